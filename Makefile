@@ -1,0 +1,97 @@
+# `make setup run` and `make setup test` are all that a new machine needs.
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O2 -g
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+LIBRARIES := ncursesw zlib liblz4 libarchive
+# Callbacks share one signature, so many of them leave a parameter unused.
+WARNINGS := -Wall -Wextra -Wconversion -Wno-unused-parameter -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+# Expanded late, so that `make setup` can install pkg-config and the libraries first.
+COMPILE = -std=c11 -I. -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_FILE_OFFSET_BITS=64 \
+	-DCLRLENS_VERSION='"$(VERSION)"' \
+	$(filter-out -D%,$(shell pkg-config --cflags $(LIBRARIES) libxxhash))
+LINK = $(shell pkg-config --libs $(LIBRARIES)) -lm
+
+SOURCES := $(sort $(shell find model loaders views tui cli -name '*.c'))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+SHARED_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(OBJECTS))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+ALL_C := $(sort $(shell find model loaders views tui cli tests samples -name '*.[ch]'))
+SCRIPTS := .ci/run $(shell find scripts samples tests -name '*.sh')
+SAMPLES := $(sort $(wildcard samples/*.gz))
+
+.PHONY: all setup run test test-programs sanitize lint tidy typecheck format install uninstall clean
+# Goals run in the order given; each builds in parallel through a make of its own.
+ifeq ($(MAKELEVEL),0)
+.NOTPARALLEL:
+endif
+SUBMAKE = $(MAKE) --no-print-directory -s $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS))
+
+all:
+	+@$(SUBMAKE) $(BUILD)/clrlens
+
+setup:
+	@scripts/setup.sh
+
+run: all
+	@$(BUILD)/clrlens $(SAMPLES) --subject json-default
+
+test-programs: $(BUILD)/clrlens $(UNIT_TESTS) $(TEST_TOOLS)
+
+# TESTS narrows the run, as in `make test TESTS=coverage`.
+test:
+	+@$(SUBMAKE) test-programs
+	@BUILD=$(BUILD) python3 -B tests/run.py $(TESTS)
+
+sanitize:
+	+@$(SUBMAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' test-programs
+	@BUILD=$(BUILD)/sanitize python3 -B tests/run.py --no-live $(TESTS)
+
+lint:
+	clang-format --dry-run -Werror $(ALL_C)
+	shellcheck $(SCRIPTS)
+	mandoc -Tlint -Wwarning man/*
+	+@$(SUBMAKE) -k typecheck tidy
+
+typecheck:
+	$(CC) $(COMPILE) $(WARNINGS) -Werror -fsyntax-only $(SOURCES)
+
+tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(ALL_C)))
+
+format:
+	@clang-format -i $(ALL_C)
+
+install: all
+	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/share/man/man1" \
+		"$(DESTDIR)$(PREFIX)/share/man/man5"
+	install -m 755 $(BUILD)/clrlens "$(DESTDIR)$(PREFIX)/bin"
+	install -m 644 man/clrlens.1 "$(DESTDIR)$(PREFIX)/share/man/man1"
+	install -m 644 man/clrlens-formats.5 "$(DESTDIR)$(PREFIX)/share/man/man5"
+
+uninstall:
+	rm -f "$(DESTDIR)$(PREFIX)/bin/clrlens" "$(DESTDIR)$(PREFIX)/share/man/man1/clrlens.1" \
+		"$(DESTDIR)$(PREFIX)/share/man/man5/clrlens-formats.5"
+
+clean:
+	rm -rf $(BUILD)
+
+$(BUILD)/clrlens: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK)
+
+$(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(SHARED_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK) $(shell pkg-config --libs cmocka)
+
+$(BUILD)/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(COMPILE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/%.tidy: %.c .clang-tidy $(filter %.h,$(ALL_C))
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- $(COMPILE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@touch $@
+
+-include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(TEST_TOOLS:=.d)

@@ -1,0 +1,48 @@
+#include "model/core/alloc.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void out_of_memory(void)
+{
+    fputs("clrlens: out of memory; open fewer or smaller inputs at once\n", stderr);
+    exit(2);
+}
+
+void *xrealloc(void *old, size_t count, size_t size)
+{
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes))
+        out_of_memory();
+    void *block = realloc(old, bytes ? bytes : 1);
+    if (!block)
+        out_of_memory();
+    return block;
+}
+
+void *xmalloc(size_t count, size_t size)
+{
+    return xrealloc(NULL, count, size);
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+    void *block = calloc(count ? count : 1, size ? size : 1);
+    if (!block)
+        out_of_memory();
+    return block;
+}
+
+char *xstrndup(const char *text, size_t len)
+{
+    char *copy = xmalloc(len + 1, 1);
+    memcpy(copy, text, len);
+    copy[len] = '\0';
+    return copy;
+}
+
+char *xstrdup(const char *text)
+{
+    return xstrndup(text, strlen(text));
+}

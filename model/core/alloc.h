@@ -1,0 +1,13 @@
+/* Allocation that never returns NULL: out of memory ends the program with exit code 2. */
+#pragma once
+
+#include <stddef.h>
+
+#define NEVER_NULL __attribute__((returns_nonnull))
+
+NEVER_NULL void *xmalloc(size_t count, size_t size);
+NEVER_NULL void *xcalloc(size_t count, size_t size);
+NEVER_NULL void *xrealloc(void *old, size_t count, size_t size);
+NEVER_NULL char *xstrdup(const char *text);
+NEVER_NULL char *xstrndup(const char *text, size_t len);
+_Noreturn void out_of_memory(void);

@@ -1,0 +1,75 @@
+#include "model/core/arena.h"
+
+#include <string.h>
+
+#include "model/core/array.h"
+#include "model/core/text.h"
+
+enum { FIRST_CHUNK = 4096, LARGEST_CHUNK = 1 << 20 };
+
+struct ArenaChunk {
+    ArenaChunk *older;
+    size_t used, size;
+    char bytes[];
+};
+
+static void *take(Arena *arena, size_t size)
+{
+    size = (size + 7) & ~(size_t)7;
+    ArenaChunk *chunk = arena->newest;
+    if (!chunk || size > chunk->size - chunk->used) {
+        size_t usual = chunk ? MIN(chunk->size * 2, (size_t)LARGEST_CHUNK) : FIRST_CHUNK;
+        size_t room = MAX(size, usual);
+        chunk = xmalloc(sizeof *chunk + room, 1);
+        *chunk = (ArenaChunk){.older = arena->newest, .size = room};
+        arena->newest = chunk;
+    }
+    chunk->used += size;
+    return chunk->bytes + chunk->used - size;
+}
+
+void *arena_alloc(Arena *arena, size_t size)
+{
+    return memset(take(arena, size), 0, size);
+}
+
+char *arena_copy(Arena *arena, const void *bytes, size_t len)
+{
+    char *copy = take(arena, len + 1);
+    if (len)
+        memcpy(copy, bytes, len);
+    copy[len] = '\0';
+    return copy;
+}
+
+char *arena_strdup(Arena *arena, const char *text)
+{
+    return arena_copy(arena, text, strlen(text));
+}
+
+char *arena_vprintf(Arena *arena, const char *format, va_list args)
+{
+    Text text = {0};
+    text_vprintf(&text, format, args);
+    char *copy = arena_copy(arena, text.data, text.len);
+    text_free(&text);
+    return copy;
+}
+
+char *arena_printf(Arena *arena, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *text = arena_vprintf(arena, format, args);
+    va_end(args);
+    return text;
+}
+
+void arena_free(Arena *arena)
+{
+    while (arena->newest) {
+        ArenaChunk *chunk = arena->newest;
+        arena->newest = chunk->older;
+        free(chunk);
+    }
+}

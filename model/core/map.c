@@ -1,0 +1,47 @@
+#include "model/core/map.h"
+
+#include <stdlib.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "model/core/alloc.h"
+
+static void grow(Map *map)
+{
+    Map old = *map;
+    map->capacity = old.slots ? old.capacity * 2 : 16;
+    map->slots = xcalloc(map->capacity, sizeof *map->slots);
+    for (size_t i = 0; old.slots && i < old.capacity; i++)
+        if (old.slots[i].used)
+            *map_probe(map, old.slots[i].key) = old.slots[i];
+    free(old.slots);
+}
+
+uint32_t *map_slot(Map *map, uint64_t key)
+{
+    if (!map->slots || map->count * 3 >= map->capacity * 2)
+        grow(map);
+    MapSlot *slot = map_probe(map, key);
+    if (!slot->used) {
+        *slot = (MapSlot){.key = key, .id = NO_ID, .used = 1};
+        map->count++;
+    }
+    return &slot->id;
+}
+
+void map_put(Map *map, uint64_t key, uint32_t id)
+{
+    *map_slot(map, key) = id;
+}
+
+void map_free(Map *map)
+{
+    free(map->slots);
+    *map = (Map){0};
+}
+
+uint64_t hash_bytes(const void *bytes, size_t len, uint64_t seed)
+{
+    return XXH3_64bits_withSeed(bytes, len, seed);
+}

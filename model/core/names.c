@@ -1,0 +1,63 @@
+#include "model/core/names.h"
+
+#include <string.h>
+
+#include "model/core/array.h"
+#include "model/core/map.h"
+
+struct Names {
+    Arena bytes;
+    ARRAY(Slice) texts;
+    Map by_hash;
+};
+
+Names *names_new(void)
+{
+    Names *names = xcalloc(1, sizeof *names);
+    ARRAY_PUSH(names->texts, slice_of(""));
+    return names;
+}
+
+void names_free(Names *names)
+{
+    if (!names)
+        return;
+    arena_free(&names->bytes);
+    ARRAY_FREE(names->texts);
+    map_free(&names->by_hash);
+    free(names);
+}
+
+NameId names_intern(Names *names, Slice text)
+{
+    if (text.len == 0)
+        return 0;
+    /* Different texts with one hash take the keys that follow it. */
+    for (uint64_t key = hash_bytes(text.data, text.len, 0);; key++) {
+        uint32_t *id = map_slot(&names->by_hash, key);
+        if (*id == NO_ID) {
+            *id = (NameId)names->texts.count;
+            ARRAY_PUSH(names->texts,
+                       (Slice){arena_copy(&names->bytes, text.data, text.len), text.len});
+            return *id;
+        }
+        Slice known = names->texts.items[*id];
+        if (known.len == text.len && memcmp(known.data, text.data, text.len) == 0)
+            return *id;
+    }
+}
+
+size_t names_count(const Names *names)
+{
+    return names->texts.count;
+}
+
+const char *names_text(const Names *names, NameId id)
+{
+    return names->texts.items[id].data;
+}
+
+Slice names_slice(const Names *names, NameId id)
+{
+    return names->texts.items[id];
+}

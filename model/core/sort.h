@@ -1,0 +1,13 @@
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+typedef int (*IdOrder)(const void *context, uint32_t a, uint32_t b);
+
+/* A stable sort, close to linear on runs that are already in order. */
+void sort_ids(uint32_t *ids, size_t count, IdOrder order, const void *context);
+/* The ids 0 to count - 1 in sorted order. The caller frees them. */
+uint32_t *sorted_ids(size_t count, IdOrder order, const void *context);

@@ -1,0 +1,45 @@
+/* Text is a growable string that it owns; Slice is a borrowed run of bytes with no final 0. */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "model/core/arena.h"
+
+typedef struct {
+    char *data;
+    size_t len, capacity;
+} Text;
+
+typedef struct {
+    const char *data;
+    size_t len;
+} Slice;
+
+NEVER_NULL const char *text_str(const Text *text); /* valid until the text changes */
+Slice text_slice(const Text *text);
+void text_truncate(Text *text, size_t len);
+void text_clear(Text *text);
+void text_free(Text *text);
+void text_append(Text *text, const char *bytes, size_t len);
+void text_add(Text *text, const char *string);
+void text_add_slice(Text *text, Slice slice);
+void text_add_char(Text *text, char c);
+void text_repeat(Text *text, const char *string, int times);
+void text_separate(Text *text, const char *separator); /* adds it unless the text is empty */
+/* Room for `len` more bytes, to be claimed with text_truncate. */
+NEVER_NULL char *text_room(Text *text, size_t len);
+PRINTF_LIKE(2, 3) void text_printf(Text *text, const char *format, ...);
+PRINTF_LIKE(2, 0) void text_vprintf(Text *text, const char *format, va_list args);
+
+Slice slice_of(const char *string);
+Slice slice_from(Slice slice, size_t start); /* clamped to the slice */
+Slice slice_until(Slice slice, size_t end);  /* clamped to the slice */
+Slice slice_trim(Slice slice);               /* without blanks at either end */
+bool slice_is(Slice slice, const char *string);
+bool slice_starts(Slice slice, const char *prefix);
+bool slice_ends(Slice slice, const char *suffix);
+size_t slice_find(Slice slice, const char *needle); /* slice.len when absent */
+size_t slice_find_last(Slice slice, char c);        /* slice.len when absent */
+Slice slice_file_name(Slice path);                  /* after the last / or \ */
