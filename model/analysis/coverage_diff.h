@@ -1,0 +1,21 @@
+/* Compares the status of methods between two traces. Bodies that share a name count as one. */
+#pragma once
+
+#include "model/analysis/coverage.h"
+
+typedef struct {
+    MethodId method, base_method; /* the hottest body on each side */
+    KindSet before, after;
+} StatusChange;
+
+typedef struct {
+    ARRAY(StatusChange) changes;
+    size_t shared, added, removed;
+} CoverageDiff;
+
+/* Over the given methods of the subject, in their order. The baseline's must match `filter`,
+ * which may be NULL. */
+CoverageDiff coverage_diff(const Coverage *subject, const IdList *methods, const Coverage *baseline,
+                           const char *filter);
+/* "lost_r2r", "gained_r2r" or "other". */
+const char *status_change_key(const StatusChange *change);

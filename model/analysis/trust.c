@@ -1,0 +1,106 @@
+#include "model/analysis/trust.h"
+
+#include "model/core/number.h"
+
+#define WORTH_A_WARNING 0.01
+
+SampleQuality sample_quality(const Trace *trace)
+{
+    const Samples *samples = &trace->samples;
+    const Stacks *stacks = &trace->stacks;
+    size_t by_state[SAMPLE_ERROR + 1] = {0};
+    double *weights = xcalloc(stacks->nodes.count, sizeof *weights);
+    for (size_t i = 0; i < samples->count; i++) {
+        weights[samples->stack[i]] += samples_weight(samples, i);
+        by_state[samples->state[i]]++;
+    }
+    SampleQuality quality = {.running = by_state[SAMPLE_RUNNING],
+                             .external = by_state[SAMPLE_EXTERNAL],
+                             .errors = by_state[SAMPLE_ERROR]};
+    bool *cut = xcalloc(stacks->nodes.count, sizeof *cut);
+    for (size_t stack = 1; stack < stacks->nodes.count; stack++) {
+        StackNode node = stacks->nodes.items[stack];
+        const Method *leaf = trace_method_of(trace, node.version);
+        cut[stack] = cut[node.caller] || trace_is_marker(trace, leaf, MARKER_CUT_STACK);
+        quality.total += weights[stack];
+        quality.unresolved += leaf->kind == METHOD_UNRESOLVED ? weights[stack] : 0;
+        quality.stackless += trace_is_marker(trace, leaf, MARKER_NO_STACK) ? weights[stack] : 0;
+        quality.cut += cut[stack] ? weights[stack] : 0;
+    }
+    free(weights);
+    free(cut);
+    return quality;
+}
+
+static void doubt_gaps(const Quality *quality, Notes *out, Arena *arena)
+{
+    if (quality->truncated)
+        notes_add(out, arena, "trace.truncated",
+                  "cut short at byte %llu: %s. All before it was read; if the capture is still "
+                  "running, stop it and reload",
+                  (unsigned long long)quality->whole_bytes, quality->cut_reason);
+    if (quality->lost_events)
+        notes_add(out, arena, "trace.lost-events",
+                  "%s lost while recording; record again with a larger buffer or fewer providers",
+                  show_counted((double)quality->lost_events, "event").text);
+    if (quality->lost_at_start)
+        notes_add(out, arena, "trace.late-start",
+                  "%s missing from before their thread's first recorded one; record again with a "
+                  "larger buffer",
+                  show_counted((double)quality->lost_at_start, "event").text);
+    if (quality->damaged_events)
+        notes_add(out, arena, "trace.damaged-events",
+                  "%s damaged and left out; copy or record the trace again",
+                  show_counted((double)quality->damaged_events, "event").text);
+}
+
+static void doubt_samples(const Trace *trace, Notes *out, Arena *arena)
+{
+    SampleQuality quality = sample_quality(trace);
+    if (quality.total <= 0)
+        return;
+    if (quality.unresolved >= WORTH_A_WARNING * quality.total)
+        notes_add(out, arena, "trace.unresolved", "%s of all samples end in code with no name; %s",
+                  show_share(quality.unresolved / quality.total).text,
+                  trust_unresolved_cause(trace));
+    if (quality.cut >= WORTH_A_WARNING * quality.total)
+        notes_add(out, arena, "trace.cut-stacks",
+                  "%s of all samples lost their outer frames, so totals near the root are too low",
+                  show_share(quality.cut / quality.total).text);
+    if (trace->sampler == SAMPLER_THREAD_TIME && trace->samples.count >= 100 &&
+        (double)quality.running < WORTH_A_WARNING * (double)trace->samples.count)
+        notes_add(out, arena, "trace.all-external",
+                  "nearly every sample is typed External: the program was idle, or this runtime "
+                  "mistypes its samples. Only known waits are set apart");
+}
+
+const char *trust_unresolved_cause(const Trace *trace)
+{
+    if (trace->sampler != SAMPLER_THREAD_TIME)
+        return "the recorder had no symbols for it; record or export again with symbols";
+    if (!trace->evidence.rundown_complete)
+        return "precompiled code is named by rundown, which is missing; stop the trace in order";
+    return "its method events were lost, or the code was freed before "
+           "rundown; " RECORD_FROM_STARTUP;
+}
+
+void trust_assess(Input *input)
+{
+    Notes *out = &input->notes;
+    Arena *arena = &input->arena;
+    doubt_gaps(&input->quality, out, arena);
+    const Trace *trace = input->trace;
+    if (!trace)
+        return;
+    const RuntimeEvidence *evidence = &trace->evidence;
+    bool from_runtime = trace->sampler == SAMPLER_THREAD_TIME || evidence->load_events ||
+                        evidence->entry_point_events || evidence->rundown_events;
+    if (from_runtime && !evidence->rundown_complete)
+        notes_add(out, arena, "trace.no-rundown",
+                  "%s, so %s; stop the trace in order, with rundown on",
+                  evidence->rundown_events ? "rundown did not finish" : "no rundown",
+                  trace->named_by_entry_point
+                      ? "R2R frames are named by the nearest entry point below them"
+                      : "methods from before the trace began may be missing");
+    doubt_samples(trace, out, arena);
+}

@@ -1,0 +1,84 @@
+/* Methods and the versions of their code. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "model/core/names.h"
+
+/* Times are nanoseconds from the start of the trace. */
+#define TIME_UNKNOWN INT64_MIN
+#define TIME_NEVER INT64_MAX
+
+typedef uint32_t MethodId;
+typedef uint32_t VersionId;
+
+typedef enum {
+    CODE_R2R,
+    CODE_NGEN,
+    CODE_AOT,
+    CODE_INTERPRETED, /* inferred by the analysis: no event says it */
+    CODE_MINOPT,
+    CODE_TIER0,
+    CODE_TIER0_INSTRUMENTED,
+    CODE_TIER1_INSTRUMENTED,
+    CODE_OSR,
+    CODE_TIER1,
+    CODE_OPTIMIZED,
+    CODE_JIT, /* made at run time, tier not recorded */
+    CODE_STUB,
+    CODE_NATIVE,
+    CODE_UNKNOWN, /* the input does not say */
+    CODE_KIND_COUNT
+} CodeKind;
+
+const char *code_kind_name(CodeKind kind);  /* Tier-1 instrumented */
+const char *code_kind_brief(CodeKind kind); /* T1i */
+const char *code_kind_key(CodeKind kind);   /* tier1_instrumented */
+bool code_kind_is_jitted(CodeKind kind);
+bool code_kind_is_precompiled(CodeKind kind);
+
+enum {
+    EVIDENCE_ENTRY_POINT = 1,
+    EVIDENCE_LOAD = 2,
+    EVIDENCE_RUNDOWN = 4,
+    EVIDENCE_UNLOAD = 8,
+    EVIDENCE_SYMBOL = 16, /* the tier is part of a frame's name */
+};
+
+typedef struct {
+    MethodId method;
+    VersionId next; /* the method's next version in time, or NO_ID */
+    uint64_t start;
+    uint32_t size;    /* bytes, cold parts included; 0 when unknown */
+    uint8_t kind;     /* CodeKind */
+    uint8_t evidence; /* EVIDENCE_ bits */
+    int64_t loaded;   /* or TIME_UNKNOWN */
+    int64_t unloaded; /* or TIME_NEVER */
+} CodeVersion;
+
+typedef enum {
+    METHOD_MANAGED,
+    METHOD_NATIVE,
+    METHOD_STUB,       /* code that the runtime makes for itself */
+    METHOD_UNRESOLVED, /* stands for the frames of one module that have no name */
+    METHOD_MARKER,     /* not code: a stack that is missing or cut */
+} MethodKind;
+
+/* Offsets into a name: Namespace.Type.Method(parameters). A native name is all member. */
+typedef struct {
+    uint16_t type, member, parameters;
+} NameParts;
+
+typedef struct {
+    NameId name;     /* as C# spells it */
+    NameId raw_name; /* as the input spells it */
+    NameId module;   /* assembly or image; 0 when unknown */
+    uint32_t process;
+    VersionId first_version, last_version; /* NO_ID when no code is known */
+    uint32_t failed_lookups;               /* R2R lookups that found nothing */
+    NameParts parts;
+    uint8_t kind; /* MethodKind */
+    bool r2r_rejected;
+    bool dynamic;
+} Method;

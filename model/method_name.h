@@ -1,0 +1,24 @@
+/* Spells a managed method as C# does, from the runtime's IL-style names. */
+#pragma once
+
+#include "model/code.h"
+
+typedef struct {
+    Slice type;        /* Ns.Outer`1+Inner[System.__Canon] */
+    Slice member;      /* MoveNext */
+    Slice parameters;  /* class System.String,int32; without the parentheses */
+    bool no_signature; /* the input does not give the parameters */
+    bool mono;         /* Mono's "int" is 32 bits; CoreCLR's is a native integer */
+} RawMethodName;
+
+/* Appends Ns.Outer<__Canon>.Inner.MoveNext(string, int). */
+NameParts method_name_spell(Text *out, const RawMethodName *raw);
+/* What the last pair of parentheses holds, as in "void  (int32)". */
+Slice signature_parameters(Slice signature);
+/* Splits Ns.Type.Member(parameters) or Ns.Type::Member(parameters). The result borrows `text`. */
+RawMethodName method_name_split(Slice text);
+
+/* Without generic arguments: List<int>.Add(int) gives List.Add(int). */
+void method_name_without_arguments(Text *out, Slice name);
+/* The parameters count only when the pattern holds a "("; generic arguments may be left out. */
+bool method_name_matches(const char *pattern, Slice name, NameParts parts);

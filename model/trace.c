@@ -1,0 +1,200 @@
+#include "model/trace.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "model/core/sort.h"
+
+static const char *const marker_names[] = {
+    [MARKER_NO_STACK] = "[no stack]",
+    [MARKER_CUT_STACK] = "[stack cut]",
+};
+
+Trace *trace_new(Names *names)
+{
+    Trace *trace = xcalloc(1, sizeof *trace);
+    trace->names = names;
+    trace->weight_unit = "sample";
+    stacks_init(&trace->stacks);
+    return trace;
+}
+
+void trace_free(Trace *trace)
+{
+    if (!trace)
+        return;
+    if (trace->event_reader)
+        trace->event_reader->free(trace->event_reader);
+    ARRAY_FREE(trace->processes);
+    ARRAY_FREE(trace->threads);
+    ARRAY_FREE(trace->modules);
+    ARRAY_FREE(trace->methods);
+    ARRAY_FREE(trace->versions);
+    ARRAY_FREE(trace->marks);
+    ARRAY_FREE(trace->event_kinds);
+    ARRAY_FREE(trace->stated_totals);
+    stacks_free(&trace->stacks);
+    samples_free(&trace->samples);
+    map_free(&trace->process_by_pid);
+    map_free(&trace->thread_by_tid);
+    map_free(&trace->method_by_name);
+    free(trace->name_order);
+    free(trace);
+}
+
+uint32_t trace_process(Trace *trace, uint64_t pid)
+{
+    uint32_t *id = map_slot(&trace->process_by_pid, pid);
+    if (*id == NO_ID) {
+        *id = (uint32_t)trace->processes.count;
+        ARRAY_PUSH(trace->processes, (Process){.pid = pid});
+    }
+    return *id;
+}
+
+uint32_t trace_thread(Trace *trace, uint32_t process, uint64_t tid)
+{
+    for (uint64_t key = tid ^ map_pair(process, 0);; key += 0x9E3779B97F4A7C15U) {
+        uint32_t *id = map_slot(&trace->thread_by_tid, key);
+        if (*id == NO_ID) {
+            *id = (uint32_t)trace->threads.count;
+            ARRAY_PUSH(trace->threads, (Thread){.tid = tid, .process = process});
+        }
+        const Thread *thread = &trace->threads.items[*id];
+        if (thread->tid == tid && thread->process == process)
+            return *id;
+    }
+}
+
+Method trace_spell_managed(Trace *trace, const RawMethodName *raw)
+{
+    Text name = {0};
+    Method method = {.kind = METHOD_MANAGED, .parts = method_name_spell(&name, raw)};
+    method.name = method.raw_name = names_intern(trace->names, text_slice(&name));
+    text_free(&name);
+    return method;
+}
+
+Method trace_spell_plain(Trace *trace, Slice name, MethodKind kind)
+{
+    NameId id = names_intern(trace->names, name);
+    size_t parameters = kind == METHOD_NATIVE && slice_ends(name, ")") && name.data[0] != '('
+                            ? slice_find(name, "(")
+                            : name.len;
+    return (Method){.name = id,
+                    .raw_name = id,
+                    .kind = (uint8_t)kind,
+                    .parts.parameters = (uint16_t)MIN(parameters, (size_t)UINT16_MAX)};
+}
+
+MethodId trace_add_method(Trace *trace, Method method)
+{
+    method.first_version = method.last_version = NO_ID;
+    ARRAY_PUSH(trace->methods, method);
+    return (MethodId)(trace->methods.count - 1);
+}
+
+VersionId trace_add_version(Trace *trace, CodeVersion version)
+{
+    VersionId id = (VersionId)trace->versions.count;
+    Method *method = &trace->methods.items[version.method];
+    if (method->last_version == NO_ID)
+        method->first_version = id;
+    else
+        trace->versions.items[method->last_version].next = id;
+    method->last_version = id;
+    version.next = NO_ID;
+    ARRAY_PUSH(trace->versions, version);
+    return id;
+}
+
+static MethodId named_method(Trace *trace, Method method)
+{
+    const uint32_t identity[] = {method.process, method.module, method.raw_name, method.kind};
+    for (uint64_t key = hash_bytes(identity, sizeof identity, 0);; key++) {
+        uint32_t *id = map_slot(&trace->method_by_name, key);
+        if (*id == NO_ID)
+            *id = trace_add_method(trace, method);
+        const Method *known = &trace->methods.items[*id];
+        if (known->process == method.process && known->module == method.module &&
+            known->raw_name == method.raw_name && known->kind == method.kind)
+            return *id;
+    }
+}
+
+VersionId trace_named_frame(Trace *trace, Method method, CodeKind kind)
+{
+    MethodId id = named_method(trace, method);
+    VersionId version = trace->methods.items[id].first_version;
+    for (; version != NO_ID; version = trace->versions.items[version].next)
+        if (trace->versions.items[version].kind == kind)
+            return version;
+    return trace_add_version(trace,
+                             (CodeVersion){.method = id,
+                                           .kind = (uint8_t)kind,
+                                           .evidence = kind < CODE_STUB ? EVIDENCE_SYMBOL : 0,
+                                           .loaded = TIME_UNKNOWN,
+                                           .unloaded = TIME_NEVER});
+}
+
+VersionId trace_unresolved_frame(Trace *trace, uint32_t process, NameId module)
+{
+    Text name = {0};
+    text_printf(&name, "[unresolved%s%s]", module ? " in " : "", trace_text(trace, module));
+    Method method = trace_spell_plain(trace, text_slice(&name), METHOD_UNRESOLVED);
+    text_free(&name);
+    method.process = process;
+    method.module = module;
+    return trace_named_frame(trace, method, CODE_UNKNOWN);
+}
+
+VersionId trace_marker_frame(Trace *trace, uint32_t process, MarkerKind marker)
+{
+    Method method = trace_spell_plain(trace, slice_of(marker_names[marker]), METHOD_MARKER);
+    method.process = process;
+    return trace_named_frame(trace, method, CODE_UNKNOWN);
+}
+
+bool trace_is_marker(const Trace *trace, const Method *method, MarkerKind marker)
+{
+    return method->kind == METHOD_MARKER &&
+           strcmp(trace_text(trace, method->name), marker_names[marker]) == 0;
+}
+
+double trace_total_weight(const Trace *trace)
+{
+    double total = trace->samples.weight ? 0 : (double)trace->samples.count;
+    for (size_t i = 0; trace->samples.weight && i < trace->samples.count; i++)
+        total += trace->samples.weight[i];
+    return total;
+}
+
+double trace_sample_count(const Trace *trace)
+{
+    if (strcmp(trace->weight_unit, "sample") == 0)
+        return trace_total_weight(trace);
+    return trace->aggregated ? NAN : (double)trace->samples.count;
+}
+
+static int by_name(const void *context, uint32_t a, uint32_t b)
+{
+    const char *const *names = context;
+    return strcmp(names[a], names[b]);
+}
+
+const uint32_t *trace_methods_by_name(Trace *trace)
+{
+    if (!trace->name_order) {
+        const char **names = xmalloc(trace->methods.count, sizeof *names);
+        for (size_t i = 0; i < trace->methods.count; i++)
+            names[i] = trace_text(trace, trace->methods.items[i].name);
+        trace->name_order = sorted_ids(trace->methods.count, by_name, names);
+        free(names);
+    }
+    return trace->name_order;
+}
+
+bool trace_method_matches(const Trace *trace, const Method *method, const char *pattern)
+{
+    return method_name_matches(pattern, names_slice(trace->names, method->name), method->parts);
+}

@@ -1,0 +1,134 @@
+/* What one recording knows: processes, code, samples, marks and events. */
+#pragma once
+
+#include "model/code.h"
+#include "model/events.h"
+#include "model/method_name.h"
+#include "model/samples.h"
+
+typedef enum { RUNTIME_UNKNOWN, RUNTIME_FRAMEWORK, RUNTIME_CORECLR, RUNTIME_MONO } RuntimeKind;
+
+typedef struct {
+    uint64_t pid; /* 0 when unknown */
+    NameId name, command_line;
+    RuntimeKind runtime;
+    NameId runtime_version;
+} Process;
+
+typedef struct {
+    uint64_t tid; /* 0 when unknown */
+    uint32_t process;
+    NameId name;
+} Thread;
+
+typedef struct {
+    NameId name, path;
+    uint32_t process;
+    bool r2r, ngen;
+    int64_t loaded; /* or TIME_UNKNOWN */
+} Module;
+
+typedef enum { MARK_START, MARK_STOP, MARK_POINT } MarkKind;
+
+/* Starts and stops of one name pair up into intervals. */
+typedef struct {
+    int64_t time;
+    NameId name;
+    uint32_t thread;   /* NO_ID when it has none */
+    uint64_t activity; /* tells concurrent intervals of one name apart; 0 when not recorded */
+    MarkKind kind;
+} Mark;
+
+typedef enum {
+    SAMPLER_CPU,         /* interrupts running threads only */
+    SAMPLER_THREAD_TIME, /* stops every managed thread at a safe point, blocked or not */
+    SAMPLER_UNSTATED,    /* an export that does not say what it measured */
+} SamplerKind;
+
+/* Which runtime events were seen, since a trace does not record which were asked for. */
+typedef struct {
+    uint64_t entry_point_events, failed_entry_point_events, load_events, rundown_events;
+    bool from_startup;
+    bool rundown_complete;
+} RuntimeEvidence;
+
+/* An inclusive total that an export without stacks states. */
+typedef struct {
+    MethodId method;
+    double weight;
+} StatedTotal;
+
+typedef struct {
+    Names *names; /* the workspace's */
+    ARRAY(Process) processes;
+    ARRAY(Thread) threads;
+    ARRAY(Module) modules;
+    ARRAY(Method) methods;
+    ARRAY(CodeVersion) versions;
+    ARRAY(Mark) marks;
+    ARRAY(EventKind) event_kinds;
+    ARRAY(StatedTotal) stated_totals;
+    Stacks stacks;
+    Samples samples;           /* every sample's stack has at least one frame, if only a marker */
+    EventReader *event_reader; /* NULL when single events cannot be listed */
+
+    SamplerKind sampler;
+    const char *weight_unit; /* what a weight counts, in the singular: "sample", "ms" */
+    bool has_times, has_stacks;
+    bool aggregated; /* a record sums several samples */
+    int64_t duration;
+    uint64_t event_count;
+    bool named_by_entry_point; /* R2R frames were named without the size of their code */
+    RuntimeEvidence evidence;
+    NameId os, architecture, started_utc;
+    unsigned pointer_size, cpu_count;
+
+    Map process_by_pid, thread_by_tid, method_by_name;
+    uint32_t *name_order;
+} Trace;
+
+NEVER_NULL Trace *trace_new(Names *names);
+void trace_free(Trace *trace); /* accepts NULL */
+
+/* Each finds or adds. */
+uint32_t trace_process(Trace *trace, uint64_t pid);
+uint32_t trace_thread(Trace *trace, uint32_t process, uint64_t tid);
+
+/* A method that is not yet part of the trace. The raw name is the caller's to set. */
+Method trace_spell_managed(Trace *trace, const RawMethodName *raw);
+Method trace_spell_plain(Trace *trace, Slice name, MethodKind kind);
+MethodId trace_add_method(Trace *trace, Method method);
+/* Appends to the method's history, so add a method's versions in time order. */
+VersionId trace_add_version(Trace *trace, CodeVersion version);
+
+/* For inputs that know a frame by name alone: one method for each process, module and raw name,
+ * and one version of it for each kind. */
+VersionId trace_named_frame(Trace *trace, Method method, CodeKind kind);
+/* Stands for every unnamed frame of a module; `module` is 0 when unknown. */
+VersionId trace_unresolved_frame(Trace *trace, uint32_t process, NameId module);
+
+typedef enum {
+    MARKER_NO_STACK,  /* the only frame of a sample that has none */
+    MARKER_CUT_STACK, /* the outermost frame of a stack that lost its outer frames */
+} MarkerKind;
+VersionId trace_marker_frame(Trace *trace, uint32_t process, MarkerKind marker);
+bool trace_is_marker(const Trace *trace, const Method *method, MarkerKind marker);
+
+double trace_total_weight(const Trace *trace);
+/* How many samples were taken: one record of an export can stand for many. NAN when an export
+ * gives only weights. */
+double trace_sample_count(const Trace *trace);
+
+/* Every method id, by name. Call it only once loading has ended. */
+const uint32_t *trace_methods_by_name(Trace *trace);
+bool trace_method_matches(const Trace *trace, const Method *method, const char *pattern);
+
+static inline const char *trace_text(const Trace *trace, NameId name)
+{
+    return names_text(trace->names, name);
+}
+
+static inline Method *trace_method_of(const Trace *trace, VersionId version)
+{
+    return &trace->methods.items[trace->versions.items[version].method];
+}

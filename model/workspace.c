@@ -1,0 +1,49 @@
+#include "model/workspace.h"
+
+Workspace *workspace_new(void)
+{
+    Workspace *workspace = xcalloc(1, sizeof *workspace);
+    workspace->names = names_new();
+    return workspace;
+}
+
+void input_free(Input *input)
+{
+    trace_free(input->trace);
+    ARRAY_FREE(input->notes);
+    arena_free(&input->arena);
+    free(input);
+}
+
+unsigned input_kind(const Input *input)
+{
+    return input->trace != NULL;
+}
+
+void workspace_free(Workspace *workspace)
+{
+    if (!workspace)
+        return;
+    for (size_t i = 0; i < workspace->inputs.count; i++)
+        input_free(workspace->inputs.items[i]);
+    ARRAY_FREE(workspace->inputs);
+    ARRAY_FREE(workspace->arguments);
+    ARRAY_FREE(workspace->notes);
+    arena_free(&workspace->arena);
+    names_free(workspace->names);
+    free(workspace);
+}
+
+void notes_add(Notes *notes, Arena *arena, const char *id, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    ARRAY_PUSH(*notes, (Note){id, arena_vprintf(arena, format, args)});
+    va_end(args);
+}
+
+bool quality_has_gaps(const Quality *quality)
+{
+    return quality->truncated || quality->lost_events || quality->lost_at_start ||
+           quality->damaged_events;
+}

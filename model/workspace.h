@@ -1,0 +1,62 @@
+/* Every loaded input. The workspace owns them, and the names that they share. */
+#pragma once
+
+#include "model/trace.h"
+
+/* Something that a reader of the results should know. */
+typedef struct {
+    const char *id; /* stable, such as "trace.no-rundown" */
+    const char *text;
+} Note;
+
+typedef ARRAY(Note) Notes;
+
+/* Where the evidence may have gaps. */
+typedef struct {
+    bool truncated;
+    uint64_t whole_bytes;    /* when truncated: where the usable part ends, unpacked */
+    const char *cut_reason;  /* when truncated */
+    uint64_t lost_events;    /* gaps in sequence numbers */
+    uint64_t lost_at_start;  /* events that threads numbered before their first recorded one */
+    uint64_t damaged_events; /* too short for their own layout */
+} Quality;
+
+typedef struct {
+    Arena arena;
+    const char *name; /* the path, and for an archive member "path:member" */
+    const char *path;
+    bool shares_path;          /* the path alone opens other inputs too */
+    bool is_base;              /* given with --base */
+    const char *format;        /* such as "nettrace" */
+    const char *format_detail; /* such as "NetTrace 4" */
+    uint64_t bytes;            /* unpacked */
+    Quality quality;
+    Notes notes; /* what is doubtful about it */
+
+    Trace *trace; /* each kind of content is NULL when the input has none */
+} Input;
+
+/* A PATH of the command line. */
+typedef struct {
+    const char *path;
+    bool is_base;
+} Argument;
+
+typedef struct {
+    Names *names;
+    Arena arena;
+    ARRAY(Argument) arguments;
+    ARRAY(Input *) inputs;
+    Notes notes; /* about files that were passed over */
+} Workspace;
+
+NEVER_NULL Workspace *workspace_new(void);
+void workspace_free(Workspace *workspace); /* accepts NULL */
+void input_free(Input *input);
+/* Equal for inputs that can stand in for each other. */
+unsigned input_kind(const Input *input);
+
+/* `id` is not copied. */
+PRINTF_LIKE(4, 5)
+void notes_add(Notes *notes, Arena *arena, const char *id, const char *format, ...);
+bool quality_has_gaps(const Quality *quality);
