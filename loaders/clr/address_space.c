@@ -1,0 +1,110 @@
+#include "loaders/clr/address_space.h"
+
+#include "loaders/io/cursor.h"
+
+enum { REMEMBERED_ADDRESSES = 1 << 12 };
+
+typedef struct {
+    uint64_t address;
+    uint32_t process;
+    uint32_t answer;
+    Validity validity; /* empty while the slot is unused */
+} Remembered;
+
+typedef struct {
+    const AddressSpace *space;
+    const RawStacks *raw;
+    Trace *trace;
+    Remembered *addresses;
+} Resolver;
+
+void address_space_free(AddressSpace *space)
+{
+    for (size_t layer = 0; layer < LAYER_COUNT; layer++)
+        ARRAY_FREE(space->layers[layer]);
+}
+
+VersionId address_space_find(const AddressSpace *space, uint32_t process, uint64_t address,
+                             int64_t time, Validity *validity)
+{
+    VersionId version = NO_ID;
+    for (size_t layer = 0; layer < LAYER_COUNT && version == NO_ID; layer++)
+        version = code_map_find(&space->layers[layer], process, address, time, validity);
+    return version;
+}
+
+static bool still_holds(const Remembered *known, uint32_t process, int64_t time)
+{
+    return known->process == process && time >= known->validity.from &&
+           time < known->validity.until;
+}
+
+static uint64_t address_at(Slice stack, size_t index, unsigned pointer_size)
+{
+    Cursor cursor = cursor_on(stack.data + index * pointer_size, pointer_size);
+    return pointer_size == 8 ? cursor_u64(&cursor) : cursor_u32(&cursor);
+}
+
+static const Remembered *resolve_address(Resolver *resolver, uint32_t process, uint64_t address,
+                                         int64_t time)
+{
+    Remembered *known = &resolver->addresses[(address ^ address >> 12) % REMEMBERED_ADDRESSES];
+    if (known->address != address || !still_holds(known, process, time)) {
+        *known = (Remembered){.address = address, .process = process, .validity = ALWAYS_VALID};
+        known->answer =
+            address_space_find(resolver->space, process, address, time, &known->validity);
+        if (known->answer == NO_ID)
+            known->answer = trace_unresolved_frame(resolver->trace, process, 0);
+    }
+    return known;
+}
+
+static Remembered resolve_stack(Resolver *resolver, uint32_t raw_id, uint32_t process, int64_t time)
+{
+    const RawStacks *raw = resolver->raw;
+    Trace *trace = resolver->trace;
+    Slice addresses = names_slice(raw->bytes, raw_id);
+    size_t depth = addresses.len / raw->pointer_size;
+    Remembered stack = {.process = process, .answer = EMPTY_STACK, .validity = ALWAYS_VALID};
+    if (depth == 0 || depth == raw->frame_limit) {
+        VersionId marker =
+            trace_marker_frame(trace, process, depth ? MARKER_CUT_STACK : MARKER_NO_STACK);
+        stack.answer = stacks_push(&trace->stacks, EMPTY_STACK, marker);
+    }
+    while (depth-- > 0) {
+        const Remembered *frame = resolve_address(
+            resolver, process, address_at(addresses, depth, raw->pointer_size), time);
+        stack.validity.from = MAX(stack.validity.from, frame->validity.from);
+        stack.validity.until = MIN(stack.validity.until, frame->validity.until);
+        stack.answer = stacks_push(&trace->stacks, stack.answer, frame->answer);
+    }
+    return stack;
+}
+
+void address_space_resolve_samples(const AddressSpace *space, const RawStacks *raw, Trace *trace)
+{
+    Resolver resolver = {space, raw, trace, xcalloc(REMEMBERED_ADDRESSES, sizeof(Remembered))};
+    Remembered *stacks = xcalloc(names_count(raw->bytes), sizeof *stacks);
+    Samples *samples = &trace->samples;
+    for (size_t i = 0; i < samples->count; i++) {
+        uint32_t process = trace->threads.items[samples->thread[i]].process;
+        Remembered *known = &stacks[samples->stack[i]];
+        if (!still_holds(known, process, samples->time[i]))
+            *known = resolve_stack(&resolver, samples->stack[i], process, samples->time[i]);
+        samples->stack[i] = known->answer;
+    }
+    free(stacks);
+    free(resolver.addresses);
+}
+
+void address_space_resolve_frames(const AddressSpace *space, const RawStacks *raw, uint32_t stack,
+                                  uint32_t process, int64_t time, EventFrames *out)
+{
+    Slice addresses = names_slice(raw->bytes, stack);
+    for (size_t i = 0; i < addresses.len / raw->pointer_size; i++) {
+        Validity validity = ALWAYS_VALID;
+        uint64_t address = address_at(addresses, i, raw->pointer_size);
+        ARRAY_PUSH(*out, (EventFrame){address, address_space_find(space, process, address, time,
+                                                                  &validity)});
+    }
+}

@@ -1,0 +1,243 @@
+#include "loaders/clr/fields.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#include "model/core/number.h"
+#include "model/core/unicode.h"
+
+/* Elements of no size would let a short payload ask for endless work. */
+enum { MOST_VALUES = 200000 };
+
+typedef struct {
+    Cursor whole;
+    unsigned pointer_size;
+    size_t values;
+    Text text;
+} Decoder;
+
+static void add_value(Decoder *decoder, const Field *field, Cursor *cursor);
+
+static void add_hex_bytes(Text *out, Slice bytes)
+{
+    for (size_t i = 0; i < bytes.len; i++) {
+        uint8_t byte = (uint8_t)bytes.data[i];
+        const char pair[] = {' ', "0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+        text_append(out, pair + (i == 0), sizeof pair - (i == 0));
+    }
+}
+
+void fields_add_system_time(Cursor *cursor, Text *out)
+{
+    unsigned part[8];
+    for (size_t i = 0; i < COUNT_OF(part); i++)
+        part[i] = cursor_u16(cursor);
+    text_printf(out, "%04u-%02u-%02uT%02u:%02u:%02u.%03uZ", part[0], part[1], part[3], part[4],
+                part[5], part[6], part[7]);
+}
+
+static void add_file_time(Cursor *cursor, Text *out)
+{
+    const int64_t seconds_from_1601_to_1970 = 11644473600;
+    uint64_t ticks = cursor_u64(cursor);
+    time_t seconds = (time_t)((int64_t)(ticks / 10000000) - seconds_from_1601_to_1970);
+    struct tm parts = {0};
+    gmtime_r(&seconds, &parts);
+    text_printf(out, "%04d-%02d-%02dT%02d:%02d:%02d.%03uZ", parts.tm_year + 1900, parts.tm_mon + 1,
+                parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec,
+                (unsigned)(ticks / 10000 % 1000));
+}
+
+static void add_guid(Cursor *cursor, Text *out)
+{
+    uint32_t first = cursor_u32(cursor);
+    unsigned second = cursor_u16(cursor);
+    unsigned third = cursor_u16(cursor);
+    text_printf(out, "%08" PRIx32 "-%04x-%04x-", first, second, third);
+    for (int i = 0; i < 8; i++)
+        text_printf(out, "%02x%s", cursor_u8(cursor), i == 1 ? "-" : "");
+}
+
+static void add_integer(Text *out, FieldType type, Cursor *cursor)
+{
+    size_t bytes = (size_t)1 << (type - FIELD_I8) / 2;
+    bool is_signed = (type - FIELD_I8) % 2 == 0;
+    uint64_t value = cursor_uint(cursor, bytes);
+    uint64_t sign = (uint64_t)1 << (8 * bytes - 1);
+    if (is_signed)
+        text_printf(out, "%" PRId64, (int64_t)((value ^ sign) - sign));
+    else
+        text_printf(out, "%" PRIu64, value);
+}
+
+static void add_real(Text *out, FieldType type, Cursor *cursor)
+{
+    union {
+        uint64_t bits64;
+        uint32_t bits32;
+        double wide;
+        float narrow;
+    } value;
+    if (type == FIELD_F32) {
+        value.bits32 = cursor_u32(cursor);
+        text_printf(out, "%.7g", (double)value.narrow);
+    } else {
+        value.bits64 = cursor_u64(cursor);
+        text_add(out, show_exact(value.wide).text);
+    }
+}
+
+/* `count` is SIZE_MAX for as many as the cursor holds. */
+static void add_elements(Decoder *decoder, const Field *element, Cursor *cursor, size_t count)
+{
+    Text *out = &decoder->text;
+    bool fills = count == SIZE_MAX;
+    if (element->type == FIELD_UTF8_UNIT) {
+        Slice text = cursor_slice(cursor, fills ? cursor_left(cursor) : count);
+        text_append(out, text.data, strnlen(text.data, text.len));
+    } else if (element->type == FIELD_UTF16_UNIT) {
+        Slice units = cursor_slice(cursor, fills ? cursor_left(cursor) : 2 * count);
+        utf8_add_utf16(out, (const uint8_t *)units.data, units.len / 2, false);
+        text_truncate(out, strlen(text_str(out)));
+    } else {
+        text_add_char(out, '[');
+        for (size_t i = 0; i < count && !cursor->failed && (!fills || cursor_left(cursor)); i++) {
+            text_add(out, i ? ", " : "");
+            add_value(decoder, element, cursor);
+        }
+        text_add_char(out, ']');
+    }
+}
+
+static void add_located_elements(Decoder *decoder, const Field *field, Cursor *cursor)
+{
+    size_t position = cursor_u16(cursor);
+    size_t size = cursor_u16(cursor);
+    Cursor rest = field->type == FIELD_RELATIVE_ARRAY ? *cursor : decoder->whole;
+    cursor_take(&rest, position);
+    Cursor elements = cursor_part(&rest, size);
+    add_elements(decoder, field->inner, &elements, SIZE_MAX);
+    cursor->failed |= elements.failed;
+}
+
+static void add_object(Decoder *decoder, const Field *object, Cursor *cursor)
+{
+    text_add_char(&decoder->text, '{');
+    for (const Field *field = object->inner; field && !cursor->failed; field = field->next) {
+        text_printf(&decoder->text, "%s%s%s", field == object->inner ? "" : ", ", field->name,
+                    *field->name ? "=" : "");
+        add_value(decoder, field, cursor);
+    }
+    text_add_char(&decoder->text, '}');
+}
+
+static void add_value(Decoder *decoder, const Field *field, Cursor *cursor)
+{
+    Text *out = &decoder->text;
+    uint64_t zigzag = 0;
+    cursor->failed |= ++decoder->values > MOST_VALUES;
+    switch (field->type) {
+    case FIELD_OBJECT:
+        add_object(decoder, field, cursor);
+        break;
+    case FIELD_BOOL32:
+    case FIELD_BOOL8:
+        text_add(out, cursor_uint(cursor, field->type == FIELD_BOOL8 ? 1 : 4) ? "true" : "false");
+        break;
+    case FIELD_UTF8_UNIT:
+    case FIELD_UTF16_UNIT:
+        add_elements(decoder, field, cursor, 1);
+        break;
+    case FIELD_F32:
+    case FIELD_F64:
+        add_real(out, field->type, cursor);
+        break;
+    case FIELD_DECIMAL:
+        add_hex_bytes(out, cursor_slice(cursor, 16));
+        break;
+    case FIELD_SYSTEM_TIME:
+        fields_add_system_time(cursor, out);
+        break;
+    case FIELD_FILE_TIME:
+        add_file_time(cursor, out);
+        break;
+    case FIELD_GUID:
+        add_guid(cursor, out);
+        break;
+    case FIELD_UTF16_STRING:
+        cursor_utf16(cursor, out);
+        break;
+    case FIELD_COUNTED_UTF8:
+        text_add_slice(out, cursor_slice(cursor, cursor_u16(cursor)));
+        break;
+    case FIELD_ARRAY:
+        add_elements(decoder, field->inner, cursor, cursor_u16(cursor));
+        break;
+    case FIELD_FIXED_ARRAY:
+        add_elements(decoder, field->inner, cursor, field->count);
+        break;
+    case FIELD_RELATIVE_ARRAY:
+    case FIELD_LOCATED_ARRAY:
+        add_located_elements(decoder, field, cursor);
+        break;
+    case FIELD_VARINT:
+        zigzag = cursor_varint(cursor);
+        text_printf(out, "%" PRId64, (int64_t)(zigzag >> 1 ^ -(zigzag & 1)));
+        break;
+    case FIELD_VARUINT:
+        text_printf(out, "%" PRIu64, cursor_varint(cursor));
+        break;
+    case FIELD_HEX_VARUINT:
+        text_printf(out, "0x%" PRIx64, cursor_varint(cursor));
+        break;
+    case FIELD_HEX32:
+        text_printf(out, "0x%" PRIx32, cursor_u32(cursor));
+        break;
+    case FIELD_HEX64:
+        text_printf(out, "0x%" PRIx64, cursor_u64(cursor));
+        break;
+    case FIELD_POINTER:
+        text_printf(out, "0x%" PRIx64, cursor_uint(cursor, decoder->pointer_size));
+        break;
+    default:
+        if (field->type >= FIELD_I8 && field->type <= FIELD_U64)
+            add_integer(out, field->type, cursor);
+        else
+            cursor->failed = true;
+    }
+}
+
+/* Objects are laid flat, so that each of their fields can be read and searched by name. */
+static bool add_fields(Decoder *decoder, const Field *field, Cursor *cursor, Arena *arena,
+                       EventFields *out)
+{
+    for (; field; field = field->next) {
+        if (field->type == FIELD_OBJECT) {
+            if (!add_fields(decoder, field->inner, cursor, arena, out))
+                return false;
+            continue;
+        }
+        Cursor attempt = *cursor;
+        text_clear(&decoder->text);
+        add_value(decoder, field, &attempt);
+        if (attempt.failed)
+            return false;
+        *cursor = attempt;
+        ARRAY_PUSH(*out, (EventField){field->name, arena_strdup(arena, text_str(&decoder->text))});
+    }
+    return true;
+}
+
+void fields_decode(const Field *first, Cursor payload, unsigned pointer_size, Arena *arena,
+                   EventFields *out)
+{
+    Decoder decoder = {.whole = payload, .pointer_size = pointer_size};
+    add_fields(&decoder, first, &payload, arena, out);
+    if (cursor_left(&payload)) {
+        const char *name = payload.pos ? "Rest" : "Bytes";
+        text_clear(&decoder.text);
+        add_hex_bytes(&decoder.text, cursor_slice(&payload, cursor_left(&payload)));
+        ARRAY_PUSH(*out, (EventField){name, arena_strdup(arena, text_str(&decoder.text))});
+    }
+    text_free(&decoder.text);
+}

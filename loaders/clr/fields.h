@@ -1,0 +1,59 @@
+/* The layout of an event's payload, and its values as text. */
+#pragma once
+
+#include "loaders/io/cursor.h"
+#include "model/events.h"
+
+/* Up to 26, these are NetTrace's own type codes. */
+typedef enum {
+    FIELD_OBJECT = 1,
+    FIELD_BOOL32 = 3,
+    FIELD_UTF16_UNIT,
+    FIELD_I8,
+    FIELD_U8,
+    FIELD_I16,
+    FIELD_U16,
+    FIELD_I32,
+    FIELD_U32,
+    FIELD_I64,
+    FIELD_U64,
+    FIELD_F32,
+    FIELD_F64,
+    FIELD_DECIMAL,
+    FIELD_SYSTEM_TIME,
+    FIELD_GUID,
+    FIELD_UTF16_STRING,
+    FIELD_ARRAY,
+    FIELD_VARINT,
+    FIELD_VARUINT,
+    FIELD_FIXED_ARRAY,
+    FIELD_UTF8_UNIT,
+    FIELD_RELATIVE_ARRAY,
+    FIELD_LOCATED_ARRAY,
+    FIELD_BOOL8,
+
+    FIELD_FILE_TIME = 256,
+    FIELD_HEX32,
+    FIELD_HEX64,
+    FIELD_HEX_VARUINT,
+    FIELD_POINTER,
+    FIELD_COUNTED_UTF8,
+} FieldType;
+
+enum { DEEPEST_FIELD = 16 };
+
+typedef struct Field Field;
+struct Field {
+    const char *name;
+    FieldType type;
+    uint16_t count; /* of a fixed array */
+    Field *inner;   /* an object's first field, or an array's element */
+    Field *next;
+};
+
+/* Stops at the first field that the payload does not hold, since events gain fields from version
+ * to version. What is left over comes last, as hex. */
+void fields_decode(const Field *first, Cursor payload, unsigned pointer_size, Arena *arena,
+                   EventFields *out);
+/* Reads a SYSTEMTIME as 2026-01-31T12:00:00.000Z. */
+void fields_add_system_time(Cursor *cursor, Text *out);

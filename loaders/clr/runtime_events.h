@@ -1,0 +1,64 @@
+/* Collects the runtime's method, module and version events, from any container. */
+#pragma once
+
+#include "loaders/io/cursor.h"
+#include "model/trace.h"
+
+typedef enum { PROVIDER_OTHER, PROVIDER_RUNTIME, PROVIDER_RUNDOWN } RuntimeProvider;
+
+typedef enum {
+    RECORD_LOAD,
+    RECORD_UNLOAD,
+    RECORD_RUNDOWN,
+    RECORD_ENTRY_POINT, /* `start` is 0 when the lookup failed */
+    RECORD_JITTING,     /* only names the method */
+} RecordKind;
+
+enum {
+    METHOD_FLAG_DYNAMIC = 0x1,
+    METHOD_FLAG_JITTED = 0x8,
+    METHOD_FLAG_STUB = 0x10,
+    METHOD_FLAG_R2R_REJECTED = 0x40,
+};
+
+/* Where each part starts in "result Type::Member(parameters)". */
+typedef struct {
+    NameId text; /* 0 for an event without names */
+    uint32_t type, member, parameters;
+} RecordedName;
+
+typedef struct {
+    int64_t time;
+    uint64_t method_id, module_id, start;
+    uint32_t size, flags, process;
+    RecordKind kind;
+    RecordedName name;
+} MethodRecord;
+
+typedef struct {
+    int64_t time;
+    uint64_t module_id;
+    uint32_t process, flags;
+    NameId path;
+    bool is_load;
+} ModuleRecord;
+
+typedef struct {
+    Trace *trace;
+    ARRAY(MethodRecord) methods;
+    ARRAY(ModuleRecord) modules;
+    Text type, member, signature, joined;
+} RuntimeEvents;
+
+typedef struct {
+    RuntimeProvider provider;
+    uint32_t id;
+    uint32_t process;
+    int64_t time;
+} RuntimeEventHeader;
+
+RuntimeProvider runtime_provider_named(const char *name);
+bool runtime_events_wanted(RuntimeProvider provider, uint32_t id);
+/* False when the payload is too short for its event. */
+bool runtime_events_add(RuntimeEvents *events, const RuntimeEventHeader *header, Cursor payload);
+void runtime_events_free(RuntimeEvents *events);

@@ -1,0 +1,27 @@
+/* What a format gives the loader: a test on the first bytes, and a reader. */
+#pragma once
+
+#include "loaders/io/origin.h"
+#include "model/workspace.h"
+
+enum { FORMAT_HEAD_BYTES = 64 * 1024 };
+
+typedef struct {
+    Source *source;
+    const Origin *origin; /* borrowed: keep it with origin_keep */
+    Names *names;
+    Input *input; /* to fill */
+} Loading;
+
+typedef struct {
+    const char *name; /* in JSON */
+    /* `head` holds the first FORMAT_HEAD_BYTES, or the whole file if it is shorter. */
+    bool (*recognise)(Slice head);
+    /* The error gives the place within the file and the next step; the caller adds the name. */
+    bool (*load)(const Loading *loading, Error *error);
+} Format;
+
+/* NULL when no format knows these bytes. */
+const Format *format_recognise(Slice head);
+/* What an unknown file seems to be, and what to do about it. */
+const char *format_refusal(Slice head);

@@ -1,0 +1,14 @@
+#include "loaders/io/cursor.h"
+
+#include "model/core/unicode.h"
+
+void cursor_utf16(Cursor *c, Text *out)
+{
+    size_t most = cursor_left(c) / 2;
+    size_t units = 0;
+    while (units < most && (c->data[c->pos + 2 * units] | c->data[c->pos + 2 * units + 1]))
+        units++;
+    const uint8_t *bytes = cursor_take(c, 2 * units + 2);
+    if (bytes && out)
+        utf8_add_utf16(out, bytes, units, false);
+}

@@ -1,0 +1,139 @@
+#include "loaders/io/unpack.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <string.h>
+
+typedef struct {
+    MemberVisitor visit;
+    void *context;
+    Error *cut, *error;
+    uint32_t visited;
+} Walk;
+
+typedef struct {
+    struct archive *archive;
+    Source *packed;
+    size_t lent; /* bytes that libarchive may still be looking at */
+} ArchiveReader;
+
+static bool walk_source(Walk *walk, Source *source, const char *name, int depth);
+
+static la_ssize_t lend_bytes(struct archive *archive, void *context, const void **bytes)
+{
+    ArchiveReader *reader = context;
+    source_skip(reader->packed, reader->lent);
+    Slice next = source_peek(reader->packed, 1);
+    reader->lent = next.len;
+    *bytes = next.data;
+    if (next.len || reader->packed->state == SOURCE_ENDED)
+        return (la_ssize_t)next.len;
+    archive_set_error(archive, EIO, "%s", reader->packed->error.message);
+    return -1;
+}
+
+static const char *archive_reason(struct archive *archive)
+{
+    const char *reason = archive_error_string(archive);
+    return reason ? reason : "it ends early";
+}
+
+static size_t fill_from_member(Source *source, uint8_t *into, size_t room)
+{
+    ArchiveReader *reader = source->context;
+    la_ssize_t got = archive_read_data(reader->archive, into, room);
+    if (got < 0 && reader->packed->state == SOURCE_FAILED)
+        return source_stop_with(source, reader->packed, "archive");
+    if (got < 0)
+        return source_stop(source, SOURCE_CUT, "the archive cannot be unpacked further (%s)",
+                           archive_reason(reader->archive));
+    if (got == 0)
+        source->state = SOURCE_ENDED;
+    return (size_t)got;
+}
+
+static bool walk_member(Walk *walk, ArchiveReader *reader, struct archive_entry *entry,
+                        const char *outer_name, int depth)
+{
+    const char *path = archive_entry_pathname_utf8(entry);
+    if (!path)
+        path = archive_entry_pathname(entry);
+    Text name = {0};
+    text_printf(&name, "%s%s%s", outer_name ? outer_name : "", outer_name ? ":" : "",
+                path ? path : "unnamed");
+    Source member = {.fill = fill_from_member, .context = reader};
+    bool ok = walk_source(walk, &member, text_str(&name), depth + 1);
+    source_close(&member);
+    text_free(&name);
+    return ok;
+}
+
+static bool walk_archive(Walk *walk, Source *packed, const char *name, int depth)
+{
+    ArchiveReader reader = {.archive = archive_read_new(), .packed = packed};
+    if (!reader.archive)
+        out_of_memory();
+    archive_read_support_format_zip_streamable(reader.archive);
+    archive_read_support_format_tar(reader.archive);
+    uint32_t visited_before = walk->visited;
+    bool ok = true;
+    int result = archive_read_open(reader.archive, &reader, NULL, lend_bytes, NULL);
+    while (ok && (result == ARCHIVE_OK || result == ARCHIVE_WARN)) {
+        struct archive_entry *entry = NULL;
+        result = archive_read_next_header(reader.archive, &entry);
+        if ((result == ARCHIVE_OK || result == ARCHIVE_WARN) &&
+            archive_entry_filetype(entry) == AE_IFREG)
+            ok = walk_member(walk, &reader, entry, name, depth);
+    }
+    if (ok && result != ARCHIVE_EOF) {
+        ok = walk->visited > visited_before && packed->state != SOURCE_FAILED;
+        error_set(ok ? walk->cut : walk->error,
+                  "the archive is cut or damaged (%s); copy or pack it again",
+                  archive_reason(reader.archive));
+    }
+    archive_read_free(reader.archive);
+    return ok;
+}
+
+static bool is_archive(Slice head)
+{
+    enum { TAR_MAGIC_AT = 257 };
+    return slice_starts(head, "PK\3\4") || slice_starts(head, "PK\5\6") ||
+           (slice_starts(slice_from(head, TAR_MAGIC_AT), "ustar") &&
+            memchr(head.data, 0, TAR_MAGIC_AT));
+}
+
+static bool walk_source(Walk *walk, Source *source, const char *name, int depth)
+{
+    enum { TAR_BLOCK = 512 };
+    Slice head = source_peek(source, TAR_BLOCK);
+    bool gzip = slice_starts(head, "\x1f\x8b");
+    bool lz4 = slice_starts(head, "\x04\x22\x4d\x18");
+    if (!gzip && !lz4 && !is_archive(head)) {
+        if (walk->visited == MOST_MEMBERS)
+            return error_set(
+                walk->error,
+                "more than %d archive members, which is the limit; unpack it and name the files",
+                MOST_MEMBERS);
+        Member member = {
+            .source = source, .name = name, .ordinal = walk->visited++, .packed = depth > 0};
+        return walk->visit(walk->context, &member, walk->error);
+    }
+    if (depth == DEEPEST_PACKING)
+        return error_set(walk->error,
+                         "packed more than %d levels deep, which is the limit; unpack it first",
+                         DEEPEST_PACKING);
+    if (!gzip && !lz4)
+        return walk_archive(walk, source, name, depth);
+    Source unpacked = gzip ? source_from_gzip(source) : source_from_lz4(source);
+    bool ok = walk_source(walk, &unpacked, name, depth + 1);
+    source_close(&unpacked);
+    return ok;
+}
+
+bool unpack_walk(Source *source, MemberVisitor visit, void *context, Error *cut, Error *error)
+{
+    Walk walk = {.visit = visit, .context = context, .cut = cut, .error = error};
+    return walk_source(&walk, source, NULL, 0);
+}

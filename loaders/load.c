@@ -1,0 +1,207 @@
+#include "loaders/load.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "loaders/format.h"
+#include "loaders/io/unpack.h"
+#include "model/analysis/trust.h"
+
+enum { DEEPEST_FOLDER = 8, PASSED_OVER_NAMED = 3 };
+
+typedef struct {
+    Workspace *workspace;
+    const LoadOptions *options;
+    Origin origin;
+    bool in_folder;
+    size_t passed_over;
+    Text passed_over_names;
+    const char *first_refusal;
+} Load;
+
+static void pass_over(Load *load, const char *name, const char *refusal)
+{
+    if (load->passed_over++ == 0)
+        load->first_refusal = refusal;
+    if (load->passed_over <= PASSED_OVER_NAMED) {
+        text_separate(&load->passed_over_names, ", ");
+        text_add_slice(&load->passed_over_names, slice_file_name(slice_of(name)));
+    } else if (load->passed_over == PASSED_OVER_NAMED + 1) {
+        text_add(&load->passed_over_names, ", ...");
+    }
+}
+
+static bool load_as(Load *load, const Format *format, const Member *member, Error *error)
+{
+    Input *input = xcalloc(1, sizeof *input);
+    input->path = arena_strdup(&input->arena, load->origin.path);
+    input->name = member->name ? arena_printf(&input->arena, "%s:%s", input->path, member->name)
+                               : input->path;
+    input->is_base = load->options->as_base;
+    input->format = input->format_detail = format->name;
+    load->origin.ordinal = member->ordinal;
+    load->origin.packed = member->packed;
+
+    Source *source = member->source;
+    Loading loading = {source, &load->origin, load->workspace->names, input};
+    bool ok = format->load(&loading, error);
+    if (ok)
+        source_drain(source);
+    if (source->state == SOURCE_FAILED || (!ok && source->state == SOURCE_CUT))
+        ok = error_set(error, "%.900s%s", source->error.message,
+                       source->state == SOURCE_CUT ? "; copy or pack it again" : "");
+    if (!ok) {
+        input_free(input);
+        return member->name ? error_at(error, member->name) : false;
+    }
+    input->bytes = source->offset;
+    if (source->state == SOURCE_CUT) {
+        Quality *quality = &input->quality;
+        quality->whole_bytes = quality->truncated ? quality->whole_bytes : source->offset;
+        quality->truncated = true;
+        quality->cut_reason = arena_strdup(&input->arena, source->error.message);
+    }
+    trust_assess(input);
+    ARRAY_PUSH(load->workspace->inputs, input);
+    return true;
+}
+
+static bool load_member(void *context, const Member *member, Error *error)
+{
+    Load *load = context;
+    Source *source = member->source;
+    Slice head = slice_until(source_peek(source, FORMAT_HEAD_BYTES), FORMAT_HEAD_BYTES);
+    const Format *format = format_recognise(head);
+    if (format)
+        return load_as(load, format, member, error);
+    if (source->state == SOURCE_FAILED)
+        return error_set(error, "%s", source->error.message);
+    if (source->state == SOURCE_CUT && !head.len)
+        return error_set(error, "%.900s; copy or pack it again", source->error.message);
+    if (!member->name && !load->in_folder)
+        return error_set(error, "%s", format_refusal(head));
+    pass_over(load, member->name ? member->name : load->origin.path, format_refusal(head));
+    return true;
+}
+
+static bool load_descriptor(Load *load, int fd, Error *error)
+{
+    Workspace *workspace = load->workspace;
+    size_t first = workspace->inputs.count;
+    Error cut = {""};
+    Source source = source_from_fd(fd, load->origin.path, load->options->progress);
+    bool ok = unpack_walk(&source, load_member, load, &cut, error);
+    source_close(&source);
+    if (ok && cut.message[0])
+        notes_add(&workspace->notes, &workspace->arena, "input.archive-cut", "%s: %s",
+                  load->origin.path, cut.message);
+    for (size_t i = first; i < workspace->inputs.count; i++)
+        workspace->inputs.items[i]->shares_path = workspace->inputs.count - first > 1;
+    return ok;
+}
+
+static bool load_spooled(Load *load, int fd, Error *error)
+{
+    Source pipe = source_from_fd(fd, load->origin.path, load->options->progress);
+    load->origin.spool = spool_source(&pipe, error);
+    source_close(&pipe);
+    if (load->origin.spool < 0)
+        return false;
+    load->origin.repeatable = true;
+    bool ok = load_descriptor(load, load->origin.spool, error);
+    close(load->origin.spool);
+    return ok;
+}
+
+static bool load_file(Load *load, const char *path, Error *error)
+{
+    bool standard_input = strcmp(path, "-") == 0;
+    if (standard_input && isatty(STDIN_FILENO))
+        return error_set(error, "-: standard input is a terminal; pipe a file in, or name one");
+    int fd = standard_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    load->origin = (Origin){.path = path, .spool = -1};
+    bool ok = fd >= 0 && fstat(fd, &load->origin.seen) == 0;
+    if (!ok) {
+        error_set(error, "cannot open: %s; check the path and its permissions", strerror(errno));
+    } else if (S_ISREG(load->origin.seen.st_mode)) {
+        load->origin.repeatable = true;
+        load->origin.spool = standard_input ? fd : -1;
+        ok = load_descriptor(load, fd, error);
+    } else {
+        ok = load->options->keep_pipes && !S_ISCHR(load->origin.seen.st_mode)
+                 ? load_spooled(load, fd, error)
+                 : load_descriptor(load, fd, error);
+    }
+    if (fd >= 0)
+        close(fd);
+    return ok || error_at(error, path);
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+static bool load_folder(Load *load, const char *path, int depth, Error *error)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(path, &entries, is_visible, alphasort);
+    if (count < 0)
+        return error_set(error, "%s: cannot list: %s; check its permissions", path,
+                         strerror(errno));
+    bool ok = true;
+    Text child = {0};
+    for (int i = 0; i < count; i++) {
+        struct stat status;
+        text_clear(&child);
+        text_printf(&child, "%s%s%s", path, slice_ends(slice_of(path), "/") ? "" : "/",
+                    entries[i]->d_name);
+        free(entries[i]);
+        if (!ok)
+            continue;
+        /* A link to a folder is not followed, since it could lead back here. */
+        if (lstat(child.data, &status) == 0 && S_ISDIR(status.st_mode) && depth < DEEPEST_FOLDER)
+            ok = load_folder(load, child.data, depth + 1, error);
+        else if (stat(child.data, &status) == 0 && S_ISREG(status.st_mode))
+            ok = load_file(load, child.data, error);
+        else
+            pass_over(load, child.data, "it is not a plain file");
+    }
+    text_free(&child);
+    free(entries);
+    return ok;
+}
+
+static bool report_passed_over(Load *load, const char *path, bool found_any, Error *error)
+{
+    const char *names = text_str(&load->passed_over_names);
+    Workspace *workspace = load->workspace;
+    if (!found_any && load->passed_over == 1)
+        return error_set(error, "%s: %s: %s", path, names, load->first_refusal);
+    if (!found_any)
+        return error_set(
+            error,
+            "%s: holds no file that clrlens reads; `man 5 clrlens-formats` lists the formats",
+            path);
+    if (load->passed_over)
+        notes_add(&workspace->notes, &workspace->arena, "input.passed-over",
+                  "%s: passed over %zu of no known format: %s", path, load->passed_over, names);
+    return true;
+}
+
+bool load_path(Workspace *workspace, const char *path, const LoadOptions *options, Error *error)
+{
+    struct stat status;
+    size_t before = workspace->inputs.count;
+    ARRAY_PUSH(workspace->arguments,
+               (Argument){arena_strdup(&workspace->arena, path), options->as_base});
+    Load load = {.workspace = workspace, .options = options};
+    load.in_folder = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    bool ok = load.in_folder ? load_folder(&load, path, 1, error) : load_file(&load, path, error);
+    ok = ok && report_passed_over(&load, path, workspace->inputs.count > before, error);
+    text_free(&load.passed_over_names);
+    return ok;
+}

@@ -1,0 +1,15 @@
+/* Loads a file, a folder, an archive or "-" into the workspace. */
+#pragma once
+
+#include "model/core/progress.h"
+#include "model/workspace.h"
+
+typedef struct {
+    bool as_base;
+    bool keep_pipes; /* copy a pipe to a temporary file, so that its events can be listed later */
+    const Progress *progress; /* may be NULL */
+} LoadOptions;
+
+/* In a folder or an archive, files of no known format are passed over with a note. A file of a
+ * known format that cannot be read is always an error. */
+bool load_path(Workspace *workspace, const char *path, const LoadOptions *options, Error *error);

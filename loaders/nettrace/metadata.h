@@ -1,0 +1,23 @@
+/* Metadata rows: what each event of a NetTrace file is called, and what its payload holds. */
+#pragma once
+
+#include "loaders/clr/fields.h"
+
+enum { OPCODE_START = 1, OPCODE_STOP = 2 };
+
+typedef struct {
+    uint32_t metadata_id, event_id;
+    NameId provider, name;
+    uint8_t opcode;
+    const Field *fields; /* NULL when unknown, or when the declaration cannot be followed */
+} EventLayout;
+
+/* Each is false when the row is too short to identify an event. Fields go into the arena. */
+bool metadata_read_v4(Cursor row, Names *names, Arena *arena, EventLayout *layout);
+bool metadata_read_v6(Cursor row, Names *names, Arena *arena, EventLayout *layout);
+
+/* A varint length, then UTF-8. */
+static inline Slice read_v6_string(Cursor *cursor)
+{
+    return cursor_slice(cursor, cursor_varint(cursor));
+}

@@ -1,0 +1,223 @@
+#include "loaders/nettrace/reader.h"
+
+#include "loaders/nettrace/blocks.h"
+
+typedef enum {
+    BLOCK_END,
+    BLOCK_TRACE,
+    BLOCK_EVENTS,
+    BLOCK_METADATA,
+    BLOCK_SEQUENCE_POINT,
+    BLOCK_STACKS,
+    BLOCK_THREADS,
+    BLOCK_REMOVED_THREADS,
+    BLOCK_LABELS,
+    BLOCK_UNKNOWN,
+} BlockKind;
+
+static const char *const block_names[] = {
+    "end",   "header", "event",          "metadata", "sequence point",
+    "stack", "thread", "thread removal", "label",    "unknown"};
+
+typedef struct {
+    BlockKind kind;
+    Cursor body;
+} Block;
+
+void nettrace_reader_init(NettraceReader *reader, Trace *trace, NettraceSink sink)
+{
+    *reader = (NettraceReader){.trace = trace, .sink = sink, .wanted = 1};
+    reader->stacks = (RawStacks){.bytes = names_new(), .pointer_size = 8};
+}
+
+void nettrace_reader_free(NettraceReader *reader)
+{
+    arena_free(&reader->arena);
+    ARRAY_FREE(reader->layouts);
+    map_free(&reader->layout_by_id);
+    map_free(&reader->thread_by_index);
+    map_free(&reader->sequence_by_thread);
+    names_free(reader->stacks.bytes);
+    text_free(&reader->pending_bytes);
+    ARRAY_FREE(reader->pending_stacks);
+    map_free(&reader->scattered_stacks);
+    ARRAY_FREE(reader->labels);
+    map_free(&reader->labels_by_id);
+    *reader = (NettraceReader){0};
+}
+
+static void stop(NettraceReader *reader, const char *problem)
+{
+    reader->state = READER_STOPPED;
+    error_set(&reader->problem, "%s", problem);
+}
+
+static void read_magic(NettraceReader *reader, Cursor *input)
+{
+    bool named = slice_is(cursor_slice(input, 8), "Nettrace");
+    uint32_t serializer_length = cursor_u32(input);
+    reader->version = serializer_length ? 4 : cursor_u32(input);
+    Slice rest = cursor_slice(input, serializer_length ? 20 : 4);
+    if (input->failed)
+        return;
+    reader->state = READER_AT_HEADER;
+    if (!named || (serializer_length && !slice_is(rest, "!FastSerialization.1"))) {
+        stop(reader, "the signature is damaged");
+    } else if (!serializer_length && reader->version != 6) {
+        reader->state = READER_STOPPED;
+        error_set(&reader->problem, "this is NetTrace version %u, and clrlens reads 4 to 6",
+                  reader->version);
+    }
+}
+
+static Cursor take_body(NettraceReader *reader, Cursor *input, size_t size)
+{
+    if (!input->failed)
+        reader->wanted = input->pos + size;
+    return cursor_part(input, size);
+}
+
+static Block frame_v6(NettraceReader *reader, Cursor *input)
+{
+    uint32_t header = cursor_u32(input);
+    return (Block){(BlockKind)MIN(header >> 24, (uint32_t)BLOCK_UNKNOWN),
+                   take_body(reader, input, header & 0xFFFFFF)};
+}
+
+static BlockKind kind_named(Slice name)
+{
+    static const char *const names[] = {[BLOCK_TRACE] = "Trace",
+                                        [BLOCK_EVENTS] = "EventBlock",
+                                        [BLOCK_METADATA] = "MetadataBlock",
+                                        [BLOCK_SEQUENCE_POINT] = "SPBlock",
+                                        [BLOCK_STACKS] = "StackBlock"};
+    for (BlockKind kind = BLOCK_TRACE; kind < COUNT_OF(names); kind++)
+        if (slice_is(name, names[kind]))
+            return kind;
+    return BLOCK_UNKNOWN;
+}
+
+static Block frame_v4(NettraceReader *reader, Cursor *input)
+{
+    enum {
+        TAG_NULL = 1,
+        TAG_BEGIN = 5,
+        TAG_END = 6,
+        LONGEST_TYPE_NAME = 64,
+        TRACE_BODY = 48,
+        NEWEST_VERSION = 5
+    };
+    Block block = {.kind = BLOCK_END};
+    uint8_t tag = cursor_u8(input);
+    if (tag == TAG_NULL)
+        return block;
+    bool framed = tag == TAG_BEGIN && cursor_u8(input) == TAG_BEGIN && cursor_u8(input) == TAG_NULL;
+    cursor_take(input, framed ? 4 : 0); /* the writer's version */
+    uint32_t oldest_reader = framed ? cursor_u32(input) : 0;
+    uint32_t name_length = framed ? cursor_u32(input) : 0;
+    framed = framed && name_length <= LONGEST_TYPE_NAME;
+    if (framed) {
+        block.kind = kind_named(cursor_slice(input, name_length));
+        framed = cursor_u8(input) == TAG_END;
+    }
+    if (framed) {
+        size_t size = block.kind == BLOCK_TRACE ? TRACE_BODY : cursor_u32(input);
+        if (size > LARGEST_BLOCK) {
+            stop(reader, "a block claims more than the limit of 256 MiB");
+            return block;
+        }
+        if (block.kind != BLOCK_TRACE)
+            cursor_take(input, -(reader->offset + input->pos) & 3);
+        block.body = take_body(reader, input, size);
+        framed = cursor_u8(input) == TAG_END;
+    }
+    if (!framed && !input->failed)
+        stop(reader, "the bytes here are not a whole block");
+    else if (oldest_reader > NEWEST_VERSION && !input->failed)
+        stop(reader, "a block needs a newer reader than this one");
+    return block;
+}
+
+static void read_block(NettraceReader *reader, Block *block, uint64_t body_offset)
+{
+    Cursor *body = &block->body;
+    if ((block->kind == BLOCK_TRACE) != (reader->state == READER_AT_HEADER)) {
+        stop(reader, block->kind == BLOCK_TRACE ? "a second header follows"
+                                                : "the header block is missing");
+        return;
+    }
+    reader->state = READER_IN_BODY;
+    switch (block->kind) {
+    case BLOCK_END:
+        reader->state = READER_ENDED;
+        break;
+    case BLOCK_TRACE:
+        read_trace_block(reader, body);
+        break;
+    case BLOCK_EVENTS:
+        read_event_block(reader, body, body_offset);
+        break;
+    case BLOCK_METADATA:
+        (reader->version == 6 ? read_metadata_block_v6 : read_metadata_block_v4)(reader, body);
+        break;
+    case BLOCK_SEQUENCE_POINT:
+        read_sequence_point(reader, body);
+        break;
+    case BLOCK_STACKS:
+        read_stack_block(reader, body);
+        break;
+    case BLOCK_THREADS:
+        read_thread_block(reader, body);
+        break;
+    case BLOCK_REMOVED_THREADS:
+        read_removed_threads(reader, body);
+        break;
+    case BLOCK_LABELS:
+        read_label_block(reader, body);
+        break;
+    case BLOCK_UNKNOWN:
+        break;
+    }
+    if (body->failed) {
+        reader->state = READER_STOPPED;
+        error_set(&reader->problem, "the %s block here is damaged", block_names[block->kind]);
+    }
+}
+
+size_t nettrace_reader_feed(NettraceReader *reader, Slice bytes)
+{
+    size_t consumed = 0;
+    while (reader->state < READER_ENDED) {
+        Cursor input = cursor_on(bytes.data + consumed, bytes.len - consumed);
+        reader->wanted = 0;
+        if (reader->state == READER_AT_MAGIC) {
+            read_magic(reader, &input);
+        } else {
+            Block block =
+                reader->version == 6 ? frame_v6(reader, &input) : frame_v4(reader, &input);
+            if (!input.failed && reader->state != READER_STOPPED)
+                read_block(reader, &block,
+                           block.body.data
+                               ? reader->offset + (uint64_t)(block.body.data - input.data)
+                               : 0);
+        }
+        if (input.failed || reader->state == READER_STOPPED) {
+            reader->wanted = MAX(reader->wanted, input.size + 1);
+            break;
+        }
+        consumed += input.pos;
+        reader->offset += input.pos;
+    }
+    return consumed;
+}
+
+void nettrace_reader_pull(NettraceReader *reader, Source *source, uint64_t limit)
+{
+    while (reader->state < READER_ENDED) {
+        Slice bytes = slice_until(source_peek(source, reader->wanted),
+                                  (size_t)MIN(limit - reader->offset, SIZE_MAX));
+        if (bytes.len < reader->wanted)
+            return;
+        source_skip(source, nettrace_reader_feed(reader, bytes));
+    }
+}
