@@ -1,0 +1,148 @@
+#include "cli/arguments.h"
+
+#include <string.h>
+
+#include "model/core/suggest.h"
+
+const Option OPTION_BASE = {"base", VALUE_TEXT, "PATH", "a baseline to compare with",
+                            .repeats = true};
+const Option OPTION_FORMAT = {"format", VALUE_CHOICE, "FORMAT", "text, json, csv or md",
+                              .choices = WRITER_CHOICES};
+
+/* Without a subcommand, and for the overview, the options of every view are taken. */
+static bool takes_options_of(const Arguments *arguments, const View *view)
+{
+    return !arguments->view || arguments->view == views[0] || arguments->view == view;
+}
+
+static const Option *find_option(const Arguments *arguments, const char *name)
+{
+    const Option *option = strcmp(name, OPTION_BASE.name) == 0     ? &OPTION_BASE
+                           : strcmp(name, OPTION_FORMAT.name) == 0 ? &OPTION_FORMAT
+                                                                   : NULL;
+    for (const View *const *view = views; *view && !option; view++)
+        if (takes_options_of(arguments, *view))
+            option = view_option(*view, name);
+    return option;
+}
+
+static bool refuse_option(const Arguments *arguments, const char *name, Error *error)
+{
+    const char *command = arguments->view ? arguments->view->command : "";
+    Suggestion suggestion = suggestion_for(name);
+    suggestion_consider(&suggestion, OPTION_BASE.name);
+    suggestion_consider(&suggestion, OPTION_FORMAT.name);
+    for (const View *const *view = views; *view; view++) {
+        if (view_option(*view, name))
+            return error_set(error, "--%s is an option of `clrlens %s`, not of `clrlens %s`", name,
+                             (*view)->command, command);
+        for (size_t n = 0; takes_options_of(arguments, *view) && view_nth_option(*view, n); n++)
+            suggestion_consider(&suggestion, view_nth_option(*view, n)->name);
+    }
+    if (suggestion.best)
+        return error_set(error, "unknown option --%.200s; did you mean --%s?", name,
+                         suggestion.best);
+    return error_set(error, "unknown option --%.200s; see `clrlens %s%s--help`", name, command,
+                     *command ? " " : "");
+}
+
+/* Two views may give one name different choices, so it is enough that one of them accepts it. */
+static bool apply_to_views(Arguments *arguments, const char *name, const char *value, Error *error)
+{
+    bool accepted = false;
+    for (const View *const *view = views; *view; view++) {
+        const Option *option = takes_options_of(arguments, *view) ? view_option(*view, name) : NULL;
+        bool meant_for_panes = *view == views[0] && !arguments->view && option == &OPTION_FILTER;
+        if (!option || meant_for_panes || !option_check(option, value, error))
+            continue;
+        arguments->query.command = (*view)->command;
+        query_set(&arguments->query, option, value);
+        accepted = true;
+    }
+    return accepted;
+}
+
+static bool apply(Arguments *arguments, const Option *option, const char *value, Error *error)
+{
+    if (option != &OPTION_BASE && option != &OPTION_FORMAT)
+        return apply_to_views(arguments, option->name, value, error);
+    if (!option_check(option, value, error))
+        return false;
+    if (option == &OPTION_BASE)
+        ARRAY_PUSH(arguments->paths, (Argument){value, true});
+    else
+        arguments->writer = writer_named(value);
+    return true;
+}
+
+/* Reads the option at `*at`, and moves past its value if that is the next word. */
+static bool parse_option(Arguments *arguments, char ***at, Error *error)
+{
+    const char *word = **at;
+    if (word[1] != '-')
+        return error_set(
+            error, "unknown option %.200s; options are long, as in --top 5; see `clrlens --help`",
+            word);
+    const char *equals = strchr(word, '=');
+    char *name = xstrndup(word + 2, equals ? (size_t)(equals - word) - 2 : strlen(word + 2));
+    const Option *option = find_option(arguments, name);
+    if (!option)
+        refuse_option(arguments, name, error);
+    free(name);
+    if (!option)
+        return false;
+    const char *value = equals ? equals + 1 : option->kind == VALUE_NONE ? "" : *++*at;
+    if (!value)
+        return error_set(error, "--%s needs a value: --%s %s", option->name, option->name,
+                         option->value_name);
+    return apply(arguments, option, value, error);
+}
+
+static bool check_paths(const Arguments *arguments, Error *error)
+{
+    size_t subjects = 0;
+    size_t from_stdin = 0;
+    for (size_t i = 0; i < arguments->paths.count; i++) {
+        subjects += !arguments->paths.items[i].is_base;
+        from_stdin += strcmp(arguments->paths.items[i].path, "-") == 0;
+    }
+    if (from_stdin > 1)
+        return error_set(error, "standard input can be read only once; save it to a file");
+    if (!subjects && arguments->view)
+        return error_set(error, "no input; usage: clrlens %s [OPTIONS] %s",
+                         arguments->view->command, arguments->view->arguments);
+    return subjects ||
+           error_set(error, "no input; give a file or a folder, or see `clrlens --help`");
+}
+
+bool arguments_parse(Arguments *arguments, int argc, char **argv, Error *error)
+{
+    *arguments = (Arguments){0};
+    char **at = argv + 1;
+    if (argc > 1 && strcmp(*at, "help") == 0) {
+        arguments->wants_help = true;
+        at++;
+    }
+    if (argc > 1 && *at && (arguments->view = view_named(*at)))
+        at++;
+    for (bool only_paths = false; argc > 1 && *at; at++) {
+        if (only_paths || (*at)[0] != '-' || !(*at)[1])
+            ARRAY_PUSH(arguments->paths, (Argument){*at, false});
+        else if (strcmp(*at, "--") == 0)
+            only_paths = true;
+        else if (strcmp(*at, "--help") == 0 || strcmp(*at, "-h") == 0)
+            arguments->wants_help = true;
+        else if (strcmp(*at, "--version") == 0)
+            arguments->wants_version = true;
+        else if (!parse_option(arguments, &at, error))
+            return false;
+    }
+    arguments->query.command = (arguments->view ? arguments->view : views[0])->command;
+    return arguments->wants_help || arguments->wants_version || check_paths(arguments, error);
+}
+
+void arguments_free(Arguments *arguments)
+{
+    ARRAY_FREE(arguments->paths);
+    query_free(&arguments->query);
+}

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "views/output/output.h"
+#include "views/view.h"
+
+enum { EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_INCONCLUSIVE = 3 };
+
+typedef struct {
+    const View *view; /* NULL without a subcommand */
+    ARRAY(Argument) paths;
+    Query query;
+    const Writer *writer; /* NULL without --format */
+    bool wants_help, wants_version;
+} Arguments;
+
+/* The two options that belong to no view. */
+extern const Option OPTION_BASE, OPTION_FORMAT;
+
+/* Borrows argv. Free the result even on failure. */
+bool arguments_parse(Arguments *arguments, int argc, char **argv, Error *error);
+void arguments_free(Arguments *arguments);

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "cli/arguments.h"
+#include "model/core/progress.h"
+
+/* Loads every path, or fails. `progress` may be NULL. */
+Workspace *load_arguments(const Arguments *arguments, bool keep_pipes, const Progress *progress,
+                          Error *error);
+/* The same, showing a long load on standard error if that is a terminal. */
+Workspace *load_arguments_aloud(const Arguments *arguments, bool keep_pipes, Error *error);

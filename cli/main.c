@@ -1,0 +1,89 @@
+#include <locale.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/batch.h"
+#include "cli/help.h"
+#include "cli/loading.h"
+#include "model/core/suggest.h"
+#include "tui/explorer.h"
+
+static bool has_a_screen(void)
+{
+    const char *term = getenv("TERM");
+    return isatty(STDOUT_FILENO) && term && *term && strcmp(term, "dumb") != 0;
+}
+
+static Workspace *reload(void *context, const Progress *progress, Error *error)
+{
+    const Arguments *arguments = context;
+    for (size_t i = 0; i < arguments->paths.count; i++) {
+        struct stat status;
+        const char *path = arguments->paths.items[i].path;
+        if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))) {
+            error_set(error, "%s: a pipe cannot be read again; save it to a file and open that",
+                      path);
+            return NULL;
+        }
+    }
+    return load_arguments(arguments, true, progress, error);
+}
+
+/* A first word that is no file is often a mistyped command. */
+static void suggest_command(const Arguments *arguments, Error *error)
+{
+    const char *word = arguments->paths.items[0].path;
+    if (arguments->view || strpbrk(word, "./") || access(word, F_OK) == 0)
+        return;
+    Suggestion suggestion = suggestion_for(word);
+    for (const View *const *view = views; *view; view++)
+        suggestion_consider(&suggestion, (*view)->command);
+    if (suggestion.best)
+        error_set(error, "%.200s: no such file or command; did you mean `clrlens %s`?", word,
+                  suggestion.best);
+}
+
+static int run(Arguments *arguments)
+{
+    Error error;
+    bool explores = !arguments->view && !arguments->writer && has_a_screen();
+    Workspace *workspace = load_arguments_aloud(
+        arguments, explores || (arguments->view && arguments->view->lists_events), &error);
+    if (!workspace) {
+        suggest_command(arguments, &error);
+        return report_error(&error);
+    }
+    if (explores) {
+        ExplorerActions actions = {.reload = reload, .context = arguments};
+        return explorer_run(workspace, &arguments->query, &actions, &error) ? 0
+                                                                            : report_error(&error);
+    }
+    int code = batch_run(arguments, workspace);
+    workspace_free(workspace);
+    return code;
+}
+
+int main(int argc, char **argv)
+{
+    /* Only the character set follows the locale: numbers always have a point. */
+    setlocale(LC_CTYPE, "");
+    signal(SIGPIPE, SIG_IGN);
+    Arguments arguments;
+    Error error;
+    int code = 0;
+    if (!arguments_parse(&arguments, argc, argv, &error)) {
+        code = report_error(&error);
+    } else if (arguments.wants_help || arguments.wants_version) {
+        if (arguments.wants_help)
+            help_write(arguments.view, stdout);
+        else
+            puts("clrlens " CLRLENS_VERSION);
+        code = finish_output(0);
+    } else {
+        code = run(&arguments);
+    }
+    arguments_free(&arguments);
+    return code;
+}

@@ -1,0 +1,272 @@
+/* The main loop: each key becomes an action on the session. */
+#include "tui/explorer.h"
+
+#include "tui/keys.h"
+#include "tui/pager.h"
+#include "tui/prompt.h"
+#include "tui/screen.h"
+#include "tui/terminal.h"
+#include "views/command_line.h"
+#include "views/progress_text.h"
+#include "views/table.h"
+
+static void show(Session *session, Lines *lines)
+{
+    session->quitting |= !pager_show(lines);
+    lines_free(lines);
+}
+
+static void open_selected(Session *session, const Page *page, RowId row)
+{
+    Jump jump = {.query = query_copy(&session->query)};
+    if (page->rows->open && page->rows->open(page, row, &jump)) {
+        session_jump(session, jump);
+        return;
+    }
+    query_free(&jump.query);
+    Lines detail = {0};
+    if (page->rows->detail)
+        page->rows->detail(page, row, &detail);
+    if (detail.lines.count)
+        show(session, &detail);
+}
+
+static void show_verdicts(Session *session, const Page *page)
+{
+    Lines lines = {0};
+    lines_add(&lines, TONE_STRONG, "%s  %s", page->view->title, page->subtitle);
+    lines_copy(&lines, &page->headline, page->headline.lines.count);
+    for (size_t i = 0; i < page->verdicts.count; i++) {
+        lines_add(&lines, TONE_PLAIN, "%s", "");
+        verdict_describe(&page->verdicts.items[i], &lines);
+    }
+    for (size_t i = 0; i < page->warnings.count; i++) {
+        lines_add(&lines, TONE_PLAIN, "%s", "");
+        lines_add(&lines, TONE_DOUBT, "Warning  ");
+        lines_extend(&lines, TONE_PLAIN, "%s", page->warnings.items[i].text);
+    }
+    show(session, &lines);
+}
+
+static void copy(Session *session, const char *text)
+{
+    terminal_copy(text);
+    session_say(session, "Copied: %s", text);
+}
+
+static void change_sort(Session *session, Action action)
+{
+    const Outline *outline = &session->pane->list.outline;
+    Table table = table_fit(outline, session->list_width, terminal_charset());
+    size_t count = table.columns.count;
+    size_t at = 0;
+    while (at < count && table.columns.items[at].column != outline->sort)
+        at++;
+    Query query = query_copy(&session->query);
+    bool reverses = action == ACTION_REVERSE && !query_has(&query, &OPTION_REVERSE);
+    query_unset(&query, &OPTION_REVERSE);
+    if (reverses)
+        query_set(&query, &OPTION_REVERSE, "");
+    if (action != ACTION_REVERSE && count) {
+        at = action == ACTION_SORT_LEFT ? (at + count - 1) % count : at + 1 < count ? at + 1 : 0;
+        query_set(&query, &OPTION_SORT, table.columns.items[at].column->key);
+    }
+    table_free(&table);
+    session_apply(session, query);
+}
+
+static bool report_reload(void *context, const char *path, uint64_t done, uint64_t total)
+{
+    ProgressText *progress = context;
+    if (!progress_text_update(progress, path, done, total, "Esc"))
+        return true;
+    screen_draw_footer(text_str(&progress->text), NULL, "");
+    refresh();
+    int key = terminal_poll_key();
+    return key != KEY_QUIT_NOW && key != KEY_ESCAPE && key != 'q';
+}
+
+static void reload(Session *session)
+{
+    Error error;
+    ProgressText text = progress_text_start();
+    Workspace *workspace = session->actions->reload(session->actions->context,
+                                                    &(Progress){report_reload, &text}, &error);
+    text_free(&text.text);
+    if (workspace)
+        session_replace_workspace(session, workspace);
+    session_say(session, "%s", workspace ? "Reloaded." : error.message);
+}
+
+/* Without a value, then each choice in turn. */
+static void cycle(Session *session, const Option *option)
+{
+    Query query = query_copy(&session->query);
+    const char *current = query_text(&query, option);
+    Slice rest = slice_of(option->choices ? option->choices : "");
+    for (bool passed = !current; !passed && rest.len;
+         rest = slice_from(rest, slice_find(rest, "|") + 1))
+        passed = slice_is(slice_until(rest, slice_find(rest, "|")), current);
+    char *next = xstrndup(rest.data, slice_find(rest, "|"));
+    if (*next || !current)
+        query_set(&query, option, next);
+    else
+        query_unset(&query, option);
+    free(next);
+    for (const Option *const *other = session->pane->view->options; *other && !option->shared;
+         other++)
+        if ((*other)->drills && *other != option)
+            query_unset(&query, *other);
+    session_apply(session, query);
+}
+
+static void act_for_view(Session *session, const ViewKey *key)
+{
+    const Pane *pane = session->pane;
+    if (key->kind == KEY_CYCLES) {
+        cycle(session, key->option);
+    } else if (key->kind == KEY_PROMPTS) {
+        prompt_value(session, key->option);
+    } else if (pane->page && !pane->page->lacks_input) {
+        Jump jump = {.query = query_copy(&session->query)};
+        if (!key->act(pane->page, list_selected(&pane->list), &jump, &session->message))
+            query_free(&jump.query);
+        else if (key->drills)
+            session_jump(session, jump);
+        else
+            session_apply(session, jump.query);
+    }
+}
+
+static void act_on_page(Session *session, const Page *page, Action action)
+{
+    List *list = &session->pane->list;
+    RowId row = list_selected(list);
+    Text text = {0};
+    switch (action) {
+    case ACTION_OPEN_ROW:
+        list_open_row(list, 1);
+        break;
+    case ACTION_OPEN_ALL:
+        list_open_row(list, ALL_LEVELS);
+        break;
+    case ACTION_CLOSE_ROW:
+        list_close_row(list);
+        break;
+    case ACTION_HOTTEST:
+        list_follow_first_child(list);
+        break;
+    case ACTION_NEXT_MATCH:
+    case ACTION_PREVIOUS_MATCH:
+        search_step(&session->search, list,
+                    action == ACTION_NEXT_MATCH ? SEARCH_NEXT : SEARCH_PREVIOUS, &session->message);
+        break;
+    case ACTION_SORT_LEFT:
+    case ACTION_SORT_RIGHT:
+    case ACTION_REVERSE:
+        change_sort(session, action);
+        break;
+    case ACTION_VERDICTS:
+        show_verdicts(session, page);
+        break;
+    case ACTION_COMMAND:
+        command_line_of(page, &text);
+        copy(session, text_str(&text));
+        break;
+    case ACTION_COPY:
+        if (row != ROOT_ROW)
+            copy(session, page_identity(page, row, &text));
+        break;
+    case ACTION_OPEN:
+        if (row != ROOT_ROW)
+            open_selected(session, page, row);
+        break;
+    default:
+        if (row != ROOT_ROW)
+            list->cursor = position_after(action, list->cursor, list->outline.rows.count - 1,
+                                          session->list_height);
+    }
+    text_free(&text);
+}
+
+static void act(Session *session, Action action)
+{
+    Pane *pane = session->pane;
+    size_t index = (size_t)(pane - session->panes.items);
+    size_t count = session->panes.count;
+    Lines help = {0};
+    switch (action) {
+    case ACTION_QUIT:
+        session->quitting = true;
+        break;
+    case ACTION_BACK:
+        session_back(session);
+        break;
+    case ACTION_NEXT_PANE:
+        session_show(session, &session->panes.items[(index + 1) % count]);
+        break;
+    case ACTION_PREVIOUS_PANE:
+        session_show(session, &session->panes.items[(index + count - 1) % count]);
+        break;
+    case ACTION_SEARCH:
+        prompt_search(session);
+        break;
+    case ACTION_OPTION:
+        prompt_option(session);
+        break;
+    case ACTION_FILTER:
+        if (view_option(pane->view, OPTION_FILTER.name))
+            prompt_value(session, &OPTION_FILTER);
+        break;
+    case ACTION_DETAIL:
+        session->hides_detail = !session->hides_detail;
+        break;
+    case ACTION_RELOAD:
+        reload(session);
+        break;
+    case ACTION_REDRAW:
+        clearok(curscr, true);
+        break;
+    case ACTION_HELP:
+        keys_help(pane->view, pane->page, &help);
+        show(session, &help);
+        break;
+    default:
+        if (pane->page)
+            act_on_page(session, pane->page, action);
+    }
+}
+
+static void handle_key(Session *session, int key)
+{
+    if (key != FUNCTION_KEY(KEY_RESIZE))
+        text_clear(&session->message);
+    for (size_t i = 0; i < session->panes.count; i++) {
+        if (session->panes.items[i].view->digit == key) {
+            session_show(session, &session->panes.items[i]);
+            return;
+        }
+    }
+    const ViewKey *own = view_key(session->pane->view, key);
+    if (own)
+        act_for_view(session, own);
+    else
+        act(session, key == KEY_QUIT_NOW ? ACTION_QUIT : action_of_key(key));
+}
+
+bool explorer_run(Workspace *workspace, const Query *query, const ExplorerActions *actions,
+                  Error *error)
+{
+    Session session;
+    bool started =
+        session_start(&session, workspace, query, actions, error) && terminal_open(error);
+    while (started && !session.quitting) {
+        screen_draw(&session);
+        refresh();
+        handle_key(&session, terminal_wait_key());
+    }
+    if (started)
+        terminal_close();
+    session_free(&session);
+    return started;
+}

@@ -1,0 +1,181 @@
+#include "tui/keys.h"
+
+#include <string.h>
+
+#include "tui/terminal.h"
+
+#define F(name) FUNCTION_KEY(KEY_##name)
+
+typedef struct {
+    Action action;
+    int keys[3];
+    const char *help;
+    const char *hint; /* for the last line, or NULL */
+} Binding;
+
+static const Binding bindings[] = {
+    {ACTION_UP, {F(UP), 'k'}, .help = "up"},
+    {ACTION_DOWN, {F(DOWN), 'j'}, .help = "down"},
+    {ACTION_PAGE_UP, {F(PPAGE), CONTROL('B')}, .help = "a page up"},
+    {ACTION_PAGE_DOWN, {F(NPAGE), CONTROL('F'), ' '}, .help = "a page down"},
+    {ACTION_HALF_UP, {CONTROL('U')}, .help = "half a page up"},
+    {ACTION_HALF_DOWN, {CONTROL('D')}, .help = "half a page down"},
+    {ACTION_FIRST, {F(HOME), 'g'}, .help = "the first row"},
+    {ACTION_LAST, {F(END), 'G'}, .help = "the last row"},
+    {ACTION_OPEN_ROW, {F(RIGHT), 'l', '+'}, .help = "unfold the row"},
+    {ACTION_CLOSE_ROW, {F(LEFT), 'h', '-'}, .help = "fold the row, or go to its parent"},
+    {ACTION_OPEN_ALL, {'*'}, .help = "unfold all below the row"},
+    {ACTION_HOTTEST, {'e'}, .help = "follow the first child all the way down"},
+    {ACTION_OPEN, {'\r'}, "open the row, or its whole detail", "open"},
+    {ACTION_BACK, {KEY_ESCAPE, F(BACKSPACE)}, .help = "clear the filter, or go back"},
+    {ACTION_SEARCH, {'/'}, "search", "search"},
+    {ACTION_NEXT_MATCH, {'n'}, .help = "the next match"},
+    {ACTION_PREVIOUS_MATCH, {'N'}, .help = "the match before"},
+    {ACTION_FILTER, {'\\'}, "keep only the rows that match", "filter"},
+    {ACTION_SORT_LEFT, {'<'}, .help = "sort by the column to the left"},
+    {ACTION_SORT_RIGHT, {'>'}, "sort by the column to the right", "sort"},
+    {ACTION_REVERSE, {'I'}, .help = "reverse the order"},
+    {ACTION_OPTION, {':'}, .help = "set an option, as in :from 1.5s; with no value, clear it"},
+    {ACTION_NEXT_PANE, {'\t'}, .help = "the next pane; a digit goes to its own"},
+    {ACTION_PREVIOUS_PANE, {F(BTAB)}, .help = "the pane before"},
+    {ACTION_DETAIL, {'d'}, .help = "hide or show the detail"},
+    {ACTION_VERDICTS, {'v'}, .help = "the summary, verdicts and warnings in full"},
+    {ACTION_COPY, {'y'}, .help = "copy the row's full name"},
+    {ACTION_COMMAND, {'Y'}, "show and copy the batch command for this screen", "command"},
+    {ACTION_RELOAD, {'R', FUNCTION_KEY(KEY_F(5))}, .help = "load the files again"},
+    {ACTION_REDRAW, {CONTROL('L')}, .help = "repaint"},
+    {ACTION_HELP, {'?', FUNCTION_KEY(KEY_F(1))}, .help = "this help"},
+    {ACTION_QUIT, {'q'}, .help = "quit"},
+};
+
+Action action_of_key(int key)
+{
+    for (size_t i = 0; key && i < COUNT_OF(bindings); i++)
+        for (size_t n = 0; n < COUNT_OF(bindings[i].keys); n++)
+            if (bindings[i].keys[n] == key)
+                return bindings[i].action;
+    return ACTION_NONE;
+}
+
+const ViewKey *view_key(const View *view, int key)
+{
+    for (const ViewKey *own = view->keys; own && own->key; own++)
+        if (own->key == key)
+            return own;
+    return NULL;
+}
+
+size_t position_after(Action action, size_t position, size_t last, size_t page_height)
+{
+    size_t step = action <= ACTION_DOWN        ? 1
+                  : action <= ACTION_PAGE_DOWN ? page_height
+                  : action <= ACTION_HALF_DOWN ? (page_height + 1) / 2
+                                               : last;
+    position = MIN(position, last);
+    if (action == ACTION_UP || action == ACTION_PAGE_UP || action == ACTION_HALF_UP ||
+        action == ACTION_FIRST)
+        return position - MIN(step, position);
+    if (action == ACTION_DOWN || action == ACTION_PAGE_DOWN || action == ACTION_HALF_DOWN ||
+        action == ACTION_LAST)
+        return MIN(position + step, last);
+    return position;
+}
+
+static void add_key_name(Text *out, int key)
+{
+    static const struct {
+        int key;
+        const char *name;
+    } names[] = {
+        {F(UP), "Up"},
+        {F(DOWN), "Down"},
+        {F(LEFT), "Left"},
+        {F(RIGHT), "Right"},
+        {F(PPAGE), "PgUp"},
+        {F(NPAGE), "PgDn"},
+        {F(HOME), "Home"},
+        {F(END), "End"},
+        {F(BACKSPACE), "Backspace"},
+        {F(BTAB), "Shift-Tab"},
+        {FUNCTION_KEY(KEY_F(1)), "F1"},
+        {FUNCTION_KEY(KEY_F(5)), "F5"},
+        {'\r', "Enter"},
+        {'\t', "Tab"},
+        {' ', "Space"},
+        {KEY_ESCAPE, "Esc"},
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (names[i].key == key) {
+            text_add(out, names[i].name);
+            return;
+        }
+    }
+    text_printf(out, key < ' ' ? "Ctrl-%c" : "%c", key < ' ' ? key + '@' : key);
+}
+
+static void add_entry(Lines *out, const char *label, const char *help)
+{
+    lines_add(out, TONE_ACCENT, "  %-22s", label);
+    lines_extend(out, TONE_PLAIN, " %s", help);
+}
+
+static void add_heading(Lines *out, const char *heading)
+{
+    lines_add(out, TONE_PLAIN, "%s", "");
+    lines_add(out, TONE_STRONG, "%s", heading);
+}
+
+void keys_help(const View *view, const Page *page, Lines *out)
+{
+    lines_add(out, TONE_STRONG, "%s: %s", view->title, view->purpose);
+    for (const ViewKey *own = view->keys; own && own->key; own++)
+        add_entry(out, (char[]){own->key, '\0'}, own->help);
+    add_heading(out, "In every pane");
+    Text label = {0};
+    for (size_t i = 0; i < COUNT_OF(bindings); i++) {
+        text_clear(&label);
+        for (size_t n = 0; n < COUNT_OF(bindings[i].keys) && bindings[i].keys[n]; n++) {
+            text_separate(&label, " ");
+            add_key_name(&label, bindings[i].keys[n]);
+        }
+        add_entry(out, text_str(&label), bindings[i].help);
+    }
+    size_t explained = 0;
+    for (size_t i = 0; page && i < page->columns.count; i++) {
+        const Column *column = &page->columns.items[i];
+        if (column->help && explained++ == 0)
+            add_heading(out, "Columns");
+        if (column->help)
+            add_entry(out, column->title, column->help);
+    }
+    add_heading(out, "Options of this pane, to type after :");
+    for (const Option *const *option = view->options; *option; option++) {
+        text_clear(&label);
+        text_printf(&label, "%s %s", (*option)->name,
+                    (*option)->value_name ? (*option)->value_name : "");
+        add_entry(out, text_str(&label), (*option)->help);
+    }
+    text_free(&label);
+}
+
+static void add_hint(Text *out, int key, const char *hint, size_t room)
+{
+    size_t before = out->len;
+    add_key_name(out, key);
+    text_printf(out, " %s  ", hint);
+    if (out->len > room)
+        text_truncate(out, before);
+}
+
+void keys_hints(const View *view, int width, Text *out)
+{
+    static const char always[] = "? help  q quit";
+    size_t room = (size_t)MAX(width - (int)strlen(always), 0);
+    for (const ViewKey *own = view->keys; own && own->key; own++)
+        if (own->hint)
+            add_hint(out, own->key, own->hint, room);
+    for (size_t i = 0; i < COUNT_OF(bindings); i++)
+        if (bindings[i].hint)
+            add_hint(out, bindings[i].keys[0], bindings[i].hint, room);
+    text_add(out, always);
+}

@@ -1,0 +1,49 @@
+/* One table gives the keys, the help and the hints on the last line. */
+#pragma once
+
+#include "views/view.h"
+
+typedef enum {
+    ACTION_NONE,
+    ACTION_UP,
+    ACTION_DOWN,
+    ACTION_PAGE_UP,
+    ACTION_PAGE_DOWN,
+    ACTION_HALF_UP,
+    ACTION_HALF_DOWN,
+    ACTION_FIRST,
+    ACTION_LAST,
+    ACTION_OPEN_ROW,
+    ACTION_CLOSE_ROW,
+    ACTION_OPEN_ALL,
+    ACTION_HOTTEST,
+    ACTION_OPEN,
+    ACTION_BACK,
+    ACTION_SEARCH,
+    ACTION_NEXT_MATCH,
+    ACTION_PREVIOUS_MATCH,
+    ACTION_FILTER,
+    ACTION_SORT_LEFT,
+    ACTION_SORT_RIGHT,
+    ACTION_REVERSE,
+    ACTION_OPTION,
+    ACTION_NEXT_PANE,
+    ACTION_PREVIOUS_PANE,
+    ACTION_DETAIL,
+    ACTION_VERDICTS,
+    ACTION_COPY,
+    ACTION_COMMAND,
+    ACTION_RELOAD,
+    ACTION_REDRAW,
+    ACTION_HELP,
+    ACTION_QUIT,
+} Action;
+
+Action action_of_key(int key);
+const ViewKey *view_key(const View *view, int key); /* NULL when it has none */
+/* Where a moving action leads from `position`, within 0 to `last`. Other actions only clamp it. */
+size_t position_after(Action action, size_t position, size_t last, size_t page_height);
+
+/* `page` may be NULL. */
+void keys_help(const View *view, const Page *page, Lines *out);
+void keys_hints(const View *view, int width, Text *out);

@@ -1,0 +1,8 @@
+/* The last line as a place to type: for a search, a filter or an option. */
+#pragma once
+
+#include "tui/session.h"
+
+void prompt_search(Session *session);
+void prompt_value(Session *session, const Option *option);
+void prompt_option(Session *session);

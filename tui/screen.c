@@ -1,0 +1,284 @@
+#include "tui/screen.h"
+
+#include "model/core/number.h"
+#include "tui/keys.h"
+#include "tui/terminal.h"
+#include "tui/wrap.h"
+#include "views/table.h"
+
+enum {
+    LEAST_HEIGHT = 8,
+    LEAST_WIDTH = 30,
+    WIDTH_FOR_SIDE_DETAIL = 150,
+    LEAST_BODY_FOR_DETAIL = 11,
+    LIST_MARGIN = 1,
+    INDENT_SHOWN = 12
+};
+
+static void draw_title(const Session *session)
+{
+    const Page *page = session->pane->page;
+    Text warnings = {0};
+    if (page && page->warnings.count)
+        text_printf(&warnings, " %s (v) ",
+                    show_counted((double)page->warnings.count, "warning").text);
+    int room = COLS - (int)warnings.len;
+    draw_fill(0, 0, COLS, " ", A_REVERSE);
+    int used = draw_text(0, 0, room, " clrlens  ", A_REVERSE | A_BOLD);
+    draw_text(0, used, room - used, page ? page->subtitle : "", A_REVERSE);
+    draw_text(0, room, COLS - room, text_str(&warnings), A_REVERSE | tone_attributes(TONE_DOUBT));
+    text_free(&warnings);
+}
+
+static void draw_tabs(const Session *session)
+{
+    Text tab = {0};
+    int x = 0;
+    for (size_t i = 0; i < session->panes.count; i++) {
+        const Pane *pane = &session->panes.items[i];
+        bool current = pane == session->pane;
+        text_clear(&tab);
+        text_printf(&tab, current ? "[%c %s]" : " %c %s ", pane->view->digit, pane->view->title);
+        x += draw_text(1, x, COLS - x, text_str(&tab),
+                       current ? A_BOLD | tone_attributes(TONE_ACCENT) : A_NORMAL);
+    }
+    const List *list = &session->pane->list;
+    text_clear(&tab);
+    text_printf(&tab, "%s/%s", show_count((double)list->cursor + 1).text,
+                show_count((double)list->outline.rows.count).text);
+    if (list->outline.rows.count > session->list_height && x + (int)tab.len + 2 <= COLS)
+        draw_text(1, COLS - 1 - (int)tab.len, (int)tab.len, text_str(&tab), A_NORMAL);
+    text_free(&tab);
+}
+
+/* The options in force that nothing else on the screen shows. Returns the rows used. */
+static int draw_breadcrumb(const Session *session, int y)
+{
+    const View *view = session->pane->view;
+    Text trail = {0};
+    for (size_t i = 0; i < session->query.settings.count; i++) {
+        const Setting *setting = &session->query.settings.items[i];
+        const Option *option = setting->option;
+        bool shown_elsewhere = option->gate || option == &OPTION_SORT ||
+                               option == &OPTION_REVERSE || option == &OPTION_SUBJECT ||
+                               option == &OPTION_BASELINE;
+        if (query_sees(&session->query, setting) && !shown_elsewhere &&
+            (view == views[0] || view_option(view, option->name)))
+            text_printf(&trail, "› %s%s%s  ", option->name, *setting->value ? ": " : "",
+                        setting->value);
+    }
+    int used = draw_text(y, 1, COLS - 1, text_str(&trail), tone_attributes(TONE_ACCENT)) > 0;
+    text_free(&trail);
+    return used;
+}
+
+/* Draws up to the area's height, and marks it when there is more. Returns the rows used. */
+static int draw_wrapped(const Lines *lines, size_t first, size_t end, Area area, const char *more)
+{
+    Lines wrapped = {0};
+    wrap_lines(lines, first, MIN(end, first + (size_t)area.height + 1), area.width,
+               terminal_charset(), &wrapped);
+    int count = (int)MIN(wrapped.lines.count, (size_t)area.height);
+    for (int i = 0; i < count; i++)
+        draw_line(area.y + i, area.x, area.width, &wrapped, (size_t)i);
+    if (count > 0 && wrapped.lines.count > (size_t)count) {
+        int width = display_width(slice_of(more));
+        draw_text(area.y + count - 1, area.x + area.width - width, width, more,
+                  tone_attributes(TONE_QUIET));
+    }
+    lines_free(&wrapped);
+    return count;
+}
+
+static void draw_notice(const char *text, Tone tone, Area area)
+{
+    Lines lines = {0};
+    lines_add(&lines, tone, "%s", text);
+    draw_wrapped(&lines, 0, 1, (Area){area.y + 1, area.x + 2, area.height - 1, area.width - 4}, "");
+    lines_free(&lines);
+}
+
+/* Worst first, at the bottom of the area. Returns the rows used. */
+static int draw_verdicts(const Page *page, Area area)
+{
+    Lines lines = {0};
+    Lines wrapped = {0};
+    for (Status status = STATUS_FAIL; status > STATUS_NONE; status--)
+        for (size_t i = 0; i < page->verdicts.count; i++)
+            if (page->verdicts.items[i].status == status)
+                verdict_describe(&page->verdicts.items[i], &lines);
+    wrap_lines(&lines, 0, lines.lines.count, area.width - 2, terminal_charset(), &wrapped);
+    int height = MIN((int)wrapped.lines.count, MAX(1, LINES / 8));
+    draw_wrapped(&lines, 0, lines.lines.count,
+                 (Area){area.y + area.height - height, 1, height, area.width - 2}, " … v for more");
+    lines_free(&lines);
+    lines_free(&wrapped);
+    return height;
+}
+
+/* Keeps the selected row's name in sight, however deep it lies. */
+static unsigned depth_to_hide(const List *list)
+{
+    unsigned depth = list->outline.rows.items[list->cursor].depth;
+    return depth < INDENT_SHOWN + 4 ? 0 : (depth - INDENT_SHOWN) / 4 * 4;
+}
+
+static void draw_row(Table *table, size_t row, bool selected, Area area, Text *cell)
+{
+    int x = area.x + LIST_MARGIN;
+    if (selected)
+        draw_fill(area.y, area.x, area.width, " ", A_REVERSE);
+    for (size_t column = 0; column < table->columns.count; column++) {
+        Tone tone = table_cell(table, row, column, cell);
+        draw_safe_text(area.y, x, area.x + area.width - x, text_slice(cell),
+                       selected ? A_REVERSE : tone_attributes(tone));
+        x += table->columns.items[column].width + COLUMN_GAP;
+    }
+}
+
+static void draw_list(Session *session, Area area)
+{
+    List *list = &session->pane->list;
+    session->list_height = (size_t)MAX(area.height - 1, 1);
+    session->list_width = area.width - LIST_MARGIN;
+    list_scroll_to_cursor(list, session->list_height);
+    Table table = table_fit(&list->outline, session->list_width, terminal_charset());
+    table.hidden_depth = depth_to_hide(list);
+    Text cell = {0};
+    int x = area.x + LIST_MARGIN;
+    draw_fill(area.y, area.x, area.width, " ", A_UNDERLINE);
+    for (size_t column = 0; column < table.columns.count; column++) {
+        table_title(&table, column, &cell);
+        draw_safe_text(area.y, x, area.x + area.width - x, text_slice(&cell), A_BOLD | A_UNDERLINE);
+        x += table.columns.items[column].width + COLUMN_GAP;
+    }
+    for (size_t i = 0; (int)i < area.height - 1 && list->top + i < list->outline.rows.count; i++)
+        draw_row(&table, list->top + i, list->top + i == list->cursor,
+                 (Area){area.y + 1 + (int)i, area.x, 1, area.width}, &cell);
+    text_free(&cell);
+    table_free(&table);
+}
+
+static void draw_detail_below(const Lines *detail, Area area)
+{
+    Text title = {0};
+    Text safe = {0};
+    lines_text(detail, 0, &title);
+    display_add(&safe, text_slice(&title), terminal_charset());
+    display_shorten_name(&safe, area.width - 6, terminal_charset());
+    /* Blanks are cheaper to send than a rule that moves with each title. */
+    draw_text(area.y, area.x, 3, "── ", tone_attributes(TONE_PLAIN));
+    draw_safe_text(area.y, area.x + 3, area.width - 3, text_slice(&safe), A_BOLD);
+    size_t end = detail->essential ? detail->essential : detail->lines.count;
+    draw_wrapped(detail, 1, end, (Area){area.y + 1, area.x + 1, area.height - 1, area.width - 2},
+                 " …");
+    text_free(&title);
+    text_free(&safe);
+}
+
+/* Takes the detail's room out of `body`. */
+static void draw_detail(const Session *session, Area *body)
+{
+    const Pane *pane = session->pane;
+    bool beside = body->width >= WIDTH_FOR_SIDE_DETAIL;
+    if (session->hides_detail || !pane->page->rows->detail ||
+        (!beside && body->height < LEAST_BODY_FOR_DETAIL))
+        return;
+    Lines detail = {0};
+    pane->page->rows->detail(pane->page, list_selected(&pane->list), &detail);
+    if (beside) {
+        int width = MIN(body->width * 9 / 20, 84);
+        body->width -= width;
+        for (int i = 0; i < body->height; i++)
+            draw_text(body->y + i, body->width, 1, "│", A_NORMAL);
+        draw_wrapped(&detail, 0, detail.lines.count,
+                     (Area){body->y, body->width + 2, body->height, width - 2}, " …");
+    } else if (detail.lines.count) {
+        /* A short list leaves its spare rows to the detail. */
+        int spare =
+            body->height - 2 - (int)MIN(pane->list.outline.rows.count, (size_t)body->height);
+        int height = MAX(body->height * 3 / 10, pane->page->rows->has_children ? 0 : spare);
+        body->height -= MAX(height, 4);
+        draw_detail_below(&detail, (Area){body->y + body->height, 0, MAX(height, 4), body->width});
+    }
+    lines_free(&detail);
+}
+
+static void draw_page(Session *session, Area body)
+{
+    const Page *page = session->pane->page;
+    int headline =
+        (int)MIN(page->headline.lines.count, (size_t)MAX(body.height - 16, body.height / 5));
+    for (int i = 0; i < headline; i++)
+        draw_line(body.y + i, 1, COLS - 1, &page->headline, (size_t)i);
+    body.y += headline;
+    body.height -= headline;
+    body.height -= draw_verdicts(page, body);
+    if (!session->pane->list.outline.rows.count) {
+        draw_notice(page->empty, TONE_PLAIN, body);
+        return;
+    }
+    draw_detail(session, &body);
+    draw_list(session, body);
+}
+
+void screen_draw_footer(const char *label, const char *typed, const char *note)
+{
+    int y = LINES - 1;
+    int note_width = MIN(display_width(slice_of(note)), COLS / 2);
+    move(y, 0);
+    clrtoeol();
+    draw_text(y, COLS - 1 - note_width, note_width, note, A_NORMAL);
+    int x = 1 + draw_text(y, 1, COLS - 2, label, typed ? A_BOLD : A_NORMAL);
+    if (!typed)
+        return;
+    Text safe = {0};
+    display_add(&safe, slice_of(typed), terminal_charset());
+    Slice shown = text_slice(&safe);
+    int room = MAX(COLS - x - note_width - 3, 1);
+    shown = slice_from(shown, display_head(shown, display_width(shown) - room).len);
+    x += draw_safe_text(y, x, room + 1, shown, A_NORMAL);
+    move(y, x);
+    text_free(&safe);
+}
+
+/* A long message grows upward. Returns the rows used. */
+static int draw_message(const Session *session)
+{
+    Lines lines = {0};
+    Lines wrapped = {0};
+    lines_add(&lines, TONE_STRONG, "%s", text_str(&session->message));
+    wrap_lines(&lines, 0, 1, COLS - 2, terminal_charset(), &wrapped);
+    int height = MIN((int)wrapped.lines.count, MAX(LINES / 4, 1));
+    draw_wrapped(&lines, 0, 1, (Area){LINES - height, 1, height, COLS - 2}, " …");
+    lines_free(&lines);
+    lines_free(&wrapped);
+    return height;
+}
+
+static int draw_hints(const Session *session)
+{
+    Text hints = {0};
+    keys_hints(session->pane->view, COLS - 2, &hints);
+    screen_draw_footer(text_str(&hints), NULL, "");
+    text_free(&hints);
+    return 1;
+}
+
+void screen_draw(Session *session)
+{
+    erase();
+    if (LINES < LEAST_HEIGHT || COLS < LEAST_WIDTH) {
+        draw_text(0, 0, COLS, "Too small; q quits", A_NORMAL);
+        return;
+    }
+    int footer = session->message.len ? draw_message(session) : draw_hints(session);
+    int y = 2 + draw_breadcrumb(session, 2);
+    Area body = {y, 0, LINES - footer - y, COLS};
+    if (session->pane->page)
+        draw_page(session, body);
+    else
+        draw_notice(session->pane->error.message, TONE_DOUBT, body);
+    draw_title(session);
+    draw_tabs(session);
+}

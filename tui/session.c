@@ -1,0 +1,254 @@
+#include "tui/session.h"
+
+#include <string.h>
+
+#include "model/core/clock.h"
+#include "views/inputs.h"
+
+void session_say(Session *session, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    text_clear(&session->message);
+    text_vprintf(&session->message, format, args);
+    va_end(args);
+}
+
+static Pane *pane_of(Session *session, const char *command)
+{
+    for (size_t i = 0; i < session->panes.count; i++)
+        if (strcmp(session->panes.items[i].view->command, command) == 0)
+            return &session->panes.items[i];
+    return session->pane;
+}
+
+/* Keeps the pane's place, so that the next page can open there. */
+static void drop_page(Session *session, Pane *pane)
+{
+    if (pane->page) {
+        place_free(&pane->place);
+        pane->place = list_place(&pane->list);
+    }
+    search_forget_rows(&session->search);
+    list_free(&pane->list);
+    page_free(pane->page);
+    pane->page = NULL;
+    pane->stale = true;
+}
+
+static bool rebuild(Session *session, Pane *pane, const Query *query)
+{
+    double started = clock_ms();
+    drop_page(session, pane);
+    pane->stale = false;
+    pane->page = view_build(session->workspace, query, &pane->error);
+    if (pane->page)
+        pane->list = list_build(pane->page, &pane->place);
+    pane->build_ms = clock_ms() - started;
+    return pane->page != NULL;
+}
+
+static void make_current(Session *session, Pane *pane)
+{
+    search_forget_rows(&session->search);
+    session->pane = pane;
+    session->query.command = pane->view->command;
+    if (pane->stale)
+        rebuild(session, pane, &session->query);
+}
+
+bool session_start(Session *session, Workspace *workspace, const Query *query,
+                   const ExplorerActions *actions, Error *error)
+{
+    *session = (Session){.workspace = workspace, .actions = actions, .query = query_copy(query)};
+    ARRAY_RESERVE(session->panes, 1);
+    for (const View *const *view = views; *view; view++)
+        if ((*view)->digit)
+            ARRAY_PUSH(session->panes, (Pane){.view = *view, .stale = true});
+    make_current(session, session->panes.items);
+    *error = session->pane->error;
+    return session->pane->page != NULL;
+}
+
+static void step_free(Step *step)
+{
+    query_free(&step->query);
+    place_free(&step->place);
+}
+
+void session_free(Session *session)
+{
+    search_free(&session->search);
+    for (size_t i = 0; i < session->panes.count; i++) {
+        Pane *pane = &session->panes.items[i];
+        list_free(&pane->list);
+        page_free(pane->page);
+        place_free(&pane->place);
+        for (size_t step = 0; step < pane->steps.count; step++)
+            step_free(&pane->steps.items[step]);
+        ARRAY_FREE(pane->steps);
+    }
+    ARRAY_FREE(session->panes);
+    query_free(&session->query);
+    text_free(&session->message);
+    workspace_free(session->workspace);
+}
+
+void session_show(Session *session, Pane *pane)
+{
+    const Pane *from = session->pane;
+    Text scratch = {0};
+    char *method = NULL;
+    if (pane != from && from->page && from->page->names_methods &&
+        list_selected(&from->list) != ROOT_ROW)
+        method = xstrdup(page_identity(from->page, list_selected(&from->list), &scratch));
+    make_current(session, pane);
+    if (method && pane->page && pane->page->names_methods) {
+        RowId selected = list_selected(&pane->list);
+        if (selected != ROOT_ROW &&
+            strcmp(page_identity(pane->page, selected, &scratch), method) != 0)
+            list_select_named(&pane->list, method);
+    }
+    free(method);
+    text_free(&scratch);
+}
+
+/* The next setting from `*at` on that other panes depend on, or NULL. */
+static const Setting *next_shared(const Query *query, size_t *at)
+{
+    while (*at < query->settings.count) {
+        const Setting *setting = &query->settings.items[(*at)++];
+        if (!setting->owner)
+            return setting;
+    }
+    return NULL;
+}
+
+static bool same_shared_settings(const Query *a, const Query *b)
+{
+    for (size_t in_a = 0, in_b = 0;;) {
+        const Setting *left = next_shared(a, &in_a);
+        const Setting *right = next_shared(b, &in_b);
+        if (!left || !right)
+            return left == right;
+        if (left->option != right->option || strcmp(left->value, right->value) != 0)
+            return false;
+    }
+}
+
+bool session_apply(Session *session, Query query)
+{
+    Pane *pane = pane_of(session, query.command);
+    bool worked_before = pane->page || pane->stale;
+    if (!rebuild(session, pane, &query) && worked_before) {
+        session_say(session, "%s", pane->error.message);
+        query_free(&query);
+        pane->stale = true;
+        make_current(session, session->pane);
+        return false;
+    }
+    bool affects_all = !same_shared_settings(&session->query, &query);
+    for (size_t i = 0; i < session->panes.count; i++) {
+        Pane *other = &session->panes.items[i];
+        other->stale |= other != pane && (affects_all || other->view == views[0]);
+    }
+    query_free(&session->query);
+    session->query = query;
+    make_current(session, pane);
+    return true;
+}
+
+/* The next page of the pane opens at this place, which is taken over. */
+static void start_from(Session *session, Pane *pane, Place place)
+{
+    drop_page(session, pane);
+    place_free(&pane->place);
+    pane->place = place;
+}
+
+void session_jump(Session *session, Jump jump)
+{
+    Pane *from = session->pane;
+    Pane *to = pane_of(session, jump.query.command);
+    Step step = {query_copy(&session->query), list_place(&from->list)};
+    char *select = jump.select ? xstrdup(jump.select) : NULL;
+    start_from(session, to, (Place){0});
+    if (session_apply(session, jump.query)) {
+        ARRAY_PUSH(to->steps, step);
+        if (select && to->page)
+            list_select_named(&to->list, select);
+    } else {
+        start_from(session, from, step.place);
+        make_current(session, from);
+        query_free(&step.query);
+    }
+    free(select);
+}
+
+static void return_to(Session *session, Step step)
+{
+    Query query = query_copy(&session->query);
+    const char *leaving = query.command;
+    for (size_t i = query.settings.count; i-- > 0;)
+        if (query.settings.items[i].owner && query_sees(&query, &query.settings.items[i]))
+            query_remove(&query, i);
+    for (size_t i = 0; i < step.query.settings.count; i++) {
+        const Setting *setting = &step.query.settings.items[i];
+        if (setting->owner && strcmp(setting->owner, leaving) == 0)
+            query_set(&query, setting->option, setting->value);
+    }
+    query.command = step.query.command;
+    session->pane->stale = true;
+    start_from(session, pane_of(session, query.command), step.place);
+    query_free(&step.query);
+    session_apply(session, query);
+}
+
+/* Without a step to return to, the latest drilling option goes. */
+static bool undo_drilling(Query *query)
+{
+    for (size_t i = query->settings.count; i-- > 0;) {
+        if (query->settings.items[i].option->drills &&
+            query_sees(query, &query->settings.items[i])) {
+            query_remove(query, i);
+            return true;
+        }
+    }
+    return false;
+}
+
+void session_back(Session *session)
+{
+    Pane *pane = session->pane;
+    const char *filter = query_text(&session->query, &OPTION_FILTER);
+    const Step *step = pane->steps.count ? &ARRAY_LAST(pane->steps) : NULL;
+    bool inherited = filter && step && step->query.command == session->query.command &&
+                     query_is(&step->query, &OPTION_FILTER, filter);
+    if (step && (!filter || inherited)) {
+        return_to(session, pane->steps.items[--pane->steps.count]);
+        return;
+    }
+    Query query = query_copy(&session->query);
+    query_unset(&query, &OPTION_FILTER);
+    if (filter || undo_drilling(&query))
+        session_apply(session, query);
+    else
+        query_free(&query);
+}
+
+void session_replace_workspace(Session *session, Workspace *workspace)
+{
+    for (size_t i = 0; i < session->panes.count; i++)
+        drop_page(session, &session->panes.items[i]);
+    workspace_free(session->workspace);
+    session->workspace = workspace;
+    /* A chosen input may be gone. */
+    for (size_t i = session->query.settings.count; i-- > 0;) {
+        const Setting *setting = &session->query.settings.items[i];
+        Error unused;
+        bool chooses = setting->option == &OPTION_SUBJECT || setting->option == &OPTION_BASELINE;
+        if (chooses && !input_named(workspace, setting->value, &unused))
+            query_remove(&session->query, i);
+    }
+    make_current(session, session->pane);
+}

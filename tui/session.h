@@ -1,0 +1,51 @@
+/* The explorer's state: a pane for each view, all on one query. */
+#pragma once
+
+#include "tui/explorer.h"
+#include "tui/search.h"
+
+/* What Esc returns to. */
+typedef struct {
+    Query query; /* its command is the pane to return to */
+    Place place;
+} Step;
+
+typedef struct {
+    const View *view;
+    Page *page; /* NULL until it is shown, and when it cannot be built */
+    Error error;
+    List list;
+    Place place; /* while there is no page */
+    bool stale;
+    double build_ms;
+    ARRAY(Step) steps;
+} Pane;
+
+typedef struct {
+    Workspace *workspace;
+    const ExplorerActions *actions;
+    Query query; /* its command names the current pane */
+    ARRAY(Pane) panes;
+    Pane *pane;
+    Search search;
+    Text message; /* on the last line until the next key */
+    bool hides_detail;
+    bool quitting;
+    size_t list_height; /* as last drawn */
+    int list_width;
+} Session;
+
+/* Takes over the workspace. Fails when the first pane cannot be built; free it either way. */
+bool session_start(Session *session, Workspace *workspace, const Query *query,
+                   const ExplorerActions *actions, Error *error);
+void session_free(Session *session);
+
+void session_show(Session *session, Pane *pane);
+/* Takes over the query, and shows its command's page. If that cannot be built, nothing changes,
+ * and the message says why. */
+bool session_apply(Session *session, Query query);
+/* The same, with a step that Esc returns to. */
+void session_jump(Session *session, Jump jump);
+void session_back(Session *session);
+void session_replace_workspace(Session *session, Workspace *workspace);
+PRINTF_LIKE(2, 3) void session_say(Session *session, const char *format, ...);

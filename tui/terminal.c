@@ -1,0 +1,211 @@
+#include "tui/terminal.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/select.h>
+#include <unistd.h>
+
+enum { ESCAPE_DELAY_MS = 25, LONGEST_COPY = 70000 };
+
+static const int quit_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+static volatile sig_atomic_t quit_signal;
+
+static struct {
+    SCREEN *screen;
+    FILE *keys;
+    Charset charset;
+    bool colour;
+} terminal;
+
+static void note_quit(int signal_number)
+{
+    quit_signal = signal_number;
+}
+
+static void leave_screen(void)
+{
+    if (terminal.screen && !isendwin())
+        endwin();
+}
+
+static void start_colours(void)
+{
+    static const short colours[TONE_COUNT] = {[TONE_GOOD] = COLOR_GREEN,
+                                              [TONE_BAD] = COLOR_RED,
+                                              [TONE_DOUBT] = COLOR_YELLOW,
+                                              [TONE_ACCENT] = COLOR_CYAN};
+    const char *no_colour = getenv("NO_COLOR");
+    terminal.colour = (!no_colour || !*no_colour) && has_colors() && start_color() == OK;
+    if (!terminal.colour)
+        return;
+    short background = use_default_colors() == OK ? -1 : COLOR_BLACK;
+    for (short tone = TONE_GOOD; tone < TONE_COUNT; tone++)
+        init_pair(tone, colours[tone], background);
+}
+
+bool terminal_open(Error *error)
+{
+    /* Standard input may have carried the trace. */
+    terminal.keys = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
+    if (!terminal.keys)
+        return error_set(
+            error,
+            "there is no terminal to read keys from; use a command, such as `clrlens overview`");
+    struct sigaction action = {.sa_handler = note_quit};
+    for (size_t i = 0; i < COUNT_OF(quit_signals); i++)
+        sigaction(quit_signals[i], &action, NULL);
+    terminal.screen = newterm(NULL, stdout, terminal.keys);
+    if (!terminal.screen)
+        return error_set(error,
+                         "the terminal type '%.100s' is unknown here; set TERM=xterm, or use a "
+                         "command, such as `clrlens overview`",
+                         getenv("TERM"));
+    atexit(leave_screen);
+    terminal.charset = charset_of_locale();
+    cbreak();
+    noecho();
+    nonl();
+    keypad(stdscr, true);
+    nodelay(stdscr, true);
+    idlok(stdscr, true);
+    set_escdelay(ESCAPE_DELAY_MS);
+    curs_set(0);
+    start_colours();
+    return true;
+}
+
+void terminal_close(void)
+{
+    leave_screen();
+    delscreen(terminal.screen);
+    terminal.screen = NULL;
+    if (terminal.keys != stdin)
+        fclose(terminal.keys);
+    if (quit_signal) {
+        signal(quit_signal, SIG_DFL);
+        raise(quit_signal);
+    }
+}
+
+Charset terminal_charset(void)
+{
+    return terminal.charset;
+}
+
+int terminal_poll_key(void)
+{
+    wint_t key = 0;
+    if (quit_signal)
+        return KEY_QUIT_NOW;
+    int result = get_wch(&key);
+    if (result == ERR)
+        return KEY_NONE;
+    if (result == OK)
+        return key == '\n'                          ? '\r'
+               : key == CONTROL('H') || key == 0x7F ? FUNCTION_KEY(KEY_BACKSPACE)
+                                                    : (int)key;
+    return key == KEY_ENTER ? '\r' : FUNCTION_KEY((int)key);
+}
+
+int terminal_wait_key(void)
+{
+    /* A terminal that is always readable and never gives a key has hung up. */
+    enum { EMPTY_READS_AT_HANG_UP = 1000 };
+    sigset_t held;
+    sigset_t usual;
+    sigemptyset(&held);
+    sigaddset(&held, SIGWINCH);
+    for (size_t i = 0; i < COUNT_OF(quit_signals); i++)
+        sigaddset(&held, quit_signals[i]);
+    /* Held back between the last look and the sleep, so that none is missed. */
+    sigprocmask(SIG_BLOCK, &held, &usual);
+    int key = KEY_NONE;
+    for (int empty_reads = 0; (key = terminal_poll_key()) == KEY_NONE;) {
+        int fd = fileno(terminal.keys);
+        fd_set readable;
+        FD_ZERO(&readable);
+        FD_SET(fd, &readable);
+        bool interrupted =
+            pselect(fd + 1, &readable, NULL, NULL, NULL, &usual) < 0 && errno == EINTR;
+        if (!interrupted && (!isatty(fd) || ++empty_reads == EMPTY_READS_AT_HANG_UP)) {
+            key = KEY_QUIT_NOW;
+            break;
+        }
+    }
+    sigprocmask(SIG_SETMASK, &usual, NULL);
+    return key;
+}
+
+void terminal_copy_safe(Slice safe)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    safe = slice_until(safe, LONGEST_COPY);
+    fputs("\033]52;c;", stdout);
+    for (size_t at = 0; at < safe.len; at += 3) {
+        size_t count = MIN(safe.len - at, 3U);
+        uint32_t bits = 0;
+        for (size_t i = 0; i < 3; i++)
+            bits = bits << 8 | (i < count ? (uint8_t)safe.data[at + i] : 0U);
+        for (size_t i = 0; i < 4; i++)
+            putchar(i <= count ? digits[bits >> (18 - 6 * i) & 63] : '=');
+    }
+    fputs("\a", stdout);
+    fflush(stdout);
+}
+
+void terminal_copy(const char *text)
+{
+    /* What is pasted into a shell must be as harmless as what is shown. */
+    Text safe = {0};
+    display_add(&safe, slice_of(text), CHARSET_UTF8);
+    terminal_copy_safe(text_slice(&safe));
+    text_free(&safe);
+}
+
+attr_t tone_attributes(Tone tone)
+{
+    if (tone >= TONE_GOOD && terminal.colour)
+        return (attr_t)COLOR_PAIR(tone);
+    return tone == TONE_STRONG || tone == TONE_BAD ? A_BOLD : tone == TONE_QUIET ? A_DIM : A_NORMAL;
+}
+
+int draw_safe_text(int y, int x, int width, Slice safe, attr_t attributes)
+{
+    Slice head = display_head(safe, width);
+    if (!head.len)
+        return 0;
+    attrset((int)attributes);
+    mvaddnstr(y, x, head.data, (int)head.len);
+    attrset(A_NORMAL);
+    return display_width(head);
+}
+
+int draw_text(int y, int x, int width, const char *text, attr_t attributes)
+{
+    Text safe = {0};
+    display_add(&safe, slice_of(text), terminal.charset);
+    display_clip(&safe, width, terminal.charset);
+    int used = draw_safe_text(y, x, width, text_slice(&safe), attributes);
+    text_free(&safe);
+    return used;
+}
+
+int draw_line(int y, int x, int width, const Lines *lines, size_t line)
+{
+    const Line *which = &lines->lines.items[line];
+    int used = 0;
+    for (size_t i = 0; i < which->span_count; i++) {
+        const Span *span = &lines->spans.items[which->first_span + i];
+        used += draw_text(y, x + used, width - used, span->text, tone_attributes(span->tone));
+    }
+    return used;
+}
+
+void draw_fill(int y, int x, int width, const char *glyph, attr_t attributes)
+{
+    Text run = {0};
+    text_repeat(&run, glyph, width);
+    draw_text(y, x, width, text_str(&run), attributes);
+    text_free(&run);
+}

@@ -1,0 +1,34 @@
+/* The terminal itself: its modes, its keys and signals, and drawing text on it. */
+#pragma once
+
+#include <curses.h>
+
+#include "model/core/error.h"
+#include "views/display.h"
+#include "views/lines.h"
+
+/* A key is a character, or one of these. */
+#define FUNCTION_KEY(code) (0x200000 + (code))
+#define CONTROL(letter) ((letter)&0x1F)
+enum { KEY_NONE = -1, KEY_QUIT_NOW = -2, KEY_ESCAPE = 27 };
+
+bool terminal_open(Error *error);
+/* Restores the terminal. If a signal asked us to quit, the program then ends by that signal. */
+void terminal_close(void);
+Charset terminal_charset(void);
+
+int terminal_wait_key(void);          /* sleeps until there is one */
+int terminal_poll_key(void);          /* KEY_NONE when there is none */
+void terminal_copy(const char *text); /* to the clipboard, by OSC 52 */
+void terminal_copy_safe(Slice safe);  /* the same, for text from display_add */
+
+typedef struct {
+    int y, x, height, width;
+} Area;
+
+attr_t tone_attributes(Tone tone);
+/* Each draws within one row of the screen, and returns the width that it used. */
+int draw_safe_text(int y, int x, int width, Slice safe, attr_t attributes);
+int draw_text(int y, int x, int width, const char *text, attr_t attributes);
+int draw_line(int y, int x, int width, const Lines *lines, size_t line);
+void draw_fill(int y, int x, int width, const char *glyph, attr_t attributes);

@@ -1,0 +1,135 @@
+/* A row for each assembly, namespace or type. */
+#include <string.h>
+
+#include "model/core/number.h"
+#include "views/code_text.h"
+#include "views/coverage/state.h"
+
+enum { BAR_WIDTH = 10, DETAIL_BAR_WIDTH = 20 };
+
+Slice coverage_group_of(const Trace *trace, const Method *method, const char *grouping)
+{
+    if (!grouping || strcmp(grouping, "assembly") == 0)
+        return method->module ? names_slice(trace->names, method->module) : slice_of("(unknown)");
+    size_t end = strcmp(grouping, "type") == 0 ? method->parts.member : method->parts.type;
+    return end ? slice_until(names_slice(trace->names, method->name), end - 1) : slice_of("(none)");
+}
+
+static const CoverageGroup *group_of(const Page *page, RowId row)
+{
+    return &((const CoverageState *)page->state)->groups.items[(uint32_t)row];
+}
+
+static const char *identity(const Page *page, RowId row, Text *scratch)
+{
+    return group_of(page, row)->name;
+}
+
+static Cell get_name(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(group_of(page, row)->name);
+}
+
+static Cell get_self(const Page *page, RowId row, Text *scratch)
+{
+    return coverage_self_cell(page->state, group_of(page, row)->totals.self, scratch);
+}
+
+static Cell get_methods(const Page *page, RowId row, Text *scratch)
+{
+    return cell_count(group_of(page, row)->totals.methods);
+}
+
+static Cell get_r2r(const Page *page, RowId row, Text *scratch)
+{
+    return cell_count(group_of(page, row)->totals.r2r_methods);
+}
+
+static Cell get_jitted(const Page *page, RowId row, Text *scratch)
+{
+    return cell_count(group_of(page, row)->totals.jit_methods);
+}
+
+static Cell get_interpreted(const Page *page, RowId row, Text *scratch)
+{
+    return cell_count(group_of(page, row)->totals.interpreted_methods);
+}
+
+static Cell get_method_share(const Page *page, RowId row, Text *scratch)
+{
+    const CoverageTotals *totals = &group_of(page, row)->totals;
+    if (!coverage_can_show_r2r(&((const CoverageState *)page->state)->coverage))
+        return UNKNOWN_CELL;
+    Cell cell = cell_share((double)totals->r2r_methods, (double)totals->methods);
+    text_add_bar(scratch, cell.number, BAR_WIDTH);
+    text_printf(scratch, " %6s", show_share(cell.number).text);
+    cell.shown = text_str(scratch);
+    return cell;
+}
+
+static Cell get_sample_share(const Page *page, RowId row, Text *scratch)
+{
+    const CoverageTotals *totals = &group_of(page, row)->totals;
+    bool known = coverage_can_show_r2r(&((const CoverageState *)page->state)->coverage);
+    return known ? cell_share(totals->self_by_kind[CODE_R2R], totals->self) : UNKNOWN_CELL;
+}
+
+static const Column columns[] = {
+    {"name", "Name", get_name, .left = true, .is_name = true},
+    {"self", "Self", get_self, .width = 6,
+     .help = "share of the working samples that end in the group"},
+    {"methods", "Methods", get_methods, .width = 8},
+    {"r2r_methods", "R2R", get_r2r, .width = 7, .drop_rank = 4},
+    {"jit_methods", "Jitted", get_jitted, .width = 7, .drop_rank = 3},
+    {"interpreted_methods", "Interp", get_interpreted, .width = 7, .drop_rank = 5},
+    {"r2r_method_share", "R2R, of methods", get_method_share, .width = 17, .drop_rank = 1},
+    {"r2r_sample_share", "R2R, of samples", get_sample_share, .width = 16, .drop_rank = 6},
+};
+
+static void detail(const Page *page, RowId row, Lines *out)
+{
+    const CoverageTotals *totals = &group_of(page, row)->totals;
+    lines_add(out, TONE_STRONG, "%s", group_of(page, row)->name);
+    lines_add_fact(out, "Methods", "%zu: %zu bound to R2R, %zu jitted, %zu interpreted",
+                   totals->methods, totals->r2r_methods, totals->jit_methods,
+                   totals->interpreted_methods);
+    lines_add_fact(out, "Samples", "%s", totals->self > 0 ? "" : "none");
+    if (totals->self > 0) {
+        lines_extend_tiers(out, totals->self_by_kind, totals->self, DETAIL_BAR_WIDTH);
+        lines_add_fact(out, "", "of its own %s", show_count(totals->self).text);
+    }
+}
+
+static bool open_group(const Page *page, RowId row, Jump *jump)
+{
+    query_set(&jump->query, &OPTION_COVERAGE_WITHIN, group_of(page, row)->name);
+    return true;
+}
+
+void coverage_list_groups(Page *page, CoverageState *state)
+{
+    static const RowSource rows = {coverage_first_level, identity, .detail = detail,
+                                   .open = open_group};
+    const Trace *trace = state->coverage.trace;
+    const char *grouping = query_text(&page->query, &OPTION_COVERAGE_GROUP);
+    Names *names = names_new();
+    Map group_by_name = {0};
+    for (size_t i = 0; i < state->kept.count; i++) {
+        Slice name =
+            coverage_group_of(trace, &trace->methods.items[state->kept.items[i]], grouping);
+        uint32_t *group = map_slot(&group_by_name, names_intern(names, name));
+        if (*group == NO_ID) {
+            *group = (uint32_t)state->groups.count;
+            ARRAY_PUSH(state->rows, coverage_row(ROW_GROUP, *group));
+            ARRAY_PUSH(state->groups,
+                       (CoverageGroup){.name = arena_copy(&page->arena, name.data, name.len)});
+        }
+        coverage_add_to_totals(&state->coverage, state->kept.items[i],
+                               &state->groups.items[*group].totals);
+    }
+    map_free(&group_by_name);
+    names_free(names);
+    page_add_columns(page, columns, COUNT_OF(columns));
+    page->rows = &rows;
+    page->sort_key = "self";
+}

@@ -1,0 +1,200 @@
+/* The aggregates of coverage, for scripts and for people. */
+#include "model/core/number.h"
+#include "views/code_text.h"
+#include "views/coverage/state.h"
+#include "views/inputs.h"
+
+enum { BAR_WIDTH = 18 };
+#define WORTH_A_FINDING 0.05
+
+/* With a filter, the kept methods' samples; otherwise all, named or not. */
+static double sample_base(const CoverageState *state)
+{
+    return state->narrowed ? state->totals.self : state->coverage.work;
+}
+
+static void add_facts(Page *page, const CoverageState *state)
+{
+    const Coverage *coverage = &state->coverage;
+    const CoverageTotals *totals = &state->totals;
+    const RuntimeEvidence *evidence = &coverage->trace->evidence;
+    const Platform *platform = &coverage->platform;
+    bool r2r_known = coverage_can_show_r2r(coverage);
+    page_add_fact(page, "methods", cell_count(totals->methods));
+    page_add_fact(page, "r2r_methods", cell_count(totals->r2r_methods));
+    page_add_fact(page, "jit_methods", cell_count(totals->jit_methods));
+    page_add_fact(page, "interpreted_methods",
+                  platform->code == RUN_TIME_EITHER ? UNKNOWN_CELL
+                                                    : cell_count(totals->interpreted_methods));
+    page_add_fact(page, "r2r_method_share",
+                  r2r_known ? cell_share((double)totals->r2r_methods, (double)totals->methods)
+                            : UNKNOWN_CELL);
+    page_add_fact(page, "r2r_sample_share",
+                  r2r_known ? cell_share(totals->self_by_kind[CODE_R2R], sample_base(state))
+                            : UNKNOWN_CELL);
+    page_add_fact(page, "sample_base", cell_of(CELL_COUNT, sample_base(state)));
+    page_add_fact(page, "working_samples", cell_of(CELL_COUNT, coverage->work));
+    page_add_fact(page, "waiting_samples", cell_of(CELL_COUNT, coverage->waits));
+    page_add_fact(page, "gc_poll_samples", cell_of(CELL_COUNT, coverage->polled));
+    page_add_fact(page, "r2r_then_jit_methods", cell_count(totals->r2r_then_jit_methods));
+    page_add_fact(page, "aot_methods", cell_count(totals->aot_methods));
+    page_add_fact(page, "ngen_methods", cell_count(totals->ngen_methods));
+    page_add_fact(page, "upgraded_methods", cell_count(totals->upgraded_methods));
+    page_add_fact(page, "late_r2r_modules", cell_count(state->late_modules.count));
+    page_add_fact(page, "rejected_methods", cell_count(totals->rejected_methods));
+    page_add_fact(page, "failed_lookup_methods",
+                  evidence->entry_point_events ? cell_count(totals->failed_lookup_methods)
+                                               : UNKNOWN_CELL);
+    page_add_fact(page, "entry_point_events", cell_count(evidence->entry_point_events));
+    page_add_fact(page, "rundown", cell_flag(evidence->rundown_complete));
+    page_add_fact(page, "run_time_code",
+                  platform->code == RUN_TIME_EITHER
+                      ? UNKNOWN_CELL
+                      : cell_text(platform->code == RUN_TIME_JITTED ? "jit" : "interpreted"));
+    page_add_fact(page, "platform_inferred", cell_flag(!platform->stated));
+    if (state->baseline.trace) {
+        page_add_fact(page, "changed_methods", cell_count(state->diff.changes.count));
+        page_add_fact(page, "added_methods", cell_count(state->diff.added));
+        page_add_fact(page, "removed_methods", cell_count(state->diff.removed));
+    }
+}
+
+static void add_methods_line(Lines *lines, const CoverageState *state)
+{
+    const CoverageTotals *totals = &state->totals;
+    double methods = (double)totals->methods;
+    size_t most = MAX(totals->r2r_methods, MAX(totals->aot_methods, totals->ngen_methods));
+    const char *kind = most == totals->r2r_methods   ? "bound to R2R"
+                       : most == totals->aot_methods ? "AOT"
+                                                     : "in NGen images";
+    lines_add_fact(lines, "Methods", "%s", "");
+    if (!totals->methods || !coverage_can_show_r2r(&state->coverage)) {
+        lines_extend(lines, TONE_PLAIN, "%s%s", show_count(methods).text,
+                     totals->methods ? "; nothing here says which had R2R code" : "");
+    } else {
+        lines_extend_bar(lines, &(BarPart){(double)most / methods, "█", TONE_GOOD}, 1, BAR_WIDTH);
+        lines_extend(lines, TONE_STRONG, "  %s", show_share((double)most / methods).text);
+        lines_extend(lines, TONE_PLAIN, " of %s %s", show_count(methods).text, kind);
+    }
+    if (totals->jit_methods)
+        lines_extend(lines, TONE_PLAIN, "; %s %s", show_count((double)totals->jit_methods).text,
+                     state->coverage.platform.code == RUN_TIME_EITHER ? "jitted or interpreted"
+                                                                      : "jitted");
+    if (totals->interpreted_methods)
+        lines_extend(lines, TONE_PLAIN, "; %s interpreted",
+                     show_count((double)totals->interpreted_methods).text);
+}
+
+static void add_samples_lines(Page *page, const CoverageState *state)
+{
+    const Coverage *coverage = &state->coverage;
+    Lines *lines = &page->headline;
+    if (sample_base(state) <= 0) {
+        lines_add_fact(lines, "Samples", "%s",
+                       coverage->trace->samples.count
+                           ? "none here"
+                           : "none; enable Microsoft-DotNETCore-SampleProfiler to see what ran");
+        return;
+    }
+    lines_add_fact(lines, "Samples", "%s", "");
+    lines_extend_tiers(lines, state->totals.self_by_kind, sample_base(state), BAR_WIDTH);
+    lines_add_fact(lines, "", "of %s",
+                   describe_weight(coverage->trace, sample_base(state), &page->arena));
+    if (state->narrowed)
+        lines_extend(lines, TONE_PLAIN, " in these methods; Self is of all %s",
+                     show_count(coverage->work).text);
+    if (!state->narrowed && coverage->waits > 0)
+        lines_extend(lines, TONE_PLAIN, "; %s waits set apart", show_count(coverage->waits).text);
+    if (!state->narrowed && coverage->polled > 0)
+        lines_extend(lines, TONE_PLAIN, "; %s GC polls on callers",
+                     show_count(coverage->polled).text);
+}
+
+static void add_evidence_lines(Lines *lines, const CoverageState *state)
+{
+    const RuntimeEvidence *evidence = &state->coverage.trace->evidence;
+    const Platform *platform = &state->coverage.platform;
+    if (evidence->entry_point_events)
+        lines_add_fact(lines, "Evidence", "%s (%s failed)",
+                       show_counted((double)evidence->entry_point_events, "entry-point event").text,
+                       show_count((double)evidence->failed_entry_point_events).text);
+    else
+        lines_add_fact(lines, "Evidence", "no entry-point events");
+    lines_extend(lines, TONE_PLAIN, ", %s, %srundown",
+                 evidence->load_events ? show_counted((double)evidence->load_events, "load").text
+                                       : "no loads",
+                 evidence->rundown_complete ? ""
+                 : evidence->rundown_events ? "part of "
+                                            : "no ");
+    if (platform->code == RUN_TIME_INTERPRETED)
+        lines_add_fact(lines, "Interp", "%s: %s", platform->stated ? "stated" : "inferred",
+                       platform->basis);
+    if (platform->code == RUN_TIME_EITHER)
+        lines_add_fact(lines, "Interp", "unknown: %s", platform->basis);
+    if (state->totals.upgraded_methods || state->late_modules.count)
+        lines_add_fact(lines, "Upgrades", "%s, after %s; --upgrades lists them",
+                       show_counted((double)state->totals.upgraded_methods, "method").text,
+                       show_counted((double)state->late_modules.count, "late R2R module").text);
+}
+
+static void add_findings(Page *page, const CoverageState *state)
+{
+    const Coverage *coverage = &state->coverage;
+    const Trace *trace = coverage->trace;
+    MethodId rejected = NO_ID;
+    VersionId slow = NO_ID;
+    for (size_t i = 0; i < state->kept.count; i++) {
+        MethodId id = state->kept.items[i];
+        const Method *method = &trace->methods.items[id];
+        if (method->r2r_rejected &&
+            (rejected == NO_ID || coverage->methods[id].self > coverage->methods[rejected].self))
+            rejected = id;
+        VersionId main = coverage->methods[id].self >= WORTH_A_FINDING * coverage->work
+                             ? coverage_main_version(coverage, id)
+                             : NO_ID;
+        CodeKind kind = main == NO_ID ? CODE_UNKNOWN : coverage_kind(coverage, main);
+        if (kind >= CODE_INTERPRETED && kind <= CODE_TIER0_INSTRUMENTED &&
+            (slow == NO_ID || coverage->versions[main].self > coverage->versions[slow].self))
+            slow = main;
+    }
+    if (state->diff.changes.count)
+        page_add_finding(page, TONE_PLAIN, "%s changed status since the baseline",
+                         show_counted((double)state->diff.changes.count, "method").text);
+    if (slow != NO_ID) {
+        Cell name = method_name_cell(trace, trace_method_of(trace, slow));
+        page_add_finding(page, TONE_DOUBT, "%s of working samples are %s code in %s",
+                         show_share(coverage->versions[slow].self / coverage->work).text,
+                         code_kind_name(coverage_kind(coverage, slow)), name.brief)
+            ->select = name.text;
+    }
+    if (rejected != NO_ID) {
+        Cell name = method_name_cell(trace, &trace->methods.items[rejected]);
+        page_add_finding(page, TONE_DOUBT, "R2R code was rejected for %s, such as %s",
+                         show_counted((double)state->totals.rejected_methods, "method").text,
+                         name.brief)
+            ->select = name.text;
+    }
+    if (state->totals.r2r_then_jit_methods)
+        page_add_finding(page, TONE_PLAIN, "%s of %s were jitted later",
+                         show_count((double)state->totals.r2r_then_jit_methods).text,
+                         show_counted((double)state->totals.r2r_methods, "R2R method").text);
+    else if (!state->totals.r2r_methods && state->totals.jit_methods &&
+             trace->evidence.rundown_complete)
+        page_add_finding(page, TONE_DOUBT, "No method was bound to R2R code");
+}
+
+void coverage_summarise(Page *page, const CoverageState *state)
+{
+    add_facts(page, state);
+    add_methods_line(&page->headline, state);
+    add_samples_lines(page, state);
+    page->lead_lines = page->headline.lines.count;
+    if (state->baseline.trace)
+        lines_add_fact(&page->headline, "Changed", "%s of %s on both sides; %s new, %s gone",
+                       show_count((double)state->diff.changes.count).text,
+                       show_counted((double)state->diff.shared, "name").text,
+                       show_count((double)state->diff.added).text,
+                       show_count((double)state->diff.removed).text);
+    add_evidence_lines(&page->headline, state);
+    add_findings(page, state);
+}

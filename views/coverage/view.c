@@ -1,0 +1,177 @@
+#include "views/coverage/view.h"
+
+#include "model/analysis/coverage_gates.h"
+#include "model/analysis/trust.h"
+#include "views/coverage/state.h"
+#include "views/inputs.h"
+
+const Option OPTION_COVERAGE_GROUP = {"group", VALUE_CHOICE, "BY",
+                                      "one row for each assembly, namespace or type",
+                                      .choices = "assembly|namespace|type"};
+const Option OPTION_COVERAGE_WITHIN = {"within", VALUE_TEXT, "NAME",
+                                       "the methods of this row of --group", .drills = true};
+static const Option upgrades_option = {
+    "upgrades", VALUE_NONE, .help = "list late R2R module loads and upgrades, with times"};
+static const Option require_r2r = {
+    "require-r2r",   VALUE_TEXT,  "PAT", "gate: every matching method was bound to R2R code",
+    .repeats = true, .gate = true};
+static const Option require_upgrade = {
+    "require-upgrade", VALUE_TEXT,  "PAT", "gate: each went from the interpreter to R2R code",
+    .repeats = true,   .gate = true};
+static const Option forbid_interpreted = {
+    "forbid-interpreted", VALUE_TEXT,  "PAT", "gate: no matching method was interpreted",
+    .repeats = true,      .gate = true};
+static const Option min_coverage = {"min-coverage", VALUE_PERCENT, "PCT",
+                                    "gate: this share of the kept methods was bound to R2R",
+                                    .gate = true};
+
+static void free_state(void *pointer)
+{
+    CoverageState *state = pointer;
+    coverage_free(&state->coverage);
+    coverage_free(&state->baseline);
+    ARRAY_FREE(state->kept);
+    ARRAY_FREE(state->groups);
+    ARRAY_FREE(state->diff.changes);
+    ARRAY_FREE(state->late_modules);
+    ARRAY_FREE(state->rows);
+    free(state);
+}
+
+static bool compute(Page *page, const Input *input, bool as_base, Coverage *coverage, Error *error)
+{
+    Scope scope;
+    if (!page_resolve_scope(page, input, as_base, &scope, error))
+        return false;
+    Platform platform = platform_of(input->trace, query_text(&page->query, &OPTION_PLATFORM));
+    *coverage = coverage_compute(input, &scope, platform, query_has(&page->query, &OPTION_RAW));
+    scope_free(&scope);
+    return true;
+}
+
+static void keep_methods(const Query *query, Trace *trace, CoverageState *state)
+{
+    const char *filter = query_text(query, &OPTION_FILTER);
+    const char *within = query_text(query, &OPTION_COVERAGE_WITHIN);
+    const char *grouping = query_text(query, &OPTION_COVERAGE_GROUP);
+    state->narrowed = filter || within;
+    bool *kept = xcalloc(trace->methods.count, sizeof *kept);
+    for (MethodId id = 0; id < trace->methods.count; id++) {
+        const Method *method = &trace->methods.items[id];
+        kept[id] = state->coverage.methods[id].present &&
+                   (!filter || trace_method_matches(trace, method, filter)) &&
+                   (!within || slice_is(coverage_group_of(trace, method, grouping), within));
+        if (kept[id])
+            coverage_add_to_totals(&state->coverage, id, &state->totals);
+    }
+    const uint32_t *by_name = trace_methods_by_name(trace);
+    for (size_t i = 0; i < trace->methods.count; i++)
+        if (kept[by_name[i]])
+            ARRAY_PUSH(state->kept, by_name[i]);
+    free(kept);
+}
+
+static void run_gates(Page *page, const CoverageState *state)
+{
+    const Query *query = &page->query;
+    const Coverage *coverage = &state->coverage;
+    for (size_t i = 0; i < query->settings.count; i++) {
+        const Setting *setting = &query->settings.items[i];
+        if (setting->option == &require_r2r)
+            ARRAY_PUSH(page->verdicts, gate_require_r2r(coverage, setting->value, &page->arena));
+        else if (setting->option == &require_upgrade)
+            ARRAY_PUSH(page->verdicts,
+                       gate_require_upgrade(coverage, setting->value, &page->arena));
+        else if (setting->option == &forbid_interpreted)
+            ARRAY_PUSH(page->verdicts,
+                       gate_forbid_interpreted(coverage, setting->value, &page->arena));
+        else if (setting->option == &min_coverage)
+            ARRAY_PUSH(page->verdicts,
+                       gate_min_coverage(coverage, &state->totals,
+                                         query_number(query, &min_coverage, 0), &page->arena));
+    }
+}
+
+static bool build(Page *page, Error *error)
+{
+    const Query *query = &page->query;
+    Sides sides;
+    if (!page_choose_sides(
+            page, input_has_trace,
+            "No trace is loaded. Open a .nettrace file; to make one, " RECORD_FROM_STARTUP ".",
+            &sides, error))
+        return false;
+    if (!sides.subject)
+        return true;
+    if (query_number(query, &min_coverage, 0) > 1)
+        return error_set(error, "--min-coverage takes a percentage up to 100");
+    CoverageState *state = page->state = xcalloc(1, sizeof *state);
+    page->free_state = free_state;
+    if (!compute(page, sides.subject, false, &state->coverage, error) ||
+        (sides.baseline && !compute(page, sides.baseline, true, &state->baseline, error)))
+        return false;
+
+    keep_methods(query, sides.subject->trace, state);
+    coverage_late_modules(&state->coverage, &state->late_modules);
+    if (sides.baseline)
+        state->diff = coverage_diff(&state->coverage, &state->kept, &state->baseline,
+                                    query_text(query, &OPTION_FILTER));
+    page->empty = state->narrowed ? "No method matches."
+                                  : "The trace names no managed method; " RECORD_FROM_STARTUP ".";
+    if (query_has(query, &upgrades_option))
+        coverage_list_upgrades(page, state);
+    else if (query_has(query, &OPTION_COVERAGE_GROUP) && !query_has(query, &OPTION_COVERAGE_WITHIN))
+        coverage_list_groups(page, state);
+    else if (sides.baseline)
+        coverage_list_changes(page, state);
+    else
+        coverage_list_methods(page, state);
+    coverage_summarise(page, state);
+    if (state->totals.upgraded_methods) {
+        Finding *finding = page_add_finding(
+            page, TONE_PLAIN, "R2R code replaced interpreted code in %zu of the methods",
+            state->totals.upgraded_methods);
+        finding->option = &upgrades_option;
+        finding->value = "";
+    }
+    run_gates(page, state);
+    return true;
+}
+
+static const Option *const options[] = {
+    &require_r2r,
+    &require_upgrade,
+    &forbid_interpreted,
+    &min_coverage,
+    &OPTION_FILTER,
+    &OPTION_COVERAGE_GROUP,
+    &OPTION_COVERAGE_WITHIN,
+    &upgrades_option,
+    &OPTION_PLATFORM,
+    &OPTION_RAW,
+    SCOPE_OPTIONS,
+    &OPTION_SUBJECT,
+    &OPTION_BASELINE,
+    NULL,
+};
+
+static const ViewKey keys[] = {
+    {'a', KEY_CYCLES, &OPTION_COVERAGE_GROUP, "group",
+     .help = "group by assembly, namespace, type or nothing"},
+    {'u', KEY_CYCLES, &upgrades_option, .help = "late R2R module loads and upgrades"},
+    {'r', KEY_CYCLES, &OPTION_RAW, .help = "raw samples: with waits and GC polls"},
+    {'!', KEY_PROMPTS, &require_r2r, .help = "ask whether matching methods were bound to R2R code"},
+    {0},
+};
+
+const View coverage_view = {
+    .command = "coverage",
+    .title = "Coverage",
+    .digit = '2',
+    .arguments = "TRACE",
+    .purpose = "which methods ran as R2R, jitted or interpreted code",
+    .options = options,
+    .keys = keys,
+    .feeds_overview = true,
+    .build = build,
+};

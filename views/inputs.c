@@ -1,0 +1,215 @@
+#include "views/inputs.h"
+
+#include <string.h>
+
+#include "model/core/number.h"
+#include "model/core/pattern.h"
+#include "views/view.h"
+
+bool input_has_trace(const Input *input)
+{
+    return input->trace != NULL;
+}
+
+const char *input_short_name(const Input *input)
+{
+    return slice_file_name(slice_of(input->name)).data;
+}
+
+const Input *input_named(const Workspace *workspace, const char *name, Error *error)
+{
+    uint64_t number = 0;
+    const Input *partial = NULL;
+    size_t partial_count = 0;
+    for (size_t i = 0; i < workspace->inputs.count; i++) {
+        const Input *input = workspace->inputs.items[i];
+        if (strcmp(input->name, name) == 0)
+            return input;
+        if (pattern_matches(name, slice_of(input->name))) {
+            partial = input;
+            partial_count++;
+        }
+    }
+    if (parse_whole(name, &number) && number >= 1 && number <= workspace->inputs.count)
+        return workspace->inputs.items[number - 1];
+    if (partial_count == 1)
+        return partial;
+    error_set(error, "%s input is named '%.400s'; `clrlens info` lists them with their numbers",
+              partial_count ? "more than one" : "no", name);
+    return NULL;
+}
+
+/* The last one that suits, so that each pane can have a choice of its own kind. */
+static bool last_named(const Workspace *workspace, const Query *query, const Option *option,
+                       InputTest suits, const Input **chosen, Error *error)
+{
+    const char *name = NULL;
+    for (size_t n = 0; (name = query_nth(query, option, n)); n++) {
+        const Input *input = input_named(workspace, name, error);
+        if (!input)
+            return false;
+        if (suits(input))
+            *chosen = input;
+    }
+    return true;
+}
+
+static size_t count_side(const Workspace *workspace, InputTest suits, bool is_base,
+                         const Input *except, const Input **first)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < workspace->inputs.count; i++) {
+        const Input *input = workspace->inputs.items[i];
+        if (suits(input) && input->is_base == is_base && input != except && count++ == 0 && first &&
+            !*first)
+            *first = input;
+    }
+    return count;
+}
+
+bool choose_sides(const Workspace *workspace, const Query *query, InputTest suits, Sides *sides,
+                  Error *error)
+{
+    *sides = (Sides){0};
+    if (!last_named(workspace, query, &OPTION_SUBJECT, suits, &sides->subject, error) ||
+        !last_named(workspace, query, &OPTION_BASELINE, suits, &sides->baseline, error))
+        return false;
+    count_side(workspace, suits, false, sides->baseline, &sides->subject);
+    count_side(workspace, suits, false, NULL, &sides->subject);
+    count_side(workspace, suits, true, sides->subject, &sides->baseline);
+    if (sides->baseline == sides->subject)
+        sides->baseline = NULL;
+    return true;
+}
+
+static bool check_side(Page *page, InputTest suits, const Sides *sides, bool is_base, Error *error)
+{
+    const Option *option = is_base ? &OPTION_BASELINE : &OPTION_SUBJECT;
+    const Input *named = NULL;
+    last_named(page->workspace, &page->query, option, suits, &named, error);
+    size_t count = count_side(page->workspace, suits, is_base,
+                              is_base ? sides->subject : sides->baseline, NULL);
+    if (named || count < 2)
+        return true;
+    if (!is_base && query_has_gate(&page->query))
+        return error_set(
+            error, "a gate judges one input, and %zu were given; choose one with --subject", count);
+    page_warn(page, "input.several", "showing %s, the first of %zu; choose another with --%s",
+              (is_base ? sides->baseline : sides->subject)->name, count, option->name);
+    return true;
+}
+
+void describe_runtime(const Trace *trace, Text *out)
+{
+    size_t start = out->len;
+    for (size_t i = 0; i < trace->processes.count && out->len == start; i++) {
+        const Process *process = &trace->processes.items[i];
+        const char *family = process->runtime == RUNTIME_MONO        ? "Mono"
+                             : process->runtime == RUNTIME_FRAMEWORK ? ".NET Framework"
+                                                                     : ".NET";
+        if (process->runtime_version)
+            text_printf(out, "%s %s", family, trace_text(trace, process->runtime_version));
+    }
+    const NameId parts[] = {trace->os, trace->architecture};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i] && strcmp(trace_text(trace, parts[i]), "Unknown") != 0)
+            text_printf(out, "%s%s", out->len > start ? " " : "", trace_text(trace, parts[i]));
+}
+
+const char *describe_weight(const Trace *trace, double weight, Arena *arena)
+{
+    if (strlen(trace->weight_unit) <= 2) /* a symbol, such as ms */
+        return arena_printf(arena, "%s %s", show_count(weight).text, trace->weight_unit);
+    return arena_strdup(arena, show_counted(weight, trace->weight_unit).text);
+}
+
+static const char *subtitle_of(Page *page, const Sides *sides)
+{
+    Text text = {0};
+    text_add(&text, input_short_name(sides->subject));
+    const Trace *trace = sides->subject->trace;
+    if (sides->baseline) {
+        text_printf(&text, "  against  %s", input_short_name(sides->baseline));
+    } else if (trace) {
+        text_add(&text, "  ");
+        describe_runtime(trace, &text);
+        text_truncate(&text, slice_trim(text_slice(&text)).len);
+        if (trace->has_times)
+            text_printf(&text, "  %s", show_duration((double)trace->duration).text);
+    }
+    const char *subtitle = arena_strdup(&page->arena, text_str(&text));
+    text_free(&text);
+    return subtitle;
+}
+
+void page_show_input(Page *page, const Input *input, bool as_base)
+{
+    ARRAY_PUSH(page->inputs, (PageInput){input, as_base});
+    for (size_t i = 0; i < input->notes.count; i++)
+        page_warn(page, input->notes.items[i].id, "%s: %s", input_short_name(input),
+                  input->notes.items[i].text);
+}
+
+bool page_choose_sides(Page *page, InputTest suits, const char *lacking, Sides *sides, Error *error)
+{
+    if (!choose_sides(page->workspace, &page->query, suits, sides, error))
+        return false;
+    if (!view_option(page->view, OPTION_BASELINE.name))
+        sides->baseline = NULL;
+    if (!sides->subject) {
+        page->lacks_input = true;
+        page->empty = lacking;
+        return true;
+    }
+    if (!check_side(page, suits, sides, false, error) ||
+        (sides->baseline && !check_side(page, suits, sides, true, error)))
+        return false;
+    page_show_input(page, sides->subject, false);
+    if (sides->baseline)
+        page_show_input(page, sides->baseline, true);
+    page->subtitle = subtitle_of(page, sides);
+    return true;
+}
+
+static void drop_foreign_ids(Page *page, const Input *input, ScopeRequest *request)
+{
+    const char **names[] = {&request->process, &request->thread};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        uint64_t id = 0;
+        Scope scope;
+        Error unused;
+        ScopeRequest alone = WHOLE_TRACE;
+        *(i ? &alone.thread : &alone.process) = *names[i];
+        if (!*names[i] || !parse_whole(*names[i], &id))
+            continue;
+        if (!scope_resolve(&scope, input->trace, &alone, &unused)) {
+            page_warn(page, "scope.base-id", "%s has no %s %s, so all of its %s are counted",
+                      input_short_name(input), i ? "thread" : "process", *names[i],
+                      i ? "threads" : "processes");
+            *names[i] = NULL;
+        }
+        scope_free(&scope);
+    }
+}
+
+bool page_resolve_scope(Page *page, const Input *input, bool as_base, Scope *scope, Error *error)
+{
+    const Query *query = &page->query;
+    ScopeRequest request = {
+        .process = query_text(query, &OPTION_PROCESS),
+        .thread = query_text(query, &OPTION_THREAD),
+        .interval = query_text(query, &OPTION_INTERVAL),
+        .from = query_has(query, &OPTION_FROM) ? (int64_t)query_number(query, &OPTION_FROM, 0)
+                                               : TIME_UNKNOWN,
+        .to =
+            query_has(query, &OPTION_TO) ? (int64_t)query_number(query, &OPTION_TO, 0) : TIME_NEVER,
+    };
+    if (as_base)
+        drop_foreign_ids(page, input, &request);
+    if (!scope_resolve(scope, input->trace, &request, error))
+        return error_at(error, input->name);
+    if (scope->doubt.len)
+        page_warn(page, "scope.interval", "%s: interval %s: %s", input_short_name(input),
+                  request.interval, text_str(&scope->doubt));
+    return true;
+}

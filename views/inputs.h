@@ -1,0 +1,36 @@
+/* Which inputs a page shows. Several are never pooled silently. */
+#pragma once
+
+#include "model/analysis/scope.h"
+#include "views/page.h"
+
+typedef bool (*InputTest)(const Input *input);
+
+typedef struct {
+    const Input *subject;  /* NULL when no input suits */
+    const Input *baseline; /* NULL when there is none */
+} Sides;
+
+bool input_has_trace(const Input *input);
+const char *input_short_name(const Input *input);
+/* By whole name, number from 1, or a part of only one name. NULL on failure. */
+const Input *input_named(const Workspace *workspace, const char *name, Error *error);
+
+/* What --subject and --baseline choose among the inputs that suit; by default, the first of each
+ * side. */
+bool choose_sides(const Workspace *workspace, const Query *query, InputTest suits, Sides *sides,
+                  Error *error);
+/* Chooses, shows the choice on the page, and warns if others were left out; with a gate, that is
+ * an error. Without a subject, the page says `lacking`. */
+bool page_choose_sides(Page *page, InputTest suits, const char *lacking, Sides *sides,
+                       Error *error);
+/* Lists the input on the page, with a warning for each doubt about it. */
+void page_show_input(Page *page, const Input *input, bool as_base);
+
+/* The scope that the query asks for. A process or thread id cannot hold for two recordings, so
+ * for a baseline it applies only if it is there. */
+bool page_resolve_scope(Page *page, const Input *input, bool as_base, Scope *scope, Error *error);
+/* Appends ".NET 10.0.12 Linux x64", or what is known of it. */
+void describe_runtime(const Trace *trace, Text *out);
+/* "1,691 samples", or a weight in its unit. */
+const char *describe_weight(const Trace *trace, double weight, Arena *arena);

@@ -1,0 +1,31 @@
+#include "views/options.h"
+
+#include "model/analysis/platform.h"
+
+const Option OPTION_SUBJECT = {
+    "subject",       VALUE_TEXT,    "INPUT", "which of several inputs to show, by name or number",
+    .repeats = true, .shared = true};
+const Option OPTION_BASELINE = {"baseline",      VALUE_TEXT,
+                                "INPUT",         "which input to compare with, by name or number",
+                                .repeats = true, .shared = true};
+const Option OPTION_FILTER = {"filter", VALUE_TEXT, "PAT", .help = "keep the rows that match"};
+const Option OPTION_RAW = {"raw", VALUE_NONE,
+                           .help = "count waits as work, and leave GC polls where they are",
+                           .shared = true};
+const Option OPTION_PLATFORM = {
+    "platform",       VALUE_CHOICE,  "NAME", "where it ran; without a JIT, code is interpreted",
+    PLATFORM_CHOICES, .shared = true};
+const Option OPTION_PROCESS = {"process", VALUE_TEXT, "NAME|PID", "only this process",
+                               .shared = true};
+const Option OPTION_THREAD = {"thread", VALUE_TEXT, "NAME|ID", "only this thread", .shared = true};
+const Option OPTION_FROM = {"from", VALUE_TIME, "TIME",
+                            "only from this time, such as 1.5s or 200ms", .shared = true};
+const Option OPTION_TO = {"to", VALUE_TIME, "TIME", "only up to this time", .shared = true};
+const Option OPTION_INTERVAL = {"interval", VALUE_TEXT, "NAME", "only within this named interval",
+                                .shared = true};
+const Option OPTION_SORT = {"sort", VALUE_TEXT, "KEY", .help = "sort by this JSON key"};
+const Option OPTION_REVERSE = {"reverse", VALUE_NONE, .help = "reverse the order"};
+const Option OPTION_TOP = {"top", VALUE_WHOLE, "N", .help = "only the first N rows; 0 for all"};
+const Option OPTION_DEPTH = {"depth", VALUE_WHOLE, "N",
+                             .help = "open rows to N levels below the first"};
+const Option OPTION_DETAIL = {"detail", VALUE_NONE, .help = "give each row's detail too"};

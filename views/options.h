@@ -1,0 +1,12 @@
+/* The options that several views share. */
+#pragma once
+
+#include "views/query.h"
+
+extern const Option OPTION_SUBJECT, OPTION_BASELINE;
+extern const Option OPTION_FILTER, OPTION_RAW, OPTION_PLATFORM;
+extern const Option OPTION_PROCESS, OPTION_THREAD, OPTION_FROM, OPTION_TO, OPTION_INTERVAL;
+/* Every view takes these, which shape its rows. */
+extern const Option OPTION_SORT, OPTION_REVERSE, OPTION_TOP, OPTION_DEPTH, OPTION_DETAIL;
+
+#define SCOPE_OPTIONS &OPTION_PROCESS, &OPTION_THREAD, &OPTION_FROM, &OPTION_TO, &OPTION_INTERVAL

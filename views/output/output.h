@@ -1,0 +1,32 @@
+/* Writes a page for people or for scripts. */
+#pragma once
+
+#include <stdio.h>
+
+#include "views/display.h"
+#include "views/outline.h"
+
+typedef struct {
+    const char *name;
+    size_t usual_top;    /* rows given unless --top says otherwise; 0 for all */
+    bool holds_verdicts; /* otherwise they go to standard error */
+    void (*write)(const Outline *outline, FILE *out);
+} Writer;
+
+#define WRITER_CHOICES "text|json|csv|md"
+
+const Writer *writer_named(const char *name); /* NULL when absent */
+void writer_write(const Writer *writer, const Page *page, FILE *out);
+
+void write_text(const Outline *outline, FILE *out);
+void write_json(const Outline *outline, FILE *out);
+void write_csv(const Outline *outline, FILE *out);
+void write_markdown(const Outline *outline, FILE *out);
+
+/* Each line, made safe for a terminal, after the prefix. */
+void write_lines(const Lines *lines, const char *prefix, FILE *out);
+void write_verdicts(const Page *page, FILE *out);
+/* Fills `lines` when details are wanted and the row has one. */
+void row_detail_if_asked(const Page *page, RowId row, Audience audience, Lines *lines);
+bool outline_is_nested(const Outline *outline);
+void json_add_string(Text *out, Slice text);

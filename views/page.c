@@ -1,0 +1,102 @@
+#include "views/page.h"
+
+#include <string.h>
+
+void page_free(Page *page)
+{
+    if (!page)
+        return;
+    if (page->free_state)
+        page->free_state(page->state);
+    query_free(&page->query);
+    arena_free(&page->arena);
+    lines_free(&page->headline);
+    ARRAY_FREE(page->inputs);
+    ARRAY_FREE(page->summary);
+    ARRAY_FREE(page->verdicts);
+    ARRAY_FREE(page->warnings);
+    ARRAY_FREE(page->findings);
+    ARRAY_FREE(page->columns);
+    free(page);
+}
+
+void page_add_columns(Page *page, const Column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        ARRAY_PUSH(page->columns, columns[i]);
+}
+
+const Column *page_column(const Page *page, const char *key)
+{
+    for (size_t i = 0; i < page->columns.count; i++)
+        if (strcmp(page->columns.items[i].key, key) == 0)
+            return &page->columns.items[i];
+    return NULL;
+}
+
+void page_add_fact(Page *page, const char *key, Cell value)
+{
+    if (value.text)
+        value.text = arena_strdup(&page->arena, value.text);
+    ARRAY_PUSH(page->summary, (Fact){key, value});
+}
+
+void page_warn(Page *page, const char *id, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    ARRAY_PUSH(page->warnings, (Note){id, arena_vprintf(&page->arena, format, args)});
+    va_end(args);
+}
+
+Finding *page_add_finding(Page *page, Tone tone, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    ARRAY_PUSH(page->findings,
+               (Finding){.text = arena_vprintf(&page->arena, format, args), .tone = tone});
+    va_end(args);
+    return &ARRAY_LAST(page->findings);
+}
+
+Status page_status(const Page *page)
+{
+    Status status = STATUS_NONE;
+    for (size_t i = 0; i < page->verdicts.count; i++)
+        status = MAX(status, page->verdicts.items[i].status);
+    return status;
+}
+
+Cell page_cell(const Page *page, const Column *column, RowId row, Text *scratch)
+{
+    text_clear(scratch);
+    return column->get(page, row, scratch);
+}
+
+const char *page_identity(const Page *page, RowId row, Text *scratch)
+{
+    text_clear(scratch);
+    return page->rows->identity(page, row, scratch);
+}
+
+static const struct {
+    const char *name, *label;
+    Tone tone;
+} statuses[] = {
+    [STATUS_NONE] = {"none", "NONE", TONE_PLAIN},
+    [STATUS_PASS] = {"pass", "PASS", TONE_GOOD},
+    [STATUS_INCONCLUSIVE] = {"inconclusive", "INCONCLUSIVE", TONE_DOUBT},
+    [STATUS_FAIL] = {"fail", "FAIL", TONE_BAD},
+};
+
+const char *status_name(Status status)
+{
+    return statuses[status].name;
+}
+
+void verdict_describe(const Verdict *verdict, Lines *out)
+{
+    const char *dot = strchr(verdict->id, '.');
+    lines_add(out, statuses[verdict->status].tone, "%s", statuses[verdict->status].label);
+    lines_extend(out, TONE_PLAIN, "  %s %s", dot ? dot + 1 : verdict->id, verdict->reason);
+}

@@ -1,0 +1,115 @@
+/* What a view makes of a workspace and a query. The explorer and every writer draw the same page.
+ */
+#pragma once
+
+#include "model/analysis/verdict.h"
+#include "model/workspace.h"
+#include "views/lines.h"
+#include "views/query.h"
+
+typedef struct Page Page;
+typedef struct View View;
+
+/* Unique within a page, and meaningful only to its view. */
+typedef uint64_t RowId;
+#define ROOT_ROW UINT64_MAX
+typedef ARRAY(RowId) RowIds;
+
+typedef enum { FOR_ALL, FOR_PEOPLE, FOR_SCRIPTS } Audience;
+
+typedef struct {
+    const char *key; /* in --sort, JSON and CSV */
+    const char *title;
+    /* Text that it builds goes into `scratch`, which is empty on entry. */
+    Cell (*get)(const Page *page, RowId row, Text *scratch);
+    int width;     /* 0 for the one column that takes the rest, and that shows a tree's depth */
+    int drop_rank; /* on a narrow screen the highest goes first; 0 stays */
+    Audience audience;
+    bool left;    /* aligned left, and sorted rising, as text is */
+    bool rising;  /* sorted rising, though aligned right */
+    bool is_name; /* shortened as a method's name is */
+    const char *help;
+} Column;
+
+/* Where Enter leads. The query is a copy for the view to edit; its command may change. */
+typedef struct {
+    Query query;
+    const char *select; /* the identity of the row to select there, or NULL */
+} Jump;
+
+typedef struct {
+    /* Appends the rows below `parent`, in the order that breaks ties. */
+    void (*children)(const Page *page, RowId parent, RowIds *out);
+    /* The full name, which is searched and copied, and finds the row again after a rebuild. */
+    const char *(*identity)(const Page *page, RowId row, Text *scratch);
+    /* The rest may be NULL. */
+    bool (*has_children)(const Page *page, RowId row);
+    void (*detail)(const Page *page, RowId row, Lines *out); /* the first line is its title */
+    bool (*open)(const Page *page, RowId row, Jump *jump);   /* false shows the detail instead */
+} RowSource;
+
+typedef struct {
+    const char *key;
+    Cell value;
+} Fact;
+
+/* Something worth opening, for the overview. */
+typedef struct {
+    const char *text;
+    Tone tone;
+    const char *select;   /* the identity of its row, or NULL */
+    const Option *option; /* to set on the way there, or NULL */
+    const char *value;
+} Finding;
+
+typedef struct {
+    const Input *input;
+    bool as_base;
+} PageInput;
+
+struct Page {
+    const View *view;
+    const Workspace *workspace;
+    Query query; /* its own copy */
+    Arena arena;
+
+    ARRAY(PageInput) inputs; /* what it shows */
+    const char *subtitle;    /* about those inputs */
+    ARRAY(Fact) summary;     /* for scripts */
+    Lines headline;          /* the same for people; keep each line within 78 columns */
+    ARRAY(Verdict) verdicts;
+    Notes warnings;
+    ARRAY(Finding) findings;
+    size_t lead_lines;   /* how much of the headline the overview repeats */
+    bool lists_warnings; /* its rows already give them */
+
+    ARRAY(Column) columns;
+    const char *sort_key;  /* the default; NULL keeps the rows in their own order */
+    const RowSource *rows; /* NULL when there are none */
+    const char *empty;     /* why there are no rows, and what would give some */
+    bool lacks_input;      /* no input suits the view: an error in batch */
+    bool names_methods;    /* identities are method names, so the selection follows between panes */
+    bool is_tree;          /* a search looks below the first level too */
+    bool shows_details;    /* text and Markdown give each detail, as with --detail */
+    unsigned open_depth;   /* levels that a writer opens unless --depth is given */
+
+    void *state; /* the view's */
+    void (*free_state)(void *state);
+};
+
+void page_free(Page *page); /* accepts NULL */
+void page_add_columns(Page *page, const Column *columns, size_t count);
+const Column *page_column(const Page *page, const char *key); /* NULL when absent */
+void page_add_fact(Page *page, const char *key, Cell value);  /* copies the value's text */
+PRINTF_LIKE(3, 4) void page_warn(Page *page, const char *id, const char *format, ...);
+/* The result is valid until the next finding is added. */
+PRINTF_LIKE(3, 4) Finding *page_add_finding(Page *page, Tone tone, const char *format, ...);
+Status page_status(const Page *page);
+
+/* `scratch` is emptied first, and holds the cell's text afterwards. */
+Cell page_cell(const Page *page, const Column *column, RowId row, Text *scratch);
+const char *page_identity(const Page *page, RowId row, Text *scratch);
+
+const char *status_name(Status status); /* as in JSON */
+/* Adds a line such as "PASS  require-r2r Reader: all 3 ...". */
+void verdict_describe(const Verdict *verdict, Lines *out);

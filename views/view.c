@@ -1,0 +1,54 @@
+#include "views/view.h"
+
+#include <string.h>
+
+#include "views/coverage/view.h"
+#include "views/events.h"
+#include "views/info.h"
+#include "views/overview.h"
+
+const View *const views[] = {
+    &overview_view, &info_view, &coverage_view, &events_view, NULL,
+};
+
+const View *view_named(const char *command)
+{
+    for (const View *const *view = views; *view; view++)
+        if (strcmp((*view)->command, command) == 0)
+            return *view;
+    return NULL;
+}
+
+const Option *view_nth_option(const View *view, size_t n)
+{
+    static const Option *const of_every_view[] = {&OPTION_SORT, &OPTION_REVERSE, &OPTION_TOP,
+                                                  &OPTION_DEPTH, &OPTION_DETAIL};
+    for (const Option *const *option = view->options; *option; option++)
+        if (n-- == 0)
+            return *option;
+    return n < COUNT_OF(of_every_view) ? of_every_view[n] : NULL;
+}
+
+const Option *view_option(const View *view, const char *name)
+{
+    const Option *option = NULL;
+    for (size_t n = 0; (option = view_nth_option(view, n)) && strcmp(option->name, name) != 0;)
+        n++;
+    return option;
+}
+
+Page *view_build(const Workspace *workspace, const Query *query, Error *error)
+{
+    Page *page = xcalloc(1, sizeof *page);
+    *page = (Page){.view = view_named(query->command),
+                   .workspace = workspace,
+                   .query = query_copy(query),
+                   .subtitle = "",
+                   .empty = "Nothing to list."};
+    for (size_t i = 0; i < workspace->notes.count; i++)
+        ARRAY_PUSH(page->warnings, workspace->notes.items[i]);
+    if (page->view->build(page, error))
+        return page;
+    page_free(page);
+    return NULL;
+}

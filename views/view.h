@@ -1,0 +1,46 @@
+/* A view is a command, and if it has a digit also a pane. */
+#pragma once
+
+#include "views/options.h"
+#include "views/page.h"
+
+typedef enum {
+    KEY_CYCLES,  /* steps through the option's choices, or toggles one without a value */
+    KEY_PROMPTS, /* asks for the option's value */
+    KEY_ACTS,
+} KeyKind;
+
+typedef struct {
+    char key;
+    KeyKind kind;
+    const Option *option;
+    const char *hint; /* a word for the last line, or NULL */
+    const char *help;
+    /* For KEY_ACTS. `row` is ROOT_ROW when there is none. Returns whether it changed the query;
+     * either way it may leave a message. */
+    bool (*act)(const Page *page, RowId row, Jump *jump, Text *message);
+    bool drills; /* Esc undoes it */
+} ViewKey;
+
+struct View {
+    const char *command;
+    const char *title;
+    char digit;
+    const char *arguments;        /* for the usage line */
+    const char *purpose;          /* one line */
+    const Option *const *options; /* ends with NULL */
+    const ViewKey *keys;          /* ends with a zeroed key; may be NULL */
+    bool lists_events;            /* needs the input's bytes again */
+    bool feeds_overview;          /* its findings and verdicts show there */
+    /* On failure the page is freed by the caller. */
+    bool (*build)(Page *page, Error *error);
+};
+
+extern const View *const views[]; /* ends with NULL; the overview is first */
+
+const View *view_named(const char *command); /* NULL when absent */
+/* The view's own options, then those of every view. NULL past the last. */
+const Option *view_nth_option(const View *view, size_t n);
+const Option *view_option(const View *view, const char *name); /* NULL when absent */
+/* The page of the query's command, or NULL. */
+Page *view_build(const Workspace *workspace, const Query *query, Error *error);
