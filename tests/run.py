@@ -1,0 +1,67 @@
+"""Runs the unit programs and the Python tests, two or more files at a time.
+
+usage: run.py [--no-live] [WORD...]    a WORD keeps the files whose path holds it
+"""
+import io
+import os
+import subprocess
+import sys
+import time
+import unittest
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT))
+from tests.support.cli import BUILD
+
+
+def run_unit_program(source):
+    program = BUILD / source.relative_to(ROOT).with_suffix("")
+    done = subprocess.run([program], cwd=ROOT, text=True, errors="replace",
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                          env={**os.environ, "CMOCKA_MESSAGE_OUTPUT": "TAP"})
+    lines = done.stdout.splitlines()
+    passed = sum(line.startswith("ok ") for line in lines)
+    failed = sum(line.startswith("not ok ") for line in lines)
+    failed = failed or int(done.returncode != 0 or not passed)
+    return passed, failed, [], done.stdout if failed else ""
+
+
+def run_python_file(source):
+    name = ".".join(source.relative_to(ROOT).with_suffix("").parts)
+    output = io.StringIO()
+    result = unittest.TextTestRunner(output).run(unittest.defaultTestLoader.loadTestsFromName(name))
+    failures = [getattr(test, "test_case", test).id() for test, _ in result.failures + result.errors]
+    failed = len(set(failures))
+    passed = max(result.testsRun - failed - len(result.skipped), 0)
+    return passed, failed, [why for _, why in result.skipped], output.getvalue() if failed else ""
+
+
+def run_file(source):
+    started = time.monotonic()
+    outcome = (run_unit_program if source.suffix == ".c" else run_python_file)(source)
+    return (*outcome, time.monotonic() - started)
+
+
+def main(arguments):
+    words = [word for word in arguments if word != "--no-live"]
+    sources = [path for path in sorted(ROOT.glob("tests/*/test_*"))
+               if path.suffix in (".c", ".py")
+               and not ("--no-live" in arguments and path.parent.name == "live")
+               and (not words or any(word in str(path.relative_to(ROOT)) for word in words))]
+    passed = failed = skipped = 0
+    with ProcessPoolExecutor() as pool:
+        for source, (good, bad, skips, output, seconds) in zip(sources, pool.map(run_file, sources)):
+            print(f"{'FAIL' if bad else 'ok  '} {source.relative_to(ROOT)}: {good} passed"
+                  f" in {seconds:.1f} s", flush=True)
+            for why in sorted(set(skips)):
+                print(f"     skipped {skips.count(why)}: {why}")
+            print(output, end="")
+            passed, failed, skipped = passed + good, failed + bad, skipped + len(skips)
+    print(f"{passed} passed, {failed} failed, {skipped} skipped")
+    return int(failed > 0 or not sources or bool(skipped and os.environ.get("FAIL_ON_SKIP")))
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
