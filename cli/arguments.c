@@ -4,10 +4,14 @@
 
 #include "model/core/suggest.h"
 
-const Option OPTION_BASE = {"base", VALUE_TEXT, "PATH", "a baseline to compare with",
-                            .repeats = true};
-const Option OPTION_FORMAT = {"format", VALUE_CHOICE, "FORMAT", "text, json, csv or md",
-                              .choices = WRITER_CHOICES};
+static const Option base_option = {"base", VALUE_TEXT, "PATH", "a baseline to compare with",
+                                   .repeats = true};
+static const Option format_option = {"format", VALUE_CHOICE, "FORMAT",
+                                     "text, json, csv, md; for cost: folded, speedscope, pprof",
+                                     .choices = WRITER_CHOICES};
+static const Option output_option = {"output", VALUE_TEXT, "FILE",
+                                     .help = "write the result to this file; also -o"};
+const Option *const program_options[] = {&base_option, &format_option, &output_option, NULL};
 
 /* Without a subcommand, and for the overview, the options of every view are taken. */
 static bool takes_options_of(const Arguments *arguments, const View *view)
@@ -17,9 +21,9 @@ static bool takes_options_of(const Arguments *arguments, const View *view)
 
 static const Option *find_option(const Arguments *arguments, const char *name)
 {
-    const Option *option = strcmp(name, OPTION_BASE.name) == 0     ? &OPTION_BASE
-                           : strcmp(name, OPTION_FORMAT.name) == 0 ? &OPTION_FORMAT
-                                                                   : NULL;
+    const Option *option = NULL;
+    for (const Option *const *own = program_options; *own; own++)
+        option = strcmp(name, (*own)->name) == 0 ? *own : option;
     for (const View *const *view = views; *view && !option; view++)
         if (takes_options_of(arguments, *view))
             option = view_option(*view, name);
@@ -30,8 +34,8 @@ static bool refuse_option(const Arguments *arguments, const char *name, Error *e
 {
     const char *command = arguments->view ? arguments->view->command : "";
     Suggestion suggestion = suggestion_for(name);
-    suggestion_consider(&suggestion, OPTION_BASE.name);
-    suggestion_consider(&suggestion, OPTION_FORMAT.name);
+    for (const Option *const *own = program_options; *own; own++)
+        suggestion_consider(&suggestion, (*own)->name);
     for (const View *const *view = views; *view; view++) {
         if (view_option(*view, name))
             return error_set(error, "--%s is an option of `clrlens %s`, not of `clrlens %s`", name,
@@ -64,12 +68,14 @@ static bool apply_to_views(Arguments *arguments, const char *name, const char *v
 
 static bool apply(Arguments *arguments, const Option *option, const char *value, Error *error)
 {
-    if (option != &OPTION_BASE && option != &OPTION_FORMAT)
+    if (option != &base_option && option != &format_option && option != &output_option)
         return apply_to_views(arguments, option->name, value, error);
     if (!option_check(option, value, error))
         return false;
-    if (option == &OPTION_BASE)
+    if (option == &base_option)
         ARRAY_PUSH(arguments->paths, (Argument){value, true});
+    else if (option == &output_option)
+        arguments->output = value;
     else
         arguments->writer = writer_named(value);
     return true;
@@ -78,7 +84,7 @@ static bool apply(Arguments *arguments, const Option *option, const char *value,
 /* Reads the option at `*at`, and moves past its value if that is the next word. */
 static bool parse_option(Arguments *arguments, char ***at, Error *error)
 {
-    const char *word = **at;
+    const char *word = strcmp(**at, "-o") == 0 ? "--output" : **at;
     if (word[1] != '-')
         return error_set(
             error, "unknown option %.200s; options are long, as in --top 5; see `clrlens --help`",
@@ -138,6 +144,10 @@ bool arguments_parse(Arguments *arguments, int argc, char **argv, Error *error)
             return false;
     }
     arguments->query.command = (arguments->view ? arguments->view : views[0])->command;
+    /* Stacks are exported from the tree, in which --filter keeps whole stacks. */
+    const Option *tree = arguments->view ? view_option(arguments->view, "tree") : NULL;
+    if (tree && arguments->writer && arguments->writer->exports_stacks)
+        query_set(&arguments->query, tree, "");
     return arguments->wants_help || arguments->wants_version || check_paths(arguments, error);
 }
 

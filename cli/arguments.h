@@ -10,11 +10,12 @@ typedef struct {
     ARRAY(Argument) paths;
     Query query;
     const Writer *writer; /* NULL without --format */
+    const char *output;   /* NULL without --output */
     bool wants_help, wants_version;
 } Arguments;
 
-/* The two options that belong to no view. */
-extern const Option OPTION_BASE, OPTION_FORMAT;
+/* The options that belong to no view; ends with NULL. */
+extern const Option *const program_options[];
 
 /* Borrows argv. Free the result even on failure. */
 bool arguments_parse(Arguments *arguments, int argc, char **argv, Error *error);

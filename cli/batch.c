@@ -1,7 +1,9 @@
 #include "cli/batch.h"
 
-#include <errno.h>
 #include <string.h>
+#include <unistd.h>
+
+#include "cli/output_file.h"
 
 static void say(const char *prefix, const char *text)
 {
@@ -17,15 +19,42 @@ int report_error(const Error *error)
     return EXIT_USAGE;
 }
 
-int finish_output(int code)
+static bool check_writer(const Arguments *arguments, const Writer *writer, const Page *page,
+                         Error *error)
 {
-    /* A reader that has seen enough, as head does, leaves the verdict as it is. */
-    if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)
-        return code;
-    Error error;
-    error_set(&error, "cannot write the output: %s; free some space, or send it elsewhere",
-              strerror(errno));
-    return report_error(&error);
+    if (!writer->exports_stacks)
+        return page->view == views[0] || outline_check_sort(page, error);
+    if (!page->call_tree)
+        return error_set(
+            error,
+            "--format %s writes stacks, which `clrlens %s` does not give; use `clrlens cost`",
+            writer->name, page->view->command);
+    if (page->inputs.count > 1)
+        return error_set(error, "--format %s holds one profile; export each side without --base",
+                         writer->name);
+    if (strcmp(writer->name, "pprof") == 0 && !arguments->output && isatty(STDOUT_FILENO))
+        return error_set(error, "pprof is a binary format; write it to a file with -o FILE");
+    return true;
+}
+
+static bool write_page(const Arguments *arguments, const Page *page, Error *error)
+{
+    const Writer *writer = arguments->writer ? arguments->writer : writer_named("text");
+    OutputFile output;
+    if (page->lacks_input)
+        return error_set(error, "%s: %s", arguments->paths.items[0].path, page->empty);
+    if (!check_writer(arguments, writer, page, error) ||
+        !output_open(&output, arguments->output, error))
+        return false;
+    writer_write(writer, page, output.stream);
+    if (!output_close(&output, error))
+        return false;
+    for (size_t i = 0; i < page->warnings.count && !(page->lists_warnings && writer->usual_top);
+         i++)
+        say("clrlens: warning: ", page->warnings.items[i].text);
+    if (!writer->holds_verdicts || output.path)
+        write_verdicts(page, stderr);
+    return true;
 }
 
 int batch_run(const Arguments *arguments, const Workspace *workspace)
@@ -34,22 +63,8 @@ int batch_run(const Arguments *arguments, const Workspace *workspace)
         [STATUS_FAIL] = EXIT_FAILED, [STATUS_INCONCLUSIVE] = EXIT_INCONCLUSIVE};
     Error error;
     Page *page = view_build(workspace, &arguments->query, &error);
-    bool ok = page &&
-              (!page->lacks_input ||
-               error_set(&error, "%s: %s", arguments->paths.items[0].path, page->empty)) &&
-              (page->view == views[0] || outline_check_sort(page, &error));
-    if (!ok) {
-        page_free(page);
-        return report_error(&error);
-    }
-    const Writer *writer = arguments->writer ? arguments->writer : writer_named("text");
-    writer_write(writer, page, stdout);
-    int code = finish_output(exit_codes[page_status(page)]);
-    for (size_t i = 0; i < page->warnings.count && !(page->lists_warnings && writer->usual_top);
-         i++)
-        say("clrlens: warning: ", page->warnings.items[i].text);
-    if (!writer->holds_verdicts)
-        write_verdicts(page, stderr);
+    int code = page && write_page(arguments, page, &error) ? exit_codes[page_status(page)]
+                                                           : report_error(&error);
     page_free(page);
     return code;
 }

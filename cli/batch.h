@@ -6,5 +6,3 @@
 int batch_run(const Arguments *arguments, const Workspace *workspace);
 /* Prints the message safely, and returns the exit code for it. */
 int report_error(const Error *error);
-/* Returns `code`, or the code for an error if standard output could not be written. */
-int finish_output(int code);

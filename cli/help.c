@@ -17,8 +17,8 @@ static void write_command(const View *view, FILE *out)
             view->title, view->purpose);
     for (size_t n = 0; view_nth_option(view, n); n++)
         write_option(view_nth_option(view, n), out);
-    write_option(&OPTION_BASE, out);
-    write_option(&OPTION_FORMAT, out);
+    for (const Option *const *option = program_options; *option; option++)
+        write_option(*option, out);
 }
 
 static void write_program(FILE *out)

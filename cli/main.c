@@ -7,6 +7,7 @@
 #include "cli/batch.h"
 #include "cli/help.h"
 #include "cli/loading.h"
+#include "cli/output_file.h"
 #include "model/core/suggest.h"
 #include "tui/explorer.h"
 
@@ -48,7 +49,7 @@ static void suggest_command(const Arguments *arguments, Error *error)
 static int run(Arguments *arguments)
 {
     Error error;
-    bool explores = !arguments->view && !arguments->writer && has_a_screen();
+    bool explores = !arguments->view && !arguments->writer && !arguments->output && has_a_screen();
     Workspace *workspace = load_arguments_aloud(
         arguments, explores || (arguments->view && arguments->view->lists_events), &error);
     if (!workspace) {
@@ -80,7 +81,7 @@ int main(int argc, char **argv)
             help_write(arguments.view, stdout);
         else
             puts("clrlens " CLRLENS_VERSION);
-        code = finish_output(0);
+        code = output_close(&(OutputFile){.stream = stdout}, &error) ? 0 : report_error(&error);
     } else {
         code = run(&arguments);
     }

@@ -155,6 +155,11 @@ VersionId trace_marker_frame(Trace *trace, uint32_t process, MarkerKind marker)
     return trace_named_frame(trace, method, CODE_UNKNOWN);
 }
 
+const char *trace_marker_name(MarkerKind marker)
+{
+    return marker_names[marker];
+}
+
 bool trace_is_marker(const Trace *trace, const Method *method, MarkerKind marker)
 {
     return method->kind == METHOD_MARKER &&

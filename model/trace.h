@@ -112,6 +112,7 @@ typedef enum {
     MARKER_CUT_STACK, /* the outermost frame of a stack that lost its outer frames */
 } MarkerKind;
 VersionId trace_marker_frame(Trace *trace, uint32_t process, MarkerKind marker);
+const char *trace_marker_name(MarkerKind marker);
 bool trace_is_marker(const Trace *trace, const Method *method, MarkerKind marker);
 
 double trace_total_weight(const Trace *trace);

@@ -1,11 +1,13 @@
 /* The main loop: each key becomes an action on the session. */
 #include "tui/explorer.h"
 
+#include "tui/flame.h"
 #include "tui/keys.h"
 #include "tui/pager.h"
 #include "tui/prompt.h"
 #include "tui/screen.h"
 #include "tui/terminal.h"
+#include "tui/timeline.h"
 #include "views/command_line.h"
 #include "views/progress_text.h"
 #include "views/table.h"
@@ -113,9 +115,10 @@ static void cycle(Session *session, const Option *option)
     else
         query_unset(&query, option);
     free(next);
-    for (const Option *const *other = session->pane->view->options; *other && !option->shared;
+    /* A row that was opened may not exist under another choice. */
+    for (const Option *const *other = session->pane->view->options; *other && option->choices;
          other++)
-        if ((*other)->drills && *other != option)
+        if ((*other)->drills && !(*other)->repeats)
             query_unset(&query, *other);
     session_apply(session, query);
 }
@@ -166,6 +169,9 @@ static void act_on_page(Session *session, const Page *page, Action action)
     case ACTION_REVERSE:
         change_sort(session, action);
         break;
+    case ACTION_TIME_RANGE:
+        timeline_choose(session);
+        break;
     case ACTION_VERDICTS:
         show_verdicts(session, page);
         break;
@@ -195,6 +201,8 @@ static void act(Session *session, Action action)
     size_t index = (size_t)(pane - session->panes.items);
     size_t count = session->panes.count;
     Lines help = {0};
+    if (pane->page && pane->page->flame_box && flame_act(&pane->list, &pane->zoom, action))
+        return;
     switch (action) {
     case ACTION_QUIT:
         session->quitting = true;

@@ -36,6 +36,7 @@ static const Binding bindings[] = {
     {ACTION_SORT_RIGHT, {'>'}, "sort by the column to the right", "sort"},
     {ACTION_REVERSE, {'I'}, .help = "reverse the order"},
     {ACTION_OPTION, {':'}, .help = "set an option, as in :from 1.5s; with no value, clear it"},
+    {ACTION_TIME_RANGE, {'T'}, .help = "choose a range on the timeline"},
     {ACTION_NEXT_PANE, {'\t'}, .help = "the next pane; a digit goes to its own"},
     {ACTION_PREVIOUS_PANE, {F(BTAB)}, .help = "the pane before"},
     {ACTION_DETAIL, {'d'}, .help = "hide or show the detail"},

@@ -86,7 +86,7 @@ List list_build(const Page *page, const Place *place)
 {
     static const Place nowhere;
     Restorer restorer = {.place = place ? place : &nowhere, .hasher.page = page, .found = SIZE_MAX};
-    unsigned depth = (unsigned)query_number(&page->query, &OPTION_DEPTH, 0);
+    unsigned depth = (unsigned)query_number(&page->query, &OPTION_DEPTH, page->screen_depth);
     List list = {.outline =
                      outline_build(page, top_of(page), depth, &(Opener){was_open, &restorer})};
     hasher_free(&restorer.hasher);

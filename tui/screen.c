@@ -1,8 +1,10 @@
 #include "tui/screen.h"
 
 #include "model/core/number.h"
+#include "tui/flame.h"
 #include "tui/keys.h"
 #include "tui/terminal.h"
+#include "tui/timeline.h"
 #include "tui/wrap.h"
 #include "views/table.h"
 
@@ -46,9 +48,22 @@ static void draw_tabs(const Session *session)
     text_clear(&tab);
     text_printf(&tab, "%s/%s", show_count((double)list->cursor + 1).text,
                 show_count((double)list->outline.rows.count).text);
-    if (list->outline.rows.count > session->list_height && x + (int)tab.len + 2 <= COLS)
+    if (list->outline.rows.count > session->list_height && !session->pane->page->flame_box &&
+        x + (int)tab.len + 2 <= COLS)
         draw_text(1, COLS - 1 - (int)tab.len, (int)tab.len, text_str(&tab), A_NORMAL);
     text_free(&tab);
+}
+
+/* A method's full name would push the rest off the line. */
+static const char *brief_value(const Setting *setting, Text *scratch)
+{
+    Slice value = slice_of(setting->value);
+    RawMethodName name = method_name_split(value);
+    if (!setting->option->drills || name.no_signature)
+        return setting->value;
+    text_clear(scratch);
+    text_add_slice(scratch, name.member);
+    return text_str(scratch);
 }
 
 /* The options in force that nothing else on the screen shows. Returns the rows used. */
@@ -56,6 +71,7 @@ static int draw_breadcrumb(const Session *session, int y)
 {
     const View *view = session->pane->view;
     Text trail = {0};
+    Text value = {0};
     for (size_t i = 0; i < session->query.settings.count; i++) {
         const Setting *setting = &session->query.settings.items[i];
         const Option *option = setting->option;
@@ -65,8 +81,10 @@ static int draw_breadcrumb(const Session *session, int y)
         if (query_sees(&session->query, setting) && !shown_elsewhere &&
             (view == views[0] || view_option(view, option->name)))
             text_printf(&trail, "› %s%s%s  ", option->name, *setting->value ? ": " : "",
-                        setting->value);
+                        brief_value(setting, &value));
     }
+    text_add(&trail, session->pane->zoom ? "› zoomed" : "");
+    text_free(&value);
     int used = draw_text(y, 1, COLS - 1, text_str(&trail), tone_attributes(TONE_ACCENT)) > 0;
     text_free(&trail);
     return used;
@@ -213,13 +231,20 @@ static void draw_page(Session *session, Area body)
         draw_line(body.y + i, 1, COLS - 1, &page->headline, (size_t)i);
     body.y += headline;
     body.height -= headline;
+    if (page->timeline && body.height > LEAST_HEIGHT) {
+        timeline_draw(page->timeline, body.y++);
+        body.height--;
+    }
     body.height -= draw_verdicts(page, body);
     if (!session->pane->list.outline.rows.count) {
         draw_notice(page->empty, TONE_PLAIN, body);
         return;
     }
     draw_detail(session, &body);
-    draw_list(session, body);
+    if (page->flame_box)
+        flame_draw(&session->pane->list, session->pane->zoom, body);
+    else
+        draw_list(session, body);
 }
 
 void screen_draw_footer(const char *label, const char *typed, const char *note)

@@ -44,6 +44,8 @@ static bool rebuild(Session *session, Pane *pane, const Query *query)
     pane->page = view_build(session->workspace, query, &pane->error);
     if (pane->page)
         pane->list = list_build(pane->page, &pane->place);
+    if (!pane->page || !pane->page->flame_box)
+        pane->zoom = 0;
     pane->build_ms = clock_ms() - started;
     return pane->page != NULL;
 }

@@ -15,7 +15,8 @@ typedef struct {
     Page *page; /* NULL until it is shown, and when it cannot be built */
     Error error;
     List list;
-    Place place; /* while there is no page */
+    Place place;   /* while there is no page */
+    unsigned zoom; /* of a flame graph */
     bool stale;
     double build_ms;
     ARRAY(Step) steps;

@@ -59,6 +59,14 @@ Tone code_kind_tone(CodeKind kind)
     return bands[band_of[kind]].tone;
 }
 
+CodeKind code_kind_with_most(const double by_kind[CODE_KIND_COUNT])
+{
+    CodeKind most = CODE_UNKNOWN;
+    for (CodeKind kind = 0; kind < CODE_UNKNOWN; kind++)
+        most = by_kind[kind] > by_kind[most] ? kind : most;
+    return most;
+}
+
 void lines_extend_tiers(Lines *lines, const double by_kind[CODE_KIND_COUNT], double whole,
                         int bar_width)
 {

@@ -7,6 +7,8 @@
 /* The full name, with the namespace left out of its brief form. */
 Cell method_name_cell(const Trace *trace, const Method *method);
 Tone code_kind_tone(CodeKind kind);
+CodeKind
+code_kind_with_most(const double by_kind[CODE_KIND_COUNT]); /* CODE_UNKNOWN if none has any */
 
 /* Extends the last line with a bar of weights by kind of code, and a legend of the largest parts.
  */

@@ -3,8 +3,6 @@
 
 #include "views/page.h"
 
-enum { ALL_LEVELS = UINT16_MAX };
-
 typedef struct {
     RowId id;
     uint16_t depth;

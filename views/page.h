@@ -15,6 +15,8 @@ typedef uint64_t RowId;
 #define ROOT_ROW UINT64_MAX
 typedef ARRAY(RowId) RowIds;
 
+enum { ALL_LEVELS = UINT16_MAX };
+
 typedef enum { FOR_ALL, FOR_PEOPLE, FOR_SCRIPTS } Audience;
 
 typedef struct {
@@ -46,7 +48,22 @@ typedef struct {
     bool (*has_children)(const Page *page, RowId row);
     void (*detail)(const Page *page, RowId row, Lines *out); /* the first line is its title */
     bool (*open)(const Page *page, RowId row, Jump *jump);   /* false shows the detail instead */
+    bool (*is_minor)(const Page *page, RowId row);           /* text and Markdown leave it folded */
 } RowSource;
+
+typedef struct {
+    double breadth; /* at least the sum of its children's */
+    const char *name, *badge;
+    Tone tone;
+} FlameBox;
+
+/* Activity from the start of a trace to its end, in equal steps. */
+typedef struct {
+    int64_t duration;
+    size_t step_count;
+    double *weights;
+    bool *chosen; /* within the scope */
+} Timeline;
 
 typedef struct {
     const char *key;
@@ -92,6 +109,13 @@ struct Page {
     bool is_tree;          /* a search looks below the first level too */
     bool shows_details;    /* text and Markdown give each detail, as with --detail */
     unsigned open_depth;   /* levels that a writer opens unless --depth is given */
+
+    unsigned screen_depth; /* the same for the explorer */
+
+    /* If set, the explorer draws the tree as a flame graph. Without `scratch`, only the breadth. */
+    FlameBox (*flame_box)(const Page *page, RowId row, Text *scratch);
+    Timeline *timeline;               /* may be NULL */
+    const struct CallTree *call_tree; /* for the stack exports; may be NULL */
 
     void *state; /* the view's */
     void (*free_state)(void *state);

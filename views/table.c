@@ -58,6 +58,7 @@ Table table_fit(const Outline *outline, int width, Charset charset)
 Table table_measure(const Outline *outline, Charset charset)
 {
     Table table = with_all_columns(outline, charset);
+    table.marks_folds = outline->page->is_tree;
     Text text = {0};
     for (size_t column = 0; column < table.columns.count; column++) {
         PlacedColumn *placed = &table.columns.items[column];

@@ -2,46 +2,64 @@
 
 #include "model/analysis/frame_roles.h"
 
-static FrameRole leaf_role(const Trace *trace, uint8_t *roles, StackId stack)
+/* The role of each stack's innermost frame. */
+static uint8_t *leaf_roles(const Trace *trace, bool raw)
 {
-    MethodId method = trace->versions.items[trace->stacks.nodes.items[stack].version].method;
-    if (!roles[method])
-        roles[method] = (uint8_t)frame_role(trace, &trace->methods.items[method]);
-    return roles[method];
+    const Stacks *stacks = &trace->stacks;
+    uint8_t *by_stack = xcalloc(stacks->nodes.count, 1);
+    if (raw || trace->sampler == SAMPLER_CPU)
+        return by_stack;
+    uint8_t *by_method = xcalloc(trace->methods.count, 1);
+    for (size_t stack = 1; stack < stacks->nodes.count; stack++) {
+        MethodId method = trace->versions.items[stacks->nodes.items[stack].version].method;
+        if (!by_method[method])
+            by_method[method] = (uint8_t)frame_role(trace, &trace->methods.items[method]);
+        by_stack[stack] = by_method[method];
+    }
+    free(by_method);
+    return by_stack;
+}
+
+static void add_samples(Tally *tally, const Trace *trace, const Scope *scope, const uint8_t *roles)
+{
+    const Samples samples = trace->samples;
+    double steps_per_ns = TIMELINE_STEPS / ((double)MAX(trace->duration, 0) + 1);
+    for (size_t i = 0; i < samples.count; i++) {
+        uint32_t thread = samples.thread[i];
+        if (!scope->threads[thread])
+            continue;
+        StackId stack = samples.stack[i];
+        double weight = samples_weight(&samples, i);
+        double step = (double)samples.time[i] * steps_per_ns;
+        WorkAndWaits *moment = &tally->timeline[step <= 0               ? 0
+                                                : step < TIMELINE_STEPS ? (int)step
+                                                                        : TIMELINE_STEPS - 1];
+        /* A thread that was stopped in managed code was not blocked, whatever its method. */
+        bool waiting = roles[stack] == FRAME_WAIT && samples.state[i] != SAMPLE_RUNNING;
+        *(waiting ? &moment->waits : &moment->work) += weight;
+        if (scope_has_time(scope, samples.time[i])) {
+            (waiting ? tally->waits : tally->work)[stack] += weight;
+            *(waiting ? &tally->by_thread[thread].waits : &tally->by_thread[thread].work) += weight;
+        }
+    }
 }
 
 Tally tally_samples(const Trace *trace, const Scope *scope, bool raw)
 {
+    const StackNode *nodes = trace->stacks.nodes.items;
     size_t stack_count = trace->stacks.nodes.count;
     Tally tally = {.work = xcalloc(stack_count, sizeof(double)),
-                   .waits = xcalloc(stack_count, sizeof(double))};
-    /* At first `waits` holds every sample that was outside managed code. */
-    double *const by_state[] = {[SAMPLE_RUNNING] = tally.work,
-                                [SAMPLE_EXTERNAL] = tally.waits,
-                                [SAMPLE_ERROR] = tally.waits};
-    const Samples *samples = &trace->samples;
-    for (size_t i = 0; i < samples->count; i++)
-        if (scope->threads[samples->thread[i]] && scope_has_time(scope, samples->time[i]))
-            by_state[samples->state[i]][samples->stack[i]] += samples_weight(samples, i);
-
-    bool adjusts = !raw && trace->sampler != SAMPLER_CPU;
-    uint8_t *roles = xcalloc(trace->methods.count, 1);
+                   .waits = xcalloc(stack_count, sizeof(double)),
+                   .by_thread = xcalloc(trace->threads.count, sizeof(WorkAndWaits)),
+                   .timeline = xcalloc(TIMELINE_STEPS, sizeof(WorkAndWaits))};
+    uint8_t *roles = leaf_roles(trace, raw);
+    add_samples(&tally, trace, scope, roles);
     for (StackId stack = 1; stack < stack_count; stack++) {
-        if (tally.work[stack] == 0 && tally.waits[stack] == 0)
-            continue;
-        FrameRole role = adjusts ? leaf_role(trace, roles, stack) : FRAME_WORK;
-        if (role != FRAME_WAIT) {
-            tally.external += tally.waits[stack];
-            tally.work[stack] += tally.waits[stack];
-            tally.waits[stack] = 0;
-        }
         tally.total_work += tally.work[stack];
         tally.total_waits += tally.waits[stack];
         StackId charged = stack;
-        while (role == FRAME_GC_POLL && trace->stacks.nodes.items[charged].caller != EMPTY_STACK) {
-            charged = trace->stacks.nodes.items[charged].caller;
-            role = leaf_role(trace, roles, charged);
-        }
+        while (roles[charged] == FRAME_GC_POLL && nodes[charged].caller != EMPTY_STACK)
+            charged = nodes[charged].caller;
         if (charged != stack) {
             tally.polled += tally.work[stack];
             tally.work[charged] += tally.work[stack];
@@ -56,5 +74,7 @@ void tally_free(Tally *tally)
 {
     free(tally->work);
     free(tally->waits);
+    free(tally->by_thread);
+    free(tally->timeline);
     *tally = (Tally){0};
 }

@@ -3,11 +3,19 @@
 
 #include "model/analysis/scope.h"
 
+enum { TIMELINE_STEPS = 1024 };
+
+typedef struct {
+    double work, waits;
+} WorkAndWaits;
+
 typedef struct {
     double *work, *waits; /* by stack id */
+    WorkAndWaits *by_thread;
+    /* The scope's threads over the whole trace, whatever times the scope keeps. */
+    WorkAndWaits *timeline;
     double total_work, total_waits;
-    double polled;   /* work that was moved from a GC poll frame to its caller */
-    double external; /* work that was in native code, or in a wait that we do not know */
+    double polled; /* work that was moved from a GC poll frame to its caller */
 } Tally;
 
 /* Unless `raw`, known waits are set apart from work, and GC polls are charged to their callers. */

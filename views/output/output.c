@@ -9,10 +9,13 @@ enum { ROWS_FOR_PEOPLE = 30 };
 const Writer *writer_named(const char *name)
 {
     static const Writer writers[] = {
-        {"text", ROWS_FOR_PEOPLE, true, write_text},
-        {"json", 0, true, write_json},
-        {"csv", 0, false, write_csv},
-        {"md", ROWS_FOR_PEOPLE, true, write_markdown},
+        {"text", ROWS_FOR_PEOPLE, .holds_verdicts = true, .write = write_text},
+        {"json", .holds_verdicts = true, .write = write_json},
+        {"csv", .write = write_csv},
+        {"md", ROWS_FOR_PEOPLE, .holds_verdicts = true, .write = write_markdown},
+        {"folded", .exports_stacks = true, .write = write_folded},
+        {"speedscope", .exports_stacks = true, .write = write_speedscope},
+        {"pprof", .exports_stacks = true, .write = write_pprof},
     };
     for (size_t i = 0; i < COUNT_OF(writers); i++)
         if (strcmp(writers[i].name, name) == 0)
@@ -20,11 +23,35 @@ const Writer *writer_named(const char *name)
     return NULL;
 }
 
+static bool is_major(void *context, const OutlineRow *row)
+{
+    const Page *page = *(const Page **)context;
+    return !page->rows->is_minor(page, row->id);
+}
+
+static Outline rows_to_write(const Writer *writer, const Page *page)
+{
+    const Query *query = &page->query;
+    size_t top = (size_t)query_number(query, &OPTION_TOP, (double)writer->usual_top);
+    bool prunes = writer->usual_top && top && page->rows && page->rows->is_minor &&
+                  !query_has(query, &OPTION_DEPTH);
+    if (writer->exports_stacks)
+        return (Outline){.page = page};
+    Outline outline =
+        prunes
+            ? outline_build(page, top, 0, &(Opener){is_major, &page})
+            : outline_build(page, top,
+                            (unsigned)query_number(query, &OPTION_DEPTH, page->open_depth), NULL);
+    if (page->is_tree && top && query_has(query, &OPTION_TOP) && outline.rows.count > top) {
+        outline.hidden += outline.rows.count - top;
+        outline.rows.count = top;
+    }
+    return outline;
+}
+
 void writer_write(const Writer *writer, const Page *page, FILE *out)
 {
-    size_t top = (size_t)query_number(&page->query, &OPTION_TOP, (double)writer->usual_top);
-    unsigned depth = (unsigned)query_number(&page->query, &OPTION_DEPTH, page->open_depth);
-    Outline outline = outline_build(page, top, depth, NULL);
+    Outline outline = rows_to_write(writer, page);
     writer->write(&outline, out);
     outline_free(&outline);
 }

@@ -9,11 +9,12 @@
 typedef struct {
     const char *name;
     size_t usual_top;    /* rows given unless --top says otherwise; 0 for all */
+    bool exports_stacks; /* it writes the page's call tree, not its rows */
     bool holds_verdicts; /* otherwise they go to standard error */
     void (*write)(const Outline *outline, FILE *out);
 } Writer;
 
-#define WRITER_CHOICES "text|json|csv|md"
+#define WRITER_CHOICES "text|json|csv|md|folded|speedscope|pprof"
 
 const Writer *writer_named(const char *name); /* NULL when absent */
 void writer_write(const Writer *writer, const Page *page, FILE *out);
@@ -22,6 +23,9 @@ void write_text(const Outline *outline, FILE *out);
 void write_json(const Outline *outline, FILE *out);
 void write_csv(const Outline *outline, FILE *out);
 void write_markdown(const Outline *outline, FILE *out);
+void write_folded(const Outline *outline, FILE *out);
+void write_speedscope(const Outline *outline, FILE *out);
+void write_pprof(const Outline *outline, FILE *out);
 
 /* Each line, made safe for a terminal, after the prefix. */
 void write_lines(const Lines *lines, const char *prefix, FILE *out);
@@ -30,3 +34,6 @@ void write_verdicts(const Page *page, FILE *out);
 void row_detail_if_asked(const Page *page, RowId row, Audience audience, Lines *lines);
 bool outline_is_nested(const Outline *outline);
 void json_add_string(Text *out, Slice text);
+/* Moves `call` on to the next that has samples of its own, and gives its centers, innermost first.
+ */
+bool next_sampled_path(const struct CallTree *tree, uint32_t *call, IdList *centers);

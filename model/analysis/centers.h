@@ -1,0 +1,39 @@
+/* A cost center is what a frame is charged to: a method by name, or a group of methods. Both sides
+ * of a comparison share one table of them. */
+#pragma once
+
+#include "model/analysis/platform.h"
+
+typedef uint32_t CenterId;
+
+typedef enum {
+    GROUP_BY_METHOD,
+    GROUP_BY_MODULE,
+    GROUP_BY_NAMESPACE,
+    GROUP_BY_TYPE,
+    GROUP_BY_TIER
+} Grouping;
+
+typedef struct {
+    const char *name, *module;
+    NameParts parts;
+    MethodKind kind;
+    bool is_group;
+    CenterId namesake; /* the next center of this name, in another module */
+} Center;
+
+typedef struct {
+    Grouping grouping;
+    bool keeps_generated_names;
+    Names *names;
+    Map by_name;
+    ARRAY(Center) list;
+} Centers;
+
+Centers centers_new(Grouping grouping, bool keeps_generated_names);
+void centers_free(Centers *centers);
+/* Finds or adds. */
+CenterId center_of(Centers *centers, const Trace *trace, const Method *method, CodeKind kind);
+CenterId center_of_marker(Centers *centers, const char *name);
+
+bool center_matches(const Center *center, const char *pattern);

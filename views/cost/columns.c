@@ -1,0 +1,277 @@
+#include <math.h>
+
+#include "model/core/number.h"
+#include "views/code_text.h"
+#include "views/cost/state.h"
+
+#define NOTABLE_CHANGE 0.01
+
+static Cost cost_of(const Page *page, RowId row)
+{
+    return cost_row_cost(page->state, row);
+}
+
+static const Center *center_of_row(const Page *page, RowId row)
+{
+    const CostState *state = page->state;
+    return &state->tree.centers.list.items[cost_row_center(state, row)];
+}
+
+static const Branch *branch_of(const Page *page, RowId row)
+{
+    return &((const CostState *)page->state)->branches.list.items[(uint32_t)row];
+}
+
+static bool shows_neighbours(const Page *page)
+{
+    return query_has(&page->query, &OPTION_COST_CALLERS) ||
+           query_has(&page->query, &OPTION_COST_CALLEES);
+}
+
+static void label_version(const Page *page, VersionId id, const Center *center, Text *out)
+{
+    const CostSide *subject = &((const CostState *)page->state)->tree.sides[SUBJECT];
+    const CodeVersion *version = &subject->trace->versions.items[id];
+    Cell method = method_name_cell(subject->trace, trace_method_of(subject->trace, id));
+    text_add(out, code_kind_name(platform_kind(&subject->platform, version)));
+    if (!slice_is(slice_of(method.text), center->name))
+        text_printf(out, ": %s", method.brief);
+    else if (version->loaded != TIME_UNKNOWN)
+        text_printf(out, ", from %s", show_duration((double)version->loaded).text);
+}
+
+static Cell get_name(const Page *page, RowId row, Text *scratch)
+{
+    const Center *center = center_of_row(page, row);
+    Cell cell = {.type = CELL_TEXT,
+                 .text = center->name,
+                 .brief = center->name + center->parts.type,
+                 .tone = center->kind >= METHOD_UNRESOLVED ? TONE_DOUBT : TONE_PLAIN};
+    if (cost_row_kind(row) == ROW_VERSION)
+        label_version(page, (uint32_t)row, center, scratch);
+    else if (cost_row_kind(row) == ROW_BRANCH && branch_of(page, row)->is_root &&
+             shows_neighbours(page))
+        text_printf(scratch, "%s of %s",
+                    branch_of(page, row)->direction == TOWARD_CALLERS ? "callers" : "callees",
+                    cell.brief);
+    if (scratch->len)
+        cell = (Cell){.type = CELL_TEXT,
+                      .text = center->name,
+                      .shown = text_str(scratch),
+                      .tone = cost_row_kind(row) == ROW_BRANCH ? TONE_STRONG : TONE_PLAIN};
+    return cell;
+}
+
+static Cell get_module(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(center_of_row(page, row)->module);
+}
+
+static Cell get_kind(const Page *page, RowId row, Text *scratch)
+{
+    static const char *const names[] = {[METHOD_MANAGED] = "managed",
+                                        [METHOD_NATIVE] = "native",
+                                        [METHOD_STUB] = "stub",
+                                        [METHOD_UNRESOLVED] = "unresolved",
+                                        [METHOD_MARKER] = "marker"};
+    const Center *center = center_of_row(page, row);
+    return cell_text(center->is_group ? "group" : names[center->kind]);
+}
+
+static Cell get_cause(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(cost_center_cause(page->state, center_of_row(page, row)));
+}
+
+static Cell get_toward(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(branch_of(page, row)->direction == TOWARD_CALLERS ? "callers" : "callees");
+}
+
+/* An amount that people read as a share. */
+static Cell weight_cell(const Page *page, const double weights[SIDE_COUNT], int side, Text *scratch)
+{
+    Cell cell = cell_of(CELL_COUNT, weights[side]);
+    if (cell.type == CELL_UNKNOWN)
+        return cell;
+    double share = cost_share(page->state, weights, side);
+    text_add(scratch, weights[side] != 0 && isfinite(share) ? show_share(share).text : "");
+    cell.shown = text_str(scratch);
+    return cell;
+}
+
+/* Defines the getters that self and total have alike. */
+#define WEIGHT_GETTERS(weights)                                                                    \
+    static Cell get_##weights(const Page *page, RowId row, Text *scratch)                          \
+    {                                                                                              \
+        Cost cost = cost_of(page, row);                                                            \
+        return weight_cell(page, cost.weights, SUBJECT, scratch);                                  \
+    }                                                                                              \
+    static Cell get_base_##weights(const Page *page, RowId row, Text *scratch)                     \
+    {                                                                                              \
+        Cost cost = cost_of(page, row);                                                            \
+        return weight_cell(page, cost.weights, BASELINE, scratch);                                 \
+    }                                                                                              \
+    static Cell get_##weights##_share(const Page *page, RowId row, Text *scratch)                  \
+    {                                                                                              \
+        Cost cost = cost_of(page, row);                                                            \
+        return cell_of(CELL_SHARE, cost_share(page->state, cost.weights, SUBJECT));                \
+    }                                                                                              \
+    static Cell get_##weights##_delta(const Page *page, RowId row, Text *scratch)                  \
+    {                                                                                              \
+        Cost cost = cost_of(page, row);                                                            \
+        bool comparable = ((const CostState *)page->state)->same_unit;                             \
+        return cell_of(CELL_COUNT,                                                                 \
+                       comparable ? cost.weights[SUBJECT] - cost.weights[BASELINE] : NAN);         \
+    }                                                                                              \
+    static Cell get_##weights##_share_delta(const Page *page, RowId row, Text *scratch)            \
+    {                                                                                              \
+        Cost cost = cost_of(page, row);                                                            \
+        return cell_of(CELL_SHARE, cost_share_change(page->state, cost.weights));                  \
+    }
+
+WEIGHT_GETTERS(self)
+WEIGHT_GETTERS(total)
+
+/* A list is about self, and a tree about totals. */
+static Cell get_amount(const Page *page, RowId row, Text *scratch)
+{
+    Cost cost = cost_of(page, row);
+    return cell_of(CELL_COUNT, page->is_tree ? cost.total[SUBJECT] : cost.self[SUBJECT]);
+}
+
+void cost_add_points(Text *out, double share_change)
+{
+    text_printf(out, fabs(share_change) < 0.0005 ? "0.0" : "%+.1f", share_change * 100);
+}
+
+static Cell get_shown_share_delta(const Page *page, RowId row, Text *scratch)
+{
+    Cell cell = (page->is_tree ? get_total_share_delta : get_self_share_delta)(page, row, scratch);
+    if (cell.type == CELL_UNKNOWN)
+        return cell;
+    cost_add_points(scratch, cell.number);
+    Tone tone = cell.number >= NOTABLE_CHANGE    ? TONE_BAD
+                : cell.number <= -NOTABLE_CHANGE ? TONE_GOOD
+                                                 : TONE_PLAIN;
+    return (Cell){
+        .type = CELL_SHARE, .tone = tone, .number = fabs(cell.number), .shown = text_str(scratch)};
+}
+
+static Cell get_shown_delta(const Page *page, RowId row, Text *scratch)
+{
+    Cell cell = (page->is_tree ? get_total_delta : get_self_delta)(page, row, scratch);
+    if (cell.type == CELL_UNKNOWN)
+        return cell;
+    text_printf(scratch, "%s%s", cell.number > 0 ? "+" : "", show_count(cell.number).text);
+    return (Cell){.type = CELL_COUNT, .number = fabs(cell.number), .shown = text_str(scratch)};
+}
+
+static Cell get_change(const Page *page, RowId row, Text *scratch)
+{
+    Cost cost = cost_of(page, row);
+    if (cost_row_kind(row) == ROW_VERSION)
+        return (Cell){.shown = ""};
+    bool present[SIDE_COUNT];
+    for (int side = 0; side < SIDE_COUNT; side++)
+        present[side] = cost.self[side] != 0 || fabs(cost.total[side]) > 0;
+    if (present[SUBJECT] != present[BASELINE])
+        return (Cell){.type = CELL_TEXT,
+                      .text = present[SUBJECT] ? "added" : "removed",
+                      .shown = present[SUBJECT] ? "new" : "gone",
+                      .tone = TONE_DOUBT};
+    return (Cell){.type = CELL_TEXT, .text = "both", .shown = ""};
+}
+
+static Cell get_tier(const Page *page, RowId row, Text *scratch)
+{
+    double by_kind[CODE_KIND_COUNT];
+    double sum = cost_row_kinds(page->state, row, by_kind);
+    CodeKind most = code_kind_with_most(by_kind);
+    if (!(sum > 0) || most == CODE_UNKNOWN)
+        return (Cell){.shown = ""};
+    /* As many of the largest as the column has room for. */
+    for (int listed = 0; listed < 2; listed++) {
+        CodeKind kind = code_kind_with_most(by_kind);
+        if (by_kind[kind] >= 0.005 * sum) {
+            text_printf(scratch, "%s%s", listed ? " " : "", code_kind_brief(kind));
+            if (by_kind[kind] < 0.995 * sum)
+                text_printf(scratch, " %.0f%%", 100 * by_kind[kind] / sum);
+        }
+        by_kind[kind] = 0;
+    }
+    return (Cell){.type = CELL_TEXT,
+                  .text = code_kind_key(most),
+                  .shown = text_str(scratch),
+                  .brief = code_kind_brief(most),
+                  .tone = code_kind_tone(most)};
+}
+
+static Cell get_tiers(const Page *page, RowId row, Text *scratch)
+{
+    double by_kind[CODE_KIND_COUNT];
+    cost_row_kinds(page->state, row, by_kind);
+    for (CodeKind kind = 0; kind < CODE_UNKNOWN; kind++)
+        if (fabs(by_kind[kind]) > 0)
+            text_printf(scratch, "%s%s=%s", scratch->len ? " " : "", code_kind_key(kind),
+                        show_exact(by_kind[kind]).text);
+    return cell_text(text_str(scratch));
+}
+
+static const Column change_columns[] = {
+    {"delta", "Δ pts", get_shown_share_delta, .width = 6, .audience = FOR_PEOPLE,
+     .help = "change of share in points: of self in the list, of total in a tree"},
+    {"delta_amount", "Δ amount", get_shown_delta, .width = 9, .audience = FOR_PEOPLE,
+     .help = "the same change in samples, or in the export's own unit"},
+};
+
+static const Column columns[] = {
+    {"name", "Method", get_name, .left = true, .is_name = true},
+    {"module", "Module", get_module, .width = 24, .drop_rank = 5, .left = true},
+    {"self", "Self", get_self, .width = 6, .help = "share of the samples that end in it"},
+    {"total", "Total", get_total, .width = 6, .drop_rank = 1,
+     .help = "share of the samples with it on the stack, once each"},
+    {"amount", "Amount", get_amount, .width = 9, .drop_rank = 4, .audience = FOR_PEOPLE,
+     .help = "self in the list and total in a tree, as a count"},
+    {"self_share", "", get_self_share, .audience = FOR_SCRIPTS},
+    {"total_share", "", get_total_share, .audience = FOR_SCRIPTS},
+    {"tier", "Tiers", get_tier, .width = 15, .drop_rank = 3, .left = true,
+     .help = "how its own code was compiled: by self in the list, by total in a tree"},
+    {"tiers", "", get_tiers, .audience = FOR_SCRIPTS, .left = true},
+    {"kind", "", get_kind, .audience = FOR_SCRIPTS, .left = true},
+    {"cause", "", get_cause, .audience = FOR_SCRIPTS, .left = true},
+};
+
+static const Column tree_column = {"toward", "", get_toward, .audience = FOR_SCRIPTS, .left = true};
+
+static const Column baseline_columns[] = {
+    {"change", "", get_change, .width = 4, .left = true},
+    {"base_self", "", get_base_self, .audience = FOR_SCRIPTS},
+    {"base_total", "", get_base_total, .audience = FOR_SCRIPTS},
+    {"delta_self", "", get_self_delta, .audience = FOR_SCRIPTS},
+    {"delta_total", "", get_total_delta, .audience = FOR_SCRIPTS},
+    {"delta_self_share", "", get_self_share_delta, .audience = FOR_SCRIPTS},
+    {"delta_total_share", "", get_total_share_delta, .audience = FOR_SCRIPTS},
+};
+
+void cost_add_columns(Page *page, bool for_tree)
+{
+    const CostState *state = page->state;
+    bool compares = cost_has_baseline(state);
+    page_add_columns(page, change_columns, compares ? COUNT_OF(change_columns) : 0);
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        Column column = columns[i];
+        if (column.get == get_name && state->tree.centers.grouping != GROUP_BY_METHOD)
+            column.title = "Group";
+        if (column.get == (for_tree ? get_self : get_total))
+            column.drop_rank = 1;
+        else if (column.get == get_total)
+            column.drop_rank = 0;
+        ARRAY_PUSH(page->columns, column);
+    }
+    page_add_columns(page, &tree_column, for_tree);
+    page_add_columns(page, baseline_columns, compares ? COUNT_OF(baseline_columns) : 0);
+    page->sort_key = compares && !query_has(&page->query, &OPTION_COST_FLAME) ? "delta"
+                     : for_tree                                               ? "total"
+                                                                              : "self";
+}

@@ -1,0 +1,100 @@
+#include <math.h>
+#include <string.h>
+
+#include "model/analysis/trust.h"
+#include "model/core/number.h"
+#include "model/core/sort.h"
+#include "views/code_text.h"
+#include "views/cost/state.h"
+
+enum { VERSIONS_LISTED = 40 };
+
+const char *cost_center_cause(const CostState *state, const Center *center)
+{
+    const Trace *trace = state->tree.sides[SUBJECT].trace;
+    if (center->kind == METHOD_UNRESOLVED)
+        return trust_unresolved_cause(trace);
+    if (center->kind != METHOD_MARKER)
+        return NULL;
+    if (strcmp(center->name, trace_marker_name(MARKER_CUT_STACK)) == 0)
+        return trace->sampler == SAMPLER_THREAD_TIME
+                   ? "the runtime keeps only the innermost 100 frames, so the outer callers are "
+                     "missing"
+                   : "the recorder could not walk these stacks to their end";
+    if (strcmp(center->name, trace_marker_name(MARKER_NO_STACK)) == 0)
+        return "these samples were recorded without a frame";
+    return "these samples have no frame left to be charged to";
+}
+
+static void add_weight(Lines *out, const CostState *state, const char *label,
+                       const double weights[SIDE_COUNT], int side)
+{
+    double share = cost_share(state, weights, side);
+    if (isfinite(share))
+        lines_extend(out, TONE_PLAIN, "%s %s (%s)  ", label, show_count(weights[side]).text,
+                     show_share(share).text);
+}
+
+static int by_self_then_total(const void *context, uint32_t a, uint32_t b)
+{
+    const VersionCost *versions = context;
+    return versions[a].self != versions[b].self ? COMPARE(versions[b].self, versions[a].self)
+                                                : COMPARE(versions[b].total, versions[a].total);
+}
+
+static void describe_versions(const CostState *state, CenterId center, Lines *out)
+{
+    const CostSide *subject = &state->tree.sides[SUBJECT];
+    const Trace *trace = subject->trace;
+    IdList versions = {0};
+    for (VersionId id = state->first_version[center]; id != NO_ID; id = state->next_version[id])
+        if (trace->versions.items[id].kind < CODE_STUB ||
+            state->tree.centers.list.items[center].is_group)
+            ARRAY_PUSH(versions, id);
+    sort_ids(versions.items, versions.count, by_self_then_total, subject->versions);
+    for (size_t i = 0; i < MIN(versions.count, (size_t)VERSIONS_LISTED); i++) {
+        const CodeVersion *version = &trace->versions.items[versions.items[i]];
+        const VersionCost *cost = &subject->versions[versions.items[i]];
+        Cell name = method_name_cell(trace, &trace->methods.items[version->method]);
+        lines_add(out, TONE_PLAIN, "%-12s self %s",
+                  code_kind_name(platform_kind(&subject->platform, version)),
+                  show_count(cost->self).text);
+        if (isfinite(cost->total))
+            lines_extend(out, TONE_PLAIN, ", total %s", show_count(cost->total).text);
+        if (strcmp(name.text, state->tree.centers.list.items[center].name) != 0)
+            lines_extend(out, TONE_PLAIN, "  %s", name.brief);
+    }
+    if (versions.count > VERSIONS_LISTED)
+        lines_add(out, TONE_PLAIN, "and %zu more", versions.count - VERSIONS_LISTED);
+    ARRAY_FREE(versions);
+}
+
+void cost_detail(const Page *page, RowId row, Lines *out)
+{
+    const CostState *state = page->state;
+    CenterId id = cost_row_center(state, row);
+    const Center *center = &state->tree.centers.list.items[id];
+    Cost cost =
+        cost_row_kind(row) == ROW_BRANCH ? cost_row_cost(state, row) : state->tree.by_center[id];
+    lines_add(out, TONE_STRONG, "%s", center->name);
+    for (int side = 0; side < (cost_has_baseline(state) ? SIDE_COUNT : 1); side++) {
+        lines_add(out, TONE_PLAIN, "%s",
+                  side == BASELINE ? "Before: "
+                  : page->is_tree  ? "Here: "
+                                   : "");
+        add_weight(out, state, "self", cost.self, side);
+        add_weight(out, state, "total", cost.total, side);
+        if (side == SUBJECT && !center->is_group)
+            lines_extend(out, TONE_PLAIN, "%s", center->module);
+    }
+    const char *cause = cost_center_cause(state, center);
+    if (cause)
+        lines_add(out, TONE_DOUBT, "Cause: %s", cause);
+    if (page->is_tree) {
+        lines_add(out, TONE_PLAIN, "Everywhere: ");
+        add_weight(out, state, "self", state->tree.by_center[id].self, SUBJECT);
+        add_weight(out, state, "total", state->tree.by_center[id].total, SUBJECT);
+        lines_start_extras(out);
+    }
+    describe_versions(state, id, out);
+}

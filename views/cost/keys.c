@@ -1,0 +1,134 @@
+#include <strings.h>
+
+#include "views/cost/state.h"
+
+void cost_leave_modes(Query *query)
+{
+    static const Option *const modes[] = {
+        &OPTION_COST_TREE,    &OPTION_COST_BOTTOM_UP, &OPTION_COST_FLAME, &OPTION_COST_THREADS,
+        &OPTION_COST_CALLERS, &OPTION_COST_CALLEES,   &OPTION_SORT,       &OPTION_REVERSE};
+    for (size_t i = 0; i < COUNT_OF(modes); i++)
+        query_unset(query, modes[i]);
+}
+
+static bool toggle_mode(Jump *jump, const Option *mode)
+{
+    bool was_on = query_has(&jump->query, mode);
+    cost_leave_modes(&jump->query);
+    if (!was_on)
+        query_set(&jump->query, mode, "");
+    return true;
+}
+
+static bool toggle_tree(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    return toggle_mode(jump, &OPTION_COST_TREE);
+}
+
+static bool toggle_bottom_up(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    return toggle_mode(jump, &OPTION_COST_BOTTOM_UP);
+}
+
+static bool toggle_flame(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    return toggle_mode(jump, &OPTION_COST_FLAME);
+}
+
+static bool toggle_threads(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    query_unset(&jump->query, &OPTION_THREAD);
+    query_unset(&jump->query, &OPTION_PROCESS);
+    return toggle_mode(jump, &OPTION_COST_THREADS);
+}
+
+static bool set_to_row(const Page *page, RowId row, Jump *jump, const Option *option)
+{
+    if (row == ROOT_ROW || query_has(&page->query, &OPTION_COST_THREADS))
+        return false;
+    Text scratch = {0};
+    query_set(&jump->query, option, page_identity(page, row, &scratch));
+    text_free(&scratch);
+    return true;
+}
+
+static bool open_toward(const Page *page, RowId row, Jump *jump, const Option *direction)
+{
+    cost_leave_modes(&jump->query);
+    query_unset(&jump->query, &OPTION_FILTER);
+    return ((const CostState *)page->state)->tree.sides[SUBJECT].trace->has_stacks &&
+           set_to_row(page, row, jump, direction);
+}
+
+bool cost_open_neighbours(const Page *page, RowId row, Jump *jump)
+{
+    /* The method that is already open has only its detail left to show. */
+    const CostState *state = page->state;
+    bool is_open = page->screen_depth && state->branches.list.items[(uint32_t)row].is_root;
+    return !is_open && open_toward(page, row, jump, &OPTION_COST_CALLERS) &&
+           set_to_row(page, row, jump, &OPTION_COST_CALLEES);
+}
+
+static bool show_callers(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    return open_toward(page, row, jump, &OPTION_COST_CALLERS);
+}
+
+static bool show_callees(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    return open_toward(page, row, jump, &OPTION_COST_CALLEES);
+}
+
+static bool fold_row(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    return set_to_row(page, row, jump, &OPTION_COST_FOLD);
+}
+
+static bool hide_row(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    return set_to_row(page, row, jump, &OPTION_COST_HIDE);
+}
+
+static bool next_interval(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    const Trace *trace = ((const CostState *)page->state)->tree.sides[SUBJECT].trace;
+    const char *current = query_text(&page->query, &OPTION_INTERVAL);
+    Intervals intervals = intervals_find(trace);
+    const char *next = NULL;
+    for (size_t i = intervals.count; i-- > 0;) {
+        const char *name = trace_text(trace, intervals.items[i].name);
+        if (current && strcasecmp(name, current) == 0)
+            break;
+        next = intervals.items[i].ranges.count ? name : next;
+    }
+    intervals_free(&intervals);
+    query_unset(&jump->query, &OPTION_INTERVAL);
+    if (next)
+        query_set(&jump->query, &OPTION_INTERVAL, next);
+    else if (!current)
+        text_add(message, "This trace has no usable interval. They come from Start and Stop "
+                          "events, and from marks.");
+    return next || current;
+}
+
+const ViewKey cost_keys[] = {
+    {'t', KEY_ACTS, .hint = "tree", .help = "the top-down tree; again for the list",
+     .act = toggle_tree},
+    {'b', KEY_ACTS, .hint = "bottom-up", .help = "the bottom-up tree", .act = toggle_bottom_up},
+    {'f', KEY_ACTS, .hint = "flame",
+     .help = "the flame graph: arrows walk, Enter zooms in, Esc out", .act = toggle_flame},
+    {'c', KEY_ACTS, .help = "the row's callers; Enter shows callers and callees",
+     .act = show_callers, .drills = true},
+    {'C', KEY_ACTS, .help = "the row's callees", .act = show_callees, .drills = true},
+    {'a', KEY_CYCLES, &OPTION_COST_GROUP,
+     .help = "group by module, namespace, type, tier or nothing"},
+    {'z', KEY_ACTS, .help = "fold the row into its callers; Esc undoes it", .act = fold_row,
+     .drills = true},
+    {'x', KEY_ACTS, .help = "hide the row's samples; Esc undoes it", .act = hide_row,
+     .drills = true},
+    {'p', KEY_ACTS, .help = "list the threads, to choose one", .act = toggle_threads},
+    {'i', KEY_ACTS, .help = "the next named interval, then the whole trace", .act = next_interval},
+    {'w', KEY_CYCLES, &OPTION_COST_WAITS, .help = "the waits in place of the work"},
+    {'r', KEY_CYCLES, &OPTION_RAW, .help = "raw samples: with waits, GC polls and generated names"},
+    {0},
+};

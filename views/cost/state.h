@@ -1,0 +1,60 @@
+/* What the parts of the cost view share. */
+#pragma once
+
+#include "model/analysis/branches.h"
+#include "model/analysis/tally.h"
+#include "views/view.h"
+
+typedef enum { ROW_CENTER, ROW_VERSION, ROW_BRANCH } CostRowKind;
+
+typedef struct {
+    CallTree tree;
+    Branches branches;
+    Tally tally; /* the subject's */
+    bool shows_waits;
+    bool same_unit;                          /* amounts of the two sides can be subtracted */
+    IdList centers;                          /* the flat list, by name */
+    VersionId *first_version, *next_version; /* the subject's versions of each center */
+} CostState;
+
+extern const Option OPTION_COST_TREE, OPTION_COST_BOTTOM_UP, OPTION_COST_FLAME, OPTION_COST_THREADS;
+extern const Option OPTION_COST_CALLERS, OPTION_COST_CALLEES, OPTION_COST_FOLD, OPTION_COST_HIDE,
+    OPTION_COST_GROUP, OPTION_COST_WAITS;
+extern const ViewKey cost_keys[];
+
+static inline RowId cost_row(CostRowKind kind, size_t index)
+{
+    return map_pair(kind, (uint32_t)index);
+}
+
+static inline CostRowKind cost_row_kind(RowId row)
+{
+    return (CostRowKind)(row >> 32);
+}
+
+static inline bool cost_has_baseline(const CostState *state)
+{
+    return state->tree.sides[BASELINE].trace != NULL;
+}
+
+CenterId cost_row_center(const CostState *state, RowId row);
+Cost cost_row_cost(const CostState *state, RowId row);
+/* How the row's own frames were compiled. Returns the sum. */
+double cost_row_kinds(const CostState *state, RowId row, double by_kind[CODE_KIND_COUNT]);
+double cost_share(const CostState *state, const double weights[SIDE_COUNT], int side);
+double cost_share_change(const CostState *state, const double weights[SIDE_COUNT]);
+/* Why a marked row has no method's name; NULL for other rows. */
+const char *cost_center_cause(const CostState *state, const Center *center);
+void cost_add_points(Text *out, double share_change); /* +3.2 */
+
+/* Each gives the page its rows. */
+void cost_list_centers(Page *page, CostState *state);
+void cost_list_branches(Page *page, CostState *state);
+void cost_list_threads(Page *page);
+
+void cost_add_columns(Page *page, bool for_tree);
+void cost_detail(const Page *page, RowId row, Lines *out);
+bool cost_open_neighbours(const Page *page, RowId row, Jump *jump);
+/* The summary, the headline, the timeline and the findings. */
+void cost_summarise(Page *page, const CostState *state, const Scope *scope);
+void cost_leave_modes(Query *query); /* back to the flat list */

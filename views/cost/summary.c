@@ -1,0 +1,133 @@
+/* What the shares are of, and what was done to the samples. */
+#include <math.h>
+
+#include "model/core/number.h"
+#include "views/code_text.h"
+#include "views/cost/state.h"
+#include "views/inputs.h"
+
+enum { BAR_WIDTH = 18 };
+
+static const struct {
+    const char *key, *words;
+} measures[] = {
+    [SAMPLER_CPU] = {"cpu_time", " of CPU time"},
+    [SAMPLER_THREAD_TIME] = {"thread_time", " of thread time"},
+    [SAMPLER_UNSTATED] = {NULL, ""},
+};
+
+static void add_facts(Page *page, const CostState *state)
+{
+    const CostSide *subject = &state->tree.sides[SUBJECT];
+    page_add_fact(page, "total", cell_of(CELL_COUNT, subject->whole));
+    page_add_fact(page, "unit", cell_text(subject->trace->weight_unit));
+    page_add_fact(page, "measure", cell_text(measures[subject->trace->sampler].key));
+    page_add_fact(page, "raw", cell_flag(query_has(&page->query, &OPTION_RAW)));
+    page_add_fact(page, "waits", cell_of(CELL_COUNT, state->tally.total_waits));
+    page_add_fact(page, "gc_polls", cell_of(CELL_COUNT, state->tally.polled));
+    page_add_fact(page, "hidden", cell_of(CELL_COUNT, subject->hidden));
+    page_add_fact(page, "unresolved_share", cell_share(subject->unresolved, subject->whole));
+    page_add_fact(page, "cut_share",
+                  subject->trace->has_stacks ? cell_share(subject->cut, subject->whole)
+                                             : UNKNOWN_CELL);
+    if (cost_has_baseline(state))
+        page_add_fact(page, "base_total", cell_of(CELL_COUNT, state->tree.sides[BASELINE].whole));
+}
+
+static void add_base_lines(Page *page, const CostState *state)
+{
+    const CostSide *subject = &state->tree.sides[SUBJECT];
+    const CostSide *baseline = &state->tree.sides[BASELINE];
+    Lines *lines = &page->headline;
+    lines_add_fact(lines, "100% is", "%s%s",
+                   describe_weight(subject->trace, subject->whole, &page->arena),
+                   state->shows_waits ? " of waiting" : measures[subject->trace->sampler].words);
+    if (baseline->trace)
+        lines_extend(lines, TONE_PLAIN, ", and %s before", show_count(baseline->whole).text);
+    if (subject->hidden != 0)
+        lines_extend(lines, TONE_PLAIN, "; %s hidden", show_count(subject->hidden).text);
+    if (subject->unresolved > 0 && subject->whole > 0)
+        lines_extend(lines, TONE_DOUBT, "; %s unresolved",
+                     show_share(subject->unresolved / subject->whole).text);
+    if (subject->cut > 0 && subject->whole > 0)
+        lines_extend(lines, TONE_DOUBT, "; %s cut", show_share(subject->cut / subject->whole).text);
+    if (!subject->trace->has_stacks)
+        lines_add_fact(lines, "No tree", "this export holds totals by name, and no stacks");
+    else if (query_has(&page->query, &OPTION_RAW) && subject->trace->sampler != SAMPLER_CPU)
+        lines_add_fact(lines, "Raw", "blocked threads and GC polls count as they were recorded");
+    else if (!state->shows_waits &&
+             (subject->trace->sampler == SAMPLER_THREAD_TIME || state->tally.polled > 0))
+        lines_add_fact(
+            lines, "Adjusted", "%s waits set apart; %s GC polls charged to their callers",
+            show_count(state->tally.total_waits).text, show_count(state->tally.polled).text);
+}
+
+static void add_tiers_line(Page *page, const CostSide *subject)
+{
+    double by_kind[CODE_KIND_COUNT] = {0};
+    double sum = 0;
+    for (size_t id = 0; id < subject->trace->versions.count; id++) {
+        by_kind[platform_kind(&subject->platform, &subject->trace->versions.items[id])] +=
+            subject->versions[id].self;
+        sum += subject->versions[id].self;
+    }
+    /* With a filter, a tree holds only a part of the whole. */
+    if (sum > 0 && by_kind[CODE_UNKNOWN] + by_kind[CODE_NATIVE] + by_kind[CODE_STUB] < sum &&
+        !(page->is_tree && query_has(&page->query, &OPTION_FILTER))) {
+        lines_add_fact(&page->headline, "Tiers", "%s", "");
+        lines_extend_tiers(&page->headline, by_kind, subject->whole, BAR_WIDTH);
+    }
+}
+
+static void add_timeline(Page *page, const CostState *state, const Scope *scope)
+{
+    const Trace *trace = state->tree.sides[SUBJECT].trace;
+    if (!trace->has_times || trace->duration <= 0)
+        return;
+    Timeline *timeline = page->timeline = arena_alloc(&page->arena, sizeof *timeline);
+    *timeline = (Timeline){.duration = trace->duration,
+                           .step_count = TIMELINE_STEPS,
+                           .weights = arena_alloc(&page->arena, TIMELINE_STEPS * sizeof(double)),
+                           .chosen = arena_alloc(&page->arena, TIMELINE_STEPS)};
+    for (size_t step = 0; step < TIMELINE_STEPS; step++) {
+        timeline->weights[step] = state->shows_waits ? state->tally.timeline[step].waits
+                                                     : state->tally.timeline[step].work;
+        timeline->chosen[step] = scope_has_time(
+            scope, (int64_t)(((double)step + 0.5) / TIMELINE_STEPS * (double)trace->duration));
+    }
+}
+
+static void add_finding(Page *page, const CostState *state)
+{
+    const CallTree *tree = &state->tree;
+    bool compares = cost_has_baseline(state);
+    const Center *first = NULL;
+    double largest = 0;
+    for (CenterId id = 0; id < tree->centers.list.count; id++) {
+        const double *self = tree->by_center[id].self;
+        double share = compares ? cost_share_change(state, self) : cost_share(state, self, SUBJECT);
+        if (share > largest) {
+            largest = share;
+            first = &tree->centers.list.items[id];
+        }
+    }
+    if (first && compares)
+        page_add_finding(page, TONE_PLAIN, "%.1f points more of the samples end in %s",
+                         100 * largest, first->name + first->parts.type)
+            ->select = first->name;
+    else if (first)
+        page_add_finding(page, TONE_PLAIN, "%s of the work ends in %s", show_share(largest).text,
+                         first->name + first->parts.type)
+            ->select = first->name;
+}
+
+void cost_summarise(Page *page, const CostState *state, const Scope *scope)
+{
+    add_facts(page, state);
+    if (!state->tree.sides[SUBJECT].trace->samples.count)
+        return;
+    add_base_lines(page, state);
+    add_tiers_line(page, &state->tree.sides[SUBJECT]);
+    add_timeline(page, state, scope);
+    add_finding(page, state);
+}

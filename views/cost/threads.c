@@ -1,0 +1,103 @@
+/* A row for each thread, to choose a scope from. */
+#include "model/core/number.h"
+#include "model/core/pattern.h"
+#include "views/cost/state.h"
+
+static const Trace *trace_of(const Page *page)
+{
+    return ((const CostState *)page->state)->tree.sides[SUBJECT].trace;
+}
+
+static WorkAndWaits weights_of(const Page *page, RowId row)
+{
+    return ((const CostState *)page->state)->tally.by_thread[row];
+}
+
+static const Process *process_of(const Page *page, RowId row)
+{
+    return &trace_of(page)->processes.items[trace_of(page)->threads.items[row].process];
+}
+
+static const char *identity(const Page *page, RowId row, Text *scratch)
+{
+    const Trace *trace = trace_of(page);
+    const Thread *thread = &trace->threads.items[row];
+    const Process *process = process_of(page, row);
+    text_printf(scratch, "%s (%llu), thread %llu%s%s",
+                process->name ? trace_text(trace, process->name) : "process",
+                (unsigned long long)process->pid, (unsigned long long)thread->tid,
+                thread->name ? " " : "", trace_text(trace, thread->name));
+    return text_str(scratch);
+}
+
+static void children(const Page *page, RowId parent, RowIds *out)
+{
+    const char *filter = query_text(&page->query, &OPTION_FILTER);
+    Text scratch = {0};
+    for (RowId row = 0; row < trace_of(page)->threads.count; row++) {
+        bool sampled = weights_of(page, row).work != 0 || weights_of(page, row).waits != 0;
+        if (sampled &&
+            (!filter || pattern_matches(filter, slice_of(page_identity(page, row, &scratch)))))
+            ARRAY_PUSH(*out, row);
+    }
+    text_free(&scratch);
+}
+
+static Cell get_name(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(identity(page, row, scratch));
+}
+
+static Cell get_pid(const Page *page, RowId row, Text *scratch)
+{
+    return cell_count(process_of(page, row)->pid);
+}
+
+static Cell get_tid(const Page *page, RowId row, Text *scratch)
+{
+    return cell_count(trace_of(page)->threads.items[row].tid);
+}
+
+static Cell get_work(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_COUNT, weights_of(page, row).work);
+}
+
+static Cell get_share(const Page *page, RowId row, Text *scratch)
+{
+    return cell_share(weights_of(page, row).work,
+                      ((const CostState *)page->state)->tally.total_work);
+}
+
+static Cell get_waits(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_COUNT, weights_of(page, row).waits);
+}
+
+static bool open_thread(const Page *page, RowId row, Jump *jump)
+{
+    query_unset(&jump->query, &OPTION_COST_THREADS);
+    query_unset(&jump->query, &OPTION_FILTER);
+    if (trace_of(page)->processes.count > 1)
+        query_set(&jump->query, &OPTION_PROCESS,
+                  show_exact((double)process_of(page, row)->pid).text);
+    query_set(&jump->query, &OPTION_THREAD,
+              show_exact((double)trace_of(page)->threads.items[row].tid).text);
+    return true;
+}
+
+void cost_list_threads(Page *page)
+{
+    static const RowSource rows = {children, identity, .open = open_thread};
+    static const Column columns[] = {
+        {"name", "Thread", get_name, .left = true},
+        {"pid", "", get_pid, .audience = FOR_SCRIPTS},
+        {"thread", "", get_tid, .audience = FOR_SCRIPTS},
+        {"self_share", "Share", get_share, .width = 6, .help = "of all work in scope"},
+        {"self", "Work", get_work, .width = 10},
+        {"waits", "Waits", get_waits, .width = 10},
+    };
+    page_add_columns(page, columns, COUNT_OF(columns));
+    page->rows = &rows;
+    page->sort_key = "self";
+}

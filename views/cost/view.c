@@ -1,0 +1,227 @@
+#include "views/cost/view.h"
+
+#include <string.h>
+
+#include "views/cost/state.h"
+#include "views/inputs.h"
+
+#define SAMPLER_ADVICE "enable the provider Microsoft-DotNETCore-SampleProfiler"
+
+const Option OPTION_COST_TREE = {"tree", VALUE_NONE, .help = "a top-down tree"};
+const Option OPTION_COST_BOTTOM_UP = {"bottom-up", VALUE_NONE,
+                                      .help = "a tree from the innermost frames to their callers"};
+const Option OPTION_COST_FLAME = {"flame", VALUE_NONE,
+                                  .help = "a flame graph; in batch, the top-down tree"};
+const Option OPTION_COST_THREADS = {"threads", VALUE_NONE, .help = "one row for each thread"};
+const Option OPTION_COST_CALLERS = {"callers", VALUE_TEXT, "PAT",
+                                    "the callers of the matching methods", .drills = true};
+const Option OPTION_COST_CALLEES = {"callees", VALUE_TEXT, "PAT", "what the matching methods call",
+                                    .drills = true};
+const Option OPTION_COST_FOLD = {"fold",          VALUE_TEXT,
+                                 "PAT",           "charge matching frames to their callers",
+                                 .repeats = true, .drills = true};
+const Option OPTION_COST_HIDE = {
+    "hide",          VALUE_TEXT,    "PAT", "leave out the samples that have a matching frame",
+    .repeats = true, .drills = true};
+const Option OPTION_COST_GROUP = {"group", VALUE_CHOICE, "BY",
+                                  "merge by module, namespace, type or tier",
+                                  .choices = "module|namespace|type|tier"};
+const Option OPTION_COST_WAITS = {"waits", VALUE_NONE,
+                                  .help = "show the waits that are set apart, in place of work"};
+
+static void free_state(void *pointer)
+{
+    CostState *state = pointer;
+    call_tree_free(&state->tree);
+    branches_free(&state->branches);
+    tally_free(&state->tally);
+    ARRAY_FREE(state->centers);
+    free(state->first_version);
+    free(state->next_version);
+    free(state);
+}
+
+static Grouping grouping_of(const Query *query)
+{
+    static const char *const names[] = {[GROUP_BY_MODULE] = "module",
+                                        [GROUP_BY_NAMESPACE] = "namespace",
+                                        [GROUP_BY_TYPE] = "type",
+                                        [GROUP_BY_TIER] = "tier"};
+    for (Grouping grouping = GROUP_BY_MODULE; grouping < COUNT_OF(names); grouping++)
+        if (query_is(query, &OPTION_COST_GROUP, names[grouping]))
+            return grouping;
+    return GROUP_BY_METHOD;
+}
+
+static Patterns patterns_of(const Query *query, const Option *option)
+{
+    Patterns patterns = {0};
+    for (const char *pattern = NULL; (pattern = query_nth(query, option, patterns.count));)
+        ARRAY_PUSH(patterns, pattern);
+    return patterns;
+}
+
+static bool asks_for_neighbours(const Query *query)
+{
+    return query_has(query, &OPTION_COST_CALLERS) || query_has(query, &OPTION_COST_CALLEES);
+}
+
+static bool asks_for_a_tree(const Query *query)
+{
+    return asks_for_neighbours(query) || query_has(query, &OPTION_COST_TREE) ||
+           query_has(query, &OPTION_COST_BOTTOM_UP) || query_has(query, &OPTION_COST_FLAME);
+}
+
+static bool check_modes(const Query *query, Error *error)
+{
+    if (query_has(query, &OPTION_COST_BOTTOM_UP) && asks_for_neighbours(query))
+        return error_set(error,
+                         "--bottom-up cannot go with --callers or --callees; give one of them");
+    if (query_has(query, &OPTION_COST_THREADS) && asks_for_a_tree(query))
+        return error_set(
+            error, "--threads is a list of its own; leave out the options that ask for a tree");
+    if (query_has(query, &OPTION_COST_WAITS) && query_has(query, &OPTION_RAW))
+        return error_set(
+            error, "--raw sets no waits apart, so --waits would show nothing; give one of them");
+    return true;
+}
+
+/* The scope is the caller's to free. */
+static bool add_side(Page *page, CostState *state, const Input *input, int side,
+                     const StackRules *rules, Scope *scope, Error *error)
+{
+    if (!page_resolve_scope(page, input, side == BASELINE, scope, error))
+        return false;
+    const Trace *trace = input->trace;
+    Tally tally = tally_samples(trace, scope, query_has(&page->query, &OPTION_RAW));
+    Platform platform = platform_of(trace, query_text(&page->query, &OPTION_PLATFORM));
+    call_tree_add(&state->tree, side, trace, platform,
+                  state->shows_waits ? tally.waits : tally.work, rules);
+    if (side == SUBJECT)
+        state->tally = tally;
+    else
+        tally_free(&tally);
+    if (!trace->samples.count)
+        page_warn(page, "cost.no-samples", "%s has no samples; " SAMPLER_ADVICE,
+                  input_short_name(input));
+    return true;
+}
+
+static bool has_stacks(Page *page, const Input *input)
+{
+    if (!input || input->trace->has_stacks)
+        return true;
+    page_warn(
+        page, "cost.no-stacks",
+        "%s holds totals by name and no stacks, so there is no tree; export it again with stacks",
+        input_short_name(input));
+    return false;
+}
+
+static void compare_sides(Page *page, CostState *state, const Sides *sides)
+{
+    const Trace *subject = sides->subject->trace;
+    const Trace *baseline = sides->baseline->trace;
+    state->same_unit = strcmp(subject->weight_unit, baseline->weight_unit) == 0;
+    if (!state->same_unit)
+        page_warn(
+            page, "cost.units-differ",
+            "the subject is weighed by %s and the baseline by %s, so only shares are compared",
+            subject->weight_unit, baseline->weight_unit);
+    if (subject->sampler != baseline->sampler && subject->sampler != SAMPLER_UNSTATED &&
+        baseline->sampler != SAMPLER_UNSTATED)
+        page_warn(page, "cost.samplers-differ",
+                  "one side measures CPU time and the other thread time, so most changes are the "
+                  "samplers'; record both alike");
+}
+
+static const char *why_empty(const CostState *state)
+{
+    if (!state->tree.sides[SUBJECT].trace->samples.count)
+        return "The trace has no samples. To record them, " SAMPLER_ADVICE ".";
+    if (state->tree.sides[SUBJECT].whole != 0)
+        return "No sampled method matches.";
+    if (state->shows_waits)
+        return "There are no known waits here.";
+    return state->tally.total_waits > 0 && state->tally.total_work == 0
+               ? "Every sample here is a known wait; --waits lists them."
+               : "There are no samples in this scope.";
+}
+
+static bool build(Page *page, Error *error)
+{
+    const Query *query = &page->query;
+    Sides sides;
+    if (!check_modes(query, error) ||
+        !page_choose_sides(page, input_has_trace,
+                           "No trace is loaded. Open a .nettrace file, an export of an ETL file, "
+                           "perf script text or folded stacks.",
+                           &sides, error))
+        return false;
+    if (!sides.subject)
+        return true;
+    CostState *state = page->state = xcalloc(1, sizeof *state);
+    page->free_state = free_state;
+    state->tree = call_tree_new(centers_new(grouping_of(query), query_has(query, &OPTION_RAW)));
+    state->branches.tree = &state->tree;
+    state->shows_waits = query_has(query, &OPTION_COST_WAITS);
+
+    bool stacked = has_stacks(page, sides.subject) && has_stacks(page, sides.baseline);
+    bool as_tree = stacked && asks_for_a_tree(query);
+    StackRules rules = {patterns_of(query, &OPTION_COST_FOLD),
+                        patterns_of(query, &OPTION_COST_HIDE),
+                        as_tree ? query_text(query, &OPTION_FILTER) : NULL};
+    Scope scopes[SIDE_COUNT] = {0};
+    bool ok = add_side(page, state, sides.subject, SUBJECT, &rules, &scopes[SUBJECT], error) &&
+              (!sides.baseline ||
+               add_side(page, state, sides.baseline, BASELINE, &rules, &scopes[BASELINE], error));
+    if (ok) {
+        call_tree_finish(&state->tree);
+        if (sides.baseline)
+            compare_sides(page, state, &sides);
+        page->call_tree = &state->tree;
+        page->empty = why_empty(state);
+        if (query_has(query, &OPTION_COST_THREADS))
+            cost_list_threads(page);
+        else
+            (as_tree ? cost_list_branches : cost_list_centers)(page, state);
+        cost_summarise(page, state, &scopes[SUBJECT]);
+    }
+    for (int side = 0; side < SIDE_COUNT; side++)
+        scope_free(&scopes[side]);
+    ARRAY_FREE(rules.fold);
+    ARRAY_FREE(rules.hide);
+    return ok;
+}
+
+static const Option *const options[] = {
+    &OPTION_COST_TREE,
+    &OPTION_COST_BOTTOM_UP,
+    &OPTION_COST_FLAME,
+    &OPTION_COST_CALLERS,
+    &OPTION_COST_CALLEES,
+    &OPTION_COST_THREADS,
+    &OPTION_COST_GROUP,
+    &OPTION_COST_FOLD,
+    &OPTION_COST_HIDE,
+    &OPTION_FILTER,
+    &OPTION_RAW,
+    &OPTION_COST_WAITS,
+    SCOPE_OPTIONS,
+    &OPTION_PLATFORM,
+    &OPTION_SUBJECT,
+    &OPTION_BASELINE,
+    NULL,
+};
+
+const View cost_view = {
+    .command = "cost",
+    .title = "Cost",
+    .digit = '3',
+    .arguments = "TRACE...",
+    .purpose = "where the time goes: a list, trees and a flame graph",
+    .options = options,
+    .keys = cost_keys,
+    .feeds_overview = true,
+    .build = build,
+};

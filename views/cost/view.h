@@ -1,0 +1,5 @@
+#pragma once
+
+#include "views/view.h"
+
+extern const View cost_view;
