@@ -24,7 +24,7 @@ ALL_C := $(sort $(shell find model loaders views tui cli tests samples -name '*.
 SCRIPTS := .ci/run $(shell find scripts samples tests -name '*.sh')
 SAMPLES := $(sort $(wildcard samples/*.gz))
 
-.PHONY: all setup run test test-programs sanitize lint tidy typecheck format install uninstall clean
+.PHONY: all setup run test test-programs sanitize bench lint tidy typecheck format install uninstall clean
 # Goals run in the order given; each builds in parallel through a make of its own.
 ifeq ($(MAKELEVEL),0)
 .NOTPARALLEL:
@@ -50,6 +50,12 @@ test:
 sanitize:
 	+@$(SUBMAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' test-programs
 	@BUILD=$(BUILD)/sanitize python3 -B tests/run.py --no-live $(TESTS)
+
+# Needs the .NET SDK, and about 4 GB of disk. BENCH narrows it, as in `make bench BENCH=nettrace`.
+bench:
+	+@$(SUBMAKE) test-programs
+	@set -e; for script in tests/bench/bench_$(BENCH)*.py; do \
+		BUILD=$(BUILD) PYTHONPATH=. python3 -B $$script; done
 
 lint:
 	clang-format --dry-run -Werror $(ALL_C)

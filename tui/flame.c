@@ -45,6 +45,22 @@ static void lay_out_children(const Outline *outline, Box parent, RowId on_path, 
     ARRAY_FREE(children);
 }
 
+static void fit_name(const FlameBox *look, int width, Text *out)
+{
+    Slice name = slice_of(look->name);
+    Slice shortest = slice_of(look->shortest_name);
+    Text plain = {0};
+    method_name_without_arguments(&plain, slice_until(name, slice_find(name, "(")));
+    if (display_width(text_slice(&plain)) <= width) {
+        display_add(out, name, terminal_charset());
+        display_shorten_name(out, width, terminal_charset());
+    } else {
+        display_add(out, slice_until(shortest, slice_find(shortest, "(")), terminal_charset());
+        display_clip(out, width, terminal_charset());
+    }
+    text_free(&plain);
+}
+
 static void draw_box(const Page *page, Box box, bool selected, int y, Area area)
 {
     int left = MIN((int)lround(box.left), area.width - 1);
@@ -60,8 +76,7 @@ static void draw_box(const Page *page, Box box, bool selected, int y, Area area)
     int used = draw_text(y, area.x + left, width, selected ? "▶" : "▏", attributes);
     if (*look.badge && display_width(slice_of(look.badge)) <= width - used)
         used += draw_text(y, area.x + left + used, width - used, look.badge, attributes) + 1;
-    display_add(&name, slice_of(look.name), terminal_charset());
-    display_shorten_name(&name, width - used, terminal_charset());
+    fit_name(&look, width - used, &name);
     if (width - used >= 3)
         draw_safe_text(y, area.x + left + used, width - used, text_slice(&name), attributes);
     text_free(&scratch);

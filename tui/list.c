@@ -170,16 +170,28 @@ Outline list_all_rows(const List *list)
     return outline_build(page, top_of(page), page->is_tree ? ALL_LEVELS : 0, NULL);
 }
 
+/* In a tree a name is in many places, and the heaviest is the one worth seeing. */
 static size_t find_named(const Outline *outline, const char *identity)
 {
+    const Page *page = outline->page;
+    const Column *weight =
+        page->is_tree && page->sort_key ? page_column(page, page->sort_key) : NULL;
     Text scratch = {0};
-    size_t at = 0;
-    while (at < outline->rows.count &&
-           strcmp(page_identity(outline->page, outline->rows.items[at].id, &scratch), identity) !=
-               0)
-        at++;
+    size_t found = outline->rows.count;
+    double heaviest = 0;
+    for (size_t at = 0; at < outline->rows.count && (weight || found == outline->rows.count);
+         at++) {
+        RowId row = outline->rows.items[at].id;
+        if (strcmp(page_identity(page, row, &scratch), identity) != 0)
+            continue;
+        double value = weight ? page_cell(page, weight, row, &scratch).number : 0;
+        if (found == outline->rows.count || value > heaviest) {
+            found = at;
+            heaviest = value;
+        }
+    }
     text_free(&scratch);
-    return at;
+    return found;
 }
 
 bool list_select_named(List *list, const char *identity)

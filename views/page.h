@@ -53,7 +53,7 @@ typedef struct {
 
 typedef struct {
     double breadth; /* at least the sum of its children's */
-    const char *name, *badge;
+    const char *name, *shortest_name, *badge;
     Tone tone;
 } FlameBox;
 

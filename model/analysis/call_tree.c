@@ -25,13 +25,6 @@ CallTree call_tree_new(Centers centers)
     return tree;
 }
 
-static CenterId center_of_version(Import *import, Centers *centers, VersionId version)
-{
-    const Trace *trace = import->figures->trace;
-    return center_of(centers, trace, trace_method_of(trace, version),
-                     platform_kind(&import->figures->platform, &trace->versions.items[version]));
-}
-
 static bool version_matches(Import *import, VersionId version, const char *const *patterns,
                             size_t count)
 {
@@ -41,7 +34,8 @@ static bool version_matches(Import *import, VersionId version, const char *const
         if (trace_method_matches(trace, trace_method_of(trace, version), patterns[i]))
             return true;
         for (size_t table = 0; table < COUNT_OF(tables); table++) {
-            CenterId center = center_of_version(import, tables[table], version);
+            CenterId center =
+                center_of_version(tables[table], trace, version, &import->figures->platform);
             if (center_matches(&tables[table]->list.items[center], patterns[i]))
                 return true;
         }
@@ -89,7 +83,7 @@ static void apply_rules(Import *import, const double *weights)
         figures->whole += weight;
         figures->cut += rules & RULE_CUT ? weight : 0;
         figures->unresolved +=
-            trace_method_of(figures->trace, node.version)->kind == METHOD_UNRESOLVED ? weight : 0;
+            center_is_unresolved(&import->tree->centers, figures->trace, node.version) ? weight : 0;
         if (rules & RULE_FOCUS)
             import->total[stack] = import->self[stack] = weight;
     }
@@ -132,7 +126,8 @@ static void place_stacks(Import *import)
             continue;
         VersionCost *version = &import->figures->versions[node.version];
         if (version->center == NO_ID)
-            version->center = center_of_version(import, &tree->centers, node.version);
+            version->center = center_of_version(&tree->centers, import->figures->trace,
+                                                node.version, &import->figures->platform);
         version->self += import->self[stack];
         /* Calls within one group are no steps of the tree. */
         bool within_group = tree->centers.list.items[version->center].is_group &&
@@ -207,7 +202,7 @@ void call_tree_add(CallTree *tree, int side, const Trace *trace, Platform platfo
                      trace->stacks.nodes.items,
                      count,
                      rules,
-                     .methods = centers_new(GROUP_BY_METHOD, tree->centers.keeps_generated_names),
+                     .methods = centers_new(GROUP_BY_METHOD, tree->centers.raw),
                      .version_rules = xcalloc(trace->versions.count, 1),
                      .stack_rules = xcalloc(count, 1),
                      .self = xcalloc(count, sizeof(double)),

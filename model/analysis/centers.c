@@ -5,10 +5,9 @@
 
 #include "model/source_name.h"
 
-Centers centers_new(Grouping grouping, bool keeps_generated_names)
+Centers centers_new(Grouping grouping, bool raw)
 {
-    return (Centers){
-        .grouping = grouping, .keeps_generated_names = keeps_generated_names, .names = names_new()};
+    return (Centers){.grouping = grouping, .raw = raw, .names = names_new()};
 }
 
 void centers_free(Centers *centers)
@@ -70,7 +69,7 @@ CenterId center_of(Centers *centers, const Trace *trace, const Method *method, C
     Center center = {
         .module = trace_text(trace, method->module), .parts = method->parts, .kind = method->kind};
     Text source = {0};
-    if (method->kind == METHOD_MANAGED && !centers->keeps_generated_names &&
+    if (method->kind == METHOD_MANAGED && !centers->raw &&
         source_name_spell(&source, name, method->parts, &center.parts))
         name = text_slice(&source);
 
@@ -88,6 +87,31 @@ CenterId center_of(Centers *centers, const Trace *trace, const Method *method, C
     CenterId id = intern(centers, name, center);
     text_free(&source);
     return id;
+}
+
+/* R2R code of unknown size holds a frame only by inference. */
+static bool is_withheld(const Centers *centers, const Trace *trace, VersionId version)
+{
+    const CodeVersion *code = &trace->versions.items[version];
+    return centers->raw && trace->named_by_entry_point && code->kind == CODE_R2R && !code->size;
+}
+
+bool center_is_unresolved(const Centers *centers, const Trace *trace, VersionId version)
+{
+    return trace_method_of(trace, version)->kind == METHOD_UNRESOLVED ||
+           is_withheld(centers, trace, version);
+}
+
+CenterId center_of_version(Centers *centers, const Trace *trace, VersionId version,
+                           const Platform *platform)
+{
+    Slice unresolved = slice_of("[unresolved]");
+    if (is_withheld(centers, trace, version))
+        return intern(
+            centers, unresolved,
+            (Center){.module = "", .parts = plain_parts(unresolved), .kind = METHOD_UNRESOLVED});
+    return center_of(centers, trace, trace_method_of(trace, version),
+                     platform_kind(platform, &trace->versions.items[version]));
 }
 
 bool center_matches(const Center *center, const char *pattern)

@@ -24,16 +24,19 @@ typedef struct {
 
 typedef struct {
     Grouping grouping;
-    bool keeps_generated_names;
+    bool raw; /* names are as the file states them: none is inferred or made readable */
     Names *names;
     Map by_name;
     ARRAY(Center) list;
 } Centers;
 
-Centers centers_new(Grouping grouping, bool keeps_generated_names);
+Centers centers_new(Grouping grouping, bool raw);
 void centers_free(Centers *centers);
 /* Finds or adds. */
 CenterId center_of(Centers *centers, const Trace *trace, const Method *method, CodeKind kind);
+CenterId center_of_version(Centers *centers, const Trace *trace, VersionId version,
+                           const Platform *platform);
+bool center_is_unresolved(const Centers *centers, const Trace *trace, VersionId version);
 CenterId center_of_marker(Centers *centers, const char *name);
 
 bool center_matches(const Center *center, const char *pattern);

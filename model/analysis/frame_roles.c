@@ -32,6 +32,7 @@ static const struct {
      "WatchForFileSystemEvents", FRAME_WAIT},
     {"System.IO.StdInReader", "ReadStdin", FRAME_WAIT},
     {"System.IO.StdInReader", "ReadKey", FRAME_WAIT},
+    {"System.IO.StdInReader", "AppendExtraBuffer", FRAME_WAIT},
     {"Interop.Sys", "WaitForSocketEvents", FRAME_WAIT},
     {"Interop.Sys", "LowLevelMonitor_Wait", FRAME_WAIT},
     {"Interop.Sys", "LowLevelMonitor_TimedWait", FRAME_WAIT},

@@ -175,6 +175,7 @@ static FlameBox flame_box(const Page *page, RowId row, Text *scratch)
     const Center *center = &state->tree.centers.list.items[cost_row_center(state, row)];
     Cost cost = cost_row_cost(state, row);
     box.name = center->name + center->parts.type;
+    box.shortest_name = center->name + center->parts.member;
     if (cost_has_baseline(state)) {
         double change = cost_share_change(state, cost.total);
         text_add(scratch, cost.total[BASELINE] == 0  ? "new "

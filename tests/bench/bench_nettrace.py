@@ -1,0 +1,136 @@
+"""Times clrlens beside dotnet-trace and TraceEvent on one machine, and prints Markdown."""
+import gzip
+import os
+import statistics
+import struct
+import subprocess
+import time
+from pathlib import Path
+from typing import NamedTuple, Sequence
+
+from tests.support import dotnet
+from tests.support.cli import BUILD, CLRLENS, SAMPLES, report
+from tests.support.nettrace import Trace
+from tests.support.pty_session import PtySession
+
+FOLDER = BUILD / "bench"
+DOTNET_TRACE_VERSION = "10.0.750501"
+UP, DOWN, RIGHT = b"\x1bOA", b"\x1bOB", b"\x1bOC"
+
+
+class Measure(NamedTuple):
+    seconds: float
+    mebibytes: float
+
+
+def measure(command: Sequence[object], runs: int) -> Measure:
+    """The medians of whole processes, after one run that warms the page cache."""
+    results = []
+    for _ in range(runs + 1):
+        started = time.perf_counter()
+        done = subprocess.run(["/usr/bin/time", "-f", "%M", *map(str, command)], check=True, text=True,
+                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        results.append(Measure(time.perf_counter() - started, int(done.stderr.split()[-1]) / 1024))
+    return Measure(*map(statistics.median, zip(*results[1:])))
+
+
+def large_trace() -> Path:
+    path = FOLDER / "large.nettrace"
+    if not path.exists():
+        partial = path.with_suffix(".partial")
+        dotnet.record(dotnet.build("samples/workloads/ManyThreads"), partial, partial, 295)
+        partial.rename(path)
+    return path
+
+
+def tenfold(source: Path) -> Path:
+    """The same trace with all its blocks ten times over: recording that would take too long."""
+    path = FOLDER / "tenfold.nettrace"
+    data = memoryview(source.read_bytes())
+    body_start = bytes(data[:200]).index(b"Trace\6") + 6 + 48 + 1
+    with path.open("wb") as out:
+        out.write(data[:body_start])
+        for _ in range(10):
+            at = body_start
+            while data[at] != 1:
+                size_at = at + 16 + struct.unpack_from("<I", data, at + 11)[0]
+                start = size_at + 4 + -(size_at + 4) % 4
+                end = start + struct.unpack_from("<I", data, size_at)[0] + 1
+                out.write(data[at:size_at + 4])
+                out.write(bytes(-out.tell() % 4))
+                out.write(data[start:end])
+                at = end
+        out.write(b"\1")
+    return path
+
+
+def many_methods() -> Path:
+    trace = Trace().started().module(1, "App")
+    for n in range(100_000):
+        trace.listed(n + 1, f"Company.Area{n % 97}.Widget{n % 1009}.Handle{n}(int32,class System.String)", 0x10000 + 0x100 * n)
+    path = FOLDER / "methods.nettrace"
+    path.write_bytes(trace.rundown_done().end())
+    return path
+
+
+def key_times(trace: Path, steps: Sequence[tuple[str, bytes]]) -> dict[str, float]:
+    """For each named key, the median ms from sending it to the last byte of the new screen."""
+    times: dict[str, list[float]] = {}
+    for _ in range(5):
+        session = PtySession(trace)
+        session.read_until(b"q quit")
+        for name, keys in steps:
+            started = time.monotonic()
+            if session.press(keys) and name:
+                times.setdefault(name, []).append(1000 * (session.last_byte - started))
+        session.close()
+    return {name: statistics.median(values) for name, values in times.items()}
+
+
+def compare(large: Path) -> None:
+    tool = FOLDER / "tools" / "dotnet-trace"
+    if not tool.exists():
+        subprocess.run(["dotnet", "tool", "install", "dotnet-trace", "--version", DOTNET_TRACE_VERSION,
+                        "--tool-path", tool.parent], check=True, stdout=subprocess.DEVNULL)
+    small = FOLDER / "small.nettrace"
+    small.write_bytes(gzip.decompress((SAMPLES / "json-default.nettrace.gz").read_bytes()))
+    oracle = dotnet.build("tests/dotnet/Oracle")
+
+    print("| Trace | Program | Time, s | Memory, MiB | Time, against clrlens |\n|---|---|--:|--:|--:|")
+    ours = {}
+    for trace in (large, small):
+        facts = report("info", trace)["inputs"][0]
+        label = f"{facts['bytes'] / 1e6:.1f} MB, {facts['events']:,} events, {facts['samples']:,} samples"
+        ours[trace] = measure([CLRLENS, "cost", trace], 9)
+        for name, result in [("clrlens cost", ours[trace]),
+                             ("TraceEvent, bare pass", measure(["dotnet", oracle, "count", trace], 3)),
+                             ("dotnet-trace report topN", measure([tool, "report", trace, "topN"], 3))]:
+            print(f"| {label} | {name} | {result.seconds:.3f} | {result.mebibytes:.0f} "
+                  f"| {result.seconds / ours[trace].seconds:.1f} |", flush=True)
+            label = ""
+    huge = tenfold(large)
+    os.sync()
+    result = measure([CLRLENS, "cost", huge], 5)
+    print(f"| the first, ten times over | clrlens cost | {result.seconds:.3f} | {result.mebibytes:.0f} "
+          f"| {result.seconds / ours[large].seconds:.1f} |")
+    huge.unlink()
+
+
+def explore(large: Path) -> None:
+    print("\n| Screen | Key | To the redrawn screen, ms |\n|---|---|--:|")
+    cost = [("open Cost", b"3"), ("raw samples", b"r"), ("cursor down", DOWN), ("callers and callees", b"\r"),
+            ("top-down tree", b"t"), ("hottest path", b"e"), ("bottom-up tree", b"b"), ("flame graph", b"f"),
+            ("walk the flame graph", UP), ("", b"T"), ("move the time range", RIGHT), ("", b"\r"),
+            ("back to the list", b"f"), ("group", b"a"), ("open Coverage", b"2")]
+    methods = [("open Coverage", b"2"), ("page down", b" "), ("", b"\\"), ("filter, each letter", b"w"),
+               ("filter, each letter", b"i"), ("filter, each letter", b"d"), ("", b"\r"), ("sort", b"<")]
+    for label, trace, steps in [("the large trace", large, cost), ("100,000 methods", many_methods(), methods)]:
+        for name, milliseconds in key_times(trace, steps).items():
+            print(f"| {label} | {name} | {milliseconds:.0f} |", flush=True)
+            label = ""
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    compare(large_trace())
+    explore(large_trace())

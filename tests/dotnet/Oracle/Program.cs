@@ -1,0 +1,62 @@
+// Reads a trace with Microsoft's TraceEvent, as an independent check and as a peer for speed.
+// Usage: Oracle count TRACE     one bare pass over the events
+//        Oracle report TRACE    counts, methods and stacks as JSON
+using System.Text.Json;
+using Microsoft.Diagnostics.Tracing;
+using Microsoft.Diagnostics.Tracing.Etlx;
+
+namespace Oracle;
+
+internal static class Program
+{
+    private static void Count(string path)
+    {
+        using EventPipeEventSource source = new(path);
+        long events = 0;
+        source.AllEvents += _ => events++;
+        source.Process();
+        Console.WriteLine(events);
+    }
+
+    private static void Add(Dictionary<string, int> counts, string key) => counts[key] = counts.GetValueOrDefault(key) + 1;
+
+    private static void Report(string path)
+    {
+        using EventPipeEventSource source = new(path);
+        Dictionary<string, int> events = [];
+        HashSet<long> r2r = [], jitted = [];
+        List<string> exceptions = [];
+        source.AllEvents += e => Add(events, $"{e.ProviderName}/{(int)e.ID}");
+        source.Clr.MethodR2RGetEntryPoint += e => _ = e.EntryPoint != 0 && r2r.Add(e.MethodID);
+        source.Clr.MethodLoadVerbose += e => _ = e.IsJitted && jitted.Add(e.MethodID);
+        source.Clr.ExceptionStart += e => exceptions.Add(e.ExceptionMessage);
+        var rundown = new Microsoft.Diagnostics.Tracing.Parsers.Clr.ClrRundownTraceEventParser(source);
+        rundown.MethodDCStopVerbose += e => (e.IsJitted ? jitted : r2r).Add(e.MethodID);
+        source.Process();
+
+        Dictionary<string, int> self = [], total = [];
+        using TraceLog log = new(TraceLog.CreateFromEventPipeDataFile(path));
+        foreach (TraceEvent e in log.Events.Where(e => e.ProviderName == "Microsoft-DotNETCore-SampleProfiler"))
+        {
+            List<string> names = [];
+            for (TraceCallStack? frame = e.CallStack(); frame != null; frame = frame.Caller)
+                names.Add(frame.CodeAddress.FullMethodName);
+            if (names.Count > 0)
+                Add(self, names[0]);
+            foreach (string name in names.Distinct())
+                Add(total, name);
+        }
+        Console.WriteLine(JsonSerializer.Serialize(new
+        {
+            events, lost = source.EventsLost, r2r = r2r.Count, jitted = jitted.Count, exceptions, self, total,
+        }));
+    }
+
+    private static void Main(string[] args)
+    {
+        if (args[0] == "count")
+            Count(args[1]);
+        else
+            Report(args[1]);
+    }
+}
