@@ -3,9 +3,12 @@
 #include <string.h>
 
 #include "loaders/nettrace/nettrace.h"
+#include "loaders/pgo/pgo.h"
 
 static const Format *const formats[] = {
     &nettrace_format,
+    &mibc_format,
+    &pgo_text_format,
 };
 
 /* Files that are easily taken for ours. */

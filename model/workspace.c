@@ -10,6 +10,7 @@ Workspace *workspace_new(void)
 void input_free(Input *input)
 {
     trace_free(input->trace);
+    profile_free(input->profile);
     ARRAY_FREE(input->notes);
     arena_free(&input->arena);
     free(input);
@@ -17,7 +18,7 @@ void input_free(Input *input)
 
 unsigned input_kind(const Input *input)
 {
-    return input->trace != NULL;
+    return (input->trace ? 1U : 0) | (input->profile ? 4U : 0);
 }
 
 void workspace_free(Workspace *workspace)
@@ -26,6 +27,9 @@ void workspace_free(Workspace *workspace)
         return;
     for (size_t i = 0; i < workspace->inputs.count; i++)
         input_free(workspace->inputs.items[i]);
+    if (workspace->assemblies)
+        workspace->assemblies->free(workspace->assemblies);
+    git_facts_free(&workspace->git);
     ARRAY_FREE(workspace->inputs);
     ARRAY_FREE(workspace->arguments);
     ARRAY_FREE(workspace->notes);

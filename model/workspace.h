@@ -1,6 +1,9 @@
 /* Every loaded input. The workspace owns them, and the names that they share. */
 #pragma once
 
+#include "model/assemblies.h"
+#include "model/profile.h"
+#include "model/profile_history.h"
 #include "model/trace.h"
 
 /* Something that a reader of the results should know. */
@@ -34,6 +37,7 @@ typedef struct {
     Notes notes; /* what is doubtful about it */
 
     Trace *trace; /* each kind of content is NULL when the input has none */
+    Profile *profile;
 } Input;
 
 /* A PATH of the command line. */
@@ -47,7 +51,9 @@ typedef struct {
     Arena arena;
     ARRAY(Argument) arguments;
     ARRAY(Input *) inputs;
-    Notes notes; /* about files that were passed over */
+    Notes notes;               /* about files that were passed over */
+    AssemblyStore *assemblies; /* may be NULL */
+    GitFactsList git;          /* empty unless an option asked for it */
 } Workspace;
 
 NEVER_NULL Workspace *workspace_new(void);

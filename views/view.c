@@ -7,9 +7,10 @@
 #include "views/events.h"
 #include "views/info.h"
 #include "views/overview.h"
+#include "views/pgo/view.h"
 
 const View *const views[] = {
-    &overview_view, &info_view, &coverage_view, &cost_view, &events_view, NULL,
+    &overview_view, &info_view, &coverage_view, &cost_view, &pgo_view, &events_view, NULL,
 };
 
 const View *view_named(const char *command)

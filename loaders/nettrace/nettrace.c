@@ -5,6 +5,7 @@
 #include "loaders/nettrace/event_reader.h"
 #include "loaders/nettrace/reader.h"
 #include "loaders/nettrace/universal.h"
+#include "loaders/pgo/events.h"
 
 enum { RUNTIME_FRAME_LIMIT = 100 };
 
@@ -13,6 +14,7 @@ typedef enum {
     ROLE_THREAD_SAMPLE,
     ROLE_CPU_SAMPLE,
     ROLE_RUNTIME,
+    ROLE_PROFILE,
     ROLE_UNIVERSAL,
     ROLE_PROCESS_INFO,
     ROLE_APPLICATION, /* may start or stop an interval */
@@ -33,6 +35,7 @@ typedef struct {
     NettraceReader reader;
     ARRAY(Handling) handlings;
     RuntimeEvents runtime;
+    ProfileEvents profile;
     UniversalEvents universal;
     Samples cpu_samples;
     int64_t last_time;
@@ -65,7 +68,9 @@ static void on_layout(void *context, const EventLayout *layout)
     Slice provider = names_slice(names, layout->provider);
     Slice name = names_slice(names, layout->name);
     Handling handling = {.provider = runtime_provider_named(provider.data)};
-    if (handling.provider != PROVIDER_OTHER) {
+    if (profile_events_wanted(handling.provider, layout->event_id)) {
+        handling.role = ROLE_PROFILE;
+    } else if (handling.provider != PROVIDER_OTHER) {
         handling.role = runtime_events_wanted(handling.provider, layout->event_id) ? ROLE_RUNTIME
                                                                                    : ROLE_COUNTED;
     } else if (slice_is(provider, "Microsoft-DotNETCore-SampleProfiler")) {
@@ -127,11 +132,14 @@ static bool read_payload(Builder *builder, const Handling *handling, const Nettr
     Trace *trace = builder->trace;
     Cursor payload = cursor_on(event->payload, event->payload_size);
     uint32_t process = trace->threads.items[event->thread].process;
-    if (handling->role == ROLE_RUNTIME) {
+    if (handling->role == ROLE_RUNTIME || handling->role == ROLE_PROFILE) {
         RuntimeEventHeader header = {handling->provider,
                                      builder->reader.layouts.items[event->layout].event_id, process,
                                      event->time};
-        return runtime_events_add(&builder->runtime, &header, payload);
+        if (handling->role == ROLE_RUNTIME)
+            return runtime_events_add(&builder->runtime, &header, payload);
+        profile_events_add(&builder->profile, &header, payload);
+        return true;
     }
     if (handling->role == ROLE_UNIVERSAL)
         return universal_add(&builder->universal, trace, handling->universal, process, event->time,
@@ -247,6 +255,7 @@ static void finish(Builder *builder, const Loading *loading)
     trace->duration = builder->last_time;
     trace->has_times = trace->has_stacks = true;
     choose_sampler(builder, input);
+    profile_events_publish(&builder->profile, &builder->runtime, loading);
 
     AddressSpace space = {0};
     method_history_build(&builder->runtime, &space);
@@ -281,6 +290,7 @@ static bool load(const Loading *loading, Error *error)
 
     nettrace_reader_free(reader);
     runtime_events_free(&builder.runtime);
+    profile_events_free(&builder.profile);
     universal_free(&builder.universal);
     samples_free(&builder.cpu_samples);
     ARRAY_FREE(builder.handlings);

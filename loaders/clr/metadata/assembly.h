@@ -1,0 +1,27 @@
+/* One assembly on disk, with its types by name. */
+#pragma once
+
+#include "loaders/clr/metadata/type_names.h"
+
+typedef enum { ASSEMBLY_UNREAD, ASSEMBLY_READY, ASSEMBLY_UNUSABLE } AssemblyState;
+
+/* Start it with the path, and the rest zeroed. It must not move once it is read. */
+typedef struct {
+    const char *path;
+    AssemblyState state;
+    NameId name;
+    char *bytes;
+    Arena arena;
+    Image image;
+    TypeNames types;
+    Map type_by_name; /* a TypeDef, or the AssemblyRef that the type is forwarded to */
+} Assembly;
+
+/* False for a native library, a damaged file and a reference assembly, whose IL is not real. */
+bool assembly_read(Assembly *assembly, Names *names);
+void assembly_free(Assembly *assembly);
+
+/* A TypeDef, an AssemblyRef or NO_ID. */
+Token assembly_type(const Assembly *assembly, Slice name);
+Lookup assembly_find_method(Assembly *assembly, Token type, Slice member,
+                            const ProfileMethod *method, MethodIls *out);

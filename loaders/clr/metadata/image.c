@@ -1,0 +1,287 @@
+#include "loaders/clr/metadata/image.h"
+
+#include "model/core/unicode.h"
+
+enum { SECTION_BYTES = 40, UNUSED = 0xFF };
+
+/* A column is a letter. 2 and 4 are numbers; s, g and b index the heaps; the others are in
+ * `indexes`. Every table is listed, since each one's place follows from the sizes before it. */
+static const char *const schemas[TABLE_COUNT] = {
+    "2sggg", "Rss",  "4ssTfm", "f",     "2sb",  "m",         "422sbp", "p",   "22s",
+    "tT",    "Psb",  "2Cb",    "AKb",   "Mb",   "2Db",       "24t",    "4f",  "b",
+    "te",    "e",    "2sT",    "ty",    "y",    "2sb",       "2mS",    "tOO", "s",
+    "b",     "2Fsu", "4f",     "44",    "4",    "422224bss", "4",      "444", "22224bssb",
+    "4a",    "444a", "4sb",    "44ssI", "44sI", "tt",        "22Ws",   "Ob",  "nT",
+};
+
+static const struct {
+    char letter;
+    uint8_t tag_bits, table_count;
+    uint8_t tables[22];
+} indexes[] = {
+    {'R', 2, 4, {0x00, 0x1A, 0x23, 0x01}},       /* ResolutionScope */
+    {'P', 3, 5, {0x02, 0x01, 0x1A, 0x06, 0x1B}}, /* MemberRefParent */
+    {'O', 1, 2, {0x06, 0x0A}},                   /* MethodDefOrRef */
+    {'T', 2, 3, {0x02, 0x01, 0x1B}},             /* TypeDefOrRef */
+    {'t', 0, 1, {0x02}},                         /* TypeDef */
+    {'f', 0, 1, {0x04}},                         /* Field */
+    {'m', 0, 1, {0x06}},                         /* MethodDef */
+    {'p', 0, 1, {0x08}},                         /* Param */
+    {'e', 0, 1, {0x14}},                         /* Event */
+    {'y', 0, 1, {0x17}},                         /* Property */
+    {'u', 0, 1, {0x1A}},                         /* ModuleRef */
+    {'a', 0, 1, {0x23}},                         /* AssemblyRef */
+    {'n', 0, 1, {0x2A}},                         /* GenericParam */
+    {'C', 2, 3, {0x04, 0x08, 0x17}},             /* HasConstant */
+    {'M', 1, 2, {0x04, 0x08}},                   /* HasFieldMarshal */
+    {'D', 2, 3, {0x02, 0x06, 0x20}},             /* HasDeclSecurity */
+    {'S', 1, 2, {0x14, 0x17}},                   /* HasSemantics */
+    {'F', 1, 2, {0x04, 0x06}},                   /* MemberForwarded */
+    {'I', 2, 3, {0x26, 0x23, 0x27}},             /* Implementation */
+    {'W', 1, 2, {0x02, 0x06}},                   /* TypeOrMethodDef */
+    {'K', 3, 4, {UNUSED, UNUSED, 0x06, 0x0A}},   /* CustomAttributeType */
+    /* HasCustomAttribute */
+    {'A', 5, 22, {0x06, 0x04, 0x01, 0x02, 0x08, 0x09, 0x0A, 0x00, 0x0E, 0x17, 0x14,
+                  0x11, 0x1A, 0x1B, 0x20, 0x23, 0x26, 0x27, 0x28, 0x2A, 0x2C, 0x2B}},
+};
+
+static size_t index_named(char letter)
+{
+    size_t at = 0;
+    while (at + 1 < COUNT_OF(indexes) && indexes[at].letter != letter)
+        at++;
+    return at;
+}
+
+static bool is_index(char letter)
+{
+    return letter > '9' && letter != 's' && letter != 'g' && letter != 'b';
+}
+
+static Cursor cursor_at(Slice bytes, uint64_t offset)
+{
+    Cursor cursor = cursor_on(bytes.data, bytes.len);
+    cursor_take(&cursor, offset);
+    return cursor_part(&cursor, cursor_left(&cursor));
+}
+
+static Cursor at_address(const Image *image, uint32_t address)
+{
+    for (size_t at = 0; at < image->sections.len; at += SECTION_BYTES) {
+        Cursor section = cursor_at(image->sections, at + 12);
+        uint32_t start = cursor_u32(&section);
+        uint32_t size = cursor_u32(&section);
+        if (address >= start && address - start < size)
+            return cursor_at(image->file, (uint64_t)cursor_u32(&section) + (address - start));
+    }
+    return (Cursor){.failed = true};
+}
+
+Cursor image_cli_header(Image *image, Slice file)
+{
+    enum { PE_OFFSET_AT = 0x3C, PE_SIGNATURE = 0x4550, PE32_PLUS = 0x20B, CLI_DIRECTORY = 14 };
+    *image = (Image){.file = file};
+    Cursor pe = cursor_at(file, PE_OFFSET_AT);
+    pe = cursor_at(file, cursor_u32(&pe));
+    if (!slice_starts(file, "MZ") || cursor_u32(&pe) != PE_SIGNATURE)
+        return (Cursor){.failed = true};
+    cursor_u16(&pe); /* machine */
+    unsigned section_count = cursor_u16(&pe);
+    cursor_take(&pe, 12);
+    unsigned optional_size = cursor_u16(&pe);
+    cursor_u16(&pe); /* characteristics */
+    Cursor optional = cursor_part(&pe, optional_size);
+    image->sections = cursor_slice(&pe, section_count * SECTION_BYTES);
+    cursor_take(&optional, (cursor_u16(&optional) == PE32_PLUS ? 110U : 94U) + 8 * CLI_DIRECTORY);
+    return at_address(image, cursor_u32(&optional));
+}
+
+static unsigned column_size(const Image *image, char letter, unsigned wide_heaps)
+{
+    if (letter <= '9')
+        return (unsigned)(letter - '0');
+    if (!is_index(letter))
+        return wide_heaps & (letter == 's' ? 1 : letter == 'g' ? 2 : 4) ? 4 : 2;
+    size_t index = index_named(letter);
+    for (size_t i = 0; i < indexes[index].table_count; i++) {
+        uint8_t table = indexes[index].tables[i];
+        if (table != UNUSED && image->tables[table].row_count >> (16 - indexes[index].tag_bits))
+            return 4;
+    }
+    return 2;
+}
+
+static bool place_tables(Image *image, Cursor stream)
+{
+    enum { EXTRA_DATA = 0x40 };
+    cursor_take(&stream, 6);
+    unsigned heap_flags = cursor_u8(&stream);
+    cursor_u8(&stream);
+    uint64_t present = cursor_u64(&stream);
+    cursor_u64(&stream); /* sorted */
+    for (unsigned id = 0; id < 64; id++) {
+        uint32_t rows = present >> id & 1 ? cursor_u32(&stream) : 0;
+        if (id < TABLE_COUNT)
+            image->tables[id].row_count = rows;
+    }
+    cursor_take(&stream, heap_flags & EXTRA_DATA ? 4 : 0);
+    for (unsigned id = 0; id < TABLE_COUNT; id++) {
+        MetadataTable *table = &image->tables[id];
+        for (size_t column = 0; schemas[id][column]; column++) {
+            table->row_size += (uint8_t)column_size(image, schemas[id][column], heap_flags);
+            table->column_starts[column + 1] = table->row_size;
+        }
+        table->rows = cursor_take(&stream, (uint64_t)table->row_count * table->row_size);
+        stream.failed |= table->row_count > token_row(UINT32_MAX);
+    }
+    return !stream.failed;
+}
+
+bool image_open(Image *image, Slice file, Error *error)
+{
+    enum { METADATA_SIGNATURE = 0x424A5342 };
+    Cursor header = image_cli_header(image, file);
+    cursor_take(&header, 8);
+    Cursor root = at_address(image, cursor_u32(&header));
+    Slice metadata = cursor_slice(&root, cursor_u32(&header));
+    if (header.failed)
+        return error_set(error, "byte 0: not a managed assembly");
+    if (root.failed)
+        return error_set(error, "byte %zu: the file ends before its metadata does", file.len);
+
+    root = cursor_at(metadata, 0);
+    bool has_signature = cursor_u32(&root) == METADATA_SIGNATURE;
+    cursor_take(&root, 8);
+    cursor_take(&root, (uint64_t)cursor_u32(&root) + 2); /* version and flags */
+    Slice tables = {"", 0};
+    image->strings = image->user_strings = image->blobs = tables;
+    for (unsigned left = cursor_u16(&root); left && !root.failed; left--) {
+        Cursor stream = cursor_at(metadata, cursor_u32(&root));
+        Slice bytes = cursor_slice(&stream, cursor_u32(&root));
+        Slice name = slice_from(metadata, root.pos);
+        name.len = strnlen(name.data, name.len);
+        cursor_take(&root, (name.len + 4) & ~(size_t)3);
+        root.failed |= stream.failed;
+        if (slice_is(name, "#~"))
+            tables = bytes;
+        else if (slice_is(name, "#Strings"))
+            image->strings = bytes;
+        else if (slice_is(name, "#US"))
+            image->user_strings = bytes;
+        else if (slice_is(name, "#Blob"))
+            image->blobs = bytes;
+    }
+    if (has_signature && !root.failed && place_tables(image, cursor_at(tables, 0)))
+        return true;
+    return error_set(error, "byte %zu: the metadata is damaged",
+                     metadata.len ? (size_t)(metadata.data - file.data) : 0);
+}
+
+bool image_has_row(const Image *image, Token token)
+{
+    return token_table(token) < TABLE_COUNT &&
+           token_row(token) - 1 < image->tables[token_table(token)].row_count;
+}
+
+uint32_t image_cell(const Image *image, Token token, unsigned column)
+{
+    if (!image_has_row(image, token))
+        return 0;
+    const MetadataTable *table = &image->tables[token_table(token)];
+    const uint8_t *starts = &table->column_starts[column];
+    if (starts[1] <= starts[0]) /* the token is of a table with fewer columns */
+        return 0;
+    const uint8_t *cell = table->rows + (size_t)(token_row(token) - 1) * table->row_size + *starts;
+    uint32_t value = cell[0] | (uint32_t)cell[1] << 8;
+    if (starts[1] - starts[0] == 4)
+        value |= (uint32_t)cell[2] << 16 | (uint32_t)cell[3] << 24;
+    char letter = schemas[token_table(token)][column];
+    if (!is_index(letter))
+        return value;
+    size_t index = index_named(letter);
+    uint32_t tag = value & ((1U << indexes[index].tag_bits) - 1);
+    return tag < indexes[index].table_count
+               ? token_of((TableId)indexes[index].tables[tag], value >> indexes[index].tag_bits)
+               : 0;
+}
+
+Slice image_string(const Image *image, Token token, unsigned column)
+{
+    Slice string = slice_from(image->strings, image_cell(image, token, column));
+    string.len = strnlen(string.data, string.len);
+    return string;
+}
+
+uint32_t cursor_compressed(Cursor *cursor)
+{
+    uint32_t value = cursor_u8(cursor);
+    unsigned more = value < 0x80 ? 0 : value < 0xC0 ? 1 : 3;
+    value &= more == 0 ? 0x7F : more == 1 ? 0x3F : 0x1F;
+    while (more-- > 0)
+        value = value << 8 | cursor_u8(cursor);
+    return value;
+}
+
+static Cursor counted_bytes(Slice heap, uint32_t offset)
+{
+    Cursor cursor = cursor_at(heap, offset);
+    return cursor_part(&cursor, cursor_compressed(&cursor));
+}
+
+Cursor image_blob(const Image *image, Token token, unsigned column)
+{
+    return counted_bytes(image->blobs, image_cell(image, token, column));
+}
+
+void image_add_user_string(const Image *image, Token token, Text *out)
+{
+    Cursor string = counted_bytes(image->user_strings, token_row(token));
+    if (token_table(token) == USER_STRING)
+        utf8_add_utf16(out, string.data, cursor_left(&string) / 2, false);
+}
+
+static void read_clauses(Cursor *body, Arena *arena, MethodIl *il)
+{
+    enum { HANDLERS = 1, FAT = 0x40, FAT_CLAUSE = 24, SMALL_CLAUSE = 12 };
+    cursor_take(body, -body->pos & 3);
+    uint32_t header = cursor_u32(body);
+    bool fat = header & FAT;
+    size_t count = fat ? (header >> 8) / FAT_CLAUSE : (header >> 8 & 0xFF) / SMALL_CLAUSE;
+    Cursor table = cursor_part(body, count * (fat ? FAT_CLAUSE : SMALL_CLAUSE));
+    if (table.failed || !(header & HANDLERS))
+        return;
+    IlClause *clauses = arena_alloc(arena, count * sizeof *clauses);
+    for (size_t i = 0; i < count; i++) {
+        clauses[i].flags = (uint32_t)cursor_uint(&table, fat ? 4 : 2);
+        clauses[i].try_offset = (uint32_t)cursor_uint(&table, fat ? 4 : 2);
+        clauses[i].try_length = (uint32_t)cursor_uint(&table, fat ? 4 : 1);
+        clauses[i].handler_offset = (uint32_t)cursor_uint(&table, fat ? 4 : 2);
+        clauses[i].handler_length = (uint32_t)cursor_uint(&table, fat ? 4 : 1);
+        clauses[i].filter_offset = cursor_u32(&table);
+    }
+    il->clauses = clauses;
+    il->clause_count = (uint32_t)count;
+}
+
+bool read_method_body(Cursor body, Arena *arena, MethodIl *il)
+{
+    enum { TINY = 2, FAT = 3, MORE_SECTIONS = 8, TINY_MAX_STACK = 8 };
+    uint32_t flags = cursor_u8(&body);
+    *il = (MethodIl){.size = flags >> 2, .max_stack = TINY_MAX_STACK};
+    if ((flags & 3) == FAT) {
+        cursor_u8(&body);
+        il->max_stack = cursor_u16(&body);
+        il->size = cursor_u32(&body);
+        cursor_u32(&body); /* locals */
+    }
+    il->code = cursor_take(&body, il->size);
+    if ((flags & 3) == FAT && flags & MORE_SECTIONS)
+        read_clauses(&body, arena, il);
+    return !body.failed && (flags & 3) >= TINY;
+}
+
+bool image_method_body(const Image *image, Token method, Arena *arena, MethodIl *il)
+{
+    return read_method_body(at_address(image, image_cell(image, method, METHOD_DEF_RVA)), arena,
+                            il);
+}

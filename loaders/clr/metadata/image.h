@@ -1,0 +1,83 @@
+/* The metadata tables and method bodies of a managed PE file (ECMA-335, partition II). Reads
+ * outside a table or a heap give zero or nothing, so a damaged file is safe to walk. */
+#pragma once
+
+#include "loaders/io/cursor.h"
+#include "model/assemblies.h"
+
+typedef enum {
+    TABLE_MODULE = 0x00,
+    TABLE_TYPE_REF = 0x01,
+    TABLE_TYPE_DEF = 0x02,
+    TABLE_METHOD_DEF = 0x06,
+    TABLE_MEMBER_REF = 0x0A,
+    TABLE_CUSTOM_ATTRIBUTE = 0x0C,
+    TABLE_TYPE_SPEC = 0x1B,
+    TABLE_ASSEMBLY = 0x20,
+    TABLE_ASSEMBLY_REF = 0x23,
+    TABLE_EXPORTED_TYPE = 0x27,
+    TABLE_NESTED_CLASS = 0x29,
+    TABLE_METHOD_SPEC = 0x2B,
+    TABLE_COUNT = 0x2D,
+    USER_STRING = 0x70,
+} TableId;
+
+/* Columns. */
+enum { TYPE_REF_SCOPE, TYPE_NAME, TYPE_NAMESPACE, TYPE_DEF_METHODS = 5 };
+enum { METHOD_DEF_RVA, METHOD_DEF_NAME = 3, METHOD_DEF_SIGNATURE };
+enum { MEMBER_REF_PARENT, MEMBER_REF_NAME, MEMBER_REF_SIGNATURE };
+enum { ATTRIBUTE_PARENT, ATTRIBUTE_CONSTRUCTOR };
+enum { TYPE_SPEC_SIGNATURE };
+enum { ASSEMBLY_NAME = 7 };
+enum { ASSEMBLY_REF_MAJOR, ASSEMBLY_REF_MINOR, ASSEMBLY_REF_NAME = 6 };
+enum { EXPORTED_NAME = 2, EXPORTED_NAMESPACE, EXPORTED_IMPLEMENTATION };
+enum { NESTED_INNER, NESTED_OUTER };
+enum { METHOD_SPEC_METHOD, METHOD_SPEC_ARGUMENTS };
+enum { MOST_COLUMNS = 9 };
+
+/* The table in the high byte, and the row, from 1, below it. */
+typedef uint32_t Token;
+
+typedef struct {
+    const uint8_t *rows;
+    uint32_t row_count;
+    uint8_t column_starts[MOST_COLUMNS + 1];
+    uint8_t row_size;
+} MetadataTable;
+
+typedef struct {
+    Slice file; /* borrowed */
+    Slice sections, strings, user_strings, blobs;
+    MetadataTable tables[TABLE_COUNT];
+} Image;
+
+static inline Token token_of(TableId table, uint32_t row)
+{
+    return (uint32_t)table << 24 | (row & 0xFFFFFF);
+}
+
+static inline TableId token_table(Token token)
+{
+    return (TableId)(token >> 24);
+}
+
+static inline uint32_t token_row(Token token)
+{
+    return token & 0xFFFFFF;
+}
+
+/* The bytes from the CLI header on, for which the start of a file is enough. Failed if none. */
+Cursor image_cli_header(Image *image, Slice file);
+bool image_open(Image *image, Slice file, Error *error);
+
+bool image_has_row(const Image *image, Token token);
+/* A coded index is given as a token. */
+uint32_t image_cell(const Image *image, Token token, unsigned column);
+Slice image_string(const Image *image, Token token, unsigned column);
+Cursor image_blob(const Image *image, Token token, unsigned column);
+void image_add_user_string(const Image *image, Token token, Text *out);
+uint32_t cursor_compressed(Cursor *cursor);
+
+/* The body that starts at the cursor; its clauses go to the arena. False when it is damaged. */
+bool read_method_body(Cursor body, Arena *arena, MethodIl *il);
+bool image_method_body(const Image *image, Token method, Arena *arena, MethodIl *il);

@@ -1,0 +1,13 @@
+/* The bytes of a profile, and their hash. */
+#pragma once
+
+#include "loaders/format.h"
+
+enum { LARGEST_PROFILE = 1 << 30 };
+
+/* Reads the whole source, and gives the input's profile the hash of it. */
+bool profile_read_content(const Loading *loading, Text *content, Error *error);
+/* For a trace, which is not kept in memory: reads it again, unless it came through a pipe. */
+void profile_hash_origin(const Loading *loading);
+/* A zip around one .mibc is the file that people know, so its hash replaces the content's. */
+void profile_hash_container(const Loading *loading);

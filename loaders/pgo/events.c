@@ -1,0 +1,221 @@
+#include "loaders/pgo/events.h"
+
+#include "loaders/pgo/content.h"
+#include "loaders/pgo/handles.h"
+#include "model/profile_names.h"
+
+enum { EVENT_BULK_TYPE = 15, EVENT_METHOD_DETAILS = 72, EVENT_PROFILE = 298 };
+#define LAST_CHUNK 0x80000000U
+
+typedef struct {
+    uint32_t flags;
+    uint64_t method, module;
+    Slice data;
+} Chunk;
+
+typedef struct {
+    Profile *profile;
+    Handles handles;
+    Text type, member, signature, plain;
+    Text data; /* the chunks so far of one method */
+    uint64_t method;
+    uint32_t next_chunk;
+    size_t dropped;
+} Reading;
+
+bool profile_events_wanted(RuntimeProvider provider, uint32_t id)
+{
+    return provider == PROVIDER_RUNTIME &&
+           (id == EVENT_BULK_TYPE || id == EVENT_METHOD_DETAILS || id == EVENT_PROFILE);
+}
+
+void profile_events_add(ProfileEvents *events, const RuntimeEventHeader *header, Cursor payload)
+{
+    ARRAY_PUSH(events->events, (KeptEvent){header->id, header->process, (uint32_t)payload.size,
+                                           events->payloads.len});
+    text_append(&events->payloads, (const char *)payload.data, payload.size);
+    events->has_profile |= header->id == EVENT_PROFILE;
+}
+
+void profile_events_free(ProfileEvents *events)
+{
+    text_free(&events->payloads);
+    ARRAY_FREE(events->events);
+}
+
+/* Two's complement, so that sums wrap as the runtime's do. */
+static uint64_t read_signed(Cursor *data)
+{
+    enum { TWO_BYTES = 0x80, FOUR_BYTES = 0xC0, EIGHT_BYTES = 0xC1 };
+    uint64_t first = cursor_u8(data);
+    if (first < TWO_BYTES)
+        return (first >> 1) - (first & 1 ? 64 : 0);
+    if (first < FOUR_BYTES) {
+        uint64_t bits = (first & 0x3F) << 8 | cursor_u8(data);
+        return (bits >> 1) - (bits & 1 ? 8192 : 0);
+    }
+    data->failed |= first > EIGHT_BYTES;
+    uint64_t value = 0;
+    for (int left = first == FOUR_BYTES ? 4 : 8; left; left--)
+        value = value << 8 | cursor_u8(data);
+    return first == FOUR_BYTES ? (uint64_t)(int32_t)value : value;
+}
+
+static bool read_records(Reading *reading, Cursor data)
+{
+    enum { OFFSET, KIND, COUNT, OTHER, FIELD_COUNT };
+    uint32_t fields[FIELD_COUNT] = {0};
+    uint64_t number = 0;
+    uint64_t type = 0;
+    uint64_t method = 0;
+    for (;;) {
+        uint64_t mask = read_signed(&data);
+        for (unsigned i = 0; i < FIELD_COUNT; i++)
+            fields[i] += mask >> i & 1 ? (uint32_t)read_signed(&data) : 0;
+        if (data.failed || !fields[KIND])
+            return !data.failed;
+        profile_add_record(reading->profile, fields[KIND], (int32_t)fields[OFFSET],
+                           (int32_t)fields[OTHER]);
+        RecordContent content = record_content(fields[KIND]);
+        for (uint32_t i = 0; content != HOLDS_NOTHING && i < fields[COUNT] && !data.failed; i++) {
+            uint64_t delta = read_signed(&data);
+            profile_add_value(
+                reading->profile,
+                content == HOLDS_TYPES     ? handles_type_slot(&reading->handles, type += delta)
+                : content == HOLDS_METHODS ? handles_method_slot(&reading->handles, method += delta)
+                                           : (int64_t)(number += delta));
+        }
+    }
+}
+
+static bool read_chunk(Reading *reading, Cursor payload, Chunk *chunk)
+{
+    cursor_u16(&payload); /* instance */
+    chunk->flags = cursor_u32(&payload);
+    uint32_t size = cursor_u32(&payload);
+    chunk->method = cursor_u64(&payload);
+    chunk->module = cursor_u64(&payload);
+    cursor_u32(&payload); /* token */
+    Text *strings[] = {&reading->type, &reading->member, &reading->signature};
+    for (size_t i = 0; i < COUNT_OF(strings); i++) {
+        text_clear(strings[i]);
+        cursor_utf16(&payload, strings[i]);
+    }
+    chunk->data = cursor_slice(&payload, size);
+    return !payload.failed;
+}
+
+static void add_method(Reading *reading, const Chunk *chunk)
+{
+    Names *names = reading->profile->names;
+    text_clear(&reading->plain);
+    profile_plain_signature(&reading->plain, text_slice(&reading->signature));
+    ProfileMethod method = {.assembly = handles_module(&reading->handles, chunk->module)};
+    method.type = names_intern(names, text_slice(&reading->type));
+    method.member = names_intern(names, text_slice(&reading->member));
+    method.signature = names_intern(names, text_slice(&reading->plain));
+    method.arguments = handles_method_arguments(&reading->handles, chunk->method);
+    profile_add_method(reading->profile, method);
+    if (!read_records(reading, cursor_on(text_str(&reading->data), reading->data.len))) {
+        profile_drop_last_method(reading->profile);
+        reading->dropped++;
+    }
+}
+
+/* One thread writes the profile, so the chunks of a method follow each other. */
+static void add_chunk(Reading *reading, const Chunk *chunk)
+{
+    uint32_t index = chunk->flags & ~LAST_CHUNK;
+    if (index == 0 || chunk->method != reading->method) {
+        reading->dropped += reading->next_chunk != 0;
+        reading->method = chunk->method;
+        reading->next_chunk = 0;
+        text_clear(&reading->data);
+    }
+    reading->next_chunk = index == reading->next_chunk ? index + 1 : NO_ID;
+    text_add_slice(&reading->data, chunk->data);
+    if (chunk->flags & LAST_CHUNK && reading->next_chunk != NO_ID) {
+        add_method(reading, chunk);
+        reading->next_chunk = 0;
+    }
+}
+
+static void read_process(Reading *reading, const ProfileEvents *events,
+                         const RuntimeEvents *runtime, uint32_t process)
+{
+    enum { IDS, NAMES, RECORDS, PASS_COUNT };
+    Handles *handles = &reading->handles;
+    for (int pass = IDS; pass < PASS_COUNT; pass++) {
+        if (pass == NAMES)
+            handles_learn_names(handles, runtime, process);
+        for (size_t i = 0; i < events->events.count; i++) {
+            const KeptEvent *event = &events->events.items[i];
+            Cursor payload = cursor_on(text_str(&events->payloads) + event->start, event->size);
+            Chunk chunk;
+            if (event->process != process || (event->id == EVENT_PROFILE) == (pass == IDS))
+                continue;
+            if (event->id == EVENT_BULK_TYPE)
+                handles_add_types(handles, payload);
+            else if (event->id == EVENT_METHOD_DETAILS)
+                handles_add_method(handles, payload);
+            else if (!read_chunk(reading, payload, &chunk))
+                reading->dropped += pass == RECORDS;
+            else if (pass == NAMES)
+                handles_name_method(handles, chunk.method, text_slice(&reading->type),
+                                    text_slice(&reading->member));
+            else
+                add_chunk(reading, &chunk);
+        }
+    }
+    reading->dropped += reading->next_chunk != 0;
+}
+
+static void add_facts(Profile *profile, const Trace *trace, uint32_t process)
+{
+    const char *version = trace_text(trace, trace->processes.items[process].runtime_version);
+    if (*version)
+        profile->runtime =
+            (ProfileFact){arena_printf(&profile->arena, ".NET %s", version), "its events"};
+    profile_set_fact(profile, &profile->os, trace_text(trace, trace->os), "its events");
+    profile_set_fact(profile, &profile->architecture, trace_text(trace, trace->architecture),
+                     "its events");
+    profile_set_fact(profile, &profile->collected, trace_text(trace, trace->started_utc),
+                     "its header");
+}
+
+void profile_events_publish(const ProfileEvents *events, const RuntimeEvents *runtime,
+                            const Loading *loading)
+{
+    if (!events->has_profile)
+        return;
+    Input *input = loading->input;
+    uint32_t process = NO_ID;
+    bool has_others = false;
+    for (size_t i = 0; i < events->events.count; i++) {
+        const KeptEvent *event = &events->events.items[i];
+        if (event->id == EVENT_PROFILE && process == NO_ID)
+            process = event->process;
+        has_others |= event->id == EVENT_PROFILE && event->process != process;
+    }
+    Reading reading = {input->profile = profile_new(loading->names, FORM_TRACE),
+                       .handles.names = loading->names};
+    read_process(&reading, events, runtime, process);
+    profile_finish(input->profile);
+    add_facts(input->profile, input->trace, process);
+    profile_hash_origin(loading);
+    input->quality.damaged_events += reading.dropped;
+    if (reading.dropped)
+        notes_add(&input->notes, &input->arena, "pgo.dropped",
+                  "the profile events of %zu of its methods are incomplete, and are left out; "
+                  "record again with a larger buffer",
+                  reading.dropped);
+    if (has_others)
+        notes_add(
+            &input->notes, &input->arena, "pgo.several-processes",
+            "several processes wrote a profile, and only the first is read; record each alone");
+    handles_free(&reading.handles);
+    Text *texts[] = {&reading.type, &reading.member, &reading.signature, &reading.plain,
+                     &reading.data};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        text_free(texts[i]);
+}

@@ -1,0 +1,201 @@
+#include "loaders/pgo/handles.h"
+
+#include "loaders/clr/frame_names.h"
+#include "loaders/clr/metadata/image.h"
+#include "model/profile_names.h"
+
+enum { LAST_UNKNOWN_HANDLE = 33, DEEPEST_TYPE = 32, LONGEST_NAME = 1 << 14 };
+
+static Cursor take_ids(Cursor *payload, uint32_t count)
+{
+    return cursor_part(payload, (uint64_t)count * sizeof(uint64_t));
+}
+
+void handles_add_types(Handles *handles, Cursor bulk_type)
+{
+    enum { FLAG_ARRAY = 8 };
+    uint32_t count = cursor_u32(&bulk_type);
+    cursor_u16(&bulk_type); /* instance */
+    for (; count; count--) {
+        uint64_t id = cursor_u64(&bulk_type);
+        TypeHandle type = {.module = cursor_u64(&bulk_type)};
+        type.token = cursor_u32(&bulk_type);
+        type.is_array = cursor_u32(&bulk_type) & FLAG_ARRAY;
+        cursor_u8(&bulk_type); /* element type */
+        type.given_name = bulk_type;
+        cursor_utf16(&bulk_type, NULL);
+        type.arguments = take_ids(&bulk_type, cursor_u32(&bulk_type));
+        if (bulk_type.failed)
+            return;
+        map_put(&handles->type_by_id, id, (uint32_t)handles->types.count);
+        ARRAY_PUSH(handles->types, type);
+    }
+}
+
+static MethodHandle *method_of(Handles *handles, uint64_t id)
+{
+    uint32_t *index = map_slot(&handles->method_by_id, id);
+    if (*index == NO_ID) {
+        *index = (uint32_t)handles->methods.count;
+        ARRAY_PUSH(handles->methods, (MethodHandle){0});
+    }
+    return &handles->methods.items[*index];
+}
+
+static TypeHandle *type_of(const Handles *handles, uint64_t id)
+{
+    uint32_t index = map_get(&handles->type_by_id, id);
+    return index == NO_ID ? NULL : &handles->types.items[index];
+}
+
+void handles_add_method(Handles *handles, Cursor method_details)
+{
+    MethodHandle *method = method_of(handles, cursor_u64(&method_details));
+    method->type = cursor_u64(&method_details);
+    method->token = cursor_u32(&method_details);
+    uint32_t count = cursor_u32(&method_details);
+    cursor_u64(&method_details); /* loader module */
+    method->arguments = take_ids(&method_details, count);
+}
+
+static uint64_t definition_key(const TypeHandle *type)
+{
+    return hash_bytes(&type->module, sizeof type->module, type->token);
+}
+
+/* A method's event spells its type in full, which a type's own event may not. */
+void handles_name_method(Handles *handles, uint64_t id, Slice type, Slice member)
+{
+    MethodHandle *method = method_of(handles, id);
+    method->type_name = names_intern(handles->names, type);
+    method->member = names_intern(handles->names, member);
+    const TypeHandle *owner = type_of(handles, method->type);
+    if (owner && token_row(owner->token) && token_row(method->token) && !owner->is_array)
+        map_put(&handles->definition_names, definition_key(owner),
+                names_intern(handles->names, profile_type_definition(type)));
+}
+
+void handles_learn_names(Handles *handles, const RuntimeEvents *runtime, uint32_t process)
+{
+    Names *names = handles->names;
+    for (size_t i = 0; i < runtime->modules.count; i++) {
+        const ModuleRecord *module = &runtime->modules.items[i];
+        if (module->process == process)
+            map_put(&handles->module_names, module->module_id,
+                    names_intern(names, module_name_of_path(names_slice(names, module->path))));
+    }
+    for (size_t i = 0; i < runtime->methods.count; i++) {
+        const MethodRecord *method = &runtime->methods.items[i];
+        const RecordedName *name = &method->name;
+        Slice text = names_slice(names, name->text);
+        if (method->process == process && name->member > name->type)
+            handles_name_method(
+                handles, method->method_id,
+                slice_from(slice_until(text, name->member - strlen("::")), name->type),
+                slice_from(slice_until(text, name->parameters), name->member));
+    }
+}
+
+void handles_free(Handles *handles)
+{
+    ARRAY_FREE(handles->types);
+    ARRAY_FREE(handles->methods);
+    map_free(&handles->type_by_id);
+    map_free(&handles->method_by_id);
+    map_free(&handles->module_names);
+    map_free(&handles->definition_names);
+}
+
+NameId handles_module(const Handles *handles, uint64_t id)
+{
+    NameId name = map_get(&handles->module_names, id);
+    return name == NO_ID ? 0 : name;
+}
+
+static NameId type_name(Handles *handles, uint64_t id, int depth);
+
+static void add_arguments(Handles *handles, Cursor ids, int depth, Text *out)
+{
+    while (cursor_left(&ids) && out->len < LONGEST_NAME) {
+        text_add(out, ids.pos ? "," : "");
+        NameId name = type_name(handles, cursor_u64(&ids), depth + 1);
+        text_add(out, name ? names_text(handles->names, name) : "#");
+    }
+}
+
+static void compose_name(Handles *handles, const TypeHandle *type, int depth, Text *out)
+{
+    NameId definition = map_get(&handles->definition_names, definition_key(type));
+    if (type->is_array) {
+        add_arguments(handles, type->arguments, depth, out);
+        text_add(out, "[]");
+        return;
+    }
+    if (definition != NO_ID)
+        text_add(out, names_text(handles->names, definition));
+    else
+        text_printf(out, "%s#%08x",
+                    names_text(handles->names, handles_module(handles, type->module)), type->token);
+    if (type->arguments.size) {
+        text_add_char(out, '[');
+        add_arguments(handles, type->arguments, depth, out);
+        text_add_char(out, ']');
+    }
+}
+
+static NameId type_name(Handles *handles, uint64_t id, int depth)
+{
+    TypeHandle *type = type_of(handles, id);
+    if (!type || type->name || depth > DEEPEST_TYPE)
+        return type ? type->name : 0;
+    Text name = {0};
+    Cursor given = type->given_name;
+    cursor_utf16(&given, &name);
+    NameId definition = map_get(&handles->definition_names, definition_key(type));
+    if (!name.len) {
+        compose_name(handles, type, depth, &name);
+    } else if (definition != NO_ID && !type->is_array) {
+        /* The event leaves out the outer type. */
+        Text full = {0};
+        text_printf(&full, "%s%s", names_text(handles->names, definition),
+                    name.data + profile_type_definition(text_slice(&name)).len);
+        text_free(&name);
+        name = full;
+    }
+    type->name = names_intern(handles->names, text_slice(&name));
+    text_free(&name);
+    return type->name;
+}
+
+int64_t handles_type_slot(Handles *handles, uint64_t id)
+{
+    NameId name = id > LAST_UNKNOWN_HANDLE ? type_name(handles, id, 0) : 0;
+    return name ? (int64_t)name : id ? SLOT_UNKNOWN : SLOT_EMPTY;
+}
+
+int64_t handles_method_slot(Handles *handles, uint64_t id)
+{
+    uint32_t index = map_get(&handles->method_by_id, id);
+    if (id <= LAST_UNKNOWN_HANDLE || index == NO_ID)
+        return id ? SLOT_UNKNOWN : SLOT_EMPTY;
+    const MethodHandle *method = &handles->methods.items[index];
+    Names *names = handles->names;
+    NameId type = method->type_name ? method->type_name : type_name(handles, method->type, 0);
+    Text name = {0};
+    text_printf(&name, "%s::%s", names_text(names, type), names_text(names, method->member));
+    if (!method->member)
+        text_printf(&name, "#%08x", method->token);
+    NameId slot = names_intern(names, text_slice(&name));
+    text_free(&name);
+    return slot;
+}
+
+NameId handles_method_arguments(Handles *handles, uint64_t id)
+{
+    Text list = {0};
+    add_arguments(handles, method_of(handles, id)->arguments, 0, &list);
+    NameId arguments =
+        strchr(text_str(&list), '#') ? 0 : names_intern(handles->names, text_slice(&list));
+    text_free(&list);
+    return arguments;
+}

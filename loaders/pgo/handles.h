@@ -1,0 +1,41 @@
+/* Names for the type and method ids of one process. */
+#pragma once
+
+#include "loaders/clr/runtime_events.h"
+
+typedef struct {
+    uint64_t module;
+    uint32_t token;
+    bool is_array;
+    Cursor given_name, arguments;
+    NameId name; /* 0 until it is asked for */
+} TypeHandle;
+
+typedef struct {
+    uint64_t type;
+    uint32_t token;
+    Cursor arguments;
+    NameId type_name, member; /* 0 unless some event named the method */
+} MethodHandle;
+
+/* Start it with the names, and the rest zeroed. It borrows the payloads that it is given. */
+typedef struct {
+    Names *names;
+    ARRAY(TypeHandle) types;
+    ARRAY(MethodHandle) methods;
+    Map type_by_id, method_by_id, module_names, definition_names;
+} Handles;
+
+void handles_add_types(Handles *handles, Cursor bulk_type);
+void handles_add_method(Handles *handles, Cursor method_details);
+void handles_name_method(Handles *handles, uint64_t id, Slice type, Slice member);
+/* Takes the names of modules and methods. Call it after the two that add. */
+void handles_learn_names(Handles *handles, const RuntimeEvents *runtime, uint32_t process);
+void handles_free(Handles *handles);
+
+NameId handles_module(const Handles *handles, uint64_t id);
+/* Each gives what a ProfileBin holds. */
+int64_t handles_type_slot(Handles *handles, uint64_t id);
+int64_t handles_method_slot(Handles *handles, uint64_t id);
+/* 0 when the method has none, or when one of them has no name. */
+NameId handles_method_arguments(Handles *handles, uint64_t id);

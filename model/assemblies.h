@@ -1,0 +1,45 @@
+/* The IL of compiled assemblies, which a loader reads when it is asked for. */
+#pragma once
+
+#include "model/core/error.h"
+#include "model/profile.h"
+
+enum { CLAUSE_FILTER = 1 };
+
+typedef struct {
+    uint32_t flags, try_offset, try_length, handler_offset, handler_length, filter_offset;
+} IlClause;
+
+/* Valid as long as the store that it came from. */
+typedef struct {
+    NameId assembly;
+    const uint8_t *code;
+    uint32_t size, max_stack;
+    const IlClause *clauses;
+    uint32_t clause_count;
+} MethodIl;
+
+typedef ARRAY(MethodIl) MethodIls;
+
+typedef enum {
+    LOOKUP_FOUND,
+    LOOKUP_NO_ASSEMBLY, /* for a method without an assembly's name: none of them has its type */
+    LOOKUP_UNREADABLE,
+    LOOKUP_NO_TYPE,
+    LOOKUP_NO_METHOD,
+    LOOKUP_NO_BODY,
+} Lookup;
+
+typedef struct AssemblySet AssemblySet;
+struct AssemblySet {
+    /* Appends every method that the profile may mean: some forms cannot tell all apart. */
+    Lookup (*find)(AssemblySet *self, const ProfileMethod *method, MethodIls *out);
+};
+
+typedef struct AssemblyStore AssemblyStore;
+struct AssemblyStore {
+    /* The assemblies in these folders and files; of two with one name, the first. The store owns
+     * the set. NULL on failure. */
+    AssemblySet *(*open)(AssemblyStore *self, const char *const *paths, size_t count, Error *error);
+    void (*free)(AssemblyStore *self);
+};

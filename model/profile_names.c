@@ -1,0 +1,86 @@
+#include "model/profile_names.h"
+
+#include <string.h>
+
+#include "model/method_name.h"
+
+static bool take_word(Slice *text, const char *word)
+{
+    bool found = slice_starts(*text, word);
+    if (found)
+        *text = slice_from(*text, strlen(word));
+    return found;
+}
+
+/* The result of a function pointer may be one too, and each has a list of parameters. */
+static void skip_function_pointer(Slice *text)
+{
+    int lists = 1;
+    for (int depth = 0; text->len && lists; *text = slice_from(*text, 1)) {
+        lists += !depth && slice_starts(*text, "fnptr ");
+        depth += (text->data[0] == '(') - (text->data[0] == ')');
+        lists -= !depth && text->data[0] == ')';
+    }
+}
+
+void profile_plain_signature(Text *out, Slice signature)
+{
+    Slice rest = slice_trim(signature);
+    bool generic = take_word(&rest, "generic ");
+    text_add(out, take_word(&rest, "instance ") ? "instance " : "");
+    text_add(out, take_word(&rest, "generic ") || generic ? "generic " : "");
+    bool in_bounds = false;
+    for (char before = ' '; rest.len;) {
+        bool starts_word = before == ' ' || before == '(' || before == ',' || before == '<';
+        if (starts_word && (take_word(&rest, "class ") || take_word(&rest, "value class ")))
+            continue;
+        if (starts_word &&
+            (take_word(&rest, "required_modifier ") || take_word(&rest, "optional_modifier "))) {
+            rest = slice_from(rest, slice_find(rest, " ") + 1);
+        } else if (starts_word && take_word(&rest, "fnptr ")) {
+            skip_function_pointer(&rest);
+            text_add(out, "fnptr ()");
+        } else {
+            before = rest.data[0];
+            rest = slice_from(rest, 1);
+            in_bounds &= before != ']';
+            bool pads = before == ' ' && (slice_starts(rest, " ") || slice_starts(rest, "("));
+            if (!pads && (!in_bounds || before == ','))
+                text_add_char(out, before);
+            in_bounds |= before == '[';
+        }
+    }
+}
+
+void profile_type_without_outer(Text *out, Slice type)
+{
+    size_t name_start = out->len;
+    for (size_t i = 0; i < type.len; i++) {
+        if (type.data[i] == '+')
+            text_truncate(out, name_start);
+        else
+            text_add_char(out, type.data[i]);
+        if (type.data[i] == '[' || type.data[i] == ',')
+            name_start = out->len;
+    }
+}
+
+Slice profile_type_definition(Slice type)
+{
+    return slice_until(type, slice_find(type, "["));
+}
+
+void profile_spell_handle(Text *out, Slice handle)
+{
+    size_t end = slice_find(handle, "::");
+    Text spelled = {0};
+    RawMethodName as_parameters = {slice_of(""), slice_of(""),
+                                   .parameters = slice_until(handle, end)};
+    method_name_spell(&spelled, &as_parameters);
+    text_append(out, spelled.data + 1, spelled.len - 2);
+    text_free(&spelled);
+    if (end < handle.len) {
+        text_add_char(out, '.');
+        text_add_slice(out, slice_from(handle, end + 2));
+    }
+}

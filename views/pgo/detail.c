@@ -1,0 +1,200 @@
+#include <math.h>
+
+#include "model/core/sort.h"
+#include "views/pgo/state.h"
+
+enum { BAR_WIDTH = 10, HEAT_WIDTH = 64, HEAT_LINES = 8, MOST_LISTED = 200 };
+
+static const char *const side_names[] = {"Base", "Subject"};
+
+static int by_weight(const void *context, uint32_t a, uint32_t b)
+{
+    const Shift *left = &((const Point *)context)[a].shift;
+    const Shift *right = &((const Point *)context)[b].shift;
+    return left->change != right->change ? COMPARE(right->change, left->change)
+                                         : COMPARE(right->size, left->size);
+}
+
+static void describe_points(PgoState *state, uint32_t method, Lines *out)
+{
+    const Points *points = pgo_points(state, method);
+    uint32_t *ids = sorted_ids(points->count, by_weight, points->items);
+    Text text = {0};
+    for (size_t i = 0; i < MIN(points->count, (size_t)MOST_LISTED); i++) {
+        const Point *point = &points->items[ids[i]];
+        text_clear(&text);
+        pgo_add_point(state, point, true, &text);
+        const char *label = !state->has_base      ? ""
+                            : !point->on[BASE]    ? "subject"
+                            : !point->on[SUBJECT] ? "base"
+                                                  : change_name(point->shift.change);
+        lines_add(out, change_tone(point->shift.change), "%-*s", *label ? 9 : 0, label);
+        lines_extend(out, TONE_PLAIN, "%s", text_str(&text));
+    }
+    if (points->count > MOST_LISTED)
+        lines_add(out, TONE_QUIET, "and %zu more; unfold the row for all",
+                  points->count - MOST_LISTED);
+    text_free(&text);
+    free(ids);
+}
+
+static void describe_shape(const AuditedMethod *method, Lines *out)
+{
+    static const char *const shapes[] = {
+        [SHAPE_OTHER_CODE] = "the counters are at other offsets, so the code changed",
+        [SHAPE_OTHER_METHOD] = "the two sides were counted in different ways",
+        [SHAPE_NO_COUNTS] = "one side's counts are all 0, which the JIT takes as no profile",
+    };
+    if (method->diff.shape != SHAPE_SAME)
+        lines_add_fact(out, "Shape", "%s", shapes[method->diff.shape]);
+    if (method->guessed_pair)
+        lines_add_fact(out, "Paired", "by likeness, since a side does not name the instantiation");
+}
+
+static void describe_fit(const AuditedMethod *method, Lines *out)
+{
+    FitCause cause = method->fit.cause;
+    lines_add(out, fit_tone(fit_of(cause)), "%-9s", fit_name(fit_of(cause)));
+    lines_extend(out, TONE_PLAIN, "%s", fit_reason(cause));
+    if (cause == CAUSE_COUNTERS_MOVED || cause == CAUSE_SITES_MOVED || cause == CAUSE_SITES_LOST)
+        lines_extend(out, TONE_PLAIN, " (IL_%04x)", (uint32_t)method->fit.offset);
+}
+
+void pgo_describe_method(PgoState *state, uint32_t method, Lines *out)
+{
+    const AuditedMethod *audited = &state->audit.methods.items[method];
+    Text name = {0};
+    pgo_add_method_name(state, audited_method(audited), &name);
+    lines_add(out, TONE_STRONG, "%s", text_str(&name));
+    text_free(&name);
+    bool has_fit = state->has_fit && audited->methods[SUBJECT];
+    bool fit_comes_first = has_fit && fit_of(audited->fit.cause) != FIT_FRESH;
+    if (fit_comes_first)
+        describe_fit(audited, out);
+    describe_shape(audited, out);
+    describe_points(state, method, out);
+    if (has_fit && !fit_comes_first)
+        describe_fit(audited, out);
+    if (state->has_base && !isnan(audited->diff.counter_overlap))
+        lines_add_fact(out, "Overlap", "%s of the recorded counters, as compare-mibc has it",
+                       show_share(audited->diff.counter_overlap).text);
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        const ProfileMethod *each = audited->methods[side];
+        if (!each)
+            continue;
+        if (each->record_count)
+            lines_add_fact(
+                out, side_names[side], "%s; the counters sum to %s",
+                show_counted(each->record_count, "record").text,
+                show_count(profile_method_count(state->audit.comparer.profiles[side], each)).text);
+        else
+            lines_add_fact(out, side_names[side], "listed, with no data");
+        if (each->has_hashes)
+            lines_extend(out, TONE_PLAIN, "; code hash 0x%08X", each->code_hash);
+    }
+    if (audited->assembly)
+        lines_add_fact(out, "Assembly", "%s", pgo_text(state, audited->assembly));
+}
+
+static int by_slots(const void *context, uint32_t a, uint32_t b)
+{
+    const uint32_t *left = ((const SiteValue *)context)[a].slots;
+    const uint32_t *right = ((const SiteValue *)context)[b].slots;
+    return COMPARE((uint64_t)right[BASE] + right[SUBJECT], (uint64_t)left[BASE] + left[SUBJECT]);
+}
+
+static void extend_with_bar(Lines *out, int side, double share)
+{
+    Tone tone = side == BASE ? TONE_PLAIN : TONE_ACCENT;
+    lines_extend_bar(out, &(BarPart){fmax(share, 0), "█", tone}, 1, BAR_WIDTH);
+}
+
+static void describe_site(PgoState *state, const Point *point, Lines *out)
+{
+    Comparer *comparer = &state->audit.comparer;
+    double filled[SIDE_COUNT] = {0};
+    lines_add(out, TONE_QUIET, "%s", "");
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        if (!point->on[side])
+            continue;
+        filled[side] = profile_likely(comparer->profiles[side], point->sites[side]).filled;
+        Text title = {0};
+        text_printf(&title, "%s, %s", side_names[side], show_counted(filled[side], "slot").text);
+        lines_extend(out, TONE_QUIET, "%-19s ", text_str(&title));
+        text_free(&title);
+    }
+    comparer_list_values(comparer, point->sites);
+    const SiteValues *values = &comparer->values;
+    uint32_t *ids = sorted_ids(values->count, by_slots, values->items);
+    for (size_t i = 0; i < MIN(values->count, (size_t)MOST_LISTED); i++) {
+        const SiteValue *value = &values->items[ids[i]];
+        lines_add(out, TONE_PLAIN, "%s", "");
+        for (int side = 0; side < SIDE_COUNT; side++) {
+            double share = value->slots[side] / MAX(filled[side], 1.0);
+            if (point->on[side]) {
+                extend_with_bar(out, side, share);
+                lines_extend(out, TONE_PLAIN, " %6s   ", show_share(share).text);
+            }
+        }
+        Text name = {0};
+        pgo_add_value(state, point->sites[point->on[SUBJECT]], value->value, &name);
+        lines_extend(out, TONE_PLAIN, "%s", text_str(&name));
+        text_free(&name);
+    }
+    free(ids);
+}
+
+void pgo_describe_point(PgoState *state, const Point *point, Lines *out)
+{
+    Text title = {0};
+    pgo_add_point(state, point, true, &title);
+    lines_add(out, TONE_STRONG, "%s", text_str(&title));
+    text_free(&title);
+    if (point->kind == POINT_SITE)
+        describe_site(state, point, out);
+    for (int side = 0; side < SIDE_COUNT && point->kind != POINT_SITE; side++) {
+        const Rate *rate = &point->rates[side];
+        if (!point->on[side])
+            continue;
+        double largest =
+            fmax(1, fmax(rate_value(&point->rates[BASE]), rate_value(&point->rates[SUBJECT])));
+        lines_add_fact(out, side_names[side], "%s", "");
+        extend_with_bar(out, side, rate_value(rate) / largest);
+        lines_extend(out, TONE_PLAIN, "  %s %s %s %s", show_count(rate->part.value).text,
+                     point->kind == POINT_BRANCH ? "of" : "in", show_count(rate->whole.value).text,
+                     point->kind == POINT_BRANCH ? "runs of the branch"
+                     : point->of_busiest         ? "runs of the busiest counter"
+                                                 : "calls");
+    }
+    if (point->on[BASE] && point->on[SUBJECT])
+        lines_add_fact(out, "Noise", "%s",
+                       point->shift.beyond_noise ? point->shift.change == CHANGE_CHANGED
+                                                       ? "cannot explain the shift"
+                                                       : "cannot explain the shift, which is small"
+                       : point->shift.change     ? "could explain it: there is too little data"
+                                                 : "is all that differs");
+    if (point->kind == POINT_EDGE && !state->has_fit)
+        lines_add(out, TONE_QUIET,
+                  "Only some edges are recorded; --assemblies gives every branch.");
+}
+
+void pgo_describe_group(const PgoState *state, const PgoGroup *group, Lines *out)
+{
+    lines_add(out, TONE_STRONG, "%s", group->name);
+    if (state->has_base)
+        pgo_add_changes_line(&group->totals, out);
+    else
+        lines_add_fact(out, "Methods", "%zu listed, %zu with data", group->count,
+                       group->totals.methods);
+    if (state->has_fit)
+        pgo_add_rejected_line(&group->totals.fit, out);
+    size_t rows = MIN((group->count + HEAT_WIDTH - 1) / HEAT_WIDTH, (size_t)HEAT_LINES);
+    for (size_t row = 0; row < rows && (state->has_base || state->has_fit); row++) {
+        Text heat = {0};
+        size_t start = group->count * row / rows;
+        pgo_add_heat(state, group->first + start, group->count * (row + 1) / rows - start,
+                     HEAT_WIDTH, &heat);
+        lines_add_fact(out, row ? "" : "Heat", "%s", text_str(&heat));
+        text_free(&heat);
+    }
+}

@@ -1,0 +1,158 @@
+/* Which methods the page keeps, their order, and their heat by assembly and type. */
+#include <math.h>
+#include <string.h>
+
+#include "model/core/sort.h"
+#include "views/pgo/state.h"
+
+static const AuditedMethod *method_at(const PgoState *state, size_t place)
+{
+    return &state->audit.methods.items[state->by_place.items[place]];
+}
+
+/* Up to the dot before the member. */
+static Slice type_of(const PgoState *state, const AuditedMethod *audited)
+{
+    const ProfileMethod *method = audited_method(audited);
+    return (Slice){pgo_text(state, method->name), MAX(method->parts.member, 1U) - 1U};
+}
+
+static int compare_types(const PgoState *state, const AuditedMethod *a, const AuditedMethod *b)
+{
+    if (a->assembly != b->assembly)
+        return strcmp(pgo_text(state, a->assembly), pgo_text(state, b->assembly));
+    Slice left = type_of(state, a);
+    Slice right = type_of(state, b);
+    int order = memcmp(left.data, right.data, MIN(left.len, right.len));
+    return order ? order : COMPARE(left.len, right.len);
+}
+
+static int by_place(const void *context, uint32_t a, uint32_t b)
+{
+    const PgoState *state = context;
+    const AuditedMethod *left = &state->audit.methods.items[a];
+    const AuditedMethod *right = &state->audit.methods.items[b];
+    int order = compare_types(state, left, right);
+    return order ? order
+                 : strcmp(pgo_text(state, audited_method(left)->name),
+                          pgo_text(state, audited_method(right)->name));
+}
+
+static void add_to_group(const PgoState *state, size_t place, PgoGroup *group)
+{
+    group->count++;
+    audit_add_to_totals(&state->audit, method_at(state, place), &group->totals);
+}
+
+void pgo_keep_methods(Page *page, PgoState *state)
+{
+    const char *filter = query_text(&page->query, &OPTION_FILTER);
+    for (uint32_t id = 0; id < state->audit.methods.count; id++) {
+        const AuditedMethod *audited = &state->audit.methods.items[id];
+        const ProfileMethod *method = audited_method(audited);
+        if (filter &&
+            !method_name_matches(filter, slice_of(pgo_text(state, method->name)), method->parts))
+            continue;
+        audit_add_to_totals(&state->audit, audited, &state->totals);
+        if (!state->has_base || audited_has_data(audited))
+            ARRAY_PUSH(state->by_place, id);
+    }
+    sort_ids(state->by_place.items, state->by_place.count, by_place, state);
+    for (size_t place = 0; place < state->by_place.count; place++) {
+        NameId assembly = method_at(state, place)->assembly;
+        const char *name = assembly ? pgo_text(state, assembly) : "(unknown assembly)";
+        if (!place || assembly != ARRAY_LAST(state->assemblies).assembly)
+            ARRAY_PUSH(state->assemblies, (PgoGroup){name, name, assembly, .first = place});
+        add_to_group(state, place, &ARRAY_LAST(state->assemblies));
+    }
+}
+
+void pgo_group_types(Page *page, PgoState *state)
+{
+    for (size_t i = 0; i < state->assemblies.count; i++) {
+        PgoGroup *assembly = &state->assemblies.items[i];
+        assembly->first_type = state->types.count;
+        for (size_t place = assembly->first; place < assembly->first + assembly->count; place++) {
+            const AuditedMethod *method = method_at(state, place);
+            if (!place || compare_types(state, method, method_at(state, place - 1)) != 0) {
+                Slice type = type_of(state, method);
+                const char *name = type.len ? arena_copy(&page->arena, type.data, type.len) : "-";
+                ARRAY_PUSH(state->types,
+                           (PgoGroup){name,
+                                      name + MIN(audited_method(method)->parts.type, type.len),
+                                      assembly->assembly, .first = place});
+            }
+            add_to_group(state, place, &ARRAY_LAST(state->types));
+        }
+        assembly->type_count = state->types.count - assembly->first_type;
+    }
+}
+
+static int urgency(const PgoState *state, const AuditedMethod *method)
+{
+    static const int of_change[] = {
+        [CHANGE_CHANGED] = 4, [CHANGE_REMOVED] = 3, [CHANGE_ADDED] = 3, [CHANGE_UNSURE] = 2};
+    static const int of_fit[] = {[FIT_STALE] = 3, [FIT_MISSING] = 2, [FIT_UNKNOWN] = 1};
+    if (!audited_has_data(method))
+        return -1;
+    int fit = state->has_fit ? of_fit[fit_of(method->fit.cause)] : 0;
+    return state->has_base ? MAX(of_change[method->diff.change], fit > 1) : fit;
+}
+
+int pgo_method_order(const void *context, uint32_t a, uint32_t b)
+{
+    const PgoState *state = context;
+    const AuditedMethod *left = &state->audit.methods.items[a];
+    const AuditedMethod *right = &state->audit.methods.items[b];
+    int order = COMPARE(urgency(state, right), urgency(state, left));
+    if (!order && state->timed)
+        order = COMPARE(right->time_share, left->time_share);
+    if (!order && state->has_base)
+        order = COMPARE(fmin(left->diff.overlap, 2), fmin(right->diff.overlap, 2));
+    return order ? order : COMPARE(right->count, left->count);
+}
+
+static size_t trouble_in(const PgoState *state, const AuditTotals *totals)
+{
+    return state->has_base ? totals->by_change[CHANGE_CHANGED] + totals->by_change[CHANGE_ADDED] +
+                                 totals->by_change[CHANGE_REMOVED]
+                           : totals->fit.stale + totals->fit.missing;
+}
+
+int pgo_totals_order(const PgoState *state, const AuditTotals *a, const AuditTotals *b)
+{
+    int order = state->timed ? COMPARE(b->changed_time, a->changed_time) : 0;
+    if (!order)
+        order = COMPARE(trouble_in(state, b), trouble_in(state, a));
+    if (!order && state->timed)
+        order = COMPARE(b->time, a->time);
+    return order ? order : COMPARE(b->methods, a->methods);
+}
+
+/* Noise is cold. */
+static double heat_of(const PgoState *state, const AuditedMethod *method)
+{
+    if (!state->has_base)
+        return fit_of(method->fit.cause) >= FIT_STALE;
+    return method->diff.change < CHANGE_CHANGED ? 0 : 1 - fmax(method->diff.overlap, 0);
+}
+
+void pgo_add_heat(const PgoState *state, size_t first, size_t count, size_t width, Text *out)
+{
+    size_t cells = MIN(count, width);
+    for (size_t cell = 0; cell < cells; cell++) {
+        double sum = 0;
+        double with_data = 0;
+        for (size_t at = count * cell / cells; at < count * (cell + 1) / cells; at++) {
+            const AuditedMethod *method = method_at(state, first + at);
+            with_data += audited_has_data(method);
+            sum += audited_has_data(method) ? heat_of(state, method) : 0;
+        }
+        double heat = sum > 0 ? sum / with_data : 0;
+        text_add(out, heat == 0    ? "·"
+                      : heat < 0.2 ? "░"
+                      : heat < 0.4 ? "▒"
+                      : heat < 0.6 ? "▓"
+                                   : "█");
+    }
+}

@@ -1,0 +1,318 @@
+/* The updates of a profile: in git, of a pin, or of a series of files. */
+#include <math.h>
+
+#include "model/core/pattern.h"
+#include "model/core/sort.h"
+#include "views/pgo/state.h"
+
+static void copy_updates(const GitFacts *git, ProfileHistory *history)
+{
+    history->is_cut = git->history.is_cut;
+    for (size_t i = 0; i < git->history.updates.count; i++)
+        ARRAY_PUSH(history->updates, git->history.updates.items[i]);
+}
+
+/* A loaded profile belongs to the version that its path holds, as in a NuGet folder. */
+static void attach_profiles(const Workspace *workspace, ProfileHistory *history)
+{
+    const Profile *previous = NULL;
+    for (size_t i = 0; i < history->updates.count; i++) {
+        ProfileUpdate *update = &history->updates.items[i];
+        const Profile *profile = NULL;
+        for (size_t at = 0; at < workspace->inputs.count && !profile; at++) {
+            const Input *input = workspace->inputs.items[at];
+            if (input->profile && pgo_path_has_version(input, update->version)) {
+                profile = input->profile;
+                update->name = input->name;
+                history_describe(history, update, profile, previous);
+            }
+        }
+        previous = profile;
+    }
+}
+
+typedef struct {
+    const Input *input;
+    Dated date;
+} Member;
+
+static int by_date(const void *members, uint32_t a, uint32_t b)
+{
+    return COMPARE(((const Member *)members)[a].date.moment,
+                   ((const Member *)members)[b].date.moment);
+}
+
+/* By date if all have one; otherwise the baselines, then the rest as they were given. */
+static void list_series(Page *page, const Input *subject, ProfileHistory *history)
+{
+    const Workspace *workspace = page->workspace;
+    ARRAY(Member) members = {0};
+    bool all_dated = true;
+    for (int is_base = 1; is_base >= 0; is_base--) {
+        for (size_t i = 0; i < workspace->inputs.count; i++) {
+            const Input *input = workspace->inputs.items[i];
+            if (!input->profile || input->is_base != is_base)
+                continue;
+            ARRAY_PUSH(members, (Member){input, pgo_collected(page, input, input == subject)});
+            all_dated &= ARRAY_LAST(members).date.moment != NO_MOMENT;
+        }
+    }
+    uint32_t *ids = sorted_ids(members.count, by_date, members.items);
+    const Profile *previous = NULL;
+    for (size_t i = 0; i < members.count; i++) {
+        const Member *member = &members.items[all_dated ? ids[i] : i];
+        const GitFacts *git = pgo_git_facts(page, member->input);
+        ProfileUpdate *update = history_add(history, member->date);
+        update->name = member->input->name;
+        update->commit = git ? git->commit : NULL;
+        history_describe(history, update, member->input->profile, previous);
+        previous = member->input->profile;
+    }
+    free(ids);
+    ARRAY_FREE(members);
+}
+
+bool pgo_find_history(Page *page, ProfileHistory *history, Error *error)
+{
+    Sides sides;
+    if (!pgo_check_dates(page, error) ||
+        !choose_sides(page->workspace, &page->query, input_has_profile, &sides, error))
+        return false;
+    size_t subjects = 0;
+    for (size_t i = 0; i < page->workspace->inputs.count; i++)
+        subjects +=
+            page->workspace->inputs.items[i]->profile && !page->workspace->inputs.items[i]->is_base;
+    bool is_one = subjects == 1 || query_has(&page->query, &OPTION_SUBJECT);
+    const GitFacts *pin = pgo_git_facts(page, NULL);
+    const GitFacts *file = sides.subject && is_one ? pgo_git_facts(page, sides.subject) : NULL;
+    if (pin) {
+        copy_updates(pin, history);
+        attach_profiles(page->workspace, history);
+    } else if (file && file->history.updates.count) {
+        copy_updates(file, history);
+    } else {
+        list_series(page, sides.subject, history);
+    }
+    return true;
+}
+
+static const ProfileUpdate *update_of(const Page *page, RowId row)
+{
+    return &((const PgoState *)page->state)->history.updates.items[row];
+}
+
+static const char *identity(const Page *page, RowId row, Text *scratch)
+{
+    const ProfileUpdate *update = update_of(page, row);
+    return update->version ? update->version : update->name ? update->name : update->commit;
+}
+
+static Cell get_name(const Page *page, RowId row, Text *scratch)
+{
+    const ProfileUpdate *update = update_of(page, row);
+    Cell cell = cell_text(identity(page, row, scratch));
+    cell.shown = update->version || update->name ? NULL : update->title;
+    return cell;
+}
+
+static void children(const Page *page, RowId parent, RowIds *out)
+{
+    const char *filter = query_text(&page->query, &OPTION_FILTER);
+    for (size_t i = ((const PgoState *)page->state)->history.updates.count; i-- > 0;) {
+        Cell name = get_name(page, i, NULL);
+        if (!filter || pattern_matches(filter, slice_of(name.shown ? name.shown : name.text)))
+            ARRAY_PUSH(*out, i);
+    }
+}
+
+static Cell get_date(const Page *page, RowId row, Text *scratch)
+{
+    int64_t moment = update_of(page, row)->date.moment;
+    text_printf(scratch, "%s%c%s", show_moment(moment).text, '\0', show_day(moment).text);
+    Cell cell = cell_text(text_str(scratch));
+    cell.shown = cell.text ? cell.text + slice_of(cell.text).len + 1 : NULL;
+    return cell;
+}
+
+static Cell get_date_source(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(update_of(page, row)->date.source);
+}
+
+static Cell get_commit(const Page *page, RowId row, Text *scratch)
+{
+    Cell cell = cell_text(update_of(page, row)->commit);
+    text_printf(scratch, "%.7s", cell.text ? cell.text : "-");
+    cell.shown = text_str(scratch);
+    return cell;
+}
+
+static Cell get_title(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(update_of(page, row)->title);
+}
+
+static Cell get_version(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(update_of(page, row)->version);
+}
+
+static Cell get_packaged(const Page *page, RowId row, Text *scratch)
+{
+    const char *version = update_of(page, row)->version;
+    text_add(scratch, version ? show_day(moment_of_package_version(version)).text : "");
+    return cell_text(text_str(scratch));
+}
+
+static Cell get_gap(const Page *page, RowId row, Text *scratch)
+{
+    double days =
+        row ? days_between(update_of(page, row - 1)->date.moment, update_of(page, row)->date.moment)
+            : NAN;
+    Cell cell = cell_of(CELL_NUMBER, days);
+    text_printf(scratch, "%.1f", days);
+    cell.shown = isnan(days) ? NULL : text_str(scratch);
+    return cell;
+}
+
+static Cell get_similarity(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_SHARE, update_of(page, row)->similarity);
+}
+
+static Cell get_methods(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_COUNT, update_of(page, row)->methods);
+}
+
+static Cell get_with_data(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_COUNT, update_of(page, row)->with_data);
+}
+
+static Cell get_hash(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(update_of(page, row)->sha256);
+}
+
+static Cell get_collection(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(update_of(page, row)->collection);
+}
+
+static Cell get_change(const Page *page, RowId row, Text *scratch)
+{
+    const ProfileUpdate *update = update_of(page, row);
+    Cell cell = cell_text(update->change);
+    cell.shown = update->change                                       ? "changed"
+                 : update->problem                                    ? "unread"
+                 : row && update->collection && update[-1].collection ? "same"
+                                                                      : NULL;
+    cell.tone = update->change || update->problem ? TONE_BAD : TONE_QUIET;
+    return cell;
+}
+
+static Cell get_problem(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(update_of(page, row)->problem);
+}
+
+static void detail(const Page *page, RowId row, Lines *out)
+{
+    const ProfileUpdate *update = update_of(page, row);
+    Shown packaged =
+        show_day(update->version ? moment_of_package_version(update->version) : NO_MOMENT);
+    const char *const facts[][2] = {
+        {"Changed", update->change}, {"Unread", update->problem}, {"Holds", update->collection},
+        {"Title", update->title},    {"Commit", update->commit},  {"Packaged", packaged.text},
+        {"File", update->name},      {"SHA-256", update->sha256},
+    };
+    lines_add(out, TONE_STRONG, "%s", identity(page, row, NULL));
+    if (update->date.moment != NO_MOMENT)
+        lines_add_fact(out, "When", "%s%s (%s)", show_moment(update->date.moment).text,
+                       update->date.is_latest ? " or earlier" : "", update->date.source);
+    for (size_t i = 0; i < COUNT_OF(facts); i++)
+        if (facts[i][1] && *facts[i][1])
+            lines_add_fact(out, facts[i][0], "%s", facts[i][1]);
+}
+
+static void summarise(Page *page, const ProfileHistory *history)
+{
+    size_t count = history->updates.count;
+    size_t changes = 0;
+    size_t unmatched = 0;
+    for (size_t i = 0; i < count; i++) {
+        changes += history->updates.items[i].change != NULL;
+        unmatched += history->updates.items[i].version && !history->updates.items[i].name;
+    }
+    page_add_fact(page, "updates", cell_count(count));
+    page_add_fact(page, "collection_changes", cell_count(changes));
+    lines_add_fact(&page->headline, "Updates", "%zu, newest first; %s in how it was collected",
+                   count, show_counted((double)changes, "change").text);
+    for (size_t i = count; i-- > 0;) {
+        const ProfileUpdate *update = &history->updates.items[i];
+        if (update->change)
+            lines_add_fact(&page->headline, "Changed", "%.*s: %s",
+                           update->version || update->name ? INT16_MAX : 7, identity(page, i, NULL),
+                           update->change);
+    }
+    if (count && ARRAY_LAST(history->updates).date.is_latest)
+        lines_add_fact(&page->headline, "Dates",
+                       "of commits, so each profile is at least that old");
+    if (unmatched)
+        lines_add_fact(&page->headline, "Similar",
+                       "needs the profiles: open them from paths that hold their versions");
+    else if (count == 1 && !ARRAY_LAST(history->updates).commit)
+        lines_add_fact(&page->headline, "More", "open several profiles, or give --git or --pin");
+    if (history->is_cut)
+        page_warn(page, "pgo.history-cut", "only the newest 1,000 commits were read");
+}
+
+bool pgo_list_history(Page *page, PgoState *state, Error *error)
+{
+    static const RowSource rows = {children, identity, .detail = detail};
+    static const Column columns[] = {
+        {"name", "Update", get_name, .left = true},
+        {"date", "Date", get_date, .width = 10, .left = true},
+        {"date_source", "", get_date_source, .audience = FOR_SCRIPTS, .left = true},
+        {"commit", "Commit", get_commit, .width = 7, .drop_rank = 1, .left = true},
+        {"title", "", get_title, .audience = FOR_SCRIPTS, .left = true},
+        {"version", "", get_version, .audience = FOR_SCRIPTS, .left = true},
+        {"packaged", "", get_packaged, .audience = FOR_SCRIPTS, .left = true},
+        {"days_since_previous", "Days", get_gap, .width = 6, .drop_rank = 3,
+         .help = "since the update before"},
+        {"similarity", "Similar", get_similarity, .width = 8, .rising = true,
+         .help = "to the update before"},
+        {"methods", "", get_methods, .audience = FOR_SCRIPTS},
+        {"methods_with_data", "Methods", get_with_data, .width = 8, .drop_rank = 2,
+         .help = "methods with data"},
+        {"sha256", "", get_hash, .audience = FOR_SCRIPTS, .left = true},
+        {"collection", "", get_collection, .audience = FOR_SCRIPTS, .left = true},
+        {"collection_change", "Setup", get_change, .width = 7, .left = true,
+         .help = "whether runtime, OS, architecture or kind of counters changed"},
+        {"problem", "", get_problem, .audience = FOR_SCRIPTS, .left = true},
+    };
+    if (!pgo_find_history(page, &state->history, error))
+        return false;
+    bool is_audited = page->inputs.count > 0;
+    for (size_t i = 0; !is_audited && i < page->workspace->inputs.count; i++) {
+        const Input *input = page->workspace->inputs.items[i];
+        if (input->profile)
+            page_show_input(page, input, input->is_base);
+    }
+    summarise(page, &state->history);
+    if (!is_audited) {
+        const char *pin = query_text(&page->query, &OPTION_PIN);
+        page->subtitle = pin                       ? pin
+                         : page->inputs.count == 1 ? input_short_name(state->sides.subject)
+                                                   : "a series of profiles";
+        if (state->sides.subject && state->history.updates.count)
+            state->collected = ARRAY_LAST(state->history.updates).date;
+        state->sides = (Sides){0};
+        pgo_add_provenance(page, state);
+    }
+    page_add_columns(page, columns, COUNT_OF(columns));
+    page->rows = &rows;
+    page->empty = "No update matches.";
+    return true;
+}

@@ -1,0 +1,151 @@
+/* The subject's records, as `dotnet-pgo dump` lists them. */
+#include "views/pgo/state.h"
+
+static const Profile *profile_of(const Page *page)
+{
+    return ((const PgoState *)page->state)->sides.subject->profile;
+}
+
+static const AuditedMethod *audited_of(const Page *page, RowId row)
+{
+    return &((const PgoState *)page->state)->audit.methods.items[row >> 32];
+}
+
+static const ProfileRecord *record_of(const Page *page, RowId row)
+{
+    return profile_record(profile_of(page), audited_of(page, row)->methods[SUBJECT], (uint32_t)row);
+}
+
+static void children(const Page *page, RowId parent, RowIds *out)
+{
+    const PgoState *state = page->state;
+    bool *kept = xcalloc(state->audit.methods.count + 1, sizeof *kept);
+    for (size_t i = 0; i < state->by_place.count; i++)
+        kept[state->by_place.items[i]] = true;
+    for (uint32_t id = 0; id < state->audit.methods.count; id++) {
+        const ProfileMethod *method = state->audit.methods.items[id].methods[SUBJECT];
+        for (uint32_t i = 0; kept[id] && method && i < method->record_count; i++)
+            ARRAY_PUSH(*out, map_pair(id, i));
+    }
+    free(kept);
+}
+
+static const char *identity(const Page *page, RowId row, Text *scratch)
+{
+    pgo_add_method_name(page->state, audited_of(page, row)->methods[SUBJECT], scratch);
+    return text_str(scratch);
+}
+
+static Cell get_name(const Page *page, RowId row, Text *scratch)
+{
+    const ProfileMethod *method = audited_of(page, row)->methods[SUBJECT];
+    const char *full = identity(page, row, scratch);
+    return (Cell){.type = CELL_TEXT,
+                  .text = pgo_text(page->state, method->name),
+                  .shown = full,
+                  .brief = full + method->parts.type};
+}
+
+static Cell get_module(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(pgo_text(page->state, audited_of(page, row)->assembly));
+}
+
+static Cell get_arguments(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(pgo_text(page->state, audited_of(page, row)->methods[SUBJECT]->arguments));
+}
+
+static Cell get_kind(const Page *page, RowId row, Text *scratch)
+{
+    Cell cell = cell_of(CELL_NUMBER, record_of(page, row)->kind);
+    cell.shown = record_kind_name(record_of(page, row)->kind);
+    return cell;
+}
+
+static Cell get_offset(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_NUMBER, record_of(page, row)->offset);
+}
+
+static Cell get_other(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_NUMBER, (uint32_t)record_of(page, row)->other);
+}
+
+static Cell get_slots(const Page *page, RowId row, Text *scratch)
+{
+    return cell_count(record_of(page, row)->slots);
+}
+
+static bool is_number(const ProfileRecord *record)
+{
+    return record->slots == 1 && record_content(record->kind) <= HOLDS_64;
+}
+
+static Cell get_value(const Page *page, RowId row, Text *scratch)
+{
+    const ProfileRecord *record = record_of(page, row);
+    return is_number(record) ? cell_of(CELL_COUNT, profile_counter(profile_of(page), record))
+                             : UNKNOWN_CELL;
+}
+
+static void add_bin(const Page *page, const ProfileRecord *record, size_t n, Text *out)
+{
+    const ProfileBin *bin = profile_bin(profile_of(page), record, n);
+    RecordContent content = record_content(record->kind);
+    text_printf(out, "%u ", bin->slots);
+    if (content != HOLDS_TYPES && content != HOLDS_METHODS)
+        text_printf(out, "%lld", (long long)bin->value);
+    else
+        text_add(out, bin->value == SLOT_EMPTY     ? "NULL"
+                      : bin->value == SLOT_UNKNOWN ? "UNKNOWN"
+                                                   : pgo_text(page->state, (NameId)bin->value));
+}
+
+static Cell get_histogram(const Page *page, RowId row, Text *scratch)
+{
+    const ProfileRecord *record = record_of(page, row);
+    for (size_t i = 0; !is_number(record) && i < record->bin_count; i++) {
+        text_separate(scratch, "; ");
+        add_bin(page, record, i, scratch);
+    }
+    return cell_text(text_str(scratch));
+}
+
+static void detail(const Page *page, RowId row, Lines *out)
+{
+    const ProfileRecord *record = record_of(page, row);
+    Text text = {0};
+    lines_add(out, TONE_STRONG, "%s", identity(page, row, &text));
+    lines_add_fact(out, "Record", "kind %u at IL_%04x, other 0x%X, %s", record->kind,
+                   (uint32_t)record->offset, (uint32_t)record->other,
+                   show_counted(record->slots, "value").text);
+    for (size_t i = 0; !is_number(record) && i < record->bin_count; i++) {
+        text_clear(&text);
+        add_bin(page, record, i, &text);
+        lines_add_fact(out, i ? "" : "Slots", "%s", text_str(&text));
+    }
+    text_free(&text);
+}
+
+void pgo_list_records(Page *page)
+{
+    static const RowSource rows = {children, identity, .detail = detail};
+    static const Column columns[] = {
+        {"name", "Method", get_name, .left = true, .is_name = true},
+        {"module", "", get_module, .audience = FOR_SCRIPTS, .left = true},
+        {"generic_arguments", "", get_arguments, .audience = FOR_SCRIPTS, .left = true},
+        {"kind", "Kind", get_kind, .width = 17, .left = true},
+        {"il_offset", "IL", get_offset, .width = 5, .rising = true},
+        {"other", "Other", get_other, .width = 10, .drop_rank = 1, .rising = true,
+         .help = "the target of an edge, or the flags of a call site"},
+        {"slots", "", get_slots, .audience = FOR_SCRIPTS},
+        {"value", "Value", get_value, .width = 11},
+        {"histogram", "", get_histogram, .audience = FOR_SCRIPTS, .left = true},
+    };
+    page_add_columns(page, columns, COUNT_OF(columns));
+    page->rows = &rows;
+    page->names_methods = true;
+    page->empty = "No record matches.";
+}

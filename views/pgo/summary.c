@@ -1,0 +1,302 @@
+/* The headline, the findings and the warnings. */
+#include <math.h>
+
+#include "model/core/sort.h"
+#include "views/pgo/state.h"
+
+enum { BAR_WIDTH = 18, HEAT_WIDTH = 44, ASSEMBLIES_NAMED = 8 };
+
+static Shown show_size(size_t count)
+{
+    return show_count((double)count);
+}
+
+void profile_summarise(const Input *input, Text *out)
+{
+    const ProfileTotals *totals = &input->profile->totals;
+    text_printf(out, "%s, %s with data", show_counted((double)totals->methods, "method").text,
+                show_size(totals->with_data).text);
+}
+
+static void describe_totals(const ProfileTotals *totals, Lines *out)
+{
+    lines_add_fact(out, "Profile", "%s, %s with data: %s edge, %s block, %s all zero",
+                   show_counted((double)totals->methods, "method").text,
+                   show_size(totals->with_data).text, show_size(totals->with_edges).text,
+                   show_size(totals->with_blocks).text, show_size(totals->with_zero_counts).text);
+}
+
+static void describe_sites(const ProfileTotals *totals, Lines *out)
+{
+    lines_add_fact(out, "Sites", "%s type, %s method and %s value histograms",
+                   show_size(totals->type_histograms).text,
+                   show_size(totals->method_histograms).text,
+                   show_size(totals->value_histograms).text);
+    if (totals->type_histograms)
+        lines_add_fact(out, "Devirt", "%s of the type sites give a guess; %s empty, %s unknown",
+                       show_size(totals->devirtualized_sites).text,
+                       show_size(totals->empty_sites).text, show_size(totals->unknown_sites).text);
+}
+
+void profile_describe(const Input *input, Lines *out)
+{
+    describe_totals(&input->profile->totals, out);
+    describe_sites(&input->profile->totals, out);
+    Text how = {0};
+    collection_describe(input->profile, &how);
+    lines_add_fact(out, "Holds", "%s", text_str(&how));
+    text_free(&how);
+    if (input->profile->sha256.text)
+        lines_add_fact(out, "SHA-256", "%s", input->profile->sha256.text);
+}
+
+void pgo_add_changes_line(const AuditTotals *totals, Lines *out)
+{
+    static const Change order[] = {CHANGE_CHANGED, CHANGE_UNSURE, CHANGE_SAME, CHANGE_ADDED,
+                                   CHANGE_REMOVED};
+    lines_add_fact(out, "Methods", "%s", "");
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        size_t count = totals->by_change[order[i]];
+        lines_extend(out, TONE_PLAIN, "%s", i ? ", " : "");
+        lines_extend(out, count && order[i] ? change_tone(order[i]) : TONE_PLAIN, "%s %s",
+                     show_size(count).text, change_name(order[i]));
+    }
+}
+
+static void extend_with_rejected(const FitTotals *fit, Lines *out)
+{
+    if (fit->unknown == fit->methods) {
+        lines_extend(out, TONE_DOUBT, "unknown: %s",
+                     fit->methods ? "no method could be found in the assemblies" : "no data");
+        return;
+    }
+    size_t rejected = fit_rejected(fit);
+    lines_extend(out, rejected ? TONE_BAD : TONE_PLAIN, "%s%s",
+                 fit_is_lower_bound(fit) ? "at least " : "",
+                 show_share((double)rejected / (double)fit->methods).text);
+    lines_extend(out, TONE_PLAIN, " of %s", show_counted((double)fit->methods, "method").text);
+    if (fit->counts > 0)
+        lines_extend(out, TONE_PLAIN, ", %s of counts",
+                     show_share(fit->rejected_counts / fit->counts).text);
+}
+
+void pgo_add_rejected_line(const FitTotals *fit, Lines *out)
+{
+    lines_add_fact(out, "Rejected", "%s", "");
+    extend_with_rejected(fit, out);
+}
+
+static int by_rejected(const void *groups, uint32_t a, uint32_t b)
+{
+    return COMPARE(fit_rejected(&((const PgoGroup *)groups)[b].totals.fit),
+                   fit_rejected(&((const PgoGroup *)groups)[a].totals.fit));
+}
+
+static void add_fit_lines(const PgoState *state, Lines *out)
+{
+    const FitTotals *fit = &state->totals.fit;
+    lines_add_fact(out, "Fit", "%s fresh, %s stale, %s missing, %s unknown",
+                   show_size(fit->fresh).text, show_size(fit->stale).text,
+                   show_size(fit->missing).text, show_size(fit->unknown).text);
+    if (fit->silent)
+        lines_add_fact(out, "Silent", "%s stale, yet the JIT will use the counts",
+                       show_counted((double)fit->silent, "method").text);
+    if (fit->unchecked)
+        lines_add_fact(out, "Bound", "%s fit by offsets alone; --old-assemblies finds changed IL",
+                       show_size(fit->unchecked).text);
+}
+
+static void add_assembly_lines(const PgoState *state, Lines *out)
+{
+    const PgoGroups *groups = &state->assemblies;
+    uint32_t *ids = sorted_ids(groups->count, by_rejected, groups->items);
+    for (size_t i = 0; groups->count > 1 && i < groups->count; i++) {
+        const PgoGroup *group = &groups->items[ids[i]];
+        if (!fit_rejected(&group->totals.fit))
+            break;
+        if (i == ASSEMBLIES_NAMED) {
+            lines_add_fact(out, "", "--group assembly lists the rest");
+            break;
+        }
+        lines_add_fact(out, "In", "%s: ", group->name);
+        extend_with_rejected(&group->totals.fit, out);
+    }
+    free(ids);
+}
+
+static void add_heat_line(const PgoState *state, Lines *out)
+{
+    Text heat = {0};
+    pgo_add_heat(state, 0, state->by_place.count, HEAT_WIDTH, &heat);
+    if (heat.len) {
+        lines_add_fact(out, "Heat", "%s", "");
+        lines_extend(out, TONE_ACCENT, "%s", text_str(&heat));
+        lines_extend(out, TONE_QUIET, "  by assembly and type");
+    }
+    text_free(&heat);
+}
+
+static void add_similarity_line(const AuditTotals *totals, Lines *out)
+{
+    double similarity = audit_similarity(totals);
+    lines_add_fact(out, "Similar", "%s", isnan(similarity) ? "unknown: nothing compares" : "");
+    if (isnan(similarity))
+        return;
+    lines_extend_bar(out, &(BarPart){similarity, "█", TONE_GOOD}, 1, BAR_WIDTH);
+    lines_extend(out, TONE_STRONG, "  %s", show_share(similarity).text);
+    lines_extend(
+        out, TONE_PLAIN, " mean overlap of %s",
+        show_counted((double)(totals->methods - totals->uncompared), "profiled method").text);
+}
+
+static void add_guess_line(const AuditTotals *totals, Lines *out)
+{
+    lines_add_fact(out, "Devirt", "%zu gained, %zu lost, %zu changed; beyond noise %zu, %zu, %zu",
+                   totals->guesses[GUESS_GAINED], totals->guesses[GUESS_LOST],
+                   totals->guesses[GUESS_CHANGED], totals->sure_guesses[GUESS_GAINED],
+                   totals->sure_guesses[GUESS_LOST], totals->sure_guesses[GUESS_CHANGED]);
+}
+
+static void add_overlap_lines(const AuditTotals *totals, Lines *out)
+{
+    double heights[OVERLAP_STEPS];
+    size_t below_half = 0;
+    for (size_t i = 0; i < OVERLAP_STEPS; i++) {
+        heights[i] = (double)totals->by_overlap[i];
+        below_half += i < OVERLAP_STEPS / 2 ? totals->by_overlap[i] : 0;
+    }
+    Text chart = {0};
+    text_add_sparkline(&chart, heights, OVERLAP_STEPS);
+    lines_add_fact(out, "Overlap", "0%% │%s│ 100%%  %s below 50%%, %s from 95%%", text_str(&chart),
+                   show_size(below_half).text,
+                   show_size(totals->by_overlap[OVERLAP_STEPS - 1]).text);
+    text_free(&chart);
+    for (int blocks = 0; blocks < 2; blocks++) {
+        double methods = (double)totals->matched[blocks].methods;
+        if (methods > 0)
+            lines_add_fact(out, blocks ? "Blocks" : "Edges",
+                           "compare-mibc's overlap is %s over %s; %s below 50%%",
+                           show_share(totals->matched[blocks].overlaps / methods).text,
+                           show_counted(methods, "method").text,
+                           show_size(totals->matched[blocks].below_half).text);
+    }
+    if (totals->reshaped)
+        lines_add_fact(out, "Code", "%s of the changed have another flow graph, and count as 0",
+                       show_size(totals->reshaped).text);
+}
+
+static void add_headline(Page *page, const PgoState *state)
+{
+    Lines *lines = &page->headline;
+    const AuditTotals *totals = &state->totals;
+    const ProfileTotals *whole = &state->sides.subject->profile->totals;
+    if (state->has_base)
+        add_similarity_line(totals, lines);
+    else
+        describe_totals(whole, lines);
+    if (state->has_fit)
+        pgo_add_rejected_line(&totals->fit, lines);
+    page->lead_lines = lines->lines.count;
+    if (state->has_base)
+        pgo_add_changes_line(totals, lines);
+    if (state->has_base || state->has_fit)
+        add_heat_line(state, lines);
+    if (state->has_base)
+        add_guess_line(totals, lines);
+    if (state->has_fit)
+        add_fit_lines(state, lines);
+    if (state->timed)
+        lines_add_fact(
+            lines, "Time", "%s of working samples in %s are in %s",
+            show_share(MIN(state->has_base ? totals->changed_time : totals->time, 1.0)).text,
+            input_short_name(state->timed), state->has_base ? "changed methods" : "these methods");
+    if (state->has_base)
+        add_overlap_lines(totals, lines);
+    else
+        describe_sites(whole, lines);
+    if (state->has_fit)
+        add_assembly_lines(state, lines);
+}
+
+/* The first of the page's order that passes the test; NO_ID when none does. */
+static uint32_t foremost(const PgoState *state, bool (*test)(const AuditedMethod *))
+{
+    uint32_t best = NO_ID;
+    for (size_t i = 0; i < state->by_place.count; i++) {
+        uint32_t id = state->by_place.items[i];
+        if (test(&state->audit.methods.items[id]) &&
+            (best == NO_ID || pgo_method_order(state, id, best) < 0))
+            best = id;
+    }
+    return best;
+}
+
+static bool is_changed(const AuditedMethod *method)
+{
+    return method->diff.change == CHANGE_CHANGED;
+}
+
+static bool changes_guess(const AuditedMethod *method)
+{
+    return method->sure_guesses[GUESS_CHANGED] || method->sure_guesses[GUESS_LOST];
+}
+
+static bool is_out_of_date(const AuditedMethod *method)
+{
+    return method->methods[SUBJECT] && method->methods[SUBJECT]->record_count &&
+           fit_of(method->fit.cause) >= FIT_STALE;
+}
+
+static void add_finding(Page *page, const PgoState *state, bool (*test)(const AuditedMethod *),
+                        size_t count, const char *noun, const char *what)
+{
+    uint32_t id = count ? foremost(state, test) : NO_ID;
+    if (id == NO_ID)
+        return;
+    const ProfileMethod *method = audited_method(&state->audit.methods.items[id]);
+    Text name = {0};
+    pgo_add_method_name(state, method, &name);
+    page_add_finding(page, TONE_DOUBT, "%s %s, such as %s", what,
+                     show_counted((double)count, noun).text, text_str(&name) + method->parts.type)
+        ->select = arena_strdup(&page->arena, text_str(&name));
+    text_free(&name);
+}
+
+static void doubt_empty(Page *page, const Input *input)
+{
+    const ProfileTotals *totals = &input->profile->totals;
+    size_t histograms = totals->type_histograms + totals->method_histograms;
+    if (!totals->methods || totals->counts > 0 || (histograms && !totals->with_zero_counts))
+        return;
+    Shown methods = show_counted((double)totals->methods, "method");
+    page_add_finding(page, TONE_BAD, "%s lists %s and has no counts", input_short_name(input),
+                     methods.text);
+    page_warn(page, "pgo.no-counts",
+              "%s: lists %s and has no counts, so it guides no optimization; collect again with "
+              "DOTNET_TieredPGO=1, and let the program exit in order",
+              input_short_name(input), methods.text);
+}
+
+void pgo_summarise(Page *page, PgoState *state)
+{
+    const AuditTotals *totals = &state->totals;
+    add_headline(page, state);
+    doubt_empty(page, state->sides.subject);
+    if (state->has_base) {
+        doubt_empty(page, state->sides.baseline);
+        Text difference = {0};
+        collection_difference(state->sides.baseline->profile, state->sides.subject->profile,
+                              &difference);
+        if (difference.len)
+            page_warn(page, "pgo.collected-differently",
+                      "the profiles were collected differently: %s", text_str(&difference));
+        text_free(&difference);
+    }
+    add_finding(page, state, is_changed, totals->by_change[CHANGE_CHANGED], "method",
+                "The profile changed in");
+    add_finding(page, state, changes_guess,
+                totals->sure_guesses[GUESS_CHANGED] + totals->sure_guesses[GUESS_LOST], "call",
+                "The JIT's guess changes at");
+    add_finding(page, state, is_out_of_date, totals->fit.stale + totals->fit.missing, "method",
+                "The profile no longer fits");
+}

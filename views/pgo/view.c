@@ -1,0 +1,296 @@
+#include "views/pgo/view.h"
+
+#include <math.h>
+
+#include "model/analysis/pgo_gates.h"
+#include "views/pgo/state.h"
+
+#define HOW_TO_RECORD                                                                              \
+    "Profile events come only when the program exits in order, not when a capture is stopped or "  \
+    "the program is killed. Record until it exits, with " PROFILE_PROVIDER                         \
+    "; for a short run set DOTNET_TieredPGO_InstrumentOnlyHotCode=0 and DOTNET_TC_CallCounting=0"
+
+const Option OPTION_PGO_GROUP = {"group", VALUE_CHOICE, "BY",
+                                 "the heat map: a row for each assembly or type",
+                                 .choices = "assembly|type"};
+const Option OPTION_GIT = {"git", VALUE_NONE, .shared = true,
+                           .help = "ask git when the profile was committed, and about HEAD"};
+const Option OPTION_PIN = {"pin", VALUE_TEXT, "FILE:PROPERTY",
+                           "ask git about the MSBuild property that pins the profile",
+                           .shared = true};
+const Option OPTION_PGO_HISTORY = {"updates", VALUE_NONE,
+                                   .help = "list the updates: in git, of a pin, or of a series"};
+const Option OPTION_COLLECTED = {"collected",     VALUE_TEXT,
+                                 "[INPUT=]DATE",  "when the profile was collected",
+                                 .repeats = true, .shared = true};
+const Option OPTION_COLLECTED_BUILD = {"collected-build", VALUE_TEXT,
+                                       "[INPUT=]NAME",    "the build that it was collected on",
+                                       .repeats = true,   .shared = true};
+const Option OPTION_BUILD_DATE = {"build-date", VALUE_TEXT, "DATE",
+                                  "the date of the build that consumes it, or now", .shared = true};
+static const Option assemblies_option = {
+    "assemblies",    VALUE_TEXT,    "DIR", "the assemblies that will be compiled with the profile",
+    .repeats = true, .shared = true};
+static const Option old_assemblies = {
+    "old-assemblies", VALUE_TEXT,    "DIR", "the assemblies that it was collected on",
+    .repeats = true,  .shared = true};
+static const Option time_from = {"time-from", VALUE_TEXT, "INPUT",
+                                 .help = "the trace whose samples rank the methods"};
+static const Option records_option = {"records", VALUE_NONE,
+                                      .help = "list the subject's records as they were read"};
+static const Option min_overlap = {"min-overlap", VALUE_PERCENT, "PCT",
+                                   "gate: the similarity to the baseline", .gate = true};
+static const Option max_stale = {"max-stale", VALUE_PERCENT, "PCT",
+                                 "gate: the share of methods that are stale or missing",
+                                 .gate = true};
+static const Option max_age = {"max-age", VALUE_NUMBER, "DAYS",
+                               "gate: the time from collection to the consuming build",
+                               .gate = true};
+
+bool input_has_profile(const Input *input)
+{
+    return input->profile != NULL;
+}
+
+static void free_state(void *pointer)
+{
+    PgoState *state = pointer;
+    audit_free(&state->audit);
+    ARRAY_FREE(state->by_place);
+    ARRAY_FREE(state->assemblies);
+    ARRAY_FREE(state->types);
+    history_free(&state->history);
+    free(state);
+}
+
+static bool check_options(const Page *page, Error *error)
+{
+    const Query *query = &page->query;
+    if (query_number(query, &min_overlap, 0) > 1 || query_number(query, &max_stale, 0) > 1)
+        return error_set(error, "--min-overlap and --max-stale take a percentage up to 100");
+    if (query_number(query, &max_age, 0) < 0)
+        return error_set(error, "--max-age takes a number of days that is not negative");
+    if (query_has(query, &old_assemblies) && !query_has(query, &assemblies_option))
+        return error_set(error, "--old-assemblies needs the new ones too; add --assemblies DIR");
+    return pgo_check_dates(page, error);
+}
+
+/* The set stays NULL when the option is not given. */
+static bool open_assemblies(const Page *page, const Option *option, AssemblySet **set, Error *error)
+{
+    AssemblyStore *store = page->workspace->assemblies;
+    ARRAY(const char *) paths = {0};
+    for (const char *path; store && (path = query_nth(&page->query, option, paths.count));)
+        ARRAY_PUSH(paths, path);
+    bool ok = !paths.count || (*set = store->open(store, paths.items, paths.count, error));
+    ARRAY_FREE(paths);
+    return ok;
+}
+
+static bool is_sampled(const Input *input)
+{
+    return input->trace && input->trace->samples.count;
+}
+
+/* Returns the share of the time that the profile's methods have. */
+static double add_time(PgoState *state, const Input *input, Scope *scope, bool raw)
+{
+    Tally tally = tally_samples(input->trace, scope, raw);
+    for (size_t i = 0; i < state->audit.methods.count; i++)
+        state->audit.methods.items[i].time_share = NAN;
+    audit_add_time(&state->audit, input->trace, &tally);
+    tally_free(&tally);
+    scope_free(scope);
+    double share = 0;
+    for (size_t i = 0; i < state->audit.methods.count; i++)
+        share += fmax(state->audit.methods.items[i].time_share, 0);
+    return share;
+}
+
+/* The subject's own samples, or else the trace that spent most time in its methods. */
+static const Input *likeliest_timed(const Page *page, PgoState *state)
+{
+    const Input *best = NULL;
+    double most = -1;
+    for (size_t i = 0; i < page->workspace->inputs.count; i++) {
+        const Input *input = page->workspace->inputs.items[i];
+        Scope scope;
+        Error unused;
+        if (!is_sampled(input) || input->is_base || input == state->sides.baseline)
+            continue;
+        if (input == state->sides.subject)
+            return input;
+        double share = scope_resolve(&scope, input->trace, &WHOLE_TRACE, &unused)
+                           ? add_time(state, input, &scope, false)
+                           : (scope_free(&scope), 0);
+        best = share > most ? input : best;
+        most = MAX(most, share);
+    }
+    return best;
+}
+
+static bool rank_by_time(Page *page, PgoState *state, Error *error)
+{
+    const char *name = query_text(&page->query, &time_from);
+    const Input *input =
+        name ? input_named(page->workspace, name, error) : likeliest_timed(page, state);
+    if (!input)
+        return !name;
+    if (!is_sampled(input))
+        return error_set(error, "%s: holds no samples; give --time-from a sampled trace",
+                         input->name);
+    Scope scope;
+    if (!page_resolve_scope(page, input, false, &scope, error))
+        return false;
+    if (add_time(state, input, &scope, query_has(&page->query, &OPTION_RAW)) <= 0) {
+        page_warn(page, "pgo.no-time", "%s: no sample ends in a profiled method, so it ranks none",
+                  input_short_name(input));
+        return true;
+    }
+    state->timed = input;
+    if (input != state->sides.subject && input != state->sides.baseline)
+        page_show_input(page, input, false);
+    return true;
+}
+
+static bool audit_subject(Page *page, PgoState *state, Error *error)
+{
+    AssemblySet *current = NULL;
+    AssemblySet *old = NULL;
+    if (!open_assemblies(page, &assemblies_option, &current, error) ||
+        !open_assemblies(page, &old_assemblies, &old, error))
+        return false;
+    const Input *baseline = state->sides.baseline;
+    state->has_base = baseline != NULL;
+    state->has_fit = current != NULL;
+    state->audit = audit_profiles(state->sides.subject->profile,
+                                  baseline ? baseline->profile : NULL, current, old);
+    if (!rank_by_time(page, state, error))
+        return false;
+    pgo_keep_methods(page, state);
+    return true;
+}
+
+static const Input *trace_without_profile(const Workspace *workspace, bool is_base)
+{
+    for (size_t i = 0; i < workspace->inputs.count; i++) {
+        const Input *input = workspace->inputs.items[i];
+        if (input->trace && !input->profile && input->is_base == is_base)
+            return input;
+    }
+    return NULL;
+}
+
+static void run_gates(Page *page, const PgoState *state)
+{
+    const Query *query = &page->query;
+    const Sides *sides = &state->sides;
+    bool has_gaps = sides->subject && quality_has_gaps(&sides->subject->quality);
+    bool either_has_gaps =
+        has_gaps || (sides->baseline && quality_has_gaps(&sides->baseline->quality));
+    if (query_has(query, &min_overlap))
+        ARRAY_PUSH(page->verdicts,
+                   gate_min_overlap(state->has_base ? &state->totals : NULL, either_has_gaps,
+                                    query_number(query, &min_overlap, 0), &page->arena));
+    if (query_has(query, &max_stale))
+        ARRAY_PUSH(page->verdicts,
+                   gate_max_stale(state->has_fit ? &state->totals.fit : NULL, has_gaps,
+                                  query_number(query, &max_stale, 0), &page->arena));
+    if (query_has(query, &max_age))
+        ARRAY_PUSH(page->verdicts, gate_max_age(state->collected, state->built,
+                                                query_number(query, &max_age, 0), &page->arena));
+}
+
+/* A trace that could have held a profile is missing evidence, which leaves a gate open. */
+static void explain_lack(Page *page, const PgoState *state)
+{
+    const Input *trace = trace_without_profile(page->workspace, false);
+    page->lacks_input = !trace || !query_has_gate(&page->query);
+    page->empty = trace ? "No PGO profile is in the trace. " HOW_TO_RECORD "."
+                        : "No PGO profile is loaded. Open a .mibc file, a text dump written under "
+                          "DOTNET_WritePGOData=1, or a trace. " HOW_TO_RECORD ".";
+    if (page->lacks_input)
+        return;
+    page_show_input(page, trace, false);
+    run_gates(page, state);
+    for (size_t i = 0; i < page->verdicts.count; i++)
+        page->verdicts.items[i].reason = "the trace holds no profile. " HOW_TO_RECORD;
+}
+
+static bool build(Page *page, Error *error)
+{
+    const Query *query = &page->query;
+    PgoState *state = page->state = xcalloc(1, sizeof *state);
+    *state = (PgoState){.listed_method = NO_ID, .collected = UNDATED, .built = UNDATED};
+    page->free_state = free_state;
+    Sides *sides = &state->sides;
+    if (!check_options(page, error) ||
+        !choose_sides(page->workspace, query, input_has_profile, sides, error))
+        return false;
+    if (!sides->subject && !query_has(query, &OPTION_PIN)) {
+        explain_lack(page, state);
+        return true;
+    }
+    bool lists_history = query_has(query, &OPTION_PGO_HISTORY) || !sides->subject;
+    bool audits = sides->subject && (!lists_history || query_has_gate(query));
+    if (audits && (!page_choose_sides(page, input_has_profile, "", sides, error) ||
+                   !audit_subject(page, state, error)))
+        return false;
+    const Input *lacking = trace_without_profile(page->workspace, true);
+    if (lacking && !sides->baseline)
+        page_warn(page, "pgo.base-lacks-profile", "%s: holds no profile to compare with. %s",
+                  input_short_name(lacking), HOW_TO_RECORD);
+
+    state->built = pgo_built(page, sides->subject);
+    if (audits || !sides->subject)
+        state->collected = pgo_collected(page, sides->subject, true);
+    if (audits) {
+        pgo_summarise(page, state);
+        pgo_add_facts(page, state);
+        pgo_add_provenance(page, state);
+    }
+    run_gates(page, state);
+    if (lists_history)
+        return pgo_list_history(page, state, error);
+    if (query_has(query, &records_option))
+        pgo_list_records(page);
+    else
+        pgo_list_methods(page, state);
+    return true;
+}
+
+static const Option *const options[] = {
+    &min_overlap,       &max_stale,
+    &max_age,           &assemblies_option,
+    &old_assemblies,    &OPTION_FILTER,
+    &OPTION_PGO_GROUP,  &records_option,
+    &OPTION_COLLECTED,  &OPTION_COLLECTED_BUILD,
+    &OPTION_BUILD_DATE, &OPTION_GIT,
+    &OPTION_PIN,        &OPTION_PGO_HISTORY,
+    &time_from,         &OPTION_RAW,
+    SCOPE_OPTIONS,      &OPTION_SUBJECT,
+    &OPTION_BASELINE,   NULL,
+};
+
+static const ViewKey keys[] = {
+    {'a', KEY_CYCLES, &OPTION_PGO_GROUP, "heat map",
+     .help = "the heat map by assembly, by type, or the methods"},
+    {'A', KEY_PROMPTS, &assemblies_option,
+     .help = "judge the profile against a folder of assemblies"},
+    {'u', KEY_CYCLES, &OPTION_PGO_HISTORY, .help = "the updates of the profile"},
+    {'r', KEY_CYCLES, &records_option, .help = "the records as they were read"},
+    {'!', KEY_PROMPTS, &min_overlap, .help = "ask whether the similarity is at least this"},
+    {0},
+};
+
+const View pgo_view = {
+    .command = "pgo",
+    .title = "PGO",
+    .digit = '4',
+    .arguments = "PROFILE",
+    .purpose = "how a PGO profile changed, how much of it is stale, and how old it is",
+    .options = options,
+    .keys = keys,
+    .feeds_overview = true,
+    .build = build,
+};

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "views/view.h"
+
+extern const View pgo_view;
+extern const Option OPTION_GIT, OPTION_PIN, OPTION_COLLECTED, OPTION_PGO_HISTORY;
+
+/* For the info view: a few words, and lines of facts. */
+void profile_summarise(const Input *input, Text *out);
+void profile_describe(const Input *input, Lines *out);
+
+/* The updates that the query names: of a pin, of the subject's file in git, or else the loaded
+ * profiles as a series. Their texts last as long as the page and the history. */
+bool pgo_find_history(Page *page, ProfileHistory *history, Error *error);

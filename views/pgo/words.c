@@ -1,0 +1,160 @@
+/* How methods, branches and call sites are put in words. */
+#include <math.h>
+
+#include "model/profile_names.h"
+#include "views/pgo/state.h"
+
+const char *pgo_text(const PgoState *state, NameId name)
+{
+    return names_text(state->sides.subject->profile->names, name);
+}
+
+void pgo_add_method_name(const PgoState *state, const ProfileMethod *method, Text *out)
+{
+    Slice name = slice_of(pgo_text(state, method->name));
+    text_add_slice(out, slice_until(name, method->parts.parameters));
+    if (method->arguments) {
+        text_add_char(out, '<');
+        profile_spell_handle(out, slice_of(pgo_text(state, method->arguments)));
+        text_add_char(out, '>');
+    }
+    text_add_slice(out, slice_from(name, method->parts.parameters));
+}
+
+const Points *pgo_points(PgoState *state, uint32_t method)
+{
+    if (state->listed_method != method)
+        audit_points(&state->audit, &state->audit.methods.items[method]);
+    state->listed_method = method;
+    return &state->audit.comparer.points;
+}
+
+Tone change_tone(Change change)
+{
+    static const Tone tones[] = {TONE_QUIET, TONE_DOUBT, TONE_BAD, TONE_ACCENT, TONE_ACCENT};
+    return tones[change];
+}
+
+Tone fit_tone(Fit fit)
+{
+    static const Tone tones[] = {TONE_DOUBT, TONE_GOOD, TONE_BAD, TONE_BAD};
+    return tones[fit];
+}
+
+void pgo_add_value(const PgoState *state, const ProfileRecord *site, int64_t value, Text *out)
+{
+    if (site->kind == KIND_VALUE_HISTOGRAM)
+        text_printf(out, "%lld", (long long)value);
+    else if (value == SLOT_UNKNOWN)
+        text_add(out, "(unknown)");
+    else
+        profile_spell_handle(out, slice_of(pgo_text(state, (NameId)value)));
+}
+
+/* Whole percents, except where they would hide that something is rare. */
+static void add_percent(Text *out, double share)
+{
+    if (share > 0 && share < 1 && (share < 0.01 || share > 0.99))
+        text_add(out, show_share(share).text);
+    else
+        text_printf(out, "%.0f%%", 100 * share);
+}
+
+static void add_site_side(const PgoState *state, const Point *point, int side, Text *out)
+{
+    Likely likely = profile_likely(state->audit.comparer.profiles[side], point->sites[side]);
+    if (!likely.slots) {
+        text_add(out, likely.filled ? "unknown" : "never reached");
+        return;
+    }
+    pgo_add_value(state, point->sites[side], likely.value, out);
+    text_add_char(out, ' ');
+    add_percent(out, (double)likely.slots / likely.filled);
+}
+
+static bool repeats(const Point *point)
+{
+    return rate_value(&point->rates[BASE]) > 1 || rate_value(&point->rates[SUBJECT]) > 1;
+}
+
+static void add_rate(const Point *point, int side, Text *out)
+{
+    double rate = rate_value(&point->rates[side]);
+    if (isnan(rate))
+        text_add(out, "never reached");
+    else if (repeats(point))
+        text_printf(out, rate < 100 ? "%.1f" : "%.0f", rate);
+    else
+        add_percent(out, rate);
+}
+
+static void add_place(const Point *point, bool in_full, Text *out)
+{
+    uint32_t offset = (uint32_t)point->offset;
+    if (point->kind == POINT_SITE) {
+        uint32_t kind = point->sites[point->on[SUBJECT]]->kind;
+        text_add(out, kind == KIND_TYPE_HISTOGRAM     ? "receiver"
+                      : kind == KIND_METHOD_HISTOGRAM ? "target"
+                                                      : "length");
+    } else {
+        text_add(out, point->kind == POINT_BRANCH  ? "branch"
+                      : point->kind == POINT_BLOCK ? "block"
+                      : point->target              ? "edge"
+                                                   : "exit");
+    }
+    text_printf(out, " IL_%04x", offset);
+    if (in_full && (point->kind == POINT_BRANCH || (point->kind == POINT_EDGE && point->target)))
+        text_printf(out, " to IL_%04x", (uint32_t)point->target);
+}
+
+void pgo_add_point(const PgoState *state, const Point *point, bool in_full, Text *out)
+{
+    static const char *const guesses[] = {"", "is new", "is lost", "changes"};
+    add_place(point, in_full, out);
+    text_add(out, ": ");
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        if (!point->on[side])
+            continue;
+        text_add(out, side == SUBJECT && point->on[BASE] ? " → " : "");
+        if (point->kind == POINT_SITE)
+            add_site_side(state, point, side, out);
+        else
+            add_rate(point, side, out);
+    }
+    bool is_counter = point->kind == POINT_EDGE || point->kind == POINT_BLOCK;
+    if (is_counter &&
+        !isnan(fmax(rate_value(&point->rates[BASE]), rate_value(&point->rates[SUBJECT]))))
+        text_add(out, point->of_busiest ? repeats(point) ? " times the busiest" : " of the busiest"
+                      : repeats(point)  ? " per call"
+                                        : " of calls");
+    if (point->guess && in_full)
+        text_printf(out, "; the devirtualization guess %s%s", guesses[point->guess],
+                    point->shift.change == CHANGE_CHANGED ? "" : ", which noise can explain");
+}
+
+void pgo_add_what_changed(PgoState *state, uint32_t method, Text *out)
+{
+    static const char *const shapes[] = {
+        [SHAPE_OTHER_CODE] = "its flow graph differs",
+        [SHAPE_OTHER_METHOD] = "counted in different ways",
+        [SHAPE_NO_COUNTS] = "one side's counts are all 0",
+    };
+    const MethodDiff *diff = &state->audit.methods.items[method].diff;
+    if (diff->change != CHANGE_CHANGED && diff->change != CHANGE_UNSURE)
+        return;
+    const Points *points = pgo_points(state, method);
+    const Point *main = NULL;
+    for (size_t i = 0; i < points->count; i++) {
+        const Shift *shift = &points->items[i].shift;
+        if (shift->change &&
+            (!main || shift->change > main->shift.change ||
+             (shift->change == main->shift.change && shift->size > main->shift.size + 1e-9)))
+            main = &points->items[i];
+    }
+    if (diff->shape != SHAPE_SAME && !(main && main->shift.change == CHANGE_CHANGED))
+        text_add(out, shapes[diff->shape]);
+    else if (main)
+        pgo_add_point(state, main, false, out);
+    else
+        text_add(out, "its call sites differ");
+}
