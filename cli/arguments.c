@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/core/suggest.h"
+#include "views/pgo/view.h"
 
 static const Option base_option = {"base", VALUE_TEXT, "PATH", "a baseline to compare with",
                                    .repeats = true};
@@ -114,6 +115,8 @@ static bool check_paths(const Arguments *arguments, Error *error)
     }
     if (from_stdin > 1)
         return error_set(error, "standard input can be read only once; save it to a file");
+    if (!subjects && arguments->view == &pgo_view && query_has(&arguments->query, &OPTION_PIN))
+        return true;
     if (!subjects && arguments->view)
         return error_set(error, "no input; usage: clrlens %s [OPTIONS] %s",
                          arguments->view->command, arguments->view->arguments);

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "cli/pgo_loading.h"
 #include "loaders/load.h"
 #include "views/progress_text.h"
 
@@ -19,6 +20,10 @@ Workspace *load_arguments(const Arguments *arguments, bool keep_pipes, const Pro
             workspace_free(workspace);
             return NULL;
         }
+    }
+    if (!load_for_pgo(workspace, arguments, progress, error)) {
+        workspace_free(workspace);
+        return NULL;
     }
     return workspace;
 }

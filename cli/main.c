@@ -35,7 +35,7 @@ static Workspace *reload(void *context, const Progress *progress, Error *error)
 /* A first word that is no file is often a mistyped command. */
 static void suggest_command(const Arguments *arguments, Error *error)
 {
-    const char *word = arguments->paths.items[0].path;
+    const char *word = arguments->view ? "" : arguments->paths.items[0].path;
     if (arguments->view || strpbrk(word, "./") || access(word, F_OK) == 0)
         return;
     Suggestion suggestion = suggestion_for(word);
