@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "loaders/bdn/bdn.h"
 #include "loaders/nettrace/nettrace.h"
 
 static const Format *const formats[] = {
     &nettrace_format,
+    &bdn_format,
 };
 
 /* Files that are easily taken for ours. */

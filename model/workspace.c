@@ -10,6 +10,7 @@ Workspace *workspace_new(void)
 void input_free(Input *input)
 {
     trace_free(input->trace);
+    bench_report_free(input->bench);
     ARRAY_FREE(input->notes);
     arena_free(&input->arena);
     free(input);
@@ -17,7 +18,7 @@ void input_free(Input *input)
 
 unsigned input_kind(const Input *input)
 {
-    return input->trace != NULL;
+    return (input->trace ? 1U : 0) | (input->bench ? 2U : 0);
 }
 
 void workspace_free(Workspace *workspace)

@@ -1,6 +1,7 @@
 /* Every loaded input. The workspace owns them, and the names that they share. */
 #pragma once
 
+#include "model/bench.h"
 #include "model/trace.h"
 
 /* Something that a reader of the results should know. */
@@ -34,6 +35,7 @@ typedef struct {
     Notes notes; /* what is doubtful about it */
 
     Trace *trace; /* each kind of content is NULL when the input has none */
+    BenchReport *bench;
 } Input;
 
 /* A PATH of the command line. */

@@ -5,6 +5,7 @@
 #include "model/analysis/trust.h"
 #include "model/core/number.h"
 #include "model/core/pattern.h"
+#include "views/bench/view.h"
 #include "views/inputs.h"
 
 enum { LISTED_AT_MOST = 6 };
@@ -17,6 +18,8 @@ static const char *trust_of(const Input *input)
 void input_summarise(const Input *input, Text *out)
 {
     const Trace *trace = input->trace;
+    if (input->bench)
+        bench_summarise(input, out);
     if (!trace)
         return;
     Arena arena = {0};
@@ -127,6 +130,8 @@ void input_describe(const Input *input, Lines *out)
                    input->quality.truncated ? "cut short" : "read to its end");
     if (input->trace)
         describe_trace(input, out);
+    if (input->bench)
+        bench_describe(input, out);
     for (size_t i = 0; i < input->notes.count; i++) {
         lines_add(out, TONE_DOUBT, "Doubt    ");
         lines_extend(out, TONE_PLAIN, "%s", input->notes.items[i].text);

@@ -2,13 +2,14 @@
 
 #include <string.h>
 
+#include "views/bench/view.h"
 #include "views/coverage/view.h"
 #include "views/events.h"
 #include "views/info.h"
 #include "views/overview.h"
 
 const View *const views[] = {
-    &overview_view, &info_view, &coverage_view, &events_view, NULL,
+    &overview_view, &info_view, &coverage_view, &bench_view, &events_view, NULL,
 };
 
 const View *view_named(const char *command)

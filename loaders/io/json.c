@@ -1,0 +1,251 @@
+#include "loaders/io/json.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "model/core/array.h"
+#include "model/core/number.h"
+#include "model/core/unicode.h"
+
+enum { READ_BYTES = 64 * 1024 };
+
+/* cJSON's allocation hooks take no context. An arena spares it a malloc and a free a node. */
+static Arena *parsing_into;
+
+static void *allocate(size_t size)
+{
+    return arena_alloc(parsing_into, size);
+}
+
+static void keep(void *pointer)
+{
+}
+
+static Slice as_utf8(Slice bytes, Text *storage)
+{
+    bool marked = slice_starts(bytes, "\xff\xfe") || slice_starts(bytes, "\xfe\xff");
+    if (marked || (bytes.len >= 2 && !bytes.data[0] != !bytes.data[1])) {
+        bool big_endian = marked ? bytes.data[0] == '\xfe' : !bytes.data[0];
+        utf8_add_utf16(storage, (const uint8_t *)bytes.data, bytes.len / 2, big_endian);
+        bytes = text_slice(storage);
+    }
+    while (slice_starts(bytes, "\xef\xbb\xbf"))
+        bytes = slice_from(bytes, 3);
+    return bytes;
+}
+
+static Slice past_blanks(Slice text)
+{
+    while (text.len && *text.data && strchr(" \t\r\n", *text.data))
+        text = slice_from(text, 1);
+    return text;
+}
+
+Slice json_head(Slice bytes, Text *storage)
+{
+    return past_blanks(as_utf8(bytes, storage));
+}
+
+/* The closing quote of the string that opens at `at`, or text.len. */
+static size_t string_end(Slice text, size_t at)
+{
+    for (at++; at < text.len && text.data[at] != '"';)
+        at += text.data[at] == '\\' ? 2 : 1;
+    return MIN(at, text.len);
+}
+
+static int depth_change(char c)
+{
+    return (c == '{' || c == '[') - (c == '}' || c == ']');
+}
+
+bool json_head_has_key(Slice head, const char *key)
+{
+    int depth = 1;
+    for (size_t at = 1; slice_starts(head, "{") && at < head.len && depth > 0; at++) {
+        depth += depth_change(head.data[at]);
+        if (head.data[at] != '"')
+            continue;
+        size_t end = string_end(head, at);
+        if (depth == 1 && slice_is(slice_from(slice_until(head, end), at + 1), key) &&
+            slice_starts(past_blanks(slice_from(head, end + 1)), ":"))
+            return true;
+        at = end;
+    }
+    return false;
+}
+
+/* 1 for the escape of a high surrogate, 2 for that of a low one, otherwise 0. */
+static int surrogate_at(Slice text, size_t at)
+{
+    if (at + 6 > text.len || text.data[at + 1] != 'u' ||
+        strncasecmp(text.data + at, "\\ud", 3) != 0)
+        return 0;
+    char digit = text.data[at + 3];
+    return !digit ? 0 : strchr("89abAB", digit) ? 1 : strchr("cdefCDEF", digit) ? 2 : 0;
+}
+
+/* Rewrites what .NET writes and cJSON refuses. Every byte keeps its place, for the sake of errors.
+ */
+static bool mend(char *data, size_t len)
+{
+    static const char *const words[] = {"NaN", "Infinity", "-Infinity"};
+    Slice text = {data, len};
+    bool mended = false;
+    bool in_string = false;
+    for (size_t at = 0; at < len; at++) {
+        char c = data[at];
+        in_string ^= c == '"';
+        if (in_string && c == '\\') {
+            int half = surrogate_at(text, at);
+            bool paired = half == 1 && surrogate_at(text, at + 6) == 2;
+            for (size_t i = 0; half && !paired && i < 4; i++)
+                data[at + 2 + i] = "fffd"[i];
+            mended |= half && !paired;
+            at += paired ? 7 : 1;
+        }
+        for (size_t i = 0; !in_string && i < COUNT_OF(words); i++) {
+            if (c != words[i][0] || !slice_starts(slice_from(text, at), words[i]))
+                continue;
+            memset(data + at, ' ', strlen(words[i]));
+            memset(data + at++, '"', 2);
+            mended = true;
+        }
+    }
+    return mended;
+}
+
+static int depth_at_end(Slice text)
+{
+    int depth = 0;
+    for (size_t at = 0; at < text.len; at++) {
+        depth += depth_change(text.data[at]);
+        if (text.data[at] == '"')
+            at = string_end(text, at);
+    }
+    return depth;
+}
+
+static bool refuse_at(Slice text, size_t offset, const char *reason, Error *error)
+{
+    size_t line = 1;
+    size_t column = 1;
+    for (size_t at = 0; at < offset; at++) {
+        line += text.data[at] == '\n';
+        column = text.data[at] == '\n' ? 1 : column + ((text.data[at] & 0xC0) != 0x80);
+    }
+    return error_set(error, "line %zu, column %zu: %s", line, column, reason);
+}
+
+static bool explain_failure(Slice text, size_t offset, Error *error)
+{
+    if (depth_at_end(slice_until(text, offset)) >= JSON_DEEPEST) {
+        Error limit;
+        error_set(&limit, "the JSON is nested deeper than the limit of %d levels; export it again",
+                  JSON_DEEPEST);
+        return refuse_at(text, offset, limit.message, error);
+    }
+    /* cJSON stops at the start of the token that is cut, or at the last byte. */
+    Slice rest = slice_from(text, offset + 1);
+    bool in_last_string =
+        offset > 0 && text.data[offset - 1] == '"' && string_end(text, offset - 1) == text.len;
+    bool in_last_word = slice_find(rest, "}") == rest.len && slice_find(rest, "]") == rest.len;
+    if (depth_at_end(text) > 0 && (in_last_string || in_last_word))
+        return refuse_at(text, text.len,
+                         "the JSON ends early; check that the run or the copy finished", error);
+    /* For a key without its quote, it stops one byte late. */
+    Slice before = slice_trim(slice_until(text, offset ? offset - 1 : 0));
+    if (offset && (slice_ends(before, ",") || slice_ends(before, "{")) &&
+        !strchr(" \t\r\n\"0123456789{[-", text.data[offset - 1]))
+        offset--;
+    return refuse_at(text, offset, "this is not valid JSON; mend it here, or export it again",
+                     error);
+}
+
+static const char *parse(Slice text, JsonDocument *document)
+{
+    const char *end = text.data;
+    arena_free(&document->arena);
+    parsing_into = &document->arena;
+    cJSON_InitHooks(&(cJSON_Hooks){allocate, keep});
+    document->root = cJSON_ParseWithLengthOpts(text.data, text.len, &end, false);
+    cJSON_InitHooks(NULL);
+    parsing_into = NULL;
+    return end;
+}
+
+static bool parse_leniently(Slice text, JsonDocument *document, Error *error)
+{
+    const char *end = parse(text, document);
+    if (!document->root && text.len && mend((char *)text.data, text.len))
+        end = parse(text, document);
+    size_t offset = (size_t)(end - text.data);
+    if (!document->root)
+        return explain_failure(text, offset, error);
+    Slice rest = past_blanks(slice_from(text, offset));
+    return !rest.len ||
+           refuse_at(text, text.len - rest.len,
+                     "more follows the end of the JSON; keep one document in a file", error);
+}
+
+bool json_read(Source *source, JsonDocument *document, Error *error)
+{
+    *document = (JsonDocument){0};
+    Text bytes = {0};
+    Text decoded = {0};
+    bool ok = true;
+    for (Slice part; ok && (part = source_peek(source, READ_BYTES)).len;) {
+        text_add_slice(&bytes, part);
+        source_skip(source, part.len);
+        if (bytes.len > JSON_MOST_BYTES)
+            ok = error_set(error, "the JSON is larger than the limit of %d MiB; export it in parts",
+                           JSON_MOST_BYTES >> 20);
+    }
+    ok = ok && parse_leniently(as_utf8(text_slice(&bytes), &decoded), document, error);
+    text_free(&bytes);
+    text_free(&decoded);
+    if (!ok)
+        json_free(document);
+    return ok;
+}
+
+void json_free(JsonDocument *document)
+{
+    arena_free(&document->arena);
+    document->root = NULL;
+}
+
+const cJSON *json_member(const cJSON *object, const char *key)
+{
+    for (const cJSON *member = object ? object->child : NULL; member && member->string;
+         member = member->next)
+        if (member->string[0] == key[0] && strcmp(member->string, key) == 0)
+            return cJSON_IsNull(member) ? NULL : member;
+    return NULL;
+}
+
+const char *json_text(const cJSON *object, const char *key)
+{
+    const char *text = cJSON_GetStringValue(json_member(object, key));
+    return text ? text : "";
+}
+
+double json_as_number(const cJSON *value)
+{
+    double number = NAN;
+    if (value && cJSON_IsNumber(value))
+        return isfinite(value->valuedouble) ? value->valuedouble : NAN;
+    const char *text = cJSON_GetStringValue(value);
+    return text && parse_decimal(text, &number) ? number : NAN;
+}
+
+double json_number(const cJSON *object, const char *key)
+{
+    return json_as_number(json_member(object, key));
+}
+
+const cJSON *json_items(const cJSON *array)
+{
+    return array && cJSON_IsArray(array) ? array->child : NULL;
+}

@@ -1,0 +1,368 @@
+/* The columns of the list of cases. A group's row fills only a few of them. */
+#include "views/bench/columns.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "views/display.h"
+
+enum { SHAPE_WIDTH = 8, WIDEST_JOB = 12, DOUBTS_WIDTH = 6 };
+
+#define BLANK_CELL ((Cell){.type = CELL_UNKNOWN, .shown = ""})
+
+static const BenchGroup *group_of(const Page *page, RowId row)
+{
+    const BenchState *state = page->state;
+    return row >= FIRST_GROUP_ROW ? &state->groups.items[row - FIRST_GROUP_ROW] : NULL;
+}
+
+/* Stand-ins whose figures are all unknown, so that a column need not ask what its row lacks. */
+static const BenchSeries *or_unknown(const BenchSeries *series)
+{
+    static const BenchSeries unknown = {.samples = NAN,
+                                        .mean = NAN,
+                                        .median = NAN,
+                                        .median_bounds = {NAN, NAN},
+                                        .quartile = NAN,
+                                        .allocated = NAN};
+    return series ? series : &unknown;
+}
+
+static const BenchPair *pair_of(const Page *page, RowId row)
+{
+    static const BenchPair unknown = {
+        .time = {.ratio = NAN, .low = NAN, .high = NAN, .median_ratio = NAN, .tail_ratio = NAN}};
+    return row >= FIRST_GROUP_ROW ? &unknown : bench_pair_of_row(page, row);
+}
+
+static const BenchSeries *subject_of(const Page *page, RowId row)
+{
+    return or_unknown(pair_of(page, row)->subject);
+}
+
+static const BenchSeries *base_of(const Page *page, RowId row)
+{
+    return or_unknown(pair_of(page, row)->base);
+}
+
+static const BenchCase *case_of(const Page *page, RowId row)
+{
+    static const BenchJob no_job = {0};
+    static const BenchCase unknown = {.job = &no_job};
+    return row >= FIRST_GROUP_ROW ? &unknown : bench_pair_series(pair_of(page, row))->first;
+}
+
+static Cell figure(RowId row, CellType type, double number)
+{
+    return row >= FIRST_GROUP_ROW ? BLANK_CELL : cell_of(type, number);
+}
+
+static Cell shown_as(Cell cell, Shown shown, Text *scratch)
+{
+    if (cell.type != CELL_UNKNOWN) {
+        text_add(scratch, shown.text);
+        cell.shown = text_str(scratch);
+    }
+    return cell;
+}
+
+static Cell get_name(const Page *page, RowId row, Text *scratch)
+{
+    const BenchGroup *group = group_of(page, row);
+    if (group)
+        return (Cell){.type = CELL_TEXT, .text = group->name, .tone = TONE_STRONG};
+    const BenchCase *first = case_of(page, row);
+    /* Where there is little room the class goes first, since the arguments tell the rows apart. */
+    Slice path = slice_of(first->short_name);
+    path = slice_until(path, slice_find(path, "("));
+    size_t dot = slice_find_last(path, '.');
+    bool is_long = strlen(first->short_name) > 30;
+    return (Cell){.type = CELL_TEXT,
+                  .text = first->name,
+                  .shown = first->short_name,
+                  .brief = is_long && dot < path.len ? first->short_name + dot + 1 : NULL};
+}
+
+static Cell get_job(const Page *page, RowId row, Text *scratch)
+{
+    const BenchJob *job = case_of(page, row)->job;
+    if (!job->text)
+        return BLANK_CELL;
+    return (Cell){.type = CELL_TEXT, .text = job->text, .shown = bench_job_label(job)};
+}
+
+static Cell get_class(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(case_of(page, row)->type);
+}
+
+static Cell get_parameters(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(case_of(page, row)->parameters);
+}
+
+/* The first parameter that is a number, so that 20 sorts before 100. */
+static Cell get_parameter(const Page *page, RowId row, Text *scratch)
+{
+    const char *parameters = case_of(page, row)->parameters;
+    for (const char *at = parameters; at && (at = strchr(at, '=')); at++) {
+        double value = 0;
+        text_clear(scratch);
+        text_append(scratch, at + 1, strcspn(at + 1, "&"));
+        if (parse_decimal(text_str(scratch), &value))
+            return cell_of(CELL_NUMBER, value);
+    }
+    return UNKNOWN_CELL;
+}
+
+static Cell get_launches(const Page *page, RowId row, Text *scratch)
+{
+    return figure(row, CELL_COUNT, (double)subject_of(page, row)->launches.count);
+}
+
+static Cell get_samples(const Page *page, RowId row, Text *scratch)
+{
+    return figure(row, CELL_COUNT, subject_of(page, row)->samples);
+}
+
+static Cell get_median(const Page *page, RowId row, Text *scratch)
+{
+    const BenchSeries *series = subject_of(page, row);
+    if (series->failed_runs && !series->launches.count)
+        return (Cell){.type = CELL_UNKNOWN, .shown = "failed", .tone = TONE_BAD};
+    return figure(row, CELL_NS, series->median);
+}
+
+static Cell get_median_low(const Page *page, RowId row, Text *scratch)
+{
+    return figure(row, CELL_NS, subject_of(page, row)->median_bounds.low);
+}
+
+static Cell get_median_high(const Page *page, RowId row, Text *scratch)
+{
+    return figure(row, CELL_NS, subject_of(page, row)->median_bounds.high);
+}
+
+static Cell get_margin(const Page *page, RowId row, Text *scratch)
+{
+    const BenchSeries *series = subject_of(page, row);
+    double margin = fmax(series->median - series->median_bounds.low,
+                         series->median_bounds.high - series->median);
+    return figure(row, CELL_SHARE, margin / series->median);
+}
+
+static Cell get_mean(const Page *page, RowId row, Text *scratch)
+{
+    return figure(row, CELL_NS, subject_of(page, row)->mean);
+}
+
+static Cell get_quartile(const Page *page, RowId row, Text *scratch)
+{
+    return figure(row, CELL_NS, subject_of(page, row)->quartile);
+}
+
+static Cell get_allocated(const Page *page, RowId row, Text *scratch)
+{
+    const BenchPair *pair = pair_of(page, row);
+    Cell cell = figure(row, CELL_BYTES, subject_of(page, row)->allocated);
+    if (pair->allocation == ALLOCATION_MORE || pair->allocation == ALLOCATION_LESS) {
+        bool grew = pair->allocation == ALLOCATION_MORE;
+        text_printf(scratch, "%s%s", grew ? "▲" : "▼", show_bytes(cell.number).text);
+        cell.shown = text_str(scratch);
+        cell.tone = grew ? TONE_BAD : TONE_GOOD;
+    }
+    return cell;
+}
+
+static Cell get_shape(const Page *page, RowId row, Text *scratch)
+{
+    Sorted values = subject_of(page, row)->values;
+    if (!values.count)
+        return BLANK_CELL;
+    bench_add_histogram(scratch, values,
+                        (Bounds){values.values[0], values.values[values.count - 1]}, SHAPE_WIDTH);
+    return (Cell){.type = CELL_TEXT, .text = text_str(scratch), .tone = TONE_ACCENT};
+}
+
+static Cell get_doubts(const Page *page, RowId row, Text *scratch)
+{
+    unsigned doubts = pair_of(page, row)->doubts;
+    if (!doubts)
+        return BLANK_CELL;
+    bench_add_doubts(scratch, doubts, " ");
+    size_t len = scratch->len;
+    char first[DOUBTS_WIDTH + 1] = {0};
+    size_t first_len = strcspn(scratch->data, " ");
+    memcpy(first, scratch->data, MIN(first_len, (size_t)DOUBTS_WIDTH - 1));
+    text_add_char(scratch, 0);
+    text_printf(scratch, "%s%s", first, first_len < len ? "+" : "…");
+    return (Cell){.type = CELL_TEXT,
+                  .text = scratch->data,
+                  .brief = scratch->data + len + 1,
+                  .tone = TONE_DOUBT};
+}
+
+static Cell get_change(const Page *page, RowId row, Text *scratch)
+{
+    const BenchGroup *group = group_of(page, row);
+    BenchChange change = group ? BENCH_SAME : pair_of(page, row)->time.change;
+    for (size_t i = 0; group && i < group->members.count; i++)
+        change = MIN(change, pair_of(page, group->members.items[i])->time.change);
+    return (Cell){
+        .type = CELL_TEXT, .text = bench_change_name(change), .tone = bench_change_tone(change)};
+}
+
+double bench_mean_ratio(const BenchState *state, const IdList *members)
+{
+    double sum = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < members->count; i++) {
+        const BenchJudgement *time = &state->comparison.pairs.items[members->items[i]].time;
+        if (!isnan(time->ratio) && !time->within_floor) {
+            sum += log(time->ratio);
+            count++;
+        }
+    }
+    return count ? exp(sum / (double)count) : NAN;
+}
+
+static Cell get_ratio(const Page *page, RowId row, Text *scratch)
+{
+    const BenchGroup *group = group_of(page, row);
+    double ratio =
+        group ? bench_mean_ratio(page->state, &group->members) : pair_of(page, row)->time.ratio;
+    return shown_as(cell_of(CELL_NUMBER, ratio), show_ratio(ratio), scratch);
+}
+
+static Cell get_ratio_low(const Page *page, RowId row, Text *scratch)
+{
+    return figure(row, CELL_NUMBER, pair_of(page, row)->time.low);
+}
+
+static Cell get_ratio_high(const Page *page, RowId row, Text *scratch)
+{
+    return figure(row, CELL_NUMBER, pair_of(page, row)->time.high);
+}
+
+static Cell get_interval(const Page *page, RowId row, Text *scratch)
+{
+    const BenchJudgement *time = &pair_of(page, row)->time;
+    Cell cell = figure(row, CELL_NUMBER, time->high / time->low);
+    if (cell.type != CELL_UNKNOWN) {
+        text_printf(scratch, "%s-%s", show_ratio(time->low).text, show_ratio(time->high).text);
+        cell.shown = text_str(scratch);
+    }
+    return cell;
+}
+
+static Cell get_median_ratio(const Page *page, RowId row, Text *scratch)
+{
+    double ratio = pair_of(page, row)->time.median_ratio;
+    return shown_as(figure(row, CELL_NUMBER, ratio), show_ratio(ratio), scratch);
+}
+
+static Cell get_needed(const Page *page, RowId row, Text *scratch)
+{
+    size_t needed = pair_of(page, row)->time.launches_needed;
+    return needed ? cell_count(needed) : BLANK_CELL;
+}
+
+static Cell get_base_launches(const Page *page, RowId row, Text *scratch)
+{
+    return figure(row, CELL_COUNT, (double)base_of(page, row)->launches.count);
+}
+
+static Cell get_base_median(const Page *page, RowId row, Text *scratch)
+{
+    return figure(row, CELL_NS, base_of(page, row)->median);
+}
+
+static Cell get_base_allocated(const Page *page, RowId row, Text *scratch)
+{
+    return figure(row, CELL_BYTES, base_of(page, row)->allocated);
+}
+
+static Cell get_allocation_change(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(allocation_change_name(pair_of(page, row)->allocation));
+}
+
+static void add_comparison_columns(Page *page, const BenchState *state)
+{
+    const Column columns[] = {
+        {"change", "Change", get_change, .width = 7, .left = true,
+         .help = "what the interval shows; of a group, what most needs a look"},
+        {"ratio", "Ratio", get_ratio, .width = 6,
+         .help = "of lower quartiles, subject over base; of a group, the geometric mean"},
+        {"ratio_low", "", get_ratio_low, .audience = FOR_SCRIPTS},
+        {"ratio_high", "", get_ratio_high, .audience = FOR_SCRIPTS},
+        {"interval", "Interval", get_interval, .width = 9, .audience = FOR_PEOPLE,
+         .help = "where the ratio lies; 90%, and wider with more cases"},
+        {"median_ratio", "By median", get_median_ratio, .width = 10, .drop_rank = 3,
+         .help = "the same ratio, from the medians of the launches"},
+        {"launches_needed", "Needs", get_needed, .width = 6, .drop_rank = 4,
+         .audience = state->comparison.changes[BENCH_UNSURE] ? FOR_ALL : FOR_SCRIPTS,
+         .help = "about how many launches a side would decide an unsure case"},
+        {"base_launches", "", get_base_launches, .audience = FOR_SCRIPTS},
+        {"base_median_ns", "Base", get_base_median, .width = 7, .drop_rank = 2,
+         .help = "the median of the base"},
+        {"base_allocated_bytes", "", get_base_allocated, .audience = FOR_SCRIPTS},
+        {"allocation_change", "", get_allocation_change, .audience = FOR_SCRIPTS, .left = true},
+    };
+    page_add_columns(page, columns, COUNT_OF(columns));
+}
+
+static Audience only_if(bool is_useful, Audience audience)
+{
+    return is_useful ? audience : FOR_SCRIPTS;
+}
+
+void bench_add_case_columns(Page *page, const BenchState *state)
+{
+    int job_width = 4;
+    bool has_allocations = false;
+    for (size_t row = 0; row < state->comparison.pairs.count; row++) {
+        const char *label = bench_job_label(case_of(page, row)->job);
+        job_width = MAX(job_width, MIN(display_width(slice_of(label)), (int)WIDEST_JOB));
+        has_allocations |= !isnan(subject_of(page, row)->allocated);
+    }
+    bool compares = state->compares;
+    bool is_crowded = state->several_jobs;
+    const Column name = {"name", "Case", get_name, .left = true};
+    const Column figures[] = {
+        {"median_ns", "Median", get_median, .width = 7, .drop_rank = compares && is_crowded,
+         .help = "of all iterations"},
+        {"median_low_ns", "", get_median_low, .audience = FOR_SCRIPTS},
+        {"median_high_ns", "", get_median_high, .audience = FOR_SCRIPTS},
+        {"quartile_ns", "Quartile", get_quartile, .width = 9, .drop_rank = 3,
+         .audience = only_if(!compares, FOR_ALL), .help = "the lower quartile of a typical launch"},
+        {"mean_ns", "", get_mean, .audience = FOR_SCRIPTS},
+        {"samples", "", get_samples, .audience = FOR_SCRIPTS},
+        {"launches", "Launches", get_launches, .width = 9, .drop_rank = compares ? 5 : 2,
+         .help = "processes that measured it"},
+        {"allocated_bytes", "Alloc", get_allocated, .width = 8, .drop_rank = compares && is_crowded,
+         .audience = only_if(has_allocations, FOR_ALL),
+         .help = "bytes for one operation; ▲ and ▼ mark a change"},
+        {"doubts", "Doubts", get_doubts, .width = DOUBTS_WIDTH, .left = true,
+         .audience = only_if(state->comparison.doubts, FOR_ALL),
+         .help = "why to doubt the figures; the detail explains each"},
+        {"job", "Job", get_job, .width = job_width, .left = true,
+         .audience = only_if(state->several_jobs, FOR_ALL)},
+        {"class", "", get_class, .audience = FOR_SCRIPTS, .left = true},
+        {"parameters", "", get_parameters, .audience = FOR_SCRIPTS, .left = true},
+        {"parameter", "", get_parameter, .audience = FOR_SCRIPTS, .rising = true},
+    };
+    const Column spread[] = {
+        {"margin", "±", get_margin, .width = 6, .audience = FOR_PEOPLE,
+         .help = "how far the median's 90% interval reaches"},
+        {"shape", "Shape", get_shape, .width = SHAPE_WIDTH, .audience = FOR_PEOPLE, .left = true,
+         .drop_rank = is_crowded && has_allocations && state->comparison.doubts,
+         .help = "a histogram of the iterations, from the fastest to the slowest"},
+    };
+    page_add_columns(page, &name, 1);
+    if (compares)
+        add_comparison_columns(page, state);
+    page_add_columns(page, figures, 1);
+    page_add_columns(page, spread, compares ? 0 : COUNT_OF(spread));
+    page_add_columns(page, figures + 1, COUNT_OF(figures) - 1);
+}

@@ -1,0 +1,71 @@
+/* What the files of the Bench view share. */
+#pragma once
+
+#include "model/analysis/bench_gates.h"
+#include "model/analysis/bench_history.h"
+#include "model/core/number.h"
+#include "views/bench/view.h"
+
+extern const Option OPTION_BENCH_JOB, OPTION_BENCH_BASE_JOB, OPTION_BENCH_GROUP,
+    OPTION_BENCH_HISTORY;
+
+typedef struct {
+    const char *name;
+    IdList members; /* of comparison.pairs */
+} BenchGroup;
+
+typedef ARRAY(BenchHistory) BenchHistories;
+
+typedef struct {
+    BenchRules rules;
+    BenchPool subject, base;
+    BenchSeriesList subjects, bases; /* the series that the options keep */
+    bool compares;
+    const BenchJob *base_job;   /* with --base-job */
+    BenchComparison comparison; /* when nothing is compared, each pair has only a subject */
+    bool several_jobs;
+    IdList order; /* of the pairs, as they are listed */
+    ARRAY(BenchGroup) groups;
+
+    BenchMarks marks;         /* for every history; add them before the histories are built */
+    BenchPool everything;     /* with --history: the reports of both sides */
+    BenchSeriesList followed; /* the series that have a history */
+    BenchHistories histories; /* one for each of those */
+} BenchState;
+
+/* sides.c: pools the inputs, lists them on the page, and keeps the series that were asked for. */
+bool bench_choose_sides(Page *page, BenchState *state, Error *error);
+void bench_keep_series(const Page *page, const BenchPool *pool, BenchSeriesList *out);
+void bench_show_inputs(Page *page, const BenchPool *pool, bool as_base);
+
+/* cases.c */
+void bench_list_cases(Page *page, BenchState *state);
+const BenchPair *bench_pair_of_row(const Page *page, RowId row); /* NULL for a group */
+
+/* history.c */
+void bench_follow(Page *page, BenchState *state);
+void bench_list_history(Page *page, BenchState *state);
+void bench_describe_history(const BenchHistory *history, Lines *out);
+
+/* detail.c */
+void bench_describe_pair(const BenchState *state, const BenchPair *pair, Lines *out);
+
+/* summary.c: the headline, the facts, the warnings and the findings. */
+void bench_summarise_page(Page *page, const BenchState *state);
+
+/* words.c */
+typedef struct {
+    BenchDoubt doubt;
+    const char *word, *warning_id, *meaning;
+} DoubtWords;
+
+extern const DoubtWords doubt_words[]; /* ends with a zeroed row */
+void bench_add_doubts(Text *out, unsigned doubts, const char *separator);
+const char *bench_job_label(const BenchJob *job);
+const char *bench_identity(const BenchState *state, const BenchSeries *series, Text *scratch);
+Tone bench_change_tone(BenchChange change);
+Shown show_ratio(double ratio);
+Shown show_date(int64_t date); /* 2026-03-05 03:03 */
+void bench_add_histogram(Text *out, Sorted values, Bounds scale, size_t width);
+/* A glyph for each value, or for each few when they exceed the width; a blank for NaN. */
+void bench_add_levels(Text *out, const double *values, size_t count, Bounds scale, size_t width);

@@ -1,0 +1,257 @@
+/* What the Bench page says above its rows, to scripts, and to the overview. */
+#include <math.h>
+#include <string.h>
+
+#include "views/bench/columns.h"
+#include "views/inputs.h"
+
+static void add_side_name(Text *out, const BenchPool *pool)
+{
+    if (pool->inputs.count == 1)
+        text_add(out, input_short_name(pool->inputs.items[0]));
+    else
+        text_add(out, show_counted((double)pool->inputs.count, "report").text);
+}
+
+static void name_inputs(Page *page, const BenchState *state)
+{
+    bench_show_inputs(page, &state->subject, false);
+    bench_show_inputs(page, &state->base, true);
+    Text text = {0};
+    add_side_name(&text, &state->subject);
+    if (state->compares)
+        text_add(&text, "  against  ");
+    if (state->base_job)
+        text_printf(&text, "job %s%s", bench_job_label(state->base_job),
+                    state->base.inputs.count ? " of " : "");
+    if (state->base.inputs.count || (state->compares && !state->base_job))
+        add_side_name(&text, &state->base);
+    page->subtitle = arena_strdup(&page->arena, text_str(&text));
+    text_free(&text);
+}
+
+/* Appends "5 launches" or "1 to 5 launches". */
+static void add_launch_range(Text *out, const BenchSeriesList *list)
+{
+    size_t least = SIZE_MAX;
+    size_t most = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        size_t count = list->items[i]->launches.count;
+        least = count ? MIN(least, count) : least;
+        most = MAX(most, count);
+    }
+    if (least < most)
+        text_printf(out, "%zu to ", least);
+    text_add(out, show_counted((double)most, "launch").text);
+}
+
+static void say_pooling(Page *page, const BenchPool *pool, const char *label)
+{
+    enum { ROOM = 42 };
+    size_t most = 0;
+    for (size_t i = 0; i < pool->series.count; i++)
+        most = MAX(most, pool->series.items[i].runs.count);
+    if (most < 2)
+        return;
+    Text names = {0};
+    for (size_t i = 0; i < pool->inputs.count; i++) {
+        const char *name = input_short_name(pool->inputs.items[i]);
+        text_separate(&names, ", ");
+        if (i && names.len + strlen(name) > ROOM) {
+            text_add(&names, "…");
+            break;
+        }
+        text_add(&names, name);
+    }
+    lines_add_fact(&page->headline, label, "%zu reports as replicates: %s", pool->inputs.count,
+                   text_str(&names));
+    text_free(&names);
+}
+
+static void summarise_list(Page *page, const BenchState *state)
+{
+    Text text = {0};
+    add_launch_range(&text, &state->subjects);
+    lines_add_fact(&page->headline, "Bench", "%s, %s each",
+                   show_counted((double)state->subjects.count, "case").text, text_str(&text));
+    text_free(&text);
+    size_t failed = state->comparison.changes[BENCH_FAILED];
+    if (failed)
+        lines_extend(&page->headline, TONE_BAD, ", %s failed", show_count((double)failed).text);
+    const BenchReport *report = state->subject.inputs.items[0]->bench;
+    if (*report->runtime && !state->several_jobs && state->subjects.count) {
+        Slice runtime = slice_of(bench_runtime(report, state->subjects.items[0]->first->job));
+        lines_extend(&page->headline, TONE_PLAIN, ", %.*s", (int)slice_find(runtime, " ("),
+                     runtime.data);
+    }
+    page_add_fact(page, "failed", cell_count(failed));
+}
+
+static void summarise_comparison(Page *page, const BenchState *state)
+{
+    const BenchComparison *comparison = &state->comparison;
+    Lines *headline = &page->headline;
+    lines_add_fact(headline, "Bench", "%s",
+                   show_counted((double)comparison->pairs.count, "case").text);
+    const char *separator = ": ";
+    for (BenchChange change = 0; change < BENCH_CHANGE_COUNT; change++) {
+        size_t count = comparison->changes[change];
+        page_add_fact(page, bench_change_name(change), cell_count(count));
+        if (!count)
+            continue;
+        lines_extend(headline, TONE_PLAIN, "%s", separator);
+        lines_extend(headline, bench_change_tone(change), "%s %s", show_count((double)count).text,
+                     bench_change_name(change));
+        separator = ", ";
+    }
+    Text text = {0};
+    add_launch_range(&text, &state->subjects);
+    text_add(&text, " against ");
+    add_launch_range(&text, &state->bases);
+    lines_add_fact(headline, "Judged", "%s, at a threshold of %g%%", text_str(&text),
+                   state->rules.threshold * 100);
+    text_free(&text);
+    page_add_fact(page, "threshold", cell_of(CELL_SHARE, state->rules.threshold));
+    page_add_fact(page, "more_allocations", cell_count(comparison->allocations[ALLOCATION_MORE]));
+    if (comparison->lone_launches)
+        page_warn(page, "bench.one-launch",
+                  "%s with one launch on a side, where noise between launches cannot be measured; "
+                  "%g%% is assumed, so only a large change shows. Run with --launchCount 5, or "
+                  "give several reports a side",
+                  show_counted((double)comparison->lone_launches, "case").text,
+                  state->rules.launch_noise * 100);
+}
+
+static void warn_of_shared_runs(Page *page, const BenchComparison *comparison)
+{
+    for (size_t i = 0; i < comparison->pairs.count; i++) {
+        const BenchPair *pair = &comparison->pairs.items[i];
+        for (size_t a = 0; pair->base && pair->subject && a < pair->subject->runs.count; a++) {
+            BenchRun run = pair->subject->runs.items[a];
+            for (size_t b = 0; run.result->least < run.result->most && b < pair->base->runs.count;
+                 b++) {
+                if (bench_same_run(run, pair->base->runs.items[b])) {
+                    page_warn(page, "bench.both-sides",
+                              "a run in %s stands on both sides, so it is compared with itself",
+                              run.input->name);
+                    return;
+                }
+            }
+        }
+    }
+}
+
+static void warn_of_doubts(Page *page, const BenchComparison *comparison)
+{
+    for (const DoubtWords *words = doubt_words; words->doubt; words++) {
+        const BenchPair *first = NULL;
+        size_t count = 0;
+        for (size_t i = 0; words->warning_id && i < comparison->pairs.count; i++)
+            if ((comparison->pairs.items[i].doubts & words->doubt) && count++ == 0)
+                first = &comparison->pairs.items[i];
+        if (count == 1)
+            page_warn(page, words->warning_id, "%s: %s",
+                      bench_pair_series(first)->first->short_name, words->meaning);
+        else if (count)
+            page_warn(page, words->warning_id, "%s: %s", show_counted((double)count, "case").text,
+                      words->meaning);
+    }
+}
+
+static Finding *add_finding(Page *page, const BenchSeries *series, Tone tone, Text *text)
+{
+    Text name = {0};
+    Finding *finding =
+        page_add_finding(page, tone, "%s %s", series->first->short_name, text_str(text));
+    finding->select = arena_strdup(&page->arena, bench_identity(page->state, series, &name));
+    text_free(&name);
+    text_clear(text);
+    return finding;
+}
+
+static void find_changes(Page *page, const BenchComparison *comparison)
+{
+    static const BenchChange changes[] = {BENCH_SLOWER, BENCH_FASTER};
+    Text text = {0};
+    for (size_t i = 0; i < COUNT_OF(changes); i++) {
+        const BenchPair *pair = bench_largest_change(comparison, changes[i]);
+        if (!pair)
+            continue;
+        text_add(&text, "takes ");
+        bench_describe_ratio(pair, &text);
+        add_finding(page, pair->subject, bench_change_tone(changes[i]), &text);
+    }
+    const BenchPair *grown = bench_largest_growth(comparison);
+    if (grown) {
+        text_printf(&text, "allocates %s, up from %s", show_bytes(grown->subject->allocated).text,
+                    show_bytes(grown->base->allocated).text);
+        add_finding(page, grown->subject, TONE_BAD, &text);
+    }
+    text_free(&text);
+}
+
+static void find_slowest(Page *page, const BenchState *state)
+{
+    const BenchSeries *slowest = NULL;
+    for (size_t i = 0; i < state->subjects.count; i++) {
+        const BenchSeries *series = state->subjects.items[i];
+        if (series->launches.count && (!slowest || series->median > slowest->median))
+            slowest = series;
+    }
+    if (!slowest)
+        return;
+    Text text = {0};
+    text_printf(&text, "%s %s", state->subjects.count > 1 ? "is the slowest case, at" : "takes",
+                show_duration(slowest->median).text);
+    add_finding(page, slowest, TONE_PLAIN, &text);
+    text_free(&text);
+}
+
+static void summarise_history(Page *page, const BenchState *state)
+{
+    size_t stepped = 0;
+    for (size_t i = 0; i < state->histories.count; i++) {
+        const BenchPoint *point = state->histories.items[i].last_step;
+        if (!point || stepped++)
+            continue;
+        Text text = {0};
+        text_printf(&text, "became %s with %s", bench_change_name(point->step.change),
+                    input_short_name(point->run.input));
+        Finding *finding = add_finding(page, state->followed.items[i],
+                                       bench_change_tone(point->step.change), &text);
+        finding->option = &OPTION_BENCH_HISTORY;
+        finding->value = "";
+        text_free(&text);
+    }
+    if (!query_has(&page->query, &OPTION_BENCH_HISTORY)) {
+        say_pooling(page, &state->subject, "Pooled");
+        say_pooling(page, &state->base, "Base");
+        return;
+    }
+    lines_add_fact(&page->headline, "History", "%s; %s of %s stepped by over %g%%",
+                   show_counted((double)state->everything.inputs.count, "report").text,
+                   show_count((double)stepped).text,
+                   show_counted((double)state->histories.count, "case").text,
+                   state->rules.threshold * 100);
+    page_add_fact(page, "stepped", cell_count(stepped));
+}
+
+void bench_summarise_page(Page *page, const BenchState *state)
+{
+    const BenchComparison *comparison = &state->comparison;
+    bool lists_history = query_has(&page->query, &OPTION_BENCH_HISTORY);
+    name_inputs(page, state);
+    page_add_fact(page, "cases", cell_count(comparison->pairs.count));
+    page->lead_lines = 1;
+    if (state->compares) {
+        summarise_comparison(page, state);
+        warn_of_shared_runs(page, comparison);
+        find_changes(page, comparison);
+    } else if (!lists_history) {
+        summarise_list(page, state);
+        find_slowest(page, state);
+    }
+    summarise_history(page, state);
+    if (state->compares || !lists_history)
+        warn_of_doubts(page, comparison);
+}

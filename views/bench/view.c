@@ -1,0 +1,189 @@
+#include "views/bench/view.h"
+
+#include <string.h>
+
+#include "views/bench/state.h"
+
+const Option OPTION_BENCH_JOB = {"job", VALUE_TEXT, "PAT", "only the jobs that match",
+                                 .shared = true};
+const Option OPTION_BENCH_BASE_JOB = {"base-job", VALUE_TEXT, "PAT",
+                                      "gate: compare the other jobs with this one", .gate = true};
+const Option OPTION_BENCH_GROUP = {"group", VALUE_CHOICE, "BY",
+                                   "group by class, method, parameter or job",
+                                   .choices = "class|method|parameter|job"};
+const Option OPTION_BENCH_HISTORY = {"history", VALUE_NONE,
+                                     .help = "each case through all reports, with its steps"};
+/* These are shared so that the overview judges by the same rules. */
+static const Option threshold = {"threshold", VALUE_PERCENT, "PCT",
+                                 "a smaller change in time is the same (5%)", .shared = true};
+static const Option allocation_threshold = {"alloc-threshold", VALUE_PERCENT, "PCT",
+                                            "the same for allocated bytes (2%)", .shared = true};
+static const Option noise_floor = {"noise-floor", VALUE_NUMBER, "NS",
+                                   "a smaller difference in ns is the same (1)", .shared = true};
+static const Option launch_noise = {"launch-noise", VALUE_PERCENT, "PCT",
+                                    "assumed deviation between launches, with too few (10%)",
+                                    .shared = true};
+static const Option accept = {"accept",
+                              VALUE_CHOICE,
+                              "WHAT",
+                              "let unsure, failed or removed cases, or more allocations, pass",
+                              "unsure|failed|removed|allocations",
+                              .repeats = true,
+                              .shared = true};
+
+static void free_state(void *pointer)
+{
+    BenchState *state = pointer;
+    bench_pool_free(&state->subject);
+    bench_pool_free(&state->base);
+    bench_pool_free(&state->everything);
+    for (size_t i = 0; i < state->groups.count; i++)
+        ARRAY_FREE(state->groups.items[i].members);
+    for (size_t i = 0; i < state->histories.count; i++)
+        ARRAY_FREE(state->histories.items[i].points);
+    ARRAY_FREE(state->subjects);
+    ARRAY_FREE(state->bases);
+    ARRAY_FREE(state->comparison.pairs);
+    ARRAY_FREE(state->order);
+    ARRAY_FREE(state->groups);
+    ARRAY_FREE(state->marks);
+    ARRAY_FREE(state->followed);
+    ARRAY_FREE(state->histories);
+    free(state);
+}
+
+static bool read_rules(const Query *query, BenchRules *rules, Error *error)
+{
+    BenchRules usual = BENCH_DEFAULT_RULES;
+    *rules = (BenchRules){query_number(query, &threshold, usual.threshold),
+                          query_number(query, &noise_floor, usual.floor_ns),
+                          query_number(query, &launch_noise, usual.launch_noise),
+                          query_number(query, &allocation_threshold, usual.allocation_threshold)};
+    if (rules->floor_ns < 0)
+        return error_set(error, "--noise-floor takes nanoseconds, 0 or more");
+    return rules->launch_noise <= 1 ||
+           error_set(error, "--launch-noise takes a percentage up to 100");
+}
+
+static bool accepts(const Query *query, const char *what)
+{
+    const char *value = NULL;
+    for (size_t n = 0; (value = query_nth(query, &accept, n)); n++)
+        if (strcmp(value, what) == 0)
+            return true;
+    return false;
+}
+
+static void run_gates(Page *page, const BenchComparison *comparison)
+{
+    const Query *query = &page->query;
+    BenchAccepted accepted = {accepts(query, "failed"), accepts(query, "removed"),
+                              accepts(query, "unsure")};
+    ARRAY_PUSH(page->verdicts, bench_gate_time(comparison, accepted, &page->arena));
+    bool measured = comparison->allocations[ALLOCATION_UNMEASURED] < comparison->pairs.count;
+    if ((measured || query_has(query, &allocation_threshold)) && !accepts(query, "allocations"))
+        ARRAY_PUSH(page->verdicts, bench_gate_allocations(comparison, accepted, &page->arena));
+}
+
+/* Without a base every pair is "added"; a failure is the one change that still means something. */
+static void compare(BenchState *state)
+{
+    state->comparison =
+        bench_compare(&state->subjects, &state->bases,
+                      state->base_job ? PAIR_ANY_JOBS : PAIR_SAME_JOBS, &state->rules);
+    for (size_t i = 1; i < state->comparison.pairs.count; i++)
+        state->several_jobs |=
+            strcmp(bench_pair_series(&state->comparison.pairs.items[i])->first->job->key,
+                   bench_pair_series(&state->comparison.pairs.items[0])->first->job->key) != 0;
+}
+
+static bool build(Page *page, Error *error)
+{
+    const Query *query = &page->query;
+    BenchState *state = page->state = xcalloc(1, sizeof *state);
+    page->free_state = free_state;
+    if (!read_rules(query, &state->rules, error) || !bench_choose_sides(page, state, error))
+        return false;
+    if (!state->subject.inputs.count) {
+        page->lacks_input = true;
+        page->empty =
+            state->base.inputs.count
+                ? "Only the base has a BenchmarkDotNet report; give one as the subject too."
+                : "No BenchmarkDotNet report is loaded. Make one with `dotnet run -c "
+                  "Release -- --filter '*' --exporters json`, and open "
+                  "BenchmarkDotNet.Artifacts/results.";
+        return true;
+    }
+    compare(state);
+    bench_follow(page, state);
+    page->empty = state->subject.series.count ? "No case matches." : "The report has no cases.";
+    if (query_has(query, &OPTION_BENCH_HISTORY))
+        bench_list_history(page, state);
+    else
+        bench_list_cases(page, state);
+    bench_summarise_page(page, state);
+    if (state->compares)
+        run_gates(page, &state->comparison);
+    else if (query_has(query, &threshold) && !query_has(query, &OPTION_BENCH_HISTORY))
+        page_warn(page, "bench.no-base", "nothing was judged; give --base or --base-job");
+    return true;
+}
+
+static bool choose_base_job(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    const BenchState *state = page->state;
+    if (query_has(&page->query, &OPTION_BENCH_BASE_JOB)) {
+        query_unset(&jump->query, &OPTION_BENCH_BASE_JOB);
+        return true;
+    }
+    const BenchPair *pair = row == ROOT_ROW || query_has(&page->query, &OPTION_BENCH_HISTORY)
+                                ? NULL
+                                : bench_pair_of_row(page, row);
+    if (!pair || !state->several_jobs) {
+        text_add(message, state->several_jobs ? "Move to a case first."
+                                              : "There is no other job. To compare reports, press "
+                                                "b on one in the overview.");
+        return false;
+    }
+    const BenchJob *job = (pair->base ? pair->base : pair->subject)->first->job;
+    query_set(&jump->query, &OPTION_BENCH_BASE_JOB, job->id);
+    return true;
+}
+
+static const Option *const options[] = {
+    &threshold,
+    &allocation_threshold,
+    &accept,
+    &noise_floor,
+    &launch_noise,
+    &OPTION_BENCH_BASE_JOB,
+    &OPTION_BENCH_JOB,
+    &OPTION_FILTER,
+    &OPTION_BENCH_GROUP,
+    &OPTION_BENCH_HISTORY,
+    &OPTION_SUBJECT,
+    &OPTION_BASELINE,
+    NULL,
+};
+
+static const ViewKey keys[] = {
+    {'a', KEY_CYCLES, &OPTION_BENCH_GROUP, "group",
+     .help = "group by class, method, parameter, job or nothing"},
+    {'H', KEY_CYCLES, &OPTION_BENCH_HISTORY, "history", .help = "each case through all reports"},
+    {'b', KEY_ACTS, .help = "compare the other jobs with this row's job, or stop",
+     .act = choose_base_job},
+    {'t', KEY_PROMPTS, &threshold, .help = "set the threshold"},
+    {0},
+};
+
+const View bench_view = {
+    .command = "bench",
+    .title = "Bench",
+    .digit = '5',
+    .arguments = "REPORT...",
+    .purpose = "BenchmarkDotNet results, and with --base whether they regressed",
+    .options = options,
+    .keys = keys,
+    .feeds_overview = true,
+    .build = build,
+};

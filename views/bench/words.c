@@ -1,0 +1,111 @@
+/* How the Bench view spells and draws its figures. */
+#include <math.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "views/bench/state.h"
+
+enum { WIDEST_HISTOGRAM = 64, LEVELS = 8 };
+
+const DoubtWords doubt_words[] = {
+    {DOUBT_TAIL, "tail", "bench.tail",
+     "the slow iterations changed and the fast ones did not; look for pauses or contention"},
+    {DOUBT_DEBUG, "debug", NULL, "a debug build, or a debugger was attached; use -c Release"},
+    {DOUBT_MACHINE, "machine", "bench.machine",
+     "measured on different machines or systems; run all reports on one"},
+    {DOUBT_RUNTIME, "runtime", "bench.runtime",
+     "measured on different runtimes, so a change may be the runtime's"},
+    {DOUBT_JOB, "job", "bench.job", "the two sides ran different jobs"},
+    {DOUBT_STEP, "step", "bench.step",
+     "the time stepped between the pooled reports, so they are not alike; see --history"},
+    {DOUBT_DRIFT, "drift", "bench.drift",
+     "the time drifted through the launch and reached no steady state; raise --warmupCount"},
+    {DOUBT_MODES, "modes", "bench.modes",
+     "the times fall into several modes, so one figure tells only part"},
+    {DOUBT_FEW, "few", "bench.few-samples",
+     "too few samples, under 5 a launch; raise --iterationCount"},
+    {DOUBT_JOINED, "joined", "bench.joined-launches",
+     "the report does not part its launches, so they count as one; use --exporters json"},
+    {0},
+};
+
+void bench_add_doubts(Text *out, unsigned doubts, const char *separator)
+{
+    size_t start = out->len;
+    for (const DoubtWords *words = doubt_words; words->doubt; words++) {
+        if (doubts & words->doubt) {
+            text_add(out, out->len > start ? separator : "");
+            text_add(out, words->word);
+        }
+    }
+}
+
+const char *bench_job_label(const BenchJob *job)
+{
+    return *job->name ? job->name : *job->runtime ? job->runtime : job->id;
+}
+
+const char *bench_identity(const BenchState *state, const BenchSeries *series, Text *scratch)
+{
+    if (!state->several_jobs)
+        return series->first->name;
+    text_printf(scratch, "%s [%s]", series->first->name, series->first->job->id);
+    return text_str(scratch);
+}
+
+Tone bench_change_tone(BenchChange change)
+{
+    static const Tone tones[] = {
+        [BENCH_SLOWER] = TONE_BAD,  [BENCH_FAILED] = TONE_BAD,   [BENCH_REMOVED] = TONE_DOUBT,
+        [BENCH_FASTER] = TONE_GOOD, [BENCH_UNSURE] = TONE_DOUBT, [BENCH_ADDED] = TONE_ACCENT,
+        [BENCH_SAME] = TONE_PLAIN,
+    };
+    return tones[change];
+}
+
+Shown show_ratio(double ratio)
+{
+    Shown shown = {"-"};
+    if (ratio >= 9999.5 || (ratio < 0.0095 && ratio > 0))
+        snprintf(shown.text, sizeof shown.text, "%.1g", ratio);
+    else if (!isnan(ratio))
+        snprintf(shown.text, sizeof shown.text, "%.*f", ratio < 9.995 ? 2 : ratio < 99.95, ratio);
+    return shown;
+}
+
+Shown show_date(int64_t date)
+{
+    Shown shown = {"-"};
+    time_t seconds = (time_t)date;
+    struct tm parts;
+    if (gmtime_r(&seconds, &parts))
+        strftime(shown.text, sizeof shown.text, "%Y-%m-%d %H:%M", &parts);
+    return shown;
+}
+
+static size_t step_of(double value, Bounds scale, size_t steps)
+{
+    double place = scale.high > scale.low ? (value - scale.low) / (scale.high - scale.low) : 0;
+    return (size_t)fmin(fmax(place, 0) * (double)steps, (double)steps - 1);
+}
+
+void bench_add_histogram(Text *out, Sorted values, Bounds scale, size_t width)
+{
+    double bins[WIDEST_HISTOGRAM] = {0};
+    width = MIN(width, (size_t)WIDEST_HISTOGRAM);
+    for (size_t i = 0; i < values.count; i++)
+        bins[step_of(values.values[i], scale, width)]++;
+    text_add_sparkline(out, bins, width);
+}
+
+void bench_add_levels(Text *out, const double *values, size_t count, Bounds scale, size_t width)
+{
+    static const char *const glyphs[LEVELS] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    width = MIN(width, count);
+    for (size_t cell = 0; cell < width; cell++) {
+        double highest = NAN;
+        for (size_t i = cell * count / width; i < (cell + 1) * count / width; i++)
+            highest = fmax(highest, values[i]);
+        text_add(out, isnan(highest) ? " " : glyphs[step_of(highest, scale, LEVELS)]);
+    }
+}
