@@ -115,14 +115,18 @@ Verdict bench_gate_time(const BenchComparison *comparison, BenchAccepted accepte
         list_open(comparison, (BenchAccepted){0}, false, ": ", &reason);
         text_add(&reason, "; give reports of the same benchmarks, and check --filter and --job");
     } else {
-        text_printf(&reason, "none of %s shown slower by over %g%%", judged.text, percent);
+        text_printf(&reason, "0 of %s shown slower by over %g%%", judged.text, percent);
         if (!list_open(comparison, accepted, false, ", but ", &reason))
             status = STATUS_PASS;
         if (comparison->changes[BENCH_UNSURE] && !accepted.unsure)
             advise_launches(comparison, &reason);
         list_open(comparison, accepted, true, "; accepted ", &reason);
-        text_add(&reason, status == STATUS_PASS ? "" : "; --accept lets such cases pass");
+        text_add(&reason, status == STATUS_PASS ? "" : "; --accept lets them pass");
     }
+    if (comparison->lone_launches)
+        text_add(&reason, "; with one launch, the noise between launches is assumed");
+    if (comparison->doubts & DOUBT_DEBUG)
+        text_add(&reason, "; a debug build was measured");
     if (comparison->doubts & DOUBT_MACHINE)
         text_add(&reason, "; the machines differ");
     return conclude("bench.time", status, &reason, arena);
@@ -147,7 +151,7 @@ Verdict bench_gate_allocations(const BenchComparison *comparison, BenchAccepted 
     } else if (!measured) {
         text_add(&reason, "no case has allocations on both sides; run both with --memory");
     } else {
-        text_printf(&reason, "none of %s shown to allocate over %g%% more", cases.text, percent);
+        text_printf(&reason, "0 of %s shown to allocate over %g%% more", cases.text, percent);
         status = counts[ALLOCATION_UNSURE] && !accepted.unsure ? STATUS_INCONCLUSIVE : STATUS_PASS;
         if (counts[ALLOCATION_UNSURE])
             text_printf(&reason,

@@ -121,6 +121,9 @@ static size_t launches_to_decide(const Trial *trial, const Side *x, const Side *
     double gap = fmin(fabs(shift - limits.low), fabs(shift - limits.high));
     double z = stats_normal_limit(BENCH_ALPHA / (inside ? 1 : (double)trial->comparisons));
     double deviation = deviation_of(x, y, trial->scratch + x->logs.count + y->logs.count);
+    /* A shift that seems to lie at a limit is not known that closely. */
+    double error = deviation * sqrt(1 / (double)x->logs.count + 1 / (double)y->logs.count);
+    gap = fmax(gap, fmin(error, limits.high));
     double needed = ceil(2 * pow((z + Z_FOR_80_PERCENT) * deviation / gap, 2));
     double more = ceil(1.5 * (double)MIN(x->logs.count, y->logs.count));
     return (size_t)fmin(fmax(needed, fmax(more, FEWEST_LAUNCHES_ADVISED)), MOST_LAUNCHES_ADVISED);
@@ -173,9 +176,21 @@ static BenchJudgement judge_figure(const Trial *trial, Figure figure)
     return result;
 }
 
-static bool moved_apart(BenchChange slow_end, BenchChange quartile)
+static double ratio_of(const Trial *trial, Figure figure)
 {
-    return (slow_end == BENCH_SLOWER || slow_end == BENCH_FASTER) && slow_end != quartile;
+    Side x = side_of(trial->subject, figure, SMALLEST_NS, trial->scratch);
+    Side y = side_of(trial->base, figure, SMALLEST_NS, trial->scratch + trial->subject.count);
+    return fmin(x.least_ns, y.least_ns) > 0 ? exp(stats_shift(x.logs, y.logs)) : NAN;
+}
+
+/* When the quartiles moved as far, and only missed a verdict, the change is not in the tail. */
+static bool moved_apart(const Trial *trial, Figure figure, double ratio,
+                        const BenchJudgement *quartiles)
+{
+    if (!(fabs(log(ratio / quartiles->ratio)) > log1p(trial->rules->threshold)))
+        return false;
+    BenchChange change = judge_figure(trial, figure).change;
+    return (change == BENCH_SLOWER || change == BENCH_FASTER) && change != quartiles->change;
 }
 
 BenchJudgement bench_judge(BenchLaunches subject, BenchLaunches base, const BenchRules *rules,
@@ -184,16 +199,10 @@ BenchJudgement bench_judge(BenchLaunches subject, BenchLaunches base, const Benc
     Trial trial = {subject, base, rules, MAX(comparisons, 1),
                    xmalloc(2 * (subject.count + base.count), sizeof(double))};
     BenchJudgement result = judge_figure(&trial, OF_QUARTILE);
-    BenchJudgement medians = judge_figure(&trial, OF_MEDIAN);
-    BenchJudgement tails = judge_figure(&trial, OF_TAIL);
-    result.median_ratio = medians.ratio;
-    result.tail_ratio = tails.ratio;
-    /* When the quartiles moved as far, and only missed a verdict, the change is not in the tail. */
-    double apart = log1p(rules->threshold);
-    result.tail_only =
-        (moved_apart(medians.change, result.change) &&
-         fabs(log(medians.ratio / result.ratio)) > apart) ||
-        (moved_apart(tails.change, result.change) && fabs(log(tails.ratio / result.ratio)) > apart);
+    result.median_ratio = ratio_of(&trial, OF_MEDIAN);
+    result.tail_ratio = ratio_of(&trial, OF_TAIL);
+    result.tail_only = moved_apart(&trial, OF_MEDIAN, result.median_ratio, &result) ||
+                       moved_apart(&trial, OF_TAIL, result.tail_ratio, &result);
     free(trial.scratch);
     return result;
 }

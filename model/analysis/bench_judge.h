@@ -14,7 +14,7 @@ typedef struct {
     double allocation_threshold;
 } BenchRules;
 
-#define BENCH_DEFAULT_RULES ((BenchRules){0.05, 1, 0.10, 0.02})
+#define BENCH_DEFAULT_RULES ((BenchRules){0.05, 1, 0.10, 0.15})
 
 /* In the order of how much each needs a look. */
 typedef enum {

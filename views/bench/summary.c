@@ -111,6 +111,8 @@ static void summarise_comparison(Page *page, const BenchState *state)
     lines_add_fact(headline, "Judged", "%s, at a threshold of %g%%", text_str(&text),
                    state->rules.threshold * 100);
     text_free(&text);
+    if (comparison->lone_launches)
+        lines_extend(headline, TONE_DOUBT, "; %g%% noise assumed", state->rules.launch_noise * 100);
     page_add_fact(page, "threshold", cell_of(CELL_SHARE, state->rules.threshold));
     page_add_fact(page, "more_allocations", cell_count(comparison->allocations[ALLOCATION_MORE]));
     if (comparison->lone_launches)
