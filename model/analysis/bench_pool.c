@@ -5,7 +5,7 @@
 
 #include "model/core/map.h"
 
-enum { FEWEST_SAMPLES = 5, FEWEST_FOR_SHAPE = 10 };
+enum { FEWEST_SAMPLES = 5, FEWEST_FOR_SHAPE = 10, MANY_SAMPLES = 30 };
 /* Modes or a drift that are closer than this do not put a figure in doubt. */
 #define NOTABLE_RATIO 1.05
 #define NOTABLE_NS 0.5
@@ -74,7 +74,8 @@ static bool has_modes(Sorted all)
             continue;
         double widths =
             valley.low - stats_quantile(fast, 0.25) + stats_quantile(slow, 0.75) - valley.high;
-        if (valley.high - valley.low > 2 * widths)
+        /* A few values fall into clumps by chance. */
+        if (valley.high - valley.low > (all.count < MANY_SAMPLES ? 3 : 2) * widths)
             return true;
     }
     return false;

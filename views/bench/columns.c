@@ -8,8 +8,6 @@
 
 enum { SHAPE_WIDTH = 8, WIDEST_JOB = 12, DOUBTS_WIDTH = 6 };
 
-#define BLANK_CELL ((Cell){.type = CELL_UNKNOWN, .shown = ""})
-
 static const BenchGroup *group_of(const Page *page, RowId row)
 {
     const BenchState *state = page->state;
@@ -71,16 +69,7 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
     const BenchGroup *group = group_of(page, row);
     if (group)
         return (Cell){.type = CELL_TEXT, .text = group->name, .tone = TONE_STRONG};
-    const BenchCase *first = case_of(page, row);
-    /* Where there is little room the class goes first, since the arguments tell the rows apart. */
-    Slice path = slice_of(first->short_name);
-    path = slice_until(path, slice_find(path, "("));
-    size_t dot = slice_find_last(path, '.');
-    bool is_long = strlen(first->short_name) > 30;
-    return (Cell){.type = CELL_TEXT,
-                  .text = first->name,
-                  .shown = first->short_name,
-                  .brief = is_long && dot < path.len ? first->short_name + dot + 1 : NULL};
+    return bench_name_cell(case_of(page, row), scratch);
 }
 
 static Cell get_job(const Page *page, RowId row, Text *scratch)
@@ -88,7 +77,7 @@ static Cell get_job(const Page *page, RowId row, Text *scratch)
     const BenchJob *job = case_of(page, row)->job;
     if (!job->text)
         return BLANK_CELL;
-    return (Cell){.type = CELL_TEXT, .text = job->text, .shown = bench_job_label(job)};
+    return (Cell){.type = CELL_TEXT, .text = job->text, .shown = bench_job_label(page->state, job)};
 }
 
 static Cell get_class(const Page *page, RowId row, Text *scratch)
@@ -322,7 +311,7 @@ void bench_add_case_columns(Page *page, const BenchState *state)
     int job_width = 4;
     bool has_allocations = false;
     for (size_t row = 0; row < state->comparison.pairs.count; row++) {
-        const char *label = bench_job_label(case_of(page, row)->job);
+        const char *label = bench_job_label(state, case_of(page, row)->job);
         job_width = MAX(job_width, MIN(display_width(slice_of(label)), (int)WIDEST_JOB));
         has_allocations |= !isnan(subject_of(page, row)->allocated);
     }
@@ -353,10 +342,11 @@ void bench_add_case_columns(Page *page, const BenchState *state)
         {"parameter", "", get_parameter, .audience = FOR_SCRIPTS, .rising = true},
     };
     const Column spread[] = {
-        {"margin", "±", get_margin, .width = 6, .audience = FOR_PEOPLE,
-         .help = "how far the median's 90% interval reaches"},
+        {"margin", "±", get_margin, .width = 6,
+         .drop_rank = job_width > 8 && is_crowded && has_allocations && state->comparison.doubts,
+         .audience = FOR_PEOPLE, .help = "how far the median's 90% interval reaches"},
         {"shape", "Shape", get_shape, .width = SHAPE_WIDTH, .audience = FOR_PEOPLE, .left = true,
-         .drop_rank = is_crowded && has_allocations && state->comparison.doubts,
+
          .help = "a histogram of the iterations, from the fastest to the slowest"},
     };
     page_add_columns(page, &name, 1);

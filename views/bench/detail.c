@@ -118,11 +118,13 @@ static void describe_launches(const BenchSeries *series, const char *label, Boun
     size_t number = 0;
     for (size_t i = 0; i < series->runs.count; i++) {
         BenchRun run = series->runs.items[i];
-        if (series->runs.count > 1)
-            lines_add(out, TONE_QUIET, "%8s %s%s", "", run.input->name,
-                      run.result->launch_count ? "" : ": failed");
-        for (size_t n = 0; n < run.result->launch_count; n++)
+        if (!run.result->launch_count)
+            lines_add(out, TONE_BAD, "%26s  %s", "failed", input_short_name(run.input));
+        for (size_t n = 0; n < run.result->launch_count; n++) {
             describe_launch(&run.result->launches[n], ++number, scale, out);
+            if (series->runs.count > 1 && !n)
+                lines_extend(out, TONE_QUIET, "  %s", input_short_name(run.input));
+        }
     }
 }
 

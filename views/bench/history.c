@@ -7,7 +7,6 @@
 enum { TREND_WIDTH = 12, WIDE_TREND = 40 };
 /* A trend is drawn over at least this range, so that a steady time looks steady. */
 #define LEAST_TREND_RATIO 1.25
-#define BLANK_CELL ((Cell){.type = CELL_UNKNOWN, .shown = ""})
 
 /* A row is the index of a history in its low half, and for a point 1 + its index in the high. */
 static const BenchHistory *history_of(const Page *page, RowId row)
@@ -101,7 +100,7 @@ static void describe_step(const BenchPoint *point, Lines *out)
     if (!isnan(step->ratio))
         lines_extend(out, TONE_PLAIN, ", ratio %s (%s to %s),", show_ratio(step->ratio).text,
                      show_ratio(step->low).text, show_ratio(step->high).text);
-    lines_extend(out, TONE_PLAIN, " from %s", point->run.input->name);
+    lines_extend(out, TONE_PLAIN, " with %s", input_short_name(point->run.input));
 }
 
 void bench_describe_history(const BenchHistory *history, Lines *out)
@@ -122,6 +121,24 @@ void bench_describe_history(const BenchHistory *history, Lines *out)
     }
 }
 
+static void describe_runs(const BenchHistory *history, Lines *out)
+{
+    lines_add(out, TONE_QUIET, "%-16s %8s %8s  report, latest first", "Date", "quartile", "median");
+    for (size_t i = history->points.count; i-- > 0;) {
+        const BenchPoint *point = &history->points.items[i];
+        lines_add(out, TONE_PLAIN, "%-16s ", date_of(point).text);
+        if (point->mark)
+            lines_extend(out, TONE_ACCENT, "%s", point->mark->label);
+        else if (isnan(point->quartile))
+            lines_extend(out, TONE_BAD, "%17s  %s", "failed", input_short_name(point->run.input));
+        else
+            lines_extend(out, point->stepped ? bench_change_tone(point->step.change) : TONE_PLAIN,
+                         "%8s %8s  %s%s", show_duration(point->quartile).text,
+                         show_duration(point->run.result->median).text,
+                         input_short_name(point->run.input), point->stepped ? "  step" : "");
+    }
+}
+
 static void detail(const Page *page, RowId row, Lines *out)
 {
     Text title = {0};
@@ -129,19 +146,19 @@ static void detail(const Page *page, RowId row, Lines *out)
     text_free(&title);
     bench_describe_history(history_of(page, row), out);
     const BenchPoint *point = point_of(page, row);
-    if (is_case(page, row) || point->mark)
-        return;
-    lines_start_extras(out);
-    bench_describe(point->run.input, out);
+    if (is_case(page, row))
+        describe_runs(history_of(page, row), out);
+    else if (!point->mark)
+        bench_describe(point->run.input, out);
 }
 
 static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
     const BenchCase *first = series_of(page, row)->first;
     const BenchPoint *point = point_of(page, row);
-    Cell cell = {.type = CELL_TEXT, .text = first->name, .shown = first->short_name};
     if (is_case(page, row))
-        return cell;
+        return bench_name_cell(first, scratch);
+    Cell cell = {.type = CELL_TEXT, .text = first->name};
     text_add(scratch, date_of(point).text);
     text_separate(scratch, "  ");
     text_add(scratch, point->mark ? point->mark->label : point->run.input->name);
@@ -160,7 +177,7 @@ static Cell get_job(const Page *page, RowId row, Text *scratch)
     const BenchJob *job = series_of(page, row)->first->job;
     return (Cell){.type = CELL_TEXT,
                   .text = job->text,
-                  .shown = is_case(page, row) ? bench_job_label(job) : ""};
+                  .shown = is_case(page, row) ? bench_job_label(page->state, job) : ""};
 }
 
 static Cell get_median(const Page *page, RowId row, Text *scratch)

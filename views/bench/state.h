@@ -9,6 +9,8 @@
 extern const Option OPTION_BENCH_JOB, OPTION_BENCH_BASE_JOB, OPTION_BENCH_GROUP,
     OPTION_BENCH_HISTORY;
 
+#define BLANK_CELL ((Cell){.type = CELL_UNKNOWN, .shown = ""})
+
 typedef struct {
     const char *name;
     IdList members; /* of comparison.pairs */
@@ -24,7 +26,8 @@ typedef struct {
     const BenchJob *base_job;   /* with --base-job */
     BenchComparison comparison; /* when nothing is compared, each pair has only a subject */
     bool several_jobs;
-    IdList order; /* of the pairs, as they are listed */
+    bool jobs_share_runtime; /* so a runtime cannot stand for a generated id */
+    IdList order;            /* of the pairs, as they are listed */
     ARRAY(BenchGroup) groups;
 
     BenchMarks marks;         /* for every history; add them before the histories are built */
@@ -61,7 +64,8 @@ typedef struct {
 
 extern const DoubtWords doubt_words[]; /* ends with a zeroed row */
 void bench_add_doubts(Text *out, unsigned doubts, const char *separator);
-const char *bench_job_label(const BenchJob *job);
+const char *bench_job_label(const BenchState *state, const BenchJob *job);
+Cell bench_name_cell(const BenchCase *result, Text *scratch);
 const char *bench_identity(const BenchState *state, const BenchSeries *series, Text *scratch);
 Tone bench_change_tone(BenchChange change);
 Shown show_ratio(double ratio);

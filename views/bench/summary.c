@@ -22,7 +22,7 @@ static void name_inputs(Page *page, const BenchState *state)
     if (state->compares)
         text_add(&text, "  against  ");
     if (state->base_job)
-        text_printf(&text, "job %s%s", bench_job_label(state->base_job),
+        text_printf(&text, "job %s%s", bench_job_label(state, state->base_job),
                     state->base.inputs.count ? " of " : "");
     if (state->base.inputs.count || (state->compares && !state->base_job))
         add_side_name(&text, &state->base);

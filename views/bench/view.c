@@ -85,12 +85,27 @@ static void run_gates(Page *page, const BenchComparison *comparison)
         ARRAY_PUSH(page->verdicts, bench_gate_allocations(comparison, accepted, &page->arena));
 }
 
+static bool jobs_share_runtime(const BenchPool *pool)
+{
+    Map keys = {0};
+    bool shared = false;
+    for (size_t i = 0; i < pool->series.count && !shared; i++) {
+        const BenchJob *job = pool->series.items[i].first->job;
+        uint32_t *first = map_slot(&keys, hash_bytes(job->runtime, strlen(job->runtime), 0));
+        *first = *first == NO_ID ? (uint32_t)i : *first;
+        shared = *job->runtime && strcmp(job->key, pool->series.items[*first].first->job->key) != 0;
+    }
+    map_free(&keys);
+    return shared;
+}
+
 /* Without a base every pair is "added"; a failure is the one change that still means something. */
 static void compare(BenchState *state)
 {
     state->comparison =
         bench_compare(&state->subjects, &state->bases,
                       state->base_job ? PAIR_ANY_JOBS : PAIR_SAME_JOBS, &state->rules);
+    state->jobs_share_runtime = jobs_share_runtime(&state->subject);
     for (size_t i = 1; i < state->comparison.pairs.count; i++)
         state->several_jobs |=
             strcmp(bench_pair_series(&state->comparison.pairs.items[i])->first->job->key,

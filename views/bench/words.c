@@ -5,7 +5,7 @@
 
 #include "views/bench/state.h"
 
-enum { WIDEST_HISTOGRAM = 64, LEVELS = 8 };
+enum { WIDEST_HISTOGRAM = 64, LEVELS = 8, BRIEF_NAME_BYTES = 24 };
 
 const DoubtWords doubt_words[] = {
     {DOUBT_TAIL, "tail", "bench.tail",
@@ -40,9 +40,36 @@ void bench_add_doubts(Text *out, unsigned doubts, const char *separator)
     }
 }
 
-const char *bench_job_label(const BenchJob *job)
+const char *bench_job_label(const BenchState *state, const BenchJob *job)
 {
-    return *job->name ? job->name : *job->runtime ? job->runtime : job->id;
+    return !*job->name && *job->runtime && !state->jobs_share_runtime ? job->runtime : job->id;
+}
+
+/* For little room: without the class, and with the values of the parameters but not their names. */
+static void add_brief_name(const BenchCase *result, Text *out)
+{
+    text_add(out, *result->method ? result->method : result->short_name);
+    Slice rest = slice_of(*result->method ? result->parameters : "");
+    for (const char *mark = "("; rest.len; mark = ", ") {
+        Slice parameter = slice_until(rest, slice_find(rest, "&"));
+        size_t equals = slice_find(parameter, "=");
+        text_add(out, mark);
+        text_add_slice(out, slice_from(parameter, equals < parameter.len ? equals + 1 : 0));
+        rest = slice_from(rest, parameter.len + 1);
+        text_add(out, rest.len ? "" : ")");
+    }
+}
+
+Cell bench_name_cell(const BenchCase *result, Text *scratch)
+{
+    Slice type = slice_of(result->short_name);
+    type = slice_until(type, slice_find(type, ".") + 1);
+    text_add_slice(scratch, type);
+    add_brief_name(result, scratch);
+    return (Cell){.type = CELL_TEXT,
+                  .text = result->name,
+                  .shown = result->short_name,
+                  .brief = text_str(scratch) + (scratch->len > BRIEF_NAME_BYTES ? type.len : 0)};
 }
 
 const char *bench_identity(const BenchState *state, const BenchSeries *series, Text *scratch)

@@ -1,0 +1,33 @@
+"""The Bench pane at 80x24."""
+from tests.support.cli import SAMPLES
+from tests.support.screen import ScreenTest
+
+BENCH = SAMPLES / "bench"
+
+
+class BenchPane(ScreenTest):
+    def test_without_a_report_it_says_what_would_fill_it(self):
+        self.explore(SAMPLES / "json-default.nettrace.gz").press("5").wait_for("--exporters json")
+
+    def test_a_finding_leads_to_its_case_and_its_launches(self):
+        screen = self.explore(BENCH / "orders-after.json.gz", "--base", BENCH / "orders-before.json.gz")
+        screen.press("Down", "Enter").wait_for("[5 Bench]", "Total(1000)", "FAIL")
+        self.assertEqual(screen.selected(), "Shop.Orders.Find(Count: 1000)")
+        screen.press("Enter").wait_for("5 against 5 launches", "iterations in order")
+
+    def test_threshold_and_groups(self):
+        screen = self.explore(BENCH / "orders-after.json.gz", "--base", BENCH / "orders-before.json.gz")
+        screen.press("5", "t").type("900").press("Enter").wait_for("threshold of 900%")
+        screen.press("a", "a").wait_for("+ Shop.Orders.Export")
+
+    def test_a_job_becomes_the_base(self):
+        screen = self.explore(BENCH / "orders-jobs.json.gz")
+        screen.press("5").wait_for("Shape", "NoPGO")
+        screen.press("b").wait_for("against  job NoPGO", "Ratio")
+        self.assertIn("--base-job NoPGO", screen.copied("Y"))
+
+    def test_history(self):
+        screen = self.explore(BENCH / "history")
+        screen.press("5").wait_for("8 reports as replicates")
+        screen.press("H").wait_for("1 of 1 case stepped", "with run-6.json.gz")
+        screen.press("Right").wait_for("- Orders.Total", "run-1.json.gz")
