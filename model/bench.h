@@ -68,9 +68,9 @@ typedef struct {
     const char *os, *processor, *architecture;
     const char *runtime; /* of the program that launched the jobs */
     double cores;
-    bool is_debug; /* a debug build, or a debugger was attached */
-    int64_t date;  /* seconds since 1970. A title gives local time, which is taken as UTC */
+    int64_t date; /* seconds since 1970. A title gives local time, which is taken as UTC */
     BenchDateSource date_source;
+    bool is_debug; /* a debug build, or a debugger was attached */
     ARRAY(const BenchJob *) jobs;
     ARRAY(BenchCase) cases;
 } BenchReport;

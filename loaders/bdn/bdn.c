@@ -37,6 +37,8 @@ static bool is_cut_opening(Slice head)
 static bool is_broken_opening(Slice head)
 {
     head = slice_until(head, OPENING_BYTES);
+    if (slice_starts(head, "//") || slice_starts(head, "/*"))
+        head = slice_from(head, slice_find(head, "{"));
     Slice before_title = slice_until(head, slice_find(head, "Title"));
     Slice before_host = slice_until(head, slice_find(head, "HostEnvironmentInfo"));
     bool names_host = before_host.len < head.len && holds(before_host, "\"");

@@ -127,9 +127,9 @@ BenchHistory bench_history(const BenchSeries *series, const BenchMarks *marks,
     Stretches stretches = {0};
     for (size_t i = 0, count = 0; i < history.points.count; i++) {
         const BenchPoint *point = &history.points.items[i];
-        if (isnan(point->quartile))
-            continue;
         const BenchCase *result = point->run.result;
+        if (!result || !result->launch_count)
+            continue;
         double level = log(fmax(point->quartile, fmax(rules->floor_ns, 1e-9)));
         ARRAY_PUSH(stretches, (Stretch){i, count, result->launch_count,
                                         .log_sum = level * (double)result->launch_count});

@@ -204,7 +204,7 @@ static void add_report(BenchPool *pool, Map *by_key, const Input *input)
         *earlier = *earlier == NO_ID ? 0 : *earlier + 1;
         key += *earlier;
         uint32_t *index = map_slot(by_key, key);
-        if (*index == NO_ID) {
+        if (*index >= pool->series.count) {
             *index = (uint32_t)pool->series.count;
             ARRAY_PUSH(pool->series, (BenchSeries){.key = key});
         }

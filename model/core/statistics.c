@@ -7,7 +7,7 @@
 #include "model/core/sort.h"
 
 /* Up to here the count of all orderings fits in 64 bits. */
-enum { MOST_EXACT = 65, MOST_EXACT_PAIRS = (MOST_EXACT / 2) * (MOST_EXACT / 2 + 1) };
+enum { MOST_EXACT = 65 };
 enum { SHORT_SAMPLE = 48, MOST_BINOMIAL = 500 };
 /* A chance such as 1/20 must count as reaching 0.05. */
 #define ROUNDING (1 + 1e-9)
@@ -125,14 +125,14 @@ double stats_student_limit(double alpha, size_t freedom)
     return sqrt((double)freedom) * tan(angle.high);
 }
 
-/* chances[u] is P(U <= u) without ties. The ways to reach each U are the coefficients of a
- * Gaussian binomial, built one factor at a time. */
-static void exact_chances(size_t n, size_t m, double *chances)
+/* P(U <= u) without ties for each u; the caller frees them. The ways to reach each U are the
+ * coefficients of a Gaussian binomial, built one factor at a time. */
+static double *exact_chances(size_t n, size_t m)
 {
-    uint64_t ways[MOST_EXACT_PAIRS + 1];
     size_t pairs = n * m;
-    for (size_t u = 0; u <= pairs; u++)
-        ways[u] = u == 0;
+    uint64_t *ways = xcalloc(pairs + 1, sizeof *ways);
+    double *chances = xcalloc(pairs + 1, sizeof *chances);
+    ways[0] = 1;
     double all = 1;
     for (size_t i = 1; i <= n; i++) {
         for (size_t u = pairs; u >= m + i; u--)
@@ -146,6 +146,8 @@ static void exact_chances(size_t n, size_t m, double *chances)
         so_far += ways[u];
         chances[u] = (double)so_far / all;
     }
+    free(ways);
+    return chances;
 }
 
 RankTest stats_rank_test(Sorted x, Sorted y)
@@ -172,9 +174,9 @@ RankTest stats_rank_test(Sorted x, Sorted y)
     if (variance > 0)
         test.p_normal = fmin(1, 2 * normal_tail((fabs(u - pairs / 2) - 0.5) / sqrt(variance)));
     if (ties == 0 && x.count + y.count <= MOST_EXACT) {
-        double chances[MOST_EXACT_PAIRS + 1];
-        exact_chances(x.count, y.count, chances);
+        double *chances = exact_chances(x.count, y.count);
         test.p_exact = fmin(1, 2 * chances[(size_t)fmin(u, pairs - u)]);
+        free(chances);
     }
     return test;
 }
@@ -221,11 +223,11 @@ static size_t rejected_ranks(size_t n, size_t m, double alpha)
             pairs / 2 + 0.5 - stats_normal_limit(alpha) * sqrt(pairs * (double)(n + m + 1) / 12);
         return count > 0 ? (size_t)count : 0;
     }
-    double chances[MOST_EXACT_PAIRS + 1];
-    exact_chances(n, m, chances);
+    double *chances = exact_chances(n, m);
     size_t count = 0;
     while (count < n * m && chances[count] <= alpha * ROUNDING)
         count++;
+    free(chances);
     return count;
 }
 

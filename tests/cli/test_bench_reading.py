@@ -118,6 +118,9 @@ class Broken(FileTest):
     def test_a_lost_first_brace(self):
         self.refuse(json.dumps(PLAIN)[1:], "line 1, column 8")
 
+    def test_a_comment_before_the_report(self):
+        self.refuse("// Source: nightly\n" + json.dumps(PLAIN), "line 1, column 1")
+
     def test_limits_and_shapes(self):
         opening = '{"HostEnvironmentInfo": {}, "Benchmarks": '
         self.refuse(opening + "[" * 5000 + "]" * 5000 + "}", "limit of 1000 levels")

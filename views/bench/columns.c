@@ -6,7 +6,7 @@
 
 #include "views/display.h"
 
-enum { SHAPE_WIDTH = 8, WIDEST_JOB = 12, DOUBTS_WIDTH = 6 };
+enum { SHAPE_WIDTH = 8, WIDEST_JOB = 13, DOUBTS_WIDTH = 6 };
 
 static const BenchGroup *group_of(const Page *page, RowId row)
 {
@@ -310,17 +310,23 @@ void bench_add_case_columns(Page *page, const BenchState *state)
 {
     int job_width = 4;
     bool has_allocations = false;
+    bool has_long_names = false;
+    Text scratch = {0};
     for (size_t row = 0; row < state->comparison.pairs.count; row++) {
         const char *label = bench_job_label(state, case_of(page, row)->job);
         job_width = MAX(job_width, MIN(display_width(slice_of(label)), (int)WIDEST_JOB));
         has_allocations |= !isnan(subject_of(page, row)->allocated);
+        text_clear(&scratch);
+        has_long_names |=
+            strlen(bench_name_cell(case_of(page, row), &scratch).brief) > BRIEF_NAME_BYTES;
     }
+    text_free(&scratch);
     bool compares = state->compares;
     bool is_crowded = state->several_jobs;
     const Column name = {"name", "Case", get_name, .left = true};
     const Column figures[] = {
-        {"median_ns", "Median", get_median, .width = 7, .drop_rank = compares && is_crowded,
-         .help = "of all iterations"},
+        {"median_ns", "Median", get_median, .width = 7,
+         .drop_rank = compares && (is_crowded || has_long_names), .help = "of all iterations"},
         {"median_low_ns", "", get_median_low, .audience = FOR_SCRIPTS},
         {"median_high_ns", "", get_median_high, .audience = FOR_SCRIPTS},
         {"quartile_ns", "Quartile", get_quartile, .width = 9, .drop_rank = 3,

@@ -9,6 +9,9 @@
 extern const Option OPTION_BENCH_JOB, OPTION_BENCH_BASE_JOB, OPTION_BENCH_GROUP,
     OPTION_BENCH_HISTORY;
 
+/* What 80 columns leave for the name of a case. */
+enum { BRIEF_NAME_BYTES = 24 };
+
 #define BLANK_CELL ((Cell){.type = CELL_UNKNOWN, .shown = ""})
 
 typedef struct {

@@ -5,7 +5,7 @@
 
 #include "views/bench/state.h"
 
-enum { WIDEST_HISTOGRAM = 64, LEVELS = 8, BRIEF_NAME_BYTES = 24 };
+enum { WIDEST_HISTOGRAM = 64, LEVELS = 8 };
 
 const DoubtWords doubt_words[] = {
     {DOUBT_TAIL, "tail", "bench.tail",
