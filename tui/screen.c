@@ -14,7 +14,7 @@ enum {
     WIDTH_FOR_SIDE_DETAIL = 150,
     LEAST_BODY_FOR_DETAIL = 11,
     LIST_MARGIN = 1,
-    INDENT_SHOWN = 12
+
 };
 
 static void draw_title(const Session *session)
@@ -134,13 +134,6 @@ static int draw_verdicts(const Page *page, Area area)
     return height;
 }
 
-/* Keeps the selected row's name in sight, however deep it lies. */
-static unsigned depth_to_hide(const List *list)
-{
-    unsigned depth = list->outline.rows.items[list->cursor].depth;
-    return depth < INDENT_SHOWN + 4 ? 0 : (depth - INDENT_SHOWN) / 4 * 4;
-}
-
 static void draw_row(Table *table, size_t row, bool selected, Area area, Text *cell)
 {
     int x = area.x + LIST_MARGIN;
@@ -161,7 +154,6 @@ static void draw_list(Session *session, Area area)
     session->list_width = area.width - LIST_MARGIN;
     list_scroll_to_cursor(list, session->list_height);
     Table table = table_fit(&list->outline, session->list_width, terminal_charset());
-    table.hidden_depth = depth_to_hide(list);
     Text cell = {0};
     int x = area.x + LIST_MARGIN;
     draw_fill(area.y, area.x, area.width, " ", A_UNDERLINE);

@@ -108,11 +108,15 @@ void table_title(const Table *table, size_t column, Text *out)
     text_free(&title);
 }
 
+/* Past the room for indentation, the depth is written as a number. */
 static void add_indent(const Table *table, size_t row, int most, Text *out)
 {
     const OutlineRow *entry = &table->outline->rows.items[row];
-    int depth = MAX((int)entry->depth - (int)table->hidden_depth, 0);
-    text_repeat(out, " ", MIN(table->marks_folds ? depth : 2 * depth, most));
+    int indent = table->marks_folds ? entry->depth : 2 * entry->depth;
+    if (indent > most)
+        text_printf(out, "%*u ", most, entry->depth);
+    else
+        text_repeat(out, " ", indent);
     if (table->marks_folds)
         text_add(out, entry->open ? "- " : outline_has_children(table->outline, row) ? "+ " : "  ");
 }
@@ -130,7 +134,7 @@ Tone table_cell(Table *table, size_t row, size_t column, Text *out)
 
     text_clear(out);
     if (!placed->column->width)
-        add_indent(table, row, placed->width / 2, out);
+        add_indent(table, row, placed->width / 4, out);
     int room = placed->width - (int)out->len;
     /* Names keep one form down a column, whichever of them would fit. */
     if (cell.brief && (display_width(text_slice(shown)) > room ||

@@ -14,8 +14,8 @@ typedef struct {
 typedef struct {
     const Outline *outline;
     Charset charset;
-    bool marks_folds;      /* shows + and - on rows that can open */
-    unsigned hidden_depth; /* levels of indentation to leave out, in a deep tree */
+    bool marks_folds; /* shows + and - on rows that can open */
+
     ARRAY(PlacedColumn) columns;
     Text scratch, shown;
 } Table;

@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "model/core/array.h"
+
 typedef struct {
     MemberVisitor visit;
     void *context;
@@ -16,6 +18,7 @@ typedef struct {
     struct archive *archive;
     Source *packed;
     size_t lent; /* bytes that libarchive may still be looking at */
+    Slice block; /* unpacked, and not yet handed on */
 } ArchiveReader;
 
 static bool walk_source(Walk *walk, Source *source, const char *name, int depth);
@@ -39,18 +42,31 @@ static const char *archive_reason(struct archive *archive)
     return reason ? reason : "it ends early";
 }
 
+/* Block by block, since libarchive's own buffering drops what it holds when it meets a cut. */
 static size_t fill_from_member(Source *source, uint8_t *into, size_t room)
 {
     ArchiveReader *reader = source->context;
-    la_ssize_t got = archive_read_data(reader->archive, into, room);
-    if (got < 0 && reader->packed->state == SOURCE_FAILED)
-        return source_stop_with(source, reader->packed, "archive");
-    if (got < 0)
-        return source_stop(source, SOURCE_CUT, "the archive cannot be unpacked further (%s)",
-                           archive_reason(reader->archive));
-    if (got == 0)
-        source->state = SOURCE_ENDED;
-    return (size_t)got;
+    while (!reader->block.len) {
+        const void *bytes = NULL;
+        la_int64_t offset = 0;
+        int result = archive_read_data_block(reader->archive, &bytes, &reader->block.len, &offset);
+        reader->block.data = bytes;
+        if (result == ARCHIVE_EOF) {
+            source->state = SOURCE_ENDED;
+            return 0;
+        }
+        if (reader->packed->state == SOURCE_FAILED)
+            return source_stop_with(source, reader->packed, "archive");
+        if (result != ARCHIVE_OK)
+            return source_stop(source, SOURCE_CUT, "the archive cannot be unpacked further (%s)",
+                               archive_reason(reader->archive));
+        if (reader->block.len && (uint64_t)offset != source->offset + (source->end - source->start))
+            return source_stop(source, SOURCE_CUT, "the member is stored sparse");
+    }
+    size_t count = MIN(room, reader->block.len);
+    memcpy(into, reader->block.data, count);
+    reader->block = slice_from(reader->block, count);
+    return count;
 }
 
 static bool walk_member(Walk *walk, ArchiveReader *reader, struct archive_entry *entry,
@@ -62,6 +78,7 @@ static bool walk_member(Walk *walk, ArchiveReader *reader, struct archive_entry 
     Text name = {0};
     text_printf(&name, "%s%s%s", outer_name ? outer_name : "", outer_name ? ":" : "",
                 path ? path : "unnamed");
+    reader->block.len = 0;
     Source member = {.fill = fill_from_member, .context = reader};
     bool ok = walk_source(walk, &member, text_str(&name), depth + 1);
     source_close(&member);

@@ -70,7 +70,7 @@ static void add_methods_line(Lines *lines, const CoverageState *state)
     lines_add_fact(lines, "Methods", "%s", "");
     if (!totals->methods || !coverage_can_show_r2r(&state->coverage)) {
         lines_extend(lines, TONE_PLAIN, "%s%s", show_count(methods).text,
-                     totals->methods ? "; nothing here says which had R2R code" : "");
+                     totals->methods ? ", with no evidence on R2R" : "");
     } else {
         lines_extend_bar(lines, &(BarPart){(double)most / methods, "█", TONE_GOOD}, 1, BAR_WIDTH);
         lines_extend(lines, TONE_STRONG, "  %s", show_share((double)most / methods).text);

@@ -25,11 +25,9 @@ internal static class Program
         using EventPipeEventSource source = new(path);
         Dictionary<string, int> events = [];
         HashSet<long> r2r = [], jitted = [];
-        List<string> exceptions = [];
         source.AllEvents += e => Add(events, $"{e.ProviderName}/{(int)e.ID}");
         source.Clr.MethodR2RGetEntryPoint += e => _ = e.EntryPoint != 0 && r2r.Add(e.MethodID);
         source.Clr.MethodLoadVerbose += e => _ = e.IsJitted && jitted.Add(e.MethodID);
-        source.Clr.ExceptionStart += e => exceptions.Add(e.ExceptionMessage);
         var rundown = new Microsoft.Diagnostics.Tracing.Parsers.Clr.ClrRundownTraceEventParser(source);
         rundown.MethodDCStopVerbose += e => (e.IsJitted ? jitted : r2r).Add(e.MethodID);
         source.Process();
@@ -48,7 +46,7 @@ internal static class Program
         }
         Console.WriteLine(JsonSerializer.Serialize(new
         {
-            events, lost = source.EventsLost, r2r = r2r.Count, jitted = jitted.Count, exceptions, self, total,
+            events, lost = source.EventsLost, r2r = r2r.Count, jitted = jitted.Count, self, total,
         }));
     }
 

@@ -1,0 +1,54 @@
+"""Fresh recordings of the real runtime, read by us and by other tools."""
+import collections
+import json
+import re
+import shutil
+import subprocess
+import unittest
+
+from tests.support import dotnet, nettrace
+from tests.support.cli import FileTest, needs_dotnet, report, run
+
+
+def bare(name):
+    """Namespace.Type.Method for a method that is neither generic nor generated, or else None."""
+    path = name.partition("(")[0].replace("+", ".")
+    return path if re.fullmatch(r"[\w.]+", path) else None
+
+
+@needs_dotnet
+class TraceEvent(FileTest):
+    maxDiff = None
+
+    def test_a_fresh_recording_reads_the_same(self):
+        trace = dotnet.record(dotnet.build("samples/workloads/JsonOrders"), self.folder / "t.nettrace", 1, providers="JsonOrders:0xFFFFFFFF:5")
+        theirs = json.loads(subprocess.run(["dotnet", dotnet.build("tests/dotnet/Oracle"), "report", trace], check=True, capture_output=True).stdout)
+
+        document = report("events", trace)
+        self.assertEqual({f"{row['provider']}/{row['id']}": row["count"] for row in document["rows"]}, theirs["events"])
+        self.assertEqual(document["inputs"][0]["lost_events"], theirs["lost"])
+        summary = report("coverage", trace)["summary"]
+        self.assertEqual((summary["r2r_methods"], summary["jit_methods"]), (theirs["r2r"], theirs["jitted"]))
+
+        rows = report("cost", trace, "--raw")["rows"]
+        for key in ("self", "total"):
+            ours, expected = collections.Counter(), collections.Counter()
+            for row in rows:
+                ours[bare(row["name"])] += row[key]
+            for name, count in theirs[key].items():
+                expected[bare(name)] += count
+            del ours[None], expected[None]
+            self.assertGreater(len(expected), 10)
+            self.assertEqual(+ours, expected)
+        self.assertGreater(report("cost", trace, "--interval", "Steady")["summary"]["total"], 0)
+
+
+@unittest.skipUnless(shutil.which("go"), "needs Go, for its pprof")
+class Pprof(FileTest):
+    def test_pprof_reads_our_export(self):
+        trace = self.write("t", nettrace.Program().run("Main;Parse;Read", 500).run("Main;Parse", 200).run("Main;Walk;Walk", 300).done())
+        run("cost", trace, "--format", "pprof", "-o", self.folder / "out.pb.gz")
+        top = subprocess.run(["go", "tool", "pprof", "-top", self.folder / "out.pb.gz"], check=True, capture_output=True, text=True).stdout
+        rows = re.findall(r"^ *(\d+) +\S+% +\S+% +(\d+) +\S+% +App\.Work\.(\w+)", top, re.M)
+        self.assertEqual({name: (int(flat), int(total)) for flat, total, name in rows},
+                         {"Read": (500, 500), "Walk": (300, 300), "Parse": (200, 700), "Main": (0, 1000)})
