@@ -71,6 +71,8 @@ static size_t find_outside(Slice text, const char *stops)
     int depth = 0;
     for (size_t at = 0; at < text.len; at++) {
         char c = text.data[at];
+        if (c >= 'a') /* most of any name, and neither a bracket nor a stop */
+            continue;
         if (depth <= 0 && (c == stops[0] || (stops[1] && c == stops[1])))
             return at;
         depth += nesting_step(c);
@@ -246,6 +248,9 @@ static const char *keyword_for(const Speller *speller, Slice type)
 {
     if (slice_is(type, "int"))
         return speller->mono ? "int" : "nint";
+    /* A type that the runtime gives by its address, which differs from run to run. */
+    if (slice_starts(type, "pMT: "))
+        return "?";
     if (slice_starts(type, "fnptr ") || slice_starts(type, "method "))
         return "delegate*";
     for (size_t i = 0; type.len <= 19 && i < COUNT_OF(keywords); i++)

@@ -21,11 +21,32 @@ typedef struct {
 
 #define HOT static inline __attribute__((always_inline))
 
+/* Lengths vary from row to row, so up to 8 bytes are decoded without a branch on the length. */
 HOT uint64_t varint(Cursor *c)
 {
-    if (c->pos < c->size && c->data[c->pos] < 0x80)
-        return c->data[c->pos++];
-    return cursor_varint(c);
+    uint64_t word = 0;
+    if (c->size - c->pos >= sizeof word) {
+        Cursor ahead = cursor_on(c->data + c->pos, sizeof word);
+        word = cursor_u64(&ahead);
+        uint64_t last_bytes = ~word & 0x8080808080808080U;
+        if (last_bytes) {
+            c->pos += (size_t)__builtin_ctzll(last_bytes) / 8 + 1;
+            word &= last_bytes ^ (last_bytes - 1);
+            word = (word & 0x007F007F007F007FU) | (word & 0x7F007F007F007F00U) >> 1;
+            word = (word & 0x00003FFF00003FFFU) | (word & 0x3FFF00003FFF0000U) >> 2;
+            return (word & 0x000000000FFFFFFFU) | (word & 0x0FFFFFFF00000000U) >> 4;
+        }
+    }
+    Cursor slow = *c; /* a copy, so that the caller's cursor can stay in registers */
+    word = cursor_varint(&slow);
+    *c = slow;
+    return word;
+}
+
+/* For the fields that nearly always fit in one byte. */
+HOT uint32_t small_varint(Cursor *c)
+{
+    return c->pos < c->size && c->data[c->pos] < 0x80 ? c->data[c->pos++] : (uint32_t)varint(c);
 }
 
 /* Each returns the flags of the fields that it read. */
@@ -33,7 +54,7 @@ HOT unsigned read_compressed_row(Cursor *block, bool v6, Row *row)
 {
     unsigned flags = cursor_u8(block);
     if (flags & HAS_METADATA_ID)
-        row->metadata_id = (uint32_t)varint(block);
+        row->metadata_id = small_varint(block);
     row->sequence++;
     if (flags & HAS_SEQUENCE) {
         row->sequence += (uint32_t)varint(block);
@@ -54,7 +75,7 @@ HOT unsigned read_compressed_row(Cursor *block, bool v6, Row *row)
     if ((flags & HAS_RELATED_ACTIVITY) && !v6)
         cursor_take(block, 16);
     if (flags & HAS_PAYLOAD_SIZE)
-        row->payload_size = (uint32_t)varint(block);
+        row->payload_size = small_varint(block);
     row->payload = cursor_take(block, row->payload_size);
     return flags;
 }
@@ -131,9 +152,12 @@ static uint32_t thread_of(NettraceReader *reader, uint64_t recorded)
 
 HOT int64_t time_of(const NettraceReader *reader, uint64_t ticks)
 {
-    const double limit = 4e18; /* leaves room to subtract one time from another */
-    double ns = (double)(int64_t)(ticks - reader->start_ticks) * reader->ns_per_tick;
-    return (int64_t)MAX(MIN(ns, limit), -limit);
+    const int64_t limit = INT64_MAX / 4; /* leaves room to subtract one time from another */
+    int64_t elapsed = (int64_t)(ticks - reader->start_ticks);
+    if (reader->ns_per_tick == 1)
+        return MAX(MIN(elapsed, limit), -limit);
+    double ns = (double)elapsed * reader->ns_per_tick;
+    return (int64_t)MAX(MIN(ns, (double)limit), (double)-limit);
 }
 
 static Labels labels_of(const NettraceReader *reader, uint32_t id)

@@ -2,19 +2,21 @@
 
 #include "model/analysis/frame_roles.h"
 
-/* The role of each stack's innermost frame. */
+/* The role of each stack's innermost frame. A poll on the way out of a wait is part of the wait. */
 static uint8_t *leaf_roles(const Trace *trace, bool raw)
 {
-    const Stacks *stacks = &trace->stacks;
-    uint8_t *by_stack = xcalloc(stacks->nodes.count, 1);
+    const StackNode *nodes = trace->stacks.nodes.items;
+    uint8_t *by_stack = xcalloc(trace->stacks.nodes.count, 1);
     if (raw || trace->sampler == SAMPLER_CPU)
         return by_stack;
     uint8_t *by_method = xcalloc(trace->methods.count, 1);
-    for (size_t stack = 1; stack < stacks->nodes.count; stack++) {
-        MethodId method = trace->versions.items[stacks->nodes.items[stack].version].method;
+    for (size_t stack = 1; stack < trace->stacks.nodes.count; stack++) {
+        MethodId method = trace->versions.items[nodes[stack].version].method;
         if (!by_method[method])
             by_method[method] = (uint8_t)frame_role(trace, &trace->methods.items[method]);
-        by_stack[stack] = by_method[method];
+        bool ends_wait =
+            by_method[method] == FRAME_GC_POLL && by_stack[nodes[stack].caller] == FRAME_WAIT;
+        by_stack[stack] = ends_wait ? FRAME_WAIT : by_method[method];
     }
     free(by_method);
     return by_stack;
@@ -34,8 +36,9 @@ static void add_samples(Tally *tally, const Trace *trace, const Scope *scope, co
         WorkAndWaits *moment = &tally->timeline[step <= 0               ? 0
                                                 : step < TIMELINE_STEPS ? (int)step
                                                                         : TIMELINE_STEPS - 1];
-        /* A thread that was stopped in managed code was not blocked, whatever its method. */
-        bool waiting = roles[stack] == FRAME_WAIT && samples.state[i] != SAMPLE_RUNNING;
+        /* The sample's type is no guide: a thread that wakes while the sampler holds the runtime
+         * is typed Managed, and some runtimes type every sample External. */
+        bool waiting = roles[stack] == FRAME_WAIT;
         *(waiting ? &moment->waits : &moment->work) += weight;
         if (scope_has_time(scope, samples.time[i])) {
             (waiting ? tally->waits : tally->work)[stack] += weight;

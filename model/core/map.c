@@ -7,6 +7,8 @@
 
 #include "model/core/alloc.h"
 
+enum { SMALL_CAPACITY = 1024 };
+
 static void grow(Map *map)
 {
     Map old = *map;
@@ -18,15 +20,15 @@ static void grow(Map *map)
     free(old.slots);
 }
 
-uint32_t *map_slot(Map *map, uint64_t key)
+uint32_t *map_add_slot(Map *map, uint64_t absent_key)
 {
-    if (!map->slots || map->count * 3 >= map->capacity * 2)
+    /* A small map is kept sparse: it is cheap, and a lookup seldom needs a second probe. */
+    size_t room = map->capacity <= SMALL_CAPACITY ? map->capacity / 8 : map->capacity / 3 * 2;
+    if (!map->slots || map->count >= room)
         grow(map);
-    MapSlot *slot = map_probe(map, key);
-    if (!slot->used) {
-        *slot = (MapSlot){.key = key, .id = NO_ID, .used = 1};
-        map->count++;
-    }
+    MapSlot *slot = map_probe(map, absent_key);
+    *slot = (MapSlot){.key = absent_key, .id = NO_ID, .used = 1};
+    map->count++;
     return &slot->id;
 }
 

@@ -41,8 +41,15 @@ static inline uint32_t map_get(const Map *map, uint64_t key)
     return slot->used ? slot->id : NO_ID;
 }
 
+uint32_t *map_add_slot(Map *map, uint64_t absent_key);
+
 /* The key's id, which is NO_ID for a new key. Valid until the next call that adds a key. */
-uint32_t *map_slot(Map *map, uint64_t key);
+static inline uint32_t *map_slot(Map *map, uint64_t key)
+{
+    MapSlot *slot = map->slots ? map_probe(map, key) : NULL;
+    return slot && slot->used ? &slot->id : map_add_slot(map, key);
+}
+
 void map_put(Map *map, uint64_t key, uint32_t id);
 void map_free(Map *map); /* leaves it empty and usable */
 

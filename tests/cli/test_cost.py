@@ -74,7 +74,8 @@ class Views(CostTest):
 
 class Honesty(CostTest):
     def program(self):
-        made = nt.Program().run(f"Idle;{SLEEP}", 20, state=nt.EXTERNAL, thread=2).run(f"Main;Copy;{POLL}", 4, state=nt.EXTERNAL)
+        made = nt.Program().run(f"Idle;{SLEEP}", 18, state=nt.EXTERNAL, thread=2).run(f"Main;Copy;{POLL}", 4, state=nt.EXTERNAL)
+        made.run(f"Idle;{SLEEP}", state=nt.MANAGED, thread=2).run(f"Idle;{SLEEP};{POLL}", thread=2)
         return made.run("Main;Native", 2, state=nt.EXTERNAL)
 
     def test_waits_are_set_apart_and_polls_charged_to_callers(self):
@@ -84,7 +85,7 @@ class Honesty(CostTest):
             self.assertIn(words, text)
         self.assertEqual(self.flat(self.program(), "--waits")["Idle"], (0, 20))
         raw = self.flat(self.program(), "--raw")
-        self.assertEqual((raw["System.Threading.Thread.Sleep(int)"], raw["Copy"]), ((20, 20), (0, 4)))
+        self.assertEqual((raw["System.Threading.Thread.Sleep(int)"], raw["Copy"]), ((19, 20), (0, 4)))
 
     def test_what_has_no_name_is_a_marked_row_with_a_cause(self):
         document = self.cost(nt.Program().run("Main;?", 2).run(";".join(["Deep"] * 100), 1).sample(5))

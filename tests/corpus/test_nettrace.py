@@ -48,20 +48,23 @@ class Counts(FileTest):
     def test_methods_by_evidence_and_tier(self):
         for path, facts in self.each():
             theirs = facts.get("coverage")
-            if not theirs or "HeartRate" in path.name:
+            if not theirs:
                 continue
             document = report("coverage", path, "--depth", 1)
             versions = [row for row in document["rows"] if row["depth"]]
             self.assertEqual(sum("entry point" in row["evidence"] for row in versions), theirs["r2r_methods"], path.name)
             listed = theirs["rundown_methods"].get("NotJitted:Unknown", 0)
             self.assertEqual(sum("rundown" in row["evidence"] and row["status"] != "jit" for row in versions), listed, path.name)
-            self.assertTrue(max(listed, theirs["r2r_methods"]) <= document["summary"]["r2r_methods"] <= listed + theirs["r2r_methods"], path.name)
+            union = document["summary"]["r2r_methods"] + document["summary"]["ngen_methods"]
+            self.assertTrue(max(listed, theirs["r2r_methods"]) <= union <= max(listed, theirs["r2r_methods"]) * 1.01, (path.name, union))
             loaded = collections.Counter(row["history"] for row in versions if re.search(r"\bload", row["evidence"]) and row["status"] == "jit")
             self.assertEqual(dict(loaded), {TIERS[tier]: count for tier, count in theirs["load_events"].items() if tier in TIERS}, path.name)
-            if theirs["jitted_methods"] and not re.search("dynamic-reuse|dropped|lateattach", path.name):
-                jitted = [row for row in document["rows"] if not row["depth"] and "jit" in row["status"] and re.search(r"\bload", row["evidence"])]
-                self.assertEqual(len(jitted), theirs["jitted_methods"], path.name)
-                self.assertEqual(sum("entry point" in row["evidence"] for row in jitted), theirs["r2r_and_jitted_methods"], path.name)
+            jitted = [row for row in document["rows"] if not row["depth"] and "jit" in row["status"] and re.search(r"\bload", row["evidence"])]
+            # TraceEvent counts ids, and a freed dynamic method hands its id on to a new one.
+            loads = report("events", path, "--event", "MethodLoadVerbose", "--filter", "=dynamicClass")["rows"]
+            reused = len(loads) - len({re.search(r"MethodID=\w+", row["fields"])[0] for row in loads})
+            self.assertEqual(len(jitted) - reused, theirs["jitted_methods"], path.name)
+            self.assertEqual(sum("entry point" in row["evidence"] for row in jitted), theirs["r2r_and_jitted_methods"], path.name)
 
     def test_raw_leaf_counts(self):
         for path, facts in self.each():

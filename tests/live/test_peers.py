@@ -25,7 +25,9 @@ class TraceEvent(FileTest):
         theirs = json.loads(subprocess.run(["dotnet", dotnet.build("tests/dotnet/Oracle"), "report", trace], check=True, capture_output=True).stdout)
 
         document = report("events", trace)
-        self.assertEqual({f"{row['provider']}/{row['id']}": row["count"] for row in document["rows"]}, theirs["events"])
+        renumbered = {"Microsoft-Windows-DotNETRuntime/65524": "Microsoft-Windows-DotNETRuntime/39"}
+        self.assertEqual({f"{row['provider']}/{row['id']}": row["count"] for row in document["rows"]},
+                         {renumbered.get(kind, kind): count for kind, count in theirs["events"].items()})
         self.assertEqual(document["inputs"][0]["lost_events"], theirs["lost"])
         summary = report("coverage", trace)["summary"]
         self.assertEqual((summary["r2r_methods"], summary["jit_methods"]), (theirs["r2r"], theirs["jitted"]))

@@ -34,6 +34,7 @@ static void names_read_as_in_csharp(void **state)
         {"A.G`1[[System.Int64, System.Private.CoreLib]].M()", "A.G<long>.M()"},
         {"A.B+<>c::<Main>b__0_0()", "A.B.<>c.<Main>b__0_0()"},
         {"A.B+<Load>d__3`1[System.Int32]::MoveNext()", "A.B.<Load>d__3<int>.MoveNext()"},
+        {"A.B::M(pMT: 00007FFE79D7D188<pMT: 00007FFE79D7D000>,bool)", "A.B.M(?, bool)"},
         {"A.B..ctor(bool)", "A.B..ctor(bool)"},
         {"<Module>::.cctor()", "<Module>..cctor()"},
         {"A.B.NoSignature", "A.B.NoSignature"},

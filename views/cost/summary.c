@@ -55,8 +55,8 @@ static void add_base_lines(Page *page, const CostState *state)
         lines_add_fact(lines, "No tree", "this export holds totals by name, and no stacks");
     else if (query_has(&page->query, &OPTION_RAW) && subject->trace->sampler != SAMPLER_CPU)
         lines_add_fact(lines, "Raw", "blocked threads and GC polls count as they were recorded");
-    else if (!state->shows_waits &&
-             (subject->trace->sampler == SAMPLER_THREAD_TIME || state->tally.polled > 0))
+    else if (!state->shows_waits && (subject->trace->sampler == SAMPLER_THREAD_TIME ||
+                                     state->tally.polled > 0 || state->tally.total_waits > 0))
         lines_add_fact(
             lines, "Adjusted", "%s waits set apart; %s GC polls charged to their callers",
             show_count(state->tally.total_waits).text, show_count(state->tally.polled).text);

@@ -25,6 +25,7 @@ internal static class Program
         using EventPipeEventSource source = new(path);
         Dictionary<string, int> events = [];
         HashSet<long> r2r = [], jitted = [];
+        source.Dynamic.All += _ => { }; // names the providers that describe themselves
         source.AllEvents += e => Add(events, $"{e.ProviderName}/{(int)e.ID}");
         source.Clr.MethodR2RGetEntryPoint += e => _ = e.EntryPoint != 0 && r2r.Add(e.MethodID);
         source.Clr.MethodLoadVerbose += e => _ = e.IsJitted && jitted.Add(e.MethodID);
