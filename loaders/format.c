@@ -2,11 +2,13 @@
 
 #include <string.h>
 
+#include "loaders/bdn/bdn.h"
 #include "loaders/nettrace/nettrace.h"
 #include "loaders/pgo/pgo.h"
 
 static const Format *const formats[] = {
     &nettrace_format,
+    &bdn_format,
     &mibc_format,
     &pgo_text_format,
 };

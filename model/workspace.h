@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/assemblies.h"
+#include "model/bench.h"
 #include "model/profile.h"
 #include "model/profile_history.h"
 #include "model/trace.h"
@@ -37,6 +38,7 @@ typedef struct {
     Notes notes; /* what is doubtful about it */
 
     Trace *trace; /* each kind of content is NULL when the input has none */
+    BenchReport *bench;
     Profile *profile;
 } Input;
 
