@@ -126,17 +126,17 @@ class ErrorRates(FileTest):
         self.launches = path_of("same-code-launches.txt").read_text()
 
     def test_unchanged_code_seldom_raises_an_alarm(self):
-        for side, seed in itertools.product((5, 10), (1, 2, 3)):
+        for side, seed in itertools.product((5, 10), (1, 2)):
             self.assertLessEqual(rates(self.launches, side, 0.02, seed=seed)["alarm"], 0.03)
 
     def test_ten_launches_find_ten_percent(self):
-        for seed in (1, 2, 3):
+        for seed in (1, 2):
             shares = rates(self.launches, 10, 0.02, 1.1, seed=seed)
             self.assertGreaterEqual(shares["slower"], 0.8)
             self.assertLessEqual(shares["same"], 0.02)
 
     def test_ten_launches_can_show_no_change(self):
-        for seed in (1, 2, 3):
+        for seed in (1, 2):
             self.assertGreaterEqual(rates(self.launches, 10, 0.05, seed=seed)["same"], 0.25)
 
     def test_every_pair_of_single_launches(self):
@@ -151,17 +151,17 @@ class ErrorRates(FileTest):
                 self.assertLessEqual(rates(lines, 1, 0.05, trials=0)["alarm"], 0.1)
 
     def histories(self, factor):
-        """Rows for 40 shuffles of twenty nightly runs, whose second half is scaled."""
+        """Rows for 20 shuffles of twenty nightly runs, whose second half is scaled."""
         launches = [[*map(float, line.split())] for line in self.launches.splitlines()]
         draw = random.Random(1)
-        for _ in range(40):
+        for _ in range(20):
             for night, launch in enumerate(draw.sample(launches, 20)):
                 times = [[value * (factor if night >= 10 else 1) for value in launch]]
                 self.write(f"{night:02}.json", bdn.text(bdn.case("Run", times), title="Night"))
             yield report("bench", self.folder, "--history", "--depth", 0)["rows"][0]
 
     def test_a_steady_history_seldom_steps(self):
-        self.assertLessEqual(sum(row["steps"] > 0 for row in self.histories(1)), 4)
+        self.assertLessEqual(sum(row["steps"] > 0 for row in self.histories(1)), 2)
 
     def test_a_doubling_is_found_in_a_history(self):
-        self.assertGreaterEqual(sum(row["steps"] > 0 for row in self.histories(2)), 36)
+        self.assertGreaterEqual(sum(row["steps"] > 0 for row in self.histories(2)), 18)

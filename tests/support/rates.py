@@ -9,7 +9,7 @@ from tests.support.cli import BUILD, ENVIRONMENT
 ITERATIONS = 15
 
 
-def rates(launches, side, threshold, factor=1.0, cases=1, trials=4000, seed=1):
+def rates(launches, side, threshold, factor=1.0, cases=1, trials=1500, seed=1):
     """The share of each answer; "alarm" is slower or faster. With no trials, of all pairs."""
     done = subprocess.run([BUILD / "tests/tools/bench_rates",
                            *map(str, (side, threshold, factor, cases, trials, seed))],

@@ -1,10 +1,7 @@
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 
-#include <cmocka.h>
-
 #include "model/analysis/bench_history.h"
+#include "tests/unit/unit.h"
 
 enum { RUNS = 6 };
 

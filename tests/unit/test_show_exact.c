@@ -1,12 +1,9 @@
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include <cmocka.h>
-
 #include "model/core/number.h"
+#include "tests/unit/unit.h"
 
 static void agree_with_printf(double value)
 {

@@ -1,13 +1,10 @@
 /* The decimal values are from SciPy 1.10.1 and NumPy. */
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
-
-#include <cmocka.h>
 
 #include "model/core/array.h"
 #include "model/core/statistics.h"
+#include "tests/unit/unit.h"
 
 #define SORTED(values) stats_sort(values, COUNT_OF(values))
 #define assert_near(value, expected)                                                               \
