@@ -12,7 +12,6 @@ typedef struct {
 
 /* Valid as long as the store that it came from. */
 typedef struct {
-    NameId assembly;
     const uint8_t *code;
     uint32_t size, max_stack;
     const IlClause *clauses;
@@ -32,8 +31,9 @@ typedef enum {
 
 typedef struct AssemblySet AssemblySet;
 struct AssemblySet {
-    /* Appends every method that the profile may mean: some forms cannot tell all apart. */
-    Lookup (*find)(AssemblySet *self, const ProfileMethod *method, MethodIls *out);
+    /* Appends every method that the profile may mean: some forms cannot tell all apart. `home` gets
+     * the assembly that has its type, if one does. */
+    Lookup (*find)(AssemblySet *self, const ProfileMethod *method, MethodIls *out, NameId *home);
 };
 
 typedef struct AssemblyStore AssemblyStore;

@@ -27,22 +27,27 @@ void profile_free(Profile *profile)
     free(profile);
 }
 
+NameId profile_method_name(const Profile *profile, const ProfileMethod *method, NameParts *parts,
+                           Text *scratch)
+{
+    Slice signature = names_slice(profile->names, method->signature);
+    RawMethodName raw = {names_slice(profile->names, method->type),
+                         names_slice(profile->names, method->member),
+                         .parameters = signature_parameters(signature)};
+    text_clear(scratch);
+    *parts = method_name_spell(scratch, &raw);
+    return names_intern(profile->names, text_slice(scratch));
+}
+
 void profile_add_method(Profile *profile, ProfileMethod method)
 {
-    Text *text = &profile->scratch;
-    Slice signature = names_slice(profile->names, method.signature);
-    RawMethodName raw = {names_slice(profile->names, method.type),
-                         names_slice(profile->names, method.member),
-                         .parameters = signature_parameters(signature)};
     /* A text dump does not show where the type ends, so the key does not depend on it. */
+    Text *text = &profile->scratch;
     text_clear(text);
-    text_add_slice(text, raw.type);
+    text_add_slice(text, names_slice(profile->names, method.type));
     text_add_char(text, '.');
-    text_add_slice(text, raw.member);
+    text_add_slice(text, names_slice(profile->names, method.member));
     method.key = hash_bytes(text->data, text->len, method.signature);
-    text_clear(text);
-    method.parts = method_name_spell(text, &raw);
-    method.name = names_intern(profile->names, text_slice(text));
     method.first_record = (uint32_t)profile->records.count;
     method.record_count = 0;
     ARRAY_PUSH(profile->methods, method);

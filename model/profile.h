@@ -48,8 +48,7 @@ typedef struct {
     uint32_t code_hash, method_hash, il_size;
 
     /* Set by profile_add_method. */
-    NameId name; /* as C# spells it, and as a trace does */
-    NameParts parts;
+
     uint64_t key; /* equal for one method in every form; its instantiations share it */
     uint32_t first_record, record_count;
 } ProfileMethod;
@@ -132,6 +131,9 @@ static inline const ProfileBin *profile_bin(const Profile *profile, const Profil
 
 const char *record_kind_name(uint32_t kind); /* as dotnet-pgo names it; NULL when unknown */
 double profile_counter(const Profile *profile, const ProfileRecord *record);
+/* As C# spells it, and as a trace does. */
+NameId profile_method_name(const Profile *profile, const ProfileMethod *method, NameParts *parts,
+                           Text *scratch);
 /* The sum of the method's edge counts, or without edges of its block counts. */
 double profile_method_count(const Profile *profile, const ProfileMethod *method);
 

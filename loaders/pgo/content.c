@@ -58,11 +58,14 @@ void profile_hash_origin(const Loading *loading)
                         loading->origin->packed);
 }
 
-void profile_hash_container(const Loading *loading)
+void profile_adopt_container(const Loading *loading)
 {
     const Origin *origin = loading->origin;
-    Slice member = slice_from(slice_of(loading->input->name), strlen(origin->path) + 1);
-    if (origin->repeatable && origin->spool < 0 && origin->ordinal == 0 &&
-        slice_ends(member, ".dll") && slice_find(member, ":") == member.len)
+    Input *input = loading->input;
+    Slice member = slice_from(slice_of(input->name), strlen(origin->path) + 1);
+    if (origin->ordinal || !slice_ends(member, ".dll") || slice_find(member, ":") < member.len)
+        return;
+    input->name = input->path;
+    if (origin->repeatable && origin->spool < 0)
         hash_descriptor(loading, open(origin->path, O_RDONLY | O_CLOEXEC), "PK", false);
 }

@@ -9,5 +9,5 @@ enum { LARGEST_PROFILE = 1 << 30 };
 bool profile_read_content(const Loading *loading, Text *content, Error *error);
 /* For a trace, which is not kept in memory: reads it again, unless it came through a pipe. */
 void profile_hash_origin(const Loading *loading);
-/* A zip around one .mibc is the file that people know, so its hash replaces the content's. */
-void profile_hash_container(const Loading *loading);
+/* A zip around one .mibc is the file that people know, so it gives the name and the hash. */
+void profile_adopt_container(const Loading *loading);

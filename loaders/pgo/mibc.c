@@ -32,7 +32,7 @@ typedef struct {
     Profile *profile;
     Image image;
     TypeNames types;
-    Map strings, method_handles, groups_read;
+    Map strings, method_handles, groups_read, first_with_signature;
     Cursor code;
     const char *problem;
     Text text;
@@ -150,17 +150,32 @@ static bool read_records(Mibc *mibc)
            fail(mibc, "a method's records have no end");
 }
 
+static void set_signature(Mibc *mibc, Token member, ProfileMethod *method)
+{
+    const Profile *profile = mibc->profile;
+    uint32_t *first = map_slot(&mibc->first_with_signature,
+                               image_cell(&mibc->image, member, MEMBER_REF_SIGNATURE));
+    if (*first != NO_ID) {
+        method->signature = profile->methods.items[*first].signature;
+        method->exact_signature = profile->methods.items[*first].exact_signature;
+        return;
+    }
+    *first = (uint32_t)profile->methods.count;
+    Cursor signature = image_blob(&mibc->image, member, MEMBER_REF_SIGNATURE);
+    method->signature = names_intern(profile->names, signature_plain(&mibc->types, signature));
+    method->exact_signature = signature_exact(&mibc->types, signature);
+}
+
 static void add_method(Mibc *mibc, Token token)
 {
     Names *names = mibc->profile->names;
     Token member = member_of(mibc, token);
     Token parent = image_cell(&mibc->image, member, MEMBER_REF_PARENT);
-    Cursor signature = image_blob(&mibc->image, member, MEMBER_REF_SIGNATURE);
+
     ProfileMethod method = {.assembly = type_assembly(&mibc->types, parent)};
     method.type = type_full_name(&mibc->types, parent);
     method.member = names_intern(names, image_string(&mibc->image, member, MEMBER_REF_NAME));
-    method.signature = names_intern(names, signature_plain(&mibc->types, signature));
-    method.exact_signature = signature_exact(&mibc->types, signature);
+    set_signature(mibc, member, &method);
     if (token_table(token) == TABLE_METHOD_SPEC)
         method.arguments = method_spec_arguments(&mibc->types, token);
     profile_add_method(mibc->profile, method);
@@ -290,13 +305,14 @@ static bool load(const Loading *loading, Error *error)
     bool ok =
         profile_read_content(loading, &file, error) && read_image(&mibc, text_slice(&file), error);
     if (ok)
-        profile_hash_container(loading);
+        profile_adopt_container(loading);
     text_free(&file);
     text_free(&mibc.text);
     type_names_free(&mibc.types);
     map_free(&mibc.strings);
     map_free(&mibc.method_handles);
     map_free(&mibc.groups_read);
+    map_free(&mibc.first_with_signature);
     return ok;
 }
 

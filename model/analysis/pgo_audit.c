@@ -185,19 +185,33 @@ Audit audit_profiles(const Profile *subject, const Profile *base, AssemblySet *a
     for (size_t i = 0; i < audit.methods.count; i++) {
         AuditedMethod *method = &audit.methods.items[i];
         const ProfileMethod *const *sides = method->methods;
-        if (assemblies && sides[SUBJECT])
+        method->has_data =
+            audited_method(method)->record_count || (sides[BASE] && sides[BASE]->record_count);
+        if (assemblies && sides[SUBJECT] && (!base || method->has_data))
             method->fit = fit_judge(&audit.fitter, subject, sides[SUBJECT]);
         method->assembly = audited_method(method)->assembly;
         if (!method->assembly)
-            method->assembly = sides[BASE] && sides[BASE]->assembly ? sides[BASE]->assembly
-                                                                    : method->fit.il.assembly;
+            method->assembly =
+                sides[BASE] && sides[BASE]->assembly ? sides[BASE]->assembly : method->fit.assembly;
         method->time_share = NAN;
         method->count =
             profile_method_count(sides[SUBJECT] ? subject : base, audited_method(method));
-        if (base && audited_has_data(method))
+        if (base && method->has_data)
             compare(&audit, method);
     }
     return audit;
+}
+
+void audit_name_methods(Audit *audit)
+{
+    Text scratch = {0};
+    for (size_t i = 0; i < audit->methods.count; i++) {
+        AuditedMethod *method = &audit->methods.items[i];
+        if (method->has_data || !audit->comparer.profiles[BASE])
+            method->name = profile_method_name(audit->comparer.profiles[SUBJECT],
+                                               audited_method(method), &method->parts, &scratch);
+    }
+    text_free(&scratch);
 }
 
 void audit_free(Audit *audit)
@@ -217,10 +231,11 @@ void audit_add_time(Audit *audit, const Trace *trace, const Tally *tally)
     for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++)
         self[trace_method_of(trace, trace->stacks.nodes.items[stack].version)->name] +=
             tally->work[stack];
+    self[0] = 0;
     for (size_t i = 0; i < audit->methods.count; i++)
-        namesakes[audited_method(&audit->methods.items[i])->name]++;
+        namesakes[audit->methods.items[i].name]++;
     for (size_t i = 0; i < audit->methods.count; i++) {
-        NameId name = audited_method(&audit->methods.items[i])->name;
+        NameId name = audit->methods.items[i].name;
         audit->methods.items[i].time_share = self[name] / tally->total_work / namesakes[name];
     }
     free(self);
@@ -230,12 +245,6 @@ void audit_add_time(Audit *audit, const Trace *trace, const Tally *tally)
 const ProfileMethod *audited_method(const AuditedMethod *method)
 {
     return method->methods[method->methods[SUBJECT] ? SUBJECT : BASE];
-}
-
-bool audited_has_data(const AuditedMethod *method)
-{
-    return audited_method(method)->record_count ||
-           (method->methods[BASE] && method->methods[BASE]->record_count);
 }
 
 static void add_diff_to_totals(const AuditedMethod *method, AuditTotals *totals)
@@ -276,7 +285,7 @@ void audit_add_to_totals(const Audit *audit, const AuditedMethod *method, AuditT
     else
         totals->listed_in[sides[SUBJECT] ? SUBJECT : BASE]++;
     totals->time += method->time_share;
-    if (!audited_has_data(method))
+    if (!method->has_data)
         return;
     totals->methods++;
     if (sides[SUBJECT])

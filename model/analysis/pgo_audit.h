@@ -11,7 +11,10 @@ typedef struct {
     const ProfileMethod *methods[SIDE_COUNT]; /* NULL where a side does not list it */
     MethodDiff diff;
     MethodFit fit; /* of the subject's */
+    NameId name;   /* 0 until audit_name_methods, and in a diff without data */
+    NameParts parts;
     NameId assembly;
+    bool has_data;     /* on either side */
     bool guessed_pair; /* one of several methods that a side cannot tell apart */
     uint32_t guesses[GUESS_COUNT], sure_guesses[GUESS_COUNT]; /* of its type histograms */
     double count;      /* of the subject, or of the base where only that lists it */
@@ -46,13 +49,14 @@ typedef struct {
 Audit audit_profiles(const Profile *subject, const Profile *base, AssemblySet *assemblies,
                      AssemblySet *old_assemblies);
 void audit_free(Audit *audit);
-/* Gives each method its share of the working samples that end in it. */
+void audit_name_methods(Audit *audit);
+/* Gives each named method its share of the working samples that end in it. */
 void audit_add_time(Audit *audit, const Trace *trace, const Tally *tally);
 /* The method's points, valid until the next call. */
 const Points *audit_points(Audit *audit, const AuditedMethod *method);
 
 const ProfileMethod *audited_method(const AuditedMethod *method); /* the subject's if it has one */
-bool audited_has_data(const AuditedMethod *method);
+
 void audit_add_to_totals(const Audit *audit, const AuditedMethod *method, AuditTotals *totals);
 /* The mean overlap, with 0 for a method that was added, removed or reshaped. NAN for none. */
 double audit_similarity(const AuditTotals *totals);

@@ -97,9 +97,11 @@ static MethodFit judge_in(Fitter *fitter, AssemblySet *set, const Profile *profi
         [LOOKUP_NO_BODY] = CAUSE_NO_BODY,
     };
     fitter->candidates.count = 0;
-    MethodFit fit = {.cause = of_lookup[set->find(set, method, &fitter->candidates)]};
+    NameId home = 0;
+    MethodFit fit = {.cause = of_lookup[set->find(set, method, &fitter->candidates, &home)]};
     for (size_t i = 0; i < fitter->candidates.count && fit_of(fit.cause) != FIT_FRESH; i++)
         fit = judge_body(&fitter->graph, profile, method, &fitter->candidates.items[i]);
+    fit.assembly = home;
     return fit;
 }
 

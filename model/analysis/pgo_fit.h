@@ -24,8 +24,9 @@ typedef enum {
 
 typedef struct {
     FitCause cause;
-    int32_t offset; /* the first that does not fit */
-    MethodIl il;    /* its code is NULL when none was found */
+    int32_t offset;  /* the first that does not fit */
+    MethodIl il;     /* its code is NULL when none was found */
+    NameId assembly; /* 0 when unknown */
 } MethodFit;
 
 /* Start it with the sets, of which `old` may be NULL, and the rest zeroed. */

@@ -277,6 +277,10 @@ static void compare_counters(Comparer *comparer, Methods methods, const MethodIl
         diff->shape = shape_of_mismatch(methods, counters, edges);
     else if ((total_of(&counters[BASE]) == 0) != (total_of(&counters[SUBJECT]) == 0))
         diff->shape = SHAPE_NO_COUNTS;
+    else if (edges[BASE] && edges[SUBJECT] &&
+             (calls_of(&counters[BASE], true).value == 0) !=
+                 (calls_of(&counters[SUBJECT], true).value == 0))
+        diff->shape = SHAPE_UNFINISHED;
 }
 
 /* A change is never averaged away by the parts that stayed. */
@@ -313,6 +317,19 @@ static void add_up_points(const Points *points, MethodDiff *diff)
         diff->overlap = 1; /* both sides saw nothing */
 }
 
+/* Counts of part of one call say little about the rest of it. Histograms stand as they are. */
+static void doubt_counters(Points *points, MethodDiff *diff)
+{
+    diff->change = CHANGE_SAME;
+    diff->beyond_noise = false;
+    for (size_t i = 0; i < points->count; i++) {
+        Shift *shift = &points->items[i].shift;
+        if (points->items[i].kind != POINT_SITE)
+            *shift = (Shift){MIN(shift->change, CHANGE_UNSURE), .size = shift->size};
+        diff->change = MAX(diff->change, shift->change);
+    }
+}
+
 MethodDiff compare_methods(Comparer *comparer, const ProfileMethod *const methods[SIDE_COUNT],
                            const MethodIl *il)
 {
@@ -330,6 +347,8 @@ MethodDiff compare_methods(Comparer *comparer, const ProfileMethod *const method
     add_up_points(&comparer->points, &diff);
     if (diff.shape == SHAPE_OTHER_CODE)
         diff.change = CHANGE_CHANGED;
+    else if (diff.shape == SHAPE_UNFINISHED)
+        doubt_counters(&comparer->points, &diff);
     else if (diff.shape != SHAPE_SAME)
         diff.change = MAX(diff.change, CHANGE_UNSURE);
     if (diff.shape == SHAPE_NO_COUNTS &&

@@ -30,6 +30,7 @@ typedef enum {
     SHAPE_OTHER_CODE,   /* the counters are at other offsets */
     SHAPE_OTHER_METHOD, /* the counters were placed by other rules, or only one side has any */
     SHAPE_NO_COUNTS,    /* the counters of one side are all 0 */
+    SHAPE_UNFINISHED,   /* on one side it never returned: OSR took over, or the program ended */
 } Shape;
 
 typedef struct {

@@ -51,6 +51,8 @@ static bool pool_sides(const Page *page, BenchState *state, Error *error)
     if (ok) {
         add_unnamed(page, false, &bases, &subjects);
         add_unnamed(page, true, &subjects, &bases);
+        state->without_pgo[NEW_BUILD] = bench_take_reports_without_pgo(page, &subjects);
+        state->without_pgo[OLD_BUILD] = bench_take_reports_without_pgo(page, &bases);
         state->subject = bench_pool(subjects.items, subjects.count);
         state->base = bench_pool(bases.items, bases.count);
     }

@@ -3,11 +3,12 @@
 
 #include "model/analysis/bench_gates.h"
 #include "model/analysis/bench_history.h"
+#include "model/analysis/pgo_effect.h"
 #include "model/core/number.h"
 #include "views/bench/view.h"
 
 extern const Option OPTION_BENCH_JOB, OPTION_BENCH_BASE_JOB, OPTION_BENCH_GROUP,
-    OPTION_BENCH_HISTORY;
+    OPTION_BENCH_HISTORY, OPTION_BENCH_PGO, OPTION_BENCH_PGO_OFF;
 
 /* What 80 columns leave for the name of a case. */
 enum { BRIEF_NAME_BYTES = 24 };
@@ -37,6 +38,9 @@ typedef struct {
     BenchPool everything;     /* with --history: the reports of both sides */
     BenchSeriesList followed; /* the series that have a history */
     BenchHistories histories; /* one for each of those */
+
+    BenchPool without_pgo[BUILD_COUNT]; /* the reports that --pgo-off names */
+    PgoStudy pgo;
 } BenchState;
 
 /* sides.c: pools the inputs, lists them on the page, and keeps the series that were asked for. */
@@ -52,6 +56,11 @@ const BenchPair *bench_pair_of_row(const Page *page, RowId row); /* NULL for a g
 void bench_follow(Page *page, BenchState *state);
 void bench_list_history(Page *page, BenchState *state);
 void bench_describe_history(const BenchHistory *history, Lines *out);
+
+/* pgo.c */
+bool bench_mark_profile_updates(Page *page, BenchState *state, Error *error);
+BenchPool bench_take_reports_without_pgo(const Page *page, BenchInputs *inputs);
+bool bench_list_pgo_effect(Page *page, BenchState *state, Error *error);
 
 /* detail.c */
 void bench_describe_pair(const BenchState *state, const BenchPair *pair, Lines *out);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "views/bench/state.h"
+#include "views/pgo/view.h"
 
 const Option OPTION_BENCH_JOB = {"job", VALUE_TEXT, "PAT", "only the jobs that match",
                                  .shared = true};
@@ -37,6 +38,9 @@ static void free_state(void *pointer)
     bench_pool_free(&state->subject);
     bench_pool_free(&state->base);
     bench_pool_free(&state->everything);
+    for (int build = 0; build < BUILD_COUNT; build++)
+        bench_pool_free(&state->without_pgo[build]);
+    pgo_study_free(&state->pgo);
     for (size_t i = 0; i < state->groups.count; i++)
         ARRAY_FREE(state->groups.items[i].members);
     for (size_t i = 0; i < state->histories.count; i++)
@@ -129,13 +133,17 @@ static bool build(Page *page, Error *error)
                   "BenchmarkDotNet.Artifacts/results.";
         return true;
     }
+    if (!bench_mark_profile_updates(page, state, error))
+        return false;
     compare(state);
     bench_follow(page, state);
     page->empty = state->subject.series.count ? "No case matches." : "The report has no cases.";
     if (query_has(query, &OPTION_BENCH_HISTORY))
         bench_list_history(page, state);
-    else
+    else if (!query_has(query, &OPTION_BENCH_PGO) && !query_has(query, &OPTION_BENCH_PGO_OFF))
         bench_list_cases(page, state);
+    else if (!bench_list_pgo_effect(page, state, error))
+        return false;
     bench_summarise_page(page, state);
     if (state->compares)
         run_gates(page, &state->comparison);
@@ -151,9 +159,10 @@ static bool choose_base_job(const Page *page, RowId row, Jump *jump, Text *messa
         query_unset(&jump->query, &OPTION_BENCH_BASE_JOB);
         return true;
     }
-    const BenchPair *pair = row == ROOT_ROW || query_has(&page->query, &OPTION_BENCH_HISTORY)
-                                ? NULL
-                                : bench_pair_of_row(page, row);
+    const BenchPair *pair =
+        row == ROOT_ROW || state->pgo.cases.count || query_has(&page->query, &OPTION_BENCH_HISTORY)
+            ? NULL
+            : bench_pair_of_row(page, row);
     if (!pair || !state->several_jobs) {
         text_add(message, state->several_jobs ? "Move to a case first."
                                               : "There is no other job. To compare reports, press "
@@ -176,6 +185,11 @@ static const Option *const options[] = {
     &OPTION_FILTER,
     &OPTION_BENCH_GROUP,
     &OPTION_BENCH_HISTORY,
+    &OPTION_BENCH_PGO,
+    &OPTION_BENCH_PGO_OFF,
+    &OPTION_GIT,
+    &OPTION_PIN,
+    &OPTION_COLLECTED,
     &OPTION_SUBJECT,
     &OPTION_BASELINE,
     NULL,
@@ -185,6 +199,7 @@ static const ViewKey keys[] = {
     {'a', KEY_CYCLES, &OPTION_BENCH_GROUP, "group",
      .help = "group by class, method, parameter, job or nothing"},
     {'H', KEY_CYCLES, &OPTION_BENCH_HISTORY, "history", .help = "each case through all reports"},
+    {'P', KEY_CYCLES, &OPTION_BENCH_PGO, .help = "PGO on against off"},
     {'b', KEY_ACTS, .help = "compare the other jobs with this row's job, or stop",
      .act = choose_base_job},
     {'t', KEY_PROMPTS, &threshold, .help = "set the threshold"},

@@ -43,6 +43,7 @@ static void describe_shape(const AuditedMethod *method, Lines *out)
     static const char *const shapes[] = {
         [SHAPE_OTHER_CODE] = "the counters are at other offsets, so the code changed",
         [SHAPE_OTHER_METHOD] = "the two sides were counted in different ways",
+        [SHAPE_UNFINISHED] = "one side never saw it return: OSR or the exit ended the counting",
         [SHAPE_NO_COUNTS] = "one side's counts are all 0, which the JIT takes as no profile",
     };
     if (method->diff.shape != SHAPE_SAME)
@@ -64,7 +65,7 @@ void pgo_describe_method(PgoState *state, uint32_t method, Lines *out)
 {
     const AuditedMethod *audited = &state->audit.methods.items[method];
     Text name = {0};
-    pgo_add_method_name(state, audited_method(audited), &name);
+    pgo_add_method_name(state, audited, &name);
     lines_add(out, TONE_STRONG, "%s", text_str(&name));
     text_free(&name);
     bool has_fit = state->has_fit && audited->methods[SUBJECT];

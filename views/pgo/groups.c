@@ -11,9 +11,8 @@ static const AuditedMethod *method_at(const PgoState *state, size_t place)
 }
 
 /* Up to the dot before the member. */
-static Slice type_of(const PgoState *state, const AuditedMethod *audited)
+static Slice type_of(const PgoState *state, const AuditedMethod *method)
 {
-    const ProfileMethod *method = audited_method(audited);
     return (Slice){pgo_text(state, method->name), MAX(method->parts.member, 1U) - 1U};
 }
 
@@ -33,9 +32,7 @@ static int by_place(const void *context, uint32_t a, uint32_t b)
     const AuditedMethod *left = &state->audit.methods.items[a];
     const AuditedMethod *right = &state->audit.methods.items[b];
     int order = compare_types(state, left, right);
-    return order ? order
-                 : strcmp(pgo_text(state, audited_method(left)->name),
-                          pgo_text(state, audited_method(right)->name));
+    return order ? order : strcmp(pgo_text(state, left->name), pgo_text(state, right->name));
 }
 
 static void add_to_group(const PgoState *state, size_t place, PgoGroup *group)
@@ -48,13 +45,12 @@ void pgo_keep_methods(Page *page, PgoState *state)
 {
     const char *filter = query_text(&page->query, &OPTION_FILTER);
     for (uint32_t id = 0; id < state->audit.methods.count; id++) {
-        const AuditedMethod *audited = &state->audit.methods.items[id];
-        const ProfileMethod *method = audited_method(audited);
+        const AuditedMethod *method = &state->audit.methods.items[id];
         if (filter &&
             !method_name_matches(filter, slice_of(pgo_text(state, method->name)), method->parts))
             continue;
-        audit_add_to_totals(&state->audit, audited, &state->totals);
-        if (!state->has_base || audited_has_data(audited))
+        audit_add_to_totals(&state->audit, method, &state->totals);
+        if (!state->has_base || method->has_data)
             ARRAY_PUSH(state->by_place, id);
     }
     sort_ids(state->by_place.items, state->by_place.count, by_place, state);
@@ -77,10 +73,8 @@ void pgo_group_types(Page *page, PgoState *state)
             if (!place || compare_types(state, method, method_at(state, place - 1)) != 0) {
                 Slice type = type_of(state, method);
                 const char *name = type.len ? arena_copy(&page->arena, type.data, type.len) : "-";
-                ARRAY_PUSH(state->types,
-                           (PgoGroup){name,
-                                      name + MIN(audited_method(method)->parts.type, type.len),
-                                      assembly->assembly, .first = place});
+                ARRAY_PUSH(state->types, (PgoGroup){name, name + MIN(method->parts.type, type.len),
+                                                    assembly->assembly, .first = place});
             }
             add_to_group(state, place, &ARRAY_LAST(state->types));
         }
@@ -93,7 +87,7 @@ static int urgency(const PgoState *state, const AuditedMethod *method)
     static const int of_change[] = {
         [CHANGE_CHANGED] = 4, [CHANGE_REMOVED] = 3, [CHANGE_ADDED] = 3, [CHANGE_UNSURE] = 2};
     static const int of_fit[] = {[FIT_STALE] = 3, [FIT_MISSING] = 2, [FIT_UNKNOWN] = 1};
-    if (!audited_has_data(method))
+    if (!method->has_data)
         return -1;
     int fit = state->has_fit ? of_fit[fit_of(method->fit.cause)] : 0;
     return state->has_base ? MAX(of_change[method->diff.change], fit > 1) : fit;
@@ -145,8 +139,8 @@ void pgo_add_heat(const PgoState *state, size_t first, size_t count, size_t widt
         double with_data = 0;
         for (size_t at = count * cell / cells; at < count * (cell + 1) / cells; at++) {
             const AuditedMethod *method = method_at(state, first + at);
-            with_data += audited_has_data(method);
-            sum += audited_has_data(method) ? heat_of(state, method) : 0;
+            with_data += method->has_data;
+            sum += method->has_data ? heat_of(state, method) : 0;
         }
         double heat = sum > 0 ? sum / with_data : 0;
         text_add(out, heat == 0    ? "·"

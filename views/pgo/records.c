@@ -32,13 +32,13 @@ static void children(const Page *page, RowId parent, RowIds *out)
 
 static const char *identity(const Page *page, RowId row, Text *scratch)
 {
-    pgo_add_method_name(page->state, audited_of(page, row)->methods[SUBJECT], scratch);
+    pgo_add_method_name(page->state, audited_of(page, row), scratch);
     return text_str(scratch);
 }
 
 static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
-    const ProfileMethod *method = audited_of(page, row)->methods[SUBJECT];
+    const AuditedMethod *method = audited_of(page, row);
     const char *full = identity(page, row, scratch);
     return (Cell){.type = CELL_TEXT,
                   .text = pgo_text(page->state, method->name),

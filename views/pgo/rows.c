@@ -119,7 +119,7 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
     if (group)
         return group->name;
     if (method)
-        pgo_add_method_name(page->state, audited_method(method), scratch);
+        pgo_add_method_name(page->state, method, scratch);
     else
         pgo_add_point(page->state, point_of(page, row), true, scratch);
     return text_str(scratch);
@@ -139,16 +139,16 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
     const char *full = identity(page, row, scratch);
     const PgoGroup *group = group_of(page, row);
-    const AuditedMethod *audited = method_of(page, row);
+    const AuditedMethod *method = method_of(page, row);
     if (group)
         return (Cell){.type = CELL_TEXT, .text = full, .brief = group->brief};
-    if (!audited) {
+    if (!method) {
         size_t brief = scratch->len + 1;
         text_add_char(scratch, '\0');
         pgo_add_point(page->state, point_of(page, row), false, scratch);
         return (Cell){.type = CELL_TEXT, .text = scratch->data, .brief = scratch->data + brief};
     }
-    const ProfileMethod *method = audited_method(audited);
+
     bool under_type = query_has(&page->query, &OPTION_PGO_GROUP);
     return (Cell){.type = CELL_TEXT,
                   .text = pgo_text(page->state, method->name),

@@ -46,7 +46,7 @@ void pgo_add_heat(const PgoState *state, size_t first, size_t count, size_t widt
 /* words.c */
 const char *pgo_text(const PgoState *state, NameId name);
 /* With its generic arguments, if it has any. */
-void pgo_add_method_name(const PgoState *state, const ProfileMethod *method, Text *out);
+void pgo_add_method_name(const PgoState *state, const AuditedMethod *method, Text *out);
 const Points *pgo_points(PgoState *state, uint32_t method);
 void pgo_add_point(const PgoState *state, const Point *point, bool in_full, Text *out);
 void pgo_add_value(const PgoState *state, const ProfileRecord *site, int64_t value, Text *out);

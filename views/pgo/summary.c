@@ -151,10 +151,13 @@ static void add_similarity_line(const AuditTotals *totals, Lines *out)
 
 static void add_guess_line(const AuditTotals *totals, Lines *out)
 {
-    lines_add_fact(out, "Devirt", "%zu gained, %zu lost, %zu changed; beyond noise %zu, %zu, %zu",
-                   totals->guesses[GUESS_GAINED], totals->guesses[GUESS_LOST],
-                   totals->guesses[GUESS_CHANGED], totals->sure_guesses[GUESS_GAINED],
-                   totals->sure_guesses[GUESS_LOST], totals->sure_guesses[GUESS_CHANGED]);
+    lines_add_fact(out, "Devirt", "%s gained, %s lost, %s changed; %s of them beyond noise",
+                   show_size(totals->guesses[GUESS_GAINED]).text,
+                   show_size(totals->guesses[GUESS_LOST]).text,
+                   show_size(totals->guesses[GUESS_CHANGED]).text,
+                   show_size(totals->sure_guesses[GUESS_GAINED] + totals->sure_guesses[GUESS_LOST] +
+                             totals->sure_guesses[GUESS_CHANGED])
+                       .text);
 }
 
 static void add_overlap_lines(const AuditTotals *totals, Lines *out)
@@ -253,7 +256,7 @@ static void add_finding(Page *page, const PgoState *state, bool (*test)(const Au
     uint32_t id = count ? foremost(state, test) : NO_ID;
     if (id == NO_ID)
         return;
-    const ProfileMethod *method = audited_method(&state->audit.methods.items[id]);
+    const AuditedMethod *method = &state->audit.methods.items[id];
     Text name = {0};
     pgo_add_method_name(state, method, &name);
     page_add_finding(page, TONE_DOUBT, "%s %s, such as %s", what,

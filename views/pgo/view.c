@@ -165,6 +165,7 @@ static bool audit_subject(Page *page, PgoState *state, Error *error)
     state->has_fit = current != NULL;
     state->audit = audit_profiles(state->sides.subject->profile,
                                   baseline ? baseline->profile : NULL, current, old);
+    audit_name_methods(&state->audit);
     if (!rank_by_time(page, state, error))
         return false;
     pgo_keep_methods(page, state);
@@ -208,7 +209,8 @@ static void explain_lack(Page *page, const PgoState *state)
     page->lacks_input = !trace || !query_has_gate(&page->query);
     page->empty = trace ? "No PGO profile is in the trace. " HOW_TO_RECORD "."
                         : "No PGO profile is loaded. Open a .mibc file, a text dump written under "
-                          "DOTNET_WritePGOData=1, or a trace. " HOW_TO_RECORD ".";
+                          "DOTNET_WritePGOData=1, or a trace. " HOW_TO_RECORD
+                          ". For benchmarks with PGO on and off, see `clrlens bench --pgo-effect`.";
     if (page->lacks_input)
         return;
     page_show_input(page, trace, false);

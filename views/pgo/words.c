@@ -1,6 +1,7 @@
 /* How methods, branches and call sites are put in words. */
 #include <math.h>
 
+#include "model/core/unicode.h"
 #include "model/profile_names.h"
 #include "views/pgo/state.h"
 
@@ -9,13 +10,14 @@ const char *pgo_text(const PgoState *state, NameId name)
     return names_text(state->sides.subject->profile->names, name);
 }
 
-void pgo_add_method_name(const PgoState *state, const ProfileMethod *method, Text *out)
+void pgo_add_method_name(const PgoState *state, const AuditedMethod *method, Text *out)
 {
     Slice name = slice_of(pgo_text(state, method->name));
     text_add_slice(out, slice_until(name, method->parts.parameters));
-    if (method->arguments) {
+    NameId arguments = audited_method(method)->arguments;
+    if (arguments) {
         text_add_char(out, '<');
-        profile_spell_handle(out, slice_of(pgo_text(state, method->arguments)));
+        profile_spell_handle(out, slice_of(pgo_text(state, arguments)));
         text_add_char(out, '>');
     }
     text_add_slice(out, slice_from(name, method->parts.parameters));
@@ -60,14 +62,37 @@ static void add_percent(Text *out, double share)
         text_printf(out, "%.0f%%", 100 * share);
 }
 
-static void add_site_side(const PgoState *state, const Point *point, int side, Text *out)
+/* Drops generic arguments and outer types, and then the start of what is still too long. */
+static void shorten_from(Text *out, size_t start)
+{
+    enum { LONGEST = 20 };
+    if (out->len - start <= LONGEST)
+        return;
+    Text plain = {0};
+    method_name_without_arguments(&plain, slice_from(text_slice(out), start));
+    Slice name = text_slice(&plain);
+    while (name.len > LONGEST && slice_find(name, ".") < name.len)
+        name = slice_from(name, slice_find(name, ".") + 1);
+    text_truncate(out, start);
+    text_add(out, name.len > LONGEST ? "…" : "");
+    for (bool cuts = name.len > LONGEST; cuts && name.len >= LONGEST;)
+        utf8_next(&name);
+    text_add_slice(out, name);
+    text_free(&plain);
+}
+
+static void add_site_side(const PgoState *state, const Point *point, int side, bool in_full,
+                          Text *out)
 {
     Likely likely = profile_likely(state->audit.comparer.profiles[side], point->sites[side]);
     if (!likely.slots) {
         text_add(out, likely.filled ? "unknown" : "never reached");
         return;
     }
+    size_t start = out->len;
     pgo_add_value(state, point->sites[side], likely.value, out);
+    if (!in_full)
+        shorten_from(out, start);
     text_add_char(out, ' ');
     add_percent(out, (double)likely.slots / likely.filled);
 }
@@ -117,7 +142,7 @@ void pgo_add_point(const PgoState *state, const Point *point, bool in_full, Text
             continue;
         text_add(out, side == SUBJECT && point->on[BASE] ? " → " : "");
         if (point->kind == POINT_SITE)
-            add_site_side(state, point, side, out);
+            add_site_side(state, point, side, in_full, out);
         else
             add_rate(point, side, out);
     }
@@ -137,6 +162,7 @@ void pgo_add_what_changed(PgoState *state, uint32_t method, Text *out)
     static const char *const shapes[] = {
         [SHAPE_OTHER_CODE] = "its flow graph differs",
         [SHAPE_OTHER_METHOD] = "counted in different ways",
+        [SHAPE_UNFINISHED] = "one side never saw it return",
         [SHAPE_NO_COUNTS] = "one side's counts are all 0",
     };
     const MethodDiff *diff = &state->audit.methods.items[method].diff;

@@ -84,7 +84,7 @@ static void list_searched(Set *set)
 
 /* A text dump names no assembly, and the member of an explicit interface holds dots, so the type
  * may end at any of them. */
-static Lookup find_anywhere(Set *set, const ProfileMethod *method, MethodIls *out)
+static Lookup find_anywhere(Set *set, const ProfileMethod *method, MethodIls *out, NameId *home)
 {
     list_searched(set);
     text_clear(&set->joined);
@@ -102,16 +102,20 @@ static Lookup find_anywhere(Set *set, const ProfileMethod *method, MethodIls *ou
                 assembly_find_method(assembly, type, slice_from(joined, dot + 1), method, out);
             /* A type can share its name with a namespace, so only the likeliest end is proof. */
             bool is_likeliest = joined.len - dot - 1 == names_slice(set->names, method->member).len;
-            if (best != LOOKUP_FOUND && (lookup != LOOKUP_NO_METHOD || is_likeliest))
+            if (best != LOOKUP_FOUND && (lookup != LOOKUP_NO_METHOD || is_likeliest)) {
                 best = lookup;
+                *home = assembly->name;
+            }
         }
     }
     return best;
 }
 
-static Lookup find(AssemblySet *self, const ProfileMethod *method, MethodIls *out)
+static Lookup find(AssemblySet *self, const ProfileMethod *method, MethodIls *out, NameId *home)
 {
-    return (method->assembly ? find_in_assembly : find_anywhere)((Set *)self, method, out);
+    *home = method->assembly;
+    return method->assembly ? find_in_assembly((Set *)self, method, out)
+                            : find_anywhere((Set *)self, method, out, home);
 }
 
 static bool is_assembly_name(const char *name)

@@ -136,7 +136,7 @@ Lookup assembly_find_method(Assembly *assembly, Token type, Slice member,
             continue;
         MethodIl il;
         if (image_method_body(image, row, &assembly->arena, &il)) {
-            il.assembly = assembly->name;
+
             ARRAY_PUSH(*out, il);
             lookup = LOOKUP_FOUND;
         } else if (lookup != LOOKUP_FOUND) {

@@ -1,0 +1,297 @@
+/* Where benchmarks meet PGO: updates of a profile as marks, and PGO on against off. */
+#include <math.h>
+
+#include "model/core/pattern.h"
+#include "views/bench/state.h"
+#include "views/inputs.h"
+#include "views/pgo/view.h"
+
+const Option OPTION_BENCH_PGO = {
+    "pgo-effect", VALUE_NONE, .help = "PGO on against off, and whether a change is the profile's"};
+const Option OPTION_BENCH_PGO_OFF = {"pgo-off", VALUE_TEXT, "PAT",
+                                     .help = "the jobs or reports that ran with PGO off"};
+
+static const char *mark_label(Page *page, const ProfileUpdate *update)
+{
+    Text label = {0};
+    if (update->version || update->name)
+        text_printf(&label, "PGO profile %s",
+                    update->version ? update->version
+                                    : slice_file_name(slice_of(update->name)).data);
+    else
+        text_printf(&label, "PGO profile %.7s", update->commit);
+    if (!isnan(update->similarity))
+        text_printf(&label, ", %s similar", show_share(update->similarity).text);
+    if (update->change)
+        text_printf(&label, "; %s", update->change);
+    const char *kept = arena_strdup(&page->arena, text_str(&label));
+    text_free(&label);
+    return kept;
+}
+
+bool bench_mark_profile_updates(Page *page, BenchState *state, Error *error)
+{
+    const Query *query = &page->query;
+    size_t dated = 0;
+    for (size_t i = 0; i < page->workspace->inputs.count; i++) {
+        const Profile *profile = page->workspace->inputs.items[i]->profile;
+        dated += profile && profile->collected.text;
+    }
+    if (dated < 2 && !query_has(query, &OPTION_GIT) && !query_has(query, &OPTION_PIN) &&
+        !query_has(query, &OPTION_COLLECTED))
+        return true;
+    ProfileHistory history = {0};
+    bool ok = pgo_find_history(page, &history, error);
+    for (size_t i = 0; i < history.updates.count; i++) {
+        const ProfileUpdate *update = &history.updates.items[i];
+        if (update->date.moment != NO_MOMENT)
+            ARRAY_PUSH(state->marks, (BenchMark){update->date.moment, mark_label(page, update)});
+    }
+    if (ok && !state->marks.count)
+        page_warn(page, "bench.no-marks",
+                  "no update of a profile has a date; give the profile's file too, or --pin");
+    history_free(&history);
+    return ok;
+}
+
+/* Their jobs are named as the others are, so they would be pooled with them. */
+BenchPool bench_take_reports_without_pgo(const Page *page, BenchInputs *inputs)
+{
+    const char *pattern = query_text(&page->query, &OPTION_BENCH_PGO_OFF);
+    BenchInputs off = {0};
+    size_t kept = 0;
+    for (size_t i = 0; i < inputs->count; i++) {
+        if (pattern && pattern_matches(pattern, slice_of(inputs->items[i]->name)))
+            ARRAY_PUSH(off, inputs->items[i]);
+        else
+            inputs->items[kept++] = inputs->items[i];
+    }
+    /* A pattern that all of them hold, as a folder's name may, is meant for the jobs. */
+    inputs->count = kept ? kept : inputs->count;
+    BenchPool pool = bench_pool(off.items, kept ? off.count : 0);
+    ARRAY_FREE(off);
+    return pool;
+}
+
+static void add_pool(const Page *page, const BenchPool *pool, int build, bool all_off,
+                     PgoStudy *study)
+{
+    const char *pattern = query_text(&page->query, &OPTION_BENCH_PGO_OFF);
+    BenchSeriesList kept = {0};
+    bench_keep_series(page, pool, &kept);
+    for (size_t i = 0; i < kept.count; i++) {
+        const BenchJob *job = kept.items[i]->first->job;
+        bool off = all_off || (pattern ? pattern_matches(pattern, slice_of(job->text))
+                                       : job_turns_pgo_off(job));
+        pgo_study_add(study, kept.items[i], build, off ? PGO_OFF : PGO_ON);
+    }
+    ARRAY_FREE(kept);
+}
+
+static const PgoCase *case_of(const Page *page, RowId row)
+{
+    return &((const BenchState *)page->state)->pgo.cases.items[row];
+}
+
+static void children(const Page *page, RowId parent, RowIds *out)
+{
+    for (ChangeSource source = 0; source < FROM_COUNT; source++)
+        for (RowId row = 0; row < ((const BenchState *)page->state)->pgo.cases.count; row++)
+            if (case_of(page, row)->source == source)
+                ARRAY_PUSH(*out, row);
+}
+
+static const char *identity(const Page *page, RowId row, Text *scratch)
+{
+    return case_of(page, row)->first->name;
+}
+
+static void describe_ratio(const char *label, const BenchJudgement *judgement, const char *what,
+                           Lines *out)
+{
+    if (isnan(judgement->ratio))
+        return;
+    lines_add_fact(out, label, "%s (%s to %s) %s: ", show_ratio(judgement->ratio).text,
+                   show_ratio(judgement->low).text, show_ratio(judgement->high).text, what);
+    lines_extend(out, bench_change_tone(judgement->change), "%s",
+                 bench_change_name(judgement->change));
+}
+
+static void detail(const Page *page, RowId row, Lines *out)
+{
+    static const char *const meanings[] = {
+        [FROM_PROFILE] = "the profile: the time moved with PGO on, and not with it off",
+        [FROM_BOTH] = "both: the time moved with PGO off, and differently with it on",
+        [FROM_CODE] = "the code: the time moved alike with PGO on and off",
+        [FROM_UNSURE] = "unsure: more launches of all four would tell",
+        [FROM_NOTHING] = "none: the time is the same with PGO on and off",
+        [FROM_UNMEASURED] = "unknown: it needs one job with PGO on and one off, in both builds",
+    };
+    const PgoCase *item = case_of(page, row);
+    lines_add(out, TONE_STRONG, "%s", item->first->name);
+    lines_add_fact(out, "Cause", "%s", meanings[item->source]);
+    describe_ratio("PGO on", &item->change[PGO_ON], "times the base", out);
+    describe_ratio("PGO off", &item->change[PGO_OFF], "times the base", out);
+    describe_ratio("Subject", &item->effect[NEW_BUILD], "times its time without PGO", out);
+    describe_ratio("Base", &item->effect[OLD_BUILD], "times its time without PGO", out);
+}
+
+static Cell get_name(const Page *page, RowId row, Text *scratch)
+{
+    return bench_name_cell(case_of(page, row)->first, scratch);
+}
+
+static Cell get_cause(const Page *page, RowId row, Text *scratch)
+{
+    ChangeSource source = case_of(page, row)->source;
+    Cell cell = cell_text(change_source_name(source));
+    cell.tone = source <= FROM_CODE ? TONE_STRONG : source == FROM_UNSURE ? TONE_DOUBT : TONE_QUIET;
+    return cell;
+}
+
+static Cell ratio_cell(const BenchJudgement *judgement, Text *scratch)
+{
+    Cell cell = cell_of(CELL_NUMBER, judgement->ratio);
+    if (cell.type == CELL_UNKNOWN)
+        return cell;
+    text_add(scratch, show_ratio(judgement->ratio).text);
+    cell.shown = text_str(scratch);
+    cell.tone = bench_change_tone(judgement->change);
+    return cell;
+}
+
+static Cell get_on(const Page *page, RowId row, Text *scratch)
+{
+    return ratio_cell(&case_of(page, row)->change[PGO_ON], scratch);
+}
+
+static Cell get_off(const Page *page, RowId row, Text *scratch)
+{
+    return ratio_cell(&case_of(page, row)->change[PGO_OFF], scratch);
+}
+
+static Cell get_effect(const Page *page, RowId row, Text *scratch)
+{
+    return ratio_cell(&case_of(page, row)->effect[NEW_BUILD], scratch);
+}
+
+static Cell get_base_effect(const Page *page, RowId row, Text *scratch)
+{
+    return ratio_cell(&case_of(page, row)->effect[OLD_BUILD], scratch);
+}
+
+static Cell get_from_profile(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_NUMBER, case_of(page, row)->from_profile.value);
+}
+
+static void describe_effect(const char *label, const PgoEffect *effect, Lines *out)
+{
+    if (!effect->cases) {
+        lines_add_fact(out, label, "no case ran with PGO both on and off");
+        return;
+    }
+    lines_add_fact(out, label, "PGO takes %s (%s to %s) of the time: %zu of %zu faster, %zu slower",
+                   show_ratio(effect->ratio.value).text, show_ratio(effect->ratio.low).text,
+                   show_ratio(effect->ratio.high).text, effect->faster, effect->cases,
+                   effect->slower);
+}
+
+static void add_effect(Page *page, const PgoEffect *effect, const char *label, const char *key)
+{
+    Arena *arena = &page->arena;
+    describe_effect(label, effect, &page->headline);
+    page_add_fact(page, key, cell_of(CELL_NUMBER, effect->ratio.value));
+    page_add_fact(page, arena_printf(arena, "%s_low", key),
+                  cell_of(CELL_NUMBER, effect->ratio.low));
+    page_add_fact(page, arena_printf(arena, "%s_high", key),
+                  cell_of(CELL_NUMBER, effect->ratio.high));
+    page_add_fact(page, arena_printf(arena, "%s_cases", key), cell_count(effect->cases));
+}
+
+/* For a series of builds, each with both jobs in one report. */
+static void describe_each_report(Page *page, const BenchState *state, const BenchPool *side)
+{
+    for (size_t i = 0; side->inputs.count > 1 && i < side->inputs.count; i++) {
+        BenchPool pool = bench_pool(&side->inputs.items[i], 1);
+        PgoStudy study = {0};
+        add_pool(page, &pool, NEW_BUILD, false, &study);
+        pgo_study_judge(&study, &state->rules);
+        const PgoEffect *effect = &study.effects[NEW_BUILD];
+        if (effect->cases) {
+            describe_effect("Report", effect, &page->headline);
+            lines_extend(&page->headline, TONE_QUIET, "  %s",
+                         input_short_name(side->inputs.items[i]));
+            page_add_fact(page,
+                          arena_printf(&page->arena, "pgo_effect:%s", side->inputs.items[i]->name),
+                          cell_of(CELL_NUMBER, effect->ratio.value));
+        }
+        pgo_study_free(&study);
+        bench_pool_free(&pool);
+    }
+}
+
+static void doubt_study(Page *page, const PgoStudy *study)
+{
+    bool keeps_static = false;
+    size_t ambiguous = 0;
+    for (size_t i = 0; i < study->cases.count; i++) {
+        const PgoCase *item = &study->cases.items[i];
+        const BenchSeries *off = item->series[NEW_BUILD][PGO_OFF];
+        keeps_static |= off && job_keeps_static_pgo(off->first->job);
+        ambiguous += item->ambiguous;
+    }
+    if (keeps_static)
+        page_warn(page, "bench.static-pgo-on",
+                  "TieredPGO=0 leaves static profiles in use, so this is the effect of dynamic PGO "
+                  "alone; set DOTNET_JitDisablePGO=1 and DOTNET_JitDisablePgo=1 too");
+    if (ambiguous)
+        page_warn(page, "bench.pgo-jobs",
+                  "%s with several jobs on one side of the switch; keep one of each with --job",
+                  show_counted((double)ambiguous, "case").text);
+}
+
+bool bench_list_pgo_effect(Page *page, BenchState *state, Error *error)
+{
+    static const RowSource rows = {children, identity, .detail = detail};
+    static const Column columns[] = {
+        {"name", "Case", get_name, .left = true},
+        {"pgo_effect", "Effect", get_effect, .width = 7, .help = "its time with PGO on, over off"},
+        {"base_pgo_effect", "Before", get_base_effect, .width = 7, .help = "the same in the base"},
+        {"ratio_on", "On", get_on, .width = 6, .help = "subject over base, with PGO on"},
+        {"ratio_off", "Off", get_off, .width = 6, .help = "subject over base, with PGO off"},
+        {"ratio_from_profile", "", get_from_profile, .audience = FOR_SCRIPTS},
+        {"cause", "Cause", get_cause, .width = 7, .left = true,
+         .help = "whether the change between the builds comes from the profile or the code"},
+    };
+    PgoStudy *study = &state->pgo;
+    const BenchPool *pools[] = {[OLD_BUILD] = &state->base, [NEW_BUILD] = &state->subject};
+    for (int build = BUILD_COUNT; build-- > 0;) {
+        add_pool(page, pools[build], build, false, study);
+        add_pool(page, &state->without_pgo[build], build, true, study);
+        bench_show_inputs(page, &state->without_pgo[build], build == OLD_BUILD);
+    }
+    pgo_study_judge(study, &state->rules);
+    doubt_study(page, study);
+    if (study->cases.count && !study->effects[NEW_BUILD].cases && !study->cases.items[0].ambiguous)
+        return error_set(error, "no case ran with PGO both on and off; add a job with "
+                                "DOTNET_TieredPGO=0, or name the jobs or reports with --pgo-off");
+    bool has_base = state->base.inputs.count > 0;
+    add_effect(page, &study->effects[NEW_BUILD], "Subject", "pgo_effect");
+    if (has_base) {
+        add_effect(page, &study->effects[OLD_BUILD], "Base", "base_pgo_effect");
+        lines_add_fact(&page->headline, "Cause", "%s", "");
+    }
+    for (ChangeSource source = 0; has_base && source < FROM_UNMEASURED; source++) {
+        const char *name = change_source_name(source);
+        lines_extend(&page->headline, TONE_PLAIN, "%s%zu %s", source ? ", " : "",
+                     study->sources[source], name);
+        page_add_fact(page, arena_printf(&page->arena, "cause_%s", name),
+                      cell_count(study->sources[source]));
+    }
+    for (int build = 0; build < BUILD_COUNT; build++)
+        describe_each_report(page, state, pools[build]);
+    page_add_columns(page, columns, has_base ? COUNT_OF(columns) : 2);
+    page->rows = &rows;
+    return true;
+}
