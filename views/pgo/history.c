@@ -43,7 +43,7 @@ static int by_date(const void *members, uint32_t a, uint32_t b)
 }
 
 /* By date if all have one; otherwise the baselines, then the rest as they were given. */
-static void list_series(Page *page, const Input *subject, ProfileHistory *history)
+static void list_series(Page *page, const Sides *sides, ProfileHistory *history)
 {
     const Workspace *workspace = page->workspace;
     ARRAY(Member) members = {0};
@@ -51,9 +51,10 @@ static void list_series(Page *page, const Input *subject, ProfileHistory *histor
     for (int is_base = 1; is_base >= 0; is_base--) {
         for (size_t i = 0; i < workspace->inputs.count; i++) {
             const Input *input = workspace->inputs.items[i];
-            if (!input->profile || input->is_base != is_base)
+            if (!input->profile || (input->is_base || input == sides->baseline) != is_base)
                 continue;
-            ARRAY_PUSH(members, (Member){input, pgo_collected(page, input, input == subject)});
+            ARRAY_PUSH(members,
+                       (Member){input, pgo_collected(page, input, input == sides->subject)});
             all_dated &= ARRAY_LAST(members).date.moment != NO_MOMENT;
         }
     }
@@ -91,7 +92,7 @@ bool pgo_find_history(Page *page, ProfileHistory *history, Error *error)
     } else if (file && file->history.updates.count) {
         copy_updates(file, history);
     } else {
-        list_series(page, sides.subject, history);
+        list_series(page, &sides, history);
     }
     return true;
 }

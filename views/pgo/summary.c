@@ -144,9 +144,8 @@ static void add_similarity_line(const AuditTotals *totals, Lines *out)
         return;
     lines_extend_bar(out, &(BarPart){similarity, "█", TONE_GOOD}, 1, BAR_WIDTH);
     lines_extend(out, TONE_STRONG, "  %s", show_share(similarity).text);
-    lines_extend(
-        out, TONE_PLAIN, " mean overlap of %s",
-        show_counted((double)(totals->methods - totals->uncompared), "profiled method").text);
+    lines_extend(out, TONE_PLAIN, " mean PGO overlap of %s",
+                 show_counted((double)(totals->methods - totals->uncompared), "method").text);
 }
 
 static void add_guess_line(const AuditTotals *totals, Lines *out)
