@@ -9,6 +9,8 @@ LIBRARIES := ncursesw zlib liblz4 libarchive
 # Callbacks share one signature, so many of them leave a parameter unused.
 WARNINGS := -Wall -Wextra -Wconversion -Wno-unused-parameter -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+# The analyzer's usual budget for one function takes longer than all the rest of CI.
+ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=25000
 # Expanded late, so that `make setup` can install pkg-config and the libraries first.
 COMPILE = -std=c11 -I. -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DCLRLENS_VERSION='"$(VERSION)"' \
@@ -97,7 +99,7 @@ $(BUILD)/%.o: %.c Makefile
 
 $(BUILD)/%.tidy: %.c .clang-tidy $(filter %.h,$(ALL_C))
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(COMPILE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	clang-tidy --quiet $< -- $(COMPILE) $(ANALYZER_BUDGET) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
 
 -include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(TEST_TOOLS:=.d)

@@ -18,9 +18,10 @@ static bool fail(OutputFile *output, Error *error)
 
 bool output_open(OutputFile *output, const char *path, Error *error)
 {
-    *output = (OutputFile){.stream = stdout, .path = path && strcmp(path, "-") != 0 ? path : NULL};
-    if (!output->path)
+    *output = (OutputFile){.stream = stdout};
+    if (!path || strcmp(path, "-") == 0)
         return true;
+    output->path = path;
     struct stat status;
     /* A device, a pipe or a link must not be replaced by a file. */
     if (lstat(path, &status) != 0 || S_ISREG(status.st_mode))

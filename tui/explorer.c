@@ -211,10 +211,10 @@ static void act(Session *session, Action action)
         session_back(session);
         break;
     case ACTION_NEXT_PANE:
-        session_show(session, &session->panes.items[(index + 1) % count]);
+        session_show(session, &session->panes.items[index + 1 < count ? index + 1 : 0]);
         break;
     case ACTION_PREVIOUS_PANE:
-        session_show(session, &session->panes.items[(index + count - 1) % count]);
+        session_show(session, &session->panes.items[(index ? index : count) - 1]);
         break;
     case ACTION_SEARCH:
         prompt_search(session);

@@ -40,8 +40,8 @@ static void start_colours(void)
     if (!terminal.colour)
         return;
     short background = use_default_colors() == OK ? -1 : COLOR_BLACK;
-    for (short tone = TONE_GOOD; tone < TONE_COUNT; tone++)
-        init_pair(tone, colours[tone], background);
+    for (int tone = TONE_GOOD; tone < TONE_COUNT; tone++)
+        init_pair((short)tone, colours[tone], background);
 }
 
 bool terminal_open(Error *error)

@@ -38,7 +38,7 @@ static int by_key(const void *context, uint32_t left, uint32_t right)
     const SortKey *a = &ordering->keys[left];
     const SortKey *b = &ordering->keys[right];
     if (a->text && b->text)
-        return ordering->direction * strcmp(a->text, b->text);
+        return ordering->direction > 0 ? strcmp(a->text, b->text) : strcmp(b->text, a->text);
     if (!isnan(a->number) && !isnan(b->number))
         return ordering->direction * COMPARE(a->number, b->number);
     return (!a->text && isnan(a->number)) - (!b->text && isnan(b->number));

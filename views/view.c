@@ -40,8 +40,14 @@ const Option *view_option(const View *view, const char *name)
 
 Page *view_build(const Workspace *workspace, const Query *query, Error *error)
 {
+    const View *view = view_named(query->command);
+    if (!view) {
+        error_set(error, "there is no command '%.200s'; `clrlens --help` lists them",
+                  query->command);
+        return NULL;
+    }
     Page *page = xcalloc(1, sizeof *page);
-    *page = (Page){.view = view_named(query->command),
+    *page = (Page){.view = view,
                    .workspace = workspace,
                    .query = query_copy(query),
                    .subtitle = "",
