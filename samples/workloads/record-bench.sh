@@ -34,7 +34,7 @@ for part; do
     history)
         for run in 1 2 3 4 5 6 7 8; do
             [ "$run" -le 5 ] && revision=before || revision=after
-            record "history/run-$run" '*Total*1000*' 1 ORDERS_REVISION=$revision
+            record "history/run-$run" '*Total*1000*' 1 "ORDERS_REVISION=$revision"
         done
         ;;
     *)
