@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "views/bench/view.h"
 #include "views/cost/view.h"
 #include "views/coverage/view.h"
 #include "views/events.h"
@@ -9,7 +10,7 @@
 #include "views/overview.h"
 
 const View *const views[] = {
-    &overview_view, &info_view, &coverage_view, &cost_view, &events_view, NULL,
+    &overview_view, &info_view, &coverage_view, &cost_view, &bench_view, &events_view, NULL,
 };
 
 const View *view_named(const char *command)
