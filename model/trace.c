@@ -33,6 +33,7 @@ void trace_free(Trace *trace)
     ARRAY_FREE(trace->marks);
     ARRAY_FREE(trace->event_kinds);
     ARRAY_FREE(trace->stated_totals);
+    ARRAY_FREE(trace->counter_totals);
     stacks_free(&trace->stacks);
     samples_free(&trace->samples);
     map_free(&trace->process_by_pid);

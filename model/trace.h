@@ -58,6 +58,13 @@ typedef struct {
     double weight;
 } StatedTotal;
 
+/* What a hardware counter gained while one process ran. */
+typedef struct {
+    NameId name;
+    uint32_t process;
+    uint64_t count;
+} CounterTotal;
+
 typedef struct {
     Names *names; /* the workspace's */
     ARRAY(Process) processes;
@@ -68,6 +75,7 @@ typedef struct {
     ARRAY(Mark) marks;
     ARRAY(EventKind) event_kinds;
     ARRAY(StatedTotal) stated_totals;
+    ARRAY(CounterTotal) counter_totals; /* process by process, each with every counter */
     Stacks stacks;
     Samples samples;           /* every sample's stack has at least one frame, if only a marker */
     EventReader *event_reader; /* NULL when single events cannot be listed */

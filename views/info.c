@@ -88,6 +88,21 @@ static void describe_intervals(const Trace *trace, Lines *out)
     intervals_free(&intervals);
 }
 
+static void describe_counters(const Trace *trace, Lines *out)
+{
+    for (size_t i = 0; i < trace->counter_totals.count; i++) {
+        const CounterTotal *total = &trace->counter_totals.items[i];
+        const Process *process = &trace->processes.items[total->process];
+        if (i == 0 || total[-1].process != total->process)
+            lines_add_fact(out, i ? "" : "Counters", "%s %llu:", trace_text(trace, process->name),
+                           (unsigned long long)process->pid);
+        else
+            lines_extend(out, TONE_PLAIN, ",");
+        lines_extend(out, TONE_PLAIN, " %s %s", show_count((double)total->count).text,
+                     trace_text(trace, total->name));
+    }
+}
+
 static void describe_trace(const Input *input, Lines *out)
 {
     const Trace *trace = input->trace;
@@ -117,6 +132,7 @@ static void describe_trace(const Input *input, Lines *out)
         lines_add_fact(out, "Started", "%s", trace_text(trace, trace->started_utc));
     describe_processes(trace, out);
     describe_intervals(trace, out);
+    describe_counters(trace, out);
 }
 
 void input_describe(const Input *input, Lines *out)
@@ -194,6 +210,24 @@ static Cell get_runtime(const Page *page, RowId row, Text *scratch)
     return cell_text(text_str(scratch));
 }
 
+/* NAME=TOTAL for each counter, over all processes. */
+static Cell get_counters(const Page *page, RowId row, Text *scratch)
+{
+    const Trace *trace = input_of(page, row)->trace;
+    if (!trace || !trace->counter_totals.count)
+        return UNKNOWN_CELL;
+    const CounterTotal *totals = trace->counter_totals.items;
+    for (size_t i = 0; i < trace->counter_totals.count && totals[i].process == totals->process;
+         i++) {
+        uint64_t sum = 0;
+        for (size_t j = i; j < trace->counter_totals.count; j++)
+            sum += totals[j].name == totals[i].name ? totals[j].count : 0;
+        text_separate(scratch, " ");
+        text_printf(scratch, "%s=%llu", trace_text(trace, totals[i].name), (unsigned long long)sum);
+    }
+    return cell_text(text_str(scratch));
+}
+
 /* Defines a column's getter over the row's `trace`, which is unknown unless `known` holds. */
 #define TRACE_FACT(name, known, cell)                                                              \
     static Cell name(const Page *page, RowId row, Text *scratch)                                   \
@@ -241,6 +275,7 @@ static const Column columns[] = {
     {"rundown_events", "", get_rundown_events, .audience = FOR_SCRIPTS},
     {"rundown", "", get_rundown, .audience = FOR_SCRIPTS},
     {"from_startup", "", get_from_startup, .audience = FOR_SCRIPTS},
+    {"counters", "", get_counters, .audience = FOR_SCRIPTS, .left = true},
 };
 
 static bool build(Page *page, Error *error)
