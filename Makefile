@@ -5,7 +5,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
-LIBRARIES := ncursesw zlib liblz4 libarchive
+LIBRARIES := ncursesw zlib liblz4 libarchive expat libcjson
 # Callbacks share one signature, so many of them leave a parameter unused.
 WARNINGS := -Wall -Wextra -Wconversion -Wno-unused-parameter -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
