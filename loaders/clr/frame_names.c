@@ -3,6 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "loaders/io/scan.h"
+
 static Slice without_suffix(Slice name, const char *suffix)
 {
     size_t len = strlen(suffix);
@@ -60,22 +62,33 @@ static bool split_assembly(Slice symbol, Slice *assembly, Slice *rest)
     return false;
 }
 
+/* Cuts "[Tier]" off "Member(parameters)[Tier]". */
+static CodeKind take_tier_suffix(Slice *symbol)
+{
+    size_t tier_at = slice_find_last(*symbol, '[');
+    if (!slice_ends(*symbol, "]") || !slice_ends(slice_until(*symbol, tier_at), ")"))
+        return CODE_UNKNOWN;
+    Slice tier = slice_from(slice_until(*symbol, symbol->len - 1), tier_at + 1);
+    *symbol = slice_until(*symbol, tier_at);
+    return code_kind_of_tier_name(tier);
+}
+
+static bool is_stub(Slice symbol)
+{
+    return slice_starts(symbol, "stub ") || slice_starts(symbol, "stub<");
+}
+
 VersionId frame_of_symbol(Trace *trace, uint32_t process, Slice symbol, NameId image)
 {
     Slice untiered = symbol;
-    CodeKind kind = CODE_UNKNOWN;
-    size_t tier_at = slice_find_last(symbol, '[');
-    if (slice_ends(symbol, "]") && slice_ends(slice_until(symbol, tier_at), ")")) {
-        kind = code_kind_of_tier_name(slice_from(slice_until(symbol, symbol.len - 1), tier_at + 1));
-        untiered = slice_until(symbol, tier_at);
-    }
+    CodeKind kind = take_tier_suffix(&untiered);
     Method method;
     Slice assembly;
     Slice rest;
-    if (slice_starts(symbol, "stub ") || slice_starts(symbol, "stub<")) {
+    if (is_stub(symbol)) {
         method = trace_spell_plain(trace, symbol, METHOD_STUB);
         kind = CODE_STUB;
-    } else if (slice_ends(untiered, ")") && split_assembly(untiered, &assembly, &rest)) {
+    } else if (split_assembly(untiered, &assembly, &rest)) {
         RawMethodName raw = method_name_split(rest);
         method = trace_spell_managed(trace, &raw);
         method.raw_name = names_intern(trace->names, untiered);
@@ -87,4 +100,171 @@ VersionId frame_of_symbol(Trace *trace, uint32_t process, Slice symbol, NameId i
     }
     method.process = process;
     return trace_named_frame(trace, method, kind);
+}
+
+bool frame_has_module(Slice text)
+{
+    Slice module = slice_until(text, slice_find(text, "!"));
+    return module.len && module.len < text.len && !slice_ends(module, " ") &&
+           !slice_ends(module, "operator") && !slice_has(module, "::") &&
+           scan_open_brackets(module, 0) == 0;
+}
+
+static bool is_address(Slice text)
+{
+    uint64_t address = 0;
+    return slice_starts(text, "0x") && scan_hex(text, &address);
+}
+
+static bool says_unknown(Slice text)
+{
+    static const char *const spellings[] = {"",          "?",         "??",        "???",
+                                            "[unknown]", "<unknown>", "(unknown)", "[unresolved]"};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        if (text.len == strlen(spellings[i]) && strncasecmp(text.data, spellings[i], text.len) == 0)
+            return true;
+    return false;
+}
+
+bool symbol_is_unresolved(Slice symbol)
+{
+    /* WPA gives a reason in words; a compiler's <Main>$ and <lambda_1> have no blank. */
+    bool is_reason = slice_starts(symbol, "<") && slice_find(symbol, ">") == symbol.len - 1 &&
+                     slice_has(symbol, " ");
+    return is_reason || says_unknown(symbol) || is_address(symbol);
+}
+
+VersionId frame_of_managed_name(Trace *trace, uint32_t process, Slice name, NameId assembly,
+                                CodeKind kind)
+{
+    RawMethodName raw = method_name_split(name);
+    Method method = trace_spell_managed(trace, &raw);
+    method.raw_name = names_intern(trace->names, name);
+    method.module = assembly;
+    method.process = process;
+    return trace_named_frame(trace, method, kind);
+}
+
+/* WPA adds " 0x0" to a jitted method, and an NGen PDB adds "$##" and the method's token. */
+static Slice without_managed_suffix(Slice function)
+{
+    Slice before = function;
+    if (is_address(scan_last_word(&before)))
+        return slice_trim(before);
+    return slice_until(function, slice_find(function, "$##"));
+}
+
+/* C++ has no dot in a scope, and "::" in every one. So Ns.Type::Member and Type.Member(parameters)
+ * are managed, and Program::Main cannot be told from C++. */
+static bool looks_managed(Slice name)
+{
+    RawMethodName raw = method_name_split(name);
+    if (!raw.type.len || !raw.member.len || slice_has(raw.member, "::"))
+        return false;
+    Slice outer = slice_until(raw.type, MIN(slice_find(raw.type, "<"), slice_find(raw.type, "[")));
+    if (slice_has(outer, " ") || slice_has(outer, "("))
+        return false;
+    Slice joint = {raw.type.data + raw.type.len,
+                   (size_t)(raw.member.data - raw.type.data) - raw.type.len};
+    if (slice_is(joint, "::"))
+        return slice_has(outer, ".") || slice_has(raw.member, ".ctor");
+    return slice_is(joint, ".") && !raw.no_signature && !slice_has(name, " (");
+}
+
+static bool has_il_syntax(Slice name)
+{
+    static const char *const anywhere[] = {"`", "+", "::", "!", "&", "[System."};
+    static const char *const in_parameters[] = {"class ",  "valuetype ", "System.",   "int8",
+                                                "int16",   "int32",      "int64",     "float32",
+                                                "float64", "wchar",      "unsigned ", "native "};
+    for (size_t i = 0; i < COUNT_OF(anywhere); i++)
+        if (slice_has(name, anywhere[i]))
+            return true;
+    for (size_t i = 0; i < COUNT_OF(in_parameters); i++)
+        if (slice_has(signature_parameters(name), in_parameters[i]))
+            return true;
+    return false;
+}
+
+/* Spelling it again would read C#'s int as IL's, which is nint. */
+static Method spelled_already(Trace *trace, Slice name)
+{
+    RawMethodName raw = method_name_split(name);
+    Method method = trace_spell_managed(trace, &raw);
+    size_t member = (size_t)(raw.member.data - name.data);
+    method.name = method.raw_name = names_intern(trace->names, name);
+    method.parts.member = (uint16_t)MIN(member, (size_t)UINT16_MAX);
+    method.parts.parameters = (uint16_t)MIN(member + raw.member.len, (size_t)UINT16_MAX);
+    return method;
+}
+
+static VersionId frame_of_function(Trace *trace, uint32_t process, NameId module, Slice function,
+                                   FrameHints hints)
+{
+    size_t close = slice_find(function, "]");
+    CodeKind tier = slice_starts(function, "[")
+                        ? code_kind_of_tier_name(slice_from(slice_until(function, close), 1))
+                        : CODE_UNKNOWN;
+    if (tier != CODE_UNKNOWN)
+        function = slice_trim(slice_from(function, close + 1));
+    if (symbol_is_unresolved(function))
+        return trace_unresolved_frame(trace, process, module);
+    Slice assembly;
+    Slice rest;
+    if (is_stub(function) || split_assembly(function, &assembly, &rest))
+        return frame_of_symbol(trace, process, function, module);
+
+    Slice name = without_managed_suffix(function);
+    CodeKind suffix = take_tier_suffix(&name);
+    tier = tier != CODE_UNKNOWN ? tier : suffix != CODE_UNKNOWN ? suffix : hints.tier;
+    bool managed = looks_managed(name) || (tier != CODE_UNKNOWN && name.len);
+    if (managed && (!hints.may_be_csharp || has_il_syntax(name)))
+        return frame_of_managed_name(trace, process, name, module, tier);
+    Method method =
+        managed ? spelled_already(trace, name) : trace_spell_plain(trace, function, METHOD_NATIVE);
+    method.process = process;
+    method.module = module;
+    return trace_named_frame(trace, method, managed || !module ? tier : CODE_NATIVE);
+}
+
+/* The image in "[libc.so.6]", "[unresolved in libc]", "libc.so.6+0x1f" or "libc`0x1f", which stand
+ * for a frame with no name. Empty for any other frame. */
+static Slice image_of_nameless(Slice text)
+{
+    if (slice_starts(text, "[") && slice_ends(text, "]")) {
+        Slice inside = slice_from(slice_until(text, text.len - 1), 1);
+        bool is_file = !slice_has(inside, " ") && slice_has(inside, ".") &&
+                       (!slice_has(inside, "]") || slice_starts(inside, "["));
+        if (scan_prefix(&inside, "unresolved in ") || is_file || slice_is(inside, "[vdso]"))
+            return inside;
+    }
+    size_t tick = slice_find_last(text, '`');
+    if (is_address(slice_from(text, tick + 1)))
+        return slice_until(text, tick);
+    Slice file = slice_until(text, slice_find_last(text, '+'));
+    bool is_image = module_name_of_path(file).len < slice_file_name(file).len ||
+                    slice_ends(file, ".so") || slice_has(file, ".so.");
+    return slice_until(file, is_image && is_address(slice_from(text, file.len + 1)) ? file.len : 0);
+}
+
+VersionId frame_of_text(Trace *trace, uint32_t process, Slice text, FrameHints hints)
+{
+    Slice image = {"", 0};
+    Slice function = text = slice_trim(text);
+    if (frame_has_module(text)) {
+        image = slice_until(text, slice_find(text, "!"));
+        function = slice_trim(slice_from(text, image.len + 1));
+    } else if ((image = image_of_nameless(text)).len) {
+        function.len = 0;
+    }
+    if (image.len >= 2 && slice_starts(image, "\"") && slice_ends(image, "\""))
+        image = slice_from(slice_until(image, image.len - 1), 1);
+    if (says_unknown(image) || slice_is(image, "Unknown"))
+        image.len = 0;
+    Slice file = slice_file_name(image);
+    Slice module = module_name_of_path(file);
+    if (hints.tier == CODE_UNKNOWN && slice_starts(slice_from(file, module.len), ".ni") &&
+        looks_managed(without_managed_suffix(function)))
+        hints.tier = CODE_NGEN;
+    return frame_of_function(trace, process, names_intern(trace->names, module), function, hints);
 }

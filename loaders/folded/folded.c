@@ -1,0 +1,200 @@
+#include "loaders/folded/folded.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "loaders/export/stack_walk.h"
+#include "loaders/io/local_number.h"
+#include "loaders/io/scan.h"
+
+enum { MOST_TITLES = 3 };
+
+typedef struct {
+    StackWalk walk;
+    LocalNumber weight;
+} FoldedLine;
+
+typedef struct {
+    Export export;
+    ARRAY(FoldedLine) lines;
+    NumberLocale locale;
+    size_t plain_counts;
+    size_t two_counts; /* lines whose stack ends in a number too */
+    uint64_t first_line;
+} Folded;
+
+static bool split_line(Slice line, Slice *stack, Slice *count)
+{
+    LocalNumber number;
+    *count = scan_last_word(&line);
+    *stack = slice_trim(line);
+    return stack->len && !slice_ends(*count, "%") &&
+           local_number_parse(*count, NUMBER_ANY, &number);
+}
+
+static bool is_comment(Slice line)
+{
+    return slice_starts(line, "#");
+}
+
+/* Prose and source code put a blank after a semicolon or around an operator, and a table with
+ * semicolons has numbers between them. */
+static bool looks_like_frames(Slice stack)
+{
+    LocalNumber number;
+    Slice leaf = slice_from(stack, slice_find_last(stack, ';') + 1);
+    Slice before = stack;
+    Slice last_word = scan_last_word(&before);
+    for (size_t i = 0; i < stack.len; i++)
+        if ((unsigned char)stack.data[i] < ' ')
+            return false;
+    return !slice_has(stack, "; ") && !slice_has(stack, ";;") && !slice_has(stack, " = ") &&
+           !slice_ends(stack, ";") && !slice_ends(stack, ":") && !slice_ends(stack, ",") &&
+           !(last_word.len <= 2 && strchr("=+-*/<>|&", last_word.data[0])) &&
+           !local_number_parse(leaf, NUMBER_ANY, &number);
+}
+
+/* A few bad lines are let through, so that the loader can name them. */
+static bool recognise(Slice head)
+{
+    LineReader lines = line_reader_of_bytes(head);
+    size_t titles = 0;
+    size_t good = 0;
+    size_t bad = 0;
+    size_t telling = 0;
+    Slice line;
+    while (titles <= MOST_TITLES && line_reader_next_filled(&lines, &line)) {
+        Slice stack;
+        Slice count;
+        if (is_comment(line))
+            continue;
+        if (split_line(line, &stack, &count) && looks_like_frames(stack)) {
+            good++;
+            telling += slice_has(stack, ";") ||
+                       (frame_has_module(stack) && !slice_has(stack, "! ") &&
+                        !slice_ends(stack, "!") && slice_find(stack, "!") < slice_find(stack, " "));
+        } else if (!good) {
+            titles += slice_has(line, ";") || slice_starts(line, "```") ? MOST_TITLES + 1 : 1;
+        } else {
+            bad += !lines.unended;
+        }
+    }
+    line_reader_free(&lines);
+    if (titles > MOST_TITLES || !telling)
+        return false;
+    return (titles == 0 && bad == 0) ||
+           (telling >= 2 * bad && telling > titles && 2 * telling > good);
+}
+
+/* The flame graph tools mark kernel, jitted, inlined and waker frames with _[k] and so on. */
+static VersionId read_frame(Export *export, uint32_t process, Slice text)
+{
+    if (text.len > 4 && slice_starts(slice_from(text, text.len - 4), "_[") && slice_ends(text, "]"))
+        text.len -= 4;
+    if (slice_is(text, "[not in the export]"))
+        return export_left_out_frame(export, process, 0);
+    if (stack_entry_kind(text) == ENTRY_CUT)
+        return trace_marker_frame(export->trace, process, MARKER_CUT_STACK);
+    return frame_of_text(export->trace, process, text,
+                         (FrameHints){.tier = CODE_UNKNOWN, .may_be_csharp = true});
+}
+
+/* stackcollapse-perf.pl --tid starts each stack with "command-pid/tid". */
+static bool enter_task(Export *export, StackWalk *walk, Slice text)
+{
+    size_t dash = slice_find_last(text, '-');
+    Slice ids = slice_from(text, dash + 1);
+    size_t slash = slice_find(ids, "/");
+    uint64_t pid = 0;
+    uint64_t tid = 0;
+    if (!scan_whole(slice_from(ids, slash + 1), &tid) ||
+        !(scan_whole(slice_until(ids, slash), &pid) || slice_starts(ids, "?/")))
+        return false;
+    Trace *trace = export->trace;
+    walk->process = trace_process(trace, pid);
+    walk->thread = trace_thread(trace, walk->process, tid);
+    trace->threads.items[walk->thread].name = names_intern(trace->names, slice_until(text, dash));
+    if (pid == tid)
+        trace->processes.items[walk->process].name = trace->threads.items[walk->thread].name;
+    return true;
+}
+
+static StackWalk walk_stack(Export *export, Slice stack)
+{
+    StackWalk walk = NEW_STACK_WALK;
+    for (bool first = true; stack.len; first = false) {
+        const char *semicolon = memchr(stack.data, ';', stack.len);
+        Slice frame = {stack.data, semicolon ? (size_t)(semicolon - stack.data) : stack.len};
+        stack = slice_from(stack, frame.len + 1);
+        if (!first || !enter_task(export, &walk, frame))
+            stack_walk_step(export, &walk, frame, CODE_UNKNOWN);
+    }
+    return walk;
+}
+
+static bool read_line(Folded *folded, Slice line, Error *error)
+{
+    uint64_t number = folded->export.lines.number;
+    Slice stack;
+    Slice count;
+    if (!split_line(line, &stack, &count))
+        return !folded->lines.count ||
+               error_at_line(error, number,
+                             "it does not end in a blank and a count; correct or remove the line");
+    if (!folded->lines.count && !looks_like_frames(stack))
+        return true;
+    FoldedLine read;
+    if (!number_locale_read(&folded->locale, number, "the count", count, NUMBER_ANY, &read.weight,
+                            error))
+        return false;
+    if (read.weight.by_mark[0] < 0 || read.weight.by_mark[1] < 0)
+        return error_at_line(error, number,
+                             "the count is negative, as in a difference of two profiles; load each "
+                             "one and compare them with --base");
+    uint64_t whole = 0;
+    Slice before = stack;
+    folded->plain_counts += scan_whole(count, &whole);
+    folded->two_counts += scan_whole(scan_last_word(&before), &whole) && before.len;
+    folded->first_line = folded->first_line ? folded->first_line : number;
+    read.walk = walk_stack(&folded->export, stack);
+    ARRAY_PUSH(folded->lines, read);
+    return true;
+}
+
+static bool add_samples(Folded *folded, Error *error)
+{
+    if (folded->lines.count && folded->two_counts == folded->lines.count)
+        return error_at_line(error, folded->first_line,
+                             "every line ends in two numbers, as in a difference of two profiles; "
+                             "load each one and compare them with --base");
+    /* The format's own decimal mark is the point. Only 1.234 among whole counts casts a doubt. */
+    DecimalMark mark = DECIMAL_POINT;
+    if (!number_locale_decide(&folded->locale, &mark, error) && folded->plain_counts &&
+        strchr(folded->locale.ambiguous_text, '.'))
+        return false;
+    for (size_t i = 0; i < folded->lines.count; i++) {
+        double weight = folded->lines.items[i].weight.by_mark[mark];
+        if (weight != floor(weight))
+            folded->export.trace->weight_unit = "weight";
+        stack_walk_add_sample(&folded->export, folded->lines.items[i].walk, 0, weight);
+    }
+    return true;
+}
+
+static bool load(const Loading *loading, Error *error)
+{
+    Folded folded = {.export = export_begin(loading, "folded stacks")};
+    Export *export = &folded.export;
+    export->read_frame = read_frame;
+    export->trace->has_stacks = export->trace->aggregated = true;
+    bool ok = true;
+    Slice line;
+    while (ok && line_reader_next_filled(&export->lines, &line))
+        ok = is_comment(line) || read_line(&folded, line, error);
+    ok = export_end_of_lines(export, ok, error) && add_samples(&folded, error);
+    export_doubt_last_line(export);
+    ARRAY_FREE(folded.lines);
+    return export_finish(export, ok);
+}
+
+const Format folded_format = {"folded", recognise, load};

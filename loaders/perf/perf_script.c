@@ -1,0 +1,307 @@
+#include "loaders/perf/perf_script.h"
+
+#include "loaders/export/event_choice.h"
+#include "loaders/io/scan.h"
+#include "loaders/io/text_table.h"
+#include "loaders/perf/script_line.h"
+
+/* The default of kernel.perf_event_max_stack and of perf script --max-stack. */
+enum { PERF_FRAME_LIMIT = 127 };
+
+#define CUT_STACK_TEXT "\n"
+
+typedef struct {
+    int64_t time;
+    uint64_t pid, tid;
+    NameId command, event; /* in the export's texts */
+    StackId text_stack;
+    bool idle;
+} ScriptSample;
+
+typedef struct {
+    Export export;
+    ARRAY(ScriptSample) samples;
+    ScriptSample open; /* the sample whose frames are being read */
+    uint64_t open_offset;
+    bool is_open, started;
+    bool ended_by_blank;
+    IdList frames;
+    NameId header_frame; /* the one on the header's own line, or 0 */
+    bool has_times, has_pids, has_images;
+    bool saw_double_mapping, saw_nameless_assembly;
+} Script;
+
+/* Where the first sample starts: a header, with a frame on its line or on the next one. */
+static bool recognise(Slice head)
+{
+    LineReader lines = line_reader_of_bytes(head);
+    bool found = false;
+    bool after_header = false;
+    bool after_bare_header = false;
+    Slice line;
+    for (int others = 0;
+         !found && others <= MOST_TITLE_LINES && line_reader_next_filled(&lines, &line);) {
+        ScriptHeader header;
+        Slice frame;
+        Slice image = {"", 0};
+        if (others && is_code_fence(line))
+            break;
+        bool is_header = script_header_parse(line, &header);
+        if (is_header && script_frame_parse(header.rest, &frame)) {
+            script_frame_split(frame, &image);
+            found = header.has_time && (image.len || (header.has_tid && header.event.len &&
+                                                      frame.len && slice_starts(line, " ")));
+        } else if (!is_header && script_frame_parse(line, &frame)) {
+            /* perf pads an address to 16 characters after a tab. */
+            bool padded = line.len > 17 && line.data[0] == '\t' && line.data[17] == ' ';
+            script_frame_split(frame, &image);
+            found = (after_header && (padded || image.len)) || (after_bare_header && padded);
+        }
+        after_header = is_header;
+        after_bare_header = !is_header && script_bare_header_parse(line, &header);
+        others += !slice_starts(line, "#") && !(after_header && header.has_time && header.has_tid);
+    }
+    line_reader_free(&lines);
+    return found;
+}
+
+/* These hold code that was made at run time, and are named after the pid. */
+static bool is_generated_image(Slice file)
+{
+    return (slice_starts(file, "perf-") && slice_ends(file, ".map")) ||
+           (slice_starts(file, "jitted-") && slice_ends(file, ".so"));
+}
+
+static VersionId read_frame(Export *export, uint32_t process, Slice text)
+{
+    Script *script = export->context;
+    Trace *trace = export->trace;
+    if (slice_is(text, CUT_STACK_TEXT))
+        return trace_marker_frame(trace, process, MARKER_CUT_STACK);
+    Slice image;
+    Slice symbol = script_frame_split(text, &image);
+    Slice file = slice_file_name(slice_until(image, slice_find(image, " (deleted)")));
+    bool double_mapped = slice_is(file, "memfd:doublemapper");
+    if (double_mapped || is_generated_image(file) || symbol_is_unresolved(file) ||
+        slice_is(file, "inlined") || slice_is(image, "//anon"))
+        file.len = 0;
+    NameId module = names_intern(trace->names, module_name_of_path(file));
+    if (!symbol_is_unresolved(symbol))
+        return frame_of_symbol(trace, process, symbol, module);
+    script->saw_double_mapping |= double_mapped;
+    script->saw_nameless_assembly |= slice_ends(file, ".dll");
+    return trace_unresolved_frame(trace, process, module);
+}
+
+static void close_sample(Script *script)
+{
+    Export *export = &script->export;
+    if (!script->is_open)
+        return;
+    export->trace->has_stacks |= script->frames.count > 0;
+    if (!script->frames.count && script->header_frame)
+        ARRAY_PUSH(script->frames, script->header_frame);
+    if (script->frames.count == PERF_FRAME_LIMIT)
+        ARRAY_PUSH(script->frames, names_intern(export->texts, slice_of(CUT_STACK_TEXT)));
+    script->open.text_stack = export_text_stack(export, EMPTY_STACK, &script->frames);
+    ARRAY_PUSH(script->samples, script->open);
+    script->is_open = false;
+}
+
+/* Fails for a frame that lacks the image which the frames before it had, at the very end. */
+static bool intern_frame(Script *script, Slice frame, NameId *id, Error *error)
+{
+    const LineReader *lines = &script->export.lines;
+    if (lines->unended || !script->samples.count) {
+        Slice image;
+        script_frame_split(frame, &image);
+        if (lines->unended && script->has_images && !image.len)
+            return error_at_line(error, lines->number, "the frame is not whole");
+        script->has_images |= image.len > 0;
+    }
+    *id = names_intern(script->export.texts, frame.len ? frame : slice_of("[unknown]"));
+    return true;
+}
+
+static bool read_header(Script *script, const ScriptHeader *header, Error *error)
+{
+    Export *export = &script->export;
+    close_sample(script);
+    script->started = true;
+    script->open_offset = export->lines.offset;
+    Slice rest = header->rest;
+    if (slice_starts(rest, "PERF_RECORD_")) {
+        uint64_t lost = 0;
+        if (slice_starts(rest, "PERF_RECORD_LOST") && scan_whole(scan_last_word(&rest), &lost))
+            export->input->quality.lost_events += lost;
+        return true;
+    }
+    script->open =
+        (ScriptSample){.time = header->time,
+                       .pid = header->pid,
+                       .tid = header->tid,
+                       .command = names_intern(export->texts, header->command),
+                       .event = names_intern(export->texts, header->event),
+                       .idle = header->tid == 0 && slice_starts(header->command, "swapper")};
+    script->is_open = true;
+    script->ended_by_blank = false;
+    script->has_times |= header->has_time;
+    script->has_pids |= header->has_pid;
+    script->frames.count = 0;
+    script->header_frame = 0;
+    Slice frame;
+    return !script_frame_parse(rest, &frame) ||
+           intern_frame(script, frame, &script->header_frame, error);
+}
+
+static bool add_frame(Script *script, Slice frame, Error *error)
+{
+    NameId id = 0;
+    script->ended_by_blank = false;
+    if (!script->is_open)
+        return true;
+    if (!intern_frame(script, frame, &id, error))
+        return false;
+    ARRAY_PUSH(script->frames, id);
+    return true;
+}
+
+static bool read_line(Script *script, Slice line, Error *error)
+{
+    ScriptHeader header;
+    Slice frame;
+    if (line.len && line.data[0] == '\t' && script_frame_parse(line, &frame))
+        return add_frame(script, frame, error);
+    if (!slice_trim(line).len) {
+        script->ended_by_blank = !script->export.lines.unended;
+        return true;
+    }
+    if (line.data[0] == '#' || slice_starts(line, "PERF_RECORD_") || is_code_fence(line))
+        return true;
+    if (script_header_parse(line, &header))
+        return read_header(script, &header, error);
+    /* An editor may have turned the tab into blanks. Source lines are indented by two. */
+    if (slice_starts(line, "   ") && script_frame_parse(line, &frame))
+        return add_frame(script, frame, error);
+    if (slice_starts(line, "  ") && !script->export.lines.unended)
+        return true;
+    if (!script->has_times && script_bare_header_parse(line, &header))
+        return read_header(script, &header, error);
+    if (!script->started)
+        return true;
+    if (line.data[0] != '\t' && (script->ended_by_blank || script->header_frame)) {
+        close_sample(script);
+        script->open_offset = script->export.lines.offset;
+    }
+    return error_at_line(error, script->export.lines.number,
+                         "'%.*s' is neither a sample nor a frame; remove the line, and keep perf's "
+                         "warnings (stderr) out of the file",
+                         EXCERPT(line));
+}
+
+/* perf ends each stack with a blank line, but editors drop the last one. So a stack without it
+ * counts as cut only if its outermost frame always had a caller before. */
+static bool last_sample_is_cut(const Script *script)
+{
+    const Export *export = &script->export;
+    if (!script->is_open || script->ended_by_blank || script->header_frame)
+        return false;
+    if (!script->frames.count)
+        return export->trace->has_stacks || export->lines.unended;
+    bool had_caller = false;
+    for (size_t i = 1; i < export->text_stacks.nodes.count; i++) {
+        StackNode node = export->text_stacks.nodes.items[i];
+        if (node.version == ARRAY_LAST(script->frames) && node.caller == EMPTY_STACK)
+            return false;
+        had_caller |= node.version == ARRAY_LAST(script->frames);
+    }
+    return had_caller || export->lines.source->state == SOURCE_CUT;
+}
+
+/* How well an event measures time: the timers best, then cycles, the rest not at all. */
+static int time_rank(Slice event)
+{
+    if (!event.len || slice_starts(event, "cpu-clock") || slice_starts(event, "task-clock"))
+        return 2;
+    return slice_has(event, "cycles") && !slice_has(event, "stalled");
+}
+
+static uint32_t thread_of(Script *script, const ScriptSample *sample)
+{
+    Trace *trace = script->export.trace;
+    uint32_t process = trace_process(trace, sample->pid);
+    uint32_t thread = trace_thread(trace, process, sample->tid);
+    /* A thread is renamed after it starts, so the last name wins. */
+    NameId name = names_intern(trace->names, names_slice(script->export.texts, sample->command));
+    trace->threads.items[thread].name = name;
+    if (script->has_pids && (sample->pid == sample->tid || !trace->processes.items[process].name))
+        trace->processes.items[process].name = name;
+    return thread;
+}
+
+/* Without pids, the threads are known to be one program only if they share its name. */
+static void name_sole_process(Trace *trace)
+{
+    for (size_t i = 1; i < trace->threads.count; i++)
+        if (trace->threads.items[i].name != trace->threads.items[0].name)
+            return;
+    if (trace->threads.count)
+        trace->processes.items[0].name = trace->threads.items[0].name;
+}
+
+static void add_samples(Script *script)
+{
+    Export *export = &script->export;
+    EventChoice choice = {0};
+    for (size_t i = 0; i < script->samples.count; i++)
+        event_choice_count(&choice, script->samples.items[i].event);
+    NameId event = event_choice_settle(&choice, export, time_rank);
+    for (size_t i = 0; i < script->samples.count; i++) {
+        const ScriptSample *sample = &script->samples.items[i];
+        export->idle += sample->event == event && sample->idle;
+        if (sample->event != event || sample->idle)
+            continue;
+        uint32_t thread = thread_of(script, sample);
+        StackId stack = export_resolve_text_stack(
+            export, export->trace->threads.items[thread].process, sample->text_stack);
+        export_add_sample(export, (Sample){.time = sample->time, .thread = thread, .stack = stack},
+                          1);
+    }
+    export->trace->event_count = script->samples.count;
+    if (script->has_times)
+        export_settle_times(export, true);
+    if (!script->has_pids)
+        name_sole_process(export->trace);
+    if (script->saw_double_mapping)
+        EXPORT_NOTE(export, "perf.double-mapped",
+                    "jitted code has no names; record again with DOTNET_PerfMapEnabled=1 and "
+                    "DOTNET_EnableWriteXorExecute=0");
+    if (script->saw_nameless_assembly)
+        EXPORT_NOTE(export, "perf.nameless-r2r",
+                    "R2R code has no names, since a perf map lists only jitted code; to name it, "
+                    "record with `perf record -k 1` and run `perf inject --jit`");
+}
+
+static bool load(const Loading *loading, Error *error)
+{
+    Script script = {.export = export_begin(loading, "perf script")};
+    Export *export = &script.export;
+    export->read_frame = read_frame;
+    export->context = &script;
+    bool whole = true;
+    Slice line;
+    while (whole && line_reader_next(&export->lines, &line))
+        whole = read_line(&script, line, error);
+    bool ok = export_end_of_lines(export, whole, error);
+    if (ok && (!whole || last_sample_is_cut(&script)))
+        export_mark_cut(export, script.open_offset, "the file ends inside a sample");
+    else
+        close_sample(&script);
+    if (ok)
+        add_samples(&script);
+    ARRAY_FREE(script.samples);
+    ARRAY_FREE(script.frames);
+    return export_finish(export, ok);
+}
+
+const Format perf_script_format = {"perf-script", recognise, load};

@@ -1,0 +1,409 @@
+/* xperf -a dumper: a header that declares the columns of each kind, then one event on each line. */
+#include <string.h>
+#include <strings.h>
+
+#include "loaders/export/event_choice.h"
+#include "loaders/io/scan.h"
+#include "loaders/io/text_table.h"
+#include "loaders/xperf/dump_counters.h"
+#include "loaders/xperf/dump_images.h"
+#include "loaders/xperf/dump_rows.h"
+#include "loaders/xperf/dump_stacks.h"
+#include "loaders/xperf/xperf.h"
+#include "model/core/number.h"
+
+#define TIMER_EVENT "SampledProfile"
+
+typedef struct {
+    StackRow leaf;
+    NameId process, event; /* in the export's texts; the process is 0 when idle */
+    uint32_t count;
+} DumpSample;
+
+typedef struct {
+    Export export;
+    DumpRows rows;
+    DumpStacks stacks;
+    DumpCounters counters;
+    DumpImages images;
+    IdList counter_columns;
+    ARRAY(DumpSample) samples;
+    Map thread_names; /* by pid and tid */
+    Text scratch;
+} Dump;
+
+/* Leaves the reader just past BeginHeader. */
+static bool find_header(LineReader *lines)
+{
+    Slice line;
+    for (int titles = 0; titles <= MOST_TITLE_LINES && line_reader_next_filled(lines, &line);
+         titles++) {
+        if (titles && is_code_fence(line))
+            break;
+        if (slice_is(dump_line_kind(line), "BeginHeader"))
+            return true;
+    }
+    return false;
+}
+
+static bool recognise(Slice head)
+{
+    LineReader lines = line_reader_of_bytes(head);
+    bool has_header = find_header(&lines);
+    bool found = false;
+    Slice line;
+    for (int i = 0; has_header && !found && i < 8 && line_reader_next_filled(&lines, &line); i++)
+        found = slice_has(line, "TimeStamp") || slice_has(line, "timestamp") ||
+                slice_has(line, "TIMESTAMP");
+    line_reader_free(&lines);
+    return found;
+}
+
+static void name_counters(Dump *dump)
+{
+    const RowLayout *layout = dump->rows.layout;
+    for (uint32_t i = 1; i < layout->width && dump->counter_columns.count < MOST_COUNTERS; i++) {
+        if (i == layout->columns[FIELD_TIME] || i == layout->columns[FIELD_THREAD])
+            continue;
+        ARRAY_PUSH(dump->counter_columns, i);
+        ARRAY_PUSH(dump->counters.names,
+                   names_intern(dump->export.trace->names, text_row_cell(&dump->rows.row, i)));
+    }
+}
+
+static bool read_header(Dump *dump, Error *error)
+{
+    LineReader *lines = &dump->export.lines;
+    Slice line;
+    for (find_header(lines); line_reader_next_filled(lines, &line);) {
+        if (slice_is(dump_line_kind(line), "EndHeader"))
+            return true;
+        if (!dump_rows_declare(&dump->rows, line, error))
+            return false;
+        if (dump->rows.layout && dump->rows.layout->kind == ROW_COUNTERS)
+            name_counters(dump);
+    }
+    return line_reader_check(lines, error) &&
+           error_at_line(error, lines->number,
+                         "the file ends before EndHeader; copy or dump the trace again");
+}
+
+static uint64_t stated_number(Slice line, const char *label)
+{
+    Slice rest = slice_from(line, slice_find(line, label) + strlen(label));
+    uint64_t value = 0;
+    scan_whole(dump_line_kind(rest), &value);
+    return value;
+}
+
+static void read_summary(Dump *dump, Slice line)
+{
+    Export *export = &dump->export;
+    uint64_t buffers = stated_number(line, "Buffers lost:");
+    /* How many events a lost buffer held is not known, so each counts as one. */
+    export->input->quality.lost_events = stated_number(line, "Events Lost:") + buffers;
+    if (buffers)
+        EXPORT_NOTE(
+            export, "xperf.lost-buffers",
+            "%s lost while recording, each with many events; record again with more buffers",
+            show_counted((double)buffers, "whole buffer").text);
+    export->trace->pointer_size = stated_number(line, "PointerSize:") == 4 ? 4 : 8;
+}
+
+static bool read_field(const Dump *dump, DumpField field, uint64_t *value, Error *error)
+{
+    return dump_rows_number(&dump->rows, dump->rows.layout->columns[field], value, error);
+}
+
+/* The time and the thread, which every kind of row has or may have. */
+static bool read_place(Dump *dump, StackRow *row, Error *error)
+{
+    uint64_t microseconds = 0;
+    if (!read_field(dump, FIELD_TIME, &microseconds, error))
+        return false;
+    if (microseconds > INT64_MAX / 2000)
+        return error_at_line(error, dump->export.lines.number,
+                             "the time is too large; correct or remove the line");
+    row->time = (int64_t)microseconds * 1000;
+    dump->export.trace->duration = MAX(dump->export.trace->duration, row->time);
+    return read_field(dump, FIELD_THREAD, &row->tid, error);
+}
+
+static bool is_kernel_frame(const Dump *dump, uint64_t address, Slice frame)
+{
+    if (address)
+        return address >> (dump->export.trace->pointer_size == 4 ? 31 : 63) != 0;
+    Slice image = slice_until(frame, slice_find(frame, "!"));
+    return slice_ends(image, ".sys") || slice_starts(image, "ntoskrnl") ||
+           slice_starts(image, "ntkrnl") || slice_is(image, "hal.dll");
+}
+
+static bool read_frame(Dump *dump, StackRow *row, Error *error)
+{
+    Slice text = dump_rows_text(&dump->rows, FIELD_TEXT);
+    if (dump->export.lines.unended && !frame_has_module(text))
+        return error_at_line(error, dump->export.lines.number, "the frame is not whole");
+    if (!read_field(dump, FIELD_NUMBER, &row->number, error) ||
+        !read_field(dump, FIELD_ADDRESS, &row->address, error))
+        return false;
+    row->text = names_intern(dump->export.texts, text);
+    row->in_kernel = is_kernel_frame(dump, row->address, text);
+    return true;
+}
+
+/* "Stack, time, thread, leaf, caller, ...": a whole stack on one line. */
+static bool read_stack_line(Dump *dump, Slice line, Error *error)
+{
+    enum { FIRST_FRAME = 3 };
+    TextRow *cells = &dump->rows.row;
+    text_row_split(cells, line, dump->rows.separator);
+    StackRow row = {0};
+    if (!read_place(dump, &row, error))
+        return false;
+    while (cells->cells.count > FIRST_FRAME && !ARRAY_LAST(cells->cells).text.len)
+        cells->cells.count--;
+    for (size_t first = FIRST_FRAME, last; first < cells->cells.count; first = last + 1) {
+        for (last = first;
+             last + 1 < cells->cells.count && !frame_has_module(text_row_cell(cells, last + 1));)
+            last++;
+        Slice start = cells->cells.items[first].raw;
+        Slice end = cells->cells.items[last].raw;
+        Slice text = last == first ? text_row_cell(cells, first)
+                                   : (Slice){start.data, (size_t)(end.data - start.data) + end.len};
+        row.number++;
+        row.text = names_intern(dump->export.texts, text);
+        row.in_kernel = is_kernel_frame(dump, 0, text);
+        dump_stacks_add(&dump->stacks, &dump->export, &row);
+    }
+    return true;
+}
+
+static bool read_stack(Dump *dump, Slice line, Error *error)
+{
+    const size_t *columns = dump->rows.layout->columns;
+    bool fits = dump_rows_split(&dump->rows, line, error);
+    Slice number = columns[FIELD_NUMBER] == NO_COLUMN ? slice_of("?!?")
+                                                      : dump_rows_text(&dump->rows, FIELD_NUMBER);
+    if (memchr(number.data, '!', number.len))
+        return read_stack_line(dump, line, error);
+    StackRow row = {0};
+    if (!fits || !read_place(dump, &row, error) || !read_frame(dump, &row, error))
+        return false;
+    dump_stacks_add(&dump->stacks, &dump->export, &row);
+    return true;
+}
+
+static bool read_sample(Dump *dump, StackRow leaf, Error *error)
+{
+    Names *texts = dump->export.texts;
+    if (!read_frame(dump, &leaf, error))
+        return false;
+    Slice process = dump_rows_text(&dump->rows, FIELD_PROCESS);
+    Slice source = dump_rows_text(&dump->rows, FIELD_SOURCE);
+    text_clear(&dump->scratch);
+    text_add(&dump->scratch, dump->rows.layout->name);
+    if (source.len)
+        text_printf(&dump->scratch, " %.*s", EXCERPT(source));
+    DumpSample sample = {.leaf = leaf,
+                         .process =
+                             process_label_is_idle(process)
+                                 ? 0
+                                 : names_intern(texts, process.len ? process : slice_of("?")),
+                         .event = names_intern(texts, text_slice(&dump->scratch)),
+                         .count = (uint32_t)MIN(MAX(leaf.number, 1U), UINT32_MAX)};
+    ARRAY_PUSH(dump->samples, sample);
+    return true;
+}
+
+static bool read_counters(Dump *dump, const StackRow *place, Error *error)
+{
+    CounterReading reading = {.time = place->time, .tid = place->tid};
+    for (size_t i = 0; i < dump->counter_columns.count; i++)
+        if (!dump_rows_number(&dump->rows, dump->counter_columns.items[i], &reading.values[i],
+                              error))
+            return false;
+    dump_counters_read(&dump->counters, &reading);
+    return true;
+}
+
+static bool read_switch(Dump *dump, const StackRow *place, Error *error)
+{
+    ContextSwitch event = {.time = place->time,
+                           .old_tid = place->tid,
+                           .old_process = dump_rows_text(&dump->rows, FIELD_PROCESS)};
+    if (!read_field(dump, FIELD_CPU, &event.cpu, error) ||
+        !read_field(dump, FIELD_NEW_THREAD, &event.new_tid, error))
+        return false;
+    dump_counters_switch(&dump->counters, &dump->export, &event);
+    return true;
+}
+
+static bool read_image(Dump *dump, int64_t time, Error *error)
+{
+    DumpImage image = {
+        .loaded = strcmp(dump->rows.layout->name, "I-Start") == 0 ? time : TIME_UNKNOWN,
+        .path = names_intern(dump->export.texts, dump_rows_text(&dump->rows, FIELD_TEXT))};
+    process_label_split(dump_rows_text(&dump->rows, FIELD_PROCESS), &image.pid);
+    if (!read_field(dump, FIELD_ADDRESS, &image.start, error) ||
+        !read_field(dump, FIELD_END_ADDRESS, &image.end, error))
+        return false;
+    dump_images_add(&dump->images, image);
+    return true;
+}
+
+static void read_mark(Dump *dump, int64_t time)
+{
+    Trace *trace = dump->export.trace;
+    Slice text = dump_rows_text(&dump->rows, FIELD_TEXT);
+    size_t colon = slice_find_last(text, ':');
+    Slice verb = slice_trim(slice_from(text, colon + 1));
+    MarkKind kind = verb.len == 5 && strncasecmp(verb.data, "start", 5) == 0  ? MARK_START
+                    : verb.len == 4 && strncasecmp(verb.data, "stop", 4) == 0 ? MARK_STOP
+                                                                              : MARK_POINT;
+    Slice name = kind == MARK_POINT ? text : slice_trim(slice_until(text, colon));
+    ARRAY_PUSH(trace->marks, (Mark){.time = time,
+                                    .name = names_intern(trace->names, name),
+                                    .thread = NO_ID,
+                                    .kind = kind});
+}
+
+static void read_thread_name(Dump *dump, uint64_t tid)
+{
+    uint64_t pid = 0;
+    process_label_split(dump_rows_text(&dump->rows, FIELD_PROCESS), &pid);
+    map_put(&dump->thread_names, map_pair((uint32_t)pid, (uint32_t)tid),
+            names_intern(dump->export.trace->names, dump_rows_text(&dump->rows, FIELD_TEXT)));
+}
+
+static bool read_other(Dump *dump, Slice kind, Slice line, Error *error)
+{
+    const LineReader *lines = &dump->export.lines;
+    if (slice_starts(kind, "OS Version:"))
+        read_summary(dump, line);
+    if (slice_is(kind, "BeginHeader"))
+        return error_at_line(error, lines->number,
+                             "a second dump starts here; put each in a file of its own");
+    bool only_kind = kind.data + kind.len == line.data + line.len && !is_code_fence(line);
+    return !(lines->unended && only_kind) ||
+           error_at_line(error, lines->number, "the row is not whole");
+}
+
+static bool read_line(Dump *dump, Slice line, Error *error)
+{
+    Slice kind = dump_line_kind(line);
+    if (!dump_rows_select(&dump->rows, kind, error))
+        return false;
+    RowKind row_kind = dump->rows.layout ? dump->rows.layout->kind : ROW_OTHER;
+    if (row_kind == ROW_STACK)
+        return read_stack(dump, line, error);
+    dump->export.trace->event_count += kind.len && !slice_starts(kind, "OS Version:");
+    if (row_kind == ROW_OTHER || (row_kind == ROW_SWITCH && !dump->counters.waiting.count))
+        return read_other(dump, kind, line, error);
+    StackRow place = {0};
+    if (!dump_rows_split(&dump->rows, line, error) || !read_place(dump, &place, error))
+        return false;
+    switch (row_kind) {
+    case ROW_COUNTERS:
+        return read_counters(dump, &place, error);
+    case ROW_SWITCH:
+        return read_switch(dump, &place, error);
+    case ROW_IMAGE:
+        return read_image(dump, place.time, error);
+    case ROW_MARK:
+        read_mark(dump, place.time);
+        return true;
+    case ROW_THREAD_NAME:
+        read_thread_name(dump, place.tid);
+        return true;
+    default:
+        return read_sample(dump, place, error);
+    }
+}
+
+static int time_rank(Slice event)
+{
+    return slice_is(event, TIMER_EVENT);
+}
+
+/* A sample with no stack among samples that have one has lost its callers. */
+static void add_sample(Dump *dump, const DumpSample *sample, StackId text_stack)
+{
+    Export *export = &dump->export;
+    Trace *trace = export->trace;
+    uint32_t process = export_labelled_process(export, names_slice(export->texts, sample->process));
+    uint32_t thread = trace_thread(trace, process, sample->leaf.tid);
+    uint32_t name =
+        map_get(&dump->thread_names, map_pair((uint32_t)trace->processes.items[process].pid,
+                                              (uint32_t)sample->leaf.tid));
+    trace->threads.items[thread].name = name == NO_ID ? 0 : name;
+    StackId stack = export_resolve_text_stack(export, process, text_stack);
+    if (text_stack == EMPTY_STACK) {
+        if (trace->has_stacks)
+            stack = stacks_push(&trace->stacks, stack,
+                                trace_marker_frame(trace, process, MARKER_CUT_STACK));
+        stack = stacks_push(&trace->stacks, stack,
+                            export_frame_by_id(export, process, sample->leaf.text));
+    }
+    trace->aggregated |= sample->count > 1;
+    export_add_sample(export, (Sample){.time = sample->leaf.time, .thread = thread, .stack = stack},
+                      sample->count);
+}
+
+static void add_samples(Dump *dump)
+{
+    Export *export = &dump->export;
+    EventChoice choice = {0};
+    for (size_t i = 0; i < dump->samples.count; i++)
+        event_choice_count(&choice, dump->samples.items[i].event);
+    NameId event = event_choice_settle(&choice, export, time_rank);
+    dump_stacks_close(&dump->stacks, export);
+    StackId *text_stacks = xcalloc(dump->samples.count, sizeof *text_stacks);
+    for (size_t i = 0; i < dump->samples.count; i++) {
+        const DumpSample *sample = &dump->samples.items[i];
+        if (sample->event == event && sample->process)
+            text_stacks[i] = dump_stacks_find(&dump->stacks, export, &sample->leaf);
+        export->trace->has_stacks |= text_stacks[i] != EMPTY_STACK;
+    }
+    for (size_t i = 0; i < dump->samples.count; i++) {
+        const DumpSample *sample = &dump->samples.items[i];
+        if (sample->event == event && sample->process)
+            add_sample(dump, sample, text_stacks[i]);
+        else if (sample->event == event)
+            export->idle += sample->count;
+    }
+    free(text_stacks);
+    if (!dump->samples.count)
+        EXPORT_NOTE(export, "xperf.no-samples",
+                    "the dump has no " TIMER_EVENT " rows; record with: xperf -on "
+                    "PROC_THREAD+LOADER+PROFILE -stackwalk Profile");
+}
+
+static bool load(const Loading *loading, Error *error)
+{
+    Dump dump = {.export = export_begin(loading, "xperf dumper text")};
+    Export *export = &dump.export;
+    dump.rows.lines = &export->lines;
+    export->read_frame = dump_images_read_frame;
+    export->context = &dump.images;
+    export->trace->has_times = true;
+    bool has_header = read_header(&dump, error);
+    bool ok = has_header;
+    Slice line;
+    while (ok && line_reader_next_filled(&export->lines, &line))
+        ok = read_line(&dump, line, error);
+    ok = has_header && export_end_of_lines(export, ok, error);
+    if (ok)
+        add_samples(&dump);
+    export_doubt_last_line(export);
+    dump_counters_finish(&dump.counters, export);
+    dump_images_finish(&dump.images, export);
+    dump_stacks_free(&dump.stacks);
+    dump_rows_free(&dump.rows);
+    ARRAY_FREE(dump.counter_columns);
+    ARRAY_FREE(dump.samples);
+    map_free(&dump.thread_names);
+    text_free(&dump.scratch);
+    return export_finish(export, ok);
+}
+
+const Format xperf_dumper_format = {"xperf-dumper", recognise, load};
