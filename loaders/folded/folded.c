@@ -54,6 +54,14 @@ static bool looks_like_frames(Slice stack)
            !local_number_parse(leaf, NUMBER_ANY, &number);
 }
 
+static bool looks_like_words(Slice stack)
+{
+    for (size_t i = 0; i < stack.len; i++)
+        if (strchr(";!([<", stack.data[i]))
+            return false;
+    return slice_has(stack, " ");
+}
+
 /* A few bad lines are let through, so that the loader can name them. */
 static bool recognise(Slice head)
 {
@@ -141,8 +149,12 @@ static bool read_line(Folded *folded, Slice line, Error *error)
         return !folded->lines.count ||
                error_at_line(error, number,
                              "it does not end in a blank and a count; correct or remove the line");
-    if (!folded->lines.count && !looks_like_frames(stack))
+    if (!folded->lines.count && (!looks_like_frames(stack) || looks_like_words(stack))) {
+        EXPORT_NOTE(&folded->export, "folded.title",
+                    "line %llu ends in a number but was taken for a title, and left out",
+                    (unsigned long long)number);
         return true;
+    }
     FoldedLine read;
     if (!number_locale_read(&folded->locale, number, "the count", count, NUMBER_ANY, &read.weight,
                             error))

@@ -36,6 +36,7 @@ static bool recognise(Slice head)
 {
     LineReader lines = line_reader_of_bytes(head);
     bool found = false;
+    bool first = true;
     bool after_header = false;
     bool after_bare_header = false;
     Slice line;
@@ -44,7 +45,7 @@ static bool recognise(Slice head)
         ScriptHeader header;
         Slice frame;
         Slice image = {"", 0};
-        if (others && is_code_fence(line))
+        if (!first && is_code_fence(line))
             break;
         bool is_header = script_header_parse(line, &header);
         if (is_header && script_frame_parse(header.rest, &frame)) {
@@ -57,6 +58,7 @@ static bool recognise(Slice head)
             script_frame_split(frame, &image);
             found = (after_header && (padded || image.len)) || (after_bare_header && padded);
         }
+        first = false;
         after_header = is_header;
         after_bare_header = !is_header && script_bare_header_parse(line, &header);
         others += !slice_starts(line, "#") && !(after_header && header.has_time && header.has_tid);
@@ -96,6 +98,10 @@ static VersionId read_frame(Export *export, uint32_t process, Slice text)
 static void close_sample(Script *script)
 {
     Export *export = &script->export;
+    /* A title that ends in a number reads as a command and a tid. */
+    bool is_title = !script->samples.count && !script->frames.count && !script->open.event &&
+                    !script->open.time && !script->header_frame;
+    script->is_open &= !is_title;
     if (!script->is_open)
         return;
     export->trace->has_stacks |= script->frames.count > 0;

@@ -1,0 +1,54 @@
+"""A real perf record of a program whose duty levels are known."""
+import re
+import shutil
+import subprocess
+import unittest
+
+from tests.support.cli import SAMPLES
+from tests.support.exports import ExportTest, column
+
+DUTY = {"heavy": 0.6, "medium": 0.3, "light": 0.1}
+
+
+@unittest.skipUnless(shutil.which("perf"), "needs perf")
+class Perf(ExportTest):
+    def perf(self, *arguments):
+        return subprocess.run(["perf", *arguments], cwd=self.folder, capture_output=True, text=True,
+                              stdin=subprocess.DEVNULL)
+
+    def record(self, *options):
+        subprocess.run(["cc", "-O0", "-fno-omit-frame-pointer", "-o", self.folder / "duty",
+                        SAMPLES / "workloads/duty/duty.c"], check=True)
+        done = self.perf("record", "-N", "-F", "997", *options, "-o", "perf.data", "./duty")
+        if done.returncode:
+            self.skipTest("perf record was refused: " + " ".join(done.stderr.split())[:120])
+
+    def script(self, *options):
+        return self.perf("script", "-i", "perf.data", *options).stdout
+
+    def assertDuty(self, document):
+        for name, share in DUTY.items():
+            self.assertAlmostEqual(column(document, "self_share")[name], share, delta=0.04)
+
+    def test_shares_are_the_duty_levels_and_counts_are_perf_reports(self):
+        self.record("-e", "cpu-clock", "-g")
+        document = self.cost(self.script())
+        self.assertDuty(document)
+        self.assertGreater(column(document, "total_share")["main"], 0.97)
+        table = self.perf("report", "-i", "perf.data", "--stdio", "--no-children", "-g", "none",
+                          "-F", "sample,sym").stdout
+        theirs = {name: int(count) for count, name in re.findall(r"(\d+) +\[\.\] (\w+)", table)}
+        for fields in ([], ["--header", "--ns", "-F", "+pid,+misc"], ["-G"],
+                       ["--show-task-events", "--show-mmap-events"], ["-F", "comm,tid,ip,sym"],
+                       ["-F", "comm,pid,tid,time,ip,sym,dso"], ["-F", "-time"]):
+            with self.subTest(fields):
+                ours = column(self.cost(self.script(*fields)), "self")
+                self.assertEqual([ours[name] for name in DUTY], [theirs[name] for name in DUTY])
+                self.assertEqual(sum(ours.values()), document["inputs"][0]["samples"])
+
+    def test_the_timer_is_ranked_beside_another_event(self):
+        self.record("-e", "page-faults/period=1/", "-e", "cpu-clock")
+        text = self.script()
+        document = self.cost(text)
+        self.assertDuty(document)
+        self.assertEqual(document["inputs"][0]["samples"], text.count("cpu-clock"))
