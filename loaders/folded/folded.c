@@ -21,6 +21,7 @@ typedef struct {
     size_t plain_counts;
     size_t two_counts; /* lines whose stack ends in a number too */
     uint64_t first_line;
+    uint64_t spaced_count_at; /* the first line that ends like "1 234" */
 } Folded;
 
 static bool split_line(Slice line, Slice *stack, Slice *count)
@@ -166,7 +167,11 @@ static bool read_line(Folded *folded, Slice line, Error *error)
     uint64_t whole = 0;
     Slice before = stack;
     folded->plain_counts += scan_whole(count, &whole);
-    folded->two_counts += scan_whole(scan_last_word(&before), &whole) && before.len;
+    Slice last_word = scan_last_word(&before);
+    bool ends_in_number = scan_whole(last_word, &whole) && before.len;
+    folded->two_counts += ends_in_number;
+    if (ends_in_number && last_word.len <= 3 && count.len == 3 && !folded->spaced_count_at)
+        folded->spaced_count_at = number;
     folded->first_line = folded->first_line ? folded->first_line : number;
     read.walk = walk_stack(&folded->export, stack);
     ARRAY_PUSH(folded->lines, read);
@@ -179,6 +184,11 @@ static bool add_samples(Folded *folded, Error *error)
         return error_at_line(error, folded->first_line,
                              "every line ends in two numbers, as in a difference of two profiles; "
                              "load each one and compare them with --base");
+    if (folded->spaced_count_at)
+        EXPORT_NOTE(&folded->export, "folded.spaced-count",
+                    "line %llu ends in two numbers, and only the last was read as its count; if "
+                    "the blank is a thousands mark, remove it",
+                    (unsigned long long)folded->spaced_count_at);
     /* The format's own decimal mark is the point. Only 1.234 among whole counts casts a doubt. */
     DecimalMark mark = DECIMAL_POINT;
     if (!number_locale_decide(&folded->locale, &mark, error) && folded->plain_counts &&

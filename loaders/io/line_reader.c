@@ -57,6 +57,7 @@ LineReader line_reader_of_bytes(Slice bytes)
 void line_reader_free(LineReader *reader)
 {
     text_free(&reader->decoded);
+    text_free(&reader->cleaned);
 }
 
 static size_t unit_size(const LineReader *reader)
@@ -117,6 +118,38 @@ static Slice decode(LineReader *reader, size_t len)
     return text_slice(&reader->decoded);
 }
 
+static bool is_digit_at(Slice text, size_t at)
+{
+    return at < text.len && text.data[at] >= '0' && text.data[at] <= '9';
+}
+
+/* The length of the terminal colour code at the start of the text, or 0. */
+static size_t colour_code_size(Slice text)
+{
+    size_t end = 2;
+    while (is_digit_at(text, end) || (end < text.len && text.data[end] == ';'))
+        end++;
+    return slice_starts(text, "\x1b[") && end < text.len && text.data[end] == 'm' ? end + 1 : 0;
+}
+
+/* A copy from a terminal brings colour codes, and one from a web page or a mail brings no-break
+ * spaces. One between digits is a thousands mark, and stays. */
+static Slice without_paste_marks(LineReader *reader, Slice line)
+{
+    if (!memchr(line.data, 0x1B, line.len) && !memchr(line.data, 0xC2, line.len))
+        return line;
+    text_clear(&reader->cleaned);
+    for (size_t at = 0; at < line.len;) {
+        size_t code = line.data[at] == 0x1B ? colour_code_size(slice_from(line, at)) : 0;
+        bool is_space = slice_starts(slice_from(line, at), "\xc2\xa0") &&
+                        !(at && is_digit_at(line, at - 1) && is_digit_at(line, at + 2));
+        if (!code)
+            text_append(&reader->cleaned, is_space ? " " : line.data + at, 1);
+        at += code ? code : 1U + is_space;
+    }
+    return text_slice(&reader->cleaned);
+}
+
 bool line_reader_next(LineReader *reader, Slice *line)
 {
     const size_t longest = (size_t)LONGEST_LINE_MIB << 20;
@@ -134,7 +167,7 @@ bool line_reader_next(LineReader *reader, Slice *line)
     reader->number++;
     reader->offset = reader->taken;
     reader->unended = !ended;
-    *line = decode(reader, len);
+    *line = without_paste_marks(reader, decode(reader, len));
     take(reader, len + end_size);
     return true;
 }

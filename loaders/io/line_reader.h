@@ -18,7 +18,7 @@ typedef struct {
     Source *source; /* NULL when reading bytes in memory */
     Slice unread;   /* what has been peeked and not yet taken */
     uint64_t taken;
-    Text decoded;
+    Text decoded, cleaned;
 } LineReader;
 
 /* Each borrows its argument. */
@@ -26,8 +26,8 @@ LineReader line_reader_open(Source *source);
 LineReader line_reader_of_bytes(Slice bytes);
 void line_reader_free(LineReader *reader);
 
-/* The next line without its end, valid until the next call. False when there is no more. What is
- * left of a line when a packed source is cut is not returned. */
+/* The next line without its end, colour codes and no-break spaces, valid until the next call. False
+ * when there is no more. What is left of a line when a packed source is cut is not returned. */
 bool line_reader_next(LineReader *reader, Slice *line);
 /* The same, passing over lines that hold only blanks. */
 bool line_reader_next_filled(LineReader *reader, Slice *line);

@@ -57,6 +57,12 @@ class SavedAs(ExportTest):
                 "no last line end": text.rstrip("\n"),
                 "blank rows": "\n" + text.replace("\n", "\n\n")})
 
+    def test_pastes_from_a_page_or_a_terminal(self):
+        for name in ("wpa-tree.txt", "ire.txt"):
+            self.assertSame(name, {
+                "no-break spaces": fixture(name).replace(" ", "\xa0"),
+                "colours": "\x1b[1;32m" + fixture(name).replace("\n", "\x1b[0m\n")})
+
     def test_titles(self):
         for path in sorted(FIXTURES.iterdir()):
             if path.suffix not in (".xml", ".json"):
