@@ -23,6 +23,8 @@ const char *cost_center_cause(const CostState *state, const Center *center)
                    : "the recorder could not walk these stacks to their end";
     if (strcmp(center->name, trace_marker_name(MARKER_NO_STACK)) == 0)
         return "these samples were recorded without a frame";
+    if (strcmp(center->name, trace_marker_name(MARKER_LEFT_OUT)) == 0)
+        return "the export counts these in its totals but has no rows for them";
     return "these samples have no frame left to be charged to";
 }
 
