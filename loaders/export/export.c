@@ -62,9 +62,8 @@ bool export_finish(Export *export, bool ok)
                     show_share(export->idle / (total + export->idle)).text);
     if (export->left_out > 0)
         EXPORT_NOTE(export, "export.rows-left-out",
-                    "%s of the total is in rows that the export does not list; it is shown as "
-                    "[not in the export]",
-                    show_share(export->left_out / total).text);
+                    "%s of the total is in rows that the export does not list; it is shown as %s",
+                    show_share(export->left_out / total).text, trace_marker_name(MARKER_LEFT_OUT));
     line_reader_free(&export->lines);
     names_free(export->texts);
     map_free(&export->frame_by_text);
@@ -131,8 +130,8 @@ VersionId export_frame(Export *export, uint32_t process, Slice text)
 
 VersionId export_left_out_frame(Export *export, uint32_t process, NameId module)
 {
-    Method method =
-        trace_spell_plain(export->trace, slice_of("[not in the export]"), METHOD_MARKER);
+    Slice name = slice_of(trace_marker_name(MARKER_LEFT_OUT));
+    Method method = trace_spell_plain(export->trace, name, METHOD_MARKER);
     method.process = process;
     method.module = module;
     return trace_named_frame(export->trace, method, CODE_UNKNOWN);

@@ -35,9 +35,9 @@ EntryKind stack_entry_kind(Slice text)
     if (slice_is(text, "ROOT") || slice_is(text, "[Root]") || slice_is(text, "Threads") ||
         slice_is(text, "(Non-Activities)"))
         return ENTRY_GROUP;
-    if (slice_is(text, "BROKEN") || slice_is(text, "[stack cut]"))
+    if (slice_is(text, "BROKEN") || slice_is(text, trace_marker_name(MARKER_CUT_STACK)))
         return ENTRY_CUT;
-    if (slice_is(text, "[no stack]"))
+    if (slice_is(text, trace_marker_name(MARKER_NO_STACK)))
         return ENTRY_NO_STACK;
     return split_process(text, &owner)  ? ENTRY_PROCESS
            : split_thread(text, &owner) ? ENTRY_THREAD

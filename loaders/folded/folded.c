@@ -9,6 +9,9 @@
 
 enum { MOST_TITLES = 3 };
 
+/* stackcollapse-perf.pl adds up periods. No profile has this many samples in its average stack. */
+enum { FEWEST_LINES_TO_JUDGE = 10, MOST_SAMPLES_PER_STACK = 100000 };
+
 typedef struct {
     StackWalk walk;
     LocalNumber weight;
@@ -100,7 +103,7 @@ static VersionId read_frame(Export *export, uint32_t process, Slice text)
 {
     if (text.len > 4 && slice_starts(slice_from(text, text.len - 4), "_[") && slice_ends(text, "]"))
         text.len -= 4;
-    if (slice_is(text, "[not in the export]"))
+    if (slice_is(text, trace_marker_name(MARKER_LEFT_OUT)))
         return export_left_out_frame(export, process, 0);
     if (stack_entry_kind(text) == ENTRY_CUT)
         return trace_marker_frame(export->trace, process, MARKER_CUT_STACK);
@@ -200,6 +203,10 @@ static bool add_samples(Folded *folded, Error *error)
             folded->export.trace->weight_unit = "weight";
         stack_walk_add_sample(&folded->export, folded->lines.items[i].walk, 0, weight);
     }
+    double average =
+        trace_total_weight(folded->export.trace) / (double)MAX(folded->lines.count, 1U);
+    if (folded->lines.count >= FEWEST_LINES_TO_JUDGE && average > MOST_SAMPLES_PER_STACK)
+        folded->export.trace->weight_unit = "weight";
     return true;
 }
 

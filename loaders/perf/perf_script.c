@@ -47,6 +47,11 @@ static bool recognise(Slice head)
         Slice image = {"", 0};
         if (!first && is_code_fence(line))
             break;
+        first = false;
+        if (slice_starts(slice_trim(line), "#")) {
+            after_header = after_bare_header = false;
+            continue;
+        }
         bool is_header = script_header_parse(line, &header);
         if (is_header && script_frame_parse(header.rest, &frame)) {
             script_frame_split(frame, &image);
@@ -58,10 +63,9 @@ static bool recognise(Slice head)
             script_frame_split(frame, &image);
             found = (after_header && (padded || image.len)) || (after_bare_header && padded);
         }
-        first = false;
         after_header = is_header;
         after_bare_header = !is_header && script_bare_header_parse(line, &header);
-        others += !slice_starts(line, "#") && !(after_header && header.has_time && header.has_tid);
+        others += !(after_header && header.has_time && header.has_tid);
     }
     line_reader_free(&lines);
     return found;
@@ -186,8 +190,8 @@ static bool read_line(Script *script, Slice line, Error *error)
         return true;
     if (script_header_parse(line, &header))
         return read_header(script, &header, error);
-    /* An editor may have turned the tab into blanks. Source lines are indented by two. */
-    if (slice_starts(line, "   ") && script_frame_parse(line, &frame))
+    /* An editor may have changed or removed the tab. Source lines are indented by two. */
+    if (script_frame_parse(line, &frame) && (slice_starts(line, "   ") || slice_ends(frame, ")")))
         return add_frame(script, frame, error);
     if (slice_starts(line, "  ") && !script->export.lines.unended)
         return true;

@@ -227,6 +227,7 @@ class PerfScript(ExportTest):
 
     def test_tabs_turned_into_blanks(self):
         self.assertSelf(self.text.expandtabs(4), self.rows)
+        self.assertSelf("".join(line.lstrip("\t ") for line in self.text.splitlines(True)), self.rows)
 
     def test_a_stack_at_the_frame_limit_is_marked(self):
         frames = "".join(f"\t{i:16x} f{i}+0x1 (/a)\n" for i in range(127))
@@ -260,6 +261,11 @@ class Folded(ExportTest):
             text = run("cost", SAMPLES / sample, "--raw", "--format", "folded").stdout
             self.assertEqual(stacks(self.write("again", text)), stacks(SAMPLES / sample))
 
+    def test_periods_are_not_called_samples(self):
+        document = self.cost("".join(f"main;f{i} 250000\n" for i in range(10)))
+        self.assertEqual((document["rows"][0]["self"], document["inputs"][0]["samples"]),
+                         (250000, None))
+
     def test_tasks_become_threads(self):
         self.assertSelf("app-10/10;main;f 3\napp-10/11;run;g 4\n", {"g": 4}, "--thread", "11")
 
@@ -284,6 +290,7 @@ class OtherFiles(ExportTest):
             "counts.txt": "apples 3\npears 4\n",
             "profile.txt": "@@@ codehash: 0x1, methodhash: 0x2 ilSize 0x3 records 0x1\n"
                            "MethodName: A.B\nSchema InstrumentationKind 65, ILOffset 0, Count 1\n12\n",
+            "tool.pl": "# app 1 [0] 2.000001: cpu-clock: 7f92 main (/bin/app)\nuse strict;\n",
             "dmesg.txt": "host 12 100.250: eth0: link up\n  add route\n",
             **{f"README-{path.name}.md": f"# Example\n\n```\n{path.read_text()}```\n"
                for path in FIXTURES.iterdir()}}
