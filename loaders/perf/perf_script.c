@@ -55,8 +55,9 @@ static bool recognise(Slice head)
         bool is_header = script_header_parse(line, &header);
         if (is_header && script_frame_parse(header.rest, &frame)) {
             script_frame_split(frame, &image);
-            found = header.has_time && (image.len || (header.has_tid && header.event.len &&
-                                                      frame.len && slice_starts(line, " ")));
+            /* Without stacks, perf pads the command on the left. */
+            bool padded = header.has_tid && header.event.len && frame.len && line.data[0] == ' ';
+            found = header.has_time ? image.len || padded : image.len && padded;
         } else if (!is_header && script_frame_parse(line, &frame)) {
             /* perf pads an address to 16 characters after a tab. */
             bool padded = line.len > 17 && line.data[0] == '\t' && line.data[17] == ' ';

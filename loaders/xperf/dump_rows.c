@@ -51,7 +51,7 @@ static const KnownKind known_kinds[] = {
     {"CSwitch",
      ROW_SWITCH,
      0,
-     {[FIELD_PROCESS] = "Old " PROCESS,
+     {[FIELD_PROCESS] = "Old Process Name ( PID)",
       [FIELD_THREAD] = "Old TID",
       [FIELD_NEW_THREAD] = "New TID",
       [FIELD_CPU] = "CPU"}},
@@ -96,9 +96,8 @@ bool dump_rows_declare(DumpRows *rows, Slice line, Error *error)
         known = known && rows->layouts.items[i].name == known->name ? NULL : known;
     if (!known)
         return true;
-    rows->separator = separator_in(line, slice_has(line, ",")   ? ','
-                                         : slice_has(line, ";") ? ';'
-                                                                : '\t');
+    const char *mark = slice_has(line, ",") ? "," : slice_has(line, ";") ? ";" : "\t";
+    rows->separator = separator_in(line, *mark);
     TextRow *row = &rows->row;
     text_row_split(row, line, (Separator){.mark = rows->separator.mark});
     while (row->cells.count > 1 && !ARRAY_LAST(row->cells).text.len)

@@ -40,7 +40,7 @@ class Perf(ExportTest):
         theirs = {name: int(count) for count, name in re.findall(r"(\d+) +\[\.\] (\w+)", table)}
         for fields in ([], ["--header", "--ns", "-F", "+pid,+misc"], ["-G"],
                        ["--show-task-events", "--show-mmap-events"], ["-F", "comm,tid,ip,sym"],
-                       ["-F", "comm,pid,tid,time,ip,sym,dso"], ["-F", "-time"]):
+                       ["-F", "comm,pid,tid,time,ip,sym,dso"], ["-F", "-time"], ["-G", "-F", "-time"]):
             with self.subTest(fields):
                 ours = column(self.cost(self.script(*fields)), "self")
                 self.assertEqual([ours[name] for name in DUTY], [theirs[name] for name in DUTY])
