@@ -96,9 +96,9 @@ static Cell get_status(const Page *page, RowId row, Text *scratch)
     const Coverage *coverage = coverage_of(page);
     if (coverage_row_kind(row) == ROW_CHANGE)
         return status_cell(change_of(page, row)->after, scratch);
-    return status_cell(is_version(row) ? KIND_BIT(coverage_kind(coverage, (uint32_t)row))
-                                       : coverage->methods[(uint32_t)row].kinds,
-                       scratch);
+    if (is_version(row))
+        return status_cell(KIND_BIT(coverage_kind(coverage, (uint32_t)row)), scratch);
+    return status_cell(coverage->methods[(uint32_t)row].kinds, scratch);
 }
 
 static Cell get_self(const Page *page, RowId row, Text *scratch)
