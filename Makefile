@@ -24,7 +24,8 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 ALL_C := $(sort $(shell find model loaders views tui cli tests samples -name '*.[ch]'))
 SCRIPTS := .ci/run $(shell find scripts samples tests -name '*.sh')
-SAMPLES := $(sort $(wildcard samples/*.gz))
+SAMPLES := $(sort $(wildcard samples/*.gz)) samples/bench/orders-after.json.gz \
+	samples/bench/orders-before.json.gz --subject json-default --subject orders-after
 
 .PHONY: all setup run test test-programs sanitize bench lint tidy typecheck format install uninstall clean
 # Goals run in the order given; each builds in parallel through a make of its own.
@@ -40,7 +41,7 @@ setup:
 	@scripts/setup.sh
 
 run: all
-	@$(BUILD)/clrlens $(SAMPLES) --subject json-default
+	@$(BUILD)/clrlens $(SAMPLES)
 
 test-programs: $(BUILD)/clrlens $(UNIT_TESTS) $(TEST_TOOLS)
 

@@ -52,6 +52,11 @@ typedef struct {
     bool rundown_complete;
 } RuntimeEvidence;
 
+static inline bool has_method_events(const RuntimeEvidence *evidence)
+{
+    return evidence->entry_point_events || evidence->load_events || evidence->rundown_events;
+}
+
 /* An inclusive total that an export without stacks states. */
 typedef struct {
     MethodId method;

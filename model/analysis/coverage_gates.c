@@ -40,8 +40,12 @@ static const char *gap_doubt(const Coverage *coverage)
     return NULL;
 }
 
-static const char no_rundown[] =
-    "the trace has no rundown; " RECORD_FROM_STARTUP ", and rundown on";
+static const char *no_rundown(const Coverage *coverage)
+{
+    if (!has_method_events(&coverage->trace->evidence))
+        return "this input knows only the code that was sampled; " RECORD_FROM_STARTUP;
+    return "the trace has no rundown; " RECORD_FROM_STARTUP ", and rundown on";
+}
 
 /* Why methods that break a gate could be missing from the trace, or NULL. */
 static const char *unseen_methods_doubt(const Coverage *coverage)
@@ -51,7 +55,7 @@ static const char *unseen_methods_doubt(const Coverage *coverage)
         return gap_doubt(coverage);
     return evidence->rundown_complete || (evidence->from_startup && evidence->load_events)
                ? NULL
-               : no_rundown;
+               : no_rundown(coverage);
 }
 
 /* Why a method could have code that the trace does not show, or NULL. */
@@ -63,7 +67,7 @@ static const char *unseen_code_doubt(const Coverage *coverage)
         !coverage_can_show_r2r(coverage))
         return "this wasm trace has R2R modules and no R2R events; " RECORD_FROM_STARTUP
                ", on a runtime that reports R2R code";
-    return coverage->trace->evidence.rundown_complete ? NULL : no_rundown;
+    return coverage->trace->evidence.rundown_complete ? NULL : no_rundown(coverage);
 }
 
 static bool ran_r2r(const Coverage *coverage, MethodId method)

@@ -93,8 +93,7 @@ void trust_assess(Input *input)
     if (!trace)
         return;
     const RuntimeEvidence *evidence = &trace->evidence;
-    bool from_runtime = trace->sampler == SAMPLER_THREAD_TIME || evidence->load_events ||
-                        evidence->entry_point_events || evidence->rundown_events;
+    bool from_runtime = trace->sampler == SAMPLER_THREAD_TIME || has_method_events(evidence);
     if (from_runtime && !evidence->rundown_complete)
         notes_add(out, arena, "trace.no-rundown",
                   "%s, so %s; stop the trace in order, with rundown on",

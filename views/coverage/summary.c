@@ -114,6 +114,11 @@ static void add_evidence_lines(Lines *lines, const CoverageState *state)
 {
     const RuntimeEvidence *evidence = &state->coverage.trace->evidence;
     const Platform *platform = &state->coverage.platform;
+    if (!has_method_events(evidence) && state->totals.methods) {
+        lines_add_fact(lines, "Evidence",
+                       "only the names of frames, so only sampled methods are counted");
+        return;
+    }
     if (evidence->entry_point_events)
         lines_add_fact(lines, "Evidence", "%s (%s failed)",
                        show_counted((double)evidence->entry_point_events, "entry-point event").text,
