@@ -40,6 +40,7 @@ static bool load_as(Load *load, const Format *format, const Member *member, Erro
     input->path = arena_strdup(&input->arena, load->origin.path);
     input->name = member->name ? arena_printf(&input->arena, "%s:%s", input->path, member->name)
                                : input->path;
+    input->member = member->name ? arena_strdup(&input->arena, member->name) : NULL;
     input->is_base = load->options->as_base;
     input->format = input->format_detail = format->name;
     load->origin.ordinal = member->ordinal;

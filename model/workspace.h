@@ -26,6 +26,7 @@ typedef struct {
     Arena arena;
     const char *name; /* the path, and for an archive member "path:member" */
     const char *path;
+    const char *member;        /* NULL outside an archive */
     bool shares_path;          /* the path alone opens other inputs too */
     bool is_base;              /* given with --base */
     const char *format;        /* such as "nettrace" */

@@ -13,7 +13,7 @@ bool input_has_trace(const Input *input)
 
 const char *input_short_name(const Input *input)
 {
-    return slice_file_name(slice_of(input->name)).data;
+    return slice_file_name(slice_of(input->shares_path ? input->name : input->path)).data;
 }
 
 const Input *input_named(const Workspace *workspace, const char *name, Error *error)

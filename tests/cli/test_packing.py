@@ -80,6 +80,7 @@ class Packing(FileTest):
         path = self.write("z", zipped({"one": TRACE, "two": nt.Program().run("Other", 3).done()}))
         document = report("cost", path)
         self.assertEqual(document["summary"]["total"], 5000)
+        self.assertEqual([(i["path"], i["member"]) for i in document["inputs"]], [(str(path), "one")])
         self.assertIn("input.several", warning_ids(document))
         for name in ("z:two", "2"):
             self.assertEqual(report("cost", path, "--subject", name)["summary"]["total"], 3)

@@ -254,6 +254,14 @@ static const Column baseline_columns[] = {
     {"delta_total_share", "", get_total_share_delta, .audience = FOR_SCRIPTS},
 };
 
+static bool knows_tiers(const CostSide *side)
+{
+    for (size_t id = 0; id < side->trace->versions.count; id++)
+        if (side->trace->versions.items[id].kind < CODE_STUB)
+            return true;
+    return false;
+}
+
 void cost_add_columns(Page *page, bool for_tree)
 {
     const CostState *state = page->state;
@@ -267,6 +275,8 @@ void cost_add_columns(Page *page, bool for_tree)
             column.drop_rank = 1;
         else if (column.get == get_total)
             column.drop_rank = 0;
+        if (column.get == get_tier && !knows_tiers(&state->tree.sides[SUBJECT]))
+            column.audience = FOR_SCRIPTS;
         ARRAY_PUSH(page->columns, column);
     }
     page_add_columns(page, &tree_column, for_tree);

@@ -51,7 +51,8 @@ static void add_input(const Outline *outline, size_t index, Text *out)
     const Input *input = shown->input;
     const Trace *trace = input->trace;
     bool has_events = trace && (trace->event_kinds.count || trace->event_reader);
-    add_member(out, "path", cell_text(input->name));
+    add_member(out, "path", cell_text(input->path));
+    add_member(out, "member", cell_text(input->member));
     add_member(out, "format", cell_text(input->format));
     add_member(out, "side", cell_text(shown->as_base ? "base" : "subject"));
     add_member(out, "bytes", cell_count(input->bytes));
