@@ -137,8 +137,10 @@ static int draw_verdicts(const Page *page, Area area)
 static void draw_row(Table *table, size_t row, bool selected, Area area, Text *cell)
 {
     int x = area.x + LIST_MARGIN;
-    if (selected)
+    if (selected) {
         draw_fill(area.y, area.x, area.width, " ", A_REVERSE);
+        draw_text(area.y, area.x, LIST_MARGIN, "▶", A_REVERSE);
+    }
     for (size_t column = 0; column < table->columns.count; column++) {
         Tone tone = table_cell(table, row, column, cell);
         draw_safe_text(area.y, x, area.x + area.width - x, text_slice(cell),
