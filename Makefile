@@ -5,10 +5,12 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
-LIBRARIES := ncursesw zlib liblz4 libarchive libcjson libmd
+LIBRARIES := ncursesw zlib liblz4 libarchive expat libcjson libmd
 # Callbacks share one signature, so many of them leave a parameter unused.
 WARNINGS := -Wall -Wextra -Wconversion -Wno-unused-parameter -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+# The analyzer's usual budget for one function takes longer than all the rest of CI.
+ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=25000
 # Expanded late, so that `make setup` can install pkg-config and the libraries first.
 COMPILE = -std=c11 -I. -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DCLRLENS_VERSION='"$(VERSION)"' \
@@ -22,7 +24,8 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 ALL_C := $(sort $(shell find model loaders lab views tui cli tests samples -name '*.[ch]'))
 SCRIPTS := .ci/run $(shell find scripts samples tests -name '*.sh')
-SAMPLES := $(sort $(wildcard samples/*.gz))
+SAMPLES := $(sort $(wildcard samples/*.gz)) samples/bench/orders-after.json.gz \
+	samples/bench/orders-before.json.gz --subject json-default --subject orders-after
 
 .PHONY: all setup run test test-programs sanitize bench lint tidy typecheck format install uninstall clean
 # Goals run in the order given; each builds in parallel through a make of its own.
@@ -38,7 +41,7 @@ setup:
 	@scripts/setup.sh
 
 run: all
-	@$(BUILD)/clrlens $(SAMPLES) --subject json-default
+	@$(BUILD)/clrlens $(SAMPLES)
 
 test-programs: $(BUILD)/clrlens $(UNIT_TESTS) $(TEST_TOOLS)
 
@@ -97,7 +100,7 @@ $(BUILD)/%.o: %.c Makefile
 
 $(BUILD)/%.tidy: %.c .clang-tidy $(filter %.h,$(ALL_C))
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(COMPILE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	clang-tidy --quiet $< -- $(COMPILE) $(ANALYZER_BUDGET) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
 
 -include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(TEST_TOOLS:=.d)

@@ -8,6 +8,7 @@
 static const char *const marker_names[] = {
     [MARKER_NO_STACK] = "[no stack]",
     [MARKER_CUT_STACK] = "[stack cut]",
+    [MARKER_LEFT_OUT] = "[not in the export]",
 };
 
 Trace *trace_new(Names *names)
@@ -33,6 +34,7 @@ void trace_free(Trace *trace)
     ARRAY_FREE(trace->marks);
     ARRAY_FREE(trace->event_kinds);
     ARRAY_FREE(trace->stated_totals);
+    ARRAY_FREE(trace->counter_totals);
     stacks_free(&trace->stacks);
     samples_free(&trace->samples);
     map_free(&trace->process_by_pid);

@@ -52,11 +52,23 @@ typedef struct {
     bool rundown_complete;
 } RuntimeEvidence;
 
+static inline bool has_method_events(const RuntimeEvidence *evidence)
+{
+    return evidence->entry_point_events || evidence->load_events || evidence->rundown_events;
+}
+
 /* An inclusive total that an export without stacks states. */
 typedef struct {
     MethodId method;
     double weight;
 } StatedTotal;
+
+/* What a hardware counter gained while one process ran. */
+typedef struct {
+    NameId name;
+    uint32_t process;
+    uint64_t count;
+} CounterTotal;
 
 typedef struct {
     Names *names; /* the workspace's */
@@ -68,6 +80,7 @@ typedef struct {
     ARRAY(Mark) marks;
     ARRAY(EventKind) event_kinds;
     ARRAY(StatedTotal) stated_totals;
+    ARRAY(CounterTotal) counter_totals; /* process by process, each with every counter */
     Stacks stacks;
     Samples samples;           /* every sample's stack has at least one frame, if only a marker */
     EventReader *event_reader; /* NULL when single events cannot be listed */
@@ -110,6 +123,7 @@ VersionId trace_unresolved_frame(Trace *trace, uint32_t process, NameId module);
 typedef enum {
     MARKER_NO_STACK,  /* the only frame of a sample that has none */
     MARKER_CUT_STACK, /* the outermost frame of a stack that lost its outer frames */
+    MARKER_LEFT_OUT,  /* stands for rows that an export counts but does not list */
 } MarkerKind;
 VersionId trace_marker_frame(Trace *trace, uint32_t process, MarkerKind marker);
 const char *trace_marker_name(MarkerKind marker);
