@@ -1,10 +1,10 @@
 /* The text that the runtime writes under DOTNET_WritePGOData. */
 #include <string.h>
 
+#include "loaders/io/scan.h"
+#include "loaders/io/text_table.h"
 #include "loaders/pgo/content.h"
 #include "loaders/pgo/pgo.h"
-#include "model/core/unicode.h"
-#include "model/method_name.h"
 #include "model/profile_names.h"
 
 #define START_MARK "*** START PGO Data"
@@ -14,56 +14,41 @@ enum { DEEPEST_TYPE = 64 };
 
 typedef struct {
     Profile *profile;
-    Slice rest, line; /* what is left of the file, and of its current line */
-    size_t line_number;
+    LineReader lines;
+    Slice line;           /* what is left of the current one */
     const char *expected; /* after a failure */
-    Slice last_handle;
+    Text last_handle;     /* most slots repeat the one before */
     int64_t last_handle_value;
     Text text;
 } Dump;
 
-/* Blank lines are passed over. False at the end of the file. */
+/* False at the end of the file. */
 static bool next_line(Dump *dump)
 {
-    dump->line = slice_of("");
-    while (dump->rest.len && !dump->line.len) {
-        const char *end = memchr(dump->rest.data, '\n', dump->rest.len);
-        size_t len = end ? (size_t)(end - dump->rest.data) : dump->rest.len;
-        dump->line = slice_trim(slice_until(dump->rest, len));
-        dump->rest = slice_from(dump->rest, len + 1);
-        dump->line_number++;
-    }
-    return dump->line.len > 0;
+    bool found = line_reader_next_filled(&dump->lines, &dump->line);
+    dump->line = found ? slice_trim(dump->line) : slice_of("");
+    return found;
 }
 
 static bool take(Dump *dump, const char *word)
 {
-    if (!slice_starts(dump->line, word))
-        return false;
-    dump->line = slice_trim(slice_from(dump->line, strlen(word)));
-    return true;
+    bool found = scan_prefix(&dump->line, word);
+    dump->line = slice_trim(dump->line);
+    return found;
 }
 
 /* Decimal, or hexadecimal after 0x. A negative number wraps. */
 static bool take_number(Dump *dump, const char *label, uint32_t *number)
 {
-    static const char digits[] = "0123456789abcdef";
     if (!take(dump, label))
         return false;
     bool negative = take(dump, "-");
-    unsigned base = take(dump, "0x") ? 16 : 10;
+    Slice word = scan_word(&dump->line);
     uint64_t value = 0;
-    size_t len = 0;
-    for (; len < dump->line.len && value <= UINT32_MAX; len++) {
-        char c = dump->line.data[len];
-        const char *digit = memchr(digits, c >= 'A' ? c | ' ' : c, base);
-        if (!digit)
-            break;
-        value = value * base + (uint64_t)(digit - digits);
-    }
-    dump->line = slice_trim(slice_from(dump->line, len));
+    bool ok = slice_starts(word, "0x") ? scan_hex(word, &value) : scan_whole(word, &value);
+    dump->line = slice_trim(dump->line);
     *number = (uint32_t)(negative ? -value : value);
-    return len > 0 && value <= UINT32_MAX;
+    return ok && value <= UINT32_MAX;
 }
 
 /* From Box`1[[System.String, Assembly]], Assembly to Box`1[System.String]. Stops at the bracket
@@ -112,7 +97,8 @@ static int64_t handle_value(Dump *dump, bool is_method)
         return slice_is(type, "NULL") ? SLOT_EMPTY : SLOT_UNKNOWN;
     if (type.len == dump->last_handle.len && !memcmp(type.data, dump->last_handle.data, type.len))
         return dump->last_handle_value;
-    dump->last_handle = type;
+    text_clear(&dump->last_handle);
+    text_add_slice(&dump->last_handle, type);
     if (!dump->profile->runtime.text)
         note_framework_version(dump->profile, type);
     Slice member = slice_until(type, is_method ? slice_find(type, "|@|") : 0);
@@ -209,7 +195,7 @@ static bool read_method(Dump *dump)
     method.signature = names_intern(names, text_slice(&dump->text));
     profile_add_method(dump->profile, method);
     for (; records; records--) {
-        if (!read_record(dump)) {
+        if (!read_record(dump) || dump->lines.unended) { /* a last number may lack digits */
             profile_drop_last_method(dump->profile);
             return false;
         }
@@ -217,41 +203,40 @@ static bool read_method(Dump *dump)
     return true;
 }
 
-static bool read_dump(Dump *dump, Input *input, Error *error)
+/* Moves past the START line, which a few lines of title may precede. */
+static bool find_start(LineReader *lines)
 {
-    const char *start = dump->rest.data;
-    const char *whole_until = start;
+    Slice line;
+    for (int n = 0;
+         n <= MOST_TITLE_LINES && line_reader_next_filled(lines, &line) && !is_code_fence(line);
+         n++)
+        if (slice_starts(slice_trim(line), START_MARK))
+            return true;
+    return false;
+}
+
+static bool read_dump(Dump *dump, Quality *quality, Error *error)
+{
     bool ended = false;
-    for (size_t dumps = 0; next_line(dump); whole_until = dump->rest.data) {
-        if (slice_starts(dump->line, START_MARK) && dumps++)
-            return error_set(error, "line %zu: a second dump starts here; give each its own file",
-                             dump->line_number);
+    uint64_t whole_bytes = 0;
+    for (find_start(&dump->lines); next_line(dump); whole_bytes = dump->lines.taken) {
+        if (slice_starts(dump->line, START_MARK))
+            return error_at_line(error, dump->lines.number,
+                                 "a second dump starts here; give each its own file");
         ended |= slice_starts(dump->line, END_MARK);
-        if (ended || slice_starts(dump->line, START_MARK) || slice_is(dump->line, "None") ||
-            read_method(dump))
+        if (ended || slice_is(dump->line, "None") || read_method(dump))
             continue;
-        if (slice_trim(dump->rest).len || slice_starts(dump->line, END_MARK))
-            return error_set(error,
-                             "line %zu: expected %s; write the dump again, and do not edit it",
-                             dump->line_number, dump->expected);
+        uint64_t number = dump->lines.number;
+        if (slice_starts(dump->line, END_MARK) || next_line(dump))
+            return error_at_line(error, number,
+                                 "expected %s; write the dump again, and do not edit it",
+                                 dump->expected);
         break;
     }
     if (!ended)
-        input->quality = (Quality){.truncated = true,
-                                   .whole_bytes = (uint64_t)(whole_until - start),
-                                   .cut_reason = "the END line is missing"};
+        *quality = (Quality){true, whole_bytes, .cut_reason = "the END line is missing"};
     profile_finish(dump->profile);
-    return true;
-}
-
-/* A dump that went through a Windows editor or shell may be UTF-16, which is put in `decoded`. */
-static Slice as_utf8(Slice bytes, Text *decoded)
-{
-    bool big_endian = slice_starts(bytes, "\xFE\xFF");
-    if (!big_endian && !slice_starts(bytes, "\xFF\xFE"))
-        return slice_from(bytes, slice_starts(bytes, "\xEF\xBB\xBF") ? 3 : 0);
-    utf8_add_utf16(decoded, (const uint8_t *)bytes.data + 2, bytes.len / 2 - 1, big_endian);
-    return text_slice(decoded);
+    return line_reader_check(&dump->lines, error);
 }
 
 static bool load(const Loading *loading, Error *error)
@@ -259,24 +244,21 @@ static bool load(const Loading *loading, Error *error)
     Dump dump = {.profile = loading->input->profile = profile_new(loading->names, FORM_TEXT)};
     loading->input->format_detail = "PGO text dump";
     Text file = {0};
-    Text decoded = {0};
     bool ok = profile_read_content(loading, &file, error);
-    if (ok) {
-        dump.rest = as_utf8(text_slice(&file), &decoded);
-        ok = read_dump(&dump, loading->input, error);
-    }
+    dump.lines = line_reader_of_bytes(text_slice(&file));
+    ok = ok && read_dump(&dump, &loading->input->quality, error);
+    line_reader_free(&dump.lines);
     text_free(&file);
-    text_free(&decoded);
+    text_free(&dump.last_handle);
     text_free(&dump.text);
     return ok;
 }
 
 static bool recognise(Slice head)
 {
-    enum { ENOUGH = 256 };
-    Text decoded = {0};
-    bool found = slice_starts(slice_trim(as_utf8(slice_until(head, ENOUGH), &decoded)), START_MARK);
-    text_free(&decoded);
+    LineReader lines = line_reader_of_bytes(head);
+    bool found = find_start(&lines);
+    line_reader_free(&lines);
     return found;
 }
 

@@ -3,9 +3,10 @@ import gzip
 import hashlib
 import io
 import struct
+import subprocess
 import zipfile
 
-from tests.support.cli import SAMPLES, FileTest, report, run, warning_ids
+from tests.support.cli import BUILD, ENVIRONMENT, SAMPLES, FileTest, report, run, warning_ids
 from tests.support.nettrace import RUNTIME, Trace, utf16
 from tests.support.profiles import (EDGE_64, PROFILED, SALE, SALE_TRACE, branch, dump, edges, mibc,
                                     read_dump, records_of, site)
@@ -110,3 +111,12 @@ class Reading(FileTest):
     def test_the_hash_of_a_packed_trace_is_of_its_content(self):
         self.assertEqual(report("pgo", SALE_TRACE)["summary"]["sha256"],
                          hashlib.sha256(gzip.decompress(SALE_TRACE.read_bytes())).hexdigest())
+
+    def test_no_cut_or_changed_byte_crashes(self):
+        for data in mibc(METHODS), dump({"M": branch(9, 1) + site(size=3, A=2)}).encode():
+            for mode in "cut", "flip":
+                done = subprocess.run([BUILD / "tests/tools/damage", mode, self.write("whole", data),
+                                       self.folder / "scratch"], env=ENVIRONMENT, capture_output=True,
+                                      text=True, timeout=600)
+                self.assertEqual((done.returncode, done.stderr), (0, ""))
+                self.assertEqual(len(done.stdout.splitlines()), len(data) + (mode == "cut"))
