@@ -138,7 +138,10 @@ Likely profile_likely(const Profile *profile, const ProfileRecord *record)
         if (bin->value == SLOT_EMPTY)
             continue;
         likely.filled += bin->slots;
-        if (bin->slots > likely.slots && !(of_handles && bin->value == SLOT_UNKNOWN)) {
+        if (of_handles && bin->value == SLOT_UNKNOWN)
+            continue;
+        likely.distinct++;
+        if (bin->slots > likely.slots) {
             likely.value = bin->value;
             likely.slots = bin->slots;
         }
@@ -162,6 +165,11 @@ static void count_histogram(Profile *profile, const ProfileRecord *record)
         totals->empty_sites += !likely.filled;
         totals->unknown_sites += likely.filled && !likely.slots;
         totals->devirtualized_sites += likely.is_guess;
+    }
+    if (record->kind == KIND_TYPE_HISTOGRAM && likely.slots) {
+        uint64_t step = LIKELIHOOD_STEPS * (uint64_t)likely.slots / likely.filled;
+        totals->by_likelihood[MIN(step, LIKELIHOOD_STEPS - 1U)]++;
+        totals->by_type_count[MIN(likely.distinct, (uint32_t)MOST_TYPES_COUNTED) - 1]++;
     }
 }
 

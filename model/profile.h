@@ -61,12 +61,16 @@ typedef struct {
 
 typedef enum { FORM_TRACE, FORM_TEXT, FORM_MIBC } ProfileForm;
 
+enum { LIKELIHOOD_STEPS = 10, MOST_TYPES_COUNTED = 8 };
+
 typedef struct {
     size_t methods, with_data, with_zero_counts;
     size_t with_blocks_32, with_blocks_64, with_edges_32, with_edges_64;
     size_t with_blocks, with_edges, with_type_histograms;
     size_t type_histograms, method_histograms, value_histograms;
     size_t empty_sites, unknown_sites, devirtualized_sites; /* of the type histograms */
+    size_t by_likelihood[LIKELIHOOD_STEPS];                 /* of the commonest type */
+    size_t by_type_count[MOST_TYPES_COUNTED];               /* from 1; the last has the rest too */
     size_t records;
     double counts; /* of blocks and edges */
     uint64_t empty_slots;
@@ -140,9 +144,10 @@ double profile_method_count(const Profile *profile, const ProfileMethod *method)
 /* What a histogram holds most often, apart from unknown and empty slots. */
 typedef struct {
     int64_t value;
-    uint32_t slots;  /* 0 when there is no such value */
-    uint32_t filled; /* slots that are not empty */
-    bool is_guess;   /* common enough for the JIT to test for it */
+    uint32_t slots;    /* 0 when there is no such value */
+    uint32_t filled;   /* slots that are not empty */
+    uint32_t distinct; /* known values */
+    bool is_guess;     /* common enough for the JIT to test for it */
 } Likely;
 
 Likely profile_likely(const Profile *profile, const ProfileRecord *record);

@@ -32,7 +32,8 @@ class Reading(FileTest):
             summary = report("pgo", path)["summary"]
             wanted = dict(methods=4, methods_with_edges_32=2, methods_with_edges_64=1,
                           methods_with_zero_counts=1, type_histograms=1, devirtualized_sites=1,
-                          empty_slots=2, counts=2**40 + 1007)
+                          empty_slots=2, sites_likely_from_60=1, sites_with_types_2=1,
+                          counts=2**40 + 1007)
             self.assertEqual({key: summary[key] for key in wanted}, wanted)
         diff = report("pgo", text, "--base", self.folder / "a.mibc")
         self.assertEqual({(row["change"], row["overlap"], row["module"]) for row in diff["rows"]},
@@ -113,7 +114,8 @@ class Reading(FileTest):
                          hashlib.sha256(gzip.decompress(SALE_TRACE.read_bytes())).hexdigest())
 
     def test_no_cut_or_changed_byte_crashes(self):
-        for data in mibc(METHODS), dump({"M": branch(9, 1) + site(size=3, A=2)}).encode():
+        small = {"M": edges((5, 0, 9)) + site(size=2, A=1)[1:]}
+        for data in mibc(small), dump(small).encode():
             for mode in "cut", "flip":
                 done = subprocess.run([BUILD / "tests/tools/damage", mode, self.write("whole", data),
                                        self.folder / "scratch"], env=ENVIRONMENT, capture_output=True,

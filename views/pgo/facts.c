@@ -35,6 +35,13 @@ static void add_profile_facts(Page *page, const char *prefix, const ProfileTotal
     };
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         add_count(page, prefix, facts[i].key, facts[i].count);
+    for (int step = 0; step < LIKELIHOOD_STEPS; step++)
+        add_count(page, prefix,
+                  arena_printf(&page->arena, "sites_likely_from_%d", step * 100 / LIKELIHOOD_STEPS),
+                  totals->by_likelihood[step]);
+    for (int types = 1; types <= MOST_TYPES_COUNTED; types++)
+        add_count(page, prefix, arena_printf(&page->arena, "sites_with_types_%d", types),
+                  totals->by_type_count[types - 1]);
     page_add_fact(page, arena_printf(&page->arena, "%scounts", prefix),
                   cell_of(CELL_COUNT, totals->counts));
 }

@@ -11,6 +11,19 @@ static Shown show_size(size_t count)
     return show_count((double)count);
 }
 
+static void extend_with_chart(Lines *out, const char *from, const size_t *counts, size_t steps,
+                              const char *to)
+{
+    double *heights = xmalloc(steps, sizeof *heights);
+    for (size_t i = 0; i < steps; i++)
+        heights[i] = (double)counts[i];
+    Text chart = {0};
+    text_add_sparkline(&chart, heights, steps);
+    lines_extend(out, TONE_PLAIN, "%s │%s│ %s", from, text_str(&chart), to);
+    text_free(&chart);
+    free(heights);
+}
+
 void profile_summarise(const Input *input, Text *out)
 {
     const ProfileTotals *totals = &input->profile->totals;
@@ -36,6 +49,12 @@ static void describe_sites(const ProfileTotals *totals, Lines *out)
         lines_add_fact(out, "Devirt", "%s of the type sites give a guess; %s empty, %s unknown",
                        show_size(totals->devirtualized_sites).text,
                        show_size(totals->empty_sites).text, show_size(totals->unknown_sites).text);
+    if (totals->type_histograms == totals->empty_sites + totals->unknown_sites)
+        return;
+    lines_add_fact(out, "Types", "%s", "");
+    extend_with_chart(out, "sites by top type: 0%", totals->by_likelihood, LIKELIHOOD_STEPS,
+                      "100%");
+    extend_with_chart(out, "  by number: 1", totals->by_type_count, MOST_TYPES_COUNTED, "8+");
 }
 
 void profile_describe(const Input *input, Lines *out)
@@ -161,18 +180,13 @@ static void add_guess_line(const AuditTotals *totals, Lines *out)
 
 static void add_overlap_lines(const AuditTotals *totals, Lines *out)
 {
-    double heights[OVERLAP_STEPS];
     size_t below_half = 0;
-    for (size_t i = 0; i < OVERLAP_STEPS; i++) {
-        heights[i] = (double)totals->by_overlap[i];
-        below_half += i < OVERLAP_STEPS / 2 ? totals->by_overlap[i] : 0;
-    }
-    Text chart = {0};
-    text_add_sparkline(&chart, heights, OVERLAP_STEPS);
-    lines_add_fact(out, "Overlap", "0%% │%s│ 100%%  %s below 50%%, %s from 95%%", text_str(&chart),
-                   show_size(below_half).text,
-                   show_size(totals->by_overlap[OVERLAP_STEPS - 1]).text);
-    text_free(&chart);
+    for (size_t i = 0; i < OVERLAP_STEPS / 2; i++)
+        below_half += totals->by_overlap[i];
+    lines_add_fact(out, "Overlap", "%s", "");
+    extend_with_chart(out, "0%", totals->by_overlap, OVERLAP_STEPS, "100%");
+    lines_extend(out, TONE_PLAIN, "  %s below 50%%, %s from 95%%", show_size(below_half).text,
+                 show_size(totals->by_overlap[OVERLAP_STEPS - 1]).text);
     for (int blocks = 0; blocks < 2; blocks++) {
         double methods = (double)totals->matched[blocks].methods;
         if (methods > 0)
