@@ -17,12 +17,12 @@ COMPILE = -std=c11 -I. -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_FILE_OFFSET_BITS
 	$(filter-out -D%,$(shell pkg-config --cflags $(LIBRARIES) libxxhash))
 LINK = $(shell pkg-config --libs $(LIBRARIES)) -lm
 
-SOURCES := $(sort $(shell find model loaders views tui cli -name '*.c'))
+SOURCES := $(sort $(shell find model loaders lab views tui cli -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 SHARED_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(OBJECTS))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
-ALL_C := $(sort $(shell find model loaders views tui cli tests samples -name '*.[ch]'))
+ALL_C := $(sort $(shell find model loaders lab views tui cli tests samples -name '*.[ch]'))
 SCRIPTS := .ci/run $(shell find scripts samples tests -name '*.sh')
 SAMPLES := $(sort $(wildcard samples/*.gz))
 

@@ -16,12 +16,13 @@ const Option *const program_options[] = {&base_option, &format_option, &output_o
 /* Without a subcommand, and for the overview, the options of every view are taken. */
 static bool takes_options_of(const Arguments *arguments, const View *view)
 {
-    return !arguments->view || arguments->view == views[0] || arguments->view == view;
+    return !arguments->tool &&
+           (!arguments->view || arguments->view == views[0] || arguments->view == view);
 }
 
 static const Option *find_option(const Arguments *arguments, const char *name)
 {
-    const Option *option = NULL;
+    const Option *option = arguments->tool ? tool_option(arguments->tool, name) : NULL;
     for (const Option *const *own = program_options; *own; own++)
         option = strcmp(name, (*own)->name) == 0 ? *own : option;
     for (const View *const *view = views; *view && !option; view++)
@@ -32,10 +33,14 @@ static const Option *find_option(const Arguments *arguments, const char *name)
 
 static bool refuse_option(const Arguments *arguments, const char *name, Error *error)
 {
-    const char *command = arguments->view ? arguments->view->command : "";
+    const char *command = arguments->tool   ? arguments->tool->command
+                          : arguments->view ? arguments->view->command
+                                            : "";
     Suggestion suggestion = suggestion_for(name);
     for (const Option *const *own = program_options; *own; own++)
         suggestion_consider(&suggestion, (*own)->name);
+    for (size_t n = 0; arguments->tool && arguments->tool->options[n]; n++)
+        suggestion_consider(&suggestion, arguments->tool->options[n]->name);
     for (const View *const *view = views; *view; view++) {
         if (view_option(*view, name))
             return error_set(error, "--%s is an option of `clrlens %s`, not of `clrlens %s`", name,
@@ -68,11 +73,15 @@ static bool apply_to_views(Arguments *arguments, const char *name, const char *v
 
 static bool apply(Arguments *arguments, const Option *option, const char *value, Error *error)
 {
-    if (option != &base_option && option != &format_option && option != &output_option)
+    bool of_program =
+        option == &base_option || option == &format_option || option == &output_option;
+    if (!of_program && !arguments->tool)
         return apply_to_views(arguments, option->name, value, error);
     if (!option_check(option, value, error))
         return false;
-    if (option == &base_option)
+    if (!of_program)
+        query_set(&arguments->query, option, value);
+    else if (option == &base_option)
         ARRAY_PUSH(arguments->paths, (Argument){value, true});
     else if (option == &output_option)
         arguments->output = value;
@@ -129,11 +138,14 @@ bool arguments_parse(Arguments *arguments, int argc, char **argv, Error *error)
         arguments->wants_help = true;
         at++;
     }
-    if (argc > 1 && *at && (arguments->view = view_named(*at)))
-        at++;
-    for (bool only_paths = false; argc > 1 && *at; at++) {
+    if (argc > 1 && *at &&
+        ((arguments->view = view_named(*at)) || (arguments->tool = tool_named(*at))))
+        arguments->query.command = *at++;
+    for (bool only_paths = false; argc > 1 && *at && !arguments->program; at++) {
         if (only_paths || (*at)[0] != '-' || !(*at)[1])
             ARRAY_PUSH(arguments->paths, (Argument){*at, false});
+        else if (strcmp(*at, "--") == 0 && arguments->tool)
+            arguments->program = at + 1;
         else if (strcmp(*at, "--") == 0)
             only_paths = true;
         else if (strcmp(*at, "--help") == 0 || strcmp(*at, "-h") == 0)
@@ -143,6 +155,8 @@ bool arguments_parse(Arguments *arguments, int argc, char **argv, Error *error)
         else if (!parse_option(arguments, &at, error))
             return false;
     }
+    if (arguments->tool)
+        return true;
     arguments->query.command = (arguments->view ? arguments->view : views[0])->command;
     /* Stacks are exported from the tree, in which --filter keeps whole stacks. */
     const Option *tree = arguments->view ? view_option(arguments->view, "tree") : NULL;

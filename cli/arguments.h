@@ -1,18 +1,21 @@
 #pragma once
 
+#include "cli/tools.h"
 #include "views/output/output.h"
 #include "views/view.h"
 
 enum { EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_INCONCLUSIVE = 3 };
 
-typedef struct {
-    const View *view; /* NULL without a subcommand */
+struct Arguments {
+    const View *view; /* at most one of these two is set, by the subcommand */
+    const Tool *tool;
+    char **program; /* a tool's words after --, ending with NULL; or NULL */
     ARRAY(Argument) paths;
     Query query;
     const Writer *writer; /* NULL without --format */
     const char *output;   /* NULL without --output */
     bool wants_help, wants_version;
-} Arguments;
+};
 
 /* The options that belong to no view; ends with NULL. */
 extern const Option *const program_options[];

@@ -1,7 +1,5 @@
 #include "cli/help.h"
 
-#include "cli/arguments.h"
-
 enum { OPTION_WIDTH = 24 };
 
 static void write_option(const Option *option, FILE *out)
@@ -21,6 +19,14 @@ static void write_command(const View *view, FILE *out)
         write_option(*option, out);
 }
 
+static void write_tool(const Tool *tool, FILE *out)
+{
+    fprintf(out, "usage: clrlens %s [OPTIONS] %s\n\n%s.\n\n", tool->command, tool->arguments,
+            tool->purpose);
+    for (const Option *const *option = tool->options; *option; option++)
+        write_option(*option, out);
+}
+
 static void write_program(FILE *out)
 {
     fputs("usage: clrlens [OPTIONS] PATH...          the explorer; press ? for its keys\n"
@@ -30,14 +36,18 @@ static void write_program(FILE *out)
           out);
     for (const View *const *view = views; *view; view++)
         fprintf(out, "  %-10s%s\n", (*view)->command, (*view)->purpose);
+    for (const Tool *const *tool = tools; *tool; tool++)
+        fprintf(out, "  %-10s%s\n", (*tool)->command, (*tool)->purpose);
     fputs("\n`clrlens COMMAND --help` lists a command's options; --version gives the version.\n",
           out);
 }
 
-void help_write(const View *view, FILE *out)
+void help_write(const Arguments *arguments, FILE *out)
 {
-    if (view)
-        write_command(view, out);
+    if (arguments->tool)
+        write_tool(arguments->tool, out);
+    else if (arguments->view)
+        write_command(arguments->view, out);
     else
         write_program(out);
     fputs("\nA PATH is a file, a folder, an archive or -. A PAT is part of a name, in either\n"

@@ -2,6 +2,6 @@
 
 #include <stdio.h>
 
-#include "views/view.h"
+#include "cli/arguments.h"
 
-void help_write(const View *view, FILE *out); /* for the whole program when `view` is NULL */
+void help_write(const Arguments *arguments, FILE *out); /* for their subcommand, if any */

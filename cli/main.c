@@ -41,6 +41,8 @@ static void suggest_command(const Arguments *arguments, Error *error)
     Suggestion suggestion = suggestion_for(word);
     for (const View *const *view = views; *view; view++)
         suggestion_consider(&suggestion, (*view)->command);
+    for (const Tool *const *tool = tools; *tool; tool++)
+        suggestion_consider(&suggestion, (*tool)->command);
     if (suggestion.best)
         error_set(error, "%.200s: no such file or command; did you mean `clrlens %s`?", word,
                   suggestion.best);
@@ -78,12 +80,12 @@ int main(int argc, char **argv)
         code = report_error(&error);
     } else if (arguments.wants_help || arguments.wants_version) {
         if (arguments.wants_help)
-            help_write(arguments.view, stdout);
+            help_write(&arguments, stdout);
         else
             puts("clrlens " CLRLENS_VERSION);
         code = output_close(&(OutputFile){.stream = stdout}, &error) ? 0 : report_error(&error);
     } else {
-        code = run(&arguments);
+        code = arguments.tool ? arguments.tool->run(&arguments) : run(&arguments);
     }
     arguments_free(&arguments);
     return code;

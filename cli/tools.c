@@ -1,0 +1,23 @@
+#include "cli/tools.h"
+
+#include <string.h>
+
+const Tool *const tools[] = {
+    NULL,
+};
+
+const Tool *tool_named(const char *command)
+{
+    for (const Tool *const *tool = tools; *tool; tool++)
+        if (strcmp((*tool)->command, command) == 0)
+            return *tool;
+    return NULL;
+}
+
+const Option *tool_option(const Tool *tool, const char *name)
+{
+    for (const Option *const *option = tool->options; *option; option++)
+        if (strcmp((*option)->name, name) == 0)
+            return *option;
+    return NULL;
+}

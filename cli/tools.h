@@ -1,0 +1,19 @@
+/* A tool is a command that runs or talks to programs, where a view only reads files. */
+#pragma once
+
+#include "views/query.h"
+
+typedef struct Arguments Arguments;
+
+typedef struct {
+    const char *command;
+    const char *arguments;                  /* for the usage line */
+    const char *purpose;                    /* one line */
+    const Option *const *options;           /* ends with NULL */
+    int (*run)(const Arguments *arguments); /* returns the exit code */
+} Tool;
+
+extern const Tool *const tools[]; /* ends with NULL */
+
+const Tool *tool_named(const char *command);                   /* NULL when absent */
+const Option *tool_option(const Tool *tool, const char *name); /* NULL when absent */
