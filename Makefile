@@ -5,7 +5,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
-LIBRARIES := ncursesw zlib liblz4 libarchive expat libcjson
+LIBRARIES := ncursesw zlib liblz4 libarchive expat libcjson libmd
 # Callbacks share one signature, so many of them leave a parameter unused.
 WARNINGS := -Wall -Wextra -Wconversion -Wno-unused-parameter -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -15,7 +15,7 @@ ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=25000
 COMPILE = -std=c11 -I. -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DCLRLENS_VERSION='"$(VERSION)"' \
 	$(filter-out -D%,$(shell pkg-config --cflags $(LIBRARIES) libxxhash))
-LINK = $(shell pkg-config --libs $(LIBRARIES)) -lm
+LINK = $(shell pkg-config --libs $(LIBRARIES)) -lwslay -lm
 
 SOURCES := $(sort $(shell find model loaders lab views tui cli -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)

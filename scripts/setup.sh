@@ -2,12 +2,13 @@
 # Installs what building and testing need, and any further Debian packages named as arguments.
 set -eu
 packages="build-essential pkg-config libncurses-dev zlib1g-dev liblz4-dev libarchive-dev
-libexpat1-dev libcjson-dev libxxhash-dev libcmocka-dev python3 tmux lz4 $*"
+libexpat1-dev libcjson-dev libxxhash-dev libmd-dev libwslay-dev libcmocka-dev python3 tmux lz4 $*"
 
 if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian or Ubuntu. Install your system's packages for:"
     echo "  a C11 compiler, GNU make, pkg-config;"
-    echo "  the development files of ncursesw, zlib, liblz4, libarchive, expat, cJSON and xxHash;"
+    echo "  the development files of ncursesw, zlib, liblz4, libarchive, expat, cJSON, xxHash,"
+    echo "  libmd and wslay;"
     echo "  and for the tests: cmocka, Python 3, tmux and lz4."
     exit 0
 fi
