@@ -2,7 +2,12 @@
 
 #include <string.h>
 
+#include "cli/collect.h"
+#include "cli/ps.h"
+
 const Tool *const tools[] = {
+    &ps_tool,
+    &collect_tool,
     NULL,
 };
 

@@ -1,0 +1,31 @@
+#include "cli/ps.h"
+
+#include "cli/batch.h"
+#include "cli/output_file.h"
+#include "lab/ipc/processes.h"
+#include "views/live.h"
+
+static int run(const Arguments *arguments)
+{
+    Error error;
+    OutputFile output;
+    Writer writer = *(arguments->writer ? arguments->writer : writer_named("text"));
+    writer.usual_top = 0;
+    if (arguments->paths.count || arguments->program || writer.exports_stacks) {
+        error_set(&error, "usage: clrlens ps [--format text|json|csv|md] [-o FILE]");
+        return report_error(&error);
+    }
+    if (!output_open(&output, arguments->output, &error))
+        return report_error(&error);
+    LiveProcesses processes = {0};
+    processes_find(&processes);
+    processes_ask(&processes);
+    Page *page = live_processes_page(&processes, &arguments->query);
+    writer_write(&writer, page, output.stream);
+    page_free(page);
+    live_processes_free(&processes);
+    return output_close(&output, &error) ? 0 : report_error(&error);
+}
+
+const Tool ps_tool = {"ps", "", "list the running .NET processes", (const Option *const[]){NULL},
+                      run};

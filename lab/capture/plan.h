@@ -1,0 +1,25 @@
+/* What to record. A zeroed plan is empty. */
+#pragma once
+
+#include "lab/ipc/providers.h"
+#include "model/live.h"
+
+typedef struct {
+    Providers providers;
+    uint32_t buffer_mb; /* 0 for the usual size */
+    bool dumps_heap;
+    bool wants_pgo;  /* which a runtime writes only as it exits */
+    bool wants_time; /* more is asked for than a heap dump */
+    bool wants_counters;
+    Text counter_sources; /* with commas between them */
+} CapturePlan;
+
+extern const CaptureProfile capture_profiles[]; /* ends with a zeroed one; the first is usual */
+
+/* Each takes a list with commas. */
+bool plan_add_profiles(CapturePlan *plan, const char *names, Error *error);
+bool plan_add_providers(CapturePlan *plan, const char *providers, Error *error);
+bool plan_add_counter_sources(CapturePlan *plan, const char *names, Error *error);
+/* Call it once, after the others. */
+void plan_finish(CapturePlan *plan, double counter_seconds);
+void plan_free(CapturePlan *plan);

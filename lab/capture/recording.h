@@ -1,0 +1,15 @@
+/* The file that a trace goes into, and a count of what it holds as it grows. */
+#pragma once
+
+#include "model/core/text.h"
+#include "model/live.h"
+
+typedef struct Recording Recording;
+
+/* Borrows both, and keeps the status's counts up to date. NULL on failure. */
+Recording *recording_open(const char *path, CaptureStatus *status, Error *error);
+/* After a write fails, the status has its errno, and further bytes are dropped. */
+void recording_add(Recording *recording, Slice bytes);
+/* Gives the file its name, and frees the recording. Without a trace's header nothing is kept, and
+ * a file of that name stays as it was. */
+bool recording_close(Recording *recording, bool *kept, Error *error);

@@ -1,0 +1,13 @@
+/* The HTTP request that opens a WebSocket, and who may make it. */
+#pragma once
+
+#include "model/core/error.h"
+#include "model/core/text.h"
+
+typedef struct {
+    const char *path;           /* NULL for any */
+    const char *const *origins; /* besides pages from loopback; ends with NULL, or is NULL */
+} WebPolicy;
+
+/* `request` ends with its blank line. Gives the response either way. */
+bool handshake_answer(Slice request, const WebPolicy *policy, Text *response, Error *refusal);

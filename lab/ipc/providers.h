@@ -1,0 +1,23 @@
+/* The event providers that a session asks for. A zeroed value is empty. */
+#pragma once
+
+#include "model/core/array.h"
+#include "model/core/error.h"
+#include "model/core/text.h"
+
+typedef struct {
+    const char *name, *arguments;
+    uint64_t keywords;
+    uint32_t level;
+} Provider;
+
+typedef struct {
+    Arena arena;
+    ARRAY(Provider) list;
+} Providers;
+
+/* Copies it. A runtime heeds one entry for each name, so a second one is merged into the first. */
+void providers_add(Providers *providers, Provider provider);
+/* Adds NAME[:KEYWORDS[:LEVEL[:ARGUMENTS]]], with commas between them. */
+bool providers_parse(Providers *providers, const char *text, Error *error);
+void providers_free(Providers *providers);

@@ -1,0 +1,86 @@
+/* What is known of running programs, and of a capture from one of them. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "model/core/array.h"
+#include "model/core/error.h"
+
+typedef struct {
+    uint64_t pid;
+    const char *name, *command_line;
+    const char *socket;
+    /* What the runtime says of itself; NULL when it was not asked, or did not say. */
+    const char *assembly, *runtime_version, *platform;
+    const char *problem; /* why it gave no answer, or NULL */
+} LiveProcess;
+
+typedef struct {
+    Arena arena;
+    ARRAY(LiveProcess) list;
+} LiveProcesses;
+
+static inline void live_processes_free(LiveProcesses *processes)
+{
+    arena_free(&processes->arena);
+    ARRAY_FREE(processes->list);
+}
+
+typedef struct {
+    const char *name, *purpose;
+    const char *command; /* the one that shows what it records */
+} CaptureProfile;
+
+typedef enum {
+    PHASE_WAITING,  /* for a runtime to connect */
+    PHASE_STARTING, /* for it to accept the session */
+    PHASE_RECORDING,
+    PHASE_STOPPING,  /* rundown is arriving */
+    PHASE_LINGERING, /* the trace has ended, and the launched command has not */
+    PHASE_DONE,
+} CapturePhase;
+
+typedef enum {
+    ENDING_NONE,
+    ENDING_ASKED,
+    ENDING_DURATION,
+    ENDING_DUMPED,
+    ENDING_EXITED,
+    ENDING_DIED,
+    ENDING_SILENT,
+    ENDING_ABANDONED,
+    ENDING_UNWRITABLE,
+} CaptureEnding;
+
+typedef struct {
+    CapturePhase phase;
+    CaptureEnding ending;
+    char address[256]; /* where we listen, with the port that we got; or empty */
+    bool exposed;      /* other machines can reach that address */
+    uint64_t pid;      /* as the runtime gave it */
+    double elapsed_ms; /* of recording */
+    uint64_t bytes, events, lost_events, rundown_events;
+    uint64_t pgo_events, heap_objects;
+    bool whole; /* the file has its end tag */
+    bool heap_dumped;
+    int write_errno;          /* with ENDING_UNWRITABLE */
+    unsigned other_runtimes;  /* resumed, and not traced */
+    unsigned refused_clients; /* with the last reason in `refusal` */
+    Error refusal;
+    Error shortfall; /* why the file does not hold what was asked for; empty when it does */
+    /* Of a launched command. */
+    bool program_ended, program_was_stopped;
+    int program_exit_code; /* 128 and the signal, if one ended it */
+} CaptureStatus;
+
+typedef enum {
+    CAPTURE_GO_ON,
+    CAPTURE_STOP,    /* in order, with rundown */
+    CAPTURE_ABANDON, /* at once, keeping what has arrived */
+} CaptureWish;
+
+/* Asked first when the address is ready, then at least ten times a second. */
+typedef struct {
+    CaptureWish (*ask)(void *context, const CaptureStatus *status);
+    void *context;
+} CaptureWatcher;
