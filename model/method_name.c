@@ -311,6 +311,12 @@ NameParts method_name_spell(Text *out, const RawMethodName *raw)
     return parts;
 }
 
+void type_name_spell(Text *out, Slice type)
+{
+    Speller speller = {.out = out, .type_arguments = {"", 0}, .limit = out->len + LONGEST_NAME};
+    spell_type(&speller, type);
+}
+
 Slice signature_parameters(Slice signature)
 {
     signature = slice_trim(signature);

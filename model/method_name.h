@@ -13,6 +13,8 @@ typedef struct {
 
 /* Appends Ns.Outer<__Canon>.Inner.MoveNext(string, int). */
 NameParts method_name_spell(Text *out, const RawMethodName *raw);
+/* Appends a type as a parameter list spells it: Dictionary<string, Order>[]. */
+void type_name_spell(Text *out, Slice type);
 /* What the last pair of parentheses holds, as in "void  (int32)". */
 Slice signature_parameters(Slice signature);
 /* Splits Ns.Type.Member(parameters) or Ns.Type::Member(parameters). The result borrows `text`. */

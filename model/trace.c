@@ -35,6 +35,8 @@ void trace_free(Trace *trace)
     ARRAY_FREE(trace->event_kinds);
     ARRAY_FREE(trace->stated_totals);
     ARRAY_FREE(trace->counter_totals);
+    counters_free(&trace->counters);
+    heap_dumps_free(&trace->heap_dumps);
     stacks_free(&trace->stacks);
     samples_free(&trace->samples);
     map_free(&trace->process_by_pid);

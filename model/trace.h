@@ -2,7 +2,9 @@
 #pragma once
 
 #include "model/code.h"
+#include "model/counters.h"
 #include "model/events.h"
+#include "model/heap.h"
 #include "model/method_name.h"
 #include "model/samples.h"
 
@@ -76,6 +78,8 @@ typedef struct {
     ARRAY(EventKind) event_kinds;
     ARRAY(StatedTotal) stated_totals;
     ARRAY(CounterTotal) counter_totals; /* process by process, each with every counter */
+    Counters counters;
+    HeapDumps heap_dumps;
     Stacks stacks;
     Samples samples;           /* every sample's stack has at least one frame, if only a marker */
     EventReader *event_reader; /* NULL when single events cannot be listed */

@@ -4,6 +4,7 @@
 #include "loaders/clr/method_history.h"
 #include "loaders/nettrace/event_reader.h"
 #include "loaders/nettrace/reader.h"
+#include "loaders/nettrace/runtime_state.h"
 #include "loaders/nettrace/universal.h"
 
 enum { RUNTIME_FRAME_LIMIT = 100 };
@@ -15,6 +16,7 @@ typedef enum {
     ROLE_RUNTIME,
     ROLE_UNIVERSAL,
     ROLE_PROCESS_INFO,
+    ROLE_STATE,       /* counters and heap dumps, where no other role wants the event */
     ROLE_APPLICATION, /* may start or stop an interval */
 } Role;
 
@@ -24,6 +26,7 @@ typedef struct {
     Role role;
     RuntimeProvider provider;
     UniversalKind universal;
+    StateKind state;
     uint8_t opcode;
     NameId interval;
 } Handling;
@@ -34,6 +37,7 @@ typedef struct {
     ARRAY(Handling) handlings;
     RuntimeEvents runtime;
     UniversalEvents universal;
+    StateEvents state;
     Samples cpu_samples;
     int64_t last_time;
     uint64_t damaged_events;
@@ -81,6 +85,9 @@ static void on_layout(void *context, const EventLayout *layout)
         handling.role = ROLE_APPLICATION;
         find_interval(names, layout, &handling);
     }
+    handling.state = state_kind_of(names, layout);
+    if (handling.state && handling.role == ROLE_COUNTED)
+        handling.role = ROLE_STATE;
     ARRAY_PUSH(builder->handlings, handling);
 }
 
@@ -124,6 +131,11 @@ static void read_process_info(Trace *trace, uint32_t process_index, Cursor paylo
 /* False when the payload is too short. */
 static bool read_payload(Builder *builder, const Handling *handling, const NettraceEvent *event)
 {
+    if (handling->state &&
+        !state_events_add(&builder->state, handling->state, &builder->reader, event))
+        return false;
+    if (handling->role == ROLE_STATE)
+        return true;
     Trace *trace = builder->trace;
     Cursor payload = cursor_on(event->payload, event->payload_size);
     uint32_t process = trace->threads.items[event->thread].process;
@@ -265,10 +277,11 @@ static void finish(Builder *builder, const Loading *loading)
 static bool load(const Loading *loading, Error *error)
 {
     Trace *trace = loading->input->trace = trace_new(loading->names);
-    Builder builder = {.trace = trace, .runtime.trace = trace};
+    Builder builder = {.trace = trace, .runtime.trace = trace, .state = state_events_for(trace)};
     NettraceReader *reader = &builder.reader;
     nettrace_reader_init(reader, trace, (NettraceSink){on_layout, on_event, &builder});
     nettrace_reader_pull(reader, loading->source, UINT64_MAX);
+    state_events_finish(&builder.state, reader);
 
     bool has_header = trace->pointer_size != 0;
     if (has_header)
