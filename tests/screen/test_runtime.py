@@ -1,0 +1,30 @@
+"""The Runtime pane at 80x24."""
+from tests.support.cli import SAMPLES
+from tests.support.runtime_state import StateTrace
+from tests.support.screen import ScreenTest
+
+SAMPLE = SAMPLES / "runtime/sessions.nettrace.gz"
+
+
+class RuntimePane(ScreenTest):
+    def test_one_tab_holds_two_commands(self):
+        screen = self.explore(SAMPLE)
+        self.assertEqual(screen.press("8").wait_for("[8 Runtime]", "shop.latency").count("Runtime"), 1)
+        screen.press("Enter").wait_for("p95")
+        self.assertRegex(screen.copied("Y"), r"^clrlens counters \S+ --series Shop/shop.latency$")
+        screen.press("Escape", "m").wait_for("static NewestSession")
+        screen.press("b").wait_for("+3,000")
+        screen.press("1", "8").wait_for("[8 Runtime]", "+3,000")
+        self.assertRegex(screen.copied("Y"), r"^clrlens heap \S+ --base-dump 1$")
+        screen.press("m").wait_for("shop.orders")
+
+    def test_it_opens_on_the_one_with_data(self):
+        screen = self.explore(self.write("heap", StateTrace().dump({8: ("Only", 24, [])}, statics={"Field": 8}).end()))
+        screen.press("8").wait_for("static Field")
+        screen.press("m").wait_for("No input holds counters")
+        screen.press("m").wait_for("static Field")
+
+    def test_without_data_it_says_what_would_fill_it(self):
+        screen = self.explore(SAMPLES / "json-default.nettrace.gz")
+        screen.press("8").wait_for("No input holds counters", "--profile")
+        screen.press("m").wait_for("No input holds a heap dump", "gcdump")

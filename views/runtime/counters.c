@@ -1,0 +1,382 @@
+/* One row for each series, which opens into its points. */
+#include "views/runtime/counters.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "model/core/number.h"
+#include "model/core/pattern.h"
+#include "model/core/sort.h"
+
+enum { TREND_WIDTH = 12 };
+
+static const Option series_option = {"series", VALUE_TEXT, "PAT",
+                                     "list the points of the series that match", .drills = true};
+static const Option points_option = {"points", VALUE_NONE,
+                                     .help = "list every point, and not a row a series"};
+
+static void free_state(void *state)
+{
+    ARRAY_FREE(((CountersState *)state)->rows);
+}
+
+static void list_series(const Page *page, RowId parent, RowIds *out)
+{
+    for (uint32_t i = 0; i < ((const CountersState *)page->state)->rows.count; i++)
+        ARRAY_PUSH(*out, map_pair(i, 0));
+}
+
+static void list_points(const Page *page, RowId parent, RowIds *out)
+{
+    const CountersState *state = page->state;
+    for (uint32_t i = 0; i < state->rows.count; i++)
+        for (uint32_t point = 0; point < state->rows.items[i].summary.point_count; point++)
+            ARRAY_PUSH(*out, map_pair(i, point));
+}
+
+static const Series *series_of(const Page *page, RowId row)
+{
+    return series_row(page, row)->series;
+}
+
+static const SeriesSummary *summary_of(const Page *page, RowId row)
+{
+    return &series_row(page, row)->summary;
+}
+
+static const SeriesPoint *point_of(const Page *page, RowId row)
+{
+    return &summary_of(page, row)->points[(uint32_t)row];
+}
+
+static const char *series_identity(const Page *page, RowId row, Text *scratch)
+{
+    return series_row(page, row)->label;
+}
+
+static const char *point_identity(const Page *page, RowId row, Text *scratch)
+{
+    text_printf(scratch, "%s at %.3f ms", series_row(page, row)->label,
+                (double)point_of(page, row)->time / NS_PER_MS);
+    return text_str(scratch);
+}
+
+static bool open_series(const Page *page, RowId row, Jump *jump)
+{
+    runtime_forget_order(&jump->query);
+    query_unset(&jump->query, &OPTION_FILTER);
+    query_set(&jump->query, &series_option, series_row(page, row)->label);
+    return true;
+}
+
+/* A name may be an EventCounter's or a meter's, and only the tags tell some rows apart. */
+static Cell get_name(const Page *page, RowId row, Text *scratch)
+{
+    const Series *series = series_of(page, row);
+    const char *name = counters_text(page, series->name);
+    Cell cell = {.type = CELL_TEXT, .text = name};
+    cell.shown = series_row(page, row)->label + strlen(counters_text(page, series->provider)) + 1;
+    if (!series->tags)
+        return cell;
+    text_printf(scratch, "%s{", name);
+    const char *separator = "";
+    for (Slice rest = slice_of(counters_text(page, series->tags)); rest.len;
+         rest = slice_from(rest, slice_find(rest, ",") + 1), separator = ",") {
+        Slice tag = slice_until(rest, slice_find(rest, ","));
+        size_t equals = slice_find(tag, "=");
+        text_add(scratch, separator);
+        text_add_slice(scratch, equals < tag.len ? slice_from(tag, equals + 1) : tag);
+    }
+    text_add_char(scratch, '}');
+    cell.brief = text_str(scratch);
+    return cell;
+}
+
+static Cell get_provider(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(counters_text(page, series_of(page, row)->provider));
+}
+
+static Cell get_tags(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(counters_text(page, series_of(page, row)->tags));
+}
+
+static Cell get_unit(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(counters_text(page, series_of(page, row)->unit));
+}
+
+static Cell get_description(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(counters_text(page, series_of(page, row)->description));
+}
+
+static Cell get_kind(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(series_kind_name(series_of(page, row)->kind));
+}
+
+static Cell get_pid(const Page *page, RowId row, Text *scratch)
+{
+    const Trace *trace = ((const CountersState *)page->state)->trace;
+    uint64_t pid = trace->processes.items[series_of(page, row)->process].pid;
+    return pid ? cell_of(CELL_NUMBER, (double)pid) : UNKNOWN_CELL;
+}
+
+static Cell get_trend(const Page *page, RowId row, Text *scratch)
+{
+    series_add_sparkline(summary_of(page, row), false, TREND_WIDTH, scratch);
+    Cell cell = cell_text(text_str(scratch));
+    cell.tone = summary_of(page, row)->max > summary_of(page, row)->min ? TONE_ACCENT : TONE_QUIET;
+    return cell;
+}
+
+static Cell get_points(const Page *page, RowId row, Text *scratch)
+{
+    return cell_count(summary_of(page, row)->point_count);
+}
+
+static Cell get_count(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_COUNT, summary_of(page, row)->count);
+}
+
+static Cell get_point_count(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_COUNT, point_of(page, row)->count);
+}
+
+static Cell get_time(const Page *page, RowId row, Text *scratch)
+{
+    Cell cell = cell_time(point_of(page, row)->time);
+    text_printf(scratch, "%.3f s", cell.number / 1000);
+    cell.shown = text_str(scratch);
+    return cell;
+}
+
+#define FIGURE(getter, source, member)                                                             \
+    static Cell getter(const Page *page, RowId row, Text *scratch)                                 \
+    {                                                                                              \
+        return series_cell(page, series_of(page, row), source(page, row)->member, scratch);        \
+    }
+
+FIGURE(get_last, summary_of, last)
+FIGURE(get_min, summary_of, min)
+FIGURE(get_max, summary_of, max)
+FIGURE(get_mean, summary_of, mean)
+FIGURE(get_added, summary_of, added)
+FIGURE(get_p50, summary_of, quantiles[0])
+FIGURE(get_p95, summary_of, quantiles[1])
+FIGURE(get_p99, summary_of, quantiles[2])
+FIGURE(get_value, point_of, value)
+FIGURE(get_point_added, point_of, added)
+FIGURE(get_point_p50, point_of, quantiles[0])
+FIGURE(get_point_p95, point_of, quantiles[1])
+FIGURE(get_point_p99, point_of, quantiles[2])
+
+static void add_name_columns(Page *page)
+{
+    bool several = ((const CountersState *)page->state)->trace->processes.count > 1;
+    const Column columns[] = {
+        {"name", "Series", get_name, .left = true},
+        {"provider", "Provider", get_provider, .width = 16, .drop_rank = 3, .left = true,
+         .help = "the EventSource or the meter"},
+        {"tags", "Tags", get_tags, .audience = FOR_SCRIPTS, .left = true},
+        {"kind", "Kind", get_kind, .width = 9, .drop_rank = 5, .left = true},
+        {"unit", "Unit", get_unit, .audience = FOR_SCRIPTS, .left = true},
+        {"pid", "Pid", get_pid, .width = 7, .audience = several ? FOR_ALL : FOR_SCRIPTS,
+         .rising = true},
+    };
+    page_add_columns(page, columns, COUNT_OF(columns));
+}
+
+static void show_series(Page *page)
+{
+    static const RowSource rows = {list_series, series_identity, .detail = series_detail,
+                                   .open = open_series};
+    static const Column columns[] = {
+        {"last", "Last", get_last, .width = 9, .help = "+ marks what one interval added"},
+        {"min", "Min", get_min, .width = 9, .drop_rank = 4},
+        {"mean", "Mean", get_mean, .width = 9, .drop_rank = 2},
+        {"max", "Max", get_max, .width = 9, .drop_rank = 1},
+        {"trend", "Trend", get_trend, .width = TREND_WIDTH, .audience = FOR_PEOPLE, .left = true,
+         .help = "from the first point to the last, and from 0 to the largest"},
+        {"points", "Points", get_points, .audience = FOR_SCRIPTS},
+        {"total", "Added", get_added, .audience = FOR_SCRIPTS},
+        {"count", "Count", get_count, .audience = FOR_SCRIPTS},
+        {"p50", "p50", get_p50, .audience = FOR_SCRIPTS},
+        {"p95", "p95", get_p95, .audience = FOR_SCRIPTS},
+        {"p99", "p99", get_p99, .audience = FOR_SCRIPTS},
+        {"description", "Description", get_description, .audience = FOR_SCRIPTS, .left = true},
+    };
+    page->rows = &rows;
+    page_add_columns(page, columns, COUNT_OF(columns));
+}
+
+static void show_points(Page *page, const CountersState *state)
+{
+    static const RowSource rows = {list_points, point_identity, .detail = series_detail};
+    bool histograms = true;
+    for (size_t i = 0; i < state->rows.count; i++)
+        histograms &= state->rows.items[i].series->kind == SERIES_HISTOGRAM;
+    Audience of_histograms = histograms ? FOR_ALL : FOR_SCRIPTS;
+    const Column columns[] = {
+        {"time_ms", "Time", get_time, .width = 10, .rising = true, .help = "the interval's end"},
+        {"value", "Value", get_value, .width = 9},
+        {"total", "Added", get_point_added, .width = 9, .drop_rank = 2 * histograms,
+         .help = "a counter's change, or the sum of a histogram's measurements"},
+        {"count", "Count", get_point_count, 7, .drop_rank = 1, .audience = of_histograms},
+        {"p50", "p50", get_point_p50, .width = 8, .audience = of_histograms},
+        {"p95", "p95", get_point_p95, .width = 8, .audience = of_histograms},
+        {"p99", "p99", get_point_p99, .width = 8, .audience = of_histograms},
+    };
+    page->rows = &rows;
+    page_add_columns(page, columns, COUNT_OF(columns));
+}
+
+static bool is_framework(const Trace *trace, const Series *series)
+{
+    Slice provider = names_slice(trace->names, series->provider);
+    return slice_starts(provider, "System.") || slice_starts(provider, "Microsoft");
+}
+
+/* The application's own come first. */
+static int by_label(const void *context, uint32_t left, uint32_t right)
+{
+    const Trace *trace = context;
+    const Series *a = &trace->counters.series.items[left];
+    const Series *b = &trace->counters.series.items[right];
+    int order = is_framework(trace, a) - is_framework(trace, b);
+    const NameId parts[][2] = {{a->provider, b->provider}, {a->name, b->name}, {a->tags, b->tags}};
+    for (size_t i = 0; !order && i < COUNT_OF(parts); i++)
+        order = strcmp(trace_text(trace, parts[i][0]), trace_text(trace, parts[i][1]));
+    return order;
+}
+
+static const char *label_of(Page *page, const Series *series)
+{
+    return arena_printf(&page->arena, "%s/%s%s%s%s", counters_text(page, series->provider),
+                        counters_text(page, series->name), series->tags ? "{" : "",
+                        counters_text(page, series->tags), series->tags ? "}" : "");
+}
+
+static void choose_rows(Page *page, CountersState *state, const bool *processes)
+{
+    const Query *query = &page->query;
+    const Counters *counters = &state->trace->counters;
+    const char *filter = query_text(query, &OPTION_FILTER);
+    int64_t from =
+        query_has(query, &OPTION_FROM) ? (int64_t)query_number(query, &OPTION_FROM, 0) : INT64_MIN;
+    int64_t to =
+        query_has(query, &OPTION_TO) ? (int64_t)query_number(query, &OPTION_TO, 0) : INT64_MAX;
+    uint32_t *order = sorted_ids(counters->series.count, by_label, state->trace);
+    for (size_t i = 0; i < counters->series.count; i++) {
+        const Series *series = &counters->series.items[order[i]];
+        SeriesRow row = {series, label_of(page, series), series_summarise(series, from, to)};
+        if (processes[series->process] && row.summary.point_count &&
+            (!filter || pattern_matches(filter, slice_of(row.label))))
+            ARRAY_PUSH(state->rows, row);
+    }
+    free(order);
+}
+
+/* A whole label or name wins over a part of one. */
+static void keep_named(const Page *page, CountersState *state, const char *pattern)
+{
+    size_t kept = 0;
+    for (int exact = 1; exact >= 0 && !kept; exact--) {
+        for (size_t i = 0; i < state->rows.count; i++) {
+            SeriesRow row = state->rows.items[i];
+            if (exact ? strcmp(pattern, row.label) == 0 ||
+                            strcasecmp(pattern, counters_text(page, row.series->name)) == 0
+                      : pattern_matches(pattern, slice_of(row.label)))
+                state->rows.items[kept++] = row;
+        }
+    }
+    state->rows.count = kept;
+}
+
+static void summarise(Page *page, const CountersState *state, const Input *input)
+{
+    const Counters *counters = &state->trace->counters;
+    size_t points = 0;
+    int64_t first = INT64_MAX;
+    int64_t last = INT64_MIN;
+    for (size_t i = 0; i < state->rows.count; i++) {
+        const SeriesSummary *summary = &state->rows.items[i].summary;
+        points += summary->point_count;
+        first = MIN(first, summary->points[0].time);
+        last = MAX(last, summary->points[summary->point_count - 1].time);
+    }
+    page_add_fact(page, "series", cell_count(state->rows.count));
+    page_add_fact(page, "points", cell_count(points));
+    page_add_fact(page, "first_ms", points ? cell_time(first) : UNKNOWN_CELL);
+    page_add_fact(page, "last_ms", points ? cell_time(last) : UNKNOWN_CELL);
+    lines_add_fact(&page->headline, "Counters", "%s of %s series",
+                   show_count((double)state->rows.count).text,
+                   show_count((double)counters->series.count).text);
+    if (points) {
+        lines_extend(&page->headline, TONE_PLAIN, "; %s from %s to %s",
+                     show_counted((double)points, "point").text, show_duration((double)first).text,
+                     show_duration((double)last).text);
+        page_add_finding(page, TONE_PLAIN, "%s series of counters in %s",
+                         show_count((double)state->rows.count).text, input_short_name(input));
+    }
+    for (size_t i = 0; i < counters->problems.count; i++)
+        page_warn(page, "counters.runtime", "%s: %s", input_short_name(input),
+                  trace_text(state->trace, counters->problems.items[i]));
+}
+
+static bool build(Page *page, Error *error)
+{
+    Sides sides;
+    if (!runtime_choose_sides(page,
+                              "No input holds counters. Record some with `clrlens collect "
+                              "--profile counters --pid PID -o counters.nettrace`.",
+                              &sides, error))
+        return false;
+    const bool *processes =
+        sides.subject ? runtime_chosen_processes(page, sides.subject, false) : NULL;
+    if (!processes)
+        return true;
+    CountersState *state = page->state = arena_alloc(&page->arena, sizeof *state);
+    page->free_state = free_state;
+    state->trace = sides.subject->trace;
+    choose_rows(page, state, processes);
+    const char *pattern = query_text(&page->query, &series_option);
+    if (pattern)
+        keep_named(page, state, pattern);
+    add_name_columns(page);
+    if (pattern || query_has(&page->query, &points_option))
+        show_points(page, state);
+    else
+        show_series(page);
+    summarise(page, state, sides.subject);
+    page->empty = "No series matches, or none has a point in this range of time.";
+    return true;
+}
+
+static const Option *const options[] = {
+    &series_option, &points_option, &OPTION_FILTER,  &OPTION_PROCESS,
+    &OPTION_FROM,   &OPTION_TO,     &OPTION_SUBJECT, NULL};
+
+static const ViewKey keys[] = {
+    {'m', KEY_ACTS, .hint = "heap", .help = "switch to the heap dump", .act = runtime_switch,
+     .needs_no_input = true},
+    {'p', KEY_CYCLES, &points_option, .help = "list every point, or a row a series"},
+    {0},
+};
+
+const View counters_view = {
+    .command = "counters",
+    .title = "Runtime",
+    .digit = '8',
+    .arguments = "TRACE",
+    .purpose = "EventCounters and Metrics as series over time",
+    .options = options,
+    .keys = keys,
+    .feeds_overview = true,
+    .suits = input_has_counters,
+    .build = build,
+};

@@ -1,0 +1,71 @@
+#include "views/runtime/shared.h"
+
+#include <string.h>
+
+#include "model/core/number.h"
+
+bool input_has_counters(const Input *input)
+{
+    return input->trace &&
+           (input->trace->counters.series.count || input->trace->counters.problems.count);
+}
+
+bool input_has_heap_dump(const Input *input)
+{
+    return input->trace && input->trace->heap_dumps.count;
+}
+
+static bool concerns_code(const Note *note)
+{
+    static const char *const ids[] = {"trace.no-rundown", "trace.unresolved", "trace.cut-stacks",
+                                      "trace.all-external", "trace.two-samplers"};
+    for (size_t i = 0; i < COUNT_OF(ids); i++)
+        if (strcmp(note->id, ids[i]) == 0)
+            return true;
+    return false;
+}
+
+bool runtime_choose_sides(Page *page, const char *lacking, Sides *sides, Error *error)
+{
+    if (!page_choose_sides(page, page->view->suits, lacking, sides, error))
+        return false;
+    size_t kept = 0;
+    for (size_t i = 0; i < page->warnings.count; i++)
+        if (!concerns_code(&page->warnings.items[i]))
+            page->warnings.items[kept++] = page->warnings.items[i];
+    page->warnings.count = kept;
+    return true;
+}
+
+const bool *runtime_chosen_processes(Page *page, const Input *input, bool as_base)
+{
+    ScopeRequest request = WHOLE_TRACE;
+    request.process = query_text(&page->query, &OPTION_PROCESS);
+    uint64_t pid = 0;
+    if (as_base && request.process && parse_whole(request.process, &pid) &&
+        map_get(&input->trace->process_by_pid, pid) == NO_ID)
+        request.process = NULL; /* another recording has other ids */
+    Scope scope;
+    Error error;
+    if (!scope_resolve(&scope, input->trace, &request, &error)) {
+        page->lacks_input = true;
+        page->empty = arena_printf(&page->arena, "%s: %s", input->name, error.message);
+        return NULL;
+    }
+    size_t count = input->trace->processes.count;
+    const bool *chosen = memcpy(arena_alloc(&page->arena, count), scope.processes, count);
+    scope_free(&scope);
+    return chosen;
+}
+
+void runtime_forget_order(Query *query)
+{
+    query_unset(query, &OPTION_SORT);
+    query_unset(query, &OPTION_REVERSE);
+}
+
+bool runtime_switch(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    jump->query.command = (page->view == &heap_view ? &counters_view : &heap_view)->command;
+    return true;
+}

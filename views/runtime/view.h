@@ -1,0 +1,6 @@
+/* The Runtime pane, which two commands share. */
+#pragma once
+
+#include "views/view.h"
+
+extern const View counters_view, heap_view;
