@@ -130,7 +130,7 @@ static void act_for_view(Session *session, const ViewKey *key)
         cycle(session, key->option);
     } else if (key->kind == KEY_PROMPTS) {
         prompt_value(session, key->option);
-    } else if (pane->page && !pane->page->lacks_input) {
+    } else if (pane->page && (!pane->page->lacks_input || key->needs_no_input)) {
         Jump jump = {.query = query_copy(&session->query)};
         if (!key->act(pane->page, list_selected(&pane->list), &jump, &session->message))
             query_free(&jump.query);

@@ -17,7 +17,7 @@ void session_say(Session *session, const char *format, ...)
 static Pane *pane_of(Session *session, const char *command)
 {
     for (size_t i = 0; i < session->panes.count; i++)
-        if (strcmp(session->panes.items[i].view->command, command) == 0)
+        if (session->panes.items[i].view->digit == view_named(command)->digit)
             return &session->panes.items[i];
     return session->pane;
 }
@@ -42,8 +42,10 @@ static bool rebuild(Session *session, Pane *pane, const Query *query)
     drop_page(session, pane);
     pane->stale = false;
     pane->page = view_build(session->workspace, query, &pane->error);
-    if (pane->page)
+    if (pane->page) {
+        pane->view = pane->page->view;
         pane->list = list_build(pane->page, &pane->place);
+    }
     if (!pane->page || !pane->page->flame_box)
         pane->zoom = 0;
     pane->build_ms = clock_ms() - started;
@@ -59,14 +61,32 @@ static void make_current(Session *session, Pane *pane)
         rebuild(session, pane, &session->query);
 }
 
+static bool has_input(const Workspace *workspace, const View *view)
+{
+    for (size_t i = 0; view->suits && i < workspace->inputs.count; i++)
+        if (view->suits(workspace->inputs.items[i]))
+            return true;
+    return false;
+}
+
+static void prefer_views_with_input(Session *session)
+{
+    for (const View *const *view = views; *view; view++) {
+        Pane *pane = pane_of(session, (*view)->command);
+        if (has_input(session->workspace, *view) && !has_input(session->workspace, pane->view))
+            pane->view = *view;
+    }
+}
+
 bool session_start(Session *session, Workspace *workspace, const Query *query,
                    const ExplorerActions *actions, Error *error)
 {
     *session = (Session){.workspace = workspace, .actions = actions, .query = query_copy(query)};
     ARRAY_RESERVE(session->panes, 1);
     for (const View *const *view = views; *view; view++)
-        if ((*view)->digit)
+        if ((*view)->digit && (view == views || (*view)->digit != view[-1]->digit))
             ARRAY_PUSH(session->panes, (Pane){.view = *view, .stale = true});
+    prefer_views_with_input(session);
     make_current(session, session->panes.items);
     *error = session->pane->error;
     return session->pane->page != NULL;
@@ -244,6 +264,7 @@ void session_replace_workspace(Session *session, Workspace *workspace)
         drop_page(session, &session->panes.items[i]);
     workspace_free(session->workspace);
     session->workspace = workspace;
+    prefer_views_with_input(session);
     /* A chosen input may be gone. */
     for (size_t i = session->query.settings.count; i-- > 0;) {
         const Setting *setting = &session->query.settings.items[i];

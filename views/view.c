@@ -8,9 +8,11 @@
 #include "views/events.h"
 #include "views/info.h"
 #include "views/overview.h"
+#include "views/runtime/view.h"
 
 const View *const views[] = {
-    &overview_view, &info_view, &coverage_view, &cost_view, &bench_view, &events_view, NULL,
+    &overview_view, &info_view,     &coverage_view, &cost_view, &bench_view,
+    &events_view,   &counters_view, &heap_view,     NULL,
 };
 
 const View *view_named(const char *command)

@@ -20,6 +20,7 @@ typedef struct {
      * either way it may leave a message. */
     bool (*act)(const Page *page, RowId row, Jump *jump, Text *message);
     bool drills; /* Esc undoes it */
+    bool needs_no_input;
 } ViewKey;
 
 struct View {
@@ -32,6 +33,8 @@ struct View {
     const ViewKey *keys;          /* ends with a zeroed key; may be NULL */
     bool lists_events;            /* needs the input's bytes again */
     bool feeds_overview;          /* its findings and verdicts show there */
+    /* Views in a row that have one digit share a pane, which opens on one that has an input. */
+    bool (*suits)(const Input *input);
     /* On failure the page is freed by the caller. */
     bool (*build)(Page *page, Error *error);
 };
