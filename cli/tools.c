@@ -2,7 +2,10 @@
 
 #include <string.h>
 
+#include "cli/harness.h"
+
 const Tool *const tools[] = {
+    &harness_tool,
     NULL,
 };
 

@@ -1,0 +1,32 @@
+/* Runs a command to its end: by exec and never through a shell, in a process group of its own
+ * that does not outlive it, and within a time limit. */
+#pragma once
+
+#include "model/core/text.h"
+#include "model/harness.h"
+
+enum { CHILD_LONGEST_LINE = 1024 * 1024 };
+
+typedef struct {
+    Strings words;
+    Strings environment; /* NAME=VALUE to set, or NAME to remove, in order */
+    const char *folder;
+    double timeout; /* ns */
+    /* Gets each line of standard output, with the ns since the start, and returns whether it was
+     * meant for it. A longer line than the limit comes cut, at just over it. May be NULL. */
+    bool (*take_line)(void *context, Slice line, double time);
+    void *context;
+} ChildRequest;
+
+typedef enum { CHILD_SUCCEEDED, CHILD_FAILED, CHILD_TIMED_OUT, CHILD_INTERRUPTED } ChildEnd;
+
+typedef struct {
+    ChildEnd end;
+    const char *problem; /* such as "exited with code 3"; NULL after success */
+    const char *output;  /* the end of standard error and of the lines that were not taken */
+} ChildResult;
+
+/* From then on, SIGINT, SIGTERM and SIGHUP end the running child, and not us. */
+void child_catch_signals(void);
+bool child_was_interrupted(void);
+ChildResult child_run(const ChildRequest *request, Arena *arena);

@@ -1,0 +1,344 @@
+#include "lab/harness/run.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lab/harness/results_file.h"
+#include "lab/harness/tracing.h"
+#include "lab/harness/workload.h"
+#include "loaders/harness/plan.h"
+#include "loaders/harness/results.h"
+#include "loaders/load.h"
+#include "model/analysis/harness_modes.h"
+
+/* Builds and unfinished traces. The dot keeps them from being opened with the results. */
+#define WORK_FOLDER ".work"
+/* A mode that keeps hanging would cost its timeout in every round. */
+enum { MOST_FAILURES = 2 };
+
+typedef struct {
+    const char *build_folder, *profile;
+    size_t failures;
+    bool dropped;
+} ModeState;
+
+typedef struct {
+    const HarnessRequest *request;
+    JsonDocument document;
+    HarnessResults *results;
+    Arena *arena;
+    const char *plan_folder, *folder; /* absolute */
+    ModeState *states;
+    Error *error;
+} Run;
+
+static ModeState *state_of(const Run *run, const HarnessMode *mode)
+{
+    return &run->states[mode - run->results->plan.modes];
+}
+
+static const char *absolute(const char *path, Arena *arena)
+{
+    char *real = realpath(path, NULL);
+    const char *copy = real ? arena_strdup(arena, real) : NULL;
+    free(real);
+    return copy;
+}
+
+bool harness_is_plan(const char *path)
+{
+    struct stat status;
+    int fd = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY) : -1;
+    if (fd < 0)
+        return false;
+    Source source = source_from_fd(fd, path, NULL);
+    Slice bytes = slice_until(source_peek(&source, FORMAT_HEAD_BYTES), FORMAT_HEAD_BYTES);
+    Text storage = {0};
+    Slice head = json_head(bytes, &storage);
+    /* Any other JSON is taken for a plan with a mistake, so that the mistake gets named. */
+    bool is_plan = (slice_starts(head, "{") || slice_starts(head, "/")) && !format_recognise(bytes);
+    text_free(&storage);
+    source_close(&source);
+    close(fd);
+    return is_plan;
+}
+
+static bool read_plan(Run *run)
+{
+    const char *path = run->request->plan;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_set(run->error, "cannot open: %s; check the path", strerror(errno));
+    Source source = source_from_fd(fd, path, NULL);
+    bool ok = json_read(&source, &run->document, run->error);
+    source_close(&source);
+    close(fd);
+    if (!ok)
+        return false;
+    Strict strict = {.arena = run->arena, .error = run->error};
+    harness_plan_read(&strict, run->document.root, &run->results->plan);
+    if (run->request->launches)
+        run->results->plan.launches = run->request->launches;
+    size_t slash = slice_find_last(slice_of(path), '/');
+    run->plan_folder =
+        absolute(path[slash] ? arena_copy(run->arena, path, slash + 1) : ".", run->arena);
+    return !strict.failed && (run->plan_folder ||
+                              error_set(run->error, "cannot find its folder: %s", strerror(errno)));
+}
+
+static bool find_profiles(Run *run)
+{
+    const HarnessPlan *plan = &run->results->plan;
+    run->states = arena_alloc(run->arena, plan->mode_count * sizeof *run->states);
+    for (size_t i = 0; i < plan->mode_count; i++) {
+        const char *profile = plan->modes[i].profile;
+        run->states[i].profile = !profile || *profile == '/'
+                                     ? profile
+                                     : arena_printf(run->arena, "%s/%s", run->plan_folder, profile);
+        if (profile && access(run->states[i].profile, R_OK) != 0)
+            return error_set(run->error,
+                             "mode %s: profile %.600s: %s; its path starts at the plan's folder",
+                             plan->modes[i].name, profile, strerror(errno));
+    }
+    return true;
+}
+
+static bool is_empty(const char *path)
+{
+    DIR *folder = opendir(path);
+    size_t entries = 0;
+    while (folder && readdir(folder))
+        entries++;
+    if (folder)
+        closedir(folder);
+    return entries <= 2;
+}
+
+static bool claim_folder(Run *run)
+{
+    const char *path = run->request->folder;
+    char *parent = arena_strdup(run->arena, path);
+    for (char *slash = parent; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = 0;
+        mkdir(parent, 0777);
+    }
+    bool ok = mkdir(path, 0777) == 0 || errno == EEXIST;
+    if (ok && !is_empty(path))
+        return error_set(run->error,
+                         "%.800s: is not empty, and results are never overwritten; remove it, or "
+                         "choose another folder",
+                         path);
+    /* Of two runs that start together, only one can make this folder. */
+    ok = ok && mkdir(arena_printf(run->arena, "%s/" WORK_FOLDER, path), 0777) == 0 &&
+         (run->folder = absolute(path, run->arena));
+    return ok || error_set(run->error, "%.800s: cannot make the folder: %s; choose another", path,
+                           strerror(errno));
+}
+
+static const char *expand(const Run *run, const HarnessMode *mode, const char *word)
+{
+    const ModeState *state = state_of(run, mode);
+    const char *const values[][2] = {{"{build}", state->build_folder},
+                                     {"{profile}", state->profile},
+                                     {"{plan}", run->plan_folder},
+                                     {"{mode}", mode->name}};
+    Text text = {0};
+    while (*word) {
+        size_t i = 0;
+        while (i < COUNT_OF(values) && !slice_starts(slice_of(word), values[i][0]))
+            i++;
+        if (i == COUNT_OF(values)) {
+            text_add_char(&text, *word++);
+            continue;
+        }
+        text_add(&text, values[i][1] ? values[i][1] : "");
+        word += strlen(values[i][0]);
+    }
+    const char *expanded = arena_strdup(run->arena, text_str(&text));
+    text_free(&text);
+    return expanded;
+}
+
+static ChildRequest request_for(const Run *run, const HarnessMode *mode, Strings words,
+                                const StringList *environment, double timeout)
+{
+    const char **items = arena_alloc(run->arena, words.count * sizeof *items);
+    for (size_t i = 0; i < words.count; i++)
+        items[i] = expand(run, mode, words.items[i]);
+    return (ChildRequest){{items, words.count},
+                          {environment->items, environment->count},
+                          run->plan_folder,
+                          .timeout = timeout};
+}
+
+static StringList environment_of(const Run *run, const HarnessMode *mode)
+{
+    StringList environment = {0};
+    ARRAY_PUSH(environment, arena_printf(run->arena, "CLRLENS_MODE=%s", mode->name));
+    for (size_t i = 0; i < mode->environment.count; i++)
+        ARRAY_PUSH(environment, expand(run, mode, mode->environment.items[i]));
+    tracing_switch_off(&environment);
+    return environment;
+}
+
+PRINTF_LIKE(2, 3) static void announce(const Run *run, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    if (run->request->announce)
+        run->request->announce(arena_vprintf(run->arena, format, args));
+    va_end(args);
+}
+
+static bool save(const Run *run)
+{
+    return harness_results_save(run->results, run->document.root, run->folder, run->error);
+}
+
+static bool record(Run *run, HarnessLaunch launch)
+{
+    ModeState *state = state_of(run, launch.mode);
+    if (launch.outcome != LAUNCH_OK)
+        state->dropped |= launch.purpose == LAUNCH_BUILD || launch.outcome == LAUNCH_UNAVAILABLE ||
+                          ++state->failures == MOST_FAILURES;
+    ARRAY_PUSH(run->results->launches, launch);
+    return save(run);
+}
+
+static bool build(Run *run, const HarnessMode *mode)
+{
+    if (!mode->build.count)
+        return true;
+    const char *folder =
+        arena_printf(run->arena, "%s/" WORK_FOLDER "/build%s%s", run->folder,
+                     mode->own_build ? "-" : "", mode->own_build ? mode->name : "");
+    state_of(run, mode)->build_folder = folder;
+    for (size_t i = 0; !mode->own_build && i < run->results->launches.count; i++) {
+        HarnessLaunch shared = run->results->launches.items[i];
+        if (shared.mode->own_build)
+            continue;
+        shared.mode = mode;
+        return shared.outcome == LAUNCH_OK || record(run, shared);
+    }
+    announce(run, "building%s%s", mode->own_build ? " " : "", mode->own_build ? mode->name : "");
+    if (mkdir(folder, 0777) != 0)
+        return error_set(run->error, "%.800s: cannot make it: %s", folder, strerror(errno));
+    /* The compiler is a .NET program too, and is not what the mode's variables are for. */
+    StringList environment = {0};
+    tracing_switch_off(&environment);
+    ChildRequest request =
+        request_for(run, mode, mode->build, &environment, run->results->plan.build_timeout);
+    HarnessLaunch launch = {.mode = mode, .purpose = LAUNCH_BUILD};
+    bool ended = workload_build(&request, run->arena, &launch);
+    ARRAY_FREE(environment);
+    return !ended || record(run, launch);
+}
+
+/* The explorer opens on the first trace, so the candidate's is numbered first. */
+static const char *trace_name(const Run *run, const HarnessMode *mode)
+{
+    const HarnessPlan *plan = &run->results->plan;
+    long number = mode == plan->candidate ? 1 : mode - plan->modes + (mode < plan->candidate) + 1;
+    return arena_printf(run->arena, "%0*ld-%s.nettrace", plan->mode_count > 9 ? 2 : 1, number,
+                        mode->name);
+}
+
+/* A trace that cannot be read stays out of the folder, which it would keep from opening. */
+static bool adopt_trace(Run *run, const char *path, HarnessLaunch *launch, Error *error)
+{
+    Workspace *workspace = workspace_new();
+    const char *name = trace_name(run, launch->mode);
+    bool ok = load_path(workspace, path, &(LoadOptions){0}, error);
+    const Input *input = ok ? workspace->inputs.items[0] : NULL;
+    if (input && (!input->trace || strcmp(input->name, path) != 0))
+        ok = error_set(error, "%.800s: is not one trace", path);
+    else if (input && rename(path, arena_printf(run->arena, "%s/%s", run->folder, name)) != 0)
+        ok = error_set(error, "%.800s: cannot move it: %s", path, strerror(errno));
+    if (ok) {
+        launch->trace = name;
+        launch->trace_bytes = (double)input->bytes;
+        Effect effect = mode_figures(run->results, launch->mode, input, run->arena).effect;
+        state_of(run, launch->mode)->dropped = effect.kind == EFFECT_UNAVAILABLE;
+    }
+    workspace_free(workspace);
+    return ok;
+}
+
+static bool launch_traced(Run *run, const HarnessMode *mode)
+{
+    const HarnessPlan *plan = &run->results->plan;
+    if (state_of(run, mode)->dropped || mode->tracing == TRACING_NONE)
+        return true;
+    announce(run, "tracing %s", mode->name);
+    HarnessLaunch launch = {.mode = mode, .purpose = LAUNCH_TRACED};
+    StringList environment = environment_of(run, mode);
+    Tracer tracer;
+    Error error;
+    bool ended = true;
+    if (tracer_start(
+            &tracer, plan, mode,
+            arena_printf(run->arena, "%s/" WORK_FOLDER "/trace-%s", run->folder, mode->name),
+            &environment, run->arena, &error)) {
+        ended = workload_run(request_for(run, mode, mode->command, &environment, plan->timeout),
+                             run->arena, &launch);
+        const char *path = tracer_finish(&tracer, run->arena, &error);
+        bool traced = ended && path && adopt_trace(run, path, &launch, &error);
+        if (ended && !traced && !launch.problem)
+            launch.problem = arena_strdup(run->arena, error.message);
+    } else {
+        launch.outcome = LAUNCH_FAILED;
+        launch.problem = arena_printf(run->arena, "could not be traced: %s", error.message);
+        launch.report.startup = NAN;
+    }
+    ARRAY_FREE(environment);
+    return !ended || record(run, launch);
+}
+
+static bool launch_timed(Run *run, const HarnessMode *mode, size_t round)
+{
+    const HarnessPlan *plan = &run->results->plan;
+    if (state_of(run, mode)->dropped)
+        return true;
+    announce(run, "timing %s, round %zu of %zu", mode->name, round + 1, plan->launches);
+    HarnessLaunch launch = {.mode = mode, .purpose = LAUNCH_TIMED};
+    StringList environment = environment_of(run, mode);
+    bool ended = workload_run(request_for(run, mode, mode->command, &environment, plan->timeout),
+                              run->arena, &launch);
+    ARRAY_FREE(environment);
+    return !ended || record(run, launch);
+}
+
+static bool run_launches(Run *run)
+{
+    const HarnessPlan *plan = &run->results->plan;
+    size_t modes = plan->mode_count;
+    child_catch_signals();
+    bool ok = save(run);
+    for (size_t i = 0; ok && i < modes && !child_was_interrupted(); i++)
+        ok = build(run, &plan->modes[i]);
+    for (size_t i = 0; ok && i < modes && !child_was_interrupted(); i++)
+        ok = launch_traced(run, &plan->modes[i]);
+    /* Every other round runs backwards, so that a machine that drifts favours no mode. */
+    for (size_t i = 0; ok && i < modes * plan->launches && !child_was_interrupted(); i++) {
+        size_t round = i / modes;
+        ok = launch_timed(run, &plan->modes[round % 2 ? modes - 1 - i % modes : i % modes], round);
+    }
+    run->results->finished = !child_was_interrupted();
+    return ok && save(run);
+}
+
+bool harness_run(const HarnessRequest *request, Error *error)
+{
+    Run run = {.request = request, .results = xcalloc(1, sizeof *run.results), .error = error};
+    run.arena = &run.results->arena;
+    bool ok = (read_plan(&run) && find_profiles(&run)) || error_at(error, request->plan);
+    ok = ok && claim_folder(&run) && run_launches(&run);
+    json_free(&run.document);
+    harness_results_free(run.results);
+    return ok;
+}

@@ -1,0 +1,23 @@
+/* Gets the trace of one launch, in the way that its mode names. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "model/core/error.h"
+#include "model/harness.h"
+
+typedef ARRAY(const char *) StringList;
+
+typedef struct {
+    const HarnessMode *mode;
+    const char *folder; /* where the trace arrives; it holds nothing else */
+    pid_t listener;     /* 0 without one */
+} Tracer;
+
+/* Adds the variables that keep a launch untraced, whatever ours say. */
+void tracing_switch_off(StringList *environment);
+/* `folder` does not exist yet. Adds the variables for the launch. */
+bool tracer_start(Tracer *tracer, const HarnessPlan *plan, const HarnessMode *mode,
+                  const char *folder, StringList *environment, Arena *arena, Error *error);
+/* Call it once the launch has ended. The path of the trace, or NULL with the error set. */
+const char *tracer_finish(Tracer *tracer, Arena *arena, Error *error);

@@ -1,0 +1,144 @@
+#include "model/analysis/harness_effect.h"
+
+#include "model/core/number.h"
+
+#define INSTRUMENTED (KIND_BIT(CODE_TIER0_INSTRUMENTED) | KIND_BIT(CODE_TIER1_INSTRUMENTED))
+#define TIERS (INSTRUMENTED | KIND_BIT(CODE_TIER0) | KIND_BIT(CODE_OSR) | KIND_BIT(CODE_TIER1))
+#define PRECOMPILED (KIND_BIT(CODE_R2R) | KIND_BIT(CODE_NGEN) | KIND_BIT(CODE_AOT))
+
+enum { FIRST_WITH_INTERPRETER = 11 };
+
+/* A method counts if it had code of any of the kinds. */
+typedef struct {
+    KindSet kinds;
+    const char *name;
+} Sign;
+
+static const struct {
+    Sign shows, lacks[2];
+} signs[MODE_CUSTOM + 1] = {
+    [MODE_INTERPRETER] = {{KIND_BIT(CODE_INTERPRETED), "interpreted"},
+                          {{PRECOMPILED, "precompiled"}}},
+    [MODE_R2R] = {{KIND_BIT(CODE_R2R), "R2R"}, {{TIERS, "tiered"}}},
+    [MODE_JIT] = {{JITTED_KINDS, "jitted"}, {{PRECOMPILED, "precompiled"}, {TIERS, "tiered"}}},
+    [MODE_TIERED] = {{TIERS, "tiered"}},
+    /* With PGO on, hot methods are instrumented on their way to Tier-1. */
+    [MODE_NO_PGO] = {{KIND_BIT(CODE_TIER1), "Tier-1"}, {{INSTRUMENTED, "instrumented"}}},
+};
+
+typedef struct {
+    const Coverage *coverage;
+    Text held;
+    Effect broken; /* its reason is NULL while all holds */
+    Arena *arena;
+} Check;
+
+bool mode_is_checkable(const HarnessMode *mode)
+{
+    return mode->kind != MODE_CUSTOM || mode->shows || mode->lacks;
+}
+
+static bool is_whole(const Coverage *coverage)
+{
+    return coverage->trace->evidence.rundown_complete && !quality_has_gaps(coverage->quality) &&
+           coverage_can_show_r2r(coverage);
+}
+
+static void expect(Check *check, size_t count, bool wanted, const char *what)
+{
+    const char *seen = count ? arena_printf(check->arena, "%s %s",
+                                            show_counted((double)count, "method").text, what)
+                             : arena_printf(check->arena, "no method %s", what);
+    if (!count && !is_whole(check->coverage)) {
+        if (!check->broken.reason)
+            check->broken = (Effect){
+                EFFECT_UNCONFIRMED,
+                arena_printf(check->arena,
+                             "its trace shows %s, but lacks rundown or events; let the workload "
+                             "end in order",
+                             seen)};
+    } else if ((count > 0) != wanted) {
+        if (check->broken.kind != EFFECT_IGNORED)
+            check->broken = (Effect){
+                EFFECT_IGNORED,
+                arena_printf(check->arena,
+                             "its trace shows %s; check the mode's command and variables", seen)};
+    } else {
+        text_separate(&check->held, ", ");
+        text_add(&check->held, seen);
+    }
+}
+
+static void expect_sign(Check *check, Sign sign, bool wanted)
+{
+    size_t count = 0;
+    for (size_t id = 0; id < check->coverage->trace->methods.count; id++)
+        count += (check->coverage->methods[id].kinds & sign.kinds) != 0;
+    if (sign.kinds)
+        expect(check, count, wanted, arena_printf(check->arena, "with %s code", sign.name));
+}
+
+/* The version of a CoreCLR that has no interpreter, whatever the plan says of the platform. */
+static const char *runtime_without_interpreter(const Trace *trace)
+{
+    for (size_t i = 0; i < trace->processes.count; i++) {
+        const Process *process = &trace->processes.items[i];
+        const char *version = trace_text(trace, process->runtime_version);
+        if (process->runtime != RUNTIME_MONO && *version &&
+            strtol(version, NULL, 10) < FIRST_WITH_INTERPRETER)
+            return version;
+    }
+    return NULL;
+}
+
+/* Its reason is NULL when the runtime could run the mode, and a trace could show that. */
+static Effect check_runtime(const HarnessMode *mode, const Coverage *coverage, Arena *arena)
+{
+    const Platform *platform = &coverage->platform;
+    bool interprets = mode->kind == MODE_INTERPRETER || mode->kind == MODE_LAZY_R2R ||
+                      (mode->shows & KIND_BIT(CODE_INTERPRETED));
+    bool jits = mode->kind == MODE_JIT || mode->kind == MODE_TIERED || mode->kind == MODE_NO_PGO;
+    const char *version = runtime_without_interpreter(coverage->trace);
+    if (interprets && version)
+        return (Effect){EFFECT_UNAVAILABLE,
+                        arena_printf(arena, ".NET %s has no interpreter", version)};
+    if (jits && platform->code == RUN_TIME_INTERPRETED)
+        return (Effect){EFFECT_UNAVAILABLE,
+                        arena_printf(arena, "this runtime has no JIT (%s)", platform->basis)};
+    if ((interprets && platform->code != RUN_TIME_INTERPRETED) ||
+        (jits && platform->code == RUN_TIME_EITHER))
+        return (Effect){EFFECT_UNCONFIRMED,
+                        "this runtime reports jitted and interpreted code alike; if you know "
+                        "which it ran, give the mode a \"platform\""};
+    return (Effect){0};
+}
+
+Effect effect_in_trace(const HarnessMode *mode, const Coverage *coverage,
+                       const CoverageTotals *totals, Arena *arena)
+{
+    Check check = {coverage, .broken = check_runtime(mode, coverage, arena), .arena = arena};
+    if (check.broken.reason)
+        return check.broken;
+    expect_sign(&check, signs[mode->kind].shows, true);
+    for (size_t i = 0; i < COUNT_OF(signs[0].lacks); i++)
+        expect_sign(&check, signs[mode->kind].lacks[i], false);
+    if (mode->kind == MODE_LAZY_R2R ||
+        (mode->kind == MODE_R2R && coverage->platform.code == RUN_TIME_INTERPRETED))
+        expect(&check, totals->upgraded_methods, mode->kind == MODE_LAZY_R2R,
+               "upgraded from the interpreter");
+    for (CodeKind kind = 0; kind <= CODE_JIT; kind++) {
+        Sign sign = kind == CODE_JIT ? (Sign){JITTED_KINDS, "jitted"}
+                                     : (Sign){KIND_BIT(kind), code_kind_name(kind)};
+        if (mode->shows & KIND_BIT(kind))
+            expect_sign(&check, sign, true);
+        if (mode->lacks & KIND_BIT(kind))
+            expect_sign(&check, sign, false);
+    }
+    if (mode->kind == MODE_NO_PGO)
+        text_add(&check.held, "; no trace shows whether static data was used");
+    if (coverage->platform.stated)
+        text_add(&check.held, "; the platform is the plan's word");
+    Effect confirmed = {EFFECT_CONFIRMED, arena_strdup(arena, text_str(&check.held))};
+    text_free(&check.held);
+    return check.broken.reason ? check.broken : confirmed;
+}

@@ -1,0 +1,151 @@
+#include <math.h>
+
+#include "views/harness/state.h"
+
+Tone effect_tone(Effect effect)
+{
+    static const Tone tones[] = {[EFFECT_CONFIRMED] = TONE_GOOD,    [EFFECT_UNCHECKED] = TONE_PLAIN,
+                                 [EFFECT_UNCONFIRMED] = TONE_DOUBT, [EFFECT_IGNORED] = TONE_BAD,
+                                 [EFFECT_UNAVAILABLE] = TONE_QUIET, [EFFECT_FAILED] = TONE_BAD};
+    return tones[effect.kind];
+}
+
+static const ModeFigures *mode_at(const Page *page, RowId row)
+{
+    return &harness_state(page)->modes[row];
+}
+
+/* The trace of an unavailable mode is of whatever the runtime did instead. */
+static bool has_own_trace(const ModeFigures *figures)
+{
+    return figures->trace && figures->effect.kind != EFFECT_UNAVAILABLE;
+}
+
+Cell harness_r2r_share(const ModeFigures *figures)
+{
+    return has_own_trace(figures) && figures->knows_r2r
+               ? cell_share((double)figures->totals.r2r_methods, (double)figures->totals.methods)
+               : UNKNOWN_CELL;
+}
+
+Cell harness_overhead(const ModeFigures *figures, Text *scratch)
+{
+    Cell cell = cell_of(CELL_NUMBER, figures->overhead);
+    if (cell.type != CELL_UNKNOWN) {
+        text_printf(scratch, "%+.0f%%", figures->overhead * 100);
+        cell.shown = text_str(scratch);
+    }
+    return cell;
+}
+
+static Cell get_role(const Page *page, RowId row, Text *scratch)
+{
+    const HarnessPlan *plan = &harness_state(page)->results->plan;
+    const HarnessMode *mode = mode_at(page, row)->mode;
+    return cell_text(mode == plan->baseline    ? "baseline"
+                     : mode == plan->candidate ? "candidate"
+                                               : NULL);
+}
+
+static Cell get_name(const Page *page, RowId row, Text *scratch)
+{
+    Cell cell = cell_text(mode_at(page, row)->mode->name);
+    cell.tone = get_role(page, row, scratch).text ? TONE_STRONG : TONE_PLAIN;
+    return cell;
+}
+
+static Cell get_state(const Page *page, RowId row, Text *scratch)
+{
+    Effect effect = mode_at(page, row)->effect;
+    return (Cell){CELL_TEXT, effect_tone(effect), .text = effect_name(effect.kind)};
+}
+
+static Cell get_results(const Page *page, RowId row, Text *scratch)
+{
+    const HarnessState *state = harness_state(page);
+    Answer agree = harness_results_agree(state->results, state->modes, state->modes[row].mode);
+    return agree == ANSWER_NO ? (Cell){CELL_TEXT, TONE_BAD, .text = "differ"}
+                              : cell_text(agree == ANSWER_YES ? "same" : NULL);
+}
+
+static const BenchJudgement *judgement_at(const Page *page, RowId row)
+{
+    return &harness_state(page)->against_baseline[row];
+}
+
+static Cell get_ratio(const Page *page, RowId row, Text *scratch)
+{
+    const BenchJudgement *found = judgement_at(page, row);
+    if (isnan(found->ratio))
+        return UNKNOWN_CELL;
+    text_printf(scratch, "%.2f", found->ratio);
+    return (Cell){CELL_NUMBER, .number = found->ratio, .shown = text_str(scratch)};
+}
+
+static Cell get_change(const Page *page, RowId row, Text *scratch)
+{
+    const BenchJudgement *found = judgement_at(page, row);
+    return cell_text(isnan(found->ratio) ? NULL : bench_change_name(found->change));
+}
+
+/* Defines a column's getter over the row's `figures`. */
+#define MODE_FACT(name, cell)                                                                      \
+    static Cell name(const Page *page, RowId row, Text *scratch)                                   \
+    {                                                                                              \
+        const ModeFigures *figures = mode_at(page, row);                                           \
+        return (cell);                                                                             \
+    }
+
+MODE_FACT(get_reason, cell_text(figures->effect.reason))
+MODE_FACT(get_launches, cell_count(figures->timed.count))
+MODE_FACT(get_failures, cell_count(figures->failures))
+MODE_FACT(get_time, cell_of(CELL_NS, figures->time))
+MODE_FACT(get_rate, cell_of(CELL_NUMBER, 1e9 / figures->time))
+MODE_FACT(get_startup, cell_of(CELL_NS, figures->startup))
+MODE_FACT(get_r2r, harness_r2r_share(figures))
+MODE_FACT(get_overhead, harness_overhead(figures, scratch))
+MODE_FACT(get_upgrades,
+          has_own_trace(figures) ? cell_count(figures->totals.upgraded_methods) : UNKNOWN_CELL)
+MODE_FACT(get_trace, cell_text(figures->trace ? figures->trace->name : NULL))
+
+static Cell get_low(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_NUMBER, judgement_at(page, row)->low);
+}
+
+static Cell get_high(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_NUMBER, judgement_at(page, row)->high);
+}
+
+void harness_add_columns(Page *page)
+{
+    static const Column columns[] = {
+        {"name", "Mode", get_name, .left = true},
+        {"state", "State", get_state, .width = 11, .left = true,
+         .help = "whether the mode's trace shows that it took effect"},
+        {"results", "Results", get_results, .width = 7, .drop_rank = 1, .left = true,
+         .help = "whether every launch printed the baseline's results"},
+        {"time_ns", "Time", get_time, .width = 8, .rising = true,
+         .help = "one operation: the median of the launches' lower quartiles"},
+        {"ratio", "Ratio", get_ratio, .width = 6, .rising = true,
+         .help = "the time over the baseline's"},
+        {"change", "Change", get_change, .width = 6, .drop_rank = 5, .left = true},
+        {"startup_ns", "Startup", get_startup, .width = 8, .drop_rank = 2, .rising = true,
+         .help = "from the start of the command to its ready line; never gated"},
+        {"r2r_method_share", "R2R", get_r2r, .width = 6, .drop_rank = 3,
+         .help = "of the methods in the whole trace, those bound to R2R code"},
+        {"tracing_overhead", "Traced", get_overhead, .width = 6, .drop_rank = 4,
+         .help = "how much longer an operation took in the one traced launch"},
+        {"launches", "Launches", get_launches, .width = 8, .drop_rank = 6},
+        {"role", "", get_role, .audience = FOR_SCRIPTS, .left = true},
+        {"reason", "", get_reason, .audience = FOR_SCRIPTS, .left = true},
+        {"failed_launches", "", get_failures, .audience = FOR_SCRIPTS},
+        {"operations_per_second", "", get_rate, .audience = FOR_SCRIPTS},
+        {"ratio_low", "", get_low, .audience = FOR_SCRIPTS},
+        {"ratio_high", "", get_high, .audience = FOR_SCRIPTS},
+        {"upgraded_methods", "", get_upgrades, .audience = FOR_SCRIPTS},
+        {"trace", "", get_trace, .audience = FOR_SCRIPTS, .left = true},
+    };
+    page_add_columns(page, columns, COUNT_OF(columns));
+}

@@ -1,0 +1,220 @@
+#include "views/harness/view.h"
+
+#include <math.h>
+
+#include "model/analysis/bench_pool.h"
+#include "model/core/number.h"
+#include "model/core/pattern.h"
+#include "views/harness/state.h"
+#include "views/inputs.h"
+
+static bool has_results(const Input *input)
+{
+    return input->harness != NULL;
+}
+
+static bool is_offered(const Workspace *workspace)
+{
+    for (size_t i = 0; i < workspace->inputs.count; i++)
+        if (has_results(workspace->inputs.items[i]))
+            return true;
+    return false;
+}
+
+void harness_summarise(const Input *input, Text *out)
+{
+    const HarnessResults *results = input->harness;
+    size_t launches = 0;
+    for (size_t i = 0; i < results->launches.count; i++)
+        launches += results->launches.items[i].purpose != LAUNCH_BUILD;
+    text_printf(out, "%zu modes, %zu launch%s", results->plan.mode_count, launches,
+                launches == 1 ? "" : "es");
+}
+
+static void children(const Page *page, RowId parent, RowIds *out)
+{
+    const HarnessPlan *plan = &harness_state(page)->results->plan;
+    const char *filter = query_text(&page->query, &OPTION_FILTER);
+    for (size_t i = 0; i < plan->mode_count; i++)
+        if (!filter || pattern_matches(filter, slice_of(plan->modes[i].name)))
+            ARRAY_PUSH(*out, i);
+}
+
+static const char *identity(const Page *page, RowId row, Text *scratch)
+{
+    return harness_state(page)->modes[row].mode->name;
+}
+
+static bool open_coverage(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    const ModeFigures *figures = row == ROOT_ROW ? NULL : &harness_state(page)->modes[row];
+    if (!figures || !figures->trace) {
+        text_add(message, "Move to a mode that has a trace first.");
+        return false;
+    }
+    jump->query.command = "coverage";
+    query_set(&jump->query, &OPTION_SUBJECT, figures->trace->name);
+    query_unset(&jump->query, &OPTION_PLATFORM);
+    if (figures->mode->platform)
+        query_set(&jump->query, &OPTION_PLATFORM, figures->mode->platform);
+    return true;
+}
+
+static void compute(Page *page, const Input *input, HarnessState *state)
+{
+    const HarnessPlan *plan = &input->harness->plan;
+    state->results = input->harness;
+    state->modes = arena_alloc(&page->arena, plan->mode_count * sizeof *state->modes);
+    state->against_baseline = arena_alloc(&page->arena, plan->mode_count * sizeof(BenchJudgement));
+    for (size_t i = 0; i < plan->mode_count; i++) {
+        const Input *trace = mode_trace(page->workspace, input, &plan->modes[i]);
+        state->modes[i] = mode_figures(input->harness, &plan->modes[i], trace, &page->arena);
+        if (trace)
+            ARRAY_PUSH(page->inputs, (PageInput){trace, false});
+    }
+    const ModeFigures *baseline = figures_of(plan, state->modes, plan->baseline);
+    for (size_t i = 0; i < plan->mode_count; i++) {
+        state->against_baseline[i] = (BenchJudgement){.ratio = NAN, .low = NAN, .high = NAN};
+        if (&state->modes[i] != baseline)
+            harness_compare(plan, &state->modes[i], baseline, &state->against_baseline[i]);
+    }
+}
+
+static void summarise_coverage(Page *page, const HarnessPlan *plan, const ModeFigures *candidate)
+{
+    const CoverageTotals *totals = &candidate->totals;
+    Cell share = harness_r2r_share(candidate);
+    Cell samples = cell_share(totals->self_by_kind[CODE_R2R], totals->self);
+    bool known = share.type != CELL_UNKNOWN;
+    page_add_fact(page, "r2r_method_share", share);
+    page_add_fact(page, "r2r_sample_share", known ? samples : UNKNOWN_CELL);
+    page_add_fact(page, "upgraded_methods",
+                  known ? cell_count(totals->upgraded_methods) : UNKNOWN_CELL);
+    page_add_fact(page, "tracing_overhead", cell_of(CELL_NUMBER, candidate->overhead));
+    if (!known)
+        return;
+    lines_add_fact(&page->headline, "Coverage", "%s of %s bound to R2R; %s",
+                   show_share(share.number).text,
+                   show_counted((double)totals->methods, "method").text,
+                   show_counted((double)totals->upgraded_methods, "upgrade").text);
+    Text overhead = {0};
+    if (harness_overhead(candidate, &overhead).type != CELL_UNKNOWN)
+        lines_extend(&page->headline, TONE_PLAIN, "; tracing %s", text_str(&overhead));
+    text_free(&overhead);
+}
+
+static void summarise(Page *page, const HarnessState *state)
+{
+    const HarnessPlan *plan = &state->results->plan;
+    const ModeFigures *candidate = figures_of(plan, state->modes, plan->candidate);
+    const BenchJudgement *found = &state->against_baseline[candidate - state->modes];
+    page->subtitle = plan->name;
+    page_add_fact(page, "name", cell_text(plan->name));
+    page_add_fact(page, "baseline", cell_text(plan->baseline->name));
+    page_add_fact(page, "candidate", cell_text(plan->candidate->name));
+    page_add_fact(page, "finished", cell_flag(state->results->finished));
+    page_add_fact(page, "ratio", cell_of(CELL_NUMBER, found->ratio));
+    page_add_fact(page, "ratio_low", cell_of(CELL_NUMBER, found->low));
+    page_add_fact(page, "ratio_high", cell_of(CELL_NUMBER, found->high));
+    lines_add_fact(&page->headline, "Compared",
+                   "candidate %s against baseline %s, %zu launch%s each", plan->candidate->name,
+                   plan->baseline->name, plan->launches, plan->launches == 1 ? "" : "es");
+    summarise_coverage(page, plan, candidate);
+    Tone tone = page_status(page) == STATUS_PASS   ? TONE_GOOD
+                : page_status(page) == STATUS_FAIL ? TONE_BAD
+                                                   : TONE_DOUBT;
+    page_add_finding(page, tone, "%s: %s against %s: %s", plan->name, plan->candidate->name,
+                     plan->baseline->name, status_name(page_status(page)))
+        ->select = plan->candidate->name;
+}
+
+static Slice last_line(const char *output)
+{
+    Slice text = slice_of(output ? output : "");
+    while (slice_ends(text, "\n") || slice_ends(text, "\r"))
+        text.len--;
+    size_t end = slice_find_last(text, '\n');
+    return slice_trim(end < text.len ? slice_from(text, end + 1) : text);
+}
+
+static void warn_of_mode(Page *page, const ModeFigures *figures)
+{
+    enum { QUOTED = 300 };
+    const HarnessLaunch *failure = figures->failure;
+    if (failure) {
+        Slice said = slice_until(last_line(failure->output), QUOTED);
+        page_warn(page, "harness.launch-failed", "mode %s: %zu failed; a %s launch %s%s%.*s",
+                  figures->mode->name, figures->failures, launch_purpose_names[failure->purpose],
+                  failure->problem, said.len ? "; its last line: " : "", (int)said.len, said.data);
+    }
+    if (!effect_counts(figures->effect) && figures->effect.kind != EFFECT_FAILED)
+        page_warn(page,
+                  figures->effect.kind == EFFECT_UNAVAILABLE ? "harness.unavailable"
+                                                             : "harness.unconfirmed",
+                  "mode %s is %s: %s", figures->mode->name, effect_name(figures->effect.kind),
+                  figures->effect.reason);
+    size_t speeding_up = 0;
+    for (size_t i = 0; i < figures->timed.count; i++)
+        speeding_up += bench_drift(&figures->timed.items[i]) < 0;
+    if (2 * speeding_up > figures->timed.count)
+        page_warn(page, "harness.not-steady",
+                  "mode %s: %zu of %zu launches were still getting faster; warm up for longer",
+                  figures->mode->name, speeding_up, figures->timed.count);
+}
+
+static void run_gates(Page *page, const HarnessState *state)
+{
+    const HarnessResults *results = state->results;
+    ARRAY_PUSH(page->verdicts, harness_gate_correctness(results, state->modes, &page->arena));
+    ARRAY_PUSH(page->verdicts, harness_gate_throughput(results, state->modes, &page->arena));
+    Verdict coverage = harness_gate_coverage(results, state->modes, &page->arena);
+    if (coverage.status != STATUS_NONE)
+        ARRAY_PUSH(page->verdicts, coverage);
+    else
+        page_warn(page, "harness.no-hot-path",
+                  "the plan names no \"hot_path\", so nothing shows that native code ran");
+}
+
+static bool build(Page *page, Error *error)
+{
+    static const RowSource rows = {children, identity, .detail = harness_detail};
+    Sides sides;
+    if (!page_choose_sides(page, has_results,
+                           "No harness results are loaded. Make some with `clrlens harness PLAN -o "
+                           "DIR`, and open DIR.",
+                           &sides, error))
+        return false;
+    if (!sides.subject)
+        return true;
+    HarnessState *state = page->state = arena_alloc(&page->arena, sizeof *state);
+    compute(page, sides.subject, state);
+    run_gates(page, state);
+    summarise(page, state);
+    for (size_t i = 0; i < state->results->plan.mode_count; i++)
+        warn_of_mode(page, &state->modes[i]);
+    harness_add_columns(page);
+    page->rows = &rows;
+    page->empty = "No mode matches.";
+    return true;
+}
+
+static const Option *const options[] = {&OPTION_FILTER, &OPTION_SUBJECT, NULL};
+
+static const ViewKey keys[] = {
+    {'c', KEY_ACTS, .hint = "coverage", .help = "open this mode's trace in the Coverage pane",
+     .act = open_coverage},
+    {0},
+};
+
+const View harness_view = {
+    .command = "harness",
+    .title = "Harness",
+    .digit = '9',
+    .arguments = "DIR",
+    .purpose = "the verdicts of a harness run",
+    .options = options,
+    .keys = keys,
+    .feeds_overview = true,
+    .is_offered = is_offered,
+    .build = build,
+};

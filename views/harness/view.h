@@ -1,0 +1,8 @@
+#pragma once
+
+#include "views/view.h"
+
+extern const View harness_view;
+
+/* Appends "7 modes, 32 launches". */
+void harness_summarise(const Input *input, Text *out);
