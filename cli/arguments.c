@@ -139,7 +139,7 @@ bool arguments_parse(Arguments *arguments, int argc, char **argv, Error *error)
         at++;
     }
     if (argc > 1 && *at &&
-        ((arguments->view = view_named(*at)) || (arguments->tool = tool_named(*at))))
+        ((arguments->tool = tool_named(*at)) || (arguments->view = view_named(*at))))
         arguments->query.command = *at++;
     for (bool only_paths = false; argc > 1 && *at && !arguments->program; at++) {
         if (only_paths || (*at)[0] != '-' || !(*at)[1])

@@ -35,7 +35,8 @@ static void write_program(FILE *out)
           "with no terminal, or with --format, it prints the overview.\n\n",
           out);
     for (const View *const *view = views; *view; view++)
-        fprintf(out, "  %-10s%s\n", (*view)->command, (*view)->purpose);
+        if (!tool_named((*view)->command))
+            fprintf(out, "  %-10s%s\n", (*view)->command, (*view)->purpose);
     for (const Tool *const *tool = tools; *tool; tool++)
         fprintf(out, "  %-10s%s\n", (*tool)->command, (*tool)->purpose);
     fputs("\n`clrlens COMMAND --help` lists a command's options; --version gives the version.\n",

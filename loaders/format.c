@@ -4,6 +4,7 @@
 
 #include "loaders/bdn/bdn.h"
 #include "loaders/folded/folded.h"
+#include "loaders/harness/results.h"
 #include "loaders/io/text_table.h"
 #include "loaders/ire/ire.h"
 #include "loaders/nettrace/nettrace.h"
@@ -13,9 +14,9 @@
 #include "loaders/xperf/xperf.h"
 
 static const Format *const formats[] = {
-    &nettrace_format,     &bdn_format,           &perfview_xml_format, &perfview_json_format,
-    &xperf_dumper_format, &xperf_profile_format, &ire_format,          &perfview_csv_format,
-    &wpa_format,          &perf_script_format,   &folded_format,
+    &nettrace_format,      &harness_format,      &bdn_format,           &perfview_xml_format,
+    &perfview_json_format, &xperf_dumper_format, &xperf_profile_format, &ire_format,
+    &perfview_csv_format,  &wpa_format,          &perf_script_format,   &folded_format,
 };
 
 #define EXPORT_THE_TRACE                                                                           \

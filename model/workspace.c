@@ -11,6 +11,7 @@ void input_free(Input *input)
 {
     trace_free(input->trace);
     bench_report_free(input->bench);
+    harness_results_free(input->harness);
     ARRAY_FREE(input->notes);
     arena_free(&input->arena);
     free(input);
@@ -18,7 +19,7 @@ void input_free(Input *input)
 
 unsigned input_kind(const Input *input)
 {
-    return (input->trace ? 1U : 0) | (input->bench ? 2U : 0);
+    return (input->trace ? 1U : 0) | (input->bench ? 2U : 0) | (input->harness ? 64U : 0);
 }
 
 void workspace_free(Workspace *workspace)

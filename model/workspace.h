@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/bench.h"
+#include "model/harness.h"
 #include "model/trace.h"
 
 /* Something that a reader of the results should know. */
@@ -37,6 +38,7 @@ typedef struct {
 
     Trace *trace; /* each kind of content is NULL when the input has none */
     BenchReport *bench;
+    HarnessResults *harness;
 } Input;
 
 /* A PATH of the command line. */

@@ -65,7 +65,7 @@ bool session_start(Session *session, Workspace *workspace, const Query *query,
     *session = (Session){.workspace = workspace, .actions = actions, .query = query_copy(query)};
     ARRAY_RESERVE(session->panes, 1);
     for (const View *const *view = views; *view; view++)
-        if ((*view)->digit)
+        if ((*view)->digit && (!(*view)->is_offered || (*view)->is_offered(workspace)))
             ARRAY_PUSH(session->panes, (Pane){.view = *view, .stale = true});
     make_current(session, session->panes.items);
     *error = session->pane->error;

@@ -6,6 +6,7 @@
 #include "model/core/number.h"
 #include "model/core/pattern.h"
 #include "views/bench/view.h"
+#include "views/harness/view.h"
 #include "views/inputs.h"
 
 enum { LISTED_AT_MOST = 6 };
@@ -20,6 +21,8 @@ void input_summarise(const Input *input, Text *out)
     const Trace *trace = input->trace;
     if (input->bench)
         bench_summarise(input, out);
+    if (input->harness)
+        harness_summarise(input, out);
     if (!trace)
         return;
     Arena arena = {0};

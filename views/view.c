@@ -6,11 +6,13 @@
 #include "views/cost/view.h"
 #include "views/coverage/view.h"
 #include "views/events.h"
+#include "views/harness/view.h"
 #include "views/info.h"
 #include "views/overview.h"
 
 const View *const views[] = {
-    &overview_view, &info_view, &coverage_view, &cost_view, &bench_view, &events_view, NULL,
+    &overview_view, &info_view,   &coverage_view, &cost_view,
+    &bench_view,    &events_view, &harness_view,  NULL,
 };
 
 const View *view_named(const char *command)

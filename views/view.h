@@ -32,6 +32,8 @@ struct View {
     const ViewKey *keys;          /* ends with a zeroed key; may be NULL */
     bool lists_events;            /* needs the input's bytes again */
     bool feeds_overview;          /* its findings and verdicts show there */
+    /* If set, the pane is there only for a workspace that this accepts. */
+    bool (*is_offered)(const Workspace *workspace);
     /* On failure the page is freed by the caller. */
     bool (*build)(Page *page, Error *error);
 };
