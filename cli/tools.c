@@ -3,11 +3,13 @@
 #include <string.h>
 
 #include "cli/collect.h"
+#include "cli/harness.h"
 #include "cli/ps.h"
 
 const Tool *const tools[] = {
     &ps_tool,
     &collect_tool,
+    &harness_tool,
     NULL,
 };
 

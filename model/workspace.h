@@ -3,6 +3,7 @@
 
 #include "model/assemblies.h"
 #include "model/bench.h"
+#include "model/harness.h"
 #include "model/profile.h"
 #include "model/profile_history.h"
 #include "model/trace.h"
@@ -41,6 +42,7 @@ typedef struct {
     Trace *trace; /* each kind of content is NULL when the input has none */
     BenchReport *bench;
     Profile *profile;
+    HarnessResults *harness;
 } Input;
 
 /* A PATH of the command line. */

@@ -84,7 +84,8 @@ bool session_start(Session *session, Workspace *workspace, const Query *query,
     *session = (Session){.workspace = workspace, .actions = actions, .query = query_copy(query)};
     ARRAY_RESERVE(session->panes, 1);
     for (const View *const *view = views; *view; view++)
-        if ((*view)->digit && (view == views || (*view)->digit != view[-1]->digit))
+        if ((*view)->digit && (view == views || (*view)->digit != view[-1]->digit) &&
+            (!(*view)->is_offered || (*view)->is_offered(workspace)))
             ARRAY_PUSH(session->panes, (Pane){.view = *view, .stale = true});
     prefer_views_with_input(session);
     make_current(session, session->panes.items);

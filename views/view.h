@@ -35,6 +35,8 @@ struct View {
     bool feeds_overview;          /* its findings and verdicts show there */
     /* Views in a row that have one digit share a pane, which opens on one that has an input. */
     bool (*suits)(const Input *input);
+    /* If set, the pane is there only for a workspace that this accepts. */
+    bool (*is_offered)(const Workspace *workspace);
     /* On failure the page is freed by the caller. */
     bool (*build)(Page *page, Error *error);
 };
