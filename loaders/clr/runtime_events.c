@@ -92,6 +92,18 @@ static RecordedName read_name(RuntimeEvents *events, Cursor *payload)
     return name;
 }
 
+/* Mono names itself only in rundown, but its method events give it away: they carry its fixed
+ * instance id after the names, and lack the blanks that the others put before parameters. */
+static void recognise_mono(RuntimeEvents *events, uint32_t process, Cursor after_names)
+{
+    enum { MONO_INSTANCE = 9 };
+    Slice signature = text_slice(&events->signature);
+    Process *owner = &events->trace->processes.items[process];
+    if (owner->runtime == RUNTIME_UNKNOWN && cursor_u16(&after_names) == MONO_INSTANCE &&
+        slice_ends(signature, ")") && slice_find(signature, " (") == signature.len)
+        owner->runtime = RUNTIME_MONO;
+}
+
 static void add_method(RuntimeEvents *events, const RuntimeEventHeader *header, Meaning meaning,
                        Cursor *payload)
 {
@@ -115,8 +127,10 @@ static void add_method(RuntimeEvents *events, const RuntimeEventHeader *header, 
         record.size = cursor_u32(payload);
         cursor_u32(payload); /* token */
         record.flags = cursor_u32(payload);
-        if (meaning == NAMED_METHOD)
+        if (meaning == NAMED_METHOD) {
             record.name = read_name(events, payload);
+            recognise_mono(events, header->process, *payload);
+        }
     }
     if (payload->failed)
         return;
