@@ -177,6 +177,14 @@ static size_t namespace_length(Slice type)
     return dot == outermost.len ? 0 : dot + 1;
 }
 
+/* CoreCLR's signatures give a nested type without its outer ones. Mono's are cut to match, so
+ * that a method has one name on both. */
+static size_t qualifier_length(const Speller *speller, Slice type)
+{
+    size_t slash = speller->mono ? slice_find_last(type, '/') : type.len;
+    return slash < type.len ? slash + 1 : namespace_length(type);
+}
+
 static Slice without_decoration(Slice type)
 {
     for (;;) {
@@ -251,7 +259,7 @@ static const char *keyword_for(const Speller *speller, Slice type)
     /* A type that the runtime gives by its address, which differs from run to run. */
     if (slice_starts(type, "pMT: "))
         return "?";
-    if (slice_starts(type, "fnptr ") || slice_starts(type, "method "))
+    if (slice_starts(type, "fnptr ") || slice_starts(type, "method ") || slice_is(type, "*()"))
         return "delegate*";
     for (size_t i = 0; type.len <= 19 && i < COUNT_OF(keywords); i++)
         if (type.data[0] == keywords[i].raw[0] && slice_is(type, keywords[i].raw))
@@ -273,7 +281,7 @@ static void spell_type(Speller *speller, Slice type)
             spell_variable(speller, type);
         } else {
             Slice arguments = take_arguments(&type);
-            spell_nested(speller, slice_from(type, namespace_length(type)), arguments);
+            spell_nested(speller, slice_from(type, qualifier_length(speller, type)), arguments);
         }
     }
     speller->depth--;

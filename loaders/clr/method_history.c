@@ -1,6 +1,7 @@
 #include "loaders/clr/method_history.h"
 
 #include "loaders/clr/frame_names.h"
+#include "loaders/clr/mono_types.h"
 #include "model/core/sort.h"
 
 enum { MODULE_FLAG_NGEN = 0x2, MODULE_FLAG_R2R = 0x20 | 0x40 };
@@ -30,6 +31,7 @@ typedef struct {
     IdList older_module;              /* the module that had the same id before */
     ARRAY(DraftMethod) methods;
     ARRAY(DraftVersion) versions;
+    MonoTypes mono_types;
 } Replay;
 
 static int module_by_time(const void *context, uint32_t a, uint32_t b)
@@ -96,14 +98,26 @@ static DraftMethod *method_of(Replay *replay, const MethodRecord *record)
     return &ARRAY_LAST(replay->methods);
 }
 
+static bool runs_on_mono(const Trace *trace, uint32_t process)
+{
+    return trace->processes.items[process].runtime == RUNTIME_MONO;
+}
+
+/* Mono flags a DynamicMethod as one of its own wrappers, though it is the program's code. */
+static bool is_stub(const Trace *trace, uint32_t process, uint32_t flags)
+{
+    return (flags & METHOD_FLAG_STUB) &&
+           !((flags & METHOD_FLAG_DYNAMIC) && runs_on_mono(trace, process));
+}
+
 static CodeKind kind_of(const Replay *replay, const DraftMethod *method, const MethodRecord *record)
 {
     static const CodeKind by_tier[] = {
         CODE_JIT,   CODE_MINOPT, CODE_OPTIMIZED,          CODE_TIER0,
         CODE_TIER1, CODE_OSR,    CODE_TIER0_INSTRUMENTED, CODE_TIER1_INSTRUMENTED};
     const Trace *trace = replay->trace;
-    bool mono = trace->processes.items[record->process].runtime == RUNTIME_MONO;
-    if (record->flags & METHOD_FLAG_STUB)
+    bool mono = runs_on_mono(trace, record->process);
+    if (is_stub(trace, record->process, record->flags))
         return CODE_STUB;
     /* Precompiled code carries tier bits too, so this flag comes first. */
     if (record->flags & METHOD_FLAG_JITTED)
@@ -195,8 +209,16 @@ static void replay_method(Replay *replay, const MethodRecord *record)
         replay_code(replay, method, record);
 }
 
-static Method spell_draft(Trace *trace, const DraftMethod *draft)
+static Slice declaring_type(const Trace *trace, const RecordedName *name)
 {
+    Slice text = names_slice(trace->names, name->text);
+    return slice_from(slice_until(text, name->member > name->type ? name->member - 2 : 0),
+                      name->type);
+}
+
+static Method spell_draft(Replay *replay, const DraftMethod *draft)
+{
+    Trace *trace = replay->trace;
     const RecordedName *name = &draft->name;
     Slice text = names_slice(trace->names, name->text);
     if (!name->text) {
@@ -207,13 +229,14 @@ static Method spell_draft(Trace *trace, const DraftMethod *draft)
         return method;
     }
     RawMethodName raw = {
-        .type = slice_from(slice_until(text, name->member > name->type ? name->member - 2 : 0),
-                           name->type),
+        .type = declaring_type(trace, name),
         .member = slice_from(slice_until(text, name->parameters), name->member),
         .parameters = slice_from(slice_until(text, text.len - 1), name->parameters + 1),
         .no_signature = name->parameters == text.len,
-        .mono = trace->processes.items[draft->process].runtime == RUNTIME_MONO,
+        .mono = runs_on_mono(trace, draft->process),
     };
+    if (raw.mono)
+        raw.type = mono_types_mark_nesting(&replay->mono_types, raw.type);
     Method method = trace_spell_managed(trace, &raw);
     method.raw_name = name->text;
     return method;
@@ -255,13 +278,17 @@ static void publish_version(Trace *trace, CodeMap *map, MethodId method, const D
 static void publish(Replay *replay, CodeMap *map)
 {
     Trace *trace = replay->trace;
+    for (size_t i = 0; i < replay->methods.count; i++)
+        if (runs_on_mono(trace, replay->methods.items[i].process))
+            mono_types_add(&replay->mono_types,
+                           declaring_type(trace, &replay->methods.items[i].name));
     IdList history = {0};
     for (size_t i = 0; i < replay->methods.count; i++) {
         const DraftMethod *draft = &replay->methods.items[i];
         if (draft->newest_version == NO_ID && !draft->failed_lookups)
             continue;
-        Method method = spell_draft(trace, draft);
-        method.kind = draft->flags & METHOD_FLAG_STUB ? METHOD_STUB : METHOD_MANAGED;
+        Method method = spell_draft(replay, draft);
+        method.kind = is_stub(trace, draft->process, draft->flags) ? METHOD_STUB : METHOD_MANAGED;
         method.process = draft->process;
         method.module = draft->module == NO_ID ? 0 : trace->modules.items[draft->module].name;
         method.failed_lookups = draft->failed_lookups;
@@ -309,6 +336,7 @@ void method_history_build(const RuntimeEvents *events, AddressSpace *space)
     ARRAY_FREE(replay.older_module);
     ARRAY_FREE(replay.methods);
     ARRAY_FREE(replay.versions);
+    mono_types_free(&replay.mono_types);
 }
 
 void method_history_extend_entry_points(Trace *trace, AddressSpace *space)

@@ -17,11 +17,12 @@ typedef struct {
     Outcome (*judge)(const Coverage *coverage, MethodId method);
     const char *holds, *broken; /* what follows "N methods" */
     bool needs_platform;
+    bool clears_precompiled; /* a method without run-time code holds on any platform */
     bool seeks_r2r;
 } Gate;
 
 typedef struct {
-    size_t matched, ran_r2r;
+    size_t matched, ran_r2r, made_at_run_time;
     size_t count[OUTCOME_COUNT];
     MethodId hottest[OUTCOME_COUNT];
 } Survey;
@@ -89,6 +90,7 @@ static Survey survey(const Coverage *coverage, const Gate *gate, const char *pat
             continue;
         Outcome outcome = gate->judge(coverage, id);
         result.matched++;
+        result.made_at_run_time += (coverage->methods[id].kinds & JITTED_KINDS) != 0;
         result.ran_r2r += ran_r2r(coverage, id);
         if (result.count[outcome]++ == 0 ||
             coverage->methods[id].self > coverage->methods[result.hottest[outcome]].self)
@@ -138,7 +140,8 @@ static Status decide(const Coverage *coverage, const Gate *gate, const Survey *f
                          "check the pattern, or name its caller");
         return STATUS_INCONCLUSIVE;
     }
-    if (gate->needs_platform && coverage->platform.code == RUN_TIME_EITHER) {
+    if (gate->needs_platform && coverage->platform.code == RUN_TIME_EITHER &&
+        (found->made_at_run_time || !gate->clears_precompiled)) {
         text_printf(reason, "%s; say which it was with --platform interpreter or --platform jit",
                     coverage->platform.basis);
         return STATUS_INCONCLUSIVE;
@@ -181,7 +184,7 @@ static Verdict run_gate(const Coverage *coverage, const Gate *gate, const char *
     text_printf(&reason, "%s: ", pattern);
     Status status = decide(coverage, gate, &found, &reason);
     const Platform *platform = &coverage->platform;
-    if (status != STATUS_INCONCLUSIVE && !platform->stated &&
+    if (status != STATUS_INCONCLUSIVE && !platform->stated && platform->code != RUN_TIME_EITHER &&
         (gate->needs_platform || platform->code == RUN_TIME_INTERPRETED))
         text_printf(&reason, " (inferred: %s)", platform->basis);
     return conclude(gate->id, status, &reason, arena);
@@ -244,7 +247,8 @@ Verdict gate_require_upgrade(const Coverage *coverage, const char *pattern, Aren
 Verdict gate_forbid_interpreted(const Coverage *coverage, const char *pattern, Arena *arena)
 {
     static const Gate gate = {"coverage.forbid-interpreted", judge_not_interpreted,
-                              "free of interpreted code", "interpreted", .needs_platform = true};
+                              "free of interpreted code",    "interpreted",
+                              .needs_platform = true,        .clears_precompiled = true};
     return run_gate(coverage, &gate, pattern, arena);
 }
 

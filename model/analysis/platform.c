@@ -16,15 +16,23 @@ static bool forbids_jit(const char *os)
     return strcasecmp(os, "ios") == 0 || strcasecmp(os, "tvos") == 0;
 }
 
-/* A JIT shows in its tiers, and CoreCLR had no interpreter before .NET 11. */
-static bool shows_a_jit(const Trace *trace)
+/* CoreCLR has an interpreter from .NET 11 on. */
+enum { FIRST_WITH_INTERPRETER = 11 };
+
+/* 0 when the trace names no version. */
+static long newest_runtime(const Trace *trace)
 {
+    long newest = 0;
     for (size_t i = 0; i < trace->processes.count; i++) {
-        const Process *process = &trace->processes.items[i];
-        if (process->runtime_version && process->runtime != RUNTIME_MONO &&
-            strtol(trace_text(trace, process->runtime_version), NULL, 10) < 11)
-            return true;
+        const char *version = trace_text(trace, trace->processes.items[i].runtime_version);
+        newest = MAX(newest, strtol(version, NULL, 10));
     }
+    return newest;
+}
+
+/* Turning CoreCLR's interpreter on turns tiering off, so a tier rules it out. */
+static bool shows_tiers(const Trace *trace)
+{
     for (size_t i = 0; i < trace->versions.count; i++)
         if (trace->versions.items[i].kind >= CODE_TIER0 &&
             trace->versions.items[i].kind <= CODE_TIER1)
@@ -54,7 +62,11 @@ Platform platform_of(const Trace *trace, const char *stated)
         if (trace->processes.items[i].runtime == RUNTIME_MONO)
             return (Platform){RUN_TIME_EITHER, false, false,
                               "Mono reports jitted and interpreted code alike"};
-    if (trace->pointer_size == 4 && !*os && !shows_a_jit(trace))
+    long runtime = newest_runtime(trace);
+    if (runtime >= FIRST_WITH_INTERPRETER && !shows_tiers(trace))
+        return (Platform){RUN_TIME_EITHER, false, false,
+                          "untiered code on .NET 11 or later may be interpreted"};
+    if (!runtime && trace->pointer_size == 4 && !*os && !shows_tiers(trace))
         return (Platform){RUN_TIME_EITHER, false, false,
                           "with 4-byte pointers and no OS named, this may be wasm"};
     return (Platform){RUN_TIME_JITTED, false, false, "the platform has a JIT"};
