@@ -23,19 +23,21 @@ void comparer_free(Comparer *comparer)
 
 static int by_key(const void *a, const void *b)
 {
-    return COMPARE(((const Counter *)a)->key, ((const Counter *)b)->key);
+    return COMPARE(((const BranchCounter *)a)->key, ((const BranchCounter *)b)->key);
 }
 
 /* By key. A merged profile can hold one counter in two widths. */
-static void gather(const Profile *profile, const ProfileMethod *method, bool edges, Counters *out)
+static void gather(const Profile *profile, const ProfileMethod *method, bool edges,
+                   BranchCounters *out)
 {
     out->count = 0;
     for (size_t i = 0; method && i < method->record_count; i++) {
         const ProfileRecord *record = profile_record(profile, method, i);
         if (edges ? record_is_edge(record) : record_is_block(record))
-            ARRAY_PUSH(*out, (Counter){map_pair((uint32_t)record->offset,
-                                                edges ? (uint32_t)record->other : 0),
-                                       estimate_of_counter(profile_counter(profile, record))});
+            ARRAY_PUSH(*out,
+                       (BranchCounter){
+                           map_pair((uint32_t)record->offset, edges ? (uint32_t)record->other : 0),
+                           estimate_of_counter(profile_counter(profile, record))});
     }
     if (out->count < 2)
         return;
@@ -57,7 +59,7 @@ static void add_estimate(Estimate *sum, Estimate more)
     sum->variance += more.variance;
 }
 
-static double total_of(const Counters *counters)
+static double total_of(const BranchCounters *counters)
 {
     double total = 0;
     for (size_t i = 0; i < counters->count; i++)
@@ -65,7 +67,7 @@ static double total_of(const Counters *counters)
     return total;
 }
 
-static bool have_same_keys(const Counters counters[SIDE_COUNT])
+static bool have_same_keys(const BranchCounters counters[SIDE_COUNT])
 {
     bool same = counters[BASE].count && counters[BASE].count == counters[SUBJECT].count;
     for (size_t i = 0; same && i < counters[BASE].count; i++)
@@ -73,7 +75,7 @@ static bool have_same_keys(const Counters counters[SIDE_COUNT])
     return same;
 }
 
-static double overlap_of(const Counters counters[SIDE_COUNT])
+static double overlap_of(const BranchCounters counters[SIDE_COUNT])
 {
     double base = total_of(&counters[BASE]);
     double subject = total_of(&counters[SUBJECT]);
@@ -87,7 +89,7 @@ static double overlap_of(const Counters counters[SIDE_COUNT])
 }
 
 /* Every return has an edge to offset 0. */
-static Estimate calls_of(const Counters *counters, bool edges)
+static Estimate calls_of(const BranchCounters *counters, bool edges)
 {
     Estimate calls = {0};
     for (size_t i = 0; i < counters->count; i++)
@@ -96,7 +98,7 @@ static Estimate calls_of(const Counters *counters, bool edges)
     return calls;
 }
 
-static size_t busiest_of(const Counters counters[SIDE_COUNT], const bool on[SIDE_COUNT])
+static size_t busiest_of(const BranchCounters counters[SIDE_COUNT], const bool on[SIDE_COUNT])
 {
     double totals[] = {MAX(total_of(&counters[BASE]), 1.0), MAX(total_of(&counters[SUBJECT]), 1.0)};
     size_t busiest = 0;
@@ -118,9 +120,9 @@ static size_t busiest_of(const Counters counters[SIDE_COUNT], const bool on[SIDE
  * against the busiest counter, which shows one inside them. */
 static void add_counter_points(Comparer *comparer, bool edges, bool on_base, bool on_subject)
 {
-    const Counters *counters = comparer->counters;
+    const BranchCounters *counters = comparer->counters;
     const bool on[] = {on_base, on_subject};
-    const Counters *listed = &counters[on_base ? BASE : SUBJECT];
+    const BranchCounters *listed = &counters[on_base ? BASE : SUBJECT];
     size_t busiest = busiest_of(counters, on);
     Estimate calls[] = {calls_of(&counters[BASE], edges), calls_of(&counters[SUBJECT], edges)};
     bool has_calls =
@@ -196,7 +198,7 @@ static void add_branch_points(Comparer *comparer, const bool on[SIDE_COUNT])
 /* Gives the side that counted edges the blocks that the other side counted. */
 static bool convert_to_blocks(Comparer *comparer, int side)
 {
-    const Counters *blocks = &comparer->counters[!side];
+    const BranchCounters *blocks = &comparer->counters[!side];
     for (size_t i = 0; i < blocks->count; i++)
         if (!flow_starts_block(&comparer->graph, (int32_t)(blocks->items[i].key >> 32)))
             return false;
@@ -205,8 +207,8 @@ static bool convert_to_blocks(Comparer *comparer, int side)
         uint64_t key = blocks->items[i].key;
         uint32_t block = flow_block_at(&comparer->graph, (int32_t)(key >> 32));
         ARRAY_PUSH(comparer->counters[side],
-                   (Counter){key, block_runs(&comparer->graph.blocks.items[block],
-                                             &comparer->solved[side])});
+                   (BranchCounter){key, block_runs(&comparer->graph.blocks.items[block],
+                                                   &comparer->solved[side])});
     }
     return true;
 }
@@ -216,7 +218,7 @@ static bool suits_code(const Comparer *comparer, const ProfileMethod *method)
     return method && (!method->has_hashes || method->code_hash == comparer->graph.code_hash);
 }
 
-static Shape shape_of_mismatch(Methods methods, const Counters counters[SIDE_COUNT],
+static Shape shape_of_mismatch(Methods methods, const BranchCounters counters[SIDE_COUNT],
                                const bool edges[SIDE_COUNT])
 {
     if (methods[BASE]->has_hashes && methods[SUBJECT]->has_hashes)
@@ -240,7 +242,7 @@ static void gather_sides(Comparer *comparer, Methods methods, bool edges[SIDE_CO
 static void compare_counters(Comparer *comparer, Methods methods, const MethodIl *il,
                              MethodDiff *diff)
 {
-    Counters *counters = comparer->counters;
+    BranchCounters *counters = comparer->counters;
     bool edges[SIDE_COUNT];
     bool solved[SIDE_COUNT];
     const bool on[] = {methods[BASE] != NULL, methods[SUBJECT] != NULL};

@@ -46,9 +46,9 @@ typedef struct {
 typedef struct {
     uint64_t key; /* the offset, and below it an edge's target */
     Estimate count;
-} Counter;
+} BranchCounter;
 
-typedef ARRAY(Counter) Counters;
+typedef ARRAY(BranchCounter) BranchCounters;
 
 /* A value of a site, on both sides. */
 typedef struct {
@@ -64,7 +64,7 @@ typedef struct {
     Points points;     /* of the last method compared */
     SiteValues values; /* of the last site listed */
 
-    Counters counters[SIDE_COUNT];
+    BranchCounters counters[SIDE_COUNT];
     Estimates solved[SIDE_COUNT];
     FlowGraph graph;
     Map without_outer;
