@@ -171,5 +171,6 @@ bool arguments_parse(Arguments *arguments, int argc, char **argv, Error *error)
 void arguments_free(Arguments *arguments)
 {
     ARRAY_FREE(arguments->paths);
+    arena_free(&arguments->arena);
     query_free(&arguments->query);
 }

@@ -1,35 +1,19 @@
 #include <locale.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/batch.h"
+#include "cli/explore.h"
 #include "cli/help.h"
 #include "cli/loading.h"
 #include "cli/output_file.h"
 #include "model/core/suggest.h"
-#include "tui/explorer.h"
 
 static bool has_a_screen(void)
 {
     const char *term = getenv("TERM");
     return isatty(STDOUT_FILENO) && term && *term && strcmp(term, "dumb") != 0;
-}
-
-static Workspace *reload(void *context, const Progress *progress, Error *error)
-{
-    const Arguments *arguments = context;
-    for (size_t i = 0; i < arguments->paths.count; i++) {
-        struct stat status;
-        const char *path = arguments->paths.items[i].path;
-        if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))) {
-            error_set(error, "%s: a pipe cannot be read again; save it to a file and open that",
-                      path);
-            return NULL;
-        }
-    }
-    return load_arguments(arguments, true, progress, error);
 }
 
 /* A first word that is no file is often a mistyped command. */
@@ -58,11 +42,8 @@ static int run(Arguments *arguments)
         suggest_command(arguments, &error);
         return report_error(&error);
     }
-    if (explores) {
-        ExplorerActions actions = {.reload = reload, .context = arguments};
-        return explorer_run(workspace, &arguments->query, &actions, &error) ? 0
-                                                                            : report_error(&error);
-    }
+    if (explores)
+        return explore(workspace, arguments, &error) ? 0 : report_error(&error);
     int code = batch_run(arguments, workspace);
     workspace_free(workspace);
     return code;

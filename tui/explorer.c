@@ -1,20 +1,21 @@
 /* The main loop: each key becomes an action on the session. */
 #include "tui/explorer.h"
 
+#include <math.h>
+
+#include "model/core/clock.h"
 #include "tui/flame.h"
 #include "tui/keys.h"
-#include "tui/pager.h"
 #include "tui/prompt.h"
 #include "tui/screen.h"
 #include "tui/terminal.h"
 #include "tui/timeline.h"
 #include "views/command_line.h"
-#include "views/progress_text.h"
 #include "views/table.h"
 
 static void show(Session *session, Lines *lines)
 {
-    session->quitting |= !pager_show(lines);
+    explorer_show(session, lines);
     lines_free(lines);
 }
 
@@ -53,7 +54,7 @@ static void show_verdicts(Session *session, const Page *page)
 static void copy(Session *session, const char *text)
 {
     terminal_copy(text);
-    session_say(session, "Copied: %s", text);
+    explorer_say(session, "Copied: %s", text);
 }
 
 static void change_sort(Session *session, Action action)
@@ -75,29 +76,6 @@ static void change_sort(Session *session, Action action)
     }
     table_free(&table);
     session_apply(session, query);
-}
-
-static bool report_reload(void *context, const char *path, uint64_t done, uint64_t total)
-{
-    ProgressText *progress = context;
-    if (!progress_text_update(progress, path, done, total, "Esc"))
-        return true;
-    screen_draw_footer(text_str(&progress->text), NULL, "");
-    refresh();
-    int key = terminal_poll_key();
-    return key != KEY_QUIT_NOW && key != KEY_ESCAPE && key != 'q';
-}
-
-static void reload(Session *session)
-{
-    Error error;
-    ProgressText text = progress_text_start();
-    Workspace *workspace = session->actions->reload(session->actions->context,
-                                                    &(Progress){report_reload, &text}, &error);
-    text_free(&text.text);
-    if (workspace)
-        session_replace_workspace(session, workspace);
-    session_say(session, "%s", workspace ? "Reloaded." : error.message);
 }
 
 /* Without a value, then each choice in turn. */
@@ -230,13 +208,14 @@ static void act(Session *session, Action action)
         session->hides_detail = !session->hides_detail;
         break;
     case ACTION_RELOAD:
-        reload(session);
+        if (explorer_reload(session))
+            explorer_say(session, "Reloaded.");
         break;
     case ACTION_REDRAW:
         clearok(curscr, true);
         break;
     case ACTION_HELP:
-        keys_help(pane->view, pane->page, &help);
+        keys_help(pane->view, session->actions, pane->page, &help);
         show(session, &help);
         break;
     default:
@@ -256,10 +235,28 @@ static void handle_key(Session *session, int key)
         }
     }
     const ViewKey *own = view_key(session->pane->view, key);
+    const ExplorerKey *handed = handed_key(session->pane->view, session->actions, key);
     if (own)
         act_for_view(session, own);
+    else if (handed)
+        handed->run(session, session->actions->context);
     else
         act(session, key == KEY_QUIT_NOW ? ACTION_QUIT : action_of_key(key));
+}
+
+static void wait_and_act(Session *session)
+{
+    const Follower follower = session->follower;
+    int key = terminal_wait(follower.tick && follower.every_ms ? session->next_tick_ms : INFINITY,
+                            follower.tick ? follower.fd : -1);
+    if (key != KEY_NONE) {
+        handle_key(session, key);
+    } else if (follower.tick) {
+        /* Set aside, since a tick may start another follower. */
+        session->follower = (Follower){0};
+        if (follower.tick(session, follower.context))
+            explorer_follow(session, follower);
+    }
 }
 
 bool explorer_run(Workspace *workspace, const Query *query, const ExplorerActions *actions,
@@ -268,11 +265,14 @@ bool explorer_run(Workspace *workspace, const Query *query, const ExplorerAction
     Session session;
     bool started =
         session_start(&session, workspace, query, actions, error) && terminal_open(error);
+    if (started && actions->start)
+        actions->start(&session, actions->context);
     while (started && !session.quitting) {
         screen_draw(&session);
         refresh();
-        handle_key(&session, terminal_wait_key());
+        wait_and_act(&session);
     }
+    explorer_follow(&session, (Follower){0});
     if (started)
         terminal_close();
     session_free(&session);

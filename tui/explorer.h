@@ -1,12 +1,25 @@
+/* The explorer only looks. Whatever acts is handed to it, and steers it through tui/control.h. */
 #pragma once
 
 #include "model/core/progress.h"
 #include "views/view.h"
 
-/* What the explorer can do beyond looking. */
+typedef struct Session Explorer;
+
+typedef struct {
+    char key;
+    const char *command; /* the one view that has this key; NULL for all */
+    const char *hint;    /* a word for the last line, or NULL */
+    const char *help;
+    void (*run)(Explorer *explorer, void *context);
+} ExplorerKey;
+
+/* What the explorer can do beyond looking. Each function gets `context`. */
 typedef struct {
     /* A fresh workspace, or NULL. */
     Workspace *(*reload)(void *context, const Progress *progress, Error *error);
+    const ExplorerKey *const *keys;                   /* ends with NULL */
+    void (*start)(Explorer *explorer, void *context); /* before the first key; may be NULL */
     void *context;
 } ExplorerActions;
 

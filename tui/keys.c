@@ -66,6 +66,20 @@ const ViewKey *view_key(const View *view, int key)
     return NULL;
 }
 
+static bool is_own(const View *view, const ExplorerKey *key)
+{
+    return key->command && strcmp(key->command, view->command) == 0;
+}
+
+const ExplorerKey *handed_key(const View *view, const ExplorerActions *actions, int key)
+{
+    const ExplorerKey *found = NULL;
+    for (const ExplorerKey *const *handed = actions->keys; *handed; handed++)
+        if ((*handed)->key == key && (is_own(view, *handed) || (!(*handed)->command && !found)))
+            found = *handed;
+    return found;
+}
+
 size_t position_after(Action action, size_t position, size_t last, size_t page_height)
 {
     size_t step = action <= ACTION_DOWN        ? 1
@@ -126,11 +140,14 @@ static void add_heading(Lines *out, const char *heading)
     lines_add(out, TONE_STRONG, "%s", heading);
 }
 
-void keys_help(const View *view, const Page *page, Lines *out)
+void keys_help(const View *view, const ExplorerActions *actions, const Page *page, Lines *out)
 {
     lines_add(out, TONE_STRONG, "%s: %s", view->title, view->purpose);
     for (const ViewKey *own = view->keys; own && own->key; own++)
         add_entry(out, (char[]){own->key, '\0'}, own->help);
+    for (const ExplorerKey *const *handed = actions->keys; *handed; handed++)
+        if (is_own(view, *handed))
+            add_entry(out, (char[]){(*handed)->key, '\0'}, (*handed)->help);
     add_heading(out, "In every pane");
     Text label = {0};
     for (size_t i = 0; i < COUNT_OF(bindings); i++) {
@@ -141,6 +158,9 @@ void keys_help(const View *view, const Page *page, Lines *out)
         }
         add_entry(out, text_str(&label), bindings[i].help);
     }
+    for (const ExplorerKey *const *handed = actions->keys; *handed; handed++)
+        if (!(*handed)->command)
+            add_entry(out, (char[]){(*handed)->key, '\0'}, (*handed)->help);
     size_t explained = 0;
     for (size_t i = 0; page && i < page->columns.count; i++) {
         const Column *column = &page->columns.items[i];
@@ -168,15 +188,21 @@ static void add_hint(Text *out, int key, const char *hint, size_t room)
         text_truncate(out, before);
 }
 
-void keys_hints(const View *view, int width, Text *out)
+void keys_hints(const View *view, const ExplorerActions *actions, int width, Text *out)
 {
     static const char always[] = "? help  q quit";
     size_t room = (size_t)MAX(width - (int)strlen(always), 0);
     for (const ViewKey *own = view->keys; own && own->key; own++)
         if (own->hint)
             add_hint(out, own->key, own->hint, room);
+    for (const ExplorerKey *const *handed = actions->keys; *handed; handed++)
+        if ((*handed)->hint && is_own(view, *handed))
+            add_hint(out, (*handed)->key, (*handed)->hint, room);
     for (size_t i = 0; i < COUNT_OF(bindings); i++)
         if (bindings[i].hint)
             add_hint(out, bindings[i].keys[0], bindings[i].hint, room);
+    for (const ExplorerKey *const *handed = actions->keys; *handed; handed++)
+        if ((*handed)->hint && !(*handed)->command)
+            add_hint(out, (*handed)->key, (*handed)->hint, room);
     text_add(out, always);
 }

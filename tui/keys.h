@@ -1,7 +1,7 @@
 /* One table gives the keys, the help and the hints on the last line. */
 #pragma once
 
-#include "views/view.h"
+#include "tui/explorer.h"
 
 typedef enum {
     ACTION_NONE,
@@ -42,9 +42,10 @@ typedef enum {
 
 Action action_of_key(int key);
 const ViewKey *view_key(const View *view, int key); /* NULL when it has none */
+const ExplorerKey *handed_key(const View *view, const ExplorerActions *actions, int key);
 /* Where a moving action leads from `position`, within 0 to `last`. Other actions only clamp it. */
 size_t position_after(Action action, size_t position, size_t last, size_t page_height);
 
 /* `page` may be NULL. */
-void keys_help(const View *view, const Page *page, Lines *out);
-void keys_hints(const View *view, int width, Text *out);
+void keys_help(const View *view, const ExplorerActions *actions, const Page *page, Lines *out);
+void keys_hints(const View *view, const ExplorerActions *actions, int width, Text *out);

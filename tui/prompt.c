@@ -71,6 +71,19 @@ static bool ask(Session *session, Prompt *prompt)
     return key == '\r';
 }
 
+bool prompt_text(Session *session, const char *label, Text *answer)
+{
+    Prompt prompt = {.label = label};
+    text_add(&prompt.typed, text_str(answer));
+    bool accepted = ask(session, &prompt);
+    if (accepted) {
+        text_clear(answer);
+        text_add(answer, text_str(&prompt.typed));
+    }
+    text_free(&prompt.typed);
+    return accepted;
+}
+
 static void return_to_start(Session *session, const Prompt *prompt)
 {
     Pane *pane = session->pane;
@@ -108,7 +121,7 @@ static void set_option(Session *session, const Option *option, const char *value
     Error error;
     bool clears = !*value && (option->kind != VALUE_NONE || query_has(&session->query, option));
     if (!clears && !option_check(option, value, &error)) {
-        session_say(session, "%s", error.message);
+        explorer_say(session, "%s", error.message);
         return;
     }
     Query query = query_copy(&session->query);
@@ -118,7 +131,7 @@ static void set_option(Session *session, const Option *option, const char *value
         query_set(&query, option, value);
     if (session_apply(session, query) && option == &OPTION_SORT && session->pane->page &&
         !outline_check_sort(session->pane->page, &error))
-        session_say(session, "%s", error.message);
+        explorer_say(session, "%s", error.message);
 }
 
 static void filter_typed(Session *session, Prompt *prompt)
@@ -176,10 +189,10 @@ static void hint_option(Session *session, Prompt *prompt)
 {
     const Option *option = candidates(session->pane->view, typed_name(prompt), &session->message);
     if (option)
-        session_say(session, "%s %s", option->name,
-                    option->choices      ? option->choices
-                    : option->value_name ? option->value_name
-                                         : "");
+        explorer_say(session, "%s %s", option->name,
+                     option->choices      ? option->choices
+                     : option->value_name ? option->value_name
+                                          : "");
 }
 
 static void complete_option(Session *session, Prompt *prompt)
@@ -205,8 +218,8 @@ void prompt_option(Session *session)
         if (option)
             set_option(session, option, copy);
         else
-            session_say(session, "'%.*s' is not one option of this pane; ? lists them",
-                        (int)name.len, name.data);
+            explorer_say(session, "'%.*s' is not one option of this pane; ? lists them",
+                         (int)name.len, name.data);
         free(copy);
     }
     text_free(&prompt.typed);

@@ -3,6 +3,7 @@
 
 #include "tui/session.h"
 
+bool prompt_text(Session *session, const char *label, Text *answer); /* false for Esc */
 void prompt_search(Session *session);
 void prompt_value(Session *session, const Option *option);
 void prompt_option(Session *session);

@@ -278,7 +278,10 @@ static int draw_message(const Session *session)
 static int draw_hints(const Session *session)
 {
     Text hints = {0};
-    keys_hints(session->pane->view, COLS - 2, &hints);
+    if (session->covered)
+        text_add(&hints, session->cover_hints);
+    else
+        keys_hints(session->pane->view, session->actions, COLS - 2, &hints);
     screen_draw_footer(text_str(&hints), NULL, "");
     text_free(&hints);
     return 1;
@@ -292,12 +295,13 @@ void screen_draw(Session *session)
         return;
     }
     int footer = session->message.len ? draw_message(session) : draw_hints(session);
-    int y = 2 + draw_breadcrumb(session, 2);
+    int y = session->covered ? 1 : 2 + draw_breadcrumb(session, 2);
     Area body = {y, 0, LINES - footer - y, COLS};
     if (session->pane->page)
         draw_page(session, body);
     else
         draw_notice(session->pane->error.message, TONE_DOUBT, body);
     draw_title(session);
-    draw_tabs(session);
+    if (!session->covered)
+        draw_tabs(session);
 }

@@ -5,15 +5,6 @@
 #include "model/core/clock.h"
 #include "views/inputs.h"
 
-void session_say(Session *session, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    text_clear(&session->message);
-    text_vprintf(&session->message, format, args);
-    va_end(args);
-}
-
 static Pane *pane_of(Session *session, const char *command)
 {
     for (size_t i = 0; i < session->panes.count; i++)
@@ -78,16 +69,35 @@ static void prefer_views_with_input(Session *session)
     }
 }
 
+/* Adds the panes that the workspace calls for, in order. The current pane stays current. */
+static void offer_panes(Session *session)
+{
+    size_t at = 0;
+    size_t current = session->pane ? (size_t)(session->pane - session->panes.items) : 0;
+    for (const View *const *view = views; *view; view++) {
+        if (!(*view)->digit || (view != views && (*view)->digit == view[-1]->digit))
+            continue;
+        if (at < session->panes.count && session->panes.items[at].view->digit == (*view)->digit) {
+            at++;
+        } else if (!(*view)->is_offered || (*view)->is_offered(session->workspace)) {
+            ARRAY_PUSH(session->panes, (Pane){0});
+            Pane *pane = &session->panes.items[at];
+            memmove(pane + 1, pane, (session->panes.count - at - 1) * sizeof *pane);
+            *pane = (Pane){.view = *view, .stale = true};
+            current += session->pane && at <= current;
+            at++;
+        }
+    }
+    session->pane = &session->panes.items[current];
+    prefer_views_with_input(session);
+}
+
 bool session_start(Session *session, Workspace *workspace, const Query *query,
                    const ExplorerActions *actions, Error *error)
 {
     *session = (Session){.workspace = workspace, .actions = actions, .query = query_copy(query)};
     ARRAY_RESERVE(session->panes, 1);
-    for (const View *const *view = views; *view; view++)
-        if ((*view)->digit && (view == views || (*view)->digit != view[-1]->digit) &&
-            (!(*view)->is_offered || (*view)->is_offered(workspace)))
-            ARRAY_PUSH(session->panes, (Pane){.view = *view, .stale = true});
-    prefer_views_with_input(session);
+    offer_panes(session);
     make_current(session, session->panes.items);
     *error = session->pane->error;
     return session->pane->page != NULL;
@@ -164,7 +174,7 @@ bool session_apply(Session *session, Query query)
     Pane *pane = pane_of(session, query.command);
     bool worked_before = pane->page || pane->stale;
     if (!rebuild(session, pane, &query) && worked_before) {
-        session_say(session, "%s", pane->error.message);
+        explorer_say(session, "%s", pane->error.message);
         query_free(&query);
         pane->stale = true;
         make_current(session, session->pane);
@@ -259,13 +269,19 @@ void session_back(Session *session)
         query_free(&query);
 }
 
-void session_replace_workspace(Session *session, Workspace *workspace)
+void session_drop_pages(Session *session)
 {
     for (size_t i = 0; i < session->panes.count; i++)
         drop_page(session, &session->panes.items[i]);
-    workspace_free(session->workspace);
+}
+
+void session_replace_workspace(Session *session, Workspace *workspace)
+{
+    session_drop_pages(session);
+    if (workspace != session->workspace)
+        workspace_free(session->workspace);
     session->workspace = workspace;
-    prefer_views_with_input(session);
+    offer_panes(session);
     /* A chosen input may be gone. */
     for (size_t i = session->query.settings.count; i-- > 0;) {
         const Setting *setting = &session->query.settings.items[i];

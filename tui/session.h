@@ -1,7 +1,7 @@
 /* The explorer's state: a pane for each view, all on one query. */
 #pragma once
 
-#include "tui/explorer.h"
+#include "tui/control.h"
 #include "tui/search.h"
 
 /* What Esc returns to. */
@@ -22,12 +22,17 @@ typedef struct {
     ARRAY(Step) steps;
 } Pane;
 
-typedef struct {
+typedef struct Session {
     Workspace *workspace;
     const ExplorerActions *actions;
     Query query; /* its command names the current pane */
     ARRAY(Pane) panes;
     Pane *pane;
+    Pane cover;    /* an action's own page */
+    Pane *covered; /* while the cover is the current pane */
+    const char *cover_hints;
+    Follower follower;
+    double next_tick_ms;
     Search search;
     Text message; /* on the last line until the next key */
     bool hides_detail;
@@ -48,5 +53,6 @@ bool session_apply(Session *session, Query query);
 /* The same, with a step that Esc returns to. */
 void session_jump(Session *session, Jump jump);
 void session_back(Session *session);
+void session_drop_pages(Session *session); /* before the workspace is changed in place */
+/* Takes over the workspace, which may be the one that it has. */
 void session_replace_workspace(Session *session, Workspace *workspace);
-PRINTF_LIKE(2, 3) void session_say(Session *session, const char *format, ...);

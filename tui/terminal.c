@@ -1,10 +1,13 @@
 #include "tui/terminal.h"
 
 #include <errno.h>
+#include <math.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/select.h>
 #include <unistd.h>
+
+#include "model/core/clock.h"
 
 enum { ESCAPE_DELAY_MS = 25, LONGEST_COPY = 70000 };
 
@@ -108,7 +111,7 @@ int terminal_poll_key(void)
     return key == KEY_ENTER ? '\r' : FUNCTION_KEY((int)key);
 }
 
-int terminal_wait_key(void)
+int terminal_wait(double until_ms, int other_fd)
 {
     /* A terminal that is always readable and never gives a key has hung up. */
     enum { EMPTY_READS_AT_HANG_UP = 1000 };
@@ -126,8 +129,15 @@ int terminal_wait_key(void)
         fd_set readable;
         FD_ZERO(&readable);
         FD_SET(fd, &readable);
-        bool interrupted =
-            pselect(fd + 1, &readable, NULL, NULL, NULL, &usual) < 0 && errno == EINTR;
+        if (other_fd >= 0)
+            FD_SET(other_fd, &readable);
+        double left_ms = isinf(until_ms) ? 0 : fmax(until_ms - clock_ms(), 0);
+        struct timespec left = {(time_t)(left_ms / 1e3), (long)(fmod(left_ms, 1e3) * 1e6)};
+        int ready = pselect(MAX(fd, other_fd) + 1, &readable, NULL, NULL,
+                            isinf(until_ms) ? NULL : &left, &usual);
+        bool interrupted = ready < 0 && errno == EINTR;
+        if (ready >= 0 && !FD_ISSET(fd, &readable))
+            break;
         if (!interrupted && (!isatty(fd) || ++empty_reads == EMPTY_READS_AT_HANG_UP)) {
             key = KEY_QUIT_NOW;
             break;
@@ -135,6 +145,11 @@ int terminal_wait_key(void)
     }
     sigprocmask(SIG_SETMASK, &usual, NULL);
     return key;
+}
+
+int terminal_wait_key(void)
+{
+    return terminal_wait(INFINITY, -1);
 }
 
 void terminal_copy_safe(Slice safe)

@@ -17,6 +17,9 @@ bool terminal_open(Error *error);
 void terminal_close(void);
 Charset terminal_charset(void);
 
+/* Sleeps until there is a key. KEY_NONE when clock_ms reaches `until_ms` first, or `other_fd` can
+ * be read. Either may be absent: INFINITY, and -1. */
+int terminal_wait(double until_ms, int other_fd);
 int terminal_wait_key(void);          /* sleeps until there is one */
 int terminal_poll_key(void);          /* KEY_NONE when there is none */
 void terminal_copy(const char *text); /* to the clipboard, by OSC 52 */

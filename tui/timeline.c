@@ -102,7 +102,7 @@ void timeline_choose(Session *session)
 {
     const Timeline *timeline = session->pane->page->timeline;
     if (!timeline) {
-        session_say(session, "This pane has no timeline; :from and :to set a range.");
+        explorer_say(session, "This pane has no timeline; :from and :to set a range.");
         return;
     }
     Query before = query_copy(&session->query);
