@@ -60,7 +60,7 @@ typedef struct {
     uint64_t pid;      /* as the runtime gave it */
     double elapsed_ms; /* of recording */
     uint64_t bytes, events, lost_events, rundown_events;
-    uint64_t pgo_events, heap_objects;
+    uint64_t samples, counter_events, pgo_events, heap_objects;
     bool whole; /* the file has its end tag */
     bool heap_dumped;
     int write_errno;          /* with ENDING_UNWRITABLE */

@@ -29,6 +29,11 @@ static const char *missing_content(const CapturePlan *plan, const CaptureStatus 
                    ? "the runtime wrote no PGO data; it needs tiering, hot methods, and an exit "
                      "through Main or Environment.Exit"
                    : "there is no PGO data, which a runtime writes only as it exits; let it exit";
+    if (plan->wants_counters && !status->counter_events)
+        return "no counter was published; record for longer than --every, in a program built "
+               "with EventSourceSupport";
+    if (plan->wants_samples && !status->samples)
+        return "the runtime gave no samples; a browser app needs WasmPerformanceInstrumentation";
     return NULL;
 }
 

@@ -51,6 +51,7 @@ bool plan_add_profiles(CapturePlan *plan, const char *names, Error *error)
             return false;
         plan->dumps_heap |= at == GCDUMP;
         plan->wants_time |= at != GCDUMP;
+        plan->wants_samples |= at == CPU;
         plan->wants_pgo |= at == PGO;
         plan->wants_counters |= at == COUNTERS;
     }

@@ -10,9 +10,11 @@ typedef struct {
     bool dumps_heap;
     bool wants_pgo;  /* which a runtime writes only as it exits */
     bool wants_time; /* more is asked for than a heap dump */
-    bool wants_counters;
+    bool wants_samples, wants_counters;
     Text counter_sources; /* with commas between them */
 } CapturePlan;
+
+enum { USUAL_COUNTER_SECONDS = 1 };
 
 extern const CaptureProfile capture_profiles[]; /* ends with a zeroed one; the first is usual */
 

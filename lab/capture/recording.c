@@ -12,6 +12,11 @@
 enum { GC_START = 1, GC_END = 2, GC_BULK_NODE = 18, PGO_DATA = 298 };
 enum { OLDEST_GENERATION = 2, BACKGROUND_GC = 1 };
 
+typedef struct {
+    RuntimeProvider provider;
+    bool is_sample, is_counter;
+} LayoutKind;
+
 struct Recording {
     CaptureStatus *status;
     const char *path;
@@ -19,7 +24,7 @@ struct Recording {
     int fd;
     Names *names;
     NettraceReader reader;
-    IdList providers; /* of each layout */
+    ARRAY(LayoutKind) kinds; /* of each layout */
     Text unread;
     uint32_t dumping_gc;
 };
@@ -27,8 +32,12 @@ struct Recording {
 static void on_layout(void *context, const EventLayout *layout)
 {
     Recording *recording = context;
-    ARRAY_PUSH(recording->providers,
-               runtime_provider_named(names_text(recording->names, layout->provider)));
+    Slice provider = names_slice(recording->names, layout->provider);
+    Slice name = names_slice(recording->names, layout->name);
+    ARRAY_PUSH(recording->kinds,
+               (LayoutKind){runtime_provider_named(provider.data),
+                            slice_is(provider, "Microsoft-DotNETCore-SampleProfiler"),
+                            slice_is(name, "EventCounters") || slice_ends(name, "ValuePublished")});
 }
 
 static void on_runtime_event(Recording *recording, uint32_t id, Cursor payload)
@@ -51,10 +60,12 @@ static void on_runtime_event(Recording *recording, uint32_t id, Cursor payload)
 static void on_event(void *context, const NettraceEvent *event)
 {
     Recording *recording = context;
-    uint32_t provider = recording->providers.items[event->layout];
+    LayoutKind kind = recording->kinds.items[event->layout];
     recording->status->events++;
-    recording->status->rundown_events += provider == PROVIDER_RUNDOWN;
-    if (provider == PROVIDER_RUNTIME)
+    recording->status->rundown_events += kind.provider == PROVIDER_RUNDOWN;
+    recording->status->samples += kind.is_sample;
+    recording->status->counter_events += kind.is_counter;
+    if (kind.provider == PROVIDER_RUNTIME)
         on_runtime_event(recording, recording->reader.layouts.items[event->layout].event_id,
                          cursor_on(event->payload, event->payload_size));
 }
@@ -140,7 +151,7 @@ bool recording_close(Recording *recording, bool *kept, Error *error)
     nettrace_reader_free(reader);
     trace_free(trace);
     names_free(recording->names);
-    ARRAY_FREE(recording->providers);
+    ARRAY_FREE(recording->kinds);
     text_free(&recording->unread);
     text_free(&recording->temporary);
     free(recording);
