@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "model/core/suggest.h"
 #include "views/pgo/view.h"
@@ -114,6 +115,13 @@ static bool parse_option(Arguments *arguments, char ***at, Error *error)
     return apply(arguments, option, value, error);
 }
 
+bool arguments_open_explorer(const Arguments *arguments)
+{
+    const char *term = getenv("TERM");
+    return !arguments->view && !arguments->writer && !arguments->output && isatty(STDOUT_FILENO) &&
+           term && *term && strcmp(term, "dumb") != 0;
+}
+
 static bool check_paths(const Arguments *arguments, Error *error)
 {
     size_t subjects = 0;
@@ -122,6 +130,10 @@ static bool check_paths(const Arguments *arguments, Error *error)
         subjects += !arguments->paths.items[i].is_base;
         from_stdin += strcmp(arguments->paths.items[i].path, "-") == 0;
     }
+    /* With nothing to open, the explorer offers the running processes. */
+    if (!arguments->paths.count && !arguments->query.settings.count && isatty(STDIN_FILENO) &&
+        arguments_open_explorer(arguments))
+        return true;
     if (from_stdin > 1)
         return error_set(error, "standard input can be read only once; save it to a file");
     if (!subjects && arguments->view == &pgo_view && query_has(&arguments->query, &OPTION_PIN))

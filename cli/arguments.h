@@ -23,4 +23,5 @@ extern const Option *const program_options[];
 
 /* Borrows argv. Free the result even on failure. */
 bool arguments_parse(Arguments *arguments, int argc, char **argv, Error *error);
+bool arguments_open_explorer(const Arguments *arguments); /* which takes a screen too */
 void arguments_free(Arguments *arguments);

@@ -9,6 +9,7 @@
 #include "cli/output_file.h"
 #include "lab/capture/capture.h"
 #include "lab/ipc/processes.h"
+#include "lab/ipc/protocol.h"
 #include "model/core/clock.h"
 #include "model/core/number.h"
 #include "views/live.h"
@@ -133,6 +134,16 @@ static double milliseconds(const Query *query, const Option *option, double usua
     return query_number(query, option, usual * NS_PER_MS) / NS_PER_MS;
 }
 
+bool collect_read_duration(const char *text, double *ms, Error *error)
+{
+    int64_t ns = 0;
+    /* Elsewhere a bare number is in milliseconds, which nobody means here. */
+    if (!parse_duration(text, &ns) || ns <= 0 || !text[strspn(text, "0123456789.")])
+        return error_set(error, "give a time above 0 with its unit, such as 10s or 2min");
+    *ms = (double)ns / NS_PER_MS;
+    return true;
+}
+
 static bool check_usage(const Arguments *arguments, Error *error)
 {
     const Query *query = &arguments->query;
@@ -153,14 +164,13 @@ static bool check_usage(const Arguments *arguments, Error *error)
         return error_set(error, "`clrlens collect` reports as text, json or md");
     if (query_has(query, &origin_option) && (!listen || !slice_starts(slice_of(listen), "ws")))
         return error_set(error, "--origin needs --listen with a ws:// address");
-    if (duration && (milliseconds(query, &duration_option, 0) <= 0 ||
-                     !duration[strspn(duration, "0123456789.")]))
-        return error_set(error,
-                         "--duration takes a time above 0 with its unit, such as 10s or 2min");
+    if (duration && !collect_read_duration(duration, &(double){0}, error))
+        return error_at(error, "--duration");
     if (milliseconds(query, &every_option, SHORTEST_INTERVAL_MS) < SHORTEST_INTERVAL_MS)
         return error_set(error, "--every takes 100ms or more, such as 5s");
-    return query_number(query, &buffer_option, 1) > 0 ||
-           error_set(error, "--buffer takes 1 MB or more; a runtime can crash on 0");
+    double buffer_mb = query_number(query, &buffer_option, 1);
+    return (buffer_mb >= 1 && buffer_mb <= IPC_LARGEST_BUFFER_MB) ||
+           error_set(error, "--buffer takes 1 to %d MB", IPC_LARGEST_BUFFER_MB);
 }
 
 static bool read_plan(const Query *query, CapturePlan *plan, Error *error)
@@ -178,7 +188,7 @@ static bool read_plan(const Query *query, CapturePlan *plan, Error *error)
     if (!plan->wants_time && !plan->dumps_heap)
         plan_add_profiles(plan, capture_profiles[0].name, error);
     plan->buffer_mb = (uint32_t)query_number(query, &buffer_option, 0);
-    plan_finish(plan, milliseconds(query, &every_option, 1e3) / 1e3);
+    plan_finish(plan, milliseconds(query, &every_option, USUAL_COUNTER_SECONDS * 1e3) / 1e3);
     return true;
 }
 

@@ -3,3 +3,5 @@
 #include "cli/tools.h"
 
 extern const Tool collect_tool;
+
+bool collect_read_duration(const char *text, double *ms, Error *error);

@@ -3,10 +3,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "cli/explore_capture.h"
 #include "cli/loading.h"
-#include "tui/explorer.h"
+#include "tui/control.h"
 
 static const ExplorerKey *const keys[] = {
+    &capture_key,
     NULL,
 };
 
@@ -25,8 +27,15 @@ static Workspace *reload(void *context, const Progress *progress, Error *error)
     return load_arguments(arguments, true, progress, error);
 }
 
+static void start(Explorer *explorer, void *context)
+{
+    if (!((const Arguments *)context)->paths.count)
+        capture_key.run(explorer, context);
+}
+
 bool explore(Workspace *workspace, Arguments *arguments, Error *error)
 {
-    ExplorerActions actions = {.reload = reload, .keys = keys, .context = arguments};
+    ExplorerActions actions = {
+        .reload = reload, .keys = keys, .start = start, .context = arguments};
     return explorer_run(workspace, &arguments->query, &actions, error);
 }

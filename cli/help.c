@@ -30,6 +30,7 @@ static void write_tool(const Tool *tool, FILE *out)
 static void write_program(FILE *out)
 {
     fputs("usage: clrlens [OPTIONS] PATH...          the explorer; press ? for its keys\n"
+          "       clrlens                            pick a running process, and capture it\n"
           "       clrlens COMMAND [OPTIONS] PATH...  the same answers, for a script\n\n"
           "Explores .NET performance evidence. The explorer takes every command's options;\n"
           "with no terminal, or with --format, it prints the overview.\n\n",

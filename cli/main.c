@@ -10,17 +10,12 @@
 #include "cli/output_file.h"
 #include "model/core/suggest.h"
 
-static bool has_a_screen(void)
-{
-    const char *term = getenv("TERM");
-    return isatty(STDOUT_FILENO) && term && *term && strcmp(term, "dumb") != 0;
-}
-
 /* A first word that is no file is often a mistyped command. */
 static void suggest_command(const Arguments *arguments, Error *error)
 {
-    const char *word = arguments->view ? "" : arguments->paths.items[0].path;
-    if (arguments->view || strpbrk(word, "./") || access(word, F_OK) == 0)
+    const char *word =
+        arguments->view || !arguments->paths.count ? "" : arguments->paths.items[0].path;
+    if (!*word || strpbrk(word, "./") || access(word, F_OK) == 0)
         return;
     Suggestion suggestion = suggestion_for(word);
     for (const View *const *view = views; *view; view++)
@@ -35,7 +30,7 @@ static void suggest_command(const Arguments *arguments, Error *error)
 static int run(Arguments *arguments)
 {
     Error error;
-    bool explores = !arguments->view && !arguments->writer && !arguments->output && has_a_screen();
+    bool explores = arguments_open_explorer(arguments);
     Workspace *workspace = load_arguments_aloud(
         arguments, explores || (arguments->view && arguments->view->lists_events), &error);
     if (!workspace) {

@@ -3,8 +3,9 @@
 #include <inttypes.h>
 
 #include "model/core/number.h"
+#include "views/command_line.h"
 
-static Page *new_page(const View *view, const Query *query)
+Page *live_page_new(const View *view, const Query *query)
 {
     Page *page = xcalloc(1, sizeof *page);
     *page = (Page){.view = view, .query = query_copy(query), .subtitle = "", .empty = ""};
@@ -77,12 +78,12 @@ Page *live_processes_page(const LiveProcesses *processes, const Query *query)
         {"pid", "Pid", get_pid, .width = 7, .rising = true},
         {"name", "Name", get_name, .width = 20, .left = true},
         {"assembly", "Assembly", get_assembly, .width = 20, .audience = FOR_SCRIPTS},
-        {"runtime", "Runtime", get_runtime, .width = 14, .drop_rank = 1, .left = true},
+        {"runtime", "Runtime", get_runtime, .width = 14, .left = true},
         {"platform", "Platform", get_platform, .width = 12, .audience = FOR_SCRIPTS},
         {"problem", "Problem", get_problem, .width = 14, .audience = FOR_SCRIPTS},
         {"command", "Command", get_command, .left = true},
     };
-    Page *page = new_page(&view, query);
+    Page *page = live_page_new(&view, query);
     page->state = (void *)processes;
     page->rows = &rows;
     page->empty = "No .NET process of this user is running with diagnostics on. To start one "
@@ -149,7 +150,7 @@ Page *live_capture_page(const CaptureStatus *status, const char *path, const Que
         [ENDING_ABANDONED] = {"abandoned", "it was abandoned"},
         [ENDING_UNWRITABLE] = {"unwritable", "writing failed"},
     };
-    Page *page = new_page(&view, query);
+    Page *page = live_page_new(&view, query);
     bool knows_code = status->program_ended && !status->program_was_stopped;
     page_add_fact(page, "path", cell_text(path));
     page_add_fact(page, "pid", cell_of(CELL_NUMBER, (double)status->pid));
@@ -173,6 +174,10 @@ Page *live_capture_page(const CaptureStatus *status, const char *path, const Que
               status->pid, show_duration(status->elapsed_ms * NS_PER_MS).text,
               endings[status->ending].words,
               status->program_was_stopped ? "; then ended the command" : "");
+    text_clear(&counts);
+    shell_add_word(&counts, path);
+    lines_add(&page->headline, TONE_QUIET, "Open it with: clrlens %s%s",
+              path[0] == '-' ? "-- " : "", text_str(&counts));
     text_free(&counts);
     if (*status->shortfall.message) {
         const char *reason =
