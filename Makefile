@@ -15,7 +15,7 @@ ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=25000
 COMPILE = -std=c11 -I. -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DCLRLENS_VERSION='"$(VERSION)"' \
 	$(filter-out -D%,$(shell pkg-config --cflags $(LIBRARIES) libxxhash))
-LINK = $(shell pkg-config --libs $(LIBRARIES)) -lwslay -lm
+LINK = $(shell pkg-config --libs $(LIBRARIES)) -lwslay -lm -pthread
 
 SOURCES := $(sort $(shell find model loaders lab views tui cli -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)

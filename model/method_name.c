@@ -1,5 +1,6 @@
 #include "model/method_name.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "model/core/array.h"
@@ -62,18 +63,20 @@ static const struct {
 
 static int nesting_step(char c)
 {
-    return (c == '<' || c == '[' || c == '(') - (c == '>' || c == ']' || c == ')');
+    static const signed char steps[UCHAR_MAX + 1] = {
+        ['<'] = 1, ['['] = 1, ['('] = 1, ['>'] = -1, [']'] = -1, [')'] = -1};
+    return steps[(unsigned char)c];
 }
 
 /* The first of `stops` outside any brackets, or the length. */
 static size_t find_outside(Slice text, const char *stops)
 {
+    char stop = stops[0];
+    char other_stop = stops[stops[1] != 0];
     int depth = 0;
     for (size_t at = 0; at < text.len; at++) {
         char c = text.data[at];
-        if (c >= 'a') /* most of any name, and neither a bracket nor a stop */
-            continue;
-        if (depth <= 0 && (c == stops[0] || (stops[1] && c == stops[1])))
+        if ((c == stop || c == other_stop) && depth <= 0)
             return at;
         depth += nesting_step(c);
     }
@@ -189,6 +192,9 @@ static Slice without_decoration(Slice type)
 {
     for (;;) {
         type = slice_trim(type);
+        bool has_blank = type.len && memchr(type.data, ' ', type.len);
+        if (!has_blank && !slice_starts(type, "["))
+            return type;
         Slice rest = slice_from(type, find_outside(type, " ") + 1);
         size_t group = last_group_start(type);
         if (slice_starts(type, "class ") || slice_starts(type, "value ") ||
@@ -222,7 +228,7 @@ static bool spell_suffixed(Speller *speller, Slice type)
         text_add_char(speller->out, '*');
         return true;
     }
-    size_t start = last_group_start(type);
+    size_t start = slice_ends(type, "]") ? last_group_start(type) : type.len;
     if (start == type.len || type.data[start] != '[' ||
         !strchr("],.*0123456789", type.data[start + 1]))
         return false;

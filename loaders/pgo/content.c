@@ -1,6 +1,7 @@
 #include "loaders/pgo/content.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sha2.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,27 +14,56 @@ static void set_hash(const Loading *loading, SHA2_CTX *hash, bool is_unpacked)
                      is_unpacked ? "the unpacked bytes" : "the file");
 }
 
-/* `content` may be NULL. False when it outgrows the limit. */
-static bool consume(Source *source, SHA2_CTX *hash, Text *content)
+typedef struct {
+    Slice content;
+    SHA2_CTX hash;
+} Hashing;
+
+static void *hash_content(void *context)
 {
-    SHA256Init(hash);
+    Hashing *hashing = context;
+    SHA256Init(&hashing->hash);
+    SHA256Update(&hashing->hash, (const uint8_t *)hashing->content.data, hashing->content.len);
+    return NULL;
+}
+
+static bool read_whole(Source *source, Text *content, Error *error)
+{
     for (Slice bytes; (bytes = source_peek(source, 1)).len; source_skip(source, bytes.len)) {
-        if (content && content->len + bytes.len > LARGEST_PROFILE)
-            return false;
-        SHA256Update(hash, (const uint8_t *)bytes.data, bytes.len);
-        if (content)
-            text_add_slice(content, bytes);
+        if (content->len + bytes.len > LARGEST_PROFILE)
+            return error_set(error,
+                             "larger than 1 GiB, which is the limit for a profile; split it");
+        text_add_slice(content, bytes);
     }
     return true;
 }
 
-bool profile_read_content(const Loading *loading, Text *content, Error *error)
+/* Hashing takes half as long as parsing, so it runs beside it. */
+bool profile_parse_content(const Loading *loading, ContentParser parse, void *context, Error *error)
 {
-    SHA2_CTX hash;
-    if (!consume(loading->source, &hash, content))
-        return error_set(error, "larger than 1 GiB, which is the limit for a profile; split it");
-    set_hash(loading, &hash, loading->origin->packed);
-    return true;
+    Text content = {0};
+    bool ok = read_whole(loading->source, &content, error);
+    if (ok) {
+        Hashing hashing = {.content = text_slice(&content)};
+        pthread_t thread;
+        bool runs_beside = pthread_create(&thread, NULL, hash_content, &hashing) == 0;
+        ok = parse(context, text_slice(&content), error);
+        if (runs_beside)
+            pthread_join(thread, NULL);
+        else
+            hash_content(&hashing);
+        set_hash(loading, &hashing.hash, loading->origin->packed);
+    }
+    text_free(&content);
+    return ok;
+}
+
+static bool hash_source(Source *source, SHA2_CTX *hash)
+{
+    SHA256Init(hash);
+    for (Slice bytes; (bytes = source_peek(source, 1)).len; source_skip(source, bytes.len))
+        SHA256Update(hash, (const uint8_t *)bytes.data, bytes.len);
+    return source->state == SOURCE_ENDED;
 }
 
 /* Only if it starts with `magic`. Takes over the descriptor. */
@@ -43,8 +73,7 @@ static void hash_descriptor(const Loading *loading, int fd, const char *magic, b
         return;
     SHA2_CTX hash;
     Source source = source_from_fd(fd, loading->origin->path, NULL);
-    if (slice_starts(source_peek(&source, strlen(magic)), magic) && consume(&source, &hash, NULL) &&
-        source.state == SOURCE_ENDED)
+    if (slice_starts(source_peek(&source, strlen(magic)), magic) && hash_source(&source, &hash))
         set_hash(loading, &hash, is_unpacked);
     source_close(&source);
     close(fd);

@@ -280,8 +280,9 @@ static void read_configuration(Mibc *mibc)
     add_framework_version(mibc);
 }
 
-static bool read_image(Mibc *mibc, Slice file, Error *error)
+static bool read_image(void *context, Slice file, Error *error)
 {
+    Mibc *mibc = context;
     Error cause;
     if (!image_open(&mibc->image, file, &cause))
         return error_set(error, "%.900s; copy the profile again", cause.message);
@@ -301,12 +302,9 @@ static bool load(const Loading *loading, Error *error)
     Mibc mibc = {.profile = loading->input->profile = profile_new(loading->names, FORM_MIBC)};
     mibc.types = (TypeNames){&mibc.image, .names = loading->names};
     loading->input->format_detail = "MIBC profile";
-    Text file = {0};
-    bool ok =
-        profile_read_content(loading, &file, error) && read_image(&mibc, text_slice(&file), error);
+    bool ok = profile_parse_content(loading, read_image, &mibc, error);
     if (ok)
         profile_adopt_container(loading);
-    text_free(&file);
     text_free(&mibc.text);
     type_names_free(&mibc.types);
     map_free(&mibc.strings);

@@ -14,6 +14,7 @@ enum { DEEPEST_TYPE = 64 };
 
 typedef struct {
     Profile *profile;
+    Quality *quality;
     LineReader lines;
     Slice line;           /* what is left of the current one */
     const char *expected; /* after a failure */
@@ -239,16 +240,21 @@ static bool read_dump(Dump *dump, Quality *quality, Error *error)
     return line_reader_check(&dump->lines, error);
 }
 
+static bool parse(void *context, Slice content, Error *error)
+{
+    Dump *dump = context;
+    dump->lines = line_reader_of_bytes(content);
+    bool ok = read_dump(dump, dump->quality, error);
+    line_reader_free(&dump->lines);
+    return ok;
+}
+
 static bool load(const Loading *loading, Error *error)
 {
-    Dump dump = {.profile = loading->input->profile = profile_new(loading->names, FORM_TEXT)};
+    Dump dump = {.profile = loading->input->profile = profile_new(loading->names, FORM_TEXT),
+                 .quality = &loading->input->quality};
     loading->input->format_detail = "PGO text dump";
-    Text file = {0};
-    bool ok = profile_read_content(loading, &file, error);
-    dump.lines = line_reader_of_bytes(text_slice(&file));
-    ok = ok && read_dump(&dump, &loading->input->quality, error);
-    line_reader_free(&dump.lines);
-    text_free(&file);
+    bool ok = profile_parse_content(loading, parse, &dump, error);
     text_free(&dump.last_handle);
     text_free(&dump.text);
     return ok;

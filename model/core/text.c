@@ -94,22 +94,6 @@ void text_printf(Text *text, const char *format, ...)
     va_end(args);
 }
 
-Slice slice_of(const char *string)
-{
-    return (Slice){string, strlen(string)};
-}
-
-Slice slice_from(Slice slice, size_t start)
-{
-    start = MIN(start, slice.len);
-    return start ? (Slice){slice.data + start, slice.len - start} : slice;
-}
-
-Slice slice_until(Slice slice, size_t end)
-{
-    return (Slice){slice.data, MIN(end, slice.len)};
-}
-
 static bool is_blank(char c)
 {
     return c == ' ' || c == '\t' || c == '\r' || c == '\n';
@@ -122,23 +106,6 @@ Slice slice_trim(Slice slice)
     while (slice.len && is_blank(slice.data[slice.len - 1]))
         slice.len--;
     return slice;
-}
-
-bool slice_starts(Slice slice, const char *prefix)
-{
-    size_t len = strlen(prefix);
-    return len == 0 || (len <= slice.len && memcmp(slice.data, prefix, len) == 0);
-}
-
-bool slice_is(Slice slice, const char *string)
-{
-    return slice.len == strlen(string) && slice_starts(slice, string);
-}
-
-bool slice_ends(Slice slice, const char *suffix)
-{
-    size_t len = strlen(suffix);
-    return len <= slice.len && slice_starts(slice_from(slice, slice.len - len), suffix);
 }
 
 size_t slice_find(Slice slice, const char *needle)

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #include "model/core/arena.h"
 
@@ -33,13 +34,41 @@ NEVER_NULL char *text_room(Text *text, size_t len);
 PRINTF_LIKE(2, 3) void text_printf(Text *text, const char *format, ...);
 PRINTF_LIKE(2, 0) void text_vprintf(Text *text, const char *format, va_list args);
 
-Slice slice_of(const char *string);
-Slice slice_from(Slice slice, size_t start); /* clamped to the slice */
-Slice slice_until(Slice slice, size_t end);  /* clamped to the slice */
-Slice slice_trim(Slice slice);               /* without blanks at either end */
-bool slice_is(Slice slice, const char *string);
-bool slice_starts(Slice slice, const char *prefix);
-bool slice_ends(Slice slice, const char *suffix);
+/* Inline, so that the length of a literal is known when compiling. Offsets are clamped. */
+static inline Slice slice_of(const char *string)
+{
+    return (Slice){string, strlen(string)};
+}
+
+static inline Slice slice_from(Slice slice, size_t start)
+{
+    start = start < slice.len ? start : slice.len;
+    return start ? (Slice){slice.data + start, slice.len - start} : slice;
+}
+
+static inline Slice slice_until(Slice slice, size_t end)
+{
+    return (Slice){slice.data, end < slice.len ? end : slice.len};
+}
+
+static inline bool slice_starts(Slice slice, const char *prefix)
+{
+    size_t len = strlen(prefix);
+    return len == 0 || (len <= slice.len && memcmp(slice.data, prefix, len) == 0);
+}
+
+static inline bool slice_is(Slice slice, const char *string)
+{
+    return slice.len == strlen(string) && slice_starts(slice, string);
+}
+
+static inline bool slice_ends(Slice slice, const char *suffix)
+{
+    size_t len = strlen(suffix);
+    return len <= slice.len && slice_starts(slice_from(slice, slice.len - len), suffix);
+}
+
+Slice slice_trim(Slice slice);                      /* without blanks at either end */
 size_t slice_find(Slice slice, const char *needle); /* slice.len when absent */
 size_t slice_find_last(Slice slice, char c);        /* slice.len when absent */
 Slice slice_file_name(Slice path);                  /* after the last / or \ */

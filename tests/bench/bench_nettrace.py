@@ -110,9 +110,12 @@ def compare(large: Path) -> None:
             label = ""
     huge = tenfold(large)
     os.sync()
-    result = measure([CLRLENS, "cost", huge], 5)
-    print(f"| the first, ten times over | clrlens cost | {result.seconds:.3f} | {result.mebibytes:.0f} "
-          f"| {result.seconds / ours[large].seconds:.1f} |")
+    # In turns, since a shared machine's speed drifts by more than the margin that is looked for.
+    turns = [(measure([CLRLENS, "cost", large], 5), measure([CLRLENS, "cost", huge], 1)) for _ in range(5)]
+    seconds = statistics.median(ten.seconds for _, ten in turns)
+    ratio = statistics.median(ten.seconds / one.seconds for one, ten in turns)
+    print(f"| the first, ten times over | clrlens cost | {seconds:.3f} | {turns[0][1].mebibytes:.0f} "
+          f"| {ratio:.1f} |")
     huge.unlink()
 
 

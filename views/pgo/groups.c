@@ -16,23 +16,40 @@ static Slice type_of(const PgoState *state, const AuditedMethod *method)
     return (Slice){pgo_text(state, method->name), MAX(method->parts.member, 1U) - 1U};
 }
 
-static int compare_types(const PgoState *state, const AuditedMethod *a, const AuditedMethod *b)
+typedef struct {
+    const char *assembly;
+    Slice type; /* the start of the name */
+} Place;
+
+static Place place_of(const PgoState *state, const AuditedMethod *method)
 {
-    if (a->assembly != b->assembly)
-        return strcmp(pgo_text(state, a->assembly), pgo_text(state, b->assembly));
-    Slice left = type_of(state, a);
-    Slice right = type_of(state, b);
-    int order = memcmp(left.data, right.data, MIN(left.len, right.len));
-    return order ? order : COMPARE(left.len, right.len);
+    return (Place){pgo_text(state, method->assembly), type_of(state, method)};
+}
+
+static int compare_types(Place a, Place b)
+{
+    if (a.assembly != b.assembly)
+        return strcmp(a.assembly, b.assembly);
+    int order = memcmp(a.type.data, b.type.data, MIN(a.type.len, b.type.len));
+    return order ? order : COMPARE(a.type.len, b.type.len);
 }
 
 static int by_place(const void *context, uint32_t a, uint32_t b)
 {
-    const PgoState *state = context;
-    const AuditedMethod *left = &state->audit.methods.items[a];
-    const AuditedMethod *right = &state->audit.methods.items[b];
-    int order = compare_types(state, left, right);
-    return order ? order : strcmp(pgo_text(state, left->name), pgo_text(state, right->name));
+    const Place *places = context;
+    int order = compare_types(places[a], places[b]);
+    return order ? order
+                 : strcmp(places[a].type.data + places[a].type.len,
+                          places[b].type.data + places[b].type.len);
+}
+
+static void sort_by_place(PgoState *state)
+{
+    Place *places = xmalloc(state->audit.methods.count, sizeof *places);
+    for (size_t i = 0; i < state->by_place.count; i++)
+        places[state->by_place.items[i]] = place_of(state, method_at(state, i));
+    sort_ids(state->by_place.items, state->by_place.count, by_place, places);
+    free(places);
 }
 
 static void add_to_group(const PgoState *state, size_t place, PgoGroup *group)
@@ -53,7 +70,7 @@ void pgo_keep_methods(Page *page, PgoState *state)
         if (!state->has_base || method->has_data)
             ARRAY_PUSH(state->by_place, id);
     }
-    sort_ids(state->by_place.items, state->by_place.count, by_place, state);
+    sort_by_place(state);
     for (size_t place = 0; place < state->by_place.count; place++) {
         NameId assembly = method_at(state, place)->assembly;
         const char *name = assembly ? pgo_text(state, assembly) : "(unknown assembly)";
@@ -70,7 +87,8 @@ void pgo_group_types(Page *page, PgoState *state)
         assembly->first_type = state->types.count;
         for (size_t place = assembly->first; place < assembly->first + assembly->count; place++) {
             const AuditedMethod *method = method_at(state, place);
-            if (!place || compare_types(state, method, method_at(state, place - 1)) != 0) {
+            if (!place || compare_types(place_of(state, method),
+                                        place_of(state, method_at(state, place - 1))) != 0) {
                 Slice type = type_of(state, method);
                 const char *name = type.len ? arena_copy(&page->arena, type.data, type.len) : "-";
                 ARRAY_PUSH(state->types, (PgoGroup){name, name + MIN(method->parts.type, type.len),
@@ -93,17 +111,42 @@ static int urgency(const PgoState *state, const AuditedMethod *method)
     return state->has_base ? MAX(of_change[method->diff.change], fit > 1) : fit;
 }
 
-int pgo_method_order(const void *context, uint32_t a, uint32_t b)
+/* Apart from the methods, which are too large to sort through quickly. Higher comes first. */
+typedef struct {
+    double keys[4];
+} Rank;
+
+static Rank rank_of(const PgoState *state, const AuditedMethod *method)
 {
-    const PgoState *state = context;
-    const AuditedMethod *left = &state->audit.methods.items[a];
-    const AuditedMethod *right = &state->audit.methods.items[b];
-    int order = COMPARE(urgency(state, right), urgency(state, left));
-    if (!order && state->timed)
-        order = COMPARE(right->time_share, left->time_share);
-    if (!order && state->has_base)
-        order = COMPARE(fmin(left->diff.overlap, 2), fmin(right->diff.overlap, 2));
-    return order ? order : COMPARE(right->count, left->count);
+    return (Rank){{urgency(state, method), state->timed ? method->time_share : 0,
+                   state->has_base ? -fmin(method->diff.overlap, 2) : 0, method->count}};
+}
+
+static int by_rank(const void *context, uint32_t a, uint32_t b)
+{
+    const Rank *ranks = context;
+    int order = 0;
+    for (size_t i = 0; !order && i < COUNT_OF(ranks->keys); i++)
+        order = COMPARE(ranks[b].keys[i], ranks[a].keys[i]);
+    return order;
+}
+
+int pgo_method_order(const PgoState *state, uint32_t a, uint32_t b)
+{
+    const AuditedMethod *methods = state->audit.methods.items;
+    return by_rank((Rank[]){rank_of(state, &methods[a]), rank_of(state, &methods[b])}, 0, 1);
+}
+
+uint32_t *pgo_rank_places(const PgoState *state, size_t first, size_t count)
+{
+    Rank *ranks = xmalloc(count, sizeof *ranks);
+    for (size_t i = 0; i < count; i++)
+        ranks[i] = rank_of(state, method_at(state, first + i));
+    uint32_t *order = sorted_ids(count, by_rank, ranks);
+    for (size_t i = 0; i < count; i++)
+        order[i] = state->by_place.items[first + order[i]];
+    free(ranks);
+    return order;
 }
 
 static size_t trouble_in(const PgoState *state, const AuditTotals *totals)

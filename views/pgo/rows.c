@@ -68,13 +68,10 @@ static void list_groups(const PgoState *state, RowKind kind, size_t first, size_
 
 static void list_methods(const PgoState *state, size_t first, size_t count, RowIds *out)
 {
-    IdList ids = {0};
+    uint32_t *ids = pgo_rank_places(state, first, count);
     for (size_t i = 0; i < count; i++)
-        ARRAY_PUSH(ids, state->by_place.items[first + i]);
-    sort_ids(ids.items, count, pgo_method_order, state);
-    for (size_t i = 0; i < count; i++)
-        ARRAY_PUSH(*out, row_of(ROW_METHOD, ids.items[i], 0));
-    ARRAY_FREE(ids);
+        ARRAY_PUSH(*out, row_of(ROW_METHOD, ids[i], 0));
+    free(ids);
 }
 
 static int by_offset(const void *points, uint32_t a, uint32_t b)

@@ -38,7 +38,9 @@ bool input_has_profile(const Input *input);
 void pgo_keep_methods(Page *page, PgoState *state);
 void pgo_group_types(Page *page, PgoState *state);
 /* Most worth a look first. */
-int pgo_method_order(const void *state, uint32_t a, uint32_t b);
+int pgo_method_order(const PgoState *state, uint32_t a, uint32_t b);
+/* The methods at these places, in that order. Free the result. */
+uint32_t *pgo_rank_places(const PgoState *state, size_t first, size_t count);
 int pgo_totals_order(const PgoState *state, const AuditTotals *a, const AuditTotals *b);
 /* Appends a cell for each method of a run of `by_place`, or for several if they are too many. */
 void pgo_add_heat(const PgoState *state, size_t first, size_t count, size_t width, Text *out);

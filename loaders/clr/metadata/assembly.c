@@ -130,13 +130,13 @@ Lookup assembly_find_method(Assembly *assembly, Token type, Slice member,
     assembly->types.failed = false;
     for (Token row = image_cell(image, type, TYPE_DEF_METHODS); type_has_method(image, type, row);
          row++) {
-        Slice name = image_string(image, row, METHOD_DEF_NAME);
-        if (name.len != member.len || memcmp(name.data, member.data, name.len) != 0 ||
+        Slice name = slice_from(image->strings, image_cell(image, row, METHOD_DEF_NAME));
+        if (name.len <= member.len || name.data[member.len] ||
+            memcmp(name.data, member.data, member.len) != 0 ||
             !has_signature(assembly, row, method))
             continue;
         MethodIl il;
         if (image_method_body(image, row, &assembly->arena, &il)) {
-
             ARRAY_PUSH(*out, il);
             lookup = LOOKUP_FOUND;
         } else if (lookup != LOOKUP_FOUND) {

@@ -130,6 +130,7 @@ static bool place_tables(Image *image, Cursor stream)
         for (size_t column = 0; schemas[id][column]; column++) {
             table->row_size += (uint8_t)column_size(image, schemas[id][column], heap_flags);
             table->column_starts[column + 1] = table->row_size;
+            table->column_indexes[column] = (uint8_t)index_named(schemas[id][column]);
         }
         table->rows = cursor_take(&stream, (uint64_t)table->row_count * table->row_size);
         stream.failed |= table->row_count > token_row(UINT32_MAX);
@@ -195,10 +196,9 @@ uint32_t image_cell(const Image *image, Token token, unsigned column)
     uint32_t value = cell[0] | (uint32_t)cell[1] << 8;
     if (starts[1] - starts[0] == 4)
         value |= (uint32_t)cell[2] << 16 | (uint32_t)cell[3] << 24;
-    char letter = schemas[token_table(token)][column];
-    if (!is_index(letter))
+    if (!is_index(schemas[token_table(token)][column]))
         return value;
-    size_t index = index_named(letter);
+    size_t index = table->column_indexes[column];
     uint32_t tag = value & ((1U << indexes[index].tag_bits) - 1);
     return tag < indexes[index].table_count
                ? token_of((TableId)indexes[index].tables[tag], value >> indexes[index].tag_bits)

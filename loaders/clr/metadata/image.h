@@ -42,6 +42,7 @@ typedef struct {
     const uint8_t *rows;
     uint32_t row_count;
     uint8_t column_starts[MOST_COLUMNS + 1];
+    uint8_t column_indexes[MOST_COLUMNS]; /* which kind of index each is, if it is one */
     uint8_t row_size;
 } MetadataTable;
 
