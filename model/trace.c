@@ -37,6 +37,7 @@ void trace_free(Trace *trace)
     ARRAY_FREE(trace->counter_totals);
     counters_free(&trace->counters);
     heap_dumps_free(&trace->heap_dumps);
+    native_code_free(&trace->native);
     stacks_free(&trace->stacks);
     samples_free(&trace->samples);
     map_free(&trace->process_by_pid);

@@ -6,6 +6,7 @@
 #include "model/events.h"
 #include "model/heap.h"
 #include "model/method_name.h"
+#include "model/native/images.h"
 #include "model/samples.h"
 
 typedef enum { RUNTIME_UNKNOWN, RUNTIME_FRAMEWORK, RUNTIME_CORECLR, RUNTIME_MONO } RuntimeKind;
@@ -85,6 +86,7 @@ typedef struct {
     ARRAY(CounterTotal) counter_totals; /* process by process, each with every counter */
     Counters counters;
     HeapDumps heap_dumps;
+    NativeCode native;
     Stacks stacks;
     Samples samples;           /* every sample's stack has at least one frame, if only a marker */
     EventReader *event_reader; /* NULL when single events cannot be listed */

@@ -1,0 +1,53 @@
+/* The native images of a trace, and the places in them that its stacks name. */
+#pragma once
+
+#include "model/code.h"
+#include "model/core/array.h"
+#include "model/core/map.h"
+
+enum { GUID_BYTES = 16 };
+
+/* What ties a PDB to the image that was linked with it. */
+typedef struct {
+    uint8_t guid[GUID_BYTES]; /* as files store it: the first three fields are little-endian */
+    uint32_t age;
+} PdbIdentity;
+
+/* What is known about an address. */
+typedef enum {
+    NAMING_RESOLVED,
+    NAMING_AMBIGUOUS,   /* folded functions share it */
+    NAMING_NO_IDENTITY, /* the trace does not say which PDB belongs to the image */
+    NAMING_PDB_MISSING,
+    NAMING_PDB_MISMATCH,
+    NAMING_PDB_UNREADABLE,
+    NAMING_NO_FUNCTION, /* the symbols match, and none of them covers the address */
+    NAMING_NO_IMAGE,
+    NAMING_NOT_NAMED, /* by the recorder or the export, which gives no address */
+    NAMING_NO_STACK,
+    NAMING_COUNT
+} Naming;
+
+typedef struct {
+    NameId name, path; /* the name is a module's: without folder, .dll or .exe */
+    uint64_t base;
+    uint32_t size;
+    uint32_t timestamp; /* of the PE header; 0 when unknown */
+    NameId pdb_path;    /* 0 when the trace has no PDB identity for it */
+    PdbIdentity pdb;
+} NativeImage;
+
+/* A frame in an image. Such frames are versions of their method that its history does not list. */
+typedef struct {
+    uint32_t image;
+    uint32_t rva; /* exact for an innermost frame that has a function */
+    Naming naming;
+} NativeSite;
+
+typedef struct {
+    ARRAY(NativeImage) images;
+    ARRAY(NativeSite) sites;
+    Map image_by_content, site_by_version, version_by_place;
+} NativeCode;
+
+void native_code_free(NativeCode *native);
