@@ -1,5 +1,7 @@
 #include "tui/screen.h"
 
+#include <string.h>
+
 #include "model/core/number.h"
 #include "tui/flame.h"
 #include "tui/keys.h"
@@ -32,15 +34,37 @@ static void draw_title(const Session *session)
     text_free(&warnings);
 }
 
+/* How many letters of each other pane's title let all the tabs fit. */
+static int tab_letters(const Session *session)
+{
+    enum { FRAME = 4, LONGEST_TITLE = 12 };
+    for (int letters = LONGEST_TITLE; letters > 0; letters--) {
+        int width = 0;
+        for (size_t i = 0; i < session->panes.count; i++) {
+            const Pane *pane = &session->panes.items[i];
+            int whole = (int)strlen(pane->view->title);
+            width += FRAME + (pane == session->pane ? whole : MIN(whole, letters));
+        }
+        if (width <= COLS)
+            return letters;
+    }
+    return 0;
+}
+
 static void draw_tabs(const Session *session)
 {
     Text tab = {0};
     int x = 0;
+    int letters = tab_letters(session);
     for (size_t i = 0; i < session->panes.count; i++) {
         const Pane *pane = &session->panes.items[i];
         bool current = pane == session->pane;
         text_clear(&tab);
-        text_printf(&tab, current ? "[%c %s]" : " %c %s ", pane->view->digit, pane->view->title);
+        if (current)
+            text_printf(&tab, "[%c %s]", pane->view->digit, pane->view->title);
+        else
+            text_printf(&tab, " %c %.*s%s", pane->view->digit, letters, pane->view->title,
+                        letters ? " " : "");
         x += draw_text(1, x, COLS - x, text_str(&tab),
                        current ? A_BOLD | tone_attributes(TONE_ACCENT) : A_NORMAL);
     }

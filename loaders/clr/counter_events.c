@@ -10,7 +10,7 @@ enum { MOST_PROBLEMS = 20 };
 
 typedef struct {
     const char *name;
-    enum { GIVES_VALUE, DESCRIBES, COMPLAINS } purpose;
+    enum { GIVES_VALUE, DESCRIBES, STARTS, TURNS_AWAY, COMPLAINS } purpose;
     SeriesKind kind;
     const char *problem;
 } MetricsEvent;
@@ -21,6 +21,7 @@ static const MetricsEvent metrics_events[] = {
     {"GaugeValuePublished", GIVES_VALUE, .kind = SERIES_GAUGE},
     {"HistogramValuePublished", GIVES_VALUE, .kind = SERIES_HISTOGRAM},
     {"BeginInstrumentReporting", .purpose = DESCRIBES},
+    {"InitialInstrumentEnumerationComplete", .purpose = STARTS},
     {"TimeSeriesLimitReached", COMPLAINS,
      .problem = "some series are missing; record again with a larger MaxTimeSeries"},
     {"HistogramLimitReached", COMPLAINS,
@@ -28,9 +29,9 @@ static const MetricsEvent metrics_events[] = {
     {"Error", COMPLAINS, .problem = "the runtime stopped collecting metrics"},
     {"ObservableInstrumentCallbackError", COMPLAINS,
      .problem = "an instrument's callback threw, so it has gaps"},
-    {"MultipleSessionsNotSupportedError", COMPLAINS,
+    {"MultipleSessionsNotSupportedError", TURNS_AWAY,
      .problem = "another session was collecting metrics; stop it and record again"},
-    {"MultipleSessionsConfiguredIncorrectlyError", COMPLAINS,
+    {"MultipleSessionsConfiguredIncorrectlyError", TURNS_AWAY,
      .problem = "another session was collecting metrics with other limits or another interval; "
                 "stop it and record again"},
 };
@@ -195,9 +196,12 @@ bool counter_events_add(CounterEvents *events, NameId provider, NameId event, ui
     if (metrics->purpose == GIVES_VALUE)
         return add_metric(events, (Series){.process = process, .kind = metrics->kind}, point,
                           fields);
-    if (metrics->purpose == COMPLAINS)
+    /* Every session hears when one is turned away. Once ours has started, it was another. */
+    events->metrics_started |= metrics->purpose == STARTS;
+    if (metrics->purpose == COMPLAINS ||
+        (metrics->purpose == TURNS_AWAY && !events->metrics_started))
         add_problem(events, metrics->problem, fields);
-    else
+    else if (metrics->purpose == DESCRIBES)
         map_put(&events->descriptions,
                 map_pair(name_field(events, fields, "meterName"),
                          name_field(events, fields, "instrumentName")),

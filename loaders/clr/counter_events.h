@@ -9,6 +9,7 @@
 typedef struct {
     Trace *trace;
     Map series_by_identity, descriptions, problems;
+    bool metrics_started;
 } CounterEvents;
 
 bool counter_events_wanted(Slice provider, Slice event);

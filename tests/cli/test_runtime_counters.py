@@ -56,5 +56,12 @@ class Counters(FileTest):
         warnings = report("counters", self.write("t", trace.end()))["warnings"]
         self.assertEqual([(warning["id"], "MaxTimeSeries" in warning["text"]) for warning in warnings], [("counters.runtime", True)])
 
+    def test_a_session_that_is_turned_away_matters_only_if_it_was_ours(self):
+        for events, count in [([], 1), (["InitialInstrumentEnumerationComplete"], 0)]:
+            trace = StateTrace().metric("Gauge", 1, "level", lastValue="1")
+            for name in [*events, "MultipleSessionsNotSupportedError"]:
+                trace.described("System.Diagnostics.Metrics", name, 2, sessionId="s")
+            self.assertEqual(len(report("counters", self.write("t", trace.end()))["warnings"]), count)
+
     def test_without_counters(self):
         self.assertRefused(run("counters", SAMPLES / "json-default.nettrace.gz"), "clrlens collect --profile counters")

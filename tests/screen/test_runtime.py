@@ -18,6 +18,11 @@ class RuntimePane(ScreenTest):
         self.assertRegex(screen.copied("Y"), r"^clrlens heap \S+ --base-dump 1$")
         screen.press("m").wait_for("shop.orders")
 
+    def test_a_narrow_screen_keeps_every_tab_and_the_end_of_a_name(self):
+        screen = self.explore(SAMPLE, size=(50, 24))
+        screen.press("8").wait_for("1 Ov", "[8 Runtime]")
+        screen.resize(80, 24).press("\\").type("fragmentation").wait_for("{gen0}", "{poh}")
+
     def test_it_opens_on_the_one_with_data(self):
         screen = self.explore(self.write("heap", StateTrace().dump({8: ("Only", 24, [])}, statics={"Field": 8}).end()))
         screen.press("8").wait_for("static Field")

@@ -179,7 +179,7 @@ static void add_name_columns(Page *page)
 {
     bool several = ((const CountersState *)page->state)->trace->processes.count > 1;
     const Column columns[] = {
-        {"name", "Series", get_name, .left = true},
+        {"name", "Series", get_name, .left = true, .is_name = true},
         {"provider", "Provider", get_provider, .width = 16, .drop_rank = 3, .left = true,
          .help = "the EventSource or the meter"},
         {"tags", "Tags", get_tags, .audience = FOR_SCRIPTS, .left = true},
