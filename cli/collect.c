@@ -46,7 +46,7 @@ static const Option buffer_option = {"buffer", VALUE_WHOLE, "MB",
 static volatile sig_atomic_t stop_signals, interrupts;
 
 typedef struct {
-    bool shows_progress, reads_keys;
+    bool shows_progress, reads_keys, skips_startup;
     bool entered, announced, has_line;
     unsigned refusals_told;
     double next_ms;
@@ -114,7 +114,9 @@ static CaptureWish watch(void *context, const CaptureStatus *status)
     if (!console->announced && *status->address)
         say(console, "listening on %s", status->address);
     if (!console->announced && status->exposed)
-        say(console, "warning: other machines can connect there; prefer 127.0.0.1 and ssh -R");
+        say(console, "warning: other machines can connect there; prefer 127.0.0.1 and a tunnel");
+    if (!console->announced && console->skips_startup)
+        say(console, "warning: a heap dump needs a running program, so startup is not recorded");
     console->announced = true;
     if (console->refusals_told != status->refused_clients)
         say(console, "warning: %s", status->refusal.message);
@@ -229,8 +231,7 @@ static bool capture(const Arguments *arguments, const CapturePlan *plan, const L
     if (sigaction(SIGHUP, NULL, &on_hang_up) == 0 && on_hang_up.sa_handler != SIG_IGN)
         sigaction(SIGHUP, &action, NULL);
     Console console = {.shows_progress = isatty(STDERR_FILENO), .reads_keys = isatty(STDIN_FILENO)};
-    if (plan->dumps_heap && plan->wants_time && !process)
-        say(&console, "warning: a heap dump needs a running program, so startup is not recorded");
+    console.skips_startup = plan->dumps_heap && plan->wants_time && !process;
     bool written = capture_run(&request, &(CaptureWatcher){watch, &console}, status, error);
     clear_line(&console);
     free((void *)origins);

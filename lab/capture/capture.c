@@ -94,11 +94,24 @@ static Link *send_message(Capture *capture)
     return link;
 }
 
+/* In a browser build with AOT code, MethodJittingStarted walks the stack, which compiles a method,
+ * and so on until the stack overflows. Nothing tells such a build from other browser builds. */
+static void begin_starting(Capture *capture)
+{
+    const Providers *providers = &capture->request->plan->providers;
+    bool is_at_risk = false;
+    for (size_t i = 0; capture->port && i < providers->list.count; i++)
+        is_at_risk |=
+            port_is_web(capture->port) && provider_reports_jitting(&providers->list.items[i]);
+    capture->failed = is_at_risk && !prepare_collect(capture, IPC_COLLECT_TRACING_5);
+    enter(capture, capture->failed ? PHASE_DONE : PHASE_STARTING);
+}
+
 static void await_runtime(Capture *capture)
 {
     const CaptureRequest *request = capture->request;
     if (!capture->port || port_has_runtime(capture->port))
-        enter(capture, PHASE_STARTING);
+        begin_starting(capture);
     else if (request->name && program_is_gone(capture))
         fail(capture, "%.200s started no .NET process named '%.200s'; check --name",
              request->command[0], request->name);
@@ -128,7 +141,10 @@ static void read_collect_reply(Capture *capture)
         fail(capture, "process %" PRIu64 " does not answer as a .NET runtime does", pid);
     } else if (reply.code == IPC_UNKNOWN_COMMAND &&
                capture->collect_command != IPC_COLLECT_TRACING) {
-        prepare_collect(capture, IPC_COLLECT_TRACING);
+        /* Every browser runtime knows version 5. */
+        prepare_collect(capture, capture->collect_command == IPC_COLLECT_TRACING_5
+                                     ? IPC_COLLECT_TRACING_2
+                                     : IPC_COLLECT_TRACING);
         link_free(capture->stream);
         capture->stream = NULL;
     } else if (reply.refused || !capture->session) {

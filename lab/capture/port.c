@@ -131,6 +131,11 @@ bool port_has_runtime(const Port *port)
     return port->has_chosen;
 }
 
+bool port_is_web(const Port *port)
+{
+    return port->listener->is_web;
+}
+
 /* The oldest, since a second browser tab can give the same advert as the first. */
 static Guest *idle_guest(Port *port)
 {

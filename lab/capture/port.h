@@ -14,6 +14,7 @@ void port_free(Port *port); /* accepts NULL */
 void port_watch(const Port *port, PollSet *set);
 void port_pump(Port *port);
 bool port_has_runtime(const Port *port);
+bool port_is_web(const Port *port);
 /* A connection on which the chosen runtime waits for a command, or NULL. The caller frees it. */
 Link *port_take(Port *port);
 /* Resumes the chosen runtime, once it has a connection to spare. True when that is done. */

@@ -4,6 +4,9 @@
 
 enum { HEADER_SIZE = 20, FORMAT_NETTRACE = 1, REPLY_SET = 0xFF, REPLY_OK = 0x00 };
 
+enum { STREAMING_SESSION = 0, METHOD_JITTING_STARTED = 145 };
+#define RUNDOWN_KEYWORDS 0x80020139U
+
 static const char message_magic[] = "DOTNET_IPC_V1";
 static const char advert_magic[] = "ADVR_V1";
 
@@ -52,6 +55,14 @@ void ipc_request_stop(uint64_t session, Text *out)
     frame(IPC_STOP_TRACING, &payload, out);
 }
 
+static void put_filter(Text *out, const Provider *provider)
+{
+    bool leaves_out = provider_reports_jitting(provider);
+    put(out, false, 1); /* the list names what is left out */
+    put(out, leaves_out, 4);
+    put(out, METHOD_JITTING_STARTED, leaves_out ? 4 : 0);
+}
+
 bool ipc_request_collect(IpcCommand command, const Providers *providers, uint32_t buffer_mb,
                          Text *out, Error *error)
 {
@@ -62,10 +73,12 @@ bool ipc_request_collect(IpcCommand command, const Providers *providers, uint32_
     if (!providers->list.count)
         return error_set(error, "there is nothing to record; give --profile or --providers");
     Text payload = {0};
+    bool filters = command == IPC_COLLECT_TRACING_5;
+    put(&payload, STREAMING_SESSION, filters ? 4 : 0);
     put(&payload, buffer_mb, 4);
     put(&payload, FORMAT_NETTRACE, 4);
-    if (command == IPC_COLLECT_TRACING_2)
-        put(&payload, true, 1);
+    put(&payload, RUNDOWN_KEYWORDS, filters ? 8 : 0);
+    put(&payload, true, command == IPC_COLLECT_TRACING ? 0 : 1); /* rundown; in version 5, stacks */
     put(&payload, providers->list.count, 4);
     for (size_t i = 0; i < providers->list.count; i++) {
         const Provider *provider = &providers->list.items[i];
@@ -73,6 +86,8 @@ bool ipc_request_collect(IpcCommand command, const Providers *providers, uint32_
         put(&payload, provider->level, 4);
         put_string(&payload, provider->name);
         put_string(&payload, provider->arguments);
+        if (filters)
+            put_filter(&payload, provider);
     }
     frame(command, &payload, out);
     return out->len <= UINT16_MAX ||

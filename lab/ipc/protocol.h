@@ -10,6 +10,7 @@ typedef enum {
     IPC_STOP_TRACING = 0x0201,
     IPC_COLLECT_TRACING = 0x0202,
     IPC_COLLECT_TRACING_2 = 0x0203,
+    IPC_COLLECT_TRACING_5 = 0x0206, /* we send it to leave out MethodJittingStarted */
     IPC_PROCESS_INFO = 0x0400,
     IPC_RESUME_RUNTIME = 0x0401,
     IPC_PROCESS_INFO_2 = 0x0404,

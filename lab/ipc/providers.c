@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { LEVEL_VERBOSE = 5, MOST_HEX_DIGITS = 16 };
+enum { LEVEL_VERBOSE = 5, JIT_KEYWORD = 0x10, MOST_HEX_DIGITS = 16 };
 
 void providers_add(Providers *providers, Provider provider)
 {
@@ -96,6 +96,13 @@ bool providers_parse(Providers *providers, const char *text, Error *error)
             return true;
         start = at + 1;
     }
+}
+
+bool provider_reports_jitting(const Provider *provider)
+{
+    return strcasecmp(provider->name, "Microsoft-Windows-DotNETRuntime") == 0 &&
+           provider->keywords & JIT_KEYWORD &&
+           (!provider->level || provider->level >= LEVEL_VERBOSE);
 }
 
 void providers_free(Providers *providers)

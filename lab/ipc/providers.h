@@ -20,4 +20,5 @@ typedef struct {
 void providers_add(Providers *providers, Provider provider);
 /* Adds NAME[:KEYWORDS[:LEVEL[:ARGUMENTS]]], with commas between them. */
 bool providers_parse(Providers *providers, const char *text, Error *error);
+bool provider_reports_jitting(const Provider *provider); /* with MethodJittingStarted events */
 void providers_free(Providers *providers);

@@ -90,7 +90,7 @@ class Requests(CaptureTest):
 
 class Attach(CaptureTest):
     def assertWhole(self, summary, runtime, ending):
-        self.assertHas(summary, ending=ending, whole=True, events=runtime.events, rundown_events=3001, bytes=len(runtime.whole))
+        self.assertHas(summary, ending=ending, whole=True, events=runtime.events, rundown_events=301, bytes=len(runtime.whole))
         self.assertEqual(self.trace.read_bytes(), runtime.whole)
 
     def test_by_name_for_a_duration_which_the_end_of_input_does_not_cut(self):
@@ -212,8 +212,18 @@ class Listen(CaptureTest):
             self.assertRegex(address, r"^unix:|://127\.0\.0\.1:[1-9]")
             runtime = MockRuntime().connect(lambda dial=dial, address=address: dial(address))
             self.assertHas(self.finish(process), whole=True, pid=42)
-            self.assertEqual((self.trace.read_bytes(), runtime.commands()), (runtime.whole, [mock.COLLECT2, mock.RESUME, mock.STOP]))
+            collect = mock.COLLECT5 if dial is WebSocket else mock.COLLECT2
+            self.assertEqual((self.trace.read_bytes(), runtime.commands()), (runtime.whole, [collect, mock.RESUME, mock.STOP]))
         self.assertFalse((self.folder / "port").exists())
+
+    def test_a_browser_is_never_asked_for_the_event_that_overflows_its_stack(self):
+        process, address = self.start_listening("ws://:0", "--providers", f"{RUNTIME}:0x10:5,A:1:4", "--buffer", 64)
+        runtime = MockRuntime(after_head="exit", answers={mock.COLLECT5: UNKNOWN}).connect(lambda: WebSocket(address))
+        self.assertHas(self.finish(process), whole=True)
+        self.assertEqual(runtime.commands(), [mock.COLLECT5, mock.COLLECT2, mock.RESUME])
+        self.assertEqual(runtime.requests[0][1], struct.pack("<IIIQ?I", 0, 64, 1, 0x80020139, True, 2)
+                         + struct.pack("<QI", 0x10, 5) + mock.string(RUNTIME) + struct.pack("<I?II", 0, False, 1, 145)
+                         + struct.pack("<QI", 1, 4) + mock.string("A") + struct.pack("<I?I", 0, False, 0))
 
     def test_a_second_runtime_is_resumed_and_not_traced(self):
         process, address = self.start_listening("tcp://:0")

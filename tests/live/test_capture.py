@@ -7,6 +7,7 @@ from pathlib import Path
 from tests.support import dotnet
 from tests.support.capture import CaptureTest
 from tests.support.cli import needs_dotnet, report
+from tests.support.nettrace import RUNTIME
 from tests.support.websocket import WebSocket, dial_tcp, relay
 
 SPIN = "CaptureTarget.Program.Spin(int)"
@@ -47,6 +48,7 @@ class Live(CaptureTest):
         coverage = report("coverage", self.trace)["summary"]
         self.assertEqual((coverage["r2r_methods"], coverage["jit_methods"]), (theirs["r2r"], theirs["jitted"]))
         self.assertGreater(coverage["entry_point_events"], 100)
+        return theirs
 
     def test_ps_and_each_profile_on_one_process(self):
         target = self.target(DOTNET_TieredPGO_InstrumentOnlyHotCode="0", DOTNET_TC_CallCounting="0")
@@ -142,6 +144,7 @@ class Live(CaptureTest):
             process.terminate()
             summary = self.finish(process)
             self.assertHas(summary, pid=target.pid, ending="asked")
-            self.assertFromStartup(summary)
+            events = self.assertFromStartup(summary)["events"]
+            self.assertEqual([f"{RUNTIME}/{number}" in events for number in (143, 145)], [True, dial is not WebSocket])
             self.order(target, "exit")
             self.assertEqual(target.wait(), 0)

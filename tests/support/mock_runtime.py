@@ -11,6 +11,7 @@ from pathlib import Path
 from tests.support.nettrace import Program, utf16
 
 STOP, COLLECT, COLLECT2, INFO, RESUME, INFO2, INFO3 = 0x201, 0x202, 0x203, 0x400, 0x401, 0x404, 0x408
+COLLECT5 = 0x206
 UNKNOWN_COMMAND = 0x80131385
 SESSION = 0x1122334455667788
 
@@ -57,8 +58,8 @@ class MockRuntime:
         self.head = trace.cut()
         self.head_events = trace.events
         # More than a socket holds, so that it must be read while the stop is pending.
-        for number in range(3000):
-            trace.listed(number + 1, f"Lib.Type.Method{number}", 0x900000 + 0x100 * number)
+        for number in range(300):
+            trace.listed(number + 1, f"Lib.Type.Method{number:0500}", 0x900000 + 0x100 * number)
         self.whole = trace.rundown_done().end()
         self.events = trace.events
         self.pid, self.after_head, self.answers = pid, after_head, answers or {}
@@ -97,7 +98,7 @@ class MockRuntime:
         self.requests.append((command, payload))
         if command in self.answers:
             connection.sendall(self.answers[command]) if self.answers[command] else connection.recv(1)
-        elif command in (COLLECT, COLLECT2):
+        elif command in (COLLECT, COLLECT2, COLLECT5):
             connection.sendall(message(0xFF00, struct.pack("<Q", SESSION)))
             in_background(self.stream, connection)
             return True
