@@ -39,6 +39,8 @@ typedef struct {
     Quality quality;
     Notes notes; /* what is doubtful about it */
 
+    const struct ScopeRequest *scope; /* what a study sets for it; or NULL */
+
     Trace *trace; /* each kind of content is NULL when the input has none */
     BenchReport *bench;
     Profile *profile;

@@ -192,9 +192,8 @@ static void drop_foreign_ids(Page *page, const Input *input, ScopeRequest *reque
     }
 }
 
-bool page_resolve_scope(Page *page, const Input *input, bool as_base, Scope *scope, Error *error)
+ScopeRequest scope_request_of(const Query *query, const Input *input)
 {
-    const Query *query = &page->query;
     ScopeRequest request = {
         .process = query_text(query, &OPTION_PROCESS),
         .thread = query_text(query, &OPTION_THREAD),
@@ -204,6 +203,12 @@ bool page_resolve_scope(Page *page, const Input *input, bool as_base, Scope *sco
         .to =
             query_has(query, &OPTION_TO) ? (int64_t)query_number(query, &OPTION_TO, 0) : TIME_NEVER,
     };
+    return input && input->scope ? scope_request_merge(request, input->scope) : request;
+}
+
+bool page_resolve_scope(Page *page, const Input *input, bool as_base, Scope *scope, Error *error)
+{
+    ScopeRequest request = scope_request_of(&page->query, input);
     if (as_base)
         drop_foreign_ids(page, input, &request);
     if (!scope_resolve(scope, input->trace, &request, error))

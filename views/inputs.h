@@ -27,6 +27,8 @@ bool page_choose_sides(Page *page, InputTest suits, const char *lacking, Sides *
 /* Lists the input on the page, with a warning for each doubt about it. */
 void page_show_input(Page *page, const Input *input, bool as_base);
 
+/* What the query asks for; where it is silent, what the input, which may be NULL, sets. */
+ScopeRequest scope_request_of(const Query *query, const Input *input);
 /* The scope that the query asks for. A process or thread id cannot hold for two recordings, so
  * for a baseline it applies only if it is there. */
 bool page_resolve_scope(Page *page, const Input *input, bool as_base, Scope *scope, Error *error);

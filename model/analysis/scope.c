@@ -125,6 +125,7 @@ static bool choose_interval(Scope *scope, const Trace *trace, const ScopeRequest
     const Interval *interval = interval_named(trace, &intervals, request->interval, error);
     if (interval) {
         interval_describe_faults(interval, &scope->doubt);
+        scope->broken = interval->unpaired || interval->ambiguous;
         for (size_t i = 0; i < interval->ranges.count; i++) {
             TimeRange range = {MAX(interval->ranges.items[i].from, request->from),
                                MIN(interval->ranges.items[i].to, request->to)};
@@ -182,4 +183,13 @@ void scope_free(Scope *scope)
     ARRAY_FREE(scope->ranges);
     text_free(&scope->doubt);
     *scope = (Scope){0};
+}
+
+ScopeRequest scope_request_merge(ScopeRequest first, const ScopeRequest *second)
+{
+    return (ScopeRequest){first.process ? first.process : second->process,
+                          first.thread ? first.thread : second->thread,
+                          first.interval ? first.interval : second->interval,
+                          first.from != TIME_UNKNOWN ? first.from : second->from,
+                          first.to != TIME_NEVER ? first.to : second->to};
 }

@@ -4,7 +4,7 @@
 #include "model/analysis/intervals.h"
 
 /* Names may be NULL; open times are TIME_UNKNOWN and TIME_NEVER. */
-typedef struct {
+typedef struct ScopeRequest {
     const char *process, *thread, *interval;
     int64_t from, to;
 } ScopeRequest;
@@ -15,11 +15,14 @@ typedef struct {
     bool *processes, *threads; /* by index */
     TimeRanges ranges;         /* in order and apart; at least one */
     Text doubt;                /* what was wrong with the interval's marks, if anything */
+    bool broken;               /* some of those marks could not be paired */
 } Scope;
 
 /* Fails, with the choices, when a name matches nothing or the times hold none of the trace. */
 bool scope_resolve(Scope *scope, const Trace *trace, const ScopeRequest *request, Error *error);
 void scope_free(Scope *scope);
+/* `first`, with what it leaves open taken from `second`. */
+ScopeRequest scope_request_merge(ScopeRequest first, const ScopeRequest *second);
 
 /* From the first range's start to the last one's end. */
 static inline TimeRange scope_window(const Scope *scope)

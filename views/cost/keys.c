@@ -1,12 +1,14 @@
 #include <strings.h>
 
+#include "views/cost/estimate.h"
 #include "views/cost/state.h"
 
 void cost_leave_modes(Query *query)
 {
     static const Option *const modes[] = {
         &OPTION_COST_TREE,    &OPTION_COST_BOTTOM_UP, &OPTION_COST_FLAME, &OPTION_COST_THREADS,
-        &OPTION_COST_CALLERS, &OPTION_COST_CALLEES,   &OPTION_SORT,       &OPTION_REVERSE};
+        &OPTION_COST_CALLERS, &OPTION_COST_CALLEES,   &OPTION_SORT,       &OPTION_REVERSE,
+        &OPTION_CENTER,       &OPTION_REPLICATES,     &OPTION_MIN_SHARE,  &OPTION_MAX_UNRESOLVED};
     for (size_t i = 0; i < COUNT_OF(modes); i++)
         query_unset(query, modes[i]);
 }
@@ -56,8 +58,7 @@ static bool open_toward(const Page *page, RowId row, Jump *jump, const Option *d
 {
     cost_leave_modes(&jump->query);
     query_unset(&jump->query, &OPTION_FILTER);
-    return ((const CostState *)page->state)->tree.sides[SUBJECT].trace->has_stacks &&
-           set_to_row(page, row, jump, direction);
+    return page->inputs.items[0].input->trace->has_stacks && set_to_row(page, row, jump, direction);
 }
 
 bool cost_open_neighbours(const Page *page, RowId row, Jump *jump)
@@ -79,6 +80,22 @@ static bool show_callees(const Page *page, RowId row, Jump *jump, Text *message)
     return open_toward(page, row, jump, &OPTION_COST_CALLEES);
 }
 
+static bool toggle_replicates(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    cost_leave_modes(&jump->query);
+    query_unset(&jump->query, &OPTION_COST_WAITS);
+    if (!cost_asks_for_estimate(&page->query))
+        query_set(&jump->query, &OPTION_REPLICATES, "");
+    return true;
+}
+
+static bool judge_row(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    if (!cost_asks_for_estimate(&page->query))
+        cost_leave_modes(&jump->query);
+    return set_to_row(page, row, jump, &OPTION_CENTER);
+}
+
 static bool fold_row(const Page *page, RowId row, Jump *jump, Text *message)
 {
     return set_to_row(page, row, jump, &OPTION_COST_FOLD);
@@ -91,7 +108,7 @@ static bool hide_row(const Page *page, RowId row, Jump *jump, Text *message)
 
 static bool next_interval(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    const Trace *trace = ((const CostState *)page->state)->tree.sides[SUBJECT].trace;
+    const Trace *trace = page->inputs.items[0].input->trace;
     const char *current = query_text(&page->query, &OPTION_INTERVAL);
     Intervals intervals = intervals_find(trace);
     const char *next = NULL;
@@ -125,6 +142,10 @@ const ViewKey cost_keys[] = {
     {'z', KEY_ACTS, .help = "fold the row into its callers; Esc undoes it", .act = fold_row,
      .drills = true},
     {'x', KEY_ACTS, .help = "hide the row's samples; Esc undoes it", .act = hide_row,
+     .drills = true},
+    {'E', KEY_ACTS, .help = "estimate every center, with each trace as a replicate",
+     .act = toggle_replicates},
+    {'!', KEY_ACTS, .help = "ask whether the row is worth optimising", .act = judge_row,
      .drills = true},
     {'p', KEY_ACTS, .help = "list the threads, to choose one", .act = toggle_threads},
     {'i', KEY_ACTS, .help = "the next named interval, then the whole trace", .act = next_interval},

@@ -5,6 +5,10 @@
 #include "model/analysis/tally.h"
 #include "views/view.h"
 
+#define COST_LACKS_TRACE                                                                           \
+    "No trace is loaded. Open a .nettrace file, an export of an ETL file, perf script text or "    \
+    "folded stacks."
+
 typedef enum { ROW_CENTER, ROW_VERSION, ROW_BRANCH } CostRowKind;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "views/cost/estimate.h"
 #include "views/cost/state.h"
 #include "views/inputs.h"
 
@@ -148,15 +149,27 @@ static const char *why_empty(const CostState *state)
                : "There are no samples in this scope.";
 }
 
+static bool build_estimate(Page *page, Error *error)
+{
+    const Query *query = &page->query;
+    Charging charging = {grouping_of(query), query_has(query, &OPTION_RAW),
+                         query_text(query, &OPTION_PLATFORM),
+                         .stacks = {patterns_of(query, &OPTION_COST_FOLD),
+                                    patterns_of(query, &OPTION_COST_HIDE), NULL}};
+    bool ok = cost_build_estimate(page, &charging, error);
+    ARRAY_FREE(charging.stacks.fold);
+    ARRAY_FREE(charging.stacks.hide);
+    return ok;
+}
+
 static bool build(Page *page, Error *error)
 {
     const Query *query = &page->query;
+    if (cost_asks_for_estimate(query))
+        return build_estimate(page, error);
     Sides sides;
     if (!check_modes(query, error) ||
-        !page_choose_sides(page, input_has_trace,
-                           "No trace is loaded. Open a .nettrace file, an export of an ETL file, "
-                           "perf script text or folded stacks.",
-                           &sides, error))
+        !page_choose_sides(page, input_has_trace, COST_LACKS_TRACE, &sides, error))
         return false;
     if (!sides.subject)
         return true;
@@ -195,23 +208,13 @@ static bool build(Page *page, Error *error)
 }
 
 static const Option *const options[] = {
-    &OPTION_COST_TREE,
-    &OPTION_COST_BOTTOM_UP,
-    &OPTION_COST_FLAME,
-    &OPTION_COST_CALLERS,
-    &OPTION_COST_CALLEES,
-    &OPTION_COST_THREADS,
-    &OPTION_COST_GROUP,
-    &OPTION_COST_FOLD,
-    &OPTION_COST_HIDE,
-    &OPTION_FILTER,
-    &OPTION_RAW,
-    &OPTION_COST_WAITS,
-    SCOPE_OPTIONS,
-    &OPTION_PLATFORM,
-    &OPTION_SUBJECT,
-    &OPTION_BASELINE,
-    NULL,
+    &OPTION_COST_TREE,      &OPTION_COST_BOTTOM_UP, &OPTION_COST_FLAME,
+    &OPTION_COST_CALLERS,   &OPTION_COST_CALLEES,   &OPTION_COST_THREADS,
+    &OPTION_CENTER,         &OPTION_REPLICATES,     &OPTION_MIN_SHARE,
+    &OPTION_MAX_UNRESOLVED, &OPTION_COST_GROUP,     &OPTION_COST_FOLD,
+    &OPTION_COST_HIDE,      &OPTION_FILTER,         &OPTION_RAW,
+    &OPTION_COST_WAITS,     SCOPE_OPTIONS,          &OPTION_PLATFORM,
+    &OPTION_SUBJECT,        &OPTION_BASELINE,       NULL,
 };
 
 const View cost_view = {

@@ -1,0 +1,311 @@
+#include "model/analysis/estimate.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "model/analysis/t_bounds.h"
+#include "model/analysis/tally.h"
+#include "model/core/number.h"
+#include "model/stable_name.h"
+
+/* 30 samples in 1,000 are exactly 3%, whatever rounding makes of their mean. */
+#define ROUNDING 1e-12
+
+static uint64_t hash_text(const char *text, uint64_t seed)
+{
+    return hash_bytes(text, strlen(text), seed);
+}
+
+/* Of the samples and not of the file, so that a packed or reordered copy is known too. */
+static uint64_t fingerprint_of(const Trace *trace)
+{
+    const Samples *samples = &trace->samples;
+    const StackNode *nodes = trace->stacks.nodes.items;
+    uint64_t *by_stack = xcalloc(trace->stacks.nodes.count, sizeof *by_stack);
+    for (size_t stack = 1; stack < trace->stacks.nodes.count; stack++)
+        by_stack[stack] =
+            hash_text(trace_text(trace, trace_method_of(trace, nodes[stack].version)->name),
+                      by_stack[nodes[stack].caller]);
+    uint64_t sum = hash_text(trace_text(trace, trace->started_utc), 0);
+    for (size_t i = 0; i < samples->count; i++) {
+        struct {
+            int64_t time;
+            uint64_t tid;
+            double weight;
+        } facts = {samples->time[i], trace->threads.items[samples->thread[i]].tid,
+                   samples_weight(samples, i)};
+        sum += hash_bytes(&facts, sizeof facts, by_stack[samples->stack[i]]);
+    }
+    free(by_stack);
+    return sum;
+}
+
+static CenterId stable_center(Estimate *estimate, Center center, Text *name)
+{
+    text_clear(name);
+    if (stable_name_spell(name, slice_of(center.name)))
+        center.parts = (NameParts){.parameters = (uint16_t)MIN(name->len, (size_t)UINT16_MAX)};
+    uint64_t key = hash_text(text_str(name), 0);
+    uint32_t *id = map_slot(&estimate->by_name, key);
+    if (*id >= estimate->centers.count) {
+        *id = (CenterId)estimate->centers.count;
+        center.name = arena_strdup(&estimate->arena, text_str(name));
+        ARRAY_PUSH(estimate->centers, center);
+    }
+    Center *known = &estimate->centers.items[*id];
+    if (strcasecmp(known->module, center.module) != 0)
+        known->module = "";
+    return *id;
+}
+
+static void charge_centers(Estimate *estimate, Replicate *replicate, const CallTree *tree)
+{
+    Text name = {0};
+    replicate->center_count = estimate->centers.count + tree->centers.list.count;
+    replicate->by_center = xcalloc(replicate->center_count, sizeof(Weights));
+    for (CenterId id = 0; id < tree->centers.list.count; id++) {
+        const Center *center = &tree->centers.list.items[id];
+        const Cost *cost = &tree->by_center[id];
+        if (center->kind == METHOD_MARKER)
+            replicate->unknown += cost->self[SUBJECT];
+        if (center->kind == METHOD_MARKER || center->kind == METHOD_UNRESOLVED ||
+            (cost->self[SUBJECT] == 0 && !(cost->total[SUBJECT] > 0)))
+            continue;
+        Weights *weights = &replicate->by_center[stable_center(estimate, *center, &name)];
+        weights->self += cost->self[SUBJECT];
+        weights->total += cost->total[SUBJECT];
+    }
+    text_free(&name);
+}
+
+/* Nothing says which lost events were samples, or when, so all count as samples of the scope. */
+static double lost_weight(const Input *input)
+{
+    const Quality *quality = &input->quality;
+    double lost = (double)(quality->lost_events + quality->lost_at_start + quality->damaged_events);
+    double samples = trace_sample_count(input->trace);
+    return lost * trace_total_weight(input->trace) /
+           (samples > 0 ? samples : (double)input->trace->samples.count);
+}
+
+static void measure(Estimate *estimate, Replicate *replicate, const Scope *scope,
+                    const Charging *charging)
+{
+    const Trace *trace = replicate->input->trace;
+    Tally tally = tally_samples(trace, scope, charging->raw);
+    CallTree tree = call_tree_new(centers_new(charging->grouping, charging->raw));
+    call_tree_add(&tree, SUBJECT, trace, platform_of(trace, charging->platform), tally.work,
+                  &charging->stacks);
+    call_tree_finish(&tree);
+    replicate->window = scope_window(scope);
+    if (tree.sides[SUBJECT].whole > 0) {
+        double lost = lost_weight(replicate->input);
+        replicate->whole = tree.sides[SUBJECT].whole + lost;
+        replicate->unknown = tree.sides[SUBJECT].unresolved + lost;
+        charge_centers(estimate, replicate, &tree);
+    }
+    call_tree_free(&tree);
+    tally_free(&tally);
+}
+
+static const char *fault_of(const Replicate *replicate, const Scope *scope, Arena *arena)
+{
+    if (replicate->whole <= 0)
+        return "it has no samples in this scope; check the thread and the interval";
+    if (scope->broken)
+        return arena_printf(arena, "its interval is invalid (%s); record it again",
+                            text_str(&scope->doubt));
+    if (replicate->input->quality.truncated && replicate->window.to == TIME_NEVER)
+        return "it is cut short, so an unknown number of samples is missing; record it again, or "
+               "end the range before the cut";
+    return NULL;
+}
+
+static bool is_repeat(const Estimate *estimate, uint64_t fingerprint)
+{
+    for (size_t i = 0; i < estimate->replicates.count; i++)
+        if (estimate->replicates.items[i].fingerprint == fingerprint)
+            return true;
+    return false;
+}
+
+bool estimate_add(Estimate *estimate, const Input *input, const ScopeRequest *request,
+                  const Charging *charging, Error *error)
+{
+    Scope scope;
+    ScopeRequest untimed = {request->process, request->thread, NULL, TIME_UNKNOWN, TIME_NEVER};
+    if (!scope_resolve(&scope, input->trace, &untimed, error))
+        return error_at(error, input->name);
+    scope_free(&scope);
+    Replicate replicate = {input, fingerprint_of(input->trace),
+                           .window = {TIME_UNKNOWN, TIME_NEVER}};
+    if (is_repeat(estimate, replicate.fingerprint)) {
+        ARRAY_PUSH(estimate->repeats, input);
+        return true;
+    }
+    Error invalid;
+    if (scope_resolve(&scope, input->trace, request, &invalid)) {
+        measure(estimate, &replicate, &scope, charging);
+        replicate.fault = fault_of(&replicate, &scope, &estimate->arena);
+        scope_free(&scope);
+    } else {
+        replicate.fault =
+            arena_printf(&estimate->arena, "its interval is invalid: %s", invalid.message);
+    }
+    ARRAY_PUSH(estimate->replicates, replicate);
+    return true;
+}
+
+void estimate_free(Estimate *estimate)
+{
+    for (size_t i = 0; i < estimate->replicates.count; i++)
+        free(estimate->replicates.items[i].by_center);
+    ARRAY_FREE(estimate->replicates);
+    ARRAY_FREE(estimate->repeats);
+    ARRAY_FREE(estimate->centers);
+    map_free(&estimate->by_name);
+    arena_free(&estimate->arena);
+}
+
+/* With or without its parameters, its namespace and its type. */
+static bool is_whole_name(const Center *center, const char *pattern)
+{
+    size_t len = strlen(pattern);
+    const size_t starts[] = {0, center->parts.type, center->parts.member};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (strncasecmp(center->name + starts[i], pattern, len) == 0 &&
+            (!center->name[starts[i] + len] || starts[i] + len == center->parts.parameters))
+            return true;
+    return false;
+}
+
+IdList estimate_match(const Estimate *estimate, const char *pattern)
+{
+    IdList matches = {0};
+    Text stable = {0};
+    stable_name_spell(&stable, slice_of(pattern));
+    for (int by_part = 0; by_part < 2 && !matches.count; by_part++)
+        for (CenterId id = 0; id < estimate->centers.count; id++)
+            if ((by_part ? center_matches : is_whole_name)(&estimate->centers.items[id],
+                                                           text_str(&stable)))
+                ARRAY_PUSH(matches, id);
+    text_free(&stable);
+    return matches;
+}
+
+Weights replicate_weights(const Replicate *replicate, const CenterId *centers, size_t count)
+{
+    Weights sum = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (centers[i] < replicate->center_count) {
+            sum.self += replicate->by_center[centers[i]].self;
+            sum.total += replicate->by_center[centers[i]].total;
+        }
+    }
+    return sum;
+}
+
+static double as_share(double bound)
+{
+    return bound < 0 ? 0 : bound > 1 ? 1 : bound;
+}
+
+ShareEstimate estimate_share(const Estimate *estimate, const CenterId *centers, size_t count)
+{
+    Moments resolved = {0};
+    Moments possible = {0};
+    Moments unknown = {0};
+    double worst = NAN;
+    for (size_t i = 0; i < estimate->replicates.count; i++) {
+        const Replicate *replicate = &estimate->replicates.items[i];
+        if (replicate->whole <= 0)
+            continue;
+        double self = replicate_weights(replicate, centers, count).self;
+        moments_add(&resolved, self / replicate->whole);
+        moments_add(&possible, as_share((self + replicate->unknown) / replicate->whole));
+        moments_add(&unknown, replicate->unknown / replicate->whole);
+        worst = fmax(worst, replicate->unknown / replicate->whole);
+    }
+    Bounds bounds = t_bounds(resolved);
+    return (ShareEstimate){.replicates = resolved.count,
+                           .mean = resolved.count ? resolved.mean : NAN,
+                           .low = as_share(bounds.low),
+                           .high = as_share(t_bounds(possible).high),
+                           .resolved_high = as_share(bounds.high),
+                           .unresolved = resolved.count ? unknown.mean : NAN,
+                           .worst_unresolved = worst};
+}
+
+const Replicate *estimate_first_fault(const Estimate *estimate)
+{
+    for (size_t i = 0; i < estimate->replicates.count; i++)
+        if (estimate->replicates.items[i].fault)
+            return &estimate->replicates.items[i];
+    return NULL;
+}
+
+Status share_status(const ShareEstimate *share, const EstimateRules *rules)
+{
+    if (share->high <= rules->min_share + ROUNDING)
+        return STATUS_FAIL;
+    return share->low > rules->min_share + ROUNDING ? STATUS_PASS : STATUS_INCONCLUSIVE;
+}
+
+bool share_has_few_unknowns(const ShareEstimate *share, const EstimateRules *rules)
+{
+    return share->unresolved <= rules->max_unresolved + ROUNDING;
+}
+
+void share_describe(const ShareEstimate *share, Text *out)
+{
+    text_add(out, share->replicates ? show_share(share->mean).text : "no share");
+    if (!isnan(share->low))
+        text_printf(out, " (%s to %s)", show_share(share->low).text, show_share(share->high).text);
+}
+
+static void explain(const ShareEstimate *share, const EstimateRules *rules, Status status,
+                    Text *out)
+{
+    Shown least = show_share(rules->min_share);
+    Shown unknown = show_share(share->unresolved);
+    text_add(out, "has ");
+    share_describe(share, out);
+    text_printf(out, " of the samples in %s",
+                show_counted((double)share->replicates, "replicate").text);
+    if (status == STATUS_PASS)
+        text_printf(out, ": above %s, with %s unresolved", least.text, unknown.text);
+    else if (status == STATUS_FAIL)
+        text_printf(out, ": not above %s, even with all unknown samples", least.text);
+    else if (share->replicates < FEWEST_REPLICATES)
+        text_printf(out, "; record at least %d traces, each of a build of its own",
+                    FEWEST_REPLICATES);
+    else if (share->resolved_high <= rules->min_share + ROUNDING)
+        text_printf(out, ", but the %s that are unknown could lift it above %s; resolve them",
+                    unknown.text, least.text);
+    else if (!share_has_few_unknowns(share, rules))
+        text_printf(out,
+                    ", but %s are unresolved, ambiguous or lost, over the limit of %s; "
+                    "resolve them",
+                    unknown.text, show_share(rules->max_unresolved).text);
+    else
+        text_printf(out, ", on both sides of %s; record more replicates", least.text);
+}
+
+Status estimate_judge(const Estimate *estimate, const ShareEstimate *share,
+                      const EstimateRules *rules, Text *reason)
+{
+    const Replicate *faulty = estimate_first_fault(estimate);
+    if (faulty) {
+        if (reason)
+            text_printf(reason, "cannot be judged on %s: %s", faulty->input->name, faulty->fault);
+        return STATUS_INCONCLUSIVE;
+    }
+    Status status = share_status(share, rules);
+    if (status == STATUS_PASS &&
+        (share->replicates < FEWEST_REPLICATES || !share_has_few_unknowns(share, rules)))
+        status = STATUS_INCONCLUSIVE;
+    if (reason)
+        explain(share, rules, status, reason);
+    return status;
+}

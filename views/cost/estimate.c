@@ -1,0 +1,209 @@
+#include "views/cost/estimate.h"
+
+#include <math.h>
+
+#include "model/core/number.h"
+#include "views/cost/state.h"
+#include "views/inputs.h"
+
+const Option OPTION_CENTER = {
+    "center",       VALUE_TEXT,
+    "PAT",          "gate: is its self share, over all traces, worth optimising?",
+    .drills = true, .gate = true};
+const Option OPTION_REPLICATES = {"replicates", VALUE_NONE,
+                                  .help = "every center with its bounds over all traces"};
+const Option OPTION_MIN_SHARE = {"min-share", VALUE_PERCENT, "PCT",
+                                 .help = "the share that a center must be shown to exceed (3%)"};
+const Option OPTION_MAX_UNRESOLVED = {"max-unresolved", VALUE_PERCENT, "PCT",
+                                      .help = "how much may be unknown for it to pass (1%)"};
+
+bool cost_is_flat(const Query *query)
+{
+    static const Option *const modes[] = {
+        &OPTION_COST_TREE,    &OPTION_COST_BOTTOM_UP, &OPTION_COST_FLAME, &OPTION_COST_THREADS,
+        &OPTION_COST_CALLERS, &OPTION_COST_CALLEES,   &OPTION_COST_WAITS};
+    for (size_t i = 0; i < COUNT_OF(modes); i++)
+        if (query_has(query, modes[i]))
+            return false;
+    return true;
+}
+
+bool cost_asks_for_estimate(const Query *query)
+{
+    return query_has(query, &OPTION_CENTER) || query_has(query, &OPTION_REPLICATES) ||
+           query_has(query, &OPTION_MIN_SHARE) || query_has(query, &OPTION_MAX_UNRESOLVED);
+}
+
+static void free_state(void *pointer)
+{
+    EstimateState *state = pointer;
+    estimate_free(&state->estimate);
+    ARRAY_FREE(state->named);
+    free(state->shares);
+    free(state);
+}
+
+static bool read_rules(const Query *query, EstimateRules *rules, Error *error)
+{
+    EstimateRules usual = ESTIMATE_DEFAULT_RULES;
+    *rules = (EstimateRules){query_number(query, &OPTION_MIN_SHARE, usual.min_share),
+                             query_number(query, &OPTION_MAX_UNRESOLVED, usual.max_unresolved)};
+    if (rules->min_share > 1 || rules->max_unresolved > 1)
+        return error_set(error, "--min-share and --max-unresolved take a percentage up to 100");
+    if (query_number(query, &OPTION_FROM, 0) > query_number(query, &OPTION_TO, INFINITY))
+        return error_set(error, "--from is later than --to; swap them");
+    return cost_is_flat(query) ||
+           error_set(error, "an estimate over replicates is a list of its own; leave out the "
+                            "options that ask for a tree, for threads or for waits");
+}
+
+static bool add_replicate(Page *page, const Input *input, const Charging *charging, Error *error)
+{
+    Estimate *estimate = &((EstimateState *)page->state)->estimate;
+    ScopeRequest request = scope_request_of(&page->query, input);
+    size_t before = estimate->replicates.count;
+    if (!estimate_add(estimate, input, &request, charging, error))
+        return false;
+    if (estimate->replicates.count > before)
+        page_show_input(page, input, false);
+    else
+        page_warn(page, "cost.repeated",
+                  "%s holds the same samples as an earlier trace; it counts once", input->name);
+    return true;
+}
+
+/* The traces that --subject names, or else all but the baselines. */
+static bool add_replicates(Page *page, const Charging *charging, Error *error)
+{
+    const Workspace *workspace = page->workspace;
+    const char *name = NULL;
+    bool any_named = false;
+    for (size_t n = 0; (name = query_nth(&page->query, &OPTION_SUBJECT, n)); n++) {
+        const Input *input = input_named(workspace, name, error);
+        if (!input || (input->trace && !add_replicate(page, input, charging, error)))
+            return false;
+        any_named |= input->trace != NULL;
+    }
+    for (size_t i = 0; i < workspace->inputs.count; i++) {
+        const Input *input = workspace->inputs.items[i];
+        if (input->trace && input->is_base)
+            page_warn(page, "cost.base-unused", "%s is a baseline, so it is no replicate",
+                      input->name);
+        else if (input->trace && !any_named && !add_replicate(page, input, charging, error))
+            return false;
+    }
+    return true;
+}
+
+static void warn_of_samplers(Page *page, const Estimate *estimate)
+{
+    size_t by_kind[SAMPLER_UNSTATED + 1] = {0};
+    for (size_t i = 0; i < estimate->replicates.count; i++) {
+        const Replicate *replicate = &estimate->replicates.items[i];
+        by_kind[replicate->input->trace->sampler]++;
+        if (replicate->fault)
+            page_warn(page, "cost.invalid-replicate", "%s: %s", replicate->input->name,
+                      replicate->fault);
+    }
+    if (by_kind[SAMPLER_THREAD_TIME])
+        page_warn(page, "cost.safe-point-bias",
+                  "the runtime's sampler stops threads only at safe points, which moves self time "
+                  "between methods alike in every replicate; confirm with perf or ETW");
+    if (by_kind[SAMPLER_THREAD_TIME] && by_kind[SAMPLER_CPU])
+        page_warn(page, "cost.samplers-differ",
+                  "some traces measure CPU time and others thread time; record all alike");
+}
+
+static void judge_named(Page *page, EstimateState *state)
+{
+    const Estimate *estimate = &state->estimate;
+    Text reason = {0};
+    Status status = STATUS_INCONCLUSIVE;
+    if (state->named.count == 1)
+        text_printf(&reason, "%s ", estimate->centers.items[state->named.items[0]].name);
+    else
+        text_printf(&reason, "'%s' ", state->pattern);
+    if (state->named.count > 1) {
+        text_printf(&reason, "(%zu centers) ", state->named.count);
+        page_warn(page, "cost.several-centers",
+                  "'%s' matches %zu centers, which are added up; a whole name picks one",
+                  state->pattern, state->named.count);
+    }
+    if (state->named.count || estimate_first_fault(estimate))
+        status = estimate_judge(estimate, &state->share, &state->rules, &reason);
+    else
+        text_add(&reason, "matches nothing that was sampled; it may have been inlined, so try its "
+                          "caller, or list the centers with --replicates");
+    ARRAY_PUSH(page->verdicts,
+               (Verdict){"cost.center", status, arena_strdup(&page->arena, text_str(&reason))});
+    text_free(&reason);
+}
+
+static size_t count_supported(const EstimateState *state)
+{
+    size_t count = 0;
+    for (size_t id = 0; id < state->estimate.centers.count; id++)
+        count += estimate_judge(&state->estimate, &state->shares[id], &state->rules, NULL) ==
+                 STATUS_PASS;
+    return count;
+}
+
+static void summarise(Page *page, const EstimateState *state)
+{
+    const ShareEstimate *share = &state->share;
+    bool named = state->named.count > 0;
+    size_t supported = count_supported(state);
+    page_add_fact(page, "center", cell_text(state->pattern));
+    page_add_fact(page, "center_share", cell_of(CELL_SHARE, named ? share->mean : NAN));
+    page_add_fact(page, "center_low", cell_of(CELL_SHARE, named ? share->low : NAN));
+    page_add_fact(page, "center_high", cell_of(CELL_SHARE, named ? share->high : NAN));
+    page_add_fact(page, "unresolved_share", cell_of(CELL_SHARE, share->unresolved));
+    page_add_fact(page, "worst_unresolved_share", cell_of(CELL_SHARE, share->worst_unresolved));
+    page_add_fact(page, "replicates", cell_count(share->replicates));
+    page_add_fact(page, "min_share", cell_of(CELL_SHARE, state->rules.min_share));
+    page_add_fact(page, "max_unresolved", cell_of(CELL_SHARE, state->rules.max_unresolved));
+    page_add_fact(page, "supported_centers", cell_count(supported));
+
+    page->subtitle = arena_printf(&page->arena, "self shares over %s",
+                                  show_counted((double)share->replicates, "replicate").text);
+    Lines *lines = &page->headline;
+    lines_add_fact(lines, "100% is", "the samples of one trace; bounds are one-sided, at 95%%");
+    if (share->replicates)
+        lines_add_fact(lines, "Unknown", "%s, and at worst %s; every high bound includes it",
+                       show_share(share->unresolved).text,
+                       show_share(share->worst_unresolved).text);
+    lines_add_fact(lines, "Evidence", "supports %s above %s",
+                   show_counted((double)supported, "center").text,
+                   show_share(state->rules.min_share).text);
+    if (share->replicates < FEWEST_REPLICATES)
+        lines_extend(lines, TONE_DOUBT, "; it takes %d traces", FEWEST_REPLICATES);
+    else if (!share_has_few_unknowns(share, &state->rules))
+        lines_extend(lines, TONE_DOUBT, "; over %s is unknown",
+                     show_share(state->rules.max_unresolved).text);
+}
+
+bool cost_build_estimate(Page *page, const Charging *charging, Error *error)
+{
+    EstimateState *state = page->state = xcalloc(1, sizeof *state);
+    page->free_state = free_state;
+    Estimate *estimate = &state->estimate;
+    if (!read_rules(&page->query, &state->rules, error) || !add_replicates(page, charging, error))
+        return false;
+    page->lacks_input = !estimate->replicates.count;
+    page->empty = page->lacks_input ? COST_LACKS_TRACE : "No sampled center matches.";
+    if (page->lacks_input)
+        return true;
+    state->shares = xcalloc(estimate->centers.count, sizeof *state->shares);
+    for (CenterId id = 0; id < estimate->centers.count; id++)
+        state->shares[id] = estimate_share(estimate, &id, 1);
+    state->pattern = query_text(&page->query, &OPTION_CENTER);
+    if (state->pattern)
+        state->named = estimate_match(estimate, state->pattern);
+    state->share = estimate_share(estimate, state->named.items, state->named.count);
+    warn_of_samplers(page, estimate);
+    if (state->pattern)
+        judge_named(page, state);
+    summarise(page, state);
+    cost_list_estimates(page);
+    return true;
+}
