@@ -63,7 +63,8 @@ typedef struct {
     uint64_t samples, counter_events, pgo_events, heap_objects;
     bool whole; /* the file has its end tag */
     bool heap_dumped;
-    int write_errno;          /* with ENDING_UNWRITABLE */
+    int write_errno; /* with ENDING_UNWRITABLE */
+    bool chosen_by_name;
     unsigned other_runtimes;  /* resumed, and not traced */
     unsigned refused_clients; /* with the last reason in `refusal` */
     Error refusal;

@@ -125,7 +125,7 @@ static void add_warnings(Page *page, const CaptureStatus *status)
     if (status->lost_events)
         page_warn(page, "collect.lost-events", "%s lost; raise --buffer, or ask for fewer",
                   show_counted((double)status->lost_events, "event").text);
-    if (status->other_runtimes)
+    if (status->other_runtimes && !status->chosen_by_name)
         page_warn(page, "collect.other-runtimes", "%s ran untraced beside process %" PRIu64 "%s",
                   show_counted(status->other_runtimes, "other runtime").text, status->pid,
                   *status->address ? "" : "; --name chooses which one is traced");

@@ -79,6 +79,7 @@ static void welcome(Port *port, Guest *guest)
             return;
     if (!port->has_chosen && (!port->name || process_is_named(guest->advert.pid, port->name))) {
         port->has_chosen = true;
+        port->status->chosen_by_name = port->name != NULL;
         port->chosen = guest->advert;
         port->status->pid = guest->advert.pid;
         return;

@@ -90,7 +90,7 @@ class Live(CaptureTest):
         other.symlink_to(self.command[1].with_suffix(""))
         summary = self.collect("--profile", "gcdump", "--delay", "3s", "--name", "CaptureTarget", "--",
                                "sh", "-c", 'dotnet --list-runtimes && "$0" 0 && "$@" 300', other, *self.command)
-        self.assertHas(summary, ending="dumped", other_runtimes=1)
+        self.assertHas(summary, ending="dumped", other_runtimes=1, warnings=[])
         self.assertEqual(self.rows("heap")["CaptureTarget.Widget"]["count"], WIDGETS)
 
     def test_a_signal_gives_a_whole_file_and_a_kill_keeps_what_arrived(self):
