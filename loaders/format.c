@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "loaders/bdn/bdn.h"
+#include "loaders/etl/etl.h"
 #include "loaders/folded/folded.h"
 #include "loaders/harness/results.h"
 #include "loaders/io/text_table.h"
@@ -15,19 +16,11 @@
 #include "loaders/xperf/xperf.h"
 
 static const Format *const formats[] = {
-    &nettrace_format,      &mibc_format,         &pgo_text_format,      &harness_format,
-    &bdn_format,           &perfview_xml_format, &perfview_json_format, &xperf_dumper_format,
-    &xperf_profile_format, &ire_format,          &perfview_csv_format,  &wpa_format,
-    &perf_script_format,   &folded_format,
+    &nettrace_format,     &etl_format,           &mibc_format,         &pgo_text_format,
+    &harness_format,      &bdn_format,           &perfview_xml_format, &perfview_json_format,
+    &xperf_dumper_format, &xperf_profile_format, &ire_format,          &perfview_csv_format,
+    &wpa_format,          &perf_script_format,   &folded_format,
 };
-
-#define EXPORT_THE_TRACE                                                                           \
-    "export it on Windows with: xperf -i FILE.etl -symbols -o FILE.txt, or save its CPU stacks "   \
-    "from PerfView as .perfView.xml.zip"
-#define ETL_REFUSAL "this is a raw ETL trace, which clrlens does not read; " EXPORT_THE_TRACE
-
-/* In the header of the first event, which follows the header of the first buffer. */
-enum { ETL_HEADER_TYPE_AT = 74 };
 
 /* Files that are easily taken for ours. */
 static const struct {
@@ -39,8 +32,6 @@ static const struct {
      ".NET Core 3.0 or later"},
     {0, "PERFILE2",
      "this is perf's binary format; convert it with: perf script -i FILE > FILE.txt"},
-    {ETL_HEADER_TYPE_AT, "\x01\xc0", ETL_REFUSAL},
-    {ETL_HEADER_TYPE_AT, "\x02\xc0", ETL_REFUSAL},
     {0, "7z\xbc\xaf", "this is a 7z archive; unpack it first"},
     {1, "7zXZ", "this is packed with xz; unpack it first, or pipe it: xz -dc FILE | clrlens -"},
     {0, "\x28\xb5\x2f\xfd",
@@ -57,6 +48,11 @@ const Format *format_recognise(Slice head)
     return NULL;
 }
 
+const PartReader *format_part_reader(const Format *format)
+{
+    return format == &etl_format ? &etl_parts : NULL;
+}
+
 static bool is_tracerpt_header(const TextRow *row)
 {
     return text_row_find(row, "Event Name") != NO_COLUMN &&
@@ -71,7 +67,6 @@ const char *format_refusal(Slice head)
         if (slice_starts(slice_from(head, lookalikes[i].offset), lookalikes[i].magic))
             return lookalikes[i].refusal;
     if (text_table_recognise(head, is_tracerpt_header))
-        return "this is tracerpt's CSV, which has addresses but no names; go back to the ETL file "
-               "and " EXPORT_THE_TRACE;
+        return "this is tracerpt's CSV, which has addresses but no names; open the ETL file itself";
     return "byte 0: not a format that clrlens reads; `man 5 clrlens-formats` lists them";
 }

@@ -10,7 +10,8 @@ typedef struct {
     Source *source;
     const Origin *origin; /* borrowed: keep it with origin_keep */
     Names *names;
-    Input *input; /* to fill */
+    Input *input;             /* to fill */
+    const Progress *progress; /* may be NULL; reading the source reports to it already */
 } Loading;
 
 typedef struct {
@@ -21,6 +22,16 @@ typedef struct {
     bool (*load)(const Loading *loading, Error *error);
 } Format;
 
+/* For a format whose recording can be several members of one archive. */
+typedef struct {
+    void *(*open)(const Loading *loading, Error *error); /* NULL on failure */
+    bool (*join)(void *parts, void *part);               /* takes `part` if it belongs to them */
+    bool (*finish)(void *parts, const Loading *loading, Error *error); /* takes them; no source */
+    void (*discard)(void *parts);
+} PartReader;
+
+/* NULL when each file of the format stands alone. */
+const PartReader *format_part_reader(const Format *format);
 /* NULL when no format knows these bytes. */
 const Format *format_recognise(Slice head);
 /* What an unknown file seems to be, and what to do about it. */

@@ -12,6 +12,14 @@
 
 enum { DEEPEST_FOLDER = 8, PASSED_OVER_NAMED = 3 };
 
+/* A recording of which the rest of the archive may hold more parts. */
+typedef struct {
+    const PartReader *reader;
+    void *parts;
+    Loading loading;
+    Origin origin;
+} Unfinished;
+
 typedef struct {
     Workspace *workspace;
     const LoadOptions *options;
@@ -20,6 +28,7 @@ typedef struct {
     size_t passed_over;
     Text passed_over_names;
     const char *first_refusal;
+    ARRAY(Unfinished) unfinished;
 } Load;
 
 static void pass_over(Load *load, const char *name, const char *refusal)
@@ -32,6 +41,43 @@ static void pass_over(Load *load, const char *name, const char *refusal)
     } else if (load->passed_over == PASSED_OVER_NAMED + 1) {
         text_add(&load->passed_over_names, ", ...");
     }
+}
+
+static void keep_part(Load *load, Unfinished part)
+{
+    for (size_t i = 0; i < load->unfinished.count; i++) {
+        Unfinished *earlier = &load->unfinished.items[i];
+        if (earlier->reader == part.reader && part.reader->join(earlier->parts, part.parts)) {
+            earlier->loading.input->name = earlier->loading.input->path;
+            input_free(part.loading.input);
+            return;
+        }
+    }
+    ARRAY_PUSH(load->unfinished, part);
+}
+
+/* Unless `ok`, it only frees them. */
+static bool finish_parts(Load *load, bool ok, Error *error)
+{
+    for (size_t i = 0; i < load->unfinished.count; i++) {
+        Unfinished *recording = &load->unfinished.items[i];
+        Input *input = recording->loading.input;
+        recording->loading.source = NULL;
+        recording->loading.origin = &recording->origin;
+        if (ok)
+            ok = recording->reader->finish(recording->parts, &recording->loading, error) ||
+                 error_at(error, input->member);
+        else
+            recording->reader->discard(recording->parts);
+        if (ok) {
+            trust_assess(input);
+            ARRAY_PUSH(load->workspace->inputs, input);
+        } else {
+            input_free(input);
+        }
+    }
+    ARRAY_FREE(load->unfinished);
+    return ok;
 }
 
 static bool load_as(Load *load, const Format *format, const Member *member, Error *error)
@@ -47,8 +93,11 @@ static bool load_as(Load *load, const Format *format, const Member *member, Erro
     load->origin.packed = member->packed;
 
     Source *source = member->source;
-    Loading loading = {source, &load->origin, load->workspace->names, input};
-    bool ok = format->load(&loading, error);
+    Loading loading = {source, &load->origin, load->workspace->names, input,
+                       .progress = load->options->progress};
+    const PartReader *reader = member->name ? format_part_reader(format) : NULL;
+    void *part = reader ? reader->open(&loading, error) : NULL;
+    bool ok = reader ? part != NULL : format->load(&loading, error);
     if (ok)
         source_drain(source);
     if (source->state == SOURCE_FAILED || (!ok && source->state == SOURCE_CUT))
@@ -58,12 +107,16 @@ static bool load_as(Load *load, const Format *format, const Member *member, Erro
         input_free(input);
         return member->name ? error_at(error, member->name) : false;
     }
-    input->bytes = source->offset;
+    input->bytes = input->bytes ? input->bytes : source->offset;
     if (source->state == SOURCE_CUT) {
         Quality *quality = &input->quality;
         quality->whole_bytes = quality->truncated ? quality->whole_bytes : source->offset;
         quality->truncated = true;
         quality->cut_reason = arena_strdup(&input->arena, source->error.message);
+    }
+    if (part) {
+        keep_part(load, (Unfinished){reader, part, loading, load->origin});
+        return true;
     }
     trust_assess(input);
     ARRAY_PUSH(load->workspace->inputs, input);
@@ -96,6 +149,7 @@ static bool load_descriptor(Load *load, int fd, Error *error)
     Source source = source_from_fd(fd, load->origin.path, load->options->progress);
     bool ok = unpack_walk(&source, load_member, load, &cut, error);
     source_close(&source);
+    ok = finish_parts(load, ok, error);
     if (ok && cut.message[0])
         notes_add(&workspace->notes, &workspace->arena, "input.archive-cut", "%s: %s",
                   load->origin.path, cut.message);

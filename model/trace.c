@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include "model/core/sort.h"
 
@@ -16,6 +17,7 @@ Trace *trace_new(Names *names)
     Trace *trace = xcalloc(1, sizeof *trace);
     trace->names = names;
     trace->weight_unit = "sample";
+    trace->focus = NO_ID;
     stacks_init(&trace->stacks);
     return trace;
 }
@@ -36,6 +38,7 @@ void trace_free(Trace *trace)
     ARRAY_FREE(trace->stated_totals);
     ARRAY_FREE(trace->counter_totals);
     counters_free(&trace->counters);
+    hardware_free(&trace->hardware);
     heap_dumps_free(&trace->heap_dumps);
     native_code_free(&trace->native);
     stacks_free(&trace->stacks);
@@ -169,6 +172,36 @@ bool trace_is_marker(const Trace *trace, const Method *method, MarkerKind marker
 {
     return method->kind == METHOD_MARKER &&
            strcmp(trace_text(trace, method->name), marker_names[marker]) == 0;
+}
+
+MarkKind trace_add_text_mark(Trace *trace, int64_t time, uint32_t thread, Slice text)
+{
+    size_t colon = slice_find_last(text, ':');
+    Slice verb = slice_trim(slice_from(text, colon + 1));
+    MarkKind kind = verb.len == 5 && strncasecmp(verb.data, "start", 5) == 0  ? MARK_START
+                    : verb.len == 4 && strncasecmp(verb.data, "stop", 4) == 0 ? MARK_STOP
+                                                                              : MARK_POINT;
+    Slice name = kind == MARK_POINT ? text : slice_trim(slice_until(text, colon));
+    ARRAY_PUSH(trace->marks, (Mark){.time = time,
+                                    .name = names_intern(trace->names, name),
+                                    .thread = thread,
+                                    .kind = kind});
+    return kind;
+}
+
+NameId trace_interval_of_event(Trace *trace, NameId provider, NameId event)
+{
+    Slice name = names_slice(trace->names, event);
+    name.len -= slice_ends(name, "Start")  ? strlen("Start")
+                : slice_ends(name, "Stop") ? strlen("Stop")
+                                           : 0;
+    name.len -= slice_ends(name, "/");
+    Text interval = {0};
+    text_printf(&interval, "%s%s", trace_text(trace, provider), name.len ? "/" : "");
+    text_add_slice(&interval, name);
+    NameId id = names_intern(trace->names, text_slice(&interval));
+    text_free(&interval);
+    return id;
 }
 
 double trace_total_weight(const Trace *trace)

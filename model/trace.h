@@ -4,6 +4,7 @@
 #include "model/code.h"
 #include "model/counters.h"
 #include "model/events.h"
+#include "model/hardware.h"
 #include "model/heap.h"
 #include "model/method_name.h"
 #include "model/native/images.h"
@@ -11,17 +12,32 @@
 
 typedef enum { RUNTIME_UNKNOWN, RUNTIME_FRAMEWORK, RUNTIME_CORECLR, RUNTIME_MONO } RuntimeKind;
 
+/* Which runtime events were seen, since a trace does not record which were asked for. */
+typedef struct {
+    uint64_t entry_point_events, failed_entry_point_events, load_events, rundown_events;
+    bool from_startup;
+    bool rundown_complete;
+} RuntimeEvidence;
+
+static inline bool has_method_events(const RuntimeEvidence *evidence)
+{
+    return evidence->entry_point_events || evidence->load_events || evidence->rundown_events;
+}
+
 typedef struct {
     uint64_t pid; /* 0 when unknown */
     NameId name, command_line;
     RuntimeKind runtime;
     NameId runtime_version;
+    RuntimeEvidence evidence;
 } Process;
 
 typedef struct {
     uint64_t tid; /* 0 when unknown */
     uint32_t process;
     NameId name;
+    uint64_t switches; /* onto a processor; this and the next only if the trace has them */
+    int64_t running;
 } Thread;
 
 typedef struct {
@@ -48,18 +64,6 @@ typedef enum {
     SAMPLER_UNSTATED,    /* an export that does not say what it measured */
 } SamplerKind;
 
-/* Which runtime events were seen, since a trace does not record which were asked for. */
-typedef struct {
-    uint64_t entry_point_events, failed_entry_point_events, load_events, rundown_events;
-    bool from_startup;
-    bool rundown_complete;
-} RuntimeEvidence;
-
-static inline bool has_method_events(const RuntimeEvidence *evidence)
-{
-    return evidence->entry_point_events || evidence->load_events || evidence->rundown_events;
-}
-
 /* An inclusive total that an export without stacks states. */
 typedef struct {
     MethodId method;
@@ -85,6 +89,7 @@ typedef struct {
     ARRAY(StatedTotal) stated_totals;
     ARRAY(CounterTotal) counter_totals; /* process by process, each with every counter */
     Counters counters;
+    Hardware hardware;
     HeapDumps heap_dumps;
     NativeCode native;
     Stacks stacks;
@@ -93,8 +98,11 @@ typedef struct {
 
     SamplerKind sampler;
     const char *weight_unit; /* what a weight counts, in the singular: "sample", "ms" */
-    bool has_times, has_stacks;
-    bool aggregated; /* a record sums several samples */
+    int64_t sample_interval; /* 0 when unknown */
+    bool has_times, has_stacks, has_switches;
+    bool of_whole_machine; /* what is known of one process says nothing of another */
+    uint32_t focus;        /* the process that is meant when none is named; NO_ID for all */
+    bool aggregated;       /* a record sums several samples */
     int64_t duration;
     uint64_t event_count;
     bool named_by_entry_point; /* R2R frames were named without the size of their code */
@@ -134,6 +142,12 @@ typedef enum {
 VersionId trace_marker_frame(Trace *trace, uint32_t process, MarkerKind marker);
 const char *trace_marker_name(MarkerKind marker);
 bool trace_is_marker(const Trace *trace, const Method *method, MarkerKind marker);
+
+/* "NAME:start" and "NAME:stop" bound an interval; any other text marks a point. */
+MarkKind trace_add_text_mark(Trace *trace, int64_t time, uint32_t thread, Slice text);
+/* An EventSource names the pair FooStart and FooStop, or gives both one name and two opcodes. The
+ * interval is Provider/Foo. */
+NameId trace_interval_of_event(Trace *trace, NameId provider, NameId event);
 
 double trace_total_weight(const Trace *trace);
 /* How many samples were taken: one record of an export can stand for many. NAN when an export

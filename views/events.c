@@ -120,6 +120,13 @@ static Cell get_thread(const Page *page, RowId row, Text *scratch)
                    (double)state_of(page)->trace->threads.items[event_of(page, row)->thread].tid);
 }
 
+static Cell get_pid(const Page *page, RowId row, Text *scratch)
+{
+    const Trace *trace = state_of(page)->trace;
+    uint32_t process = trace->threads.items[event_of(page, row)->thread].process;
+    return cell_of(CELL_NUMBER, (double)trace->processes.items[process].pid);
+}
+
 static void add_fields(const Page *page, RowId row, Text *out)
 {
     EventReader *reader = state_of(page)->trace->event_reader;
@@ -222,6 +229,8 @@ static void list_events(Page *page, EventsState *state, const Scope *scope, size
     const Column columns[] = {
         {"time_ms", "Time, ms", get_time, .audience = FOR_SCRIPTS, .rising = true},
         {"time", "Time, ms", get_shown_time, .width = 10, .audience = FOR_PEOPLE, .rising = true},
+        {"pid", "Process", get_pid, .width = 7, .drop_rank = 1,
+         .audience = state->trace->of_whole_machine ? FOR_ALL : FOR_SCRIPTS},
         {"thread", "Thread", get_thread, .width = 7, .drop_rank = 1},
         {"provider", "Provider", get_provider, .audience = FOR_SCRIPTS, .left = true},
         {"id", "Id", get_id, .audience = FOR_SCRIPTS},
@@ -315,11 +324,12 @@ static bool build(Page *page, Error *error)
 {
     Sides sides;
     Scope scope;
-    if (!page_choose_sides(page, has_events, "No input holds events. Open a .nettrace file.",
-                           &sides, error))
+    if (!page_choose_sides(page, has_events,
+                           "No input holds events. Open a .nettrace or .etl file.", &sides, error))
         return false;
     if (!sides.subject)
         return true;
+    page->spans_processes = true;
     if (!page_resolve_scope(page, sides.subject, false, &scope, error))
         return false;
     const Trace *trace = sides.subject->trace;

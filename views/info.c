@@ -60,8 +60,27 @@ static void describe_samples(const Trace *trace, Lines *out)
                      show_count((double)quality.external).text);
 }
 
+static void describe_machine(const Trace *trace, Lines *out)
+{
+    lines_add_fact(out, "Machine", "%s, %zu processes",
+                   show_counted(trace->cpu_count, "processor").text, trace->process_by_pid.count);
+    if (trace->sample_interval)
+        lines_extend(out, TONE_PLAIN, ", sampled every %s",
+                     show_duration((double)trace->sample_interval).text);
+    if (trace->focus == NO_ID)
+        return;
+    Text name = {0};
+    describe_process(trace, trace->focus, &name);
+    lines_add_fact(out, "Process", "%s by default; `cost --processes` lists all", text_str(&name));
+    text_free(&name);
+}
+
 static void describe_processes(const Trace *trace, Lines *out)
 {
+    if (trace->of_whole_machine) {
+        describe_machine(trace, out);
+        return;
+    }
     size_t listed = 0;
     for (size_t i = 0; i < trace->processes.count; i++) {
         const Process *process = &trace->processes.items[i];
@@ -251,6 +270,8 @@ static Cell get_counters(const Page *page, RowId row, Text *scratch)
 
 TRACE_FACT(get_duration, trace->has_times, cell_time(trace->duration))
 TRACE_FACT(get_pointer_size, trace->pointer_size, cell_count(trace->pointer_size))
+TRACE_FACT(get_cpus, trace->cpu_count, cell_count(trace->cpu_count))
+TRACE_FACT(get_interval, trace->sample_interval, cell_time(trace->sample_interval))
 TRACE_FACT(get_events, trace->event_reader, cell_count(trace->event_count))
 TRACE_FACT(get_lost, trace->event_reader, cell_count(input_of(page, row)->quality.lost_events))
 TRACE_FACT(get_samples, true, cell_of(CELL_COUNT, trace_sample_count(trace)))
@@ -276,6 +297,8 @@ static const Column columns[] = {
     {"cut_at_byte", "", get_cut_at, .audience = FOR_SCRIPTS},
     {"duration_ms", "", get_duration, .audience = FOR_SCRIPTS},
     {"pointer_size", "", get_pointer_size, .audience = FOR_SCRIPTS},
+    {"cpus", "", get_cpus, .audience = FOR_SCRIPTS},
+    {"sample_interval_ms", "", get_interval, .audience = FOR_SCRIPTS},
     {"events", "", get_events, .audience = FOR_SCRIPTS},
     {"lost_events", "", get_lost, .audience = FOR_SCRIPTS},
     {"samples", "", get_samples, .audience = FOR_SCRIPTS},

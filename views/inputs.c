@@ -99,17 +99,43 @@ static bool check_side(Page *page, InputTest suits, const Sides *sides, bool is_
     return true;
 }
 
+void describe_process(const Trace *trace, uint32_t process, Text *out)
+{
+    const Process *own = &trace->processes.items[process];
+    text_printf(out, "%s (%llu)", own->name ? trace_text(trace, own->name) : "process",
+                (unsigned long long)own->pid);
+}
+
+void describe_scope_processes(const Trace *trace, const Scope *scope, Text *out)
+{
+    uint32_t sole = scope_sole_process(scope, trace);
+    size_t count = 0;
+    for (size_t i = 0; i < trace->processes.count; i++)
+        count += scope->processes[i];
+    if (sole != NO_ID)
+        describe_process(trace, sole, out);
+    else if (count == trace->processes.count)
+        text_add(out, "all processes");
+    else
+        text_printf(out, "%zu processes", count);
+}
+
+void describe_process_runtime(const Trace *trace, uint32_t process, Text *out)
+{
+    const Process *own = &trace->processes.items[process];
+    const char *family = own->runtime == RUNTIME_MONO        ? "Mono"
+                         : own->runtime == RUNTIME_FRAMEWORK ? ".NET Framework"
+                                                             : ".NET";
+    if (own->runtime_version)
+        text_printf(out, "%s %s", family, trace_text(trace, own->runtime_version));
+}
+
 void describe_runtime(const Trace *trace, Text *out)
 {
     size_t start = out->len;
-    for (size_t i = 0; i < trace->processes.count && out->len == start; i++) {
-        const Process *process = &trace->processes.items[i];
-        const char *family = process->runtime == RUNTIME_MONO        ? "Mono"
-                             : process->runtime == RUNTIME_FRAMEWORK ? ".NET Framework"
-                                                                     : ".NET";
-        if (process->runtime_version)
-            text_printf(out, "%s %s", family, trace_text(trace, process->runtime_version));
-    }
+    for (uint32_t i = 0; i < trace->processes.count && out->len == start; i++)
+        if (trace->focus == NO_ID || trace->focus == i)
+            describe_process_runtime(trace, i, out);
     const NameId parts[] = {trace->os, trace->architecture};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (parts[i] && strcmp(trace_text(trace, parts[i]), "Unknown") != 0)
@@ -132,7 +158,8 @@ static const char *subtitle_of(Page *page, const Sides *sides)
         text_printf(&text, "  against  %s", input_short_name(sides->baseline));
     } else if (trace) {
         text_add(&text, "  ");
-        describe_runtime(trace, &text);
+        if (!trace->of_whole_machine)
+            describe_runtime(trace, &text);
         text_truncate(&text, slice_trim(text_slice(&text)).len);
         if (trace->has_times)
             text_printf(&text, "  %s", show_duration((double)trace->duration).text);
@@ -183,13 +210,33 @@ static void drop_foreign_ids(Page *page, const Input *input, ScopeRequest *reque
         if (!*names[i] || !parse_whole(*names[i], &id))
             continue;
         if (!scope_resolve(&scope, input->trace, &alone, &unused)) {
-            page_warn(page, "scope.base-id", "%s has no %s %s, so all of its %s are counted",
+            page_warn(page, "scope.base-id", "%s has no %s %s, so %s counted",
                       input_short_name(input), i ? "thread" : "process", *names[i],
-                      i ? "threads" : "processes");
+                      i                              ? "all of its threads are"
+                      : input->trace->focus == NO_ID ? "all of its processes are"
+                                                     : "its busiest one is");
             *names[i] = NULL;
         }
         scope_free(&scope);
     }
+}
+
+/* Of a whole machine, a page says which part it shows. */
+static void name_processes(Page *page, const Trace *trace, const Scope *scope, bool as_base)
+{
+    const char *key = as_base ? "base_process" : "process";
+    for (size_t i = 0; i < page->summary.count; i++)
+        if (strcmp(page->summary.items[i].key, key) == 0)
+            return;
+    Text text = {0};
+    describe_scope_processes(trace, scope, &text);
+    uint32_t sole = scope_sole_process(scope, trace);
+    page_add_fact(page, key, cell_text(text_str(&text)));
+    page_add_fact(page, as_base ? "base_pid" : "pid",
+                  sole == NO_ID ? UNKNOWN_CELL : cell_count(trace->processes.items[sole].pid));
+    page->subtitle = arena_printf(&page->arena, "%s%s%s", page->subtitle,
+                                  as_base ? " against " : "  ", text_str(&text));
+    text_free(&text);
 }
 
 ScopeRequest scope_request_of(const Query *query, const Input *input)
@@ -211,8 +258,12 @@ bool page_resolve_scope(Page *page, const Input *input, bool as_base, Scope *sco
     ScopeRequest request = scope_request_of(&page->query, input);
     if (as_base)
         drop_foreign_ids(page, input, &request);
+    if (!request.process && page->spans_processes)
+        request.process = "*";
     if (!scope_resolve(scope, input->trace, &request, error))
         return error_at(error, input->name);
+    if (input->trace->of_whole_machine)
+        name_processes(page, input->trace, scope, as_base);
     if (scope->doubt.len)
         page_warn(page, "scope.interval", "%s: interval %s: %s", input_short_name(input),
                   request.interval, text_str(&scope->doubt));

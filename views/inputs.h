@@ -32,6 +32,9 @@ ScopeRequest scope_request_of(const Query *query, const Input *input);
 /* The scope that the query asks for. A process or thread id cannot hold for two recordings, so
  * for a baseline it applies only if it is there. */
 bool page_resolve_scope(Page *page, const Input *input, bool as_base, Scope *scope, Error *error);
+void describe_process(const Trace *trace, uint32_t process, Text *out); /* game (40) */
+void describe_scope_processes(const Trace *trace, const Scope *scope, Text *out);
+void describe_process_runtime(const Trace *trace, uint32_t process, Text *out);
 /* Appends ".NET 10.0.12 Linux x64", or what is known of it. */
 void describe_runtime(const Trace *trace, Text *out);
 /* "1,691 samples", or a weight in its unit. */

@@ -15,7 +15,7 @@ const Option OPTION_RAW = {"raw", VALUE_NONE,
 const Option OPTION_PLATFORM = {
     "platform",       VALUE_CHOICE,  "NAME", "where it ran; without a JIT, code is interpreted",
     PLATFORM_CHOICES, .shared = true};
-const Option OPTION_PROCESS = {"process", VALUE_TEXT, "NAME|PID", "only this process",
+const Option OPTION_PROCESS = {"process", VALUE_TEXT, "NAME|PID", "only this process; * for all",
                                .shared = true};
 const Option OPTION_THREAD = {"thread", VALUE_TEXT, "NAME|ID", "only this thread", .shared = true};
 const Option OPTION_FROM = {"from", VALUE_TIME, "TIME",

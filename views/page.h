@@ -106,6 +106,7 @@ struct Page {
     const char *empty;     /* why there are no rows, and what would give some */
     bool lacks_input;      /* no input suits the view: an error in batch */
     bool names_methods;    /* identities are method names, so the selection follows between panes */
+    bool spans_processes;  /* without --process, its scope is every process and not the focus */
     bool is_tree;          /* a search looks below the first level too */
     bool shows_details;    /* text and Markdown give each detail, as with --detail */
     unsigned open_depth;   /* levels that a writer opens unless --depth is given */

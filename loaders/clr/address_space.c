@@ -1,6 +1,7 @@
 #include "loaders/clr/address_space.h"
 
 #include "loaders/io/cursor.h"
+#include "model/native/frames.h"
 
 enum { REMEMBERED_ADDRESSES = 1 << 12 };
 
@@ -8,6 +9,7 @@ typedef struct {
     uint64_t address;
     uint32_t process;
     uint32_t answer;
+    bool is_return;
     Validity validity; /* empty while the slot is unused */
 } Remembered;
 
@@ -22,6 +24,40 @@ void address_space_free(AddressSpace *space)
 {
     for (size_t layer = 0; layer < LAYER_COUNT; layer++)
         ARRAY_FREE(space->layers[layer]);
+    ARRAY_FREE(space->images);
+    ARRAY_FREE(space->nameless_by_image);
+}
+
+void address_space_add_image(AddressSpace *space, Trace *trace, uint32_t image, uint32_t process,
+                             Validity mapped)
+{
+    const NativeImage *file = &trace->native.images.items[image];
+    ARRAY_PUSH(space->images, (CodeRange){.process = process,
+                                          .version = image,
+                                          .start = file->base,
+                                          .end = file->base + file->size,
+                                          .from = mapped.from,
+                                          .until = mapped.until,
+                                          .from_is_hint = true});
+    while (space->nameless_by_image.count <= image) {
+        NameId name = trace->native.images.items[space->nameless_by_image.count].name;
+        ARRAY_PUSH(space->nameless_by_image,
+                   trace_unresolved_frame(trace, space->kernel_process, name));
+    }
+}
+
+static bool in_kernel(const AddressSpace *space, uint64_t address)
+{
+    return space->kernel_from && address >= space->kernel_from;
+}
+
+static uint32_t find_image(const AddressSpace *space, uint32_t process, uint64_t address,
+                           int64_t time, Validity *validity)
+{
+    uint32_t image = code_map_find(&space->images, process, address, time, validity);
+    return image == NO_ID && in_kernel(space, address)
+               ? code_map_find(&space->images, space->kernel_process, address, time, validity)
+               : image;
 }
 
 VersionId address_space_find(const AddressSpace *space, uint32_t process, uint64_t address,
@@ -46,16 +82,21 @@ static uint64_t address_at(Slice stack, size_t index, unsigned pointer_size)
 }
 
 static const Remembered *resolve_address(Resolver *resolver, uint32_t process, uint64_t address,
-                                         int64_t time)
+                                         bool is_return, int64_t time)
 {
+    const AddressSpace *space = resolver->space;
     Remembered *known = &resolver->addresses[(address ^ address >> 12) % REMEMBERED_ADDRESSES];
-    if (known->address != address || !still_holds(known, process, time)) {
-        *known = (Remembered){.address = address, .process = process, .validity = ALWAYS_VALID};
-        known->answer =
-            address_space_find(resolver->space, process, address, time, &known->validity);
-        if (known->answer == NO_ID)
-            known->answer = trace_unresolved_frame(resolver->trace, process, 0);
-    }
+    if (known->address == address && known->is_return == is_return &&
+        still_holds(known, process, time))
+        return known;
+    *known = (Remembered){address, process, NO_ID, is_return, ALWAYS_VALID};
+    known->answer = address_space_find(space, process, address, time, &known->validity);
+    if (known->answer != NO_ID)
+        return known;
+    uint32_t image = find_image(space, process, address, time, &known->validity);
+    known->answer = image == NO_ID
+                        ? trace_unresolved_frame(resolver->trace, process, 0)
+                        : native_frame(resolver->trace, process, image, address, is_return);
     return known;
 }
 
@@ -66,14 +107,21 @@ static Remembered resolve_stack(Resolver *resolver, uint32_t raw_id, uint32_t pr
     Slice addresses = names_slice(raw->bytes, raw_id);
     size_t depth = addresses.len / raw->pointer_size;
     Remembered stack = {.process = process, .answer = EMPTY_STACK, .validity = ALWAYS_VALID};
-    if (depth == 0 || depth == raw->frame_limit) {
+    bool says_cut =
+        depth > 1 && address_at(addresses, depth - 1, raw->pointer_size) == ADDRESS_OF_CUT;
+    if (depth == 0 || depth == raw->frame_limit || says_cut) {
         VersionId marker =
             trace_marker_frame(trace, process, depth ? MARKER_CUT_STACK : MARKER_NO_STACK);
+        depth -= says_cut;
         stack.answer = stacks_push(&trace->stacks, EMPTY_STACK, marker);
     }
     while (depth-- > 0) {
-        const Remembered *frame = resolve_address(
-            resolver, process, address_at(addresses, depth, raw->pointer_size), time);
+        /* Where a thread entered the kernel, it was interrupted rather than made a call. */
+        uint64_t address = address_at(addresses, depth, raw->pointer_size);
+        bool is_return = depth && in_kernel(resolver->space, address) ==
+                                      in_kernel(resolver->space, address_at(addresses, depth - 1,
+                                                                            raw->pointer_size));
+        const Remembered *frame = resolve_address(resolver, process, address, is_return, time);
         stack.validity.from = MAX(stack.validity.from, frame->validity.from);
         stack.validity.until = MIN(stack.validity.until, frame->validity.until);
         stack.answer = stacks_push(&trace->stacks, stack.answer, frame->answer);
@@ -81,11 +129,11 @@ static Remembered resolve_stack(Resolver *resolver, uint32_t raw_id, uint32_t pr
     return stack;
 }
 
-void address_space_resolve_samples(const AddressSpace *space, const RawStacks *raw, Trace *trace)
+void address_space_resolve_samples(const AddressSpace *space, const RawStacks *raw, Trace *trace,
+                                   Samples *samples)
 {
     Resolver resolver = {space, raw, trace, xcalloc(REMEMBERED_ADDRESSES, sizeof(Remembered))};
     Remembered *stacks = xcalloc(names_count(raw->bytes), sizeof *stacks);
-    Samples *samples = &trace->samples;
     for (size_t i = 0; i < samples->count; i++) {
         uint32_t process = trace->threads.items[samples->thread[i]].process;
         Remembered *known = &stacks[samples->stack[i]];
@@ -104,7 +152,11 @@ void address_space_resolve_frames(const AddressSpace *space, const RawStacks *ra
     for (size_t i = 0; i < addresses.len / raw->pointer_size; i++) {
         Validity validity = ALWAYS_VALID;
         uint64_t address = address_at(addresses, i, raw->pointer_size);
-        ARRAY_PUSH(*out, (EventFrame){address, address_space_find(space, process, address, time,
-                                                                  &validity)});
+        VersionId version = address_space_find(space, process, address, time, &validity);
+        uint32_t image = find_image(space, process, address, time, &validity);
+        if (version == NO_ID && image != NO_ID)
+            version = space->nameless_by_image.items[image];
+        if (address != ADDRESS_OF_CUT)
+            ARRAY_PUSH(*out, (EventFrame){address, version});
     }
 }

@@ -15,6 +15,11 @@ typedef enum {
 
 typedef struct {
     CodeMap layers[LAYER_COUNT];
+    /* Asked last. A range's `version` is one of the trace's native images. */
+    CodeMap images;
+    IdList nameless_by_image; /* frames for when it is too late to ask for a symbol */
+    uint64_t kernel_from;     /* from here up, all processes share one's images; 0 if none do */
+    uint32_t kernel_process;
 } AddressSpace;
 
 /* Stacks of addresses, innermost first, interned by content. Id 0 is the empty stack. */
@@ -24,10 +29,17 @@ typedef struct {
     size_t frame_limit; /* a stack this deep lost its outer frames; 0 for no limit */
 } RawStacks;
 
+/* As the outermost address of a stack, it says that the frames beyond it are missing. */
+#define ADDRESS_OF_CUT UINT64_MAX
+
+/* Seal `images` after the last. */
+void address_space_add_image(AddressSpace *space, Trace *trace, uint32_t image, uint32_t process,
+                             Validity mapped);
 void address_space_free(AddressSpace *space);
 VersionId address_space_find(const AddressSpace *space, uint32_t process, uint64_t address,
                              int64_t time, Validity *validity);
 /* Replaces each sample's raw stack id with a stack of the trace. */
-void address_space_resolve_samples(const AddressSpace *space, const RawStacks *raw, Trace *trace);
+void address_space_resolve_samples(const AddressSpace *space, const RawStacks *raw, Trace *trace,
+                                   Samples *samples);
 void address_space_resolve_frames(const AddressSpace *space, const RawStacks *raw, uint32_t stack,
                                   uint32_t process, int64_t time, EventFrames *out);

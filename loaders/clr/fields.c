@@ -36,10 +36,9 @@ void fields_add_system_time(Cursor *cursor, Text *out)
                 part[5], part[6], part[7]);
 }
 
-static void add_file_time(Cursor *cursor, Text *out)
+void fields_add_file_time(uint64_t ticks, Text *out)
 {
     const int64_t seconds_from_1601_to_1970 = 11644473600;
-    uint64_t ticks = cursor_u64(cursor);
     time_t seconds = (time_t)((int64_t)(ticks / 10000000) - seconds_from_1601_to_1970);
     struct tm parts = {0};
     gmtime_r(&seconds, &parts);
@@ -48,7 +47,7 @@ static void add_file_time(Cursor *cursor, Text *out)
                 (unsigned)(ticks / 10000 % 1000));
 }
 
-static void add_guid(Cursor *cursor, Text *out)
+void fields_add_guid(Cursor *cursor, Text *out)
 {
     uint32_t first = cursor_u32(cursor);
     unsigned second = cursor_u16(cursor);
@@ -56,6 +55,25 @@ static void add_guid(Cursor *cursor, Text *out)
     text_printf(out, "%08" PRIx32 "-%04x-%04x-", first, second, third);
     for (int i = 0; i < 8; i++)
         text_printf(out, "%02x%s", cursor_u8(cursor), i == 1 ? "-" : "");
+}
+
+static void add_sid(Cursor *cursor, Text *out)
+{
+    unsigned revision = cursor_u8(cursor);
+    size_t parts = cursor_u8(cursor);
+    cursor_take(cursor, 5); /* the authority is big-endian, and always small */
+    unsigned authority = cursor_u8(cursor);
+    Cursor rest = cursor_part(cursor, 4 * parts);
+    if (out)
+        text_printf(out, "S-%u-%u", revision, authority);
+    while (out && cursor_left(&rest))
+        text_printf(out, "-%" PRIu32, cursor_u32(&rest));
+}
+
+void fields_add_kernel_sid(Cursor *cursor, unsigned pointer_size, Text *out)
+{
+    if (cursor_u32(cursor) && cursor_take(cursor, 2 * pointer_size - 4))
+        add_sid(cursor, out);
 }
 
 static void add_integer(Text *out, FieldType type, Cursor *cursor)
@@ -159,16 +177,28 @@ static void add_value(Decoder *decoder, const Field *field, Cursor *cursor)
         fields_add_system_time(cursor, out);
         break;
     case FIELD_FILE_TIME:
-        add_file_time(cursor, out);
+        fields_add_file_time(cursor_u64(cursor), out);
         break;
     case FIELD_GUID:
-        add_guid(cursor, out);
+        fields_add_guid(cursor, out);
         break;
     case FIELD_UTF16_STRING:
         cursor_utf16(cursor, out);
         break;
     case FIELD_COUNTED_UTF8:
         text_add_slice(out, cursor_slice(cursor, cursor_u16(cursor)));
+        break;
+    case FIELD_COUNTED_UTF16:
+        add_elements(decoder, &(Field){.type = FIELD_UTF16_UNIT}, cursor, cursor_u16(cursor) / 2);
+        break;
+    case FIELD_UTF8_STRING:
+        text_add_slice(out, cursor_utf8(cursor));
+        break;
+    case FIELD_SID:
+        add_sid(cursor, out);
+        break;
+    case FIELD_KERNEL_SID:
+        fields_add_kernel_sid(cursor, decoder->pointer_size, out);
         break;
     case FIELD_ARRAY:
         add_elements(decoder, field->inner, cursor, cursor_u16(cursor));

@@ -38,6 +38,10 @@ typedef enum {
     FIELD_HEX_VARUINT,
     FIELD_POINTER,
     FIELD_COUNTED_UTF8,
+    FIELD_COUNTED_UTF16, /* the count is of bytes */
+    FIELD_UTF8_STRING,
+    FIELD_SID,
+    FIELD_KERNEL_SID,
 } FieldType;
 
 enum { DEEPEST_FIELD = 16 };
@@ -57,3 +61,7 @@ void fields_decode(const Field *first, Cursor payload, unsigned pointer_size, Ar
                    EventFields *out);
 /* Reads a SYSTEMTIME as 2026-01-31T12:00:00.000Z. */
 void fields_add_system_time(Cursor *cursor, Text *out);
+void fields_add_file_time(uint64_t ticks, Text *out); /* the same from 100 ns since 1601 */
+void fields_add_guid(Cursor *cursor, Text *out);
+/* A security id as the kernel logs it, after a token or as 0 for none. `out` may be NULL. */
+void fields_add_kernel_sid(Cursor *cursor, unsigned pointer_size, Text *out);

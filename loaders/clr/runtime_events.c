@@ -104,6 +104,14 @@ static void recognise_mono(RuntimeEvents *events, uint32_t process, Cursor after
         owner->runtime = RUNTIME_MONO;
 }
 
+static void count_method_event(RuntimeEvidence *evidence, const MethodRecord *record)
+{
+    evidence->entry_point_events += record->kind == RECORD_ENTRY_POINT;
+    evidence->failed_entry_point_events += record->kind == RECORD_ENTRY_POINT && !record->start;
+    evidence->load_events += record->kind == RECORD_LOAD;
+    evidence->rundown_events += record->kind == RECORD_RUNDOWN;
+}
+
 static void add_method(RuntimeEvents *events, const RuntimeEventHeader *header, Meaning meaning,
                        Cursor *payload)
 {
@@ -134,11 +142,8 @@ static void add_method(RuntimeEvents *events, const RuntimeEventHeader *header, 
     }
     if (payload->failed)
         return;
-    RuntimeEvidence *evidence = &events->trace->evidence;
-    evidence->entry_point_events += record.kind == RECORD_ENTRY_POINT;
-    evidence->failed_entry_point_events += record.kind == RECORD_ENTRY_POINT && !record.start;
-    evidence->load_events += record.kind == RECORD_LOAD;
-    evidence->rundown_events += record.kind == RECORD_RUNDOWN;
+    count_method_event(&events->trace->evidence, &record);
+    count_method_event(&events->trace->processes.items[header->process].evidence, &record);
     ARRAY_PUSH(events->methods, record);
 }
 
@@ -194,6 +199,7 @@ static void add_runtime_information(RuntimeEvents *events, const RuntimeEventHea
                        : sku == SKU_FRAMEWORK ? RUNTIME_FRAMEWORK
                                               : RUNTIME_UNKNOWN;
     /* Outside rundown, the runtime announces itself only as it starts. */
+    process->evidence.from_startup |= header->provider == PROVIDER_RUNTIME;
     trace->evidence.from_startup |= header->provider == PROVIDER_RUNTIME;
 }
 
@@ -205,7 +211,8 @@ bool runtime_events_add(RuntimeEvents *events, const RuntimeEventHeader *header,
     else if (meaning == RUNTIME_INFORMATION)
         add_runtime_information(events, header, &payload);
     else if (meaning == RUNDOWN_COMPLETE)
-        events->trace->evidence.rundown_complete = true;
+        events->trace->evidence.rundown_complete =
+            events->trace->processes.items[header->process].evidence.rundown_complete = true;
     else if (meaning != IGNORED)
         add_method(events, header, meaning, &payload);
     return !payload.failed;

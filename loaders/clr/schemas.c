@@ -269,11 +269,12 @@ static FieldType type_named(Slice code)
         const char *code;
         FieldType type;
     } types[] = {
-        {"u1", FIELD_U8},          {"u2", FIELD_U16},    {"u4", FIELD_U32},
-        {"u8", FIELD_U64},         {"i4", FIELD_I32},    {"i8", FIELD_I64},
-        {"x4", FIELD_HEX32},       {"x8", FIELD_HEX64},  {"f8", FIELD_F64},
-        {"b", FIELD_BOOL32},       {"p", FIELD_POINTER}, {"g", FIELD_GUID},
-        {"s", FIELD_UTF16_STRING}, {"v", FIELD_VARUINT}, {"xv", FIELD_HEX_VARUINT},
+        {"u1", FIELD_U8},          {"u2", FIELD_U16},      {"u4", FIELD_U32},
+        {"u8", FIELD_U64},         {"i4", FIELD_I32},      {"i8", FIELD_I64},
+        {"x4", FIELD_HEX32},       {"x8", FIELD_HEX64},    {"f8", FIELD_F64},
+        {"b", FIELD_BOOL32},       {"p", FIELD_POINTER},   {"g", FIELD_GUID},
+        {"s", FIELD_UTF16_STRING}, {"v", FIELD_VARUINT},   {"xv", FIELD_HEX_VARUINT},
+        {"a", FIELD_UTF8_STRING},  {"t", FIELD_FILE_TIME}, {"sid", FIELD_KERNEL_SID},
         {"c", FIELD_COUNTED_UTF8},
     };
     size_t i = 0;

@@ -12,3 +12,10 @@ void cursor_utf16(Cursor *c, Text *out)
     if (bytes && out)
         utf8_add_utf16(out, bytes, units, false);
 }
+
+Slice cursor_utf8(Cursor *c)
+{
+    size_t left = cursor_left(c);
+    size_t len = left ? strnlen((const char *)c->data + c->pos, left) : 0;
+    return slice_until(cursor_slice(c, len + 1), len);
+}

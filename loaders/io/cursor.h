@@ -97,5 +97,7 @@ static inline Slice cursor_slice(Cursor *c, uint64_t len)
     return data ? (Slice){(const char *)data, (size_t)len} : (Slice){"", 0};
 }
 
+/* Bytes that end in a 0, without it. */
+Slice cursor_utf8(Cursor *c);
 /* UTF-16LE that ends in a 0 unit, appended as UTF-8. `out` may be NULL, to skip it. */
 void cursor_utf16(Cursor *c, Text *out);

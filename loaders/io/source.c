@@ -40,6 +40,13 @@ void source_drain(Source *source)
         source_skip(source, rest.len);
 }
 
+void source_abandon(Source *source)
+{
+    source_skip(source, source->end - source->start);
+    if (source->state == SOURCE_OPEN)
+        source->state = SOURCE_ENDED;
+}
+
 void source_close(Source *source)
 {
     if (source->close)

@@ -40,7 +40,8 @@ void source_close(Source *source);
 /* All buffered bytes: at least `wanted` unless the source ends first. Valid until the next peek. */
 Slice source_peek(Source *source, size_t wanted);
 void source_skip(Source *source, size_t count); /* bytes that were peeked */
-void source_drain(Source *source); /* reads to the end, so that checksums are checked */
+void source_abandon(Source *source); /* ends it here, for a reader that has the bytes otherwise */
+void source_drain(Source *source);   /* reads to the end, so that checksums are checked */
 
 /* For a fill function: sets the state and its reason, and returns 0. */
 PRINTF_LIKE(3, 4) size_t source_stop(Source *source, SourceState state, const char *format, ...);

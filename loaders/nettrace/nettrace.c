@@ -46,23 +46,14 @@ typedef struct {
     uint64_t damaged_events;
 } Builder;
 
-/* An EventSource names the pair FooStart and FooStop, or gives both one name and two opcodes. */
-static void find_interval(Names *names, const EventLayout *layout, Handling *handling)
+static void find_interval(Trace *trace, const EventLayout *layout, Handling *handling)
 {
-    Slice name = names_slice(names, layout->name);
-    bool starts = slice_ends(name, "Start");
-    bool stops = slice_ends(name, "Stop");
-    handling->opcode = layout->opcode ? layout->opcode
-                       : starts       ? OPCODE_START
-                       : stops        ? OPCODE_STOP
-                                      : 0;
-    name.len -= starts ? strlen("Start") : stops ? strlen("Stop") : 0;
-    name.len -= slice_ends(name, "/");
-    Text interval = {0};
-    text_printf(&interval, "%s%s", names_text(names, layout->provider), name.len ? "/" : "");
-    text_add_slice(&interval, name);
-    handling->interval = names_intern(names, text_slice(&interval));
-    text_free(&interval);
+    Slice name = names_slice(trace->names, layout->name);
+    handling->opcode = layout->opcode              ? layout->opcode
+                       : slice_ends(name, "Start") ? OPCODE_START
+                       : slice_ends(name, "Stop")  ? OPCODE_STOP
+                                                   : 0;
+    handling->interval = trace_interval_of_event(trace, layout->provider, layout->name);
 }
 
 static void on_layout(void *context, const EventLayout *layout)
@@ -88,7 +79,7 @@ static void on_layout(void *context, const EventLayout *layout)
         handling.role = handling.universal ? ROLE_UNIVERSAL : ROLE_COUNTED;
     } else {
         handling.role = ROLE_APPLICATION;
-        find_interval(names, layout, &handling);
+        find_interval(builder->trace, layout, &handling);
     }
     handling.state = state_kind_of(names, layout);
     if (handling.state && handling.role == ROLE_COUNTED)
@@ -274,7 +265,7 @@ static void finish(Builder *builder, const Loading *loading)
     universal_publish(&builder->universal, trace, &space);
     if (!trace->evidence.rundown_complete && has_every_entry_point(trace, &input->quality))
         method_history_extend_entry_points(trace, &space);
-    address_space_resolve_samples(&space, &builder->reader.stacks, trace);
+    address_space_resolve_samples(&space, &builder->reader.stacks, trace, &trace->samples);
 
     /* A block that was read in part holds events that were counted. */
     uint64_t listed_bytes =

@@ -1,6 +1,5 @@
 /* xperf -a dumper: a header that declares the columns of each kind, then one event on each line. */
 #include <string.h>
-#include <strings.h>
 
 #include "loaders/export/event_choice.h"
 #include "loaders/io/scan.h"
@@ -251,22 +250,6 @@ static bool read_image(Dump *dump, int64_t time, Error *error)
     return true;
 }
 
-static void read_mark(Dump *dump, int64_t time)
-{
-    Trace *trace = dump->export.trace;
-    Slice text = dump_rows_text(&dump->rows, FIELD_TEXT);
-    size_t colon = slice_find_last(text, ':');
-    Slice verb = slice_trim(slice_from(text, colon + 1));
-    MarkKind kind = verb.len == 5 && strncasecmp(verb.data, "start", 5) == 0  ? MARK_START
-                    : verb.len == 4 && strncasecmp(verb.data, "stop", 4) == 0 ? MARK_STOP
-                                                                              : MARK_POINT;
-    Slice name = kind == MARK_POINT ? text : slice_trim(slice_until(text, colon));
-    ARRAY_PUSH(trace->marks, (Mark){.time = time,
-                                    .name = names_intern(trace->names, name),
-                                    .thread = NO_ID,
-                                    .kind = kind});
-}
-
 static void read_thread_name(Dump *dump, uint64_t tid)
 {
     uint64_t pid = 0;
@@ -310,7 +293,8 @@ static bool read_line(Dump *dump, Slice line, Error *error)
     case ROW_IMAGE:
         return read_image(dump, place.time, error);
     case ROW_MARK:
-        read_mark(dump, place.time);
+        trace_add_text_mark(dump->export.trace, place.time, NO_ID,
+                            dump_rows_text(&dump->rows, FIELD_TEXT));
         return true;
     case ROW_THREAD_NAME:
         read_thread_name(dump, place.tid);

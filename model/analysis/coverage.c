@@ -34,7 +34,7 @@ static Answer loaded_by(const Coverage *coverage, const CodeVersion *version, in
         return time == TIME_NEVER ? ANSWER_YES : ANSWER_NO;
     if (version->loaded != TIME_UNKNOWN)
         return version->loaded <= time ? ANSWER_YES : ANSWER_NO;
-    const RuntimeEvidence *evidence = &coverage->trace->evidence;
+    const RuntimeEvidence *evidence = &coverage->evidence;
     bool announced = code_kind_is_precompiled(version->kind) ? evidence->entry_point_events
                                                              : evidence->load_events;
     return announced && !quality_has_gaps(coverage->quality) ? ANSWER_YES : ANSWER_MAYBE;
@@ -91,6 +91,7 @@ Coverage coverage_compute(const Input *input, const Scope *scope, Platform platf
     const Trace *trace = input->trace;
     Coverage coverage = {.trace = trace,
                          .quality = &input->quality,
+                         .evidence = scope_evidence(scope, trace),
                          .platform = platform,
                          .window = scope_window(scope),
                          .versions = xcalloc(trace->versions.count, sizeof(VersionCoverage)),
@@ -106,20 +107,21 @@ Coverage coverage_compute(const Input *input, const Scope *scope, Platform platf
     }
     ARRAY_FREE(history);
     for (size_t i = 0; i < trace->versions.count; i++)
-        coverage.has_r2r_code |= trace->versions.items[i].kind == CODE_R2R;
+        coverage.has_r2r_code |= trace->versions.items[i].kind == CODE_R2R &&
+                                 scope->processes[trace_method_of(trace, (VersionId)i)->process];
     return coverage;
 }
 
 bool coverage_can_show_r2r(const Coverage *coverage)
 {
     const Trace *trace = coverage->trace;
-    if (coverage->has_r2r_code || trace->evidence.entry_point_events)
+    if (coverage->has_r2r_code || coverage->evidence.entry_point_events)
         return true;
     /* Early wasm runtimes leave R2R methods out of rundown. */
     for (size_t i = 0; coverage->platform.wasm && i < trace->modules.count; i++)
         if (trace->modules.items[i].r2r)
             return false;
-    return trace->evidence.rundown_events > 0;
+    return coverage->evidence.rundown_events > 0;
 }
 
 void coverage_free(Coverage *coverage)

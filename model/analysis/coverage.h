@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     const Trace *trace;
     const Quality *quality;
+    RuntimeEvidence evidence; /* of the processes in scope */
     Platform platform;
     TimeRange window;
     VersionCoverage *versions;

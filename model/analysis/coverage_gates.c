@@ -43,7 +43,7 @@ static const char *gap_doubt(const Coverage *coverage)
 
 static const char *no_rundown(const Coverage *coverage)
 {
-    if (!has_method_events(&coverage->trace->evidence))
+    if (!has_method_events(&coverage->evidence))
         return "this input knows only the code that was sampled; " RECORD_FROM_STARTUP;
     return "the trace has no rundown; " RECORD_FROM_STARTUP ", and rundown on";
 }
@@ -51,7 +51,7 @@ static const char *no_rundown(const Coverage *coverage)
 /* Why methods that break a gate could be missing from the trace, or NULL. */
 static const char *unseen_methods_doubt(const Coverage *coverage)
 {
-    const RuntimeEvidence *evidence = &coverage->trace->evidence;
+    const RuntimeEvidence *evidence = &coverage->evidence;
     if (gap_doubt(coverage))
         return gap_doubt(coverage);
     return evidence->rundown_complete || (evidence->from_startup && evidence->load_events)
@@ -64,11 +64,11 @@ static const char *unseen_code_doubt(const Coverage *coverage)
 {
     if (gap_doubt(coverage))
         return gap_doubt(coverage);
-    if (coverage->platform.wasm && coverage->trace->evidence.rundown_events &&
+    if (coverage->platform.wasm && coverage->evidence.rundown_events &&
         !coverage_can_show_r2r(coverage))
         return "this wasm trace has R2R modules and no R2R events; " RECORD_FROM_STARTUP
                ", on a runtime that reports R2R code";
-    return coverage->trace->evidence.rundown_complete ? NULL : no_rundown(coverage);
+    return coverage->evidence.rundown_complete ? NULL : no_rundown(coverage);
 }
 
 static bool ran_r2r(const Coverage *coverage, MethodId method)

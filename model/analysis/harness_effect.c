@@ -40,7 +40,7 @@ bool mode_is_checkable(const HarnessMode *mode)
 
 static bool is_whole(const Coverage *coverage)
 {
-    return coverage->trace->evidence.rundown_complete && !quality_has_gaps(coverage->quality) &&
+    return coverage->evidence.rundown_complete && !quality_has_gaps(coverage->quality) &&
            coverage_can_show_r2r(coverage);
 }
 

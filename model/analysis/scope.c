@@ -62,6 +62,7 @@ static bool choose(const Candidate *candidates, size_t count, const char *noun, 
     return refuse_unmatched(candidates, count, noun, wanted, error);
 }
 
+/* A thread that the focus lacks is looked for in every process. */
 static bool choose_threads(Scope *scope, const Trace *trace, const ScopeRequest *request,
                            Error *error)
 {
@@ -70,10 +71,11 @@ static bool choose_threads(Scope *scope, const Trace *trace, const ScopeRequest 
     for (size_t i = 0; i < trace->processes.count; i++) {
         candidates[i] = (Candidate){trace->processes.items[i].pid,
                                     trace_text(trace, trace->processes.items[i].name)};
-        scope->processes[i] = true;
+        scope->processes[i] = request->process || trace->focus == NO_ID || trace->focus == i;
     }
-    bool ok = !request->process || choose(candidates, trace->processes.count, "process",
-                                          request->process, scope->processes, error);
+    bool ok = !request->process || strcmp(request->process, "*") == 0 ||
+              choose(candidates, trace->processes.count, "process", request->process,
+                     scope->processes, error);
     for (size_t i = 0; i < trace->threads.count; i++) {
         const Thread *thread = &trace->threads.items[i];
         candidates[i] = scope->processes[thread->process]
@@ -86,7 +88,16 @@ static bool choose_threads(Scope *scope, const Trace *trace, const ScopeRequest 
     for (size_t i = 0; i < trace->threads.count; i++)
         scope->threads[i] &= scope->processes[trace->threads.items[i].process];
     free(candidates);
-    return ok;
+    if (ok || request->process || trace->focus == NO_ID)
+        return ok;
+    ScopeRequest anywhere = {.process = "*", .thread = request->thread};
+    Error unused;
+    if (!choose_threads(scope, trace, &anywhere, &unused))
+        return false;
+    memset(scope->processes, 0, trace->processes.count * sizeof *scope->processes);
+    for (size_t i = 0; i < trace->threads.count; i++)
+        scope->processes[trace->threads.items[i].process] |= scope->threads[i];
+    return true;
 }
 
 /* By its whole name, or else by the part after "Provider/". */
@@ -183,6 +194,37 @@ void scope_free(Scope *scope)
     ARRAY_FREE(scope->ranges);
     text_free(&scope->doubt);
     *scope = (Scope){0};
+}
+
+uint32_t scope_sole_process(const Scope *scope, const Trace *trace)
+{
+    uint32_t sole = NO_ID;
+    for (uint32_t i = 0; i < trace->processes.count; i++) {
+        if (scope->processes[i] && sole != NO_ID)
+            return NO_ID;
+        sole = scope->processes[i] ? i : sole;
+    }
+    return sole;
+}
+
+RuntimeEvidence scope_evidence(const Scope *scope, const Trace *trace)
+{
+    if (!trace->of_whole_machine)
+        return trace->evidence;
+    RuntimeEvidence sum = {0};
+    for (size_t i = 0; i < trace->processes.count; i++) {
+        const RuntimeEvidence *own = &trace->processes.items[i].evidence;
+        if (!scope->processes[i] || !has_method_events(own))
+            continue;
+        bool first = !has_method_events(&sum);
+        sum.from_startup = own->from_startup && (first || sum.from_startup);
+        sum.rundown_complete = own->rundown_complete && (first || sum.rundown_complete);
+        sum.entry_point_events += own->entry_point_events;
+        sum.failed_entry_point_events += own->failed_entry_point_events;
+        sum.load_events += own->load_events;
+        sum.rundown_events += own->rundown_events;
+    }
+    return sum;
 }
 
 ScopeRequest scope_request_merge(ScopeRequest first, const ScopeRequest *second)

@@ -3,7 +3,8 @@
 
 #include "model/analysis/intervals.h"
 
-/* Names may be NULL; open times are TIME_UNKNOWN and TIME_NEVER. */
+/* Names may be NULL. No process means the trace's focus, and "*" means all; open times are
+ * TIME_UNKNOWN and TIME_NEVER. */
 typedef struct ScopeRequest {
     const char *process, *thread, *interval;
     int64_t from, to;
@@ -21,6 +22,9 @@ typedef struct {
 /* Fails, with the choices, when a name matches nothing or the times hold none of the trace. */
 bool scope_resolve(Scope *scope, const Trace *trace, const ScopeRequest *request, Error *error);
 void scope_free(Scope *scope);
+uint32_t scope_sole_process(const Scope *scope, const Trace *trace); /* NO_ID when it has several */
+/* Which runtime events the processes in scope have. */
+RuntimeEvidence scope_evidence(const Scope *scope, const Trace *trace);
 /* `first`, with what it leaves open taken from `second`. */
 ScopeRequest scope_request_merge(ScopeRequest first, const ScopeRequest *second);
 

@@ -4,13 +4,16 @@
 
 #define WORTH_A_WARNING 0.01
 
-SampleQuality sample_quality(const Trace *trace)
+/* Of one process, or of all for NO_ID. */
+static SampleQuality quality_in(const Trace *trace, uint32_t process)
 {
     const Samples *samples = &trace->samples;
     const Stacks *stacks = &trace->stacks;
     size_t by_state[SAMPLE_ERROR + 1] = {0};
     double *weights = xcalloc(stacks->nodes.count, sizeof *weights);
     for (size_t i = 0; i < samples->count; i++) {
+        if (process != NO_ID && trace->threads.items[samples->thread[i]].process != process)
+            continue;
         weights[samples->stack[i]] += samples_weight(samples, i);
         by_state[samples->state[i]]++;
     }
@@ -30,6 +33,11 @@ SampleQuality sample_quality(const Trace *trace)
     free(weights);
     free(cut);
     return quality;
+}
+
+SampleQuality sample_quality(const Trace *trace)
+{
+    return quality_in(trace, NO_ID);
 }
 
 static void doubt_gaps(const Quality *quality, Notes *out, Arena *arena)
@@ -56,17 +64,18 @@ static void doubt_gaps(const Quality *quality, Notes *out, Arena *arena)
 
 static void doubt_samples(const Trace *trace, Notes *out, Arena *arena)
 {
-    SampleQuality quality = sample_quality(trace);
+    SampleQuality quality = quality_in(trace, trace->focus);
+    const char *whose = trace->focus == NO_ID ? "all" : "the default process's";
     if (quality.total <= 0)
         return;
     if (quality.unresolved >= WORTH_A_WARNING * quality.total)
-        notes_add(out, arena, "trace.unresolved", "%s of all samples end in code with no name; %s",
-                  show_share(quality.unresolved / quality.total).text,
+        notes_add(out, arena, "trace.unresolved", "%s of %s samples end in code with no name; %s",
+                  show_share(quality.unresolved / quality.total).text, whose,
                   trust_unresolved_cause(trace));
     if (quality.cut >= WORTH_A_WARNING * quality.total)
         notes_add(out, arena, "trace.cut-stacks",
-                  "%s of all samples lost their outer frames, so totals near the root are too low",
-                  show_share(quality.cut / quality.total).text);
+                  "%s of %s samples lost their outer frames, so totals near the root are too low",
+                  show_share(quality.cut / quality.total).text, whose);
     if (trace->sampler == SAMPLER_THREAD_TIME && trace->samples.count >= 100 &&
         (double)quality.running < WORTH_A_WARNING * (double)trace->samples.count)
         notes_add(out, arena, "trace.all-external",
@@ -92,14 +101,20 @@ void trust_assess(Input *input)
     const Trace *trace = input->trace;
     if (!trace)
         return;
-    const RuntimeEvidence *evidence = &trace->evidence;
+    const RuntimeEvidence *evidence =
+        trace->focus == NO_ID ? &trace->evidence : &trace->processes.items[trace->focus].evidence;
     bool from_runtime = trace->sampler == SAMPLER_THREAD_TIME || has_method_events(evidence);
-    if (from_runtime && !evidence->rundown_complete)
+    /* The .NET Framework's rundown adds nothing for a process that was watched from its start. */
+    bool needs_none = trace->focus != NO_ID && evidence->from_startup &&
+                      trace->processes.items[trace->focus].runtime == RUNTIME_FRAMEWORK;
+    if (from_runtime && !evidence->rundown_complete && !needs_none)
         notes_add(out, arena, "trace.no-rundown",
                   "%s, so %s; stop the trace in order, with rundown on",
                   evidence->rundown_events ? "rundown did not finish" : "no rundown",
                   trace->named_by_entry_point
                       ? "R2R frames are named by the nearest entry point below them"
+                  : trace->focus != NO_ID && evidence->from_startup
+                      ? "precompiled methods may be missing"
                       : "methods from before the trace began may be missing");
     doubt_samples(trace, out, arena);
 }

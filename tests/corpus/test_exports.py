@@ -90,7 +90,3 @@ class Exports(unittest.TestCase):
                     done = run("info", path, "--format", "json")
                     self.assertNotRegex(done.stderr, r"line \d+:")
                     self.assertNotRegex(done.stdout, r'"format": "(folded|wpa|x?perf|instr)')
-
-    def test_raw_etl_is_refused_with_a_way_forward(self):
-        for path in (CORPUS / "etl").glob("*.etl"):
-            self.assertIn("xperf -i", run("info", path).stderr)

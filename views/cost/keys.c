@@ -6,9 +6,10 @@
 void cost_leave_modes(Query *query)
 {
     static const Option *const modes[] = {
-        &OPTION_COST_TREE,    &OPTION_COST_BOTTOM_UP, &OPTION_COST_FLAME, &OPTION_COST_THREADS,
-        &OPTION_COST_CALLERS, &OPTION_COST_CALLEES,   &OPTION_SORT,       &OPTION_REVERSE,
-        &OPTION_CENTER,       &OPTION_REPLICATES,     &OPTION_MIN_SHARE,  &OPTION_MAX_UNRESOLVED};
+        &OPTION_COST_TREE,     &OPTION_COST_BOTTOM_UP, &OPTION_COST_FLAME, &OPTION_COST_THREADS,
+        &OPTION_COST_CALLERS,  &OPTION_COST_CALLEES,   &OPTION_SORT,       &OPTION_REVERSE,
+        &OPTION_CENTER,        &OPTION_REPLICATES,     &OPTION_MIN_SHARE,  &OPTION_MAX_UNRESOLVED,
+        &OPTION_COST_PROCESSES};
     for (size_t i = 0; i < COUNT_OF(modes); i++)
         query_unset(query, modes[i]);
 }
@@ -40,13 +41,22 @@ static bool toggle_flame(const Page *page, RowId row, Jump *jump, Text *message)
 static bool toggle_threads(const Page *page, RowId row, Jump *jump, Text *message)
 {
     query_unset(&jump->query, &OPTION_THREAD);
-    query_unset(&jump->query, &OPTION_PROCESS);
+    if (!((const CostState *)page->state)->tree.sides[SUBJECT].trace->of_whole_machine)
+        query_unset(&jump->query, &OPTION_PROCESS);
     return toggle_mode(jump, &OPTION_COST_THREADS);
+}
+
+static bool toggle_processes(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    query_unset(&jump->query, &OPTION_THREAD);
+    query_unset(&jump->query, &OPTION_PROCESS);
+    return toggle_mode(jump, &OPTION_COST_PROCESSES);
 }
 
 static bool set_to_row(const Page *page, RowId row, Jump *jump, const Option *option)
 {
-    if (row == ROOT_ROW || query_has(&page->query, &OPTION_COST_THREADS))
+    if (row == ROOT_ROW || query_has(&page->query, &OPTION_COST_THREADS) ||
+        query_has(&page->query, &OPTION_COST_PROCESSES))
         return false;
     Text scratch = {0};
     query_set(&jump->query, option, page_identity(page, row, &scratch));
@@ -148,6 +158,7 @@ const ViewKey cost_keys[] = {
     {'!', KEY_ACTS, .help = "ask whether the row is worth optimising", .act = judge_row,
      .drills = true},
     {'p', KEY_ACTS, .help = "list the threads, to choose one", .act = toggle_threads},
+    {'P', KEY_ACTS, .help = "list the processes, to choose one", .act = toggle_processes},
     {'i', KEY_ACTS, .help = "the next named interval, then the whole trace", .act = next_interval},
     {'w', KEY_CYCLES, &OPTION_COST_WAITS, .help = "the waits in place of the work"},
     {'r', KEY_CYCLES, &OPTION_RAW, .help = "raw samples: with waits, GC polls and generated names"},

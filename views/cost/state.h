@@ -6,15 +6,22 @@
 #include "views/view.h"
 
 #define COST_LACKS_TRACE                                                                           \
-    "No trace is loaded. Open a .nettrace file, an export of an ETL file, perf script text or "    \
+    "No trace is loaded. Open a .nettrace or .etl file, an export of one, perf script text or "    \
     "folded stacks."
 
 typedef enum { ROW_CENTER, ROW_VERSION, ROW_BRANCH } CostRowKind;
 
 typedef struct {
+    double work;
+    uint64_t switches;
+    int64_t running;
+} ProcessCost;
+
+typedef struct {
     CallTree tree;
     Branches branches;
-    Tally tally; /* the subject's */
+    Tally tally;            /* the subject's */
+    ProcessCost *processes; /* only for their list */
     bool shows_waits;
     bool same_unit;                          /* amounts of the two sides can be subtracted */
     IdList centers;                          /* the flat list, by name */
@@ -24,6 +31,7 @@ typedef struct {
 extern const Option OPTION_COST_TREE, OPTION_COST_BOTTOM_UP, OPTION_COST_FLAME, OPTION_COST_THREADS;
 extern const Option OPTION_COST_CALLERS, OPTION_COST_CALLEES, OPTION_COST_FOLD, OPTION_COST_HIDE,
     OPTION_COST_GROUP, OPTION_COST_WAITS;
+extern const Option OPTION_COST_PROCESSES;
 extern const ViewKey cost_keys[];
 
 static inline RowId cost_row(CostRowKind kind, size_t index)
@@ -55,6 +63,7 @@ void cost_add_points(Text *out, double share_change); /* +3.2 */
 void cost_list_centers(Page *page, CostState *state);
 void cost_list_branches(Page *page, CostState *state);
 void cost_list_threads(Page *page);
+void cost_list_processes(Page *page, CostState *state);
 
 void cost_add_columns(Page *page, bool for_tree);
 void cost_detail(const Page *page, RowId row, Lines *out);

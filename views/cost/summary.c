@@ -62,6 +62,21 @@ static void add_base_lines(Page *page, const CostState *state)
             show_count(state->tally.total_waits).text, show_count(state->tally.polled).text);
 }
 
+static void add_process_line(Page *page, const Trace *trace, const Scope *scope)
+{
+    if (!trace->of_whole_machine || page->spans_processes)
+        return;
+    Text name = {0};
+    describe_scope_processes(trace, scope, &name);
+    size_t own = 0;
+    for (size_t i = 0; i < trace->samples.count; i++)
+        own += scope->processes[trace->threads.items[trace->samples.thread[i]].process];
+    lines_add_fact(&page->headline, "Process", "%s: %s of the machine's samples", text_str(&name),
+                   show_share((double)own / (double)trace->samples.count).text);
+    lines_extend(&page->headline, TONE_QUIET, "; P lists all");
+    text_free(&name);
+}
+
 static void add_tiers_line(Page *page, const CostSide *subject)
 {
     double by_kind[CODE_KIND_COUNT] = {0};
@@ -128,6 +143,7 @@ void cost_summarise(Page *page, const CostState *state, const Scope *scope)
         return;
     add_base_lines(page, state);
     add_tiers_line(page, &state->tree.sides[SUBJECT]);
+    add_process_line(page, state->tree.sides[SUBJECT].trace, scope);
     add_timeline(page, state, scope);
     add_finding(page, state);
 }

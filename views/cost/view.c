@@ -7,6 +7,7 @@
 #include "views/inputs.h"
 
 #define SAMPLER_ADVICE "enable the provider Microsoft-DotNETCore-SampleProfiler"
+#define ETL_ADVICE "use `wpr -start CPU` or `PerfView collect`"
 
 const Option OPTION_COST_TREE = {"tree", VALUE_NONE, .help = "a top-down tree"};
 const Option OPTION_COST_BOTTOM_UP = {"bottom-up", VALUE_NONE,
@@ -14,6 +15,7 @@ const Option OPTION_COST_BOTTOM_UP = {"bottom-up", VALUE_NONE,
 const Option OPTION_COST_FLAME = {"flame", VALUE_NONE,
                                   .help = "a flame graph; in batch, the top-down tree"};
 const Option OPTION_COST_THREADS = {"threads", VALUE_NONE, .help = "one row for each thread"};
+const Option OPTION_COST_PROCESSES = {"processes", VALUE_NONE, .help = "one row for each process"};
 const Option OPTION_COST_CALLERS = {"callers", VALUE_TEXT, "PAT",
                                     "the callers of the matching methods", .drills = true};
 const Option OPTION_COST_CALLEES = {"callees", VALUE_TEXT, "PAT", "what the matching methods call",
@@ -81,6 +83,10 @@ static bool check_modes(const Query *query, Error *error)
     if (query_has(query, &OPTION_COST_THREADS) && asks_for_a_tree(query))
         return error_set(
             error, "--threads is a list of its own; leave out the options that ask for a tree");
+    if (query_has(query, &OPTION_COST_PROCESSES) &&
+        (asks_for_a_tree(query) || query_has(query, &OPTION_COST_THREADS)))
+        return error_set(error, "--processes is a list of its own; leave out --threads and the "
+                                "options that ask for a tree");
     if (query_has(query, &OPTION_COST_WAITS) && query_has(query, &OPTION_RAW))
         return error_set(
             error, "--raw sets no waits apart, so --waits would show nothing; give one of them");
@@ -91,6 +97,7 @@ static bool check_modes(const Query *query, Error *error)
 static bool add_side(Page *page, CostState *state, const Input *input, int side,
                      const StackRules *rules, Scope *scope, Error *error)
 {
+    page->spans_processes = query_has(&page->query, &OPTION_COST_PROCESSES);
     if (!page_resolve_scope(page, input, side == BASELINE, scope, error))
         return false;
     const Trace *trace = input->trace;
@@ -103,8 +110,8 @@ static bool add_side(Page *page, CostState *state, const Input *input, int side,
     else
         tally_free(&tally);
     if (!trace->samples.count)
-        page_warn(page, "cost.no-samples", "%s has no samples; " SAMPLER_ADVICE,
-                  input_short_name(input));
+        page_warn(page, "cost.no-samples", "%s has no samples; %s", input_short_name(input),
+                  trace->of_whole_machine ? ETL_ADVICE : SAMPLER_ADVICE);
     return true;
 }
 
@@ -139,7 +146,9 @@ static void compare_sides(Page *page, CostState *state, const Sides *sides)
 static const char *why_empty(const CostState *state)
 {
     if (!state->tree.sides[SUBJECT].trace->samples.count)
-        return "The trace has no samples. To record them, " SAMPLER_ADVICE ".";
+        return state->tree.sides[SUBJECT].trace->of_whole_machine
+                   ? "The trace has no samples. To record them, " ETL_ADVICE "."
+                   : "The trace has no samples. To record them, " SAMPLER_ADVICE ".";
     if (state->tree.sides[SUBJECT].whole != 0)
         return "No sampled method matches.";
     if (state->shows_waits)
@@ -196,6 +205,8 @@ static bool build(Page *page, Error *error)
         page->empty = why_empty(state);
         if (query_has(query, &OPTION_COST_THREADS))
             cost_list_threads(page);
+        else if (query_has(query, &OPTION_COST_PROCESSES))
+            cost_list_processes(page, state);
         else
             (as_tree ? cost_list_branches : cost_list_centers)(page, state);
         cost_summarise(page, state, &scopes[SUBJECT]);
@@ -208,13 +219,17 @@ static bool build(Page *page, Error *error)
 }
 
 static const Option *const options[] = {
-    &OPTION_COST_TREE,      &OPTION_COST_BOTTOM_UP, &OPTION_COST_FLAME,
-    &OPTION_COST_CALLERS,   &OPTION_COST_CALLEES,   &OPTION_COST_THREADS,
-    &OPTION_CENTER,         &OPTION_REPLICATES,     &OPTION_MIN_SHARE,
-    &OPTION_MAX_UNRESOLVED, &OPTION_COST_GROUP,     &OPTION_COST_FOLD,
-    &OPTION_COST_HIDE,      &OPTION_FILTER,         &OPTION_RAW,
-    &OPTION_COST_WAITS,     SCOPE_OPTIONS,          &OPTION_PLATFORM,
-    &OPTION_SUBJECT,        &OPTION_BASELINE,       NULL,
+    &OPTION_COST_TREE,      &OPTION_COST_BOTTOM_UP,
+    &OPTION_COST_FLAME,     &OPTION_COST_CALLERS,
+    &OPTION_COST_CALLEES,   &OPTION_COST_THREADS,
+    &OPTION_COST_PROCESSES, &OPTION_CENTER,
+    &OPTION_REPLICATES,     &OPTION_MIN_SHARE,
+    &OPTION_MAX_UNRESOLVED, &OPTION_COST_GROUP,
+    &OPTION_COST_FOLD,      &OPTION_COST_HIDE,
+    &OPTION_FILTER,         &OPTION_RAW,
+    &OPTION_COST_WAITS,     SCOPE_OPTIONS,
+    &OPTION_PLATFORM,       &OPTION_SUBJECT,
+    &OPTION_BASELINE,       NULL,
 };
 
 const View cost_view = {

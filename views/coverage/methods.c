@@ -176,7 +176,7 @@ static Cell get_evidence(const Page *page, RowId row, Text *scratch)
 
 static Cell get_failed_lookups(const Page *page, RowId row, Text *scratch)
 {
-    return coverage_of(page)->trace->evidence.entry_point_events
+    return coverage_of(page)->evidence.entry_point_events
                ? cell_count(method_of(page, row)->failed_lookups)
                : UNKNOWN_CELL;
 }

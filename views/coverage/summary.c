@@ -17,7 +17,7 @@ static void add_facts(Page *page, const CoverageState *state)
 {
     const Coverage *coverage = &state->coverage;
     const CoverageTotals *totals = &state->totals;
-    const RuntimeEvidence *evidence = &coverage->trace->evidence;
+    const RuntimeEvidence *evidence = &coverage->evidence;
     const Platform *platform = &coverage->platform;
     bool r2r_known = coverage_can_show_r2r(coverage);
     page_add_fact(page, "methods", cell_count(totals->methods));
@@ -112,7 +112,7 @@ static void add_samples_lines(Page *page, const CoverageState *state)
 
 static void add_evidence_lines(Lines *lines, const CoverageState *state)
 {
-    const RuntimeEvidence *evidence = &state->coverage.trace->evidence;
+    const RuntimeEvidence *evidence = &state->coverage.evidence;
     const Platform *platform = &state->coverage.platform;
     if (!has_method_events(evidence) && state->totals.methods) {
         lines_add_fact(lines, "Evidence",
@@ -184,7 +184,7 @@ static void add_findings(Page *page, const CoverageState *state)
                          show_count((double)state->totals.r2r_then_jit_methods).text,
                          show_counted((double)state->totals.r2r_methods, "R2R method").text);
     else if (!state->totals.r2r_methods && state->totals.jit_methods &&
-             trace->evidence.rundown_complete)
+             state->coverage.evidence.rundown_complete)
         page_add_finding(page, TONE_DOUBT, "No method was bound to R2R code");
 }
 

@@ -1,0 +1,156 @@
+#include "loaders/etl/event_reader.h"
+
+#include "loaders/etl/kernel_events.h"
+#include "loaders/etl/stack_join.h"
+
+/* Events near each other in time are in one buffer of each processor. */
+enum { MOST_KEPT_BUFFERS = 256, MOST_KEPT_BYTES = 128 * 1024 * 1024 };
+
+#define FILE_CHANGED "the file changed after it was loaded; reload it"
+
+typedef struct {
+    uint32_t buffer;
+    uint64_t last_use; /* 0 while it is empty */
+    Text events;
+} KeptBuffer;
+
+typedef struct {
+    EventReader interface;
+    Trace *trace;
+    EtlKnowledge known;
+    size_t layout_count;
+
+    bool *wanted; /* the kinds that `events` holds */
+    EventList events;
+    RawStacks stacks;
+    KeptBuffer kept[MOST_KEPT_BUFFERS];
+    uint64_t uses;
+    Text scratch;
+} Lister;
+
+static void list_event(Lister *lister, StackJoin *join, const EtlEvent *event, uint32_t layout)
+{
+    const EtlRecord *record = &event->record;
+    uint32_t pid = NO_ID;
+    uint32_t tid = NO_ID;
+    kernel_event_subject(record, &pid, &tid);
+    Cursor payload = record->payload;
+    bool is_sample = record->header == HEADER_KERNEL &&
+                     (record->id == EVENT_SAMPLE || record->id == EVENT_COUNTER_SAMPLE);
+    stack_join_add_owner(join, event, record->tid == NO_ID ? tid : record->tid,
+                         is_sample ? record_pointer(record, &payload) : 0);
+    ARRAY_PUSH(lister->events, (Event){.time = event->time,
+                                       .offset = map_pair(event->buffer, event->position),
+                                       .layout = layout,
+                                       .kind = lister->known.catalog->layouts.items[layout].kind,
+                                       .thread = machine_find_thread(&lister->known.machine, pid,
+                                                                     tid, event->time)});
+}
+
+static void read_all(Lister *lister)
+{
+    Catalog *catalog = lister->known.catalog;
+    StackJoin join = stack_join_begin(lister->trace->pointer_size);
+    Merge merge = merge_begin(&lister->known.log);
+    for (const EtlEvent *event = NULL; (event = merge_next(&merge));) {
+        uint32_t layout = catalog_layout_of(catalog, &event->record);
+        if (layout < lister->layout_count && lister->wanted[catalog->layouts.items[layout].kind])
+            list_event(lister, &join, event, layout);
+        if (event->record.header == HEADER_KERNEL && lister->known.trusts_stacks)
+            stack_join_read(&join, event);
+    }
+    names_free(lister->stacks.bytes);
+    lister->stacks.bytes = names_new();
+    stack_join_finish(&join, &lister->stacks, true);
+    for (size_t i = 0; i < lister->events.count; i++)
+        lister->events.items[i].stack = join.owners.items[i].pieces;
+    merge_free(&merge);
+    stack_join_free(&join);
+}
+
+static const EventList *list(EventReader *self, const bool *wanted_kinds, Error *error)
+{
+    Lister *lister = (Lister *)self;
+    size_t size = lister->trace->event_kinds.count * sizeof *wanted_kinds;
+    if (lister->wanted && memcmp(lister->wanted, wanted_kinds, size) == 0)
+        return &lister->events;
+    lister->wanted = memcpy(xrealloc(lister->wanted, size, 1), wanted_kinds, size);
+    lister->events.count = 0;
+    read_all(lister);
+    uint64_t unlisted = lister->events.count;
+    for (size_t kind = 0; kind < lister->trace->event_kinds.count; kind++)
+        unlisted -= wanted_kinds[kind] ? lister->trace->event_kinds.items[kind].count : 0;
+    if (!unlisted)
+        return &lister->events;
+    free(lister->wanted);
+    lister->wanted = NULL;
+    error_set(error, FILE_CHANGED);
+    return NULL;
+}
+
+static Slice events_of(Lister *lister, uint32_t buffer)
+{
+    const BufferEntry *entry = &lister->known.log.buffers.items[buffer];
+    size_t count = MIN(MOST_KEPT_BYTES / entry->used, (size_t)MOST_KEPT_BUFFERS);
+    KeptBuffer *best = lister->kept;
+    for (KeptBuffer *kept = lister->kept; kept < lister->kept + count; kept++) {
+        if (kept->last_use && kept->buffer == buffer) {
+            kept->last_use = ++lister->uses;
+            return text_slice(&kept->events);
+        }
+        best = kept->last_use < best->last_use ? kept : best;
+    }
+    best->buffer = buffer;
+    best->last_use = ++lister->uses;
+    log_read_buffer(&lister->known.log, entry, &best->events, &lister->scratch);
+    return text_slice(&best->events);
+}
+
+static void fields(EventReader *self, const Event *event, Arena *arena, EventFields *out)
+{
+    Lister *lister = (Lister *)self;
+    Catalog *catalog = lister->known.catalog;
+    Slice bytes =
+        slice_from(events_of(lister, (uint32_t)(event->offset >> 32)), (uint32_t)event->offset);
+    EtlRecord record = {0};
+    if (record_parse((const uint8_t *)bytes.data, bytes.len, &record) == RECORD_WHOLE &&
+        catalog_layout_of(catalog, &record) == event->layout)
+        catalog_decode(catalog, &catalog->layouts.items[event->layout], &record, arena, out);
+    else
+        ARRAY_PUSH(*out, (EventField){"Error", FILE_CHANGED});
+}
+
+static void stack(EventReader *self, const Event *event, EventFrames *out)
+{
+    Lister *lister = (Lister *)self;
+    address_space_resolve_frames(&lister->known.space, &lister->stacks, event->stack,
+                                 lister->trace->threads.items[event->thread].process, event->time,
+                                 out);
+}
+
+static void free_lister(EventReader *self)
+{
+    Lister *lister = (Lister *)self;
+    for (size_t i = 0; i < MOST_KEPT_BUFFERS; i++)
+        text_free(&lister->kept[i].events);
+    log_close(&lister->known.log);
+    catalog_free(lister->known.catalog);
+    machine_free(&lister->known.machine);
+    address_space_free(&lister->known.space);
+    names_free(lister->stacks.bytes);
+    text_free(&lister->scratch);
+    ARRAY_FREE(lister->events);
+    free(lister->wanted);
+    free(lister);
+}
+
+EventReader *etl_event_reader(Trace *trace, const EtlKnowledge *known)
+{
+    Lister *lister = xcalloc(1, sizeof *lister);
+    *lister = (Lister){.interface = {list, fields, stack, free_lister},
+                       .trace = trace,
+                       .known = *known,
+                       .layout_count = known->catalog->layouts.count,
+                       .stacks.pointer_size = sizeof(uint64_t)};
+    return &lister->interface;
+}

@@ -1,0 +1,122 @@
+#include "loaders/etl/merge.h"
+
+#include "model/core/sort.h"
+
+struct OpenBuffer {
+    EtlEvent next;
+    Text events;
+};
+
+static int by_first_event(const void *context, uint32_t a, uint32_t b)
+{
+    const BufferEntry *buffers = context;
+    return COMPARE(buffers[a].first_ticks, buffers[b].first_ticks);
+}
+
+Merge merge_begin(const EtlLog *log)
+{
+    return (Merge){.log = log,
+                   .order = sorted_ids(log->buffers.count, by_first_event, log->buffers.items)};
+}
+
+/* Events of one time keep the order of the file. */
+static inline bool is_earlier(const OpenBuffer *a, const OpenBuffer *b)
+{
+    return a->next.record.ticks != b->next.record.ticks
+               ? a->next.record.ticks < b->next.record.ticks
+               : a->next.buffer < b->next.buffer;
+}
+
+static void sift_down(Merge *merge)
+{
+    OpenBuffer **heap = merge->heap.items;
+    OpenBuffer *moved = heap[0];
+    size_t at = 0;
+    for (size_t child = 1; child < merge->heap.count; at = child, child = 2 * at + 1) {
+        child += child + 1 < merge->heap.count && is_earlier(heap[child + 1], heap[child]);
+        if (!is_earlier(heap[child], moved))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = moved;
+}
+
+static void push(Merge *merge, OpenBuffer *buffer)
+{
+    ARRAY_PUSH(merge->heap, buffer);
+    OpenBuffer **heap = merge->heap.items;
+    size_t at = merge->heap.count - 1;
+    for (; at && is_earlier(buffer, heap[(at - 1) / 2]); at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = buffer;
+}
+
+/* False when the buffer has no more; it is then set aside to be used again. */
+static bool advance(Merge *merge, OpenBuffer *buffer)
+{
+    EtlEvent *next = &buffer->next;
+    next->position += next->record.size;
+    RecordOutcome outcome = record_parse((const uint8_t *)buffer->events.data + next->position,
+                                         buffer->events.len - next->position, &next->record);
+    if (outcome == RECORD_WHOLE)
+        return true;
+    merge->damaged_buffers += outcome == RECORD_DAMAGED;
+    merge->open_bytes -= buffer->events.len;
+    ARRAY_PUSH(merge->spare, buffer);
+    return false;
+}
+
+static void open_next(Merge *merge)
+{
+    uint32_t index = merge->order[merge->opened++];
+    const BufferEntry *entry = &merge->log->buffers.items[index];
+    OpenBuffer *buffer =
+        merge->spare.count ? merge->spare.items[--merge->spare.count] : xcalloc(1, sizeof *buffer);
+    buffer->next =
+        (EtlEvent){.record.ticks = entry->first_ticks, .buffer = index, .cpu = entry->cpu};
+    merge->damaged_buffers += !log_read_buffer(merge->log, entry, &buffer->events, &merge->scratch);
+    merge->bytes_read += entry->size;
+    merge->open_bytes += buffer->events.len;
+    merge->over_limit = merge->open_bytes > MOST_OPEN_BYTES;
+    if (advance(merge, buffer))
+        push(merge, buffer);
+}
+
+static inline bool next_buffer_is_due(const Merge *merge)
+{
+    const EtlLog *log = merge->log;
+    return merge->opened < log->buffers.count &&
+           (!merge->heap.count || log->buffers.items[merge->order[merge->opened]].first_ticks <=
+                                      merge->heap.items[0]->next.record.ticks);
+}
+
+const EtlEvent *merge_next(Merge *merge)
+{
+    if (merge->started && merge->heap.count) {
+        if (!advance(merge, merge->heap.items[0]))
+            merge->heap.items[0] = merge->heap.items[--merge->heap.count];
+        sift_down(merge);
+    }
+    merge->started = true;
+    while (next_buffer_is_due(merge) && !merge->over_limit)
+        open_next(merge);
+    if (!merge->heap.count || merge->over_limit)
+        return NULL;
+    EtlEvent *event = &merge->heap.items[0]->next;
+    event->time = log_time(merge->log, event->record.ticks);
+    return event;
+}
+
+void merge_free(Merge *merge)
+{
+    for (size_t i = 0; i < merge->heap.count; i++)
+        ARRAY_PUSH(merge->spare, merge->heap.items[i]);
+    for (size_t i = 0; i < merge->spare.count; i++) {
+        text_free(&merge->spare.items[i]->events);
+        free(merge->spare.items[i]);
+    }
+    ARRAY_FREE(merge->heap);
+    ARRAY_FREE(merge->spare);
+    text_free(&merge->scratch);
+    free(merge->order);
+}

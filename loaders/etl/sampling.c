@@ -1,0 +1,193 @@
+#include "loaders/etl/sampling.h"
+
+#include "loaders/etl/kernel_events.h"
+#include "model/core/number.h"
+
+enum { TIMER_SOURCE = 0, MOST_SOURCES = 256, NS_PER_INTERVAL = 100 };
+
+/* A sound trace has about one such stack in a thousand; a trimmed one has most of them wrong. */
+#define MOST_FOREIGN_SHARE 0.1
+
+/* NULL past the limit. */
+static SampleSource *source_numbered(Sampling *sampling, uint32_t number)
+{
+    for (size_t i = 0; i < sampling->sources.count; i++)
+        if (sampling->sources.items[i].number == number)
+            return &sampling->sources.items[i];
+    if (sampling->sources.count == MOST_SOURCES)
+        return NULL;
+    ARRAY_PUSH(sampling->sources, (SampleSource){.number = number});
+    return &ARRAY_LAST(sampling->sources);
+}
+
+bool sampling_read_sample(Sampling *sampling, Machine *machine, const EtlEvent *event)
+{
+    enum { IN_DPC_OR_ISR = 3 };
+    const EtlRecord *record = &event->record;
+    Cursor payload = record->payload;
+    uint64_t address = record_pointer(record, &payload);
+    uint32_t tid = cursor_u32(&payload);
+    uint32_t count_or_source = cursor_u16(&payload);
+    if (payload.failed)
+        return false;
+    bool of_timer = record->id == EVENT_SAMPLE;
+    if (tid == 0 && !(of_timer && cursor_u8(&payload) & IN_DPC_OR_ISR)) {
+        sampling->idle += of_timer;
+        return true;
+    }
+    const SampleSource *source =
+        source_numbered(sampling, of_timer ? TIMER_SOURCE : count_or_source);
+    if (!source)
+        return false;
+    stack_join_add_owner(&sampling->join, event, tid, address);
+    ARRAY_PUSH(sampling->lives, machine_life(machine, tid));
+    ARRAY_PUSH(sampling->source_of, (uint8_t)(source - sampling->sources.items));
+    return true;
+}
+
+bool sampling_read_interval(Sampling *sampling, Names *names, const EtlEvent *event)
+{
+    Cursor payload = event->record.payload;
+    uint32_t number = cursor_u32(&payload);
+    uint32_t interval = cursor_u32(&payload);
+    uint32_t old_interval = cursor_u32(&payload);
+    SampleSource *source = payload.failed ? NULL : source_numbered(sampling, number);
+    if (!source)
+        return false;
+    Text name = {0};
+    cursor_utf16(&payload, &name);
+    source->name = name.len ? names_intern(names, text_slice(&name)) : source->name;
+    text_free(&name);
+    if (event->record.id == EVENT_SAMPLING_END) {
+        source->final_interval = old_interval ? old_interval : interval;
+        return true;
+    }
+    if (!source->intervals.count && event->record.id == EVENT_SET_INTERVAL && old_interval)
+        ARRAY_PUSH(source->intervals, (IntervalChange){0, old_interval});
+    if (interval)
+        ARRAY_PUSH(source->intervals, (IntervalChange){sampling->lives.count, interval});
+    return true;
+}
+
+/* Returns whether the samples had more than one interval. */
+static bool collect(const Sampling *sampling, size_t index, const EtlLog *log,
+                    const uint32_t *thread_by_life, Samples *out)
+{
+    const SampleSource *source = &sampling->sources.items[index];
+    uint32_t interval =
+        source->intervals.count ? source->intervals.items[0].interval : source->final_interval;
+    uint32_t first_interval = 0;
+    bool varies = false;
+    for (size_t i = 0, change = 0; i < sampling->lives.count; i++) {
+        if (sampling->source_of.items[i] != index)
+            continue;
+        for (;
+             change < source->intervals.count && source->intervals.items[change].first_sample <= i;
+             change++)
+            interval = source->intervals.items[change].interval;
+        first_interval = out->count ? first_interval : interval;
+        varies |= interval != first_interval;
+        const StackOwner *owner = &sampling->join.owners.items[i];
+        Sample sample = {log_time(log, owner->ticks), thread_by_life[sampling->lives.items[i]],
+                         owner->pieces, SAMPLE_RUNNING};
+        samples_add_weighted(out, sample,
+                             source->number != TIMER_SOURCE && interval ? interval : 1);
+    }
+    return varies;
+}
+
+static void audit_stacks(Sampling *sampling, Input *input)
+{
+    StackAudit audit = stack_join_audit(&sampling->join);
+    sampling->trusts_stacks =
+        (double)audit.foreign <= MOST_FOREIGN_SHARE * (double)audit.with_stack;
+    if (!sampling->trusts_stacks)
+        notes_add(&input->notes, &input->arena, "etl.foreign-stacks",
+                  "%s of %s do not start at their sample's address, as happens when a trace is "
+                  "trimmed. Only the sampled addresses are used; open the whole trace for callers",
+                  show_count((double)audit.foreign).text,
+                  show_counted((double)audit.with_stack, "stack").text);
+    else if (sampling->lives.count && !sampling->join.saw_stacks)
+        notes_add(&input->notes, &input->arena, "etl.no-stacks",
+                  "the samples have no stacks, so there are no callers; record with `wpr -start "
+                  "CPU`, or add `-stackwalk Profile` to xperf");
+}
+
+static NameId name_of(const SampleSource *source, Names *names)
+{
+    Text name = {0};
+    text_printf(&name, "Source%u", source->number);
+    NameId id = source->name ? source->name : names_intern(names, text_slice(&name));
+    text_free(&name);
+    return id;
+}
+
+/* Without the timer, the counter with the most samples is all there is to rank by. */
+static void rank_by_counter(Input *input)
+{
+    Trace *trace = input->trace;
+    const HardwareCounter *best = NULL;
+    for (size_t i = 0; i < trace->hardware.counters.count; i++) {
+        const HardwareCounter *counter = &trace->hardware.counters.items[i];
+        best = counter->samples.count > (best ? best->samples.count : 0) ? counter : best;
+    }
+    if (!best)
+        return;
+    const Samples *samples = &best->samples;
+    for (size_t i = 0; i < samples->count; i++)
+        samples_add(&trace->samples, (Sample){samples->time[i], samples->thread[i],
+                                              samples->stack[i], SAMPLE_RUNNING});
+    trace->sampler = SAMPLER_UNSTATED;
+    notes_add(&input->notes, &input->arena, "etl.not-time",
+              "the trace has no timer samples, so the samples count %s, not time",
+              trace_text(trace, best->name));
+}
+
+void sampling_publish(Sampling *sampling, const EtlLog *log, const uint32_t *thread_by_life,
+                      const AddressSpace *space, Input *input)
+{
+    Trace *trace = input->trace;
+    RawStacks raw = {.bytes = names_new(), .pointer_size = sizeof(uint64_t)};
+    audit_stacks(sampling, input);
+    stack_join_finish(&sampling->join, &raw, sampling->trusts_stacks);
+    for (size_t i = 0; i < sampling->sources.count; i++) {
+        const SampleSource *source = &sampling->sources.items[i];
+        Samples samples = {0};
+        bool varies = collect(sampling, i, log, thread_by_life, &samples);
+        if (!samples.count)
+            continue;
+        address_space_resolve_samples(space, &raw, trace, &samples);
+        Samples *home = &trace->samples;
+        if (source->number != TIMER_SOURCE) {
+            HardwareCounter *counter =
+                hardware_counter(&trace->hardware, name_of(source, trace->names));
+            counter->lacks_period = !source->intervals.count && !source->final_interval;
+            home = &counter->samples;
+        } else if (varies) {
+            notes_add(&input->notes, &input->arena, "etl.interval-changed",
+                      "the sampling interval changed while recording, so samples stand for unequal "
+                      "times; choose one part with --from and --to");
+        } else {
+            trace->sample_interval =
+                NS_PER_INTERVAL * (int64_t)(source->intervals.count
+                                                ? ARRAY_LAST(source->intervals).interval
+                                                : source->final_interval);
+        }
+        samples_free(home);
+        *home = samples;
+    }
+    trace->has_stacks = true;
+    if (!trace->samples.count)
+        rank_by_counter(input);
+    names_free(raw.bytes);
+}
+
+void sampling_free(Sampling *sampling)
+{
+    for (size_t i = 0; i < sampling->sources.count; i++)
+        ARRAY_FREE(sampling->sources.items[i].intervals);
+    stack_join_free(&sampling->join);
+    ARRAY_FREE(sampling->lives);
+    ARRAY_FREE(sampling->source_of);
+    ARRAY_FREE(sampling->sources);
+}

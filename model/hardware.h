@@ -1,0 +1,35 @@
+/* What the processor's counters measured. A counter is sampled, when every so many of its events
+ * interrupt the program; or counted, when it is read at each context switch; or both. */
+#pragma once
+
+#include "model/samples.h"
+
+typedef struct {
+    NameId name;
+    Samples samples;     /* a weight is the number of events that the sample stands for */
+    bool lacks_period;   /* then every weight is 1, and the number of events is unknown */
+    uint32_t slice_slot; /* its place among the gains of a slice; NO_ID when it was not counted */
+} HardwareCounter;
+
+/* One thread's stay on a processor. */
+typedef struct {
+    int64_t from, to;
+    uint32_t thread;
+} TimeSlice;
+
+/* A zeroed value is empty. */
+typedef struct {
+    ARRAY(HardwareCounter) counters;
+    ARRAY(TimeSlice) slices;
+    ARRAY(uint64_t) gains; /* `slot_count` for each slice */
+    uint32_t slot_count;
+} Hardware;
+
+/* Finds or adds. Valid until the next call. */
+HardwareCounter *hardware_counter(Hardware *hardware, NameId name);
+/* Names the next slot. Call it only before the first slice. */
+void hardware_add_slot(Hardware *hardware, NameId name);
+/* Takes running totals, one for each slot. False, and nothing is added, if one ran backwards. */
+bool hardware_add_slice(Hardware *hardware, TimeSlice slice, const uint64_t *before,
+                        const uint64_t *after);
+void hardware_free(Hardware *hardware);
