@@ -14,7 +14,8 @@ SAMPLES = ROOT / "samples"
 CORPUS = Path(os.environ["CORPUS"]) if os.environ.get("CORPUS") else None
 
 # A sanitizer's own exit code is 1, which would pass for a failed gate.
-ENVIRONMENT = {**os.environ, "LC_ALL": "C.UTF-8",
+# A stray key must never capture from a process that the test did not start.
+ENVIRONMENT = {**os.environ, "LC_ALL": "C.UTF-8", "CLRLENS_SOCKET_DIR": "/nonexistent",
                "ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
 
 needs_corpus = unittest.skipUnless(CORPUS, "set CORPUS to the folder of real files")
