@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "model/core/clock.h"
+#include "tui/terminfo.h"
 
 enum { ESCAPE_DELAY_MS = 25, LONGEST_COPY = 70000 };
 
@@ -58,7 +59,8 @@ bool terminal_open(Error *error)
     struct sigaction action = {.sa_handler = note_quit};
     for (size_t i = 0; i < COUNT_OF(quit_signals); i++)
         sigaction(quit_signals[i], &action, NULL);
-    terminal.screen = newterm(NULL, stdout, terminal.keys);
+    /* A newterm that fails leaks. */
+    terminal.screen = terminfo_knows_terminal() ? newterm(NULL, stdout, terminal.keys) : NULL;
     if (!terminal.screen)
         return error_set(error,
                          "the terminal type '%.100s' is unknown here; set TERM=xterm, or use a "
