@@ -53,6 +53,7 @@ typedef struct {
     uint64_t entry_point_events, failed_entry_point_events, load_events, rundown_events;
     bool from_startup;
     bool rundown_complete;
+    bool wasm_aot; /* Mono's AOT code for wasm, which its events and stacks mostly miss */
 } RuntimeEvidence;
 
 static inline bool has_method_events(const RuntimeEvidence *evidence)

@@ -110,6 +110,13 @@ static bool is_stub(const Trace *trace, uint32_t process, uint32_t flags)
            !((flags & METHOD_FLAG_DYNAMIC) && runs_on_mono(trace, process));
 }
 
+/* On wasm, Mono flags AOT code as jitted. It gives a slot of the function table as one byte, and
+ * the interpreter's shortest instruction has two. */
+static bool is_wasm_aot(const Trace *trace, const MethodRecord *record)
+{
+    return record->size == 1 && trace->pointer_size == 4 && runs_on_mono(trace, record->process);
+}
+
 static CodeKind kind_of(const Replay *replay, const DraftMethod *method, const MethodRecord *record)
 {
     static const CodeKind by_tier[] = {
@@ -120,7 +127,7 @@ static CodeKind kind_of(const Replay *replay, const DraftMethod *method, const M
     if (is_stub(trace, record->process, record->flags))
         return CODE_STUB;
     /* Precompiled code carries tier bits too, so this flag comes first. */
-    if (record->flags & METHOD_FLAG_JITTED)
+    if ((record->flags & METHOD_FLAG_JITTED) && !is_wasm_aot(trace, record))
         return mono ? CODE_JIT : by_tier[record->flags >> 7 & 7];
     if (mono)
         return CODE_AOT;
@@ -161,6 +168,7 @@ static void replay_code(Replay *replay, DraftMethod *method, const MethodRecord 
                                        [RECORD_RUNDOWN] = EVIDENCE_RUNDOWN,
                                        [RECORD_ENTRY_POINT] = EVIDENCE_ENTRY_POINT};
     CodeKind kind = kind_of(replay, method, record);
+    replay->trace->evidence.wasm_aot |= is_wasm_aot(replay->trace, record);
     DraftVersion *draft = known_version(replay, method, record, kind);
     if (!draft) {
         CodeVersion version = {.next = method->newest_version,

@@ -17,7 +17,7 @@ typedef struct {
     Outcome (*judge)(const Coverage *coverage, MethodId method);
     const char *holds, *broken; /* what follows "N methods" */
     bool needs_platform;
-    bool clears_precompiled; /* a method without run-time code holds on any platform */
+    bool forbids_interpreted; /* so a method without run-time code holds on any platform */
     bool seeks_r2r;
 } Gate;
 
@@ -141,13 +141,16 @@ static Status decide(const Coverage *coverage, const Gate *gate, const Survey *f
         return STATUS_INCONCLUSIVE;
     }
     if (gate->needs_platform && coverage->platform.code == RUN_TIME_EITHER &&
-        (found->made_at_run_time || !gate->clears_precompiled)) {
+        (found->made_at_run_time || !gate->forbids_interpreted)) {
         text_printf(reason, "%s; say which it was with --platform interpreter or --platform jit",
                     coverage->platform.basis);
         return STATUS_INCONCLUSIVE;
     }
     if (found->count[BROKEN] || found->count[SEEMS_BROKEN]) {
         say_broken(coverage, gate, found, reason);
+        if (gate->forbids_interpreted && coverage->trace->evidence.wasm_aot)
+            return doubt(reason, "Mono also lists AOT methods with a try block that way; look for "
+                                 "it in the browser's own profiler");
         return found->count[BROKEN] || !unseen_code_doubt(coverage)
                    ? STATUS_FAIL
                    : doubt(reason, unseen_code_doubt(coverage));
@@ -248,7 +251,7 @@ Verdict gate_forbid_interpreted(const Coverage *coverage, const char *pattern, A
 {
     static const Gate gate = {"coverage.forbid-interpreted", judge_not_interpreted,
                               "free of interpreted code",    "interpreted",
-                              .needs_platform = true,        .clears_precompiled = true};
+                              .needs_platform = true,        .forbids_interpreted = true};
     return run_gate(coverage, &gate, pattern, arena);
 }
 

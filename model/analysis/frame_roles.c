@@ -22,7 +22,7 @@ static const struct {
     {"System.Threading.WaitSubsystem", "SignalAndWait", FRAME_WAIT},
     {"System.Threading.WaitSubsystem", "Sleep", FRAME_WAIT},
     {"System.Threading.WaitSubsystem", "UninterruptibleSleep", FRAME_WAIT},
-    {"System.Threading.WaitSubsystem.ThreadWaitInfo", "Wait", FRAME_WAIT},
+    {"System.Threading.WaitSubsystem.ThreadWaitInfo", "Wait", FRAME_SPIN},
     {"System.Threading.WaitSubsystem.ThreadWaitInfo", "Sleep", FRAME_WAIT},
     {"System.Threading.WaitSubsystem.ThreadWaitInfo", "UninterruptibleSleep", FRAME_WAIT},
     {"System.Threading.LowLevelThreadBlocker", "Wait", FRAME_WAIT},

@@ -4,6 +4,11 @@
 
 #include "model/trace.h"
 
-typedef enum { FRAME_WORK = 1, FRAME_WAIT, FRAME_GC_POLL } FrameRole;
+typedef enum {
+    FRAME_WORK = 1,
+    FRAME_WAIT,
+    FRAME_SPIN, /* a wait, and so is all that it calls: a browser's one thread cannot block */
+    FRAME_GC_POLL
+} FrameRole;
 
 FrameRole frame_role(const Trace *trace, const Method *method);

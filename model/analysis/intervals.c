@@ -104,7 +104,8 @@ static void merge_ranges(Interval *interval, TimeRange sampled)
 
 static TimeRange sampled_range(const Samples *samples)
 {
-    if (!samples->count)
+    /* A browser build without probes still writes one sample as it starts. */
+    if (samples->count < 2)
         return (TimeRange){TIME_UNKNOWN, TIME_NEVER};
     TimeRange range = {TIME_NEVER, TIME_UNKNOWN};
     for (size_t i = 0; i < samples->count; i++)

@@ -14,9 +14,10 @@ static uint8_t *leaf_roles(const Trace *trace, bool raw)
         MethodId method = trace->versions.items[nodes[stack].version].method;
         if (!by_method[method])
             by_method[method] = (uint8_t)frame_role(trace, &trace->methods.items[method]);
-        bool ends_wait =
-            by_method[method] == FRAME_GC_POLL && by_stack[nodes[stack].caller] == FRAME_WAIT;
-        by_stack[stack] = ends_wait ? FRAME_WAIT : by_method[method];
+        uint8_t caller = by_stack[nodes[stack].caller];
+        bool joins_caller =
+            caller == FRAME_SPIN || (caller == FRAME_WAIT && by_method[method] == FRAME_GC_POLL);
+        by_stack[stack] = joins_caller ? caller : by_method[method];
     }
     free(by_method);
     return by_stack;
@@ -38,7 +39,7 @@ static void add_samples(Tally *tally, const Trace *trace, const Scope *scope, co
                                                                         : TIMELINE_STEPS - 1];
         /* The sample's type is no guide: a thread that wakes while the sampler holds the runtime
          * is typed Managed, and some runtimes type every sample External. */
-        bool waiting = roles[stack] == FRAME_WAIT;
+        bool waiting = roles[stack] == FRAME_WAIT || roles[stack] == FRAME_SPIN;
         *(waiting ? &moment->waits : &moment->work) += weight;
         if (scope_has_time(scope, samples.time[i])) {
             (waiting ? tally->waits : tally->work)[stack] += weight;

@@ -101,5 +101,11 @@ void trust_assess(Input *input)
                   trace->named_by_entry_point
                       ? "R2R frames are named by the nearest entry point below them"
                       : "methods from before the trace began may be missing");
+    if (evidence->wasm_aot)
+        notes_add(
+            out, arena, "trace.wasm-aot",
+            "Mono leaves most wasm AOT methods out of its events and stacks, and can list one "
+            "with a try block as interpreted, so shares mislead; profile an AOT build with "
+            "the browser's own tools");
     doubt_samples(trace, out, arena);
 }

@@ -1,34 +1,28 @@
 #!/bin/sh
-# Records WasmShares into the given folder: on Mono for browsers, interpreted and AOT, and on
-# .NET 11 without tiering. Needs the .NET 10 SDK, and Emscripten 3.1.58 with Node 22 or later:
-#   micromamba create -p EMSCRIPTEN-FOLDER -c conda-forge emscripten=3.1.58
+# Records WasmShares into the given folder on Mono for browsers, interpreted and AOT, for which
+# Browser/build.sh says what is needed. With `net11`, it asks .NET 11 for its interpreter instead.
 set -eu
-usage='usage: record-runtimes.sh OUTPUT-FOLDER EMSCRIPTEN-FOLDER'
-out=${1:?$usage}
-emscripten=$(cd "${2:?$usage}" && pwd)
+out=${1:?usage: record-runtimes.sh OUTPUT-FOLDER [net11]}
 here=$(dirname "$0")
-providers=Microsoft-Windows-DotNETRuntime:0x3000020018:5,Microsoft-DotNETCore-SampleProfiler:0:5,WasmShares:0xFFFFFFFF:5
+runtime=Microsoft-Windows-DotNETRuntime:0x3000020018
+others=Microsoft-DotNETCore-SampleProfiler:0:5,WasmShares:0xFFFFFFFF:5
 
 # Traces hold the program's path, so it runs from a folder with a neutral name.
 work=$(mktemp -d /tmp/clrlens-XXXXXX)
 trap 'rm -rf "$work"' EXIT
-export NUGET_PACKAGES="${NUGET_PACKAGES:-$work/packages}" MSBuildEnableWorkloadResolver=false
+export NUGET_PACKAGES="${NUGET_PACKAGES:-$HOME/.nuget/packages}"
 
 keep() {
     gzip -9n <"$work/$1.nettrace" >"$out/$1.tmp"
     mv "$out/$1.tmp" "$out/$1.nettrace.gz"
 }
 
+# NAME, whether it is AOT, and the level of the runtime's events, which crashes AOT code at 5.
 record_browser() {
-    cp -R "$here/WasmShares" "$work/$1"
-    dotnet restore "$work/$1" -r browser-wasm -p:RuntimeIdentifier=browser-wasm -v quiet
-    dotnet publish "$work/$1" -c Release -r browser-wasm -p:Emscripten="$emscripten" \
-        -p:RunAOTCompilation="$2" --disable-build-servers -v quiet -nologo
-    bundle=$work/$1/bin/Release/net10.0/browser-wasm/AppBundle
-    # The runtime's JavaScript expects two names from Emscripten 3.1.56.
-    sed -i 's/_scriptDir = /_scriptName = /; s/^var readyPromise = /&Module.ready = /' \
-        "$bundle/_framework/dotnet.native.js"
-    "$emscripten/bin/node" "$bundle/record.mjs" "$work/$1.nettrace" "$providers"
+    "$here/Browser/build.sh" WasmShares "$work/$1" -p:RunAOTCompilation="$2" \
+        -p:WasmPerformanceInstrumentation=all
+    CLRLENS_TRACE=$work/$1.nettrace CLRLENS_PROVIDERS=$runtime:$3,$others \
+        "$EMSCRIPTEN_PREFIX/bin/node" "$work/$1/drive.mjs"
     keep "$1"
 }
 
@@ -42,13 +36,16 @@ record_net11() {
     mkdir -p "$framework" "$work/dotnet/host/fxr/11.0.0"
     cp "$pack"/native/* "$pack"/lib/net11.0/* "$framework"
     cp "$pack/native/libhostfxr.so" "$work/dotnet/host/fxr/11.0.0"
-    DOTNET_ROOT=$work/dotnet DOTNET_ROLL_FORWARD=LatestMajor DOTNET_TieredCompilation=0 \
-        DOTNET_EnableEventPipe=1 DOTNET_EventPipeOutputPath=$work/net11-untiered.nettrace \
-        DOTNET_EventPipeConfig=$providers "$work/app/WasmShares"
-    keep net11-untiered
+    DOTNET_ROOT=$work/dotnet DOTNET_ROLL_FORWARD=LatestMajor DOTNET_InterpMode=3 \
+        DOTNET_EnableEventPipe=1 DOTNET_EventPipeOutputPath=$work/net11.nettrace \
+        DOTNET_EventPipeConfig=$runtime:5,$others "$work/app/WasmShares"
+    keep net11
 }
 
 mkdir -p "$out"
-record_browser wasm-interpreted false
-record_browser wasm-aot true
-record_net11
+if [ "${2:-}" = net11 ]; then
+    record_net11
+else
+    record_browser interpreted false 5
+    record_browser aot true 4
+fi

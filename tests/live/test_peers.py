@@ -1,5 +1,6 @@
 """Fresh recordings of the real runtime, read by us and by other tools."""
 import collections
+import gzip
 import json
 import re
 import shutil
@@ -7,7 +8,7 @@ import subprocess
 import unittest
 
 from tests.support import dotnet, nettrace
-from tests.support.cli import FileTest, needs_dotnet, report, run
+from tests.support.cli import SAMPLES, FileTest, needs_dotnet, report, run
 
 
 def bare(name):
@@ -20,8 +21,8 @@ def bare(name):
 class TraceEvent(FileTest):
     maxDiff = None
 
-    def test_a_fresh_recording_reads_the_same(self):
-        trace = dotnet.record(dotnet.build("samples/workloads/JsonOrders"), self.folder / "t.nettrace", 1, providers="JsonOrders:0xFFFFFFFF:5")
+    def compare(self, trace, least_names=11):
+        """Checks events and stacks, and returns their whole report."""
         theirs = json.loads(subprocess.run(["dotnet", dotnet.build("tests/dotnet/Oracle"), "report", trace], check=True, capture_output=True).stdout)
 
         document = report("events", trace)
@@ -29,9 +30,6 @@ class TraceEvent(FileTest):
         self.assertEqual({f"{row['provider']}/{row['id']}": row["count"] for row in document["rows"]},
                          {renumbered.get(kind, kind): count for kind, count in theirs["events"].items()})
         self.assertEqual(document["inputs"][0]["lost_events"], theirs["lost"])
-        summary = report("coverage", trace)["summary"]
-        self.assertEqual((summary["r2r_methods"], summary["jit_methods"]), (theirs["r2r"], theirs["jitted"]))
-
         rows = report("cost", trace, "--raw")["rows"]
         for key in ("self", "total"):
             ours, expected = collections.Counter(), collections.Counter()
@@ -40,9 +38,23 @@ class TraceEvent(FileTest):
             for name, count in theirs[key].items():
                 expected[bare(name)] += count
             del ours[None], expected[None]
-            self.assertGreater(len(expected), 10)
+            self.assertGreaterEqual(len(expected), least_names if key == "total" else least_names // 3)
             self.assertEqual(+ours, expected)
+        return theirs
+
+    def test_a_fresh_recording_reads_the_same(self):
+        trace = dotnet.record(dotnet.build("samples/workloads/JsonOrders"), self.folder / "t.nettrace", 1, providers="JsonOrders:0xFFFFFFFF:5")
+        theirs = self.compare(trace)
+        summary = report("coverage", trace)["summary"]
+        self.assertEqual((summary["r2r_methods"], summary["jit_methods"]), (theirs["r2r"], theirs["jitted"]))
         self.assertGreater(report("cost", trace, "--interval", "Steady")["summary"]["total"], 0)
+
+    def test_the_browser_samples_read_the_same(self):
+        interpreted, aot = (self.write(name, gzip.decompress((SAMPLES / f"wasm/{name}.nettrace.gz").read_bytes())) for name in ("interpreted", "aot"))
+        theirs = self.compare(interpreted)
+        self.assertEqual(report("coverage", interpreted)["summary"]["interpreted_methods"], theirs["jitted"] - theirs["helpers"])
+        theirs = self.compare(aot, least_names=3)
+        self.assertEqual(report("coverage", aot)["summary"]["aot_methods"], theirs["slots"])
 
 
 @unittest.skipUnless(shutil.which("go"), "needs Go, for its pprof")

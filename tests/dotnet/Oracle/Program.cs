@@ -24,13 +24,18 @@ internal static class Program
     {
         using EventPipeEventSource source = new(path);
         Dictionary<string, int> events = [];
-        HashSet<long> r2r = [], jitted = [];
+        HashSet<long> r2r = [], jitted = [], helpers = [], slots = [];
         source.Dynamic.All += _ => { }; // names the providers that describe themselves
         source.AllEvents += e => Add(events, $"{e.ProviderName}/{(int)e.ID}");
         source.Clr.MethodR2RGetEntryPoint += e => _ = e.EntryPoint != 0 && r2r.Add(e.MethodID);
         source.Clr.MethodLoadVerbose += e => _ = e.IsJitted && jitted.Add(e.MethodID);
         var rundown = new Microsoft.Diagnostics.Tracing.Parsers.Clr.ClrRundownTraceEventParser(source);
         rundown.MethodDCStopVerbose += e => (e.IsJitted ? jitted : r2r).Add(e.MethodID);
+        // Mono's wrappers, and its AOT code for wasm, which has a slot in place of a size.
+        void Note(long id, int flags, int size) => _ = (flags & 0x11) == 0x10 ? helpers.Add(id) : size == 1 && slots.Add(id);
+        source.Clr.MethodLoad += e => Note(e.MethodID, (int)e.MethodFlags, e.MethodSize);
+        source.Clr.MethodLoadVerbose += e => Note(e.MethodID, (int)e.MethodFlags, e.MethodSize);
+        rundown.MethodDCStopVerbose += e => Note(e.MethodID, (int)e.MethodFlags, e.MethodSize);
         source.Process();
 
         Dictionary<string, int> self = [], total = [];
@@ -47,7 +52,8 @@ internal static class Program
         }
         Console.WriteLine(JsonSerializer.Serialize(new
         {
-            events, lost = source.EventsLost, r2r = r2r.Count, jitted = jitted.Count, self, total,
+            events, lost = source.EventsLost, r2r = r2r.Count, jitted = jitted.Count, helpers = helpers.Count,
+            slots = slots.Count, self, total,
         }));
     }
 
