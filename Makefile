@@ -25,7 +25,7 @@ TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 ALL_C := $(sort $(shell find model loaders lab views tui cli tests samples -name '*.[ch]'))
 SCRIPTS := .ci/run $(shell find scripts samples tests -name '*.sh')
 SAMPLES := $(sort $(wildcard samples/*.gz)) samples/runtime/sessions.nettrace.gz \
-	samples/bench/orders-after.json.gz \
+	samples/harness samples/bench/orders-after.json.gz \
 	samples/bench/orders-before.json.gz --subject json-default --subject orders-after
 
 .PHONY: all setup run test test-programs sanitize bench lint tidy typecheck format install uninstall clean

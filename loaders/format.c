@@ -70,6 +70,8 @@ const char *format_refusal(Slice head)
     for (size_t i = 0; i < COUNT_OF(lookalikes); i++)
         if (slice_starts(slice_from(head, lookalikes[i].offset), lookalikes[i].magic))
             return lookalikes[i].refusal;
+    if (harness_head_is_plan(head))
+        return "this is a plan; run it with `clrlens harness PLAN -o DIR`, and open DIR";
     if (text_table_recognise(head, is_tracerpt_header))
         return "this is tracerpt's CSV, which has addresses but no names; go back to the ETL file "
                "and " EXPORT_THE_TRACE;

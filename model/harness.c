@@ -1,7 +1,7 @@
 #include "model/harness.h"
 
 const char *const mode_kind_names[] = {"interpreter", "r2r",    "lazy-r2r", "jit",
-                                       "tiered",      "no-pgo", NULL};
+                                       "tiered",      "no-pgo", "aot",      NULL};
 const char *const tracing_names[] = {"variables", "file", "listen", "none", NULL};
 const char *const launch_purpose_names[] = {"build", "traced", "timed", NULL};
 const char *const launch_outcome_names[] = {"ok", "failed", "hung", "unavailable", NULL};
@@ -22,7 +22,9 @@ Strings mode_kind_environment(ModeKind kind)
         /* With tiering on, the JIT would replace exactly the R2R code that is hot. */
         [MODE_R2R] = {"DOTNET_ReadyToRun=1", "DOTNET_TieredCompilation=0"},
         [MODE_LAZY_R2R] = {"DOTNET_ReadyToRun=1"},
-        [MODE_JIT] = {"DOTNET_ReadyToRun=0", "DOTNET_TieredCompilation=0"},
+        /* No trace of untiered code rules out the interpreter, so these variables do. */
+        [MODE_JIT] = {"DOTNET_ReadyToRun=0", "DOTNET_TieredCompilation=0", "DOTNET_InterpMode=0",
+                      "DOTNET_Interpreter="},
         [MODE_TIERED] = {"DOTNET_ReadyToRun=1", "DOTNET_TieredCompilation=1", "DOTNET_TieredPGO=1"},
         /* .NET 8 spells the switch for static data one way, and .NET 9 the other. */
         [MODE_NO_PGO] = {"DOTNET_ReadyToRun=1", "DOTNET_TieredCompilation=1", "DOTNET_TieredPGO=0",

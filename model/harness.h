@@ -21,6 +21,7 @@ typedef enum {
     MODE_JIT,
     MODE_TIERED,
     MODE_NO_PGO,
+    MODE_AOT,
     MODE_CUSTOM
 } ModeKind;
 

@@ -25,6 +25,7 @@ typedef struct {
     /* Text that it builds goes into `scratch`, which is empty on entry. */
     Cell (*get)(const Page *page, RowId row, Text *scratch);
     int width;     /* 0 for the one column that takes the rest, and that shows a tree's depth */
+    int needs;     /* for that column, if its names are short: the room that they take */
     int drop_rank; /* on a narrow screen the highest goes first; 0 stays */
     Audience audience;
     bool left;    /* aligned left, and sorted rising, as text is */

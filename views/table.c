@@ -47,8 +47,9 @@ Table table_fit(const Outline *outline, int width, Charset charset)
 {
     Table table = with_all_columns(outline, charset);
     table.marks_folds = outline->page->rows && outline->page->rows->has_children;
-    while (room_left(&table, width) < MAX(LEAST_FLEXIBLE_WIDTH, width * 9 / 20) &&
-           drop_a_column(&table))
+    int needs = table.columns.count ? ARRAY_LAST(table.columns).column->needs : 0;
+    needs = needs ? needs : MAX(LEAST_FLEXIBLE_WIDTH, width * 9 / 20);
+    while (room_left(&table, width) < needs && drop_a_column(&table))
         continue;
     if (table.columns.count && !ARRAY_LAST(table.columns).column->width)
         ARRAY_LAST(table.columns).width = MAX(room_left(&table, width), 1);

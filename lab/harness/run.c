@@ -11,6 +11,7 @@
 #include "lab/harness/results_file.h"
 #include "lab/harness/tracing.h"
 #include "lab/harness/workload.h"
+#include "lab/ipc/providers.h"
 #include "loaders/harness/plan.h"
 #include "loaders/harness/results.h"
 #include "loaders/load.h"
@@ -106,6 +107,17 @@ static bool find_profiles(Run *run)
                              plan->modes[i].name, profile, strerror(errno));
     }
     return true;
+}
+
+/* A runtime passes over providers that it cannot read, and says nothing. */
+static bool check_providers(const Run *run)
+{
+    Providers providers = {0};
+    const char *text = run->results->plan.providers;
+    bool ok = !text || providers_parse(&providers, text, run->error) ||
+              error_at(run->error, "\"providers\"");
+    providers_free(&providers);
+    return ok;
 }
 
 static bool is_empty(const char *path)
@@ -248,22 +260,26 @@ static const char *trace_name(const Run *run, const HarnessMode *mode)
                         mode->name);
 }
 
-/* A trace that cannot be read stays out of the folder, which it would keep from opening. */
+/* A trace that cannot be read stays out of the folder, which it would keep from opening. So does
+ * that of an unavailable mode, which is of whatever the runtime did instead. */
 static bool adopt_trace(Run *run, const char *path, HarnessLaunch *launch, Error *error)
 {
     Workspace *workspace = workspace_new();
-    const char *name = trace_name(run, launch->mode);
     bool ok = load_path(workspace, path, &(LoadOptions){0}, error);
     const Input *input = ok ? workspace->inputs.items[0] : NULL;
     if (input && (!input->trace || strcmp(input->name, path) != 0))
         ok = error_set(error, "%.800s: is not one trace", path);
-    else if (input && rename(path, arena_printf(run->arena, "%s/%s", run->folder, name)) != 0)
+    Effect effect =
+        ok ? mode_figures(run->results, launch->mode, input, run->arena).effect : (Effect){0};
+    const char *name = trace_name(run, launch->mode);
+    if (effect.kind == EFFECT_UNAVAILABLE) {
+        launch->outcome = LAUNCH_UNAVAILABLE;
+        launch->problem = effect.reason;
+    } else if (ok && rename(path, arena_printf(run->arena, "%s/%s", run->folder, name)) != 0) {
         ok = error_set(error, "%.800s: cannot move it: %s", path, strerror(errno));
-    if (ok) {
+    } else if (ok) {
         launch->trace = name;
         launch->trace_bytes = (double)input->bytes;
-        Effect effect = mode_figures(run->results, launch->mode, input, run->arena).effect;
-        state_of(run, launch->mode)->dropped = effect.kind == EFFECT_UNAVAILABLE;
     }
     workspace_free(workspace);
     return ok;
@@ -284,10 +300,12 @@ static bool launch_traced(Run *run, const HarnessMode *mode)
             &tracer, plan, mode,
             arena_printf(run->arena, "%s/" WORK_FOLDER "/trace-%s", run->folder, mode->name),
             &environment, run->arena, &error)) {
-        ended = workload_run(request_for(run, mode, mode->command, &environment, plan->timeout),
-                             run->arena, &launch);
+        ended =
+            workload_run_traced(request_for(run, mode, mode->command, &environment, plan->timeout),
+                                tracer_stop, &tracer, run->arena, &launch);
         const char *path = tracer_finish(&tracer, run->arena, &error);
-        bool traced = ended && path && adopt_trace(run, path, &launch, &error);
+        bool traced = ended && path && launch.outcome != LAUNCH_UNAVAILABLE &&
+                      adopt_trace(run, path, &launch, &error);
         if (ended && !traced && !launch.problem)
             launch.problem = arena_strdup(run->arena, error.message);
     } else {
@@ -336,7 +354,8 @@ bool harness_run(const HarnessRequest *request, Error *error)
 {
     Run run = {.request = request, .results = xcalloc(1, sizeof *run.results), .error = error};
     run.arena = &run.results->arena;
-    bool ok = (read_plan(&run) && find_profiles(&run)) || error_at(error, request->plan);
+    bool ok = (read_plan(&run) && find_profiles(&run) && check_providers(&run)) ||
+              error_at(error, request->plan);
     ok = ok && claim_folder(&run) && run_launches(&run);
     json_free(&run.document);
     harness_results_free(run.results);

@@ -8,7 +8,8 @@
 #include "model/core/text.h"
 
 #define PROVIDERS                                                                                  \
-    "Microsoft-Windows-DotNETRuntime:0x3000020018:5,Microsoft-DotNETCore-SampleProfiler:0:5"
+    "Microsoft-Windows-DotNETRuntime:0x3000020018:%d,Microsoft-DotNETCore-SampleProfiler:0:5%s%s"
+enum { LEVEL_INFORMATIONAL = 4, LEVEL_VERBOSE = 5 };
 
 void tracing_switch_off(StringList *environment)
 {
@@ -29,8 +30,10 @@ bool tracer_start(Tracer *tracer, const HarnessPlan *plan, const HarnessMode *mo
     *tracer = (Tracer){.mode = mode, .folder = folder};
     if (mkdir(folder, 0777) != 0)
         return error_set(error, "cannot make %.800s: %s", folder, strerror(errno));
+    /* With AOT code, Mono 10 on wasm overflows its stack on the verbose method events. */
     const char *providers =
-        plan->providers ? arena_printf(arena, PROVIDERS ",%s", plan->providers) : PROVIDERS;
+        arena_printf(arena, PROVIDERS, mode->kind == MODE_AOT ? LEVEL_INFORMATIONAL : LEVEL_VERBOSE,
+                     plan->providers ? "," : "", plan->providers ? plan->providers : "");
     if (mode->tracing == TRACING_VARIABLES) {
         set(environment, "DOTNET_EnableEventPipe", "1", arena);
         set(environment, "DOTNET_EventPipeConfig", providers, arena);
@@ -41,9 +44,20 @@ bool tracer_start(Tracer *tracer, const HarnessPlan *plan, const HarnessMode *mo
             arena_printf(arena, "%s/{pid}.nettrace", folder), arena);
         return true;
     }
+    const char *path = arena_printf(arena, "%s/trace.nettrace", folder);
     set(environment, "CLRLENS_PROVIDERS", providers, arena);
-    set(environment, "CLRLENS_TRACE", arena_printf(arena, "%s/trace.nettrace", folder), arena);
+    set(environment, "CLRLENS_TRACE", path, arena);
+    if (mode->tracing != TRACING_LISTEN)
+        return true;
+    if (!listening_start(&tracer->listening, mode->listen, providers, path, arena, error))
+        return false;
+    set(environment, "CLRLENS_LISTEN", tracer->listening.address, arena);
     return true;
+}
+
+void tracer_stop(void *tracer)
+{
+    listening_stop(&((Tracer *)tracer)->listening);
 }
 
 static int is_trace(const struct dirent *entry)
@@ -53,24 +67,24 @@ static int is_trace(const struct dirent *entry)
 
 const char *tracer_finish(Tracer *tracer, Arena *arena, Error *error)
 {
-    static const char *const absences[] = {
-        [TRACING_VARIABLES] = "no .NET process wrote one; for a browser, set \"trace\" to "
-                              "\"listen\" or \"file\"",
-        [TRACING_FILE] = "the workload saved no file as $CLRLENS_TRACE",
-        [TRACING_LISTEN] = "no runtime connected to $CLRLENS_LISTEN",
-        [TRACING_NONE] = "none was asked for"};
+    if (tracer->listening.pid && !listening_finish(&tracer->listening, error))
+        return NULL;
     struct dirent **entries = NULL;
     int count = scandir(tracer->folder, &entries, is_trace, alphasort);
     const char *path = NULL;
     if (count == 1)
         path = arena_printf(arena, "%s/%s", tracer->folder, entries[0]->d_name);
     else if (count > 1)
+        error_set(error, "%d traces arrived, and one was expected; %s", count,
+                  tracer->mode->tracing == TRACING_VARIABLES
+                      ? "run the built program itself, not `dotnet run`"
+                      : "save only one");
+    else if (tracer->mode->tracing == TRACING_VARIABLES)
         error_set(
             error,
-            "%d .NET processes wrote one each; run the built program itself, not `dotnet run`",
-            count);
+            "no .NET process wrote one; for a browser, set \"trace\" to \"listen\" or \"file\"");
     else
-        error_set(error, "%s", absences[tracer->mode->tracing]);
+        error_set(error, "the workload saved no file as $CLRLENS_TRACE");
     for (int i = 0; i < count; i++)
         free(entries[i]);
     free(entries);

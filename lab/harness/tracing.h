@@ -1,9 +1,7 @@
 /* Gets the trace of one launch, in the way that its mode names. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "model/core/error.h"
+#include "lab/harness/listening.h"
 #include "model/harness.h"
 
 typedef ARRAY(const char *) StringList;
@@ -11,7 +9,7 @@ typedef ARRAY(const char *) StringList;
 typedef struct {
     const HarnessMode *mode;
     const char *folder; /* where the trace arrives; it holds nothing else */
-    pid_t listener;     /* 0 without one */
+    Listening listening;
 } Tracer;
 
 /* Adds the variables that keep a launch untraced, whatever ours say. */
@@ -19,5 +17,7 @@ void tracing_switch_off(StringList *environment);
 /* `folder` does not exist yet. Adds the variables for the launch. */
 bool tracer_start(Tracer *tracer, const HarnessPlan *plan, const HarnessMode *mode,
                   const char *folder, StringList *environment, Arena *arena, Error *error);
+/* Ends the trace of a runtime that will not exit by itself. `tracer` is a Tracer. */
+void tracer_stop(void *tracer);
 /* Call it once the launch has ended. The path of the trace, or NULL with the error set. */
 const char *tracer_finish(Tracer *tracer, Arena *arena, Error *error);

@@ -17,9 +17,12 @@ typedef struct {
     size_t result_bytes;
     ARRAY(double) iterations;
     const char *unavailable, *breach;
+    void (*on_done)(void *context); /* may be NULL */
+    void *context;
 } Reading;
 
-/* Bytes as text that JSON can hold. What is not UTF-8 becomes \xNN, so that it still differs. */
+/* Bytes as text that JSON can hold. What is not UTF-8 becomes \xNN, and so does a backslash that
+ * could be taken for that, so that different bytes stay different. */
 static const char *as_text(Slice bytes, Arena *arena)
 {
     Text text = {0};
@@ -27,7 +30,8 @@ static const char *as_text(Slice bytes, Arena *arena)
         Slice before = bytes;
         uint32_t code = utf8_next(&bytes);
         Slice taken = slice_until(before, before.len - bytes.len);
-        if (code && (code != REPLACEMENT_CHARACTER || slice_is(taken, "\xEF\xBF\xBD")))
+        if (code && !slice_starts(before, "\\x") &&
+            (code != REPLACEMENT_CHARACTER || slice_is(taken, "\xEF\xBF\xBD")))
             text_add_slice(&text, taken);
         else
             for (size_t i = 0; i < taken.len; i++)
@@ -100,12 +104,20 @@ static const char *take_unavailable(Reading *reading, Slice rest, double time)
     return NULL;
 }
 
+static const char *take_done(Reading *reading, Slice rest, double time)
+{
+    if (reading->on_done)
+        reading->on_done(reading->context);
+    return NULL;
+}
+
 static const struct {
     const char *word;
     const char *(*take)(Reading *reading, Slice rest, double time);
 } line_kinds[] = {{"ready", take_ready},
                   {"result", take_result},
                   {"iteration", take_iteration},
+                  {"done", take_done},
                   {"unavailable", take_unavailable}};
 
 static bool take_line(void *context, Slice line, double time)
@@ -116,15 +128,13 @@ static bool take_line(void *context, Slice line, double time)
         line = slice_from(line, strlen(BYTE_ORDER_MARK));
     if (!slice_starts(line, PREFIX))
         return false;
-    if (reading->breach)
-        return true;
     Slice rest = slice_from(line, strlen(PREFIX));
     Slice word = slice_until(rest, MIN(slice_find(rest, " "), slice_find(rest, "\t")));
-    const char *wrong = "the lines are ready, result, iteration and unavailable";
+    const char *wrong = "the lines are ready, result, iteration, done and unavailable";
     for (size_t i = 0; i < COUNT_OF(line_kinds); i++)
         if (slice_is(word, line_kinds[i].word))
             wrong = line_kinds[i].take(reading, slice_from(rest, word.len), time);
-    if (wrong)
+    if (wrong && !reading->breach)
         reading->breach = arena_printf(reading->arena, "printed \"%s\", but %s",
                                        as_text(slice_until(line, QUOTED), reading->arena), wrong);
     return true;
@@ -165,7 +175,13 @@ static void *kept(const void *items, size_t size, Arena *arena)
 
 bool workload_run(ChildRequest request, Arena *arena, HarnessLaunch *launch)
 {
-    Reading reading = {.arena = arena, .startup = NAN};
+    return workload_run_traced(request, NULL, NULL, arena, launch);
+}
+
+bool workload_run_traced(ChildRequest request, void (*on_done)(void *context), void *context,
+                         Arena *arena, HarnessLaunch *launch)
+{
+    Reading reading = {.arena = arena, .startup = NAN, .on_done = on_done, .context = context};
     request.take_line = take_line;
     request.context = &reading;
     ChildResult result = child_run(&request, arena);

@@ -8,6 +8,7 @@
 #include "model/analysis/coverage.h"
 
 enum { MOST_MODES = 64, LONGEST_NAME = 40, USUAL_LAUNCHES = 10 };
+#define USUAL_ADDRESS "ws://127.0.0.1:0/diagnostics"
 #define USUAL_TIMEOUT_NS 120e9
 #define USUAL_BUILD_TIMEOUT_NS 900e9
 
@@ -93,8 +94,6 @@ static void check_mode(Strict *strict, const HarnessMode *mode)
     if (mode->profile && !mentions(mode->build, "{profile}"))
         strict_fail(strict,
                     "nothing uses \"profile\"; pass {profile} to the compiler in \"build\"");
-    if (mode->tracing == TRACING_LISTEN && !mode->listen)
-        strict_fail(strict, "give the address as \"listen\", such as \"ws://127.0.0.1:8088\"");
 }
 
 static HarnessMode read_mode(Strict *strict, const cJSON *item, HarnessMode mode)
@@ -123,7 +122,7 @@ static HarnessMode read_mode(Strict *strict, const cJSON *item, HarnessMode mode
 
 static void read_modes(Strict *strict, const cJSON *root, HarnessPlan *plan)
 {
-    HarnessMode common = {0};
+    HarnessMode common = {.listen = USUAL_ADDRESS};
     read_setup(strict, root, &common);
     const cJSON *list = strict_array(strict, root, "modes");
     int count = cJSON_GetArraySize(list);
@@ -176,6 +175,10 @@ void harness_plan_read(Strict *strict, const cJSON *root, HarnessPlan *plan)
     if (plan->min_coverage > 1)
         strict_fail(strict, "\"min_coverage\" takes a percentage up to 100%%");
     plan->hot_path = strict_strings(strict, root, "hot_path");
+    for (size_t i = 0; i < plan->hot_path.count; i++)
+        if (!*plan->hot_path.items[i])
+            strict_fail(strict,
+                        "\"hot_path\" has an empty pattern; name a method, a type or a namespace");
     plan->interval = strict_text(strict, root, "interval", NULL);
     plan->providers = strict_text(strict, root, "providers", NULL);
 }

@@ -6,8 +6,6 @@
 #define TIERS (INSTRUMENTED | KIND_BIT(CODE_TIER0) | KIND_BIT(CODE_OSR) | KIND_BIT(CODE_TIER1))
 #define PRECOMPILED (KIND_BIT(CODE_R2R) | KIND_BIT(CODE_NGEN) | KIND_BIT(CODE_AOT))
 
-enum { FIRST_WITH_INTERPRETER = 11 };
-
 /* A method counts if it had code of any of the kinds. */
 typedef struct {
     KindSet kinds;
@@ -24,6 +22,7 @@ static const struct {
     [MODE_TIERED] = {{TIERS, "tiered"}},
     /* With PGO on, hot methods are instrumented on their way to Tier-1. */
     [MODE_NO_PGO] = {{KIND_BIT(CODE_TIER1), "Tier-1"}, {{INSTRUMENTED, "instrumented"}}},
+    [MODE_AOT] = {{KIND_BIT(CODE_AOT), "AOT"}},
 };
 
 typedef struct {
@@ -91,22 +90,54 @@ static const char *runtime_without_interpreter(const Trace *trace)
     return NULL;
 }
 
+static bool uses_jit(ModeKind kind)
+{
+    return kind == MODE_JIT || kind == MODE_TIERED || kind == MODE_NO_PGO;
+}
+
+static bool is_mono(const Trace *trace)
+{
+    for (size_t i = 0; i < trace->processes.count; i++)
+        if (trace->processes.items[i].runtime == RUNTIME_MONO)
+            return true;
+    return false;
+}
+
+/* What this runtime lacks for the mode, or NULL. */
+static const char *lack_of(ModeKind kind, bool interprets, const Coverage *coverage, Arena *arena)
+{
+    const Platform *platform = &coverage->platform;
+    const char *version = runtime_without_interpreter(coverage->trace);
+    bool mono = is_mono(coverage->trace);
+    if (interprets && version)
+        return arena_printf(arena, ".NET %s has no interpreter", version);
+    /* The released packs of .NET 11 are built without theirs. */
+    if (kind == MODE_INTERPRETER && !mono && platform->code == RUN_TIME_JITTED && !platform->stated)
+        return "this runtime used its JIT in spite of DOTNET_InterpMode, so it has no interpreter";
+    if (kind == MODE_LAZY_R2R && !mono && platform->code == RUN_TIME_JITTED)
+        return "this runtime jits what is not precompiled, so nothing starts interpreted";
+    if (mono && (kind == MODE_R2R || kind == MODE_LAZY_R2R))
+        return "Mono has no R2R code; its precompiled mode is aot";
+    if (!mono && kind == MODE_AOT && coverage->trace->evidence.rundown_complete)
+        return "only Mono has AOT code; this runtime's precompiled mode is r2r";
+    if (uses_jit(kind) && platform->code == RUN_TIME_INTERPRETED)
+        return arena_printf(arena, "this runtime has no JIT (%s)", platform->basis);
+    if (mono && (kind == MODE_TIERED || kind == MODE_NO_PGO))
+        return "Mono has no tiered JIT";
+    return NULL;
+}
+
 /* Its reason is NULL when the runtime could run the mode, and a trace could show that. */
 static Effect check_runtime(const HarnessMode *mode, const Coverage *coverage, Arena *arena)
 {
     const Platform *platform = &coverage->platform;
     bool interprets = mode->kind == MODE_INTERPRETER || mode->kind == MODE_LAZY_R2R ||
                       (mode->shows & KIND_BIT(CODE_INTERPRETED));
-    bool jits = mode->kind == MODE_JIT || mode->kind == MODE_TIERED || mode->kind == MODE_NO_PGO;
-    const char *version = runtime_without_interpreter(coverage->trace);
-    if (interprets && version)
-        return (Effect){EFFECT_UNAVAILABLE,
-                        arena_printf(arena, ".NET %s has no interpreter", version)};
-    if (jits && platform->code == RUN_TIME_INTERPRETED)
-        return (Effect){EFFECT_UNAVAILABLE,
-                        arena_printf(arena, "this runtime has no JIT (%s)", platform->basis)};
-    if ((interprets && platform->code != RUN_TIME_INTERPRETED) ||
-        (jits && platform->code == RUN_TIME_EITHER))
+    const char *lack = lack_of(mode->kind, interprets, coverage, arena);
+    if (lack)
+        return (Effect){EFFECT_UNAVAILABLE, lack};
+    bool needs_platform = interprets || (uses_jit(mode->kind) && is_mono(coverage->trace));
+    if (needs_platform && platform->code == RUN_TIME_EITHER)
         return (Effect){EFFECT_UNCONFIRMED,
                         "this runtime reports jitted and interpreted code alike; if you know "
                         "which it ran, give the mode a \"platform\""};
@@ -136,6 +167,8 @@ Effect effect_in_trace(const HarnessMode *mode, const Coverage *coverage,
     }
     if (mode->kind == MODE_NO_PGO)
         text_add(&check.held, "; no trace shows whether static data was used");
+    if (mode->kind == MODE_JIT && coverage->platform.code == RUN_TIME_EITHER)
+        text_add(&check.held, "; only its variables rule out the interpreter");
     if (coverage->platform.stated)
         text_add(&check.held, "; the platform is the plan's word");
     Effect confirmed = {EFFECT_CONFIRMED, arena_strdup(arena, text_str(&check.held))};

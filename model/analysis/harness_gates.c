@@ -231,7 +231,7 @@ static Verdict gate_hot_path(const HarnessPlan *plan, const Coverage *coverage, 
                              Arena *arena)
 {
     Verdict verdict = gate_require_r2r(coverage, pattern, arena);
-    KindSet others = JITTED_KINDS | (plan->interval ? KIND_BIT(CODE_INTERPRETED) : 0);
+    KindSet others = JITTED_KINDS | KIND_BIT(CODE_INTERPRETED);
     const Trace *trace = coverage->trace;
     for (MethodId id = 0; verdict.status == STATUS_PASS && id < trace->methods.count; id++) {
         const Method *method = &trace->methods.items[id];
@@ -240,13 +240,13 @@ static Verdict gate_hot_path(const HarnessPlan *plan, const Coverage *coverage, 
             continue;
         bool sure = plan->interval && (covered->sure_kinds & others);
         verdict.status = sure ? STATUS_FAIL : STATUS_INCONCLUSIVE;
-        verdict.reason = arena_printf(
-            arena, "%s: %s was bound to R2R code, but also had %s code %s", pattern,
-            trace_text(trace, method->name),
-            covered->kinds & JITTED_KINDS ? "jitted" : "interpreted",
-            sure             ? "during the steady state"
-            : plan->interval ? "at a time that the trace does not give"
-                             : "later; name the steady state as \"interval\", or turn tiering off");
+        verdict.reason =
+            arena_printf(arena, "%s: %s was bound to R2R code, but also had %s code %s", pattern,
+                         trace_text(trace, method->name),
+                         covered->kinds & JITTED_KINDS ? "jitted" : "interpreted",
+                         sure             ? "during the steady state"
+                         : plan->interval ? "at a time that the trace does not give"
+                                          : "at some time; name the steady state as \"interval\"");
     }
     return verdict;
 }
@@ -271,6 +271,11 @@ static Status judge_coverage(const HarnessResults *results, const ModeFigures *m
     /* A mode that was ignored still has a trace, which may show the hot path running otherwise. */
     if (candidate->effect.kind != EFFECT_IGNORED && say_not_in_effect(candidate, reason))
         return STATUS_INCONCLUSIVE;
+    if (plan->candidate->kind == MODE_AOT) {
+        text_add(reason, "this gate is for R2R code, and the candidate has AOT code; leave out "
+                         "\"hot_path\" and \"min_coverage\"");
+        return STATUS_INCONCLUSIVE;
+    }
     Coverage coverage;
     CoverageTotals totals;
     Error error = {""};

@@ -16,9 +16,6 @@ static bool forbids_jit(const char *os)
     return strcasecmp(os, "ios") == 0 || strcasecmp(os, "tvos") == 0;
 }
 
-/* CoreCLR has an interpreter from .NET 11 on. */
-enum { FIRST_WITH_INTERPRETER = 11 };
-
 /* 0 when the trace names no version. */
 static long newest_runtime(const Trace *trace)
 {

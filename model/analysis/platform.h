@@ -6,6 +6,9 @@
 #define PLATFORM_CHOICES                                                                           \
     "wasm|browser|wasi|ios|interpreter|native|jit|desktop|linux|windows|osx|android"
 
+/* CoreCLR can be built with an interpreter from .NET 11 on. */
+enum { FIRST_WITH_INTERPRETER = 11 };
+
 typedef enum { RUN_TIME_JITTED, RUN_TIME_INTERPRETED, RUN_TIME_EITHER } RunTimeCode;
 
 typedef struct {

@@ -21,10 +21,10 @@ needs_corpus = unittest.skipUnless(CORPUS, "set CORPUS to the folder of real fil
 needs_dotnet = unittest.skipUnless(shutil.which("dotnet"), "needs the .NET 10 SDK")
 
 
-def run(*arguments, stdin=b"", env=None, cwd=None):
+def run(*arguments, stdin=b"", env=None, cwd=None, timeout=120):
     """The finished process, with its output as text. A crash fails the test."""
     done = subprocess.run([CLRLENS, *map(str, arguments)], input=stdin, capture_output=True,
-                          env={**ENVIRONMENT, **(env or {})}, cwd=cwd, timeout=120)
+                          env={**ENVIRONMENT, **(env or {})}, cwd=cwd, timeout=timeout)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     assert done.returncode in (0, 1, 2, 3), f"exit {done.returncode}: {done.stderr}"
     return done

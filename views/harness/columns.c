@@ -1,4 +1,5 @@
 #include <math.h>
+#include <string.h>
 
 #include "views/harness/state.h"
 
@@ -15,15 +16,9 @@ static const ModeFigures *mode_at(const Page *page, RowId row)
     return &harness_state(page)->modes[row];
 }
 
-/* The trace of an unavailable mode is of whatever the runtime did instead. */
-static bool has_own_trace(const ModeFigures *figures)
-{
-    return figures->trace && figures->effect.kind != EFFECT_UNAVAILABLE;
-}
-
 Cell harness_r2r_share(const ModeFigures *figures)
 {
-    return has_own_trace(figures) && figures->knows_r2r
+    return figures->knows_r2r
                ? cell_share((double)figures->totals.r2r_methods, (double)figures->totals.methods)
                : UNKNOWN_CELL;
 }
@@ -105,7 +100,7 @@ MODE_FACT(get_startup, cell_of(CELL_NS, figures->startup))
 MODE_FACT(get_r2r, harness_r2r_share(figures))
 MODE_FACT(get_overhead, harness_overhead(figures, scratch))
 MODE_FACT(get_upgrades,
-          has_own_trace(figures) ? cell_count(figures->totals.upgraded_methods) : UNKNOWN_CELL)
+          figures->trace ? cell_count(figures->totals.upgraded_methods) : UNKNOWN_CELL)
 MODE_FACT(get_trace, cell_text(figures->trace ? figures->trace->name : NULL))
 
 static Cell get_low(const Page *page, RowId row, Text *scratch)
@@ -148,4 +143,9 @@ void harness_add_columns(Page *page)
         {"trace", "", get_trace, .audience = FOR_SCRIPTS, .left = true},
     };
     page_add_columns(page, columns, COUNT_OF(columns));
+    const HarnessPlan *plan = &harness_state(page)->results->plan;
+    Column *names = &page->columns.items[0];
+    names->needs = (int)strlen(names->title);
+    for (size_t i = 0; i < plan->mode_count; i++)
+        names->needs = MAX(names->needs, (int)strlen(plan->modes[i].name));
 }

@@ -170,7 +170,7 @@ static void run_gates(Page *page, const HarnessState *state)
     Verdict coverage = harness_gate_coverage(results, state->modes, &page->arena);
     if (coverage.status != STATUS_NONE)
         ARRAY_PUSH(page->verdicts, coverage);
-    else
+    else if (results->plan.candidate->kind != MODE_AOT)
         page_warn(page, "harness.no-hot-path",
                   "the plan names no \"hot_path\", so nothing shows that native code ran");
 }

@@ -67,7 +67,10 @@ internal static class Codec
 
 internal static class Program
 {
-    private const int Iterations = 15, IterationMs = 20, QuietMs = 300, LongestWarmupMs = 10_000;
+    private const int Iterations = 15, IterationMs = 20, LongestWarmupMs = 10_000;
+
+    // A browser optimizes the runtime itself meanwhile, and nothing tells us when it is done.
+    private static readonly int QuietMs = OperatingSystem.IsBrowser() ? 3000 : 300;
 
     private static readonly ArrayBufferWriter<byte> Buffer = new();
     private static readonly Order[] Orders = [.. Enumerable.Range(0, 20).Select(MakeOrder)];
