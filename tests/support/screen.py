@@ -1,5 +1,8 @@
 """Drives the explorer in a tmux server of its own."""
+import contextlib
+import os
 import shlex
+import signal
 import subprocess
 import time
 
@@ -20,6 +23,13 @@ class Screen:
         return subprocess.run(["tmux", "-u", "-S", self.socket, "-f", "/dev/null",
                                *map(str, arguments)], env=ENVIRONMENT, check=True,
                               capture_output=True, text=True).stdout
+
+    def close(self):
+        group = int(self.tmux("display-message", "-p", "#{pane_pid}"))
+        self.tmux("kill-server")
+        # A hang-up during LeakSanitizer's last check leaves the program spinning for ever.
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(group, signal.SIGKILL)
 
     def text(self):
         return self.tmux("capture-pane", "-p")
@@ -68,7 +78,7 @@ class Screen:
 class ScreenTest(FileTest):
     def shell(self, command, size=(80, 24)):
         screen = Screen(self.folder / f"tmux-{time.monotonic_ns()}", command, size)
-        self.addCleanup(screen.tmux, "kill-server")
+        self.addCleanup(screen.close)
         return screen
 
     def explore(self, *arguments, size=(80, 24), env=""):
