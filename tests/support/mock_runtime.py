@@ -1,4 +1,5 @@
 """A runtime's side of the diagnostics protocol, written from its description."""
+import contextlib
 import os
 import socket
 import struct
@@ -46,6 +47,13 @@ def in_background(work, *arguments):
         except OSError:
             pass  # the other side has gone
     threading.Thread(target=quietly, daemon=True).start()
+
+
+def hang_up(connection):
+    """A thread left waiting on a closed socket can wake up on the next one with its number."""
+    with contextlib.suppress(OSError):
+        connection.shutdown(socket.SHUT_RDWR)
+    connection.close()
 
 
 class MockRuntime:
@@ -133,7 +141,7 @@ class MockRuntime:
         self.pid = process.pid
         started = Path(f"/proc/{self.pid}/stat").read_text().rpartition(") ")[2].split()[19]
         server = socket.create_server(str(test.folder / f"dotnet-diagnostic-{self.pid}-{started}-socket"), family=socket.AF_UNIX)
-        test.addCleanup(server.close)
+        test.addCleanup(hang_up, server)
         self.resumed.set()
 
         def work():

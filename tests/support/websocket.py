@@ -6,7 +6,7 @@ import socket
 import struct
 from urllib.parse import urlsplit
 
-from tests.support.mock_runtime import in_background
+from tests.support.mock_runtime import hang_up, in_background
 
 CONTINUATION, BINARY, CLOSE, PING, PONG = 0, 2, 8, 9, 10
 
@@ -78,7 +78,7 @@ class WebSocket:
 def relay(test, path, dial):
     """Gives each connection to the Unix socket at `path` its own connection from `dial`."""
     server = socket.create_server(str(path), family=socket.AF_UNIX)
-    test.addCleanup(server.close)
+    test.addCleanup(hang_up, server)
 
     def copy(source, target):
         while data := source.recv(1 << 17):
@@ -88,8 +88,8 @@ def relay(test, path, dial):
     def work():
         while True:
             near, far = server.accept()[0], dial()
-            test.addCleanup(near.close)
-            test.addCleanup(getattr(far, "socket", far).close)
+            test.addCleanup(hang_up, near)
+            test.addCleanup(hang_up, getattr(far, "socket", far))
             in_background(copy, near, far)
             in_background(copy, far, near)
     in_background(work)
