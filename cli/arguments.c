@@ -124,6 +124,22 @@ bool arguments_open_explorer(const Arguments *arguments)
            term && *term && strcmp(term, "dumb") != 0;
 }
 
+/* As the PAT of `clrlens method PAT PATH`. */
+static bool take_first_word(Arguments *arguments, Error *error)
+{
+    const Option *option = arguments->view ? arguments->view->first_word : NULL;
+    for (size_t i = 0; option && i < arguments->paths.count; i++) {
+        Argument *word = &arguments->paths.items[i];
+        if (word->is_base || query_has(&arguments->query, option))
+            continue;
+        if (!option_check(option, word->path, error))
+            return false;
+        query_set(&arguments->query, option, word->path);
+        memmove(word, word + 1, (--arguments->paths.count - i) * sizeof *word);
+    }
+    return true;
+}
+
 static bool check_paths(const Arguments *arguments, Error *error)
 {
     size_t subjects = 0;
@@ -192,7 +208,8 @@ bool arguments_parse(Arguments *arguments, int argc, char **argv, Error *error)
         query_set(&arguments->query, tree, "");
     if (names_replicates(arguments))
         query_set(&arguments->query, &OPTION_REPLICATES, "");
-    return arguments->wants_help || arguments->wants_version || check_paths(arguments, error);
+    return arguments->wants_help || arguments->wants_version ||
+           (take_first_word(arguments, error) && check_paths(arguments, error));
 }
 
 void arguments_free(Arguments *arguments)

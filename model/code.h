@@ -77,8 +77,18 @@ typedef struct {
     uint32_t process;
     VersionId first_version, last_version; /* NO_ID when no code is known */
     uint32_t failed_lookups;               /* R2R lookups that found nothing */
+    uint32_t il_size;                      /* 0 when unknown */
     NameParts parts;
     uint8_t kind; /* MethodKind */
     bool r2r_rejected;
     bool dynamic;
 } Method;
+
+typedef enum { CALL_FIRST, CALL_INLINED, CALL_NOT_INLINED } JitCallKind;
+
+/* A call that the JIT's events show. The caller of an inlinee is the method being compiled. */
+typedef struct {
+    NameId caller, callee; /* as C# spells them */
+    NameId reason;         /* why it was not inlined */
+    JitCallKind kind;
+} JitCall;

@@ -33,6 +33,7 @@ void trace_free(Trace *trace)
     ARRAY_FREE(trace->modules);
     ARRAY_FREE(trace->methods);
     ARRAY_FREE(trace->versions);
+    ARRAY_FREE(trace->jit_calls);
     ARRAY_FREE(trace->marks);
     ARRAY_FREE(trace->event_kinds);
     ARRAY_FREE(trace->stated_totals);

@@ -57,6 +57,7 @@ typedef struct {
     uint32_t thread;   /* NO_ID when it has none */
     uint64_t activity; /* tells concurrent intervals of one name apart; 0 when not recorded */
     MarkKind kind;
+    uint64_t operations; /* of a benchmark's iteration; otherwise 0 */
 } Mark;
 
 typedef enum {
@@ -85,6 +86,7 @@ typedef struct {
     ARRAY(Module) modules;
     ARRAY(Method) methods;
     ARRAY(CodeVersion) versions;
+    ARRAY(JitCall) jit_calls;
     ARRAY(Mark) marks;
     ARRAY(EventKind) event_kinds;
     ARRAY(StatedTotal) stated_totals;
@@ -109,6 +111,7 @@ typedef struct {
     bool named_by_entry_point; /* R2R frames were named without the size of their code */
     RuntimeEvidence evidence;
     NameId os, architecture, started_utc;
+    NameId benchmark; /* the full name of the case, in a profile that BenchmarkDotNet took */
     unsigned pointer_size, cpu_count;
 
     Map process_by_pid, thread_by_tid, method_by_name;

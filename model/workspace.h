@@ -47,6 +47,8 @@ typedef struct {
     HarnessResults *harness;
 } Input;
 
+typedef ARRAY(const Input *) InputList;
+
 /* A PATH of the command line. */
 typedef struct {
     const char *path;

@@ -19,6 +19,15 @@ static void show(Session *session, Lines *lines)
     lines_free(lines);
 }
 
+static void show_detail(Session *session, const Page *page, RowId row)
+{
+    Lines detail = {0};
+    if (page->rows->detail)
+        page->rows->detail(page, row, &detail);
+    if (detail.lines.count)
+        show(session, &detail);
+}
+
 static void open_selected(Session *session, const Page *page, RowId row)
 {
     Jump jump = {.query = query_copy(&session->query)};
@@ -27,11 +36,7 @@ static void open_selected(Session *session, const Page *page, RowId row)
         return;
     }
     query_free(&jump.query);
-    Lines detail = {0};
-    if (page->rows->detail)
-        page->rows->detail(page, row, &detail);
-    if (detail.lines.count)
-        show(session, &detail);
+    show_detail(session, page, row);
 }
 
 static void show_verdicts(Session *session, const Page *page)
@@ -161,6 +166,10 @@ static void act_on_page(Session *session, const Page *page, Action action)
         if (row != ROOT_ROW)
             copy(session, page_identity(page, row, &text));
         break;
+    case ACTION_WHOLE_DETAIL:
+        if (row != ROOT_ROW)
+            show_detail(session, page, row);
+        break;
     case ACTION_OPEN:
         if (row != ROOT_ROW)
             open_selected(session, page, row);
@@ -177,7 +186,7 @@ static void act(Session *session, Action action)
 {
     Pane *pane = session->pane;
     size_t index = (size_t)(pane - session->panes.items);
-    size_t count = session->panes.count;
+    size_t count = session->panes.count - 1; /* of those with a tab */
     Lines help = {0};
     if (pane->page && pane->page->flame_box && flame_act(&pane->list, &pane->zoom, action))
         return;
@@ -229,7 +238,7 @@ static void handle_key(Session *session, int key)
     if (key != FUNCTION_KEY(KEY_RESIZE))
         text_clear(&session->message);
     for (size_t i = 0; i < session->panes.count; i++) {
-        if (session->panes.items[i].view->digit == key) {
+        if (key && session->panes.items[i].view->digit == key) {
             session_show(session, &session->panes.items[i]);
             return;
         }

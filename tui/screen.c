@@ -43,7 +43,8 @@ static int tab_letters(const Session *session)
         for (size_t i = 0; i < session->panes.count; i++) {
             const Pane *pane = &session->panes.items[i];
             int whole = (int)strlen(pane->view->title);
-            width += FRAME + (pane == session->pane ? whole : MIN(whole, letters));
+            if (pane->view->digit || pane == session->pane)
+                width += FRAME + (pane == session->pane ? whole : MIN(whole, letters));
         }
         if (width <= COLS)
             return letters;
@@ -60,7 +61,9 @@ static void draw_tabs(const Session *session)
         const Pane *pane = &session->panes.items[i];
         bool current = pane == session->pane;
         text_clear(&tab);
-        if (current)
+        if (!pane->view->digit)
+            text_printf(&tab, current ? "[%s]" : "%.0s", pane->view->title);
+        else if (current)
             text_printf(&tab, "[%c %s]", pane->view->digit, pane->view->title);
         else
             text_printf(&tab, " %c %.*s%s", pane->view->digit, letters, pane->view->title,
@@ -100,8 +103,8 @@ static int draw_breadcrumb(const Session *session, int y)
         const Setting *setting = &session->query.settings.items[i];
         const Option *option = setting->option;
         bool shown_elsewhere = option->gate || option == &OPTION_SORT ||
-                               option == &OPTION_REVERSE || option == &OPTION_SUBJECT ||
-                               option == &OPTION_BASELINE;
+                               option == &OPTION_REVERSE || option == view->first_word ||
+                               option == &OPTION_SUBJECT || option == &OPTION_BASELINE;
         if (query_sees(&session->query, setting) && !shown_elsewhere &&
             (view == views[0] || view_option(view, option->name)))
             text_printf(&trail, "› %s%s%s  ", option->name, *setting->value ? ": " : "",

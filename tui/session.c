@@ -4,6 +4,7 @@
 
 #include "model/core/clock.h"
 #include "views/inputs.h"
+#include "views/method/view.h"
 
 static Pane *pane_of(Session *session, const char *command)
 {
@@ -96,7 +97,8 @@ bool session_start(Session *session, Workspace *workspace, const Query *query,
                    const ExplorerActions *actions, Error *error)
 {
     *session = (Session){.workspace = workspace, .actions = actions, .query = query_copy(query)};
-    ARRAY_RESERVE(session->panes, 1);
+    /* The pane without a tab stays last, and gets its view from the row that leads there. */
+    ARRAY_PUSH(session->panes, (Pane){.view = &method_view, .stale = true});
     offer_panes(session);
     make_current(session, session->panes.items);
     *error = session->pane->error;

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "model/analysis/bench_traces.h"
 #include "model/core/number.h"
 #include "model/core/pattern.h"
+#include "views/benchmark_choice.h"
 #include "views/view.h"
 
 bool input_has_trace(const Input *input)
@@ -79,6 +81,41 @@ bool choose_sides(const Workspace *workspace, const Query *query, InputTest suit
     count_side(workspace, suits, true, sides->subject, &sides->baseline);
     if (sides->baseline == sides->subject)
         sides->baseline = NULL;
+    return true;
+}
+
+bool input_list_has(const InputList *inputs, const Input *input)
+{
+    for (size_t i = 0; i < inputs->count; i++)
+        if (inputs->items[i] == input)
+            return true;
+    return false;
+}
+
+bool choose_replicates(const Workspace *workspace, const Query *query, InputTest suits,
+                       InputList *subjects, InputList *bases, Error *error)
+{
+    InputList *sides[] = {subjects, bases};
+    for (int is_base = 0; is_base < 2; is_base++) {
+        const char *name = NULL;
+        const Option *option = is_base ? &OPTION_BASELINE : &OPTION_SUBJECT;
+        for (size_t n = 0; (name = query_nth(query, option, n)); n++) {
+            const Input *input = input_named(workspace, name, error);
+            if (!input)
+                return false;
+            if (suits(input) && !input_list_has(subjects, input) && !input_list_has(bases, input))
+                ARRAY_PUSH(*sides[is_base], input);
+        }
+    }
+    for (int is_base = 0; is_base < 2; is_base++) {
+        bool is_named = sides[is_base]->count > 0;
+        for (size_t i = 0; !is_named && i < workspace->inputs.count; i++) {
+            const Input *input = workspace->inputs.items[i];
+            if (suits(input) && input->is_base == is_base &&
+                !input_list_has(sides[!is_base], input))
+                ARRAY_PUSH(*sides[is_base], input);
+        }
+    }
     return true;
 }
 
@@ -179,7 +216,9 @@ void page_show_input(Page *page, const Input *input, bool as_base)
 
 bool page_choose_sides(Page *page, InputTest suits, const char *lacking, Sides *sides, Error *error)
 {
-    if (!choose_sides(page->workspace, &page->query, suits, sides, error))
+    const char *benchmark = query_text(&page->query, &OPTION_BENCHMARK);
+    if (benchmark ? !choose_benchmark_traces(page->workspace, benchmark, sides, error)
+                  : !choose_sides(page->workspace, &page->query, suits, sides, error))
         return false;
     if (!view_option(page->view, OPTION_BASELINE.name))
         sides->baseline = NULL;
@@ -188,8 +227,8 @@ bool page_choose_sides(Page *page, InputTest suits, const char *lacking, Sides *
         page->empty = lacking;
         return true;
     }
-    if (!check_side(page, suits, sides, false, error) ||
-        (sides->baseline && !check_side(page, suits, sides, true, error)))
+    if (!benchmark && (!check_side(page, suits, sides, false, error) ||
+                       (sides->baseline && !check_side(page, suits, sides, true, error))))
         return false;
     page_show_input(page, sides->subject, false);
     if (sides->baseline)
@@ -258,14 +297,29 @@ bool page_resolve_scope(Page *page, const Input *input, bool as_base, Scope *sco
     ScopeRequest request = scope_request_of(&page->query, input);
     if (as_base)
         drop_foreign_ids(page, input, &request);
-    if (!request.process && page->spans_processes)
+    bool measured = query_has(&page->query, &OPTION_BENCHMARK);
+    request.interval = measured ? MEASURED_INTERVAL : request.interval;
+    if (!request.process && (page->spans_processes || measured))
         request.process = "*";
     if (!scope_resolve(scope, input->trace, &request, error))
         return error_at(error, input->name);
+    if (measured)
+        bench_trace_narrow(input->trace, scope);
     if (input->trace->of_whole_machine)
         name_processes(page, input->trace, scope, as_base);
     if (scope->doubt.len)
         page_warn(page, "scope.interval", "%s: interval %s: %s", input_short_name(input),
                   request.interval, text_str(&scope->doubt));
     return true;
+}
+
+bool page_open_assemblies(const Page *page, const Option *option, AssemblySet **set, Error *error)
+{
+    AssemblyStore *store = page->workspace->assemblies;
+    ARRAY(const char *) paths = {0};
+    for (const char *path; store && (path = query_nth(&page->query, option, paths.count));)
+        ARRAY_PUSH(paths, path);
+    bool ok = !paths.count || (*set = store->open(store, paths.items, paths.count, error));
+    ARRAY_FREE(paths);
+    return ok;
 }

@@ -20,6 +20,10 @@ const Input *input_named(const Workspace *workspace, const char *name, Error *er
  * side. */
 bool choose_sides(const Workspace *workspace, const Query *query, InputTest suits, Sides *sides,
                   Error *error);
+/* For a view that pools: a side that no option names has all the inputs that were given for it. */
+bool choose_replicates(const Workspace *workspace, const Query *query, InputTest suits,
+                       InputList *subjects, InputList *bases, Error *error);
+bool input_list_has(const InputList *inputs, const Input *input);
 /* Chooses, shows the choice on the page, and warns if others were left out; with a gate, that is
  * an error. Without a subject, the page says `lacking`. */
 bool page_choose_sides(Page *page, InputTest suits, const char *lacking, Sides *sides,
@@ -32,6 +36,8 @@ ScopeRequest scope_request_of(const Query *query, const Input *input);
 /* The scope that the query asks for. A process or thread id cannot hold for two recordings, so
  * for a baseline it applies only if it is there. */
 bool page_resolve_scope(Page *page, const Input *input, bool as_base, Scope *scope, Error *error);
+/* Those that the option names. The set stays NULL when it is not given. */
+bool page_open_assemblies(const Page *page, const Option *option, AssemblySet **set, Error *error);
 void describe_process(const Trace *trace, uint32_t process, Text *out); /* game (40) */
 void describe_scope_processes(const Trace *trace, const Scope *scope, Text *out);
 void describe_process_runtime(const Trace *trace, uint32_t process, Text *out);

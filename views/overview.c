@@ -3,8 +3,13 @@
 
 #include <string.h>
 
+#include "model/analysis/bench_traces.h"
 #include "model/core/number.h"
 #include "model/core/pattern.h"
+#include "model/core/sort.h"
+#include "views/benchmark_choice.h"
+#include "views/coverage/view.h"
+#include "views/explain/view.h"
 #include "views/info.h"
 #include "views/inputs.h"
 
@@ -59,8 +64,7 @@ static bool open_finding(const Page *page, RowId row, Jump *jump)
     const Entry *entry = entry_of(page, row);
     if (!entry->view)
         return false;
-    jump->query.command = entry->view->command;
-    jump->select = entry->finding.select;
+    jump_to(jump, entry->view->command, entry->finding.select);
     if (entry->finding.option)
         query_set(&jump->query, entry->finding.option, entry->finding.value);
     return true;
@@ -78,6 +82,17 @@ static Cell get_kind(const Page *page, RowId row, Text *scratch)
 static Cell get_text(const Page *page, RowId row, Text *scratch)
 {
     return cell_text(entry_of(page, row)->text);
+}
+
+static Cell get_share(const Page *page, RowId row, Text *scratch)
+{
+    double share = entry_of(page, row)->finding.share;
+    return share > 0 ? cell_of(CELL_SHARE, share) : (Cell){CELL_UNKNOWN, .shown = ""};
+}
+
+static Cell get_name(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(entry_of(page, row)->finding.select);
 }
 
 static Cell get_command(const Page *page, RowId row, Text *scratch)
@@ -113,6 +128,51 @@ static void harvest(Page *page, const Page *source, Entries *findings, const cha
     }
 }
 
+/* A benchmark's trace is mostly its harness, so only the measured iterations give findings. */
+static void consult_benchmarks(Page *page, Entries *findings)
+{
+    Text label = {0};
+    for (size_t i = 0; i < page->workspace->inputs.count; i++) {
+        const Input *input = page->workspace->inputs.items[i];
+        if (input->is_base || !input_profiles_benchmark(input))
+            continue;
+        Error unused;
+        Jump jump = {.query = query_copy(&page->query)};
+        text_clear(&label);
+        benchmark_label_of_trace(page->workspace, input, &label);
+        jump_to(&jump, coverage_view.command, NULL);
+        query_set(&jump.query, &OPTION_BENCHMARK, text_str(&label));
+        Page *source = view_build(page->workspace, &jump.query, &unused);
+        for (size_t n = 0;
+             source && source->inputs.items[0].input == input && n < source->findings.count; n++) {
+            Finding found = source->findings.items[n];
+            const char *text = arena_printf(&page->arena, "%s, in %s", found.text, label.data);
+            found = (Finding){text,
+                              found.tone,
+                              keep(page, found.select),
+                              &OPTION_BENCHMARK,
+                              keep(page, label.data),
+                              found.share};
+            if (found.share > 0)
+                ARRAY_PUSH(*findings, (Entry){"finding", text, found.tone, .view = source->view,
+                                              .finding = found});
+        }
+        page_free(source);
+        query_free(&jump.query);
+    }
+    text_free(&label);
+}
+
+static bool shows_a_whole_benchmark(const Page *page, const View *view)
+{
+    Sides sides;
+    Error unused;
+    return view_option(view, OPTION_BENCHMARK.name) == &OPTION_BENCHMARK &&
+           choose_sides(page->workspace, &page->query, input_has_trace, &sides, &unused) &&
+           sides.subject && input_profiles_benchmark(sides.subject) &&
+           benchmark_of_trace(page->workspace, sides.subject).input;
+}
+
 /* A pane's filter or grouping is no part of the overview, unless a gate depends on it. */
 static bool consult(Page *page, const View *view, Entries *findings, const char **roles,
                     Error *error)
@@ -123,6 +183,12 @@ static bool consult(Page *page, const View *view, Entries *findings, const char 
     for (size_t i = query.settings.count; !gated && i-- > 0;)
         if (query.settings.items[i].owner)
             query_remove(&query, i);
+    if (!gated && shows_a_whole_benchmark(page, view)) {
+        if (view == &coverage_view)
+            consult_benchmarks(page, findings);
+        query_free(&query);
+        return true;
+    }
     Page *source = view_build(page->workspace, &query, error);
     bool ok = source && (!gated || !source->lacks_input || error_set(error, "%s", source->empty));
     if (ok)
@@ -147,25 +213,59 @@ static void list_inputs(Page *page, Entries *entries, const char **roles)
     text_free(&text);
 }
 
+/* The explanation of a change leads, in its own order. */
+static int by_weight(const void *context, uint32_t a, uint32_t b)
+{
+    const Entry *left = &((const Entry *)context)[a];
+    const Entry *right = &((const Entry *)context)[b];
+    int order = COMPARE(right->view == &explain_view, left->view == &explain_view);
+    return order || left->view == &explain_view
+               ? order
+               : COMPARE(right->finding.share, left->finding.share);
+}
+
+static void rank_findings(Entries *findings)
+{
+    Entries ranked = {0};
+    uint32_t *order = sorted_ids(findings->count, by_weight, findings->items);
+    for (size_t i = 0; i < findings->count; i++)
+        ARRAY_PUSH(ranked, findings->items[order[i]]);
+    free(order);
+    ARRAY_FREE(*findings);
+    *findings = ranked;
+}
+
+static void add_columns(Page *page, const Entries *entries)
+{
+    bool has_shares = false;
+    for (size_t i = 0; i < entries->count; i++)
+        has_shares |= entries->items[i].finding.share > 0;
+    const Column columns[] = {
+        {"kind", "What", get_kind, .width = 8, .left = true},
+        {"command", "", get_command, .audience = FOR_SCRIPTS, .left = true},
+        {"share", "Time", get_share, .width = 6, .audience = has_shares ? FOR_ALL : FOR_SCRIPTS,
+         .help = "the share of the working samples, or of the benchmarks' time, that it is about"},
+        {"name", "", get_name, .audience = FOR_SCRIPTS, .left = true},
+        {"text", "", get_text, .left = true},
+    };
+    page_add_columns(page, columns, COUNT_OF(columns));
+}
+
 static bool build(Page *page, Error *error)
 {
     static const RowSource rows = {children, identity, .detail = detail, .open = open_finding};
-    static const Column columns[] = {
-        {"kind", "What", get_kind, .width = 8, .left = true},
-        {"command", "", get_command, .audience = FOR_SCRIPTS, .left = true},
-        {"text", "", get_text, .left = true},
-    };
     Entries *entries = page->state = arena_alloc(&page->arena, sizeof *entries);
     page->free_state = free_state;
     const char **roles = arena_alloc(&page->arena, page->workspace->inputs.count * sizeof *roles);
     for (const View *const *view = views; *view; view++)
         if ((*view)->feeds_overview && !consult(page, *view, entries, roles, error))
             return false;
+    rank_findings(entries);
     list_inputs(page, entries, roles);
     for (size_t i = 0; i < page->warnings.count; i++)
         ARRAY_PUSH(*entries, (Entry){"doubt", page->warnings.items[i].text, .tone = TONE_DOUBT});
     page_add_fact(page, "inputs", cell_count(page->workspace->inputs.count));
-    page_add_columns(page, columns, COUNT_OF(columns));
+    add_columns(page, entries);
     page->rows = &rows;
     page->lists_warnings = true;
     return true;
@@ -214,6 +314,12 @@ static bool choose_baseline(const Page *page, RowId row, Jump *jump, Text *messa
     return choose(page, row, jump, message, &OPTION_BASELINE);
 }
 
+static bool open_explanation(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    jump_to(jump, explain_view.command, NULL);
+    return true;
+}
+
 static const Option *const options[] = {&OPTION_FILTER, &OPTION_SUBJECT, &OPTION_BASELINE, NULL};
 
 static const ViewKey keys[] = {
@@ -221,6 +327,8 @@ static const ViewKey keys[] = {
      .act = choose_subject},
     {'b', KEY_ACTS, .hint = "baseline",
      .help = "make this input the baseline, or stop comparing with it", .act = choose_baseline},
+    {'x', KEY_ACTS, .hint = "explain", .help = "which methods account for the change, and why",
+     .act = open_explanation, .drills = true},
     {0},
 };
 

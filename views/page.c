@@ -79,6 +79,18 @@ const char *page_identity(const Page *page, RowId row, Text *scratch)
     return page->rows->identity(page, row, scratch);
 }
 
+void jump_to(Jump *jump, const char *command, const char *select)
+{
+    Query *query = &jump->query;
+    query->command = command;
+    jump->select = select;
+    for (size_t i = query->settings.count; i-- > 0;) {
+        const Setting *setting = &query->settings.items[i];
+        if (setting->owner && query_sees(query, setting) && !setting->option->gate)
+            query_remove(query, i);
+    }
+}
+
 static const struct {
     const char *name, *label;
     Tone tone;

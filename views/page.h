@@ -78,6 +78,7 @@ typedef struct {
     const char *select;   /* the identity of its row, or NULL */
     const Option *option; /* to set on the way there, or NULL */
     const char *value;
+    double share; /* of the time that it is about, which ranks it; 0 when it has none */
 } Finding;
 
 typedef struct {
@@ -135,6 +136,9 @@ Status page_status(const Page *page);
 /* `scratch` is emptied first, and holds the cell's text afterwards. */
 Cell page_cell(const Page *page, const Column *column, RowId row, Text *scratch);
 const char *page_identity(const Page *page, RowId row, Text *scratch);
+
+/* Leads to the command's page without its own options, which might hide the row; gates stay. */
+void jump_to(Jump *jump, const char *command, const char *select);
 
 const char *status_name(Status status); /* as in JSON */
 /* Adds a line such as "PASS  require-r2r Reader: all 3 ...". */

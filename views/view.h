@@ -1,4 +1,5 @@
-/* A view is a command, and if it has a digit also a pane. */
+/* A view is a command, and if it has a digit also a pane. Those without one share a pane that has
+ * no tab, and that rows of the others lead to. */
 #pragma once
 
 #include "views/options.h"
@@ -30,6 +31,7 @@ struct View {
     const char *arguments;        /* for the usage line */
     const char *purpose;          /* one line */
     const Option *const *options; /* ends with NULL */
+    const Option *first_word;     /* the option that a word before the paths sets; may be NULL */
     const ViewKey *keys;          /* ends with a zeroed key; may be NULL */
     bool lists_events;            /* needs the input's bytes again */
     bool feeds_overview;          /* its findings and verdicts show there */

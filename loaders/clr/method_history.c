@@ -20,7 +20,7 @@ typedef struct {
     RecordedName name;
     uint32_t process, module;
     uint32_t newest_version;
-    uint32_t failed_lookups;
+    uint32_t failed_lookups, il_size;
     uint32_t flags;
     bool freed;
 } DraftMethod;
@@ -213,7 +213,9 @@ static void replay_method(Replay *replay, const MethodRecord *record)
     method->freed |= record->kind == RECORD_UNLOAD && (record->flags & METHOD_FLAG_DYNAMIC);
     if (record->kind == RECORD_ENTRY_POINT && !record->start)
         method->failed_lookups++;
-    else if (record->kind != RECORD_JITTING)
+    else if (record->kind == RECORD_JITTING)
+        method->il_size = record->size;
+    else
         replay_code(replay, method, record);
 }
 
@@ -300,6 +302,7 @@ static void publish(Replay *replay, CodeMap *map)
         method.process = draft->process;
         method.module = draft->module == NO_ID ? 0 : trace->modules.items[draft->module].name;
         method.failed_lookups = draft->failed_lookups;
+        method.il_size = draft->il_size;
         method.r2r_rejected = draft->flags & METHOD_FLAG_R2R_REJECTED;
         method.dynamic = draft->flags & METHOD_FLAG_DYNAMIC;
         MethodId id = trace_add_method(trace, method);

@@ -2,12 +2,15 @@
 
 #include <strings.h>
 
+enum { INLINING_SUCCEEDED = 185, INLINING_FAILED = 192 };
+
 typedef enum {
     IGNORED,
     NAMED_METHOD,
     NAMELESS_METHOD,
     JITTING_STARTED,
     ENTRY_POINT,
+    INLINING,
     MODULE,
     RUNTIME_INFORMATION,
     RUNDOWN_COMPLETE,
@@ -43,6 +46,9 @@ static Meaning meaning_of(RuntimeProvider provider, uint32_t id)
         return rundown ? MODULE : IGNORED;
     case 159:
         return rundown ? IGNORED : ENTRY_POINT;
+    case INLINING_SUCCEEDED:
+    case INLINING_FAILED:
+        return rundown ? IGNORED : INLINING;
     case 187:
         return RUNTIME_INFORMATION;
     default:
@@ -53,6 +59,11 @@ static Meaning meaning_of(RuntimeProvider provider, uint32_t id)
 bool runtime_events_wanted(RuntimeProvider provider, uint32_t id)
 {
     return meaning_of(provider, id) != IGNORED;
+}
+
+bool runtime_events_wants_stack(RuntimeProvider provider, uint32_t id)
+{
+    return meaning_of(provider, id) == JITTING_STARTED;
 }
 
 static Slice read_string(Cursor *payload, Text *into)
@@ -124,7 +135,9 @@ static void add_method(RuntimeEvents *events, const RuntimeEventHeader *header, 
     } else if (meaning == JITTING_STARTED) {
         record.kind = RECORD_JITTING;
         record.module_id = cursor_u64(payload);
-        cursor_take(payload, 8); /* token, IL size */
+        cursor_u32(payload); /* token */
+        record.size = cursor_u32(payload);
+        record.stack = header->stack;
         record.name = read_name(events, payload);
     } else {
         record.kind = header->provider == PROVIDER_RUNDOWN ? RECORD_RUNDOWN
@@ -145,6 +158,29 @@ static void add_method(RuntimeEvents *events, const RuntimeEventHeader *header, 
     count_method_event(&events->trace->evidence, &record);
     count_method_event(&events->trace->processes.items[header->process].evidence, &record);
     ARRAY_PUSH(events->methods, record);
+}
+
+static NameId read_spelled_name(RuntimeEvents *events, Cursor *payload)
+{
+    RawMethodName raw = {.type = read_string(payload, &events->type)};
+    raw.member = read_string(payload, &events->member);
+    raw.parameters = signature_parameters(read_string(payload, &events->signature));
+    return trace_spell_managed(events->trace, &raw).name;
+}
+
+static void add_inlining(RuntimeEvents *events, const RuntimeEventHeader *header, Cursor *payload)
+{
+    JitCall call = {read_spelled_name(events, payload), .kind = CALL_INLINED};
+    for (int part = 0; part < 3; part++)
+        cursor_utf16(payload, NULL); /* the inliner, which may be an inlinee itself */
+    call.callee = read_spelled_name(events, payload);
+    if (header->id == INLINING_FAILED) {
+        cursor_u32(payload); /* whether it always fails */
+        call.kind = CALL_NOT_INLINED;
+        call.reason = names_intern(events->trace->names, read_string(payload, &events->joined));
+    }
+    if (!payload->failed)
+        ARRAY_PUSH(events->trace->jit_calls, call);
 }
 
 static void add_module(RuntimeEvents *events, const RuntimeEventHeader *header, Cursor *payload)
@@ -208,6 +244,8 @@ bool runtime_events_add(RuntimeEvents *events, const RuntimeEventHeader *header,
     Meaning meaning = meaning_of(header->provider, header->id);
     if (meaning == MODULE)
         add_module(events, header, &payload);
+    else if (meaning == INLINING)
+        add_inlining(events, header, &payload);
     else if (meaning == RUNTIME_INFORMATION)
         add_runtime_information(events, header, &payload);
     else if (meaning == RUNDOWN_COMPLETE)

@@ -30,7 +30,8 @@ typedef struct {
 typedef struct {
     int64_t time;
     uint64_t method_id, module_id, start;
-    uint32_t size, flags, process;
+    uint32_t size, flags, process; /* in RECORD_JITTING, the size of the IL */
+    uint32_t stack;                /* of RECORD_JITTING */
     RecordKind kind;
     RecordedName name;
 } MethodRecord;
@@ -55,10 +56,12 @@ typedef struct {
     uint32_t id;
     uint32_t process;
     int64_t time;
+    uint32_t stack; /* a raw stack where runtime_events_wants_stack says so, or 0 */
 } RuntimeEventHeader;
 
 RuntimeProvider runtime_provider_named(const char *name);
 bool runtime_events_wanted(RuntimeProvider provider, uint32_t id);
+bool runtime_events_wants_stack(RuntimeProvider provider, uint32_t id);
 /* False when the payload is too short for its event. */
 bool runtime_events_add(RuntimeEvents *events, const RuntimeEventHeader *header, Cursor payload);
 void runtime_events_free(RuntimeEvents *events);

@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "loaders/clr/benchmark_events.h"
 #include "loaders/clr/method_history.h"
 #include "loaders/etl/event_reader.h"
 #include "loaders/etl/focus.h"
@@ -72,7 +73,7 @@ static bool read_kernel_event(Builder *builder, const EtlEvent *event)
 static bool read_runtime_event(Builder *builder, const EtlEvent *event, RuntimeProvider provider,
                                uint32_t process)
 {
-    RuntimeEventHeader header = {provider, event->record.id, process, event->time};
+    RuntimeEventHeader header = {provider, event->record.id, process, .time = event->time};
     if (profile_events_wanted(provider, header.id))
         profile_events_add(&builder->profile, &header, event->record.payload);
     return runtime_events_add(&builder->runtime, &header, event->record.payload);
@@ -97,13 +98,15 @@ static void read_application_event(Builder *builder, const EtlEvent *event, uint
     if (record->opcode != OPCODE_BEGIN && record->opcode != OPCODE_END)
         return;
     bool has_activity = memcmp(record->activity, no_activity, GUID_SIZE) != 0;
-    ARRAY_PUSH(builder->activities,
-               (Mark){event->time, layout, thread,
-                      has_activity ? hash_bytes(record->activity, GUID_SIZE, 0) : 0,
-                      record->opcode == OPCODE_BEGIN ? MARK_START : MARK_STOP});
-    if (builder->benchmark == NO_ID &&
-        layout_is_of_benchmark(&builder->known.catalog->layouts.items[layout]))
-        builder->benchmark = builder->trace->threads.items[thread].process;
+    Mark mark = {event->time, layout, thread,
+                 has_activity ? hash_bytes(record->activity, GUID_SIZE, 0) : 0,
+                 .kind = record->opcode == OPCODE_BEGIN ? MARK_START : MARK_STOP};
+    if (layout_is_of_benchmark(&builder->known.catalog->layouts.items[layout])) {
+        if (builder->benchmark == NO_ID)
+            builder->benchmark = builder->trace->threads.items[thread].process;
+        benchmark_event_read(builder->trace, record->id, record->payload, &mark);
+    }
+    ARRAY_PUSH(builder->activities, mark);
 }
 
 /* False when the payload is too short. */

@@ -1,6 +1,8 @@
 #include "loaders/nettrace/nettrace.h"
 
+#include "loaders/clr/benchmark_events.h"
 #include "loaders/clr/frame_names.h"
+#include "loaders/clr/jit_calls.h"
 #include "loaders/clr/method_history.h"
 #include "loaders/nettrace/event_reader.h"
 #include "loaders/nettrace/reader.h"
@@ -31,6 +33,7 @@ typedef struct {
     StateKind state;
     uint8_t opcode;
     NameId interval;
+    bool of_benchmark;
 } Handling;
 
 typedef struct {
@@ -79,6 +82,7 @@ static void on_layout(void *context, const EventLayout *layout)
         handling.role = handling.universal ? ROLE_UNIVERSAL : ROLE_COUNTED;
     } else {
         handling.role = ROLE_APPLICATION;
+        handling.of_benchmark = slice_is(provider, "BenchmarkDotNet.EngineEventSource");
         find_interval(builder->trace, layout, &handling);
     }
     handling.state = state_kind_of(names, layout);
@@ -136,9 +140,10 @@ static bool read_payload(Builder *builder, const Handling *handling, const Nettr
     Cursor payload = cursor_on(event->payload, event->payload_size);
     uint32_t process = trace->threads.items[event->thread].process;
     if (handling->role == ROLE_RUNTIME || handling->role == ROLE_PROFILE) {
-        RuntimeEventHeader header = {handling->provider,
-                                     builder->reader.layouts.items[event->layout].event_id, process,
-                                     event->time};
+        uint32_t id = builder->reader.layouts.items[event->layout].event_id;
+        RuntimeEventHeader header = {handling->provider, id, process, .time = event->time};
+        if (runtime_events_wants_stack(handling->provider, id))
+            header.stack = nettrace_reader_stack(&builder->reader, event);
         if (handling->role == ROLE_RUNTIME)
             return runtime_events_add(&builder->runtime, &header, payload);
         profile_events_add(&builder->profile, &header, payload);
@@ -152,10 +157,14 @@ static bool read_payload(Builder *builder, const Handling *handling, const Nettr
         return true;
     }
     uint8_t opcode = event->opcode ? event->opcode : handling->opcode;
-    if (opcode == OPCODE_START || opcode == OPCODE_STOP)
-        ARRAY_PUSH(trace->marks,
-                   (Mark){event->time, handling->interval, event->thread, event->activity,
-                          opcode == OPCODE_START ? MARK_START : MARK_STOP});
+    if (opcode != OPCODE_START && opcode != OPCODE_STOP)
+        return true;
+    Mark mark = {event->time, handling->interval, event->thread, event->activity,
+                 .kind = opcode == OPCODE_START ? MARK_START : MARK_STOP};
+    if (handling->of_benchmark)
+        benchmark_event_read(trace, builder->reader.layouts.items[event->layout].event_id, payload,
+                             &mark);
+    ARRAY_PUSH(trace->marks, mark);
     return true;
 }
 
@@ -265,6 +274,7 @@ static void finish(Builder *builder, const Loading *loading)
     universal_publish(&builder->universal, trace, &space);
     if (!trace->evidence.rundown_complete && has_every_entry_point(trace, &input->quality))
         method_history_extend_entry_points(trace, &space);
+    jit_calls_find_callers(&builder->runtime, &space, &builder->reader.stacks);
     address_space_resolve_samples(&space, &builder->reader.stacks, trace, &trace->samples);
 
     /* A block that was read in part holds events that were counted. */

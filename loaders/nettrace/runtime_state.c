@@ -22,7 +22,8 @@ bool state_events_add(StateEvents *events, StateKind kind, const NettraceReader 
     uint32_t process = reader->trace->threads.items[event->thread].process;
     Cursor payload = cursor_on(event->payload, event->payload_size);
     if (kind == STATE_HEAP) {
-        RuntimeEventHeader header = {PROVIDER_RUNTIME, layout->event_id, process, event->time};
+        RuntimeEventHeader header = {PROVIDER_RUNTIME, layout->event_id, process,
+                                     .time = event->time};
         return heap_events_add(&events->heap, &header, payload);
     }
     Arena arena = {0};

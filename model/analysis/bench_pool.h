@@ -38,13 +38,11 @@ typedef struct {
     unsigned doubts;
 } BenchSeries;
 
-typedef ARRAY(const Input *) BenchInputs;
-
 typedef struct {
     Arena arena;
     ARRAY(BenchSeries) series; /* in the order of their first runs */
-    BenchInputs inputs;        /* those that count */
-    BenchInputs repeats;       /* those that only repeat runs of the others */
+    InputList inputs;          /* those that count */
+    InputList repeats;         /* those that only repeat runs of the others */
 } BenchPool;
 
 /* Every input holds a report. A run that is given twice, even by two exporters, counts once. */

@@ -43,7 +43,7 @@ class Lists(Explorer):
 
     def test_the_copied_command_quotes_what_it_must(self):
         path = self.write("it's $(a) \x1b trace", shop().done())
-        screen = self.explore(path).press("3", "Enter")
+        screen = self.explore(path).press("3", "o")
         screen.wait_for("callers of")
         self.assertEqual(self.run_copied_command(screen), report("cost", path, "--callers", method("Read"), "--callees", method("Read")))
 
@@ -68,7 +68,7 @@ class Lists(Explorer):
         screen = self.explore(DEFAULT).press("2", "a", "j")
         group = screen.selected()
         screen.press("Enter").wait_for(f"within: {group}", "History")
-        screen.press("Enter").wait_for("Raw name", "Esc back")
+        screen.press("D").wait_for("Raw name", "Esc back")
         screen.press("Escape", "Escape").wait_without("within")
         self.assertEqual(screen.selected(), group)
 

@@ -2,8 +2,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/analysis/bench_traces.h"
 #include "model/core/sort.h"
 #include "views/bench/columns.h"
+#include "views/benchmark_choice.h"
 
 const BenchPair *bench_pair_of_row(const Page *page, RowId row)
 {
@@ -38,12 +40,39 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
                 : state->groups.items[row - FIRST_GROUP_ROW].name;
 }
 
+/* The first of the case's runs that was traced; its input is NULL when none was. */
+static BenchRun traced_run(const Page *page, const BenchPair *pair)
+{
+    for (size_t i = 0; pair && pair->subject && i < pair->subject->runs.count; i++)
+        if (bench_trace_of(page->workspace, pair->subject->runs.items[i]))
+            return pair->subject->runs.items[i];
+    return (BenchRun){0};
+}
+
+static bool open_trace(const Page *page, RowId row, Jump *jump)
+{
+    BenchRun run = traced_run(page, bench_pair_of_row(page, row));
+    if (!run.input)
+        return false;
+    Text label = {0};
+    benchmark_label(run, &label);
+    benchmark_jump(jump, text_str(&label));
+    text_free(&label);
+    /* The tree unfolds down to it, past the frames of the harness. */
+    jump->select = bench_trace_work(bench_trace_of(page->workspace, run)).hottest;
+    return true;
+}
+
 static void detail(const Page *page, RowId row, Lines *out)
 {
     const BenchState *state = page->state;
     const BenchPair *pair = bench_pair_of_row(page, row);
     if (pair) {
         bench_describe_pair(state, pair, out);
+        BenchRun run = traced_run(page, pair);
+        if (run.input)
+            lines_add_fact(out, "Trace", "%s; Enter opens its cost tree",
+                           input_short_name(bench_trace_of(page->workspace, run)));
         return;
     }
     const BenchGroup *group = &state->groups.items[row - FIRST_GROUP_ROW];
@@ -106,8 +135,9 @@ static void make_groups(Page *page, BenchState *state, const char *grouping)
 
 void bench_list_cases(Page *page, BenchState *state)
 {
-    static const RowSource flat = {children, identity, .detail = detail};
-    static const RowSource grouped = {children, identity, has_children, .detail = detail};
+    static const RowSource flat = {children, identity, .detail = detail, .open = open_trace};
+    static const RowSource grouped = {children, identity, has_children, .detail = detail,
+                                      .open = open_trace};
     const char *grouping = query_text(&page->query, &OPTION_BENCH_GROUP);
     for (uint32_t i = 0; i < state->comparison.pairs.count; i++)
         ARRAY_PUSH(state->order, i);

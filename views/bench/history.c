@@ -304,7 +304,7 @@ void bench_list_history(Page *page, BenchState *state)
 /* The base is the older side, so where no dates tell the order its reports come first. */
 static void pool_everything(const Page *page, BenchState *state)
 {
-    BenchInputs inputs = {0};
+    InputList inputs = {0};
     for (size_t i = 0; i < state->base.inputs.count; i++)
         ARRAY_PUSH(inputs, state->base.inputs.items[i]);
     for (size_t i = 0; i < state->subject.inputs.count; i++)

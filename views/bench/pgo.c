@@ -55,10 +55,10 @@ bool bench_mark_profile_updates(Page *page, BenchState *state, Error *error)
 }
 
 /* Their jobs are named as the others are, so they would be pooled with them. */
-BenchPool bench_take_reports_without_pgo(const Page *page, BenchInputs *inputs)
+BenchPool bench_take_reports_without_pgo(const Page *page, InputList *inputs)
 {
     const char *pattern = query_text(&page->query, &OPTION_BENCH_PGO_OFF);
-    BenchInputs off = {0};
+    InputList off = {0};
     size_t kept = 0;
     for (size_t i = 0; i < inputs->count; i++) {
         if (pattern && pattern_matches(pattern, slice_of(inputs->items[i]->name)))

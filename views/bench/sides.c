@@ -8,49 +8,13 @@
 
 enum { JOBS_NAMED = 6 };
 
-static bool holds_input(const BenchInputs *inputs, const Input *input)
-{
-    for (size_t i = 0; i < inputs->count; i++)
-        if (inputs->items[i] == input)
-            return true;
-    return false;
-}
-
-static bool add_named(const Page *page, const Option *option, const BenchInputs *except,
-                      BenchInputs *out, Error *error)
-{
-    const char *name = NULL;
-    for (size_t n = 0; (name = query_nth(&page->query, option, n)); n++) {
-        const Input *input = input_named(page->workspace, name, error);
-        if (!input)
-            return false;
-        if (input->bench && !holds_input(out, input) && !holds_input(except, input))
-            ARRAY_PUSH(*out, input);
-    }
-    return true;
-}
-
-/* A side that no option names has all the reports that were given for it. */
-static void add_unnamed(const Page *page, bool is_base, const BenchInputs *except, BenchInputs *out)
-{
-    if (out->count)
-        return;
-    for (size_t i = 0; i < page->workspace->inputs.count; i++) {
-        const Input *input = page->workspace->inputs.items[i];
-        if (input->bench && input->is_base == is_base && !holds_input(except, input))
-            ARRAY_PUSH(*out, input);
-    }
-}
-
 static bool pool_sides(const Page *page, BenchState *state, Error *error)
 {
-    BenchInputs subjects = {0};
-    BenchInputs bases = {0};
-    bool ok = add_named(page, &OPTION_SUBJECT, &bases, &subjects, error) &&
-              add_named(page, &OPTION_BASELINE, &subjects, &bases, error);
+    InputList subjects = {0};
+    InputList bases = {0};
+    bool ok =
+        choose_replicates(page->workspace, &page->query, input_has_bench, &subjects, &bases, error);
     if (ok) {
-        add_unnamed(page, false, &bases, &subjects);
-        add_unnamed(page, true, &subjects, &bases);
         state->without_pgo[NEW_BUILD] = bench_take_reports_without_pgo(page, &subjects);
         state->without_pgo[OLD_BUILD] = bench_take_reports_without_pgo(page, &bases);
         state->subject = bench_pool(subjects.items, subjects.count);

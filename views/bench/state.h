@@ -59,7 +59,7 @@ void bench_describe_history(const BenchHistory *history, Lines *out);
 
 /* pgo.c */
 bool bench_mark_profile_updates(Page *page, BenchState *state, Error *error);
-BenchPool bench_take_reports_without_pgo(const Page *page, BenchInputs *inputs);
+BenchPool bench_take_reports_without_pgo(const Page *page, InputList *inputs);
 bool bench_list_pgo_effect(Page *page, BenchState *state, Error *error);
 
 /* detail.c */

@@ -2,8 +2,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/analysis/bench_traces.h"
 #include "views/bench/columns.h"
 #include "views/inputs.h"
+
+#define NOTABLE_WARM_UP 0.1
 
 static void add_side_name(Text *out, const BenchPool *pool)
 {
@@ -209,6 +212,28 @@ static void find_slowest(Page *page, const BenchState *state)
     text_free(&text);
 }
 
+/* Its share is that of the sum of all cases' times. */
+static void find_unsteady(Page *page, const BenchState *state)
+{
+    double whole = 0;
+    for (size_t i = 0; i < state->subjects.count; i++)
+        whole += fmax(state->subjects.items[i]->median, 0);
+    Text text = {0};
+    for (size_t i = 0; i < state->subjects.count; i++) {
+        const BenchSeries *series = state->subjects.items[i];
+        const Input *trace = bench_trace_of(page->workspace, series->runs.items[0]);
+        double warming = trace ? bench_trace_work(trace).warming : 0;
+        if (series->doubts & DOUBT_DRIFT)
+            text_add(&text, "never reached a steady state: its time drifts");
+        else if (warming >= NOTABLE_WARM_UP)
+            text_printf(&text, "never reached a steady state: %s ran before tier-up",
+                        show_share(warming).text);
+        if (text.len)
+            add_finding(page, series, TONE_DOUBT, &text)->share = series->median / whole;
+    }
+    text_free(&text);
+}
+
 static void summarise_history(Page *page, const BenchState *state)
 {
     size_t stepped = 0;
@@ -253,6 +278,8 @@ void bench_summarise_page(Page *page, const BenchState *state)
         summarise_list(page, state);
         find_slowest(page, state);
     }
+    if (!lists_history)
+        find_unsteady(page, state);
     summarise_history(page, state);
     if (state->compares || !lists_history)
         warn_of_doubts(page, comparison);

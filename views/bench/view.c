@@ -15,15 +15,15 @@ const Option OPTION_BENCH_GROUP = {"group", VALUE_CHOICE, "BY",
 const Option OPTION_BENCH_HISTORY = {"history", VALUE_NONE,
                                      .help = "each case through all reports, with its steps"};
 /* These are shared so that the overview judges by the same rules. */
-static const Option threshold = {"threshold", VALUE_PERCENT, "PCT",
-                                 "a smaller change in time is the same (5%)", .shared = true};
+const Option OPTION_BENCH_THRESHOLD = {"threshold", VALUE_PERCENT, "PCT",
+                                       "a smaller change in time is the same (5%)", .shared = true};
 static const Option allocation_threshold = {"alloc-threshold", VALUE_PERCENT, "PCT",
                                             "the same for allocated bytes (15%)", .shared = true};
 static const Option noise_floor = {"noise-floor", VALUE_NUMBER, "NS",
                                    "a smaller difference in ns is the same (1)", .shared = true};
-static const Option launch_noise = {"launch-noise", VALUE_PERCENT, "PCT",
-                                    "assumed deviation between launches, with too few (10%)",
-                                    .shared = true};
+const Option OPTION_BENCH_LAUNCH_NOISE = {"launch-noise", VALUE_PERCENT, "PCT",
+                                          "assumed deviation between launches, with too few (10%)",
+                                          .shared = true};
 static const Option accept = {"accept",
                               VALUE_CHOICE,
                               "WHAT",
@@ -56,12 +56,12 @@ static void free_state(void *pointer)
     free(state);
 }
 
-static bool read_rules(const Query *query, BenchRules *rules, Error *error)
+bool bench_read_rules(const Query *query, BenchRules *rules, Error *error)
 {
     BenchRules usual = BENCH_DEFAULT_RULES;
-    *rules = (BenchRules){query_number(query, &threshold, usual.threshold),
+    *rules = (BenchRules){query_number(query, &OPTION_BENCH_THRESHOLD, usual.threshold),
                           query_number(query, &noise_floor, usual.floor_ns),
-                          query_number(query, &launch_noise, usual.launch_noise),
+                          query_number(query, &OPTION_BENCH_LAUNCH_NOISE, usual.launch_noise),
                           query_number(query, &allocation_threshold, usual.allocation_threshold)};
     if (rules->floor_ns < 0)
         return error_set(error, "--noise-floor takes nanoseconds, 0 or more");
@@ -121,7 +121,7 @@ static bool build(Page *page, Error *error)
     const Query *query = &page->query;
     BenchState *state = page->state = xcalloc(1, sizeof *state);
     page->free_state = free_state;
-    if (!read_rules(query, &state->rules, error) || !bench_choose_sides(page, state, error))
+    if (!bench_read_rules(query, &state->rules, error) || !bench_choose_sides(page, state, error))
         return false;
     if (!state->subject.inputs.count) {
         page->lacks_input = true;
@@ -147,7 +147,7 @@ static bool build(Page *page, Error *error)
     bench_summarise_page(page, state);
     if (state->compares)
         run_gates(page, &state->comparison);
-    else if (query_has(query, &threshold) && !query_has(query, &OPTION_BENCH_HISTORY))
+    else if (query_has(query, &OPTION_BENCH_THRESHOLD) && !query_has(query, &OPTION_BENCH_HISTORY))
         page_warn(page, "bench.no-base", "nothing was judged; give --base or --base-job");
     return true;
 }
@@ -175,11 +175,11 @@ static bool choose_base_job(const Page *page, RowId row, Jump *jump, Text *messa
 }
 
 static const Option *const options[] = {
-    &threshold,
+    &OPTION_BENCH_THRESHOLD,
     &allocation_threshold,
     &accept,
     &noise_floor,
-    &launch_noise,
+    &OPTION_BENCH_LAUNCH_NOISE,
     &OPTION_BENCH_BASE_JOB,
     &OPTION_BENCH_JOB,
     &OPTION_FILTER,
@@ -202,7 +202,7 @@ static const ViewKey keys[] = {
     {'P', KEY_CYCLES, &OPTION_BENCH_PGO, .help = "PGO on against off"},
     {'b', KEY_ACTS, .help = "compare the other jobs with this row's job, or stop",
      .act = choose_base_job},
-    {'t', KEY_PROMPTS, &threshold, .help = "set the threshold"},
+    {'t', KEY_PROMPTS, &OPTION_BENCH_THRESHOLD, .help = "set the threshold"},
     {0},
 };
 

@@ -1,9 +1,12 @@
 #pragma once
 
+#include "model/analysis/bench_judge.h"
 #include "views/view.h"
 
 extern const View bench_view;
+extern const Option OPTION_BENCH_THRESHOLD, OPTION_BENCH_LAUNCH_NOISE;
 
+bool bench_read_rules(const Query *query, BenchRules *rules, Error *error);
 bool input_has_bench(const Input *input);
 /* For the list of inputs: a few words, and the detail. */
 void bench_summarise(const Input *input, Text *out);

@@ -2,6 +2,8 @@
 
 #include "views/cost/estimate.h"
 #include "views/cost/state.h"
+#include "views/cost/view.h"
+#include "views/method/view.h"
 
 void cost_leave_modes(Query *query)
 {
@@ -12,6 +14,15 @@ void cost_leave_modes(Query *query)
         &OPTION_COST_PROCESSES};
     for (size_t i = 0; i < COUNT_OF(modes); i++)
         query_unset(query, modes[i]);
+}
+
+void cost_jump(Jump *jump, CostMode mode, const char *method)
+{
+    static const Option *const options[] = {NULL, &OPTION_COST_TREE, &OPTION_COST_CALLERS,
+                                            &OPTION_COST_CALLEES};
+    jump_to(jump, cost_view.command, method);
+    if (options[mode])
+        query_set(&jump->query, options[mode], mode == COST_AS_TREE ? "" : method);
 }
 
 static bool toggle_mode(Jump *jump, const Option *mode)
@@ -71,13 +82,21 @@ static bool open_toward(const Page *page, RowId row, Jump *jump, const Option *d
     return page->inputs.items[0].input->trace->has_stacks && set_to_row(page, row, jump, direction);
 }
 
-bool cost_open_neighbours(const Page *page, RowId row, Jump *jump)
+static bool show_neighbours(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    /* The method that is already open has only its detail left to show. */
-    const CostState *state = page->state;
-    bool is_open = page->screen_depth && state->branches.list.items[(uint32_t)row].is_root;
-    return !is_open && open_toward(page, row, jump, &OPTION_COST_CALLERS) &&
+    return open_toward(page, row, jump, &OPTION_COST_CALLERS) &&
            set_to_row(page, row, jump, &OPTION_COST_CALLEES);
+}
+
+bool cost_open_row(const Page *page, RowId row, Jump *jump)
+{
+    const CostState *state = page->state;
+    const Center *center = &state->tree.centers.list.items[cost_row_center(state, row)];
+    if (!center->is_group && center->kind < METHOD_UNRESOLVED)
+        return method_open_row(page, row, jump);
+    /* The group that is already open has only its detail left to show. */
+    bool is_open = page->screen_depth && state->branches.list.items[(uint32_t)row].is_root;
+    return !is_open && show_neighbours(page, row, jump, NULL);
 }
 
 static bool show_callers(const Page *page, RowId row, Jump *jump, Text *message)
@@ -144,9 +163,10 @@ const ViewKey cost_keys[] = {
     {'b', KEY_ACTS, .hint = "bottom-up", .help = "the bottom-up tree", .act = toggle_bottom_up},
     {'f', KEY_ACTS, .hint = "flame",
      .help = "the flame graph: arrows walk, Enter zooms in, Esc out", .act = toggle_flame},
-    {'c', KEY_ACTS, .help = "the row's callers; Enter shows callers and callees",
-     .act = show_callers, .drills = true},
+    {'c', KEY_ACTS, .help = "the row's callers", .act = show_callers, .drills = true},
     {'C', KEY_ACTS, .help = "the row's callees", .act = show_callees, .drills = true},
+    {'o', KEY_ACTS, .help = "the row's callers and callees", .act = show_neighbours,
+     .drills = true},
     {'a', KEY_CYCLES, &OPTION_COST_GROUP,
      .help = "group by module, namespace, type, tier or nothing"},
     {'z', KEY_ACTS, .help = "fold the row into its callers; Esc undoes it", .act = fold_row,

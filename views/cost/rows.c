@@ -122,7 +122,7 @@ static bool has_weight(const Cost *cost)
 void cost_list_centers(Page *page, CostState *state)
 {
     static const RowSource rows = {center_children, identity, .has_children = center_has_versions,
-                                   .detail = cost_detail, .open = cost_open_neighbours};
+                                   .detail = cost_detail, .open = cost_open_row};
     const char *filter = query_text(&page->query, &OPTION_FILTER);
     const CallTree *tree = &state->tree;
     link_versions(state);
@@ -214,7 +214,7 @@ void cost_list_branches(Page *page, CostState *state)
                                    identity,
                                    .has_children = has_branches,
                                    .detail = cost_detail,
-                                   .open = cost_open_neighbours,
+                                   .open = cost_open_row,
                                    .is_minor = is_minor};
     const Query *query = &page->query;
     const char *callers = query_text(query, &OPTION_COST_CALLERS);

@@ -67,7 +67,7 @@ void cost_list_processes(Page *page, CostState *state);
 
 void cost_add_columns(Page *page, bool for_tree);
 void cost_detail(const Page *page, RowId row, Lines *out);
-bool cost_open_neighbours(const Page *page, RowId row, Jump *jump);
+bool cost_open_row(const Page *page, RowId row, Jump *jump);
 /* The summary, the headline, the timeline and the findings. */
 void cost_summarise(Page *page, const CostState *state, const Scope *scope);
 void cost_leave_modes(Query *query); /* back to the flat list */

@@ -7,6 +7,8 @@
 #include "views/inputs.h"
 
 enum { BAR_WIDTH = 18 };
+/* Two runs of one build can differ by less. */
+#define LEAST_CHANGE_IN_SHARE 0.05
 
 static const struct {
     const char *key, *words;
@@ -117,7 +119,7 @@ static void add_finding(Page *page, const CostState *state)
     const CallTree *tree = &state->tree;
     bool compares = cost_has_baseline(state);
     const Center *first = NULL;
-    double largest = 0;
+    double largest = compares ? LEAST_CHANGE_IN_SHARE : 0;
     for (CenterId id = 0; id < tree->centers.list.count; id++) {
         const double *self = tree->by_center[id].self;
         double share = compares ? cost_share_change(state, self) : cost_share(state, self, SUBJECT);
@@ -126,14 +128,15 @@ static void add_finding(Page *page, const CostState *state)
             first = &tree->centers.list.items[id];
         }
     }
-    if (first && compares)
-        page_add_finding(page, TONE_PLAIN, "%.1f points more of the samples end in %s",
-                         100 * largest, first->name + first->parts.type)
-            ->select = first->name;
-    else if (first)
-        page_add_finding(page, TONE_PLAIN, "%s of the work ends in %s", show_share(largest).text,
-                         first->name + first->parts.type)
-            ->select = first->name;
+    if (!first)
+        return;
+    const char *name = first->name + first->parts.type;
+    Finding *finding =
+        compares ? page_add_finding(page, TONE_PLAIN, "%.1f points more of the samples end in %s",
+                                    100 * largest, name)
+                 : page_add_finding(page, TONE_PLAIN, "The most samples end in %s", name);
+    finding->select = first->name;
+    finding->share = compares ? 0 : largest;
 }
 
 void cost_summarise(Page *page, const CostState *state, const Scope *scope)

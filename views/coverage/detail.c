@@ -2,6 +2,7 @@
 #include "model/core/number.h"
 #include "views/code_text.h"
 #include "views/coverage/state.h"
+#include "views/coverage/view.h"
 #include "views/inputs.h"
 
 static void describe_version(const Coverage *coverage, VersionId id, Lines *out)
@@ -25,7 +26,7 @@ static void describe_version(const Coverage *coverage, VersionId id, Lines *out)
     text_free(&evidence);
 }
 
-static void describe_history(const Coverage *coverage, MethodId id, Lines *out)
+void coverage_describe_history(const Coverage *coverage, MethodId id, Lines *out)
 {
     const Method *method = &coverage->trace->methods.items[id];
     IdList history = {0};
@@ -47,11 +48,11 @@ void coverage_method_detail(const Page *page, RowId row, Lines *out)
     MethodId id = coverage_row_method(state, row);
     const Method *method = &trace->methods.items[id];
     lines_add(out, TONE_STRONG, "%s", trace_text(trace, method->name));
-    describe_history(&state->coverage, id, out);
+    coverage_describe_history(&state->coverage, id, out);
     if (coverage_row_kind(row) == ROW_CHANGE) {
         lines_add(out, TONE_STRONG, "In the baseline:");
-        describe_history(&state->baseline, state->diff.changes.items[(uint32_t)row].base_method,
-                         out);
+        coverage_describe_history(&state->baseline,
+                                  state->diff.changes.items[(uint32_t)row].base_method, out);
     }
     lines_start_extras(out);
     lines_add_fact(out, "Assembly", "%s%s",

@@ -2,6 +2,7 @@
 #include "model/core/number.h"
 #include "views/code_text.h"
 #include "views/coverage/state.h"
+#include "views/method/view.h"
 
 MethodId coverage_row_method(const CoverageState *state, RowId row)
 {
@@ -274,7 +275,7 @@ const char *coverage_method_identity(const Page *page, RowId row, Text *scratch)
 static void use_method_rows(Page *page)
 {
     static const RowSource rows = {children, coverage_method_identity, .has_children = has_children,
-                                   .detail = coverage_method_detail};
+                                   .detail = coverage_method_detail, .open = method_open_row};
     page_add_columns(page, leading_columns, COUNT_OF(leading_columns));
     page->rows = &rows;
     page->sort_key = "self";

@@ -1,10 +1,14 @@
 /* The aggregates of coverage, for scripts and for people. */
+#include <math.h>
+
 #include "model/core/number.h"
+#include "model/core/sort.h"
 #include "views/code_text.h"
 #include "views/coverage/state.h"
 #include "views/inputs.h"
 
-enum { BAR_WIDTH = 18 };
+enum { BAR_WIDTH = 18, MOST_FINDINGS = 5, FEWEST_HOT_SAMPLES = 3 };
+#define HOT_SHARE 0.02
 #define WORTH_A_FINDING 0.05
 
 /* With a filter, the kept methods' samples; otherwise all, named or not. */
@@ -142,43 +146,82 @@ static void add_evidence_lines(Lines *lines, const CoverageState *state)
                        show_counted((double)state->late_modules.count, "late R2R module").text);
 }
 
+static void add_method_finding(Page *page, const Coverage *coverage, MethodId id, double weight,
+                               const char *what)
+{
+    Cell name = method_name_cell(coverage->trace, &coverage->trace->methods.items[id]);
+    Finding *finding = page_add_finding(page, TONE_DOUBT, "%s %s", what, name.brief);
+    finding->select = name.text;
+    finding->share = coverage->work > 0 ? weight / coverage->work : 0;
+}
+
+static int by_self(const void *context, uint32_t a, uint32_t b)
+{
+    const MethodCoverage *methods = context;
+    return COMPARE(methods[b].self, methods[a].self);
+}
+
+static void find_unoptimised(Page *page, const Coverage *coverage, const IdList *hot)
+{
+    static const char *const stuck[] = {
+        [CODE_INTERPRETED] = "Never left the interpreter:",
+        [CODE_MINOPT] = "Compiled without optimisation:",
+        [CODE_TIER0] = "Never left Tier-0:",
+        [CODE_TIER0_INSTRUMENTED] = "Never left Tier-0:",
+    };
+    for (size_t i = 0, found = 0; i < hot->count && found < MOST_FINDINGS; i++) {
+        const MethodCoverage *method = &coverage->methods[hot->items[i]];
+        VersionId main = coverage_main_version(coverage, hot->items[i]);
+        CodeKind kind = main == NO_ID ? CODE_UNKNOWN : coverage_kind(coverage, main);
+        bool never_left = method->kinds < KIND_BIT(CODE_TIER0_INSTRUMENTED + 1) &&
+                          !(method->kinds & (KIND_BIT(CODE_INTERPRETED) - 1));
+        if (kind < CODE_INTERPRETED || kind > CODE_TIER0_INSTRUMENTED ||
+            (!never_left && coverage->versions[main].self < WORTH_A_FINDING * coverage->work))
+            continue;
+        add_method_finding(page, coverage, hot->items[i],
+                           never_left ? method->self : coverage->versions[main].self,
+                           never_left                 ? stuck[kind]
+                           : kind == CODE_INTERPRETED ? "Left the interpreter late:"
+                                                      : "Ran mostly as Tier-0:");
+        found++;
+    }
+}
+
+static void find_rejected(Page *page, const CoverageState *state)
+{
+    const Coverage *coverage = &state->coverage;
+    MethodId hottest = NO_ID;
+    double weight = 0;
+    for (size_t i = 0; i < state->kept.count; i++) {
+        MethodId id = state->kept.items[i];
+        if (!coverage->trace->methods.items[id].r2r_rejected)
+            continue;
+        weight += coverage->methods[id].self;
+        if (hottest == NO_ID || by_self(coverage->methods, id, hottest) < 0)
+            hottest = id;
+    }
+    if (hottest != NO_ID)
+        add_method_finding(
+            page, coverage, hottest, weight,
+            arena_printf(&page->arena, "R2R code was rejected for %s, such as",
+                         show_counted((double)state->totals.rejected_methods, "method").text));
+}
+
 static void add_findings(Page *page, const CoverageState *state)
 {
     const Coverage *coverage = &state->coverage;
-    const Trace *trace = coverage->trace;
-    MethodId rejected = NO_ID;
-    VersionId slow = NO_ID;
-    for (size_t i = 0; i < state->kept.count; i++) {
-        MethodId id = state->kept.items[i];
-        const Method *method = &trace->methods.items[id];
-        if (method->r2r_rejected &&
-            (rejected == NO_ID || coverage->methods[id].self > coverage->methods[rejected].self))
-            rejected = id;
-        VersionId main = coverage->methods[id].self >= WORTH_A_FINDING * coverage->work
-                             ? coverage_main_version(coverage, id)
-                             : NO_ID;
-        CodeKind kind = main == NO_ID ? CODE_UNKNOWN : coverage_kind(coverage, main);
-        if (kind >= CODE_INTERPRETED && kind <= CODE_TIER0_INSTRUMENTED &&
-            (slow == NO_ID || coverage->versions[main].self > coverage->versions[slow].self))
-            slow = main;
-    }
+    IdList hot = {0};
+    for (size_t i = 0; i < state->kept.count; i++)
+        if (coverage->methods[state->kept.items[i]].self >=
+            fmax(HOT_SHARE * coverage->work, FEWEST_HOT_SAMPLES))
+            ARRAY_PUSH(hot, state->kept.items[i]);
+    sort_ids(hot.items, hot.count, by_self, coverage->methods);
     if (state->diff.changes.count)
         page_add_finding(page, TONE_PLAIN, "%s changed status since the baseline",
                          show_counted((double)state->diff.changes.count, "method").text);
-    if (slow != NO_ID) {
-        Cell name = method_name_cell(trace, trace_method_of(trace, slow));
-        page_add_finding(page, TONE_DOUBT, "%s of working samples are %s code in %s",
-                         show_share(coverage->versions[slow].self / coverage->work).text,
-                         code_kind_name(coverage_kind(coverage, slow)), name.brief)
-            ->select = name.text;
-    }
-    if (rejected != NO_ID) {
-        Cell name = method_name_cell(trace, &trace->methods.items[rejected]);
-        page_add_finding(page, TONE_DOUBT, "R2R code was rejected for %s, such as %s",
-                         show_counted((double)state->totals.rejected_methods, "method").text,
-                         name.brief)
-            ->select = name.text;
-    }
+    find_unoptimised(page, coverage, &hot);
+    ARRAY_FREE(hot);
+    find_rejected(page, state);
     if (state->totals.r2r_then_jit_methods)
         page_add_finding(page, TONE_PLAIN, "%s of %s were jitted later",
                          show_count((double)state->totals.r2r_then_jit_methods).text,

@@ -150,6 +150,7 @@ static const Option *const options[] = {
     &OPTION_PLATFORM,
     &OPTION_RAW,
     SCOPE_OPTIONS,
+    &OPTION_BENCHMARK,
     &OPTION_SUBJECT,
     &OPTION_BASELINE,
     NULL,

@@ -23,7 +23,7 @@ static void describe_points(PgoState *state, uint32_t method, Lines *out)
     for (size_t i = 0; i < MIN(points->count, (size_t)MOST_LISTED); i++) {
         const Point *point = &points->items[ids[i]];
         text_clear(&text);
-        pgo_add_point(state, point, true, &text);
+        pgo_add_point(&state->audit, point, true, &text);
         const char *label = !state->has_base      ? ""
                             : !point->on[BASE]    ? "subject"
                             : !point->on[SUBJECT] ? "base"
@@ -138,7 +138,7 @@ static void describe_site(PgoState *state, const Point *point, Lines *out)
             }
         }
         Text name = {0};
-        pgo_add_value(state, point->sites[point->on[SUBJECT]], value->value, &name);
+        pgo_add_value(&state->audit, point->sites[point->on[SUBJECT]], value->value, &name);
         lines_extend(out, TONE_PLAIN, "%s", text_str(&name));
         text_free(&name);
     }
@@ -148,7 +148,7 @@ static void describe_site(PgoState *state, const Point *point, Lines *out)
 void pgo_describe_point(PgoState *state, const Point *point, Lines *out)
 {
     Text title = {0};
-    pgo_add_point(state, point, true, &title);
+    pgo_add_point(&state->audit, point, true, &title);
     lines_add(out, TONE_STRONG, "%s", text_str(&title));
     text_free(&title);
     if (point->kind == POINT_SITE)

@@ -4,6 +4,7 @@
 
 #include "model/core/sort.h"
 #include "model/profile_names.h"
+#include "views/method/view.h"
 #include "views/pgo/state.h"
 
 enum { HEAT_WIDTH = 16 };
@@ -118,7 +119,7 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
     if (method)
         pgo_add_method_name(page->state, method, scratch);
     else
-        pgo_add_point(page->state, point_of(page, row), true, scratch);
+        pgo_add_point(&((const PgoState *)page->state)->audit, point_of(page, row), true, scratch);
     return text_str(scratch);
 }
 
@@ -132,6 +133,11 @@ static void detail(const Page *page, RowId row, Lines *out)
         pgo_describe_group(page->state, group_of(page, row), out);
 }
 
+static bool open_method(const Page *page, RowId row, Jump *jump)
+{
+    return kind_of(row) == ROW_METHOD && method_open_row(page, row, jump);
+}
+
 static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
     const char *full = identity(page, row, scratch);
@@ -142,7 +148,7 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
     if (!method) {
         size_t brief = scratch->len + 1;
         text_add_char(scratch, '\0');
-        pgo_add_point(page->state, point_of(page, row), false, scratch);
+        pgo_add_point(&((const PgoState *)page->state)->audit, point_of(page, row), false, scratch);
         return (Cell){.type = CELL_TEXT, .text = scratch->data, .brief = scratch->data + brief};
     }
 
@@ -433,7 +439,8 @@ static const struct {
 
 void pgo_list_methods(Page *page, PgoState *state)
 {
-    static const RowSource rows = {children, identity, has_children, .detail = detail};
+    static const RowSource rows = {children, identity, has_children, .detail = detail,
+                                   .open = open_method};
     bool grouped = query_has(&page->query, &OPTION_PGO_GROUP);
     unsigned facts = (state->has_base ? BASED : UNBASED) | (state->has_fit ? FITTED : 0) |
                      (state->timed ? TIMED : 0) | (grouped ? GROUPED : FLAT) |

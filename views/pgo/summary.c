@@ -4,6 +4,9 @@
 #include "model/core/sort.h"
 #include "views/pgo/state.h"
 
+enum { MOST_FINDINGS = 5 };
+#define HOT_SHARE 0.01
+
 enum { BAR_WIDTH = 18, HEAT_WIDTH = 44, ASSEMBLIES_NAMED = 8 };
 
 static Shown show_size(size_t count)
@@ -272,10 +275,39 @@ static void add_finding(Page *page, const PgoState *state, bool (*test)(const Au
     const AuditedMethod *method = &state->audit.methods.items[id];
     Text name = {0};
     pgo_add_method_name(state, method, &name);
-    page_add_finding(page, TONE_DOUBT, "%s %s, such as %s", what,
-                     show_counted((double)count, noun).text, text_str(&name) + method->parts.type)
-        ->select = arena_strdup(&page->arena, text_str(&name));
+    Finding *finding = page_add_finding(page, TONE_DOUBT, "%s %s, such as %s", what,
+                                        show_counted((double)count, noun).text,
+                                        text_str(&name) + method->parts.type);
+    finding->select = arena_strdup(&page->arena, text_str(&name));
     text_free(&name);
+}
+
+static int by_time(const void *context, uint32_t a, uint32_t b)
+{
+    const AuditedMethod *methods = context;
+    return COMPARE(methods[b].time_share, methods[a].time_share);
+}
+
+static void find_hot_and_stale(Page *page, const PgoState *state)
+{
+    const AuditedMethod *methods = state->audit.methods.items;
+    IdList hot = {0};
+    for (size_t i = 0; i < state->by_place.count; i++)
+        if (is_out_of_date(&methods[state->by_place.items[i]]) &&
+            methods[state->by_place.items[i]].time_share >= HOT_SHARE)
+            ARRAY_PUSH(hot, state->by_place.items[i]);
+    sort_ids(hot.items, hot.count, by_time, methods);
+    for (size_t i = 0; i < MIN(hot.count, (size_t)MOST_FINDINGS); i++) {
+        const AuditedMethod *method = &methods[hot.items[i]];
+        Text name = {0};
+        pgo_add_method_name(state, method, &name);
+        Finding *finding = page_add_finding(page, TONE_DOUBT, "Hot, with a stale profile: %s",
+                                            text_str(&name) + method->parts.type);
+        finding->select = arena_strdup(&page->arena, text_str(&name));
+        finding->share = method->time_share;
+        text_free(&name);
+    }
+    ARRAY_FREE(hot);
 }
 
 static void doubt_empty(Page *page, const Input *input)
@@ -315,4 +347,5 @@ void pgo_summarise(Page *page, PgoState *state)
                 "The JIT's guess changes at");
     add_finding(page, state, is_out_of_date, totals->fit.stale + totals->fit.missing, "method",
                 "The profile no longer fits");
+    find_hot_and_stale(page, state);
 }

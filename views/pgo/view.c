@@ -28,12 +28,6 @@ const Option OPTION_COLLECTED_BUILD = {"collected-build", VALUE_TEXT,
                                        .repeats = true,   .shared = true};
 const Option OPTION_BUILD_DATE = {"build-date", VALUE_TEXT, "DATE",
                                   "the date of the build that consumes it, or now", .shared = true};
-static const Option assemblies_option = {
-    "assemblies",    VALUE_TEXT,    "DIR", "the assemblies that will be compiled with the profile",
-    .repeats = true, .shared = true};
-static const Option old_assemblies = {
-    "old-assemblies", VALUE_TEXT,    "DIR", "the assemblies that it was collected on",
-    .repeats = true,  .shared = true};
 static const Option time_from = {"time-from", VALUE_TEXT, "INPUT",
                                  .help = "the trace whose samples rank the methods"};
 static const Option records_option = {"records", VALUE_NONE,
@@ -70,21 +64,9 @@ static bool check_options(const Page *page, Error *error)
         return error_set(error, "--min-overlap and --max-stale take a percentage up to 100");
     if (query_number(query, &max_age, 0) < 0)
         return error_set(error, "--max-age takes a number of days that is not negative");
-    if (query_has(query, &old_assemblies) && !query_has(query, &assemblies_option))
+    if (query_has(query, &OPTION_OLD_ASSEMBLIES) && !query_has(query, &OPTION_ASSEMBLIES))
         return error_set(error, "--old-assemblies needs the new ones too; add --assemblies DIR");
     return pgo_check_dates(page, error);
-}
-
-/* The set stays NULL when the option is not given. */
-static bool open_assemblies(const Page *page, const Option *option, AssemblySet **set, Error *error)
-{
-    AssemblyStore *store = page->workspace->assemblies;
-    ARRAY(const char *) paths = {0};
-    for (const char *path; store && (path = query_nth(&page->query, option, paths.count));)
-        ARRAY_PUSH(paths, path);
-    bool ok = !paths.count || (*set = store->open(store, paths.items, paths.count, error));
-    ARRAY_FREE(paths);
-    return ok;
 }
 
 static bool is_sampled(const Input *input)
@@ -157,8 +139,8 @@ static bool audit_subject(Page *page, PgoState *state, Error *error)
 {
     AssemblySet *current = NULL;
     AssemblySet *old = NULL;
-    if (!open_assemblies(page, &assemblies_option, &current, error) ||
-        !open_assemblies(page, &old_assemblies, &old, error))
+    if (!page_open_assemblies(page, &OPTION_ASSEMBLIES, &current, error) ||
+        !page_open_assemblies(page, &OPTION_OLD_ASSEMBLIES, &old, error))
         return false;
     const Input *baseline = state->sides.baseline;
     state->has_base = baseline != NULL;
@@ -262,22 +244,32 @@ static bool build(Page *page, Error *error)
 }
 
 static const Option *const options[] = {
-    &min_overlap,       &max_stale,
-    &max_age,           &assemblies_option,
-    &old_assemblies,    &OPTION_FILTER,
-    &OPTION_PGO_GROUP,  &records_option,
-    &OPTION_COLLECTED,  &OPTION_COLLECTED_BUILD,
-    &OPTION_BUILD_DATE, &OPTION_GIT,
-    &OPTION_PIN,        &OPTION_PGO_HISTORY,
-    &time_from,         &OPTION_RAW,
-    SCOPE_OPTIONS,      &OPTION_SUBJECT,
-    &OPTION_BASELINE,   NULL,
+    &min_overlap,
+    &max_stale,
+    &max_age,
+    &OPTION_ASSEMBLIES,
+    &OPTION_OLD_ASSEMBLIES,
+    &OPTION_FILTER,
+    &OPTION_PGO_GROUP,
+    &records_option,
+    &OPTION_COLLECTED,
+    &OPTION_COLLECTED_BUILD,
+    &OPTION_BUILD_DATE,
+    &OPTION_GIT,
+    &OPTION_PIN,
+    &OPTION_PGO_HISTORY,
+    &time_from,
+    &OPTION_RAW,
+    SCOPE_OPTIONS,
+    &OPTION_SUBJECT,
+    &OPTION_BASELINE,
+    NULL,
 };
 
 static const ViewKey keys[] = {
     {'a', KEY_CYCLES, &OPTION_PGO_GROUP, "heat map",
      .help = "the heat map by assembly, by type, or the methods"},
-    {'A', KEY_PROMPTS, &assemblies_option,
+    {'A', KEY_PROMPTS, &OPTION_ASSEMBLIES,
      .help = "judge the profile against a folder of assemblies"},
     {'u', KEY_CYCLES, &OPTION_PGO_HISTORY, .help = "the updates of the profile"},
     {'r', KEY_CYCLES, &records_option, .help = "the records as they were read"},

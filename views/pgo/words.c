@@ -43,14 +43,15 @@ Tone fit_tone(Fit fit)
     return tones[fit];
 }
 
-void pgo_add_value(const PgoState *state, const ProfileRecord *site, int64_t value, Text *out)
+void pgo_add_value(const Audit *audit, const ProfileRecord *site, int64_t value, Text *out)
 {
     if (site->kind == KIND_VALUE_HISTOGRAM)
         text_printf(out, "%lld", (long long)value);
     else if (value == SLOT_UNKNOWN)
         text_add(out, "(unknown)");
     else
-        profile_spell_handle(out, slice_of(pgo_text(state, (NameId)value)));
+        profile_spell_handle(
+            out, slice_of(names_text(audit->comparer.profiles[SUBJECT]->names, (NameId)value)));
 }
 
 /* Whole percents, except where they would hide that something is rare. */
@@ -81,16 +82,15 @@ static void shorten_from(Text *out, size_t start)
     text_free(&plain);
 }
 
-static void add_site_side(const PgoState *state, const Point *point, int side, bool in_full,
-                          Text *out)
+static void add_site_side(const Audit *audit, const Point *point, int side, bool in_full, Text *out)
 {
-    Likely likely = profile_likely(state->audit.comparer.profiles[side], point->sites[side]);
+    Likely likely = profile_likely(audit->comparer.profiles[side], point->sites[side]);
     if (!likely.slots) {
         text_add(out, likely.filled ? "unknown" : "never reached");
         return;
     }
     size_t start = out->len;
-    pgo_add_value(state, point->sites[side], likely.value, out);
+    pgo_add_value(audit, point->sites[side], likely.value, out);
     if (!in_full)
         shorten_from(out, start);
     text_add_char(out, ' ');
@@ -132,7 +132,7 @@ static void add_place(const Point *point, bool in_full, Text *out)
         text_printf(out, " to IL_%04x", (uint32_t)point->target);
 }
 
-void pgo_add_point(const PgoState *state, const Point *point, bool in_full, Text *out)
+void pgo_add_point(const Audit *audit, const Point *point, bool in_full, Text *out)
 {
     static const char *const guesses[] = {"", "is new", "is lost", "changes"};
     add_place(point, in_full, out);
@@ -142,7 +142,7 @@ void pgo_add_point(const PgoState *state, const Point *point, bool in_full, Text
             continue;
         text_add(out, side == SUBJECT && point->on[BASE] ? " → " : "");
         if (point->kind == POINT_SITE)
-            add_site_side(state, point, side, in_full, out);
+            add_site_side(audit, point, side, in_full, out);
         else
             add_rate(point, side, out);
     }
@@ -180,7 +180,7 @@ void pgo_add_what_changed(PgoState *state, uint32_t method, Text *out)
     if (diff->shape != SHAPE_SAME && !(main && main->shift.change == CHANGE_CHANGED))
         text_add(out, shapes[diff->shape]);
     else if (main)
-        pgo_add_point(state, main, false, out);
+        pgo_add_point(&state->audit, main, false, out);
     else
         text_add(out, "its call sites differ");
 }

@@ -1,0 +1,68 @@
+#include "views/explain/view.h"
+
+#include "views/bench/view.h"
+#include "views/explain/state.h"
+
+const Option OPTION_EXPLAIN_BENCHMARK = {"benchmark", VALUE_TEXT, "PAT",
+                                         .help = "only the benchmarks that match"};
+
+static void free_state(void *pointer)
+{
+    ExplainState *state = pointer;
+    for (size_t i = 0; i < state->contests.count; i++)
+        explanation_free(&state->contests.items[i]->explanation);
+    ARRAY_FREE(state->contests);
+    ARRAY_FREE(state->rows);
+}
+
+static bool build(Page *page, Error *error)
+{
+    ExplainState *state = page->state = arena_alloc(&page->arena, sizeof *state);
+    page->free_state = free_state;
+    if (!explain_find_contests(page, state, error))
+        return false;
+    if (!state->contests.count) {
+        page->lacks_input = true;
+        page->empty =
+            query_has(&page->query, &OPTION_EXPLAIN_BENCHMARK)
+                ? "No benchmark on both sides matches --benchmark; `clrlens bench` lists them."
+                : "There is nothing to compare. Give sampled traces of one program, or "
+                  "BenchmarkDotNet's artifacts, on both sides: clrlens explain NEW --base OLD. In "
+                  "the explorer, press b on an input of the overview.";
+        return true;
+    }
+    explain_list_rows(page, state);
+    explain_summarise(page, state);
+    return true;
+}
+
+static const Option *const options[] = {
+    &OPTION_EXPLAIN_BENCHMARK,
+    &OPTION_FILTER,
+    &OPTION_BENCH_THRESHOLD,
+    &OPTION_BENCH_LAUNCH_NOISE,
+    &OPTION_ASSEMBLIES,
+    &OPTION_OLD_ASSEMBLIES,
+    SCOPE_OPTIONS,
+    &OPTION_PLATFORM,
+    &OPTION_SUBJECT,
+    &OPTION_BASELINE,
+    NULL,
+};
+
+static const ViewKey keys[] = {
+    {'t', KEY_ACTS, .hint = "tree", .help = "the method in the cost tree of both sides",
+     .act = explain_open_tree, .drills = true},
+    {0},
+};
+
+const View explain_view = {
+    .command = "explain",
+    .title = "Explain",
+    .arguments = "PATH... --base PATH",
+    .purpose = "which methods account for a change, and why",
+    .options = options,
+    .keys = keys,
+    .feeds_overview = true,
+    .build = build,
+};

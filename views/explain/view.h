@@ -1,0 +1,5 @@
+#pragma once
+
+#include "views/view.h"
+
+extern const View explain_view;

@@ -1,0 +1,68 @@
+/* What the parts of the method page share. */
+#pragma once
+
+#include "model/method_identity.h"
+#include "views/cost/view.h"
+#include "views/inputs.h"
+
+/* A name that some input has for a method. */
+typedef struct {
+    const char *name; /* generated code is named for its source too */
+    const char *module;
+    const Input *input;
+} Sighting;
+
+typedef ARRAY(Sighting) Sightings;
+
+/* One method, and its namesakes: the overloads and instantiations in every input. */
+typedef struct {
+    const char *name, *module;
+    Sightings family;
+} Target;
+
+/* A row: one thing that is known, and the way to its pane. */
+typedef struct {
+    const char *key;
+    const Target *target;
+    const Input *input; /* may be NULL */
+    const char *text;
+    Tone tone;
+    double share, self_share; /* NAN when it has none */
+    const char *other;        /* the caller, callee or benchmark; may be NULL */
+    Lines detail;
+
+    const char *command; /* NULL when it leads nowhere */
+    const char *select;
+    bool is_of_trace; /* so the pane has to show that trace */
+    CostMode mode;
+    const char *benchmark; /* for --benchmark, or NULL */
+} Part;
+
+typedef struct {
+    ARRAY(Target) targets;
+    ARRAY(Part) parts;
+    ARRAY(Page *) consulted;
+} MethodState;
+
+/* targets.c */
+void method_find_targets(Page *page, MethodState *state, const char *pattern);
+/* Whether an input's name for a method means the target. */
+Identity target_identity(const Target *target, const char *name);
+/* Adds a part for each way in which an input cannot tell the target from another method. */
+void method_add_doubts(Page *page, const Target *target);
+/* The name under which the Cost pane lists it. */
+const char *method_source_name(const char *name, Arena *arena);
+
+/* view.c */
+void method_show_input(Page *page, const Input *input); /* lists it once */
+/* The result is valid until the next part is added. */
+PRINTF_LIKE(5, 6)
+Part *method_add_part(Page *page, const Target *target, const char *key, const Input *input,
+                      const char *format, ...);
+
+/* traces.c: code, cost, callers, callees and benchmarks. */
+bool method_add_trace_parts(Page *page, const Target *target, Error *error);
+
+/* panes.c: what the other panes say of it. */
+bool method_consult_panes(Page *page, MethodState *state, Error *error);
+void method_add_pane_parts(Page *page, const Target *target, bool leading);

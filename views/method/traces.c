@@ -1,0 +1,400 @@
+/* What each trace knows of a method: its code, its cost, its neighbours, its part in benchmarks. */
+#include <math.h>
+#include <string.h>
+
+#include "model/analysis/bench_traces.h"
+#include "model/core/number.h"
+#include "model/core/sort.h"
+#include "views/benchmark_choice.h"
+#include "views/code_text.h"
+#include "views/coverage/view.h"
+#include "views/method/state.h"
+
+enum { NEIGHBOURS_LISTED = 3, NEIGHBOURS_IN_DETAIL = 12, LANE_WIDTH = 48, BAR_WIDTH = 10 };
+#define NOTABLE_IN_BENCHMARK 0.05
+
+typedef struct {
+    const Input *input;
+    Scope scope;
+    IdList methods;
+    bool *is_target; /* by method */
+    Tally tally;
+    double self, total;
+    double *callers, *callees; /* by method */
+    VersionId *innermost;      /* by stack: its innermost frame of the target, or NO_ID */
+    const char *benchmark;     /* NULL in the trace of a program */
+} Reading;
+
+static void reading_free(Reading *reading)
+{
+    scope_free(&reading->scope);
+    ARRAY_FREE(reading->methods);
+    tally_free(&reading->tally);
+    free(reading->is_target);
+    free(reading->callers);
+    free(reading->callees);
+    free(reading->innermost);
+}
+
+static void find_methods(Reading *reading, const Target *target)
+{
+    const Trace *trace = reading->input->trace;
+    Map names = {0};
+    for (size_t i = 0; i < target->family.count; i++) {
+        const Sighting *sighting = &target->family.items[i];
+        if (sighting->input == reading->input && target_identity(target, sighting->name))
+            map_put(&names, (uintptr_t)sighting->name, 0);
+    }
+    reading->is_target = xcalloc(trace->methods.count, sizeof(bool));
+    for (MethodId id = 0; names.count && id < trace->methods.count; id++) {
+        const Method *method = &trace->methods.items[id];
+        reading->is_target[id] =
+            reading->scope.processes[method->process] &&
+            map_get(&names, (uintptr_t)trace_text(trace, method->name)) != NO_ID;
+        if (reading->is_target[id])
+            ARRAY_PUSH(reading->methods, id);
+    }
+    map_free(&names);
+}
+
+/* In recursion a sample counts once: for the outermost caller, and the innermost callee. */
+static void weigh(Reading *reading)
+{
+    const Trace *trace = reading->input->trace;
+    const StackNode *nodes = trace->stacks.nodes.items;
+    size_t count = trace->stacks.nodes.count;
+    reading->tally = tally_samples(trace, &reading->scope, false);
+    reading->callers = xcalloc(trace->methods.count, sizeof(double));
+    reading->callees = xcalloc(trace->methods.count, sizeof(double));
+    reading->innermost = xmalloc(count, sizeof(VersionId));
+    MethodId *caller = xmalloc(count, sizeof *caller);
+    MethodId *callee = xmalloc(count, sizeof *callee);
+    reading->innermost[EMPTY_STACK] = caller[EMPTY_STACK] = callee[EMPTY_STACK] = NO_ID;
+    for (StackId stack = 1; stack < count; stack++) {
+        StackId above = nodes[stack].caller;
+        MethodId method = trace->versions.items[nodes[stack].version].method;
+        bool is_below = reading->innermost[above] != NO_ID;
+        bool is_target = reading->is_target[method];
+        reading->innermost[stack] = is_target ? nodes[stack].version : reading->innermost[above];
+        caller[stack] = is_below || is_target ? caller[above] : method;
+        callee[stack] = is_target || !is_below   ? NO_ID
+                        : callee[above] == NO_ID ? method
+                                                 : callee[above];
+        double weight = reading->innermost[stack] == NO_ID ? 0 : reading->tally.work[stack];
+        reading->total += weight;
+        reading->self += is_target ? weight : 0;
+        if (caller[stack] != NO_ID)
+            reading->callers[caller[stack]] += weight;
+        if (callee[stack] != NO_ID)
+            reading->callees[callee[stack]] += weight;
+    }
+    free(caller);
+    free(callee);
+    for (size_t i = 0; !trace->has_stacks && i < trace->stated_totals.count; i++)
+        if (reading->is_target[trace->stated_totals.items[i].method])
+            reading->total = fmax(reading->total, trace->stated_totals.items[i].weight);
+}
+
+/* A lane for each kind of code: when its samples were taken, through the whole trace. */
+static void add_lanes(const Reading *reading, const Platform *platform, Lines *out)
+{
+    const Trace *trace = reading->input->trace;
+    double lanes[CODE_KIND_COUNT][LANE_WIDTH] = {0};
+    bool used[CODE_KIND_COUNT] = {0};
+    for (size_t i = 0; trace->has_times && i < trace->samples.count; i++) {
+        StackId stack = trace->samples.stack[i];
+        if (reading->innermost[stack] == NO_ID || reading->tally.waits[stack] > 0 ||
+            !reading->scope.threads[trace->samples.thread[i]] ||
+            !scope_has_time(&reading->scope, trace->samples.time[i]))
+            continue;
+        CodeKind kind = platform_kind(platform, &trace->versions.items[reading->innermost[stack]]);
+        double step = (double)trace->samples.time[i] * LANE_WIDTH / ((double)trace->duration + 1);
+        lanes[kind][(size_t)fmin(fmax(step, 0), LANE_WIDTH - 1)] +=
+            samples_weight(&trace->samples, i);
+        used[kind] = true;
+    }
+    for (CodeKind kind = 0; kind < CODE_KIND_COUNT; kind++) {
+        if (!used[kind])
+            continue;
+        Text lane = {0};
+        text_add_sparkline(&lane, lanes[kind], LANE_WIDTH);
+        lines_add(out, TONE_PLAIN, "%-8s 0 ", code_kind_brief(kind));
+        lines_extend(out, code_kind_tone(kind), "%s", text_str(&lane));
+        lines_extend(out, TONE_PLAIN, " %s", show_duration((double)trace->duration).text);
+        text_free(&lane);
+    }
+}
+
+static void add_history(const Coverage *coverage, MethodId method, Text *out)
+{
+    IdList history = {0};
+    coverage_history(coverage, method, &history);
+    for (size_t i = 0; i < history.count; i++) {
+        int64_t loaded = coverage->trace->versions.items[history.items[i]].loaded;
+        CodeKind kind = coverage_kind(coverage, history.items[i]);
+        text_separate(out, " › ");
+        text_add(out, i + 1 < history.count ? code_kind_brief(kind) : code_kind_name(kind));
+        if (i + 1 == history.count && loaded != TIME_UNKNOWN)
+            text_printf(out, " from %s", show_duration((double)loaded).text);
+    }
+    ARRAY_FREE(history);
+}
+
+static Part *lead_to(Part *part, const Reading *reading, const char *command, const char *select)
+{
+    part->command = command;
+    part->select = select;
+    part->is_of_trace = true;
+    part->benchmark = reading->benchmark;
+    return part;
+}
+
+static void add_code(Page *page, const Target *target, const Reading *reading)
+{
+    const Trace *trace = reading->input->trace;
+    Platform platform = platform_of(trace, query_text(&page->query, &OPTION_PLATFORM));
+    Coverage coverage = coverage_compute(reading->input, &reading->scope, platform, false);
+    MethodId main = reading->methods.items[0];
+    for (size_t i = 1; i < reading->methods.count; i++)
+        if (coverage.methods[reading->methods.items[i]].self > coverage.methods[main].self)
+            main = reading->methods.items[i];
+    const Method *method = &trace->methods.items[main];
+    if (method->kind == METHOD_MANAGED && coverage.methods[main].kinds != KIND_BIT(CODE_UNKNOWN)) {
+        Text text = {0};
+        add_history(&coverage, main, &text);
+        Part *part = method_add_part(page, target, "code", reading->input, "%s%s",
+                                     text.len ? text_str(&text) : "none was loaded",
+                                     method->r2r_rejected ? "; its R2R code was rejected" : "");
+        lead_to(part, reading, coverage_view.command, trace_text(trace, method->name));
+        text_free(&text);
+        for (size_t i = 0; i < reading->methods.count; i++) {
+            const Method *body = &trace->methods.items[reading->methods.items[i]];
+            if (reading->methods.count > 1)
+                lines_add(&part->detail, TONE_QUIET, "%s", trace_text(trace, body->raw_name));
+            coverage_describe_history(&coverage, reading->methods.items[i], &part->detail);
+        }
+        add_lanes(reading, &platform, &part->detail);
+        if (reading->methods.count == 1)
+            lines_add_fact(&part->detail, "Raw name", "%s", trace_text(trace, method->raw_name));
+    }
+    coverage_free(&coverage);
+}
+
+static const char *cost_name(Page *page, const Reading *reading)
+{
+    const Trace *trace = reading->input->trace;
+    return method_source_name(
+        trace_text(trace, trace->methods.items[reading->methods.items[0]].name), &page->arena);
+}
+
+static void add_cost(Page *page, const Target *target, const Reading *reading)
+{
+    const Trace *trace = reading->input->trace;
+    double whole = reading->tally.total_work;
+    if (reading->total <= 0) {
+        if (whole > 0)
+            method_add_part(page, target, "cost", reading->input, "%s",
+                            "on no sample's stack: rare, or inlined")
+                ->share = 0;
+        return;
+    }
+    const char *base = describe_weight(trace, whole, &page->arena);
+    Part *part = method_add_part(page, target, "cost", reading->input, "self %s, total %s of %s",
+                                 show_share(reading->self / whole).text,
+                                 show_share(reading->total / whole).text, base);
+    lead_to(part, reading, cost_view.command, cost_name(page, reading));
+    part->share = reading->total / whole;
+    part->self_share = reading->self / whole;
+    lines_add(&part->detail, TONE_PLAIN, "self %s and total %s of %s",
+              show_count(reading->self).text, show_count(reading->total).text, base);
+    Platform platform = platform_of(trace, query_text(&page->query, &OPTION_PLATFORM));
+    add_lanes(reading, &platform, &part->detail);
+}
+
+static int by_falling(const void *context, uint32_t a, uint32_t b)
+{
+    return COMPARE(((const double *)context)[b], ((const double *)context)[a]);
+}
+
+/* Bodies that share a name are one neighbour. */
+static IdList rank_neighbours(const Trace *trace, double *weights)
+{
+    IdList ids = {0};
+    Map by_name = {0};
+    for (MethodId id = 0; id < trace->methods.count; id++) {
+        if (weights[id] <= 0)
+            continue;
+        uint32_t *first = map_slot(&by_name, trace->methods.items[id].name);
+        if (*first == NO_ID)
+            ARRAY_PUSH(ids, *first = id);
+        else
+            weights[*first] += weights[id];
+    }
+    map_free(&by_name);
+    sort_ids(ids.items, ids.count, by_falling, weights);
+    return ids;
+}
+
+static void add_neighbours(Page *page, const Target *target, Reading *reading, CostMode mode,
+                           size_t most)
+{
+    const Trace *trace = reading->input->trace;
+    double *weights = mode == COST_AS_CALLERS ? reading->callers : reading->callees;
+    IdList ids = rank_neighbours(trace, weights);
+    for (size_t i = 0; i < MIN(ids.count, most); i++) {
+        Cell name = method_name_cell(trace, &trace->methods.items[ids.items[i]]);
+        double share = weights[ids.items[i]] / reading->total;
+        Part *part = method_add_part(page, target, mode == COST_AS_CALLERS ? "caller" : "callee",
+                                     reading->input, "%s %s", show_share(share).text, name.brief);
+        lead_to(part, reading, cost_view.command, cost_name(page, reading))->mode = mode;
+        part->share = share;
+        part->other = name.text;
+        for (size_t n = 0; n < MIN(ids.count, (size_t)NEIGHBOURS_IN_DETAIL); n++) {
+            share = weights[ids.items[n]] / reading->total;
+            lines_add(&part->detail, TONE_PLAIN, "%s", "");
+            lines_extend_bar(&part->detail, &(BarPart){share, "█", TONE_ACCENT}, 1, BAR_WIDTH);
+            lines_extend(&part->detail, TONE_PLAIN, " %6s  %s", show_share(share).text,
+                         method_name_cell(trace, &trace->methods.items[ids.items[n]]).brief);
+        }
+        lines_add(&part->detail, TONE_QUIET, "of the method's total");
+    }
+    ARRAY_FREE(ids);
+}
+
+static double share_of(const Reading *reading)
+{
+    return reading->total > 0 ? reading->total / reading->tally.total_work : 0;
+}
+
+static void add_benchmark(Page *page, const Target *target, const Reading *reading)
+{
+    BenchRun run = benchmark_of_trace(page->workspace, reading->input);
+    Text time = {0};
+    if (run.input && run.result->launch_count)
+        text_printf(&time, ", %s of %s", show_duration(share_of(reading) * run.result->median).text,
+                    show_duration(run.result->median).text);
+    const char *name = reading->benchmark +
+                       (run.input ? strlen(run.result->name) - MIN(strlen(run.result->name),
+                                                                   strlen(run.result->short_name))
+                                  : 0);
+    Part *part = method_add_part(page, target, "benchmark", reading->input, "%s of %s%s",
+                                 show_share(share_of(reading)).text, name, text_str(&time));
+    lead_to(part, reading, cost_view.command, cost_name(page, reading))->mode = COST_AS_TREE;
+    part->share = share_of(reading);
+    part->self_share = reading->self / reading->tally.total_work;
+    part->other = reading->benchmark;
+    part->tone = part->share >= 0.5 ? TONE_STRONG : TONE_PLAIN;
+    lines_add(&part->detail, TONE_PLAIN, "self %s and total %s of %s in the measured iterations",
+              show_count(reading->self).text, show_count(reading->total).text,
+              describe_weight(reading->input->trace, reading->tally.total_work, &page->arena));
+    if (run.input)
+        method_show_input(page, run.input);
+    text_free(&time);
+}
+
+static bool is_sighted(const Target *target, const Input *input)
+{
+    for (size_t i = 0; i < target->family.count; i++)
+        if (target->family.items[i].input == input)
+            return true;
+    return false;
+}
+
+typedef ARRAY(Reading) Readings;
+
+static bool read_traces(Page *page, const Target *target, Readings *out, Error *error)
+{
+    for (size_t i = 0; i < page->workspace->inputs.count; i++) {
+        Reading reading = {.input = page->workspace->inputs.items[i]};
+        const Input *input = reading.input;
+        Error fault;
+        if (!input->trace || !is_sighted(target, input))
+            continue;
+        /* Of several traces, some may lack the thread or the interval that was asked for. */
+        bool of_benchmark = input_profiles_benchmark(input);
+        if (of_benchmark
+                ? !bench_trace_scope(input->trace, &reading.scope, &fault)
+                : !page_resolve_scope(page, input, input->is_base, &reading.scope, &fault)) {
+            if (page->workspace->inputs.count == 1)
+                return error_set(error, "%s", fault.message);
+            page_warn(page, "method.out-of-scope", "%s", fault.message);
+            continue;
+        }
+        find_methods(&reading, target);
+        if (reading.methods.count)
+            weigh(&reading);
+        if (!reading.methods.count || (of_benchmark && reading.total <= 0)) {
+            reading_free(&reading);
+            continue;
+        }
+        Text label = {0};
+        if (of_benchmark)
+            benchmark_label_of_trace(page->workspace, input, &label);
+        reading.benchmark = of_benchmark ? arena_strdup(&page->arena, text_str(&label)) : NULL;
+        text_free(&label);
+        ARRAY_PUSH(*out, reading);
+    }
+    return true;
+}
+
+static int by_side_and_share(const void *context, uint32_t a, uint32_t b)
+{
+    const Reading *left = &((const Reading *)context)[a];
+    const Reading *right = &((const Reading *)context)[b];
+    int order = COMPARE(left->input->is_base, right->input->is_base);
+    order = order ? order : COMPARE(left->benchmark != NULL, right->benchmark != NULL);
+    return order || !left->benchmark ? order : COMPARE(share_of(right), share_of(left));
+}
+
+/* Neighbours come from one trace a side: the chosen one, or else the first that has samples. */
+static void find_leads(const Readings *readings, const uint32_t *order, const Sides *sides,
+                       Reading *leads[2])
+{
+    for (size_t i = 0; i < readings->count; i++) {
+        Reading *reading = &readings->items[order[i]];
+        const Input *input = reading->input;
+        bool is_chosen =
+            !reading->benchmark && (input == sides->subject || input == sides->baseline);
+        Reading **lead = &leads[input->is_base || input == sides->baseline];
+        bool is_partner = lead != leads && reading->benchmark && leads[0] && leads[0]->benchmark &&
+                          strcmp(reading->benchmark, leads[0]->benchmark) == 0;
+        if (reading->total > 0 && (!*lead || is_chosen || is_partner))
+            *lead = reading;
+    }
+}
+
+bool method_add_trace_parts(Page *page, const Target *target, Error *error)
+{
+    Readings readings = {0};
+    Sides sides;
+    bool ok = choose_sides(page->workspace, &page->query, input_has_trace, &sides, error) &&
+              read_traces(page, target, &readings, error);
+    size_t count = ok ? readings.count : 0;
+    uint32_t *order = sorted_ids(readings.count, by_side_and_share, readings.items);
+    Reading *leads[2] = {NULL};
+    if (ok)
+        find_leads(&readings, order, &sides, leads);
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < count; i++) {
+            const Reading *reading = &readings.items[order[i]];
+            if (!reading->benchmark || (round == 0 && (reading == leads[0] || reading == leads[1])))
+                (round ? add_cost : add_code)(page, target, reading);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        const Reading *reading = &readings.items[order[i]];
+        if (reading->benchmark && (share_of(reading) >= NOTABLE_IN_BENCHMARK ||
+                                   reading == leads[0] || reading == leads[1]))
+            add_benchmark(page, target, reading);
+    }
+    for (CostMode mode = COST_AS_CALLERS; mode <= COST_AS_CALLEES; mode++)
+        for (int side = 0; side < 2; side++)
+            if (leads[side])
+                add_neighbours(page, target, leads[side], mode,
+                               side && leads[0] ? 1 : NEIGHBOURS_LISTED);
+    for (size_t i = 0; i < readings.count; i++)
+        reading_free(&readings.items[i]);
+    ARRAY_FREE(readings);
+    free(order);
+    return ok;
+}

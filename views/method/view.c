@@ -1,0 +1,316 @@
+/* All that is known of a method, a row for each part, from every input. */
+#include "views/method/view.h"
+#include "model/analysis/bench_traces.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "model/core/number.h"
+#include "views/method/state.h"
+
+const Option OPTION_METHOD = {"method", VALUE_TEXT, "PAT", "the method, in place of the first word",
+                              .drills = true};
+
+bool method_jump(Jump *jump, const char *name)
+{
+    char *copy = xstrdup(name); /* it may be the value that is replaced */
+    jump_to(jump, method_view.command, NULL);
+    query_set(&jump->query, &OPTION_METHOD, copy);
+    free(copy);
+    return true;
+}
+
+bool method_open_row(const Page *page, RowId row, Jump *jump)
+{
+    Text scratch = {0};
+    method_jump(jump, page_identity(page, row, &scratch));
+    text_free(&scratch);
+    return true;
+}
+
+static const Part *part_of(const Page *page, RowId row)
+{
+    return &((const MethodState *)page->state)->parts.items[row];
+}
+
+static bool is_baseline(const Page *page, const Input *input)
+{
+    Error unused;
+    const char *name = NULL;
+    for (size_t n = 0; (name = query_nth(&page->query, &OPTION_BASELINE, n)); n++)
+        if (input_named(page->workspace, name, &unused) == input)
+            return true;
+    return input->is_base;
+}
+
+void method_show_input(Page *page, const Input *input)
+{
+    for (size_t i = 0; i < page->inputs.count; i++)
+        if (page->inputs.items[i].input == input)
+            return;
+    page_show_input(page, input, is_baseline(page, input));
+}
+
+Part *method_add_part(Page *page, const Target *target, const char *key, const Input *input,
+                      const char *format, ...)
+{
+    MethodState *state = page->state;
+    va_list args;
+    va_start(args, format);
+    Part part = {key,          target,           input, arena_vprintf(&page->arena, format, args),
+                 .share = NAN, .self_share = NAN};
+    va_end(args);
+    if (input)
+        method_show_input(page, input);
+    ARRAY_PUSH(state->parts, part);
+    return &ARRAY_LAST(state->parts);
+}
+
+static void free_state(void *pointer)
+{
+    MethodState *state = pointer;
+    for (size_t i = 0; i < state->parts.count; i++)
+        lines_free(&state->parts.items[i].detail);
+    for (size_t i = 0; i < state->targets.count; i++)
+        ARRAY_FREE(state->targets.items[i].family);
+    for (size_t i = 0; i < state->consulted.count; i++)
+        page_free(state->consulted.items[i]);
+    ARRAY_FREE(state->parts);
+    ARRAY_FREE(state->targets);
+    ARRAY_FREE(state->consulted);
+}
+
+static void children(const Page *page, RowId parent, RowIds *out)
+{
+    for (size_t i = 0; i < ((const MethodState *)page->state)->parts.count; i++)
+        ARRAY_PUSH(*out, i);
+}
+
+/* So that the method is what is copied, and what follows the user to the next pane. */
+static const char *identity(const Page *page, RowId row, Text *scratch)
+{
+    return part_of(page, row)->target->name;
+}
+
+static const char *title_of(const Part *part, Text *scratch)
+{
+    size_t start = scratch->len;
+    text_add(scratch, strcmp(part->key, "cse") == 0 ? "CSE" : part->key);
+    scratch->data[start] = (char)(scratch->data[start] & ~0x20);
+    return text_str(scratch);
+}
+
+static void detail(const Page *page, RowId row, Lines *out)
+{
+    const Part *part = part_of(page, row);
+    Text title = {0};
+    lines_add(out, TONE_STRONG, "%s", title_of(part, &title));
+    text_free(&title);
+    if (part->input)
+        lines_extend(out, TONE_STRONG, " in %s", input_short_name(part->input));
+    if (!part->detail.lines.count)
+        lines_add(out, TONE_PLAIN, "%s", part->text);
+    lines_copy(out, &part->detail, part->detail.lines.count);
+}
+
+static bool open_part(const Page *page, RowId row, Jump *jump)
+{
+    const Part *part = part_of(page, row);
+    if (!part->command)
+        return false;
+    if (part->command == method_view.command)
+        return method_jump(jump, part->target->name);
+    if (part->command == cost_view.command)
+        cost_jump(jump, part->mode, part->select);
+    else
+        jump_to(jump, part->command, part->select);
+    Sides sides;
+    Error unused;
+    if (part->benchmark)
+        query_set(&jump->query, &OPTION_BENCHMARK, part->benchmark);
+    else if (part->is_of_trace &&
+             choose_sides(page->workspace, &page->query, input_has_trace, &sides, &unused) &&
+             part->input != sides.subject && part->input != sides.baseline)
+        query_set(&jump->query, part->input->is_base ? &OPTION_BASELINE : &OPTION_SUBJECT,
+                  part->input->name);
+    return true;
+}
+
+static bool open_neighbour(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    const Part *part = row == ROOT_ROW ? NULL : part_of(page, row);
+    if (part && part->mode >= COST_AS_CALLERS)
+        return method_jump(jump, part->other);
+    text_add(message, "Move to a caller or a callee first.");
+    return false;
+}
+
+static Cell get_name(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(part_of(page, row)->target->name);
+}
+
+static Cell get_module(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(part_of(page, row)->target->module);
+}
+
+static Cell get_part(const Page *page, RowId row, Text *scratch)
+{
+    const Part *part = part_of(page, row);
+    return (Cell){.type = CELL_TEXT, .text = part->key, .shown = title_of(part, scratch)};
+}
+
+static Cell get_side(const Page *page, RowId row, Text *scratch)
+{
+    const Input *input = part_of(page, row)->input;
+    Cell cell = cell_text(!input ? NULL : is_baseline(page, input) ? "base" : "subject");
+    cell.shown = !input ? "" : is_baseline(page, input) ? "before" : "now";
+    return cell;
+}
+
+static Cell get_input(const Page *page, RowId row, Text *scratch)
+{
+    const Input *input = part_of(page, row)->input;
+    Cell cell = cell_text(input ? input->name : NULL);
+    cell.shown = input ? input_short_name(input) : "";
+    return cell;
+}
+
+static Cell get_text(const Page *page, RowId row, Text *scratch)
+{
+    return (Cell){CELL_TEXT, part_of(page, row)->tone, .text = part_of(page, row)->text};
+}
+
+static Cell get_share(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_SHARE, part_of(page, row)->share);
+}
+
+static Cell get_self_share(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_SHARE, part_of(page, row)->self_share);
+}
+
+static Cell get_other(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(part_of(page, row)->other);
+}
+
+static Cell get_command(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(part_of(page, row)->command);
+}
+
+/* The side and the input are worth their room only where they tell rows apart. */
+static void add_columns(Page *page)
+{
+    size_t traces[2] = {0};
+    bool has_base = false;
+    for (size_t i = 0; i < page->inputs.count; i++) {
+        const PageInput *shown = &page->inputs.items[i];
+        traces[shown->as_base] += shown->input->trace && !input_profiles_benchmark(shown->input);
+        has_base |= shown->as_base;
+    }
+    const Column columns[] = {
+        {"name", "", get_name, .audience = FOR_SCRIPTS, .left = true},
+        {"module", "", get_module, .audience = FOR_SCRIPTS, .left = true},
+        {"part", "Part", get_part, .width = 9, .left = true},
+        {"side", "Side", get_side, .width = 6, .audience = has_base ? FOR_ALL : FOR_SCRIPTS,
+         .left = true},
+        {"input", "Input", get_input, .width = 16, .left = true,
+         .drop_rank = MAX(traces[0], traces[1]) > 1 ? 0 : 1,
+         .audience = MAX(traces[0], traces[1]) > 1 ? FOR_ALL : FOR_SCRIPTS},
+        {"text", "", get_text, .left = true},
+        {"share", "", get_share, .audience = FOR_SCRIPTS},
+        {"self_share", "", get_self_share, .audience = FOR_SCRIPTS},
+        {"other", "", get_other, .audience = FOR_SCRIPTS, .left = true},
+        {"command", "", get_command, .audience = FOR_SCRIPTS, .left = true},
+    };
+    page_add_columns(page, columns, COUNT_OF(columns));
+}
+
+static bool add_target(Page *page, const Target *target, bool is_alone, Error *error)
+{
+    if (!is_alone) {
+        Part *heading = method_add_part(page, target, "method", NULL, "%s", target->name);
+        heading->tone = TONE_STRONG;
+        heading->command = method_view.command;
+    }
+    method_add_pane_parts(page, target, true);
+    if (!method_add_trace_parts(page, target, error))
+        return false;
+    method_add_pane_parts(page, target, false);
+    method_add_doubts(page, target);
+    return true;
+}
+
+static void summarise(Page *page, const MethodState *state, const char *pattern)
+{
+    const Target *only = state->targets.count == 1 ? state->targets.items : NULL;
+    page_add_fact(page, "methods", cell_count(state->targets.count));
+    page->subtitle = arena_printf(
+        &page->arena, "%s%s",
+        page->inputs.count == 1 ? input_short_name(page->inputs.items[0].input) : "",
+        page->inputs.count > 1 ? show_counted((double)page->inputs.count, "input").text : "");
+    page->empty = state->targets.count
+                      ? "It has no code and no samples in this scope."
+                      : "No method matches. One that was always inlined is in no trace; try its "
+                        "caller.";
+    if (only) {
+        lines_add_fact(&page->headline, "Method", "%s", "");
+        lines_extend(&page->headline, TONE_STRONG, "%s", only->name);
+        if (*only->module)
+            lines_add_fact(&page->headline, "In", "%s", only->module);
+    } else if (state->targets.count) {
+        lines_add_fact(&page->headline, "Matches", "%zu methods, the hottest first",
+                       state->targets.count);
+    } else {
+        page_warn(page, "method.no-match", "no method of any input matches '%s'", pattern);
+    }
+}
+
+static bool build(Page *page, Error *error)
+{
+    static const RowSource rows = {children, identity, .detail = detail, .open = open_part};
+    const char *pattern = query_text(&page->query, &OPTION_METHOD);
+    if (!pattern)
+        return error_set(error, "no method is named; press Enter on one in any pane");
+    MethodState *state = page->state = arena_alloc(&page->arena, sizeof *state);
+    page->free_state = free_state;
+    method_find_targets(page, state, pattern);
+    if (state->targets.count && !method_consult_panes(page, state, error))
+        return false;
+    for (size_t i = 0; i < state->targets.count; i++)
+        if (!add_target(page, &state->targets.items[i], state->targets.count == 1, error))
+            return false;
+    add_columns(page);
+    summarise(page, state, pattern);
+    page->rows = &rows;
+    page->names_methods = true;
+    return true;
+}
+
+static const Option *const options[] = {
+    &OPTION_METHOD,   &OPTION_ASSEMBLIES, &OPTION_OLD_ASSEMBLIES, SCOPE_OPTIONS,
+    &OPTION_PLATFORM, &OPTION_SUBJECT,    &OPTION_BASELINE,       NULL,
+};
+
+static const ViewKey keys[] = {
+    {'m', KEY_ACTS, .hint = "its page", .help = "the page of this caller or callee",
+     .act = open_neighbour, .drills = true},
+    {'A', KEY_PROMPTS, &OPTION_ASSEMBLIES,
+     .help = "judge its profile against a folder of assemblies"},
+    {0},
+};
+
+const View method_view = {
+    .command = "method",
+    .title = "Method",
+    .arguments = "PAT PATH...",
+    .purpose = "all that the inputs know of one method, on both sides",
+    .options = options,
+    .first_word = &OPTION_METHOD,
+    .keys = keys,
+    .build = build,
+};
