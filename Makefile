@@ -23,12 +23,21 @@ SHARED_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(OBJECTS))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 ALL_C := $(sort $(shell find model loaders lab views tui cli tests samples -name '*.[ch]'))
-SCRIPTS := .ci/run $(shell find scripts samples tests -name '*.sh')
+SCRIPTS := .ci/run $(shell find scripts packaging samples tests -name '*.sh' -o -name '*.bash')
+PORTABLE := $(BUILD)/portable/clrlens-$(VERSION)-linux-$(shell uname -m)
+# Each file, and its place under PREFIX.
+INSTALLED := $(BUILD)/clrlens:bin/clrlens \
+	man/clrlens.1:share/man/man1/clrlens.1 \
+	man/clrlens-formats.5:share/man/man5/clrlens-formats.5 \
+	packaging/completion.bash:share/bash-completion/completions/clrlens \
+	packaging/completion.zsh:share/zsh/site-functions/_clrlens \
+	$(foreach page,README.md LICENSE $(wildcard docs/*),$(page):share/doc/clrlens/$(page))
 SAMPLES := $(sort $(wildcard samples/*.gz)) samples/runtime/sessions.nettrace.gz \
 	samples/harness samples/bench/orders-after.json.gz \
 	samples/bench/orders-before.json.gz --subject json-default --subject orders-after
 
-.PHONY: all setup run test test-programs sanitize bench lint tidy typecheck format install uninstall clean
+.PHONY: all setup run test test-programs sanitize bench lint tidy typecheck format install uninstall \
+	deb portable clean
 # Goals run in the order given; each builds in parallel through a make of its own.
 ifeq ($(MAKELEVEL),0)
 .NOTPARALLEL:
@@ -76,15 +85,22 @@ format:
 	@clang-format -i $(ALL_C)
 
 install: all
-	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/share/man/man1" \
-		"$(DESTDIR)$(PREFIX)/share/man/man5"
-	install -m 755 $(BUILD)/clrlens "$(DESTDIR)$(PREFIX)/bin"
-	install -m 644 man/clrlens.1 "$(DESTDIR)$(PREFIX)/share/man/man1"
-	install -m 644 man/clrlens-formats.5 "$(DESTDIR)$(PREFIX)/share/man/man5"
+	@set -e; for pair in $(INSTALLED); do \
+		from=$${pair%%:*}; mode=644; case $$from in $(BUILD)/*) mode=755;; esac; \
+		install -v -D -m $$mode "$$from" "$(DESTDIR)$(PREFIX)/$${pair#*:}"; done
 
 uninstall:
-	rm -f "$(DESTDIR)$(PREFIX)/bin/clrlens" "$(DESTDIR)$(PREFIX)/share/man/man1/clrlens.1" \
-		"$(DESTDIR)$(PREFIX)/share/man/man5/clrlens-formats.5"
+	@for pair in $(INSTALLED); do rm -vf "$(DESTDIR)$(PREFIX)/$${pair#*:}"; done
+
+deb:
+	@rm -rf $(BUILD)/deb
+	+@$(SUBMAKE) install DESTDIR=$(BUILD)/deb PREFIX=/usr >/dev/null
+	@packaging/deb.sh $(BUILD)/deb $(VERSION) $(BUILD)
+
+portable:
+	@rm -rf $(PORTABLE)
+	+@$(SUBMAKE) install DESTDIR= PREFIX=$(PORTABLE) >/dev/null
+	@packaging/portable.sh $(PORTABLE) $(BUILD)
 
 clean:
 	rm -rf $(BUILD)

@@ -17,8 +17,7 @@ static const Option output_option = {"output", VALUE_TEXT, "FILE",
                                      .help = "write the result to this file; also -o"};
 const Option *const program_options[] = {&base_option, &format_option, &output_option, NULL};
 
-/* Without a subcommand, and for the overview, the options of every view are taken. */
-static bool takes_options_of(const Arguments *arguments, const View *view)
+bool arguments_take_options_of(const Arguments *arguments, const View *view)
 {
     return !arguments->tool &&
            (!arguments->view || arguments->view == views[0] || arguments->view == view);
@@ -30,7 +29,7 @@ static const Option *find_option(const Arguments *arguments, const char *name)
     for (const Option *const *own = program_options; *own; own++)
         option = strcmp(name, (*own)->name) == 0 ? *own : option;
     for (const View *const *view = views; *view && !option; view++)
-        if (takes_options_of(arguments, *view))
+        if (arguments_take_options_of(arguments, *view))
             option = view_option(*view, name);
     return option;
 }
@@ -49,7 +48,8 @@ static bool refuse_option(const Arguments *arguments, const char *name, Error *e
         if (view_option(*view, name))
             return error_set(error, "--%s is an option of `clrlens %s`, not of `clrlens %s`", name,
                              (*view)->command, command);
-        for (size_t n = 0; takes_options_of(arguments, *view) && view_nth_option(*view, n); n++)
+        for (size_t n = 0; arguments_take_options_of(arguments, *view) && view_nth_option(*view, n);
+             n++)
             suggestion_consider(&suggestion, view_nth_option(*view, n)->name);
     }
     if (suggestion.best)
@@ -64,7 +64,8 @@ static bool apply_to_views(Arguments *arguments, const char *name, const char *v
 {
     bool accepted = false;
     for (const View *const *view = views; *view; view++) {
-        const Option *option = takes_options_of(arguments, *view) ? view_option(*view, name) : NULL;
+        const Option *option =
+            arguments_take_options_of(arguments, *view) ? view_option(*view, name) : NULL;
         bool meant_for_panes = *view == views[0] && !arguments->view && option == &OPTION_FILTER;
         if (!option || meant_for_panes || !option_check(option, value, error))
             continue;

@@ -23,5 +23,7 @@ extern const Option *const program_options[];
 
 /* Borrows argv. Free the result even on failure. */
 bool arguments_parse(Arguments *arguments, int argc, char **argv, Error *error);
+/* Without a subcommand, and for the overview, the options of every view are taken. */
+bool arguments_take_options_of(const Arguments *arguments, const View *view);
 bool arguments_open_explorer(const Arguments *arguments); /* which takes a screen too */
 void arguments_free(Arguments *arguments);

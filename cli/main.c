@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/batch.h"
+#include "cli/complete.h"
 #include "cli/explore.h"
 #include "cli/help.h"
 #include "cli/loading.h"
@@ -49,6 +50,10 @@ int main(int argc, char **argv)
     /* Only the character set follows the locale: numbers always have a point. */
     setlocale(LC_CTYPE, "");
     signal(SIGPIPE, SIG_IGN);
+    if (argc > 1 && strcmp(argv[1], "--complete") == 0) {
+        complete_write(argv + 2, stdout);
+        return 0;
+    }
     Arguments arguments;
     Error error;
     int code = 0;

@@ -1,0 +1,83 @@
+"""Each way to install gives a program that works away from the checkout."""
+import os
+import shlex
+import shutil
+import subprocess
+import unittest
+
+from tests.support.cli import BUILD, ENVIRONMENT, ROOT
+from tests.support.screen import ScreenTest
+
+STACKS = "main;parse 3\nmain;write 1\n"
+
+
+def make(*arguments):
+    environment = {name: value for name, value in ENVIRONMENT.items() if not name.startswith("MAKE")}
+    return subprocess.run(["make", "-s", f"BUILD={BUILD.relative_to(ROOT)}", *arguments], cwd=ROOT, check=True,
+                          env=environment, capture_output=True, text=True).stdout.strip()
+
+
+class Installed(ScreenTest):
+    def assertWorks(self, *command):
+        done = subprocess.run([*command, "cost", "-", "--format", "csv"], input=STACKS, cwd="/",
+                              capture_output=True, text=True)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertRegex(done.stdout, r"(?m)^parse,,3,3,0\.75,")
+
+    def installed(self):
+        prefix = self.folder / "a prefix"
+        make("install", f"PREFIX={prefix}")
+        return prefix
+
+    def test_install_and_uninstall(self):
+        prefix = self.installed()
+        self.assertWorks(prefix / "bin/clrlens")
+        for path in "man/man1/clrlens.1", "man/man5/clrlens-formats.5", "doc/clrlens/docs/bench.md":
+            self.assertTrue((prefix / "share" / path).is_file(), path)
+        make("uninstall", f"PREFIX={prefix}")
+        self.assertEqual([path for path in prefix.rglob("*") if path.is_file()], [])
+
+    def check_completion(self, shell, setup):
+        prefix = self.installed()
+        self.write("stacks.folded", STACKS)
+        screen = self.shell(f"cd {self.folder} && PATH={shlex.quote(str(prefix))}/bin:$PATH {shell}")
+        screen.type(setup.format(shlex.quote(str(prefix))) + "; echo $((6*7))\n").wait_for("\n42")
+        for typed, whole in [("cove", "coverage"), ("coverage --require-r", "coverage --require-r2r"),
+                             ("cost --format sp", "cost --format speedscope"),
+                             ("cost --format=js", "cost --format=json"), ("cost stac", "cost stacks.folded"),
+                             ("collect --dur", "collect --duration"), ("stac", "stacks.folded")]:
+            screen.press("C-u").type(f"clrlens {typed}\t").wait_for(f"clrlens {whole}")
+
+    def test_bash_completes(self):
+        self.check_completion("bash --norc", ". {}/share/bash-completion/completions/clrlens")
+
+    @unittest.skipUnless(shutil.which("zsh"), "needs zsh")
+    def test_zsh_completes(self):
+        self.check_completion("zsh -f", "fpath+=({}/share/zsh/site-functions); autoload compinit; compinit -Du")
+
+    @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "needs Debian's packaging tools")
+    def test_the_debian_package(self):
+        package = ROOT / make("deb")
+        depends = subprocess.check_output(["dpkg-deb", "-f", package, "Depends"], text=True)
+        for library in "libncursesw", "libarchive", "libcjson", "libc6":
+            self.assertIn(library, depends)
+        subprocess.run(["dpkg-deb", "-x", package, self.folder], check=True)
+        self.assertWorks(self.folder / "usr/bin/clrlens")
+        for path in "man/man1/clrlens.1.gz", "zsh/vendor-completions/_clrlens", "doc/clrlens/copyright":
+            self.assertTrue((self.folder / "usr/share" / path).is_file(), path)
+
+    @unittest.skipUnless(os.geteuid() == 0 and shutil.which("busybox"), "needs root and a static busybox")
+    def test_the_portable_tarball_needs_no_library_and_no_terminfo(self):
+        tarball = ROOT / make("portable")
+        root = self.folder / "root"
+        (root / "bin").mkdir(parents=True)
+        (root / "a b").mkdir()
+        shutil.copy(shutil.which("busybox"), root / "bin")
+        for tool in "sh", "readlink", "dirname":
+            (root / "bin" / tool).symlink_to("busybox")
+        subprocess.run(["tar", "-C", root / "a b", "--strip-components=1", "-xf", tarball], check=True)
+        (root / "bin/clrlens").symlink_to("/a b/bin/clrlens")
+        (root / "stacks").write_text(STACKS)
+        command = ["chroot", "--userspec=65534:65534", str(root), "/bin/clrlens"]
+        self.assertWorks(*command)
+        self.shell(shlex.join([*command, "/stacks"]) + "; sleep 9").wait_for("q quit")
