@@ -11,7 +11,6 @@
 #include "lab/harness/results_file.h"
 #include "lab/harness/tracing.h"
 #include "lab/harness/workload.h"
-#include "lab/ipc/providers.h"
 #include "loaders/harness/plan.h"
 #include "loaders/harness/results.h"
 #include "loaders/load.h"
@@ -107,17 +106,6 @@ static bool find_profiles(Run *run)
                              plan->modes[i].name, profile, strerror(errno));
     }
     return true;
-}
-
-/* A runtime passes over providers that it cannot read, and says nothing. */
-static bool check_providers(const Run *run)
-{
-    Providers providers = {0};
-    const char *text = run->results->plan.providers;
-    bool ok = !text || providers_parse(&providers, text, run->error) ||
-              error_at(run->error, "\"providers\"");
-    providers_free(&providers);
-    return ok;
 }
 
 static bool is_empty(const char *path)
@@ -354,7 +342,8 @@ bool harness_run(const HarnessRequest *request, Error *error)
 {
     Run run = {.request = request, .results = xcalloc(1, sizeof *run.results), .error = error};
     run.arena = &run.results->arena;
-    bool ok = (read_plan(&run) && find_profiles(&run) && check_providers(&run)) ||
+    bool ok = (read_plan(&run) && find_profiles(&run) &&
+               tracing_spell_providers(&run.results->plan, run.arena, error)) ||
               error_at(error, request->plan);
     ok = ok && claim_folder(&run) && run_launches(&run);
     json_free(&run.document);

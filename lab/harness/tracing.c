@@ -2,14 +2,35 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "model/core/text.h"
+#include "lab/ipc/providers.h"
 
 #define PROVIDERS                                                                                  \
     "Microsoft-Windows-DotNETRuntime:0x3000020018:%d,Microsoft-DotNETCore-SampleProfiler:0:5%s%s"
 enum { LEVEL_INFORMATIONAL = 4, LEVEL_VERBOSE = 5 };
+
+bool tracing_spell_providers(HarnessPlan *plan, Arena *arena, Error *error)
+{
+    if (!plan->providers)
+        return true;
+    Providers providers = {0};
+    Text text = {0};
+    bool ok =
+        providers_parse(&providers, plan->providers, error) || error_at(error, "\"providers\"");
+    for (size_t i = 0; i < providers.list.count; i++) {
+        const Provider *provider = &providers.list.items[i];
+        text_separate(&text, ",");
+        text_printf(&text, "%s:0x%" PRIX64 ":%" PRIu32 "%s%s", provider->name, provider->keywords,
+                    provider->level, *provider->arguments ? ":" : "", provider->arguments);
+    }
+    plan->providers = arena_strdup(arena, text_str(&text));
+    text_free(&text);
+    providers_free(&providers);
+    return ok;
+}
 
 void tracing_switch_off(StringList *environment)
 {

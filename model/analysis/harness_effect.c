@@ -165,6 +165,8 @@ Effect effect_in_trace(const HarnessMode *mode, const Coverage *coverage,
         if (mode->lacks & KIND_BIT(kind))
             expect_sign(&check, sign, false);
     }
+    if (mode->kind == MODE_INTERPRETER && coverage->platform.wasm && is_mono(coverage->trace))
+        text_add(&check.held, "; no trace shows whether the jiterpreter ran");
     if (mode->kind == MODE_NO_PGO)
         text_add(&check.held, "; no trace shows whether static data was used");
     if (mode->kind == MODE_JIT && coverage->platform.code == RUN_TIME_EITHER)

@@ -4,7 +4,7 @@ import re
 
 from tests.support import nettrace as nt
 from tests.support.cli import ROOT, SAMPLES, report, warning_ids
-from tests.support.harness import HarnessTest, browser, column, desktop, mode, rows
+from tests.support.harness import HOT, HarnessTest, browser, column, desktop, mode, rows, steady
 
 INSTRUMENTED = nt.JITTED | 7 << 7
 JIT_ONLY = desktop((1, nt.OPTIMIZED), r2r=False)
@@ -155,6 +155,10 @@ class Coverage(HarnessTest):
     def test_a_trace_cannot_prove_an_aot_hot_path(self):
         aot = gzip.decompress((SAMPLES / "wasm/aot.nettrace.gz").read_bytes())
         self.assertGate(self.judge(aot, "aot", hot_path=["Work.Light"]), "coverage", "inconclusive", "AOT")
+
+    def test_a_browser_build_without_probes_still_has_its_intervals(self):
+        trace = nt.Trace().started().module(1, "App").sample(0).entry_point(1, 1, HOT, 0x1000).listed(1, HOT, 0x1000)
+        self.assertGate(self.judge(steady(trace).rundown_done().end(), interval="Steady"), "coverage", "pass")
 
     def test_the_aggregate(self):
         self.assertGate(self.judge(desktop(), min_coverage="50%"), "coverage", "pass", "1 of 2 methods")

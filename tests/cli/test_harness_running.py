@@ -68,6 +68,12 @@ class Plans(HarnessTest):
         self.assertLessEqual({"DOTNET_TieredPGO=plan", "DOTNET_TieredCompilation=0", "DOTNET_ReadyToRun=own", f"WHERE={self.folder.resolve()}/mine"}, mine)
         self.assertFalse({"DOTNET_EnableEventPipe=1", "CLRLENS_TRACE=stale"} & mine)
 
+    def test_providers_are_spelt_in_full_and_aot_is_spared_the_verbose_events(self):
+        dump = {"FIRST": 'printf %s "$CLRLENS_PROVIDERS" >>$CLRLENS_MODE.providers'}
+        self.harness(mode("r2r"), mode("aot"), env=dump, providers="App, Other:10:Informational", trace="file", launches=1)
+        for name, level in [("r2r", 5), ("aot", 4)]:
+            self.assertRegex((self.folder / f"{name}.providers").read_text(), rf"^Microsoft-Windows-DotNETRuntime:\w+:{level},.*,App:0xF{{16}}:5,Other:0x10:4$")
+
     def test_a_profile_gets_a_build_of_its_own(self):
         self.write("new data.mibc", "250")
         build = ["sh", "-c", 'echo built >>builds.log; if [ -n "$2" ]; then cat "$2"; else echo 1000; fi >"$1/takes"', "-", "{build}", "{profile}"]

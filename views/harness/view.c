@@ -93,10 +93,15 @@ static void summarise_coverage(Page *page, const HarnessPlan *plan, const ModeFi
     page_add_fact(page, "tracing_overhead", cell_of(CELL_NUMBER, candidate->overhead));
     if (!known)
         return;
-    lines_add_fact(&page->headline, "Coverage", "%s of %s bound to R2R; %s",
-                   show_share(share.number).text,
-                   show_counted((double)totals->methods, "method").text,
-                   show_counted((double)totals->upgraded_methods, "upgrade").text);
+    if (totals->aot_methods)
+        lines_add_fact(&page->headline, "Coverage", "%s listed as AOT, %s as interpreted",
+                       show_counted((double)totals->aot_methods, "method").text,
+                       show_count((double)totals->interpreted_methods).text);
+    else
+        lines_add_fact(&page->headline, "Coverage", "%s of %s bound to R2R; %s",
+                       show_share(share.number).text,
+                       show_counted((double)totals->methods, "method").text,
+                       show_counted((double)totals->upgraded_methods, "upgrade").text);
     Text overhead = {0};
     if (harness_overhead(candidate, &overhead).type != CELL_UNKNOWN)
         lines_extend(&page->headline, TONE_PLAIN, "; tracing %s", text_str(&overhead));
