@@ -5,7 +5,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
-LIBRARIES := ncursesw zlib liblz4 libarchive expat libcjson libmd
+LIBRARIES := ncursesw zlib liblz4 libarchive expat libcjson libmd capstone
 # Callbacks share one signature, so many of them leave a parameter unused.
 WARNINGS := -Wall -Wextra -Wconversion -Wno-unused-parameter -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -24,7 +24,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 ALL_C := $(sort $(shell find model loaders lab views tui cli tests samples -name '*.[ch]'))
 SCRIPTS := .ci/run $(shell find scripts samples tests -name '*.sh')
-SAMPLES := $(sort $(wildcard samples/*.gz)) samples/runtime/sessions.nettrace.gz \
+SAMPLES := $(sort $(wildcard samples/*.gz)) samples/runtime/sessions.nettrace.gz samples/il2cpp/arena.zip \
 	samples/harness samples/bench/orders-after.json.gz \
 	samples/bench/orders-before.json.gz --subject json-default --subject orders-after
 

@@ -15,7 +15,10 @@ static const Option format_option = {"format", VALUE_CHOICE, "FORMAT",
                                      .choices = WRITER_CHOICES};
 static const Option output_option = {"output", VALUE_TEXT, "FILE",
                                      .help = "write the result to this file; also -o"};
-const Option *const program_options[] = {&base_option, &format_option, &output_option, NULL};
+static const Option symbols_option = {
+    "symbols", VALUE_TEXT, "DIR", "where PDBs, binaries and generated source are", .repeats = true};
+const Option *const program_options[] = {&base_option, &symbols_option, &format_option,
+                                         &output_option, NULL};
 
 /* Without a subcommand, and for the overview, the options of every view are taken. */
 static bool takes_options_of(const Arguments *arguments, const View *view)
@@ -77,8 +80,8 @@ static bool apply_to_views(Arguments *arguments, const char *name, const char *v
 
 static bool apply(Arguments *arguments, const Option *option, const char *value, Error *error)
 {
-    bool of_program =
-        option == &base_option || option == &format_option || option == &output_option;
+    bool of_program = option == &base_option || option == &symbols_option ||
+                      option == &format_option || option == &output_option;
     if (!of_program && !arguments->tool)
         return apply_to_views(arguments, option->name, value, error);
     if (!option_check(option, value, error))
@@ -87,6 +90,8 @@ static bool apply(Arguments *arguments, const Option *option, const char *value,
         query_set(&arguments->query, option, value);
     else if (option == &base_option)
         ARRAY_PUSH(arguments->paths, (Argument){value, true});
+    else if (option == &symbols_option)
+        ARRAY_PUSH(arguments->symbol_places, value);
     else if (option == &output_option)
         arguments->output = value;
     else
@@ -198,6 +203,7 @@ bool arguments_parse(Arguments *arguments, int argc, char **argv, Error *error)
 void arguments_free(Arguments *arguments)
 {
     ARRAY_FREE(arguments->paths);
+    ARRAY_FREE(arguments->symbol_places);
     arena_free(&arguments->arena);
     query_free(&arguments->query);
 }

@@ -11,6 +11,7 @@ struct Arguments {
     const Tool *tool;
     char **program; /* a tool's words after --, ending with NULL; or NULL */
     ARRAY(Argument) paths;
+    ARRAY(const char *) symbol_places;
     Arena arena; /* holds the paths that the explorer adds */
     Query query;
     const Writer *writer; /* NULL without --format */

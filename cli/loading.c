@@ -1,27 +1,48 @@
 #include "cli/loading.h"
 
+#include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "cli/pgo_loading.h"
-#include "loaders/load.h"
+#include "loaders/native/symbols.h"
 #include "views/progress_text.h"
 
 enum { LINE_WIDTH = 72 };
+
+/* A PDB, a binary or a map that is named beside a trace serves it, as --symbols would. */
+static bool load_paths(Workspace *workspace, const Arguments *arguments, LoadOptions options,
+                       Error *error)
+{
+    ARRAY(const char *) places = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < arguments->symbol_places.count; i++) {
+        const char *place = arena_strdup(&workspace->arena, arguments->symbol_places.items[i]);
+        ARRAY_PUSH(workspace->symbol_places, place);
+        ARRAY_PUSH(places, place);
+        ok = access(place, R_OK) == 0 ||
+             error_set(error, "--symbols %.800s: %s; name a folder, an archive or a file", place,
+                       strerror(errno));
+    }
+    for (size_t i = 0; i < arguments->paths.count; i++)
+        if (symbols_are_at(arguments->paths.items[i].path))
+            ARRAY_PUSH(places, arguments->paths.items[i].path);
+    options.symbol_places = (SymbolPlaces){places.items, places.count};
+    for (size_t i = 0; ok && i < arguments->paths.count; i++) {
+        options.as_base = arguments->paths.items[i].is_base;
+        ok = load_path(workspace, arguments->paths.items[i].path, &options, error);
+    }
+    ARRAY_FREE(places);
+    return ok;
+}
 
 Workspace *load_arguments(const Arguments *arguments, bool keep_pipes, const Progress *progress,
                           Error *error)
 {
     Workspace *workspace = workspace_new();
-    for (size_t i = 0; i < arguments->paths.count; i++) {
-        const Argument *argument = &arguments->paths.items[i];
-        LoadOptions options = {
-            .as_base = argument->is_base, .keep_pipes = keep_pipes, .progress = progress};
-        if (!load_path(workspace, argument->path, &options, error)) {
-            workspace_free(workspace);
-            return NULL;
-        }
-    }
-    if (!load_for_pgo(workspace, arguments, progress, error)) {
+    LoadOptions options = {.keep_pipes = keep_pipes, .progress = progress};
+    if (!load_paths(workspace, arguments, options, error) ||
+        !load_for_pgo(workspace, arguments, progress, error)) {
         workspace_free(workspace);
         return NULL;
     }

@@ -8,6 +8,7 @@
 #include "loaders/harness/results.h"
 #include "loaders/io/text_table.h"
 #include "loaders/ire/ire.h"
+#include "loaders/native/symbols.h"
 #include "loaders/nettrace/nettrace.h"
 #include "loaders/perf/perf_script.h"
 #include "loaders/perfview/perfview.h"
@@ -19,7 +20,8 @@ static const Format *const formats[] = {
     &nettrace_format,     &etl_format,           &mibc_format,         &pgo_text_format,
     &harness_format,      &bdn_format,           &perfview_xml_format, &perfview_json_format,
     &xperf_dumper_format, &xperf_profile_format, &ire_format,          &perfview_csv_format,
-    &wpa_format,          &perf_script_format,   &folded_format,
+    &wpa_format,          &perf_script_format,   &folded_format,       &pdb_format,
+    &pe_format,           &linker_map_format,
 };
 
 /* Files that are easily taken for ours. */
@@ -32,6 +34,8 @@ static const struct {
      ".NET Core 3.0 or later"},
     {0, "PERFILE2",
      "this is perf's binary format; convert it with: perf script -i FILE > FILE.txt"},
+    {0, "BSJB",
+     "this is a portable PDB, which describes IL and no native code; clrlens needs none"},
     {0, "7z\xbc\xaf", "this is a 7z archive; unpack it first"},
     {1, "7zXZ", "this is packed with xz; unpack it first, or pipe it: xz -dc FILE | clrlens -"},
     {0, "\x28\xb5\x2f\xfd",

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "loaders/io/origin.h"
-#include "model/workspace.h"
+#include "loaders/load.h"
 
 enum { FORMAT_HEAD_BYTES = 64 * 1024 };
 
@@ -12,6 +12,7 @@ typedef struct {
     Names *names;
     Input *input;             /* to fill */
     const Progress *progress; /* may be NULL; reading the source reports to it already */
+    SymbolPlaces symbol_places;
 } Loading;
 
 typedef struct {

@@ -8,6 +8,7 @@
 
 #include "loaders/format.h"
 #include "loaders/io/unpack.h"
+#include "loaders/native/symbols.h"
 #include "model/analysis/trust.h"
 
 enum { DEEPEST_FOLDER = 8, PASSED_OVER_NAMED = 3 };
@@ -25,6 +26,8 @@ typedef struct {
     const LoadOptions *options;
     Origin origin;
     bool in_folder;
+    bool takes_symbol_files; /* among other files, they are there to serve a trace */
+    size_t symbol_files;
     size_t passed_over;
     Text passed_over_names;
     const char *first_refusal;
@@ -93,8 +96,12 @@ static bool load_as(Load *load, const Format *format, const Member *member, Erro
     load->origin.packed = member->packed;
 
     Source *source = member->source;
-    Loading loading = {source, &load->origin, load->workspace->names, input,
-                       .progress = load->options->progress};
+    Loading loading = {source,
+                       &load->origin,
+                       load->workspace->names,
+                       input,
+                       .progress = load->options->progress,
+                       .symbol_places = load->options->symbol_places};
     const PartReader *reader = member->name ? format_part_reader(format) : NULL;
     void *part = reader ? reader->open(&loading, error) : NULL;
     bool ok = reader ? part != NULL : format->load(&loading, error);
@@ -118,6 +125,8 @@ static bool load_as(Load *load, const Format *format, const Member *member, Erro
         keep_part(load, (Unfinished){reader, part, loading, load->origin});
         return true;
     }
+    if (input->trace)
+        symbols_attach(input->trace, &loading);
     trust_assess(input);
     ARRAY_PUSH(load->workspace->inputs, input);
     return true;
@@ -129,6 +138,11 @@ static bool load_member(void *context, const Member *member, Error *error)
     Source *source = member->source;
     Slice head = slice_until(source_peek(source, FORMAT_HEAD_BYTES), FORMAT_HEAD_BYTES);
     const Format *format = format_recognise(head);
+    if ((member->name || load->in_folder) && !(format && load->takes_symbol_files) &&
+        symbols_may_use(format, member->name ? member->name : load->origin.path)) {
+        load->symbol_files += format != NULL;
+        return true;
+    }
     if (format)
         return load_as(load, format, member, error);
     if (source->state == SOURCE_FAILED)
@@ -256,6 +270,11 @@ bool load_path(Workspace *workspace, const char *path, const LoadOptions *option
     Load load = {.workspace = workspace, .options = options};
     load.in_folder = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
     bool ok = load.in_folder ? load_folder(&load, path, 1, error) : load_file(&load, path, error);
+    if (ok && workspace->inputs.count == before && load.symbol_files && strcmp(path, "-") != 0) {
+        text_free(&load.passed_over_names);
+        load = (Load){workspace, options, .in_folder = load.in_folder, .takes_symbol_files = true};
+        ok = load.in_folder ? load_folder(&load, path, 1, error) : load_file(&load, path, error);
+    }
     ok = ok && report_passed_over(&load, path, workspace->inputs.count > before, error);
     text_free(&load.passed_over_names);
     return ok;

@@ -4,7 +4,14 @@
 #include "model/core/progress.h"
 #include "model/workspace.h"
 
+/* Folders, archives and files in which to look for symbols, binaries and source. */
 typedef struct {
+    const char *const *paths;
+    size_t count;
+} SymbolPlaces;
+
+typedef struct {
+    SymbolPlaces symbol_places; /* borrowed while loading */
     bool as_base;
     bool keep_pipes; /* copy a pipe to a temporary file, so that its events can be listed later */
     const Progress *progress; /* may be NULL */

@@ -15,7 +15,7 @@ static const char *const marker_names[] = {
 Trace *trace_new(Names *names)
 {
     Trace *trace = xcalloc(1, sizeof *trace);
-    trace->names = names;
+    trace->names = trace->native.names = names;
     trace->weight_unit = "sample";
     trace->focus = NO_ID;
     stacks_init(&trace->stacks);

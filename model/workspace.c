@@ -13,6 +13,9 @@ void input_free(Input *input)
     bench_report_free(input->bench);
     profile_free(input->profile);
     harness_results_free(input->harness);
+    if (input->symbols)
+        native_code_free(input->symbols);
+    free(input->symbols);
     ARRAY_FREE(input->notes);
     arena_free(&input->arena);
     free(input);
@@ -21,7 +24,7 @@ void input_free(Input *input)
 unsigned input_kind(const Input *input)
 {
     return (input->trace ? 1U : 0) | (input->bench ? 2U : 0) | (input->profile ? 4U : 0) |
-           (input->harness ? 8U : 0);
+           (input->harness ? 8U : 0) | (input->symbols ? 256U : 0);
 }
 
 void workspace_free(Workspace *workspace)
@@ -35,6 +38,7 @@ void workspace_free(Workspace *workspace)
     git_facts_free(&workspace->git);
     ARRAY_FREE(workspace->inputs);
     ARRAY_FREE(workspace->arguments);
+    ARRAY_FREE(workspace->symbol_places);
     ARRAY_FREE(workspace->notes);
     arena_free(&workspace->arena);
     names_free(workspace->names);

@@ -45,6 +45,7 @@ typedef struct {
     BenchReport *bench;
     Profile *profile;
     HarnessResults *harness;
+    NativeCode *symbols; /* of a PDB, a binary or a linker map, as its one image */
 } Input;
 
 /* A PATH of the command line. */
@@ -57,6 +58,7 @@ typedef struct {
     Names *names;
     Arena arena;
     ARRAY(Argument) arguments;
+    ARRAY(const char *) symbol_places; /* given with --symbols */
     ARRAY(Input *) inputs;
     Notes notes;               /* about files that were passed over */
     AssemblyStore *assemblies; /* may be NULL */

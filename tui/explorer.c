@@ -101,6 +101,12 @@ static void cycle(Session *session, const Option *option)
     session_apply(session, query);
 }
 
+static void select_only(Session *session, Jump *jump)
+{
+    list_select_named(&session->pane->list, jump->select);
+    query_free(&jump->query);
+}
+
 static void act_for_view(Session *session, const ViewKey *key)
 {
     const Pane *pane = session->pane;
@@ -114,8 +120,10 @@ static void act_for_view(Session *session, const ViewKey *key)
             query_free(&jump.query);
         else if (key->drills)
             session_jump(session, jump);
-        else
+        else if (!jump.select)
             session_apply(session, jump.query);
+        else
+            select_only(session, &jump);
     }
 }
 

@@ -66,6 +66,10 @@ void command_line_of(const Page *page, Text *out)
     for (size_t i = 0; !own_files && i < page->workspace->arguments.count; i++)
         add_path(out, page->workspace->arguments.items[i].path,
                  page->workspace->arguments.items[i].is_base);
+    for (size_t i = 0; i < page->workspace->symbol_places.count; i++) {
+        text_add(out, " --symbols");
+        shell_add_word(out, page->workspace->symbol_places.items[i]);
+    }
 
     for (size_t i = 0; i < page->query.settings.count; i++) {
         const Setting *setting = &page->query.settings.items[i];

@@ -8,6 +8,7 @@
 #include "views/bench/view.h"
 #include "views/harness/view.h"
 #include "views/inputs.h"
+#include "views/native/view.h"
 #include "views/pgo/view.h"
 
 enum { LISTED_AT_MOST = 6 };
@@ -26,6 +27,8 @@ void input_summarise(const Input *input, Text *out)
         profile_summarise(input, out);
     if (input->harness)
         harness_summarise(input, out);
+    if (input->symbols)
+        symbols_summarise(input, out);
     if (!trace)
         return;
     Arena arena = {0};
@@ -175,6 +178,8 @@ void input_describe(const Input *input, Lines *out)
         bench_describe(input, out);
     if (input->profile)
         profile_describe(input, out);
+    if (input->symbols)
+        symbols_describe(input, out);
     for (size_t i = 0; i < input->notes.count; i++) {
         lines_add(out, TONE_DOUBT, "Doubt    ");
         lines_extend(out, TONE_PLAIN, "%s", input->notes.items[i].text);

@@ -120,6 +120,10 @@ static bool consult(Page *page, const View *view, Entries *findings, const char 
     Query query = query_copy(&page->query);
     query.command = view->command;
     bool gated = query_has_gate(&query);
+    if (!gated && view->is_offered && !view->is_offered(page->workspace)) {
+        query_free(&query);
+        return true;
+    }
     for (size_t i = query.settings.count; !gated && i-- > 0;)
         if (query.settings.items[i].owner)
             query_remove(&query, i);

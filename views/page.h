@@ -109,6 +109,7 @@ struct Page {
     bool names_methods;    /* identities are method names, so the selection follows between panes */
     bool spans_processes;  /* without --process, its scope is every process and not the focus */
     bool is_tree;          /* a search looks below the first level too */
+    bool lists_all;        /* text and Markdown give every row, as with --top 0 */
     bool shows_details;    /* text and Markdown give each detail, as with --detail */
     unsigned open_depth;   /* levels that a writer opens unless --depth is given */
 

@@ -8,13 +8,15 @@
 #include "views/events.h"
 #include "views/harness/view.h"
 #include "views/info.h"
+#include "views/native/view.h"
 #include "views/overview.h"
 #include "views/pgo/view.h"
 #include "views/runtime/view.h"
 
 const View *const views[] = {
-    &overview_view, &info_view,     &coverage_view, &cost_view,    &pgo_view, &bench_view,
-    &events_view,   &counters_view, &heap_view,     &harness_view, NULL,
+    &overview_view, &info_view,    &coverage_view, &cost_view,   &native_view,
+    &symbols_view,  &pgo_view,     &bench_view,    &events_view, &counters_view,
+    &heap_view,     &harness_view, NULL,
 };
 
 const View *view_named(const char *command)

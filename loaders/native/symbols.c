@@ -1,6 +1,180 @@
 #include "loaders/native/symbols.h"
 
+#include <fcntl.h>
+
+#include "loaders/native/store.h"
+
+/* Processes may map one file at different bases. */
+static NativeModule *open_module(NativeStore *base, const NativeImage *image)
+{
+    FileStore *store = (FileStore *)base;
+    for (size_t i = 0; i < store->modules.count; i++) {
+        const NativeImage *known = &store->modules.items[i]->image;
+        if (known->path == image->path && known->size == image->size &&
+            known->timestamp == image->timestamp && pdb_identity_equal(&known->pdb, &image->pdb))
+            return &store->modules.items[i]->base;
+    }
+    FileModule *module = file_module_new(store, image);
+    file_module_find_symbols(module);
+    return &module->base;
+}
+
+static void free_store(NativeStore *base)
+{
+    FileStore *store = (FileStore *)base;
+    for (size_t i = 0; i < store->modules.count; i++)
+        file_module_free(store->modules.items[i]);
+    ARRAY_FREE(store->modules);
+    ARRAY_FREE(base->used);
+    side_files_free(store->side_files);
+    finder_free(&store->finder);
+    arena_free(&store->arena);
+    free(store);
+}
+
+static FileStore *store_new(const Loading *loading)
+{
+    FileStore *store = xcalloc(1, sizeof *store);
+    store->base = (NativeStore){.open = open_module, .free = free_store};
+    store->names = loading->names;
+    side_files_attach(store);
+    for (size_t i = 0; i < loading->symbol_places.count; i++)
+        finder_add_place(&store->finder, PLACE_NAMED, loading->symbol_places.paths[i]);
+    const Origin *origin = loading->origin;
+    if (origin && loading->input->member && origin->repeatable)
+        finder_add_archive(&store->finder, origin);
+    if (origin && origin->repeatable && origin->spool < 0)
+        finder_add_place(&store->finder, PLACE_BESIDE, origin->path);
+    return store;
+}
+
 void symbols_attach(Trace *trace, const Loading *loading)
 {
-    (void)trace;
+    if (!trace->native.store)
+        trace->native.store = &store_new(loading)->base;
+}
+
+static FileModule *begin_alone(const Loading *loading)
+{
+    FileStore *store = store_new(loading);
+    NativeCode *native = loading->input->symbols = xcalloc(1, sizeof *native);
+    *native = (NativeCode){.names = loading->names, .store = &store->base};
+    return file_module_new(store, &(NativeImage){0});
+}
+
+static bool finish_alone(const Loading *loading, FileModule *module, const char *detail)
+{
+    static const char *const machines[] = {
+        [MACHINE_OTHER] = "", [MACHINE_X86] = ", x86", [MACHINE_X64] = ", x64"};
+    Input *input = loading->input;
+    Slice name = slice_file_name(slice_of(input->member ? input->member : input->path));
+    name.len -= slice_ends(name, ".gz") ? strlen(".gz") : 0;
+    NativeImage image = module->image;
+    image.name = names_intern(loading->names, slice_until(name, slice_find_last(name, '.')));
+    image.module = &module->base;
+    ARRAY_PUSH(input->symbols->images, image);
+    input->format_detail =
+        arena_printf(&input->arena, "%s%s", detail, machines[module->base.machine]);
+    if (module->base.problem)
+        notes_add(&input->notes, &input->arena, "symbols.weak", "%s", module->base.problem);
+    return true;
+}
+
+/* A plain file is left unread, since it may be large. */
+static OpenFile open_input(const Loading *loading, Error *error)
+{
+    const Origin *origin = loading->origin;
+    if (!origin->repeatable || origin->packed)
+        return open_file_of(spool_source(loading->source, error));
+    OpenFile file = open_file_of(origin_open(origin, error));
+    source_skip(loading->source, source_peek(loading->source, 0).len);
+    loading->source->offset = file.size;
+    loading->source->state = SOURCE_ENDED;
+    return file;
+}
+
+static bool advise(Error *error)
+{
+    Error cause = *error;
+    return error_set(error, "%.900s; copy it from the build again", cause.message);
+}
+
+static bool is_pdb(Slice head)
+{
+    return slice_starts(head, MSF_MAGIC);
+}
+
+static bool load_pdb(const Loading *loading, Error *error)
+{
+    FileModule *module = begin_alone(loading);
+    module->pdb_file = open_input(loading, error);
+    if (module->pdb_file.fd < 0)
+        return false;
+    if (!pdb_open(&module->pdb, &module->pdb_file, error) ||
+        !file_module_take_pdb(module, loading->input->name, error))
+        return advise(error);
+    const Input *input = loading->input;
+    module->image.pdb = module->pdb.identity;
+    module->image.pdb_path =
+        names_intern(loading->names, slice_of(input->member ? input->member : input->path));
+    return finish_alone(loading, module, "PDB");
+}
+
+static bool load_pe(const Loading *loading, Error *error)
+{
+    const Input *input = loading->input;
+    FileModule *module = begin_alone(loading);
+    module->binary_file = open_input(loading, error);
+    if (module->binary_file.fd < 0)
+        return false;
+    if (!pe_open(&module->binary, &module->binary_file, error))
+        return advise(error);
+    module->image.path =
+        names_intern(loading->names, slice_of(input->member ? input->member : input->path));
+    module->image.base = module->binary.base;
+    file_module_learn_from_binary(module);
+    file_module_find_symbols(module);
+    if (module->base.kind == SYMBOLS_NONE)
+        file_module_take_exports(module, input->name);
+    return finish_alone(loading, module, "PE binary");
+}
+
+static bool load_map(const Loading *loading, Error *error)
+{
+    FileModule *module = begin_alone(loading);
+    if (!linker_map_read(&module->map, loading->source, &module->table, error))
+        return advise(error);
+    module->image.base = module->map.base;
+    module->image.timestamp = module->map.timestamp;
+    file_module_take_map(module, loading->input->name);
+    return finish_alone(loading, module, "linker map");
+}
+
+const Format pdb_format = {"pdb", is_pdb, load_pdb};
+const Format pe_format = {"pe", pe_is_native, load_pe};
+const Format linker_map_format = {"linker-map", linker_map_recognise, load_map};
+
+bool symbols_may_use(const Format *format, const char *name)
+{
+    static const char *const endings[] = {".cpp", ".h", "MethodMap.tsv", "LineNumberMappings.json"};
+    for (size_t i = 0; !format && i < COUNT_OF(endings); i++)
+        if (slice_ends(slice_of(name), endings[i]))
+            return true;
+    return format == &pdb_format || format == &pe_format || format == &linker_map_format;
+}
+
+bool symbols_are_at(const char *path)
+{
+    enum { HEAD_BYTES = 4096 };
+    struct stat status;
+    if (strcmp(path, "-") == 0 || stat(path, &status) != 0)
+        return false;
+    if (!S_ISREG(status.st_mode))
+        return S_ISDIR(status.st_mode);
+    char bytes[HEAD_BYTES];
+    OpenFile file = open_file_of(open(path, O_RDONLY | O_CLOEXEC));
+    Slice head = {bytes, (size_t)MIN(file.size, (uint64_t)sizeof bytes)};
+    bool is_read = open_file_read(&file, 0, bytes, head.len);
+    open_file_close(&file);
+    return is_read && (is_pdb(head) || pe_is_native(head) || linker_map_recognise(head));
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "model/native/chain.h"
 #include "model/source_name.h"
 
 Centers centers_new(Grouping grouping, bool raw)
@@ -63,6 +64,20 @@ static Slice group_name(Grouping grouping, Slice name, const Center *center, Cod
     return slice_of(*center->module ? center->module : "(unknown)");
 }
 
+/* A guessed name has no namespace. */
+static bool take_managed_name(Grouping grouping, Slice symbol, Center *center, Text *name)
+{
+    if (grouping != GROUP_BY_MANAGED && grouping != GROUP_BY_TYPE && grouping != GROUP_BY_NAMESPACE)
+        return false;
+    ManagedName managed = managed_name_of(center->store, symbol, name);
+    if (!managed.evidence || (managed.evidence == MANAGED_GUESS && grouping == GROUP_BY_NAMESPACE))
+        return false;
+    text_append(name, "?", managed.evidence == MANAGED_GUESS);
+    center->parts = managed.parts;
+    center->kind = grouping == GROUP_BY_MANAGED ? METHOD_NATIVE : METHOD_MANAGED;
+    return true;
+}
+
 CenterId center_of(Centers *centers, const Trace *trace, const Method *method, CodeKind kind)
 {
     Slice name = names_slice(trace->names, method->name);
@@ -72,13 +87,18 @@ CenterId center_of(Centers *centers, const Trace *trace, const Method *method, C
     if (method->kind == METHOD_MANAGED && !centers->raw &&
         source_name_spell(&source, name, method->parts, &center.parts))
         name = text_slice(&source);
+    center.store = trace->native.store;
+    if (method->kind == METHOD_NATIVE &&
+        take_managed_name(centers->grouping, name, &center, &source))
+        name = text_slice(&source);
 
     /* What has no name stays in sight as a row of its own, unless its module is all that is asked.
      */
     bool stays_apart = method->kind == METHOD_MARKER ||
                        (method->kind == METHOD_UNRESOLVED &&
                         !(centers->grouping == GROUP_BY_MODULE && method->module));
-    if (centers->grouping != GROUP_BY_METHOD && !stays_apart) {
+    if (centers->grouping != GROUP_BY_METHOD && centers->grouping != GROUP_BY_MANAGED &&
+        !stays_apart) {
         name = group_name(centers->grouping, name, &center, kind);
         center = (Center){.module = centers->grouping == GROUP_BY_MODULE ? center.module : "",
                           .parts = plain_parts(name),
@@ -116,5 +136,7 @@ CenterId center_of_version(Centers *centers, const Trace *trace, VersionId versi
 
 bool center_matches(const Center *center, const char *pattern)
 {
-    return method_name_matches(pattern, slice_of(center->name), center->parts);
+    Slice name = slice_of(center->name);
+    return method_name_matches(pattern, name, center->parts) ||
+           (center->kind == METHOD_NATIVE && generated_name_matches(center->store, pattern, name));
 }

@@ -11,13 +11,15 @@ typedef enum {
     GROUP_BY_MODULE,
     GROUP_BY_NAMESPACE,
     GROUP_BY_TYPE,
-    GROUP_BY_TIER
+    GROUP_BY_TIER,
+    GROUP_BY_MANAGED, /* as by method, but IL2CPP's functions by the method that they are from */
 } Grouping;
 
 typedef struct {
     const char *name, *module;
     NameParts parts;
     MethodKind kind;
+    NativeStore *store; /* that knows the managed name of its symbol; may be NULL */
     bool is_group;
     CenterId namesake; /* the next center of this name, in another module */
 } Center;

@@ -1,6 +1,7 @@
 #include "model/analysis/trust.h"
 
 #include "model/core/number.h"
+#include "model/native/module.h"
 
 #define WORTH_A_WARNING 0.01
 
@@ -83,8 +84,30 @@ static void doubt_samples(const Trace *trace, Notes *out, Arena *arena)
                   "mistypes its samples. Only known waits are set apart");
 }
 
+/* A PDB that is merely missing is usual, and counts only by its share. */
+static void doubt_symbols(const Trace *trace, Notes *out, Arena *arena)
+{
+    const NativeImage *images = trace->native.images.items;
+    Map seen = {0};
+    for (uint32_t i = 0; i < trace->native.images.count; i++) {
+        const NativeModule *module = images[i].module;
+        const char *id = !module                                   ? NULL
+                         : module->naming == NAMING_PDB_MISMATCH   ? "symbols.mismatch"
+                         : module->naming == NAMING_PDB_UNREADABLE ? "symbols.unreadable"
+                         : module->kind && module->problem         ? "symbols.weak"
+                                                                   : NULL;
+        if (!id || map_get(&seen, (uintptr_t)module) != NO_ID)
+            continue;
+        map_put(&seen, (uintptr_t)module, i);
+        notes_add(out, arena, id, "%s: %s", trace_text(trace, images[i].name), module->problem);
+    }
+    map_free(&seen);
+}
+
 const char *trust_unresolved_cause(const Trace *trace)
 {
+    if (trace->native.images.count)
+        return "`clrlens symbols` gives each cause, and lists the PDBs to get";
     if (trace->sampler != SAMPLER_THREAD_TIME)
         return "the recorder had no symbols for it; record or export again with symbols";
     if (!trace->evidence.rundown_complete)
@@ -122,5 +145,6 @@ void trust_assess(Input *input)
             "Mono leaves most wasm AOT methods out of its events and stacks, and can list one "
             "with a try block as interpreted, so shares mislead; profile an AOT build with "
             "the browser's own tools");
+    doubt_symbols(trace, out, arena);
     doubt_samples(trace, out, arena);
 }

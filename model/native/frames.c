@@ -2,26 +2,19 @@
 
 #include <string.h>
 
-void native_code_free(NativeCode *native)
-{
-    ARRAY_FREE(native->images);
-    ARRAY_FREE(native->sites);
-    map_free(&native->image_by_content);
-    map_free(&native->site_by_version);
-    map_free(&native->version_by_place);
-}
+#define NEXT_PROBE 0x9E3779B97F4A7C15U
 
 static bool same_image(const NativeImage *a, const NativeImage *b)
 {
     return a->path == b->path && a->base == b->base && a->size == b->size &&
            a->timestamp == b->timestamp && a->pdb_path == b->pdb_path &&
-           memcmp(&a->pdb, &b->pdb, sizeof a->pdb) == 0;
+           pdb_identity_equal(&a->pdb, &b->pdb);
 }
 
 uint32_t native_add_image(Trace *trace, NativeImage image)
 {
     NativeCode *native = &trace->native;
-    for (uint64_t key = image.base ^ image.path;; key += 0x9E3779B97F4A7C15U) {
+    for (uint64_t key = image.base ^ image.path;; key += NEXT_PROBE) {
         uint32_t *id = map_slot(&native->image_by_content, key);
         if (*id == NO_ID) {
             *id = (uint32_t)native->images.count;
@@ -32,26 +25,92 @@ uint32_t native_add_image(Trace *trace, NativeImage image)
     }
 }
 
+/* The PDB of an NGen image names managed methods. */
+static bool is_ngen(const Trace *trace, const NativeImage *image)
+{
+    return slice_ends(names_slice(trace->names, image->pdb_path), ".ni.pdb");
+}
+
+static VersionId listed_frame(Trace *trace, uint32_t process, const NativeSite *site)
+{
+    const NativeImage *image = &trace->native.images.items[site->image];
+    if (site->function == NO_ID)
+        return trace_unresolved_frame(trace, process, image->name);
+    Slice name = slice_of(image->module->function(image->module, site->function)->name);
+    Slice untokened = slice_until(name, slice_find(name, "$#"));
+    RawMethodName raw = method_name_split(untokened);
+    bool managed = site->naming == NAMING_RESOLVED && is_ngen(trace, image) && raw.type.len;
+    Method method =
+        managed ? trace_spell_managed(trace, &raw) : trace_spell_plain(trace, name, METHOD_NATIVE);
+    method.raw_name = names_intern(trace->names, managed ? untokened : name);
+    method.process = process;
+    method.module = image->name;
+    return trace_named_frame(trace, method, managed ? CODE_NGEN : CODE_NATIVE);
+}
+
+static VersionId add_site(Trace *trace, uint32_t process, NativeSite site)
+{
+    VersionId version = listed_frame(trace, process, &site);
+    if (trace->versions.items[version].kind != CODE_NGEN) {
+        CodeVersion copy = trace->versions.items[version];
+        copy.next = NO_ID;
+        version = (VersionId)trace->versions.count;
+        ARRAY_PUSH(trace->versions, copy);
+    } else {
+        site.function = NO_ID; /* all its addresses share one version */
+    }
+    map_put(&trace->native.site_by_version, version, (uint32_t)trace->native.sites.count);
+    ARRAY_PUSH(trace->native.sites, site);
+    return version;
+}
+
 VersionId native_frame(Trace *trace, uint32_t process, uint32_t image, uint64_t address,
                        bool is_return)
 {
     NativeCode *native = &trace->native;
-    const NativeImage *known = &native->images.items[image];
-    uint32_t *version = map_slot(&native->version_by_place, map_pair(process, image));
-    if (*version == NO_ID) {
-        VersionId listed = trace_unresolved_frame(trace, process, known->name);
-        CodeVersion copy = trace->versions.items[listed];
-        *version = (VersionId)trace->versions.count;
-        ARRAY_PUSH(trace->versions, copy);
-        map_put(&native->site_by_version, *version, (uint32_t)native->sites.count);
-        Naming naming = known->pdb_path ? NAMING_PDB_MISSING : NAMING_NO_IDENTITY;
-        ARRAY_PUSH(native->sites, (NativeSite){.image = image, .naming = naming});
-    }
-    return *version;
+    NativeModule *module = native_module(native, image);
+    uint64_t rva = address - is_return - native->images.items[image].base;
+    NativeSite site = {.image = image, .function = NO_ID, .naming = module->naming};
+    if (site.naming == NAMING_RESOLVED && rva < UINT32_MAX)
+        site.function = module_function_at(module, (uint32_t)rva);
+    site.rva = site.function == NO_ID ? UINT32_MAX : (uint32_t)rva;
+
+    const uint32_t place[] = {process, image, site.rva};
+    uint32_t *version = map_slot(&native->version_by_place, hash_bytes(place, sizeof place, 0));
+    if (*version != NO_ID)
+        return *version;
+    if (site.function != NO_ID && module->function(module, site.function)->names.count > 1)
+        site.naming = NAMING_AMBIGUOUS;
+    else if (site.function == NO_ID && site.naming == NAMING_RESOLVED)
+        site.naming = NAMING_NO_FUNCTION;
+    return *version = add_site(trace, process, site);
 }
 
 const NativeSite *native_site_of(const Trace *trace, VersionId version)
 {
     uint32_t site = map_get(&trace->native.site_by_version, version);
     return site == NO_ID ? NULL : &trace->native.sites.items[site];
+}
+
+Naming naming_of_frame(const Trace *trace, VersionId version)
+{
+    const NativeSite *site = native_site_of(trace, version);
+    const Method *method = trace_method_of(trace, version);
+    if (site)
+        return site->naming;
+    if (method->kind == METHOD_UNRESOLVED)
+        return method->module || !trace->native.images.count ? NAMING_NOT_NAMED : NAMING_NO_IMAGE;
+    return method->kind == METHOD_MARKER ? NAMING_NO_STACK : NAMING_RESOLVED;
+}
+
+void native_frame_locate(const Trace *trace, VersionId version, SourceFrames *out)
+{
+    const NativeSite *site = native_site_of(trace, version);
+    NativeModule *module = site ? native_module(&trace->native, site->image) : NULL;
+    out->count = 0;
+    if (site && site->function != NO_ID)
+        module->locate(module, site->function, site->rva, out);
+    else
+        ARRAY_PUSH(*out, (SourceFrame){
+                             .function = trace_text(trace, trace_method_of(trace, version)->name)});
 }

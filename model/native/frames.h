@@ -1,15 +1,20 @@
 /* Turns addresses in native images into frames of a trace. */
 #pragma once
 
+#include "model/native/module.h"
 #include "model/trace.h"
 
 /* Finds or adds, so processes that map one file at one base share it. */
 uint32_t native_add_image(Trace *trace, NativeImage image);
 
 /* The frame for an address inside the image. `is_return` is true for every frame but the innermost.
- * An innermost frame keeps its address. Only a loader may call it, since it adds methods. */
+ * A frame with a function keeps its address. Only a loader may call it, since it adds methods. */
 VersionId native_frame(Trace *trace, uint32_t process, uint32_t image, uint64_t address,
                        bool is_return);
 
 /* NULL for a frame that native_frame did not make. */
 const NativeSite *native_site_of(const Trace *trace, VersionId version);
+/* For a frame of any trace. A sample is what its innermost frame is. */
+Naming naming_of_frame(const Trace *trace, VersionId version);
+/* Replaces `out` with the frame's function and what was inlined there. */
+void native_frame_locate(const Trace *trace, VersionId version, SourceFrames *out);

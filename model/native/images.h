@@ -28,6 +28,9 @@ typedef enum {
     NAMING_COUNT
 } Naming;
 
+typedef struct NativeModule NativeModule;
+typedef struct NativeStore NativeStore;
+
 typedef struct {
     NameId name, path; /* the name is a module's: without folder, .dll or .exe */
     uint64_t base;
@@ -35,19 +38,33 @@ typedef struct {
     uint32_t timestamp; /* of the PE header; 0 when unknown */
     NameId pdb_path;    /* 0 when the trace has no PDB identity for it */
     PdbIdentity pdb;
+    NativeModule *module; /* the store's; NULL until native_module has looked for its symbols */
 } NativeImage;
 
 /* A frame in an image. Such frames are versions of their method that its history does not list. */
 typedef struct {
     uint32_t image;
-    uint32_t rva; /* exact for an innermost frame that has a function */
+    uint32_t function; /* NO_ID when there is none */
+    uint32_t rva;      /* only with a function; in a caller, within the call instruction */
     Naming naming;
 } NativeSite;
 
 typedef struct {
+    Names *names;
+    NativeStore *store; /* may be NULL while there is no image */
     ARRAY(NativeImage) images;
     ARRAY(NativeSite) sites;
     Map image_by_content, site_by_version, version_by_place;
 } NativeCode;
 
 void native_code_free(NativeCode *native);
+
+const char *naming_key(Naming naming);   /* pdb_missing */
+const char *naming_brief(Naming naming); /* PDB missing */
+
+/* Appends the GUID in hex and then the age, as a symbol store spells them. */
+void pdb_identity_spell(Text *out, const PdbIdentity *identity);
+bool pdb_identity_equal(const PdbIdentity *a, const PdbIdentity *b);
+/* Each appends a path within a symbol store, or nothing when the identity is not known. */
+void image_pdb_store_path(Text *out, const Names *names, const NativeImage *image);
+void image_binary_store_path(Text *out, const Names *names, const NativeImage *image);

@@ -3,6 +3,7 @@
 #include "model/core/number.h"
 #include "views/code_text.h"
 #include "views/cost/state.h"
+#include "views/native/view.h"
 
 #define NOTABLE_CHANGE 0.01
 
@@ -47,10 +48,13 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
                  .text = center->name,
                  .brief = center->name + center->parts.type,
                  .tone = center->kind >= METHOD_UNRESOLVED ? TONE_DOUBT : TONE_PLAIN};
+    bool is_neighbours_root =
+        cost_row_kind(row) == ROW_BRANCH && branch_of(page, row)->is_root && shows_neighbours(page);
+    if (center->kind == METHOD_NATIVE && !center->parts.member && !is_neighbours_root)
+        return symbol_cell(center->store, center->name, scratch);
     if (cost_row_kind(row) == ROW_VERSION)
         label_version(page, (uint32_t)row, center, scratch);
-    else if (cost_row_kind(row) == ROW_BRANCH && branch_of(page, row)->is_root &&
-             shows_neighbours(page))
+    else if (is_neighbours_root)
         text_printf(scratch, "%s of %s",
                     branch_of(page, row)->direction == TOWARD_CALLERS ? "callers" : "callees",
                     cell.brief);
@@ -60,6 +64,17 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
                       .shown = text_str(scratch),
                       .tone = cost_row_kind(row) == ROW_BRANCH ? TONE_STRONG : TONE_PLAIN};
     return cell;
+}
+
+static Cell get_managed(const Page *page, RowId row, Text *scratch)
+{
+    return managed_cell(center_of_row(page, row)->store, center_of_row(page, row)->name, scratch);
+}
+
+static Cell get_managed_evidence(const Page *page, RowId row, Text *scratch)
+{
+    const Center *center = center_of_row(page, row);
+    return managed_evidence_cell(center->store, center->name, scratch);
 }
 
 static Cell get_module(const Page *page, RowId row, Text *scratch)
@@ -240,6 +255,8 @@ static const Column columns[] = {
     {"tiers", "", get_tiers, .audience = FOR_SCRIPTS, .left = true},
     {"kind", "", get_kind, .audience = FOR_SCRIPTS, .left = true},
     {"cause", "", get_cause, .audience = FOR_SCRIPTS, .left = true},
+    {"managed", "", get_managed, .audience = FOR_SCRIPTS, .left = true},
+    {"managed_evidence", "", get_managed_evidence, .audience = FOR_SCRIPTS, .left = true},
 };
 
 static const Column tree_column = {"toward", "", get_toward, .audience = FOR_SCRIPTS, .left = true};

@@ -1,17 +1,37 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/analysis/native_cost.h"
 #include "model/analysis/trust.h"
 #include "model/core/number.h"
 #include "model/core/sort.h"
 #include "views/code_text.h"
 #include "views/cost/state.h"
+#include "views/native/view.h"
 
 enum { VERSIONS_LISTED = 40 };
+
+VersionId cost_center_hottest_frame(const CostState *state, CenterId center)
+{
+    const VersionCost *costs = state->tree.sides[SUBJECT].versions;
+    VersionId best = state->first_version ? state->first_version[center] : NO_ID;
+    for (VersionId id = best; id != NO_ID; id = state->next_version[id])
+        best = costs[id].self > costs[best].self ? id : best;
+    return best;
+}
 
 const char *cost_center_cause(const CostState *state, const Center *center)
 {
     const Trace *trace = state->tree.sides[SUBJECT].trace;
+    VersionId frame =
+        cost_center_hottest_frame(state, (CenterId)(center - state->tree.centers.list.items));
+    const NativeSite *site =
+        frame == NO_ID || center->is_group ? NULL : native_site_of(trace, frame);
+    if (site && site->naming != NAMING_RESOLVED)
+        return naming_explain(trace, site->image, site->naming);
+    if (center->kind == METHOD_UNRESOLVED && frame != NO_ID &&
+        naming_of_frame(trace, frame) == NAMING_NO_IMAGE)
+        return naming_explain(trace, NO_ID, NAMING_NO_IMAGE);
     if (center->kind == METHOD_UNRESOLVED)
         return trust_unresolved_cause(trace);
     if (center->kind != METHOD_MARKER)
@@ -51,7 +71,7 @@ static void describe_versions(const CostState *state, CenterId center, Lines *ou
     IdList versions = {0};
     for (VersionId id = state->first_version[center]; id != NO_ID; id = state->next_version[id])
         if (trace->versions.items[id].kind < CODE_STUB ||
-            state->tree.centers.list.items[center].is_group)
+            (state->tree.centers.list.items[center].is_group && !native_site_of(trace, id)))
             ARRAY_PUSH(versions, id);
     sort_ids(versions.items, versions.count, by_self_then_total, subject->versions);
     for (size_t i = 0; i < MIN(versions.count, (size_t)VERSIONS_LISTED); i++) {
@@ -98,5 +118,8 @@ void cost_detail(const Page *page, RowId row, Lines *out)
         add_weight(out, state, "total", state->tree.by_center[id].total, SUBJECT);
         lines_start_extras(out);
     }
+    VersionId frame = cost_center_hottest_frame(state, id);
+    if (center->kind == METHOD_NATIVE && frame != NO_ID)
+        native_describe_frame(state->tree.sides[SUBJECT].trace, frame, out);
     describe_versions(state, id, out);
 }

@@ -2,6 +2,7 @@
 
 #include "views/cost/estimate.h"
 #include "views/cost/state.h"
+#include "views/native/view.h"
 
 void cost_leave_modes(Query *query)
 {
@@ -138,6 +139,21 @@ static bool next_interval(const Page *page, RowId row, Jump *jump, Text *message
     return next || current;
 }
 
+/* From a row that is no native function, it leads to the list of those that are. */
+static bool show_native(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    const CostState *state = page->state;
+    bool is_center = row != ROOT_ROW && page->rows->detail == cost_detail;
+    CenterId center = is_center ? cost_row_center(state, row) : NO_ID;
+    VersionId frame = is_center && state->tree.centers.list.items[center].kind == METHOD_NATIVE
+                          ? cost_center_hottest_frame(state, center)
+                          : NO_ID;
+    if (frame == NO_ID)
+        return native_go_to_functions(page, row, jump, message);
+    native_open_frame(state->tree.sides[SUBJECT].trace, frame, jump);
+    return true;
+}
+
 const ViewKey cost_keys[] = {
     {'t', KEY_ACTS, .hint = "tree", .help = "the top-down tree; again for the list",
      .act = toggle_tree},
@@ -148,7 +164,7 @@ const ViewKey cost_keys[] = {
      .act = show_callers, .drills = true},
     {'C', KEY_ACTS, .help = "the row's callees", .act = show_callees, .drills = true},
     {'a', KEY_CYCLES, &OPTION_COST_GROUP,
-     .help = "group by module, namespace, type, tier or nothing"},
+     .help = "group by module, namespace, type, tier, managed method or nothing"},
     {'z', KEY_ACTS, .help = "fold the row into its callers; Esc undoes it", .act = fold_row,
      .drills = true},
     {'x', KEY_ACTS, .help = "hide the row's samples; Esc undoes it", .act = hide_row,
@@ -160,6 +176,10 @@ const ViewKey cost_keys[] = {
     {'p', KEY_ACTS, .help = "list the threads, to choose one", .act = toggle_threads},
     {'P', KEY_ACTS, .help = "list the processes, to choose one", .act = toggle_processes},
     {'i', KEY_ACTS, .help = "the next named interval, then the whole trace", .act = next_interval},
+    {'o', KEY_ACTS, .help = "the row's native code, from managed method to instructions",
+     .act = show_native, .drills = true},
+    {'s', KEY_ACTS, .help = "the symbols: what has a name, and which PDBs are missing",
+     .act = native_go_to_symbols, .drills = true},
     {'w', KEY_CYCLES, &OPTION_COST_WAITS, .help = "the waits in place of the work"},
     {'r', KEY_CYCLES, &OPTION_RAW, .help = "raw samples: with waits, GC polls and generated names"},
     {0},

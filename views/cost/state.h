@@ -55,6 +55,7 @@ Cost cost_row_cost(const CostState *state, RowId row);
 double cost_row_kinds(const CostState *state, RowId row, double by_kind[CODE_KIND_COUNT]);
 double cost_share(const CostState *state, const double weights[SIDE_COUNT], int side);
 double cost_share_change(const CostState *state, const double weights[SIDE_COUNT]);
+VersionId cost_center_hottest_frame(const CostState *state, CenterId center); /* or NO_ID */
 /* Why a marked row has no method's name; NULL for other rows. */
 const char *cost_center_cause(const CostState *state, const Center *center);
 void cost_add_points(Text *out, double share_change); /* +3.2 */

@@ -27,8 +27,8 @@ const Option OPTION_COST_HIDE = {
     "hide",          VALUE_TEXT,    "PAT", "leave out the samples that have a matching frame",
     .repeats = true, .drills = true};
 const Option OPTION_COST_GROUP = {"group", VALUE_CHOICE, "BY",
-                                  "merge by module, namespace, type or tier",
-                                  .choices = "module|namespace|type|tier"};
+                                  "merge by module, namespace, type, tier or, for IL2CPP, managed",
+                                  .choices = "module|namespace|type|tier|managed"};
 const Option OPTION_COST_WAITS = {"waits", VALUE_NONE,
                                   .help = "show the waits that are set apart, in place of work"};
 
@@ -49,7 +49,8 @@ static Grouping grouping_of(const Query *query)
     static const char *const names[] = {[GROUP_BY_MODULE] = "module",
                                         [GROUP_BY_NAMESPACE] = "namespace",
                                         [GROUP_BY_TYPE] = "type",
-                                        [GROUP_BY_TIER] = "tier"};
+                                        [GROUP_BY_TIER] = "tier",
+                                        [GROUP_BY_MANAGED] = "managed"};
     for (Grouping grouping = GROUP_BY_MODULE; grouping < COUNT_OF(names); grouping++)
         if (query_is(query, &OPTION_COST_GROUP, names[grouping]))
             return grouping;
@@ -241,5 +242,6 @@ const View cost_view = {
     .options = options,
     .keys = cost_keys,
     .feeds_overview = true,
+    .suits = input_has_trace,
     .build = build,
 };

@@ -32,7 +32,8 @@ static bool is_major(void *context, const OutlineRow *row)
 static Outline rows_to_write(const Writer *writer, const Page *page)
 {
     const Query *query = &page->query;
-    size_t top = (size_t)query_number(query, &OPTION_TOP, (double)writer->usual_top);
+    size_t top =
+        (size_t)query_number(query, &OPTION_TOP, page->lists_all ? 0 : (double)writer->usual_top);
     bool prunes = writer->usual_top && top && page->rows && page->rows->is_minor &&
                   !query_has(query, &OPTION_DEPTH);
     if (writer->exports_stacks)

@@ -1,0 +1,268 @@
+/* Source files, and the two maps that IL2CPP can write beside them. */
+#include <md5.h>
+#include <sha1.h>
+#include <sha2.h>
+#include <strings.h>
+
+#include "loaders/io/json.h"
+#include "loaders/io/line_reader.h"
+#include "loaders/io/scan.h"
+#include "loaders/native/store.h"
+
+enum { LARGEST_SOURCE = 256 * 1024 * 1024 };
+
+typedef struct {
+    Slice symbol;
+    MappedMethod method;
+} MethodRow;
+
+struct SideFiles {
+    bool read_methods, read_lines;
+    ARRAY(MethodRow) methods;
+    Map method_by_symbol;
+    JsonDocument lines;
+    ARRAY(SourceText *) sources;
+    Map source_by_content;
+};
+
+static SideFiles *side_files_of(FileStore *store)
+{
+    if (!store->side_files)
+        store->side_files = xcalloc(1, sizeof *store->side_files);
+    return store->side_files;
+}
+
+void side_files_free(SideFiles *files)
+{
+    if (!files)
+        return;
+    for (size_t i = 0; i < files->sources.count; i++)
+        ARRAY_FREE(files->sources.items[i]->lines);
+    ARRAY_FREE(files->sources);
+    ARRAY_FREE(files->methods);
+    map_free(&files->method_by_symbol);
+    map_free(&files->source_by_content);
+    if (files->lines.root)
+        json_free(&files->lines);
+    free(files);
+}
+
+static Slice take_field(Slice *line)
+{
+    Slice field = slice_until(*line, slice_find(*line, "\t"));
+    *line = slice_from(*line, field.len + 1);
+    field = slice_trim(field);
+    bool quoted = field.len > 1 && slice_starts(field, "\"") && slice_ends(field, "\"");
+    return quoted ? (Slice){field.data + 1, field.len - 2} : field;
+}
+
+static void read_method_map(FileStore *store, Found *found)
+{
+    SideFiles *files = store->side_files;
+    Error unused;
+    OpenFile file = found_open(found, &unused);
+    if (file.fd < 0)
+        return;
+    Source source = source_from_fd(file.fd, found->path, NULL);
+    LineReader lines = line_reader_open(&source);
+    for (Slice line; line_reader_next_filled(&lines, &line);) {
+        line = (Slice){arena_copy(&store->arena, line.data, line.len), line.len};
+        MethodRow row = {.symbol = take_field(&line)};
+        row.method.signature = take_field(&line);
+        row.method.assembly = take_field(&line);
+        uint32_t *id =
+            map_slot(&files->method_by_symbol, hash_bytes(row.symbol.data, row.symbol.len, 0));
+        if (*id == NO_ID && slice_ends(row.method.signature, ")")) {
+            *id = (uint32_t)files->methods.count;
+            ARRAY_PUSH(files->methods, row);
+        }
+    }
+    line_reader_free(&lines);
+    source_close(&source);
+    open_file_close(&file);
+    found_use(found, "method-map", &store->base);
+}
+
+/* A symbol's hash is of its method, so the map of another build may lack it but cannot mislead. */
+static bool mapped_method(NativeStore *base, Slice symbol, MappedMethod *out)
+{
+    FileStore *store = (FileStore *)base;
+    SideFiles *files = side_files_of(store);
+    if (!files->read_methods) {
+        FoundList found = {0};
+        finder_find(&store->finder, slice_of("MethodMap.tsv"), &found);
+        finder_add_renamed(&store->finder, slice_of("MethodMap.tsv"), &found);
+        for (size_t i = 0; i < found.count; i++)
+            read_method_map(store, found.items[i]);
+        ARRAY_FREE(found);
+        files->read_methods = true;
+    }
+    uint32_t id = map_get(&files->method_by_symbol, hash_bytes(symbol.data, symbol.len, 0));
+    const MethodRow *row = id < files->methods.count ? &files->methods.items[id] : NULL;
+    if (!row || row->symbol.len != symbol.len ||
+        memcmp(row->symbol.data, symbol.data, symbol.len) != 0)
+        return false;
+    *out = row->method;
+    return true;
+}
+
+static bool has_checksum(Slice text, Slice checksum)
+{
+    char digest[SHA256_DIGEST_STRING_LENGTH] = "";
+    const uint8_t *bytes = (const uint8_t *)text.data;
+    if (checksum.len == MD5_DIGEST_LENGTH)
+        MD5Data(bytes, text.len, digest);
+    else if (checksum.len == SHA1_DIGEST_LENGTH)
+        SHA1Data(bytes, text.len, digest);
+    else
+        SHA256Data(bytes, text.len, digest);
+    Text stated = {0};
+    for (size_t i = 0; i < checksum.len; i++)
+        text_printf(&stated, "%02x", (uint8_t)checksum.data[i]);
+    bool equal = strcmp(text_str(&stated), digest) == 0;
+    text_free(&stated);
+    return equal;
+}
+
+/* Git may have changed the ends of its lines since the build. */
+static bool is_same_source(Slice text, Slice checksum)
+{
+    if (!checksum.len || has_checksum(text, checksum))
+        return true;
+    bool has_returns = slice_has(text, "\r\n");
+    Text other = {0};
+    for (size_t i = 0; i < text.len; i++) {
+        if (text.data[i] == '\n' && !has_returns)
+            text_add_char(&other, '\r');
+        if (text.data[i] != '\r')
+            text_add_char(&other, text.data[i]);
+    }
+    bool same = has_checksum(text_slice(&other), checksum);
+    text_free(&other);
+    return same;
+}
+
+static void try_source(FileStore *store, Found *found, const SourceFile *wanted, SourceText *out)
+{
+    Error error = {"it is too large, or cannot be read"};
+    OpenFile file = found_open(found, &error);
+    Text bytes = {0};
+    bool ok = file.fd >= 0 && file.size <= LARGEST_SOURCE &&
+              open_file_read(&file, 0, text_room(&bytes, (size_t)file.size), (size_t)file.size);
+    Slice text = {bytes.data, ok ? (size_t)file.size : 0};
+    ok = ok && (is_same_source(text, wanted->checksum) ||
+                error_set(&error, "it is not the file that was compiled, as its checksum differs"));
+    out->problem = ok ? NULL : arena_printf(&store->arena, "%s: %s", found->name, error.message);
+    if (ok) {
+        out->verified = wanted->checksum.len > 0;
+        text.data = arena_copy(&store->arena, text.data, text.len);
+        for (size_t end; text.len; text = slice_from(text, end + 1)) {
+            end = slice_find(text, "\n");
+            ARRAY_PUSH(out->lines, slice_until(text, end - (end && text.data[end - 1] == '\r')));
+        }
+        found_use(found, "source", &store->base);
+    }
+    text_free(&bytes);
+    open_file_close(&file);
+}
+
+static const SourceText *source(NativeStore *base, const SourceFile *file)
+{
+    FileStore *store = (FileStore *)base;
+    SideFiles *files = side_files_of(store);
+    uint64_t key = hash_bytes(file->path, strlen(file->path),
+                              hash_bytes(file->checksum.data, file->checksum.len, 0));
+    uint32_t known = map_get(&files->source_by_content, key);
+    if (known < files->sources.count)
+        return files->sources.items[known];
+    SourceText *text = arena_alloc(&store->arena, sizeof *text);
+    map_put(&files->source_by_content, key, (uint32_t)files->sources.count);
+    ARRAY_PUSH(files->sources, text);
+
+    Slice name = slice_file_name(slice_of(file->path));
+    text->problem =
+        arena_printf(&store->arena, "%s was not found; name its folder with --symbols", name.data);
+    FoundList found = {0};
+    finder_find(&store->finder, name, &found);
+    for (size_t i = 0; i < found.count && text->problem; i++)
+        try_source(store, found.items[i], file, text);
+    ARRAY_FREE(found);
+    return text;
+}
+
+static size_t nearness_to_symbols(const FileStore *store, const Found *found)
+{
+    size_t longest = 0;
+    for (size_t i = 0; i < store->modules.count; i++) {
+        const char *file = store->modules.items[i]->base.file;
+        size_t len = 0;
+        while (file && file[len] && file[len] == found->name[len])
+            len++;
+        longest = MAX(longest, len);
+    }
+    return longest;
+}
+
+/* The file has nothing that ties it to a build, so of several the one nearest the PDB is read. */
+static void read_line_map(FileStore *store)
+{
+    FoundList found = {0};
+    finder_find(&store->finder, slice_of("LineNumberMappings.json"), &found);
+    Found *nearest = NULL;
+    for (size_t i = 0; i < found.count; i++)
+        if (!nearest ||
+            nearness_to_symbols(store, found.items[i]) > nearness_to_symbols(store, nearest))
+            nearest = found.items[i];
+    ARRAY_FREE(found);
+    Error unused;
+    OpenFile file = nearest ? found_open(nearest, &unused) : CLOSED_FILE;
+    if (!nearest || file.fd < 0)
+        return;
+    Source bytes = source_from_fd(file.fd, nearest->path, NULL);
+    if (json_read(&bytes, &store->side_files->lines, &unused))
+        found_use(nearest, "line-map", &store->base);
+    else
+        store->side_files->lines.root = NULL;
+    source_close(&bytes);
+    open_file_close(&file);
+}
+
+static const cJSON *members_of(const cJSON *object)
+{
+    return cJSON_IsObject(object) ? object->child : NULL;
+}
+
+/* { "C++ path": { "C# path": { "C++ line": C# line } } } */
+static ManagedLine mapped_line(NativeStore *base, const SourceFile *file, uint32_t from,
+                               uint32_t to)
+{
+    FileStore *store = (FileStore *)base;
+    SideFiles *files = side_files_of(store);
+    if (!files->read_lines)
+        read_line_map(store);
+    files->read_lines = true;
+    const char *name = slice_file_name(slice_of(file->path)).data;
+    const cJSON *generated = members_of(files->lines.root);
+    while (generated && strcasecmp(slice_file_name(slice_of(generated->string)).data, name) != 0)
+        generated = generated->next;
+    ManagedLine best = {0};
+    for (const cJSON *managed = members_of(generated); managed; managed = managed->next) {
+        for (const cJSON *pair = members_of(managed); pair; pair = pair->next) {
+            uint64_t line = 0;
+            double number = json_as_number(pair);
+            if (scan_whole(slice_of(pair->string), &line) && line >= from && line <= to &&
+                number >= 1 && number <= UINT32_MAX) {
+                from = (uint32_t)line;
+                best = (ManagedLine){managed->string, (uint32_t)number};
+            }
+        }
+    }
+    return best;
+}
+
+void side_files_attach(FileStore *store)
+{
+    store->base.mapped_method = mapped_method;
+    store->base.source = source;
+    store->base.mapped_line = mapped_line;
+}

@@ -1,0 +1,262 @@
+/* Every sample, as resolved, ambiguous, or unresolved by cause and module. */
+#include "model/core/number.h"
+#include "model/core/pattern.h"
+#include "views/inputs.h"
+#include "views/native/state.h"
+
+#define WORTH_A_FINDING 0.01
+
+static const AccountRow *row_of(const Page *page, RowId row)
+{
+    return &((const SampleAccount *)native_rows(page))->rows.items[row];
+}
+
+static const NativeImage *image_of(const Page *page, RowId row)
+{
+    uint32_t image = row_of(page, row)->image;
+    return image == NO_ID ? NULL : &((const NativeState *)page->state)->native->images.items[image];
+}
+
+static bool lacks_pdb(const Page *page, RowId row)
+{
+    const NativeImage *image = image_of(page, row);
+    return image && image->pdb_path && image->module->kind != SYMBOLS_PDB;
+}
+
+static const char *module_name(const Page *page, RowId row)
+{
+    NameId module = row_of(page, row)->module;
+    return module ? names_text(page->workspace->names, module) : "(no module)";
+}
+
+static const char *identity(const Page *page, RowId row, Text *scratch)
+{
+    if (query_has(&page->query, &OPTION_SYMBOLS_MISSING))
+        image_pdb_store_path(scratch, page->workspace->names, image_of(page, row));
+    else
+        text_printf(scratch, "%s: %s", module_name(page, row),
+                    naming_brief(row_of(page, row)->naming));
+    return text_str(scratch);
+}
+
+static void children(const Page *page, RowId parent, RowIds *out)
+{
+    const char *filter = query_text(&page->query, &OPTION_FILTER);
+    bool only_missing = query_has(&page->query, &OPTION_SYMBOLS_MISSING);
+    Text scratch = {0};
+    for (RowId row = 0; row < ((const SampleAccount *)native_rows(page))->rows.count; row++)
+        if ((!only_missing || lacks_pdb(page, row)) &&
+            native_module_is_wanted(page, row_of(page, row)->module) &&
+            (!filter || pattern_matches(filter, slice_of(page_identity(page, row, &scratch)))))
+            ARRAY_PUSH(*out, row);
+    text_free(&scratch);
+}
+
+static Cell get_module(const Page *page, RowId row, Text *scratch)
+{
+    Cell cell = cell_text(names_text(page->workspace->names, row_of(page, row)->module));
+    cell.shown = module_name(page, row);
+    return cell;
+}
+
+static const char *status_of(Naming naming)
+{
+    return naming > NAMING_AMBIGUOUS ? "unresolved" : naming_key(naming);
+}
+
+static Cell get_status(const Page *page, RowId row, Text *scratch)
+{
+    Naming naming = row_of(page, row)->naming;
+    const NativeImage *image = image_of(page, row);
+    bool by_map = naming == NAMING_RESOLVED && image && image->module->kind == SYMBOLS_MAP;
+    return (Cell){.type = CELL_TEXT,
+                  .text = status_of(naming),
+                  .shown = by_map ? "by linker map" : naming_brief(naming),
+                  .tone = naming == NAMING_PDB_MISMATCH ? TONE_BAD
+                          : naming || by_map            ? TONE_DOUBT
+                                                        : TONE_GOOD};
+}
+
+static Cell get_cause(const Page *page, RowId row, Text *scratch)
+{
+    Naming naming = row_of(page, row)->naming;
+    return cell_text(naming > NAMING_AMBIGUOUS ? naming_key(naming) : NULL);
+}
+
+static Cell get_reason(const Page *page, RowId row, Text *scratch)
+{
+    const AccountRow *entry = row_of(page, row);
+    return cell_text(
+        naming_explain(((const NativeState *)page->state)->trace, entry->image, entry->naming));
+}
+
+static Cell get_self(const Page *page, RowId row, Text *scratch)
+{
+    return native_weight_cell(page, row_of(page, row)->self, scratch);
+}
+
+static Cell get_amount(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_COUNT, row_of(page, row)->self);
+}
+
+static Cell get_total(const Page *page, RowId row, Text *scratch)
+{
+    return native_weight_cell(page, row_of(page, row)->total, scratch);
+}
+
+static Cell get_self_share(const Page *page, RowId row, Text *scratch)
+{
+    return cell_share(row_of(page, row)->self, ((const SampleAccount *)native_rows(page))->total);
+}
+
+static Cell get_kind(const Page *page, RowId row, Text *scratch)
+{
+    const NativeImage *image = image_of(page, row);
+    return cell_text(image ? symbol_kind_key(image->module->kind) : NULL);
+}
+
+static Cell get_file(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(image_of(page, row) ? image_of(page, row)->module->file : NULL);
+}
+
+static Cell get_identity(const Page *page, RowId row, Text *scratch)
+{
+    const NativeImage *image = image_of(page, row);
+    if (image && image->pdb_path)
+        pdb_identity_spell(scratch, &image->pdb);
+    return cell_text(text_str(scratch));
+}
+
+static Cell get_store_path(const Page *page, RowId row, Text *scratch)
+{
+    if (image_of(page, row))
+        image_pdb_store_path(scratch, page->workspace->names, image_of(page, row));
+    return cell_text(text_str(scratch));
+}
+
+static void detail(const Page *page, RowId row, Lines *out)
+{
+    const AccountRow *entry = row_of(page, row);
+    const NativeImage *image = image_of(page, row);
+    Text text = {0};
+    lines_add(out, TONE_STRONG, "%s: %s", module_name(page, row), naming_brief(entry->naming));
+    const char *reason = get_reason(page, row, &text).text;
+    if (reason)
+        lines_add_fact(out, "Cause", "%s", reason);
+    if (image && image->module->file)
+        lines_add_fact(out, "Symbols", "%s", image->module->file);
+    if (get_store_path(page, row, &text).text)
+        lines_add_fact(out, "Store", "%s", text_str(&text));
+    if (image)
+        lines_add_fact(out, "Image", "%s, %s at 0x%llx",
+                       names_text(page->workspace->names, image->path),
+                       show_bytes(image->size).text, (unsigned long long)image->base);
+    if (!image && !reason)
+        lines_add_fact(out, "Symbols", "named by the recording itself");
+    text_free(&text);
+}
+
+static bool open_module(const Page *page, RowId row, Jump *jump)
+{
+    const AccountRow *entry = row_of(page, row);
+    if (entry->naming > NAMING_AMBIGUOUS || !image_of(page, row))
+        return false;
+    native_go_to_functions(page, row, jump, NULL);
+    query_set(&jump->query, &OPTION_NATIVE_MODULE, module_name(page, row));
+    return true;
+}
+
+static void add_findings(Page *page, const SampleAccount *account)
+{
+    double lacking = 0;
+    RowId worst = ROOT_ROW;
+    for (RowId row = 0; row < account->rows.count; row++) {
+        if (!lacks_pdb(page, row) || row_of(page, row)->naming <= NAMING_AMBIGUOUS)
+            continue;
+        lacking += row_of(page, row)->self;
+        worst =
+            worst == ROOT_ROW || row_of(page, row)->self > row_of(page, worst)->self ? row : worst;
+    }
+    if (worst == ROOT_ROW || !(lacking > WORTH_A_FINDING * account->total))
+        return;
+    Finding *finding =
+        page_add_finding(page, TONE_DOUBT, "%s of the samples lack their PDB, most of all in %s",
+                         show_share(lacking / account->total).text, module_name(page, worst));
+    finding->option = &OPTION_SYMBOLS_MISSING;
+    finding->value = "";
+}
+
+static void summarise(Page *page, const SampleAccount *account)
+{
+    const NativeState *state = page->state;
+    double resolved = account->by_naming[NAMING_RESOLVED];
+    double ambiguous = account->by_naming[NAMING_AMBIGUOUS];
+    double unresolved = 0;
+    for (Naming naming = NAMING_AMBIGUOUS + 1; naming < NAMING_COUNT; naming++)
+        unresolved += account->by_naming[naming];
+    page_add_fact(page, "total", cell_of(CELL_COUNT, account->total));
+    page_add_fact(page, "resolved", cell_of(CELL_COUNT, resolved));
+    page_add_fact(page, "ambiguous", cell_of(CELL_COUNT, ambiguous));
+    page_add_fact(page, "unresolved", cell_of(CELL_COUNT, unresolved));
+    page_add_fact(page, "unresolved_share", cell_share(unresolved, account->total));
+    page_add_fact(page, "inferred", cell_of(CELL_COUNT, account->inferred));
+    if (!(account->total > 0))
+        return;
+    const BarPart parts[] = {{resolved / account->total, "█", TONE_GOOD},
+                             {ambiguous / account->total, "▒", TONE_DOUBT}};
+    lines_add(&page->headline, TONE_PLAIN, "Named    ");
+    lines_extend_bar(&page->headline, parts, COUNT_OF(parts), 32);
+    lines_extend(&page->headline, TONE_PLAIN, "  of %s",
+                 describe_weight(state->trace, account->total, &page->arena));
+    lines_add_fact(&page->headline, "", "%s resolved, %s ambiguous, %s unresolved",
+                   show_share(parts[0].share).text, show_share(parts[1].share).text,
+                   show_share(unresolved / account->total).text);
+    if (account->inferred > 0)
+        lines_add_fact(&page->headline, "", "%s named only by the symbol before them, with no size",
+                       show_share(account->inferred / account->total).text);
+    add_findings(page, account);
+}
+
+static void free_rows(void *rows)
+{
+    ARRAY_FREE(((SampleAccount *)rows)->rows);
+}
+
+void symbols_list_account(Page *page)
+{
+    static const RowSource rows = {children, identity, .detail = detail, .open = open_module};
+    static const Column columns[] = {
+        {"module", "Module", get_module, .left = true},
+        {"self", "Self", get_self, .width = 6, .help = "share of the samples that end there"},
+        {"total", "Total", get_total, .width = 6, .drop_rank = 2,
+         .help = "share of the samples with such a frame on the stack"},
+        {"amount", "Amount", get_amount, .width = 9, .drop_rank = 3, .audience = FOR_PEOPLE},
+        {"status", "State", get_status, .width = 15, .drop_rank = 1, .left = true},
+        {"store_path", "Path in a symbol store", get_store_path, .audience = FOR_SCRIPTS,
+         .left = true},
+        {"self_share", "", get_self_share, .audience = FOR_SCRIPTS},
+        {"cause", "", get_cause, .audience = FOR_SCRIPTS, .left = true},
+        {"reason", "", get_reason, .audience = FOR_SCRIPTS, .left = true},
+        {"symbols", "", get_kind, .audience = FOR_SCRIPTS, .left = true},
+        {"symbol_file", "", get_file, .audience = FOR_SCRIPTS, .left = true},
+        {"pdb_identity", "", get_identity, .audience = FOR_SCRIPTS, .left = true},
+    };
+    const NativeState *state = page->state;
+    SampleAccount *account = native_keep_rows(page, sizeof *account, free_rows);
+    *account = account_for_samples(state->trace, state->tally.work);
+    bool only_missing = query_has(&page->query, &OPTION_SYMBOLS_MISSING);
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        Column column = columns[i];
+        if (only_missing && (column.get == get_module || column.get == get_store_path))
+            column.audience = column.get == get_module ? FOR_SCRIPTS : FOR_ALL;
+        ARRAY_PUSH(page->columns, column);
+    }
+    page->rows = &rows;
+    page->sort_key = "self";
+    page->empty = !(account->total > 0) ? "There are no samples in this scope."
+                  : only_missing        ? "No sampled image lacks a PDB that the trace names."
+                                        : "No module matches.";
+    summarise(page, account);
+}

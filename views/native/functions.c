@@ -1,0 +1,344 @@
+/* The native functions, or the inlined ones, with their samples and the shape of their code. */
+#include "model/core/number.h"
+#include "model/native/mechanisms.h"
+#include "views/inputs.h"
+#include "views/native/state.h"
+
+typedef struct {
+    const NativeCode *native;
+    FunctionCosts costs;
+    bool inlined;
+    Chain chain; /* of the row last asked about, whose cells are read one after another */
+    RowId chain_row;
+} Functions;
+
+void native_add_all_functions(const NativeCode *native, uint32_t image, FunctionCosts *out)
+{
+    NativeModule *module = native_module(native, image);
+    for (uint32_t i = 0; i < module->function_count; i++)
+        ARRAY_PUSH(*out, (FunctionCost){module->function(module, i)->name,
+                                        native->images.items[image].name, image, .function = i});
+}
+
+NativeCost native_functions_of(const NativeState *state)
+{
+    if (state->trace)
+        return native_cost_of(state->trace, state->tally.work);
+    NativeCost cost = {0};
+    native_add_all_functions(state->native, 0, &cost.functions);
+    return cost;
+}
+
+bool native_function_matches(const NativeCode *native, const FunctionCost *function,
+                             const char *pattern)
+{
+    if (symbol_matches(native->store, pattern, slice_of(function->name)))
+        return true;
+    NativeModule *module = function->image == NO_ID ? NULL : native_module(native, function->image);
+    NameList names = module ? module->function(module, function->function)->names : (NameList){0};
+    for (uint32_t i = 0; names.count > 1 && i < names.count; i++)
+        if (symbol_matches(native->store, pattern, slice_of(names.items[i])))
+            return true;
+    return false;
+}
+
+static const Functions *functions_of(const Page *page)
+{
+    return native_rows(page);
+}
+
+static const FunctionCost *cost_of(const Page *page, RowId row)
+{
+    return &functions_of(page)->costs.items[row];
+}
+
+static const Chain *chain_of(const Page *page, RowId row)
+{
+    Functions *functions = native_rows(page);
+    const FunctionCost *cost = cost_of(page, row);
+    if (functions->chain_row != row) {
+        chain_free(&functions->chain);
+        functions->chain = chain_follow(functions->native, cost->image, cost->function, cost->name);
+        functions->chain_row = row;
+    }
+    return &functions->chain;
+}
+
+static void children(const Page *page, RowId parent, RowIds *out)
+{
+    const Functions *functions = functions_of(page);
+    const char *filter = query_text(&page->query, &OPTION_FILTER);
+    for (RowId row = 0; row < functions->costs.count; row++)
+        if (native_module_is_wanted(page, cost_of(page, row)->module) &&
+            (!filter || native_function_matches(functions->native, cost_of(page, row), filter)))
+            ARRAY_PUSH(*out, row);
+}
+
+static const char *identity(const Page *page, RowId row, Text *scratch)
+{
+    return cost_of(page, row)->name;
+}
+
+static Cell get_name(const Page *page, RowId row, Text *scratch)
+{
+    return symbol_cell(functions_of(page)->native->store, cost_of(page, row)->name, scratch);
+}
+
+static Cell get_module(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(names_text(page->workspace->names, cost_of(page, row)->module));
+}
+
+static Cell get_self(const Page *page, RowId row, Text *scratch)
+{
+    return native_weight_cell(page, cost_of(page, row)->self, scratch);
+}
+
+static Cell get_total(const Page *page, RowId row, Text *scratch)
+{
+    return native_weight_cell(page, cost_of(page, row)->total, scratch);
+}
+
+static Cell get_self_share(const Page *page, RowId row, Text *scratch)
+{
+    return cell_share(cost_of(page, row)->self,
+                      ((const NativeState *)page->state)->tally.total_work);
+}
+
+static Cell get_total_share(const Page *page, RowId row, Text *scratch)
+{
+    return cell_share(cost_of(page, row)->total,
+                      ((const NativeState *)page->state)->tally.total_work);
+}
+
+static Cell get_managed(const Page *page, RowId row, Text *scratch)
+{
+    if (functions_of(page)->inlined)
+        return managed_cell(functions_of(page)->native->store, cost_of(page, row)->name, scratch);
+    return cell_text(text_str(&chain_of(page, row)->managed_text));
+}
+
+static Cell get_evidence(const Page *page, RowId row, Text *scratch)
+{
+    if (functions_of(page)->inlined)
+        return managed_evidence_cell(functions_of(page)->native->store, cost_of(page, row)->name,
+                                     scratch);
+    return cell_text(managed_evidence_key(chain_of(page, row)->managed.evidence));
+}
+
+static Cell get_mechanism(const Page *page, RowId row, Text *scratch)
+{
+    Mechanism mechanism = mechanism_of_function(slice_of(cost_of(page, row)->name));
+    return mechanism_is_overhead(mechanism) ? cell_text(mechanism_key(mechanism))
+                                            : (Cell){.shown = ""};
+}
+
+static const NativeFunction *function_of(const Page *page, RowId row)
+{
+    const FunctionCost *cost = cost_of(page, row);
+    NativeModule *module =
+        cost->image == NO_ID ? NULL : native_module(functions_of(page)->native, cost->image);
+    return module ? module->function(module, cost->function) : NULL;
+}
+
+static Cell get_size(const Page *page, RowId row, Text *scratch)
+{
+    return function_of(page, row) ? cell_count(function_of(page, row)->size) : UNKNOWN_CELL;
+}
+
+static Cell get_rva(const Page *page, RowId row, Text *scratch)
+{
+    return address_cell(function_of(page, row) ? function_of(page, row)->rva : NO_ID, scratch);
+}
+
+static Cell get_ambiguous(const Page *page, RowId row, Text *scratch)
+{
+    return cell_flag(function_of(page, row) && function_of(page, row)->names.count > 1);
+}
+
+static Cell get_inferred(const Page *page, RowId row, Text *scratch)
+{
+    return function_of(page, row) ? cell_flag(function_of(page, row)->size_inferred) : UNKNOWN_CELL;
+}
+
+static Cell code_count(const Chain *chain, uint32_t count, Text *scratch)
+{
+    Cell cell = chain->code.problem ? UNKNOWN_CELL : cell_count(count);
+    if (chain->code.counts.undecoded) {
+        text_printf(scratch, "%s?", show_count(count).text);
+        cell.shown = text_str(scratch);
+        cell.tone = TONE_DOUBT;
+    }
+    return cell;
+}
+
+static Cell get_instructions(const Page *page, RowId row, Text *scratch)
+{
+    return code_count(chain_of(page, row), chain_of(page, row)->code.counts.instructions, scratch);
+}
+
+static Cell get_calls(const Page *page, RowId row, Text *scratch)
+{
+    return code_count(chain_of(page, row), chain_of(page, row)->code.counts.calls, scratch);
+}
+
+static Cell get_branches(const Page *page, RowId row, Text *scratch)
+{
+    return code_count(chain_of(page, row), chain_of(page, row)->code.counts.branches, scratch);
+}
+
+static Cell get_complete(const Page *page, RowId row, Text *scratch)
+{
+    const Disassembly *code = &chain_of(page, row)->code;
+    return code->problem ? UNKNOWN_CELL : cell_flag(!code->counts.undecoded);
+}
+
+static Cell get_stack(const Page *page, RowId row, Text *scratch)
+{
+    const Chain *chain = chain_of(page, row);
+    return chain->has_stack_size ? cell_count(chain->stack_size) : UNKNOWN_CELL;
+}
+
+static Cell get_file(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(chain_of(page, row)->start.file.path);
+}
+
+static Cell get_line(const Page *page, RowId row, Text *scratch)
+{
+    uint32_t line = chain_of(page, row)->start.line;
+    return line ? cell_count(line) : UNKNOWN_CELL;
+}
+
+static Cell get_host(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(function_of(page, row)->name);
+}
+
+static void detail(const Page *page, RowId row, Lines *out)
+{
+    Text scratch = {0};
+    Cell name = get_name(page, row, &scratch);
+    lines_add(out, TONE_STRONG, "%s", name.brief ? name.brief : name.text);
+    text_free(&scratch);
+    if (functions_of(page)->inlined)
+        lines_add(out, TONE_QUIET, "It was inlined into this function, and maybe into others:");
+    chain_describe(chain_of(page, row), out);
+}
+
+static bool open_row(const Page *page, RowId row, Jump *jump)
+{
+    return native_open_function(page, cost_of(page, row)->image, cost_of(page, row)->function,
+                                jump);
+}
+
+static const Column sample_columns[] = {
+    {"self", "Self", get_self, .width = 6, .help = "share of the samples that end in it"},
+    {"total", "Total", get_total, .width = 6, .drop_rank = 1,
+     .help = "share of the samples with it on the stack"},
+    {"self_share", "", get_self_share, .audience = FOR_SCRIPTS},
+    {"total_share", "", get_total_share, .audience = FOR_SCRIPTS},
+};
+
+static const Column name_columns[] = {
+    {"name", "Function", get_name, .left = true, .is_name = true,
+     .help = "with little room, its managed method; ? marks a guess"},
+    {"module", "Module", get_module, .width = 16, .drop_rank = 8, .left = true},
+    {"mechanism", "Mechanism", get_mechanism, .width = 15, .drop_rank = 7, .left = true},
+    {"managed", "", get_managed, .audience = FOR_SCRIPTS, .left = true},
+    {"managed_evidence", "", get_evidence, .audience = FOR_SCRIPTS, .left = true},
+};
+
+static const Column code_columns[] = {
+    {"size", "Bytes", get_size, .width = 6, .drop_rank = 2},
+    {"instructions", "Instr", get_instructions, .width = 6, .drop_rank = 3,
+     .help = "instructions; ? marks counts that bytes with no decoding leave incomplete"},
+    {"calls", "Calls", get_calls, .width = 5, .drop_rank = 4},
+    {"branches", "Jumps", get_branches, .width = 5, .drop_rank = 5,
+     .help = "branches, conditional or not"},
+    {"stack_size", "Stack", get_stack, .width = 5, .drop_rank = 6,
+     .help = "bytes of its frame, without the return address"},
+    {"counts_complete", "", get_complete, .audience = FOR_SCRIPTS},
+    {"rva", "", get_rva, .audience = FOR_SCRIPTS},
+    {"size_inferred", "", get_inferred, .audience = FOR_SCRIPTS},
+    {"ambiguous", "", get_ambiguous, .audience = FOR_SCRIPTS},
+    {"file", "", get_file, .audience = FOR_SCRIPTS, .left = true},
+    {"line", "", get_line, .audience = FOR_SCRIPTS},
+};
+
+static const Column host_column = {"inlined_in", "", get_host, .audience = FOR_SCRIPTS,
+                                   .left = true};
+
+static void add_columns(Page *page, const Column *columns, size_t count, bool for_people)
+{
+    for (size_t i = 0; i < count; i++) {
+        ARRAY_PUSH(page->columns, columns[i]);
+        if (!for_people)
+            ARRAY_LAST(page->columns).audience = FOR_SCRIPTS;
+    }
+}
+
+static void summarise(Page *page, const NativeState *state, const Functions *functions)
+{
+    double self = 0;
+    for (size_t i = 0; i < functions->costs.count; i++)
+        self += functions->costs.items[i].self;
+    page_add_fact(page, "functions", cell_count(functions->costs.count));
+    page_add_fact(page, "total",
+                  state->trace ? cell_of(CELL_COUNT, state->tally.total_work) : UNKNOWN_CELL);
+    lines_add_fact(&page->headline, functions->inlined ? "Inlined" : "Native", "%s",
+                   show_counted((double)functions->costs.count, "function").text);
+    if (!state->trace || !(state->tally.total_work > 0))
+        return;
+    const char *base = describe_weight(state->trace, state->tally.total_work, &page->arena);
+    if (functions->inlined)
+        lines_extend(&page->headline, TONE_PLAIN, "; shares are of %s, and nest", base);
+    else
+        lines_extend(&page->headline, TONE_PLAIN, " with a name hold %s of %s",
+                     show_share(self / state->tally.total_work).text, base);
+}
+
+static void free_rows(void *rows)
+{
+    Functions *functions = rows;
+    ARRAY_FREE(functions->costs);
+    chain_free(&functions->chain);
+}
+
+void native_list_functions(Page *page)
+{
+    static const RowSource rows = {children, identity, .detail = detail, .open = open_row};
+    const NativeState *state = page->state;
+    Functions *functions = native_keep_rows(page, sizeof *functions, free_rows);
+    *functions =
+        (Functions){state->native, .inlined = query_has(&page->query, &OPTION_NATIVE_INLINED),
+                    .chain_row = ROOT_ROW};
+    if (functions->inlined) {
+        functions->costs = inlined_costs_of(state->trace, state->tally.work);
+    } else {
+        NativeCost cost = native_functions_of(state);
+        functions->costs = cost.functions;
+        cost.functions.items = NULL;
+        native_cost_free(&cost);
+    }
+    add_columns(page, sample_columns, COUNT_OF(sample_columns), state->trace);
+    if (functions->inlined)
+        page_add_columns(page, &host_column, 1);
+    else
+        add_columns(page, code_columns, COUNT_OF(code_columns), state->native->images.count);
+    page_add_columns(page, name_columns, COUNT_OF(name_columns));
+    page->rows = &rows;
+    page->names_methods = true;
+    page->sort_key = state->trace ? "self" : "size";
+    page->empty = functions->costs.count ? "No function matches."
+                  : functions->inlined
+                      ? "No sample is in inlined code. Only a full PDB tells of inlining."
+                      : "No native function has a name here; `clrlens symbols` says why.";
+    summarise(page, state, functions);
+    GeneratedName name;
+    bool has_generated = false;
+    for (size_t i = 0; state->trace && i < functions->costs.count && !has_generated; i++)
+        has_generated = il2cpp_parse(slice_of(functions->costs.items[i].name), &name);
+    if (has_generated)
+        native_add_mechanism_finding(page);
+}

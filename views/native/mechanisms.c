@@ -1,0 +1,274 @@
+/* Samples by IL2CPP mechanism. A row opens into the methods that pay for it. */
+#include "model/native/mechanisms.h"
+
+#include <string.h>
+
+#include "model/core/number.h"
+#include "views/inputs.h"
+#include "views/native/state.h"
+
+typedef struct {
+    Charge charge;
+    double weight;
+} Payer;
+
+/* Rows below MECHANISM_COUNT are mechanisms, and the payers follow. */
+typedef struct {
+    double weights[MECHANISM_COUNT];
+    ARRAY(Payer) payers;
+} Mechanisms;
+
+static const Payer *payer_of(const Page *page, RowId row)
+{
+    const Mechanisms *mechanisms = native_rows(page);
+    return row < MECHANISM_COUNT ? NULL : &mechanisms->payers.items[row - MECHANISM_COUNT];
+}
+
+static Mechanism mechanism_of(const Page *page, RowId row)
+{
+    return payer_of(page, row) ? payer_of(page, row)->charge.mechanism : (Mechanism)row;
+}
+
+static double weight_of(const Page *page, RowId row)
+{
+    const Mechanisms *mechanisms = native_rows(page);
+    return payer_of(page, row) ? payer_of(page, row)->weight : mechanisms->weights[row];
+}
+
+static NativeStore *store_of(const Page *page)
+{
+    return ((const NativeState *)page->state)->native->store;
+}
+
+static void children(const Page *page, RowId parent, RowIds *out)
+{
+    const Mechanisms *mechanisms = native_rows(page);
+    for (RowId row = 0; parent == ROOT_ROW && row < MECHANISM_COUNT; row++)
+        if (mechanisms->weights[row] != 0)
+            ARRAY_PUSH(*out, row);
+    for (size_t i = 0; parent < MECHANISM_COUNT && i < mechanisms->payers.count; i++)
+        if (mechanisms->payers.items[i].charge.mechanism == parent)
+            ARRAY_PUSH(*out, MECHANISM_COUNT + i);
+}
+
+static bool has_children(const Page *page, RowId row)
+{
+    return row < MECHANISM_COUNT;
+}
+
+static const char *identity(const Page *page, RowId row, Text *scratch)
+{
+    const Payer *payer = payer_of(page, row);
+    return !payer                 ? mechanism_key((Mechanism)row)
+           : payer->charge.caller ? payer->charge.caller
+                                  : payer->charge.via;
+}
+
+static Cell get_name(const Page *page, RowId row, Text *scratch)
+{
+    const Payer *payer = payer_of(page, row);
+    Cell cell = cell_text(identity(page, row, scratch));
+    if (!payer) {
+        cell.shown = mechanism_title((Mechanism)row);
+        cell.tone = mechanism_is_overhead((Mechanism)row) ? TONE_STRONG : TONE_PLAIN;
+        return cell;
+    }
+    const char *names[] = {cell.text, payer->charge.via};
+    for (size_t i = 0; i < (strcmp(names[0], names[1]) != 0 ? 2U : 1U); i++) {
+        Text spelled = {0};
+        Cell name = symbol_cell(store_of(page), names[i], &spelled);
+        text_separate(scratch, " › ");
+        il2cpp_without_hashes(scratch, slice_of(name.brief ? name.brief : names[i]));
+        text_free(&spelled);
+    }
+    cell.shown = text_str(scratch);
+    return cell;
+}
+
+static Cell get_mechanism(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(mechanism_key(mechanism_of(page, row)));
+}
+
+static Cell get_via(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(payer_of(page, row) ? payer_of(page, row)->charge.via : NULL);
+}
+
+static Cell get_overhead(const Page *page, RowId row, Text *scratch)
+{
+    return cell_flag(mechanism_is_overhead(mechanism_of(page, row)));
+}
+
+static Cell get_self(const Page *page, RowId row, Text *scratch)
+{
+    return native_weight_cell(page, weight_of(page, row), scratch);
+}
+
+static Cell get_amount(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_COUNT, weight_of(page, row));
+}
+
+static Cell get_share(const Page *page, RowId row, Text *scratch)
+{
+    return cell_share(weight_of(page, row), ((const NativeState *)page->state)->tally.total_work);
+}
+
+static Cell get_bar(const Page *page, RowId row, Text *scratch)
+{
+    Cell cell = get_share(page, row, scratch);
+    text_add_bar(scratch, cell.number, 10);
+    cell.shown = text_str(scratch);
+    cell.tone = mechanism_is_overhead(mechanism_of(page, row)) ? TONE_ACCENT : TONE_QUIET;
+    return cell;
+}
+
+static void detail(const Page *page, RowId row, Lines *out)
+{
+    const Payer *payer = payer_of(page, row);
+    lines_add(out, TONE_STRONG, "%s", mechanism_title(mechanism_of(page, row)));
+    if (!payer) {
+        lines_add(out, TONE_PLAIN, "%s", mechanism_meaning((Mechanism)row));
+        return;
+    }
+    if (payer->charge.caller && payer->charge.caller != payer->charge.via)
+        lines_add_fact(out, "For", "%s", payer->charge.caller);
+    lines_add_fact(out, "In", "%s", payer->charge.via);
+}
+
+static bool open_row(const Page *page, RowId row, Jump *jump)
+{
+    if (!payer_of(page, row) || mechanism_of(page, row) == MECHANISM_UNRESOLVED)
+        return false;
+    query_unset(&jump->query, &OPTION_NATIVE_MECHANISMS);
+    query_unset(&jump->query, &OPTION_FILTER);
+    query_set(&jump->query, &OPTION_NATIVE_FUNCTION, identity(page, row, NULL));
+    return true;
+}
+
+static bool is_wanted(const Page *page, const Charge *charge, VersionId leaf)
+{
+    const char *filter = query_text(&page->query, &OPTION_FILTER);
+    const Trace *trace = ((const NativeState *)page->state)->trace;
+    return native_module_is_wanted(page, trace_method_of(trace, leaf)->module) &&
+           (!filter || symbol_matches(store_of(page), filter, slice_of(charge->via)) ||
+            (charge->caller && symbol_matches(store_of(page), filter, slice_of(charge->caller))));
+}
+
+static void add_up(const Page *page, Mechanisms *mechanisms)
+{
+    const NativeState *state = page->state;
+    const Trace *trace = state->trace;
+    Charge *charges = mechanisms_of_stacks(trace);
+    Map rows = {0};
+    ARRAY_RESERVE(mechanisms->payers, 1);
+    for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++) {
+        Charge charge = charges[stack];
+        double weight = state->tally.work[stack];
+        if (weight == 0 || !is_wanted(page, &charge, trace->stacks.nodes.items[stack].version))
+            continue;
+        uint64_t key = hash_bytes(charge.via, strlen(charge.via), charge.mechanism);
+        uint32_t *row = map_slot(
+            &rows, charge.caller ? hash_bytes(charge.caller, strlen(charge.caller), key) : key);
+        if (*row == NO_ID) {
+            *row = (uint32_t)mechanisms->payers.count;
+            ARRAY_PUSH(mechanisms->payers, (Payer){charge, 0});
+        }
+        mechanisms->payers.items[*row].weight += weight;
+        mechanisms->weights[charge.mechanism] += weight;
+    }
+    map_free(&rows);
+    free(charges);
+}
+
+/* Most mechanisms are inlined, and only a full PDB shows that. */
+static double generated_without_inline_sites(const NativeState *state)
+{
+    const Trace *trace = state->trace;
+    double weight = 0;
+    for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++) {
+        VersionId leaf = trace->stacks.nodes.items[stack].version;
+        const NativeSite *site = native_site_of(trace, leaf);
+        GeneratedName name;
+        if (state->tally.work[stack] == 0 ||
+            !il2cpp_parse(names_slice(trace->names, trace_method_of(trace, leaf)->name), &name))
+            continue;
+        NativeModule *module = site ? native_module(state->native, site->image) : NULL;
+        if (!module || module->function(module, site->function)->size_inferred)
+            weight += state->tally.work[stack];
+    }
+    return weight;
+}
+
+static void summarise(Page *page, const Mechanisms *mechanisms)
+{
+    const NativeState *state = page->state;
+    double total = state->tally.total_work;
+    double overhead = 0;
+    for (Mechanism mechanism = 0; mechanism_is_overhead(mechanism); mechanism++)
+        overhead += mechanisms->weights[mechanism];
+    page_add_fact(page, "total", cell_of(CELL_COUNT, total));
+    page_add_fact(page, "overhead_share", cell_share(overhead, total));
+    if (!(total > 0))
+        return;
+    lines_add_fact(&page->headline, "IL2CPP", "its mechanisms take %s of %s",
+                   show_share(overhead / total).text,
+                   describe_weight(state->trace, total, &page->arena));
+    double hidden = generated_without_inline_sites(state);
+    if (hidden > 0)
+        page_warn(page, "native.no-inline-sites",
+                  "%s of the samples are in generated code whose inlining is not known, so the "
+                  "mechanisms' shares may be too low; open the trace itself with the full PDB",
+                  show_share(hidden / total).text);
+}
+
+static void free_rows(void *rows)
+{
+    ARRAY_FREE(((Mechanisms *)rows)->payers);
+}
+
+void native_add_mechanism_finding(Page *page)
+{
+    double total = ((const NativeState *)page->state)->tally.total_work;
+    Mechanisms mechanisms = {0};
+    add_up(page, &mechanisms);
+    free_rows(&mechanisms);
+    double overhead = 0;
+    Mechanism most = 0;
+    for (Mechanism mechanism = 0; mechanism_is_overhead(mechanism); mechanism++) {
+        overhead += mechanisms.weights[mechanism];
+        most = mechanisms.weights[mechanism] > mechanisms.weights[most] ? mechanism : most;
+    }
+    if (!(overhead > 0))
+        return;
+    Finding *finding = page_add_finding(page, TONE_ACCENT,
+                                        "IL2CPP's mechanisms take %s of the samples; %s alone %s",
+                                        show_share(overhead / total).text, mechanism_title(most),
+                                        show_share(mechanisms.weights[most] / total).text);
+    finding->option = &OPTION_NATIVE_MECHANISMS;
+    finding->value = "";
+}
+
+void native_list_mechanisms(Page *page)
+{
+    static const RowSource rows = {children, identity, .has_children = has_children,
+                                   .detail = detail, .open = open_row};
+    static const Column columns[] = {
+        {"name", "Mechanism, and the methods that pay for it", get_name, .left = true},
+        {"self", "Self", get_self, .width = 6, .help = "each sample counts for one mechanism"},
+        {"amount", "Amount", get_amount, .width = 8, .drop_rank = 2, .audience = FOR_PEOPLE},
+        {"bar", "", get_bar, .width = 10, .drop_rank = 1, .audience = FOR_PEOPLE},
+        {"self_share", "", get_share, .audience = FOR_SCRIPTS},
+        {"mechanism", "", get_mechanism, .audience = FOR_SCRIPTS, .left = true},
+        {"overhead", "", get_overhead, .audience = FOR_SCRIPTS},
+        {"via", "", get_via, .audience = FOR_SCRIPTS, .left = true},
+    };
+    Mechanisms *mechanisms = native_keep_rows(page, sizeof *mechanisms, free_rows);
+    add_up(page, mechanisms);
+    summarise(page, mechanisms);
+    page_add_columns(page, columns, COUNT_OF(columns));
+    page->rows = &rows;
+    page->sort_key = "self";
+    page->empty = "No sample here matches.";
+}

@@ -1,0 +1,85 @@
+#include "views/native/state.h"
+
+const Option OPTION_NATIVE_FUNCTION = {"function", VALUE_TEXT, "PAT|HEX",
+                                       "one function, from managed method to instructions",
+                                       .drills = true};
+const Option OPTION_NATIVE_MECHANISMS = {"mechanisms", VALUE_NONE,
+                                         .help = "cost by IL2CPP mechanism, such as dispatch"};
+const Option OPTION_NATIVE_INLINED = {"inlined", VALUE_NONE,
+                                      .help = "the functions that were inlined into others"};
+
+static const Option *const modes[] = {&OPTION_NATIVE_FUNCTION, &OPTION_NATIVE_MECHANISMS,
+                                      &OPTION_NATIVE_INLINED, NULL};
+
+static bool build(Page *page, Error *error)
+{
+    const Query *query = &page->query;
+    if (!native_check_modes(query, modes, error) || !native_begin(page, error))
+        return false;
+    const NativeState *state = page->state;
+    bool by_mechanism = query_has(query, &OPTION_NATIVE_MECHANISMS);
+    if (!state)
+        return true;
+    if (query_has(query, &OPTION_NATIVE_FUNCTION))
+        return native_list_code(page, error);
+    if (!state->trace && (by_mechanism || query_has(query, &OPTION_NATIVE_INLINED)))
+        return error_set(error, "--mechanisms and --inlined group samples; give a trace");
+    (by_mechanism ? native_list_mechanisms : native_list_functions)(page);
+    return true;
+}
+
+static bool toggle(Jump *jump, const Option *mode)
+{
+    query_unset(&jump->query, &OPTION_NATIVE_MODULE);
+    return native_toggle_mode(jump, modes, mode);
+}
+
+static bool toggle_mechanisms(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    return toggle(jump, &OPTION_NATIVE_MECHANISMS);
+}
+
+static bool toggle_inlined(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    return toggle(jump, &OPTION_NATIVE_INLINED);
+}
+
+static bool show_functions(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    return toggle(jump, NULL);
+}
+
+static const ViewKey keys[] = {
+    {'o', KEY_ACTS, .hint = "functions", .help = "the list of functions; Enter disassembles one",
+     .act = show_functions},
+    {'m', KEY_ACTS, .hint = "mechanisms", .help = "cost by IL2CPP mechanism",
+     .act = toggle_mechanisms},
+    {'i', KEY_ACTS, .help = "the inlined functions", .act = toggle_inlined},
+    {'H', KEY_ACTS, .help = "in a disassembly, the instruction with the next most samples",
+     .act = listing_go_to_hottest},
+    {'s', KEY_ACTS, .help = "the symbols: what has a name, and which PDBs are missing",
+     .act = native_go_to_symbols},
+    {'c', KEY_ACTS, .hint = "cost", .help = "back to Cost", .act = native_go_to_cost,
+     .needs_no_input = true},
+    {0},
+};
+
+static const Option *const options[] = {
+    &OPTION_NATIVE_FUNCTION, &OPTION_NATIVE_MECHANISMS,
+    &OPTION_NATIVE_INLINED,  &OPTION_NATIVE_MODULE,
+    &OPTION_FILTER,          SCOPE_OPTIONS,
+    &OPTION_SUBJECT,         NULL,
+};
+
+const View native_view = {
+    .command = "native",
+    .title = "Native",
+    .digit = '3',
+    .arguments = "TRACE|PDB|BINARY|MAP",
+    .purpose = "native functions, IL2CPP mechanisms and disassembly",
+    .options = options,
+    .keys = keys,
+    .feeds_overview = true,
+    .is_offered = workspace_has_images,
+    .build = build,
+};

@@ -1,0 +1,295 @@
+#include <string.h>
+#include <strings.h>
+
+#include "model/core/number.h"
+#include "views/cost/view.h"
+#include "views/inputs.h"
+#include "views/native/state.h"
+
+const Option OPTION_NATIVE_MODULE = {"module", VALUE_TEXT, "NAME",
+                                     "only this image, such as GameAssembly", .drills = true};
+
+bool input_is_symbol_file(const Input *input)
+{
+    return input->symbols != NULL;
+}
+
+bool workspace_has_images(const Workspace *workspace)
+{
+    for (size_t i = 0; i < workspace->inputs.count; i++)
+        if (workspace->inputs.items[i]->trace &&
+            workspace->inputs.items[i]->trace->native.images.count)
+            return true;
+    return false;
+}
+
+static bool has_code(const Input *input)
+{
+    return input->trace || input->symbols;
+}
+
+static void free_state(void *pointer)
+{
+    NativeState *state = pointer;
+    if (state->rows)
+        state->free_rows(state->rows);
+    tally_free(&state->tally);
+    free(state);
+}
+
+/* Beside a trace, a PDB or a binary is there to serve it. */
+static InputTest suitable_inputs(const Page *page)
+{
+    for (size_t i = 0;
+         !query_has(&page->query, &OPTION_SUBJECT) && i < page->workspace->inputs.count; i++)
+        if (page->workspace->inputs.items[i]->trace)
+            return input_has_trace;
+    return has_code;
+}
+
+bool native_begin(Page *page, Error *error)
+{
+    Sides sides;
+    if (!page_choose_sides(page, suitable_inputs(page),
+                           "No native code is loaded. Open a trace, a PDB, a Windows binary or a "
+                           "linker map.",
+                           &sides, error))
+        return false;
+    if (!sides.subject)
+        return true;
+    const Trace *trace = sides.subject->trace;
+    NativeState *state = page->state = xcalloc(1, sizeof *state);
+    page->free_state = free_state;
+    *state =
+        (NativeState){.native = trace ? &trace->native : sides.subject->symbols, .trace = trace};
+    if (!trace)
+        return true;
+    Scope scope = {0};
+    bool ok = page_resolve_scope(page, sides.subject, false, &scope, error);
+    if (ok)
+        state->tally = tally_samples(trace, &scope, true);
+    scope_free(&scope);
+    return ok;
+}
+
+void *native_keep_rows(Page *page, size_t size, void (*free_rows)(void *rows))
+{
+    NativeState *state = page->state;
+    state->free_rows = free_rows;
+    return state->rows = arena_alloc(&page->arena, size);
+}
+
+bool native_check_modes(const Query *query, const Option *const *modes, Error *error)
+{
+    for (const Option *first = NULL; *modes; modes++) {
+        if (first && query_has(query, *modes))
+            return error_set(error, "--%s and --%s are lists of their own; give one of them",
+                             first->name, (*modes)->name);
+        first = query_has(query, *modes) ? *modes : first;
+    }
+    return true;
+}
+
+bool native_toggle_mode(Jump *jump, const Option *const *modes, const Option *mode)
+{
+    bool was_on = mode && query_has(&jump->query, mode);
+    for (; *modes; modes++)
+        query_unset(&jump->query, *modes);
+    query_unset(&jump->query, &OPTION_SORT);
+    query_unset(&jump->query, &OPTION_REVERSE);
+    if (mode && !was_on)
+        query_set(&jump->query, mode, "");
+    return true;
+}
+
+bool native_module_is_wanted(const Page *page, NameId module)
+{
+    const char *wanted = query_text(&page->query, &OPTION_NATIVE_MODULE);
+    Slice name = names_slice(page->workspace->names, module);
+    if (!wanted || strncasecmp(wanted, name.data, name.len) != 0)
+        return !wanted;
+    const char *rest = wanted + name.len;
+    return !*rest || !strcasecmp(rest, ".dll") || !strcasecmp(rest, ".exe");
+}
+
+bool native_choose_image(Page *page, uint32_t *image, Error *error)
+{
+    const NativeState *state = page->state;
+    const NativeCode *native = state->native;
+    const char *wanted = query_text(&page->query, &OPTION_NATIVE_MODULE);
+    *image = NO_ID;
+    if (state->trace) {
+        SampleAccount account = account_for_samples(state->trace, state->tally.work);
+        double most = -1;
+        for (size_t i = 0; i < account.rows.count; i++) {
+            const AccountRow *row = &account.rows.items[i];
+            if (row->image != NO_ID && native_module(native, row->image)->kind &&
+                row->self > most && native_module_is_wanted(page, row->module)) {
+                most = row->self;
+                *image = row->image;
+            }
+        }
+        ARRAY_FREE(account.rows);
+    }
+    for (uint32_t i = 0; *image == NO_ID && (wanted || !state->trace) && i < native->images.count;
+         i++)
+        if (native_module_is_wanted(page, native->images.items[i].name))
+            *image = i;
+    if (*image == NO_ID && wanted)
+        return error_set(error, "no image is called '%.200s'; `clrlens symbols` lists them",
+                         wanted);
+    if (*image == NO_ID)
+        return error_set(error, "no sampled image has symbols; `clrlens symbols` says why");
+    const NativeModule *module = native_module(native, *image);
+    return module->kind ||
+           error_set(error, "%.200s has no symbols: %.700s", wanted, module->problem);
+}
+
+Cell native_weight_cell(const Page *page, double weight, Text *scratch)
+{
+    const NativeState *state = page->state;
+    if (!state->trace)
+        return UNKNOWN_CELL;
+    Cell cell = cell_of(CELL_COUNT, weight);
+    text_add(scratch, weight != 0 ? show_share(weight / state->tally.total_work).text : "");
+    cell.shown = text_str(scratch);
+    return cell;
+}
+
+Cell address_cell(uint32_t rva, Text *scratch)
+{
+    if (rva == NO_ID)
+        return (Cell){.shown = ""};
+    text_printf(scratch, "0x%x", rva);
+    return (Cell){.type = CELL_NUMBER, .number = rva, .shown = text_str(scratch)};
+}
+
+Cell names_cell(NameList names, Text *scratch)
+{
+    for (uint32_t i = 0; i < names.count; i++)
+        text_printf(scratch, "%s%s", i ? " | " : "", names.items[i]);
+    return cell_text(text_str(scratch));
+}
+
+/* Hexadecimal, also as a debugger writes it: 00007ff8`12341000. */
+bool parse_address(Slice text, uint64_t *address)
+{
+    static const char digits[] = "0123456789abcdef";
+    text = slice_from(text, slice_starts(text, "0x") || slice_starts(text, "0X") ? 2 : 0);
+    *address = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        const char *digit = text.data[i] > ' ' ? strchr(digits, text.data[i] | 0x20) : NULL;
+        if (text.data[i] == '`' && i)
+            continue;
+        if (!digit || *address >> 60)
+            return false;
+        *address = *address << 4 | (uint64_t)(digit - digits);
+    }
+    return text.len > 0;
+}
+
+static void open_listing(const char *module, const char *function, Jump *jump)
+{
+    static const Option *const modes[] = {&OPTION_NATIVE_INLINED, &OPTION_NATIVE_MECHANISMS,
+                                          &OPTION_NATIVE_MODULE, &OPTION_FILTER, NULL};
+    jump->query.command = native_view.command;
+    native_toggle_mode(jump, modes, NULL);
+    if (*module)
+        query_set(&jump->query, &OPTION_NATIVE_MODULE, module);
+    query_set(&jump->query, &OPTION_NATIVE_FUNCTION, function);
+}
+
+/* By address, since static functions may share a name. */
+static void open_function(const NativeCode *native, uint32_t image, uint32_t function, Jump *jump)
+{
+    NativeModule *module = native_module(native, image);
+    Text address = {0};
+    open_listing(names_text(native->names, native->images.items[image].name),
+                 address_cell(module->function(module, function)->rva, &address).shown, jump);
+    text_free(&address);
+}
+
+bool native_open_function(const Page *page, uint32_t image, uint32_t function, Jump *jump)
+{
+    if (image != NO_ID && function != NO_ID)
+        open_function(((const NativeState *)page->state)->native, image, function, jump);
+    return image != NO_ID && function != NO_ID;
+}
+
+void native_open_frame(const Trace *trace, VersionId version, Jump *jump)
+{
+    const NativeSite *site = native_site_of(trace, version);
+    const Method *method = trace_method_of(trace, version);
+    if (site)
+        open_function(&trace->native, site->image, site->function, jump);
+    else
+        open_listing(trace_text(trace, method->module), trace_text(trace, method->name), jump);
+}
+
+bool native_go_to_symbols(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    jump->query.command = symbols_view.command;
+    return true;
+}
+
+bool native_go_to_cost(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    jump->query.command = cost_view.command;
+    return true;
+}
+
+bool native_go_to_functions(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    jump->query.command = native_view.command;
+    query_unset(&jump->query, &OPTION_NATIVE_FUNCTION);
+    query_unset(&jump->query, &OPTION_NATIVE_MODULE);
+    return true;
+}
+
+Cell symbol_cell(NativeStore *store, const char *symbol, Text *scratch)
+{
+    Cell cell = cell_text(symbol);
+    ManagedName managed = managed_name_of(store, slice_of(symbol), scratch);
+    if (managed.evidence == MANAGED_GUESS)
+        text_add(scratch, "?");
+    if (managed.body != BODY_PLAIN)
+        text_printf(scratch, " [%s]", body_kind_brief(managed.body));
+    if (managed.evidence) {
+        cell.brief = text_str(scratch) + managed.parts.type;
+    } else if (slice_starts(slice_of(symbol), "[folded]")) {
+        il2cpp_without_hashes(scratch, slice_of(symbol));
+        cell.brief = text_str(scratch);
+        cell.tone = TONE_DOUBT;
+    }
+    return cell;
+}
+
+Cell managed_cell(NativeStore *store, const char *symbol, Text *scratch)
+{
+    managed_name_of(store, slice_of(symbol), scratch);
+    return cell_text(text_str(scratch));
+}
+
+Cell managed_evidence_cell(NativeStore *store, const char *symbol, Text *scratch)
+{
+    return cell_text(
+        managed_evidence_key(managed_name_of(store, slice_of(symbol), scratch).evidence));
+}
+
+void symbols_summarise(const Input *input, Text *out)
+{
+    text_add(out, show_counted(native_module(input->symbols, 0)->function_count, "function").text);
+}
+
+void symbols_describe(const Input *input, Lines *out)
+{
+    const NativeImage *image = &input->symbols->images.items[0];
+    Text identity = {0};
+    pdb_identity_spell(&identity, &image->pdb);
+    lines_add_fact(out, "Symbols", "%s, from %s",
+                   show_counted(image->module->function_count, "function").text,
+                   image->module->file);
+    if (image->pdb_path)
+        lines_add_fact(out, "Identity", "%s", text_str(&identity));
+    text_free(&identity);
+}

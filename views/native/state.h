@@ -1,0 +1,63 @@
+/* What the parts of the two native views share. */
+#pragma once
+
+#include "model/analysis/native_cost.h"
+#include "model/analysis/tally.h"
+#include "views/native/view.h"
+
+typedef struct {
+    const NativeCode *native;
+    const Trace *trace; /* NULL for a PDB, a binary or a map by itself */
+    Tally tally;
+    void *rows; /* of the mode, freed by `free_rows` */
+    void (*free_rows)(void *rows);
+} NativeState;
+
+extern const Option OPTION_NATIVE_MODULE, OPTION_NATIVE_INLINED, OPTION_NATIVE_MECHANISMS;
+extern const Option OPTION_SYMBOLS_MISSING, OPTION_SYMBOLS_SIZES, OPTION_SYMBOLS_ADDRESS;
+
+bool input_is_symbol_file(const Input *input);
+bool workspace_has_images(const Workspace *workspace); /* in a trace */
+/* Chooses the input and tallies its scope. The state is NULL when there is no input. */
+bool native_begin(Page *page, Error *error);
+/* Zeroed storage for a mode's rows. */
+NEVER_NULL void *native_keep_rows(Page *page, size_t size, void (*free_rows)(void *rows));
+/* Fails when more than one of these options is set. The list ends with NULL. */
+bool native_check_modes(const Query *query, const Option *const *modes, Error *error);
+/* Leaves the modes of the view, with their sorting, and turns `mode` on unless it was. */
+bool native_toggle_mode(Jump *jump, const Option *const *modes, const Option *mode);
+
+static inline void *native_rows(const Page *page)
+{
+    return ((const NativeState *)page->state)->rows;
+}
+
+/* Whether the module is one that --module asks for. */
+bool native_module_is_wanted(const Page *page, NameId module);
+/* The image that --module names or, without it, the most sampled one that has symbols. */
+bool native_choose_image(Page *page, uint32_t *image, Error *error);
+/* A weight that people read as a share of the scope. */
+Cell native_weight_cell(const Page *page, double weight, Text *scratch);
+Cell address_cell(uint32_t rva, Text *scratch);
+Cell names_cell(NameList names, Text *scratch);
+bool parse_address(Slice text, uint64_t *address);
+/* Leads to the function's disassembly. */
+bool native_open_function(const Page *page, uint32_t image, uint32_t function, Jump *jump);
+bool native_go_to_cost(const Page *page, RowId row, Jump *jump, Text *message);
+
+/* Each gives the page its rows. */
+void symbols_list_account(Page *page);
+bool symbols_list_sizes(Page *page, Error *error);
+bool symbols_list_addresses(Page *page, Error *error);
+void native_list_functions(Page *page);
+void native_list_mechanisms(Page *page);
+void native_add_mechanism_finding(Page *page);
+bool native_list_code(Page *page, Error *error);
+
+/* The sampled functions or, for a file by itself, all of them. */
+NativeCost native_functions_of(const NativeState *state);
+void native_add_all_functions(const NativeCode *native, uint32_t image, FunctionCosts *out);
+bool native_function_matches(const NativeCode *native, const FunctionCost *function,
+                             const char *pattern);
+void chain_add_facts(Page *page, const Chain *chain);
+bool listing_go_to_hottest(const Page *page, RowId row, Jump *jump, Text *message);

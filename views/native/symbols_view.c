@@ -1,0 +1,73 @@
+#include "views/native/state.h"
+
+const Option OPTION_SYMBOLS_MISSING = {"missing", VALUE_NONE,
+                                       .help = "the PDBs to get, by share, with their store paths"};
+const Option OPTION_SYMBOLS_SIZES = {"sizes", VALUE_NONE,
+                                     .help = "every code byte of a module, by function"};
+const Option OPTION_SYMBOLS_ADDRESS = {
+    "address",       VALUE_TEXT,    "HEX,...", "the function, line and inlining at each address",
+    .repeats = true, .drills = true};
+
+static const Option *const modes[] = {&OPTION_SYMBOLS_MISSING, &OPTION_SYMBOLS_SIZES,
+                                      &OPTION_SYMBOLS_ADDRESS, NULL};
+
+static bool build(Page *page, Error *error)
+{
+    const Query *query = &page->query;
+    bool looks_up = query_has(query, &OPTION_SYMBOLS_ADDRESS);
+    if ((!looks_up && !native_check_modes(query, modes, error)) || !native_begin(page, error))
+        return false;
+    const NativeState *state = page->state;
+    if (!state)
+        return true;
+    if (looks_up)
+        return symbols_list_addresses(page, error);
+    if (!state->trace && query_has(query, &OPTION_SYMBOLS_MISSING))
+        return error_set(error, "--missing lists what a trace lacks; give a trace");
+    if (!state->trace || query_has(query, &OPTION_SYMBOLS_SIZES))
+        return symbols_list_sizes(page, error);
+    symbols_list_account(page);
+    return true;
+}
+
+static bool toggle_missing(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    return native_toggle_mode(jump, modes, &OPTION_SYMBOLS_MISSING);
+}
+
+static bool toggle_sizes(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    return native_toggle_mode(jump, modes, &OPTION_SYMBOLS_SIZES);
+}
+
+static const ViewKey keys[] = {
+    {'m', KEY_ACTS, .hint = "missing", .help = "the PDBs to get; y copies a row's store path",
+     .act = toggle_missing},
+    {'b', KEY_ACTS, .hint = "bytes", .help = "the size table of the most sampled module",
+     .act = toggle_sizes},
+    {'a', KEY_PROMPTS, &OPTION_SYMBOLS_ADDRESS, .hint = "address", .help = "look up an address"},
+    {'o', KEY_ACTS, .hint = "native", .help = "the native functions",
+     .act = native_go_to_functions},
+    {'c', KEY_ACTS, .hint = "cost", .help = "back to Cost", .act = native_go_to_cost,
+     .needs_no_input = true},
+    {0},
+};
+
+static const Option *const options[] = {
+    &OPTION_SYMBOLS_MISSING, &OPTION_SYMBOLS_SIZES, &OPTION_SYMBOLS_ADDRESS, &OPTION_NATIVE_MODULE,
+    &OPTION_FILTER,          SCOPE_OPTIONS,         &OPTION_SUBJECT,         NULL,
+};
+
+const View symbols_view = {
+    .command = "symbols",
+    .title = "Symbols",
+    .digit = '3',
+    .arguments = "TRACE|PDB|BINARY|MAP",
+    .purpose = "which samples have names, missing PDBs, code sizes, addresses",
+    .options = options,
+    .keys = keys,
+    .suits = input_is_symbol_file,
+    .feeds_overview = true,
+    .is_offered = workspace_has_images,
+    .build = build,
+};
