@@ -5,7 +5,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
-LIBRARIES := ncursesw zlib liblz4 libarchive expat libcjson libmd
+LIBRARIES := ncursesw zlib liblz4 libarchive expat libcjson libmd capstone
 # Callbacks share one signature, so many of them leave a parameter unused.
 WARNINGS := -Wall -Wextra -Wconversion -Wno-unused-parameter -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -32,7 +32,7 @@ INSTALLED := $(BUILD)/clrlens:bin/clrlens \
 	packaging/completion.bash:share/bash-completion/completions/clrlens \
 	packaging/completion.zsh:share/zsh/site-functions/_clrlens \
 	$(foreach page,README.md LICENSE $(wildcard docs/*),$(page):share/doc/clrlens/$(page))
-SAMPLES := $(sort $(wildcard samples/*.gz)) samples/runtime/sessions.nettrace.gz \
+SAMPLES := $(sort $(wildcard samples/*.gz)) samples/runtime/sessions.nettrace.gz samples/il2cpp/arena.zip \
 	samples/harness samples/bench/orders-after.json.gz \
 	samples/bench/orders-before.json.gz --subject json-default --subject orders-after
 
