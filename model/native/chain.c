@@ -183,3 +183,28 @@ const char *chain_gap(const Chain *chain)
         return "its symbols have no C++ lines; use the build's full PDB";
     return chain->code.problem;
 }
+
+void native_use_all_files(const Trace *trace)
+{
+    const NativeCode *native = &trace->native;
+    SourceFrames frames = {0};
+    Map followed = {0};
+    for (size_t i = 0; i < native->sites.count; i++) {
+        const NativeSite *site = &native->sites.items[i];
+        if (site->function == NO_ID ||
+            map_get(&followed, map_pair(site->image, site->function)) == 0)
+            continue;
+        map_put(&followed, map_pair(site->image, site->function), 0);
+        Chain chain = chain_follow(native, site->image, site->function, NULL);
+        for (size_t at = 0; at < chain.code.instructions.count; at++) {
+            chain.module->locate(chain.module, site->function,
+                                 chain.code.instructions.items[at].rva, &frames);
+            for (size_t depth = 0; depth < frames.count; depth++)
+                if (frames.items[depth].file.path)
+                    native->store->source(native->store, &frames.items[depth].file);
+        }
+        chain_free(&chain);
+    }
+    map_free(&followed);
+    ARRAY_FREE(frames);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/native/disassembly.h"
+#include "model/native/frames.h"
 #include "model/native/il2cpp.h"
 
 typedef enum { MANAGED_NONE, MANAGED_GUESS, MANAGED_COMMENT, MANAGED_METHOD_MAP } ManagedEvidence;
@@ -43,3 +44,5 @@ const char *chain_gap(const Chain *chain);
 /* The C# line that a C++ line was generated from. It is not looked for above `first_line`. */
 ManagedLine managed_line_of(NativeStore *store, const SourceFrame *frame, uint32_t first_line,
                             Arena *arena);
+/* Reads every file that the chains of the trace's frames need, so that the store lists them. */
+void native_use_all_files(const Trace *trace);
