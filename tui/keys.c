@@ -40,7 +40,7 @@ static const Binding bindings[] = {
     {ACTION_NEXT_PANE, {'\t'}, .help = "the next pane; a digit goes to its own"},
     {ACTION_PREVIOUS_PANE, {F(BTAB)}, .help = "the pane before"},
     {ACTION_DETAIL, {'d'}, .help = "hide or show the detail"},
-    {ACTION_WHOLE_DETAIL, {'D'}, .help = "the row's whole detail"},
+    {ACTION_WHOLE_DETAIL, {'V'}, .help = "the row's whole detail"},
     {ACTION_VERDICTS, {'v'}, .help = "the summary, verdicts and warnings in full"},
     {ACTION_COPY, {'y'}, .help = "copy the row's full name"},
     {ACTION_COMMAND, {'Y'}, "show and copy the batch command for this screen", "command"},
