@@ -123,6 +123,13 @@ static bool load_as(Load *load, const Format *format, const Member *member, Erro
     return true;
 }
 
+/* PerfView zips its log and some PDBs after the trace. */
+static bool accompanies_a_recording(const Load *load, const Member *member)
+{
+    Slice name = slice_of(member->name ? member->name : "");
+    return load->unfinished.count && (slice_ends(name, "LogFile.txt") || slice_ends(name, ".pdb"));
+}
+
 static bool load_member(void *context, const Member *member, Error *error)
 {
     Load *load = context;
@@ -137,7 +144,8 @@ static bool load_member(void *context, const Member *member, Error *error)
         return error_set(error, "%.900s; copy or pack it again", source->error.message);
     if (!member->name && !load->in_folder)
         return error_set(error, "%s", format_refusal(head));
-    pass_over(load, member->name ? member->name : load->origin.path, format_refusal(head));
+    if (!accompanies_a_recording(load, member))
+        pass_over(load, member->name ? member->name : load->origin.path, format_refusal(head));
     return true;
 }
 

@@ -5,13 +5,19 @@ HardwareCounter *hardware_counter(Hardware *hardware, NameId name)
     for (size_t i = 0; i < hardware->counters.count; i++)
         if (hardware->counters.items[i].name == name)
             return &hardware->counters.items[i];
+    hardware->over_limit |= hardware->counters.count == MOST_HARDWARE_COUNTERS;
+    if (hardware->over_limit)
+        return NULL;
     ARRAY_PUSH(hardware->counters, (HardwareCounter){.name = name, .slice_slot = NO_ID});
     return &ARRAY_LAST(hardware->counters);
 }
 
 void hardware_add_slot(Hardware *hardware, NameId name)
 {
-    hardware_counter(hardware, name)->slice_slot = hardware->slot_count++;
+    HardwareCounter *counter = hardware_counter(hardware, name);
+    if (counter)
+        counter->slice_slot = hardware->slot_count;
+    hardware->slot_count++;
 }
 
 bool hardware_add_slice(Hardware *hardware, TimeSlice slice, const uint64_t *before,
@@ -33,4 +39,19 @@ void hardware_free(Hardware *hardware)
     ARRAY_FREE(hardware->counters);
     ARRAY_FREE(hardware->slices);
     ARRAY_FREE(hardware->gains);
+}
+
+NameId hardware_source_name(Names *names, uint64_t number)
+{
+    static const char *const fixed[] = {
+        [2] = "TotalIssues",  [6] = "BranchInstructions", [8] = "DcacheMisses",
+        [9] = "IcacheMisses", [10] = "CacheMisses",       [11] = "BranchMispredictions",
+        [19] = "TotalCycles", [20] = "IcacheIssues",      [21] = "DcacheAccesses"};
+    if (number < COUNT_OF(fixed) && fixed[number])
+        return names_intern(names, slice_of(fixed[number]));
+    Text name = {0};
+    text_printf(&name, "Source%llu", (unsigned long long)number);
+    NameId id = names_intern(names, text_slice(&name));
+    text_free(&name);
+    return id;
 }

@@ -23,9 +23,12 @@ typedef struct {
     ARRAY(TimeSlice) slices;
     ARRAY(uint64_t) gains; /* `slot_count` for each slice */
     uint32_t slot_count;
+    bool over_limit;
 } Hardware;
 
-/* Finds or adds. Valid until the next call. */
+enum { MOST_HARDWARE_COUNTERS = 32 };
+
+/* Finds or adds. Valid until the next call. NULL past the limit, which sets `over_limit`. */
 HardwareCounter *hardware_counter(Hardware *hardware, NameId name);
 /* Names the next slot. Call it only before the first slice. */
 void hardware_add_slot(Hardware *hardware, NameId name);
@@ -33,3 +36,6 @@ void hardware_add_slot(Hardware *hardware, NameId name);
 bool hardware_add_slice(Hardware *hardware, TimeSlice slice, const uint64_t *before,
                         const uint64_t *after);
 void hardware_free(Hardware *hardware);
+
+/* Windows gives its first profile sources fixed numbers; the others are "SourceN". */
+NameId hardware_source_name(Names *names, uint64_t number);

@@ -71,13 +71,6 @@ typedef struct {
     double weight;
 } StatedTotal;
 
-/* What a hardware counter gained while one process ran. */
-typedef struct {
-    NameId name;
-    uint32_t process;
-    uint64_t count;
-} CounterTotal;
-
 typedef struct {
     Names *names; /* the workspace's */
     ARRAY(Process) processes;
@@ -88,7 +81,6 @@ typedef struct {
     ARRAY(Mark) marks;
     ARRAY(EventKind) event_kinds;
     ARRAY(StatedTotal) stated_totals;
-    ARRAY(CounterTotal) counter_totals; /* process by process, each with every counter */
     Counters counters;
     Hardware hardware;
     HeapDumps heap_dumps;

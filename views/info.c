@@ -6,6 +6,7 @@
 #include "model/core/number.h"
 #include "model/core/pattern.h"
 #include "views/bench/view.h"
+#include "views/hardware/view.h"
 #include "views/harness/view.h"
 #include "views/inputs.h"
 #include "views/pgo/view.h"
@@ -118,17 +119,11 @@ static void describe_intervals(const Trace *trace, Lines *out)
 
 static void describe_counters(const Trace *trace, Lines *out)
 {
-    for (size_t i = 0; i < trace->counter_totals.count; i++) {
-        const CounterTotal *total = &trace->counter_totals.items[i];
-        const Process *process = &trace->processes.items[total->process];
-        if (i == 0 || total[-1].process != total->process)
-            lines_add_fact(out, i ? "" : "Counters", "%s %llu:", trace_text(trace, process->name),
-                           (unsigned long long)process->pid);
-        else
-            lines_extend(out, TONE_PLAIN, ",");
-        lines_extend(out, TONE_PLAIN, " %s %s", show_count((double)total->count).text,
-                     trace_text(trace, total->name));
-    }
+    Text totals = {0};
+    hardware_summarise(trace, true, &totals);
+    if (totals.len)
+        lines_add_fact(out, "Hardware", "%s", text_str(&totals));
+    text_free(&totals);
 }
 
 static void describe_trace(const Input *input, Lines *out)
@@ -242,21 +237,10 @@ static Cell get_runtime(const Page *page, RowId row, Text *scratch)
     return cell_text(text_str(scratch));
 }
 
-/* NAME=TOTAL for each counter, over all processes. */
 static Cell get_counters(const Page *page, RowId row, Text *scratch)
 {
-    const Trace *trace = input_of(page, row)->trace;
-    if (!trace || !trace->counter_totals.count)
-        return UNKNOWN_CELL;
-    const CounterTotal *totals = trace->counter_totals.items;
-    for (size_t i = 0; i < trace->counter_totals.count && totals[i].process == totals->process;
-         i++) {
-        uint64_t sum = 0;
-        for (size_t j = i; j < trace->counter_totals.count; j++)
-            sum += totals[j].name == totals[i].name ? totals[j].count : 0;
-        text_separate(scratch, " ");
-        text_printf(scratch, "%s=%llu", trace_text(trace, totals[i].name), (unsigned long long)sum);
-    }
+    if (input_of(page, row)->trace)
+        hardware_summarise(input_of(page, row)->trace, false, scratch);
     return cell_text(text_str(scratch));
 }
 

@@ -106,6 +106,14 @@ void describe_process(const Trace *trace, uint32_t process, Text *out)
                 (unsigned long long)own->pid);
 }
 
+void describe_thread(const Trace *trace, uint32_t thread, Text *out)
+{
+    const Thread *own = &trace->threads.items[thread];
+    describe_process(trace, own->process, out);
+    text_printf(out, ", thread %llu%s%s", (unsigned long long)own->tid, own->name ? " " : "",
+                trace_text(trace, own->name));
+}
+
 void describe_scope_processes(const Trace *trace, const Scope *scope, Text *out)
 {
     uint32_t sole = scope_sole_process(scope, trace);

@@ -33,6 +33,7 @@ ScopeRequest scope_request_of(const Query *query, const Input *input);
  * for a baseline it applies only if it is there. */
 bool page_resolve_scope(Page *page, const Input *input, bool as_base, Scope *scope, Error *error);
 void describe_process(const Trace *trace, uint32_t process, Text *out); /* game (40) */
+void describe_thread(const Trace *trace, uint32_t thread, Text *out);
 void describe_scope_processes(const Trace *trace, const Scope *scope, Text *out);
 void describe_process_runtime(const Trace *trace, uint32_t process, Text *out);
 /* Appends ".NET 10.0.12 Linux x64", or what is known of it. */

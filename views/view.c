@@ -6,6 +6,7 @@
 #include "views/cost/view.h"
 #include "views/coverage/view.h"
 #include "views/events.h"
+#include "views/hardware/view.h"
 #include "views/harness/view.h"
 #include "views/info.h"
 #include "views/overview.h"
@@ -13,8 +14,8 @@
 #include "views/runtime/view.h"
 
 const View *const views[] = {
-    &overview_view, &info_view,     &coverage_view, &cost_view,    &pgo_view, &bench_view,
-    &events_view,   &counters_view, &heap_view,     &harness_view, NULL,
+    &overview_view, &info_view,     &coverage_view, &cost_view,    &pgo_view,      &bench_view,
+    &events_view,   &counters_view, &heap_view,     &harness_view, &hardware_view, NULL,
 };
 
 const View *view_named(const char *command)

@@ -113,15 +113,6 @@ static void audit_stacks(Sampling *sampling, Input *input)
                   "CPU`, or add `-stackwalk Profile` to xperf");
 }
 
-static NameId name_of(const SampleSource *source, Names *names)
-{
-    Text name = {0};
-    text_printf(&name, "Source%u", source->number);
-    NameId id = source->name ? source->name : names_intern(names, text_slice(&name));
-    text_free(&name);
-    return id;
-}
-
 /* Without the timer, the counter with the most samples is all there is to rank by. */
 static void rank_by_counter(Input *input)
 {
@@ -159,8 +150,13 @@ void sampling_publish(Sampling *sampling, const EtlLog *log, const uint32_t *thr
         address_space_resolve_samples(space, &raw, trace, &samples);
         Samples *home = &trace->samples;
         if (source->number != TIMER_SOURCE) {
-            HardwareCounter *counter =
-                hardware_counter(&trace->hardware, name_of(source, trace->names));
+            HardwareCounter *counter = hardware_counter(
+                &trace->hardware,
+                source->name ? source->name : hardware_source_name(trace->names, source->number));
+            if (!counter) {
+                samples_free(&samples);
+                continue;
+            }
             counter->lacks_period = !source->intervals.count && !source->final_interval;
             home = &counter->samples;
         } else if (varies) {

@@ -31,7 +31,8 @@ static void note_others(const EventChoice *choice, Export *export, NameId chosen
     }
     if (others.len)
         EXPORT_NOTE(export, "export.other-events",
-                    "only %.80s is ranked, since different events cannot be added up; left out: %s",
+                    "only %.80s is ranked, since different events cannot be added up; see `clrlens "
+                    "hardware` for %s",
                     names_text(export->texts, chosen), text_str(&others));
     text_free(&others);
 }

@@ -164,17 +164,31 @@ StackId export_resolve_text_stack(Export *export, uint32_t process, StackId text
     return stack;
 }
 
-void export_add_sample(Export *export, Sample sample, double weight)
+static Sample with_a_frame(Trace *trace, Sample sample)
 {
-    Trace *trace = export->trace;
-    if (weight <= 0)
-        return;
     if (sample.stack == EMPTY_STACK) {
         uint32_t process = trace->threads.items[sample.thread].process;
         sample.stack = stacks_push(&trace->stacks, EMPTY_STACK,
                                    trace_marker_frame(trace, process, MARKER_NO_STACK));
     }
-    samples_add_weighted(&trace->samples, sample, weight);
+    return sample;
+}
+
+void export_add_sample(Export *export, Sample sample, double weight)
+{
+    if (weight > 0)
+        samples_add_weighted(&export->trace->samples, with_a_frame(export->trace, sample), weight);
+}
+
+void export_add_counter_sample(Export *export, NameId counter, Sample sample, double events)
+{
+    Hardware *hardware = &export->trace->hardware;
+    HardwareCounter *own = hardware_counter(hardware, counter);
+    if (!own)
+        return;
+    own->lacks_period |= isnan(events);
+    samples_add_weighted(&own->samples, with_a_frame(export->trace, sample),
+                         isnan(events) ? 1 : events);
 }
 
 void export_add_flat(Export *export, VersionId frame, double weight)
@@ -185,16 +199,24 @@ void export_add_flat(Export *export, VersionId frame, double weight)
     export_add_sample(export, sample, weight);
 }
 
+static Samples *nth_samples(Trace *trace, size_t n)
+{
+    return n ? &trace->hardware.counters.items[n - 1].samples : &trace->samples;
+}
+
 void export_settle_times(Export *export, bool from_first_sample)
 {
     Trace *trace = export->trace;
-    Samples *samples = &trace->samples;
     int64_t start = from_first_sample ? TIME_NEVER : 0;
-    for (size_t i = 0; i < samples->count; i++)
-        start = MIN(start, samples->time[i]);
-    for (size_t i = 0; i < samples->count; i++) {
-        samples->time[i] -= start;
-        trace->duration = MAX(trace->duration, samples->time[i]);
+    for (size_t n = 0; n <= trace->hardware.counters.count; n++)
+        for (size_t i = 0; i < nth_samples(trace, n)->count; i++)
+            start = MIN(start, nth_samples(trace, n)->time[i]);
+    for (size_t n = 0; n <= trace->hardware.counters.count; n++) {
+        Samples *samples = nth_samples(trace, n);
+        for (size_t i = 0; i < samples->count; i++) {
+            samples->time[i] -= start;
+            trace->duration = MAX(trace->duration, samples->time[i]);
+        }
     }
     trace->has_times = true;
 }

@@ -1,5 +1,7 @@
 #include "loaders/perf/perf_script.h"
 
+#include <math.h>
+
 #include "loaders/export/event_choice.h"
 #include "loaders/io/scan.h"
 #include "loaders/io/text_table.h"
@@ -14,6 +16,7 @@ typedef struct {
     int64_t time;
     uint64_t pid, tid;
     NameId command, event; /* in the export's texts */
+    double period;         /* NAN when not printed */
     StackId text_stack;
     bool idle;
 } ScriptSample;
@@ -153,6 +156,7 @@ static bool read_header(Script *script, const ScriptHeader *header, Error *error
                        .tid = header->tid,
                        .command = names_intern(export->texts, header->command),
                        .event = names_intern(export->texts, header->event),
+                       .period = header->has_period ? (double)header->period : NAN,
                        .idle = header->tid == 0 && slice_starts(header->command, "swapper")};
     script->is_open = true;
     script->ended_by_blank = false;
@@ -266,17 +270,26 @@ static void add_samples(Script *script)
     EventChoice choice = {0};
     for (size_t i = 0; i < script->samples.count; i++)
         event_choice_count(&choice, script->samples.items[i].event);
+    size_t event_count = choice.events.count;
     NameId event = event_choice_settle(&choice, export, time_rank);
+    /* A timer alone tells nothing that the ranking does not. */
+    bool keeps_counters = event_count > 1 || time_rank(names_slice(export->texts, event)) < 2;
     for (size_t i = 0; i < script->samples.count; i++) {
         const ScriptSample *sample = &script->samples.items[i];
         export->idle += sample->event == event && sample->idle;
-        if (sample->event != event || sample->idle)
+        if (sample->idle)
             continue;
         uint32_t thread = thread_of(script, sample);
         StackId stack = export_resolve_text_stack(
             export, export->trace->threads.items[thread].process, sample->text_stack);
-        export_add_sample(export, (Sample){.time = sample->time, .thread = thread, .stack = stack},
-                          1);
+        Sample resolved = {.time = sample->time, .thread = thread, .stack = stack};
+        if (sample->event == event)
+            export_add_sample(export, resolved, 1);
+        if (keeps_counters && sample->event)
+            export_add_counter_sample(
+                export,
+                names_intern(export->trace->names, names_slice(export->texts, sample->event)),
+                resolved, sample->period);
     }
     export->trace->event_count = script->samples.count;
     if (script->has_times)

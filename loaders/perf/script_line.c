@@ -89,9 +89,12 @@ static void parse_event(Slice text, ScriptHeader *header)
     Slice word = scan_word(&after);
     if (scan_whole(word, &number)) {
         /* An address can be all digits too, but a symbol follows it. */
+        uint64_t period = number;
         Slice later = after;
         Slice next = scan_word(&later);
         if (!next.len || is_event(next) || (scan_hex(next, &number) && slice_trim(later).len)) {
+            header->period = period;
+            header->has_period = true;
             text = after;
             word = scan_word(&after);
         }
@@ -111,6 +114,8 @@ static bool parse_untimed(Slice before, Slice from_event, ScriptHeader *header)
     uint64_t period = 0;
     if (scan_whole(scan_last_word(&without_period), &period))
         parse_task(without_period, &trial);
+    trial.period = period;
+    trial.has_period = true;
     if (trial.has_tid)
         *header = trial;
     else

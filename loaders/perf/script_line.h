@@ -10,7 +10,8 @@ typedef struct {
     Slice command, event, rest;
     uint64_t pid, tid; /* 0 when not printed */
     int64_t time;      /* ns */
-    bool has_pid, has_tid, has_time;
+    uint64_t period;   /* how many events the sample stands for */
+    bool has_pid, has_tid, has_time, has_period;
 } ScriptHeader;
 
 /* True only for a line with a time or an event. */

@@ -1,5 +1,6 @@
 #include "loaders/xperf/dump_counters.h"
 
+#include "loaders/io/scan.h"
 #include "model/core/number.h"
 
 void dump_counters_read(DumpCounters *counters, const CounterReading *reading)
@@ -31,26 +32,16 @@ static bool take_reading(DumpCounters *counters, const ContextSwitch *event, Cou
     return true;
 }
 
-static void charge(DumpCounters *counters, Export *export, Slice label,
+static void charge(DumpCounters *counters, Export *export, const ContextSwitch *event,
                    const CounterReading *before, const CounterReading *after)
 {
     Trace *trace = export->trace;
-    for (size_t i = 0; i < counters->names.count; i++) {
-        if (after->values[i] < before->values[i]) {
-            counters->resets++;
-            return;
-        }
-    }
-    uint32_t process = export_labelled_process(export, label);
-    uint32_t *first = map_slot(&counters->first_total_by_process, process);
-    if (*first == NO_ID) {
-        *first = (uint32_t)trace->counter_totals.count;
-        for (size_t i = 0; i < counters->names.count; i++)
-            ARRAY_PUSH(trace->counter_totals,
-                       (CounterTotal){.name = counters->names.items[i], .process = process});
-    }
-    for (size_t i = 0; i < counters->names.count; i++)
-        trace->counter_totals.items[*first + i].count += after->values[i] - before->values[i];
+    while (trace->hardware.slot_count < counters->names.count)
+        hardware_add_slot(&trace->hardware, counters->names.items[trace->hardware.slot_count]);
+    uint32_t process = export_labelled_process(export, event->old_process);
+    TimeSlice slice = {before->time, after->time, trace_thread(trace, process, event->old_tid)};
+    counters->resets += before->tid != event->old_tid || after->time < before->time ||
+                        !hardware_add_slice(&trace->hardware, slice, before->values, after->values);
 }
 
 void dump_counters_switch(DumpCounters *counters, Export *export, const ContextSwitch *event)
@@ -59,6 +50,7 @@ void dump_counters_switch(DumpCounters *counters, Export *export, const ContextS
     if (!take_reading(counters, event, &reading))
         return;
     counters->used++;
+    reading.tid = event->new_tid;
     uint32_t *index = map_slot(&counters->latest_by_cpu, event->cpu);
     if (*index == NO_ID) {
         *index = (uint32_t)counters->latest.count;
@@ -67,8 +59,16 @@ void dump_counters_switch(DumpCounters *counters, Export *export, const ContextS
     }
     CounterReading *latest = &counters->latest.items[*index];
     if (!process_label_is_idle(event->old_process))
-        charge(counters, export, event->old_process, latest, &reading);
+        charge(counters, export, event, latest, &reading);
     *latest = reading;
+}
+
+NameId dump_counter_of_source(Names *names, Slice source)
+{
+    uint64_t number = 0;
+    if (scan_whole(source, &number) || (slice_starts(source, "0x") && scan_hex(source, &number)))
+        return hardware_source_name(names, number);
+    return names_intern(names, source.len ? source : slice_of("PmcInterrupt"));
 }
 
 void dump_counters_finish(DumpCounters *counters, Export *export)
@@ -80,11 +80,12 @@ void dump_counters_finish(DumpCounters *counters, Export *export)
                     show_counted((double)(counters->readings - counters->used), "Pmc row").text);
     if (counters->resets)
         EXPORT_NOTE(export, "xperf.counters-reset",
-                    "a counter ran backwards %s; those time slices are left out of the totals",
+                    "a counter ran backwards, or a switch was missing, %s; those time slices are "
+                    "left out of the totals",
                     show_counted((double)counters->resets, "time").text);
     ARRAY_FREE(counters->names);
     ARRAY_FREE(counters->waiting);
     ARRAY_FREE(counters->latest);
     map_free(&counters->latest_by_cpu);
-    map_free(&counters->first_total_by_process);
+    map_free(&counters->interval_by_source);
 }

@@ -22,6 +22,11 @@ typedef struct {
         [FIELD_TEXT] = "FileName"                                                                  \
     }
 
+#define INTERVAL_TITLES                                                                            \
+    {                                                                                              \
+        [FIELD_SOURCE] = "Source", [FIELD_NUMBER] = "New Interval"                                 \
+    }
+
 /* Every kind has a TimeStamp too. */
 static const KnownKind known_kinds[] = {
     {"Stack",
@@ -47,6 +52,8 @@ static const KnownKind known_kinds[] = {
       [FIELD_ADDRESS] = "PrgrmCtr",
       [FIELD_TEXT] = FRAME,
       [FIELD_SOURCE] = "ProfileSource"}},
+    {"ProfileFreq-DCStart", ROW_INTERVAL, 0, INTERVAL_TITLES},
+    {"ProfileFreq-SetInterval", ROW_INTERVAL, 0, INTERVAL_TITLES},
     {"Pmc", ROW_COUNTERS, 0, {[FIELD_THREAD] = "ThreadID"}},
     {"CSwitch",
      ROW_SWITCH,

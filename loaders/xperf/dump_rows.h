@@ -8,6 +8,7 @@ typedef enum {
     ROW_STACK,
     ROW_SAMPLE,
     ROW_COUNTER_SAMPLE,
+    ROW_INTERVAL,
     ROW_COUNTERS,
     ROW_SWITCH,
     ROW_IMAGE,

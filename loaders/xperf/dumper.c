@@ -1,4 +1,5 @@
 /* xperf -a dumper: a header that declares the columns of each kind, then one event on each line. */
+#include <math.h>
 #include <string.h>
 
 #include "loaders/export/event_choice.h"
@@ -17,6 +18,8 @@ typedef struct {
     StackRow leaf;
     NameId process, event; /* in the export's texts; the process is 0 when idle */
     uint32_t count;
+    NameId counter;    /* in the trace's names; 0 for the timer */
+    uint32_t interval; /* of the counter; NO_ID when unknown */
 } DumpSample;
 
 typedef struct {
@@ -61,7 +64,8 @@ static bool recognise(Slice head)
 static void name_counters(Dump *dump)
 {
     const RowLayout *layout = dump->rows.layout;
-    for (uint32_t i = 1; i < layout->width && dump->counter_columns.count < MOST_COUNTERS; i++) {
+    for (uint32_t i = 1; i < layout->width && dump->counter_columns.count < MOST_HARDWARE_COUNTERS;
+         i++) {
         if (i == layout->columns[FIELD_TIME] || i == layout->columns[FIELD_THREAD])
             continue;
         ARRAY_PUSH(dump->counter_columns, i);
@@ -210,7 +214,23 @@ static bool read_sample(Dump *dump, StackRow leaf, Error *error)
                                  : names_intern(texts, process.len ? process : slice_of("?")),
                          .event = names_intern(texts, text_slice(&dump->scratch)),
                          .count = (uint32_t)MIN(MAX(leaf.number, 1U), UINT32_MAX)};
+    if (dump->rows.layout->kind == ROW_COUNTER_SAMPLE) {
+        sample.counter = dump_counter_of_source(dump->export.trace->names, source);
+        sample.interval = map_get(&dump->counters.interval_by_source, sample.counter);
+    }
     ARRAY_PUSH(dump->samples, sample);
+    return true;
+}
+
+static bool read_interval(Dump *dump, Error *error)
+{
+    uint64_t interval = 0;
+    if (!read_field(dump, FIELD_NUMBER, &interval, error))
+        return false;
+    NameId counter = dump_counter_of_source(dump->export.trace->names,
+                                            dump_rows_text(&dump->rows, FIELD_SOURCE));
+    map_put(&dump->counters.interval_by_source, counter,
+            interval && interval < NO_ID ? (uint32_t)interval : NO_ID);
     return true;
 }
 
@@ -288,6 +308,8 @@ static bool read_line(Dump *dump, Slice line, Error *error)
     switch (row_kind) {
     case ROW_COUNTERS:
         return read_counters(dump, &place, error);
+    case ROW_INTERVAL:
+        return read_interval(dump, error);
     case ROW_SWITCH:
         return read_switch(dump, &place, error);
     case ROW_IMAGE:
@@ -310,16 +332,12 @@ static int time_rank(Slice event)
 }
 
 /* A sample with no stack among samples that have one has lost its callers. */
-static void add_sample(Dump *dump, const DumpSample *sample, StackId text_stack)
+static void add_sample(Dump *dump, const DumpSample *sample, StackId text_stack, bool is_ranked)
 {
     Export *export = &dump->export;
     Trace *trace = export->trace;
     uint32_t process = export_labelled_process(export, names_slice(export->texts, sample->process));
     uint32_t thread = trace_thread(trace, process, sample->leaf.tid);
-    uint32_t name =
-        map_get(&dump->thread_names, map_pair((uint32_t)trace->processes.items[process].pid,
-                                              (uint32_t)sample->leaf.tid));
-    trace->threads.items[thread].name = name == NO_ID ? 0 : name;
     StackId stack = export_resolve_text_stack(export, process, text_stack);
     if (text_stack == EMPTY_STACK) {
         if (trace->has_stacks)
@@ -328,9 +346,24 @@ static void add_sample(Dump *dump, const DumpSample *sample, StackId text_stack)
         stack = stacks_push(&trace->stacks, stack,
                             export_frame_by_id(export, process, sample->leaf.text));
     }
-    trace->aggregated |= sample->count > 1;
-    export_add_sample(export, (Sample){.time = sample->leaf.time, .thread = thread, .stack = stack},
-                      sample->count);
+    Sample resolved = {.time = sample->leaf.time, .thread = thread, .stack = stack};
+    trace->aggregated |= is_ranked && sample->count > 1;
+    if (is_ranked)
+        export_add_sample(export, resolved, sample->count);
+    if (sample->counter)
+        export_add_counter_sample(export, sample->counter, resolved,
+                                  sample->interval == NO_ID ? NAN : (double)sample->interval);
+}
+
+static void name_threads(Dump *dump)
+{
+    Trace *trace = dump->export.trace;
+    for (size_t i = 0; i < trace->threads.count; i++) {
+        Thread *thread = &trace->threads.items[i];
+        uint32_t pid = (uint32_t)trace->processes.items[thread->process].pid;
+        uint32_t name = map_get(&dump->thread_names, map_pair(pid, (uint32_t)thread->tid));
+        thread->name = name == NO_ID ? 0 : name;
+    }
 }
 
 static void add_samples(Dump *dump)
@@ -344,19 +377,20 @@ static void add_samples(Dump *dump)
     StackId *text_stacks = xcalloc(dump->samples.count, sizeof *text_stacks);
     for (size_t i = 0; i < dump->samples.count; i++) {
         const DumpSample *sample = &dump->samples.items[i];
-        if (sample->event == event && sample->process)
+        if (sample->process)
             text_stacks[i] = dump_stacks_find(&dump->stacks, export, &sample->leaf);
-        export->trace->has_stacks |= text_stacks[i] != EMPTY_STACK;
+        export->trace->has_stacks |= sample->event == event && text_stacks[i] != EMPTY_STACK;
     }
     for (size_t i = 0; i < dump->samples.count; i++) {
         const DumpSample *sample = &dump->samples.items[i];
-        if (sample->event == event && sample->process)
-            add_sample(dump, sample, text_stacks[i]);
+        if (sample->process)
+            add_sample(dump, sample, text_stacks[i], sample->event == event);
         else if (sample->event == event)
             export->idle += sample->count;
     }
     free(text_stacks);
-    if (!dump->samples.count)
+    name_threads(dump);
+    if (!dump->samples.count && !export->trace->hardware.slices.count)
         EXPORT_NOTE(export, "xperf.no-samples",
                     "the dump has no " TIMER_EVENT " rows; record with: xperf -on "
                     "PROC_THREAD+LOADER+PROFILE -stackwalk Profile");

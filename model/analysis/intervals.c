@@ -3,6 +3,19 @@
 #include "model/core/number.h"
 #include "model/core/sort.h"
 
+size_t time_ranges_first_reaching(const TimeRanges *ranges, int64_t time)
+{
+    size_t low = 0;
+    for (size_t high = ranges->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (ranges->items[middle].to < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static int by_time(const void *context, uint32_t a, uint32_t b)
 {
     const Mark *marks = context;

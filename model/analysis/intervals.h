@@ -9,6 +9,10 @@ typedef struct {
 
 typedef ARRAY(TimeRange) TimeRanges;
 
+/* Of ranges in order and apart, the first that ends at `time` or later; their count if none does.
+ */
+size_t time_ranges_first_reaching(const TimeRanges *ranges, int64_t time);
+
 typedef struct {
     NameId name;
     TimeRanges ranges; /* in order and apart: concurrent occurrences are merged */

@@ -43,8 +43,8 @@ class XperfDumper(ExportTest):
     def test_counters_are_differences_on_one_processor(self):
         self.assertEqual(report("info", self.path)["rows"][0]["counters"],
                          "InstructionRetired=3600 LLCMisses=17")
-        self.assertIn("game.exe 40: 3,000 InstructionRetired, 15 LLCMisses",
-                      run("info", self.path).stdout)
+        summary = report("hardware", self.path, "--by", "thread", "--process", 40)["summary"]
+        self.assertEqual((summary["instructions"], summary["cache_misses"]), (3000, 15))
 
     def test_what_is_left_out_is_said(self):
         document = self.cost(self.text)

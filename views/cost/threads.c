@@ -2,6 +2,7 @@
 #include "model/core/number.h"
 #include "model/core/pattern.h"
 #include "views/cost/state.h"
+#include "views/inputs.h"
 
 static const Trace *trace_of(const Page *page)
 {
@@ -20,13 +21,7 @@ static const Process *process_of(const Page *page, RowId row)
 
 static const char *identity(const Page *page, RowId row, Text *scratch)
 {
-    const Trace *trace = trace_of(page);
-    const Thread *thread = &trace->threads.items[row];
-    const Process *process = process_of(page, row);
-    text_printf(scratch, "%s (%llu), thread %llu%s%s",
-                process->name ? trace_text(trace, process->name) : "process",
-                (unsigned long long)process->pid, (unsigned long long)thread->tid,
-                thread->name ? " " : "", trace_text(trace, thread->name));
+    describe_thread(trace_of(page), (uint32_t)row, scratch);
     return text_str(scratch);
 }
 

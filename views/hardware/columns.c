@@ -1,0 +1,243 @@
+#include <math.h>
+
+#include "model/core/number.h"
+#include "views/hardware/state.h"
+
+const MetricLabel metric_labels[METRIC_COUNT] = {
+    {"ipc", "IPC", "IPC", "instructions for each cycle", false, 0},
+    {"cache_miss_rate", "Cache", "cache miss rate", "last-level misses, of the references", true,
+     2},
+    {"branch_miss_rate", "Branch", "branch miss rate", "mispredictions, of the branches", true, 2},
+    {"l1d_miss_rate", "L1D", "L1D miss rate", "data cache misses, of the loads", true, 4},
+    {"cache_mpki", "Cache/k", "cache MPKI", "last-level misses in 1,000 instructions", false, 5},
+    {"branch_mpki", "Branch/k", "branch MPKI", "mispredictions in 1,000 instructions", false, 5},
+    {"l1d_mpki", "L1D/k", "L1D MPKI", "data cache misses in 1,000 instructions", false, 6},
+    {"l1i_mpki", "L1I/k", "L1I MPKI", "instruction cache misses in 1,000 instructions", false, 6},
+    {"dtlb_mpki", "DTLB/k", "DTLB MPKI", "data TLB misses in 1,000 instructions", false, 6},
+    {"itlb_mpki", "ITLB/k", "ITLB MPKI", "instruction TLB misses in 1,000 instructions", false, 6},
+    {"retiring", "Retire", "retiring", "Top-Down: issue slots that did useful work", true, 3},
+    {"bad_speculation", "BadSpec", "bad speculation", "Top-Down: slots lost to wrong guesses", true,
+     3},
+    {"frontend_bound", "Front", "front end", "Top-Down: slots with nothing decoded to issue", true,
+     3},
+    {"backend_bound", "Back", "back end", "Top-Down: slots that waited for data or a unit", true,
+     3},
+};
+
+void hardware_add_compact(Text *out, double events)
+{
+    static const char units[] = "kMGTPE";
+    size_t unit = 0;
+    for (; events >= 999.5 && unit + 1 < sizeof units; unit++)
+        events /= 1000;
+    text_printf(out, "%.*f%.*s",
+                !unit || events >= 99.95 ? 0
+                : events >= 9.995        ? 1
+                                         : 2,
+                events, unit > 0, &units[unit ? unit - 1 : 0]);
+}
+
+double hardware_share(const HardwareState *state, const CounterSum *sums, size_t counter)
+{
+    const CounterSum *total = &state->total[counter];
+    return isnan(total->events) ? sums[counter].samples / total->samples
+                                : sums[counter].events / total->events;
+}
+
+Cell hardware_metric_cell(const HardwareState *state, Metric metric, const CounterSum *sums,
+                          Text *scratch)
+{
+    MetricReading reading = metric_read(&state->plan, metric, sums);
+    Cell cell = cell_of(metric_labels[metric].is_share ? CELL_SHARE : CELL_NUMBER, reading.value);
+    if (cell.type == CELL_NUMBER) {
+        text_printf(scratch, "%.*f", reading.value < 100 ? 2 : 0, reading.value);
+        cell.shown = text_str(scratch);
+    }
+    return cell;
+}
+
+static Cell get_name(const Page *page, RowId row, Text *scratch)
+{
+    const HardwareRow *own = hardware_row(page, row);
+    return (Cell){CELL_TEXT,
+                  own->is_doubtful ? TONE_DOUBT
+                  : own->is_whole  ? TONE_STRONG
+                                   : TONE_PLAIN,
+                  .text = own->name, .brief = own->brief};
+}
+
+static Cell get_module(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(hardware_row(page, row)->module);
+}
+
+static Cell get_occurrences(const Page *page, RowId row, Text *scratch)
+{
+    size_t count = hardware_row(page, row)->occurrences;
+    return count ? cell_count(count) : UNKNOWN_CELL;
+}
+
+static Cell get_from(const Page *page, RowId row, Text *scratch)
+{
+    const HardwareRow *own = hardware_row(page, row);
+    return own->is_timed ? cell_time(own->range.from) : UNKNOWN_CELL;
+}
+
+static Cell get_to(const Page *page, RowId row, Text *scratch)
+{
+    const HardwareRow *own = hardware_row(page, row);
+    return own->is_timed ? cell_time(own->range.to) : UNKNOWN_CELL;
+}
+
+static Cell get_thread(const Page *page, RowId row, Text *scratch)
+{
+    const HardwareState *state = page->state;
+    return cell_count(state->trace->threads.items[hardware_row(page, row)->thread].tid);
+}
+
+static Cell get_share(const Page *page, RowId row, Text *scratch)
+{
+    const HardwareState *state = page->state;
+    return cell_of(CELL_SHARE, hardware_share(state, hardware_row(page, row)->sums, state->lead));
+}
+
+static Cell get_largest(const Page *page, RowId row, Text *scratch)
+{
+    const HardwareState *state = page->state;
+    Metric largest = metric_largest_category(&state->plan, hardware_row(page, row)->sums);
+    return largest == METRIC_COUNT ? UNKNOWN_CELL
+                                   : (Cell){CELL_TEXT, .text = metric_labels[largest].key,
+                                            .shown = metric_labels[largest].words,
+                                            .brief = metric_labels[largest].title};
+}
+
+static Cell role_cell(const Page *page, RowId row, CounterRole role)
+{
+    const HardwareState *state = page->state;
+    return cell_of(CELL_COUNT,
+                   round(counter_plan_total(&state->plan, role, hardware_row(page, row)->sums)));
+}
+
+static Cell get_cycles(const Page *page, RowId row, Text *scratch)
+{
+    return role_cell(page, row, ROLE_CYCLES);
+}
+
+static Cell get_instructions(const Page *page, RowId row, Text *scratch)
+{
+    return role_cell(page, row, ROLE_INSTRUCTIONS);
+}
+
+static Cell counter_cell(const Page *page, RowId row, size_t counter, Text *scratch)
+{
+    Cell cell = cell_of(CELL_COUNT, round(hardware_row(page, row)->sums[counter].events));
+    if (cell.type != CELL_UNKNOWN) {
+        hardware_add_compact(scratch, cell.number);
+        cell.shown = text_str(scratch);
+    }
+    return cell;
+}
+
+static Cell metric_cell(const Page *page, RowId row, size_t metric, Text *scratch)
+{
+    return hardware_metric_cell(page->state, (Metric)metric, hardware_row(page, row)->sums,
+                                scratch);
+}
+
+/* A getter is not told its column, so each column needs one of its own. */
+typedef Cell (*Getter)(const Page *page, RowId row, Text *scratch);
+
+#define DEFINE_GETTER(cell, high, low)                                                             \
+    static Cell cell##_##high##low(const Page *page, RowId row, Text *scratch)                     \
+    {                                                                                              \
+        return cell(page, row, 8 * (high) + (low), scratch);                                       \
+    }
+#define NAME_GETTER(cell, high, low) cell##_##high##low,
+#define EIGHT(each, cell, high)                                                                    \
+    each(cell, high, 0) each(cell, high, 1) each(cell, high, 2) each(cell, high, 3)                \
+        each(cell, high, 4) each(cell, high, 5) each(cell, high, 6) each(cell, high, 7)
+#define SIXTEEN(each, cell, first, second) EIGHT(each, cell, first) EIGHT(each, cell, second)
+
+SIXTEEN(DEFINE_GETTER, metric_cell, 0, 1)
+SIXTEEN(DEFINE_GETTER, counter_cell, 0, 1)
+SIXTEEN(DEFINE_GETTER, counter_cell, 2, 3)
+
+static const Getter metric_getters[] = {SIXTEEN(NAME_GETTER, metric_cell, 0, 1)};
+static const Getter counter_getters[] = {SIXTEEN(NAME_GETTER, counter_cell, 0, 1)
+                                             SIXTEEN(NAME_GETTER, counter_cell, 2, 3)};
+
+static bool is_recorded(const HardwareState *state, Metric metric)
+{
+    return metric_read(&state->plan, metric, state->total).state != READING_ABSENT;
+}
+
+static void add_counter_columns(Page *page, const HardwareState *state)
+{
+    enum { NARROWEST = 6, WIDEST = 20 };
+    _Static_assert(COUNT_OF(counter_getters) == MOST_HARDWARE_COUNTERS, "a getter for each");
+    for (size_t i = 0; i < state->trace->hardware.counters.count; i++) {
+        const char *name = hardware_counter_name(state, i);
+        bool has_role = counter_plan_role(&state->plan, (uint32_t)i) != ROLE_NONE;
+        int width = (int)MIN(MAX(slice_of(name).len, (size_t)NARROWEST), (size_t)WIDEST) + 1;
+        ARRAY_PUSH(page->columns,
+                   (Column){arena_printf(&page->arena, "count_%s", name), name, counter_getters[i],
+                            width,
+                            .drop_rank = i == state->lead ? 7
+                                         : has_role       ? 9
+                                                          : 8,
+                            .audience = isnan(state->total[i].events) ? FOR_SCRIPTS : FOR_ALL});
+    }
+}
+
+static void add_metric_columns(Page *page, const HardwareState *state)
+{
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+        const MetricLabel *label = &metric_labels[metric];
+        ARRAY_PUSH(page->columns,
+                   (Column){label->key, label->title, metric_getters[metric],
+                            (int)MAX(slice_of(label->title).len + 1, label->is_share ? 6U : 5U),
+                            label->drop_rank, is_recorded(state, metric) ? FOR_ALL : FOR_SCRIPTS,
+                            .help = label->help});
+    }
+    bool has_all = true;
+    for (Metric metric = METRIC_RETIRING; metric < METRIC_COUNT; metric++)
+        has_all &= is_recorded(state, metric);
+    ARRAY_PUSH(page->columns,
+               (Column){"top_down", "Mostly", get_largest, 9, 1, has_all ? FOR_ALL : FOR_SCRIPTS,
+                        .left = true, .help = "the largest Top-Down category"});
+}
+
+void hardware_add_columns(Page *page, const HardwareState *state)
+{
+    static const char *const titles[] = {[BY_FUNCTION] = "Function",
+                                         [BY_MODULE] = "Module",
+                                         [BY_INTERVAL] = "Interval",
+                                         [BY_THREAD] = "Thread",
+                                         [BY_TIME] = "Time"};
+    static const Column timed[] = {
+        {"from_ms", "", get_from, .audience = FOR_SCRIPTS, .rising = true},
+        {"to_ms", "", get_to, .audience = FOR_SCRIPTS, .rising = true},
+    };
+    static const Column by_role[] = {
+        {"cycles", "", get_cycles, .audience = FOR_SCRIPTS},
+        {"instructions", "", get_instructions, .audience = FOR_SCRIPTS},
+    };
+    ARRAY_PUSH(page->columns, (Column){"name", titles[state->by], get_name, .left = true,
+                                       .is_name = state->by == BY_FUNCTION});
+    if (state->by == BY_FUNCTION)
+        ARRAY_PUSH(page->columns, (Column){"module", "Module", get_module, 20, 10, .left = true});
+    if (state->by == BY_THREAD)
+        ARRAY_PUSH(page->columns, (Column){"thread", "", get_thread, .audience = FOR_SCRIPTS});
+    if (state->by == BY_INTERVAL)
+        ARRAY_PUSH(page->columns,
+                   (Column){"occurrences", "Times", get_occurrences, 6, .drop_rank = 4});
+    if (state->by == BY_INTERVAL || state->by == BY_TIME)
+        page_add_columns(page, timed, COUNT_OF(timed));
+    ARRAY_PUSH(page->columns,
+               (Column){"share", "Share", get_share, 6,
+                        .help = arena_printf(&page->arena, "of all %s in scope",
+                                             hardware_counter_name(state, state->lead))});
+    page_add_columns(page, by_role, COUNT_OF(by_role));
+    add_counter_columns(page, state);
+    add_metric_columns(page, state);
+}
