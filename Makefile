@@ -24,7 +24,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 ALL_C := $(sort $(shell find model loaders lab views tui cli tests samples -name '*.[ch]'))
 SCRIPTS := .ci/run $(shell find scripts samples tests -name '*.sh')
-SAMPLES := $(sort $(wildcard samples/*.gz)) samples/runtime/sessions.nettrace.gz \
+SAMPLES := $(sort $(wildcard samples/*.gz)) samples/runtime/sessions.nettrace.gz samples/hardware \
 	samples/harness samples/bench/orders-after.json.gz \
 	samples/bench/orders-before.json.gz --subject json-default --subject orders-after
 

@@ -25,6 +25,7 @@ void address_space_free(AddressSpace *space)
     for (size_t layer = 0; layer < LAYER_COUNT; layer++)
         ARRAY_FREE(space->layers[layer]);
     ARRAY_FREE(space->images);
+    map_free(&space->first_module_by_process);
     ARRAY_FREE(space->nameless_by_image);
 }
 
@@ -100,6 +101,17 @@ static const Remembered *resolve_address(Resolver *resolver, uint32_t process, u
     return known;
 }
 
+static bool stops_short(Resolver *resolver, uint32_t process, uint64_t outermost, int64_t time)
+{
+    const AddressSpace *space = resolver->space;
+    NameId first = map_get(&space->first_module_by_process, process);
+    if (first == NO_ID || in_kernel(space, outermost))
+        return false;
+    Validity unused = ALWAYS_VALID;
+    uint32_t image = find_image(space, process, outermost, time, &unused);
+    return image == NO_ID || resolver->trace->native.images.items[image].name != first;
+}
+
 static Remembered resolve_stack(Resolver *resolver, uint32_t raw_id, uint32_t process, int64_t time)
 {
     const RawStacks *raw = resolver->raw;
@@ -107,9 +119,10 @@ static Remembered resolve_stack(Resolver *resolver, uint32_t raw_id, uint32_t pr
     Slice addresses = names_slice(raw->bytes, raw_id);
     size_t depth = addresses.len / raw->pointer_size;
     Remembered stack = {.process = process, .answer = EMPTY_STACK, .validity = ALWAYS_VALID};
-    bool says_cut =
-        depth > 1 && address_at(addresses, depth - 1, raw->pointer_size) == ADDRESS_OF_CUT;
-    if (depth == 0 || depth == raw->frame_limit || says_cut) {
+    uint64_t outermost = depth ? address_at(addresses, depth - 1, raw->pointer_size) : 0;
+    bool says_cut = depth > 1 && outermost == ADDRESS_OF_CUT;
+    if (depth == 0 || depth == raw->frame_limit || says_cut ||
+        stops_short(resolver, process, outermost, time)) {
         VersionId marker =
             trace_marker_frame(trace, process, depth ? MARKER_CUT_STACK : MARKER_NO_STACK);
         depth -= says_cut;

@@ -20,6 +20,7 @@ typedef struct {
     IdList nameless_by_image; /* frames for when it is too late to ask for a symbol */
     uint64_t kernel_from;     /* from here up, all processes share one's images; 0 if none do */
     uint32_t kernel_process;
+    Map first_module_by_process; /* where its threads start; a stack that starts elsewhere is cut */
 } AddressSpace;
 
 /* Stacks of addresses, innermost first, interned by content. Id 0 is the empty stack. */

@@ -123,6 +123,9 @@ static const EventSchema *built_in_schema(const Catalog *catalog, const Layout *
         return kernel_event_schema(layout->id, version);
     if (layout->source == FROM_IDENTITY)
         return identity_event_schema(layout->id);
+    static const EventSchema event_info = {32, "EventInfo", "ProviderGuid:g EventGuid:g Id:u2 "};
+    if (layout->source == FROM_EVENT_INFO && layout->id == event_info.id)
+        return &event_info;
     if (layout->is_text || layout->id == MANIFEST_EVENT)
         return layout->is_text ? &text : &manifest;
     for (size_t i = 0; layout_is_of_benchmark(layout) && i < COUNT_OF(benchmark_events); i++)

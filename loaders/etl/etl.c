@@ -232,7 +232,7 @@ static void publish(Builder *builder, const Loading *loading)
     method_history_build(&builder->runtime, &known->space);
     runtime_events_free(&builder->runtime);
     symbols_attach(trace, loading);
-    images_publish(&builder->images, trace, &known->space);
+    images_publish(&builder->images, trace, builder->sampling.join.saw_stacks, &known->space);
     switches_publish(&builder->switches, thread_by_life, input);
     sampling_publish(&builder->sampling, &known->log, thread_by_life, &known->space, input);
     known->trusts_stacks = builder->sampling.trusts_stacks;

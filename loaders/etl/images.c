@@ -112,7 +112,7 @@ static bool is_program(const Trace *trace, const NativeImage *image)
     return path.len > 4 && strcasecmp(path.data + path.len - 4, ".exe") == 0;
 }
 
-void images_publish(const Images *images, Trace *trace, AddressSpace *space)
+void images_publish(const Images *images, Trace *trace, bool has_stacks, AddressSpace *space)
 {
     for (size_t i = 0; i < images->mappings.count; i++) {
         const Mapping *mapping = &images->mappings.items[i];
@@ -121,6 +121,8 @@ void images_publish(const Images *images, Trace *trace, AddressSpace *space)
         Process *process = &trace->processes.items[mapping->process];
         if (!process->name && is_program(trace, &mapping->image))
             process->name = mapping->image.name;
+        if (has_stacks && strcasecmp(trace_text(trace, mapping->image.name), "ntdll") == 0)
+            map_put(&space->first_module_by_process, mapping->process, mapping->image.name);
         address_space_add_image(space, trace, native_add_image(trace, mapping->image),
                                 mapping->process, (Validity){mapping->from, mapping->until});
     }

@@ -22,5 +22,5 @@ typedef struct {
 bool images_read(Images *images, Machine *machine, const EtlEvent *event);
 bool images_read_identity(Images *images, Machine *machine, const EtlEvent *event);
 /* Adds the images to the trace and to the space, and names the processes that have no name. */
-void images_publish(const Images *images, Trace *trace, AddressSpace *space);
+void images_publish(const Images *images, Trace *trace, bool has_stacks, AddressSpace *space);
 void images_free(Images *images);

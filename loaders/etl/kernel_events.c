@@ -82,7 +82,6 @@ static const EventSchema identities[] = {
     {32, "DbgID_None", "ImageBase:p ProcessId:u4 "},
     {IDENTITY_PDB, "DbgID_RSDS", PDB},
     {37, "DbgID_ILRSDS", PDB},
-    {38, "DbgID_PortablePdb", ""},
     {64, "FileVersion",
      "ImageSize:u4 TimeDateStamp:x4 OriginalFileName:s FileDescription:s FileVersion:s "
      "BinaryFileVersion:s Language:s ProductName:s CompanyName:s ProductVersion:s "},

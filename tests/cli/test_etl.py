@@ -171,6 +171,10 @@ class Stacks(EtlTest):
         document = report("cost", self.path(trace))
         self.assertIn("8 of 20 stacks", warning(document, "etl.foreign-stacks"))
 
+    def test_a_stack_that_does_not_reach_the_threads_start_is_cut(self):
+        trace = game().image(40, "ntdll.dll", 0x80000, 0x1000).sample(1, 40, 7, [WORK, 0x80010]).sample(2, 40, 7, [WORK, MAIN])
+        self.assertEqual(self.stacks(trace), {"[unresolved in ntdll];Work": 1, "[stack cut];Main;Work": 1})
+
     def test_a_trace_without_stacks_says_so(self):
         trace = game().sample(1, 40, 7, [WORK], stack=False)
         self.assertEqual(self.stacks(trace), {"Work": 1})

@@ -301,7 +301,7 @@ class OtherFiles(ExportTest):
     def test_lookalikes_say_what_to_do(self):
         tracerpt = "Event Name,       Type,     Event ID, Clock-Time, User Data\n".encode("utf-16")
         etl = bytes(72) + b"\2\0\2\xc0" + bytes(400)
-        self.assertRefused(run("info", self.write("a", tracerpt)), "tracerpt", "xperf -i")
+        self.assertRefused(run("info", self.write("a", tracerpt)), "tracerpt", "ETL file")
         self.assertRefused(run("info", self.write("b", etl)), "byte 72", "header")
 
     def test_the_line_limit(self):

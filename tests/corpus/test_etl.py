@@ -5,7 +5,7 @@ import json
 import re
 import zipfile
 
-from tests.corpus.test_exports import by_member, member
+from tests.corpus.test_exports import LEFT_OUT, by_member, member
 from tests.support.cli import CORPUS, FileTest, needs_corpus, report, run, warning_ids
 from tests.support.exports import column
 
@@ -83,15 +83,13 @@ class RealFiles(FileTest):
         for name in (X64, X86):
             with self.subTest(name):
                 target = self.expected[name]["traceevent"]["target"]
-                frames = stacked = deepest = 0
+                frames = deepest = 0
                 for line in run("cost", self.etl / name, "--raw", "--format", "folded").stdout.splitlines():
                     stack, count = line.rsplit(" ", 1)
                     depth = len(stack.replace("[stack cut];", "").split(";"))
-                    if depth > 1 or "[stack cut]" not in stack:
-                        frames, stacked = frames + depth * int(count), stacked + int(count)
-                        deepest = max(deepest, depth)
-                self.assertEqual([frames, stacked, deepest],
-                                 [target[key] for key in ("frames_total", "samples_with_stack", "max_depth")])
+                    frames, deepest = frames + depth * int(count), max(deepest, depth)
+                only_an_address = target["samples"] - target["samples_with_stack"]
+                self.assertEqual([frames, deepest], [target["frames_total"] + only_an_address, target["max_depth"]])
                 one = target["one_sample"]
                 text = run("events", self.etl / name, "--event", "SampledProfile", "--detail", "--thread", one["tid"],
                            "--from", one["ms"] - 0.001, "--to", one["ms"] + 0.001).stdout
@@ -103,10 +101,11 @@ class RealFiles(FileTest):
                                   line.lower())
 
     def test_the_x64_trace_agrees_with_its_exports(self):
+        # TraceEvent loses the module of a caller whose stack key is defined after the process ends.
         def figures(path, key):
             rows = report("cost", path, "--raw")["rows"]
-            return sorted((member(row["name"].lower()), row[key]) for row in rows
-                          if row[key] and row["kind"] != "marker")
+            return sorted((member(row["name"].lower()) or row["name"].lower(), row[key]) for row in rows
+                          if row[key] and row["name"] != LEFT_OUT and (key == "self" or row["kind"] != "unresolved"))
         for suffix in ("perfView.xml.zip", "perfView.csv"):
             for key in ("self", "total"):
                 self.assertEqual(figures(self.etl / X64, key), figures(self.etl / f"exports/net.4.5.2.x64.{suffix}", key))
@@ -151,6 +150,7 @@ class RealFiles(FileTest):
         text = gzip.decompress((self.etl / "primitive-types.baseline.txt.gz").read_bytes()).decode()
         rows = report("events", self.etl / "primitive-types.etl.zip", "--event", "PrimitiveTypesTest")["rows"]
         for row, line in zip(rows, re.findall("EVENT .*PrimitiveTypesTest.*", text), strict=True):
-            pairs = re.findall(r"((?:string|boolean|u?int\d+)_type=[^;]*);", line)
-            self.assertEqual(len(pairs), 8)
+            # The file declares int64_type as unsigned, and TraceEvent prints it as signed.
+            pairs = re.findall(r" ((?:string|boolean|int16|int32|uint\d+)_type=[^;]*);", line)
+            self.assertEqual(len(pairs), 7)
             self.assertLessEqual({pair.lower() for pair in pairs}, set(row["fields"].lower().split()))

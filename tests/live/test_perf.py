@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import unittest
 
-from tests.support.cli import SAMPLES
+from tests.support.cli import SAMPLES, report
 from tests.support.exports import ExportTest, column
 
 DUTY = {"heavy": 0.6, "medium": 0.3, "light": 0.1}
@@ -16,10 +16,10 @@ class Perf(ExportTest):
         return subprocess.run(["perf", *arguments], cwd=self.folder, capture_output=True, text=True,
                               stdin=subprocess.DEVNULL)
 
-    def record(self, *options):
-        subprocess.run(["cc", "-O0", "-fno-omit-frame-pointer", "-o", self.folder / "duty",
-                        SAMPLES / "workloads/duty/duty.c"], check=True)
-        done = self.perf("record", "-N", "-F", "997", *options, "-o", "perf.data", "./duty")
+    def record(self, *options, program="duty"):
+        subprocess.run(["cc", "-O0", "-fno-omit-frame-pointer", "-o", self.folder / program,
+                        SAMPLES / f"workloads/{program}/{program}.c"], check=True)
+        done = self.perf("record", "-N", "-F", "997", *options, "-o", "perf.data", f"./{program}")
         if done.returncode:
             self.skipTest("perf record was refused: " + " ".join(done.stderr.split())[:120])
 
@@ -45,6 +45,19 @@ class Perf(ExportTest):
                 ours = column(self.cost(self.script(*fields)), "self")
                 self.assertEqual([ours[name] for name in DUTY], [theirs[name] for name in DUTY])
                 self.assertEqual(sum(ours.values()), document["inputs"][0]["samples"])
+
+    def test_counters_by_function_are_the_faults_taken_and_perf_reports_periods(self):
+        for events in (["-e", "cpu-clock", "-e", "page-faults/period=10/"], ["-e", "{page-faults/period=10/,cpu-clock}:S"]):
+            with self.subTest(events):
+                self.record(*events, program="pages")
+                document = report("hardware", self.write("script", self.script()))
+                faults, clock = (column(document, next(key for key in document["rows"][0] if key.startswith(name)))
+                                 for name in ("count_page-faults", "count_cpu-clock"))
+                self.assertAlmostEqual(faults["load_level"], 6000, delta=110)
+                self.assertAlmostEqual(faults["spawn_enemies"], 2000, delta=110)
+                table = self.perf("report", "-i", "perf.data", "--stdio", "--no-group", "-F", "period,sym").stdout
+                theirs = {int(period) for period in re.findall(r"(\d+) +\[\.\] load_level", table)}
+                self.assertEqual({faults["load_level"], clock.get("load_level")} - {None}, theirs)
 
     def test_the_timer_is_ranked_beside_another_event(self):
         self.record("-e", "page-faults/period=1/", "-e", "cpu-clock")

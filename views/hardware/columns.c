@@ -196,15 +196,16 @@ static void add_metric_columns(Page *page, const HardwareState *state)
         ARRAY_PUSH(page->columns,
                    (Column){label->key, label->title, metric_getters[metric],
                             (int)MAX(slice_of(label->title).len + 1, label->is_share ? 6U : 5U),
-                            label->drop_rank, is_recorded(state, metric) ? FOR_ALL : FOR_SCRIPTS,
+                            .drop_rank = label->drop_rank,
+                            .audience = is_recorded(state, metric) ? FOR_ALL : FOR_SCRIPTS,
                             .help = label->help});
     }
     bool has_all = true;
     for (Metric metric = METRIC_RETIRING; metric < METRIC_COUNT; metric++)
         has_all &= is_recorded(state, metric);
-    ARRAY_PUSH(page->columns,
-               (Column){"top_down", "Mostly", get_largest, 9, 1, has_all ? FOR_ALL : FOR_SCRIPTS,
-                        .left = true, .help = "the largest Top-Down category"});
+    ARRAY_PUSH(page->columns, (Column){"top_down", "Mostly", get_largest, .width = 9,
+                                       .drop_rank = 1, .audience = has_all ? FOR_ALL : FOR_SCRIPTS,
+                                       .left = true, .help = "the largest Top-Down category"});
 }
 
 void hardware_add_columns(Page *page, const HardwareState *state)
@@ -225,7 +226,8 @@ void hardware_add_columns(Page *page, const HardwareState *state)
     ARRAY_PUSH(page->columns, (Column){"name", titles[state->by], get_name, .left = true,
                                        .is_name = state->by == BY_FUNCTION});
     if (state->by == BY_FUNCTION)
-        ARRAY_PUSH(page->columns, (Column){"module", "Module", get_module, 20, 10, .left = true});
+        ARRAY_PUSH(page->columns, (Column){"module", "Module", get_module, .width = 20,
+                                           .drop_rank = 10, .left = true});
     if (state->by == BY_THREAD)
         ARRAY_PUSH(page->columns, (Column){"thread", "", get_thread, .audience = FOR_SCRIPTS});
     if (state->by == BY_INTERVAL)

@@ -104,14 +104,37 @@ static void add_top_down_line(const HardwareState *state, const CounterSum *sums
     }
 }
 
-static void add_metric_lines(const HardwareState *state, const CounterSum *sums, Lines *out)
+static bool is_absent(const HardwareState *state, Metric first, Metric last)
 {
-    add_metric_line(state, sums, "IPC", METRIC_IPC, "instructions for each cycle", out);
-    add_miss_line(state, sums, "Cache", METRIC_CACHE_MISS_RATE, METRIC_CACHE_MPKI,
-                  "of last-level references miss", out);
-    add_miss_line(state, sums, "Branches", METRIC_BRANCH_MISS_RATE, METRIC_BRANCH_MPKI,
-                  "are mispredicted", out);
-    add_top_down_line(state, sums, out);
+    return metric_read(&state->plan, first, state->total).state == READING_ABSENT &&
+           metric_read(&state->plan, last, state->total).state == READING_ABSENT;
+}
+
+/* Only the headline says what is absent: it is the same for every row. */
+static void add_metric_lines(const HardwareState *state, const CounterSum *sums, bool with_absent,
+                             Lines *out)
+{
+    bool ipc = !is_absent(state, METRIC_IPC, METRIC_IPC);
+    bool cache = !is_absent(state, METRIC_CACHE_MISS_RATE, METRIC_CACHE_MPKI);
+    bool branches = !is_absent(state, METRIC_BRANCH_MISS_RATE, METRIC_BRANCH_MPKI);
+    bool top_down = !is_absent(state, METRIC_RETIRING, METRIC_BAD_SPECULATION) ||
+                    !is_absent(state, METRIC_FRONTEND_BOUND, METRIC_BACKEND_BOUND);
+    if (with_absent && !ipc && !cache && !branches && !top_down && !state->plan.count) {
+        lines_add_fact(out, "Absent", "%s", "");
+        lines_extend(out, TONE_QUIET,
+                     "IPC, miss rates and Top-Down: their counters were not recorded");
+        return;
+    }
+    if (ipc || with_absent)
+        add_metric_line(state, sums, "IPC", METRIC_IPC, "instructions for each cycle", out);
+    if (cache || with_absent)
+        add_miss_line(state, sums, "Cache", METRIC_CACHE_MISS_RATE, METRIC_CACHE_MPKI,
+                      "of last-level references miss", out);
+    if (branches || with_absent)
+        add_miss_line(state, sums, "Branches", METRIC_BRANCH_MISS_RATE, METRIC_BRANCH_MPKI,
+                      "are mispredicted", out);
+    if (top_down || with_absent)
+        add_top_down_line(state, sums, out);
 }
 
 static void add_counter_line(const HardwareState *state, const CounterSum *sums, size_t counter,
@@ -141,12 +164,11 @@ void hardware_detail(const Page *page, RowId row, Lines *out)
     const HardwareRow *own = hardware_row(page, row);
     lines_add(out, TONE_STRONG, "%s", own->name);
     if (own->is_timed)
-        lines_extend(out, TONE_PLAIN, ": %s from %s",
-                     show_duration((double)(own->range.to - own->range.from)).text,
-                     show_duration((double)own->range.from).text);
-    add_metric_lines(state, own->sums, out);
-    if (state->plan.count)
-        lines_start_extras(out);
+        lines_extend(out, TONE_PLAIN, ", for %s",
+                     show_duration((double)(own->range.to - own->range.from)).text);
+    if (own->is_occurrence)
+        lines_extend(out, TONE_PLAIN, " from %s", show_duration((double)own->range.from).text);
+    add_metric_lines(state, own->sums, false, out);
     for (Metric metric = METRIC_L1D_MISS_RATE; metric < METRIC_RETIRING; metric++)
         if (metric != METRIC_CACHE_MPKI && metric != METRIC_BRANCH_MPKI &&
             is_known(state, metric, own->sums))
@@ -247,7 +269,7 @@ void hardware_add_summary(Page *page, const HardwareState *state)
     if (isnan(state->total[state->lead].events) && state->total[state->lead].samples == 0)
         return;
     add_base_line(page, state);
-    add_metric_lines(state, state->total, &page->headline);
+    add_metric_lines(state, state->total, true, &page->headline);
     Metric largest = metric_largest_category(&state->plan, state->total);
     if (largest != METRIC_COUNT)
         page_add_finding(page, TONE_PLAIN, "Top-Down: %s of the issue slots are %s",

@@ -168,6 +168,18 @@ static bool has_counters(const Input *input)
     return input->trace && trace_has_hardware_counters(input->trace);
 }
 
+/* These say which one event Cost ranks by, and here every event is shown. */
+static void drop_ranking_notes(Page *page)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < page->warnings.count; i++) {
+        Slice id = slice_of(page->warnings.items[i].id);
+        if (!slice_ends(id, ".other-events") && !slice_ends(id, ".not-time"))
+            page->warnings.items[kept++] = page->warnings.items[i];
+    }
+    page->warnings.count = kept;
+}
+
 static bool build(Page *page, Error *error)
 {
     static const RowSource flat = {children, identity, .detail = hardware_detail, .open = open_row};
@@ -183,6 +195,7 @@ static bool build(Page *page, Error *error)
         return false;
     if (!sides.subject)
         return true;
+    drop_ranking_notes(page);
     if (!page_resolve_scope(page, sides.subject, false, &scope, error))
         return false;
     const Trace *trace = sides.subject->trace;
