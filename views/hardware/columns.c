@@ -223,8 +223,10 @@ void hardware_add_columns(Page *page, const HardwareState *state)
         {"cycles", "", get_cycles, .audience = FOR_SCRIPTS},
         {"instructions", "", get_instructions, .audience = FOR_SCRIPTS},
     };
-    ARRAY_PUSH(page->columns, (Column){"name", titles[state->by], get_name, .left = true,
-                                       .is_name = state->by == BY_FUNCTION});
+    ARRAY_PUSH(page->columns,
+               (Column){"name", titles[state->by], get_name,
+                        .needs = state->by == BY_FUNCTION || state->by == BY_THREAD ? 32 : 22,
+                        .left = true, .is_name = state->by == BY_FUNCTION});
     if (state->by == BY_FUNCTION)
         ARRAY_PUSH(page->columns, (Column){"module", "Module", get_module, .width = 20,
                                            .drop_rank = 10, .left = true});
