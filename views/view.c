@@ -7,6 +7,7 @@
 #include "views/coverage/view.h"
 #include "views/events.h"
 #include "views/explain/view.h"
+#include "views/hardware/view.h"
 #include "views/harness/view.h"
 #include "views/info.h"
 #include "views/method/view.h"
@@ -16,9 +17,7 @@
 #include "views/runtime/view.h"
 
 const View *const views[] = {
-    &overview_view, &explain_view,  &method_view,  &info_view,    &coverage_view,
-    &cost_view,     &native_view,   &symbols_view, &pgo_view,     &bench_view,
-    &events_view,   &counters_view, &heap_view,    &harness_view, NULL,
+&overview_view, &explain_view, &method_view, &info_view, &coverage_view, &cost_view, &native_view, &symbols_view, &pgo_view, &bench_view, &events_view, &counters_view, &heap_view, &harness_view, &hardware_view, NULL,
 };
 
 const View *view_named(const char *command)

@@ -43,8 +43,8 @@ class XperfDumper(ExportTest):
     def test_counters_are_differences_on_one_processor(self):
         self.assertEqual(report("info", self.path)["rows"][0]["counters"],
                          "InstructionRetired=3600 LLCMisses=17")
-        self.assertIn("game.exe 40: 3,000 InstructionRetired, 15 LLCMisses",
-                      run("info", self.path).stdout)
+        summary = report("hardware", self.path, "--by", "thread", "--process", 40)["summary"]
+        self.assertEqual((summary["instructions"], summary["cache_misses"]), (3000, 15))
 
     def test_what_is_left_out_is_said(self):
         document = self.cost(self.text)
@@ -301,7 +301,7 @@ class OtherFiles(ExportTest):
     def test_lookalikes_say_what_to_do(self):
         tracerpt = "Event Name,       Type,     Event ID, Clock-Time, User Data\n".encode("utf-16")
         etl = bytes(72) + b"\2\0\2\xc0" + bytes(400)
-        self.assertRefused(run("info", self.write("a", tracerpt)), "tracerpt", "xperf -i")
+        self.assertRefused(run("info", self.write("a", tracerpt)), "tracerpt", "ETL file")
         self.assertRefused(run("info", self.write("b", etl)), "byte 72", "header")
 
     def test_the_line_limit(self):
