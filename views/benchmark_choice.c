@@ -132,5 +132,5 @@ bool choose_benchmark_traces(const Workspace *workspace, const char *pattern, Si
 void benchmark_jump(Jump *jump, const char *label)
 {
     cost_jump(jump, COST_AS_TREE, NULL);
-    query_set(&jump->query, &OPTION_BENCHMARK, label);
+    query_set(&jump->query, &OPTION_TRACED_CASE, label);
 }

@@ -224,7 +224,7 @@ void page_show_input(Page *page, const Input *input, bool as_base)
 
 bool page_choose_sides(Page *page, InputTest suits, const char *lacking, Sides *sides, Error *error)
 {
-    const char *benchmark = query_text(&page->query, &OPTION_BENCHMARK);
+    const char *benchmark = query_text(&page->query, &OPTION_TRACED_CASE);
     if (benchmark ? !choose_benchmark_traces(page->workspace, benchmark, sides, error)
                   : !choose_sides(page->workspace, &page->query, suits, sides, error))
         return false;
@@ -305,7 +305,7 @@ bool page_resolve_scope(Page *page, const Input *input, bool as_base, Scope *sco
     ScopeRequest request = scope_request_of(&page->query, input);
     if (as_base)
         drop_foreign_ids(page, input, &request);
-    bool measured = query_has(&page->query, &OPTION_BENCHMARK);
+    bool measured = query_has(&page->query, &OPTION_TRACED_CASE);
     request.interval = measured ? MEASURED_INTERVAL : request.interval;
     if (!request.process && (page->spans_processes || measured))
         request.process = "*";

@@ -35,6 +35,6 @@ const Option OPTION_ASSEMBLIES = {
 const Option OPTION_OLD_ASSEMBLIES = {
     "old-assemblies", VALUE_TEXT,    "DIR", "the assemblies that it was collected on",
     .repeats = true,  .shared = true};
-const Option OPTION_BENCHMARK = {"benchmark", VALUE_TEXT, "PAT",
-                                 "the measured iterations in this benchmark's trace",
-                                 .drills = true};
+const Option OPTION_TRACED_CASE = {"benchmark", VALUE_TEXT, "PAT",
+                                   "the measured iterations in this benchmark's trace",
+                                   .drills = true};

@@ -141,7 +141,7 @@ static void consult_benchmarks(Page *page, Entries *findings)
         text_clear(&label);
         benchmark_label_of_trace(page->workspace, input, &label);
         jump_to(&jump, coverage_view.command, NULL);
-        query_set(&jump.query, &OPTION_BENCHMARK, text_str(&label));
+        query_set(&jump.query, &OPTION_TRACED_CASE, text_str(&label));
         Page *source = view_build(page->workspace, &jump.query, &unused);
         for (size_t n = 0;
              source && source->inputs.items[0].input == input && n < source->findings.count; n++) {
@@ -150,7 +150,7 @@ static void consult_benchmarks(Page *page, Entries *findings)
             found = (Finding){text,
                               found.tone,
                               keep(page, found.select),
-                              &OPTION_BENCHMARK,
+                              &OPTION_TRACED_CASE,
                               keep(page, label.data),
                               found.share};
             if (found.share > 0)
@@ -167,7 +167,7 @@ static bool shows_a_whole_benchmark(const Page *page, const View *view)
 {
     Sides sides;
     Error unused;
-    return view_option(view, OPTION_BENCHMARK.name) == &OPTION_BENCHMARK &&
+    return view_option(view, OPTION_TRACED_CASE.name) == &OPTION_TRACED_CASE &&
            choose_sides(page->workspace, &page->query, input_has_trace, &sides, &unused) &&
            sides.subject && input_profiles_benchmark(sides.subject) &&
            benchmark_of_trace(page->workspace, sides.subject).input;

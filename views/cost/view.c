@@ -238,7 +238,7 @@ static const Option *const options[] = {
     &OPTION_RAW,
     &OPTION_COST_WAITS,
     SCOPE_OPTIONS,
-    &OPTION_BENCHMARK,
+    &OPTION_TRACED_CASE,
     &OPTION_PLATFORM,
     &OPTION_SUBJECT,
     &OPTION_BASELINE,

@@ -150,7 +150,7 @@ static const Option *const options[] = {
     &OPTION_PLATFORM,
     &OPTION_RAW,
     SCOPE_OPTIONS,
-    &OPTION_BENCHMARK,
+    &OPTION_TRACED_CASE,
     &OPTION_SUBJECT,
     &OPTION_BASELINE,
     NULL,

@@ -127,7 +127,7 @@ static bool open_part(const Page *page, RowId row, Jump *jump)
     Sides sides;
     Error unused;
     if (part->benchmark)
-        query_set(&jump->query, &OPTION_BENCHMARK, part->benchmark);
+        query_set(&jump->query, &OPTION_TRACED_CASE, part->benchmark);
     else if (part->is_of_trace &&
              choose_sides(page->workspace, &page->query, input_has_trace, &sides, &unused) &&
              part->input != sides.subject && part->input != sides.baseline)
