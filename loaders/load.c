@@ -155,14 +155,12 @@ static bool load_member(void *context, const Member *member, Error *error)
     return true;
 }
 
-static bool load_descriptor(Load *load, int fd, Error *error)
+static bool load_source(Load *load, Source *source, Error *error)
 {
     Workspace *workspace = load->workspace;
     size_t first = workspace->inputs.count;
     Error cut = {""};
-    Source source = source_from_fd(fd, load->origin.path, load->options->progress);
-    bool ok = unpack_walk(&source, load_member, load, &cut, error);
-    source_close(&source);
+    bool ok = unpack_walk(source, load_member, load, &cut, error);
     ok = finish_parts(load, ok, error);
     if (ok && cut.message[0])
         notes_add(&workspace->notes, &workspace->arena, "input.archive-cut", "%s: %s",
@@ -172,15 +170,26 @@ static bool load_descriptor(Load *load, int fd, Error *error)
     return ok;
 }
 
-static bool load_spooled(Load *load, int fd, Error *error)
+static bool load_descriptor(Load *load, int fd, Error *error)
+{
+    Source source = source_from_fd(fd, load->origin.path, load->options->progress);
+    bool ok = load_source(load, &source, error);
+    source_close(&source);
+    return ok;
+}
+
+/* A zip is always copied, since the symbols of a trace in it may come after the trace. */
+static bool load_pipe(Load *load, int fd, bool keep, Error *error)
 {
     Source pipe = source_from_fd(fd, load->origin.path, load->options->progress);
-    load->origin.spool = spool_source(&pipe, error);
+    bool copies = keep || slice_starts(source_peek(&pipe, 4), "PK\3\4");
+    bool ok = copies ? (load->origin.spool = spool_source(&pipe, error)) >= 0
+                     : load_source(load, &pipe, error);
     source_close(&pipe);
-    if (load->origin.spool < 0)
-        return false;
+    if (!ok || !copies)
+        return ok;
     load->origin.repeatable = true;
-    bool ok = load_descriptor(load, load->origin.spool, error);
+    ok = load_descriptor(load, load->origin.spool, error);
     close(load->origin.spool);
     return ok;
 }
@@ -200,9 +209,8 @@ static bool load_file(Load *load, const char *path, Error *error)
         load->origin.spool = standard_input ? fd : -1;
         ok = load_descriptor(load, fd, error);
     } else {
-        ok = load->options->keep_pipes && !S_ISCHR(load->origin.seen.st_mode)
-                 ? load_spooled(load, fd, error)
-                 : load_descriptor(load, fd, error);
+        ok = load_pipe(load, fd, load->options->keep_pipes && !S_ISCHR(load->origin.seen.st_mode),
+                       error);
     }
     if (fd >= 0)
         close(fd);

@@ -4,6 +4,7 @@
 #include "loaders/export/event_choice.h"
 #include "loaders/io/scan.h"
 #include "loaders/io/text_table.h"
+#include "loaders/native/symbols.h"
 #include "loaders/xperf/dump_counters.h"
 #include "loaders/xperf/dump_images.h"
 #include "loaders/xperf/dump_rows.h"
@@ -137,6 +138,17 @@ static bool is_kernel_frame(const Dump *dump, uint64_t address, Slice frame)
            slice_starts(image, "ntkrnl") || slice_is(image, "hal.dll");
 }
 
+static NameId intern_frame(Dump *dump, Slice text, bool is_caller)
+{
+    uint64_t address = 0;
+    if (!is_caller || !dump_frame_is_address(text, &address))
+        return names_intern(dump->export.texts, text);
+    text_clear(&dump->scratch);
+    text_add_slice(&dump->scratch, text);
+    text_add(&dump->scratch, RETURN_MARK);
+    return names_intern(dump->export.texts, text_slice(&dump->scratch));
+}
+
 static bool read_frame(Dump *dump, StackRow *row, Error *error)
 {
     Slice text = dump_rows_text(&dump->rows, FIELD_TEXT);
@@ -145,7 +157,7 @@ static bool read_frame(Dump *dump, StackRow *row, Error *error)
     if (!read_field(dump, FIELD_NUMBER, &row->number, error) ||
         !read_field(dump, FIELD_ADDRESS, &row->address, error))
         return false;
-    row->text = names_intern(dump->export.texts, text);
+    row->text = intern_frame(dump, text, dump->rows.layout->kind == ROW_STACK && row->number > 1);
     row->in_kernel = is_kernel_frame(dump, row->address, text);
     return true;
 }
@@ -170,7 +182,7 @@ static bool read_stack_line(Dump *dump, Slice line, Error *error)
         Slice text = last == first ? text_row_cell(cells, first)
                                    : (Slice){start.data, (size_t)(end.data - start.data) + end.len};
         row.number++;
-        row.text = names_intern(dump->export.texts, text);
+        row.text = intern_frame(dump, text, row.number > 1);
         row.in_kernel = is_kernel_frame(dump, 0, text);
         dump_stacks_add(&dump->stacks, &dump->export, &row);
     }
@@ -263,6 +275,10 @@ static bool read_other(Dump *dump, Slice kind, Slice line, Error *error)
     const LineReader *lines = &dump->export.lines;
     if (slice_starts(kind, "OS Version:"))
         read_summary(dump, line);
+    if (slice_is(kind, "DbgId/RSDS")) {
+        text_row_split(&dump->rows.row, line, dump->rows.separator);
+        dump_images_add_pdb(&dump->images, dump->export.trace, &dump->rows.row);
+    }
     if (slice_is(kind, "BeginHeader"))
         return error_at_line(error, lines->number,
                              "a second dump starts here; put each in a file of its own");
@@ -369,6 +385,7 @@ static bool load(const Loading *loading, Error *error)
     dump.rows.lines = &export->lines;
     export->read_frame = dump_images_read_frame;
     export->context = &dump.images;
+    symbols_attach(export->trace, loading);
     export->trace->has_times = true;
     bool has_header = read_header(&dump, error);
     bool ok = has_header;

@@ -5,6 +5,7 @@
 #include "views/code_text.h"
 #include "views/cost/state.h"
 #include "views/inputs.h"
+#include "views/native/view.h"
 
 enum { BAR_WIDTH = 18 };
 
@@ -126,14 +127,20 @@ static void add_finding(Page *page, const CostState *state)
             first = &tree->centers.list.items[id];
         }
     }
+    Text spelled = {0};
+    const char *name = first ? first->name + first->parts.type : "";
+    if (first && first->kind == METHOD_NATIVE &&
+        symbol_cell(first->store, first->name, &spelled).brief)
+        name = text_str(&spelled);
     if (first && compares)
         page_add_finding(page, TONE_PLAIN, "%.1f points more of the samples end in %s",
-                         100 * largest, first->name + first->parts.type)
+                         100 * largest, name)
             ->select = first->name;
     else if (first)
         page_add_finding(page, TONE_PLAIN, "%s of the work ends in %s", show_share(largest).text,
-                         first->name + first->parts.type)
+                         name)
             ->select = first->name;
+    text_free(&spelled);
 }
 
 void cost_summarise(Page *page, const CostState *state, const Scope *scope)

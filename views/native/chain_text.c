@@ -58,8 +58,14 @@ static void describe_code(const Chain *chain, Lines *out)
     }
 }
 
+static bool is_titled(const Lines *lines, const char *title)
+{
+    return lines->spans.count && slice_is(slice_of(lines->spans.items[0].text), title);
+}
+
 void chain_describe(const Chain *chain, Lines *out)
 {
+    bool by_map = chain->module && chain->module->kind == SYMBOLS_MAP;
     NameList names = chain->function ? chain->function->names : (NameList){0};
     if (chain->managed.evidence)
         describe_managed(chain->managed, text_str(&chain->managed_text), out);
@@ -68,7 +74,7 @@ void chain_describe(const Chain *chain, Lines *out)
         lines_add_fact(out, "Symbol", "%s", "");
         lines_extend(out, TONE_DOUBT, "ambiguous: the linker folded %u functions into one",
                      names.count);
-    } else {
+    } else if (!is_titled(out, chain->symbol) || by_map) {
         lines_add_fact(out, "Symbol", "%s", chain->symbol);
     }
     for (uint32_t i = 0; names.count > 1 && i < MIN(names.count, (uint32_t)TWINS_LISTED); i++)
@@ -76,7 +82,7 @@ void chain_describe(const Chain *chain, Lines *out)
     if (names.count > TWINS_LISTED)
         lines_add_fact(out, "", "and %u more, which y copies and JSON gives",
                        names.count - TWINS_LISTED);
-    if (chain->module && chain->module->kind == SYMBOLS_MAP)
+    if (by_map)
         lines_extend(out, TONE_DOUBT, "  (from a linker map)");
     describe_code(chain, out);
 }

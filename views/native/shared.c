@@ -6,6 +6,8 @@
 #include "views/inputs.h"
 #include "views/native/state.h"
 
+enum { LONGEST_SHOWN = 1000 };
+
 const Option OPTION_NATIVE_MODULE = {"module", VALUE_TEXT, "NAME",
                                      "only this image, such as GameAssembly", .drills = true};
 
@@ -257,8 +259,12 @@ Cell symbol_cell(NativeStore *store, const char *symbol, Text *scratch)
     if (managed.evidence) {
         cell.brief = text_str(scratch) + managed.parts.type;
     } else if (slice_starts(slice_of(symbol), "[folded]")) {
-        il2cpp_without_hashes(scratch, slice_of(symbol));
+        /* An empty method has thousands of twins in a game. The detail and JSON list them. */
+        bool is_long = strnlen(symbol, LONGEST_SHOWN + 1) > LONGEST_SHOWN;
+        il2cpp_without_hashes(scratch, (Slice){symbol, strnlen(symbol, LONGEST_SHOWN)});
+        text_add(scratch, is_long ? "…" : "");
         cell.brief = text_str(scratch);
+        cell.shown = is_long ? cell.brief : NULL;
         cell.tone = TONE_DOUBT;
     }
     return cell;
