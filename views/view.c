@@ -6,6 +6,7 @@
 #include "views/cost/view.h"
 #include "views/coverage/view.h"
 #include "views/events.h"
+#include "views/hardware/view.h"
 #include "views/harness/view.h"
 #include "views/info.h"
 #include "views/native/view.h"
@@ -16,7 +17,7 @@
 const View *const views[] = {
     &overview_view, &info_view,    &coverage_view, &cost_view,   &native_view,
     &symbols_view,  &pgo_view,     &bench_view,    &events_view, &counters_view,
-    &heap_view,     &harness_view, NULL,
+    &heap_view,     &harness_view, &hardware_view, NULL,
 };
 
 const View *view_named(const char *command)
