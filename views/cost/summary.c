@@ -5,6 +5,7 @@
 #include "views/code_text.h"
 #include "views/cost/state.h"
 #include "views/inputs.h"
+#include "views/native/view.h"
 
 enum { BAR_WIDTH = 18 };
 /* Two runs of one build can differ by less. */
@@ -130,13 +131,17 @@ static void add_finding(Page *page, const CostState *state)
     }
     if (!first)
         return;
+    Text spelled = {0};
     const char *name = first->name + first->parts.type;
+    if (first->kind == METHOD_NATIVE && symbol_cell(first->store, first->name, &spelled).brief)
+        name = text_str(&spelled);
     Finding *finding =
         compares ? page_add_finding(page, TONE_PLAIN, "%.1f points more of the samples end in %s",
                                     100 * largest, name)
-                 : page_add_finding(page, TONE_PLAIN, "The most samples end in %s", name);
+                 : page_add_finding(page, TONE_PLAIN, "Of all methods, most work ends in %s", name);
     finding->select = first->name;
     finding->share = compares ? 0 : largest;
+    text_free(&spelled);
 }
 
 void cost_summarise(Page *page, const CostState *state, const Scope *scope)

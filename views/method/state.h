@@ -7,7 +7,8 @@
 
 /* A name that some input has for a method. */
 typedef struct {
-    const char *name; /* generated code is named for its source too */
+    const char *name;  /* of a symbol that IL2CPP made: the managed method's */
+    const char *frame; /* as a trace has it; NULL in other inputs */
     const char *module;
     const Input *input;
 } Sighting;
@@ -34,6 +35,7 @@ typedef struct {
     const char *command; /* NULL when it leads nowhere */
     const char *select;
     bool is_of_trace; /* so the pane has to show that trace */
+    VersionId frame;  /* of a native part */
     CostMode mode;
     const char *benchmark; /* for --benchmark, or NULL */
 } Part;

@@ -1,7 +1,9 @@
 /* Which methods a pattern means, and which names in each input are theirs. */
 #include <string.h>
 
+#include "model/core/pattern.h"
 #include "model/core/sort.h"
+#include "model/native/chain.h"
 #include "model/source_name.h"
 #include "views/method/state.h"
 
@@ -33,7 +35,7 @@ const char *method_source_name(const char *name, Arena *arena)
     return name;
 }
 
-static void list_trace(const Input *input, Candidates *out)
+static void list_trace(const Input *input, Candidates *out, Arena *arena)
 {
     const Trace *trace = input->trace;
     const StackNode *nodes = trace->stacks.nodes.items;
@@ -42,12 +44,23 @@ static void list_trace(const Input *input, Candidates *out)
     for (size_t i = 0; i < trace->samples.count; i++)
         below[trace->samples.stack[i]] += samples_weight(&trace->samples, i) / whole;
     size_t first = out->count;
+    Text managed = {0};
     for (size_t id = 0; id < trace->methods.count; id++) {
         const Method *method = &trace->methods.items[id];
-        Sighting sighting = {trace_text(trace, method->name), trace_text(trace, method->module),
-                             input};
-        ARRAY_PUSH(*out, (Candidate){sighting, method->parts, 0});
+        const char *frame = trace_text(trace, method->name);
+        Candidate candidate = {{frame, frame, trace_text(trace, method->module), input},
+                               .parts = method->parts};
+        text_clear(&managed);
+        ManagedName origin = method->kind == METHOD_NATIVE
+                                 ? managed_name_of(trace->native.store, slice_of(frame), &managed)
+                                 : (ManagedName){0};
+        if (origin.evidence) {
+            candidate.sighting.name = arena_strdup(arena, text_str(&managed));
+            candidate.parts = origin.parts;
+        }
+        ARRAY_PUSH(*out, candidate);
     }
+    text_free(&managed);
     for (size_t stack = trace->stacks.nodes.count; stack-- > 1;) {
         below[nodes[stack].caller] += below[stack];
         out->items[first + trace->versions.items[nodes[stack].version].method].weight +=
@@ -72,12 +85,12 @@ static void list_profile(const Input *input, Candidates *out)
 }
 
 /* Forms that say more of a method come first, and so give it its name. */
-static Candidates list_candidates(const Workspace *workspace)
+static Candidates list_candidates(const Workspace *workspace, Arena *arena)
 {
     Candidates all = {0};
     for (size_t i = 0; i < workspace->inputs.count; i++)
         if (workspace->inputs.items[i]->trace)
-            list_trace(workspace->inputs.items[i], &all);
+            list_trace(workspace->inputs.items[i], &all, arena);
     for (size_t i = 0; i < workspace->inputs.count; i++)
         if (workspace->inputs.items[i]->profile && !workspace->inputs.items[i]->trace)
             list_profile(workspace->inputs.items[i], &all);
@@ -178,11 +191,14 @@ static IdList find_matches(Candidates *all, const char *pattern, Arena *arena)
         Candidate *candidate = &all->items[i];
         const char *name = candidate->sighting.name;
         const char *source = method_source_name(name, arena);
+        const char *symbol = candidate->sighting.frame == name ? NULL : candidate->sighting.frame;
         if (strcmp(name, pattern) == 0 || strcmp(source, pattern) == 0 ||
+            (symbol && strcmp(symbol, pattern) == 0) ||
             (has_parameters(pattern) && name[0] == pattern[0] &&
              method_identity(slice_of(pattern), slice_of(name)) == IDENTITY_SAME))
             ARRAY_PUSH(whole, i);
         else if (method_name_matches(pattern, slice_of(name), candidate->parts) ||
+                 (symbol && pattern_matches(pattern, slice_of(symbol))) ||
                  (source != name &&
                   method_name_matches(pattern, slice_of(source), parts_of(slice_of(source)))))
             ARRAY_PUSH(partial, i);
@@ -193,7 +209,7 @@ static IdList find_matches(Candidates *all, const char *pattern, Arena *arena)
 
 void method_find_targets(Page *page, MethodState *state, const char *pattern)
 {
-    Candidates all = list_candidates(page->workspace);
+    Candidates all = list_candidates(page->workspace, &page->arena);
     IdList matches = find_matches(&all, pattern, &page->arena);
     sort_ids(matches.items, matches.count, by_precedence, all.items);
     for (size_t i = 0; i < matches.count; i++) {
@@ -267,8 +283,7 @@ static void doubt_input(Page *page, const Target *target, const Input *input)
         part = method_add_part(page, target, "identity", input,
                                "has it in both %s and %s; their figures are added up",
                                first->module, other_module);
-    else if (bodies > 1 && !several_processes &&
-             (has_parameters(target->name) || strchr(target->name, '[')))
+    else if (bodies > 1 && !several_processes)
         part = method_add_part(page, target, "identity", input,
                                "has %zu bodies that its names cannot tell apart, such as generic "
                                "instantiations",

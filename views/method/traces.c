@@ -9,6 +9,7 @@
 #include "views/code_text.h"
 #include "views/coverage/view.h"
 #include "views/method/state.h"
+#include "views/native/view.h"
 
 enum { NEIGHBOURS_LISTED = 3, NEIGHBOURS_IN_DETAIL = 12, LANE_WIDTH = 48, BAR_WIDTH = 10 };
 #define NOTABLE_IN_BENCHMARK 0.05
@@ -43,7 +44,7 @@ static void find_methods(Reading *reading, const Target *target)
     for (size_t i = 0; i < target->family.count; i++) {
         const Sighting *sighting = &target->family.items[i];
         if (sighting->input == reading->input && target_identity(target, sighting->name))
-            map_put(&names, (uintptr_t)sighting->name, 0);
+            map_put(&names, (uintptr_t)sighting->frame, 0);
     }
     reading->is_target = xcalloc(trace->methods.count, sizeof(bool));
     for (MethodId id = 0; names.count && id < trace->methods.count; id++) {
@@ -211,6 +212,38 @@ static void add_cost(Page *page, const Target *target, const Reading *reading)
     add_lanes(reading, &platform, &part->detail);
 }
 
+/* A symbol's frames have addresses, which the versions in its history lack. */
+static VersionId sampled_frame(const Reading *reading, MethodId method)
+{
+    const Trace *trace = reading->input->trace;
+    for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++)
+        if (trace->versions.items[trace->stacks.nodes.items[stack].version].method == method)
+            return trace->stacks.nodes.items[stack].version;
+    return NO_ID;
+}
+
+static void add_native(Page *page, const Target *target, const Reading *reading)
+{
+    const Trace *trace = reading->input->trace;
+    for (size_t i = 0; i < reading->methods.count; i++) {
+        const Method *method = &trace->methods.items[reading->methods.items[i]];
+        VersionId frame = method->kind == METHOD_NATIVE
+                              ? sampled_frame(reading, reading->methods.items[i])
+                              : NO_ID;
+        Lines chain = {0};
+        if (frame != NO_ID)
+            native_describe_frame(trace, frame, &chain);
+        if (!chain.lines.count)
+            continue;
+        Part *part =
+            method_add_part(page, target, "native", reading->input, "%s!%s",
+                            trace_text(trace, method->module), trace_text(trace, method->name));
+        lead_to(part, reading, native_view.command, NULL)->frame = frame;
+        part->other = trace_text(trace, method->name);
+        part->detail = chain;
+    }
+}
+
 static int by_falling(const void *context, uint32_t a, uint32_t b)
 {
     return COMPARE(((const double *)context)[b], ((const double *)context)[a]);
@@ -235,29 +268,41 @@ static IdList rank_neighbours(const Trace *trace, double *weights)
     return ids;
 }
 
+static const char *brief_name(const Trace *trace, MethodId id, Text *scratch)
+{
+    const Method *method = &trace->methods.items[id];
+    text_clear(scratch);
+    Cell name = method->kind == METHOD_NATIVE
+                    ? symbol_cell(trace->native.store, trace_text(trace, method->name), scratch)
+                    : method_name_cell(trace, method);
+    return name.brief ? name.brief : name.text;
+}
+
 static void add_neighbours(Page *page, const Target *target, Reading *reading, CostMode mode,
                            size_t most)
 {
     const Trace *trace = reading->input->trace;
     double *weights = mode == COST_AS_CALLERS ? reading->callers : reading->callees;
     IdList ids = rank_neighbours(trace, weights);
+    Text scratch = {0};
     for (size_t i = 0; i < MIN(ids.count, most); i++) {
-        Cell name = method_name_cell(trace, &trace->methods.items[ids.items[i]]);
         double share = weights[ids.items[i]] / reading->total;
         Part *part = method_add_part(page, target, mode == COST_AS_CALLERS ? "caller" : "callee",
-                                     reading->input, "%s %s", show_share(share).text, name.brief);
+                                     reading->input, "%s %s", show_share(share).text,
+                                     brief_name(trace, ids.items[i], &scratch));
         lead_to(part, reading, cost_view.command, cost_name(page, reading))->mode = mode;
         part->share = share;
-        part->other = name.text;
+        part->other = trace_text(trace, trace->methods.items[ids.items[i]].name);
         for (size_t n = 0; n < MIN(ids.count, (size_t)NEIGHBOURS_IN_DETAIL); n++) {
             share = weights[ids.items[n]] / reading->total;
             lines_add(&part->detail, TONE_PLAIN, "%s", "");
             lines_extend_bar(&part->detail, &(BarPart){share, "█", TONE_ACCENT}, 1, BAR_WIDTH);
             lines_extend(&part->detail, TONE_PLAIN, " %6s  %s", show_share(share).text,
-                         method_name_cell(trace, &trace->methods.items[ids.items[n]]).brief);
+                         brief_name(trace, ids.items[n], &scratch));
         }
         lines_add(&part->detail, TONE_QUIET, "of the method's total");
     }
+    text_free(&scratch);
     ARRAY_FREE(ids);
 }
 
@@ -392,6 +437,8 @@ bool method_add_trace_parts(Page *page, const Target *target, Error *error)
             if (leads[side])
                 add_neighbours(page, target, leads[side], mode,
                                side && leads[0] ? 1 : NEIGHBOURS_LISTED);
+    for (size_t i = 0; i < count; i++)
+        add_native(page, target, &readings.items[order[i]]);
     for (size_t i = 0; i < readings.count; i++)
         reading_free(&readings.items[i]);
     ARRAY_FREE(readings);

@@ -7,6 +7,7 @@
 
 #include "model/core/number.h"
 #include "views/method/state.h"
+#include "views/native/view.h"
 
 const Option OPTION_METHOD = {"method", VALUE_TEXT, "PAT", "the method, in place of the first word",
                               .drills = true};
@@ -126,7 +127,13 @@ static bool open_part(const Page *page, RowId row, Jump *jump)
         jump_to(jump, part->command, part->select);
     Sides sides;
     Error unused;
-    if (part->benchmark)
+    if (part->command == native_view.command) {
+        /* That pane shows one side only. */
+        native_open_frame(part->input->trace, part->frame, jump);
+        if (choose_sides(page->workspace, &page->query, input_has_trace, &sides, &unused) &&
+            part->input != sides.subject)
+            query_set(&jump->query, &OPTION_SUBJECT, part->input->name);
+    } else if (part->benchmark)
         query_set(&jump->query, &OPTION_TRACED_CASE, part->benchmark);
     else if (part->is_of_trace &&
              choose_sides(page->workspace, &page->query, input_has_trace, &sides, &unused) &&
