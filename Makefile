@@ -19,14 +19,16 @@ LINK = $(shell pkg-config --libs $(LIBRARIES)) -lwslay -lm -pthread
 
 SOURCES := $(sort $(shell find model loaders lab views tui cli -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+SHIM := libclrlens-jit.so
 SHARED_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(OBJECTS))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
-ALL_C := $(sort $(shell find model loaders lab views tui cli tests samples -name '*.[ch]'))
+ALL_C := $(sort $(shell find model loaders lab views tui cli shim tests samples -name '*.[ch]'))
 SCRIPTS := .ci/run $(shell find scripts packaging samples tests -name '*.sh' -o -name '*.bash')
 PORTABLE := $(BUILD)/portable/clrlens-$(VERSION)-linux-$(shell uname -m)
 # Each file, and its place under PREFIX.
 INSTALLED := $(BUILD)/clrlens:bin/clrlens \
+	$(BUILD)/$(SHIM):lib/clrlens/$(SHIM) \
 	man/clrlens.1:share/man/man1/clrlens.1 \
 	man/clrlens-formats.5:share/man/man5/clrlens-formats.5 \
 	packaging/completion.bash:share/bash-completion/completions/clrlens \
@@ -46,7 +48,7 @@ endif
 SUBMAKE = $(MAKE) --no-print-directory -s $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS))
 
 all:
-	+@$(SUBMAKE) $(BUILD)/clrlens
+	+@$(SUBMAKE) $(BUILD)/clrlens $(BUILD)/$(SHIM)
 
 setup:
 	@scripts/setup.sh
@@ -54,7 +56,7 @@ setup:
 run: all
 	@$(BUILD)/clrlens $(SAMPLES)
 
-test-programs: $(BUILD)/clrlens $(UNIT_TESTS) $(TEST_TOOLS)
+test-programs: $(BUILD)/clrlens $(BUILD)/$(SHIM) $(UNIT_TESTS) $(TEST_TOOLS)
 
 # TESTS narrows the run, as in `make test TESTS=coverage`.
 test:
@@ -78,7 +80,7 @@ lint:
 	+@$(SUBMAKE) -k typecheck tidy
 
 typecheck:
-	$(CC) $(COMPILE) $(WARNINGS) -Werror -fsyntax-only $(SOURCES)
+	$(CC) $(COMPILE) $(WARNINGS) -Werror -fsyntax-only $(SOURCES) shim/shim.c
 
 tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(ALL_C)))
 
@@ -108,6 +110,11 @@ clean:
 
 $(BUILD)/clrlens: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK)
+
+# It runs inside other programs, so it takes no sanitizer, and -O2 makes its dlopen a tail call.
+$(BUILD)/$(SHIM): shim/shim.c shim/shim.h Makefile
+	@mkdir -p $(@D)
+	$(CC) -std=c11 -I. $(WARNINGS) -O2 -fPIC -fvisibility=hidden -shared -o $@ $< -ldl
 
 $(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(SHARED_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK) $(shell pkg-config --libs cmocka)
