@@ -4,12 +4,12 @@
 #include <sys/stat.h>
 
 #include "cli/explore_capture.h"
+#include "cli/explore_cse.h"
 #include "cli/loading.h"
 #include "tui/control.h"
 
 static const ExplorerKey *const keys[] = {
-    &capture_key,
-    NULL,
+    &capture_key, &search_start_key, &search_pause_key, &search_stop_key, &search_queue_key, NULL,
 };
 
 static Workspace *reload(void *context, const Progress *progress, Error *error)
@@ -29,6 +29,7 @@ static Workspace *reload(void *context, const Progress *progress, Error *error)
 
 static void start(Explorer *explorer, void *context)
 {
+    follow_searches(explorer);
     if (!((const Arguments *)context)->paths.count)
         capture_key.run(explorer, context);
 }

@@ -3,14 +3,12 @@
 #include <string.h>
 
 #include "cli/collect.h"
+#include "cli/experiment.h"
 #include "cli/harness.h"
 #include "cli/ps.h"
 
 const Tool *const tools[] = {
-    &ps_tool,
-    &collect_tool,
-    &harness_tool,
-    NULL,
+    &ps_tool, &collect_tool, &harness_tool, &experiment_tool, NULL,
 };
 
 const Tool *tool_named(const char *command)

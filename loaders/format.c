@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "loaders/bdn/bdn.h"
+#include "loaders/cse/journal.h"
+#include "loaders/cse/table.h"
 #include "loaders/etl/etl.h"
 #include "loaders/folded/folded.h"
 #include "loaders/harness/results.h"
@@ -18,7 +20,7 @@
 
 static const Format *const formats[] = {
     &nettrace_format,     &etl_format,           &mibc_format,         &pgo_text_format,
-    &harness_format,      &bdn_format,           &perfview_xml_format, &perfview_json_format,
+    &harness_format, &cse_journal_format, &cse_table_format,      &bdn_format,           &perfview_xml_format, &perfview_json_format,
     &xperf_dumper_format, &xperf_profile_format, &ire_format,          &perfview_csv_format,
     &wpa_format,          &perf_script_format,   &folded_format,       &pdb_format,
     &pe_format,           &linker_map_format,

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "loaders/cse/folder.h"
+#include "loaders/cse/journal.h"
 #include "loaders/format.h"
 #include "loaders/io/unpack.h"
 #include "loaders/native/symbols.h"
@@ -230,14 +232,37 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
+/* The folder of a CSE search is one input. Returns false for any other. */
+static bool load_search(Load *load, const char *path, bool *ok, Error *error)
+{
+    const char *journal = arena_printf(&load->workspace->arena, "%s%s" CSE_JOURNAL_FILE, path,
+                                       slice_ends(slice_of(path), "/") ? "" : "/");
+    if (access(journal, F_OK) == 0) {
+        *ok = load_file(load, journal, error);
+        return true;
+    }
+    if (!cse_is_reference_folder(path))
+        return false;
+    Input *input = xcalloc(1, sizeof *input);
+    input->is_base = load->options->as_base;
+    *ok = cse_load_reference_folder(path, input, error);
+    if (*ok)
+        ARRAY_PUSH(load->workspace->inputs, input);
+    else
+        input_free(input);
+    return true;
+}
+
 static bool load_folder(Load *load, const char *path, int depth, Error *error)
 {
+    bool ok = true;
+    if (load_search(load, path, &ok, error))
+        return ok;
     struct dirent **entries = NULL;
     int count = scandir(path, &entries, is_visible, alphasort);
     if (count < 0)
         return error_set(error, "%s: cannot list: %s; check its permissions", path,
                          strerror(errno));
-    bool ok = true;
     Text child = {0};
     for (int i = 0; i < count; i++) {
         struct stat status;

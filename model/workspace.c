@@ -13,6 +13,7 @@ void input_free(Input *input)
     bench_report_free(input->bench);
     profile_free(input->profile);
     harness_results_free(input->harness);
+    cse_results_free(input->cse);
     if (input->symbols)
         native_code_free(input->symbols);
     free(input->symbols);
@@ -24,7 +25,7 @@ void input_free(Input *input)
 unsigned input_kind(const Input *input)
 {
     return (input->trace ? 1U : 0) | (input->bench ? 2U : 0) | (input->profile ? 4U : 0) |
-           (input->harness ? 8U : 0) | (input->symbols ? 256U : 0);
+           (input->harness ? 8U : 0) | (input->cse ? 16U : 0) | (input->symbols ? 256U : 0);
 }
 
 void workspace_free(Workspace *workspace)

@@ -3,6 +3,7 @@
 
 #include "model/assemblies.h"
 #include "model/bench.h"
+#include "model/cse.h"
 #include "model/harness.h"
 #include "model/profile.h"
 #include "model/profile_history.h"
@@ -45,6 +46,7 @@ typedef struct {
     BenchReport *bench;
     Profile *profile;
     HarnessResults *harness;
+    CseResults *cse;
     NativeCode *symbols; /* of a PDB, a binary or a linker map, as its one image */
 } Input;
 

@@ -97,6 +97,7 @@ bool session_start(Session *session, Workspace *workspace, const Query *query,
                    const ExplorerActions *actions, Error *error)
 {
     *session = (Session){.workspace = workspace, .actions = actions, .query = query_copy(query)};
+    session->query.on_screen = true;
     /* The pane without a tab stays last, and gets its view from the row that leads there. */
     ARRAY_PUSH(session->panes, (Pane){.view = &method_view, .stale = true});
     offer_panes(session);

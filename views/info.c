@@ -6,6 +6,7 @@
 #include "model/core/number.h"
 #include "model/core/pattern.h"
 #include "views/bench/view.h"
+#include "views/cse/view.h"
 #include "views/hardware/view.h"
 #include "views/harness/view.h"
 #include "views/inputs.h"
@@ -26,6 +27,8 @@ void input_summarise(const Input *input, Text *out)
         bench_summarise(input, out);
     if (input->profile && !trace)
         profile_summarise(input, out);
+    if (input->cse)
+        cse_summarise(input, out);
     if (input->harness)
         harness_summarise(input, out);
     if (input->symbols)

@@ -57,7 +57,7 @@ bool option_check(const Option *option, const char *value, Error *error)
 
 Query query_copy(const Query *query)
 {
-    Query copy = {.command = query->command};
+    Query copy = {.command = query->command, .on_screen = query->on_screen};
     for (size_t i = 0; i < query->settings.count; i++) {
         Setting setting = query->settings.items[i];
         setting.value = xstrdup(setting.value);

@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
     ARRAY(Setting) settings;
     const char *command; /* reading and writing see its settings and the shared ones */
+    bool on_screen;      /* a view may then open on a list that leads to its usual rows */
 } Query;
 
 /* Fails with a message that shows the expected form. */

@@ -5,6 +5,7 @@
 #include "views/bench/view.h"
 #include "views/cost/view.h"
 #include "views/coverage/view.h"
+#include "views/cse/view.h"
 #include "views/events.h"
 #include "views/explain/view.h"
 #include "views/hardware/view.h"
@@ -18,7 +19,7 @@
 
 const View *const views[] = {
     &overview_view, &explain_view, &method_view,   &info_view,  &coverage_view, &cost_view,
-    &native_view,   &symbols_view, &pgo_view,      &bench_view, &events_view,   &counters_view,
+    &native_view,   &symbols_view, &pgo_view,      &bench_view, &cse_view, &events_view,   &counters_view,
     &heap_view,     &harness_view, &hardware_view, NULL,
 };
 

@@ -163,6 +163,9 @@ static bool read_pipes(Child *child, int wait_ms)
         if (from->fd < 0 || !from->revents)
             continue;
         ssize_t len = read(from->fd, bytes, sizeof bytes);
+        const ChildWatcher *watcher = &child->request->watcher;
+        if (len > 0 && i != EXEC && watcher->see)
+            watcher->see(watcher->context, (Slice){bytes, (size_t)len});
         if (len <= 0) {
             close(from->fd);
             from->fd = -1;
@@ -188,6 +191,9 @@ static bool wait_until(Child *child, double deadline_ns, bool interruptible)
 {
     for (int idle_ms = 1; !has_exited(child);) {
         if (elapsed_ns(child) >= deadline_ns || (interruptible && interrupted))
+            return false;
+        const ChildWatcher *watcher = &child->request->watcher;
+        if (interruptible && watcher->has_enough && watcher->has_enough(watcher->context))
             return false;
         /* An exit follows closely on the last output, and otherwise we should not take the CPU. */
         idle_ms = read_pipes(child, idle_ms) ? 1 : MIN(2 * idle_ms, TICK_MS);

@@ -7,6 +7,13 @@
 
 enum { CHILD_LONGEST_LINE = 1024 * 1024 };
 
+/* Looks on, whoever takes the lines. Both functions may be NULL. */
+typedef struct {
+    void (*see)(void *context, Slice bytes); /* all that the child prints, as it comes */
+    bool (*has_enough)(void *context);       /* asked often; true stops it as a timeout would */
+    void *context;
+} ChildWatcher;
+
 typedef struct {
     Strings words;
     Strings environment; /* NAME=VALUE to set, or NAME to remove, in order */
@@ -16,6 +23,7 @@ typedef struct {
      * meant for it. A longer line than the limit comes cut, at just over it. May be NULL. */
     bool (*take_line)(void *context, Slice line, double time);
     void *context;
+    ChildWatcher watcher;
 } ChildRequest;
 
 typedef enum { CHILD_SUCCEEDED, CHILD_FAILED, CHILD_TIMED_OUT, CHILD_INTERRUPTED } ChildEnd;

@@ -1,0 +1,89 @@
+#include "lab/experiment/hot_method.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "loaders/load.h"
+#include "model/analysis/tally.h"
+#include "model/core/sort.h"
+
+enum { LISTED = 20 };
+
+static int64_t start_of_iterations(const Trace *trace, Slice output)
+{
+    static const char mark[] = "\nclrlens iteration";
+    double measured = 0;
+    int64_t last = 0;
+    for (size_t at = 0; (at = slice_find(output, mark)) < output.len;) {
+        output = slice_from(output, at + strlen(mark));
+        measured += strtod(output.data, NULL);
+    }
+    for (size_t i = 0; i < trace->samples.count; i++)
+        last = MAX(last, trace->samples.time[i]);
+    return measured > 0 && measured < (double)last ? last - (int64_t)measured : TIME_UNKNOWN;
+}
+
+static int by_weight(const void *weights, uint32_t a, uint32_t b)
+{
+    return COMPARE(((const double *)weights)[b], ((const double *)weights)[a]);
+}
+
+static void rank(const Trace *trace, const Tally *tally, HotMethod *hot, Arena *arena)
+{
+    double *self = xcalloc(trace->versions.count + 1, sizeof *self);
+    for (size_t stack = 1; stack < trace->stacks.nodes.count; stack++)
+        self[trace->stacks.nodes.items[stack].version] += tally->work[stack];
+    uint32_t *order = sorted_ids(trace->versions.count, by_weight, self);
+    Text table = {0};
+    *hot = (HotMethod){.samples = tally->total_work};
+    text_printf(&table, "%s working samples within the measured iterations\n",
+                show_count(tally->total_work).text);
+    for (size_t i = 0; i < trace->versions.count && self[order[i]] > 0; i++) {
+        const CodeVersion *code = &trace->versions.items[order[i]];
+        const Method *method = trace_method_of(trace, order[i]);
+        const char *name = trace_text(trace, method->name);
+        double share = self[order[i]] / tally->total_work;
+        if (i < LISTED)
+            text_printf(&table, "%6s  %-19s %s\n", show_share(share).text,
+                        code_kind_name(code->kind), name);
+        if (!i)
+            hot->leader = arena_printf(arena, "%s, as %s code, has %s", name,
+                                       code_kind_name(code->kind), show_share(share).text);
+        if (!hot->name && method->kind == METHOD_MANAGED && !method->dynamic &&
+            (code->kind == CODE_TIER1 || code->kind == CODE_OPTIMIZED)) {
+            hot->name = arena_strdup(arena, name);
+            hot->raw_name = arena_strdup(arena, trace_text(trace, method->raw_name));
+            hot->share = share;
+            hot->code_size = code->size;
+        }
+    }
+    hot->table = arena_strdup(arena, text_str(&table));
+    text_free(&table);
+    free(order);
+    free(self);
+}
+
+bool hot_method_find(const char *path, const char *interval, Slice output, HotMethod *hot,
+                     Arena *arena, Error *error)
+{
+    Workspace *workspace = workspace_new();
+    bool ok = load_path(workspace, path, &(LoadOptions){0}, error);
+    const Trace *trace = ok ? workspace->inputs.items[0]->trace : NULL;
+    if (ok && !trace)
+        ok = error_set(error, "%.800s: is not a trace", path);
+    if (trace) {
+        Scope scope = {0};
+        ScopeRequest request = WHOLE_TRACE;
+        request.interval = interval;
+        request.from = interval ? TIME_UNKNOWN : start_of_iterations(trace, output);
+        ok = scope_resolve(&scope, trace, &request, error);
+        if (ok) {
+            Tally tally = tally_samples(trace, &scope, false);
+            rank(trace, &tally, hot, arena);
+            tally_free(&tally);
+        }
+        scope_free(&scope);
+    }
+    workspace_free(workspace);
+    return ok;
+}

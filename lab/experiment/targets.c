@@ -1,0 +1,149 @@
+#include "lab/experiment/targets.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "lab/experiment/bdn_cases.h"
+#include "lab/experiment/files.h"
+#include "lab/experiment/fingerprint.h"
+#include "lab/harness/child.h"
+#include "lab/harness/tracing.h"
+#include "loaders/cse/folder.h"
+#include "model/core/pattern.h"
+
+enum { LONGEST_LOG = 64 * 1024 * 1024 };
+
+/* Benchmarks that are built by the same words share the build. */
+typedef struct {
+    const char *folder, *log, *problem;
+} Build;
+
+typedef ARRAY(Build) Builds;
+
+typedef struct {
+    Lab *lab;
+    Text log;
+} Watch;
+
+static void see_output(void *context, Slice bytes)
+{
+    Watch *watch = context;
+    text_add_slice(&watch->log, slice_until(bytes, watch->log.len < LONGEST_LOG ? bytes.len : 0));
+}
+
+static bool is_to_end(void *context)
+{
+    return !lab_goes_on(((Watch *)context)->lab);
+}
+
+static Strings filled_words(Lab *lab, Strings words, const char *placeholder, const char *value)
+{
+    const char **items = arena_alloc(&lab->arena, (words.count + 1) * sizeof *items);
+    for (size_t i = 0; i < words.count; i++)
+        items[i] = filled_in(words.items[i], placeholder, value, &lab->arena);
+    return (Strings){items, words.count};
+}
+
+const char *targets_run_tool(Lab *lab, Strings words, Strings environment, const char *folder,
+                             const char **log)
+{
+    StringList variables = {0};
+    Watch watch = {.lab = lab};
+    environment = filled_words(lab, environment, "{plan}", lab->plan_folder);
+    tracing_switch_off(&variables);
+    for (size_t i = 0; i < environment.count; i++)
+        ARRAY_PUSH(variables, environment.items[i]);
+    ChildRequest request = {filled_words(lab, words, "{plan}", lab->plan_folder),
+                            {variables.items, variables.count},
+                            folder,
+                            lab->plan.build_timeout,
+                            .watcher = {see_output, is_to_end, &watch}};
+    ChildResult result = child_run(&request, &lab->arena);
+    *log = arena_strdup(&lab->arena, text_str(&watch.log));
+    text_free(&watch.log);
+    ARRAY_FREE(variables);
+    return result.problem;
+}
+
+static Build build(Lab *lab, const PlannedBenchmark *planned, Builds *builds)
+{
+    const char *bdn[] = {"dotnet", "build",   planned->project,          "-c", "Release",
+                         "-o",     "{build}", "--disable-build-servers", "-f", planned->framework};
+    Strings words = planned->project ? (Strings){bdn, COUNT_OF(bdn) - (planned->framework ? 0 : 2)}
+                                     : planned->build;
+    if (!words.count)
+        return (Build){.folder = ""};
+    Build made = {.folder =
+                      arena_printf(&lab->arena, "%s/" STORE_WORK_FOLDER "/%08" PRIx32,
+                                   lab->store.folder, (uint32_t)fingerprint_strings(words, 0))};
+    for (size_t i = 0; i < builds->count; i++)
+        if (strcmp(builds->items[i].folder, made.folder) == 0)
+            return builds->items[i];
+    lab_announce(lab, true, "building %s", planned->name);
+    const char *problem =
+        make_folders(made.folder)
+            ? targets_run_tool(lab, filled_words(lab, words, "{build}", made.folder), (Strings){0},
+                               lab->plan_folder, &made.log)
+            : strerror(errno);
+    made.problem = problem ? arena_printf(&lab->arena, "the build %s", problem) : NULL;
+    ARRAY_PUSH(*builds, made);
+    return made;
+}
+
+bool targets_retries(const Lab *lab, const char *name)
+{
+    const char *only = lab->request->retry_only;
+    return lab->request->retry && (!only || pattern_matches(only, slice_of(name)));
+}
+
+/* A Core_Root has a host of its own. */
+static void use_core_root(Lab *lab, Target *target)
+{
+    if (!lab->plan.core_root || !target->command.count ||
+        !slice_is(slice_file_name(slice_of(target->command.items[0])), "dotnet"))
+        return;
+    const char **words = arena_alloc(&lab->arena, target->command.count * sizeof *words);
+    memcpy((void *)words, target->command.items, target->command.count * sizeof *words);
+    words[0] =
+        arena_printf(&lab->arena, "%s/corerun", lab_plan_path(lab->plan.core_root, &lab->arena));
+    target->command.items = words;
+}
+
+static void gather(Lab *lab, const PlannedBenchmark *planned, Builds *builds)
+{
+    Target target = {planned, planned->name, .folder = "{plan}"};
+    target.problem =
+        targets_retries(lab, planned->name)
+            ? NULL
+            : cse_folder_error(lab->store.folder, store_folder_name(planned->name, &lab->arena),
+                               &lab->arena);
+    Build built =
+        target.problem ? (Build){"", .problem = target.problem} : build(lab, planned, builds);
+    target.problem = built.problem;
+    target.build_log = built.log;
+    target.command = filled_words(lab, planned->command, "{build}", built.folder);
+    target.environment = filled_words(lab, planned->environment, "{build}", built.folder);
+    if (planned->project && !target.problem && lab_goes_on(lab))
+        bdn_add_cases(lab, target, built.folder);
+    else
+        ARRAY_PUSH(lab->targets, target);
+}
+
+void targets_gather(Lab *lab)
+{
+    Builds builds = {0};
+    for (size_t i = 0; i < lab->plan.benchmark_count && lab_goes_on(lab); i++)
+        gather(lab, &lab->plan.benchmarks[i], &builds);
+    ARRAY_FREE(builds);
+    for (size_t i = 0; i < lab->targets.count; i++) {
+        Target *target = &lab->targets.items[i];
+        size_t namesakes = 0;
+        const char *name = target->name;
+        use_core_root(lab, target);
+        /* One case can be run by several jobs, or match several filters. */
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (strcmp(lab->targets.items[earlier].name, target->name) == 0)
+                target->name = arena_printf(&lab->arena, "%s #%zu", name, ++namesakes + 1);
+    }
+}

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "loaders/harness/strict.h"
+#include "model/cse_plan.h"
+
+void cse_plan_read(Strict *strict, const cJSON *root, CsePlan *plan);
+/* Whether a remote shell would leave the word as it is. */
+bool is_plain_word(const char *word);

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "model/core/text.h"
+
+/* Appends a plain file of at most `most` bytes. On failure errno says why. */
+bool read_whole_file(const char *path, size_t most, Text *out);

@@ -1,0 +1,74 @@
+/* Cells and words that several lists of the CSE view use. */
+#include <math.h>
+#include <string.h>
+
+#include "model/core/pattern.h"
+#include "views/cse/state.h"
+
+static Cell get_benchmark(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(cse_search_at(page, row)->benchmark->name);
+}
+
+void cse_add_benchmark_column(Page *page)
+{
+    enum { WIDEST = 20 };
+    const CseViewState *state = cse_state(page);
+    Column column = {"benchmark",
+                     "Benchmark",
+                     get_benchmark,
+                     .width = (int)strlen("Benchmark"),
+                     .audience = state->count > 1 ? FOR_ALL : FOR_SCRIPTS,
+                     .left = true,
+                     .is_name = true};
+    for (size_t i = 0; i < state->count; i++)
+        column.width =
+            MAX(column.width, (int)MIN(strlen(state->searches[i].benchmark->name), WIDEST));
+    page_add_columns(page, &column, 1);
+}
+
+bool cse_filter_keeps(const Page *page, RowId row, const RowSource *rows)
+{
+    const char *filter = query_text(&page->query, &OPTION_FILTER);
+    Text scratch = {0};
+    bool keeps = !filter || pattern_matches(filter, slice_of(rows->identity(page, row, &scratch)));
+    text_free(&scratch);
+    return keeps;
+}
+
+Tone cse_standing_tone(CseStandingKind kind)
+{
+    static const Tone tones[STANDING_COUNT] = {[STANDING_WIN] = TONE_GOOD,
+                                               [STANDING_UNSURE] = TONE_DOUBT,
+                                               [STANDING_UNFINISHED] = TONE_ACCENT,
+                                               [STANDING_SKIPPED] = TONE_QUIET,
+                                               [STANDING_ERROR] = TONE_BAD};
+    return tones[kind];
+}
+
+Cell cse_ratio_cell(double ratio, Text *scratch)
+{
+    Cell cell = cell_of(CELL_NUMBER, ratio);
+    text_printf(scratch, "%.3f", ratio);
+    cell.shown = isfinite(ratio) ? text_str(scratch) : NULL;
+    return cell;
+}
+
+Cell cse_interval_cell(double low, double high, Text *scratch)
+{
+    if (isnan(low))
+        return UNKNOWN_CELL;
+    text_printf(scratch, "%.3f-%.3f", low, high);
+    return (Cell){CELL_NUMBER, TONE_QUIET, high, .shown = text_str(scratch)};
+}
+
+void cse_name_bit(const CseBenchmark *benchmark, unsigned bit, Text *out)
+{
+    const CseBit *meaning = &benchmark->bits[bit];
+    if (meaning->knobs)
+        text_add(out, meaning->knobs);
+    else if (!isnan(meaning->number))
+        text_printf(out, "CSE #%02.0f", meaning->number);
+    else
+        text_printf(out, "attempt %u", bit);
+}

@@ -1,0 +1,134 @@
+/* A row for each CSE or set of knobs: what it costs the JIT's heuristic, and what it gains. */
+#include <math.h>
+
+#include "views/cse/state.h"
+
+static const char *identity(const Page *page, RowId row, Text *scratch)
+{
+    const CseBenchmark *benchmark = cse_search_at(page, row)->benchmark;
+    text_printf(scratch, "%s ", benchmark->name);
+    cse_name_bit(benchmark, cse_index_at(row), scratch);
+    return text_str(scratch);
+}
+
+static void children(const Page *page, RowId parent, RowIds *out)
+{
+    for (size_t i = 0; i < cse_state(page)->count; i++)
+        for (unsigned bit = 0; bit < cse_state(page)->searches[i].benchmark->width; bit++)
+            if (cse_filter_keeps(page, cse_row(i, bit), page->rows))
+                ARRAY_PUSH(*out, cse_row(i, bit));
+}
+
+static const CseEffect *effect_at(const Page *page, RowId row)
+{
+    return &cse_search_at(page, row)->effects[cse_index_at(row)];
+}
+
+static const CseBit *bit_at(const Page *page, RowId row)
+{
+    return &cse_search_at(page, row)->benchmark->bits[cse_index_at(row)];
+}
+
+static void detail(const Page *page, RowId row, Lines *out)
+{
+    const CseEffect *effect = effect_at(page, row);
+    const CseBit *bit = bit_at(page, row);
+    Text name = {0};
+    lines_add(out, TONE_STRONG, "%s", identity(page, row, &name));
+    text_free(&name);
+    if (effect->pairs)
+        lines_add_fact(out, "Adding it", "gave %.3f to %.3f of the time without it, in %s",
+                       effect->least, effect->most,
+                       show_counted((double)effect->pairs, "pair").text);
+    else
+        lines_add_fact(out, "Adding it", "no two timed masks differ in this bit alone");
+    if (!isnan(bit->cost))
+        lines_add_fact(out, "To the JIT", "cost %g, size %g; weighted, %g defs and %g uses",
+                       bit->cost, bit->size, bit->defs, bit->uses);
+}
+
+static Cell get_name(const Page *page, RowId row, Text *scratch)
+{
+    cse_name_bit(cse_search_at(page, row)->benchmark, cse_index_at(row), scratch);
+    return cell_text(text_str(scratch));
+}
+
+static Cell get_effect(const Page *page, RowId row, Text *scratch)
+{
+    const CseEffect *effect = effect_at(page, row);
+    if (!effect->pairs)
+        return UNKNOWN_CELL;
+    text_printf(scratch, "%+.1f%%", (effect->ratio - 1) * 100);
+    return (Cell){CELL_NUMBER, effect->most < 1 ? TONE_GOOD : TONE_PLAIN, effect->ratio,
+                  .shown = text_str(scratch)};
+}
+
+static Cell get_gain(const Page *page, RowId row, Text *scratch)
+{
+    double gain = 1 - effect_at(page, row)->ratio;
+    if (gain > 0)
+        text_add_bar(scratch, gain, 10);
+    return gain > 0 ? (Cell){CELL_NUMBER, .number = gain, .shown = text_str(scratch)}
+                    : UNKNOWN_CELL;
+}
+
+static Cell has_bit(const Page *page, RowId row, uint32_t index)
+{
+    const CseBenchmark *benchmark = cse_search_at(page, row)->benchmark;
+    if (index >= benchmark->experiments.count || !benchmark->experiments.items[index].has_mask)
+        return UNKNOWN_CELL;
+    return cell_flag(benchmark->experiments.items[index].code.performed >> cse_index_at(row) & 1);
+}
+
+static Cell weight_cell(double weight, Text *scratch)
+{
+    Cell cell = cell_of(CELL_NUMBER, weight);
+    text_add(scratch, show_count(weight >= 100 ? round(weight) : weight).text);
+    cell.shown = isnan(weight) ? NULL : text_str(scratch);
+    return cell;
+}
+
+/* Defines a column's getter. */
+#define ROW_FACT(name, cell)                                                                       \
+    static Cell name(const Page *page, RowId row, Text *scratch)                                   \
+    {                                                                                              \
+        return (cell);                                                                             \
+    }
+
+ROW_FACT(get_bit, cell_count(cse_index_at(row)))
+ROW_FACT(get_pairs, cell_count(effect_at(page, row)->pairs))
+ROW_FACT(get_default, has_bit(page, row, CSE_DEFAULT))
+ROW_FACT(get_best, has_bit(page, row, cse_search_at(page, row)->standing.best))
+ROW_FACT(get_number, cell_of(CELL_COUNT, bit_at(page, row)->number))
+ROW_FACT(get_cost, cell_of(CELL_COUNT, bit_at(page, row)->cost))
+ROW_FACT(get_size, cell_of(CELL_COUNT, bit_at(page, row)->size))
+ROW_FACT(get_defs, weight_cell(bit_at(page, row)->defs, scratch))
+ROW_FACT(get_uses, weight_cell(bit_at(page, row)->uses, scratch))
+
+void cse_show_effects(Page *page)
+{
+    static const RowSource rows = {children, identity, .detail = detail};
+    const CseViewState *state = cse_state(page);
+    Audience of_costs =
+        state->count && state->searches[0].benchmark->way == WAY_SHIM ? FOR_ALL : FOR_SCRIPTS;
+    const Column columns[] = {
+        {"bit", "Bit", get_bit, .width = 3, .rising = true},
+        {"effect", "Effect", get_effect, .width = 7, .rising = true,
+         .help = "on the time, averaged over the pairs of masks that differ in this bit alone"},
+        {"gain", "", get_gain, .width = 10, .drop_rank = 3, .audience = FOR_PEOPLE},
+        {"pairs", "Pairs", get_pairs, .width = 5},
+        {"in_default", "Default", get_default, .width = 7},
+        {"in_best", "Best", get_best, .width = 4},
+        {"cost", "Cost", get_cost, 4, 1, of_costs,
+         .help = "the JIT's estimate for evaluating the expression once"},
+        {"weighted_defs", "Defs", get_defs, 8, 4, of_costs,
+         .help = "weighted by how often they run"},
+        {"weighted_uses", "Uses", get_uses, 8, 2, of_costs, .help = "likewise"},
+        {"name", "Name", get_name, .left = true},
+        {"candidate", "", get_number, .audience = FOR_SCRIPTS},
+        {"size", "", get_size, .audience = FOR_SCRIPTS},
+    };
+    cse_add_benchmark_column(page);
+    page_add_columns(page, columns, COUNT_OF(columns));
+    page->rows = &rows;
+}

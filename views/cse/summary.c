@@ -1,0 +1,253 @@
+/* The headline, the verdicts and the warnings of the CSE view. */
+#include <math.h>
+
+#include "views/cse/state.h"
+
+#define HIGH_NOISE 0.05
+
+static size_t count_standing(const CseViewState *state, CseStandingKind kind)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < state->count; i++)
+        count += state->searches[i].standing.kind == kind;
+    return count;
+}
+
+static size_t count_experiments(const CseViewState *state, CseState wanted)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < state->count; i++)
+        count += cse_count(state->searches[i].benchmark, wanted);
+    return count;
+}
+
+static void add_facts(Page *page, const CseViewState *state)
+{
+    static const char *const keys[] = {"wins",       "no_wins", "unsure",
+                                       "unfinished", "skipped", "errors"};
+    const CseResults *results = state->results;
+    page_add_fact(page, "benchmarks", cell_count(state->count));
+    for (CseStandingKind kind = 0; kind < STANDING_COUNT; kind++)
+        page_add_fact(page, keys[kind], cell_count(count_standing(state, kind)));
+    page_add_fact(page, "timed", cell_count(count_experiments(state, CSE_DONE)));
+    page_add_fact(page, "running", cell_flag(results->live));
+    page_add_fact(page, "paused", cell_flag(results->paused));
+    page_add_fact(page, "time_left_ns",
+                  cell_of(CELL_NS, results->live ? cse_time_left(results) : NAN));
+    const Searched *only = state->count == 1 ? state->searches : NULL;
+    CseFigures figures = only ? only->standing.figures : (CseFigures){NAN, NAN, NAN, NAN, 0};
+    page_add_fact(page, "method", cell_text(only ? only->benchmark->method : NULL));
+    page_add_fact(page, "outcome", cell_text(only ? cse_standing_name(only->standing.kind) : NULL));
+    page_add_fact(page, "mask",
+                  cell_text(only && only->standing.best != NO_ID
+                                ? cse_label(only->benchmark, only->standing.best).text
+                                : ""));
+    page_add_fact(page, "ratio", cell_of(CELL_NUMBER, figures.ratio));
+    page_add_fact(page, "ratio_low", cell_of(CELL_NUMBER, figures.low));
+    page_add_fact(page, "ratio_high", cell_of(CELL_NUMBER, figures.high));
+}
+
+static void describe_progress(Page *page, const CseResults *results)
+{
+    enum { BAR_WIDTH = 20 };
+    double done = 0;
+    for (size_t i = 0; i < results->benchmarks.count; i++) {
+        const CseBenchmark *benchmark = results->benchmarks.items[i];
+        double most = fmin((double)results->budget, benchmark->width ? exp2(benchmark->width) : 1);
+        done += cse_next_step(benchmark, results->budget).kind == STEP_NONE
+                    ? 1
+                    : fmin((double)cse_count(benchmark, CSE_DONE), most) / (most + 1);
+    }
+    BarPart part = {done / (double)MAX(results->benchmarks.count, 1), "█", TONE_ACCENT};
+    double left = cse_time_left(results);
+    lines_add_fact(&page->headline, results->paused ? "Paused" : "Running", "%s", "");
+    lines_extend_bar(&page->headline, &part, 1, BAR_WIDTH);
+    if (left > 0)
+        lines_extend(&page->headline, TONE_PLAIN, "  about %s left",
+                     show_duration(ceil(left / 1e9) * 1e9).text);
+    if (results->activity)
+        lines_extend(&page->headline, TONE_PLAIN, "  %s", results->activity);
+}
+
+static void describe_counts(Page *page, const CseViewState *state)
+{
+    static const CseState order[] = {CSE_RUNNING, CSE_QUEUED, CSE_DUPLICATE, CSE_SCREENED,
+                                     CSE_ERROR};
+    const CseResults *results = state->results;
+    lines_add_fact(&page->headline, "Masks", "%zu timed", count_experiments(state, CSE_DONE));
+    if (state->count == 1 && results->budget)
+        lines_extend(&page->headline, TONE_PLAIN, " of a budget of %zu", results->budget);
+    for (size_t i = 0; i < COUNT_OF(order); i++)
+        if (count_experiments(state, order[i]))
+            lines_extend(&page->headline, order[i] == CSE_ERROR ? TONE_BAD : TONE_PLAIN, ", %zu %s",
+                         count_experiments(state, order[i]),
+                         order[i] == CSE_QUEUED && results->from_reference
+                             ? "that the reference search would try next"
+                             : cse_state_names[order[i]]);
+    double noise = state->count == 1 ? cse_noise(state->searches->benchmark) : NAN;
+    if (!isnan(noise))
+        lines_extend(&page->headline, TONE_PLAIN, "; noise %s", show_share(noise).text);
+}
+
+static void describe_standing(const Searched *search, Lines *out)
+{
+    lines_extend(out, cse_standing_tone(search->standing.kind), "%s",
+                 cse_standing_name(search->standing.kind));
+    lines_extend(out, TONE_PLAIN, ": %s", search->standing.reason);
+}
+
+static void describe_one(Page *page, const Searched *search)
+{
+    const CseBenchmark *benchmark = search->benchmark;
+    if (benchmark->method)
+        lines_add_fact(&page->headline, "Method", "%s", benchmark->method);
+    if (!isnan(benchmark->share))
+        lines_extend(&page->headline, TONE_QUIET, "  %s of samples",
+                     show_share(benchmark->share).text);
+    lines_add_fact(&page->headline, "Outcome", "%s", "");
+    describe_standing(search, &page->headline);
+}
+
+static void describe_several(Page *page, const CseViewState *state)
+{
+    const char *separator = ": ";
+    lines_add_fact(&page->headline, "Outcomes", "%s",
+                   show_counted((double)state->count, "benchmark").text);
+    for (CseStandingKind kind = 0; kind < STANDING_COUNT; kind++) {
+        if (!count_standing(state, kind))
+            continue;
+        lines_extend(&page->headline, TONE_PLAIN, "%s", separator);
+        lines_extend(&page->headline, cse_standing_tone(kind), "%zu %s",
+                     count_standing(state, kind), cse_standing_name(kind));
+        separator = ", ";
+    }
+    bool has_own_rows = query_is(&page->query, &OPTION_CSE_SHOW, "benchmarks");
+    for (size_t i = 0; i < state->count && !has_own_rows && !page->query.on_screen; i++) {
+        lines_add_fact(&page->headline, "", "%s: ", state->searches[i].benchmark->name);
+        describe_standing(&state->searches[i], &page->headline);
+    }
+}
+
+/* The reason tells of the benchmarks that decide the status. */
+static void add_verdict(Page *page, const char *id, const Status statuses[STANDING_COUNT])
+{
+    enum { NAMED = 5 };
+    const CseViewState *state = cse_state(page);
+    Status status = state->count ? STATUS_PASS : STATUS_INCONCLUSIVE;
+    for (size_t i = 0; i < state->count; i++)
+        status = MAX(status, statuses[state->searches[i].standing.kind]);
+    Text reason = {0};
+    size_t deciding = 0;
+    for (size_t i = 0; i < state->count; i++) {
+        const Searched *search = &state->searches[i];
+        if (statuses[search->standing.kind] != status || deciding++ >= NAMED)
+            continue;
+        text_separate(&reason, "; ");
+        text_printf(&reason, "%s: %s: %s", search->benchmark->name,
+                    cse_standing_name(search->standing.kind), search->standing.reason);
+    }
+    if (deciding > NAMED)
+        text_printf(&reason, "; and %zu more", deciding - NAMED);
+    ARRAY_PUSH(page->verdicts, (Verdict){id, status,
+                                         deciding ? arena_strdup(&page->arena, text_str(&reason))
+                                                  : "no benchmark has been searched"});
+    text_free(&reason);
+}
+
+static void add_verdicts(Page *page)
+{
+    static const Status wins[STANDING_COUNT] = {STATUS_PASS,         STATUS_FAIL,
+                                                STATUS_INCONCLUSIVE, STATUS_INCONCLUSIVE,
+                                                STATUS_INCONCLUSIVE, STATUS_INCONCLUSIVE};
+    static const Status ends[STANDING_COUNT] = {STATUS_PASS, STATUS_PASS,
+                                                STATUS_PASS, STATUS_INCONCLUSIVE,
+                                                STATUS_PASS, STATUS_INCONCLUSIVE};
+    if (query_has(&page->query, &OPTION_REQUIRE_WIN))
+        add_verdict(page, "cse.require-win", wins);
+    if (query_has(&page->query, &OPTION_REQUIRE_FINISHED))
+        add_verdict(page, "cse.require-finished", ends);
+}
+
+static bool ran_other_code(const CseExperiment *experiment)
+{
+    for (size_t i = 0; i < experiment->launches.count; i++)
+        if (experiment->launches.items[i].code != experiment->code.hash)
+            return true;
+    return false;
+}
+
+static void warn_of(Page *page, const CseBenchmark *benchmark)
+{
+    const CseExperiment *failed = NULL;
+    bool varies = benchmark->code_varies;
+    for (size_t i = 0; i < benchmark->experiments.count; i++) {
+        const CseExperiment *experiment = &benchmark->experiments.items[i];
+        failed = !failed && experiment->problem ? experiment : failed;
+        varies |= ran_other_code(experiment);
+    }
+    if (failed)
+        page_warn(page, "cse.experiment-error", "%s: %s failed; mask %s: %s", benchmark->name,
+                  show_counted((double)cse_count(benchmark, CSE_ERROR), "experiment").text,
+                  cse_mask_text(failed->mask).text, failed->problem);
+    if (varies)
+        page_warn(page, "cse.code-varies",
+                  "%s: one mask gave different code in different launches; warm up for longer, or "
+                  "set DOTNET_TieredPGO=0",
+                  benchmark->name);
+    if (cse_noise(benchmark) > HIGH_NOISE)
+        page_warn(
+            page, "cse.noisy",
+            "%s: launches of one mask differ by %s, so the ranking is doubtful; use a quieter "
+            "machine",
+            benchmark->name, show_share(cse_noise(benchmark)).text);
+    if (benchmark->result && !*benchmark->result)
+        page_warn(page, "cse.no-result",
+                  "%s: prints no result, so wrong code would pass; print \"clrlens result TEXT\" "
+                  "from [GlobalCleanup]",
+                  benchmark->name);
+}
+
+static void add_findings(Page *page, const CseViewState *state)
+{
+    enum { MOST = 3 };
+    for (CseStandingKind kind = 0; kind < STANDING_SKIPPED; kind++) {
+        for (size_t i = 0; i < state->count && page->findings.count < MOST; i++) {
+            const Searched *search = &state->searches[i];
+            if (search->standing.kind != kind)
+                continue;
+            Finding *finding = page_add_finding(page, cse_standing_tone(kind), "%s: %s: %s",
+                                                search->benchmark->name, cse_standing_name(kind),
+                                                search->standing.reason);
+            finding->option = state->count > 1 ? &OPTION_BENCHMARK : NULL;
+            finding->share = kind == STANDING_WIN ? 1 - search->standing.figures.ratio : 0;
+            finding->value = search->benchmark->name;
+        }
+    }
+}
+
+void cse_summarise_page(Page *page)
+{
+    const CseViewState *state = cse_state(page);
+    const CseResults *results = state->results;
+    page->subtitle = state->count == 1 ? arena_printf(&page->arena, "%s  %s", results->name,
+                                                      state->searches->benchmark->name)
+                                       : results->name;
+    add_facts(page, state);
+    if (results->live)
+        describe_progress(page, results);
+    if (state->count == 1)
+        describe_one(page, state->searches);
+    else
+        describe_several(page, state);
+    if (!query_has(&page->query, &OPTION_CSE_DIFF))
+        describe_counts(page, state);
+    add_verdicts(page);
+    add_findings(page, state);
+    if (results->failure)
+        page_warn(page, "cse.run-failed", "the last run ended early: %s", results->failure);
+    if (!results->live && count_standing(state, STANDING_UNFINISHED))
+        page_warn(page, "cse.stopped",
+                  "the search is not running; `clrlens experiment DIR` resumes it");
+    for (size_t i = 0; i < state->count; i++)
+        warn_of(page, state->searches[i].benchmark);
+}
