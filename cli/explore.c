@@ -4,11 +4,13 @@
 #include <sys/stat.h>
 
 #include "cli/explore_capture.h"
+#include "cli/explore_save.h"
 #include "cli/loading.h"
 #include "tui/control.h"
 
 static const ExplorerKey *const keys[] = {
     &capture_key,
+    &save_key,
     NULL,
 };
 

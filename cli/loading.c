@@ -5,8 +5,9 @@
 #include <unistd.h>
 
 #include "cli/pgo_loading.h"
+#include "cli/study_loading.h"
 #include "loaders/native/symbols.h"
-#include "views/progress_text.h"
+#include "views/study/view.h"
 
 enum { LINE_WIDTH = 72 };
 
@@ -30,7 +31,15 @@ static bool load_paths(Workspace *workspace, const Arguments *arguments, LoadOpt
     options.symbol_places = (SymbolPlaces){places.items, places.count};
     for (size_t i = 0; ok && i < arguments->paths.count; i++) {
         options.as_base = arguments->paths.items[i].is_base;
-        ok = load_path(workspace, arguments->paths.items[i].path, &options, error);
+        const char *path = arguments->paths.items[i].path;
+        bool alone = arguments->paths.count == 1;
+        StudyKind kind = study_kind_of(path, alone && arguments->view == &study_view);
+        if (kind && alone && arguments->symbol_places.count)
+            ok = error_set(
+                error, "%s: a study names its own symbols; give them as \"symbols\" there", path);
+        else
+            ok = kind ? load_study_path(workspace, path, kind, &options, error)
+                      : load_path(workspace, path, &options, error);
     }
     ARRAY_FREE(places);
     return ok;
@@ -63,14 +72,23 @@ static bool report(void *context, const char *path, uint64_t done, uint64_t tota
     return true;
 }
 
+const Progress *loud_progress_start(LoudProgress *loud)
+{
+    *loud = (LoudProgress){progress_text_start(), {report, &loud->text}};
+    return isatty(STDERR_FILENO) ? &loud->progress : NULL;
+}
+
+void loud_progress_end(LoudProgress *loud)
+{
+    if (loud->text.text.len)
+        fprintf(stderr, "\r%*s\r", LINE_WIDTH, "");
+    text_free(&loud->text.text);
+}
+
 Workspace *load_arguments_aloud(const Arguments *arguments, bool keep_pipes, Error *error)
 {
-    ProgressText text = progress_text_start();
-    Progress progress = {report, &text};
-    Workspace *workspace =
-        load_arguments(arguments, keep_pipes, isatty(STDERR_FILENO) ? &progress : NULL, error);
-    if (text.text.len)
-        fprintf(stderr, "\r%*s\r", LINE_WIDTH, "");
-    text_free(&text.text);
+    LoudProgress loud;
+    Workspace *workspace = load_arguments(arguments, keep_pipes, loud_progress_start(&loud), error);
+    loud_progress_end(&loud);
     return workspace;
 }

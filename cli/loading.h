@@ -2,9 +2,19 @@
 
 #include "cli/arguments.h"
 #include "model/core/progress.h"
+#include "views/progress_text.h"
 
 /* Loads every path, or fails. `progress` may be NULL. */
 Workspace *load_arguments(const Arguments *arguments, bool keep_pipes, const Progress *progress,
                           Error *error);
 /* The same, showing a long load on standard error if that is a terminal. */
 Workspace *load_arguments_aloud(const Arguments *arguments, bool keep_pipes, Error *error);
+
+typedef struct {
+    ProgressText text;
+    Progress progress;
+} LoudProgress;
+
+/* Progress on standard error; NULL unless that is a terminal. */
+const Progress *loud_progress_start(LoudProgress *loud);
+void loud_progress_end(LoudProgress *loud);

@@ -10,6 +10,7 @@
 #include "cli/loading.h"
 #include "cli/output_file.h"
 #include "model/core/suggest.h"
+#include "views/study/view.h"
 
 /* A first word that is no file is often a mistyped command. */
 static void suggest_command(const Arguments *arguments, Error *error)
@@ -28,6 +29,15 @@ static void suggest_command(const Arguments *arguments, Error *error)
                   suggestion.best);
 }
 
+/* A study opens on its own gates, unless there is more to show or to judge. */
+static bool is_study_alone(const Arguments *arguments, const Workspace *workspace)
+{
+    bool alone = workspace->study && !arguments->view && arguments->paths.count == 1;
+    for (size_t i = 0; i < arguments->query.settings.count; i++)
+        alone &= !arguments->query.settings.items[i].option->gate;
+    return alone;
+}
+
 static int run(Arguments *arguments)
 {
     Error error;
@@ -38,6 +48,8 @@ static int run(Arguments *arguments)
         suggest_command(arguments, &error);
         return report_error(&error);
     }
+    if (is_study_alone(arguments, workspace))
+        arguments->query.command = study_view.command;
     if (explores)
         return explore(workspace, arguments, &error) ? 0 : report_error(&error);
     int code = batch_run(arguments, workspace);

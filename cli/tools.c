@@ -2,15 +2,13 @@
 
 #include <string.h>
 
+#include "cli/bundle.h"
 #include "cli/collect.h"
 #include "cli/harness.h"
 #include "cli/ps.h"
 
 const Tool *const tools[] = {
-    &ps_tool,
-    &collect_tool,
-    &harness_tool,
-    NULL,
+    &bundle_tool, &ps_tool, &collect_tool, &harness_tool, NULL,
 };
 
 const Tool *tool_named(const char *command)

@@ -13,15 +13,19 @@
 #include "loaders/perf/perf_script.h"
 #include "loaders/perfview/perfview.h"
 #include "loaders/pgo/pgo.h"
+#include "loaders/study/study.h"
+#include "loaders/timing/timing.h"
 #include "loaders/wpa/wpa.h"
 #include "loaders/xperf/xperf.h"
 
 static const Format *const formats[] = {
-    &nettrace_format,     &etl_format,           &mibc_format,         &pgo_text_format,
-    &harness_format,      &bdn_format,           &perfview_xml_format, &perfview_json_format,
-    &xperf_dumper_format, &xperf_profile_format, &ire_format,          &perfview_csv_format,
-    &wpa_format,          &perf_script_format,   &folded_format,       &pdb_format,
-    &pe_format,           &linker_map_format,
+    &nettrace_format,      &etl_format,           &mibc_format,
+    &pgo_text_format,      &harness_format,       &bdn_format,
+    &perfview_xml_format,  &perfview_json_format, &xperf_dumper_format,
+    &xperf_profile_format, &ire_format,           &perfview_csv_format,
+    &wpa_format,           &timing_format,        &perf_script_format,
+    &folded_format,        &pdb_format,           &pe_format,
+    &linker_map_format,
 };
 
 /* Files that are easily taken for ours. */
@@ -72,6 +76,8 @@ const char *format_refusal(Slice head)
             return lookalikes[i].refusal;
     if (harness_head_is_plan(head))
         return "this is a plan; run it with `clrlens harness PLAN -o DIR`, and open DIR";
+    if (study_recognise(head))
+        return "this is a study; name its file, unpacked, so that its paths can be followed";
     if (text_table_recognise(head, is_tracerpt_header))
         return "this is tracerpt's CSV, which has addresses but no names; open the ETL file itself";
     return "byte 0: not a format that clrlens reads; `man 5 clrlens-formats` lists them";

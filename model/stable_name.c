@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/core/array.h"
+#include "model/native/il2cpp.h"
 
 static size_t run_of(Slice text, const char *characters)
 {
@@ -20,8 +21,6 @@ static size_t changing_part(Slice rest)
         const char *prefix, *digits;
         size_t least, most;
     } parts[] = {
-        {"_m", "0123456789ABCDEF", 40, 40},
-        {"_t", "0123456789ABCDEF", 40, 40},
         {"::h", "0123456789abcdef", 16, 16},
         {".llvm.", "0123456789", 1, 20},
         {".__uniq.", "0123456789", 1, 40},
@@ -48,13 +47,17 @@ static size_t changing_part(Slice rest)
 bool stable_name_spell(Text *out, Slice symbol)
 {
     size_t start = out->len;
-    for (size_t at = 0; at < symbol.len;) {
-        char c = symbol.data[at];
-        bool may_change = at && (c == '_' || c == ':' || c == '.');
-        size_t skipped = may_change ? changing_part(slice_from(symbol, at)) : 0;
+    size_t kept = 0;
+    for (size_t at = 1; at < symbol.len; at++) {
+        size_t skipped = symbol.data[at] == ':' || symbol.data[at] == '.'
+                             ? changing_part(slice_from(symbol, at))
+                             : 0;
         if (!skipped)
-            text_add_char(out, c);
-        at += MAX(skipped, 1U);
+            continue;
+        il2cpp_without_hashes(out, slice_from(slice_until(symbol, at), kept));
+        kept = at + skipped;
+        at = kept - 1;
     }
+    il2cpp_without_hashes(out, slice_from(symbol, kept));
     return out->len - start != symbol.len;
 }

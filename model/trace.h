@@ -72,6 +72,11 @@ typedef struct {
     double weight;
 } StatedTotal;
 
+/* The id that a linker gave to an image, as the recorder found it. */
+typedef struct {
+    NameId module, id;
+} BuildId;
+
 typedef struct {
     Names *names; /* the workspace's */
     ARRAY(Process) processes;
@@ -83,6 +88,7 @@ typedef struct {
     ARRAY(Mark) marks;
     ARRAY(EventKind) event_kinds;
     ARRAY(StatedTotal) stated_totals;
+    ARRAY(BuildId) build_ids;
     Counters counters;
     Hardware hardware;
     HeapDumps heap_dumps;

@@ -1,5 +1,7 @@
 #include "model/workspace.h"
 
+#include "model/study.h"
+
 Workspace *workspace_new(void)
 {
     Workspace *workspace = xcalloc(1, sizeof *workspace);
@@ -7,7 +9,7 @@ Workspace *workspace_new(void)
     return workspace;
 }
 
-void input_free(Input *input)
+static void free_content(Input *input)
 {
     trace_free(input->trace);
     bench_report_free(input->bench);
@@ -17,6 +19,12 @@ void input_free(Input *input)
         native_code_free(input->symbols);
     free(input->symbols);
     ARRAY_FREE(input->notes);
+}
+
+void input_free(Input *input)
+{
+    if (!input->lender)
+        free_content(input);
     arena_free(&input->arena);
     free(input);
 }
@@ -35,6 +43,7 @@ void workspace_free(Workspace *workspace)
         input_free(workspace->inputs.items[i]);
     if (workspace->assemblies)
         workspace->assemblies->free(workspace->assemblies);
+    study_free(workspace->study);
     git_facts_free(&workspace->git);
     ARRAY_FREE(workspace->inputs);
     ARRAY_FREE(workspace->arguments);

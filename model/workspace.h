@@ -26,7 +26,7 @@ typedef struct {
     uint64_t damaged_events; /* too short for their own layout */
 } Quality;
 
-typedef struct {
+typedef struct Input {
     Arena arena;
     const char *name; /* the path, and for an archive member "path:member" */
     const char *path;
@@ -39,7 +39,9 @@ typedef struct {
     Quality quality;
     Notes notes; /* what is doubtful about it */
 
-    const struct ScopeRequest *scope; /* what a study sets for it; or NULL */
+    const struct ScopeRequest *scope; /* what a study says of it; both are NULL outside one */
+    const struct StudyBuild *build;
+    const struct Input *lender; /* owns the content, when a study names one file twice */
 
     Trace *trace; /* each kind of content is NULL when the input has none */
     BenchReport *bench;
@@ -65,6 +67,7 @@ typedef struct {
     Notes notes;               /* about files that were passed over */
     AssemblyStore *assemblies; /* may be NULL */
     GitFactsList git;          /* empty unless an option asked for it */
+    struct Study *study;       /* may be NULL */
 } Workspace;
 
 NEVER_NULL Workspace *workspace_new(void);

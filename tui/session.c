@@ -100,7 +100,8 @@ bool session_start(Session *session, Workspace *workspace, const Query *query,
     /* The pane without a tab stays last, and gets its view from the row that leads there. */
     ARRAY_PUSH(session->panes, (Pane){.view = &method_view, .stale = true});
     offer_panes(session);
-    make_current(session, session->panes.items);
+    session->pane = session->panes.items;
+    make_current(session, pane_of(session, query->command));
     *error = session->pane->error;
     return session->pane->page != NULL;
 }

@@ -15,11 +15,12 @@
 #include "views/overview.h"
 #include "views/pgo/view.h"
 #include "views/runtime/view.h"
+#include "views/study/view.h"
 
 const View *const views[] = {
     &overview_view, &explain_view, &method_view,   &info_view,  &coverage_view, &cost_view,
     &native_view,   &symbols_view, &pgo_view,      &bench_view, &events_view,   &counters_view,
-    &heap_view,     &harness_view, &hardware_view, NULL,
+    &heap_view,     &harness_view, &hardware_view, &study_view, NULL,
 };
 
 const View *view_named(const char *command)

@@ -8,7 +8,7 @@
 
 #include "loaders/io/unpack.h"
 
-static bool write_all(int fd, Slice bytes)
+bool write_all(int fd, Slice bytes)
 {
     while (bytes.len) {
         ssize_t written = write(fd, bytes.data, bytes.len);

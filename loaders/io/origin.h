@@ -22,3 +22,4 @@ int origin_open(const Origin *origin, Error *error);
 
 /* Copies the rest of a source into an unlinked temporary file; -1 on failure. */
 int spool_source(Source *source, Error *error);
+bool write_all(int fd, Slice bytes); /* sets errno on failure */

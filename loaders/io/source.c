@@ -114,3 +114,11 @@ Source source_from_fd(int fd, const char *path, const Progress *progress)
     file->total = file->regular ? (uint64_t)status.st_size : 0;
     return (Source){.fill = fill_from_file, .close = close_file, .context = file};
 }
+
+Source source_from_bytes(Slice bytes)
+{
+    return (Source){.state = SOURCE_ENDED,
+                    .buffer = memcpy(xmalloc(bytes.len + 1, 1), bytes.data, bytes.len),
+                    .end = bytes.len,
+                    .capacity = bytes.len + 1};
+}

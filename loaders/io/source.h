@@ -32,6 +32,7 @@ struct Source {
 /* Borrows `fd`, `path` and `progress` (which may be NULL). A regular file is read from its start.
  */
 Source source_from_fd(int fd, const char *path, const Progress *progress);
+Source source_from_bytes(Slice bytes); /* copies them */
 /* Each borrows `packed`, which must outlive it. */
 Source source_from_gzip(Source *packed);
 Source source_from_lz4(Source *packed);

@@ -137,6 +137,24 @@ static bool intern_frame(Script *script, Slice frame, NameId *id, Error *error)
     return true;
 }
 
+/* With --buildid-mmap: PERF_RECORD_MMAP2 1/1: [0x5000(0x1000) @ 0x1000 <15df...>]: r-xp /bin/ls */
+static void read_build_id(Trace *trace, Slice record)
+{
+    Slice before = slice_until(record, slice_find(record, ">]: "));
+    Slice path = slice_from(record, before.len + sizeof ">]:");
+    Slice id = slice_from(before, slice_find_last(before, '<') + 1);
+    if (!scan_word(&path).len || !id.len)
+        return;
+    BuildId build = {
+        names_intern(trace->names, module_name_of_path(slice_file_name(slice_trim(path)))),
+        names_intern(trace->names, id)};
+    for (size_t i = 0; i < trace->build_ids.count; i++)
+        if (trace->build_ids.items[i].module == build.module &&
+            trace->build_ids.items[i].id == build.id)
+            return;
+    ARRAY_PUSH(trace->build_ids, build);
+}
+
 static bool read_header(Script *script, const ScriptHeader *header, Error *error)
 {
     Export *export = &script->export;
@@ -146,6 +164,8 @@ static bool read_header(Script *script, const ScriptHeader *header, Error *error
     Slice rest = header->rest;
     if (slice_starts(rest, "PERF_RECORD_")) {
         uint64_t lost = 0;
+        if (slice_starts(rest, "PERF_RECORD_MMAP2"))
+            read_build_id(export->trace, rest);
         if (slice_starts(rest, "PERF_RECORD_LOST") && scan_whole(scan_last_word(&rest), &lost))
             export->input->quality.lost_events += lost;
         return true;

@@ -2,12 +2,10 @@
 
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
 #include "model/analysis/t_bounds.h"
 #include "model/analysis/tally.h"
 #include "model/core/number.h"
-#include "model/stable_name.h"
 
 /* 30 samples in 1,000 are exactly 3%, whatever rounding makes of their mean. */
 #define ROUNDING 1e-12
@@ -41,44 +39,6 @@ static uint64_t fingerprint_of(const Trace *trace)
     return sum;
 }
 
-static CenterId stable_center(Estimate *estimate, Center center, Text *name)
-{
-    text_clear(name);
-    if (stable_name_spell(name, slice_of(center.name)))
-        center.parts = (NameParts){.parameters = (uint16_t)MIN(name->len, (size_t)UINT16_MAX)};
-    uint64_t key = hash_text(text_str(name), 0);
-    uint32_t *id = map_slot(&estimate->by_name, key);
-    if (*id >= estimate->centers.count) {
-        *id = (CenterId)estimate->centers.count;
-        center.name = arena_strdup(&estimate->arena, text_str(name));
-        ARRAY_PUSH(estimate->centers, center);
-    }
-    Center *known = &estimate->centers.items[*id];
-    if (strcasecmp(known->module, center.module) != 0)
-        known->module = "";
-    return *id;
-}
-
-static void charge_centers(Estimate *estimate, Replicate *replicate, const CallTree *tree)
-{
-    Text name = {0};
-    replicate->center_count = estimate->centers.count + tree->centers.list.count;
-    replicate->by_center = xcalloc(replicate->center_count, sizeof(Weights));
-    for (CenterId id = 0; id < tree->centers.list.count; id++) {
-        const Center *center = &tree->centers.list.items[id];
-        const Cost *cost = &tree->by_center[id];
-        if (center->kind == METHOD_MARKER)
-            replicate->unknown += cost->self[SUBJECT];
-        if (center->kind == METHOD_MARKER || center->kind == METHOD_UNRESOLVED ||
-            (cost->self[SUBJECT] == 0 && !(cost->total[SUBJECT] > 0)))
-            continue;
-        Weights *weights = &replicate->by_center[stable_center(estimate, *center, &name)];
-        weights->self += cost->self[SUBJECT];
-        weights->total += cost->total[SUBJECT];
-    }
-    text_free(&name);
-}
-
 /* Nothing says which lost events were samples, or when, so all count as samples of the scope. */
 static double lost_weight(const Input *input)
 {
@@ -94,18 +54,11 @@ static void measure(Estimate *estimate, Replicate *replicate, const Scope *scope
 {
     const Trace *trace = replicate->input->trace;
     Tally tally = tally_samples(trace, scope, charging->raw);
-    CallTree tree = call_tree_new(centers_new(charging->grouping, charging->raw));
-    call_tree_add(&tree, SUBJECT, trace, platform_of(trace, charging->platform), tally.work,
-                  &charging->stacks);
-    call_tree_finish(&tree);
+    estimate_charge(estimate, replicate, tally.work, charging);
     replicate->window = scope_window(scope);
-    if (tree.sides[SUBJECT].whole > 0) {
-        double lost = lost_weight(replicate->input);
-        replicate->whole = tree.sides[SUBJECT].whole + lost;
-        replicate->unknown = tree.sides[SUBJECT].unresolved + lost;
-        charge_centers(estimate, replicate, &tree);
-    }
-    call_tree_free(&tree);
+    double lost = replicate->whole > 0 ? lost_weight(replicate->input) : 0;
+    replicate->whole += lost;
+    replicate->unknown += lost;
     tally_free(&tally);
 }
 
@@ -139,7 +92,7 @@ bool estimate_add(Estimate *estimate, const Input *input, const ScopeRequest *re
         return error_at(error, input->name);
     scope_free(&scope);
     Replicate replicate = {input, fingerprint_of(input->trace),
-                           .window = {TIME_UNKNOWN, TIME_NEVER}};
+                           .window = {TIME_UNKNOWN, TIME_NEVER}, .blindest_image = NO_ID};
     if (is_repeat(estimate, replicate.fingerprint)) {
         ARRAY_PUSH(estimate->repeats, input);
         return true;
@@ -159,51 +112,16 @@ bool estimate_add(Estimate *estimate, const Input *input, const ScopeRequest *re
 
 void estimate_free(Estimate *estimate)
 {
-    for (size_t i = 0; i < estimate->replicates.count; i++)
+    for (size_t i = 0; i < estimate->replicates.count; i++) {
         free(estimate->replicates.items[i].by_center);
+        ARRAY_FREE(estimate->replicates.items[i].places);
+        ARRAY_FREE(estimate->replicates.items[i].inlined);
+    }
     ARRAY_FREE(estimate->replicates);
     ARRAY_FREE(estimate->repeats);
     ARRAY_FREE(estimate->centers);
     map_free(&estimate->by_name);
     arena_free(&estimate->arena);
-}
-
-/* With or without its parameters, its namespace and its type. */
-static bool is_whole_name(const Center *center, const char *pattern)
-{
-    size_t len = strlen(pattern);
-    const size_t starts[] = {0, center->parts.type, center->parts.member};
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (strncasecmp(center->name + starts[i], pattern, len) == 0 &&
-            (!center->name[starts[i] + len] || starts[i] + len == center->parts.parameters))
-            return true;
-    return false;
-}
-
-IdList estimate_match(const Estimate *estimate, const char *pattern)
-{
-    IdList matches = {0};
-    Text stable = {0};
-    stable_name_spell(&stable, slice_of(pattern));
-    for (int by_part = 0; by_part < 2 && !matches.count; by_part++)
-        for (CenterId id = 0; id < estimate->centers.count; id++)
-            if ((by_part ? center_matches : is_whole_name)(&estimate->centers.items[id],
-                                                           text_str(&stable)))
-                ARRAY_PUSH(matches, id);
-    text_free(&stable);
-    return matches;
-}
-
-Weights replicate_weights(const Replicate *replicate, const CenterId *centers, size_t count)
-{
-    Weights sum = {0};
-    for (size_t i = 0; i < count; i++) {
-        if (centers[i] < replicate->center_count) {
-            sum.self += replicate->by_center[centers[i]].self;
-            sum.total += replicate->by_center[centers[i]].total;
-        }
-    }
-    return sum;
 }
 
 static double as_share(double bound)

@@ -25,7 +25,26 @@ typedef struct {
 
 typedef struct {
     double self, total;
+    const CodeVersion *hottest; /* of the trace's frames that are charged to it; may be NULL */
 } Weights;
+
+/* An inline site's samples are also its function's, and a mechanism's are those of many. */
+typedef enum { CENTER_FUNCTION, CENTER_INLINED, CENTER_MECHANISM } CenterRole;
+
+/* One for each stable name, whatever the module. */
+typedef struct {
+    Center center;
+    CenterRole role;
+    const char *symbol; /* as the first trace that has it spells it */
+    bool merges;        /* one trace has several symbols of this name, as overloads give */
+} StableCenter;
+
+/* The samples at an address where functions were inlined. */
+typedef struct {
+    CenterId function;
+    uint32_t first, end; /* its inline sites, among the replicate's */
+    double self;
+} InlinedPlace;
 
 typedef struct {
     const Input *input;
@@ -36,13 +55,16 @@ typedef struct {
     double unknown;     /* unresolved, ambiguous or lost */
     Weights *by_center; /* centers from `center_count` on have none */
     size_t center_count;
+    ARRAY(InlinedPlace) places;
+    IdList inlined;
+    uint32_t blindest_image; /* has the most samples without symbols; or NO_ID */
 } Replicate;
 
 /* A zeroed estimate is empty. */
 typedef struct {
     Arena arena;
     Map by_name;
-    ARRAY(Center) centers; /* by their stable names, whatever the module */
+    ARRAY(StableCenter) centers;
     ARRAY(Replicate) replicates;
     ARRAY(const Input *) repeats; /* these hold the samples of an earlier one */
 } Estimate;
@@ -59,10 +81,15 @@ typedef struct {
  * an error. */
 bool estimate_add(Estimate *estimate, const Input *input, const ScopeRequest *request,
                   const Charging *charging, Error *error);
+/* Charges a replicate's samples to centers. It takes the ambiguous ones out of `work`. */
+void estimate_charge(Estimate *estimate, Replicate *replicate, double *work,
+                     const Charging *charging);
 void estimate_free(Estimate *estimate);
 
+bool stable_center_matches(const StableCenter *center, const char *pattern);
 /* The centers that a pattern names. A whole name picks that alone, even if it is part of others. */
 IdList estimate_match(const Estimate *estimate, const char *pattern);
+/* A sample counts once, in however many of the centers it is. */
 Weights replicate_weights(const Replicate *replicate, const CenterId *centers, size_t count);
 /* Of the centers taken together. */
 ShareEstimate estimate_share(const Estimate *estimate, const CenterId *centers, size_t count);
@@ -75,3 +102,4 @@ bool share_has_few_unknowns(const ShareEstimate *share, const EstimateRules *rul
 Status estimate_judge(const Estimate *estimate, const ShareEstimate *share,
                       const EstimateRules *rules, Text *reason);
 void share_describe(const ShareEstimate *share, Text *out); /* 12.4% (11.9% to 13.0%) */
+bool trace_has_generated_code(const Trace *trace);          /* IL2CPP's */

@@ -120,7 +120,7 @@ static void judge_named(Page *page, EstimateState *state)
     Text reason = {0};
     Status status = STATUS_INCONCLUSIVE;
     if (state->named.count == 1)
-        text_printf(&reason, "%s ", estimate->centers.items[state->named.items[0]].name);
+        text_printf(&reason, "%s ", estimate->centers.items[state->named.items[0]].center.name);
     else
         text_printf(&reason, "'%s' ", state->pattern);
     if (state->named.count > 1) {
@@ -129,6 +129,12 @@ static void judge_named(Page *page, EstimateState *state)
                   "'%s' matches %zu centers, which are added up; a whole name picks one",
                   state->pattern, state->named.count);
     }
+    for (size_t i = 0; i < state->named.count; i++)
+        if (estimate->centers.items[state->named.items[i]].merges)
+            page_warn(page, "cost.overloads",
+                      "%s stands for several symbols that differ only in their hashes, which are "
+                      "added up; MethodMap.tsv beside the symbols tells overloads apart",
+                      estimate->centers.items[state->named.items[i]].center.name);
     if (state->named.count || estimate_first_fault(estimate))
         status = estimate_judge(estimate, &state->share, &state->rules, &reason);
     else

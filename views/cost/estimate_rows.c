@@ -13,7 +13,7 @@ static const EstimateState *state_of(const Page *page)
 
 static const Center *center_of_row(const Page *page, RowId row)
 {
-    return &state_of(page)->estimate.centers.items[(CenterId)row];
+    return &state_of(page)->estimate.centers.items[(CenterId)row].center;
 }
 
 /* NULL for a center's own row. */
@@ -48,7 +48,8 @@ static Weights weights_of(const Page *page, RowId row, double *total_share)
         if (replicate->whole <= 0 || (only && only != replicate))
             continue;
         Weights weights = replicate_weights(replicate, &center, 1);
-        sum = (Weights){sum.self + weights.self, sum.total + weights.total};
+        sum.self += weights.self;
+        sum.total += weights.total;
         shares += weights.total / replicate->whole;
         count++;
     }
@@ -61,9 +62,10 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
     const Center *center = center_of_row(page, row);
     const Replicate *replicate = replicate_of(page, row);
-    return replicate ? (Cell){CELL_TEXT, .text = center->name, .shown = replicate->input->name}
-                     : (Cell){CELL_TEXT, .text = center->name,
-                              .brief = center->name + center->parts.type};
+    return replicate
+               ? (Cell){CELL_TEXT, .text = center->name, .shown = replicate->input->name}
+               : (Cell){CELL_TEXT, .text = center->name,
+                        .brief = center->name + (*center->name == '[' ? 0 : center->parts.type)};
 }
 
 static Cell get_module(const Page *page, RowId row, Text *scratch)
@@ -165,7 +167,7 @@ static void children(const Page *page, RowId parent, RowIds *out)
     for (size_t i = 0; i < count; i++) {
         RowId row = state->pattern ? state->named.items[i] : i;
         if ((state->pattern || state->shares[row].mean > 0) &&
-            (!filter || center_matches(center_of_row(page, row), filter)))
+            (!filter || stable_center_matches(&state->estimate.centers.items[row], filter)))
             ARRAY_PUSH(*out, row);
     }
 }

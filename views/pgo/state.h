@@ -30,7 +30,7 @@ typedef struct {
     ProfileHistory history;
 } PgoState;
 
-extern const Option OPTION_PGO_GROUP, OPTION_COLLECTED_BUILD, OPTION_BUILD_DATE;
+extern const Option OPTION_PGO_GROUP, OPTION_COLLECTED_BUILD;
 
 bool input_has_profile(const Input *input);
 

@@ -1,0 +1,206 @@
+/* Builds the page of each gate, and keeps what it says. */
+#include <math.h>
+#include <string.h>
+
+#include "model/core/number.h"
+#include "views/cost/estimate.h"
+#include "views/study/state.h"
+
+/* The folder that a bundle was unpacked to means nothing to the reader, and is not in its record.
+ */
+static const char *keep(Page *page, const char *text)
+{
+    const Study *study = page->workspace->study;
+    char *kept = arena_strdup(&page->arena, text);
+    size_t len = strlen(study->folder);
+    for (char *at = kept; study->seal && (at = strstr(at, study->folder));)
+        memmove(at, at + len, strlen(at + len) + 1);
+    return kept;
+}
+
+static StudyEntry *entry_at(const Page *page, RowId row)
+{
+    return &((StudyState *)page->state)->entries.items[row];
+}
+
+/* It starts with its parent's gate and cell. */
+static RowId add_entry(Page *page, RowId parent, EntryKind kind, const char *name)
+{
+    StudyState *state = page->state;
+    StudyEntry entry = {kind, parent, .label = "", .name = name, .figures = ""};
+    entry.value = entry.low = entry.high = NAN;
+    if (parent != ROOT_ROW) {
+        entry.gate = entry_at(page, parent)->gate;
+        entry.cell = entry_at(page, parent)->cell;
+        entry.label = entry_at(page, parent)->label;
+    }
+    ARRAY_PUSH(state->entries, entry);
+    return state->entries.count - 1;
+}
+
+static void settle(Page *page, RowId row, Verdict verdict)
+{
+    StudyEntry *entry = entry_at(page, row);
+    verdict.reason = keep(page, verdict.reason);
+    entry->status = verdict.status;
+    entry->figures = verdict.reason;
+    ARRAY_PUSH(((StudyState *)page->state)->outcomes,
+               (StudyOutcome){entry->gate->name, entry->label, verdict});
+}
+
+static void give_verdict(Page *page, const StudyGate *gate, Verdict verdict)
+{
+    verdict.reason = arena_printf(&page->arena, "[%s] %s", gate->name, verdict.reason);
+    ARRAY_PUSH(page->verdicts, verdict);
+}
+
+static void keep_warnings(Page *page, const Page *source)
+{
+    for (size_t i = 0; i < source->warnings.count; i++) {
+        Note note = {source->warnings.items[i].id, keep(page, source->warnings.items[i].text)};
+        bool known = false;
+        for (size_t at = 0; at < page->warnings.count && !known; at++)
+            known = strcmp(page->warnings.items[at].text, note.text) == 0;
+        if (!known)
+            page_warn(page, keep(page, note.id), "%s", note.text);
+    }
+}
+
+static bool judge_view_gate(Page *page, RowId row, Arena *arena, Error *error)
+{
+    const StudyGate *gate = entry_at(page, row)->gate;
+    Page *source = gate_page(page->workspace, gate, NULL, arena, error);
+    if (!source)
+        return false;
+    entry_at(page, row)->status = page_status(source);
+    for (size_t i = 0; i < source->verdicts.count; i++) {
+        Verdict verdict = source->verdicts.items[i];
+        verdict = (Verdict){keep(page, verdict.id), verdict.status, keep(page, verdict.reason)};
+        const char *dot = strchr(verdict.id, '.');
+        settle(page, add_entry(page, row, ENTRY_VERDICT, dot ? dot + 1 : verdict.id), verdict);
+        give_verdict(page, gate, verdict);
+        verdict_describe(&verdict, &entry_at(page, row)->detail);
+    }
+    lines_copy(&entry_at(page, row)->detail, &source->headline, source->headline.lines.count);
+    if (!source->verdicts.count)
+        page_warn(page, "study.no-verdict",
+                  "%s asks for no verdict; `clrlens %s --help` lists the gates", gate->name,
+                  gate->command);
+    keep_warnings(page, source);
+    page_free(source);
+    return true;
+}
+
+static void keep_figures(StudyEntry *entry, const Check *check)
+{
+    entry->value = check->value;
+    entry->low = check->low;
+    entry->high = check->high;
+}
+
+static void list_checks(Page *page, RowId row, const Checklist *checklist)
+{
+    settle(page, row,
+           (Verdict){"attribution.decision", checklist->status,
+                     arena_printf(&page->arena, "%s: %s", decision_name(checklist->status),
+                                  checklist->reason)});
+    keep_figures(entry_at(page, row), &checklist->checks[CHECK_SHARE]);
+    for (CheckKind kind = 0; kind < CHECK_COUNT; kind++) {
+        const Check *check = &checklist->checks[kind];
+        RowId line = add_entry(page, row, ENTRY_CHECK, check_name(kind));
+        settle(page, line,
+               (Verdict){arena_printf(&page->arena, "attribution.%s", check_name(kind)),
+                         check->status, check->figures});
+        StudyEntry *entry = entry_at(page, line);
+        entry->check = kind;
+        keep_figures(entry, check);
+        for (size_t i = 0; i < check->notes.count; i++)
+            lines_add(&entry->detail, TONE_PLAIN, "%s", keep(page, check->notes.items[i]));
+    }
+}
+
+static bool judge_cell(Page *page, RowId row, const StudyCell *cell, Arena *arena, Error *error)
+{
+    entry_at(page, row)->cell = cell;
+    Page *source = gate_page(page->workspace, entry_at(page, row)->gate, cell, arena, error);
+    if (!source)
+        return false;
+    const EstimateState *found = source->state;
+    Evidence evidence = {page->workspace, cell,         &found->estimate, found->pattern,
+                         found->named,    found->share, found->rules,     &page->arena};
+    Checklist checklist = {0};
+    bool ok = attribution_decide(&evidence, &checklist, error);
+    if (ok)
+        list_checks(page, row, &checklist);
+    keep_warnings(page, source);
+    checklist_free(&checklist);
+    page_free(source);
+    return ok;
+}
+
+static Verdict matrix_verdict(Page *page, const StudyGate *gate, const size_t *counts)
+{
+    Status status = counts[STATUS_FAIL]           ? STATUS_FAIL
+                    : counts[STATUS_INCONCLUSIVE] ? STATUS_INCONCLUSIVE
+                                                  : STATUS_PASS;
+    if (gate->needs_one_cell)
+        status = counts[STATUS_PASS]           ? STATUS_PASS
+                 : counts[STATUS_INCONCLUSIVE] ? STATUS_INCONCLUSIVE
+                                               : STATUS_FAIL;
+    return (Verdict){
+        "attribution.decision", status,
+        arena_printf(&page->arena,
+                     "%s: of %s, %zu proceed, %zu negative, %zu blocked; %s must proceed%s",
+                     decision_name(status), show_counted((double)gate->cell_count, "cell").text,
+                     counts[STATUS_PASS], counts[STATUS_FAIL], counts[STATUS_INCONCLUSIVE],
+                     gate->needs_one_cell ? "one" : "all",
+                     counts[STATUS_PASS] ? "; a throughput gate must still follow" : "")};
+}
+
+static bool judge_matrix(Page *page, RowId row, Arena *arena, Error *error)
+{
+    const StudyGate *gate = entry_at(page, row)->gate;
+    size_t counts[STATUS_FAIL + 1] = {0};
+    for (size_t i = 0; i < gate->cell_count; i++) {
+        const char *label = cell_label(&gate->cells[i], &page->arena);
+        RowId cell = add_entry(page, row, ENTRY_CELL, label);
+        entry_at(page, cell)->label = label;
+        if (!judge_cell(page, cell, &gate->cells[i], arena, error))
+            return error_at(error, label);
+        counts[entry_at(page, cell)->status]++;
+    }
+    settle(page, row, matrix_verdict(page, gate, counts));
+    study_add_matrix(page->state, row, &entry_at(page, row)->detail);
+    return true;
+}
+
+static bool judge_gate(Page *page, const StudyGate *gate, Arena *arena, Error *error)
+{
+    RowId row = add_entry(page, ROOT_ROW, ENTRY_GATE, gate->name);
+    entry_at(page, row)->gate = gate;
+    if (!gate->cells)
+        return judge_view_gate(page, row, arena, error);
+    if (gate->cells->factors.count ? !judge_matrix(page, row, arena, error)
+                                   : !judge_cell(page, row, gate->cells, arena, error))
+        return false;
+    const StudyEntry *entry = entry_at(page, row);
+    give_verdict(page, gate, (Verdict){"attribution.decision", entry->status, entry->figures});
+    return true;
+}
+
+bool study_judge(Page *page, Error *error)
+{
+    const Study *study = page->workspace->study;
+    for (size_t i = 0; i < study->gates.count; i++) {
+        Arena arena = {0};
+        bool ok = judge_gate(page, &study->gates.items[i], &arena, error);
+        arena_free(&arena);
+        if (!ok) {
+            error_at(error, study->gates.items[i].name);
+            return error_at(error, study->seal
+                                       ? study->seal->path
+                                       : study_resolve(study, study->file_name, &page->arena));
+        }
+    }
+    return true;
+}

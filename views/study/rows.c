@@ -1,0 +1,193 @@
+/* Gates, which unfold into their cells, checklists and verdicts. */
+#include <string.h>
+
+#include "model/core/pattern.h"
+#include "views/study/state.h"
+
+static const StudyEntry *entry_of(const Page *page, RowId row)
+{
+    return &((const StudyState *)page->state)->entries.items[row];
+}
+
+Tone status_tone(Status status)
+{
+    static const Tone tones[] = {[STATUS_NONE] = TONE_QUIET,
+                                 [STATUS_PASS] = TONE_GOOD,
+                                 [STATUS_INCONCLUSIVE] = TONE_DOUBT,
+                                 [STATUS_FAIL] = TONE_BAD};
+    return tones[status];
+}
+
+static bool is_decision(const StudyEntry *entry)
+{
+    return entry->gate->cells && entry->kind != ENTRY_CHECK;
+}
+
+static Cell get_status(const Page *page, RowId row, Text *scratch)
+{
+    static const char *const words[][STATUS_FAIL + 1] = {
+        {"-", "PASS", "UNSURE", "FAIL"},
+        {"-", "pass", "unsure", "fail"},
+        {"-", "PROCEED", "BLOCKED", "NEGATIVE"},
+        {"-", "ok", "blocked", "negative"},
+    };
+    const StudyEntry *entry = entry_of(page, row);
+    size_t kind = (entry->gate->cells ? 2U : 0) + (entry->kind >= ENTRY_CHECK);
+    return (Cell){CELL_TEXT, status_tone(entry->status), .text = status_name(entry->status),
+                  .shown = words[kind][entry->status]};
+}
+
+static Cell get_line(const Page *page, RowId row, Text *scratch)
+{
+    const StudyEntry *entry = entry_of(page, row);
+    if (entry->kind == ENTRY_GATE)
+        text_printf(scratch, "%s: %s", entry->name, entry->gate->hypothesis);
+    else if (entry->kind == ENTRY_CELL)
+        text_printf(scratch, "%s:%s", entry->name, strchr(entry->figures, ' '));
+    else
+        text_printf(scratch, "%-11s %s", entry->name, entry->figures);
+    return (Cell){CELL_TEXT, entry->kind == ENTRY_GATE ? TONE_STRONG : TONE_PLAIN,
+                  .text = text_str(scratch)};
+}
+
+static Cell get_name(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(entry_of(page, row)->name);
+}
+
+static Cell get_kind(const Page *page, RowId row, Text *scratch)
+{
+    static const char *const kinds[] = {"gate", "cell", "check", "verdict"};
+    return cell_text(kinds[entry_of(page, row)->kind]);
+}
+
+static Cell get_gate(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(entry_of(page, row)->gate->name);
+}
+
+static Cell get_command(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(entry_of(page, row)->gate->command);
+}
+
+static Cell get_cell(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(entry_of(page, row)->label);
+}
+
+static Cell get_decision(const Page *page, RowId row, Text *scratch)
+{
+    const StudyEntry *entry = entry_of(page, row);
+    return cell_text(is_decision(entry) ? decision_name(entry->status) : NULL);
+}
+
+static Cell get_hypothesis(const Page *page, RowId row, Text *scratch)
+{
+    const StudyEntry *entry = entry_of(page, row);
+    return cell_text(entry->kind == ENTRY_GATE ? entry->gate->hypothesis : NULL);
+}
+
+static Cell get_reason(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(entry_of(page, row)->figures);
+}
+
+static Cell get_value(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_NUMBER, entry_of(page, row)->value);
+}
+
+static Cell get_low(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_NUMBER, entry_of(page, row)->low);
+}
+
+static Cell get_high(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_NUMBER, entry_of(page, row)->high);
+}
+
+static void children(const Page *page, RowId parent, RowIds *out)
+{
+    const char *filter = parent == ROOT_ROW ? query_text(&page->query, &OPTION_FILTER) : NULL;
+    for (RowId row = 0; row < ((const StudyState *)page->state)->entries.count; row++) {
+        const StudyEntry *entry = entry_of(page, row);
+        if (entry->parent == parent && (!filter || pattern_matches(filter, slice_of(entry->name)) ||
+                                        pattern_matches(filter, slice_of(entry->gate->hypothesis))))
+            ARRAY_PUSH(*out, row);
+    }
+}
+
+static bool has_children(const Page *page, RowId row)
+{
+    return row + 1 < ((const StudyState *)page->state)->entries.count &&
+           entry_of(page, row + 1)->parent == row;
+}
+
+/* The verdicts below the list say what a plain gate holds, and the matrix what a cell does, unless
+ * it is blocked. */
+static bool is_minor(const Page *page, RowId row)
+{
+    const StudyEntry *entry = entry_of(page, row);
+    return !entry->gate->cells ||
+           (entry->kind == ENTRY_CELL && entry->status != STATUS_INCONCLUSIVE);
+}
+
+static const char *identity(const Page *page, RowId row, Text *scratch)
+{
+    return entry_of(page, row)->name;
+}
+
+static void detail(const Page *page, RowId row, Lines *out)
+{
+    const StudyEntry *entry = entry_of(page, row);
+    lines_add(out, TONE_STRONG, "%s",
+              entry->kind == ENTRY_CHECK ? check_purpose(entry->check) : entry->name);
+    if (entry->kind == ENTRY_GATE)
+        lines_add(out, TONE_PLAIN, "%s", entry->gate->hypothesis);
+    if (*entry->figures)
+        lines_add(out, status_tone(entry->status), "%s", entry->figures);
+    lines_copy(out, &entry->detail, entry->detail.lines.count);
+}
+
+/* To the pane that judged it, with the gate's own inputs and options. */
+static bool open_pane(const Page *page, RowId row, Jump *jump)
+{
+    const StudyEntry *entry = entry_of(page, row);
+    const StudyGate *gate = entry->gate;
+    if (gate->cells && (entry->kind != ENTRY_CHECK || entry->check != CHECK_SHARE))
+        return false;
+    query_free(&jump->query);
+    jump->query = gate_query(page->workspace->study, gate, entry->cell);
+    query_choose_inputs(&jump->query, page->workspace,
+                        entry->cell ? entry->cell->replicates : gate->inputs, gate->base);
+    return true;
+}
+
+void study_list_entries(Page *page)
+{
+    static const RowSource rows = {children, identity, has_children, detail, open_pane, is_minor};
+    static const Column columns[] = {
+        {"name", "", get_name, .audience = FOR_SCRIPTS, .left = true},
+        {"kind", "", get_kind, .audience = FOR_SCRIPTS, .left = true},
+        {"gate", "", get_gate, .audience = FOR_SCRIPTS, .left = true},
+        {"command", "", get_command, .audience = FOR_SCRIPTS, .left = true},
+        {"cell", "", get_cell, .audience = FOR_SCRIPTS, .left = true},
+        {"status", "Result", get_status, .width = 8, .left = true,
+         .help = "unsure and blocked are inconclusive; - does not apply, or is waived"},
+        {"decision", "", get_decision, .audience = FOR_SCRIPTS, .left = true},
+        {"hypothesis", "", get_hypothesis, .audience = FOR_SCRIPTS, .left = true},
+        {"reason", "", get_reason, .audience = FOR_SCRIPTS, .left = true},
+        {"value", "", get_value, .audience = FOR_SCRIPTS},
+        {"low", "", get_low, .audience = FOR_SCRIPTS},
+        {"high", "", get_high, .audience = FOR_SCRIPTS},
+        {"line", "Gate", get_line, .audience = FOR_PEOPLE, .left = true},
+    };
+    page_add_columns(page, columns, COUNT_OF(columns));
+    page->rows = &rows;
+    page->is_tree = true;
+    page->open_depth = ALL_LEVELS;
+    page->screen_depth = 1;
+    page->empty = "No gate matches.";
+}

@@ -1,0 +1,36 @@
+/* What the parts of the study view share. */
+#pragma once
+
+#include "model/analysis/attribution.h"
+#include "views/study/gates.h"
+
+typedef enum { ENTRY_GATE, ENTRY_CELL, ENTRY_CHECK, ENTRY_VERDICT } EntryKind;
+
+/* A row. A gate holds its verdicts, its checklist or its cells, and a cell its checklist. */
+typedef struct {
+    EntryKind kind;
+    RowId parent;
+    const StudyGate *gate;
+    const StudyCell *cell; /* NULL for a matrix as a whole, and outside an attribution gate */
+    const char *label;     /* of its cell, or "" */
+    const char *name;
+    Status status;
+    const char *figures;
+    double value, low, high;
+    CheckKind check;
+    Lines detail; /* what its figures leave out */
+} StudyEntry;
+
+typedef struct {
+    ARRAY(StudyEntry) entries;
+    StudyOutcomes outcomes;
+} StudyState;
+
+/* Fills in the entries, the outcomes, the verdicts and the warnings. */
+bool study_judge(Page *page, Error *error);
+/* Adds the verdict on whether a bundle's outcomes are still those that it recorded. */
+void study_compare_with_record(Page *page, const BundleSeal *seal);
+/* The cells of the gate at this row, with the last factor across. */
+void study_add_matrix(const StudyState *state, RowId gate, Lines *out);
+void study_list_entries(Page *page);
+Tone status_tone(Status status);

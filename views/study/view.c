@@ -1,0 +1,108 @@
+#include "views/study/view.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "model/core/number.h"
+#include "views/study/state.h"
+
+static const Option digest_option = {"digest", VALUE_TEXT, "HEX",
+                                     .help = "the digest that was cited; another is an error"};
+
+const StudyOutcomes *study_outcomes(const Page *page)
+{
+    return &((const StudyState *)page->state)->outcomes;
+}
+
+static void free_state(void *pointer)
+{
+    StudyState *state = pointer;
+    for (size_t i = 0; i < state->entries.count; i++)
+        lines_free(&state->entries.items[i].detail);
+    ARRAY_FREE(state->entries);
+    ARRAY_FREE(state->outcomes);
+    free(state);
+}
+
+static bool is_offered(const Workspace *workspace)
+{
+    return workspace->study != NULL;
+}
+
+static bool check_digest(const Study *study, const char *cited, Error *error)
+{
+    if (cited && !study->seal)
+        return error_set(error, "%s: is a study, and --digest is for a bundle", study->file_name);
+    return !cited || strcasecmp(cited, study->seal->digest) == 0 ||
+           error_set(error, "%.600s: its digest is %s, not %.80s; get the bundle that was cited",
+                     study->seal->path, study->seal->digest, cited);
+}
+
+static void summarise(Page *page, const Study *study)
+{
+    const StudyState *state = page->state;
+    size_t counts[STATUS_FAIL + 1] = {0};
+    for (size_t row = 0; row < state->entries.count; row++) {
+        const StudyEntry *entry = &state->entries.items[row];
+        if (entry->kind != ENTRY_GATE)
+            continue;
+        counts[entry->status]++;
+        if (entry->gate->cells && !entry->cell)
+            study_add_matrix(state, row, &page->headline);
+        page_add_finding(page, status_tone(entry->status), "%s: %s: %s", entry->name,
+                         entry->gate->cells ? decision_name(entry->status)
+                                            : status_name(entry->status),
+                         entry->gate->hypothesis)
+            ->select = entry->name;
+    }
+    if (study->seal)
+        lines_add_fact(&page->headline, "Digest", "%s", study->seal->digest);
+    page->subtitle = arena_printf(&page->arena, "%s  %s, %s", study->name,
+                                  show_counted((double)study->gates.count, "gate").text,
+                                  show_counted((double)page->inputs.count, "input").text);
+    page_add_fact(page, "name", cell_text(study->name));
+    page_add_fact(page, "gates", cell_count(study->gates.count));
+    page_add_fact(page, "passed", cell_count(counts[STATUS_PASS]));
+    page_add_fact(page, "failed", cell_count(counts[STATUS_FAIL]));
+    page_add_fact(page, "inconclusive", cell_count(counts[STATUS_INCONCLUSIVE]));
+    page_add_fact(page, "digest", cell_text(study->seal ? study->seal->digest : NULL));
+    page_add_fact(page, "sealed_by", cell_text(study->seal ? study->seal->sealed_by : NULL));
+}
+
+static bool build(Page *page, Error *error)
+{
+    const Workspace *workspace = page->workspace;
+    const Study *study = workspace->study;
+    if (!study) {
+        page->lacks_input = true;
+        page->empty = "No study is loaded. `man 5 clrlens-formats` shows how to write one.";
+        return true;
+    }
+    page->state = xcalloc(1, sizeof(StudyState));
+    page->free_state = free_state;
+    if (!check_digest(study, query_text(&page->query, &digest_option), error) ||
+        !study_judge(page, error))
+        return false;
+    for (size_t i = 0; i < workspace->inputs.count; i++)
+        if (workspace->inputs.items[i]->scope && !workspace->inputs.items[i]->lender)
+            ARRAY_PUSH(page->inputs, (PageInput){workspace->inputs.items[i], false});
+    summarise(page, study);
+    if (study->seal)
+        study_compare_with_record(page, study->seal);
+    study_list_entries(page);
+    return true;
+}
+
+static const Option *const options[] = {&digest_option, &OPTION_FILTER, NULL};
+
+const View study_view = {
+    .command = "check",
+    .title = "Study",
+    .digit = '=',
+    .arguments = "STUDY|BUNDLE",
+    .purpose = "every gate of a study; of a bundle, also its hashes and its record",
+    .options = options,
+    .feeds_overview = true,
+    .is_offered = is_offered,
+    .build = build,
+};

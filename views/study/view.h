@@ -1,0 +1,9 @@
+#pragma once
+
+#include "model/study.h"
+#include "views/view.h"
+
+extern const View study_view;
+
+/* Every verdict and line on a page of this view, for a bundle to record. Valid as the page is. */
+const StudyOutcomes *study_outcomes(const Page *page);
