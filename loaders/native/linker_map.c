@@ -12,12 +12,12 @@ enum { MOST_SEGMENTS = 0xFFFF };
 
 bool linker_map_recognise(Slice head)
 {
+    static const char *const starts[] = {"", TIMESTAMP, LOAD_ADDRESS};
     LineReader lines = line_reader_of_bytes(head);
     Slice line;
-    bool found = line_reader_next_filled(&lines, &line) && line_reader_next_filled(&lines, &line) &&
-                 slice_starts(slice_trim(line), TIMESTAMP) &&
-                 line_reader_next_filled(&lines, &line) &&
-                 slice_starts(slice_trim(line), LOAD_ADDRESS);
+    bool found = true;
+    for (size_t i = 0; found && i < COUNT_OF(starts); i++)
+        found = line_reader_next_filled(&lines, &line) && slice_starts(slice_trim(line), starts[i]);
     line_reader_free(&lines);
     return found;
 }

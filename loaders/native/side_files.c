@@ -229,7 +229,7 @@ static void read_line_map(FileStore *store)
 
 static const cJSON *members_of(const cJSON *object)
 {
-    return cJSON_IsObject(object) ? object->child : NULL;
+    return object && cJSON_IsObject(object) ? object->child : NULL;
 }
 
 /* { "C++ path": { "C# path": { "C++ line": C# line } } } */

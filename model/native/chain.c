@@ -195,7 +195,7 @@ void native_use_all_files(const Trace *trace)
             map_get(&followed, map_pair(site->image, site->function)) == 0)
             continue;
         map_put(&followed, map_pair(site->image, site->function), 0);
-        Chain chain = chain_follow(native, site->image, site->function, NULL);
+        Chain chain = chain_follow(native, site->image, site->function, "");
         for (size_t at = 0; at < chain.code.instructions.count; at++) {
             chain.module->locate(chain.module, site->function,
                                  chain.code.instructions.items[at].rva, &frames);

@@ -13,7 +13,7 @@ static void follow_all(const NativeCode *native)
     NativeModule *module = native_module(native, 0);
     SourceFrames frames = {0};
     for (uint32_t function = 0; function < module->function_count; function++) {
-        Chain chain = chain_follow(native, 0, function, NULL);
+        Chain chain = chain_follow(native, 0, function, "");
         for (size_t i = 0; i < chain.code.instructions.count; i++)
             module->locate(module, function, chain.code.instructions.items[i].rva, &frames);
         chain_free(&chain);

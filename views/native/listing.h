@@ -29,4 +29,4 @@ typedef struct {
 
 /* Finds the function that --function means, and lists it. Free the listing even on failure. */
 bool listing_build(Page *page, Listing *listing, Error *error);
-void listing_free(void *listing);
+void listing_free(void *pointer);

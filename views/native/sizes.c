@@ -123,7 +123,7 @@ static void detail(const Page *page, RowId row, Lines *out)
         lines_add(out, TONE_PLAIN, "Padding between functions, and code or data with no symbol.");
         return;
     }
-    Chain chain = chain_follow(sizes->native, sizes->image, (uint32_t)row, NULL);
+    Chain chain = chain_follow(sizes->native, sizes->image, (uint32_t)row, "");
     chain_describe(&chain, out);
     chain_free(&chain);
 }
@@ -177,6 +177,23 @@ static void summarise(Page *page, const Sizes *sizes, double in_functions)
     text_free(&identity);
 }
 
+static void add_finding(Page *page, const Sizes *sizes)
+{
+    RowId largest = 0;
+    for (RowId row = 1; row < sizes->module->function_count; row++)
+        largest = sizes->bytes[row] > sizes->bytes[largest] ? row : largest;
+    if (!sizes->module->function_count)
+        return;
+    Text scratch = {0};
+    Cell name = get_name(page, largest, &scratch);
+    page_add_finding(page, TONE_PLAIN, "the largest function, of %s, is %s",
+                     show_counted(sizes->bytes[largest], "byte").text,
+                     name.brief ? name.brief : name.text)
+        ->select = name.text;
+    text_free(&scratch);
+    page->lead_lines = 1;
+}
+
 static void free_rows(void *rows)
 {
     free(((Sizes *)rows)->bytes);
@@ -204,6 +221,7 @@ bool symbols_list_sizes(Page *page, Error *error)
     sizes->native = ((const NativeState *)page->state)->native;
     sizes->module = native_module(sizes->native, sizes->image);
     summarise(page, sizes, count_bytes(sizes));
+    add_finding(page, sizes);
     page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;
     page->sort_key = "bytes";

@@ -30,6 +30,14 @@ static bool build(Page *page, Error *error)
     return true;
 }
 
+static bool is_offered(const Workspace *workspace)
+{
+    bool has_file = false;
+    for (size_t i = 0; i < workspace->inputs.count; i++)
+        has_file |= input_is_symbol_file(workspace->inputs.items[i]);
+    return has_file || workspace_has_images(workspace);
+}
+
 static bool toggle_missing(const Page *page, RowId row, Jump *jump, Text *message)
 {
     return native_toggle_mode(jump, modes, &OPTION_SYMBOLS_MISSING);
@@ -68,6 +76,6 @@ const View symbols_view = {
     .keys = keys,
     .suits = input_is_symbol_file,
     .feeds_overview = true,
-    .is_offered = workspace_has_images,
+    .is_offered = is_offered,
     .build = build,
 };
