@@ -114,6 +114,7 @@ static const char *code(NativeModule *base, uint32_t rva, uint32_t size, Text *o
     FileModule *module = (FileModule *)base;
     if (!has_binary(module))
         return module->binary_problem;
+    base->linked_base = module->binary.base;
     return pe_read(&module->binary, rva, size, out)
                ? NULL
                : "the binary does not hold these bytes, or has changed since it was opened";
@@ -122,12 +123,12 @@ static const char *code(NativeModule *base, uint32_t rva, uint32_t size, Text *o
 static bool stack_size(NativeModule *base, uint32_t index, uint32_t *bytes)
 {
     FileModule *module = (FileModule *)base;
-    const RawSymbol *procedure = symbol_table_procedure(&module->table, index);
+    const NativeFunction *known = function(base, index);
     if (base->machine == MACHINE_X86)
-        return base->kind == SYMBOLS_PDB && procedure &&
-               pdb_frame_size(&module->pdb, procedure, bytes);
+        return base->kind == SYMBOLS_PDB &&
+               pdb_frame_size(&module->pdb, known->rva, known->size, bytes);
     return has_binary(module) && base->machine == MACHINE_X64 &&
-           pe_stack_size(&module->binary, function(base, index)->rva, bytes);
+           pe_stack_size(&module->binary, known->rva, bytes);
 }
 
 FileModule *file_module_new(FileStore *store, const NativeImage *image)

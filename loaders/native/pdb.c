@@ -285,18 +285,25 @@ bool pdb_index(Pdb *pdb, uint32_t image_size, SymbolTable *table, Error *error)
     return ok;
 }
 
-bool pdb_frame_size(Pdb *pdb, const RawSymbol *procedure, uint32_t *bytes)
+/* A function has a record for each step of its prologue. */
+bool pdb_frame_size(Pdb *pdb, uint32_t rva, uint32_t size, uint32_t *bytes)
 {
-    enum { S_FRAME = 0x1012 };
-    uint32_t stream = pdb->units.items[procedure->unit].stream;
-    uint32_t end = u32_at(msf_record(&pdb->msf, stream, procedure->record), 8);
-    for (uint64_t at = procedure->record; at < end;) {
-        Cursor record = msf_record(&pdb->msf, stream, at);
-        if (u16_at(record, 2) == S_FRAME) {
-            *bytes = u32_at(record, 4) + u32_at(record, 16);
-            return true;
-        }
-        at = record.failed ? end : at + record.size;
+    enum { FRAME_DATA = 9, RECORD_BYTES = 32 };
+    Cursor all = msf_whole(&pdb->msf, u16_at(view_part(pdb, PART_STREAM_NUMBERS), 2 * FRAME_DATA));
+    Cursor records = cursor_from(all, cursor_left(&all) % RECORD_BYTES);
+    size_t count = cursor_left(&records) / RECORD_BYTES;
+    size_t first = 0;
+    for (size_t high = count; first < high;) {
+        size_t middle = first + (high - first) / 2;
+        if (u32_at(records, middle * RECORD_BYTES) < rva)
+            first = middle + 1;
+        else
+            high = middle;
     }
-    return false;
+    size_t at = first;
+    for (*bytes = 0; at < count && u32_at(records, at * RECORD_BYTES) - rva < size; at++) {
+        Cursor record = cursor_from(records, at * RECORD_BYTES);
+        *bytes = MAX(*bytes, u32_at(record, 8) + u16_at(record, 26));
+    }
+    return at > first;
 }

@@ -39,8 +39,8 @@ void pdb_close(Pdb *pdb);
 
 /* Sets the line of the last frame, which is the procedure's, and appends what was inlined. */
 void pdb_locate(Pdb *pdb, const RawSymbol *procedure, uint32_t rva, SourceFrames *frames);
-/* Its locals and saved registers, as the compiler states them. */
-bool pdb_frame_size(Pdb *pdb, const RawSymbol *procedure, uint32_t *bytes);
+/* The locals and saved registers of an x86 function. */
+bool pdb_frame_size(Pdb *pdb, uint32_t rva, uint32_t size, uint32_t *bytes);
 
 /* For the parts of the reader. */
 enum { S_PUBLIC = 0x110E, S_SEPARATED_CODE = 0x1132 };

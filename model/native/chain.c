@@ -180,7 +180,7 @@ const char *chain_gap(const Chain *chain)
     if (chain->function && chain->function->names.count > 1)
         return "the linker folded several functions into it; link with /OPT:NOICF";
     if (chain->function && !chain->start.file.path)
-        return "its symbols have no C++ lines; use the build's full PDB";
+        return "the symbols give it no C++ line; only the build's full PDB has lines";
     return chain->code.problem;
 }
 

@@ -26,15 +26,36 @@ static size_t evex_length(const uint8_t *code, size_t left, InstructionSet machi
     return length <= left ? length : 0;
 }
 
-static void add_undecoded(Disassembly *out, uint32_t rva, const uint8_t *code, size_t size)
+static void add_bytes(Disassembly *out, Flow flow, uint32_t rva, const uint8_t *code, size_t size)
 {
     Text text = {0};
     for (size_t i = 0; i < size; i++)
         text_printf(&text, "%s0x%02x", i ? ", " : "db ", code[i]);
-    ARRAY_PUSH(out->instructions, (Instruction){rva, (uint32_t)size, FLOW_UNDECODED, NO_ID,
+    ARRAY_PUSH(out->instructions, (Instruction){rva, (uint32_t)size, flow, NO_ID,
                                                 arena_strdup(&out->arena, text_str(&text))});
-    out->counts.undecoded += (uint32_t)size;
+    out->counts.undecoded += flow == FLOW_UNDECODED ? (uint32_t)size : 0;
     text_free(&text);
+}
+
+/* Microsoft's compiler ends a function with the tables of its switches, which would decode as
+ * instructions. One is known by an indexed read of an entry that points back into the function.
+ * `origin` is what both call the function's start. Returns where the code ends. */
+static size_t end_before_table(const cs_insn *decoded, Slice bytes, size_t next, uint32_t origin,
+                               size_t end)
+{
+    const cs_x86 *x86 = &decoded->detail->x86;
+    for (unsigned i = 0; i < x86->op_count; i++) {
+        if (x86->operands[i].type != X86_OP_MEM || x86->operands[i].mem.scale != 4)
+            continue;
+        size_t table = (uint32_t)x86->operands[i].mem.disp - origin;
+        if (table < next || table >= end || bytes.len - table < 4)
+            continue;
+        uint32_t entry = 0;
+        for (size_t byte = 4; byte-- > 0;)
+            entry = entry << 8 | (uint8_t)bytes.data[table + byte];
+        end = entry - origin < table ? table : end;
+    }
+    return end;
 }
 
 static void add_decoded(Disassembly *out, csh capstone, const cs_insn *decoded)
@@ -56,29 +77,32 @@ static void add_decoded(Disassembly *out, csh capstone, const cs_insn *decoded)
     out->counts.branches += flow == FLOW_BRANCH;
 }
 
-static void decode(Disassembly *out, csh capstone, InstructionSet machine, uint64_t rva)
+static void decode(Disassembly *out, csh capstone, const NativeModule *module, uint32_t start)
 {
     cs_option(capstone, CS_OPT_DETAIL, CS_OPT_ON);
     cs_insn *decoded = cs_malloc(capstone);
     if (!decoded)
         out_of_memory();
     const uint8_t *code = (const uint8_t *)text_str(&out->bytes);
-    for (size_t left = out->bytes.len; left;) {
-        size_t known_length = evex_length(code, left, machine);
-        const uint8_t *next = code;
-        size_t room = known_length ? known_length : MIN(left, (size_t)LONGEST_INSTRUCTION);
-        uint64_t address = rva;
+    uint32_t origin = start + (module->machine == MACHINE_X86 ? (uint32_t)module->linked_base : 0);
+    size_t at = 0;
+    for (size_t end = out->bytes.len, size; at < end; at += size) {
+        size_t known_length = evex_length(code + at, end - at, module->machine);
+        const uint8_t *next = code + at;
+        size_t room = known_length ? known_length : MIN(end - at, (size_t)LONGEST_INSTRUCTION);
+        uint64_t address = start + at;
         bool ok = cs_disasm_iter(capstone, &next, &room, &address, decoded) &&
                   (!known_length || decoded->size == known_length);
-        size_t size = ok ? decoded->size : MAX(known_length, 1U);
-        if (ok)
+        size = ok ? decoded->size : MAX(known_length, 1U);
+        if (ok) {
             add_decoded(out, capstone, decoded);
-        else
-            add_undecoded(out, (uint32_t)rva, code, size);
-        code += size;
-        left -= size;
-        rva += size;
+            end = end_before_table(decoded, text_slice(&out->bytes), at + size, origin, end);
+        } else {
+            add_bytes(out, FLOW_UNDECODED, start + (uint32_t)at, code + at, size);
+        }
     }
+    for (; at < out->bytes.len; at += 4)
+        add_bytes(out, FLOW_TABLE, start + (uint32_t)at, code + at, MIN(out->bytes.len - at, 4U));
     cs_free(decoded, 1);
 }
 
@@ -98,7 +122,7 @@ Disassembly disassemble(NativeModule *module, uint32_t function)
         return out;
     while (known->size_inferred && slice_ends(text_slice(&out.bytes), "\xCC"))
         text_truncate(&out.bytes, out.bytes.len - 1);
-    decode(&out, capstone, module->machine, known->rva);
+    decode(&out, capstone, module, known->rva);
     cs_close(&capstone);
     return out;
 }

@@ -3,7 +3,7 @@
 
 #include "model/native/module.h"
 
-typedef enum { FLOW_NONE, FLOW_CALL, FLOW_BRANCH, FLOW_UNDECODED } Flow;
+typedef enum { FLOW_NONE, FLOW_CALL, FLOW_BRANCH, FLOW_UNDECODED, FLOW_TABLE } Flow;
 
 typedef struct {
     uint32_t rva, size;

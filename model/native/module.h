@@ -55,6 +55,7 @@ struct NativeModule {
     SymbolKind kind;
     const char *file; /* that the symbols are from */
     InstructionSet machine;
+    uint64_t linked_base; /* known once `code` has succeeded */
     Sections sections;
     FunctionRanges ranges; /* in order and apart */
     uint32_t function_count;

@@ -145,6 +145,14 @@ class UndecodedBytes(FileTest):
         self.assertFalse(document["summary"]["counts_complete"])
         self.assertIn("native.undecoded", warning_ids(document))
 
+    def test_a_jump_table_is_not_counted_as_code(self):
+        self.write("a.cpp", 'extern "C" __declspec(dllexport) void pick() { asm("'
+                            'movl 2f@IMGREL(%rdx,%rax,4), %ecx; jmp *%rcx; 1: ret; 2: .long 1b@IMGREL, 1b@IMGREL"); }')
+        link(self.folder, [compile_object(self.folder, "a.cpp")])
+        document = report("native", Library(self.folder).dll, "--function", "pick")
+        self.assertEqual([row["kind"] for row in document["rows"] if row["bytes"]][:5], ["instruction"] * 3 + ["jump_table"] * 2)
+        self.assertEqual((document["summary"]["instructions"], document["summary"]["counts_complete"]), (3, True))
+
 
 class Exports(FileTest):
     def test_perf_script_frames_are_decoded_and_grouped(self):

@@ -204,8 +204,9 @@ static void add_entries(Lister *lister, const SampledList *sampled)
         Entry entry = {.kind = ENTRY_ADDRESS, .text = ""};
         if (i < code->instructions.count) {
             entry.instruction = code->instructions.items[i];
-            entry.kind =
-                entry.instruction.flow == FLOW_UNDECODED ? ENTRY_UNDECODED : ENTRY_INSTRUCTION;
+            entry.kind = entry.instruction.flow == FLOW_UNDECODED ? ENTRY_UNDECODED
+                         : entry.instruction.flow == FLOW_TABLE   ? ENTRY_TABLE
+                                                                  : ENTRY_INSTRUCTION;
             entry.text = entry.instruction.text;
         } else {
             entry.instruction = (Instruction){next->rva, 1, .target = NO_ID};

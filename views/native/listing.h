@@ -8,6 +8,7 @@ typedef enum {
     ENTRY_SOURCE_LINE,
     ENTRY_INSTRUCTION,
     ENTRY_UNDECODED,
+    ENTRY_TABLE,
     ENTRY_ADDRESS, /* a sampled address, where there is no binary to decode */
 } EntryKind;
 

@@ -63,7 +63,10 @@ static void show_entry(const Page *page, RowId row, Text *out)
     const Entry *entry = entry_of(page, row);
     if (is_code(entry)) {
         const char *target = get_target(page, row, out).text;
-        text_printf(out, "    %s%s", entry->text, target ? "  → " : "");
+        text_printf(out, "    %s%s", entry->text,
+                    target                       ? "  → "
+                    : entry->kind == ENTRY_TABLE ? "  (jump table)"
+                                                 : "");
         if (target)
             add_brief_name(page, target, out);
         return;
@@ -106,11 +109,10 @@ static Cell get_text(const Page *page, RowId row, Text *scratch)
 
 static Cell get_kind(const Page *page, RowId row, Text *scratch)
 {
-    static const char *const keys[] = {[ENTRY_MANAGED_LINE] = "managed_line",
-                                       [ENTRY_SOURCE_LINE] = "source_line",
-                                       [ENTRY_INSTRUCTION] = "instruction",
-                                       [ENTRY_UNDECODED] = "undecoded",
-                                       [ENTRY_ADDRESS] = "address"};
+    static const char *const keys[] = {
+        [ENTRY_MANAGED_LINE] = "managed_line", [ENTRY_SOURCE_LINE] = "source_line",
+        [ENTRY_INSTRUCTION] = "instruction",   [ENTRY_UNDECODED] = "undecoded",
+        [ENTRY_TABLE] = "jump_table",          [ENTRY_ADDRESS] = "address"};
     return cell_text(keys[entry_of(page, row)->kind]);
 }
 
