@@ -8,6 +8,8 @@
 #include "views/native/view.h"
 
 enum { BAR_WIDTH = 18 };
+/* Two runs of one build can differ by less. */
+#define LEAST_CHANGE_IN_SHARE 0.05
 
 static const struct {
     const char *key, *words;
@@ -118,7 +120,7 @@ static void add_finding(Page *page, const CostState *state)
     const CallTree *tree = &state->tree;
     bool compares = cost_has_baseline(state);
     const Center *first = NULL;
-    double largest = 0;
+    double largest = compares ? LEAST_CHANGE_IN_SHARE : 0;
     for (CenterId id = 0; id < tree->centers.list.count; id++) {
         const double *self = tree->by_center[id].self;
         double share = compares ? cost_share_change(state, self) : cost_share(state, self, SUBJECT);
@@ -127,19 +129,18 @@ static void add_finding(Page *page, const CostState *state)
             first = &tree->centers.list.items[id];
         }
     }
+    if (!first)
+        return;
     Text spelled = {0};
-    const char *name = first ? first->name + first->parts.type : "";
-    if (first && first->kind == METHOD_NATIVE &&
-        symbol_cell(first->store, first->name, &spelled).brief)
+    const char *name = first->name + first->parts.type;
+    if (first->kind == METHOD_NATIVE && symbol_cell(first->store, first->name, &spelled).brief)
         name = text_str(&spelled);
-    if (first && compares)
-        page_add_finding(page, TONE_PLAIN, "%.1f points more of the samples end in %s",
-                         100 * largest, name)
-            ->select = first->name;
-    else if (first)
-        page_add_finding(page, TONE_PLAIN, "%s of the work ends in %s", show_share(largest).text,
-                         name)
-            ->select = first->name;
+    Finding *finding =
+        compares ? page_add_finding(page, TONE_PLAIN, "%.1f points more of the samples end in %s",
+                                    100 * largest, name)
+                 : page_add_finding(page, TONE_PLAIN, "Of all methods, most work ends in %s", name);
+    finding->select = first->name;
+    finding->share = compares ? 0 : largest;
     text_free(&spelled);
 }
 
