@@ -63,7 +63,7 @@ static void read_all(Lister *lister)
     lister->stacks.bytes = names_new();
     stack_join_finish(&join, &lister->stacks, true);
     for (size_t i = 0; i < lister->events.count; i++)
-        lister->events.items[i].stack = join.owners.items[i].pieces;
+        lister->events.items[i].stack = join.owners.items[i].stack;
     merge_free(&merge);
     stack_join_free(&join);
 }

@@ -125,6 +125,7 @@ static bool read_log_header(EtlLog *log, int fd, FileFacts *facts, Error *error)
         return error_set(error, "byte %d: the header gives the clock no frequency; copy it again",
                          BUFFER_HEADER_SIZE);
     log->zero_ticks = log->header.ticks;
+    log->ns_per_tick = 1e9 / (double)log->header.frequency;
     return true;
 }
 

@@ -28,6 +28,7 @@ typedef struct {
     ARRAY(BufferEntry) buffers;
     LogHeader header; /* the earliest file's, with the latest end */
     int64_t zero_ticks;
+    double ns_per_tick;
     uint64_t bytes, unpacked_bytes, compressed_buffers;
     uint64_t lost_events, lost_buffers;
     bool has_kernel_events;
@@ -50,7 +51,6 @@ bool log_read_buffer(const EtlLog *log, const BufferEntry *buffer, Text *events,
 /* Nanoseconds from the start of the recording, never negative. */
 static inline int64_t log_time(const EtlLog *log, int64_t ticks)
 {
-    double ns = ((double)(int64_t)((uint64_t)ticks - (uint64_t)log->zero_ticks)) *
-                (1e9 / (double)log->header.frequency);
+    double ns = ((double)(int64_t)((uint64_t)ticks - (uint64_t)log->zero_ticks)) * log->ns_per_tick;
     return ns <= 0 ? 0 : ns < 4e18 ? (int64_t)(ns + 0.5) : (int64_t)4e18;
 }

@@ -131,7 +131,11 @@ RecordOutcome record_parse(const uint8_t *bytes, size_t size, EtlRecord *record)
     record->is_text = false;
     record->guid = record->activity = NULL;
     record->items.len = record->counters.len = 0;
-    record->payload = cursor_on(bytes + type.size, length - type.size);
+    /* Field by field: a whole cursor is built on the stack, and reading it back stalls. */
+    record->payload.data = bytes + type.size;
+    record->payload.size = length - type.size;
+    record->payload.pos = 0;
+    record->payload.failed = false;
     if (type.size > 16) {
         record->tid = (uint32_t)number_at(bytes, 8, 4);
         record->pid = (uint32_t)number_at(bytes, 12, 4);
@@ -153,8 +157,9 @@ RecordOutcome record_parse(const uint8_t *bytes, size_t size, EtlRecord *record)
     }
     if (record->guid)
         recognise_kernel_guid(record);
-    if (record->payload.pos)
-        record->payload = cursor_part(&record->payload, cursor_left(&record->payload));
+    record->payload.data += record->payload.pos;
+    record->payload.size -= record->payload.pos;
+    record->payload.pos = 0;
     return record->payload.failed ? RECORD_DAMAGED : RECORD_WHOLE;
 }
 

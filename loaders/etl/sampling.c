@@ -89,7 +89,7 @@ static bool collect(const Sampling *sampling, size_t index, const EtlLog *log,
         varies |= interval != first_interval;
         const StackOwner *owner = &sampling->join.owners.items[i];
         Sample sample = {log_time(log, owner->ticks), thread_by_life[sampling->lives.items[i]],
-                         owner->pieces, SAMPLE_RUNNING};
+                         owner->stack, SAMPLE_RUNNING};
         samples_add_weighted(out, sample,
                              source->number != TIMER_SOURCE && interval ? interval : 1);
     }

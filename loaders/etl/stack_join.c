@@ -6,7 +6,7 @@
 enum { FRAME_LIMIT = 192, SYSTEM_PID = 4 };
 
 /* A piece is a number, with these in its low bits. The number is a fragment's or a promise's. */
-typedef enum { PIECE_ADDRESS, PIECE_KERNEL_HALF, PIECE_KERNEL_WHOLE, PIECE_USER } PieceRole;
+typedef enum { PIECE_NONE, PIECE_KERNEL_HALF, PIECE_KERNEL_WHOLE, PIECE_USER } PieceRole;
 enum { PIECE_ROLE = 3, PIECE_IS_PROMISE = 4, PIECE_SHIFT = 3 };
 
 typedef struct {
@@ -23,7 +23,7 @@ StackJoin stack_join_begin(unsigned pointer_size)
 {
     StackJoin join = {.kernel_from = pointer_size == 8 ? 0xFFFF000000000000U : 0x80000000U,
                       .fragments = names_new()};
-    stacks_init(&join.pieces);
+    ARRAY_PUSH(join.addresses, 0);
     return join;
 }
 
@@ -45,19 +45,29 @@ static NameId read_fragment(StackJoin *join, Cursor frames, unsigned pointer_siz
     return intern_frames(join->fragments, join->scratch.items, join->scratch.count);
 }
 
-static void attach(StackJoin *join, size_t owner, uint32_t piece)
+/* Of two pieces for one half, the first to arrive counts. */
+static void attach(StackJoin *join, size_t index, uint32_t piece)
 {
-    StackId *pieces = &join->owners.items[owner].pieces;
-    if (join->pieces.nodes.items[*pieces].version != piece)
-        *pieces = stacks_push(&join->pieces, *pieces, piece);
+    StackOwner *owner = &join->owners.items[index];
+    uint32_t *half = (piece & PIECE_ROLE) == PIECE_USER ? &owner->user : &owner->kernel;
+    *half = *half ? *half : piece;
+}
+
+static uint32_t address_id(StackJoin *join, uint64_t address)
+{
+    uint32_t *id = map_slot(&join->address_ids, address);
+    if (*id == NO_ID) {
+        *id = (uint32_t)join->addresses.count;
+        ARRAY_PUSH(join->addresses, address);
+    }
+    return *id;
 }
 
 void stack_join_add_owner(StackJoin *join, const EtlEvent *event, uint32_t tid, uint64_t address)
 {
     size_t owner = join->owners.count;
-    ARRAY_PUSH(join->owners, (StackOwner){event->record.ticks, owner_id(tid, event), EMPTY_STACK});
-    if (address)
-        attach(join, owner, intern_frames(join->fragments, &address, 1) << PIECE_SHIFT);
+    ARRAY_PUSH(join->owners, (StackOwner){event->record.ticks, owner_id(tid, event),
+                                          .address = address ? address_id(join, address) : 0});
     if (!event->record.items.len)
         return;
     Cursor wide = record_item(&event->record, ITEM_STACK_64);
@@ -167,22 +177,24 @@ bool stack_join_read(StackJoin *join, const EtlEvent *event)
     return !payload.failed;
 }
 
-/* Of two pieces with one role, the first to arrive counts. */
-static Pieces gather(const StackJoin *join, StackId chain)
+static NameId fragment_id(const StackJoin *join, uint32_t piece)
 {
-    Pieces pieces = {0};
-    for (; chain != EMPTY_STACK; chain = join->pieces.nodes.items[chain].caller) {
-        uint32_t piece = join->pieces.nodes.items[chain].version;
-        PieceRole role = piece & PIECE_ROLE;
-        NameId id = piece & PIECE_IS_PROMISE ? join->promises.items[piece >> PIECE_SHIFT]
-                                             : piece >> PIECE_SHIFT;
-        Slice bytes = names_slice(join->fragments, id);
-        *(role == PIECE_ADDRESS ? &pieces.address
-          : role == PIECE_USER  ? &pieces.user
-                                : &pieces.kernel) =
-            (Fragment){(const uint64_t *)(const void *)bytes.data, bytes.len / sizeof(uint64_t)};
-        pieces.awaits_user |= role == PIECE_KERNEL_HALF;
-    }
+    return piece & PIECE_IS_PROMISE ? join->promises.items[piece >> PIECE_SHIFT]
+                                    : piece >> PIECE_SHIFT;
+}
+
+static Fragment fragment_of(const StackJoin *join, uint32_t piece)
+{
+    Slice bytes = names_slice(join->fragments, fragment_id(join, piece));
+    return (Fragment){(const uint64_t *)(const void *)bytes.data, bytes.len / sizeof(uint64_t)};
+}
+
+static Pieces gather(const StackJoin *join, const StackOwner *owner)
+{
+    Pieces pieces = {.address = {&join->addresses.items[owner->address], owner->address != 0},
+                     .kernel = fragment_of(join, owner->kernel),
+                     .user = fragment_of(join, owner->user),
+                     .awaits_user = (owner->kernel & PIECE_ROLE) == PIECE_KERNEL_HALF};
     if (pieces.kernel.count && pieces.kernel.frames[pieces.kernel.count - 1] < join->kernel_from) {
         pieces.user.count = 0;
         pieces.awaits_user = false;
@@ -204,20 +216,14 @@ static bool is_foreign(const StackJoin *join, const Pieces *pieces)
            first.frames[0] != pieces->address.frames[0];
 }
 
-StackAudit stack_join_audit(StackJoin *join)
+StackAudit stack_join_audit(const StackJoin *join)
 {
     StackAudit audit = {0};
-    uint32_t *uses = xcalloc(join->pieces.nodes.count, sizeof *uses);
-    for (size_t i = 0; i < join->owners.count; i++)
-        uses[join->owners.items[i].pieces]++;
-    for (StackId chain = 0; chain < join->pieces.nodes.count; chain++) {
-        if (!uses[chain])
-            continue;
-        Pieces pieces = gather(join, chain);
-        audit.with_stack += pieces.kernel.count || pieces.user.count ? uses[chain] : 0;
-        audit.foreign += is_foreign(join, &pieces) ? uses[chain] : 0;
+    for (size_t i = 0; i < join->owners.count; i++) {
+        Pieces pieces = gather(join, &join->owners.items[i]);
+        audit.with_stack += pieces.kernel.count || pieces.user.count;
+        audit.foreign += is_foreign(join, &pieces);
     }
-    free(uses);
     return audit;
 }
 
@@ -227,9 +233,9 @@ static void add_fragment(StackJoin *join, Fragment fragment)
         ARRAY_PUSH(join->scratch, fragment.frames[i]);
 }
 
-static NameId compose(StackJoin *join, StackId chain, RawStacks *raw, bool trusted)
+static NameId compose(StackJoin *join, const StackOwner *owner, RawStacks *raw, bool trusted)
 {
-    Pieces pieces = gather(join, chain);
+    Pieces pieces = gather(join, owner);
     if (pieces.address.count && (!trusted || is_foreign(join, &pieces)))
         pieces.kernel.count = pieces.user.count = 0;
     bool bare = !pieces.kernel.count && !pieces.user.count;
@@ -248,15 +254,22 @@ static NameId compose(StackJoin *join, StackId chain, RawStacks *raw, bool trust
 
 void stack_join_finish(StackJoin *join, RawStacks *raw, bool trusted)
 {
-    map_free(&join->pieces.by_content);
-    uint32_t *stacks = xcalloc(join->pieces.nodes.count, sizeof *stacks);
+    Names *combinations = names_new();
+    IdList stacks = {0};
+    ARRAY_PUSH(stacks, 0);
     for (size_t i = 0; i < join->owners.count; i++) {
-        StackId *pieces = &join->owners.items[i].pieces;
-        if (!stacks[*pieces])
-            stacks[*pieces] = compose(join, *pieces, raw, trusted);
-        *pieces = stacks[*pieces];
+        StackOwner *owner = &join->owners.items[i];
+        const uint32_t combination[] = {owner->address, owner->kernel & PIECE_ROLE,
+                                        fragment_id(join, owner->kernel),
+                                        fragment_id(join, owner->user)};
+        NameId id =
+            names_intern(combinations, (Slice){(const char *)combination, sizeof combination});
+        if (id == stacks.count)
+            ARRAY_PUSH(stacks, compose(join, owner, raw, trusted));
+        owner->stack = stacks.items[id];
     }
-    free(stacks);
+    names_free(combinations);
+    ARRAY_FREE(stacks);
 }
 
 void stack_join_free(StackJoin *join)
@@ -267,7 +280,8 @@ void stack_join_free(StackJoin *join)
     ARRAY_FREE(join->owners);
     ARRAY_FREE(join->promises);
     ARRAY_FREE(join->scratch);
-    stacks_free(&join->pieces);
+    ARRAY_FREE(join->addresses);
+    map_free(&join->address_ids);
     names_free(join->fragments);
     map_free(&join->promise_by_key);
     map_free(&join->waiting_by_thread);

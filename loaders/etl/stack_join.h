@@ -10,16 +10,20 @@
 typedef struct {
     int64_t ticks;
     uint32_t tid; /* with the processor too, for the idle thread that every processor has */
-    StackId pieces;
+    union {
+        uint32_t address; /* an index into `addresses`; 0 for none */
+        uint32_t stack;   /* in its place, after stack_join_finish */
+    };
+    uint32_t kernel, user; /* the pieces of its stack; 0 for none */
 } StackOwner;
 
 typedef struct {
     uint64_t kernel_from; /* the lowest kernel address */
     ARRAY(StackOwner) owners;
-    Stacks pieces;    /* chains of pieces, which are shared as the frames of a stack are */
-    Names *fragments; /* runs of addresses */
-    IdList promises;  /* the fragment of each use of a key, or 0 until it is defined */
-    Map promise_by_key, waiting_by_thread;
+    ARRAY(uint64_t) addresses; /* that were sampled */
+    Names *fragments;          /* runs of addresses */
+    IdList promises;           /* the fragment of each use of a key, or 0 until it is defined */
+    Map address_ids, promise_by_key, waiting_by_thread;
     ARRAY(IdList) waiting; /* owners that have a kernel half, and lack the user's */
     ARRAY(uint64_t) scratch;
     bool saw_stacks;
@@ -36,8 +40,8 @@ void stack_join_add_owner(StackJoin *join, const EtlEvent *event, uint32_t tid, 
 /* Takes any event of the kernel's stack group. False when its payload is too short. */
 bool stack_join_read(StackJoin *join, const EtlEvent *event);
 
-StackAudit stack_join_audit(StackJoin *join);
-/* Replaces each owner's pieces with a stack of `raw`. Without `trusted`, or where its stack does
+StackAudit stack_join_audit(const StackJoin *join);
+/* Gives each owner a stack of `raw`. Without `trusted`, or where its stack does
  * not fit it, a sample keeps only its own address. */
 void stack_join_finish(StackJoin *join, RawStacks *raw, bool trusted);
 void stack_join_free(StackJoin *join);

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Copies go in whole words, so both buffers need this much room past their ends. */
+/* Reads and copies go in whole words, so both buffers need this much room past their ends. */
 enum { XPRESS_SLACK = 64 };
 
 /* Unpacks the first `wanted` bytes. False when the stream is damaged or holds fewer. */
