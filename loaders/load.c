@@ -52,6 +52,12 @@ static void keep_part(Load *load, Unfinished part)
         Unfinished *earlier = &load->unfinished.items[i];
         if (earlier->reader == part.reader && part.reader->join(earlier->parts, part.parts)) {
             earlier->loading.input->name = earlier->loading.input->path;
+            Input *whole = earlier->loading.input;
+            const Quality *quality = &part.loading.input->quality;
+            if (quality->truncated && !whole->quality.truncated) {
+                whole->quality = *quality;
+                whole->quality.cut_reason = arena_strdup(&whole->arena, quality->cut_reason);
+            }
             input_free(part.loading.input);
             return;
         }

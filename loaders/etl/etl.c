@@ -72,7 +72,7 @@ static bool read_kernel_event(Builder *builder, const EtlEvent *event)
 static bool read_runtime_event(Builder *builder, const EtlEvent *event, RuntimeProvider provider,
                                uint32_t process)
 {
-    RuntimeEventHeader header = {provider, event->record.id, process, event->time};
+    RuntimeEventHeader header = {provider, event->record.id, process, .time = event->time};
     if (profile_events_wanted(provider, header.id))
         profile_events_add(&builder->profile, &header, event->record.payload);
     return runtime_events_add(&builder->runtime, &header, event->record.payload);
@@ -100,7 +100,7 @@ static void read_application_event(Builder *builder, const EtlEvent *event, uint
     ARRAY_PUSH(builder->activities,
                (Mark){event->time, layout, thread,
                       has_activity ? hash_bytes(record->activity, GUID_SIZE, 0) : 0,
-                      record->opcode == OPCODE_BEGIN ? MARK_START : MARK_STOP});
+                      .kind = record->opcode == OPCODE_BEGIN ? MARK_START : MARK_STOP});
     if (builder->benchmark == NO_ID &&
         layout_is_of_benchmark(&builder->known.catalog->layouts.items[layout]))
         builder->benchmark = builder->trace->threads.items[thread].process;

@@ -91,15 +91,25 @@ bool images_read_identity(Images *images, Machine *machine, const EtlEvent *even
     if (payload.failed)
         return false;
     Mapping *mapping = mapping_at(images, machine_process(machine, pid), base, event->time);
+    bool differs =
+        record->id == IDENTITY_IMAGE
+            ? mapping->is_listed && mapping->image.size != size
+            : mapping->image.pdb_path && memcmp(mapping->image.pdb.guid, guid, GUID_SIZE) != 0;
+    /* An NGen image can name the PDB of its IL second. */
+    if (differs && record->id == IDENTITY_PDB && mapping->identified == event->time)
+        return true;
+    if (differs) {
+        NativeImage old = mapping->image;
+        mapping = replace(images, mapping, event->time);
+        mapping->image = (NativeImage){old.name, old.path, base, size ? (uint32_t)size : old.size,
+                                       .timestamp = 0};
+    }
     NativeImage *image = &mapping->image;
     if (record->id == IDENTITY_IMAGE) {
-        if (mapping->is_listed && image->size != size)
-            image = &replace(images, mapping, event->time)->image;
         image->timestamp = age_or_timestamp;
         return true;
     }
-    if (image->pdb_path && memcmp(image->pdb.guid, guid, GUID_SIZE) != 0)
-        image = &replace(images, mapping, event->time)->image;
+    mapping->identified = event->time;
     memcpy(image->pdb.guid, guid, GUID_SIZE);
     image->pdb.age = age_or_timestamp;
     image->pdb_path = names_intern(machine->trace->names, pdb_path);
@@ -116,7 +126,7 @@ void images_publish(const Images *images, Trace *trace, bool has_stacks, Address
 {
     for (size_t i = 0; i < images->mappings.count; i++) {
         const Mapping *mapping = &images->mappings.items[i];
-        if (!mapping->is_listed)
+        if (!mapping->image.name)
             continue;
         Process *process = &trace->processes.items[mapping->process];
         if (!process->name && is_program(trace, &mapping->image))

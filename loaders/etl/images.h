@@ -8,7 +8,8 @@ typedef struct {
     NativeImage image;
     uint32_t process;
     int64_t from, until;
-    bool is_listed; /* an Image event told of it, and not only its identity */
+    int64_t identified; /* when its PDB was last named */
+    bool is_listed;     /* an Image event told of it, and not only its identity */
 } Mapping;
 
 /* A zeroed value is empty. */

@@ -60,7 +60,7 @@ static uint32_t thread_of(Machine *machine, uint32_t process, uint32_t tid)
     return *thread;
 }
 
-uint32_t machine_thread(Machine *machine, uint32_t pid, uint32_t tid)
+static uint32_t find_or_add_thread(Machine *machine, uint32_t pid, uint32_t tid)
 {
     uint32_t process = machine_process(machine, pid);
     uint32_t thread = map_get(&machine->thread_by_ids, map_pair(process, tid));
@@ -72,6 +72,18 @@ uint32_t machine_thread(Machine *machine, uint32_t pid, uint32_t tid)
         life->process = life->process == NO_ID ? process : life->process;
     }
     return thread_of(machine, process, tid);
+}
+
+uint32_t machine_thread(Machine *machine, uint32_t pid, uint32_t tid)
+{
+    RecentThread *recent = &machine->recent[(tid ^ tid >> 8) % RECENT_THREADS];
+    if (!recent->processes || recent->ids != map_pair(pid, tid) ||
+        recent->processes != machine->processes.lives.count) {
+        recent->ids = map_pair(pid, tid);
+        recent->thread = find_or_add_thread(machine, pid, tid);
+        recent->processes = machine->processes.lives.count;
+    }
+    return recent->thread;
 }
 
 bool machine_read_process(Machine *machine, const EtlEvent *event)

@@ -21,11 +21,20 @@ typedef struct {
     Map latest;
 } Lives;
 
+enum { RECENT_THREADS = 256 };
+
+typedef struct {
+    uint64_t ids;
+    uint32_t thread;
+    size_t processes; /* how many there were; a new one may have taken the pid */
+} RecentThread;
+
 /* Set `trace`; the rest starts zeroed. */
 typedef struct {
     Trace *trace;
     Lives processes, threads;
     Map thread_by_ids;
+    RecentThread recent[RECENT_THREADS];
     uint32_t nobody; /* the thread of events that have none; set by machine_finish */
     Text scratch;
 } Machine;

@@ -20,20 +20,26 @@ Merge merge_begin(const EtlLog *log)
 }
 
 /* Events of one time keep the order of the file. */
-static inline bool is_earlier(const OpenBuffer *a, const OpenBuffer *b)
+static inline bool is_earlier(DueBuffer a, DueBuffer b)
 {
-    return a->next.record.ticks != b->next.record.ticks
-               ? a->next.record.ticks < b->next.record.ticks
-               : a->next.buffer < b->next.buffer;
+    if (__builtin_expect(a.ticks == b.ticks, 0))
+        return a.buffer->next.buffer < b.buffer->next.buffer;
+    return a.ticks < b.ticks;
 }
 
-static void sift_down(Merge *merge)
+static DueBuffer due(OpenBuffer *buffer)
 {
-    OpenBuffer **heap = merge->heap.items;
-    OpenBuffer *moved = heap[0];
+    return (DueBuffer){buffer->next.record.ticks, buffer};
+}
+
+static void replace_first(Merge *merge, DueBuffer moved)
+{
+    DueBuffer *heap = merge->heap.items;
+    size_t count = merge->heap.count;
     size_t at = 0;
-    for (size_t child = 1; child < merge->heap.count; at = child, child = 2 * at + 1) {
-        child += child + 1 < merge->heap.count && is_earlier(heap[child + 1], heap[child]);
+    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
+        if (child + 1 < count)
+            child += is_earlier(heap[child + 1], heap[child]);
         if (!is_earlier(heap[child], moved))
             break;
         heap[at] = heap[child];
@@ -41,18 +47,18 @@ static void sift_down(Merge *merge)
     heap[at] = moved;
 }
 
-static void push(Merge *merge, OpenBuffer *buffer)
+static void push(Merge *merge, DueBuffer added)
 {
-    ARRAY_PUSH(merge->heap, buffer);
-    OpenBuffer **heap = merge->heap.items;
+    ARRAY_PUSH(merge->heap, added);
+    DueBuffer *heap = merge->heap.items;
     size_t at = merge->heap.count - 1;
-    for (; at && is_earlier(buffer, heap[(at - 1) / 2]); at = (at - 1) / 2)
+    for (; at && is_earlier(added, heap[(at - 1) / 2]); at = (at - 1) / 2)
         heap[at] = heap[(at - 1) / 2];
-    heap[at] = buffer;
+    heap[at] = added;
 }
 
 /* False when the buffer has no more; it is then set aside to be used again. */
-static bool advance(Merge *merge, OpenBuffer *buffer)
+static inline bool advance(Merge *merge, OpenBuffer *buffer)
 {
     EtlEvent *next = &buffer->next;
     next->position += next->record.size;
@@ -79,7 +85,7 @@ static void open_next(Merge *merge)
     merge->open_bytes += buffer->events.len;
     merge->over_limit = merge->open_bytes > MOST_OPEN_BYTES;
     if (advance(merge, buffer))
-        push(merge, buffer);
+        push(merge, due(buffer));
 }
 
 static inline bool next_buffer_is_due(const Merge *merge)
@@ -87,22 +93,22 @@ static inline bool next_buffer_is_due(const Merge *merge)
     const EtlLog *log = merge->log;
     return merge->opened < log->buffers.count &&
            (!merge->heap.count || log->buffers.items[merge->order[merge->opened]].first_ticks <=
-                                      merge->heap.items[0]->next.record.ticks);
+                                      merge->heap.items[0].ticks);
 }
 
 const EtlEvent *merge_next(Merge *merge)
 {
     if (merge->started && merge->heap.count) {
-        if (!advance(merge, merge->heap.items[0]))
-            merge->heap.items[0] = merge->heap.items[--merge->heap.count];
-        sift_down(merge);
+        OpenBuffer *buffer = merge->heap.items[0].buffer;
+        replace_first(merge, advance(merge, buffer) ? due(buffer)
+                                                    : merge->heap.items[--merge->heap.count]);
     }
     merge->started = true;
     while (next_buffer_is_due(merge) && !merge->over_limit)
         open_next(merge);
     if (!merge->heap.count || merge->over_limit)
         return NULL;
-    EtlEvent *event = &merge->heap.items[0]->next;
+    EtlEvent *event = &merge->heap.items[0].buffer->next;
     event->time = log_time(merge->log, event->record.ticks);
     return event;
 }
@@ -110,7 +116,7 @@ const EtlEvent *merge_next(Merge *merge)
 void merge_free(Merge *merge)
 {
     for (size_t i = 0; i < merge->heap.count; i++)
-        ARRAY_PUSH(merge->spare, merge->heap.items[i]);
+        ARRAY_PUSH(merge->spare, merge->heap.items[i].buffer);
     for (size_t i = 0; i < merge->spare.count; i++) {
         text_free(&merge->spare.items[i]->events);
         free(merge->spare.items[i]);

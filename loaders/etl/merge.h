@@ -15,10 +15,16 @@ typedef struct {
 typedef struct OpenBuffer OpenBuffer;
 
 typedef struct {
+    int64_t ticks; /* of its next event */
+    OpenBuffer *buffer;
+} DueBuffer;
+
+typedef struct {
     const EtlLog *log;
     uint32_t *order; /* of the buffers, by first event */
     size_t opened;
-    ARRAY(OpenBuffer *) heap, spare;
+    ARRAY(DueBuffer) heap;
+    ARRAY(OpenBuffer *) spare;
     Text scratch;
     bool started;
     uint64_t open_bytes, bytes_read;

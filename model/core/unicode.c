@@ -1,5 +1,7 @@
 #include "model/core/unicode.h"
 
+#include <string.h>
+
 static bool is_surrogate(uint32_t code)
 {
     return code >= 0xD800 && code <= 0xDFFF;
@@ -50,10 +52,25 @@ static uint32_t unit_at(const uint8_t *bytes, size_t index, bool big_endian)
     return (uint32_t)bytes[2 * index + big_endian] | (uint32_t)bytes[2 * index + !big_endian] << 8;
 }
 
+/* Of four little-endian units. */
+static bool are_ascii(const uint8_t *bytes)
+{
+    static const uint8_t beyond_ascii[] = {0x80, 0xFF, 0x80, 0xFF, 0x80, 0xFF, 0x80, 0xFF};
+    uint64_t four = 0;
+    uint64_t mask = 0;
+    memcpy(&four, bytes, sizeof four);
+    memcpy(&mask, beyond_ascii, sizeof mask);
+    return !(four & mask);
+}
+
 void utf8_add_utf16(Text *out, const uint8_t *bytes, size_t units, bool big_endian)
 {
     char *end = text_room(out, units * 3);
-    for (size_t i = 0; i < units; i++) {
+    size_t i = 0;
+    for (; !big_endian && i + 4 <= units && are_ascii(bytes + 2 * i); i += 4)
+        for (size_t j = 0; j < 4; j++)
+            *end++ = (char)bytes[2 * (i + j)];
+    for (; i < units; i++) {
         uint32_t code = unit_at(bytes, i, big_endian);
         if (code < 0x80) {
             *end++ = (char)code;

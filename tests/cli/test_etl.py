@@ -190,6 +190,19 @@ class Stacks(EtlTest):
         self.assertEqual(self.stacks(trace), {"[unresolved in a]": 1, "[unresolved in b]": 2,
                                               "[unresolved in late]": 1, "[unresolved]": 1})
 
+    def test_each_build_of_an_image_keeps_its_own_pdb(self):
+        first, second = ("a.pdb", bytes([1] * 16), 1), ("a.pdb", bytes([2] * 16), 1)
+        for unloads in (True, False):
+            trace = game().image(40, "a.dll", 0x90000, 0x1000, first, time=1, opcode=BEGIN)
+            if unloads:
+                trace.image(40, "a.dll", 0x90000, 0x1000, first, time=3, opcode=END)
+            trace.image(40, "a.dll", 0x90000, 0x1000, second, time=5, opcode=BEGIN)
+            for time in (2, 6, 7):
+                trace.sample(time, 40, 7, [0x90010])
+            rows = report("symbols", self.path(trace))["rows"]
+            self.assertEqual({digits: row["self"] for row in rows for digits in ("0101", "0202") if digits in str(row)},
+                             {"0101": 1, "0202": 2})
+
 
 class Processes(EtlTest):
     def test_it_opens_on_the_busiest_that_is_not_the_recorder(self):

@@ -149,6 +149,17 @@ class FromWindows(HardwareTest):
         steps = self.hardware(switched(), "--step", "3ms")
         self.assertAlmostEqual(sum(column(steps, "share").values()), 1, 9)
 
+    def test_a_counters_name_stays_text(self):
+        name = 'a"|,\x1b[2J'
+        path = self.write("a", bytes(switched().counter_names(name, "InstructionRetired", time=100)))
+        self.assertEqual(report("hardware", path)["rows"][0]["count_" + name], 3400)
+        header, row = list(csv.reader(io.StringIO(run("hardware", path, "--format", "csv").stdout)))[:2]
+        self.assertEqual(len(header), len(row))
+        table = [line for line in run("hardware", path, "--format", "md").stdout.splitlines() if line.startswith("|")]
+        self.assertEqual(len({line.replace("\\|", "").count("|") for line in table}), 1)
+        for form in ("text", "md", "csv"):
+            self.assertNotIn("\x1b", run("hardware", path, "--detail", "--format", form).stdout)
+
     def test_counted_events_are_never_given_to_functions(self):
         trace = switched().sample(15, 40, 7, [HOT, MAIN])
         document = self.hardware(trace, "--by", "function")
