@@ -48,6 +48,8 @@ typedef struct {
     NativeCode *symbols; /* of a PDB, a binary or a linker map, as its one image */
 } Input;
 
+typedef ARRAY(const Input *) InputList;
+
 /* A PATH of the command line. */
 typedef struct {
     const char *path;

@@ -6,17 +6,19 @@
 #include "views/cost/view.h"
 #include "views/coverage/view.h"
 #include "views/events.h"
+#include "views/explain/view.h"
 #include "views/hardware/view.h"
 #include "views/harness/view.h"
 #include "views/info.h"
+#include "views/method/view.h"
 #include "views/native/view.h"
 #include "views/overview.h"
 #include "views/pgo/view.h"
 #include "views/runtime/view.h"
 
 const View *const views[] = {
-    &overview_view, &info_view,    &coverage_view, &cost_view,   &native_view,
-    &symbols_view,  &pgo_view,     &bench_view,    &events_view, &counters_view,
+    &overview_view, &explain_view, &method_view,   &info_view,  &coverage_view, &cost_view,
+    &native_view,   &symbols_view, &pgo_view,      &bench_view, &events_view,   &counters_view,
     &heap_view,     &harness_view, &hardware_view, NULL,
 };
 
