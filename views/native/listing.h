@@ -8,6 +8,7 @@ typedef enum {
     ENTRY_SOURCE_LINE,
     ENTRY_INSTRUCTION,
     ENTRY_UNDECODED,
+    ENTRY_TABLE,
     ENTRY_ADDRESS, /* a sampled address, where there is no binary to decode */
 } EntryKind;
 
@@ -29,4 +30,4 @@ typedef struct {
 
 /* Finds the function that --function means, and lists it. Free the listing even on failure. */
 bool listing_build(Page *page, Listing *listing, Error *error);
-void listing_free(void *listing);
+void listing_free(void *pointer);
