@@ -5,11 +5,13 @@
 
 #include "cli/explore_capture.h"
 #include "cli/explore_cse.h"
+#include "cli/explore_save.h"
 #include "cli/loading.h"
 #include "tui/control.h"
 
 static const ExplorerKey *const keys[] = {
-    &capture_key, &search_start_key, &search_pause_key, &search_stop_key, &search_queue_key, NULL,
+    &capture_key,      &save_key, &search_start_key, &search_pause_key, &search_stop_key,
+    &search_queue_key, NULL,
 };
 
 static Workspace *reload(void *context, const Progress *progress, Error *error)
