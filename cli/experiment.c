@@ -13,6 +13,7 @@
 #include "lab/experiment/run.h"
 #include "lab/experiment/worker.h"
 #include "loaders/cse/journal.h"
+#include "loaders/io/origin.h"
 #include "model/analysis/cse_search.h"
 #include "model/cse_plan.h"
 #include "views/cse/view.h"

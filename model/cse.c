@@ -21,6 +21,7 @@ void cse_benchmark_clear(CseBenchmark *benchmark)
 {
     for (size_t i = 0; i < benchmark->experiments.count; i++) {
         ARRAY_FREE(benchmark->experiments.items[i].launches);
+        ARRAY_FREE(benchmark->experiments.items[i].beside);
         ARRAY_FREE(benchmark->experiments.items[i].rematch);
         ARRAY_FREE(benchmark->experiments.items[i].rematch_default);
     }
@@ -75,6 +76,15 @@ uint32_t cse_find_mask(const CseBenchmark *benchmark, uint64_t mask)
             return i;
     }
     return NO_ID;
+}
+
+bool cse_has_default_on(const CseBenchmark *benchmark, const char *host)
+{
+    const CseLaunches *launches = &benchmark->experiments.items[CSE_DEFAULT].launches;
+    for (size_t i = 0; i < launches->count; i++)
+        if (strcmp(launches->items[i].host, host) == 0)
+            return true;
+    return false;
 }
 
 void cse_widen(CseBenchmark *benchmark, uint64_t mask)

@@ -52,6 +52,7 @@ typedef struct {
     const char *problem; /* with CSE_ERROR */
     const char *runner;  /* while work on it is under way, or NULL */
     CseLaunches launches;
+    CseLaunches beside; /* of the default, if it took turns with those */
     /* The best is measured again in rounds, interleaved with the default. */
     CseLaunches rematch, rematch_default;
     size_t rematch_rounds;
@@ -114,6 +115,7 @@ NEVER_NULL CseExperiment *cse_add_experiment(CseBenchmark *benchmark, uint64_t m
                                              uint32_t parent);
 /* The experiment that asked for this mask or performed it, or NO_ID. */
 uint32_t cse_find_mask(const CseBenchmark *benchmark, uint64_t mask);
+bool cse_has_default_on(const CseBenchmark *benchmark, const char *host); /* a time for it */
 void cse_widen(CseBenchmark *benchmark, uint64_t mask); /* so that its bits count */
 /* No work is under way any more: what was running is queued again. */
 void cse_stop_running(CseResults *results);

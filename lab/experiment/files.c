@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "loaders/io/origin.h"
+
 const char *real_path(const char *path, Arena *arena)
 {
     char *real = realpath(path, NULL);
@@ -70,17 +72,6 @@ void remove_tree(const char *path)
 {
     enum { OPEN_FOLDERS = 16 };
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-}
-
-bool write_all(int fd, Slice bytes)
-{
-    while (bytes.len) {
-        ssize_t written = write(fd, bytes.data, bytes.len);
-        if (written < 0 && errno != EINTR)
-            return false;
-        bytes = slice_from(bytes, written < 0 ? 0 : (size_t)written);
-    }
-    return true;
 }
 
 bool replace_file(const char *path, Slice bytes)

@@ -12,7 +12,6 @@ bool file_exists(const char *path);
 
 bool make_folders(const char *path);
 void remove_tree(const char *path);
-bool write_all(int fd, Slice bytes);
 /* The file appears whole or not at all. */
 bool replace_file(const char *path, Slice bytes);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lab/experiment/control.h"
+#include "lab/experiment/files.h"
 #include "lab/experiment/fingerprint.h"
 #include "lab/experiment/table_file.h"
 #include "lab/harness/child.h"
@@ -203,20 +204,35 @@ void lab_add_host(Lab *lab, const Target *target, const Reply *reply)
     store_append(&lab->store, record);
 }
 
+/* Without the iterations, which the report has. */
+static void add_log(Text *out, const char *log)
+{
+    for (Slice rest = slice_of(log ? log : ""); rest.len;) {
+        Slice line = slice_until(rest, slice_find(rest, "\n") + 1);
+        if (!slice_starts(line, "clrlens iteration "))
+            text_add_slice(out, line);
+        rest = slice_from(rest, line.len);
+    }
+}
+
 void lab_keep_logs(Lab *lab, const Target *target, const char *name, const Reply *reply)
 {
     Text text = {0};
-    Text file = {0};
+    Arena arena = {0};
     for (size_t i = 0; i < reply->launches.count; i++) {
         const JobLaunch *launch = &reply->launches.items[i];
-        text_printf(&text, "# %s on %s\n%s%s", launch->of_default ? "default" : name, reply->host,
-                    launch->log ? launch->log : "", launch->decisions ? launch->decisions : "");
+        text_printf(&text, "# %s on %s\n", launch->of_default ? "default" : name, reply->host);
+        add_log(&text, launch->log);
+        if (launch->problem || i + 1 == reply->launches.count)
+            add_log(&text, launch->decisions);
         if (launch->problem)
             text_printf(&text, "# it %s\n", launch->problem);
         text_add(&text, "\n");
     }
-    text_printf(&file, "%s.log", name);
-    store_write(&lab->store, target->benchmark, text_str(&file), text_slice(&text));
-    text_free(&file);
+    /* The folder may be moved, or shared. */
+    const char *own = arena_printf(&arena, "%s/", lab->store.folder);
+    store_write(&lab->store, target->benchmark, arena_printf(&arena, "%s.log", name),
+                slice_of(filled_in(text_str(&text), own, "{results}/", &arena)));
     text_free(&text);
+    arena_free(&arena);
 }

@@ -73,18 +73,15 @@ static bool compile_on_paper(Lab *lab, const CseBenchmark *benchmark, uint32_t i
     return false;
 }
 
-/* Those where the default has been compiled, or for a timing, timed. */
+/* Those where the step can do without the default beside it. */
 static Strings hosts_with_default(const CseBenchmark *benchmark, CseStepKind step, Arena *arena)
 {
-    const CseLaunches *timed = &benchmark->experiments.items[CSE_DEFAULT].launches;
     const char **names = arena_alloc(arena, (benchmark->hosts.count + 1) * sizeof *names);
+    bool is_steady = step == STEP_TIME && !(cse_noise(benchmark) > CSE_HIGH_NOISE);
     size_t count = 0;
-    for (size_t i = 0; step != STEP_REMATCH && i < benchmark->hosts.count; i++) {
+    for (size_t i = 0; i < benchmark->hosts.count; i++) {
         const char *name = benchmark->hosts.items[i].name;
-        bool has_default = step == STEP_COMPILE;
-        for (size_t at = 0; at < timed->count; at++)
-            has_default |= strcmp(timed->items[at].host, name) == 0;
-        if (has_default)
+        if (step == STEP_COMPILE || (is_steady && cse_has_default_on(benchmark, name)))
             names[count++] = name;
     }
     return (Strings){names, count};

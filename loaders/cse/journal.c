@@ -253,7 +253,9 @@ static void apply_timed(Record *record)
     record->results->timings++;
     record->benchmark->result = text_of(record, "result", record->benchmark->result);
     read_launches(record, "launches", host, &experiment->launches);
-    read_launches(record, "default", host, &base->launches);
+    read_launches(record, "default", host, &experiment->beside);
+    if (!cse_has_default_on(record->benchmark, host))
+        read_launches(record, "default", host, &base->launches);
     experiment->state = base->state = CSE_DONE;
 }
 

@@ -79,7 +79,8 @@ CseFigures cse_search_figures(const CseBenchmark *benchmark, uint32_t index)
     if (index == CSE_DEFAULT)
         return (CseFigures){median_on(launches, launches->items[0].host), 1, NAN, NAN,
                             launches->count};
-    return compare(launches, &benchmark->experiments.items[CSE_DEFAULT].launches, 1);
+    const CseLaunches *earlier = &benchmark->experiments.items[CSE_DEFAULT].launches;
+    return compare(launches, experiment->beside.count ? &experiment->beside : earlier, 1);
 }
 
 CseFigures cse_figures(const CseBenchmark *benchmark, uint32_t index)

@@ -5,6 +5,8 @@
 
 /* The best is measured again until the answer is clear, in at most so many rounds. */
 enum { CSE_REMATCH_ROUNDS = 3 };
+/* A machine that is noisier than this also drifts, and an earlier default is no yardstick. */
+#define CSE_HIGH_NOISE 0.05
 
 typedef struct {
     double time;

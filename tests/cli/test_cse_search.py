@@ -71,6 +71,12 @@ class Search(SearchTest):
         self.assertLess(found["summary"]["ratio_low"], 0.98)
         self.assertGreater(found["summary"]["ratio_high"], 1)
 
+    def test_a_noisy_machine_that_drifts_gets_a_fresh_default_each_time(self):
+        fast, slow = [900, 1100], [2700, 3300]
+        self.prepare(independent([1, 1], default=3, m3={"times": slow + fast * 9}, m0={"times": slow},
+                                 m1={"times": fast}, m2={"times": fast}), launches=2, noise="50%", confirm_launches=2)
+        self.assertEqual({round(row["ratio"], 6) for row in self.search()["rows"]}, {1})
+
     def test_wrong_results_and_crashes_are_errors_however_fast(self):
         self.prepare(independent([0.1, 0.1], default=0, m1={"result": "41"}, m2={"crashes": True}))
         found = self.search("--require-win")

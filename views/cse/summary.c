@@ -3,8 +3,6 @@
 
 #include "views/cse/state.h"
 
-#define HIGH_NOISE 0.05
-
 static size_t count_standing(const CseViewState *state, CseStandingKind kind)
 {
     size_t count = 0;
@@ -194,7 +192,7 @@ static void warn_of(Page *page, const CseBenchmark *benchmark)
                   "%s: one mask gave different code in different launches; warm up for longer, or "
                   "set DOTNET_TieredPGO=0",
                   benchmark->name);
-    if (cse_noise(benchmark) > HIGH_NOISE)
+    if (cse_noise(benchmark) > CSE_HIGH_NOISE)
         page_warn(
             page, "cse.noisy",
             "%s: launches of one mask differ by %s, so the ranking is doubtful; use a quieter "

@@ -46,7 +46,7 @@ internal static class Kernels
         return hash;
     }
 
-    // The time is in the runtime's own native code, so there is nothing to search.
+    // The time is in a call to the runtime's native code, so there is nothing to search.
     public static long Clear(byte[] bytes)
     {
         Array.Clear(bytes);
