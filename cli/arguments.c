@@ -4,8 +4,6 @@
 #include <unistd.h>
 
 #include "model/core/suggest.h"
-#include "views/cost/estimate.h"
-#include "views/cost/view.h"
 #include "views/pgo/view.h"
 
 static const Option base_option = {"base", VALUE_TEXT, "PATH", "a baseline to compare with",
@@ -169,17 +167,6 @@ static bool check_paths(const Arguments *arguments, Error *error)
            error_set(error, "no input; give a file or a folder, or see `clrlens --help`");
 }
 
-/* `cost A B C` names enough traces to be replicates, and asks nothing about any one of them. */
-static bool names_replicates(const Arguments *arguments)
-{
-    const Query *query = &arguments->query;
-    bool compares = query_has(query, &OPTION_BASELINE);
-    for (size_t i = 0; i < arguments->paths.count; i++)
-        compares |= arguments->paths.items[i].is_base;
-    return arguments->view == &cost_view && arguments->paths.count >= FEWEST_REPLICATES &&
-           !compares && !query_has(query, &OPTION_SUBJECT) && cost_is_flat(query);
-}
-
 bool arguments_parse(Arguments *arguments, int argc, char **argv, Error *error)
 {
     *arguments = (Arguments){0};
@@ -212,8 +199,6 @@ bool arguments_parse(Arguments *arguments, int argc, char **argv, Error *error)
     const Option *tree = arguments->view ? view_option(arguments->view, "tree") : NULL;
     if (tree && arguments->writer && arguments->writer->exports_stacks)
         query_set(&arguments->query, tree, "");
-    if (names_replicates(arguments))
-        query_set(&arguments->query, &OPTION_REPLICATES, "");
     return arguments->wants_help || arguments->wants_version ||
            (take_first_word(arguments, error) && check_paths(arguments, error));
 }

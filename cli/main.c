@@ -10,6 +10,8 @@
 #include "cli/loading.h"
 #include "cli/output_file.h"
 #include "model/core/suggest.h"
+#include "views/cost/estimate.h"
+#include "views/cost/view.h"
 #include "views/study/view.h"
 
 /* A first word that is no file is often a mistyped command. */
@@ -48,6 +50,8 @@ static int run(Arguments *arguments)
         suggest_command(arguments, &error);
         return report_error(&error);
     }
+    if (arguments->view == &cost_view && cost_has_replicates(workspace, &arguments->query))
+        query_set(&arguments->query, &OPTION_REPLICATES, "");
     if (is_study_alone(arguments, workspace))
         arguments->query.command = study_view.command;
     if (explores)

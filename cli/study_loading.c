@@ -9,6 +9,7 @@
 #include "lab/bundle/open.h"
 #include "loaders/format.h"
 #include "loaders/io/json.h"
+#include "loaders/io/scan.h"
 #include "loaders/native/symbols.h"
 #include "loaders/study/build_file.h"
 #include "loaders/study/study.h"
@@ -23,6 +24,9 @@ static StudyKind kind_of_content(Source *source, bool expected)
     if (is_object)
         return study_recognise(head) || (expected && !format_recognise(head)) ? STUDY_FILE
                                                                               : NO_STUDY;
+    /* As when a comment stands above it. */
+    if (expected && !memchr(head.data, 0, head.len) && slice_has(head, "\"" STUDY_KEY "\""))
+        return STUDY_FILE;
     return expected || bundle_recognise(source) ? BUNDLE_FILE : NO_STUDY;
 }
 

@@ -31,7 +31,8 @@ bool bundle_recognise(Source *source)
     if (!slice_starts(source_peek(source, TAR_BLOCK), LZ4_MAGIC))
         return false;
     Source tar = source_from_lz4(source);
-    bool ours = slice_starts(source_peek(&tar, TAR_BLOCK), BUNDLE_FOLDER);
+    Slice name = source_peek(&tar, TAR_BLOCK);
+    bool ours = slice_starts(name, BUNDLE_FOLDER) || slice_starts(name, "./" BUNDLE_FOLDER);
     source_close(&tar);
     return ours;
 }

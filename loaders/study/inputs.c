@@ -26,7 +26,10 @@ static int64_t read_time(Strict *strict, const cJSON *object, const char *key, i
 
 static StudyInput with_defaults(StudyInput input, const StudyInput *defaults)
 {
-    input.scope = scope_request_merge(input.scope, &defaults->scope);
+    ScopeRequest rest = defaults->scope;
+    if (scope_request_is_timed(&input.scope))
+        rest = (ScopeRequest){rest.process, rest.thread, NULL, TIME_UNKNOWN, TIME_NEVER};
+    input.scope = scope_request_merge(input.scope, &rest);
     input.symbols = input.symbols.count ? input.symbols : defaults->symbols;
     return input;
 }
@@ -73,10 +76,13 @@ static StudyInput read_input(StudyReader *reader, const cJSON *item, bool may_be
 
 static NamedInput *declared_as(StudyReader *reader, const char *name)
 {
+    Error unused;
+    const char *path = "";
+    study_tidy_path(name, reader->strict.arena, &path, &unused);
     for (int by_path = 0; by_path < 2; by_path++) {
         for (size_t i = 0; i < reader->declared.count; i++) {
             NamedInput *named = &reader->declared.items[i];
-            if (by_path ? strcmp(named->input.path, name) == 0
+            if (by_path ? strcmp(named->input.path, path) == 0
                         : named->name && strcmp(named->name, name) == 0)
                 return named;
         }

@@ -39,7 +39,8 @@ static size_t count_time_columns(const TextRow *row)
 
 static bool is_header(const TextRow *row)
 {
-    return text_row_find(row, "workload") != NO_COLUMN && count_time_columns(row) > 0;
+    return text_row_find(row, "workload") != NO_COLUMN &&
+           (count_time_columns(row) > 0 || text_row_find(row, "time") != NO_COLUMN);
 }
 
 static bool recognise(Slice head)
@@ -59,6 +60,10 @@ static bool find_columns(TimingReader *reader, Error *error)
             reader->ns_per_unit = units[i].ns;
         }
     }
+    if (!count_time_columns(header))
+        return error_at_line(
+            error, reader->table.lines->number,
+            "the times have no unit; name their column time_ns, time_us, time_ms or time_s");
     if (count_time_columns(header) != 1)
         return error_at_line(error, reader->table.lines->number,
                              "the times are given in several units; keep one column");

@@ -84,7 +84,7 @@ static void check_scope(const Evidence *evidence, Check *check)
     for (size_t i = 0; i < estimate->replicates.count; i++) {
         const Replicate *replicate = &estimate->replicates.items[i];
         const ScopeRequest *scope = replicate->input->scope;
-        bool timed = scope->interval || (scope->from != TIME_UNKNOWN && scope->to != TIME_NEVER);
+        bool timed = scope_request_is_timed(scope);
         const char *lack = !scope->thread ? "it names no \"thread\""
                            : !timed       ? "it names no \"interval\", nor \"from\" and \"to\""
                                           : replicate->fault;

@@ -1,6 +1,7 @@
 #include "model/analysis/hardware_sums.h"
 
 #include <math.h>
+#include <string.h>
 #include <strings.h>
 
 #include "model/analysis/hardware_metrics.h"
@@ -167,17 +168,33 @@ CounterSum *hardware_sum_by_center(const Trace *trace, const Scope *scope, Cente
     return table;
 }
 
+/* perf's modifiers, as in branch-misses:u, may be left out where that leaves no doubt. */
+static uint32_t counter_named(const Trace *trace, const char *name)
+{
+    uint32_t found = NO_ID;
+    size_t modified = 0;
+    size_t len = strlen(name);
+    for (uint32_t i = 0; i < trace->hardware.counters.count; i++) {
+        const char *own = trace_text(trace, trace->hardware.counters.items[i].name);
+        if (strncasecmp(own, name, len) != 0 || !strchr(":/", own[len]))
+            continue;
+        if (!own[len])
+            return i;
+        found = i;
+        modified++;
+    }
+    return modified == 1 ? found : NO_ID;
+}
+
 double hardware_total(const Trace *trace, const Scope *scope, const char *name)
 {
-    const Hardware *hardware = &trace->hardware;
     CounterSum *sums = hardware_sum(trace, scope);
     CounterPlan plan = counter_plan(trace);
     CounterRole role = counter_role_of_key(name);
     double total = role == ROLE_NONE ? NAN : counter_plan_total(&plan, role, sums);
-    for (size_t i = 0; i < hardware->counters.count; i++)
-        if (strcasecmp(trace_text(trace, hardware->counters.items[i].name), name) == 0 &&
-            role == ROLE_NONE)
-            total = sums[i].events;
+    uint32_t counter = role == ROLE_NONE ? counter_named(trace, name) : NO_ID;
+    if (counter != NO_ID)
+        total = sums[counter].events;
     counter_plan_free(&plan);
     free(sums);
     return total;

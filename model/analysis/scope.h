@@ -28,6 +28,12 @@ RuntimeEvidence scope_evidence(const Scope *scope, const Trace *trace);
 /* `first`, with what it leaves open taken from `second`. */
 ScopeRequest scope_request_merge(ScopeRequest first, const ScopeRequest *second);
 
+/* Whether it says in full which times it means. */
+static inline bool scope_request_is_timed(const ScopeRequest *request)
+{
+    return request->interval || (request->from != TIME_UNKNOWN && request->to != TIME_NEVER);
+}
+
 /* From the first range's start to the last one's end. */
 static inline TimeRange scope_window(const Scope *scope)
 {

@@ -96,10 +96,15 @@ class Rules(EstimateTest):
         rows = report("cost", *paths, "--center", "hot", "--depth", 1)["rows"]
         self.assertEqual([(row["replicate"], row["self"]) for row in rows[1:]], list(zip(map(str, paths), [100, 110, 120]))[::-1])
 
+    def test_other_files_beside_one_trace_are_no_replicates(self):
+        tables = [self.write(f"{name}.csv", "workload,time_ms\na,1\n") for name in "ab"]
+        self.assertEqual(report("cost", *self.traces([100]), *tables)["summary"]["total"], 1000)
+
     def test_bad_usage(self):
         paths = self.traces([1, 2, 3])
         self.assertRefused(run("cost", *paths, "--center", "hot", "--tree"), "a list of its own")
         self.assertRefused(run("cost", *paths, "--center", "hot", "--min-share", "101"), "100")
+        self.assertRefused(run("cost", *paths, "--center", "hot", "--benchmark", "x"), "WorkloadActual")
         self.assertRefused(run("cost", *paths, "--center", "hot", "--thread", "none"), "no thread")
 
 

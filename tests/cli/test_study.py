@@ -43,7 +43,7 @@ class Gates(StudyTest):
             program = nt.Program().run("Hot", 50 + i, time=10 * i + 10, thread=i + 1).run("Rest", 50 - i, time=10 * i + 10, thread=i + 1)
             self.write(f"t{i}", program.run("Rest", 900, thread=9).run("Rest", 900, time=100, thread=i + 1).done())
         inputs = [{"name": "first", "path": "t0"}, {"path": "./t1", "thread": 2}, {"path": "sub\\..\\t2", "thread": "3", "from": "25ms"}]
-        for named in (["first", "t1", "t2"], None):
+        for named in (["first", "t1", "./t2"], None):
             study = self.study(gate("cost", named, center="Hot", thread=1, to=50), inputs=inputs)
             self.assertIn("has 51.0%", report("check", study)["verdicts"][0]["reason"])
         self.assertEqual(report("cost", study, "--subject", "t2")["summary"]["total"], 100)
@@ -92,7 +92,8 @@ class Gates(StudyTest):
         ]:
             self.assertRefused(run("check", self.study(one)), "study.json", words)
         for text, words in [('{"study": 2, "gates": [], "new": 1}', "newer clrlens"), ('{"study": 1, "gate": []}', '"gates"?'),
-                            ('{"study": 1}', 'no "gates"'), ('{"gates": []}', '"study": 1'), ('{"study": 1,\n oops', "line 2"), ("text", "neither a study")]:
+                            ('{"study": 1}', 'no "gates"'), ('{"gates": []}', '"study": 1'), ('{"study": 1,\n oops', "line 2"), ("text", "neither a study"),
+                            ('// Mine\n{"study": 1}', "line 1")]:
             self.assertRefused(run("check", self.write("bad", text)), words)
         self.assertRefused(run("check", self.study(), self.study()), "only one study")
         self.assertRefused(run("check", self.folder / "traces"), "No study")
@@ -123,5 +124,5 @@ class TimingTables(FileTest):
 
     def test_mistakes(self):
         for text, words in (("workload,time_ms\na,1\na,fast\n", "line 3"), ("workload,time_ms\na,\na,1\n", "empty"), ("workload,time_ms\na,-1\n", "line 2"),
-                            ("workload,time_ms,time_s\na,1,2\n", "several units"), ("workload,time_ms\n", "no rows")):
+                            ("workload,time_ms,time_s\na,1,2\n", "several units"), ("workload,time_ms\n", "no rows"), ("workload,time\na,1\n", "no unit")):
             self.assertRefused(run("bench", self.write("t.csv", text)), words)

@@ -74,6 +74,15 @@ class Evidence(StudyTest):
         self.gate["inputs"][1]["interval"] = "Steady"
         self.assertBlockedBy("scope", "interval is invalid")
 
+    def test_an_input_with_times_of_its_own_takes_none_from_the_gate(self):
+        self.gate["interval"] = "Steady"
+        timed = lambda path: {"path": path, "from": "0.5ms", "to": "2s"}
+        self.gate["inputs"] = [timed(entry["path"]) for entry in self.gate["inputs"]]
+        for level in self.gate["duty"]["levels"]:
+            level["inputs"] = timed(level["inputs"])
+        self.gate["branch"] = self.gate["memory"] = {"optional": "none"}
+        self.assertDecided("proceed", {})
+
     def test_unknown_samples(self):
         self.gate["inputs"] = self.replicates([100, 110, 120], **{"[unknown]": 11})
         self.assertBlockedBy("unknown", "1.1% of the samples; the limit is 1.0%")
@@ -119,6 +128,11 @@ class Controls(StudyTest):
             self.gate[line] = {**self.control(counter, high=1500), "optional": "A waiver hides no failure."}
             self.assertBlockedBy(line, "1.5 times as high; 2 expected")
             self.gate[line] = self.control(counter)
+
+    def test_a_counter_goes_by_its_name_without_modifiers_or_by_its_role(self):
+        for name in ("branch-misses", "branch-misses:u", "branch_misses"):
+            self.gate["branch"] = {**self.control("branch-misses:u"), "counter": name}
+            self.assertEqual(self.assertDecided("proceed", {})["branch"]["value"], 9)
 
     def test_a_counter_as_a_rate(self):
         self.gate["branch"].update({"per": "instructions", "min-ratio": 5})

@@ -29,7 +29,7 @@ class ControlProgram(FileTest):
                 "inputs": [self.record(build, "cpu-clock:u", 2500, "mix") for build in range(4)],
                 "duty": {"center": "duty_work", "levels": [{"level": level, "inputs": [self.record(build, "cpu-clock:u", 700, "duty", str(level)) for build in range(2)]}
                                                            for level in (10, 45, 80)]},
-                "memory": {"counter": "page-faults/period=1/u", "min-ratio": 1.5, **{side: self.record(0, "cpu-clock:u,page-faults/period=1/u", 1, "memory", word)
+                "memory": {"counter": "page-faults", "min-ratio": 1.5, **{side: self.record(0, "cpu-clock:u,page-faults/period=1/u", 1, "memory", word)
                                                                             for side, word in (("low", "near"), ("high", "far"))}}}
         gates = [{**gate, "name": name, "center": f"planted_{name}"} for name in ("large", "small")]
         rows = report("check", self.write("study.json", json.dumps({"study": 1, "gates": gates})))["rows"]

@@ -16,6 +16,12 @@ class Pane(ScreenTest):
         screen.press("!").wait_for("PASS  center")
         screen.press("Escape", "Escape").wait_for("Study]")
 
+    def test_every_key_of_cost_works_from_an_estimate_and_its_replicates(self):
+        for key in "tcBazxpPiosw!":
+            screen = self.explore(*sorted(SAMPLES.glob("study/traces/mix-[123]*")), "--replicates")
+            screen.press("3", "Right", "j").wait_for("3 replicates")
+            screen.press(key, "1").wait_for("Overview]")
+
     def test_a_bundle_is_browsed_as_its_study_is(self):
         screen = self.explore(ROOT / "tests/fixtures/study/version-1.bundle")
         screen.wait_for("Digest", "size=large", "negative")

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/analysis/bench_traces.h"
 #include "model/core/number.h"
 #include "views/cost/state.h"
 #include "views/inputs.h"
@@ -17,15 +18,27 @@ const Option OPTION_MIN_SHARE = {"min-share", VALUE_PERCENT, "PCT",
 const Option OPTION_MAX_UNRESOLVED = {"max-unresolved", VALUE_PERCENT, "PCT",
                                       .help = "how much may be unknown for it to pass (1%)"};
 
-bool cost_is_flat(const Query *query)
+static bool is_flat(const Query *query)
 {
     static const Option *const modes[] = {
         &OPTION_COST_TREE,    &OPTION_COST_BOTTOM_UP, &OPTION_COST_FLAME, &OPTION_COST_THREADS,
-        &OPTION_COST_CALLERS, &OPTION_COST_CALLEES,   &OPTION_COST_WAITS};
+        &OPTION_COST_CALLERS, &OPTION_COST_CALLEES,   &OPTION_COST_WAITS, &OPTION_COST_PROCESSES};
     for (size_t i = 0; i < COUNT_OF(modes); i++)
         if (query_has(query, modes[i]))
             return false;
     return true;
+}
+
+bool cost_has_replicates(const Workspace *workspace, const Query *query)
+{
+    size_t traces = 0;
+    bool picks = query_has(query, &OPTION_SUBJECT) || query_has(query, &OPTION_BASELINE) ||
+                 query_has(query, &OPTION_TRACED_CASE);
+    for (size_t i = 0; i < workspace->inputs.count; i++) {
+        traces += input_has_trace(workspace->inputs.items[i]);
+        picks |= workspace->inputs.items[i]->is_base;
+    }
+    return MIN(traces, workspace->arguments.count) >= FEWEST_REPLICATES && !picks && is_flat(query);
 }
 
 bool cost_asks_for_estimate(const Query *query)
@@ -52,9 +65,12 @@ static bool read_rules(const Query *query, EstimateRules *rules, Error *error)
         return error_set(error, "--min-share and --max-unresolved take a percentage up to 100");
     if (query_number(query, &OPTION_FROM, 0) > query_number(query, &OPTION_TO, INFINITY))
         return error_set(error, "--from is later than --to; swap them");
-    return cost_is_flat(query) ||
+    if (query_has(query, &OPTION_TRACED_CASE))
+        return error_set(error, "--benchmark picks one trace; name the replicates' traces, and "
+                                "give --interval " MEASURED_INTERVAL);
+    return is_flat(query) ||
            error_set(error, "an estimate over replicates is a list of its own; leave out the "
-                            "options that ask for a tree, for threads or for waits");
+                            "options that ask for a tree, for threads, processes or waits");
 }
 
 static bool add_replicate(Page *page, const Input *input, const Charging *charging, Error *error)

@@ -16,8 +16,14 @@ typedef struct {
 extern const Option OPTION_CENTER, OPTION_REPLICATES, OPTION_MIN_SHARE, OPTION_MAX_UNRESOLVED;
 
 bool cost_asks_for_estimate(const Query *query);
-/* Whether the query asks for no more than the flat list, which an estimate can stand in for. */
-bool cost_is_flat(const Query *query);
-/* Leaves an EstimateState as the page's state, unless the page lacks an input. */
+/* Whether enough traces were named one by one, and nothing is asked about any one of them. */
+bool cost_has_replicates(const Workspace *workspace, const Query *query);
+/* The page's state is then an EstimateState, and no CostState: the keys of the pane get both. */
 bool cost_build_estimate(Page *page, const Charging *charging, Error *error);
 void cost_list_estimates(Page *page);
+
+/* The row of a center, also from that of one of its replicates. */
+static inline RowId estimate_center_row(RowId row)
+{
+    return (CenterId)row;
+}

@@ -3,6 +3,7 @@
 
 #include "model/core/number.h"
 #include "views/cost/estimate.h"
+#include "views/method/view.h"
 
 enum { RANGE_WIDTH = 16, CENTERS_DETAILED = 3 };
 
@@ -211,9 +212,17 @@ static void detail(const Page *page, RowId row, Lines *out)
             describe_replicate(&estimate->replicates.items[i], (CenterId)row, out);
 }
 
+static bool open_method(const Page *page, RowId row, Jump *jump)
+{
+    const StableCenter *known = &state_of(page)->estimate.centers.items[(CenterId)row];
+    return !replicate_of(page, row) && known->role == CENTER_FUNCTION && !known->center.is_group &&
+           method_open_row(page, row, jump);
+}
+
 void cost_list_estimates(Page *page)
 {
-    static const RowSource rows = {children, identity, has_children, .detail = detail};
+    static const RowSource rows = {children, identity, has_children, .detail = detail,
+                                   .open = open_method};
     static const Column columns[] = {
         {"name", "Center", get_name, .left = true, .is_name = true},
         {"module", "Module", get_module, .width = 20, .drop_rank = 3, .left = true},

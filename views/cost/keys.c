@@ -53,7 +53,7 @@ static bool toggle_flame(const Page *page, RowId row, Jump *jump, Text *message)
 static bool toggle_threads(const Page *page, RowId row, Jump *jump, Text *message)
 {
     query_unset(&jump->query, &OPTION_THREAD);
-    if (!((const CostState *)page->state)->tree.sides[SUBJECT].trace->of_whole_machine)
+    if (!page->inputs.items[0].input->trace->of_whole_machine)
         query_unset(&jump->query, &OPTION_PROCESS);
     return toggle_mode(jump, &OPTION_COST_THREADS);
 }
@@ -71,6 +71,7 @@ static bool set_to_row(const Page *page, RowId row, Jump *jump, const Option *op
         query_has(&page->query, &OPTION_COST_PROCESSES))
         return false;
     Text scratch = {0};
+    row = cost_asks_for_estimate(&page->query) ? estimate_center_row(row) : row;
     query_set(&jump->query, option, page_identity(page, row, &scratch));
     text_free(&scratch);
     return true;

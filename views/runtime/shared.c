@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/core/number.h"
+#include "views/inputs.h"
 
 bool input_has_counters(const Input *input)
 {
@@ -40,7 +41,7 @@ bool runtime_choose_sides(Page *page, const char *lacking, Sides *sides, Error *
 const bool *runtime_chosen_processes(Page *page, const Input *input, bool as_base)
 {
     ScopeRequest request = WHOLE_TRACE;
-    request.process = query_text(&page->query, &OPTION_PROCESS);
+    request.process = scope_request_of(&page->query, input).process;
     uint64_t pid = 0;
     if (as_base && request.process && parse_whole(request.process, &pid) &&
         map_get(&input->trace->process_by_pid, pid) == NO_ID)
