@@ -115,7 +115,9 @@ static bool load_as(Load *load, const Format *format, const Member *member, Erro
     bool ok = reader ? part != NULL : format->load(&loading, error);
     if (ok)
         source_drain(source);
-    if (source->state == SOURCE_FAILED || (!ok && source->state == SOURCE_CUT))
+    /* Only the gates of traces and profiles know how to weigh a part. */
+    bool stands_in_part = ok && (part || input->trace || input->profile);
+    if (source->state == SOURCE_FAILED || (!stands_in_part && source->state == SOURCE_CUT))
         ok = error_set(error, "%.900s%s", source->error.message,
                        source->state == SOURCE_CUT ? "; copy or pack it again" : "");
     if (!ok) {

@@ -190,7 +190,7 @@ static size_t qualifier_length(const Speller *speller, Slice type)
 
 static Slice without_decoration(Slice type)
 {
-    for (;;) {
+    for (int layers = 0; layers < DEEPEST_TYPE; layers++) {
         type = slice_trim(type);
         bool has_blank = type.len && memchr(type.data, ' ', type.len);
         if (!has_blank && !slice_starts(type, "["))
@@ -213,6 +213,7 @@ static Slice without_decoration(Slice type)
         else
             return type;
     }
+    return type;
 }
 
 static bool spell_suffixed(Speller *speller, Slice type)

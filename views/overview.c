@@ -116,6 +116,7 @@ static void harvest(Page *page, const Page *source, Entries *findings, const cha
     lines_copy(&page->headline, &source->headline, source->lead_lines);
     for (size_t i = 0; i < source->verdicts.count; i++) {
         Verdict verdict = source->verdicts.items[i];
+        verdict.id = keep(page, verdict.id);
         verdict.reason = keep(page, verdict.reason);
         ARRAY_PUSH(page->verdicts, verdict);
     }

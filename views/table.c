@@ -1,6 +1,6 @@
 #include "views/table.h"
 
-enum { LEAST_FLEXIBLE_WIDTH = 40, ROOM_FOR_FULL_NAMES = 100 };
+enum { LEAST_FLEXIBLE_WIDTH = 40, ROOM_FOR_FULL_NAMES = 100, MOST_INDENT = 400 };
 
 static Table with_all_columns(const Outline *outline, Charset charset)
 {
@@ -135,7 +135,7 @@ Tone table_cell(Table *table, size_t row, size_t column, Text *out)
 
     text_clear(out);
     if (!placed->column->width)
-        add_indent(table, row, placed->width / 4, out);
+        add_indent(table, row, MIN(placed->width / 4, MOST_INDENT), out);
     int room = placed->width - (int)out->len;
     /* Names keep one form down a column, whichever of them would fit. */
     if (cell.brief && (display_width(text_slice(shown)) > room ||

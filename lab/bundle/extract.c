@@ -143,7 +143,10 @@ static bool check_end(Extraction *extraction, Error *error)
 bool bundle_extract(Source *source, const char *folder, ExtractedList *members, Arena *arena,
                     Error *error)
 {
-    if (!slice_starts(source_peek(source, TAR_BLOCK), LZ4_MAGIC))
+    Slice head = source_peek(source, TAR_BLOCK);
+    if (source->state == SOURCE_FAILED)
+        return error_set(error, "%s", source->error.message);
+    if (!slice_starts(head, LZ4_MAGIC))
         return error_set(error, "is neither a study nor a bundle; `man 5 clrlens-formats` "
                                 "describes both");
     Extraction extraction = {source_from_lz4(source), 0, archive_read_new(), folder, arena};
