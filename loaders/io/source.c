@@ -7,9 +7,25 @@
 #include <unistd.h>
 
 #include "model/core/array.h"
+#include "model/core/poison.h"
 
 /* Small enough to stay in the processor's cache between the read and the decoding. */
 enum { READ_SIZE = 256 * 1024 };
+
+enum { FREELY_UNPACKED_MIB = 256, MOST_EXPANSION = 500 };
+
+static void count_unpacked(Source *source, size_t count)
+{
+    Expansion *expansion = source->expansion;
+    const Source *file = expansion->file;
+    expansion->unpacked += count;
+    if (expansion->unpacked > (uint64_t)FREELY_UNPACKED_MIB << 20 &&
+        expansion->unpacked / MOST_EXPANSION > file->offset + (file->end - file->start))
+        source_stop(source, SOURCE_FAILED,
+                    "it unpacks to more than %d MiB and %d times its size, which is the limit; if "
+                    "that is as it should be, unpack it first",
+                    FREELY_UNPACKED_MIB, MOST_EXPANSION);
+}
 
 Slice source_peek(Source *source, size_t wanted)
 {
@@ -21,7 +37,12 @@ Slice source_peek(Source *source, size_t wanted)
         }
         /* The buffer follows the bytes that arrive, never a length that a file claims. */
         source->buffer = array_grown(source->buffer, &source->capacity, source->end + READ_SIZE, 1);
-        source->end += source->fill(source, source->buffer + source->end, READ_SIZE);
+        UNPOISON(source->buffer + source->end, READ_SIZE);
+        size_t count = source->fill(source, source->buffer + source->end, READ_SIZE);
+        source->end += count;
+        if (source->expansion)
+            count_unpacked(source, count);
+        POISON(source->buffer + source->end, source->capacity - source->end);
     }
     if (!source->buffer)
         return (Slice){"", 0};

@@ -16,11 +16,19 @@ typedef enum {
 } SourceState;
 
 typedef struct Source Source;
+
+/* All that has been unpacked from one file, at every level, to stop a compression bomb. */
+typedef struct {
+    const Source *file;
+    uint64_t unpacked;
+} Expansion;
+
 struct Source {
     /* Reads up to `room` bytes. When it returns 0 it has set the state. */
     size_t (*fill)(Source *self, uint8_t *into, size_t room);
     void (*close)(Source *self);
     void *context;
+    Expansion *expansion; /* which its bytes count toward; may be NULL */
 
     SourceState state;
     Error error;     /* why it is cut or failed */

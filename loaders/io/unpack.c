@@ -12,6 +12,7 @@ typedef struct {
     void *context;
     Error *cut, *error;
     uint32_t visited;
+    Expansion expansion;
 } Walk;
 
 typedef struct {
@@ -79,7 +80,7 @@ static bool walk_member(Walk *walk, ArchiveReader *reader, struct archive_entry 
     text_printf(&name, "%s%s%s", outer_name ? outer_name : "", outer_name ? ":" : "",
                 path ? path : "unnamed");
     reader->block.len = 0;
-    Source member = {.fill = fill_from_member, .context = reader};
+    Source member = {.fill = fill_from_member, .context = reader, .expansion = &walk->expansion};
     bool ok = walk_source(walk, &member, text_str(&name), depth + 1);
     source_close(&member);
     text_free(&name);
@@ -144,6 +145,7 @@ static bool walk_source(Walk *walk, Source *source, const char *name, int depth)
     if (!gzip && !lz4)
         return walk_archive(walk, source, name, depth);
     Source unpacked = gzip ? source_from_gzip(source) : source_from_lz4(source);
+    unpacked.expansion = &walk->expansion;
     bool ok = walk_source(walk, &unpacked, name, depth + 1);
     source_close(&unpacked);
     return ok;
@@ -151,6 +153,7 @@ static bool walk_source(Walk *walk, Source *source, const char *name, int depth)
 
 bool unpack_walk(Source *source, MemberVisitor visit, void *context, Error *cut, Error *error)
 {
-    Walk walk = {.visit = visit, .context = context, .cut = cut, .error = error};
+    Walk walk = {
+        .visit = visit, .context = context, .cut = cut, .error = error, .expansion.file = source};
     return walk_source(&walk, source, NULL, 0);
 }

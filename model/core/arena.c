@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/core/array.h"
+#include "model/core/poison.h"
 #include "model/core/text.h"
 
 enum { FIRST_CHUNK = 4096, LARGEST_CHUNK = 1 << 20 };
@@ -13,17 +14,19 @@ struct ArenaChunk {
     char bytes[];
 };
 
-static void *take(Arena *arena, size_t size)
+static void *take(Arena *arena, size_t wanted)
 {
-    size = (size + 7) & ~(size_t)7;
+    size_t size = (wanted + POISONED_GAP + 7) & ~(size_t)7;
     ArenaChunk *chunk = arena->newest;
     if (!chunk || size > chunk->size - chunk->used) {
         size_t usual = chunk ? MIN(chunk->size * 2, (size_t)LARGEST_CHUNK) : FIRST_CHUNK;
         size_t room = MAX(size, usual);
         chunk = xmalloc(sizeof *chunk + room, 1);
         *chunk = (ArenaChunk){.older = arena->newest, .size = room};
+        POISON(chunk->bytes, room);
         arena->newest = chunk;
     }
+    UNPOISON(chunk->bytes + chunk->used, wanted);
     chunk->used += size;
     return chunk->bytes + chunk->used - size;
 }
