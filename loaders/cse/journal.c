@@ -95,7 +95,7 @@ static void apply_begin(Record *record)
     CseBenchmark *benchmark = record->benchmark;
     cse_benchmark_clear(benchmark);
     benchmark->settings = text_of(record, "settings", "");
-    benchmark->way = strict_choice(&record->strict, record->json, "vary", cse_way_names, 0);
+    benchmark->way = (CseWay)strict_choice(&record->strict, record->json, "vary", cse_way_names, 0);
     benchmark->threshold = strict_number(&record->strict, record->json, "threshold", 0);
     Strings knobs = strict_strings(&record->strict, record->json, "knobs");
     for (; benchmark->width < MIN(knobs.count, CSE_MOST_BITS); benchmark->width++)

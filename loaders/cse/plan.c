@@ -186,7 +186,7 @@ void cse_plan_read(Strict *strict, const cJSON *root, CsePlan *plan)
         strict_fail(strict, "say how to vary the JIT: \"vary\" takes \"shim\" for a stock runtime, "
                             "\"checked\" or \"knobs\"");
     *plan = (CsePlan){.name = strict_text(strict, root, "name", "CSE search"), .screen = NAN};
-    plan->way = strict_choice(strict, root, "vary", cse_way_names, 0);
+    plan->way = (CseWay)strict_choice(strict, root, "vary", cse_way_names, 0);
     for (CseWay way = WAY_CHECKED; way <= WAY_KNOBS; way++)
         if ((plan->way == way) != (json_member(root, cse_way_names[way]) != NULL))
             strict_fail(strict, "\"vary\": \"%s\" and the key \"%s\" go together",

@@ -33,8 +33,9 @@ static void read_setup(Strict *strict, const cJSON *object, HarnessMode *mode)
         mode->build = strict_strings(strict, object, "build");
     mode->environment = strict_environment(strict, object, "env", mode->environment);
     mode->listen = strict_text(strict, object, "listen", mode->listen);
-    mode->tracing = strict_choice(strict, object, "trace", tracing_names,
-                                  json_member(object, "listen") ? TRACING_LISTEN : mode->tracing);
+    mode->tracing =
+        (Tracing)strict_choice(strict, object, "trace", tracing_names,
+                               json_member(object, "listen") ? TRACING_LISTEN : mode->tracing);
     mode->platform = read_platform(strict, object, mode->platform);
 }
 
@@ -62,11 +63,11 @@ static void check_name(Strict *strict, const char *name)
 static ModeKind read_kind(Strict *strict, const cJSON *item, const char *name)
 {
     if (cJSON_IsString(item))
-        return strict_pick(strict, "built-in mode", name, mode_kind_names);
+        return (ModeKind)strict_pick(strict, "built-in mode", name, mode_kind_names);
     ModeKind kind = 0;
     while (mode_kind_names[kind] && strcmp(mode_kind_names[kind], name) != 0)
         kind++;
-    return strict_choice(strict, item, "like", mode_kind_names, kind);
+    return (ModeKind)strict_choice(strict, item, "like", mode_kind_names, kind);
 }
 
 static Strings joined(Strings first, Strings second, Arena *arena)

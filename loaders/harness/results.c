@@ -45,8 +45,8 @@ static HarnessLaunch read_launch(Strict *strict, const HarnessPlan *plan, const 
     strict_keys(strict, item, keys);
     strict_require(strict, item, (const char *const[]){"mode", "purpose", "outcome", NULL});
     HarnessLaunch launch = {.mode = harness_plan_mode(strict, plan, item, "mode")};
-    launch.purpose = strict_choice(strict, item, "purpose", launch_purpose_names, 0);
-    launch.outcome = strict_choice(strict, item, "outcome", launch_outcome_names, 0);
+    launch.purpose = (LaunchPurpose)strict_choice(strict, item, "purpose", launch_purpose_names, 0);
+    launch.outcome = (LaunchOutcome)strict_choice(strict, item, "outcome", launch_outcome_names, 0);
     launch.problem = strict_text(strict, item, "problem",
                                  launch.outcome == LAUNCH_OK ? NULL : "no reason given");
     launch.output = strict_text(strict, item, "output", NULL);

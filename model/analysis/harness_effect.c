@@ -19,10 +19,10 @@ static const struct {
                           {{PRECOMPILED, "precompiled"}}},
     [MODE_R2R] = {{KIND_BIT(CODE_R2R), "R2R"}, {{TIERS, "tiered"}}},
     [MODE_JIT] = {{JITTED_KINDS, "jitted"}, {{PRECOMPILED, "precompiled"}, {TIERS, "tiered"}}},
-    [MODE_TIERED] = {{TIERS, "tiered"}},
+    [MODE_TIERED] = {.shows = {TIERS, "tiered"}},
     /* With PGO on, hot methods are instrumented on their way to Tier-1. */
     [MODE_NO_PGO] = {{KIND_BIT(CODE_TIER1), "Tier-1"}, {{INSTRUMENTED, "instrumented"}}},
-    [MODE_AOT] = {{KIND_BIT(CODE_AOT), "AOT"}},
+    [MODE_AOT] = {.shows = {KIND_BIT(CODE_AOT), "AOT"}},
 };
 
 typedef struct {

@@ -179,7 +179,7 @@ static FrameCharge charge_frame(const Trace *trace, VersionId version, SourceFra
     Naming naming = naming_of_frame(trace, version);
     native_frame_locate(trace, version, frames);
     FrameCharge frame = {.own = {naming > NAMING_AMBIGUOUS ? MECHANISM_UNRESOLVED : MECHANISM_OTHER,
-                                 frames->items[0].function},
+                                 frames->items[0].function, NULL},
                          .known = true};
     for (size_t i = frames->count; naming <= NAMING_AMBIGUOUS && i-- > 0;) {
         const char *name = frames->items[i].function;
