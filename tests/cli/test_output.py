@@ -5,14 +5,10 @@ import re
 import subprocess
 
 from tests.support import nettrace as nt
-from tests.support.cli import CLRLENS, ENVIRONMENT, ROOT, SAMPLES, FileTest, report, run
+from tests.support.cli import CLRLENS, ENVIRONMENT, ROOT, SAMPLES, FileTest, commands, report, run
 
 SAMPLE = SAMPLES / "json-default.nettrace.gz"
 NASTY = '=cmd|\x1b[2J"é,<b>*\n\ud800'
-
-
-def commands():
-    return re.findall(r"^  ([a-z]+) {2,}", run("--help").stdout, re.M)
 
 
 class Usage(FileTest):

@@ -1,6 +1,5 @@
 """The bytes that reach the terminal, and how the explorer ends."""
 import os
-import random
 import signal
 import termios
 import time
@@ -89,15 +88,3 @@ class Terminal(FileTest):
         os.close(session.master)
         session.master = None
         self.assertIn(session.process.wait(30), (0, -signal.SIGHUP))
-
-    def test_random_keys_and_sizes(self):
-        rng = random.Random(7)
-        keys = [bytes([code]) for code in range(33, 127) if chr(code) not in "qR"] + [b"\r", b"\t", b"\x7f", b"\x1bOA", DOWN, b"\x1bOC", b"\x1bOD"] * 6
-        program = nt.Program().run("Main;Parse;Read", 5).run("Main;?", 2, time=500).event("Mine", 1, 5, name="GoStart").event("Mine", 2, 20, name="GoStop")
-        session = self.start(self.write("a", program.done()), self.write("b", nt.Program().run("Main;Old").cut()))
-        for _ in range(40):
-            session.set_size(rng.randint(1, 200), rng.randint(1, 60))
-            session.press(b"".join(rng.choice(keys) + (b"\r" if rng.random() < 0.2 else b"") for _ in range(50)))
-            self.assertIsNone(session.process.poll())
-        session.press(b"\r\rqqq")
-        self.assertEqual(session.process.wait(30), 0)

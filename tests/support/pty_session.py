@@ -12,13 +12,13 @@ from tests.support.cli import CLRLENS, ENVIRONMENT
 
 
 class PtySession:
-    def __init__(self, *arguments, size=(80, 24), **env):
+    def __init__(self, *arguments, size=(80, 24), cwd=None, **env):
         self.master, self.slave = pty.openpty()
         self.set_size(*size)
         self.process = subprocess.Popen(
             [CLRLENS, *map(str, arguments)], stdin=self.slave, stdout=self.slave,
             stderr=self.slave, env={**ENVIRONMENT, "TERM": "xterm-256color", **env},
-            start_new_session=True, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+            cwd=cwd, start_new_session=True, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
         self.last_byte = 0.0
 
     def set_size(self, width, height):
@@ -48,9 +48,9 @@ class PtySession:
             output += self.read()
         return output
 
-    def press(self, keys):
+    def press(self, keys, quiet=0.05):
         os.write(self.master, keys)
-        return self.read()
+        return self.read(quiet)
 
     def close(self):
         if self.process.poll() is None:
