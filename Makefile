@@ -9,6 +9,10 @@ LIBRARIES := ncursesw zlib liblz4 libarchive expat libcjson libmd capstone
 # Callbacks share one signature, so many of them leave a parameter unused.
 WARNINGS := -Wall -Wextra -Wconversion -Wno-unused-parameter -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+# The counters guide libFuzzer, and are cheap enough for the same build to run the tests.
+FOR_FUZZING := $(SANITIZERS:-g=-gline-tables-only) -fsanitize-coverage=inline-8bit-counters,pc-table
+CLANG ?= $(shell command -v ccache) clang
+SECONDS ?= 600
 # The analyzer's usual budget for one function takes longer than all the rest of CI.
 ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=25000
 # Expanded late, so that `make setup` can install pkg-config and the libraries first.
@@ -23,6 +27,8 @@ SHIM := libclrlens-jit.so
 SHARED_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(OBJECTS))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+FUZZER := $(BUILD)/tests/fuzz/fuzzer
+FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/fuzz/*.c))
 ALL_C := $(sort $(shell find model loaders lab views tui cli shim tests samples -name '*.[ch]'))
 SCRIPTS := .ci/run $(shell find scripts packaging samples tests -name '*.sh' -o -name '*.bash')
 PORTABLE := $(BUILD)/portable/clrlens-$(VERSION)-linux-$(shell uname -m)
@@ -39,7 +45,7 @@ SAMPLES := $(sort $(wildcard samples/*.gz)) samples/runtime/sessions.nettrace.gz
 	samples/harness samples/bench/orders-after.json.gz \
 	samples/bench/orders-before.json.gz --subject json-default --subject orders-after
 
-.PHONY: all setup run test test-programs sanitize bench lint tidy typecheck format install uninstall \
+.PHONY: all setup run test test-programs sanitize sanitized sanitize-clang fuzz bench lint tidy typecheck format install uninstall \
 	deb portable clean
 # Goals run in the order given; each builds in parallel through a make of its own.
 ifeq ($(MAKELEVEL),0)
@@ -66,6 +72,17 @@ test:
 sanitize:
 	+@$(SUBMAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' test-programs
 	@BUILD=$(BUILD)/sanitize python3 -B tests/run.py --no-live $(TESTS)
+
+sanitized:
+	+@$(SUBMAKE) BUILD=$(BUILD)/sanitized CC='$(CLANG)' CFLAGS='$(FOR_FUZZING)' test-programs \
+		$(BUILD)/sanitized/tests/fuzz/fuzzer
+
+sanitize-clang: sanitized
+	@BUILD=$(BUILD)/sanitized python3 -B tests/run.py --no-live --fuzz $(TESTS)
+
+# Each target gets SECONDS of CPU time. FUZZ names some, or a finding to repeat.
+fuzz: sanitized
+	@BUILD=$(BUILD)/sanitized PYTHONPATH=. python3 -B tests/fuzz/run.py $(SECONDS) $(FUZZ)
 
 # Needs the .NET SDK, and about 4 GB of disk. BENCH narrows it, as in `make bench BENCH=nettrace`.
 bench:
@@ -119,6 +136,9 @@ $(BUILD)/$(SHIM): shim/shim.c shim/shim.h Makefile
 $(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(SHARED_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK) $(shell pkg-config --libs cmocka)
 
+$(FUZZER): $(FUZZ_OBJECTS) $(SHARED_OBJECTS)
+	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LINK)
+
 $(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
@@ -128,4 +148,4 @@ $(BUILD)/%.tidy: %.c .clang-tidy $(filter %.h,$(ALL_C))
 	clang-tidy --quiet $< -- $(COMPILE) $(ANALYZER_BUDGET) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
 
--include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(TEST_TOOLS:=.d)
+-include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(TEST_TOOLS:=.d) $(FUZZ_OBJECTS:.o=.d)

@@ -57,6 +57,11 @@ const Format *format_recognise(Slice head)
     return NULL;
 }
 
+const Format *format_nth(size_t n)
+{
+    return n < COUNT_OF(formats) ? formats[n] : NULL;
+}
+
 const PartReader *format_part_reader(const Format *format)
 {
     return format == &etl_format ? &etl_parts : NULL;

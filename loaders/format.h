@@ -31,6 +31,7 @@ typedef struct {
     void (*discard)(void *parts);
 } PartReader;
 
+const Format *format_nth(size_t n); /* NULL past the last */
 /* NULL when each file of the format stands alone. */
 const PartReader *format_part_reader(const Format *format);
 /* NULL when no format knows these bytes. */

@@ -1,6 +1,6 @@
 """Runs the unit programs and the Python tests, two or more files at a time.
 
-usage: run.py [--no-live] [WORD...]    a WORD keeps the files whose path holds it
+usage: run.py [--no-live] [--fuzz] [WORD...]    a WORD keeps the files whose path holds it
 """
 import io
 import os
@@ -45,10 +45,11 @@ def run_file(source):
 
 
 def main(arguments):
-    words = [word for word in arguments if word != "--no-live"]
+    words = [word for word in arguments if not word.startswith("--")]
     sources = [path for path in sorted(ROOT.glob("tests/*/test_*"))
                if path.suffix in (".c", ".py")
                and not ("--no-live" in arguments and path.parent.name == "live")
+               and ("--fuzz" in arguments or path.parent.name != "fuzz")
                and (not words or any(word in str(path.relative_to(ROOT)) for word in words))]
     passed = failed = skipped = 0
     with ProcessPoolExecutor() as pool:

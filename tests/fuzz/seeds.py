@@ -1,0 +1,166 @@
+"""Small valid inputs for the fuzzer to start from, made from our samples and test writers."""
+import gzip
+import io
+import json
+import re
+import struct
+import subprocess
+import tarfile
+import zipfile
+
+from tests.support import bdn, etl, harness, mock_runtime, nettrace, profiles
+from tests.support.cli import LARGEST_SEED, SAMPLES, commands, run
+from tests.support.runtime_state import STACK, StateTrace
+from tests.support.samples import FIXTURES, one_of_each_series
+from tests.support.websocket import BINARY, CLOSE, CONTINUATION, PING, WebSocket
+
+BUNDLE = FIXTURES / "study/version-1.bundle"
+HEAD_OF_LARGE = 16_000
+LINKER_MAP = b""" GameAssembly
+
+ Timestamp is 00000001 (Thu Jan  1 00:00:01 1970)
+
+ Preferred load address is 0000000180000000
+
+ Start         Length     Name                   Class
+ 0001:00000000 00000100H .text$mn                CODE
+
+  Address         Publics by Value              Rva+Base               Lib:Object
+
+ 0001:00000000       Battle_Tick_mC306ED9E51C7F960841C86E52C8993DFA44E3257 0000000180001000 f   a.obj
+ 0001:00000040       ?Alloc@Heap@vm@il2cpp@@SAPEAXH@Z 0000000180001040 f i lib:b.obj
+
+ entry point at        0001:00000000
+"""
+CSE_TABLE = b"""Benchmark,Index,Mask,NumCse,CodeSize,PerfScore,Perf,State,Performed,Parent,SameAs
+Kernel,0,3,2,97,30.5,100,done,3,,
+Kernel,1,0,0,90,31.5,120,done,0,,
+Kernel,2,1,1,92,20.0,80,done,1,0,
+"""
+LISTING = b"""; Assembly listing for method K:Hot[int](int[],int):long (Tier1)
+;  V32 cse0  [V32,T04] (  3, 12 )  int  ->  rdx  "CSE #01"
+
+G_M1_IG01:  ;; offset=0x0000
+       mov      eax, dword ptr [rdi+0x08]
+       jl       SHORT G_M1_IG01
+RWD00  \tdq\t3FF0000000000000h
+
+; Total bytes of code 9, prolog size 0, PerfScore 4.50, instruction count 2, num cse 1 num cand 2 (MethodHash=00c0ffee) for method K:Hot
+"""
+
+
+def arena_files():
+    with zipfile.ZipFile(SAMPLES / "il2cpp/arena.zip") as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def small_trace(**options):
+    trace = nettrace.Program(**options).run("Main;Parse;Read", 3).run("Main;?", time=150, thread=2)
+    return harness.steady(trace).entry_point(1, 9, harness.HOT, 0x1000).listed(9, harness.HOT, 0x1000)
+
+
+def state_trace():
+    objects = {8: ("Cache", 24, [16]), 16: ("Item[]", 40, [24, 8]), 24: ("Item", 24, [])}
+    trace = StateTrace().dump(objects, [(8, STACK, 0)], {"All": 16}, [(8, 24)])
+    trace.metric("Histogram", 20, "size", quantiles="0.5=1;0.95=2", count=2, sum=3.0)
+    return trace.described("Source", "EventCounters", 30, Name="wait", Mean=1.5, Count=2).end()
+
+
+def small_etl(**options):
+    trace = etl.Etl(buffer_size=2048, **options).process(40, "game.exe").thread(40, 7, "Main")
+    trace.interval(0, 10000, "Timer").image(40, "a.dll", 0x7000, 0x1000, ("a.pdb", bytes(16), 1))
+    trace.method(0, 40, "Game", "Work", 0x1000, 0x100).counter_names("TotalCycles")
+    trace.switch(1, 0, 7, [1]).switch(9, 7, 0, [5]).mark(1, "Load:start").mark(8, "Load:stop")
+    trace.sample(2, 40, 7, [0x1000, 0x7010], cpu=1).sample(3, 40, 7, [0x1000], stack=False)
+    return bytes(trace.use_key(4, 3, 40, 7, 1).define_key(5, 1, [0x1000, 0x7020]))
+
+
+def small_report():
+    return bdn.text(bdn.case("B", None),
+                    bdn.case("A", bdn.launches(2, 100, iterations=3), allocated=8, size=1)).encode()
+
+
+def small_profile():
+    return {"Fork": profiles.branch(90, 10), "Call": profiles.site(size=4, Circle=2, UNKNOWN=1)}
+
+
+def kept_files():
+    """The samples and fixtures, unpacked. Of a large one, the start."""
+    for path in one_of_each_series():
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+            data = file.read(LARGEST_SEED + 1)
+        yield data if len(data) <= LARGEST_SEED else data[:HEAD_OF_LARGE]
+
+
+def files():
+    """Files of every format. The program says which is which."""
+    universal = small_trace(version=6).symbol("native", 0x9000).cpu(1, 0x9001)
+    return [small_trace().done(), small_trace(compressed=False, pointer_size=4).done(), universal.done(),
+            state_trace(), harness.browser(50), small_etl(), small_etl(compressed=True, pointer_size=4),
+            small_report(), profiles.mibc(small_profile()), profiles.dump(small_profile()).encode(),
+            LINKER_MAP, CSE_TABLE, *arena_files().values(), *kept_files()]
+
+
+def lz4(data, *options):
+    return subprocess.run(["lz4", "-c", *options], input=data, capture_output=True, check=True).stdout
+
+
+def bundle_without_checksums():
+    return lz4(lz4(BUNDLE.read_bytes(), "-d"), "--no-frame-crc")
+
+
+def manifest():
+    """Sealing lists the members again."""
+    with tarfile.open(fileobj=io.BytesIO(lz4(BUNDLE.read_bytes(), "-d"))) as archive:
+        document = json.load(archive.extractfile("clrlens-bundle/manifest.json"))
+    del document["members"]
+    return json.dumps(document).encode()
+
+
+def elf_head():
+    return (SAMPLES / "study/builds/1/control").read_bytes()[:1024]
+
+
+def packed():
+    text = b"main;parse 3\n"
+    zipped, tarred = io.BytesIO(), io.BytesIO()
+    with zipfile.ZipFile(zipped, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("a/one"), text)
+        archive.writestr(zipfile.ZipInfo("two.gz"), gzip.compress(text, mtime=0), zipfile.ZIP_DEFLATED)
+        archive.writestr(zipfile.ZipInfo("a.etl"), small_etl(compressed=True))
+    with tarfile.open(fileobj=tarred, mode="w") as archive:
+        member = tarfile.TarInfo("one")
+        member.size = len(text)
+        archive.addfile(member, io.BytesIO(text))
+    return [zipped.getvalue(), tarred.getvalue()[:2048], gzip.compress(text, 0, mtime=0) * 2, lz4(text * 9) * 2]
+
+
+def plans(key):
+    texts = [path.read_bytes() for path in sorted((SAMPLES / "workloads").glob("*.json"))]
+    return [text for text in texts if key in json.loads(text)]
+
+
+def command_lines():
+    """Each option of each command, a word to a line."""
+    values = {"PCT": "5%", "TIME": "20ms", "PAT": "*a*", "DATE": "2026-01-02", "KEY": "name"}
+    for command in commands():
+        for option, kind in re.findall(r"^  (--\S+)(?: (\S+))?", run(command, "--help").stdout, re.M):
+            yield "\n".join([command, "file", option, *([values.get(kind, "1")] if kind else [])]).encode()
+
+
+def xpress():
+    return [struct.pack("<H", len(data)) + etl.xpress(data) for data in (b"abc" * 400, small_etl()[:3000])]
+
+
+def diagnostics():
+    strings = b"".join(map(mock_runtime.string, ["app", "Linux", "x64", "App", "10.0.0", "linux-x64"]))
+    return [mock_runtime.message(0xFF00, bytes(28) + strings), mock_runtime.message(0xFF00, bytes(24) + strings),
+            mock_runtime.message(0xFFFF, bytes(4)), b"ADVR_V1\0" + bytes(26)]
+
+
+def websocket():
+    frames = b"".join([WebSocket.frame(BINARY, b"ADVR", last=False), WebSocket.frame(PING, b"ping"),
+                       WebSocket.frame(CONTINUATION, bytes(130)), WebSocket.frame(CLOSE, b"")])
+    return [b"GET /diagnostics?a HTTP/1.1\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
+            b"Sec-WebSocket-Key: %s==\r\nOrigin: %s\r\n\r\n" % (b"A" * 22, origin) + frames
+            for origin in (b"http://localhost:80", b"https://game.example")]
