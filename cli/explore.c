@@ -38,7 +38,10 @@ static void start(Explorer *explorer, void *context)
 
 bool explore(Workspace *workspace, Arguments *arguments, Error *error)
 {
-    ExplorerActions actions = {
-        .reload = reload, .keys = keys, .start = start, .context = arguments};
+    ExplorerActions actions = {.reload = reload,
+                               .reloaded = follow_searches,
+                               .keys = keys,
+                               .start = start,
+                               .context = arguments};
     return explorer_run(workspace, &arguments->query, &actions, error);
 }

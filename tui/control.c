@@ -87,6 +87,8 @@ bool explorer_reload(Explorer *explorer)
         session_replace_workspace(explorer, workspace);
     else
         explorer_say(explorer, "%s", error.message);
+    if (workspace && explorer->actions->reloaded)
+        explorer->actions->reloaded(explorer);
     return workspace != NULL;
 }
 

@@ -14,10 +14,11 @@ typedef struct {
     void (*run)(Explorer *explorer, void *context);
 } ExplorerKey;
 
-/* What the explorer can do beyond looking. Each function gets `context`. */
+/* What the explorer can do beyond looking. Its functions get `context`. */
 typedef struct {
     /* A fresh workspace, or NULL. */
     Workspace *(*reload)(void *context, const Progress *progress, Error *error);
+    void (*reloaded)(Explorer *explorer);             /* may be NULL */
     const ExplorerKey *const *keys;                   /* ends with NULL */
     void (*start)(Explorer *explorer, void *context); /* before the first key; may be NULL */
     void *context;

@@ -8,6 +8,8 @@
 #include "model/core/sort.h"
 
 enum { LISTED = 20 };
+/* For printing the results and leaving, which come after the iterations. */
+#define EPILOGUE_NS 250e6
 
 static int64_t start_of_iterations(const Trace *trace, Slice output)
 {
@@ -20,7 +22,8 @@ static int64_t start_of_iterations(const Trace *trace, Slice output)
     }
     for (size_t i = 0; i < trace->samples.count; i++)
         last = MAX(last, trace->samples.time[i]);
-    return measured > 0 && measured < (double)last ? last - (int64_t)measured : TIME_UNKNOWN;
+    measured += EPILOGUE_NS;
+    return measured < (double)last ? last - (int64_t)measured : TIME_UNKNOWN;
 }
 
 static int by_weight(const void *weights, uint32_t a, uint32_t b)

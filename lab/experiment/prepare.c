@@ -81,7 +81,7 @@ static bool profile(Preparation *preparation)
     if (launch && (launch->problem || !reply.hot.table))
         lab_give_up(lab, target, reply.launches.items[0].log, "the profiled launch %s",
                     launch->problem ? launch->problem : "left no profile");
-    if (!launch || target->benchmark->error)
+    if (!launch || launch->problem || !reply.hot.table)
         return false;
     const HotMethod *hot = &reply.hot;
     lab_add_host(lab, target, &reply);
@@ -94,8 +94,10 @@ static bool profile(Preparation *preparation)
                                  show_counted(hot->samples, "working sample").text));
     if (!hot->name || hot->share < planned->min_share)
         return skip(preparation,
-                    arena_printf(arena, "no Tier-1 method has %s of the working samples; %s",
-                                 show_share(planned->min_share).text, hot->leader));
+                    arena_printf(
+                        arena, "no Tier-1 method has %s of the working samples; %s%s",
+                        show_share(planned->min_share).text, hot->leader,
+                        job.interval ? "" : "; mark the iterations as an \"interval\" to be sure"));
     preparation->hot = *hot;
     return true;
 }
@@ -259,15 +261,13 @@ static bool find_default(Preparation *preparation, Compiled *compiled)
     Lab *lab = preparation->lab;
     const char *named = preparation->target->planned->method;
     bool uses_shim = lab->plan.way == WAY_SHIM;
-    if (!named && !profile(preparation))
+    const char *method = named ? named : profile(preparation) ? preparation->hot.name : NULL;
+    if (!method)
         return false;
     Text spelled = {0};
     if (named && strchr(named, ':'))
         listing_spell_method(slice_of(named), &spelled);
-    preparation->pattern = pattern_for(spelled.len ? spelled.data
-                                       : named     ? named
-                                                   : preparation->hot.name,
-                                       &preparation->arena);
+    preparation->pattern = pattern_for(spelled.len ? spelled.data : method, &preparation->arena);
     text_free(&spelled);
     lab_announce(lab, true, "compiling the default of %s", preparation->target->name);
     Reply reply;
@@ -280,8 +280,7 @@ static bool find_default(Preparation *preparation, Compiled *compiled)
         return false;
     keep_listing(lab, preparation->target, "default", compiled->listing.text);
     return compiled->code.offered ||
-           skip(preparation, arena_printf(&preparation->arena, "%s has no CSE candidates",
-                                          named ? named : preparation->hot.name));
+           skip(preparation, arena_printf(&preparation->arena, "%s has no CSE candidates", method));
 }
 
 static void record_default(Preparation *preparation, const Compiled *compiled)

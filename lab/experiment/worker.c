@@ -111,7 +111,7 @@ static bool take_bdn_line(void *context, Slice line, double time)
     const char *figures = slice_starts(line, "WorkloadResult") ? strchr(text, ':') : NULL;
     char *end = NULL;
     double operations = figures ? strtod(figures + 1, &end) : 0;
-    if (operations > 0 && strncmp(end, " op,", strlen(" op,")) == 0)
+    if (end && operations > 0 && strncmp(end, " op,", strlen(" op,")) == 0)
         ARRAY_PUSH(worker->iterations,
                    fmax(strtod(end + strlen(" op,"), NULL) / operations, LEAST_NS));
     if (slice_starts(line, "clrlens result"))

@@ -205,10 +205,10 @@ static void judge(const CseResults *results, const CseBenchmark *benchmark, CseS
         return;
     }
     standing->kind = kinds[cse_rematch_outcome(benchmark, standing->best)];
-    text_printf(reason, "mask %s takes %.3f", cse_label(benchmark, standing->best).text,
+    text_printf(reason, "mask %s has %.3f", cse_label(benchmark, standing->best).text,
                 figures->ratio);
     if (!isnan(figures->low))
-        text_printf(reason, " (%.3f to %.3f)", figures->low, figures->high);
+        text_printf(reason, " (%.3f-%.3f)", figures->low, figures->high);
     text_add(reason, " of the default's time");
     if (results->from_reference)
         text_add(reason, ", in one run that was not repeated");

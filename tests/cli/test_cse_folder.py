@@ -15,7 +15,7 @@ class Reuse(SearchTest):
     def test_a_rerun_launches_nothing_until_something_changes(self):
         runtime = self.write("dotnet/shared/Microsoft.NETCore.App/10.0.0/libclrjit.so", "one")
         env = {"DOTNET_ROOT": str(self.folder / "dotnet")}
-        self.prepare(independent([0.5], default=1), confirm_launches=2)
+        self.prepare(independent([0.5], default=1), confirm_launches=1)
         self.search(env=env)
         each = len(self.launches())
         self.search("--budget", 9, env=env)
@@ -33,7 +33,7 @@ class Reuse(SearchTest):
     def test_an_error_holds_until_a_retry(self):
         self.prepare({**TWO, "ignores": True})
         self.search()
-        self.write("table.json", json.dumps(TWO))
+        self.prepare(TWO)
         self.assertIn("--retry", self.search()["stderr"])
         self.assertEqual(self.launches(), [])
         self.assertEqual(self.search("--retry")["summary"]["outcome"], "win")
@@ -69,7 +69,7 @@ class Interruptions(SearchTest):
         self.assertEqual(self.timings(), {0: 1, 2: 2, 1: 1 + 5, 3: 1 + 5})
 
     def test_a_journal_that_ends_anywhere_resumes_to_the_same_answer(self):
-        self.prepare(independent([0.5], default=1), confirm_launches=2)
+        self.prepare(independent([0.5], default=1), confirm_launches=1)
         expected = self.search()["rows"]
         journal = self.out / "experiments.jsonl"
         lines = journal.read_bytes().splitlines(keepends=True)

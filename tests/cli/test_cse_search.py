@@ -73,7 +73,7 @@ class Search(SearchTest):
 
     def test_a_noisy_machine_that_drifts_gets_a_fresh_default_each_time(self):
         fast, slow = [900, 1100], [2700, 3300]
-        self.prepare(independent([1, 1], default=3, m3={"times": slow + fast * 9}, m0={"times": slow},
+        self.prepare(independent([1, 1], default=3, m3={"times": slow + fast * 9}, m0={"times": slow + fast * 9},
                                  m1={"times": fast}, m2={"times": fast}), launches=2, noise="50%", confirm_launches=2)
         self.assertEqual({round(row["ratio"], 6) for row in self.search()["rows"]}, {1})
 

@@ -25,7 +25,8 @@ class RealMasks(SearchTest):
         table = corpus_table()
         truth = {row["mask"]: statistics.median(row["times"]) for row in table["rows"]}
         self.prepare(table, launches=3, confirm_launches=5)
-        found = self.search("--budget", 32)
+        self.assertEqual(self.start("--budget", "32").wait(), 0)
+        found = report("cse", self.out)
         timed = [row for row in found["rows"] if row["state"] == "done"]
         self.assertLessEqual(len(timed), 32)
         self.assertEqual(set(self.timings()), {int(row["performed"], 16) for row in timed})

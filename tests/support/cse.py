@@ -1,5 +1,6 @@
 """Searches on a stand-in JIT, whose times are given."""
 import json
+import marshal
 import shutil
 import subprocess
 import sys
@@ -41,7 +42,7 @@ class StandIn:
 
     def prepare(self, table, **settings):
         self.out = self.folder / "results"
-        self.write("table.json", json.dumps(table))
+        self.write("table", marshal.dumps(table))
         shutil.copy(STAND_IN, self.folder / "jit.py")
         self.command = [sys.executable, "-SE", "jit.py"]
         self.plan = self.write("plan.json", json.dumps({

@@ -1,9 +1,9 @@
 """A benchmark and its JIT in one small program, which plays back a table of masks.
 
 It answers as the shim, a checked JIT or SuperPMI would, by their documented lines. Its table is
-table.json in the working folder, and it notes each launch in launches.txt there.
+"table" in the working folder, and it notes each launch in launches.txt there.
 """
-import json
+import marshal
 import os
 import sys
 import time
@@ -12,8 +12,8 @@ settings = dict(os.environ)
 for word in sys.argv[1:]:  # SuperPMI's: -jitoption force NAME=VALUE
     if "=" in word:
         settings["DOTNET_" + word.split("=")[0]] = word.split("=", 1)[1]
-with open("table.json") as file:
-    table = json.load(file)
+with open("table", "rb") as file:
+    table = marshal.loads(file.read())  # importing json would double the time of a launch
 
 checked = "DOTNET_JitMetrics" in settings
 asked = settings.get("DOTNET_JitCSEMask" if checked else "CLRLENS_SHIM_MASK")

@@ -91,7 +91,7 @@ void cse_show_benchmarks(Page *page)
         {"timed", "Timed", get_timed, .width = 5, .drop_rank = 1},
         {"noise", "Noise", get_noise, .width = 6, .drop_rank = 2,
          .help = "the usual deviation between launches of one mask"},
-        {"benchmark", "Benchmark", get_name, .left = true, .is_name = true},
+        {"benchmark", "Benchmark", get_name, .left = true, .is_name = true, .needs = 28},
         {"ratio_low", "", get_low, .audience = FOR_SCRIPTS},
         {"ratio_high", "", get_high, .audience = FOR_SCRIPTS},
         {"method", "", get_method, .audience = FOR_SCRIPTS, .left = true},

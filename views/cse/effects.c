@@ -37,14 +37,14 @@ static void detail(const Page *page, RowId row, Lines *out)
     lines_add(out, TONE_STRONG, "%s", identity(page, row, &name));
     text_free(&name);
     if (effect->pairs)
-        lines_add_fact(out, "Adding it", "gave %.3f to %.3f of the time without it, in %s",
+        lines_add_fact(out, "Effect", "adding it gave %.3f to %.3f of the time without it, in %s",
                        effect->least, effect->most,
                        show_counted((double)effect->pairs, "pair").text);
     else
-        lines_add_fact(out, "Adding it", "no two timed masks differ in this bit alone");
+        lines_add_fact(out, "Effect", "no two timed masks differ in this bit alone");
     if (!isnan(bit->cost))
-        lines_add_fact(out, "To the JIT", "cost %g, size %g; weighted, %g defs and %g uses",
-                       bit->cost, bit->size, bit->defs, bit->uses);
+        lines_add_fact(out, "Weights", "cost %g, size %g; weighted, %g defs and %g uses", bit->cost,
+                       bit->size, bit->defs, bit->uses);
 }
 
 static Cell get_name(const Page *page, RowId row, Text *scratch)
@@ -124,7 +124,7 @@ void cse_show_effects(Page *page)
         {"weighted_defs", "Defs", get_defs, 8, 4, of_costs,
          .help = "weighted by how often they run"},
         {"weighted_uses", "Uses", get_uses, 8, 2, of_costs, .help = "likewise"},
-        {"name", "Name", get_name, .left = true},
+        {"name", "Name", get_name, .left = true, .needs = 16},
         {"candidate", "", get_number, .audience = FOR_SCRIPTS},
         {"size", "", get_size, .audience = FOR_SCRIPTS},
     };

@@ -117,7 +117,7 @@ static void detail(const Page *page, RowId row, Lines *out)
     if (experiment->has_mask)
         describe_bits(benchmark, benchmark->way == WAY_KNOBS ? "Knobs" : "CSEs", performed, out);
     if (experiment->has_mask && experiment->mask & ~performed)
-        describe_bits(benchmark, "Not viable", experiment->mask & ~performed, out);
+        describe_bits(benchmark, "Unviable", experiment->mask & ~performed, out);
     describe_launches("Launches", &experiment->launches, out);
     if (experiment->rematch.count)
         lines_add_fact(out, "Again", "%.3f in the search; then %zu more, in turn with the default",
@@ -287,7 +287,7 @@ void cse_show_experiments(Page *page, bool as_tree)
         {"interval", "Interval", get_interval, .width = 11, .audience = FOR_PEOPLE, .rising = true},
         {"index", "#", get_index, .width = 3, .drop_rank = 5, .rising = true,
          .help = "the order in which the search reached it"},
-        {"mask", "Mask", get_mask, .left = true},
+        {"mask", "Mask", get_mask, .left = true, .needs = as_tree ? 26 : 16},
         {"default", "", get_default, .audience = FOR_SCRIPTS},
         {"performed", "", get_performed, .audience = FOR_SCRIPTS, .left = true},
         {"cse_count", "", get_cses, .audience = FOR_SCRIPTS},

@@ -237,6 +237,8 @@ void cse_summarise_page(Page *page)
         describe_one(page, state->searches);
     else
         describe_several(page, state);
+    if (page->workspace->inputs.count == 1)
+        page->lead_lines = page->headline.lines.count;
     if (!query_has(&page->query, &OPTION_CSE_DIFF))
         describe_counts(page, state);
     add_verdicts(page);
