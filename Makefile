@@ -35,7 +35,9 @@ INSTALLED := $(BUILD)/clrlens:bin/clrlens \
 SAMPLES := $(sort $(wildcard samples/*.gz)) samples/runtime/sessions.nettrace.gz samples/il2cpp/arena.zip \
 	samples/hardware samples/study/large.json \
 	samples/harness samples/bench/orders-after.json.gz \
-	samples/bench/orders-before.json.gz --subject json-default --subject orders-after
+	samples/bench/orders-before.json.gz \
+	samples/pgo/checkout-sale.nettrace.gz samples/pgo/checkout-week.txt.gz \
+	--subject checkout-sale --baseline checkout-week --subject json-default --subject orders-after
 
 .PHONY: all setup run test test-programs sanitize bench lint tidy typecheck format install uninstall \
 	deb portable clean

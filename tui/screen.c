@@ -34,40 +34,51 @@ static void draw_title(const Session *session)
     text_free(&warnings);
 }
 
-/* How many letters of each other pane's title let all the tabs fit. */
-static int tab_letters(const Session *session)
+/* From the widest to the narrowest. */
+typedef enum { TABS_WHOLE, TABS_BRIEF, TABS_ALL_BRIEF, TABS_DIGITS } TabStyle;
+
+static void spell_tab(const Session *session, size_t index, TabStyle style, Text *tab)
 {
-    enum { FRAME = 4, LONGEST_TITLE = 12 };
-    for (int letters = LONGEST_TITLE; letters > 0; letters--) {
-        int width = 0;
+    const Pane *pane = &session->panes.items[index];
+    const View *view = pane->view;
+    bool current = pane == session->pane;
+    bool is_brief = view->brief_title && style >= (current ? TABS_ALL_BRIEF : TABS_BRIEF);
+    const char *title = is_brief ? view->brief_title : view->title;
+    const char *before = index && style != TABS_WHOLE ? " " : "";
+    text_clear(tab);
+    if (current && view->digit)
+        text_printf(tab, "%s[%c %s]", before, view->digit, title);
+    else if (current)
+        text_printf(tab, "%s[%s]", before, title);
+    else if (view->digit && style == TABS_DIGITS)
+        text_printf(tab, " %c", view->digit);
+    else if (view->digit)
+        text_printf(tab, " %c %s%s", view->digit, title, style == TABS_WHOLE ? " " : "");
+}
+
+static TabStyle widest_tabs(const Session *session, Text *tab)
+{
+    TabStyle style = TABS_WHOLE;
+    for (; style < TABS_DIGITS; style++) {
+        size_t width = 0;
         for (size_t i = 0; i < session->panes.count; i++) {
-            const Pane *pane = &session->panes.items[i];
-            int whole = (int)strlen(pane->view->title);
-            if (pane->view->digit || pane == session->pane)
-                width += FRAME + (pane == session->pane ? whole : MIN(whole, letters));
+            spell_tab(session, i, style, tab);
+            width += tab->len;
         }
-        if (width <= COLS)
-            return letters;
+        if (width <= (size_t)COLS)
+            break;
     }
-    return 0;
+    return style;
 }
 
 static void draw_tabs(const Session *session)
 {
     Text tab = {0};
     int x = 0;
-    int letters = tab_letters(session);
+    TabStyle style = widest_tabs(session, &tab);
     for (size_t i = 0; i < session->panes.count; i++) {
-        const Pane *pane = &session->panes.items[i];
-        bool current = pane == session->pane;
-        text_clear(&tab);
-        if (!pane->view->digit)
-            text_printf(&tab, current ? "[%s]" : "%.0s", pane->view->title);
-        else if (current)
-            text_printf(&tab, "[%c %s]", pane->view->digit, pane->view->title);
-        else
-            text_printf(&tab, " %c %.*s%s", pane->view->digit, letters, pane->view->title,
-                        letters ? " " : "");
+        bool current = &session->panes.items[i] == session->pane;
+        spell_tab(session, i, style, &tab);
         x += draw_text(1, x, COLS - x, text_str(&tab),
                        current ? A_BOLD | tone_attributes(TONE_ACCENT) : A_NORMAL);
     }

@@ -371,6 +371,7 @@ static const ViewKey keys[] = {
 const View events_view = {
     .command = "events",
     .title = "Events",
+    .brief_title = "Evt",
     .digit = '7',
     .arguments = "TRACE",
     .purpose = "counts by provider and event; single events with fields and stacks",

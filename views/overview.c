@@ -339,6 +339,7 @@ static const ViewKey keys[] = {
 const View overview_view = {
     .command = "overview",
     .title = "Overview",
+    .brief_title = "Over",
     .digit = '1',
     .arguments = "PATH...",
     .purpose = "the inputs, the doubts and the findings; takes the options of every pane",

@@ -27,6 +27,7 @@ typedef struct {
 struct View {
     const char *command;
     const char *title;
+    const char *brief_title; /* for a crowded row of tabs; may be NULL */
     char digit;
     const char *arguments;        /* for the usage line */
     const char *purpose;          /* one line */

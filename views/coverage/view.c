@@ -168,6 +168,7 @@ static const ViewKey keys[] = {
 const View coverage_view = {
     .command = "coverage",
     .title = "Coverage",
+    .brief_title = "Cov",
     .digit = '2',
     .arguments = "TRACE",
     .purpose = "which methods ran as R2R, jitted or interpreted code",

@@ -264,6 +264,7 @@ static const ViewKey keys[] = {
 const View hardware_view = {
     .command = "hardware",
     .title = "Hardware",
+    .brief_title = "HW",
     .digit = '0',
     .arguments = "TRACE",
     .purpose = "hardware counters by function and interval: IPC, miss rates, Top-Down",

@@ -214,6 +214,7 @@ static const ViewKey keys[] = {
 const View harness_view = {
     .command = "harness",
     .title = "Harness",
+    .brief_title = "Harn",
     .digit = '9',
     .arguments = "DIR",
     .purpose = "the verdicts of a harness run",

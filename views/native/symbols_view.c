@@ -69,6 +69,7 @@ static const Option *const options[] = {
 const View symbols_view = {
     .command = "symbols",
     .title = "Symbols",
+    .brief_title = "Sym",
     .digit = '3',
     .arguments = "TRACE|PDB|BINARY|MAP",
     .purpose = "which samples have names, missing PDBs, code sizes, addresses",

@@ -89,11 +89,12 @@ static double add_time(PgoState *state, const Input *input, Scope *scope, bool r
     return share;
 }
 
-/* The subject's own samples, or else the trace that spent most time in its methods. */
+/* The subject's own samples, or else the trace that spent most time in its methods. Any program
+ * shares a few framework methods with any other, so a small share does not count. */
 static const Input *likeliest_timed(const Page *page, PgoState *state)
 {
     const Input *best = NULL;
-    double most = -1;
+    double most = 0.05;
     for (size_t i = 0; i < page->workspace->inputs.count; i++) {
         const Input *input = page->workspace->inputs.items[i];
         Scope scope;

@@ -371,6 +371,7 @@ static const ViewKey keys[] = {
 const View counters_view = {
     .command = "counters",
     .title = "Runtime",
+    .brief_title = "Run",
     .digit = '8',
     .arguments = "TRACE",
     .purpose = "EventCounters and Metrics as series over time",
