@@ -33,6 +33,7 @@ typedef ARRAY(EventField) EventFields;
 typedef struct {
     uint64_t address;
     VersionId version; /* NO_ID when unresolved */
+    uint32_t image;    /* the native image that holds it, or NO_ID */
 } EventFrame;
 
 typedef ARRAY(EventFrame) EventFrames;

@@ -6,6 +6,7 @@
 
 #include "model/core/number.h"
 #include "model/core/pattern.h"
+#include "model/native/frames.h"
 #include "views/inputs.h"
 
 static const Option event_option = {"event", VALUE_TEXT, "PAT",
@@ -172,8 +173,12 @@ static void describe_stack(const Trace *trace, const Event *event, Lines *out)
         const EventFrame *frame = &frames.items[i];
         const Method *method =
             frame->version == NO_ID ? NULL : trace_method_of(trace, frame->version);
-        if (method && method->kind != METHOD_UNRESOLVED)
-            lines_add(out, TONE_PLAIN, "  %s", trace_text(trace, method->name));
+        const char *name =
+            method && method->kind != METHOD_UNRESOLVED ? trace_text(trace, method->name) : NULL;
+        if (!name && frame->image != NO_ID)
+            name = native_name_at(trace, frame->image, frame->address - (i > 0));
+        if (name)
+            lines_add(out, TONE_PLAIN, "  %s", name);
         else
             lines_add(out, TONE_DOUBT, "  0x%llx %s", (unsigned long long)frame->address,
                       method ? trace_text(trace, method->name) : "[unresolved]");

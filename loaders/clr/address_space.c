@@ -170,6 +170,6 @@ void address_space_resolve_frames(const AddressSpace *space, const RawStacks *ra
         if (version == NO_ID && image != NO_ID)
             version = space->nameless_by_image.items[image];
         if (address != ADDRESS_OF_CUT)
-            ARRAY_PUSH(*out, (EventFrame){address, version});
+            ARRAY_PUSH(*out, (EventFrame){address, version, image});
     }
 }

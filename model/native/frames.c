@@ -86,6 +86,14 @@ VersionId native_frame(Trace *trace, uint32_t process, uint32_t image, uint64_t 
     return *version = add_site(trace, process, site);
 }
 
+const char *native_name_at(const Trace *trace, uint32_t image, uint64_t address)
+{
+    NativeModule *module = native_module(&trace->native, image);
+    uint64_t rva = address - trace->native.images.items[image].base;
+    uint32_t function = rva < UINT32_MAX ? module_function_at(module, (uint32_t)rva) : NO_ID;
+    return function == NO_ID ? NULL : module->function(module, function)->name;
+}
+
 const NativeSite *native_site_of(const Trace *trace, VersionId version)
 {
     uint32_t site = map_get(&trace->native.site_by_version, version);

@@ -12,6 +12,9 @@ uint32_t native_add_image(Trace *trace, NativeImage image);
 VersionId native_frame(Trace *trace, uint32_t process, uint32_t image, uint64_t address,
                        bool is_return);
 
+/* For addresses that are met after loading. NULL when no function is known there. */
+const char *native_name_at(const Trace *trace, uint32_t image, uint64_t address);
+
 /* NULL for a frame that native_frame did not make. */
 const NativeSite *native_site_of(const Trace *trace, VersionId version);
 /* For a frame of any trace. A sample is what its innermost frame is. */

@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 
 from tests.support.cli import CLRLENS, FileTest, report, run, warning_ids
-from tests.support.player import Arena, Library, compile_object, link, needs_llvm
+from tests.support.player import PID, TID, Arena, Library, compile_object, link, needs_llvm
 
 PDB, DLL, MAP = "GameAssembly.pdb", "GameAssembly.dll", "GameAssembly.map"
 
@@ -116,6 +116,11 @@ class Symbols(FileTest):
         trace = self.trace([(1, [self.arena.at("GC_malloc_kind"), self.arena.body("Battle_Tick")[0][0] + size])])
         self.assertIn(self.tick, [row["name"] for row in report("cost", trace)["rows"]])
 
+    def test_an_events_stack_is_named_too(self):
+        self.put(PDB)
+        etl = self.arena.recording().string(1, PID, TID, "hello").stack(1, 1, PID, TID, [self.arena.base + self.hot])
+        self.assertIn(self.tick, run("events", self.write("t.etl", bytes(etl)), "--event", "*", "--detail", "--top", 0).stdout)
+
     def test_only_the_binary_that_ran_is_disassembled(self):
         self.put(PDB)
         for build, words in ((None, "was not found"), (self.other, "another build")):
@@ -180,7 +185,7 @@ Stack, 5, 7, 2, {base + call:#x}, {DLL}!{base + call:#x}
     def test_damaged_files_are_survived(self):
         for name in (PDB, DLL, MAP):
             self.put(name)
-        for name, step in ((PDB, 29), (DLL, 7), (MAP, 7)):
+        for name, step in ((PDB, 101), (DLL, 13), (MAP, 23)):
             done = subprocess.run([CLRLENS.parent / "tests/tools/damage_symbols", self.folder / name, str(step)],
                                   capture_output=True, text=True, timeout=300)
             self.assertEqual(done.returncode, 0, done.stderr)

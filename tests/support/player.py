@@ -69,8 +69,7 @@ class Library:
                        "--output-style=JSON", cwd=self.folder, stdin="".join(f"{rva:#x}\n" for rva in rvas))
         return [json.loads(line)["Symbol"][::-1] for line in answers.splitlines()]
 
-    def trace(self, stacks, **image):
-        """An ETL of (count, [rva, ...]) pairs, each leaf first. The engine called them all."""
+    def recording(self, **image):
         etl = Etl(pointer_size=8 if self.wide else 4)
         etl.process(PID, "Arena.exe")
         etl.thread(PID, TID, "Main")
@@ -78,6 +77,11 @@ class Library:
         image = {"pdb": ("GameAssembly.pdb", self.guid, self.age), "timestamp": self.timestamp, **image}
         etl.image(PID, "C:\\Arena\\GameAssembly.dll", self.base, self.size, **image)
         etl.image(PID, "C:\\Arena\\UnityPlayer.dll", ENGINE_BASE, 0x10000, pdb=ENGINE_PDB)
+        return etl
+
+    def trace(self, stacks, **image):
+        """An ETL of (count, [rva, ...]) pairs, each leaf first. The engine called them all."""
+        etl = self.recording(**image)
         # Each stack's samples are spread over the whole time.
         moments = sorted(((n + 0.5) / count, rvas) for count, rvas in stacks for n in range(count))
         for time, (_, rvas) in enumerate(moments, 1):

@@ -121,5 +121,9 @@ void cost_detail(const Page *page, RowId row, Lines *out)
     VersionId frame = cost_center_hottest_frame(state, id);
     if (center->kind == METHOD_NATIVE && frame != NO_ID)
         native_describe_frame(state->tree.sides[SUBJECT].trace, frame, out);
+    if (center->kind == METHOD_NATIVE && frame != NO_ID &&
+        native_site_of(state->tree.sides[SUBJECT].trace, frame))
+        lines_add(out, TONE_QUIET,
+                  "The key o, or `clrlens native --function`, gives its instructions.");
     describe_versions(state, id, out);
 }

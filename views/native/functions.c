@@ -333,6 +333,9 @@ void native_list_functions(Page *page)
     page->empty = functions->costs.count ? "No function matches."
                   : functions->inlined
                       ? "No sample is in inlined code. Only a full PDB tells of inlining."
+                  : !state->native->images.count && workspace_has_images(page->workspace)
+                      ? "This input has no native code. Another has: make it the subject in the "
+                        "overview, or with --subject."
                       : "No native function has a name here; `clrlens symbols` says why.";
     summarise(page, state, functions);
     GeneratedName name;
