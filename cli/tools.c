@@ -4,11 +4,12 @@
 
 #include "cli/bundle.h"
 #include "cli/collect.h"
+#include "cli/experiment.h"
 #include "cli/harness.h"
 #include "cli/ps.h"
 
 const Tool *const tools[] = {
-    &bundle_tool, &ps_tool, &collect_tool, &harness_tool, NULL,
+    &bundle_tool, &ps_tool, &collect_tool, &harness_tool, &experiment_tool, NULL,
 };
 
 const Tool *tool_named(const char *command)
