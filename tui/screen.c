@@ -42,7 +42,8 @@ static void spell_tab(const Session *session, size_t index, TabStyle style, Text
     const Pane *pane = &session->panes.items[index];
     const View *view = pane->view;
     bool current = pane == session->pane;
-    bool is_brief = view->brief_title && style >= (current ? TABS_ALL_BRIEF : TABS_BRIEF);
+    bool is_brief =
+        view->brief_title && (style == TABS_ALL_BRIEF || (style == TABS_BRIEF && !current));
     const char *title = is_brief ? view->brief_title : view->title;
     const char *before = index && style != TABS_WHOLE ? " " : "";
     text_clear(tab);
