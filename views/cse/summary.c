@@ -47,7 +47,7 @@ static void add_facts(Page *page, const CseViewState *state)
 
 static void describe_progress(Page *page, const CseResults *results)
 {
-    enum { BAR_WIDTH = 20 };
+    enum { BAR_WIDTH = 20, MINUTE = 60 };
     double done = 0;
     for (size_t i = 0; i < results->benchmarks.count; i++) {
         const CseBenchmark *benchmark = results->benchmarks.items[i];
@@ -60,9 +60,11 @@ static void describe_progress(Page *page, const CseResults *results)
     double left = cse_time_left(results);
     lines_add_fact(&page->headline, results->paused ? "Paused" : "Running", "%s", "");
     lines_extend_bar(&page->headline, &part, 1, BAR_WIDTH);
-    if (left > 0)
-        lines_extend(&page->headline, TONE_PLAIN, "  about %s left",
-                     show_duration(ceil(left / 1e9) * 1e9).text);
+    double seconds = ceil(left / 1e9);
+    if (seconds > 0)
+        lines_extend(&page->headline, TONE_PLAIN, "  up to %.0f %s left",
+                     seconds > 2 * MINUTE ? seconds / MINUTE : seconds,
+                     seconds > 2 * MINUTE ? "min" : "s");
     if (results->activity)
         lines_extend(&page->headline, TONE_PLAIN, "  %s", results->activity);
 }
