@@ -35,7 +35,7 @@ INSTALLED := $(BUILD)/clrlens:bin/clrlens \
 	packaging/completion.zsh:share/zsh/site-functions/_clrlens \
 	$(foreach page,README.md LICENSE $(wildcard docs/*),$(page):share/doc/clrlens/$(page))
 SAMPLES := $(sort $(wildcard samples/*.gz)) samples/runtime/sessions.nettrace.gz samples/il2cpp/arena.zip \
-	samples/hardware samples/study/large.json \
+	samples/hardware samples/cse samples/study/large.json \
 	samples/harness samples/bench/orders-after.json.gz \
 	samples/bench/orders-before.json.gz \
 	samples/pgo/checkout-sale.nettrace.gz samples/pgo/checkout-week.txt.gz \
