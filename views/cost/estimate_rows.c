@@ -199,7 +199,7 @@ static void describe_replicate(const Replicate *replicate, CenterId center, Line
 static void detail(const Page *page, RowId row, Lines *out)
 {
     const Estimate *estimate = &state_of(page)->estimate;
-    const Replicate *only = replicate_of(page, row);
+    size_t only = (size_t)(row >> 32); /* the replicate's number, from 1 */
     lines_add(out, TONE_STRONG, "%s", center_of_row(page, row)->name);
     if (!only && !state_of(page)->pattern) {
         Text reason = {0};
@@ -208,7 +208,7 @@ static void detail(const Page *page, RowId row, Lines *out)
         text_free(&reason);
     }
     for (size_t i = 0; i < estimate->replicates.count; i++)
-        if (!only || only == &estimate->replicates.items[i])
+        if (!only || only == i + 1)
             describe_replicate(&estimate->replicates.items[i], (CenterId)row, out);
 }
 
