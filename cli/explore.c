@@ -4,14 +4,14 @@
 #include <sys/stat.h>
 
 #include "cli/explore_capture.h"
+#include "cli/explore_cse.h"
 #include "cli/explore_save.h"
 #include "cli/loading.h"
 #include "tui/control.h"
 
 static const ExplorerKey *const keys[] = {
-    &capture_key,
-    &save_key,
-    NULL,
+    &capture_key,      &save_key, &search_start_key, &search_pause_key, &search_stop_key,
+    &search_queue_key, NULL,
 };
 
 static Workspace *reload(void *context, const Progress *progress, Error *error)
@@ -31,6 +31,7 @@ static Workspace *reload(void *context, const Progress *progress, Error *error)
 
 static void start(Explorer *explorer, void *context)
 {
+    follow_searches(explorer);
     if (!((const Arguments *)context)->paths.count)
         capture_key.run(explorer, context);
 }
