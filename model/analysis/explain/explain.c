@@ -54,7 +54,7 @@ static void choose_moved(Ledger *ledger, ChargePlace place, SuspectId host, Susp
 }
 
 /* The frames below the chosen charges that account for a notable part of their change. */
-static IdList find_moved(const Explanation *explanation, const Difference *whole)
+static IdList find_moved(const Explanation *explanation, SuspectId host, const Difference *whole)
 {
     const Ledger *ledger = &explanation->ledger;
     SideWeights *sums = xcalloc(ledger->suspects.count, sizeof *sums);
@@ -68,10 +68,12 @@ static IdList find_moved(const Explanation *explanation, const Difference *whole
     for (SuspectId id = 0; id < ledger->suspects.count; id++) {
         double points = points_of(ledger, &explanation->yardstick, &sums[id]);
         double part = points / whole->points;
-        /* A part of the framework is of interest only if it is most of the change. */
+        /* A part of the framework is of interest only if it is most of the change, and its
+         * caller was not edited to call it. */
         if (ledger->suspects.items[id].is_own
                 ? part >= 0.5 || (part >= 0.2 && fabs(points) >= explanation->yardstick.least)
-                : part >= 0.7 && ledger->suspects.items[id].kind == METHOD_MANAGED)
+                : part >= 0.7 && !suspect_has_other_il(&ledger->suspects.items[host]) &&
+                      ledger->suspects.items[id].kind == METHOD_MANAGED)
             ARRAY_PUSH(found, id);
     }
     free(sums);
@@ -88,14 +90,14 @@ static void blame_family(Explanation *explanation, ChargePlace place, SuspectId 
     Blame blame = blame_chosen(ledger, yardstick, host, NO_ID, whole);
     bool host_is_cause = blame.method == host && why_of(blame.ground) <= WHY_PROFILE &&
                          blame.ground != GROUND_TIER_BELOW;
-    IdList moved = host_is_cause ? (IdList){0} : find_moved(explanation, &whole);
+    IdList moved = host_is_cause ? (IdList){0} : find_moved(explanation, host, &whole);
     if (!moved.count) {
         add_blame(explanation, blame);
         return;
     }
     for (size_t i = 0; i < moved.count; i++) {
         choose_moved(ledger, place, host, moved.items[i]);
-        Difference part = difference_of_chosen(ledger, yardstick, TIER_SAME);
+        Difference part = difference_of_chosen(ledger, yardstick, NULL);
         /* What is left over may be a change of its own. */
         if (moved.count == 1 && part.points / whole.points >= 0.75) {
             ledger_choose_at(ledger, place, host);
@@ -104,7 +106,7 @@ static void blame_family(Explanation *explanation, ChargePlace place, SuspectId 
         add_blame(explanation, blame_chosen(ledger, yardstick, host, moved.items[i], part));
     }
     ledger_choose_at(ledger, place, host);
-    Difference rest = difference_of_chosen(ledger, yardstick, TIER_SAME);
+    Difference rest = difference_of_chosen(ledger, yardstick, NULL);
     if (rest.beyond_noise && (rest.points > 0) == (whole.points > 0))
         add_blame(explanation, blame_chosen(ledger, yardstick, host, NO_ID, rest));
     ARRAY_FREE(moved);
@@ -119,8 +121,7 @@ static void blame_at(Explanation *explanation, ChargePlace place)
         if (!is_worth_a_test(explanation, &sums[id], suspect))
             continue;
         ledger_choose_at(ledger, place, id);
-        Difference difference = difference_of_chosen(
-            ledger, &explanation->yardstick, suspect->tier_is_certain ? suspect->tier : TIER_SAME);
+        Difference difference = difference_of_chosen(ledger, &explanation->yardstick, suspect);
         int sign = difference.points < 0 ? -1 : 1;
         /* Otherwise the framework only does what its caller asks of it. */
         bool has_cause = suspect_tier_explains(suspect, sign) ||
@@ -187,7 +188,7 @@ static bool blame_spread(Explanation *explanation)
             charge->chosen =
                 !charge->claimed && passes_through(ledger, charge, candidates.items[n]);
         }
-        Difference difference = difference_of_chosen(ledger, &yardstick, TIER_SAME);
+        Difference difference = difference_of_chosen(ledger, &yardstick, NULL);
         found = difference.beyond_noise && difference.share_moved &&
                 (difference.shares[SUBJECT] > difference.shares[BASE]) == (difference.points > 0);
         if (!found)

@@ -21,8 +21,10 @@ typedef struct {
     double whole;        /* the weight of its work */
     double count;        /* how many samples that is */
     double by_stretch[STRETCHES];
-    double warming;    /* the weight in code that better code replaced */
-    double unevenness; /* the deviation of the sampler's pace, in the logarithm */
+    double warming;       /* the weight in code that better code replaced */
+    double unevenness;    /* the deviation of the sampler's pace, in the logarithm */
+    double crowding;      /* from 0 to 1: how much of its usual pace the sampler lost */
+    double stalls, polls; /* the sums of its charges' */
 } Run;
 
 typedef ARRAY(Run) Runs;
@@ -90,6 +92,8 @@ typedef struct {
     StackId stack;
     double weight;
     float by_stretch[STRETCHES];
+    float stalls; /* the variance that repeated samples of one waiting thread add */
+    float polls;  /* those repeats that were in a GC poll */
     SuspectId at[PLACE_COUNT];
     bool is_warming;
     bool chosen;  /* by the latest selection */

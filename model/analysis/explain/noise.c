@@ -15,6 +15,8 @@
 #define LEAST_AGREEMENT 0.1
 /* Timers and a background thread end the warm-up, so its length varies by this much. */
 #define WARM_UP_DEVIATION 0.4
+/* Programs that share a core slow some methods more than others. */
+#define CROWDED_DRIFT 0.1
 #define ALMOST_ALL 0.9
 
 SideWeights *ledger_sum_at(const Ledger *ledger, ChargePlace place)
@@ -71,11 +73,11 @@ static double weigh_chosen(const Ledger *ledger, double shares[SIDE_COUNT])
 }
 
 /* Without replicates: the variance that the difference of the shares gains, as far as the chosen
- * samples bunch in one stretch of a run, or in its warm-up. */
+ * samples bunch in one stretch of a run, in its warm-up or in stalls, or the machine was busy. */
 static double bunching_of_chosen(const Ledger *ledger)
 {
     typedef struct {
-        double whole, warming, by_stretch[STRETCHES];
+        double whole, warming, stalls, polls, by_stretch[STRETCHES];
     } Sums;
     Sums *by_run = xcalloc(ledger->runs.count, sizeof *by_run);
     for (size_t i = 0; i < ledger->charges.count; i++) {
@@ -84,6 +86,8 @@ static double bunching_of_chosen(const Ledger *ledger)
             continue;
         Sums *sums = &by_run[charge->run];
         sums->whole += charge->weight;
+        sums->stalls += charge->stalls;
+        sums->polls += charge->polls;
         sums->warming += charge->is_warming ? charge->weight : 0;
         for (size_t n = 0; n < STRETCHES; n++)
             sums->by_stretch[n] += charge->by_stretch[n];
@@ -96,8 +100,15 @@ static double bunching_of_chosen(const Ledger *ledger)
         for (size_t n = 0; n < STRETCHES; n++)
             in_stretches += fabs(by_run[i].by_stretch[n] - share * run->by_stretch[n]) / 2;
         double in_warm_up = by_run[i].warming - share * run->warming;
+        double of_stalls = pow(1 - share, 2) * by_run[i].stalls +
+                           pow(share, 2) * fmax(run->stalls - by_run[i].stalls, 0);
+        /* The sampler itself puts a thread to sleep in a poll, so all those stalls grow together.
+         */
+        of_stalls += pow((by_run[i].polls - share * run->polls) / 2, 2);
+        double of_neighbours = pow(CROWDED_DRIFT * share * (1 - share) * run->whole, 2);
         variance +=
-            (pow(run->unevenness * in_stretches, 2) + pow(WARM_UP_DEVIATION * in_warm_up, 2)) /
+            (pow(run->unevenness * in_stretches, 2) + pow(WARM_UP_DEVIATION * in_warm_up, 2) +
+             run->crowding * (of_stalls + of_neighbours)) /
             pow(ledger->whole[run->side], 2);
     }
     free(by_run);
@@ -158,8 +169,17 @@ static double timed_score(const Ledger *ledger, const BenchJudgement *timing,
     return fmax(least, 0) / sqrt(variance);
 }
 
-Difference difference_of_chosen(const Ledger *ledger, const Yardstick *yardstick, TierChange tier)
+/* Between optimised code and code that is not, or between jitted and precompiled code. */
+static bool is_drastic(const Suspect *suspect)
 {
+    return MIN(code_kind_rank(suspect->ran_as[BASE]), code_kind_rank(suspect->ran_as[SUBJECT])) <
+           code_kind_rank(CODE_OSR);
+}
+
+Difference difference_of_chosen(const Ledger *ledger, const Yardstick *yardstick,
+                                const Suspect *host)
+{
+    TierChange tier = host && host->tier_is_certain ? host->tier : TIER_SAME;
     Difference difference = {0};
     double squares = weigh_chosen(ledger, difference.shares);
     double base = difference.shares[BASE];
@@ -185,13 +205,16 @@ Difference difference_of_chosen(const Ledger *ledger, const Yardstick *yardstick
         stands_out && (tier || (fabs(alone - base) >= least && yardstick->any_share_moved));
     difference.score = difference.beyond_noise ? score_alone : difference.score;
 
-    /* When all that ran is other code now, no share need move but that of the code itself. */
+    /* When most that ran is other code now, no share need move but that of the code itself. */
     int sign = tier == TIER_BETTER ? -1 : 1;
-    if (tier && !yardstick->has_steady_methods && fmin(base, subject) >= LEAST_CHANGE &&
-        sign * difference.points > -LEAST_CHANGE) {
+    bool is_most = fmin(base, subject) >= 0.5;
+    bool is_unanchored = !yardstick->has_steady_methods && is_large && sign * difference.points > 0;
+    if (tier && !difference.beyond_noise && is_drastic(host) && (is_most || is_unanchored) &&
+        (!stands_out || sign * difference.points > 0)) {
         difference.score =
             score_of(0, ledger->count[BASE], subject, ledger->count[SUBJECT], (Spread){1, 0});
-        difference.beyond_noise = difference.score > limit && (is_large || subject > ALMOST_ALL);
+        difference.beyond_noise = difference.score > limit;
+        difference.points = sign * difference.points > 0 ? difference.points : 0;
     }
     const BenchJudgement *timing = yardstick->timing;
     if (timing && timing->change != BENCH_UNSURE) {
@@ -369,7 +392,7 @@ static bool any_share_moved(Ledger *ledger, const Yardstick *yardstick, ChargePl
         if (!is_hot(ledger, &sums[id]))
             continue;
         ledger_choose_at(ledger, place, id);
-        moved = difference_of_chosen(ledger, yardstick, TIER_SAME).share_moved;
+        moved = difference_of_chosen(ledger, yardstick, NULL).share_moved;
     }
     free(sums);
     return moved;

@@ -38,8 +38,9 @@ typedef struct {
 
 /* The ledger has been examined, and has work on both sides. It borrows the timing. */
 Yardstick yardstick_for(Ledger *ledger, const BenchJudgement *timing);
-/* Of the chosen charges. `tier` is a change of code that is certain, or TIER_SAME. */
-Difference difference_of_chosen(const Ledger *ledger, const Yardstick *yardstick, TierChange tier);
+/* Of the chosen charges. `host` is the method that they lie in, or NULL for several. */
+Difference difference_of_chosen(const Ledger *ledger, const Yardstick *yardstick,
+                                const Suspect *host);
 double difference_chance(const Difference *difference, const Yardstick *yardstick);
 
 typedef struct {

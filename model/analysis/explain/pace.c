@@ -1,8 +1,11 @@
 #include "model/analysis/explain/pace.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "model/core/statistics.h"
+
+#define USUAL_TICK_NS 1.25e6
 
 /* By stack. A GC poll has the charge of the caller that its samples were moved to. */
 static uint32_t *charges_by_stack(const Run *run, const Tally *tally, const Charge *charges,
@@ -54,6 +57,49 @@ static void widen(TimeRange *span, int64_t time)
     *span = (TimeRange){MIN(span->from, time), MAX(span->to, time)};
 }
 
+/* Of the sampler's usual pace, a tick in a little over a millisecond. */
+static double crowding_of(const double ticks[STRETCHES], TimeRange span)
+{
+    double expected = ((double)span.to - (double)span.from) / USUAL_TICK_NS;
+    double seen = 0;
+    for (size_t i = 0; i < STRETCHES; i++)
+        seen += ticks[i];
+    return expected > seen ? 1 - seen / expected : 0;
+}
+
+/* The sampler does not wait for a thread that is outside managed code. If that thread has lost its
+ * processor, one moment is counted again at every tick. */
+static void find_stalls(Run *run, const uint32_t *by_stack, Charge *charges)
+{
+    enum { LONGEST_STALL = 40 };
+    typedef struct {
+        StackId stack;
+        unsigned length;
+    } Stall;
+    const Trace *trace = run->input->trace;
+    const Samples *samples = &trace->samples;
+    /* Some runtimes type every sample as outside. */
+    if (!memchr(samples->state, SAMPLE_RUNNING, samples->count))
+        return;
+    Stall *by_thread = xcalloc(trace->threads.count, sizeof *by_thread);
+    for (size_t i = 0; i < samples->count; i++) {
+        Stall *stall = &by_thread[samples->thread[i]];
+        StackId stack = samples->stack[i];
+        bool goes_on = samples->state[i] == SAMPLE_EXTERNAL && stack == stall->stack;
+        *stall = (Stall){stack, goes_on ? MIN(stall->length + 1, (unsigned)LONGEST_STALL) : 0};
+        if (by_stack[stack] == NO_ID || !run->scope.threads[samples->thread[i]] ||
+            !scope_has_time(&run->scope, samples->time[i]))
+            continue;
+        /* Over a stall of n samples these add up to n * n - n. */
+        charges[by_stack[stack]].stalls += 2 * (float)stall->length;
+        run->stalls += 2 * (double)stall->length;
+        bool polls = stall->length && charges[by_stack[stack]].stack != stack;
+        charges[by_stack[stack]].polls += polls ? 1 : 0;
+        run->polls += polls;
+    }
+    free(by_thread);
+}
+
 void pace_measure(Run *run, const Tally *tally, Charge *charges, size_t count)
 {
     const Trace *trace = run->input->trace;
@@ -85,5 +131,7 @@ void pace_measure(Run *run, const Tally *tally, Charge *charges, size_t count)
         run->by_stretch[stretch_of(worked, time)] += samples_weight(samples, i);
     }
     run->unevenness = unevenness_of(ticks);
+    run->crowding = crowding_of(ticks, lived);
+    find_stalls(run, by_stack, charges);
     free(by_stack);
 }

@@ -4,5 +4,5 @@
 
 #include "model/analysis/explain/ledger.h"
 
-/* Fills in the stretches of the run and of its charges, and the run's unevenness. */
+/* Fills in the stretches and the stalls of the run and its charges, and how its pace varied. */
 void pace_measure(Run *run, const Tally *tally, Charge *charges, size_t count);
