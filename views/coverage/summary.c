@@ -7,7 +7,8 @@
 #include "views/coverage/state.h"
 #include "views/inputs.h"
 
-enum { BAR_WIDTH = 18, MOST_FINDINGS = 5, FEWEST_HOT_SAMPLES = 3 };
+enum { BAR_WIDTH = 18, MOST_FINDINGS = 5, FEWEST_HOT_SAMPLES = 3, FEWEST_DOMINANT_SAMPLES = 20 };
+#define DOMINANT_SHARE 0.2
 #define HOT_SHARE 0.02
 #define WORTH_A_FINDING 0.05
 
@@ -146,13 +147,14 @@ static void add_evidence_lines(Lines *lines, const CoverageState *state)
                        show_counted((double)state->late_modules.count, "late R2R module").text);
 }
 
-static void add_method_finding(Page *page, const Coverage *coverage, MethodId id, double weight,
-                               const char *what)
+static Finding *add_method_finding(Page *page, const Coverage *coverage, MethodId id, double weight,
+                                   const char *what)
 {
     Cell name = method_name_cell(coverage->trace, &coverage->trace->methods.items[id]);
     Finding *finding = page_add_finding(page, TONE_DOUBT, "%s %s", what, name.brief);
     finding->select = name.text;
     finding->share = coverage->work > 0 ? weight / coverage->work : 0;
+    return finding;
 }
 
 static int by_self(const void *context, uint32_t a, uint32_t b)
@@ -185,6 +187,17 @@ static void find_unoptimised(Page *page, const Coverage *coverage, const IdList 
                                                       : "Ran mostly as Tier-0:");
         found++;
     }
+}
+
+/* The method that `clrlens experiment` would choose. */
+static void find_cse_candidate(Page *page, const Coverage *coverage, MethodId id)
+{
+    VersionId main = coverage_main_version(coverage, id);
+    double weight = main == NO_ID ? 0 : coverage->versions[main].self;
+    if (weight >= fmax(DOMINANT_SHARE * coverage->work, FEWEST_DOMINANT_SAMPLES) &&
+        coverage_kind(coverage, main) == CODE_TIER1)
+        add_method_finding(page, coverage, id, weight, "A candidate for a CSE search:")->tone =
+            TONE_PLAIN;
 }
 
 static void find_rejected(Page *page, const CoverageState *state)
@@ -220,6 +233,9 @@ static void add_findings(Page *page, const CoverageState *state)
         page_add_finding(page, TONE_PLAIN, "%s changed status since the baseline",
                          show_counted((double)state->diff.changes.count, "method").text);
     find_unoptimised(page, coverage, &hot);
+    for (size_t i = 0, found = page->findings.count;
+         i < hot.count && page->findings.count == found && !state->baseline.trace; i++)
+        find_cse_candidate(page, coverage, hot.items[i]);
     ARRAY_FREE(hot);
     find_rejected(page, state);
     if (state->totals.r2r_then_jit_methods)

@@ -166,6 +166,15 @@ static int by_weight(const void *context, uint32_t a, uint32_t b)
                    sums[b].weights[BASE] + sums[b].weights[SUBJECT]);
 }
 
+/* What lies mostly in the method itself has had its test, and gets no second. */
+static bool is_one_method(const Explanation *explanation, SuspectId id, const Difference *total)
+{
+    SideWeights *sums = ledger_sum_at(&explanation->ledger, AT_OWNER);
+    double own = points_of(&explanation->ledger, &explanation->yardstick, &sums[id]);
+    free(sums);
+    return own / total->points > 0.7;
+}
+
 /* Many methods may each grow by too little. The innermost caller of them all is named. */
 static bool blame_spread(Explanation *explanation)
 {
@@ -191,6 +200,7 @@ static bool blame_spread(Explanation *explanation)
         Difference difference = difference_of_chosen(ledger, &yardstick, NULL);
         found = difference.beyond_noise && difference.share_moved &&
                 (difference.shares[SUBJECT] > difference.shares[BASE]) == (difference.points > 0);
+        found = found && !is_one_method(explanation, candidates.items[n], &difference);
         if (!found)
             continue;
         Blame blame = blame_chosen(ledger, &yardstick, candidates.items[n], NO_ID, difference);

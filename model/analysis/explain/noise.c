@@ -16,7 +16,7 @@
 /* Timers and a background thread end the warm-up, so its length varies by this much. */
 #define WARM_UP_DEVIATION 0.4
 /* Programs that share a core slow some methods more than others. */
-#define CROWDED_DRIFT 0.1
+#define CROWDED_DRIFT 0.15
 #define ALMOST_ALL 0.9
 
 SideWeights *ledger_sum_at(const Ledger *ledger, ChargePlace place)

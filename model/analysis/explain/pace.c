@@ -67,8 +67,8 @@ static double crowding_of(const double ticks[STRETCHES], TimeRange span)
     return expected > seen ? 1 - seen / expected : 0;
 }
 
-/* The sampler does not wait for a thread that is outside managed code. If that thread has lost its
- * processor, one moment is counted again at every tick. */
+/* The sampler does not wait for a thread that is outside managed code, or in a GC poll. If that
+ * thread has lost its processor, one moment is counted again at every tick. */
 static void find_stalls(Run *run, const uint32_t *by_stack, Charge *charges)
 {
     enum { LONGEST_STALL = 40 };
@@ -85,7 +85,8 @@ static void find_stalls(Run *run, const uint32_t *by_stack, Charge *charges)
     for (size_t i = 0; i < samples->count; i++) {
         Stall *stall = &by_thread[samples->thread[i]];
         StackId stack = samples->stack[i];
-        bool goes_on = samples->state[i] == SAMPLE_EXTERNAL && stack == stall->stack;
+        bool polls = by_stack[stack] != NO_ID && charges[by_stack[stack]].stack != stack;
+        bool goes_on = (polls || samples->state[i] == SAMPLE_EXTERNAL) && stack == stall->stack;
         *stall = (Stall){stack, goes_on ? MIN(stall->length + 1, (unsigned)LONGEST_STALL) : 0};
         if (by_stack[stack] == NO_ID || !run->scope.threads[samples->thread[i]] ||
             !scope_has_time(&run->scope, samples->time[i]))
@@ -93,9 +94,8 @@ static void find_stalls(Run *run, const uint32_t *by_stack, Charge *charges)
         /* Over a stall of n samples these add up to n * n - n. */
         charges[by_stack[stack]].stalls += 2 * (float)stall->length;
         run->stalls += 2 * (double)stall->length;
-        bool polls = stall->length && charges[by_stack[stack]].stack != stack;
-        charges[by_stack[stack]].polls += polls ? 1 : 0;
-        run->polls += polls;
+        charges[by_stack[stack]].polls += polls && goes_on ? 1 : 0;
+        run->polls += polls && goes_on;
     }
     free(by_thread);
 }
