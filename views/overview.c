@@ -65,6 +65,8 @@ static bool open_finding(const Page *page, RowId row, Jump *jump)
     if (!entry->view)
         return false;
     jump_to(jump, entry->view->command, entry->finding.select);
+    if (entry->view == &coverage_view && entry->finding.select)
+        coverage_show_all(page, jump);
     if (entry->finding.option)
         query_set(&jump->query, entry->finding.option, entry->finding.value);
     return true;

@@ -81,7 +81,7 @@ class Identity(FileTest):
         machine.method(900, 40, "App.Work", "Run", 0x1000, 0x100, rundown=True).sample(1, 40, 7, [0x1004])
         self.write("1.nettrace", Build().work({"Run": 5, "Parse(int32)": 5}).done())
         self.write("2.etl", machine)
-        self.write("3.txt", "void [App] App.Work::Run()[OptimizedTier1] 5\nint32 [App] App.Work::Parse(int32)[QuickJitted] 5\n")
+        self.write("3.txt", "app;void [App] App.Work::Run()[OptimizedTier1] 5\napp;int32 [App] App.Work::Parse(int32)[QuickJitted] 5\n")
         self.write("4.txt", profiles.dump({"Parse": profiles.branch(1, 2)}))
         document = report("method", "Work.Run", self.folder)
         self.assertEqual((document["summary"]["methods"], [name[-5:] for name, in parts(document, "cost", "input")]), (1, ["trace", "2.etl", "3.txt"]))

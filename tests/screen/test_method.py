@@ -33,11 +33,10 @@ class Joined(ScreenTest):
 
     def test_enter_on_a_method_in_any_pane(self):
         screen = self.regression()
-        for digit in "234":
-            screen.press(digit, "/").type("Parse").press("Enter", "Enter").wait_for("[Method]", "App.Work.Parse(int)")
+        for digit, *keys in ("2A", "3", "4"):
+            screen.press(digit, *keys, "/").type("Parse").press("Enter", "Enter").wait_for("[Method]", "App.Work.Parse(int)")
             screen.press("Escape").wait_for(f"[{digit} ")
-        screen.press("Enter", "/").type("Caller").press("Enter")
-        screen.press("g", "Down", "Down", "Down", "Down", "Down", "m").wait_for("Method   App.Work.Main()")
+        screen.press("Enter", *["Down"] * 5, "m").wait_for("Method   App.Work.Main()")
         screen.press("Y").wait_for("clrlens method")
         screen.press("Tab").wait_for("[1 Overview]")
 

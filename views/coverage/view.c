@@ -10,6 +10,8 @@ const Option OPTION_COVERAGE_GROUP = {"group", VALUE_CHOICE, "BY",
                                       .choices = "assembly|namespace|type"};
 const Option OPTION_COVERAGE_WITHIN = {"within", VALUE_TEXT, "NAME",
                                        "the methods of this row of --group", .drills = true};
+static const Option all_option = {
+    "all", VALUE_NONE, .help = "with a baseline, list every method, not only the changes"};
 static const Option upgrades_option = {
     "upgrades", VALUE_NONE, .help = "list late R2R module loads and upgrades, with times"};
 static const Option require_r2r = {
@@ -122,7 +124,7 @@ static bool build(Page *page, Error *error)
         coverage_list_upgrades(page, state);
     else if (query_has(query, &OPTION_COVERAGE_GROUP) && !query_has(query, &OPTION_COVERAGE_WITHIN))
         coverage_list_groups(page, state);
-    else if (sides.baseline)
+    else if (sides.baseline && !query_has(query, &all_option))
         coverage_list_changes(page, state);
     else
         coverage_list_methods(page, state);
@@ -138,6 +140,15 @@ static bool build(Page *page, Error *error)
     return true;
 }
 
+void coverage_show_all(const Page *from, Jump *jump)
+{
+    Sides sides;
+    Error unused;
+    if (choose_sides(from->workspace, &jump->query, input_has_trace, &sides, &unused) &&
+        sides.baseline)
+        query_set(&jump->query, &all_option, "");
+}
+
 static const Option *const options[] = {
     &require_r2r,
     &require_upgrade,
@@ -147,6 +158,7 @@ static const Option *const options[] = {
     &OPTION_COVERAGE_GROUP,
     &OPTION_COVERAGE_WITHIN,
     &upgrades_option,
+    &all_option,
     &OPTION_PLATFORM,
     &OPTION_RAW,
     SCOPE_OPTIONS,
@@ -159,6 +171,7 @@ static const Option *const options[] = {
 static const ViewKey keys[] = {
     {'a', KEY_CYCLES, &OPTION_COVERAGE_GROUP, "group",
      .help = "group by assembly, namespace, type or nothing"},
+    {'A', KEY_CYCLES, &all_option, .help = "with a baseline: every method, or the changes"},
     {'u', KEY_CYCLES, &upgrades_option, .help = "late R2R module loads and upgrades"},
     {'r', KEY_CYCLES, &OPTION_RAW, .help = "raw samples: with waits and GC polls"},
     {'!', KEY_PROMPTS, &require_r2r, .help = "ask whether matching methods were bound to R2R code"},

@@ -31,6 +31,9 @@ static bool build(Page *page, Error *error)
                   "the explorer, press b on an input of the overview.";
         return true;
     }
+    Contest *first = state->contests.items[0];
+    if (state->contests.count == 1 && !first->benchmark)
+        first->name = first->short_name = "";
     explain_list_rows(page, state);
     explain_summarise(page, state);
     return true;

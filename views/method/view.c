@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "model/core/number.h"
+#include "views/coverage/view.h"
 #include "views/method/state.h"
 #include "views/native/view.h"
 
@@ -125,6 +126,8 @@ static bool open_part(const Page *page, RowId row, Jump *jump)
         cost_jump(jump, part->mode, part->select);
     else
         jump_to(jump, part->command, part->select);
+    if (part->command == coverage_view.command)
+        coverage_show_all(page, jump);
     Sides sides;
     Error unused;
     if (part->command == native_view.command) {
