@@ -128,7 +128,9 @@ uint64_t listing_hash(const Listing *listing)
 
 NameParts listing_spell_method(Slice method, Text *out)
 {
-    /* The JIT says byte for a signed one, and ubyte for C#'s. */
+    /* Before .NET 10 the JIT says byte for a signed one, and ubyte for C#'s. Only a ubyte shows
+     * that a listing is so old. */
+    bool is_old = slice_find(method, "ubyte") < method.len;
     Text plain = {0};
     size_t close = slice_find_last(method, ')');
     for (Slice rest = slice_until(method, close + 1); rest.len; rest = slice_from(rest, 1)) {
@@ -136,8 +138,8 @@ NameParts listing_spell_method(Slice method, Text *out)
         Slice past = slice_from(rest, strlen("byte"));
         if (starts_type && slice_starts(rest, "ubyte"))
             continue;
-        if (starts_type && slice_starts(rest, "byte") && rest.data[-1] != 'u' && past.len &&
-            strchr("),[]", past.data[0]))
+        if (is_old && starts_type && slice_starts(rest, "byte") && rest.data[-1] != 'u' &&
+            past.len && strchr("),[]", past.data[0]))
             text_add_char(&plain, 's');
         text_add_char(&plain, rest.data[0]);
     }

@@ -137,7 +137,10 @@ static Identity compare_types(Slice a, Slice b, int depth)
     enum { DEEPEST = 24 };
     if (equal(a, b))
         return IDENTITY_SAME;
-    if (is_open(a) || is_open(b) || depth >= DEEPEST ||
+    /* An old listing's byte is signed. */
+    bool are_bytes = (slice_is(a, "byte") && slice_is(b, "sbyte")) ||
+                     (slice_is(a, "sbyte") && slice_is(b, "byte"));
+    if (are_bytes || is_open(a) || is_open(b) || depth >= DEEPEST ||
         (depth == 0 && (is_how_the_jit_sees(a, b) || is_how_the_jit_sees(b, a))))
         return IDENTITY_POSSIBLE;
     if (slice_starts(a, "ref ") && slice_starts(b, "ref "))

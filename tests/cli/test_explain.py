@@ -145,6 +145,12 @@ class Causes(ExplainTest):
             self.assertEqual(short(document, "cause", "confidence"), [("Parse", "tier", "sure")])
             self.assertIn(words, document["rows"][0]["evidence"])
 
+    def test_a_gate_on_the_cause(self):
+        stuck = lambda: Build().compiled("Parse", nt.TIER0).work(self.AFTER)
+        for new, options, status in ((stuck(), ["tier"], "pass"), (stuck(), ["work"], "fail"), (self.BEFORE, ["tier"], "inconclusive"),
+                                     (stuck(), ["tier", "--filter", "Load"], "inconclusive")):
+            self.assertEqual(self.explain(self.BEFORE, new, "--require-cause", *options)["status"], status, options)
+
     def test_interpreted_code(self):
         old, new = Build(), Build().compiled("Parse", nt.JITTED)
         for name in ("Main", "Load", "Save"):
@@ -343,6 +349,11 @@ class Benchmarks(FileTest):
 class Usage(FileTest):
     def test_without_a_base(self):
         self.assertRefused(run("explain", SAMPLES / "json-default.nettrace.gz"), "--base OLD")
+
+    def test_the_sample(self):
+        """Its source marks one method for aggressive optimisation."""
+        document = report("explain", SAMPLES / "explain/invoices-new.nettrace.gz", "--base", SAMPLES / "explain/invoices-old.nettrace.gz")
+        self.assertEqual(short(document, "cause")[0], ("Invoices.Ledger.Total", "tier"))
 
     def test_a_trace_against_itself(self):
         for name in ("json-default.nettrace.gz", "json-perf.txt.gz", "il2cpp/arena.zip"):

@@ -4,7 +4,7 @@ import struct
 from tests.cli.test_explain import STEADY, profile_of
 from tests.support import bdn, etl, profiles
 from tests.support import nettrace as nt
-from tests.support.cli import SAMPLES, FileTest, report, run, warning_ids
+from tests.support.cli import ROOT, SAMPLES, FileTest, report, run, warning_ids
 from tests.support.explain import Build
 
 
@@ -59,6 +59,12 @@ class Page(FileTest):
         self.assertEqual((name, symbol[:13]), ("Arena.Battle.Tick(int)", "Battle_Tick_m"))
         self.assertIn("Battle.cs", "".join(detail))
         self.assertEqual(report("method", symbol, SAMPLES / "il2cpp/arena.zip", "--detail")["rows"], document["rows"])
+
+    def test_cse_experiments(self):
+        trace = self.write("a", Build().work({"K.Hot(int32[],int32,int32)": 10, "K.Hot(int32)": 10}).done())
+        document = report("method", "K.Hot", trace, ROOT / "tests/fixtures/experiments-1.jsonl")
+        (name, benchmark, text), = parts(document, "cse", "name", "other", "text")
+        self.assertEqual((name, benchmark, text[:3]), ("K.Hot(int[], int, int)", "Kernel", "win"))
 
     def test_several_matches_one_match_and_none(self):
         path = self.write("a", Build().work({"Main;Add(int32)": 10, "Main;Add(int64)": 30, "Main;AddAll": 20}).done())

@@ -1,6 +1,7 @@
 /* A timeline of late R2R module loads, and of the methods that left the interpreter. */
 #include "views/code_text.h"
 #include "views/coverage/state.h"
+#include "views/method/view.h"
 
 static const Coverage *coverage_of(const Page *page)
 {
@@ -45,6 +46,11 @@ static Cell get_event(const Page *page, RowId row, Text *scratch)
     return (Cell){.type = CELL_TEXT, .text = "upgrade", .shown = "Interp › R2R", .tone = TONE_GOOD};
 }
 
+static bool open_method(const Page *page, RowId row, Jump *jump)
+{
+    return !module_of(page, row) && method_open_row(page, row, jump);
+}
+
 static void detail(const Page *page, RowId row, Lines *out)
 {
     const Module *module = module_of(page, row);
@@ -58,7 +64,8 @@ static void detail(const Page *page, RowId row, Lines *out)
 
 void coverage_list_upgrades(Page *page, CoverageState *state)
 {
-    static const RowSource rows = {coverage_first_level, identity, .detail = detail};
+    static const RowSource rows = {coverage_first_level, identity, .detail = detail,
+                                   .open = open_method};
     static const Column columns[] = {
         {"name", "Module or method", get_name, .left = true, .is_name = true},
         {"time_ms", "Time", get_time, .width = 9, .rising = true},

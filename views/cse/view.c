@@ -5,6 +5,7 @@
 #include "model/core/pattern.h"
 #include "views/cse/state.h"
 #include "views/inputs.h"
+#include "views/method/view.h"
 
 const Option OPTION_BENCHMARK = {"benchmark", VALUE_TEXT, "PAT", "only the benchmarks that match",
                                  .drills = true};
@@ -185,7 +186,18 @@ static const Option *const options[] = {
     &OPTION_REQUIRE_WIN, &OPTION_REQUIRE_FINISHED, &OPTION_BENCHMARK, &OPTION_CSE_SHOW,
     &OPTION_CSE_DIFF,    &OPTION_FILTER,           &OPTION_SUBJECT,   NULL};
 
+static bool open_method(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    const CseBenchmark *benchmark = cse_selection(page, row).benchmark;
+    if (benchmark && benchmark->method)
+        return method_jump(jump, benchmark->method);
+    text_add(message, "No method is known for this row.");
+    return false;
+}
+
 static const ViewKey keys[] = {
+    {'M', KEY_ACTS, .help = "the page of the method that was varied", .act = open_method,
+     .drills = true},
     {'t', KEY_ACTS, .hint = "tree", .help = "the search as a tree, or as a list again",
      .act = toggle_tree, .drills = true},
     {'f', KEY_ACTS, .hint = "effects", .help = "the average effect of each CSE, or the list again",

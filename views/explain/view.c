@@ -1,10 +1,19 @@
 #include "views/explain/view.h"
 
+#include <string.h>
+
 #include "views/bench/view.h"
 #include "views/explain/state.h"
 
 const Option OPTION_EXPLAIN_BENCHMARK = {"benchmark", VALUE_TEXT, "PAT",
                                          .help = "only the benchmarks that match"};
+
+static const Option require_cause = {"require-cause",
+                                     VALUE_CHOICE,
+                                     "CAUSE",
+                                     "gate: the first row has this cause",
+                                     .choices = "tier|profile|work|new",
+                                     .gate = true};
 
 static void free_state(void *pointer)
 {
@@ -13,6 +22,27 @@ static void free_state(void *pointer)
         explanation_free(&state->contests.items[i]->explanation);
     ARRAY_FREE(state->contests);
     ARRAY_FREE(state->rows);
+}
+
+static Verdict judge_cause(Page *page, const ExplainState *state, const char *wanted)
+{
+    Verdict verdict = {"explain.require-cause", STATUS_INCONCLUSIVE,
+                       "no method changed beyond noise; record for longer, or more runs"};
+    RowIds rows = {0};
+    page->rows->children(page, ROOT_ROW, &rows);
+    if (rows.count) {
+        const ExplainRow *row = &state->rows.items[rows.items[0]];
+        Why why = why_of(row->blame->ground);
+        if (why != WHY_UNKNOWN && row->blame->confidence > POSSIBLE)
+            verdict.status = strcmp(why_name(why), wanted) == 0 ? STATUS_PASS : STATUS_FAIL;
+        Text sentence = {0};
+        explain_add_sentence(row, &sentence);
+        verdict.reason = arena_printf(&page->arena, "%s, %s: %s", why_name(why),
+                                      confidence_name(row->blame->confidence), text_str(&sentence));
+        text_free(&sentence);
+    }
+    ARRAY_FREE(rows);
+    return verdict;
 }
 
 static bool build(Page *page, Error *error)
@@ -36,10 +66,14 @@ static bool build(Page *page, Error *error)
         first->name = first->short_name = "";
     explain_list_rows(page, state);
     explain_summarise(page, state);
+    const char *cause = query_text(&page->query, &require_cause);
+    if (cause)
+        ARRAY_PUSH(page->verdicts, judge_cause(page, state, cause));
     return true;
 }
 
 static const Option *const options[] = {
+    &require_cause,
     &OPTION_EXPLAIN_BENCHMARK,
     &OPTION_FILTER,
     &OPTION_BENCH_THRESHOLD,

@@ -9,6 +9,7 @@
 #include "model/core/pattern.h"
 #include "views/hardware/state.h"
 #include "views/inputs.h"
+#include "views/method/view.h"
 
 const Option OPTION_HARDWARE_BY = {"by", VALUE_CHOICE, "ROWS",
                                    "function, module, interval, thread or time",
@@ -77,6 +78,8 @@ static bool open_row(const Page *page, RowId row, Jump *jump)
     const HardwareRow *own = hardware_row(page, row);
     const Trace *trace = state->trace;
     Query *query = &jump->query;
+    if (state->by == BY_FUNCTION)
+        return method_open_row(page, row, jump);
     if (state->by <= BY_MODULE || (state->by == BY_THREAD && !has_samples(trace)))
         return false;
     if (own->is_timed) {

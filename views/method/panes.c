@@ -1,15 +1,13 @@
 /* What the other panes say of a method. Their own rows give the words, so the two cannot differ. */
 #include <string.h>
 
+#include "model/analysis/cse_search.h"
+#include "model/analysis/pgo_noise.h"
+#include "model/core/number.h"
+#include "views/cse/view.h"
 #include "views/explain/view.h"
 #include "views/method/state.h"
 #include "views/pgo/view.h"
-
-typedef struct {
-    const View *view;
-    void (*add)(Page *page, const Target *target, const Page *source, RowId row);
-    bool leads; /* its parts come before those of the traces */
-} Source;
 
 /* Appends the cell as people read it; nothing when it is unknown, or the page lacks the column. */
 static bool add_cell(const Page *source, RowId row, const char *before, const char *key, Text *out)
@@ -41,6 +39,7 @@ static Part *add_row(Page *page, const Target *target, const char *key, const Pa
     const Input *input = source->view == &explain_view ? NULL : source->inputs.items[0].input;
     Part *part = method_add_part(page, target, key, input, "%s", text_str(text));
     part->command = source->view->command;
+    part->suits = input ? input_has_profile : NULL;
     part->select = arena_strdup(&page->arena, page_identity(source, row, text));
     Lines detail = {0};
     if (source->rows->detail)
@@ -74,7 +73,10 @@ static void add_profile(Page *page, const Target *target, const Page *source, Ro
 {
     Text text = {0};
     if (add_cell(source, row, "", "change", &text)) {
-        if (!add_cell(source, row, ": ", "what", &text))
+        bool is_added = slice_is(text_slice(&text), change_name(CHANGE_ADDED));
+        if (is_added || slice_is(text_slice(&text), change_name(CHANGE_REMOVED)))
+            text_printf(&text, ": only the %s has data for it", is_added ? "subject" : "baseline");
+        else if (!add_cell(source, row, ": ", "what", &text))
             add_cell(source, row, ", with an overlap of ", "overlap", &text);
     } else {
         add_cell(source, row, "its counters sum to ", "count", &text);
@@ -89,42 +91,119 @@ static void add_profile(Page *page, const Target *target, const Page *source, Ro
     add_row(page, target, "staleness", source, row, &text)->tone = tone_of(source, row, "fit");
 }
 
-static const Source sources[] = {
-    {&explain_view, add_change, true},
-    {&pgo_view, add_profile, false},
-};
+/* `subject` may be NULL. A pane that cannot be built adds nothing, as when only some of the traces
+ * have the scope that was asked for; but a folder of assemblies has to be there. */
+static bool consult(Page *page, const View *view, const Input *subject, Error *error)
+{
+    MethodState *state = page->state;
+    Jump jump = {.query = query_copy(&page->query)};
+    jump_to(&jump, view->command, NULL);
+    if (subject)
+        query_set(&jump.query, &OPTION_SUBJECT, subject->name);
+    Page *source = view_build(page->workspace, &jump.query, error);
+    query_free(&jump.query);
+    if (source)
+        ARRAY_PUSH(state->consulted, source);
+    return source || !query_has(&page->query, &OPTION_ASSEMBLIES);
+}
 
 bool method_consult_panes(Page *page, MethodState *state, Error *error)
 {
-    for (size_t i = 0; i < COUNT_OF(sources); i++) {
-        Jump jump = {.query = query_copy(&page->query)};
-        jump_to(&jump, sources[i].view->command, NULL);
-        Page *source = view_build(page->workspace, &jump.query, error);
-        query_free(&jump.query);
-        /* A scope that only some of the traces have is no reason to show nothing. */
-        if (!source && query_has(&page->query, &OPTION_ASSEMBLIES))
-            return false;
-        ARRAY_PUSH(state->consulted, source);
+    Sides sides;
+    bool ok = consult(page, &explain_view, NULL, error) &&
+              choose_sides(page->workspace, &page->query, input_has_profile, &sides, error);
+    for (size_t i = 0; ok && i < page->workspace->inputs.count; i++) {
+        const Input *input = page->workspace->inputs.items[i];
+        /* The subject's page has the methods that only the baseline lists. */
+        bool has_one = input == sides.subject;
+        for (size_t n = 0; n < state->targets.count && !input->is_base; n++)
+            has_one |= target_is_in(&state->targets.items[n], input);
+        if (input->profile && input != sides.baseline && has_one)
+            ok = consult(page, &pgo_view, input, error);
     }
-    return true;
+    return ok;
 }
 
-void method_add_pane_parts(Page *page, const Target *target, bool leading)
+typedef void (*AddRow)(Page *page, const Target *target, const Page *source, RowId row);
+
+static void add_rows(Page *page, const Target *target, const View *view, AddRow add)
 {
     const MethodState *state = page->state;
     Text scratch = {0};
-    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+    for (size_t i = 0; i < state->consulted.count; i++) {
         const Page *source = state->consulted.items[i];
-        const Column *name = source && source->rows ? page_column(source, "name") : NULL;
+        const Column *name = page_column(source, "name");
+        if (source->view != view || !source->rows || !name)
+            continue;
         RowIds rows = {0};
-        if (name && sources[i].leads == leading)
-            source->rows->children(source, ROOT_ROW, &rows);
-        for (size_t n = 0; name && n < rows.count; n++) {
+        source->rows->children(source, ROOT_ROW, &rows);
+        for (size_t n = 0; n < rows.count; n++) {
             Cell cell = page_cell(source, name, rows.items[n], &scratch);
             if (cell.text && target_identity(target, cell.text))
-                sources[i].add(page, target, source, rows.items[n]);
+                add(page, target, source, rows.items[n]);
         }
         ARRAY_FREE(rows);
     }
     text_free(&scratch);
+}
+
+void method_add_changes(Page *page, const Target *target)
+{
+    add_rows(page, target, &explain_view, add_change);
+}
+
+void method_add_profiles(Page *page, const Target *target)
+{
+    add_rows(page, target, &pgo_view, add_profile);
+}
+
+static bool has_search(const Input *input)
+{
+    return input->cse != NULL;
+}
+
+/* A results folder holds each search twice: in its journal, and in a table. */
+static bool repeats_a_journal(const Workspace *workspace, const Input *table, const char *name)
+{
+    for (size_t i = 0; table->cse->from_table && i < workspace->inputs.count; i++) {
+        const CseResults *results = workspace->inputs.items[i]->cse;
+        for (size_t n = 0; results && !results->from_table && n < results->benchmarks.count; n++)
+            if (strcmp(results->benchmarks.items[n]->name, name) == 0)
+                return true;
+    }
+    return false;
+}
+
+static void add_search(Page *page, const Target *target, const Input *input,
+                       const CseBenchmark *benchmark)
+{
+    CseStanding standing = cse_standing(input->cse, benchmark, &page->arena);
+    Part *part =
+        method_add_part(page, target, "cse", input, "%s in %s: %s",
+                        cse_standing_name(standing.kind), benchmark->name, standing.reason);
+    part->tone = standing.kind == STANDING_WIN ? TONE_GOOD : TONE_PLAIN;
+    part->share = benchmark->share;
+    part->other = part->value = benchmark->name;
+    part->command = cse_view.command;
+    part->option = &OPTION_BENCHMARK;
+    part->suits = has_search;
+    lines_add(&part->detail, TONE_PLAIN, "%s", part->text);
+    lines_add_fact(&part->detail, "Search", "%s, of which %zu were timed",
+                   show_counted((double)benchmark->experiments.count, "experiment").text,
+                   cse_count(benchmark, CSE_DONE));
+    if (benchmark->listed_as)
+        lines_add_fact(&part->detail, "Listing", "%s", benchmark->listed_as);
+}
+
+void method_add_searches(Page *page, const Target *target)
+{
+    for (size_t i = 0; i < page->workspace->inputs.count; i++) {
+        const Input *input = page->workspace->inputs.items[i];
+        for (size_t n = 0; input->cse && n < input->cse->benchmarks.count; n++) {
+            const CseBenchmark *benchmark = input->cse->benchmarks.items[n];
+            if (benchmark->method && target_identity_in(target, input, benchmark->method) &&
+                !repeats_a_journal(page->workspace, input, benchmark->name))
+                add_search(page, target, input, benchmark);
+        }
+    }
 }

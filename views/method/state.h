@@ -34,22 +34,25 @@ typedef struct {
 
     const char *command; /* NULL when it leads nowhere */
     const char *select;
-    bool is_of_trace; /* so the pane has to show that trace */
-    VersionId frame;  /* of a native part */
+    InputTest suits; /* if set, the pane has to choose the part's input among those of this kind */
+    VersionId frame; /* of a native part */
     CostMode mode;
-    const char *benchmark; /* for --benchmark, or NULL */
+    const Option *option; /* to set on the way, or NULL */
+    const char *value;
 } Part;
 
 typedef struct {
     ARRAY(Target) targets;
     ARRAY(Part) parts;
-    ARRAY(Page *) consulted;
+    ARRAY(Page *) consulted; /* of the other panes */
 } MethodState;
 
 /* targets.c */
 void method_find_targets(Page *page, MethodState *state, const char *pattern);
 /* Whether an input's name for a method means the target. */
 Identity target_identity(const Target *target, const char *name);
+Identity target_identity_in(const Target *target, const Input *input, const char *name);
+bool target_is_in(const Target *target, const Input *input); /* or a namesake is */
 /* Adds a part for each way in which an input cannot tell the target from another method. */
 void method_add_doubts(Page *page, const Target *target);
 /* The name under which the Cost pane lists it. */
@@ -67,4 +70,6 @@ bool method_add_trace_parts(Page *page, const Target *target, Error *error);
 
 /* panes.c: what the other panes say of it. */
 bool method_consult_panes(Page *page, MethodState *state, Error *error);
-void method_add_pane_parts(Page *page, const Target *target, bool leading);
+void method_add_changes(Page *page, const Target *target);
+void method_add_profiles(Page *page, const Target *target);
+void method_add_searches(Page *page, const Target *target);

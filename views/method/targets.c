@@ -84,6 +84,16 @@ static void list_profile(const Input *input, Candidates *out)
     text_free(&scratch);
 }
 
+static void list_searches(const Input *input, Candidates *out)
+{
+    for (size_t i = 0; i < input->cse->benchmarks.count; i++) {
+        const char *name = input->cse->benchmarks.items[i]->method;
+        if (name)
+            ARRAY_PUSH(*out,
+                       (Candidate){{name, NULL, "", input}, .parts = parts_of(slice_of(name))});
+    }
+}
+
 /* Forms that say more of a method come first, and so give it its name. */
 static Candidates list_candidates(const Workspace *workspace, Arena *arena)
 {
@@ -94,6 +104,9 @@ static Candidates list_candidates(const Workspace *workspace, Arena *arena)
     for (size_t i = 0; i < workspace->inputs.count; i++)
         if (workspace->inputs.items[i]->profile && !workspace->inputs.items[i]->trace)
             list_profile(workspace->inputs.items[i], &all);
+    for (size_t i = 0; i < workspace->inputs.count; i++)
+        if (workspace->inputs.items[i]->cse)
+            list_searches(workspace->inputs.items[i], &all);
     return all;
 }
 
@@ -142,6 +155,20 @@ Identity target_identity(const Target *target, const char *name)
             return IDENTITY_OTHER;
     }
     return identity;
+}
+
+Identity target_identity_in(const Target *target, const Input *input, const char *name)
+{
+    /* A listing's Add(int) is Add(SomeEnum) too, so no other input can rule that out. */
+    return input->cse ? names_identity(target->name, name) : target_identity(target, name);
+}
+
+bool target_is_in(const Target *target, const Input *input)
+{
+    for (size_t i = 0; i < target->family.count; i++)
+        if (target->family.items[i].input == input)
+            return true;
+    return false;
 }
 
 static void find_family(Target *target, const Candidates *all, Arena *arena)
@@ -234,13 +261,14 @@ void method_find_targets(Page *page, MethodState *state, const char *pattern)
 }
 
 /* Another method that the name may mean as well; NULL when none is known. */
-static const char *find_rival(const Target *target, const char *name)
+static const char *find_rival(const Target *target, const Sighting *sighting)
 {
     for (size_t i = 0; i < target->family.count; i++) {
-        const char *other = target->family.items[i].name;
-        Target rival = {other, .family = target->family};
-        if (!target_identity(target, other) && target_identity(&rival, name))
-            return other;
+        const Sighting *other = &target->family.items[i];
+        Target rival = {other->name, .family = target->family};
+        if (other->input != sighting->input && !target_identity(target, other->name) &&
+            target_identity_in(&rival, sighting->input, sighting->name))
+            return other->name;
     }
     return NULL;
 }
@@ -258,18 +286,19 @@ static void doubt_input(Page *page, const Target *target, const Input *input)
     size_t bodies = 0;
     for (size_t i = 0; i < target->family.count; i++) {
         const Sighting *sighting = &target->family.items[i];
-        Identity identity =
-            sighting->input == input ? target_identity(target, sighting->name) : IDENTITY_OTHER;
+        Identity identity = sighting->input == input
+                                ? target_identity_in(target, input, sighting->name)
+                                : IDENTITY_OTHER;
         if (!identity)
             continue;
         first = first ? first : sighting;
-        vague = identity == IDENTITY_POSSIBLE ? sighting : vague;
+        vague = identity == IDENTITY_POSSIBLE || input->cse ? sighting : vague;
         if (*sighting->module && *first->module && strcmp(sighting->module, first->module) != 0)
             other_module = sighting->module;
         bodies++;
     }
     bool is_managed = strchr(target->name, '.') && !strchr(target->name, '[');
-    const char *rival = vague ? find_rival(target, vague->name) : NULL;
+    const char *rival = vague ? find_rival(target, vague) : NULL;
     bool several_processes = input->trace && input->trace->processes.count > 1;
     Part *part = NULL;
     if (rival)
@@ -283,7 +312,7 @@ static void doubt_input(Page *page, const Target *target, const Input *input)
         part = method_add_part(page, target, "identity", input,
                                "has it in both %s and %s; their figures are added up",
                                first->module, other_module);
-    else if (bodies > 1 && !several_processes)
+    else if (bodies > 1 && !several_processes && !input->cse)
         part = method_add_part(page, target, "identity", input,
                                "has %zu bodies that its names cannot tell apart, such as generic "
                                "instantiations",

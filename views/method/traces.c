@@ -145,8 +145,9 @@ static Part *lead_to(Part *part, const Reading *reading, const char *command, co
 {
     part->command = command;
     part->select = select;
-    part->is_of_trace = true;
-    part->benchmark = reading->benchmark;
+    part->suits = reading->benchmark ? NULL : input_has_trace;
+    part->option = reading->benchmark ? &OPTION_TRACED_CASE : NULL;
+    part->value = reading->benchmark;
     return part;
 }
 
@@ -238,7 +239,9 @@ static void add_native(Page *page, const Target *target, const Reading *reading)
         Part *part =
             method_add_part(page, target, "native", reading->input, "%s!%s",
                             trace_text(trace, method->module), trace_text(trace, method->name));
-        lead_to(part, reading, native_view.command, NULL)->frame = frame;
+        part->command = native_view.command;
+        part->suits = input_has_trace;
+        part->frame = frame;
         part->other = trace_text(trace, method->name);
         part->detail = chain;
     }
@@ -337,14 +340,6 @@ static void add_benchmark(Page *page, const Target *target, const Reading *readi
     text_free(&time);
 }
 
-static bool is_sighted(const Target *target, const Input *input)
-{
-    for (size_t i = 0; i < target->family.count; i++)
-        if (target->family.items[i].input == input)
-            return true;
-    return false;
-}
-
 typedef ARRAY(Reading) Readings;
 
 static bool read_traces(Page *page, const Target *target, Readings *out, Error *error)
@@ -353,7 +348,7 @@ static bool read_traces(Page *page, const Target *target, Readings *out, Error *
         Reading reading = {.input = page->workspace->inputs.items[i]};
         const Input *input = reading.input;
         Error fault;
-        if (!input->trace || !is_sighted(target, input))
+        if (!input->trace || !target_is_in(target, input))
             continue;
         /* Of several traces, some may lack the thread or the interval that was asked for. */
         bool of_benchmark = input_profiles_benchmark(input);

@@ -115,6 +115,18 @@ static void detail(const Page *page, RowId row, Lines *out)
     lines_copy(out, &part->detail, part->detail.lines.count);
 }
 
+/* The Native pane shows one side only. */
+static void choose_input(const Page *page, const Part *part, Query *query)
+{
+    Sides sides;
+    Error unused;
+    bool as_base = part->input->is_base && part->command != native_view.command;
+    if (choose_sides(page->workspace, &page->query, part->suits, &sides, &unused) &&
+        part->input != sides.subject &&
+        (part->input != sides.baseline || part->command == native_view.command))
+        query_set(query, as_base ? &OPTION_BASELINE : &OPTION_SUBJECT, part->input->name);
+}
+
 static bool open_part(const Page *page, RowId row, Jump *jump)
 {
     const Part *part = part_of(page, row);
@@ -126,23 +138,14 @@ static bool open_part(const Page *page, RowId row, Jump *jump)
         cost_jump(jump, part->mode, part->select);
     else
         jump_to(jump, part->command, part->select);
+    if (part->suits)
+        choose_input(page, part, &jump->query);
     if (part->command == coverage_view.command)
         coverage_show_all(page, jump);
-    Sides sides;
-    Error unused;
-    if (part->command == native_view.command) {
-        /* That pane shows one side only. */
+    if (part->command == native_view.command)
         native_open_frame(part->input->trace, part->frame, jump);
-        if (choose_sides(page->workspace, &page->query, input_has_trace, &sides, &unused) &&
-            part->input != sides.subject)
-            query_set(&jump->query, &OPTION_SUBJECT, part->input->name);
-    } else if (part->benchmark)
-        query_set(&jump->query, &OPTION_TRACED_CASE, part->benchmark);
-    else if (part->is_of_trace &&
-             choose_sides(page->workspace, &page->query, input_has_trace, &sides, &unused) &&
-             part->input != sides.subject && part->input != sides.baseline)
-        query_set(&jump->query, part->input->is_base ? &OPTION_BASELINE : &OPTION_SUBJECT,
-                  part->input->name);
+    if (part->option)
+        query_set(&jump->query, part->option, part->value);
     return true;
 }
 
@@ -216,12 +219,15 @@ static Cell get_command(const Page *page, RowId row, Text *scratch)
 static void add_columns(Page *page)
 {
     size_t traces[2] = {0};
+    size_t profiles = 0;
     bool has_base = false;
     for (size_t i = 0; i < page->inputs.count; i++) {
         const PageInput *shown = &page->inputs.items[i];
         traces[shown->as_base] += shown->input->trace && !input_profiles_benchmark(shown->input);
+        profiles += shown->input->profile && !shown->as_base;
         has_base |= shown->as_base;
     }
+    bool several = MAX(MAX(traces[0], traces[1]), profiles) > 1;
     const Column columns[] = {
         {"name", "", get_name, .audience = FOR_SCRIPTS, .left = true},
         {"module", "", get_module, .audience = FOR_SCRIPTS, .left = true},
@@ -229,8 +235,7 @@ static void add_columns(Page *page)
         {"side", "Side", get_side, .width = 6, .audience = has_base ? FOR_ALL : FOR_SCRIPTS,
          .left = true},
         {"input", "Input", get_input, .width = 16, .left = true,
-         .drop_rank = MAX(traces[0], traces[1]) > 1 ? 0 : 1,
-         .audience = MAX(traces[0], traces[1]) > 1 ? FOR_ALL : FOR_SCRIPTS},
+         .audience = several ? FOR_ALL : FOR_SCRIPTS},
         {"text", "", get_text, .left = true},
         {"share", "", get_share, .audience = FOR_SCRIPTS},
         {"self_share", "", get_self_share, .audience = FOR_SCRIPTS},
@@ -247,10 +252,11 @@ static bool add_target(Page *page, const Target *target, bool is_alone, Error *e
         heading->tone = TONE_STRONG;
         heading->command = method_view.command;
     }
-    method_add_pane_parts(page, target, true);
+    method_add_changes(page, target);
     if (!method_add_trace_parts(page, target, error))
         return false;
-    method_add_pane_parts(page, target, false);
+    method_add_profiles(page, target);
+    method_add_searches(page, target);
     method_add_doubts(page, target);
     return true;
 }

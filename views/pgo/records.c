@@ -1,4 +1,5 @@
 /* The subject's records, as `dotnet-pgo dump` lists them. */
+#include "views/method/view.h"
 #include "views/pgo/state.h"
 
 static const Profile *profile_of(const Page *page)
@@ -131,7 +132,7 @@ static void detail(const Page *page, RowId row, Lines *out)
 
 void pgo_list_records(Page *page)
 {
-    static const RowSource rows = {children, identity, .detail = detail};
+    static const RowSource rows = {children, identity, .detail = detail, .open = method_open_row};
     static const Column columns[] = {
         {"name", "Method", get_name, .left = true, .is_name = true},
         {"module", "", get_module, .audience = FOR_SCRIPTS, .left = true},

@@ -32,8 +32,6 @@ typedef struct {
 
 extern const Option OPTION_PGO_GROUP, OPTION_COLLECTED_BUILD;
 
-bool input_has_profile(const Input *input);
-
 /* groups.c */
 void pgo_keep_methods(Page *page, PgoState *state);
 void pgo_group_types(Page *page, PgoState *state);

@@ -6,6 +6,7 @@ extern const View pgo_view;
 extern const Option OPTION_GIT, OPTION_PIN, OPTION_COLLECTED, OPTION_PGO_HISTORY;
 extern const Option OPTION_BUILD_DATE;
 
+bool input_has_profile(const Input *input);
 /* For the info view: a few words, and lines of facts. */
 void profile_summarise(const Input *input, Text *out);
 void profile_describe(const Input *input, Lines *out);

@@ -1,0 +1,23 @@
+#!/bin/sh
+# Traces both editions of the Invoices workload into the given folder.
+# Needs the .NET 10 SDK, and clrlens on the PATH.
+set -eu
+out=${1:?usage: record-explain.sh OUTPUT-FOLDER}
+here=$(dirname "$0")
+
+# Traces hold the program's path, so it runs from a folder with a neutral name.
+work=$(mktemp -d /tmp/clrlens-XXXXXX)
+trap 'rm -rf "$work"' EXIT
+cp -R "$here/Invoices" "$work/src"
+mkdir -p "$out"
+
+record() {
+    dotnet build "$work/src" -c Release -o "$work/$1" -p:Edition="$2" \
+        --disable-build-servers -v quiet -nologo
+    clrlens collect --profile coverage,pgo -o "$work/$1.nettrace" -- dotnet "$work/$1/Invoices.dll"
+    gzip -9n <"$work/$1.nettrace" >"$out/$1.tmp"
+    mv "$out/$1.tmp" "$out/invoices-$1.nettrace.gz"
+}
+
+record old FIRST
+record new NEXT
