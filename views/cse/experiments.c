@@ -274,12 +274,13 @@ void cse_show_experiments(Page *page, bool as_tree)
             of_scores = isnan(benchmark->experiments.items[at].code.score) ? of_scores : FOR_ALL;
     }
     const Column columns[] = {
-        {"bits", "Bits", get_bits, width, width > WIDEST_BITS_KEPT ? 6 : 1, FOR_PEOPLE,
+        {"bits", "Bits", get_bits, .width = width, .drop_rank = width > WIDEST_BITS_KEPT ? 6 : 1,
+         .audience = FOR_PEOPLE,
          .help = "█ performed, × asked for but not viable; bit 0 is on the right"},
         {"state", "State", get_state, .width = 9, .left = true},
         {"code_size", "Bytes", get_size, .width = 6, .drop_rank = 2, .rising = true},
-        {"perf_score", "Score", get_score, 7, 3, of_scores, .rising = true,
-         .help = "a checked JIT's estimate of the cost; it never decides"},
+        {"perf_score", "Score", get_score, .width = 7, .drop_rank = 3, .audience = of_scores,
+         .rising = true, .help = "a checked JIT's estimate of the cost; it never decides"},
         {"time_ns", "Time", get_time, .width = 8, .drop_rank = 4, .rising = true,
          .help = "one operation: the median of the launches' lower quartiles"},
         {"ratio", "Ratio", get_ratio, .width = 6, .rising = true,
