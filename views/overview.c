@@ -65,6 +65,8 @@ static bool open_finding(const Page *page, RowId row, Jump *jump)
     if (!entry->view)
         return false;
     jump_to(jump, entry->view->command, entry->finding.select);
+    if (entry->view == &coverage_view && entry->finding.select)
+        coverage_show_all(page, jump);
     if (entry->finding.option)
         query_set(&jump->query, entry->finding.option, entry->finding.value);
     return true;
@@ -340,6 +342,7 @@ static const ViewKey keys[] = {
 const View overview_view = {
     .command = "overview",
     .title = "Overview",
+    .brief_title = "Over",
     .digit = '1',
     .arguments = "PATH...",
     .purpose = "the inputs, the doubts and the findings; takes the options of every pane",
