@@ -70,6 +70,7 @@ static void parse_bundle_manifest(Slice bytes)
     char digest[SHA256_TEXT_SIZE];
     Error error = {""};
     if (cJSON_IsObject(manifest)) {
+        unlink("input");
         BundleWriter *writer = bundle_create("input", NULL, &error);
         require(writer && bundle_add_bytes(writer, "files/study.json", slice_of(study), &error) &&
                     bundle_add_bytes(writer, "files/stacks", slice_of("main;run 9\n"), &error) &&

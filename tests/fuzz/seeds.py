@@ -32,11 +32,6 @@ LINKER_MAP = b""" GameAssembly
 
  entry point at        0001:00000000
 """
-CSE_TABLE = b"""Benchmark,Index,Mask,NumCse,CodeSize,PerfScore,Perf,State,Performed,Parent,SameAs
-Kernel,0,3,2,97,30.5,100,done,3,,
-Kernel,1,0,0,90,31.5,120,done,0,,
-Kernel,2,1,1,92,20.0,80,done,1,0,
-"""
 LISTING = b"""; Assembly listing for method K:Hot[int](int[],int):long (Tier1)
 ;  V32 cse0  [V32,T04] (  3, 12 )  int  ->  rdx  "CSE #01"
 
@@ -98,7 +93,7 @@ def files():
     return [small_trace().done(), small_trace(compressed=False, pointer_size=4).done(), universal.done(),
             state_trace(), harness.browser(50), small_etl(), small_etl(compressed=True, pointer_size=4),
             small_report(), profiles.mibc(small_profile()), profiles.dump(small_profile()).encode(),
-            LINKER_MAP, CSE_TABLE, *arena_files().values(), *kept_files()]
+            LINKER_MAP, *arena_files().values(), *kept_files()]
 
 
 def lz4(data, *options):

@@ -67,7 +67,9 @@ class RandomKeys(FileTest):
 
     def test_on_a_search_without_the_key_that_runs_its_plan(self):
         self.write("search/experiments.jsonl", awkward_files()["journal"])
-        self.assertNotRegex(self.hammer("search", keys=[key for key in KEYS if key != b"s"]), HARM)
+        shutil.copytree(SAMPLES / "cse", self.folder / "sample")
+        for search in "search", "sample":
+            self.assertNotRegex(self.hammer(search, keys=[key for key in KEYS if key != b"s"]), HARM)
 
     def test_on_files_that_change_while_open(self):
         for change in (b"", b"\xff" * 300_000):

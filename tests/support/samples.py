@@ -9,7 +9,7 @@ FINDINGS = FIXTURES / "fuzz"
 
 def every_file():
     return [path for path in sorted([*SAMPLES.rglob("*"), *FIXTURES.rglob("*")])
-            if path.is_file() and path.name != "README.md"
+            if path.is_file() and path.suffix not in (".md", ".log")
             and not {SAMPLES / "workloads", FINDINGS} & set(path.parents)]
 
 
