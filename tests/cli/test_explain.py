@@ -59,6 +59,11 @@ class Noise(ExplainTest):
                                 {"Main;Parse": 2000, "Main;Check": 600, **STEADY})
         self.assertEqual([(name, round(points, 6)) for name, points in short(document, "points")], [("Parse", 1.8), ("Check", 0.4)])
 
+    def test_a_share_that_stayed_has_no_row_without_a_firm_anchor(self):
+        old = {"Main;Parse": 300, "Main;Load": 600, "Main;Save": 600}
+        new = {"Main;Parse": 100, "Main;Load": 350, "Main;Save": 50}
+        self.assertNotIn(("Parse",), short(self.explain(old, new)))
+
     def test_what_no_row_accounts_for_is_the_remainder(self):
         few = {f"Main;Small{n}": 10 for n in range(3)}
         document = self.explain({"Main;Parse": 370, **STEADY}, {"Main;Parse": 870, **STEADY, **few})

@@ -150,13 +150,15 @@ void explain_add_evidence(Contest *contest, const Blame *blame, Text *out)
         add_name(ledger, "; the largest part is in ", blame->inner, out);
 }
 
-static void add_ratio(double ratio, Text *out)
+static void add_ratio(double ratio, bool is_doubtful, Text *out)
 {
+    const char *takes = is_doubtful ? "may take" : "takes";
     if (ratio >= 2)
-        text_printf(out, "takes %.1f times as long", ratio);
+        text_printf(out, "%s %.1f times as long", takes, ratio);
+    else if (ratio >= 1)
+        text_printf(out, "%s %.0f%% slower", is_doubtful ? "may be" : "is", 100 * (ratio - 1));
     else
-        text_printf(out, ratio >= 1 ? "is %.0f%% slower" : "takes %.0f%% less time",
-                    100 * fabs(ratio - 1));
+        text_printf(out, "%s %.0f%% less time", takes, 100 * (1 - ratio));
 }
 
 void explain_add_change(const Contest *contest, Text *out)
@@ -168,11 +170,14 @@ void explain_add_change(const Contest *contest, Text *out)
         text_add(out, "has no working samples on one side");
     } else if (!contest->is_timed && !explanation->blames.count) {
         text_add(out, "shows no change beyond noise");
+    } else if (!contest->is_timed && explanation->yardstick.anchor != ANCHOR_METHODS &&
+               fabs(explanation->yardstick.ratio - 1) < LEAST_CHANGE) {
+        text_add(out, "changed, by an amount that samples cannot show");
     } else {
-        add_ratio(contest->is_timed ? contest->timing.ratio : explanation->yardstick.ratio, out);
-        text_add(out, contest->is_timed && contest->timing.change == BENCH_UNSURE
-                          ? ", though too few launches show it"
-                          : "");
+        add_ratio(contest->is_timed ? contest->timing.ratio : explanation->yardstick.ratio,
+                  contest->is_timed ? contest->timing.change == BENCH_UNSURE
+                                    : explanation->yardstick.anchor != ANCHOR_METHODS,
+                  out);
     }
 }
 

@@ -182,7 +182,6 @@ static bool blame_spread(Explanation *explanation)
     Yardstick yardstick = explanation->yardstick;
     /* Totals add up the noise of all their parts, so they have to move twice as far. */
     yardstick.least *= 2;
-    yardstick.any_share_moved = true;
     SideWeights *sums = sum_unclaimed_totals(ledger);
     IdList candidates = {0};
     for (SuspectId id = 0; id < ledger->suspects.count; id++)
@@ -199,8 +198,8 @@ static bool blame_spread(Explanation *explanation)
         }
         Difference difference = difference_of_chosen(ledger, &yardstick, NULL);
         found = difference.beyond_noise && difference.share_moved &&
-                (difference.shares[SUBJECT] > difference.shares[BASE]) == (difference.points > 0);
-        found = found && !is_one_method(explanation, candidates.items[n], &difference);
+                (difference.shares[SUBJECT] > difference.shares[BASE]) == (difference.points > 0) &&
+                !is_one_method(explanation, candidates.items[n], &difference);
         if (!found)
             continue;
         Blame blame = blame_chosen(ledger, &yardstick, candidates.items[n], NO_ID, difference);
@@ -284,7 +283,7 @@ Explanation explain(Runs runs, const ProfileSides *profiles, const BenchJudgemen
     for (size_t i = 0; i < explanation.blames.count; i++) {
         Blame *blame = &explanation.blames.items[i];
         bool rests_on_anchor =
-            explanation.yardstick.anchor == ANCHOR_DOUBTFUL && why_of(blame->ground) == WHY_WORK;
+            explanation.yardstick.anchor >= ANCHOR_DOUBTFUL && why_of(blame->ground) == WHY_WORK;
         blame->confidence = rests_on_anchor ? POSSIBLE : MIN(blame->confidence, most);
         explanation.remainder -= blame->difference.points;
     }

@@ -201,8 +201,11 @@ Difference difference_of_chosen(const Ledger *ledger, const Yardstick *yardstick
         score_of(base, ledger->count[BASE], alone, ledger->count[SUBJECT] * whole_alone, spread);
     bool is_large = fabs(difference.points) >= least && fmax(base, subject) >= least;
     bool stands_out = is_large && score_alone > limit && (alone > base) == (difference.points > 0);
-    difference.beyond_noise =
-        stands_out && (tier || (fabs(alone - base) >= least && yardstick->any_share_moved));
+    /* Only a firm anchor shows a change that another, larger one hides from the shares. */
+    bool share_shows_it = difference.share_moved && (subject > base) == (difference.points > 0);
+    bool is_hidden =
+        yardstick->is_firm && yardstick->any_share_moved && fabs(alone - base) >= least;
+    difference.beyond_noise = stands_out && (tier || share_shows_it || is_hidden);
     difference.score = difference.beyond_noise ? score_alone : difference.score;
 
     /* When most that ran is other code now, no share need move but that of the code itself. */
@@ -351,6 +354,7 @@ static void choose_anchor(const Ledger *ledger, Yardstick *yardstick)
         yardstick->sample_ratio = exp(-growth_at_equal_work(ledger));
     }
     yardstick->ratio = yardstick->sample_ratio;
+    yardstick->is_firm = yardstick->anchor == ANCHOR_METHODS;
     ARRAY_FREE(steady);
     ARRAY_FREE(changed);
 }

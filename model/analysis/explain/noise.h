@@ -22,6 +22,7 @@ typedef struct {
     double ratio;        /* the subject's whole over the base's, for the same work */
     double sample_ratio; /* the same from the samples alone */
     bool has_steady_methods;
+    bool is_firm;                 /* they clearly agree on the ratio */
     const BenchJudgement *timing; /* NULL without a benchmark */
     double least;                 /* the smallest change that is listed */
     double dispersion; /* variance between replicates, over that of independent samples */
