@@ -252,6 +252,13 @@ class Causes(ExplainTest):
             self.assertEqual(row["cause"], cause)
             self.assertIn(words, row["evidence"])
 
+    def test_a_changed_profile_whose_cost_shows_in_the_caller(self):
+        for side, receivers, count in (("old", dict(A=32), 10), ("new", dict(B=32), 300)):
+            self.write(f"{side}/profile", profiles.dump({"Parse": profiles.site(**receivers)}))
+            self.write(f"{side}/trace", Build().work({"Main;Loop": count, "Main;Loop;Parse(int32)": 400, **STEADY}).done())
+        document = report("explain", self.folder / "new", "--base", self.folder / "old")
+        self.assertEqual(short(document, "cause", "caller"), [("Parse", "profile", "App.Work.Loop()")])
+
     def test_dynamic_pgo_turned_off(self):
         document = self.explain(Build().compiled("Parse", INSTRUMENTED).compiled("Parse").work(self.BEFORE), self.AFTER)
         self.assertEqual(short(document, "cause"), [("Parse", "profile")])

@@ -145,7 +145,7 @@ void explain_add_evidence(Contest *contest, const Blame *blame, Text *out)
     const Ledger *ledger = &contest->explanation.ledger;
     add_ground(&contest->explanation, blame, out);
     if (blame->is_unsampled)
-        add_name(ledger, "; its samples end in its caller, ", blame->host, out);
+        add_name(ledger, "; the sampler charges that to its caller, ", blame->host, out);
     else if (blame->inner != NO_ID && blame->ground != GROUND_TIER_BELOW)
         add_name(ledger, "; the largest part is in ", blame->inner, out);
 }
@@ -170,7 +170,7 @@ void explain_add_change(const Contest *contest, Text *out)
         text_add(out, "has no working samples on one side");
     } else if (!contest->is_timed && !explanation->blames.count) {
         text_add(out, "shows no change beyond noise");
-    } else if (!contest->is_timed && explanation->yardstick.anchor != ANCHOR_METHODS &&
+    } else if (!contest->is_timed && explanation->yardstick.anchor == ANCHOR_NONE &&
                fabs(explanation->yardstick.ratio - 1) < LEAST_CHANGE) {
         text_add(out, "changed, by an amount that samples cannot show");
     } else {

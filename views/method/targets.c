@@ -44,6 +44,7 @@ static void list_trace(const Input *input, Candidates *out, Arena *arena)
     for (size_t i = 0; i < trace->samples.count; i++)
         below[trace->samples.stack[i]] += samples_weight(&trace->samples, i) / whole;
     size_t first = out->count;
+    ARRAY_RESERVE(*out, first + trace->methods.count);
     Text managed = {0};
     for (size_t id = 0; id < trace->methods.count; id++) {
         const Method *method = &trace->methods.items[id];

@@ -152,6 +152,14 @@ static Blame blame_moved(const Ledger *ledger, Blame blame)
     return blame_same_method(ledger, blame);
 }
 
+bool suspect_only_calls(const Ledger *ledger, SuspectId caller, SuspectId callee, int side)
+{
+    return ledger->runs.items[0].input->trace->sampler == SAMPLER_THREAD_TIME &&
+           link_of(ledger, caller, callee) &&
+           suspect_of(ledger, caller)->sides[side].self <
+               suspect_of(ledger, callee)->sides[side].self / 2;
+}
+
 static bool is_hot_on(const Suspect *suspect, int side)
 {
     return code_kind_rank(suspect->sides[side].last_kind) > code_kind_rank(CODE_R2R);
@@ -179,6 +187,9 @@ static Blame suspect_callee(const Ledger *ledger, const Yardstick *yardstick, Bl
     if (suspect_tier_explains(callee, blame.sign) && callee->tier_is_certain &&
         (points >= LEAST_CHANGE || (callee->is_own && !is_idle)))
         return concluded(blame, GROUND_TIER, LIKELY);
+    if (callee->is_own && suspect_only_calls(ledger, blame.host, link->callee, !heavy) &&
+        suspect_profile_explains(callee, blame.sign) && !suspect_has_other_il(host))
+        return concluded(blame, GROUND_PROFILE, LIKELY);
     if (!is_hidden || !callee->is_own || !is_hot_on(callee, heavy))
         return concluded(blame, GROUND_SPREAD, POSSIBLE);
     if (suspect_profile_explains(callee, blame.sign))

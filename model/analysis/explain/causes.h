@@ -39,6 +39,9 @@ typedef struct {
 Blame blame_chosen(const Ledger *ledger, const Yardstick *yardstick, SuspectId host,
                    SuspectId moved, Difference difference);
 bool suspect_has_other_size(const Suspect *suspect); /* of code of one kind, and notably */
+/* The runtime's sampler often stops a thread as a method returns. So a caller that does little
+ * itself, on this side, may grow in place of its callee. */
+bool suspect_only_calls(const Ledger *ledger, SuspectId caller, SuspectId callee, int side);
 Why why_of(Ground ground);
 const char *why_name(Why why);
 const char *confidence_name(Confidence confidence);

@@ -80,6 +80,16 @@ static IdList find_moved(const Explanation *explanation, SuspectId host, const D
     return found;
 }
 
+/* A callee that was named for its caller's samples answers for its own too, if they went the same
+ * way. */
+static void add_own_samples(Explanation *explanation, Blame blame)
+{
+    ledger_choose_at(&explanation->ledger, AT_OWNER, blame.method);
+    blame.difference = difference_of_chosen(&explanation->ledger, &explanation->yardstick, NULL);
+    if (blame.sign * blame.difference.points > 0)
+        add_blame(explanation, blame);
+}
+
 /* A frame that comes or goes may only move time to or from its caller, so the two are tested
  * together. The row is then named for the frame. */
 static void blame_family(Explanation *explanation, ChargePlace place, SuspectId host,
@@ -93,6 +103,8 @@ static void blame_family(Explanation *explanation, ChargePlace place, SuspectId 
     IdList moved = host_is_cause ? (IdList){0} : find_moved(explanation, host, &whole);
     if (!moved.count) {
         add_blame(explanation, blame);
+        if (blame.is_unsampled)
+            add_own_samples(explanation, blame);
         return;
     }
     for (size_t i = 0; i < moved.count; i++) {
@@ -214,18 +226,14 @@ static bool blame_spread(Explanation *explanation)
     return found;
 }
 
-/* The runtime's sampler often stops a thread as a method returns. So a caller that did little
- * itself, and shows no change of its own, grows along with its callee. */
+/* A caller that shows no change of its own, and grows along with its callee. */
 static bool echoes(const Ledger *ledger, const Blame *caller, const Blame *callee)
 {
-    const Suspect *suspect = &ledger->suspects.items[caller->method];
-    int light = caller->sign > 0 ? BASE : SUBJECT;
     return caller->ground == GROUND_SAME_CODE && caller->inner == NO_ID &&
-           caller->sign == callee->sign && !suspect_has_other_size(suspect) &&
-           ledger->runs.items[0].input->trace->sampler == SAMPLER_THREAD_TIME &&
-           map_get(&ledger->link_by_pair, map_pair(caller->method, callee->host)) != NO_ID &&
-           suspect->sides[light].self <
-               ledger->suspects.items[callee->host].sides[light].self / 2 &&
+           caller->sign == callee->sign &&
+           !suspect_has_other_size(&ledger->suspects.items[caller->method]) &&
+           suspect_only_calls(ledger, caller->method, callee->host,
+                              caller->sign > 0 ? BASE : SUBJECT) &&
            fabs(caller->difference.points) < fabs(callee->difference.points);
 }
 

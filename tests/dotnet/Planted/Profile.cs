@@ -65,17 +65,17 @@ sealed class Taxes : Workload
 // Compiled from a saved profile. An edit that does no more work makes the JIT drop it.
 sealed class Tiles : Workload
 {
-    readonly IShape[] tiles = Array.ConvertAll(Numbers(6000, 400), IShape (n) => new Square(n));
+    readonly IReadOnlyList<IShape> tiles = new List<IShape>(Array.ConvertAll(Numbers(3000, 400), IShape (n) => new Square(n)));
 
     public override long Round()
     {
         long sum = 0;
 #if AFTER
-        if (tiles.Length == 0)
+        if (tiles.Count == 0)
             return -1;
 #endif
-        foreach (IShape tile in tiles)
-            sum += tile.Area();
+        for (int i = 0; i < tiles.Count; i++)
+            sum += tiles[i].Area();
         return sum;
     }
 }

@@ -32,21 +32,22 @@ sealed class Tokens : Workload
 // The same for a leaf with no loop, in which the sampler can never stop a thread.
 sealed class Pixels : Workload
 {
-    readonly int[] pixels = Numbers(2500, 1 << 24);
+    readonly int[] pixels = Numbers(700, 1 << 24);
 
     [MethodImpl(After ? MethodImplOptions.NoOptimization : MethodImplOptions.NoInlining)]
     static int Gray(int pixel)
     {
-        int red = pixel >> 16 & 255, green = pixel >> 8 & 255, blue = pixel & 255;
-        int gray = (red * 299 + green * 587 + blue * 114) / 1000;
-        return gray * gray / 255 % 251;
+        // Optimised code folds the scales into shifts; other code divides.
+        uint levels = 256, steps = 16, color = (uint)pixel;
+        uint gray = (color / levels / levels + color / levels % levels * 2 + color % levels) / (steps / 4);
+        return (int)(gray * levels / steps / steps % levels);
     }
 
     public override long Round()
     {
         long sum = 0;
         foreach (int pixel in pixels)
-            sum += Gray(pixel);
+            sum += Gray(pixel ^ (int)(sum & 1));
         return sum;
     }
 }
