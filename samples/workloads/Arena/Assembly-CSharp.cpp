@@ -1,4 +1,4 @@
-// Written by hand in the shape of IL2CPP's output. No Unity tool made it.
+// Written for this sample in the shape of IL2CPP's output. No Unity tool made it.
 #include "il2cpp-codegen.h"
 
 struct Enemy_t831A48BBE087EB088F32796E7E24249F6BF924F8 : RuntimeObject { int ___health; int ___armor; };
