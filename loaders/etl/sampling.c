@@ -3,7 +3,7 @@
 #include "loaders/etl/kernel_events.h"
 #include "model/core/number.h"
 
-enum { TIMER_SOURCE = 0, MOST_SOURCES = 256, NS_PER_INTERVAL = 100 };
+enum { TIMER_SOURCE = 0, MOST_SOURCES = 256, NS_PER_INTERVAL = 100, DISCARD_EVERY = 1 << 14 };
 
 /* A sound trace has about one such stack in a thousand; a trimmed one has most of them wrong. */
 #define MOST_FOREIGN_SHARE 0.1
@@ -69,7 +69,16 @@ bool sampling_read_interval(Sampling *sampling, Names *names, const EtlEvent *ev
     return true;
 }
 
-/* Returns whether the samples had more than one interval. */
+static size_t last_source_with_samples(const Sampling *sampling)
+{
+    size_t last = 0;
+    for (size_t i = 0; i < sampling->source_of.count; i++)
+        last = MAX(last, sampling->source_of.items[i]);
+    return last;
+}
+
+/* Returns whether the samples had more than one interval. The last source uses up what was read, so
+ * that a long trace's samples are not in memory twice. */
 static bool collect(const Sampling *sampling, size_t index, const EtlLog *log,
                     const uint32_t *thread_by_life, Samples *out)
 {
@@ -78,7 +87,12 @@ static bool collect(const Sampling *sampling, size_t index, const EtlLog *log,
         source->intervals.count ? source->intervals.items[0].interval : source->final_interval;
     uint32_t first_interval = 0;
     bool varies = false;
+    bool is_last = index == last_source_with_samples(sampling);
     for (size_t i = 0, change = 0; i < sampling->lives.count; i++) {
+        if (is_last && i % DISCARD_EVERY == 0) {
+            discard_front(sampling->join.owners.items, i * sizeof(StackOwner));
+            discard_front(sampling->lives.items, i * sizeof(uint32_t));
+        }
         if (sampling->source_of.items[i] != index)
             continue;
         for (;

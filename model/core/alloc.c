@@ -1,8 +1,11 @@
 #include "model/core/alloc.h"
 
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 void out_of_memory(void)
 {
@@ -32,6 +35,14 @@ void *xcalloc(size_t count, size_t size)
     if (!block)
         out_of_memory();
     return block;
+}
+
+void discard_front(void *block, size_t bytes)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t before_page = -(uintptr_t)block % page;
+    if (bytes > before_page)
+        madvise((char *)block + before_page, (bytes - before_page) / page * page, MADV_DONTNEED);
 }
 
 char *xstrndup(const char *text, size_t len)
