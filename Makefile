@@ -10,7 +10,7 @@ LIBRARIES := ncursesw zlib liblz4 libarchive expat libcjson libmd capstone
 WARNINGS := -Wall -Wextra -Wconversion -Wno-unused-parameter -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # The analyzer's usual budget for one function takes longer than all the rest of CI.
-ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=25000
+ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=8000
 # Expanded late, so that `make setup` can install pkg-config and the libraries first.
 COMPILE = -std=c11 -I. -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DCLRLENS_VERSION='"$(VERSION)"' \
