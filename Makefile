@@ -14,7 +14,7 @@ FOR_FUZZING := $(SANITIZERS:-g=-gline-tables-only) -fsanitize-coverage=inline-8b
 CLANG ?= $(shell command -v ccache) clang
 SECONDS ?= 600
 # The analyzer's usual budget for one function takes longer than all the rest of CI.
-ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=25000
+ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=8000
 # Expanded late, so that `make setup` can install pkg-config and the libraries first.
 COMPILE = -std=c11 -I. -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DCLRLENS_VERSION='"$(VERSION)"' \

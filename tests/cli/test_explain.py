@@ -59,6 +59,11 @@ class Noise(ExplainTest):
                                 {"Main;Parse": 2000, "Main;Check": 600, **STEADY})
         self.assertEqual([(name, round(points, 6)) for name, points in short(document, "points")], [("Parse", 1.8), ("Check", 0.4)])
 
+    def test_a_share_that_stayed_has_no_row_without_a_firm_anchor(self):
+        old = {"Main;Parse": 300, "Main;Load": 600, "Main;Save": 600}
+        new = {"Main;Parse": 100, "Main;Load": 350, "Main;Save": 50}
+        self.assertNotIn(("Parse",), short(self.explain(old, new)))
+
     def test_what_no_row_accounts_for_is_the_remainder(self):
         few = {f"Main;Small{n}": 10 for n in range(3)}
         document = self.explain({"Main;Parse": 370, **STEADY}, {"Main;Parse": 870, **STEADY, **few})
@@ -246,6 +251,13 @@ class Causes(ExplainTest):
             row, = report("explain", self.folder / "new", "--base", self.folder / "old")["rows"]
             self.assertEqual(row["cause"], cause)
             self.assertIn(words, row["evidence"])
+
+    def test_a_changed_profile_whose_cost_shows_in_the_caller(self):
+        for side, receivers, count in (("old", dict(A=32), 10), ("new", dict(B=32), 300)):
+            self.write(f"{side}/profile", profiles.dump({"Parse": profiles.site(**receivers)}))
+            self.write(f"{side}/trace", Build().work({"Main;Loop": count, "Main;Loop;Parse(int32)": 400, **STEADY}).done())
+        document = report("explain", self.folder / "new", "--base", self.folder / "old")
+        self.assertEqual(short(document, "cause", "caller"), [("Parse", "profile", "App.Work.Loop()")])
 
     def test_dynamic_pgo_turned_off(self):
         document = self.explain(Build().compiled("Parse", INSTRUMENTED).compiled("Parse").work(self.BEFORE), self.AFTER)
