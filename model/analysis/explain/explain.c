@@ -251,6 +251,30 @@ static void merge_echoes(Explanation *explanation)
     }
 }
 
+/* After a close vote, the samples that no row claimed are the better anchor. */
+static void anchor_on_the_rest(Explanation *explanation)
+{
+    Blame *blames = explanation->blames.items;
+    double rest[SIDE_COUNT] = {1, 1};
+    for (size_t i = 0; i < explanation->blames.count; i++)
+        for (int side = 0; side < SIDE_COUNT; side++)
+            rest[side] -= blames[i].difference.shares[side];
+    if (fmin(rest[BASE], rest[SUBJECT]) < LEAST_CHANGE)
+        return;
+    double ratio = rest[BASE] / rest[SUBJECT];
+    for (size_t i = 0; i < explanation->blames.count; i++) {
+        const double *shares = blames[i].difference.shares;
+        if (blames[i].sign * (shares[SUBJECT] * ratio - shares[BASE]) <
+            explanation->yardstick.least)
+            return;
+    }
+    explanation->yardstick.ratio = ratio;
+    for (size_t i = 0; i < explanation->blames.count; i++) {
+        Difference *difference = &blames[i].difference;
+        difference->points = difference->shares[SUBJECT] * ratio - difference->shares[BASE];
+    }
+}
+
 static int by_size(const void *a, const void *b)
 {
     const Blame *left = a;
@@ -285,6 +309,8 @@ Explanation explain(Runs runs, const ProfileSides *profiles, const BenchJudgemen
     for (int row = 0; row < MOST_SPREAD_ROWS && blame_spread(&explanation);)
         row++;
     merge_echoes(&explanation);
+    if (explanation.yardstick.anchor == ANCHOR_DOUBTFUL)
+        anchor_on_the_rest(&explanation);
 
     explanation.remainder = explanation.yardstick.ratio - 1;
     Confidence most = most_confidence(&explanation);
