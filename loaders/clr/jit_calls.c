@@ -12,7 +12,8 @@ void jit_calls_find_callers(const RuntimeEvents *events, const AddressSpace *spa
         MethodId callee = record->stack ? map_get(&by_raw_name, record->name.text) : NO_ID;
         if (callee == NO_ID)
             continue;
-        Cursor stack = cursor_on(names_text(raw->bytes, record->stack), raw->pointer_size);
+        Slice addresses = names_slice(raw->bytes, record->stack);
+        Cursor stack = cursor_on(addresses.data, addresses.len);
         uint64_t address = raw->pointer_size == 8 ? cursor_u64(&stack) : cursor_u32(&stack);
         Validity validity = ALWAYS_VALID;
         VersionId caller =
