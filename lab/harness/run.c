@@ -265,7 +265,7 @@ static bool adopt_trace(Run *run, const char *path, HarnessLaunch *launch, Error
         launch->problem = effect.reason;
     } else if (ok && rename(path, arena_printf(run->arena, "%s/%s", run->folder, name)) != 0) {
         ok = error_set(error, "%.800s: cannot move it: %s", path, strerror(errno));
-    } else if (ok) {
+    } else if (ok && input) {
         launch->trace = name;
         launch->trace_bytes = (double)input->bytes;
     }

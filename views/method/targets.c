@@ -62,7 +62,7 @@ static void list_trace(const Input *input, Candidates *out, Arena *arena)
         ARRAY_PUSH(*out, candidate);
     }
     text_free(&managed);
-    for (size_t stack = trace->stacks.nodes.count; stack-- > 1;) {
+    for (size_t stack = trace->stacks.nodes.count; out->items && stack-- > 1;) {
         below[nodes[stack].caller] += below[stack];
         out->items[first + trace->versions.items[nodes[stack].version].method].weight +=
             below[stack];
