@@ -31,6 +31,8 @@ static inline const uint8_t *cursor_take(Cursor *c, uint64_t n)
         c->failed = true;
         return NULL;
     }
+    if (!n && !c->pos) /* an empty cursor may have no data to add to */
+        return c->data;
     c->pos += (size_t)n;
     return c->data + (c->pos - (size_t)n);
 }

@@ -21,6 +21,6 @@ const Workspace *fixed_workspace(void);
 /* Loads those words afresh, and exercises the views. */
 void exercise_command_line(uint64_t state);
 /* Builds the page, writes it, checks what was written, and follows a row and a key from it. */
-void exercise_page(const Workspace *workspace, const Query *query, uint64_t *state);
+void exercise_page(const Workspace *workspace, const Query *start, uint64_t *state);
 /* The same for every view, with a few of its options. */
 void exercise_views(const Workspace *workspace, const Query *given, uint64_t *state);

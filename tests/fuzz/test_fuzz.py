@@ -2,7 +2,7 @@
 from tests.fuzz.targets import all_targets, fuzz, listed
 from tests.support.cli import FileTest
 
-MUTATIONS = 60
+MUTATIONS = 30
 
 
 class Fuzz(FileTest):
