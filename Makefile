@@ -8,9 +8,9 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 LIBRARIES := ncursesw zlib liblz4 libarchive expat libcjson libmd capstone
 # Callbacks share one signature, so many of them leave a parameter unused.
 WARNINGS := -Wall -Wextra -Wconversion -Wno-unused-parameter -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # The counters guide libFuzzer, and are cheap enough for the same build to run the tests.
-FOR_FUZZING := $(SANITIZERS:-g=-gline-tables-only) -fsanitize-coverage=inline-8bit-counters,pc-table
+SANITIZERS := -O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all \
+	-fsanitize-coverage=inline-8bit-counters,pc-table
 CLANG ?= $(shell command -v ccache) clang
 SECONDS ?= 600
 # The analyzer's usual budget for one function takes longer than all the rest of CI.
@@ -47,7 +47,7 @@ SAMPLES := $(sort $(wildcard samples/*.gz)) samples/runtime/sessions.nettrace.gz
 	samples/pgo/checkout-sale.nettrace.gz samples/pgo/checkout-week.txt.gz \
 	--subject checkout-sale --baseline checkout-week --subject json-default --subject orders-after
 
-.PHONY: all setup run test test-programs sanitize sanitized sanitize-clang fuzz bench lint tidy typecheck format install uninstall \
+.PHONY: all setup run test test-programs sanitize sanitized fuzz bench lint tidy typecheck format install uninstall \
 	deb portable clean
 # Goals run in the order given; each builds in parallel through a make of its own.
 ifeq ($(MAKELEVEL),0)
@@ -71,15 +71,11 @@ test:
 	+@$(SUBMAKE) test-programs
 	@BUILD=$(BUILD) python3 -B tests/run.py $(TESTS)
 
-sanitize:
-	+@$(SUBMAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' test-programs
-	@BUILD=$(BUILD)/sanitize python3 -B tests/run.py --no-live $(TESTS)
-
 sanitized:
-	+@$(SUBMAKE) BUILD=$(BUILD)/sanitized CC='$(CLANG)' CFLAGS='$(FOR_FUZZING)' test-programs \
+	+@$(SUBMAKE) BUILD=$(BUILD)/sanitized CC='$(CLANG)' CFLAGS='$(SANITIZERS)' test-programs \
 		$(BUILD)/sanitized/tests/fuzz/fuzzer
 
-sanitize-clang: sanitized
+sanitize: sanitized
 	@BUILD=$(BUILD)/sanitized python3 -B tests/run.py --no-live --fuzz $(TESTS)
 
 # Each target gets SECONDS of CPU time. FUZZ names some, or a finding to repeat.

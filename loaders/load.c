@@ -128,7 +128,7 @@ static bool load_as(Load *load, const Format *format, const Member *member, Erro
     if (source->state == SOURCE_CUT) {
         Quality *quality = &input->quality;
         quality->whole_bytes = quality->truncated ? quality->whole_bytes : source->offset;
-        quality->truncated = true;
+        quality->truncated = quality->unchecked_packing = true;
         quality->cut_reason = arena_strdup(&input->arena, source->error.message);
     }
     if (part) {

@@ -20,6 +20,7 @@ typedef ARRAY(Note) Notes;
 /* Where the evidence may have gaps. */
 typedef struct {
     bool truncated;
+    bool unchecked_packing;  /* it is cut or fails its checksum, so any byte may be wrong */
     uint64_t whole_bytes;    /* when truncated: where the usable part ends, unpacked */
     const char *cut_reason;  /* when truncated */
     uint64_t lost_events;    /* gaps in sequence numbers */

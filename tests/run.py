@@ -51,6 +51,8 @@ def main(arguments):
                and not ("--no-live" in arguments and path.parent.name == "live")
                and ("--fuzz" in arguments or path.parent.name != "fuzz")
                and (not words or any(word in str(path.relative_to(ROOT)) for word in words))]
+    # The long ones first, so that none is left to run alone at the end.
+    sources.sort(key=lambda path: path.parent.name not in ("live", "fuzz"))
     passed = failed = skipped = 0
     with ProcessPoolExecutor() as pool:
         for source, (good, bad, skips, output, seconds) in zip(sources, pool.map(run_file, sources)):

@@ -69,7 +69,10 @@ static const char *fault_of(const Replicate *replicate, const Scope *scope, Aren
     if (scope->broken)
         return arena_printf(arena, "its interval is invalid (%s); record it again",
                             text_str(&scope->doubt));
-    if (replicate->input->quality.truncated && replicate->window.to == TIME_NEVER)
+    const Input *input = replicate->input;
+    if (input->quality.unchecked_packing)
+        return "its packing is cut or damaged, so any sample may be wrong; copy or pack it again";
+    if (input->quality.truncated && replicate->window.to > input->trace->duration + 1)
         return "it is cut short, so an unknown number of samples is missing; record it again, or "
                "end the range before the cut";
     return NULL;

@@ -135,6 +135,13 @@ class RuntimeTraces(EstimateTest):
         self.assertJudged(unpaired, "inconclusive", "1 unpaired mark", "--interval", "Go", "--thread", 1)
         self.assertJudged(unpaired, "inconclusive", "no samples", "--from", 30, "--to", 40)
 
+    def test_a_wrong_checksum_spoils_every_range(self):
+        paths = self.recordings()
+        packed = bytearray(gzip.compress(paths[0].read_bytes()))
+        packed[-8] ^= 1
+        paths[0].write_bytes(packed)
+        self.assertJudged(paths, "inconclusive", "packing", "--interval", "Go", "--thread", 1)
+
     def test_lost_samples_are_unknown(self):
         summary = self.assertJudged(self.recordings(lose=25), "inconclusive", "over the limit", "--interval", "Go", "--thread", 1)["summary"]
         self.assertAlmostEqual(summary["unresolved_share"], 25 / 125)
@@ -142,4 +149,5 @@ class RuntimeTraces(EstimateTest):
 
     def test_a_cut_trace_counts_only_before_its_cut(self):
         self.assertJudged(self.recordings(cut=True), "inconclusive", "cut short")
+        self.assertJudged(self.recordings(cut=True), "inconclusive", "cut short", "--to", "3600s")
         self.assertJudged(self.recordings(cut=True), "pass", "51.0%", "--interval", "Go", "--thread", 1)
