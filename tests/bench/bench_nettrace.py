@@ -121,7 +121,7 @@ def compare(large: Path) -> None:
 
 def explore(large: Path) -> None:
     print("\n| Screen | Key | To the redrawn screen, ms |\n|---|---|--:|")
-    cost = [("open Cost", b"3"), ("raw samples", b"r"), ("cursor down", DOWN), ("callers and callees", b"\r"),
+    cost = [("open Cost", b"3"), ("raw samples", b"r"), ("cursor down", DOWN), ("callers and callees", b"B"),
             ("top-down tree", b"t"), ("hottest path", b"e"), ("bottom-up tree", b"b"), ("flame graph", b"f"),
             ("walk the flame graph", UP), ("", b"T"), ("move the time range", RIGHT), ("", b"\r"),
             ("back to the list", b"f"), ("group", b"a"), ("open Coverage", b"2")]
