@@ -54,7 +54,8 @@ def main(arguments):
     # The long ones first, so that none is left to run alone at the end.
     sources.sort(key=lambda path: path.parent.name not in ("live", "fuzz"))
     passed = failed = skipped = 0
-    with ProcessPoolExecutor() as pool:
+    # One more than the cores, since many tests spend their time waiting.
+    with ProcessPoolExecutor((os.cpu_count() or 1) + 1) as pool:
         for source, (good, bad, skips, output, seconds) in zip(sources, pool.map(run_file, sources)):
             print(f"{'FAIL' if bad else 'ok  '} {source.relative_to(ROOT)}: {good} passed"
                   f" in {seconds:.1f} s", flush=True)
