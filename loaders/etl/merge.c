@@ -72,27 +72,15 @@ static inline bool advance(Merge *merge, OpenBuffer *buffer)
     return false;
 }
 
-static bool read_nth(const void *context, size_t number, Text *events, Text *scratch)
-{
-    const Merge *merge = context;
-    return log_read_buffer(merge->log, &merge->log->buffers.items[merge->order[number]], events,
-                           scratch);
-}
-
 static void open_next(Merge *merge)
 {
-    enum { WORTH_A_THREAD = 1 << 20 };
-    const EtlLog *log = merge->log;
-    if (!merge->ahead)
-        merge->ahead = read_ahead_start(read_nth, merge, log->buffers.count,
-                                        log->unpacked_bytes > WORTH_A_THREAD);
     uint32_t index = merge->order[merge->opened++];
-    const BufferEntry *entry = &log->buffers.items[index];
+    const BufferEntry *entry = &merge->log->buffers.items[index];
     OpenBuffer *buffer =
         merge->spare.count ? merge->spare.items[--merge->spare.count] : xcalloc(1, sizeof *buffer);
     buffer->next =
         (EtlEvent){.record.ticks = entry->first_ticks, .buffer = index, .cpu = entry->cpu};
-    merge->damaged_buffers += !read_ahead_take(merge->ahead, &buffer->events);
+    merge->damaged_buffers += !log_read_buffer(merge->log, entry, &buffer->events, &merge->scratch);
     merge->bytes_read += entry->size;
     merge->open_bytes += buffer->events.len;
     merge->over_limit = merge->open_bytes > MOST_OPEN_BYTES;
@@ -135,6 +123,6 @@ void merge_free(Merge *merge)
     }
     ARRAY_FREE(merge->heap);
     ARRAY_FREE(merge->spare);
-    read_ahead_stop(merge->ahead);
+    text_free(&merge->scratch);
     free(merge->order);
 }

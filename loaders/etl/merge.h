@@ -4,7 +4,6 @@
 
 #include "loaders/etl/log_file.h"
 #include "loaders/etl/record.h"
-#include "loaders/io/read_ahead.h"
 
 typedef struct {
     EtlRecord record;
@@ -26,7 +25,7 @@ typedef struct {
     size_t opened;
     ARRAY(DueBuffer) heap;
     ARRAY(OpenBuffer *) spare;
-    ReadAhead *ahead;
+    Text scratch;
     bool started;
     uint64_t open_bytes, bytes_read;
     uint64_t damaged_buffers;
@@ -35,7 +34,6 @@ typedef struct {
 
 #define MOST_OPEN_BYTES (UINT64_C(2) << 30)
 
-/* The merge must stay where it is once it has given an event. */
 Merge merge_begin(const EtlLog *log);
 /* Valid until the next call. NULL at the end, or when `over_limit` is set. */
 const EtlEvent *merge_next(Merge *merge);

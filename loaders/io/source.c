@@ -1,7 +1,10 @@
 #include "loaders/io/source.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "model/core/array.h"
 #include "model/core/poison.h"
@@ -27,8 +30,6 @@ static void count_unpacked(Source *source, size_t count)
 Slice source_peek(Source *source, size_t wanted)
 {
     while (source->end - source->start < wanted && source->state == SOURCE_OPEN) {
-        if (source->advance && source->advance(source))
-            continue;
         if (source->start) {
             memmove(source->buffer, source->buffer + source->start, source->end - source->start);
             source->end -= source->start;
@@ -90,6 +91,49 @@ size_t source_stop_with(Source *source, const Source *packed, const char *packin
     if (packed->state == SOURCE_ENDED)
         return source_stop(source, SOURCE_CUT, "the %s data ends early", packing);
     return source_stop(source, packed->state, "%s", packed->error.message);
+}
+
+typedef struct {
+    int fd;
+    bool regular;
+    uint64_t done, total;
+    const char *path;
+    const Progress *progress;
+} FileReader;
+
+static size_t fill_from_file(Source *source, uint8_t *into, size_t room)
+{
+    FileReader *file = source->context;
+    const Progress *progress = file->progress;
+    ssize_t got = 0;
+    do {
+        if (progress && !progress->report(progress->context, file->path, file->done, file->total))
+            return source_stop(source, SOURCE_FAILED, "loading was cancelled");
+        got = file->regular ? pread(file->fd, into, room, (off_t)file->done)
+                            : read(file->fd, into, room);
+    } while (got < 0 && errno == EINTR);
+    if (got < 0)
+        return source_stop(source, SOURCE_FAILED, "byte %llu: cannot read: %s",
+                           (unsigned long long)file->done, strerror(errno));
+    if (got == 0)
+        source->state = SOURCE_ENDED;
+    file->done += (uint64_t)got;
+    return (size_t)got;
+}
+
+static void close_file(Source *source)
+{
+    free(source->context);
+}
+
+Source source_from_fd(int fd, const char *path, const Progress *progress)
+{
+    struct stat status;
+    FileReader *file = xcalloc(1, sizeof *file);
+    *file = (FileReader){.fd = fd, .path = path, .progress = progress};
+    file->regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+    file->total = file->regular ? (uint64_t)status.st_size : 0;
+    return (Source){.fill = fill_from_file, .close = close_file, .context = file};
 }
 
 Source source_from_bytes(Slice bytes)

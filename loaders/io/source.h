@@ -26,9 +26,6 @@ typedef struct {
 struct Source {
     /* Reads up to `room` bytes. When it returns 0 it has set the state. */
     size_t (*fill)(Source *self, uint8_t *into, size_t room);
-    /* May be NULL. Tried first: adds bytes by putting another buffer in place, or sets the state.
-     */
-    bool (*advance)(Source *self);
     void (*close)(Source *self);
     void *context;
     Expansion *expansion; /* which its bytes count toward; may be NULL */

@@ -86,12 +86,3 @@ class Packing(FileTest):
             self.assertEqual(report("cost", path, "--subject", name)["summary"]["total"], 3)
         self.assertRefused(run("coverage", path, "--require-r2r", "Main"), "--subject")
         self.assertRefused(run("cost", path, "--subject", "three"), "three")
-
-
-class LongFiles(FileTest):
-    def test_no_byte_is_lost_where_reading_ahead_starts_or_stops(self):
-        lines = [f"main;step{n % 7}_{'x' * 200} {n % 7 + 1}\n" for n in range(35_000)]
-        for middle in "", f"main;{'y' * 700_000} 1\n":
-            rows = report("cost", self.write("long.folded", "".join([*lines, middle, *lines])))["rows"]
-            self.assertEqual({row["name"][:5]: row["self"] for row in rows if row["name"].startswith("step")},
-                             {f"step{n}": 10_000 * (n + 1) for n in range(7)})
