@@ -21,32 +21,26 @@ typedef struct {
 
 #define HOT static inline __attribute__((always_inline))
 
-/* Lengths vary from row to row, so up to 8 bytes are decoded without a branch on the length. */
+/* A field mostly keeps its length from row to row, so each use gets branches of its own. */
 HOT uint64_t varint(Cursor *c)
 {
-    uint64_t word = 0;
-    if (c->size - c->pos >= sizeof word) {
-        Cursor ahead = cursor_on(c->data + c->pos, sizeof word);
-        word = cursor_u64(&ahead);
-        uint64_t last_bytes = ~word & 0x8080808080808080U;
-        if (last_bytes) {
-            c->pos += (size_t)__builtin_ctzll(last_bytes) / 8 + 1;
-            word &= last_bytes ^ (last_bytes - 1);
-            word = (word & 0x007F007F007F007FU) | (word & 0x7F007F007F007F00U) >> 1;
-            word = (word & 0x00003FFF00003FFFU) | (word & 0x3FFF00003FFF0000U) >> 2;
-            return (word & 0x000000000FFFFFFFU) | (word & 0x0FFFFFFF00000000U) >> 4;
+    enum { LONGEST = 10 };
+    if (c->size - c->pos >= LONGEST) {
+        uint64_t value = 0;
+#pragma GCC unroll 10
+        for (size_t i = 0; i < LONGEST; i++) {
+            uint8_t byte = c->data[c->pos + i];
+            value |= (uint64_t)(byte & 0x7F) << 7 * i;
+            if (byte < 0x80) {
+                c->pos += i + 1;
+                return value;
+            }
         }
     }
     Cursor slow = *c; /* a copy, so that the caller's cursor can stay in registers */
-    word = cursor_varint(&slow);
+    uint64_t value = cursor_varint(&slow);
     *c = slow;
-    return word;
-}
-
-/* For the fields that nearly always fit in one byte. */
-HOT uint32_t small_varint(Cursor *c)
-{
-    return c->pos < c->size && c->data[c->pos] < 0x80 ? c->data[c->pos++] : (uint32_t)varint(c);
+    return value;
 }
 
 /* Each returns the flags of the fields that it read. */
@@ -54,7 +48,7 @@ HOT unsigned read_compressed_row(Cursor *block, bool v6, Row *row)
 {
     unsigned flags = cursor_u8(block);
     if (flags & HAS_METADATA_ID)
-        row->metadata_id = small_varint(block);
+        row->metadata_id = (uint32_t)varint(block);
     row->sequence++;
     if (flags & HAS_SEQUENCE) {
         row->sequence += (uint32_t)varint(block);
@@ -75,7 +69,7 @@ HOT unsigned read_compressed_row(Cursor *block, bool v6, Row *row)
     if ((flags & HAS_RELATED_ACTIVITY) && !v6)
         cursor_take(block, 16);
     if (flags & HAS_PAYLOAD_SIZE)
-        row->payload_size = small_varint(block);
+        row->payload_size = (uint32_t)varint(block);
     row->payload = cursor_take(block, row->payload_size);
     return flags;
 }
