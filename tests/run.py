@@ -15,6 +15,9 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 from tests.support.cli import BUILD
 
+# These compare recordings, and other tests' load can shift the shares of one of them.
+NEED_QUIET = {"tests/live/test_explain.py", "tests/live/test_guide.py"}
+
 
 def run_unit_program(source):
     program = BUILD / source.relative_to(ROOT).with_suffix("")
@@ -44,6 +47,16 @@ def run_file(source):
     return (*outcome, time.monotonic() - started)
 
 
+def run_all(sources):
+    """Each file with its outcome."""
+    alone = [path for path in sources if path.relative_to(ROOT).as_posix() in NEED_QUIET]
+    together = [path for path in sources if path not in alone]
+    # One more than the cores, since many tests spend their time waiting.
+    for group, workers in (together, (os.cpu_count() or 1) + 1), (alone, 1):
+        with ProcessPoolExecutor(workers) as pool:
+            yield from zip(group, pool.map(run_file, group))
+
+
 def main(arguments):
     words = [word for word in arguments if not word.startswith("--")]
     sources = [path for path in sorted(ROOT.glob("tests/*/test_*"))
@@ -54,15 +67,13 @@ def main(arguments):
     # The long ones first, so that none is left to run alone at the end.
     sources.sort(key=lambda path: path.parent.name not in ("live", "fuzz"))
     passed = failed = skipped = 0
-    # One more than the cores, since many tests spend their time waiting.
-    with ProcessPoolExecutor((os.cpu_count() or 1) + 1) as pool:
-        for source, (good, bad, skips, output, seconds) in zip(sources, pool.map(run_file, sources)):
-            print(f"{'FAIL' if bad else 'ok  '} {source.relative_to(ROOT)}: {good} passed"
-                  f" in {seconds:.1f} s", flush=True)
-            for why in sorted(set(skips)):
-                print(f"     skipped {skips.count(why)}: {why}")
-            print(output, end="")
-            passed, failed, skipped = passed + good, failed + bad, skipped + len(skips)
+    for source, (good, bad, skips, output, seconds) in run_all(sources):
+        print(f"{'FAIL' if bad else 'ok  '} {source.relative_to(ROOT)}: {good} passed"
+              f" in {seconds:.1f} s", flush=True)
+        for why in sorted(set(skips)):
+            print(f"     skipped {skips.count(why)}: {why}")
+        print(output, end="")
+        passed, failed, skipped = passed + good, failed + bad, skipped + len(skips)
     print(f"{passed} passed, {failed} failed, {skipped} skipped")
     return int(failed > 0 or not sources or bool(skipped and os.environ.get("FAIL_ON_SKIP")))
 
