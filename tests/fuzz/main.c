@@ -7,6 +7,7 @@
 #include <math.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -123,9 +124,22 @@ static bool is_wanted(Slice bytes)
                   : !(study_recognise(head) && slice_has(bytes, ".."));
 }
 
+static void report_slow_input(int signal_number)
+{
+    require(false, "an input takes under 60 s of CPU time");
+}
+
+/* libFuzzer's own limit is on the wall clock, which a busy machine runs down. */
+static void limit_cpu_time(void)
+{
+    sigaction(SIGPROF, &(struct sigaction){.sa_handler = report_slow_input}, NULL);
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = 60}, NULL);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     Slice bytes = {(const char *)data, size};
+    limit_cpu_time();
     if ((double)clock() / CLOCKS_PER_SEC > cpu_seconds)
         raise(SIGUSR1); /* libFuzzer ends after this input */
     if (parser) {

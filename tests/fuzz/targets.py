@@ -14,7 +14,7 @@ from tests.support.profiles import PROFILED, SALE
 from tests.support.samples import FINDINGS, FIXTURES
 
 FUZZER = BUILD / "tests/fuzz/fuzzer"
-LIMITS = ["-timeout=60", "-malloc_limit_mb=1024", "-rss_limit_mb=2048"]
+LIMITS = ["-timeout=1200", "-malloc_limit_mb=1024", "-rss_limit_mb=2048"]
 # libFuzzer's and ASan's bookkeeping would otherwise take most of the time.
 SPEED = ["-entropic=0", "-reload=0"]
 SANITIZER_OPTIONS = {"ASAN_OPTIONS": "quarantine_size_mb=16:malloc_context_size=4",
