@@ -62,6 +62,7 @@ static inline bool advance(Merge *merge, OpenBuffer *buffer)
 {
     EtlEvent *next = &buffer->next;
     next->position += next->record.size;
+    __builtin_prefetch(buffer->events.data + next->position + 512); /* the other core wrote it */
     RecordOutcome outcome = record_parse((const uint8_t *)buffer->events.data + next->position,
                                          buffer->events.len - next->position, &next->record);
     if (outcome == RECORD_WHOLE)
@@ -72,15 +73,27 @@ static inline bool advance(Merge *merge, OpenBuffer *buffer)
     return false;
 }
 
+static bool read_nth(const void *context, size_t number, Text *events, Text *scratch)
+{
+    const Merge *merge = context;
+    return log_read_buffer(merge->log, &merge->log->buffers.items[merge->order[number]], events,
+                           scratch);
+}
+
 static void open_next(Merge *merge)
 {
+    enum { WORTH_A_THREAD = 16 };
+    const EtlLog *log = merge->log;
+    if (!merge->ahead)
+        merge->ahead = read_ahead_start(read_nth, merge, log->buffers.count,
+                                        log->compressed_buffers > WORTH_A_THREAD);
     uint32_t index = merge->order[merge->opened++];
-    const BufferEntry *entry = &merge->log->buffers.items[index];
+    const BufferEntry *entry = &log->buffers.items[index];
     OpenBuffer *buffer =
         merge->spare.count ? merge->spare.items[--merge->spare.count] : xcalloc(1, sizeof *buffer);
     buffer->next =
         (EtlEvent){.record.ticks = entry->first_ticks, .buffer = index, .cpu = entry->cpu};
-    merge->damaged_buffers += !log_read_buffer(merge->log, entry, &buffer->events, &merge->scratch);
+    merge->damaged_buffers += !read_ahead_take(merge->ahead, &buffer->events);
     merge->bytes_read += entry->size;
     merge->open_bytes += buffer->events.len;
     merge->over_limit = merge->open_bytes > MOST_OPEN_BYTES;
@@ -123,6 +136,6 @@ void merge_free(Merge *merge)
     }
     ARRAY_FREE(merge->heap);
     ARRAY_FREE(merge->spare);
-    text_free(&merge->scratch);
+    read_ahead_stop(merge->ahead);
     free(merge->order);
 }

@@ -4,6 +4,7 @@
 
 #include "loaders/etl/log_file.h"
 #include "loaders/etl/record.h"
+#include "loaders/io/read_ahead.h"
 
 typedef struct {
     EtlRecord record;
@@ -25,7 +26,7 @@ typedef struct {
     size_t opened;
     ARRAY(DueBuffer) heap;
     ARRAY(OpenBuffer *) spare;
-    Text scratch;
+    ReadAhead *ahead;
     bool started;
     uint64_t open_bytes, bytes_read;
     uint64_t damaged_buffers;
@@ -34,6 +35,7 @@ typedef struct {
 
 #define MOST_OPEN_BYTES (UINT64_C(2) << 30)
 
+/* The merge must stay where it is once it has given an event. */
 Merge merge_begin(const EtlLog *log);
 /* Valid until the next call. NULL at the end, or when `over_limit` is set. */
 const EtlEvent *merge_next(Merge *merge);
