@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "model/native/module.h"
 #include "views/bench/view.h"
 #include "views/cost/view.h"
 #include "views/coverage/view.h"
@@ -50,6 +51,18 @@ const Option *view_option(const View *view, const char *name)
     return option;
 }
 
+/* The maps are read when a name is first needed, which any view may be the one to do. */
+static void warn_of_bad_maps(Page *page)
+{
+    for (size_t i = 0; i < page->inputs.count; i++) {
+        const Input *input = page->inputs.items[i].input;
+        const NativeCode *native = input->trace ? &input->trace->native : input->symbols;
+        const NativeStore *store = native ? native->store : NULL;
+        for (size_t n = 0; store && n < store->bad_maps.count; n++)
+            page_warn(page, "native.bad-map", "%s", store->bad_maps.items[n]);
+    }
+}
+
 Page *view_build(const Workspace *workspace, const Query *query, Error *error)
 {
     const View *view = view_named(query->command);
@@ -66,8 +79,10 @@ Page *view_build(const Workspace *workspace, const Query *query, Error *error)
                    .empty = "Nothing to list."};
     for (size_t i = 0; i < workspace->notes.count; i++)
         ARRAY_PUSH(page->warnings, workspace->notes.items[i]);
-    if (page->view->build(page, error))
-        return page;
-    page_free(page);
-    return NULL;
+    if (!page->view->build(page, error)) {
+        page_free(page);
+        return NULL;
+    }
+    warn_of_bad_maps(page);
+    return page;
 }

@@ -189,6 +189,18 @@ static bool parse_leniently(Slice text, JsonDocument *document, Error *error)
                      "more follows the end of the JSON; keep one document in a file", error);
 }
 
+/* A value of two bytes takes 64 once it is parsed, so the size alone does not bound the memory. */
+static bool check_commas(Slice text, Error *error)
+{
+    size_t commas = 0;
+    for (size_t at = 0; text.len > JSON_MOST_COMMAS && at < text.len; at++)
+        commas += text.data[at] == ',';
+    return commas <= JSON_MOST_COMMAS ||
+           error_set(error,
+                     "the JSON has more commas than the limit of %d million; export it in parts",
+                     JSON_MOST_COMMAS / 1000000);
+}
+
 bool json_read(Source *source, JsonDocument *document, Error *error)
 {
     *document = (JsonDocument){0};
@@ -202,7 +214,8 @@ bool json_read(Source *source, JsonDocument *document, Error *error)
             ok = error_set(error, "the JSON is larger than the limit of %d MiB; export it in parts",
                            JSON_MOST_BYTES >> 20);
     }
-    ok = ok && parse_leniently(as_utf8(text_slice(&bytes), &decoded), document, error);
+    ok = ok && check_commas(text_slice(&bytes), error) &&
+         parse_leniently(as_utf8(text_slice(&bytes), &decoded), document, error);
     text_free(&bytes);
     text_free(&decoded);
     if (!ok)

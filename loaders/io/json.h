@@ -5,7 +5,11 @@
 
 #include "loaders/io/source.h"
 
-enum { JSON_MOST_BYTES = 512 * 1024 * 1024, JSON_DEEPEST = CJSON_NESTING_LIMIT };
+enum {
+    JSON_MOST_BYTES = 512 * 1024 * 1024,
+    JSON_MOST_COMMAS = 30 * 1000 * 1000,
+    JSON_DEEPEST = CJSON_NESTING_LIMIT
+};
 
 typedef struct {
     const cJSON *root;

@@ -56,27 +56,52 @@ static Slice take_field(Slice *line)
     return quoted ? (Slice){field.data + 1, field.len - 2} : field;
 }
 
-static void read_method_map(FileStore *store, Found *found)
+static void report_bad_map(FileStore *store, const Found *found, const Error *error)
+{
+    ARRAY_PUSH(store->base.bad_maps,
+               arena_printf(&store->arena, "%s: %s", found->name, error->message));
+}
+
+/* Keeps the good rows even when it fails. */
+static bool read_method_rows(FileStore *store, LineReader *lines, Error *error)
 {
     SideFiles *files = store->side_files;
-    Error unused;
-    OpenFile file = found_open(found, &unused);
-    if (file.fd < 0)
-        return;
-    Source source = source_from_fd(file.fd, found->path, NULL);
-    LineReader lines = line_reader_open(&source);
-    for (Slice line; line_reader_next_filled(&lines, &line);) {
+    uint64_t first_bad = 0;
+    for (Slice line; line_reader_next_filled(lines, &line);) {
         line = (Slice){arena_copy(&store->arena, line.data, line.len), line.len};
         MethodRow row = {.symbol = take_field(&line)};
         row.method.signature = take_field(&line);
         row.method.assembly = take_field(&line);
+        if (!slice_ends(row.method.signature, ")")) {
+            first_bad = first_bad ? first_bad : lines->number;
+            continue;
+        }
         uint32_t *id =
             map_slot(&files->method_by_symbol, hash_bytes(row.symbol.data, row.symbol.len, 0));
-        if (*id == NO_ID && slice_ends(row.method.signature, ")")) {
+        if (*id == NO_ID) {
             *id = (uint32_t)files->methods.count;
             ARRAY_PUSH(files->methods, row);
         }
     }
+    return line_reader_check(lines, error) &&
+           (!first_bad ||
+            error_at_line(error, first_bad,
+                          "not a symbol and a signature with a tab between them, so some names may "
+                          "be guesses; use the file as IL2CPP wrote it"));
+}
+
+static void read_method_map(FileStore *store, Found *found)
+{
+    Error error;
+    OpenFile file = found_open(found, &error);
+    if (file.fd < 0) {
+        report_bad_map(store, found, &error);
+        return;
+    }
+    Source source = source_from_fd(file.fd, found->path, NULL);
+    LineReader lines = line_reader_open(&source);
+    if (!read_method_rows(store, &lines, &error))
+        report_bad_map(store, found, &error);
     line_reader_free(&lines);
     source_close(&source);
     open_file_close(&file);
@@ -203,6 +228,23 @@ static size_t nearness_to_symbols(const FileStore *store, const Found *found)
     return longest;
 }
 
+static const cJSON *members_of(const cJSON *object)
+{
+    return object && cJSON_IsObject(object) ? object->child : NULL;
+}
+
+static bool check_line_map(const cJSON *root, Error *error)
+{
+    bool ok = cJSON_IsObject(root);
+    for (const cJSON *generated = members_of(root); generated; generated = generated->next) {
+        ok &= cJSON_IsObject(generated);
+        for (const cJSON *managed = members_of(generated); managed; managed = managed->next)
+            ok &= cJSON_IsObject(managed);
+    }
+    return ok || error_set(error, "it does not map C++ files to C# files and their lines; use the "
+                                  "file as IL2CPP wrote it");
+}
+
 /* The file has nothing that ties it to a build, so of several the one nearest the PDB is read. */
 static void read_line_map(FileStore *store)
 {
@@ -214,22 +256,21 @@ static void read_line_map(FileStore *store)
             nearness_to_symbols(store, found.items[i]) > nearness_to_symbols(store, nearest))
             nearest = found.items[i];
     ARRAY_FREE(found);
-    Error unused;
-    OpenFile file = nearest ? found_open(nearest, &unused) : CLOSED_FILE;
-    if (!nearest || file.fd < 0)
+    if (!nearest)
         return;
+    Error error;
+    OpenFile file = found_open(nearest, &error);
+    if (file.fd < 0) {
+        report_bad_map(store, nearest, &error);
+        return;
+    }
     Source bytes = source_from_fd(file.fd, nearest->path, NULL);
-    if (json_read(&bytes, &store->side_files->lines, &unused))
-        found_use(nearest, "line-map", &store->base);
-    else
-        store->side_files->lines.root = NULL;
+    JsonDocument *lines = &store->side_files->lines;
+    if (!json_read(&bytes, lines, &error) || !check_line_map(lines->root, &error))
+        report_bad_map(store, nearest, &error);
+    found_use(nearest, "line-map", &store->base);
     source_close(&bytes);
     open_file_close(&file);
-}
-
-static const cJSON *members_of(const cJSON *object)
-{
-    return object && cJSON_IsObject(object) ? object->child : NULL;
 }
 
 /* { "C++ path": { "C# path": { "C++ line": C# line } } } */

@@ -26,6 +26,7 @@ static void free_store(NativeStore *base)
         file_module_free(store->modules.items[i]);
     ARRAY_FREE(store->modules);
     ARRAY_FREE(base->used);
+    ARRAY_FREE(base->bad_maps);
     side_files_free(store->side_files);
     finder_free(&store->finder);
     arena_free(&store->arena);

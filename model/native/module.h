@@ -93,6 +93,8 @@ typedef struct {
 
 struct NativeStore {
     ARRAY(UsedFile) used; /* what has been read so far */
+    ARRAY(const char *)
+    bad_maps; /* a sentence on each of those that was of no use, in whole or part */
 
     NativeModule *(*open)(NativeStore *self, const NativeImage *image); /* never NULL */
     bool (*mapped_method)(NativeStore *self, Slice symbol, MappedMethod *out);

@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 
 from tests.bench.bench_etl import pattern, write
-from tests.bench.bench_nettrace import FOLDER, measure
+from tests.bench.bench_nettrace import FOLDER, large_trace, measure, repeat
 from tests.support.cli import CLRLENS, SAMPLES, report
 
 LAB = FOLDER / "lab"
@@ -49,6 +49,8 @@ def main() -> None:
     for label, blocks in [("a long ETL, a tenth of it sampled", [sampled] * 25 + [unsampled] * 225), ("a long ETL, all sampled", [sampled] * 250)]:
         os.replace(write("large.etl", False, blocks), LAB / "trace")
         row(label, [])
+    repeat(large_trace(), 4, LAB / "trace")
+    row("a long nettrace of 100 threads", [])
     LAB.rmdir()
 
 

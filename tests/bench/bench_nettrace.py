@@ -28,8 +28,9 @@ def measure(command: Sequence[object], runs: int) -> Measure:
     results = []
     for _ in range(runs + 1):
         started = time.perf_counter()
-        done = subprocess.run(["/usr/bin/time", "-f", "%M", *map(str, command)], check=True, text=True,
+        done = subprocess.run(["/usr/bin/time", "-f", "%M", *map(str, command)], text=True,
                               stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        assert done.returncode in (0, 1, 3), done.stderr  # a verdict is no error
         results.append(Measure(time.perf_counter() - started, int(done.stderr.split()[-1]) / 1024))
     return Measure(*map(statistics.median, zip(*results[1:])))
 
@@ -43,14 +44,13 @@ def large_trace() -> Path:
     return path
 
 
-def tenfold(source: Path) -> Path:
-    """The same trace with all its blocks ten times over: recording that would take too long."""
-    path = FOLDER / "tenfold.nettrace"
+def repeat(source: Path, times: int, path: Path) -> Path:
+    """The same trace with all its blocks several times over: recording that would take too long."""
     data = memoryview(source.read_bytes())
     body_start = bytes(data[:200]).index(b"Trace\6") + 6 + 48 + 1
     with path.open("wb") as out:
         out.write(data[:body_start])
-        for _ in range(10):
+        for _ in range(times):
             at = body_start
             while data[at] != 1:
                 size_at = at + 16 + struct.unpack_from("<I", data, at + 11)[0]
@@ -108,7 +108,7 @@ def compare(large: Path) -> None:
             print(f"| {label} | {name} | {result.seconds:.3f} | {result.mebibytes:.0f} "
                   f"| {result.seconds / ours[trace].seconds:.1f} |", flush=True)
             label = ""
-    huge = tenfold(large)
+    huge = repeat(large, 10, FOLDER / "tenfold.nettrace")
     os.sync()
     # In turns, since a shared machine's speed drifts by more than the margin that is looked for.
     turns = [(measure([CLRLENS, "cost", large], 5), measure([CLRLENS, "cost", huge], 1)) for _ in range(5)]

@@ -30,6 +30,10 @@ class Limits(FileTest):
             with self.subTest(name):
                 self.assertRefused(run_capped("info", self.write("bomb", bomb(head, filler))), "bomb", limit, "limit")
 
+    def test_json_of_tiny_values_is_refused_before_it_is_parsed(self):
+        content = '{"Title": "a", "HostEnvironmentInfo": {}, "Benchmarks": [' + "0," * 30_000_000 + "0]}"
+        self.assertRefused(run_capped("info", self.write("zeros", content)), "zeros", "limit of 30 million")
+
     def test_a_claimed_size_is_not_believed(self):
         trace = nettrace.Program().run("Main")
         content = trace.cut() + trace.object_head("EventBlock") + struct.pack("<I", 2**31) + bytes(99)

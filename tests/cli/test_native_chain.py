@@ -105,6 +105,23 @@ class ManagedNames(FileTest):
         self.assertEqual((guessed["managed"], guessed["managed_evidence"]), ("Battle.Tick", "guess"))
         self.assertIn("a guess", run("native", arena.dll, "--function", "Battle.Tick").stdout)
 
+    def test_a_bad_map_is_named_with_its_place(self):
+        arena = Arena(self.folder, edit=lambda text: text.replace("//<source_info", "// "))
+        trace = self.write("t.etl", arena.trace([(7, [arena.after_call("Battle_Tick")])]))
+        def warnings(*command):
+            return [w["text"] for w in report(*command)["warnings"] if w["id"] == "native.bad-map"]
+        listing = ("native", arena.dll, "--function", "Battle.Tick")
+        self.assertEqual(warnings(*listing), [])
+        for content, place in [('{"a.cpp": {"a.cs"', "line 1, column 18"), ('{"a.cpp": {"3": 4}}', "does not map")]:
+            self.write("LineNumberMappings.json", content)
+            self.assertRegex(*warnings(*listing), f"LineNumberMappings.json: .*{place}")
+        (self.folder / "LineNumberMappings.json").unlink()
+        first, *rest = (self.folder / "MethodMap.tsv").read_text().splitlines()
+        self.write("MethodMap.tsv", "\n".join([first, *(line.replace("\t", ";") for line in rest)]))
+        for command in listing, ("native", trace), ("cost", trace, "--group", "managed"), ("method", "Tick", trace):
+            with self.subTest(command[:2]):
+                self.assertRegex(*warnings(*command), "MethodMap.tsv: line 2: ")
+
     def test_line_mappings_stand_in_for_comments(self):
         arena = Arena(self.folder, edit=lambda text: text.replace("//<source_info", "// "))
         self.assertIsNone(self.summary(arena, "Battle.Tick")["managed_line"])

@@ -18,7 +18,7 @@ def verdicts(document):
 
 class Gates(StudyTest):
     def test_each_gate_says_what_its_command_line_says(self):
-        for folder in ("pgo", "harness"):
+        for folder in ("pgo", "harness", "cse"):
             shutil.copytree(SAMPLES / folder, self.folder / folder)
         shutil.copy(SAMPLES / "json-nor2r.nettrace.gz", self.folder / "t.gz")
         for name, ns in (("old", 100), ("new", 108)):
@@ -30,6 +30,7 @@ class Gates(StudyTest):
             (gate("pgo", "pgo/checkout-sale.txt.gz", assemblies="pgo/next", max_stale=90, max_age=30, collected="2025-01-01", build_date="2025-03-01"),
              "pgo pgo/checkout-sale.txt.gz --assemblies pgo/next --max-stale 90 --max-age 30 --collected 2025-01-01 --build-date 2025-03-01"),
             (gate("harness", "harness"), "harness harness"),
+            (gate("cse", "cse", require_win=True, require_finished=True), "cse cse --require-win --require-finished"),
             (gate("cost", [f"traces/run{i}.txt" for i in range(3)], center="hot", raw=True),
              "cost traces/run0.txt traces/run1.txt traces/run2.txt --center hot --raw")]
         expected = [verdict for _, line in pairs for verdict in verdicts(report(*line.split(), cwd=self.folder))]

@@ -76,6 +76,29 @@ class Sealing(BundleTest):
         self.assertRefused(run("bundle", self.study()), "-o FILE")
         self.assertEqual({file: file.read_bytes() for file in path.parent.iterdir()}, {path: content})
 
+    def test_a_file_system_without_nameless_files(self):
+        source = self.write("refuse.c", """
+            #define _GNU_SOURCE
+            #include <errno.h>
+            #include <fcntl.h>
+            #include <sys/syscall.h>
+            #include <unistd.h>
+            int refuse(int folder, const char *path, int flags, int mode) __asm__("openat64");
+            int refuse(int folder, const char *path, int flags, int mode) {
+                if ((flags & O_TMPFILE) != O_TMPFILE)
+                    return syscall(SYS_openat, folder, path, flags, mode);
+                write(2, "refused", 7);
+                errno = EOPNOTSUPP;
+                return -1;
+            }""")
+        subprocess.run(["cc", "-w", "-shared", "-fPIC", "-o", self.folder / "refuse.so", source], check=True)
+        usual, _ = self.seal()
+        other = usual.with_name("b.bundle")
+        done = run("bundle", self.study(), "-o", other, env={"LD_PRELOAD": str(self.folder / "refuse.so")})
+        self.assertIn("refused", done.stderr)
+        self.assertEqual({file: file.read_bytes() for file in usual.parent.iterdir()},
+                         dict.fromkeys([usual, other], usual.read_bytes()))
+
     def start_on_a_large_file(self, size):
         with open(self.folder / "large", "wb") as large:
             large.truncate(size)

@@ -112,6 +112,22 @@ class RealFiles(FileTest):
         self.assertLessEqual(set(figures(self.etl / "exports/net.4.5.2.x64.ire.txt", "self")),
                              set(figures(self.etl / X64, "self")))
 
+    def test_every_stack_of_the_x64_trace_is_in_its_export(self):
+        def stacks(path):
+            for line in run("cost", path, "--raw", "--format", "folded").stdout.lower().splitlines():
+                stack, count = line.rsplit(" ", 1)
+                yield from [tuple(member(frame) or frame for frame in stack.split(";"))] * int(count)
+        ours = collections.Counter(stacks(self.etl / X64))
+        theirs = collections.Counter(stacks(self.etl / "exports/net.4.5.2.x64.perfView.xml.zip"))
+        # Where they differ, the export has no module for a frame that we place in one.
+        unmatched = list((ours - theirs).elements())
+        for stack in sorted((theirs - ours).elements(), key=lambda stack: stack.count("[unresolved]")):
+            twins = [mine for mine in unmatched if len(mine) == len(stack) and all(
+                a == b or (b == "[unresolved]" and a.startswith("[unresolved in ")) for a, b in zip(mine, stack))]
+            self.assertTrue(twins, stack)
+            unmatched.remove(twins[0])
+        self.assertEqual((unmatched, ours.total()), ([], 5129))
+
     def test_pdb_identities(self):
         for name in (X64, X86, BDN):
             text = run("events", self.etl / name, "--event", "DbgID_RSDS", "--format", "csv").stdout

@@ -22,6 +22,15 @@ class NativePane(ScreenTest):
         screen.press("Escape").wait_for("[3 Cost]")
         self.assertIn("Battle_Tick", screen.selected())
 
+    def test_a_native_function_has_a_method_page_and_code(self):
+        screen = self.explore(SAMPLE)
+        screen.press("3", "s", "o").wait_for("[3 Native]")
+        screen.press("/").type("Battle").press("Enter", "Enter").wait_for("Method", "Cost ", "Native ", "Arena.Battle.Tick(int)")
+        self.assertRegex(screen.copied("Y"), r"^clrlens method .*Battle_Tick")
+        screen.press("Escape").wait_for("[3 Native]")
+        screen.press("o").wait_for("Assembly-CSharp.cpp")
+        self.assertRegex(screen.copied("Y"), r"^clrlens native .* --function 0x")
+
     def test_a_missing_pdb_gives_its_store_path(self):
         screen = self.explore(SAMPLE, "--symbols", self.folder)
         screen.press("3", "s").wait_for("[3 Symbols]", "ambiguous")

@@ -2,6 +2,7 @@
 #include "model/core/number.h"
 #include "model/native/mechanisms.h"
 #include "views/inputs.h"
+#include "views/method/view.h"
 #include "views/native/state.h"
 
 typedef struct {
@@ -226,10 +227,19 @@ static void detail(const Page *page, RowId row, Lines *out)
     chain_describe(chain_of(page, row), out);
 }
 
-static bool open_row(const Page *page, RowId row, Jump *jump)
+bool native_disassemble_row(const Page *page, RowId row, Jump *jump)
 {
     return native_open_function(page, cost_of(page, row)->image, cost_of(page, row)->function,
                                 jump);
+}
+
+/* Only a function that a trace has as a frame has a method page. */
+static bool open_row(const Page *page, RowId row, Jump *jump)
+{
+    const NativeState *state = page->state;
+    return state->trace && !functions_of(page)->inlined
+               ? method_jump(jump, cost_of(page, row)->name)
+               : native_disassemble_row(page, row, jump);
 }
 
 static const Column sample_columns[] = {
@@ -338,10 +348,13 @@ void native_list_functions(Page *page)
                         "overview, or with --subject."
                       : "No native function has a name here; `clrlens symbols` says why.";
     summarise(page, state, functions);
-    GeneratedName name;
+    Text name = {0};
     bool has_generated = false;
     for (size_t i = 0; state->trace && i < functions->costs.count && !has_generated; i++)
-        has_generated = il2cpp_parse(slice_of(functions->costs.items[i].name), &name);
+        has_generated =
+            managed_name_of(state->native->store, slice_of(functions->costs.items[i].name), &name)
+                .evidence;
+    text_free(&name);
     if (has_generated)
         native_add_mechanism_finding(page);
 }

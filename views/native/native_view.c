@@ -44,14 +44,21 @@ static bool toggle_inlined(const Page *page, RowId row, Jump *jump, Text *messag
     return toggle(jump, &OPTION_NATIVE_INLINED);
 }
 
-static bool show_functions(const Page *page, RowId row, Jump *jump, Text *message)
+static bool show_code_or_functions(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    return toggle(jump, NULL);
+    for (const Option *const *mode = modes; *mode; mode++)
+        if (query_has(&page->query, *mode))
+            return toggle(jump, NULL);
+    if (row != ROOT_ROW && native_disassemble_row(page, row, jump))
+        return true;
+    text_add(message, "No code is known for this row; s shows which symbols are missing.");
+    return false;
 }
 
 static const ViewKey keys[] = {
-    {'o', KEY_ACTS, .hint = "functions", .help = "the list of functions; Enter disassembles one",
-     .act = show_functions},
+    {'o', KEY_ACTS, .hint = "code/list",
+     .help = "the function's disassembly, or the list of functions", .act = show_code_or_functions,
+     .drills = true},
     {'m', KEY_ACTS, .hint = "mechanisms", .help = "cost by IL2CPP mechanism",
      .act = toggle_mechanisms},
     {'i', KEY_ACTS, .help = "the inlined functions", .act = toggle_inlined},

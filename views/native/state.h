@@ -43,6 +43,7 @@ Cell names_cell(NameList names, Text *scratch);
 bool parse_address(Slice text, uint64_t *address);
 /* Leads to the function's disassembly. */
 bool native_open_function(const Page *page, uint32_t image, uint32_t function, Jump *jump);
+bool native_disassemble_row(const Page *page, RowId row, Jump *jump); /* of the list of functions */
 bool native_go_to_cost(const Page *page, RowId row, Jump *jump, Text *message);
 
 /* Each gives the page its rows. */
