@@ -62,6 +62,7 @@ static void replay_module(Replay *replay, const ModuleRecord *record)
                             .loaded = record->is_load ? record->time : TIME_UNKNOWN});
     }
     Module *module = &trace->modules.items[*current];
+    module->build = record->build ? record->build : module->build;
     module->r2r |= (record->flags & MODULE_FLAG_R2R) != 0;
     module->ngen |= (record->flags & MODULE_FLAG_NGEN) != 0;
 }

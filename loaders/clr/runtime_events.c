@@ -183,6 +183,18 @@ static void add_inlining(RuntimeEvents *events, const RuntimeEventHeader *header
         ARRAY_PUSH(events->trace->jit_calls, call);
 }
 
+/* It follows the module's IL path, from version 2 of the event on. */
+static NameId read_pdb_signature(RuntimeEvents *events, Cursor rest)
+{
+    static const char none[16];
+    read_string(&rest, &events->joined); /* the native path */
+    cursor_u16(&rest);                   /* the runtime's instance */
+    Slice signature = cursor_slice(&rest, sizeof none);
+    return rest.failed || memcmp(signature.data, none, sizeof none) == 0
+               ? 0
+               : names_intern(events->trace->names, signature);
+}
+
 static void add_module(RuntimeEvents *events, const RuntimeEventHeader *header, Cursor *payload)
 {
     ModuleRecord record = {
@@ -192,6 +204,7 @@ static void add_module(RuntimeEvents *events, const RuntimeEventHeader *header, 
     record.flags = cursor_u32(payload);
     cursor_u32(payload); /* reserved */
     record.path = names_intern(events->trace->names, read_string(payload, &events->joined));
+    record.build = read_pdb_signature(events, *payload);
     if (!payload->failed)
         ARRAY_PUSH(events->modules, record);
 }

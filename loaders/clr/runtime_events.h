@@ -40,7 +40,7 @@ typedef struct {
     int64_t time;
     uint64_t module_id;
     uint32_t process, flags;
-    NameId path;
+    NameId path, build;
     bool is_load;
 } ModuleRecord;
 

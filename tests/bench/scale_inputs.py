@@ -60,7 +60,8 @@ def folded(count: int, seed: int = 0) -> str:
 
 
 def perf_script(count: int) -> str:
-    return "".join(f"shop 40/{number % (count // 1000)} [000] {1 + number / 1000:.6f}: 1000000 cpu-clock:\n"
+    events = "cycles", "instructions"
+    return "".join(f"shop 40/{number % (count // 1000)} [000] {1 + number / 1000:.6f}: 1000000 {events[number % 2]}:\n"
                    + "".join(f"\t{0x1000 + 16 * method:x} {name(method)}+0x4 (/opt/shop)\n" for method in stack[::-1]) + "\n"
                    for number, stack in enumerate(stacks(count)))
 
@@ -114,7 +115,7 @@ def wpa(count: int) -> str:
 
 
 def instructions_retired(count: int) -> str:
-    return (f"Samples for shop: {count} events for Process\nJit-generated code: 100.00% {count}E+04 samples\n\n"
+    return (f"Mining ETL from t.etl for process shop\nSamples for shop: {count} events for Process\nJit-generated code: 100.00% {count}E+04 samples\n\n"
             + "".join(f"00.01%   1E+04      Tier-1    [Shop]{name(n)}()\n" for n in range(count)))
 
 
@@ -122,7 +123,8 @@ def linker_map(count: int) -> str:
     return (" Game\n\n Timestamp is 5f000000 (Thu Jul  4 00:00:00 2020)\n\n Preferred load address is 0000000180000000\n\n"
             f" Start         Length     Name                   Class\n 0001:00000000 {32 * count:08x}H .text$mn                CODE\n\n"
             "  Address         Publics by Value              Rva+Base               Lib:Object\n\n"
-            + "".join(f" 0001:{32 * n:08x}       Step{n} {0x180001000 + 32 * n:016x} f   game.obj\n" for n in range(count)))
+            + "".join(f" 0001:{32 * n:08x}       Step{n} {0x180001000 + 32 * n:016x} f   game.obj\n" for n in range(count))
+            + "\n entry point at        0001:00000000\n")
 
 
 def report(count: int, seed: int = 0) -> str:

@@ -1,4 +1,6 @@
 """clrlens explain, on traces and reports whose differences are known by construction."""
+import gzip
+import json
 import math
 import random
 import shutil
@@ -29,6 +31,20 @@ class Noise(ExplainTest):
             sides = [{"Main;Parse": count, "Main;Load": (whole - count) // 2, "Main;Save": (whole - count + 1) // 2}
                      for count in (before, after)]
             self.assertEqual(short(self.explain(*sides)), [("Parse",)] if listed else [], (before, after))
+
+    def test_between_two_runs_of_one_build_the_machine_may_double_a_method(self):
+        def run_of(count, build=1, command="dotnet app.dll", code=nt.TIER1):
+            program = Build(command).module(1, "App", build=bytes([build]) * 16)
+            return program.compiled("Parse", code).work({"Main;Parse": count, **STEADY})
+        document = self.explain(run_of(200), run_of(400))
+        self.assertEqual((short(document), warning_ids(document)), ([], {"explain.same-build"}))
+        self.assertIn("from 25.0% to 40.0%", document["warnings"][0]["text"])
+        for why, old, new in [("more than double", run_of(200), run_of(600)),
+                              ("another build", run_of(200), run_of(400, build=2)),
+                              ("builds that have no id", run_of(200, build=0), run_of(400, build=0)),
+                              ("another command", run_of(200), run_of(400, command="dotnet app.dll big")),
+                              ("another tier", run_of(200), run_of(400, code=MINOPT))]:
+            self.assertEqual(short(self.explain(old, new)), [("Parse",)], why)
 
     def test_the_figures_of_a_row(self):
         document = self.explain({"Main;Parse": 200, **STEADY}, {"Main;Parse": 300, **STEADY})
@@ -356,6 +372,31 @@ class Benchmarks(FileTest):
         for n in (1, 10):
             self.write(f"Lab.Suite.Parse(N_ {n})-20260102-030410.nettrace", Build().iteration({f"Main;For{n}": 20}).done())
         self.assertEqual(self.hottest("N: 1)"), {"App.Work.For1()": 20})
+
+
+class RealArtifacts(FileTest):
+    """The expected values are from BenchmarkDotNet's own reports, beside its traces."""
+    BEFORE, AFTER = SAMPLES / "bench/traced-before", SAMPLES / "bench/traced-after"
+
+    @staticmethod
+    def case(folder):
+        return json.loads(gzip.decompress(next(folder.glob("results/*")).read_bytes()))["Benchmarks"][0]
+
+    def test_the_cost_is_of_the_measured_iterations(self):
+        measured_ms = sum(one["Nanoseconds"] for one in self.case(self.AFTER)["Measurements"]
+                          if (one["IterationMode"], one["IterationStage"]) == ("Workload", "Actual")) / 1e6
+        document = report("cost", self.AFTER, "--benchmark", "Total")
+        # The sampler ticks every 1 to 2 ms.
+        self.assertTrue(measured_ms / 2 < document["summary"]["total"] <= measured_ms)
+        shares = {row["name"]: row["total_share"] for row in document["rows"]}
+        self.assertGreater(shares["Shop.Orders.Total()"], 0.95)
+        self.assertLess(*(report("cost", self.AFTER, *more)["summary"]["total"] for more in (("--benchmark", "Total"), ())))
+
+    def test_the_change_is_that_of_the_reports(self):
+        before, after = (self.case(folder)["Statistics"]["Median"] for folder in (self.BEFORE, self.AFTER))
+        document = report("explain", self.AFTER, "--base", self.BEFORE)
+        self.assertAlmostEqual(document["summary"]["change"], after / before - 1, delta=0.1)
+        self.assertEqual((document["rows"][0]["name"], document["rows"][0]["cause"]), ("Shop.Orders.Total()", "work"))
 
 
 class Usage(FileTest):

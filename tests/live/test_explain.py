@@ -59,7 +59,7 @@ class Planted(FileTest):
                            env={**os.environ, "DOTNET_WritePGOData": "1", "DOTNET_PGODataPath": str(path)})
         return path
 
-    def test_planted_regressions_are_found_and_replicates_of_equal_builds_give_no_rows(self):
+    def test_planted_regressions_are_found_and_two_runs_of_one_build_give_no_rows(self):
         missed, false_rows = {}, {}
         for plant in PLANTS:
             base = self.record(plant, self.before, "base", plant.before)
@@ -71,12 +71,7 @@ class Planted(FileTest):
                 missed[plant.program] = rows
             if rows := report("explain", again, "--base", base)["rows"]:
                 false_rows[plant.program] = rows
-                for run in "2", "3":
-                    self.record(plant, self.before, f"base/{run}", plant.before)
-                    self.record(plant, self.before, f"again/{run}", plant.before)
-                self.assertEqual(report("explain", again, "--base", base)["rows"], [], plant.program)
-        # A known fault: one trace a side cannot tell a change in the machine from one in the build.
-        self.assertLessEqual(len(false_rows), 2, false_rows)
+        self.assertEqual(false_rows, {})
         self.assertLessEqual(len(missed), 2, missed)
 
     def test_the_jit_says_why_it_no_longer_inlines(self):

@@ -189,10 +189,10 @@ class Trace:
         return self.event(provider, 187, 0, struct.pack("<10HIB", 0, sku, major, *[0] * 9)
                           + utf16("") + bytes(16) + utf16(""))
 
-    def module(self, module_id, name, flags=R2R_MODULE, time=0, provider=RUNTIME):
+    def module(self, module_id, name, flags=R2R_MODULE, time=0, provider=RUNTIME, build=b""):
         return self.event(provider, 152 if provider == RUNTIME else 154, time,
                           struct.pack("<QQII", module_id, 0, flags, 0) + utf16(f"/app/{name}.dll")
-                          + utf16("") + bytes(2))
+                          + utf16("") + bytes(2) + build)
 
     def code(self, provider, event_id, time, method_id, name, start, flags, size=0x100, module=1, **more):
         payload = struct.pack("<QQQIII", method_id, module, start, size, 0, flags)

@@ -146,6 +146,21 @@ static void name_sides(Page *page)
     text_free(&text);
 }
 
+static void tell_withheld(Page *page, const Contest *contest)
+{
+    const Explanation *explanation = &contest->explanation;
+    for (size_t i = 0; i < explanation->withheld.count; i++) {
+        const Blame *blame = &explanation->withheld.items[i];
+        page_warn(
+            page, "explain.same-build",
+            "%s went from %s to %s of the samples. Both sides ran one build with one command, and "
+            "a shared machine can do as much; record two or more traces a side",
+            explanation->ledger.suspects.items[blame->method].name,
+            show_share(blame->difference.shares[BASE]).text,
+            show_share(blame->difference.shares[SUBJECT]).text);
+    }
+}
+
 static void doubt_contests(Page *page, const ExplainState *state)
 {
     enum { FEW_SAMPLES = 200 };
@@ -181,6 +196,7 @@ void explain_summarise(Page *page, const ExplainState *state)
         if (count == 1 || (has_changed(contest) && changed < CONTESTS_NAMED))
             add_change_line(page, contest, changed ? "" : "Change");
         changed += has_changed(contest);
+        tell_withheld(page, contest);
     }
     if (count > 1)
         lines_add_fact(&page->headline, "Compared", "%s, of which %zu changed beyond noise",

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/analysis/explain/rerun.h"
 #include "model/core/sort.h"
 
 enum { MOST_SPREAD_ROWS = 4 };
@@ -251,6 +252,19 @@ static void merge_echoes(Explanation *explanation)
     }
 }
 
+static void withhold_machine_noise(Explanation *explanation)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < explanation->blames.count; i++) {
+        Blame blame = explanation->blames.items[i];
+        if (machine_could_cause(&explanation->ledger, &blame))
+            ARRAY_PUSH(explanation->withheld, blame);
+        else
+            explanation->blames.items[kept++] = blame;
+    }
+    explanation->blames.count = kept;
+}
+
 /* After a close vote, the samples that no row claimed are the better anchor. */
 static void anchor_on_the_rest(Explanation *explanation)
 {
@@ -309,6 +323,8 @@ Explanation explain(Runs runs, const ProfileSides *profiles, const BenchJudgemen
     for (int row = 0; row < MOST_SPREAD_ROWS && blame_spread(&explanation);)
         row++;
     merge_echoes(&explanation);
+    if (!timing && !explanation.yardstick.freedom && ledger_is_rerun(ledger))
+        withhold_machine_noise(&explanation);
     if (explanation.yardstick.anchor == ANCHOR_DOUBTFUL)
         anchor_on_the_rest(&explanation);
 
@@ -331,4 +347,5 @@ void explanation_free(Explanation *explanation)
     ledger_free(&explanation->ledger);
     audit_free(&explanation->audit);
     ARRAY_FREE(explanation->blames);
+    ARRAY_FREE(explanation->withheld);
 }
