@@ -43,9 +43,11 @@ INSTALLED := $(BUILD)/clrlens:bin/clrlens \
 SAMPLES := $(sort $(wildcard samples/*.gz)) samples/runtime/sessions.nettrace.gz samples/il2cpp/arena.zip \
 	samples/hardware samples/cse samples/study/large.json \
 	samples/harness samples/bench/orders-after.json.gz \
-	samples/bench/orders-before.json.gz \
+	samples/bench/orders-before.json.gz samples/bench/traced-before samples/bench/traced-after \
 	samples/pgo/checkout-sale.nettrace.gz samples/pgo/checkout-week.txt.gz \
-	--subject checkout-sale --baseline checkout-week --subject json-default --subject orders-after
+	--subject checkout-sale --baseline checkout-week --subject json-default \
+	--subject traced-after/results --baseline traced-before/results \
+	--subject orders-after --baseline orders-before
 
 .PHONY: all setup run test test-programs sanitize sanitized fuzz bench lint tidy typecheck format install uninstall \
 	deb portable clean

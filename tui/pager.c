@@ -47,6 +47,10 @@ bool pager_show(const Lines *lines)
         if (action == ACTION_BACK || action == ACTION_QUIT || action == ACTION_OPEN ||
             action == ACTION_CLOSE_ROW || action == ACTION_HELP)
             break;
+        if (key >= '0' && key <= '9') { /* for the explorer, which goes to that pane */
+            unget_wch((wchar_t)key);
+            break;
+        }
         if (wrapped_for != COLS) {
             lines_free(&wrapped);
             wrap_lines(lines, 0, lines->lines.count, (wrapped_for = COLS) - 2, terminal_charset(),

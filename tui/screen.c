@@ -35,15 +35,15 @@ static void draw_title(const Session *session)
 }
 
 /* From the widest to the narrowest. */
-typedef enum { TABS_WHOLE, TABS_BRIEF, TABS_ALL_BRIEF, TABS_DIGITS } TabStyle;
+typedef enum { TABS_WHOLE, TABS_BRIEF, TABS_ALL_BRIEF, TABS_TIGHT, TABS_DIGITS } TabStyle;
 
 static void spell_tab(const Session *session, size_t index, TabStyle style, Text *tab)
 {
     const Pane *pane = &session->panes.items[index];
     const View *view = pane->view;
     bool current = pane == session->pane;
-    bool is_brief =
-        view->brief_title && (style == TABS_ALL_BRIEF || (style == TABS_BRIEF && !current));
+    bool is_brief = view->brief_title && (style == TABS_ALL_BRIEF || style == TABS_TIGHT ||
+                                          (style == TABS_BRIEF && !current));
     const char *title = is_brief ? view->brief_title : view->title;
     const char *before = index && style != TABS_WHOLE ? " " : "";
     text_clear(tab);
@@ -53,6 +53,8 @@ static void spell_tab(const Session *session, size_t index, TabStyle style, Text
         text_printf(tab, "%s[%s]", before, title);
     else if (view->digit && style == TABS_DIGITS)
         text_printf(tab, " %c", view->digit);
+    else if (view->digit && style == TABS_TIGHT)
+        text_printf(tab, " %c%s", view->digit, title);
     else if (view->digit)
         text_printf(tab, " %c %s%s", view->digit, title, style == TABS_WHOLE ? " " : "");
 }

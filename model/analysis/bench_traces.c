@@ -197,6 +197,27 @@ static bool predates(const Input *trace, const BenchReport *report)
     return began.len && taken.len && memcmp(taken.data, began.data, began.len) < 0;
 }
 
+static bool has_case(const BenchReport *report, const char *name)
+{
+    for (size_t i = 0; i < report->cases.count; i++)
+        if (strcmp(report->cases.items[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* A run that was not profiled must not borrow the trace of another run. */
+static bool is_of_another_run(const Workspace *workspace, const Input *trace, BenchRun run)
+{
+    size_t nearness = shared_folders(run.input->name, trace->name);
+    for (size_t i = 0; i < workspace->inputs.count; i++) {
+        const Input *rival = workspace->inputs.items[i];
+        if (rival->bench && shared_folders(rival->name, trace->name) > nearness &&
+            !predates(trace, rival->bench) && has_case(rival->bench, run.result->name))
+            return true;
+    }
+    return false;
+}
+
 const Input *bench_trace_of(const Workspace *workspace, BenchRun run)
 {
     const Input *best = NULL;
@@ -209,7 +230,7 @@ const Input *bench_trace_of(const Workspace *workspace, BenchRun run)
             (is_of_job(input, run.result->job) || !bench_runs_several_jobs(run)))
             best = input;
     }
-    return best;
+    return best && is_of_another_run(workspace, best, run) ? NULL : best;
 }
 
 bool input_profiles_benchmark(const Input *input)

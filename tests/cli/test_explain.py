@@ -392,10 +392,22 @@ class RealArtifacts(FileTest):
         self.assertGreater(shares["Shop.Orders.Total()"], 0.95)
         self.assertLess(*(report("cost", self.AFTER, *more)["summary"]["total"] for more in (("--benchmark", "Total"), ())))
 
+    def test_a_run_without_a_profile_does_not_borrow_one(self):
+        document = report("explain", SAMPLES / "bench/orders-after.json.gz", self.AFTER, self.BEFORE, "--benchmark", "Total*1000",
+                          "--subject", "orders-after", "--baseline", "traced-before/results")
+        self.assertEqual(document["rows"], [])
+        self.assertIn("explain.untraced", warning_ids(document))
+
+    def test_a_trace_is_on_the_side_of_its_report(self):
+        for sides in (self.AFTER, "--base", self.BEFORE), (self.AFTER, self.BEFORE, "--baseline", "traced-before/results"):
+            rows = report("method", "Orders.Total", *sides)["rows"]
+            self.assertEqual([(row["side"], "traced-before" in row["input"]) for row in rows if row["part"] == "benchmark"],
+                             [("subject", False), ("base", True)])
+
     def test_the_change_is_that_of_the_reports(self):
-        before, after = (self.case(folder)["Statistics"]["Median"] for folder in (self.BEFORE, self.AFTER))
+        before, after = (self.case(folder)["Statistics"]["Q1"] for folder in (self.BEFORE, self.AFTER))
         document = report("explain", self.AFTER, "--base", self.BEFORE)
-        self.assertAlmostEqual(document["summary"]["change"], after / before - 1, delta=0.1)
+        self.assertAlmostEqual(document["summary"]["change"], after / before - 1, delta=0.02)
         self.assertEqual((document["rows"][0]["name"], document["rows"][0]["cause"]), ("Shop.Orders.Total()", "work"))
 
 

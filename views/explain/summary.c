@@ -56,6 +56,20 @@ static void add_change_line(Page *page, const Contest *contest, const char *labe
         lines_extend(&page->headline, TONE_DOUBT, "; not traced");
 }
 
+/* Those that have rows come first, as the overview repeats only the first two. */
+static void add_change_lines(Page *page, const ExplainState *state)
+{
+    size_t named = 0;
+    for (int traced = 1; traced >= 0; traced--) {
+        for (size_t i = 0; i < state->contests.count && named < CONTESTS_NAMED; i++) {
+            const Contest *contest = state->contests.items[i];
+            if (contest->is_traced == traced &&
+                (state->contests.count == 1 || has_changed(contest)))
+                add_change_line(page, contest, named++ ? "" : "Change");
+        }
+    }
+}
+
 static void describe_basis(Page *page, const Contest *contest)
 {
     const Ledger *ledger = &contest->explanation.ledger;
@@ -193,11 +207,10 @@ void explain_summarise(Page *page, const ExplainState *state)
     for (size_t i = 0; i < count; i++) {
         const Contest *contest = state->contests.items[i];
         traced += contest->is_traced;
-        if (count == 1 || (has_changed(contest) && changed < CONTESTS_NAMED))
-            add_change_line(page, contest, changed ? "" : "Change");
         changed += has_changed(contest);
         tell_withheld(page, contest);
     }
+    add_change_lines(page, state);
     if (count > 1)
         lines_add_fact(&page->headline, "Compared", "%s, of which %zu changed beyond noise",
                        show_counted((double)count,

@@ -59,6 +59,8 @@ void method_add_doubts(Page *page, const Target *target);
 const char *method_source_name(const char *name, Arena *arena);
 
 /* view.c */
+bool method_is_baseline(const Page *page,
+                        const Input *input); /* a benchmark's trace goes with its report */
 void method_show_input(Page *page, const Input *input); /* lists it once */
 /* The result is valid until the next part is added. */
 PRINTF_LIKE(5, 6)

@@ -23,7 +23,8 @@ typedef struct {
     double self, total;
     double *callers, *callees; /* by method */
     VersionId *innermost;      /* by stack: its innermost frame of the target, or NO_ID */
-    const char *benchmark;     /* NULL in the trace of a program */
+    bool is_base;
+    const char *benchmark; /* NULL in the trace of a program */
 } Reading;
 
 static void reading_free(Reading *reading)
@@ -367,6 +368,7 @@ static bool read_traces(Page *page, const Target *target, Readings *out, Error *
             reading_free(&reading);
             continue;
         }
+        reading.is_base = method_is_baseline(page, input);
         Text label = {0};
         if (of_benchmark)
             benchmark_label_of_trace(page->workspace, input, &label);
@@ -381,7 +383,7 @@ static int by_side_and_share(const void *context, uint32_t a, uint32_t b)
 {
     const Reading *left = &((const Reading *)context)[a];
     const Reading *right = &((const Reading *)context)[b];
-    int order = COMPARE(left->input->is_base, right->input->is_base);
+    int order = COMPARE(left->is_base, right->is_base);
     order = order ? order : COMPARE(left->benchmark != NULL, right->benchmark != NULL);
     return order || !left->benchmark ? order : COMPARE(share_of(right), share_of(left));
 }
@@ -395,7 +397,7 @@ static void find_leads(const Readings *readings, const uint32_t *order, const Si
         const Input *input = reading->input;
         bool is_chosen =
             !reading->benchmark && (input == sides->subject || input == sides->baseline);
-        Reading **lead = &leads[input->is_base || input == sides->baseline];
+        Reading **lead = &leads[reading->is_base];
         bool is_partner = lead != leads && reading->benchmark && leads[0] && leads[0]->benchmark &&
                           strcmp(reading->benchmark, leads[0]->benchmark) == 0;
         if (reading->total > 0 && (!*lead || is_chosen || is_partner))

@@ -1,11 +1,12 @@
 /* All that is known of a method, a row for each part, from every input. */
 #include "views/method/view.h"
-#include "model/analysis/bench_traces.h"
 
 #include <math.h>
 #include <string.h>
 
+#include "model/analysis/bench_traces.h"
 #include "model/core/number.h"
+#include "views/benchmark_choice.h"
 #include "views/coverage/view.h"
 #include "views/method/state.h"
 #include "views/native/view.h"
@@ -35,13 +36,16 @@ static const Part *part_of(const Page *page, RowId row)
     return &((const MethodState *)page->state)->parts.items[row];
 }
 
-static bool is_baseline(const Page *page, const Input *input)
+bool method_is_baseline(const Page *page, const Input *input)
 {
     Error unused;
     const char *name = NULL;
-    for (size_t n = 0; (name = query_nth(&page->query, &OPTION_BASELINE, n)); n++)
-        if (input_named(page->workspace, name, &unused) == input)
+    for (size_t n = 0; (name = query_nth(&page->query, &OPTION_BASELINE, n)); n++) {
+        const Input *named = input_named(page->workspace, name, &unused);
+        if (named == input || (named && named->bench && input_profiles_benchmark(input) &&
+                               benchmark_of_trace(page->workspace, input).input == named))
             return true;
+    }
     return input->is_base;
 }
 
@@ -50,7 +54,7 @@ void method_show_input(Page *page, const Input *input)
     for (size_t i = 0; i < page->inputs.count; i++)
         if (page->inputs.items[i].input == input)
             return;
-    page_show_input(page, input, is_baseline(page, input));
+    page_show_input(page, input, method_is_baseline(page, input));
 }
 
 Part *method_add_part(Page *page, const Target *target, const char *key, const Input *input,
@@ -177,8 +181,8 @@ static Cell get_part(const Page *page, RowId row, Text *scratch)
 static Cell get_side(const Page *page, RowId row, Text *scratch)
 {
     const Input *input = part_of(page, row)->input;
-    Cell cell = cell_text(!input ? NULL : is_baseline(page, input) ? "base" : "subject");
-    cell.shown = !input ? "" : is_baseline(page, input) ? "before" : "now";
+    Cell cell = cell_text(!input ? NULL : method_is_baseline(page, input) ? "base" : "subject");
+    cell.shown = !input ? "" : method_is_baseline(page, input) ? "before" : "now";
     return cell;
 }
 

@@ -16,13 +16,22 @@ bool input_is_symbol_file(const Input *input)
     return input->symbols != NULL;
 }
 
-bool workspace_has_images(const Workspace *workspace)
+static bool has_images(const Input *input)
+{
+    return input->trace && input->trace->native.images.count;
+}
+
+static const Input *first_with_images(const Workspace *workspace)
 {
     for (size_t i = 0; i < workspace->inputs.count; i++)
-        if (workspace->inputs.items[i]->trace &&
-            workspace->inputs.items[i]->trace->native.images.count)
-            return true;
-    return false;
+        if (has_images(workspace->inputs.items[i]))
+            return workspace->inputs.items[i];
+    return NULL;
+}
+
+bool workspace_has_images(const Workspace *workspace)
+{
+    return first_with_images(workspace) != NULL;
 }
 
 static bool has_code(const Input *input)
@@ -242,6 +251,14 @@ bool native_go_to_cost(const Page *page, RowId row, Jump *jump, Text *message)
 
 bool native_go_to_functions(const Page *page, RowId row, Jump *jump, Text *message)
 {
+    const Input *shown = page->inputs.count ? page->inputs.items[0].input : NULL;
+    const Input *other = first_with_images(page->workspace);
+    if (shown && other && !other->is_base && shown->trace &&
+        shown->trace->sampler == SAMPLER_THREAD_TIME && !has_images(shown)) {
+        query_set(&jump->query, &OPTION_SUBJECT, other->name);
+        text_printf(message, "%s has no native code; this is %s", input_short_name(shown),
+                    input_short_name(other));
+    }
     jump->query.command = native_view.command;
     query_unset(&jump->query, &OPTION_NATIVE_FUNCTION);
     query_unset(&jump->query, &OPTION_NATIVE_MODULE);
