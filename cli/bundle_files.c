@@ -136,12 +136,6 @@ static const char *member_for(const char *home, const char *path, Arena *arena)
     return arena_printf(arena, "%.*s/%s", (int)folder.len, folder.data, path);
 }
 
-static int by_text(const void *context, uint32_t a, uint32_t b)
-{
-    const char *const *texts = context;
-    return strcmp(texts[a], texts[b]);
-}
-
 static bool is_later(struct timespec a, struct timespec b)
 {
     return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
@@ -185,7 +179,7 @@ bool seal_files(BundleWriter *writer, Workspace *workspace, struct timespec load
     *study_member = member_for(home, study->file_name, gathering.arena);
     *count = 1;
     ok = ok && bundle_add_bytes(writer, *study_member, study->text, error);
-    uint32_t *order = sorted_ids(ok ? gathering.files.count : 0, by_text, members);
+    uint32_t *order = sorted_ids(ok ? gathering.files.count : 0, by_string, members);
     for (size_t i = 0; ok && i < gathering.files.count; i++) {
         const char *member = members[order[i]];
         if (strcmp(member, *study_member) == 0 || (i && strcmp(member, members[order[i - 1]]) == 0))

@@ -6,6 +6,7 @@
 #include "lab/experiment/control.h"
 #include "lab/experiment/files.h"
 #include "lab/harness/child.h"
+#include "lab/real_path.h"
 #include "loaders/cse/folder.h"
 #include "loaders/load.h"
 #include "tui/control.h"

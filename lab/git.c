@@ -133,6 +133,23 @@ bool git_head(const char *folder, Arena *arena, GitChange *head, Error *error)
     return ok;
 }
 
+void git_parse_changes(Slice log, Arena *arena, GitChanges *out)
+{
+    GitChange change = {0};
+    while (log.len) {
+        Slice line = next_part(&log, "\n");
+        if (slice_starts(line, "commit ")) {
+            change = read_commit(line, arena);
+        } else if (slice_starts(line, ":") && change.commit) { /* :mode mode old new status */
+            for (int skipped = 0; skipped < 3; skipped++)
+                next_part(&line, " ");
+            change.blob = next_word(&line, arena);
+            ARRAY_PUSH(*out, change);
+            change.commit = NULL;
+        }
+    }
+}
+
 bool git_changes(const char *folder, const char *file, const char *touching, size_t most,
                  Arena *arena, GitChanges *out, Error *error)
 {
@@ -153,19 +170,8 @@ bool git_changes(const char *folder, const char *file, const char *touching, siz
                                NULL};
     Text log = {0};
     bool ok = git_read(folder, arguments, &log, error);
-    GitChange change = {0};
-    for (Slice rest = text_slice(&log); ok && rest.len;) {
-        Slice line = next_part(&rest, "\n");
-        if (slice_starts(line, "commit ")) {
-            change = read_commit(line, arena);
-        } else if (slice_starts(line, ":") && change.commit) { /* :mode mode old new status */
-            for (int skipped = 0; skipped < 3; skipped++)
-                next_part(&line, " ");
-            change.blob = next_word(&line, arena);
-            ARRAY_PUSH(*out, change);
-            change.commit = NULL;
-        }
-    }
+    if (ok)
+        git_parse_changes(text_slice(&log), arena, out);
     text_free(&log);
     return ok;
 }

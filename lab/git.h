@@ -25,3 +25,4 @@ bool git_head(const char *folder, Arena *arena, GitChange *head, Error *error);
  * a changed line must match. */
 bool git_changes(const char *folder, const char *file, const char *touching, size_t most,
                  Arena *arena, GitChanges *out, Error *error);
+void git_parse_changes(Slice log, Arena *arena, GitChanges *out); /* from what that asks git for */

@@ -156,7 +156,7 @@ bool git_ask_about_file(const char *path, bool with_history, const Progress *pro
 }
 
 /* The last definition outside comments, as MSBuild takes it. Empty when there is none. */
-static Slice property_value(Slice xml, const char *property)
+Slice msbuild_property(Slice xml, const char *property)
 {
     Slice value = {"", 0};
     while ((xml = slice_from(xml, slice_find(xml, "<") + 1)).len) {
@@ -179,7 +179,7 @@ static bool read_pins(Inquiry *inquiry, const char *property, Error *error)
         if (!git_read(inquiry->folder, (const char *[]){"cat-file", "blob", change->blob, NULL},
                       &inquiry->out, error))
             return false;
-        Slice value = property_value(text_slice(&inquiry->out), property);
+        Slice value = msbuild_property(text_slice(&inquiry->out), property);
         if (value.len &&
             !(history->updates.count && slice_is(value, ARRAY_LAST(history->updates).version)))
             add_update(inquiry, change)->version =

@@ -3,6 +3,7 @@
 
 #include "model/core/error.h"
 #include "model/core/progress.h"
+#include "model/core/text.h"
 #include "model/profile_history.h"
 
 /* With the history, it reads every version of the file. `progress` may be NULL. */
@@ -10,3 +11,5 @@ bool git_ask_about_file(const char *path, bool with_history, const Progress *pro
                         GitFactsList *out, Error *error);
 /* `pin` is FILE:PROPERTY, for an MSBuild file. */
 bool git_ask_about_pin(const char *pin, GitFactsList *out, Error *error);
+/* The last value that the project file gives it, outside comments; empty when there is none. */
+Slice msbuild_property(Slice xml, const char *property);

@@ -76,11 +76,6 @@ void method_identity_key(Text *out, Slice name)
     text_add_char(out, ')');
 }
 
-static bool equal(Slice a, Slice b)
-{
-    return a.len == b.len && memcmp(a.data, b.data, a.len) == 0;
-}
-
 static Slice next_type(Slice *list)
 {
     size_t end = 0;
@@ -135,7 +130,7 @@ static Identity compare_lists(Slice a, Slice b, int depth);
 static Identity compare_types(Slice a, Slice b, int depth)
 {
     enum { DEEPEST = 24 };
-    if (equal(a, b))
+    if (slice_equal(a, b))
         return IDENTITY_SAME;
     /* An old listing's byte is signed. */
     bool are_bytes = (slice_is(a, "byte") && slice_is(b, "sbyte")) ||
@@ -149,7 +144,7 @@ static Identity compare_types(Slice a, Slice b, int depth)
         return compare_types(slice_until(a, a.len - 2), slice_until(b, b.len - 2), depth + 1);
     size_t open = slice_find(a, "<");
     if (!slice_ends(a, ">") || !slice_ends(b, ">") ||
-        !equal(slice_until(a, open + 1), slice_until(b, open + 1)))
+        !slice_equal(slice_until(a, open + 1), slice_until(b, open + 1)))
         return IDENTITY_OTHER;
     return compare_lists(slice_from(slice_until(a, a.len - 1), open + 1),
                          slice_from(slice_until(b, b.len - 1), open + 1), depth + 1);
@@ -180,11 +175,11 @@ static Identity compare_parameters(Slice a, Slice b)
 /* Some forms name List<int>.Add as List.Add. */
 static Identity compare_owners(Slice a, Slice b)
 {
-    if (equal(a, b))
+    if (slice_equal(a, b))
         return IDENTITY_SAME;
     Text plain = {0};
     method_name_without_arguments(&plain, a.len > b.len ? a : b);
-    bool agree = equal(text_slice(&plain), a.len > b.len ? b : a);
+    bool agree = slice_equal(text_slice(&plain), a.len > b.len ? b : a);
     text_free(&plain);
     return agree ? IDENTITY_POSSIBLE : IDENTITY_OTHER;
 }
@@ -194,8 +189,8 @@ Identity method_identity(Slice a, Slice b)
     Pieces left = pieces_of(a);
     Pieces right = pieces_of(b);
     Identity identity = compare_owners(left.owner, right.owner);
-    if (!identity ||
-        (left.arguments.len && right.arguments.len && !equal(left.arguments, right.arguments)))
+    if (!identity || (left.arguments.len && right.arguments.len &&
+                      !slice_equal(left.arguments, right.arguments)))
         return IDENTITY_OTHER;
     if (left.has_parameters != right.has_parameters)
         return IDENTITY_POSSIBLE;

@@ -4,14 +4,6 @@
 
 #include "model/method_name.h"
 
-static bool take_word(Slice *text, const char *word)
-{
-    bool found = slice_starts(*text, word);
-    if (found)
-        *text = slice_from(*text, strlen(word));
-    return found;
-}
-
 /* The result of a function pointer may be one too, and each has a list of parameters. */
 static void skip_function_pointer(Slice *text)
 {
@@ -26,18 +18,19 @@ static void skip_function_pointer(Slice *text)
 void profile_plain_signature(Text *out, Slice signature)
 {
     Slice rest = slice_trim(signature);
-    bool generic = take_word(&rest, "generic ");
-    text_add(out, take_word(&rest, "instance ") ? "instance " : "");
-    text_add(out, take_word(&rest, "generic ") || generic ? "generic " : "");
+    bool generic = slice_take_prefix(&rest, "generic ");
+    text_add(out, slice_take_prefix(&rest, "instance ") ? "instance " : "");
+    text_add(out, slice_take_prefix(&rest, "generic ") || generic ? "generic " : "");
     bool in_bounds = false;
     for (char before = ' '; rest.len;) {
         bool starts_word = before == ' ' || before == '(' || before == ',' || before == '<';
-        if (starts_word && (take_word(&rest, "class ") || take_word(&rest, "value class ")))
-            continue;
         if (starts_word &&
-            (take_word(&rest, "required_modifier ") || take_word(&rest, "optional_modifier "))) {
+            (slice_take_prefix(&rest, "class ") || slice_take_prefix(&rest, "value class ")))
+            continue;
+        if (starts_word && (slice_take_prefix(&rest, "required_modifier ") ||
+                            slice_take_prefix(&rest, "optional_modifier "))) {
             rest = slice_from(rest, slice_find(rest, " ") + 1);
-        } else if (starts_word && take_word(&rest, "fnptr ")) {
+        } else if (starts_word && slice_take_prefix(&rest, "fnptr ")) {
             skip_function_pointer(&rest);
             text_add(out, "fnptr ()");
         } else {

@@ -220,19 +220,13 @@ double trace_sample_count(const Trace *trace)
     return trace->aggregated ? NAN : (double)trace->samples.count;
 }
 
-static int by_name(const void *context, uint32_t a, uint32_t b)
-{
-    const char *const *names = context;
-    return strcmp(names[a], names[b]);
-}
-
 const uint32_t *trace_methods_by_name(Trace *trace)
 {
     if (!trace->name_order) {
         const char **names = xmalloc(trace->methods.count, sizeof *names);
         for (size_t i = 0; i < trace->methods.count; i++)
             names[i] = trace_text(trace, trace->methods.items[i].name);
-        trace->name_order = sorted_ids(trace->methods.count, by_name, names);
+        trace->name_order = sorted_ids(trace->methods.count, by_string, names);
         free(names);
     }
     return trace->name_order;

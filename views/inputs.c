@@ -216,6 +216,9 @@ static const char *subtitle_of(Page *page, const Sides *sides)
 
 void page_show_input(Page *page, const Input *input, bool as_base)
 {
+    for (size_t i = 0; i < page->inputs.count; i++)
+        if (page->inputs.items[i].input == input && page->inputs.items[i].as_base == as_base)
+            return;
     ARRAY_PUSH(page->inputs, (PageInput){input, as_base});
     for (size_t i = 0; i < input->notes.count; i++)
         page_warn(page, input->notes.items[i].id, "%s: %s", input_short_name(input),

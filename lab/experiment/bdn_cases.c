@@ -68,7 +68,7 @@ static const char *next_word(Slice *rest, Arena *arena)
 
 /* Reads `dotnet X.dll --anonymousPipes 1 2 --benchmarkName "N" --job "J" --benchmarkId 0 in DIR`,
  * and leaves out the pipes to the host, without which the program prints its measurements. */
-static bool read_command(Slice line, Target *target, Arena *arena)
+bool bdn_read_command(Slice line, Target *target, Arena *arena)
 {
     static const char id_option[] = " --benchmarkId ";
     enum { MOST_WORDS = 16 };
@@ -137,7 +137,7 @@ static size_t add_from_log(Lab *lab, Target entry, const char *artifacts)
         if (slice_starts(line, CASE_LINE))
             title = line;
         if (!title.len || !slice_starts(line, EXECUTE_LINE) ||
-            !read_command(slice_from(line, strlen(EXECUTE_LINE)), &target, &lab->arena))
+            !bdn_read_command(slice_from(line, strlen(EXECUTE_LINE)), &target, &lab->arena))
             continue;
         consult_reports(reports, title, &target, &lab->arena);
         if (file_exists(target.folder))

@@ -6,3 +6,5 @@
 
 /* Adds a target for each case that the filter takes, or `entry` itself with its problem. */
 void bdn_add_cases(Lab *lab, Target entry, const char *build_folder);
+/* Fills in the name, command and folder from what follows "// Execute: " in the log. */
+bool bdn_read_command(Slice line, Target *target, Arena *arena);

@@ -9,15 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lab/real_path.h"
 #include "loaders/io/origin.h"
-
-const char *real_path(const char *path, Arena *arena)
-{
-    char *real = realpath(path, NULL);
-    const char *copy = real ? arena_strdup(arena, real) : NULL;
-    free(real);
-    return copy;
-}
 
 const char *folder_of(const char *path, Arena *arena)
 {

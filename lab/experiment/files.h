@@ -3,7 +3,6 @@
 
 #include "model/core/text.h"
 
-const char *real_path(const char *path, Arena *arena); /* NULL on failure */
 NEVER_NULL const char *folder_of(const char *path, Arena *arena);
 /* `path` as seen from `folder`; both are real paths. */
 NEVER_NULL const char *relative_path(const char *folder, const char *path, Arena *arena);

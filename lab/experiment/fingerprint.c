@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "lab/experiment/files.h"
+#include "lab/real_path.h"
 #include "model/core/map.h"
 
 extern char **environ;

@@ -26,17 +26,12 @@ static int64_t start_of_iterations(const Trace *trace, Slice output)
     return measured < (double)last ? last - (int64_t)measured : TIME_UNKNOWN;
 }
 
-static int by_weight(const void *weights, uint32_t a, uint32_t b)
-{
-    return COMPARE(((const double *)weights)[b], ((const double *)weights)[a]);
-}
-
 static void rank(const Trace *trace, const Tally *tally, HotMethod *hot, Arena *arena)
 {
     double *self = xcalloc(trace->versions.count + 1, sizeof *self);
     for (size_t stack = 1; stack < trace->stacks.nodes.count; stack++)
         self[trace->stacks.nodes.items[stack].version] += tally->work[stack];
-    uint32_t *order = sorted_ids(trace->versions.count, by_weight, self);
+    uint32_t *order = sorted_ids(trace->versions.count, by_falling_double, self);
     Text table = {0};
     *hot = (HotMethod){.samples = tally->total_work};
     text_printf(&table, "%s working samples within the measured iterations\n",

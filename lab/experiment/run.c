@@ -12,6 +12,7 @@
 #include "lab/experiment/targets.h"
 #include "lab/experiment/ways.h"
 #include "lab/harness/child.h"
+#include "lab/real_path.h"
 #include "loaders/cse/folder.h"
 #include "loaders/cse/journal.h"
 #include "loaders/cse/plan.h"

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "lab/experiment/files.h"
+#include "lab/real_path.h"
 #include "loaders/cse/folder.h"
 #include "loaders/cse/journal.h"
 

@@ -11,6 +11,7 @@
 #include "lab/harness/results_file.h"
 #include "lab/harness/tracing.h"
 #include "lab/harness/workload.h"
+#include "lab/real_path.h"
 #include "loaders/harness/plan.h"
 #include "loaders/harness/results.h"
 #include "loaders/load.h"
@@ -40,14 +41,6 @@ typedef struct {
 static ModeState *state_of(const Run *run, const HarnessMode *mode)
 {
     return &run->states[mode - run->results->plan.modes];
-}
-
-static const char *absolute(const char *path, Arena *arena)
-{
-    char *real = realpath(path, NULL);
-    const char *copy = real ? arena_strdup(arena, real) : NULL;
-    free(real);
-    return copy;
 }
 
 bool harness_is_plan(const char *path)
@@ -86,7 +79,7 @@ static bool read_plan(Run *run)
         run->results->plan.launches = run->request->launches;
     size_t slash = slice_find_last(slice_of(path), '/');
     run->plan_folder =
-        absolute(path[slash] ? arena_copy(run->arena, path, slash + 1) : ".", run->arena);
+        real_path(path[slash] ? arena_copy(run->arena, path, slash + 1) : ".", run->arena);
     return !strict.failed && (run->plan_folder ||
                               error_set(run->error, "cannot find its folder: %s", strerror(errno)));
 }
@@ -135,7 +128,7 @@ static bool claim_folder(Run *run)
                          path);
     /* Of two runs that start together, only one can make this folder. */
     ok = ok && mkdir(arena_printf(run->arena, "%s/" WORK_FOLDER, path), 0777) == 0 &&
-         (run->folder = absolute(path, run->arena));
+         (run->folder = real_path(path, run->arena));
     return ok || error_set(run->error, "%.800s: cannot make the folder: %s; choose another", path,
                            strerror(errno));
 }

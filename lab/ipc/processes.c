@@ -56,7 +56,7 @@ static Slice name_in(Slice words)
 static bool names_agree(Slice name, const char *wanted)
 {
     Slice bare = without_dll(slice_of(wanted));
-    return name.len == bare.len && strncasecmp(name.data, bare.data, name.len) == 0;
+    return slice_equal_in_any_case(name, bare);
 }
 
 bool process_is_named(uint64_t pid, const char *name)

@@ -235,7 +235,7 @@ static Slice image_of_nameless(Slice text)
         Slice inside = slice_from(slice_until(text, text.len - 1), 1);
         bool is_file = !slice_has(inside, " ") && slice_has(inside, ".") &&
                        (!slice_has(inside, "]") || slice_starts(inside, "["));
-        if (scan_prefix(&inside, "unresolved in ") || is_file || slice_is(inside, "[vdso]"))
+        if (slice_take_prefix(&inside, "unresolved in ") || is_file || slice_is(inside, "[vdso]"))
             return inside;
     }
     size_t tick = slice_find_last(text, '`');

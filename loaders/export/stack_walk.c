@@ -9,8 +9,8 @@ typedef struct {
 
 static bool split_process(Slice text, Owner *owner)
 {
-    if (!scan_prefix(&text, "Process64 ") && !scan_prefix(&text, "Process32 ") &&
-        !scan_prefix(&text, "Process "))
+    if (!slice_take_prefix(&text, "Process64 ") && !slice_take_prefix(&text, "Process32 ") &&
+        !slice_take_prefix(&text, "Process "))
         return false;
     Slice label = slice_trim(slice_until(text, slice_find(text, " Args:")));
     owner->command_line = slice_trim(slice_from(text, slice_find(text, " Args:") + 6));
@@ -20,7 +20,7 @@ static bool split_process(Slice text, Owner *owner)
 
 static bool split_thread(Slice text, Owner *owner)
 {
-    if (!scan_prefix(&text, "Thread ("))
+    if (!slice_take_prefix(&text, "Thread ("))
         return false;
     size_t close = slice_find(text, ")");
     Slice role = slice_from(text, close);

@@ -28,9 +28,9 @@ static bool take_thousands_mark(Slice *text, DecimalMark decimal)
     static const char *const marks[] = {" ",           "'", "\xc2\xa0", "\xa0", "\xe2\x80\xaf",
                                         "\xe2\x80\x99"};
     for (size_t i = 0; i < COUNT_OF(marks); i++)
-        if (scan_prefix(text, marks[i]))
+        if (slice_take_prefix(text, marks[i]))
             return true;
-    return scan_prefix(text, decimal == DECIMAL_POINT ? "," : ".");
+    return slice_take_prefix(text, decimal == DECIMAL_POINT ? "," : ".");
 }
 
 static size_t move_digits(Slice *text, char **out)
@@ -46,10 +46,10 @@ static double read_with(Slice text, DecimalMark decimal, bool *grouped)
 {
     char plain[LONGEST_NUMBER + 1];
     char *out = plain;
-    if (scan_prefix(&text, "-") || scan_prefix(&text, "\xe2\x88\x92"))
+    if (slice_take_prefix(&text, "-") || slice_take_prefix(&text, "\xe2\x88\x92"))
         *out++ = '-';
     else
-        scan_prefix(&text, "+");
+        slice_take_prefix(&text, "+");
     bool leading_zero = slice_starts(text, "0");
     size_t group = move_digits(&text, &out);
     while (take_thousands_mark(&text, decimal)) {
@@ -59,7 +59,7 @@ static double read_with(Slice text, DecimalMark decimal, bool *grouped)
         *grouped = true;
         group = move_digits(&text, &out);
     }
-    if (scan_prefix(&text, decimal == DECIMAL_POINT ? "." : ",")) {
+    if (slice_take_prefix(&text, decimal == DECIMAL_POINT ? "." : ",")) {
         *out++ = '.';
         move_digits(&text, &out);
     }

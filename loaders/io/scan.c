@@ -32,14 +32,6 @@ Slice scan_last_word(Slice *text)
     return (Slice){text->data + start, end - start};
 }
 
-bool scan_prefix(Slice *text, const char *prefix)
-{
-    bool has = slice_starts(*text, prefix);
-    if (has)
-        *text = slice_from(*text, strlen(prefix));
-    return has;
-}
-
 bool scan_whole(Slice text, uint64_t *value)
 {
     uint64_t sum = 0;

@@ -9,8 +9,6 @@
 Slice scan_word(Slice *text);
 /* The same from the end. */
 Slice scan_last_word(Slice *text);
-/* Takes `prefix` if the text starts with it. */
-bool scan_prefix(Slice *text, const char *prefix);
 /* Each reads the whole text: up to 19 digits, or up to 16 hex digits after an optional 0x. */
 bool scan_whole(Slice text, uint64_t *value);
 bool scan_hex(Slice text, uint64_t *value);

@@ -63,16 +63,11 @@ size_t text_table_column(const TextTable *table, const char *const *names)
     return column;
 }
 
-static bool same_text(Slice a, Slice b)
-{
-    return a.len == b.len && memcmp(a.data, b.data, a.len) == 0;
-}
-
 bool text_table_check_unique(const TextTable *table, size_t column, Error *error)
 {
     Slice name = text_row_cell(&table->header, column);
     for (size_t i = 0; name.len && i < table->header.cells.count; i++)
-        if (i != column && same_text(text_row_cell(&table->header, i), name))
+        if (i != column && slice_equal(text_row_cell(&table->header, i), name))
             return error_at_line(error, table->lines->number,
                                  "two columns are named '%.*s', which is ambiguous; remove one",
                                  EXCERPT(name));
@@ -89,7 +84,7 @@ static bool holds_no_data(const TextTable *table)
         Slice cell = text_row_cell(row, i);
         if (cell.len && filled++ == 0)
             first = i;
-        as_header += cell.len && same_text(cell, text_row_cell(&table->header, i));
+        as_header += cell.len && slice_equal(cell, text_row_cell(&table->header, i));
     }
     if (filled == as_header)
         return true;

@@ -31,7 +31,7 @@ typedef struct {
 /* "Samples for NAME: N events for Process" */
 static bool split_heading(Slice line, Slice *name, uint64_t *samples)
 {
-    if (!scan_prefix(&line, "Samples for ") && !scan_prefix(&line, "Instructions for "))
+    if (!slice_take_prefix(&line, "Samples for ") && !slice_take_prefix(&line, "Instructions for "))
         return false;
     Slice before = slice_until(line, slice_find(line, " events for "));
     bool whole = before.len < line.len && scan_whole(scan_last_word(&before), samples);
@@ -129,10 +129,10 @@ static bool read_row(Report *report, double percent, Slice rest, Error *error)
     Slice amount = scan_word(&rest);
     Slice word = scan_word(&rest);
     Slice name = slice_trim(rest);
-    bool in_group = scan_prefix(&word, "+");
+    bool in_group = slice_take_prefix(&word, "+");
     if (in_group && !word.len)
         word = scan_word(&rest);
-    if (slice_is(word, "jit") && scan_prefix(&name, "???"))
+    if (slice_is(word, "jit") && slice_take_prefix(&name, "???"))
         name = slice_trim(name);
     name = in_group ? text_slice(&report->group) : name;
     CodeKind kind = CODE_UNKNOWN;
@@ -159,12 +159,12 @@ static bool read_row(Report *report, double percent, Slice rest, Error *error)
 static void read_chatter(Report *report, Slice line)
 {
     uint64_t number = 0;
-    if (scan_prefix(&line, "PMC interval now ") && scan_whole(line, &number)) {
+    if (slice_take_prefix(&line, "PMC interval now ") && scan_whole(line, &number)) {
         report->intervals_differ |= report->interval && report->interval != number;
         report->interval = number;
-    } else if (scan_prefix(&line, "==> benchmark process is [")) {
+    } else if (slice_take_prefix(&line, "==> benchmark process is [")) {
         scan_whole(slice_until(line, slice_find(line, "]")), &report->pid);
-    } else if (scan_prefix(&line, "Benchmark: found ") && !slice_has(line, "warmup")) {
+    } else if (slice_take_prefix(&line, "Benchmark: found ") && !slice_has(line, "warmup")) {
         scan_whole(scan_word(&line), &report->measured_intervals);
     }
 }

@@ -16,16 +16,11 @@ static Slice extension_of(Slice name)
     return slice_from(name, slice_find_last(name, '.'));
 }
 
-static bool same_letters(Slice a, Slice b)
-{
-    return a.len == b.len && strncasecmp(a.data, b.data, a.len) == 0;
-}
-
 static bool is_stored_by_identity(Slice name)
 {
     static const char *const extensions[] = {".pdb", ".dll", ".exe", ".sys"};
     for (size_t i = 0; i < COUNT_OF(extensions); i++)
-        if (same_letters(extension_of(name), slice_of(extensions[i])))
+        if (slice_equal_in_any_case(extension_of(name), slice_of(extensions[i])))
             return true;
     return false;
 }
@@ -67,8 +62,8 @@ static bool is_made_by_a_tool(const char *folder)
                                           "_BackUpThisFolder_ButDontShipItWithYourGame"};
     Slice name = slice_of(folder);
     for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (same_letters(slice_from(name, name.len - MIN(name.len, strlen(endings[i]))),
-                         slice_of(endings[i])))
+        if (slice_equal_in_any_case(slice_from(name, name.len - MIN(name.len, strlen(endings[i]))),
+                                    slice_of(endings[i])))
             return true;
     return false;
 }
@@ -185,7 +180,7 @@ static void collect(const Finder *finder, Slice name, FoundList *out)
     out->count = 0;
     for (uint32_t at = map_get(&finder->last_by_name, key_of(name)); at < finder->files.count;
          at = finder->files.items[at]->namesake)
-        if (same_letters(name_of(finder->files.items[at]), name))
+        if (slice_equal_in_any_case(name_of(finder->files.items[at]), name))
             ARRAY_PUSH(*out, finder->files.items[at]);
     for (size_t i = 0; i < out->count / 2; i++) {
         Found *later = out->items[i];
@@ -222,8 +217,8 @@ void finder_add_renamed(Finder *finder, Slice name, FoundList *out)
         Slice own = name_of(found);
         if (slice_ends(own, ".gz"))
             own.len -= strlen(".gz");
-        if (same_letters(extension_of(own), extension_of(name)) &&
-            !same_letters(name_of(found), name))
+        if (slice_equal_in_any_case(extension_of(own), extension_of(name)) &&
+            !slice_equal_in_any_case(name_of(found), name))
             ARRAY_PUSH(*out, found);
     }
 }

@@ -77,9 +77,9 @@ static void read_heading(LinkerMap *map, Slice line)
     uint64_t timestamp = 0;
     if (!map->module) {
         map->module = arena_copy(&map->arena, line.data, line.len);
-    } else if (scan_prefix(&line, TIMESTAMP) && scan_hex(scan_word(&line), &timestamp)) {
+    } else if (slice_take_prefix(&line, TIMESTAMP) && scan_hex(scan_word(&line), &timestamp)) {
         map->timestamp = (uint32_t)timestamp;
-    } else if (scan_prefix(&line, LOAD_ADDRESS) && scan_hex(scan_word(&line), &map->base)) {
+    } else if (slice_take_prefix(&line, LOAD_ADDRESS) && scan_hex(scan_word(&line), &map->base)) {
         map->machine = map->base > UINT32_MAX ? MACHINE_X64 : MACHINE_X86;
     }
 }

@@ -145,7 +145,7 @@ static bool read_units(Pdb *pdb)
     return !entries.failed;
 }
 
-bool pdb_is_procedure(unsigned kind)
+static bool pdb_is_procedure(unsigned kind)
 {
     return kind == 0x110F || kind == 0x1110 || kind == 0x1146 || kind == 0x1147;
 }

@@ -124,8 +124,7 @@ static bool mapped_method(NativeStore *base, Slice symbol, MappedMethod *out)
     }
     uint32_t id = map_get(&files->method_by_symbol, hash_bytes(symbol.data, symbol.len, 0));
     const MethodRow *row = id < files->methods.count ? &files->methods.items[id] : NULL;
-    if (!row || row->symbol.len != symbol.len ||
-        memcmp(row->symbol.data, symbol.data, symbol.len) != 0)
+    if (!row || !slice_equal(row->symbol, symbol))
         return false;
     *out = row->method;
     return true;

@@ -27,7 +27,7 @@ static bool recognise(Slice head)
     text = slice_trim(text);
     Slice after_key = slice_from(text, slice_find(text, "\"StackSource\""));
     Slice before_key = slice_until(text, text.len - after_key.len);
-    bool found = slice_starts(text, "{") && scan_prefix(&after_key, "\"StackSource\"") &&
+    bool found = slice_starts(text, "{") && slice_take_prefix(&after_key, "\"StackSource\"") &&
                  slice_starts(slice_trim(after_key), ":") && scan_open_brackets(before_key, 0) == 1;
     line_reader_free(&lines);
     return found;

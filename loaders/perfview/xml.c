@@ -46,8 +46,9 @@ static bool recognise(Slice head)
         const char *end = slice_starts(text, "<!--") ? "-->" : ">";
         text = slice_trim(slice_from(text, slice_find(text, end) + strlen(end)));
     }
-    bool found = (scan_prefix(&text, "<StackWindow") || scan_prefix(&text, "<StackSource")) &&
-                 text.len && strchr("> \t\r\n/", text.data[0]);
+    bool found =
+        (slice_take_prefix(&text, "<StackWindow") || slice_take_prefix(&text, "<StackSource")) &&
+        text.len && strchr("> \t\r\n/", text.data[0]);
     line_reader_free(&lines);
     return found;
 }

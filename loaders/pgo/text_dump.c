@@ -33,7 +33,7 @@ static bool next_line(Dump *dump)
 
 static bool take(Dump *dump, const char *word)
 {
-    bool found = scan_prefix(&dump->line, word);
+    bool found = slice_take_prefix(&dump->line, word);
     dump->line = slice_trim(dump->line);
     return found;
 }
@@ -96,7 +96,7 @@ static int64_t handle_value(Dump *dump, bool is_method)
     Slice type = dump->line;
     if (slice_is(type, "NULL") || slice_is(type, "UNKNOWN") || slice_is(type, "unknown"))
         return slice_is(type, "NULL") ? SLOT_EMPTY : SLOT_UNKNOWN;
-    if (type.len == dump->last_handle.len && !memcmp(type.data, dump->last_handle.data, type.len))
+    if (slice_equal(type, (Slice){dump->last_handle.data, dump->last_handle.len}))
         return dump->last_handle_value;
     text_clear(&dump->last_handle);
     text_add_slice(&dump->last_handle, type);

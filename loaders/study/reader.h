@@ -23,7 +23,6 @@ typedef ARRAY(StudyInput) StudyInputs;
 /* One item for a value that is no list. */
 const cJSON *first_of(const cJSON *value);
 const cJSON *next_of(const cJSON *value, const cJSON *item);
-bool is_listed(const char *const *words, const char *word);
 
 /* Text, or a list of texts. */
 Strings read_words(StudyReader *reader, const cJSON *object, const char *key);

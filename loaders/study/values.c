@@ -15,7 +15,7 @@ const cJSON *next_of(const cJSON *value, const cJSON *item)
     return cJSON_IsArray(value) ? item->next : NULL;
 }
 
-bool is_listed(const char *const *words, const char *word)
+static bool is_listed(const char *const *words, const char *word)
 {
     for (; words && *words; words++)
         if (strcmp(*words, word) == 0)

@@ -149,7 +149,7 @@ static void read_stack(Wpa *wpa, WpaRow *row, Slice text)
 {
     for (; slice_starts(text, "|"); text = slice_trim(text)) {
         row->bars++;
-        row->branches = scan_prefix(&text, "|-");
+        row->branches = slice_take_prefix(&text, "|-");
         text = slice_from(text, !row->branches);
     }
     wpa->saw_bars |= row->bars > 0;
@@ -158,7 +158,7 @@ static void read_stack(Wpa *wpa, WpaRow *row, Slice text)
     if (slice_is(text, "[Root]")) {
         row->cell = CELL_ROOT;
         wpa->root_line = row->line;
-    } else if (!row->bars && (scan_prefix(&text, "[Root]/") || frame_end(text) < text.len)) {
+    } else if (!row->bars && (slice_take_prefix(&text, "[Root]/") || frame_end(text) < text.len)) {
         wpa->saw_path = true;
         while (text.len) {
             Slice frame = slice_until(text, frame_end(text));

@@ -70,13 +70,6 @@ static void advise_launches(const BenchComparison *comparison, Text *out)
     free(needs);
 }
 
-static Verdict conclude(const char *id, Status status, Text *reason, Arena *arena)
-{
-    Verdict verdict = {id, status, arena_strdup(arena, text_str(reason))};
-    text_free(reason);
-    return verdict;
-}
-
 /* Appends "2 unsure, 1 failed" for the open cases that are accepted, or for those that are not. */
 static size_t list_open(const BenchComparison *comparison, BenchAccepted accepted, bool wanted,
                         const char *lead, Text *out)
@@ -129,7 +122,7 @@ Verdict bench_gate_time(const BenchComparison *comparison, BenchAccepted accepte
         text_add(&reason, "; a debug build was measured");
     if (comparison->doubts & DOUBT_MACHINE)
         text_add(&reason, "; the machines differ");
-    return conclude("bench.time", status, &reason, arena);
+    return verdict_conclude("bench.time", status, &reason, arena);
 }
 
 Verdict bench_gate_allocations(const BenchComparison *comparison, BenchAccepted accepted,
@@ -160,5 +153,5 @@ Verdict bench_gate_allocations(const BenchComparison *comparison, BenchAccepted 
                         accepted.unsure ? "; accepted" : ", but",
                         show_count((double)counts[ALLOCATION_UNSURE]).text);
     }
-    return conclude("bench.allocations", status, &reason, arena);
+    return verdict_conclude("bench.allocations", status, &reason, arena);
 }

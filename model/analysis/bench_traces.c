@@ -13,7 +13,8 @@ static bool is_measured(const Trace *trace, const Mark *mark)
            slice_ends(names_slice(trace->names, mark->name), "/" MEASURED_INTERVAL);
 }
 
-uint32_t bench_trace_process(const Trace *trace)
+/* The process that ran the measured iterations; NO_ID in any other trace. */
+static uint32_t bench_trace_process(const Trace *trace)
 {
     for (size_t i = 0; i < trace->marks.count; i++)
         if (is_measured(trace, &trace->marks.items[i]))

@@ -11,8 +11,6 @@
 
 typedef ARRAY(double) IterationTimes;
 
-/* The process that ran the measured iterations; NO_ID in any other trace. */
-uint32_t bench_trace_process(const Trace *trace);
 bool input_profiles_benchmark(const Input *input);
 /* Leaves out the other processes, since an ETW profile has the whole machine. */
 void bench_trace_narrow(const Trace *trace, Scope *scope);

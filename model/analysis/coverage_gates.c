@@ -172,13 +172,6 @@ static Status decide(const Coverage *coverage, const Gate *gate, const Survey *f
     return STATUS_PASS;
 }
 
-static Verdict conclude(const char *id, Status status, Text *reason, Arena *arena)
-{
-    Verdict verdict = {id, status, arena_strdup(arena, text_str(reason))};
-    text_free(reason);
-    return verdict;
-}
-
 static Verdict run_gate(const Coverage *coverage, const Gate *gate, const char *pattern,
                         Arena *arena)
 {
@@ -190,7 +183,7 @@ static Verdict run_gate(const Coverage *coverage, const Gate *gate, const char *
     if (status != STATUS_INCONCLUSIVE && !platform->stated && platform->code != RUN_TIME_EITHER &&
         (gate->needs_platform || platform->code == RUN_TIME_INTERPRETED))
         text_printf(&reason, " (inferred: %s)", platform->basis);
-    return conclude(gate->id, status, &reason, arena);
+    return verdict_conclude(gate->id, status, &reason, arena);
 }
 
 static Outcome judge_r2r(const Coverage *coverage, MethodId method)
@@ -287,5 +280,5 @@ Verdict gate_min_coverage(const Coverage *coverage, const CoverageTotals *totals
 {
     Text reason = {0};
     Status status = decide_share(coverage, totals, minimum, &reason);
-    return conclude("coverage.min-coverage", status, &reason, arena);
+    return verdict_conclude("coverage.min-coverage", status, &reason, arena);
 }

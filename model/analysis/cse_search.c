@@ -16,7 +16,8 @@ size_t cse_count(const CseBenchmark *benchmark, CseState state)
     return count;
 }
 
-size_t cse_spent(const CseBenchmark *benchmark)
+/* The experiments that were timed or failed, or are running, but for those queued by hand. */
+static size_t cse_spent(const CseBenchmark *benchmark)
 {
     size_t spent = 0;
     for (size_t i = 0; i < benchmark->experiments.count; i++) {
@@ -50,11 +51,6 @@ static bool is_busy(const CseBenchmark *benchmark)
     return false;
 }
 
-static int by_key(const void *keys, uint32_t a, uint32_t b)
-{
-    return COMPARE(((const double *)keys)[a], ((const double *)keys)[b]);
-}
-
 static bool expand(const CseBenchmark *benchmark, uint32_t index, CseStep *step)
 {
     const CseExperiment *experiment = &benchmark->experiments.items[index];
@@ -80,7 +76,7 @@ static bool expand_fastest(const CseBenchmark *benchmark, CseStep *step)
                            : NAN;
         keys[i] = isnan(ratio) ? INFINITY : ratio;
     }
-    uint32_t *order = sorted_ids(count, by_key, keys);
+    uint32_t *order = sorted_ids(count, by_rising_double, keys);
     bool found = false;
     for (size_t i = 0; i < count && !found; i++) {
         const CseExperiment *experiment = &benchmark->experiments.items[order[i]];

@@ -23,8 +23,6 @@ typedef struct {
 
 CseStep cse_next_step(const CseBenchmark *benchmark, size_t budget);
 size_t cse_count(const CseBenchmark *benchmark, CseState state);
-/* The experiments that were timed or failed, or are running, but for those queued by hand. */
-size_t cse_spent(const CseBenchmark *benchmark);
 /* At most; NaN until something has been timed. */
 double cse_time_left(const CseResults *results);
 

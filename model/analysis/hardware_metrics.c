@@ -84,11 +84,6 @@ const char *counter_role_key(CounterRole role)
     return roles[role].key;
 }
 
-static bool same_name(Slice a, Slice b)
-{
-    return a.len == b.len && strncasecmp(a.data, b.data, a.len) == 0;
-}
-
 CounterRole counter_role_of_key(const char *key)
 {
     CounterRole role = 0;
@@ -102,7 +97,8 @@ static CounterRole role_of_event(Slice event)
     for (CounterRole role = 0; role < ROLE_NONE; role++) {
         for (Slice rest = slice_of(roles[role].names); rest.len;) {
             Slice name = slice_until(rest, slice_find(rest, " "));
-            if (same_name(name, event) || same_name(slice_of(roles[role].key), event))
+            if (slice_equal_in_any_case(name, event) ||
+                slice_equal_in_any_case(slice_of(roles[role].key), event))
                 return role;
             rest = slice_from(rest, name.len + 1);
         }
@@ -147,7 +143,8 @@ static CounterName name_of(const Trace *trace, uint32_t counter)
 static CounterGroup *group_of(CounterPlan *plan, const CounterName *name)
 {
     for (size_t i = 0; i < plan->count; i++)
-        if (plan->items[i].levels == name->levels && same_name(plan->items[i].unit, name->unit))
+        if (plan->items[i].levels == name->levels &&
+            slice_equal_in_any_case(plan->items[i].unit, name->unit))
             return &plan->items[i];
     CounterGroup group = {name->unit, name->levels, {0}};
     for (CounterRole role = 0; role < ROLE_NONE; role++)

@@ -218,25 +218,3 @@ FunctionCosts inlined_costs_of(const Trace *trace, const double *weights)
     ARRAY_FREE(index.first_row);
     return index.costs;
 }
-
-FrameMatch native_frame_matches(const Trace *trace, VersionId version, const char *pattern)
-{
-    NativeStore *store = trace->native.store;
-    const NativeSite *site = native_site_of(trace, version);
-    if (trace_method_of(trace, version)->kind != METHOD_NATIVE)
-        return MATCH_NO;
-    size_t matches = 0;
-    if (site && site->naming == NAMING_AMBIGUOUS) {
-        NativeModule *module = native_module(&trace->native, site->image);
-        NameList names = module->function(module, site->function)->names;
-        for (uint32_t i = 0; i < names.count; i++)
-            matches += symbol_matches(store, pattern, slice_of(names.items[i]));
-        return matches == names.count ? MATCH_YES : matches ? MATCH_MAYBE : MATCH_NO;
-    }
-    SourceFrames frames = {0};
-    native_frame_locate(trace, version, &frames);
-    for (size_t i = 0; i < frames.count && !matches; i++)
-        matches = symbol_matches(store, pattern, slice_of(frames.items[i].function));
-    ARRAY_FREE(frames);
-    return matches ? MATCH_YES : MATCH_NO;
-}

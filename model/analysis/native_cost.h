@@ -44,8 +44,3 @@ void native_cost_free(NativeCost *cost);
  * into it, and its place is the function that holds its heaviest stack. The caller frees the list.
  */
 FunctionCosts inlined_costs_of(const Trace *trace, const double *weights);
-
-/* Whether a frame's function, or one inlined there, matches as symbol_matches has it. A folded
- * frame is the center's only if all its names match, and may be if some do. */
-typedef enum { MATCH_NO, MATCH_MAYBE, MATCH_YES } FrameMatch;
-FrameMatch native_frame_matches(const Trace *trace, VersionId version, const char *pattern);

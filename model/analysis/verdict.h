@@ -1,5 +1,7 @@
 #pragma once
 
+#include "model/core/text.h"
+
 /* In rising order of rank: the status of several verdicts is the highest. */
 typedef enum { STATUS_NONE, STATUS_PASS, STATUS_INCONCLUSIVE, STATUS_FAIL } Status;
 
@@ -8,3 +10,11 @@ typedef struct {
     Status status;
     const char *reason; /* one sentence, with the figures */
 } Verdict;
+
+/* Moves the reason into the arena. */
+static inline Verdict verdict_conclude(const char *id, Status status, Text *reason, Arena *arena)
+{
+    Verdict verdict = {id, status, arena_strdup(arena, text_str(reason))};
+    text_free(reason);
+    return verdict;
+}

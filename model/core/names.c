@@ -42,7 +42,7 @@ NameId names_intern(Names *names, Slice text)
             return *id;
         }
         Slice known = names->texts.items[*id];
-        if (known.len == text.len && memcmp(known.data, text.data, text.len) == 0)
+        if (slice_equal(known, text))
             return *id;
     }
 }

@@ -43,3 +43,18 @@ uint32_t *sorted_ids(size_t count, IdOrder order, const void *context)
     sort_ids(ids, count, order, context);
     return ids;
 }
+
+int by_rising_double(const void *doubles, uint32_t a, uint32_t b)
+{
+    return COMPARE(((const double *)doubles)[a], ((const double *)doubles)[b]);
+}
+
+int by_falling_double(const void *doubles, uint32_t a, uint32_t b)
+{
+    return by_rising_double(doubles, b, a);
+}
+
+int by_string(const void *strings, uint32_t a, uint32_t b)
+{
+    return strcmp(((const char *const *)strings)[a], ((const char *const *)strings)[b]);
+}

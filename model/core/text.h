@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
+#include <strings.h>
 
 #include "model/core/arena.h"
 
@@ -60,6 +61,23 @@ static inline bool slice_starts(Slice slice, const char *prefix)
 static inline bool slice_is(Slice slice, const char *string)
 {
     return slice.len == strlen(string) && slice_starts(slice, string);
+}
+
+static inline bool slice_take_prefix(Slice *slice, const char *prefix)
+{
+    bool has = slice_starts(*slice, prefix);
+    *slice = slice_from(*slice, has ? strlen(prefix) : 0);
+    return has;
+}
+
+static inline bool slice_equal(Slice a, Slice b)
+{
+    return a.len == b.len && (!a.len || memcmp(a.data, b.data, a.len) == 0);
+}
+
+static inline bool slice_equal_in_any_case(Slice a, Slice b)
+{
+    return a.len == b.len && (!a.len || strncasecmp(a.data, b.data, a.len) == 0);
 }
 
 static inline bool slice_ends(Slice slice, const char *suffix)

@@ -63,13 +63,6 @@ void image_pdb_store_path(Text *out, const Names *names, const NativeImage *imag
     text_printf(out, "/%s", name.data);
 }
 
-void image_binary_store_path(Text *out, const Names *names, const NativeImage *image)
-{
-    Slice name = slice_file_name(names_slice(names, image->path));
-    if (name.len && image->timestamp)
-        text_printf(out, "%s/%08X%x/%s", name.data, image->timestamp, image->size, name.data);
-}
-
 NativeModule *native_module(const NativeCode *native, uint32_t image)
 {
     NativeImage *known = &native->images.items[image];

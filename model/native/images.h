@@ -67,4 +67,3 @@ void pdb_identity_spell(Text *out, const PdbIdentity *identity);
 bool pdb_identity_equal(const PdbIdentity *a, const PdbIdentity *b);
 /* Each appends a path within a symbol store, or nothing when the identity is not known. */
 void image_pdb_store_path(Text *out, const Names *names, const NativeImage *image);
-void image_binary_store_path(Text *out, const Names *names, const NativeImage *image);

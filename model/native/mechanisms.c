@@ -90,14 +90,6 @@ const char *mechanism_meaning(Mechanism mechanism)
     return mechanisms[mechanism].meaning;
 }
 
-Mechanism mechanism_named(const char *key)
-{
-    Mechanism mechanism = 0;
-    while (mechanism < MECHANISM_COUNT && strcmp(mechanisms[mechanism].key, key) != 0)
-        mechanism++;
-    return mechanism;
-}
-
 /* A pattern with no _, : or * is a short global's name, which other code may start with too. */
 static bool rule_matches(const char *pattern, Slice name)
 {

@@ -30,7 +30,6 @@ static inline bool mechanism_is_overhead(Mechanism mechanism)
 const char *mechanism_key(Mechanism mechanism);   /* class-init */
 const char *mechanism_title(Mechanism mechanism); /* class initialisation */
 const char *mechanism_meaning(Mechanism mechanism);
-Mechanism mechanism_named(const char *key); /* MECHANISM_COUNT when there is none */
 Mechanism mechanism_of_function(Slice name);
 
 /* What a sample is charged to. */

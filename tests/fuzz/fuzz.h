@@ -11,6 +11,10 @@ typedef struct {
 
 extern const Parser parsers[]; /* ends with a zeroed one */
 
+void parse_workload_output(Slice bytes);
+void parse_tool_output(Slice bytes);
+
+void write_input(Slice bytes); /* to the file that --file names */
 /* Reports a broken promise as a finding. */
 void require(bool holds, const char *promise);
 /* The same numbers for the same input, so that a finding can be repeated. */

@@ -95,7 +95,7 @@ int LLVMFuzzerInitialize(const int *argc, char ***argv)
     return 0;
 }
 
-static void write_file(Slice bytes)
+void write_input(Slice bytes)
 {
     int fd = open(file, O_WRONLY | O_CREAT, 0600);
     require(fd >= 0 && write(fd, bytes.data, bytes.len) == (ssize_t)bytes.len &&
@@ -145,7 +145,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (parser) {
         parser->parse(bytes);
     } else if (is_wanted(bytes)) {
-        write_file(bytes);
+        write_input(bytes);
         exercise_command_line(hash_bytes(data, size, 0));
     }
     return 0;

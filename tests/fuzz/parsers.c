@@ -1,4 +1,4 @@
-/* The parsers that no Format reaches. None of these targets runs a program or opens a port. */
+/* The parsers that no Format reaches. None runs what its input names, or opens a port. */
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -169,5 +169,7 @@ const Parser parsers[] = {
     {"websocket", parse_websocket},
     {"providers", parse_providers},
     {"options", parse_options},
+    {"workload-output", parse_workload_output},
+    {"tool-output", parse_tool_output},
     {0},
 };

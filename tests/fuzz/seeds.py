@@ -130,6 +130,18 @@ def packed():
     return [zipped.getvalue(), tarred.getvalue()[:2048], gzip.compress(text, 0, mtime=0) * 2, lz4(text * 9) * 2]
 
 
+def tool_output():
+    listing = LISTING.decode()
+    size = re.search(r"Total bytes of code (\d+)", listing)[1]
+    launch = {"listing": listing, "decisions": f"compiled 1f {size}\ncse 0 2 1 43 9 100 100\n", "time": 5, "iterations": "[1]"}
+    job = {"protocol": 1, "kind": 2, "runner": "local", "plan_folder": ".", "folder": ".", "command": ["a"], "launches": 2}
+    return [json.dumps({"host": "a", "fingerprint": "1", "hot.share": 0.5, "launches": [launch, launch]}).encode(),
+            json.dumps(job).encode(),
+            b'dotnet A.dll --anonymousPipes 1 2 --benchmarkName "A.B(N: \\"a\\")" --job Default --benchmarkId 0 in /a',
+            b"commit 1f2e 1700000000 Update the profile\n\n:100644 100644 aa bb M\tapp.mibc\n",
+            b'<Project><!-- <PgoVersion>0</PgoVersion> --><PgoVersion Condition="a">1.0</PgoVersion></Project>']
+
+
 def plans(key):
     texts = [path.read_bytes() for path in sorted((SAMPLES / "workloads").glob("*.json"))]
     return [text for text in texts if key in json.loads(text)]

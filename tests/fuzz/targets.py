@@ -91,6 +91,9 @@ def all_targets():
         "diagnostics": Target(seeds.diagnostics()),
         "websocket": Target(seeds.websocket()),
         "providers": Target([b'Mine:0xFF:5:a=1;b="x,y",Microsoft-Windows-DotNETRuntime:0x10:Verbose,Mine']),
+        "workload-output": Target([b"clrlens ready 5\nclrlens result a b\nother\nclrlens iteration 120.5 3\nclrlens done\n",
+                                   b"clrlens unavailable no interpreter\r\n"]),
+        "tool-output": Target(seeds.tool_output()),
         "options": Target(list(seeds.command_lines()), words=tuple(workspace), beside=workspace),
     }
     for folder in sorted(FINDINGS.glob("*")):

@@ -267,7 +267,7 @@ static bool has_children(const Page *page, RowId row)
     return coverage_row_kind(row) == ROW_METHOD && method_of(page, row)->first_version != NO_ID;
 }
 
-const char *coverage_method_identity(const Page *page, RowId row, Text *scratch)
+static const char *coverage_method_identity(const Page *page, RowId row, Text *scratch)
 {
     return trace_text(coverage_of(page)->trace, method_of(page, row)->name);
 }

@@ -23,14 +23,6 @@ static bool is_saved_profile(const Input *input)
     return input->profile && !input->trace;
 }
 
-static void show_once(Page *page, const Input *input, int side)
-{
-    for (size_t i = 0; i < page->inputs.count; i++)
-        if (page->inputs.items[i].input == input)
-            return;
-    page_show_input(page, input, side == BASE);
-}
-
 /* The path below the argument that brought the input in; "" for an argument itself. */
 static const char *path_in_argument(const Workspace *workspace, const Input *input,
                                     const char **argument)
@@ -69,7 +61,7 @@ static bool find_saved_profiles(Pairing *pairing, Error *error)
     for (int side = 0; side < SIDE_COUNT; side++) {
         if (!inputs[side])
             continue;
-        show_once(page, inputs[side], side);
+        page_show_input(page, inputs[side], side == BASE);
         saved->profiles[side] = inputs[side]->profile;
         if (!saved->assemblies[side])
             saved->assemblies[side] = assemblies_beside(page, inputs[side]);
@@ -95,7 +87,7 @@ static bool add_run(Page *page, const Input *input, int side, Runs *runs, Error 
     Run run = {input, side,
                .platform = platform_of(input->trace, query_text(&page->query, &OPTION_PLATFORM))};
     Error fault;
-    show_once(page, input, side);
+    page_show_input(page, input, side == BASE);
     if (!input_profiles_benchmark(input)) {
         if (!page_resolve_scope(page, input, side == BASE, &run.scope, error))
             return false;
@@ -186,7 +178,7 @@ static bool pair_by_reports(Pairing *pairing, Error *error)
     for (int side = SUBJECT; side >= BASE; side--) {
         pools[side] = bench_pool(pairing->reports[side].items, pairing->reports[side].count);
         for (size_t i = 0; i < pools[side].inputs.count; i++)
-            show_once(pairing->page, pools[side].inputs.items[i], side);
+            page_show_input(pairing->page, pools[side].inputs.items[i], side == BASE);
         for (size_t i = 0; i < pools[side].series.count; i++)
             ARRAY_PUSH(lists[side], &pools[side].series.items[i]);
     }

@@ -44,7 +44,6 @@ bool explain_find_contests(Page *page, ExplainState *state, Error *error);
 void explain_add_evidence(Contest *contest, const Blame *blame, Text *out);
 void explain_add_change(const Contest *contest, Text *out);  /* "is 31% slower" */
 void explain_add_sentence(const ExplainRow *row, Text *out); /* "24 points are in ..." */
-Slice suspect_short_name(const Suspect *suspect);            /* Type.Method */
 Shown show_points(double fraction);                          /* +24 */
 
 /* rows.c */

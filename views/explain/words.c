@@ -5,7 +5,7 @@
 #include "views/explain/state.h"
 #include "views/pgo/state.h"
 
-Slice suspect_short_name(const Suspect *suspect)
+static Slice suspect_short_name(const Suspect *suspect)
 {
     Slice name = slice_of(suspect->name);
     bool has_parameters = suspect->parts.parameters < UINT16_MAX;

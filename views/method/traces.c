@@ -248,11 +248,6 @@ static void add_native(Page *page, const Target *target, const Reading *reading)
     }
 }
 
-static int by_falling(const void *context, uint32_t a, uint32_t b)
-{
-    return COMPARE(((const double *)context)[b], ((const double *)context)[a]);
-}
-
 /* Bodies that share a name are one neighbour. */
 static IdList rank_neighbours(const Trace *trace, double *weights)
 {
@@ -268,7 +263,7 @@ static IdList rank_neighbours(const Trace *trace, double *weights)
             weights[*first] += weights[id];
     }
     map_free(&by_name);
-    sort_ids(ids.items, ids.count, by_falling, weights);
+    sort_ids(ids.items, ids.count, by_falling_double, weights);
     return ids;
 }
 

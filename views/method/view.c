@@ -51,9 +51,6 @@ bool method_is_baseline(const Page *page, const Input *input)
 
 void method_show_input(Page *page, const Input *input)
 {
-    for (size_t i = 0; i < page->inputs.count; i++)
-        if (page->inputs.items[i].input == input)
-            return;
     page_show_input(page, input, method_is_baseline(page, input));
 }
 

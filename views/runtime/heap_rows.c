@@ -39,6 +39,8 @@ static Cell type_cell(const Page *page, NameId name, Text *scratch)
     Cell cell = cell_text(trace_text(heap_state(page)->trace, name));
     heap_add_short_name(heap_state(page), name, scratch);
     cell.brief = text_str(scratch);
+    /* People read a generic type as C# spells it, even where the runtime's form would fit. */
+    cell.shown = strchr(cell.brief, '<') ? cell.brief : NULL;
     return cell;
 }
 

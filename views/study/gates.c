@@ -210,8 +210,9 @@ static void add_copies(Workspace *narrow, InputSpan inputs, bool as_base, Arena 
     }
 }
 
-Page *study_page(const Workspace *workspace, const Query *query, InputRefs inputs, InputRefs base,
-                 Arena *arena, Error *error)
+/* The page of a query on these inputs alone. The arena must outlive it. NULL on failure. */
+static Page *study_page(const Workspace *workspace, const Query *query, InputRefs inputs,
+                        InputRefs base, Arena *arena, Error *error)
 {
     InputSpan subjects = study_loaded(workspace, inputs, arena);
     InputSpan baselines = study_loaded(workspace, base, arena);

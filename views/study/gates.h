@@ -16,9 +16,6 @@ void study_option_paths(const Study *study, Arena *arena, Paths *out);
 
 /* `cell` is NULL for all but an attribution gate, whose cells are judged by `clrlens cost`. */
 Query gate_query(const Study *study, const StudyGate *gate, const StudyCell *cell);
-/* The page of a query on these inputs alone. The arena must outlive it. NULL on failure. */
-Page *study_page(const Workspace *workspace, const Query *query, InputRefs inputs, InputRefs base,
-                 Arena *arena, Error *error);
 /* The same for a gate or a cell; having no input that suits it is a failure too. */
 Page *gate_page(const Workspace *workspace, const StudyGate *gate, const StudyCell *cell,
                 Arena *arena, Error *error);

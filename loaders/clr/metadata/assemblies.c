@@ -47,8 +47,7 @@ static uint32_t file_named(Set *set, NameId name)
     for (uint32_t i = 0; i < set->files.count && *found >= UNUSABLE_FILE; i++) {
         Assembly *file = &set->files.items[i];
         Slice stem = stem_of(file->path);
-        if (file->name == name ||
-            (stem.len == wanted.len && strncasecmp(stem.data, wanted.data, stem.len) == 0))
+        if (file->name == name || slice_equal_in_any_case(stem, wanted))
             *found = assembly_read(file, set->names) ? i : UNUSABLE_FILE;
     }
     return *found;

@@ -263,7 +263,8 @@ static void read_clauses(Cursor *body, Arena *arena, MethodIl *il)
     il->clause_count = (uint32_t)count;
 }
 
-bool read_method_body(Cursor body, Arena *arena, MethodIl *il)
+/* The body that starts at the cursor; its clauses go to the arena. False when it is damaged. */
+static bool read_method_body(Cursor body, Arena *arena, MethodIl *il)
 {
     enum { TINY = 2, FAT = 3, MORE_SECTIONS = 8, TINY_MAX_STACK = 8 };
     uint32_t flags = cursor_u8(&body);

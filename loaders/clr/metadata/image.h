@@ -79,6 +79,4 @@ Cursor image_blob(const Image *image, Token token, unsigned column);
 void image_add_user_string(const Image *image, Token token, Text *out);
 uint32_t cursor_compressed(Cursor *cursor);
 
-/* The body that starts at the cursor; its clauses go to the arena. False when it is damaged. */
-bool read_method_body(Cursor body, Arena *arena, MethodIl *il);
 bool image_method_body(const Image *image, Token method, Arena *arena, MethodIl *il);
