@@ -58,7 +58,7 @@ static bool seal_page(BundleWriter *bundle, const char *member, const char *writ
     /* The bytes must not depend on the user's character set. */
     setlocale(LC_CTYPE, "C");
     writer_write(writer_named(writer), page, stream);
-    setlocale(LC_CTYPE, "");
+    charset_follow_environment();
     bool ok = fflush(stream) == 0 && !ferror(stream)
                   ? bundle_add_file(bundle, member, fd, error)
                   : error_set(error,

@@ -81,7 +81,7 @@ static const Option *const options[] = {&output_option,  &launches_option, &OPTI
 const Tool harness_tool = {
     .command = "harness",
     .arguments = "PLAN -o DIR | DIR",
-    .purpose = "run a workload in several modes: same results, faster, and native?",
+    .purpose = "run a workload in several modes, and judge results, speed and code",
     .options = options,
     .run = run,
 };

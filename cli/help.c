@@ -1,5 +1,7 @@
 #include "cli/help.h"
 
+#include <ctype.h>
+
 enum { OPTION_WIDTH = 24 };
 
 static void write_option(const Option *option, FILE *out)
@@ -21,8 +23,8 @@ static void write_command(const View *view, FILE *out)
 
 static void write_tool(const Tool *tool, FILE *out)
 {
-    fprintf(out, "usage: clrlens %s [OPTIONS] %s\n\n%s.\n\n", tool->command, tool->arguments,
-            tool->purpose);
+    fprintf(out, "usage: clrlens %s [OPTIONS] %s\n\n%c%s.\n\n", tool->command, tool->arguments,
+            toupper((unsigned char)*tool->purpose), tool->purpose + 1);
     for (const Option *const *option = tool->options; *option; option++)
         write_option(*option, out);
 }

@@ -1,4 +1,3 @@
-#include <locale.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 #include "model/core/suggest.h"
 #include "views/cost/estimate.h"
 #include "views/cost/view.h"
+#include "views/display.h"
 #include "views/study/view.h"
 
 /* A first word that is no file is often a mistyped command. */
@@ -63,8 +63,7 @@ static int run(Arguments *arguments)
 
 int main(int argc, char **argv)
 {
-    /* Only the character set follows the locale: numbers always have a point. */
-    setlocale(LC_CTYPE, "");
+    charset_follow_environment();
     signal(SIGPIPE, SIG_IGN);
     if (argc > 1 && strcmp(argv[1], "--complete") == 0) {
         complete_write(argv + 2, stdout);

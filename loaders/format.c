@@ -45,6 +45,9 @@ static const struct {
     {1, "7zXZ", "this is packed with xz; unpack it first, or pipe it: xz -dc FILE | clrlens -"},
     {0, "\x28\xb5\x2f\xfd",
      "this is packed with zstd; unpack it first, or pipe it: zstd -dc FILE | clrlens -"},
+    {0, "```", "line 1: the text starts with a Markdown fence; remove that line and the last"},
+    {0, "//",
+     "line 1: the text starts with a comment, which no format that clrlens reads has; remove it"},
     {0, "version https://git-lfs",
      "this is a Git LFS pointer, not the file itself; fetch it with: git lfs pull"},
 };

@@ -1,6 +1,7 @@
 #include "views/display.h"
 
 #include <langinfo.h>
+#include <locale.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -17,6 +18,13 @@ static const struct {
     {U'→', '>'}, {U'×', 'x'}, {U'Δ', 'd'}, {U'±', '~'}, {U'▏', '|'}, {U'▁', '_'},
     {U'▂', '.'}, {U'▃', ':'}, {U'▄', '-'}, {U'▅', '='}, {U'▆', '+'}, {U'▇', '*'},
 };
+
+void charset_follow_environment(void)
+{
+    setlocale(LC_CTYPE, "");
+    /* The user's own would also change letter case: in Turkish, I is not the capital of i. */
+    setlocale(LC_CTYPE, charset_of_locale() == CHARSET_UTF8 ? "C.UTF-8" : "C");
+}
 
 Charset charset_of_locale(void)
 {

@@ -5,6 +5,8 @@
 
 typedef enum { CHARSET_ASCII, CHARSET_UTF8 } Charset;
 
+/* Takes only the character set from the locale: numbers and letter case never follow it. */
+void charset_follow_environment(void);
 Charset charset_of_locale(void);
 /* Appends the text with control characters spelled out as \x1b. In ASCII, our own glyphs get
  * stand-ins of the same width, and other characters are spelled out as \u00e9. */

@@ -138,6 +138,18 @@ static bool refuse_at(Slice text, size_t offset, const char *reason, Error *erro
     return error_set(error, "line %zu, column %zu: %s", line, column, reason);
 }
 
+/* Editors and .NET's own reader allow the first two, so people write them in plans and studies. */
+static const char *reason_at(Slice text, size_t offset)
+{
+    Slice rest = past_blanks(slice_from(text, offset));
+    if (slice_starts(rest, "//") || slice_starts(rest, "/*"))
+        return "this is not valid JSON, which has no comments; remove the comment";
+    if ((slice_starts(rest, "}") || slice_starts(rest, "]")) &&
+        slice_ends(slice_trim(slice_until(text, offset)), ","))
+        return "this is not valid JSON; remove the comma before the closing bracket";
+    return "this is not valid JSON; mend it here, or export it again";
+}
+
 static bool explain_failure(Slice text, size_t offset, Error *error)
 {
     if (depth_at_end(slice_until(text, offset)) >= JSON_DEEPEST) {
@@ -159,8 +171,7 @@ static bool explain_failure(Slice text, size_t offset, Error *error)
     if (offset && (slice_ends(before, ",") || slice_ends(before, "{")) &&
         !strchr(" \t\r\n\"0123456789{[-", text.data[offset - 1]))
         offset--;
-    return refuse_at(text, offset, "this is not valid JSON; mend it here, or export it again",
-                     error);
+    return refuse_at(text, offset, reason_at(text, offset), error);
 }
 
 static const char *parse(Slice text, JsonDocument *document)

@@ -1,11 +1,13 @@
 """Each way to install gives a program that works away from the checkout."""
+import json
 import os
 import shlex
 import shutil
 import subprocess
 import unittest
 
-from tests.support.cli import BUILD, ENVIRONMENT, ROOT
+from tests.support import dotnet
+from tests.support.cli import BUILD, ENVIRONMENT, ROOT, needs_dotnet
 from tests.support.screen import ScreenTest
 
 STACKS = "main;parse 3\nmain;write 1\n"
@@ -23,6 +25,27 @@ class Installed(ScreenTest):
                               capture_output=True, text=True)
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertRegex(done.stdout, r"(?m)^parse,,3,3,0\.75,")
+
+    def assertFindsItsShim(self, program):
+        """Only the shim can make the stock JIT drop its CSEs, which makes other code."""
+        kernels = str(dotnet.build("samples/workloads/CseKernels"))
+        plan = {"experiment_plan": 1, "vary": "shim", "launches": 1, "confirm_launches": 1, "budget": 2,
+                "env": {"DOTNET_TieredCompilation": "0"},
+                "benchmarks": [{"name": "Pair", "command": ["dotnet", kernels, "pair"], "method": "Kernels.Pair"}]}
+        results = self.folder / "results"
+        done = subprocess.run([program, "experiment", self.write("plan.json", json.dumps(plan)), "-o", results],
+                              cwd="/", capture_output=True, text=True)
+        self.assertEqual([(results / f"Pair/{name}.dasm").read_text().count("sqrtsd") for name in ("default", "00000000")],
+                         [1, 2], done.stderr)
+
+    @needs_dotnet
+    def test_an_install_finds_its_shim(self):
+        self.assertFindsItsShim(self.installed() / "bin/clrlens")
+
+    @needs_dotnet
+    def test_the_portable_tarball_finds_its_shim(self):
+        subprocess.run(["tar", "-C", self.folder, "--strip-components=1", "-xf", ROOT / make("portable")], check=True)
+        self.assertFindsItsShim(self.folder / "bin/clrlens")
 
     def installed(self):
         prefix = self.folder / "a prefix"
@@ -63,6 +86,7 @@ class Installed(ScreenTest):
             self.assertIn(library, depends)
         subprocess.run(["dpkg-deb", "-x", package, self.folder], check=True)
         self.assertWorks(self.folder / "usr/bin/clrlens")
+        self.assertTrue((self.folder / "usr/lib/clrlens/libclrlens-jit.so").is_file())
         for path in "man/man1/clrlens.1.gz", "zsh/vendor-completions/_clrlens", "doc/clrlens/copyright":
             self.assertTrue((self.folder / "usr/share" / path).is_file(), path)
 
