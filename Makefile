@@ -49,7 +49,7 @@ SAMPLES := $(sort $(wildcard samples/*.gz)) samples/runtime/sessions.nettrace.gz
 	--subject traced-after/results --baseline traced-before/results \
 	--subject orders-after --baseline orders-before
 
-.PHONY: all setup run test test-programs sanitize sanitized fuzz bench lint tidy typecheck format install uninstall \
+.PHONY: all setup run test test-programs sanitize sanitized line-coverage fuzz bench lint tidy typecheck format install uninstall \
 	deb portable clean
 # Goals run in the order given; each builds in parallel through a make of its own.
 ifeq ($(MAKELEVEL),0)
@@ -79,6 +79,15 @@ sanitized:
 
 sanitize: sanitized
 	@BUILD=$(BUILD)/sanitized python3 -B tests/run.py --no-live --fuzz $(TESTS)
+
+# Needs clang's runtimes and llvm. The report follows even a failed test.
+line-coverage:
+	+@$(SUBMAKE) BUILD=$(BUILD)/counted CC='$(CLANG)' \
+		CFLAGS='-O1 -fprofile-instr-generate -fcoverage-mapping' test-programs
+	@rm -rf $(BUILD)/counted/profiles
+	-@BUILD=$(BUILD)/counted LLVM_PROFILE_FILE=$(abspath $(BUILD))/counted/profiles/%2m \
+		python3 -B tests/run.py $(TESTS)
+	@python3 -B tests/line_coverage.py $(BUILD)/counted
 
 # Each target gets SECONDS of CPU time. FUZZ names some, or a finding to repeat.
 fuzz: sanitized

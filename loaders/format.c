@@ -46,8 +46,6 @@ static const struct {
     {0, "\x28\xb5\x2f\xfd",
      "this is packed with zstd; unpack it first, or pipe it: zstd -dc FILE | clrlens -"},
     {0, "```", "line 1: the text starts with a Markdown fence; remove that line and the last"},
-    {0, "//",
-     "line 1: the text starts with a comment, which no format that clrlens reads has; remove it"},
     {0, "version https://git-lfs",
      "this is a Git LFS pointer, not the file itself; fetch it with: git lfs pull"},
 };
@@ -76,6 +74,14 @@ static bool is_tracerpt_header(const TextRow *row)
            text_row_find(row, "Clock-Time") != NO_COLUMN;
 }
 
+static bool is_json_below_comments(Slice head)
+{
+    bool has_comment = slice_starts(head, "//");
+    while (slice_starts(head, "//"))
+        head = slice_trim(slice_from(head, slice_find(head, "\n")));
+    return has_comment && slice_starts(head, "{");
+}
+
 const char *format_refusal(Slice head)
 {
     if (!head.len)
@@ -83,6 +89,8 @@ const char *format_refusal(Slice head)
     for (size_t i = 0; i < COUNT_OF(lookalikes); i++)
         if (slice_starts(slice_from(head, lookalikes[i].offset), lookalikes[i].magic))
             return lookalikes[i].refusal;
+    if (is_json_below_comments(head))
+        return "line 1: this is not valid JSON, which has no comments; remove the comment";
     if (harness_head_is_plan(head))
         return "this is a plan; run it with `clrlens harness PLAN -o DIR`, and open DIR";
     if (study_recognise(head))

@@ -66,6 +66,18 @@ static bool looks_like_words(Slice stack)
     return slice_has(stack, " ");
 }
 
+/* A line that is longer than the head shows no count. */
+static bool starts_deep_stack(Slice line)
+{
+    enum { FEWEST_FRAMES = 20 };
+    size_t frames = 0;
+    for (size_t i = 0; i < line.len; i++)
+        frames += line.data[i] == ';';
+    return frames >= FEWEST_FRAMES && line.len > FORMAT_HEAD_BYTES / 2 && !slice_has(line, "{") &&
+           !slice_has(line, "=\"") &&
+           looks_like_frames(slice_until(line, slice_find_last(line, ';')));
+}
+
 /* A few bad lines are let through, so that the loader can name them. */
 static bool recognise(Slice head)
 {
@@ -85,6 +97,9 @@ static bool recognise(Slice head)
             telling += slice_has(stack, ";") ||
                        (frame_has_module(stack) && !slice_has(stack, "! ") &&
                         !slice_ends(stack, "!") && slice_find(stack, "!") < slice_find(stack, " "));
+        } else if (!good && lines.unended && head.len >= FORMAT_HEAD_BYTES &&
+                   starts_deep_stack(line)) {
+            good = telling = 1;
         } else if (!good) {
             titles += slice_has(line, ";") || slice_starts(line, "```") ? MOST_TITLES + 1 : 1;
         } else {

@@ -19,6 +19,14 @@ GATES = [
     ("samples/bench", "orders-after.json.gz", "bench orders-after.json.gz --base whole --threshold 100 --accept unsure"),
     ("samples/bench", "orders-before.json.gz", "bench whole --base orders-before.json.gz --threshold 100 --accept unsure"),
     ("tests/fixtures/study/version-1", "run-2.txt.gz", "cost run-1.txt.gz run-2.txt.gz run-3.txt.gz --center large"),
+    ("samples/study", "traces/mix-2.txt.gz", "check large.json"),
+    ("samples/study", "traces/duty-30-1.txt.gz", "check large.json"),
+]
+# Plain text has no checksum, so only a cut can be noticed.
+PLAIN_GATES = [
+    ("samples/harness", "harness.json", "harness ."),
+    ("samples/cse", "experiments.jsonl", "cse . --require-finished"),
+    ("samples/study", "large.json", "check large.json"),
 ]
 
 
@@ -76,6 +84,23 @@ class Damaged(FileTest):
                 with self.subTest(command, name=name, how=how):
                     (folder / name).write_bytes(content)
                     self.assertNotEqual(run_capped(*command.split(), cwd=folder).returncode, 0)
+
+    def test_no_gate_passes_on_cut_text(self):
+        for number, (source, name, command) in enumerate(PLAIN_GATES):
+            folder = shutil.copytree(ROOT / source, self.folder / str(number))
+            data = (folder / name).read_bytes()
+            self.assertEqual(report(*command.split(), cwd=folder)["status"], "pass", command)
+            for size in range(1, len(data) * 9 // 10, len(data) // 12):
+                with self.subTest(command, size=size):
+                    (folder / name).write_bytes(data[:size])
+                    self.assertNotEqual(run_capped(*command.split(), cwd=folder).returncode, 0)
+
+    def test_a_harness_does_not_pass_on_a_damaged_trace(self):
+        folder = shutil.copytree(SAMPLES / "harness", self.folder / "results")
+        trace = folder / "1-r2r.nettrace.gz"
+        for how, content in damaged(trace.read_bytes(), trace.name):
+            trace.write_bytes(content)
+            self.assertNotEqual(run_capped("harness", folder).returncode, 0, how)
 
     def test_a_file_that_cannot_be_read_is_named(self):
         (self.folder / "loop").symlink_to("loop")

@@ -3,7 +3,7 @@ import gzip
 import struct
 
 from tests.support import etl, nettrace, profiles
-from tests.support.cli import FileTest, run_capped
+from tests.support.cli import FileTest, report, run_capped
 from tests.support.exports import fixture
 
 DEEP = 100_000
@@ -49,6 +49,10 @@ class Limits(FileTest):
         fields = (struct.pack("<II", 1, 1) * DEEP + struct.pack("<I", 0) + nettrace.utf16("inner") * DEEP)
         trace = nettrace.Trace().event("Mine", 1, 1, name="Deep", fields=fields).end()
         self.assertIn("Deep", run_capped("events", self.write("fields", trace), "--event", "*", "--detail").stdout)
+
+    def test_folded_stacks_may_start_with_a_long_line(self):
+        stack = ";".join(f"Game::System<Part{n}, Allocator>::update(float)" for n in range(3000))
+        self.assertEqual(report("cost", self.write("deep", f"{stack} 7\nmain 1\n"))["summary"]["total"], 8)
 
     def test_deep_stacks_and_names_are_shown(self):
         for name, stack in [("frames", ";".join(f"f{n}" for n in range(DEEP))), ("recursion", "a;b;" * (DEEP // 2) + "c"),
