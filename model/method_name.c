@@ -323,6 +323,7 @@ NameParts method_name_spell(Text *out, const RawMethodName *raw)
         spell_list(&speller, &parameters, SIZE_MAX);
         text_add_char(out, ')');
     }
+    text_replace(out, start, '\0', '?'); /* it would end the name before its parts */
     return parts;
 }
 

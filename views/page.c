@@ -1,5 +1,6 @@
 #include "views/page.h"
 
+#include <math.h>
 #include <string.h>
 
 void page_free(Page *page)
@@ -34,11 +35,17 @@ const Column *page_column(const Page *page, const char *key)
     return NULL;
 }
 
+/* No format can write an infinity, and any quotient of a file's figures may be one. */
+static Cell finite_or_unknown(Cell cell)
+{
+    return isfinite(cell.number) ? cell : UNKNOWN_CELL;
+}
+
 void page_add_fact(Page *page, const char *key, Cell value)
 {
     if (value.text)
         value.text = arena_strdup(&page->arena, value.text);
-    ARRAY_PUSH(page->summary, (Fact){key, value});
+    ARRAY_PUSH(page->summary, (Fact){key, finite_or_unknown(value)});
 }
 
 void page_warn(Page *page, const char *id, const char *format, ...)
@@ -70,7 +77,7 @@ Status page_status(const Page *page)
 Cell page_cell(const Page *page, const Column *column, RowId row, Text *scratch)
 {
     text_clear(scratch);
-    return column->get(page, row, scratch);
+    return finite_or_unknown(column->get(page, row, scratch));
 }
 
 const char *page_identity(const Page *page, RowId row, Text *scratch)

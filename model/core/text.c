@@ -131,3 +131,11 @@ Slice slice_file_name(Slice path)
         start--;
     return slice_from(path, start);
 }
+
+void text_replace(Text *text, size_t from, char old, char with)
+{
+    for (char *at; from < text->len && (at = memchr(text->data + from, old, text->len - from));) {
+        *at = with;
+        from = (size_t)(at - text->data) + 1;
+    }
+}

@@ -30,6 +30,7 @@ void text_add_slice(Text *text, Slice slice);
 void text_add_char(Text *text, char c);
 void text_repeat(Text *text, const char *string, int times);
 void text_separate(Text *text, const char *separator); /* adds it unless the text is empty */
+void text_replace(Text *text, size_t from, char old, char with); /* each, from that offset on */
 /* Room for `len` more bytes, to be claimed with text_truncate. */
 NEVER_NULL char *text_room(Text *text, size_t len);
 PRINTF_LIKE(2, 3) void text_printf(Text *text, const char *format, ...);

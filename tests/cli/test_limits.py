@@ -50,6 +50,15 @@ class Limits(FileTest):
         trace = nettrace.Trace().event("Mine", 1, 1, name="Deep", fields=fields).end()
         self.assertIn("Deep", run_capped("events", self.write("fields", trace), "--event", "*", "--detail").stdout)
 
+    def test_a_zero_byte_does_not_end_a_name(self):
+        table = "Name,Exc %,Exc,Exc Ct\nshop!Shop.Ord\0ers.Total(int32),60,6,6\nshop!\0\0main,40,4,4\n"
+        rows = report("cost", self.write("table", table), "--raw")["rows"]
+        self.assertEqual([row["name"] for row in rows], ["Shop.Ord?ers.Total(int)", "??main"])
+
+    def test_a_quotient_too_large_for_a_number_is_unknown(self):
+        new, old = self.write("new", "main;Parse 2000\nmain;Load 1e-308\n"), self.write("old", "main;Load 2000\n")
+        self.assertIsNone(report("explain", new, "--base", old)["rows"][0]["points"])
+
     def test_folded_stacks_may_start_with_a_long_line(self):
         stack = ";".join(f"Game::System<Part{n}, Allocator>::update(float)" for n in range(3000))
         self.assertEqual(report("cost", self.write("deep", f"{stack} 7\nmain 1\n"))["summary"]["total"], 8)

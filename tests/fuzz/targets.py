@@ -16,7 +16,7 @@ from tests.support.samples import FINDINGS, FIXTURES
 FUZZER = BUILD / "tests/fuzz/fuzzer"
 LIMITS = ["-timeout=1200", "-malloc_limit_mb=1024", "-rss_limit_mb=2048"]
 # libFuzzer's and ASan's bookkeeping would otherwise take most of the time.
-SPEED = ["-entropic=0", "-reload=0"]
+SPEED = ["-entropic=0", "-reload=0", "-print_funcs=0", "-report_slow_units=1200"]
 SANITIZER_OPTIONS = {"ASAN_OPTIONS": "quarantine_size_mb=16:malloc_context_size=4",
                      "UBSAN_OPTIONS": "print_stacktrace=1"}
 
@@ -119,7 +119,7 @@ def fuzz(name, target, folder, *options):
     before = cpu_of_children()
     done = subprocess.run(command, cwd=folder / "stage", stdin=subprocess.DEVNULL, capture_output=True, text=True,
                           errors="replace", env={**ENVIRONMENT, **SANITIZER_OPTIONS, "TMPDIR": str(folder)})
-    report = "\n".join(line for line in done.stderr.splitlines() if not re.match(r"#\d|INFO|stat::", line))
+    report = "\n".join(line for line in done.stderr.splitlines() if not re.match(r"#\d|INFO|stat::|\tNEW_FUNC", line))
     def last(pattern):
         return int(["0", *re.findall(pattern, done.stderr)][-1])
     return Outcome(f"exit {done.returncode}\n{report}" if done.returncode else "", cpu_of_children() - before,

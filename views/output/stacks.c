@@ -29,8 +29,7 @@ void write_folded(const Outline *outline, FILE *out)
             size_t start = line.len;
             display_add(&line, slice_of(tree->centers.list.items[path.items[--path.count]].name),
                         CHARSET_UTF8);
-            for (char *c = line.data + start; start < line.len && (c = strchr(c, ';'));)
-                *c = ',';
+            text_replace(&line, start, ';', ',');
             text_add_char(&line, path.count ? ';' : ' ');
         }
         fprintf(out, "%s%s\n", text_str(&line),
