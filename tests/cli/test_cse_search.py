@@ -42,6 +42,14 @@ class Search(SearchTest):
         for name in ("default.dasm", "00000002.dasm", "00000002.log", "00000002-report.json"):
             self.assertTrue((self.out / "Kernel" / name).stat().st_size, name)
 
+    def test_another_threshold_judges_the_same_timings_again(self):
+        table = independent([0.5, 1.25], default=3)
+        self.prepare(table)
+        self.assertEqual(self.search()["summary"]["outcome"], "win")
+        timed = self.timings()
+        self.prepare(table, threshold="30%")  # the winner saves 20%
+        self.assertEqual((self.search()["summary"]["outcome"], self.timings()), ("no win", timed))
+
     def test_the_fastest_is_expanded_first_until_the_budget_is_spent(self):
         self.prepare(independent([0.9, 0.7, 0.8], default=0), confirm_launches=1)
         self.search("--budget", 6)
@@ -140,6 +148,8 @@ class CheckedJit(SearchTest):
         rows = by_mask(self.search())
         self.assertEqual([rows[mask]["state"] for mask in (0, 1, 2)], ["done", "done", "screened"])
         self.assertEqual((self.launches("compile"), len(self.launches("replay"))), ([], 5))
+        self.assertEqual(run("experiment", self.out, "--queue", "2").returncode, 0)
+        self.assertEqual((by_mask(self.search())[2]["state"], self.timings()[2]), ("done", 1))
 
     def test_a_release_jit_is_noticed_before_and_after(self):
         self.prepare_checked({**independent([0.5], default=1), "release": True})

@@ -133,6 +133,15 @@ class ManagedNames(FileTest):
         self.assertEqual({(row["file"], row["line"]) for row in rows if row["kind"] == "managed_line"},
                          {("D:/p/Battle.cs", 21), ("D:/p/Battle.cs", 23)})
 
+    def test_of_two_line_mappings_the_one_beside_the_pdb_is_read(self):
+        arena = Arena(self.folder, edit=lambda text: text.replace("//<source_info", "// "))
+        for build, line in ("a-other", 77), ("b-ours", 21), ("c-other", 88):
+            self.write(f"{build}/LineNumberMappings.json",
+                       json.dumps({GENERATED: {"Battle.cs": {str(arena.line_of("for (int V_1")): line}}}))
+        (self.folder / "GameAssembly.pdb").rename(self.folder / "b-ours/GameAssembly.pdb")
+        rows = report("native", arena.dll, "--function", "Battle.Tick", "--symbols", self.folder)["rows"]
+        self.assertEqual({row["line"] for row in rows if row["kind"] == "managed_line"}, {21})
+
     def test_source_is_shown_only_if_it_was_compiled(self):
         arena = Arena(self.folder)
         source = (self.folder / GENERATED).read_bytes()

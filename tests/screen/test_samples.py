@@ -2,7 +2,7 @@
 import shlex
 import subprocess
 
-from tests.support.cli import ROOT
+from tests.support.cli import ROOT, SAMPLES
 from tests.support.screen import ScreenTest
 
 
@@ -15,3 +15,17 @@ class Samples(ScreenTest):
                           ("4", "[4 PGO]"), ("5", "[5 Bench]"), ("6", "[6 CSE]"), ("7", "[7 Ev"), ("8", "[8 Run"),
                           ("9", "[9 Harn"), ("0", "[0 H"), ("=", "[= Study]"), ("?1", "[1 Over")]:
             screen.press(*keys).wait_for(tab, "▶", "PGO")
+
+    def test_rows_of_the_other_lists_lead_on_or_have_a_detail(self):
+        for paths, keys, words in [
+                (["cse"], "6\rf", ("f effects", "── Tiles")),
+                (["il2cpp/arena.zip"], "3soi", ("inlined",)),
+                (["il2cpp/arena.zip"], "3sb\r", ("[3 Native]", "Instruction")),
+                (["harness"], "9jc", ("[2 Cov", "1-r2r.nettrace")),
+                (["bench/traced-after"], "5\r", ("[3 Cost]", "Total")),
+                (["runtime/sessions.nettrace.gz"], "8mb", ("dump 1", "Shop.Session")),
+                (["explain/invoices-new.nettrace.gz", "--base", "explain/invoices-old.nettrace.gz"], "xt", ("[3 Cost]", "Ledger.Total"))]:
+            with self.subTest(paths[0], keys=keys):
+                screen = self.explore(*(word if word.startswith("-") else SAMPLES / word for word in paths))
+                screen.press(*("Enter" if key == "\r" else key for key in keys)).wait_for(*words)
+                screen.press("q")
