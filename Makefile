@@ -63,8 +63,9 @@ all:
 setup:
 	@scripts/setup.sh
 
+# The benchmark samples hold a regression, so with no terminal their verdict makes it exit 1.
 run: all
-	@$(BUILD)/clrlens $(SAMPLES)
+	@$(BUILD)/clrlens $(SAMPLES) || [ $$? -eq 1 ]
 
 test-programs: $(BUILD)/clrlens $(BUILD)/$(SHIM) $(UNIT_TESTS) $(TEST_TOOLS)
 

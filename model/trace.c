@@ -86,13 +86,7 @@ Method trace_spell_managed(Trace *trace, const RawMethodName *raw)
 
 Method trace_spell_plain(Trace *trace, Slice name, MethodKind kind)
 {
-    Text whole = {0};
-    if (name.len && memchr(name.data, 0, name.len)) { /* it would end the name before its parts */
-        text_add_slice(&whole, name);
-        text_replace(&whole, 0, '\0', '?');
-    }
-    NameId id = names_intern(trace->names, whole.len ? text_slice(&whole) : name);
-    text_free(&whole);
+    NameId id = names_intern(trace->names, name);
     size_t parameters = kind == METHOD_NATIVE && slice_ends(name, ")") && name.data[0] != '('
                             ? slice_find(name, "(")
                             : name.len;

@@ -44,7 +44,7 @@ typedef struct {
 typedef struct {
     NameId name, path;
     uint32_t process;
-    NameId build; /* the signature of its PDB, as bytes; 0 when it has none */
+    NameId build; /* the signature of its PDB; 0 when it has none */
     bool r2r, ngen;
     int64_t loaded; /* or TIME_UNKNOWN */
 } Module;

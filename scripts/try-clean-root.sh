@@ -14,7 +14,8 @@ set -eu
 if command -v dotnet || command -v cc; then exit 1; fi
 git clone --quiet file:///srv/clrlens.git /srv/clrlens
 cd /srv/clrlens
-make setup run | grep 'bound to R2R'
+make setup run >/tmp/overview
+grep 'bound to R2R' /tmp/overview
 make setup test
 make install deb >/dev/null
 dpkg -i build/*.deb

@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "loaders/clr/fields.h"
+
 enum { INLINING_SUCCEEDED = 185, INLINING_FAILED = 192 };
 
 typedef enum {
@@ -189,10 +191,11 @@ static NameId read_pdb_signature(RuntimeEvents *events, Cursor rest)
     static const char none[16];
     read_string(&rest, &events->joined); /* the native path */
     cursor_u16(&rest);                   /* the runtime's instance */
-    Slice signature = cursor_slice(&rest, sizeof none);
-    return rest.failed || memcmp(signature.data, none, sizeof none) == 0
-               ? 0
-               : names_intern(events->trace->names, signature);
+    if (cursor_left(&rest) < sizeof none || memcmp(rest.data + rest.pos, none, sizeof none) == 0)
+        return 0;
+    text_clear(&events->joined);
+    fields_add_guid(&rest, &events->joined);
+    return names_intern(events->trace->names, text_slice(&events->joined));
 }
 
 static void add_module(RuntimeEvents *events, const RuntimeEventHeader *header, Cursor *payload)

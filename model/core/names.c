@@ -9,12 +9,20 @@ struct Names {
     Arena bytes;
     ARRAY(Slice) texts;
     Map by_hash;
+    bool holds_strings;
 };
 
 Names *names_new(void)
 {
     Names *names = xcalloc(1, sizeof *names);
     ARRAY_PUSH(names->texts, slice_of(""));
+    return names;
+}
+
+Names *names_new_of_strings(void)
+{
+    Names *names = names_new();
+    names->holds_strings = true;
     return names;
 }
 
@@ -28,10 +36,8 @@ void names_free(Names *names)
     free(names);
 }
 
-NameId names_intern(Names *names, Slice text)
+static NameId intern(Names *names, Slice text)
 {
-    if (text.len == 0)
-        return 0;
     /* Different texts with one hash take the keys that follow it. */
     for (uint64_t key = hash_bytes(text.data, text.len, 0);; key++) {
         uint32_t *id = map_slot(&names->by_hash, key);
@@ -45,6 +51,20 @@ NameId names_intern(Names *names, Slice text)
         if (slice_equal(known, text))
             return *id;
     }
+}
+
+NameId names_intern(Names *names, Slice text)
+{
+    if (text.len == 0)
+        return 0;
+    if (!names->holds_strings || !memchr(text.data, 0, text.len))
+        return intern(names, text);
+    Text string = {0};
+    text_add_slice(&string, text);
+    text_replace(&string, 0, '\0', '?');
+    NameId id = intern(names, text_slice(&string));
+    text_free(&string);
+    return id;
 }
 
 size_t names_count(const Names *names)

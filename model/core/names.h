@@ -9,6 +9,8 @@ typedef struct Names Names;
 typedef uint32_t NameId;
 
 NEVER_NULL Names *names_new(void);
+/* Each zero byte becomes ?, so that a name is as long as a C string as it is as a slice. */
+NEVER_NULL Names *names_new_of_strings(void);
 void names_free(Names *names);                 /* accepts NULL */
 NameId names_intern(Names *names, Slice text); /* copies the text; ids count up from 1 */
 size_t names_count(const Names *names);

@@ -51,9 +51,9 @@ class Limits(FileTest):
         self.assertIn("Deep", run_capped("events", self.write("fields", trace), "--event", "*", "--detail").stdout)
 
     def test_a_zero_byte_does_not_end_a_name(self):
-        table = "Name,Exc %,Exc,Exc Ct\nshop!Shop.Ord\0ers.Total(int32),60,6,6\nshop!\0\0main,40,4,4\n"
+        table = "Name,Exc %,Exc,Exc Ct\nshop!Shop.Ord\0ers.Total(int32),60,6,6\nsh\0p!\0\0main,40,4,4\n"
         rows = report("cost", self.write("table", table), "--raw")["rows"]
-        self.assertEqual([row["name"] for row in rows], ["Shop.Ord?ers.Total(int)", "??main"])
+        self.assertEqual([(row["module"], row["name"]) for row in rows], [("shop", "Shop.Ord?ers.Total(int)"), ("sh?p", "??main")])
 
     def test_a_quotient_too_large_for_a_number_is_unknown(self):
         new, old = self.write("new", "main;Parse 2000\nmain;Load 1e-308\n"), self.write("old", "main;Load 2000\n")
