@@ -11,6 +11,7 @@
 #include "cli/output_file.h"
 #include "cli/pgo_loading.h"
 #include "cli/study_loading.h"
+#include "loaders/io/origin.h"
 #include "loaders/study/study.h"
 #include "views/study/view.h"
 
@@ -44,6 +45,7 @@ static bool seal_here(BundleWriter *writer, Slice text, const char *name, const 
 {
     struct timespec loaded;
     clock_gettime(CLOCK_REALTIME, &loaded);
+    spill_columns();
     Workspace *workspace = workspace_new();
     Study *study = study_parse(text, name, error);
     bool ok =

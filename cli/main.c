@@ -8,6 +8,7 @@
 #include "cli/help.h"
 #include "cli/loading.h"
 #include "cli/output_file.h"
+#include "loaders/io/origin.h"
 #include "model/core/suggest.h"
 #include "views/cost/estimate.h"
 #include "views/cost/view.h"
@@ -44,6 +45,8 @@ static int run(Arguments *arguments)
 {
     Error error;
     bool explores = arguments_open_explorer(arguments);
+    if (arguments->view == &study_view)
+        spill_columns();
     Workspace *workspace = load_arguments_aloud(
         arguments, explores || (arguments->view && arguments->view->lists_events), &error);
     if (!workspace) {

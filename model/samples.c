@@ -22,15 +22,19 @@ StackId stacks_push(Stacks *stacks, StackId caller, VersionId version)
     return *id;
 }
 
+#define GROW(column)                                                                               \
+    column_grow(column, samples->capacity * sizeof *(column), capacity * sizeof *(column))
+#define RELEASE(column) column_free(column, samples->capacity * sizeof *(column))
+
 void samples_grow(Samples *samples)
 {
     size_t capacity = samples->capacity ? samples->capacity * 2 : 1024;
-    samples->time = xrealloc(samples->time, capacity, sizeof *samples->time);
-    samples->thread = xrealloc(samples->thread, capacity, sizeof *samples->thread);
-    samples->stack = xrealloc(samples->stack, capacity, sizeof *samples->stack);
-    samples->state = xrealloc(samples->state, capacity, sizeof *samples->state);
+    samples->time = GROW(samples->time);
+    samples->thread = GROW(samples->thread);
+    samples->stack = GROW(samples->stack);
+    samples->state = GROW(samples->state);
     if (samples->weight)
-        samples->weight = xrealloc(samples->weight, capacity, sizeof *samples->weight);
+        samples->weight = GROW(samples->weight);
     samples->capacity = capacity;
 }
 
@@ -38,7 +42,7 @@ void samples_add_weighted(Samples *samples, Sample sample, double weight)
 {
     samples_add(samples, sample);
     if (!samples->weight && weight != 1) {
-        samples->weight = xmalloc(samples->capacity, sizeof *samples->weight);
+        samples->weight = column_grow(NULL, 0, samples->capacity * sizeof *samples->weight);
         for (size_t i = 0; i < samples->count; i++)
             samples->weight[i] = 1;
     }
@@ -46,12 +50,18 @@ void samples_add_weighted(Samples *samples, Sample sample, double weight)
         samples->weight[samples->count - 1] = weight;
 }
 
+void samples_forget_weights(Samples *samples)
+{
+    RELEASE(samples->weight);
+    samples->weight = NULL;
+}
+
 void samples_free(Samples *samples)
 {
-    free(samples->time);
-    free(samples->thread);
-    free(samples->stack);
-    free(samples->state);
-    free(samples->weight);
+    RELEASE(samples->time);
+    RELEASE(samples->thread);
+    RELEASE(samples->stack);
+    RELEASE(samples->state);
+    RELEASE(samples->weight);
     *samples = (Samples){0};
 }

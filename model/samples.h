@@ -3,6 +3,7 @@
 
 #include "model/code.h"
 #include "model/core/array.h"
+#include "model/core/column.h"
 #include "model/core/map.h"
 
 typedef uint32_t StackId;
@@ -48,6 +49,7 @@ typedef struct {
 
 void samples_grow(Samples *samples);
 void samples_add_weighted(Samples *samples, Sample sample, double weight);
+void samples_forget_weights(Samples *samples); /* each is then 1 */
 void samples_free(Samples *samples);
 
 static inline void samples_add(Samples *samples, Sample sample)
@@ -55,6 +57,7 @@ static inline void samples_add(Samples *samples, Sample sample)
     if (samples->count == samples->capacity)
         samples_grow(samples);
     size_t at = samples->count++;
+    columns_pass(at);
     samples->time[at] = sample.time;
     samples->thread[at] = sample.thread;
     samples->stack[at] = sample.stack;

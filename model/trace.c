@@ -208,7 +208,7 @@ NameId trace_interval_of_event(Trace *trace, NameId provider, NameId event)
 double trace_total_weight(const Trace *trace)
 {
     double total = trace->samples.weight ? 0 : (double)trace->samples.count;
-    for (size_t i = 0; trace->samples.weight && i < trace->samples.count; i++)
+    for (size_t i = 0; trace->samples.weight && i < trace->samples.count; columns_pass(++i))
         total += trace->samples.weight[i];
     return total;
 }

@@ -147,7 +147,7 @@ void address_space_resolve_samples(const AddressSpace *space, const RawStacks *r
 {
     Resolver resolver = {space, raw, trace, xcalloc(REMEMBERED_ADDRESSES, sizeof(Remembered))};
     Remembered *stacks = xcalloc(names_count(raw->bytes), sizeof *stacks);
-    for (size_t i = 0; i < samples->count; i++) {
+    for (size_t i = 0; i < samples->count; columns_pass(++i)) {
         uint32_t process = trace->threads.items[samples->thread[i]].process;
         Remembered *known = &stacks[samples->stack[i]];
         if (!still_holds(known, process, samples->time[i]))

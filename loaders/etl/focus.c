@@ -43,7 +43,7 @@ uint32_t focus_choose(const Trace *trace, uint32_t recorder_pid, uint32_t benchm
     if (benchmark != NO_ID)
         return benchmark;
     Standing *standings = xcalloc(trace->processes.count, sizeof *standings);
-    for (size_t i = 0; i < trace->samples.count; i++)
+    for (size_t i = 0; i < trace->samples.count; columns_pass(++i))
         standings[trace->threads.items[trace->samples.thread[i]].process].samples++;
     for (size_t i = 0; i < trace->threads.count; i++)
         standings[trace->threads.items[i].process].running +=

@@ -213,7 +213,7 @@ void export_settle_times(Export *export, bool from_first_sample)
             start = MIN(start, nth_samples(trace, n)->time[i]);
     for (size_t n = 0; n <= trace->hardware.counters.count; n++) {
         Samples *samples = nth_samples(trace, n);
-        for (size_t i = 0; i < samples->count; i++) {
+        for (size_t i = 0; i < samples->count; columns_pass(++i)) {
             samples->time[i] -= start;
             trace->duration = MAX(trace->duration, samples->time[i]);
         }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "loaders/io/unpack.h"
+#include "model/core/column.h"
 
 bool write_all(int fd, Slice bytes)
 {
@@ -17,6 +18,16 @@ bool write_all(int fd, Slice bytes)
         bytes = slice_from(bytes, written < 0 ? 0 : (size_t)written);
     }
     return true;
+}
+
+void spill_columns(void)
+{
+    Error unused;
+    Source nothing = source_from_bytes(slice_of(""));
+    int fd = spool_source(&nothing, &unused);
+    source_close(&nothing);
+    if (fd >= 0)
+        columns_spill_to(fd);
 }
 
 int spool_source(Source *source, Error *error)

@@ -57,8 +57,7 @@ bool saved_stacks_finish(SavedStacks *stacks, bool ok)
     /* The file does not name its metric. CPU stacks give each sample the sampling interval. */
     if (stacks->names_cpu_threads && !stacks->metrics_differ) {
         trace->sampler = SAMPLER_CPU;
-        free(trace->samples.weight);
-        trace->samples.weight = NULL;
+        samples_forget_weights(&trace->samples);
         export->idle = (double)stacks->idle_count;
     } else if (trace->samples.weight) {
         trace->weight_unit = "weight";

@@ -26,7 +26,7 @@ static uint64_t fingerprint_of(const Trace *trace)
             hash_text(trace_text(trace, trace_method_of(trace, nodes[stack].version)->name),
                       by_stack[nodes[stack].caller]);
     uint64_t sum = hash_text(trace_text(trace, trace->started_utc), 0);
-    for (size_t i = 0; i < samples->count; i++) {
+    for (size_t i = 0; i < samples->count; columns_pass(++i)) {
         struct {
             int64_t time;
             uint64_t tid;

@@ -70,7 +70,7 @@ static CounterSum *sum_into_bins(const Trace *trace, const Binning *binning)
     for (size_t column = 0; column < width; column++) {
         const HardwareCounter *counter = &hardware->counters.items[column];
         const Samples *samples = &counter->samples;
-        for (size_t i = 0; counter->slice_slot == NO_ID && i < samples->count; i++) {
+        for (size_t i = 0; counter->slice_slot == NO_ID && i < samples->count; columns_pass(++i)) {
             size_t at = time_ranges_first_reaching(ranges, samples->time[i]);
             if (!binning->threads[samples->thread[i]] || at == ranges->count ||
                 samples->time[i] < ranges->items[at].from)
@@ -114,7 +114,7 @@ CounterSum *hardware_sum(const Trace *trace, const Scope *scope)
 
 static void sum_by_stack(const Samples *samples, const Scope *scope, CounterSum *by_stack)
 {
-    for (size_t i = 0; i < samples->count; i++) {
+    for (size_t i = 0; i < samples->count; columns_pass(++i)) {
         if (scope->threads[samples->thread[i]] && scope_has_time(scope, samples->time[i])) {
             by_stack[samples->stack[i]].events += samples_weight(samples, i);
             by_stack[samples->stack[i]].samples++;

@@ -121,7 +121,7 @@ static TimeRange sampled_range(const Samples *samples)
     if (samples->count < 2)
         return (TimeRange){TIME_UNKNOWN, TIME_NEVER};
     TimeRange range = {TIME_NEVER, TIME_UNKNOWN};
-    for (size_t i = 0; i < samples->count; i++)
+    for (size_t i = 0; i < samples->count; columns_pass(++i))
         range = (TimeRange){MIN(range.from, samples->time[i]), MAX(range.to, samples->time[i])};
     return range;
 }

@@ -27,7 +27,7 @@ static void add_samples(Tally *tally, const Trace *trace, const Scope *scope, co
 {
     const Samples samples = trace->samples;
     double steps_per_ns = TIMELINE_STEPS / ((double)MAX(trace->duration, 0) + 1);
-    for (size_t i = 0; i < samples.count; i++) {
+    for (size_t i = 0; i < samples.count; columns_pass(++i)) {
         uint32_t thread = samples.thread[i];
         if (!scope->threads[thread])
             continue;

@@ -12,7 +12,7 @@ static SampleQuality quality_in(const Trace *trace, uint32_t process)
     const Stacks *stacks = &trace->stacks;
     size_t by_state[SAMPLE_ERROR + 1] = {0};
     double *weights = xcalloc(stacks->nodes.count, sizeof *weights);
-    for (size_t i = 0; i < samples->count; i++) {
+    for (size_t i = 0; i < samples->count; columns_pass(++i)) {
         if (process != NO_ID && trace->threads.items[samples->thread[i]].process != process)
             continue;
         weights[samples->stack[i]] += samples_weight(samples, i);

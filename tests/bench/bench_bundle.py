@@ -1,6 +1,6 @@
 """Measures sealing and checking 1 GB beside tar, lz4 and sha256sum, and prints Markdown.
 
-Files are streamed, but judging keeps every sample, so the rows differ in how many there are."""
+Files are streamed, and the rows differ in how many samples there are to judge."""
 import json
 import os
 import random
@@ -8,8 +8,9 @@ import shutil
 from pathlib import Path
 
 from tests.bench.bench_etl import pattern, write
-from tests.bench.bench_nettrace import FOLDER, large_trace, measure, repeat
+from tests.bench.bench_nettrace import FOLDER, large_trace, measure
 from tests.support.cli import CLRLENS, SAMPLES, report
+from tests.support.nettrace import repeat
 
 LAB = FOLDER / "lab"
 GATE = {"command": "cost", "hypothesis": "None: it is here to be measured.", "inputs": "trace", "replicates": True}

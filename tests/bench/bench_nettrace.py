@@ -2,7 +2,6 @@
 import gzip
 import os
 import statistics
-import struct
 import subprocess
 import time
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import NamedTuple, Sequence
 
 from tests.support import dotnet
 from tests.support.cli import BUILD, CLRLENS, SAMPLES, report
-from tests.support.nettrace import Trace
+from tests.support.nettrace import Trace, repeat
 from tests.support.pty_session import PtySession
 
 FOLDER = BUILD / "bench"
@@ -41,26 +40,6 @@ def large_trace() -> Path:
         partial = path.with_suffix(".partial")
         dotnet.record(dotnet.build("samples/workloads/ManyThreads"), partial, partial, 295)
         partial.rename(path)
-    return path
-
-
-def repeat(source: Path, times: int, path: Path) -> Path:
-    """The same trace with all its blocks several times over: recording that would take too long."""
-    data = memoryview(source.read_bytes())
-    body_start = bytes(data[:200]).index(b"Trace\6") + 6 + 48 + 1
-    with path.open("wb") as out:
-        out.write(data[:body_start])
-        for _ in range(times):
-            at = body_start
-            while data[at] != 1:
-                size_at = at + 16 + struct.unpack_from("<I", data, at + 11)[0]
-                start = size_at + 4 + -(size_at + 4) % 4
-                end = start + struct.unpack_from("<I", data, size_at)[0] + 1
-                out.write(data[at:size_at + 4])
-                out.write(bytes(-out.tell() % 4))
-                out.write(data[start:end])
-                at = end
-        out.write(b"\1")
     return path
 
 

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Callable, NamedTuple, Union
 
 from tests.bench import scale_inputs as inputs
-from tests.bench.bench_nettrace import FOLDER, large_trace, measure, repeat
+from tests.bench.bench_nettrace import FOLDER, large_trace, measure
 from tests.support.cli import CLRLENS, report
+from tests.support.nettrace import repeat
 
 LAB = FOLDER / "scale"
 Writer = Callable[..., Union[str, bytes]]

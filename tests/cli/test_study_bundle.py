@@ -1,12 +1,14 @@
 """Bundles, as lz4, tar and hashlib see them."""
+import contextlib
 import json
 import os
 import shutil
 import subprocess
 import time
 
+from tests.support import nettrace
 from tests.support.bundle import TOP, BundleTest, lz4, members_of, sha256
-from tests.support.cli import CLRLENS, ENVIRONMENT, ROOT, SAMPLES, report, run, warning_ids
+from tests.support.cli import CLRLENS, ENVIRONMENT, ROOT, SAMPLES, SANITIZED, report, run, warning_ids
 
 
 class Sealing(BundleTest):
@@ -98,6 +100,26 @@ class Sealing(BundleTest):
         self.assertIn("refused", done.stderr)
         self.assertEqual({file: file.read_bytes() for file in usual.parent.iterdir()},
                          dict.fromkeys([usual, other], usual.read_bytes()))
+
+    def test_millions_of_samples_are_judged_alike_in_little_memory(self):
+        part = self.write("part", nettrace.Program().run("Main;Hot", 3000).run("Main;Rest", 7000).done())
+        nettrace.repeat(part, 500, self.folder / "long")
+        study = self.study({"command": "cost", "hypothesis": "Hot takes 30%.", "inputs": "long"})
+        with subprocess.Popen([CLRLENS, "bundle", study, "-o", self.folder / "a.bundle"], stdout=subprocess.DEVNULL,
+                              env=ENVIRONMENT) as process:
+            peak = 0
+            while process.poll() is None:
+                with contextlib.suppress(StopIteration, OSError):
+                    peak = self.peak_kib(process)
+                time.sleep(0.01)
+        self.assertEqual(process.returncode, 0)
+        self.assertTrue(SANITIZED or 0 < peak < 40 << 10, peak)  # the samples alone are 85 MB
+        page, = (json.loads(content) for name, content in members_of(self.folder / "a.bundle").items()
+                 if name.endswith(".json") and b'"command": "cost", "status"' in content[:60])
+        self.assertEqual({row["name"]: row["self"] for row in page["rows"] if row["self"]},
+                         {"App.Work.Hot()": 1_500_000, "App.Work.Rest()": 3_500_000})
+        # With no room for that file, they stay in memory.
+        self.assertEqual(report("check", study, env={"TMPDIR": "/nonexistent"})["inputs"][0]["samples"], 5_000_000)
 
     def start_on_a_large_file(self, size):
         with open(self.folder / "large", "wb") as large:

@@ -251,3 +251,23 @@ class Program(Trace):
 
     def done(self):
         return self.rundown_done().end()
+
+
+def repeat(source, times, path):
+    """The same trace with all its blocks several times over: recording that would take too long."""
+    data = memoryview(source.read_bytes())
+    body_start = bytes(data[:200]).index(b"Trace\6") + 6 + 48 + 1
+    with path.open("wb") as out:
+        out.write(data[:body_start])
+        for _ in range(times):
+            at = body_start
+            while data[at] != 1:
+                size_at = at + 16 + struct.unpack_from("<I", data, at + 11)[0]
+                start = size_at + 4 + -(size_at + 4) % 4
+                end = start + struct.unpack_from("<I", data, size_at)[0] + 1
+                out.write(data[at:size_at + 4])
+                out.write(bytes(-out.tell() % 4))
+                out.write(data[start:end])
+                at = end
+        out.write(b"\1")
+    return path

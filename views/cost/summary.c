@@ -72,7 +72,7 @@ static void add_process_line(Page *page, const Trace *trace, const Scope *scope)
     Text name = {0};
     describe_scope_processes(trace, scope, &name);
     size_t own = 0;
-    for (size_t i = 0; i < trace->samples.count; i++)
+    for (size_t i = 0; i < trace->samples.count; columns_pass(++i))
         own += scope->processes[trace->threads.items[trace->samples.thread[i]].process];
     lines_add_fact(&page->headline, "Process", "%s: %s of the machine's samples", text_str(&name),
                    show_share((double)own / (double)trace->samples.count).text);

@@ -41,7 +41,7 @@ static void list_trace(const Input *input, Candidates *out, Arena *arena)
     const StackNode *nodes = trace->stacks.nodes.items;
     double *below = xcalloc(trace->stacks.nodes.count, sizeof *below);
     double whole = trace_total_weight(trace);
-    for (size_t i = 0; i < trace->samples.count; i++)
+    for (size_t i = 0; i < trace->samples.count; columns_pass(++i))
         below[trace->samples.stack[i]] += samples_weight(&trace->samples, i) / whole;
     size_t first = out->count;
     ARRAY_RESERVE(*out, first + trace->methods.count);

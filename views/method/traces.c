@@ -103,7 +103,7 @@ static void add_lanes(const Reading *reading, const Platform *platform, Lines *o
     const Trace *trace = reading->input->trace;
     double lanes[CODE_KIND_COUNT][LANE_WIDTH] = {0};
     bool used[CODE_KIND_COUNT] = {0};
-    for (size_t i = 0; trace->has_times && i < trace->samples.count; i++) {
+    for (size_t i = 0; trace->has_times && i < trace->samples.count; columns_pass(++i)) {
         StackId stack = trace->samples.stack[i];
         if (reading->innermost[stack] == NO_ID || reading->tally.waits[stack] > 0 ||
             !reading->scope.threads[trace->samples.thread[i]] ||

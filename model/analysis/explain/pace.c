@@ -82,7 +82,7 @@ static void find_stalls(Run *run, const uint32_t *by_stack, Charge *charges)
     if (!memchr(samples->state, SAMPLE_RUNNING, samples->count))
         return;
     Stall *by_thread = xcalloc(trace->threads.count, sizeof *by_thread);
-    for (size_t i = 0; i < samples->count; i++) {
+    for (size_t i = 0; i < samples->count; columns_pass(++i)) {
         Stall *stall = &by_thread[samples->thread[i]];
         StackId stack = samples->stack[i];
         bool polls = by_stack[stack] != NO_ID && charges[by_stack[stack]].stack != stack;
@@ -110,7 +110,7 @@ void pace_measure(Run *run, const Tally *tally, Charge *charges, size_t count)
     uint32_t thread = busiest_thread(trace, tally);
     TimeRange worked = {TIME_NEVER, TIME_UNKNOWN};
     TimeRange lived = worked;
-    for (size_t i = 0; i < samples->count; i++) {
+    for (size_t i = 0; i < samples->count; columns_pass(++i)) {
         if (by_stack[samples->stack[i]] == NO_ID || !run->scope.threads[samples->thread[i]] ||
             !scope_has_time(&run->scope, samples->time[i]))
             continue;
@@ -119,7 +119,7 @@ void pace_measure(Run *run, const Tally *tally, Charge *charges, size_t count)
             widen(&lived, samples->time[i]);
     }
     double ticks[STRETCHES] = {0};
-    for (size_t i = 0; i < samples->count; i++) {
+    for (size_t i = 0; i < samples->count; columns_pass(++i)) {
         int64_t time = samples->time[i];
         uint32_t charge = by_stack[samples->stack[i]];
         if (samples->thread[i] == thread && time >= lived.from && time <= lived.to)

@@ -1,0 +1,18 @@
+/* Memory for long columns that are read from end to end. Given a file, all but the first few MiB
+ * of them lie in a mapping of it, and are in memory only while they are being passed over. */
+#pragma once
+
+#include "model/core/alloc.h"
+
+/* Takes an empty file, once. If it cannot be mapped, or fills up, columns stay on the heap. */
+void columns_spill_to(int fd);
+NEVER_NULL void *column_grow(void *old, size_t old_bytes, size_t bytes);
+void column_free(void *column, size_t bytes); /* accepts NULL */
+void columns_release(void);                   /* loses nothing: pages are read back when touched */
+
+/* For a loop over a column to call with its index. One that does not only takes more memory. */
+static inline void columns_pass(size_t index)
+{
+    if (index % (1 << 14) == 1)
+        columns_release();
+}
