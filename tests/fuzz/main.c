@@ -8,7 +8,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/time.h>
-#include <time.h>
+#include <sys/times.h>
 #include <unistd.h>
 
 #include "cli/loading.h"
@@ -124,6 +124,14 @@ static bool is_wanted(Slice bytes)
                   : !(study_recognise(head) && slice_has(bytes, ".."));
 }
 
+static double cpu_seconds_used(void)
+{
+    struct tms used;
+    times(&used);
+    return (double)(used.tms_utime + used.tms_stime + used.tms_cutime + used.tms_cstime) /
+           (double)sysconf(_SC_CLK_TCK);
+}
+
 static void report_slow_input(int signal_number)
 {
     require(false, "an input takes under 60 s of CPU time");
@@ -140,7 +148,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     Slice bytes = {(const char *)data, size};
     limit_cpu_time();
-    if ((double)clock() / CLOCKS_PER_SEC > cpu_seconds)
+    if (cpu_seconds_used() > cpu_seconds)
         raise(SIGUSR1); /* libFuzzer ends after this input */
     if (parser) {
         parser->parse(bytes);
