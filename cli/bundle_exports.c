@@ -47,9 +47,7 @@ static const TraceExport trace_exports[] = {
 static bool seal_page(BundleWriter *bundle, const char *member, const char *writer,
                       const Page *page, Error *error)
 {
-    Source nothing = source_from_bytes(slice_of(""));
-    int fd = spool_source(&nothing, error);
-    source_close(&nothing);
+    int fd = empty_spool(error);
     if (fd < 0)
         return false;
     FILE *stream = fdopen(fd, "w");

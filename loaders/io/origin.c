@@ -20,12 +20,18 @@ bool write_all(int fd, Slice bytes)
     return true;
 }
 
+int empty_spool(Error *error)
+{
+    Source nothing = source_from_bytes(slice_of(""));
+    int fd = spool_source(&nothing, error);
+    source_close(&nothing);
+    return fd;
+}
+
 void spill_columns(void)
 {
     Error unused;
-    Source nothing = source_from_bytes(slice_of(""));
-    int fd = spool_source(&nothing, &unused);
-    source_close(&nothing);
+    int fd = empty_spool(&unused);
     if (fd >= 0)
         columns_spill_to(fd);
 }

@@ -56,10 +56,23 @@ static Slice take_field(Slice *line)
     return quoted ? (Slice){field.data + 1, field.len - 2} : field;
 }
 
-static void report_bad_map(FileStore *store, const Found *found, const Error *error)
+typedef bool (*MapReader)(FileStore *store, Source *source, Error *error);
+
+static void read_map(FileStore *store, Found *found, const char *role, MapReader read)
 {
-    ARRAY_PUSH(store->base.bad_maps,
-               arena_printf(&store->arena, "%s: %s", found->name, error->message));
+    Error error;
+    OpenFile file = found_open(found, &error);
+    bool ok = file.fd >= 0;
+    if (ok) {
+        Source source = source_from_fd(file.fd, found->path, NULL);
+        ok = read(store, &source, &error);
+        source_close(&source);
+        open_file_close(&file);
+        found_use(found, role, &store->base);
+    }
+    if (!ok)
+        ARRAY_PUSH(store->base.bad_maps,
+                   arena_printf(&store->arena, "%s: %s", found->name, error.message));
 }
 
 /* Keeps the good rows even when it fails. */
@@ -90,22 +103,12 @@ static bool read_method_rows(FileStore *store, LineReader *lines, Error *error)
                           "be guesses; use the file as IL2CPP wrote it"));
 }
 
-static void read_method_map(FileStore *store, Found *found)
+static bool read_method_map(FileStore *store, Source *source, Error *error)
 {
-    Error error;
-    OpenFile file = found_open(found, &error);
-    if (file.fd < 0) {
-        report_bad_map(store, found, &error);
-        return;
-    }
-    Source source = source_from_fd(file.fd, found->path, NULL);
-    LineReader lines = line_reader_open(&source);
-    if (!read_method_rows(store, &lines, &error))
-        report_bad_map(store, found, &error);
+    LineReader lines = line_reader_open(source);
+    bool ok = read_method_rows(store, &lines, error);
     line_reader_free(&lines);
-    source_close(&source);
-    open_file_close(&file);
-    found_use(found, "method-map", &store->base);
+    return ok;
 }
 
 /* A symbol's hash is of its method, so the map of another build may lack it but cannot mislead. */
@@ -118,7 +121,7 @@ static bool mapped_method(NativeStore *base, Slice symbol, MappedMethod *out)
         finder_find(&store->finder, slice_of("MethodMap.tsv"), &found);
         finder_add_renamed(&store->finder, slice_of("MethodMap.tsv"), &found);
         for (size_t i = 0; i < found.count; i++)
-            read_method_map(store, found.items[i]);
+            read_map(store, found.items[i], "method-map", read_method_map);
         ARRAY_FREE(found);
         files->read_methods = true;
     }
@@ -232,8 +235,11 @@ static const cJSON *members_of(const cJSON *object)
     return object && cJSON_IsObject(object) ? object->child : NULL;
 }
 
-static bool check_line_map(const cJSON *root, Error *error)
+static bool parse_line_map(FileStore *store, Source *source, Error *error)
 {
+    if (!json_read(source, &store->side_files->lines, error))
+        return false;
+    const cJSON *root = store->side_files->lines.root;
     bool ok = cJSON_IsObject(root);
     for (const cJSON *generated = members_of(root); generated; generated = generated->next) {
         ok &= cJSON_IsObject(generated);
@@ -255,21 +261,8 @@ static void read_line_map(FileStore *store)
             nearness_to_symbols(store, found.items[i]) > nearness_to_symbols(store, nearest))
             nearest = found.items[i];
     ARRAY_FREE(found);
-    if (!nearest)
-        return;
-    Error error;
-    OpenFile file = found_open(nearest, &error);
-    if (file.fd < 0) {
-        report_bad_map(store, nearest, &error);
-        return;
-    }
-    Source bytes = source_from_fd(file.fd, nearest->path, NULL);
-    JsonDocument *lines = &store->side_files->lines;
-    if (!json_read(&bytes, lines, &error) || !check_line_map(lines->root, &error))
-        report_bad_map(store, nearest, &error);
-    found_use(nearest, "line-map", &store->base);
-    source_close(&bytes);
-    open_file_close(&file);
+    if (nearest)
+        read_map(store, nearest, "line-map", parse_line_map);
 }
 
 /* { "C++ path": { "C# path": { "C++ line": C# line } } } */
