@@ -54,7 +54,8 @@ static void change_in_place(uint8_t *data, size_t size, uint64_t *state)
     size_t at = choose(state, size);
     for (int i = 0; i < TRIES && (data[at] == 0 || data[at] == 0xFF); i++)
         at = choose(state, size);
-    at = MIN(at + choose(state, 2) * choose(state, WIDEST), size - 1);
+    at += choose(state, 2) * choose(state, WIDEST);
+    at = MIN(at, size - 1);
     size_t width = (size_t)1 << choose(state, 4);
     width = MIN(width, size - at);
     if (choose(state, 2)) {
