@@ -255,7 +255,8 @@ void processes_ask(LiveProcesses *processes)
         }
         if (!set.count)
             break;
-        poll(set.items, set.count, MAX((int)(deadline - clock_ms()), 1));
+        int left_ms = (int)(deadline - clock_ms());
+        poll(set.items, set.count, MAX(left_ms, 1));
     }
     for (size_t i = 0; i < count; i++)
         link_free(questions[i].link);
