@@ -52,7 +52,7 @@ static bool write_page(const Arguments *arguments, const Page *page, Error *erro
     for (size_t i = 0; i < page->warnings.count && !(page->lists_warnings && writer->usual_top);
          i++)
         say("clrlens: warning: ", page->warnings.items[i].text);
-    if (!writer->holds_verdicts || output.path)
+    if (!writer->holds_verdicts || output.file.path)
         write_verdicts(page, stderr);
     return true;
 }

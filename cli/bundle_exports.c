@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/bundle_parts.h"
-#include "loaders/io/origin.h"
+#include "lab/files.h"
 #include "model/analysis/hardware_sums.h"
 #include "model/native/frames.h"
 #include "views/cost/estimate.h"
@@ -47,18 +47,15 @@ static const TraceExport trace_exports[] = {
 static bool seal_page(BundleWriter *bundle, const char *member, const char *writer,
                       const Page *page, Error *error)
 {
-    int fd = empty_spool(error);
-    if (fd < 0)
-        return false;
-    FILE *stream = fdopen(fd, "w");
+    FILE *stream = temporary_stream(error);
     if (!stream)
-        out_of_memory();
+        return false;
     /* The bytes must not depend on the user's character set. */
     setlocale(LC_CTYPE, "C");
     writer_write(writer_named(writer), page, stream);
     charset_follow_environment();
     bool ok = fflush(stream) == 0 && !ferror(stream)
-                  ? bundle_add_file(bundle, member, fd, error)
+                  ? bundle_add_file(bundle, member, fileno(stream), error)
                   : error_set(error,
                               "cannot write a temporary file: %s; set TMPDIR to a folder "
                               "with room",

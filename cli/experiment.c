@@ -9,9 +9,10 @@
 #include "cli/batch.h"
 #include "cli/loading.h"
 #include "lab/experiment/control.h"
-#include "lab/experiment/files.h"
 #include "lab/experiment/run.h"
 #include "lab/experiment/worker.h"
+#include "lab/files.h"
+#include "lab/spawn.h"
 #include "loaders/cse/journal.h"
 #include "loaders/io/origin.h"
 #include "model/analysis/cse_search.h"
@@ -156,7 +157,7 @@ static bool detach(int *code)
     Error error;
     int ends[2];
     char sign = 0;
-    pid_t runner = pipe(ends) == 0 ? fork() : -1;
+    pid_t runner = spawn_pipe(ends) ? fork() : -1;
     if (runner < 0) {
         error_set(&error, "cannot start a runner: %s", strerror(errno));
         *code = report_error(&error);

@@ -4,9 +4,8 @@
 #include <sys/stat.h>
 
 #include "lab/experiment/control.h"
-#include "lab/experiment/files.h"
+#include "lab/files.h"
 #include "lab/harness/child.h"
-#include "lab/real_path.h"
 #include "loaders/cse/folder.h"
 #include "loaders/load.h"
 #include "tui/control.h"

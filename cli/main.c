@@ -1,4 +1,3 @@
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,6 +7,7 @@
 #include "cli/help.h"
 #include "cli/loading.h"
 #include "cli/output_file.h"
+#include "lab/spawn.h"
 #include "loaders/io/origin.h"
 #include "model/core/suggest.h"
 #include "views/cost/estimate.h"
@@ -66,8 +66,8 @@ static int run(Arguments *arguments)
 
 int main(int argc, char **argv)
 {
+    spawn_prepare();
     charset_follow_environment();
-    signal(SIGPIPE, SIG_IGN);
     if (argc > 1 && strcmp(argv[1], "--complete") == 0) {
         complete_write(argv + 2, stdout);
         return 0;

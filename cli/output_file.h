@@ -3,13 +3,12 @@
 
 #include <stdio.h>
 
+#include "lab/replacement.h"
 #include "model/core/error.h"
-#include "model/core/text.h"
 
 typedef struct {
     FILE *stream;
-    const char *path; /* NULL for standard output */
-    Text temporary;   /* empty when writing straight to the stream */
+    Replacement file; /* without a path for standard output */
 } OutputFile;
 
 bool output_open(OutputFile *output, const char *path, Error *error);

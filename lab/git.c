@@ -1,12 +1,13 @@
 #include "lab/git.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
+
+#include "lab/files.h"
+#include "lab/spawn.h"
 
 #define COMMIT_FORMAT "--format=commit %H %ct %s"
 
@@ -56,8 +57,7 @@ static int run(const char *folder, const char *const *arguments, int out, int me
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     pid_t child = 0;
     int problem = posix_spawnp(&child, "git", &actions, NULL, words.items, environment.items);
-    while (!problem && waitpid(child, status, 0) < 0)
-        problem = errno == EINTR ? 0 : errno;
+    *status = problem ? 0 : spawn_reap(child);
     posix_spawn_file_actions_destroy(&actions);
     ARRAY_FREE(words);
     ARRAY_FREE(environment);
@@ -75,9 +75,9 @@ static void take_content(FILE *file, Text *out)
 
 bool git_write(const char *folder, const char *const *arguments, int fd, Error *error)
 {
-    FILE *messages = tmpfile();
+    FILE *messages = temporary_stream(error);
     if (!messages)
-        return error_set(error, "cannot make a temporary file: %s", strerror(errno));
+        return false;
     int status = 0;
     int problem = run(folder, arguments, fd, fileno(messages), &status);
     Text said = {0};
@@ -93,9 +93,9 @@ bool git_write(const char *folder, const char *const *arguments, int fd, Error *
 
 bool git_read(const char *folder, const char *const *arguments, Text *out, Error *error)
 {
-    FILE *output = tmpfile();
+    FILE *output = temporary_stream(error);
     if (!output)
-        return error_set(error, "cannot make a temporary file: %s", strerror(errno));
+        return false;
     bool ok = git_write(folder, arguments, fileno(output), error);
     text_clear(out);
     take_content(output, out);

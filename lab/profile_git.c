@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "lab/files.h"
 #include "lab/git.h"
 #include "loaders/load.h"
 #include "model/analysis/pgo_provenance.h"
@@ -20,12 +21,11 @@ typedef struct {
 static bool start(Inquiry *inquiry, const char *path, const char *touching, Error *error)
 {
     Arena *arena = &inquiry->facts.history.arena;
-    char *real = realpath(path, NULL);
+    const char *real = real_path(path, arena);
     if (!real)
         return error_set(error, "cannot open: %s", strerror(errno));
-    inquiry->file = arena_strdup(arena, slice_file_name(slice_of(real)).data);
-    inquiry->folder = arena_copy(arena, real, strlen(real) - strlen(inquiry->file));
-    free(real);
+    inquiry->file = strrchr(real, '/') + 1;
+    inquiry->folder = folder_of(real, arena);
     GitChange head;
     if (!git_head(inquiry->folder, arena, &head, error) ||
         !git_changes(inquiry->folder, inquiry->file, touching, MOST_COMMITS, arena,
@@ -66,9 +66,7 @@ static ProfileUpdate *add_update(Inquiry *inquiry, const GitChange *change)
 /* Through a temporary file, so that it is unpacked and checked as any input is. */
 static Input *load_version(Inquiry *inquiry, const char *blob, Workspace *scratch, Error *error)
 {
-    const char *folder = getenv("TMPDIR");
-    char *path =
-        arena_printf(&scratch->arena, "%s/clrlens-XXXXXX", folder && *folder ? folder : "/tmp");
+    char *path = arena_printf(&scratch->arena, "%s/clrlens-XXXXXX", temporary_folder());
     int fd = mkstemp(path);
     if (fd < 0) {
         error_set(error, "cannot make a temporary file: %s", strerror(errno));
@@ -149,9 +147,9 @@ bool git_ask_about_file(const char *path, bool with_history, const Progress *pro
 {
     Inquiry inquiry = {0};
     inquiry.facts.path = arena_strdup(&inquiry.facts.history.arena, path);
-    bool ok = (start(&inquiry, path, NULL, error) && find_commit(&inquiry, error) &&
-               (!with_history || read_versions(&inquiry, progress, error))) ||
+    bool ok = (start(&inquiry, path, NULL, error) && find_commit(&inquiry, error)) ||
               advise(error, path, "--git needs a file in a git work tree; or give --collected");
+    ok = ok && (!with_history || read_versions(&inquiry, progress, error) || error_at(error, path));
     return finish(&inquiry, ok, out);
 }
 

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lab/files.h"
 #include "loaders/io/origin.h"
 
 static const char *name_of(const NewFile *file)
@@ -30,8 +31,7 @@ static bool fail(const NewFile *file, Error *error)
     if (errno == EEXIST)
         return error_set(error, "%s: exists, and is never overwritten; choose another name",
                          file->path);
-    return error_set(error, "%s: cannot write: %s; free some space, or send it elsewhere",
-                     file->path, strerror(errno));
+    return error_cannot_write(error, file->path);
 }
 
 /* A nameless file leaves nothing behind when its writer is killed. */

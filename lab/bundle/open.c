@@ -9,6 +9,7 @@
 #include "lab/bundle/extract.h"
 #include "lab/bundle/layout.h"
 #include "lab/bundle/scratch.h"
+#include "lab/files.h"
 #include "loaders/harness/strict.h"
 #include "loaders/study/study.h"
 
@@ -49,12 +50,7 @@ static bool check_manifest_hash(Opening *opening, Error *error)
 static bool read_manifest(Opening *opening, Error *error)
 {
     const char *path = arena_printf(&opening->arena, "%s/" BUNDLE_MANIFEST, opening->scratch->path);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    Source source = source_from_fd(fd, path, NULL);
-    bool ok = json_read(&source, &opening->manifest, error) || error_at(error, BUNDLE_MANIFEST);
-    source_close(&source);
-    if (fd >= 0)
-        close(fd);
+    bool ok = read_json_file(path, &opening->manifest, error) || error_at(error, BUNDLE_MANIFEST);
     Strict strict = {&opening->arena, error, .failed = !ok};
     strict_version(&strict, opening->manifest.root, BUNDLE_KEY, BUNDLE_VERSION, "a bundle");
     return !strict.failed;

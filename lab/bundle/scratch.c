@@ -1,29 +1,15 @@
 #include "lab/bundle/scratch.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "model/core/text.h"
+#include "lab/files.h"
+#include "lab/spawn.h"
 
-enum { OPEN_FOLDERS = 16, INHERITED_DESCRIPTORS = 1024 };
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    remove(path);
-    return 0;
-}
-
-static void remove_folder(const char *path)
-{
-    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-}
+enum { INHERITED_DESCRIPTORS = 1024 };
 
 /* Waits until the other end of the pipe closes, which even SIGKILL brings about. */
 static _Noreturn void sweep(const char *path, int lifeline)
@@ -36,14 +22,13 @@ static _Noreturn void sweep(const char *path, int lifeline)
     char byte = 0;
     while (read(lifeline, &byte, 1) < 0 && errno == EINTR)
         continue;
-    remove_folder(path);
+    remove_tree(path);
     _exit(0);
 }
 
 Scratch *scratch_create(Error *error)
 {
-    const char *parent = getenv("TMPDIR");
-    parent = parent && *parent ? parent : "/tmp";
+    const char *parent = temporary_folder();
     Text path = {0};
     text_printf(&path, "%s/clrlens-XXXXXX", parent);
     if (!mkdtemp(path.data)) {
@@ -55,8 +40,7 @@ Scratch *scratch_create(Error *error)
     Scratch *scratch = xcalloc(1, sizeof *scratch);
     *scratch = (Scratch){path.data, .sweeper = -1, .lifeline = -1};
     int ends[2];
-    if (pipe(ends) == 0) {
-        fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+    if (spawn_pipe(ends)) {
         scratch->sweeper = fork();
         if (scratch->sweeper == 0) {
             close(ends[1]);
@@ -70,9 +54,9 @@ Scratch *scratch_create(Error *error)
 
 void scratch_remove(Scratch *scratch)
 {
-    remove_folder(scratch->path);
+    remove_tree(scratch->path);
     if (scratch->sweeper > 0 && kill(scratch->sweeper, SIGKILL) == 0)
-        waitpid(scratch->sweeper, NULL, 0);
+        spawn_reap(scratch->sweeper);
     if (scratch->lifeline >= 0)
         close(scratch->lifeline);
     free(scratch->path);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -239,13 +238,20 @@ static void record(Capture *capture)
         capture->stop = send_message(capture);
     bool stop_is_answered = capture->stop && (capture->stop->closed || capture->stop->inbox.len);
     bool is_quiet = clock_ms() - capture->heard_ms > LAST_WORD_MS;
+    /* Without its socket a runtime can go on sending for ever. One that exits sends rundown. */
+    bool is_out_of_reach = stopping && !capture->stop && status->bytes && !status->rundown_events &&
+                           clock_ms() - capture->phase_ms > timeout_of(capture);
+    if (is_out_of_reach && !status->whole)
+        error_set(&status->shortfall, "the runtime could not be asked to stop; see if it is "
+                                      "paused, or its socket was removed");
     if (status->whole && (!capture->stop || stop_is_answered || is_quiet))
         end_trace(capture, stopping ? status->ending : ENDING_EXITED);
     else if (!status->whole && stream->closed)
         end_trace(capture, ENDING_DIED);
     else if (!status->whole && capture->wish == CAPTURE_ABANDON)
         end_trace(capture, ENDING_ABANDONED);
-    else if (stopping && (is_silent(capture) || (status->write_errno && stop_is_answered)))
+    else if (is_out_of_reach ||
+             (stopping && (is_silent(capture) || (status->write_errno && stop_is_answered))))
         end_trace(capture, ENDING_SILENT);
 }
 
@@ -335,8 +341,6 @@ bool capture_run(const CaptureRequest *request, const CaptureWatcher *watcher,
 {
     *status = (CaptureStatus){0};
     Capture capture = {.request = request, .status = status, .error = error};
-    /* A limit on file size must end the capture as a full disk does. */
-    signal(SIGXFSZ, SIG_IGN);
     capture.failed = !prepare_collect(&capture, IPC_COLLECT_TRACING_2) ||
                      !(capture.recording = recording_open(request->output, status, error)) ||
                      !reach_target(&capture);

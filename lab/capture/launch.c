@@ -8,15 +8,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lab/files.h"
+#include "lab/spawn.h"
 #include "model/core/clock.h"
 
 enum { LONGEST_FOLDER = 80, GRACE_MS = 5000, GRACE_STEP_MS = 10, EXIT_BY_SIGNAL = 128 };
 
 Listener *launch_listen(Launch *launch, Error *error)
 {
-    const char *base = getenv("TMPDIR");
+    const char *base = temporary_folder();
     /* The runtime splits its setting at commas and semicolons. */
-    if (!base || base[0] != '/' || strlen(base) > LONGEST_FOLDER || strpbrk(base, ",;"))
+    if (base[0] != '/' || strlen(base) > LONGEST_FOLDER || strpbrk(base, ",;"))
         base = "/tmp";
     text_printf(&launch->folder, "%s/clrlens-XXXXXX", base);
     if (!mkdtemp(launch->folder.data)) {
@@ -36,8 +38,7 @@ static _Noreturn void become(char *const *command, const char *socket_path, int 
 {
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    signal(SIGPIPE, SIG_DFL);
-    signal(SIGXFSZ, SIG_DFL);
+    spawn_restore_signals();
     /* The terminal's Enter is ours. */
     int nothing = isatty(STDIN_FILENO) ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1;
     if (nothing >= 0)
@@ -53,10 +54,8 @@ bool launch_start(Launch *launch, char *const *command, const Listener *listener
                   Error *error)
 {
     int report[2];
-    if (pipe(report) != 0)
+    if (!spawn_pipe(report))
         return error_set(error, "%.200s: cannot run it: %s", command[0], strerror(errno));
-    fcntl(report[0], F_SETFD, FD_CLOEXEC);
-    fcntl(report[1], F_SETFD, FD_CLOEXEC);
     pid_t pid = fork();
     if (pid == 0)
         become(command, listener->socket_path, output, report[1]);
@@ -93,8 +92,8 @@ void launch_finish(Launch *launch, bool ends_it, CaptureStatus *status)
         if (!status->program_ended)
             kill(-launch->pid, SIGKILL);
     }
-    while (launch->pid && waitpid(launch->pid, NULL, 0) < 0 && errno == EINTR)
-        continue;
+    if (launch->pid)
+        spawn_reap(launch->pid);
     if (launch->folder.len)
         rmdir(text_str(&launch->folder));
     text_free(&launch->folder);

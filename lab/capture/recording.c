@@ -1,11 +1,10 @@
 #include "lab/capture/recording.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "lab/files.h"
+#include "lab/replacement.h"
 #include "loaders/clr/runtime_events.h"
 #include "loaders/nettrace/reader.h"
 
@@ -19,8 +18,7 @@ typedef struct {
 
 struct Recording {
     CaptureStatus *status;
-    const char *path;
-    Text temporary; /* empty when writing straight to the path */
+    Replacement file;
     int fd;
     Names *names;
     NettraceReader reader;
@@ -72,26 +70,20 @@ static void on_event(void *context, const NettraceEvent *event)
 
 Recording *recording_open(const char *path, CaptureStatus *status, Error *error)
 {
-    Text temporary = {0};
-    struct stat existing;
-    /* A device, a pipe or a link must not be replaced by a file. */
-    if (lstat(path, &existing) != 0 || S_ISREG(existing.st_mode))
-        text_printf(&temporary, "%s.%ld.tmp", path, (long)getpid());
-    int fd = open(temporary.len ? temporary.data : path,
-                  O_WRONLY | O_CLOEXEC | O_CREAT | (temporary.len ? O_EXCL : 0), 0666);
+    Replacement file;
+    int fd = replacement_open(&file, path);
     if (fd < 0) {
-        error_set(error, "%.800s: cannot write: %s; choose another file", path, strerror(errno));
-        text_free(&temporary);
+        error_cannot_write(error, path);
         return NULL;
     }
     Recording *recording = xcalloc(1, sizeof *recording);
-    *recording = (Recording){status, path, temporary, fd, .names = names_new()};
+    *recording = (Recording){status, file, fd, .names = names_new()};
     nettrace_reader_init(&recording->reader, trace_new(recording->names),
                          (NettraceSink){on_layout, on_event, recording});
     return recording;
 }
 
-static size_t write_all(Recording *recording, Slice bytes)
+static size_t write_some(Recording *recording, Slice bytes)
 {
     size_t done = 0;
     /* What a link leads to keeps its content until there is a trace to put there. */
@@ -114,7 +106,7 @@ void recording_add(Recording *recording, Slice bytes)
     Text *unread = &recording->unread;
     if (!bytes.len)
         return;
-    bytes = slice_until(bytes, write_all(recording, bytes));
+    bytes = slice_until(bytes, write_some(recording, bytes));
     status->bytes += bytes.len;
     if (reader->state >= READER_ENDED)
         return;
@@ -133,7 +125,7 @@ void recording_add(Recording *recording, Slice bytes)
 
 bool recording_close(Recording *recording, bool *kept, Error *error)
 {
-    const char *temporary = recording->temporary.len ? recording->temporary.data : NULL;
+    Replacement *file = &recording->file;
     NettraceReader *reader = &recording->reader;
     /* A format that is newer than our reader is still worth keeping. */
     *kept = reader->trace->pointer_size || reader->version > 6;
@@ -141,19 +133,16 @@ bool recording_close(Recording *recording, bool *kept, Error *error)
         recording->status->write_errno = errno;
         recording->status->whole = false;
     }
-    bool ok = true;
-    if (temporary && !*kept)
-        unlink(temporary);
-    else if (temporary && rename(temporary, recording->path) != 0)
-        ok = error_set(error, "%.400s: cannot write: %s; the trace is in %.400s", recording->path,
-                       strerror(errno), temporary);
+    bool ok = !*kept || replacement_keep(file) ||
+              error_set(error, "%.400s: cannot write: %s; the trace is in %.400s", file->path,
+                        strerror(errno), text_str(&file->temporary));
+    replacement_end(file, !*kept);
     Trace *trace = reader->trace;
     nettrace_reader_free(reader);
     trace_free(trace);
     names_free(recording->names);
     ARRAY_FREE(recording->kinds);
     text_free(&recording->unread);
-    text_free(&recording->temporary);
     free(recording);
     return ok;
 }

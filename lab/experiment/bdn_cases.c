@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "lab/experiment/files.h"
 #include "lab/experiment/fingerprint.h"
 #include "lab/experiment/targets.h"
+#include "lab/files.h"
 #include "lab/harness/tracing.h"
 #include "loaders/io/whole_file.h"
 #include "loaders/load.h"

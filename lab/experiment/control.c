@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lab/experiment/files.h"
+#include "lab/files.h"
 #include "loaders/cse/folder.h"
 #include "loaders/cse/journal.h"
 
@@ -23,7 +23,7 @@ static bool set_flag(const char *folder, const char *name, bool raised, Error *e
     bool ok =
         raised ? replace_file(path.data, slice_of("")) : unlink(path.data) == 0 || errno == ENOENT;
     if (!ok)
-        error_set(error, "%.800s: cannot write: %s", path.data, strerror(errno));
+        error_cannot_write(error, path.data);
     text_free(&path);
     return ok;
 }
@@ -81,7 +81,7 @@ bool control_queue(const CseResults *results, const CseBenchmark *benchmark, con
     const char *path =
         arena_printf(&arena, "%s/%s.%s", folder, cse_mask_text(mask).text, benchmark->folder);
     bool ok = (make_folders(folder) && replace_file(path, slice_of(""))) ||
-              error_set(error, "%.800s: cannot write: %s", path, strerror(errno));
+              error_cannot_write(error, path);
     arena_free(&arena);
     if (ok && !cse_folder_holder(results->folder)) {
         Store store;

@@ -1,20 +1,17 @@
 #include "lab/experiment/dispatch.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
-#ifdef __linux__
 #include <sys/prctl.h>
-#endif
+#include <unistd.h>
 
-#include "lab/experiment/files.h"
 #include "lab/experiment/worker.h"
+#include "lab/files.h"
 #include "lab/harness/child.h"
+#include "lab/spawn.h"
 #include "loaders/cse/plan.h"
 #include "model/core/clock.h"
 
@@ -120,9 +117,7 @@ static _Noreturn void become_courier(const Dispatcher *dispatcher, const Slot *s
 {
     /* However the runner ends, the courier lives just long enough to stop what it started. */
     setpgid(0, 0);
-#ifdef __linux__
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-#endif
     if (getppid() != parent)
         _exit(1);
     if (slot->runner->prefix.count)
@@ -138,11 +133,10 @@ bool dispatch_start(Dispatcher *dispatcher, Slot *slot, Job job, Error *error)
     pid_t parent = getpid();
     job.runner = slot->runner->name;
     job.plan_folder = slot->runner->folder ? slot->runner->folder : dispatcher->plan_folder;
-    slot->output = tmpfile();
-    bool ready =
-        slot->output && pipe(ends) == 0 && fcntl(fileno(slot->output), F_SETFD, FD_CLOEXEC) == 0 &&
-        fcntl(ends[0], F_SETFD, FD_CLOEXEC) == 0 && fcntl(ends[1], F_SETFD, FD_CLOEXEC) == 0;
-    pid_t courier = ready ? fork() : -1;
+    slot->output = temporary_stream(error);
+    if (!slot->output)
+        return false;
+    pid_t courier = spawn_pipe(ends) ? fork() : -1;
     if (courier == 0)
         become_courier(dispatcher, slot, &job, parent);
     if (courier < 0)
@@ -151,7 +145,7 @@ bool dispatch_start(Dispatcher *dispatcher, Slot *slot, Job job, Error *error)
         close(ends[1]);
     if (courier < 0 && ends[0] >= 0)
         close(ends[0]);
-    if (courier < 0 && slot->output)
+    if (courier < 0)
         fclose(slot->output);
     slot->courier = MAX(courier, 0);
     slot->ended = ends[0];
@@ -161,8 +155,7 @@ bool dispatch_start(Dispatcher *dispatcher, Slot *slot, Job job, Error *error)
 
 static void reap(Slot *slot)
 {
-    while (waitpid(slot->courier, NULL, 0) < 0 && errno == EINTR)
-        ;
+    spawn_reap(slot->courier);
     close(slot->ended);
     slot->courier = 0;
 }

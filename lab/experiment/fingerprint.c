@@ -7,8 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lab/experiment/files.h"
-#include "lab/real_path.h"
+#include "lab/files.h"
 #include "model/core/map.h"
 
 extern char **environ;

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "lab/experiment/control.h"
-#include "lab/experiment/files.h"
 #include "lab/experiment/fingerprint.h"
 #include "lab/experiment/table_file.h"
+#include "lab/files.h"
 #include "lab/harness/child.h"
 #include "loaders/cse/folder.h"
 

@@ -1,18 +1,16 @@
 #include "lab/experiment/run.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "lab/experiment/control.h"
-#include "lab/experiment/files.h"
 #include "lab/experiment/search.h"
 #include "lab/experiment/table_file.h"
 #include "lab/experiment/targets.h"
 #include "lab/experiment/ways.h"
+#include "lab/files.h"
 #include "lab/harness/child.h"
-#include "lab/real_path.h"
 #include "loaders/cse/folder.h"
 #include "loaders/cse/journal.h"
 #include "loaders/cse/plan.h"
@@ -20,22 +18,19 @@
 
 static bool read_plan(Lab *lab, const char *path)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return error_set(lab->error, "%.800s: cannot open the plan: %s; check the path", path,
-                         strerror(errno));
     JsonDocument document;
-    Source source = source_from_fd(fd, path, NULL);
     Strict strict = {.arena = &lab->arena, .error = lab->error};
-    bool ok = json_read(&source, &document, lab->error);
-    source_close(&source);
-    close(fd);
+    bool ok = read_json_file(path, &document, lab->error);
     if (ok)
         cse_plan_read(&strict, document.root, &lab->plan);
     json_free(&document);
     lab->plan_folder = real_path(folder_of(path, &lab->arena), &lab->arena);
     if (ok && !lab->plan_folder)
         strict_fail(&strict, "cannot find its folder: %s", strerror(errno));
+    for (size_t i = 0; ok && !strict.failed && i < lab->plan.benchmark_count; i++) {
+        const char *providers = lab->plan.benchmarks[i].providers;
+        ok = tracing_spell_providers(&providers, &lab->arena, lab->error);
+    }
     if (!ok || strict.failed)
         return error_at(lab->error, path);
     const Way *way = way_of(&lab->plan);

@@ -8,8 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lab/experiment/files.h"
-#include "lab/real_path.h"
+#include "lab/files.h"
 #include "loaders/cse/folder.h"
 #include "loaders/cse/journal.h"
 
@@ -18,8 +17,7 @@
 static void fail(Store *store, const char *path)
 {
     if (!store->failed)
-        error_set(&store->failure, "%.800s: cannot write: %s; free some space, and run it again",
-                  path, strerror(errno));
+        error_cannot_write(&store->failure, path);
     store->failed = true;
 }
 
@@ -43,8 +41,7 @@ static bool take_lock(Store *store, const char *path, Error *error)
                        O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (store->lock >= 0 && fcntl(store->lock, F_SETLK, &lock) == 0)
         return true;
-    store->held_elsewhere = store->lock >= 0 && (errno == EAGAIN || errno == EACCES);
-    if (!store->held_elsewhere)
+    if (store->lock < 0 || (errno != EAGAIN && errno != EACCES))
         return error_set(error, "%.800s: cannot lock it: %s; choose another folder", path,
                          strerror(errno));
     return error_set(error,
@@ -58,11 +55,11 @@ static bool open_journal(Store *store, const char *path, Error *error)
     Arena *arena = &store->results->arena;
     const char *header = arena_printf(arena, "{\"" CSE_JOURNAL_KEY "\":%d}\n", CSE_JOURNAL_VERSION);
     struct stat status;
-    if (stat(path, &status) != 0 || !status.st_size)
-        replace_file(path, slice_of(header));
+    if ((stat(path, &status) != 0 || !status.st_size) && !replace_file(path, slice_of(header)))
+        return error_cannot_write(error, path);
     store->journal = open(path, O_RDWR | O_APPEND | O_CLOEXEC);
     if (store->journal < 0)
-        return error_set(error, "%.800s: cannot write: %s", path, strerror(errno));
+        return error_cannot_write(error, path);
     Source source = source_from_fd(store->journal, path, NULL);
     bool ok = cse_journal_read(&source, store->results, error) || error_at(error, path);
     source_close(&source);
@@ -74,7 +71,7 @@ static bool open_journal(Store *store, const char *path, Error *error)
                !write_all(store->journal, slice_of(!whole         ? header
                                                    : last == '\n' ? ""
                                                                   : "\n"))))
-        return error_set(error, "%.800s: cannot write: %s", path, strerror(errno));
+        return error_cannot_write(error, path);
     cse_stop_running(store->results);
     return ok;
 }

@@ -16,7 +16,7 @@ typedef struct {
     const char *folder; /* a real path */
     CseResults *results;
     int lock, journal;
-    bool held_elsewhere, failed;
+    bool failed;
     Error failure;
 } Store;
 

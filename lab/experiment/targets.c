@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "lab/experiment/bdn_cases.h"
-#include "lab/experiment/files.h"
 #include "lab/experiment/fingerprint.h"
+#include "lab/files.h"
 #include "lab/harness/child.h"
 #include "lab/harness/tracing.h"
 #include "loaders/cse/folder.h"

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "lab/experiment/files.h"
+#include "lab/files.h"
 #include "loaders/io/whole_file.h"
 #include "shim/shim.h"
 

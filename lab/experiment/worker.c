@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lab/experiment/files.h"
 #include "lab/experiment/fingerprint.h"
 #include "lab/experiment/hot_method.h"
+#include "lab/files.h"
 #include "lab/harness/tracing.h"
 #include "lab/harness/workload.h"
 #include "loaders/cse/folder.h"
@@ -271,6 +271,7 @@ static void profile(Worker *worker)
     Tracer tracer;
     Error error;
     bool ok =
+        tracing_spell_providers(&plan.providers, arena, &error) &&
         tracer_start(&tracer, &plan, &mode, arena_printf(arena, "%s/trace", worker->temporary),
                      &variables, arena, &error);
     if (ok && launch_once(worker, false, (Strings){variables.items, variables.count})) {
@@ -308,8 +309,8 @@ static const char *link_shim(Worker *worker)
 static const char *set_up(Worker *worker)
 {
     Arena *arena = &worker->arena;
-    const char *base = getenv("TMPDIR");
-    base = base && *base == '/' && is_plain_word(base) && !strchr(base, ':') ? base : "/tmp";
+    const char *base = temporary_folder();
+    base = *base == '/' && is_plain_word(base) && !strchr(base, ':') ? base : "/tmp";
     worker->temporary = mkdtemp(arena_printf(arena, "%s/clrlens-XXXXXX", base));
     if (!worker->temporary)
         return arena_printf(arena, "cannot make a folder in %s: %s", base, strerror(errno));

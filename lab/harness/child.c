@@ -5,12 +5,11 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
 
+#include "lab/spawn.h"
 #include "model/core/clock.h"
 #include "model/core/number.h"
 
@@ -38,13 +37,13 @@ void child_catch_signals(void)
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         struct sigaction action = {0};
-        /* Under nohup, a hangup is to be ignored. */
-        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+        /* Under nohup, a hangup is to be ignored. SIGTERM is how we cancel our own workers. */
+        if (numbers[i] != SIGTERM && sigaction(numbers[i], NULL, &action) == 0 &&
+            action.sa_handler == SIG_IGN)
             continue;
         action = (struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART};
         sigaction(numbers[i], &action, NULL);
     }
-    signal(SIGCHLD, SIG_DFL); /* if it came ignored, no exit status could be had */
 }
 
 bool child_was_interrupted(void)
@@ -70,15 +69,13 @@ static void set_variables(Strings environment)
 static _Noreturn void become_command(const ChildRequest *request, const int *write_ends)
 {
     setpgid(0, 0);
-#ifdef __linux__
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-#endif
-    signal(SIGPIPE, SIG_DFL);
+    spawn_restore_signals();
     set_variables(request->environment);
     char **words = xcalloc(request->words.count + 1, sizeof *words);
     for (size_t i = 0; i < request->words.count; i++)
         words[i] = xstrdup(request->words.items[i]);
-    int nothing = open("/dev/null", O_RDONLY);
+    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (words[0] && nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 &&
         dup2(write_ends[OUT], STDOUT_FILENO) >= 0 && dup2(write_ends[ERR], STDERR_FILENO) >= 0 &&
         chdir(request->folder) == 0)
@@ -93,8 +90,7 @@ static bool start(Child *child)
     bool piped = true;
     for (int i = 0; i < PIPE_COUNT; i++) {
         int ends[2] = {-1, -1};
-        piped = piped && pipe(ends) == 0 && fcntl(ends[0], F_SETFD, FD_CLOEXEC) == 0 &&
-                fcntl(ends[1], F_SETFD, FD_CLOEXEC) == 0;
+        piped = piped && spawn_pipe(ends);
         child->pipes[i] = (struct pollfd){.fd = ends[0], .events = POLLIN};
         write_ends[i] = ends[1];
     }
@@ -187,10 +183,19 @@ static bool has_exited(const Child *child)
     return waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
 }
 
+/* Its group is not the terminal's, so a prompt there stops it for good. */
+static bool waits_for_terminal(const Child *child)
+{
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)child->pid, &info, WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
+           (info.si_status == SIGTTIN || info.si_status == SIGTTOU);
+}
+
 static bool wait_until(Child *child, double deadline_ns, bool interruptible)
 {
     for (int idle_ms = 1; !has_exited(child);) {
-        if (elapsed_ns(child) >= deadline_ns || (interruptible && interrupted))
+        if (elapsed_ns(child) >= deadline_ns || (interruptible && interrupted) ||
+            waits_for_terminal(child))
             return false;
         const ChildWatcher *watcher = &child->request->watcher;
         if (interruptible && watcher->has_enough && watcher->has_enough(watcher->context))
@@ -204,16 +209,16 @@ static bool wait_until(Child *child, double deadline_ns, bool interruptible)
 static ChildResult supervise(Child *child, Arena *arena)
 {
     bool exited = wait_until(child, child->request->timeout, true);
+    bool prompted = !exited && waits_for_terminal(child);
     if (!exited) {
         kill(-child->pid, SIGTERM);
+        kill(-child->pid, SIGCONT); /* a stopped process heeds nothing else */
         wait_until(child, elapsed_ns(child) + (double)GRACE_MS * NS_PER_MS, false);
         kill(child->pid, SIGKILL); /* it may have left its group */
     }
     /* What it leaves running would slow the launches that follow. */
     kill(-child->pid, SIGKILL);
-    int status = 0;
-    while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR)
-        ;
+    int status = spawn_reap(child->pid);
     for (int reads = 0; reads < MOST_DRAINED && read_pipes(child, 0);)
         reads++;
     if (child->line.len && exited && WIFEXITED(status))
@@ -221,6 +226,10 @@ static ChildResult supervise(Child *child, Arena *arena)
 
     if (!exited && interrupted)
         return (ChildResult){CHILD_INTERRUPTED, .problem = "was interrupted"};
+    if (prompted)
+        return (ChildResult){CHILD_FAILED,
+                             .problem =
+                                 "wanted the terminal, as for a password, and must run unattended"};
     if (!exited)
         return (ChildResult){CHILD_TIMED_OUT,
                              .problem = arena_printf(arena, "hung, and was stopped after %s",

@@ -4,10 +4,10 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "lab/capture/capture.h"
+#include "lab/spawn.h"
 #include "model/core/clock.h"
 
 /* For what a runtime sent just before the workload ended. */
@@ -80,8 +80,8 @@ static _Noreturn void become_listener(int channel, const char *url, const char *
 static void reap(Listening *listening)
 {
     close(listening->channel);
-    while (listening->pid > 0 && waitpid(listening->pid, NULL, 0) < 0 && errno == EINTR)
-        ;
+    if (listening->pid > 0)
+        spawn_reap(listening->pid);
     listening->pid = 0;
 }
 

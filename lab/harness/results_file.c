@@ -1,10 +1,8 @@
 #include "lab/harness/results_file.h"
 
-#include <errno.h>
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
+
+#include "lab/files.h"
 
 static void add_text(cJSON *object, const char *key, const char *text)
 {
@@ -37,53 +35,44 @@ static cJSON *launch_as_json(const HarnessLaunch *launch)
     return object;
 }
 
-static void print_json(const cJSON *value, FILE *out)
+static void print_json(const cJSON *value, Text *out)
 {
     char *text = cJSON_PrintUnformatted(value);
     if (!text)
         out_of_memory();
-    fputs(text, out);
+    text_add(out, text);
     cJSON_free(text);
 }
 
 /* A launch to a line, for people with grep. */
-static void print_results(const HarnessResults *results, const cJSON *plan, FILE *out)
+static void print_results(const HarnessResults *results, const cJSON *plan, Text *out)
 {
-    fprintf(out,
-            "{\"" HARNESS_RESULTS_KEY "\": %d, \"finished\": %s, \"launches_each\": %zu,\n"
-            " \"plan\": ",
-            HARNESS_RESULTS_VERSION, results->finished ? "true" : "false", results->plan.launches);
+    text_printf(out,
+                "{\"" HARNESS_RESULTS_KEY "\": %d, \"finished\": %s, \"launches_each\": %zu,\n"
+                " \"plan\": ",
+                HARNESS_RESULTS_VERSION, results->finished ? "true" : "false",
+                results->plan.launches);
     print_json(plan, out);
-    fputs(",\n \"launches\": [", out);
+    text_add(out, ",\n \"launches\": [");
     for (size_t i = 0; i < results->launches.count; i++) {
         cJSON *launch = launch_as_json(&results->launches.items[i]);
-        fputs(i ? ",\n  " : "\n  ", out);
+        text_add(out, i ? ",\n  " : "\n  ");
         print_json(launch, out);
         cJSON_Delete(launch);
     }
-    fputs("]}\n", out);
+    text_add(out, "]}\n");
 }
 
 bool harness_results_save(const HarnessResults *results, const cJSON *plan, const char *folder,
                           Error *error)
 {
-    Arena arena = {0};
-    const char *path = arena_printf(&arena, "%s/" HARNESS_RESULTS_FILE, folder);
-    /* The dot hides it from whoever opens the folder meanwhile. */
-    const char *temporary = arena_printf(&arena, "%s/." HARNESS_RESULTS_FILE ".tmp", folder);
-    FILE *out = fopen(temporary, "we");
-    bool ok = out != NULL;
-    if (out) {
-        print_results(results, plan, out);
-        ok = fflush(out) == 0 && !ferror(out) && fsync(fileno(out)) == 0;
-        ok = fclose(out) == 0 && ok;
-    }
-    ok = ok && rename(temporary, path) == 0;
-    if (!ok) {
-        error_set(error, "%.800s: cannot write: %s; free some space, or choose another folder",
-                  path, strerror(errno));
-        unlink(temporary);
-    }
-    arena_free(&arena);
+    Text path = {0};
+    Text json = {0};
+    text_printf(&path, "%s/" HARNESS_RESULTS_FILE, folder);
+    print_results(results, plan, &json);
+    bool ok =
+        replace_file_durably(path.data, text_slice(&json)) || error_cannot_write(error, path.data);
+    text_free(&path);
+    text_free(&json);
     return ok;
 }

@@ -8,10 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "lab/files.h"
 #include "lab/harness/results_file.h"
 #include "lab/harness/tracing.h"
 #include "lab/harness/workload.h"
-#include "lab/real_path.h"
 #include "loaders/harness/plan.h"
 #include "loaders/harness/results.h"
 #include "loaders/load.h"
@@ -64,22 +64,13 @@ bool harness_is_plan(const char *path)
 static bool read_plan(Run *run)
 {
     const char *path = run->request->plan;
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return error_set(run->error, "cannot open: %s; check the path", strerror(errno));
-    Source source = source_from_fd(fd, path, NULL);
-    bool ok = json_read(&source, &run->document, run->error);
-    source_close(&source);
-    close(fd);
-    if (!ok)
+    if (!read_json_file(path, &run->document, run->error))
         return false;
     Strict strict = {.arena = run->arena, .error = run->error};
     harness_plan_read(&strict, run->document.root, &run->results->plan);
     if (run->request->launches)
         run->results->plan.launches = run->request->launches;
-    size_t slash = slice_find_last(slice_of(path), '/');
-    run->plan_folder =
-        real_path(path[slash] ? arena_copy(run->arena, path, slash + 1) : ".", run->arena);
+    run->plan_folder = real_path(folder_of(path, run->arena), run->arena);
     return !strict.failed && (run->plan_folder ||
                               error_set(run->error, "cannot find its folder: %s", strerror(errno)));
 }
@@ -115,12 +106,7 @@ static bool is_empty(const char *path)
 static bool claim_folder(Run *run)
 {
     const char *path = run->request->folder;
-    char *parent = arena_strdup(run->arena, path);
-    for (char *slash = parent; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = 0;
-        mkdir(parent, 0777);
-    }
-    bool ok = mkdir(path, 0777) == 0 || errno == EEXIST;
+    bool ok = make_folders(path);
     if (ok && !is_empty(path))
         return error_set(run->error,
                          "%.800s: is not empty, and results are never overwritten; remove it, or "
@@ -336,7 +322,7 @@ bool harness_run(const HarnessRequest *request, Error *error)
     Run run = {.request = request, .results = xcalloc(1, sizeof *run.results), .error = error};
     run.arena = &run.results->arena;
     bool ok = (read_plan(&run) && find_profiles(&run) &&
-               tracing_spell_providers(&run.results->plan, run.arena, error)) ||
+               tracing_spell_providers(&run.results->plan.providers, run.arena, error)) ||
               error_at(error, request->plan);
     ok = ok && claim_folder(&run) && run_launches(&run);
     json_free(&run.document);

@@ -12,21 +12,20 @@
     "Microsoft-Windows-DotNETRuntime:0x3000020018:%d,Microsoft-DotNETCore-SampleProfiler:0:5%s%s"
 enum { LEVEL_INFORMATIONAL = 4, LEVEL_VERBOSE = 5 };
 
-bool tracing_spell_providers(HarnessPlan *plan, Arena *arena, Error *error)
+bool tracing_spell_providers(const char **list, Arena *arena, Error *error)
 {
-    if (!plan->providers)
+    if (!*list)
         return true;
     Providers providers = {0};
     Text text = {0};
-    bool ok =
-        providers_parse(&providers, plan->providers, error) || error_at(error, "\"providers\"");
+    bool ok = providers_parse(&providers, *list, error) || error_at(error, "\"providers\"");
     for (size_t i = 0; i < providers.list.count; i++) {
         const Provider *provider = &providers.list.items[i];
         text_separate(&text, ",");
         text_printf(&text, "%s:0x%" PRIX64 ":%" PRIu32 "%s%s", provider->name, provider->keywords,
                     provider->level, *provider->arguments ? ":" : "", provider->arguments);
     }
-    plan->providers = arena_strdup(arena, text_str(&text));
+    *list = arena_strdup(arena, text_str(&text));
     text_free(&text);
     providers_free(&providers);
     return ok;

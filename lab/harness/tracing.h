@@ -12,9 +12,9 @@ typedef struct {
     Listening listening;
 } Tracer;
 
-/* Checks the plan's providers, and fills in the fields that they leave out. A runtime passes over
- * those that it cannot read, and says nothing. */
-bool tracing_spell_providers(HarnessPlan *plan, Arena *arena, Error *error);
+/* Checks a plan's providers, if any, and fills in the fields that they leave out. A runtime passes
+ * over those that it cannot read, and says nothing. */
+bool tracing_spell_providers(const char **list, Arena *arena, Error *error);
 /* Adds the variables that keep a launch untraced, whatever ours say. */
 void tracing_switch_off(StringList *environment);
 /* `folder` does not exist yet. Adds the variables for the launch. */

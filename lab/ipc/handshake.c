@@ -2,7 +2,6 @@
 
 #include <sha1.h>
 #include <string.h>
-#include <strings.h>
 
 #include "model/core/array.h"
 
@@ -10,7 +9,7 @@ enum { KEY_LENGTH = 24, LONGEST_QUOTE = 200 };
 
 static bool is_any_case(Slice text, const char *word)
 {
-    return text.len == strlen(word) && strncasecmp(text.data, word, text.len) == 0;
+    return slice_equal_in_any_case(text, slice_of(word));
 }
 
 static Slice take_until(Slice *rest, const char *separator)
@@ -37,7 +36,7 @@ static bool is_allowed(Slice origin, const WebPolicy *policy)
 {
     for (const char *const *allowed = policy->origins; allowed && *allowed; allowed++) {
         size_t len = strlen(*allowed) - slice_ends(slice_of(*allowed), "/");
-        if (origin.len == len && strncasecmp(origin.data, *allowed, len) == 0)
+        if (slice_equal_in_any_case(origin, (Slice){*allowed, len}))
             return true;
     }
     return is_loopback_origin(origin);

@@ -53,8 +53,7 @@ static bool parse_level(Slice text, uint32_t *level)
                                         "Warning",   "Informational", "Verbose"};
     for (*level = 0; *level < COUNT_OF(names); ++*level)
         if ((text.len == 1 && text.data[0] == (char)('0' + *level)) ||
-            (text.len == strlen(names[*level]) &&
-             strncasecmp(text.data, names[*level], text.len) == 0))
+            slice_equal_in_any_case(text, slice_of(names[*level])))
             return true;
     *level = LEVEL_VERBOSE;
     return !text.len;

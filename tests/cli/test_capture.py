@@ -151,6 +151,23 @@ class Attach(CaptureTest):
             self.assertIn("kept what arrived", summary["reason"])
             self.assertEqual(self.trace.read_bytes(), runtime.head)
 
+    def test_a_runtime_that_has_lost_its_socket_is_not_recorded_for_ever(self):
+        class Talkative(MockRuntime):
+            def stream(runtime, connection):
+                next(self.folder.glob("dotnet-diagnostic-*")).unlink()
+                trace = Program().run("Main;Parse", 300)
+                sent = 0
+                with connection:
+                    while not runtime.ended.wait(0.02):
+                        data = trace.run("Main;Parse", 1).cut()
+                        connection.sendall(data[sent:])
+                        sent = len(data)
+        runtime = Talkative().stand_for(self)
+        self.addCleanup(runtime.ended.set)
+        summary = self.collect("--pid", runtime.pid, "--duration", "200ms", "--timeout", "1s", code=3)
+        self.assertIn("could not be asked to stop", summary["reason"])
+        self.assertGreaterEqual(summary["events"], 300)
+
     def test_a_second_interrupt_abandons_rundown(self):
         runtime = MockRuntime(after_head="hang").stand_for(self)
         process = self.start_collect("--pid", runtime.pid)
@@ -198,6 +215,10 @@ class Launch(CaptureTest):
         self.assertHas(summary, ending="duration", whole=True, program_exit_code=None)
         self.assertFalse(os.path.exists(f"/proc/{summary['pid']}"))
 
+    def test_an_inherited_disregard_of_children_hides_no_exit(self):
+        summary = self.collect("--", *MOCK, "exit", 7, preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+        self.assertHas(summary, program_exit_code=7)
+
     def test_a_command_without_a_runtime(self):
         self.assertIn("cannot run it", self.collect("--", self.folder / "absent", code=2)["stderr"])
         self.assertIn("ended with code 1", self.collect("--", "false", code=2)["stderr"])
@@ -215,6 +236,15 @@ class Listen(CaptureTest):
             collect = mock.COLLECT5 if dial is WebSocket else mock.COLLECT2
             self.assertEqual((self.trace.read_bytes(), runtime.commands()), (runtime.whole, [collect, mock.RESUME, mock.STOP]))
         self.assertFalse((self.folder / "port").exists())
+
+    def test_without_standard_error_no_message_lands_in_the_trace(self):
+        port = self.folder / "port"
+        process = self.start_collect("--listen", port, preexec_fn=lambda: os.close(2))
+        with socket.socket(socket.AF_UNIX) as probe:
+            wait_until(lambda: probe.connect_ex(str(port)) == 0)
+        runtime = MockRuntime(after_head="exit").connect(lambda: mock.dial_unix(port))
+        self.finish(process)
+        self.assertEqual(self.trace.read_bytes(), runtime.whole)
 
     def test_a_browser_is_never_asked_for_the_event_that_overflows_its_stack(self):
         process, address = self.start_listening("ws://:0", "--providers", f"{RUNTIME}:0x10:5,A:1:4", "--buffer", 64)

@@ -181,6 +181,7 @@ class Plans(SearchTest):
                 ({"vary": None}, ["vary", "shim"]), ({"budjet": 3}, ['did you mean "budget"']),
                 ({"experiment_plan": 2}, ["newer clrlens"]), ({"budget": 1}, ["at least 2"]),
                 ({"vary": "knobs"}, ["go together"]), ({"threshold": 0.02}, ["percentage"]),
+                ({"providers": "App:not-hex"}, ['"providers"', "hexadecimal"]),
                 ({"benchmarks": [{"name": "a"}]}, ["benchmark 1", "command"]),
                 ({"benchmarks": [{"name": "a", "command": ["{build}/a"]}]}, ["{build}"]),
                 ({"runners": [{"prefix": ["env"], "clrlens": "a; b"}]}, ["runner 1", "clrlens"])]:
@@ -188,6 +189,12 @@ class Plans(SearchTest):
                 self.prepare({}, **settings)
                 self.assertRefused(run("experiment", self.plan, "-o", self.out), "plan.json", *words)
                 self.assertFalse(self.out.exists())
+
+    def test_providers_are_spelt_in_full_for_the_profile(self):
+        command = ["sh", "-c", "echo $DOTNET_EventPipeConfig >providers"]
+        self.prepare({}, providers="App", benchmarks=[{"name": "a", "command": command}])
+        run("experiment", self.plan, "-o", self.out)
+        self.assertEqual((self.folder / "providers").read_text().split(",")[-1], "App:0xFFFFFFFFFFFFFFFF:5\n")
 
     def test_a_folder_of_other_files_is_left_alone(self):
         self.prepare({})

@@ -1,7 +1,9 @@
 """Usage, the four writers, and text from files staying text."""
 import csv
 import io
+import os
 import re
+import resource
 import subprocess
 
 from tests.support import nettrace as nt
@@ -80,6 +82,25 @@ class Writers(FileTest):
         self.assertEqual(target.read_text(), run("info", SAMPLE, "--format", "json").stdout)
         self.assertRefused(run("info", SAMPLE, "-o", self.folder / "absent/out"), "absent/out")
         self.assertEqual([path.name for path in self.folder.iterdir()], ["out.json"])
+
+    def test_an_output_file_replaces_another_whatever_lies_beside_it(self):
+        def leave_a_temporary():  # as a killed run with the same pid does, in a container
+            self.write(f"out.txt.{os.getpid()}.tmp", "left")
+        command = "cost", self.write("in.folded", "Main;Parse 3\n")
+        out = self.write("out.txt", "old")
+        out.chmod(0o600)
+        self.assertEqual(run(*command, "-o", out, before=leave_a_temporary).stderr, "")
+        self.assertIn("Parse", out.read_text())
+        self.assertEqual(out.stat().st_mode & 0o777, 0o600)
+        self.assertEqual([path.read_text() for path in self.folder.glob("*.tmp")], ["left"])
+        self.assertEqual(run(*command, "-o", self.folder / ("n" * 255)).stderr, "")
+        self.assertRefused(run(*command, "-o", self.folder / "absent/out"), "absent/out", "check the path")
+
+    def test_a_limit_on_file_size_leaves_the_old_file(self):
+        folded, out = self.write("in.folded", "Main;Parse 3\n"), self.write("out.txt", "old")
+        done = run("cost", folded, "-o", out, before=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10)))
+        self.assertRefused(done, "out.txt", "free some space")
+        self.assertEqual((out.read_text(), sorted(self.folder.iterdir())), ("old", [folded, out]))
 
     def test_a_full_disk_is_an_error_and_a_closed_pipe_is_not(self):
         command = [CLRLENS, "coverage", SAMPLES / "json-nor2r.nettrace.gz", "--format", "json", "--require-r2r", "Json"]

@@ -1,4 +1,5 @@
 """The bytes that reach the terminal, and how the explorer ends."""
+import json
 import os
 import signal
 import termios
@@ -81,6 +82,14 @@ class Terminal(FileTest):
             self.assertEqual(session.process.wait(30), -number)
             self.assertIn(b"\x1b[?1049l", session.read())
             self.assertTrue(termios.tcgetattr(session.master)[3] & termios.ECHO)
+
+    def test_a_runner_that_asks_for_a_password_is_not_waited_for(self):
+        plan = self.write("plan.json", json.dumps({
+            "experiment_plan": 1, "vary": "shim", "benchmarks": [{"name": "a", "command": ["true"]}],
+            "runners": [{"name": "lab1", "prefix": ["sh", "-c", "read password </dev/tty"]}]}))
+        session = PtySession("experiment", plan, "-o", self.folder / "results")
+        self.addCleanup(session.close)
+        self.assertIn(b"runner lab1: sh wanted the terminal", session.read_until(b"no runner is left"))
 
     def test_a_hang_up_ends_it(self):
         session = self.start()

@@ -1,4 +1,4 @@
-#include "lab/experiment/files.h"
+#include "lab/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,8 +9,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lab/real_path.h"
 #include "loaders/io/origin.h"
+
+const char *real_path(const char *path, Arena *arena)
+{
+    char *real = realpath(path, NULL);
+    const char *copy = real ? arena_strdup(arena, real) : NULL;
+    free(real);
+    return copy;
+}
 
 const char *folder_of(const char *path, Arena *arena)
 {
@@ -44,6 +51,36 @@ bool file_exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
+bool read_json_file(const char *path, JsonDocument *document, Error *error)
+{
+    *document = (JsonDocument){0};
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_set(error, "cannot open: %s; check the path", strerror(errno));
+    Source source = source_from_fd(fd, path, NULL);
+    bool ok = json_read(&source, document, error);
+    source_close(&source);
+    close(fd);
+    return ok;
+}
+
+const char *temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+FILE *temporary_stream(Error *error)
+{
+    int fd = empty_spool(error);
+    if (fd < 0)
+        return NULL;
+    FILE *stream = fdopen(fd, "w+");
+    if (!stream)
+        out_of_memory();
+    return stream;
+}
+
 bool make_folders(const char *path)
 {
     char *parent = xstrdup(path);
@@ -67,14 +104,14 @@ void remove_tree(const char *path)
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
-bool replace_file(const char *path, Slice bytes)
+static bool replace(const char *path, Slice bytes, bool durably)
 {
     Arena arena = {0};
     /* The dot hides it from whoever opens the folder meanwhile. */
     const char *temporary = arena_printf(&arena, "%s/.%s.tmp", folder_of(path, &arena),
                                          slice_file_name(slice_of(path)).data);
     int fd = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    bool ok = fd >= 0 && write_all(fd, bytes);
+    bool ok = fd >= 0 && write_all(fd, bytes) && (!durably || fsync(fd) == 0);
     ok = fd >= 0 && close(fd) == 0 && ok && rename(temporary, path) == 0;
     int problem = errno;
     if (!ok)
@@ -82,6 +119,24 @@ bool replace_file(const char *path, Slice bytes)
     arena_free(&arena);
     errno = problem;
     return ok;
+}
+
+bool replace_file(const char *path, Slice bytes)
+{
+    return replace(path, bytes, false);
+}
+
+bool replace_file_durably(const char *path, Slice bytes)
+{
+    return replace(path, bytes, true);
+}
+
+bool error_cannot_write(Error *error, const char *path)
+{
+    bool lacks_room = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+    return error_set(error, "%.800s: cannot write: %s; %s, or send it elsewhere", path,
+                     strerror(errno),
+                     lacks_room ? "free some space" : "check the path and its permissions");
 }
 
 const char *filled_in(const char *text, const char *placeholder, const char *value, Arena *arena)

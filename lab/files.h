@@ -1,18 +1,31 @@
 /* Small chores with files and folders. Where one fails, errno says why. */
 #pragma once
 
+#include <stdio.h>
+
+#include "loaders/io/json.h"
+#include "model/core/error.h"
 #include "model/core/text.h"
 
+const char *real_path(const char *path, Arena *arena); /* absolute, without links; or NULL */
 NEVER_NULL const char *folder_of(const char *path, Arena *arena);
 /* `path` as seen from `folder`; both are real paths. */
 NEVER_NULL const char *relative_path(const char *folder, const char *path, Arena *arena);
 const char *own_program(Arena *arena); /* the running clrlens; NULL on failure */
 bool file_exists(const char *path);
+/* The error does not name the file. */
+bool read_json_file(const char *path, JsonDocument *document, Error *error);
+
+NEVER_NULL const char *temporary_folder(void);
+FILE *temporary_stream(Error *error); /* on a nameless file there; NULL on failure */
 
 bool make_folders(const char *path);
 void remove_tree(const char *path);
 /* The file appears whole or not at all. */
 bool replace_file(const char *path, Slice bytes);
+bool replace_file_durably(const char *path, Slice bytes); /* even if the machine stops */
+/* Sets the error from errno, with the advice that fits it, and returns false. */
+bool error_cannot_write(Error *error, const char *path);
 
 /* The text with each `placeholder` replaced. */
 NEVER_NULL const char *filled_in(const char *text, const char *placeholder, const char *value,
