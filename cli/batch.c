@@ -3,21 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/console.h"
 #include "cli/output_file.h"
-
-static void say(const char *prefix, const char *text)
-{
-    Lines lines = {0};
-    lines_add(&lines, TONE_PLAIN, "%s", text);
-    write_lines(&lines, prefix, stderr);
-    lines_free(&lines);
-}
-
-int report_error(const Error *error)
-{
-    say("clrlens: ", error->message);
-    return EXIT_USAGE;
-}
 
 static bool check_writer(const Arguments *arguments, const Writer *writer, const Page *page,
                          Error *error)
@@ -51,7 +38,7 @@ static bool write_page(const Arguments *arguments, const Page *page, Error *erro
         return false;
     for (size_t i = 0; i < page->warnings.count && !(page->lists_warnings && writer->usual_top);
          i++)
-        say("clrlens: warning: ", page->warnings.items[i].text);
+        console_warn(page->warnings.items[i].text);
     if (!writer->holds_verdicts || output.file.path)
         write_verdicts(page, stderr);
     return true;

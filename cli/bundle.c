@@ -5,8 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/batch.h"
+#include "cli/arguments.h"
 #include "cli/bundle_parts.h"
+#include "cli/console.h"
 #include "cli/loading.h"
 #include "cli/output_file.h"
 #include "cli/pgo_loading.h"
@@ -45,7 +46,6 @@ static bool seal_here(BundleWriter *writer, Slice text, const char *name, const 
 {
     struct timespec loaded;
     clock_gettime(CLOCK_REALTIME, &loaded);
-    spill_columns();
     Workspace *workspace = workspace_new();
     Study *study = study_parse(text, name, error);
     bool ok =
@@ -126,6 +126,7 @@ static int run(const Arguments *arguments)
         error_at(&error, path);
         return report_error(&error);
     }
+    spill_columns();
     Sealed sealed = {0};
     LoudProgress progress;
     bool ok = seal_study(study->text, path, arguments->output, loud_progress_start(&progress),

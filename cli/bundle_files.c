@@ -8,6 +8,7 @@
 
 #include "cli/bundle_parts.h"
 #include "lab/bundle/layout.h"
+#include "lab/files.h"
 #include "model/core/sort.h"
 #include "model/native/chain.h"
 #include "views/study/gates.h"
@@ -110,7 +111,7 @@ static bool gather_all(Gathering *gathering, const Workspace *workspace, Error *
 /* The last folders of the study's own path: as many as its paths climb, so that they still hold. */
 static bool find_home(const Gathering *gathering, const char **home, Error *error)
 {
-    char *folder = realpath(".", NULL);
+    const char *folder = real_path(".", gathering->arena);
     if (!folder)
         return error_set(error, "cannot tell where the study is: %s", strerror(errno));
     Slice above = slice_of(strcmp(folder, "/") == 0 ? "" : folder);
@@ -122,7 +123,6 @@ static bool find_home(const Gathering *gathering, const char **home, Error *erro
     }
     *home =
         arena_printf(gathering->arena, BUNDLE_FILES "%s", climbed ? folder + above.len + 1 : "");
-    free(folder);
     return climbed == gathering->levels_up ||
            error_set(error, "a path of the study climbs past the root; shorten it");
 }

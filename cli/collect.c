@@ -5,7 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/batch.h"
+#include "cli/arguments.h"
+#include "cli/console.h"
 #include "cli/output_file.h"
 #include "lab/capture/capture.h"
 #include "lab/ipc/processes.h"
@@ -14,7 +15,7 @@
 #include "model/core/number.h"
 #include "views/live.h"
 
-enum { LINE_WIDTH = 79, REDRAW_MS = 200, SHORTEST_INTERVAL_MS = 100 };
+enum { REDRAW_MS = 200, SHORTEST_INTERVAL_MS = 100 };
 
 static const Option profile_option = {"profile", VALUE_TEXT, "NAME,...",
                                       "coverage (usual), cpu, pgo, counters or gcdump",
@@ -47,7 +48,7 @@ static volatile sig_atomic_t stop_signals, interrupts;
 
 typedef struct {
     bool shows_progress, reads_keys, skips_startup;
-    bool entered, announced, has_line;
+    bool entered, announced;
     unsigned refusals_told;
     double next_ms;
 } Console;
@@ -56,25 +57,6 @@ static void note_signal(int number)
 {
     stop_signals = 1;
     interrupts += number == SIGINT;
-}
-
-static void clear_line(Console *console)
-{
-    if (console->has_line)
-        fprintf(stderr, "\r%*s\r", LINE_WIDTH, "");
-    console->has_line = false;
-}
-
-PRINTF_LIKE(2, 3) static void say(Console *console, const char *format, ...)
-{
-    Lines lines = {0};
-    va_list args;
-    va_start(args, format);
-    lines_add(&lines, TONE_PLAIN, "%s", arena_vprintf(&lines.arena, format, args));
-    va_end(args);
-    clear_line(console);
-    write_lines(&lines, "clrlens: ", stderr);
-    lines_free(&lines);
 }
 
 static void read_keys(Console *console)
@@ -102,9 +84,7 @@ static void show_progress(Console *console, const CaptureStatus *status)
     text_add(&line, status->phase == PHASE_STOPPING ? ""
                     : console->reads_keys           ? " (Enter stops)"
                                                     : " (Ctrl-C stops)");
-    /* The cursor goes back, so that a launched program's output starts a line. */
-    fprintf(stderr, "\r%-*.*s\r", LINE_WIDTH, LINE_WIDTH, text_str(&line));
-    console->has_line = true;
+    console_show(text_str(&line));
     text_free(&line);
 }
 
@@ -112,14 +92,14 @@ static CaptureWish watch(void *context, const CaptureStatus *status)
 {
     Console *console = context;
     if (!console->announced && *status->address)
-        say(console, "listening on %s", status->address);
+        console_say("listening on %s", status->address);
     if (!console->announced && status->exposed)
-        say(console, "warning: other machines can connect there; prefer 127.0.0.1 and a tunnel");
+        console_warn("other machines can connect there; prefer 127.0.0.1 and a tunnel");
     if (!console->announced && console->skips_startup)
-        say(console, "warning: a heap dump needs a running program, so startup is not recorded");
+        console_warn("a heap dump needs a running program, so startup is not recorded");
     console->announced = true;
     if (console->refusals_told != status->refused_clients)
-        say(console, "warning: %s", status->refusal.message);
+        console_warn(status->refusal.message);
     console->refusals_told = status->refused_clients;
     read_keys(console);
     show_progress(console, status);
@@ -233,7 +213,7 @@ static bool capture(const Arguments *arguments, const CapturePlan *plan, const L
     Console console = {.shows_progress = isatty(STDERR_FILENO), .reads_keys = isatty(STDIN_FILENO)};
     console.skips_startup = plan->dumps_heap && plan->wants_time && !process;
     bool written = capture_run(&request, &(CaptureWatcher){watch, &console}, status, error);
-    clear_line(&console);
+    console_show("");
     free((void *)origins);
     return written;
 }
@@ -247,7 +227,7 @@ static int report(const Arguments *arguments, const CaptureStatus *status)
     if (!output_close(&(OutputFile){.stream = stdout}, &error))
         code = report_error(&error);
     for (size_t i = 0; i < page->warnings.count; i++)
-        say(&(Console){0}, "warning: %s", page->warnings.items[i].text);
+        console_warn(page->warnings.items[i].text);
     page_free(page);
     return code;
 }

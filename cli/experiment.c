@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/batch.h"
+#include "cli/console.h"
 #include "cli/loading.h"
 #include "lab/experiment/control.h"
 #include "lab/experiment/run.h"
@@ -18,9 +19,6 @@
 #include "model/analysis/cse_search.h"
 #include "model/cse_plan.h"
 #include "views/cse/view.h"
-#include "views/display.h"
-
-enum { LINE_WIDTH = 72 };
 
 /* For the help: the parser knows -o by itself. */
 static const Option output_option = {"output", VALUE_TEXT, "DIR",
@@ -39,26 +37,6 @@ static const Option queue_option = {"queue", VALUE_TEXT, "MASK",
                                     .help = "have this mask timed next, whatever the budget"};
 static const Option job_option = {"job", VALUE_TEXT, "JOB",
                                   .help = "what a runner passes to clrlens on another machine"};
-
-static void show_step(const char *step)
-{
-    Text line = {0};
-    display_add(&line, slice_of(step), charset_of_locale());
-    display_clip(&line, LINE_WIDTH, charset_of_locale());
-    fprintf(stderr, "\r%s%*s\r", text_str(&line), LINE_WIDTH - display_width(text_slice(&line)),
-            "");
-    text_free(&line);
-}
-
-static void warn(const char *text)
-{
-    Lines lines = {0};
-    if (isatty(STDERR_FILENO))
-        show_step("");
-    lines_add(&lines, TONE_PLAIN, "%s", text);
-    write_lines(&lines, "clrlens: warning: ", stderr);
-    lines_free(&lines);
-}
 
 static int do_job(const char *word)
 {
@@ -91,7 +69,7 @@ static bool queue_mask(const Arguments *arguments, const char *folder, Error *er
     if (workspace && !results)
         error_set(error, "%.800s: its " CSE_JOURNAL_FILE " is not a journal of results", folder);
     if (ok && !results->live)
-        warn("no search is running, so the mask waits for `clrlens experiment DIR`");
+        console_warn("no search is running, so the mask waits for `clrlens experiment DIR`");
     workspace_free(workspace);
     return ok;
 }
@@ -182,8 +160,8 @@ static int search(const Arguments *arguments, const char *plan, const char *fold
                                  (size_t)query_number(query, &budget_option, 0),
                                  query_has(query, &retry_option),
                                  query_text(query, &OPTION_BENCHMARK),
-                                 !detaches && isatty(STDERR_FILENO) ? show_step : NULL,
-                                 warn,
+                                 !detaches && isatty(STDERR_FILENO) ? console_show : NULL,
+                                 console_warn,
                                  detaches ? leave_terminal : NULL};
     int code = 0;
     if (detaches && !detach(&code))
@@ -191,8 +169,7 @@ static int search(const Arguments *arguments, const char *plan, const char *fold
     Error error;
     bool was_stopped = false;
     bool ok = experiment_run(&request, &was_stopped, &error);
-    if (request.announce)
-        show_step("");
+    console_show("");
     return ok ? report(arguments, folder, was_stopped) : report_error(&error);
 }
 

@@ -1,8 +1,5 @@
 #include "cli/explore.h"
 
-#include <string.h>
-#include <sys/stat.h>
-
 #include "cli/explore_capture.h"
 #include "cli/explore_cse.h"
 #include "cli/explore_save.h"
@@ -17,15 +14,9 @@ static const ExplorerKey *const keys[] = {
 static Workspace *reload(void *context, const Progress *progress, Error *error)
 {
     const Arguments *arguments = context;
-    for (size_t i = 0; i < arguments->paths.count; i++) {
-        struct stat status;
-        const char *path = arguments->paths.items[i].path;
-        if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))) {
-            error_set(error, "%s: a pipe cannot be read again; save it to a file and open that",
-                      path);
+    for (size_t i = 0; i < arguments->paths.count; i++)
+        if (!check_readable_again(arguments->paths.items[i].path, error))
             return NULL;
-        }
-    }
     return load_arguments(arguments, true, progress, error);
 }
 

@@ -69,7 +69,7 @@ static bool is_live(const Input *input)
     return input->cse && input->cse->live;
 }
 
-static bool tick(Explorer *explorer, void *context)
+static bool tick(Explorer *explorer)
 {
     if (any_input(explorer, is_stale) && !explorer_edit_workspace(explorer, refresh_inputs, NULL))
         return false;
@@ -78,8 +78,8 @@ static bool tick(Explorer *explorer, void *context)
 
 void follow_searches(Explorer *explorer)
 {
-    if (tick(explorer, NULL))
-        explorer_follow(explorer, (Follower){.every_ms = LOOK_MS, .fd = -1, .tick = tick});
+    if (tick(explorer))
+        explorer_follow(explorer, (Follower){LOOK_MS, tick});
 }
 
 /* Up to date. Without results, if the page is not of a folder that can be run. */
@@ -118,9 +118,9 @@ static bool start_runner(const char *folder, bool retry, Error *error)
     ChildRequest request = {
         {words, COUNT_OF(words) - !retry}, .folder = ".", .timeout = START_TIMEOUT_NS};
     ChildResult result = child_run(&request, &arena);
+    const char *said = *result.output ? result.output : result.problem;
     if (result.problem)
-        error_set(error, "%.*s", (int)MIN(strcspn(result.output, "\n"), 900),
-                  *result.output ? result.output : result.problem);
+        error_set(error, "%.*s", (int)strcspn(said, "\n"), said);
     arena_free(&arena);
     return !result.problem;
 }

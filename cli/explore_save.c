@@ -5,7 +5,9 @@
 #include <sys/stat.h>
 
 #include "cli/bundle.h"
+#include "cli/loading.h"
 #include "lab/bundle/new_file.h"
+#include "lab/files.h"
 #include "loaders/study/study.h"
 #include "tui/control.h"
 #include "views/study/draft.h"
@@ -26,26 +28,18 @@ typedef struct {
 static const char *absolute(Saving *saving, const char *path, Error *error)
 {
     struct stat status;
-    if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))) {
-        error_set(error, "%s: a pipe cannot be read again; save it to a file and open that", path);
+    if (!check_readable_again(path, error))
         return NULL;
-    }
     bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
     const char *slash = strrchr(path, '/');
     const char *name = is_folder ? "" : slash ? slash + 1 : path;
     const char *folder = is_folder ? path : arena_copy(&saving->arena, path, (size_t)(name - path));
-    char *real = realpath(*folder ? folder : ".", NULL);
+    const char *real = real_path(*folder ? folder : ".", &saving->arena);
     const char *whole =
         real ? arena_printf(&saving->arena, "%s%s%s", real, *name ? "/" : "", name) : NULL;
     if (!real)
         error_set(error, "%s: %s; check the path", folder, strerror(errno));
-    free(real);
     return whole;
-}
-
-static const char *folder_of(Saving *saving, const char *whole)
-{
-    return arena_copy(&saving->arena, whole, (size_t)(strrchr(whole, '/') - whole));
 }
 
 static const char *relative(void *context, const char *path, Error *error)
@@ -86,7 +80,7 @@ static bool draft_study(Explorer *explorer, Saving *saving, const char *hypothes
         absolute(saving, for_bundle ? workspace->arguments.items[0].path : saving->path, error);
     if (!beside)
         return false;
-    saving->folder = folder_of(saving, beside);
+    saving->folder = folder_of(beside, &saving->arena);
     saving->study_path = arena_printf(&saving->arena, "%s/" DRAFT_NAME, saving->folder);
     return study_draft(&(Draft){workspace, explorer_query(explorer), hypothesis, relative, saving},
                        &saving->study, error);

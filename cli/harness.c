@@ -4,22 +4,16 @@
 #include <unistd.h>
 
 #include "cli/batch.h"
+#include "cli/console.h"
 #include "cli/loading.h"
 #include "lab/harness/run.h"
 #include "model/harness.h"
-
-enum { LINE_WIDTH = 72 };
 
 static const Option launches_option = {
     "launches", VALUE_WHOLE, "N", .help = "timed launches of each mode, in place of the plan's"};
 /* For the help: the parser knows -o by itself. */
 static const Option output_option = {"output", VALUE_TEXT, "DIR",
                                      .help = "with a PLAN, the new results folder; also -o"};
-
-static void show_step(const char *step)
-{
-    fprintf(stderr, "\r%-*.*s\r", LINE_WIDTH, LINE_WIDTH, step);
-}
 
 static int report(const Arguments *arguments)
 {
@@ -60,10 +54,9 @@ static int run(const Arguments *arguments)
                               .folder = arguments->output,
                               .launches =
                                   (size_t)query_number(&arguments->query, &launches_option, 0),
-                              .announce = isatty(STDERR_FILENO) ? show_step : NULL};
+                              .announce = isatty(STDERR_FILENO) ? console_show : NULL};
     bool ok = harness_run(&request, &error);
-    if (request.announce)
-        show_step("");
+    console_show("");
     if (!ok)
         return report_error(&error);
 

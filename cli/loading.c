@@ -2,14 +2,14 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/console.h"
 #include "cli/pgo_loading.h"
 #include "cli/study_loading.h"
 #include "loaders/native/symbols.h"
 #include "views/study/view.h"
-
-enum { LINE_WIDTH = 72 };
 
 /* A PDB, a binary or a map that is named beside a trace serves it, as --symbols would. */
 static bool load_paths(Workspace *workspace, const Arguments *arguments, LoadOptions options,
@@ -58,17 +58,20 @@ Workspace *load_arguments(const Arguments *arguments, bool keep_pipes, const Pro
     return workspace;
 }
 
+bool check_readable_again(const char *path, Error *error)
+{
+    struct stat status;
+    bool is_pipe = strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
+    return !is_pipe ||
+           error_set(error, "%s: a pipe cannot be read again; save it to a file and open that",
+                     path);
+}
+
 static bool report(void *context, const char *path, uint64_t done, uint64_t total)
 {
     ProgressText *progress = context;
-    if (progress_text_update(progress, path, done, total, "Ctrl-C")) {
-        Text line = {0};
-        display_add(&line, text_slice(&progress->text), charset_of_locale());
-        display_clip(&line, LINE_WIDTH, charset_of_locale());
-        fprintf(stderr, "\r%s%*s", text_str(&line), LINE_WIDTH - display_width(text_slice(&line)),
-                "");
-        text_free(&line);
-    }
+    if (progress_text_update(progress, path, done, total, "Ctrl-C"))
+        console_show(text_str(&progress->text));
     return true;
 }
 
@@ -80,8 +83,7 @@ const Progress *loud_progress_start(LoudProgress *loud)
 
 void loud_progress_end(LoudProgress *loud)
 {
-    if (loud->text.text.len)
-        fprintf(stderr, "\r%*s\r", LINE_WIDTH, "");
+    console_show("");
     text_free(&loud->text.text);
 }
 

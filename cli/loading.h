@@ -9,6 +9,7 @@ Workspace *load_arguments(const Arguments *arguments, bool keep_pipes, const Pro
                           Error *error);
 /* The same, showing a long load on standard error if that is a terminal. */
 Workspace *load_arguments_aloud(const Arguments *arguments, bool keep_pipes, Error *error);
+bool check_readable_again(const char *path, Error *error); /* which a pipe is not */
 
 typedef struct {
     ProgressText text;

@@ -3,6 +3,7 @@
 
 #include "cli/batch.h"
 #include "cli/complete.h"
+#include "cli/console.h"
 #include "cli/explore.h"
 #include "cli/help.h"
 #include "cli/loading.h"

@@ -1,6 +1,7 @@
 #include "cli/ps.h"
 
-#include "cli/batch.h"
+#include "cli/arguments.h"
+#include "cli/console.h"
 #include "cli/output_file.h"
 #include "lab/ipc/processes.h"
 #include "views/live.h"

@@ -107,8 +107,6 @@ bool explorer_edit_workspace(Explorer *explorer, WorkspaceEdit edit, void *conte
 
 void explorer_follow(Explorer *explorer, Follower follower)
 {
-    if (explorer->follower.tick && explorer->follower.abandon)
-        explorer->follower.abandon(explorer->follower.context);
     explorer->follower = follower;
     explorer->next_tick_ms = clock_ms() + follower.every_ms;
 }
@@ -161,7 +159,7 @@ int explorer_wait(Explorer *explorer, const char *keys, int timeout_ms)
     for (;;) {
         screen_draw(explorer);
         refresh();
-        int key = explorer->quitting ? KEY_QUIT_NOW : terminal_wait(until_ms, -1);
+        int key = explorer->quitting ? KEY_QUIT_NOW : terminal_wait(until_ms);
         if (key == KEY_NONE)
             return 0;
         if (key != FUNCTION_KEY(KEY_RESIZE))

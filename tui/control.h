@@ -29,15 +29,11 @@ bool explorer_edit_workspace(Explorer *explorer, WorkspaceEdit edit, void *conte
 /* Something that goes on while the user looks around. It is not asked while a prompt, the pager
  * or a cover is open. */
 typedef struct {
-    int every_ms; /* 0 for no timer */
-    int fd;       /* -1 for none */
-    /* Called when the time is up or `fd` can be read; the screen is then drawn. False ends it. */
-    bool (*tick)(Explorer *explorer, void *context);
-    void (*abandon)(void *context); /* if the explorer quits first; may be NULL */
-    void *context;
+    int every_ms;
+    bool (*tick)(Explorer *explorer); /* the screen is then drawn; false ends it */
 } Follower;
 
-void explorer_follow(Explorer *explorer, Follower follower); /* one at a time: abandons another */
+void explorer_follow(Explorer *explorer, Follower follower); /* in place of an earlier one */
 
 /* A cover is a page of the action's own, in place of the panes. This takes over the page, which
  * replaces an earlier cover at the same row, and borrows the hints for the last line. While there

@@ -58,8 +58,8 @@ static void show_verdicts(Session *session, const Page *page)
 
 static void copy(Session *session, const char *text)
 {
-    terminal_copy(text);
-    explorer_say(session, "Copied: %s", text);
+    bool whole = terminal_copy(text);
+    explorer_say(session, "%s: %s", whole ? "Copied" : "Copied the start of", text);
 }
 
 static void change_sort(Session *session, Action action)
@@ -264,14 +264,13 @@ static void handle_key(Session *session, int key)
 static void wait_and_act(Session *session)
 {
     const Follower follower = session->follower;
-    int key = terminal_wait(follower.tick && follower.every_ms ? session->next_tick_ms : INFINITY,
-                            follower.tick ? follower.fd : -1);
+    int key = terminal_wait(follower.tick ? session->next_tick_ms : INFINITY);
     if (key != KEY_NONE) {
         handle_key(session, key);
     } else if (follower.tick) {
         /* Set aside, since a tick may start another follower. */
         session->follower = (Follower){0};
-        if (follower.tick(session, follower.context))
+        if (follower.tick(session))
             explorer_follow(session, follower);
     }
 }
@@ -289,7 +288,6 @@ bool explorer_run(Workspace *workspace, const Query *query, const ExplorerAction
         refresh();
         wait_and_act(&session);
     }
-    explorer_follow(&session, (Follower){0});
     if (started)
         terminal_close();
     session_free(&session);

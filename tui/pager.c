@@ -21,7 +21,8 @@ static void draw(const Lines *wrapped, size_t top, const char *note)
     refresh();
 }
 
-static void copy_all(const Lines *lines)
+/* Returns the note for the last line. */
+static const char *copy_all(const Lines *lines)
 {
     Text all = {0};
     Text line = {0};
@@ -31,9 +32,10 @@ static void copy_all(const Lines *lines)
         display_add(&all, text_slice(&line), CHARSET_UTF8);
         text_add_char(&all, '\n');
     }
-    terminal_copy_safe(text_slice(&all));
+    bool whole = terminal_copy_safe(text_slice(&all));
     text_free(&all);
     text_free(&line);
+    return whole ? "Copied.  " : "Copied the start.  ";
 }
 
 bool pager_show(const Lines *lines)
@@ -59,9 +61,7 @@ bool pager_show(const Lines *lines)
         size_t height = (size_t)MAX(LINES - 1, 1);
         top = position_after(action, top, wrapped.lines.count - MIN(height, wrapped.lines.count),
                              height);
-        if (action == ACTION_COPY)
-            copy_all(lines);
-        draw(&wrapped, top, action == ACTION_COPY ? "Copied.  " : "");
+        draw(&wrapped, top, action == ACTION_COPY ? copy_all(lines) : "");
     }
     lines_free(&wrapped);
     return key != KEY_QUIT_NOW;

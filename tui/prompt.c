@@ -15,8 +15,6 @@ struct Prompt {
     Text typed;
     void (*changed)(Session *session, Prompt *prompt);  /* may be NULL */
     void (*complete)(Session *session, Prompt *prompt); /* for Tab; may be NULL */
-    const Option *option;
-    Place start;
 };
 
 static void erase_back(Text *typed, bool whole_word)
@@ -84,13 +82,6 @@ bool prompt_text(Session *session, const char *label, Text *answer)
     return accepted;
 }
 
-static void return_to_start(Session *session, const Prompt *prompt)
-{
-    Pane *pane = session->pane;
-    list_free(&pane->list);
-    pane->list = list_build(pane->page, &prompt->start);
-}
-
 static void search_typed(Session *session, Prompt *prompt)
 {
     search_set_pattern(&session->search, text_str(&prompt->typed));
@@ -103,15 +94,17 @@ void prompt_search(Session *session)
     Pane *pane = session->pane;
     if (!pane->page)
         return;
-    Prompt prompt = {
-        "/",
-        .changed = pane->list.outline.rows.count <= MOST_ROWS_SEARCHED_LIVE ? search_typed : NULL,
-        .start = list_place(&pane->list)};
-    if (ask(session, &prompt))
+    Prompt prompt = {"/", .changed = pane->list.outline.rows.count <= MOST_ROWS_SEARCHED_LIVE
+                                         ? search_typed
+                                         : NULL};
+    Place start = list_place(&pane->list);
+    if (ask(session, &prompt)) {
         search_typed(session, &prompt);
-    else
-        return_to_start(session, &prompt);
-    place_free(&prompt.start);
+    } else {
+        list_free(&pane->list);
+        pane->list = list_build(pane->page, &start);
+    }
+    place_free(&start);
     text_free(&prompt.typed);
 }
 
@@ -137,7 +130,7 @@ static void set_option(Session *session, const Option *option, const char *value
 static void filter_typed(Session *session, Prompt *prompt)
 {
     if (session->pane->build_ms <= SLOWEST_LIVE_BUILD_MS)
-        set_option(session, prompt->option, text_str(&prompt->typed));
+        set_option(session, &OPTION_FILTER, text_str(&prompt->typed));
 }
 
 void prompt_value(Session *session, const Option *option)
@@ -146,8 +139,7 @@ void prompt_value(Session *session, const Option *option)
     char *before = xstrdup(current ? current : "");
     Text label = {0};
     text_printf(&label, "%s: ", option->name);
-    Prompt prompt = {text_str(&label), .changed = option == &OPTION_FILTER ? filter_typed : NULL,
-                     .option = option};
+    Prompt prompt = {text_str(&label), .changed = option == &OPTION_FILTER ? filter_typed : NULL};
     text_add(&prompt.typed, before);
     bool accepted = ask(session, &prompt);
     const char *value = accepted ? text_str(&prompt.typed) : before;

@@ -16,7 +16,6 @@ enum {
     WIDTH_FOR_SIDE_DETAIL = 150,
     LEAST_BODY_FOR_DETAIL = 11,
     LIST_MARGIN = 1,
-
 };
 
 static void draw_title(const Session *session)

@@ -113,7 +113,7 @@ int terminal_poll_key(void)
     return key == KEY_ENTER ? '\r' : FUNCTION_KEY((int)key);
 }
 
-int terminal_wait(double until_ms, int other_fd)
+int terminal_wait(double until_ms)
 {
     /* A terminal that is always readable and never gives a key has hung up. */
     enum { EMPTY_READS_AT_HANG_UP = 1000 };
@@ -131,14 +131,11 @@ int terminal_wait(double until_ms, int other_fd)
         fd_set readable;
         FD_ZERO(&readable);
         FD_SET(fd, &readable);
-        if (other_fd >= 0)
-            FD_SET(other_fd, &readable);
         double left_ms = isinf(until_ms) ? 0 : fmax(until_ms - clock_ms(), 0);
         struct timespec left = {(time_t)(left_ms / 1e3), (long)(fmod(left_ms, 1e3) * 1e6)};
-        int ready = pselect(MAX(fd, other_fd) + 1, &readable, NULL, NULL,
-                            isinf(until_ms) ? NULL : &left, &usual);
+        int ready = pselect(fd + 1, &readable, NULL, NULL, isinf(until_ms) ? NULL : &left, &usual);
         bool interrupted = ready < 0 && errno == EINTR;
-        if (ready >= 0 && !FD_ISSET(fd, &readable))
+        if (ready == 0)
             break;
         if (!interrupted && (!isatty(fd) || ++empty_reads == EMPTY_READS_AT_HANG_UP)) {
             key = KEY_QUIT_NOW;
@@ -151,13 +148,17 @@ int terminal_wait(double until_ms, int other_fd)
 
 int terminal_wait_key(void)
 {
-    return terminal_wait(INFINITY, -1);
+    return terminal_wait(INFINITY);
 }
 
-void terminal_copy_safe(Slice safe)
+bool terminal_copy_safe(Slice safe)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    safe = slice_until(safe, LONGEST_COPY);
+    size_t end = MIN(safe.len, (size_t)LONGEST_COPY);
+    bool whole = end == safe.len;
+    while (!whole && (safe.data[end] & 0xC0) == 0x80)
+        end--;
+    safe = slice_until(safe, end);
     fputs("\033]52;c;", stdout);
     for (size_t at = 0; at < safe.len; at += 3) {
         size_t count = MIN(safe.len - at, 3U);
@@ -169,15 +170,17 @@ void terminal_copy_safe(Slice safe)
     }
     fputs("\a", stdout);
     fflush(stdout);
+    return whole;
 }
 
-void terminal_copy(const char *text)
+bool terminal_copy(const char *text)
 {
     /* What is pasted into a shell must be as harmless as what is shown. */
     Text safe = {0};
     display_add(&safe, slice_of(text), CHARSET_UTF8);
-    terminal_copy_safe(text_slice(&safe));
+    bool whole = terminal_copy_safe(text_slice(&safe));
     text_free(&safe);
+    return whole;
 }
 
 attr_t tone_attributes(Tone tone)

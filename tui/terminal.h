@@ -17,13 +17,13 @@ bool terminal_open(Error *error);
 void terminal_close(void);
 Charset terminal_charset(void);
 
-/* Sleeps until there is a key. KEY_NONE when clock_ms reaches `until_ms` first, or `other_fd` can
- * be read. Either may be absent: INFINITY, and -1. */
-int terminal_wait(double until_ms, int other_fd);
-int terminal_wait_key(void);          /* sleeps until there is one */
-int terminal_poll_key(void);          /* KEY_NONE when there is none */
-void terminal_copy(const char *text); /* to the clipboard, by OSC 52 */
-void terminal_copy_safe(Slice safe);  /* the same, for text from display_add */
+/* Sleeps until there is a key. KEY_NONE when clock_ms reaches `until_ms` first. */
+int terminal_wait(double until_ms);
+int terminal_wait_key(void); /* sleeps until there is one */
+int terminal_poll_key(void); /* KEY_NONE when there is none */
+/* To the clipboard, by OSC 52. False when only its start fitted. */
+bool terminal_copy(const char *text);
+bool terminal_copy_safe(Slice safe); /* the same, for text from display_add */
 
 typedef struct {
     int y, x, height, width;

@@ -18,14 +18,11 @@ void timeline_draw(const Timeline *timeline, int y)
 {
     size_t cells = (size_t)cell_count_now();
     double heights[MOST_CELLS] = {0};
-    size_t chosen_steps = 0;
     for (size_t cell = 0; cell < cells; cell++) {
         size_t first = cell * timeline->step_count / cells;
         size_t end = MAX((cell + 1) * timeline->step_count / cells, first + 1);
-        for (size_t step = first; step < end; step++) {
+        for (size_t step = first; step < end; step++)
             heights[cell] += timeline->weights[step] / (double)(end - first);
-            chosen_steps += timeline->chosen[step];
-        }
     }
     Text strip = {0};
     Text safe = {0};
@@ -37,7 +34,7 @@ void timeline_draw(const Timeline *timeline, int y)
         Slice glyph = display_head(rest, 1);
         bool chosen = timeline->chosen[(2 * cell + 1) * timeline->step_count / (2 * cells)];
         rest = slice_from(rest, glyph.len);
-        if (chosen || chosen_steps == timeline->step_count)
+        if (chosen)
             draw_safe_text(y, STRIP_LEFT + (int)cell, 1, glyph, tone_attributes(TONE_ACCENT));
         else
             draw_text(y, STRIP_LEFT + (int)cell, 1, "·", A_NORMAL);

@@ -1,5 +1,7 @@
 """The CSE pane, on a search that it follows and steers."""
-from tests.support.cli import SAMPLES, report, run
+import shutil
+
+from tests.support.cli import CLRLENS, SAMPLES, report, run
 from tests.support.cse import StandIn, independent
 from tests.support.screen import ScreenTest
 
@@ -16,6 +18,17 @@ class Pane(StandIn, ScreenTest):
         screen.press("t").wait_for("show: tree", "00000002")
         screen.press("Escape", "Escape").wait_without("show:")
         screen.press("/").type("00000000").press("Enter", "Enter").wait_for("default → 00000000", "vdivsd")
+
+    def test_a_runner_that_cannot_start_is_explained(self):
+        self.prepare(independent([0.5], default=1))
+        self.plan.write_text(self.plan.read_text().replace('"jit.py"', '"absent.py"'))
+        run("experiment", self.plan, "-o", self.out)
+        program = shutil.copy(CLRLENS, self.folder / "upgraded")
+        screen = self.shell(f"PATH=/nonexistent {program} {self.out}").press("6")
+        screen.wait_for("[6 CSE]")
+        program.unlink()
+        screen.press("s").wait_for("plan.json")
+        screen.press("y", "Enter").wait_for("could not start clrlens")
 
     def test_it_follows_steers_and_leaves_the_search_running(self):
         self.prepare(independent([0.9, 0.8, 0.7], default=7), budget=3)

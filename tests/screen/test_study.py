@@ -55,6 +55,13 @@ class Saving(ScreenTest):
         shutil.rmtree(self.folder / "next")
         self.assertEqual([(v["id"], v["status"]) for v in report("check", self.folder / "b.bundle")["verdicts"]], [*expected, ("bundle.replay", "pass")])
 
+    def test_a_large_trace_can_be_sealed_reloaded_and_sealed_again(self):
+        screen = self.explore(self.write("large.folded", "a;b 1\na;c 2\n" * 700_000))
+        self.save(screen, "first", "").wait_for("digest")
+        screen.press("R").wait_for("Reloaded")
+        self.save(screen, "second", "").wait_for("digest")
+        screen.press("q").wait_for("exit=0")
+
     def test_an_open_study_is_sealed_as_the_command_seals_it(self):
         study = ROOT / "tests/fixtures/study/version-1/study.json"
         self.save(self.explore(study), "a").wait_for("digest")
