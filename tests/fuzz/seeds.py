@@ -6,9 +6,11 @@ import re
 import struct
 import subprocess
 import tarfile
+import tempfile
 import zipfile
+from pathlib import Path
 
-from tests.support import bdn, etl, harness, mock_runtime, nettrace, profiles
+from tests.support import bdn, etl, harness, mock_runtime, nettrace, player, profiles
 from tests.support.cli import LARGEST_SEED, SAMPLES, commands, run
 from tests.support.runtime_state import STACK, StateTrace
 from tests.support.samples import FIXTURES, one_of_each_series
@@ -16,6 +18,7 @@ from tests.support.websocket import BINARY, CLOSE, CONTINUATION, PING, WebSocket
 
 BUNDLE = FIXTURES / "study/version-1.bundle"
 HEAD_OF_LARGE = 16_000
+FIRST_CODE = 0x1000  # where lld-link puts .text
 LINKER_MAP = b""" GameAssembly
 
  Timestamp is 00000001 (Thu Jan  1 00:00:01 1970)
@@ -47,6 +50,16 @@ RWD00  \tdq\t3FF0000000000000h
 def arena_files():
     with zipfile.ZipFile(SAMPLES / "il2cpp/arena.zip") as archive:
         return {name: archive.read(name) for name in archive.namelist()}
+
+
+def arena_with_short_trace():
+    """Listing the sample's thousand events would take nearly all of a target's time."""
+    files = arena_files()
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "GameAssembly.dll").write_bytes(files["GameAssembly.dll"])
+        library = player.Library(Path(folder))
+    places = range(FIRST_CODE, FIRST_CODE + library.code_bytes, library.code_bytes // 16)
+    return files | {"arena.etl": library.trace([(1, list(pair)) for pair in zip(places, reversed(places))])}
 
 
 def small_trace(**options):

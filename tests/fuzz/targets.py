@@ -55,7 +55,7 @@ def by_format(files):
 
 def beside_a_trace(name, *more):
     """A file that is read only for the sake of a native trace."""
-    files = seeds.arena_files()
+    files = seeds.arena_with_short_trace()
     return Target([*([files.pop(name)] if name in files else []), *more], name, ("arena.etl",), files)
 
 
