@@ -36,6 +36,24 @@ Cell cell_time(int64_t ns)
                                                   : cell_of(CELL_MS, (double)ns / NS_PER_MS);
 }
 
+Cell cell_shown_as(Cell cell, Text *scratch, const char *format, ...)
+{
+    if (cell.type == CELL_UNKNOWN)
+        return cell;
+    va_list args;
+    va_start(args, format);
+    text_vprintf(scratch, format, args);
+    va_end(args);
+    cell.shown = text_str(scratch);
+    return cell;
+}
+
+Cell cell_weight(double weight, double whole, Text *scratch)
+{
+    return cell_shown_as(cell_of(CELL_COUNT, weight), scratch, "%s",
+                         weight != 0 && whole != 0 ? show_share(weight / whole).text : "");
+}
+
 void cell_show(const Cell *cell, Text *out)
 {
     if (cell->shown) {

@@ -39,6 +39,7 @@ typedef struct {
 } Cell;
 
 #define UNKNOWN_CELL ((Cell){.type = CELL_UNKNOWN})
+#define BLANK_CELL ((Cell){.type = CELL_UNKNOWN, .shown = ""})
 
 Cell cell_text(const char *text);           /* unknown when NULL or empty */
 Cell cell_of(CellType type, double number); /* unknown unless finite */
@@ -46,6 +47,11 @@ Cell cell_count(uint64_t count);
 Cell cell_flag(bool flag);
 Cell cell_share(double part, double whole); /* unknown when the whole is 0 */
 Cell cell_time(int64_t ns);                 /* in ms; unknown for TIME_UNKNOWN and TIME_NEVER */
+
+/* The cell in these words for people, which go into `scratch`; an unknown one stays as it is. */
+PRINTF_LIKE(3, 4) Cell cell_shown_as(Cell cell, Text *scratch, const char *format, ...);
+/* An amount that people read as its share of the whole; blank when it is 0. */
+Cell cell_weight(double weight, double whole, Text *scratch);
 
 /* Appends the value as people read it. The text is not yet safe for a terminal. */
 void cell_show(const Cell *cell, Text *out);

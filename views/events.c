@@ -95,8 +95,7 @@ static const char *kind_identity(const Page *page, RowId row, Text *scratch)
 static bool open_kind(const Page *page, RowId row, Jump *jump)
 {
     query_unset(&jump->query, &OPTION_FILTER);
-    query_unset(&jump->query, &OPTION_SORT);
-    query_unset(&jump->query, &OPTION_REVERSE);
+    query_forget_order(&jump->query);
     query_set(&jump->query, &event_option, state_of(page)->labels[row]);
     return true;
 }
@@ -110,9 +109,7 @@ static Cell get_time(const Page *page, RowId row, Text *scratch)
 static Cell get_shown_time(const Page *page, RowId row, Text *scratch)
 {
     Cell cell = get_time(page, row, scratch);
-    text_printf(scratch, "%.3f", cell.number);
-    cell.shown = text_str(scratch);
-    return cell;
+    return cell_shown_as(cell, scratch, "%.3f", cell.number);
 }
 
 static Cell get_thread(const Page *page, RowId row, Text *scratch)
@@ -243,14 +240,10 @@ static void list_events(Page *page, EventsState *state, const Scope *scope, size
          .left = true},
         {"fields", "Fields", get_fields, .left = true},
     };
-    const char *filter = query_text(&page->query, &OPTION_FILTER);
     page->rows = &rows;
-    Text scratch = {0};
     for (size_t i = 0; i < state->events->count; i++)
-        if (in_scope(scope, &state->events->items[i]) &&
-            (!filter || pattern_matches(filter, slice_of(page_identity(page, i, &scratch)))))
+        if (in_scope(scope, &state->events->items[i]) && page_keeps_row(page, i))
             ARRAY_PUSH(state->rows, i);
-    text_free(&scratch);
     page_add_columns(page, columns, COUNT_OF(columns));
     page->sort_key = "time_ms";
     page_add_fact(page, "events", cell_count(state->rows.count));
@@ -269,10 +262,9 @@ static void list_kinds(Page *page, EventsState *state)
         {"id", "Id", get_id, .width = 5, .drop_rank = 1, .rising = true},
         {"name", "Event", get_name, .left = true},
     };
-    const char *filter = query_text(&page->query, &OPTION_FILTER);
     for (size_t i = 0; i < state->trace->event_kinds.count; i++) {
         state->total += state->counts[i];
-        if (state->counts[i] && (!filter || pattern_matches(filter, slice_of(state->labels[i]))))
+        if (state->counts[i] && page_keeps(page, state->labels[i]))
             ARRAY_PUSH(state->rows, i);
     }
     page_add_columns(page, columns, COUNT_OF(columns));
@@ -285,20 +277,11 @@ static void list_kinds(Page *page, EventsState *state)
                    show_counted((double)state->rows.count, "kind").text);
 }
 
-static bool is_scoped(const Query *query)
-{
-    static const Option *const scope_options[] = {SCOPE_OPTIONS};
-    for (size_t i = 0; i < COUNT_OF(scope_options); i++)
-        if (query_has(query, scope_options[i]))
-            return true;
-    return false;
-}
-
 static bool fill(Page *page, EventsState *state, const Scope *scope, Error *error)
 {
     const Trace *trace = state->trace;
     const char *pattern = query_text(&page->query, &event_option);
-    if (!pattern && !is_scoped(&page->query)) {
+    if (!pattern && !query_has_any(&page->query, scope_options)) {
         for (size_t i = 0; i < trace->event_kinds.count; i++)
             state->counts[i] = trace->event_kinds.items[i].count;
         list_kinds(page, state);
@@ -360,6 +343,7 @@ static bool build(Page *page, Error *error)
 
 static bool list_all(const Page *page, RowId row, Jump *jump, Text *message)
 {
+    query_forget_order(&jump->query);
     query_set(&jump->query, &event_option, "*");
     return true;
 }

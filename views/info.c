@@ -4,7 +4,6 @@
 #include "model/analysis/platform.h"
 #include "model/analysis/trust.h"
 #include "model/core/number.h"
-#include "model/core/pattern.h"
 #include "views/bench/view.h"
 #include "views/cse/view.h"
 #include "views/hardware/view.h"
@@ -191,9 +190,8 @@ static const Input *input_of(const Page *page, RowId row)
 
 static void children(const Page *page, RowId parent, RowIds *out)
 {
-    const char *filter = query_text(&page->query, &OPTION_FILTER);
     for (size_t i = 0; i < page->workspace->inputs.count; i++)
-        if (!filter || pattern_matches(filter, slice_of(input_of(page, i)->name)))
+        if (page_keeps_row(page, i))
             ARRAY_PUSH(*out, i);
 }
 

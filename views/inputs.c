@@ -13,6 +13,19 @@ bool input_has_trace(const Input *input)
     return input->trace != NULL;
 }
 
+bool input_has_search(const Input *input)
+{
+    return input->cse != NULL;
+}
+
+bool workspace_has(const Workspace *workspace, InputTest test)
+{
+    for (size_t i = 0; i < workspace->inputs.count; i++)
+        if (test(workspace->inputs.items[i]))
+            return true;
+    return false;
+}
+
 const char *input_short_name(const Input *input)
 {
     return slice_file_name(slice_of(input->shares_path ? input->name : input->path)).data;

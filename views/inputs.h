@@ -12,6 +12,8 @@ typedef struct {
 } Sides;
 
 bool input_has_trace(const Input *input);
+bool input_has_search(const Input *input);
+bool workspace_has(const Workspace *workspace, InputTest test);
 const char *input_short_name(const Input *input);
 /* By whole name, number from 1, or a part of only one name. NULL on failure. */
 const Input *input_named(const Workspace *workspace, const char *name, Error *error);

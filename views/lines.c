@@ -45,7 +45,12 @@ void lines_add_fact(Lines *lines, const char *label, const char *format, ...)
 
 void lines_copy(Lines *lines, const Lines *from, size_t count)
 {
-    for (size_t line = 0; line < count; line++) {
+    lines_copy_range(lines, from, 0, count);
+}
+
+void lines_copy_range(Lines *lines, const Lines *from, size_t first, size_t end)
+{
+    for (size_t line = first; line < end; line++) {
         const Line *which = &from->lines.items[line];
         start_line(lines);
         for (size_t i = which->first_span; i < which->first_span + which->span_count; i++)
@@ -102,12 +107,19 @@ void text_add_bar(Text *out, double share, int width)
     text_repeat(out, "·", width - filled);
 }
 
+const char *level_glyph(size_t level)
+{
+    static const char *const glyphs[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    return glyphs[level];
+}
+
 void text_add_sparkline(Text *out, const double *values, size_t count)
 {
-    static const char *const levels[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     double largest = 0;
     for (size_t i = 0; i < count; i++)
         largest = MAX(largest, values[i]);
-    for (size_t i = 0; i < count; i++)
-        text_add(out, levels[values[i] > 0 ? MAX(1, cells_for(values[i] / largest, 8)) : 0]);
+    for (size_t i = 0; i < count; i++) {
+        int level = cells_for(values[i] / largest, HIGHEST_LEVEL);
+        text_add(out, level_glyph(values[i] > 0 ? (size_t)MAX(1, level) : 0));
+    }
 }

@@ -5,7 +5,6 @@
 
 #include "model/analysis/bench_traces.h"
 #include "model/core/number.h"
-#include "model/core/pattern.h"
 #include "model/core/sort.h"
 #include "views/benchmark_choice.h"
 #include "views/coverage/view.h"
@@ -36,9 +35,8 @@ static const Entry *entry_of(const Page *page, RowId row)
 
 static void children(const Page *page, RowId parent, RowIds *out)
 {
-    const char *filter = query_text(&page->query, &OPTION_FILTER);
     for (size_t i = 0; i < ((const Entries *)page->state)->count; i++)
-        if (!filter || pattern_matches(filter, slice_of(entry_of(page, i)->text)))
+        if (page_keeps(page, entry_of(page, i)->text))
             ARRAY_PUSH(*out, i);
 }
 
@@ -89,7 +87,7 @@ static Cell get_text(const Page *page, RowId row, Text *scratch)
 static Cell get_share(const Page *page, RowId row, Text *scratch)
 {
     double share = entry_of(page, row)->finding.share;
-    return share > 0 ? cell_of(CELL_SHARE, share) : (Cell){CELL_UNKNOWN, .shown = ""};
+    return share > 0 ? cell_of(CELL_SHARE, share) : BLANK_CELL;
 }
 
 static Cell get_name(const Page *page, RowId row, Text *scratch)

@@ -3,6 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/core/pattern.h"
+#include "views/options.h"
+
 void page_free(Page *page)
 {
     if (!page)
@@ -56,6 +59,30 @@ void page_warn(Page *page, const char *id, const char *format, ...)
     va_end(args);
 }
 
+void page_warn_once(Page *page, const char *id, const char *text)
+{
+    for (size_t i = 0; i < page->warnings.count; i++)
+        if (strcmp(page->warnings.items[i].text, text) == 0)
+            return;
+    page_warn(page, arena_strdup(&page->arena, id), "%s", text);
+}
+
+void page_warn_unused(Page *page, const Option *option, const char *when)
+{
+    if (query_has(&page->query, option))
+        page_warn_once(page, "option.unused",
+                       arena_printf(&page->arena, "--%s has no effect %s", option->name, when));
+}
+
+void page_drop_warnings(Page *page, bool (*is_beside_the_point)(const Note *note))
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < page->warnings.count; i++)
+        if (!is_beside_the_point(&page->warnings.items[i]))
+            page->warnings.items[kept++] = page->warnings.items[i];
+    page->warnings.count = kept;
+}
+
 Finding *page_add_finding(Page *page, Tone tone, const char *format, ...)
 {
     va_list args;
@@ -86,6 +113,21 @@ const char *page_identity(const Page *page, RowId row, Text *scratch)
     return page->rows->identity(page, row, scratch);
 }
 
+bool page_keeps(const Page *page, const char *text)
+{
+    const char *filter = query_text(&page->query, &OPTION_FILTER);
+    return !filter || pattern_matches(filter, slice_of(text));
+}
+
+bool page_keeps_row(const Page *page, RowId row)
+{
+    Text scratch = {0};
+    bool keeps = !query_has(&page->query, &OPTION_FILTER) ||
+                 page_keeps(page, page_identity(page, row, &scratch));
+    text_free(&scratch);
+    return keeps;
+}
+
 void jump_to(Jump *jump, const char *command, const char *select)
 {
     Query *query = &jump->query;
@@ -102,7 +144,7 @@ static const struct {
     const char *name, *label;
     Tone tone;
 } statuses[] = {
-    [STATUS_NONE] = {"none", "NONE", TONE_PLAIN},
+    [STATUS_NONE] = {"none", "NONE", TONE_QUIET},
     [STATUS_PASS] = {"pass", "PASS", TONE_GOOD},
     [STATUS_INCONCLUSIVE] = {"inconclusive", "INCONCLUSIVE", TONE_DOUBT},
     [STATUS_FAIL] = {"fail", "FAIL", TONE_BAD},
@@ -113,9 +155,19 @@ const char *status_name(Status status)
     return statuses[status].name;
 }
 
-void verdict_describe(const Verdict *verdict, Lines *out)
+Tone status_tone(Status status)
+{
+    return statuses[status].tone;
+}
+
+const char *verdict_short_id(const Verdict *verdict)
 {
     const char *dot = strchr(verdict->id, '.');
-    lines_add(out, statuses[verdict->status].tone, "%s", statuses[verdict->status].label);
-    lines_extend(out, TONE_PLAIN, "  %s %s", dot ? dot + 1 : verdict->id, verdict->reason);
+    return dot ? dot + 1 : verdict->id;
+}
+
+void verdict_describe(const Verdict *verdict, Lines *out)
+{
+    lines_add(out, status_tone(verdict->status), "%s", statuses[verdict->status].label);
+    lines_extend(out, TONE_PLAIN, "  %s %s", verdict_short_id(verdict), verdict->reason);
 }

@@ -130,6 +130,11 @@ void page_add_columns(Page *page, const Column *columns, size_t count);
 const Column *page_column(const Page *page, const char *key); /* NULL when absent */
 void page_add_fact(Page *page, const char *key, Cell value);  /* copies the value's text */
 PRINTF_LIKE(3, 4) void page_warn(Page *page, const char *id, const char *format, ...);
+/* Unless the page has that text already. It copies both. */
+void page_warn_once(Page *page, const char *id, const char *text);
+/* If the option is set, says that it has no effect `when`, as in "with --history". */
+void page_warn_unused(Page *page, const Option *option, const char *when);
+void page_drop_warnings(Page *page, bool (*is_beside_the_point)(const Note *note));
 /* The result is valid until the next finding is added. */
 PRINTF_LIKE(3, 4) Finding *page_add_finding(Page *page, Tone tone, const char *format, ...);
 Status page_status(const Page *page);
@@ -138,9 +143,15 @@ Status page_status(const Page *page);
 Cell page_cell(const Page *page, const Column *column, RowId row, Text *scratch);
 const char *page_identity(const Page *page, RowId row, Text *scratch);
 
+/* Whether --filter keeps this text, or the row by its identity. */
+bool page_keeps(const Page *page, const char *text);
+bool page_keeps_row(const Page *page, RowId row);
+
 /* Leads to the command's page without its own options, which might hide the row; gates stay. */
 void jump_to(Jump *jump, const char *command, const char *select);
 
 const char *status_name(Status status); /* as in JSON */
+Tone status_tone(Status status);
+const char *verdict_short_id(const Verdict *verdict); /* without its command */
 /* Adds a line such as "PASS  require-r2r Reader: all 3 ...". */
 void verdict_describe(const Verdict *verdict, Lines *out);

@@ -55,6 +55,13 @@ bool option_check(const Option *option, const char *value, Error *error)
     }
 }
 
+bool option_is_among(const Option *option, const Option *const *options)
+{
+    while (*options && *options != option)
+        options++;
+    return *options != NULL;
+}
+
 Query query_copy(const Query *query)
 {
     Query copy = {.command = query->command, .on_screen = query->on_screen};
@@ -124,6 +131,13 @@ const char *query_text(const Query *query, const Option *option)
 bool query_has(const Query *query, const Option *option)
 {
     return query_text(query, option) != NULL;
+}
+
+bool query_has_any(const Query *query, const Option *const *options)
+{
+    while (*options && !query_has(query, *options))
+        options++;
+    return *options != NULL;
 }
 
 bool query_has_gate(const Query *query)

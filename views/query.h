@@ -41,6 +41,7 @@ typedef struct {
 
 /* Fails with a message that shows the expected form. */
 bool option_check(const Option *option, const char *value, Error *error);
+bool option_is_among(const Option *option, const Option *const *options); /* they end with NULL */
 
 Query query_copy(const Query *query);
 void query_free(Query *query);
@@ -54,6 +55,7 @@ void query_remove(Query *query, size_t index);
 const char *query_nth(const Query *query, const Option *option, size_t n); /* NULL past the last */
 const char *query_text(const Query *query, const Option *option);          /* NULL when not set */
 bool query_has(const Query *query, const Option *option);
+bool query_has_any(const Query *query, const Option *const *options); /* they end with NULL */
 bool query_has_gate(const Query *query);
 bool query_is(const Query *query, const Option *option, const char *choice);
 /* A whole number, a number, a percentage as a fraction, or a time in ns, by the option's kind. */

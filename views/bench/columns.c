@@ -55,15 +55,6 @@ static Cell figure(RowId row, CellType type, double number)
     return row >= FIRST_GROUP_ROW ? BLANK_CELL : cell_of(type, number);
 }
 
-static Cell shown_as(Cell cell, Shown shown, Text *scratch)
-{
-    if (cell.type != CELL_UNKNOWN) {
-        text_add(scratch, shown.text);
-        cell.shown = text_str(scratch);
-    }
-    return cell;
-}
-
 static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
     const BenchGroup *group = group_of(page, row);
@@ -178,7 +169,7 @@ static Cell get_doubts(const Page *page, RowId row, Text *scratch)
     unsigned doubts = pair_of(page, row)->doubts;
     if (!doubts)
         return BLANK_CELL;
-    bench_add_doubts(scratch, doubts, " ");
+    bench_add_doubts(scratch, doubts);
     size_t len = scratch->len;
     char first[DOUBTS_WIDTH + 1] = {0};
     size_t first_len = strcspn(scratch->data, " ");
@@ -220,7 +211,7 @@ static Cell get_ratio(const Page *page, RowId row, Text *scratch)
     const BenchGroup *group = group_of(page, row);
     double ratio =
         group ? bench_mean_ratio(page->state, &group->members) : pair_of(page, row)->time.ratio;
-    return shown_as(cell_of(CELL_NUMBER, ratio), show_ratio(ratio), scratch);
+    return ratio_cell(ratio, scratch);
 }
 
 static Cell get_ratio_low(const Page *page, RowId row, Text *scratch)
@@ -236,18 +227,14 @@ static Cell get_ratio_high(const Page *page, RowId row, Text *scratch)
 static Cell get_interval(const Page *page, RowId row, Text *scratch)
 {
     const BenchJudgement *time = &pair_of(page, row)->time;
-    Cell cell = figure(row, CELL_NUMBER, time->high / time->low);
-    if (cell.type != CELL_UNKNOWN) {
-        text_printf(scratch, "%s-%s", show_ratio(time->low).text, show_ratio(time->high).text);
-        cell.shown = text_str(scratch);
-    }
-    return cell;
+    return cell_shown_as(figure(row, CELL_NUMBER, time->high / time->low), scratch, "%s-%s",
+                         show_ratio(time->low).text, show_ratio(time->high).text);
 }
 
 static Cell get_median_ratio(const Page *page, RowId row, Text *scratch)
 {
     double ratio = pair_of(page, row)->time.median_ratio;
-    return shown_as(figure(row, CELL_NUMBER, ratio), show_ratio(ratio), scratch);
+    return row >= FIRST_GROUP_ROW ? BLANK_CELL : ratio_cell(ratio, scratch);
 }
 
 static Cell get_needed(const Page *page, RowId row, Text *scratch)

@@ -149,35 +149,31 @@ static Cell get_cause(const Page *page, RowId row, Text *scratch)
     return cell;
 }
 
-static Cell ratio_cell(const BenchJudgement *judgement, Text *scratch)
+static Cell judgement_cell(const BenchJudgement *judgement, Text *scratch)
 {
-    Cell cell = cell_of(CELL_NUMBER, judgement->ratio);
-    if (cell.type == CELL_UNKNOWN)
-        return cell;
-    text_add(scratch, show_ratio(judgement->ratio).text);
-    cell.shown = text_str(scratch);
-    cell.tone = bench_change_tone(judgement->change);
+    Cell cell = ratio_cell(judgement->ratio, scratch);
+    cell.tone = cell.type == CELL_UNKNOWN ? TONE_PLAIN : bench_change_tone(judgement->change);
     return cell;
 }
 
 static Cell get_on(const Page *page, RowId row, Text *scratch)
 {
-    return ratio_cell(&case_of(page, row)->change[PGO_ON], scratch);
+    return judgement_cell(&case_of(page, row)->change[PGO_ON], scratch);
 }
 
 static Cell get_off(const Page *page, RowId row, Text *scratch)
 {
-    return ratio_cell(&case_of(page, row)->change[PGO_OFF], scratch);
+    return judgement_cell(&case_of(page, row)->change[PGO_OFF], scratch);
 }
 
 static Cell get_effect(const Page *page, RowId row, Text *scratch)
 {
-    return ratio_cell(&case_of(page, row)->effect[NEW_BUILD], scratch);
+    return judgement_cell(&case_of(page, row)->effect[NEW_BUILD], scratch);
 }
 
 static Cell get_base_effect(const Page *page, RowId row, Text *scratch)
 {
-    return ratio_cell(&case_of(page, row)->effect[OLD_BUILD], scratch);
+    return judgement_cell(&case_of(page, row)->effect[OLD_BUILD], scratch);
 }
 
 static Cell get_from_profile(const Page *page, RowId row, Text *scratch)

@@ -13,8 +13,6 @@ extern const Option OPTION_BENCH_JOB, OPTION_BENCH_BASE_JOB, OPTION_BENCH_GROUP,
 /* What 80 columns leave for the name of a case. */
 enum { BRIEF_NAME_BYTES = 24 };
 
-#define BLANK_CELL ((Cell){.type = CELL_UNKNOWN, .shown = ""})
-
 typedef struct {
     const char *name;
     IdList members; /* of comparison.pairs */
@@ -75,12 +73,11 @@ typedef struct {
 } DoubtWords;
 
 extern const DoubtWords doubt_words[]; /* ends with a zeroed row */
-void bench_add_doubts(Text *out, unsigned doubts, const char *separator);
+void bench_add_doubts(Text *out, unsigned doubts);
 const char *bench_job_label(const BenchState *state, const BenchJob *job);
 Cell bench_name_cell(const BenchCase *result, Text *scratch);
 const char *bench_identity(const BenchState *state, const BenchSeries *series, Text *scratch);
 Tone bench_change_tone(BenchChange change);
-Shown show_ratio(double ratio);
 Shown show_date(int64_t date); /* 2026-03-05 03:03 */
 void bench_add_histogram(Text *out, Sorted values, Bounds scale, size_t width);
 /* A glyph for each value, or for each few when they exceed the width; a blank for NaN. */

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/analysis/bench_judge.h"
+#include "model/core/number.h"
 #include "views/view.h"
 
 extern const View bench_view;
@@ -11,3 +12,7 @@ bool input_has_bench(const Input *input);
 /* For the list of inputs: a few words, and the detail. */
 void bench_summarise(const Input *input, Text *out);
 void bench_describe(const Input *input, Lines *out);
+
+/* Of two times; never 0.00 unless it is 0. */
+Shown show_ratio(double ratio);
+Cell ratio_cell(double ratio, Text *scratch);

@@ -5,7 +5,7 @@
 
 #include "views/bench/state.h"
 
-enum { WIDEST_HISTOGRAM = 64, LEVELS = 8 };
+enum { WIDEST_HISTOGRAM = 64 };
 
 const DoubtWords doubt_words[] = {
     {DOUBT_TAIL, "tail", "bench.tail",
@@ -29,12 +29,12 @@ const DoubtWords doubt_words[] = {
     {0},
 };
 
-void bench_add_doubts(Text *out, unsigned doubts, const char *separator)
+void bench_add_doubts(Text *out, unsigned doubts)
 {
     size_t start = out->len;
     for (const DoubtWords *words = doubt_words; words->doubt; words++) {
         if (doubts & words->doubt) {
-            text_add(out, out->len > start ? separator : "");
+            text_add(out, out->len > start ? " " : "");
             text_add(out, words->word);
         }
     }
@@ -100,6 +100,11 @@ Shown show_ratio(double ratio)
     return shown;
 }
 
+Cell ratio_cell(double ratio, Text *scratch)
+{
+    return cell_shown_as(cell_of(CELL_NUMBER, ratio), scratch, "%s", show_ratio(ratio).text);
+}
+
 Shown show_date(int64_t date)
 {
     Shown shown = {"-"};
@@ -127,12 +132,11 @@ void bench_add_histogram(Text *out, Sorted values, Bounds scale, size_t width)
 
 void bench_add_levels(Text *out, const double *values, size_t count, Bounds scale, size_t width)
 {
-    static const char *const glyphs[LEVELS] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     width = MIN(width, count);
     for (size_t cell = 0; cell < width; cell++) {
         double highest = NAN;
         for (size_t i = cell * count / width; i < (cell + 1) * count / width; i++)
             highest = fmax(highest, values[i]);
-        text_add(out, isnan(highest) ? " " : glyphs[step_of(highest, scale, LEVELS)]);
+        text_add(out, level_glyph(isnan(highest) ? 0 : 1 + step_of(highest, scale, HIGHEST_LEVEL)));
     }
 }

@@ -23,12 +23,6 @@ static const Branch *branch_of(const Page *page, RowId row)
     return &((const CostState *)page->state)->branches.list.items[(uint32_t)row];
 }
 
-static bool shows_neighbours(const Page *page)
-{
-    return query_has(&page->query, &OPTION_COST_CALLERS) ||
-           query_has(&page->query, &OPTION_COST_CALLEES);
-}
-
 static void label_version(const Page *page, VersionId id, const Center *center, Text *out)
 {
     const CostSide *subject = &((const CostState *)page->state)->tree.sides[SUBJECT];
@@ -48,8 +42,8 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
                  .text = center->name,
                  .brief = center->name + center->parts.type,
                  .tone = center->kind >= METHOD_UNRESOLVED ? TONE_DOUBT : TONE_PLAIN};
-    bool is_neighbours_root =
-        cost_row_kind(row) == ROW_BRANCH && branch_of(page, row)->is_root && shows_neighbours(page);
+    bool is_neighbours_root = cost_row_kind(row) == ROW_BRANCH && branch_of(page, row)->is_root &&
+                              cost_asks_for_neighbours(&page->query);
     if (center->kind == METHOD_NATIVE && !center->parts.member && !is_neighbours_root)
         return symbol_cell(center->store, center->name, scratch);
     if (cost_row_kind(row) == ROW_VERSION)
@@ -103,16 +97,10 @@ static Cell get_toward(const Page *page, RowId row, Text *scratch)
     return cell_text(branch_of(page, row)->direction == TOWARD_CALLERS ? "callers" : "callees");
 }
 
-/* An amount that people read as a share. */
 static Cell weight_cell(const Page *page, const double weights[SIDE_COUNT], int side, Text *scratch)
 {
-    Cell cell = cell_of(CELL_COUNT, weights[side]);
-    if (cell.type == CELL_UNKNOWN)
-        return cell;
-    double share = cost_share(page->state, weights, side);
-    text_add(scratch, weights[side] != 0 && isfinite(share) ? show_share(share).text : "");
-    cell.shown = text_str(scratch);
-    return cell;
+    return cell_weight(weights[side], ((const CostState *)page->state)->tree.sides[side].whole,
+                       scratch);
 }
 
 /* Defines the getters that self and total have alike. */
@@ -186,7 +174,7 @@ static Cell get_change(const Page *page, RowId row, Text *scratch)
 {
     Cost cost = cost_of(page, row);
     if (cost_row_kind(row) == ROW_VERSION)
-        return (Cell){.shown = ""};
+        return BLANK_CELL;
     bool present[SIDE_COUNT];
     for (int side = 0; side < SIDE_COUNT; side++)
         present[side] = cost.self[side] != 0 || fabs(cost.total[side]) > 0;
@@ -204,7 +192,7 @@ static Cell get_tier(const Page *page, RowId row, Text *scratch)
     double sum = cost_row_kinds(page->state, row, by_kind);
     CodeKind most = code_kind_with_most(by_kind);
     if (!(sum > 0) || most == CODE_UNKNOWN)
-        return (Cell){.shown = ""};
+        return BLANK_CELL;
     /* As many of the largest as the column has room for. */
     for (int listed = 0; listed < 2; listed++) {
         CodeKind kind = code_kind_with_most(by_kind);

@@ -21,12 +21,10 @@ const Option OPTION_MAX_UNRESOLVED = {"max-unresolved", VALUE_PERCENT, "PCT",
 static bool is_flat(const Query *query)
 {
     static const Option *const modes[] = {
-        &OPTION_COST_TREE,    &OPTION_COST_BOTTOM_UP, &OPTION_COST_FLAME, &OPTION_COST_THREADS,
-        &OPTION_COST_CALLERS, &OPTION_COST_CALLEES,   &OPTION_COST_WAITS, &OPTION_COST_PROCESSES};
-    for (size_t i = 0; i < COUNT_OF(modes); i++)
-        if (query_has(query, modes[i]))
-            return false;
-    return true;
+        &OPTION_COST_TREE,    &OPTION_COST_BOTTOM_UP, &OPTION_COST_FLAME,
+        &OPTION_COST_THREADS, &OPTION_COST_CALLERS,   &OPTION_COST_CALLEES,
+        &OPTION_COST_WAITS,   &OPTION_COST_PROCESSES, NULL};
+    return !query_has_any(query, modes);
 }
 
 bool cost_has_replicates(const Workspace *workspace, const Query *query)

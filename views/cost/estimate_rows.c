@@ -124,7 +124,7 @@ static Cell get_evidence(const Page *page, RowId row, Text *scratch)
         [STATUS_INCONCLUSIVE] = {CELL_TEXT, TONE_DOUBT, .text = "inconclusive", .shown = "unsure"},
         [STATUS_FAIL] = {CELL_TEXT, TONE_QUIET, .text = "fail", .shown = "too small"},
     };
-    return replicate_of(page, row) ? (Cell){.shown = ""} : cells[status_of(page, row, NULL)];
+    return replicate_of(page, row) ? BLANK_CELL : cells[status_of(page, row, NULL)];
 }
 
 static Cell get_supported(const Page *page, RowId row, Text *scratch)

@@ -6,15 +6,14 @@
 #include "views/method/view.h"
 #include "views/native/view.h"
 
+static const Option *const modes[] = {
+    &OPTION_COST_TREE,      &OPTION_COST_BOTTOM_UP, &OPTION_COST_FLAME,     &OPTION_COST_THREADS,
+    &OPTION_COST_PROCESSES, &OPTION_COST_CALLERS,   &OPTION_COST_CALLEES,   &OPTION_CENTER,
+    &OPTION_REPLICATES,     &OPTION_MIN_SHARE,      &OPTION_MAX_UNRESOLVED, NULL};
+
 void cost_leave_modes(Query *query)
 {
-    static const Option *const modes[] = {
-        &OPTION_COST_TREE,     &OPTION_COST_BOTTOM_UP, &OPTION_COST_FLAME, &OPTION_COST_THREADS,
-        &OPTION_COST_CALLERS,  &OPTION_COST_CALLEES,   &OPTION_SORT,       &OPTION_REVERSE,
-        &OPTION_CENTER,        &OPTION_REPLICATES,     &OPTION_MIN_SHARE,  &OPTION_MAX_UNRESOLVED,
-        &OPTION_COST_PROCESSES};
-    for (size_t i = 0; i < COUNT_OF(modes); i++)
-        query_unset(query, modes[i]);
+    query_toggle_mode(query, modes, NULL);
 }
 
 void cost_jump(Jump *jump, CostMode mode, const char *method)
@@ -28,10 +27,7 @@ void cost_jump(Jump *jump, CostMode mode, const char *method)
 
 static bool toggle_mode(Jump *jump, const Option *mode)
 {
-    bool was_on = query_has(&jump->query, mode);
-    cost_leave_modes(&jump->query);
-    if (!was_on)
-        query_set(&jump->query, mode, "");
+    query_toggle_mode(&jump->query, modes, mode);
     return true;
 }
 

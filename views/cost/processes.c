@@ -1,6 +1,5 @@
 /* A row for each process, to choose one from. */
 #include "model/core/number.h"
-#include "model/core/pattern.h"
 #include "views/cost/state.h"
 #include "views/inputs.h"
 
@@ -22,17 +21,13 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
 
 static void children(const Page *page, RowId parent, RowIds *out)
 {
-    const char *filter = query_text(&page->query, &OPTION_FILTER);
-    Text scratch = {0};
     for (RowId row = 0; row < trace_of(page)->processes.count; row++) {
         const ProcessCost *cost = &state_of(page)->processes[row];
         bool active = cost->work != 0 || cost->switches ||
                       has_method_events(&trace_of(page)->processes.items[row].evidence);
-        if (active &&
-            (!filter || pattern_matches(filter, slice_of(page_identity(page, row, &scratch)))))
+        if (active && page_keeps_row(page, row))
             ARRAY_PUSH(*out, row);
     }
-    text_free(&scratch);
 }
 
 static Cell get_name(const Page *page, RowId row, Text *scratch)

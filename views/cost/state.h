@@ -71,4 +71,5 @@ void cost_detail(const Page *page, RowId row, Lines *out);
 bool cost_open_row(const Page *page, RowId row, Jump *jump);
 /* The summary, the headline, the timeline and the findings. */
 void cost_summarise(Page *page, const CostState *state, const Scope *scope);
+bool cost_asks_for_neighbours(const Query *query);
 void cost_leave_modes(Query *query); /* back to the flat list */

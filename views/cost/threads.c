@@ -1,6 +1,5 @@
 /* A row for each thread, to choose a scope from. */
 #include "model/core/number.h"
-#include "model/core/pattern.h"
 #include "views/cost/state.h"
 #include "views/inputs.h"
 
@@ -27,15 +26,11 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
 
 static void children(const Page *page, RowId parent, RowIds *out)
 {
-    const char *filter = query_text(&page->query, &OPTION_FILTER);
-    Text scratch = {0};
     for (RowId row = 0; row < trace_of(page)->threads.count; row++) {
         bool sampled = weights_of(page, row).work != 0 || weights_of(page, row).waits != 0;
-        if (sampled &&
-            (!filter || pattern_matches(filter, slice_of(page_identity(page, row, &scratch)))))
+        if (sampled && page_keeps_row(page, row))
             ARRAY_PUSH(*out, row);
     }
-    text_free(&scratch);
 }
 
 static Cell get_name(const Page *page, RowId row, Text *scratch)
@@ -71,7 +66,7 @@ static Cell get_waits(const Page *page, RowId row, Text *scratch)
 
 static bool open_thread(const Page *page, RowId row, Jump *jump)
 {
-    query_unset(&jump->query, &OPTION_COST_THREADS);
+    cost_leave_modes(&jump->query);
     query_unset(&jump->query, &OPTION_FILTER);
     if (trace_of(page)->processes.count > 1)
         query_set(&jump->query, &OPTION_PROCESS,

@@ -65,20 +65,20 @@ static Patterns patterns_of(const Query *query, const Option *option)
     return patterns;
 }
 
-static bool asks_for_neighbours(const Query *query)
+bool cost_asks_for_neighbours(const Query *query)
 {
     return query_has(query, &OPTION_COST_CALLERS) || query_has(query, &OPTION_COST_CALLEES);
 }
 
 static bool asks_for_a_tree(const Query *query)
 {
-    return asks_for_neighbours(query) || query_has(query, &OPTION_COST_TREE) ||
+    return cost_asks_for_neighbours(query) || query_has(query, &OPTION_COST_TREE) ||
            query_has(query, &OPTION_COST_BOTTOM_UP) || query_has(query, &OPTION_COST_FLAME);
 }
 
 static bool check_modes(const Query *query, Error *error)
 {
-    if (query_has(query, &OPTION_COST_BOTTOM_UP) && asks_for_neighbours(query))
+    if (query_has(query, &OPTION_COST_BOTTOM_UP) && cost_asks_for_neighbours(query))
         return error_set(error,
                          "--bottom-up cannot go with --callers or --callees; give one of them");
     if (query_has(query, &OPTION_COST_THREADS) && asks_for_a_tree(query))

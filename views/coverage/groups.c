@@ -32,7 +32,8 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
 
 static Cell get_self(const Page *page, RowId row, Text *scratch)
 {
-    return coverage_self_cell(page->state, group_of(page, row)->totals.self, scratch);
+    const CoverageState *state = page->state;
+    return cell_weight(group_of(page, row)->totals.self, state->coverage.work, scratch);
 }
 
 static Cell get_methods(const Page *page, RowId row, Text *scratch)

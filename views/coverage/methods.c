@@ -54,15 +54,6 @@ static double self_of(const Page *page, RowId row)
                            : coverage->methods[coverage_row_method(page->state, row)].self;
 }
 
-Cell coverage_self_cell(const CoverageState *state, double self, Text *scratch)
-{
-    Cell cell = cell_of(CELL_COUNT, self);
-    if (self != 0)
-        text_add(scratch, show_share(self / state->coverage.work).text);
-    cell.shown = text_str(scratch);
-    return cell;
-}
-
 static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
     Cell cell = method_name_cell(coverage_of(page)->trace, method_of(page, row));
@@ -104,7 +95,7 @@ static Cell get_status(const Page *page, RowId row, Text *scratch)
 
 static Cell get_self(const Page *page, RowId row, Text *scratch)
 {
-    return coverage_self_cell(page->state, self_of(page, row), scratch);
+    return cell_weight(self_of(page, row), coverage_of(page)->work, scratch);
 }
 
 static Cell get_samples(const Page *page, RowId row, Text *scratch)
@@ -124,7 +115,7 @@ static Cell get_ran_as(const Page *page, RowId row, Text *scratch)
         is_version(row) ? (uint32_t)row
                         : coverage_main_version(coverage, coverage_row_method(page->state, row));
     if (version == NO_ID || !coverage->versions[version].ran)
-        return (Cell){.shown = ""};
+        return BLANK_CELL;
     CodeKind kind = coverage_kind(coverage, version);
     return (Cell){.type = CELL_TEXT,
                   .text = code_kind_key(kind),

@@ -37,7 +37,6 @@ static inline CoverageRowKind coverage_row_kind(RowId row)
 /* The method of a method, version or change row. */
 MethodId coverage_row_method(const CoverageState *state, RowId row);
 void coverage_first_level(const Page *page, RowId parent, RowIds *out);
-Cell coverage_self_cell(const CoverageState *state, double self, Text *scratch);
 
 /* Each gives the page its rows and columns. */
 void coverage_list_methods(Page *page, CoverageState *state);

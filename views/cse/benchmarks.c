@@ -11,7 +11,7 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
 static void children(const Page *page, RowId parent, RowIds *out)
 {
     for (size_t i = 0; i < cse_state(page)->count; i++)
-        if (cse_filter_keeps(page, cse_row(i, NO_ID), page->rows))
+        if (page_keeps_row(page, cse_row(i, NO_ID)))
             ARRAY_PUSH(*out, cse_row(i, NO_ID));
 }
 
@@ -39,7 +39,7 @@ static bool open_benchmark(const Page *page, RowId row, Jump *jump)
     const CseBenchmark *benchmark = cse_search_at(page, row)->benchmark;
     query_unset(&jump->query, &OPTION_CSE_SHOW);
     query_unset(&jump->query, &OPTION_FILTER);
-    query_unset(&jump->query, &OPTION_SORT);
+    query_forget_order(&jump->query);
     query_set(&jump->query, &OPTION_BENCHMARK, benchmark->name);
     return benchmark->experiments.count > 0;
 }

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/core/pattern.h"
 #include "views/cse/state.h"
 
 static Cell get_benchmark(const Page *page, RowId row, Text *scratch)
@@ -27,15 +26,6 @@ void cse_add_benchmark_column(Page *page)
     page_add_columns(page, &column, 1);
 }
 
-bool cse_filter_keeps(const Page *page, RowId row, const RowSource *rows)
-{
-    const char *filter = query_text(&page->query, &OPTION_FILTER);
-    Text scratch = {0};
-    bool keeps = !filter || pattern_matches(filter, slice_of(rows->identity(page, row, &scratch)));
-    text_free(&scratch);
-    return keeps;
-}
-
 Tone cse_standing_tone(CseStandingKind kind)
 {
     static const Tone tones[STANDING_COUNT] = {[STANDING_WIN] = TONE_GOOD,
@@ -48,10 +38,7 @@ Tone cse_standing_tone(CseStandingKind kind)
 
 Cell cse_ratio_cell(double ratio, Text *scratch)
 {
-    Cell cell = cell_of(CELL_NUMBER, ratio);
-    text_printf(scratch, "%.3f", ratio);
-    cell.shown = isfinite(ratio) ? text_str(scratch) : NULL;
-    return cell;
+    return cell_shown_as(cell_of(CELL_NUMBER, ratio), scratch, "%.3f", ratio);
 }
 
 Cell cse_interval_cell(double low, double high, Text *scratch)

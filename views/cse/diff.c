@@ -19,7 +19,7 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
 static void children(const Page *page, RowId parent, RowIds *out)
 {
     for (size_t i = 0; i < cse_state(page)->diff.count; i++)
-        if (cse_filter_keeps(page, cse_row(0, i), page->rows))
+        if (page_keeps_row(page, cse_row(0, i)))
             ARRAY_PUSH(*out, cse_row(0, i));
 }
 

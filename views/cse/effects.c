@@ -15,7 +15,7 @@ static void children(const Page *page, RowId parent, RowIds *out)
 {
     for (size_t i = 0; i < cse_state(page)->count; i++)
         for (unsigned bit = 0; bit < cse_state(page)->searches[i].benchmark->width; bit++)
-            if (cse_filter_keeps(page, cse_row(i, bit), page->rows))
+            if (page_keeps_row(page, cse_row(i, bit)))
                 ARRAY_PUSH(*out, cse_row(i, bit));
 }
 
@@ -82,18 +82,9 @@ static Cell has_bit(const Page *page, RowId row, uint32_t index)
 
 static Cell weight_cell(double weight, Text *scratch)
 {
-    Cell cell = cell_of(CELL_NUMBER, weight);
-    text_add(scratch, show_count(weight >= 100 ? round(weight) : weight).text);
-    cell.shown = isnan(weight) ? NULL : text_str(scratch);
-    return cell;
+    return cell_shown_as(cell_of(CELL_NUMBER, weight), scratch, "%s",
+                         show_count(weight >= 100 ? round(weight) : weight).text);
 }
-
-/* Defines a column's getter. */
-#define ROW_FACT(name, cell)                                                                       \
-    static Cell name(const Page *page, RowId row, Text *scratch)                                   \
-    {                                                                                              \
-        return (cell);                                                                             \
-    }
 
 ROW_FACT(get_bit, cell_count(cse_index_at(row)))
 ROW_FACT(get_pairs, cell_count(effect_at(page, row)->pairs))

@@ -46,7 +46,7 @@ static void add_children(const Page *page, size_t search, uint32_t parent, RowId
         RowId row = cse_row(search, order[i]);
         if (!benchmark->experiments.items[order[i]].folded &&
             (page->is_tree ? shown_parent(benchmark, order[i]) == parent
-                           : cse_filter_keeps(page, row, page->rows)))
+                           : page_keeps_row(page, row)))
             ARRAY_PUSH(*out, row);
     }
     free(order);
@@ -144,7 +144,7 @@ static bool open_diff(const Page *page, RowId row, Jump *jump)
         query_set(&jump->query, &OPTION_BENCHMARK, benchmark->name);
     query_set(&jump->query, &OPTION_CSE_DIFF, cse_label(benchmark, cse_index_at(row)).text);
     query_unset(&jump->query, &OPTION_FILTER);
-    query_unset(&jump->query, &OPTION_SORT);
+    query_forget_order(&jump->query);
     return found;
 }
 
@@ -220,10 +220,8 @@ static Cell get_ratio(const Page *page, RowId row, Text *scratch)
 
 static Cell get_score(const Page *page, RowId row, Text *scratch)
 {
-    Cell cell = cell_of(CELL_NUMBER, experiment_at(page, row)->code.score);
-    text_printf(scratch, "%.2f", cell.number);
-    cell.shown = cell.type == CELL_UNKNOWN ? NULL : text_str(scratch);
-    return cell;
+    double score = experiment_at(page, row)->code.score;
+    return cell_shown_as(cell_of(CELL_NUMBER, score), scratch, "%.2f", score);
 }
 
 static Cell get_performed(const Page *page, RowId row, Text *scratch)
@@ -232,13 +230,6 @@ static Cell get_performed(const Page *page, RowId row, Text *scratch)
     bool known = experiment->compiled && cse_search_at(page, row)->benchmark->way == WAY_SHIM;
     return known ? mask_cell(experiment->code.performed, scratch) : UNKNOWN_CELL;
 }
-
-/* Defines a column's getter. */
-#define ROW_FACT(name, cell)                                                                       \
-    static Cell name(const Page *page, RowId row, Text *scratch)                                   \
-    {                                                                                              \
-        return (cell);                                                                             \
-    }
 
 ROW_FACT(get_index, cell_count(cse_index_at(row)))
 ROW_FACT(get_default, cell_flag(cse_index_at(row) == CSE_DEFAULT))

@@ -43,6 +43,13 @@ static inline uint32_t cse_index_at(RowId row)
     return (uint32_t)row;
 }
 
+/* Defines a column's getter. */
+#define ROW_FACT(name, cell)                                                                       \
+    static Cell name(const Page *page, RowId row, Text *scratch)                                   \
+    {                                                                                              \
+        return (cell);                                                                             \
+    }
+
 void cse_show_benchmarks(Page *page);
 void cse_show_experiments(Page *page, bool as_tree);
 void cse_show_effects(Page *page);
@@ -51,7 +58,6 @@ void cse_summarise_page(Page *page);
 
 /* The page's first column, for people only when there are several benchmarks. */
 void cse_add_benchmark_column(Page *page);
-bool cse_filter_keeps(const Page *page, RowId row, const RowSource *rows);
 Tone cse_standing_tone(CseStandingKind kind);
 Cell cse_ratio_cell(double ratio, Text *scratch);
 Cell cse_interval_cell(double low, double high, Text *scratch);

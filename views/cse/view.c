@@ -20,11 +20,6 @@ const Option OPTION_REQUIRE_WIN = {
 const Option OPTION_REQUIRE_FINISHED = {"require-finished", VALUE_NONE,
                                         .help = "gate: every search came to its end", .gate = true};
 
-static bool has_search(const Input *input)
-{
-    return input->cse != NULL;
-}
-
 static bool has_journal(const Input *input)
 {
     return input->cse && !input->cse->from_table;
@@ -38,8 +33,8 @@ static InputTest test_for(const Workspace *workspace)
         journal = has_journal(workspace->inputs.items[i]) ? workspace->inputs.items[i] : NULL;
     for (size_t i = 0; i < workspace->inputs.count; i++) {
         const Input *input = workspace->inputs.items[i];
-        if (has_search(input) && (!journal || strcmp(input->path, journal->path) != 0))
-            return has_search;
+        if (input_has_search(input) && (!journal || strcmp(input->path, journal->path) != 0))
+            return input_has_search;
     }
     return has_journal;
 }
@@ -165,7 +160,7 @@ static bool toggle(const Page *page, RowId row, Jump *jump, const char *list)
     if (benchmark && cse_state(page)->count > 1)
         query_set(&jump->query, &OPTION_BENCHMARK, benchmark->name);
     query_unset(&jump->query, &OPTION_CSE_DIFF);
-    query_unset(&jump->query, &OPTION_SORT);
+    query_forget_order(&jump->query);
     query_unset(&jump->query, &OPTION_CSE_SHOW);
     if (!query_is(&page->query, &OPTION_CSE_SHOW, list))
         query_set(&jump->query, &OPTION_CSE_SHOW, list);

@@ -116,12 +116,8 @@ static Cell get_time(const Page *page, RowId row, Text *scratch)
     const Contest *contest = row_of(page, row)->contest;
     Cell cell = cell_of(
         CELL_NS, contest->is_timed ? difference_of(page, row)->points * contest->base_ns : NAN);
-    if (cell.type) {
-        text_printf(scratch, "%c%s", cell.number < 0 ? '-' : '+',
-                    show_duration(fabs(cell.number)).text);
-        cell.shown = text_str(scratch);
-    }
-    return cell;
+    return cell_shown_as(cell, scratch, "%c%s", cell.number < 0 ? '-' : '+',
+                         show_duration(fabs(cell.number)).text);
 }
 
 static Cell get_share(const Page *page, RowId row, Text *scratch)
@@ -233,11 +229,10 @@ static int by_change(const void *context, uint32_t a, uint32_t b)
     double logs[2];
     for (int i = 0; i < 2; i++) {
         const Contest *contest = contests[i ? b : a];
-        bool counts = contest->explanation.blames.count ||
-                      (contest->is_timed && contest->timing.change < BENCH_UNSURE);
-        logs[i] = !counts ? 0
-                          : log(contest->is_timed ? contest->timing.ratio
-                                                  : contest->explanation.yardstick.ratio);
+        logs[i] = !contest_has_changed(contest)
+                      ? 0
+                      : log(contest->is_timed ? contest->timing.ratio
+                                              : contest->explanation.yardstick.ratio);
     }
     return (logs[0] > 0) != (logs[1] > 0) ? COMPARE(logs[1], logs[0])
                                           : COMPARE(fabs(logs[1]), fabs(logs[0]));

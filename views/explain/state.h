@@ -37,6 +37,12 @@ static inline const Suspect *row_suspect(const ExplainRow *row, SuspectId id)
     return &row->contest->explanation.ledger.suspects.items[id];
 }
 
+static inline bool contest_has_changed(const Contest *contest)
+{
+    return contest->explanation.blames.count ||
+           (contest->is_timed && contest->timing.change < BENCH_UNSURE);
+}
+
 /* sides.c: pairs the inputs, lists them on the page, and explains each pair. */
 bool explain_find_contests(Page *page, ExplainState *state, Error *error);
 

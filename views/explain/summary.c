@@ -15,17 +15,11 @@ static const struct {
     [ANCHOR_NONE] = {"equal_work", "the count of samples, if both sides did the same work"},
 };
 
-static bool has_changed(const Contest *contest)
-{
-    return contest->explanation.blames.count ||
-           (contest->is_timed && contest->timing.change < BENCH_UNSURE);
-}
-
 static double ratio_of(const Contest *contest)
 {
-    return contest->is_timed      ? contest->timing.ratio
-           : has_changed(contest) ? contest->explanation.yardstick.ratio
-                                  : NAN;
+    return contest->is_timed              ? contest->timing.ratio
+           : contest_has_changed(contest) ? contest->explanation.yardstick.ratio
+                                          : NAN;
 }
 
 static double remainder_of(const Contest *contest)
@@ -36,7 +30,9 @@ static double remainder_of(const Contest *contest)
 
 static Tone tone_of(const Contest *contest)
 {
-    return !has_changed(contest) ? TONE_PLAIN : ratio_of(contest) >= 1 ? TONE_BAD : TONE_GOOD;
+    return !contest_has_changed(contest) ? TONE_PLAIN
+           : ratio_of(contest) >= 1      ? TONE_BAD
+                                         : TONE_GOOD;
 }
 
 static void add_change_line(Page *page, const Contest *contest, const char *label)
@@ -47,7 +43,7 @@ static void add_change_line(Page *page, const Contest *contest, const char *labe
                    *contest->name ? contest->short_name : "The subject");
     lines_extend(&page->headline, tone_of(contest), "%s", text_str(&text));
     text_free(&text);
-    if (!has_changed(contest))
+    if (!contest_has_changed(contest))
         return;
     if (contest->is_traced)
         lines_extend(&page->headline, TONE_PLAIN, "; %s unexplained",
@@ -64,7 +60,7 @@ static void add_change_lines(Page *page, const ExplainState *state)
         for (size_t i = 0; i < state->contests.count && named < CONTESTS_NAMED; i++) {
             const Contest *contest = state->contests.items[i];
             if (contest->is_traced == traced &&
-                (state->contests.count == 1 || has_changed(contest)))
+                (state->contests.count == 1 || contest_has_changed(contest)))
                 add_change_line(page, contest, named++ ? "" : "Change");
         }
     }
@@ -79,7 +75,7 @@ static void describe_basis(Page *page, const Contest *contest)
         lines_add_fact(lines, "Time", "%s for one operation, and %s before",
                        show_duration(contest->base_ns * contest->timing.ratio).text,
                        show_duration(contest->base_ns).text);
-    else if (has_changed(contest))
+    else if (contest_has_changed(contest))
         lines_add_fact(lines, "Based on", "%s", anchors[yardstick->anchor].words);
     if (!contest->explanation.has_samples)
         return;
@@ -183,7 +179,7 @@ static void doubt_contests(Page *page, const ExplainState *state)
     for (size_t i = state->contests.count; i-- > 0;) {
         const Contest *contest = state->contests.items[i];
         const double *counts = contest->explanation.ledger.count;
-        if (!contest->is_traced && (has_changed(contest) || !untraced))
+        if (!contest->is_traced && (contest_has_changed(contest) || !untraced))
             untraced = contest;
         else if (contest->is_traced && fmin(counts[BASE], counts[SUBJECT]) < FEW_SAMPLES)
             thin = contest;
@@ -207,7 +203,7 @@ void explain_summarise(Page *page, const ExplainState *state)
     for (size_t i = 0; i < count; i++) {
         const Contest *contest = state->contests.items[i];
         traced += contest->is_traced;
-        changed += has_changed(contest);
+        changed += contest_has_changed(contest);
         tell_withheld(page, contest);
     }
     add_change_lines(page, state);

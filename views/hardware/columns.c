@@ -49,11 +49,9 @@ Cell hardware_metric_cell(const HardwareState *state, Metric metric, const Count
 {
     MetricReading reading = metric_read(&state->plan, metric, sums);
     Cell cell = cell_of(metric_labels[metric].is_share ? CELL_SHARE : CELL_NUMBER, reading.value);
-    if (cell.type == CELL_NUMBER) {
-        text_printf(scratch, "%.*f", reading.value < 100 ? 2 : 0, reading.value);
-        cell.shown = text_str(scratch);
-    }
-    return cell;
+    return cell.type == CELL_NUMBER
+               ? cell_shown_as(cell, scratch, "%.*f", reading.value < 100 ? 2 : 0, reading.value)
+               : cell;
 }
 
 static Cell get_name(const Page *page, RowId row, Text *scratch)

@@ -34,7 +34,7 @@ typedef struct {
 
 extern const char *const row_meanings[MEANING_COUNT];
 extern const MetricLabel metric_labels[METRIC_COUNT];
-extern const Option OPTION_HARDWARE_BY, OPTION_HARDWARE_STEP, OPTION_HARDWARE_INCLUSIVE;
+extern const Option OPTION_HARDWARE_STEP, OPTION_HARDWARE_INCLUSIVE;
 
 static inline const HardwareRow *hardware_row(const Page *page, RowId row)
 {

@@ -6,14 +6,13 @@
 #include <strings.h>
 
 #include "model/core/number.h"
-#include "model/core/pattern.h"
 #include "views/hardware/state.h"
 #include "views/inputs.h"
 #include "views/method/view.h"
 
-const Option OPTION_HARDWARE_BY = {"by", VALUE_CHOICE, "ROWS",
-                                   "function, module, interval, thread or time",
-                                   .choices = "function|module|interval|thread|time"};
+static const Option by_option = {"by", VALUE_CHOICE, "ROWS",
+                                 "function, module, interval, thread or time",
+                                 .choices = "function|module|interval|thread|time"};
 const Option OPTION_HARDWARE_STEP = {"step", VALUE_TIME, "TIME",
                                      .help = "a row for each such length of time"};
 const Option OPTION_HARDWARE_INCLUSIVE = {"inclusive", VALUE_NONE,
@@ -39,12 +38,10 @@ static void free_state(void *pointer)
 static void children(const Page *page, RowId parent, RowIds *out)
 {
     const HardwareState *state = page->state;
-    const char *filter = query_text(&page->query, &OPTION_FILTER);
     for (size_t i = 1; parent != ROOT_ROW && i <= hardware_row(page, parent)->occurrences; i++)
         ARRAY_PUSH(*out, parent + i);
     for (size_t i = 0; parent == ROOT_ROW && i < state->rows.count; i++)
-        if (!state->rows.items[i].is_occurrence &&
-            (!filter || pattern_matches(filter, slice_of(state->rows.items[i].name))))
+        if (!state->rows.items[i].is_occurrence && page_keeps_row(page, i))
             ARRAY_PUSH(*out, i);
 }
 
@@ -91,11 +88,10 @@ static bool open_row(const Page *page, RowId row, Jump *jump)
     } else if (!own->is_whole) {
         query_set(query, &OPTION_INTERVAL, own->name);
     }
-    const Option *const dropped[] = {&OPTION_HARDWARE_STEP, &OPTION_FILTER, &OPTION_SORT};
-    for (size_t i = 0; i < COUNT_OF(dropped); i++)
-        query_unset(query, dropped[i]);
-    query_set(query, &OPTION_HARDWARE_BY,
-              row_meanings[has_samples(trace) ? BY_FUNCTION : BY_THREAD]);
+    query_unset(query, &OPTION_HARDWARE_STEP);
+    query_unset(query, &OPTION_FILTER);
+    query_forget_order(query);
+    query_set(query, &by_option, row_meanings[has_samples(trace) ? BY_FUNCTION : BY_THREAD]);
     return true;
 }
 
@@ -159,7 +155,7 @@ static uint32_t choose_lead(const HardwareState *state)
 static RowMeaning meaning_of(const Query *query, const Trace *trace)
 {
     for (RowMeaning by = 0; by < COUNT_OF(row_meanings); by++)
-        if (query_is(query, &OPTION_HARDWARE_BY, row_meanings[by]))
+        if (query_is(query, &by_option, row_meanings[by]))
             return by;
     if (query_has(query, &OPTION_HARDWARE_STEP))
         return BY_TIME;
@@ -172,15 +168,10 @@ static bool has_counters(const Input *input)
 }
 
 /* These say which one event Cost ranks by, and here every event is shown. */
-static void drop_ranking_notes(Page *page)
+static bool concerns_ranking(const Note *note)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < page->warnings.count; i++) {
-        Slice id = slice_of(page->warnings.items[i].id);
-        if (!slice_ends(id, ".other-events") && !slice_ends(id, ".not-time"))
-            page->warnings.items[kept++] = page->warnings.items[i];
-    }
-    page->warnings.count = kept;
+    return slice_ends(slice_of(note->id), ".other-events") ||
+           slice_ends(slice_of(note->id), ".not-time");
 }
 
 static bool build(Page *page, Error *error)
@@ -198,7 +189,7 @@ static bool build(Page *page, Error *error)
         return false;
     if (!sides.subject)
         return true;
-    drop_ranking_notes(page);
+    page_drop_warnings(page, concerns_ranking);
     if (!page_resolve_scope(page, sides.subject, false, &scope, error))
         return false;
     const Trace *trace = sides.subject->trace;
@@ -227,10 +218,7 @@ static bool build(Page *page, Error *error)
 
 static bool is_offered(const Workspace *workspace)
 {
-    for (size_t i = 0; i < workspace->inputs.count; i++)
-        if (has_counters(workspace->inputs.items[i]))
-            return true;
-    return false;
+    return workspace_has(workspace, has_counters);
 }
 
 static bool next_meaning(const Page *page, RowId row, Jump *jump, Text *message)
@@ -241,13 +229,13 @@ static bool next_meaning(const Page *page, RowId row, Jump *jump, Text *message)
         next = BY_FUNCTION;
     if (next == BY_FUNCTION && !has_samples(state->trace))
         next = BY_INTERVAL;
-    query_unset(&jump->query, &OPTION_SORT);
+    query_forget_order(&jump->query);
     query_unset(&jump->query, &OPTION_FILTER);
-    query_set(&jump->query, &OPTION_HARDWARE_BY, row_meanings[next]);
+    query_set(&jump->query, &by_option, row_meanings[next]);
     return true;
 }
 
-static const Option *const options[] = {&OPTION_HARDWARE_BY,
+static const Option *const options[] = {&by_option,
                                         &OPTION_HARDWARE_STEP,
                                         &OPTION_HARDWARE_INCLUSIVE,
                                         &role_option,

@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "views/bench/view.h"
 #include "views/harness/state.h"
 
 Tone effect_tone(Effect effect)
@@ -25,12 +26,8 @@ Cell harness_r2r_share(const ModeFigures *figures)
 
 Cell harness_overhead(const ModeFigures *figures, Text *scratch)
 {
-    Cell cell = cell_of(CELL_NUMBER, figures->overhead);
-    if (cell.type != CELL_UNKNOWN) {
-        text_printf(scratch, "%+.0f%%", figures->overhead * 100);
-        cell.shown = text_str(scratch);
-    }
-    return cell;
+    return cell_shown_as(cell_of(CELL_NUMBER, figures->overhead), scratch, "%+.0f%%",
+                         figures->overhead * 100);
 }
 
 static Cell get_role(const Page *page, RowId row, Text *scratch)
@@ -70,11 +67,7 @@ static const BenchJudgement *judgement_at(const Page *page, RowId row)
 
 static Cell get_ratio(const Page *page, RowId row, Text *scratch)
 {
-    const BenchJudgement *found = judgement_at(page, row);
-    if (isnan(found->ratio))
-        return UNKNOWN_CELL;
-    text_printf(scratch, "%.2f", found->ratio);
-    return (Cell){CELL_NUMBER, .number = found->ratio, .shown = text_str(scratch)};
+    return ratio_cell(judgement_at(page, row)->ratio, scratch);
 }
 
 static Cell get_change(const Page *page, RowId row, Text *scratch)

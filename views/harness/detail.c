@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "model/core/number.h"
+#include "views/bench/view.h"
 #include "views/command_line.h"
 #include "views/harness/state.h"
 
@@ -26,9 +27,9 @@ static void describe_times(const HarnessState *state, RowId row, Lines *out)
                    show_duration(figures->time).text, show_count(round(1e9 / figures->time)).text,
                    figures->timed.count, state->results->plan.launches);
     if (!isnan(found->ratio))
-        lines_add_fact(out, "Ratio", "%.2f (%.2f to %.2f) against %s: %s", found->ratio, found->low,
-                       found->high, state->results->plan.baseline->name,
-                       bench_change_name(found->change));
+        lines_add_fact(out, "Ratio", "%s (%s to %s) against %s: %s", show_ratio(found->ratio).text,
+                       show_ratio(found->low).text, show_ratio(found->high).text,
+                       state->results->plan.baseline->name, bench_change_name(found->change));
     lines_add_fact(out, "Launches", "%s", "");
     for (size_t i = 0; i < figures->timed.count; i++)
         lines_extend(out, TONE_PLAIN, "%s%s", i ? ", " : "",

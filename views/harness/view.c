@@ -4,7 +4,7 @@
 
 #include "model/analysis/bench_pool.h"
 #include "model/core/number.h"
-#include "model/core/pattern.h"
+#include "views/coverage/view.h"
 #include "views/harness/state.h"
 #include "views/inputs.h"
 
@@ -15,10 +15,7 @@ static bool has_results(const Input *input)
 
 static bool is_offered(const Workspace *workspace)
 {
-    for (size_t i = 0; i < workspace->inputs.count; i++)
-        if (has_results(workspace->inputs.items[i]))
-            return true;
-    return false;
+    return workspace_has(workspace, has_results);
 }
 
 void harness_summarise(const Input *input, Text *out)
@@ -27,16 +24,15 @@ void harness_summarise(const Input *input, Text *out)
     size_t launches = 0;
     for (size_t i = 0; i < results->launches.count; i++)
         launches += results->launches.items[i].purpose != LAUNCH_BUILD;
-    text_printf(out, "%zu modes, %zu launch%s", results->plan.mode_count, launches,
-                launches == 1 ? "" : "es");
+    text_printf(out, "%zu modes, %s", results->plan.mode_count,
+                show_counted((double)launches, "launch").text);
 }
 
 static void children(const Page *page, RowId parent, RowIds *out)
 {
     const HarnessPlan *plan = &harness_state(page)->results->plan;
-    const char *filter = query_text(&page->query, &OPTION_FILTER);
     for (size_t i = 0; i < plan->mode_count; i++)
-        if (!filter || pattern_matches(filter, slice_of(plan->modes[i].name)))
+        if (page_keeps_row(page, i))
             ARRAY_PUSH(*out, i);
 }
 
@@ -52,7 +48,7 @@ static bool open_coverage(const Page *page, RowId row, Jump *jump, Text *message
         text_add(message, "Move to a mode that has a trace first.");
         return false;
     }
-    jump->query.command = "coverage";
+    jump_to(jump, coverage_view.command, NULL);
     query_set(&jump->query, &OPTION_SUBJECT, figures->trace->name);
     query_unset(&jump->query, &OPTION_PLATFORM);
     if (figures->mode->platform)
@@ -80,7 +76,7 @@ static void compute(Page *page, const Input *input, HarnessState *state)
     }
 }
 
-static void summarise_coverage(Page *page, const HarnessPlan *plan, const ModeFigures *candidate)
+static void summarise_coverage(Page *page, const ModeFigures *candidate)
 {
     const CoverageTotals *totals = &candidate->totals;
     Cell share = harness_r2r_share(candidate);
@@ -121,15 +117,12 @@ static void summarise(Page *page, const HarnessState *state)
     page_add_fact(page, "ratio", cell_of(CELL_NUMBER, found->ratio));
     page_add_fact(page, "ratio_low", cell_of(CELL_NUMBER, found->low));
     page_add_fact(page, "ratio_high", cell_of(CELL_NUMBER, found->high));
-    lines_add_fact(&page->headline, "Compared",
-                   "candidate %s against baseline %s, %zu launch%s each", plan->candidate->name,
-                   plan->baseline->name, plan->launches, plan->launches == 1 ? "" : "es");
-    summarise_coverage(page, plan, candidate);
-    Tone tone = page_status(page) == STATUS_PASS   ? TONE_GOOD
-                : page_status(page) == STATUS_FAIL ? TONE_BAD
-                                                   : TONE_DOUBT;
-    page_add_finding(page, tone, "%s: %s against %s: %s", plan->name, plan->candidate->name,
-                     plan->baseline->name, status_name(page_status(page)))
+    lines_add_fact(&page->headline, "Compared", "candidate %s against baseline %s, %s each",
+                   plan->candidate->name, plan->baseline->name,
+                   show_counted((double)plan->launches, "launch").text);
+    summarise_coverage(page, candidate);
+    page_add_finding(page, status_tone(page_status(page)), "%s: %s against %s: %s", plan->name,
+                     plan->candidate->name, plan->baseline->name, status_name(page_status(page)))
         ->select = plan->candidate->name;
 }
 

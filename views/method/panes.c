@@ -44,14 +44,7 @@ static Part *add_row(Page *page, const Target *target, const char *key, const Pa
     Lines detail = {0};
     if (source->rows->detail)
         source->rows->detail(source, row, &detail);
-    for (size_t i = 1; i < detail.lines.count; i++) {
-        const Line *line = &detail.lines.items[i];
-        lines_add(&part->detail, TONE_PLAIN, "%s", "");
-        for (size_t n = 0; n < line->span_count; n++) {
-            const Span *span = &detail.spans.items[line->first_span + n];
-            lines_extend(&part->detail, span->tone, "%s", span->text);
-        }
-    }
+    lines_copy_range(&part->detail, &detail, 1, detail.lines.count);
     lines_free(&detail);
     text_free(text);
     for (size_t i = 0; i < source->inputs.count; i++)
@@ -157,11 +150,6 @@ void method_add_profiles(Page *page, const Target *target)
     add_rows(page, target, &pgo_view, add_profile);
 }
 
-static bool has_search(const Input *input)
-{
-    return input->cse != NULL;
-}
-
 /* A results folder holds each search twice: in its journal, and in a table. */
 static bool repeats_a_journal(const Workspace *workspace, const Input *table, const char *name)
 {
@@ -186,7 +174,7 @@ static void add_search(Page *page, const Target *target, const Input *input,
     part->other = part->value = benchmark->name;
     part->command = cse_view.command;
     part->option = &OPTION_BENCHMARK;
-    part->suits = has_search;
+    part->suits = input_has_search;
     lines_add(&part->detail, TONE_PLAIN, "%s", part->text);
     lines_add_fact(&part->detail, "Search", "%s, of which %zu were timed",
                    show_counted((double)benchmark->experiments.count, "experiment").text,

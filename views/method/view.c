@@ -11,14 +11,14 @@
 #include "views/method/state.h"
 #include "views/native/view.h"
 
-const Option OPTION_METHOD = {"method", VALUE_TEXT, "PAT", "the method, in place of the first word",
-                              .drills = true};
+static const Option method_option = {"method", VALUE_TEXT, "PAT",
+                                     "the method, in place of the first word", .drills = true};
 
 bool method_jump(Jump *jump, const char *name)
 {
     char *copy = xstrdup(name); /* it may be the value that is replaced */
     jump_to(jump, method_view.command, NULL);
-    query_set(&jump->query, &OPTION_METHOD, copy);
+    query_set(&jump->query, &method_option, copy);
     free(copy);
     return true;
 }
@@ -290,7 +290,7 @@ static void summarise(Page *page, const MethodState *state, const char *pattern)
 static bool build(Page *page, Error *error)
 {
     static const RowSource rows = {children, identity, .detail = detail, .open = open_part};
-    const char *pattern = query_text(&page->query, &OPTION_METHOD);
+    const char *pattern = query_text(&page->query, &method_option);
     if (!pattern)
         return error_set(error, "no method is named; press Enter on one in any pane");
     MethodState *state = page->state = arena_alloc(&page->arena, sizeof *state);
@@ -309,7 +309,7 @@ static bool build(Page *page, Error *error)
 }
 
 static const Option *const options[] = {
-    &OPTION_METHOD,   &OPTION_ASSEMBLIES, &OPTION_OLD_ASSEMBLIES, SCOPE_OPTIONS,
+    &method_option,   &OPTION_ASSEMBLIES, &OPTION_OLD_ASSEMBLIES, SCOPE_OPTIONS,
     &OPTION_PLATFORM, &OPTION_SUBJECT,    &OPTION_BASELINE,       NULL,
 };
 
@@ -327,7 +327,7 @@ const View method_view = {
     .arguments = "PAT PATH...",
     .purpose = "all that the inputs know of one method, on both sides",
     .options = options,
-    .first_word = &OPTION_METHOD,
+    .first_word = &method_option,
     .keys = keys,
     .build = build,
 };

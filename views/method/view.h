@@ -3,7 +3,6 @@
 #include "views/view.h"
 
 extern const View method_view;
-extern const Option OPTION_METHOD;
 
 /* Leads to the page of the method with this name. Always true. */
 bool method_jump(Jump *jump, const char *name);

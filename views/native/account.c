@@ -1,6 +1,5 @@
 /* Every sample, as resolved, ambiguous, or unresolved by cause and module. */
 #include "model/core/number.h"
-#include "model/core/pattern.h"
 #include "views/inputs.h"
 #include "views/native/state.h"
 
@@ -41,15 +40,11 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
 
 static void children(const Page *page, RowId parent, RowIds *out)
 {
-    const char *filter = query_text(&page->query, &OPTION_FILTER);
     bool only_missing = query_has(&page->query, &OPTION_SYMBOLS_MISSING);
-    Text scratch = {0};
     for (RowId row = 0; row < ((const SampleAccount *)native_rows(page))->rows.count; row++)
         if ((!only_missing || lacks_pdb(page, row)) &&
-            native_module_is_wanted(page, row_of(page, row)->module) &&
-            (!filter || pattern_matches(filter, slice_of(page_identity(page, row, &scratch)))))
+            native_module_is_wanted(page, row_of(page, row)->module) && page_keeps_row(page, row))
             ARRAY_PUSH(*out, row);
-    text_free(&scratch);
 }
 
 static Cell get_module(const Page *page, RowId row, Text *scratch)

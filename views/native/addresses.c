@@ -109,7 +109,7 @@ static Cell get_line(const Page *page, RowId row, Text *scratch)
 {
     const SourceFrame *frame = &answer_of(page, row)->frame;
     if (!frame->file.path)
-        return (Cell){.shown = ""};
+        return BLANK_CELL;
     text_printf(scratch, "%s:%u", slice_file_name(slice_of(frame->file.path)).data, frame->line);
     return (Cell){.type = CELL_COUNT, .number = frame->line, .shown = text_str(scratch)};
 }

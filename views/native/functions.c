@@ -130,8 +130,7 @@ static Cell get_evidence(const Page *page, RowId row, Text *scratch)
 static Cell get_mechanism(const Page *page, RowId row, Text *scratch)
 {
     Mechanism mechanism = mechanism_of_function(slice_of(cost_of(page, row)->name));
-    return mechanism_is_overhead(mechanism) ? cell_text(mechanism_key(mechanism))
-                                            : (Cell){.shown = ""};
+    return mechanism_is_overhead(mechanism) ? cell_text(mechanism_key(mechanism)) : BLANK_CELL;
 }
 
 static const NativeFunction *function_of(const Page *page, RowId row)

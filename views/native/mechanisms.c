@@ -143,6 +143,7 @@ static bool open_row(const Page *page, RowId row, Jump *jump)
         return false;
     query_unset(&jump->query, &OPTION_NATIVE_MECHANISMS);
     query_unset(&jump->query, &OPTION_FILTER);
+    query_forget_order(&jump->query);
     query_set(&jump->query, &OPTION_NATIVE_FUNCTION, identity(page, row, NULL));
     return true;
 }

@@ -31,7 +31,8 @@ static bool build(Page *page, Error *error)
 static bool toggle(Jump *jump, const Option *mode)
 {
     query_unset(&jump->query, &OPTION_NATIVE_MODULE);
-    return native_toggle_mode(jump, modes, mode);
+    query_toggle_mode(&jump->query, modes, mode);
+    return true;
 }
 
 static bool toggle_mechanisms(const Page *page, RowId row, Jump *jump, Text *message)
@@ -46,9 +47,8 @@ static bool toggle_inlined(const Page *page, RowId row, Jump *jump, Text *messag
 
 static bool show_code_or_functions(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    for (const Option *const *mode = modes; *mode; mode++)
-        if (query_has(&page->query, *mode))
-            return toggle(jump, NULL);
+    if (query_has_any(&page->query, modes))
+        return toggle(jump, NULL);
     if (row != ROOT_ROW && native_disassemble_row(page, row, jump))
         return true;
     text_add(message, "No code is known for this row; s shows which symbols are missing.");

@@ -51,11 +51,10 @@ static void free_state(void *pointer)
 /* Beside a trace, a PDB or a binary is there to serve it. */
 static InputTest suitable_inputs(const Page *page)
 {
-    for (size_t i = 0;
-         !query_has(&page->query, &OPTION_SUBJECT) && i < page->workspace->inputs.count; i++)
-        if (page->workspace->inputs.items[i]->trace)
-            return input_has_trace;
-    return has_code;
+    return !query_has(&page->query, &OPTION_SUBJECT) &&
+                   workspace_has(page->workspace, input_has_trace)
+               ? input_has_trace
+               : has_code;
 }
 
 bool native_begin(Page *page, Error *error)
@@ -98,18 +97,6 @@ bool native_check_modes(const Query *query, const Option *const *modes, Error *e
                              first->name, (*modes)->name);
         first = query_has(query, *modes) ? *modes : first;
     }
-    return true;
-}
-
-bool native_toggle_mode(Jump *jump, const Option *const *modes, const Option *mode)
-{
-    bool was_on = mode && query_has(&jump->query, mode);
-    for (; *modes; modes++)
-        query_unset(&jump->query, *modes);
-    query_unset(&jump->query, &OPTION_SORT);
-    query_unset(&jump->query, &OPTION_REVERSE);
-    if (mode && !was_on)
-        query_set(&jump->query, mode, "");
     return true;
 }
 
@@ -159,18 +146,13 @@ bool native_choose_image(Page *page, uint32_t *image, Error *error)
 Cell native_weight_cell(const Page *page, double weight, Text *scratch)
 {
     const NativeState *state = page->state;
-    if (!state->trace)
-        return UNKNOWN_CELL;
-    Cell cell = cell_of(CELL_COUNT, weight);
-    text_add(scratch, weight != 0 ? show_share(weight / state->tally.total_work).text : "");
-    cell.shown = text_str(scratch);
-    return cell;
+    return state->trace ? cell_weight(weight, state->tally.total_work, scratch) : UNKNOWN_CELL;
 }
 
 Cell address_cell(uint32_t rva, Text *scratch)
 {
     if (rva == NO_ID)
-        return (Cell){.shown = ""};
+        return BLANK_CELL;
     text_printf(scratch, "0x%x", rva);
     return (Cell){.type = CELL_NUMBER, .number = rva, .shown = text_str(scratch)};
 }
@@ -204,7 +186,7 @@ static void open_listing(const char *module, const char *function, Jump *jump)
     static const Option *const modes[] = {&OPTION_NATIVE_INLINED, &OPTION_NATIVE_MECHANISMS,
                                           &OPTION_NATIVE_MODULE, &OPTION_FILTER, NULL};
     jump->query.command = native_view.command;
-    native_toggle_mode(jump, modes, NULL);
+    query_toggle_mode(&jump->query, modes, NULL);
     if (*module)
         query_set(&jump->query, &OPTION_NATIVE_MODULE, module);
     query_set(&jump->query, &OPTION_NATIVE_FUNCTION, function);

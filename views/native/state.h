@@ -14,7 +14,7 @@ typedef struct {
 } NativeState;
 
 extern const Option OPTION_NATIVE_MODULE, OPTION_NATIVE_INLINED, OPTION_NATIVE_MECHANISMS;
-extern const Option OPTION_SYMBOLS_MISSING, OPTION_SYMBOLS_SIZES, OPTION_SYMBOLS_ADDRESS;
+extern const Option OPTION_SYMBOLS_MISSING, OPTION_SYMBOLS_ADDRESS;
 
 bool input_is_symbol_file(const Input *input);
 bool workspace_has_images(const Workspace *workspace); /* in a trace */
@@ -24,8 +24,6 @@ bool native_begin(Page *page, Error *error);
 NEVER_NULL void *native_keep_rows(Page *page, size_t size, void (*free_rows)(void *rows));
 /* Fails when more than one of these options is set. The list ends with NULL. */
 bool native_check_modes(const Query *query, const Option *const *modes, Error *error);
-/* Leaves the modes of the view, with their sorting, and turns `mode` on unless it was. */
-bool native_toggle_mode(Jump *jump, const Option *const *modes, const Option *mode);
 
 static inline void *native_rows(const Page *page)
 {

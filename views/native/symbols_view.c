@@ -1,14 +1,15 @@
+#include "views/inputs.h"
 #include "views/native/state.h"
 
 const Option OPTION_SYMBOLS_MISSING = {"missing", VALUE_NONE,
                                        .help = "the PDBs to get, by share, with their store paths"};
-const Option OPTION_SYMBOLS_SIZES = {"sizes", VALUE_NONE,
-                                     .help = "every code byte of a module, by function"};
+static const Option sizes_option = {"sizes", VALUE_NONE,
+                                    .help = "every code byte of a module, by function"};
 const Option OPTION_SYMBOLS_ADDRESS = {
     "address",       VALUE_TEXT,    "HEX,...", "the function, line and inlining at each address",
     .repeats = true, .drills = true};
 
-static const Option *const modes[] = {&OPTION_SYMBOLS_MISSING, &OPTION_SYMBOLS_SIZES,
+static const Option *const modes[] = {&OPTION_SYMBOLS_MISSING, &sizes_option,
                                       &OPTION_SYMBOLS_ADDRESS, NULL};
 
 static bool build(Page *page, Error *error)
@@ -24,7 +25,7 @@ static bool build(Page *page, Error *error)
         return symbols_list_addresses(page, error);
     if (!state->trace && query_has(query, &OPTION_SYMBOLS_MISSING))
         return error_set(error, "--missing lists what a trace lacks; give a trace");
-    if (!state->trace || query_has(query, &OPTION_SYMBOLS_SIZES))
+    if (!state->trace || query_has(query, &sizes_option))
         return symbols_list_sizes(page, error);
     symbols_list_account(page);
     return true;
@@ -32,20 +33,19 @@ static bool build(Page *page, Error *error)
 
 static bool is_offered(const Workspace *workspace)
 {
-    bool has_file = false;
-    for (size_t i = 0; i < workspace->inputs.count; i++)
-        has_file |= input_is_symbol_file(workspace->inputs.items[i]);
-    return has_file || workspace_has_images(workspace);
+    return workspace_has(workspace, input_is_symbol_file) || workspace_has_images(workspace);
 }
 
 static bool toggle_missing(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    return native_toggle_mode(jump, modes, &OPTION_SYMBOLS_MISSING);
+    query_toggle_mode(&jump->query, modes, &OPTION_SYMBOLS_MISSING);
+    return true;
 }
 
 static bool toggle_sizes(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    return native_toggle_mode(jump, modes, &OPTION_SYMBOLS_SIZES);
+    query_toggle_mode(&jump->query, modes, &sizes_option);
+    return true;
 }
 
 static const ViewKey keys[] = {
@@ -62,8 +62,8 @@ static const ViewKey keys[] = {
 };
 
 static const Option *const options[] = {
-    &OPTION_SYMBOLS_MISSING, &OPTION_SYMBOLS_SIZES, &OPTION_SYMBOLS_ADDRESS, &OPTION_NATIVE_MODULE,
-    &OPTION_FILTER,          SCOPE_OPTIONS,         &OPTION_SUBJECT,         NULL,
+    &OPTION_SYMBOLS_MISSING, &sizes_option, &OPTION_SYMBOLS_ADDRESS, &OPTION_NATIVE_MODULE,
+    &OPTION_FILTER,          SCOPE_OPTIONS, &OPTION_SUBJECT,         NULL,
 };
 
 const View symbols_view = {

@@ -1,7 +1,6 @@
 /* The updates of a profile: in git, of a pin, or of a series of files. */
 #include <math.h>
 
-#include "model/core/pattern.h"
 #include "model/core/sort.h"
 #include "views/pgo/state.h"
 
@@ -118,10 +117,9 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
 
 static void children(const Page *page, RowId parent, RowIds *out)
 {
-    const char *filter = query_text(&page->query, &OPTION_FILTER);
     for (size_t i = ((const PgoState *)page->state)->history.updates.count; i-- > 0;) {
         Cell name = get_name(page, i, NULL);
-        if (!filter || pattern_matches(filter, slice_of(name.shown ? name.shown : name.text)))
+        if (page_keeps(page, name.shown ? name.shown : name.text))
             ARRAY_PUSH(*out, i);
     }
 }
@@ -170,10 +168,7 @@ static Cell get_gap(const Page *page, RowId row, Text *scratch)
     double days =
         row ? days_between(update_of(page, row - 1)->date.moment, update_of(page, row)->date.moment)
             : NAN;
-    Cell cell = cell_of(CELL_NUMBER, days);
-    text_printf(scratch, "%.1f", days);
-    cell.shown = isnan(days) ? NULL : text_str(scratch);
-    return cell;
+    return cell_shown_as(cell_of(CELL_NUMBER, days), scratch, "%.1f", days);
 }
 
 static Cell get_similarity(const Page *page, RowId row, Text *scratch)

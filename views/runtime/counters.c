@@ -63,7 +63,7 @@ static const char *point_identity(const Page *page, RowId row, Text *scratch)
 
 static bool open_series(const Page *page, RowId row, Jump *jump)
 {
-    runtime_forget_order(&jump->query);
+    query_forget_order(&jump->query);
     query_unset(&jump->query, &OPTION_FILTER);
     query_set(&jump->query, &series_option, series_row(page, row)->label);
     return true;
@@ -150,9 +150,7 @@ static Cell get_point_count(const Page *page, RowId row, Text *scratch)
 static Cell get_time(const Page *page, RowId row, Text *scratch)
 {
     Cell cell = cell_time(point_of(page, row)->time);
-    text_printf(scratch, "%.3f s", cell.number / 1000);
-    cell.shown = text_str(scratch);
-    return cell;
+    return cell_shown_as(cell, scratch, "%.3f s", cell.number / 1000);
 }
 
 #define FIGURE(getter, source, member)                                                             \
@@ -265,7 +263,6 @@ static void choose_rows(Page *page, CountersState *state, const bool *processes)
 {
     const Query *query = &page->query;
     const Counters *counters = &state->trace->counters;
-    const char *filter = query_text(query, &OPTION_FILTER);
     int64_t from =
         query_has(query, &OPTION_FROM) ? (int64_t)query_number(query, &OPTION_FROM, 0) : INT64_MIN;
     int64_t to =
@@ -274,8 +271,7 @@ static void choose_rows(Page *page, CountersState *state, const bool *processes)
     for (size_t i = 0; i < counters->series.count; i++) {
         const Series *series = &counters->series.items[order[i]];
         SeriesRow row = {series, label_of(page, series), series_summarise(series, from, to)};
-        if (processes[series->process] && row.summary.point_count &&
-            (!filter || pattern_matches(filter, slice_of(row.label))))
+        if (processes[series->process] && row.summary.point_count && page_keeps(page, row.label))
             ARRAY_PUSH(state->rows, row);
     }
     free(order);

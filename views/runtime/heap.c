@@ -202,7 +202,7 @@ static bool build(Page *page, Error *error)
 static bool compare_with_earlier(const Page *page, RowId row, Jump *jump, Text *message)
 {
     if (query_has(&page->query, &base_dump_option)) {
-        runtime_forget_order(&jump->query);
+        query_forget_order(&jump->query);
         query_unset(&jump->query, &base_dump_option);
         return true;
     }

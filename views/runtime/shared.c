@@ -30,11 +30,7 @@ bool runtime_choose_sides(Page *page, const char *lacking, Sides *sides, Error *
 {
     if (!page_choose_sides(page, page->view->suits, lacking, sides, error))
         return false;
-    size_t kept = 0;
-    for (size_t i = 0; i < page->warnings.count; i++)
-        if (!concerns_code(&page->warnings.items[i]))
-            page->warnings.items[kept++] = page->warnings.items[i];
-    page->warnings.count = kept;
+    page_drop_warnings(page, concerns_code);
     return true;
 }
 
@@ -57,12 +53,6 @@ const bool *runtime_chosen_processes(Page *page, const Input *input, bool as_bas
     const bool *chosen = memcpy(arena_alloc(&page->arena, count), scope.processes, count);
     scope_free(&scope);
     return chosen;
-}
-
-void runtime_forget_order(Query *query)
-{
-    query_unset(query, &OPTION_SORT);
-    query_unset(query, &OPTION_REVERSE);
 }
 
 bool runtime_switch(const Page *page, RowId row, Jump *jump, Text *message)

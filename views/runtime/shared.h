@@ -12,6 +12,5 @@ bool runtime_choose_sides(Page *page, const char *lacking, Sides *sides, Error *
 /* One flag for each process, by --process, in the page's arena. When none matches it is NULL, and
  * the page lacks an input. */
 const bool *runtime_chosen_processes(Page *page, const Input *input, bool as_base);
-void runtime_forget_order(Query *query);
 /* The key that goes from one command to the other. */
 bool runtime_switch(const Page *page, RowId row, Jump *jump, Text *message);

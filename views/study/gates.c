@@ -22,15 +22,6 @@ bool option_takes_path(const Option *option)
     return strcmp(form, "DIR") == 0 || strcmp(form, "FILE") == 0 || strcmp(form, "PATH") == 0;
 }
 
-static bool is_scope_option(const Option *option)
-{
-    static const Option *const scope[] = {SCOPE_OPTIONS};
-    for (size_t i = 0; i < COUNT_OF(scope); i++)
-        if (option == scope[i])
-            return true;
-    return false;
-}
-
 static bool can_be_gate(const View *view)
 {
     return view && view != views[0] && view != &study_view;
@@ -187,7 +178,8 @@ Query gate_query(const Study *study, const StudyGate *gate, const StudyCell *cel
     for (size_t i = 0; i < settings.count; i++) {
         const StudySetting *setting = &settings.items[i];
         const Option *option = view_option(view, setting->key);
-        if (setting->form == WRITTEN_AS_FALSE || (gate->scoped_by_input && is_scope_option(option)))
+        if (setting->form == WRITTEN_AS_FALSE ||
+            (gate->scoped_by_input && option_is_among(option, scope_options)))
             continue;
         query_set(&query, option,
                   option->kind == VALUE_NONE ? ""

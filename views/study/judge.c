@@ -56,14 +56,9 @@ static void give_verdict(Page *page, const StudyGate *gate, Verdict verdict)
 
 static void keep_warnings(Page *page, const Page *source)
 {
-    for (size_t i = 0; i < source->warnings.count; i++) {
-        Note note = {source->warnings.items[i].id, keep(page, source->warnings.items[i].text)};
-        bool known = false;
-        for (size_t at = 0; at < page->warnings.count && !known; at++)
-            known = strcmp(page->warnings.items[at].text, note.text) == 0;
-        if (!known)
-            page_warn(page, keep(page, note.id), "%s", note.text);
-    }
+    for (size_t i = 0; i < source->warnings.count; i++)
+        page_warn_once(page, source->warnings.items[i].id,
+                       keep(page, source->warnings.items[i].text));
 }
 
 static bool judge_view_gate(Page *page, RowId row, Arena *arena, Error *error)
@@ -76,8 +71,7 @@ static bool judge_view_gate(Page *page, RowId row, Arena *arena, Error *error)
     for (size_t i = 0; i < source->verdicts.count; i++) {
         Verdict verdict = source->verdicts.items[i];
         verdict = (Verdict){keep(page, verdict.id), verdict.status, keep(page, verdict.reason)};
-        const char *dot = strchr(verdict.id, '.');
-        settle(page, add_entry(page, row, ENTRY_VERDICT, dot ? dot + 1 : verdict.id), verdict);
+        settle(page, add_entry(page, row, ENTRY_VERDICT, verdict_short_id(&verdict)), verdict);
         give_verdict(page, gate, verdict);
         verdict_describe(&verdict, &entry_at(page, row)->detail);
     }

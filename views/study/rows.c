@@ -1,21 +1,11 @@
 /* Gates, which unfold into their cells, checklists and verdicts. */
 #include <string.h>
 
-#include "model/core/pattern.h"
 #include "views/study/state.h"
 
 static const StudyEntry *entry_of(const Page *page, RowId row)
 {
     return &((const StudyState *)page->state)->entries.items[row];
-}
-
-Tone status_tone(Status status)
-{
-    static const Tone tones[] = {[STATUS_NONE] = TONE_QUIET,
-                                 [STATUS_PASS] = TONE_GOOD,
-                                 [STATUS_INCONCLUSIVE] = TONE_DOUBT,
-                                 [STATUS_FAIL] = TONE_BAD};
-    return tones[status];
 }
 
 static bool is_decision(const StudyEntry *entry)
@@ -110,11 +100,10 @@ static Cell get_high(const Page *page, RowId row, Text *scratch)
 
 static void children(const Page *page, RowId parent, RowIds *out)
 {
-    const char *filter = parent == ROOT_ROW ? query_text(&page->query, &OPTION_FILTER) : NULL;
     for (RowId row = 0; row < ((const StudyState *)page->state)->entries.count; row++) {
         const StudyEntry *entry = entry_of(page, row);
-        if (entry->parent == parent && (!filter || pattern_matches(filter, slice_of(entry->name)) ||
-                                        pattern_matches(filter, slice_of(entry->gate->hypothesis))))
+        if (entry->parent == parent && (parent != ROOT_ROW || page_keeps(page, entry->name) ||
+                                        page_keeps(page, entry->gate->hypothesis)))
             ARRAY_PUSH(*out, row);
     }
 }

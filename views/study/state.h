@@ -33,4 +33,3 @@ void study_compare_with_record(Page *page, const BundleSeal *seal);
 /* The cells of the gate at this row, with the last factor across. */
 void study_add_matrix(const StudyState *state, RowId gate, Lines *out);
 void study_list_entries(Page *page);
-Tone status_tone(Status status);
