@@ -32,7 +32,7 @@ typedef enum {
     CODE_KIND_COUNT
 } CodeKind;
 
-const char *code_kind_name(CodeKind kind);  /* Tier-1 instrumented */
+const char *code_kind_name(CodeKind kind);  /* Tier-1 instr */
 const char *code_kind_brief(CodeKind kind); /* T1i */
 const char *code_kind_key(CodeKind kind);   /* tier1_instrumented */
 bool code_kind_is_jitted(CodeKind kind);
@@ -69,6 +69,12 @@ typedef enum {
 typedef struct {
     uint16_t type, member, parameters;
 } NameParts;
+
+/* UINT16_MAX stands for any offset that is too large. */
+static inline uint16_t name_offset(size_t offset)
+{
+    return offset < UINT16_MAX ? (uint16_t)offset : UINT16_MAX;
+}
 
 typedef struct {
     NameId name;     /* as C# spells it */

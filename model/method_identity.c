@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "model/brackets.h"
 #include "model/core/array.h"
 #include "model/method_name.h"
 
@@ -12,11 +13,6 @@ typedef struct {
     bool has_parameters;
 } Pieces;
 
-static int nesting_step(char c)
-{
-    return (c == '<' || c == '[' || c == '(') - (c == '>' || c == ']' || c == ')');
-}
-
 static Pieces pieces_of(Slice name)
 {
     Pieces pieces = {name, {"", 0}, signature_parameters(name), false};
@@ -25,15 +21,10 @@ static Pieces pieces_of(Slice name)
         pieces.owner.len -= pieces.parameters.len + 2;
     }
     Slice owner = pieces.owner;
-    int depth = 0;
-    for (size_t at = slice_ends(owner, ">") ? owner.len : 0; at-- > 1;) {
-        if ((depth += nesting_step(owner.data[at])) < 0)
-            continue;
-        if (owner.data[at - 1] != '.') { /* a compiler's <Main> has no arguments */
-            pieces.arguments = slice_from(slice_until(owner, owner.len - 1), at + 1);
-            pieces.owner.len = at;
-        }
-        break;
+    size_t at = slice_ends(owner, ">") ? last_group_start(owner) : 0;
+    if (at && at < owner.len && owner.data[at - 1] != '.') { /* a compiler's <Main> has none */
+        pieces.arguments = inside_group(owner, at);
+        pieces.owner.len = at;
     }
     return pieces;
 }
@@ -74,16 +65,6 @@ void method_identity_key(Text *out, Slice name)
     text_add_char(out, '(');
     add_without_outer_types(out, pieces.parameters);
     text_add_char(out, ')');
-}
-
-static Slice next_type(Slice *list)
-{
-    size_t end = 0;
-    for (int depth = 0; end < list->len && (depth > 0 || list->data[end] != ','); end++)
-        depth += nesting_step(list->data[end]);
-    Slice type = slice_trim(slice_until(*list, end));
-    *list = slice_from(*list, end + 1);
-    return type;
 }
 
 /* T0 and M0 are generic parameters whose arguments the form does not give. */
@@ -154,7 +135,7 @@ static Identity compare_lists(Slice a, Slice b, int depth)
 {
     Identity identity = IDENTITY_SAME;
     while (a.len && b.len) {
-        Identity of_types = compare_types(next_type(&a), next_type(&b), depth);
+        Identity of_types = compare_types(next_item(&a), next_item(&b), depth);
         identity = MIN(identity, of_types);
     }
     return a.len || b.len ? IDENTITY_OTHER : identity;

@@ -1,8 +1,8 @@
 #include "model/method_name.h"
 
-#include <limits.h>
 #include <string.h>
 
+#include "model/brackets.h"
 #include "model/core/array.h"
 #include "model/core/pattern.h"
 
@@ -60,53 +60,6 @@ static const struct {
     {"System.Decimal", "decimal"},
     {"System.Void", "void"},
 };
-
-static int nesting_step(char c)
-{
-    static const signed char steps[UCHAR_MAX + 1] = {
-        ['<'] = 1, ['['] = 1, ['('] = 1, ['>'] = -1, [']'] = -1, [')'] = -1};
-    return steps[(unsigned char)c];
-}
-
-/* The first of `stops` outside any brackets, or the length. */
-static size_t find_outside(Slice text, const char *stops)
-{
-    char stop = stops[0];
-    char other_stop = stops[stops[1] != 0];
-    int depth = 0;
-    for (size_t at = 0; at < text.len; at++) {
-        char c = text.data[at];
-        if ((c == stop || c == other_stop) && depth <= 0)
-            return at;
-        depth += nesting_step(c);
-    }
-    return text.len;
-}
-
-/* Where the bracket that ends the text opens, or the length. */
-static size_t last_group_start(Slice text)
-{
-    int depth = 0;
-    for (size_t at = text.len; at-- > 0;) {
-        depth += nesting_step(text.data[at]);
-        if (depth >= 0)
-            return at + 1 < text.len ? at : text.len;
-    }
-    return text.len;
-}
-
-static Slice inside_group(Slice text, size_t start)
-{
-    return slice_from(slice_until(text, text.len - 1), start + 1);
-}
-
-static Slice next_item(Slice *list)
-{
-    size_t end = find_outside(*list, ",");
-    Slice item = slice_until(*list, end);
-    *list = slice_from(*list, end + 1);
-    return slice_trim(item);
-}
 
 static size_t last_dot_outside(Slice text)
 {
@@ -294,11 +247,6 @@ static void spell_type(Speller *speller, Slice type)
     speller->depth--;
 }
 
-static uint16_t offset_in_name(const Text *out, size_t start)
-{
-    return (uint16_t)MIN(out->len - start, (size_t)UINT16_MAX);
-}
-
 NameParts method_name_spell(Text *out, const RawMethodName *raw)
 {
     size_t start = out->len;
@@ -309,13 +257,13 @@ NameParts method_name_spell(Text *out, const RawMethodName *raw)
     size_t namespace_end = namespace_length(type);
 
     text_add_slice(out, slice_until(type, namespace_end));
-    parts.type = offset_in_name(out, start);
+    parts.type = name_offset(out->len - start);
     spell_nested(&speller, slice_from(type, namespace_end), arguments);
     if (type.len)
         text_add_char(out, '.');
-    parts.member = offset_in_name(out, start);
+    parts.member = name_offset(out->len - start);
     text_add_slice(out, raw->member);
-    parts.parameters = offset_in_name(out, start);
+    parts.parameters = name_offset(out->len - start);
     if (!raw->no_signature) {
         Slice parameters = slice_trim(raw->parameters);
         speller.type_arguments = arguments;

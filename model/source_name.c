@@ -1,7 +1,5 @@
 #include "model/source_name.h"
 
-#include "model/core/array.h"
-
 /* Where the bracket at `open` closes, or the length. */
 static size_t closing_bracket(Slice text, size_t open)
 {
@@ -73,8 +71,7 @@ bool source_name_spell(Text *out, Slice name, NameParts parts, NameParts *source
         text_add_slice(out, origin.local_function);
     }
     text_add(out, origin.lambda ? " [lambda]" : origin.state_machine ? " [state machine]" : "");
-    *source_parts = (NameParts){parts.type, (uint16_t)first,
-                                (uint16_t)MIN(out->len - start, (size_t)UINT16_MAX)};
+    *source_parts = (NameParts){parts.type, (uint16_t)first, name_offset(out->len - start)};
     if (!origin.lambda && !origin.state_machine)
         text_add_slice(out, slice_from(name, parts.parameters));
     return true;

@@ -44,7 +44,7 @@ static CenterId intern(Centers *centers, Slice name, Center center)
 
 static NameParts plain_parts(Slice name)
 {
-    return (NameParts){.parameters = (uint16_t)MIN(name.len, (size_t)UINT16_MAX)};
+    return (NameParts){.parameters = name_offset(name.len)};
 }
 
 CenterId center_of_marker(Centers *centers, const char *name)

@@ -23,11 +23,6 @@ typedef struct {
     Text name;
 } Charger;
 
-static uint16_t offset_in_name(size_t offset)
-{
-    return (uint16_t)MIN(offset, (size_t)UINT16_MAX);
-}
-
 /* The method map tells overloads apart, which a symbol without its hash cannot. */
 static NameParts spell_stable(Text *name, const Center *center, CenterRole role)
 {
@@ -41,14 +36,14 @@ static NameParts spell_stable(Text *name, const Center *center, CenterRole role)
     } else {
         text_clear(&own);
         if (stable_name_spell(&own, slice_of(center->name)) || role != CENTER_FUNCTION)
-            parts = (NameParts){.parameters = offset_in_name(own.len)};
+            parts = (NameParts){.parameters = name_offset(own.len)};
     }
     size_t mark = strlen(role_marks[role]);
     text_clear(name);
     text_printf(name, "%s%s", role_marks[role], text_str(&own));
     text_free(&own);
-    return (NameParts){offset_in_name(parts.type + mark), offset_in_name(parts.member + mark),
-                       offset_in_name(parts.parameters + mark)};
+    return (NameParts){name_offset(parts.type + mark), name_offset(parts.member + mark),
+                       name_offset(parts.parameters + mark)};
 }
 
 static bool are_overloads(const char *a, const char *b)

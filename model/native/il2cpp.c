@@ -170,8 +170,7 @@ NameParts il2cpp_guess(Text *out, const GeneratedName *name)
     }
     text_free(&bare);
     text_free(&plain);
-    return (NameParts){.member = (uint16_t)MIN(member, (size_t)UINT16_MAX),
-                       .parameters = (uint16_t)MIN(out->len - start, (size_t)UINT16_MAX)};
+    return (NameParts){.member = name_offset(member), .parameters = name_offset(out->len - start)};
 }
 
 /* From Cecil's spelling of types to the runtime's: List`1/Enumerator<T> to List`1+Enumerator[T].

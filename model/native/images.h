@@ -65,5 +65,5 @@ const char *naming_brief(Naming naming); /* PDB missing */
 /* Appends the GUID in hex and then the age, as a symbol store spells them. */
 void pdb_identity_spell(Text *out, const PdbIdentity *identity);
 bool pdb_identity_equal(const PdbIdentity *a, const PdbIdentity *b);
-/* Each appends a path within a symbol store, or nothing when the identity is not known. */
+/* Appends its PDB's path within a symbol store, or nothing when the identity is not known. */
 void image_pdb_store_path(Text *out, const Names *names, const NativeImage *image);
