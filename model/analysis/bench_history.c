@@ -31,12 +31,10 @@ static int marks_by_date(const void *context, uint32_t a, uint32_t b)
 
 static double quartile_of(const BenchCase *result)
 {
-    if (!result->launch_count)
-        return NAN;
     double *values = xmalloc(result->launch_count, sizeof *values);
     for (size_t i = 0; i < result->launch_count; i++)
         values[i] = result->launches[i].quartile;
-    double quartile = stats_quantile(stats_sort(values, result->launch_count), 0.5);
+    double quartile = stats_median(values, result->launch_count);
     free(values);
     return quartile;
 }

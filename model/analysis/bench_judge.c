@@ -7,7 +7,6 @@
 /* For advice on how many launches to run, when there is no deviation to go by. */
 #define USUAL_NOISE 0.04
 #define SMALLEST_NS 1e-9
-#define DEVIATION_PER_MAD 1.4826
 #define Z_FOR_80_PERCENT 0.8416
 enum { FEWEST_LAUNCHES_ADVISED = 5 };
 
@@ -108,8 +107,7 @@ static double deviation_of(const Side *x, const Side *y, double *distances)
         for (size_t i = 0; sides[side].count > 2 && i < sides[side].count; i++)
             distances[count++] = fabs(sides[side].values[i] - median);
     }
-    return count ? fmax(DEVIATION_PER_MAD * stats_quantile(stats_sort(distances, count), 0.5),
-                        LEAST_NOISE)
+    return count ? fmax(DEVIATION_PER_MAD * stats_median(distances, count), LEAST_NOISE)
                  : USUAL_NOISE;
 }
 

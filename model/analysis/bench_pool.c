@@ -139,7 +139,7 @@ static void measure_runs(BenchSeries *series, double *scratch)
     }
     series->mean = series->runs.count == 1 ? series->first->mean : sum / series->samples;
     if (measured) {
-        series->allocated = stats_quantile(stats_sort(scratch, measured), 0.5);
+        series->allocated = stats_median(scratch, measured);
         series->allocated_range = (Bounds){scratch[0], scratch[measured - 1]};
     }
 }
@@ -156,7 +156,7 @@ static void measure(BenchSeries *series, Arena *arena)
     measure_runs(series, scratch);
     for (size_t i = 0; i < count; i++)
         scratch[i] = series->launches.items[i].quartile;
-    series->quartile = stats_quantile(stats_sort(scratch, count), 0.5);
+    series->quartile = stats_median(scratch, count);
     bool has_values = true;
     for (size_t i = 0; i < count; i++) {
         scratch[i] = series->launches.items[i].median;

@@ -5,8 +5,6 @@
 
 #include "model/analysis/bench_judge.h"
 
-#define DEVIATION_PER_MAD 1.4826
-
 typedef ARRAY(double) Values;
 typedef ARRAY(BenchLaunch) JudgedLaunches;
 
@@ -17,7 +15,7 @@ static double median_on(const CseLaunches *launches, const char *host)
     for (size_t i = 0; i < launches->count; i++)
         if (!host || strcmp(launches->items[i].host, host) == 0)
             ARRAY_PUSH(times, launches->items[i].time);
-    double median = times.count ? stats_quantile(stats_sort(times.items, times.count), 0.5) : NAN;
+    double median = stats_median(times.items, times.count);
     ARRAY_FREE(times);
     return median;
 }
@@ -117,7 +115,7 @@ static void add_distances(const double *times, size_t count, Values *distances)
     double *logs = xmalloc(count, sizeof *logs);
     for (size_t i = 0; i < count; i++)
         logs[i] = log(times[i]);
-    double median = count ? stats_quantile(stats_sort(logs, count), 0.5) : 0;
+    double median = stats_median(logs, count);
     for (size_t i = 0; i < count; i++)
         if (2 * i + 1 != count)
             ARRAY_PUSH(*distances, fabs(logs[i] - median));
@@ -126,10 +124,7 @@ static void add_distances(const double *times, size_t count, Values *distances)
 
 static double deviation_from(Values *distances)
 {
-    double deviation = NAN;
-    if (distances->count)
-        deviation =
-            DEVIATION_PER_MAD * stats_quantile(stats_sort(distances->items, distances->count), 0.5);
+    double deviation = DEVIATION_PER_MAD * stats_median(distances->items, distances->count);
     ARRAY_FREE(*distances);
     return deviation;
 }

@@ -31,6 +31,11 @@ Sorted stats_sort(double *values, size_t count)
     return (Sorted){values, count};
 }
 
+double stats_median(double *values, size_t count)
+{
+    return count ? stats_quantile(stats_sort(values, count), 0.5) : NAN;
+}
+
 double stats_mean(Sorted sample)
 {
     double sum = 0;

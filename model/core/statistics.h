@@ -13,8 +13,11 @@ typedef struct {
     double low, high;
 } Bounds;
 
-/* Sorts in place. */
-Sorted stats_sort(double *values, size_t count);
+/* A normal variable's deviation, over the median of its distances from its median. */
+#define DEVIATION_PER_MAD 1.4826
+
+Sorted stats_sort(double *values, size_t count);   /* in place */
+double stats_median(double *values, size_t count); /* sorts too; NaN for none */
 double stats_mean(Sorted sample);
 double stats_squares(Sorted sample);                   /* of the distances from the mean, summed */
 double stats_quantile(Sorted sample, double fraction); /* linear between ranks: R's type 7 */
