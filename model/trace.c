@@ -84,16 +84,22 @@ Method trace_spell_managed(Trace *trace, const RawMethodName *raw)
     return method;
 }
 
+/* The last parentheses, since a C++ scope can hold others: a::(anonymous namespace)::f(int). */
+static size_t native_parameters_start(Slice name)
+{
+    size_t group = signature_parameters(name).len + 2;
+    bool found = slice_ends(name, ")") && group < name.len && name.data[name.len - group] == '(';
+    return found ? name.len - group : name.len;
+}
+
 Method trace_spell_plain(Trace *trace, Slice name, MethodKind kind)
 {
     NameId id = names_intern(trace->names, name);
-    size_t parameters = kind == METHOD_NATIVE && slice_ends(name, ")") && name.data[0] != '('
-                            ? slice_find(name, "(")
-                            : name.len;
+    size_t parameters = kind == METHOD_NATIVE ? native_parameters_start(name) : name.len;
     return (Method){.name = id,
                     .raw_name = id,
                     .kind = (uint8_t)kind,
-                    .parts.parameters = (uint16_t)MIN(parameters, (size_t)UINT16_MAX)};
+                    .parts.parameters = name_offset(parameters)};
 }
 
 MethodId trace_add_method(Trace *trace, Method method)
@@ -218,6 +224,34 @@ double trace_sample_count(const Trace *trace)
     if (strcmp(trace->weight_unit, "sample") == 0)
         return trace_total_weight(trace);
     return trace->aggregated ? NAN : (double)trace->samples.count;
+}
+
+static uint64_t hash_text(const char *text, uint64_t seed)
+{
+    return hash_bytes(text, strlen(text), seed);
+}
+
+uint64_t trace_fingerprint(const Trace *trace)
+{
+    const Samples *samples = &trace->samples;
+    const StackNode *nodes = trace->stacks.nodes.items;
+    uint64_t *by_stack = xcalloc(trace->stacks.nodes.count, sizeof *by_stack);
+    for (size_t stack = 1; stack < trace->stacks.nodes.count; stack++)
+        by_stack[stack] =
+            hash_text(trace_text(trace, trace_method_of(trace, nodes[stack].version)->name),
+                      by_stack[nodes[stack].caller]);
+    uint64_t sum = hash_text(trace_text(trace, trace->started_utc), 0);
+    for (size_t i = 0; i < samples->count; columns_pass(++i)) {
+        struct {
+            int64_t time;
+            uint64_t tid;
+            double weight;
+        } facts = {samples->time[i], trace->threads.items[samples->thread[i]].tid,
+                   samples_weight(samples, i)};
+        sum += hash_bytes(&facts, sizeof facts, by_stack[samples->stack[i]]);
+    }
+    free(by_stack);
+    return sum;
 }
 
 const uint32_t *trace_methods_by_name(Trace *trace)

@@ -25,6 +25,12 @@ static inline bool has_method_events(const RuntimeEvidence *evidence)
     return evidence->entry_point_events || evidence->load_events || evidence->rundown_events;
 }
 
+/* Unless events were lost. */
+static inline bool lists_all_methods(const RuntimeEvidence *evidence)
+{
+    return evidence->rundown_complete || (evidence->from_startup && evidence->load_events);
+}
+
 typedef struct {
     uint64_t pid; /* 0 when unknown */
     NameId name, command_line;
@@ -156,6 +162,8 @@ double trace_total_weight(const Trace *trace);
 /* How many samples were taken: one record of an export can stand for many. NAN when an export
  * gives only weights. */
 double trace_sample_count(const Trace *trace);
+/* Of the samples and not of the file, so that a packed or reordered copy is known too. */
+uint64_t trace_fingerprint(const Trace *trace);
 
 /* Every method id, by name. Call it only once loading has ended. */
 const uint32_t *trace_methods_by_name(Trace *trace);

@@ -109,7 +109,7 @@ static void check_unknown(const Evidence *evidence, Check *check)
     if (share->replicates)
         check_settle(check, arena, few ? STATUS_PASS : STATUS_INCONCLUSIVE,
                      "%s of the samples; the limit is %s%s", show_share(share->unresolved).text,
-                     show_share(evidence->rules.max_unresolved).text, few ? "" : "; resolve them");
+                     show_limit(evidence->rules.max_unresolved).text, few ? "" : "; resolve them");
     else
         check_settle(check, arena, STATUS_INCONCLUSIVE, "there are no samples");
     for (size_t i = 0; i < estimate->replicates.count; i++)
@@ -136,7 +136,7 @@ static void check_share(const Evidence *evidence, Check *check)
                  status == STATUS_PASS   ? "above"
                  : status == STATUS_FAIL ? "not above"
                                          : "not shown to be above or below",
-                 show_share(evidence->rules.min_share).text);
+                 show_limit(evidence->rules.min_share).text);
     text_free(&figures);
     for (size_t i = 0; i < evidence->centers.count; i++)
         check_note(check, arena, "Center: %s",

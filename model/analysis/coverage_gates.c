@@ -51,12 +51,9 @@ static const char *no_rundown(const Coverage *coverage)
 /* Why methods that break a gate could be missing from the trace, or NULL. */
 static const char *unseen_methods_doubt(const Coverage *coverage)
 {
-    const RuntimeEvidence *evidence = &coverage->evidence;
     if (gap_doubt(coverage))
         return gap_doubt(coverage);
-    return evidence->rundown_complete || (evidence->from_startup && evidence->load_events)
-               ? NULL
-               : no_rundown(coverage);
+    return lists_all_methods(&coverage->evidence) ? NULL : no_rundown(coverage);
 }
 
 /* Why a method could have code that the trace does not show, or NULL. */

@@ -1,7 +1,6 @@
 #include "model/analysis/estimate.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "model/analysis/t_bounds.h"
 #include "model/analysis/tally.h"
@@ -9,35 +8,6 @@
 
 /* 30 samples in 1,000 are exactly 3%, whatever rounding makes of their mean. */
 #define ROUNDING 1e-12
-
-static uint64_t hash_text(const char *text, uint64_t seed)
-{
-    return hash_bytes(text, strlen(text), seed);
-}
-
-/* Of the samples and not of the file, so that a packed or reordered copy is known too. */
-static uint64_t fingerprint_of(const Trace *trace)
-{
-    const Samples *samples = &trace->samples;
-    const StackNode *nodes = trace->stacks.nodes.items;
-    uint64_t *by_stack = xcalloc(trace->stacks.nodes.count, sizeof *by_stack);
-    for (size_t stack = 1; stack < trace->stacks.nodes.count; stack++)
-        by_stack[stack] =
-            hash_text(trace_text(trace, trace_method_of(trace, nodes[stack].version)->name),
-                      by_stack[nodes[stack].caller]);
-    uint64_t sum = hash_text(trace_text(trace, trace->started_utc), 0);
-    for (size_t i = 0; i < samples->count; columns_pass(++i)) {
-        struct {
-            int64_t time;
-            uint64_t tid;
-            double weight;
-        } facts = {samples->time[i], trace->threads.items[samples->thread[i]].tid,
-                   samples_weight(samples, i)};
-        sum += hash_bytes(&facts, sizeof facts, by_stack[samples->stack[i]]);
-    }
-    free(by_stack);
-    return sum;
-}
 
 /* Nothing says which lost events were samples, or when, so all count as samples of the scope. */
 static double lost_weight(const Input *input)
@@ -94,7 +64,7 @@ bool estimate_add(Estimate *estimate, const Input *input, const ScopeRequest *re
     if (!scope_resolve(&scope, input->trace, &untimed, error))
         return error_at(error, input->name);
     scope_free(&scope);
-    Replicate replicate = {input, fingerprint_of(input->trace),
+    Replicate replicate = {input, trace_fingerprint(input->trace),
                            .window = {TIME_UNKNOWN, TIME_NEVER}, .blindest_image = NO_ID};
     if (is_repeat(estimate, replicate.fingerprint)) {
         ARRAY_PUSH(estimate->repeats, input);
@@ -188,7 +158,7 @@ void share_describe(const ShareEstimate *share, Text *out)
 static void explain(const ShareEstimate *share, const EstimateRules *rules, Status status,
                     Text *out)
 {
-    Shown least = show_share(rules->min_share);
+    Shown least = show_limit(rules->min_share);
     Shown unknown = show_share(share->unresolved);
     text_add(out, "has ");
     share_describe(share, out);
@@ -208,7 +178,7 @@ static void explain(const ShareEstimate *share, const EstimateRules *rules, Stat
         text_printf(out,
                     ", but %s are unresolved, ambiguous or lost, over the limit of %s; "
                     "resolve them",
-                    unknown.text, show_share(rules->max_unresolved).text);
+                    unknown.text, show_limit(rules->max_unresolved).text);
     else
         text_printf(out, ", on both sides of %s; record more replicates", least.text);
 }

@@ -35,9 +35,9 @@ Verdict gate_min_overlap(const AuditTotals *totals, bool has_gaps, double least,
         totals->by_change[CHANGE_ADDED], totals->by_change[CHANGE_REMOVED]);
     if (totals->uncompared < totals->methods &&
         totals->overlaps / (double)totals->methods >= least - ROUNDING)
-        return verdict(id, STATUS_PASS, arena, "%s, at least %s", figures, show_share(least).text);
+        return verdict(id, STATUS_PASS, arena, "%s, at least %s", figures, show_limit(least).text);
     if (at_best < least - ROUNDING)
-        return verdict(id, STATUS_FAIL, arena, "%s, below %s", figures, show_share(least).text);
+        return verdict(id, STATUS_FAIL, arena, "%s, below %s", figures, show_limit(least).text);
     if (totals->uncompared)
         return verdict(id, STATUS_INCONCLUSIVE, arena,
                        "%s, but %zu were counted in ways that do not compare; collect both alike, "
@@ -46,7 +46,7 @@ Verdict gate_min_overlap(const AuditTotals *totals, bool has_gaps, double least,
     return verdict(id, STATUS_INCONCLUSIVE, arena,
                    "%s, below %s, but without noise it could be %s; collect longer, or merge "
                    "several runs",
-                   figures, show_share(least).text, show_share(at_best).text);
+                   figures, show_limit(least).text, show_share(at_best).text);
 }
 
 Verdict gate_max_stale(const FitTotals *totals, bool has_gaps, double most, Arena *arena)
@@ -68,9 +68,9 @@ Verdict gate_max_stale(const FitTotals *totals, bool has_gaps, double most, Aren
                      show_count(known).text, show_counted(methods, "method").text,
                      known == 1 ? "is" : "are", show_share(known / methods).text);
     if (known / methods > most + ROUNDING)
-        return verdict(id, STATUS_FAIL, arena, "%s, above %s", figures, show_share(most).text);
+        return verdict(id, STATUS_FAIL, arena, "%s, above %s", figures, show_limit(most).text);
     if ((known + open) / methods <= most + ROUNDING && totals->unknown < totals->methods)
-        return verdict(id, STATUS_PASS, arena, "%s, within %s%s", figures, show_share(most).text,
+        return verdict(id, STATUS_PASS, arena, "%s, within %s%s", figures, show_limit(most).text,
                        open > 0 ? " even with those that could not be checked" : "");
     if ((known + (double)totals->unknown) / methods > most + ROUNDING || !totals->unchecked)
         return verdict(id, STATUS_INCONCLUSIVE, arena,

@@ -42,6 +42,14 @@ Shown show_share(double fraction)
     return shown;
 }
 
+Shown show_limit(double fraction)
+{
+    Shown shown;
+    bool is_short = fabs(fraction * 1000 - round(fraction * 1000)) < 1e-9;
+    snprintf(shown.text, sizeof shown.text, is_short ? "%.1f%%" : "%.9g%%", fraction * 100);
+    return shown;
+}
+
 static Shown three_digits(double value, const char *const *units, size_t unit_count)
 {
     size_t unit = 0;

@@ -13,6 +13,7 @@ typedef struct {
 
 Shown show_count(double count);    /* 1,979; 12.5 when it is not whole */
 Shown show_share(double fraction); /* 12.4%; never 0.0% or 100.0% unless it is exactly so */
+Shown show_limit(double fraction); /* 3.0%, 0.04%: a share that a user gave, never rounded */
 Shown show_duration(double ns);    /* 412 ms */
 Shown show_bytes(double bytes);    /* 2.6 MB */
 Shown show_counted(double count, const char *noun); /* 1 method, 1,979 methods */

@@ -31,6 +31,10 @@ class EstimateTest(FileTest):
 
 
 class Rules(EstimateTest):
+    def test_a_limit_is_quoted_as_it_was_given(self):
+        self.assertJudged(self.traces([100, 110, 125]), "pass", "above 0.04%,", "--min-share", "0.04")
+        self.assertJudged(self.traces([100, 110, 125]), "fail", "not above 99.96%,", "--min-share", "99.96")
+
     def test_the_low_bound_is_of_resolved_samples_and_the_high_of_all_that_could_be(self):
         summary = self.assertJudged(self.traces([100, 110, 125, 95], [2, 9, 4, 5]), "pass", "above 3.0%")["summary"]
         self.assertAlmostEqual(summary["center_low"], bound([0.1, 0.11, 0.125, 0.095], -1), places=6)
