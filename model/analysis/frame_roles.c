@@ -62,6 +62,8 @@ FrameRole frame_role(const Trace *trace, const Method *method)
     Slice member = slice_from(name, method->parts.member);
     while (slice_starts(member, "<")) /* <Wait>g____PInvoke|24_0 */
         member = slice_from(member, 1);
+    if (slice_ends(slice_until(member, slice_find(member, "(")), "Async"))
+        return FRAME_WORK; /* WaitAsync returns a task, and never blocks */
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (slice_is(type, known[i].type) && slice_starts(member, known[i].member))
             return known[i].role;

@@ -100,24 +100,32 @@ static bool choose_threads(Scope *scope, const Trace *trace, const ScopeRequest 
     return true;
 }
 
-/* By its whole name, or else by the part after "Provider/". */
+/* Higher for a closer match: a whole name wins over the part after "Provider/", and then the case
+ * that was typed over another. 0 for none. */
+static int closeness(const char *name, const char *wanted)
+{
+    const char *slash = strchr(name, '/');
+    if (strcasecmp(name, wanted) == 0)
+        return 3 + (strcmp(name, wanted) == 0);
+    return slash && strcasecmp(slash + 1, wanted) == 0 ? 1 + (strcmp(slash + 1, wanted) == 0) : 0;
+}
+
 static const Interval *interval_named(const Trace *trace, const Intervals *intervals,
                                       const char *wanted, Error *error)
 {
     const Interval *found = NULL;
     size_t matches = 0;
+    int closest = 1;
     Text choices = {0};
     for (size_t i = 0; i < intervals->count; i++) {
         const char *name = trace_text(trace, intervals->items[i].name);
-        const char *slash = strchr(name, '/');
+        int own = closeness(name, wanted);
         list_choice(&choices, i, name);
-        bool whole = strcasecmp(name, wanted) == 0;
-        if (whole || (slash && strcasecmp(slash + 1, wanted) == 0)) {
+        if (own >= closest) {
             found = &intervals->items[i];
-            matches = whole ? 1 : matches + 1;
+            matches = own > closest ? 1 : matches + 1;
+            closest = own;
         }
-        if (whole)
-            break;
     }
     if (matches != 1)
         error_set(error, "%s interval is named '%.200s'; it has %.700s",

@@ -87,6 +87,18 @@ class Honesty(CostTest):
         raw = self.flat(self.program(), "--raw")
         self.assertEqual((raw["System.Threading.Thread.Sleep(int)"], raw["Copy"]), ((19, 20), (0, 4)))
 
+    def test_an_asynchronous_wait_is_work(self):
+        program = nt.Program()
+        for member, count in (("Wait(int32)", 7), ("WaitAsync(int32)", 3), ("WaitUntilCountOrTimeoutAsync()", 2)):
+            program.run(f"Main;System.Threading.SemaphoreSlim.{member}", count)
+        self.assertEqual(self.flat(program)["Main"], (0, 5))
+
+    def test_parentheses_within_a_native_name_are_not_its_parameters(self):
+        names = {"game::(anonymous namespace)::step(int)": 5, "std::function<void (int)>::swap(bool)": 3, "main(int)": 1}
+        path = self.write("t.folded", "".join(f"start;{name} {count}\n" for name, count in names.items()))
+        for pattern, expected in (("step", [5]), ("swap", [3]), ("bool", []), ("(bool)", [3])):
+            self.assertEqual([row["self"] for row in report("cost", path, "--filter", pattern)["rows"]], expected, pattern)
+
     def test_what_has_no_name_is_a_marked_row_with_a_cause(self):
         document = self.cost(nt.Program().run("Main;?", 2).run(";".join(["Deep"] * 100), 1).sample(5))
         rows = {row["name"]: row for row in document["rows"]}
@@ -125,6 +137,12 @@ class Scopes(CostTest):
         self.assertEqual(self.scoped(marks, "--interval", "go"), (3, ""))
         self.assertEqual(self.scoped(marks, "--interval", "Mine/Go", "--from", 25), (2, ""))
         self.assertRefused(run("cost", self.folder / "t", "--interval", "Gone"), "Mine/Go")
+
+    def test_of_intervals_that_differ_in_case_the_one_that_was_typed_is_meant(self):
+        marks = [("goStart", 15), ("goStop", 25), ("GoStart", 35), ("GoStop", 65)]
+        for name, samples in (("Mine/go", 1), ("Mine/Go", 3), ("go", 1), ("Go", 3)):
+            self.assertEqual(self.scoped(marks, "--interval", name), (samples, ""), name)
+        self.assertRefused(run("cost", self.folder / "t", "--interval", "mine/GO"), "more than one")
 
     def test_faulty_marks_are_reported_and_never_guessed(self):
         good = [("GoStart", 15), ("GoStop", 25)]
