@@ -11,6 +11,8 @@ typedef enum { ANSWER_NO, ANSWER_MAYBE, ANSWER_YES } Answer;
 typedef uint16_t KindSet;
 #define KIND_BIT(kind) ((KindSet)(1U << (kind)))
 #define JITTED_KINDS ((KindSet)(KIND_BIT(CODE_JIT + 1) - KIND_BIT(CODE_MINOPT)))
+#define INSTRUMENTED_KINDS (KIND_BIT(CODE_TIER0_INSTRUMENTED) | KIND_BIT(CODE_TIER1_INSTRUMENTED))
+#define PRECOMPILED_KINDS (KIND_BIT(CODE_R2R) | KIND_BIT(CODE_NGEN) | KIND_BIT(CODE_AOT))
 
 typedef struct {
     double self;       /* working samples with this version innermost */

@@ -2,9 +2,8 @@
 
 #include "model/core/number.h"
 
-#define INSTRUMENTED (KIND_BIT(CODE_TIER0_INSTRUMENTED) | KIND_BIT(CODE_TIER1_INSTRUMENTED))
-#define TIERS (INSTRUMENTED | KIND_BIT(CODE_TIER0) | KIND_BIT(CODE_OSR) | KIND_BIT(CODE_TIER1))
-#define PRECOMPILED (KIND_BIT(CODE_R2R) | KIND_BIT(CODE_NGEN) | KIND_BIT(CODE_AOT))
+#define TIERS                                                                                      \
+    (INSTRUMENTED_KINDS | KIND_BIT(CODE_TIER0) | KIND_BIT(CODE_OSR) | KIND_BIT(CODE_TIER1))
 
 /* A method counts if it had code of any of the kinds. */
 typedef struct {
@@ -16,12 +15,13 @@ static const struct {
     Sign shows, lacks[2];
 } signs[MODE_CUSTOM + 1] = {
     [MODE_INTERPRETER] = {{KIND_BIT(CODE_INTERPRETED), "interpreted"},
-                          {{PRECOMPILED, "precompiled"}}},
+                          {{PRECOMPILED_KINDS, "precompiled"}}},
     [MODE_R2R] = {{KIND_BIT(CODE_R2R), "R2R"}, {{TIERS, "tiered"}}},
-    [MODE_JIT] = {{JITTED_KINDS, "jitted"}, {{PRECOMPILED, "precompiled"}, {TIERS, "tiered"}}},
+    [MODE_JIT] = {{JITTED_KINDS, "jitted"},
+                  {{PRECOMPILED_KINDS, "precompiled"}, {TIERS, "tiered"}}},
     [MODE_TIERED] = {.shows = {TIERS, "tiered"}},
     /* With PGO on, hot methods are instrumented on their way to Tier-1. */
-    [MODE_NO_PGO] = {{KIND_BIT(CODE_TIER1), "Tier-1"}, {{INSTRUMENTED, "instrumented"}}},
+    [MODE_NO_PGO] = {{KIND_BIT(CODE_TIER1), "Tier-1"}, {{INSTRUMENTED_KINDS, "instrumented"}}},
     [MODE_AOT] = {.shows = {KIND_BIT(CODE_AOT), "AOT"}},
 };
 

@@ -124,10 +124,18 @@ class Replicates(FileTest):
         return report("explain", self.folder / "new", "--base", self.folder / "old")
 
     def test_steady_runs_show_a_change_that_one_pair_cannot(self):
-        document = self.sides([800, 810, 790, 800], [960, 950, 970, 960], names=("a{}", "b{}"))
+        document = self.sides([802, 810, 790, 798], [962, 950, 970, 958], names=("a{}", "b{}"))
         self.assertEqual(short(document), [("Parse",)])
         self.assertAlmostEqual(document["rows"][0]["delta_share"], 0.04)
         self.assertEqual([document["summary"][key] for key in ("replicates", "base_replicates", "noise")], [4, 4, 1])
+
+    def test_a_copy_or_a_run_without_work_is_no_replicate(self):
+        copies = self.sides([800, 800], [960, 960])
+        for side in ("old", "new"):
+            self.write(f"{side}/run-1.nettrace", Build().work({"Main;System.Threading.Thread.Sleep": 50}).done())
+        for document in (copies, self.sides([], [])):
+            self.assertEqual(document["rows"], [])
+            self.assertEqual([document["summary"][key] for key in ("replicates", "base_replicates", "noise")], [1, 1, None])
 
     def test_scattered_runs_hide_a_change_that_one_pair_would_show(self):
         document = self.sides([600, 1200, 900], [1500, 1000, 1300])

@@ -31,8 +31,7 @@ static void add_key(Text *key, Slice name)
 {
     RawMethodName split = method_name_split(name);
     NameParts parts = {.parameters =
-                           (uint16_t)MIN((size_t)(split.member.data - name.data) + split.member.len,
-                                         (size_t)UINT16_MAX)};
+                           name_offset((size_t)(split.member.data - name.data) + split.member.len)};
     Text source = {0};
     if (source_name_spell(&source, name, parts, &parts))
         name = text_slice(&source);
@@ -170,9 +169,8 @@ static void note_methods(Ledger *ledger, const Run *run)
         if (!*suspect->module)
             suspect->module = trace_text(trace, method->module);
     }
-    ledger->lists_all_methods[run->side] |=
-        trace->evidence.rundown_complete ||
-        (trace->evidence.from_startup && trace->evidence.load_events);
+    RuntimeEvidence evidence = scope_evidence(&run->scope, trace);
+    ledger->lists_all_methods[run->side] |= lists_all_methods(&evidence);
 }
 
 static CodeKind kind_at(const Run *run, StackId stack)
@@ -262,7 +260,7 @@ static void add_charges(Ledger *ledger, uint32_t index, size_t *seen)
     run->count = run->whole * (isfinite(per_weight) ? per_weight : 1);
     ledger->whole[run->side] += run->whole;
     ledger->count[run->side] += run->count;
-    ledger->run_count[run->side]++;
+    ledger->run_count[run->side] += run->whole > 0;
 }
 
 static void add_links(Ledger *ledger, const Run *run)
@@ -287,8 +285,30 @@ static void add_links(Ledger *ledger, const Run *run)
     map_free(&by_name);
 }
 
+/* Copies agree perfectly, and so would pass for replicates without noise. */
+static void drop_copies(Runs *runs)
+{
+    if (runs->count == SIDE_COUNT)
+        return;
+    Map seen[SIDE_COUNT] = {0};
+    size_t kept = 0;
+    for (size_t i = 0; i < runs->count; i++) {
+        Run *run = &runs->items[i];
+        uint32_t *earlier = map_slot(&seen[run->side], trace_fingerprint(run->input->trace));
+        if (*earlier == NO_ID)
+            runs->items[kept++] = *run;
+        else
+            scope_free(&run->scope);
+        *earlier = 0;
+    }
+    runs->count = kept;
+    map_free(&seen[BASE]);
+    map_free(&seen[SUBJECT]);
+}
+
 Ledger ledger_build(Runs runs)
 {
+    drop_copies(&runs);
     Ledger ledger = {.runs = runs};
     /* The subject comes first, so that it gives the names. */
     for (int side = SUBJECT; side >= BASE; side--)

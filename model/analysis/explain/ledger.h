@@ -115,12 +115,12 @@ typedef struct {
     ARRAY(Link) links;
     Map by_key, link_by_pair;
     double whole[SIDE_COUNT], count[SIDE_COUNT];
-    size_t run_count[SIDE_COUNT];
+    size_t run_count[SIDE_COUNT];       /* of those that have work */
     bool lists_all_methods[SIDE_COUNT]; /* not just the sampled ones */
     bool has_inlining[SIDE_COUNT];
 } Ledger;
 
-/* Takes over the runs and their scopes. */
+/* Takes over the runs and their scopes. A trace that a side has twice counts once. */
 Ledger ledger_build(Runs runs);
 void ledger_free(Ledger *ledger);
 /* By a name as a trace or a profile spells it; NO_ID when no run has it. */

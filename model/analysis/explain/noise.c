@@ -117,7 +117,7 @@ static double bunching_of_chosen(const Ledger *ledger)
 
 static size_t spare_runs(const Ledger *ledger)
 {
-    return ledger->runs.count - SIDE_COUNT;
+    return ledger->run_count[BASE] + ledger->run_count[SUBJECT] - SIDE_COUNT;
 }
 
 typedef struct {

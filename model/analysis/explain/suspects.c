@@ -8,7 +8,6 @@ enum { FEWEST_SAMPLES = 5, HIGHEST_RANK = 6 };
 #define LEAST_CERTAIN_SHIFT 0.25
 /* Counters that overlap less than this have changed their proportions, not just their number. */
 #define BRANCH_OVERLAP 0.85
-#define INSTRUMENTED (KIND_BIT(CODE_TIER0_INSTRUMENTED) | KIND_BIT(CODE_TIER1_INSTRUMENTED))
 
 static double samples_in(const Ledger *ledger, int side, double weight)
 {
@@ -46,7 +45,7 @@ static CodeKind commonest(const double mix[CODE_KIND_COUNT], int lowest, int hig
 
 static bool has_precompiled(const Presence *presence)
 {
-    return presence->kinds & (KIND_BIT(CODE_R2R) | KIND_BIT(CODE_NGEN) | KIND_BIT(CODE_AOT));
+    return presence->kinds & PRECOMPILED_KINDS;
 }
 
 /* The largest share of the method's time that crossed from one rank to another decides. */
@@ -182,12 +181,12 @@ static void examine_instrumentation(Ledger *ledger)
     for (size_t id = 0; id < ledger->suspects.count; id++)
         for (int side = 0; side < SIDE_COUNT; side++)
             kinds[side] |= ledger->suspects.items[id].sides[side].kinds;
-    int off = kinds[SUBJECT] & INSTRUMENTED ? BASE : SUBJECT;
-    if ((kinds[off] & INSTRUMENTED) || !ledger->lists_all_methods[off])
+    int off = kinds[SUBJECT] & INSTRUMENTED_KINDS ? BASE : SUBJECT;
+    if ((kinds[off] & INSTRUMENTED_KINDS) || !ledger->lists_all_methods[off])
         return;
     for (size_t id = 0; id < ledger->suspects.count; id++) {
         Suspect *suspect = &ledger->suspects.items[id];
-        if ((suspect->sides[!off].kinds & INSTRUMENTED) && suspect->profile < PROFILE_LOST &&
+        if ((suspect->sides[!off].kinds & INSTRUMENTED_KINDS) && suspect->profile < PROFILE_LOST &&
             (suspect->sides[off].kinds & suspect->sides[!off].kinds & KIND_BIT(CODE_TIER1)))
             suspect->profile = off == SUBJECT ? PROFILE_LOST : PROFILE_GAINED;
     }
