@@ -47,7 +47,7 @@ static bool find(const Evidence *evidence, const char *workload, const StudyLeve
 {
     Error error;
     if (timing_find(study_loaded(evidence->workspace, level->inputs, evidence->arena), workload,
-                    level->condition, timing, &error))
+                    level->condition, timing, evidence->arena, &error))
         return true;
     check_settle(check, evidence->arena, STATUS_INCONCLUSIVE, "%s %s %s",
                  workload ? workload : "the workload", when, error.message);
@@ -56,10 +56,12 @@ static bool find(const Evidence *evidence, const char *workload, const StudyLeve
 
 static bool are_apart(const Evidence *evidence, const Timing *a, const Timing *b, Check *check)
 {
-    if (a->source == b->source)
-        check_settle(check, evidence->arena, STATUS_INCONCLUSIVE,
-                     "the same runs stand on both sides; give each its own \"condition\"");
-    return a->source != b->source;
+    bool shared = timings_share_runs(a, b);
+    if (shared)
+        check_settle(
+            check, evidence->arena, STATUS_INCONCLUSIVE,
+            "the same runs stand on both sides; give each its own \"condition\" or \"inputs\"");
+    return !shared;
 }
 
 /* One timing for each dose; NULL on failure. */
@@ -108,7 +110,7 @@ void check_sensitivity(const Evidence *evidence, Check *check)
     const char *figures =
         arena_printf(arena, "dose %g: %s in time", cell->doses.items[cell->doses.count - 1].amount,
                      describe(last, arena));
-    Shown tolerance = show_share(cell->tolerance);
+    Shown tolerance = show_limit(cell->tolerance);
     if (reversal > 0)
         check_settle(check, arena, STATUS_INCONCLUSIVE,
                      "the times are out of order at dose %g; check how it is injected", reversal);
@@ -150,7 +152,7 @@ void check_sentinels(const Evidence *evidence, Check *check)
         }
     }
     keep_figures(check, worst);
-    Shown tolerance = show_share(cell->tolerance);
+    Shown tolerance = show_limit(cell->tolerance);
     if (reach_of(worst) <= cell->tolerance)
         check_settle(check, arena, STATUS_PASS, "at worst %s, within %s", describe(worst, arena),
                      tolerance.text);
@@ -179,7 +181,7 @@ void check_observer(const Evidence *evidence, Check *check)
         !are_apart(evidence, &on, &off, check))
         return;
     TimeRatio ratio = timing_ratio(&on, &off);
-    Shown limit = show_share(cell->max_effect);
+    Shown limit = show_limit(cell->max_effect);
     keep_figures(check, ratio);
     check_note(check, arena, "On: %s in %zu launches. Off: %s in %zu.",
                show_duration(exp(on.logs.mean)).text, on.logs.count,

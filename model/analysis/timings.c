@@ -4,7 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "model/analysis/bench_pool.h"
 #include "model/analysis/harness_modes.h"
 #include "model/core/pattern.h"
 
@@ -13,7 +12,7 @@ typedef struct {
     const char *condition, *parameters;
     BenchLaunches launches;
     size_t failures;
-    const void *source;
+    Timing origin; /* without its figures */
 } Runs;
 
 typedef ARRAY(Runs) RunsList;
@@ -29,7 +28,7 @@ static void add_modes(RunsList *list, const HarnessResults *results, Arena *aren
                                  "",
                                  figures.timed,
                                  figures.failures,
-                                 mode});
+                                 {.mode = mode}});
     }
 }
 
@@ -56,7 +55,7 @@ static bool has_workload(const Runs *runs, const char *workload, bool by_part)
 
 static bool take(const Runs *runs, Timing *timing, Error *error)
 {
-    *timing = (Timing){.source = runs->source};
+    *timing = runs->origin;
     if (runs->failures)
         return error_set(error, "has failed runs; find out why, and run it again");
     if (runs->launches.count < FEWEST_LAUNCHES)
@@ -92,7 +91,7 @@ static bool pick(const RunsList *list, const char *workload, const char *conditi
 }
 
 bool timing_find(InputSpan inputs, const char *workload, const char *condition, Timing *timing,
-                 Error *error)
+                 Arena *arena, Error *error)
 {
     InputList reports = {0};
     for (size_t i = 0; i < inputs.count; i++)
@@ -103,13 +102,15 @@ bool timing_find(InputSpan inputs, const char *workload, const char *condition, 
     for (size_t i = 0; i < pool.series.count; i++) {
         const BenchSeries *series = &pool.series.items[i];
         const BenchCase *first = series->first;
+        size_t bytes = series->runs.count * sizeof *series->runs.items;
+        const BenchRun *runs = memcpy(arena_alloc(arena, bytes), series->runs.items, bytes);
         ARRAY_PUSH(list, (Runs){first->name,
                                 {first->short_name, first->method, first->title},
                                 first->job->id,
                                 first->parameters,
                                 series->launches,
                                 series->failed_runs,
-                                first});
+                                {.runs = runs, .run_count = series->runs.count}});
     }
     for (size_t i = 0; i < inputs.count; i++)
         if (inputs.items[i]->harness)
@@ -119,6 +120,21 @@ bool timing_find(InputSpan inputs, const char *workload, const char *condition, 
     ARRAY_FREE(reports);
     bench_pool_free(&pool);
     return ok;
+}
+
+static bool is_same_run(BenchRun a, BenchRun b)
+{
+    return strcmp(a.result->name, b.result->name) == 0 &&
+           strcmp(a.result->job->id, b.result->job->id) == 0 && bench_same_run(a, b);
+}
+
+bool timings_share_runs(const Timing *a, const Timing *b)
+{
+    bool shared = a->mode && a->mode == b->mode;
+    for (size_t i = 0; i < a->run_count; i++)
+        for (size_t n = 0; n < b->run_count; n++)
+            shared |= is_same_run(a->runs[i], b->runs[n]);
+    return shared;
 }
 
 TimeRatio timing_ratio(const Timing *subject, const Timing *base)

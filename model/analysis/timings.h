@@ -1,8 +1,8 @@
 /* The launches of one workload under one condition, from benchmark reports or harness results. */
 #pragma once
 
+#include "model/analysis/bench_pool.h"
 #include "model/analysis/t_bounds.h"
-#include "model/workspace.h"
 
 enum { FEWEST_LAUNCHES = 3 };
 
@@ -12,8 +12,10 @@ typedef struct {
 } InputSpan;
 
 typedef struct {
-    Moments logs;       /* of each launch's lower quartile, as in bench */
-    const void *source; /* equal for the same runs */
+    Moments logs;            /* of each launch's lower quartile, as in bench */
+    const HarnessMode *mode; /* NULL for a benchmark, which has runs */
+    const BenchRun *runs;
+    size_t run_count;
 } Timing;
 
 typedef struct {
@@ -24,6 +26,8 @@ typedef struct {
  * parameter such as Dose=2, or a mode. Either may be NULL where the inputs leave no choice. Fails
  * unless that picks one series, of enough launches that all ended well. */
 bool timing_find(InputSpan inputs, const char *workload, const char *condition, Timing *timing,
-                 Error *error);
+                 Arena *arena, Error *error);
+/* Whether some run is in both, if only as a copy of its file. */
+bool timings_share_runs(const Timing *a, const Timing *b);
 /* Of the geometric means, with its one-sided 95% bounds. */
 TimeRatio timing_ratio(const Timing *subject, const Timing *base);

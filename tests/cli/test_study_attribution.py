@@ -189,6 +189,13 @@ class Timings(StudyTest):
         self.gate["observer"]["on"]["condition"] = "off"
         self.assertBlockedBy("observer", "the same runs")
 
+    def test_runs_that_both_sides_share_or_that_were_copied(self):
+        for name, seed in (("a", 1), ("b", 2), ("c", 3), ("copy", 1)):
+            self.write(f"{name}.json", bdn.text(bdn.case("Emit", bdn.launches(4, 1000, seed=seed))))
+        for on, off in ((["a.json"], ["copy.json"]), (["a.json", "b.json"], ["c.json", "b.json"])):
+            self.gate["observer"] = {"on": {"inputs": on}, "off": {"inputs": off}}
+            self.assertBlockedBy("observer", "the same runs")
+
     def test_a_condition_that_is_absent_or_left_open(self):
         self.gate["observer"]["on"]["condition"] = "sampled"
         self.assertBlockedBy("observer", "has no timings")
