@@ -15,10 +15,7 @@ static Verdict run_gate(const char *id, Judge judge, const HarnessResults *resul
                         const ModeFigures *modes, Arena *arena)
 {
     Text reason = {0};
-    Verdict verdict = {.id = id, .status = judge(results, modes, &reason)};
-    verdict.reason = arena_strdup(arena, text_str(&reason));
-    text_free(&reason);
-    return verdict;
+    return verdict_conclude(id, judge(results, modes, &reason), &reason, arena);
 }
 
 static bool say_not_in_effect(const ModeFigures *figures, Text *reason)

@@ -51,6 +51,9 @@ bool mode_coverage(const HarnessMode *mode, const Input *trace, const char *inte
     ScopeRequest request = WHOLE_TRACE;
     request.interval = interval;
     bool ok = scope_resolve(&scope, trace->trace, &request, error);
+    if (ok && scope.broken)
+        ok = error_set(error, "its interval is invalid (%s); pair each start with a stop",
+                       text_str(&scope.doubt));
     *totals = (CoverageTotals){0};
     if (ok) {
         *coverage =
@@ -94,11 +97,6 @@ static Effect read_trace(ModeFigures *figures, Arena *arena)
     return effect;
 }
 
-static double median(double *values, size_t count)
-{
-    return count ? stats_quantile(stats_sort(values, count), 0.5) : NAN;
-}
-
 static void sum_up_times(const HarnessResults *results, ModeFigures *figures, Arena *arena)
 {
     size_t room = results->launches.count;
@@ -119,8 +117,8 @@ static void sum_up_times(const HarnessResults *results, ModeFigures *figures, Ar
             startups[startup_count++] = launch->report.startup;
     }
     figures->timed = (BenchLaunches){timed, count};
-    figures->time = median(quartiles, count);
-    figures->startup = median(startups, startup_count);
+    figures->time = stats_median(quartiles, count);
+    figures->startup = stats_median(startups, startup_count);
     free(quartiles);
     if (figures->trace && figures->traced && figures->traced->report.iteration_count) {
         const WorkloadReport *report = &figures->traced->report;

@@ -39,7 +39,8 @@ ModeFigures mode_figures(const HarnessResults *results, const HarnessMode *mode,
                          Arena *arena);
 /* The loaded input that a launch of these results left as its trace, or NULL. */
 const Input *mode_trace(const Workspace *workspace, const Input *results, const HarnessMode *mode);
-/* `interval` may be NULL for the whole trace. Free the coverage after success. */
+/* `interval` may be NULL for the whole trace; one with faulty marks fails. Free the coverage after
+ * success. */
 bool mode_coverage(const HarnessMode *mode, const Input *trace, const char *interval,
                    Coverage *coverage, CoverageTotals *totals, Error *error);
 

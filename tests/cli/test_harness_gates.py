@@ -144,6 +144,11 @@ class Coverage(HarnessTest):
             with self.subTest(time=time, **keys):
                 self.assertGate(self.judge(desktop((time, nt.TIER1)), **keys), "coverage", status)
 
+    def test_a_steady_state_that_never_ended_may_hide_other_code(self):
+        trace = nt.Trace().started().module(1, "App").entry_point(1, 1, HOT, 0x1000).listed(1, HOT, 0x1000)
+        steady(trace).event("App", 1, 210, name="SteadyStart").load(250, 1, HOT, 0x800000, nt.TIER1)
+        self.assertGate(self.judge(trace.rundown_done().end(), interval="Steady"), "coverage", "inconclusive", "1 unpaired mark")
+
     def test_an_upgrade_must_come_before_the_steady_state(self):
         early = self.judge(browser(50), "lazy-r2r", interval="Steady")
         self.assertGate(early, "coverage", "pass")
