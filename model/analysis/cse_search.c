@@ -192,7 +192,8 @@ static void judge(const CseResults *results, const CseBenchmark *benchmark, CseS
     static const CseStandingKind kinds[] = {STANDING_WIN, STANDING_NO_WIN, STANDING_UNSURE};
     const CseFigures *figures = &standing->figures;
     if (standing->best == NO_ID) {
-        bool all_tried = !cse_count(benchmark, CSE_ERROR) &&
+        CseStep more;
+        bool all_tried = !cse_count(benchmark, CSE_ERROR) && !expand_fastest(benchmark, &more) &&
                          next_queued(benchmark, true) == NO_ID &&
                          !cse_count(benchmark, CSE_SCREENED) && !results->from_table;
         standing->kind = all_tried ? STANDING_NO_WIN : STANDING_UNSURE;

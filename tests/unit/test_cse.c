@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "model/analysis/cse_search.h"
 #include "model/listing.h"
 #include "tests/unit/unit.h"
 
@@ -47,6 +48,29 @@ static void a_diff_is_shortest_and_holds_both_texts(void **state)
     }
 }
 
+/* Every mask that was compiled gave the default's code. A budget of 2 ends the search at 96. */
+static CseStandingKind standing_after_duplicates(unsigned width, uint64_t masks)
+{
+    CseResults *results = cse_results_new();
+    CseBenchmark *benchmark = cse_add_benchmark(results, "B");
+    results->budget = 2;
+    for (uint64_t mask = 0; mask < masks; mask++) {
+        CseExperiment *experiment = cse_add_experiment(benchmark, mask, NO_ID);
+        experiment->compiled = true;
+        experiment->code = (CseCode){.performed = mask, .offered = cse_low_bits(width)};
+        experiment->state = mask ? CSE_DUPLICATE : CSE_DONE;
+    }
+    CseStandingKind kind = cse_standing(results, benchmark, &results->arena).kind;
+    cse_results_free(results);
+    return kind;
+}
+
+static void masks_that_were_never_tried_leave_a_search_unsure(void **state)
+{
+    assert_int_equal(standing_after_duplicates(6, 64), STANDING_NO_WIN);
+    assert_int_equal(standing_after_duplicates(7, 96), STANDING_UNSURE);
+}
+
 static void a_listings_method_is_spelled_as_in_c_sharp(void **state)
 {
     static const char *const cases[][2] = {
@@ -68,6 +92,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_diff_is_shortest_and_holds_both_texts),
+        cmocka_unit_test(masks_that_were_never_tried_leave_a_search_unsure),
         cmocka_unit_test(a_listings_method_is_spelled_as_in_c_sharp),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
