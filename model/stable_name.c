@@ -47,6 +47,8 @@ static size_t changing_part(Slice rest)
 bool stable_name_spell(Text *out, Slice symbol)
 {
     size_t start = out->len;
+    size_t whole = symbol.len;
+    symbol.len = slice_find(symbol, " [clone ."); /* as a demangler spells those suffixes */
     size_t kept = 0;
     for (size_t at = 1; at < symbol.len; at++) {
         size_t skipped = symbol.data[at] == ':' || symbol.data[at] == '.'
@@ -59,5 +61,5 @@ bool stable_name_spell(Text *out, Slice symbol)
         at = kept - 1;
     }
     il2cpp_without_hashes(out, slice_from(symbol, kept));
-    return out->len - start != symbol.len;
+    return out->len - start != whole;
 }

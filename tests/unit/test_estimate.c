@@ -106,6 +106,7 @@ static void names_lose_what_a_build_changes(void **state)
         {"Bus_Emit_m" HASH, "Bus_Emit"},
         {"Bus_Emit_TisPing_t" HASH "_m" HASH "_gshared", "Bus_Emit_TisPing_gshared"},
         {"parse.constprop.0.isra.12", "parse"},
+        {"parse(int) [clone .isra.0] [clone .cold]", "parse(int)"},
         {"parse.cold", "parse"},
         {"core::fmt::write::h0123456789abcdef", "core::fmt::write"},
         {"Pool.coldest()", "Pool.coldest()"},
