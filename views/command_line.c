@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/core/unicode.h"
+#include "views/inputs.h"
 #include "views/view.h"
 
 static bool holds_controls(const char *word)
@@ -49,12 +50,38 @@ static void add_path(Text *out, const char *path, bool as_base)
 /* A page on one or two files names just those, so that the command loads nothing else. */
 static bool names_its_files(const Page *page)
 {
-    bool few =
-        page->inputs.count == 1 || (page->inputs.count == 2 && !page->inputs.items[0].as_base &&
-                                    page->inputs.items[1].as_base);
+    const PageInput *shown = page->inputs.items;
+    bool few = (page->inputs.count == 1 || (page->inputs.count == 2 && shown[1].as_base)) &&
+               !shown[0].as_base;
     for (size_t i = 0; i < page->inputs.count; i++)
-        few &= !page->inputs.items[i].input->shares_path;
-    return few && page->view != views[0];
+        few &= !shown[i].input->shares_path;
+    /* A symbol file serves the traces, and a report gives a benchmark's trace its name. */
+    bool needs_others =
+        (few && shown[0].input->trace && workspace_has(page->workspace, input_is_symbol_file)) ||
+        query_has(&page->query, &OPTION_TRACED_CASE);
+    return few && !needs_others && page->view != views[0];
+}
+
+/* The overview shows the verdicts of the other panes, which depend on those panes' options too. */
+static bool bears_on_overview(const Query *query, const Setting *setting)
+{
+    if (!setting->owner)
+        return true;
+    Query of_owner = *query;
+    of_owner.command = setting->owner;
+    return query_has_gate(&of_owner) &&
+           option_is_among(setting->option, view_named(setting->owner)->options);
+}
+
+static bool applies(const Page *page, const Setting *setting)
+{
+    if (page->view == views[0] && bears_on_overview(&page->query, setting))
+        return true;
+    /* The explorer passes over the key of a column that has gone, which batch would refuse. */
+    if (setting->option == &OPTION_SORT && !page_column(page, setting->value))
+        return false;
+    return query_sees(&page->query, setting) &&
+           view_option(page->view, setting->option->name) == setting->option;
 }
 
 void command_line_of(const Page *page, Text *out)
@@ -74,11 +101,8 @@ void command_line_of(const Page *page, Text *out)
     for (size_t i = 0; i < page->query.settings.count; i++) {
         const Setting *setting = &page->query.settings.items[i];
         const Option *option = setting->option;
-        bool applies =
-            query_sees(&page->query, setting) && view_option(page->view, option->name) == option;
-        /* The overview shows the verdicts of the other panes. */
-        applies |= page->view == views[0] && (option->gate || option->shared);
-        if (!applies || (own_files && (option == &OPTION_SUBJECT || option == &OPTION_BASELINE)))
+        if (!applies(page, setting) ||
+            (own_files && (option == &OPTION_SUBJECT || option == &OPTION_BASELINE)))
             continue;
         text_printf(out, " --%s", option->name);
         if (option->kind != VALUE_NONE)

@@ -18,6 +18,11 @@ bool input_has_search(const Input *input)
     return input->cse != NULL;
 }
 
+bool input_is_symbol_file(const Input *input)
+{
+    return input->symbols != NULL;
+}
+
 bool workspace_has(const Workspace *workspace, InputTest test)
 {
     for (size_t i = 0; i < workspace->inputs.count; i++)
@@ -26,9 +31,34 @@ bool workspace_has(const Workspace *workspace, InputTest test)
     return false;
 }
 
+static Slice long_name(const Input *input)
+{
+    return slice_of(input->shares_path ? input->name : input->path);
+}
+
 const char *input_short_name(const Input *input)
 {
-    return slice_file_name(slice_of(input->shares_path ? input->name : input->path)).data;
+    return slice_file_name(long_name(input)).data;
+}
+
+/* From the start of the folder above `tail`, which is an end of the name. */
+static Slice with_folder(Slice name, Slice tail)
+{
+    return slice_of(slice_file_name(slice_until(name, name.len - tail.len - 1)).data);
+}
+
+const char *input_distinct_name(const Workspace *workspace, const Input *input)
+{
+    Slice name = long_name(input);
+    Slice shortest = slice_file_name(name);
+    for (size_t i = 0; i < workspace->inputs.count; i++) {
+        Slice other = long_name(workspace->inputs.items[i]);
+        if (!slice_equal(slice_file_name(other), slice_file_name(name)) || slice_equal(other, name))
+            continue;
+        while (shortest.len < name.len && slice_ends(other, shortest.data))
+            shortest = with_folder(name, shortest);
+    }
+    return shortest.data;
 }
 
 const Input *input_named(const Workspace *workspace, const char *name, Error *error)
@@ -137,6 +167,9 @@ static bool check_side(Page *page, InputTest suits, const Sides *sides, bool is_
     const Option *option = is_base ? &OPTION_BASELINE : &OPTION_SUBJECT;
     const Input *named = NULL;
     last_named(page->workspace, &page->query, option, suits, &named, error);
+    if (!named && !is_base && !page->query.on_screen && query_has(&page->query, option))
+        page_warn(page, INPUT_UNUSED, "--subject %s is no input for `clrlens %s`, so this is %s",
+                  query_text(&page->query, option), page->view->command, sides->subject->name);
     size_t count = count_side(page->workspace, suits, is_base,
                               is_base ? sides->subject : sides->baseline, NULL);
     if (named || count < 2)
@@ -210,10 +243,10 @@ const char *describe_weight(const Trace *trace, double weight, Arena *arena)
 static const char *subtitle_of(Page *page, const Sides *sides)
 {
     Text text = {0};
-    text_add(&text, input_short_name(sides->subject));
+    text_add(&text, input_distinct_name(page->workspace, sides->subject));
     const Trace *trace = sides->subject->trace;
     if (sides->baseline) {
-        text_printf(&text, "  against  %s", input_short_name(sides->baseline));
+        text_printf(&text, "  against  %s", input_distinct_name(page->workspace, sides->baseline));
     } else if (trace) {
         text_add(&text, "  ");
         if (!trace->of_whole_machine)
@@ -234,8 +267,23 @@ void page_show_input(Page *page, const Input *input, bool as_base)
             return;
     ARRAY_PUSH(page->inputs, (PageInput){input, as_base});
     for (size_t i = 0; i < input->notes.count; i++)
-        page_warn(page, input->notes.items[i].id, "%s: %s", input_short_name(input),
-                  input->notes.items[i].text);
+        page_warn(page, input->notes.items[i].id, "%s: %s",
+                  input_distinct_name(page->workspace, input), input->notes.items[i].text);
+}
+
+void page_warn_of_unused_base(Page *page)
+{
+    const char *base = query_text(&page->query, &OPTION_BASELINE);
+    for (size_t i = 0; !base && i < page->workspace->inputs.count; i++)
+        base = page->workspace->inputs.items[i]->is_base ? page->workspace->inputs.items[i]->name
+                                                         : NULL;
+    bool compares = false;
+    for (size_t i = 0; i < page->inputs.count; i++)
+        compares |= page->inputs.items[i].as_base;
+    if (base && !compares && !page->query.on_screen)
+        page_warn(page, INPUT_UNUSED,
+                  "`clrlens %s` cannot use %s as a baseline, so nothing is compared",
+                  page->view->command, base);
 }
 
 bool page_choose_sides(Page *page, InputTest suits, const char *lacking, Sides *sides, Error *error)
@@ -244,7 +292,8 @@ bool page_choose_sides(Page *page, InputTest suits, const char *lacking, Sides *
     if (benchmark ? !choose_benchmark_traces(page->workspace, benchmark, sides, error)
                   : !choose_sides(page->workspace, &page->query, suits, sides, error))
         return false;
-    if (!view_option(page->view, OPTION_BASELINE.name))
+    bool takes_base = view_option(page->view, OPTION_BASELINE.name) != NULL;
+    if (!takes_base)
         sides->baseline = NULL;
     if (!sides->subject) {
         page->lacks_input = true;
@@ -257,6 +306,8 @@ bool page_choose_sides(Page *page, InputTest suits, const char *lacking, Sides *
     page_show_input(page, sides->subject, false);
     if (sides->baseline)
         page_show_input(page, sides->baseline, true);
+    if (!takes_base)
+        page_warn_of_unused_base(page);
     page->subtitle = subtitle_of(page, sides);
     return true;
 }
@@ -274,7 +325,8 @@ static void drop_foreign_ids(Page *page, const Input *input, ScopeRequest *reque
             continue;
         if (!scope_resolve(&scope, input->trace, &alone, &unused)) {
             page_warn(page, "scope.base-id", "%s has no %s %s, so %s counted",
-                      input_short_name(input), i ? "thread" : "process", *names[i],
+                      input_distinct_name(page->workspace, input), i ? "thread" : "process",
+                      *names[i],
                       i                              ? "all of its threads are"
                       : input->trace->focus == NO_ID ? "all of its processes are"
                                                      : "its busiest one is");
@@ -322,6 +374,8 @@ bool page_resolve_scope(Page *page, const Input *input, bool as_base, Scope *sco
     if (as_base)
         drop_foreign_ids(page, input, &request);
     bool measured = query_has(&page->query, &OPTION_TRACED_CASE);
+    if (measured && !query_is(&page->query, &OPTION_INTERVAL, MEASURED_INTERVAL))
+        page_warn_unused(page, &OPTION_INTERVAL, "with --benchmark, which has its own");
     request.interval = measured ? MEASURED_INTERVAL : request.interval;
     if (!request.process && (page->spans_processes || measured))
         request.process = "*";
@@ -332,9 +386,18 @@ bool page_resolve_scope(Page *page, const Input *input, bool as_base, Scope *sco
     if (input->trace->of_whole_machine)
         name_processes(page, input->trace, scope, as_base);
     if (scope->doubt.len)
-        page_warn(page, "scope.interval", "%s: interval %s: %s", input_short_name(input),
-                  request.interval, text_str(&scope->doubt));
+        page_warn(page, "scope.interval", "%s: interval %s: %s",
+                  input_distinct_name(page->workspace, input), request.interval,
+                  text_str(&scope->doubt));
     return true;
+}
+
+bool page_measured_scope(Page *page, const Input *input, Scope *scope, Error *error)
+{
+    for (const Option *const *option = scope_options; *option; option++)
+        page_warn_unused(page, *option,
+                         "on a benchmark's trace, where the measured iterations count");
+    return bench_trace_scope(input->trace, scope, error);
 }
 
 bool page_open_assemblies(const Page *page, const Option *option, AssemblySet **set, Error *error)

@@ -11,6 +11,7 @@
 #include "views/explain/view.h"
 #include "views/info.h"
 #include "views/inputs.h"
+#include "views/study/view.h"
 
 typedef struct {
     const char *kind; /* subject, baseline, input, doubt or finding */
@@ -22,6 +23,14 @@ typedef struct {
 } Entry;
 
 typedef ARRAY(Entry) Entries;
+
+/* What the other views have given so far. */
+typedef struct {
+    Entries *findings;
+    const char **roles; /* by input; NULL for one that no view shows */
+    size_t named;       /* how many inputs the subtitle is about */
+    Notes doubts;       /* of the views whose verdicts were asked for */
+} Harvest;
 
 static void free_state(void *state)
 {
@@ -105,14 +114,16 @@ static const char *keep(Page *page, const char *text)
     return text ? arena_strdup(&page->arena, text) : NULL;
 }
 
-static void harvest(Page *page, const Page *source, Entries *findings, const char **roles)
+static void take_from(Page *page, const Page *source, Harvest *harvest)
 {
     for (size_t i = 0; i < source->inputs.count; i++)
         for (size_t index = 0; index < page->workspace->inputs.count; index++)
             if (page->workspace->inputs.items[index] == source->inputs.items[i].input)
-                roles[index] = source->inputs.items[i].as_base ? "baseline" : "subject";
-    if (!*page->subtitle)
+                harvest->roles[index] = source->inputs.items[i].as_base ? "baseline" : "subject";
+    if (!*page->subtitle) {
         page->subtitle = keep(page, source->subtitle);
+        harvest->named = source->inputs.count;
+    }
     lines_copy(&page->headline, &source->headline, source->lead_lines);
     for (size_t i = 0; i < source->verdicts.count; i++) {
         Verdict verdict = source->verdicts.items[i];
@@ -124,8 +135,18 @@ static void harvest(Page *page, const Page *source, Entries *findings, const cha
         Finding finding = source->findings.items[i];
         finding.select = keep(page, finding.select);
         finding.value = keep(page, finding.value);
-        ARRAY_PUSH(*findings, (Entry){"finding", keep(page, finding.text), finding.tone,
-                                      .view = source->view, .finding = finding});
+        ARRAY_PUSH(*harvest->findings, (Entry){"finding", keep(page, finding.text), finding.tone,
+                                               .view = source->view, .finding = finding});
+    }
+}
+
+/* An input that one view passes over may be there for another. */
+static void take_doubts(Page *page, const Page *source, Harvest *harvest)
+{
+    for (size_t i = 0; i < source->warnings.count; i++) {
+        const Note *note = &source->warnings.items[i];
+        if (strcmp(note->id, INPUT_UNUSED) != 0)
+            ARRAY_PUSH(harvest->doubts, (Note){keep(page, note->id), keep(page, note->text)});
     }
 }
 
@@ -175,12 +196,11 @@ static bool shows_a_whole_benchmark(const Page *page, const View *view)
 }
 
 /* A pane's filter or grouping is no part of the overview, unless a gate depends on it. */
-static bool consult(Page *page, const View *view, Entries *findings, const char **roles,
-                    Error *error)
+static bool consult(Page *page, const View *view, Harvest *harvest, Error *error)
 {
     Query query = query_copy(&page->query);
     query.command = view->command;
-    bool gated = query_has_gate(&query);
+    bool gated = query_has_gate(&query) || query_has(&query, &OPTION_DIGEST);
     if (!gated && view->is_offered && !view->is_offered(page->workspace)) {
         query_free(&query);
         return true;
@@ -190,14 +210,16 @@ static bool consult(Page *page, const View *view, Entries *findings, const char 
             query_remove(&query, i);
     if (!gated && shows_a_whole_benchmark(page, view)) {
         if (view == &coverage_view)
-            consult_benchmarks(page, findings);
+            consult_benchmarks(page, harvest->findings);
         query_free(&query);
         return true;
     }
     Page *source = view_build(page->workspace, &query, error);
     bool ok = source && (!gated || !source->lacks_input || error_set(error, "%s", source->empty));
     if (ok)
-        harvest(page, source, findings, roles);
+        take_from(page, source, harvest);
+    if (ok && gated)
+        take_doubts(page, source, harvest);
     page_free(source);
     query_free(&query);
     return ok;
@@ -209,7 +231,8 @@ static void list_inputs(Page *page, Entries *entries, const char **roles)
     for (size_t i = 0; i < page->workspace->inputs.count; i++) {
         const Input *input = page->workspace->inputs.items[i];
         text_clear(&text);
-        text_printf(&text, "%s  %s, ", input_short_name(input), input->format_detail);
+        text_printf(&text, "%s  %s, ", input_distinct_name(page->workspace, input),
+                    input->format_detail);
         input_summarise(input, &text);
         ARRAY_PUSH(*entries, (Entry){roles[i] ? roles[i] : "input", keep(page, text_str(&text)),
                                      roles[i] ? TONE_STRONG : TONE_PLAIN, .input = input});
@@ -256,17 +279,36 @@ static void add_columns(Page *page, const Entries *entries)
     page_add_columns(page, columns, COUNT_OF(columns));
 }
 
+/* One view's subtitle would pass for that of all, where others show inputs of their own. */
+static void correct_subtitle(Page *page, const Harvest *harvest)
+{
+    size_t shown = 0;
+    for (size_t i = 0; i < page->workspace->inputs.count; i++)
+        shown += harvest->roles[i] != NULL;
+    if (shown > harvest->named)
+        page->subtitle =
+            keep(page, show_counted((double)page->workspace->inputs.count, "input").text);
+}
+
 static bool build(Page *page, Error *error)
 {
     static const RowSource rows = {children, identity, .detail = detail, .open = open_finding};
     Entries *entries = page->state = arena_alloc(&page->arena, sizeof *entries);
     page->free_state = free_state;
-    const char **roles = arena_alloc(&page->arena, page->workspace->inputs.count * sizeof *roles);
-    for (const View *const *view = views; *view; view++)
-        if ((*view)->feeds_overview && !consult(page, *view, entries, roles, error))
+    Harvest harvest = {entries, .roles = arena_alloc(&page->arena, page->workspace->inputs.count *
+                                                                       sizeof(char *))};
+    for (const View *const *view = views; *view; view++) {
+        if ((*view)->feeds_overview && !consult(page, *view, &harvest, error)) {
+            ARRAY_FREE(harvest.doubts);
             return false;
+        }
+    }
+    correct_subtitle(page, &harvest);
     rank_findings(entries);
-    list_inputs(page, entries, roles);
+    list_inputs(page, entries, harvest.roles);
+    for (size_t i = 0; i < harvest.doubts.count; i++)
+        page_warn_once(page, harvest.doubts.items[i].id, harvest.doubts.items[i].text);
+    ARRAY_FREE(harvest.doubts);
     for (size_t i = 0; i < page->warnings.count; i++)
         ARRAY_PUSH(*entries, (Entry){"doubt", page->warnings.items[i].text, .tone = TONE_DOUBT});
     page_add_fact(page, "inputs", cell_count(page->workspace->inputs.count));

@@ -151,12 +151,18 @@ static bool split_by_job(const Page *page, const char *name, BenchState *state, 
     return true;
 }
 
+static bool is_base(const Input *input)
+{
+    return input->is_base;
+}
+
+/* A folder may hold no input, and a study's gate has inputs but no arguments. */
 static bool was_given_a_base(const Workspace *workspace)
 {
     for (size_t i = 0; i < workspace->arguments.count; i++)
         if (workspace->arguments.items[i].is_base)
             return true;
-    return false;
+    return workspace_has(workspace, is_base);
 }
 
 bool bench_choose_sides(Page *page, BenchState *state, Error *error)

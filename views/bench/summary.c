@@ -8,10 +8,10 @@
 
 #define NOTABLE_WARM_UP 0.1
 
-static void add_side_name(Text *out, const BenchPool *pool)
+static void add_side_name(const Page *page, const BenchPool *pool, Text *out)
 {
     if (pool->inputs.count == 1)
-        text_add(out, input_short_name(pool->inputs.items[0]));
+        text_add(out, input_distinct_name(page->workspace, pool->inputs.items[0]));
     else
         text_add(out, show_counted((double)pool->inputs.count, "report").text);
 }
@@ -21,14 +21,14 @@ static void name_inputs(Page *page, const BenchState *state)
     bench_show_inputs(page, &state->subject, false);
     bench_show_inputs(page, &state->base, true);
     Text text = {0};
-    add_side_name(&text, &state->subject);
+    add_side_name(page, &state->subject, &text);
     if (state->compares)
         text_add(&text, "  against  ");
     if (state->base_job)
         text_printf(&text, "job %s%s", bench_job_label(state, state->base_job),
                     state->base.inputs.count ? " of " : "");
     if (state->base.inputs.count || (state->compares && !state->base_job))
-        add_side_name(&text, &state->base);
+        add_side_name(page, &state->base, &text);
     page->subtitle = arena_strdup(&page->arena, text_str(&text));
     text_free(&text);
 }

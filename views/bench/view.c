@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "views/bench/state.h"
+#include "views/inputs.h"
 #include "views/pgo/view.h"
 
 const Option OPTION_BENCH_JOB = {"job", VALUE_TEXT, "PAT", "only the jobs that match",
@@ -116,6 +117,30 @@ static void compare(BenchState *state)
                    bench_pair_series(&state->comparison.pairs.items[0])->first->job->key) != 0;
 }
 
+static bool list_rows(Page *page, BenchState *state, Error *error)
+{
+    const Query *query = &page->query;
+    if (query_has(query, &OPTION_BENCH_HISTORY)) {
+        page_warn_unused(page, &OPTION_BENCH_GROUP, "with --history");
+        page_warn_unused(page, &OPTION_BENCH_PGO, "with --history");
+        bench_list_history(page, state);
+        return true;
+    }
+    if (query_has(query, &OPTION_BENCH_PGO) || query_has(query, &OPTION_BENCH_PGO_OFF)) {
+        page_warn_unused(page, &OPTION_BENCH_GROUP, "with --pgo-effect");
+        return bench_list_pgo_effect(page, state, error);
+    }
+    bench_list_cases(page, state);
+    return true;
+}
+
+static bool expects_verdict(const Query *query)
+{
+    return (query_has(query, &OPTION_BENCH_THRESHOLD) &&
+            !query_has(query, &OPTION_BENCH_HISTORY)) ||
+           query_has(query, &allocation_threshold) || query_has(query, &accept);
+}
+
 static bool build(Page *page, Error *error)
 {
     const Query *query = &page->query;
@@ -138,17 +163,15 @@ static bool build(Page *page, Error *error)
     compare(state);
     bench_follow(page, state);
     page->empty = state->subject.series.count ? "No case matches." : "The report has no cases.";
-    if (query_has(query, &OPTION_BENCH_HISTORY))
-        bench_list_history(page, state);
-    else if (!query_has(query, &OPTION_BENCH_PGO) && !query_has(query, &OPTION_BENCH_PGO_OFF))
-        bench_list_cases(page, state);
-    else if (!bench_list_pgo_effect(page, state, error))
+    if (!list_rows(page, state, error))
         return false;
     bench_summarise_page(page, state);
     if (state->compares)
         run_gates(page, &state->comparison);
-    else if (query_has(query, &OPTION_BENCH_THRESHOLD) && !query_has(query, &OPTION_BENCH_HISTORY))
+    else if (expects_verdict(query))
         page_warn(page, "bench.no-base", "nothing was judged; give --base or --base-job");
+    if (!state->compares)
+        page_warn_of_unused_base(page);
     return true;
 }
 
@@ -171,6 +194,20 @@ static bool choose_base_job(const Page *page, RowId row, Jump *jump, Text *messa
     }
     const BenchJob *job = (pair->base ? pair->base : pair->subject)->first->job;
     query_set(&jump->query, &OPTION_BENCH_BASE_JOB, job->id);
+    return true;
+}
+
+static const Option *const lists[] = {&OPTION_BENCH_HISTORY, &OPTION_BENCH_PGO, NULL};
+
+static bool toggle_history(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    query_toggle_mode(&jump->query, lists, &OPTION_BENCH_HISTORY);
+    return true;
+}
+
+static bool toggle_pgo_effect(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    query_toggle_mode(&jump->query, lists, &OPTION_BENCH_PGO);
     return true;
 }
 
@@ -198,8 +235,9 @@ static const Option *const options[] = {
 static const ViewKey keys[] = {
     {'a', KEY_CYCLES, &OPTION_BENCH_GROUP, "group",
      .help = "group by class, method, parameter, job or nothing"},
-    {'H', KEY_CYCLES, &OPTION_BENCH_HISTORY, "history", .help = "each case through all reports"},
-    {'P', KEY_CYCLES, &OPTION_BENCH_PGO, .help = "PGO on against off"},
+    {'H', KEY_ACTS, .hint = "history", .help = "each case through all reports",
+     .act = toggle_history},
+    {'P', KEY_ACTS, .help = "PGO on against off", .act = toggle_pgo_effect},
     {'b', KEY_ACTS, .help = "compare the other jobs with this row's job, or stop",
      .act = choose_base_job},
     {'t', KEY_PROMPTS, &OPTION_BENCH_THRESHOLD, .help = "set the threshold"},

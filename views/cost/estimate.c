@@ -90,23 +90,18 @@ static bool add_replicate(Page *page, const Input *input, const Charging *chargi
 static bool add_replicates(Page *page, const Charging *charging, Error *error)
 {
     const Workspace *workspace = page->workspace;
-    const char *name = NULL;
-    bool any_named = false;
-    for (size_t n = 0; (name = query_nth(&page->query, &OPTION_SUBJECT, n)); n++) {
-        const Input *input = input_named(workspace, name, error);
-        if (!input || (input->trace && !add_replicate(page, input, charging, error)))
-            return false;
-        any_named |= input->trace != NULL;
-    }
-    for (size_t i = 0; i < workspace->inputs.count; i++) {
-        const Input *input = workspace->inputs.items[i];
-        if (input->trace && input->is_base)
-            page_warn(page, "cost.base-unused", "%s is a baseline, so it is no replicate",
-                      input->name);
-        else if (input->trace && !any_named && !add_replicate(page, input, charging, error))
-            return false;
-    }
-    return true;
+    InputList replicates = {0};
+    InputList bases = {0};
+    bool ok =
+        choose_replicates(workspace, &page->query, input_has_trace, &replicates, &bases, error);
+    for (size_t i = 0; ok && i < replicates.count; i++)
+        ok = add_replicate(page, replicates.items[i], charging, error);
+    for (size_t i = 0; i < bases.count; i++)
+        page_warn(page, "cost.base-unused", "%s is a baseline, so it is no replicate",
+                  bases.items[i]->name);
+    ARRAY_FREE(replicates);
+    ARRAY_FREE(bases);
+    return ok;
 }
 
 static void warn_of_samplers(Page *page, const Estimate *estimate)

@@ -61,11 +61,13 @@ static bool toggle_processes(const Page *page, RowId row, Jump *jump, Text *mess
     return toggle_mode(jump, &OPTION_COST_PROCESSES);
 }
 
-static bool set_to_row(const Page *page, RowId row, Jump *jump, const Option *option)
+static bool set_to_row(const Page *page, RowId row, Jump *jump, const Option *option, Text *message)
 {
     if (row == ROOT_ROW || query_has(&page->query, &OPTION_COST_THREADS) ||
-        query_has(&page->query, &OPTION_COST_PROCESSES))
+        query_has(&page->query, &OPTION_COST_PROCESSES)) {
+        text_add(message, "Move to a method first.");
         return false;
+    }
     Text scratch = {0};
     row = cost_asks_for_estimate(&page->query) ? estimate_center_row(row) : row;
     query_set(&jump->query, option, page_identity(page, row, &scratch));
@@ -73,17 +75,22 @@ static bool set_to_row(const Page *page, RowId row, Jump *jump, const Option *op
     return true;
 }
 
-static bool open_toward(const Page *page, RowId row, Jump *jump, const Option *direction)
+static bool open_toward(const Page *page, RowId row, Jump *jump, const Option *direction,
+                        Text *message)
 {
+    if (!page->inputs.items[0].input->trace->has_stacks) {
+        text_add(message, "This export has no stacks, so no callers or callees.");
+        return false;
+    }
     cost_leave_modes(&jump->query);
     query_unset(&jump->query, &OPTION_FILTER);
-    return page->inputs.items[0].input->trace->has_stacks && set_to_row(page, row, jump, direction);
+    return set_to_row(page, row, jump, direction, message);
 }
 
 static bool show_neighbours(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    return open_toward(page, row, jump, &OPTION_COST_CALLERS) &&
-           set_to_row(page, row, jump, &OPTION_COST_CALLEES);
+    return open_toward(page, row, jump, &OPTION_COST_CALLERS, message) &&
+           set_to_row(page, row, jump, &OPTION_COST_CALLEES, message);
 }
 
 bool cost_open_row(const Page *page, RowId row, Jump *jump)
@@ -94,17 +101,20 @@ bool cost_open_row(const Page *page, RowId row, Jump *jump)
         return method_open_row(page, row, jump);
     /* The group that is already open has only its detail left to show. */
     bool is_open = page->screen_depth && state->branches.list.items[(uint32_t)row].is_root;
-    return !is_open && show_neighbours(page, row, jump, NULL);
+    Text unused = {0};
+    bool opens = !is_open && show_neighbours(page, row, jump, &unused);
+    text_free(&unused);
+    return opens;
 }
 
 static bool show_callers(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    return open_toward(page, row, jump, &OPTION_COST_CALLERS);
+    return open_toward(page, row, jump, &OPTION_COST_CALLERS, message);
 }
 
 static bool show_callees(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    return open_toward(page, row, jump, &OPTION_COST_CALLEES);
+    return open_toward(page, row, jump, &OPTION_COST_CALLEES, message);
 }
 
 static bool toggle_replicates(const Page *page, RowId row, Jump *jump, Text *message)
@@ -120,17 +130,17 @@ static bool judge_row(const Page *page, RowId row, Jump *jump, Text *message)
 {
     if (!cost_asks_for_estimate(&page->query))
         cost_leave_modes(&jump->query);
-    return set_to_row(page, row, jump, &OPTION_CENTER);
+    return set_to_row(page, row, jump, &OPTION_CENTER, message);
 }
 
 static bool fold_row(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    return set_to_row(page, row, jump, &OPTION_COST_FOLD);
+    return set_to_row(page, row, jump, &OPTION_COST_FOLD, message);
 }
 
 static bool hide_row(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    return set_to_row(page, row, jump, &OPTION_COST_HIDE);
+    return set_to_row(page, row, jump, &OPTION_COST_HIDE, message);
 }
 
 static bool next_interval(const Page *page, RowId row, Jump *jump, Text *message)
@@ -166,6 +176,9 @@ static bool show_native(const Page *page, RowId row, Jump *jump, Text *message)
                           : NO_ID;
     if (frame == NO_ID)
         return native_go_to_functions(page, row, jump, message);
+    /* The Native pane knows no --benchmark, and would show another trace. */
+    if (query_has(&page->query, &OPTION_TRACED_CASE))
+        query_set(&jump->query, &OPTION_SUBJECT, page->inputs.items[0].input->name);
     native_open_frame(state->tree.sides[SUBJECT].trace, frame, jump);
     return true;
 }

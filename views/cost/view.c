@@ -159,13 +159,26 @@ static const char *why_empty(const CostState *state)
                : "There are no samples in this scope.";
 }
 
+/* A thread or a process has all its samples, whatever their frames. */
+static StackRules rules_of(Page *page, bool as_tree)
+{
+    static const Option *const of_frames[] = {&OPTION_COST_FOLD, &OPTION_COST_HIDE,
+                                              &OPTION_COST_GROUP};
+    const Query *query = &page->query;
+    if (!query_has(query, &OPTION_COST_THREADS) && !query_has(query, &OPTION_COST_PROCESSES))
+        return (StackRules){patterns_of(query, &OPTION_COST_FOLD),
+                            patterns_of(query, &OPTION_COST_HIDE),
+                            as_tree ? query_text(query, &OPTION_FILTER) : NULL};
+    for (size_t i = 0; i < COUNT_OF(of_frames); i++)
+        page_warn_unused(page, of_frames[i], "on a list of threads or processes");
+    return (StackRules){0};
+}
+
 static bool build_estimate(Page *page, Error *error)
 {
     const Query *query = &page->query;
     Charging charging = {grouping_of(query), query_has(query, &OPTION_RAW),
-                         query_text(query, &OPTION_PLATFORM),
-                         .stacks = {patterns_of(query, &OPTION_COST_FOLD),
-                                    patterns_of(query, &OPTION_COST_HIDE), NULL}};
+                         query_text(query, &OPTION_PLATFORM), .stacks = rules_of(page, false)};
     bool ok = cost_build_estimate(page, &charging, error);
     ARRAY_FREE(charging.stacks.fold);
     ARRAY_FREE(charging.stacks.hide);
@@ -183,6 +196,7 @@ static bool build(Page *page, Error *error)
         return false;
     if (!sides.subject)
         return true;
+    page_warn_of_unused_base(page);
     CostState *state = page->state = xcalloc(1, sizeof *state);
     page->free_state = free_state;
     state->tree = call_tree_new(centers_new(grouping_of(query), query_has(query, &OPTION_RAW)));
@@ -191,9 +205,7 @@ static bool build(Page *page, Error *error)
 
     bool stacked = has_stacks(page, sides.subject) && has_stacks(page, sides.baseline);
     bool as_tree = stacked && asks_for_a_tree(query);
-    StackRules rules = {patterns_of(query, &OPTION_COST_FOLD),
-                        patterns_of(query, &OPTION_COST_HIDE),
-                        as_tree ? query_text(query, &OPTION_FILTER) : NULL};
+    StackRules rules = rules_of(page, as_tree);
     Scope scopes[SIDE_COUNT] = {0};
     bool ok = add_side(page, state, sides.subject, SUBJECT, &rules, &scopes[SUBJECT], error) &&
               (!sides.baseline ||

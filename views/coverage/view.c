@@ -51,18 +51,34 @@ static bool compute(Page *page, const Input *input, bool as_base, Coverage *cove
     return true;
 }
 
+static bool is_within(const Query *query, const Trace *trace, MethodId id)
+{
+    const char *within = query_text(query, &OPTION_COVERAGE_WITHIN);
+    return !within || slice_is(coverage_group_of(trace, &trace->methods.items[id],
+                                                 query_text(query, &OPTION_COVERAGE_GROUP)),
+                               within);
+}
+
+/* The baseline's methods in other groups are not gone. */
+static void compare(const Query *query, CoverageState *state)
+{
+    Coverage *baseline = &state->baseline;
+    for (MethodId id = 0; id < baseline->trace->methods.count; id++)
+        baseline->methods[id].present &= is_within(query, baseline->trace, id);
+    state->diff =
+        coverage_diff(&state->coverage, &state->kept, baseline, query_text(query, &OPTION_FILTER));
+}
+
 static void keep_methods(const Query *query, Trace *trace, CoverageState *state)
 {
     const char *filter = query_text(query, &OPTION_FILTER);
-    const char *within = query_text(query, &OPTION_COVERAGE_WITHIN);
-    const char *grouping = query_text(query, &OPTION_COVERAGE_GROUP);
-    state->narrowed = filter || within;
+    state->narrowed = filter || query_has(query, &OPTION_COVERAGE_WITHIN);
     bool *kept = xcalloc(trace->methods.count, sizeof *kept);
     for (MethodId id = 0; id < trace->methods.count; id++) {
         const Method *method = &trace->methods.items[id];
         kept[id] = state->coverage.methods[id].present &&
                    (!filter || trace_method_matches(trace, method, filter)) &&
-                   (!within || slice_is(coverage_group_of(trace, method, grouping), within));
+                   is_within(query, trace, id);
         if (kept[id])
             coverage_add_to_totals(&state->coverage, id, &state->totals);
     }
@@ -116,10 +132,12 @@ static bool build(Page *page, Error *error)
     keep_methods(query, sides.subject->trace, state);
     coverage_late_modules(&state->coverage, &state->late_modules);
     if (sides.baseline)
-        state->diff = coverage_diff(&state->coverage, &state->kept, &state->baseline,
-                                    query_text(query, &OPTION_FILTER));
+        compare(query, state);
+    page_warn_of_unused_base(page);
     page->empty = state->narrowed ? "No method matches."
                                   : "The trace names no managed method; " RECORD_FROM_STARTUP ".";
+    if (query_has(query, &upgrades_option) && !query_has(query, &OPTION_COVERAGE_WITHIN))
+        page_warn_unused(page, &OPTION_COVERAGE_GROUP, "with --upgrades");
     if (query_has(query, &upgrades_option))
         coverage_list_upgrades(page, state);
     else if (query_has(query, &OPTION_COVERAGE_GROUP) && !query_has(query, &OPTION_COVERAGE_WITHIN))

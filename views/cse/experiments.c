@@ -37,18 +37,30 @@ static uint32_t shown_parent(const CseBenchmark *benchmark, uint32_t index)
     return parent != NO_ID && benchmark->experiments.items[parent].folded ? CSE_DEFAULT : parent;
 }
 
+/* A tree keeps the way to each row that matches. */
+static void choose_rows(Page *page, size_t search)
+{
+    Searched *searched = &cse_state(page)->searches[search];
+    const CseBenchmark *benchmark = searched->benchmark;
+    searched->listed = arena_alloc(&page->arena, benchmark->experiments.count);
+    for (uint32_t i = 0; i < benchmark->experiments.count; i++) {
+        if (benchmark->experiments.items[i].folded || !page_keeps_row(page, cse_row(search, i)))
+            continue;
+        for (uint32_t at = i; at != NO_ID && !searched->listed[at];
+             at = page->is_tree ? shown_parent(benchmark, at) : NO_ID)
+            searched->listed[at] = true;
+    }
+}
+
 static void add_children(const Page *page, size_t search, uint32_t parent, RowIds *out)
 {
     const Searched *searched = &cse_state(page)->searches[search];
     const CseBenchmark *benchmark = searched->benchmark;
     uint32_t *order = sorted_ids(benchmark->experiments.count, by_interest, searched);
-    for (size_t i = 0; i < benchmark->experiments.count; i++) {
-        RowId row = cse_row(search, order[i]);
-        if (!benchmark->experiments.items[order[i]].folded &&
-            (page->is_tree ? shown_parent(benchmark, order[i]) == parent
-                           : page_keeps_row(page, row)))
-            ARRAY_PUSH(*out, row);
-    }
+    for (size_t i = 0; i < benchmark->experiments.count; i++)
+        if (searched->listed[order[i]] &&
+            (!page->is_tree || shown_parent(benchmark, order[i]) == parent))
+            ARRAY_PUSH(*out, cse_row(search, order[i]));
     free(order);
 }
 
@@ -64,8 +76,7 @@ static bool has_children(const Page *page, RowId row)
 {
     const CseBenchmark *benchmark = cse_search_at(page, row)->benchmark;
     for (uint32_t i = 0; i < benchmark->experiments.count; i++)
-        if (shown_parent(benchmark, i) == cse_index_at(row) &&
-            !benchmark->experiments.items[i].folded)
+        if (shown_parent(benchmark, i) == cse_index_at(row) && cse_search_at(page, row)->listed[i])
             return true;
     return false;
 }
@@ -297,4 +308,6 @@ void cse_show_experiments(Page *page, bool as_tree)
     page->rows = as_tree ? &tree : &list;
     page->is_tree = as_tree;
     page->open_depth = page->screen_depth = as_tree ? ALL_LEVELS : 0;
+    for (size_t i = 0; i < state->count; i++)
+        choose_rows(page, i);
 }

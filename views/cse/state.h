@@ -11,6 +11,7 @@ typedef struct {
     const CseBenchmark *benchmark;
     CseStanding standing;
     CseFigures *figures; /* by experiment */
+    bool *listed;        /* by experiment, on the page of those */
     CseEffect effects[CSE_MOST_BITS];
 } Searched;
 

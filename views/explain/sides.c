@@ -91,7 +91,7 @@ static bool add_run(Page *page, const Input *input, int side, Runs *runs, Error 
     if (!input_profiles_benchmark(input)) {
         if (!page_resolve_scope(page, input, side == BASE, &run.scope, error))
             return false;
-    } else if (!bench_trace_scope(input->trace, &run.scope, &fault)) {
+    } else if (!page_measured_scope(page, input, &run.scope, &fault)) {
         page_warn(page, "explain.unmeasured", "%s: %s", input_short_name(input), fault.message);
         return true;
     }

@@ -141,7 +141,7 @@ static void add_side_name(const Page *page, bool as_base, Text *out)
     for (size_t i = 0; i < workspace->arguments.count; i++)
         if (workspace->arguments.items[i].is_base == as_base && arguments++ == 0)
             folder = workspace->arguments.items[i].path;
-    text_add(out, count == 1       ? input_short_name(first)
+    text_add(out, count == 1       ? input_distinct_name(workspace, first)
                   : arguments == 1 ? folder
                                    : show_counted((double)count, "file").text);
 }

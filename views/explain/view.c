@@ -28,6 +28,8 @@ static Verdict judge_cause(Page *page, const ExplainState *state, const char *wa
 {
     Verdict verdict = {"explain.require-cause", STATUS_INCONCLUSIVE,
                        "no method changed beyond noise; record for longer, or more runs"};
+    if (state->rows.count)
+        verdict.reason = "none of the methods that changed matches --filter";
     RowIds rows = {0};
     page->rows->children(page, ROOT_ROW, &rows);
     if (rows.count) {

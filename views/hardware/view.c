@@ -202,6 +202,11 @@ static bool build(Page *page, Error *error)
     scope_free(&scope);
     if (!ok)
         return false;
+    if (state->by != BY_TIME)
+        page_warn_unused(page, &OPTION_HARDWARE_STEP, "unless the rows are by time");
+    if (state->by > BY_MODULE)
+        page_warn_unused(page, &OPTION_HARDWARE_INCLUSIVE,
+                         "unless the rows are by function or module");
     state->lead = choose_lead(state);
     hardware_add_columns(page, state);
     hardware_add_summary(page, state);

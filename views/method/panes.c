@@ -97,7 +97,8 @@ static bool consult(Page *page, const View *view, const Input *subject, Error *e
     query_free(&jump.query);
     if (source)
         ARRAY_PUSH(state->consulted, source);
-    return source || !query_has(&page->query, &OPTION_ASSEMBLIES);
+    return source || !(query_has(&page->query, &OPTION_ASSEMBLIES) ||
+                       query_has(&page->query, &OPTION_OLD_ASSEMBLIES));
 }
 
 bool method_consult_panes(Page *page, MethodState *state, Error *error)

@@ -346,11 +346,12 @@ static bool read_traces(Page *page, const Target *target, Readings *out, Error *
         Error fault;
         if (!input->trace || !target_is_in(target, input))
             continue;
+        reading.is_base = method_is_baseline(page, input);
         /* Of several traces, some may lack the thread or the interval that was asked for. */
         bool of_benchmark = input_profiles_benchmark(input);
         if (of_benchmark
-                ? !bench_trace_scope(input->trace, &reading.scope, &fault)
-                : !page_resolve_scope(page, input, input->is_base, &reading.scope, &fault)) {
+                ? !page_measured_scope(page, input, &reading.scope, &fault)
+                : !page_resolve_scope(page, input, reading.is_base, &reading.scope, &fault)) {
             if (page->workspace->inputs.count == 1)
                 return error_set(error, "%s", fault.message);
             page_warn(page, "method.out-of-scope", "%s", fault.message);
@@ -363,7 +364,6 @@ static bool read_traces(Page *page, const Target *target, Readings *out, Error *
             reading_free(&reading);
             continue;
         }
-        reading.is_base = method_is_baseline(page, input);
         Text label = {0};
         if (of_benchmark)
             benchmark_label_of_trace(page->workspace, input, &label);

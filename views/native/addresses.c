@@ -38,7 +38,8 @@ static const NativeFunction *function_of(const Page *page, RowId row)
 static void children(const Page *page, RowId parent, RowIds *out)
 {
     for (RowId row = 0; row < answers_of(page)->answers.count; row++)
-        ARRAY_PUSH(*out, row);
+        if (page_keeps_row(page, row))
+            ARRAY_PUSH(*out, row);
 }
 
 static const char *identity(const Page *page, RowId row, Text *scratch)
@@ -204,5 +205,6 @@ bool symbols_list_addresses(Page *page, Error *error)
     page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;
     page->lists_all = true;
+    page->empty = "No address matches.";
     return true;
 }

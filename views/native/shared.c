@@ -11,11 +11,6 @@ enum { LONGEST_SHOWN = 1000 };
 const Option OPTION_NATIVE_MODULE = {"module", VALUE_TEXT, "NAME",
                                      "only this image, such as GameAssembly", .drills = true};
 
-bool input_is_symbol_file(const Input *input)
-{
-    return input->symbols != NULL;
-}
-
 static bool has_images(const Input *input)
 {
     return input->trace && input->trace->native.images.count;

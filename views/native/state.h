@@ -16,7 +16,6 @@ typedef struct {
 extern const Option OPTION_NATIVE_MODULE, OPTION_NATIVE_INLINED, OPTION_NATIVE_MECHANISMS;
 extern const Option OPTION_SYMBOLS_MISSING, OPTION_SYMBOLS_ADDRESS;
 
-bool input_is_symbol_file(const Input *input);
 bool workspace_has_images(const Workspace *workspace); /* in a trace */
 /* Chooses the input and tallies its scope. The state is NULL when there is no input. */
 bool native_begin(Page *page, Error *error);

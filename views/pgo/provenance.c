@@ -178,15 +178,6 @@ static void add_platform_line(const Profile *profile, Lines *out)
     }
 }
 
-static bool has_namesake(const Page *page, const Input *input)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < page->inputs.count; i++)
-        count +=
-            strcmp(input_short_name(page->inputs.items[i].input), input_short_name(input)) == 0;
-    return count > 1;
-}
-
 static void add_side(Page *page, const Input *input, bool is_subject)
 {
     const char *prefix = is_subject ? "" : "base_";
@@ -215,7 +206,7 @@ static void add_side(Page *page, const Input *input, bool is_subject)
 
     Lines *out = &page->headline;
     lines_add_fact(out, is_subject ? "Subject" : "Base", "%s",
-                   has_namesake(page, input) ? input->name : input_short_name(input));
+                   input_distinct_name(page->workspace, input));
     if (profile->sha256.text) {
         lines_extend(out, TONE_QUIET, " (hash of %s)", profile->sha256.source);
         lines_add_fact(out, "SHA-256", "%s", profile->sha256.text);

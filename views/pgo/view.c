@@ -235,12 +235,30 @@ static bool build(Page *page, Error *error)
         pgo_add_provenance(page, state);
     }
     run_gates(page, state);
-    if (lists_history)
+    if (lists_history || query_has(query, &records_option))
+        page_warn_unused(page, &OPTION_PGO_GROUP, "on a list of updates or records");
+    if (lists_history) {
+        page_warn_unused(page, &records_option, "on the list of updates");
         return pgo_list_history(page, state, error);
+    }
     if (query_has(query, &records_option))
         pgo_list_records(page);
     else
         pgo_list_methods(page, state);
+    return true;
+}
+
+static const Option *const lists[] = {&OPTION_PGO_HISTORY, &records_option, NULL};
+
+static bool toggle_updates(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    query_toggle_mode(&jump->query, lists, &OPTION_PGO_HISTORY);
+    return true;
+}
+
+static bool toggle_records(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    query_toggle_mode(&jump->query, lists, &records_option);
     return true;
 }
 
@@ -272,8 +290,8 @@ static const ViewKey keys[] = {
      .help = "the heat map by assembly, by type, or the methods"},
     {'A', KEY_PROMPTS, &OPTION_ASSEMBLIES,
      .help = "judge the profile against a folder of assemblies"},
-    {'u', KEY_CYCLES, &OPTION_PGO_HISTORY, .help = "the updates of the profile"},
-    {'r', KEY_CYCLES, &records_option, .help = "the records as they were read"},
+    {'u', KEY_ACTS, .help = "the updates of the profile", .act = toggle_updates},
+    {'r', KEY_ACTS, .help = "the records as they were read", .act = toggle_records},
     {'!', KEY_PROMPTS, &min_overlap, .help = "ask whether the similarity is at least this"},
     {0},
 };

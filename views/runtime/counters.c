@@ -259,18 +259,15 @@ static const char *label_of(Page *page, const Series *series)
                         counters_text(page, series->tags), series->tags ? "}" : "");
 }
 
-static void choose_rows(Page *page, CountersState *state, const bool *processes)
+static void choose_rows(Page *page, CountersState *state, const Input *input, const bool *processes)
 {
-    const Query *query = &page->query;
     const Counters *counters = &state->trace->counters;
-    int64_t from =
-        query_has(query, &OPTION_FROM) ? (int64_t)query_number(query, &OPTION_FROM, 0) : INT64_MIN;
-    int64_t to =
-        query_has(query, &OPTION_TO) ? (int64_t)query_number(query, &OPTION_TO, 0) : INT64_MAX;
+    ScopeRequest scope = scope_request_of(&page->query, input);
     uint32_t *order = sorted_ids(counters->series.count, by_label, state->trace);
     for (size_t i = 0; i < counters->series.count; i++) {
         const Series *series = &counters->series.items[order[i]];
-        SeriesRow row = {series, label_of(page, series), series_summarise(series, from, to)};
+        SeriesRow row = {series, label_of(page, series),
+                         series_summarise(series, scope.from, scope.to)};
         if (processes[series->process] && row.summary.point_count && page_keeps(page, row.label))
             ARRAY_PUSH(state->rows, row);
     }
@@ -339,7 +336,7 @@ static bool build(Page *page, Error *error)
     CountersState *state = page->state = arena_alloc(&page->arena, sizeof *state);
     page->free_state = free_state;
     state->trace = sides.subject->trace;
-    choose_rows(page, state, processes);
+    choose_rows(page, state, sides.subject, processes);
     const char *pattern = query_text(&page->query, &series_option);
     if (pattern)
         keep_named(page, state, pattern);

@@ -211,7 +211,7 @@ static Page *study_page(const Workspace *workspace, const Query *query, InputRef
     Workspace *narrow = arena_alloc(arena, sizeof *narrow);
     *narrow = *workspace;
     narrow->study = NULL;
-    narrow->inputs.count = narrow->notes.count = narrow->git.count = 0;
+    narrow->arguments.count = narrow->inputs.count = narrow->notes.count = narrow->git.count = 0;
     narrow->inputs.items = arena_alloc(arena, (subjects.count + baselines.count) * sizeof(Input *));
     add_copies(narrow, subjects, false, arena);
     add_copies(narrow, baselines, true, arena);

@@ -6,8 +6,8 @@
 #include "model/core/number.h"
 #include "views/study/state.h"
 
-static const Option digest_option = {"digest", VALUE_TEXT, "HEX",
-                                     .help = "the digest that was cited; another is an error"};
+const Option OPTION_DIGEST = {"digest", VALUE_TEXT, "HEX",
+                              .help = "the digest that was cited; another is an error"};
 
 const StudyOutcomes *study_outcomes(const Page *page)
 {
@@ -80,7 +80,7 @@ static bool build(Page *page, Error *error)
     }
     page->state = xcalloc(1, sizeof(StudyState));
     page->free_state = free_state;
-    if (!check_digest(study, query_text(&page->query, &digest_option), error) ||
+    if (!check_digest(study, query_text(&page->query, &OPTION_DIGEST), error) ||
         !study_judge(page, error))
         return false;
     for (size_t i = 0; i < workspace->inputs.count; i++)
@@ -93,7 +93,7 @@ static bool build(Page *page, Error *error)
     return true;
 }
 
-static const Option *const options[] = {&digest_option, &OPTION_FILTER, NULL};
+static const Option *const options[] = {&OPTION_DIGEST, &OPTION_FILTER, NULL};
 
 const View study_view = {
     .command = "check",

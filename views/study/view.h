@@ -4,6 +4,7 @@
 #include "views/view.h"
 
 extern const View study_view;
+extern const Option OPTION_DIGEST;
 
 /* Every verdict and line on a page of this view, for a bundle to record. Valid as the page is. */
 const StudyOutcomes *study_outcomes(const Page *page);
