@@ -4,12 +4,8 @@ enum { BENCHMARK_START = 1, BENCHMARK_STOP = 2 };
 
 void benchmark_event_read(Trace *trace, uint32_t id, Cursor payload, Mark *mark)
 {
-    if (id > BENCHMARK_STOP) {
+    if (id > BENCHMARK_STOP)
         mark->operations = cursor_u64(&payload);
-    } else if (id == BENCHMARK_START) {
-        Text name = {0};
-        cursor_utf16(&payload, &name);
-        trace->benchmark = names_intern(trace->names, text_slice(&name));
-        text_free(&name);
-    }
+    else if (id == BENCHMARK_START)
+        trace->benchmark = cursor_utf16_name(&payload, trace->names);
 }

@@ -125,11 +125,8 @@ static void read_static(HeapAddresses *addresses, Cursor *payload, Names *names)
     cursor_u64(payload); /* root id */
     uint64_t address = cursor_u64(payload);
     cursor_take(payload, 8 + 4); /* type, flags */
-    Text field = {0};
-    cursor_utf16(payload, &field);
     ARRAY_PUSH(addresses->roots,
-               (RootAddress){address, ROOT_STATIC, names_intern(names, text_slice(&field))});
-    text_free(&field);
+               (RootAddress){address, ROOT_STATIC, cursor_utf16_name(payload, names)});
 }
 
 static void read_item(Reading *reading, uint32_t id, Cursor *payload, const Trace *trace)

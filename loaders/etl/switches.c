@@ -45,14 +45,9 @@ bool switches_read(Switches *switches, Machine *machine, const EtlEvent *event)
 
 bool switches_read_counter_names(Switches *switches, Names *names, Cursor payload)
 {
-    Text name = {0};
     switches->counter_names.count = 0;
-    for (uint32_t count = cursor_u32(&payload); count > 0 && !payload.failed; count--) {
-        text_clear(&name);
-        cursor_utf16(&payload, &name);
-        ARRAY_PUSH(switches->counter_names, names_intern(names, text_slice(&name)));
-    }
-    text_free(&name);
+    for (uint32_t count = cursor_u32(&payload); count > 0 && !payload.failed; count--)
+        ARRAY_PUSH(switches->counter_names, cursor_utf16_name(&payload, names));
     return !payload.failed;
 }
 

@@ -25,3 +25,22 @@ Slice cursor_utf8(Cursor *c)
     size_t len = left ? strnlen((const char *)c->data + c->pos, left) : 0;
     return slice_until(cursor_slice(c, len + 1), len);
 }
+
+NameId cursor_utf16_name(Cursor *c, Names *names)
+{
+    Text text = {0};
+    cursor_utf16(c, &text);
+    NameId name = names_intern(names, text_slice(&text));
+    text_free(&text);
+    return name;
+}
+
+uint32_t cursor_compressed(Cursor *c)
+{
+    uint32_t value = cursor_u8(c);
+    unsigned more = value < 0x80 ? 0 : value < 0xC0 ? 1 : 3;
+    value &= more == 0 ? 0x7F : more == 1 ? 0x3F : 0x1F;
+    while (more-- > 0)
+        value = value << 8 | cursor_u8(c);
+    return value;
+}

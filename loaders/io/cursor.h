@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "model/core/text.h"
+#include "model/core/names.h"
 
 typedef struct {
     const uint8_t *data;
@@ -42,6 +42,19 @@ static inline Cursor cursor_part(Cursor *c, uint64_t n)
 {
     const uint8_t *data = cursor_take(c, n);
     return data ? cursor_on(data, (size_t)n) : (Cursor){.data = c->data, .failed = true};
+}
+
+/* A cursor on what follows `offset`. */
+static inline Cursor cursor_from(Cursor whole, uint64_t offset)
+{
+    whole.pos = 0;
+    cursor_take(&whole, offset);
+    return cursor_part(&whole, cursor_left(&whole));
+}
+
+static inline Cursor cursor_at(Slice bytes, uint64_t offset)
+{
+    return cursor_from(cursor_on(bytes.data, bytes.len), offset);
 }
 
 static inline uint64_t cursor_uint(Cursor *c, size_t bytes)
@@ -103,3 +116,6 @@ static inline Slice cursor_slice(Cursor *c, uint64_t len)
 Slice cursor_utf8(Cursor *c);
 /* UTF-16LE that ends in a 0 unit, appended as UTF-8. `out` may be NULL, to skip it. */
 void cursor_utf16(Cursor *c, Text *out);
+NameId cursor_utf16_name(Cursor *c, Names *names); /* the same, interned */
+/* One, two or four bytes, big-endian, as in ECMA-335's blobs and CodeView's annotations. */
+uint32_t cursor_compressed(Cursor *c);

@@ -21,14 +21,6 @@ bool open_file_read(const OpenFile *file, uint64_t offset, void *into, size_t le
 /* The same, into an arena. */
 Cursor open_file_part(const OpenFile *file, uint64_t offset, uint64_t len, Arena *arena);
 
-/* A cursor on what follows `offset`. */
-static inline Cursor cursor_from(Cursor whole, uint64_t offset)
-{
-    whole.pos = 0;
-    cursor_take(&whole, offset);
-    return cursor_part(&whole, cursor_left(&whole));
-}
-
 static inline uint32_t u32_at(Cursor whole, uint64_t offset)
 {
     Cursor field = cursor_from(whole, offset);
@@ -44,10 +36,7 @@ static inline uint16_t u16_at(Cursor whole, uint64_t offset)
 /* Text that ends in a 0, which is taken too. "" when it has no end. */
 static inline const char *cursor_string(Cursor *c)
 {
-    size_t left = cursor_left(c);
-    size_t len = left ? strnlen((const char *)c->data + c->pos, left) : 0;
-    const uint8_t *text = cursor_take(c, len + 1);
-    return text ? (const char *)text : "";
+    return cursor_utf8(c).data;
 }
 
 static inline const char *string_at(Cursor whole, uint64_t offset)

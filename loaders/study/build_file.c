@@ -13,13 +13,6 @@
 /* Linkers put the notes in the first page, so that a core dump has them. */
 enum { HEAD_BYTES = 64 * 1024, SEGMENT_OF_NOTES = 4, NOTE_OF_BUILD_ID = 3 };
 
-static Cursor cursor_at(Slice head, uint64_t offset)
-{
-    Cursor cursor = cursor_on(head.data, head.len);
-    cursor_take(&cursor, offset);
-    return cursor;
-}
-
 static Slice id_among_notes(Cursor notes)
 {
     while (cursor_left(&notes)) {

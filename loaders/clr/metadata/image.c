@@ -58,13 +58,6 @@ static bool is_index(char letter)
     return letter > '9' && letter != 's' && letter != 'g' && letter != 'b';
 }
 
-static Cursor cursor_at(Slice bytes, uint64_t offset)
-{
-    Cursor cursor = cursor_on(bytes.data, bytes.len);
-    cursor_take(&cursor, offset);
-    return cursor_part(&cursor, cursor_left(&cursor));
-}
-
 static Cursor at_address(const Image *image, uint32_t address)
 {
     for (size_t at = 0; at < image->sections.len; at += SECTION_BYTES) {
@@ -210,16 +203,6 @@ Slice image_string(const Image *image, Token token, unsigned column)
     Slice string = slice_from(image->strings, image_cell(image, token, column));
     string.len = strnlen(string.data, string.len);
     return string;
-}
-
-uint32_t cursor_compressed(Cursor *cursor)
-{
-    uint32_t value = cursor_u8(cursor);
-    unsigned more = value < 0x80 ? 0 : value < 0xC0 ? 1 : 3;
-    value &= more == 0 ? 0x7F : more == 1 ? 0x3F : 0x1F;
-    while (more-- > 0)
-        value = value << 8 | cursor_u8(cursor);
-    return value;
 }
 
 static Cursor counted_bytes(Slice heap, uint32_t offset)

@@ -77,6 +77,5 @@ uint32_t image_cell(const Image *image, Token token, unsigned column);
 Slice image_string(const Image *image, Token token, unsigned column);
 Cursor image_blob(const Image *image, Token token, unsigned column);
 void image_add_user_string(const Image *image, Token token, Text *out);
-uint32_t cursor_compressed(Cursor *cursor);
 
 bool image_method_body(const Image *image, Token method, Arena *arena, MethodIl *il);
