@@ -3,6 +3,7 @@
 #include "loaders/native/pe.h"
 
 enum { DBI_HEADER_BYTES = 64, NO_STREAM = 0xFFFF, PAGE_BYTES = 4096, CHUNK_BYTES = 256 * 1024 };
+enum { S_PUBLIC = 0x110E, S_SEPARATED_CODE = 0x1132 };
 enum { PROCEDURE_NAME_AT = 39, PUBLIC_NAME_AT = 14 };
 
 /* In the order that they follow the DBI header. */
@@ -145,17 +146,44 @@ static bool read_units(Pdb *pdb)
     return !entries.failed;
 }
 
-static bool pdb_is_procedure(unsigned kind)
+static bool is_procedure(unsigned kind)
 {
     return kind == 0x110F || kind == 0x1110 || kind == 0x1146 || kind == 0x1147;
 }
 
+/* The latest symbol of each procedure of one unit, by the procedure's address. Few units have
+ * separated code, so it is filled only when it is asked. */
+typedef struct {
+    Map latest;
+    size_t indexed;
+} Parents;
+
+/* Cold code that was moved away from a procedure follows it in the unit, and shares its record. */
+static void add_separated(const Pdb *pdb, RawSymbol symbol, Cursor record, Parents *parents,
+                          RawSymbols *out)
+{
+    symbol.rva = pdb_rva(pdb, u16_at(record, 28), u32_at(record, 20));
+    symbol.size = u32_at(record, 12);
+    if (symbol.rva == NO_ID)
+        return;
+    for (; parents->indexed < out->count; parents->indexed++)
+        if (!out->items[parents->indexed].chunk)
+            map_put(&parents->latest, out->items[parents->indexed].rva, (uint32_t)parents->indexed);
+    uint32_t *latest =
+        map_slot(&parents->latest, pdb_rva(pdb, u16_at(record, 30), u32_at(record, 24)));
+    symbol.chunk = 1;
+    if (*latest < out->count) {
+        symbol.record = out->items[*latest].record;
+        symbol.chunk = (uint8_t)MIN(out->items[*latest].chunk + 1, UINT8_MAX);
+        *latest = (uint32_t)out->count;
+    }
+    ARRAY_PUSH(*out, symbol);
+}
+
 static void add_procedure(const Pdb *pdb, RawSymbol symbol, Cursor record, RawSymbols *out)
 {
-    bool is_separated = u16_at(record, 2) == S_SEPARATED_CODE;
-    symbol.rva = is_separated ? pdb_rva(pdb, u16_at(record, 28), u32_at(record, 20))
-                              : pdb_rva(pdb, u16_at(record, 36), u32_at(record, 32));
-    symbol.size = u32_at(record, is_separated ? 12 : 16);
+    symbol.rva = pdb_rva(pdb, u16_at(record, 36), u32_at(record, 32));
+    symbol.size = u32_at(record, 16);
     if (symbol.rva != NO_ID)
         ARRAY_PUSH(*out, symbol);
 }
@@ -167,17 +195,22 @@ static bool scan_unit(Pdb *pdb, uint16_t index, Text *buffer, RawSymbols *out)
     if (unit->stream == NO_STREAM || !unit->symbol_bytes)
         return true;
     Cursor records = msf_copy(&pdb->msf, unit->stream, 0, unit->symbol_bytes, buffer);
+    Parents parents = {.indexed = out->count};
     cursor_u32(&records); /* signature */
     while (cursor_left(&records) >= 4) {
-        uint32_t at = (uint32_t)records.pos;
-        Cursor record = cursor_part(&records, 2U + u16_at(records, at));
+        RawSymbol symbol = {.record = (uint32_t)records.pos, .unit = index};
+        Cursor record = cursor_part(&records, 2U + u16_at(records, symbol.record));
         unsigned kind = u16_at(record, 2);
-        if (!pdb_is_procedure(kind) && kind != S_SEPARATED_CODE)
+        if (is_procedure(kind))
+            add_procedure(pdb, symbol, record, out);
+        else if (kind == S_SEPARATED_CODE)
+            add_separated(pdb, symbol, record, &parents, out);
+        else
             continue;
-        add_procedure(pdb, (RawSymbol){.record = at, .unit = index}, record, out);
         uint32_t end = u32_at(record, 8);
         cursor_take(&records, end > records.pos ? end - records.pos : 0);
     }
+    map_free(&parents.latest);
     return !records.failed;
 }
 
@@ -239,29 +272,14 @@ static uint32_t limit_of(void *context, const RawSymbol *symbol)
                    : 0;
 }
 
-/* Cold code that was moved away from a procedure goes by its name. */
-static const char *name_of_separated(Pdb *pdb, const PdbUnit *unit, Cursor separated)
-{
-    Cursor records = msf_view(&pdb->msf, unit->stream, 0, unit->symbol_bytes);
-    cursor_u32(&records);
-    while (cursor_left(&records) >= 4) {
-        Cursor record = cursor_part(&records, 2U + u16_at(records, records.pos));
-        if (pdb_is_procedure(u16_at(record, 2)) && u32_at(record, 32) == u32_at(separated, 24) &&
-            u16_at(record, 36) == u16_at(separated, 30))
-            return string_at(record, PROCEDURE_NAME_AT);
-    }
-    return "";
-}
-
 static const char *name_of(void *context, const RawSymbol *symbol)
 {
     Pdb *pdb = context;
     const PdbUnit *unit = symbol->is_public ? NULL : &pdb->units.items[symbol->unit];
     Cursor record = msf_record(&pdb->msf, unit ? unit->stream : public_stream(pdb), symbol->record);
-    const char *name = !unit ? string_at(record, PUBLIC_NAME_AT)
-                       : u16_at(record, 2) == S_SEPARATED_CODE
-                           ? name_of_separated(pdb, unit, record)
-                           : string_at(record, PROCEDURE_NAME_AT);
+    const char *name = !unit                             ? string_at(record, PUBLIC_NAME_AT)
+                       : is_procedure(u16_at(record, 2)) ? string_at(record, PROCEDURE_NAME_AT)
+                                                         : "";
     return *name ? name : arena_printf(&pdb->arena, "[function at 0x%x]", symbol->rva);
 }
 

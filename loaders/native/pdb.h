@@ -43,7 +43,6 @@ void pdb_locate(Pdb *pdb, const RawSymbol *procedure, uint32_t rva, SourceFrames
 bool pdb_frame_size(Pdb *pdb, uint32_t rva, uint32_t size, uint32_t *bytes);
 
 /* For the parts of the reader. */
-enum { S_PUBLIC = 0x110E, S_SEPARATED_CODE = 0x1132 };
 uint32_t pdb_rva(const Pdb *pdb, uint32_t segment, uint32_t offset); /* NO_ID when it has none */
 const char *pdb_string(Pdb *pdb, uint32_t offset);                   /* of /names */
 const char *pdb_function_name(Pdb *pdb, uint32_t id);                /* with its scope */

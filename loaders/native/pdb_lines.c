@@ -135,15 +135,6 @@ static uint32_t global_id(Pdb *pdb, const UnitLines *lines, uint32_t id)
     return 0;
 }
 
-static uint32_t take_operand(Cursor *annotations)
-{
-    uint32_t value = cursor_u8(annotations);
-    unsigned more = value < 0x80 ? 0 : value < 0xC0 ? 1 : 3;
-    for (value &= more == 3 ? 0x1FU : 0x7FU >> more; more; more--)
-        value = value << 8 | cursor_u8(annotations);
-    return value;
-}
-
 static uint32_t signed_operand(uint32_t value)
 {
     return value & 1 ? -(value >> 1) : value >> 1;
@@ -153,29 +144,45 @@ typedef struct {
     uint32_t offset, file, line;
 } Row;
 
-/* Runs a site's annotations until a range holds `wanted`, an offset within the procedure. `row`
- * starts as the inlined function's first line, and ends as that range's. */
-static bool site_covers(Cursor annotations, uint32_t wanted, Row *row)
+/* Runs a site's annotations until a range holds `wanted`, an offset within that chunk of the
+ * procedure. `row` starts as the inlined function's first line, and ends as that range's. */
+static bool site_covers(Cursor annotations, uint32_t chunk, uint32_t wanted, Row *row)
 {
-    enum { END, SET_OFFSET, ADVANCE = 3, LENGTH, SET_FILE, LINE, BOTH = 11, LENGTH_AND_ADVANCE };
+    enum {
+        END,
+        SET_OFFSET,
+        SET_CHUNK,
+        ADVANCE,
+        LENGTH,
+        SET_FILE,
+        LINE,
+        BOTH = 11,
+        LENGTH_AND_ADVANCE
+    };
     Row now = *row;
-    bool is_open = false;
-    for (uint32_t code; (code = take_operand(&annotations)) != END;) {
-        uint32_t value = take_operand(&annotations);
+    bool in_chunk = chunk == 0;
+    bool is_open = false; /* a range of that chunk has begun */
+    for (uint32_t code; (code = cursor_compressed(&annotations)) != END;) {
+        uint32_t value = cursor_compressed(&annotations);
         if (code == SET_FILE)
             now.file = value;
         if (code == LINE || code == BOTH)
             now.line += signed_operand(code == BOTH ? value >> 4 : value);
         if (code == SET_OFFSET)
             now.offset = value;
+        if (code == SET_CHUNK) {
+            in_chunk = value == chunk;
+            now.offset = 0;
+            is_open = false;
+        }
         if (code == ADVANCE || code == BOTH || code == LENGTH_AND_ADVANCE) {
             now.offset += code == ADVANCE ? value
                           : code == BOTH  ? value & 15
-                                          : take_operand(&annotations);
+                                          : cursor_compressed(&annotations);
             if (is_open && wanted >= row->offset && wanted < now.offset)
                 return true;
             *row = now;
-            is_open = true;
+            is_open = in_chunk;
         }
         if (code == LENGTH || code == LENGTH_AND_ADVANCE) {
             if (is_open && wanted - row->offset < value)
@@ -203,8 +210,8 @@ void pdb_locate(Pdb *pdb, const RawSymbol *procedure, uint32_t rva, SourceFrames
         Cursor start = cursor_from(lines->data, map_get(&lines->inlinees, id));
         Row row = {.file = u32_at(start, 0), .line = u32_at(start, 4)};
         size_t site_end = u32_at(record, 8) - procedure->record;
-        if (!site_covers(cursor_from(record, kind == S_INLINE_SITE ? 16 : 20), rva - procedure->rva,
-                         &row)) {
+        if (!site_covers(cursor_from(record, kind == S_INLINE_SITE ? 16 : 20), procedure->chunk,
+                         rva - procedure->rva, &row)) {
             cursor_take(&records, site_end > records.pos ? site_end - records.pos : 0);
             continue;
         }

@@ -6,8 +6,9 @@
 typedef struct {
     uint32_t rva;
     uint32_t size;   /* 0 when the file gives none */
-    uint32_t record; /* these two are for its reader, to find it again */
+    uint32_t record; /* these three are for its reader, to find it again */
     uint16_t unit;
+    uint8_t chunk;  /* 0 for a procedure's own code, and n for its nth piece of separated code */
     bool is_public; /* its name is decorated */
 } RawSymbol;
 

@@ -8,9 +8,45 @@ import zipfile
 from pathlib import Path
 
 from tests.support.cli import CLRLENS, FileTest, report, run, warning_ids
+from tests.support.etl import Etl
+from tests.support.pdb import CHUNK, LENGTH_AND_ADVANCE, Pdb
 from tests.support.player import PID, TID, Arena, Library, compile_object, link, needs_llvm
 
 PDB, DLL, MAP = "GameAssembly.pdb", "GameAssembly.dll", "GameAssembly.map"
+
+
+class SeparatedCode(FileTest):
+    """Microsoft's compiler moves cold code away from its procedure, when it has a profile."""
+
+    def setUp(self):
+        super().setUp()
+        pdb = Pdb().procedure("Tick", 0x1000, 0x40,
+                              ("Warm", [LENGTH_AND_ADVANCE, 8, 0x10]),
+                              ("Throw", [CHUNK, 1, LENGTH_AND_ADVANCE, 8, 4]),
+                              ("Log", [LENGTH_AND_ADVANCE, 4, 0x20, CHUNK, 2, LENGTH_AND_ADVANCE, 4, 2]))
+        pdb.separated(0x1000, 0x1800, 0x20).procedure("Other", 0x1040, 0x10).separated(0x1000, 0x1900, 0x10)
+        for twin in ("Left", "Right"):
+            pdb.procedure(twin, 0x1100, 0x10).separated(0x1100, 0x1A00, 0x10)
+        self.pdb = self.write("game.pdb", pdb.separated(0x1200, 0x1B00, 0x10))
+
+    def test_each_piece_has_its_own_inline_sites(self):
+        expected = {0x1005: ["Tick"], 0x1011: ["Tick", "Warm"], 0x1023: ["Tick", "Log"],
+                    0x1803: ["Tick"], 0x1804: ["Tick", "Throw"], 0x180B: ["Tick", "Throw"], 0x1811: ["Tick"],
+                    0x1902: ["Tick", "Log"], 0x1906: ["Tick"],
+                    0x1A00: ["[folded] Left | Right"], 0x1B00: ["[function at 0x1b00]"]}
+        found = {}
+        for row in report("symbols", self.pdb, "--address", ",".join(map(hex, expected)))["rows"]:
+            found.setdefault(row["rva"], []).append(row["name"])
+        self.assertEqual(found, expected)
+
+    def test_its_samples_count_for_its_procedure(self):
+        base = 0x4000_0000
+        trace = Etl().process(PID, "game.exe").thread(PID, TID)
+        trace.image(PID, "C:\\game.exe", base, 0x2000, pdb=("game.pdb", Pdb.guid, Pdb.age))
+        for time, rva in enumerate((0x1005, 0x1800, 0x181F, 0x1900, 0x1040, 0x1820), 1):
+            trace.sample(time, PID, TID, [base + rva])
+        self.assertEqual({row["name"]: row["self"] for row in report("cost", self.write("t.etl", trace))["rows"]},
+                         {"Tick": 4, "Other": 1, "[unresolved in game]": 1})
 
 
 @needs_llvm
