@@ -44,6 +44,24 @@ class Events(FileTest):
         payload = varint(5) + sized16(b"hi") + b"\1\2" + b"\1" + struct.pack("<HHH", 0, 2, 513)
         self.assertTrue(self.fields(nt.Trace(6).event("Mine", 1, 1, payload, name="E", fields=fields))[0].startswith("signed=-3 text=hi pair=[1, 2] flag=true far=[513]"))
 
+    def test_arrays_of_objects(self):
+        """The shape in which DiagnosticSource passes its arguments."""
+        def v5(*fields):
+            return struct.pack("<I", len(fields)) + b"".join(
+                struct.pack("<I", 4 + len(utf16(name) + kind)) + utf16(name) + kind for name, kind in fields)
+        def v6(*fields):
+            return struct.pack("<H", len(fields)) + b"".join(sized16(counted(name) + kind) for name, kind in fields)
+        payload = (b"\2\0" + utf16("a") + struct.pack("<Hii", 2, 5, -6) + utf16("b") + b"\0\0"
+                   + b"\0\0" + struct.pack("<i", 7))
+        for version, fields, code in ((4, v5, struct.Struct("<I").pack), (6, v6, struct.Struct("B").pack)):
+            pairs = code(19) + code(1) + fields(("Key", code(18)), ("Values", code(19) + code(9)))
+            declared = fields(("pairs", pairs), ("none", pairs), ("after", code(9)))
+            if version == 4:
+                declared = bytes(4) + struct.pack("<IB", len(declared), 2) + declared
+            trace = nt.Trace(version).event("Mine", 1, 1, payload, name="E", fields=declared).event("Mine", 1, 2, payload[:7], name="E")
+            self.assertEqual(self.fields(trace), ["pairs=[{Key=a, Values=[5, -6]}, {Key=b, Values=[]}] none=[] after=7",
+                                                  "Bytes=" + payload[:7].hex(" ")], version)
+
     def test_the_rest_is_hex_and_fields_can_be_searched(self):
         def trace():
             return nt.Trace().event("Mine", 1, 2, b"\xca\xfe").event("Mine", 1, 1, b"\x00\x10")
