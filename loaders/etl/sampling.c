@@ -31,10 +31,8 @@ bool sampling_read_sample(Sampling *sampling, Machine *machine, const EtlEvent *
     if (payload.failed)
         return false;
     bool of_timer = record->id == EVENT_SAMPLE;
-    if (tid == 0 && !(of_timer && cursor_u8(&payload) & IN_DPC_OR_ISR)) {
-        sampling->idle += of_timer;
+    if (tid == 0 && !(of_timer && cursor_u8(&payload) & IN_DPC_OR_ISR))
         return true;
-    }
     const SampleSource *source =
         source_numbered(sampling, of_timer ? TIMER_SOURCE : count_or_source);
     if (!source)
@@ -54,10 +52,8 @@ bool sampling_read_interval(Sampling *sampling, Names *names, const EtlEvent *ev
     SampleSource *source = payload.failed ? NULL : source_numbered(sampling, number);
     if (!source)
         return false;
-    Text name = {0};
-    cursor_utf16(&payload, &name);
-    source->name = name.len ? names_intern(names, text_slice(&name)) : source->name;
-    text_free(&name);
+    NameId name = cursor_utf16_name(&payload, names);
+    source->name = name ? name : source->name;
     if (event->record.id == EVENT_SAMPLING_END) {
         source->final_interval = old_interval ? old_interval : interval;
         return true;
@@ -77,15 +73,14 @@ static size_t last_source_with_samples(const Sampling *sampling)
     return last;
 }
 
-/* Returns whether the samples had more than one interval. The last source uses up what was read, so
- * that a long trace's samples are not in memory twice. */
+/* Returns whether the samples had more than one interval, and gives the first one's. The last
+ * source uses up what was read, so that a long trace's samples are not in memory twice. */
 static bool collect(const Sampling *sampling, size_t index, const EtlLog *log,
-                    const uint32_t *thread_by_life, Samples *out)
+                    const uint32_t *thread_by_life, Samples *out, uint32_t *first_interval)
 {
     const SampleSource *source = &sampling->sources.items[index];
     uint32_t interval =
         source->intervals.count ? source->intervals.items[0].interval : source->final_interval;
-    uint32_t first_interval = 0;
     bool varies = false;
     bool is_last = index == last_source_with_samples(sampling);
     for (size_t i = 0, change = 0; i < sampling->lives.count; i++) {
@@ -99,8 +94,8 @@ static bool collect(const Sampling *sampling, size_t index, const EtlLog *log,
              change < source->intervals.count && source->intervals.items[change].first_sample <= i;
              change++)
             interval = source->intervals.items[change].interval;
-        first_interval = out->count ? first_interval : interval;
-        varies |= interval != first_interval;
+        *first_interval = out->count ? *first_interval : interval;
+        varies |= interval != *first_interval;
         const StackOwner *owner = &sampling->join.owners.items[i];
         Sample sample = {log_time(log, owner->ticks), thread_by_life[sampling->lives.items[i]],
                          owner->stack, SAMPLE_RUNNING};
@@ -158,7 +153,8 @@ void sampling_publish(Sampling *sampling, const EtlLog *log, const uint32_t *thr
     for (size_t i = 0; i < sampling->sources.count; i++) {
         const SampleSource *source = &sampling->sources.items[i];
         Samples samples = {0};
-        bool varies = collect(sampling, i, log, thread_by_life, &samples);
+        uint32_t interval = 0;
+        bool varies = collect(sampling, i, log, thread_by_life, &samples, &interval);
         if (!samples.count)
             continue;
         address_space_resolve_samples(space, &raw, trace, &samples);
@@ -178,10 +174,7 @@ void sampling_publish(Sampling *sampling, const EtlLog *log, const uint32_t *thr
                       "the sampling interval changed while recording, so samples stand for unequal "
                       "times; choose one part with --from and --to");
         } else {
-            trace->sample_interval =
-                NS_PER_INTERVAL * (int64_t)(source->intervals.count
-                                                ? ARRAY_LAST(source->intervals).interval
-                                                : source->final_interval);
+            trace->sample_interval = NS_PER_INTERVAL * (int64_t)interval;
         }
         samples_free(home);
         *home = samples;

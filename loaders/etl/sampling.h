@@ -24,7 +24,6 @@ typedef struct {
     IdList lives;
     ARRAY(uint8_t) source_of; /* index into `sources` */
     ARRAY(SampleSource) sources;
-    uint64_t idle;
     bool trusts_stacks; /* set by sampling_publish */
 } Sampling;
 

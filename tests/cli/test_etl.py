@@ -45,6 +45,11 @@ class EtlTest(FileTest):
 
 
 class Container(EtlTest):
+    def test_the_interval_is_the_one_that_the_samples_had(self):
+        restored = struct.pack("<3I", 0, 10000, 1250)
+        trace = game().interval(0, 1250, "Timer", time=1).sample(2, 40, 7, [WORK]).perfinfo(3, 15, 72, restored)
+        self.assertEqual(report("info", self.path(trace))["rows"][0]["sample_interval_ms"], 0.125)
+
     def busy(self, **options):
         trace = game(**options)
         for n in range(300):
