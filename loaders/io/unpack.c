@@ -111,7 +111,13 @@ static bool walk_archive(Walk *walk, Source *packed, const char *name, int depth
                   archive_reason(reader.archive));
     }
     archive_read_free(reader.archive);
-    return ok;
+    if (!ok || result != ARCHIVE_EOF || depth == 0)
+        return ok;
+    /* Tar has no checksum of its members, and that of its packing comes after its end. */
+    source_drain(packed);
+    return packed->state == SOURCE_ENDED ||
+           error_set(walk->error, "%.900s%s", packed->error.message,
+                     packed->state == SOURCE_CUT ? "; copy or pack it again" : "");
 }
 
 static bool is_archive(Slice head)

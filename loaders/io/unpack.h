@@ -16,5 +16,6 @@ typedef struct {
 typedef bool (*MemberVisitor)(void *context, const Member *member, Error *error);
 
 /* Visits the source itself when it is not packed. When an archive is cut or damaged after its
- * first member, the walk succeeds and `cut` holds the reason; otherwise `cut` is left alone. */
+ * first member, the walk succeeds and `cut` holds the reason; otherwise `cut` is left alone. A
+ * whole archive in packing that fails its check is an error, since any member may be wrong. */
 bool unpack_walk(Source *source, MemberVisitor visit, void *context, Error *cut, Error *error);

@@ -60,6 +60,12 @@ class Packing(FileTest):
         self.assertEqual(document["status"], "inconclusive")
         self.assertIn("damaged", document["warnings"][0]["text"])
 
+    def test_the_checksum_of_a_packed_tar_is_checked(self):
+        for pack in (lambda content: gzip.compress(content, 0), lz4):
+            content = pack(tarred("t", b"main;Parse 100\n") + bytes(1 << 20))
+            self.assertEqual(report("cost", self.write("t", content))["summary"]["total"], 100)
+            self.assertRefused(run("cost", self.write("t", content.replace(b"Parse 100", b"Parse 900"))), "damaged", "again")
+
     def test_other_files_are_passed_over_with_a_note(self):
         self.write("run/deep/t", TRACE)
         self.write("run/notes.txt", "what we tried")
