@@ -8,6 +8,7 @@
 #include "loaders/etl/etl.h"
 #include "loaders/folded/folded.h"
 #include "loaders/harness/results.h"
+#include "loaders/io/scan.h"
 #include "loaders/io/text_table.h"
 #include "loaders/ire/ire.h"
 #include "loaders/native/symbols.h"
@@ -19,6 +20,8 @@
 #include "loaders/timing/timing.h"
 #include "loaders/wpa/wpa.h"
 #include "loaders/xperf/xperf.h"
+#include "model/cse_plan.h"
+#include "model/harness.h"
 
 static const Format *const formats[] = {
     &nettrace_format,     &etl_format,           &mibc_format,         &pgo_text_format,
@@ -34,9 +37,6 @@ static const struct {
     size_t offset;
     const char *magic, *refusal;
 } lookalikes[] = {
-    {4, "!FastSerialization.1",
-     "this is the NetPerf format of .NET Core 2, which clrlens does not read; record it again with "
-     ".NET Core 3.0 or later"},
     {0, "PERFILE2",
      "this is perf's binary format; convert it with: perf script -i FILE > FILE.txt"},
     {0, "BSJB",
@@ -82,17 +82,37 @@ static bool is_json_below_comments(Slice head)
     return has_comment && slice_starts(head, "{");
 }
 
+/* TraceEvent's serializer names the type of the first object, which tells its formats apart. */
+static const char *refusal_of_serialized(Slice head)
+{
+    enum { FIRST_TYPE_BYTES = 128 };
+    head = slice_until(head, FIRST_TYPE_BYTES);
+    if (slice_has(head, "GCHeapDump"))
+        return "this is a .gcdump file, which clrlens does not read; record the heap with: clrlens "
+               "collect --profile gcdump";
+    if (slice_has(head, "TraceLog"))
+        return "this is TraceEvent's ETLX file; open the .etl or .nettrace file that it was made "
+               "from";
+    return "this is the NetPerf format of .NET Core 2, which clrlens does not read; record it "
+           "again "
+           "with .NET Core 3.0 or later";
+}
+
 const char *format_refusal(Slice head)
 {
     if (!head.len)
         return "the file is empty; check that the recording or the copy finished";
+    if (slice_starts(slice_from(head, 4), "!FastSerialization.1"))
+        return refusal_of_serialized(head);
     for (size_t i = 0; i < COUNT_OF(lookalikes); i++)
         if (slice_starts(slice_from(head, lookalikes[i].offset), lookalikes[i].magic))
             return lookalikes[i].refusal;
     if (is_json_below_comments(head))
         return "line 1: this is not valid JSON, which has no comments; remove the comment";
-    if (harness_head_is_plan(head))
+    if (json_bytes_have_key(head, HARNESS_PLAN_KEY))
         return "this is a plan; run it with `clrlens harness PLAN -o DIR`, and open DIR";
+    if (json_bytes_have_key(head, CSE_PLAN_KEY))
+        return "this is a plan; run it with `clrlens experiment PLAN -o DIR`, and open DIR";
     if (study_recognise(head))
         return "this is a study; name its file, unpacked, so that its paths can be followed";
     if (text_table_recognise(head, is_tracerpt_header))

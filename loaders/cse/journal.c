@@ -366,10 +366,7 @@ bool cse_journal_read(Source *source, CseResults *results, Error *error)
 
 static bool recognise(Slice bytes)
 {
-    Text storage = {0};
-    bool ours = json_head_has_key(json_head(bytes, &storage), CSE_JOURNAL_KEY);
-    text_free(&storage);
-    return ours;
+    return json_bytes_have_key(bytes, CSE_JOURNAL_KEY);
 }
 
 static bool load(const Loading *loading, Error *error)

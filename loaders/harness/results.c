@@ -5,23 +5,9 @@
 
 #include "loaders/harness/plan.h"
 
-static bool starts_with_key(Slice bytes, const char *key)
-{
-    Text storage = {0};
-    Slice head = json_head(bytes, &storage);
-    bool ours = json_head_has_key(head, key);
-    text_free(&storage);
-    return ours;
-}
-
 static bool recognise(Slice head)
 {
-    return starts_with_key(head, HARNESS_RESULTS_KEY);
-}
-
-bool harness_head_is_plan(Slice head)
-{
-    return starts_with_key(head, HARNESS_PLAN_KEY);
+    return json_bytes_have_key(head, HARNESS_RESULTS_KEY);
 }
 
 static void read_iterations(Strict *strict, const cJSON *item, WorkloadReport *report)

@@ -76,6 +76,14 @@ bool json_head_has_key(Slice head, const char *key)
     return false;
 }
 
+bool json_bytes_have_key(Slice bytes, const char *key)
+{
+    Text storage = {0};
+    bool has = json_head_has_key(json_head(bytes, &storage), key);
+    text_free(&storage);
+    return has;
+}
+
 /* 1 for the escape of a high surrogate, 2 for that of a low one, otherwise 0. */
 static int surrogate_at(Slice text, size_t at)
 {
@@ -86,8 +94,7 @@ static int surrogate_at(Slice text, size_t at)
     return !digit ? 0 : strchr("89abAB", digit) ? 1 : strchr("cdefCDEF", digit) ? 2 : 0;
 }
 
-/* Rewrites what .NET writes and cJSON refuses. Every byte keeps its place, for the sake of errors.
- */
+/* Rewrites what .NET writes and cJSON refuses. Bytes keep their places, for the errors. */
 static bool mend(char *data, size_t len)
 {
     static const char *const words[] = {"NaN", "Infinity", "-Infinity"};

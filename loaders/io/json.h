@@ -26,6 +26,7 @@ void json_free(JsonDocument *document);
 Slice json_head(Slice bytes, Text *storage);
 /* Whether the text starts an object that has this key itself, as far as the text goes. */
 bool json_head_has_key(Slice head, const char *key);
+bool json_bytes_have_key(Slice bytes, const char *key); /* both steps in one */
 
 /* Each accepts NULL, or a value of another type, as the object. */
 const cJSON *json_member(const cJSON *object, const char *key); /* NULL when absent or null */

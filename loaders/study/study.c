@@ -10,10 +10,7 @@
 
 bool study_recognise(Slice head)
 {
-    Text storage = {0};
-    bool ours = json_head_has_key(json_head(head, &storage), STUDY_KEY);
-    text_free(&storage);
-    return ours;
+    return json_bytes_have_key(head, STUDY_KEY);
 }
 
 static void read_view_gate(StudyReader *reader, const cJSON *object, StudyGate *gate)
