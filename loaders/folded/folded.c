@@ -146,10 +146,18 @@ static bool enter_task(Export *export, StackWalk *walk, Slice text)
     return true;
 }
 
+/* perf names the idle task swapper; stackcollapse-perf.pl can add its pid, or its pid and tid. */
+static bool is_idle_stack(Slice stack)
+{
+    return slice_starts(stack, "swapper;") || slice_starts(stack, "swapper-0;") ||
+           slice_starts(stack, "swapper-0/0;") || slice_starts(stack, "swapper-?/0;");
+}
+
 static StackWalk walk_stack(Export *export, Slice stack)
 {
     StackWalk walk = NEW_STACK_WALK;
-    for (bool first = true; stack.len; first = false) {
+    walk.idle = is_idle_stack(stack);
+    for (bool first = true; stack.len && !walk.idle; first = false) {
         const char *semicolon = memchr(stack.data, ';', stack.len);
         Slice frame = {stack.data, semicolon ? (size_t)(semicolon - stack.data) : stack.len};
         stack = slice_from(stack, frame.len + 1);

@@ -16,6 +16,7 @@ typedef struct {
     int64_t time;
     uint64_t pid, tid;
     NameId command, event; /* in the export's texts */
+    NameId measure;        /* the event, on whatever kind of core */
     double period;         /* NAN when not printed */
     StackId text_stack;
     bool idle;
@@ -155,6 +156,30 @@ static void read_build_id(Trace *trace, Slice record)
     ARRAY_PUSH(trace->build_ids, build);
 }
 
+/* Many events have the word in their names, and count only the cycles of some stall. */
+static bool counts_all_cycles(Slice event)
+{
+    static const char *const names[] = {"cycles", "cpu-cycles", "cpu_cycles", "ref-cycles",
+                                        "bus-cycles"};
+    size_t len = 0;
+    while (len < event.len && !strchr(":/,", event.data[len]))
+        len++;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (slice_equal_in_any_case(slice_until(event, len), slice_of(names[i])))
+            return true;
+    return slice_starts(event, "cpu_clk_unhalted.thread");
+}
+
+/* A hybrid processor has an event for each kind of core, such as cpu_core/cycles/P and
+ * cpu_atom/cycles/P. A thread runs on one at a time, so together they are cycles/P. */
+static Slice without_kind_of_core(Slice event)
+{
+    Slice rest = slice_from(event, slice_find(event, "/") + 1);
+    if (!counts_all_cycles(rest) || slice_starts(event, "cpu/"))
+        return event;
+    return slice_until(rest, rest.len - slice_ends(rest, "/"));
+}
+
 static bool read_header(Script *script, const ScriptHeader *header, Error *error)
 {
     Export *export = &script->export;
@@ -258,7 +283,8 @@ static int time_rank(Slice event)
 {
     if (!event.len || slice_starts(event, "cpu-clock") || slice_starts(event, "task-clock"))
         return 2;
-    return slice_has(event, "cycles") && !slice_has(event, "stalled");
+    slice_take_prefix(&event, "cpu/");
+    return counts_all_cycles(event) && !slice_has(event, "cmask");
 }
 
 static uint32_t thread_of(Script *script, const ScriptSample *sample)
@@ -288,22 +314,29 @@ static void add_samples(Script *script)
 {
     Export *export = &script->export;
     EventChoice choice = {0};
-    for (size_t i = 0; i < script->samples.count; i++)
-        event_choice_count(&choice, script->samples.items[i].event);
+    for (size_t i = 0; i < script->samples.count; i++) {
+        ScriptSample *sample = &script->samples.items[i];
+        sample->measure =
+            i && sample[-1].event == sample->event
+                ? sample[-1].measure
+                : names_intern(export->texts,
+                               without_kind_of_core(names_slice(export->texts, sample->event)));
+        event_choice_count(&choice, sample->measure);
+    }
     size_t event_count = choice.events.count;
     NameId event = event_choice_settle(&choice, export, time_rank);
     /* A timer alone tells nothing that the ranking does not. */
     bool keeps_counters = event_count > 1 || time_rank(names_slice(export->texts, event)) < 2;
     for (size_t i = 0; i < script->samples.count; i++) {
         const ScriptSample *sample = &script->samples.items[i];
-        export->idle += sample->event == event && sample->idle;
+        export->idle += sample->measure == event && sample->idle;
         if (sample->idle)
             continue;
         uint32_t thread = thread_of(script, sample);
         StackId stack = export_resolve_text_stack(
             export, export->trace->threads.items[thread].process, sample->text_stack);
         Sample resolved = {.time = sample->time, .thread = thread, .stack = stack};
-        if (sample->event == event)
+        if (sample->measure == event)
             export_add_sample(export, resolved, 1);
         if (keeps_counters && sample->event)
             export_add_counter_sample(

@@ -212,6 +212,22 @@ class PerfScript(ExportTest):
         self.assertIn("export.idle", warning_ids(document))
         self.assertEqual(document["inputs"][0]["lost_events"], 5)
 
+    def events(self, *events):
+        return "".join(f"a 1 1.00000{i}: 1 {event}:\n\t{1:16x} f{i}+0x1 (/a)\n\n" for i, event in enumerate(events))
+
+    def test_cycles_on_each_kind_of_core_are_ranked_together(self):
+        for small, large in (("cpu_atom/cycles/P", "cpu_core/cycles/P"), ("cpu_atom/cycles:u/", "cpu_core/cycles:u/"),
+                             ("armv8_cortex_a53/cycles/", "armv8_cortex_a72/cycles/")):
+            document = self.assertSelf(self.events(small, large, large), {"f0": 1, "f1": 1, "f2": 1})
+            self.assertNotIn("export.other-events", warning_ids(document))
+        self.assertSelf(self.events("cycles:u", "cycles:k", "cpu/cycles/u"), {"f0": 1})
+
+    def test_cycles_of_a_stall_are_not_time(self):
+        for stall in ("int_misc.recovery_cycles", "cycle_activity.cycles_l3_miss:u", "cpu_core/l1d_pend_miss.pending_cycles/"):
+            self.assertIn("export.not-time", warning_ids(self.cost(self.events(stall))))
+            for cycles in ("cycles:P", "cpu/cpu-cycles,period=9/u", "cycles/period=9/", "cpu_clk_unhalted.thread_p"):
+                self.assertSelf(self.events(stall, cycles), {"f1": 1})
+
     def test_scopes(self):
         managed = {"Shop.Orders.Total(int, string)": 2}
         self.assertSelf(self.text, managed, "--thread", "TP Worker 1", "--process", "shop")
@@ -266,6 +282,11 @@ class Folded(ExportTest):
         self.assertEqual((document["rows"][0]["self"], document["inputs"][0]["samples"]),
                          (250000, None))
 
+    def test_idle_processors_are_left_out(self):
+        for task in ("swapper", "swapper-0/0"):
+            document = self.assertSelf(f"app;main;f 1\n{task};cpu_startup_entry;do_idle 3\n", {"f": 1})
+            self.assertIn("75.0%", warning(document, "export.idle"))
+
     def test_tasks_become_threads(self):
         self.assertSelf("app-10/10;main;f 3\napp-10/11;run;g 4\n", {"g": 4}, "--thread", "11")
 
@@ -303,6 +324,11 @@ class OtherFiles(ExportTest):
         etl = bytes(72) + b"\2\0\2\xc0" + bytes(400)
         self.assertRefused(run("info", self.write("a", tracerpt)), "tracerpt", "ETL file")
         self.assertRefused(run("info", self.write("b", etl)), "byte 72", "header")
+        for first_type, word in ((b"GCHeapDump", "--profile gcdump"), (b"Microsoft.Diagnostics.Tracing.Etlx.TraceLog", "ETLX")):
+            serialized = b"\x14\0\0\0!FastSerialization.1\4\4\1" + bytes(8) + bytes([len(first_type), 0, 0, 0]) + first_type
+            self.assertRefused(run("info", self.write("c", serialized)), word)
+        for key, command in (("harness_plan", "harness"), ("experiment_plan", "experiment")):
+            self.assertRefused(run("info", self.write("d", f'{{"{key}": 1}}')), f"clrlens {command} PLAN")
 
     def test_the_line_limit(self):
         text = fixture("folded.txt") + "f" * (17 << 20) + " 1\n"
