@@ -6,15 +6,11 @@
 #include <time.h>
 
 #include "loaders/bdn/cases.h"
+#include "loaders/io/scan.h"
 #include "model/core/number.h"
 
 /* The title and the start of the host's description lie within this many bytes. */
 enum { OPENING_BYTES = 1024 };
-
-static bool holds(Slice text, const char *word)
-{
-    return slice_find(text, word) < text.len;
-}
 
 /* Cut before the host's description: what there is agrees with {"Title":"...","HostEnviron... */
 static bool is_cut_opening(Slice head)
@@ -41,10 +37,11 @@ static bool is_broken_opening(Slice head)
         head = slice_from(head, slice_find(head, "{"));
     Slice before_title = slice_until(head, slice_find(head, "Title"));
     Slice before_host = slice_until(head, slice_find(head, "HostEnvironmentInfo"));
-    bool names_host = before_host.len < head.len && holds(before_host, "\"");
-    return before_title.len < 24 && !holds(before_title, ":") && !holds(before_title, "[") &&
-           (holds(head, "\"BenchmarkDotNetCaption\"") ||
-            (names_host && !holds(slice_from(before_host, before_title.len), "{")));
+    bool names_host = before_host.len < head.len && slice_has(before_host, "\"");
+    return before_title.len < 24 && !slice_has(before_title, ":") &&
+           !slice_has(before_title, "[") &&
+           (slice_has(head, "\"BenchmarkDotNetCaption\"") ||
+            (names_host && !slice_has(slice_from(before_host, before_title.len), "{")));
 }
 
 static bool recognise(Slice bytes)
@@ -53,7 +50,7 @@ static bool recognise(Slice bytes)
     Slice head = json_head(bytes, &storage);
     bool is_report = json_head_has_key(head, "HostEnvironmentInfo") ||
                      (json_head_has_key(head, "Benchmarks") &&
-                      (holds(head, "\"MethodTitle\"") || holds(head, "\"DisplayInfo\""))) ||
+                      (slice_has(head, "\"MethodTitle\"") || slice_has(head, "\"DisplayInfo\""))) ||
                      is_cut_opening(head) || is_broken_opening(head);
     text_free(&storage);
     return is_report;

@@ -37,8 +37,7 @@ struct Source {
     size_t start, end, capacity;
 };
 
-/* Borrows `fd`, `path` and `progress` (which may be NULL). A regular file is read from its start.
- */
+/* Borrows `fd`, `path` and `progress` (which may be NULL). Reads a file from its start. */
 Source source_from_fd(int fd, const char *path, const Progress *progress);
 Source source_from_bytes(Slice bytes); /* copies them */
 /* Each borrows `packed`, which must outlive it. */

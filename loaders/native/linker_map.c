@@ -75,9 +75,7 @@ static bool read_symbol(LinkerMap *map, uint64_t segment, uint64_t offset, Slice
 static void read_heading(LinkerMap *map, Slice line)
 {
     uint64_t timestamp = 0;
-    if (!map->module) {
-        map->module = arena_copy(&map->arena, line.data, line.len);
-    } else if (slice_take_prefix(&line, TIMESTAMP) && scan_hex(scan_word(&line), &timestamp)) {
+    if (slice_take_prefix(&line, TIMESTAMP) && scan_hex(scan_word(&line), &timestamp)) {
         map->timestamp = (uint32_t)timestamp;
     } else if (slice_take_prefix(&line, LOAD_ADDRESS) && scan_hex(scan_word(&line), &map->base)) {
         map->machine = map->base > UINT32_MAX ? MACHINE_X64 : MACHINE_X86;

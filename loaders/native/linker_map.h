@@ -5,7 +5,6 @@
 #include "loaders/native/symbol_table.h"
 
 typedef struct {
-    const char *module;
     uint32_t timestamp; /* 0 when the build was reproducible, and lld-link wrote none */
     uint64_t base;
     InstructionSet machine;

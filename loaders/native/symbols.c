@@ -88,9 +88,8 @@ static OpenFile open_input(const Loading *loading, Error *error)
     if (!origin->repeatable || origin->packed)
         return open_file_of(spool_source(loading->source, error));
     OpenFile file = open_file_of(origin_open(origin, error));
-    source_skip(loading->source, source_peek(loading->source, 0).len);
-    loading->source->offset = file.size;
-    loading->source->state = SOURCE_ENDED;
+    source_abandon(loading->source);
+    loading->input->bytes = file.size;
     return file;
 }
 

@@ -65,9 +65,7 @@ static bool read_row(ByName *by_name, Text *name, Error *error)
     /* SaveCPUStacksAsCsv writes the commas of a name as semicolons. */
     text_clear(name);
     text_add_slice(name, text_row_cell(&table->row, by_name->name_column));
-    for (size_t i = 0; i < name->len; i++)
-        if (name->data[i] == ';')
-            name->data[i] = ',';
+    text_replace(name, 0, ';', ',');
     if (!name->len)
         return error_at_line(error, table->lines->number,
                              "the row has no name; correct or remove the line");

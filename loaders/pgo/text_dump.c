@@ -216,7 +216,7 @@ static bool find_start(LineReader *lines)
     return false;
 }
 
-static bool read_dump(Dump *dump, Quality *quality, Error *error)
+static bool read_dump(Dump *dump, Error *error)
 {
     bool ended = false;
     uint64_t whole_bytes = 0;
@@ -235,7 +235,7 @@ static bool read_dump(Dump *dump, Quality *quality, Error *error)
         break;
     }
     if (!ended)
-        *quality = (Quality){true, whole_bytes, .cut_reason = "the END line is missing"};
+        *dump->quality = (Quality){true, whole_bytes, .cut_reason = "the END line is missing"};
     profile_finish(dump->profile);
     return line_reader_check(&dump->lines, error);
 }
@@ -244,7 +244,7 @@ static bool parse(void *context, Slice content, Error *error)
 {
     Dump *dump = context;
     dump->lines = line_reader_of_bytes(content);
-    bool ok = read_dump(dump, dump->quality, error);
+    bool ok = read_dump(dump, error);
     line_reader_free(&dump->lines);
     return ok;
 }
