@@ -45,12 +45,17 @@ CodeKind code_kind_of_tier_name(Slice name)
 }
 
 /* The result type can hold "[Assembly]Type" and "[]" too, but only the method's assembly stands
- * between blanks. */
+ * between blanks. So does a native array type, but within brackets: <&mut [u8] as Write>::write. */
 static bool split_assembly(Slice symbol, Slice *assembly, Slice *rest)
 {
     Slice before_member = slice_until(symbol, slice_find(symbol, "::"));
+    size_t open = 0;
+    size_t scanned = 0;
     for (size_t at = 0; (at += slice_find(slice_from(before_member, at), " [")) < before_member.len;
-         at++) {
+         scanned = at++) {
+        open = scan_open_brackets(slice_from(slice_until(symbol, at), scanned), open);
+        if (open)
+            continue;
         Slice inside = slice_from(before_member, at + 2);
         size_t close = slice_find(inside, "]");
         if (slice_starts(slice_from(inside, close), "] ") && before_member.len < symbol.len) {

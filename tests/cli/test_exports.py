@@ -222,6 +222,11 @@ class PerfScript(ExportTest):
             self.assertNotIn("export.other-events", warning_ids(document))
         self.assertSelf(self.events("cycles:u", "cycles:k", "cpu/cycles/u"), {"f0": 1})
 
+    def test_a_native_array_type_is_no_assembly(self):
+        for name in ("<&mut [u8] as std::io::Write>::write", "void copy<int [3] >(std::byte*)"):
+            row, = self.cost(self.events("cpu-clock").replace("f0", name))["rows"]
+            self.assertEqual((row["name"], row["kind"], row["module"]), (name, "native", "a"))
+
     def test_cycles_of_a_stall_are_not_time(self):
         for stall in ("int_misc.recovery_cycles", "cycle_activity.cycles_l3_miss:u", "cpu_core/l1d_pend_miss.pending_cycles/"):
             self.assertIn("export.not-time", warning_ids(self.cost(self.events(stall))))
