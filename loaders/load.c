@@ -91,6 +91,12 @@ static bool finish_parts(Load *load, bool ok, Error *error)
     return ok;
 }
 
+/* Only the gates of traces and profiles know how to weigh a part. */
+static bool can_stand_in_part(const Input *input)
+{
+    return input->trace || input->profile;
+}
+
 static bool load_as(Load *load, const Format *format, const Member *member, Error *error)
 {
     Input *input = xcalloc(1, sizeof *input);
@@ -115,8 +121,7 @@ static bool load_as(Load *load, const Format *format, const Member *member, Erro
     bool ok = reader ? part != NULL : format->load(&loading, error);
     if (ok)
         source_drain(source);
-    /* Only the gates of traces and profiles know how to weigh a part. */
-    bool stands_in_part = ok && (part || input->trace || input->profile);
+    bool stands_in_part = ok && (part || can_stand_in_part(input));
     if (source->state == SOURCE_FAILED || (!stands_in_part && source->state == SOURCE_CUT))
         ok = error_set(error, "%.900s%s", source->error.message,
                        source->state == SOURCE_CUT ? "; copy or pack it again" : "");
@@ -180,6 +185,9 @@ static bool load_source(Load *load, Source *source, Error *error)
     Error cut = {""};
     bool ok = unpack_walk(source, load_member, load, &cut, error);
     ok = finish_parts(load, ok, error);
+    /* The reports of a run are pooled, so those that were cut off would not be missed. */
+    for (size_t i = first; ok && cut.message[0] && i < workspace->inputs.count; i++)
+        ok = can_stand_in_part(workspace->inputs.items[i]) || error_set(error, "%s", cut.message);
     if (ok && cut.message[0])
         notes_add(&workspace->notes, &workspace->arena, "input.archive-cut", "%s: %s",
                   load->origin.path, cut.message);

@@ -53,6 +53,13 @@ class Packing(FileTest):
             self.assertTrue(facts["truncated"])
             self.assertTrue(0 < facts["samples"] < 5000)
 
+    def test_an_archive_cut_between_members_keeps_a_trace_but_no_part_of_a_run(self):
+        def cut(first):
+            content = zipped({"first": first, "second": first})
+            return self.write("z", content[:content.rindex(b"PK\3\4") + 10])
+        self.assertIn("input.archive-cut", warning_ids(report("cost", cut(TRACE))))
+        self.assertRefused(run("bench", cut("workload,time_ms\nA,5\n")), "archive is cut")
+
     def test_a_wrong_checksum_is_never_a_pass(self):
         content = bytearray(gzip.compress(TRACE))
         content[-6] ^= 1
