@@ -53,12 +53,25 @@ class Packing(FileTest):
             self.assertTrue(facts["truncated"])
             self.assertTrue(0 < facts["samples"] < 5000)
 
+    def test_an_archive_cut_between_members_keeps_a_trace_but_no_part_of_a_run(self):
+        def cut(first):
+            content = zipped({"first": first, "second": first})
+            return self.write("z", content[:content.rindex(b"PK\3\4") + 10])
+        self.assertIn("input.archive-cut", warning_ids(report("cost", cut(TRACE))))
+        self.assertRefused(run("bench", cut("workload,time_ms\nA,5\n")), "archive is cut")
+
     def test_a_wrong_checksum_is_never_a_pass(self):
         content = bytearray(gzip.compress(TRACE))
         content[-6] ^= 1
         document = report("coverage", self.write("t", content), "--min-coverage", 0)
         self.assertEqual(document["status"], "inconclusive")
         self.assertIn("damaged", document["warnings"][0]["text"])
+
+    def test_the_checksum_of_a_packed_tar_is_checked(self):
+        for pack in (lambda content: gzip.compress(content, 0), lz4):
+            content = pack(tarred("t", b"main;Parse 100\n") + bytes(1 << 20))
+            self.assertEqual(report("cost", self.write("t", content))["summary"]["total"], 100)
+            self.assertRefused(run("cost", self.write("t", content.replace(b"Parse 100", b"Parse 900"))), "damaged", "again")
 
     def test_other_files_are_passed_over_with_a_note(self):
         self.write("run/deep/t", TRACE)

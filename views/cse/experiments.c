@@ -37,18 +37,30 @@ static uint32_t shown_parent(const CseBenchmark *benchmark, uint32_t index)
     return parent != NO_ID && benchmark->experiments.items[parent].folded ? CSE_DEFAULT : parent;
 }
 
+/* A tree keeps the way to each row that matches. */
+static void choose_rows(Page *page, size_t search)
+{
+    Searched *searched = &cse_state(page)->searches[search];
+    const CseBenchmark *benchmark = searched->benchmark;
+    searched->listed = arena_alloc(&page->arena, benchmark->experiments.count);
+    for (uint32_t i = 0; i < benchmark->experiments.count; i++) {
+        if (benchmark->experiments.items[i].folded || !page_keeps_row(page, cse_row(search, i)))
+            continue;
+        for (uint32_t at = i; at != NO_ID && !searched->listed[at];
+             at = page->is_tree ? shown_parent(benchmark, at) : NO_ID)
+            searched->listed[at] = true;
+    }
+}
+
 static void add_children(const Page *page, size_t search, uint32_t parent, RowIds *out)
 {
     const Searched *searched = &cse_state(page)->searches[search];
     const CseBenchmark *benchmark = searched->benchmark;
     uint32_t *order = sorted_ids(benchmark->experiments.count, by_interest, searched);
-    for (size_t i = 0; i < benchmark->experiments.count; i++) {
-        RowId row = cse_row(search, order[i]);
-        if (!benchmark->experiments.items[order[i]].folded &&
-            (page->is_tree ? shown_parent(benchmark, order[i]) == parent
-                           : cse_filter_keeps(page, row, page->rows)))
-            ARRAY_PUSH(*out, row);
-    }
+    for (size_t i = 0; i < benchmark->experiments.count; i++)
+        if (searched->listed[order[i]] &&
+            (!page->is_tree || shown_parent(benchmark, order[i]) == parent))
+            ARRAY_PUSH(*out, cse_row(search, order[i]));
     free(order);
 }
 
@@ -64,8 +76,7 @@ static bool has_children(const Page *page, RowId row)
 {
     const CseBenchmark *benchmark = cse_search_at(page, row)->benchmark;
     for (uint32_t i = 0; i < benchmark->experiments.count; i++)
-        if (shown_parent(benchmark, i) == cse_index_at(row) &&
-            !benchmark->experiments.items[i].folded)
+        if (shown_parent(benchmark, i) == cse_index_at(row) && cse_search_at(page, row)->listed[i])
             return true;
     return false;
 }
@@ -144,7 +155,7 @@ static bool open_diff(const Page *page, RowId row, Jump *jump)
         query_set(&jump->query, &OPTION_BENCHMARK, benchmark->name);
     query_set(&jump->query, &OPTION_CSE_DIFF, cse_label(benchmark, cse_index_at(row)).text);
     query_unset(&jump->query, &OPTION_FILTER);
-    query_unset(&jump->query, &OPTION_SORT);
+    query_forget_order(&jump->query);
     return found;
 }
 
@@ -220,10 +231,8 @@ static Cell get_ratio(const Page *page, RowId row, Text *scratch)
 
 static Cell get_score(const Page *page, RowId row, Text *scratch)
 {
-    Cell cell = cell_of(CELL_NUMBER, experiment_at(page, row)->code.score);
-    text_printf(scratch, "%.2f", cell.number);
-    cell.shown = cell.type == CELL_UNKNOWN ? NULL : text_str(scratch);
-    return cell;
+    double score = experiment_at(page, row)->code.score;
+    return cell_shown_as(cell_of(CELL_NUMBER, score), scratch, "%.2f", score);
 }
 
 static Cell get_performed(const Page *page, RowId row, Text *scratch)
@@ -232,13 +241,6 @@ static Cell get_performed(const Page *page, RowId row, Text *scratch)
     bool known = experiment->compiled && cse_search_at(page, row)->benchmark->way == WAY_SHIM;
     return known ? mask_cell(experiment->code.performed, scratch) : UNKNOWN_CELL;
 }
-
-/* Defines a column's getter. */
-#define ROW_FACT(name, cell)                                                                       \
-    static Cell name(const Page *page, RowId row, Text *scratch)                                   \
-    {                                                                                              \
-        return (cell);                                                                             \
-    }
 
 ROW_FACT(get_index, cell_count(cse_index_at(row)))
 ROW_FACT(get_default, cell_flag(cse_index_at(row) == CSE_DEFAULT))
@@ -306,4 +308,6 @@ void cse_show_experiments(Page *page, bool as_tree)
     page->rows = as_tree ? &tree : &list;
     page->is_tree = as_tree;
     page->open_depth = page->screen_depth = as_tree ? ALL_LEVELS : 0;
+    for (size_t i = 0; i < state->count; i++)
+        choose_rows(page, i);
 }

@@ -38,7 +38,8 @@ static const NativeFunction *function_of(const Page *page, RowId row)
 static void children(const Page *page, RowId parent, RowIds *out)
 {
     for (RowId row = 0; row < answers_of(page)->answers.count; row++)
-        ARRAY_PUSH(*out, row);
+        if (page_keeps_row(page, row))
+            ARRAY_PUSH(*out, row);
 }
 
 static const char *identity(const Page *page, RowId row, Text *scratch)
@@ -109,7 +110,7 @@ static Cell get_line(const Page *page, RowId row, Text *scratch)
 {
     const SourceFrame *frame = &answer_of(page, row)->frame;
     if (!frame->file.path)
-        return (Cell){.shown = ""};
+        return BLANK_CELL;
     text_printf(scratch, "%s:%u", slice_file_name(slice_of(frame->file.path)).data, frame->line);
     return (Cell){.type = CELL_COUNT, .number = frame->line, .shown = text_str(scratch)};
 }
@@ -204,5 +205,6 @@ bool symbols_list_addresses(Page *page, Error *error)
     page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;
     page->lists_all = true;
+    page->empty = "No address matches.";
     return true;
 }

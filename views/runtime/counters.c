@@ -63,7 +63,7 @@ static const char *point_identity(const Page *page, RowId row, Text *scratch)
 
 static bool open_series(const Page *page, RowId row, Jump *jump)
 {
-    runtime_forget_order(&jump->query);
+    query_forget_order(&jump->query);
     query_unset(&jump->query, &OPTION_FILTER);
     query_set(&jump->query, &series_option, series_row(page, row)->label);
     return true;
@@ -150,9 +150,7 @@ static Cell get_point_count(const Page *page, RowId row, Text *scratch)
 static Cell get_time(const Page *page, RowId row, Text *scratch)
 {
     Cell cell = cell_time(point_of(page, row)->time);
-    text_printf(scratch, "%.3f s", cell.number / 1000);
-    cell.shown = text_str(scratch);
-    return cell;
+    return cell_shown_as(cell, scratch, "%.3f s", cell.number / 1000);
 }
 
 #define FIGURE(getter, source, member)                                                             \
@@ -261,21 +259,16 @@ static const char *label_of(Page *page, const Series *series)
                         counters_text(page, series->tags), series->tags ? "}" : "");
 }
 
-static void choose_rows(Page *page, CountersState *state, const bool *processes)
+static void choose_rows(Page *page, CountersState *state, const Input *input, const bool *processes)
 {
-    const Query *query = &page->query;
     const Counters *counters = &state->trace->counters;
-    const char *filter = query_text(query, &OPTION_FILTER);
-    int64_t from =
-        query_has(query, &OPTION_FROM) ? (int64_t)query_number(query, &OPTION_FROM, 0) : INT64_MIN;
-    int64_t to =
-        query_has(query, &OPTION_TO) ? (int64_t)query_number(query, &OPTION_TO, 0) : INT64_MAX;
+    ScopeRequest scope = scope_request_of(&page->query, input);
     uint32_t *order = sorted_ids(counters->series.count, by_label, state->trace);
     for (size_t i = 0; i < counters->series.count; i++) {
         const Series *series = &counters->series.items[order[i]];
-        SeriesRow row = {series, label_of(page, series), series_summarise(series, from, to)};
-        if (processes[series->process] && row.summary.point_count &&
-            (!filter || pattern_matches(filter, slice_of(row.label))))
+        SeriesRow row = {series, label_of(page, series),
+                         series_summarise(series, scope.from, scope.to)};
+        if (processes[series->process] && row.summary.point_count && page_keeps(page, row.label))
             ARRAY_PUSH(state->rows, row);
     }
     free(order);
@@ -343,7 +336,7 @@ static bool build(Page *page, Error *error)
     CountersState *state = page->state = arena_alloc(&page->arena, sizeof *state);
     page->free_state = free_state;
     state->trace = sides.subject->trace;
-    choose_rows(page, state, processes);
+    choose_rows(page, state, sides.subject, processes);
     const char *pattern = query_text(&page->query, &series_option);
     if (pattern)
         keep_named(page, state, pattern);
