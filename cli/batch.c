@@ -5,6 +5,7 @@
 
 #include "cli/console.h"
 #include "cli/output_file.h"
+#include "views/cost/view.h"
 
 static bool check_writer(const Arguments *arguments, const Writer *writer, const Page *page,
                          Error *error)
@@ -18,6 +19,11 @@ static bool check_writer(const Arguments *arguments, const Writer *writer, const
             writer->name, page->view->command);
     if (page->inputs.count > 1)
         return error_set(error, "--format %s holds one profile; export each side without --base",
+                         writer->name);
+    if (query_has(&page->query, &OPTION_COST_CALLERS) ||
+        query_has(&page->query, &OPTION_COST_CALLEES))
+        return error_set(error,
+                         "--format %s writes whole stacks; leave out --callers and --callees",
                          writer->name);
     if (strcmp(writer->name, "pprof") == 0 && !arguments->output && isatty(STDOUT_FILENO))
         return error_set(error, "pprof is a binary format; write it to a file with -o FILE");

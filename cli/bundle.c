@@ -12,7 +12,7 @@
 #include "cli/output_file.h"
 #include "cli/pgo_loading.h"
 #include "cli/study_loading.h"
-#include "loaders/io/origin.h"
+#include "loaders/io/spool.h"
 #include "loaders/study/study.h"
 #include "views/study/view.h"
 

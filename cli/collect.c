@@ -126,11 +126,24 @@ bool collect_read_duration(const char *text, double *ms, Error *error)
     return true;
 }
 
+static bool check_times(const Query *query, Error *error)
+{
+    static const Option *const options[] = {&duration_option, &delay_option, &timeout_option};
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        const char *text = query_text(query, options[i]);
+        bool is_none = options[i] != &duration_option && milliseconds(query, options[i], 0) == 0;
+        if (text && !is_none && !collect_read_duration(text, &(double){0}, error))
+            return error_set(error, "--%s takes a time above 0 with its unit, such as 10s or 2min",
+                             options[i]->name);
+    }
+    return true;
+}
+
 static bool check_usage(const Arguments *arguments, Error *error)
 {
     const Query *query = &arguments->query;
     const char *listen = query_text(query, &listen_option);
-    const char *duration = query_text(query, &duration_option);
+
     int targets = query_has(query, &pid_option) + (listen != NULL) +
                   (arguments->program || query_has(query, &name_option));
     if (arguments->paths.count)
@@ -146,8 +159,8 @@ static bool check_usage(const Arguments *arguments, Error *error)
         return error_set(error, "`clrlens collect` reports as text, json or md");
     if (query_has(query, &origin_option) && (!listen || !slice_starts(slice_of(listen), "ws")))
         return error_set(error, "--origin needs --listen with a ws:// address");
-    if (duration && !collect_read_duration(duration, &(double){0}, error))
-        return error_at(error, "--duration");
+    if (!check_times(query, error))
+        return false;
     if (milliseconds(query, &every_option, SHORTEST_INTERVAL_MS) < SHORTEST_INTERVAL_MS)
         return error_set(error, "--every takes 100ms or more, such as 5s");
     double buffer_mb = query_number(query, &buffer_option, 1);

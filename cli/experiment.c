@@ -15,7 +15,7 @@
 #include "lab/files.h"
 #include "lab/spawn.h"
 #include "loaders/cse/journal.h"
-#include "loaders/io/origin.h"
+#include "loaders/io/spool.h"
 #include "model/analysis/cse_search.h"
 #include "model/cse_plan.h"
 #include "views/cse/view.h"

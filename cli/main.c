@@ -9,7 +9,7 @@
 #include "cli/loading.h"
 #include "cli/output_file.h"
 #include "lab/spawn.h"
-#include "loaders/io/origin.h"
+#include "loaders/io/spool.h"
 #include "model/core/suggest.h"
 #include "views/cost/estimate.h"
 #include "views/cost/view.h"
@@ -68,6 +68,7 @@ static int run(Arguments *arguments)
 int main(int argc, char **argv)
 {
     spawn_prepare();
+    anchor_temporary_folder();
     charset_follow_environment();
     if (argc > 1 && strcmp(argv[1], "--complete") == 0) {
         complete_write(argv + 2, stdout);

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "loaders/io/origin.h"
+#include "loaders/io/spool.h"
 
 const char *real_path(const char *path, Arena *arena)
 {
@@ -62,12 +62,6 @@ bool read_json_file(const char *path, JsonDocument *document, Error *error)
     source_close(&source);
     close(fd);
     return ok;
-}
-
-const char *temporary_folder(void)
-{
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
 }
 
 FILE *temporary_stream(Error *error)

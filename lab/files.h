@@ -16,8 +16,7 @@ bool file_exists(const char *path);
 /* The error does not name the file. */
 bool read_json_file(const char *path, JsonDocument *document, Error *error);
 
-NEVER_NULL const char *temporary_folder(void);
-FILE *temporary_stream(Error *error); /* on a nameless file there; NULL on failure */
+FILE *temporary_stream(Error *error); /* on a nameless file; NULL on failure */
 
 bool make_folders(const char *path);
 void remove_tree(const char *path);

@@ -102,22 +102,15 @@ bool git_read(const char *folder, const char *const *arguments, Text *out, Error
     return ok;
 }
 
-static Slice next_part(Slice *text, const char *separator)
-{
-    Slice part = slice_until(*text, slice_find(*text, separator));
-    *text = slice_from(*text, part.len + 1);
-    return part;
-}
-
 static const char *next_word(Slice *line, Arena *arena)
 {
-    Slice word = next_part(line, " ");
+    Slice word = slice_take_until(line, " ");
     return arena_copy(arena, word.data, word.len);
 }
 
 static GitChange read_commit(Slice line, Arena *arena)
 {
-    next_part(&line, " ");
+    slice_take_until(&line, " ");
     GitChange change = {.commit = next_word(&line, arena)};
     change.committed = strtoll(next_word(&line, arena), NULL, 10);
     change.title = arena_copy(arena, line.data, line.len);
@@ -137,12 +130,12 @@ void git_parse_changes(Slice log, Arena *arena, GitChanges *out)
 {
     GitChange change = {0};
     while (log.len) {
-        Slice line = next_part(&log, "\n");
+        Slice line = slice_take_until(&log, "\n");
         if (slice_starts(line, "commit ")) {
             change = read_commit(line, arena);
         } else if (slice_starts(line, ":") && change.commit) { /* :mode mode old new status */
             for (int skipped = 0; skipped < 3; skipped++)
-                next_part(&line, " ");
+                slice_take_until(&line, " ");
             change.blob = next_word(&line, arena);
             ARRAY_PUSH(*out, change);
             change.commit = NULL;

@@ -6,6 +6,7 @@
 
 #include "lab/files.h"
 #include "lab/git.h"
+#include "loaders/io/spool.h"
 #include "loaders/load.h"
 #include "model/analysis/pgo_provenance.h"
 
@@ -34,7 +35,11 @@ static bool start(Inquiry *inquiry, const char *path, const char *touching, Erro
     inquiry->facts.head = head.commit;
     inquiry->facts.head_committed = head.committed;
     inquiry->facts.history.is_cut = inquiry->changes.count == MOST_COMMITS;
-    return true;
+    bool ok =
+        git_read(inquiry->folder, (const char *[]){"rev-parse", "--is-shallow-repository", NULL},
+                 &inquiry->out, error);
+    inquiry->facts.history.is_shallow = slice_starts(text_slice(&inquiry->out), "true");
+    return ok;
 }
 
 static bool finish(Inquiry *inquiry, bool ok, GitFactsList *out)

@@ -9,6 +9,7 @@
 #include "loaders/cse/folder.h"
 #include "loaders/cse/journal.h"
 #include "loaders/format.h"
+#include "loaders/io/spool.h"
 #include "loaders/io/unpack.h"
 #include "loaders/native/symbols.h"
 #include "model/analysis/trust.h"

@@ -9,11 +9,6 @@ enum { HARNESS_PLAN_VERSION = 1, HARNESS_RESULTS_VERSION = 1, HARNESS_MOST_LAUNC
 #define HARNESS_PLAN_KEY "harness_plan"
 #define HARNESS_RESULTS_KEY "harness_results"
 
-typedef struct {
-    const char *const *items;
-    size_t count;
-} Strings;
-
 typedef enum {
     MODE_INTERPRETER,
     MODE_R2R,

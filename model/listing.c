@@ -10,8 +10,7 @@
 
 static Slice next_line(Slice *rest)
 {
-    Slice line = slice_until(*rest, slice_find(*rest, "\n"));
-    *rest = slice_from(*rest, line.len + 1);
+    Slice line = slice_take_until(rest, "\n");
     line.len -= slice_ends(line, "\r");
     return line;
 }

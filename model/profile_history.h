@@ -34,6 +34,7 @@ typedef struct {
     Arena arena;
     ARRAY(ProfileUpdate) updates; /* oldest first */
     bool is_cut;                  /* older ones were left out */
+    bool is_shallow;              /* the clone lacks older commits */
 } ProfileHistory;
 
 /* What git says about a profile's file, or about a pin. */

@@ -218,7 +218,7 @@ static bool consult(Page *page, const View *view, Harvest *harvest, Error *error
     bool ok = source && (!gated || !source->lacks_input || error_set(error, "%s", source->empty));
     if (ok)
         take_from(page, source, harvest);
-    if (ok && gated)
+    if (ok && (gated || source->verdicts.count))
         take_doubts(page, source, harvest);
     page_free(source);
     query_free(&query);

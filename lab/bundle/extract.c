@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "lab/bundle/layout.h"
-#include "loaders/io/origin.h"
+#include "loaders/io/spool.h"
 #include "loaders/io/unpack.h"
 
 #define LZ4_MAGIC "\x04\x22\x4d\x18"

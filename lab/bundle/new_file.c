@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "lab/files.h"
-#include "loaders/io/origin.h"
+#include "loaders/io/spool.h"
 
 static const char *name_of(const NewFile *file)
 {

@@ -10,7 +10,7 @@
 #include "lab/bundle/layout.h"
 #include "lab/bundle/scratch.h"
 #include "lab/files.h"
-#include "loaders/harness/strict.h"
+#include "loaders/io/strict.h"
 #include "loaders/study/study.h"
 
 typedef struct {

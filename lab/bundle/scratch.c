@@ -8,6 +8,7 @@
 
 #include "lab/files.h"
 #include "lab/spawn.h"
+#include "loaders/io/spool.h"
 
 enum { INHERITED_DESCRIPTORS = 1024 };
 

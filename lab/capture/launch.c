@@ -10,6 +10,7 @@
 
 #include "lab/files.h"
 #include "lab/spawn.h"
+#include "loaders/io/spool.h"
 #include "model/core/clock.h"
 
 enum { LONGEST_FOLDER = 80, GRACE_MS = 5000, GRACE_STEP_MS = 10, EXIT_BY_SIGNAL = 128 };

@@ -27,17 +27,10 @@ static const char *const profile_providers[PROFILE_COUNT] = {
     [GCDUMP] = RUNTIME ":0x1980001:5",
 };
 
-static Slice take_item(Slice *list)
-{
-    Slice item = slice_until(*list, slice_find(*list, ","));
-    *list = slice_from(*list, item.len + 1);
-    return slice_trim(item);
-}
-
 bool plan_add_profiles(CapturePlan *plan, const char *names, Error *error)
 {
     for (Slice rest = slice_of(names); rest.len;) {
-        Slice name = take_item(&rest);
+        Slice name = slice_trim(slice_take_until(&rest, ","));
         size_t at = 0;
         while (at < PROFILE_COUNT && !slice_is(name, capture_profiles[at].name))
             at++;
@@ -84,7 +77,7 @@ static void add_counters(CapturePlan *plan, double seconds)
     const char *interval =
         arena_printf(&arena, "EventCounterIntervalSec=%s", show_exact(seconds).text);
     for (Slice rest = slice_of(sources); rest.len;) {
-        Slice name = take_item(&rest);
+        Slice name = slice_trim(slice_take_until(&rest, ","));
         if (!name.len || (meters.len && slice_is(name, "System.Runtime")))
             continue;
         providers_add(&plan->providers,

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "loaders/harness/strict.h"
+#include "loaders/io/strict.h"
 
 enum { PROTOCOL = 1, REPLY_CHUNK = 32 * 1024 };
 

@@ -11,6 +11,7 @@
 #include "lab/files.h"
 #include "loaders/cse/folder.h"
 #include "loaders/cse/journal.h"
+#include "loaders/io/spool.h"
 
 #define OLD_FOLDER "superseded"
 

@@ -15,6 +15,7 @@
 #include "lab/harness/workload.h"
 #include "loaders/cse/folder.h"
 #include "loaders/cse/plan.h"
+#include "loaders/io/spool.h"
 #include "loaders/io/whole_file.h"
 #include "model/analysis/cse_figures.h"
 #include "model/bench.h"

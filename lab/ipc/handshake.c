@@ -12,16 +12,9 @@ static bool is_any_case(Slice text, const char *word)
     return slice_equal_in_any_case(text, slice_of(word));
 }
 
-static Slice take_until(Slice *rest, const char *separator)
-{
-    Slice part = slice_until(*rest, slice_find(*rest, separator));
-    *rest = slice_from(*rest, part.len + strlen(separator));
-    return part;
-}
-
 static bool is_loopback_origin(Slice origin)
 {
-    Slice scheme = take_until(&origin, "://");
+    Slice scheme = slice_take_until(&origin, "://");
     size_t digits = origin.len;
     while (digits > 0 && origin.data[digits - 1] >= '0' && origin.data[digits - 1] <= '9')
         digits--;
@@ -71,16 +64,16 @@ static int quoted_length(Slice text)
 
 bool handshake_answer(Slice request, const WebPolicy *policy, Text *response, Error *refusal)
 {
-    Slice first_line = take_until(&request, "\r\n");
-    bool is_get = slice_is(take_until(&first_line, " "), "GET");
-    Slice target = take_until(&first_line, " ");
-    Slice path = take_until(&target, "?");
+    Slice first_line = slice_take_until(&request, "\r\n");
+    bool is_get = slice_is(slice_take_until(&first_line, " "), "GET");
+    Slice target = slice_take_until(&first_line, " ");
+    Slice path = slice_take_until(&target, "?");
     Slice key = {"", 0};
     bool upgrades = false;
     bool known_version = false;
     while (request.len) {
-        Slice value = take_until(&request, "\r\n");
-        Slice name = slice_trim(take_until(&value, ":"));
+        Slice value = slice_take_until(&request, "\r\n");
+        Slice name = slice_trim(slice_take_until(&value, ":"));
         value = slice_trim(value);
         key = is_any_case(name, "Sec-WebSocket-Key") ? value : key;
         upgrades |= is_any_case(name, "Upgrade") && is_any_case(value, "websocket");

@@ -9,6 +9,7 @@
 
 #include "lab/ipc/link.h"
 #include "lab/ipc/protocol.h"
+#include "loaders/io/spool.h"
 #include "model/core/clock.h"
 #include "model/core/number.h"
 #include "model/core/sort.h"

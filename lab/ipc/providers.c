@@ -26,13 +26,6 @@ void providers_add(Providers *providers, Provider provider)
     ARRAY_PUSH(providers->list, provider);
 }
 
-static Slice take_field(Slice *rest)
-{
-    Slice field = slice_until(*rest, slice_find(*rest, ":"));
-    *rest = slice_from(*rest, field.len + 1);
-    return slice_trim(field);
-}
-
 static bool parse_keywords(Slice text, uint64_t *keywords)
 {
     *keywords = UINT64_MAX;
@@ -62,14 +55,14 @@ static bool parse_level(Slice text, uint32_t *level)
 static bool parse_provider(Providers *providers, Slice whole, Error *error)
 {
     Slice rest = whole;
-    Slice name = take_field(&rest);
+    Slice name = slice_trim(slice_take_until(&rest, ":"));
     Provider provider = {0};
     const char *problem = NULL;
     if (!name.len)
         problem = "it has no name";
-    else if (!parse_keywords(take_field(&rest), &provider.keywords))
+    else if (!parse_keywords(slice_trim(slice_take_until(&rest, ":")), &provider.keywords))
         problem = "its keywords are not a hexadecimal number of 64 bits";
-    else if (!parse_level(take_field(&rest), &provider.level))
+    else if (!parse_level(slice_trim(slice_take_until(&rest, ":")), &provider.level))
         problem = "its level is not 0 to 5, or a name such as Verbose";
     if (problem)
         return error_set(error, "provider '%.*s': %s; write NAME:KEYWORDS:LEVEL:KEY=VALUE",

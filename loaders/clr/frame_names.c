@@ -198,8 +198,8 @@ static Method spelled_already(Trace *trace, Slice name)
     Method method = trace_spell_managed(trace, &raw);
     size_t member = (size_t)(raw.member.data - name.data);
     method.name = method.raw_name = names_intern(trace->names, name);
-    method.parts.member = (uint16_t)MIN(member, (size_t)UINT16_MAX);
-    method.parts.parameters = (uint16_t)MIN(member + raw.member.len, (size_t)UINT16_MAX);
+    method.parts.member = name_offset(member);
+    method.parts.parameters = name_offset(member + raw.member.len);
     return method;
 }
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "loaders/cse/folder.h"
-#include "loaders/harness/strict.h"
 #include "loaders/io/line_reader.h"
+#include "loaders/io/strict.h"
 #include "model/cse_plan.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "loaders/harness/strict.h"
+#include "loaders/io/strict.h"
 #include "model/cse_plan.h"
 
 void cse_plan_read(Strict *strict, const cJSON *root, CsePlan *plan);

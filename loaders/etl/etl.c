@@ -11,6 +11,7 @@
 #include "loaders/etl/kernel_events.h"
 #include "loaders/etl/sampling.h"
 #include "loaders/etl/switches.h"
+#include "loaders/io/spool.h"
 #include "loaders/native/symbols.h"
 #include "loaders/pgo/events.h"
 #include "model/core/number.h"

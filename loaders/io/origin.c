@@ -6,58 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "loaders/io/spool.h"
 #include "loaders/io/unpack.h"
-#include "model/core/column.h"
-
-bool write_all(int fd, Slice bytes)
-{
-    while (bytes.len) {
-        ssize_t written = write(fd, bytes.data, bytes.len);
-        if (written < 0 && errno != EINTR)
-            return false;
-        bytes = slice_from(bytes, written < 0 ? 0 : (size_t)written);
-    }
-    return true;
-}
-
-int empty_spool(Error *error)
-{
-    Source nothing = source_from_bytes(slice_of(""));
-    int fd = spool_source(&nothing, error);
-    source_close(&nothing);
-    return fd;
-}
-
-void spill_columns(void)
-{
-    Error unused;
-    int fd = empty_spool(&unused);
-    if (fd >= 0)
-        columns_spill_to(fd);
-}
-
-int spool_source(Source *source, Error *error)
-{
-    const char *folder = getenv("TMPDIR");
-    if (!folder || !*folder)
-        folder = "/tmp";
-    Text name = {0};
-    text_printf(&name, "%s/clrlens-XXXXXX", folder);
-    int fd = mkstemp(name.data);
-    bool ok = fd >= 0 && unlink(name.data) == 0 && fcntl(fd, F_SETFD, FD_CLOEXEC) == 0;
-    for (Slice next; ok && (next = source_peek(source, 1)).len; source_skip(source, next.len))
-        ok = write_all(fd, next);
-    if (!ok)
-        error_set(error,
-                  "cannot write a temporary file in %s: %s; set TMPDIR to a folder with room",
-                  folder, strerror(errno));
-    else if (source->state == SOURCE_FAILED)
-        ok = error_set(error, "%s", source->error.message);
-    text_free(&name);
-    if (!ok && fd >= 0)
-        close(fd);
-    return ok ? fd : -1;
-}
 
 Origin *origin_keep(const Origin *origin)
 {

@@ -19,10 +19,3 @@ NEVER_NULL Origin *origin_keep(const Origin *origin);
 void origin_free(Origin *origin); /* accepts NULL */
 /* A seekable descriptor on the unpacked bytes, for the caller to close; -1 on failure. */
 int origin_open(const Origin *origin, Error *error);
-
-/* Copies the rest of a source into an unlinked temporary file; -1 on failure. */
-int spool_source(Source *source, Error *error);
-int empty_spool(Error *error); /* the same, with nothing in it */
-/* From now on, long columns lie in such a file, if one can be had. Call it once. */
-void spill_columns(void);
-bool write_all(int fd, Slice bytes); /* sets errno on failure */

@@ -87,6 +87,13 @@ static bool walk_member(Walk *walk, ArchiveReader *reader, struct archive_entry 
     return ok;
 }
 
+/* Nothing else shows that a tar was cut between two members. */
+static bool lacks_end_mark(struct archive *archive)
+{
+    return (archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR &&
+           archive_filter_bytes(archive, 0) == archive_read_header_position(archive);
+}
+
 static bool walk_archive(Walk *walk, Source *packed, const char *name, int depth)
 {
     ArchiveReader reader = {.archive = archive_read_new(), .packed = packed};
@@ -104,11 +111,12 @@ static bool walk_archive(Walk *walk, Source *packed, const char *name, int depth
             archive_entry_filetype(entry) == AE_IFREG)
             ok = walk_member(walk, &reader, entry, name, depth);
     }
-    if (ok && result != ARCHIVE_EOF) {
+    if (ok && (result != ARCHIVE_EOF || (depth == 0 && lacks_end_mark(reader.archive)))) {
         ok = walk->visited > visited_before && packed->state != SOURCE_FAILED;
         error_set(ok ? walk->cut : walk->error,
                   "the archive is cut or damaged (%s); copy or pack it again",
-                  archive_reason(reader.archive));
+                  result == ARCHIVE_EOF ? "its end mark is missing"
+                                        : archive_reason(reader.archive));
     }
     archive_read_free(reader.archive);
     if (!ok || result != ARCHIVE_EOF || depth == 0)

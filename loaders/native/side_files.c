@@ -49,9 +49,7 @@ void side_files_free(SideFiles *files)
 
 static Slice take_field(Slice *line)
 {
-    Slice field = slice_until(*line, slice_find(*line, "\t"));
-    *line = slice_from(*line, field.len + 1);
-    field = slice_trim(field);
+    Slice field = slice_trim(slice_take_until(line, "\t"));
     bool quoted = field.len > 1 && slice_starts(field, "\"") && slice_ends(field, "\"");
     return quoted ? (Slice){field.data + 1, field.len - 2} : field;
 }

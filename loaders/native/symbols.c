@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "loaders/io/spool.h"
 #include "loaders/native/store.h"
 
 /* Processes may map one file at different bases. */

@@ -91,30 +91,21 @@ static void on_layout(void *context, const EventLayout *layout)
     ARRAY_PUSH(builder->handlings, handling);
 }
 
-static NameId read_name(Names *names, Cursor *payload)
-{
-    Text text = {0};
-    cursor_utf16(payload, &text);
-    NameId name = names_intern(names, text_slice(&text));
-    text_free(&text);
-    return name;
-}
-
 static Slice next_word(Slice *command)
 {
     bool quoted = slice_starts(*command, "\"");
     Slice rest = slice_from(*command, quoted);
-    Slice word = slice_until(rest, slice_find(rest, quoted ? "\"" : " "));
-    *command = slice_trim(slice_from(rest, word.len + 1));
+    Slice word = slice_take_until(&rest, quoted ? "\"" : " ");
+    *command = slice_trim(rest);
     return word;
 }
 
 static void read_process_info(Trace *trace, uint32_t process_index, Cursor payload)
 {
     Process *process = &trace->processes.items[process_index];
-    process->command_line = read_name(trace->names, &payload);
-    trace->os = read_name(trace->names, &payload);
-    trace->architecture = read_name(trace->names, &payload);
+    process->command_line = cursor_utf16_name(&payload, trace->names);
+    trace->os = cursor_utf16_name(&payload, trace->names);
+    trace->architecture = cursor_utf16_name(&payload, trace->names);
 
     Slice command = names_slice(trace->names, process->command_line);
     Slice program = module_name_of_path(next_word(&command));

@@ -1,7 +1,7 @@
 /* What the parts of the study reader share. */
 #pragma once
 
-#include "loaders/harness/strict.h"
+#include "loaders/io/strict.h"
 #include "loaders/study/study.h"
 
 typedef struct {

@@ -176,15 +176,15 @@ static BenchReport *report_of(const TimingReader *reader, DecimalMark mark)
     return report;
 }
 
-/* Times often have three decimals. So where no number rules it out, a point is a decimal point, and
- * between semicolons a comma is a decimal comma. */
+/* Times often have three decimals. So where no number rules it out, the separator tells: semicolons
+ * go with a decimal comma, and the others with a point. */
 static bool decide_mark(const TextTable *table, DecimalMark *mark, Error *error)
 {
     if (number_locale_decide(&table->locale, mark, error))
         return true;
     *mark = strchr(table->locale.ambiguous_text, '.') ? DECIMAL_POINT : DECIMAL_COMMA;
     return !table->locale.ruled_out_at[*mark] &&
-           (*mark == DECIMAL_POINT || table->separator.mark == ';');
+           (*mark == DECIMAL_COMMA) == (table->separator.mark == ';');
 }
 
 static bool load(const Loading *loading, Error *error)

@@ -39,8 +39,8 @@ void bench_describe_ratio(const BenchPair *pair, Text *out)
         text_printf(out, "%s against %s", show_duration(pair->subject->quartile).text,
                     show_duration(pair->base->quartile).text);
     else
-        text_printf(out, "%.2f times the time (%.2f to %.2f)", pair->time.ratio, pair->time.low,
-                    pair->time.high);
+        text_printf(out, "%s times the time (%s to %s)", show_ratio(pair->time.ratio).text,
+                    show_ratio(pair->time.low).text, show_ratio(pair->time.high).text);
 }
 
 void bench_describe_need(size_t launches, const char *what, Text *out)

@@ -21,7 +21,7 @@ static void add_strand(Branches *branches, Branch *branch, Strand strand)
     const Call *calls = branches->tree->calls.items;
     const Cost *cost =
         &calls[branch->direction == TOWARD_CALLERS ? strand.origin : strand.call].cost;
-    for (int side = 0; side < SIDE_COUNT; side++) {
+    for (int side = 0; side < TREE_SIDES; side++) {
         branch->cost.total[side] += branch->weighs_self ? cost->self[side] : cost->total[side];
         branch->cost.self[side] +=
             branch->direction == TOWARD_CALLEES || branch->is_root ? cost->self[side] : 0;
@@ -70,7 +70,7 @@ void branches_plant_bottom_up(Branches *branches)
     Strands strands = {0};
     for (CallId id = 1; id < branches->tree->calls.count; id++) {
         const Cost *cost = &branches->tree->calls.items[id].cost;
-        if (cost->self[SUBJECT] != 0 || cost->self[BASELINE] != 0)
+        if (cost->self[TREE_SUBJECT] != 0 || cost->self[TREE_BASELINE] != 0)
             ARRAY_PUSH(strands, (Strand){id, id});
     }
     split_by_center(branches, &strands,

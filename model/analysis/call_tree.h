@@ -3,13 +3,13 @@
 
 #include "model/analysis/centers.h"
 
-enum { SUBJECT, BASELINE, SIDE_COUNT };
+enum { TREE_SUBJECT, TREE_BASELINE, TREE_SIDES };
 
 typedef uint32_t CallId;
 enum { ROOT_CALL = 0 };
 
 typedef struct {
-    double self[SIDE_COUNT], total[SIDE_COUNT];
+    double self[TREE_SIDES], total[TREE_SIDES];
 } Cost;
 
 typedef struct {
@@ -47,7 +47,7 @@ typedef struct {
 
 typedef struct CallTree {
     Centers centers;
-    CostSide sides[SIDE_COUNT]; /* the baseline's trace is NULL without one */
+    CostSide sides[TREE_SIDES]; /* the baseline's trace is NULL without one */
     ARRAY(Call) calls;
     Map by_parent_and_center;
     Cost *by_center;      /* a total counts each sample once; NAN when an export does not give it */

@@ -20,16 +20,13 @@ static void add_body(Pairing *pairing, const Coverage *side, MethodId id, bool i
 }
 
 CoverageDiff coverage_diff(const Coverage *subject, const IdList *methods, const Coverage *baseline,
-                           const char *filter)
+                           const IdList *base_methods)
 {
     Pairing pairing = {0};
     for (size_t i = 0; i < methods->count; i++)
         add_body(&pairing, subject, methods->items[i], false);
-    const Trace *base_trace = baseline->trace;
-    for (MethodId id = 0; id < base_trace->methods.count; id++)
-        if (baseline->methods[id].present &&
-            (!filter || trace_method_matches(base_trace, &base_trace->methods.items[id], filter)))
-            add_body(&pairing, baseline, id, true);
+    for (size_t i = 0; i < base_methods->count; i++)
+        add_body(&pairing, baseline, base_methods->items[i], true);
 
     CoverageDiff diff = {0};
     for (size_t i = 0; i < pairing.pairs.count; i++) {

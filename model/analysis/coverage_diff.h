@@ -13,9 +13,8 @@ typedef struct {
     size_t shared, added, removed;
 } CoverageDiff;
 
-/* Over the given methods of the subject, in their order. The baseline's must match `filter`,
- * which may be NULL. */
+/* Over the given methods of each side, in the subject's order. */
 CoverageDiff coverage_diff(const Coverage *subject, const IdList *methods, const Coverage *baseline,
-                           const char *filter);
+                           const IdList *base_methods);
 /* "lost_r2r", "gained_r2r" or "other". */
 const char *status_change_key(const StatusChange *change);

@@ -136,16 +136,16 @@ static void charge_functions(Charger *charger, bool with_inlined)
         const Cost *cost = &tree->by_center[own];
         stable[own] = NO_ID;
         if (center->kind == METHOD_MARKER)
-            charger->replicate->unknown += cost->self[SUBJECT];
+            charger->replicate->unknown += cost->self[TREE_SUBJECT];
         if (center->kind == METHOD_MARKER || center->kind == METHOD_UNRESOLVED ||
-            (cost->self[SUBJECT] == 0 && !(cost->total[SUBJECT] > 0)))
+            (cost->self[TREE_SUBJECT] == 0 && !(cost->total[TREE_SUBJECT] > 0)))
             continue;
         stable[own] = find_or_add(charger, *center, CENTER_FUNCTION);
-        charger->weights.items[stable[own]].self += cost->self[SUBJECT];
-        charger->weights.items[stable[own]].total += cost->total[SUBJECT];
+        charger->weights.items[stable[own]].self += cost->self[TREE_SUBJECT];
+        charger->weights.items[stable[own]].total += cost->total[TREE_SUBJECT];
     }
     for (VersionId frame = 0; frame < charger->trace->versions.count; frame++) {
-        const VersionCost *cost = &tree->sides[SUBJECT].versions[frame];
+        const VersionCost *cost = &tree->sides[TREE_SUBJECT].versions[frame];
         if (cost->center == NO_ID || stable[cost->center] == NO_ID)
             continue;
         offer_hottest(charger, stable[cost->center], frame, cost->self);
@@ -230,11 +230,11 @@ void estimate_charge(Estimate *estimate, Replicate *replicate, double *work,
     double ambiguous = survey_images(replicate, work);
     Charger charger = {estimate, replicate, trace,
                        .tree = call_tree_new(centers_new(charging->grouping, charging->raw))};
-    call_tree_add(&charger.tree, SUBJECT, trace, platform_of(trace, charging->platform), work,
+    call_tree_add(&charger.tree, TREE_SUBJECT, trace, platform_of(trace, charging->platform), work,
                   &charging->stacks);
     call_tree_finish(&charger.tree);
-    replicate->whole = charger.tree.sides[SUBJECT].whole + ambiguous;
-    replicate->unknown = charger.tree.sides[SUBJECT].unresolved + ambiguous;
+    replicate->whole = charger.tree.sides[TREE_SUBJECT].whole + ambiguous;
+    replicate->unknown = charger.tree.sides[TREE_SUBJECT].unresolved + ambiguous;
     bool by_function =
         charging->grouping == GROUP_BY_METHOD || charging->grouping == GROUP_BY_MANAGED;
     charge_functions(&charger, by_function);

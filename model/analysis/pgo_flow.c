@@ -266,21 +266,21 @@ uint32_t flow_block_at(const FlowGraph *graph, int32_t offset)
     return (uint32_t)at;
 }
 
-Estimate estimate_of_counter(double count)
+NoisyCount estimate_of_counter(double count)
 {
     /* Past 2^13 the runtime adds larger steps at random, which errs by about 1%. */
     const double exact_until = 8192;
     const double error = 0.012;
-    return (Estimate){count, count > exact_until ? error * count * error * count : 0};
+    return (NoisyCount){count, count > exact_until ? error * count * error * count : 0};
 }
 
 /* What is known at one block. The ids of its open edges are xored, so a last one can be read. */
 typedef struct {
-    Estimate surplus; /* inflow less outflow */
+    NoisyCount surplus; /* inflow less outflow */
     uint32_t open_count, open_ids;
 } Balance;
 
-static void settle(const FlowGraph *graph, uint32_t id, Estimate count, Balance *balances)
+static void settle(const FlowGraph *graph, uint32_t id, NoisyCount count, Balance *balances)
 {
     const FlowEdge *edge = &graph->edges.items[id];
     for (int end = 0; end < 2 && edge->from != edge->to; end++) {
@@ -293,7 +293,7 @@ static void settle(const FlowGraph *graph, uint32_t id, Estimate count, Balance 
 }
 
 static bool place_counts(const FlowGraph *graph, const Profile *profile,
-                         const ProfileMethod *method, Estimate *by_edge, bool *known)
+                         const ProfileMethod *method, NoisyCount *by_edge, bool *known)
 {
     bool any = false;
     for (size_t i = 0; i < method->record_count; i++) {
@@ -319,16 +319,16 @@ static bool place_counts(const FlowGraph *graph, const Profile *profile,
 }
 
 /* Settles the only open edge of a block, then of the block at its other end, and so on. */
-static void peel(const FlowGraph *graph, uint32_t block, Balance *balances, Estimate *by_edge,
+static void peel(const FlowGraph *graph, uint32_t block, Balance *balances, NoisyCount *by_edge,
                  bool *known)
 {
     while (balances[block].open_count == 1) {
         uint32_t id = balances[block].open_ids;
         const FlowEdge *edge = &graph->edges.items[id];
-        Estimate count = balances[block].surplus;
+        NoisyCount count = balances[block].surplus;
         count.value = edge->from == block ? count.value : -count.value;
         settle(graph, id, count, balances);
-        by_edge[id] = (Estimate){MAX(count.value, 0.0), count.variance};
+        by_edge[id] = (NoisyCount){MAX(count.value, 0.0), count.variance};
         known[id] = true;
         block = edge->from == block ? edge->to : edge->from;
     }

@@ -6,7 +6,7 @@
 /* A count, and its variance from the runtime's random counting. */
 typedef struct {
     double value, variance;
-} Estimate;
+} NoisyCount;
 
 typedef struct {
     uint32_t start, last; /* IL offsets: its own, and that of its last instruction */
@@ -26,7 +26,7 @@ typedef struct {
     uint32_t code_hash; /* the runtime's, which leaves tokens out */
 } FlowGraph;
 
-typedef ARRAY(Estimate) Estimates;
+typedef ARRAY(NoisyCount) Estimates;
 
 bool flow_build(FlowGraph *graph, const MethodIl *il); /* false when the IL is malformed */
 void flow_free(FlowGraph *graph);
@@ -34,7 +34,7 @@ bool flow_starts_block(const FlowGraph *graph, int32_t offset);
 bool flow_has_site(const FlowGraph *graph, int32_t offset);     /* a call or a cast */
 uint32_t flow_block_at(const FlowGraph *graph, int32_t offset); /* NO_ID unless one starts there */
 
-Estimate estimate_of_counter(double count);
+NoisyCount estimate_of_counter(double count);
 /* A count for every edge, from the recorded ones and inflow = outflow. False when they do not
  * belong to this graph, or leave some edge open. */
 bool flow_solve(const FlowGraph *graph, const Profile *profile, const ProfileMethod *method,

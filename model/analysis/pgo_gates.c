@@ -82,7 +82,7 @@ Verdict gate_max_stale(const FitTotals *totals, bool has_gaps, double most, Aren
                    figures, totals->unchecked);
 }
 
-Verdict gate_max_age(Dated collected, Dated built, double most_days, Arena *arena)
+Verdict gate_max_age(Dated collected, Dated built, bool is_cut, double most_days, Arena *arena)
 {
     const char *id = GATE_MAX_AGE;
     if (collected.moment == NO_MOMENT)
@@ -102,6 +102,9 @@ Verdict gate_max_age(Dated collected, Dated built, double most_days, Arena *aren
                      show_day(collected.moment).text, show_day(built.moment).text);
     if (days > most_days)
         return verdict(id, STATUS_FAIL, arena, "%s, above %g", figures, most_days);
+    if (is_cut)
+        return verdict(id, STATUS_INCONCLUSIVE, arena,
+                       "%s, but it is cut short; record or copy it again", figures);
     if (collected.is_latest)
         return verdict(id, STATUS_INCONCLUSIVE, arena,
                        "%s, but a commit gives only a lower bound; give --collected", figures);

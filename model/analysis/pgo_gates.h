@@ -12,4 +12,4 @@
  * may have lost methods. */
 Verdict gate_min_overlap(const AuditTotals *totals, bool has_gaps, double least, Arena *arena);
 Verdict gate_max_stale(const FitTotals *totals, bool has_gaps, double most, Arena *arena);
-Verdict gate_max_age(Dated collected, Dated built, double most_days, Arena *arena);
+Verdict gate_max_age(Dated collected, Dated built, bool is_cut, double most_days, Arena *arena);

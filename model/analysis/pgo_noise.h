@@ -23,7 +23,7 @@ typedef struct {
 
 /* How often something ran, of how often it could have. */
 typedef struct {
-    Estimate part, whole;
+    NoisyCount part, whole;
 } Rate;
 
 typedef enum {

@@ -53,7 +53,7 @@ static void gather(const Profile *profile, const ProfileMethod *method, bool edg
     out->count = last + 1;
 }
 
-static void add_estimate(Estimate *sum, Estimate more)
+static void add_estimate(NoisyCount *sum, NoisyCount more)
 {
     sum->value += more.value;
     sum->variance += more.variance;
@@ -89,9 +89,9 @@ static double overlap_of(const BranchCounters counters[SIDE_COUNT])
 }
 
 /* Every return has an edge to offset 0. */
-static Estimate calls_of(const BranchCounters *counters, bool edges)
+static NoisyCount calls_of(const BranchCounters *counters, bool edges)
 {
-    Estimate calls = {0};
+    NoisyCount calls = {0};
     for (size_t i = 0; i < counters->count; i++)
         if ((edges ? (uint32_t)counters->items[i].key : counters->items[i].key) == 0)
             add_estimate(&calls, counters->items[i].count);
@@ -124,7 +124,7 @@ static void add_counter_points(Comparer *comparer, bool edges, bool on_base, boo
     const bool on[] = {on_base, on_subject};
     const BranchCounters *listed = &counters[on_base ? BASE : SUBJECT];
     size_t busiest = busiest_of(counters, on);
-    Estimate calls[] = {calls_of(&counters[BASE], edges), calls_of(&counters[SUBJECT], edges)};
+    NoisyCount calls[] = {calls_of(&counters[BASE], edges), calls_of(&counters[SUBJECT], edges)};
     bool has_calls =
         (!on_base || calls[BASE].value > 0) && (!on_subject || calls[SUBJECT].value > 0);
     for (size_t i = 0; i < listed->count; i++) {
@@ -151,16 +151,16 @@ static void add_counter_points(Comparer *comparer, bool edges, bool on_base, boo
     }
 }
 
-static Estimate block_runs(const FlowBlock *block, const Estimates *by_edge)
+static NoisyCount block_runs(const FlowBlock *block, const Estimates *by_edge)
 {
-    Estimate runs = {0};
+    NoisyCount runs = {0};
     for (size_t i = 0; i < block->edge_count; i++)
         add_estimate(&runs, by_edge->items[block->first_edge + i]);
     return runs;
 }
 
 static Point arm_point(const Comparer *comparer, const FlowBlock *block, size_t arm,
-                       const Estimate runs[SIDE_COUNT], const bool on[SIDE_COUNT])
+                       const NoisyCount runs[SIDE_COUNT], const bool on[SIDE_COUNT])
 {
     const FlowGraph *graph = &comparer->graph;
     size_t id = block->first_edge + arm;
@@ -179,7 +179,7 @@ static void add_branch_points(Comparer *comparer, const bool on[SIDE_COUNT])
 {
     for (size_t i = 0; i < comparer->graph.blocks.count; i++) {
         const FlowBlock *block = &comparer->graph.blocks.items[i];
-        Estimate runs[SIDE_COUNT] = {0};
+        NoisyCount runs[SIDE_COUNT] = {0};
         for (int side = 0; side < SIDE_COUNT; side++)
             if (on[side])
                 runs[side] = block_runs(block, &comparer->solved[side]);

@@ -45,7 +45,7 @@ typedef struct {
 
 typedef struct {
     uint64_t key; /* the offset, and below it an edge's target */
-    Estimate count;
+    NoisyCount count;
 } BranchCounter;
 
 typedef ARRAY(BranchCounter) BranchCounters;

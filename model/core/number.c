@@ -191,3 +191,13 @@ bool parse_duration(const char *text, int64_t *ns)
     }
     return false;
 }
+
+Shown show_ratio(double ratio)
+{
+    Shown shown = {"-"};
+    if (ratio >= 9999.5 || (ratio < 0.0095 && ratio > 0))
+        snprintf(shown.text, sizeof shown.text, "%.1g", ratio);
+    else if (!isnan(ratio))
+        snprintf(shown.text, sizeof shown.text, "%.*f", ratio < 9.995 ? 2 : ratio < 99.95, ratio);
+    return shown;
+}

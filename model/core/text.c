@@ -139,3 +139,10 @@ void text_replace(Text *text, size_t from, char old, char with)
         from = (size_t)(at - text->data) + 1;
     }
 }
+
+Slice slice_take_until(Slice *rest, const char *separator)
+{
+    Slice part = slice_until(*rest, slice_find(*rest, separator));
+    *rest = slice_from(*rest, part.len + strlen(separator));
+    return part;
+}

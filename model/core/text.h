@@ -19,6 +19,11 @@ typedef struct {
     size_t len;
 } Slice;
 
+typedef struct {
+    const char *const *items;
+    size_t count;
+} Strings;
+
 NEVER_NULL const char *text_str(const Text *text); /* valid until the text changes */
 Slice text_slice(const Text *text);
 void text_truncate(Text *text, size_t len);
@@ -91,3 +96,5 @@ Slice slice_trim(Slice slice);                      /* without blanks at either 
 size_t slice_find(Slice slice, const char *needle); /* slice.len when absent */
 size_t slice_find_last(Slice slice, char c);        /* slice.len when absent */
 Slice slice_file_name(Slice path);                  /* after the last / or \ */
+/* What comes before the separator, or all; `rest` moves past both. */
+Slice slice_take_until(Slice *rest, const char *separator);

@@ -81,7 +81,7 @@ class Requests(CaptureTest):
                 (["--buffer", 0], "1 to 65536"), (["--buffer", 2**32], "--buffer"), (["--providers", ":1"], "no name"),
                 (["--providers", "A,"], "no name"), (["--providers", "A:xyz"], "hexadecimal"), (["--providers", "A:1:6"], "level"),
                 (["--providers", 'A:1:5:k="v'], "quote"), (["--providers", "A" * 40000], "65535"), (["--profile", "heap"], "gcdump"),
-                (["--duration", 10], "unit"), (["--counters", "A;B"], "name"), (["--every", "0s"], "100ms"),
+                (["--duration", 10], "unit"), (["--delay", 5], "unit"), (["--timeout", 30], "unit"), (["--counters", "A;B"], "name"), (["--every", "0s"], "100ms"),
                 (["--origin", "https://a.example"], "ws://"), (["--name", "Shop"], "one of"), (["dotnet"], "after --"),
                 (["-o", self.folder / "no/such"], "cannot write"), (["-o", self.folder], "cannot write"), (["-o", "-"], "name the file")]:
             self.assertRefused(run("collect", "--pid", runtime.pid, "-o", self.trace, *arguments, env=self.env), words)

@@ -22,6 +22,9 @@ def warnings(document, wanted):
 
 
 class Inputs(FileTest):
+    def test_an_export_of_stacks_takes_no_callers(self):
+        trace = self.write("t", program(Hot=10))
+        self.assertRefused(run("cost", trace, "--callers", "Hot", "--format", "folded"), "whole stacks")
     def test_a_trace_that_is_named_as_the_baseline_is_no_replicate(self):
         traces = [self.write(f"{n}.nettrace", program(Hot=10 + n, Cold=90 - n)) for n in range(3)]
         old = self.write("old.nettrace", program(Hot=90, Cold=10))

@@ -352,6 +352,14 @@ class Benchmarks(FileTest):
         self.assertAlmostEqual(row["points"], 2)
         self.assertAlmostEqual(row["delta_ns"], 50e6 / 1000 - 50e6 / 3000, delta=1)
 
+    def test_a_copy_is_no_launch(self):
+        for name, operations in (("old/a", 3000), ("old/b", 1500), ("old/copy", 1500), ("new/a", 500)):
+            self.write(f"{name}.nettrace", profile_of("Lab.Suite.Parse", {"Main;Next": 500}, operations=operations))
+        with_copy = self.explain()
+        (self.folder / "old/copy.nettrace").unlink()
+        self.assertEqual(with_copy["rows"], self.explain()["rows"])
+        self.assertTrue(with_copy["rows"])
+
     def test_reports_without_traces_say_what_to_record(self):
         document = report("explain", SAMPLES / "bench/orders-after.json.gz", "--base", SAMPLES / "bench/orders-before.json.gz")
         self.assertEqual(document["rows"], [])

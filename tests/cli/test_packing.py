@@ -60,6 +60,11 @@ class Packing(FileTest):
         self.assertIn("input.archive-cut", warning_ids(report("cost", cut(TRACE))))
         self.assertRefused(run("bench", cut("workload,time_ms\nA,5\n")), "archive is cut")
 
+    def test_a_tar_without_its_end_mark_is_cut(self):
+        whole = tarred("first", b"workload,time_ms\nA,5\n")
+        self.assertEqual(len(report("bench", self.write("t", whole[:3 * 512]))["rows"]), 1)
+        self.assertRefused(run("bench", self.write("t", whole[:2 * 512])), "end mark is missing")
+
     def test_a_wrong_checksum_is_never_a_pass(self):
         content = bytearray(gzip.compress(TRACE))
         content[-6] ^= 1

@@ -1,4 +1,5 @@
 """Dates, git history and pins, and where PGO meets benchmarks."""
+import gzip
 import os
 import shutil
 import subprocess
@@ -33,6 +34,12 @@ class Dates(FileTest):
             self.assertEqual(judged(1000, *options)["status"], "inconclusive")
         self.assertRefused(run("pgo", SALE, "--collected", "2025-02-30"), "2025-02-30")
         self.assertRefused(run("pgo", SALE, "--build-date", "01/02/2025"), "2025-11-04")
+
+    def test_a_cut_trace_is_never_young_enough_but_can_be_too_old(self):
+        cut = self.write("cut.nettrace", gzip.decompress(SALE_TRACE.read_bytes())[:-1])
+        dates = "--collected", "2025-01-01", "--build-date", "2025-01-31"
+        self.assertEqual([report("pgo", cut, "--max-age", days, *dates)["status"] for days in (30, 29)],
+                         ["inconclusive", "fail"])
 
     def test_each_fact_has_its_source(self):
         summary = report("pgo", SALE_TRACE, "--base", self.write("old.mibc", profile(1, os="Windows")),
@@ -75,6 +82,14 @@ class Git(FileTest):
         self.git("add", "-A")
         self.git("commit", "-qm", f"Change of {day}", date=f"{day}T00:00:00Z")
         return self.git("rev-parse", "HEAD")
+
+    def test_a_shallow_clone_is_named(self):
+        self.commit("2025-01-01", "a.mibc", profile(900))
+        self.commit("2025-01-05", "code.cs", "")
+        self.git("clone", "-q", "--depth=1", f"file://{self.folder}", "shallow")
+        for path, warned in ("a.mibc", False), ("shallow/a.mibc", True):
+            document = report("pgo", self.folder / path, "--git", "--updates")
+            self.assertEqual("pgo.shallow-clone" in warning_ids(document), warned)
 
     def test_the_history_of_a_file(self):
         name = "pgo/-a $(b) *.mibc"

@@ -125,5 +125,6 @@ class TimingTables(FileTest):
 
     def test_mistakes(self):
         for text, words in (("workload,time_ms\na,1\na,fast\n", "line 3"), ("workload,time_ms\na,\na,1\n", "empty"), ("workload,time_ms\na,-1\n", "line 2"),
-                            ("workload,time_ms,time_s\na,1,2\n", "several units"), ("workload,time_ms\n", "no rows"), ("workload,time\na,1\n", "no unit")):
+                            ("workload,time_ms,time_s\na,1,2\n", "several units"), ("workload,time_ms\n", "no rows"), ("workload,time\na,1\n", "no unit"),
+                            ("workload;time_ns\na;987\na;1.234\n", "'1.234' is ambiguous")):
             self.assertRefused(run("bench", self.write("t.csv", text)), words)

@@ -68,6 +68,12 @@ class Sealing(BundleTest):
         second, _ = self.seal("../study.json", "out/b.bundle", cwd=copy / "builds", env={"LC_ALL": "C", "TZ": "Asia/Tokyo"})
         self.assertEqual(first.read_bytes(), second.read_bytes())
 
+    def test_tmpdir_may_be_relative(self):
+        study = self.study()
+        elsewhere = self.write("elsewhere/scratch/keep", "").parents[1]
+        path, digest = self.seal(f"../{study.name}", cwd=elsewhere, env={"TMPDIR": "scratch"})
+        self.assertEqual(digest, sha256(members_of(path)["manifest.json"]))
+
     def test_nothing_is_overwritten_and_a_failure_leaves_nothing(self):
         path, _ = self.seal()
         content = path.read_bytes()

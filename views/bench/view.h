@@ -14,5 +14,5 @@ void bench_summarise(const Input *input, Text *out);
 void bench_describe(const Input *input, Lines *out);
 
 /* Of two times; never 0.00 unless it is 0. */
-Shown show_ratio(double ratio);
+
 Cell ratio_cell(double ratio, Text *scratch);

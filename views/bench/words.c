@@ -90,16 +90,6 @@ Tone bench_change_tone(BenchChange change)
     return tones[change];
 }
 
-Shown show_ratio(double ratio)
-{
-    Shown shown = {"-"};
-    if (ratio >= 9999.5 || (ratio < 0.0095 && ratio > 0))
-        snprintf(shown.text, sizeof shown.text, "%.1g", ratio);
-    else if (!isnan(ratio))
-        snprintf(shown.text, sizeof shown.text, "%.*f", ratio < 9.995 ? 2 : ratio < 99.95, ratio);
-    return shown;
-}
-
 Cell ratio_cell(double ratio, Text *scratch)
 {
     return cell_shown_as(cell_of(CELL_NUMBER, ratio), scratch, "%s", show_ratio(ratio).text);

@@ -25,7 +25,7 @@ static const Branch *branch_of(const Page *page, RowId row)
 
 static void label_version(const Page *page, VersionId id, const Center *center, Text *out)
 {
-    const CostSide *subject = &((const CostState *)page->state)->tree.sides[SUBJECT];
+    const CostSide *subject = &((const CostState *)page->state)->tree.sides[TREE_SUBJECT];
     const CodeVersion *version = &subject->trace->versions.items[id];
     Cell method = method_name_cell(subject->trace, trace_method_of(subject->trace, id));
     text_add(out, code_kind_name(platform_kind(&subject->platform, version)));
@@ -97,7 +97,7 @@ static Cell get_toward(const Page *page, RowId row, Text *scratch)
     return cell_text(branch_of(page, row)->direction == TOWARD_CALLERS ? "callers" : "callees");
 }
 
-static Cell weight_cell(const Page *page, const double weights[SIDE_COUNT], int side, Text *scratch)
+static Cell weight_cell(const Page *page, const double weights[TREE_SIDES], int side, Text *scratch)
 {
     return cell_weight(weights[side], ((const CostState *)page->state)->tree.sides[side].whole,
                        scratch);
@@ -108,24 +108,25 @@ static Cell weight_cell(const Page *page, const double weights[SIDE_COUNT], int 
     static Cell get_##weights(const Page *page, RowId row, Text *scratch)                          \
     {                                                                                              \
         Cost cost = cost_of(page, row);                                                            \
-        return weight_cell(page, cost.weights, SUBJECT, scratch);                                  \
+        return weight_cell(page, cost.weights, TREE_SUBJECT, scratch);                             \
     }                                                                                              \
     static Cell get_base_##weights(const Page *page, RowId row, Text *scratch)                     \
     {                                                                                              \
         Cost cost = cost_of(page, row);                                                            \
-        return weight_cell(page, cost.weights, BASELINE, scratch);                                 \
+        return weight_cell(page, cost.weights, TREE_BASELINE, scratch);                            \
     }                                                                                              \
     static Cell get_##weights##_share(const Page *page, RowId row, Text *scratch)                  \
     {                                                                                              \
         Cost cost = cost_of(page, row);                                                            \
-        return cell_of(CELL_SHARE, cost_share(page->state, cost.weights, SUBJECT));                \
+        return cell_of(CELL_SHARE, cost_share(page->state, cost.weights, TREE_SUBJECT));           \
     }                                                                                              \
     static Cell get_##weights##_delta(const Page *page, RowId row, Text *scratch)                  \
     {                                                                                              \
         Cost cost = cost_of(page, row);                                                            \
         bool comparable = ((const CostState *)page->state)->same_unit;                             \
-        return cell_of(CELL_COUNT,                                                                 \
-                       comparable ? cost.weights[SUBJECT] - cost.weights[BASELINE] : NAN);         \
+        return cell_of(CELL_COUNT, comparable                                                      \
+                                       ? cost.weights[TREE_SUBJECT] - cost.weights[TREE_BASELINE]  \
+                                       : NAN);                                                     \
     }                                                                                              \
     static Cell get_##weights##_share_delta(const Page *page, RowId row, Text *scratch)            \
     {                                                                                              \
@@ -140,7 +141,7 @@ WEIGHT_GETTERS(total)
 static Cell get_amount(const Page *page, RowId row, Text *scratch)
 {
     Cost cost = cost_of(page, row);
-    return cell_of(CELL_COUNT, page->is_tree ? cost.total[SUBJECT] : cost.self[SUBJECT]);
+    return cell_of(CELL_COUNT, page->is_tree ? cost.total[TREE_SUBJECT] : cost.self[TREE_SUBJECT]);
 }
 
 void cost_add_points(Text *out, double share_change)
@@ -175,13 +176,13 @@ static Cell get_change(const Page *page, RowId row, Text *scratch)
     Cost cost = cost_of(page, row);
     if (cost_row_kind(row) == ROW_VERSION)
         return BLANK_CELL;
-    bool present[SIDE_COUNT];
-    for (int side = 0; side < SIDE_COUNT; side++)
+    bool present[TREE_SIDES];
+    for (int side = 0; side < TREE_SIDES; side++)
         present[side] = cost.self[side] != 0 || fabs(cost.total[side]) > 0;
-    if (present[SUBJECT] != present[BASELINE])
+    if (present[TREE_SUBJECT] != present[TREE_BASELINE])
         return (Cell){.type = CELL_TEXT,
-                      .text = present[SUBJECT] ? "added" : "removed",
-                      .shown = present[SUBJECT] ? "new" : "gone",
+                      .text = present[TREE_SUBJECT] ? "added" : "removed",
+                      .shown = present[TREE_SUBJECT] ? "new" : "gone",
                       .tone = TONE_DOUBT};
     return (Cell){.type = CELL_TEXT, .text = "both", .shown = ""};
 }
@@ -280,7 +281,7 @@ void cost_add_columns(Page *page, bool for_tree)
             column.drop_rank = 1;
         else if (column.get == get_total)
             column.drop_rank = 0;
-        if (column.get == get_tier && !knows_tiers(&state->tree.sides[SUBJECT]))
+        if (column.get == get_tier && !knows_tiers(&state->tree.sides[TREE_SUBJECT]))
             column.audience = FOR_SCRIPTS;
         ARRAY_PUSH(page->columns, column);
     }

@@ -189,12 +189,12 @@ static void summarise(Page *page, const EstimateState *state)
                        show_share(share->worst_unresolved).text);
     lines_add_fact(lines, "Evidence", "supports %s above %s",
                    show_counted((double)supported, "center").text,
-                   show_share(state->rules.min_share).text);
+                   show_limit(state->rules.min_share).text);
     if (share->replicates < FEWEST_REPLICATES)
         lines_extend(lines, TONE_DOUBT, "; it takes %d traces", FEWEST_REPLICATES);
     else if (!share_has_few_unknowns(share, &state->rules))
         lines_extend(lines, TONE_DOUBT, "; over %s is unknown",
-                     show_share(state->rules.max_unresolved).text);
+                     show_limit(state->rules.max_unresolved).text);
 }
 
 bool cost_build_estimate(Page *page, const Charging *charging, Error *error)

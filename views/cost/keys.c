@@ -179,7 +179,7 @@ static bool show_native(const Page *page, RowId row, Jump *jump, Text *message)
     /* The Native pane knows no --benchmark, and would show another trace. */
     if (query_has(&page->query, &OPTION_TRACED_CASE))
         query_set(&jump->query, &OPTION_SUBJECT, page->inputs.items[0].input->name);
-    native_open_frame(state->tree.sides[SUBJECT].trace, frame, jump);
+    native_open_frame(state->tree.sides[TREE_SUBJECT].trace, frame, jump);
     return true;
 }
 

@@ -10,7 +10,7 @@ static const CostState *state_of(const Page *page)
 
 static const Trace *trace_of(const Page *page)
 {
-    return state_of(page)->tree.sides[SUBJECT].trace;
+    return state_of(page)->tree.sides[TREE_SUBJECT].trace;
 }
 
 static const char *identity(const Page *page, RowId row, Text *scratch)

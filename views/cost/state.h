@@ -3,7 +3,7 @@
 
 #include "model/analysis/branches.h"
 #include "model/analysis/tally.h"
-#include "views/view.h"
+#include "views/cost/view.h"
 
 #define COST_LACKS_TRACE                                                                           \
     "No trace is loaded. Open a .nettrace or .etl file, an export of one, perf script text or "    \
@@ -29,8 +29,7 @@ typedef struct {
 } CostState;
 
 extern const Option OPTION_COST_TREE, OPTION_COST_BOTTOM_UP, OPTION_COST_FLAME, OPTION_COST_THREADS;
-extern const Option OPTION_COST_CALLERS, OPTION_COST_CALLEES, OPTION_COST_FOLD, OPTION_COST_HIDE,
-    OPTION_COST_GROUP, OPTION_COST_WAITS;
+extern const Option OPTION_COST_FOLD, OPTION_COST_HIDE, OPTION_COST_GROUP, OPTION_COST_WAITS;
 extern const Option OPTION_COST_PROCESSES;
 extern const ViewKey cost_keys[];
 
@@ -46,15 +45,15 @@ static inline CostRowKind cost_row_kind(RowId row)
 
 static inline bool cost_has_baseline(const CostState *state)
 {
-    return state->tree.sides[BASELINE].trace != NULL;
+    return state->tree.sides[TREE_BASELINE].trace != NULL;
 }
 
 CenterId cost_row_center(const CostState *state, RowId row);
 Cost cost_row_cost(const CostState *state, RowId row);
 /* How the row's own frames were compiled. Returns the sum. */
 double cost_row_kinds(const CostState *state, RowId row, double by_kind[CODE_KIND_COUNT]);
-double cost_share(const CostState *state, const double weights[SIDE_COUNT], int side);
-double cost_share_change(const CostState *state, const double weights[SIDE_COUNT]);
+double cost_share(const CostState *state, const double weights[TREE_SIDES], int side);
+double cost_share_change(const CostState *state, const double weights[TREE_SIDES]);
 VersionId cost_center_hottest_frame(const CostState *state, CenterId center); /* or NO_ID */
 /* Why a marked row has no method's name; NULL for other rows. */
 const char *cost_center_cause(const CostState *state, const Center *center);

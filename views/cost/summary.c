@@ -21,7 +21,7 @@ static const struct {
 
 static void add_facts(Page *page, const CostState *state)
 {
-    const CostSide *subject = &state->tree.sides[SUBJECT];
+    const CostSide *subject = &state->tree.sides[TREE_SUBJECT];
     page_add_fact(page, "total", cell_of(CELL_COUNT, subject->whole));
     page_add_fact(page, "unit", cell_text(subject->trace->weight_unit));
     page_add_fact(page, "measure", cell_text(measures[subject->trace->sampler].key));
@@ -34,13 +34,14 @@ static void add_facts(Page *page, const CostState *state)
                   subject->trace->has_stacks ? cell_share(subject->cut, subject->whole)
                                              : UNKNOWN_CELL);
     if (cost_has_baseline(state))
-        page_add_fact(page, "base_total", cell_of(CELL_COUNT, state->tree.sides[BASELINE].whole));
+        page_add_fact(page, "base_total",
+                      cell_of(CELL_COUNT, state->tree.sides[TREE_BASELINE].whole));
 }
 
 static void add_base_lines(Page *page, const CostState *state)
 {
-    const CostSide *subject = &state->tree.sides[SUBJECT];
-    const CostSide *baseline = &state->tree.sides[BASELINE];
+    const CostSide *subject = &state->tree.sides[TREE_SUBJECT];
+    const CostSide *baseline = &state->tree.sides[TREE_BASELINE];
     Lines *lines = &page->headline;
     lines_add_fact(lines, "100% is", "%s%s",
                    describe_weight(subject->trace, subject->whole, &page->arena),
@@ -99,7 +100,7 @@ static void add_tiers_line(Page *page, const CostSide *subject)
 
 static void add_timeline(Page *page, const CostState *state, const Scope *scope)
 {
-    const Trace *trace = state->tree.sides[SUBJECT].trace;
+    const Trace *trace = state->tree.sides[TREE_SUBJECT].trace;
     if (!trace->has_times || trace->duration <= 0)
         return;
     Timeline *timeline = page->timeline = arena_alloc(&page->arena, sizeof *timeline);
@@ -123,7 +124,8 @@ static void add_finding(Page *page, const CostState *state)
     double largest = compares ? LEAST_CHANGE_IN_SHARE : 0;
     for (CenterId id = 0; id < tree->centers.list.count; id++) {
         const double *self = tree->by_center[id].self;
-        double share = compares ? cost_share_change(state, self) : cost_share(state, self, SUBJECT);
+        double share =
+            compares ? cost_share_change(state, self) : cost_share(state, self, TREE_SUBJECT);
         if (share > largest) {
             largest = share;
             first = &tree->centers.list.items[id];
@@ -147,11 +149,11 @@ static void add_finding(Page *page, const CostState *state)
 void cost_summarise(Page *page, const CostState *state, const Scope *scope)
 {
     add_facts(page, state);
-    if (!state->tree.sides[SUBJECT].trace->samples.count)
+    if (!state->tree.sides[TREE_SUBJECT].trace->samples.count)
         return;
     add_base_lines(page, state);
-    add_tiers_line(page, &state->tree.sides[SUBJECT]);
-    add_process_line(page, state->tree.sides[SUBJECT].trace, scope);
+    add_tiers_line(page, &state->tree.sides[TREE_SUBJECT]);
+    add_process_line(page, state->tree.sides[TREE_SUBJECT].trace, scope);
     add_timeline(page, state, scope);
     add_finding(page, state);
 }

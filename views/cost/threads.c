@@ -5,7 +5,7 @@
 
 static const Trace *trace_of(const Page *page)
 {
-    return ((const CostState *)page->state)->tree.sides[SUBJECT].trace;
+    return ((const CostState *)page->state)->tree.sides[TREE_SUBJECT].trace;
 }
 
 static WorkAndWaits weights_of(const Page *page, RowId row)

@@ -99,14 +99,14 @@ static bool add_side(Page *page, CostState *state, const Input *input, int side,
                      const StackRules *rules, Scope *scope, Error *error)
 {
     page->spans_processes = query_has(&page->query, &OPTION_COST_PROCESSES);
-    if (!page_resolve_scope(page, input, side == BASELINE, scope, error))
+    if (!page_resolve_scope(page, input, side == TREE_BASELINE, scope, error))
         return false;
     const Trace *trace = input->trace;
     Tally tally = tally_samples(trace, scope, query_has(&page->query, &OPTION_RAW));
     Platform platform = platform_of(trace, query_text(&page->query, &OPTION_PLATFORM));
     call_tree_add(&state->tree, side, trace, platform,
                   state->shows_waits ? tally.waits : tally.work, rules);
-    if (side == SUBJECT)
+    if (side == TREE_SUBJECT)
         state->tally = tally;
     else
         tally_free(&tally);
@@ -146,11 +146,11 @@ static void compare_sides(Page *page, CostState *state, const Sides *sides)
 
 static const char *why_empty(const CostState *state)
 {
-    if (!state->tree.sides[SUBJECT].trace->samples.count)
-        return state->tree.sides[SUBJECT].trace->of_whole_machine
+    if (!state->tree.sides[TREE_SUBJECT].trace->samples.count)
+        return state->tree.sides[TREE_SUBJECT].trace->of_whole_machine
                    ? "The trace has no samples. To record them, " ETL_ADVICE "."
                    : "The trace has no samples. To record them, " SAMPLER_ADVICE ".";
-    if (state->tree.sides[SUBJECT].whole != 0)
+    if (state->tree.sides[TREE_SUBJECT].whole != 0)
         return "No sampled method matches.";
     if (state->shows_waits)
         return "There are no known waits here.";
@@ -206,10 +206,11 @@ static bool build(Page *page, Error *error)
     bool stacked = has_stacks(page, sides.subject) && has_stacks(page, sides.baseline);
     bool as_tree = stacked && asks_for_a_tree(query);
     StackRules rules = rules_of(page, as_tree);
-    Scope scopes[SIDE_COUNT] = {0};
-    bool ok = add_side(page, state, sides.subject, SUBJECT, &rules, &scopes[SUBJECT], error) &&
-              (!sides.baseline ||
-               add_side(page, state, sides.baseline, BASELINE, &rules, &scopes[BASELINE], error));
+    Scope scopes[TREE_SIDES] = {0};
+    bool ok =
+        add_side(page, state, sides.subject, TREE_SUBJECT, &rules, &scopes[TREE_SUBJECT], error) &&
+        (!sides.baseline || add_side(page, state, sides.baseline, TREE_BASELINE, &rules,
+                                     &scopes[TREE_BASELINE], error));
     if (ok) {
         call_tree_finish(&state->tree);
         if (sides.baseline)
@@ -222,9 +223,9 @@ static bool build(Page *page, Error *error)
             cost_list_processes(page, state);
         else
             (as_tree ? cost_list_branches : cost_list_centers)(page, state);
-        cost_summarise(page, state, &scopes[SUBJECT]);
+        cost_summarise(page, state, &scopes[TREE_SUBJECT]);
     }
-    for (int side = 0; side < SIDE_COUNT; side++)
+    for (int side = 0; side < TREE_SIDES; side++)
         scope_free(&scopes[side]);
     ARRAY_FREE(rules.fold);
     ARRAY_FREE(rules.hide);

@@ -3,6 +3,7 @@
 #include "views/view.h"
 
 extern const View cost_view;
+extern const Option OPTION_COST_CALLERS, OPTION_COST_CALLEES;
 
 typedef enum { COST_AS_LIST, COST_AS_TREE, COST_AS_CALLERS, COST_AS_CALLEES } CostMode;
 

@@ -59,26 +59,31 @@ static bool is_within(const Query *query, const Trace *trace, MethodId id)
                                within);
 }
 
-/* The baseline's methods in other groups are not gone. */
+static bool is_kept(const Query *query, const Coverage *side, MethodId id)
+{
+    const char *filter = query_text(query, &OPTION_FILTER);
+    const Trace *trace = side->trace;
+    return side->methods[id].present &&
+           (!filter || trace_method_matches(trace, &trace->methods.items[id], filter)) &&
+           is_within(query, trace, id);
+}
+
 static void compare(const Query *query, CoverageState *state)
 {
-    Coverage *baseline = &state->baseline;
-    for (MethodId id = 0; id < baseline->trace->methods.count; id++)
-        baseline->methods[id].present &= is_within(query, baseline->trace, id);
-    state->diff =
-        coverage_diff(&state->coverage, &state->kept, baseline, query_text(query, &OPTION_FILTER));
+    IdList kept = {0};
+    for (MethodId id = 0; id < state->baseline.trace->methods.count; id++)
+        if (is_kept(query, &state->baseline, id))
+            ARRAY_PUSH(kept, id);
+    state->diff = coverage_diff(&state->coverage, &state->kept, &state->baseline, &kept);
+    ARRAY_FREE(kept);
 }
 
 static void keep_methods(const Query *query, Trace *trace, CoverageState *state)
 {
-    const char *filter = query_text(query, &OPTION_FILTER);
-    state->narrowed = filter || query_has(query, &OPTION_COVERAGE_WITHIN);
+    state->narrowed = query_has(query, &OPTION_FILTER) || query_has(query, &OPTION_COVERAGE_WITHIN);
     bool *kept = xcalloc(trace->methods.count, sizeof *kept);
     for (MethodId id = 0; id < trace->methods.count; id++) {
-        const Method *method = &trace->methods.items[id];
-        kept[id] = state->coverage.methods[id].present &&
-                   (!filter || trace_method_matches(trace, method, filter)) &&
-                   is_within(query, trace, id);
+        kept[id] = is_kept(query, &state->coverage, id);
         if (kept[id])
             coverage_add_to_totals(&state->coverage, id, &state->totals);
     }

@@ -208,15 +208,19 @@ static void time_by_marks(Pairing *pairing, const InputList traces[SIDE_COUNT], 
     for (int side = 0; side < SIDE_COUNT; side++) {
         BenchLaunch *launches = arena_alloc(arena, traces[side].count * sizeof *launches);
         sides[side].items = launches;
+        Map by_times = {0}; /* a copy is no launch of its own */
         for (size_t i = 0; i < traces[side].count; i++) {
             IterationTimes times = {0};
             bench_trace_times(traces[side].items[i]->trace, &times);
             size_t size = times.count * sizeof(double);
-            if (size)
+            uint32_t *seen = map_slot(&by_times, hash_bytes(times.items, size, 0));
+            if (size && *seen == NO_ID)
                 launches[sides[side].count++] = bench_launch_of(
                     memcpy(arena_alloc(arena, size), times.items, size), times.count);
+            *seen = 0;
             ARRAY_FREE(times);
         }
+        map_free(&by_times);
     }
     contest->is_timed = sides[BASE].count && sides[SUBJECT].count;
     if (!contest->is_timed)

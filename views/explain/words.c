@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "views/explain/state.h"
-#include "views/pgo/state.h"
+#include "views/pgo/view.h"
 
 static Slice suspect_short_name(const Suspect *suspect)
 {

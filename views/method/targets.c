@@ -21,8 +21,8 @@ static NameParts parts_of(Slice name)
 {
     RawMethodName raw = method_name_split(name);
     size_t member = (size_t)(raw.member.data - name.data);
-    return (NameParts){.member = (uint16_t)MIN(member, (size_t)UINT16_MAX),
-                       .parameters = (uint16_t)MIN(member + raw.member.len, (size_t)UINT16_MAX)};
+    return (NameParts){.member = name_offset(member),
+                       .parameters = name_offset(member + raw.member.len)};
 }
 
 const char *method_source_name(const char *name, Arena *arena)

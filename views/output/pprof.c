@@ -73,7 +73,7 @@ static void add_frames(Text *profile, const Centers *centers, Names *strings)
 static void add_samples(Text *profile, const CallTree *tree, Names *strings)
 {
     /* Values are whole numbers, so time goes as nanoseconds. */
-    const char *unit = tree->sides[SUBJECT].trace->weight_unit;
+    const char *unit = tree->sides[TREE_SUBJECT].trace->weight_unit;
     bool is_time = strcmp(unit, "ms") == 0;
     Text message = {0};
     Text locations = {0};
@@ -89,9 +89,9 @@ static void add_samples(Text *profile, const CallTree *tree, Names *strings)
         for (size_t i = 0; i < path.count; i++)
             add_varint(&locations, path.items[i] + 1U);
         add_message(&message, SAMPLE_LOCATIONS, &locations);
-        add_number(
-            &message, SAMPLE_VALUES,
-            (uint64_t)llround(tree->calls.items[call].cost.self[SUBJECT] * (is_time ? 1e6 : 1)));
+        add_number(&message, SAMPLE_VALUES,
+                   (uint64_t)llround(tree->calls.items[call].cost.self[TREE_SUBJECT] *
+                                     (is_time ? 1e6 : 1)));
         add_message(profile, PROFILE_SAMPLE, &message);
     }
     text_free(&message);

@@ -8,7 +8,7 @@
 bool next_sampled_path(const CallTree *tree, uint32_t *call, IdList *centers)
 {
     while (++*call < tree->calls.count) {
-        if (tree->calls.items[*call].cost.self[SUBJECT] == 0)
+        if (tree->calls.items[*call].cost.self[TREE_SUBJECT] == 0)
             continue;
         centers->count = 0;
         for (CallId at = *call; at != ROOT_CALL; at = tree->calls.items[at].parent)
@@ -33,7 +33,7 @@ void write_folded(const Outline *outline, FILE *out)
             text_add_char(&line, path.count ? ';' : ' ');
         }
         fprintf(out, "%s%s\n", text_str(&line),
-                show_exact(tree->calls.items[call].cost.self[SUBJECT]).text);
+                show_exact(tree->calls.items[call].cost.self[TREE_SUBJECT]).text);
     }
     ARRAY_FREE(path);
     text_free(&line);
@@ -63,8 +63,9 @@ void write_speedscope(const Outline *outline, FILE *out)
     }
     write_string("]},\n \"profiles\": [{\"type\": \"sampled\", \"name\": ", page->subtitle, out);
     fprintf(out, ", \"unit\": \"%s\", \"startValue\": 0, \"endValue\": %s,\n  \"samples\": [",
-            strcmp(tree->sides[SUBJECT].trace->weight_unit, "ms") == 0 ? "milliseconds" : "none",
-            show_exact(tree->calls.items[ROOT_CALL].cost.total[SUBJECT]).text);
+            strcmp(tree->sides[TREE_SUBJECT].trace->weight_unit, "ms") == 0 ? "milliseconds"
+                                                                            : "none",
+            show_exact(tree->calls.items[ROOT_CALL].cost.total[TREE_SUBJECT]).text);
     IdList path = {0};
     Text weights = {0};
     for (CallId call = ROOT_CALL; next_sampled_path(tree, &call, &path) && !ferror(out);) {
@@ -72,7 +73,7 @@ void write_speedscope(const Outline *outline, FILE *out)
         while (path.count--)
             fprintf(out, "%u%c", path.items[path.count], path.count ? ',' : ']');
         text_separate(&weights, ",");
-        text_add(&weights, show_exact(tree->calls.items[call].cost.self[SUBJECT]).text);
+        text_add(&weights, show_exact(tree->calls.items[call].cost.self[TREE_SUBJECT]).text);
     }
     fprintf(out, "],\n  \"weights\": [%s]}]}\n", text_str(&weights));
     ARRAY_FREE(path);

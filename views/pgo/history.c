@@ -7,6 +7,7 @@
 static void copy_updates(const GitFacts *git, ProfileHistory *history)
 {
     history->is_cut = git->history.is_cut;
+    history->is_shallow = git->history.is_shallow;
     for (size_t i = 0; i < git->history.updates.count; i++)
         ARRAY_PUSH(history->updates, git->history.updates.items[i]);
 }
@@ -262,6 +263,10 @@ static void summarise(Page *page, const ProfileHistory *history)
         lines_add_fact(&page->headline, "More", "open several profiles, or give --git or --pin");
     if (history->is_cut)
         page_warn(page, "pgo.history-cut", "only the newest 1,000 commits were read");
+    if (history->is_shallow)
+        page_warn(page, "pgo.shallow-clone",
+                  "this clone is shallow, so its oldest commit may look like an update; run `git "
+                  "fetch --unshallow`");
 }
 
 bool pgo_list_history(Page *page, PgoState *state, Error *error)

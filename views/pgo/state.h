@@ -48,7 +48,7 @@ const char *pgo_text(const PgoState *state, NameId name);
 /* With its generic arguments, if it has any. */
 void pgo_add_method_name(const PgoState *state, const AuditedMethod *method, Text *out);
 const Points *pgo_points(PgoState *state, uint32_t method);
-void pgo_add_point(const Audit *audit, const Point *point, bool in_full, Text *out);
+
 void pgo_add_value(const Audit *audit, const ProfileRecord *site, int64_t value, Text *out);
 /* The main thing that changed; nothing when nothing did. */
 void pgo_add_what_changed(PgoState *state, uint32_t method, Text *out);

@@ -182,6 +182,7 @@ static void run_gates(Page *page, const PgoState *state)
                                   query_number(query, &max_stale, 0), &page->arena));
     if (query_has(query, &max_age))
         ARRAY_PUSH(page->verdicts, gate_max_age(state->collected, state->built,
+                                                sides->subject && sides->subject->quality.truncated,
                                                 query_number(query, &max_age, 0), &page->arena));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/analysis/pgo_audit.h"
 #include "views/view.h"
 
 extern const View pgo_view;
@@ -10,6 +11,7 @@ bool input_has_profile(const Input *input);
 /* For the info view: a few words, and lines of facts. */
 void profile_summarise(const Input *input, Text *out);
 void profile_describe(const Input *input, Lines *out);
+void pgo_add_point(const Audit *audit, const Point *point, bool in_full, Text *out);
 
 /* The updates that the query names: of a pin, of the subject's file in git, or else the loaded
  * profiles as a series. Their texts last as long as the page and the history. */

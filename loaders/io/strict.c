@@ -1,4 +1,4 @@
-#include "loaders/harness/strict.h"
+#include "loaders/io/strict.h"
 
 #include <math.h>
 #include <stdio.h>

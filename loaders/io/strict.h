@@ -3,7 +3,6 @@
 #pragma once
 
 #include "loaders/io/json.h"
-#include "model/harness.h"
 
 typedef struct {
     Arena *arena; /* gets a copy of all that is read */
