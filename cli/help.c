@@ -2,19 +2,56 @@
 
 #include <ctype.h>
 
-enum { OPTION_WIDTH = 24 };
+enum { LINE_WIDTH = 80, COMMAND_COLUMN = 14, OPTION_COLUMN = 26, USAGE_COLUMN = 7 };
+
+/* Writes the text after `lead`, from `column` on, and breaks it at blanks to fit a terminal. */
+static void write_entry(const char *lead, int column, const char *text, FILE *out)
+{
+    int used = fprintf(out, "%s", lead);
+    if (column && used >= column) {
+        fputc('\n', out);
+        used = 0;
+    }
+    for (Slice rest = slice_of(text); rest.len; used = 0) {
+        Slice piece = slice_until(rest, MIN(rest.len, (size_t)(LINE_WIDTH - column)));
+        if (piece.len < rest.len && rest.data[piece.len] != ' ')
+            piece = slice_until(piece, slice_find_last(piece, ' '));
+        fprintf(out, "%*s%.*s\n", column - used, "", (int)piece.len, piece.data);
+        rest = slice_from(rest, piece.len + 1);
+    }
+}
 
 static void write_option(const Option *option, FILE *out)
 {
-    int used =
-        fprintf(out, "  --%s %s", option->name, option->value_name ? option->value_name : "");
-    fprintf(out, "%*s%s\n", MAX(OPTION_WIDTH + 2 - used, 1), "", option->help);
+    char lead[LINE_WIDTH];
+    snprintf(lead, sizeof lead, "  --%s%s%s", option->name, option->value_name ? " " : "",
+             option->value_name ? option->value_name : "");
+    write_entry(lead, OPTION_COLUMN, option->help, out);
+}
+
+static void write_listed(const char *command, const char *purpose, FILE *out)
+{
+    char lead[LINE_WIDTH];
+    snprintf(lead, sizeof lead, "  %s", command);
+    write_entry(lead, COMMAND_COLUMN, purpose, out);
+}
+
+static void write_usage(const char *command, const char *arguments, const char *purpose, FILE *out)
+{
+    Text text = {0};
+    text_printf(&text, "clrlens %s [OPTIONS]%s%s", command, *arguments ? " " : "", arguments);
+    write_entry("usage:", USAGE_COLUMN, text_str(&text), out);
+    fputc('\n', out);
+    text_clear(&text);
+    text_printf(&text, "%c%s.", toupper((unsigned char)*purpose), purpose + 1);
+    write_entry("", 0, text_str(&text), out);
+    fputc('\n', out);
+    text_free(&text);
 }
 
 static void write_command(const View *view, FILE *out)
 {
-    fprintf(out, "usage: clrlens %s [OPTIONS] %s\n\n%s: %s.\n\n", view->command, view->arguments,
-            view->title, view->purpose);
+    write_usage(view->command, view->arguments, view->purpose, out);
     for (size_t n = 0; view_nth_option(view, n); n++)
         write_option(view_nth_option(view, n), out);
     for (const Option *const *option = program_options; *option; option++)
@@ -23,8 +60,7 @@ static void write_command(const View *view, FILE *out)
 
 static void write_tool(const Tool *tool, FILE *out)
 {
-    fprintf(out, "usage: clrlens %s [OPTIONS] %s\n\n%c%s.\n\n", tool->command, tool->arguments,
-            toupper((unsigned char)*tool->purpose), tool->purpose + 1);
+    write_usage(tool->command, tool->arguments, tool->purpose, out);
     for (const Option *const *option = tool->options; *option; option++)
         write_option(*option, out);
 }
@@ -39,9 +75,9 @@ static void write_program(FILE *out)
           out);
     for (const View *const *view = views; *view; view++)
         if (!tool_named((*view)->command))
-            fprintf(out, "  %-10s%s\n", (*view)->command, (*view)->purpose);
+            write_listed((*view)->command, (*view)->purpose, out);
     for (const Tool *const *tool = tools; *tool; tool++)
-        fprintf(out, "  %-10s%s\n", (*tool)->command, (*tool)->purpose);
+        write_listed((*tool)->command, (*tool)->purpose, out);
     fputs("\n`clrlens COMMAND --help` lists a command's options; --version gives the version.\n",
           out);
 }

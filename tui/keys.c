@@ -131,8 +131,10 @@ static void add_key_name(Text *out, int key)
 
 static void add_entry(Lines *out, const char *label, const char *help)
 {
-    lines_add(out, TONE_ACCENT, "  %-22s", label);
+    enum { LABEL_WIDTH = 22 };
+    lines_add(out, TONE_ACCENT, "  %-*s", LABEL_WIDTH, label);
     lines_extend(out, TONE_PLAIN, " %s", help);
+    out->lines.items[out->lines.count - 1].hang = LABEL_WIDTH + 3;
 }
 
 static void add_heading(Lines *out, const char *heading)

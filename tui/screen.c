@@ -156,6 +156,15 @@ static void draw_notice(const char *text, Tone tone, Area area)
     lines_free(&lines);
 }
 
+/* A page fails when an option does not suit its input, as a thread chosen in another pane. */
+static void draw_failure(const char *message, Area area)
+{
+    Text text = {0};
+    text_printf(&text, "%s. To clear an option, type : and its name.", message);
+    draw_notice(text_str(&text), TONE_DOUBT, area);
+    text_free(&text);
+}
+
 /* Worst first, at the bottom of the area. Returns the rows used. */
 static int draw_verdicts(const Page *page, Area area)
 {
@@ -340,7 +349,7 @@ void screen_draw(Session *session)
     if (session->pane->page)
         draw_page(session, body);
     else
-        draw_notice(session->pane->error.message, TONE_DOUBT, body);
+        draw_failure(session->pane->error.message, body);
     draw_title(session);
     if (!session->covered)
         draw_tabs(session);

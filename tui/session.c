@@ -110,6 +110,7 @@ bool session_start(Session *session, Workspace *workspace, const Query *query,
 static void step_free(Step *step)
 {
     query_free(&step->query);
+    query_free(&step->arrived);
     place_free(&step->place);
 }
 
@@ -207,7 +208,7 @@ void session_jump(Session *session, Jump jump)
 {
     Pane *from = session->pane;
     Pane *to = pane_of(session, jump.query.command);
-    Step step = {query_copy(&session->query), list_place(&from->list)};
+    Step step = {query_copy(&session->query), list_place(&from->list), query_copy(&jump.query)};
     char *select = jump.select ? xstrdup(jump.select) : NULL;
     start_from(session, to, (Place){0});
     if (session_apply(session, jump.query)) {
@@ -218,8 +219,37 @@ void session_jump(Session *session, Jump jump)
         start_from(session, from, step.place);
         make_current(session, from);
         query_free(&step.query);
+        query_free(&step.arrived);
     }
     free(select);
+}
+
+static bool same_values(const Query *a, const Query *b, const Option *option)
+{
+    for (size_t n = 0;; n++) {
+        const char *left = query_nth(a, option, n);
+        const char *right = query_nth(b, option, n);
+        if (!left || !right || strcmp(left, right) != 0)
+            return !left && !right;
+    }
+}
+
+/* Takes back what the jump did to the scope and the inputs. What was chosen since stays. */
+static void undo_shared_settings(Query *query, const Step *step)
+{
+    const Query *sides[] = {&step->query, &step->arrived};
+    for (size_t side = 0; side < COUNT_OF(sides); side++) {
+        const Setting *setting = NULL;
+        for (size_t at = 0; (setting = next_shared(sides[side], &at));) {
+            const Option *option = setting->option;
+            if (same_values(&step->query, &step->arrived, option) ||
+                !same_values(query, &step->arrived, option))
+                continue;
+            query_unset(query, option);
+            for (size_t n = 0; query_nth(&step->query, option, n); n++)
+                query_set(query, option, query_nth(&step->query, option, n));
+        }
+    }
 }
 
 static void return_to(Session *session, Step step)
@@ -234,10 +264,12 @@ static void return_to(Session *session, Step step)
         if (setting->owner && strcmp(setting->owner, leaving) == 0)
             query_set(&query, setting->option, setting->value);
     }
+    undo_shared_settings(&query, &step);
     query.command = step.query.command;
     session->pane->stale = true;
     start_from(session, pane_of(session, query.command), step.place);
     query_free(&step.query);
+    query_free(&step.arrived);
     session_apply(session, query);
 }
 

@@ -8,6 +8,7 @@
 typedef struct {
     Query query; /* its command is the pane to return to */
     Place place;
+    Query arrived; /* what the jump made of it */
 } Step;
 
 typedef struct {

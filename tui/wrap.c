@@ -20,6 +20,7 @@ void wrap_lines(const Lines *lines, size_t first, size_t end, int width, Charset
     for (size_t line = first; line < end; line++) {
         const Line *which = &lines->lines.items[line];
         int room = width;
+        int hang = which->hang && which->hang < width / 2 ? which->hang : HANGING_INDENT;
         lines_add(out, TONE_PLAIN, "%s", "");
         for (size_t i = 0; i < which->span_count; i++) {
             const Span *span = &lines->spans.items[which->first_span + i];
@@ -32,8 +33,8 @@ void wrap_lines(const Lines *lines, size_t first, size_t end, int width, Charset
                 rest = slice_from(rest, piece.len);
                 if (rest.len) {
                     rest = slice_from(rest, rest.data[0] == ' ');
-                    lines_add(out, TONE_PLAIN, "%*s", HANGING_INDENT, "");
-                    room = width - HANGING_INDENT;
+                    lines_add(out, TONE_PLAIN, "%*s", hang, "");
+                    room = width - hang;
                 }
             }
         }

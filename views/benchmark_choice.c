@@ -4,6 +4,7 @@
 
 #include "model/analysis/bench_traces.h"
 #include "model/core/pattern.h"
+#include "views/bench/view.h"
 #include "views/cost/view.h"
 
 enum { CHOICES_NAMED = 6 };
@@ -42,11 +43,15 @@ typedef struct {
     const Input *input;
     BenchRun run;
     const char *label;
+    bool is_base;
+    bool is_compared; /* its report is on a side of the Bench pane */
 } Choice;
 
 typedef ARRAY(Choice) Choices;
 
-static Choices list_choices(const Workspace *workspace, Arena *arena)
+/* A trace is on the side of its report, which --subject or --baseline may have chosen. */
+static Choices list_choices(const Workspace *workspace, const InputList *subjects,
+                            const InputList *bases, Arena *arena)
 {
     Choices choices = {0};
     Text label = {0};
@@ -56,17 +61,21 @@ static Choices list_choices(const Workspace *workspace, Arena *arena)
             continue;
         text_clear(&label);
         benchmark_label_of_trace(workspace, input, &label);
-        ARRAY_PUSH(choices, (Choice){input, benchmark_of_trace(workspace, input),
-                                     arena_strdup(arena, text_str(&label))});
+        BenchRun run = benchmark_of_trace(workspace, input);
+        bool in_bases = input_list_has(bases, run.input);
+        bool is_compared = in_bases || input_list_has(subjects, run.input);
+        ARRAY_PUSH(choices, (Choice){input, run, arena_strdup(arena, text_str(&label)),
+                                     is_compared ? in_bases : input->is_base, is_compared});
     }
     text_free(&label);
     return choices;
 }
 
-/* Of a benchmark's several traces, one that a report vouches for; or else the last. */
-static bool can_replace(const Choice *other)
+/* Of a benchmark's several traces, one that a report vouches for, and best a chosen report; or else
+ * the last. */
+static bool can_replace(const Choice *choice, const Choice *other)
 {
-    return !other || !other->run.input;
+    return !other || !other->run.input || (choice->is_compared && !other->is_compared);
 }
 
 static bool refuse(const Choices *choices, const char *pattern, bool several, Error *error)
@@ -75,8 +84,7 @@ static bool refuse(const Choices *choices, const char *pattern, bool several, Er
     size_t named = 0;
     for (size_t i = 0; i < choices->count && named <= CHOICES_NAMED; i++) {
         const Choice *choice = &choices->items[i];
-        if (choice->input->is_base ||
-            (several && !pattern_matches(pattern, slice_of(choice->label))))
+        if (choice->is_base || (several && !pattern_matches(pattern, slice_of(choice->label))))
             continue;
         text_separate(&names, "; ");
         text_add(&names, named++ < CHOICES_NAMED ? choice->label : "...");
@@ -98,32 +106,36 @@ static bool is_same_benchmark(const Choice *a, const Choice *b)
            strcmp(a->run.result->job->key, b->run.result->job->key) == 0;
 }
 
-bool choose_benchmark_traces(const Workspace *workspace, const char *pattern, Sides *sides,
-                             Error *error)
+bool choose_benchmark_traces(const Workspace *workspace, const Query *query, const char *pattern,
+                             Sides *sides, Error *error)
 {
     Arena arena = {0};
-    Choices choices = list_choices(workspace, &arena);
+    InputList subjects = {0};
+    InputList bases = {0};
+    bool ok = choose_replicates(workspace, query, input_has_bench, &subjects, &bases, error);
+    Choices choices = list_choices(workspace, &subjects, &bases, &arena);
+    ARRAY_FREE(subjects);
+    ARRAY_FREE(bases);
     const Choice *subject = NULL;
     const Choice *base = NULL;
     bool several = false;
     for (int exact = 1; exact >= 0 && !subject; exact--) {
         for (size_t i = 0; i < choices.count; i++) {
             const Choice *choice = &choices.items[i];
-            if (choice->input->is_base ||
-                (exact ? strcmp(choice->label, pattern) != 0
-                       : !pattern_matches(pattern, slice_of(choice->label))))
+            if (choice->is_base || (exact ? strcmp(choice->label, pattern) != 0
+                                          : !pattern_matches(pattern, slice_of(choice->label))))
                 continue;
             several |= subject && strcmp(subject->label, choice->label) != 0;
-            subject = can_replace(subject) ? choice : subject;
+            subject = can_replace(choice, subject) ? choice : subject;
         }
     }
     for (size_t i = 0; subject && i < choices.count; i++) {
         const Choice *choice = &choices.items[i];
-        if (choice->input->is_base && is_same_benchmark(subject, choice) && can_replace(base))
+        if (choice->is_base && is_same_benchmark(subject, choice) && can_replace(choice, base))
             base = choice;
     }
     *sides = (Sides){subject ? subject->input : NULL, base ? base->input : NULL};
-    bool ok = (subject && !several) || refuse(&choices, pattern, several, error);
+    ok = ok && ((subject && !several) || refuse(&choices, pattern, several, error));
     ARRAY_FREE(choices);
     arena_free(&arena);
     return ok;

@@ -5,8 +5,8 @@
 #include "views/inputs.h"
 
 /* The trace of the one benchmark that matches, and the base's trace of it if there is one. */
-bool choose_benchmark_traces(const Workspace *workspace, const char *pattern, Sides *sides,
-                             Error *error);
+bool choose_benchmark_traces(const Workspace *workspace, const Query *query, const char *pattern,
+                             Sides *sides, Error *error);
 /* Appends the value that chooses this case: its name, and its job if others share the name. */
 void benchmark_label(BenchRun run, Text *out);
 /* The same for a benchmark's trace, whether or not a report has its case. */

@@ -289,7 +289,7 @@ void page_warn_of_unused_base(Page *page)
 bool page_choose_sides(Page *page, InputTest suits, const char *lacking, Sides *sides, Error *error)
 {
     const char *benchmark = query_text(&page->query, &OPTION_TRACED_CASE);
-    if (benchmark ? !choose_benchmark_traces(page->workspace, benchmark, sides, error)
+    if (benchmark ? !choose_benchmark_traces(page->workspace, &page->query, benchmark, sides, error)
                   : !choose_sides(page->workspace, &page->query, suits, sides, error))
         return false;
     bool takes_base = view_option(page->view, OPTION_BASELINE.name) != NULL;

@@ -53,6 +53,7 @@ void lines_copy_range(Lines *lines, const Lines *from, size_t first, size_t end)
     for (size_t line = first; line < end; line++) {
         const Line *which = &from->lines.items[line];
         start_line(lines);
+        lines->lines.items[lines->lines.count - 1].hang = which->hang;
         for (size_t i = which->first_span; i < which->first_span + which->span_count; i++)
             lines_extend(lines, from->spans.items[i].tone, "%s", from->spans.items[i].text);
     }

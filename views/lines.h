@@ -11,6 +11,7 @@ typedef struct {
 
 typedef struct {
     size_t first_span, span_count;
+    int hang; /* the column at which a screen continues it; 0 for the usual one */
 } Line;
 
 typedef struct {

@@ -78,10 +78,10 @@ Page *live_processes_page(const LiveProcesses *processes, const Query *query)
         {"pid", "Pid", get_pid, .width = 7, .rising = true},
         {"name", "Name", get_name, .width = 20, .left = true},
         {"assembly", "Assembly", get_assembly, .width = 20, .audience = FOR_SCRIPTS},
-        {"runtime", "Runtime", get_runtime, .width = 14, .left = true},
+        {"runtime_version", "Runtime", get_runtime, .width = 14, .left = true},
         {"platform", "Platform", get_platform, .width = 12, .audience = FOR_SCRIPTS},
         {"problem", "Problem", get_problem, .width = 14, .audience = FOR_SCRIPTS},
-        {"command", "Command", get_command, .left = true},
+        {"command_line", "Command", get_command, .left = true},
     };
     Page *page = live_page_new(&view, query);
     page->state = (void *)processes;

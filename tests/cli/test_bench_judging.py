@@ -206,7 +206,7 @@ class Pooling(FileTest):
         self.assertEqual([(row["name"], row["steps"]) for row in rows if row["depth"] == 0],
                          [("Lab.Suite.Pulse", 2), ("Lab.Suite.Flat", 0)])
         self.assertEqual([(row["date"], row["step"]) for row in rows if row["depth"] and row["step"]],
-                         [("2026-01-07 12:00", "slower"), ("2026-01-13 12:00", "faster")])
+                         [("2026-01-07T12:00:00", "slower"), ("2026-01-13T12:00:00", "faster")])
         self.assertIn("bench.step", warning_ids(report("bench", self.folder)))
 
     def test_the_recorded_history_steps_with_the_second_revision(self):

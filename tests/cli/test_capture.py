@@ -24,7 +24,7 @@ class Ps(CaptureTest):
         runtimes = [MockRuntime(answers=answers).stand_for(self, name) for name, answers in [
             ("new", {}), ("six", {mock.INFO3: UNKNOWN}), ("five", {mock.INFO3: UNKNOWN, mock.INFO2: UNKNOWN}),
             ("odd", {mock.INFO3: mock.message(0xFF00, bytes(28) + b"\xff" * 4)})]]
-        rows = {row["name"]: [row[key] for key in ("pid", "assembly", "runtime", "platform", "problem")]
+        rows = {row["name"]: [row[key] for key in ("pid", "assembly", "runtime_version", "platform", "problem")]
                 for row in report("ps", env=self.env)["rows"]}
         self.assertEqual(rows, {"new": [runtimes[0].pid, "App", "10.0.1+abc", "linux-x64", None],
                                 "six": [runtimes[1].pid, "App", "10.0.1+abc", "Linux x64", None],

@@ -90,6 +90,8 @@ class Options(FileTest):
         profile, traced = SAMPLES / "pgo/checkout-week.txt.gz", SAMPLES / "bench/traced-after"
         for arguments, option in [(["cost", trace, "--threads"], ["--fold", "Hot"]),
                                   (["coverage", trace, "--upgrades"], ["--group", "type"]),
+                                  (["coverage", trace], ["--all"]),
+                                  (["cost", trace, "--bottom-up"], ["--tree"]),
                                   (["bench", results, "--history"], ["--pgo-effect"]),
                                   (["pgo", profile, "--records"], ["--group", "type"]),
                                   (["pgo", profile, "--updates"], ["--records"]),

@@ -95,7 +95,7 @@ class Rules(EstimateTest):
             rows = {row["name"]: row for row in document["rows"]}
             self.assertEqual(document["status"], "none")
             self.assertEqual([name for name in rows if rows[name]["supported"]], ["hot"])
-            self.assertEqual((rows["hot_other"]["evidence"], rows["rest0"]["evidence"], rows["hot"]["self"]), ("fail", "inconclusive", 330))
+            self.assertEqual((rows["hot_other"]["status"], rows["rest0"]["status"], rows["hot"]["self"]), ("fail", "inconclusive", 330))
             self.assertAlmostEqual(rows["hot"]["low"], bound([0.1, 0.11, 0.12], -1), places=6)
         rows = report("cost", *paths, "--center", "hot", "--depth", 1)["rows"]
         self.assertEqual([(row["replicate"], row["self"]) for row in rows[1:]], list(zip(map(str, paths), [100, 110, 120]))[::-1])

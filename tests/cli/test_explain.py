@@ -54,7 +54,7 @@ class Noise(ExplainTest):
         self.assertAlmostEqual(row["delta_share"], 300 / 900 - 200 / 800)
         self.assertAlmostEqual(row["points"], 100 / 800)
         self.assertAlmostEqual(row["p_value"] / math.erfc(z / math.sqrt(2)), 1, delta=0.05)
-        self.assertAlmostEqual(document["summary"]["change"], 100 / 800)
+        self.assertAlmostEqual(document["summary"]["total_points"], 100 / 800)
         self.assertAlmostEqual(document["summary"]["remainder"], 0)
         self.assertEqual(document["status"], "none")
 
@@ -324,7 +324,7 @@ class Benchmarks(FileTest):
                                               build=Build().compiled("Next", nt.TIER0)))
         row, = self.explain()["rows"]
         self.assertEqual((row["name"], row["cause"], row["comparison"]), ("App.Work.Next()", "tier", "Lab.Suite.Parse"))
-        for key, value in dict(points=0.24, delta_share=0.24, delta_ns=24, change=0.31, remainder=0.07).items():
+        for key, value in dict(points=0.24, delta_share=0.24, delta_ns=24, total_points=0.31, remainder=0.07).items():
             self.assertAlmostEqual(row[key], value, msg=key)
         sentence = "Parse is 31% slower. 24 points are in Work.Next, which ran as Tier-1 before and as Tier-0 now."
         self.assertIn(sentence, run("explain", self.folder / "new", "--base", self.folder / "old").stdout)
@@ -423,7 +423,7 @@ class RealArtifacts(FileTest):
     def test_the_change_is_that_of_the_reports(self):
         before, after = (self.case(folder)["Statistics"]["Q1"] for folder in (self.BEFORE, self.AFTER))
         document = report("explain", self.AFTER, "--base", self.BEFORE)
-        self.assertAlmostEqual(document["summary"]["change"], after / before - 1, delta=0.02)
+        self.assertAlmostEqual(document["summary"]["total_points"], after / before - 1, delta=0.02)
         self.assertEqual((document["rows"][0]["name"], document["rows"][0]["cause"]), ("Shop.Orders.Total()", "work"))
 
 

@@ -189,3 +189,10 @@ class Coverage(HarnessTest):
         document = self.judge(desktop())
         manual = (ROOT / "man/clrlens-formats.5").read_text().partition(".Ss Output of harness")[2]
         self.assertEqual([key for key in [*document["summary"], *document["rows"][0]] if not re.search(rf"\b{key}\b", manual)], [])
+
+    def test_the_sample_share_is_of_all_samples_named_or_not(self):
+        # This trace has a sample with no name.
+        coverage = report("coverage", SAMPLES / "harness/1-r2r.nettrace.gz")
+        self.assertLess(sum(row["self"] for row in coverage["rows"]), coverage["summary"]["sample_base"])
+        self.assertEqual(report("harness", SAMPLES / "harness")["summary"]["r2r_sample_share"],
+                         coverage["summary"]["r2r_sample_share"])

@@ -23,9 +23,9 @@ class Page(FileTest):
         self.assertEqual({(row["name"], row["module"]) for row in document["rows"]}, {("App.Work.Parse(int)", "App")})
         self.assertEqual(parts(document, "cost", "side", "self_share", "share"), [("subject", 700 / 1400, 800 / 1400), ("base", 0.25, 0.25)])
         self.assertEqual(parts(document, "code", "side", "text"), [("subject", "Tier-0 from 0 ns"), ("base", "Tier-1 from 0 ns")])
-        self.assertEqual(parts(document, "caller", "side", "other", "share"),
+        self.assertEqual(parts(document, "caller", "side", "related", "share"),
                          [("subject", "App.Work.Main()", 0.75), ("subject", "App.Work.Load()", 0.25), ("base", "App.Work.Main()", 1)])
-        self.assertEqual(parts(document, "callee", "other", "share"), [("App.Work.Next()", 0.125)])
+        self.assertEqual(parts(document, "callee", "related", "share"), [("App.Work.Next()", 0.125)])
         self.assertIn("A 100% → B 100%", parts(document, "profile", "text")[0][0])
         self.assertIn("Tier-1 before and as Tier-0 now", parts(document, "change", "text")[0][0])
 
@@ -38,8 +38,18 @@ class Page(FileTest):
         for name, count in (("Half", 500), ("Most", 900), ("Hardly", 20)):
             self.write(f"{name}.nettrace", profile_of(f"Lab.Suite.{name}", {"Main;Parse": count, "Main;Rest": 1000 - count}))
         document = report("method", "Parse", self.folder)
-        self.assertEqual(parts(document, "benchmark", "other", "share"), [("Lab.Suite.Most", 0.9), ("Lab.Suite.Half", 0.5)])
+        self.assertEqual(parts(document, "benchmark", "related", "share"), [("Lab.Suite.Most", 0.9), ("Lab.Suite.Half", 0.5)])
         self.assertIn("180 ns of 200 ns", parts(document, "benchmark", "text")[0][0])
+
+    def test_a_benchmarks_trace_is_on_the_side_of_its_report(self):
+        for side, count in (("new", 300), ("old", 200)):
+            self.write(f"{side}/results/report", bdn.text(bdn.case("Parse", [[count] * 15])))
+            self.write(f"{side}/Parse.nettrace", profile_of("Lab.Suite.Parse", {"Main;Parse": count}))
+        for order in (("new", "old"), ("old", "new")):
+            both = ["cost", *(self.folder / side for side in order), "--benchmark", "Parse"]
+            summary = report(*both, "--baseline", "old/results")["summary"]
+            self.assertEqual((summary["total"], summary["base_total"]), (300, 200))
+            self.assertEqual(report(*both, "--subject", "old/results")["summary"]["total"], 200)
 
     def test_a_benchmark_in_an_etw_profile_keeps_to_its_process(self):
         trace = etl.Etl().interval(0, 10000, "Timer")
@@ -51,11 +61,11 @@ class Page(FileTest):
             trace.sample(time, 40, 41, [0x1004]).sample(time + 0.1, 50, 51, [0x1004], cpu=1).sample(time + 0.2, 50, 51, [0x1004], cpu=1)
         self.write("any.etl", trace), self.write("results/report", bdn.text(bdn.case("Parse", [[200] * 15])))
         self.assertEqual(report("cost", self.folder, "--benchmark", "Parse")["summary"]["total"], 4)
-        self.assertEqual(parts(report("method", "Lab.Parse", self.folder), "benchmark", "other", "share"), [("Lab.Suite.Parse", 1)])
+        self.assertEqual(parts(report("method", "Lab.Parse", self.folder), "benchmark", "related", "share"), [("Lab.Suite.Parse", 1)])
 
     def test_a_managed_name_finds_its_native_code(self):
         document = report("method", "Battle.Tick", SAMPLES / "il2cpp/arena.zip", "--detail")
-        (name, symbol, detail), = parts(document, "native", "name", "other", "detail")
+        (name, symbol, detail), = parts(document, "native", "name", "related", "detail")
         self.assertEqual((name, symbol[:13]), ("Arena.Battle.Tick(int)", "Battle_Tick_m"))
         self.assertIn("Battle.cs", "".join(detail))
         self.assertEqual(report("method", symbol, SAMPLES / "il2cpp/arena.zip", "--detail")["rows"], document["rows"])
@@ -63,7 +73,7 @@ class Page(FileTest):
     def test_cse_experiments(self):
         trace = self.write("a", Build().work({"K.Hot(int32[],int32,int32)": 10, "K.Hot(int32)": 10}).done())
         document = report("method", "K.Hot", trace, ROOT / "tests/fixtures/experiments-1.jsonl")
-        (name, benchmark, text), = parts(document, "cse", "name", "other", "text")
+        (name, benchmark, text), = parts(document, "cse", "name", "related", "text")
         self.assertEqual((name, benchmark, text[:3]), ("K.Hot(int[], int, int)", "Kernel", "win"))
 
     def test_several_matches_one_match_and_none(self):

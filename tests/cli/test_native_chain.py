@@ -50,13 +50,13 @@ class Chain(FileTest):
         self.assertEqual(lines_above[-1], "return ___0_damage * 100 / (100 + ___1_armor);")
 
         caller = report("native", self.folder / "t.etl", "--function", "Battle.Tick")["rows"]
-        self.assertEqual([(row["rva"] + len(row["bytes"]) // 2, row["called"]) for row in caller if row["called"]], [(call, 7)])
+        self.assertEqual([(row["rva"] + len(row["encoding"]) // 2, row["called"]) for row in caller if row["called"]], [(call, 7)])
 
     def test_instructions_and_inlining_are_llvms(self):
         for function in ("Battle_Tick", "Enemy_TakeDamage", "GC_malloc_kind", "_Multicast"):
             document, body = self.listing(function), self.arena.body(function)
             ours = [row for row in document["rows"] if row["kind"] == "instruction" and row["text"] != "int3"]
-            self.assertEqual([(row["rva"], row["bytes"], row["inline_depth"] + 1) for row in ours],
+            self.assertEqual([(row["rva"], row["encoding"], row["inline_depth"] + 1) for row in ours],
                              [(rva, code, len(frames)) for rva, code, _, frames in body])
             for row, (_, _, _, frames) in zip(ours, body):
                 self.assertIn(row["function"].split("::")[-1], frames[-1]["FunctionName"])
@@ -165,8 +165,8 @@ class UndecodedBytes(FileTest):
                             '.byte 0x62,0xf2,0x75,0x48,0x50,0x44,0x24,0x01; pause"); }')
         link(self.folder, [compile_object(self.folder, "a.cpp")])
         document = report("native", Library(self.folder).dll, "--function", "odd")
-        rows = [row for row in document["rows"] if row["bytes"]]
-        self.assertEqual([row["bytes"] for row in rows], ["06", "90", "62f2754850442401", "f390", "c3"])
+        rows = [row for row in document["rows"] if row["encoding"]]
+        self.assertEqual([row["encoding"] for row in rows], ["06", "90", "62f2754850442401", "f390", "c3"])
         self.assertEqual((rows[0]["kind"], rows[0]["text"]), ("undecoded", "db 0x06"))
         self.assertFalse(document["summary"]["counts_complete"])
         self.assertIn("native.undecoded", warning_ids(document))
@@ -176,7 +176,7 @@ class UndecodedBytes(FileTest):
                             'movl 2f@IMGREL(%rdx,%rax,4), %ecx; jmp *%rcx; 1: ret; 2: .long 1b@IMGREL, 1b@IMGREL"); }')
         link(self.folder, [compile_object(self.folder, "a.cpp")])
         document = report("native", Library(self.folder).dll, "--function", "pick")
-        self.assertEqual([row["kind"] for row in document["rows"] if row["bytes"]][:5], ["instruction"] * 3 + ["jump_table"] * 2)
+        self.assertEqual([row["kind"] for row in document["rows"] if row["encoding"]][:5], ["instruction"] * 3 + ["jump_table"] * 2)
         self.assertEqual((document["summary"]["instructions"], document["summary"]["counts_complete"]), (3, True))
 
 

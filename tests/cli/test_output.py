@@ -22,6 +22,11 @@ class Usage(FileTest):
             for option in re.findall(r"^  --([a-z0-9-]+)", run(command, "--help").stdout, re.M):
                 self.assertRegex(manual, rf"Fl -{option}\s", f"{command} --{option}")
 
+    def test_help_fits_a_terminal(self):
+        self.assertIn("experiment", commands())
+        for command in [[], *([name] for name in commands())]:
+            self.assertLessEqual(max(map(len, run(*command, "--help").stdout.splitlines())), 80, command)
+
     def test_the_manual_has_every_json_key(self):
         manual = (ROOT / "man/clrlens-formats.5").read_text()
         base = ["--base", SAMPLES / "json-nor2r.nettrace.gz"]

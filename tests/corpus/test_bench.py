@@ -44,7 +44,7 @@ class Reports(FileTest):
                         if metric["Descriptor"]["Id"] == "Allocated Memory":
                             case["allocated"] = None if metric["Value"] == "" else metric["Value"]
                     self.assertEqual(
-                        (row["samples"], row["mean_ns"], row["median_ns"], row["allocated_bytes"]),
+                        (row["iterations"], row["mean_ns"], row["median_ns"], row["allocated_bytes"]),
                         (case["n"], case["mean"], case["median"],
                          case["allocated"] if case["n"] else None))
                     self.assertEqual(row["launches"],

@@ -95,7 +95,7 @@ class Truths(FileTest):
             row, = report("coverage", trace(name), "--filter", "ISOWeek.GetWeeksInYear")["rows"]
             self.assertEqual((row["history"], row["ran_as"]), ("r2r", None))
             summary = report("coverage", trace(name))["summary"]
-            self.assertAlmostEqual(summary["waiting_samples"] / summary["working_samples"], 1, delta=0.05)
+            self.assertAlmostEqual(summary["waits"] / summary["working_samples"], 1, delta=0.05)
         self.assertEqual(report("coverage", trace("net10-json-notiered"), "--filter", "Planted.Tiny")["rows"], [])
 
     def test_dynamic_methods_that_share_an_id(self):

@@ -45,7 +45,7 @@ class Profiles(unittest.TestCase):
                 self.assertEqual([summary[key] for key in ("counts", "empty_slots", "os", "architecture")],
                                  [wanted["sum_of_edge_counts"], wanted["null_slots"],
                                   wanted["config"]["Os"], wanted["config"]["Arch"]])
-                self.assertEqual(collections.Counter(str(row["kind"]) for row in document["rows"]),
+                self.assertEqual(collections.Counter(str(row["kind_code"]) for row in document["rows"]),
                                  wanted["records_by_kind"])
                 self.assertEqual("pgo.no-counts" in warning_ids(document), not wanted["methods_with_data"])
 

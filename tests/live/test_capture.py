@@ -54,7 +54,7 @@ class Live(CaptureTest):
         target = self.target(DOTNET_TieredPGO_InstrumentOnlyHotCode="0", DOTNET_TC_CallCounting="0")
         [row] = report("ps", env=self.env)["rows"]
         self.assertEqual([row[key] for key in ("pid", "name", "assembly", "problem")], [target.pid, "CaptureTarget", "CaptureTarget", None])
-        self.assertRegex(f"{row['runtime']} {row['platform']}", r"^10\.\S+ \S+-\S+$")
+        self.assertRegex(f"{row['runtime_version']} {row['platform']}", r"^10\.\S+ \S+-\S+$")
 
         self.assertTraceEventAgrees(self.collect("--name", "capturetarget", "--profile", "cpu", "--duration", "1s"))
         self.assertGreater(self.rows("cost", "--raw")["CaptureTarget.Program.Main(string[])"]["total"], 0)

@@ -15,6 +15,12 @@ class Choices(ScreenTest):
         screen.wait_for("diff: ")
         self.assertTrue(screen.selected().startswith("1 "))
 
+    def test_going_back_from_a_thread_lists_all_threads_and_keeps_later_choices(self):
+        screen = self.explore(SAMPLES / "json-default.nettrace.gz").press("3", "p", "Enter")
+        screen.wait_for("thread: 4071")
+        screen.press("r", "Escape").wait_for("thread 4080", "› raw")
+        self.assertNotIn("--thread ", screen.copied("Y"))
+
     def test_the_key_of_a_list_leaves_the_list_before(self):
         screen = self.explore(SAMPLES / "pgo/checkout-week.txt.gz").press("4", "u")
         screen.wait_for("newest first")

@@ -142,7 +142,7 @@ def records_of(document):
         bins = (row["histogram"] or f"1 {row['value']}").split("; ")
         return collections.Counter({value: int(count) for count, value in
                                     (item.split(" ", 1) for item in bins)})
-    return [(row["name"].partition("(")[0].rpartition(".")[2], row["kind"], row["il_offset"],
+    return [(row["name"].partition("(")[0].rpartition(".")[2], row["kind_code"], row["il_offset"],
              row["other"], values(row)) for row in document["rows"]]
 
 

@@ -80,7 +80,8 @@ static void detail(const Page *page, RowId row, Lines *out)
     lines_add_fact(out, "Cases", "%s", show_count((double)group->members.count).text);
     double ratio = bench_mean_ratio(state, &group->members);
     if (!isnan(ratio))
-        lines_add_fact(out, "Ratio", "%s, the geometric mean", show_ratio(ratio).text);
+        lines_add_fact(out, "Ratio", "%s, the geometric mean; Change is that of the worst case",
+                       show_ratio(ratio).text);
 }
 
 /* What needs a look comes first, so that a short table loses none of it. */

@@ -319,7 +319,7 @@ void bench_add_case_columns(Page *page, const BenchState *state)
         {"quartile_ns", "Quartile", get_quartile, .width = 9, .drop_rank = 3,
          .audience = only_if(!compares, FOR_ALL), .help = "the lower quartile of a typical launch"},
         {"mean_ns", "", get_mean, .audience = FOR_SCRIPTS},
-        {"samples", "", get_samples, .audience = FOR_SCRIPTS},
+        {"iterations", "", get_samples, .audience = FOR_SCRIPTS},
         {"launches", "Launches", get_launches, .width = 9, .drop_rank = compares ? 5 : 2,
          .help = "processes that measured it"},
         {"allocated_bytes", "Alloc", get_allocated, .width = 8, .drop_rank = compares && is_crowded,

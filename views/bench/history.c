@@ -1,6 +1,8 @@
 /* Each case through all reports. A case's row opens into its runs and the marks between them. */
 #include <math.h>
+#include <string.h>
 
+#include "model/analysis/pgo_provenance.h"
 #include "views/bench/state.h"
 #include "views/inputs.h"
 
@@ -259,7 +261,14 @@ static Cell get_mark(const Page *page, RowId row, Text *scratch)
 
 static Cell get_date(const Page *page, RowId row, Text *scratch)
 {
-    text_add(scratch, date_of(point_of(page, row)).text);
+    const BenchPoint *point = point_of(page, row);
+    const BenchReport *report = point->mark ? NULL : point->run.input->bench;
+    if (report && report->date_source == DATE_UNKNOWN)
+        return UNKNOWN_CELL;
+    Shown moment = show_moment(report ? report->date : point->mark->date);
+    /* A title's time is local to a machine that it does not name. */
+    bool is_local = report && report->date_source == DATE_FROM_TITLE;
+    text_printf(scratch, "%.*s", (int)strcspn(moment.text, is_local ? "Z" : ""), moment.text);
     return cell_text(text_str(scratch));
 }
 

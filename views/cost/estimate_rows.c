@@ -234,7 +234,7 @@ void cost_list_estimates(Page *page)
         {"high", "High", get_high, .width = 6, .help = "the high bound, with all that is unknown"},
         {"range", "Bounds", get_range, .width = RANGE_WIDTH, .drop_rank = 2, .audience = FOR_PEOPLE,
          .help = "both bounds beside the minimum, on a log scale"},
-        {"evidence", "Evidence", get_evidence, .width = 9, .left = true,
+        {"status", "Evidence", get_evidence, .width = 9, .left = true,
          .help = "what --center would say of it"},
         {"supported", "", get_supported, .audience = FOR_SCRIPTS},
         {"replicate", "", get_replicate, .audience = FOR_SCRIPTS, .left = true},

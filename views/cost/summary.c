@@ -61,9 +61,10 @@ static void add_base_lines(Page *page, const CostState *state)
         lines_add_fact(lines, "Raw", "blocked threads and GC polls count as they were recorded");
     else if (!state->shows_waits && (subject->trace->sampler == SAMPLER_THREAD_TIME ||
                                      state->tally.polled > 0 || state->tally.total_waits > 0))
-        lines_add_fact(
-            lines, "Adjusted", "%s waits set apart; %s GC polls charged to their callers",
-            show_count(state->tally.total_waits).text, show_count(state->tally.polled).text);
+        lines_add_fact(lines, "Adjusted", "%s set apart; %s charged to %s",
+                       show_counted(state->tally.total_waits, "wait").text,
+                       show_counted(state->tally.polled, "GC poll").text,
+                       state->tally.polled == 1 ? "its caller" : "their callers");
 }
 
 static void add_process_line(Page *page, const Trace *trace, const Scope *scope)

@@ -203,6 +203,8 @@ static bool build(Page *page, Error *error)
     state->branches.tree = &state->tree;
     state->shows_waits = query_has(query, &OPTION_COST_WAITS);
 
+    if (query_has(query, &OPTION_COST_BOTTOM_UP))
+        page_warn_unused(page, &OPTION_COST_TREE, "with --bottom-up");
     bool stacked = has_stacks(page, sides.subject) && has_stacks(page, sides.baseline);
     bool as_tree = stacked && asks_for_a_tree(query);
     StackRules rules = rules_of(page, as_tree);

@@ -91,9 +91,11 @@ static void detail(const Page *page, RowId row, Lines *out)
 {
     const CoverageTotals *totals = &group_of(page, row)->totals;
     lines_add(out, TONE_STRONG, "%s", group_of(page, row)->name);
-    lines_add_fact(out, "Methods", "%zu: %zu bound to R2R, %zu jitted, %zu interpreted",
-                   totals->methods, totals->r2r_methods, totals->jit_methods,
-                   totals->interpreted_methods);
+    lines_add_fact(out, "Methods", "%s: %s bound to R2R, %s jitted, %s interpreted",
+                   show_count((double)totals->methods).text,
+                   show_count((double)totals->r2r_methods).text,
+                   show_count((double)totals->jit_methods).text,
+                   show_count((double)totals->interpreted_methods).text);
     lines_add_fact(out, "Samples", "%s", totals->self > 0 ? "" : "none");
     if (totals->self > 0) {
         lines_extend_tiers(out, totals->self_by_kind, totals->self, DETAIL_BAR_WIDTH);

@@ -39,8 +39,8 @@ static void add_facts(Page *page, const CoverageState *state)
                             : UNKNOWN_CELL);
     page_add_fact(page, "sample_base", cell_of(CELL_COUNT, sample_base(state)));
     page_add_fact(page, "working_samples", cell_of(CELL_COUNT, coverage->work));
-    page_add_fact(page, "waiting_samples", cell_of(CELL_COUNT, coverage->waits));
-    page_add_fact(page, "gc_poll_samples", cell_of(CELL_COUNT, coverage->polled));
+    page_add_fact(page, "waits", cell_of(CELL_COUNT, coverage->waits));
+    page_add_fact(page, "gc_polls", cell_of(CELL_COUNT, coverage->polled));
     page_add_fact(page, "r2r_then_jit_methods", cell_count(totals->r2r_then_jit_methods));
     page_add_fact(page, "aot_methods", cell_count(totals->aot_methods));
     page_add_fact(page, "ngen_methods", cell_count(totals->ngen_methods));
@@ -109,10 +109,11 @@ static void add_samples_lines(Page *page, const CoverageState *state)
         lines_extend(lines, TONE_PLAIN, " in these methods; Self is of all %s",
                      show_count(coverage->work).text);
     if (!state->narrowed && coverage->waits > 0)
-        lines_extend(lines, TONE_PLAIN, "; %s waits set apart", show_count(coverage->waits).text);
+        lines_extend(lines, TONE_PLAIN, "; %s set apart",
+                     show_counted(coverage->waits, "wait").text);
     if (!state->narrowed && coverage->polled > 0)
-        lines_extend(lines, TONE_PLAIN, "; %s GC polls on callers",
-                     show_count(coverage->polled).text);
+        lines_extend(lines, TONE_PLAIN, "; %s on callers",
+                     show_counted(coverage->polled, "GC poll").text);
 }
 
 static void add_evidence_lines(Lines *lines, const CoverageState *state)

@@ -138,6 +138,8 @@ static bool build(Page *page, Error *error)
     coverage_late_modules(&state->coverage, &state->late_modules);
     if (sides.baseline)
         compare(query, state);
+    else
+        page_warn_unused(page, &all_option, "without a baseline");
     page_warn_of_unused_base(page);
     page->empty = state->narrowed ? "No method matches."
                                   : "The trace names no managed method; " RECORD_FROM_STARTUP ".";

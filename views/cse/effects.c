@@ -43,8 +43,8 @@ static void detail(const Page *page, RowId row, Lines *out)
     else
         lines_add_fact(out, "Effect", "no two timed masks differ in this bit alone");
     if (!isnan(bit->cost))
-        lines_add_fact(out, "Weights", "cost %g, size %g; weighted, %g defs and %g uses", bit->cost,
-                       bit->size, bit->defs, bit->uses);
+        lines_add_fact(out, "Weights", "cost %g, size %g; weighted, %s defs and %s uses", bit->cost,
+                       bit->size, show_count(bit->defs).text, show_count(bit->uses).text);
 }
 
 static Cell get_name(const Page *page, RowId row, Text *scratch)
@@ -117,7 +117,7 @@ void cse_show_effects(Page *page)
         {"weighted_uses", "Uses", get_uses, .width = 8, .drop_rank = 2, .audience = of_costs,
          .help = "likewise"},
         {"name", "Name", get_name, .left = true, .needs = 16},
-        {"candidate", "", get_number, .audience = FOR_SCRIPTS},
+        {"number", "", get_number, .audience = FOR_SCRIPTS},
         {"size", "", get_size, .audience = FOR_SCRIPTS},
     };
     cse_add_benchmark_column(page);

@@ -216,7 +216,7 @@ static void add_columns(Page *page, const ExplainState *state)
         {"evidence", "", get_evidence, .audience = FOR_SCRIPTS, .left = true},
         {"caller", "", get_caller, .audience = FOR_SCRIPTS, .left = true},
         {"inner", "", get_inner, .audience = FOR_SCRIPTS, .left = true},
-        {"change", "", get_change, .audience = FOR_SCRIPTS},
+        {"total_points", "", get_change, .audience = FOR_SCRIPTS},
         {"remainder", "", get_remainder, .audience = FOR_SCRIPTS},
     };
     page_add_columns(page, columns, COUNT_OF(columns));

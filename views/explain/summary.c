@@ -99,7 +99,7 @@ static void add_facts(Page *page, const ExplainState *state, size_t changed)
         only && only->explanation.has_samples ? &only->explanation : NULL;
     page_add_fact(page, "comparisons", cell_count(state->contests.count));
     page_add_fact(page, "changed", cell_count(changed));
-    page_add_fact(page, "change", cell_of(CELL_SHARE, only ? ratio_of(only) - 1 : NAN));
+    page_add_fact(page, "total_points", cell_of(CELL_SHARE, only ? ratio_of(only) - 1 : NAN));
     page_add_fact(page, "remainder", cell_of(CELL_SHARE, only ? remainder_of(only) : NAN));
     page_add_fact(page, "basis",
                   cell_text(explanation ? anchors[explanation->yardstick.anchor].key : NULL));

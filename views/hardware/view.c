@@ -184,7 +184,7 @@ static bool build(Page *page, Error *error)
     if (!page_choose_sides(
             page, has_counters,
             "No input holds hardware counters. Record them with WPR or xperf, or with "
-            "`perf record -e '{cycles,instructions}:S'`; `man clrlens` has the steps.",
+            "`perf record -e '{cycles,instructions}:S'`; docs/etl.md has the steps.",
             &sides, error))
         return false;
     if (!sides.subject)

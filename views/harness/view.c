@@ -76,14 +76,26 @@ static void compute(Page *page, const Input *input, HarnessState *state)
     }
 }
 
+/* Of all working samples, named or not, as in the Coverage pane. */
+static Cell r2r_sample_share(const ModeFigures *figures)
+{
+    Coverage coverage;
+    CoverageTotals totals;
+    Error unused;
+    if (!mode_coverage(figures->mode, figures->trace, NULL, &coverage, &totals, &unused))
+        return UNKNOWN_CELL;
+    Cell share = cell_share(totals.self_by_kind[CODE_R2R], coverage.work);
+    coverage_free(&coverage);
+    return share;
+}
+
 static void summarise_coverage(Page *page, const ModeFigures *candidate)
 {
     const CoverageTotals *totals = &candidate->totals;
     Cell share = harness_r2r_share(candidate);
-    Cell samples = cell_share(totals->self_by_kind[CODE_R2R], totals->self);
     bool known = share.type != CELL_UNKNOWN;
     page_add_fact(page, "r2r_method_share", share);
-    page_add_fact(page, "r2r_sample_share", known ? samples : UNKNOWN_CELL);
+    page_add_fact(page, "r2r_sample_share", known ? r2r_sample_share(candidate) : UNKNOWN_CELL);
     page_add_fact(page, "upgraded_methods",
                   known ? cell_count(totals->upgraded_methods) : UNKNOWN_CELL);
     page_add_fact(page, "tracing_overhead", cell_of(CELL_NUMBER, candidate->overhead));

@@ -240,7 +240,7 @@ static void add_columns(Page *page)
         {"text", "", get_text, .left = true},
         {"share", "", get_share, .audience = FOR_SCRIPTS},
         {"self_share", "", get_self_share, .audience = FOR_SCRIPTS},
-        {"other", "", get_other, .audience = FOR_SCRIPTS, .left = true},
+        {"related", "", get_other, .audience = FOR_SCRIPTS, .left = true},
         {"command", "", get_command, .audience = FOR_SCRIPTS, .left = true},
     };
     page_add_columns(page, columns, COUNT_OF(columns));

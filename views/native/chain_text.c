@@ -126,7 +126,7 @@ void chain_add_facts(Page *page, const Chain *chain)
         {"file", cell_text(chain->start.file.path)},
         {"line", count_if(chain->start.line, chain->start.line)},
         {"symbols", cell_text(chain->module ? symbol_kind_key(chain->module->kind) : NULL)},
-        {"ambiguous", cell_flag(function && function->names.count > 1)},
+        {"folded", cell_flag(function && function->names.count > 1)},
         {"rva", count_if(function, function ? function->rva : 0)},
         {"size", count_if(function, function ? function->size : 0)},
         {"size_inferred", function ? cell_flag(function->size_inferred) : UNKNOWN_CELL},

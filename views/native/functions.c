@@ -270,7 +270,7 @@ static const Column code_columns[] = {
     {"counts_complete", "", get_complete, .audience = FOR_SCRIPTS},
     {"rva", "", get_rva, .audience = FOR_SCRIPTS},
     {"size_inferred", "", get_inferred, .audience = FOR_SCRIPTS},
-    {"ambiguous", "", get_ambiguous, .audience = FOR_SCRIPTS},
+    {"folded", "", get_ambiguous, .audience = FOR_SCRIPTS},
     {"file", "", get_file, .audience = FOR_SCRIPTS, .left = true},
     {"line", "", get_line, .audience = FOR_SCRIPTS},
 };

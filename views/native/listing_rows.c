@@ -260,7 +260,7 @@ bool native_list_code(Page *page, Error *error)
         {"called", "Called", get_called, .width = 6, .drop_rank = 1,
          .help = "samples within what this instruction called"},
         {"rva", "Address", get_rva, .width = 9, .rising = true},
-        {"bytes", "Bytes", get_bytes, .width = 20, .drop_rank = 3, .left = true},
+        {"encoding", "Bytes", get_bytes, .width = 20, .drop_rank = 3, .left = true},
         {"text", "Instruction, below its C++ line", get_text, .left = true,
          .help = "› marks inlined code; Enter follows a call"},
         {"kind", "", get_kind, .audience = FOR_SCRIPTS, .left = true},

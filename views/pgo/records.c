@@ -59,19 +59,28 @@ static Cell get_arguments(const Page *page, RowId row, Text *scratch)
 
 static Cell get_kind(const Page *page, RowId row, Text *scratch)
 {
-    Cell cell = cell_of(CELL_NUMBER, record_of(page, row)->kind);
-    cell.shown = record_kind_name(record_of(page, row)->kind);
-    return cell;
+    uint32_t kind = record_of(page, row)->kind;
+    const char *name = record_kind_name(kind);
+    text_printf(scratch, "%u", kind);
+    return name ? cell_text(name) : (Cell){.type = CELL_UNKNOWN, .shown = text_str(scratch)};
+}
+
+static Cell get_kind_code(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_NUMBER, record_of(page, row)->kind);
 }
 
 static Cell get_offset(const Page *page, RowId row, Text *scratch)
 {
-    return cell_of(CELL_NUMBER, record_of(page, row)->offset);
+    const ProfileRecord *record = record_of(page, row);
+    return cell_shown_as(cell_of(CELL_NUMBER, record->offset), scratch, "IL_%04x",
+                         (uint32_t)record->offset);
 }
 
 static Cell get_other(const Page *page, RowId row, Text *scratch)
 {
-    return cell_of(CELL_NUMBER, (uint32_t)record_of(page, row)->other);
+    uint32_t other = (uint32_t)record_of(page, row)->other;
+    return cell_shown_as(cell_of(CELL_NUMBER, other), scratch, "0x%x", other);
 }
 
 static Cell get_slots(const Page *page, RowId row, Text *scratch)
@@ -119,7 +128,7 @@ static void detail(const Page *page, RowId row, Lines *out)
     const ProfileRecord *record = record_of(page, row);
     Text text = {0};
     lines_add(out, TONE_STRONG, "%s", identity(page, row, &text));
-    lines_add_fact(out, "Record", "kind %u at IL_%04x, other 0x%X, %s", record->kind,
+    lines_add_fact(out, "Record", "kind %u at IL_%04x, other 0x%x, %s", record->kind,
                    (uint32_t)record->offset, (uint32_t)record->other,
                    show_counted(record->slots, "value").text);
     for (size_t i = 0; !is_number(record) && i < record->bin_count; i++) {
@@ -138,7 +147,8 @@ void pgo_list_records(Page *page)
         {"module", "", get_module, .audience = FOR_SCRIPTS, .left = true},
         {"generic_arguments", "", get_arguments, .audience = FOR_SCRIPTS, .left = true},
         {"kind", "Kind", get_kind, .width = 17, .left = true},
-        {"il_offset", "IL", get_offset, .width = 5, .rising = true},
+        {"kind_code", "", get_kind_code, .audience = FOR_SCRIPTS, .rising = true},
+        {"il_offset", "Offset", get_offset, .width = 7, .rising = true},
         {"other", "Other", get_other, .width = 10, .drop_rank = 1, .rising = true,
          .help = "the target of an edge, or the flags of a call site"},
         {"slots", "", get_slots, .audience = FOR_SCRIPTS},

@@ -381,7 +381,8 @@ enum {
     GROUPED = 16,
     FLAT = 32,
     NESTED = 64,
-    HOT = 128
+    HOT = 128,
+    UNTIMED = 256
 };
 
 static const struct {
@@ -423,6 +424,7 @@ static const struct {
     {TIMED,
      {"self_share", "Time", get_time, .width = 6, .drop_rank = 4,
       .help = "share of the working samples that end in it"}},
+    {UNTIMED, {"self_share", "", get_time, .audience = FOR_SCRIPTS}},
     {BASED, {"count", "", get_count, .audience = FOR_SCRIPTS}},
     {UNBASED,
      {"count", "Count", get_count, .width = 14, .drop_rank = 7,
@@ -430,6 +432,7 @@ static const struct {
     {UNBASED | FLAT,
      {"sites", "Sites", get_sites, .width = 6, .drop_rank = 8,
       .help = "histograms of types, call targets and lengths"}},
+    {BASED | FLAT, {"sites", "", get_sites, .audience = FOR_SCRIPTS}},
     {BASED | FLAT, {"what", "What changed", get_what, .width = 48, .drop_rank = 9, .left = true}},
     {NESTED, {"il_offset", "", get_offset, .audience = FOR_SCRIPTS}},
     {NESTED, {"il_target", "", get_target, .audience = FOR_SCRIPTS}},
@@ -443,7 +446,7 @@ void pgo_list_methods(Page *page, PgoState *state)
                                    .open = open_method};
     bool grouped = query_has(&page->query, &OPTION_PGO_GROUP);
     unsigned facts = (state->has_base ? BASED : UNBASED) | (state->has_fit ? FITTED : 0) |
-                     (state->timed ? TIMED : 0) | (grouped ? GROUPED : FLAT) |
+                     (state->timed ? TIMED : UNTIMED) | (grouped ? GROUPED : FLAT) |
                      (query_has(&page->query, &OPTION_DEPTH) ? NESTED : 0) |
                      (state->has_base || state->has_fit ? HOT : 0);
     for (size_t i = 0; i < COUNT_OF(columns); i++)

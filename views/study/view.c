@@ -67,6 +67,8 @@ static void summarise(Page *page, const Study *study)
     page_add_fact(page, "inconclusive", cell_count(counts[STATUS_INCONCLUSIVE]));
     page_add_fact(page, "digest", cell_text(study->seal ? study->seal->digest : NULL));
     page_add_fact(page, "sealed_by", cell_text(study->seal ? study->seal->sealed_by : NULL));
+    if (!study->seal)
+        page_add_fact(page, "differences", UNKNOWN_CELL);
 }
 
 static bool build(Page *page, Error *error)
