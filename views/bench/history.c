@@ -262,12 +262,11 @@ static Cell get_mark(const Page *page, RowId row, Text *scratch)
 static Cell get_date(const Page *page, RowId row, Text *scratch)
 {
     const BenchPoint *point = point_of(page, row);
-    const BenchReport *report = point->mark ? NULL : point->run.input->bench;
-    if (report && report->date_source == DATE_UNKNOWN)
+    if (!point->mark && point->run.input->bench->date_source == DATE_UNKNOWN)
         return UNKNOWN_CELL;
-    Shown moment = show_moment(report ? report->date : point->mark->date);
+    Shown moment = show_moment(point->mark ? point->mark->date : point->run.input->bench->date);
     /* A title's time is local to a machine that it does not name. */
-    bool is_local = report && report->date_source == DATE_FROM_TITLE;
+    bool is_local = !point->mark && point->run.input->bench->date_source == DATE_FROM_TITLE;
     text_printf(scratch, "%.*s", (int)strcspn(moment.text, is_local ? "Z" : ""), moment.text);
     return cell_text(text_str(scratch));
 }

@@ -7,7 +7,8 @@
 
 #define HOW_TO_RECORD                                                                              \
     "Profile events come only when the program exits in order, not when a capture is stopped or "  \
-    "the program is killed. Record until it exits, with " PROFILE_PROVIDER                         \
+    "the program is killed. Record with `clrlens collect --profile pgo`, or the "                  \
+    "provider " PROFILE_PROVIDER                                                                   \
     "; for a short run set DOTNET_TieredPGO_InstrumentOnlyHotCode=0 and DOTNET_TC_CallCounting=0"
 
 const Option OPTION_PGO_GROUP = {"group", VALUE_CHOICE, "BY",
