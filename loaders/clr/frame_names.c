@@ -133,10 +133,14 @@ static bool says_unknown(Slice text)
 
 bool symbol_is_unresolved(Slice symbol)
 {
-    /* WPA gives a reason in words; a compiler's <Main>$ and <lambda_1> have no blank. */
-    bool is_reason = slice_starts(symbol, "<") && slice_find(symbol, ">") == symbol.len - 1 &&
-                     slice_has(symbol, " ");
-    return is_reason || says_unknown(symbol) || is_address(symbol);
+    return says_unknown(symbol) || is_address(symbol);
+}
+
+/* WPA says in words why it has no name; a compiler's <Main>$ and <lambda_1> have no blank. */
+static bool is_reason(Slice function)
+{
+    return slice_starts(function, "<") && slice_find(function, ">") == function.len - 1 &&
+           slice_has(function, " ");
 }
 
 VersionId frame_of_managed_name(Trace *trace, uint32_t process, Slice name, NameId assembly,
@@ -212,7 +216,7 @@ static VersionId frame_of_function(Trace *trace, uint32_t process, NameId module
                         : CODE_UNKNOWN;
     if (tier != CODE_UNKNOWN)
         function = slice_trim(slice_from(function, close + 1));
-    if (symbol_is_unresolved(function))
+    if (symbol_is_unresolved(function) || is_reason(function))
         return trace_unresolved_frame(trace, process, module);
     Slice assembly;
     Slice rest;

@@ -25,5 +25,5 @@ VersionId frame_of_text(Trace *trace, uint32_t process, Slice text, FrameHints h
 /* The frame for a name that is known to be managed: Ns.Type.Member(parameters). */
 VersionId frame_of_managed_name(Trace *trace, uint32_t process, Slice name, NameId assembly,
                                 CodeKind kind);
-/* Whether a function's name only says that there is none: ?, [unknown], 0x7ff1, <PDB not found>. */
+/* Whether a function's name only says that there is none: ?, [unknown], 0x7ff1. */
 bool symbol_is_unresolved(Slice symbol);

@@ -10,7 +10,7 @@
 enum { MOST_TITLES = 3 };
 
 /* stackcollapse-perf.pl adds up periods. No profile has this many samples in its average stack. */
-enum { FEWEST_LINES_TO_JUDGE = 10, MOST_SAMPLES_PER_STACK = 100000 };
+enum { MOST_SAMPLES_PER_STACK = 100000 };
 
 typedef struct {
     StackWalk walk;
@@ -228,7 +228,7 @@ static bool add_samples(Folded *folded, Error *error)
     }
     double average =
         trace_total_weight(folded->export.trace) / (double)MAX(folded->lines.count, 1U);
-    if (folded->lines.count >= FEWEST_LINES_TO_JUDGE && average > MOST_SAMPLES_PER_STACK)
+    if (average > MOST_SAMPLES_PER_STACK)
         folded->export.trace->weight_unit = "weight";
     return true;
 }

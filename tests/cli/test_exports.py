@@ -212,6 +212,9 @@ class PerfScript(ExportTest):
         self.assertIn("export.idle", warning_ids(document))
         self.assertEqual(document["inputs"][0]["lost_events"], 5)
 
+    def test_a_name_in_angle_brackets_is_a_name(self):
+        self.assertSelf(f"a 1 1.000001: 1 cycles:\n\t{1:16x} <call stub>+0x1 (/tmp/perf-1.map)\n\n", {"<call stub>": 1})
+
     def events(self, *events):
         return "".join(f"a 1 1.00000{i}: 1 {event}:\n\t{1:16x} f{i}+0x1 (/a)\n\n" for i, event in enumerate(events))
 
@@ -283,9 +286,10 @@ class Folded(ExportTest):
             self.assertEqual(stacks(self.write("again", text)), stacks(SAMPLES / sample))
 
     def test_periods_are_not_called_samples(self):
-        document = self.cost("".join(f"main;f{i} 250000\n" for i in range(10)))
-        self.assertEqual((document["rows"][0]["self"], document["inputs"][0]["samples"]),
-                         (250000, None))
+        for lines in (1, 10):
+            document = self.cost("".join(f"main;f{i} 250000\n" for i in range(lines)))
+            self.assertEqual((document["rows"][0]["self"], document["inputs"][0]["samples"]),
+                             (250000, None))
 
     def test_idle_processors_are_left_out(self):
         for task in ("swapper", "swapper-0/0"):
