@@ -75,6 +75,7 @@ static bool finish_parts(Load *load, bool ok, Error *error)
         Unfinished *recording = &load->unfinished.items[i];
         Input *input = recording->loading.input;
         recording->loading.source = NULL;
+        recording->loading.is_lookalike = NULL;
         recording->loading.origin = &recording->origin;
         if (ok)
             ok = recording->reader->finish(recording->parts, &recording->loading, error) ||
@@ -111,12 +112,14 @@ static bool load_as(Load *load, const Format *format, const Member *member, Erro
     load->origin.packed = member->packed;
 
     Source *source = member->source;
+    bool is_lookalike = false;
     Loading loading = {source,
                        &load->origin,
                        load->workspace->names,
                        input,
                        .progress = load->options->progress,
-                       .symbol_places = load->options->symbol_places};
+                       .symbol_places = load->options->symbol_places,
+                       .is_lookalike = &is_lookalike};
     const PartReader *reader = member->name ? format_part_reader(format) : NULL;
     void *part = reader ? reader->open(&loading, error) : NULL;
     bool ok = reader ? part != NULL : format->load(&loading, error);
@@ -128,6 +131,11 @@ static bool load_as(Load *load, const Format *format, const Member *member, Erro
                        source->state == SOURCE_CUT ? "; copy or pack it again" : "");
     if (!ok) {
         input_free(input);
+        if (is_lookalike && (member->name || load->in_folder)) {
+            pass_over(load, member->name ? member->name : load->origin.path,
+                      arena_strdup(&load->workspace->arena, error->message));
+            return true;
+        }
         return member->name ? error_at(error, member->name) : false;
     }
     input->bytes = input->bytes ? input->bytes : source->offset;

@@ -233,8 +233,11 @@ static bool try_pdb(FileModule *module, Found *found, bool has_its_name)
             keep_identity(store, &module->image.pdb));
     } else if (matches || (!opened && has_its_name)) {
         module->base.naming = NAMING_PDB_UNREADABLE;
-        module->base.problem = arena_printf(&store->arena, "%s cannot be read: %s; copy it again",
-                                            found->name, error.message);
+        module->base.problem = arena_printf(
+            &store->arena, "%s cannot be read: %s; %s", found->name, error.message,
+            module->pdb.is_managed
+                ? "managed code is named by the runtime's events, so record them with rundown"
+                : "copy it again");
     }
     drop_symbols(module);
     return false;

@@ -49,6 +49,13 @@ static bool read_section(LinkerMap *map, uint64_t segment, uint64_t offset, Slic
     return true;
 }
 
+/* Jump tables, unwinding and catch blocks have labels within functions. */
+static bool is_label(Slice name)
+{
+    return slice_starts(name, "$") || slice_starts(name, ".") || slice_starts(name, "__catch$") ||
+           slice_starts(name, "__tryend$");
+}
+
 /* 0001:00000a20 name 0000000180001a20 f i lib:object */
 static bool read_symbol(LinkerMap *map, uint64_t segment, uint64_t offset, Slice rest,
                         SymbolTable *table)
@@ -59,8 +66,7 @@ static bool read_symbol(LinkerMap *map, uint64_t segment, uint64_t offset, Slice
         return false;
     Section *section =
         segment && segment < map->sections.count ? &map->sections.items[segment] : NULL;
-    /* Labels of jump tables and unwinding lie within functions. */
-    if (!section || !section->is_code || slice_starts(name, "$") || slice_starts(name, "."))
+    if (!section || !section->is_code || is_label(name))
         return true;
     uint64_t rva = address - map->base;
     if (rva > UINT32_MAX - section->size || rva < offset)

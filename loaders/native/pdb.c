@@ -35,10 +35,24 @@ static uint32_t find_names_stream(Cursor info)
     return NO_STREAM;
 }
 
+static bool is_portable(const OpenFile *file)
+{
+    char magic[4];
+    return open_file_read(file, 0, magic, sizeof magic) && !memcmp(magic, "BSJB", sizeof magic);
+}
+
+static bool refuse_managed(Pdb *pdb, const char *kind, Error *error)
+{
+    pdb->is_managed = true;
+    return error_set(error, "it is a %s PDB, which describes IL and no native code", kind);
+}
+
 bool pdb_open(Pdb *pdb, const OpenFile *file, Error *error)
 {
-    enum { GUID_AT = 12, AGE_AT = 8, MACHINE_AT = 58 };
+    enum { GUID_AT = 12, AGE_AT = 8, MACHINE_AT = 58, MACHINE_IL = 0xC0EE };
     *pdb = (Pdb){0};
+    if (is_portable(file))
+        return refuse_managed(pdb, "portable", error);
     if (!msf_open(&pdb->msf, file, error))
         return false;
     Cursor info = msf_whole(&pdb->msf, STREAM_INFO);
@@ -47,6 +61,8 @@ bool pdb_open(Pdb *pdb, const OpenFile *file, Error *error)
     pdb->dbi_header = msf_view(&pdb->msf, STREAM_DBI, 0, DBI_HEADER_BYTES);
     if (!guid || u32_at(pdb->dbi_header, 0) != UINT32_MAX)
         return error_set(error, "it has no stream of debug information, as a linker writes it");
+    if (u16_at(pdb->dbi_header, MACHINE_AT) == MACHINE_IL)
+        return refuse_managed(pdb, "managed assembly's", error);
     memcpy(pdb->identity.guid, guid, GUID_BYTES);
     /* The first stream has an age too, which rises whenever a tool edits the file. */
     pdb->identity.age = u32_at(pdb->dbi_header, AGE_AT);

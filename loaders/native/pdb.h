@@ -22,6 +22,7 @@ typedef struct {
     InstructionSet machine;
     Sections sections;
     bool sections_assumed; /* the PDB has no section headers, and there was no image to ask */
+    bool is_managed;       /* why it did not open; another copy would not help */
 
     Cursor dbi_header, contributions;
     ARRAY(PdbUnit) units;

@@ -130,6 +130,8 @@ void pe_close(Pe *pe)
     *pe = (Pe){0};
 }
 
+enum { CHAINED = 4 << 3 }; /* in the first byte of unwind data */
+
 static size_t unwind_count(Pe *pe)
 {
     if (!pe->unwind.data && !pe->unwind.failed && pe->machine == MACHINE_X64)
@@ -158,7 +160,7 @@ static uint64_t add_unwind_codes(Cursor codes)
 
 bool pe_stack_size(Pe *pe, uint32_t rva, uint32_t *bytes)
 {
-    enum { CHAINED = 4 << 3, LONGEST_CHAIN = 32 };
+    enum { LONGEST_CHAIN = 32 };
     size_t low = 0;
     size_t count = unwind_count(pe);
     for (size_t high = count; low < high;) {
@@ -215,22 +217,41 @@ static void add_exports(Pe *pe, SymbolTable *table, Map *by_address)
     }
 }
 
+/* Microsoft's compiler starts a new entry wherever a function saves or restores more registers,
+ * and chains it to an earlier one. */
+static bool continues(Pe *pe, const RawSymbol *function, Cursor entry, Text *record)
+{
+    uint32_t info = u32_at(entry, 8);
+    if (u32_at(entry, 0) != function->rva + function->size || !pe_read(pe, info, 4, record) ||
+        !(record->data[0] & CHAINED))
+        return false;
+    uint32_t slots = (uint8_t)record->data[2];
+    return pe_read(pe, info + 4 + 2 * (slots + slots % 2), 4, record) &&
+           u32_at(cursor_on(record->data, 4), 0) - function->rva < function->size;
+}
+
 void pe_add_symbols(Pe *pe, SymbolTable *table)
 {
     Map exported = {0};
+    Text record = {0};
+    uint32_t last = NO_ID;
     table->name_of = name_of;
     table->context = pe;
     add_exports(pe, table, &exported);
     for (size_t i = 0; i < unwind_count(pe); i++) {
-        uint32_t rva = u32_at(pe->unwind, i * UNWIND_ENTRY_BYTES);
-        uint32_t end = u32_at(pe->unwind, i * UNWIND_ENTRY_BYTES + 4);
-        uint32_t known = map_get(&exported, rva);
+        Cursor entry = cursor_from(pe->unwind, i * UNWIND_ENTRY_BYTES);
+        uint32_t rva = u32_at(entry, 0);
+        uint32_t end = u32_at(entry, 4);
         if (end <= rva)
             continue;
-        if (known < table->symbols.count)
-            table->symbols.items[known].size = end - rva;
-        else
-            ARRAY_PUSH(table->symbols, (RawSymbol){rva, end - rva, .record = NO_ID});
+        if (last == NO_ID || !continues(pe, &table->symbols.items[last], entry, &record))
+            last = map_get(&exported, rva);
+        if (last == NO_ID) {
+            last = (uint32_t)table->symbols.count;
+            ARRAY_PUSH(table->symbols, (RawSymbol){rva, .record = NO_ID});
+        }
+        table->symbols.items[last].size = end - table->symbols.items[last].rva;
     }
+    text_free(&record);
     map_free(&exported);
 }

@@ -94,10 +94,12 @@ static OpenFile open_input(const Loading *loading, Error *error)
     return file;
 }
 
-static bool advise(Error *error)
+#define COPY_AGAIN "copy it from the build again"
+
+static bool advise(Error *error, const char *advice)
 {
     Error cause = *error;
-    return error_set(error, "%.900s; copy it from the build again", cause.message);
+    return error_set(error, "%.900s; %s", cause.message, advice);
 }
 
 static bool is_pdb(Slice head)
@@ -112,8 +114,11 @@ static bool load_pdb(const Loading *loading, Error *error)
     if (module->pdb_file.fd < 0)
         return false;
     if (!pdb_open(&module->pdb, &module->pdb_file, error) ||
-        !file_module_take_pdb(module, loading->input->name, error))
-        return advise(error);
+        !file_module_take_pdb(module, loading->input->name, error)) {
+        if (loading->is_lookalike)
+            *loading->is_lookalike = module->pdb.is_managed;
+        return advise(error, module->pdb.is_managed ? "clrlens needs none" : COPY_AGAIN);
+    }
     const Input *input = loading->input;
     module->image.pdb = module->pdb.identity;
     module->image.pdb_path =
@@ -129,7 +134,7 @@ static bool load_pe(const Loading *loading, Error *error)
     if (module->binary_file.fd < 0)
         return false;
     if (!pe_open(&module->binary, &module->binary_file, error))
-        return advise(error);
+        return advise(error, COPY_AGAIN);
     module->image.path =
         names_intern(loading->names, slice_of(input->member ? input->member : input->path));
     module->image.base = module->binary.base;
@@ -144,7 +149,7 @@ static bool load_map(const Loading *loading, Error *error)
 {
     FileModule *module = begin_alone(loading);
     if (!linker_map_read(&module->map, loading->source, &module->table, error))
-        return advise(error);
+        return advise(error, COPY_AGAIN);
     module->image.base = module->map.base;
     module->image.timestamp = module->map.timestamp;
     file_module_take_map(module, loading->input->name);

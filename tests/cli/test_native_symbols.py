@@ -49,6 +49,50 @@ class SeparatedCode(FileTest):
                          {"Tick": 4, "Other": 1, "[unresolved in game]": 1})
 
 
+class MicrosoftTools(FileTest):
+    """What Microsoft's compilers and linker write, and clang and lld-link do not."""
+
+    def test_a_catch_block_stays_in_its_function(self):
+        rows = [(0, "?Load@@YAXXZ"), (0x20, "__catch$?Load@@YAXXZ$0"), (0x30, "__tryend$?Load@@YAXXZ$1"), (0x50, "_main")]
+        path = self.write("game.map", " game\n Timestamp is 1 (date)\n Preferred load address is 00400000\n"
+                          " 0001:00000000 00000060H .text CODE\n Address Publics by Value Rva+Base Lib:Object\n"
+                          + "".join(f" 0001:{at:08x} {name} {0x401000 + at:08x} f a.obj\n" for at, name in rows)
+                          + " entry point at 0001:00000050\n")
+        self.assertEqual({row["name"]: row["bytes"] for row in report("symbols", path)["rows"]},
+                         {"Load": 0x50, "main": 0x10})
+
+    def test_the_pdb_of_an_assembly_is_not_called_damaged(self):
+        classic = Pdb()
+        classic.machine = 0xC0EE
+        trace = Etl().process(PID, "game.exe").thread(PID, TID)
+        trace.image(PID, "C:\\game.exe", 0x4000_0000, 0x2000, pdb=("game.pdb", Pdb.guid, Pdb.age))
+        trace.sample(1, PID, TID, [0x4000_1000])
+        for content in (classic, b"BSJB" + bytes(600)):
+            self.assertRefused(run("symbols", self.write("game.pdb", content)), "describes IL", "needs none")
+            warnings = {each["id"]: each["text"] for each in report("cost", self.write("t.etl", trace))["warnings"]}
+            self.assertRegex(warnings["symbols.unreadable"], "describes IL.*with rundown$")
+            self.write("build/game.pdb", content)
+            self.write("build/host.pdb", Pdb().procedure("Tick", 0x1000, 0x40))
+            document = report("symbols", self.folder / "build")
+            self.assertEqual(([each["path"][-8:] for each in document["inputs"]], warning_ids(document)),
+                             (["host.pdb"], {"input.passed-over"}))
+
+    @needs_llvm
+    def test_chained_unwind_entries_are_one_function(self):
+        # The last piece is cold code of Tick, behind another function.
+        pieces = [("Tick", None), ("saves", "Tick"), ("saves_more", "saves"), ("Draw", None), ("cold", "Tick")]
+        source = ".globl Tick, Draw\n"
+        for name, parent in pieces:
+            source += (f'.text\n{name}: .fill 16, 1, 0x90\n.section .pdata,"dr"\n.rva {name}, {name}+16, {name}_info\n'
+                       f'.section .xdata,"dr"\n{name}_info: .byte {0x21 if parent else 1}, 0, 1, 0, 0, 0x30, 0, 0\n'
+                       + (f".rva {parent}, {parent}+16, {parent}_info\n" if parent else ""))
+        self.write("a.s", source)
+        link(self.folder, [compile_object(self.folder, "a.s", "x86_64", "-g0", "-Qunused-arguments")], "/export:Tick", "/export:Draw")
+        (self.folder / PDB).unlink()
+        self.assertEqual({row["name"]: row["bytes"] for row in report("symbols", self.folder / DLL)["rows"]},
+                         {"Tick": 48, "Draw": 16, "[function at 0x1040]": 16})
+
+
 @needs_llvm
 class Symbols(FileTest):
     @classmethod

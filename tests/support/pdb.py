@@ -30,7 +30,7 @@ def container(streams):
 
 class Pdb:
     """Addresses are RVAs within one section of code."""
-    guid, age = bytes(range(1, 17)), 1
+    guid, age, machine = bytes(range(1, 17)), 1, 0x8664
 
     def __init__(self):
         self.symbols, self.inlinees = struct.pack("<I", 4), []
@@ -58,7 +58,7 @@ class Pdb:
         unit = struct.pack("<34xH3I16x", unit_stream, len(self.symbols), 0, 0) + b"a.obj\0a.obj\0"
         optional = struct.pack("<6H", *[none] * 5, sections_stream)
         dbi = struct.pack("<iII6H8iHHI", -1, 19990903, self.age, none, 0, none, 0, none, 0,
-                          len(unit), 0, 0, 0, 0, 0, len(optional), 0, 0, 0x8664, 0) + unit + optional
+                          len(unit), 0, 0, 0, 0, 0, len(optional), 0, 0, self.machine, 0) + unit + optional
         ids = b"".join(record(0x1601, bytes(8) + name.encode() + b"\0") for name in self.inlinees)
         ids = struct.pack("<5I2H32x", 20040203, 56, FIRST_ID, FIRST_ID + len(self.inlinees), len(ids), none, none) + ids
         section = struct.pack("<8s4I12xI", b".text", 0x1000, TEXT_RVA, 0x1000, 0x400, 0x60000020)
