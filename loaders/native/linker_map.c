@@ -78,14 +78,17 @@ static bool read_symbol(LinkerMap *map, uint64_t segment, uint64_t offset, Slice
     return true;
 }
 
-static void read_heading(LinkerMap *map, Slice line)
+static bool read_heading(LinkerMap *map, Slice line)
 {
     uint64_t timestamp = 0;
     if (slice_take_prefix(&line, TIMESTAMP) && scan_hex(scan_word(&line), &timestamp)) {
         map->timestamp = (uint32_t)timestamp;
-    } else if (slice_take_prefix(&line, LOAD_ADDRESS) && scan_hex(scan_word(&line), &map->base)) {
+    } else if (slice_take_prefix(&line, LOAD_ADDRESS)) {
+        if (!scan_hex(scan_word(&line), &map->base))
+            return false;
         map->machine = map->base > UINT32_MAX ? MACHINE_X64 : MACHINE_X86;
     }
+    return true;
 }
 
 static const char *name_of(void *context, const RawSymbol *symbol)
@@ -110,7 +113,7 @@ bool linker_map_read(LinkerMap *map, Source *source, SymbolTable *table, Error *
             ok = in_symbols ? read_symbol(map, segment, offset, rest, table)
                             : read_section(map, segment, offset, rest);
         else if (!in_symbols)
-            read_heading(map, line);
+            ok = read_heading(map, line);
         in_symbols |= slice_has(line, "Publics by Value");
         is_whole |= slice_starts(line, "entry point at");
         if (slice_is(line, "Exports") || slice_starts(line, "Line numbers for"))

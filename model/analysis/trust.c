@@ -104,6 +104,12 @@ static void doubt_symbols(const Trace *trace, Notes *out, Arena *arena)
     map_free(&seen);
 }
 
+const char *trust_sampler_advice(const Trace *trace)
+{
+    return trace->of_whole_machine ? "use `wpr -start CPU` or `PerfView collect`"
+                                   : "enable the provider Microsoft-DotNETCore-SampleProfiler";
+}
+
 const char *trust_unresolved_cause(const Trace *trace)
 {
     if (trace->native.images.count)

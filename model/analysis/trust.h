@@ -15,6 +15,7 @@ typedef struct {
 } SampleQuality;
 
 SampleQuality sample_quality(const Trace *trace);
+const char *trust_sampler_advice(const Trace *trace); /* how to record one with samples */
 /* Why frames have no name, and what to do about it. */
 const char *trust_unresolved_cause(const Trace *trace);
 /* Adds our doubts to the input's notes. Call it once, when the input is loaded. */

@@ -4,6 +4,7 @@ import json
 from tests.support import bdn
 from tests.support import nettrace as nt
 from tests.support.cli import SAMPLES, FileTest, report, run, warning_ids
+from tests.support.etl import Etl
 
 
 def program(**counts):
@@ -22,6 +23,11 @@ def warnings(document, wanted):
 
 
 class Inputs(FileTest):
+    def test_the_advice_for_a_trace_without_samples_fits_its_format(self):
+        etl = Etl().process(40, "game.exe").thread(40, 7).method(0, 40, "Game", "Work", 0x1000, 0x100)
+        for trace, advice in (bytes(etl), "wpr -start CPU"), (program(Hot=0), "SampleProfiler"):
+            for command in "cost", "coverage":
+                self.assertIn(advice, run(command, self.write("t", trace)).stdout)
     def test_an_export_of_stacks_takes_no_callers(self):
         trace = self.write("t", program(Hot=10))
         self.assertRefused(run("cost", trace, "--callers", "Hot", "--format", "folded"), "whole stacks")

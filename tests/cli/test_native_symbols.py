@@ -60,6 +60,8 @@ class MicrosoftTools(FileTest):
                           + " entry point at 0001:00000050\n")
         self.assertEqual({row["name"]: row["bytes"] for row in report("symbols", path)["rows"]},
                          {"Load": 0x50, "main": 0x10})
+        damaged = self.write("game.map", path.read_text().replace("00400000\n", "00400000\0\n"))
+        self.assertRefused(run("symbols", damaged), "line 3")
 
     def test_the_pdb_of_an_assembly_is_not_called_damaged(self):
         classic = Pdb()

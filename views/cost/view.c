@@ -2,12 +2,10 @@
 
 #include <string.h>
 
+#include "model/analysis/trust.h"
 #include "views/cost/estimate.h"
 #include "views/cost/state.h"
 #include "views/inputs.h"
-
-#define SAMPLER_ADVICE "enable the provider Microsoft-DotNETCore-SampleProfiler"
-#define ETL_ADVICE "use `wpr -start CPU` or `PerfView collect`"
 
 const Option OPTION_COST_TREE = {"tree", VALUE_NONE, .help = "a top-down tree"};
 const Option OPTION_COST_BOTTOM_UP = {"bottom-up", VALUE_NONE,
@@ -112,7 +110,7 @@ static bool add_side(Page *page, CostState *state, const Input *input, int side,
         tally_free(&tally);
     if (!trace->samples.count)
         page_warn(page, "cost.no-samples", "%s has no samples; %s", input_short_name(input),
-                  trace->of_whole_machine ? ETL_ADVICE : SAMPLER_ADVICE);
+                  trust_sampler_advice(trace));
     return true;
 }
 
@@ -144,12 +142,12 @@ static void compare_sides(Page *page, CostState *state, const Sides *sides)
                   "samplers'; record both alike");
 }
 
-static const char *why_empty(const CostState *state)
+static const char *why_empty(Page *page, const CostState *state)
 {
-    if (!state->tree.sides[TREE_SUBJECT].trace->samples.count)
-        return state->tree.sides[TREE_SUBJECT].trace->of_whole_machine
-                   ? "The trace has no samples. To record them, " ETL_ADVICE "."
-                   : "The trace has no samples. To record them, " SAMPLER_ADVICE ".";
+    const Trace *trace = state->tree.sides[TREE_SUBJECT].trace;
+    if (!trace->samples.count)
+        return arena_printf(&page->arena, "The trace has no samples. To record them, %s.",
+                            trust_sampler_advice(trace));
     if (state->tree.sides[TREE_SUBJECT].whole != 0)
         return "No sampled method matches.";
     if (state->shows_waits)
@@ -218,7 +216,7 @@ static bool build(Page *page, Error *error)
         if (sides.baseline)
             compare_sides(page, state, &sides);
         page->call_tree = &state->tree;
-        page->empty = why_empty(state);
+        page->empty = why_empty(page, state);
         if (query_has(query, &OPTION_COST_THREADS))
             cost_list_threads(page);
         else if (query_has(query, &OPTION_COST_PROCESSES))

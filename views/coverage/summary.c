@@ -1,6 +1,7 @@
 /* The aggregates of coverage, for scripts and for people. */
 #include <math.h>
 
+#include "model/analysis/trust.h"
 #include "model/core/number.h"
 #include "model/core/sort.h"
 #include "views/code_text.h"
@@ -95,10 +96,10 @@ static void add_samples_lines(Page *page, const CoverageState *state)
     const Coverage *coverage = &state->coverage;
     Lines *lines = &page->headline;
     if (sample_base(state) <= 0) {
-        lines_add_fact(lines, "Samples", "%s",
-                       coverage->trace->samples.count
-                           ? "none here"
-                           : "none; enable Microsoft-DotNETCore-SampleProfiler to see what ran");
+        if (coverage->trace->samples.count)
+            lines_add_fact(lines, "Samples", "none here");
+        else
+            lines_add_fact(lines, "Samples", "none; %s", trust_sampler_advice(coverage->trace));
         return;
     }
     lines_add_fact(lines, "Samples", "%s", "");
