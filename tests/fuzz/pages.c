@@ -76,8 +76,13 @@ static void check_verdicts(const Page *page)
     if (strcmp(page->view->command, "cost") == 0 &&
         (query_has(&page->query, &OPTION_TO) || query_has(&page->query, &OPTION_INTERVAL)))
         return;
-    for (size_t i = 0; page_status(page) == STATUS_PASS && i < page->inputs.count; i++)
-        require(!page->inputs.items[i].input->quality.truncated, "a cut input passes no gate");
+    bool is_cut = false;
+    for (size_t i = 0; i < page->inputs.count; i++)
+        is_cut |= page->inputs.items[i].input->quality.truncated;
+    if (is_cut && page_status(page) == STATUS_PASS) {
+        write_verdicts(page, stderr);
+        require(false, "a cut input passes no gate");
+    }
 }
 
 void exercise_page(const Workspace *workspace, const Query *start, uint64_t *state)
