@@ -13,6 +13,13 @@ ROUNDS = int(os.environ.get("DAMAGE_ROUNDS", 1))
 # "whole" is that file as it was.
 GATES = [
     ("samples/wasm", "aot.nettrace.gz", "coverage aot.nettrace.gz --min-coverage 0"),
+    ("samples/wasm", "aot.nettrace.gz", "overview aot.nettrace.gz --min-coverage 0"),
+    *(("samples/explain", f"invoices-{side}.nettrace.gz", command) for side, command in [
+        ("new", "explain invoices-new.nettrace.gz --base invoices-old.nettrace.gz --require-cause tier"),
+        ("old", "explain invoices-new.nettrace.gz --base invoices-old.nettrace.gz --require-cause tier"),
+        ("old", "coverage invoices-old.nettrace.gz --forbid-interpreted Ledger"),
+        ("old", "coverage invoices-old.nettrace.gz --require-r2r System.AppContext")]),
+    ("samples/pgo", "checkout-sale.nettrace.gz", "pgo checkout-sale.nettrace.gz --build-date 2030-01-01 --max-age 9999"),
     ("samples/pgo", "checkout-week.txt.gz", "pgo checkout-week.txt.gz --base checkout-week-again.txt.gz --min-overlap 1"),
     ("samples/pgo", "checkout-week-again.txt.gz", "pgo checkout-week.txt.gz --base checkout-week-again.txt.gz --min-overlap 1"),
     ("samples/pgo", "checkout-sale.nettrace.gz", "pgo checkout-sale.nettrace.gz --assemblies profiled --old-assemblies profiled --max-stale 99"),

@@ -28,6 +28,16 @@ static Verdict judge_cause(Page *page, const ExplainState *state, const char *wa
 {
     Verdict verdict = {"explain.require-cause", STATUS_INCONCLUSIVE,
                        "no method changed beyond noise; record for longer, or more runs"};
+    for (size_t i = 0; i < page->inputs.count; i++) {
+        const Input *input = page->inputs.items[i].input;
+        if (quality_has_gaps(&input->quality)) {
+            verdict.reason = arena_printf(
+                &page->arena,
+                "%s is cut short or lost events, so the first row may be wrong; record it again",
+                input->name);
+            return verdict;
+        }
+    }
     if (state->rows.count)
         verdict.reason = "none of the methods that changed matches --filter";
     RowIds rows = {0};
