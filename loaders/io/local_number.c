@@ -11,7 +11,7 @@
 
 enum { LONGEST_NUMBER = 63 };
 
-/* Sums and times in nanoseconds stay finite below this. */
+/* Sums and times in nanoseconds stay finite below this, and quotients above its inverse. */
 #define LARGEST_NUMBER 1e30
 
 static size_t leading_digits(Slice text)
@@ -69,7 +69,9 @@ static double read_with(Slice text, DecimalMark decimal, bool *grouped)
     memcpy(out, text.data, text.len);
     out[text.len] = 0;
     double value = 0;
-    return parse_decimal(plain, &value) && fabs(value) < LARGEST_NUMBER ? value : NAN;
+    if (!parse_decimal(plain, &value) || fabs(value) >= LARGEST_NUMBER)
+        return NAN;
+    return fabs(value) < 1 / LARGEST_NUMBER ? 0 : value;
 }
 
 bool local_number_parse(Slice text, NumberKind kind, LocalNumber *number)

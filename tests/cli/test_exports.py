@@ -1,5 +1,6 @@
 """Each dialect. The expected figures are counted from the fixtures."""
 import gzip
+import json
 
 from tests.support.cli import SAMPLES, report, run, warning_ids
 from tests.support.exports import FIXTURES, ExportTest, column, fixture, warning
@@ -197,6 +198,12 @@ class InstructionsRetired(ExportTest):
         for digit in "0123456789":
             text = text.replace("." + digit, "," + digit)
         self.assertSelf(text, self.rows)
+
+    def test_a_vanishing_percentage_gives_no_infinite_total(self):
+        path = self.write("t", "Samples for shop: 1 events for Benchmark Intervals\nJitting : 0% 0 samples 0 methods\n"
+                               "1e-308%  4E+06  Tier-1  [Shop]A.B()\n")
+        profile, = json.loads(run("cost", path, "--format", "speedscope").stdout)["profiles"]
+        self.assertEqual((profile["weights"], profile["endValue"]), ([4e6], 4e6))
 
 
 class PerfScript(ExportTest):
