@@ -85,12 +85,14 @@ static void add_unescaped(Text *out, Slice text)
 /* The length of "_2" when a generic type's arity starts the text; otherwise 0. */
 static size_t arity_length(Slice text)
 {
+    if (!slice_starts(text, "_"))
+        return 0;
     size_t len = 1;
     while (len < text.len && isdigit((unsigned char)text.data[len]))
         len++;
     bool ends =
         len == text.len || text.data[len] == '_' || text.data[len] == '[' || text.data[len] == '<';
-    return slice_starts(text, "_") && len > 1 && len <= 3 && text.data[1] != '0' && ends ? len : 0;
+    return len > 1 && len <= 3 && text.data[1] != '0' && ends ? len : 0;
 }
 
 /* Where the type ends, without its arity. The compiler's own types have underscores:
