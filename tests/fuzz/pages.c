@@ -72,7 +72,7 @@ static bool press_a_key(const Page *page, Jump *jump, uint64_t *state)
 
 static void check_verdicts(const Page *page)
 {
-    /* A cost budget may pass on a range that ends before the cut. */
+    /* A cost gate may pass on a range that ends before the cut. */
     if (strcmp(page->view->command, "cost") == 0 &&
         (query_has(&page->query, &OPTION_TO) || query_has(&page->query, &OPTION_INTERVAL)))
         return;
