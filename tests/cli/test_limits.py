@@ -55,9 +55,13 @@ class Limits(FileTest):
         rows = report("cost", self.write("table", table), "--raw")["rows"]
         self.assertEqual([(row["module"], row["name"]) for row in rows], [("shop", "Shop.Ord?ers.Total(int)"), ("sh?p", "??main")])
 
-    def test_a_quotient_too_large_for_a_number_is_unknown(self):
-        new, old = self.write("new", "main;Parse 2000\nmain;Load 1e-308\n"), self.write("old", "main;Load 2000\n")
-        self.assertIsNone(report("explain", new, "--base", old)["rows"][0]["points"])
+    def test_a_number_too_small_to_divide_by_is_zero(self):
+        old = self.write("old", "main;Load 2000\n")
+        for written, read in ("1e-308", 0), ("1e-29", 1e-29):
+            new = self.write("new", f"main;Parse 2000\nmain;Load {written}\n")
+            self.assertEqual(sum(row["self"] for row in report("cost", new)["rows"] if row["name"] == "Load"), read)
+            for row in report("explain", new, "--base", old)["rows"]:
+                self.assertIsNotNone(row["points"])
 
     def test_folded_stacks_may_start_with_a_long_line(self):
         stack = ";".join(f"Game::System<Part{n}, Allocator>::update(float)" for n in range(3000))
