@@ -17,6 +17,7 @@ SANITIZED = BUILD.name.startswith("sanitize")
 CLRLENS = BUILD / "clrlens"
 SAMPLES = ROOT / "samples"
 CORPUS = Path(os.environ["CORPUS"]) if os.environ.get("CORPUS") else None
+CASES = Path(os.environ["CASES"]) if os.environ.get("CASES") else None
 LARGEST_SEED = 200_000  # of the files that tests write, which `make fuzz` starts from
 
 # A sanitizer's own exit code is 1, which would pass for a failed gate.
@@ -25,6 +26,7 @@ ENVIRONMENT = {**os.environ, "LC_ALL": "C.UTF-8", "CLRLENS_SOCKET_DIR": "/nonexi
                "ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
 
 needs_corpus = unittest.skipUnless(CORPUS, "set CORPUS to the folder of real files")
+needs_cases = unittest.skipUnless(CASES, "set CASES to the folder of inputs that were once misjudged")
 needs_dotnet = unittest.skipUnless(shutil.which("dotnet"), "needs the .NET 10 SDK")
 
 
