@@ -16,6 +16,7 @@ typedef struct {
     uint32_t size, max_stack;
     const IlClause *clauses;
     uint32_t clause_count;
+    bool is_awaited; /* the profile names it by what awaiting its task gives */
 } MethodIl;
 
 typedef ARRAY(MethodIl) MethodIls;
@@ -24,6 +25,7 @@ typedef enum {
     LOOKUP_FOUND,
     LOOKUP_NO_ASSEMBLY, /* for a method without an assembly's name: none of them has its type */
     LOOKUP_UNREADABLE,
+    LOOKUP_SEVERAL_BUILDS,
     LOOKUP_NO_TYPE,
     LOOKUP_NO_METHOD,
     LOOKUP_NO_BODY,
@@ -38,8 +40,8 @@ struct AssemblySet {
 
 typedef struct AssemblyStore AssemblyStore;
 struct AssemblyStore {
-    /* The assemblies in these folders and files; of two with one name, the first. The store owns
-     * the set. NULL on failure. */
+    /* The assemblies in these folders and files; of two with one name, the one in the earlier path
+     * or nearer its top. The store owns the set. NULL on failure. */
     AssemblySet *(*open)(AssemblyStore *self, const char *const *paths, size_t count, Error *error);
     void (*free)(AssemblyStore *self);
 };

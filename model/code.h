@@ -17,7 +17,7 @@ typedef enum {
     CODE_R2R,
     CODE_NGEN,
     CODE_AOT,
-    CODE_INTERPRETED, /* inferred by the analysis: no event says it */
+    CODE_INTERPRETED, /* no event says it: it is inferred, unless a perf map marks it */
     CODE_MINOPT,
     CODE_TIER0,
     CODE_TIER0_INSTRUMENTED,
@@ -53,6 +53,7 @@ typedef struct {
     uint32_t size;    /* bytes, cold parts included; 0 when unknown */
     uint8_t kind;     /* CodeKind */
     uint8_t evidence; /* EVIDENCE_ bits */
+    bool is_thunk;    /* leads to the other form of an async method; no step of its history */
     int64_t loaded;   /* or TIME_UNKNOWN */
     int64_t unloaded; /* or TIME_NEVER */
 } CodeVersion;
@@ -82,6 +83,7 @@ typedef struct {
     NameId module;   /* assembly or image; 0 when unknown */
     uint32_t process;
     VersionId first_version, last_version; /* NO_ID when no code is known */
+    uint32_t first_thunk, thunk_count;     /* a run of the versions */
     uint32_t failed_lookups;               /* R2R lookups that found nothing */
     uint32_t il_size;                      /* 0 when unknown */
     NameParts parts;

@@ -288,6 +288,32 @@ Slice signature_parameters(Slice signature)
     return start < signature.len ? inside_group(signature, start) : (Slice){"", 0};
 }
 
+/* Empty for a type that is no Task or ValueTask. */
+static Slice awaited_type(Slice result)
+{
+    Slice type = without_decoration(result);
+    bool is_task = slice_take_prefix(&type, "System.Threading.Tasks.Task") ||
+                   slice_take_prefix(&type, "System.Threading.Tasks.ValueTask");
+    if (is_task && !type.len)
+        return slice_of("void");
+    return is_task && slice_take_prefix(&type, "`1") && slice_ends(type, ">") &&
+                   last_group_start(type) == 0
+               ? inside_group(type, 0)
+               : (Slice){"", 0};
+}
+
+bool signature_is_awaited(Slice awaited, Slice declared)
+{
+    static const char *const prefixes[] = {"generic ", "instance ", "generic "};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (slice_take_prefix(&awaited, prefixes[i]) != slice_take_prefix(&declared, prefixes[i]))
+            return false;
+    size_t list = slice_ends(declared, ")") ? last_group_start(declared) : declared.len;
+    Slice result = awaited_type(slice_until(declared, list));
+    return result.len && slice_equal(slice_until(awaited, result.len), result) &&
+           slice_equal(slice_trim(slice_from(awaited, result.len)), slice_from(declared, list));
+}
+
 RawMethodName method_name_split(Slice text)
 {
     text = slice_trim(text);

@@ -17,6 +17,9 @@ NameParts method_name_spell(Text *out, const RawMethodName *raw);
 void type_name_spell(Text *out, Slice type);
 /* What the last pair of parentheses holds, as in "void  (int32)". */
 Slice signature_parameters(Slice signature);
+/* From .NET 11 on, a method that returns a Task or a ValueTask has a second form for callers that
+ * await it: "int32(bool)" beside "Task`1<int32>(bool)". Both may lack their parameters. */
+bool signature_is_awaited(Slice awaited, Slice declared);
 /* Splits Ns.Type.Member(parameters) or Ns.Type::Member(parameters). The result borrows `text`. */
 RawMethodName method_name_split(Slice text);
 

@@ -1,5 +1,7 @@
 #include "model/profile.h"
 
+#include <string.h>
+
 #include "model/core/map.h"
 #include "model/core/sort.h"
 #include "model/method_name.h"
@@ -47,7 +49,9 @@ void profile_add_method(Profile *profile, ProfileMethod method)
     text_add_slice(text, names_slice(profile->names, method.type));
     text_add_char(text, '.');
     text_add_slice(text, names_slice(profile->names, method.member));
-    method.key = hash_bytes(text->data, text->len, method.signature);
+    text_add_char(text, '(');
+    text_add_slice(text, signature_parameters(names_slice(profile->names, method.signature)));
+    method.key = hash_bytes(text->data, text->len, 0);
     method.first_record = (uint32_t)profile->records.count;
     method.record_count = 0;
     ARRAY_PUSH(profile->methods, method);
@@ -215,6 +219,19 @@ void profile_set_fact(Profile *profile, ProfileFact *fact, const char *text, con
 {
     if (*text)
         *fact = (ProfileFact){arena_strdup(&profile->arena, text), source};
+}
+
+int profile_runtime_major(const Profile *profile)
+{
+    const char *text = profile->runtime.text ? profile->runtime.text : "";
+    return (int)MIN(strtol(text + strcspn(text, "0123456789"), NULL, 10), (long)INT16_MAX);
+}
+
+bool profile_may_name_awaited(const Profile *profile)
+{
+    enum { FIRST_WITH_RUNTIME_ASYNC = 11 };
+    int major = profile_runtime_major(profile);
+    return profile->form != FORM_MIBC && (!major || major >= FIRST_WITH_RUNTIME_ASYNC);
 }
 
 const char *record_kind_name(uint32_t kind)

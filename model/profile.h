@@ -49,7 +49,7 @@ typedef struct {
 
     /* Set by profile_add_method. */
 
-    uint64_t key; /* equal for one method in every form; its instantiations share it */
+    uint64_t key; /* of type, name and parameters; instantiations share it */
     uint32_t first_record, record_count;
 } ProfileMethod;
 
@@ -80,6 +80,7 @@ typedef struct {
     Names *names; /* the workspace's */
     Arena arena;
     ProfileForm form;
+    bool omits_processes; /* its trace holds the profiles of others too */
     ARRAY(ProfileMethod) methods;
     ARRAY(ProfileRecord) records;
     ARRAY(ProfileBin) bins;
@@ -132,6 +133,10 @@ static inline const ProfileBin *profile_bin(const Profile *profile, const Profil
 {
     return &profile->bins.items[record->first_bin + n];
 }
+
+int profile_runtime_major(const Profile *profile); /* 0 when it does not say */
+/* Whether its signatures can be of the form that signature_is_awaited describes. */
+bool profile_may_name_awaited(const Profile *profile);
 
 const char *record_kind_name(uint32_t kind); /* as dotnet-pgo names it; NULL when unknown */
 double profile_counter(const Profile *profile, const ProfileRecord *record);

@@ -21,8 +21,9 @@ typedef struct {
     uint32_t process, module;
     uint32_t newest_version;
     uint32_t failed_lookups, il_size;
-    uint32_t flags;
-    bool freed;
+    uint32_t flags, token;
+    uint32_t thunk; /* the draft that only leads to this one, or NO_ID */
+    bool freed, is_thunk, jitted_without_il;
 } DraftMethod;
 
 typedef struct {
@@ -95,7 +96,8 @@ static DraftMethod *method_of(Replay *replay, const MethodRecord *record)
     ARRAY_PUSH(replay->methods, (DraftMethod){.id = record->method_id,
                                               .process = record->process,
                                               .module = NO_ID,
-                                              .newest_version = NO_ID});
+                                              .newest_version = NO_ID,
+                                              .thunk = NO_ID});
     return &ARRAY_LAST(replay->methods);
 }
 
@@ -211,6 +213,8 @@ static void replay_method(Replay *replay, const MethodRecord *record)
     if (method->module == NO_ID && record->kind != RECORD_ENTRY_POINT)
         method->module = module_of(replay, record);
     method->flags |= record->flags;
+    method->token = record->token ? record->token : method->token;
+    method->jitted_without_il |= record->kind == RECORD_JITTING && !record->size;
     method->freed |= record->kind == RECORD_UNLOAD && (record->flags & METHOD_FLAG_DYNAMIC);
     if (record->kind == RECORD_ENTRY_POINT && !record->start)
         method->failed_lookups++;
@@ -218,6 +222,67 @@ static void replay_method(Replay *replay, const MethodRecord *record)
         method->il_size = record->size;
     else
         replay_code(replay, method, record);
+}
+
+static bool has_code(const Replay *replay, const DraftMethod *method, CodeKind from, CodeKind to)
+{
+    for (uint32_t at = method->newest_version; at < replay->versions.count;
+         at = replay->versions.items[at].version.next)
+        if (replay->versions.items[at].version.kind >= from &&
+            replay->versions.items[at].version.kind <= to)
+            return true;
+    return false;
+}
+
+static Slice result_of(const Replay *replay, const DraftMethod *method)
+{
+    return slice_trim(
+        slice_until(names_slice(replay->trace->names, method->name.text), method->name.type));
+}
+
+/* Of two methods with one name. A thunk has no IL and no tiers. An ordinary method that is awaited
+ * has none: its IL is compiled in both forms, and each is a method of its own. */
+static bool is_thunk_of(const Replay *replay, const DraftMethod *thunk, const DraftMethod *body)
+{
+    if (thunk->is_thunk || body->is_thunk || thunk->thunk != NO_ID || body->thunk != NO_ID ||
+        (thunk->token && body->token && thunk->token != body->token) ||
+        (thunk->module != NO_ID && body->module != NO_ID && thunk->module != body->module) ||
+        body->newest_version == NO_ID || body->jitted_without_il || thunk->il_size ||
+        has_code(replay, thunk, CODE_TIER0, CODE_TIER1) ||
+        (has_code(replay, thunk, CODE_R2R, CODE_R2R) && !has_code(replay, body, CODE_R2R, CODE_R2R)))
+        return false;
+    return signature_is_awaited(result_of(replay, body), result_of(replay, thunk)) ||
+           (thunk->jitted_without_il &&
+            signature_is_awaited(result_of(replay, thunk), result_of(replay, body)));
+}
+
+/* Instantiations of a generic method share a name, so each pairs with the nearest in time. */
+static void find_thunks(Replay *replay)
+{
+    enum { MOST_NAMESAKES = 64 };
+    DraftMethod *methods = replay->methods.items;
+    uint32_t *earlier = xmalloc(replay->methods.count, sizeof *earlier);
+    Map latest = {0};
+    for (uint32_t id = 0; id < replay->methods.count; id++) {
+        DraftMethod *method = &methods[id];
+        Slice name =
+            slice_from(names_slice(replay->trace->names, method->name.text), method->name.type);
+        if (!name.len)
+            continue;
+        uint32_t *slot = map_slot(&latest, hash_bytes(name.data, name.len, method->process));
+        uint32_t other = earlier[id] = *slot;
+        *slot = id;
+        for (int left = MOST_NAMESAKES; left && other != NO_ID; left--, other = earlier[other]) {
+            bool is_thunk = is_thunk_of(replay, method, &methods[other]);
+            if (is_thunk || is_thunk_of(replay, &methods[other], method)) {
+                methods[is_thunk ? other : id].thunk = is_thunk ? id : other;
+                methods[is_thunk ? id : other].is_thunk = true;
+                break;
+            }
+        }
+    }
+    map_free(&latest);
+    free(earlier);
 }
 
 static Slice declaring_type(const Trace *trace, const RecordedName *name)
@@ -264,6 +329,16 @@ static int history_order(const void *context, uint32_t a, uint32_t b)
     return left->kind != right->kind ? COMPARE(left->kind, right->kind) : COMPARE(a, b);
 }
 
+static VersionId add_thunk(Trace *trace, CodeVersion version)
+{
+    Method *method = &trace->methods.items[version.method];
+    if (!method->thunk_count++)
+        method->first_thunk = (VersionId)trace->versions.count;
+    version.next = NO_ID;
+    ARRAY_PUSH(trace->versions, version);
+    return (VersionId)trace->versions.count - 1;
+}
+
 static void publish_version(Trace *trace, CodeMap *map, MethodId method, const DraftVersion *draft)
 {
     CodeVersion version = draft->version;
@@ -271,7 +346,7 @@ static void publish_version(Trace *trace, CodeMap *map, MethodId method, const D
     version.size = draft->hot_size + draft->cold_size;
     CodeRange range = {
         .process = trace->methods.items[method].process,
-        .version = trace_add_version(trace, version),
+        .version = version.is_thunk ? add_thunk(trace, version) : trace_add_version(trace, version),
         .start = version.start,
         .end = version.start + draft->hot_size,
         .from = version.loaded,
@@ -286,6 +361,20 @@ static void publish_version(Trace *trace, CodeMap *map, MethodId method, const D
         ARRAY_PUSH(*map, range);
 }
 
+static void publish_code(Replay *replay, CodeMap *map, MethodId id, const DraftMethod *draft,
+                         IdList *history)
+{
+    history->count = 0;
+    for (uint32_t at = draft->newest_version; at < replay->versions.count;
+         at = replay->versions.items[at].version.next) {
+        replay->versions.items[at].version.is_thunk = draft->is_thunk;
+        ARRAY_PUSH(*history, at);
+    }
+    sort_ids(history->items, history->count, history_order, replay->versions.items);
+    for (size_t step = 0; step < history->count; step++)
+        publish_version(replay->trace, map, id, &replay->versions.items[history->items[step]]);
+}
+
 static void publish(Replay *replay, CodeMap *map)
 {
     Trace *trace = replay->trace;
@@ -296,7 +385,7 @@ static void publish(Replay *replay, CodeMap *map)
     IdList history = {0};
     for (size_t i = 0; i < replay->methods.count; i++) {
         const DraftMethod *draft = &replay->methods.items[i];
-        if (draft->newest_version == NO_ID && !draft->failed_lookups)
+        if (draft->is_thunk || (draft->newest_version == NO_ID && !draft->failed_lookups))
             continue;
         Method method = spell_draft(replay, draft);
         method.kind = is_stub(trace, draft->process, draft->flags) ? METHOD_STUB : METHOD_MANAGED;
@@ -307,14 +396,9 @@ static void publish(Replay *replay, CodeMap *map)
         method.r2r_rejected = draft->flags & METHOD_FLAG_R2R_REJECTED;
         method.dynamic = draft->flags & METHOD_FLAG_DYNAMIC;
         MethodId id = trace_add_method(trace, method);
-
-        history.count = 0;
-        for (uint32_t at = draft->newest_version; at < replay->versions.count;
-             at = replay->versions.items[at].version.next)
-            ARRAY_PUSH(history, at);
-        sort_ids(history.items, history.count, history_order, replay->versions.items);
-        for (size_t step = 0; step < history.count; step++)
-            publish_version(trace, map, id, &replay->versions.items[history.items[step]]);
+        publish_code(replay, map, id, draft, &history);
+        if (draft->thunk != NO_ID)
+            publish_code(replay, map, id, &replay->methods.items[draft->thunk], &history);
     }
     ARRAY_FREE(history);
 }
@@ -336,6 +420,7 @@ void method_history_build(const RuntimeEvents *events, AddressSpace *space)
         replay_method(&replay, &events->methods.items[order[i]]);
     free(order);
 
+    find_thunks(&replay);
     publish(&replay, &space->layers[LAYER_RUNTIME]);
     code_map_seal(&space->layers[LAYER_RUNTIME]);
 

@@ -137,7 +137,7 @@ static void add_method(RuntimeEvents *events, const RuntimeEventHeader *header, 
     } else if (meaning == JITTING_STARTED) {
         record.kind = RECORD_JITTING;
         record.module_id = cursor_u64(payload);
-        cursor_u32(payload); /* token */
+        record.token = cursor_u32(payload);
         record.size = cursor_u32(payload);
         record.stack = header->stack;
         record.name = read_name(events, payload);
@@ -148,11 +148,14 @@ static void add_method(RuntimeEvents *events, const RuntimeEventHeader *header, 
         record.module_id = cursor_u64(payload);
         record.start = cursor_u64(payload);
         record.size = cursor_u32(payload);
-        cursor_u32(payload); /* token */
+        record.token = cursor_u32(payload);
         record.flags = cursor_u32(payload);
         if (meaning == NAMED_METHOD) {
             record.name = read_name(events, payload);
             recognise_mono(events, header->process, *payload);
+            /* It resumes a runtime-async method, and no event says which. */
+            if (slice_is(text_slice(&events->member), "IL_STUB_AsyncResume"))
+                record.flags |= METHOD_FLAG_STUB;
         }
     }
     if (payload->failed)

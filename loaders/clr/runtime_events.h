@@ -32,6 +32,7 @@ typedef struct {
     uint64_t method_id, module_id, start;
     uint32_t size, flags, process; /* in RECORD_JITTING, the size of the IL */
     uint32_t stack;                /* of RECORD_JITTING */
+    uint32_t token;                /* 0 when the event has none */
     RecordKind kind;
     RecordedName name;
 } MethodRecord;

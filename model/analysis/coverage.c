@@ -26,6 +26,14 @@ void coverage_history(const Coverage *coverage, MethodId method, IdList *out)
     }
 }
 
+void coverage_all_code(const Coverage *coverage, MethodId method, IdList *out)
+{
+    const Method *facts = &coverage->trace->methods.items[method];
+    coverage_history(coverage, method, out);
+    for (uint32_t i = 0; i < facts->thunk_count; i++)
+        ARRAY_PUSH(*out, facts->first_thunk + i);
+}
+
 /* Was the version there by `time`? One with no event of its own predates the trace, provided
  * that such events were being recorded and none was lost. */
 static Answer loaded_by(const Coverage *coverage, const CodeVersion *version, int64_t time)
@@ -67,6 +75,18 @@ static void find_versions_in_effect(Coverage *coverage, MethodCoverage *method,
     method->present = method->kinds || history->count == 0;
 }
 
+/* A thunk's samples are the method's, but its kind of code says nothing of the body's. */
+static void add_thunks(Coverage *coverage, const Method *facts, MethodCoverage *method)
+{
+    for (VersionId id = facts->first_thunk; id < facts->first_thunk + facts->thunk_count; id++) {
+        VersionCoverage *thunk = &coverage->versions[id];
+        Answer loaded =
+            loaded_by(coverage, &coverage->trace->versions.items[id], coverage->window.to);
+        thunk->in_effect = (uint8_t)(thunk->ran ? ANSWER_YES : loaded);
+        method->self += thunk->self;
+    }
+}
+
 static void count_samples(Coverage *coverage, const Scope *scope, bool raw)
 {
     const Stacks *stacks = &coverage->trace->stacks;
@@ -104,6 +124,7 @@ Coverage coverage_compute(const Input *input, const Scope *scope, Platform platf
             continue;
         coverage_history(&coverage, id, &history);
         find_versions_in_effect(&coverage, &coverage.methods[id], &history);
+        add_thunks(&coverage, method, &coverage.methods[id]);
     }
     ARRAY_FREE(history);
     for (size_t i = 0; i < trace->versions.count; i++)
@@ -211,6 +232,8 @@ void coverage_add_to_totals(const Coverage *coverage, MethodId method, CoverageT
     totals->self += covered->self;
     for (VersionId id = facts->first_version; id != NO_ID;
          id = coverage->trace->versions.items[id].next)
+        totals->self_by_kind[coverage_kind(coverage, id)] += coverage->versions[id].self;
+    for (VersionId id = facts->first_thunk; id < facts->first_thunk + facts->thunk_count; id++)
         totals->self_by_kind[coverage_kind(coverage, id)] += coverage->versions[id].self;
 }
 

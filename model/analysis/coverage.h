@@ -57,6 +57,8 @@ bool coverage_can_show_r2r(const Coverage *coverage);
 CodeKind coverage_kind(const Coverage *coverage, VersionId version);
 /* Replaces `out` with all the method's versions, oldest first. */
 void coverage_history(const Coverage *coverage, MethodId method, IdList *out);
+/* The same, and after them the thunks of an async method. */
+void coverage_all_code(const Coverage *coverage, MethodId method, IdList *out);
 /* The version with most samples, or NO_ID when none was sampled. */
 VersionId coverage_main_version(const Coverage *coverage, MethodId method);
 /* Did R2R code replace interpreted code during the scope? `time` may become TIME_UNKNOWN. */

@@ -205,8 +205,10 @@ static Outcome judge_not_interpreted(const Coverage *coverage, MethodId method)
 {
     const CodeVersion *versions = coverage->trace->versions.items;
     Outcome worst = HOLDS;
-    for (VersionId id = coverage->trace->methods.items[method].first_version; id != NO_ID;
-         id = versions[id].next) {
+    IdList code = {0};
+    coverage_all_code(coverage, method, &code);
+    for (size_t i = 0; i < code.count; i++) {
+        VersionId id = code.items[i];
         const VersionCoverage *covered = &coverage->versions[id];
         if (coverage_kind(coverage, id) != CODE_INTERPRETED || covered->in_effect == ANSWER_NO)
             continue;
@@ -216,6 +218,7 @@ static Outcome judge_not_interpreted(const Coverage *coverage, MethodId method)
                                                              : SEEMS_BROKEN;
         worst = MAX(worst, outcome);
     }
+    ARRAY_FREE(code);
     return worst;
 }
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "model/method_name.h"
+
 /* Beyond this many tries, methods that cannot be told apart are paired in their order. */
 enum { MOST_TRIALS = 4096 };
 
@@ -19,12 +21,37 @@ static bool differ(uint64_t a, uint64_t b)
     return a && b && a != b;
 }
 
+static bool lists_signature(const Pairing *pairing, int side, const ProfileMethod *like)
+{
+    for (uint32_t id = map_get(&pairing->first[side], like->key); id != NO_ID;
+         id = pairing->next[side][id])
+        if (pairing->profiles[side]->methods.items[id].signature == like->signature)
+            return true;
+    return false;
+}
+
+/* One side may name an async method by its task, and the other by what awaiting it gives. */
+static bool signatures_agree(const Pairing *pairing, const ProfileMethod *const methods[SIDE_COUNT])
+{
+    const Names *names = pairing->profiles[SUBJECT]->names;
+    if (methods[BASE]->signature == methods[SUBJECT]->signature)
+        return true;
+    for (int side = 0; side < SIDE_COUNT; side++)
+        if (pairing->profiles[!side]->form == FORM_MIBC &&
+            profile_may_name_awaited(pairing->profiles[side]) &&
+            signature_is_awaited(names_slice(names, methods[side]->signature),
+                                 names_slice(names, methods[!side]->signature)))
+            return !lists_signature(pairing, side, methods[!side]);
+    return false;
+}
+
 static bool can_pair(Pairing *pairing, uint32_t base_id, uint32_t subject_id)
 {
     const ProfileMethod *base = &pairing->profiles[BASE]->methods.items[base_id];
     const ProfileMethod *subject = &pairing->profiles[SUBJECT]->methods.items[subject_id];
     Comparer *comparer = &pairing->audit->comparer;
     return pairing->partner[BASE][base_id] == NO_ID && !differ(base->assembly, subject->assembly) &&
+           signatures_agree(pairing, (const ProfileMethod *[]){base, subject}) &&
            !differ(base->exact_signature, subject->exact_signature) &&
            !differ(base->method_hash, subject->method_hash) &&
            (!differ(base->arguments, subject->arguments) ||

@@ -6,6 +6,7 @@ static const struct {
 } causes[] = {
     [CAUSE_NO_ASSEMBLY] = {FIT_UNKNOWN, "its assembly is not among those given"},
     [CAUSE_UNREADABLE] = {FIT_UNKNOWN, "its assembly is damaged, or is a reference assembly"},
+    [CAUSE_SEVERAL_BUILDS] = {FIT_UNKNOWN, "the folder holds several builds of its assembly"},
     [CAUSE_SAME_HASH] = {FIT_FRESH, "the code hash matches"},
     [CAUSE_SAME_IL] = {FIT_FRESH, "the IL is the same in the old assembly"},
     [CAUSE_OFFSETS_FIT] = {FIT_FRESH, "the offsets fit, though the IL may have changed"},
@@ -94,13 +95,16 @@ static MethodFit judge_in(Fitter *fitter, AssemblySet *set, const Profile *profi
     static const FitCause of_lookup[] = {
         [LOOKUP_NO_ASSEMBLY] = CAUSE_NO_ASSEMBLY, [LOOKUP_UNREADABLE] = CAUSE_UNREADABLE,
         [LOOKUP_NO_TYPE] = CAUSE_NO_TYPE,         [LOOKUP_NO_METHOD] = CAUSE_NO_METHOD,
-        [LOOKUP_NO_BODY] = CAUSE_NO_BODY,
+        [LOOKUP_NO_BODY] = CAUSE_NO_BODY, [LOOKUP_SEVERAL_BUILDS] = CAUSE_SEVERAL_BUILDS,
     };
     fitter->candidates.count = 0;
     NameId home = 0;
     MethodFit fit = {.cause = of_lookup[set->find(set, method, &fitter->candidates, &home)]};
+    if (fitter->candidates.count)
+        fit.cause = CAUSE_NO_METHOD;
     for (size_t i = 0; i < fitter->candidates.count && fit_of(fit.cause) != FIT_FRESH; i++)
-        fit = judge_body(&fitter->graph, profile, method, &fitter->candidates.items[i]);
+        if (!fitter->candidates.items[i].is_awaited || profile_may_name_awaited(profile))
+            fit = judge_body(&fitter->graph, profile, method, &fitter->candidates.items[i]);
     fit.assembly = home;
     return fit;
 }
@@ -137,9 +141,15 @@ void fit_add_to_totals(FitTotals *totals, const Profile *profile, const ProfileM
     totals->unknown += fit == FIT_UNKNOWN;
     totals->silent += fit_is_silent(cause);
     totals->unchecked += cause == CAUSE_OFFSETS_FIT;
-    totals->counts += count;
+    totals->in_several_builds += cause == CAUSE_SEVERAL_BUILDS;
+    totals->counts += fit == FIT_UNKNOWN ? 0 : count;
     if (fit == FIT_MISSING || (fit == FIT_STALE && !fit_is_silent(cause)))
         totals->rejected_counts += count;
+}
+
+size_t fit_judged(const FitTotals *totals)
+{
+    return totals->methods - totals->unknown;
 }
 
 size_t fit_rejected(const FitTotals *totals)
@@ -149,5 +159,5 @@ size_t fit_rejected(const FitTotals *totals)
 
 bool fit_is_lower_bound(const FitTotals *totals)
 {
-    return totals->unknown || totals->unchecked || totals->silent;
+    return totals->unchecked || totals->silent;
 }

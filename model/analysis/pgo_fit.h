@@ -8,6 +8,7 @@ typedef enum { FIT_UNKNOWN, FIT_FRESH, FIT_STALE, FIT_MISSING } Fit;
 typedef enum {
     CAUSE_NO_ASSEMBLY,
     CAUSE_UNREADABLE,
+    CAUSE_SEVERAL_BUILDS,
     CAUSE_SAME_HASH,
     CAUSE_SAME_IL,
     CAUSE_OFFSETS_FIT, /* and nothing more can be checked */
@@ -41,13 +42,16 @@ typedef struct {
     size_t methods, fresh, stale, missing, unknown;
     size_t silent;    /* stale, but not rejected */
     size_t unchecked; /* fresh by its offsets alone */
-    double counts, rejected_counts;
+    size_t in_several_builds;       /* of the unknown */
+    double counts, rejected_counts; /* of the methods that were judged */
 } FitTotals;
 
 MethodFit fit_judge(Fitter *fitter, const Profile *profile, const ProfileMethod *method);
 void fitter_free(Fitter *fitter);
 void fit_add_to_totals(FitTotals *totals, const Profile *profile, const ProfileMethod *method,
                        FitCause cause);
+/* The base of every share: an unknown method is neither accepted nor rejected. */
+size_t fit_judged(const FitTotals *totals);
 size_t fit_rejected(const FitTotals *totals);
 bool fit_is_lower_bound(const FitTotals *totals);
 

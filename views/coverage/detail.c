@@ -11,8 +11,9 @@ static void describe_version(const Coverage *coverage, VersionId id, Lines *out)
     const VersionCoverage *covered = &coverage->versions[id];
     CodeKind kind = coverage_kind(coverage, id);
     Text evidence = {0};
+    text_add(&evidence, version->is_thunk ? "async thunk; " : "");
     evidence_describe(version->evidence, &evidence);
-    if (kind == CODE_INTERPRETED && !coverage->platform.stated)
+    if (kind != version->kind && !coverage->platform.stated)
         text_add(&evidence, "; inferred");
     if (covered->in_effect == ANSWER_NO)
         text_add(&evidence, "; out of scope");
@@ -30,7 +31,7 @@ void coverage_describe_history(const Coverage *coverage, MethodId id, Lines *out
 {
     const Method *method = &coverage->trace->methods.items[id];
     IdList history = {0};
-    coverage_history(coverage, id, &history);
+    coverage_all_code(coverage, id, &history);
     for (size_t i = 0; i < history.count; i++)
         describe_version(coverage, history.items[i], out);
     ARRAY_FREE(history);

@@ -39,11 +39,14 @@ static CodeVersion code_of(const Page *page, RowId row)
     if (is_version(row))
         return versions[(uint32_t)row];
     CodeVersion all = {.loaded = TIME_NEVER};
-    for (VersionId id = method_of(page, row)->first_version; id != NO_ID; id = versions[id].next) {
-        all.loaded = MIN(all.loaded, versions[id].loaded);
-        all.size += versions[id].size;
-        all.evidence |= versions[id].evidence;
+    IdList code = {0};
+    coverage_all_code(coverage_of(page), coverage_row_method(page->state, row), &code);
+    for (size_t i = 0; i < code.count; i++) {
+        all.loaded = MIN(all.loaded, versions[code.items[i]].loaded);
+        all.size += versions[code.items[i]].size;
+        all.evidence |= versions[code.items[i]].evidence;
     }
+    ARRAY_FREE(code);
     return all;
 }
 
@@ -58,8 +61,9 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
     Cell cell = method_name_cell(coverage_of(page)->trace, method_of(page, row));
     if (is_version(row)) {
-        text_printf(scratch,
-                    "%s: ", code_kind_name(coverage_kind(coverage_of(page), (uint32_t)row)));
+        text_printf(scratch, "%s%s: ",
+                    code_kind_name(coverage_kind(coverage_of(page), (uint32_t)row)),
+                    code_of(page, row).is_thunk ? " async thunk" : "");
         evidence_describe(code_of(page, row).evidence, scratch);
         cell.shown = text_str(scratch);
         cell.brief = NULL;
@@ -178,6 +182,11 @@ static Cell get_rejected(const Page *page, RowId row, Text *scratch)
     return cell_flag(method_of(page, row)->r2r_rejected);
 }
 
+static Cell get_thunk(const Page *page, RowId row, Text *scratch)
+{
+    return cell_flag(code_of(page, row).is_thunk);
+}
+
 static Cell get_upgraded(const Page *page, RowId row, Text *scratch)
 {
     int64_t time = 0;
@@ -227,6 +236,7 @@ static const Column method_columns[] = {
     {"r2r_rejected", "Rejected", get_rejected, .audience = FOR_SCRIPTS},
     {"upgraded_ms", "Upgraded", get_upgraded, .audience = FOR_SCRIPTS, .rising = true},
     {"raw_name", "Raw name", get_raw_name, .audience = FOR_SCRIPTS, .left = true},
+    {"async_thunk", "Thunk", get_thunk, .audience = FOR_SCRIPTS},
 };
 
 static const Column change_columns[] = {
@@ -246,7 +256,7 @@ static void children(const Page *page, RowId parent, RowIds *out)
 {
     IdList history = {0};
     if (parent != ROOT_ROW)
-        coverage_history(coverage_of(page), (uint32_t)parent, &history);
+        coverage_all_code(coverage_of(page), (uint32_t)parent, &history);
     for (size_t i = 0; i < history.count; i++)
         ARRAY_PUSH(*out, coverage_row(ROW_VERSION, history.items[i]));
     ARRAY_FREE(history);

@@ -86,20 +86,18 @@ static void add_diff_facts(Page *page, const PgoState *state)
 
 static void add_fit_facts(Page *page, const FitTotals *fit)
 {
-    bool judged = fit->unknown < fit->methods;
+    double judged = (double)fit_judged(fit);
     add_count(page, "", "fresh_methods", fit->fresh);
     add_count(page, "", "stale_methods", fit->stale);
     add_count(page, "", "missing_methods", fit->missing);
     add_count(page, "", "unknown_methods", fit->unknown);
     add_count(page, "", "silently_stale_methods", fit->silent);
     add_count(page, "", "fresh_by_offsets_methods", fit->unchecked);
-    page_add_fact(
-        page, "stale_share",
-        cell_share((double)(fit->stale + fit->missing), judged ? (double)fit->methods : 0));
+    page_add_fact(page, "stale_share", cell_share((double)(fit->stale + fit->missing), judged));
     page_add_fact(page, "rejected_method_share",
-                  cell_share((double)fit_rejected(fit), judged ? (double)fit->methods : 0));
+                  cell_share((double)fit_rejected(fit), judged));
     page_add_fact(page, "rejected_count_share",
-                  cell_share(fit->rejected_counts, judged ? fit->counts : 0));
+                  cell_share(fit->rejected_counts, fit->counts));
     page_add_fact(page, "rejected_is_lower_bound", cell_flag(fit_is_lower_bound(fit)));
 }
 

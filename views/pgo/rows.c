@@ -326,14 +326,14 @@ static Cell get_changed(const Page *page, RowId row, Text *scratch)
 static const FitTotals *fit_totals_of(const Page *page, RowId row)
 {
     const PgoGroup *group = group_of(page, row);
-    return group && group->totals.fit.unknown < group->totals.fit.methods ? &group->totals.fit
+    return group && fit_judged(&group->totals.fit) ? &group->totals.fit
                                                                           : NULL;
 }
 
 static Cell get_rejected(const Page *page, RowId row, Text *scratch)
 {
     const FitTotals *fit = fit_totals_of(page, row);
-    return or_blank(fit ? cell_share((double)fit_rejected(fit), (double)fit->methods)
+    return or_blank(fit ? cell_share((double)fit_rejected(fit), (double)fit_judged(fit))
                         : UNKNOWN_CELL);
 }
 

@@ -87,19 +87,23 @@ void pgo_add_changes_line(const AuditTotals *totals, Lines *out)
 
 static void extend_with_rejected(const FitTotals *fit, Lines *out)
 {
-    if (fit->unknown == fit->methods) {
+    double judged = (double)fit_judged(fit);
+    if (judged == 0) {
         lines_extend(out, TONE_DOUBT, "unknown: %s",
-                     fit->methods ? "no method could be found in the assemblies" : "no data");
+                     fit->in_several_builds ? "the folder holds several builds of an assembly"
+                     : fit->methods ? "no method could be found in the assemblies" : "no data");
         return;
     }
     size_t rejected = fit_rejected(fit);
     lines_extend(out, rejected ? TONE_BAD : TONE_PLAIN, "%s%s",
                  fit_is_lower_bound(fit) ? "at least " : "",
-                 show_share((double)rejected / (double)fit->methods).text);
-    lines_extend(out, TONE_PLAIN, " of %s", show_counted((double)fit->methods, "method").text);
+                 show_share((double)rejected / judged).text);
+    lines_extend(out, TONE_PLAIN, " of %s", show_counted(judged, "method").text);
     if (fit->counts > 0)
         lines_extend(out, TONE_PLAIN, ", %s of counts",
                      show_share(fit->rejected_counts / fit->counts).text);
+    if (fit->unknown)
+        lines_extend(out, TONE_DOUBT, "; %s more not judged", show_size(fit->unknown).text);
 }
 
 void pgo_add_rejected_line(const FitTotals *fit, Lines *out)

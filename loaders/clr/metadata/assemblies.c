@@ -19,6 +19,7 @@ typedef struct {
     Map file_by_name; /* to an index, or one of the two below */
     IdList searched;  /* for methods without an assembly: one file for each name */
     bool knows_searched;
+    uint32_t level; /* that is being listed */
     Text joined;
 } Set;
 
@@ -44,11 +45,20 @@ static uint32_t file_named(Set *set, NameId name)
         return *found;
     Slice wanted = names_slice(set->names, name);
     *found = NO_FILE;
-    for (uint32_t i = 0; i < set->files.count && *found >= UNUSABLE_FILE; i++) {
+    Assembly *chosen = NULL;
+    for (uint32_t i = 0; i < set->files.count; i++) {
         Assembly *file = &set->files.items[i];
-        Slice stem = stem_of(file->path);
-        if (file->name == name || slice_equal_in_any_case(stem, wanted))
-            *found = assembly_read(file, set->names) ? i : UNUSABLE_FILE;
+        if (chosen && (chosen->has_rival || file->level != chosen->level))
+            break;
+        if (file->name != name && !slice_equal_in_any_case(stem_of(file->path), wanted))
+            continue;
+        bool is_usable = assembly_read(file, set->names);
+        if (chosen) {
+            chosen->has_rival = is_usable && !slice_equal(file->image.file, chosen->image.file);
+        } else {
+            *found = is_usable ? i : UNUSABLE_FILE;
+            chosen = is_usable ? file : NULL;
+        }
     }
     return *found;
 }
@@ -62,6 +72,8 @@ static Lookup find_in_assembly(Set *set, const ProfileMethod *method, MethodIls 
         if (index >= UNUSABLE_FILE)
             return index == NO_FILE ? LOOKUP_NO_ASSEMBLY : LOOKUP_UNREADABLE;
         Assembly *assembly = &set->files.items[index];
+        if (assembly->has_rival)
+            return LOOKUP_SEVERAL_BUILDS;
         Token type = assembly_type(assembly, type_name);
         if (type == NO_ID)
             break;
@@ -97,8 +109,10 @@ static Lookup find_anywhere(Set *set, const ProfileMethod *method, MethodIls *ou
             Token type = assembly_type(assembly, slice_until(joined, dot));
             if (token_table(type) != TABLE_TYPE_DEF)
                 continue;
-            Lookup lookup =
-                assembly_find_method(assembly, type, slice_from(joined, dot + 1), method, out);
+            Lookup lookup = assembly->has_rival
+                                ? LOOKUP_SEVERAL_BUILDS
+                                : assembly_find_method(assembly, type, slice_from(joined, dot + 1),
+                                                       method, out);
             /* A type can share its name with a namespace, so only the likeliest end is proof. */
             bool is_likeliest = joined.len - dot - 1 == names_slice(set->names, method->member).len;
             if (best != LOOKUP_FOUND && (lookup != LOOKUP_NO_METHOD || is_likeliest)) {
@@ -136,7 +150,7 @@ static void list_folder(Set *set, const char *folder, Paths *subfolders)
         if (name[0] != '.' && lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
             ARRAY_PUSH(*subfolders, path);
         else if (is_assembly_name(name) && stat(path, &status) == 0 && S_ISREG(status.st_mode))
-            ARRAY_PUSH(set->files, (Assembly){.path = path});
+            ARRAY_PUSH(set->files, (Assembly){.path = path, .level = set->level});
         free(entries[i]);
     }
     free(entries);
@@ -148,7 +162,7 @@ static void list_tree(Set *set, const char *root)
     Paths folders = {0};
     ARRAY_PUSH(folders, root);
     size_t next = 0;
-    for (int depth = 0; depth < DEEPEST_FOLDER; depth++)
+    for (int depth = 0; depth < DEEPEST_FOLDER; depth++, set->level++)
         for (size_t end = folders.count; next < end; next++)
             list_folder(set, folders.items[next], &folders);
     ARRAY_FREE(folders);
@@ -165,7 +179,7 @@ static bool list_path(Set *set, const char *path, IdList *named_files, Error *er
         list_tree(set, path);
     } else if (S_ISREG(status.st_mode)) {
         ARRAY_PUSH(*named_files, (uint32_t)before);
-        ARRAY_PUSH(set->files, (Assembly){.path = arena_strdup(&set->arena, path)});
+        ARRAY_PUSH(set->files, (Assembly){.path = arena_strdup(&set->arena, path), .level = set->level++});
     }
     return set->files.count > before ||
            error_set(error, "%s: holds no .dll or .exe file; name the build's output folder", path);

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "model/method_name.h"
+
 enum { LARGEST_ASSEMBLY = 1 << 30 };
 
 /* Read and not mapped, since a build may rewrite the file while the explorer is open. */
@@ -113,13 +115,18 @@ Token assembly_type(const Assembly *assembly, Slice name)
     return token_table(type) == TABLE_ASSEMBLY_REF ? type : NO_ID;
 }
 
-static bool has_signature(Assembly *assembly, Token row, const ProfileMethod *method)
+/* A .mibc has the declared signature for both forms of an async method. */
+static bool has_signature(Assembly *assembly, Token row, const ProfileMethod *method,
+                          bool *is_awaited)
 {
     TypeNames *types = &assembly->types;
     Cursor signature = image_blob(&assembly->image, row, METHOD_DEF_SIGNATURE);
     if (method->exact_signature)
         return signature_exact(types, signature) == method->exact_signature;
-    return slice_is(signature_plain(types, signature), names_text(types->names, method->signature));
+    Slice declared = signature_plain(types, signature);
+    Slice profiled = names_slice(types->names, method->signature);
+    *is_awaited = signature_is_awaited(profiled, declared);
+    return *is_awaited || slice_equal(profiled, declared);
 }
 
 Lookup assembly_find_method(Assembly *assembly, Token type, Slice member,
@@ -131,12 +138,14 @@ Lookup assembly_find_method(Assembly *assembly, Token type, Slice member,
     for (Token row = image_cell(image, type, TYPE_DEF_METHODS); type_has_method(image, type, row);
          row++) {
         Slice name = slice_from(image->strings, image_cell(image, row, METHOD_DEF_NAME));
+        bool is_awaited = false;
         if (name.len <= member.len || name.data[member.len] ||
             memcmp(name.data, member.data, member.len) != 0 ||
-            !has_signature(assembly, row, method))
+            !has_signature(assembly, row, method, &is_awaited))
             continue;
         MethodIl il;
         if (image_method_body(image, row, &assembly->arena, &il)) {
+            il.is_awaited = is_awaited;
             ARRAY_PUSH(*out, il);
             lookup = LOOKUP_FOUND;
         } else if (lookup != LOOKUP_FOUND) {

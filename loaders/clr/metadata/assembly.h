@@ -8,6 +8,8 @@ typedef enum { ASSEMBLY_UNREAD, ASSEMBLY_READY, ASSEMBLY_UNUSABLE } AssemblyStat
 /* Start it with the path, and the rest zeroed. It must not move once it is read. */
 typedef struct {
     const char *path;
+    uint32_t level; /* equal for the files that lie equally deep under one given path */
+    bool has_rival; /* one of them has its name and other bytes */
     AssemblyState state;
     NameId name;
     char *bytes;
