@@ -249,7 +249,8 @@ static bool is_thunk_of(const Replay *replay, const DraftMethod *thunk, const Dr
         (thunk->module != NO_ID && body->module != NO_ID && thunk->module != body->module) ||
         body->newest_version == NO_ID || body->jitted_without_il || thunk->il_size ||
         has_code(replay, thunk, CODE_TIER0, CODE_TIER1) ||
-        (has_code(replay, thunk, CODE_R2R, CODE_R2R) && !has_code(replay, body, CODE_R2R, CODE_R2R)))
+        (has_code(replay, thunk, CODE_R2R, CODE_R2R) &&
+         !has_code(replay, body, CODE_R2R, CODE_R2R)))
         return false;
     return signature_is_awaited(result_of(replay, body), result_of(replay, thunk)) ||
            (thunk->jitted_without_il &&

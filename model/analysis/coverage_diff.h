@@ -6,6 +6,7 @@
 typedef struct {
     MethodId method, base_method; /* the hottest body on each side */
     KindSet before, after;
+    bool r2r_in_doubt; /* the side without R2R code could not have shown it */
 } StatusChange;
 
 typedef struct {

@@ -177,7 +177,10 @@ static Verdict run_gate(const Coverage *coverage, const Gate *gate, const char *
     text_printf(&reason, "%s: ", pattern);
     Status status = decide(coverage, gate, &found, &reason);
     const Platform *platform = &coverage->platform;
-    if (status != STATUS_INCONCLUSIVE && !platform->stated && platform->code != RUN_TIME_EITHER &&
+    bool is_marked =
+        gate->forbids_interpreted && status == STATUS_FAIL && platform->code == RUN_TIME_JITTED;
+    if (status != STATUS_INCONCLUSIVE && !platform->stated && !is_marked &&
+        platform->code != RUN_TIME_EITHER &&
         (gate->needs_platform || platform->code == RUN_TIME_INTERPRETED))
         text_printf(&reason, " (inferred: %s)", platform->basis);
     return verdict_conclude(gate->id, status, &reason, arena);

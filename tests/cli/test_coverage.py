@@ -111,6 +111,13 @@ class Histories(CoverageTest):
         self.assertEqual([(r["name"], r["base_status"], r["status"], r["change"]) for r in document["rows"]], [("Lib.Fast.Idle()", "r2r", "jit", "lost_r2r")])
         self.assertEqual((document["summary"]["added_methods"], document["summary"]["removed_methods"]), (1, 1))
 
+    def test_r2r_code_that_a_side_could_not_show_is_not_lost(self):
+        now = nt.Trace().started().load(1, 7, "Lib.Fast.Read()", 0x1000, nt.TIER1).load(1, 8, "Lib.Fast.Idle()", 0x2000, nt.TIER1).end()
+        base = with_rundown(desktop()).end()
+        for subject, baseline in (now, base), (base, now):
+            rows = self.rows(subject, "--base", self.write("base", baseline))
+            self.assertEqual({name: row["change"] for name, row in rows.items()}, {"Lib.Fast.Idle()": "other"})
+
 
 class Gates(CoverageTest):
     def test_on_whole_evidence(self):
@@ -126,6 +133,11 @@ class Gates(CoverageTest):
         self.assertVerdict(data, "--min-coverage 67", "fail")
         self.assertVerdict(data, "--min-coverage 100 --filter Lib", "pass")
         self.assertVerdict(data, "--min-coverage 0 --filter Absent", "inconclusive")
+        self.assertVerdict(data, "--require-r2r * --filter Lib", "fail", "Slow.Run")
+
+    def test_no_share_passes_without_evidence_on_r2r(self):
+        data = nt.Trace().started().load(1, 1, "A.B.C()", 0x1000).end()
+        self.assertVerdict(data, "--min-coverage 10", "inconclusive")
 
     def test_fail_outranks_inconclusive(self):
         document = self.coverage(with_rundown(desktop()).end(), *"--require-r2r Fast --require-r2r Absent --require-r2r Slow".split())
@@ -192,3 +204,13 @@ class Interpreters(CoverageTest):
         self.assertEqual([(name, r["status"], r["code_bytes"]) for name, r in rows.items()], [("A.B.Ahead(int)", "aot", 0x100), ("A.B.Other()", "interpreted", 0x100)])
         self.assertVerdict(mono("Android", "arm64"), "--forbid-interpreted Other", "inconclusive", "--platform")
         self.assertVerdict(mono("Android", "arm64"), "--forbid-interpreted Other --platform interpreter", "fail")
+        self.assertVerdict(mono("Android", "arm64"), "--forbid-interpreted Other --platform android", "inconclusive", "--platform jit")
+        self.assertVerdict(mono("Android", "arm64"), "--forbid-interpreted Other --platform jit", "pass")
+
+    def test_the_tiers_of_one_process_say_nothing_of_another(self):
+        def trace(flags):
+            both = nt.Trace(version=6).started(major=11).load(1, 1, "A.B.Tiered()", 0x1000)
+            both.pid = 43
+            return both.started(major=11).load(1, 1, "A.B.Other()", 0x1000, flags).rundown_done().end()
+        self.assertVerdict(trace(nt.OPTIMIZED), "--forbid-interpreted Other --process *", "inconclusive", "untiered")
+        self.assertVerdict(trace(nt.TIER0), "--forbid-interpreted Other --process *", "pass")

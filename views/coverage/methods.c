@@ -61,8 +61,8 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
     Cell cell = method_name_cell(coverage_of(page)->trace, method_of(page, row));
     if (is_version(row)) {
-        text_printf(scratch, "%s%s: ",
-                    code_kind_name(coverage_kind(coverage_of(page), (uint32_t)row)),
+        text_printf(scratch,
+                    "%s%s: ", code_kind_name(coverage_kind(coverage_of(page), (uint32_t)row)),
                     code_of(page, row).is_thunk ? " async thunk" : "");
         evidence_describe(code_of(page, row).evidence, scratch);
         cell.shown = text_str(scratch);

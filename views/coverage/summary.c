@@ -79,7 +79,9 @@ static void add_methods_line(Lines *lines, const CoverageState *state)
                      totals->methods ? ", with no evidence on R2R" : "");
     } else {
         lines_extend_bar(lines, &(BarPart){(double)most / methods, "█", TONE_GOOD}, 1, BAR_WIDTH);
-        lines_extend(lines, TONE_STRONG, "  %s", show_share((double)most / methods).text);
+        lines_extend(lines, TONE_STRONG, "  %s%s",
+                     state->coverage.trace->evidence.wasm_aot ? "at least " : "",
+                     show_share((double)most / methods).text);
         lines_extend(lines, TONE_PLAIN, " of %s %s", show_count(methods).text, kind);
     }
     if (totals->jit_methods)

@@ -179,7 +179,8 @@ static bool list_path(Set *set, const char *path, IdList *named_files, Error *er
         list_tree(set, path);
     } else if (S_ISREG(status.st_mode)) {
         ARRAY_PUSH(*named_files, (uint32_t)before);
-        ARRAY_PUSH(set->files, (Assembly){.path = arena_strdup(&set->arena, path), .level = set->level++});
+        ARRAY_PUSH(set->files,
+                   (Assembly){.path = arena_strdup(&set->arena, path), .level = set->level++});
     }
     return set->files.count > before ||
            error_set(error, "%s: holds no .dll or .exe file; name the build's output folder", path);
