@@ -352,6 +352,17 @@ void method_name_without_arguments(Text *out, Slice name)
     text_truncate(out, (size_t)(end - out->data));
 }
 
+bool method_name_is_of_framework(Slice name)
+{
+    static const char *const prefixes[] = {"System.",          "Microsoft.",  "Internal.",
+                                           "Interop.",         "Mono.",       "dynamicClass.",
+                                           "BenchmarkDotNet.", "Perfolizer.", "UnityEngine."};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (slice_starts(name, prefixes[i]))
+            return true;
+    return false;
+}
+
 bool method_name_matches(const char *pattern, Slice name, NameParts parts)
 {
     if (!strchr(pattern, '(') && parts.parameters < UINT16_MAX)

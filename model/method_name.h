@@ -25,5 +25,6 @@ RawMethodName method_name_split(Slice text);
 
 /* Without generic arguments: List<int>.Add(int) gives List.Add(int). */
 void method_name_without_arguments(Text *out, Slice name);
+bool method_name_is_of_framework(Slice name);
 /* The parameters count only when the pattern holds a "("; generic arguments may be left out. */
 bool method_name_matches(const char *pattern, Slice name, NameParts parts);

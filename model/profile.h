@@ -21,7 +21,8 @@ enum {
 typedef enum { HOLDS_NOTHING, HOLDS_32, HOLDS_64, HOLDS_TYPES, HOLDS_METHODS } RecordContent;
 
 /* Any other slot of types or methods holds a NameId: Ns.Outer`1+Inner[System.Int32], and for a
- * method "::Member" after it. A type that the input leaves nameless is Module#token. */
+ * method "::Member" after it. A type that the input leaves nameless is Module#token, and one
+ * whose outer type it may have left out is Inner#token. */
 enum { SLOT_UNKNOWN = -1, SLOT_EMPTY = 0 };
 
 /* The slots of a record that hold one value. Their order means nothing, so it is not kept. */
@@ -85,6 +86,7 @@ typedef struct {
     ARRAY(ProfileRecord) records;
     ARRAY(ProfileBin) bins;
     ProfileTotals totals;
+    uint64_t file; /* equal for profiles that were read from one file; 0 when unknown */
     ProfileFact sha256, runtime, os, architecture, collected;
     Text scratch;
 } Profile;

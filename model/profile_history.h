@@ -25,6 +25,8 @@ typedef struct {
     const char *sha256;
     const char *collection; /* how it was collected, in a few words */
     const char *change;     /* how that differs from the one before; NULL when it does not */
+    const char *unsaid;     /* what either does not say of it, as in "OS, architecture"; or NULL */
+    bool is_compared;       /* its profile and the one before were both read */
     const char *problem;    /* why the profile could not be read */
     double methods, with_data, similarity; /* each NAN when unknown */
 } ProfileUpdate;

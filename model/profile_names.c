@@ -45,11 +45,59 @@ void profile_plain_signature(Text *out, Slice signature)
     }
 }
 
+/* Up to the next bracket or comma, which it drops. */
+static Slice take_name(Slice *text)
+{
+    size_t end = 0;
+    while (end < text->len && !strchr("[],", text->data[end]))
+        end++;
+    Slice name = slice_until(*text, end);
+    *text = slice_from(*text, end + 1);
+    return name;
+}
+
+static bool has_token(Slice name)
+{
+    return slice_find(name, "#") < name.len;
+}
+
+static bool is_inner_name_of(Slice inner, Slice full)
+{
+    size_t plus = slice_find_last(full, '+');
+    return !has_token(full) && slice_equal(slice_until(inner, slice_find(inner, "#")),
+                                           plus < full.len ? slice_from(full, plus + 1) : full);
+}
+
+static bool names_may_agree(Slice a, Slice b, bool first_needs_token)
+{
+    for (bool needs_token = first_needs_token; a.len && b.len; needs_token = false) {
+        Slice left = take_name(&a);
+        Slice right = take_name(&b);
+        if (!slice_equal(left, right) &&
+            !((!needs_token || has_token(left)) && is_inner_name_of(left, right)) &&
+            !((!needs_token || has_token(right)) && is_inner_name_of(right, left)))
+            return false;
+    }
+    return !a.len && !b.len;
+}
+
+bool profile_arguments_may_agree(Slice a, Slice b)
+{
+    return names_may_agree(a, b, false);
+}
+
+bool profile_slots_may_agree(Slice a, Slice b)
+{
+    return names_may_agree(a, b, true);
+}
+
 void profile_type_without_outer(Text *out, Slice type)
 {
     size_t name_start = out->len;
     for (size_t i = 0; i < type.len; i++) {
-        if (type.data[i] == '+')
+        if (type.data[i] == '#')
+            i += take_name(&(Slice){type.data + i, type.len - i}).len - 1;
+        else if (type.data[i] == '+')
             text_truncate(out, name_start);
         else
             text_add_char(out, type.data[i]);

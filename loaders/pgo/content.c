@@ -10,6 +10,10 @@ static void set_hash(const Loading *loading, SHA2_CTX *hash, bool is_unpacked)
 {
     char hex[SHA256_DIGEST_STRING_LENGTH];
     Profile *profile = loading->input->profile;
+    const Origin *origin = loading->origin;
+    const uint64_t place[] = {origin->seen.st_dev, origin->seen.st_ino, origin->ordinal};
+    if (origin->repeatable && origin->spool < 0)
+        profile->file = hash_bytes(place, sizeof place, 0);
     profile_set_fact(profile, &profile->sha256, SHA256End(hash, hex),
                      is_unpacked ? "the unpacked bytes" : "the file");
 }

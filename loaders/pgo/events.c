@@ -209,6 +209,7 @@ void profile_events_publish(const ProfileEvents *events, const RuntimeEvents *ru
                   "the profile events of %zu of its methods are incomplete, and are left out; "
                   "record again with a larger buffer",
                   reading.dropped);
+    input->profile->omits_processes = has_others;
     if (has_others)
         notes_add(
             &input->notes, &input->arena, "pgo.several-processes",

@@ -143,34 +143,74 @@ static void compose_name(Handles *handles, const TypeHandle *type, int depth, Te
     }
 }
 
+static bool all_have_names(Handles *handles, Cursor ids, int depth)
+{
+    bool named = ids.size > 0;
+    while (named && cursor_left(&ids)) {
+        NameId name = type_name(handles, cursor_u64(&ids), depth + 1);
+        named = name && !strchr(names_text(handles->names, name), '#');
+    }
+    return named;
+}
+
+/* A type's event leaves out the outer type, of its arguments too. */
+static void restore_outer_types(Handles *handles, TypeHandle *type, Slice given, int depth,
+                                Text *out)
+{
+    Slice own = profile_type_definition(given);
+    bool has_arguments = slice_ends(given, "]") && all_have_names(handles, type->arguments, depth);
+    if (type->is_array && has_arguments) {
+        Cursor ids = type->arguments;
+        const TypeHandle *element = type_of(handles, cursor_u64(&ids));
+        type->may_be_nested = element->may_be_nested;
+        type->token = element->token;
+        text_add(out, names_text(handles->names, element->name));
+        text_add_slice(out, slice_from(given, slice_find_last(given, '[')));
+        return;
+    }
+    NameId definition =
+        type->is_array ? NO_ID : map_get(&handles->definition_names, definition_key(type));
+    type->may_be_nested = definition == NO_ID && slice_find(own, ".") == own.len;
+    text_add_slice(out, definition == NO_ID ? own : names_slice(handles->names, definition));
+    if (has_arguments) {
+        text_add_char(out, '[');
+        add_arguments(handles, type->arguments, depth, out);
+        text_add_char(out, ']');
+    } else {
+        text_add_slice(out, slice_from(given, own.len));
+    }
+}
+
 static NameId type_name(Handles *handles, uint64_t id, int depth)
 {
     TypeHandle *type = type_of(handles, id);
     if (!type || type->name || depth > DEEPEST_TYPE)
         return type ? type->name : 0;
+    Text given = {0};
     Text name = {0};
-    Cursor given = type->given_name;
-    cursor_utf16(&given, &name);
-    NameId definition = map_get(&handles->definition_names, definition_key(type));
-    if (!name.len) {
+    Cursor payload = type->given_name;
+    cursor_utf16(&payload, &given);
+    if (given.len)
+        restore_outer_types(handles, type, text_slice(&given), depth, &name);
+    else
         compose_name(handles, type, depth, &name);
-    } else if (definition != NO_ID && !type->is_array) {
-        /* The event leaves out the outer type. */
-        Text full = {0};
-        text_printf(&full, "%s%s", names_text(handles->names, definition),
-                    name.data + profile_type_definition(text_slice(&name)).len);
-        text_free(&name);
-        name = full;
+    type->name = type->slot = names_intern(handles->names, text_slice(&name));
+    if (type->may_be_nested) {
+        int own = (int)profile_type_definition(text_slice(&name)).len;
+        text_clear(&given);
+        text_printf(&given, "%.*s#%08x%s", own, text_str(&name), type->token,
+                    text_str(&name) + own);
+        type->slot = names_intern(handles->names, text_slice(&given));
     }
-    type->name = names_intern(handles->names, text_slice(&name));
+    text_free(&given);
     text_free(&name);
     return type->name;
 }
 
 int64_t handles_type_slot(Handles *handles, uint64_t id)
 {
-    NameId name = id > LAST_UNKNOWN_HANDLE ? type_name(handles, id, 0) : 0;
-    return name ? (int64_t)name : id ? SLOT_UNKNOWN : SLOT_EMPTY;
+    bool is_named = id > LAST_UNKNOWN_HANDLE && type_name(handles, id, 0);
+    return is_named ? (int64_t)type_of(handles, id)->slot : id ? SLOT_UNKNOWN : SLOT_EMPTY;
 }
 
 int64_t handles_method_slot(Handles *handles, uint64_t id)

@@ -8,7 +8,9 @@ typedef struct {
     uint32_t token;
     bool is_array;
     Cursor given_name, arguments;
-    NameId name; /* 0 until it is asked for */
+    NameId name;        /* 0 until it is asked for */
+    NameId slot;        /* the same, with a token if the name may lack an outer type */
+    bool may_be_nested; /* of an array, this and the token become its element's */
 } TypeHandle;
 
 typedef struct {

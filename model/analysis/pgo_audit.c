@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "model/method_name.h"
+#include "model/profile_names.h"
 
 /* Beyond this many tries, methods that cannot be told apart are paired in their order. */
 enum { MOST_TRIALS = 4096 };
@@ -49,14 +50,15 @@ static bool can_pair(Pairing *pairing, uint32_t base_id, uint32_t subject_id)
 {
     const ProfileMethod *base = &pairing->profiles[BASE]->methods.items[base_id];
     const ProfileMethod *subject = &pairing->profiles[SUBJECT]->methods.items[subject_id];
-    Comparer *comparer = &pairing->audit->comparer;
+    const Names *names = pairing->profiles[SUBJECT]->names;
     return pairing->partner[BASE][base_id] == NO_ID && !differ(base->assembly, subject->assembly) &&
            signatures_agree(pairing, (const ProfileMethod *[]){base, subject}) &&
            !differ(base->exact_signature, subject->exact_signature) &&
            !differ(base->method_hash, subject->method_hash) &&
            (!differ(base->arguments, subject->arguments) ||
-            comparer_type_key(comparer, base->arguments) ==
-                comparer_type_key(comparer, subject->arguments));
+            (comparer_has_trace(&pairing->audit->comparer) &&
+             profile_arguments_may_agree(names_slice(names, base->arguments),
+                                         names_slice(names, subject->arguments))));
 }
 
 static double likeness(Pairing *pairing, uint32_t base_id, uint32_t subject_id)
@@ -303,6 +305,32 @@ static void add_diff_to_totals(const AuditedMethod *method, AuditTotals *totals)
     }
 }
 
+/* The names that the compiler and the framework give are in every program. */
+static void add_kinship(const Audit *audit, const AuditedMethod *method, AuditTotals *totals)
+{
+    Slice name = names_slice(audit->comparer.profiles[SUBJECT]->names, method->name);
+    Slice member = slice_from(name, method->parts.member);
+    bool is_main = slice_starts(member, "Main(") || slice_starts(member, "<Main>");
+    bool is_own = !method_name_is_of_framework(name) && !slice_starts(name, "<");
+    Kinship *kinship = is_own ? &totals->own : &totals->framework;
+    for (int side = 0; side < SIDE_COUNT; side++)
+        kinship->methods[side] += method->methods[side] != NULL;
+    kinship->shared += method->methods[BASE] && method->methods[SUBJECT] &&
+                       !(is_main && method->diff.shape == SHAPE_OTHER_CODE);
+}
+
+static bool saw_nothing(const Profile *profile, const ProfileMethod *method)
+{
+    if (!method || profile_method_count(profile, method) > 0)
+        return false;
+    for (size_t i = 0; i < method->record_count; i++) {
+        const ProfileRecord *record = profile_record(profile, method, i);
+        if (record_is_histogram(record) && profile_likely(profile, record).filled)
+            return false;
+    }
+    return true;
+}
+
 void audit_add_to_totals(const Audit *audit, const AuditedMethod *method, AuditTotals *totals)
 {
     const Profile *subject = audit->comparer.profiles[SUBJECT];
@@ -319,8 +347,25 @@ void audit_add_to_totals(const Audit *audit, const AuditedMethod *method, AuditT
         totals->counts += method->count;
     if (audit->fitter.current && sides[SUBJECT])
         fit_add_to_totals(&totals->fit, subject, sides[SUBJECT], method->fit.cause);
-    if (audit->comparer.profiles[BASE])
-        add_diff_to_totals(method, totals);
+    const Profile *base = audit->comparer.profiles[BASE];
+    if (!base)
+        return;
+    add_diff_to_totals(method, totals);
+    add_kinship(audit, method, totals);
+    totals->never_ran += method->diff.overlap == 1 && saw_nothing(subject, sides[SUBJECT]) &&
+                         saw_nothing(base, sides[BASE]);
+}
+
+bool audit_seems_unrelated(const AuditTotals *totals)
+{
+    enum { ONE_SHARED_IN = 10 };
+    Kinship kinship = totals->own;
+    if (!kinship.methods[BASE] || !kinship.methods[SUBJECT]) {
+        kinship.shared += totals->framework.shared;
+        for (int side = 0; side < SIDE_COUNT; side++)
+            kinship.methods[side] += totals->framework.methods[side];
+    }
+    return kinship.shared * ONE_SHARED_IN < MIN(kinship.methods[BASE], kinship.methods[SUBJECT]);
 }
 
 double audit_similarity(const AuditTotals *totals)

@@ -27,12 +27,19 @@ typedef struct {
     ARRAY(AuditedMethod) methods;
 } Audit;
 
+/* Of methods with data on either side. */
+typedef struct {
+    size_t methods[SIDE_COUNT], shared;
+} Kinship;
+
 typedef struct {
     size_t methods; /* with data on either side */
     size_t by_change[CHANGE_COUNT];
     size_t listed_in_both, listed_in[SIDE_COUNT]; /* the latter on that side only */
     size_t reshaped, solved, guessed_pairs;
     size_t uncompared; /* with data on both sides, but collected in ways that do not compare */
+    size_t never_ran;  /* on either side, so that they are alike for want of counts */
+    Kinship own, framework;
     double overlaps, overlaps_at_best;
     size_t by_overlap[OVERLAP_STEPS];
     size_t guesses[GUESS_COUNT], sure_guesses[GUESS_COUNT];
@@ -62,4 +69,6 @@ void audit_add_to_totals(const Audit *audit, const AuditedMethod *method, AuditT
 double audit_similarity(const AuditTotals *totals);
 /* The same if all that noise or lack of evidence could explain were no difference. */
 double audit_similarity_at_best(const AuditTotals *totals);
+/* Whether the two sides share too few of their own methods to be of one program. */
+bool audit_seems_unrelated(const AuditTotals *totals);
 double profile_similarity(const Profile *subject, const Profile *base);

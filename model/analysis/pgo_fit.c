@@ -95,7 +95,7 @@ static MethodFit judge_in(Fitter *fitter, AssemblySet *set, const Profile *profi
     static const FitCause of_lookup[] = {
         [LOOKUP_NO_ASSEMBLY] = CAUSE_NO_ASSEMBLY, [LOOKUP_UNREADABLE] = CAUSE_UNREADABLE,
         [LOOKUP_NO_TYPE] = CAUSE_NO_TYPE,         [LOOKUP_NO_METHOD] = CAUSE_NO_METHOD,
-        [LOOKUP_NO_BODY] = CAUSE_NO_BODY, [LOOKUP_SEVERAL_BUILDS] = CAUSE_SEVERAL_BUILDS,
+        [LOOKUP_NO_BODY] = CAUSE_NO_BODY,         [LOOKUP_SEVERAL_BUILDS] = CAUSE_SEVERAL_BUILDS,
     };
     fitter->candidates.count = 0;
     NameId home = 0;

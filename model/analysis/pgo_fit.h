@@ -40,8 +40,8 @@ typedef struct {
 /* Of the methods that have data. */
 typedef struct {
     size_t methods, fresh, stale, missing, unknown;
-    size_t silent;    /* stale, but not rejected */
-    size_t unchecked; /* fresh by its offsets alone */
+    size_t silent;                  /* stale, but not rejected */
+    size_t unchecked;               /* fresh by its offsets alone */
     size_t in_several_builds;       /* of the unknown */
     double counts, rejected_counts; /* of the methods that were judged */
 } FitTotals;

@@ -3,13 +3,14 @@
 #include "model/analysis/pgo_audit.h"
 #include "model/analysis/pgo_provenance.h"
 #include "model/analysis/verdict.h"
+#include "model/workspace.h"
 
 #define GATE_MIN_OVERLAP "pgo.min-overlap"
 #define GATE_MAX_STALE "pgo.max-stale"
 #define GATE_MAX_AGE "pgo.max-age"
 
-/* The totals are NULL without a baseline, or without assemblies. `has_gaps` says that an input
- * may have lost methods. */
-Verdict gate_min_overlap(const AuditTotals *totals, bool has_gaps, double least, Arena *arena);
-Verdict gate_max_stale(const FitTotals *totals, bool has_gaps, double most, Arena *arena);
+/* The totals are NULL without a baseline, or without assemblies. */
+Verdict gate_min_overlap(const AuditTotals *totals, const Input *subject, const Input *base,
+                         bool seem_unrelated, double least, Arena *arena);
+Verdict gate_max_stale(const FitTotals *totals, const Input *subject, double most, Arena *arena);
 Verdict gate_max_age(Dated collected, Dated built, bool is_cut, double most_days, Arena *arena);

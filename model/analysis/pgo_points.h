@@ -54,6 +54,7 @@ typedef ARRAY(BranchCounter) BranchCounters;
 typedef struct {
     int64_t key, value; /* the same, unless outer types are left out of the key */
     uint32_t slots[SIDE_COUNT];
+    bool is_ambiguous; /* it may be one of several that the other side names */
 } SiteValue;
 
 typedef ARRAY(SiteValue) SiteValues;
@@ -78,5 +79,5 @@ void comparer_free(Comparer *comparer);
 /* Adds a point for each site. Unless `pairs`, each is on one side only. */
 void compare_sites(Comparer *comparer, const ProfileMethod *const methods[SIDE_COUNT], bool pairs);
 void comparer_list_values(Comparer *comparer, const ProfileRecord *const sites[SIDE_COUNT]);
-/* Equal for names that the two profiles cannot tell apart. */
-NameId comparer_type_key(Comparer *comparer, NameId name);
+/* Only a trace can leave outer types out of a name. */
+bool comparer_has_trace(const Comparer *comparer);

@@ -124,12 +124,16 @@ void history_describe(ProfileHistory *history, ProfileUpdate *update, const Prof
     update->methods = (double)profile->totals.methods;
     update->with_data = (double)profile->totals.with_data;
     text_clear(&text);
+    Text unsaid = {0};
     if (previous) {
+        update->is_compared = true;
         update->similarity = profile_similarity(profile, previous);
-        collection_difference(previous, profile, &text);
+        collection_difference(previous, profile, &text, &unsaid);
     }
     update->change = text.len ? arena_strdup(&history->arena, text_str(&text)) : NULL;
+    update->unsaid = unsaid.len ? arena_strdup(&history->arena, text_str(&unsaid)) : NULL;
     text_free(&text);
+    text_free(&unsaid);
 }
 
 static const char *counters_of(const Profile *profile)
@@ -171,26 +175,30 @@ static bool runtimes_differ(const char *before, const char *after)
     Slice old = major_version(before);
     Slice new = major_version(after);
     if (old.len && new.len)
-        return old.len != new.len || memcmp(before, after, old.len) != 0;
+        return !slice_equal(old, new);
     return !old.len && !new.len &&strcasecmp(before, after) != 0;
 }
 
-void collection_difference(const Profile *before, const Profile *after, Text *out)
+void collection_difference(const Profile *before, const Profile *after, Text *out, Text *unsaid)
 {
     const struct {
-        const char *before, *after;
+        const char *name, *before, *after;
     } facts[] = {
-        {before->runtime.text, after->runtime.text},
-        {before->os.text, after->os.text},
-        {before->architecture.text, after->architecture.text},
-        {counters_of(before), counters_of(after)},
+        {"runtime version", before->runtime.text, after->runtime.text},
+        {"OS", before->os.text, after->os.text},
+        {"architecture", before->architecture.text, after->architecture.text},
+        {"counters", counters_of(before), counters_of(after)},
     };
+    bool has_versions = profile_runtime_major(before) && profile_runtime_major(after);
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
-        if (facts[i].before && facts[i].after &&
-            (i ? strcasecmp(facts[i].before, facts[i].after) != 0
-               : runtimes_differ(facts[i].before, facts[i].after))) {
+        bool is_said = facts[i].before && facts[i].after;
+        if (is_said && (i ? strcasecmp(facts[i].before, facts[i].after) != 0
+                          : runtimes_differ(facts[i].before, facts[i].after))) {
             text_separate(out, "; ");
             text_printf(out, "%s to %s", facts[i].before, facts[i].after);
+        } else if (unsaid && !(i ? is_said : has_versions)) {
+            text_separate(unsaid, ", ");
+            text_add(unsaid, facts[i].name);
         }
     }
 }

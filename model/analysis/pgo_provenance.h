@@ -19,5 +19,6 @@ void history_describe(ProfileHistory *history, ProfileUpdate *update, const Prof
 
 /* "edge counts, .NET 10.0 Linux x64" */
 void collection_describe(const Profile *profile, Text *out);
-/* Appends what is known to differ, as in "OS Windows to Linux"; nothing when they agree. */
-void collection_difference(const Profile *before, const Profile *after, Text *out);
+/* Appends what is known to differ, as in "Windows to Linux", and to `unsaid`, which may be NULL,
+ * what either profile does not say. */
+void collection_difference(const Profile *before, const Profile *after, Text *out, Text *unsaid);

@@ -6,12 +6,15 @@
 #include "model/core/sort.h"
 #include "model/profile_names.h"
 
-NameId comparer_type_key(Comparer *comparer, NameId name)
+bool comparer_has_trace(const Comparer *comparer)
 {
     const Profile *base = comparer->profiles[BASE];
+    return base && (base->form == FORM_TRACE || comparer->profiles[SUBJECT]->form == FORM_TRACE);
+}
+
+static NameId short_name(Comparer *comparer, NameId name)
+{
     const Profile *subject = comparer->profiles[SUBJECT];
-    if (!base || (base->form != FORM_TRACE && subject->form != FORM_TRACE))
-        return name;
     uint32_t *key = map_slot(&comparer->without_outer, name);
     if (*key == NO_ID) {
         Text text = {0};
@@ -32,9 +35,66 @@ static int by_key(const void *a, const void *b)
 
 static int64_t key_of(Comparer *comparer, const ProfileRecord *site, int64_t value)
 {
-    return site->kind == KIND_VALUE_HISTOGRAM || value <= SLOT_EMPTY
+    return site->kind == KIND_VALUE_HISTOGRAM || value <= SLOT_EMPTY ||
+                   !comparer_has_trace(comparer)
                ? value
-               : comparer_type_key(comparer, (NameId)value);
+               : short_name(comparer, (NameId)value);
+}
+
+/* Of two values with one key. */
+static bool may_agree(const Comparer *comparer, int64_t a, int64_t b)
+{
+    const Names *names = comparer->profiles[SUBJECT]->names;
+    return a == b ||
+           profile_slots_may_agree(names_slice(names, (NameId)a), names_slice(names, (NameId)b));
+}
+
+/* For a value that only one side has: how many of the other side's it may be, and the last. */
+static size_t count_namesakes(const Comparer *comparer, size_t at, size_t *last)
+{
+    enum { FARTHEST = 64 };
+    const SiteValues *values = &comparer->values;
+    const SiteValue *value = &values->items[at];
+    int other = value->slots[BASE] ? SUBJECT : BASE;
+    size_t count = 0;
+    size_t end = value->slots[other] ? 0 : MIN(values->count, at + FARTHEST);
+    for (size_t i = at - MIN(at, (size_t)FARTHEST); i < end; i++) {
+        const SiteValue *namesake = &values->items[i];
+        if (namesake->key == value->key && namesake->slots[other] &&
+            may_agree(comparer, value->value, namesake->value)) {
+            count++;
+            *last = i;
+        }
+    }
+    return count;
+}
+
+static void add_slots(SiteValue *to, const SiteValue *from)
+{
+    for (int side = 0; side < SIDE_COUNT; side++)
+        to->slots[side] += from->slots[side];
+}
+
+/* A name without its outer type is the other side's full name, if there is only one. */
+static void join_namesakes(Comparer *comparer)
+{
+    SiteValues *values = &comparer->values;
+    size_t kept = 0;
+    for (size_t i = 0; i < values->count; i++) {
+        size_t other = 0;
+        size_t back = 0;
+        size_t count = values->items[i].value ? count_namesakes(comparer, i, &other) : 0;
+        if (count == 1 && count_namesakes(comparer, other, &back) == 1 && back == i) {
+            add_slots(&values->items[i], &values->items[other]);
+            values->items[other] = (SiteValue){0};
+        } else {
+            values->items[i].is_ambiguous = count > 0;
+        }
+    }
+    for (size_t i = 0; i < values->count; i++)
+        if (values->items[i].value != SLOT_EMPTY)
+            values->items[kept++] = values->items[i];
+    values->count = kept;
 }
 
 void comparer_list_values(Comparer *comparer, const ProfileRecord *const sites[SIDE_COUNT])
@@ -56,14 +116,14 @@ void comparer_list_values(Comparer *comparer, const ProfileRecord *const sites[S
     SiteValue *last = values->items;
     for (size_t i = 1; i < values->count; i++) {
         const SiteValue *value = &values->items[i];
-        if (value->key != last->key) {
+        if (value->value == last->value)
+            add_slots(last, value);
+        else
             *++last = *value;
-            continue;
-        }
-        last->slots[BASE] += value->slots[BASE];
-        last->slots[SUBJECT] += value->slots[SUBJECT];
     }
     values->count = (size_t)(last - values->items) + 1;
+    if (comparer_has_trace(comparer))
+        join_namesakes(comparer);
 }
 
 /* It could be any type that only the other side names. */
@@ -71,7 +131,7 @@ static bool is_nameless(const Comparer *comparer, const Point *point, const Site
 {
     if (point->sites[BASE]->kind == KIND_VALUE_HISTOGRAM)
         return false;
-    return value->value == SLOT_UNKNOWN ||
+    return value->value == SLOT_UNKNOWN || value->is_ambiguous ||
            (!(value->slots[BASE] && value->slots[SUBJECT]) &&
             strchr(names_text(comparer->profiles[SUBJECT]->names, (NameId)value->value), '#'));
 }
@@ -114,8 +174,9 @@ static void judge_site(Comparer *comparer, Point *point)
     Likely subject = profile_likely(comparer->profiles[SUBJECT], point->sites[SUBJECT]);
     if (base.is_guess != subject.is_guess)
         point->guess = subject.is_guess ? GUESS_GAINED : GUESS_LOST;
-    else if (base.is_guess && key_of(comparer, point->sites[BASE], base.value) !=
-                                  key_of(comparer, point->sites[SUBJECT], subject.value))
+    else if (base.is_guess && (key_of(comparer, point->sites[BASE], base.value) !=
+                                   key_of(comparer, point->sites[SUBJECT], subject.value) ||
+                               !may_agree(comparer, base.value, subject.value)))
         point->guess = GUESS_CHANGED;
     if (base.filled && subject.filled) {
         comparer_list_values(comparer, point->sites);

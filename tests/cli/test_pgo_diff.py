@@ -1,8 +1,10 @@
 """Change against noise, staleness and their gates. The samples' truth is in their Program.cs."""
 import collections
+import gzip
 import random
+import shutil
 
-from tests.support.cli import FileTest, report, run
+from tests.support.cli import FileTest, report, run, warning_ids
 from tests.support.profiles import (BLOCK, NEXT, PROFILED, SALE, SALE_TRACE, WEEK, WEEK_AGAIN,
                                     branch, dump, edges, members, mibc, site)
 
@@ -96,6 +98,44 @@ class Diff(FileTest):
         self.assertEqual(report("pgo", SALE, "--base", WEEK, "--min-overlap", 0, "--filter",
                                 "nothing")["status"], "inconclusive")
 
+    def test_a_profile_is_no_baseline_for_itself(self):
+        def status(subject, base):
+            return report("pgo", subject, "--base", base, "--min-overlap", 90)["status"]
+        (self.folder / "link").symlink_to(WEEK)
+        self.assertEqual(status(WEEK, WEEK), "inconclusive")
+        self.assertEqual(status(WEEK, self.folder / "link"), "inconclusive")
+        self.assertEqual(status(SALE_TRACE, self.write("t", gzip.decompress(SALE_TRACE.read_bytes()))),
+                         "inconclusive")
+        # A change that leaves the checked-in profile alone.
+        self.assertEqual(status(WEEK, self.write("copy", WEEK.read_bytes())), "pass")
+
+    def test_methods_that_never_ran_pass_no_gate(self):
+        def status(base, subject):
+            idle = {f"Idle{n}": branch(0, 0) + site() for n in range(9)}
+            return self.compare(idle | base, idle | subject, "--min-overlap", 90)["status"]
+        self.assertEqual(status({}, {}), "inconclusive")
+        self.assertEqual(status({"M": branch(900, 100)}, {"M": branch(100, 900)}), "inconclusive")
+        self.assertEqual(status({"M": branch(900, 100)}, {"M": branch(890, 110)}), "pass")
+
+    def test_two_programs_that_share_only_the_framework(self):
+        def program(*own):
+            shared = {f"Shared{n}": branch(90, 10) for n in range(50)}
+            return dump(shared | dict(own)).replace("App.Work.Shared", "System.String.Shared")
+
+        def compare(subject, *options):
+            base = self.write("old", program(("Main", branch(1, 1)), ("Sell", branch(1, 1))))
+            document = report("pgo", self.write("new", subject), "--base", base, "--min-overlap", 80, *options)
+            return document["status"], "pgo.unrelated" in warning_ids(document)
+        other = program(("Main", edges((3, 0, 1))), ("Draw", branch(1, 1)))
+        self.assertEqual(compare(other), ("inconclusive", True))
+        self.assertEqual(compare(other, "--filter", "System."), ("pass", True))
+        self.assertEqual(compare(program(("Main", edges((3, 0, 1))), ("Sell", branch(1, 1)))), ("pass", False))
+
+    def test_types_of_one_short_name_are_told_apart(self):
+        old, new = (dump({"M": site(Capped=32)}).replace("App.Capped", name) for name in ("A.Capped", "B.Capped"))
+        row, = report("pgo", self.write("new", new), "--base", self.write("old", old))["rows"]
+        self.assertEqual((row["change"], row["what"]), ("changed", "receiver IL_0001: A.Capped 100% → B.Capped 100%"))
+
     def test_time_ranks_the_changes_as_cost_counts_it(self):
         document = report("pgo", SALE, SALE_TRACE, "--subject", "sale.txt", "--base", WEEK)
         cost = {row["name"]: row["self_share"] for row in report("cost", SALE_TRACE)["rows"]}
@@ -142,6 +182,29 @@ class Staleness(FileTest):
         shares = {row["name"]: row["rejected_method_share"] for row in rows}
         self.assertAlmostEqual(shares["Checkout"], 3 / 15)
         self.assertIsNone(shares["System.Private.CoreLib"])
+
+    def test_shares_are_of_the_methods_that_were_judged(self):
+        document = report("pgo", SALE, "--assemblies", NEXT, "--max-stale", 25)
+        summary, own = document["summary"], report("pgo", SALE, "--assemblies", NEXT, *OWN)["summary"]
+        self.assertGreater(summary["unknown_methods"], 0)
+        self.assertEqual((summary["stale_share"], summary["rejected_method_share"], document["status"]),
+                         (4 / 15, 4 / 15, "inconclusive"))
+        self.assertEqual(summary["rejected_count_share"], own["rejected_count_share"])
+        self.assertIn("4 of 15 judged methods are stale or missing (26.7%)", document["verdicts"][0]["reason"])
+        self.assertRegex(run("pgo", SALE, "--assemblies", NEXT).stdout,
+                         rf"Rejected 26.7% of 15 methods, .*; {summary['unknown_methods']} more not judged")
+
+    def test_of_two_builds_in_a_folder_neither_is_chosen(self):
+        def verdict(profile):
+            return report("pgo", profile, "--assemblies", self.folder, "--max-stale", 5, *OWN)["verdicts"][0]
+        shutil.copytree(PROFILED, self.folder / "Debug")
+        shutil.copytree(PROFILED, self.folder / "Copy")
+        shutil.copytree(NEXT, self.folder / "Release/deeper")
+        self.assertEqual(verdict(SALE)["status"], "pass")
+        shutil.copy(NEXT / "Checkout.dll", self.folder / "Release")
+        for profile in SALE, SALE_TRACE:
+            self.assertEqual(verdict(profile)["status"], "inconclusive")
+            self.assertIn("several builds", verdict(profile)["reason"])
 
     def test_max_stale(self):
         def status(profile, most, *options):

@@ -2,6 +2,7 @@
 
 #include "model/analysis/pgo_noise.h"
 #include "model/analysis/pgo_provenance.h"
+#include "model/method_name.h"
 #include "model/profile_names.h"
 #include "tests/unit/unit.h"
 
@@ -41,6 +42,57 @@ static void signatures_lose_what_some_form_lacks(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         check_spelling(profile_plain_signature, cases[i][0], cases[i][1]);
     check_spelling(profile_type_without_outer, "N.A`1+B[N.C+D,N.E]", "B[D,N.E]");
+    check_spelling(profile_type_without_outer, "B#02000003[D,N.E]", "B[D,N.E]");
+}
+
+static void a_short_name_may_be_a_nested_type(void **state)
+{
+    static const struct {
+        const char *a, *b;
+        bool agree;
+    } cases[] = {
+        {"N.Rules+Cap", "N.Legacy+Cap", false},
+        {"N.Rules+Cap", "Cap#02000003", true},
+        {"N.Rules+Cap[]", "Cap#02000003[]", true},
+        {"N.Rules+Cap", "Cap", false},
+        {"N.Cap", "Cap#02000003", false},
+        {"Cap#02000004", "Cap#02000003", false},
+        {"N.List`1[N.Rules+Cap]", "N.List`1[Cap]", true},
+        {"N.List`1[N.Rules+Cap]", "N.List`1[N.Legacy+Cap]", false},
+        {"N.Rules+<>c::Run", "N.Legacy+<>c::Run", false},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_int_equal(profile_slots_may_agree(slice_of(cases[i].a), slice_of(cases[i].b)),
+                         cases[i].agree);
+        assert_int_equal(profile_slots_may_agree(slice_of(cases[i].b), slice_of(cases[i].a)),
+                         cases[i].agree);
+    }
+}
+
+#define TASKS "System.Threading.Tasks."
+
+static void awaiting_unwraps_one_task(void **state)
+{
+    static const struct {
+        const char *awaited, *declared;
+        bool agree;
+    } cases[] = {
+        {"int64(int32)", TASKS "Task`1<int64>(int32)", true},
+        {"instance void()", "instance " TASKS "ValueTask()", true},
+        {"generic !!0[](!!0)", "generic " TASKS "ValueTask`1<!!0[]>(!!0)", true},
+        {TASKS "Task()", TASKS "Task`1<" TASKS "Task>()", true},
+        {"class A.B", "class " TASKS "Task`1<class A.B>", true},
+        {"void()", TASKS "Task`1<" TASKS "Task>()", false},
+        {"void()", "instance " TASKS "Task()", false},
+        {"void()", TASKS "TaskFactory()", false},
+        {"int64()", TASKS "Task`1<int64>[]()", false},
+        {"int64[]()", TASKS "Task`1<int64>()", false},
+        {"int64(bool)", TASKS "Task`1<int64>(int32)", false},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_int_equal(
+            signature_is_awaited(slice_of(cases[i].awaited), slice_of(cases[i].declared)),
+            cases[i].agree);
 }
 
 static void moments_are_read_in_utc(void **state)
@@ -89,6 +141,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fisher_agrees_with_counting_tables),
         cmocka_unit_test(signatures_lose_what_some_form_lacks),
+        cmocka_unit_test(a_short_name_may_be_a_nested_type),
+        cmocka_unit_test(awaiting_unwraps_one_task),
         cmocka_unit_test(moments_are_read_in_utc),
         cmocka_unit_test(a_loop_is_solved_from_two_counters),
     };

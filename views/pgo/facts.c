@@ -94,10 +94,8 @@ static void add_fit_facts(Page *page, const FitTotals *fit)
     add_count(page, "", "silently_stale_methods", fit->silent);
     add_count(page, "", "fresh_by_offsets_methods", fit->unchecked);
     page_add_fact(page, "stale_share", cell_share((double)(fit->stale + fit->missing), judged));
-    page_add_fact(page, "rejected_method_share",
-                  cell_share((double)fit_rejected(fit), judged));
-    page_add_fact(page, "rejected_count_share",
-                  cell_share(fit->rejected_counts, fit->counts));
+    page_add_fact(page, "rejected_method_share", cell_share((double)fit_rejected(fit), judged));
+    page_add_fact(page, "rejected_count_share", cell_share(fit->rejected_counts, fit->counts));
     page_add_fact(page, "rejected_is_lower_bound", cell_flag(fit_is_lower_bound(fit)));
 }
 

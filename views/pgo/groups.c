@@ -61,8 +61,11 @@ static void add_to_group(const PgoState *state, size_t place, PgoGroup *group)
 void pgo_keep_methods(Page *page, PgoState *state)
 {
     const char *filter = query_text(&page->query, &OPTION_FILTER);
+    AuditTotals whole = {0};
     for (uint32_t id = 0; id < state->audit.methods.count; id++) {
         const AuditedMethod *method = &state->audit.methods.items[id];
+        if (filter && state->has_base)
+            audit_add_to_totals(&state->audit, method, &whole);
         if (filter &&
             !method_name_matches(filter, slice_of(pgo_text(state, method->name)), method->parts))
             continue;
@@ -70,6 +73,7 @@ void pgo_keep_methods(Page *page, PgoState *state)
         if (!state->has_base || method->has_data)
             ARRAY_PUSH(state->by_place, id);
     }
+    state->seem_unrelated = audit_seems_unrelated(filter ? &whole : &state->totals);
     sort_by_place(state);
     for (size_t place = 0; place < state->by_place.count; place++) {
         NameId assembly = method_at(state, place)->assembly;

@@ -166,8 +166,11 @@ static Cell get_packaged(const Page *page, RowId row, Text *scratch)
 
 static Cell get_gap(const Page *page, RowId row, Text *scratch)
 {
+    /* The oldest commit of a shallow clone may be long after the update that it shows. */
+    const PgoState *state = page->state;
     double days =
-        row ? days_between(update_of(page, row - 1)->date.moment, update_of(page, row)->date.moment)
+        row > (state->history.is_shallow ? 1 : 0)
+            ? days_between(update_of(page, row - 1)->date.moment, update_of(page, row)->date.moment)
             : NAN;
     return cell_shown_as(cell_of(CELL_NUMBER, days), scratch, "%.1f", days);
 }
@@ -197,16 +200,29 @@ static Cell get_collection(const Page *page, RowId row, Text *scratch)
     return cell_text(update_of(page, row)->collection);
 }
 
+static bool is_known_same(const ProfileUpdate *update)
+{
+    return update->is_compared && !update->change && !update->unsaid;
+}
+
 static Cell get_change(const Page *page, RowId row, Text *scratch)
 {
     const ProfileUpdate *update = update_of(page, row);
     Cell cell = cell_text(update->change);
-    cell.shown = update->change                                       ? "changed"
-                 : update->problem                                    ? "unread"
-                 : row && update->collection && update[-1].collection ? "same"
-                                                                      : NULL;
+    cell.shown = update->change          ? "changed"
+                 : update->problem       ? "unread"
+                 : is_known_same(update) ? "same"
+                 : row                   ? "unknown"
+                                         : NULL;
     cell.tone = update->change || update->problem ? TONE_BAD : TONE_QUIET;
     return cell;
+}
+
+static Cell get_changed(const Page *page, RowId row, Text *scratch)
+{
+    const ProfileUpdate *update = update_of(page, row);
+    return update->change || is_known_same(update) ? cell_flag(update->change != NULL)
+                                                   : UNKNOWN_CELL;
 }
 
 static Cell get_problem(const Page *page, RowId row, Text *scratch)
@@ -220,9 +236,9 @@ static void detail(const Page *page, RowId row, Lines *out)
     Shown packaged =
         show_day(update->version ? moment_of_package_version(update->version) : NO_MOMENT);
     const char *const facts[][2] = {
-        {"Changed", update->change}, {"Unread", update->problem}, {"Holds", update->collection},
-        {"Title", update->title},    {"Commit", update->commit},  {"Packaged", packaged.text},
-        {"File", update->name},      {"SHA-256", update->sha256},
+        {"Changed", update->change},   {"Unknown", update->unsaid}, {"Unread", update->problem},
+        {"Holds", update->collection}, {"Title", update->title},    {"Commit", update->commit},
+        {"Packaged", packaged.text},   {"File", update->name},      {"SHA-256", update->sha256},
     };
     lines_add(out, TONE_STRONG, "%s", identity(page, row, NULL));
     if (update->date.moment != NO_MOMENT)
@@ -233,21 +249,45 @@ static void detail(const Page *page, RowId row, Lines *out)
             lines_add_fact(out, facts[i][0], "%s", facts[i][1]);
 }
 
-static void summarise(Page *page, const ProfileHistory *history)
+static void add_updates_line(Page *page, const ProfileHistory *history)
 {
     size_t count = history->updates.count;
     size_t changes = 0;
-    size_t unmatched = 0;
-    for (size_t i = 0; i < count; i++) {
-        changes += history->updates.items[i].change != NULL;
-        unmatched += history->updates.items[i].version && !history->updates.items[i].name;
+    size_t unknown = 0;
+    const char *unsaid = NULL;
+    for (size_t i = 1; i < count; i++) {
+        const ProfileUpdate *update = &history->updates.items[i];
+        changes += update->change != NULL;
+        unknown += !update->change && !is_known_same(update);
+        unsaid = update->unsaid && !update->change ? update->unsaid : unsaid;
     }
+    bool is_known = changes || (count > 1 && !unknown);
     page_add_fact(page, "updates", cell_count(count));
-    page_add_fact(page, "collection_changes", cell_count(changes));
-    lines_add_fact(&page->headline, "Updates", "%zu, newest first; %s in how it was collected",
-                   count, show_counted((double)changes, "change").text);
+    page_add_fact(page, "collection_changes", is_known ? cell_count(changes) : UNKNOWN_CELL);
+    page_add_fact(page, "collection_unknown", cell_count(unknown));
+    Lines *out = &page->headline;
+    lines_add_fact(out, "Updates", "%zu%s", count, count > 1 ? ", newest first" : "");
+    if (is_known)
+        lines_extend(out, TONE_PLAIN, "; %s%s in how it was collected", unknown ? "at least " : "",
+                     show_counted((double)changes, "change").text);
+    if (!unknown)
+        return;
+    lines_add_fact(out, "Setup",
+                   "may have changed in %s: ", show_counted((double)unknown, "update").text);
+    if (unsaid)
+        lines_extend(out, TONE_PLAIN, "a profile does not say its %s", unsaid);
+    else
+        lines_extend(out, TONE_PLAIN, "the profiles were not read");
+}
+
+static void summarise(Page *page, const ProfileHistory *history)
+{
+    size_t count = history->updates.count;
+    size_t unmatched = 0;
+    add_updates_line(page, history);
     for (size_t i = count; i-- > 0;) {
         const ProfileUpdate *update = &history->updates.items[i];
+        unmatched += update->version && !update->name;
         if (update->change)
             lines_add_fact(&page->headline, "Changed", "%.*s: %s",
                            update->version || update->name ? INT16_MAX : 7, identity(page, i, NULL),
@@ -291,6 +331,7 @@ bool pgo_list_history(Page *page, PgoState *state, Error *error)
         {"collection", "", get_collection, .audience = FOR_SCRIPTS, .left = true},
         {"collection_change", "Setup", get_change, .width = 7, .left = true,
          .help = "whether runtime, OS, architecture or kind of counters changed"},
+        {"collection_changed", "", get_changed, .audience = FOR_SCRIPTS},
         {"problem", "", get_problem, .audience = FOR_SCRIPTS, .left = true},
     };
     if (!pgo_find_history(page, &state->history, error))

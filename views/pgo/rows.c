@@ -326,8 +326,7 @@ static Cell get_changed(const Page *page, RowId row, Text *scratch)
 static const FitTotals *fit_totals_of(const Page *page, RowId row)
 {
     const PgoGroup *group = group_of(page, row);
-    return group && fit_judged(&group->totals.fit) ? &group->totals.fit
-                                                                          : NULL;
+    return group && fit_judged(&group->totals.fit) ? &group->totals.fit : NULL;
 }
 
 static Cell get_rejected(const Page *page, RowId row, Text *scratch)

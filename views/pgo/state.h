@@ -22,7 +22,8 @@ typedef struct {
     const Input *timed; /* whose samples rank the methods; NULL when there is none */
     Audit audit;
     bool has_base, has_fit;
-    IdList by_place; /* the methods that the query keeps, by assembly, type and name */
+    bool seem_unrelated; /* the whole profiles, whatever the query keeps */
+    IdList by_place;     /* the methods that the query keeps, by assembly, type and name */
     AuditTotals totals;
     PgoGroups assemblies, types;
     uint32_t listed_method; /* whose points the audit holds, or NO_ID */

@@ -91,7 +91,8 @@ static void extend_with_rejected(const FitTotals *fit, Lines *out)
     if (judged == 0) {
         lines_extend(out, TONE_DOUBT, "unknown: %s",
                      fit->in_several_builds ? "the folder holds several builds of an assembly"
-                     : fit->methods ? "no method could be found in the assemblies" : "no data");
+                     : fit->methods         ? "no method could be found in the assemblies"
+                                            : "no data");
         return;
     }
     size_t rejected = fit_rejected(fit);
@@ -336,9 +337,15 @@ void pgo_summarise(Page *page, PgoState *state)
     doubt_empty(page, state->sides.subject);
     if (state->has_base) {
         doubt_empty(page, state->sides.baseline);
+        if (state->seem_unrelated)
+            page_warn(page, "pgo.unrelated",
+                      "%s and %s share almost none of their own methods, so they seem to be of "
+                      "different programs; check --base",
+                      input_distinct_name(page->workspace, state->sides.subject),
+                      input_distinct_name(page->workspace, state->sides.baseline));
         Text difference = {0};
         collection_difference(state->sides.baseline->profile, state->sides.subject->profile,
-                              &difference);
+                              &difference, NULL);
         if (difference.len)
             page_warn(page, "pgo.collected-differently",
                       "the profiles were collected differently: %s", text_str(&difference));

@@ -170,16 +170,14 @@ static void run_gates(Page *page, const PgoState *state)
 {
     const Query *query = &page->query;
     const Sides *sides = &state->sides;
-    bool has_gaps = sides->subject && quality_has_gaps(&sides->subject->quality);
-    bool either_has_gaps =
-        has_gaps || (sides->baseline && quality_has_gaps(&sides->baseline->quality));
     if (query_has(query, &min_overlap))
         ARRAY_PUSH(page->verdicts,
-                   gate_min_overlap(state->has_base ? &state->totals : NULL, either_has_gaps,
+                   gate_min_overlap(state->has_base ? &state->totals : NULL, sides->subject,
+                                    sides->baseline, state->seem_unrelated,
                                     query_number(query, &min_overlap, 0), &page->arena));
     if (query_has(query, &max_stale))
         ARRAY_PUSH(page->verdicts,
-                   gate_max_stale(state->has_fit ? &state->totals.fit : NULL, has_gaps,
+                   gate_max_stale(state->has_fit ? &state->totals.fit : NULL, sides->subject,
                                   query_number(query, &max_stale, 0), &page->arena));
     if (query_has(query, &max_age))
         ARRAY_PUSH(page->verdicts, gate_max_age(state->collected, state->built,

@@ -82,6 +82,31 @@ static void shorten_from(Text *out, size_t start)
     text_free(&plain);
 }
 
+static void add_short_value(const Audit *audit, const ProfileRecord *site, int64_t value,
+                            bool in_full, Text *out)
+{
+    size_t start = out->len;
+    pgo_add_value(audit, site, value, out);
+    if (!in_full)
+        shorten_from(out, start);
+}
+
+/* Two types whose names differ only in what is left out for brevity. */
+static bool tops_read_alike(const Audit *audit, const Point *point, bool in_full)
+{
+    if (point->shift.change != CHANGE_CHANGED || point->guess != GUESS_CHANGED)
+        return false;
+    Text names[SIDE_COUNT] = {0};
+    for (int side = 0; side < SIDE_COUNT; side++)
+        add_short_value(audit, point->sites[side],
+                        profile_likely(audit->comparer.profiles[side], point->sites[side]).value,
+                        in_full, &names[side]);
+    bool alike = slice_equal(text_slice(&names[BASE]), text_slice(&names[SUBJECT]));
+    text_free(&names[BASE]);
+    text_free(&names[SUBJECT]);
+    return alike;
+}
+
 static void add_site_side(const Audit *audit, const Point *point, int side, bool in_full, Text *out)
 {
     Likely likely = profile_likely(audit->comparer.profiles[side], point->sites[side]);
@@ -89,10 +114,10 @@ static void add_site_side(const Audit *audit, const Point *point, int side, bool
         text_add(out, likely.filled ? "unknown" : "never reached");
         return;
     }
-    size_t start = out->len;
-    pgo_add_value(audit, point->sites[side], likely.value, out);
-    if (!in_full)
-        shorten_from(out, start);
+    if (tops_read_alike(audit, point, in_full))
+        text_add(out, names_text(audit->comparer.profiles[side]->names, (NameId)likely.value));
+    else
+        add_short_value(audit, point->sites[side], likely.value, in_full, out);
     text_add_char(out, ' ');
     add_percent(out, (double)likely.slots / likely.filled);
 }

@@ -53,17 +53,6 @@ SuspectId ledger_find(const Ledger *ledger, Slice name)
     return id;
 }
 
-static bool is_of_framework(Slice name)
-{
-    static const char *const prefixes[] = {"System.",          "Microsoft.",  "Internal.",
-                                           "Interop.",         "Mono.",       "dynamicClass.",
-                                           "BenchmarkDotNet.", "Perfolizer.", "UnityEngine."};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (slice_starts(name, prefixes[i]))
-            return true;
-    return false;
-}
-
 static SuspectId add_suspect(Ledger *ledger, const Trace *trace, const Method *method)
 {
     Slice name = names_slice(trace->names, method->name);
@@ -71,7 +60,8 @@ static SuspectId add_suspect(Ledger *ledger, const Trace *trace, const Method *m
                        trace_text(trace, method->module),
                        method->parts,
                        method->kind,
-                       .is_own = method->kind == METHOD_MANAGED && !is_of_framework(name),
+                       .is_own =
+                           method->kind == METHOD_MANAGED && !method_name_is_of_framework(name),
                        .audited = NO_ID};
     Text source = {0};
     if (method->kind == METHOD_MANAGED &&
