@@ -68,23 +68,16 @@ static ProfileUpdate *add_update(Inquiry *inquiry, const GitChange *change)
     return update;
 }
 
-/* Through a temporary file, so that it is unpacked and checked as any input is. */
+/* Through a nameless file, so that it is unpacked and checked as any input is. */
 static Input *load_version(Inquiry *inquiry, const char *blob, Workspace *scratch, Error *error)
 {
-    char *path = arena_printf(&scratch->arena, "%s/clrlens-XXXXXX", temporary_folder());
-    int fd = mkstemp(path);
-    if (fd < 0) {
-        error_set(error, "cannot make a temporary file: %s", strerror(errno));
+    int fd = empty_spool(error);
+    if (fd < 0)
         return NULL;
-    }
     bool ok =
         git_write(inquiry->folder, (const char *[]){"cat-file", "blob", blob, NULL}, fd, error) &&
-        load_path(scratch, path, &(LoadOptions){0}, error);
+        load_spool(scratch, fd, inquiry->file, error);
     close(fd);
-    unlink(path);
-    if (!ok && slice_starts(slice_of(error->message), path))
-        memmove(error->message, error->message + strlen(path) + 2,
-                strlen(error->message) - strlen(path) - 1);
     Input *found = NULL;
     while (scratch->inputs.count) {
         Input *input = scratch->inputs.items[--scratch->inputs.count];
@@ -188,8 +181,12 @@ static bool read_pins(Inquiry *inquiry, const char *property, Error *error)
             add_update(inquiry, change)->version =
                 arena_copy(&history->arena, value.data, value.len);
     }
-    return history->updates.count ||
-           error_set(error, "no commit of this branch gives <%.200s> a value", property);
+    if (!history->updates.count)
+        return error_set(error, "no commit of this branch gives <%.200s> a value", property);
+    const char *newest = ARRAY_LAST(history->updates).version;
+    return !strstr(newest, "$(") ||
+           error_set(error, "<%.200s> is %.200s, so its updates are those of another property",
+                     property, newest);
 }
 
 bool git_ask_about_pin(const char *pin, GitFactsList *out, Error *error)

@@ -213,6 +213,16 @@ static bool load_descriptor(Load *load, int fd, Error *error)
     return ok;
 }
 
+bool load_spool(Workspace *workspace, int fd, const char *name, Error *error)
+{
+    const LoadOptions options = {0};
+    Load load = {.workspace = workspace, .options = &options};
+    load.origin = (Origin){.path = name, .spool = fd, .repeatable = true};
+    bool ok = load_descriptor(&load, fd, error);
+    text_free(&load.passed_over_names);
+    return ok;
+}
+
 /* A zip is always copied, since the symbols of a trace in it may come after the trace. */
 static bool load_pipe(Load *load, int fd, bool keep, Error *error)
 {

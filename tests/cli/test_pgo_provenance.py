@@ -2,11 +2,12 @@
 import gzip
 import os
 import shutil
+import signal
 import subprocess
 import unittest
 
 from tests.support import bdn
-from tests.support.cli import SAMPLES, FileTest, report, run, warning_ids
+from tests.support.cli import CLRLENS, SAMPLES, FileTest, report, run, warning_ids
 from tests.support.profiles import SALE, SALE_TRACE, branch, mibc
 
 needs_git = unittest.skipUnless(shutil.which("git"), "needs git")
@@ -58,6 +59,23 @@ class Dates(FileTest):
                          [(str(paths[0]), "Linux to Windows", 31), (str(paths[1]), None, None)])
         self.assertAlmostEqual(rows[0]["similarity"], 0.7)
 
+    def test_a_setup_that_the_profiles_do_not_state_is_unknown(self):
+        def updates(*paths):
+            document = report("pgo", *paths, "--updates")
+            return (document["summary"]["collection_changes"], document["summary"]["collection_unknown"],
+                    [row["collection_changed"] for row in document["rows"]])
+        linux = [self.write(f"{taken}.mibc", profile(taken)) for taken in (900, 600)]
+        windows = self.write("w.mibc", profile(500, os="Windows"))
+        again = self.write("again.nettrace", gzip.decompress(SALE_TRACE.read_bytes()))
+        self.assertEqual(updates(*linux), (None, 1, [None, None]))
+        self.assertEqual(updates(*linux, windows), (1, 1, [True, None, None]))
+        self.assertEqual(updates(SALE_TRACE, again), (0, 0, [False, None]))
+        self.assertEqual(updates(SALE), (None, 0, [None]))
+        text = run("pgo", *linux, "--updates").stdout
+        self.assertIn("does not say its runtime version, architecture", text)
+        self.assertNotRegex(text, "0 changes|same")
+        self.assertIn("at least 1 change in", run("pgo", *linux, windows, "--updates").stdout)
+
     def test_git_runs_only_when_asked(self):
         self.write("bin/git", f"#!/bin/sh\n: >'{self.folder}/ran'\nexit 1\n").chmod(0o755)
         path = {"PATH": str(self.folder / "bin")}
@@ -86,10 +104,22 @@ class Git(FileTest):
     def test_a_shallow_clone_is_named(self):
         self.commit("2025-01-01", "a.mibc", profile(900))
         self.commit("2025-01-05", "code.cs", "")
-        self.git("clone", "-q", "--depth=1", f"file://{self.folder}", "shallow")
-        for path, warned in ("a.mibc", False), ("shallow/a.mibc", True):
+        self.commit("2025-01-11", "a.mibc", profile(800))
+        self.git("clone", "-q", "--depth=2", f"file://{self.folder}", "shallow")
+        for path, warned, days in ("a.mibc", False, 10), ("shallow/a.mibc", True, None):
             document = report("pgo", self.folder / path, "--git", "--updates")
             self.assertEqual("pgo.shallow-clone" in warning_ids(document), warned)
+            self.assertEqual(document["rows"][0]["days_since_previous"], days)
+
+    def test_a_signal_while_git_writes_a_version_leaves_no_file(self):
+        self.commit("2025-01-01", "a.mibc", profile(900))
+        self.write("bin/git", f'#!/bin/sh\n"{shutil.which("git")}" "$@" || exit\n'
+                              'case "$*" in *cat-file*) kill -TERM $PPID ;; esac\n').chmod(0o755)
+        (self.folder / "tmp").mkdir()
+        done = subprocess.run([CLRLENS, "pgo", self.folder / "a.mibc", "--git", "--updates"], capture_output=True,
+                              env={"PATH": str(self.folder / "bin"), "TMPDIR": str(self.folder / "tmp")})
+        self.assertIn(done.returncode, (-signal.SIGTERM, 128 + signal.SIGTERM))
+        self.assertEqual(list((self.folder / "tmp").iterdir()), [])
 
     def test_the_history_of_a_file(self):
         name = "pgo/-a $(b) *.mibc"
@@ -133,13 +163,16 @@ class Git(FileTest):
         self.assertEqual([(row["commit"], row["version"], row["packaged"]) for row in document["rows"]],
                          [(third, versions[2], "2025-02-10"), (second, versions[1], "2025-02-10"),
                           (first, versions[0], "2025-01-01")])
-        self.assertEqual(document["status"], "fail")
+        self.assertEqual((document["status"], document["summary"]["collection_changes"]), ("fail", None))
+        self.assertIn("may have changed in 2 updates", run("pgo", *pin).stdout)
         for version, taken in zip(versions, (900, 500, 400)):
             self.write(f"packages/{version}/data.mibc", profile(taken))
         rows = report("pgo", self.folder / "packages", *pin, "--updates")["rows"]
         self.assertEqual([row["similarity"] and round(row["similarity"], 6) for row in rows],
                          [0.9, 0.6, None])
         self.assertRefused(run("pgo", "--pin", pin[1] + "X"), "PgoVersionX")
+        self.commit("2025-03-01", "eng/Versions.props", props("$(Other)"))
+        self.assertRefused(run("pgo", *pin), "$(Other)", "another property")
 
     def test_updates_are_marked_on_the_bench_history(self):
         self.commit("2025-01-01", "a.mibc", profile(900))
