@@ -1,5 +1,7 @@
 """Builds and traces .NET programs, away from the source folders."""
+import json
 import os
+import platform
 import shutil
 import subprocess
 from pathlib import Path
@@ -24,6 +26,45 @@ def build(project: str) -> Path:
                               capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
     return program
+
+
+def build_for_net11(project: str) -> tuple[Path, Path]:
+    """A `dotnet` that runs .NET 11, and the program's .dll with runtime-async methods.
+
+    The .NET 10 SDK cannot target it, so the project only names the packs that are used here.
+    """
+    source = ROOT / project
+    folder = BUILD / "dotnet" / source.name
+    shutil.rmtree(folder, ignore_errors=True)
+    shutil.copytree(source, folder / "source")
+
+    def sdk(*arguments: object) -> str:
+        done = subprocess.run(["dotnet", *map(str, arguments)], capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    target = "linux-arm64" if platform.machine() == "aarch64" else "linux-x64"
+    sdk("restore", folder / "source", f"-p:PackFor={target}", "--disable-build-servers")
+    assets = json.loads((folder / "source/obj/project.assets.json").read_text())
+    packages = Path(assets["project"]["restore"]["packagesPath"])
+    pack = packages / f"microsoft.netcore.app.runtime.{target}/11.0.0/runtimes/{target}"
+    compiler = packages / "microsoft.net.compilers.toolset/5.12.0/tasks/netcore/bincore/csc.dll"
+
+    framework, resolver = folder / "shared/Microsoft.NETCore.App/11.0.0", folder / "host/fxr/11.0.0"
+    shutil.copytree(pack / "lib/net11.0", framework)
+    references = [f"-r:{path}" for path in framework.glob("*.dll")]
+    shutil.copytree(pack / "native", framework, dirs_exist_ok=True)
+    resolver.mkdir(parents=True)
+    shutil.copy(pack / "native/libhostfxr.so", resolver)
+    host = Path(shutil.copy(shutil.which("dotnet"), folder))
+
+    program = folder / "out" / f"{source.name}.dll"
+    program.parent.mkdir()
+    sdk(compiler, "-optimize", "-features:runtime-async=on", f"-out:{program}", *references,
+        *source.glob("*.cs"))
+    program.with_suffix(".runtimeconfig.json").write_text(json.dumps(
+        {"runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "11.0.0"}}}))
+    return host, program
 
 
 def record(program: Path, trace: Path, *arguments: object, providers: str = "",
