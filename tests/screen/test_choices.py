@@ -23,7 +23,7 @@ class Choices(ScreenTest):
 
     def test_the_key_of_a_list_leaves_the_list_before(self):
         screen = self.explore(SAMPLES / "pgo/checkout-week.txt.gz").press("4", "u")
-        screen.wait_for("newest first")
+        screen.wait_for("open several profiles")
         screen.press("r").wait_for("Kind")
         self.assertIn("il_offset", report_of(screen)["rows"][0])
 
