@@ -4,6 +4,9 @@
 #include "model/core/array.h"
 #include "model/core/names.h"
 
+/* A type that no event names is called this, and then its id. */
+#define NAMELESS_TYPE "[type 0x"
+
 /* Types that share a name are one. */
 typedef struct {
     NameId name; /* as the runtime gives it */

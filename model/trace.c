@@ -137,19 +137,36 @@ static MethodId named_method(Trace *trace, Method method)
     }
 }
 
+VersionId trace_named_version(Trace *trace, MethodId id, CodeKind kind)
+{
+    Method *method = &trace->methods.items[id];
+    VersionId previous = NO_ID;
+    for (VersionId at = method->first_version; at != NO_ID; at = trace->versions.items[at].next) {
+        const CodeVersion *known = &trace->versions.items[at];
+        if (known->kind == kind)
+            return at;
+        /* Precompiled code comes before any that was made at run time. */
+        if (known->loaded == TIME_UNKNOWN && !code_kind_is_precompiled(kind))
+            previous = at;
+    }
+    VersionId added = (VersionId)trace->versions.count;
+    ARRAY_PUSH(trace->versions, (CodeVersion){.method = id,
+                                              .kind = (uint8_t)kind,
+                                              .evidence = kind < CODE_STUB ? EVIDENCE_SYMBOL : 0,
+                                              .loaded = TIME_UNKNOWN,
+                                              .unloaded = TIME_NEVER});
+    VersionId *link =
+        previous == NO_ID ? &method->first_version : &trace->versions.items[previous].next;
+    trace->versions.items[added].next = *link;
+    if (*link == NO_ID)
+        method->last_version = added;
+    *link = added;
+    return added;
+}
+
 VersionId trace_named_frame(Trace *trace, Method method, CodeKind kind)
 {
-    MethodId id = named_method(trace, method);
-    VersionId version = trace->methods.items[id].first_version;
-    for (; version != NO_ID; version = trace->versions.items[version].next)
-        if (trace->versions.items[version].kind == kind)
-            return version;
-    return trace_add_version(trace,
-                             (CodeVersion){.method = id,
-                                           .kind = (uint8_t)kind,
-                                           .evidence = kind < CODE_STUB ? EVIDENCE_SYMBOL : 0,
-                                           .loaded = TIME_UNKNOWN,
-                                           .unloaded = TIME_NEVER});
+    return trace_named_version(trace, named_method(trace, method), kind);
 }
 
 VersionId trace_unresolved_frame(Trace *trace, uint32_t process, NameId module)
@@ -209,6 +226,46 @@ NameId trace_interval_of_event(Trace *trace, NameId provider, NameId event)
     NameId id = names_intern(trace->names, text_slice(&interval));
     text_free(&interval);
     return id;
+}
+
+bool trace_is_native_aot(const Trace *trace)
+{
+    bool found = false;
+    for (size_t i = 0; i < trace->processes.count; i++) {
+        const Process *process = &trace->processes.items[i];
+        if (has_method_events(&process->evidence))
+            return false;
+        found |= process->runtime == RUNTIME_NATIVE_AOT;
+    }
+    return found;
+}
+
+bool trace_settle_periods(Trace *trace, const char *unit)
+{
+    Samples *samples = &trace->samples;
+    for (size_t i = 1; samples->weight && i < samples->count; columns_pass(++i)) {
+        if (samples->weight[i] != samples->weight[0]) {
+            trace->weight_unit = unit;
+            return true;
+        }
+    }
+    samples_forget_weights(samples);
+    return false;
+}
+
+const char *trace_measure_name(const Trace *trace)
+{
+    return trace->sampler == SAMPLER_CPU           ? "CPU time"
+           : trace->sampler == SAMPLER_THREAD_TIME ? "thread time"
+           : trace->counted_event                  ? trace_text(trace, trace->counted_event)
+                                                   : NULL;
+}
+
+bool traces_measure_alike(const Trace *a, const Trace *b)
+{
+    const char *left = trace_measure_name(a);
+    const char *right = trace_measure_name(b);
+    return !left || !right || strcmp(left, right) == 0;
 }
 
 double trace_total_weight(const Trace *trace)

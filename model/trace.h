@@ -10,7 +10,16 @@
 #include "model/native/images.h"
 #include "model/samples.h"
 
-typedef enum { RUNTIME_UNKNOWN, RUNTIME_FRAMEWORK, RUNTIME_CORECLR, RUNTIME_MONO } RuntimeKind;
+/* Starts the name of the one method that stands for an R2R image that was counted as a whole. */
+#define WHOLE_R2R_IMAGE "[R2R code in "
+
+typedef enum {
+    RUNTIME_UNKNOWN,
+    RUNTIME_FRAMEWORK,
+    RUNTIME_CORECLR,
+    RUNTIME_MONO,
+    RUNTIME_NATIVE_AOT
+} RuntimeKind;
 
 /* Which runtime events were seen, since a trace does not record which were asked for. */
 typedef struct {
@@ -37,6 +46,10 @@ typedef struct {
     RuntimeKind runtime;
     NameId runtime_version;
     RuntimeEvidence evidence;
+    struct {
+        NameId build; /* its id; 0 when unknown */
+        uint64_t base;
+    } aot; /* the image of a NativeAOT program */
 } Process;
 
 typedef struct {
@@ -106,9 +119,12 @@ typedef struct {
 
     SamplerKind sampler;
     const char *weight_unit; /* what a weight counts, in the singular: "sample", "ms" */
+    NameId counted_event;    /* what the samples count, when it is known not to be time */
+    const char *self_doubt;  /* why self shares prove nothing, and what to do; or NULL */
     int64_t sample_interval; /* 0 when unknown */
     bool has_times, has_stacks, has_switches;
     bool of_whole_machine; /* what is known of one process says nothing of another */
+    bool of_collect_linux; /* the recorder named the code itself, and asks for no rundown */
     uint32_t focus;        /* the process that is meant when none is named; NO_ID for all */
     bool aggregated;       /* a record sums several samples */
     int64_t duration;
@@ -140,6 +156,8 @@ VersionId trace_add_version(Trace *trace, CodeVersion version);
 /* For inputs that know a frame by name alone: one method for each process, module and raw name,
  * and one version of it for each kind. */
 VersionId trace_named_frame(Trace *trace, Method method, CodeKind kind);
+/* The method's version of that kind. A new one has no time, so it comes before those that have. */
+VersionId trace_named_version(Trace *trace, MethodId id, CodeKind kind);
 /* Stands for every unnamed frame of a module; `module` is 0 when unknown. */
 VersionId trace_unresolved_frame(Trace *trace, uint32_t process, NameId module);
 
@@ -157,6 +175,17 @@ MarkKind trace_add_text_mark(Trace *trace, int64_t time, uint32_t thread, Slice 
 /* An EventSource names the pair FooStart and FooStop, or gives both one name and two opcodes. The
  * interval is Provider/Foo. */
 NameId trace_interval_of_event(Trace *trace, NameId provider, NameId event);
+
+/* Whether it is of a NativeAOT program, and of no other runtime. */
+bool trace_is_native_aot(const Trace *trace);
+
+/* For samples that were added with their periods as weights. Where all are alike they count as 1,
+ * and it returns false. Otherwise they keep their periods, which are in `unit`. */
+bool trace_settle_periods(Trace *trace, const char *unit);
+/* False when one is known to measure something else than the other. */
+bool traces_measure_alike(const Trace *a, const Trace *b);
+/* "CPU time", "thread time" or an event's name; NULL when the input does not say. */
+const char *trace_measure_name(const Trace *trace);
 
 double trace_total_weight(const Trace *trace);
 /* How many samples were taken: one record of an export can stand for many. NAN when an export

@@ -54,7 +54,7 @@ static void describe_samples(const Trace *trace, Lines *out)
     }
     SampleQuality quality = sample_quality(trace);
     lines_add_fact(out, "Samples", "%s of %s", describe_weight(trace, quality.total, &out->arena),
-                   samplers[trace->sampler]);
+                   trace->counted_event ? trace_measure_name(trace) : samplers[trace->sampler]);
     lines_add_fact(out, "", "%s unresolved, ",
                    show_share(quality.total > 0 ? quality.unresolved / quality.total : 0).text);
     lines_extend(out, TONE_PLAIN, "%s",

@@ -217,7 +217,9 @@ void describe_process_runtime(const Trace *trace, uint32_t process, Text *out)
     const char *family = own->runtime == RUNTIME_MONO        ? "Mono"
                          : own->runtime == RUNTIME_FRAMEWORK ? ".NET Framework"
                                                              : ".NET";
-    if (own->runtime_version)
+    if (own->runtime == RUNTIME_NATIVE_AOT)
+        text_add(out, "NativeAOT");
+    else if (own->runtime_version)
         text_printf(out, "%s %s", family, trace_text(trace, own->runtime_version));
 }
 
@@ -235,6 +237,8 @@ void describe_runtime(const Trace *trace, Text *out)
 
 const char *describe_weight(const Trace *trace, double weight, Arena *arena)
 {
+    if (strcmp(trace->weight_unit, "weight") == 0)
+        return arena_printf(arena, "a weight of %s (unknown unit)", show_count(weight).text);
     if (strlen(trace->weight_unit) <= 2) /* a symbol, such as ms */
         return arena_printf(arena, "%s %s", show_count(weight).text, trace->weight_unit);
     return arena_strdup(arena, show_counted(weight, trace->weight_unit).text);

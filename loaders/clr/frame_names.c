@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "loaders/io/scan.h"
+#include "model/brackets.h"
 
 static Slice without_suffix(Slice name, const char *suffix)
 {
@@ -26,7 +27,9 @@ CodeKind code_kind_of_tier_name(Slice name)
         CodeKind kind;
     } tiers[] = {
         {"PreJIT", CODE_R2R},
+        {"PreJit-cold", CODE_R2R},
         {"ReadyToRun", CODE_R2R},
+        {"Interpreter", CODE_INTERPRETED},
         {"MinOptJitted", CODE_MINOPT},
         {"Optimized", CODE_OPTIMIZED},
         {"QuickJitted", CODE_TIER0},
@@ -78,31 +81,68 @@ static CodeKind take_tier_suffix(Slice *symbol)
     return code_kind_of_tier_name(tier);
 }
 
+/* Cuts "[Tier]" off the front, where PerfView puts any tier and a perf map puts [Interpreter]. */
+static CodeKind take_tier_prefix(Slice *symbol)
+{
+    size_t close = slice_find(*symbol, "]");
+    CodeKind tier = slice_starts(*symbol, "[")
+                        ? code_kind_of_tier_name(slice_from(slice_until(*symbol, close), 1))
+                        : CODE_UNKNOWN;
+    if (tier != CODE_UNKNOWN)
+        *symbol = slice_trim(slice_from(*symbol, close + 1));
+    return tier;
+}
+
 static bool is_stub(Slice symbol)
 {
     return slice_starts(symbol, "stub ") || slice_starts(symbol, "stub<");
 }
 
-VersionId frame_of_symbol(Trace *trace, uint32_t process, Slice symbol, NameId image)
+static Method spell_managed(Trace *trace, Slice name, Slice raw_name, NameId assembly)
+{
+    RawMethodName raw = method_name_split(name);
+    Method method = trace_spell_managed(trace, &raw);
+    method.raw_name = names_intern(trace->names, raw_name);
+    method.module = assembly;
+    return method;
+}
+
+Method method_of_symbol(Trace *trace, Slice symbol, NameId image, CodeKind *kind)
 {
     Slice untiered = symbol;
-    CodeKind kind = take_tier_suffix(&untiered);
-    Method method;
+    CodeKind prefix = take_tier_prefix(&untiered);
+    CodeKind suffix = take_tier_suffix(&untiered);
     Slice assembly;
     Slice rest;
     if (is_stub(symbol)) {
-        method = trace_spell_plain(trace, symbol, METHOD_STUB);
-        kind = CODE_STUB;
-    } else if (split_assembly(untiered, &assembly, &rest)) {
-        RawMethodName raw = method_name_split(rest);
-        method = trace_spell_managed(trace, &raw);
-        method.raw_name = names_intern(trace->names, untiered);
-        method.module = names_intern(trace->names, assembly);
-    } else {
-        method = trace_spell_plain(trace, symbol, METHOD_NATIVE);
-        method.module = image;
-        kind = CODE_NATIVE;
+        *kind = CODE_STUB;
+        return trace_spell_plain(trace, symbol, METHOD_STUB);
     }
+    if (split_assembly(untiered, &assembly, &rest)) {
+        *kind = prefix != CODE_UNKNOWN ? prefix : suffix;
+        return spell_managed(trace, rest, untiered, names_intern(trace->names, assembly));
+    }
+    Method method = trace_spell_plain(trace, symbol, METHOD_NATIVE);
+    method.module = image;
+    *kind = CODE_NATIVE;
+    return method;
+}
+
+bool method_of_r2rmap_symbol(Trace *trace, Slice symbol, NameId image, Method *method)
+{
+    size_t member = slice_find(symbol, "::");
+    if (member == symbol.len || !slice_ends(symbol, ")"))
+        return false;
+    size_t result_end = find_outside(slice_until(symbol, member), " ");
+    *method = spell_managed(trace, slice_from(symbol, result_end < member ? result_end + 1 : 0),
+                            symbol, image);
+    return true;
+}
+
+VersionId frame_of_symbol(Trace *trace, uint32_t process, Slice symbol, NameId image)
+{
+    CodeKind kind = CODE_UNKNOWN;
+    Method method = method_of_symbol(trace, symbol, image, &kind);
     method.process = process;
     return trace_named_frame(trace, method, kind);
 }
@@ -146,10 +186,7 @@ static bool is_reason(Slice function)
 VersionId frame_of_managed_name(Trace *trace, uint32_t process, Slice name, NameId assembly,
                                 CodeKind kind)
 {
-    RawMethodName raw = method_name_split(name);
-    Method method = trace_spell_managed(trace, &raw);
-    method.raw_name = names_intern(trace->names, name);
-    method.module = assembly;
+    Method method = spell_managed(trace, name, name, assembly);
     method.process = process;
     return trace_named_frame(trace, method, kind);
 }
@@ -210,18 +247,14 @@ static Method spelled_already(Trace *trace, Slice name)
 static VersionId frame_of_function(Trace *trace, uint32_t process, NameId module, Slice function,
                                    FrameHints hints)
 {
-    size_t close = slice_find(function, "]");
-    CodeKind tier = slice_starts(function, "[")
-                        ? code_kind_of_tier_name(slice_from(slice_until(function, close), 1))
-                        : CODE_UNKNOWN;
-    if (tier != CODE_UNKNOWN)
-        function = slice_trim(slice_from(function, close + 1));
+    Slice symbol = function;
+    CodeKind tier = take_tier_prefix(&function);
     if (symbol_is_unresolved(function) || is_reason(function))
         return trace_unresolved_frame(trace, process, module);
     Slice assembly;
     Slice rest;
     if (is_stub(function) || split_assembly(function, &assembly, &rest))
-        return frame_of_symbol(trace, process, function, module);
+        return frame_of_symbol(trace, process, is_stub(function) ? function : symbol, module);
 
     Slice name = without_managed_suffix(function);
     CodeKind suffix = take_tier_suffix(&name);

@@ -10,6 +10,11 @@ CodeKind code_kind_of_tier_name(Slice name);
 /* The frame for a symbol that is either native or, as in a perf map, managed:
  * "instance void [Assembly] Type::Member(parameters)[Tier]". `image` is the file that holds it. */
 VersionId frame_of_symbol(Trace *trace, uint32_t process, Slice symbol, NameId image);
+/* The same as a method that is not yet part of the trace, and the kind of its code. */
+Method method_of_symbol(Trace *trace, Slice symbol, NameId image, CodeKind *kind);
+/* For crossgen2's "System.Int32 Ns.Type::Member(System.String, Ns.Order)", which names no assembly
+ * and no result if that is void. False when the symbol is no such name. */
+bool method_of_r2rmap_symbol(Trace *trace, Slice symbol, NameId image, Method *method);
 
 /* Whether a frame starts with "module!". The "!" of a signature or of operator!= does not count. */
 bool frame_has_module(Slice text);

@@ -222,8 +222,18 @@ static Map read_type_names(const Text *type_events, Names *names)
     return name_by_id;
 }
 
+/* In NativeAOT a type's id is the address of its symbol, which stays the same from run to run only
+ * as an offset in the image. Types that were made at run time lie outside it. */
+static void spell_nameless(Text *out, const Process *process, uint64_t id)
+{
+    if (process->runtime == RUNTIME_NATIVE_AOT && id - process->aot.base <= INT32_MAX)
+        text_printf(out, NAMELESS_TYPE "%" PRIx64 " in the image]", id - process->aot.base);
+    else
+        text_printf(out, NAMELESS_TYPE "%" PRIx64 "]", id);
+}
+
 /* Names the types, and merges those that share a name. */
-static void name_types(Walk *walk, const Map *name_by_id, Names *names)
+static void name_types(Walk *walk, const Map *name_by_id, Trace *trace)
 {
     HeapDump *dump = &walk->dump;
     uint32_t *merged = xmalloc(dump->types.count + 1, sizeof *merged);
@@ -234,8 +244,8 @@ static void name_types(Walk *walk, const Map *name_by_id, Names *names)
         NameId name = map_get(name_by_id, walk->type_ids.items[i]);
         if (name == NO_ID) {
             text_clear(&text);
-            text_printf(&text, "[type 0x%" PRIx64 "]", walk->type_ids.items[i]);
-            name = names_intern(names, text_slice(&text));
+            spell_nameless(&text, &trace->processes.items[dump->process], walk->type_ids.items[i]);
+            name = names_intern(trace->names, text_slice(&text));
             dump->unnamed += type.count;
         }
         uint32_t *index = map_slot(&by_name, name);
@@ -269,7 +279,7 @@ static void publish(ProcessHeap *heap, Trace *trace, bool trace_lost_events)
             walk->dump.gap = "the trace lost events, and some references lead to no object";
         if (walk->dump.gap)
             heap_drop_graph(&walk->dump);
-        name_types(walk, &name_by_id, trace->names);
+        name_types(walk, &name_by_id, trace);
         ARRAY_FREE(walk->type_ids);
         ARRAY_PUSH(trace->heap_dumps, walk->dump);
     }

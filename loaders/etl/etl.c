@@ -14,6 +14,7 @@
 #include "loaders/io/spool.h"
 #include "loaders/native/symbols.h"
 #include "loaders/pgo/events.h"
+#include "model/analysis/trust.h"
 #include "model/core/number.h"
 
 enum { EVENTS_BETWEEN_REPORTS = 1 << 14, OPCODE_EVENT_INFO = 32 };
@@ -215,10 +216,7 @@ static void describe_recording(const Builder *builder, Input *input)
         quality->truncated = true;
         quality->whole_bytes = log->whole_bytes;
     }
-    if (log->lost_buffers)
-        notes_add(&input->notes, &input->arena, "etl.lost-buffers",
-                  "%s lost while recording, each with many events; record again with more buffers",
-                  show_counted((double)log->lost_buffers, "whole buffer").text);
+    trust_note_lost_buffers(input, "etl.lost-buffers", log->lost_buffers);
 }
 
 static void publish(Builder *builder, const Loading *loading)

@@ -44,7 +44,8 @@ uint32_t focus_choose(const Trace *trace, uint32_t recorder_pid, uint32_t benchm
         return benchmark;
     Standing *standings = xcalloc(trace->processes.count, sizeof *standings);
     for (size_t i = 0; i < trace->samples.count; columns_pass(++i))
-        standings[trace->threads.items[trace->samples.thread[i]].process].samples++;
+        standings[trace->threads.items[trace->samples.thread[i]].process].samples +=
+            samples_weight(&trace->samples, i);
     for (size_t i = 0; i < trace->threads.count; i++)
         standings[trace->threads.items[i].process].running +=
             (double)trace->threads.items[i].running;

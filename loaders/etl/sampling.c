@@ -73,15 +73,32 @@ static size_t last_source_with_samples(const Sampling *sampling)
     return last;
 }
 
-/* Returns whether the samples had more than one interval, and gives the first one's. The last
- * source uses up what was read, so that a long trace's samples are not in memory twice. */
-static bool collect(const Sampling *sampling, size_t index, const EtlLog *log,
+/* Whether an interval was set to another value after the source's first sample. */
+static bool changes_interval(const Sampling *sampling, size_t index)
+{
+    const SampleSource *source = &sampling->sources.items[index];
+    size_t first = 0;
+    while (first < sampling->source_of.count && sampling->source_of.items[first] != index)
+        first++;
+    for (size_t i = 1; i < source->intervals.count; i++) {
+        const IntervalChange *change = &source->intervals.items[i];
+        if (change->first_sample > first && change->first_sample < sampling->source_of.count &&
+            change->interval != change[-1].interval)
+            return true;
+    }
+    return false;
+}
+
+/* A counter's sample weighs its interval, and so does the timer's, in ms, if that changed. Gives
+ * the first interval. The last source uses up what was read, so that a long trace's samples are not
+ * in memory twice. */
+static void collect(const Sampling *sampling, size_t index, const EtlLog *log,
                     const uint32_t *thread_by_life, Samples *out, uint32_t *first_interval)
 {
     const SampleSource *source = &sampling->sources.items[index];
     uint32_t interval =
         source->intervals.count ? source->intervals.items[0].interval : source->final_interval;
-    bool varies = false;
+    bool changes = changes_interval(sampling, index);
     bool is_last = index == last_source_with_samples(sampling);
     for (size_t i = 0, change = 0; i < sampling->lives.count; i++) {
         if (is_last && i % DISCARD_EVERY == 0) {
@@ -95,14 +112,14 @@ static bool collect(const Sampling *sampling, size_t index, const EtlLog *log,
              change++)
             interval = source->intervals.items[change].interval;
         *first_interval = out->count ? *first_interval : interval;
-        varies |= interval != *first_interval;
         const StackOwner *owner = &sampling->join.owners.items[i];
         Sample sample = {log_time(log, owner->ticks), thread_by_life[sampling->lives.items[i]],
                          owner->stack, SAMPLE_RUNNING};
         samples_add_weighted(out, sample,
-                             source->number != TIMER_SOURCE && interval ? interval : 1);
+                             source->number != TIMER_SOURCE ? MAX(interval, 1U)
+                             : changes ? (double)interval * NS_PER_INTERVAL / NS_PER_MS
+                                       : 1);
     }
-    return varies;
 }
 
 static void audit_stacks(Sampling *sampling, Input *input)
@@ -135,8 +152,12 @@ static void rank_by_counter(Input *input)
         return;
     const Samples *samples = &best->samples;
     for (size_t i = 0; i < samples->count; i++)
-        samples_add(&trace->samples, (Sample){samples->time[i], samples->thread[i],
-                                              samples->stack[i], SAMPLE_RUNNING});
+        samples_add_weighted(
+            &trace->samples,
+            (Sample){samples->time[i], samples->thread[i], samples->stack[i], SAMPLE_RUNNING},
+            samples_weight(samples, i));
+    trace_settle_periods(trace, "event");
+    trace->counted_event = best->name;
     trace->sampler = SAMPLER_UNSTATED;
     notes_add(&input->notes, &input->arena, "etl.not-time",
               "the trace has no timer samples, so the samples count %s, not time",
@@ -154,7 +175,7 @@ void sampling_publish(Sampling *sampling, const EtlLog *log, const uint32_t *thr
         const SampleSource *source = &sampling->sources.items[i];
         Samples samples = {0};
         uint32_t interval = 0;
-        bool varies = collect(sampling, i, log, thread_by_life, &samples, &interval);
+        collect(sampling, i, log, thread_by_life, &samples, &interval);
         if (!samples.count)
             continue;
         address_space_resolve_samples(space, &raw, trace, &samples);
@@ -169,15 +190,17 @@ void sampling_publish(Sampling *sampling, const EtlLog *log, const uint32_t *thr
             }
             counter->lacks_period = !source->intervals.count && !source->final_interval;
             home = &counter->samples;
-        } else if (varies) {
-            notes_add(&input->notes, &input->arena, "etl.interval-changed",
-                      "the sampling interval changed while recording, so samples stand for unequal "
-                      "times; choose one part with --from and --to");
-        } else {
-            trace->sample_interval = NS_PER_INTERVAL * (int64_t)interval;
         }
         samples_free(home);
         *home = samples;
+        if (source->number != TIMER_SOURCE)
+            continue;
+        if (trace_settle_periods(trace, "ms"))
+            notes_add(&input->notes, &input->arena, "etl.interval-changed",
+                      "the sampling interval changed while recording, so each sample weighs its "
+                      "own interval, in ms");
+        else
+            trace->sample_interval = NS_PER_INTERVAL * (int64_t)interval;
     }
     trace->has_stacks = true;
     if (!trace->samples.count)

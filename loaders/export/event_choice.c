@@ -50,9 +50,12 @@ NameId event_choice_settle(EventChoice *choice, Export *export, int (*rank)(Slic
         }
     }
     export->trace->sampler = best == 0 ? SAMPLER_UNSTATED : SAMPLER_CPU;
-    if (best == 0)
+    if (best == 0) {
+        export->trace->counted_event =
+            names_intern(export->trace->names, names_slice(export->texts, chosen));
         EXPORT_NOTE(export, "export.not-time", "the samples count %.80s, not time",
                     names_text(export->texts, chosen));
+    }
     note_others(choice, export, chosen);
     ARRAY_FREE(choice->events);
     map_free(&choice->by_name);

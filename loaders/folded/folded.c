@@ -9,17 +9,21 @@
 
 enum { MOST_TITLES = 3 };
 
-/* stackcollapse-perf.pl adds up periods. No profile has this many samples in its average stack. */
-enum { MOST_SAMPLES_PER_STACK = 100000 };
+/* stackcollapse-perf.pl adds up periods. No profile has this many samples in its average stack, or
+ * in its rarest, and so many counts share no factor by chance. */
+enum { MOST_SAMPLES_PER_STACK = 100000, MOST_SAMPLES_IN_RAREST = 999, LINES_FOR_A_FACTOR = 20 };
 
 typedef struct {
     StackWalk walk;
     LocalNumber weight;
+    uint64_t number;
 } FoldedLine;
 
 typedef struct {
     Export export;
     ARRAY(FoldedLine) lines;
+    FoldedLine total; /* labelled as one, and not among `lines`; its number is 0 if none is */
+    const char *total_label;
     NumberLocale locale;
     size_t plain_counts;
     size_t two_counts; /* lines whose stack ends in a number too */
@@ -167,6 +171,17 @@ static StackWalk walk_stack(Export *export, Slice stack)
     return walk;
 }
 
+/* "Total", "Grand Total", "Sum:", "total samples" and the like, as the only frame. */
+static bool is_total_label(Slice stack)
+{
+    static const char *const labels[] = {"total", "totals", "grand total", "total samples", "sum"};
+    stack.len -= slice_ends(stack, ":");
+    for (size_t i = 0; i < COUNT_OF(labels); i++)
+        if (slice_equal_in_any_case(stack, slice_of(labels[i])))
+            return true;
+    return false;
+}
+
 static bool read_line(Folded *folded, Slice line, Error *error)
 {
     uint64_t number = folded->export.lines.number;
@@ -182,7 +197,7 @@ static bool read_line(Folded *folded, Slice line, Error *error)
                     (unsigned long long)number);
         return true;
     }
-    FoldedLine read;
+    FoldedLine read = {.number = number};
     if (!number_locale_read(&folded->locale, number, "the count", count, NUMBER_ANY, &read.weight,
                             error))
         return false;
@@ -190,6 +205,11 @@ static bool read_line(Folded *folded, Slice line, Error *error)
         return error_at_line(error, number,
                              "the count is negative, as in a difference of two profiles; load each "
                              "one and compare them with --base");
+    if (is_total_label(stack) && !folded->total.number) {
+        folded->total = read;
+        folded->total_label = arena_copy(&folded->export.input->arena, stack.data, stack.len);
+        return true;
+    }
     uint64_t whole = 0;
     Slice before = stack;
     folded->plain_counts += scan_whole(count, &whole);
@@ -202,6 +222,58 @@ static bool read_line(Folded *folded, Slice line, Error *error)
     read.walk = walk_stack(&folded->export, stack);
     ARRAY_PUSH(folded->lines, read);
     return true;
+}
+
+/* A function can be named Total too, so the line is a sum only if it can be one. */
+static void settle_total(Folded *folded, DecimalMark mark)
+{
+    Export *export = &folded->export;
+    double stated = folded->total.weight.by_mark[mark];
+    double rest = stated - trace_total_weight(export->trace) - export->idle;
+    double rounding = 1e-6 * stated;
+    bool is_sum = rest >= -rounding;
+    EXPORT_NOTE(export, "folded.total",
+                is_sum
+                    ? "line %llu, '%s', was taken for the sum of the others, and not for a method"
+                    : "line %llu, '%s', is less than the sum of the others, so it was read as a "
+                      "method; if it is a sum, remove it",
+                (unsigned long long)folded->total.number, folded->total_label);
+    if (!is_sum) {
+        stack_walk_add_sample(export, walk_stack(export, slice_of(folded->total_label)), 0, stated);
+    } else if (rest > rounding) {
+        stack_walk_add_sample(
+            export, walk_stack(export, slice_of(trace_marker_name(MARKER_LEFT_OUT))), 0, rest);
+        export->left_out += rest;
+    }
+}
+
+static double common_factor(double a, double b)
+{
+    while (b > 0) {
+        double rest = fmod(a, b);
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+/* The format names no unit. */
+static bool counts_samples(const Trace *trace)
+{
+    const Samples *samples = &trace->samples;
+    double least = INFINITY;
+    double factor = 0;
+    for (size_t i = 0; i < samples->count; i++) {
+        double weight = samples_weight(samples, i);
+        if (weight != floor(weight))
+            return false;
+        least = fmin(least, weight);
+        factor = common_factor(weight, factor);
+    }
+    return !samples->count ||
+           (least <= MOST_SAMPLES_IN_RAREST &&
+            (factor == 1 || samples->count < LINES_FOR_A_FACTOR) &&
+            trace_total_weight(trace) <= MOST_SAMPLES_PER_STACK * (double)samples->count);
 }
 
 static bool add_samples(Folded *folded, Error *error)
@@ -220,15 +292,12 @@ static bool add_samples(Folded *folded, Error *error)
     if (!number_locale_decide(&folded->locale, &mark, error) && folded->plain_counts &&
         strchr(folded->locale.ambiguous_text, '.'))
         return false;
-    for (size_t i = 0; i < folded->lines.count; i++) {
-        double weight = folded->lines.items[i].weight.by_mark[mark];
-        if (weight != floor(weight))
-            folded->export.trace->weight_unit = "weight";
-        stack_walk_add_sample(&folded->export, folded->lines.items[i].walk, 0, weight);
-    }
-    double average =
-        trace_total_weight(folded->export.trace) / (double)MAX(folded->lines.count, 1U);
-    if (average > MOST_SAMPLES_PER_STACK)
+    for (size_t i = 0; i < folded->lines.count; i++)
+        stack_walk_add_sample(&folded->export, folded->lines.items[i].walk, 0,
+                              folded->lines.items[i].weight.by_mark[mark]);
+    if (folded->total.number)
+        settle_total(folded, mark);
+    if (!counts_samples(folded->export.trace))
         folded->export.trace->weight_unit = "weight";
     return true;
 }

@@ -114,8 +114,8 @@ static VersionId frame_of_row(Report *report, CodeKind kind, Slice name)
     if (kind == CODE_NATIVE)
         return trace_unresolved_frame(trace, report->process, module);
     /* A whole image stands as one method, or its samples would be missing from the R2R share. */
-    const char *label =
-        arena_printf(&report->export.input->arena, "[R2R code in %s]", trace_text(trace, module));
+    const char *label = arena_printf(&report->export.input->arena, WHOLE_R2R_IMAGE "%s]",
+                                     trace_text(trace, module));
     Method method = trace_spell_plain(trace, slice_of(label), METHOD_MANAGED);
     method.process = report->process;
     method.module = module;

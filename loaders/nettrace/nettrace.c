@@ -4,6 +4,7 @@
 #include "loaders/clr/frame_names.h"
 #include "loaders/clr/jit_calls.h"
 #include "loaders/clr/method_history.h"
+#include "loaders/clr/native_aot.h"
 #include "loaders/nettrace/event_reader.h"
 #include "loaders/nettrace/reader.h"
 #include "loaders/nettrace/runtime_state.h"
@@ -135,8 +136,10 @@ static bool read_payload(Builder *builder, const Handling *handling, const Nettr
         RuntimeEventHeader header = {handling->provider, id, process, .time = event->time};
         if (runtime_events_wants_stack(handling->provider, id))
             header.stack = nettrace_reader_stack(&builder->reader, event);
-        if (handling->role == ROLE_RUNTIME)
+        if (handling->role == ROLE_RUNTIME) {
+            native_aot_recognise(trace, &header, payload);
             return runtime_events_add(&builder->runtime, &header, payload);
+        }
         profile_events_add(&builder->profile, &header, payload);
         return true;
     }
@@ -177,9 +180,13 @@ static void on_event(void *context, const NettraceEvent *event)
                     (Sample){event->time, event->thread,
                              nettrace_reader_stack(&builder->reader, event), state});
     } else if (handling->role == ROLE_CPU_SAMPLE) {
-        samples_add(&builder->cpu_samples,
-                    (Sample){event->time, event->thread,
-                             nettrace_reader_stack(&builder->reader, event), SAMPLE_RUNNING});
+        Cursor payload = cursor_on(event->payload, event->payload_size);
+        uint64_t weight = cursor_varint(&payload);
+        samples_add_weighted(&builder->cpu_samples,
+                             (Sample){event->time, event->thread,
+                                      nettrace_reader_stack(&builder->reader, event),
+                                      SAMPLE_RUNNING},
+                             (double)MAX(weight, 1U));
     } else {
         builder->damaged_events += !read_payload(builder, handling, event);
     }
@@ -223,6 +230,16 @@ static void choose_sampler(Builder *builder, Input *input)
     samples_free(&trace->samples);
     trace->samples = builder->cpu_samples;
     builder->cpu_samples = (Samples){0};
+    trace_settle_periods(trace, "weight");
+}
+
+/* Unless it is given a process, collect-linux records them all. */
+static bool has_several_processes(const Trace *trace)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < trace->processes.count; i++)
+        count += trace->processes.items[i].pid != 0;
+    return count > 1;
 }
 
 static Quality quality_of(const Builder *builder, Input *input, bool ends_inside_block)
@@ -258,6 +275,8 @@ static void finish(Builder *builder, const Loading *loading)
     trace->duration = builder->last_time;
     trace->has_times = trace->has_stacks = true;
     choose_sampler(builder, input);
+    trace->of_collect_linux = builder->universal.mappings.count || builder->universal.symbols.count;
+    trace->of_whole_machine = has_several_processes(trace);
     profile_events_publish(&builder->profile, &builder->runtime, loading);
 
     AddressSpace space = {0};

@@ -1,6 +1,23 @@
 #include "loaders/nettrace/universal.h"
 
 #include "loaders/clr/frame_names.h"
+#include "loaders/io/scan.h"
+#include "model/method_identity.h"
+
+/* The recorder lets a kernel symbol reach to the next one that it can read, or else to the end of
+ * memory. Without root it reads every address as 0, so that one symbol spans them all. */
+enum { LARGEST_FUNCTION = 64 << 20 };
+
+typedef struct {
+    Trace *trace;
+    const UniversalEvents *events;
+    CodeMap *layer;
+    Map mapping_by_id, version_by_start;
+    /* Managed methods by process and path, each with the one that had that key before it. */
+    Map method_by_path;
+    IdList namesakes;
+    Text path;
+} Namer;
 
 UniversalKind universal_kind_named(const char *event_name)
 {
@@ -35,12 +52,15 @@ bool universal_add(UniversalEvents *events, Trace *trace, UniversalKind kind, ui
     Slice name = read_string(&payload);
     if (payload.failed)
         return false;
-    range.name =
-        names_intern(trace->names, kind == UNIVERSAL_MAPPING ? module_name_of_path(name) : name);
-    if (kind == UNIVERSAL_MAPPING)
+    if (kind == UNIVERSAL_MAPPING) {
+        Slice file = slice_file_name(slice_until(name, slice_find(name, " (deleted)")));
+        range.name = names_intern(trace->names, module_name_of_path(file));
+        range.is_assembly = module_name_of_path(file).len < file.len;
         ARRAY_PUSH(events->mappings, range);
-    else
+    } else if (range.end - range.start <= LARGEST_FUNCTION) {
+        range.name = names_intern(trace->names, name);
         ARRAY_PUSH(events->symbols, range);
+    }
     return true;
 }
 
@@ -55,40 +75,135 @@ static void add_range(CodeMap *map, const UniversalRange *range, VersionId versi
                                  .from_is_hint = true});
 }
 
-void universal_publish(const UniversalEvents *events, Trace *trace, AddressSpace *space)
+/* Ids and addresses are a process's own. */
+static uint64_t key_in(uint32_t process, uint64_t value)
 {
-    Map image_by_mapping = {0};
-    for (size_t i = 0; i < events->mappings.count; i++) {
-        const UniversalRange *mapping = &events->mappings.items[i];
-        map_put(&image_by_mapping, mapping->mapping, mapping->name);
-        add_range(&space->layers[LAYER_IMAGES], mapping,
-                  trace_unresolved_frame(trace, mapping->process, mapping->name));
-    }
-    /* Runtime events may have told of the same code, with or without its size. */
-    Map version_by_start = {0};
-    for (size_t id = 0; events->symbols.count && id < trace->versions.count; id++)
-        if (trace->versions.items[id].start)
-            map_put(&version_by_start, trace->versions.items[id].start, (VersionId)id);
+    return hash_bytes(&value, sizeof value, process);
+}
 
-    for (size_t i = 0; i < events->symbols.count; i++) {
-        const UniversalRange *symbol = &events->symbols.items[i];
-        VersionId id = map_get(&version_by_start, symbol->start);
-        if (id == NO_ID || trace_method_of(trace, id)->process != symbol->process) {
-            NameId image = map_get(&image_by_mapping, symbol->mapping);
-            id = frame_of_symbol(trace, symbol->process, names_slice(trace->names, symbol->name),
-                                 image == NO_ID ? 0 : image);
-        }
+static uint64_t path_key(Namer *namer, const Method *method)
+{
+    text_clear(&namer->path);
+    method_identity_path(&namer->path, names_slice(namer->trace->names, method->name));
+    return hash_bytes(text_str(&namer->path), namer->path.len, method->process);
+}
+
+static void index_new_methods(Namer *namer)
+{
+    for (MethodId id = (MethodId)namer->namesakes.count; id < namer->trace->methods.count; id++) {
+        const Method *method = &namer->trace->methods.items[id];
+        ARRAY_PUSH(namer->namesakes, NO_ID);
+        if (method->kind != METHOD_MANAGED)
+            continue;
+        uint32_t *last = map_slot(&namer->method_by_path, path_key(namer, method));
+        namer->namesakes.items[id] = *last;
+        *last = id;
+    }
+}
+
+/* An R2R image also holds the instantiations that it needs of others' generic types, and a
+ * composite image holds many assemblies. */
+static bool may_be_of_any_assembly(const Trace *trace, const Method *method)
+{
+    return slice_has(slice_until(names_slice(trace->names, method->name), method->parts.member),
+                     "<") ||
+           slice_ends(names_slice(trace->names, method->module), ".r2r");
+}
+
+/* The one indexed method that fits best; NO_ID when there is none, or several. */
+static MethodId known_method(Namer *namer, const Method *wanted, bool by_image)
+{
+    const Trace *trace = namer->trace;
+    bool any_module = by_image && may_be_of_any_assembly(trace, wanted);
+    MethodId found = NO_ID;
+    Identity best = IDENTITY_OTHER;
+    for (MethodId id = map_get(&namer->method_by_path, path_key(namer, wanted)); id != NO_ID;
+         id = namer->namesakes.items[id]) {
+        const Method *known = &trace->methods.items[id];
+        if (known->process != wanted->process ||
+            (known->module && known->module != wanted->module && !any_module))
+            continue;
+        Identity identity = method_identity(names_slice(trace->names, known->name),
+                                            names_slice(trace->names, wanted->name));
+        if (identity && identity >= best)
+            found = identity > best ? id : NO_ID;
+        best = MAX(best, identity);
+    }
+    return found;
+}
+
+static const UniversalRange *mapping_of(const Namer *namer, const UniversalRange *symbol)
+{
+    uint32_t index = map_get(&namer->mapping_by_id, key_in(symbol->process, symbol->mapping));
+    return index == NO_ID ? NULL : &namer->events->mappings.items[index];
+}
+
+static VersionId frame_of(Namer *namer, const UniversalRange *symbol, const UniversalRange *mapping)
+{
+    Trace *trace = namer->trace;
+    Slice name = names_slice(trace->names, symbol->name);
+    CodeKind kind = CODE_UNKNOWN;
+    Method method = method_of_symbol(trace, name, mapping ? mapping->name : 0, &kind);
+    bool from_r2rmap = kind == CODE_NATIVE && mapping && mapping->is_assembly &&
+                       method_of_r2rmap_symbol(trace, names_slice(trace->names, symbol->name),
+                                               mapping->name, &method);
+    kind = from_r2rmap ? CODE_R2R : kind;
+    method.process = symbol->process;
+    MethodId known =
+        method.kind == METHOD_MANAGED ? known_method(namer, &method, from_r2rmap) : NO_ID;
+    return known == NO_ID ? trace_named_frame(trace, method, kind)
+                          : trace_named_version(trace, known, kind);
+}
+
+static void add_symbols(Namer *namer, bool in_assemblies)
+{
+    Trace *trace = namer->trace;
+    index_new_methods(namer);
+    for (size_t i = 0; i < namer->events->symbols.count; i++) {
+        const UniversalRange *symbol = &namer->events->symbols.items[i];
+        const UniversalRange *mapping = mapping_of(namer, symbol);
+        if ((mapping && mapping->is_assembly) != in_assemblies)
+            continue;
+        VersionId id = map_get(&namer->version_by_start, key_in(symbol->process, symbol->start));
+        if (id == NO_ID)
+            id = frame_of(namer, symbol, mapping);
         CodeVersion *version = &trace->versions.items[id];
         if (!version->size && symbol->end > symbol->start) {
             version->start = symbol->start;
-            version->size = (uint32_t)MIN(symbol->end - symbol->start, UINT32_MAX);
+            version->size = (uint32_t)(symbol->end - symbol->start);
         }
-        add_range(&space->layers[LAYER_SYMBOLS], symbol, id);
+        add_range(namer->layer, symbol, id);
+    }
+}
+
+void universal_publish(const UniversalEvents *events, Trace *trace, AddressSpace *space)
+{
+    Namer namer = {trace, events, .layer = &space->layers[LAYER_SYMBOLS]};
+    for (uint32_t i = 0; i < events->mappings.count; i++) {
+        const UniversalRange *mapping = &events->mappings.items[i];
+        map_put(&namer.mapping_by_id, key_in(mapping->process, mapping->mapping), i);
+        add_range(&space->layers[LAYER_IMAGES], mapping,
+                  trace_unresolved_frame(trace, mapping->process, mapping->name));
+    }
+    if (events->symbols.count) {
+        /* Runtime events may have told of the same code, with or without its size. */
+        for (VersionId id = 0; id < trace->versions.count; id++)
+            if (trace->versions.items[id].start)
+                map_put(
+                    &namer.version_by_start,
+                    key_in(trace_method_of(trace, id)->process, trace->versions.items[id].start),
+                    id);
+        /* An r2rmap says least of a method, so its names join those of the others. */
+        add_symbols(&namer, false);
+        add_symbols(&namer, true);
     }
     code_map_seal(&space->layers[LAYER_IMAGES]);
     code_map_seal(&space->layers[LAYER_SYMBOLS]);
-    map_free(&image_by_mapping);
-    map_free(&version_by_start);
+    map_free(&namer.mapping_by_id);
+    map_free(&namer.version_by_start);
+    map_free(&namer.method_by_path);
+    ARRAY_FREE(namer.namesakes);
+    text_free(&namer.path);
 }
 
 void universal_free(UniversalEvents *events)

@@ -16,6 +16,7 @@ typedef struct {
     uint64_t mapping, start, end;
     uint32_t process;
     NameId name;
+    bool is_assembly; /* of a mapping */
 } UniversalRange;
 
 typedef struct {

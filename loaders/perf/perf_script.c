@@ -1,11 +1,13 @@
 #include "loaders/perf/perf_script.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "loaders/export/event_choice.h"
 #include "loaders/io/scan.h"
 #include "loaders/io/text_table.h"
 #include "loaders/perf/script_line.h"
+#include "model/core/number.h"
 
 /* The default of kernel.perf_event_max_stack and of perf script --max-stack. */
 enum { PERF_FRAME_LIMIT = 127 };
@@ -310,6 +312,36 @@ static void name_sole_process(Trace *trace)
         trace->processes.items[0].name = trace->threads.items[0].name;
 }
 
+/* A tracepoint, such as sched:sched_switch, is sampled at every event and printed without a period.
+ * What follows the colon of any other event is its modifiers, as in page-faults:u. */
+static bool is_tracepoint(Slice event)
+{
+    Slice rest = slice_from(event, slice_find(event, ":") + 1);
+    for (size_t i = 0; i < rest.len; i++)
+        if (!strchr("ukhpPGHSDIWebR", rest.data[i]))
+            return true;
+    return false;
+}
+
+static bool has_periods(const Script *script, NameId event)
+{
+    for (size_t i = 0; i < script->samples.count; i++)
+        if (script->samples.items[i].measure == event && isnan(script->samples.items[i].period))
+            return false;
+    return true;
+}
+
+/* perf steers the period so that samples come at a steady rate. They then follow time, and only
+ * their periods follow the event. */
+static void doubt_missing_periods(Export *export, Slice event)
+{
+    if (time_rank(event) || is_tracepoint(event))
+        return;
+    export->trace->self_doubt = "its samples have no periods, so they may stand for very unequal "
+                                "numbers of events; run `perf script -F +period`";
+    EXPORT_NOTE(export, "perf.no-periods", "%s", export->trace->self_doubt);
+}
+
 static void add_samples(Script *script)
 {
     Export *export = &script->export;
@@ -325,11 +357,20 @@ static void add_samples(Script *script)
     }
     size_t event_count = choice.events.count;
     NameId event = event_choice_settle(&choice, export, time_rank);
+    Slice event_name = names_slice(export->texts, event);
+    int rank = time_rank(event_name);
     /* A timer alone tells nothing that the ranking does not. */
-    bool keeps_counters = event_count > 1 || time_rank(names_slice(export->texts, event)) < 2;
+    bool keeps_counters = event_count > 1 || rank < 2;
+    bool weighs = has_periods(script, event);
+    bool is_timer = rank == 2 && event_name.len; /* whose periods are nanoseconds */
+    size_t idle_samples = 0;
     for (size_t i = 0; i < script->samples.count; i++) {
         const ScriptSample *sample = &script->samples.items[i];
-        export->idle += sample->measure == event && sample->idle;
+        double weight = !weighs ? 1 : is_timer ? sample->period / NS_PER_MS : sample->period;
+        if (sample->measure == event && sample->idle) {
+            export->idle += weight;
+            idle_samples++;
+        }
         if (sample->idle)
             continue;
         uint32_t thread = thread_of(script, sample);
@@ -337,13 +378,17 @@ static void add_samples(Script *script)
             export, export->trace->threads.items[thread].process, sample->text_stack);
         Sample resolved = {.time = sample->time, .thread = thread, .stack = stack};
         if (sample->measure == event)
-            export_add_sample(export, resolved, 1);
+            export_add_sample(export, resolved, weight);
         if (keeps_counters && sample->event)
             export_add_counter_sample(
                 export,
                 names_intern(export->trace->names, names_slice(export->texts, sample->event)),
                 resolved, sample->period);
     }
+    if (!trace_settle_periods(export->trace, is_timer ? "ms" : rank == 1 ? "cycle" : "event"))
+        export->idle = (double)idle_samples;
+    if (!weighs)
+        doubt_missing_periods(export, event_name);
     export->trace->event_count = script->samples.count;
     if (script->has_times)
         export_settle_times(export, true);

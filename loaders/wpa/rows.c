@@ -201,11 +201,14 @@ bool wpa_rows_add_samples(const WpaRows *rows, Export *export, Error *error)
     }
     if (trace->has_times)
         export_settle_times(export, false);
-    if (totals.open_ended > 0)
+    if (totals.open_ended > 0) {
+        trace->self_doubt = "in a copied tree, a collapsed row looks like self time; export the "
+                            "stacks with wpaexporter, or open the .etl file";
         EXPORT_NOTE(export, "wpa.maybe-collapsed",
                     "%s of the total is in rows with nothing below them, which count as self but "
                     "may hide callees; expand the whole tree before copying it",
                     show_share(totals.open_ended / trace_total_weight(trace)).text);
+    }
     ARRAY_FREE(totals.nodes);
     ARRAY_FREE(totals.by_bars);
     map_free(&totals.groups);

@@ -11,6 +11,7 @@
 #include "loaders/xperf/dump_rows.h"
 #include "loaders/xperf/dump_stacks.h"
 #include "loaders/xperf/xperf.h"
+#include "model/analysis/trust.h"
 #include "model/core/number.h"
 
 #define TIMER_EVENT "SampledProfile"
@@ -20,7 +21,7 @@ typedef struct {
     NameId process, event; /* in the export's texts; the process is 0 when idle */
     uint32_t count;
     NameId counter;    /* in the trace's names; 0 for the timer */
-    uint32_t interval; /* of the counter; NO_ID when unknown */
+    uint32_t interval; /* of the counter or the timer; NO_ID when unknown */
 } DumpSample;
 
 typedef struct {
@@ -31,6 +32,7 @@ typedef struct {
     DumpImages images;
     IdList counter_columns;
     ARRAY(DumpSample) samples;
+    NameId timer;     /* as a source of samples; 0 before its first */
     Map thread_names; /* by pid and tid */
     Text scratch;
 } Dump;
@@ -106,11 +108,7 @@ static void read_summary(Dump *dump, Slice line)
     uint64_t buffers = stated_number(line, "Buffers lost:");
     /* How many events a lost buffer held is not known, so each counts as one. */
     export->input->quality.lost_events = stated_number(line, "Events Lost:") + buffers;
-    if (buffers)
-        EXPORT_NOTE(
-            export, "xperf.lost-buffers",
-            "%s lost while recording, each with many events; record again with more buffers",
-            show_counted((double)buffers, "whole buffer").text);
+    trust_note_lost_buffers(export->input, "xperf.lost-buffers", buffers);
     export->trace->pointer_size = stated_number(line, "PointerSize:") == 4 ? 4 : 8;
 }
 
@@ -226,10 +224,13 @@ static bool read_sample(Dump *dump, StackRow leaf, Error *error)
                                  : names_intern(texts, process.len ? process : slice_of("?")),
                          .event = names_intern(texts, text_slice(&dump->scratch)),
                          .count = (uint32_t)MIN(MAX(leaf.number, 1U), UINT32_MAX)};
-    if (dump->rows.layout->kind == ROW_COUNTER_SAMPLE) {
-        sample.counter = dump_counter_of_source(dump->export.trace->names, source);
-        sample.interval = map_get(&dump->counters.interval_by_source, sample.counter);
-    }
+    Names *names = dump->export.trace->names;
+    if (dump->rows.layout->kind == ROW_COUNTER_SAMPLE)
+        sample.counter = dump_counter_of_source(names, source);
+    else if (!dump->timer)
+        dump->timer = hardware_source_name(names, 0);
+    sample.interval =
+        map_get(&dump->counters.interval_by_source, sample.counter ? sample.counter : dump->timer);
     ARRAY_PUSH(dump->samples, sample);
     return true;
 }
@@ -239,8 +240,10 @@ static bool read_interval(Dump *dump, Error *error)
     uint64_t interval = 0;
     if (!read_field(dump, FIELD_NUMBER, &interval, error))
         return false;
-    NameId counter = dump_counter_of_source(dump->export.trace->names,
-                                            dump_rows_text(&dump->rows, FIELD_SOURCE));
+    Names *names = dump->export.trace->names;
+    Slice source = dump_rows_text(&dump->rows, FIELD_SOURCE);
+    NameId counter = slice_is(source, "Timer") ? hardware_source_name(names, 0)
+                                               : dump_counter_of_source(names, source);
     map_put(&dump->counters.interval_by_source, counter,
             interval && interval < NO_ID ? (uint32_t)interval : NO_ID);
     return true;
@@ -347,8 +350,33 @@ static int time_rank(Slice event)
     return slice_is(event, TIMER_EVENT);
 }
 
-/* A sample with no stack among samples that have one has lost its callers. */
-static void add_sample(Dump *dump, const DumpSample *sample, StackId text_stack, bool is_ranked)
+/* Whether the event's samples all have an interval, and not the same. */
+static bool interval_varies(const Dump *dump, NameId event)
+{
+    uint32_t first = NO_ID;
+    bool varies = false;
+    for (size_t i = 0; i < dump->samples.count; i++) {
+        const DumpSample *sample = &dump->samples.items[i];
+        if (sample->event != event)
+            continue;
+        if (sample->interval == NO_ID)
+            return false;
+        first = first == NO_ID ? sample->interval : first;
+        varies |= sample->interval != first;
+    }
+    return varies;
+}
+
+static double weight_of(const DumpSample *sample, bool by_interval)
+{
+    enum { TIMER_TICKS_PER_MS = 10000 };
+    double events = (double)sample->count * (by_interval ? sample->interval : 1);
+    return by_interval && !sample->counter ? events / TIMER_TICKS_PER_MS : events;
+}
+
+/* The weight is 0 for a sample that is not ranked. A sample with no stack among samples that have
+ * one has lost its callers. */
+static void add_sample(Dump *dump, const DumpSample *sample, StackId text_stack, double weight)
 {
     Export *export = &dump->export;
     Trace *trace = export->trace;
@@ -363,9 +391,8 @@ static void add_sample(Dump *dump, const DumpSample *sample, StackId text_stack,
                             export_frame_by_id(export, process, sample->leaf.text));
     }
     Sample resolved = {.time = sample->leaf.time, .thread = thread, .stack = stack};
-    trace->aggregated |= is_ranked && sample->count > 1;
-    if (is_ranked)
-        export_add_sample(export, resolved, sample->count);
+    trace->aggregated |= weight > 0 && sample->count > 1;
+    export_add_sample(export, resolved, weight);
     if (sample->counter)
         export_add_counter_sample(export, sample->counter, resolved,
                                   sample->interval == NO_ID ? NAN : (double)sample->interval);
@@ -389,6 +416,9 @@ static void add_samples(Dump *dump)
     for (size_t i = 0; i < dump->samples.count; i++)
         event_choice_count(&choice, dump->samples.items[i].event);
     NameId event = event_choice_settle(&choice, export, time_rank);
+    bool by_interval = interval_varies(dump, event);
+    if (by_interval)
+        export->trace->weight_unit = export->trace->counted_event ? "event" : "ms";
     dump_stacks_close(&dump->stacks, export);
     StackId *text_stacks = xcalloc(dump->samples.count, sizeof *text_stacks);
     for (size_t i = 0; i < dump->samples.count; i++) {
@@ -399,10 +429,11 @@ static void add_samples(Dump *dump)
     }
     for (size_t i = 0; i < dump->samples.count; i++) {
         const DumpSample *sample = &dump->samples.items[i];
+        double weight = sample->event == event ? weight_of(sample, by_interval) : 0;
         if (sample->process)
-            add_sample(dump, sample, text_stacks[i], sample->event == event);
-        else if (sample->event == event)
-            export->idle += sample->count;
+            add_sample(dump, sample, text_stacks[i], weight);
+        else
+            export->idle += weight;
     }
     free(text_stacks);
     name_threads(dump);

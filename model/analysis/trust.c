@@ -1,9 +1,19 @@
 #include "model/analysis/trust.h"
 
+#include <string.h>
+
 #include "model/core/number.h"
 #include "model/native/module.h"
 
 #define WORTH_A_WARNING 0.01
+
+#define NATIVE_AOT_CAUSE "NativeAOT's events name no methods, whatever the providers; "
+#define RECORD_NATIVE_AOT                                                                          \
+    "with the program's .dbg file beside it, run `perf record -g PROGRAM` and "                    \
+    "`perf script -F +pid | clrlens cost -`"
+#define RECORD_NATIVE_AOT_ON_WINDOWS "record with `wpr -start CPU`, and give its PDB with --symbols"
+#define NATIVE_AOT_COVERAGE                                                                        \
+    "NativeAOT compiles all of them ahead of time, so there are no tiers or R2R code to check"
 
 /* Of one process, or of all for NO_ID. */
 static SampleQuality quality_in(const Trace *trace, uint32_t process)
@@ -63,6 +73,26 @@ static void doubt_gaps(const Quality *quality, Notes *out, Arena *arena)
                   show_counted((double)quality->damaged_events, "event").text);
 }
 
+static const char wasm_aot_doubt[] =
+    "Mono leaves most wasm AOT methods out of its events and stacks, and can list one with a try "
+    "block as interpreted, so shares mislead; profile an AOT build with the browser's own tools";
+
+const char *trust_self_doubt(const Trace *trace)
+{
+    return trace->evidence.wasm_aot ? wasm_aot_doubt : trace->self_doubt;
+}
+
+void trust_note_lost_buffers(Input *input, const char *id, uint64_t buffers)
+{
+    if (!buffers)
+        return;
+    input->trace->self_doubt = arena_printf(
+        &input->arena,
+        "%s lost while recording, each with many events; record again with more buffers",
+        show_counted((double)buffers, "whole buffer").text);
+    notes_add(&input->notes, &input->arena, id, "%s", input->trace->self_doubt);
+}
+
 static void doubt_samples(const Trace *trace, Notes *out, Arena *arena)
 {
     SampleQuality quality = quality_in(trace, trace->focus);
@@ -78,6 +108,7 @@ static void doubt_samples(const Trace *trace, Notes *out, Arena *arena)
                   "%s of %s samples lost their outer frames, so totals near the root are too low",
                   show_share(quality.cut / quality.total).text, whose);
     if (trace->sampler == SAMPLER_THREAD_TIME && trace->samples.count >= 100 &&
+        !trace_is_native_aot(trace) &&
         (double)quality.running < WORTH_A_WARNING * (double)trace->samples.count)
         notes_add(out, arena, "trace.all-external",
                   "nearly every sample is typed External: the program was idle, or this runtime "
@@ -104,10 +135,42 @@ static void doubt_symbols(const Trace *trace, Notes *out, Arena *arena)
     map_free(&seen);
 }
 
+static bool is_of_windows(const Trace *trace)
+{
+    return strcmp(trace_text(trace, trace->os), "Windows") == 0;
+}
+
+static const char *native_aot_advice(const Trace *trace)
+{
+    return is_of_windows(trace) ? NATIVE_AOT_CAUSE RECORD_NATIVE_AOT_ON_WINDOWS
+                                : NATIVE_AOT_CAUSE RECORD_NATIVE_AOT;
+}
+
 const char *trust_sampler_advice(const Trace *trace)
 {
+    if (trace_is_native_aot(trace))
+        return is_of_windows(trace) ? RECORD_NATIVE_AOT_ON_WINDOWS : RECORD_NATIVE_AOT;
+    if (trace->of_collect_linux)
+        return "use `dotnet-trace collect-linux --profile cpu-sampling`";
     return trace->of_whole_machine ? "use `wpr -start CPU` or `PerfView collect`"
                                    : "enable the provider Microsoft-DotNETCore-SampleProfiler";
+}
+
+const char *trust_methods_advice(const Trace *trace)
+{
+    return trace_is_native_aot(trace) ? NATIVE_AOT_COVERAGE : RECORD_FROM_STARTUP;
+}
+
+static void doubt_native_aot_heap(const Trace *trace, Notes *out, Arena *arena)
+{
+    if (trace->heap_dumps.count && ARRAY_LAST(trace->heap_dumps).unnamed &&
+        trace_is_native_aot(trace))
+        notes_add(out, arena, "heap.unnamed-types",
+                  "NativeAOT's events name no types, so each is shown by its offset in the "
+                  "program's image; %s",
+                  is_of_windows(trace)
+                      ? "look it up among the symbols of the program's PDB"
+                      : "`nm -C PROGRAM.dbg | grep OFFSET`, without the 0x, gives its name");
 }
 
 const char *trust_unresolved_cause(const Trace *trace)
@@ -116,6 +179,8 @@ const char *trust_unresolved_cause(const Trace *trace)
         return "`clrlens symbols` gives each cause, and lists the PDBs to get";
     if (trace->sampler != SAMPLER_THREAD_TIME)
         return "the recorder had no symbols for it; record or export again with symbols";
+    if (trace_is_native_aot(trace))
+        return native_aot_advice(trace);
     if (!trace->evidence.rundown_complete)
         return "precompiled code is named by rundown, which is missing; stop the trace in order";
     return "its method events were lost, or the code was freed before "
@@ -132,11 +197,17 @@ void trust_assess(Input *input)
         return;
     const RuntimeEvidence *evidence =
         trace->focus == NO_ID ? &trace->evidence : &trace->processes.items[trace->focus].evidence;
-    bool from_runtime = trace->sampler == SAMPLER_THREAD_TIME || has_method_events(evidence);
+    bool from_runtime = (trace->sampler == SAMPLER_THREAD_TIME && !trace->of_collect_linux) ||
+                        has_method_events(evidence);
     /* The .NET Framework's rundown adds nothing for a process that was watched from its start. */
     bool needs_none = trace->focus != NO_ID && evidence->from_startup &&
                       trace->processes.items[trace->focus].runtime == RUNTIME_FRAMEWORK;
-    if (from_runtime && !evidence->rundown_complete && !needs_none)
+    if (from_runtime && !evidence->rundown_complete && trace->of_collect_linux)
+        notes_add(out, arena, "trace.no-rundown",
+                  "no rundown, so methods without samples may be missing; for coverage, record "
+                  "with `clrlens collect`");
+    else if (from_runtime && !evidence->rundown_complete && !needs_none &&
+             !trace_is_native_aot(trace))
         notes_add(out, arena, "trace.no-rundown",
                   "%s, so %s; stop the trace in order, with rundown on",
                   evidence->rundown_events ? "rundown did not finish" : "no rundown",
@@ -146,11 +217,8 @@ void trust_assess(Input *input)
                       ? "precompiled methods may be missing"
                       : "methods from before the trace began may be missing");
     if (evidence->wasm_aot)
-        notes_add(
-            out, arena, "trace.wasm-aot",
-            "Mono leaves most wasm AOT methods out of its events and stacks, and can list one "
-            "with a try block as interpreted, so shares mislead; profile an AOT build with "
-            "the browser's own tools");
+        notes_add(out, arena, "trace.wasm-aot", "%s", wasm_aot_doubt);
+    doubt_native_aot_heap(trace, out, arena);
     doubt_symbols(trace, out, arena);
     doubt_samples(trace, out, arena);
 }

@@ -210,7 +210,7 @@ class PerfScript(ExportTest):
     text = fixture("perf-script.txt")
     rows = {"Shop.Orders.Total(int, string)": 2, "Map<int, long>::find(int) const": 1}
 
-    def test_each_sample_of_one_event_counts_once(self):
+    def test_samples_of_one_event_and_one_period_count_once(self):
         document = self.assertSelf(self.text, self.rows)
         self.assertEqual({row["name"]: row["module"] for row in document["rows"]}, {
             "Shop.Orders.Total(int, string)": "Shop", "Map<int, long>::find(int) const": "shop",

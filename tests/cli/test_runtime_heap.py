@@ -118,3 +118,12 @@ class Heap(FileTest):
 
     def test_without_a_dump(self):
         self.assertRefused(run("heap", SAMPLES / "json-default.nettrace.gz"), "clrlens collect --profile gcdump")
+
+
+class NamelessTypes(FileTest):
+    def test_ids_pair_only_within_one_process(self):
+        def dump(pid, count):
+            return self.write(f"{pid}-{count}", StateTrace(pid=pid).dump(chain(count), [(16, STACK, 0)], unnamed=["Node"]).end())
+        for pid, change in (1, "grew"), (2, "unsure"):
+            document = report("heap", dump(1, 9), "--base", dump(pid, 3))
+            self.assertEqual((document["rows"][0]["change"], "heap.unpaired-types" in warning_ids(document)), (change, pid == 2))

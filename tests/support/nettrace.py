@@ -221,12 +221,16 @@ class Trace:
                    utf16("dotnet app.dll") + utf16(os) + utf16(architecture), name="ProcessInfo")
         return self.event(RUNDOWN, 146, 1000, bytes(2))
 
-    def symbol(self, name, start, size=0x100, **more):
-        payload = varint(1) + varint(1) + varint(start) + varint(start + size - 1) + sized16(name.encode())
+    def mapping(self, number, path, start, size, **more):
+        payload = b"".join(map(varint, (number, start, start + size - 1, 0))) + sized16(path.encode()) + varint(0)
+        return self.event("Universal.System", 3, 0, payload, name="ProcessMapping", **more)
+
+    def symbol(self, name, start, size=0x100, mapping=1, **more):
+        payload = varint(1) + varint(mapping) + varint(start) + varint(start + size - 1) + sized16(name.encode())
         return self.event("Universal.System", 4, 0, payload, name="ProcessSymbol", **more)
 
-    def cpu(self, time, *stack, **more):
-        return self.event("Universal.Events", 1, time, varint(1), stack=stack, name="cpu", **more)
+    def cpu(self, time, *stack, weight=1, **more):
+        return self.event("Universal.Events", 1, time, varint(weight), stack=stack, name="cpu", **more)
 
 
 class Program(Trace):

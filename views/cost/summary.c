@@ -11,20 +11,15 @@ enum { BAR_WIDTH = 18 };
 /* Two runs of one build can differ by less. */
 #define LEAST_CHANGE_IN_SHARE 0.05
 
-static const struct {
-    const char *key, *words;
-} measures[] = {
-    [SAMPLER_CPU] = {"cpu_time", " of CPU time"},
-    [SAMPLER_THREAD_TIME] = {"thread_time", " of thread time"},
-    [SAMPLER_UNSTATED] = {NULL, ""},
-};
+static const char *const measure_keys[] = {
+    [SAMPLER_CPU] = "cpu_time", [SAMPLER_THREAD_TIME] = "thread_time", [SAMPLER_UNSTATED] = NULL};
 
 static void add_facts(Page *page, const CostState *state)
 {
     const CostSide *subject = &state->tree.sides[TREE_SUBJECT];
     page_add_fact(page, "total", cell_of(CELL_COUNT, subject->whole));
     page_add_fact(page, "unit", cell_text(subject->trace->weight_unit));
-    page_add_fact(page, "measure", cell_text(measures[subject->trace->sampler].key));
+    page_add_fact(page, "measure", cell_text(measure_keys[subject->trace->sampler]));
     page_add_fact(page, "raw", cell_flag(query_has(&page->query, &OPTION_RAW)));
     page_add_fact(page, "waits", cell_of(CELL_COUNT, state->tally.total_waits));
     page_add_fact(page, "gc_polls", cell_of(CELL_COUNT, state->tally.polled));
@@ -43,9 +38,11 @@ static void add_base_lines(Page *page, const CostState *state)
     const CostSide *subject = &state->tree.sides[TREE_SUBJECT];
     const CostSide *baseline = &state->tree.sides[TREE_BASELINE];
     Lines *lines = &page->headline;
-    lines_add_fact(lines, "100% is", "%s%s",
-                   describe_weight(subject->trace, subject->whole, &page->arena),
-                   state->shows_waits ? " of waiting" : measures[subject->trace->sampler].words);
+    const char *measure = state->shows_waits ? "waiting" : trace_measure_name(subject->trace);
+    lines_add_fact(lines, "100% is", "%s",
+                   describe_weight(subject->trace, subject->whole, &page->arena));
+    if (measure)
+        lines_extend(lines, TONE_PLAIN, " of %s", measure);
     if (baseline->trace)
         lines_extend(lines, TONE_PLAIN, ", and %s before", show_count(baseline->whole).text);
     if (subject->hidden != 0)
@@ -73,11 +70,12 @@ static void add_process_line(Page *page, const Trace *trace, const Scope *scope)
         return;
     Text name = {0};
     describe_scope_processes(trace, scope, &name);
-    size_t own = 0;
+    double own = 0;
     for (size_t i = 0; i < trace->samples.count; columns_pass(++i))
-        own += scope->processes[trace->threads.items[trace->samples.thread[i]].process];
+        if (scope->processes[trace->threads.items[trace->samples.thread[i]].process])
+            own += samples_weight(&trace->samples, i);
     lines_add_fact(&page->headline, "Process", "%s: %s of the machine's samples", text_str(&name),
-                   show_share((double)own / (double)trace->samples.count).text);
+                   show_share(own / trace_total_weight(trace)).text);
     lines_extend(&page->headline, TONE_QUIET, "; P lists all");
     text_free(&name);
 }

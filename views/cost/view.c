@@ -135,11 +135,11 @@ static void compare_sides(Page *page, CostState *state, const Sides *sides)
             page, "cost.units-differ",
             "the subject is weighed by %s and the baseline by %s, so only shares are compared",
             subject->weight_unit, baseline->weight_unit);
-    if (subject->sampler != baseline->sampler && subject->sampler != SAMPLER_UNSTATED &&
-        baseline->sampler != SAMPLER_UNSTATED)
+    if (!traces_measure_alike(subject, baseline))
         page_warn(page, "cost.samplers-differ",
-                  "one side measures CPU time and the other thread time, so most changes are the "
-                  "samplers'; record both alike");
+                  "one side measures %s and the other %s, so most changes are the samplers'; "
+                  "record both alike",
+                  trace_measure_name(subject), trace_measure_name(baseline));
 }
 
 static const char *why_empty(Page *page, const CostState *state)

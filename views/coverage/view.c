@@ -141,8 +141,10 @@ static bool build(Page *page, Error *error)
     else
         page_warn_unused(page, &all_option, "without a baseline");
     page_warn_of_unused_base(page);
-    page->empty = state->narrowed ? "No method matches."
-                                  : "The trace names no managed method; " RECORD_FROM_STARTUP ".";
+    page->empty = state->narrowed
+                      ? "No method matches."
+                      : arena_printf(&page->arena, "The trace names no managed method; %s.",
+                                     trust_methods_advice(sides.subject->trace));
     if (query_has(query, &upgrades_option) && !query_has(query, &OPTION_COVERAGE_WITHIN))
         page_warn_unused(page, &OPTION_COVERAGE_GROUP, "with --upgrades");
     if (query_has(query, &upgrades_option))

@@ -104,8 +104,7 @@ static void doubt_runs(Page *page, const Runs *runs)
     const Run *first = &runs->items[0];
     for (size_t i = 1; i < runs->count; i++) {
         const Input *input = runs->items[i].input;
-        SamplerKind samplers[] = {first->input->trace->sampler, input->trace->sampler};
-        if (samplers[0] != samplers[1] && MAX(samplers[0], samplers[1]) != SAMPLER_UNSTATED) {
+        if (!traces_measure_alike(first->input->trace, input->trace)) {
             page_warn(page, "explain.samplers-differ",
                       "%s and %s come from different samplers, so most changes are theirs; record "
                       "both alike",

@@ -60,11 +60,35 @@ static void pair_types(HeapState *state)
         HeapType type = state->base->types.items[i];
         uint32_t row = map_get(&by_name, type.name);
         if (row == NO_ID)
-            ARRAY_PUSH(state->types, (TypeRow){{.name = type.name}, type, NO_ID});
+            ARRAY_PUSH(state->types, (TypeRow){{.name = type.name}, type, .index = NO_ID});
         else
             state->types.items[row].base = type;
     }
     map_free(&by_name);
+}
+
+/* An id means one type only within a process, or as an offset in one build of a NativeAOT image. */
+static bool ids_agree(const HeapState *state, const Trace *base_trace)
+{
+    const Process *now = &state->trace->processes.items[state->dump->process];
+    const Process *base = &base_trace->processes.items[state->base->process];
+    if (now->aot.build && base->aot.build)
+        return now->aot.build == base->aot.build;
+    return now->pid == base->pid && now->aot.base == base->aot.base;
+}
+
+static void doubt_nameless_types(Page *page, HeapState *state, const Trace *base_trace)
+{
+    if (!(state->dump->unnamed || state->base->unnamed) || ids_agree(state, base_trace))
+        return;
+    for (size_t i = 0; i < state->types.count; i++) {
+        TypeRow *type = &state->types.items[i];
+        type->is_unpaired =
+            slice_starts(names_slice(state->trace->names, type->now.name), NAMELESS_TYPE);
+    }
+    page_warn(page, "heap.unpaired-types",
+              "types without a name cannot be paired between these dumps, so their changes are "
+              "unknown; compare two dumps of one process");
 }
 
 static void describe_dump(Page *page, const Input *input, const HeapDump *dump, const char *label)
@@ -77,7 +101,8 @@ static void describe_dump(Page *page, const Input *input, const HeapDump *dump, 
         lines_extend(&page->headline, TONE_PLAIN, "; dump %zu of %zu, at %s",
                      (size_t)(dump - dumps->items) + 1, dumps->count,
                      show_duration((double)dump->time).text);
-    if (dump->unnamed)
+    /* Of NativeAOT, the input's own note says so. */
+    if (dump->unnamed && !trace_is_native_aot(input->trace))
         page_warn(page, "heap.unnamed-types",
                   "%s: no event names the type of %s; record again with `clrlens collect "
                   "--profile gcdump`",
@@ -117,7 +142,7 @@ static void add_finding(Page *page, const HeapState *state, const Input *input)
     uint64_t most = 0;
     for (size_t i = 0; i < state->types.count; i++) {
         const TypeRow *type = &state->types.items[i];
-        if (type->now.bytes > type->base.bytes + most) {
+        if (!type->is_unpaired && type->now.bytes > type->base.bytes + most) {
             most = type->now.bytes - type->base.bytes;
             top = type;
         }
@@ -193,6 +218,7 @@ static bool build(Page *page, Error *error)
     if (base) {
         describe_dump(page, base_input, base, "Base");
         summarise_change(page, state);
+        doubt_nameless_types(page, state, base_input->trace);
     }
     add_finding(page, state, sides.subject);
     (query_has(&page->query, &roots_option) ? heap_show_roots : heap_show_types)(page);

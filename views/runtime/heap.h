@@ -7,7 +7,8 @@
 /* A side that lacks the type has it with a count of 0. */
 typedef struct {
     HeapType now, base;
-    uint32_t index; /* among the dump's types, or NO_ID */
+    uint32_t index;   /* among the dump's types, or NO_ID */
+    bool is_unpaired; /* it has only an id, which means another type on the other side */
 } TypeRow;
 
 typedef struct {

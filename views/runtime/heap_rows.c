@@ -127,7 +127,7 @@ static Cell get_delta_bytes(const Page *page, RowId row, Text *scratch)
 static Cell get_change(const Page *page, RowId row, Text *scratch)
 {
     const TypeRow *type = type_of(page, row);
-    if (heap_state(page)->dump->gap || heap_state(page)->base->gap)
+    if (heap_state(page)->dump->gap || heap_state(page)->base->gap || type->is_unpaired)
         return cell_text("unsure");
     if (!type->base.count || !type->now.count)
         return cell_text(type->now.count ? "added" : "removed");

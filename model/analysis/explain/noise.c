@@ -1,6 +1,7 @@
 #include "model/analysis/explain/noise.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A method with this share has a whole vote on which proportions were kept. */
 #define VOTING_SHARE 0.05
@@ -293,8 +294,13 @@ static void find_voters(const Ledger *ledger, Voters *steady, Voters *changed)
 /* The growth of a method's share if its samples are as many as before. */
 static double growth_at_equal_work(const Ledger *ledger)
 {
-    return log(ledger->whole[BASE] / (double)ledger->run_count[BASE]) -
-           log(ledger->whole[SUBJECT] / (double)ledger->run_count[SUBJECT]);
+    const double *amounts = ledger->whole;
+    const Run *runs = ledger->runs.items;
+    for (size_t i = 1; i < ledger->runs.count; i++)
+        if (strcmp(runs[i].input->trace->weight_unit, runs[0].input->trace->weight_unit) != 0)
+            amounts = ledger->count;
+    return log(amounts[BASE] / (double)ledger->run_count[BASE]) -
+           log(amounts[SUBJECT] / (double)ledger->run_count[SUBJECT]);
 }
 
 static double support_for(const Ledger *ledger, const Voters *voters, const Voter *candidate,
