@@ -154,7 +154,8 @@ double cse_noise(const CseBenchmark *benchmark)
 
 CseOutcome cse_rematch_outcome(const CseBenchmark *benchmark, uint32_t index)
 {
-    if (!benchmark->experiments.items[index].rematch.count)
+    /* With fewer, the interval would rest on an assumed noise. Each round adds at least one. */
+    if (benchmark->experiments.items[index].rematch.count < CSE_REMATCH_ROUNDS)
         return OUTCOME_UNSURE;
     CseFigures figures = cse_figures(benchmark, index);
     double limit = 1 - benchmark->threshold;

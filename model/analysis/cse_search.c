@@ -197,8 +197,12 @@ static void judge(const CseResults *results, const CseBenchmark *benchmark, CseS
                          next_queued(benchmark, true) == NO_ID &&
                          !cse_count(benchmark, CSE_SCREENED) && !results->from_table;
         standing->kind = all_tried ? STANDING_NO_WIN : STANDING_UNSURE;
-        text_add(reason, all_tried ? "every mask gives the default's code"
-                                   : "nothing but the default has a time");
+        text_add(reason, all_tried                        ? "every mask gives the default's code"
+                         : cse_count(benchmark, CSE_DONE) ? "nothing but the default has a time"
+                                                          : "nothing was timed");
+        if (cse_count(benchmark, CSE_ERROR))
+            text_printf(reason, "; %s failed",
+                        show_counted((double)cse_count(benchmark, CSE_ERROR), "mask").text);
         return;
     }
     standing->kind = kinds[cse_rematch_outcome(benchmark, standing->best)];

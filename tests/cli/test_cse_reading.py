@@ -1,4 +1,5 @@
 """Tables and folders of the reference tool, written from its source; and stored folders of ours."""
+import json
 import re
 import shutil
 
@@ -42,6 +43,13 @@ class ReferenceTable(FileTest):
                             (ROWS[:-20], ["line 6", "fields"])]:
             self.assertRefused(run("cse", self.write("results.csv", HEADER + text)), "results.csv", *words)
 
+    def test_a_table_has_finished_when_nothing_is_left_to_try(self):
+        verdict, = report("cse", self.write("a.csv", HEADER + ROWS), "--require-finished")["verdicts"]
+        self.assertEqual(verdict["status"], "inconclusive")
+        self.assertIn("2 masks left to try", verdict["reason"])
+        rest = "".join(f"A.B(x: 1_ y: 2),{n},{mask:08x},2,250,55.00,1.358,6.0000,1.500\n" for n, mask in enumerate((3, 6, 7, 5), 5))
+        self.assertEqual(report("cse", self.write("a.csv", HEADER + ROWS + rest), "--require-finished")["status"], "pass")
+
     def test_no_benchmark_never_passes(self):
         self.assertEqual(report("cse", self.write("a.csv", HEADER), "--require-win")["status"], "inconclusive")
         self.assertEqual(report("cse", SAMPLES / "cse", "--require-finished", "--benchmark", "none")["status"],
@@ -83,6 +91,21 @@ class StoredFolders(FileTest):
         self.assertEqual({mask: round(row["ratio"], 6) for mask, row in by_mask(found).items()},
                          {3: 1, 0: 1.6, 1: 0.8, 2: 2})
         self.assertEqual(found["status"], "pass")
+
+    def statuses(self, text):
+        found = report("cse", self.write("experiments.jsonl", text), "--require-win", "--require-finished")
+        return [verdict["status"] for verdict in found["verdicts"]]
+
+    def test_a_later_run_that_failed_leaves_the_results_in_doubt(self):
+        self.assertEqual(self.statuses(FIXTURE.read_text()), ["pass", "pass"])
+        failed = FIXTURE.read_text().splitlines()[1] + '\n{"event":"end","reason":"the build failed"}\n'
+        self.assertEqual(self.statuses(FIXTURE.read_text() + failed), ["inconclusive", "inconclusive"])
+
+    def test_one_launch_a_side_is_no_win(self):
+        records = [json.loads(line) for line in FIXTURE.read_text().splitlines()]
+        rematch, = (record for record in records if record.get("event") == "rematch")
+        del rematch["launches"][1:], rematch["default"][1:]
+        self.assertEqual(self.statuses("".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records))[0], "inconclusive")
 
     def test_damage_is_named_by_line(self):
         text = FIXTURE.read_text()
