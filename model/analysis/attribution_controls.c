@@ -5,7 +5,7 @@
 #include "model/analysis/hardware_sums.h"
 #include "model/core/number.h"
 
-enum { FEWEST_LEVELS = 3 };
+enum { FEWEST_LEVELS = 3, MANY_COUNTER_SAMPLES = 10 };
 
 typedef struct {
     ARRAY(double) levels, shares; /* a point for each trace */
@@ -94,14 +94,16 @@ bool check_duty(const Evidence *evidence, Check *check, Error *error)
 typedef struct {
     Bounds rates; /* the least and the most */
     const Input *lacking;
-    const char *absent; /* the counter that it lacks */
+    const char *absent;      /* the counter that it lacks */
+    const Input *incomplete; /* its counts are too low by an unknown amount */
+    double fewest_samples;   /* of the counter in one trace; NaN when it was counted */
 } CounterSide;
 
 static bool measure_side(const Evidence *evidence, const CounterControl *control, InputRefs refs,
                          CounterSide *side, Check *check, Error *error)
 {
     InputSpan inputs = study_loaded(evidence->workspace, refs, evidence->arena);
-    *side = (CounterSide){.rates = {NAN, NAN}};
+    *side = (CounterSide){.rates = {NAN, NAN}, .fewest_samples = NAN};
     for (size_t i = 0; i < inputs.count; i++) {
         const Input *input = inputs.items[i];
         Scope scope;
@@ -109,14 +111,18 @@ static bool measure_side(const Evidence *evidence, const CounterControl *control
             continue;
         if (!scope_resolve(&scope, input->trace, input->scope, error))
             return error_at(error, input->name);
-        double count = hardware_total(input->trace, &scope, control->counter);
-        double base = control->per ? hardware_total(input->trace, &scope, control->per) : 1;
+        CounterSum sum = hardware_total(input->trace, &scope, control->counter);
+        double count = sum.events;
+        double base = control->per ? hardware_total(input->trace, &scope, control->per).events : 1;
+        if (quality_has_gaps(&input->quality) || scope.broken)
+            side->incomplete = input;
         scope_free(&scope);
         if (isnan(count) || !(base > 0)) {
-            *side =
-                (CounterSide){side->rates, input, isnan(count) ? control->counter : control->per};
+            side->lacking = input;
+            side->absent = isnan(count) ? control->counter : control->per;
             continue;
         }
+        side->fewest_samples = fmin(side->fewest_samples, sum.samples);
         side->rates =
             (Bounds){fmin(side->rates.low, count / base), fmax(side->rates.high, count / base)};
         check_note(check, evidence->arena, "%s: %.4g %s%s%s", input->name, count / base,
@@ -133,6 +139,15 @@ static void settle_unmeasured(const Evidence *evidence, const CounterControl *co
     else
         check_settle(check, evidence->arena, STATUS_INCONCLUSIVE,
                      "%s; record it, or give the reason why it is \"optional\"", why);
+}
+
+/* Events since a counter's last sample are not seen, so the low side may have had one more. */
+static bool rests_on_one_sample(double ratio, const CounterSide *low, const CounterSide *high,
+                                const CounterControl *control)
+{
+    double least = isinf(ratio) ? high->fewest_samples
+                                : ratio * low->fewest_samples / (low->fewest_samples + 1);
+    return high->fewest_samples < MANY_COUNTER_SAMPLES && least < control->min_ratio;
 }
 
 bool check_counter(const Evidence *evidence, const CounterControl *control, Check *check,
@@ -156,7 +171,14 @@ bool check_counter(const Evidence *evidence, const CounterControl *control, Chec
     /* The worst pair of runs, so that nothing is assumed of their spread. */
     double ratio = high.rates.low > 0 ? high.rates.low / low.rates.high : 0;
     check->value = ratio;
-    if (isinf(ratio))
+    if (low.incomplete || high.incomplete)
+        check_settle(check, arena, STATUS_INCONCLUSIVE,
+                     "%s is cut short, lost events or has unpaired marks; record it again",
+                     (low.incomplete ? low.incomplete : high.incomplete)->name);
+    else if (ratio >= control->min_ratio && rests_on_one_sample(ratio, &low, &high, control))
+        check_settle(check, arena, STATUS_INCONCLUSIVE, "%s rises on only %s; sample it more often",
+                     control->counter, show_counted(high.fewest_samples, "sample").text);
+    else if (isinf(ratio))
         check_settle(check, arena, STATUS_PASS, "%s rises from 0", control->counter);
     else
         check_settle(check, arena, ratio >= control->min_ratio ? STATUS_PASS : STATUS_INCONCLUSIVE,

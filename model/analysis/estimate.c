@@ -4,6 +4,7 @@
 
 #include "model/analysis/t_bounds.h"
 #include "model/analysis/tally.h"
+#include "model/analysis/trust.h"
 #include "model/core/number.h"
 
 /* 30 samples in 1,000 are exactly 3%, whatever rounding makes of their mean. */
@@ -29,11 +30,13 @@ static void measure(Estimate *estimate, Replicate *replicate, const Scope *scope
     double lost = replicate->whole > 0 ? lost_weight(replicate->input) : 0;
     replicate->whole += lost;
     replicate->unknown += lost;
+    replicate->samples = replicate->whole * trace_sample_count(trace) / trace_total_weight(trace);
     tally_free(&tally);
 }
 
-static const char *fault_of(const Replicate *replicate, const Scope *scope, Arena *arena)
+static const char *fault_of(Estimate *estimate, const Replicate *replicate, const Scope *scope)
 {
+    Arena *arena = &estimate->arena;
     if (replicate->whole <= 0)
         return "it has no samples in this scope; check the thread and the interval";
     if (scope->broken)
@@ -45,7 +48,14 @@ static const char *fault_of(const Replicate *replicate, const Scope *scope, Aren
     if (input->quality.truncated && replicate->window.to > input->trace->duration + 1)
         return "it is cut short, so an unknown number of samples is missing; record it again, or "
                "end the range before the cut";
-    return NULL;
+    for (size_t i = 0; i < estimate->replicates.count; i++) {
+        const Input *other = estimate->replicates.items[i].input;
+        if (!traces_measure_alike(input->trace, other->trace))
+            return arena_printf(arena, "it measures %s, and %s measures %s; record all alike",
+                                trace_measure_name(input->trace), other->name,
+                                trace_measure_name(other->trace));
+    }
+    return trust_self_doubt(input->trace);
 }
 
 static bool is_repeat(const Estimate *estimate, uint64_t fingerprint)
@@ -73,7 +83,7 @@ bool estimate_add(Estimate *estimate, const Input *input, const ScopeRequest *re
     Error invalid;
     if (scope_resolve(&scope, input->trace, request, &invalid)) {
         measure(estimate, &replicate, &scope, charging);
-        replicate.fault = fault_of(&replicate, &scope, &estimate->arena);
+        replicate.fault = fault_of(estimate, &replicate, &scope);
         scope_free(&scope);
     } else {
         replicate.fault =
@@ -108,6 +118,7 @@ ShareEstimate estimate_share(const Estimate *estimate, const CenterId *centers, 
     Moments possible = {0};
     Moments unknown = {0};
     double worst = NAN;
+    double samples = 0;
     for (size_t i = 0; i < estimate->replicates.count; i++) {
         const Replicate *replicate = &estimate->replicates.items[i];
         if (replicate->whole <= 0)
@@ -116,6 +127,7 @@ ShareEstimate estimate_share(const Estimate *estimate, const CenterId *centers, 
         moments_add(&resolved, self / replicate->whole);
         moments_add(&possible, as_share((self + replicate->unknown) / replicate->whole));
         moments_add(&unknown, replicate->unknown / replicate->whole);
+        samples += replicate->samples;
         worst = fmax(worst, replicate->unknown / replicate->whole);
     }
     Bounds bounds = t_bounds(resolved);
@@ -125,7 +137,8 @@ ShareEstimate estimate_share(const Estimate *estimate, const CenterId *centers, 
                            .high = as_share(t_bounds(possible).high),
                            .resolved_high = as_share(bounds.high),
                            .unresolved = resolved.count ? unknown.mean : NAN,
-                           .worst_unresolved = worst};
+                           .worst_unresolved = worst,
+                           .samples = samples};
 }
 
 const Replicate *estimate_first_fault(const Estimate *estimate)
@@ -136,8 +149,28 @@ const Replicate *estimate_first_fault(const Estimate *estimate)
     return NULL;
 }
 
+/* Small counts often agree exactly, which leaves the t bounds no width. So the counts themselves
+ * must be unlikely at the minimum share, by the binomial distribution. */
+static bool has_too_few_samples(const ShareEstimate *share, double least)
+{
+    enum { SMALL_COUNT = 30 };
+    double all = round(share->samples);
+    double own = round(share->mean * all);
+    if (!(own < SMALL_COUNT && least * all < SMALL_COUNT) || least <= 0 || least >= 1)
+        return false;
+    double below = 0;
+    double exactly = pow(1 - least, all);
+    for (int count = 0; count < (int)own; count++) {
+        below += exactly;
+        exactly *= (all - count) / (count + 1) * least / (1 - least);
+    }
+    return (share->mean > least ? 1 - below : below + exactly) > 0.05;
+}
+
 Status share_status(const ShareEstimate *share, const EstimateRules *rules)
 {
+    if (has_too_few_samples(share, rules->min_share))
+        return STATUS_INCONCLUSIVE;
     if (share->high <= rules->min_share + ROUNDING)
         return STATUS_FAIL;
     return share->low > rules->min_share + ROUNDING ? STATUS_PASS : STATUS_INCONCLUSIVE;
@@ -155,14 +188,16 @@ void share_describe(const ShareEstimate *share, Text *out)
         text_printf(out, " (%s to %s)", show_share(share->low).text, show_share(share->high).text);
 }
 
-static void explain(const ShareEstimate *share, const EstimateRules *rules, Status status,
-                    Text *out)
+static void explain(const Estimate *estimate, const ShareEstimate *share,
+                    const EstimateRules *rules, Status status, Text *out)
 {
     Shown least = show_limit(rules->min_share);
     Shown unknown = show_share(share->unresolved);
     text_add(out, "has ");
     share_describe(share, out);
-    text_printf(out, " of the samples in %s",
+    const Trace *trace = estimate->replicates.items[0].input->trace;
+    text_printf(out, " of the %s in %s",
+                trace->counted_event ? trace_measure_name(trace) : "samples",
                 show_counted((double)share->replicates, "replicate").text);
     if (status == STATUS_PASS)
         text_printf(out, ": above %s, with %s unresolved", least.text, unknown.text);
@@ -171,6 +206,9 @@ static void explain(const ShareEstimate *share, const EstimateRules *rules, Stat
     else if (share->replicates < FEWEST_REPLICATES)
         text_printf(out, "; record at least %d traces, each of a build of its own",
                     FEWEST_REPLICATES);
+    else if (has_too_few_samples(share, rules->min_share))
+        text_printf(out, ", but %s are too few to tell that from %s; record for longer",
+                    show_counted(round(share->samples), "sample").text, least.text);
     else if (share->resolved_high <= rules->min_share + ROUNDING)
         text_printf(out, ", but the %s that are unknown could lift it above %s; resolve them",
                     unknown.text, least.text);
@@ -197,6 +235,6 @@ Status estimate_judge(const Estimate *estimate, const ShareEstimate *share,
         (share->replicates < FEWEST_REPLICATES || !share_has_few_unknowns(share, rules)))
         status = STATUS_INCONCLUSIVE;
     if (reason)
-        explain(share, rules, status, reason);
+        explain(estimate, share, rules, status, reason);
     return status;
 }

@@ -53,6 +53,7 @@ typedef struct {
     TimeRange window;
     double whole;       /* what was sampled in the scope, and what was lost */
     double unknown;     /* unresolved, ambiguous or lost */
+    double samples;     /* about how many the whole stands for; NaN when the input does not say */
     Weights *by_center; /* centers from `center_count` on have none */
     size_t center_count;
     ARRAY(InlinedPlace) places;
@@ -75,6 +76,7 @@ typedef struct {
     double mean, low, high;
     double resolved_high; /* the high bound, were no unknown sample the center's */
     double unresolved, worst_unresolved;
+    double samples; /* of all replicates; NaN when one does not say */
 } ShareEstimate;
 
 /* Adds a replicate. Times that do not fit it are its fault; a process or a thread that it lacks is

@@ -135,9 +135,11 @@ static void charge_functions(Charger *charger, bool with_inlined)
         const Center *center = &tree->centers.list.items[own];
         const Cost *cost = &tree->by_center[own];
         stable[own] = NO_ID;
-        if (center->kind == METHOD_MARKER)
+        bool may_be_any =
+            center->kind == METHOD_MARKER || slice_starts(slice_of(center->name), WHOLE_R2R_IMAGE);
+        if (may_be_any)
             charger->replicate->unknown += cost->self[TREE_SUBJECT];
-        if (center->kind == METHOD_MARKER || center->kind == METHOD_UNRESOLVED ||
+        if (may_be_any || center->kind == METHOD_UNRESOLVED ||
             (cost->self[TREE_SUBJECT] == 0 && !(cost->total[TREE_SUBJECT] > 0)))
             continue;
         stable[own] = find_or_add(charger, *center, CENTER_FUNCTION);

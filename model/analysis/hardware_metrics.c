@@ -220,10 +220,10 @@ static bool gather(const CounterPlan *plan, unsigned needs, const CounterSum *su
     return found;
 }
 
-double counter_plan_total(const CounterPlan *plan, CounterRole role, const CounterSum *sums)
+CounterSum counter_plan_total(const CounterPlan *plan, CounterRole role, const CounterSum *sums)
 {
     CounterSum by_role[ROLE_NONE];
-    return gather(plan, NEEDS(role), sums, by_role) ? by_role[role].events : NAN;
+    return gather(plan, NEEDS(role), sums, by_role) ? by_role[role] : (CounterSum){.events = NAN};
 }
 
 static MetricReading divide(double part, CounterSum whole, double scale)
@@ -274,7 +274,7 @@ void metric_describe_lack(const CounterPlan *plan, Metric metric, const CounterS
     const CounterRole needed[] = {ratios[metric].part, ratios[metric].whole};
     size_t start = out->len;
     for (size_t i = 0; i < COUNT_OF(needed); i++)
-        if (isnan(counter_plan_total(plan, needed[i], sums)))
+        if (isnan(counter_plan_total(plan, needed[i], sums).events))
             text_printf(out, "%s%s", out->len > start ? " and " : "", roles[needed[i]].key);
     if (out->len == start)
         text_printf(out, "%s and %s with the same modifiers", roles[needed[0]].key,

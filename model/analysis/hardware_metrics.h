@@ -68,8 +68,8 @@ void counter_plan_assign(CounterPlan *plan, const Trace *trace, uint32_t counter
 CounterRole counter_plan_role(const CounterPlan *plan, uint32_t counter);
 void counter_plan_free(CounterPlan *plan);
 
-/* `sums` is one row. NAN when the role is absent. */
-double counter_plan_total(const CounterPlan *plan, CounterRole role, const CounterSum *sums);
+/* `sums` is one row. The events are NAN when the role is absent. */
+CounterSum counter_plan_total(const CounterPlan *plan, CounterRole role, const CounterSum *sums);
 
 typedef enum {
     READING_KNOWN,

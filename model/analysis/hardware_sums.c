@@ -186,15 +186,16 @@ static uint32_t counter_named(const Trace *trace, const char *name)
     return modified == 1 ? found : NO_ID;
 }
 
-double hardware_total(const Trace *trace, const Scope *scope, const char *name)
+CounterSum hardware_total(const Trace *trace, const Scope *scope, const char *name)
 {
     CounterSum *sums = hardware_sum(trace, scope);
     CounterPlan plan = counter_plan(trace);
     CounterRole role = counter_role_of_key(name);
-    double total = role == ROLE_NONE ? NAN : counter_plan_total(&plan, role, sums);
+    CounterSum total =
+        role == ROLE_NONE ? (CounterSum){.events = NAN} : counter_plan_total(&plan, role, sums);
     uint32_t counter = role == ROLE_NONE ? counter_named(trace, name) : NO_ID;
     if (counter != NO_ID)
-        total = sums[counter].events;
+        total = sums[counter];
     counter_plan_free(&plan);
     free(sums);
     return total;

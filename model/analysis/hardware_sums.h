@@ -25,7 +25,7 @@ CounterSum *hardware_sum(const Trace *trace, const Scope *scope); /* one row */
 CounterSum *hardware_sum_by_center(const Trace *trace, const Scope *scope, Centers *centers,
                                    bool inclusive);
 
-/* The events of one counter, by its recorded name or its role. NAN when it is absent. */
-double hardware_total(const Trace *trace, const Scope *scope, const char *name);
+/* Of one counter, by its recorded name or its role. Its events are NAN when it is absent. */
+CounterSum hardware_total(const Trace *trace, const Scope *scope, const char *name);
 
 void counter_sums_add(CounterSum *into, const CounterSum *from, size_t counters);

@@ -4,6 +4,9 @@ import statistics
 
 from tests.support import nettrace as nt
 from tests.support.cli import FileTest, report, run, warning_ids
+from tests.support.etl import Etl
+from tests.support.exports import fixture
+from tests.support.study import perf_script
 
 T_95 = {1: 6.313752, 2: 2.919986, 3: 2.353363, 4: 2.131847}
 HASHES = ["0123456789ABCDEF" * 2 + f"0000000{n}" for n in range(3)]
@@ -41,6 +44,38 @@ class Rules(EstimateTest):
         self.assertAlmostEqual(summary["center_high"], bound([0.102, 0.119, 0.129, 0.1], 1), places=6)
         self.assertAlmostEqual(summary["unresolved_share"], 0.005)
         self.assertEqual(summary["replicates"], 4)
+
+    def test_a_few_samples_that_agree_decide_nothing(self):
+        # At a true share of 3%, 3 or more of 30 come up 6% of the time, and 3 or fewer of 150, 34%.
+        for rest in (9, 49):
+            paths = [self.write(f"few{i}", f"main;hot 1\nmain;rest{i} {rest}\n") for i in range(3)]
+            self.assertJudged(paths, "inconclusive", "too few")
+        self.assertJudged([self.write(f"few{i}", f"main;hot 5\nmain;rest{i} 5\n") for i in range(3)], "pass", "above")
+
+    def test_an_r2r_image_that_was_counted_as_a_whole_may_hold_the_center(self):
+        document = report("cost", "--center", "Program.Main", self.write("ire", fixture("ire.txt")))
+        # Unknown, the R2R image, the native image, and what the report does not list.
+        self.assertAlmostEqual(document["summary"]["unresolved_share"], 1 - 0.60 - 0.05)
+
+    def test_replicates_must_measure_one_thing(self):
+        paths = [self.write(f"run{i}", perf_script({"hot": 100 + i}).replace("cpu-clock", event))
+                 for i, event in enumerate(["cpu-clock", "cpu-clock", "page-faults"])]
+        self.assertJudged(paths, "inconclusive", "it measures page-faults")
+
+    def test_shares_that_the_input_cannot_support(self):
+        def without_periods(i):
+            return perf_script({"hot": 100 + i}).replace("1000000 cpu-clock", "page-faults")
+
+        def with_lost_buffers(i):
+            trace = Etl(lost_buffers=1).process(40, "game.exe").thread(40, 7).method(900, 40, "G", "hot", 0x1000, 0x100, rundown=True)
+            for time in range(500 + i):
+                trace.sample(time + 1, 40, 7, [0x1000])
+            return bytes(trace)
+
+        def copied_tree(i):
+            return fixture("wpa-tree.txt").replace("Hash, 1200", f"hot, {1200 - i}")
+        for make, words in (without_periods, "+period"), (with_lost_buffers, "more buffers"), (copied_tree, "collapsed"):
+            self.assertJudged([self.write(f"run{i}", make(i)) for i in range(3)], "inconclusive", words)
 
     def test_too_small_fails_and_so_does_exactly_the_minimum(self):
         self.assertJudged(self.traces([10, 11, 12]), "fail", "not above 3.0%")

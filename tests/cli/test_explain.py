@@ -9,6 +9,7 @@ from tests.support import bdn, profiles
 from tests.support import nettrace as nt
 from tests.support.cli import SAMPLES, FileTest, report, run, warning_ids
 from tests.support.explain import INSTRUMENTED, MINOPT, Build
+from tests.support.study import perf_script
 
 STEADY = {"Main;Load": 300, "Main;Save": 300}
 
@@ -22,6 +23,32 @@ class ExplainTest(FileTest):
     def explain(self, old, new, *options):
         old, new = (side if isinstance(side, Build) else Build().work(side) for side in (old, new))
         return report("explain", self.write("new", new.done()), "--base", self.write("old", old.done()), *options)
+
+
+class RequireCause(FileTest):
+    SIDES = ({"Load()[OptimizedTier1]": 401, "Save()[OptimizedTier1]": 400, "Parse()[OptimizedTier1]": 199},
+             {"Load()[OptimizedTier1]": 201, "Save()[OptimizedTier1]": 200, "Parse()[MinOptJitted]": 599})
+
+    def assertJudged(self, old, new, cause, status, words=""):
+        verdict, = report("explain", self.write("new", new), "--base", self.write("old", old), "--require-cause", cause)["verdicts"]
+        self.assertEqual(verdict["status"], status, verdict["reason"])
+        self.assertIn(words, verdict["reason"])
+
+    def test_both_sides_must_measure_one_thing(self):
+        old, new = (perf_script({f"void [App] App.Work::{name}": count for name, count in side.items()}) for side in self.SIDES)
+        self.assertJudged(old, new, "tier", "pass")
+        self.assertJudged(old, new.replace("cpu-clock", "page-faults"), "tier", "inconclusive", "record both alike")
+
+    def test_weights_do_not_tell_the_noise(self):
+        for factor, status, words in (1, "pass", ""), (1000, "inconclusive", "how many samples"):
+            old, new = ("".join(f"main;void [App] App.Work::{name} {count * factor}\n" for name, count in side.items())
+                        for side in self.SIDES)
+            self.assertJudged(old, new, "tier", status, words)
+
+    def test_a_method_that_had_no_name_before_is_not_new(self):
+        new = Build().work({"Main;Parse": 400, **STEADY}).done()
+        self.assertJudged(Build().work(STEADY).done(), new, "new", "pass")
+        self.assertJudged(Build().work({"Main;?": 200, **STEADY}).done(), new, "new", "inconclusive", "no name in the baseline")
 
 
 class Noise(ExplainTest):

@@ -258,3 +258,19 @@ class Matrix(StudyTest):
         for factors, words in (({"variant": "a", "fan-out": 1}, "the same factors"), ({"variant": "c"}, "other names"), ({}, 'needs "factors"')):
             cells[2]["factors"] = factors
             self.assertRefused(run("check", self.study()), "cell 3", words)
+
+
+class CounterEvidence(StudyTest):
+    def extend(self, name, text):
+        path = self.folder / f"traces/{name}.txt"
+        path.write_text(path.read_text() + text)
+
+    def test_a_run_that_lost_events_counts_too_few(self):
+        self.extend("branch-misses-low", "game 7/7 2.100000: PERF_RECORD_LOST lost 500\n")
+        self.assertBlockedBy("branch", "lost events")
+
+    def test_one_more_sample_must_not_undo_the_rise(self):
+        for side, count in ("low", 1), ("high", 2):
+            self.trace(f"branch-misses-{side}", {})
+            self.extend(f"branch-misses-{side}", count * f"game 7/7 1.500000: 1000 branch-misses:\n\t{1:16x} rest (/opt/game)\n\n")
+        self.assertBlockedBy("branch", "only 2 samples")

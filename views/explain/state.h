@@ -56,5 +56,8 @@ Shown show_points(double fraction);                          /* +24 */
 void explain_list_rows(Page *page, ExplainState *state);
 bool explain_open_tree(const Page *page, RowId id, Jump *jump, Text *message);
 
+/* gate.c */
+Verdict explain_judge_cause(Page *page, const ExplainState *state, const char *wanted);
+
 /* summary.c: the headline, the facts and the findings. */
 void explain_summarise(Page *page, const ExplainState *state);

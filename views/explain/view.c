@@ -1,7 +1,5 @@
 #include "views/explain/view.h"
 
-#include <string.h>
-
 #include "views/bench/view.h"
 #include "views/explain/state.h"
 
@@ -22,39 +20,6 @@ static void free_state(void *pointer)
         explanation_free(&state->contests.items[i]->explanation);
     ARRAY_FREE(state->contests);
     ARRAY_FREE(state->rows);
-}
-
-static Verdict judge_cause(Page *page, const ExplainState *state, const char *wanted)
-{
-    Verdict verdict = {"explain.require-cause", STATUS_INCONCLUSIVE,
-                       "no method changed beyond noise; record for longer, or more runs"};
-    for (size_t i = 0; i < page->inputs.count; i++) {
-        const Input *input = page->inputs.items[i].input;
-        if (quality_has_gaps(&input->quality)) {
-            verdict.reason = arena_printf(
-                &page->arena,
-                "%s is cut short or lost events, so the first row may be wrong; record it again",
-                input->name);
-            return verdict;
-        }
-    }
-    if (state->rows.count)
-        verdict.reason = "none of the methods that changed matches --filter";
-    RowIds rows = {0};
-    page->rows->children(page, ROOT_ROW, &rows);
-    if (rows.count) {
-        const ExplainRow *row = &state->rows.items[rows.items[0]];
-        Why why = why_of(row->blame->ground);
-        if (why != WHY_UNKNOWN && row->blame->confidence > POSSIBLE)
-            verdict.status = strcmp(why_name(why), wanted) == 0 ? STATUS_PASS : STATUS_FAIL;
-        Text sentence = {0};
-        explain_add_sentence(row, &sentence);
-        verdict.reason = arena_printf(&page->arena, "%s, %s: %s", why_name(why),
-                                      confidence_name(row->blame->confidence), text_str(&sentence));
-        text_free(&sentence);
-    }
-    ARRAY_FREE(rows);
-    return verdict;
 }
 
 static bool build(Page *page, Error *error)
@@ -80,7 +45,7 @@ static bool build(Page *page, Error *error)
     explain_summarise(page, state);
     const char *cause = query_text(&page->query, &require_cause);
     if (cause)
-        ARRAY_PUSH(page->verdicts, judge_cause(page, state, cause));
+        ARRAY_PUSH(page->verdicts, explain_judge_cause(page, state, cause));
     return true;
 }
 

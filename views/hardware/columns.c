@@ -112,8 +112,9 @@ static Cell get_largest(const Page *page, RowId row, Text *scratch)
 static Cell role_cell(const Page *page, RowId row, CounterRole role)
 {
     const HardwareState *state = page->state;
-    return cell_of(CELL_COUNT,
-                   round(counter_plan_total(&state->plan, role, hardware_row(page, row)->sums)));
+    return cell_of(
+        CELL_COUNT,
+        round(counter_plan_total(&state->plan, role, hardware_row(page, row)->sums).events));
 }
 
 static Cell get_cycles(const Page *page, RowId row, Text *scratch)

@@ -184,9 +184,9 @@ static void add_facts(Page *page, const HardwareState *state)
     page_add_fact(page, "by", cell_text(row_meanings[state->by]));
     page_add_fact(page, "share_of", cell_text(hardware_counter_name(state, state->lead)));
     for (CounterRole role = 0; role < ROLE_NONE; role++)
-        page_add_fact(
-            page, counter_role_key(role),
-            cell_of(CELL_COUNT, round(counter_plan_total(&state->plan, role, state->total))));
+        page_add_fact(page, counter_role_key(role),
+                      cell_of(CELL_COUNT,
+                              round(counter_plan_total(&state->plan, role, state->total).events)));
     for (size_t i = 0; i < width_of(state); i++) {
         const char *name = hardware_counter_name(state, i);
         page_add_fact(page, arena_printf(&page->arena, "count_%s", name),
