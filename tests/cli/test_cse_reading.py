@@ -101,10 +101,10 @@ class StoredFolders(FileTest):
         failed = FIXTURE.read_text().splitlines()[1] + '\n{"event":"end","reason":"the build failed"}\n'
         self.assertEqual(self.statuses(FIXTURE.read_text() + failed), ["inconclusive", "inconclusive"])
 
-    def test_one_launch_a_side_is_no_win(self):
+    def test_two_launches_a_side_are_no_win(self):
         records = [json.loads(line) for line in FIXTURE.read_text().splitlines()]
         rematch, = (record for record in records if record.get("event") == "rematch")
-        del rematch["launches"][1:], rematch["default"][1:]
+        del rematch["launches"][2:], rematch["default"][2:]
         self.assertEqual(self.statuses("".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records))[0], "inconclusive")
 
     def test_damage_is_named_by_line(self):
