@@ -1,5 +1,5 @@
 # `make setup run` and `make setup test` are all that a new machine needs.
-VERSION := 0.1.0
+VERSION := 0.2.0
 PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -39,7 +39,7 @@ INSTALLED := $(BUILD)/clrlens:bin/clrlens \
 	man/clrlens-formats.5:share/man/man5/clrlens-formats.5 \
 	packaging/completion.bash:share/bash-completion/completions/clrlens \
 	packaging/completion.zsh:share/zsh/site-functions/_clrlens \
-	$(foreach page,README.md LICENSE $(wildcard docs/*),$(page):share/doc/clrlens/$(page))
+	$(foreach page,README.md CHANGELOG.md LICENSE $(wildcard docs/*),$(page):share/doc/clrlens/$(page))
 SAMPLES := $(sort $(wildcard samples/*.gz)) samples/runtime/sessions.nettrace.gz samples/il2cpp/arena.zip \
 	samples/hardware samples/cse samples/study/large.json \
 	samples/harness samples/bench/orders-after.json.gz \

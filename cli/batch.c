@@ -37,7 +37,7 @@ static bool write_page(const Arguments *arguments, const Page *page, Error *erro
     if (page->lacks_input)
         return error_set(error, "%s: %s", arguments->paths.items[0].path, page->empty);
     if (!check_writer(arguments, writer, page, error) ||
-        !output_open(&output, arguments->output, error))
+        !output_open(&output, arguments->output, false, error))
         return false;
     writer_write(writer, page, output.stream);
     if (!output_close(&output, error))

@@ -6,12 +6,7 @@
 
 extern const Tool bundle_tool;
 
-typedef struct {
-    char digest[SHA256_TEXT_SIZE];
-    Status status; /* of the study */
-    size_t file_count;
-} Sealed;
-
-/* Loads and judges the study that this text would be at `study_path`, and seals it. */
+/* Loads and judges the study that this text would be at `study_path`, and seals it. Free the
+ * contents either way. */
 bool seal_study(Slice text, const char *study_path, const char *bundle_path,
-                const Progress *progress, Sealed *sealed, Error *error);
+                const Progress *progress, SealedContents *sealed, Error *error);

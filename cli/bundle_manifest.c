@@ -80,7 +80,7 @@ cJSON *manifest_of(const Page *verdicts, const char *study_member)
     const Study *study = workspace->study;
     cJSON *manifest = made(cJSON_CreateObject());
     made(cJSON_AddNumberToObject(manifest, BUNDLE_KEY, BUNDLE_VERSION));
-    add_text(manifest, "sealed_by", "clrlens " CLRLENS_VERSION);
+    add_text(manifest, "sealed_by", SEALER);
     add_text(manifest, "name", study->name);
     add_text(manifest, "study", study_member);
     add_text(manifest, "status", status_name(page_status(verdicts)));

@@ -267,4 +267,5 @@ const Tool collect_tool = {
                             &pid_option, &name_option, &listen_option, &origin_option,
                             &duration_option, &delay_option, &timeout_option, &buffer_option, NULL},
     run,
+    .output_format = "nettrace",
 };

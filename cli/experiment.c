@@ -13,6 +13,7 @@
 #include "lab/experiment/run.h"
 #include "lab/experiment/worker.h"
 #include "lab/files.h"
+#include "lab/harness/child.h"
 #include "lab/spawn.h"
 #include "loaders/cse/journal.h"
 #include "loaders/io/spool.h"
@@ -120,7 +121,7 @@ static int started_pipe = -1;
 
 static void leave_terminal(const char *log_path)
 {
-    int log = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    int log = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     dup2(nothing, STDIN_FILENO);
     dup2(log < 0 ? nothing : log, STDOUT_FILENO);
@@ -169,6 +170,7 @@ static int search(const Arguments *arguments, const char *plan, const char *fold
     Error error;
     bool was_stopped = false;
     bool ok = experiment_run(&request, &was_stopped, &error);
+    child_end_descendants();
     console_show("");
     return ok ? report(arguments, folder, was_stopped) : report_error(&error);
 }
@@ -238,4 +240,5 @@ const Tool experiment_tool = {
     .purpose = "search for the CSEs or knobs that make a hot method fastest",
     .options = options,
     .run = run,
+    .never_replaces = true,
 };

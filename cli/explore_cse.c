@@ -117,6 +117,7 @@ static bool start_runner(const char *folder, bool retry, Error *error)
                            "--detach", "--retry"};
     ChildRequest request = {
         {words, COUNT_OF(words) - !retry}, .folder = ".", .timeout = START_TIMEOUT_NS};
+    request.spares_daemons = true;
     ChildResult result = child_run(&request, &arena);
     const char *said = *result.output ? result.output : result.problem;
     if (result.problem)

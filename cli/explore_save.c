@@ -6,12 +6,13 @@
 
 #include "cli/bundle.h"
 #include "cli/loading.h"
-#include "lab/bundle/new_file.h"
 #include "lab/files.h"
+#include "lab/new_file.h"
 #include "loaders/study/study.h"
 #include "tui/control.h"
 #include "views/study/draft.h"
 #include "views/study/gates.h"
+#include "views/study/sealed.h"
 
 #define DRAFT_NAME "saved-study.json"
 
@@ -21,7 +22,7 @@ typedef struct {
     const char *path;   /* to save to */
     const char *study_path;
     Text study;
-    Sealed sealed;
+    SealedContents sealed;
 } Saving;
 
 /* A link keeps its own name, which other files and options may refer to. */
@@ -51,15 +52,11 @@ static const char *relative(void *context, const char *path, Error *error)
 
 static bool write_study(Saving *saving, Error *error)
 {
-    NewFile file;
     Study *study = study_parse(text_slice(&saving->study), saving->path, error);
-    bool ok = study && study_check_gates(study, error) && new_file_open(&file, saving->path, error);
+    bool ok = study && study_check_gates(study, error);
     study_free(study);
-    if (!ok)
-        return false;
-    ok = new_file_write(&file, text_slice(&saving->study), error) && new_file_keep(&file, error);
-    new_file_close(&file);
-    return ok;
+    return ok && new_file_save(saving->path, text_slice(&saving->study),
+                               (NewFileRules){.is_durable = true}, error);
 }
 
 /* It leaves the workspace alone, and is an edit only to show its progress. */
@@ -86,6 +83,16 @@ static bool draft_study(Explorer *explorer, Saving *saving, const char *hypothes
                        &saving->study, error);
 }
 
+static void show_sealed(Explorer *explorer, const Saving *saving)
+{
+    explorer_cover(explorer,
+                   study_sealed_page(&saving->sealed, saving->path, &(Query){.command = "bundle"}),
+                   "Enter or Esc back  / search");
+    explorer_wait(explorer, "\r", EXPLORER_FOREVER);
+    explorer_uncover(explorer);
+    explorer_say(explorer, "Sealed %s, with the digest %s", saving->path, saving->sealed.digest);
+}
+
 static void save_as(Explorer *explorer, Saving *saving)
 {
     const Study *study = explorer_workspace(explorer)->study;
@@ -109,8 +116,7 @@ static void save_as(Explorer *explorer, Saving *saving)
     else if (!as_bundle)
         explorer_say(explorer, "Saved the study %s; `clrlens check` judges it.", saving->path);
     else if (explorer_edit_workspace(explorer, write_bundle, saving))
-        explorer_say(explorer, "Sealed %s, with the digest %s", saving->path,
-                     saving->sealed.digest);
+        show_sealed(explorer, saving);
 }
 
 static void run(Explorer *explorer, void *context)
@@ -129,6 +135,7 @@ static void run(Explorer *explorer, void *context)
         Saving saving = {.path = text_str(&path)};
         save_as(explorer, &saving);
         text_free(&saving.study);
+        sealed_contents_free(&saving.sealed);
         arena_free(&saving.arena);
     }
     text_free(&path);

@@ -6,6 +6,7 @@
 #include "cli/batch.h"
 #include "cli/console.h"
 #include "cli/loading.h"
+#include "lab/harness/child.h"
 #include "lab/harness/run.h"
 #include "model/harness.h"
 
@@ -56,6 +57,7 @@ static int run(const Arguments *arguments)
                                   (size_t)query_number(&arguments->query, &launches_option, 0),
                               .announce = isatty(STDERR_FILENO) ? console_show : NULL};
     bool ok = harness_run(&request, &error);
+    child_end_descendants();
     console_show("");
     if (!ok)
         return report_error(&error);
@@ -77,4 +79,5 @@ const Tool harness_tool = {
     .purpose = "run a workload in several modes, and judge results, speed and code",
     .options = options,
     .run = run,
+    .never_replaces = true,
 };

@@ -7,6 +7,7 @@
 #include "cli/explore.h"
 #include "cli/help.h"
 #include "cli/loading.h"
+#include "cli/output_check.h"
 #include "cli/output_file.h"
 #include "lab/spawn.h"
 #include "loaders/io/spool.h"
@@ -85,6 +86,8 @@ int main(int argc, char **argv)
         else
             puts("clrlens " CLRLENS_VERSION);
         code = output_close(&(OutputFile){.stream = stdout}, &error) ? 0 : report_error(&error);
+    } else if (!output_check(&arguments, &error)) {
+        code = report_error(&error);
     } else {
         code = arguments.tool ? arguments.tool->run(&arguments) : run(&arguments);
     }

@@ -1,25 +1,23 @@
 #include "cli/output_file.h"
 
 #include <errno.h>
-#include <unistd.h>
+#include <fcntl.h>
 
 #include "lab/files.h"
 
-bool output_open(OutputFile *output, const char *path, Error *error)
+bool output_open(OutputFile *output, const char *path, bool is_private, Error *error)
 {
     *output = (OutputFile){.stream = stdout};
     if (!path || strcmp(path, "-") == 0)
         return true;
-    int fd = replacement_open(&output->file, path);
-    if (fd < 0)
-        return error_cannot_write(error, path);
-    /* For what a link leads to. A device or a pipe cannot be emptied. */
-    output->stream = ftruncate(fd, 0) == 0 || errno == EINVAL ? fdopen(fd, "w") : NULL;
+    if (!new_file_open(&output->file, path,
+                       (NewFileRules){.replaces = true, .is_private = is_private}, error))
+        return false;
+    output->stream = fdopen(fcntl(output->file.fd, F_DUPFD_CLOEXEC, 0), "w");
     if (output->stream)
         return true;
     error_cannot_write(error, path);
-    close(fd);
-    replacement_end(&output->file, true);
+    new_file_close(&output->file);
     return false;
 }
 
@@ -28,9 +26,10 @@ bool output_close(OutputFile *output, Error *error)
     const char *path = output->file.path;
     /* A reader that has seen enough, as head does, is no failure. */
     bool ok = (fflush(output->stream) == 0 && !ferror(output->stream)) || errno == EPIPE;
-    if (path)
-        ok = fclose(output->stream) == 0 && ok;
-    ok = ok && replacement_keep(&output->file);
-    replacement_end(&output->file, !ok);
-    return ok || error_cannot_write(error, path ? path : "standard output");
+    if (!path)
+        return ok || error_cannot_write(error, "standard output");
+    ok = ((fclose(output->stream) == 0 && ok) || error_cannot_write(error, path)) &&
+         new_file_keep(&output->file, error);
+    new_file_close(&output->file);
+    return ok;
 }

@@ -3,13 +3,12 @@
 
 #include <stdio.h>
 
-#include "lab/replacement.h"
-#include "model/core/error.h"
+#include "lab/new_file.h"
 
 typedef struct {
     FILE *stream;
-    Replacement file; /* without a path for standard output */
+    NewFile file; /* without a path for standard output */
 } OutputFile;
 
-bool output_open(OutputFile *output, const char *path, Error *error);
+bool output_open(OutputFile *output, const char *path, bool is_private, Error *error);
 bool output_close(OutputFile *output, Error *error);

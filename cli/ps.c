@@ -16,7 +16,8 @@ static int run(const Arguments *arguments)
         error_set(&error, "usage: clrlens ps [--format text|json|csv|md] [-o FILE]");
         return report_error(&error);
     }
-    if (!output_open(&output, arguments->output, &error))
+    /* The list holds command lines. */
+    if (!output_open(&output, arguments->output, true, &error))
         return report_error(&error);
     LiveProcesses processes = {0};
     processes_find(&processes);
@@ -29,4 +30,4 @@ static int run(const Arguments *arguments)
 }
 
 const Tool ps_tool = {"ps", "", "list the running .NET processes", (const Option *const[]){NULL},
-                      run};
+                      .run = run};

@@ -49,14 +49,7 @@ StudyKind study_kind_of(const char *path, bool expected)
 static bool check_confined(Study *study, Error *error)
 {
     Paths paths = {0};
-    study_option_paths(study, &study->arena, &paths);
-    for (size_t i = 0; i < study->inputs.count; i++) {
-        const StudyInput *input = &study->inputs.items[i];
-        ARRAY_PUSH(paths, input->path);
-        ARRAY_PUSH(paths, input->build.path ? input->build.path : ".");
-        for (size_t n = 0; n < input->symbols.count; n++)
-            ARRAY_PUSH(paths, input->symbols.items[n]);
-    }
+    study_named_paths(study, &study->arena, &paths);
     bool ok = true;
     for (size_t i = 0; ok && i < paths.count; i++)
         ok = path_levels_up(paths.items[i]) <= study->sealed_depth ||

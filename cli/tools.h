@@ -11,6 +11,8 @@ typedef struct {
     const char *purpose;                    /* one line */
     const Option *const *options;           /* ends with NULL */
     int (*run)(const Arguments *arguments); /* returns the exit code */
+    const char *output_format;              /* of the file that -o names, if not that of --format */
+    bool never_replaces; /* -o names a folder or a new file, which the tool checks itself */
 } Tool;
 
 extern const Tool *const tools[]; /* ends with NULL */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,6 +65,19 @@ bool read_json_file(const char *path, JsonDocument *document, Error *error)
     return ok;
 }
 
+Slice read_process_file(uint64_t pid, const char *name, Arena *arena)
+{
+    FILE *file = fopen(arena_printf(arena, "/proc/%" PRIu64 "/%s", pid, name), "re");
+    Text text = {0};
+    for (size_t got = 1; file && got; text_truncate(&text, text.len + got))
+        got = fread(text_room(&text, BUFSIZ), 1, BUFSIZ, file);
+    if (file)
+        fclose(file);
+    Slice content = {arena_copy(arena, text_str(&text), text.len), text.len};
+    text_free(&text);
+    return content;
+}
+
 FILE *temporary_stream(Error *error)
 {
     int fd = empty_spool(error);
@@ -96,33 +110,6 @@ void remove_tree(const char *path)
 {
     enum { OPEN_FOLDERS = 16 };
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-}
-
-static bool replace(const char *path, Slice bytes, bool durably)
-{
-    Arena arena = {0};
-    /* The dot hides it from whoever opens the folder meanwhile. */
-    const char *temporary = arena_printf(&arena, "%s/.%s.tmp", folder_of(path, &arena),
-                                         slice_file_name(slice_of(path)).data);
-    int fd = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    bool ok = fd >= 0 && write_all(fd, bytes) && (!durably || fsync(fd) == 0);
-    ok = fd >= 0 && close(fd) == 0 && ok && rename(temporary, path) == 0;
-    int problem = errno;
-    if (!ok)
-        unlink(temporary);
-    arena_free(&arena);
-    errno = problem;
-    return ok;
-}
-
-bool replace_file(const char *path, Slice bytes)
-{
-    return replace(path, bytes, false);
-}
-
-bool replace_file_durably(const char *path, Slice bytes)
-{
-    return replace(path, bytes, true);
 }
 
 bool error_cannot_write(Error *error, const char *path)

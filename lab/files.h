@@ -15,14 +15,13 @@ const char *own_program(Arena *arena); /* the running clrlens; NULL on failure *
 bool file_exists(const char *path);
 /* The error does not name the file. */
 bool read_json_file(const char *path, JsonDocument *document, Error *error);
+/* A file of /proc/PID, with a 0 after it; empty when it cannot be read. */
+Slice read_process_file(uint64_t pid, const char *name, Arena *arena);
 
 FILE *temporary_stream(Error *error); /* on a nameless file; NULL on failure */
 
 bool make_folders(const char *path);
 void remove_tree(const char *path);
-/* The file appears whole or not at all. */
-bool replace_file(const char *path, Slice bytes);
-bool replace_file_durably(const char *path, Slice bytes); /* even if the machine stops */
 /* Sets the error from errno, with the advice that fits it, and returns false. */
 bool error_cannot_write(Error *error, const char *path);
 

@@ -1,8 +1,11 @@
 #include "lab/spawn.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -38,6 +41,20 @@ bool spawn_pipe(int ends[2])
     fcntl(ends[0], F_SETFD, FD_CLOEXEC);
     fcntl(ends[1], F_SETFD, FD_CLOEXEC);
     return true;
+}
+
+void spawn_detach(const char *name, int kept)
+{
+    setsid();
+    prctl(PR_SET_NAME, name);
+    DIR *open_files = opendir("/proc/self/fd");
+    for (const struct dirent *entry = NULL; open_files && (entry = readdir(open_files));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd != kept && fd != dirfd(open_files))
+            close(fd);
+    }
+    if (open_files)
+        closedir(open_files);
 }
 
 int spawn_reap(pid_t child)

@@ -37,5 +37,3 @@ const Format *format_nth(size_t n); /* NULL past the last */
 const PartReader *format_part_reader(const Format *format);
 /* NULL when no format knows these bytes. */
 const Format *format_recognise(Slice head);
-/* What an unknown file seems to be, and what to do about it. */
-const char *format_refusal(Slice head);

@@ -8,13 +8,15 @@
 
 #include "loaders/cse/folder.h"
 #include "loaders/cse/journal.h"
+#include "loaders/foreign.h"
 #include "loaders/format.h"
 #include "loaders/io/spool.h"
 #include "loaders/io/unpack.h"
 #include "loaders/native/symbols.h"
+#include "loaders/passed_over.h"
 #include "model/analysis/trust.h"
 
-enum { DEEPEST_FOLDER = 8, PASSED_OVER_NAMED = 3 };
+enum { DEEPEST_FOLDER = 8 };
 
 /* A recording of which the rest of the archive may hold more parts. */
 typedef struct {
@@ -31,22 +33,17 @@ typedef struct {
     bool in_folder;
     bool takes_symbol_files; /* among other files, they are there to serve a trace */
     size_t symbol_files;
-    size_t passed_over;
-    Text passed_over_names;
-    const char *first_refusal;
+    PassedFiles passed_over;
     ARRAY(Unfinished) unfinished;
 } Load;
 
-static void pass_over(Load *load, const char *name, const char *refusal)
+static void pass_over(Load *load, const char *path, const char *member, const char *refusal,
+                      bool is_blank)
 {
-    if (load->passed_over++ == 0)
-        load->first_refusal = refusal;
-    if (load->passed_over <= PASSED_OVER_NAMED) {
-        text_separate(&load->passed_over_names, ", ");
-        text_add_slice(&load->passed_over_names, slice_file_name(slice_of(name)));
-    } else if (load->passed_over == PASSED_OVER_NAMED + 1) {
-        text_add(&load->passed_over_names, ", ...");
-    }
+    Arena *arena = &load->workspace->arena;
+    ARRAY_PUSH(load->passed_over,
+               (PassedFile){arena_strdup(arena, path), arena_strdup(arena, member ? member : path),
+                            arena_strdup(arena, refusal), is_blank});
 }
 
 static void keep_part(Load *load, Unfinished part)
@@ -132,8 +129,7 @@ static bool load_as(Load *load, const Format *format, const Member *member, Erro
     if (!ok) {
         input_free(input);
         if (is_lookalike && (member->name || load->in_folder)) {
-            pass_over(load, member->name ? member->name : load->origin.path,
-                      arena_strdup(&load->workspace->arena, error->message));
+            pass_over(load, load->origin.path, member->name, error->message, false);
             return true;
         }
         return member->name ? error_at(error, member->name) : false;
@@ -163,10 +159,27 @@ static bool accompanies_a_recording(const Load *load, const Member *member)
     return load->unfinished.count && slice_ends(name, "LogFile.txt");
 }
 
+/* As after `clrlens bench DIR > DIR/verdict.json`. */
+static bool is_our_own_output(const struct stat *file)
+{
+    struct stat status;
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fstat(fd, &status) == 0 && status.st_dev == file->st_dev &&
+            status.st_ino == file->st_ino)
+            return true;
+    return false;
+}
+
 static bool load_member(void *context, const Member *member, Error *error)
 {
     Load *load = context;
     Source *source = member->source;
+    if (member->link) {
+        error_set(error, "it is stored as a link to %.600s; pack it with tar -h --hard-dereference",
+                  member->link);
+        pass_over(load, load->origin.path, member->name, error->message, true);
+        return true;
+    }
     Slice head = slice_until(source_peek(source, FORMAT_HEAD_BYTES), FORMAT_HEAD_BYTES);
     const Format *format = format_recognise(head);
     if ((member->name || load->in_folder) && !(format && load->takes_symbol_files) &&
@@ -180,10 +193,12 @@ static bool load_member(void *context, const Member *member, Error *error)
         return error_set(error, "%s", source->error.message);
     if (source->state == SOURCE_CUT && !head.len)
         return error_set(error, "%.900s; copy or pack it again", source->error.message);
+    foreign_refuse(head, error);
     if (!member->name && !load->in_folder)
-        return error_set(error, "%s", format_refusal(head));
-    if (!accompanies_a_recording(load, member))
-        pass_over(load, member->name ? member->name : load->origin.path, format_refusal(head));
+        return false;
+    if (!accompanies_a_recording(load, member) && !is_our_own_output(&load->origin.seen))
+        pass_over(load, load->origin.path, member->name, error->message,
+                  passed_over_is_blank(head));
     return true;
 }
 
@@ -313,28 +328,15 @@ static bool load_folder(Load *load, const char *path, int depth, Error *error)
         else if (stat(child.data, &status) == 0 && S_ISREG(status.st_mode))
             ok = load_file(load, child.data, error);
         else
-            pass_over(load, child.data, "it is not a plain file");
+            pass_over(load, child.data, NULL,
+                      access(child.data, F_OK) == 0
+                          ? "it is not a plain file"
+                          : "it is a broken link; restore what it leads to",
+                      true);
     }
     text_free(&child);
     free(entries);
     return ok;
-}
-
-static bool report_passed_over(Load *load, const char *path, bool found_any, Error *error)
-{
-    const char *names = text_str(&load->passed_over_names);
-    Workspace *workspace = load->workspace;
-    if (!found_any && load->passed_over == 1)
-        return error_set(error, "%s: %s: %s", path, names, load->first_refusal);
-    if (!found_any)
-        return error_set(
-            error,
-            "%s: holds no file that clrlens reads; `man 5 clrlens-formats` lists the formats",
-            path);
-    if (load->passed_over)
-        notes_add(&workspace->notes, &workspace->arena, "input.passed-over",
-                  "%s: passed over %zu of no known format: %s", path, load->passed_over, names);
-    return true;
 }
 
 bool load_path(Workspace *workspace, const char *path, const LoadOptions *options, Error *error)
@@ -347,11 +349,11 @@ bool load_path(Workspace *workspace, const char *path, const LoadOptions *option
     load.in_folder = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
     bool ok = load.in_folder ? load_folder(&load, path, 1, error) : load_file(&load, path, error);
     if (ok && workspace->inputs.count == before && load.symbol_files && strcmp(path, "-") != 0) {
-        text_free(&load.passed_over_names);
+        ARRAY_FREE(load.passed_over);
         load = (Load){workspace, options, .in_folder = load.in_folder, .takes_symbol_files = true};
         ok = load.in_folder ? load_folder(&load, path, 1, error) : load_file(&load, path, error);
     }
-    ok = ok && report_passed_over(&load, path, workspace->inputs.count > before, error);
-    text_free(&load.passed_over_names);
+    ok = ok && passed_over_report(&load.passed_over, workspace, before, path, error);
+    ARRAY_FREE(load.passed_over);
     return ok;
 }

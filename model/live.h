@@ -1,6 +1,7 @@
 /* What is known of running programs, and of a capture from one of them. */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 
 #include "model/core/array.h"
@@ -63,7 +64,8 @@ typedef struct {
     uint64_t samples, counter_events, pgo_events, heap_objects;
     bool whole; /* the file has its end tag */
     bool heap_dumped;
-    int write_errno; /* with ENDING_UNWRITABLE */
+    char kept_as[PATH_MAX]; /* where an incomplete trace is, if an earlier file kept the name */
+    int write_errno;        /* with ENDING_UNWRITABLE */
     bool chosen_by_name;
     unsigned other_runtimes;  /* resumed, and not traced */
     unsigned refused_clients; /* with the last reason in `refusal` */

@@ -21,6 +21,14 @@ void study_free(Study *study)
     free(study);
 }
 
+void sealed_contents_free(SealedContents *contents)
+{
+    ARRAY_FREE(contents->files);
+    ARRAY_FREE(contents->variables);
+    ARRAY_FREE(contents->links_left_out);
+    arena_free(&contents->arena);
+}
+
 const char *study_resolve(const Study *study, const char *path, Arena *arena)
 {
     /* Alone, "-" would mean standard input. */

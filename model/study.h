@@ -7,6 +7,7 @@
 
 enum { STUDY_VERSION = 1, SHA256_TEXT_SIZE = 65 };
 #define STUDY_KEY "study"
+#define SEALER "clrlens " CLRLENS_VERSION
 #define ATTRIBUTION_COMMAND "attribution"
 
 typedef enum { WRITTEN_AS_TEXT, WRITTEN_AS_NUMBER, WRITTEN_AS_TRUE, WRITTEN_AS_FALSE } WrittenAs;
@@ -107,6 +108,26 @@ typedef struct {
     size_t recorded_count;
 } BundleSeal;
 
+typedef struct {
+    const char *path; /* as the study would write it */
+    const char *role; /* such as "input" */
+    uint64_t bytes;
+} SealedFile;
+
+typedef struct {
+    const char *name, *value, *file;
+} SealedVariable;
+
+/* What went into a new bundle. */
+typedef struct {
+    Arena arena;
+    char digest[SHA256_TEXT_SIZE];
+    Status status; /* of the study */
+    ARRAY(SealedFile) files;
+    ARRAY(SealedVariable) variables; /* that the plans among the files set */
+    ARRAY(const char *) links_left_out;
+} SealedContents;
+
 typedef struct Study {
     Arena arena;
     const char *name;
@@ -127,6 +148,7 @@ typedef struct Study {
 extern const char *const study_gate_keys[], *const study_attribution_keys[];
 
 void study_free(Study *study); /* accepts NULL */
+void sealed_contents_free(SealedContents *contents);
 /* A path of the study as the program must open it. */
 const char *study_resolve(const Study *study, const char *path, Arena *arena);
 /* With slashes only, and no "." or ".." but at the start. Fails for an absolute path. */

@@ -17,6 +17,8 @@ typedef struct {
 
 typedef ARRAY(Note) Notes;
 
+#define INPUT_PASSED_OVER "input.passed-over" /* the id of a note */
+
 /* Where the evidence may have gaps. */
 typedef struct {
     bool truncated;
@@ -40,6 +42,8 @@ typedef struct Input {
     uint64_t bytes;            /* unpacked */
     Quality quality;
     Notes notes; /* what is doubtful about it */
+    /* A file beside it that is of the same kind by its name, and could not be read. */
+    const char *unread_peer_path, *unread_peer_problem; /* both are NULL when there is none */
 
     const struct ScopeRequest *scope; /* what a study says of it; both are NULL outside one */
     const struct StudyBuild *build;

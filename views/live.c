@@ -151,6 +151,10 @@ Page *live_capture_page(const CaptureStatus *status, const char *path, const Que
         [ENDING_UNWRITABLE] = {"unwritable", "writing failed"},
     };
     Page *page = live_page_new(&view, query);
+    if (*status->kept_as)
+        lines_add(&page->headline, TONE_PLAIN,
+                  "Left %s as it was, since the new trace is incomplete", path);
+    path = *status->kept_as ? status->kept_as : path;
     bool knows_code = status->program_ended && !status->program_was_stopped;
     page_add_fact(page, "path", cell_text(path));
     page_add_fact(page, "pid", cell_of(CELL_NUMBER, (double)status->pid));

@@ -93,6 +93,16 @@ Finding *page_add_finding(Page *page, Tone tone, const char *format, ...)
     return &ARRAY_LAST(page->findings);
 }
 
+void page_withhold_passes(Page *page, const char *reason)
+{
+    for (size_t i = 0; i < page->verdicts.count; i++) {
+        Verdict *verdict = &page->verdicts.items[i];
+        if (verdict->status == STATUS_PASS)
+            *verdict =
+                (Verdict){verdict->id, STATUS_INCONCLUSIVE, arena_strdup(&page->arena, reason)};
+    }
+}
+
 Status page_status(const Page *page)
 {
     Status status = STATUS_NONE;

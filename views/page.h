@@ -138,6 +138,7 @@ void page_drop_warnings(Page *page, bool (*is_beside_the_point)(const Note *note
 /* The result is valid until the next finding is added. */
 PRINTF_LIKE(3, 4) Finding *page_add_finding(Page *page, Tone tone, const char *format, ...);
 Status page_status(const Page *page);
+void page_withhold_passes(Page *page, const char *reason); /* each becomes inconclusive */
 
 /* `scratch` is emptied first, and holds the cell's text afterwards. */
 Cell page_cell(const Page *page, const Column *column, RowId row, Text *scratch);

@@ -30,6 +30,15 @@ static bool parse_value(ValueKind kind, const char *text, double *number)
     return ok;
 }
 
+bool option_check_fraction(const Option *option, const char *value, Error *error)
+{
+    double number = 0;
+    bool is_fraction = option->smaller_is_easier && parse_decimal(value, &number) && number > 0 &&
+                       (number < 1 || (number == 1 && strchr(value, '.')));
+    return !is_fraction || error_set(error, "--%s %.40s could mean %g%% or %g%%; write one of them",
+                                     option->name, value, number, 100 * number);
+}
+
 bool option_check(const Option *option, const char *value, Error *error)
 {
     static const char *const expected[] = {
@@ -49,9 +58,10 @@ bool option_check(const Option *option, const char *value, Error *error)
         return is_choice(option->choices, value) || error_set(error, "--%s takes %s, not '%.200s'",
                                                               option->name, option->choices, value);
     default:
-        return parse_value(option->kind, value, &number) ||
-               error_set(error, "--%s takes %s, not '%.200s'", option->name, expected[option->kind],
-                         value);
+        return parse_value(option->kind, value, &number)
+                   ? option_check_fraction(option, value, error)
+                   : error_set(error, "--%s takes %s, not '%.200s'", option->name,
+                               expected[option->kind], value);
     }
 }
 

@@ -22,9 +22,10 @@ typedef struct {
     const char *help;
     const char *choices; /* "a|b|c" */
     bool repeats;
-    bool shared; /* in the explorer, setting it sets it for every pane */
-    bool drills; /* it names a row that was opened, so Esc takes it away */
-    bool gate;   /* it asks for a verdict */
+    bool shared;            /* in the explorer, setting it sets it for every pane */
+    bool drills;            /* it names a row that was opened, so Esc takes it away */
+    bool smaller_is_easier; /* of a percentage: a gate passes more easily when it is small */
+    bool gate;              /* it asks for a verdict */
 } Option;
 
 typedef struct {
@@ -41,6 +42,9 @@ typedef struct {
 
 /* Fails with a message that shows the expected form. */
 bool option_check(const Option *option, const char *value, Error *error);
+/* The part of that which refuses a bare 0.95, where taking it for 0.95% would make a gate easier.
+ */
+bool option_check_fraction(const Option *option, const char *value, Error *error);
 bool option_is_among(const Option *option, const Option *const *options); /* they end with NULL */
 
 Query query_copy(const Query *query);

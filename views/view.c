@@ -63,6 +63,20 @@ static void warn_of_bad_maps(Page *page)
     }
 }
 
+/* The file that is missing could have been the one to fail. */
+static void allow_for_unread_files(Page *page)
+{
+    for (size_t i = 0; i < page->inputs.count; i++) {
+        const PageInput *shown = &page->inputs.items[i];
+        const char *problem = shown->input->unread_peer_problem;
+        if (problem &&
+            !query_has(&page->query, shown->as_base ? &OPTION_BASELINE : &OPTION_SUBJECT))
+            page_withhold_passes(page,
+                                 arena_printf(&page->arena, "%s%s",
+                                              shown->as_base ? "the baseline's " : "", problem));
+    }
+}
+
 Page *view_build(const Workspace *workspace, const Query *query, Error *error)
 {
     const View *view = view_named(query->command);
@@ -84,5 +98,7 @@ Page *view_build(const Workspace *workspace, const Query *query, Error *error)
         return NULL;
     }
     warn_of_bad_maps(page);
+    if (view != &overview_view && view != &study_view)
+        allow_for_unread_files(page);
     return page;
 }

@@ -8,8 +8,9 @@
 
 #include "lab/bundle/extract.h"
 #include "lab/bundle/layout.h"
-#include "lab/bundle/scratch.h"
 #include "lab/files.h"
+#include "lab/scratch.h"
+#include "loaders/io/spool.h"
 #include "loaders/io/strict.h"
 #include "loaders/study/study.h"
 
@@ -149,7 +150,7 @@ static bool unpack(Opening *opening, const char *path, const Progress *progress,
 
 Study *bundle_open(const char *path, const Progress *progress, Error *error)
 {
-    Opening opening = {.scratch = scratch_create(error)};
+    Opening opening = {.scratch = scratch_create(temporary_folder(), error)};
     if (!opening.scratch)
         return NULL;
     opening.paths = names_new();

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 #include "lab/bundle/layout.h"
-#include "lab/bundle/new_file.h"
+#include "lab/new_file.h"
 #include "loaders/io/source.h"
 #include "loaders/io/unpack.h"
 
@@ -69,7 +69,7 @@ static bool check(BundleWriter *writer, bool tar_is_ok, Error *error)
 BundleWriter *bundle_create(const char *path, const Progress *progress, Error *error)
 {
     NewFile file;
-    if (!new_file_open(&file, path, error))
+    if (!new_file_open(&file, path, (NewFileRules){.is_private = true, .is_durable = true}, error))
         return NULL;
     BundleWriter *writer = xcalloc(1, sizeof *writer);
     *writer = (BundleWriter){file, progress, archive_write_new(), .members = cJSON_CreateArray(),
@@ -113,7 +113,7 @@ static bool write_header(BundleWriter *writer, const char *member, uint64_t size
     if (!entry)
         out_of_memory();
     archive_entry_copy_pathname(entry, text_str(&name));
-    archive_entry_set_mode(entry, AE_IFREG | 0644);
+    archive_entry_set_mode(entry, AE_IFREG | 0600);
     archive_entry_set_size(entry, (la_int64_t)size);
     bool ok = archive_write_header(writer->tar, entry) == ARCHIVE_OK;
     archive_entry_free(entry);

@@ -331,8 +331,7 @@ static void leave_target(Capture *capture)
     while (capture->request->listen && capture->port && port_has_runtime(capture->port) &&
            !port_resume(capture->port) && clock_ms() < until)
         wait_and_pump(capture);
-    port_free(capture->port);
-    launch_finish(&capture->launch,
+    launch_finish(&capture->launch, capture->port,
                   status->ending != ENDING_EXITED && status->ending != ENDING_DIED, status);
 }
 
@@ -353,11 +352,12 @@ bool capture_run(const CaptureRequest *request, const CaptureWatcher *watcher,
             wait_and_pump(&capture);
     }
     /* The file comes first, since ending a command can take a while. */
-    bool kept = false;
-    bool closed = capture.recording && recording_close(capture.recording, &kept, error);
+    bool ok = !capture.failed &&
+              outcome_judge(request, recording_has_trace(capture.recording), status, error);
+    ok = capture.recording && recording_close(capture.recording, error) && ok;
     leave_target(&capture);
     text_free(&capture.message);
-    return closed && !capture.failed && outcome_judge(request, kept, status, error);
+    return ok;
 }
 
 bool capture_listening(const char *url, const char *providers, const char *output,

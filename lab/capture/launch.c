@@ -8,12 +8,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lab/descendants.h"
 #include "lab/files.h"
 #include "lab/spawn.h"
 #include "loaders/io/spool.h"
-#include "model/core/clock.h"
 
-enum { LONGEST_FOLDER = 80, GRACE_MS = 5000, GRACE_STEP_MS = 10, EXIT_BY_SIGNAL = 128 };
+#define PORTS_VARIABLE "DOTNET_DiagnosticPorts"
+enum { LONGEST_FOLDER = 80, GRACE_MS = 5000, RESUMER_TICK_MS = 250, EXIT_BY_SIGNAL = 128 };
 
 Listener *launch_listen(Launch *launch, Error *error)
 {
@@ -21,18 +22,20 @@ Listener *launch_listen(Launch *launch, Error *error)
     /* The runtime splits its setting at commas and semicolons. */
     if (base[0] != '/' || strlen(base) > LONGEST_FOLDER || strpbrk(base, ",;"))
         base = "/tmp";
-    text_printf(&launch->folder, "%s/clrlens-XXXXXX", base);
-    if (!mkdtemp(launch->folder.data)) {
-        error_set(error, "%s: cannot make a folder: %s; set TMPDIR to another", base,
-                  strerror(errno));
-        text_clear(&launch->folder);
+    if (!(launch->folder = scratch_create(base, error)))
         return NULL;
-    }
-    Text path = {0};
-    text_printf(&path, "%s/port", text_str(&launch->folder));
-    Listener *listener = listener_open(text_str(&path), NULL, error);
-    text_free(&path);
-    return listener;
+    text_printf(&launch->setting, PORTS_VARIABLE "=%s/port", launch->folder->path);
+    return listener_open(text_str(&launch->setting) + strlen(PORTS_VARIABLE "="), NULL, error);
+}
+
+static Descendants descendants_of(const Launch *launch)
+{
+    return (Descendants){text_str(&launch->setting), launch->pid};
+}
+
+static void end_command(const void *launch)
+{
+    descendants_end(descendants_of(launch), GRACE_MS);
 }
 
 static _Noreturn void become(char *const *command, const char *socket_path, int output, int report)
@@ -45,7 +48,7 @@ static _Noreturn void become(char *const *command, const char *socket_path, int 
     if (nothing >= 0)
         dup2(nothing, STDIN_FILENO);
     dup2(output, STDOUT_FILENO);
-    setenv("DOTNET_DiagnosticPorts", socket_path, 1);
+    setenv(PORTS_VARIABLE, socket_path, 1);
     execvp(command[0], command);
     int cause = errno;
     _exit(write(report, &cause, sizeof cause) < 0 ? 126 : 127);
@@ -62,6 +65,8 @@ bool launch_start(Launch *launch, char *const *command, const Listener *listener
         become(command, listener->socket_path, output, report[1]);
     int cause = pid < 0 ? errno : 0;
     launch->pid = MAX(pid, 0);
+    if (launch->pid)
+        launch->ending = cleanup_at_end(end_command, launch);
     close(report[1]);
     while (read(report[0], &cause, sizeof cause) < 0 && errno == EINTR)
         continue;
@@ -81,21 +86,52 @@ void launch_check(const Launch *launch, CaptureStatus *status)
     status->program_exit_code = info.si_status + (info.si_code == CLD_EXITED ? 0 : EXIT_BY_SIGNAL);
 }
 
-void launch_finish(Launch *launch, bool ends_it, CaptureStatus *status)
+/* A runtime that inherits our variable waits for ever unless the socket answers. */
+static _Noreturn void resume_late_runtimes(const Launch *launch, Port *port)
+{
+    spawn_detach("clr-resume", port_turn_to_resuming(port));
+    for (int number = 1; number < NSIG; number++)
+        signal(number, number == SIGPIPE ? SIG_IGN : SIG_DFL);
+    if (chdir("/") != 0)
+        _exit(1);
+    Descendants waiting = {.mark = text_str(&launch->setting)};
+    for (pid_t one = 0; descendants_include(waiting, one) || (one = descendants_any(waiting));) {
+        PollSet set = {0};
+        port_watch(port, &set);
+        poll(set.items, set.count, RESUMER_TICK_MS);
+        ARRAY_FREE(set);
+        port_pump(port);
+    }
+    remove_tree(launch->folder->path);
+    _exit(0);
+}
+
+static bool hand_over_socket(const Launch *launch, Port *port)
+{
+    pid_t resumer =
+        descendants_any((Descendants){.mark = text_str(&launch->setting)}) ? fork() : -1;
+    if (resumer == 0)
+        resume_late_runtimes(launch, port);
+    return resumer > 0;
+}
+
+void launch_finish(Launch *launch, Port *port, bool ends_it, CaptureStatus *status)
 {
     launch_check(launch, status);
-    if (launch->pid && (ends_it || !status->program_ended)) {
-        status->program_was_stopped = !status->program_ended;
-        kill(-launch->pid, SIGTERM);
-        for (double until = clock_ms() + GRACE_MS; !status->program_ended && clock_ms() < until;
-             launch_check(launch, status))
-            poll(NULL, 0, GRACE_STEP_MS);
-        if (!status->program_ended)
-            kill(-launch->pid, SIGKILL);
+    ends_it |= !status->program_ended;
+    if (launch->pid && !ends_it && hand_over_socket(launch, port)) {
+        port_abandon(port);
+        scratch_abandon(launch->folder);
+    } else {
+        port_free(port);
+        status->program_was_stopped = launch->pid && !status->program_ended;
+        if (launch->pid && ends_it)
+            end_command(launch);
+        launch_check(launch, status);
+        scratch_remove(launch->folder);
     }
+    cleanup_cancel(&launch->ending);
     if (launch->pid)
         spawn_reap(launch->pid);
-    if (launch->folder.len)
-        rmdir(text_str(&launch->folder));
-    text_free(&launch->folder);
+    text_free(&launch->setting);
 }

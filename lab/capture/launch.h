@@ -3,12 +3,14 @@
 
 #include <sys/types.h>
 
-#include "lab/ipc/listener.h"
-#include "model/live.h"
+#include "lab/capture/port.h"
+#include "lab/scratch.h"
 
 typedef struct {
-    pid_t pid;   /* 0 when nothing was started */
-    Text folder; /* private, and holds the socket */
+    pid_t pid;       /* 0 when nothing was started */
+    Scratch *folder; /* holds the socket */
+    Text setting;    /* the variable that leads runtimes to it, as NAME=VALUE */
+    Cleanup ending;
 } Launch;
 
 /* NULL on failure. */
@@ -19,5 +21,7 @@ bool launch_start(Launch *launch, char *const *command, const Listener *listener
                   Error *error);
 /* Notes in the status whether the command has ended, and how. */
 void launch_check(const Launch *launch, CaptureStatus *status);
-/* With `ends_it`, ends the command and its children. The listener must be closed first. */
-void launch_finish(Launch *launch, bool ends_it, CaptureStatus *status);
+/* Takes over the port, which may be NULL. With `ends_it`, or if the command still runs, it ends
+ * with all that it started. Otherwise what it left running goes on, and a process of ours stays for
+ * as long, to resume the runtimes that start there. */
+void launch_finish(Launch *launch, Port *port, bool ends_it, CaptureStatus *status);

@@ -44,6 +44,19 @@ void port_free(Port *port)
     free(port);
 }
 
+void port_abandon(Port *port)
+{
+    port->listener->socket_path = NULL;
+    port_free(port);
+}
+
+int port_turn_to_resuming(Port *port)
+{
+    port->guests.count = port->others.count = 0;
+    port->has_chosen = true;
+    return port->listener->fd;
+}
+
 void port_watch(const Port *port, PollSet *set)
 {
     if (port->guests.count < MOST_GUESTS)

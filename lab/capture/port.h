@@ -9,7 +9,11 @@ typedef struct Port Port;
 /* Takes over the listener. Chooses the first runtime, or with `name` the first local process of
  * that name. The status gets its pid, and a count of the others and of refused clients. */
 NEVER_NULL Port *port_new(Listener *listener, const char *name, CaptureStatus *status);
-void port_free(Port *port); /* accepts NULL */
+void port_free(Port *port);    /* accepts NULL */
+void port_abandon(Port *port); /* the same, but its socket stays for a fork that serves it */
+/* For that fork: forgets every connection, and from now on resumes every runtime. Returns the one
+ * descriptor that it still needs. */
+int port_turn_to_resuming(Port *port);
 
 void port_watch(const Port *port, PollSet *set);
 void port_pump(Port *port);

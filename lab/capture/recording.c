@@ -1,10 +1,10 @@
 #include "lab/capture/recording.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <unistd.h>
 
-#include "lab/files.h"
-#include "lab/replacement.h"
+#include "lab/new_file.h"
 #include "loaders/clr/runtime_events.h"
 #include "loaders/nettrace/reader.h"
 
@@ -18,8 +18,7 @@ typedef struct {
 
 struct Recording {
     CaptureStatus *status;
-    Replacement file;
-    int fd;
+    NewFile file;
     Names *names;
     NettraceReader reader;
     ARRAY(LayoutKind) kinds; /* of each layout */
@@ -70,14 +69,13 @@ static void on_event(void *context, const NettraceEvent *event)
 
 Recording *recording_open(const char *path, CaptureStatus *status, Error *error)
 {
-    Replacement file;
-    int fd = replacement_open(&file, path);
-    if (fd < 0) {
-        error_cannot_write(error, path);
+    NewFile file;
+    NewFileRules rules = {.replaces = true, .is_private = true, .draft_ending = ".incomplete"};
+    if (!new_file_open(&file, path, rules, error))
         return NULL;
-    }
+    file.rules.is_durable = file.replaces_content;
     Recording *recording = xcalloc(1, sizeof *recording);
-    *recording = (Recording){status, file, fd, .names = names_new()};
+    *recording = (Recording){status, file, .names = names_new()};
     nettrace_reader_init(&recording->reader, trace_new(recording->names),
                          (NettraceSink){on_layout, on_event, recording});
     return recording;
@@ -86,11 +84,8 @@ Recording *recording_open(const char *path, CaptureStatus *status, Error *error)
 static size_t write_some(Recording *recording, Slice bytes)
 {
     size_t done = 0;
-    /* What a link leads to keeps its content until there is a trace to put there. */
-    if (!recording->status->bytes && ftruncate(recording->fd, 0) != 0 && errno != EINVAL)
-        recording->status->write_errno = errno;
     while (done < bytes.len && !recording->status->write_errno) {
-        ssize_t wrote = write(recording->fd, bytes.data + done, bytes.len - done);
+        ssize_t wrote = write(recording->file.fd, bytes.data + done, bytes.len - done);
         if (wrote > 0)
             done += (size_t)wrote;
         else if (wrote == 0 || errno != EINTR)
@@ -123,20 +118,29 @@ void recording_add(Recording *recording, Slice bytes)
                   (unsigned long long)reader->offset, reader->problem.message);
 }
 
-bool recording_close(Recording *recording, bool *kept, Error *error)
+bool recording_has_trace(const Recording *recording)
 {
-    Replacement *file = &recording->file;
-    NettraceReader *reader = &recording->reader;
     /* A format that is newer than our reader is still worth keeping. */
-    *kept = reader->trace->pointer_size || reader->version > 6;
-    if (close(recording->fd) != 0 && !recording->status->write_errno) {
-        recording->status->write_errno = errno;
-        recording->status->whole = false;
-    }
-    bool ok = !*kept || replacement_keep(file) ||
-              error_set(error, "%.400s: cannot write: %s; the trace is in %.400s", file->path,
-                        strerror(errno), text_str(&file->temporary));
-    replacement_end(file, !*kept);
+    return recording->reader.trace->pointer_size || recording->reader.version > 6;
+}
+
+static bool keep(NewFile *file, CaptureStatus *status, Error *error)
+{
+    bool spares_earlier = *status->shortfall.message && file->replaces_content;
+    if (!spares_earlier && new_file_keep(file, error))
+        return true;
+    snprintf(status->kept_as, sizeof status->kept_as, "%s", text_str(&file->draft));
+    new_file_keep_draft(file);
+    Error cause = spares_earlier ? (Error){""} : *error;
+    return spares_earlier || error_set(error, "%.600s; what was recorded is in %.380s",
+                                       cause.message, status->kept_as);
+}
+
+bool recording_close(Recording *recording, Error *error)
+{
+    NettraceReader *reader = &recording->reader;
+    bool ok = !recording_has_trace(recording) || keep(&recording->file, recording->status, error);
+    new_file_close(&recording->file);
     Trace *trace = reader->trace;
     nettrace_reader_free(reader);
     trace_free(trace);

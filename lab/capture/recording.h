@@ -10,6 +10,7 @@ typedef struct Recording Recording;
 Recording *recording_open(const char *path, CaptureStatus *status, Error *error);
 /* After a write fails, the status has its errno, and further bytes are dropped. */
 void recording_add(Recording *recording, Slice bytes);
-/* Gives the file its name, and frees the recording. Without a trace's header nothing is kept, and
- * a file of that name stays as it was. */
-bool recording_close(Recording *recording, bool *kept, Error *error);
+bool recording_has_trace(const Recording *recording); /* its header at least */
+/* Gives the file its name, and frees the recording. Without a trace nothing is kept. If the status
+ * has a shortfall, an earlier file keeps the name, and the status says where the trace is. */
+bool recording_close(Recording *recording, Error *error);

@@ -8,6 +8,7 @@
 #include "lab/experiment/targets.h"
 #include "lab/files.h"
 #include "lab/harness/tracing.h"
+#include "lab/new_file.h"
 #include "loaders/io/whole_file.h"
 #include "loaders/load.h"
 
@@ -202,7 +203,8 @@ void bdn_add_cases(Lab *lab, Target entry, const char *build_folder)
     program = arena_printf(arena, "%s/%s", own, slice_file_name(slice_of(program)).data);
     problem = problem ? problem : run_host(lab, &entry, program, artifacts);
     if (!problem && add_from_log(lab, entry, artifacts)) {
-        replace_file(log_path, slice_of(entry.bdn_log));
+        new_file_save(log_path, slice_of(entry.bdn_log),
+                      (NewFileRules){.replaces = true, .is_private = true}, &(Error){""});
         return;
     }
     entry.problem = arena_printf(arena, "BenchmarkDotNet %s",

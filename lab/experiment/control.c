@@ -7,12 +7,18 @@
 #include <unistd.h>
 
 #include "lab/files.h"
+#include "lab/new_file.h"
 #include "loaders/cse/folder.h"
 #include "loaders/cse/journal.h"
 
 #define STOP_FILE ".stop"
 /* An empty file in it, named MASK.BENCHMARK, asks for that mask. */
 #define QUEUE_FOLDER ".queue"
+
+static bool raise_flag(const char *path, Error *error)
+{
+    return new_file_save(path, slice_of(""), (NewFileRules){.replaces = true}, error);
+}
 
 static bool set_flag(const char *folder, const char *name, bool raised, Error *error)
 {
@@ -21,9 +27,8 @@ static bool set_flag(const char *folder, const char *name, bool raised, Error *e
     Text path = {0};
     text_printf(&path, "%s/%s", folder, name);
     bool ok =
-        raised ? replace_file(path.data, slice_of("")) : unlink(path.data) == 0 || errno == ENOENT;
-    if (!ok)
-        error_cannot_write(error, path.data);
+        raised ? raise_flag(path.data, error)
+               : unlink(path.data) == 0 || errno == ENOENT || error_cannot_write(error, path.data);
     text_free(&path);
     return ok;
 }
@@ -80,8 +85,7 @@ bool control_queue(const CseResults *results, const CseBenchmark *benchmark, con
     const char *folder = arena_printf(&arena, "%s/" QUEUE_FOLDER, results->folder);
     const char *path =
         arena_printf(&arena, "%s/%s.%s", folder, cse_mask_text(mask).text, benchmark->folder);
-    bool ok = (make_folders(folder) && replace_file(path, slice_of(""))) ||
-              error_cannot_write(error, path);
+    bool ok = (make_folders(folder) || error_cannot_write(error, path)) && raise_flag(path, error);
     arena_free(&arena);
     if (ok && !cse_folder_holder(results->folder)) {
         Store store;

@@ -98,6 +98,7 @@ static void relay_job(const Dispatcher *dispatcher, const Slot *slot, const Job 
         {words, count},      .folder = dispatcher->plan_folder,
         .timeout = INFINITY, .take_line = relay_line,
         .context = &relay,   .watcher = {.has_enough = has_gone_silent, .context = &relay}};
+    request.spares_daemons = true; /* other jobs may share a connection that ssh keeps */
     ChildResult result = child_run(&request, &arena);
     Slice said = slice_of(result.output);
     while (slice_ends(said, "\n") || slice_ends(said, "\r"))

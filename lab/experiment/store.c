@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "lab/files.h"
+#include "lab/new_file.h"
 #include "loaders/cse/folder.h"
 #include "loaders/cse/journal.h"
 #include "loaders/io/spool.h"
@@ -56,8 +57,10 @@ static bool open_journal(Store *store, const char *path, Error *error)
     Arena *arena = &store->results->arena;
     const char *header = arena_printf(arena, "{\"" CSE_JOURNAL_KEY "\":%d}\n", CSE_JOURNAL_VERSION);
     struct stat status;
-    if ((stat(path, &status) != 0 || !status.st_size) && !replace_file(path, slice_of(header)))
-        return error_cannot_write(error, path);
+    if ((stat(path, &status) != 0 || !status.st_size) &&
+        !new_file_save(path, slice_of(header), (NewFileRules){.replaces = true, .is_private = true},
+                       error))
+        return false;
     store->journal = open(path, O_RDWR | O_APPEND | O_CLOEXEC);
     if (store->journal < 0)
         return error_cannot_write(error, path);
@@ -174,8 +177,14 @@ void store_write(Store *store, const CseBenchmark *benchmark, const char *name, 
 {
     Arena arena = {0};
     const char *path = store_path(store, benchmark, name, &arena);
-    if (!store->failed && !(make_folders(folder_of(path, &arena)) && replace_file(path, bytes)))
+    /* These hold commands and variables. */
+    bool is_private = strcmp(name, STORE_PLAN_FILE) == 0 || slice_ends(slice_of(name), ".log");
+    if (!make_folders(folder_of(path, &arena)))
         fail(store, path);
+    store->failed =
+        store->failed ||
+        !new_file_save(path, bytes, (NewFileRules){.replaces = true, .is_private = is_private},
+                       &store->failure);
     arena_free(&arena);
 }
 

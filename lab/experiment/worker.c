@@ -13,6 +13,7 @@
 #include "lab/files.h"
 #include "lab/harness/tracing.h"
 #include "lab/harness/workload.h"
+#include "lab/scratch.h"
 #include "loaders/cse/folder.h"
 #include "loaders/cse/plan.h"
 #include "loaders/io/spool.h"
@@ -33,7 +34,8 @@ typedef struct {
     FILE *out;
     Arena arena;
     Reply reply;
-    const char *temporary, *listing, *decisions, *shim;
+    Scratch *scratch;
+    const char *listing, *decisions, *shim;
     bool abandoned;
     /* Of the launch that is running. */
     Text log;
@@ -273,7 +275,7 @@ static void profile(Worker *worker)
     Error error;
     bool ok =
         tracing_spell_providers(&plan.providers, arena, &error) &&
-        tracer_start(&tracer, &plan, &mode, arena_printf(arena, "%s/trace", worker->temporary),
+        tracer_start(&tracer, &plan, &mode, arena_printf(arena, "%s/trace", worker->scratch->path),
                      &variables, arena, &error);
     if (ok && launch_once(worker, false, (Strings){variables.items, variables.count})) {
         const char *trace = tracer_finish(&tracer, arena, &error);
@@ -294,7 +296,7 @@ static const char *link_shim(Worker *worker)
     static const char *const places[] = {"", "/../lib/clrlens"};
     Arena *arena = &worker->arena;
     const char *program = own_program(arena);
-    worker->shim = arena_printf(arena, "%s/" SHIM_FILE, worker->temporary);
+    worker->shim = arena_printf(arena, "%s/" SHIM_FILE, worker->scratch->path);
     for (size_t i = 0; program && i < COUNT_OF(places); i++) {
         const char *path =
             arena_printf(arena, "%s%s/" SHIM_FILE, folder_of(program, arena), places[i]);
@@ -312,11 +314,12 @@ static const char *set_up(Worker *worker)
     Arena *arena = &worker->arena;
     const char *base = temporary_folder();
     base = *base == '/' && is_plain_word(base) && !strchr(base, ':') ? base : "/tmp";
-    worker->temporary = mkdtemp(arena_printf(arena, "%s/clrlens-XXXXXX", base));
-    if (!worker->temporary)
-        return arena_printf(arena, "cannot make a folder in %s: %s", base, strerror(errno));
-    worker->listing = arena_printf(arena, "%s/listing.dasm", worker->temporary);
-    worker->decisions = arena_printf(arena, "%s/decisions.txt", worker->temporary);
+    Error error;
+    worker->scratch = scratch_create(base, &error);
+    if (!worker->scratch)
+        return arena_strdup(arena, error.message);
+    worker->listing = arena_printf(arena, "%s/listing.dasm", worker->scratch->path);
+    worker->decisions = arena_printf(arena, "%s/decisions.txt", worker->scratch->path);
     const char *folder = expanded(worker, worker->job->folder);
     if (!file_exists(folder))
         return arena_printf(
@@ -355,8 +358,8 @@ bool worker_run(const Job *job, FILE *out)
         profile(&worker);
     else if (!worker.reply.problem && job->kind != JOB_IDENTIFY)
         launch_rounds(&worker);
-    if (worker.temporary)
-        remove_tree(worker.temporary);
+    child_end_descendants();
+    scratch_remove(worker.scratch);
     bool ok = !worker.abandoned && reply_write(&worker.reply, out);
     ARRAY_FREE(worker.reply.launches);
     ARRAY_FREE(worker.iterations);

@@ -4,11 +4,15 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lab/cleanup.h"
+#include "lab/descendants.h"
 #include "lab/spawn.h"
 #include "model/core/clock.h"
 #include "model/core/number.h"
@@ -23,9 +27,21 @@ typedef struct {
     struct pollfd pipes[PIPE_COUNT]; /* a closed one is -1 */
     Text line, output;
     int exec_error;
+    char mark[64]; /* NAME=VALUE, or empty */
 } Child;
 
 static volatile sig_atomic_t interrupted;
+
+/* Every command inherits a variable with this name, and a value of its own. */
+typedef struct {
+    pid_t owner; /* a fork of ours starts its own */
+    char name[sizeof "CLRLENS_RUN_0123456789abcdef="];
+    unsigned commands;
+    volatile pid_t *running_group; /* shared with the process that cleans up */
+    Cleanup cleanup;
+} Marking;
+
+static Marking marking;
 
 static void note_signal(int number)
 {
@@ -51,6 +67,37 @@ bool child_was_interrupted(void)
     return interrupted;
 }
 
+static void end_marked(const void *unused)
+{
+    descendants_end((Descendants){marking.name, *marking.running_group}, GRACE_MS);
+}
+
+static void choose_mark(Child *child)
+{
+    if (marking.owner != getpid()) {
+        void *shared =
+            mmap(NULL, sizeof(pid_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        if (shared == MAP_FAILED)
+            out_of_memory();
+        marking = (Marking){.owner = getpid(), .running_group = shared};
+        snprintf(marking.name, sizeof marking.name, "CLRLENS_RUN_%08x%08x=", (unsigned)getpid(),
+                 (unsigned)(uint64_t)clock_ms());
+        marking.cleanup = cleanup_at_end(end_marked, NULL);
+    }
+    /* Of one length, since the size of the environment can shift a benchmark's stack. */
+    if (!child->request->spares_daemons)
+        snprintf(child->mark, sizeof child->mark, "%s%08x", marking.name, ++marking.commands);
+}
+
+void child_end_descendants(void)
+{
+    if (marking.owner != getpid())
+        return;
+    end_marked(NULL);
+    cleanup_cancel(&marking.cleanup);
+    marking.owner = 0;
+}
+
 static void set_variables(Strings environment)
 {
     for (size_t i = 0; i < environment.count; i++) {
@@ -66,12 +113,16 @@ static void set_variables(Strings environment)
     }
 }
 
-static _Noreturn void become_command(const ChildRequest *request, const int *write_ends)
+static _Noreturn void become_command(Child *child, const int *write_ends)
 {
+    const ChildRequest *request = child->request;
     setpgid(0, 0);
+    *marking.running_group = getpid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     spawn_restore_signals();
     set_variables(request->environment);
+    if (*child->mark)
+        putenv(child->mark);
     char **words = xcalloc(request->words.count + 1, sizeof *words);
     for (size_t i = 0; i < request->words.count; i++)
         words[i] = xstrdup(request->words.items[i]);
@@ -88,6 +139,7 @@ static bool start(Child *child)
 {
     int write_ends[PIPE_COUNT];
     bool piped = true;
+    choose_mark(child);
     for (int i = 0; i < PIPE_COUNT; i++) {
         int ends[2] = {-1, -1};
         piped = piped && spawn_pipe(ends);
@@ -97,7 +149,7 @@ static bool start(Child *child)
     child->started_ms = clock_ms();
     child->pid = piped ? fork() : -1;
     if (child->pid == 0)
-        become_command(child->request, write_ends);
+        become_command(child, write_ends);
     if (child->pid < 0)
         child->exec_error = errno;
     else
@@ -215,9 +267,11 @@ static ChildResult supervise(Child *child, Arena *arena)
         kill(-child->pid, SIGCONT); /* a stopped process heeds nothing else */
         wait_until(child, elapsed_ns(child) + (double)GRACE_MS * NS_PER_MS, false);
         kill(child->pid, SIGKILL); /* it may have left its group */
+        descendants_end((Descendants){.mark = child->mark}, 0);
     }
     /* What it leaves running would slow the launches that follow. */
     kill(-child->pid, SIGKILL);
+    *marking.running_group = 0;
     int status = spawn_reap(child->pid);
     for (int reads = 0; reads < MOST_DRAINED && read_pipes(child, 0);)
         reads++;

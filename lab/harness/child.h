@@ -24,6 +24,7 @@ typedef struct {
     bool (*take_line)(void *context, Slice line, double time);
     void *context;
     ChildWatcher watcher;
+    bool spares_daemons; /* what leaves its group is meant to outlive us */
 } ChildRequest;
 
 typedef enum { CHILD_SUCCEEDED, CHILD_FAILED, CHILD_TIMED_OUT, CHILD_INTERRUPTED } ChildEnd;
@@ -38,3 +39,5 @@ typedef struct {
 void child_catch_signals(void);
 bool child_was_interrupted(void);
 ChildResult child_run(const ChildRequest *request, Arena *arena);
+/* Ends what the commands left running outside their groups. If we are killed, that happens too. */
+void child_end_descendants(void);

@@ -70,7 +70,7 @@ static _Noreturn void become_listener(int channel, const char *url, const char *
         error_set(&outcome.text, "no runtime connected to %s; %.600s", status.address,
                   status.refused_clients ? status.refusal.message
                                          : "give it $CLRLENS_LISTEN as DOTNET_DiagnosticPorts");
-    int placeholder = outcome.ok ? -1 : open(path, O_WRONLY | O_CREAT, 0666);
+    int placeholder = outcome.ok ? -1 : open(path, O_WRONLY | O_CREAT, 0600);
     if (placeholder >= 0)
         close(placeholder);
     tell(channel, &outcome);

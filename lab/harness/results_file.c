@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "lab/files.h"
+#include "lab/new_file.h"
 
 static void add_text(cJSON *object, const char *key, const char *text)
 {
@@ -70,8 +70,8 @@ bool harness_results_save(const HarnessResults *results, const cJSON *plan, cons
     Text json = {0};
     text_printf(&path, "%s/" HARNESS_RESULTS_FILE, folder);
     print_results(results, plan, &json);
-    bool ok =
-        replace_file_durably(path.data, text_slice(&json)) || error_cannot_write(error, path.data);
+    NewFileRules rules = {.replaces = true, .is_private = true, .is_durable = true};
+    bool ok = new_file_save(path.data, text_slice(&json), rules, error);
     text_free(&path);
     text_free(&json);
     return ok;

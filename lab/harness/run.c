@@ -113,7 +113,7 @@ static bool claim_folder(Run *run)
                          "choose another folder",
                          path);
     /* Of two runs that start together, only one can make this folder. */
-    ok = ok && mkdir(arena_printf(run->arena, "%s/" WORK_FOLDER, path), 0777) == 0 &&
+    ok = ok && mkdir(arena_printf(run->arena, "%s/" WORK_FOLDER, path), 0700) == 0 &&
          (run->folder = real_path(path, run->arena));
     return ok || error_set(run->error, "%.800s: cannot make the folder: %s; choose another", path,
                            strerror(errno));
@@ -242,7 +242,8 @@ static bool adopt_trace(Run *run, const char *path, HarnessLaunch *launch, Error
     if (effect.kind == EFFECT_UNAVAILABLE) {
         launch->outcome = LAUNCH_UNAVAILABLE;
         launch->problem = effect.reason;
-    } else if (ok && rename(path, arena_printf(run->arena, "%s/%s", run->folder, name)) != 0) {
+    } else if (ok && (chmod(path, 0600) != 0 ||
+                      rename(path, arena_printf(run->arena, "%s/%s", run->folder, name)) != 0)) {
         ok = error_set(error, "%.800s: cannot move it: %s", path, strerror(errno));
     } else if (ok && input) {
         launch->trace = name;

@@ -24,6 +24,17 @@ typedef struct {
 
 static bool walk_source(Walk *walk, Source *source, const char *name, int depth);
 
+static bool visit_member(Walk *walk, Member member)
+{
+    if (walk->visited == MOST_MEMBERS)
+        return error_set(
+            walk->error,
+            "more than %d archive members, which is the limit; unpack it and name the files",
+            MOST_MEMBERS);
+    member.ordinal = walk->visited++;
+    return walk->visit(walk->context, &member, walk->error);
+}
+
 static la_ssize_t lend_bytes(struct archive *archive, void *context, const void **bytes)
 {
     ArchiveReader *reader = context;
@@ -70,6 +81,12 @@ static size_t fill_from_member(Source *source, uint8_t *into, size_t room)
     return count;
 }
 
+static const char *link_of(struct archive_entry *entry)
+{
+    return archive_entry_hardlink(entry) ? archive_entry_hardlink(entry)
+                                         : archive_entry_symlink(entry);
+}
+
 static bool walk_member(Walk *walk, ArchiveReader *reader, struct archive_entry *entry,
                         const char *outer_name, int depth)
 {
@@ -81,7 +98,10 @@ static bool walk_member(Walk *walk, ArchiveReader *reader, struct archive_entry 
                 path ? path : "unnamed");
     reader->block.len = 0;
     Source member = {.fill = fill_from_member, .context = reader, .expansion = &walk->expansion};
-    bool ok = walk_source(walk, &member, text_str(&name), depth + 1);
+    const char *link = link_of(entry);
+    bool ok =
+        link ? visit_member(walk, (Member){&member, text_str(&name), .packed = true, .link = link})
+             : walk_source(walk, &member, text_str(&name), depth + 1);
     source_close(&member);
     text_free(&name);
     return ok;
@@ -108,7 +128,7 @@ static bool walk_archive(Walk *walk, Source *packed, const char *name, int depth
         struct archive_entry *entry = NULL;
         result = archive_read_next_header(reader.archive, &entry);
         if ((result == ARCHIVE_OK || result == ARCHIVE_WARN) &&
-            archive_entry_filetype(entry) == AE_IFREG)
+            (archive_entry_filetype(entry) == AE_IFREG || link_of(entry)))
             ok = walk_member(walk, &reader, entry, name, depth);
     }
     if (ok && (result != ARCHIVE_EOF || (depth == 0 && lacks_end_mark(reader.archive)))) {
@@ -142,16 +162,8 @@ static bool walk_source(Walk *walk, Source *source, const char *name, int depth)
     Slice head = source_peek(source, TAR_BLOCK);
     bool gzip = slice_starts(head, "\x1f\x8b");
     bool lz4 = slice_starts(head, "\x04\x22\x4d\x18");
-    if (!gzip && !lz4 && !is_archive(head)) {
-        if (walk->visited == MOST_MEMBERS)
-            return error_set(
-                walk->error,
-                "more than %d archive members, which is the limit; unpack it and name the files",
-                MOST_MEMBERS);
-        Member member = {
-            .source = source, .name = name, .ordinal = walk->visited++, .packed = depth > 0};
-        return walk->visit(walk->context, &member, walk->error);
-    }
+    if (!gzip && !lz4 && !is_archive(head))
+        return visit_member(walk, (Member){source, name, .packed = depth > 0});
     if (depth == DEEPEST_PACKING)
         return error_set(walk->error,
                          "packed more than %d levels deep, which is the limit; unpack it first",

@@ -10,6 +10,7 @@ typedef struct {
     const char *name; /* within its archive; NULL when there is no archive */
     uint32_t ordinal; /* the same on every walk of the same bytes */
     bool packed;
+    const char *link; /* if the archive has only a link to this name, and the source is empty */
 } Member;
 
 /* Returns false, with the error set, to end the walk. */

@@ -5,18 +5,16 @@ import resource
 import signal
 import socket
 import struct
-import sys
 
 from tests.support import mock_runtime as mock
 from tests.support.capture import CaptureTest, wait_until
 from tests.support.cli import ROOT, report, run
-from tests.support.mock_runtime import MockRuntime
+from tests.support.mock_runtime import MOCK, MockRuntime
 from tests.support.nettrace import RUNTIME, SAMPLER, Program
 from tests.support.runtime_state import StateTrace
 from tests.support.websocket import WebSocket, dial_tcp
 
 UNKNOWN = mock.refusal(mock.UNKNOWN_COMMAND)
-MOCK = [sys.executable, "-B", "-m", "tests.support.mock_runtime"]
 
 
 class Ps(CaptureTest):
@@ -197,6 +195,7 @@ class Attach(CaptureTest):
         for profile, words in [("gcdump", "no heap dump"), ("pgo", "no PGO data"), ("counters", "no counter"), ("cpu", "no samples")]:
             pid = MockRuntime(after_head="exit", trace=Program()).stand_for(self).pid
             self.assertIn(words, self.collect("--pid", pid, "--profile", profile, code=3)["reason"])
+            self.trace.unlink()
 
 
 class Launch(CaptureTest):

@@ -35,7 +35,7 @@ class EstimateTest(FileTest):
 
 class Rules(EstimateTest):
     def test_a_limit_is_quoted_as_it_was_given(self):
-        self.assertJudged(self.traces([100, 110, 125]), "pass", "above 0.04%,", "--min-share", "0.04")
+        self.assertJudged(self.traces([100, 110, 125]), "pass", "above 0.04%,", "--min-share", "0.04%")
         self.assertJudged(self.traces([100, 110, 125]), "fail", "not above 99.96%,", "--min-share", "99.96")
 
     def test_the_low_bound_is_of_resolved_samples_and_the_high_of_all_that_could_be(self):

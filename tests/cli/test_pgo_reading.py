@@ -61,7 +61,7 @@ class Reading(FileTest):
         self.assertNotIn("pgo.no-counts", warning_ids(report("pgo", SALE)))
 
     def test_an_ordinary_assembly_is_no_profile(self):
-        self.assertRefused(run("pgo", PROFILED / "Checkout.dll"), "not a format")
+        self.assertRefused(run("pgo", PROFILED / "Checkout.dll"), "a .NET assembly", "--assemblies")
         self.write("bin/App.dll", (PROFILED / "Checkout.dll").read_bytes())
         self.write("bin/a.mibc", mibc(METHODS))
         self.assertEqual([item["format"] for item in report("pgo", self.folder / "bin")["inputs"]],

@@ -108,7 +108,7 @@ class Live(CaptureTest):
         target.kill()
         summary = self.finish(process, 3)
         self.assertHas(summary, ending="died", whole=False, rundown_events=0)
-        self.assertHas(report("info", self.trace)["inputs"][0], truncated=True, events=summary["events"])
+        self.assertHas(report("info", summary["path"])["inputs"][0], truncated=True, events=summary["events"])
         self.assertGreater(summary["events"], 0)
         self.assertEqual(report("ps", env=self.env)["rows"], [])
 

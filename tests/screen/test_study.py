@@ -36,6 +36,10 @@ class Saving(ScreenTest):
             screen.type(hypothesis).press("Enter")
         return screen
 
+    def seal(self, screen, *answers):
+        self.save(screen, *answers).wait_for("Digest", "Sealed as")
+        screen.press("Enter").wait_without("Sealed as")
+
     def test_what_is_open_becomes_a_study_or_a_bundle_with_the_same_verdicts(self):
         shutil.copytree(SAMPLES / "pgo", self.folder / "data/pgo")
         shutil.copytree(SAMPLES / "pgo/next", self.folder / "next")
@@ -46,7 +50,7 @@ class Saving(ScreenTest):
         screen = self.explore(*given).press("4")
         self.save(screen, "studies/s.json", 'It is "fresh".').wait_for("Saved the study")
         self.save(screen, "studies/s.json", "Again.").wait_for("overwritten")
-        self.save(screen, "b.bundle", "Sealed.").wait_for("digest")
+        self.seal(screen, "b.bundle", "Sealed.")
         gate = json.loads((self.folder / "studies/s.json").read_text())["gates"][0]
         self.assertEqual((gate["hypothesis"], gate["inputs"], gate["assemblies"]), ('It is "fresh".', ["../data/pgo"], "../next"))
         self.assertRegex(gate["build-date"], r"^\d{4}-\d\d-\d\d")
@@ -57,13 +61,13 @@ class Saving(ScreenTest):
 
     def test_a_large_trace_can_be_sealed_reloaded_and_sealed_again(self):
         screen = self.explore(self.write("large.folded", "a;b 1\na;c 2\n" * 700_000))
-        self.save(screen, "first", "").wait_for("digest")
+        self.seal(screen, "first", "")
         screen.press("R").wait_for("Reloaded")
-        self.save(screen, "second", "").wait_for("digest")
+        self.seal(screen, "second", "")
         screen.press("q").wait_for("exit=0")
 
     def test_an_open_study_is_sealed_as_the_command_seals_it(self):
         study = ROOT / "tests/fixtures/study/version-1/study.json"
-        self.save(self.explore(study), "a").wait_for("digest")
+        self.seal(self.explore(study), "a")
         report("bundle", study, "-o", self.folder / "b")
         self.assertEqual((self.folder / "a").read_bytes(), (self.folder / "b").read_bytes())

@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import time
+from pathlib import Path
 
 from tests.support.cli import CLRLENS, ENVIRONMENT, ROOT, FileTest
 
@@ -14,6 +15,13 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.01)
+
+
+def is_gone(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] == "Z"
+    except OSError:
+        return True
 
 
 class CaptureTest(FileTest):
@@ -42,16 +50,17 @@ class CaptureTest(FileTest):
         return process, line.decode().split()[-1]
 
     def wait_for_bytes(self, count=1):
-        wait_until(lambda: any(path.stat().st_size >= count for path in self.folder.glob("out.nettrace.*.tmp")))
+        wait_until(lambda: any(path.stat().st_size >= count for path in self.folder.glob("out.nettrace.incomplete")))
 
     def finish(self, process, code=0):
         """The report's summary, with `reason`, `warnings` and `stderr` added."""
         output, errors = process.communicate(timeout=PATIENCE)
         self.assertEqual(process.returncode, code, output + errors)
-        self.assertEqual([*self.folder.glob("out.nettrace.*.tmp"), *self.folder.glob("clrlens-*")], [])
+        document = None if code == 2 else json.loads(output)
+        left = [*self.folder.glob("out.nettrace.*"), *self.folder.glob("clrlens-*")]
+        self.assertEqual([path for path in left if not document or str(path) != document["summary"]["path"]], [])
         if code == 2:
             return {"stderr": errors}
-        document = json.loads(output)
         return {**document["summary"], "stderr": errors, "warnings": [warning["id"] for warning in document["warnings"]],
                 "reason": " ".join(verdict["reason"] for verdict in document["verdicts"])}
 

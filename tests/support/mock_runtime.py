@@ -15,6 +15,7 @@ STOP, COLLECT, COLLECT2, INFO, RESUME, INFO2, INFO3 = 0x201, 0x202, 0x203, 0x400
 COLLECT5 = 0x206
 UNKNOWN_COMMAND = 0x80131385
 SESSION = 0x1122334455667788
+MOCK = [sys.executable, "-B", "-m", "tests.support.mock_runtime"]  # as a command to launch
 
 
 def message(command, payload=b""):

@@ -22,8 +22,11 @@ static const Option allocation_threshold = {"alloc-threshold", VALUE_PERCENT, "P
                                             "the same for allocated bytes (15%)", .shared = true};
 static const Option noise_floor = {"noise-floor", VALUE_NUMBER, "NS",
                                    "a smaller difference in ns is the same (1)", .shared = true};
-const Option OPTION_BENCH_LAUNCH_NOISE = {"launch-noise", VALUE_PERCENT, "PCT",
+const Option OPTION_BENCH_LAUNCH_NOISE = {"launch-noise",
+                                          VALUE_PERCENT,
+                                          "PCT",
                                           "assumed deviation between launches, with too few (10%)",
+                                          .smaller_is_easier = true,
                                           .shared = true};
 static const Option accept = {"accept",
                               VALUE_CHOICE,

@@ -14,7 +14,8 @@ const Option OPTION_CENTER = {
 const Option OPTION_REPLICATES = {"replicates", VALUE_NONE,
                                   .help = "every center with its bounds over all traces"};
 const Option OPTION_MIN_SHARE = {"min-share", VALUE_PERCENT, "PCT",
-                                 .help = "the share that a center must be shown to exceed (3%)"};
+                                 .help = "the share that a center must be shown to exceed (3%)",
+                                 .smaller_is_easier = true};
 const Option OPTION_MAX_UNRESOLVED = {"max-unresolved", VALUE_PERCENT, "PCT",
                                       .help = "how much may be unknown for it to pass (1%)"};
 

@@ -23,8 +23,11 @@ static const Option require_upgrade = {
 static const Option forbid_interpreted = {
     "forbid-interpreted", VALUE_TEXT,  "PAT", "gate: no matching method was interpreted",
     .repeats = true,      .gate = true};
-static const Option min_coverage = {"min-coverage", VALUE_PERCENT, "PCT",
+static const Option min_coverage = {"min-coverage",
+                                    VALUE_PERCENT,
+                                    "PCT",
                                     "gate: this share of the kept methods was bound to R2R",
+                                    .smaller_is_easier = true,
                                     .gate = true};
 
 static void free_state(void *pointer)

@@ -33,8 +33,12 @@ static const Option time_from = {"time-from", VALUE_TEXT, "INPUT",
                                  .help = "the trace whose samples rank the methods"};
 static const Option records_option = {"records", VALUE_NONE,
                                       .help = "list the subject's records as they were read"};
-static const Option min_overlap = {"min-overlap", VALUE_PERCENT, "PCT",
-                                   "gate: the similarity to the baseline", .gate = true};
+static const Option min_overlap = {"min-overlap",
+                                   VALUE_PERCENT,
+                                   "PCT",
+                                   "gate: the similarity to the baseline",
+                                   .smaller_is_easier = true,
+                                   .gate = true};
 static const Option max_stale = {"max-stale", VALUE_PERCENT, "PCT",
                                  "gate: the share of methods that are stale or missing",
                                  .gate = true};

@@ -95,7 +95,9 @@ static bool check_value(const Option *option, const StudySetting *setting, Error
                          key);
     Arena arena = {0};
     const char *tidy = NULL;
-    bool ok = option_check(option, setting->value, error) &&
+    /* A bare fraction in quotes leaves its gate undecided, so that stored studies still open. */
+    bool ok = (!option_check_fraction(option, setting->value, error) ||
+               option_check(option, setting->value, error)) &&
               (!option_takes_path(option) || study_tidy_path(setting->value, &arena, &tidy, error));
     arena_free(&arena);
     return ok;
@@ -169,6 +171,21 @@ void study_option_paths(const Study *study, Arena *arena, Paths *out)
     }
 }
 
+void study_named_paths(const Study *study, Arena *arena, Paths *out)
+{
+    for (size_t i = 0; i < study->attachments.count; i++)
+        ARRAY_PUSH(*out, study->attachments.items[i]);
+    for (size_t i = 0; i < study->inputs.count; i++) {
+        const StudyInput *input = &study->inputs.items[i];
+        ARRAY_PUSH(*out, input->path);
+        if (input->build.path)
+            ARRAY_PUSH(*out, input->build.path);
+        for (size_t n = 0; n < input->symbols.count; n++)
+            ARRAY_PUSH(*out, input->symbols.items[n]);
+    }
+    study_option_paths(study, arena, out);
+}
+
 Query gate_query(const Study *study, const StudyGate *gate, const StudyCell *cell)
 {
     const View *view = view_of_gate(gate);
@@ -218,6 +235,16 @@ static Page *study_page(const Workspace *workspace, const Query *query, InputRef
     return view_build(narrow, query, error);
 }
 
+static void doubt_fractions(Page *page)
+{
+    for (size_t i = 0; i < page->query.settings.count; i++) {
+        const Setting *setting = &page->query.settings.items[i];
+        Error doubt;
+        if (!option_check_fraction(setting->option, setting->value, &doubt))
+            page_withhold_passes(page, doubt.message);
+    }
+}
+
 Page *gate_page(const Workspace *workspace, const StudyGate *gate, const StudyCell *cell,
                 Arena *arena, Error *error)
 {
@@ -225,6 +252,8 @@ Page *gate_page(const Workspace *workspace, const StudyGate *gate, const StudyCe
     Page *page = study_page(workspace, &query, cell ? cell->replicates : gate->inputs, gate->base,
                             arena, error);
     query_free(&query);
+    if (page)
+        doubt_fractions(page);
     bool ok = page && (!page->lacks_input || error_set(error, "%s", page->empty)) &&
               outline_check_sort(page, error);
     if (ok)

@@ -13,6 +13,8 @@ bool study_allows(const Option *option);
 bool option_takes_path(const Option *option);
 /* Appends the files and folders that the gates' options name, as the study's own paths. */
 void study_option_paths(const Study *study, Arena *arena, Paths *out);
+/* The same with every file and folder that the study names. */
+void study_named_paths(const Study *study, Arena *arena, Paths *out);
 
 /* `cell` is NULL for all but an attribution gate, whose cells are judged by `clrlens cost`. */
 Query gate_query(const Study *study, const StudyGate *gate, const StudyCell *cell);

@@ -61,12 +61,30 @@ static void keep_warnings(Page *page, const Page *source)
                        keep(page, source->warnings.items[i].text));
 }
 
+/* A threshold in a gate states a claim, even where its command would only list figures. */
+static void require_verdict(Page *source, const StudyGate *gate)
+{
+    for (size_t i = 0; !source->verdicts.count && i < source->query.settings.count; i++) {
+        const Option *option = source->query.settings.items[i].option;
+        if (option->gate || option->kind == VALUE_PERCENT)
+            ARRAY_PUSH(source->verdicts,
+                       (Verdict){"study.unjudged", STATUS_INCONCLUSIVE,
+                                 arena_printf(&source->arena,
+                                              "it sets \"%s\", but gives no verdict; `clrlens %s "
+                                              "--help` says what one needs",
+                                              option->name, gate->command)});
+    }
+}
+
 static bool judge_view_gate(Page *page, RowId row, Arena *arena, Error *error)
 {
     const StudyGate *gate = entry_at(page, row)->gate;
     Page *source = gate_page(page->workspace, gate, NULL, arena, error);
     if (!source)
         return false;
+    for (size_t i = 0; i < source->inputs.count; i++)
+        ARRAY_PUSH(((StudyState *)page->state)->read, source->inputs.items[i].input->path);
+    require_verdict(source, gate);
     entry_at(page, row)->status = page_status(source);
     for (size_t i = 0; i < source->verdicts.count; i++) {
         Verdict verdict = source->verdicts.items[i];
@@ -113,6 +131,15 @@ static void list_checks(Page *page, RowId row, const Checklist *checklist)
     }
 }
 
+/* The checklist is made from the figures of a page, and not from its verdict. */
+static const char *doubt_beyond_checklist(const Page *source, const Workspace *workspace)
+{
+    for (size_t i = 0; i < workspace->inputs.count; i++)
+        if (workspace->inputs.items[i]->unread_peer_problem)
+            return workspace->inputs.items[i]->unread_peer_problem;
+    return page_status(source) == STATUS_INCONCLUSIVE ? source->verdicts.items[0].reason : NULL;
+}
+
 static bool judge_cell(Page *page, RowId row, const StudyCell *cell, Arena *arena, Error *error)
 {
     entry_at(page, row)->cell = cell;
@@ -124,6 +151,12 @@ static bool judge_cell(Page *page, RowId row, const StudyCell *cell, Arena *aren
                          found->named,    found->share, found->rules,     &page->arena};
     Checklist checklist = {0};
     bool ok = attribution_decide(&evidence, &checklist, error);
+    ((StudyState *)page->state)->reads_all = true;
+    const char *doubt = doubt_beyond_checklist(source, page->workspace);
+    if (doubt && checklist.status == STATUS_PASS) {
+        checklist.status = STATUS_INCONCLUSIVE;
+        checklist.reason = doubt;
+    }
     if (ok)
         list_checks(page, row, &checklist);
     keep_warnings(page, source);

@@ -70,12 +70,22 @@ void study_compare_with_record(Page *page, const BundleSeal *seal)
     page_add_fact(page, "differences", cell_count(differences.count));
     Shown members = show_counted((double)seal->member_count, "member");
     Shown recorded = show_counted((double)seal->recorded_count, "recorded result");
-    ARRAY_PUSH(
-        page->verdicts,
-        (Verdict){"bundle.replay", differences.count ? STATUS_FAIL : STATUS_PASS,
-                  differences.count
-                      ? arena_printf(&page->arena, "%s intact, but %zu differ from the record: %s",
-                                     members.text, differences.count, differences.first)
-                      : arena_printf(&page->arena, "%s intact; %s computed again, alike",
-                                     members.text, recorded.text)});
+    Verdict verdict = {"bundle.replay", STATUS_PASS,
+                       arena_printf(&page->arena, "%s intact; %s computed again, alike",
+                                    members.text, recorded.text)};
+    if (differences.count && strcmp(seal->sealed_by, SEALER) == 0) {
+        verdict.status = STATUS_FAIL;
+        verdict.reason = arena_printf(&page->arena, "%s intact, but %zu differ from the record: %s",
+                                      members.text, differences.count, differences.first);
+    } else if (differences.count) {
+        verdict.status = STATUS_INCONCLUSIVE;
+        verdict.reason = arena_printf(
+            &page->arena,
+            "%s intact. It was sealed by %s, and the corrected rules of " SEALER
+            " change %s: %s. CHANGELOG.md lists the corrections; seal the study again to record "
+            "today's verdicts",
+            members.text, *seal->sealed_by ? seal->sealed_by : "another release",
+            show_counted((double)differences.count, "verdict").text, differences.first);
+    }
+    ARRAY_PUSH(page->verdicts, verdict);
 }

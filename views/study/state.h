@@ -24,6 +24,8 @@ typedef struct {
 typedef struct {
     ARRAY(StudyEntry) entries;
     StudyOutcomes outcomes;
+    Paths read;     /* of the inputs that its gates show */
+    bool reads_all; /* an attribution gate has controls, which no page shows */
 } StudyState;
 
 /* Fills in the entries, the outcomes, the verdicts and the warnings. */

@@ -14,6 +14,26 @@ const StudyOutcomes *study_outcomes(const Page *page)
     return &((const StudyState *)page->state)->outcomes;
 }
 
+bool study_has_read(const Page *page, const Input *input)
+{
+    const StudyState *state = page->state;
+    bool is_read = state->reads_all;
+    for (size_t i = 0; !is_read && i < state->read.count; i++)
+        is_read = strcmp(state->read.items[i], input->path) == 0;
+    return is_read;
+}
+
+bool study_outcomes_agree(const Page *page, const Page *other)
+{
+    const StudyOutcomes *ours = study_outcomes(page);
+    const StudyOutcomes *theirs = study_outcomes(other);
+    bool agree = ours->count == theirs->count;
+    for (size_t i = 0; agree && i < ours->count; i++)
+        agree = ours->items[i].verdict.status == theirs->items[i].verdict.status &&
+                strcmp(ours->items[i].verdict.reason, theirs->items[i].verdict.reason) == 0;
+    return agree;
+}
+
 static void free_state(void *pointer)
 {
     StudyState *state = pointer;
@@ -21,6 +41,7 @@ static void free_state(void *pointer)
         lines_free(&state->entries.items[i].detail);
     ARRAY_FREE(state->entries);
     ARRAY_FREE(state->outcomes);
+    ARRAY_FREE(state->read);
     free(state);
 }
 

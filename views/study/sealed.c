@@ -1,0 +1,98 @@
+#include "views/study/sealed.h"
+
+#include "model/core/number.h"
+#include "views/live.h"
+#include "views/view.h"
+
+/* The files come first, then the variables. */
+static const SealedFile *file_at(const Page *page, RowId row)
+{
+    const SealedContents *contents = page->state;
+    return row < contents->files.count ? &contents->files.items[row] : NULL;
+}
+
+static const SealedVariable *variable_at(const Page *page, RowId row)
+{
+    const SealedContents *contents = page->state;
+    return file_at(page, row) ? NULL : &contents->variables.items[row - contents->files.count];
+}
+
+static const char *name_at(const Page *page, RowId row, Text *scratch)
+{
+    return file_at(page, row) ? file_at(page, row)->path : variable_at(page, row)->name;
+}
+
+static Cell get_name(const Page *page, RowId row, Text *scratch)
+{
+    const SealedVariable *variable = variable_at(page, row);
+    Cell cell = cell_text(name_at(page, row, scratch));
+    return variable ? cell_shown_as(cell, scratch, "%s=%s, in %s", variable->name, variable->value,
+                                    variable->file)
+                    : cell;
+}
+
+static Cell get_kind(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(file_at(page, row) ? file_at(page, row)->role : "variable");
+}
+
+static Cell get_bytes(const Page *page, RowId row, Text *scratch)
+{
+    return file_at(page, row) ? cell_of(CELL_BYTES, (double)file_at(page, row)->bytes) : BLANK_CELL;
+}
+
+static Cell get_value(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(variable_at(page, row) ? variable_at(page, row)->value : NULL);
+}
+
+static Cell get_file(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(variable_at(page, row) ? variable_at(page, row)->file : NULL);
+}
+
+static void list_rows(const Page *page, RowId parent, RowIds *out)
+{
+    const SealedContents *contents = page->state;
+    for (RowId row = 0;
+         parent == ROOT_ROW && row < contents->files.count + contents->variables.count; row++)
+        ARRAY_PUSH(*out, row);
+}
+
+Page *study_sealed_page(const SealedContents *contents, const char *path, const Query *query)
+{
+    static const View view = {.command = "bundle", .title = "Bundle"};
+    static const RowSource rows = {.children = list_rows, .identity = name_at};
+    static const Column columns[] = {
+        {"kind", "Sealed as", get_kind, .width = 10, .left = true},
+        {"bytes", "Size", get_bytes, .width = 9},
+        {"name", "File or variable", get_name, .left = true},
+        {"value", "Value", get_value, .width = 1, .audience = FOR_SCRIPTS},
+        {"file", "File", get_file, .width = 1, .audience = FOR_SCRIPTS},
+    };
+    Page *page = live_page_new(&view, query);
+    page->state = (void *)contents;
+    page->rows = &rows;
+    page->lists_all = true;
+    page_add_columns(page, columns, COUNT_OF(columns));
+    page_add_fact(page, "path", cell_text(path));
+    page_add_fact(page, "digest", cell_text(contents->digest));
+    page_add_fact(page, "files", cell_count(contents->files.count));
+    page_add_fact(page, "study_status", cell_text(status_name(contents->status)));
+    page_add_fact(page, "variables", cell_count(contents->variables.count));
+    lines_add_fact(&page->headline, "Sealed", "%s, with %s", path,
+                   show_counted((double)contents->files.count, "file").text);
+    if (contents->variables.count)
+        lines_extend(&page->headline, TONE_DOUBT,
+                     " and %s of plans; check those before you share it",
+                     show_counted((double)contents->variables.count, "environment value").text);
+    lines_add_fact(&page->headline, "Status", "%s", status_name(contents->status));
+    lines_add_fact(&page->headline, "Digest", "%s", contents->digest);
+    for (size_t i = 0; i < contents->links_left_out.count; i++)
+        page_warn(
+            page, "bundle.link-left-out",
+            "%s is a link that leads out of its folder, and was left out; to seal it, name it "
+            "in \"attach\"",
+            contents->links_left_out.items[i]);
+    return page;
+}
