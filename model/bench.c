@@ -1,5 +1,6 @@
 #include "model/bench.h"
 
+#include <math.h>
 #include <string.h>
 
 void bench_report_free(BenchReport *report)
@@ -17,11 +18,24 @@ static bool may_be_equal(const char *a, const char *b)
     return !*a || !*b || strcmp(a, b) == 0;
 }
 
-bool bench_same_machine(const BenchReport *a, const BenchReport *b)
+/* A name may end in the clock rate of the moment, as in "AMD EPYC 7763 3.24GHz". */
+static Slice processor_model(const BenchReport *report)
 {
-    return may_be_equal(a->processor, b->processor) && may_be_equal(a->os, b->os) &&
+    Slice name = slice_of(report->processor);
+    return slice_ends(name, "GHz") ? slice_until(name, slice_find_last(name, ' ')) : name;
+}
+
+bool bench_same_hardware(const BenchReport *a, const BenchReport *b)
+{
+    return (!*a->processor || !*b->processor ||
+            slice_equal(processor_model(a), processor_model(b))) &&
            may_be_equal(a->architecture, b->architecture) &&
            !(a->cores < b->cores || a->cores > b->cores);
+}
+
+bool bench_same_machine(const BenchReport *a, const BenchReport *b)
+{
+    return bench_same_hardware(a, b) && may_be_equal(a->os, b->os);
 }
 
 const char *bench_runtime(const BenchReport *report, const BenchJob *job)
@@ -46,7 +60,15 @@ BenchLaunch bench_launch_of(const double *values, size_t count)
                           .quartile = stats_quantile(sorted, 0.25),
                           .median = stats_quantile(sorted, 0.5),
                           .tail = stats_quantile(sorted, 0.9),
-                          .quartile_bounds = stats_quantile_bounds(sorted, 0.25, 0.05)};
+                          .quartile_bounds = stats_quantile_bounds(sorted, 0.25, 0.05),
+                          .mean = stats_mean(sorted)};
     free(copy);
     return launch;
+}
+
+double bench_launch_time(const BenchLaunch *launch)
+{
+    return !isnan(launch->quartile) ? launch->quartile
+           : !isnan(launch->median) ? launch->median
+                                    : launch->mean;
 }

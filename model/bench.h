@@ -30,12 +30,13 @@ typedef struct {
     bool is_debug;
 } BenchJob;
 
-/* The iterations of one process. */
+/* The iterations of one process. A summary may give no more than the median or the mean. */
 typedef struct {
     const double *values; /* in run order; none when the report has only a summary */
     size_t count;
     double quartile, median, tail; /* the 25th, 50th and 90th percentile */
     Bounds quartile_bounds;        /* how well its own iterations fix the quartile */
+    double mean;
 } BenchLaunch;
 
 typedef struct {
@@ -57,6 +58,7 @@ typedef struct {
     double allocated;                          /* bytes for one operation */
     const BenchMetric *metrics;
     size_t metric_count;
+    bool is_partial; /* it has times, but fewer launches or iterations than the report states */
 } BenchCase;
 
 typedef enum { DATE_UNKNOWN, DATE_FROM_TITLE, DATE_FROM_FILE } BenchDateSource;
@@ -68,17 +70,23 @@ typedef struct {
     const char *os, *processor, *architecture;
     const char *runtime; /* of the program that launched the jobs */
     double cores;
-    int64_t date; /* seconds since 1970. A title gives local time, which is taken as UTC */
+    double measured_ns; /* the sum of the iterations that it lists; its run took longer */
+    int64_t date;       /* seconds since 1970. A title gives local time, which is taken as UTC */
     BenchDateSource date_source;
     bool is_debug; /* a debug build, or a debugger was attached */
+    bool is_table; /* of timings, whose names were typed and whose times may be coarse */
     ARRAY(const BenchJob *) jobs;
     ARRAY(BenchCase) cases;
 } BenchReport;
 
 void bench_report_free(BenchReport *report); /* accepts NULL */
+bool bench_same_hardware(const BenchReport *a, const BenchReport *b);
+/* The same hardware, and the same version of the system. */
 bool bench_same_machine(const BenchReport *a, const BenchReport *b);
 /* The job's runtime if it names one, or else the report's. */
 const char *bench_runtime(const BenchReport *report, const BenchJob *job);
 const char *bench_setting(BenchSettings settings, const char *name); /* NULL when absent */
 /* Borrows the values, of which there is at least one. */
 BenchLaunch bench_launch_of(const double *values, size_t count);
+/* The lower quartile; of a summary that lacks it, the median or else the mean. */
+double bench_launch_time(const BenchLaunch *launch);

@@ -98,6 +98,29 @@ static bool refuse(const Choices *choices, const char *pattern, bool several, Er
     return false;
 }
 
+/* The report that has the trace's case, if that was measured in another run than the trace. */
+static const Input *report_of_other_run(const Choice *choice, const InputList *reports)
+{
+    for (size_t i = 0; !choice->run.input && i < reports->count; i++) {
+        const BenchReport *report = reports->items[i]->bench;
+        for (size_t n = 0; !report->is_table && n < report->cases.count; n++) {
+            BenchRun run = {reports->items[i], &report->cases.items[n]};
+            if (bench_trace_is_of_case(choice->input, run.result) && !bench_runs_several_jobs(run))
+                return run.input;
+        }
+    }
+    return NULL;
+}
+
+static bool check_own_run(const Choice *choice, const InputList *reports, Error *error)
+{
+    const Input *report = choice ? report_of_other_run(choice, reports) : NULL;
+    return !report || error_set(error,
+                                "%.400s is not shown to be from the run of %.300s; run again with "
+                                "--profiler EP, or open that trace without the report",
+                                choice->input->name, report->name);
+}
+
 static bool is_same_benchmark(const Choice *a, const Choice *b)
 {
     if (!a->run.input || !b->run.input || strcmp(a->label, b->label) == 0)
@@ -114,8 +137,6 @@ bool choose_benchmark_traces(const Workspace *workspace, const Query *query, con
     InputList bases = {0};
     bool ok = choose_replicates(workspace, query, input_has_bench, &subjects, &bases, error);
     Choices choices = list_choices(workspace, &subjects, &bases, &arena);
-    ARRAY_FREE(subjects);
-    ARRAY_FREE(bases);
     const Choice *subject = NULL;
     const Choice *base = NULL;
     bool several = false;
@@ -135,7 +156,10 @@ bool choose_benchmark_traces(const Workspace *workspace, const Query *query, con
             base = choice;
     }
     *sides = (Sides){subject ? subject->input : NULL, base ? base->input : NULL};
-    ok = ok && ((subject && !several) || refuse(&choices, pattern, several, error));
+    ok = ok && ((subject && !several) || refuse(&choices, pattern, several, error)) &&
+         check_own_run(subject, &subjects, error) && check_own_run(base, &bases, error);
+    ARRAY_FREE(subjects);
+    ARRAY_FREE(bases);
     ARRAY_FREE(choices);
     arena_free(&arena);
     return ok;

@@ -77,26 +77,31 @@ static bool is_result(const cJSON *row)
     return *stage ? strcmp(mode, "Overhead") != 0 : strcmp(mode, "Result") == 0;
 }
 
-/* OriginalValues has the times, and only the Result rows tell their launches. */
-static void read_iterations(CaseReader *reader, const cJSON *item, const cJSON *statistics)
+/* OriginalValues has the times, and only the Result rows tell their launches. Returns whether they
+ * did. */
+static bool read_iterations(CaseReader *reader, const cJSON *item, const cJSON *statistics)
 {
     reader->iterations.count = 0;
-    for (const cJSON *row = json_items(json_member(item, "Measurements")); row; row = row->next)
+    for (const cJSON *row = json_items(json_member(item, "Measurements")); row; row = row->next) {
+        if (strcmp(json_text(row, "IterationStage"), "Result") != 0)
+            reader->report->measured_ns += fmax(as_time(json_number(row, "Nanoseconds")), 0);
         if (is_result(row))
             ARRAY_PUSH(
                 reader->iterations,
                 (Iteration){first_known(json_number(row, "LaunchIndex"), 1),
                             json_number(row, "Nanoseconds") / json_number(row, "Operations")});
+    }
     const cJSON *values = json_member(statistics, "OriginalValues");
     size_t count = json_items(values) ? (size_t)cJSON_GetArraySize(values) : 0;
     if (!count)
-        return;
+        return true;
     bool rows_agree = count == reader->iterations.count;
     ARRAY_RESERVE(reader->iterations, count);
     reader->iterations.count = count;
     Iteration *iteration = reader->iterations.items;
     for (const cJSON *value = json_items(values); value; value = value->next, iteration++)
         *iteration = (Iteration){rows_agree ? iteration->launch : 1, json_as_number(value)};
+    return rows_agree;
 }
 
 static int by_launch(const void *context, uint32_t a, uint32_t b)
@@ -146,19 +151,32 @@ static void split_launches(CaseReader *reader, BenchCase *out)
     fill_unstated(out, values, count);
 }
 
+/* A launch that crashes ends its case, and the report then has the statistics of those before it.
+ * Launches inside the host's process all have one number. */
+static bool is_partial(const CaseReader *reader, const BenchCase *result, bool parts_launches)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < result->launch_count; i++)
+        count += result->launches[i].count;
+    return count && (count < reader->iterations.count || (double)count < result->samples ||
+                     (parts_launches && !strstr(result->job->text, "InProcess") &&
+                      reader->iterations.items[0].launch > 0 &&
+                      (double)result->launch_count < result->job->stated_launches));
+}
+
 static void launch_from_summary(Arena *arena, const cJSON *statistics, BenchCase *out)
 {
-    double median = first_known(out->median, out->mean);
-    if (isnan(median))
+    if (isnan(out->median) && isnan(out->mean))
         return;
-    double quartile = first_known(as_time(json_number(statistics, "Q1")), median);
-    double tail = as_time(json_number(json_member(statistics, "Percentiles"), "P90"));
+    double quartile = as_time(json_number(statistics, "Q1"));
     BenchLaunch *launch = arena_alloc(arena, sizeof *launch);
     *launch =
         (BenchLaunch){.quartile = quartile,
-                      .median = median,
-                      .tail = first_known(tail, median),
-                      .quartile_bounds = {fmin(out->least, quartile), fmax(median, quartile)}};
+                      .median = out->median,
+                      .tail = as_time(json_number(json_member(statistics, "Percentiles"), "P90")),
+                      .quartile_bounds = {fmin(out->least, quartile),
+                                          fmax(first_known(out->median, out->mean), quartile)},
+                      .mean = out->mean};
     out->launches = launch;
     out->launch_count = 1;
 }
@@ -197,8 +215,9 @@ static BenchCase read_case(CaseReader *reader, const cJSON *item)
     /* Null statistics mean a failure, even if some launch left rows. Its zeros mean nothing. */
     if (cJSON_IsNull(cJSON_GetObjectItemCaseSensitive(item, "Statistics")))
         return out;
-    read_iterations(reader, item, statistics);
+    bool parts_launches = read_iterations(reader, item, statistics);
     split_launches(reader, &out);
+    out.is_partial = is_partial(reader, &out, parts_launches);
     if (!out.launch_count && out.samples != 0)
         launch_from_summary(&reader->report->arena, statistics, &out);
     if (out.launch_count)

@@ -163,6 +163,7 @@ static BenchReport *report_of(const TimingReader *reader, DecimalMark mark)
     report->title = report->version = report->os = report->processor = "";
     report->architecture = report->runtime = "";
     report->cores = NAN;
+    report->is_table = true;
     const TimedRow *rows = reader->rows.items;
     size_t count = reader->rows.count;
     uint32_t *order = sorted_ids(count, by_series_and_launch, rows);

@@ -2,8 +2,12 @@
 
 #include <math.h>
 #include <string.h>
+#include <wctype.h>
 
+#include "model/analysis/bench_history.h"
+#include "model/analysis/bench_overlap.h"
 #include "model/core/map.h"
+#include "model/core/unicode.h"
 
 /* The runtime's own allocations add a few bytes to an average; no object is this small. */
 #define ALLOCATION_FLOOR_BYTES 4
@@ -82,6 +86,42 @@ static void pair_any_jobs(BenchPair *pairs, const BenchSeriesList *subject,
     map_free(&seen);
 }
 
+/* Equal for texts that differ only in case, in blanks, or in how they join their words. */
+static uint64_t hash_spelling(const char *text, uint64_t hash)
+{
+    enum { ZERO_WIDTH_SPACE = 0x200B };
+    for (Slice rest = slice_of(text); rest.len;) {
+        uint32_t code = towlower(utf8_next(&rest));
+        bool is_minus = code == '-' && rest.len && *rest.data >= '0' && *rest.data <= '9';
+        if (is_minus || !(iswspace(code) || code == '_' || code == '-' || code == ZERO_WIDTH_SPACE))
+            hash = hash_bytes(&code, sizeof code, hash);
+    }
+    return hash;
+}
+
+static uint64_t spelling_of(const BenchSeries *series, BenchPairing pairing)
+{
+    uint64_t job = pairing == PAIR_SAME_JOBS ? hash_spelling(series->first->job->key, 0) : 0;
+    return hash_spelling(series->first->name, job + 1);
+}
+
+/* A slip in a table parts one workload's rows, and the slow ones could pass as an added case. A
+ * program's names are exact, and its arguments "a" and "A" are two cases. */
+static void find_namesakes(BenchComparison *comparison, const BenchSeriesList *base,
+                           BenchPairing pairing)
+{
+    Map bases = {0};
+    for (uint32_t i = 0; i < base->count; i++)
+        if (base->items[i]->runs.items[0].input->bench->is_table)
+            map_put(&bases, spelling_of(base->items[i], pairing), i);
+    for (size_t i = 0; i < comparison->pairs.count; i++) {
+        BenchPair *pair = &comparison->pairs.items[i];
+        uint32_t found = pair->base ? NO_ID : map_get(&bases, spelling_of(pair->subject, pairing));
+        pair->namesake = found == NO_ID ? NULL : base->items[found];
+    }
+    map_free(&bases);
+}
+
 static bool exceeds(double bytes, double other, const BenchRules *rules)
 {
     return bytes > other * (1 + rules->allocation_threshold) &&
@@ -108,6 +148,87 @@ static bool has_times(const BenchPair *pair)
            pair->base->launches.count;
 }
 
+/* Coarse times of one case may agree by chance. Those of every case do so only in a copy. */
+static void find_shared_runs(BenchComparison *comparison)
+{
+    bool is_copy = true;
+    for (size_t i = 0; i < comparison->pairs.count && is_copy; i++) {
+        const BenchPair *pair = &comparison->pairs.items[i];
+        is_copy = !has_times(pair) || bench_series_are_equal(pair->subject, pair->base);
+    }
+    for (size_t i = 0; i < comparison->pairs.count; i++) {
+        BenchPair *pair = &comparison->pairs.items[i];
+        if (!has_times(pair))
+            continue;
+        const BenchRun *run =
+            is_copy ? pair->subject->runs.items : bench_shared_run(pair->subject, pair->base);
+        pair->shared = run ? run->input : NULL;
+    }
+}
+
+static bool has_own_hardware(const BenchSeries *series, const BenchSeries *other)
+{
+    for (size_t i = 0; i < series->runs.count; i++) {
+        size_t n = 0;
+        while (n < other->runs.count && !bench_same_hardware(series->runs.items[i].input->bench,
+                                                             other->runs.items[n].input->bench))
+            n++;
+        if (n == other->runs.count)
+            return true;
+    }
+    return false;
+}
+
+/* Jobs that are meant to differ may do so in their build. */
+static size_t count_debug_runs(const BenchSeries *series, BenchPairing pairing)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < series->runs.count; i++)
+        count += series->runs.items[i].input->bench->is_debug ||
+                 (pairing == PAIR_SAME_JOBS && series->runs.items[i].result->job->is_debug);
+    return count;
+}
+
+/* Many older reports on a side can outvote the few since its time stepped. */
+static bool latest_is_slower(const BenchPair *pair, const BenchComparison *comparison)
+{
+    if (pair->subject->runs.count == 1 && pair->base->runs.count == 1)
+        return false;
+    const BenchRules *rules = &comparison->rules;
+    BenchLaunches subject = bench_latest_launches(pair->subject, rules, comparison->judged);
+    BenchLaunches base = bench_latest_launches(pair->base, rules, comparison->judged);
+    bool is_slower =
+        subject.count + base.count < pair->subject->launches.count + pair->base->launches.count &&
+        bench_judge(subject, base, rules, comparison->judged).change == BENCH_SLOWER;
+    free((void *)subject.items);
+    free((void *)base.items);
+    return is_slower;
+}
+
+static void judge_times(BenchPair *pair, BenchComparison *comparison, BenchPairing pairing)
+{
+    const BenchSeries *subject = pair->subject;
+    const BenchSeries *base = pair->base;
+    pair->time =
+        bench_judge(subject->launches, base->launches, &comparison->rules, comparison->judged);
+    pair->allocation = judge_allocation(subject, base, &comparison->rules);
+    pair->other_hardware = has_own_hardware(subject, base) || has_own_hardware(base, subject);
+    pair->debug_base =
+        count_debug_runs(base, pairing) && count_debug_runs(subject, pairing) < subject->runs.count;
+    pair->latest_is_slower =
+        (pair->time.change == BENCH_SAME || pair->time.change == BENCH_FASTER) &&
+        latest_is_slower(pair, comparison);
+    if (pair->latest_is_slower) {
+        pair->time.change = BENCH_UNSURE;
+        pair->doubts |= DOUBT_STEP;
+    }
+    pair->doubts |= pair->time.tail_only ? DOUBT_TAIL : 0;
+    pair->doubts |= bench_runs_differ(subject->runs.items[0], base->runs.items[0]) &
+                    (pairing == PAIR_ANY_JOBS ? DOUBT_MACHINE : ~0U);
+    comparison->lone_launches += subject->launches.count == 1 || base->launches.count == 1;
+    comparison->assumed_noise += pair->time.basis == BASIS_ASSUMED_NOISE;
+}
+
 static void judge_pair(BenchPair *pair, BenchComparison *comparison, BenchPairing pairing)
 {
     const BenchSeries *subject = pair->subject;
@@ -121,16 +242,11 @@ static void judge_pair(BenchPair *pair, BenchComparison *comparison, BenchPairin
                                   .high = NAN,
                                   .median_ratio = NAN,
                                   .tail_ratio = NAN};
-    if (has_times(pair)) {
-        pair->time =
-            bench_judge(subject->launches, base->launches, &comparison->rules, comparison->judged);
-        pair->allocation = judge_allocation(subject, base, &comparison->rules);
-        pair->doubts |= pair->time.tail_only ? DOUBT_TAIL : 0;
-        pair->doubts |= bench_runs_differ(subject->runs.items[0], base->runs.items[0]) &
-                        (pairing == PAIR_ANY_JOBS ? DOUBT_MACHINE : ~0U);
-        comparison->lone_launches += subject->launches.count == 1 || base->launches.count == 1;
-    }
-    if (subject && subject->failed_runs && pair->time.change != BENCH_SLOWER) {
+    pair->doubts |= (pair->shared ? DOUBT_SHARED : 0U) | (pair->namesake ? DOUBT_SPELLING : 0U);
+    if (has_times(pair))
+        judge_times(pair, comparison, pairing);
+    if (subject && (subject->failed_runs || (pair->doubts & DOUBT_PARTIAL)) &&
+        pair->time.change != BENCH_SLOWER) {
         pair->time.change = BENCH_FAILED;
         pair->time.launches_needed = 0;
     }
@@ -154,6 +270,8 @@ BenchComparison bench_compare(const BenchSeriesList *subject, const BenchSeriesL
     free(taken);
     for (size_t i = 0; i < comparison.pairs.count; i++)
         comparison.judged += has_times(&comparison.pairs.items[i]);
+    find_namesakes(&comparison, base, pairing);
+    find_shared_runs(&comparison);
     for (size_t i = 0; i < comparison.pairs.count; i++)
         judge_pair(&comparison.pairs.items[i], &comparison, pairing);
     return comparison;

@@ -19,6 +19,12 @@ typedef struct {
     BenchJudgement time;
     AllocationChange allocation;
     unsigned doubts; /* of either side, and of the pair */
+    /* Why its figures may hide a regression. Each is NULL or false where there is no such cause. */
+    const Input *shared;         /* of the subject, with measurements that the base has too */
+    const BenchSeries *namesake; /* of the base, for an added case that is spelt almost alike */
+    bool other_hardware;         /* one side ran on hardware that the other did not */
+    bool debug_base;             /* a debug build in the base stands against a release build */
+    bool latest_is_slower;       /* the reports since a side's last step are; the pool is not */
 } BenchPair;
 
 typedef enum {
@@ -33,6 +39,7 @@ typedef struct {
     size_t changes[BENCH_CHANGE_COUNT];
     size_t allocations[ALLOCATION_CHANGE_COUNT];
     size_t lone_launches; /* judged pairs with one launch on a side */
+    size_t assumed_noise; /* those whose interval rests on the rules' launch noise */
     unsigned doubts;
 } BenchComparison;
 

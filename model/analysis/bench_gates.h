@@ -6,12 +6,14 @@
 
 /* What is no obstacle to a pass. */
 typedef struct {
-    bool failed, removed, unsure;
+    bool failed, removed, unsure, machine;
 } BenchAccepted;
 
-Verdict bench_gate_time(const BenchComparison *comparison, BenchAccepted accepted, Arena *arena);
-Verdict bench_gate_allocations(const BenchComparison *comparison, BenchAccepted accepted,
-                               Arena *arena);
+/* `empty` is a report of either side that has no cases, or NULL. */
+Verdict bench_gate_time(const BenchComparison *comparison, const Input *empty,
+                        BenchAccepted accepted, Arena *arena);
+Verdict bench_gate_allocations(const BenchComparison *comparison, const Input *empty,
+                               BenchAccepted accepted, Arena *arena);
 /* The slower or faster pair that changed most; NULL when there is none. */
 const BenchPair *bench_largest_change(const BenchComparison *comparison, BenchChange change);
 /* The pair whose allocation grew by the most bytes; NULL when there is none. */

@@ -29,14 +29,16 @@ static int marks_by_date(const void *context, uint32_t a, uint32_t b)
     return COMPARE(marks[a].date, marks[b].date);
 }
 
-static double quartile_of(const BenchCase *result)
+static BenchPoint point_of(BenchRun run)
 {
+    const BenchCase *result = run.result;
     double *values = xmalloc(result->launch_count, sizeof *values);
     for (size_t i = 0; i < result->launch_count; i++)
-        values[i] = result->launches[i].quartile;
-    double quartile = stats_median(values, result->launch_count);
+        values[i] = bench_launch_time(&result->launches[i]);
+    double time = stats_median(values, result->launch_count);
     free(values);
-    return quartile;
+    bool is_quartile = result->launch_count && !isnan(result->launches[0].quartile);
+    return (BenchPoint){.run = run, .quartile = is_quartile ? time : NAN, .time = time};
 }
 
 static void lay_out(BenchHistory *history, const BenchSeries *series, const BenchMarks *marks)
@@ -53,11 +55,10 @@ static void lay_out(BenchHistory *history, const BenchSeries *series, const Benc
         const BenchMark *mark = placed < marks->count ? &marks->items[mark_order[placed]] : NULL;
         const BenchRun *run = i < count ? &runs[history->by_date ? order[i] : i] : NULL;
         if (run && (!mark || run->input->bench->date < mark->date)) {
-            ARRAY_PUSH(history->points,
-                       (BenchPoint){.run = *run, .quartile = quartile_of(run->result)});
+            ARRAY_PUSH(history->points, point_of(*run));
             i++;
         } else {
-            ARRAY_PUSH(history->points, (BenchPoint){.mark = mark, .quartile = NAN});
+            ARRAY_PUSH(history->points, (BenchPoint){.mark = mark, .quartile = NAN, .time = NAN});
             placed++;
         }
     }
@@ -128,7 +129,7 @@ BenchHistory bench_history(const BenchSeries *series, const BenchMarks *marks,
         const BenchCase *result = point->run.result;
         if (!result || !result->launch_count)
             continue;
-        double level = log(fmax(point->quartile, fmax(rules->floor_ns, 1e-9)));
+        double level = log(fmax(point->time, fmax(rules->floor_ns, 1e-9)));
         ARRAY_PUSH(stretches, (Stretch){i, count, result->launch_count,
                                         .log_sum = level * (double)result->launch_count});
         for (size_t n = 0; n < result->launch_count; n++)
@@ -146,4 +147,20 @@ BenchHistory bench_history(const BenchSeries *series, const BenchMarks *marks,
     ARRAY_FREE(stretches);
     free(launches);
     return history;
+}
+
+BenchLaunches bench_latest_launches(const BenchSeries *series, const BenchRules *rules,
+                                    size_t histories)
+{
+    BenchHistory history = bench_history(series, NULL, rules, histories);
+    BenchLaunch *launches = xmalloc(series->launches.count, sizeof *launches);
+    size_t count = 0;
+    for (size_t i = 0; i < history.points.count; i++) {
+        const BenchPoint *point = &history.points.items[i];
+        count = point->stepped ? 0 : count;
+        for (size_t n = 0; point->run.result && n < point->run.result->launch_count; n++)
+            launches[count++] = point->run.result->launches[n];
+    }
+    ARRAY_FREE(history.points);
+    return (BenchLaunches){launches, count};
 }

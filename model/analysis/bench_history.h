@@ -16,6 +16,7 @@ typedef struct {
     BenchRun run;          /* zeroed for a mark */
     const BenchMark *mark; /* NULL for a run */
     double quartile;       /* of the run's launches; NaN for a failed run or a mark */
+    double time;           /* the same, or the median or mean of a summary that lacks it */
     bool stepped;          /* the time changed with this run */
     BenchJudgement step;   /* if so: the runs from here, over the runs before */
 } BenchPoint;
@@ -31,3 +32,6 @@ typedef struct {
  * in any order: each goes before the first run that is not older. */
 BenchHistory bench_history(const BenchSeries *series, const BenchMarks *marks,
                            const BenchRules *rules, size_t histories);
+/* The launches since the last step, or all of them. The caller frees the items. */
+BenchLaunches bench_latest_launches(const BenchSeries *series, const BenchRules *rules,
+                                    size_t histories);

@@ -9,8 +9,9 @@
 #define SMALLEST_NS 1e-9
 #define Z_FOR_80_PERCENT 0.8416
 enum { FEWEST_LAUNCHES_ADVISED = 5 };
-
-typedef enum { OF_QUARTILE, OF_MEDIAN, OF_TAIL } Figure;
+/* A busy machine moves medians more than quartiles, so an alarm by medians alone is held to a tenth
+ * of the error rate, and needs the launches with which a rank test can reach that. */
+enum { MEDIAN_ALARM_DIVISOR = 10, FEWEST_FOR_MEDIAN_ALARM = 5 };
 
 /* One figure of each launch. All that follows works on logarithms, where a ratio is a shift. */
 typedef struct {
@@ -32,13 +33,30 @@ typedef struct {
     double *scratch; /* room for twice the launches */
 } Trial;
 
-static Side side_of(BenchLaunches launches, Figure figure, double least_ns, double *values)
+static double figure_of(const BenchLaunch *launch, BenchFigure figure)
+{
+    const double figures[] = {[OF_QUARTILE] = launch->quartile,
+                              [OF_MEDIAN] = launch->median,
+                              [OF_MEAN] = launch->mean,
+                              [OF_TAIL] = launch->tail};
+    return figures[figure];
+}
+
+static bool all_have(const Trial *trial, BenchFigure figure)
+{
+    const BenchLaunches sides[] = {trial->subject, trial->base};
+    for (size_t side = 0; side < COUNT_OF(sides); side++)
+        for (size_t i = 0; i < sides[side].count; i++)
+            if (isnan(figure_of(&sides[side].items[i], figure)))
+                return false;
+    return true;
+}
+
+static Side side_of(BenchLaunches launches, BenchFigure figure, double least_ns, double *values)
 {
     for (size_t i = 0; i < launches.count; i++) {
-        const BenchLaunch *launch = &launches.items[i];
-        values[i] = figure == OF_QUARTILE ? launch->quartile
-                    : figure == OF_MEDIAN ? launch->median
-                                          : launch->tail;
+        double ns = figure_of(&launches.items[i], figure);
+        values[i] = isnan(ns) ? bench_launch_time(&launches.items[i]) : ns;
     }
     Side side = {.logs = stats_sort(values, launches.count)};
     side.typical_ns = stats_quantile(side.logs, 0.5);
@@ -74,7 +92,7 @@ static Estimate estimate(const Side *x, const Side *y, const BenchRules *rules, 
     result.basis = BASIS_ASSUMED_NOISE;
     result.bounds = widened(pairs, stats_normal_limit(alpha) * M_SQRT2 * rules->launch_noise, x, y);
     size_t freedom = n + m - 2;
-    if (!freedom)
+    if (!freedom || (rules->noise_is_given && MIN(n, m) == 1))
         return result;
     double deviation = sqrt((stats_squares(x->logs) + stats_squares(y->logs)) / (double)freedom);
     double margin = stats_student_limit(alpha, freedom) * fmax(deviation, LEAST_NOISE) *
@@ -127,7 +145,7 @@ static size_t launches_to_decide(const Trial *trial, const Side *x, const Side *
     return (size_t)fmin(fmax(needed, fmax(more, FEWEST_LAUNCHES_ADVISED)), MOST_LAUNCHES_ADVISED);
 }
 
-static BenchJudgement judge_figure(const Trial *trial, Figure figure)
+static BenchJudgement judge_figure(const Trial *trial, BenchFigure figure)
 {
     const BenchRules *rules = trial->rules;
     double floor_ns = fmax(rules->floor_ns, SMALLEST_NS);
@@ -140,7 +158,8 @@ static BenchJudgement judge_figure(const Trial *trial, Figure figure)
      * alarm needs only one case, so its interval is widened. */
     double alpha = BENCH_ALPHA;
     Estimate found = estimate(&x, &y, rules, alpha);
-    BenchJudgement result = {.change = BENCH_SAME};
+    BenchJudgement result = {BENCH_SAME, .figure = figure, .subject_ns = x.typical_ns,
+                             .base_ns = y.typical_ns};
     if ((found.bounds.low < limits.low || found.bounds.high > limits.high) &&
         fmax(x.most_ns, y.most_ns) >= floor_ns) {
         alpha /= (double)trial->comparisons;
@@ -154,7 +173,7 @@ static BenchJudgement judge_figure(const Trial *trial, Figure figure)
                         : found.bounds.high < limits.low ? BENCH_FASTER
                                                          : BENCH_UNSURE;
     }
-    if (result.change == BENCH_UNSURE && figure == OF_QUARTILE)
+    if (result.change == BENCH_UNSURE)
         result.launches_needed = launches_to_decide(trial, &x, &y, found.shift, limits);
 
     /* Times under the floor were judged as the floor, but the ratio is of the times themselves. */
@@ -174,15 +193,17 @@ static BenchJudgement judge_figure(const Trial *trial, Figure figure)
     return result;
 }
 
-static double ratio_of(const Trial *trial, Figure figure)
+static double ratio_of(const Trial *trial, BenchFigure figure)
 {
+    if (!all_have(trial, figure))
+        return NAN;
     Side x = side_of(trial->subject, figure, SMALLEST_NS, trial->scratch);
     Side y = side_of(trial->base, figure, SMALLEST_NS, trial->scratch + trial->subject.count);
     return fmin(x.least_ns, y.least_ns) > 0 ? exp(stats_shift(x.logs, y.logs)) : NAN;
 }
 
 /* When the quartiles moved as far, and only missed a verdict, the change is not in the tail. */
-static bool moved_apart(const Trial *trial, Figure figure, double ratio,
+static bool moved_apart(const Trial *trial, BenchFigure figure, double ratio,
                         const BenchJudgement *quartiles)
 {
     if (!(fabs(log(ratio / quartiles->ratio)) > log1p(trial->rules->threshold)))
@@ -191,18 +212,67 @@ static bool moved_apart(const Trial *trial, Figure figure, double ratio,
     return (change == BENCH_SLOWER || change == BENCH_FASTER) && change != quartiles->change;
 }
 
+/* Slower, faster or same, by where the ratio of the medians lies, whatever its interval. */
+static BenchChange lean_of_medians(const Trial *trial)
+{
+    double floor_ns = fmax(trial->rules->floor_ns, SMALLEST_NS);
+    Side x = side_of(trial->subject, OF_MEDIAN, floor_ns, trial->scratch);
+    Side y = side_of(trial->base, OF_MEDIAN, floor_ns, trial->scratch + trial->subject.count);
+    double shift = stats_shift(x.logs, y.logs);
+    return shift > tolerance(&y, trial->rules)    ? BENCH_SLOWER
+           : shift < -tolerance(&x, trial->rules) ? BENCH_FASTER
+                                                  : BENCH_SAME;
+}
+
+/* The quartiles speak for the fastest iterations only, so the typical one must not gainsay them. */
+static BenchJudgement check_with_medians(const Trial *trial, BenchJudgement quartiles)
+{
+    BenchChange lean = quartiles.change == BENCH_SLOWER ? BENCH_SAME : lean_of_medians(trial);
+    if (lean == BENCH_SAME || (lean == BENCH_FASTER && quartiles.change != BENCH_SAME))
+        return quartiles;
+    size_t launches = MIN(trial->subject.count, trial->base.count);
+    Trial strict = *trial;
+    strict.comparisons *= MEDIAN_ALARM_DIVISOR;
+    BenchJudgement medians = judge_figure(&strict, OF_MEDIAN);
+    bool is_shown = medians.change == lean && launches >= FEWEST_FOR_MEDIAN_ALARM;
+    if (quartiles.change == BENCH_UNSURE)
+        return is_shown && medians.low > quartiles.high ? medians : quartiles;
+    if (is_shown)
+        return medians;
+    medians.change = BENCH_UNSURE;
+    medians.launches_needed = MAX(medians.launches_needed, (size_t)FEWEST_FOR_MEDIAN_ALARM);
+    return medians;
+}
+
 BenchJudgement bench_judge(BenchLaunches subject, BenchLaunches base, const BenchRules *rules,
                            size_t comparisons)
 {
     Trial trial = {subject, base, rules, MAX(comparisons, 1),
                    xmalloc(2 * (subject.count + base.count), sizeof(double))};
-    BenchJudgement result = judge_figure(&trial, OF_QUARTILE);
+    /* A quartile lies below a mean, so both sides are judged by a figure that both have. */
+    BenchFigure figure = all_have(&trial, OF_QUARTILE) ? OF_QUARTILE
+                         : all_have(&trial, OF_MEDIAN) ? OF_MEDIAN
+                                                       : OF_MEAN;
+    BenchJudgement first = judge_figure(&trial, figure);
+    BenchJudgement result = figure == OF_QUARTILE && all_have(&trial, OF_MEDIAN)
+                                ? check_with_medians(&trial, first)
+                                : first;
     result.median_ratio = ratio_of(&trial, OF_MEDIAN);
     result.tail_ratio = ratio_of(&trial, OF_TAIL);
-    result.tail_only = moved_apart(&trial, OF_MEDIAN, result.median_ratio, &result) ||
-                       moved_apart(&trial, OF_TAIL, result.tail_ratio, &result);
+    result.tail_only = result.figure != figure ||
+                       moved_apart(&trial, OF_MEDIAN, result.median_ratio, &first) ||
+                       moved_apart(&trial, OF_TAIL, result.tail_ratio, &first);
     free(trial.scratch);
     return result;
+}
+
+const char *bench_figure_name(BenchFigure figure)
+{
+    static const char *const names[] = {[OF_QUARTILE] = "lower quartile",
+                                        [OF_MEDIAN] = "median",
+                                        [OF_MEAN] = "mean",
+                                        [OF_TAIL] = "90th percentile"};
+    return names[figure];
 }
 
 const char *bench_change_name(BenchChange change)

@@ -5,16 +5,19 @@
 
 /* The chance that a bound of an interval is wrong. */
 #define BENCH_ALPHA 0.05
-enum { MOST_LAUNCHES_ADVISED = 100 };
+/* With fewer launches a side, no rank test reaches that level. */
+enum { FEWEST_LAUNCHES = 3, MOST_LAUNCHES_ADVISED = 100 };
 
 typedef struct {
     double threshold;    /* a fraction of the time */
     double floor_ns;     /* a smaller difference is no change */
-    double launch_noise; /* the deviation between launches, where it cannot be measured */
+    double launch_noise; /* the deviation between launches, where it cannot be measured; INFINITY
+                            assumes nothing */
     double allocation_threshold;
+    bool noise_is_given; /* so it holds for a lone launch, whatever the other side shows */
 } BenchRules;
 
-#define BENCH_DEFAULT_RULES ((BenchRules){0.05, 1, 0.10, 0.15})
+#define BENCH_DEFAULT_RULES ((BenchRules){0.05, 1, 0.10, 0.15, false})
 
 /* In the order of how much each needs a look. */
 typedef enum {
@@ -31,6 +34,9 @@ typedef enum {
 /* What an interval rests on. */
 typedef enum { BASIS_RANKS, BASIS_SPREAD, BASIS_ASSUMED_NOISE } BenchBasis;
 
+/* What is compared of each launch. */
+typedef enum { OF_QUARTILE, OF_MEDIAN, OF_MEAN, OF_TAIL } BenchFigure;
+
 typedef struct {
     const BenchLaunch *items;
     size_t count;
@@ -38,8 +44,11 @@ typedef struct {
 
 typedef struct {
     BenchChange change;
-    double ratio, low, high; /* subject over base, of lower quartiles; NaN with a time of 0 */
+    double ratio, low, high; /* subject over base; NaN with a time of 0 */
     double median_ratio, tail_ratio;
+    BenchFigure figure; /* of the ratio: the lower quartile, unless the medians decided or a summary
+                           lacks it */
+    double subject_ns, base_ns; /* that figure of a typical launch */
     BenchBasis basis;
     bool within_floor;      /* the same only because the difference is under the floor */
     bool tail_only;         /* the medians or the tails changed, and the lower quartiles did not */
@@ -50,4 +59,5 @@ typedef struct {
  * number of cases that are judged together, any of which could raise a false alarm. */
 BenchJudgement bench_judge(BenchLaunches subject, BenchLaunches base, const BenchRules *rules,
                            size_t comparisons);
+const char *bench_figure_name(BenchFigure figure); /* "median" */
 const char *bench_change_name(BenchChange change); /* as in JSON */

@@ -16,6 +16,11 @@ static bool equal_or_unknown(double a, double b)
     return a == b || (isnan(a) && isnan(b));
 }
 
+double bench_series_time(const BenchSeries *series)
+{
+    return isnan(series->median) ? series->mean : series->median;
+}
+
 bool bench_same_run(BenchRun a, BenchRun b)
 {
     const BenchCase *x = a.result;
@@ -88,10 +93,12 @@ static unsigned doubts_of(const BenchSeries *series)
         BenchRun run = series->runs.items[i];
         doubts |= i ? bench_runs_differ(series->runs.items[0], run) : 0;
         doubts |= run.input->bench->is_debug || run.result->job->is_debug ? DOUBT_DEBUG : 0;
-        doubts |= run.result->launch_count == 1 && run.result->job->stated_launches > 1
-                      ? DOUBT_JOINED
-                      : 0;
+        if (run.result->is_partial)
+            doubts |= DOUBT_PARTIAL;
+        else if (run.result->launch_count == 1 && run.result->job->stated_launches > 1)
+            doubts |= DOUBT_JOINED;
     }
+    doubts |= isnan(series->median) ? DOUBT_MEAN : 0;
     size_t drifting[3] = {0};
     for (size_t i = 0; i < series->launches.count; i++)
         drifting[1 + bench_drift(&series->launches.items[i])]++;
@@ -127,6 +134,7 @@ static void measure_runs(BenchSeries *series, double *scratch)
 {
     size_t measured = 0;
     double sum = 0;
+    double sum_by_launch = 0; /* for reports that do not count their iterations */
     series->samples = 0;
     for (size_t i = 0; i < series->runs.count; i++) {
         const BenchCase *result = series->runs.items[i].result;
@@ -134,13 +142,38 @@ static void measure_runs(BenchSeries *series, double *scratch)
             continue;
         series->samples += result->samples;
         sum += result->samples * result->mean;
+        sum_by_launch += (double)result->launch_count * result->mean;
         if (!isnan(result->allocated))
             scratch[measured++] = result->allocated;
     }
-    series->mean = series->runs.count == 1 ? series->first->mean : sum / series->samples;
+    series->mean = series->runs.count == 1  ? series->first->mean
+                   : isnan(series->samples) ? sum_by_launch / (double)series->launches.count
+                                            : sum / series->samples;
     if (measured) {
         series->allocated = stats_median(scratch, measured);
         series->allocated_range = (Bounds){scratch[0], scratch[measured - 1]};
+    }
+}
+
+static void measure_medians(BenchSeries *series, double *scratch)
+{
+    size_t count = series->launches.count;
+    bool has_values = true;
+    for (size_t i = 0; i < count; i++) {
+        scratch[i] = series->launches.items[i].median;
+        has_values &= series->launches.items[i].count > 0;
+        if (isnan(scratch[i]))
+            return;
+    }
+    Sorted medians = stats_sort(scratch, count);
+    series->median = series->runs.count == 1 && !isnan(series->first->median)
+                         ? series->first->median
+                         : stats_quantile(has_values ? series->values : medians, 0.5);
+    if (count > 1 || has_values) {
+        Bounds bounds =
+            stats_quantile_bounds(count > 1 ? medians : series->values, 0.5, BENCH_ALPHA);
+        series->median_bounds =
+            (Bounds){fmin(bounds.low, series->median), fmax(bounds.high, series->median)};
     }
 }
 
@@ -154,24 +187,13 @@ static void measure(BenchSeries *series, Arena *arena)
         return;
     double *scratch = xmalloc(count, sizeof *scratch);
     measure_runs(series, scratch);
-    for (size_t i = 0; i < count; i++)
-        scratch[i] = series->launches.items[i].quartile;
-    series->quartile = stats_median(scratch, count);
-    bool has_values = true;
+    bool has_quartiles = true;
     for (size_t i = 0; i < count; i++) {
-        scratch[i] = series->launches.items[i].median;
-        has_values &= series->launches.items[i].count > 0;
+        scratch[i] = series->launches.items[i].quartile;
+        has_quartiles &= !isnan(scratch[i]);
     }
-    Sorted medians = stats_sort(scratch, count);
-    series->median = series->runs.count == 1 && !isnan(series->first->median)
-                         ? series->first->median
-                         : stats_quantile(has_values ? series->values : medians, 0.5);
-    if (count > 1 || has_values) {
-        Bounds bounds =
-            stats_quantile_bounds(count > 1 ? medians : series->values, 0.5, BENCH_ALPHA);
-        series->median_bounds =
-            (Bounds){fmin(bounds.low, series->median), fmax(bounds.high, series->median)};
-    }
+    series->quartile = has_quartiles ? stats_median(scratch, count) : NAN;
+    measure_medians(series, scratch);
     free(scratch);
     series->doubts = doubts_of(series);
 }

@@ -15,6 +15,10 @@ typedef enum {
     DOUBT_JOB = 1 << 7,    /* paired with a case of another job */
     DOUBT_TAIL = 1 << 8,
     DOUBT_STEP = 1 << 9, /* the pooled reports are not alike */
+    DOUBT_PARTIAL = 1 << 10,
+    DOUBT_SHARED = 1 << 11,   /* the same measurements stand on both sides */
+    DOUBT_SPELLING = 1 << 12, /* added, and named almost as a case of the base */
+    DOUBT_MEAN = 1 << 13,     /* a report gives only the mean */
 } BenchDoubt;
 
 /* A case in one report. */
@@ -29,11 +33,11 @@ typedef struct {
     ARRAY(BenchRun) runs;   /* in the order of the inputs */
     BenchLaunches launches; /* of all runs; without any, the figures are NaN */
     size_t failed_runs;
-    Sorted values; /* every iteration; none when the reports have only summaries */
-    double samples, mean, median;
-    Bounds median_bounds; /* between launches; of a lone launch, between its iterations */
-    double quartile;      /* the median of the launches' lower quartiles */
-    double allocated;     /* the median of the runs */
+    Sorted values;                /* every iteration; none when the reports have only summaries */
+    double samples, mean, median; /* like the quartile, NaN where a summary lacks it */
+    Bounds median_bounds;         /* between launches; of a lone launch, between its iterations */
+    double quartile;              /* the median of the launches' lower quartiles */
+    double allocated;             /* the median of the runs */
     Bounds allocated_range;
     unsigned doubts;
 } BenchSeries;
@@ -48,6 +52,8 @@ typedef struct {
 /* Every input holds a report. A run that is given twice, even by two exporters, counts once. */
 BenchPool bench_pool(const Input *const *inputs, size_t count);
 void bench_pool_free(BenchPool *pool);
+/* The median, or else the mean. */
+double bench_series_time(const BenchSeries *series);
 bool bench_same_run(BenchRun a, BenchRun b);
 /* DOUBT_MACHINE and DOUBT_RUNTIME, where they apply. */
 unsigned bench_runs_differ(BenchRun a, BenchRun b);

@@ -1,11 +1,20 @@
 #include "model/analysis/bench_traces.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
+#include <time.h>
 
 #include "model/analysis/tally.h"
 
 #define STAMP_SHAPE "-00000000-000000"
+/* The marks of an iteration lie a little outside its clock: by 50 to 470 µs in our recordings. Two
+ * runs of an iteration seldom agree that closely. */
+#define MOST_MARK_DELAY_NS 500e3
+#define MOST_MARK_DELAY_SHARE 0.02
+#define LEAST_MARK_DELAY_NS (-20e3)
+#define LEAST_MATCHED_SHARE 0.75
+enum { MOST_MATCHED_ITERATIONS = 1000, STAMP_ERROR_SECONDS = 2 };
 
 static bool is_measured(const Trace *trace, const Mark *mark)
 {
@@ -42,17 +51,26 @@ bool bench_trace_scope(const Trace *trace, Scope *scope, Error *error)
     return true;
 }
 
-void bench_trace_times(const Trace *trace, IterationTimes *out)
+/* `operations` gets those of the last iteration, which all the others have too. */
+static void read_times(const Trace *trace, IterationTimes *out, double *operations)
 {
     const Mark *start = NULL;
     for (size_t i = 0; i < trace->marks.count; i++) {
         const Mark *mark = &trace->marks.items[i];
         if (!is_measured(trace, mark))
             continue;
-        if (start && mark->kind == MARK_STOP && start->operations && mark->time > start->time)
-            ARRAY_PUSH(*out, (double)(mark->time - start->time) / (double)start->operations);
+        if (start && mark->kind == MARK_STOP && start->operations && mark->time > start->time) {
+            *operations = (double)start->operations;
+            ARRAY_PUSH(*out, (double)(mark->time - start->time) / *operations);
+        }
         start = mark->kind == MARK_START ? mark : NULL;
     }
+}
+
+void bench_trace_times(const Trace *trace, IterationTimes *out)
+{
+    double unused = 0;
+    read_times(trace, out, &unused);
 }
 
 MeasuredWork bench_trace_work(const Input *input)
@@ -198,11 +216,90 @@ static bool predates(const Input *trace, const BenchReport *report)
     return began.len && taken.len && memcmp(taken.data, began.data, began.len) < 0;
 }
 
-static bool has_case(const BenchReport *report, const char *name)
+static bool is_same_iteration(double marked, double reported, double operations)
 {
-    for (size_t i = 0; i < report->cases.count; i++)
-        if (strcmp(report->cases.items[i].name, name) == 0)
+    double delay = (marked - reported) * operations;
+    return delay >= LEAST_MARK_DELAY_NS &&
+           delay <= fmin(MOST_MARK_DELAY_NS, marked * operations * MOST_MARK_DELAY_SHARE);
+}
+
+/* A profiler traces the last launch. The report leaves out its outliers, so the iterations are
+ * matched as the longest sequence that both have. */
+static bool has_iterations_of(const Trace *trace, const BenchCase *result)
+{
+    if (!result->launch_count)
+        return false;
+    IterationTimes marked = {0};
+    double operations = 0;
+    read_times(trace, &marked, &operations);
+    const BenchLaunch *last = &result->launches[result->launch_count - 1];
+    size_t count = MIN(MIN(last->count, marked.count), (size_t)MOST_MATCHED_ITERATIONS);
+    size_t matched[MOST_MATCHED_ITERATIONS + 1] = {0};
+    for (size_t i = 0; i < marked.count; i++) {
+        for (size_t n = 1, diagonal = 0; n <= count; n++) {
+            double reported = last->values[last->count - count + n - 1];
+            size_t above = matched[n];
+            matched[n] = is_same_iteration(marked.items[i], reported, operations)
+                             ? diagonal + 1
+                             : MAX(above, matched[n - 1]);
+            diagonal = above;
+        }
+    }
+    ARRAY_FREE(marked);
+    return count && (double)matched[count] >= LEAST_MATCHED_SHARE * (double)count;
+}
+
+/* From the end of the trace to the report's date, which is when its run ended; NaN if unknown. A
+ * title and a file's name have local time, and a file's own time and a trace's header have UTC. */
+static double seconds_before(const Input *trace, const BenchReport *report)
+{
+    char stamp[sizeof STAMP_SHAPE] = "";
+    Slice taken = stamp_of(file_of(trace));
+    memcpy(stamp, taken.data, taken.len);
+    struct tm parts = {0};
+    bool is_known = report->date_source == DATE_FROM_TITLE
+                        ? strptime(stamp, "-%Y%m%d-%H%M%S", &parts) != NULL
+                        : report->date_source == DATE_FROM_FILE &&
+                              strptime(trace_text(trace->trace, trace->trace->started_utc),
+                                       "%Y-%m-%dT%H:%M:%S", &parts) != NULL;
+    return is_known ? (double)(report->date - timegm(&parts)) - (double)trace->trace->duration / 1e9
+                    : NAN;
+}
+
+/* So soon after a trace of one of its cases that no other run can have come between. */
+static bool ended_with_a_trace(const Workspace *workspace, const BenchReport *report)
+{
+    for (size_t i = 0; i < workspace->inputs.count; i++) {
+        const Input *input = workspace->inputs.items[i];
+        double gap = input->trace ? seconds_before(input, report) : NAN;
+        bool is_near = gap >= -STAMP_ERROR_SECONDS && gap <= report->measured_ns / 1e9;
+        for (size_t n = 0; is_near && n < report->cases.count; n++)
+            if (bench_trace_is_of_case(input, &report->cases.items[n]))
+                return true;
+    }
+    return false;
+}
+
+/* The title of a joined run, and any from BenchmarkDotNet 0.16, does not say when it began. Its own
+ * trace then has its iterations, unless the profiler made an extra launch. */
+static bool can_be_of_run(const Workspace *workspace, const Input *trace, BenchRun run)
+{
+    const BenchReport *report = run.input->bench;
+    if (stamp_of(slice_of(report->title)).len)
+        return !predates(trace, report);
+    return has_iterations_of(trace->trace, run.result) ||
+           (seconds_before(trace, report) >= -STAMP_ERROR_SECONDS &&
+            ended_with_a_trace(workspace, report));
+}
+
+static bool can_be_of_report(const Workspace *workspace, const Input *trace, const Input *report,
+                             const char *name)
+{
+    for (size_t i = 0; i < report->bench->cases.count; i++) {
+        BenchRun run = {report, &report->bench->cases.items[i]};
+        if (strcmp(run.result->name, name) == 0 && can_be_of_run(workspace, trace, run))
             return true;
+    }
     return false;
 }
 
@@ -213,7 +310,7 @@ static bool is_of_another_run(const Workspace *workspace, const Input *trace, Be
     for (size_t i = 0; i < workspace->inputs.count; i++) {
         const Input *rival = workspace->inputs.items[i];
         if (rival->bench && shared_folders(rival->name, trace->name) > nearness &&
-            !predates(trace, rival->bench) && has_case(rival->bench, run.result->name))
+            can_be_of_report(workspace, trace, rival, run.result->name))
             return true;
     }
     return false;
@@ -226,7 +323,7 @@ const Input *bench_trace_of(const Workspace *workspace, BenchRun run)
         const Input *input = workspace->inputs.items[i];
         if (input->trace && input->is_base == run.input->is_base &&
             bench_trace_is_of_case(input, run.result) &&
-            bench_trace_process(input->trace) != NO_ID && !predates(input, run.input->bench) &&
+            bench_trace_process(input->trace) != NO_ID && can_be_of_run(workspace, input, run) &&
             is_better(run.input, input, best) &&
             (is_of_job(input, run.result->job) || !bench_runs_several_jobs(run)))
             best = input;

@@ -12,7 +12,8 @@ typedef struct {
     const char *condition, *parameters;
     BenchLaunches launches;
     size_t failures;
-    Timing origin; /* without its figures */
+    Timing origin;           /* without its figures */
+    const char *why_ignored; /* of a mode that did not take effect, or NULL */
 } Runs;
 
 typedef ARRAY(Runs) RunsList;
@@ -22,13 +23,15 @@ static void add_modes(RunsList *list, const HarnessResults *results, Arena *aren
     for (size_t i = 0; i < results->plan.mode_count; i++) {
         const HarnessMode *mode = &results->plan.modes[i];
         ModeFigures figures = mode_figures(results, mode, NULL, arena);
-        ARRAY_PUSH(*list, (Runs){results->plan.name,
-                                 {"", "", ""},
-                                 mode->name,
-                                 "",
-                                 figures.timed,
-                                 figures.failures,
-                                 {.mode = mode}});
+        ARRAY_PUSH(*list,
+                   (Runs){results->plan.name,
+                          {"", "", ""},
+                          mode->name,
+                          "",
+                          figures.timed,
+                          figures.failures,
+                          {.mode = mode},
+                          figures.effect.kind == EFFECT_IGNORED ? figures.effect.reason : NULL});
     }
 }
 
@@ -56,15 +59,18 @@ static bool has_workload(const Runs *runs, const char *workload, bool by_part)
 static bool take(const Runs *runs, Timing *timing, Error *error)
 {
     *timing = runs->origin;
+    if (runs->why_ignored)
+        return error_set(error, "did not take effect: %.600s", runs->why_ignored);
     if (runs->failures)
         return error_set(error, "has failed runs; find out why, and run it again");
     if (runs->launches.count < FEWEST_LAUNCHES)
         return error_set(error, "has %zu of the %d launches that it takes; run more",
                          runs->launches.count, FEWEST_LAUNCHES);
     for (size_t i = 0; i < runs->launches.count; i++) {
-        if (!(runs->launches.items[i].quartile > 0))
+        double time = bench_launch_time(&runs->launches.items[i]);
+        if (!(time > 0))
             return error_set(error, "has a time of 0; give it more work");
-        moments_add(&timing->logs, log(runs->launches.items[i].quartile));
+        moments_add(&timing->logs, log(time));
     }
     return true;
 }
@@ -109,8 +115,9 @@ bool timing_find(InputSpan inputs, const char *workload, const char *condition, 
                                 first->job->id,
                                 first->parameters,
                                 series->launches,
-                                series->failed_runs,
-                                {.runs = runs, .run_count = series->runs.count}});
+                                series->failed_runs + ((series->doubts & DOUBT_PARTIAL) != 0),
+                                {.runs = runs, .run_count = series->runs.count},
+                                NULL});
     }
     for (size_t i = 0; i < inputs.count; i++)
         if (inputs.items[i]->harness)

@@ -4,8 +4,6 @@
 #include "model/analysis/bench_pool.h"
 #include "model/analysis/t_bounds.h"
 
-enum { FEWEST_LAUNCHES = 3 };
-
 typedef struct {
     const Input *const *items;
     size_t count;

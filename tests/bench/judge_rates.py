@@ -12,8 +12,8 @@ TRIALS = 20000
 
 
 def percent(launches: str, answer: str, side: int, threshold: float, factor: float = 1,
-            cases: int = 1) -> str:
-    return f"{100 * rates(launches, side, threshold, factor, cases, TRIALS)[answer]:.1f}%"
+            cases: int = 1, most: bool = False) -> str:
+    return f"{100 * rates(launches, side, threshold, factor, cases, TRIALS, most=most)[answer]:.1f}%"
 
 
 def print_recorded(launches: str) -> None:
@@ -27,6 +27,15 @@ def print_recorded(launches: str) -> None:
         cells = [percent(launches, answer, side, threshold, factor, cases)
                  for answer, factor, cases in asked]
         print(f"| {side} | {threshold:.0%} | {' | '.join(cells)} |")
+
+
+def print_typical(launches: str) -> None:
+    print("| Launches a side | +10% called same | Threefold called same | Threefold found |")
+    print("|--:" * 4 + "|")
+    for side in (3, 5, 10):
+        cells = [percent(launches, answer, side, 0.05, factor, most=True)
+                 for answer, factor in (("same", 1.1), ("same", 3), ("slower", 3))]
+        print(f"| {side} | {' | '.join(cells)} |")
 
 
 def print_simulated() -> None:
@@ -44,5 +53,7 @@ def print_simulated() -> None:
 if __name__ == "__main__":
     if len(sys.argv) > 1:
         print_recorded(Path(sys.argv[1]).read_text())
+        print()
+        print_typical(Path(sys.argv[1]).read_text())
         print()
     print_simulated()

@@ -62,8 +62,6 @@ class Comparing(FileTest):
             document = report(command, self.folder / "new.json", "--base", self.folder / "old.json",
                               "--threshold", "20%")
             self.assertEqual(document["status"], "pass")
-        alone = report("bench", self.folder / "new.json", "--threshold", 2)
-        self.assertEqual((alone["status"], warning_ids(alone)), ("none", {"bench.no-base"}))
 
     def test_one_launch(self):
         base = [steady("A", 1000, 1, seed=1)]

@@ -23,6 +23,12 @@ class Simulated(unittest.TestCase):
                 self.assertGreater(rates(launches, 1, 0.05, 3)["slower"], 0.95)
                 self.assertEqual(rates(launches, 1, 0.05)["same"], 0)
 
+    def test_a_slower_typical_iteration_is_seldom_called_same(self):
+        for shape, launches in self.shapes.items():
+            for side in (3, 10):
+                with self.subTest(shape, side=side):
+                    self.assertLess(rates(launches, side, 0.05, 1.2, most=True)["same"], 0.05)
+
     def test_many_cases_raise_no_more_alarms_than_one(self):
         # An alarm is either bound, so 10% in all; the rest allows for the number of trials.
         for side in (1, 3, 5, 10):

@@ -9,10 +9,12 @@ from tests.support.cli import BUILD, ENVIRONMENT
 ITERATIONS = 15
 
 
-def rates(launches, side, threshold, factor=1.0, cases=1, trials=1500, seed=1):
-    """The share of each answer; "alarm" is slower or faster. With no trials, of all pairs."""
+def rates(launches, side, threshold, factor=1.0, cases=1, trials=1500, seed=1, most=False):
+    """The share of each answer; "alarm" is slower or faster. With no trials, of all pairs.
+
+    With `most`, the factor applies to two of every three iterations."""
     done = subprocess.run([BUILD / "tests/tools/bench_rates",
-                           *map(str, (side, threshold, factor, cases, trials, seed))],
+                           *map(str, (side, threshold, factor, cases, trials, seed)), *["most"] * most],
                           input=launches, text=True, capture_output=True, check=True,
                           env=ENVIRONMENT)
     shares = json.loads(done.stdout)

@@ -1,17 +1,19 @@
 /* Measures how often the judge gives each answer.
  *
- * usage: bench_rates LAUNCHES THRESHOLD FACTOR CASES TRIALS SEED < FILE
+ * usage: bench_rates LAUNCHES THRESHOLD FACTOR CASES TRIALS SEED [most] < FILE
  *
  * A line of the file is one launch's iterations. Each trial draws two sets of LAUNCHES different
  * lines, scales the second by FACTOR, and judges it as one of CASES. With TRIALS 0 and one launch,
- * every ordered pair is judged. Prints the share of each answer as JSON. */
+ * every ordered pair is judged. With "most", every third iteration is left as it was. Prints the
+ * share of each answer as JSON. */
 #include <stdio.h>
 
 #include "model/analysis/bench_judge.h"
 
 typedef ARRAY(BenchLaunch) Launches;
 
-static void read_launches(double factor, Arena *arena, Launches *plain, Launches *scaled)
+static void read_launches(double factor, bool spares_some, Arena *arena, Launches *plain,
+                          Launches *scaled)
 {
     char *line = NULL;
     size_t capacity = 0;
@@ -25,7 +27,7 @@ static void read_launches(double factor, Arena *arena, Launches *plain, Launches
         }
         double *slowed = arena_alloc(arena, count * sizeof *slowed);
         for (size_t i = 0; i < count; i++)
-            slowed[i] = values[i] * factor;
+            slowed[i] = values[i] * (spares_some && i % 3 == 0 ? 1 : factor);
         ARRAY_PUSH(*plain, bench_launch_of(values, count));
         ARRAY_PUSH(*scaled, bench_launch_of(slowed, count));
     }
@@ -47,7 +49,7 @@ static void swap(Launches *launches, size_t a, size_t b)
 
 int main(int argc, char **argv)
 {
-    if (argc != 7)
+    if (argc != 7 && argc != 8)
         return 2;
     size_t side = strtoul(argv[1], NULL, 10);
     BenchRules rules = BENCH_DEFAULT_RULES;
@@ -58,7 +60,7 @@ int main(int argc, char **argv)
     Arena arena = {0};
     Launches plain = {0};
     Launches scaled = {0};
-    read_launches(strtod(argv[3], NULL), &arena, &plain, &scaled);
+    read_launches(strtod(argv[3], NULL), argc == 8, &arena, &plain, &scaled);
     size_t count = plain.count;
     bool all_pairs = trials == 0;
     bool usable = side && count > side && count >= 2 * side && (!all_pairs || side == 1);

@@ -269,7 +269,7 @@ static void add_comparison_columns(Page *page, const BenchState *state)
         {"change", "Change", get_change, .width = 7, .left = true,
          .help = "what the interval shows; of a group, what most needs a look"},
         {"ratio", "Ratio", get_ratio, .width = 6,
-         .help = "of lower quartiles, subject over base; of a group, the geometric mean"},
+         .help = "subject over base, as a rule of lower quartiles; of a group, the geometric mean"},
         {"ratio_low", "", get_ratio_low, .audience = FOR_SCRIPTS},
         {"ratio_high", "", get_ratio_high, .audience = FOR_SCRIPTS},
         {"interval", "Interval", get_interval, .width = 9, .audience = FOR_PEOPLE,
@@ -298,11 +298,13 @@ void bench_add_case_columns(Page *page, const BenchState *state)
     int job_width = 4;
     bool has_allocations = false;
     bool has_long_names = false;
+    bool has_medians = false;
     Text scratch = {0};
     for (size_t row = 0; row < state->comparison.pairs.count; row++) {
         const char *label = bench_job_label(state, case_of(page, row)->job);
         job_width = MAX(job_width, MIN(display_width(slice_of(label)), (int)WIDEST_JOB));
         has_allocations |= !isnan(subject_of(page, row)->allocated);
+        has_medians |= !isnan(subject_of(page, row)->median);
         text_clear(&scratch);
         has_long_names |=
             strlen(bench_name_cell(case_of(page, row), &scratch).brief) > BRIEF_NAME_BYTES;
@@ -310,15 +312,20 @@ void bench_add_case_columns(Page *page, const BenchState *state)
     text_free(&scratch);
     bool compares = state->compares;
     bool is_crowded = state->several_jobs;
+    bool has_means = state->comparison.doubts & DOUBT_MEAN;
+    bool shows_medians = has_medians || !has_means;
     const Column name = {"name", "Case", get_name, .left = true};
     const Column figures[] = {
         {"median_ns", "Median", get_median, .width = 7,
-         .drop_rank = compares && (is_crowded || has_long_names), .help = "of all iterations"},
+         .drop_rank = compares && (is_crowded || has_long_names),
+         .audience = only_if(shows_medians, FOR_ALL), .help = "of all iterations"},
         {"median_low_ns", "", get_median_low, .audience = FOR_SCRIPTS},
         {"median_high_ns", "", get_median_high, .audience = FOR_SCRIPTS},
         {"quartile_ns", "Quartile", get_quartile, .width = 9, .drop_rank = 3,
-         .audience = only_if(!compares, FOR_ALL), .help = "the lower quartile of a typical launch"},
-        {"mean_ns", "", get_mean, .audience = FOR_SCRIPTS},
+         .audience = only_if(!compares && shows_medians, FOR_ALL),
+         .help = "the lower quartile of a typical launch"},
+        {"mean_ns", "Mean", get_mean, .width = 7, .audience = only_if(has_means, FOR_ALL),
+         .help = "shown since a report gives no median"},
         {"iterations", "", get_samples, .audience = FOR_SCRIPTS},
         {"launches", "Launches", get_launches, .width = 9, .drop_rank = compares ? 5 : 2,
          .help = "processes that measured it"},
@@ -346,6 +353,6 @@ void bench_add_case_columns(Page *page, const BenchState *state)
     if (compares)
         add_comparison_columns(page, state);
     page_add_columns(page, figures, 1);
-    page_add_columns(page, spread, compares ? 0 : COUNT_OF(spread));
+    page_add_columns(page, spread, compares || !shows_medians ? 0 : COUNT_OF(spread));
     page_add_columns(page, figures + 1, COUNT_OF(figures) - 1);
 }

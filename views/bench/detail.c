@@ -25,7 +25,7 @@ static void describe_judgement(const BenchState *state, const BenchPair *pair, L
     bench_describe_ratio(pair, &text);
     if (time->within_floor)
         text_printf(&text, ", within the %g ns floor", state->rules.floor_ns);
-    else if (!isnan(time->median_ratio))
+    else if (time->figure == OF_QUARTILE && !isnan(time->median_ratio))
         text_printf(&text, "; by medians %s", show_ratio(time->median_ratio).text);
     lines_extend(out, TONE_PLAIN, ": %s", text_str(&text));
     if (time->launches_needed) {
@@ -46,10 +46,12 @@ static void describe_basis(const BenchState *state, const BenchPair *pair, Lines
         lines_extend(out, TONE_DOUBT, "%g%% of noise between launches is assumed",
                      state->rules.launch_noise * 100);
     else
-        lines_extend(out, TONE_PLAIN, "the %s of their lower quartiles",
-                     pair->time.basis == BASIS_RANKS ? "ranks" : "spread");
-    lines_add_fact(out, "Tail", "the 90th percentile has a ratio of %s",
-                   show_ratio(pair->time.tail_ratio).text);
+        lines_extend(out, TONE_PLAIN, "the %s of their %ss",
+                     pair->time.basis == BASIS_RANKS ? "ranks" : "spread",
+                     bench_figure_name(pair->time.figure));
+    if (!isnan(pair->time.tail_ratio))
+        lines_add_fact(out, "Tail", "the 90th percentile has a ratio of %s",
+                       show_ratio(pair->time.tail_ratio).text);
 }
 
 static void describe_figures(const BenchSeries *series, const char *label, Lines *out)
@@ -60,11 +62,13 @@ static void describe_figures(const BenchSeries *series, const char *label, Lines
         lines_add_fact(out, label, "failed; the log of the run says why");
         return;
     }
-    lines_add_fact(out, label, "median %s", show_duration(series->median).text);
+    lines_add_fact(out, label, "%s %s", isnan(series->median) ? "mean" : "median",
+                   show_duration(bench_series_time(series)).text);
     if (!isnan(series->median_bounds.low))
         lines_extend(out, TONE_PLAIN, " (%s to %s)", show_duration(series->median_bounds.low).text,
                      show_duration(series->median_bounds.high).text);
-    lines_extend(out, TONE_PLAIN, ", quartile %s", show_duration(series->quartile).text);
+    if (!isnan(series->quartile))
+        lines_extend(out, TONE_PLAIN, ", quartile %s", show_duration(series->quartile).text);
     if (!isnan(series->allocated))
         lines_extend(out, TONE_PLAIN, ", %s", show_bytes(series->allocated).text);
     if (series->failed_runs)
@@ -98,8 +102,8 @@ static void describe_launch(const BenchLaunch *launch, size_t number, Bounds sca
     static const char *const drifts[] = {"  speeds up", "", "  slows down"};
     Text levels = {0};
     bench_add_levels(&levels, launch->values, launch->count, scale, ITERATIONS_WIDTH);
-    lines_add(out, TONE_PLAIN, "%8zu %8s %8s  ", number, show_duration(launch->quartile).text,
-              show_duration(launch->median).text);
+    lines_add(out, TONE_PLAIN, "%8zu %8s %8s  ", number, show_time_if_known(launch->quartile).text,
+              show_time_if_known(launch->median).text);
     lines_extend(out, launch->count ? TONE_ACCENT : TONE_QUIET, "%s",
                  launch->count ? text_str(&levels) : "the report has only a summary");
     lines_extend(out, TONE_DOUBT, "%s", drifts[1 + bench_drift(launch)]);

@@ -86,8 +86,8 @@ static void add_trend(Text *out, const BenchHistory *history, size_t width)
     for (size_t i = 0; i < history->points.count; i++) {
         const BenchPoint *point = &history->points.items[i];
         if (!point->mark)
-            values[count++] = point->quartile;
-        scale = (Bounds){fmin(scale.low, point->quartile), fmax(scale.high, point->quartile)};
+            values[count++] = point->time;
+        scale = (Bounds){fmin(scale.low, point->time), fmax(scale.high, point->time)};
     }
     scale.high = fmax(scale.high, scale.low * LEAST_TREND_RATIO);
     bench_add_levels(out, values, count, scale, width);
@@ -111,7 +111,7 @@ void bench_describe_history(const BenchHistory *history, Lines *out)
     add_trend(&trend, history, WIDE_TREND);
     lines_add_fact(out, "History", "%s", "");
     lines_extend(out, TONE_ACCENT, "%s", text_str(&trend));
-    lines_extend(out, TONE_PLAIN, "  %s%s", history->by_date ? "by date" : "in the order given",
+    lines_extend(out, TONE_PLAIN, "  %s%s", history->by_date ? "by date" : "in a guessed order",
                  history->steps ? "" : "; no step is shown");
     text_free(&trend);
     for (size_t i = 0; i < history->points.count; i++) {
@@ -131,12 +131,12 @@ static void describe_runs(const BenchHistory *history, Lines *out)
         lines_add(out, TONE_PLAIN, "%-16s ", date_of(point).text);
         if (point->mark)
             lines_extend(out, TONE_ACCENT, "%s", point->mark->label);
-        else if (isnan(point->quartile))
+        else if (isnan(point->time))
             lines_extend(out, TONE_BAD, "%17s  %s", "failed", input_short_name(point->run.input));
         else
             lines_extend(out, point->stepped ? bench_change_tone(point->step.change) : TONE_PLAIN,
-                         "%8s %8s  %s%s", show_duration(point->quartile).text,
-                         show_duration(point->run.result->median).text,
+                         "%8s %8s  %s%s", show_time_if_known(point->quartile).text,
+                         show_time_if_known(point->run.result->median).text,
                          input_short_name(point->run.input), point->stepped ? "  step" : "");
     }
 }
@@ -188,6 +188,12 @@ static Cell get_median(const Page *page, RowId row, Text *scratch)
     if (result && !result->launch_count)
         return (Cell){.type = CELL_UNKNOWN, .shown = "failed", .tone = TONE_BAD};
     return result ? cell_of(CELL_NS, result->median) : BLANK_CELL;
+}
+
+static Cell get_mean(const Page *page, RowId row, Text *scratch)
+{
+    const BenchCase *result = point_of(page, row)->run.result;
+    return result ? cell_of(CELL_NS, result->mean) : BLANK_CELL;
 }
 
 static Cell get_quartile(const Page *page, RowId row, Text *scratch)
@@ -281,9 +287,14 @@ static Cell get_date_source(const Page *page, RowId row, Text *scratch)
 void bench_list_history(Page *page, BenchState *state)
 {
     static const RowSource rows = {children, identity, is_case, .detail = detail};
+    bool lacks_medians = false;
+    for (size_t i = 0; i < state->followed.count; i++)
+        lacks_medians |= (state->followed.items[i]->doubts & DOUBT_MEAN) != 0;
     const Column columns[] = {
         {"name", "Case", get_name, .left = true},
         {"median_ns", "Median", get_median, .width = 7, .help = "of a case: in its latest report"},
+        {"mean_ns", "Mean", get_mean, .width = 7,
+         .audience = lacks_medians ? FOR_ALL : FOR_SCRIPTS},
         {"quartile_ns", "Quartile", get_quartile, .width = 9, .drop_rank = 2,
          .help = "the lower quartile of a typical launch"},
         {"allocated_bytes", "Alloc", get_allocated, .width = 8, .drop_rank = 3},

@@ -8,13 +8,34 @@
 
 enum { JOBS_NAMED = 6 };
 
+/* By --subject and by --baseline. Left out of the base, it would leave nothing to judge. */
+static const Input *report_named_twice(const Page *page, const InputList *subjects)
+{
+    const char *name = NULL;
+    Error unused;
+    for (size_t n = 0;
+         !page->query.on_screen && (name = query_nth(&page->query, &OPTION_BASELINE, n)); n++) {
+        const Input *input = input_named(page->workspace, name, &unused);
+        if (input_list_has(subjects, input))
+            return input;
+    }
+    return NULL;
+}
+
 static bool pool_sides(const Page *page, BenchState *state, Error *error)
 {
     InputList subjects = {0};
     InputList bases = {0};
     bool ok =
         choose_replicates(page->workspace, &page->query, input_has_bench, &subjects, &bases, error);
+    const Input *twice = ok ? report_named_twice(page, &subjects) : NULL;
+    if (twice)
+        ARRAY_PUSH(bases, twice);
     if (ok) {
+        if (!query_has(&page->query, &OPTION_SUBJECT))
+            bench_order_reports(page->workspace, &subjects);
+        if (!query_has(&page->query, &OPTION_BASELINE))
+            bench_order_reports(page->workspace, &bases);
         state->without_pgo[NEW_BUILD] = bench_take_reports_without_pgo(page, &subjects);
         state->without_pgo[OLD_BUILD] = bench_take_reports_without_pgo(page, &bases);
         state->subject = bench_pool(subjects.items, subjects.count);
@@ -165,6 +186,16 @@ static bool was_given_a_base(const Workspace *workspace)
     return workspace_has(workspace, is_base);
 }
 
+/* In the overview, --subject and --baseline may name two traces beside a report. */
+static bool was_named_a_base(const Page *page)
+{
+    const char *name = query_text(&page->query, &OPTION_SUBJECT);
+    Error unused;
+    const Input *subject = name ? input_named(page->workspace, name, &unused) : NULL;
+    return !page->query.on_screen && query_has(&page->query, &OPTION_BASELINE) &&
+           (!subject || subject->bench);
+}
+
 bool bench_choose_sides(Page *page, BenchState *state, Error *error)
 {
     if (!pool_sides(page, state, error))
@@ -174,7 +205,8 @@ bool bench_choose_sides(Page *page, BenchState *state, Error *error)
     const char *job = query_text(&page->query, &OPTION_BENCH_JOB);
     const char *base_job = query_text(&page->query, &OPTION_BENCH_BASE_JOB);
     /* A base that holds no report must not let a build pass in silence. */
-    state->compares = base_job || state->base.inputs.count || was_given_a_base(page->workspace);
+    state->compares = base_job || state->base.inputs.count || was_given_a_base(page->workspace) ||
+                      was_named_a_base(page);
     bench_keep_series(page, &state->subject, &state->subjects);
     if (base_job)
         return split_by_job(page, base_job, state, error);

@@ -46,6 +46,9 @@ bool bench_choose_sides(Page *page, BenchState *state, Error *error);
 void bench_keep_series(const Page *page, const BenchPool *pool, BenchSeriesList *out);
 void bench_show_inputs(Page *page, const BenchPool *pool, bool as_base);
 
+/* order.c: sorts by their numbers the reports that a folder, an archive or a shell put in order. */
+void bench_order_reports(const Workspace *workspace, InputList *inputs);
+
 /* cases.c */
 void bench_list_cases(Page *page, BenchState *state);
 const BenchPair *bench_pair_of_row(const Page *page, RowId row); /* NULL for a group */
@@ -78,7 +81,8 @@ const char *bench_job_label(const BenchState *state, const BenchJob *job);
 Cell bench_name_cell(const BenchCase *result, Text *scratch);
 const char *bench_identity(const BenchState *state, const BenchSeries *series, Text *scratch);
 Tone bench_change_tone(BenchChange change);
-Shown show_date(int64_t date); /* 2026-03-05 03:03 */
+Shown show_time_if_known(double ns); /* "-" for NaN */
+Shown show_date(int64_t date);       /* 2026-03-05 03:03 */
 void bench_add_histogram(Text *out, Sorted values, Bounds scale, size_t width);
 /* A glyph for each value, or for each few when they exceed the width; a blank for NaN. */
 void bench_add_levels(Text *out, const double *values, size_t count, Bounds scale, size_t width);

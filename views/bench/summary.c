@@ -90,6 +90,33 @@ static void summarise_list(Page *page, const BenchState *state)
     page_add_fact(page, "failed", cell_count(failed));
 }
 
+static void warn_of_lone_launches(Page *page, const BenchComparison *comparison)
+{
+    if (!comparison->lone_launches)
+        return;
+    size_t assumed = 0;
+    for (size_t i = 0; i < comparison->pairs.count; i++) {
+        const BenchPair *pair = &comparison->pairs.items[i];
+        assumed += pair->time.basis == BASIS_ASSUMED_NOISE &&
+                   MIN(pair->subject->launches.count, pair->base->launches.count) == 1;
+    }
+    Text noise = {0};
+    if (assumed)
+        text_printf(&noise, "%g%% is assumed", comparison->rules.launch_noise * 100);
+    if (assumed == comparison->lone_launches)
+        text_add(&noise, ", so only a large change shows");
+    else if (assumed)
+        text_printf(&noise, " for %s, and the rest use that of the other side",
+                    show_count((double)assumed).text);
+    else
+        text_add(&noise, "that of the other side's launches is used");
+    page_warn(page, "bench.one-launch",
+              "%s with one launch on a side, where noise between launches cannot be measured; %s. "
+              "Run with --launchCount 5, or give several reports a side",
+              show_counted((double)comparison->lone_launches, "case").text, text_str(&noise));
+    text_free(&noise);
+}
+
 static void summarise_comparison(Page *page, const BenchState *state)
 {
     const BenchComparison *comparison = &state->comparison;
@@ -114,36 +141,14 @@ static void summarise_comparison(Page *page, const BenchState *state)
     lines_add_fact(headline, "Judged", "%s, at a threshold of %g%%", text_str(&text),
                    state->rules.threshold * 100);
     text_free(&text);
-    if (comparison->lone_launches)
+    if (comparison->assumed_noise)
         lines_extend(headline, TONE_DOUBT, "; %g%% noise assumed", state->rules.launch_noise * 100);
+    if (comparison->assumed_noise && comparison->assumed_noise < comparison->judged)
+        lines_extend(headline, TONE_DOUBT, " for %s",
+                     show_count((double)comparison->assumed_noise).text);
     page_add_fact(page, "threshold", cell_of(CELL_SHARE, state->rules.threshold));
     page_add_fact(page, "more_allocations", cell_count(comparison->allocations[ALLOCATION_MORE]));
-    if (comparison->lone_launches)
-        page_warn(page, "bench.one-launch",
-                  "%s with one launch on a side, where noise between launches cannot be measured; "
-                  "%g%% is assumed, so only a large change shows. Run with --launchCount 5, or "
-                  "give several reports a side",
-                  show_counted((double)comparison->lone_launches, "case").text,
-                  state->rules.launch_noise * 100);
-}
-
-static void warn_of_shared_runs(Page *page, const BenchComparison *comparison)
-{
-    for (size_t i = 0; i < comparison->pairs.count; i++) {
-        const BenchPair *pair = &comparison->pairs.items[i];
-        for (size_t a = 0; pair->base && pair->subject && a < pair->subject->runs.count; a++) {
-            BenchRun run = pair->subject->runs.items[a];
-            for (size_t b = 0; run.result->least < run.result->most && b < pair->base->runs.count;
-                 b++) {
-                if (bench_same_run(run, pair->base->runs.items[b])) {
-                    page_warn(page, "bench.both-sides",
-                              "a run in %s stands on both sides, so it is compared with itself",
-                              run.input->name);
-                    return;
-                }
-            }
-        }
-    }
+    warn_of_lone_launches(page, comparison);
 }
 
 static void warn_of_doubts(Page *page, const BenchComparison *comparison)
@@ -200,14 +205,16 @@ static void find_slowest(Page *page, const BenchState *state)
     const BenchSeries *slowest = NULL;
     for (size_t i = 0; i < state->subjects.count; i++) {
         const BenchSeries *series = state->subjects.items[i];
-        if (series->launches.count && (!slowest || series->median > slowest->median))
+        if (series->launches.count &&
+            (!slowest || bench_series_time(series) > bench_series_time(slowest)))
             slowest = series;
     }
     if (!slowest)
         return;
     Text text = {0};
-    text_printf(&text, "%s %s", state->subjects.count > 1 ? "is the slowest case, at" : "takes",
-                show_duration(slowest->median).text);
+    text_printf(&text, "%s %s%s", state->subjects.count > 1 ? "is the slowest case, at" : "takes",
+                isnan(slowest->median) ? "a mean of " : "",
+                show_duration(bench_series_time(slowest)).text);
     add_finding(page, slowest, TONE_PLAIN, &text);
     text_free(&text);
 }
@@ -217,7 +224,7 @@ static void find_unsteady(Page *page, const BenchState *state)
 {
     double whole = 0;
     for (size_t i = 0; i < state->subjects.count; i++)
-        whole += fmax(state->subjects.items[i]->median, 0);
+        whole += fmax(bench_series_time(state->subjects.items[i]), 0);
     Text text = {0};
     for (size_t i = 0; i < state->subjects.count; i++) {
         const BenchSeries *series = state->subjects.items[i];
@@ -229,9 +236,26 @@ static void find_unsteady(Page *page, const BenchState *state)
             text_printf(&text, "never reached a steady state: %s ran before tier-up",
                         show_share(warming).text);
         if (text.len)
-            add_finding(page, series, TONE_DOUBT, &text)->share = series->median / whole;
+            add_finding(page, series, TONE_DOUBT, &text)->share = bench_series_time(series) / whole;
     }
     text_free(&text);
+}
+
+static void say_guessed_order(Page *page, const BenchState *state)
+{
+    for (size_t i = 0; i < state->histories.count; i++) {
+        const BenchSeries *series = state->followed.items[i];
+        if (state->histories.items[i].by_date || series->runs.count < 2)
+            continue;
+        lines_extend(&page->headline, TONE_DOUBT, "; the order is a guess");
+        page_warn(page, "bench.order-guessed",
+                  "not every report has a date in its title, so their order is a guess from names "
+                  "and arguments: %s first, %s last. If that is wrong, number the files from the "
+                  "oldest",
+                  input_distinct_name(page->workspace, series->runs.items[0].input),
+                  input_distinct_name(page->workspace, ARRAY_LAST(series->runs).input));
+        return;
+    }
 }
 
 static void summarise_history(Page *page, const BenchState *state)
@@ -261,6 +285,7 @@ static void summarise_history(Page *page, const BenchState *state)
                    show_counted((double)state->histories.count, "case").text,
                    state->rules.threshold * 100);
     page_add_fact(page, "stepped", cell_count(stepped));
+    say_guessed_order(page, state);
 }
 
 void bench_summarise_page(Page *page, const BenchState *state)
@@ -272,7 +297,6 @@ void bench_summarise_page(Page *page, const BenchState *state)
     page->lead_lines = 1;
     if (state->compares) {
         summarise_comparison(page, state);
-        warn_of_shared_runs(page, comparison);
         find_changes(page, comparison);
     } else if (!lists_history) {
         summarise_list(page, state);

@@ -31,8 +31,8 @@ const Option OPTION_BENCH_LAUNCH_NOISE = {"launch-noise",
 static const Option accept = {"accept",
                               VALUE_CHOICE,
                               "WHAT",
-                              "let unsure, failed or removed cases, or more allocations, pass",
-                              "unsure|failed|removed|allocations",
+                              "pass despite unsure, failed, removed, allocations or machine",
+                              "unsure|failed|removed|allocations|machine",
                               .repeats = true,
                               .shared = true};
 
@@ -66,7 +66,8 @@ bool bench_read_rules(const Query *query, BenchRules *rules, Error *error)
     *rules = (BenchRules){query_number(query, &OPTION_BENCH_THRESHOLD, usual.threshold),
                           query_number(query, &noise_floor, usual.floor_ns),
                           query_number(query, &OPTION_BENCH_LAUNCH_NOISE, usual.launch_noise),
-                          query_number(query, &allocation_threshold, usual.allocation_threshold)};
+                          query_number(query, &allocation_threshold, usual.allocation_threshold),
+                          query_has(query, &OPTION_BENCH_LAUNCH_NOISE)};
     if (rules->floor_ns < 0)
         return error_set(error, "--noise-floor takes nanoseconds, 0 or more");
     return rules->launch_noise <= 1 ||
@@ -82,15 +83,28 @@ static bool accepts(const Query *query, const char *what)
     return false;
 }
 
-static void run_gates(Page *page, const BenchComparison *comparison)
+static const Input *empty_report(const BenchState *state)
 {
+    const InputList *sides[] = {&state->base.inputs, &state->subject.inputs};
+    for (size_t side = 0; side < COUNT_OF(sides); side++)
+        for (size_t i = 0; i < sides[side]->count; i++)
+            if (!sides[side]->items[i]->bench->cases.count)
+                return sides[side]->items[i];
+    return NULL;
+}
+
+static void run_gates(Page *page, const BenchState *state)
+{
+    const BenchComparison *comparison = &state->comparison;
+    const Input *empty = empty_report(state);
     const Query *query = &page->query;
     BenchAccepted accepted = {accepts(query, "failed"), accepts(query, "removed"),
-                              accepts(query, "unsure")};
-    ARRAY_PUSH(page->verdicts, bench_gate_time(comparison, accepted, &page->arena));
+                              accepts(query, "unsure"), accepts(query, "machine")};
+    ARRAY_PUSH(page->verdicts, bench_gate_time(comparison, empty, accepted, &page->arena));
     bool measured = comparison->allocations[ALLOCATION_UNMEASURED] < comparison->pairs.count;
     if ((measured || query_has(query, &allocation_threshold)) && !accepts(query, "allocations"))
-        ARRAY_PUSH(page->verdicts, bench_gate_allocations(comparison, accepted, &page->arena));
+        ARRAY_PUSH(page->verdicts,
+                   bench_gate_allocations(comparison, empty, accepted, &page->arena));
 }
 
 static bool jobs_share_runtime(const BenchPool *pool)
@@ -137,11 +151,22 @@ static bool list_rows(Page *page, BenchState *state, Error *error)
     return true;
 }
 
+/* The history and PGO's effect judge by the rules for times without a base. */
 static bool expects_verdict(const Query *query)
 {
-    return (query_has(query, &OPTION_BENCH_THRESHOLD) &&
-            !query_has(query, &OPTION_BENCH_HISTORY)) ||
-           query_has(query, &allocation_threshold) || query_has(query, &accept);
+    bool judges_alone = query_has(query, &OPTION_BENCH_HISTORY) ||
+                        query_has(query, &OPTION_BENCH_PGO) ||
+                        query_has(query, &OPTION_BENCH_PGO_OFF);
+    bool sets_time_rule = query_has(query, &OPTION_BENCH_THRESHOLD) ||
+                          query_has(query, &noise_floor) ||
+                          query_has(query, &OPTION_BENCH_LAUNCH_NOISE);
+    return (sets_time_rule && !judges_alone) || query_has(query, &allocation_threshold) ||
+           query_has(query, &accept);
+}
+
+static void leave_unjudged(Page *page, const char *reason)
+{
+    ARRAY_PUSH(page->verdicts, (Verdict){"bench.time", STATUS_INCONCLUSIVE, reason});
 }
 
 static bool build(Page *page, Error *error)
@@ -159,6 +184,9 @@ static bool build(Page *page, Error *error)
                 : "No BenchmarkDotNet report is loaded. Make one with `dotnet run -c "
                   "Release -- --filter '*' --exporters json`, and open "
                   "BenchmarkDotNet.Artifacts/results.";
+        /* For the overview, which goes on without this page. */
+        if (state->base.inputs.count && !query->on_screen)
+            leave_unjudged(page, "only the baseline has benchmark results; give the new ones too");
         return true;
     }
     if (!bench_mark_profile_updates(page, state, error))
@@ -170,9 +198,9 @@ static bool build(Page *page, Error *error)
         return false;
     bench_summarise_page(page, state);
     if (state->compares)
-        run_gates(page, &state->comparison);
+        run_gates(page, state);
     else if (expects_verdict(query))
-        page_warn(page, "bench.no-base", "nothing was judged; give --base or --base-job");
+        leave_unjudged(page, "there is no baseline to compare with; give --base or --base-job");
     if (!state->compares)
         page_warn_of_unused_base(page);
     return true;

@@ -8,6 +8,12 @@
 enum { WIDEST_HISTOGRAM = 64 };
 
 const DoubtWords doubt_words[] = {
+    {DOUBT_SHARED, "shared", "bench.both-sides",
+     "a run stands on both sides, so it is compared with itself"},
+    {DOUBT_SPELLING, "name", "bench.spelling",
+     "the base has it under another spelling, so the two were not compared"},
+    {DOUBT_PARTIAL, "partial", "bench.partial",
+     "a report lacks some of its launches or iterations; see in the log whether a launch crashed"},
     {DOUBT_TAIL, "tail", "bench.tail",
      "the slow iterations changed and the fast ones did not; look for pauses or contention"},
     {DOUBT_DEBUG, "debug", NULL, "a debug build, or a debugger was attached; use -c Release"},
@@ -26,6 +32,8 @@ const DoubtWords doubt_words[] = {
      "too few samples, under 5 a launch; raise --iterationCount"},
     {DOUBT_JOINED, "joined", "bench.joined-launches",
      "the report does not part its launches, so they count as one; use --exporters json"},
+    {DOUBT_MEAN, "mean", "bench.mean-only",
+     "a report gives only the mean, which a few slow iterations move; use --exporters json"},
     {0},
 };
 
@@ -93,6 +101,11 @@ Tone bench_change_tone(BenchChange change)
 Cell ratio_cell(double ratio, Text *scratch)
 {
     return cell_shown_as(cell_of(CELL_NUMBER, ratio), scratch, "%s", show_ratio(ratio).text);
+}
+
+Shown show_time_if_known(double ns)
+{
+    return isnan(ns) ? (Shown){"-"} : show_duration(ns);
 }
 
 Shown show_date(int64_t date)

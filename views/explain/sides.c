@@ -162,7 +162,7 @@ static bool add_benchmark(Pairing *pairing, const BenchPair *pair, Error *error)
     const char *name = arena_strdup(&page->arena, text_str(&label));
     const char *short_name =
         arena_printf(&page->arena, "%s%s", first->short_name, name + strlen(first->name));
-    Contest facts = {name, short_name, name, true, pair->time, .base_ns = pair->base->quartile};
+    Contest facts = {name, short_name, name, true, pair->time, .base_ns = pair->time.base_ns};
     bool ok = add_contest(pairing, facts, traces, error);
     text_free(&label);
     ARRAY_FREE(traces[BASE]);
