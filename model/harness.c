@@ -1,5 +1,7 @@
 #include "model/harness.h"
 
+#include <string.h>
+
 const char *const mode_kind_names[] = {"interpreter", "r2r",    "lazy-r2r", "jit",
                                        "tiered",      "no-pgo", "aot",      NULL};
 const char *const tracing_names[] = {"variables", "file", "listen", "none", NULL};
@@ -13,6 +15,14 @@ void harness_results_free(HarnessResults *results)
     ARRAY_FREE(results->launches);
     arena_free(&results->arena);
     free(results);
+}
+
+bool words_mention(Strings words, const char *placeholder)
+{
+    for (size_t i = 0; i < words.count; i++)
+        if (strstr(words.items[i], placeholder))
+            return true;
+    return false;
 }
 
 Strings mode_kind_environment(ModeKind kind)

@@ -19,6 +19,7 @@ static cJSON *launch_as_json(const HarnessLaunch *launch)
     add_text(object, "outcome", launch_outcome_names[launch->outcome]);
     add_text(object, "problem", launch->problem);
     add_text(object, "output", launch->output);
+    add_text(object, "build_sha256", launch->build_sha256);
     add_text(object, "trace", launch->trace);
     if (launch->trace)
         cJSON_AddNumberToObject(object, "trace_bytes", launch->trace_bytes);

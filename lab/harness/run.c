@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "lab/files.h"
+#include "lab/harness/build_digest.h"
 #include "lab/harness/results_file.h"
 #include "lab/harness/tracing.h"
 #include "lab/harness/workload.h"
@@ -189,6 +190,14 @@ static bool record(Run *run, HarnessLaunch launch)
     return save(run);
 }
 
+static bool has_profiles(const HarnessPlan *plan)
+{
+    for (size_t i = 0; i < plan->mode_count; i++)
+        if (plan->modes[i].profile)
+            return true;
+    return false;
+}
+
 static bool build(Run *run, const HarnessMode *mode)
 {
     if (!mode->build.count)
@@ -214,6 +223,8 @@ static bool build(Run *run, const HarnessMode *mode)
         request_for(run, mode, mode->build, &environment, run->results->plan.build_timeout);
     HarnessLaunch launch = {.mode = mode, .purpose = LAUNCH_BUILD};
     bool ended = workload_build(&request, run->arena, &launch);
+    if (ended && launch.outcome == LAUNCH_OK && has_profiles(&run->results->plan))
+        launch.build_sha256 = build_digest(folder, run->arena);
     ARRAY_FREE(environment);
     return !ended || record(run, launch);
 }

@@ -78,21 +78,13 @@ static Strings joined(Strings first, Strings second, Arena *arena)
     return (Strings){items, first.count + second.count};
 }
 
-static bool mentions(Strings words, const char *placeholder)
-{
-    for (size_t i = 0; i < words.count; i++)
-        if (strstr(words.items[i], placeholder))
-            return true;
-    return false;
-}
-
 static void check_mode(Strict *strict, const HarnessMode *mode)
 {
     if (!mode->command.count)
         strict_fail(strict, "no \"command\"; give one here or for the whole plan");
-    if (!mode->build.count && mentions(mode->command, "{build}"))
+    if (!mode->build.count && words_mention(mode->command, "{build}"))
         strict_fail(strict, "the command uses {build}, and there is no \"build\" to fill it");
-    if (mode->profile && !mentions(mode->build, "{profile}"))
+    if (mode->profile && !words_mention(mode->build, "{profile}"))
         strict_fail(strict,
                     "nothing uses \"profile\"; pass {profile} to the compiler in \"build\"");
 }

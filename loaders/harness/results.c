@@ -25,9 +25,9 @@ static void read_iterations(Strict *strict, const cJSON *item, WorkloadReport *r
 
 static HarnessLaunch read_launch(Strict *strict, const HarnessPlan *plan, const cJSON *item)
 {
-    static const char *const keys[] = {"mode",    "purpose",       "outcome",     "problem",
-                                       "output",  "trace",         "trace_bytes", "startup_ns",
-                                       "results", "iterations_ns", NULL};
+    static const char *const keys[] = {"mode",    "purpose",       "outcome",      "problem",
+                                       "output",  "trace",         "trace_bytes",  "startup_ns",
+                                       "results", "iterations_ns", "build_sha256", NULL};
     strict_keys(strict, item, keys);
     strict_require(strict, item, (const char *const[]){"mode", "purpose", "outcome", NULL});
     HarnessLaunch launch = {.mode = harness_plan_mode(strict, plan, item, "mode")};
@@ -38,6 +38,7 @@ static HarnessLaunch read_launch(Strict *strict, const HarnessPlan *plan, const 
     launch.output = strict_text(strict, item, "output", NULL);
     launch.trace = strict_text(strict, item, "trace", NULL);
     launch.trace_bytes = strict_number(strict, item, "trace_bytes", NAN);
+    launch.build_sha256 = strict_text(strict, item, "build_sha256", NULL);
     launch.report.startup = strict_number(strict, item, "startup_ns", NAN);
     launch.report.results = strict_strings(strict, item, "results");
     read_iterations(strict, item, &launch.report);

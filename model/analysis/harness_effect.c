@@ -1,5 +1,7 @@
 #include "model/analysis/harness_effect.h"
 
+#include <string.h>
+
 #include "model/core/number.h"
 
 #define TIERS                                                                                      \
@@ -35,6 +37,61 @@ typedef struct {
 bool mode_is_checkable(const HarnessMode *mode)
 {
     return mode->kind != MODE_CUSTOM || mode->shows || mode->lacks;
+}
+
+static const char *digest_of(const HarnessResults *results, const HarnessMode *mode)
+{
+    for (size_t i = 0; mode->build.count && i < results->launches.count; i++) {
+        const HarnessLaunch *launch = &results->launches.items[i];
+        if (launch->build_sha256 &&
+            (launch->mode == mode || (!launch->mode->own_build && !mode->own_build)))
+            return launch->build_sha256;
+    }
+    return NULL;
+}
+
+static bool words_are_equal(Strings a, Strings b)
+{
+    bool equal = a.count == b.count;
+    for (size_t i = 0; equal && i < a.count; i++)
+        equal = strcmp(a.items[i], b.items[i]) == 0;
+    return equal;
+}
+
+/* Nothing tells the two builds, or the two commands, to use different files. */
+static bool build_to_one_place(const HarnessMode *a, const HarnessMode *b)
+{
+    return words_are_equal(a->build, b->build) && words_are_equal(a->command, b->command) &&
+           words_are_equal(a->environment, b->environment) && !words_mention(a->build, "{build}") &&
+           !words_mention(a->build, "{mode}") && !words_mention(a->command, "{mode}") &&
+           !words_mention(a->environment, "{mode}");
+}
+
+const char *why_profile_is_ignored(const HarnessResults *results, const HarnessMode *mode,
+                                   Arena *arena)
+{
+    if (!mode->profile || words_mention(mode->command, "{profile}") ||
+        words_mention(mode->environment, "{profile}"))
+        return NULL;
+    const char *digest = digest_of(results, mode);
+    for (size_t i = 0; i < results->plan.mode_count; i++) {
+        const HarnessMode *other = &results->plan.modes[i];
+        if (other->profile && strcmp(other->profile, mode->profile) == 0)
+            continue;
+        if (build_to_one_place(mode, other))
+            return arena_printf(arena,
+                                "it runs the same files as %s, since one build replaces the other; "
+                                "build into {build}, and run from there",
+                                other->name);
+        const char *other_digest = digest ? digest_of(results, other) : NULL;
+        if (other_digest && strcmp(digest, other_digest) == 0)
+            return arena_printf(
+                arena,
+                "its build is byte for byte that of %s, so its profile changed nothing; check that "
+                "the compiler gets {profile}, and that the profile is of this program",
+                other->name);
+    }
+    return NULL;
 }
 
 static bool is_whole(const Coverage *coverage)

@@ -181,15 +181,47 @@ static Status judge_correctness(const HarnessResults *results, const ModeFigures
     return STATUS_PASS;
 }
 
-bool harness_compare(const HarnessPlan *plan, const ModeFigures *subject, const ModeFigures *base,
-                     BenchJudgement *judgement)
+static BenchJudgement judge_launches(const HarnessPlan *plan, BenchLaunches subject,
+                                     BenchLaunches base)
 {
     BenchRules rules = BENCH_DEFAULT_RULES;
     rules.threshold = plan->threshold;
+    if (MIN(subject.count, base.count) >= FEWEST_LAUNCHES) {
+        rules.launch_noise = INFINITY;
+        return bench_judge(subject, base, &rules, 1);
+    }
+    BenchJudgement found = bench_judge(subject, base, &rules, 1);
+    found.change = BENCH_UNSURE;
+    found.low = found.high = NAN;
+    return found;
+}
+
+bool harness_compare(const HarnessPlan *plan, const ModeFigures *subject, const ModeFigures *base,
+                     BenchJudgement *judgement)
+{
     if (!subject->timed.count || !base->timed.count)
         return false;
-    *judgement = bench_judge(subject->timed, base->timed, &rules, 1);
+    *judgement = judge_launches(plan, subject->timed, base->timed);
     return true;
+}
+
+/* A baseline that is still getting faster would lose to anything warm, so its end must lose too. */
+static bool wins_only_by_warm_up(const HarnessPlan *plan, const ModeFigures *candidate,
+                                 const ModeFigures *baseline)
+{
+    size_t count = baseline->timed.count;
+    if (2 * baseline->warming_launches <= count)
+        return false;
+    BenchLaunch *ends = xmalloc(count, sizeof *ends);
+    for (size_t i = 0; i < count; i++) {
+        const BenchLaunch *launch = &baseline->timed.items[i];
+        size_t kept = MAX(launch->count / 5, 1U);
+        ends[i] = bench_launch_of(launch->values + launch->count - kept, kept);
+    }
+    BenchChange change =
+        judge_launches(plan, candidate->timed, (BenchLaunches){ends, count}).change;
+    free(ends);
+    return change != BENCH_FASTER;
 }
 
 static Status judge_throughput(const HarnessResults *results, const ModeFigures *modes,
@@ -205,8 +237,18 @@ static Status judge_throughput(const HarnessResults *results, const ModeFigures 
         say_incomplete(plan, candidate->timed.count ? baseline : candidate, reason);
         return STATUS_INCONCLUSIVE;
     }
+    if (isnan(found.low)) {
+        if (!say_incomplete(plan, candidate, reason) && !say_incomplete(plan, baseline, reason))
+            text_printf(reason,
+                        "%s of each mode cannot measure the noise between launches; run at least "
+                        "%d (--launches)",
+                        show_counted((double)plan->launches, "launch").text, FEWEST_LAUNCHES);
+        return STATUS_INCONCLUSIVE;
+    }
     text_printf(reason, "%s takes %.2f times the time of %s (%.2f to %.2f)", plan->candidate->name,
                 found.ratio, plan->baseline->name, found.low, found.high);
+    if (found.figure != OF_QUARTILE)
+        text_printf(reason, ", by %ss", bench_figure_name(found.figure));
     /* To be unsure only whether it is the same or slower is to know that it is not faster. */
     if (found.change == BENCH_SLOWER || found.change == BENCH_SAME ||
         found.low >= 1 / (1 + plan->threshold)) {
@@ -216,6 +258,13 @@ static Status judge_throughput(const HarnessResults *results, const ModeFigures 
     }
     if (say_incomplete(plan, candidate, reason) || say_incomplete(plan, baseline, reason))
         return STATUS_INCONCLUSIVE;
+    if (found.change == BENCH_FASTER && wins_only_by_warm_up(plan, candidate, baseline)) {
+        text_printf(reason,
+                    ", but %s was still getting faster, and its last iterations are not shown to "
+                    "be slower; warm up for longer",
+                    plan->baseline->name);
+        return STATUS_INCONCLUSIVE;
+    }
     if (found.change == BENCH_FASTER)
         return STATUS_PASS;
     text_printf(reason, ", which may or may not be %g%% faster; ", plan->threshold * 100);

@@ -13,7 +13,8 @@ Verdict harness_gate_throughput(const HarnessResults *results, const ModeFigures
 Verdict harness_gate_coverage(const HarnessResults *results, const ModeFigures *modes,
                               Arena *arena);
 
-/* False when either mode has no timed launch. */
+/* False when either mode has no timed launch. With too few to measure their noise, it is unsure and
+ * has no interval. */
 bool harness_compare(const HarnessPlan *plan, const ModeFigures *subject, const ModeFigures *base,
                      BenchJudgement *judgement);
 /* Whether the mode printed results, and all of them were those of the first mode that did. */

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/analysis/bench_pool.h"
 #include "model/analysis/harness_effect.h"
 
 const char *effect_name(EffectKind kind)
@@ -112,6 +113,7 @@ static void sum_up_times(const HarnessResults *results, ModeFigures *figures, Ar
             continue;
         timed[count] = bench_launch_of(launch->report.iterations, launch->report.iteration_count);
         quartiles[count] = timed[count].quartile;
+        figures->warming_launches += bench_drift(&timed[count]) < 0;
         count++;
         if (!isnan(launch->report.startup))
             startups[startup_count++] = launch->report.startup;
@@ -150,6 +152,9 @@ ModeFigures mode_figures(const HarnessResults *results, const HarnessMode *mode,
     sum_up_times(results, &figures, arena);
     figures.why_no_trace = trace ? NULL : why_no_trace(&figures, arena);
     figures.effect = read_trace(&figures, arena);
+    const char *ignored = why_profile_is_ignored(results, mode, arena);
+    if (ignored && figures.effect.kind < EFFECT_IGNORED)
+        figures.effect = (Effect){EFFECT_IGNORED, ignored};
     if (lacking)
         figures.effect = (Effect){EFFECT_UNAVAILABLE, lacking};
     else if (figures.failure && !ran && figures.effect.kind != EFFECT_UNAVAILABLE)

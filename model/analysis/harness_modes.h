@@ -9,7 +9,7 @@ typedef enum {
     EFFECT_CONFIRMED,
     EFFECT_UNCHECKED,   /* a mode of the plan's own that says nothing a trace could confirm */
     EFFECT_UNCONFIRMED, /* there is no trace, or it cannot tell */
-    EFFECT_IGNORED,     /* the trace shows something else */
+    EFFECT_IGNORED, /* the trace shows something else, or its profile left the build as it was */
     EFFECT_UNAVAILABLE,
     EFFECT_FAILED, /* the build failed, or every launch did */
 } EffectKind;
@@ -30,8 +30,9 @@ typedef struct {
     const HarnessLaunch *failure; /* the first, or NULL */
     size_t failures;
     BenchLaunches timed;
-    double time, startup; /* medians over the timed launches; time is of their lower quartiles */
-    double overhead;      /* how much longer an operation took when traced, as a fraction */
+    size_t warming_launches; /* those that were still getting faster */
+    double time, startup;    /* medians over the timed launches; time is of their lower quartiles */
+    double overhead;         /* how much longer an operation took when traced, as a fraction */
 } ModeFigures;
 
 /* `trace` is the loaded trace of the mode's traced launch, or NULL. */

@@ -1,6 +1,7 @@
 """The three verdicts and the state of each mode, on a scripted workload and made-up traces."""
 import gzip
 import re
+import shutil
 
 from tests.support import nettrace as nt
 from tests.support.cli import ROOT, SAMPLES, report, warning_ids
@@ -70,6 +71,26 @@ class Throughput(HarnessTest):
             with self.subTest(takes=takes, **keys):
                 self.assertGate(self.harness(mode("a"), mode("b", takes), **{"launches": 6, **keys}), "throughput", status)
 
+    def test_noise_is_measured_and_never_assumed(self):
+        # One command, whose first launch happens to be the slow one.
+        unlucky = {"FIRST": "[ $(wc -l <launches.log) = 1 ] && TAKES=2700"}
+        for launches in (1, 2):
+            document = self.harness(mode("a", env=unlucky), mode("b", env=unlucky), launches=launches)
+            self.assertGate(document, "throughput", "inconclusive", "cannot measure the noise", "at least 3")
+            row = rows(document)["b"]
+            self.assertEqual((row["change"], row["ratio_low"], row["ratio_high"]), ("unsure", None, None))
+        self.assertNotEqual(self.harness(mode("a", env=unlucky), mode("b", env=unlucky))["status"], "pass")
+        self.assertGate(self.harness(mode("a"), mode("b", 5000), launches=1), "throughput", "inconclusive")
+
+    def test_a_candidate_whose_typical_iteration_is_slower_does_not_pass(self):
+        mostly_slow = {"LAST": "for i in 1 2 3 4 5 6 7 8; do echo clrlens iteration $((3000 + launch)); done"}
+        self.assertGate(self.harness(mode("a"), mode("b", 500, mostly_slow)), "throughput", "fail", "3.00 times", "by medians")
+
+    def test_a_baseline_that_is_still_warming_up_must_lose_at_its_end_too(self):
+        warming = mode("a", env={"FIRST": "for i in $(seq 40 -1 11); do echo clrlens iteration ${i}00; done"})
+        self.assertGate(self.harness(warming, mode("b", 1000)), "throughput", "inconclusive", "a was still getting faster")
+        self.assertGate(self.harness(warming, mode("b", 500)), "throughput", "pass")
+
     def test_noisy_launches_decide_nothing(self):
         document = self.harness(mode("a"), mode("b", env={"FIRST": "TAKES=$((launch * 400))"}))
         self.assertGate(document, "throughput", "inconclusive", "launches a side")
@@ -122,6 +143,39 @@ class Modes(HarnessTest):
         document = self.harness(mode("interpreter", platform="interpreter"), mode("jit", platform="jit"), traces={"interpreter": untiered, "jit": untiered})
         self.assertEqual(column(document, "state"), ["confirmed"] * 2)
         self.assertIn("the plan's word", document["rows"][0]["reason"])
+
+
+class Profiles(HarnessTest):
+    def build(self, script, *profiles, **keys):
+        modes = [mode(f"m{at}", 1000 >> at, like="r2r", **({"profile": name} if name else {})) for at, name in enumerate(profiles)]
+        for name in filter(None, profiles):
+            self.write(name, name)
+        return self.harness(*modes, traces={one["name"]: desktop() for one in modes},
+                            **{"build": ["sh", "-c", script, "-", "{build}", "{profile}"], **keys})
+
+    def test_a_profile_that_leaves_the_build_as_it_was_is_ignored(self):
+        script = 'mkdir "$1/obj"; echo "$@" >"$1/obj/arguments"; echo "$@" >"$1/build.log"; echo code >"$1/app.dll"'
+        document = self.build(script, "old.mibc", "new.mibc")
+        self.assertEqual(column(document, "state"), ["ignored"] * 2)
+        self.assertGate(document, "throughput", "inconclusive", "m1 did not take effect", "byte for byte that of m0")
+        shutil.rmtree(self.results / ".work")
+        self.assertEqual(report("harness", self.results), document)
+        self.assertEqual(column(self.build(script, None, "new.mibc"), "state"), ["confirmed", "ignored"])
+
+    def test_builds_that_differ_or_share_a_profile_are_confirmed(self):
+        for profiles in (("old.mibc", "new.mibc"), ("new.mibc", "new.mibc")):
+            document = self.build('mkdir "$1/lib"; cp "$2" "$1/lib/app.dll"', *profiles)
+            self.assertEqual((document["status"], column(document, "state")), ("pass", ["confirmed"] * 2))
+
+    def test_a_profile_that_the_command_reads_may_leave_the_build_alone(self):
+        document = self.build('echo code >"$1/app.dll"', "old.mibc", "new.mibc", env={"DATA": "{profile}"})
+        self.assertEqual(document["status"], "pass")
+
+    def test_builds_that_replace_each_other_are_ignored(self):
+        document = self.harness(*(mode(name, profile="workload.sh" if name == "a" else "plan.json") for name in "ab"),
+                                build=["cp", "{profile}", "app.dll"])
+        self.assertEqual(column(document, "state"), ["ignored"] * 2)
+        self.assertGate(document, "throughput", "inconclusive", "one build replaces the other")
 
 
 class Coverage(HarnessTest):

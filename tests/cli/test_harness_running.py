@@ -106,7 +106,7 @@ class Failures(HarnessTest):
         self.assertGate(document, "throughput", "inconclusive", "exited with code 1")
 
     def test_a_hung_launch_is_ended_with_its_children(self):
-        document = self.harness(mode("a"), mode("b", 100), mode("c", env={"FIRST": HANG}), timeout="2s", launches=1)
+        document = self.harness(mode("a"), mode("b", 100), mode("c", env={"FIRST": HANG}), timeout="2s")
         self.assertGate(document, "correctness", "inconclusive", "hung")
         self.assertGate(document, "throughput", "pass")
         wait_until(lambda: is_gone(int((self.folder / "sleeper").read_text())))
@@ -147,7 +147,7 @@ class Browsers(HarnessTest):
     def test_listening_until_the_workload_is_done(self):
         self.write("page.trace", desktop())
         page = {"LAST": f'[ -z "$CLRLENS_LISTEN" ] || {sys.executable} {ROOT}/tests/support/endless_runtime.py page.trace'}
-        document = self.harness(mode("a"), mode("r2r", 100, page, listen="tcp://127.0.0.1:0"), hot_path=["Json.Hot"], launches=1)
+        document = self.harness(mode("a"), mode("r2r", 100, page, listen="tcp://127.0.0.1:0"), hot_path=["Json.Hot"])
         self.assertEqual(document["status"], "pass", document["verdicts"])
         self.assertEqual((self.results / "1-r2r.nettrace").read_bytes(), desktop())
 
@@ -164,11 +164,12 @@ class Stored(HarnessTest):
         document = report("harness", STORED)
         self.assertEqual([(row["name"], row["state"], row["time_ns"]) for row in document["rows"]],
                          [("slow", "unchecked", 2002), ("fast", "unchecked", 501), ("stuck", "failed", None), ("lazy-r2r", "unavailable", None)])
-        self.assertGate(document, "throughput", "pass")
+        self.assertGate(document, "throughput", "inconclusive", "1 launch of each mode")
+        self.assertAlmostEqual(document["summary"]["ratio"], 501 / 2002)
         self.assertEqual(report("info", STORED)["rows"][0]["format"], "harness")
 
     def test_an_archive_of_it_opens(self):
-        self.harness(mode("a"), mode("r2r", 100), traces={"r2r": desktop()}, hot_path=["Json.Hot"], build=["sh", "-c", "cp r2r.trace {build}"], launches=1)
+        self.harness(mode("a"), mode("r2r", 100), traces={"r2r": desktop()}, hot_path=["Json.Hot"], build=["sh", "-c", "cp r2r.trace {build}"])
         for kind in ("zip", "gztar"):
             self.assertEqual(report("harness", shutil.make_archive(self.folder / "packed", kind, self.folder, self.results.name))["status"], "pass")
 

@@ -26,7 +26,10 @@ static void describe_times(const HarnessState *state, RowId row, Lines *out)
     lines_add_fact(out, "Time", "%s, or %s operations a second, from %zu of %zu launches",
                    show_duration(figures->time).text, show_count(round(1e9 / figures->time)).text,
                    figures->timed.count, state->results->plan.launches);
-    if (!isnan(found->ratio))
+    if (!isnan(found->ratio) && isnan(found->low))
+        lines_add_fact(out, "Ratio", "%s against %s, from too few launches for an interval",
+                       show_ratio(found->ratio).text, state->results->plan.baseline->name);
+    else if (!isnan(found->ratio))
         lines_add_fact(out, "Ratio", "%s (%s to %s) against %s: %s", show_ratio(found->ratio).text,
                        show_ratio(found->low).text, show_ratio(found->high).text,
                        state->results->plan.baseline->name, bench_change_name(found->change));

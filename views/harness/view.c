@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "model/analysis/bench_pool.h"
 #include "model/core/number.h"
 #include "views/coverage/view.h"
 #include "views/harness/state.h"
@@ -163,13 +162,10 @@ static void warn_of_mode(Page *page, const ModeFigures *figures)
                                                              : "harness.unconfirmed",
                   "mode %s is %s: %s", figures->mode->name, effect_name(figures->effect.kind),
                   figures->effect.reason);
-    size_t speeding_up = 0;
-    for (size_t i = 0; i < figures->timed.count; i++)
-        speeding_up += bench_drift(&figures->timed.items[i]) < 0;
-    if (2 * speeding_up > figures->timed.count)
+    if (2 * figures->warming_launches > figures->timed.count)
         page_warn(page, "harness.not-steady",
                   "mode %s: %zu of %zu launches were still getting faster; warm up for longer",
-                  figures->mode->name, speeding_up, figures->timed.count);
+                  figures->mode->name, figures->warming_launches, figures->timed.count);
 }
 
 static void run_gates(Page *page, const HarnessState *state)
