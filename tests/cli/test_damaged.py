@@ -9,8 +9,7 @@ from tests.support.cli import ROOT, SAMPLES, FileTest, report, run, run_capped
 from tests.support.samples import one_of_each_series
 
 ROUNDS = int(os.environ.get("DAMAGE_ROUNDS", 1))
-# Commands that pass on whole files. Each is run in a copy of its folder, with one file damaged;
-# "whole" is that file as it was.
+# Commands that pass on whole files. Each is run in a copy of its folder, with one file damaged.
 GATES = [
     ("samples/wasm", "aot.nettrace.gz", "coverage aot.nettrace.gz --min-coverage 0"),
     ("samples/wasm", "aot.nettrace.gz", "overview aot.nettrace.gz --min-coverage 0"),
@@ -23,8 +22,9 @@ GATES = [
     ("samples/pgo", "checkout-week.txt.gz", "pgo checkout-week.txt.gz --base checkout-week-again.txt.gz --min-overlap 1"),
     ("samples/pgo", "checkout-week-again.txt.gz", "pgo checkout-week.txt.gz --base checkout-week-again.txt.gz --min-overlap 1"),
     ("samples/pgo", "checkout-sale.nettrace.gz", "pgo checkout-sale.nettrace.gz --assemblies profiled --old-assemblies profiled --max-stale 99"),
-    ("samples/bench", "orders-after.json.gz", "bench orders-after.json.gz --base whole --threshold 100 --accept unsure"),
-    ("samples/bench", "orders-before.json.gz", "bench whole --base orders-before.json.gz --threshold 100 --accept unsure"),
+    *(("samples/bench", f"orders-{side}.json.gz",
+       "bench orders-after.json.gz --base orders-before.json.gz --threshold 1000 --accept unsure --accept allocations")
+      for side in ("after", "before")),
     ("tests/fixtures/study/version-1", "run-2.txt.gz", "cost run-1.txt.gz run-2.txt.gz run-3.txt.gz --center large"),
     ("samples/study", "traces/mix-2.txt.gz", "check large.json"),
     ("samples/study", "traces/duty-30-1.txt.gz", "check large.json"),
@@ -82,7 +82,7 @@ class Damaged(FileTest):
     def test_no_gate_passes_on_a_damaged_file(self):
         for number, (source, name, command) in enumerate(GATES):
             folder = shutil.copytree(ROOT / source, self.folder / str(number))
-            data = shutil.copy(folder / name, folder / "whole").read_bytes()
+            data = (folder / name).read_bytes()
             self.assertEqual(report(*command.split(), cwd=folder)["status"], "pass", command)
             wrong_checksum = data[:-6] + bytes([data[-6] ^ 1]) + data[-5:]
             cut_content = gzip.compress(gzip.decompress(data)[:-40], 1)

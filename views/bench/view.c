@@ -201,7 +201,7 @@ static bool build(Page *page, Error *error)
         run_gates(page, state);
     else if (expects_verdict(query))
         leave_unjudged(page, "there is no baseline to compare with; give --base or --base-job");
-    if (!state->compares)
+    if (!state->base_job)
         page_warn_of_unused_base(page);
     return true;
 }
