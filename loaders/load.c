@@ -234,7 +234,7 @@ bool load_spool(Workspace *workspace, int fd, const char *name, Error *error)
     Load load = {.workspace = workspace, .options = &options};
     load.origin = (Origin){.path = name, .spool = fd, .repeatable = true};
     bool ok = load_descriptor(&load, fd, error);
-    text_free(&load.passed_over_names);
+    ARRAY_FREE(load.passed_over);
     return ok;
 }
 
