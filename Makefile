@@ -21,16 +21,16 @@ COMPILE = -std=c11 -I. -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_FILE_OFFSET_BITS
 	$(filter-out -D%,$(shell pkg-config --cflags $(LIBRARIES) libxxhash))
 LINK = $(shell pkg-config --libs $(LIBRARIES)) -lwslay -lm -pthread
 
-SOURCES := $(sort $(shell find model loaders lab views tui cli -name '*.c'))
+SOURCES := $(sort $(shell find model loaders lab views tui cli -name '*.c' ! -path 'lab/shim/*'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 SHIM := libclrlens-jit.so
 SHARED_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(OBJECTS))
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 FUZZER := $(BUILD)/tests/fuzz/fuzzer
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/fuzz/*.c))
-ALL_C := $(sort $(shell find model loaders lab views tui cli shim tests samples -name '*.[ch]'))
-SCRIPTS := .ci/run $(shell find scripts packaging samples tests -name '*.sh' -o -name '*.bash')
+ALL_C := $(sort $(shell find model loaders lab views tui cli tests samples -name '*.[ch]'))
+SCRIPTS := .ci/run $(shell find packaging samples tests -name '*.sh' -o -name '*.bash')
 PORTABLE := $(BUILD)/portable/clrlens-$(VERSION)-linux-$(shell uname -m)
 # Each file, and its place under PREFIX.
 INSTALLED := $(BUILD)/clrlens:bin/clrlens \
@@ -61,7 +61,7 @@ all:
 	+@$(SUBMAKE) $(BUILD)/clrlens $(BUILD)/$(SHIM)
 
 setup:
-	@scripts/setup.sh
+	@packaging/setup.sh
 
 # The benchmark samples hold a regression, so with no terminal their verdict makes it exit 1.
 run: all
@@ -97,7 +97,7 @@ fuzz: sanitized
 # Needs the .NET SDK, and about 4 GB of disk. BENCH narrows it, as in `make bench BENCH=nettrace`.
 bench:
 	+@$(SUBMAKE) test-programs
-	@set -e; for script in tests/bench/bench_$(BENCH)*.py; do \
+	@set -e; for script in tests/speed/bench_$(BENCH)*.py; do \
 		BUILD=$(BUILD) PYTHONPATH=. python3 -B $$script; done
 
 lint:
@@ -107,7 +107,7 @@ lint:
 	+@$(SUBMAKE) -k typecheck tidy
 
 typecheck:
-	$(CC) $(COMPILE) $(WARNINGS) -Werror -fsyntax-only $(SOURCES) shim/shim.c
+	$(CC) $(COMPILE) $(WARNINGS) -Werror -fsyntax-only $(SOURCES) lab/shim/shim.c
 
 tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(ALL_C)))
 
@@ -139,7 +139,7 @@ $(BUILD)/clrlens: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK)
 
 # It runs inside other programs, so it takes no sanitizer, and -O2 makes its dlopen a tail call.
-$(BUILD)/$(SHIM): shim/shim.c shim/shim.h Makefile
+$(BUILD)/$(SHIM): lab/shim/shim.c lab/shim/shim.h Makefile
 	@mkdir -p $(@D)
 	$(CC) -std=c11 -I. $(WARNINGS) -O2 -fPIC -fvisibility=hidden -shared -o $@ $< -ldl
 

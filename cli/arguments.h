@@ -2,7 +2,7 @@
 
 #include "cli/tools.h"
 #include "views/output/output.h"
-#include "views/view.h"
+#include "views/page/view.h"
 
 enum { EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_INCONCLUSIVE = 3 };
 

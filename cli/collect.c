@@ -13,7 +13,7 @@
 #include "lab/ipc/protocol.h"
 #include "model/core/clock.h"
 #include "model/core/number.h"
-#include "views/live.h"
+#include "views/capture/live.h"
 
 enum { REDRAW_MS = 200, SHORTEST_INTERVAL_MS = 100 };
 

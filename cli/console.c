@@ -1,7 +1,7 @@
 #include "cli/console.h"
 
 #include "cli/arguments.h"
-#include "views/display.h"
+#include "views/page/display.h"
 
 enum { LINE_WIDTH = 79 };
 

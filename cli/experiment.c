@@ -12,13 +12,13 @@
 #include "lab/experiment/control.h"
 #include "lab/experiment/run.h"
 #include "lab/experiment/worker.h"
-#include "lab/files.h"
-#include "lab/harness/child.h"
-#include "lab/spawn.h"
+#include "lab/files/files.h"
+#include "lab/process/child.h"
+#include "lab/process/spawn.h"
 #include "loaders/cse/journal.h"
 #include "loaders/io/spool.h"
-#include "model/analysis/cse_search.h"
-#include "model/cse_plan.h"
+#include "model/cse/plan.h"
+#include "model/cse/search.h"
 #include "views/cse/view.h"
 
 /* For the help: the parser knows -o by itself. */

@@ -6,9 +6,9 @@
 #include "cli/batch.h"
 #include "cli/console.h"
 #include "cli/loading.h"
-#include "lab/harness/child.h"
 #include "lab/harness/run.h"
-#include "model/harness.h"
+#include "lab/process/child.h"
+#include "model/harness/harness.h"
 
 static const Option launches_option = {
     "launches", VALUE_WHOLE, "N", .help = "timed launches of each mode, in place of the plan's"};

@@ -2,7 +2,7 @@
 
 #include "cli/arguments.h"
 #include "model/core/progress.h"
-#include "views/progress_text.h"
+#include "views/page/progress_text.h"
 
 /* Loads every path, or fails. `progress` may be NULL. */
 Workspace *load_arguments(const Arguments *arguments, bool keep_pipes, const Progress *progress,

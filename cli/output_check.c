@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "cli/study_loading.h"
-#include "lab/output_guard.h"
+#include "lab/files/output_guard.h"
 #include "loaders/study/study.h"
 #include "views/pgo/view.h"
 #include "views/study/gates.h"

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "lab/files.h"
+#include "lab/files/files.h"
 
 bool output_open(OutputFile *output, const char *path, bool is_private, Error *error)
 {

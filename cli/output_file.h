@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "lab/new_file.h"
+#include "lab/files/new_file.h"
 
 typedef struct {
     FILE *stream;

@@ -1,6 +1,6 @@
 #include "cli/pgo_loading.h"
 
-#include "lab/profile_git.h"
+#include "lab/git/profile_git.h"
 #include "loaders/clr/metadata/assemblies.h"
 #include "views/pgo/view.h"
 

@@ -4,7 +4,7 @@
 #include "cli/console.h"
 #include "cli/output_file.h"
 #include "lab/ipc/processes.h"
-#include "views/live.h"
+#include "views/capture/live.h"
 
 static int run(const Arguments *arguments)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "loaders/load.h"
-#include "model/study.h"
+#include "model/study/study.h"
 
 typedef enum { NO_STUDY, STUDY_FILE, BUNDLE_FILE } StudyKind;
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cli/bundle.h"
+#include "cli/bundle/bundle.h"
 #include "cli/collect.h"
 #include "cli/experiment.h"
 #include "cli/harness.h"

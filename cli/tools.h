@@ -1,7 +1,7 @@
 /* A tool is a command that runs or talks to programs, where a view only reads files. */
 #pragma once
 
-#include "views/query.h"
+#include "views/page/query.h"
 
 typedef struct Arguments Arguments;
 

@@ -4,8 +4,8 @@
 #include "loaders/io/scan.h"
 #include "loaders/io/text_table.h"
 #include "loaders/study/study.h"
-#include "model/cse_plan.h"
-#include "model/harness.h"
+#include "model/cse/plan.h"
+#include "model/harness/harness.h"
 
 #define OPEN_THE_TRACE "open the trace that it was made from"
 #define USE_JSON_REPORT "run the benchmarks with --exporters json, and open that report"

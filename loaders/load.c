@@ -14,7 +14,7 @@
 #include "loaders/io/unpack.h"
 #include "loaders/native/symbols.h"
 #include "loaders/passed_over.h"
-#include "model/analysis/trust.h"
+#include "model/trace/trust.h"
 
 enum { DEEPEST_FOLDER = 8 };
 

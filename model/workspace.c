@@ -1,6 +1,6 @@
 #include "model/workspace.h"
 
-#include "model/study.h"
+#include "model/study/study.h"
 
 Workspace *workspace_new(void)
 {

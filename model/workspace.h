@@ -1,13 +1,13 @@
 /* Every loaded input. The workspace owns them, and the names that they share. */
 #pragma once
 
-#include "model/assemblies.h"
-#include "model/bench.h"
-#include "model/cse.h"
-#include "model/harness.h"
-#include "model/profile.h"
-#include "model/profile_history.h"
-#include "model/trace.h"
+#include "model/bench/bench.h"
+#include "model/cse/cse.h"
+#include "model/harness/harness.h"
+#include "model/pgo/assemblies.h"
+#include "model/pgo/history.h"
+#include "model/pgo/profile.h"
+#include "model/trace/trace.h"
 
 /* Something that a reader of the results should know. */
 typedef struct {

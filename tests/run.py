@@ -1,6 +1,7 @@
 """Runs the unit programs and the Python tests, two or more files at a time.
 
-usage: run.py [--no-live] [--fuzz] [WORD...]    a WORD keeps the files whose path holds it
+usage: run.py [--no-live] [--fuzz] [WORD...]    a WORD keeps the files whose kind or path
+holds it, as in "screen:tests/pgo/test_screen.py"
 """
 import io
 import os
@@ -16,7 +17,13 @@ sys.path.insert(0, str(ROOT))
 from tests.support.cli import BUILD
 
 # These compare recordings, and other tests' load can shift the shares of one of them.
-NEED_QUIET = {"tests/live/test_explain.py", "tests/live/test_guide.py"}
+NEED_QUIET = {"tests/explain/test_live.py", "tests/explain/test_live_guide.py"}
+
+
+def kind_of(source):
+    """What a test needs. Its name says, as in test_live_ssh.py; "cli" needs only the program."""
+    word = source.stem.split("_")[1]
+    return word if word in ("unit", "screen", "corpus", "live", "fuzz") else "cli"
 
 
 def run_unit_program(source):
@@ -61,11 +68,11 @@ def main(arguments):
     words = [word for word in arguments if not word.startswith("--")]
     sources = [path for path in sorted(ROOT.glob("tests/*/test_*"))
                if path.suffix in (".c", ".py")
-               and not ("--no-live" in arguments and path.parent.name == "live")
-               and ("--fuzz" in arguments or path.parent.name != "fuzz")
-               and (not words or any(word in str(path.relative_to(ROOT)) for word in words))]
+               and not ("--no-live" in arguments and kind_of(path) == "live")
+               and ("--fuzz" in arguments or kind_of(path) != "fuzz")
+               and (not words or any(word in f"{kind_of(path)}:{path.relative_to(ROOT)}" for word in words))]
     # The long ones first, so that none is left to run alone at the end.
-    sources.sort(key=lambda path: path.parent.name not in ("live", "fuzz"))
+    sources.sort(key=lambda path: kind_of(path) not in ("live", "fuzz"))
     passed = failed = skipped = 0
     for source, (good, bad, skips, output, seconds) in run_all(sources):
         print(f"{'FAIL' if bad else 'ok  '} {source.relative_to(ROOT)}: {good} passed"

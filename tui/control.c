@@ -9,7 +9,7 @@
 #include "tui/prompt.h"
 #include "tui/screen.h"
 #include "tui/terminal.h"
-#include "views/progress_text.h"
+#include "views/page/progress_text.h"
 
 const Workspace *explorer_workspace(const Explorer *explorer)
 {

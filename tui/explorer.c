@@ -10,8 +10,8 @@
 #include "tui/screen.h"
 #include "tui/terminal.h"
 #include "tui/timeline.h"
-#include "views/command_line.h"
-#include "views/table.h"
+#include "views/page/command_line.h"
+#include "views/page/table.h"
 
 static void show(Session *session, Lines *lines)
 {

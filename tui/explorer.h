@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/core/progress.h"
-#include "views/view.h"
+#include "views/page/view.h"
 
 typedef struct Session Explorer;
 

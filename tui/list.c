@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "views/options.h"
+#include "views/page/options.h"
 
 /* Hashes each row's name into its parent's, as the rows go by in order. */
 typedef struct {

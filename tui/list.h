@@ -1,7 +1,7 @@
 /* A cursor on an outline. It is the one widget for every list and tree. */
 #pragma once
 
-#include "views/outline.h"
+#include "views/page/outline.h"
 
 typedef struct {
     Outline outline;

@@ -8,7 +8,7 @@
 #include "tui/terminal.h"
 #include "tui/timeline.h"
 #include "tui/wrap.h"
-#include "views/table.h"
+#include "views/page/table.h"
 
 enum {
     LEAST_HEIGHT = 8,

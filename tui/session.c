@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "model/core/clock.h"
-#include "views/inputs.h"
 #include "views/method/view.h"
+#include "views/page/inputs.h"
 
 static Pane *pane_of(Session *session, const char *command)
 {

@@ -4,8 +4,8 @@
 #include <curses.h>
 
 #include "model/core/error.h"
-#include "views/display.h"
-#include "views/lines.h"
+#include "views/page/display.h"
+#include "views/page/lines.h"
 
 /* A key is a character, or one of these. */
 #define FUNCTION_KEY(code) (0x200000 + (code))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "loaders/io/source.h"
-#include "model/study.h"
+#include "model/study/study.h"
 
 typedef struct {
     const char *path; /* within the bundle's folder */

@@ -9,7 +9,7 @@
 
 #include "lab/bundle/layout.h"
 #include "lab/bundle/variables.h"
-#include "lab/files.h"
+#include "lab/files/files.h"
 #include "loaders/cse/folder.h"
 #include "model/core/sort.h"
 #include "model/native/chain.h"

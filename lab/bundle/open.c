@@ -8,8 +8,8 @@
 
 #include "lab/bundle/extract.h"
 #include "lab/bundle/layout.h"
-#include "lab/files.h"
-#include "lab/scratch.h"
+#include "lab/files/files.h"
+#include "lab/files/scratch.h"
 #include "loaders/io/spool.h"
 #include "loaders/io/strict.h"
 #include "loaders/study/study.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/core/progress.h"
-#include "model/study.h"
+#include "model/study/study.h"
 
 /* Verifies every member, and gives the study, whose files last until it is freed. NULL on failure.
  */

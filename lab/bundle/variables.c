@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "lab/files.h"
+#include "lab/files/files.h"
 #include "loaders/format.h"
 #include "loaders/io/unpack.h"
-#include "model/cse_plan.h"
+#include "model/cse/plan.h"
 
 typedef struct {
     const char *path;

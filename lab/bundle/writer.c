@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 #include "lab/bundle/layout.h"
-#include "lab/new_file.h"
+#include "lab/files/new_file.h"
 #include "loaders/io/source.h"
 #include "loaders/io/unpack.h"
 

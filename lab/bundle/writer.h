@@ -4,7 +4,7 @@
 #include <cjson/cJSON.h>
 
 #include "model/core/progress.h"
-#include "model/study.h"
+#include "model/study/study.h"
 
 typedef struct BundleWriter BundleWriter;
 

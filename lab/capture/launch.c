@@ -8,9 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lab/descendants.h"
-#include "lab/files.h"
-#include "lab/spawn.h"
+#include "lab/files/files.h"
+#include "lab/process/descendants.h"
+#include "lab/process/spawn.h"
 #include "loaders/io/spool.h"
 
 #define PORTS_VARIABLE "DOTNET_DiagnosticPorts"

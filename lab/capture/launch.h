@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "lab/capture/port.h"
-#include "lab/scratch.h"
+#include "lab/files/scratch.h"
 
 typedef struct {
     pid_t pid;       /* 0 when nothing was started */

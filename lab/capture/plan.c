@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "model/analysis/trust.h"
 #include "model/core/number.h"
+#include "model/trace/trust.h"
 
 #define RUNTIME "Microsoft-Windows-DotNETRuntime"
 #define SAMPLER "Microsoft-DotNETCore-SampleProfiler:0:4"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lab/ipc/listener.h"
-#include "model/live.h"
+#include "model/capture/live.h"
 
 typedef struct Port Port;
 

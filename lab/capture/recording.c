@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "lab/new_file.h"
+#include "lab/files/new_file.h"
 #include "loaders/clr/runtime_events.h"
 #include "loaders/nettrace/reader.h"
 

@@ -1,8 +1,8 @@
 /* The file that a trace goes into, and a count of what it holds as it grows. */
 #pragma once
 
+#include "model/capture/live.h"
 #include "model/core/text.h"
-#include "model/live.h"
 
 typedef struct Recording Recording;
 

@@ -6,9 +6,9 @@
 
 #include "lab/experiment/fingerprint.h"
 #include "lab/experiment/targets.h"
-#include "lab/files.h"
+#include "lab/files/files.h"
+#include "lab/files/new_file.h"
 #include "lab/harness/tracing.h"
-#include "lab/new_file.h"
 #include "loaders/io/whole_file.h"
 #include "loaders/load.h"
 

@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "lab/experiment/worker.h"
-#include "lab/files.h"
-#include "lab/harness/child.h"
-#include "lab/spawn.h"
+#include "lab/files/files.h"
+#include "lab/process/child.h"
+#include "lab/process/spawn.h"
 #include "loaders/cse/plan.h"
 #include "model/core/clock.h"
 

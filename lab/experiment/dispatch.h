@@ -4,8 +4,8 @@
 #include <sys/types.h>
 
 #include "lab/experiment/job.h"
-#include "model/analysis/cse_search.h"
-#include "model/cse_plan.h"
+#include "model/cse/plan.h"
+#include "model/cse/search.h"
 
 typedef struct {
     const CseRunner *runner;

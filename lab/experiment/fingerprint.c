@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lab/files.h"
+#include "lab/files/files.h"
 #include "model/core/map.h"
 
 extern char **environ;

@@ -1,7 +1,7 @@
 /* Hashes that change when a result could: of a benchmark's files, and of what runs them. */
 #pragma once
 
-#include "model/harness.h"
+#include "model/harness/harness.h"
 
 uint64_t fingerprint_text(const char *text, uint64_t seed); /* accepts NULL */
 uint64_t fingerprint_strings(Strings strings, uint64_t seed);

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "loaders/load.h"
-#include "model/analysis/tally.h"
 #include "model/core/sort.h"
+#include "model/cost/tally.h"
 
 enum { LISTED = 20 };
 /* For printing the results and leaving, which come after the iterations. */

@@ -6,7 +6,7 @@
 
 #include "model/core/error.h"
 #include "model/core/text.h"
-#include "model/harness.h"
+#include "model/harness/harness.h"
 
 /* What a worker prints starts with one of these. */
 #define ALIVE_LINE "clrlens-alive"

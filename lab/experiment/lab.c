@@ -6,8 +6,8 @@
 #include "lab/experiment/control.h"
 #include "lab/experiment/fingerprint.h"
 #include "lab/experiment/table_file.h"
-#include "lab/files.h"
-#include "lab/harness/child.h"
+#include "lab/files/files.h"
+#include "lab/process/child.h"
 #include "loaders/cse/folder.h"
 
 bool lab_goes_on(Lab *lab)

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lab/files.h"
-#include "lab/new_file.h"
+#include "lab/files/files.h"
+#include "lab/files/new_file.h"
 #include "loaders/cse/folder.h"
 #include "loaders/cse/journal.h"
 #include "loaders/io/spool.h"

@@ -5,7 +5,7 @@
 #include <cjson/cJSON.h>
 
 #include "model/core/error.h"
-#include "model/cse.h"
+#include "model/cse/cse.h"
 
 /* Builds. The dot keeps them out of the way. */
 #define STORE_WORK_FOLDER ".work"

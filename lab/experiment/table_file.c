@@ -5,7 +5,7 @@
 
 #include "loaders/cse/folder.h"
 #include "loaders/cse/table.h"
-#include "model/analysis/cse_search.h"
+#include "model/cse/search.h"
 
 #define OWN_COLUMNS                                                                                \
     "State,Performed,RatioLow,RatioHigh,Launches,Host,Parent,SameAs,Outcome,Method,Error"

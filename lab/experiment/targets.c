@@ -6,9 +6,9 @@
 
 #include "lab/experiment/bdn_cases.h"
 #include "lab/experiment/fingerprint.h"
-#include "lab/files.h"
-#include "lab/harness/child.h"
+#include "lab/files/files.h"
 #include "lab/harness/tracing.h"
+#include "lab/process/child.h"
 #include "loaders/cse/folder.h"
 #include "model/core/pattern.h"
 

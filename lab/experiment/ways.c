@@ -5,9 +5,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "lab/files.h"
+#include "lab/files/files.h"
+#include "lab/shim/shim.h"
 #include "loaders/io/whole_file.h"
-#include "shim/shim.h"
 
 enum { CHECKED_BITS = 32, LARGEST_JIT = 1024 * 1024 * 1024 };
 

@@ -3,7 +3,7 @@
 
 #include "lab/experiment/lab.h"
 #include "lab/harness/tracing.h"
-#include "model/listing.h"
+#include "model/cse/listing.h"
 
 /* What a launch showed of the method's code. */
 typedef struct {

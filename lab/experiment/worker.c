@@ -10,18 +10,18 @@
 
 #include "lab/experiment/fingerprint.h"
 #include "lab/experiment/hot_method.h"
-#include "lab/files.h"
+#include "lab/files/files.h"
+#include "lab/files/scratch.h"
 #include "lab/harness/tracing.h"
 #include "lab/harness/workload.h"
-#include "lab/scratch.h"
+#include "lab/shim/shim.h"
 #include "loaders/cse/folder.h"
 #include "loaders/cse/plan.h"
 #include "loaders/io/spool.h"
 #include "loaders/io/whole_file.h"
-#include "model/analysis/cse_figures.h"
-#include "model/bench.h"
-#include "model/listing.h"
-#include "shim/shim.h"
+#include "model/bench/bench.h"
+#include "model/cse/figures.h"
+#include "model/cse/listing.h"
 
 enum { LONGEST_LOG = 4 * 1024 * 1024 };
 /* BenchmarkDotNet subtracts its overhead, which can leave 0. */

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "lab/capture/capture.h"
-#include "lab/spawn.h"
+#include "lab/process/spawn.h"
 #include "model/core/clock.h"
 
 /* For what a runtime sent just before the workload ended. */

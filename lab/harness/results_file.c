@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "lab/new_file.h"
+#include "lab/files/new_file.h"
 
 static void add_text(cJSON *object, const char *key, const char *text)
 {

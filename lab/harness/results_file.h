@@ -4,7 +4,7 @@
 #include <cjson/cJSON.h>
 
 #include "model/core/error.h"
-#include "model/harness.h"
+#include "model/harness/harness.h"
 
 #define HARNESS_RESULTS_FILE "harness.json"
 

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lab/files.h"
+#include "lab/files/files.h"
 #include "lab/harness/build_digest.h"
 #include "lab/harness/results_file.h"
 #include "lab/harness/tracing.h"
@@ -16,7 +16,7 @@
 #include "loaders/harness/plan.h"
 #include "loaders/harness/results.h"
 #include "loaders/load.h"
-#include "model/analysis/harness_modes.h"
+#include "model/harness/modes.h"
 
 /* Builds and unfinished traces. The dot keeps them from being opened with the results. */
 #define WORK_FOLDER ".work"

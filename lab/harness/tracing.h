@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lab/harness/listening.h"
-#include "model/harness.h"
+#include "model/harness/harness.h"
 
 typedef ARRAY(const char *) StringList;
 

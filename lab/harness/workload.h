@@ -1,7 +1,7 @@
 /* The contract with a workload: the lines that it prints. clrlens-formats(5) defines them. */
 #pragma once
 
-#include "lab/harness/child.h"
+#include "lab/process/child.h"
 
 /* Runs the command and fills in the launch's outcome, problem, output and report. Returns false
  * if we were interrupted, and the launch then says nothing about the workload. */

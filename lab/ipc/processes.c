@@ -7,7 +7,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "lab/files.h"
+#include "lab/files/files.h"
 #include "lab/ipc/link.h"
 #include "lab/ipc/protocol.h"
 #include "loaders/io/spool.h"

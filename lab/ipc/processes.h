@@ -2,8 +2,8 @@
  * socket is in that folder. */
 #pragma once
 
+#include "model/capture/live.h"
 #include "model/core/text.h"
-#include "model/live.h"
 
 /* Every one that we can see, by pid. Talks to none of them. */
 void processes_find(LiveProcesses *out);

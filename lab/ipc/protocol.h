@@ -3,7 +3,7 @@
 
 #include "lab/ipc/providers.h"
 #include "loaders/io/cursor.h"
-#include "model/live.h"
+#include "model/capture/live.h"
 
 /* The command set, then the command. */
 typedef enum {

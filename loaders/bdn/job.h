@@ -2,7 +2,7 @@
 #pragma once
 
 #include "loaders/io/json.h"
-#include "model/bench.h"
+#include "model/bench/bench.h"
 
 /* Appends the job of one item of Benchmarks, as "Id(Key=Value, ...)". */
 void bdn_job_text(const cJSON *item, Text *out);

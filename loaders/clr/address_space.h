@@ -2,7 +2,7 @@
 #pragma once
 
 #include "loaders/clr/code_map.h"
-#include "model/trace.h"
+#include "model/trace/trace.h"
 
 /* Asked in this order. */
 typedef enum {

@@ -1,8 +1,8 @@
 /* Which code held an address at a time. Addresses are reused after code is freed. */
 #pragma once
 
-#include "model/code.h"
 #include "model/core/array.h"
+#include "model/trace/code.h"
 
 typedef struct {
     uint32_t process;

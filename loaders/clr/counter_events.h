@@ -3,7 +3,7 @@
 #pragma once
 
 #include "loaders/clr/fields.h"
-#include "model/trace.h"
+#include "model/trace/trace.h"
 
 /* Start it with the trace, and the rest zeroed. */
 typedef struct {

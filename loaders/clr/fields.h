@@ -2,7 +2,7 @@
 #pragma once
 
 #include "loaders/io/cursor.h"
-#include "model/events.h"
+#include "model/trace/events.h"
 
 /* Up to 26, these are NetTrace's own type codes. */
 typedef enum {

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "loaders/io/scan.h"
-#include "model/brackets.h"
+#include "model/method/brackets.h"
 
 static Slice without_suffix(Slice name, const char *suffix)
 {

@@ -1,7 +1,7 @@
 /* The spellings of code that other tools pass on from the runtime. */
 #pragma once
 
-#include "model/trace.h"
+#include "model/trace/trace.h"
 
 /* The file name without .dll, .exe or .ni.dll. */
 Slice module_name_of_path(Slice path);

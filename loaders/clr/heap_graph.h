@@ -1,7 +1,7 @@
 /* Turns the addresses of a heap dump into a graph of indices. */
 #pragma once
 
-#include "model/heap.h"
+#include "model/runtime/heap.h"
 
 typedef struct {
     uint64_t address;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "loaders/io/cursor.h"
-#include "model/trace.h"
+#include "model/trace/trace.h"
 
 typedef enum { PROVIDER_OTHER, PROVIDER_RUNTIME, PROVIDER_RUNDOWN } RuntimeProvider;
 

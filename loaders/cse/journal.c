@@ -6,7 +6,7 @@
 #include "loaders/cse/folder.h"
 #include "loaders/io/line_reader.h"
 #include "loaders/io/strict.h"
-#include "model/cse_plan.h"
+#include "model/cse/plan.h"
 
 typedef struct {
     Strict strict;

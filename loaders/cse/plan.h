@@ -1,7 +1,7 @@
 #pragma once
 
 #include "loaders/io/strict.h"
-#include "model/cse_plan.h"
+#include "model/cse/plan.h"
 
 void cse_plan_read(Strict *strict, const cJSON *root, CsePlan *plan);
 /* Whether a remote shell would leave the word as it is. */

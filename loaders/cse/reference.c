@@ -11,8 +11,8 @@
 #include "loaders/cse/table.h"
 #include "loaders/io/whole_file.h"
 #include "loaders/load.h"
-#include "model/analysis/cse_search.h"
-#include "model/listing.h"
+#include "model/cse/listing.h"
+#include "model/cse/search.h"
 
 #define REPORT_END "-report.json"
 

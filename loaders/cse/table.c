@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "loaders/io/text_table.h"
-#include "model/analysis/cse_search.h"
 #include "model/core/sort.h"
+#include "model/cse/search.h"
 
 enum { MOST_ROWS_EACH = 65536, NS_PER_US = 1000 };
 

@@ -14,8 +14,8 @@
 #include "loaders/io/spool.h"
 #include "loaders/native/symbols.h"
 #include "loaders/pgo/events.h"
-#include "model/analysis/trust.h"
 #include "model/core/number.h"
+#include "model/trace/trust.h"
 
 enum { EVENTS_BETWEEN_REPORTS = 1 << 14, OPCODE_EVENT_INFO = 32 };
 

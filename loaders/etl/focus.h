@@ -1,7 +1,7 @@
 /* A trace holds every process of its machine, and most of them are not what was measured. */
 #pragma once
 
-#include "model/trace.h"
+#include "model/trace/trace.h"
 
 /* The busiest process that is neither Windows itself nor a recorder; NO_ID when none did anything.
  * `benchmark` ran BenchmarkDotNet's engine, or is NO_ID. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "loaders/etl/merge.h"
-#include "model/trace.h"
+#include "model/trace/trace.h"
 
 /* One use of a process id or a thread id. */
 typedef struct {

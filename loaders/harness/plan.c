@@ -4,8 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "model/analysis/bench_judge.h"
-#include "model/analysis/coverage.h"
+#include "model/bench/judge.h"
+#include "model/coverage/coverage.h"
 
 enum { MOST_MODES = 64, LONGEST_NAME = 40, USUAL_LAUNCHES = 10 };
 #define USUAL_ADDRESS "ws://127.0.0.1:0/diagnostics"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "loaders/io/strict.h"
-#include "model/harness.h"
+#include "model/harness/harness.h"
 
 /* Check `strict->failed` before using the plan. */
 void harness_plan_read(Strict *strict, const cJSON *root, HarnessPlan *plan);

@@ -2,7 +2,7 @@
 
 #include "loaders/clr/frame_names.h"
 #include "loaders/io/scan.h"
-#include "model/method_identity.h"
+#include "model/method/identity.h"
 
 /* The recorder lets a kernel symbol reach to the next one that it can read, or else to the end of
  * memory. Without root it reads every address as 0, so that one symbol spans them all. */

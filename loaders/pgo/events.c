@@ -2,7 +2,7 @@
 
 #include "loaders/pgo/content.h"
 #include "loaders/pgo/handles.h"
-#include "model/profile_names.h"
+#include "model/pgo/names.h"
 
 enum { EVENT_BULK_TYPE = 15, EVENT_METHOD_DETAILS = 72, EVENT_PROFILE = 298 };
 #define LAST_CHUNK 0x80000000U

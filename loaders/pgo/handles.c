@@ -2,7 +2,7 @@
 
 #include "loaders/clr/frame_names.h"
 #include "loaders/clr/metadata/image.h"
-#include "model/profile_names.h"
+#include "model/pgo/names.h"
 
 enum { LAST_UNKNOWN_HANDLE = 33, DEEPEST_TYPE = 32, LONGEST_NAME = 1 << 14 };
 

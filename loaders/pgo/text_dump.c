@@ -5,7 +5,7 @@
 #include "loaders/io/text_table.h"
 #include "loaders/pgo/content.h"
 #include "loaders/pgo/pgo.h"
-#include "model/profile_names.h"
+#include "model/pgo/names.h"
 
 #define START_MARK "*** START PGO Data"
 #define END_MARK "*** END PGO Data"

@@ -1,7 +1,7 @@
 /* Reads a study's file. The options of its gates are for the views to check. */
 #pragma once
 
-#include "model/study.h"
+#include "model/study/study.h"
 
 enum { LARGEST_STUDY_MIB = 16 };
 

@@ -11,8 +11,8 @@
 #include "loaders/xperf/dump_rows.h"
 #include "loaders/xperf/dump_stacks.h"
 #include "loaders/xperf/xperf.h"
-#include "model/analysis/trust.h"
 #include "model/core/number.h"
+#include "model/trace/trust.h"
 
 #define TIMER_EVENT "SampledProfile"
 

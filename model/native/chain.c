@@ -4,7 +4,7 @@
 
 #include "model/core/number.h"
 #include "model/core/pattern.h"
-#include "model/method_name.h"
+#include "model/method/name.h"
 
 /* How far a mapping reaches down the C++, as other readers of these files have it. */
 enum { MAPPED_LINES = 50, LINES_ABOVE_BODY = 3 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/native/module.h"
-#include "model/trace.h"
+#include "model/trace/trace.h"
 
 /* Finds or adds, so processes that map one file at one base share it. */
 uint32_t native_add_image(Trace *trace, NativeImage image);

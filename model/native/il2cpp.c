@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "model/core/array.h"
-#include "model/method_name.h"
+#include "model/method/name.h"
 
 enum { HASH_DIGITS = 40, HASH_BYTES = HASH_DIGITS + 2 };
 

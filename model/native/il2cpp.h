@@ -1,7 +1,7 @@
 /* The names that Unity's IL2CPP gives to the C++ that it generates from managed methods. */
 #pragma once
 
-#include "model/code.h"
+#include "model/trace/code.h"
 
 typedef enum {
     BODY_PLAIN,

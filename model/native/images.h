@@ -1,9 +1,9 @@
 /* The native images of a trace, and the places in them that its stacks name. */
 #pragma once
 
-#include "model/code.h"
 #include "model/core/array.h"
 #include "model/core/map.h"
+#include "model/trace/code.h"
 
 enum { GUID_BYTES = 16 };
 

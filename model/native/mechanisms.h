@@ -1,7 +1,7 @@
 /* The kinds of work that IL2CPP's code does besides what the managed method says. */
 #pragma once
 
-#include "model/trace.h"
+#include "model/trace/trace.h"
 
 typedef enum {
     MECHANISM_GENERIC_SHARING,

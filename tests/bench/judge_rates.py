@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
-from tests.support.rates import SHAPES, rates, simulated
+from tests.bench.rates import SHAPES, rates, simulated
 
 TRIALS = 20000
 

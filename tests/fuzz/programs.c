@@ -1,9 +1,9 @@
 /* What other programs print: workloads, workers, the shim, BenchmarkDotNet and git. */
 #include "lab/experiment/bdn_cases.h"
 #include "lab/experiment/ways.h"
-#include "lab/git.h"
+#include "lab/git/git.h"
+#include "lab/git/profile_git.h"
 #include "lab/harness/workload.h"
-#include "lab/profile_git.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Through cat, so that the splitting into lines is part of it. */

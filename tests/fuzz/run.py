@@ -19,7 +19,7 @@ def files_of_the_tests():
     kept = FOLDER / "test-files"
     if not kept.exists():
         kept.mkdir(parents=True)
-        subprocess.run([sys.executable, "-B", ROOT / "tests/run.py", "tests/cli/"],
+        subprocess.run([sys.executable, "-B", ROOT / "tests/run.py", "cli:"],
                        env={**os.environ, "KEEP_TEST_FILES": str(kept)})
     unsorted = [path for path in sorted(kept.iterdir()) if path.is_file()]
     for name, files in by_format(path.read_bytes() for path in unsorted).items():

@@ -10,7 +10,8 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from tests.support import bdn, etl, harness, mock_runtime, nettrace, player, profiles
+from tests.harness import support as harness
+from tests.support import bdn, etl, mock_runtime, nettrace, player, profiles
 from tests.support.cli import LARGEST_SEED, SAMPLES, commands, run
 from tests.support.runtime_state import STACK, StateTrace
 from tests.support.samples import FIXTURES, one_of_each_series

@@ -1,5 +1,5 @@
 """Writes ETL files. The layouts follow public descriptions of the format, so a test on them shows
-that the reader follows those too; tests/corpus has the real files. Times are milliseconds."""
+that the reader follows those too; the corpus tests have the real files. Times are milliseconds."""
 import struct
 import uuid
 

@@ -8,7 +8,7 @@
  * share of each answer as JSON. */
 #include <stdio.h>
 
-#include "model/analysis/bench_judge.h"
+#include "model/bench/judge.h"
 
 typedef ARRAY(BenchLaunch) Launches;
 

@@ -1,4 +1,4 @@
-/* The peer of tests/bench/bench_bdn.py: reads and parses each file with cJSON, and nothing else. */
+/* The peer of tests/speed/bench_bdn.py: reads and parses each file with cJSON, and nothing else. */
 #include <cjson/cJSON.h>
 #include <stdio.h>
 #include <stdlib.h>

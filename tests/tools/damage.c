@@ -6,7 +6,7 @@
 
 #include "loaders/load.h"
 #include "views/output/output.h"
-#include "views/view.h"
+#include "views/page/view.h"
 
 static void write_page(const Workspace *workspace, const View *view, const char *option_name,
                        const char *value, FILE *sink)

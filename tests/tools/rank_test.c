@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "model/core/array.h"
-#include "model/core/statistics.h"
+#include "model/core/stats.h"
 
 static double next_number(void)
 {

@@ -2,10 +2,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/analysis/bench_traces.h"
+#include "model/bench/traces.h"
 #include "model/core/sort.h"
 #include "views/bench/columns.h"
-#include "views/benchmark_choice.h"
+#include "views/page/benchmark_choice.h"
 
 const BenchPair *bench_pair_of_row(const Page *page, RowId row)
 {

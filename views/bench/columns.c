@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "views/display.h"
+#include "views/page/display.h"
 
 enum { SHAPE_WIDTH = 8, WIDEST_JOB = 13, DOUBTS_WIDTH = 6 };
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "views/bench/state.h"
-#include "views/inputs.h"
+#include "views/page/inputs.h"
 
 enum { HISTOGRAM_WIDTH = 20, ITERATIONS_WIDTH = 30 };
 

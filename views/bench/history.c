@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/analysis/pgo_provenance.h"
+#include "model/pgo/provenance.h"
 #include "views/bench/state.h"
-#include "views/inputs.h"
+#include "views/page/inputs.h"
 
 enum { TREND_WIDTH = 12, WIDE_TREND = 40 };
 /* A trend is drawn over at least this range, so that a steady time looks steady. */

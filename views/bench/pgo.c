@@ -3,7 +3,7 @@
 
 #include "model/core/pattern.h"
 #include "views/bench/state.h"
-#include "views/inputs.h"
+#include "views/page/inputs.h"
 #include "views/pgo/view.h"
 
 const Option OPTION_BENCH_PGO = {

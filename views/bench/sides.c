@@ -4,7 +4,7 @@
 
 #include "model/core/pattern.h"
 #include "views/bench/state.h"
-#include "views/inputs.h"
+#include "views/page/inputs.h"
 
 enum { JOBS_NAMED = 6 };
 

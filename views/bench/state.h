@@ -1,9 +1,9 @@
 /* What the files of the Bench view share. */
 #pragma once
 
-#include "model/analysis/bench_gates.h"
-#include "model/analysis/bench_history.h"
-#include "model/analysis/pgo_effect.h"
+#include "model/bench/gates.h"
+#include "model/bench/history.h"
+#include "model/bench/pgo_effect.h"
 #include "model/core/number.h"
 #include "views/bench/view.h"
 

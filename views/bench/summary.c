@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/analysis/bench_traces.h"
+#include "model/bench/traces.h"
 #include "views/bench/columns.h"
-#include "views/inputs.h"
+#include "views/page/inputs.h"
 
 #define NOTABLE_WARM_UP 0.1
 

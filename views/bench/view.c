@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "views/bench/state.h"
-#include "views/inputs.h"
+#include "views/page/inputs.h"
 #include "views/pgo/view.h"
 
 const Option OPTION_BENCH_JOB = {"job", VALUE_TEXT, "PAT", "only the jobs that match",

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "model/analysis/bench_judge.h"
+#include "model/bench/judge.h"
 #include "model/core/number.h"
-#include "views/view.h"
+#include "views/page/view.h"
 
 extern const View bench_view;
 extern const Option OPTION_BENCH_THRESHOLD, OPTION_BENCH_LAUNCH_NOISE;

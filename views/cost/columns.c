@@ -1,9 +1,9 @@
 #include <math.h>
 
 #include "model/core/number.h"
-#include "views/code_text.h"
 #include "views/cost/state.h"
 #include "views/native/view.h"
+#include "views/page/code_text.h"
 
 #define NOTABLE_CHANGE 0.01
 

@@ -1,13 +1,13 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/analysis/native_cost.h"
-#include "model/analysis/trust.h"
 #include "model/core/number.h"
 #include "model/core/sort.h"
-#include "views/code_text.h"
+#include "model/native/cost.h"
+#include "model/trace/trust.h"
 #include "views/cost/state.h"
 #include "views/native/view.h"
+#include "views/page/code_text.h"
 
 enum { VERSIONS_LISTED = 40 };
 

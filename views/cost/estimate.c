@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "model/analysis/bench_traces.h"
+#include "model/bench/traces.h"
 #include "model/core/number.h"
 #include "views/cost/state.h"
-#include "views/inputs.h"
+#include "views/page/inputs.h"
 
 const Option OPTION_CENTER = {
     "center",       VALUE_TEXT,

@@ -1,8 +1,8 @@
 /* The cost view over replicates: --center and --replicates. */
 #pragma once
 
-#include "model/analysis/estimate.h"
-#include "views/view.h"
+#include "model/cost/estimate.h"
+#include "views/page/view.h"
 
 typedef struct {
     Estimate estimate;

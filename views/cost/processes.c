@@ -1,7 +1,7 @@
 /* A row for each process, to choose one from. */
 #include "model/core/number.h"
 #include "views/cost/state.h"
-#include "views/inputs.h"
+#include "views/page/inputs.h"
 
 static const CostState *state_of(const Page *page)
 {

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "model/core/sort.h"
-#include "views/code_text.h"
 #include "views/cost/state.h"
+#include "views/page/code_text.h"
 
 #define MINOR_SHARE 0.01
 

@@ -1,8 +1,8 @@
 /* What the parts of the cost view share. */
 #pragma once
 
-#include "model/analysis/branches.h"
-#include "model/analysis/tally.h"
+#include "model/cost/branches.h"
+#include "model/cost/tally.h"
 #include "views/cost/view.h"
 
 #define COST_LACKS_TRACE                                                                           \

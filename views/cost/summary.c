@@ -2,10 +2,10 @@
 #include <math.h>
 
 #include "model/core/number.h"
-#include "views/code_text.h"
 #include "views/cost/state.h"
-#include "views/inputs.h"
 #include "views/native/view.h"
+#include "views/page/code_text.h"
+#include "views/page/inputs.h"
 
 enum { BAR_WIDTH = 18 };
 /* Two runs of one build can differ by less. */

@@ -1,7 +1,7 @@
 /* A row for each thread, to choose a scope from. */
 #include "model/core/number.h"
 #include "views/cost/state.h"
-#include "views/inputs.h"
+#include "views/page/inputs.h"
 
 static const Trace *trace_of(const Page *page)
 {

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "model/analysis/trust.h"
+#include "model/trace/trust.h"
 #include "views/cost/estimate.h"
 #include "views/cost/state.h"
-#include "views/inputs.h"
+#include "views/page/inputs.h"
 
 const Option OPTION_COST_TREE = {"tree", VALUE_NONE, .help = "a top-down tree"};
 const Option OPTION_COST_BOTTOM_UP = {"bottom-up", VALUE_NONE,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/view.h"
+#include "views/page/view.h"
 
 extern const View cost_view;
 extern const Option OPTION_COST_CALLERS, OPTION_COST_CALLEES;

@@ -1,9 +1,9 @@
 /* A method's code versions, with the evidence for each. */
 #include "model/core/number.h"
-#include "views/code_text.h"
 #include "views/coverage/state.h"
 #include "views/coverage/view.h"
-#include "views/inputs.h"
+#include "views/page/code_text.h"
+#include "views/page/inputs.h"
 
 static void describe_version(const Coverage *coverage, VersionId id, Lines *out)
 {

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "model/core/number.h"
-#include "views/code_text.h"
 #include "views/coverage/state.h"
+#include "views/page/code_text.h"
 
 enum { BAR_WIDTH = 10, DETAIL_BAR_WIDTH = 20 };
 

@@ -1,8 +1,8 @@
 /* A row for each method, which opens into its code versions; and the same for changes of status. */
 #include "model/core/number.h"
-#include "views/code_text.h"
 #include "views/coverage/state.h"
 #include "views/method/view.h"
+#include "views/page/code_text.h"
 
 MethodId coverage_row_method(const CoverageState *state, RowId row)
 {

@@ -1,8 +1,8 @@
 /* What the parts of the coverage view share. */
 #pragma once
 
-#include "model/analysis/coverage_diff.h"
-#include "views/view.h"
+#include "model/coverage/diff.h"
+#include "views/page/view.h"
 
 typedef enum { ROW_METHOD, ROW_VERSION, ROW_GROUP, ROW_CHANGE, ROW_MODULE } CoverageRowKind;
 

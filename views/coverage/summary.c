@@ -1,12 +1,12 @@
 /* The aggregates of coverage, for scripts and for people. */
 #include <math.h>
 
-#include "model/analysis/trust.h"
 #include "model/core/number.h"
 #include "model/core/sort.h"
-#include "views/code_text.h"
+#include "model/trace/trust.h"
 #include "views/coverage/state.h"
-#include "views/inputs.h"
+#include "views/page/code_text.h"
+#include "views/page/inputs.h"
 
 enum { BAR_WIDTH = 18, MOST_FINDINGS = 5, FEWEST_HOT_SAMPLES = 3, FEWEST_DOMINANT_SAMPLES = 20 };
 #define DOMINANT_SHARE 0.2

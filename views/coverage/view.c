@@ -1,9 +1,9 @@
 #include "views/coverage/view.h"
 
-#include "model/analysis/coverage_gates.h"
-#include "model/analysis/trust.h"
+#include "model/coverage/gates.h"
+#include "model/trace/trust.h"
 #include "views/coverage/state.h"
-#include "views/inputs.h"
+#include "views/page/inputs.h"
 
 const Option OPTION_COVERAGE_GROUP = {"group", VALUE_CHOICE, "BY",
                                       "one row for each assembly, namespace or type",

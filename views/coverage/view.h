@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/analysis/coverage.h"
-#include "views/view.h"
+#include "model/coverage/coverage.h"
+#include "views/page/view.h"
 
 extern const View coverage_view;
 

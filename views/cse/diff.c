@@ -1,7 +1,7 @@
 /* A row for each line of a listing, against the default's. */
 #include <string.h>
 
-#include "model/listing.h"
+#include "model/cse/listing.h"
 #include "views/cse/state.h"
 
 static const DiffLine *line_at(const Page *page, RowId row)

@@ -1,8 +1,8 @@
 /* What the files of the CSE view share. */
 #pragma once
 
-#include "model/analysis/cse_search.h"
 #include "model/core/line_diff.h"
+#include "model/cse/search.h"
 #include "views/cse/view.h"
 
 extern const Option OPTION_CSE_SHOW, OPTION_CSE_DIFF;

@@ -4,8 +4,8 @@
 
 #include "model/core/pattern.h"
 #include "views/cse/state.h"
-#include "views/inputs.h"
 #include "views/method/view.h"
+#include "views/page/inputs.h"
 
 const Option OPTION_BENCHMARK = {"benchmark", VALUE_TEXT, "PAT", "only the benchmarks that match",
                                  .drills = true};

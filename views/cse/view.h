@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/view.h"
+#include "views/page/view.h"
 
 extern const View cse_view;
 extern const Option OPTION_BENCHMARK, OPTION_REQUIRE_WIN, OPTION_REQUIRE_FINISHED;

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/analysis/trust.h"
+#include "model/trace/trust.h"
 #include "views/explain/state.h"
-#include "views/options.h"
+#include "views/page/options.h"
 
 static const char *doubt_inputs(Page *page, const ExplainState *state)
 {

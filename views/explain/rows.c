@@ -2,10 +2,10 @@
 #include <math.h>
 
 #include "model/core/sort.h"
-#include "views/benchmark_choice.h"
 #include "views/cost/view.h"
 #include "views/explain/state.h"
 #include "views/method/view.h"
+#include "views/page/benchmark_choice.h"
 
 static const ExplainRow *row_of(const Page *page, RowId row)
 {

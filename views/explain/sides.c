@@ -3,12 +3,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/analysis/bench_traces.h"
+#include "model/bench/traces.h"
 #include "model/core/number.h"
 #include "model/core/pattern.h"
 #include "views/bench/view.h"
-#include "views/benchmark_choice.h"
 #include "views/explain/state.h"
+#include "views/page/benchmark_choice.h"
 
 typedef struct {
     Page *page;

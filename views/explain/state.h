@@ -1,10 +1,10 @@
 /* What the parts of the explain view share. */
 #pragma once
 
-#include "model/analysis/bench_compare.h"
-#include "model/analysis/explain/explain.h"
+#include "model/bench/compare.h"
 #include "model/core/number.h"
-#include "views/inputs.h"
+#include "model/explain/explain.h"
+#include "views/page/inputs.h"
 
 /* One program or benchmark, on both sides. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* What the page says above its rows, to scripts, and to the overview. */
 #include <math.h>
 
-#include "model/analysis/bench_traces.h"
+#include "model/bench/traces.h"
 #include "views/explain/state.h"
 
 enum { CONTESTS_NAMED = 8, ROWS_IN_OVERVIEW = 5 };

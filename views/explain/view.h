@@ -1,5 +1,5 @@
 #pragma once
 
-#include "views/view.h"
+#include "views/page/view.h"
 
 extern const View explain_view;

@@ -3,7 +3,7 @@
 
 #include "model/core/number.h"
 #include "views/hardware/state.h"
-#include "views/inputs.h"
+#include "views/page/inputs.h"
 
 enum { USUAL_STEPS = 20, MOST_STEPS = 100000 };
 

@@ -1,8 +1,8 @@
 /* What the files of the Hardware pane share. */
 #pragma once
 
-#include "model/analysis/hardware_metrics.h"
-#include "views/view.h"
+#include "model/hardware/metrics.h"
+#include "views/page/view.h"
 
 typedef enum { BY_FUNCTION, BY_MODULE, BY_INTERVAL, BY_THREAD, BY_TIME, MEANING_COUNT } RowMeaning;
 

@@ -7,8 +7,8 @@
 
 #include "model/core/number.h"
 #include "views/hardware/state.h"
-#include "views/inputs.h"
 #include "views/method/view.h"
+#include "views/page/inputs.h"
 
 static const Option by_option = {"by", VALUE_CHOICE, "ROWS",
                                  "function, module, interval, thread or time",

@@ -2,8 +2,8 @@
 
 #include "model/core/number.h"
 #include "views/bench/view.h"
-#include "views/command_line.h"
 #include "views/harness/state.h"
+#include "views/page/command_line.h"
 
 enum { RESULTS_SHOWN = 4, RESULT_WIDTH = 200 };
 

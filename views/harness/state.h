@@ -1,8 +1,8 @@
 /* What the files of the Harness view share. A row is a mode, by its index in the plan. */
 #pragma once
 
-#include "model/analysis/harness_gates.h"
-#include "views/page.h"
+#include "model/harness/gates.h"
+#include "views/page/page.h"
 
 typedef struct {
     const HarnessResults *results;

@@ -5,7 +5,7 @@
 #include "model/core/number.h"
 #include "views/coverage/view.h"
 #include "views/harness/state.h"
-#include "views/inputs.h"
+#include "views/page/inputs.h"
 
 static bool has_results(const Input *input)
 {

@@ -1,9 +1,9 @@
 /* What the other panes say of a method. Their own rows give the words, so the two cannot differ. */
 #include <string.h>
 
-#include "model/analysis/cse_search.h"
-#include "model/analysis/pgo_noise.h"
 #include "model/core/number.h"
+#include "model/cse/search.h"
+#include "model/pgo/noise.h"
 #include "views/cse/view.h"
 #include "views/explain/view.h"
 #include "views/method/state.h"

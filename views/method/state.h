@@ -1,9 +1,9 @@
 /* What the parts of the method page share. */
 #pragma once
 
-#include "model/method_identity.h"
+#include "model/method/identity.h"
 #include "views/cost/view.h"
-#include "views/inputs.h"
+#include "views/page/inputs.h"
 
 /* A name that some input has for a method. */
 typedef struct {

@@ -3,8 +3,8 @@
 
 #include "model/core/pattern.h"
 #include "model/core/sort.h"
+#include "model/method/source_name.h"
 #include "model/native/chain.h"
-#include "model/source_name.h"
 #include "views/method/state.h"
 
 enum { MOST_TARGETS = 50 };

@@ -2,14 +2,14 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/analysis/bench_traces.h"
+#include "model/bench/traces.h"
 #include "model/core/number.h"
 #include "model/core/sort.h"
-#include "views/benchmark_choice.h"
-#include "views/code_text.h"
 #include "views/coverage/view.h"
 #include "views/method/state.h"
 #include "views/native/view.h"
+#include "views/page/benchmark_choice.h"
+#include "views/page/code_text.h"
 
 enum { NEIGHBOURS_LISTED = 3, NEIGHBOURS_IN_DETAIL = 12, LANE_WIDTH = 48, BAR_WIDTH = 10 };
 #define NOTABLE_IN_BENCHMARK 0.05

@@ -4,12 +4,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/analysis/bench_traces.h"
+#include "model/bench/traces.h"
 #include "model/core/number.h"
-#include "views/benchmark_choice.h"
 #include "views/coverage/view.h"
 #include "views/method/state.h"
 #include "views/native/view.h"
+#include "views/page/benchmark_choice.h"
 
 static const Option method_option = {"method", VALUE_TEXT, "PAT",
                                      "the method, in place of the first word", .drills = true};

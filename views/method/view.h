@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/view.h"
+#include "views/page/view.h"
 
 extern const View method_view;
 

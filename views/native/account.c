@@ -1,7 +1,7 @@
 /* Every sample, as resolved, ambiguous, or unresolved by cause and module. */
 #include "model/core/number.h"
-#include "views/inputs.h"
 #include "views/native/state.h"
+#include "views/page/inputs.h"
 
 #define WORTH_A_FINDING 0.01
 

@@ -1,9 +1,9 @@
 /* The native functions, or the inlined ones, with their samples and the shape of their code. */
 #include "model/core/number.h"
 #include "model/native/mechanisms.h"
-#include "views/inputs.h"
 #include "views/method/view.h"
 #include "views/native/state.h"
+#include "views/page/inputs.h"
 
 typedef struct {
     const NativeCode *native;

@@ -1,6 +1,6 @@
 #include "model/core/number.h"
-#include "views/inputs.h"
 #include "views/native/listing.h"
+#include "views/page/inputs.h"
 
 #define HOT_SHARE 0.1
 

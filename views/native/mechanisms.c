@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "model/core/number.h"
-#include "views/inputs.h"
 #include "views/native/state.h"
+#include "views/page/inputs.h"
 
 typedef struct {
     Charge charge;

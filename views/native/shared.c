@@ -3,8 +3,8 @@
 
 #include "model/core/number.h"
 #include "views/cost/view.h"
-#include "views/inputs.h"
 #include "views/native/state.h"
+#include "views/page/inputs.h"
 
 enum { LONGEST_SHOWN = 1000 };
 

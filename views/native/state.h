@@ -1,8 +1,8 @@
 /* What the parts of the two native views share. */
 #pragma once
 
-#include "model/analysis/native_cost.h"
-#include "model/analysis/tally.h"
+#include "model/cost/tally.h"
+#include "model/native/cost.h"
 #include "views/native/view.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
-#include "views/inputs.h"
 #include "views/native/state.h"
+#include "views/page/inputs.h"
 
 const Option OPTION_SYMBOLS_MISSING = {"missing", VALUE_NONE,
                                        .help = "the PDBs to get, by share, with their store paths"};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/native/chain.h"
-#include "views/view.h"
+#include "views/page/view.h"
 
 extern const View symbols_view, native_view;
 extern const Option OPTION_NATIVE_FUNCTION;

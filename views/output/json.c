@@ -1,6 +1,6 @@
 #include "model/core/unicode.h"
 #include "views/output/output.h"
-#include "views/view.h"
+#include "views/page/view.h"
 
 enum { SCHEMA_VERSION = 1 };
 

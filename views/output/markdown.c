@@ -2,8 +2,8 @@
 
 #include "model/core/number.h"
 #include "views/output/output.h"
-#include "views/table.h"
-#include "views/view.h"
+#include "views/page/table.h"
+#include "views/page/view.h"
 
 static void write_escaped(Slice text, FILE *out)
 {

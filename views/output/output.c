@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "views/options.h"
+#include "views/page/options.h"
 
 enum { ROWS_FOR_PEOPLE = 30 };
 

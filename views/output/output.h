@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "views/display.h"
-#include "views/outline.h"
+#include "views/page/display.h"
+#include "views/page/outline.h"
 
 typedef struct {
     const char *name;

@@ -5,7 +5,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "model/analysis/call_tree.h"
+#include "model/cost/call_tree.h"
 #include "views/output/output.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* The subject's stacks for other tools: as folded text, and for speedscope. */
 #include <string.h>
 
-#include "model/analysis/call_tree.h"
 #include "model/core/number.h"
+#include "model/cost/call_tree.h"
 #include "views/output/output.h"
 
 bool next_sampled_path(const CallTree *tree, uint32_t *call, IdList *centers)

@@ -1,6 +1,6 @@
 #include "model/core/number.h"
 #include "views/output/output.h"
-#include "views/table.h"
+#include "views/page/table.h"
 
 static void write_line(Slice text, const char *prefix, FILE *out)
 {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "model/core/sort.h"
-#include "model/profile_names.h"
+#include "model/pgo/names.h"
 #include "views/method/view.h"
 #include "views/pgo/state.h"
 

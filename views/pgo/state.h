@@ -1,9 +1,9 @@
 /* What the parts of the PGO view share. */
 #pragma once
 
-#include "model/analysis/pgo_audit.h"
-#include "model/analysis/pgo_provenance.h"
-#include "views/inputs.h"
+#include "model/pgo/audit.h"
+#include "model/pgo/provenance.h"
+#include "views/page/inputs.h"
 #include "views/pgo/view.h"
 
 /* An assembly or a type: a run of the state's `by_place`. */

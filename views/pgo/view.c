@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "model/analysis/pgo_gates.h"
+#include "model/pgo/gates.h"
 #include "views/pgo/state.h"
 
 #define HOW_TO_RECORD                                                                              \

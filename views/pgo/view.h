@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/analysis/pgo_audit.h"
-#include "views/view.h"
+#include "model/pgo/audit.h"
+#include "views/page/view.h"
 
 extern const View pgo_view;
 extern const Option OPTION_GIT, OPTION_PIN, OPTION_COLLECTED, OPTION_PGO_HISTORY;

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "model/core/unicode.h"
-#include "model/profile_names.h"
+#include "model/pgo/names.h"
 #include "views/pgo/state.h"
 
 const char *pgo_text(const PgoState *state, NameId name)

@@ -1,7 +1,7 @@
 /* The state of a counters page, and how its figures read. */
 #pragma once
 
-#include "model/analysis/counters.h"
+#include "model/runtime/series.h"
 #include "views/runtime/shared.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* The state of a heap page. */
 #pragma once
 
-#include "model/analysis/heap_reach.h"
+#include "model/runtime/heap_reach.h"
 #include "views/runtime/shared.h"
 
 /* A side that lacks the type has it with a count of 0. */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "model/core/number.h"
-#include "views/inputs.h"
+#include "views/page/inputs.h"
 
 bool input_has_counters(const Input *input)
 {

@@ -1,7 +1,7 @@
 /* What the counters and the heap have in common. */
 #pragma once
 
-#include "views/inputs.h"
+#include "views/page/inputs.h"
 #include "views/runtime/view.h"
 
 bool input_has_counters(const Input *input);

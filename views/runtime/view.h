@@ -1,6 +1,6 @@
 /* The Runtime pane, which two commands share. */
 #pragma once
 
-#include "views/view.h"
+#include "views/page/view.h"
 
 extern const View counters_view, heap_view;

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "views/inputs.h"
 #include "views/output/output.h"
+#include "views/page/inputs.h"
 #include "views/pgo/view.h"
 #include "views/study/gates.h"
 #include "views/study/view.h"

@@ -1,7 +1,7 @@
 /* What the explorer shows, as the text of a study. */
 #pragma once
 
-#include "views/view.h"
+#include "views/page/view.h"
 
 typedef struct {
     const Workspace *workspace;

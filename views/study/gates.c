@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-#include "model/analysis/attribution.h"
 #include "model/core/number.h"
 #include "model/core/suggest.h"
+#include "model/study/attribution.h"
 #include "views/cost/estimate.h"
 #include "views/cost/view.h"
-#include "views/outline.h"
+#include "views/page/outline.h"
 #include "views/pgo/view.h"
 #include "views/study/view.h"
 

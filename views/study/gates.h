@@ -1,8 +1,8 @@
 /* A gate is a command line: a view, its options, and inputs of its own. */
 #pragma once
 
-#include "model/study.h"
-#include "views/view.h"
+#include "model/study/study.h"
+#include "views/page/view.h"
 
 typedef ARRAY(const char *) Paths;
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "model/core/number.h"
-#include "views/display.h"
+#include "views/page/display.h"
 #include "views/study/state.h"
 
 enum { LINE_WIDTH = 78, CELL_WIDTH = 17 };

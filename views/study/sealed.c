@@ -1,8 +1,8 @@
 #include "views/study/sealed.h"
 
 #include "model/core/number.h"
-#include "views/live.h"
-#include "views/view.h"
+#include "views/capture/live.h"
+#include "views/page/view.h"
 
 /* The files come first, then the variables. */
 static const SealedFile *file_at(const Page *page, RowId row)

@@ -1,7 +1,7 @@
 /* What the parts of the study view share. */
 #pragma once
 
-#include "model/analysis/attribution.h"
+#include "model/study/attribution.h"
 #include "views/study/gates.h"
 
 typedef enum { ENTRY_GATE, ENTRY_CELL, ENTRY_CHECK, ENTRY_VERDICT } EntryKind;

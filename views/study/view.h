@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/study.h"
-#include "views/view.h"
+#include "model/study/study.h"
+#include "views/page/view.h"
 
 extern const View study_view;
 extern const Option OPTION_DIGEST;

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "loaders/clr/metadata/assembly.h"
-#include "model/profile_names.h"
+#include "model/pgo/names.h"
 
 enum { DEEPEST_FOLDER = 6, MOST_FORWARDS = 8, EXTENSION_LEN = 4 };
 

@@ -1,7 +1,7 @@
 /* Finds the IL of profiled methods in folders of assemblies. */
 #pragma once
 
-#include "model/assemblies.h"
+#include "model/pgo/assemblies.h"
 
 /* Touches no file until a set is opened, and reads an assembly when it is first needed. */
 NEVER_NULL AssemblyStore *assembly_store_new(Names *names);

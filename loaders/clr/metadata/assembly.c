@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "model/method_name.h"
+#include "model/method/name.h"
 
 enum { LARGEST_ASSEMBLY = 1 << 30 };
 

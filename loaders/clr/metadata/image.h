@@ -3,7 +3,7 @@
 #pragma once
 
 #include "loaders/io/cursor.h"
-#include "model/assemblies.h"
+#include "model/pgo/assemblies.h"
 
 typedef enum {
     TABLE_MODULE = 0x00,

@@ -1,0 +1,24 @@
+/* The verdicts on a comparison. Their reasons live in the arena. */
+#pragma once
+
+#include "model/bench/compare.h"
+#include "model/core/verdict.h"
+
+/* What is no obstacle to a pass. */
+typedef struct {
+    bool failed, removed, unsure, machine;
+} BenchAccepted;
+
+/* `empty` is a report of either side that has no cases, or NULL. */
+Verdict bench_gate_time(const BenchComparison *comparison, const Input *empty,
+                        BenchAccepted accepted, Arena *arena);
+Verdict bench_gate_allocations(const BenchComparison *comparison, const Input *empty,
+                               BenchAccepted accepted, Arena *arena);
+/* The slower or faster pair that changed most; NULL when there is none. */
+const BenchPair *bench_largest_change(const BenchComparison *comparison, BenchChange change);
+/* The pair whose allocation grew by the most bytes; NULL when there is none. */
+const BenchPair *bench_largest_growth(const BenchComparison *comparison);
+/* Appends "1.52 times the time (1.41 to 1.60)", or both times where there is no ratio. */
+void bench_describe_ratio(const BenchPair *pair, Text *out);
+/* Appends "about 8 launches a side would decide it". */
+void bench_describe_need(size_t launches, const char *what, Text *out);

@@ -1,0 +1,66 @@
+/* The samples of one or two traces as a top-down tree of cost centers, and its flat totals. */
+#pragma once
+
+#include "model/cost/centers.h"
+
+enum { TREE_SUBJECT, TREE_BASELINE, TREE_SIDES };
+
+typedef uint32_t CallId;
+enum { ROOT_CALL = 0 };
+
+typedef struct {
+    double self[TREE_SIDES], total[TREE_SIDES];
+} Cost;
+
+typedef struct {
+    CallId parent;                    /* always a lower id */
+    CallId first_child, next_sibling; /* NO_ID at the end */
+    CenterId center;
+    StackId first_stack; /* of the subject's stacks that enter here; EMPTY_STACK at the end */
+    bool recursive;      /* its center is among its ancestors too */
+    Cost cost;
+} Call;
+
+typedef ARRAY(const char *) Patterns;
+
+typedef struct {
+    Patterns fold; /* frames to charge to their callers */
+    Patterns hide; /* frames whose samples are left out, of the base too */
+    const char
+        *focus; /* if set, only stacks with such a frame enter the tree; the base stays whole */
+} StackRules;
+
+typedef struct {
+    CenterId center; /* NO_ID when it is on no stack that counts */
+    double self, total;
+} VersionCost;
+
+typedef struct {
+    const Trace *trace;
+    Platform platform;
+    double whole; /* the base of its shares */
+    double hidden;
+    double unresolved; /* the innermost frame has no name */
+    double cut;
+    VersionCost *versions;
+} CostSide;
+
+typedef struct CallTree {
+    Centers centers;
+    CostSide sides[TREE_SIDES]; /* the baseline's trace is NULL without one */
+    ARRAY(Call) calls;
+    Map by_parent_and_center;
+    Cost *by_center;      /* a total counts each sample once; NAN when an export does not give it */
+    double *stack_totals; /* of the subject */
+    StackId *next_stack;
+} CallTree;
+
+CallTree call_tree_new(Centers centers); /* takes over the centers */
+/* `weights` are by stack id. Add each side once, then finish. */
+void call_tree_add(CallTree *tree, int side, const Trace *trace, Platform platform,
+                   const double *weights, const StackRules *rules);
+void call_tree_finish(CallTree *tree);
+void call_tree_free(CallTree *tree);
+
+/* Adds the subject's total at a call, by the kind of that frame's code. */
+void call_tree_add_kinds(const CallTree *tree, CallId call, double by_kind[CODE_KIND_COUNT]);

@@ -1,0 +1,12 @@
+/* Verdicts on coverage. A result that a missing event could explain is inconclusive. */
+#pragma once
+
+#include "model/core/verdict.h"
+#include "model/coverage/coverage.h"
+
+/* Reasons go into the arena. */
+Verdict gate_require_r2r(const Coverage *coverage, const char *pattern, Arena *arena);
+Verdict gate_require_upgrade(const Coverage *coverage, const char *pattern, Arena *arena);
+Verdict gate_forbid_interpreted(const Coverage *coverage, const char *pattern, Arena *arena);
+Verdict gate_min_coverage(const Coverage *coverage, const CoverageTotals *totals, double minimum,
+                          Arena *arena);

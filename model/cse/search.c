@@ -1,0 +1,242 @@
+#include "model/cse/search.h"
+
+#include <math.h>
+
+#include "model/core/sort.h"
+
+/* Duplicates and screened masks cost no budget, but must come to an end too. */
+enum { MOST_MASKS_PER_TIMING = 16, REFERENCE_BITS = 32, REMATCH_IN_TIMINGS = 6 };
+
+size_t cse_count(const CseBenchmark *benchmark, CseState state)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < benchmark->experiments.count; i++)
+        count += benchmark->experiments.items[i].state == state &&
+                 !benchmark->experiments.items[i].folded;
+    return count;
+}
+
+/* The experiments that were timed or failed, or are running, but for those queued by hand. */
+static size_t cse_spent(const CseBenchmark *benchmark)
+{
+    size_t spent = 0;
+    for (size_t i = 0; i < benchmark->experiments.count; i++) {
+        const CseExperiment *experiment = &benchmark->experiments.items[i];
+        CseState state = experiment->state;
+        spent += !experiment->by_hand && (state == CSE_DONE || state == CSE_RUNNING ||
+                                          state == CSE_ERROR || i == CSE_DEFAULT);
+    }
+    return spent;
+}
+
+/* The default is never queued alone: it is timed beside the first experiment on each host. */
+static uint32_t next_queued(const CseBenchmark *benchmark, bool within_budget)
+{
+    uint32_t next = NO_ID;
+    for (uint32_t i = CSE_DEFAULT + 1; i < benchmark->experiments.count; i++) {
+        const CseExperiment *experiment = &benchmark->experiments.items[i];
+        if (experiment->state == CSE_QUEUED && experiment->by_hand)
+            return i;
+        if (experiment->state == CSE_QUEUED && within_budget && next == NO_ID)
+            next = i;
+    }
+    return next;
+}
+
+static bool is_busy(const CseBenchmark *benchmark)
+{
+    for (size_t i = 0; i < benchmark->experiments.count; i++)
+        if (benchmark->experiments.items[i].runner)
+            return true;
+    return false;
+}
+
+static bool expand(const CseBenchmark *benchmark, uint32_t index, CseStep *step)
+{
+    const CseExperiment *experiment = &benchmark->experiments.items[index];
+    uint64_t missing = experiment->code.offered & ~experiment->code.performed;
+    *step = (CseStep){.kind = STEP_EXPAND, .index = index};
+    for (unsigned bit = 0; experiment->has_mask && bit < CSE_MOST_BITS; bit++) {
+        uint64_t mask = experiment->code.performed | (uint64_t)1 << bit;
+        if (missing >> bit & 1 && cse_find_mask(benchmark, mask) == NO_ID)
+            step->masks[step->mask_count++] = mask;
+    }
+    return step->mask_count > 0;
+}
+
+/* The timed ones first, by their ratio. Then the rest, since a CSE that changes nothing alone, or
+ * that looks costly, may still lead to new code. */
+static bool expand_fastest(const CseBenchmark *benchmark, CseStep *step)
+{
+    size_t count = benchmark->experiments.count;
+    double *keys = xmalloc(count, sizeof *keys);
+    for (uint32_t i = 0; i < count; i++) {
+        double ratio = benchmark->experiments.items[i].state == CSE_DONE
+                           ? cse_search_figures(benchmark, i).ratio
+                           : NAN;
+        keys[i] = isnan(ratio) ? INFINITY : ratio;
+    }
+    uint32_t *order = sorted_ids(count, by_rising_double, keys);
+    bool found = false;
+    for (size_t i = 0; i < count && !found; i++) {
+        const CseExperiment *experiment = &benchmark->experiments.items[order[i]];
+        found = experiment->compiled && experiment->state != CSE_ERROR &&
+                expand(benchmark, order[i], step);
+    }
+    free(order);
+    free(keys);
+    return found;
+}
+
+CseStep cse_next_step(const CseBenchmark *benchmark, size_t budget)
+{
+    CseStep step = {.kind = STEP_NONE};
+    if (benchmark->skipped || benchmark->error)
+        return step;
+    if (!benchmark->experiments.count)
+        return (CseStep){.kind = STEP_PREPARE};
+    if (cse_find_mask(benchmark, 0) == NO_ID)
+        return (CseStep){STEP_EXPAND, NO_ID, .mask_count = 1};
+    bool within_budget = cse_spent(benchmark) < budget;
+    uint32_t queued = next_queued(benchmark, within_budget);
+    if (queued != NO_ID)
+        return (CseStep){benchmark->experiments.items[queued].compiled ? STEP_TIME : STEP_COMPILE,
+                         .index = queued};
+    if (is_busy(benchmark))
+        return (CseStep){.kind = STEP_WAIT};
+    if (within_budget &&
+        benchmark->experiments.count < MOST_MASKS_PER_TIMING * budget + CSE_MOST_BITS &&
+        expand_fastest(benchmark, &step))
+        return step;
+    uint32_t best = cse_best(benchmark);
+    if (best != NO_ID && benchmark->experiments.items[best].rematch_rounds < CSE_REMATCH_ROUNDS &&
+        cse_rematch_outcome(benchmark, best) == OUTCOME_UNSURE)
+        return (CseStep){STEP_REMATCH, .index = best};
+    return (CseStep){.kind = STEP_NONE};
+}
+
+double cse_time_left(const CseResults *results)
+{
+    double searching = 0;
+    double rematches = 0;
+    for (size_t i = 0; i < results->benchmarks.count; i++) {
+        const CseBenchmark *benchmark = results->benchmarks.items[i];
+        if (cse_next_step(benchmark, results->budget).kind == STEP_NONE)
+            continue;
+        double most = benchmark->width ? exp2(benchmark->width) : INFINITY;
+        double finished = (double)cse_spent(benchmark) - (double)cse_count(benchmark, CSE_RUNNING);
+        searching += fmax(0, fmin(most, (double)results->budget) - finished);
+        rematches += REMATCH_IN_TIMINGS;
+    }
+    return results->timings > 0 ? results->busy_ns / results->timings *
+                                      (searching / (double)results->slots + rematches)
+                                : NAN;
+}
+
+/* Of the rows reached so far, the fastest that is not yet expanded; the earliest on a tie. */
+static uint32_t next_to_expand(const CseBenchmark *benchmark, const bool *expanded, size_t count)
+{
+    const CseExperiment *rows = benchmark->experiments.items;
+    uint32_t fastest = NO_ID;
+    for (uint32_t i = CSE_DEFAULT + 1; i < count; i++)
+        if ((rows[i].parent != NO_ID || !rows[i].mask) && !expanded[i] &&
+            rows[i].state == CSE_DONE &&
+            (fastest == NO_ID || rows[i].stated_time < rows[fastest].stated_time))
+            fastest = i;
+    return fastest;
+}
+
+void cse_replay_reference(CseBenchmark *benchmark)
+{
+    size_t count = benchmark->experiments.count;
+    double cses = count ? benchmark->experiments.items[CSE_DEFAULT].code.cse_count : 0;
+    if (!(cses > 0))
+        return;
+    /* It takes the default's N CSEs for bits 0 to N - 1. */
+    unsigned width = (unsigned)fmin(cses, REFERENCE_BITS);
+    cse_widen(benchmark, cse_low_bits(width));
+    Map by_mask = {0};
+    for (uint32_t i = CSE_DEFAULT + 1; i < count; i++)
+        map_put(&by_mask, benchmark->experiments.items[i].mask, i);
+    if (map_get(&by_mask, 0) == NO_ID)
+        cse_add_experiment(benchmark, 0, NO_ID);
+    bool *expanded = xcalloc(count, sizeof *expanded);
+    while (benchmark->experiments.count == count) {
+        uint32_t parent = next_to_expand(benchmark, expanded, count);
+        if (parent == NO_ID)
+            break;
+        expanded[parent] = true;
+        for (unsigned bit = 0; bit < width; bit++) {
+            uint64_t mask = benchmark->experiments.items[parent].mask | (uint64_t)1 << bit;
+            uint32_t row = map_get(&by_mask, mask);
+            if (row == NO_ID)
+                cse_add_experiment(benchmark, mask, parent);
+            else if (row != parent && benchmark->experiments.items[row].parent == NO_ID)
+                benchmark->experiments.items[row].parent = parent;
+        }
+    }
+    free(expanded);
+    map_free(&by_mask);
+}
+
+const char *cse_standing_name(CseStandingKind kind)
+{
+    static const char *const names[] = {"win",        "no win",  "unsure",
+                                        "unfinished", "skipped", "error"};
+    return names[kind];
+}
+
+static void judge(const CseResults *results, const CseBenchmark *benchmark, CseStanding *standing,
+                  Text *reason)
+{
+    static const CseStandingKind kinds[] = {STANDING_WIN, STANDING_NO_WIN, STANDING_UNSURE};
+    const CseFigures *figures = &standing->figures;
+    if (standing->best == NO_ID) {
+        CseStep more;
+        bool all_tried = !cse_count(benchmark, CSE_ERROR) && !expand_fastest(benchmark, &more) &&
+                         next_queued(benchmark, true) == NO_ID &&
+                         !cse_count(benchmark, CSE_SCREENED) && !results->from_table;
+        standing->kind = all_tried ? STANDING_NO_WIN : STANDING_UNSURE;
+        text_add(reason, all_tried                        ? "every mask gives the default's code"
+                         : cse_count(benchmark, CSE_DONE) ? "nothing but the default has a time"
+                                                          : "nothing was timed");
+        if (cse_count(benchmark, CSE_ERROR))
+            text_printf(reason, "; %s failed",
+                        show_counted((double)cse_count(benchmark, CSE_ERROR), "mask").text);
+        return;
+    }
+    standing->kind = kinds[cse_rematch_outcome(benchmark, standing->best)];
+    text_printf(reason, "mask %s has %.3f", cse_label(benchmark, standing->best).text,
+                figures->ratio);
+    if (!isnan(figures->low))
+        text_printf(reason, " (%.3f-%.3f)", figures->low, figures->high);
+    text_add(reason, " of the default's time");
+    if (results->from_reference)
+        text_add(reason, ", in one run that was not repeated");
+    else if (results->from_table)
+        text_add(reason, ", by a table without its launches; open the results folder");
+}
+
+CseStanding cse_standing(const CseResults *results, const CseBenchmark *benchmark, Arena *arena)
+{
+    CseStanding standing = {.best = cse_best(benchmark), .figures = {NAN, NAN, NAN, NAN, 0}};
+    Text reason = {0};
+    if (standing.best != NO_ID)
+        standing.figures = cse_figures(benchmark, standing.best);
+    if (benchmark->error || benchmark->skipped) {
+        standing.kind = benchmark->error ? STANDING_ERROR : STANDING_SKIPPED;
+        text_add(&reason, benchmark->error ? benchmark->error : benchmark->skipped);
+    } else if (!results->from_table &&
+               cse_next_step(benchmark, results->budget).kind != STEP_NONE) {
+        standing.kind = STANDING_UNFINISHED;
+        text_printf(&reason, "%zu timed", cse_count(benchmark, CSE_DONE));
+        if (standing.best != NO_ID)
+            text_printf(&reason, "; the best so far is mask %s, at %.3f",
+                        cse_label(benchmark, standing.best).text, standing.figures.ratio);
+    } else {
+        judge(results, benchmark, &standing, &reason);
+    }
+    standing.reason = arena_strdup(arena, text_str(&reason));
+    text_free(&reason);
+    return standing;
+}

@@ -1,0 +1,52 @@
+/* The best-first search. Its next step follows from the experiments alone, so a run can stop and
+ * resume anywhere, and a reader can tell how far it is. */
+#pragma once
+
+#include "model/cse/figures.h"
+
+typedef enum {
+    STEP_PREPARE, /* find the method and compile the default */
+    STEP_COMPILE,
+    STEP_TIME,
+    STEP_EXPAND, /* queue the masks, each of which adds a bit to the experiment */
+    STEP_REMATCH,
+    STEP_WAIT, /* for what is running */
+    STEP_NONE, /* finished, skipped or failed */
+} CseStepKind;
+
+typedef struct {
+    CseStepKind kind;
+    uint32_t index; /* of the experiment; NO_ID for the expansion that queues mask 0 */
+    uint64_t masks[CSE_MOST_BITS];
+    size_t mask_count;
+} CseStep;
+
+CseStep cse_next_step(const CseBenchmark *benchmark, size_t budget);
+size_t cse_count(const CseBenchmark *benchmark, CseState state);
+/* At most; NaN until something has been timed. */
+double cse_time_left(const CseResults *results);
+
+/* Replays the reference tool's search over its rows: gives each its parent, and queues what that
+ * search would try next. */
+void cse_replay_reference(CseBenchmark *benchmark);
+
+typedef enum {
+    STANDING_WIN,
+    STANDING_NO_WIN,
+    STANDING_UNSURE,
+    STANDING_UNFINISHED,
+    STANDING_SKIPPED,
+    STANDING_ERROR,
+    STANDING_COUNT
+} CseStandingKind;
+
+/* How a benchmark ended, or how far it is. */
+typedef struct {
+    CseStandingKind kind;
+    uint32_t best; /* or NO_ID */
+    CseFigures figures;
+    const char *reason; /* with the mask and the interval, but not the benchmark's name */
+} CseStanding;
+
+CseStanding cse_standing(const CseResults *results, const CseBenchmark *benchmark, Arena *arena);
+const char *cse_standing_name(CseStandingKind kind);

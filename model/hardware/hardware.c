@@ -1,0 +1,57 @@
+#include "model/hardware/hardware.h"
+
+HardwareCounter *hardware_counter(Hardware *hardware, NameId name)
+{
+    for (size_t i = 0; i < hardware->counters.count; i++)
+        if (hardware->counters.items[i].name == name)
+            return &hardware->counters.items[i];
+    hardware->over_limit |= hardware->counters.count == MOST_HARDWARE_COUNTERS;
+    if (hardware->over_limit)
+        return NULL;
+    ARRAY_PUSH(hardware->counters, (HardwareCounter){.name = name, .slice_slot = NO_ID});
+    return &ARRAY_LAST(hardware->counters);
+}
+
+void hardware_add_slot(Hardware *hardware, NameId name)
+{
+    HardwareCounter *counter = hardware_counter(hardware, name);
+    if (counter)
+        counter->slice_slot = hardware->slot_count;
+    hardware->slot_count++;
+}
+
+bool hardware_add_slice(Hardware *hardware, TimeSlice slice, const uint64_t *before,
+                        const uint64_t *after)
+{
+    for (size_t i = 0; i < hardware->slot_count; i++)
+        if (after[i] < before[i])
+            return false;
+    ARRAY_PUSH(hardware->slices, slice);
+    for (size_t i = 0; i < hardware->slot_count; i++)
+        ARRAY_PUSH(hardware->gains, after[i] - before[i]);
+    return true;
+}
+
+void hardware_free(Hardware *hardware)
+{
+    for (size_t i = 0; i < hardware->counters.count; i++)
+        samples_free(&hardware->counters.items[i].samples);
+    ARRAY_FREE(hardware->counters);
+    ARRAY_FREE(hardware->slices);
+    ARRAY_FREE(hardware->gains);
+}
+
+NameId hardware_source_name(Names *names, uint64_t number)
+{
+    static const char *const fixed[] = {
+        [2] = "TotalIssues",  [6] = "BranchInstructions", [8] = "DcacheMisses",
+        [9] = "IcacheMisses", [10] = "CacheMisses",       [11] = "BranchMispredictions",
+        [19] = "TotalCycles", [20] = "IcacheIssues",      [21] = "DcacheAccesses"};
+    if (number < COUNT_OF(fixed) && fixed[number])
+        return names_intern(names, slice_of(fixed[number]));
+    Text name = {0};
+    text_printf(&name, "Source%llu", (unsigned long long)number);
+    NameId id = names_intern(names, text_slice(&name));
+    text_free(&name);
+    return id;
+}

@@ -1,0 +1,177 @@
+#include "model/pgo/gates.h"
+
+#include <math.h>
+#include <string.h>
+
+#define ROUNDING 1e-9
+
+PRINTF_LIKE(4, 5)
+static Verdict verdict(const char *id, Status status, Arena *arena, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    Verdict result = {id, status, arena_vprintf(arena, format, args)};
+    va_end(args);
+    return result;
+}
+
+/* Why the input's methods may not all be there, or NULL. */
+static const char *gap_doubt(const Input *input)
+{
+    if (quality_has_gaps(&input->quality))
+        return "an input is cut short or lost events, so methods may be missing; record it again";
+    return input->profile->omits_processes
+               ? "a trace holds the profiles of several processes, and one was read; record each "
+                 "alone"
+               : NULL;
+}
+
+static bool have_same_bytes(const Profile *a, const Profile *b)
+{
+    return a->sha256.text && b->sha256.text && strcmp(a->sha256.text, b->sha256.text) == 0;
+}
+
+/* A copy of a .mibc or a dump may be a profile that nobody updated, but no two traces are equal. */
+static const char *comparison_doubt(const Input *subject, const Input *base)
+{
+    const Profile *profile = subject->profile;
+    if (profile == base->profile ||
+        (have_same_bytes(profile, base->profile) &&
+         (profile->form == FORM_TRACE || (profile->file && profile->file == base->profile->file))))
+        return "the profile is compared with itself; give the earlier one with --base";
+    return gap_doubt(subject) ? gap_doubt(subject) : gap_doubt(base);
+}
+
+/* Why a similarity that is high enough does not show that the profiles are alike, or NULL. */
+static const char *likeness_doubt(const AuditTotals *totals, bool seem_unrelated, double least,
+                                  Arena *arena)
+{
+    double ran = (double)(totals->methods - totals->never_ran);
+    double overlaps = totals->overlaps - (double)totals->never_ran;
+    if (ran == 0)
+        return "all their counts are 0; collect again, and let the program do its work";
+    if (overlaps / ran < least - ROUNDING)
+        return arena_printf(arena,
+                            "%s without the %s whose counts are 0 on both sides; narrow "
+                            "the gate with --filter",
+                            show_share(overlaps / ran).text,
+                            show_count((double)totals->never_ran).text);
+    if (seem_unrelated && (totals->own.methods[BASE] || totals->own.methods[SUBJECT]) &&
+        audit_seems_unrelated(totals))
+        return "the profiles seem to be of different programs, and share only the framework; "
+               "check --base";
+    return NULL;
+}
+
+Verdict gate_min_overlap(const AuditTotals *totals, const Input *subject, const Input *base,
+                         bool seem_unrelated, double least, Arena *arena)
+{
+    const char *id = GATE_MIN_OVERLAP;
+    if (!totals)
+        return (Verdict){id, STATUS_INCONCLUSIVE,
+                         "there is no profile to compare with; give one with --base"};
+    if (comparison_doubt(subject, base))
+        return (Verdict){id, STATUS_INCONCLUSIVE, comparison_doubt(subject, base)};
+    if (!totals->methods)
+        return (Verdict){id, STATUS_INCONCLUSIVE,
+                         "no method has data on either side; check the filter, or collect again"};
+    double similarity = audit_similarity(totals);
+    double at_best = audit_similarity_at_best(totals);
+    const char *figures = arena_printf(
+        arena, "similarity is %s over %s (%zu changed, %zu added, %zu removed)",
+        isnan(similarity) ? "unknown" : show_share(similarity).text,
+        show_counted((double)totals->methods, "method").text, totals->by_change[CHANGE_CHANGED],
+        totals->by_change[CHANGE_ADDED], totals->by_change[CHANGE_REMOVED]);
+    if (totals->uncompared < totals->methods &&
+        totals->overlaps / (double)totals->methods >= least - ROUNDING) {
+        const char *doubt = likeness_doubt(totals, seem_unrelated, least, arena);
+        if (doubt)
+            return verdict(id, STATUS_INCONCLUSIVE, arena, "%s, but %s", figures, doubt);
+        return verdict(id, STATUS_PASS, arena, "%s, at least %s%s", figures, show_limit(least).text,
+                       have_same_bytes(subject->profile, base->profile)
+                           ? "; the two files have the same bytes"
+                           : "");
+    }
+    if (at_best < least - ROUNDING)
+        return verdict(id, STATUS_FAIL, arena, "%s, below %s", figures, show_limit(least).text);
+    if (totals->uncompared)
+        return verdict(id, STATUS_INCONCLUSIVE, arena,
+                       "%s, but %zu were counted in ways that do not compare; collect both alike, "
+                       "or give --assemblies",
+                       figures, totals->uncompared);
+    return verdict(id, STATUS_INCONCLUSIVE, arena,
+                   "%s, below %s, but without noise it could be %s; collect longer, or merge "
+                   "several runs",
+                   figures, show_limit(least).text, show_share(at_best).text);
+}
+
+Verdict gate_max_stale(const FitTotals *totals, const Input *subject, double most, Arena *arena)
+{
+    const char *id = GATE_MAX_STALE;
+    if (!totals)
+        return (Verdict){id, STATUS_INCONCLUSIVE,
+                         "there is no IL to judge by; give the build's folder with --assemblies"};
+    if (gap_doubt(subject))
+        return (Verdict){id, STATUS_INCONCLUSIVE, gap_doubt(subject)};
+    if (!totals->methods)
+        return (Verdict){id, STATUS_INCONCLUSIVE,
+                         "no method has data; check the filter, or collect again"};
+    double methods = (double)totals->methods;
+    double known = (double)(totals->stale + totals->missing);
+    double open = (double)(totals->unknown + totals->unchecked);
+    double judged = (double)fit_judged(totals);
+    const char *advice =
+        totals->in_several_builds
+            ? "the folder holds several builds of an assembly, so name one with "
+              "--assemblies"
+            : "add their assemblies with --assemblies, or leave them out with --filter";
+    if (judged == 0)
+        return verdict(id, STATUS_INCONCLUSIVE, arena, "none of %s could be judged; %s",
+                       show_counted(methods, "method").text, advice);
+    const char *figures =
+        arena_printf(arena, "%s%s of %s %s stale or missing (%s)",
+                     totals->unchecked ? "at least " : "", show_count(known).text,
+                     show_counted(judged, totals->unknown ? "judged method" : "method").text,
+                     known == 1 ? "is" : "are", show_share(known / judged).text);
+    if (known / methods > most + ROUNDING)
+        return verdict(id, STATUS_FAIL, arena, "%s, above %s", figures, show_limit(most).text);
+    if ((known + open) / methods <= most + ROUNDING)
+        return verdict(id, STATUS_PASS, arena, "%s, within %s%s", figures, show_limit(most).text,
+                       open > 0 ? " even with those that could not be checked" : "");
+    if ((known + (double)totals->unknown) / methods > most + ROUNDING || !totals->unchecked)
+        return verdict(id, STATUS_INCONCLUSIVE, arena, "%s, and %zu more could not be judged; %s",
+                       figures, totals->unknown, advice);
+    return verdict(id, STATUS_INCONCLUSIVE, arena,
+                   "%s, and %zu fit by their offsets alone; give the assemblies that were profiled "
+                   "with --old-assemblies",
+                   figures, totals->unchecked);
+}
+
+Verdict gate_max_age(Dated collected, Dated built, bool is_cut, double most_days, Arena *arena)
+{
+    const char *id = GATE_MAX_AGE;
+    if (collected.moment == NO_MOMENT)
+        return (Verdict){id, STATUS_INCONCLUSIVE,
+                         "nothing says when the profile was collected; give --collected or --git"};
+    if (built.moment == NO_MOMENT)
+        return (Verdict){id, STATUS_INCONCLUSIVE,
+                         "the date of the consuming build is unknown; give --build-date or --git"};
+    double days = days_between(collected.moment, built.moment);
+    if (days <= -1) /* a date without a time is the start of its day */
+        return verdict(id, STATUS_INCONCLUSIVE, arena,
+                       "the profile (%s) is newer than the build (%s); check both dates",
+                       show_day(collected.moment).text, show_day(built.moment).text);
+    const char *figures =
+        arena_printf(arena, "the profile is %s%.1f days older than the build (%s to %s)",
+                     collected.is_latest ? "at least " : "", MAX(days, 0.0),
+                     show_day(collected.moment).text, show_day(built.moment).text);
+    if (days > most_days)
+        return verdict(id, STATUS_FAIL, arena, "%s, above %g", figures, most_days);
+    if (is_cut)
+        return verdict(id, STATUS_INCONCLUSIVE, arena,
+                       "%s, but it is cut short; record or copy it again", figures);
+    if (collected.is_latest)
+        return verdict(id, STATUS_INCONCLUSIVE, arena,
+                       "%s, but a commit gives only a lower bound; give --collected", figures);
+    return verdict(id, STATUS_PASS, arena, "%s, within %g", figures, most_days);
+}

@@ -1,0 +1,241 @@
+#include "model/study/attribution.h"
+
+#include <math.h>
+
+#include "model/core/number.h"
+
+static const struct {
+    const char *name, *purpose;
+} kinds[] = {
+    [CHECK_BUILDS] = {"builds", "Every replicate comes from a build with a hash of its own"},
+    [CHECK_SYMBOLS] = {"symbols", "The names come from the build that ran"},
+    [CHECK_SCOPE] = {"scope", "The thread and the interval are explicit, and valid"},
+    [CHECK_UNKNOWN] = {"unknown", "Few samples are unresolved, ambiguous or lost"},
+    [CHECK_SHARE] = {"share", "The center's self share is above the minimum"},
+    [CHECK_CHAIN] = {"chain", "An IL2CPP center resolves from managed method to disassembly"},
+    [CHECK_DUTY] = {"duty", "A known function's share rises with its duty level"},
+    [CHECK_BRANCH] = {"branch", "The branch counter moves when branches are hard to predict"},
+    [CHECK_MEMORY] = {"memory", "The memory counter moves when the data is far apart"},
+    [CHECK_SENSITIVITY] = {"sensitivity", "Delays injected into the center slow the target"},
+    [CHECK_SENTINELS] = {"sentinels", "Those delays leave the other workloads as they were"},
+    [CHECK_OBSERVER] = {"observer", "The profiler barely changes the workload's time"},
+};
+
+const char *check_name(CheckKind kind)
+{
+    return kinds[kind].name;
+}
+
+const char *check_purpose(CheckKind kind)
+{
+    return kinds[kind].purpose;
+}
+
+const char *decision_name(Status status)
+{
+    return status == STATUS_PASS ? "proceed" : status == STATUS_FAIL ? "negative" : "blocked";
+}
+
+void check_settle(Check *check, Arena *arena, Status status, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    check->status = status;
+    check->figures = arena_vprintf(arena, format, args);
+    va_end(args);
+}
+
+void check_note(Check *check, Arena *arena, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    ARRAY_PUSH(check->notes, arena_vprintf(arena, format, args));
+    va_end(args);
+}
+
+InputSpan study_loaded(const Workspace *workspace, InputRefs refs, Arena *arena)
+{
+    const StudyInput *entries = workspace->study->inputs.items;
+    size_t room = 0;
+    for (size_t i = 0; i < refs.count; i++)
+        room += entries[refs.items[i]].loaded_count;
+    const Input **inputs = arena_alloc(arena, room * sizeof *inputs);
+    size_t count = 0;
+    for (size_t i = 0; i < refs.count; i++)
+        for (size_t n = 0; n < entries[refs.items[i]].loaded_count; n++)
+            inputs[count++] = workspace->inputs.items[entries[refs.items[i]].first_loaded + n];
+    return (InputSpan){inputs, count};
+}
+
+static const char *describe_times(const Replicate *replicate, Arena *arena)
+{
+    const ScopeRequest *scope = replicate->input->scope;
+    if (scope->interval)
+        return arena_printf(arena, "interval %s", scope->interval);
+    return arena_printf(arena, "%s to %s", show_duration((double)scope->from).text,
+                        show_duration((double)scope->to).text);
+}
+
+static void check_scope(const Evidence *evidence, Check *check)
+{
+    const Estimate *estimate = evidence->estimate;
+    Arena *arena = evidence->arena;
+    check_settle(check, arena, STATUS_PASS, "a thread and an interval are named for each trace");
+    for (size_t i = 0; i < estimate->replicates.count; i++) {
+        const Replicate *replicate = &estimate->replicates.items[i];
+        const ScopeRequest *scope = replicate->input->scope;
+        bool timed = scope_request_is_timed(scope);
+        const char *lack = !scope->thread ? "it names no \"thread\""
+                           : !timed       ? "it names no \"interval\", nor \"from\" and \"to\""
+                                          : replicate->fault;
+        if (lack && check->status == STATUS_PASS)
+            check_settle(check, arena, STATUS_INCONCLUSIVE, "%s: %s", replicate->input->name, lack);
+        if (lack)
+            check_note(check, arena, "%s: %s", replicate->input->name, lack);
+        else
+            check_note(check, arena, "%s: thread %s, %s, %s", replicate->input->name, scope->thread,
+                       describe_times(replicate, arena),
+                       show_counted(replicate->whole, replicate->input->trace->weight_unit).text);
+    }
+}
+
+static void check_unknown(const Evidence *evidence, Check *check)
+{
+    const Estimate *estimate = evidence->estimate;
+    const ShareEstimate *share = &evidence->share;
+    Arena *arena = evidence->arena;
+    bool few = share_has_few_unknowns(share, &evidence->rules);
+    check->value = share->unresolved;
+    if (share->replicates)
+        check_settle(check, arena, few ? STATUS_PASS : STATUS_INCONCLUSIVE,
+                     "%s of the samples; the limit is %s%s", show_share(share->unresolved).text,
+                     show_limit(evidence->rules.max_unresolved).text, few ? "" : "; resolve them");
+    else
+        check_settle(check, arena, STATUS_INCONCLUSIVE, "there are no samples");
+    for (size_t i = 0; i < estimate->replicates.count; i++)
+        check_note(check, arena, "%s: %s of %s", estimate->replicates.items[i].input->name,
+                   show_count(estimate->replicates.items[i].unknown).text,
+                   show_count(estimate->replicates.items[i].whole).text);
+}
+
+static void check_share(const Evidence *evidence, Check *check)
+{
+    const Estimate *estimate = evidence->estimate;
+    const ShareEstimate *share = &evidence->share;
+    Arena *arena = evidence->arena;
+    if (!evidence->centers.count) {
+        check_settle(check, arena, STATUS_INCONCLUSIVE,
+                     "nothing sampled matches '%s'; it may have been inlined", evidence->pattern);
+        return;
+    }
+    Status status = share_status(share, &evidence->rules);
+    Text figures = {0};
+    share_describe(share, &figures);
+    *check = (Check){.value = share->mean, .low = share->low, .high = share->high};
+    check_settle(check, arena, status, "%s is %s %s", text_str(&figures),
+                 status == STATUS_PASS   ? "above"
+                 : status == STATUS_FAIL ? "not above"
+                                         : "not shown to be above or below",
+                 show_limit(evidence->rules.min_share).text);
+    text_free(&figures);
+    for (size_t i = 0; i < evidence->centers.count; i++)
+        check_note(check, arena, "Center: %s",
+                   estimate->centers.items[evidence->centers.items[i]].center.name);
+    for (size_t i = 0; i < estimate->replicates.count; i++) {
+        const Replicate *replicate = &estimate->replicates.items[i];
+        Weights own =
+            replicate_weights(replicate, evidence->centers.items, evidence->centers.count);
+        if (replicate->whole > 0)
+            check_note(check, arena, "%s: %s, %s of %s", replicate->input->name,
+                       show_share(own.self / replicate->whole).text, show_count(own.self).text,
+                       show_count(replicate->whole).text);
+    }
+}
+
+#define LINE(kind) (1U << (kind))
+#define ALL_LINES (LINE(CHECK_COUNT) - 1)
+
+/* A center that is too small needs no doses, and its high bound already has the unknown samples. */
+#define NEEDED_FOR_TOO_SMALL                                                                       \
+    (ALL_LINES &                                                                                   \
+     ~(LINE(CHECK_UNKNOWN) | LINE(CHECK_CHAIN) | LINE(CHECK_SENSITIVITY) | LINE(CHECK_SENTINELS)))
+#define NEEDED_FOR_INSENSITIVE                                                                     \
+    (ALL_LINES & ~(LINE(CHECK_UNKNOWN) | LINE(CHECK_CHAIN) | LINE(CHECK_SHARE)))
+
+static unsigned lines_with(const Checklist *checklist, Status status)
+{
+    unsigned lines = 0;
+    for (unsigned kind = 0; kind < CHECK_COUNT; kind++)
+        lines |= checklist->checks[kind].status == status ? LINE(kind) : 0;
+    return lines;
+}
+
+static void describe_blocks(const Checklist *checklist, unsigned blocked, Text *out)
+{
+    size_t listed = 0;
+    for (CheckKind kind = 0; kind < CHECK_COUNT; kind++) {
+        if (blocked & LINE(kind) && listed++ == 0)
+            text_printf(out, "%s: %s", check_name(kind), checklist->checks[kind].figures);
+        else if (blocked & LINE(kind))
+            text_printf(out, "%s%s", listed == 2 ? "; also blocked: " : ", ", check_name(kind));
+    }
+}
+
+static void decide(const Evidence *evidence, Checklist *checklist)
+{
+    const Check *checks = checklist->checks;
+    unsigned blocked = lines_with(checklist, STATUS_INCONCLUSIVE);
+    unsigned failed = lines_with(checklist, STATUS_FAIL);
+    Text reason = {0};
+    checklist->status = STATUS_FAIL;
+    if (failed & LINE(CHECK_SHARE) && !(blocked & NEEDED_FOR_TOO_SMALL)) {
+        text_printf(&reason, "%s is too small: %s", evidence->pattern, checks[CHECK_SHARE].figures);
+    } else if (failed & LINE(CHECK_SENSITIVITY) && !(blocked & NEEDED_FOR_INSENSITIVE)) {
+        text_printf(&reason, "no sensitivity to %s: %s", evidence->pattern,
+                    checks[CHECK_SENSITIVITY].figures);
+    } else if (blocked) {
+        checklist->status = STATUS_INCONCLUSIVE;
+        describe_blocks(checklist,
+                        failed & LINE(CHECK_SHARE) ? blocked & NEEDED_FOR_TOO_SMALL : blocked,
+                        &reason);
+    } else {
+        checklist->status = STATUS_PASS;
+        text_printf(&reason, "%s has ", evidence->pattern);
+        share_describe(&evidence->share, &reason);
+        text_add(&reason, " and the controls hold");
+        for (CheckKind kind = CHECK_BRANCH; kind <= CHECK_MEMORY; kind++)
+            if (checks[kind].status == STATUS_NONE)
+                text_printf(&reason, ", %s waived", check_name(kind));
+        text_add(&reason, "; a throughput gate must still follow");
+    }
+    checklist->reason = arena_strdup(evidence->arena, text_str(&reason));
+    text_free(&reason);
+}
+
+bool attribution_decide(const Evidence *evidence, Checklist *checklist, Error *error)
+{
+    Check *checks = checklist->checks;
+    for (size_t kind = 0; kind < CHECK_COUNT; kind++)
+        checks[kind] = (Check){.figures = "", .value = NAN, .low = NAN, .high = NAN};
+    check_builds(evidence, &checks[CHECK_BUILDS]);
+    check_symbols(evidence, &checks[CHECK_SYMBOLS]);
+    check_scope(evidence, &checks[CHECK_SCOPE]);
+    check_unknown(evidence, &checks[CHECK_UNKNOWN]);
+    check_share(evidence, &checks[CHECK_SHARE]);
+    check_chain(evidence, &checks[CHECK_CHAIN]);
+    check_sensitivity(evidence, &checks[CHECK_SENSITIVITY]);
+    check_sentinels(evidence, &checks[CHECK_SENTINELS]);
+    check_observer(evidence, &checks[CHECK_OBSERVER]);
+    if (!check_duty(evidence, &checks[CHECK_DUTY], error) ||
+        !check_counter(evidence, &evidence->cell->branch, &checks[CHECK_BRANCH], error) ||
+        !check_counter(evidence, &evidence->cell->memory, &checks[CHECK_MEMORY], error))
+        return false;
+    decide(evidence, checklist);
+    return true;
+}
+
+void checklist_free(Checklist *checklist)
+{
+    for (size_t kind = 0; kind < CHECK_COUNT; kind++)
+        ARRAY_FREE(checklist->checks[kind].notes);
+}

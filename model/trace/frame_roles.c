@@ -1,0 +1,71 @@
+#include "model/trace/frame_roles.h"
+
+/* A P/Invoke is inlined into its caller or hidden in a local function, so a blocked thread can
+ * end in any method of these families. Each entry is a type and the start of a member's name. */
+static const struct {
+    const char *type, *member;
+    FrameRole role;
+} known[] = {
+    {"System.Threading.Thread", "PollGC", FRAME_GC_POLL},
+    {"System.Threading.Thread", "FastPollGC", FRAME_GC_POLL},
+    {"System.Threading.Thread", "Sleep", FRAME_WAIT},
+    {"System.Threading.Thread", "UninterruptibleSleep", FRAME_WAIT},
+    {"System.Threading.Thread", "Join", FRAME_WAIT},
+    {"System.Threading.Monitor", "Wait", FRAME_WAIT},
+    {"System.Threading.Monitor", "ObjWait", FRAME_WAIT},
+    {"System.Threading.Monitor", "Enter_Slowpath", FRAME_WAIT},
+    {"System.Threading.Monitor", "TryEnter_Slowpath", FRAME_WAIT},
+    {"System.Threading.Monitor", "ReliableEnter", FRAME_WAIT},
+    {"System.Threading.WaitHandle", "Wait", FRAME_WAIT},
+    {"System.Threading.WaitHandle", "SignalAndWait", FRAME_WAIT},
+    {"System.Threading.WaitSubsystem", "Wait", FRAME_WAIT},
+    {"System.Threading.WaitSubsystem", "SignalAndWait", FRAME_WAIT},
+    {"System.Threading.WaitSubsystem", "Sleep", FRAME_WAIT},
+    {"System.Threading.WaitSubsystem", "UninterruptibleSleep", FRAME_WAIT},
+    {"System.Threading.WaitSubsystem.ThreadWaitInfo", "Wait", FRAME_SPIN},
+    {"System.Threading.WaitSubsystem.ThreadWaitInfo", "Sleep", FRAME_WAIT},
+    {"System.Threading.WaitSubsystem.ThreadWaitInfo", "UninterruptibleSleep", FRAME_WAIT},
+    {"System.Threading.LowLevelThreadBlocker", "Wait", FRAME_WAIT},
+    {"System.Threading.LowLevelThreadBlocker", "TimedWait", FRAME_WAIT},
+    {"System.Threading.ManualResetEventSlim", "Wait", FRAME_WAIT},
+    {"System.Threading.SemaphoreSlim", "Wait", FRAME_WAIT},
+    {"System.Threading.LowLevelLifoSemaphore", "Wait", FRAME_WAIT},
+    {"System.Threading.LowLevelMonitor", "Wait", FRAME_WAIT},
+    {"System.Threading.PortableThreadPool.IOCompletionPoller", "Poll", FRAME_WAIT},
+    {"System.GC", "WaitForPendingFinalizers", FRAME_WAIT},
+    {"System.GC", "_WaitForPendingFinalizers", FRAME_WAIT},
+    {"System.Net.Sockets.SocketAsyncEngine", "EventLoop", FRAME_WAIT},
+    {"System.IO.FileSystemWatcher.RunningInstance", "TryReadEvent", FRAME_WAIT},
+    {"System.IO.FileSystemWatcher.RunningInstance.StaticWatcherRunLoopManager",
+     "WatchForFileSystemEvents", FRAME_WAIT},
+    {"System.IO.StdInReader", "ReadStdin", FRAME_WAIT},
+    {"System.IO.StdInReader", "ReadKey", FRAME_WAIT},
+    {"System.IO.StdInReader", "AppendExtraBuffer", FRAME_WAIT},
+    {"Interop.Sys", "WaitForSocketEvents", FRAME_WAIT},
+    {"Interop.Sys", "LowLevelMonitor_Wait", FRAME_WAIT},
+    {"Interop.Sys", "LowLevelMonitor_TimedWait", FRAME_WAIT},
+    {"Interop.Sys", "LowLevelFutex_Wait", FRAME_WAIT},
+    {"Interop.Sys", "Poll", FRAME_WAIT},
+    {"Interop.Sys", "ReadStdin", FRAME_WAIT},
+    {"Interop.Kernel32", "GetQueuedCompletionStatus", FRAME_WAIT},
+    {"Interop.Kernel32", "WaitFor", FRAME_WAIT},
+    {"Interop.Kernel32", "Sleep", FRAME_WAIT},
+    {"Interop.Kernel32", "ReadConsole", FRAME_WAIT},
+};
+
+FrameRole frame_role(const Trace *trace, const Method *method)
+{
+    if (method->kind != METHOD_MANAGED || method->parts.member == 0)
+        return FRAME_WORK;
+    Slice name = names_slice(trace->names, method->name);
+    Slice type = slice_until(name, method->parts.member - 1U);
+    Slice member = slice_from(name, method->parts.member);
+    while (slice_starts(member, "<")) /* <Wait>g____PInvoke|24_0 */
+        member = slice_from(member, 1);
+    if (slice_ends(slice_until(member, slice_find(member, "(")), "Async"))
+        return FRAME_WORK; /* WaitAsync returns a task, and never blocks */
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (slice_is(type, known[i].type) && slice_starts(member, known[i].member))
+            return known[i].role;
+    return FRAME_WORK;
+}

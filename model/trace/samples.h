@@ -1,0 +1,72 @@
+/* Stacks as a prefix tree, and samples as columns. */
+#pragma once
+
+#include "model/core/array.h"
+#include "model/core/column.h"
+#include "model/core/map.h"
+#include "model/trace/code.h"
+
+typedef uint32_t StackId;
+enum { EMPTY_STACK = 0 };
+
+typedef struct {
+    StackId caller; /* always a lower id */
+    VersionId version;
+} StackNode;
+
+typedef struct {
+    ARRAY(StackNode) nodes;
+    Map by_content;
+} Stacks;
+
+void stacks_init(Stacks *stacks);
+void stacks_free(Stacks *stacks);
+/* The stack that has `version` called from `caller`. Build a stack from its outermost frame. */
+StackId stacks_push(Stacks *stacks, StackId caller, VersionId version);
+
+typedef enum {
+    SAMPLE_RUNNING,  /* on a processor, or stopped in managed code */
+    SAMPLE_EXTERNAL, /* in native code or waiting: the runtime's sampler cannot tell which */
+    SAMPLE_ERROR,
+} SampleState;
+
+typedef struct {
+    int64_t time;
+    uint32_t thread;
+    StackId stack;
+    SampleState state;
+} Sample;
+
+/* Not in time order. */
+typedef struct {
+    size_t count, capacity;
+    int64_t *time;
+    uint32_t *thread;
+    StackId *stack;
+    uint8_t *state;
+    double *weight; /* NULL while every weight is 1 */
+} Samples;
+
+void samples_grow(Samples *samples);
+void samples_add_weighted(Samples *samples, Sample sample, double weight);
+void samples_forget_weights(Samples *samples); /* each is then 1 */
+void samples_free(Samples *samples);
+
+static inline void samples_add(Samples *samples, Sample sample)
+{
+    if (samples->count == samples->capacity)
+        samples_grow(samples);
+    size_t at = samples->count++;
+    columns_pass(at);
+    samples->time[at] = sample.time;
+    samples->thread[at] = sample.thread;
+    samples->stack[at] = sample.stack;
+    samples->state[at] = (uint8_t)sample.state;
+    if (samples->weight)
+        samples->weight[at] = 1;
+}
+
+static inline double samples_weight(const Samples *samples, size_t index)
+{
+    return samples->weight ? samples->weight[index] : 1;
+}

@@ -1,0 +1,329 @@
+#include "model/trace/trace.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "model/core/sort.h"
+
+static const char *const marker_names[] = {
+    [MARKER_NO_STACK] = "[no stack]",
+    [MARKER_CUT_STACK] = "[stack cut]",
+    [MARKER_LEFT_OUT] = "[not in the export]",
+};
+
+Trace *trace_new(Names *names)
+{
+    Trace *trace = xcalloc(1, sizeof *trace);
+    trace->names = trace->native.names = names;
+    trace->weight_unit = "sample";
+    trace->focus = NO_ID;
+    stacks_init(&trace->stacks);
+    return trace;
+}
+
+void trace_free(Trace *trace)
+{
+    if (!trace)
+        return;
+    if (trace->event_reader)
+        trace->event_reader->free(trace->event_reader);
+    ARRAY_FREE(trace->processes);
+    ARRAY_FREE(trace->threads);
+    ARRAY_FREE(trace->modules);
+    ARRAY_FREE(trace->methods);
+    ARRAY_FREE(trace->versions);
+    ARRAY_FREE(trace->jit_calls);
+    ARRAY_FREE(trace->marks);
+    ARRAY_FREE(trace->event_kinds);
+    ARRAY_FREE(trace->stated_totals);
+    ARRAY_FREE(trace->build_ids);
+    counters_free(&trace->counters);
+    hardware_free(&trace->hardware);
+    heap_dumps_free(&trace->heap_dumps);
+    native_code_free(&trace->native);
+    stacks_free(&trace->stacks);
+    samples_free(&trace->samples);
+    map_free(&trace->process_by_pid);
+    map_free(&trace->thread_by_tid);
+    map_free(&trace->method_by_name);
+    free(trace->name_order);
+    free(trace);
+}
+
+uint32_t trace_process(Trace *trace, uint64_t pid)
+{
+    uint32_t *id = map_slot(&trace->process_by_pid, pid);
+    if (*id == NO_ID) {
+        *id = (uint32_t)trace->processes.count;
+        ARRAY_PUSH(trace->processes, (Process){.pid = pid});
+    }
+    return *id;
+}
+
+uint32_t trace_thread(Trace *trace, uint32_t process, uint64_t tid)
+{
+    for (uint64_t key = tid ^ map_pair(process, 0);; key += 0x9E3779B97F4A7C15U) {
+        uint32_t *id = map_slot(&trace->thread_by_tid, key);
+        if (*id == NO_ID) {
+            *id = (uint32_t)trace->threads.count;
+            ARRAY_PUSH(trace->threads, (Thread){.tid = tid, .process = process});
+        }
+        const Thread *thread = &trace->threads.items[*id];
+        if (thread->tid == tid && thread->process == process)
+            return *id;
+    }
+}
+
+Method trace_spell_managed(Trace *trace, const RawMethodName *raw)
+{
+    Text name = {0};
+    Method method = {.kind = METHOD_MANAGED, .parts = method_name_spell(&name, raw)};
+    method.name = method.raw_name = names_intern(trace->names, text_slice(&name));
+    text_free(&name);
+    return method;
+}
+
+/* The last parentheses, since a C++ scope can hold others: a::(anonymous namespace)::f(int). */
+static size_t native_parameters_start(Slice name)
+{
+    size_t group = signature_parameters(name).len + 2;
+    bool found = slice_ends(name, ")") && group < name.len && name.data[name.len - group] == '(';
+    return found ? name.len - group : name.len;
+}
+
+Method trace_spell_plain(Trace *trace, Slice name, MethodKind kind)
+{
+    NameId id = names_intern(trace->names, name);
+    size_t parameters = kind == METHOD_NATIVE ? native_parameters_start(name) : name.len;
+    return (Method){.name = id,
+                    .raw_name = id,
+                    .kind = (uint8_t)kind,
+                    .parts.parameters = name_offset(parameters)};
+}
+
+MethodId trace_add_method(Trace *trace, Method method)
+{
+    method.first_version = method.last_version = NO_ID;
+    ARRAY_PUSH(trace->methods, method);
+    return (MethodId)(trace->methods.count - 1);
+}
+
+VersionId trace_add_version(Trace *trace, CodeVersion version)
+{
+    VersionId id = (VersionId)trace->versions.count;
+    Method *method = &trace->methods.items[version.method];
+    if (method->last_version == NO_ID)
+        method->first_version = id;
+    else
+        trace->versions.items[method->last_version].next = id;
+    method->last_version = id;
+    version.next = NO_ID;
+    ARRAY_PUSH(trace->versions, version);
+    return id;
+}
+
+static MethodId named_method(Trace *trace, Method method)
+{
+    const uint32_t identity[] = {method.process, method.module, method.raw_name, method.kind};
+    for (uint64_t key = hash_bytes(identity, sizeof identity, 0);; key++) {
+        uint32_t *id = map_slot(&trace->method_by_name, key);
+        if (*id == NO_ID)
+            *id = trace_add_method(trace, method);
+        const Method *known = &trace->methods.items[*id];
+        if (known->process == method.process && known->module == method.module &&
+            known->raw_name == method.raw_name && known->kind == method.kind)
+            return *id;
+    }
+}
+
+VersionId trace_named_version(Trace *trace, MethodId id, CodeKind kind)
+{
+    Method *method = &trace->methods.items[id];
+    VersionId previous = NO_ID;
+    for (VersionId at = method->first_version; at != NO_ID; at = trace->versions.items[at].next) {
+        const CodeVersion *known = &trace->versions.items[at];
+        if (known->kind == kind)
+            return at;
+        /* Precompiled code comes before any that was made at run time. */
+        if (known->loaded == TIME_UNKNOWN && !code_kind_is_precompiled(kind))
+            previous = at;
+    }
+    VersionId added = (VersionId)trace->versions.count;
+    ARRAY_PUSH(trace->versions, (CodeVersion){.method = id,
+                                              .kind = (uint8_t)kind,
+                                              .evidence = kind < CODE_STUB ? EVIDENCE_SYMBOL : 0,
+                                              .loaded = TIME_UNKNOWN,
+                                              .unloaded = TIME_NEVER});
+    VersionId *link =
+        previous == NO_ID ? &method->first_version : &trace->versions.items[previous].next;
+    trace->versions.items[added].next = *link;
+    if (*link == NO_ID)
+        method->last_version = added;
+    *link = added;
+    return added;
+}
+
+VersionId trace_named_frame(Trace *trace, Method method, CodeKind kind)
+{
+    return trace_named_version(trace, named_method(trace, method), kind);
+}
+
+VersionId trace_unresolved_frame(Trace *trace, uint32_t process, NameId module)
+{
+    Text name = {0};
+    text_printf(&name, "[unresolved%s%s]", module ? " in " : "", trace_text(trace, module));
+    Method method = trace_spell_plain(trace, text_slice(&name), METHOD_UNRESOLVED);
+    text_free(&name);
+    method.process = process;
+    method.module = module;
+    return trace_named_frame(trace, method, CODE_UNKNOWN);
+}
+
+VersionId trace_marker_frame(Trace *trace, uint32_t process, MarkerKind marker)
+{
+    Method method = trace_spell_plain(trace, slice_of(marker_names[marker]), METHOD_MARKER);
+    method.process = process;
+    return trace_named_frame(trace, method, CODE_UNKNOWN);
+}
+
+const char *trace_marker_name(MarkerKind marker)
+{
+    return marker_names[marker];
+}
+
+bool trace_is_marker(const Trace *trace, const Method *method, MarkerKind marker)
+{
+    return method->kind == METHOD_MARKER &&
+           strcmp(trace_text(trace, method->name), marker_names[marker]) == 0;
+}
+
+MarkKind trace_add_text_mark(Trace *trace, int64_t time, uint32_t thread, Slice text)
+{
+    size_t colon = slice_find_last(text, ':');
+    Slice verb = slice_trim(slice_from(text, colon + 1));
+    MarkKind kind = verb.len == 5 && strncasecmp(verb.data, "start", 5) == 0  ? MARK_START
+                    : verb.len == 4 && strncasecmp(verb.data, "stop", 4) == 0 ? MARK_STOP
+                                                                              : MARK_POINT;
+    Slice name = kind == MARK_POINT ? text : slice_trim(slice_until(text, colon));
+    ARRAY_PUSH(trace->marks, (Mark){.time = time,
+                                    .name = names_intern(trace->names, name),
+                                    .thread = thread,
+                                    .kind = kind});
+    return kind;
+}
+
+NameId trace_interval_of_event(Trace *trace, NameId provider, NameId event)
+{
+    Slice name = names_slice(trace->names, event);
+    name.len -= slice_ends(name, "Start")  ? strlen("Start")
+                : slice_ends(name, "Stop") ? strlen("Stop")
+                                           : 0;
+    name.len -= slice_ends(name, "/");
+    Text interval = {0};
+    text_printf(&interval, "%s%s", trace_text(trace, provider), name.len ? "/" : "");
+    text_add_slice(&interval, name);
+    NameId id = names_intern(trace->names, text_slice(&interval));
+    text_free(&interval);
+    return id;
+}
+
+bool trace_is_native_aot(const Trace *trace)
+{
+    bool found = false;
+    for (size_t i = 0; i < trace->processes.count; i++) {
+        const Process *process = &trace->processes.items[i];
+        if (has_method_events(&process->evidence))
+            return false;
+        found |= process->runtime == RUNTIME_NATIVE_AOT;
+    }
+    return found;
+}
+
+bool trace_settle_periods(Trace *trace, const char *unit)
+{
+    Samples *samples = &trace->samples;
+    for (size_t i = 1; samples->weight && i < samples->count; columns_pass(++i)) {
+        if (samples->weight[i] != samples->weight[0]) {
+            trace->weight_unit = unit;
+            return true;
+        }
+    }
+    samples_forget_weights(samples);
+    return false;
+}
+
+const char *trace_measure_name(const Trace *trace)
+{
+    return trace->sampler == SAMPLER_CPU           ? "CPU time"
+           : trace->sampler == SAMPLER_THREAD_TIME ? "thread time"
+           : trace->counted_event                  ? trace_text(trace, trace->counted_event)
+                                                   : NULL;
+}
+
+bool traces_measure_alike(const Trace *a, const Trace *b)
+{
+    const char *left = trace_measure_name(a);
+    const char *right = trace_measure_name(b);
+    return !left || !right || strcmp(left, right) == 0;
+}
+
+double trace_total_weight(const Trace *trace)
+{
+    double total = trace->samples.weight ? 0 : (double)trace->samples.count;
+    for (size_t i = 0; trace->samples.weight && i < trace->samples.count; columns_pass(++i))
+        total += trace->samples.weight[i];
+    return total;
+}
+
+double trace_sample_count(const Trace *trace)
+{
+    if (strcmp(trace->weight_unit, "sample") == 0)
+        return trace_total_weight(trace);
+    return trace->aggregated ? NAN : (double)trace->samples.count;
+}
+
+static uint64_t hash_text(const char *text, uint64_t seed)
+{
+    return hash_bytes(text, strlen(text), seed);
+}
+
+uint64_t trace_fingerprint(const Trace *trace)
+{
+    const Samples *samples = &trace->samples;
+    const StackNode *nodes = trace->stacks.nodes.items;
+    uint64_t *by_stack = xcalloc(trace->stacks.nodes.count, sizeof *by_stack);
+    for (size_t stack = 1; stack < trace->stacks.nodes.count; stack++)
+        by_stack[stack] =
+            hash_text(trace_text(trace, trace_method_of(trace, nodes[stack].version)->name),
+                      by_stack[nodes[stack].caller]);
+    uint64_t sum = hash_text(trace_text(trace, trace->started_utc), 0);
+    for (size_t i = 0; i < samples->count; columns_pass(++i)) {
+        struct {
+            int64_t time;
+            uint64_t tid;
+            double weight;
+        } facts = {samples->time[i], trace->threads.items[samples->thread[i]].tid,
+                   samples_weight(samples, i)};
+        sum += hash_bytes(&facts, sizeof facts, by_stack[samples->stack[i]]);
+    }
+    free(by_stack);
+    return sum;
+}
+
+const uint32_t *trace_methods_by_name(Trace *trace)
+{
+    if (!trace->name_order) {
+        const char **names = xmalloc(trace->methods.count, sizeof *names);
+        for (size_t i = 0; i < trace->methods.count; i++)
+            names[i] = trace_text(trace, trace->methods.items[i].name);
+        trace->name_order = sorted_ids(trace->methods.count, by_string, names);
+        free(names);
+    }
+    return trace->name_order;
+}
+
+bool trace_method_matches(const Trace *trace, const Method *method, const char *pattern)
+{
+    return method_name_matches(pattern, names_slice(trace->names, method->name), method->parts);
+}

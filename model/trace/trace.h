@@ -1,0 +1,209 @@
+/* What one recording knows: processes, code, samples, marks and events. */
+#pragma once
+
+#include "model/hardware/hardware.h"
+#include "model/method/name.h"
+#include "model/native/images.h"
+#include "model/runtime/counters.h"
+#include "model/runtime/heap.h"
+#include "model/trace/code.h"
+#include "model/trace/events.h"
+#include "model/trace/samples.h"
+
+/* Starts the name of the one method that stands for an R2R image that was counted as a whole. */
+#define WHOLE_R2R_IMAGE "[R2R code in "
+
+typedef enum {
+    RUNTIME_UNKNOWN,
+    RUNTIME_FRAMEWORK,
+    RUNTIME_CORECLR,
+    RUNTIME_MONO,
+    RUNTIME_NATIVE_AOT
+} RuntimeKind;
+
+/* Which runtime events were seen, since a trace does not record which were asked for. */
+typedef struct {
+    uint64_t entry_point_events, failed_entry_point_events, load_events, rundown_events;
+    bool from_startup;
+    bool rundown_complete;
+    bool wasm_aot; /* Mono's AOT code for wasm, which its events and stacks mostly miss */
+} RuntimeEvidence;
+
+static inline bool has_method_events(const RuntimeEvidence *evidence)
+{
+    return evidence->entry_point_events || evidence->load_events || evidence->rundown_events;
+}
+
+/* Unless events were lost. */
+static inline bool lists_all_methods(const RuntimeEvidence *evidence)
+{
+    return evidence->rundown_complete || (evidence->from_startup && evidence->load_events);
+}
+
+typedef struct {
+    uint64_t pid; /* 0 when unknown */
+    NameId name, command_line;
+    RuntimeKind runtime;
+    NameId runtime_version;
+    RuntimeEvidence evidence;
+    struct {
+        NameId build; /* its id; 0 when unknown */
+        uint64_t base;
+    } aot; /* the image of a NativeAOT program */
+} Process;
+
+typedef struct {
+    uint64_t tid; /* 0 when unknown */
+    uint32_t process;
+    NameId name;
+    uint64_t switches; /* onto a processor; this and the next only if the trace has them */
+    int64_t running;
+} Thread;
+
+typedef struct {
+    NameId name, path;
+    uint32_t process;
+    NameId build; /* the signature of its PDB; 0 when it has none */
+    bool r2r, ngen;
+    int64_t loaded; /* or TIME_UNKNOWN */
+} Module;
+
+typedef enum { MARK_START, MARK_STOP, MARK_POINT } MarkKind;
+
+/* Starts and stops of one name pair up into intervals. */
+typedef struct {
+    int64_t time;
+    NameId name;
+    uint32_t thread;   /* NO_ID when it has none */
+    uint64_t activity; /* tells concurrent intervals of one name apart; 0 when not recorded */
+    MarkKind kind;
+    uint64_t operations; /* of a benchmark's iteration; otherwise 0 */
+} Mark;
+
+typedef enum {
+    SAMPLER_CPU,         /* interrupts running threads only */
+    SAMPLER_THREAD_TIME, /* stops every managed thread at a safe point, blocked or not */
+    SAMPLER_UNSTATED,    /* an export that does not say what it measured */
+} SamplerKind;
+
+/* An inclusive total that an export without stacks states. */
+typedef struct {
+    MethodId method;
+    double weight;
+} StatedTotal;
+
+/* The id that a linker gave to an image, as the recorder found it. */
+typedef struct {
+    NameId module, id;
+} BuildId;
+
+typedef struct {
+    Names *names; /* the workspace's */
+    ARRAY(Process) processes;
+    ARRAY(Thread) threads;
+    ARRAY(Module) modules;
+    ARRAY(Method) methods;
+    ARRAY(CodeVersion) versions;
+    ARRAY(JitCall) jit_calls;
+    ARRAY(Mark) marks;
+    ARRAY(EventKind) event_kinds;
+    ARRAY(StatedTotal) stated_totals;
+    ARRAY(BuildId) build_ids;
+    Counters counters;
+    Hardware hardware;
+    HeapDumps heap_dumps;
+    NativeCode native;
+    Stacks stacks;
+    Samples samples;           /* every sample's stack has at least one frame, if only a marker */
+    EventReader *event_reader; /* NULL when single events cannot be listed */
+
+    SamplerKind sampler;
+    const char *weight_unit; /* what a weight counts, in the singular: "sample", "ms" */
+    NameId counted_event;    /* what the samples count, when it is known not to be time */
+    const char *self_doubt;  /* why self shares prove nothing, and what to do; or NULL */
+    int64_t sample_interval; /* 0 when unknown */
+    bool has_times, has_stacks, has_switches;
+    bool of_whole_machine; /* what is known of one process says nothing of another */
+    bool of_collect_linux; /* the recorder named the code itself, and asks for no rundown */
+    uint32_t focus;        /* the process that is meant when none is named; NO_ID for all */
+    bool aggregated;       /* a record sums several samples */
+    int64_t duration;
+    uint64_t event_count;
+    bool named_by_entry_point; /* R2R frames were named without the size of their code */
+    RuntimeEvidence evidence;
+    NameId os, architecture, started_utc;
+    NameId benchmark; /* the full name of the case, in a profile that BenchmarkDotNet took */
+    unsigned pointer_size, cpu_count;
+
+    Map process_by_pid, thread_by_tid, method_by_name;
+    uint32_t *name_order;
+} Trace;
+
+NEVER_NULL Trace *trace_new(Names *names);
+void trace_free(Trace *trace); /* accepts NULL */
+
+/* Each finds or adds. */
+uint32_t trace_process(Trace *trace, uint64_t pid);
+uint32_t trace_thread(Trace *trace, uint32_t process, uint64_t tid);
+
+/* A method that is not yet part of the trace. The raw name is the caller's to set. */
+Method trace_spell_managed(Trace *trace, const RawMethodName *raw);
+Method trace_spell_plain(Trace *trace, Slice name, MethodKind kind);
+MethodId trace_add_method(Trace *trace, Method method);
+/* Appends to the method's history, so add a method's versions in time order. */
+VersionId trace_add_version(Trace *trace, CodeVersion version);
+
+/* For inputs that know a frame by name alone: one method for each process, module and raw name,
+ * and one version of it for each kind. */
+VersionId trace_named_frame(Trace *trace, Method method, CodeKind kind);
+/* The method's version of that kind. A new one has no time, so it comes before those that have. */
+VersionId trace_named_version(Trace *trace, MethodId id, CodeKind kind);
+/* Stands for every unnamed frame of a module; `module` is 0 when unknown. */
+VersionId trace_unresolved_frame(Trace *trace, uint32_t process, NameId module);
+
+typedef enum {
+    MARKER_NO_STACK,  /* the only frame of a sample that has none */
+    MARKER_CUT_STACK, /* the outermost frame of a stack that lost its outer frames */
+    MARKER_LEFT_OUT,  /* stands for rows that an export counts but does not list */
+} MarkerKind;
+VersionId trace_marker_frame(Trace *trace, uint32_t process, MarkerKind marker);
+const char *trace_marker_name(MarkerKind marker);
+bool trace_is_marker(const Trace *trace, const Method *method, MarkerKind marker);
+
+/* "NAME:start" and "NAME:stop" bound an interval; any other text marks a point. */
+MarkKind trace_add_text_mark(Trace *trace, int64_t time, uint32_t thread, Slice text);
+/* An EventSource names the pair FooStart and FooStop, or gives both one name and two opcodes. The
+ * interval is Provider/Foo. */
+NameId trace_interval_of_event(Trace *trace, NameId provider, NameId event);
+
+/* Whether it is of a NativeAOT program, and of no other runtime. */
+bool trace_is_native_aot(const Trace *trace);
+
+/* For samples that were added with their periods as weights. Where all are alike they count as 1,
+ * and it returns false. Otherwise they keep their periods, which are in `unit`. */
+bool trace_settle_periods(Trace *trace, const char *unit);
+/* False when one is known to measure something else than the other. */
+bool traces_measure_alike(const Trace *a, const Trace *b);
+/* "CPU time", "thread time" or an event's name; NULL when the input does not say. */
+const char *trace_measure_name(const Trace *trace);
+
+double trace_total_weight(const Trace *trace);
+/* How many samples were taken: one record of an export can stand for many. NAN when an export
+ * gives only weights. */
+double trace_sample_count(const Trace *trace);
+/* Of the samples and not of the file, so that a packed or reordered copy is known too. */
+uint64_t trace_fingerprint(const Trace *trace);
+
+/* Every method id, by name. Call it only once loading has ended. */
+const uint32_t *trace_methods_by_name(Trace *trace);
+bool trace_method_matches(const Trace *trace, const Method *method, const char *pattern);
+
+static inline const char *trace_text(const Trace *trace, NameId name)
+{
+    return names_text(trace->names, name);
+}
+
+static inline Method *trace_method_of(const Trace *trace, VersionId version)
+{
+    return &trace->methods.items[trace->versions.items[version].method];
+}

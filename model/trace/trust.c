@@ -1,0 +1,224 @@
+#include "model/trace/trust.h"
+
+#include <string.h>
+
+#include "model/core/number.h"
+#include "model/native/module.h"
+
+#define WORTH_A_WARNING 0.01
+
+#define NATIVE_AOT_CAUSE "NativeAOT's events name no methods, whatever the providers; "
+#define RECORD_NATIVE_AOT                                                                          \
+    "with the program's .dbg file beside it, run `perf record -g PROGRAM` and "                    \
+    "`perf script -F +pid | clrlens cost -`"
+#define RECORD_NATIVE_AOT_ON_WINDOWS "record with `wpr -start CPU`, and give its PDB with --symbols"
+#define NATIVE_AOT_COVERAGE                                                                        \
+    "NativeAOT compiles all of them ahead of time, so there are no tiers or R2R code to check"
+
+/* Of one process, or of all for NO_ID. */
+static SampleQuality quality_in(const Trace *trace, uint32_t process)
+{
+    const Samples *samples = &trace->samples;
+    const Stacks *stacks = &trace->stacks;
+    size_t by_state[SAMPLE_ERROR + 1] = {0};
+    double *weights = xcalloc(stacks->nodes.count, sizeof *weights);
+    for (size_t i = 0; i < samples->count; columns_pass(++i)) {
+        if (process != NO_ID && trace->threads.items[samples->thread[i]].process != process)
+            continue;
+        weights[samples->stack[i]] += samples_weight(samples, i);
+        by_state[samples->state[i]]++;
+    }
+    SampleQuality quality = {.running = by_state[SAMPLE_RUNNING],
+                             .external = by_state[SAMPLE_EXTERNAL],
+                             .errors = by_state[SAMPLE_ERROR]};
+    bool *cut = xcalloc(stacks->nodes.count, sizeof *cut);
+    for (size_t stack = 1; stack < stacks->nodes.count; stack++) {
+        StackNode node = stacks->nodes.items[stack];
+        const Method *leaf = trace_method_of(trace, node.version);
+        cut[stack] = cut[node.caller] || trace_is_marker(trace, leaf, MARKER_CUT_STACK);
+        quality.total += weights[stack];
+        quality.unresolved += leaf->kind == METHOD_UNRESOLVED ? weights[stack] : 0;
+        quality.stackless += trace_is_marker(trace, leaf, MARKER_NO_STACK) ? weights[stack] : 0;
+        quality.cut += cut[stack] ? weights[stack] : 0;
+    }
+    free(weights);
+    free(cut);
+    return quality;
+}
+
+SampleQuality sample_quality(const Trace *trace)
+{
+    return quality_in(trace, NO_ID);
+}
+
+static void doubt_gaps(const Quality *quality, Notes *out, Arena *arena)
+{
+    if (quality->truncated)
+        notes_add(out, arena, "trace.truncated",
+                  "cut short at byte %llu: %s. All before it was read; if the capture is still "
+                  "running, stop it and reload",
+                  (unsigned long long)quality->whole_bytes, quality->cut_reason);
+    if (quality->lost_events)
+        notes_add(out, arena, "trace.lost-events",
+                  "%s lost while recording; record again with a larger buffer or fewer providers",
+                  show_counted((double)quality->lost_events, "event").text);
+    if (quality->lost_at_start)
+        notes_add(out, arena, "trace.late-start",
+                  "%s missing from before their thread's first recorded one; record again with a "
+                  "larger buffer",
+                  show_counted((double)quality->lost_at_start, "event").text);
+    if (quality->damaged_events)
+        notes_add(out, arena, "trace.damaged-events",
+                  "%s damaged and left out; copy or record the trace again",
+                  show_counted((double)quality->damaged_events, "event").text);
+}
+
+static const char wasm_aot_doubt[] =
+    "Mono leaves most wasm AOT methods out of its events and stacks, and can list one with a try "
+    "block as interpreted, so shares mislead; profile an AOT build with the browser's own tools";
+
+const char *trust_self_doubt(const Trace *trace)
+{
+    return trace->evidence.wasm_aot ? wasm_aot_doubt : trace->self_doubt;
+}
+
+void trust_note_lost_buffers(Input *input, const char *id, uint64_t buffers)
+{
+    if (!buffers)
+        return;
+    input->trace->self_doubt = arena_printf(
+        &input->arena,
+        "%s lost while recording, each with many events; record again with more buffers",
+        show_counted((double)buffers, "whole buffer").text);
+    notes_add(&input->notes, &input->arena, id, "%s", input->trace->self_doubt);
+}
+
+static void doubt_samples(const Trace *trace, Notes *out, Arena *arena)
+{
+    SampleQuality quality = quality_in(trace, trace->focus);
+    const char *whose = trace->focus == NO_ID ? "all" : "the default process's";
+    if (quality.total <= 0)
+        return;
+    if (quality.unresolved >= WORTH_A_WARNING * quality.total)
+        notes_add(out, arena, "trace.unresolved", "%s of %s samples end in code with no name; %s",
+                  show_share(quality.unresolved / quality.total).text, whose,
+                  trust_unresolved_cause(trace));
+    if (quality.cut >= WORTH_A_WARNING * quality.total)
+        notes_add(out, arena, "trace.cut-stacks",
+                  "%s of %s samples lost their outer frames, so totals near the root are too low",
+                  show_share(quality.cut / quality.total).text, whose);
+    if (trace->sampler == SAMPLER_THREAD_TIME && trace->samples.count >= 100 &&
+        !trace_is_native_aot(trace) &&
+        (double)quality.running < WORTH_A_WARNING * (double)trace->samples.count)
+        notes_add(out, arena, "trace.all-external",
+                  "nearly every sample is typed External: the program was idle, or this runtime "
+                  "mistypes its samples. Only known waits are set apart");
+}
+
+/* A PDB that is merely missing is usual, and counts only by its share. */
+static void doubt_symbols(const Trace *trace, Notes *out, Arena *arena)
+{
+    const NativeImage *images = trace->native.images.items;
+    Map seen = {0};
+    for (uint32_t i = 0; i < trace->native.images.count; i++) {
+        const NativeModule *module = images[i].module;
+        const char *id = !module                                   ? NULL
+                         : module->naming == NAMING_PDB_MISMATCH   ? "symbols.mismatch"
+                         : module->naming == NAMING_PDB_UNREADABLE ? "symbols.unreadable"
+                         : module->kind && module->problem         ? "symbols.weak"
+                                                                   : NULL;
+        if (!id || map_get(&seen, (uintptr_t)module) != NO_ID)
+            continue;
+        map_put(&seen, (uintptr_t)module, i);
+        notes_add(out, arena, id, "%s: %s", trace_text(trace, images[i].name), module->problem);
+    }
+    map_free(&seen);
+}
+
+static bool is_of_windows(const Trace *trace)
+{
+    return strcmp(trace_text(trace, trace->os), "Windows") == 0;
+}
+
+static const char *native_aot_advice(const Trace *trace)
+{
+    return is_of_windows(trace) ? NATIVE_AOT_CAUSE RECORD_NATIVE_AOT_ON_WINDOWS
+                                : NATIVE_AOT_CAUSE RECORD_NATIVE_AOT;
+}
+
+const char *trust_sampler_advice(const Trace *trace)
+{
+    if (trace_is_native_aot(trace))
+        return is_of_windows(trace) ? RECORD_NATIVE_AOT_ON_WINDOWS : RECORD_NATIVE_AOT;
+    if (trace->of_collect_linux)
+        return "use `dotnet-trace collect-linux --profile cpu-sampling`";
+    return trace->of_whole_machine ? "use `wpr -start CPU` or `PerfView collect`"
+                                   : "enable the provider Microsoft-DotNETCore-SampleProfiler";
+}
+
+const char *trust_methods_advice(const Trace *trace)
+{
+    return trace_is_native_aot(trace) ? NATIVE_AOT_COVERAGE : RECORD_FROM_STARTUP;
+}
+
+static void doubt_native_aot_heap(const Trace *trace, Notes *out, Arena *arena)
+{
+    if (trace->heap_dumps.count && ARRAY_LAST(trace->heap_dumps).unnamed &&
+        trace_is_native_aot(trace))
+        notes_add(out, arena, "heap.unnamed-types",
+                  "NativeAOT's events name no types, so each is shown by its offset in the "
+                  "program's image; %s",
+                  is_of_windows(trace)
+                      ? "look it up among the symbols of the program's PDB"
+                      : "`nm -C PROGRAM.dbg | grep OFFSET`, without the 0x, gives its name");
+}
+
+const char *trust_unresolved_cause(const Trace *trace)
+{
+    if (trace->native.images.count)
+        return "`clrlens symbols` gives each cause, and lists the PDBs to get";
+    if (trace->sampler != SAMPLER_THREAD_TIME)
+        return "the recorder had no symbols for it; record or export again with symbols";
+    if (trace_is_native_aot(trace))
+        return native_aot_advice(trace);
+    if (!trace->evidence.rundown_complete)
+        return "precompiled code is named by rundown, which is missing; stop the trace in order";
+    return "its method events were lost, or the code was freed before "
+           "rundown; " RECORD_FROM_STARTUP;
+}
+
+void trust_assess(Input *input)
+{
+    Notes *out = &input->notes;
+    Arena *arena = &input->arena;
+    doubt_gaps(&input->quality, out, arena);
+    const Trace *trace = input->trace;
+    if (!trace)
+        return;
+    const RuntimeEvidence *evidence =
+        trace->focus == NO_ID ? &trace->evidence : &trace->processes.items[trace->focus].evidence;
+    bool from_runtime = (trace->sampler == SAMPLER_THREAD_TIME && !trace->of_collect_linux) ||
+                        has_method_events(evidence);
+    /* The .NET Framework's rundown adds nothing for a process that was watched from its start. */
+    bool needs_none = trace->focus != NO_ID && evidence->from_startup &&
+                      trace->processes.items[trace->focus].runtime == RUNTIME_FRAMEWORK;
+    if (from_runtime && !evidence->rundown_complete && trace->of_collect_linux)
+        notes_add(out, arena, "trace.no-rundown",
+                  "no rundown, so methods without samples may be missing; for coverage, record "
+                  "with `clrlens collect`");
+    else if (from_runtime && !evidence->rundown_complete && !needs_none &&
+             !trace_is_native_aot(trace))
+        notes_add(out, arena, "trace.no-rundown",
+                  "%s, so %s; stop the trace in order, with rundown on",
+                  evidence->rundown_events ? "rundown did not finish" : "no rundown",
+                  trace->named_by_entry_point
+                      ? "R2R frames are named by the nearest entry point below them"
+                  : trace->focus != NO_ID && evidence->from_startup
+                      ? "precompiled methods may be missing"
+                      : "methods from before the trace began may be missing");
+    if (evidence->wasm_aot)
+        notes_add(out, arena, "trace.wasm-aot", "%s", wasm_aot_doubt);
+    doubt_native_aot_heap(trace, out, arena);
+    doubt_symbols(trace, out, arena);
+    doubt_samples(trace, out, arena);
+}

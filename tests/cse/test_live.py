@@ -1,0 +1,85 @@
+"""Real searches on the stock runtime. The times are whatever they are, so none is asserted."""
+import json
+import os
+import re
+import shutil
+import subprocess
+
+from tests.support import dotnet
+from tests.support.cli import BUILD, ROOT, FileTest, needs_dotnet, report, warning_ids
+from tests.cse.support import by_mask
+
+BRIEF = {"experiment_plan": 1, "vary": "shim", "launches": 1, "confirm_launches": 1}
+UNTIERED = {"DOTNET_TieredCompilation": "0"}
+
+
+def operations(listing):
+    """How often the two subexpressions of Pair are evaluated."""
+    return len(re.findall("divsd", listing)), len(re.findall("sqrtsd", listing))
+
+
+@needs_dotnet
+class StockRuntime(FileTest):
+    def search(self, **plan):
+        self.out = self.folder / "results"
+        return report("experiment", self.write("plan.json", json.dumps({**BRIEF, **plan})), "-o", self.out)
+
+    def assertFourWaysOfPair(self, found, folder):
+        self.assertEqual({mask: row["state"] for mask, row in by_mask(found).items()},
+                         dict.fromkeys(range(4), "done"))
+        self.assertEqual([operations((folder / f"{name}.dasm").read_text())
+                          for name in ("default", "00000000", "00000001", "00000002")],
+                         [(1, 1), (2, 2), (1, 2), (2, 1)])
+
+    def test_a_command_from_its_profile_to_its_outcome(self):
+        program = str(dotnet.build("samples/workloads/CseKernels"))
+        found = self.search(benchmarks=[
+            {"name": "Pair", "command": ["dotnet", program, "pair"], "interval": "Steady",
+             "providers": "CseKernels:0xFFFFFFFF:5"},
+            {"name": "Clear", "command": ["dotnet", program, "clear"], "env": UNTIERED, "min_share": "101%"}])
+        self.assertFourWaysOfPair(found, self.out / "Pair")
+        self.assertIn("(Tier1)", (self.out / "Pair/default.dasm").read_text())
+        pair, clear = report("cse", self.out, "--show", "benchmarks")["rows"]
+        self.assertEqual((pair["method"], clear["outcome"]), ("CseKernels.Kernels.Pair(double, double, int)", "skipped"))
+        self.assertIn(pair["outcome"], ("win", "no win", "unsure"))
+        divide, root = report("cse", self.out, "--show", "effects", "--benchmark", "Pair")["rows"]
+        self.assertGreater(divide["cost"], root["cost"])
+
+    def test_knobs_that_a_release_jit_reads_and_ignores(self):
+        program = str(dotnet.build("samples/workloads/CseKernels"))
+        found = self.search(vary="knobs", env=UNTIERED, budget=3,
+                            knobs=[{"env": {"DOTNET_JitCSEMask": "0"}}, {"env": {"DOTNET_JITMinOpts": "1"}}],
+                            benchmarks=[{"name": "Pair", "command": ["dotnet", program, "pair"], "method": "Kernels.Pair"}])
+        rows = by_mask(found)
+        self.assertEqual((rows[1]["state"], rows[2]["state"]), ("duplicate", "done"))
+
+    def test_the_shim_refuses_a_version_that_it_does_not_know(self):
+        program = dotnet.build("samples/workloads/CseKernels")
+        runtimes = subprocess.run(["dotnet", "--list-runtimes"], capture_output=True, text=True).stdout
+        version, folder = re.findall(r"Microsoft.NETCore.App (10\S+) \[(.*)\]", runtimes)[-1]
+        root = self.folder / "dotnet"
+        shutil.copytree(f"{folder}/{version}", root / "shared/Microsoft.NETCore.App" / version)
+        shutil.copytree(f"{folder}/../../host", root / "host")
+        shutil.copy(f"{folder}/../../dotnet", root)
+        jit = root / "shared/Microsoft.NETCore.App" / version / "libclrjit.so"
+        jit.write_bytes(jit.read_bytes().replace(b"@(#)Version 10.", b"@(#)Version 99."))
+        done = subprocess.run([root / "dotnet", program, "pair"], capture_output=True, text=True,
+                              env={**os.environ, **UNTIERED, "LD_PRELOAD": str(BUILD / "libclrlens-jit.so"),
+                                   "CLRLENS_SHIM_LOG": str(self.folder / "log")})
+        self.assertIn("clrlens result", done.stdout)
+        self.assertRegex((self.folder / "log").read_text(), r"^refused .*9 and 10\n$")
+
+    def test_benchmarkdotnet(self):
+        shutil.copytree(ROOT / "tests/dotnet/CseBench", self.folder / "CseBench")
+        plan = self.write("plan.json", json.dumps({**BRIEF, "env": UNTIERED, "benchmarks": [
+            {"project": "CseBench", "filter": "*Advance*",
+             "arguments": ["--iterationTime", "20", "--warmupCount", "1", "--iterationCount", "8"]}]}))
+        out = self.folder / "results"
+        subprocess.run([BUILD / "clrlens", "experiment", plan, "-o", out], check=True, capture_output=True)
+        found = report("cse", out)
+        self.assertEqual((found["rows"][0]["benchmark"], found["summary"]["method"]),
+                         ("Orbits.Steps.Advance(Count: 2000)", "Orbits.Steps.Pair(double, double, int)"))
+        folder, = out.glob("Orbits*")
+        self.assertFourWaysOfPair(found, folder)
+        self.assertNotIn("cse.no-result", warning_ids(found))
+        self.assertEqual(report("bench", folder / "bdn-report.json")["rows"][0]["name"], found["rows"][0]["benchmark"])

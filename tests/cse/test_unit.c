@@ -1,0 +1,99 @@
+#include <string.h>
+
+#include "model/cse/listing.h"
+#include "model/cse/search.h"
+#include "tests/support/unit.h"
+
+enum { LONGEST = 12 };
+
+static size_t longest_shared(const char *a, const char *b)
+{
+    size_t table[LONGEST + 1][LONGEST + 1] = {{0}};
+    for (size_t i = 0; a[i]; i++)
+        for (size_t j = 0; b[j]; j++)
+            table[i + 1][j + 1] =
+                a[i] == b[j] ? table[i][j] + 1 : MAX(table[i][j + 1], table[i + 1][j]);
+    return table[strlen(a)][strlen(b)];
+}
+
+static void a_diff_is_shortest_and_holds_both_texts(void **state)
+{
+    uint32_t seed = 1;
+    for (int trial = 0; trial < 2000; trial++) {
+        char texts[2][LONGEST + 1] = {""};
+        Slices lines[2] = {{0}};
+        for (int side = 0; side < 2; side++) {
+            for (size_t i = 0; i < LONGEST && (seed = seed * 1664525 + 1013904223) >> 28; i++) {
+                texts[side][i] = (char)('a' + (seed >> 16) % 4);
+                ARRAY_PUSH(lines[side], (Slice){&texts[side][i], 1});
+            }
+        }
+        DiffLines diff = {0};
+        Text rebuilt[2] = {{0}};
+        size_t same = 0;
+        line_diff(&lines[0], &lines[1], &diff);
+        for (size_t i = 0; i < diff.count; i++) {
+            same += diff.items[i].sign == ' ';
+            for (int side = 0; side < 2; side++)
+                if (diff.items[i].sign != "+-"[side])
+                    text_add_slice(&rebuilt[side], diff.items[i].text);
+        }
+        assert_int_equal(same, longest_shared(texts[0], texts[1]));
+        for (int side = 0; side < 2; side++) {
+            assert_string_equal(text_str(&rebuilt[side]), texts[side]);
+            text_free(&rebuilt[side]);
+            ARRAY_FREE(lines[side]);
+        }
+        ARRAY_FREE(diff);
+    }
+}
+
+/* Every mask that was compiled gave the default's code. A budget of 2 ends the search at 96. */
+static CseStandingKind standing_after_duplicates(unsigned width, uint64_t masks)
+{
+    CseResults *results = cse_results_new();
+    CseBenchmark *benchmark = cse_add_benchmark(results, "B");
+    results->budget = 2;
+    for (uint64_t mask = 0; mask < masks; mask++) {
+        CseExperiment *experiment = cse_add_experiment(benchmark, mask, NO_ID);
+        experiment->compiled = true;
+        experiment->code = (CseCode){.performed = mask, .offered = cse_low_bits(width)};
+        experiment->state = mask ? CSE_DUPLICATE : CSE_DONE;
+    }
+    CseStandingKind kind = cse_standing(results, benchmark, &results->arena).kind;
+    cse_results_free(results);
+    return kind;
+}
+
+static void masks_that_were_never_tried_leave_a_search_unsure(void **state)
+{
+    assert_int_equal(standing_after_duplicates(6, 64), STANDING_NO_WIN);
+    assert_int_equal(standing_after_duplicates(7, 96), STANDING_UNSURE);
+}
+
+static void a_listings_method_is_spelled_as_in_c_sharp(void **state)
+{
+    static const char *const cases[][2] = {
+        {"K:Hot(int[],int,int):long", "K.Hot(int[], int, int)"},
+        {"N.Outer+Inner:.ctor(ubyte,byte[]):this", "N.Outer.Inner..ctor(byte, sbyte[])"},
+        {"System.Collections.Generic.List`1[int]:Add(int):this",
+         "System.Collections.Generic.List<int>.Add(int)"},
+        {"N:Alloc[byte](System.String):byte[][]", "N.Alloc(string)"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Text name = {0};
+        listing_spell_method(slice_of(cases[i][0]), &name);
+        assert_string_equal(text_str(&name), cases[i][1]);
+        text_free(&name);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_diff_is_shortest_and_holds_both_texts),
+        cmocka_unit_test(masks_that_were_never_tried_leave_a_search_unsure),
+        cmocka_unit_test(a_listings_method_is_spelled_as_in_c_sharp),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,196 @@
+#include "views/capture/live.h"
+
+#include <inttypes.h>
+
+#include "model/core/number.h"
+#include "views/page/command_line.h"
+
+Page *live_page_new(const View *view, const Query *query)
+{
+    Page *page = xcalloc(1, sizeof *page);
+    *page = (Page){.view = view, .query = query_copy(query), .subtitle = "", .empty = ""};
+    return page;
+}
+
+static const LiveProcess *process_at(const Page *page, RowId row)
+{
+    return &((const LiveProcesses *)page->state)->list.items[row];
+}
+
+static Cell get_pid(const Page *page, RowId row, Text *scratch)
+{
+    return cell_of(CELL_NUMBER, (double)process_at(page, row)->pid);
+}
+
+static Cell get_name(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(process_at(page, row)->name);
+}
+
+static Cell get_assembly(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(process_at(page, row)->assembly);
+}
+
+static Cell get_runtime(const Page *page, RowId row, Text *scratch)
+{
+    const LiveProcess *process = process_at(page, row);
+    Cell cell = cell_text(process->runtime_version);
+    Slice version = slice_of(process->runtime_version ? process->runtime_version : "");
+    text_add_slice(scratch, slice_until(version, slice_find(version, "+")));
+    cell.shown = process->problem ? process->problem : text_str(scratch);
+    return cell;
+}
+
+static Cell get_platform(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(process_at(page, row)->platform);
+}
+
+static Cell get_problem(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(process_at(page, row)->problem);
+}
+
+static Cell get_command(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(process_at(page, row)->command_line);
+}
+
+static void list_processes(const Page *page, RowId parent, RowIds *out)
+{
+    const LiveProcesses *processes = page->state;
+    for (RowId row = 0; parent == ROOT_ROW && row < processes->list.count; row++)
+        ARRAY_PUSH(*out, row);
+}
+
+static const char *process_identity(const Page *page, RowId row, Text *scratch)
+{
+    text_printf(scratch, "%" PRIu64, process_at(page, row)->pid);
+    return text_str(scratch);
+}
+
+Page *live_processes_page(const LiveProcesses *processes, const Query *query)
+{
+    static const View view = {.command = "ps", .title = "Processes"};
+    static const RowSource rows = {.children = list_processes, .identity = process_identity};
+    static const Column columns[] = {
+        {"pid", "Pid", get_pid, .width = 7, .rising = true},
+        {"name", "Name", get_name, .width = 20, .left = true},
+        {"assembly", "Assembly", get_assembly, .width = 20, .audience = FOR_SCRIPTS},
+        {"runtime_version", "Runtime", get_runtime, .width = 14, .left = true},
+        {"platform", "Platform", get_platform, .width = 12, .audience = FOR_SCRIPTS},
+        {"problem", "Problem", get_problem, .width = 14, .audience = FOR_SCRIPTS},
+        {"command_line", "Command", get_command, .left = true},
+    };
+    Page *page = live_page_new(&view, query);
+    page->state = (void *)processes;
+    page->rows = &rows;
+    page->empty = "No .NET process of this user is running with diagnostics on. To start one "
+                  "under capture, run `clrlens collect -o FILE -- COMMAND`.";
+    page->subtitle =
+        arena_printf(&page->arena, "Running .NET processes: %zu", processes->list.count);
+    page_add_columns(page, columns, COUNT_OF(columns));
+    page_add_fact(page, "processes", cell_count(processes->list.count));
+    return page;
+}
+
+void live_describe_counts(const CaptureStatus *status, Text *out)
+{
+    text_printf(out, "%s, %s, %s lost", show_bytes((double)status->bytes).text,
+                show_counted((double)status->events, "event").text,
+                show_count((double)status->lost_events).text);
+}
+
+void live_describe_progress(const CaptureStatus *status, Text *out)
+{
+    if (status->phase == PHASE_WAITING) {
+        text_add(out, "Waiting for a runtime to connect");
+    } else if (status->phase == PHASE_STARTING) {
+        text_printf(out, "Waiting for process %" PRIu64 " to begin the session", status->pid);
+    } else if (status->phase == PHASE_LINGERING) {
+        text_add(out, "The trace has ended; waiting for the command to end");
+    } else {
+        if (status->phase == PHASE_RECORDING && !status->rundown_events)
+            text_printf(out, "Recording %.0f s: ", status->elapsed_ms / 1e3);
+        else
+            text_printf(out,
+                        "Rundown, %s so far: ", show_count((double)status->rundown_events).text);
+        live_describe_counts(status, out);
+    }
+}
+
+static void add_warnings(Page *page, const CaptureStatus *status)
+{
+    if (status->lost_events)
+        page_warn(page, "collect.lost-events", "%s lost; raise --buffer, or ask for fewer",
+                  show_counted((double)status->lost_events, "event").text);
+    if (status->other_runtimes && !status->chosen_by_name)
+        page_warn(page, "collect.other-runtimes", "%s ran untraced beside process %" PRIu64 "%s",
+                  show_counted(status->other_runtimes, "other runtime").text, status->pid,
+                  *status->address ? "" : "; --name chooses which one is traced");
+    if (status->program_ended && !status->program_was_stopped && status->program_exit_code)
+        page_warn(page, "collect.program-failed", "the command ended with code %d",
+                  status->program_exit_code);
+}
+
+Page *live_capture_page(const CaptureStatus *status, const char *path, const Query *query)
+{
+    static const View view = {.command = "collect", .title = "Capture"};
+    static const struct {
+        const char *key, *words;
+    } endings[] = {
+        [ENDING_NONE] = {NULL, "it ended"},
+        [ENDING_ASKED] = {"asked", "it was stopped"},
+        [ENDING_DURATION] = {"duration", "its time was up"},
+        [ENDING_DUMPED] = {"dumped", "the heap was dumped"},
+        [ENDING_EXITED] = {"exited", "the process exited"},
+        [ENDING_DIED] = {"died", "the process died"},
+        [ENDING_SILENT] = {"silent", "the runtime fell silent"},
+        [ENDING_ABANDONED] = {"abandoned", "it was abandoned"},
+        [ENDING_UNWRITABLE] = {"unwritable", "writing failed"},
+    };
+    Page *page = live_page_new(&view, query);
+    if (*status->kept_as)
+        lines_add(&page->headline, TONE_PLAIN,
+                  "Left %s as it was, since the new trace is incomplete", path);
+    path = *status->kept_as ? status->kept_as : path;
+    bool knows_code = status->program_ended && !status->program_was_stopped;
+    page_add_fact(page, "path", cell_text(path));
+    page_add_fact(page, "pid", cell_of(CELL_NUMBER, (double)status->pid));
+    page_add_fact(page, "ending", cell_text(endings[status->ending].key));
+    page_add_fact(page, "whole", cell_flag(status->whole));
+    page_add_fact(page, "duration_ms", cell_of(CELL_MS, status->elapsed_ms));
+    page_add_fact(page, "bytes", cell_count(status->bytes));
+    page_add_fact(page, "events", cell_count(status->events));
+    page_add_fact(page, "lost_events", cell_count(status->lost_events));
+    page_add_fact(page, "rundown_events", cell_count(status->rundown_events));
+    page_add_fact(page, "heap_objects",
+                  status->heap_objects ? cell_count(status->heap_objects) : UNKNOWN_CELL);
+    page_add_fact(page, "other_runtimes", cell_count(status->other_runtimes));
+    page_add_fact(page, "program_exit_code",
+                  knows_code ? cell_of(CELL_NUMBER, status->program_exit_code) : UNKNOWN_CELL);
+
+    Text counts = {0};
+    live_describe_counts(status, &counts);
+    lines_add(&page->headline, TONE_PLAIN, "Wrote %s: %s", path, text_str(&counts));
+    lines_add(&page->headline, TONE_PLAIN, "Recorded process %" PRIu64 " for %s, until %s%s",
+              status->pid, show_duration(status->elapsed_ms * NS_PER_MS).text,
+              endings[status->ending].words,
+              status->program_was_stopped ? "; then ended the command" : "");
+    text_clear(&counts);
+    shell_add_word(&counts, path);
+    lines_add(&page->headline, TONE_QUIET, "Open it with: clrlens %s%s",
+              path[0] == '-' ? "-- " : "", text_str(&counts));
+    text_free(&counts);
+    if (*status->shortfall.message) {
+        const char *reason =
+            arena_printf(&page->arena, "%s%s", status->whole ? "" : "kept what arrived, but ",
+                         status->shortfall.message);
+        ARRAY_PUSH(
+            page->verdicts,
+            (Verdict){.id = "collect.complete", .status = STATUS_INCONCLUSIVE, .reason = reason});
+    }
+    add_warnings(page, status);
+    return page;
+}

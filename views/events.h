@@ -1,5 +1,0 @@
-#pragma once
-
-#include "views/view.h"
-
-extern const View events_view;

@@ -1,0 +1,183 @@
+#include "views/page/page.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "model/core/pattern.h"
+#include "views/page/options.h"
+
+void page_free(Page *page)
+{
+    if (!page)
+        return;
+    if (page->free_state)
+        page->free_state(page->state);
+    query_free(&page->query);
+    arena_free(&page->arena);
+    lines_free(&page->headline);
+    ARRAY_FREE(page->inputs);
+    ARRAY_FREE(page->summary);
+    ARRAY_FREE(page->verdicts);
+    ARRAY_FREE(page->warnings);
+    ARRAY_FREE(page->findings);
+    ARRAY_FREE(page->columns);
+    free(page);
+}
+
+void page_add_columns(Page *page, const Column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        ARRAY_PUSH(page->columns, columns[i]);
+}
+
+const Column *page_column(const Page *page, const char *key)
+{
+    for (size_t i = 0; i < page->columns.count; i++)
+        if (strcmp(page->columns.items[i].key, key) == 0)
+            return &page->columns.items[i];
+    return NULL;
+}
+
+/* No format can write an infinity, and any quotient of a file's figures may be one. */
+static Cell finite_or_unknown(Cell cell)
+{
+    return isfinite(cell.number) ? cell : UNKNOWN_CELL;
+}
+
+void page_add_fact(Page *page, const char *key, Cell value)
+{
+    if (value.text)
+        value.text = arena_strdup(&page->arena, value.text);
+    ARRAY_PUSH(page->summary, (Fact){key, finite_or_unknown(value)});
+}
+
+void page_warn(Page *page, const char *id, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    ARRAY_PUSH(page->warnings, (Note){id, arena_vprintf(&page->arena, format, args)});
+    va_end(args);
+}
+
+void page_warn_once(Page *page, const char *id, const char *text)
+{
+    for (size_t i = 0; i < page->warnings.count; i++)
+        if (strcmp(page->warnings.items[i].text, text) == 0)
+            return;
+    page_warn(page, arena_strdup(&page->arena, id), "%s", text);
+}
+
+void page_warn_unused(Page *page, const Option *option, const char *when)
+{
+    if (query_has(&page->query, option))
+        page_warn_once(page, "option.unused",
+                       arena_printf(&page->arena, "--%s has no effect %s", option->name, when));
+}
+
+void page_drop_warnings(Page *page, bool (*is_beside_the_point)(const Note *note))
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < page->warnings.count; i++)
+        if (!is_beside_the_point(&page->warnings.items[i]))
+            page->warnings.items[kept++] = page->warnings.items[i];
+    page->warnings.count = kept;
+}
+
+Finding *page_add_finding(Page *page, Tone tone, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    ARRAY_PUSH(page->findings,
+               (Finding){.text = arena_vprintf(&page->arena, format, args), .tone = tone});
+    va_end(args);
+    return &ARRAY_LAST(page->findings);
+}
+
+void page_withhold_passes(Page *page, const char *reason)
+{
+    for (size_t i = 0; i < page->verdicts.count; i++) {
+        Verdict *verdict = &page->verdicts.items[i];
+        if (verdict->status == STATUS_PASS)
+            *verdict =
+                (Verdict){verdict->id, STATUS_INCONCLUSIVE, arena_strdup(&page->arena, reason)};
+    }
+}
+
+Status page_status(const Page *page)
+{
+    Status status = STATUS_NONE;
+    for (size_t i = 0; i < page->verdicts.count; i++)
+        status = MAX(status, page->verdicts.items[i].status);
+    return status;
+}
+
+Cell page_cell(const Page *page, const Column *column, RowId row, Text *scratch)
+{
+    text_clear(scratch);
+    return finite_or_unknown(column->get(page, row, scratch));
+}
+
+const char *page_identity(const Page *page, RowId row, Text *scratch)
+{
+    text_clear(scratch);
+    return page->rows->identity(page, row, scratch);
+}
+
+bool page_keeps(const Page *page, const char *text)
+{
+    const char *filter = query_text(&page->query, &OPTION_FILTER);
+    return !filter || pattern_matches(filter, slice_of(text));
+}
+
+bool page_keeps_row(const Page *page, RowId row)
+{
+    Text scratch = {0};
+    bool keeps = !query_has(&page->query, &OPTION_FILTER) ||
+                 page_keeps(page, page_identity(page, row, &scratch));
+    text_free(&scratch);
+    return keeps;
+}
+
+void jump_to(Jump *jump, const char *command, const char *select)
+{
+    Query *query = &jump->query;
+    query->command = command;
+    jump->select = select;
+    for (size_t i = query->settings.count; i-- > 0;) {
+        const Setting *setting = &query->settings.items[i];
+        if (setting->owner && query_sees(query, setting) && !setting->option->gate)
+            query_remove(query, i);
+    }
+}
+
+static const struct {
+    const char *name, *label;
+    Tone tone;
+} statuses[] = {
+    [STATUS_NONE] = {"none", "NONE", TONE_QUIET},
+    [STATUS_PASS] = {"pass", "PASS", TONE_GOOD},
+    [STATUS_INCONCLUSIVE] = {"inconclusive", "INCONCLUSIVE", TONE_DOUBT},
+    [STATUS_FAIL] = {"fail", "FAIL", TONE_BAD},
+};
+
+const char *status_name(Status status)
+{
+    return statuses[status].name;
+}
+
+Tone status_tone(Status status)
+{
+    return statuses[status].tone;
+}
+
+const char *verdict_short_id(const Verdict *verdict)
+{
+    const char *dot = strchr(verdict->id, '.');
+    return dot ? dot + 1 : verdict->id;
+}
+
+void verdict_describe(const Verdict *verdict, Lines *out)
+{
+    lines_add(out, status_tone(verdict->status), "%s", statuses[verdict->status].label);
+    lines_extend(out, TONE_PLAIN, "  %s %s", verdict_short_id(verdict), verdict->reason);
+}

@@ -1,0 +1,104 @@
+#include "views/page/view.h"
+
+#include <string.h>
+
+#include "model/native/module.h"
+#include "views/bench/view.h"
+#include "views/cost/view.h"
+#include "views/coverage/view.h"
+#include "views/cse/view.h"
+#include "views/events/view.h"
+#include "views/explain/view.h"
+#include "views/hardware/view.h"
+#include "views/harness/view.h"
+#include "views/info/view.h"
+#include "views/method/view.h"
+#include "views/native/view.h"
+#include "views/overview/view.h"
+#include "views/pgo/view.h"
+#include "views/runtime/view.h"
+#include "views/study/view.h"
+
+const View *const views[] = {
+    &overview_view, &explain_view, &method_view,  &info_view,     &coverage_view, &cost_view,
+    &native_view,   &symbols_view, &pgo_view,     &bench_view,    &cse_view,      &events_view,
+    &counters_view, &heap_view,    &harness_view, &hardware_view, &study_view,    NULL,
+};
+
+const View *view_named(const char *command)
+{
+    for (const View *const *view = views; *view; view++)
+        if (strcmp((*view)->command, command) == 0)
+            return *view;
+    return NULL;
+}
+
+const Option *view_nth_option(const View *view, size_t n)
+{
+    static const Option *const of_every_view[] = {&OPTION_SORT, &OPTION_REVERSE, &OPTION_TOP,
+                                                  &OPTION_DEPTH, &OPTION_DETAIL};
+    for (const Option *const *option = view->options; *option; option++)
+        if (n-- == 0)
+            return *option;
+    return n < COUNT_OF(of_every_view) ? of_every_view[n] : NULL;
+}
+
+const Option *view_option(const View *view, const char *name)
+{
+    const Option *option = NULL;
+    for (size_t n = 0; (option = view_nth_option(view, n)) && strcmp(option->name, name) != 0;)
+        n++;
+    return option;
+}
+
+/* The maps are read when a name is first needed, which any view may be the one to do. */
+static void warn_of_bad_maps(Page *page)
+{
+    for (size_t i = 0; i < page->inputs.count; i++) {
+        const Input *input = page->inputs.items[i].input;
+        const NativeCode *native = input->trace ? &input->trace->native : input->symbols;
+        const NativeStore *store = native ? native->store : NULL;
+        for (size_t n = 0; store && n < store->bad_maps.count; n++)
+            page_warn(page, "native.bad-map", "%s", store->bad_maps.items[n]);
+    }
+}
+
+/* The file that is missing could have been the one to fail. */
+static void allow_for_unread_files(Page *page)
+{
+    for (size_t i = 0; i < page->inputs.count; i++) {
+        const PageInput *shown = &page->inputs.items[i];
+        const char *problem = shown->input->unread_peer_problem;
+        if (problem &&
+            !query_has(&page->query, shown->as_base ? &OPTION_BASELINE : &OPTION_SUBJECT))
+            page_withhold_passes(page,
+                                 arena_printf(&page->arena, "%s%s",
+                                              shown->as_base ? "the baseline's " : "", problem));
+    }
+}
+
+Page *view_build(const Workspace *workspace, const Query *query, Error *error)
+{
+    const View *view = view_named(query->command);
+    if (!view) {
+        error_set(error, "there is no command '%.200s'; `clrlens --help` lists them",
+                  query->command);
+        return NULL;
+    }
+    Page *page = xcalloc(1, sizeof *page);
+    *page = (Page){.view = view,
+                   .workspace = workspace,
+                   .query = query_copy(query),
+                   .subtitle = "",
+                   .empty = "Nothing to list."};
+    for (size_t i = 0; i < workspace->notes.count; i++)
+        ARRAY_PUSH(page->warnings, workspace->notes.items[i]);
+    if (!page->view->build(page, error)) {
+        page_free(page);
+        return NULL;
+    }
+    warn_of_bad_maps(page);
+    if (view != &overview_view && view != &study_view)
+        allow_for_unread_files(page);
+    return page;
+}

@@ -1,0 +1,54 @@
+/* A view is a command, and if it has a digit also a pane. Those without one share a pane that has
+ * no tab, and that rows of the others lead to. */
+#pragma once
+
+#include "views/page/options.h"
+#include "views/page/page.h"
+
+typedef enum {
+    KEY_CYCLES,  /* steps through the option's choices, or toggles one without a value */
+    KEY_PROMPTS, /* asks for the option's value */
+    KEY_ACTS,
+} KeyKind;
+
+typedef struct {
+    char key;
+    KeyKind kind;
+    const Option *option;
+    const char *hint; /* a word for the last line, or NULL */
+    const char *help;
+    /* For KEY_ACTS. `row` is ROOT_ROW when there is none. Returns whether it changed the query;
+     * either way it may leave a message. */
+    bool (*act)(const Page *page, RowId row, Jump *jump, Text *message);
+    bool drills; /* Esc undoes it */
+    bool needs_no_input;
+} ViewKey;
+
+struct View {
+    const char *command;
+    const char *title;
+    const char *brief_title; /* for a crowded row of tabs; may be NULL */
+    char digit;
+    const char *arguments;        /* for the usage line */
+    const char *purpose;          /* one line */
+    const Option *const *options; /* ends with NULL */
+    const Option *first_word;     /* the option that a word before the paths sets; may be NULL */
+    const ViewKey *keys;          /* ends with a zeroed key; may be NULL */
+    bool lists_events;            /* needs the input's bytes again */
+    bool feeds_overview;          /* its findings and verdicts show there */
+    /* Views in a row that have one digit share a pane, which opens on one that has an input. */
+    bool (*suits)(const Input *input);
+    /* If set, the pane is there only for a workspace that this accepts. */
+    bool (*is_offered)(const Workspace *workspace);
+    /* On failure the page is freed by the caller. */
+    bool (*build)(Page *page, Error *error);
+};
+
+extern const View *const views[]; /* ends with NULL; the overview is first */
+
+const View *view_named(const char *command); /* NULL when absent */
+/* The view's own options, then those of every view. NULL past the last. */
+const Option *view_nth_option(const View *view, size_t n);
+const Option *view_option(const View *view, const char *name); /* NULL when absent */
+/* The page of the query's command, or NULL. */
+Page *view_build(const Workspace *workspace, const Query *query, Error *error);
