@@ -46,7 +46,7 @@ static bool write_page(const Arguments *arguments, const Page *page, Error *erro
          i++)
         console_warn(page->warnings.items[i].text);
     if (!writer->holds_verdicts || output.file.path)
-        write_verdicts(page, stderr);
+        output_write_verdicts(page, stderr);
     return true;
 }
 
@@ -57,7 +57,7 @@ int batch_run(const Arguments *arguments, const Workspace *workspace)
     Error error;
     Page *page = view_build(workspace, &arguments->query, &error);
     int code = page && write_page(arguments, page, &error) ? exit_codes[page_status(page)]
-                                                           : report_error(&error);
+                                                           : console_report_error(&error);
     page_free(page);
     return code;
 }

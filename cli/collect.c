@@ -238,7 +238,7 @@ static int report(const Arguments *arguments, const CaptureStatus *status)
     writer_write(arguments->writer ? arguments->writer : writer_named("text"), page, stdout);
     int code = page_status(page) == STATUS_INCONCLUSIVE ? EXIT_INCONCLUSIVE : 0;
     if (!output_close(&(OutputFile){.stream = stdout}, &error))
-        code = report_error(&error);
+        code = console_report_error(&error);
     for (size_t i = 0; i < page->warnings.count; i++)
         console_warn(page->warnings.items[i].text);
     page_free(page);
@@ -256,7 +256,7 @@ static int run(const Arguments *arguments)
                    capture(arguments, &plan, found.list.items, &status, &error);
     live_processes_free(&found);
     plan_free(&plan);
-    return written ? report(arguments, &status) : report_error(&error);
+    return written ? report(arguments, &status) : console_report_error(&error);
 }
 
 const Tool collect_tool = {

@@ -29,7 +29,7 @@ void console_say(const char *format, ...)
     lines_add(&lines, TONE_PLAIN, "%s", arena_vprintf(&lines.arena, format, args));
     va_end(args);
     console_show("");
-    write_lines(&lines, "clrlens: ", stderr);
+    output_write_lines(&lines, "clrlens: ", stderr);
     lines_free(&lines);
 }
 
@@ -38,7 +38,7 @@ void console_warn(const char *text)
     console_say("warning: %s", text);
 }
 
-int report_error(const Error *error)
+int console_report_error(const Error *error)
 {
     console_say("%s", error->message);
     return EXIT_USAGE;

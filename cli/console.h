@@ -8,4 +8,4 @@ void console_show(const char *progress);
 PRINTF_LIKE(1, 2) void console_say(const char *format, ...);
 void console_warn(const char *text);
 /* Says the message, and returns the exit code for it. */
-int report_error(const Error *error);
+int console_report_error(const Error *error);

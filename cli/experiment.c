@@ -44,7 +44,7 @@ static int do_job(const char *word)
     Error error;
     Arena arena = {0};
     Job job;
-    int code = !job_decode(word, &job, &arena, &error) ? report_error(&error)
+    int code = !job_decode(word, &job, &arena, &error) ? console_report_error(&error)
                : worker_run(&job, stdout)              ? 0
                                                        : EXIT_USAGE;
     arena_free(&arena);
@@ -55,7 +55,7 @@ static Workspace *load_results(const Arguments *arguments, const char *folder, E
 {
     Arguments on_folder = *arguments;
     on_folder.paths.items = &(Argument){folder, false};
-    return load_arguments(&on_folder, false, NULL, error);
+    return loading_run(&on_folder, false, NULL, error);
 }
 
 static bool queue_mask(const Arguments *arguments, const char *folder, Error *error)
@@ -100,7 +100,7 @@ static int report(const Arguments *arguments, const char *folder, bool was_stopp
     Error error;
     Workspace *workspace = load_results(arguments, folder, &error);
     if (!workspace)
-        return report_error(&error);
+        return console_report_error(&error);
     Arguments of_view = {.writer = arguments->writer, .query = {.command = cse_view.command}};
     ARRAY_PUSH(of_view.paths, (Argument){folder, false});
     for (size_t i = 0; i < arguments->query.settings.count; i++) {
@@ -126,7 +126,7 @@ static void leave_terminal(const char *log_path)
     dup2(nothing, STDIN_FILENO);
     dup2(log < 0 ? nothing : log, STDOUT_FILENO);
     dup2(STDOUT_FILENO, STDERR_FILENO);
-    write_all(started_pipe, slice_of("!"));
+    spool_write_all(started_pipe, slice_of("!"));
     close(started_pipe);
 }
 
@@ -139,7 +139,7 @@ static bool detach(int *code)
     pid_t runner = spawn_pipe(ends) ? fork() : -1;
     if (runner < 0) {
         error_set(&error, "cannot start a runner: %s", strerror(errno));
-        *code = report_error(&error);
+        *code = console_report_error(&error);
         return false;
     }
     close(ends[runner ? 1 : 0]);
@@ -172,7 +172,7 @@ static int search(const Arguments *arguments, const char *plan, const char *fold
     bool ok = experiment_run(&request, &was_stopped, &error);
     child_end_descendants();
     console_show("");
-    return ok ? report(arguments, folder, was_stopped) : report_error(&error);
+    return ok ? report(arguments, folder, was_stopped) : console_report_error(&error);
 }
 
 static bool check_usage(const Arguments *arguments, bool has_plan, size_t orders, Error *error)
@@ -223,9 +223,9 @@ static int run(const Arguments *arguments)
     const char *path = arguments->paths.count ? arguments->paths.items[0].path : "";
     bool has_plan = stat(path, &status) != 0 || !S_ISDIR(status.st_mode);
     if (!check_usage(arguments, has_plan, orders, &error))
-        return report_error(&error);
+        return console_report_error(&error);
     if (orders)
-        return steer(arguments, path, &error) ? 0 : report_error(&error);
+        return steer(arguments, path, &error) ? 0 : console_report_error(&error);
     return search(arguments, has_plan ? path : NULL, has_plan ? arguments->output : path);
 }
 

@@ -19,8 +19,8 @@ static const Option output_option = {"output", VALUE_TEXT, "DIR",
 static int report(const Arguments *arguments)
 {
     Error error;
-    Workspace *workspace = load_arguments_aloud(arguments, false, &error);
-    int code = workspace ? batch_run(arguments, workspace) : report_error(&error);
+    Workspace *workspace = loading_run_aloud(arguments, false, &error);
+    int code = workspace ? batch_run(arguments, workspace) : console_report_error(&error);
     workspace_free(workspace);
     return code;
 }
@@ -48,7 +48,7 @@ static int run(const Arguments *arguments)
     Error error;
     bool runs = arguments->paths.count == 1 && harness_is_plan(arguments->paths.items[0].path);
     if (!check_usage(arguments, runs, &error))
-        return report_error(&error);
+        return console_report_error(&error);
     if (!runs)
         return report(arguments);
     HarnessRequest request = {.plan = arguments->paths.items[0].path,
@@ -60,7 +60,7 @@ static int run(const Arguments *arguments)
     child_end_descendants();
     console_show("");
     if (!ok)
-        return report_error(&error);
+        return console_report_error(&error);
 
     /* The verdicts come from the folder, so that they are those that it gives later. */
     Arguments on_folder = *arguments;

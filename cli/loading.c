@@ -38,27 +38,27 @@ static bool load_paths(Workspace *workspace, const Arguments *arguments, LoadOpt
             ok = error_set(
                 error, "%s: a study names its own symbols; give them as \"symbols\" there", path);
         else
-            ok = kind ? load_study_path(workspace, path, kind, &options, error)
+            ok = kind ? study_loading_of_path(workspace, path, kind, &options, error)
                       : load_path(workspace, path, &options, error);
     }
     ARRAY_FREE(places);
     return ok;
 }
 
-Workspace *load_arguments(const Arguments *arguments, bool keep_pipes, const Progress *progress,
-                          Error *error)
+Workspace *loading_run(const Arguments *arguments, bool keep_pipes, const Progress *progress,
+                       Error *error)
 {
     Workspace *workspace = workspace_new();
     LoadOptions options = {.keep_pipes = keep_pipes, .progress = progress};
     if (!load_paths(workspace, arguments, options, error) ||
-        !load_for_pgo(workspace, arguments, progress, error)) {
+        !pgo_loading_run(workspace, arguments, progress, error)) {
         workspace_free(workspace);
         return NULL;
     }
     return workspace;
 }
 
-bool check_readable_again(const char *path, Error *error)
+bool loading_check_readable_again(const char *path, Error *error)
 {
     struct stat status;
     bool is_pipe = strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
@@ -87,10 +87,10 @@ void loud_progress_end(LoudProgress *loud)
     text_free(&loud->text.text);
 }
 
-Workspace *load_arguments_aloud(const Arguments *arguments, bool keep_pipes, Error *error)
+Workspace *loading_run_aloud(const Arguments *arguments, bool keep_pipes, Error *error)
 {
     LoudProgress loud;
-    Workspace *workspace = load_arguments(arguments, keep_pipes, loud_progress_start(&loud), error);
+    Workspace *workspace = loading_run(arguments, keep_pipes, loud_progress_start(&loud), error);
     loud_progress_end(&loud);
     return workspace;
 }

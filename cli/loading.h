@@ -5,11 +5,11 @@
 #include "views/page/progress_text.h"
 
 /* Loads every path, or fails. `progress` may be NULL. */
-Workspace *load_arguments(const Arguments *arguments, bool keep_pipes, const Progress *progress,
-                          Error *error);
+Workspace *loading_run(const Arguments *arguments, bool keep_pipes, const Progress *progress,
+                       Error *error);
 /* The same, showing a long load on standard error if that is a terminal. */
-Workspace *load_arguments_aloud(const Arguments *arguments, bool keep_pipes, Error *error);
-bool check_readable_again(const char *path, Error *error); /* which a pipe is not */
+Workspace *loading_run_aloud(const Arguments *arguments, bool keep_pipes, Error *error);
+bool loading_check_readable_again(const char *path, Error *error); /* which a pipe is not */
 
 typedef struct {
     ProgressText text;

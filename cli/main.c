@@ -48,19 +48,19 @@ static int run(Arguments *arguments)
     Error error;
     bool explores = arguments_open_explorer(arguments);
     if (arguments->view == &study_view)
-        spill_columns();
-    Workspace *workspace = load_arguments_aloud(
+        spool_columns();
+    Workspace *workspace = loading_run_aloud(
         arguments, explores || (arguments->view && arguments->view->lists_events), &error);
     if (!workspace) {
         suggest_command(arguments, &error);
-        return report_error(&error);
+        return console_report_error(&error);
     }
     if (arguments->view == &cost_view && cost_has_replicates(workspace, &arguments->query))
         query_set(&arguments->query, &OPTION_REPLICATES, "");
     if (is_study_alone(arguments, workspace))
         arguments->query.command = study_view.command;
     if (explores)
-        return explore(workspace, arguments, &error) ? 0 : report_error(&error);
+        return explore(workspace, arguments, &error) ? 0 : console_report_error(&error);
     int code = batch_run(arguments, workspace);
     workspace_free(workspace);
     return code;
@@ -69,7 +69,7 @@ static int run(Arguments *arguments)
 int main(int argc, char **argv)
 {
     spawn_prepare();
-    anchor_temporary_folder();
+    spool_anchor_folder();
     charset_follow_environment();
     if (argc > 1 && strcmp(argv[1], "--complete") == 0) {
         complete_write(argv + 2, stdout);
@@ -79,15 +79,16 @@ int main(int argc, char **argv)
     Error error;
     int code = 0;
     if (!arguments_parse(&arguments, argc, argv, &error)) {
-        code = report_error(&error);
+        code = console_report_error(&error);
     } else if (arguments.wants_help || arguments.wants_version) {
         if (arguments.wants_help)
             help_write(&arguments, stdout);
         else
             puts("clrlens " CLRLENS_VERSION);
-        code = output_close(&(OutputFile){.stream = stdout}, &error) ? 0 : report_error(&error);
+        code = output_close(&(OutputFile){.stream = stdout}, &error) ? 0
+                                                                     : console_report_error(&error);
     } else if (!output_check(&arguments, &error)) {
-        code = report_error(&error);
+        code = console_report_error(&error);
     } else {
         code = arguments.tool ? arguments.tool->run(&arguments) : run(&arguments);
     }

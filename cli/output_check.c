@@ -56,7 +56,7 @@ bool output_check(const Arguments *arguments, Error *error)
         ARRAY_PUSH(inputs, arguments->symbol_places.items[i]);
     for (size_t i = 0; i < arguments->query.settings.count; i++) {
         const Setting *setting = &arguments->query.settings.items[i];
-        if (option_takes_path(setting->option))
+        if (gate_option_takes_path(setting->option))
             ARRAY_PUSH(inputs, setting->value);
         else if (setting->option == &OPTION_PIN)
             ARRAY_PUSH(inputs, arena_copy(&arena, setting->value,

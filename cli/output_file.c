@@ -16,7 +16,7 @@ bool output_open(OutputFile *output, const char *path, bool is_private, Error *e
     output->stream = fdopen(fcntl(output->file.fd, F_DUPFD_CLOEXEC, 0), "w");
     if (output->stream)
         return true;
-    error_cannot_write(error, path);
+    file_write_error(error, path);
     new_file_close(&output->file);
     return false;
 }
@@ -27,8 +27,8 @@ bool output_close(OutputFile *output, Error *error)
     /* A reader that has seen enough, as head does, is no failure. */
     bool ok = (fflush(output->stream) == 0 && !ferror(output->stream)) || errno == EPIPE;
     if (!path)
-        return ok || error_cannot_write(error, "standard output");
-    ok = ((fclose(output->stream) == 0 && ok) || error_cannot_write(error, path)) &&
+        return ok || file_write_error(error, "standard output");
+    ok = ((fclose(output->stream) == 0 && ok) || file_write_error(error, path)) &&
          new_file_keep(&output->file, error);
     new_file_close(&output->file);
     return ok;

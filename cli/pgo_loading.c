@@ -25,12 +25,12 @@ static bool ask_about_profiles(Workspace *workspace, bool with_history, const Pr
     return any_answer || !any_subject;
 }
 
-bool load_for_pgo(Workspace *workspace, const Arguments *arguments, const Progress *progress,
-                  Error *error)
+bool pgo_loading_run(Workspace *workspace, const Arguments *arguments, const Progress *progress,
+                     Error *error)
 {
     const Query *query = &arguments->query;
     const char *pin = query_text(query, &OPTION_PIN);
-    workspace->assemblies = assembly_store_new(workspace->names);
+    workspace->assemblies = assemblies_new_store(workspace->names);
     if (pin)
         return git_ask_about_pin(pin, &workspace->git, error);
     bool with_history = arguments->view != &pgo_view || query_has(query, &OPTION_PGO_HISTORY);

@@ -5,5 +5,5 @@
 #include "model/core/progress.h"
 
 /* Runs git only for --git and --pin. */
-bool load_for_pgo(Workspace *workspace, const Arguments *arguments, const Progress *progress,
-                  Error *error);
+bool pgo_loading_run(Workspace *workspace, const Arguments *arguments, const Progress *progress,
+                     Error *error);

@@ -14,11 +14,11 @@ static int run(const Arguments *arguments)
     writer.usual_top = 0;
     if (arguments->paths.count || arguments->program || writer.exports_stacks) {
         error_set(&error, "usage: clrlens ps [--format text|json|csv|md] [-o FILE]");
-        return report_error(&error);
+        return console_report_error(&error);
     }
     /* The list holds command lines. */
     if (!output_open(&output, arguments->output, true, &error))
-        return report_error(&error);
+        return console_report_error(&error);
     LiveProcesses processes = {0};
     processes_find(&processes);
     processes_ask(&processes);
@@ -26,7 +26,7 @@ static int run(const Arguments *arguments)
     writer_write(&writer, page, output.stream);
     page_free(page);
     live_processes_free(&processes);
-    return output_close(&output, &error) ? 0 : report_error(&error);
+    return output_close(&output, &error) ? 0 : console_report_error(&error);
 }
 
 const Tool ps_tool = {"ps", "", "list the running .NET processes", (const Option *const[]){NULL},

@@ -52,7 +52,7 @@ static bool check_confined(Study *study, Error *error)
     study_named_paths(study, &study->arena, &paths);
     bool ok = true;
     for (size_t i = 0; ok && i < paths.count; i++)
-        ok = path_levels_up(paths.items[i]) <= study->sealed_depth ||
+        ok = study_levels_up(paths.items[i]) <= study->sealed_depth ||
              error_set(error, "its study names %.800s, outside the bundle; seal it again",
                        paths.items[i]);
     ARRAY_FREE(paths);
@@ -156,7 +156,7 @@ static bool load_entry(Workspace *workspace, StudyInput *entry, const LoadOption
     return !entry->build.path || read_build(study, entry, options->progress, error);
 }
 
-bool load_study(Workspace *workspace, Study *study, const LoadOptions *options, Error *error)
+bool study_loading_run(Workspace *workspace, Study *study, const LoadOptions *options, Error *error)
 {
     workspace->study = study;
     bool ok = study_check_gates(study, error) && (!study->seal || check_confined(study, error));
@@ -168,8 +168,8 @@ bool load_study(Workspace *workspace, Study *study, const LoadOptions *options, 
     return ok;
 }
 
-bool load_study_path(Workspace *workspace, const char *path, StudyKind kind,
-                     const LoadOptions *options, Error *error)
+bool study_loading_of_path(Workspace *workspace, const char *path, StudyKind kind,
+                           const LoadOptions *options, Error *error)
 {
     if (options->as_base)
         return error_set(error, "%s: a study cannot be a baseline; give its gates a \"base\"",
@@ -179,5 +179,5 @@ bool load_study_path(Workspace *workspace, const char *path, StudyKind kind,
     ARRAY_PUSH(workspace->arguments, (Argument){arena_strdup(&workspace->arena, path), false});
     Study *study =
         kind == BUNDLE_FILE ? bundle_open(path, options->progress, error) : study_read(path, error);
-    return (study && load_study(workspace, study, options, error)) || error_at(error, path);
+    return (study && study_loading_run(workspace, study, options, error)) || error_at(error, path);
 }

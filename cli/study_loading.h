@@ -9,7 +9,8 @@ typedef enum { NO_STUDY, STUDY_FILE, BUNDLE_FILE } StudyKind;
 /* By content. Where one is `expected`, it is whichever the file is more like, so that its reader
  * can say what is wrong. */
 StudyKind study_kind_of(const char *path, bool expected);
-bool load_study_path(Workspace *workspace, const char *path, StudyKind kind,
-                     const LoadOptions *options, Error *error);
+bool study_loading_of_path(Workspace *workspace, const char *path, StudyKind kind,
+                           const LoadOptions *options, Error *error);
 /* The workspace takes over the study, even on failure. */
-bool load_study(Workspace *workspace, Study *study, const LoadOptions *options, Error *error);
+bool study_loading_run(Workspace *workspace, Study *study, const LoadOptions *options,
+                       Error *error);

@@ -114,10 +114,11 @@ void explorer_follow(Explorer *explorer, Follower follower)
 void explorer_cover(Explorer *explorer, Page *page, const char *hints)
 {
     Pane *cover = &explorer->cover;
-    Place place = cover->page && cover->view == page->view ? list_place(&cover->list) : (Place){0};
+    ListPlace place =
+        cover->page && cover->view == page->view ? list_place(&cover->list) : (ListPlace){0};
     explorer_uncover(explorer);
     *cover = (Pane){.view = page->view, .page = page, .list = list_build(page, &place)};
-    place_free(&place);
+    list_place_free(&place);
     explorer->covered = explorer->pane;
     explorer->pane = cover;
     explorer->cover_hints = hints;
@@ -149,8 +150,8 @@ static void browse(Explorer *explorer, Action action)
                     action == ACTION_NEXT_MATCH ? SEARCH_NEXT : SEARCH_PREVIOUS,
                     &explorer->message);
     else
-        list->cursor = position_after(action, list->cursor, list->outline.rows.count - 1,
-                                      explorer->list_height);
+        list->cursor = keys_position_after(action, list->cursor, list->outline.rows.count - 1,
+                                           explorer->list_height);
 }
 
 int explorer_wait(Explorer *explorer, const char *keys, int timeout_ms)

@@ -46,7 +46,7 @@ static void show_verdicts(Session *session, const Page *page)
     lines_copy(&lines, &page->headline, page->headline.lines.count);
     for (size_t i = 0; i < page->verdicts.count; i++) {
         lines_add(&lines, TONE_PLAIN, "%s", "");
-        verdict_describe(&page->verdicts.items[i], &lines);
+        page_describe_verdict(&page->verdicts.items[i], &lines);
     }
     for (size_t i = 0; i < page->warnings.count; i++) {
         lines_add(&lines, TONE_PLAIN, "%s", "");
@@ -184,8 +184,8 @@ static void act_on_page(Session *session, const Page *page, Action action)
         break;
     default:
         if (row != ROOT_ROW)
-            list->cursor = position_after(action, list->cursor, list->outline.rows.count - 1,
-                                          session->list_height);
+            list->cursor = keys_position_after(action, list->cursor, list->outline.rows.count - 1,
+                                               session->list_height);
     }
     text_free(&text);
 }
@@ -251,8 +251,8 @@ static void handle_key(Session *session, int key)
             return;
         }
     }
-    const ViewKey *own = view_key(session->pane->view, key);
-    const ExplorerKey *handed = handed_key(session->pane->view, session->actions, key);
+    const ViewKey *own = keys_of_view(session->pane->view, key);
+    const ExplorerKey *handed = keys_handed(session->pane->view, session->actions, key);
     if (own)
         act_for_view(session, own);
     else if (handed)

@@ -68,17 +68,19 @@ static void draw_box(const Page *page, Box box, bool selected, int y, Area area)
     Text scratch = {0};
     Text name = {0};
     FlameBox look = page->flame_box(page, box.id, &scratch);
-    attr_t tone = tone_attributes(look.tone);
+    attr_t tone = terminal_attributes(look.tone);
     attr_t attributes = selected         ? A_REVERSE | A_BOLD
                         : tone & A_COLOR ? tone | A_REVERSE
                                          : A_UNDERLINE;
-    draw_fill(y, area.x + left, width, " ", attributes);
-    int used = draw_text(y, area.x + left, width, selected ? "▶" : "▏", attributes);
+    terminal_draw_fill(y, area.x + left, width, " ", attributes);
+    int used = terminal_draw_text(y, area.x + left, width, selected ? "▶" : "▏", attributes);
     if (*look.badge && display_width(slice_of(look.badge)) <= width - used)
-        used += draw_text(y, area.x + left + used, width - used, look.badge, attributes) + 1;
+        used +=
+            terminal_draw_text(y, area.x + left + used, width - used, look.badge, attributes) + 1;
     fit_name(&look, width - used, &name);
     if (width - used >= 3)
-        draw_safe_text(y, area.x + left + used, width - used, text_slice(&name), attributes);
+        terminal_draw_safe_text(y, area.x + left + used, width - used, text_slice(&name),
+                                attributes);
     text_free(&scratch);
     text_free(&name);
 }

@@ -59,7 +59,7 @@ Action action_of_key(int key)
     return ACTION_NONE;
 }
 
-const ViewKey *view_key(const View *view, int key)
+const ViewKey *keys_of_view(const View *view, int key)
 {
     for (const ViewKey *own = view->keys; own && own->key; own++)
         if (own->key == key)
@@ -72,7 +72,7 @@ static bool is_own(const View *view, const ExplorerKey *key)
     return key->command && strcmp(key->command, view->command) == 0;
 }
 
-const ExplorerKey *handed_key(const View *view, const ExplorerActions *actions, int key)
+const ExplorerKey *keys_handed(const View *view, const ExplorerActions *actions, int key)
 {
     const ExplorerKey *found = NULL;
     for (const ExplorerKey *const *handed = actions->keys; *handed; handed++)
@@ -81,7 +81,7 @@ const ExplorerKey *handed_key(const View *view, const ExplorerActions *actions, 
     return found;
 }
 
-size_t position_after(Action action, size_t position, size_t last, size_t page_height)
+size_t keys_position_after(Action action, size_t position, size_t last, size_t page_height)
 {
     size_t step = action <= ACTION_DOWN        ? 1
                   : action <= ACTION_PAGE_DOWN ? page_height

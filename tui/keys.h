@@ -42,10 +42,10 @@ typedef enum {
 } Action;
 
 Action action_of_key(int key);
-const ViewKey *view_key(const View *view, int key); /* NULL when it has none */
-const ExplorerKey *handed_key(const View *view, const ExplorerActions *actions, int key);
+const ViewKey *keys_of_view(const View *view, int key); /* NULL when it has none */
+const ExplorerKey *keys_handed(const View *view, const ExplorerActions *actions, int key);
 /* Where a moving action leads from `position`, within 0 to `last`. Other actions only clamp it. */
-size_t position_after(Action action, size_t position, size_t last, size_t page_height);
+size_t keys_position_after(Action action, size_t position, size_t last, size_t page_height);
 
 /* `page` may be NULL. */
 void keys_help(const View *view, const ExplorerActions *actions, const Page *page, Lines *out);

@@ -15,8 +15,8 @@ static uint64_t hash_path(PathHasher *hasher, const OutlineRow *row)
 {
     const char *identity = page_identity(hasher->page, row->id, &hasher->scratch);
     hasher->by_depth.count = MIN(hasher->by_depth.count, row->depth);
-    uint64_t hash = hash_bytes(identity, strlen(identity),
-                               hasher->by_depth.count ? ARRAY_LAST(hasher->by_depth) : 0);
+    uint64_t hash = map_hash_bytes(identity, strlen(identity),
+                                   hasher->by_depth.count ? ARRAY_LAST(hasher->by_depth) : 0);
     ARRAY_PUSH(hasher->by_depth, hash);
     return hash;
 }
@@ -27,10 +27,10 @@ static void hasher_free(PathHasher *hasher)
     text_free(&hasher->scratch);
 }
 
-Place list_place(const List *list)
+ListPlace list_place(const List *list)
 {
-    Place place = {.screen_row = list->cursor - MIN(list->top, list->cursor),
-                   .selected_id = list_selected(list)};
+    ListPlace place = {.screen_row = list->cursor - MIN(list->top, list->cursor),
+                       .selected_id = list_selected(list)};
     PathHasher hasher = {.page = list->outline.page};
     for (size_t i = 0; i < list->outline.rows.count; i++) {
         const OutlineRow *row = &list->outline.rows.items[i];
@@ -46,15 +46,15 @@ Place list_place(const List *list)
     return place;
 }
 
-void place_free(Place *place)
+void list_place_free(ListPlace *place)
 {
     map_free(&place->open);
     free(place->identity);
-    *place = (Place){0};
+    *place = (ListPlace){0};
 }
 
 typedef struct {
-    const Place *place;
+    const ListPlace *place;
     PathHasher hasher;
     size_t seen, found;
     bool found_exactly;
@@ -63,7 +63,7 @@ typedef struct {
 static bool was_open(void *context, const OutlineRow *row)
 {
     Restorer *restorer = context;
-    const Place *place = restorer->place;
+    const ListPlace *place = restorer->place;
     size_t index = restorer->seen++;
     if (!place->open.count && (!place->identity || restorer->found_exactly))
         return false;
@@ -82,9 +82,9 @@ static size_t top_of(const Page *page)
     return (size_t)query_number(&page->query, &OPTION_TOP, 0);
 }
 
-List list_build(const Page *page, const Place *place)
+List list_build(const Page *page, const ListPlace *place)
 {
-    static const Place nowhere;
+    static const ListPlace nowhere;
     Restorer restorer = {.place = place ? place : &nowhere, .hasher.page = page, .found = SIZE_MAX};
     unsigned depth = (unsigned)query_number(&page->query, &OPTION_DEPTH, page->screen_depth);
     List list = {.outline =

@@ -15,12 +15,12 @@ typedef struct {
     RowId selected_id;
     char *identity; /* NULL when nothing was selected */
     size_t screen_row;
-} Place;
+} ListPlace;
 
-Place list_place(const List *list);
-void place_free(Place *place);
+ListPlace list_place(const List *list);
+void list_place_free(ListPlace *place);
 /* Lists the page's rows. With a place, it opens and selects what that names, as far as it can. */
-List list_build(const Page *page, const Place *place);
+List list_build(const Page *page, const ListPlace *place);
 void list_free(List *list);
 
 RowId list_selected(const List *list); /* ROOT_ROW when the list is empty */

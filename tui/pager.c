@@ -9,14 +9,14 @@ static void draw(const Lines *wrapped, size_t top, const char *note)
     size_t height = (size_t)MAX(LINES - 1, 0);
     erase();
     for (size_t i = 0; i < height && top + i < wrapped->lines.count; i++)
-        draw_line((int)i, 1, COLS - 1, wrapped, top + i);
+        terminal_draw_line((int)i, 1, COLS - 1, wrapped, top + i);
     Text footer = {0};
     text_printf(&footer, " Esc back  y copy  %s", note);
     if (wrapped->lines.count > height)
         text_printf(&footer, "Arrows scroll: %zu to %zu of %zu", top + 1,
                     MIN(top + height, wrapped->lines.count), wrapped->lines.count);
-    draw_fill(LINES - 1, 0, COLS, " ", A_REVERSE);
-    draw_text(LINES - 1, 0, COLS, text_str(&footer), A_REVERSE);
+    terminal_draw_fill(LINES - 1, 0, COLS, " ", A_REVERSE);
+    terminal_draw_text(LINES - 1, 0, COLS, text_str(&footer), A_REVERSE);
     text_free(&footer);
     refresh();
 }
@@ -59,8 +59,8 @@ bool pager_show(const Lines *lines)
                        &wrapped);
         }
         size_t height = (size_t)MAX(LINES - 1, 1);
-        top = position_after(action, top, wrapped.lines.count - MIN(height, wrapped.lines.count),
-                             height);
+        top = keys_position_after(action, top,
+                                  wrapped.lines.count - MIN(height, wrapped.lines.count), height);
         draw(&wrapped, top, action == ACTION_COPY ? copy_all(lines) : "");
     }
     lines_free(&wrapped);

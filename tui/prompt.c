@@ -97,14 +97,14 @@ void prompt_search(Session *session)
     Prompt prompt = {"/", .changed = pane->list.outline.rows.count <= MOST_ROWS_SEARCHED_LIVE
                                          ? search_typed
                                          : NULL};
-    Place start = list_place(&pane->list);
+    ListPlace start = list_place(&pane->list);
     if (ask(session, &prompt)) {
         search_typed(session, &prompt);
     } else {
         list_free(&pane->list);
         pane->list = list_build(pane->page, &start);
     }
-    place_free(&start);
+    list_place_free(&start);
     text_free(&prompt.typed);
 }
 

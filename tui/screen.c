@@ -26,10 +26,11 @@ static void draw_title(const Session *session)
         text_printf(&warnings, " %s (v) ",
                     show_counted((double)page->warnings.count, "warning").text);
     int room = COLS - (int)warnings.len;
-    draw_fill(0, 0, COLS, " ", A_REVERSE);
-    int used = draw_text(0, 0, room, " clrlens  ", A_REVERSE | A_BOLD);
-    draw_text(0, used, room - used, page ? page->subtitle : "", A_REVERSE);
-    draw_text(0, room, COLS - room, text_str(&warnings), A_REVERSE | tone_attributes(TONE_DOUBT));
+    terminal_draw_fill(0, 0, COLS, " ", A_REVERSE);
+    int used = terminal_draw_text(0, 0, room, " clrlens  ", A_REVERSE | A_BOLD);
+    terminal_draw_text(0, used, room - used, page ? page->subtitle : "", A_REVERSE);
+    terminal_draw_text(0, room, COLS - room, text_str(&warnings),
+                       A_REVERSE | terminal_attributes(TONE_DOUBT));
     text_free(&warnings);
 }
 
@@ -81,8 +82,8 @@ static void draw_tabs(const Session *session)
     for (size_t i = 0; i < session->panes.count; i++) {
         bool current = &session->panes.items[i] == session->pane;
         spell_tab(session, i, style, &tab);
-        x += draw_text(1, x, COLS - x, text_str(&tab),
-                       current ? A_BOLD | tone_attributes(TONE_ACCENT) : A_NORMAL);
+        x += terminal_draw_text(1, x, COLS - x, text_str(&tab),
+                                current ? A_BOLD | terminal_attributes(TONE_ACCENT) : A_NORMAL);
     }
     const List *list = &session->pane->list;
     text_clear(&tab);
@@ -90,7 +91,7 @@ static void draw_tabs(const Session *session)
                 show_count((double)list->outline.rows.count).text);
     if (list->outline.rows.count > session->list_height && !session->pane->page->flame_box &&
         x + (int)tab.len + 2 <= COLS)
-        draw_text(1, COLS - 1 - (int)tab.len, (int)tab.len, text_str(&tab), A_NORMAL);
+        terminal_draw_text(1, COLS - 1 - (int)tab.len, (int)tab.len, text_str(&tab), A_NORMAL);
     text_free(&tab);
 }
 
@@ -125,7 +126,8 @@ static int draw_breadcrumb(const Session *session, int y)
     }
     text_add(&trail, session->pane->zoom ? "› zoomed" : "");
     text_free(&value);
-    int used = draw_text(y, 1, COLS - 1, text_str(&trail), tone_attributes(TONE_ACCENT)) > 0;
+    int used =
+        terminal_draw_text(y, 1, COLS - 1, text_str(&trail), terminal_attributes(TONE_ACCENT)) > 0;
     text_free(&trail);
     return used;
 }
@@ -138,11 +140,11 @@ static int draw_wrapped(const Lines *lines, size_t first, size_t end, Area area,
                terminal_charset(), &wrapped);
     int count = (int)MIN(wrapped.lines.count, (size_t)area.height);
     for (int i = 0; i < count; i++)
-        draw_line(area.y + i, area.x, area.width, &wrapped, (size_t)i);
+        terminal_draw_line(area.y + i, area.x, area.width, &wrapped, (size_t)i);
     if (count > 0 && wrapped.lines.count > (size_t)count) {
         int width = display_width(slice_of(more));
-        draw_text(area.y + count - 1, area.x + area.width - width, width, more,
-                  tone_attributes(TONE_QUIET));
+        terminal_draw_text(area.y + count - 1, area.x + area.width - width, width, more,
+                           terminal_attributes(TONE_QUIET));
     }
     lines_free(&wrapped);
     return count;
@@ -173,7 +175,7 @@ static int draw_verdicts(const Page *page, Area area)
     for (Status status = STATUS_FAIL; status > STATUS_NONE; status--)
         for (size_t i = 0; i < page->verdicts.count; i++)
             if (page->verdicts.items[i].status == status)
-                verdict_describe(&page->verdicts.items[i], &lines);
+                page_describe_verdict(&page->verdicts.items[i], &lines);
     wrap_lines(&lines, 0, lines.lines.count, area.width - 2, terminal_charset(), &wrapped);
     int height = MIN((int)wrapped.lines.count, MAX(1, LINES / 8));
     draw_wrapped(&lines, 0, lines.lines.count,
@@ -187,13 +189,13 @@ static void draw_row(Table *table, size_t row, bool selected, Area area, Text *c
 {
     int x = area.x + LIST_MARGIN;
     if (selected) {
-        draw_fill(area.y, area.x, area.width, " ", A_REVERSE);
-        draw_text(area.y, area.x, LIST_MARGIN, "▶", A_REVERSE);
+        terminal_draw_fill(area.y, area.x, area.width, " ", A_REVERSE);
+        terminal_draw_text(area.y, area.x, LIST_MARGIN, "▶", A_REVERSE);
     }
     for (size_t column = 0; column < table->columns.count; column++) {
         Tone tone = table_cell(table, row, column, cell);
-        draw_safe_text(area.y, x, area.x + area.width - x, text_slice(cell),
-                       selected ? A_REVERSE : tone_attributes(tone));
+        terminal_draw_safe_text(area.y, x, area.x + area.width - x, text_slice(cell),
+                                selected ? A_REVERSE : terminal_attributes(tone));
         x += table->columns.items[column].width + COLUMN_GAP;
     }
 }
@@ -207,10 +209,11 @@ static void draw_list(Session *session, Area area)
     Table table = table_fit(&list->outline, session->list_width, terminal_charset());
     Text cell = {0};
     int x = area.x + LIST_MARGIN;
-    draw_fill(area.y, area.x, area.width, " ", A_UNDERLINE);
+    terminal_draw_fill(area.y, area.x, area.width, " ", A_UNDERLINE);
     for (size_t column = 0; column < table.columns.count; column++) {
         table_title(&table, column, &cell);
-        draw_safe_text(area.y, x, area.x + area.width - x, text_slice(&cell), A_BOLD | A_UNDERLINE);
+        terminal_draw_safe_text(area.y, x, area.x + area.width - x, text_slice(&cell),
+                                A_BOLD | A_UNDERLINE);
         x += table.columns.items[column].width + COLUMN_GAP;
     }
     for (size_t i = 0; (int)i < area.height - 1 && list->top + i < list->outline.rows.count; i++)
@@ -228,8 +231,8 @@ static void draw_detail_below(const Lines *detail, Area area)
     display_add(&safe, text_slice(&title), terminal_charset());
     display_shorten_name(&safe, area.width - 6, terminal_charset());
     /* Blanks are cheaper to send than a rule that moves with each title. */
-    draw_text(area.y, area.x, 3, "── ", tone_attributes(TONE_PLAIN));
-    draw_safe_text(area.y, area.x + 3, area.width - 3, text_slice(&safe), A_BOLD);
+    terminal_draw_text(area.y, area.x, 3, "── ", terminal_attributes(TONE_PLAIN));
+    terminal_draw_safe_text(area.y, area.x + 3, area.width - 3, text_slice(&safe), A_BOLD);
     size_t end = detail->essential ? detail->essential : detail->lines.count;
     draw_wrapped(detail, 1, end, (Area){area.y + 1, area.x + 1, area.height - 1, area.width - 2},
                  " …");
@@ -251,7 +254,7 @@ static void draw_detail(const Session *session, Area *body)
         int width = MIN(body->width * 9 / 20, 84);
         body->width -= width;
         for (int i = 0; i < body->height; i++)
-            draw_text(body->y + i, body->width, 1, "│", A_NORMAL);
+            terminal_draw_text(body->y + i, body->width, 1, "│", A_NORMAL);
         draw_wrapped(&detail, 0, detail.lines.count,
                      (Area){body->y, body->width + 2, body->height, width - 2}, " …");
     } else if (detail.lines.count) {
@@ -271,7 +274,7 @@ static void draw_page(Session *session, Area body)
     int headline =
         (int)MIN(page->headline.lines.count, (size_t)MAX(body.height - 16, body.height / 5));
     for (int i = 0; i < headline; i++)
-        draw_line(body.y + i, 1, COLS - 1, &page->headline, (size_t)i);
+        terminal_draw_line(body.y + i, 1, COLS - 1, &page->headline, (size_t)i);
     body.y += headline;
     body.height -= headline;
     if (page->timeline && body.height > LEAST_HEIGHT) {
@@ -296,8 +299,8 @@ void screen_draw_footer(const char *label, const char *typed, const char *note)
     int note_width = MIN(display_width(slice_of(note)), COLS / 2);
     move(y, 0);
     clrtoeol();
-    draw_text(y, COLS - 1 - note_width, note_width, note, A_NORMAL);
-    int x = 1 + draw_text(y, 1, COLS - 2, label, typed ? A_BOLD : A_NORMAL);
+    terminal_draw_text(y, COLS - 1 - note_width, note_width, note, A_NORMAL);
+    int x = 1 + terminal_draw_text(y, 1, COLS - 2, label, typed ? A_BOLD : A_NORMAL);
     if (!typed)
         return;
     Text safe = {0};
@@ -305,7 +308,7 @@ void screen_draw_footer(const char *label, const char *typed, const char *note)
     Slice shown = text_slice(&safe);
     int room = MAX(COLS - x - note_width - 3, 1);
     shown = slice_from(shown, display_head(shown, display_width(shown) - room).len);
-    x += draw_safe_text(y, x, room + 1, shown, A_NORMAL);
+    x += terminal_draw_safe_text(y, x, room + 1, shown, A_NORMAL);
     move(y, x);
     text_free(&safe);
 }
@@ -340,7 +343,7 @@ void screen_draw(Session *session)
 {
     erase();
     if (LINES < LEAST_HEIGHT || COLS < LEAST_WIDTH) {
-        draw_text(0, 0, COLS, "Too small; q quits", A_NORMAL);
+        terminal_draw_text(0, 0, COLS, "Too small; q quits", A_NORMAL);
         return;
     }
     int footer = session->message.len ? draw_message(session) : draw_hints(session);

@@ -18,7 +18,7 @@ static Pane *pane_of(Session *session, const char *command)
 static void drop_page(Session *session, Pane *pane)
 {
     if (pane->page) {
-        place_free(&pane->place);
+        list_place_free(&pane->place);
         pane->place = list_place(&pane->list);
     }
     search_forget_rows(&session->search);
@@ -111,7 +111,7 @@ static void step_free(Step *step)
 {
     query_free(&step->query);
     query_free(&step->arrived);
-    place_free(&step->place);
+    list_place_free(&step->place);
 }
 
 void session_free(Session *session)
@@ -121,7 +121,7 @@ void session_free(Session *session)
         Pane *pane = &session->panes.items[i];
         list_free(&pane->list);
         page_free(pane->page);
-        place_free(&pane->place);
+        list_place_free(&pane->place);
         for (size_t step = 0; step < pane->steps.count; step++)
             step_free(&pane->steps.items[step]);
         ARRAY_FREE(pane->steps);
@@ -197,10 +197,10 @@ bool session_apply(Session *session, Query query)
 }
 
 /* The next page of the pane opens at this place, which is taken over. */
-static void start_from(Session *session, Pane *pane, Place place)
+static void start_from(Session *session, Pane *pane, ListPlace place)
 {
     drop_page(session, pane);
-    place_free(&pane->place);
+    list_place_free(&pane->place);
     pane->place = place;
 }
 
@@ -210,7 +210,7 @@ void session_jump(Session *session, Jump jump)
     Pane *to = pane_of(session, jump.query.command);
     Step step = {query_copy(&session->query), list_place(&from->list), query_copy(&jump.query)};
     char *select = jump.select ? xstrdup(jump.select) : NULL;
-    start_from(session, to, (Place){0});
+    start_from(session, to, (ListPlace){0});
     if (session_apply(session, jump.query)) {
         ARRAY_PUSH(to->steps, step);
         if (select && to->page)

@@ -7,7 +7,7 @@
 /* What Esc returns to. */
 typedef struct {
     Query query; /* its command is the pane to return to */
-    Place place;
+    ListPlace place;
     Query arrived; /* what the jump made of it */
 } Step;
 
@@ -16,8 +16,8 @@ typedef struct {
     Page *page; /* NULL until it is shown, and when it cannot be built */
     Error error;
     List list;
-    Place place;   /* while there is no page */
-    unsigned zoom; /* of a flame graph */
+    ListPlace place; /* while there is no page */
+    unsigned zoom;   /* of a flame graph */
     bool stale;
     double build_ms;
     ARRAY(Step) steps;

@@ -183,14 +183,14 @@ bool terminal_copy(const char *text)
     return whole;
 }
 
-attr_t tone_attributes(Tone tone)
+attr_t terminal_attributes(Tone tone)
 {
     if (tone >= TONE_GOOD && terminal.colour)
         return (attr_t)COLOR_PAIR(tone);
     return tone == TONE_STRONG || tone == TONE_BAD ? A_BOLD : tone == TONE_QUIET ? A_DIM : A_NORMAL;
 }
 
-int draw_safe_text(int y, int x, int width, Slice safe, attr_t attributes)
+int terminal_draw_safe_text(int y, int x, int width, Slice safe, attr_t attributes)
 {
     Slice head = display_head(safe, width);
     if (!head.len)
@@ -201,31 +201,32 @@ int draw_safe_text(int y, int x, int width, Slice safe, attr_t attributes)
     return display_width(head);
 }
 
-int draw_text(int y, int x, int width, const char *text, attr_t attributes)
+int terminal_draw_text(int y, int x, int width, const char *text, attr_t attributes)
 {
     Text safe = {0};
     display_add(&safe, slice_of(text), terminal.charset);
     display_clip(&safe, width, terminal.charset);
-    int used = draw_safe_text(y, x, width, text_slice(&safe), attributes);
+    int used = terminal_draw_safe_text(y, x, width, text_slice(&safe), attributes);
     text_free(&safe);
     return used;
 }
 
-int draw_line(int y, int x, int width, const Lines *lines, size_t line)
+int terminal_draw_line(int y, int x, int width, const Lines *lines, size_t line)
 {
     const Line *which = &lines->lines.items[line];
     int used = 0;
     for (size_t i = 0; i < which->span_count; i++) {
         const Span *span = &lines->spans.items[which->first_span + i];
-        used += draw_text(y, x + used, width - used, span->text, tone_attributes(span->tone));
+        used += terminal_draw_text(y, x + used, width - used, span->text,
+                                   terminal_attributes(span->tone));
     }
     return used;
 }
 
-void draw_fill(int y, int x, int width, const char *glyph, attr_t attributes)
+void terminal_draw_fill(int y, int x, int width, const char *glyph, attr_t attributes)
 {
     Text run = {0};
     text_repeat(&run, glyph, width);
-    draw_text(y, x, width, text_str(&run), attributes);
+    terminal_draw_text(y, x, width, text_str(&run), attributes);
     text_free(&run);
 }

@@ -29,9 +29,9 @@ typedef struct {
     int y, x, height, width;
 } Area;
 
-attr_t tone_attributes(Tone tone);
+attr_t terminal_attributes(Tone tone);
 /* Each draws within one row of the screen, and returns the width that it used. */
-int draw_safe_text(int y, int x, int width, Slice safe, attr_t attributes);
-int draw_text(int y, int x, int width, const char *text, attr_t attributes);
-int draw_line(int y, int x, int width, const Lines *lines, size_t line);
-void draw_fill(int y, int x, int width, const char *glyph, attr_t attributes);
+int terminal_draw_safe_text(int y, int x, int width, Slice safe, attr_t attributes);
+int terminal_draw_text(int y, int x, int width, const char *text, attr_t attributes);
+int terminal_draw_line(int y, int x, int width, const Lines *lines, size_t line);
+void terminal_draw_fill(int y, int x, int width, const char *glyph, attr_t attributes);

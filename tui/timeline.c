@@ -26,21 +26,22 @@ void timeline_draw(const Timeline *timeline, int y)
     }
     Text strip = {0};
     Text safe = {0};
-    text_add_sparkline(&strip, heights, cells);
+    lines_add_sparkline_to(&strip, heights, cells);
     display_add(&safe, text_slice(&strip), terminal_charset());
     Slice rest = text_slice(&safe);
-    draw_text(y, 1, STRIP_LEFT, "Time (T)", A_NORMAL);
+    terminal_draw_text(y, 1, STRIP_LEFT, "Time (T)", A_NORMAL);
     for (size_t cell = 0; cell < cells; cell++) {
         Slice glyph = display_head(rest, 1);
         bool chosen = timeline->chosen[(2 * cell + 1) * timeline->step_count / (2 * cells)];
         rest = slice_from(rest, glyph.len);
         if (chosen)
-            draw_safe_text(y, STRIP_LEFT + (int)cell, 1, glyph, tone_attributes(TONE_ACCENT));
+            terminal_draw_safe_text(y, STRIP_LEFT + (int)cell, 1, glyph,
+                                    terminal_attributes(TONE_ACCENT));
         else
-            draw_text(y, STRIP_LEFT + (int)cell, 1, "·", A_NORMAL);
+            terminal_draw_text(y, STRIP_LEFT + (int)cell, 1, "·", A_NORMAL);
     }
-    draw_text(y, STRIP_LEFT + (int)cells + 1, END_LABEL - 1,
-              show_duration((double)timeline->duration).text, A_NORMAL);
+    terminal_draw_text(y, STRIP_LEFT + (int)cells + 1, END_LABEL - 1,
+                       show_duration((double)timeline->duration).text, A_NORMAL);
     text_free(&strip);
     text_free(&safe);
 }
@@ -50,9 +51,9 @@ typedef struct {
     int cells;
     int edges[2]; /* cell boundaries: 0 is the start, `cells` the end */
     int active;
-} Choice;
+} RangeChoice;
 
-static void apply(Session *session, const Choice *choice)
+static void apply(Session *session, const RangeChoice *choice)
 {
     static const Option *const options[] = {&OPTION_FROM, &OPTION_TO};
     Query query = query_copy(&session->query);
@@ -71,7 +72,7 @@ static void apply(Session *session, const Choice *choice)
 }
 
 /* True when the range changed. */
-static bool press(Choice *choice, int key)
+static bool press(RangeChoice *choice, int key)
 {
     Action action = action_of_key(key);
     int *edges = choice->edges;
@@ -103,7 +104,7 @@ void timeline_choose(Session *session)
         return;
     }
     Query before = query_copy(&session->query);
-    Choice choice = {(double)timeline->duration, .cells = cell_count_now()};
+    RangeChoice choice = {(double)timeline->duration, .cells = cell_count_now()};
     choice.edges[0] =
         (int)fmin(round(query_number(&before, &OPTION_FROM, 0) / choice.duration * choice.cells),
                   choice.cells - 1);

@@ -72,7 +72,7 @@ static bool seal_page(BundleWriter *writer, const Page *page, struct timespec lo
         {named.items, named.count}, {assemblies.items, assemblies.count}, loaded};
     const char *study_member = NULL;
     /* The pages come first, since symbols are read as pages need them. */
-    bool ok = seal_exports(writer, page, error) &&
+    bool ok = bundle_seal_exports(writer, page, error) &&
               bundle_gather(writer, page->workspace, &request, &study_member, sealed, error);
     if (ok) {
         cJSON *manifest = manifest_of(page, study_member);
@@ -120,19 +120,19 @@ static bool seal_here(BundleWriter *writer, Slice text, const char *name, const 
     clock_gettime(CLOCK_REALTIME, &loaded);
     Workspace *workspace = workspace_new();
     Study *study = study_parse(text, name, error);
-    bool ok =
-        ((study && load_study(workspace, study, &(LoadOptions){.progress = progress}, error)) ||
-         error_at(error, name)) &&
-        load_for_pgo(workspace, &(Arguments){.query.command = study_view.command}, progress,
-                     error) &&
-        seal_judged(writer, workspace, loaded, sealed, error);
+    bool ok = ((study &&
+                study_loading_run(workspace, study, &(LoadOptions){.progress = progress}, error)) ||
+               error_at(error, name)) &&
+              pgo_loading_run(workspace, &(Arguments){.query.command = study_view.command},
+                              progress, error) &&
+              seal_judged(writer, workspace, loaded, sealed, error);
     workspace_free(workspace);
     return ok;
 }
 
 /* It works in the study's folder, so that the path to that cannot reach the bytes. */
-bool seal_study(Slice text, const char *study_path, const char *bundle_path,
-                const Progress *progress, SealedContents *sealed, Error *error)
+bool bundle_seal_study(Slice text, const char *study_path, const char *bundle_path,
+                       const Progress *progress, SealedContents *sealed, Error *error)
 {
     BundleWriter *writer = bundle_create(bundle_path, progress, error);
     if (!writer)
@@ -181,23 +181,23 @@ static int run(const Arguments *arguments)
 {
     Error error;
     if (!check_usage(arguments, &error))
-        return report_error(&error);
+        return console_report_error(&error);
     const char *path = arguments->paths.items[0].path;
     Study *study = study_read(path, &error);
     if (!study) {
         error_at(&error, path);
-        return report_error(&error);
+        return console_report_error(&error);
     }
-    spill_columns();
+    spool_columns();
     SealedContents sealed = {0};
     LoudProgress progress;
-    bool ok = seal_study(study->text, path, arguments->output, loud_progress_start(&progress),
-                         &sealed, &error);
+    bool ok = bundle_seal_study(study->text, path, arguments->output,
+                                loud_progress_start(&progress), &sealed, &error);
     loud_progress_end(&progress);
     study_free(study);
     ok = ok && write_result(arguments, &sealed, &error);
     sealed_contents_free(&sealed);
-    return ok ? 0 : report_error(&error);
+    return ok ? 0 : console_report_error(&error);
 }
 
 static const Option *const options[] = {&output_option, NULL};

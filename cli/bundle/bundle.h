@@ -8,5 +8,5 @@ extern const Tool bundle_tool;
 
 /* Loads and judges the study that this text would be at `study_path`, and seals it. Free the
  * contents either way. */
-bool seal_study(Slice text, const char *study_path, const char *bundle_path,
-                const Progress *progress, SealedContents *sealed, Error *error);
+bool bundle_seal_study(Slice text, const char *study_path, const char *bundle_path,
+                       const Progress *progress, SealedContents *sealed, Error *error);

@@ -39,15 +39,15 @@ static const TraceExport trace_exports[] = {
     {"cost", "tree", "folded", "tree.folded", has_tree},
     {"symbols", NULL, "csv", "symbols.csv", has_images},
     {"native", NULL, "csv", "functions.csv", has_images},
-    {"native", "mechanisms", "csv", "mechanisms.csv", trace_has_generated_code},
-    {"hardware", NULL, "csv", "counters.csv", trace_has_hardware_counters},
+    {"native", "mechanisms", "csv", "mechanisms.csv", estimate_has_generated_code},
+    {"hardware", NULL, "csv", "counters.csv", hardware_has_counters},
 };
 
 /* By way of a file, since a tar must know a member's size first, and a tree can be large. */
 static bool seal_page(BundleWriter *bundle, const char *member, const char *writer,
                       const Page *page, Error *error)
 {
-    FILE *stream = temporary_stream(error);
+    FILE *stream = file_temporary_stream(error);
     if (!stream)
         return false;
     /* The bytes must not depend on the user's character set. */
@@ -92,7 +92,7 @@ static bool seal_disassembly(BundleWriter *bundle, Page *page, const char *stem,
         const Replicate *replicate = &state->estimate.replicates.items[i];
         const Trace *trace = replicate->input->trace;
         const CodeVersion *code =
-            replicate_weights(replicate, state->named.items, state->named.count).hottest;
+            estimate_replicate_weights(replicate, state->named.items, state->named.count).hottest;
         if (!code || !native_site_of(trace, (VersionId)(code - trace->versions.items)))
             continue;
         Query query = query_copy(&page->query);
@@ -142,7 +142,7 @@ static bool seal_trace_export(BundleWriter *bundle, const Workspace *workspace, 
     return ok;
 }
 
-bool seal_exports(BundleWriter *writer, const Page *verdicts, Error *error)
+bool bundle_seal_exports(BundleWriter *writer, const Page *verdicts, Error *error)
 {
     const Workspace *workspace = verdicts->workspace;
     bool ok = seal_page(writer, "verdicts.json", "json", verdicts, error) &&

@@ -7,7 +7,7 @@
 static cJSON *made(cJSON *item)
 {
     if (!item)
-        out_of_memory();
+        alloc_fail();
     return item;
 }
 
@@ -50,7 +50,7 @@ static void add_input(cJSON *item, const Input *input)
     const BenchReport *report = input->bench;
     Text runtime = {0};
     if (trace)
-        describe_runtime(trace, &runtime);
+        input_describe_runtime(trace, &runtime);
     add_text(item, "name", input->name);
     add_text(item, "format", input->format);
     add_text(item, "build", input->build->path);
@@ -70,7 +70,7 @@ static void add_outcome(cJSON *item, const StudyOutcome *outcome)
     add_text(item, "gate", outcome->gate);
     add_text(item, "cell", outcome->cell);
     add_text(item, "id", outcome->verdict.id);
-    add_text(item, "status", status_name(outcome->verdict.status));
+    add_text(item, "status", page_status_name(outcome->verdict.status));
     add_text(item, "reason", outcome->verdict.reason);
 }
 
@@ -83,7 +83,7 @@ cJSON *manifest_of(const Page *verdicts, const char *study_member)
     add_text(manifest, "sealed_by", SEALER);
     add_text(manifest, "name", study->name);
     add_text(manifest, "study", study_member);
-    add_text(manifest, "status", status_name(page_status(verdicts)));
+    add_text(manifest, "status", page_status_name(page_status(verdicts)));
     cJSON *environment = made(cJSON_AddObjectToObject(manifest, "environment"));
     for (size_t i = 0; i < study->environment.count; i++)
         add_text(environment, study->environment.items[i].key, study->environment.items[i].value);

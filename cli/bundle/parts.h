@@ -5,6 +5,6 @@
 #include "views/page/page.h"
 
 /* The pages, for those who have no clrlens. `verdicts` is the page of `clrlens check`. */
-bool seal_exports(BundleWriter *writer, const Page *verdicts, Error *error);
+bool bundle_seal_exports(BundleWriter *writer, const Page *verdicts, Error *error);
 /* All of the manifest but its members. */
 cJSON *manifest_of(const Page *verdicts, const char *study_member);

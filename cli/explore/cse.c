@@ -76,7 +76,7 @@ static bool tick(Explorer *explorer)
     return any_input(explorer, is_live);
 }
 
-void follow_searches(Explorer *explorer)
+void explore_follow_searches(Explorer *explorer)
 {
     if (tick(explorer))
         explorer_follow(explorer, (Follower){LOOK_MS, tick});
@@ -85,7 +85,7 @@ void follow_searches(Explorer *explorer)
 /* Up to date. Without results, if the page is not of a folder that can be run. */
 static CseSelection chosen(Explorer *explorer)
 {
-    follow_searches(explorer);
+    explore_follow_searches(explorer);
     CseSelection selection = cse_selection(explorer_page(explorer), explorer_selected(explorer));
     if (is_own_folder(selection.results))
         return selection;
@@ -95,7 +95,7 @@ static CseSelection chosen(Explorer *explorer)
 
 static void conclude(Explorer *explorer, bool ok, const char *success, const Error *error)
 {
-    follow_searches(explorer);
+    explore_follow_searches(explorer);
     explorer_say(explorer, "%s", ok ? success : error->message);
 }
 
@@ -111,8 +111,8 @@ static bool agrees(Explorer *explorer, const char *question)
 static bool start_runner(const char *folder, bool retry, Error *error)
 {
     Arena arena = {0};
-    const char *program = own_program(&arena);
-    const char *real = real_path(folder, &arena);
+    const char *program = file_own_program(&arena);
+    const char *real = file_real_path(folder, &arena);
     const char *words[] = {program ? program : "clrlens", "experiment", real ? real : folder,
                            "--detach", "--retry"};
     ChildRequest request = {

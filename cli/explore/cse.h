@@ -6,4 +6,4 @@
 extern const ExplorerKey search_start_key, search_pause_key, search_stop_key, search_queue_key;
 
 /* Keeps the workspace's results folders up to date, for as long as a runner holds one. */
-void follow_searches(Explorer *explorer);
+void explore_follow_searches(Explorer *explorer);

@@ -15,14 +15,14 @@ static Workspace *reload(void *context, const Progress *progress, Error *error)
 {
     const Arguments *arguments = context;
     for (size_t i = 0; i < arguments->paths.count; i++)
-        if (!check_readable_again(arguments->paths.items[i].path, error))
+        if (!loading_check_readable_again(arguments->paths.items[i].path, error))
             return NULL;
-    return load_arguments(arguments, true, progress, error);
+    return loading_run(arguments, true, progress, error);
 }
 
 static void start(Explorer *explorer, void *context)
 {
-    follow_searches(explorer);
+    explore_follow_searches(explorer);
     if (!((const Arguments *)context)->paths.count)
         capture_key.run(explorer, context);
 }
@@ -30,7 +30,7 @@ static void start(Explorer *explorer, void *context)
 bool explore(Workspace *workspace, Arguments *arguments, Error *error)
 {
     ExplorerActions actions = {.reload = reload,
-                               .reloaded = follow_searches,
+                               .reloaded = explore_follow_searches,
                                .keys = keys,
                                .start = start,
                                .context = arguments};

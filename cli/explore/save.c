@@ -29,13 +29,13 @@ typedef struct {
 static const char *absolute(Saving *saving, const char *path, Error *error)
 {
     struct stat status;
-    if (!check_readable_again(path, error))
+    if (!loading_check_readable_again(path, error))
         return NULL;
     bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
     const char *slash = strrchr(path, '/');
     const char *name = is_folder ? "" : slash ? slash + 1 : path;
     const char *folder = is_folder ? path : arena_copy(&saving->arena, path, (size_t)(name - path));
-    const char *real = real_path(*folder ? folder : ".", &saving->arena);
+    const char *real = file_real_path(*folder ? folder : ".", &saving->arena);
     const char *whole =
         real ? arena_printf(&saving->arena, "%s%s%s", real, *name ? "/" : "", name) : NULL;
     if (!real)
@@ -47,7 +47,7 @@ static const char *relative(void *context, const char *path, Error *error)
 {
     Saving *saving = context;
     const char *whole = absolute(saving, path, error);
-    return whole ? path_between(saving->folder, whole, &saving->arena) : NULL;
+    return whole ? study_path_between(saving->folder, whole, &saving->arena) : NULL;
 }
 
 static bool write_study(Saving *saving, Error *error)
@@ -64,8 +64,8 @@ static bool write_bundle(void *context, Workspace *workspace, const Progress *pr
                          Error *error)
 {
     Saving *saving = context;
-    return seal_study(text_slice(&saving->study), saving->study_path, saving->path, progress,
-                      &saving->sealed, error);
+    return bundle_seal_study(text_slice(&saving->study), saving->study_path, saving->path, progress,
+                             &saving->sealed, error);
 }
 
 /* A bundle's study stands beside the first input, wherever the bundle goes. */
@@ -77,7 +77,7 @@ static bool draft_study(Explorer *explorer, Saving *saving, const char *hypothes
         absolute(saving, for_bundle ? workspace->arguments.items[0].path : saving->path, error);
     if (!beside)
         return false;
-    saving->folder = folder_of(beside, &saving->arena);
+    saving->folder = file_folder(beside, &saving->arena);
     saving->study_path = arena_printf(&saving->arena, "%s/" DRAFT_NAME, saving->folder);
     return study_draft(&(Draft){workspace, explorer_query(explorer), hypothesis, relative, saving},
                        &saving->study, error);

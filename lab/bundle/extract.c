@@ -30,7 +30,7 @@ bool bundle_recognise(Source *source)
 {
     if (!slice_starts(source_peek(source, TAR_BLOCK), LZ4_MAGIC))
         return false;
-    Source tar = source_from_lz4(source);
+    Source tar = lz4_source(source);
     Slice name = source_peek(&tar, TAR_BLOCK);
     bool ours = slice_starts(name, BUNDLE_FOLDER) || slice_starts(name, "./" BUNDLE_FOLDER);
     source_close(&tar);
@@ -93,7 +93,7 @@ static bool copy_member(Extraction *extraction, Extracted *member, Error *error)
     bool ok = fd >= 0;
     while (ok && (got = archive_read_data(extraction->tar, bytes, sizeof bytes)) > 0) {
         SHA256Update(&hash, (const uint8_t *)bytes, (size_t)got);
-        ok = write_all(fd, (Slice){bytes, (size_t)got});
+        ok = spool_write_all(fd, (Slice){bytes, (size_t)got});
     }
     if (!ok)
         error_set(error, "cannot unpack %.600s: %s; set TMPDIR to a folder with room", member->path,
@@ -149,9 +149,9 @@ bool bundle_extract(Source *source, const char *folder, ExtractedList *members, 
     if (!slice_starts(head, LZ4_MAGIC))
         return error_set(error, "is neither a study nor a bundle; `man 5 clrlens-formats` "
                                 "describes both");
-    Extraction extraction = {source_from_lz4(source), 0, archive_read_new(), folder, arena};
+    Extraction extraction = {lz4_source(source), 0, archive_read_new(), folder, arena};
     if (!extraction.tar)
-        out_of_memory();
+        alloc_fail();
     archive_read_support_format_tar(extraction.tar);
     int result = archive_read_open(extraction.tar, &extraction, NULL, lend_bytes, NULL);
     bool ok = true;

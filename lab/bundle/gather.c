@@ -33,14 +33,14 @@ typedef struct {
 
 static void allow_place(Gathering *gathering, const char *path)
 {
-    const char *real = real_path(path, gathering->arena);
+    const char *real = file_real_path(path, gathering->arena);
     if (real)
         ARRAY_PUSH(gathering->places, real);
 }
 
 static bool leads_out(const Gathering *gathering, const char *path)
 {
-    const char *real = real_path(path, gathering->arena);
+    const char *real = file_real_path(path, gathering->arena);
     for (size_t i = 0; real && i < gathering->places.count; i++) {
         Slice rest = slice_of(real);
         if (slice_take_prefix(&rest, gathering->places.items[i]) &&
@@ -57,10 +57,10 @@ static bool add_file(Gathering *gathering, const char *path, const char *role)
         return error_set(gathering->error,
                          "%.400s: a gate reads it, but it is a link that leads out of its folder, "
                          "to %.400s; copy the file there, or name the link in \"attach\"",
-                         path, real_path(path, gathering->arena));
+                         path, file_real_path(path, gathering->arena));
     if (!study_tidy_path(path, gathering->arena, &file.path, gathering->error))
         return false;
-    gathering->levels_up = MAX(gathering->levels_up, path_levels_up(file.path));
+    gathering->levels_up = MAX(gathering->levels_up, study_levels_up(file.path));
     ARRAY_PUSH(gathering->files, file);
     return true;
 }
@@ -146,7 +146,7 @@ static bool add_symbols(Gathering *gathering, const Input *input)
         native_use_all_files(input->trace);
     /* They are looked for beside the trace too. */
     size_t named = gathering->places.count;
-    allow_place(gathering, folder_of(input->path, gathering->arena));
+    allow_place(gathering, file_folder(input->path, gathering->arena));
     bool ok = true;
     for (size_t i = 0; ok && i < native->store->used.count; i++)
         ok = add_file(gathering, native->store->used.items[i].path, "symbols");
@@ -159,7 +159,7 @@ static bool add_all(Gathering *gathering, const Workspace *workspace, const Gath
     const Study *study = workspace->study;
     for (size_t i = 0; i < request->named.count; i++) {
         allow_place(gathering, request->named.items[i]);
-        gathering->levels_up = MAX(gathering->levels_up, path_levels_up(request->named.items[i]));
+        gathering->levels_up = MAX(gathering->levels_up, study_levels_up(request->named.items[i]));
     }
     bool ok = true;
     for (size_t i = 0; ok && i < workspace->inputs.count; i++)
@@ -180,7 +180,7 @@ static bool add_all(Gathering *gathering, const Workspace *workspace, const Gath
 /* The last folders of the study's own path: as many as its paths climb, so that they still hold. */
 static bool find_home(const Gathering *gathering, const char **home, Error *error)
 {
-    const char *folder = real_path(".", gathering->arena);
+    const char *folder = file_real_path(".", gathering->arena);
     if (!folder)
         return error_set(error, "cannot tell where the study is: %s", strerror(errno));
     Slice above = slice_of(strcmp(folder, "/") == 0 ? "" : folder);
@@ -200,7 +200,7 @@ static const char *member_for(const char *home, const char *path, Arena *arena)
 {
     Slice folder = slice_of(home);
     folder.len -= slice_ends(folder, "/");
-    for (size_t up = path_levels_up(path); up > 0; up--, path += strlen("../"))
+    for (size_t up = study_levels_up(path); up > 0; up--, path += strlen("../"))
         folder.len = slice_find_last(folder, '/');
     return arena_printf(arena, "%.*s/%s", (int)folder.len, folder.data, path);
 }
@@ -251,7 +251,7 @@ bool bundle_gather(BundleWriter *writer, const Workspace *workspace, const Gathe
     ARRAY_PUSH(contents->files, (SealedFile){arena_strdup(gathering.arena, study->file_name),
                                              "study", study->text.len});
     ok = ok && bundle_add_bytes(writer, *study_member, study->text, error);
-    uint32_t *order = sorted_ids(ok ? gathering.files.count : 0, by_string, members);
+    uint32_t *order = sort_new_ids(ok ? gathering.files.count : 0, sort_by_string, members);
     for (size_t i = 0; ok && i < gathering.files.count; i++) {
         const char *member = members[order[i]];
         SealedFile file = gathering.files.items[order[i]];

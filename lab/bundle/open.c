@@ -51,7 +51,7 @@ static bool check_manifest_hash(Opening *opening, Error *error)
 static bool read_manifest(Opening *opening, Error *error)
 {
     const char *path = arena_printf(&opening->arena, "%s/" BUNDLE_MANIFEST, opening->scratch->path);
-    bool ok = read_json_file(path, &opening->manifest, error) || error_at(error, BUNDLE_MANIFEST);
+    bool ok = file_read_json(path, &opening->manifest, error) || error_at(error, BUNDLE_MANIFEST);
     Strict strict = {&opening->arena, error, .failed = !ok};
     strict_version(&strict, opening->manifest.root, BUNDLE_KEY, BUNDLE_VERSION, "a bundle");
     return !strict.failed;
@@ -150,7 +150,7 @@ static bool unpack(Opening *opening, const char *path, const Progress *progress,
 
 Study *bundle_open(const char *path, const Progress *progress, Error *error)
 {
-    Opening opening = {.scratch = scratch_create(temporary_folder(), error)};
+    Opening opening = {.scratch = scratch_create(spool_folder(), error)};
     if (!opening.scratch)
         return NULL;
     opening.paths = names_new();

@@ -11,9 +11,9 @@
 typedef struct {
     const char *path;
     SealedContents *contents;
-} Search;
+} VariableSearch;
 
-static void add_once(const Search *search, const cJSON *variable)
+static void add_once(const VariableSearch *search, const cJSON *variable)
 {
     SealedContents *contents = search->contents;
     for (size_t i = 0; i < contents->variables.count; i++) {
@@ -29,7 +29,7 @@ static void add_once(const Search *search, const cJSON *variable)
 }
 
 /* Plans, modes, benchmarks and knobs each have an "env". */
-static void add_variables(const Search *search, const cJSON *parent)
+static void add_variables(const VariableSearch *search, const cJSON *parent)
 {
     bool is_environment = parent->string && strcmp(parent->string, "env") == 0;
     for (const cJSON *item = parent->child; item; item = item->next) {
@@ -58,7 +58,7 @@ void bundle_list_variables(const char *path, SealedContents *contents)
     if (fd < 0)
         return;
     Source source = source_from_fd(fd, path, NULL);
-    unpack_walk(&source, search_member, &(Search){path, contents}, &unused, &unused);
+    unpack_walk(&source, search_member, &(VariableSearch){path, contents}, &unused, &unused);
     source_close(&source);
     close(fd);
 }

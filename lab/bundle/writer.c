@@ -77,7 +77,7 @@ BundleWriter *bundle_create(const char *path, const Progress *progress, Error *e
     writer->packed = xmalloc(writer->packed_room, 1);
     if (!writer->tar || !writer->members ||
         LZ4F_isError(LZ4F_createCompressionContext(&writer->lz4, LZ4F_VERSION)))
-        out_of_memory();
+        alloc_fail();
     flush_packed(writer,
                  LZ4F_compressBegin(writer->lz4, writer->packed, writer->packed_room, &packing));
     /* GNU's format keeps a long name as its bytes, whatever the locale. */
@@ -111,7 +111,7 @@ static bool write_header(BundleWriter *writer, const char *member, uint64_t size
     text_printf(&name, BUNDLE_FOLDER "%s", member);
     struct archive_entry *entry = archive_entry_new();
     if (!entry)
-        out_of_memory();
+        alloc_fail();
     archive_entry_copy_pathname(entry, text_str(&name));
     archive_entry_set_mode(entry, AE_IFREG | 0600);
     archive_entry_set_size(entry, (la_int64_t)size);
@@ -152,7 +152,7 @@ static bool add_listed(BundleWriter *writer, const char *member, Source source, 
     if (!cJSON_AddStringToObject(item, "path", member) ||
         !cJSON_AddNumberToObject(item, "bytes", (double)size) ||
         !cJSON_AddStringToObject(item, "sha256", sha256))
-        out_of_memory();
+        alloc_fail();
     cJSON_AddItemToArray(writer->members, item);
     return true;
 }
@@ -185,7 +185,7 @@ bool bundle_finish(BundleWriter *writer, cJSON *manifest, char digest[SHA256_TEX
     writer->members = NULL;
     char *text = cJSON_Print(manifest);
     if (!text)
-        out_of_memory();
+        alloc_fail();
     bool ok = add_unlisted(writer, BUNDLE_MANIFEST, text, digest, error);
     cJSON_free(text);
     if (!ok)

@@ -18,7 +18,7 @@ enum { LONGEST_FOLDER = 80, GRACE_MS = 5000, RESUMER_TICK_MS = 250, EXIT_BY_SIGN
 
 Listener *launch_listen(Launch *launch, Error *error)
 {
-    const char *base = temporary_folder();
+    const char *base = spool_folder();
     /* The runtime splits its setting at commas and semicolons. */
     if (base[0] != '/' || strlen(base) > LONGEST_FOLDER || strpbrk(base, ",;"))
         base = "/tmp";
@@ -102,7 +102,7 @@ static _Noreturn void resume_late_runtimes(const Launch *launch, Port *port)
         ARRAY_FREE(set);
         port_pump(port);
     }
-    remove_tree(launch->folder->path);
+    file_remove_tree(launch->folder->path);
     _exit(0);
 }
 

@@ -20,7 +20,7 @@ static const char *contents(const char *path, Arena *arena)
 {
     Text text = {0};
     const char *copy =
-        read_whole_file(path, LARGEST_FILE, &text) ? arena_strdup(arena, text_str(&text)) : NULL;
+        whole_file_read(path, LARGEST_FILE, &text) ? arena_strdup(arena, text_str(&text)) : NULL;
     text_free(&text);
     return copy;
 }
@@ -158,10 +158,10 @@ static const char *run_host(Lab *lab, Target *entry, const char *program, const 
     for (size_t i = 0; i < COUNT_OF(own) + planned->arguments.count; i++)
         ARRAY_PUSH(words, i < COUNT_OF(own) ? own[i] : planned->arguments.items[i - COUNT_OF(own)]);
     /* It looks for the project's file from where it starts. */
-    const char *project = filled_in(lab_plan_path(planned->project, &lab->arena), "{plan}",
-                                    lab->plan_folder, &lab->arena);
+    const char *project = file_fill_in(lab_plan_path(planned->project, &lab->arena), "{plan}",
+                                       lab->plan_folder, &lab->arena);
     if (slice_ends(slice_of(project), "proj"))
-        project = folder_of(project, &lab->arena);
+        project = file_folder(project, &lab->arena);
     lab_announce(lab, true, "running BenchmarkDotNet once on %s", planned->name);
     const char *problem = targets_run_tool(lab, (Strings){words.items, words.count},
                                            entry->environment, project, &entry->bdn_log);
@@ -198,7 +198,7 @@ void bdn_add_cases(Lab *lab, Target entry, const char *build_folder)
     entry.bdn_log = contents(log_path, arena);
     if (entry.bdn_log && add_from_log(lab, entry, artifacts))
         return;
-    remove_tree(own);
+    file_remove_tree(own);
     const char *problem = copy_host(lab, build_folder, own, &entry.bdn_log);
     program = arena_printf(arena, "%s/%s", own, slice_file_name(slice_of(program)).data);
     problem = problem ? problem : run_host(lab, &entry, program, artifacts);

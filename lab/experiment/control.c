@@ -26,9 +26,9 @@ static bool set_flag(const char *folder, const char *name, bool raised, Error *e
         return error_set(error, "%.800s: no search is running there", folder);
     Text path = {0};
     text_printf(&path, "%s/%s", folder, name);
-    bool ok =
-        raised ? raise_flag(path.data, error)
-               : unlink(path.data) == 0 || errno == ENOENT || error_cannot_write(error, path.data);
+    bool ok = raised
+                  ? raise_flag(path.data, error)
+                  : unlink(path.data) == 0 || errno == ENOENT || file_write_error(error, path.data);
     text_free(&path);
     return ok;
 }
@@ -85,7 +85,8 @@ bool control_queue(const CseResults *results, const CseBenchmark *benchmark, con
     const char *folder = arena_printf(&arena, "%s/" QUEUE_FOLDER, results->folder);
     const char *path =
         arena_printf(&arena, "%s/%s.%s", folder, cse_mask_text(mask).text, benchmark->folder);
-    bool ok = (make_folders(folder) || error_cannot_write(error, path)) && raise_flag(path, error);
+    bool ok =
+        (file_make_folders(folder) || file_write_error(error, path)) && raise_flag(path, error);
     arena_free(&arena);
     if (ok && !cse_folder_holder(results->folder)) {
         Store store;
@@ -134,7 +135,7 @@ static void take_mask(Store *store, const char *name)
     if (known == NO_ID)
         store_queue(store, benchmark, &mask, 1, NO_ID, true);
     else if (is_waiting(&benchmark->experiments.items[known]))
-        store_append(store, record_of("promote", benchmark, known));
+        store_append(store, store_record_of("promote", benchmark, known));
 }
 
 void control_take_masks(Store *store)

@@ -84,14 +84,14 @@ static void relay_job(const Dispatcher *dispatcher, const Slot *slot, const Job 
 {
     Arena arena = {0};
     Strings prefix = slot->runner->prefix;
-    const char *program = slot->runner->program ? slot->runner->program : own_program(&arena);
-    const char *own[] = {program && is_plain_word(program) ? program : "clrlens", "experiment",
+    const char *program = slot->runner->program ? slot->runner->program : file_own_program(&arena);
+    const char *own[] = {program && cse_is_plain_word(program) ? program : "clrlens", "experiment",
                          "--job", job_encode(job, &arena)};
     size_t count = prefix.count + COUNT_OF(own);
     const char **words = arena_alloc(&arena, count * sizeof *words);
     for (size_t i = 0; i < count; i++)
         words[i] = i < prefix.count
-                       ? filled_in(prefix.items[i], "{plan}", dispatcher->plan_folder, &arena)
+                       ? file_fill_in(prefix.items[i], "{plan}", dispatcher->plan_folder, &arena)
                        : own[i - prefix.count];
     Relay relay = {slot->output, .patience_ms = job->timeout / NS_PER_MS + LONGEST_SILENCE_MS};
     ChildRequest request = {
@@ -134,7 +134,7 @@ bool dispatch_start(Dispatcher *dispatcher, Slot *slot, Job job, Error *error)
     pid_t parent = getpid();
     job.runner = slot->runner->name;
     job.plan_folder = slot->runner->folder ? slot->runner->folder : dispatcher->plan_folder;
-    slot->output = temporary_stream(error);
+    slot->output = file_temporary_stream(error);
     if (!slot->output)
         return false;
     pid_t courier = spawn_pipe(ends) ? fork() : -1;

@@ -18,7 +18,7 @@ typedef bool (*NameTest)(const char *name);
 
 uint64_t fingerprint_text(const char *text, uint64_t seed)
 {
-    return text ? hash_bytes(text, strlen(text) + 1, seed) : hash_bytes("", 0, seed);
+    return text ? map_hash_bytes(text, strlen(text) + 1, seed) : map_hash_bytes("", 0, seed);
 }
 
 uint64_t fingerprint_strings(Strings strings, uint64_t seed)
@@ -35,7 +35,7 @@ static bool ends_with_any(const char *name, const char *const *ends)
     return *ends != NULL;
 }
 
-bool names_code(const char *word)
+bool fingerprint_names_code(const char *word)
 {
     static const char *const ends[] = {".dll", ".exe", ".so",   ".sh", ".py",
                                        ".js",  ".mjs", ".wasm", NULL};
@@ -58,7 +58,7 @@ static uint64_t of_file(const char *path, uint64_t seed)
     FILE *file = fopen(path, "re");
     char *block = xmalloc(BLOCK, 1);
     for (size_t len = 0; file && (len = fread(block, 1, BLOCK, file));)
-        seed = hash_bytes(block, len, seed);
+        seed = map_hash_bytes(block, len, seed);
     if (file)
         fclose(file);
     free(block);
@@ -96,7 +96,7 @@ uint64_t fingerprint_path(const char *path, uint64_t seed)
     if (!S_ISREG(status.st_mode))
         return of_folder(path, NULL, DEEPEST_FOLDER, seed);
     Arena arena = {0};
-    const char *folder = folder_of(path, &arena);
+    const char *folder = file_folder(path, &arena);
     if (slice_ends(slice_of(path), ".dll") || slice_ends(slice_of(path), "/corerun") ||
         file_exists(arena_printf(&arena, "%s.dll", path)))
         seed = of_folder(folder, is_library, 0, seed);
@@ -178,10 +178,10 @@ uint64_t fingerprint_of_setup(Strings files, Strings environment, const char *fo
             host = path;
         hash = fingerprint_path(path, hash);
     }
-    host = real_path(host, &arena);
-    const char *root = host ? folder_of(host, &arena) : NULL;
+    host = file_real_path(host, &arena);
+    const char *root = host ? file_folder(host, &arena) : NULL;
     const char *stated = variable(environment, "DOTNET_ROOT");
-    stated = stated ? real_path(stated, &arena) : NULL;
+    stated = stated ? file_real_path(stated, &arena) : NULL;
     hash = of_runtimes(root, &arena, hash);
     if (stated && (!root || strcmp(stated, root) != 0))
         hash = of_runtimes(stated, &arena, hash);

@@ -31,7 +31,7 @@ static void rank(const Trace *trace, const Tally *tally, HotMethod *hot, Arena *
     double *self = xcalloc(trace->versions.count + 1, sizeof *self);
     for (size_t stack = 1; stack < trace->stacks.nodes.count; stack++)
         self[trace->stacks.nodes.items[stack].version] += tally->work[stack];
-    uint32_t *order = sorted_ids(trace->versions.count, by_falling_double, self);
+    uint32_t *order = sort_new_ids(trace->versions.count, sort_by_falling_double, self);
     Text table = {0};
     *hot = (HotMethod){.samples = tally->total_work};
     text_printf(&table, "%s working samples within the measured iterations\n",

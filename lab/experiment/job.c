@@ -14,13 +14,13 @@ typedef struct {
     const char *key;
     Form form;
     size_t offset;
-} Field;
+} JobField;
 
 // clang-format off
 #define FIELD(type, member, form) {#member, form, offsetof(type, member)}
 // clang-format on
 
-static const Field job_fields[] = {
+static const JobField job_fields[] = {
     FIELD(Job, kind, AS_COUNT),
     FIELD(Job, runner, AS_TEXT),
     FIELD(Job, plan_folder, AS_TEXT),
@@ -45,7 +45,7 @@ static const Field job_fields[] = {
     {0},
 };
 
-static const Field launch_fields[] = {
+static const JobField launch_fields[] = {
     FIELD(JobLaunch, of_default, AS_FLAG),
     FIELD(JobLaunch, problem, AS_TEXT),
     FIELD(JobLaunch, log, AS_TEXT),
@@ -57,7 +57,7 @@ static const Field launch_fields[] = {
     {0},
 };
 
-static const Field reply_fields[] = {
+static const JobField reply_fields[] = {
     FIELD(Reply, host, AS_TEXT),
     FIELD(Reply, fingerprint, AS_TEXT),
     FIELD(Reply, problem, AS_TEXT),
@@ -71,7 +71,7 @@ static const Field reply_fields[] = {
     {0},
 };
 
-static cJSON *as_json(const void *from, const Field *field)
+static cJSON *as_json(const void *from, const JobField *field)
 {
     cJSON *object = cJSON_CreateObject();
     for (; field->key; field++) {
@@ -92,7 +92,7 @@ static cJSON *as_json(const void *from, const Field *field)
     return object;
 }
 
-static void from_json(Strict *strict, const cJSON *object, const Field *field, void *to)
+static void from_json(Strict *strict, const cJSON *object, const JobField *field, void *to)
 {
     for (; field->key; field++) {
         void *at = (char *)to + field->offset;
@@ -115,7 +115,7 @@ static char *printed(cJSON *object)
     char *text = cJSON_PrintUnformatted(object);
     cJSON_Delete(object);
     if (!text)
-        out_of_memory();
+        alloc_fail();
     return text;
 }
 

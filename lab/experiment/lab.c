@@ -35,8 +35,8 @@ void lab_announce(Lab *lab, bool recorded, const char *format, ...)
     if (lab->request->announce)
         lab->request->announce(text_str(&text));
     if (recorded) {
-        cJSON *record = record_of("activity", NULL, NO_ID);
-        record_add_text(record, "text", text.len ? text.data : NULL);
+        cJSON *record = store_record_of("activity", NULL, NO_ID);
+        store_record_add_text(record, "text", text.len ? text.data : NULL);
         store_append(&lab->store, record);
     }
     text_free(&text);
@@ -49,8 +49,8 @@ void lab_give_up(Lab *lab, const Target *target, const char *log, const char *fo
     va_start(args, format);
     text_vprintf(&text, format, args);
     va_end(args);
-    cJSON *record = record_of("error", target->benchmark, NO_ID);
-    record_add_text(record, "reason", text_str(&text));
+    cJSON *record = store_record_of("error", target->benchmark, NO_ID);
+    store_record_add_text(record, "reason", text_str(&text));
     text_printf(&text,
                 "\n\nRuns skip this benchmark until you pass --retry or remove this file.\n%s%s",
                 log ? "\n" : "", log ? log : "");
@@ -101,10 +101,10 @@ void lab_begin(Lab *lab, Target *target)
     const char *kept[][2] = {{"build.log", target->build_log},
                              {"bdn.log", target->bdn_log},
                              {"bdn-report.json", target->bdn_report}};
-    cJSON *record = record_of("begin", target->benchmark, NO_ID);
-    record_add_text(record, "settings", lab_settings(lab, target));
-    record_add_text(record, "vary", cse_way_names[lab->plan.way]);
-    record_add_number(record, "threshold", lab->plan.threshold);
+    cJSON *record = store_record_of("begin", target->benchmark, NO_ID);
+    store_record_add_text(record, "settings", lab_settings(lab, target));
+    store_record_add_text(record, "vary", cse_way_names[lab->plan.way]);
+    store_record_add_number(record, "threshold", lab->plan.threshold);
     cJSON *knobs = lab->plan.knob_count ? cJSON_AddArrayToObject(record, "knobs") : NULL;
     for (size_t i = 0; i < lab->plan.knob_count; i++)
         cJSON_AddItemToArray(knobs, cJSON_CreateString(lab->plan.knobs[i].name));
@@ -126,7 +126,7 @@ static Strings files_of(const Lab *lab, const Target *target, Arena *arena)
         arena, (target->command.count + planned->inputs.count + COUNT_OF(others)) * sizeof *items);
     size_t count = 0;
     for (size_t i = 0; i < target->command.count; i++)
-        if (!i || names_code(target->command.items[i]))
+        if (!i || fingerprint_names_code(target->command.items[i]))
             items[count++] = target->command.items[i];
     for (size_t i = 0; i < planned->inputs.count + COUNT_OF(others); i++) {
         const char *path = i < planned->inputs.count ? planned->inputs.items[i]
@@ -198,9 +198,9 @@ void lab_add_host(Lab *lab, const Target *target, const Reply *reply)
 {
     if (lab_host(target->benchmark, reply->host))
         return;
-    cJSON *record = record_of("host", target->benchmark, NO_ID);
-    record_add_text(record, "host", reply->host);
-    record_add_text(record, "fingerprint", reply->fingerprint);
+    cJSON *record = store_record_of("host", target->benchmark, NO_ID);
+    store_record_add_text(record, "host", reply->host);
+    store_record_add_text(record, "fingerprint", reply->fingerprint);
     store_append(&lab->store, record);
 }
 
@@ -232,7 +232,7 @@ void lab_keep_logs(Lab *lab, const Target *target, const char *name, const Reply
     /* The folder may be moved, or shared. */
     const char *own = arena_printf(&arena, "%s/", lab->store.folder);
     store_write(&lab->store, target->benchmark, arena_printf(&arena, "%s.log", name),
-                slice_of(filled_in(text_str(&text), own, "{results}/", &arena)));
+                slice_of(file_fill_in(text_str(&text), own, "{results}/", &arena)));
     text_free(&text);
     arena_free(&arena);
 }

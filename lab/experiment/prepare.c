@@ -19,7 +19,7 @@ typedef struct {
     bool code_varies;
 } Preparation;
 
-void keep_listing(Lab *lab, const Target *target, const char *label, Slice listing)
+void prepare_keep_listing(Lab *lab, const Target *target, const char *label, Slice listing)
 {
     Arena arena = {0};
     if (listing.len)
@@ -30,8 +30,8 @@ void keep_listing(Lab *lab, const Target *target, const char *label, Slice listi
 
 static bool skip(Preparation *preparation, const char *reason)
 {
-    cJSON *record = record_of("skip", preparation->target->benchmark, NO_ID);
-    record_add_text(record, "reason", reason);
+    cJSON *record = store_record_of("skip", preparation->target->benchmark, NO_ID);
+    store_record_add_text(record, "reason", reason);
     store_append(&preparation->lab->store, record);
     return false;
 }
@@ -278,7 +278,7 @@ static bool find_default(Preparation *preparation, Compiled *compiled)
     if (uses_shim ? !check_shim(preparation, launch, compiled)
                   : !read_default(preparation, launch, NULL, compiled))
         return false;
-    keep_listing(lab, preparation->target, "default", compiled->listing.text);
+    prepare_keep_listing(lab, preparation->target, "default", compiled->listing.text);
     return compiled->code.offered ||
            skip(preparation, arena_printf(&preparation->arena, "%s has no CSE candidates", method));
 }
@@ -286,22 +286,22 @@ static bool find_default(Preparation *preparation, Compiled *compiled)
 static void record_default(Preparation *preparation, const Compiled *compiled)
 {
     const CseBenchmark *benchmark = preparation->target->benchmark;
-    cJSON *record = record_of("default", benchmark, NO_ID);
+    cJSON *record = store_record_of("default", benchmark, NO_ID);
     Text name = {0};
     if (preparation->listed_as) {
         Slice tier = compiled->listing.tier;
         listing_spell_method(compiled->listing.method, &name);
-        record_add_text(record, "method",
-                        preparation->hot.name ? preparation->hot.name : name.data);
-        record_add_text(record, "listed_as", preparation->listed_as);
-        record_add_text(record, "pattern", preparation->pattern);
-        record_add_text(record, "tier", arena_copy(&preparation->arena, tier.data, tier.len));
-        record_add_hex(record, "method_key", compiled->method_key);
+        store_record_add_text(record, "method",
+                              preparation->hot.name ? preparation->hot.name : name.data);
+        store_record_add_text(record, "listed_as", preparation->listed_as);
+        store_record_add_text(record, "pattern", preparation->pattern);
+        store_record_add_text(record, "tier", arena_copy(&preparation->arena, tier.data, tier.len));
+        store_record_add_hex(record, "method_key", compiled->method_key);
     }
-    record_add_number(record, "share", preparation->hot.name ? preparation->hot.share : NAN);
+    store_record_add_number(record, "share", preparation->hot.name ? preparation->hot.share : NAN);
     if (preparation->code_varies)
         cJSON_AddTrueToObject(record, "code_varies");
-    record_add_code(record, benchmark, compiled);
+    ways_record_add_code(record, benchmark, compiled);
     store_append(&preparation->lab->store, record);
     text_free(&name);
 }

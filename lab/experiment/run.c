@@ -20,11 +20,11 @@ static bool read_plan(Lab *lab, const char *path)
 {
     JsonDocument document;
     Strict strict = {.arena = &lab->arena, .error = lab->error};
-    bool ok = read_json_file(path, &document, lab->error);
+    bool ok = file_read_json(path, &document, lab->error);
     if (ok)
         cse_plan_read(&strict, document.root, &lab->plan);
     json_free(&document);
-    lab->plan_folder = real_path(folder_of(path, &lab->arena), &lab->arena);
+    lab->plan_folder = file_real_path(file_folder(path, &lab->arena), &lab->arena);
     if (ok && !lab->plan_folder)
         strict_fail(&strict, "cannot find its folder: %s", strerror(errno));
     for (size_t i = 0; ok && !strict.failed && i < lab->plan.benchmark_count; i++) {
@@ -44,14 +44,14 @@ static void record_run(Lab *lab, const char *plan_path)
     const char *real = arena_printf(&lab->arena, "%s/%s", lab->plan_folder,
                                     slice_file_name(slice_of(plan_path)).data);
     Text plan = {0};
-    if (read_whole_file(plan_path, JSON_MOST_BYTES, &plan))
+    if (whole_file_read(plan_path, JSON_MOST_BYTES, &plan))
         store_write(&lab->store, NULL, STORE_PLAN_FILE, text_slice(&plan));
     text_free(&plan);
-    cJSON *record = record_of("run", NULL, NO_ID);
-    record_add_text(record, "name", lab->plan.name);
-    record_add_text(record, "plan", relative_path(lab->store.folder, real, &lab->arena));
-    record_add_number(record, "budget", (double)(request->budget ? request->budget : usual));
-    record_add_number(record, "slots", (double)lab->dispatcher.slots.count);
+    cJSON *record = store_record_of("run", NULL, NO_ID);
+    store_record_add_text(record, "name", lab->plan.name);
+    store_record_add_text(record, "plan", file_relative_path(lab->store.folder, real, &lab->arena));
+    store_record_add_number(record, "budget", (double)(request->budget ? request->budget : usual));
+    store_record_add_number(record, "slots", (double)lab->dispatcher.slots.count);
     store_append(&lab->store, record);
 }
 
@@ -80,12 +80,13 @@ static bool open_run(Lab *lab)
 
 static void record_list(Lab *lab)
 {
-    cJSON *record = record_of("list", NULL, NO_ID);
+    cJSON *record = store_record_of("list", NULL, NO_ID);
     cJSON *list = cJSON_AddArrayToObject(record, "benchmarks");
     for (size_t i = 0; i < lab->targets.count; i++) {
         cJSON *item = cJSON_CreateObject();
-        record_add_text(item, "name", lab->targets.items[i].name);
-        record_add_text(item, "folder", store_folder_name(lab->targets.items[i].name, &lab->arena));
+        store_record_add_text(item, "name", lab->targets.items[i].name);
+        store_record_add_text(item, "folder",
+                              store_folder_name(lab->targets.items[i].name, &lab->arena));
         cJSON_AddItemToArray(list, item);
     }
     store_append(&lab->store, record);
@@ -102,14 +103,14 @@ static bool settle_errors(Lab *lab, const Target *target)
         unlink(store_path(&lab->store, benchmark, CSE_ERROR_FILE, &lab->arena));
     const char *reason = cse_folder_error(lab->store.folder, benchmark->folder, &lab->arena);
     if (reason && !benchmark->error) {
-        cJSON *record = record_of("error", benchmark, NO_ID);
-        record_add_text(record, "reason", reason);
+        cJSON *record = store_record_of("error", benchmark, NO_ID);
+        store_record_add_text(record, "reason", reason);
         store_append(&lab->store, record);
     } else if (!reason && target->problem) {
         lab_give_up(lab, target, target->bdn_log ? target->bdn_log : target->build_log, "%s",
                     target->problem);
     } else if (!reason && (retries || benchmark->error)) {
-        store_append(&lab->store, record_of("retry", benchmark, NO_ID));
+        store_append(&lab->store, store_record_of("retry", benchmark, NO_ID));
     }
     if (reason)
         lab->request->warn(arena_printf(
@@ -156,8 +157,8 @@ static void reconcile(Lab *lab, Target *target)
     if (!reusable)
         lab_begin(lab, target);
     if (benchmark->threshold != lab->plan.threshold) {
-        cJSON *record = record_of("threshold", benchmark, NO_ID);
-        record_add_number(record, "threshold", lab->plan.threshold);
+        cJSON *record = store_record_of("threshold", benchmark, NO_ID);
+        store_record_add_number(record, "threshold", lab->plan.threshold);
         store_append(&lab->store, record);
     }
 }
@@ -183,8 +184,8 @@ static void run_searches(Lab *lab)
     for (Target *target = NULL; lab_goes_on(lab) && (target = next_with_work(lab));)
         search_run(lab, target);
     table_file_write(&lab->store);
-    cJSON *record = record_of("end", NULL, NO_ID);
-    record_add_text(record, "reason", lab->failed ? lab->error->message : NULL);
+    cJSON *record = store_record_of("end", NULL, NO_ID);
+    store_record_add_text(record, "reason", lab->failed ? lab->error->message : NULL);
     store_append(&lab->store, record);
     lab_goes_on(lab);
     control_forget(&lab->store);

@@ -21,7 +21,7 @@ typedef struct {
     uint64_t mask;
     Compiled *compiled; /* by launch */
     Arena *arena;
-} Outcome;
+} StepOutcome;
 
 static uint32_t original_of(const Lab *lab, const CseBenchmark *benchmark, uint64_t mask,
                             uint64_t hash)
@@ -41,10 +41,10 @@ static void record_compiled(Lab *lab, const CseBenchmark *benchmark, uint32_t in
 {
     const CseExperiment *experiment = &benchmark->experiments.items[index];
     double limit = benchmark->experiments.items[CSE_DEFAULT].code.score * (1 + lab->plan.screen);
-    cJSON *record = record_of("compiled", benchmark, index);
-    record_add_code(record, benchmark, compiled);
-    record_add_number(record, "same_as", original == NO_ID ? NAN : (double)original);
-    record_add_number(record, "took_ns", round(took_ns));
+    cJSON *record = store_record_of("compiled", benchmark, index);
+    ways_record_add_code(record, benchmark, compiled);
+    store_record_add_number(record, "same_as", original == NO_ID ? NAN : (double)original);
+    store_record_add_number(record, "took_ns", round(took_ns));
     if (compiled->code.score > limit && experiment->mask && !experiment->by_hand)
         cJSON_AddTrueToObject(record, "screened");
     store_append(&lab->store, record);
@@ -107,8 +107,8 @@ static void start(Lab *lab, Target *target, const CseStep *step, Slot *slot)
     slot->step = step->kind;
     slot->experiment = step->index;
     if (lab_start(lab, slot, job)) {
-        cJSON *record = record_of("start", benchmark, step->index);
-        record_add_text(record, "runner", slot->runner->name);
+        cJSON *record = store_record_of("start", benchmark, step->index);
+        store_record_add_text(record, "runner", slot->runner->name);
         store_append(&lab->store, record);
         lab_announce(lab, false, "%zu of %zu timed; %s %s of %s", cse_count(benchmark, CSE_DONE),
                      lab->store.results->budget, verbs[step->kind],
@@ -117,22 +117,23 @@ static void start(Lab *lab, Target *target, const CseStep *step, Slot *slot)
     arena_free(&arena);
 }
 
-static bool release(const Outcome *outcome, const char *failure)
+static bool release(const StepOutcome *outcome, const char *failure)
 {
     lab_blame(outcome->lab, outcome->delivery->slot, failure);
-    store_append(&outcome->lab->store, record_of("release", outcome->benchmark, outcome->index));
+    store_append(&outcome->lab->store,
+                 store_record_of("release", outcome->benchmark, outcome->index));
     return false;
 }
 
-static bool fail(const Outcome *outcome, const char *reason)
+static bool fail(const StepOutcome *outcome, const char *reason)
 {
-    cJSON *record = record_of("failed", outcome->benchmark, outcome->index);
-    record_add_text(record, "reason", reason);
+    cJSON *record = store_record_of("failed", outcome->benchmark, outcome->index);
+    store_record_add_text(record, "reason", reason);
     store_append(&outcome->lab->store, record);
     return false;
 }
 
-static bool check_unchanged(const Outcome *outcome)
+static bool check_unchanged(const StepOutcome *outcome)
 {
     const Reply *reply = &outcome->delivery->reply;
     const CseHost *host = lab_host(outcome->benchmark, reply->host);
@@ -151,7 +152,7 @@ static bool check_unchanged(const Outcome *outcome)
 }
 
 /* Each launch must have run, under the mask that was asked for, to the default's results. */
-static bool check_launches(const Outcome *outcome, const char **result)
+static bool check_launches(const StepOutcome *outcome, const char **result)
 {
     const Reply *reply = &outcome->delivery->reply;
     bool compiles = outcome->delivery->slot->step == STEP_COMPILE;
@@ -186,7 +187,7 @@ static bool check_launches(const Outcome *outcome, const char **result)
 }
 
 /* Where the default compiles to other code, a mask means other CSEs. */
-static bool check_host(const Outcome *outcome)
+static bool check_host(const StepOutcome *outcome)
 {
     const Reply *reply = &outcome->delivery->reply;
     const CseBenchmark *benchmark = outcome->benchmark;
@@ -207,13 +208,13 @@ static bool check_host(const Outcome *outcome)
     return true;
 }
 
-static void take_compiled(const Outcome *outcome)
+static void take_compiled(const StepOutcome *outcome)
 {
     const CseBenchmark *benchmark = outcome->benchmark;
     const Compiled *compiled = &outcome->compiled[outcome->delivery->reply.launches.count - 1];
     uint32_t original = original_of(outcome->lab, benchmark, outcome->mask, compiled->code.hash);
-    keep_listing(outcome->lab, outcome->target, cse_mask_text(outcome->mask).text,
-                 compiled->listing.text);
+    prepare_keep_listing(outcome->lab, outcome->target, cse_mask_text(outcome->mask).text,
+                         compiled->listing.text);
     double cses = benchmark->experiments.items[CSE_DEFAULT].code.cse_count;
     if (!outcome->mask && original == CSE_DEFAULT && cses > 0)
         lab_give_up(outcome->lab, outcome->target, NULL,
@@ -224,7 +225,7 @@ static void take_compiled(const Outcome *outcome)
                         outcome->delivery->took_ns);
 }
 
-static void keep_report(const Outcome *outcome, const char *name)
+static void keep_report(const StepOutcome *outcome, const char *name)
 {
     const Reply *reply = &outcome->delivery->reply;
     Text text = {0};
@@ -241,22 +242,23 @@ static void keep_report(const Outcome *outcome, const char *name)
     text_free(&text);
 }
 
-static void take_timed(const Outcome *outcome, const char *result)
+static void take_timed(const StepOutcome *outcome, const char *result)
 {
     const Reply *reply = &outcome->delivery->reply;
     bool again = outcome->delivery->slot->step == STEP_REMATCH;
-    cJSON *record = record_of(again ? "rematch" : "timed", outcome->benchmark, outcome->index);
-    record_add_text(record, "host", reply->host);
-    record_add_text(record, "result", outcome->benchmark->result ? NULL : result);
-    record_add_number(record, "took_ns", round(outcome->delivery->took_ns));
+    cJSON *record =
+        store_record_of(again ? "rematch" : "timed", outcome->benchmark, outcome->index);
+    store_record_add_text(record, "host", reply->host);
+    store_record_add_text(record, "result", outcome->benchmark->result ? NULL : result);
+    store_record_add_number(record, "took_ns", round(outcome->delivery->took_ns));
     cJSON *sides[] = {cJSON_AddArrayToObject(record, "launches"),
                       cJSON_AddArrayToObject(record, "default")};
     for (size_t i = 0; i < reply->launches.count; i++) {
         cJSON *launch = cJSON_CreateObject();
         double time = reply->launches.items[i].time;
         parse_decimal(arena_printf(outcome->arena, "%.7g", time), &time);
-        record_add_number(launch, "ns", time);
-        record_add_hex(launch, "code", outcome->compiled[i].code.hash);
+        store_record_add_number(launch, "ns", time);
+        store_record_add_hex(launch, "code", outcome->compiled[i].code.hash);
         cJSON_AddItemToArray(sides[reply->launches.items[i].of_default], launch);
     }
     store_append(&outcome->lab->store, record);
@@ -268,14 +270,14 @@ static void take_delivery(Lab *lab, Target *target, const Delivery *delivery, Ar
     CseBenchmark *benchmark = target->benchmark;
     const CseExperiment *experiment = &benchmark->experiments.items[slot->experiment];
     size_t launches = delivery->reply.launches.count;
-    Outcome outcome = {lab,
-                       target,
-                       benchmark,
-                       delivery,
-                       slot->experiment,
-                       experiment->mask,
-                       arena_alloc(arena, (launches + 1) * sizeof(Compiled)),
-                       arena};
+    StepOutcome outcome = {lab,
+                           target,
+                           benchmark,
+                           delivery,
+                           slot->experiment,
+                           experiment->mask,
+                           arena_alloc(arena, (launches + 1) * sizeof(Compiled)),
+                           arena};
     if (delivery->failure || !launches) {
         release(&outcome, delivery->failure ? delivery->failure : "the reply holds no launch");
         return;

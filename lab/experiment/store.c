@@ -19,7 +19,7 @@
 static void fail(Store *store, const char *path)
 {
     if (!store->failed)
-        error_cannot_write(&store->failure, path);
+        file_write_error(&store->failure, path);
     store->failed = true;
 }
 
@@ -63,7 +63,7 @@ static bool open_journal(Store *store, const char *path, Error *error)
         return false;
     store->journal = open(path, O_RDWR | O_APPEND | O_CLOEXEC);
     if (store->journal < 0)
-        return error_cannot_write(error, path);
+        return file_write_error(error, path);
     Source source = source_from_fd(store->journal, path, NULL);
     bool ok = cse_journal_read(&source, store->results, error) || error_at(error, path);
     source_close(&source);
@@ -72,10 +72,10 @@ static bool open_journal(Store *store, const char *path, Error *error)
     char last = '\n';
     if (ok && (ftruncate(store->journal, whole) != 0 ||
                (whole && pread(store->journal, &last, 1, whole - 1) < 0) ||
-               !write_all(store->journal, slice_of(!whole         ? header
-                                                   : last == '\n' ? ""
-                                                                  : "\n"))))
-        return error_cannot_write(error, path);
+               !spool_write_all(store->journal, slice_of(!whole         ? header
+                                                         : last == '\n' ? ""
+                                                                        : "\n"))))
+        return file_write_error(error, path);
     cse_stop_running(store->results);
     return ok;
 }
@@ -84,7 +84,7 @@ bool store_open(Store *store, const char *path, Error *error)
 {
     *store = (Store){.results = cse_results_new(), .lock = -1, .journal = -1};
     Arena *arena = &store->results->arena;
-    if (!make_folders(path) || !(store->folder = real_path(path, arena)))
+    if (!file_make_folders(path) || !(store->folder = file_real_path(path, arena)))
         return error_set(error, "%.800s: cannot make the folder: %s; choose another", path,
                          strerror(errno));
     const char *journal = store_path(store, NULL, CSE_JOURNAL_FILE, arena);
@@ -106,29 +106,29 @@ void store_close(Store *store)
     store->results = NULL;
 }
 
-cJSON *record_of(const char *event, const CseBenchmark *benchmark, uint32_t experiment)
+cJSON *store_record_of(const char *event, const CseBenchmark *benchmark, uint32_t experiment)
 {
     cJSON *record = cJSON_CreateObject();
     if (!record)
-        out_of_memory();
-    record_add_text(record, "event", event);
-    record_add_text(record, "benchmark", benchmark ? benchmark->folder : NULL);
-    record_add_number(record, "experiment", experiment == NO_ID ? NAN : (double)experiment);
+        alloc_fail();
+    store_record_add_text(record, "event", event);
+    store_record_add_text(record, "benchmark", benchmark ? benchmark->folder : NULL);
+    store_record_add_number(record, "experiment", experiment == NO_ID ? NAN : (double)experiment);
     return record;
 }
 
-void record_add_hex(cJSON *record, const char *key, uint64_t value)
+void store_record_add_hex(cJSON *record, const char *key, uint64_t value)
 {
     cJSON_AddStringToObject(record, key, cse_mask_text(value).text);
 }
 
-void record_add_text(cJSON *record, const char *key, const char *text)
+void store_record_add_text(cJSON *record, const char *key, const char *text)
 {
     if (text)
         cJSON_AddStringToObject(record, key, text);
 }
 
-void record_add_number(cJSON *record, const char *key, double value)
+void store_record_add_number(cJSON *record, const char *key, double value)
 {
     if (isfinite(value))
         cJSON_AddNumberToObject(record, key, value);
@@ -139,13 +139,13 @@ void store_append(Store *store, cJSON *record)
     char *json = cJSON_PrintUnformatted(record);
     Text line = {0};
     if (!json)
-        out_of_memory();
+        alloc_fail();
     text_printf(&line, "%s\n", json);
     /* A record that a reader would refuse must not reach the file. */
     if (!store->failed && !cse_journal_apply(store->results, record, &store->failure))
         store->failed = true;
     bool holds_times = cJSON_HasObjectItem(record, "launches");
-    if (!store->failed && (!write_all(store->journal, text_slice(&line)) ||
+    if (!store->failed && (!spool_write_all(store->journal, text_slice(&line)) ||
                            (holds_times && fsync(store->journal) != 0)))
         fail(store, store_path(store, NULL, CSE_JOURNAL_FILE, &store->results->arena));
     text_free(&line);
@@ -156,11 +156,11 @@ void store_append(Store *store, cJSON *record)
 void store_queue(Store *store, const CseBenchmark *benchmark, const uint64_t *masks, size_t count,
                  uint32_t parent, bool by_hand)
 {
-    cJSON *record = record_of("queue", benchmark, NO_ID);
+    cJSON *record = store_record_of("queue", benchmark, NO_ID);
     cJSON *list = cJSON_AddArrayToObject(record, "masks");
     for (size_t i = 0; i < count; i++)
         cJSON_AddItemToArray(list, cJSON_CreateString(cse_mask_text(masks[i]).text));
-    record_add_number(record, "parent", parent == NO_ID ? NAN : (double)parent);
+    store_record_add_number(record, "parent", parent == NO_ID ? NAN : (double)parent);
     if (by_hand)
         cJSON_AddTrueToObject(record, "by_hand");
     store_append(store, record);
@@ -179,7 +179,7 @@ void store_write(Store *store, const CseBenchmark *benchmark, const char *name, 
     const char *path = store_path(store, benchmark, name, &arena);
     /* These hold commands and variables. */
     bool is_private = strcmp(name, STORE_PLAN_FILE) == 0 || slice_ends(slice_of(name), ".log");
-    if (!make_folders(folder_of(path, &arena)))
+    if (!file_make_folders(file_folder(path, &arena)))
         fail(store, path);
     store->failed =
         store->failed ||
@@ -196,7 +196,7 @@ void store_set_aside(Store *store, const CseBenchmark *benchmark)
     for (size_t number = 1; !to || file_exists(to); number++)
         to = arena_printf(&arena, "%s/" OLD_FOLDER "/%s-%zu", store->folder, benchmark->folder,
                           number);
-    if (file_exists(from) && !(make_folders(folder_of(to, &arena)) && rename(from, to) == 0))
+    if (file_exists(from) && !(file_make_folders(file_folder(to, &arena)) && rename(from, to) == 0))
         fail(store, to);
     arena_free(&arena);
 }
@@ -215,7 +215,7 @@ const char *store_folder_name(const char *benchmark_name, Arena *arena)
     bool changed = strcmp(name, benchmark_name) != 0;
     for (size_t i = 0; i < COUNT_OF(taken); i++)
         changed |= strcmp(name, taken[i]) == 0;
-    return changed
-               ? arena_printf(arena, "%s-%08x", name, (unsigned)hash_bytes(benchmark_name, len, 0))
-               : name;
+    return changed ? arena_printf(arena, "%s-%08x", name,
+                                  (unsigned)map_hash_bytes(benchmark_name, len, 0))
+                   : name;
 }

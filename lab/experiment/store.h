@@ -25,10 +25,11 @@ bool store_open(Store *store, const char *path, Error *error);
 void store_close(Store *store);
 
 /* The start of a record. `benchmark` may be NULL, and `experiment` NO_ID. */
-NEVER_NULL cJSON *record_of(const char *event, const CseBenchmark *benchmark, uint32_t experiment);
-void record_add_hex(cJSON *record, const char *key, uint64_t value);
-void record_add_text(cJSON *record, const char *key, const char *text); /* unless NULL */
-void record_add_number(cJSON *record, const char *key, double value);   /* unless NaN */
+NEVER_NULL cJSON *store_record_of(const char *event, const CseBenchmark *benchmark,
+                                  uint32_t experiment);
+void store_record_add_hex(cJSON *record, const char *key, uint64_t value);
+void store_record_add_text(cJSON *record, const char *key, const char *text); /* unless NULL */
+void store_record_add_number(cJSON *record, const char *key, double value);   /* unless NaN */
 /* Takes over the record, writes it to the journal, and applies it to the results. */
 void store_append(Store *store, cJSON *record);
 /* `parent` is NO_ID when there is none. */

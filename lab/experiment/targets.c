@@ -24,24 +24,24 @@ typedef ARRAY(Build) Builds;
 typedef struct {
     Lab *lab;
     Text log;
-} Watch;
+} ToolWatch;
 
 static void see_output(void *context, Slice bytes)
 {
-    Watch *watch = context;
+    ToolWatch *watch = context;
     text_add_slice(&watch->log, slice_until(bytes, watch->log.len < LONGEST_LOG ? bytes.len : 0));
 }
 
 static bool is_to_end(void *context)
 {
-    return !lab_goes_on(((Watch *)context)->lab);
+    return !lab_goes_on(((ToolWatch *)context)->lab);
 }
 
 static Strings filled_words(Lab *lab, Strings words, const char *placeholder, const char *value)
 {
     const char **items = arena_alloc(&lab->arena, (words.count + 1) * sizeof *items);
     for (size_t i = 0; i < words.count; i++)
-        items[i] = filled_in(words.items[i], placeholder, value, &lab->arena);
+        items[i] = file_fill_in(words.items[i], placeholder, value, &lab->arena);
     return (Strings){items, words.count};
 }
 
@@ -49,7 +49,7 @@ const char *targets_run_tool(Lab *lab, Strings words, Strings environment, const
                              const char **log)
 {
     StringList variables = {0};
-    Watch watch = {.lab = lab};
+    ToolWatch watch = {.lab = lab};
     environment = filled_words(lab, environment, "{plan}", lab->plan_folder);
     tracing_switch_off(&variables);
     for (size_t i = 0; i < environment.count; i++)
@@ -82,7 +82,7 @@ static Build build(Lab *lab, const PlannedBenchmark *planned, Builds *builds)
             return builds->items[i];
     lab_announce(lab, true, "building %s", planned->name);
     const char *problem =
-        make_folders(made.folder)
+        file_make_folders(made.folder)
             ? targets_run_tool(lab, filled_words(lab, words, "{build}", made.folder), (Strings){0},
                                lab->plan_folder, &made.log)
             : strerror(errno);

@@ -101,10 +101,10 @@ static bool check_checked(Lab *lab, Error *error)
     static const char narrow[] = "JitCSEMask";
     static const char wide[] = "J\0i\0t\0C\0S\0E\0M\0a\0s\0k";
     const char *path =
-        filled_in(jit_path(&lab->plan, &lab->arena), "{plan}", lab->plan_folder, &lab->arena);
+        file_fill_in(jit_path(&lab->plan, &lab->arena), "{plan}", lab->plan_folder, &lab->arena);
     Text file = {0};
     bool ok = true;
-    if (!read_whole_file(path, LARGEST_JIT, &file))
+    if (!whole_file_read(path, LARGEST_JIT, &file))
         /* It may be there on the runners alone. */
         ok = lab->plan.runners[0].prefix.count ||
              error_set(error, "%.800s: cannot open: %s; check the plan's \"checked\"", path,
@@ -275,28 +275,28 @@ uint64_t way_process_bits(const CsePlan *plan)
     return bits;
 }
 
-void record_add_code(cJSON *record, const CseBenchmark *benchmark, const Compiled *compiled)
+void ways_record_add_code(cJSON *record, const CseBenchmark *benchmark, const Compiled *compiled)
 {
     const CseCode *code = &compiled->code;
     cJSON *candidates = NULL;
-    record_add_hex(record, "performed", code->performed);
-    record_add_hex(record, "offered", code->offered);
-    record_add_hex(record, "code", code->hash);
-    record_add_number(record, "code_size", code->size);
-    record_add_number(record, "score", code->score);
-    record_add_number(record, "cse_count", code->cse_count);
+    store_record_add_hex(record, "performed", code->performed);
+    store_record_add_hex(record, "offered", code->offered);
+    store_record_add_hex(record, "code", code->hash);
+    store_record_add_number(record, "code_size", code->size);
+    store_record_add_number(record, "score", code->score);
+    store_record_add_number(record, "cse_count", code->cse_count);
     for (unsigned i = 0; i < CSE_MOST_BITS; i++) {
         const CseBit *bit = &compiled->bits[i];
         if (!(bit->number > 0 && code->offered >> i & 1) || !isnan(benchmark->bits[i].number))
             continue;
         cJSON *item = cJSON_CreateObject();
         candidates = candidates ? candidates : cJSON_AddArrayToObject(record, "candidates");
-        record_add_number(item, "bit", i);
-        record_add_number(item, "number", bit->number);
-        record_add_number(item, "cost", bit->cost);
-        record_add_number(item, "size", bit->size);
-        record_add_number(item, "defs", bit->defs);
-        record_add_number(item, "uses", bit->uses);
+        store_record_add_number(item, "bit", i);
+        store_record_add_number(item, "number", bit->number);
+        store_record_add_number(item, "cost", bit->cost);
+        store_record_add_number(item, "size", bit->size);
+        store_record_add_number(item, "defs", bit->defs);
+        store_record_add_number(item, "uses", bit->uses);
         cJSON_AddItemToArray(candidates, item);
     }
 }

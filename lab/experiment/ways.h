@@ -36,4 +36,4 @@ const char *way_read(const Lab *lab, const char *listed_as, const JobLaunch *lau
 /* The bits that can change the time without changing the method's code. */
 uint64_t way_process_bits(const CsePlan *plan);
 /* Adds the code, and the candidates that the benchmark does not know yet. */
-void record_add_code(cJSON *record, const CseBenchmark *benchmark, const Compiled *compiled);
+void ways_record_add_code(cJSON *record, const CseBenchmark *benchmark, const Compiled *compiled);

@@ -47,8 +47,8 @@ typedef struct {
 
 static const char *expanded(Worker *worker, const char *word)
 {
-    word = filled_in(word, "{listing}", worker->listing, &worker->arena);
-    return filled_in(word, "{plan}", worker->job->plan_folder, &worker->arena);
+    word = file_fill_in(word, "{listing}", worker->listing, &worker->arena);
+    return file_fill_in(word, "{plan}", worker->job->plan_folder, &worker->arena);
 }
 
 static void add_expanded(Worker *worker, Strings words, StringList *out)
@@ -60,7 +60,7 @@ static void add_expanded(Worker *worker, Strings words, StringList *out)
 static const char *contents(Worker *worker, const char *path)
 {
     Text text = {0};
-    read_whole_file(path, CSE_LARGEST_LISTING, &text);
+    whole_file_read(path, CSE_LARGEST_LISTING, &text);
     const char *copy = arena_strdup(&worker->arena, text_str(&text));
     text_free(&text);
     return copy;
@@ -178,7 +178,7 @@ static void summarise(Worker *worker, JobLaunch *launch)
     Text list = {0};
     uint64_t digest = 0;
     for (size_t i = 0; i < worker->results.count; i++)
-        digest = hash_bytes(worker->results.items[i], strlen(worker->results.items[i]), digest);
+        digest = map_hash_bytes(worker->results.items[i], strlen(worker->results.items[i]), digest);
     for (size_t i = 0; i < worker->iterations.count; i++)
         text_printf(&list, "%s%.6g", i ? ", " : "", worker->iterations.items[i]);
     launch->result = worker->results.count ? arena_printf(&worker->arena, "%" PRIx64, digest) : "";
@@ -295,11 +295,11 @@ static const char *link_shim(Worker *worker)
 {
     static const char *const places[] = {"", "/../lib/clrlens"};
     Arena *arena = &worker->arena;
-    const char *program = own_program(arena);
+    const char *program = file_own_program(arena);
     worker->shim = arena_printf(arena, "%s/" SHIM_FILE, worker->scratch->path);
     for (size_t i = 0; program && i < COUNT_OF(places); i++) {
         const char *path =
-            arena_printf(arena, "%s%s/" SHIM_FILE, folder_of(program, arena), places[i]);
+            arena_printf(arena, "%s%s/" SHIM_FILE, file_folder(program, arena), places[i]);
         if (file_exists(path))
             return symlink(path, worker->shim) == 0
                        ? NULL
@@ -312,8 +312,8 @@ static const char *link_shim(Worker *worker)
 static const char *set_up(Worker *worker)
 {
     Arena *arena = &worker->arena;
-    const char *base = temporary_folder();
-    base = *base == '/' && is_plain_word(base) && !strchr(base, ':') ? base : "/tmp";
+    const char *base = spool_folder();
+    base = *base == '/' && cse_is_plain_word(base) && !strchr(base, ':') ? base : "/tmp";
     Error error;
     worker->scratch = scratch_create(base, &error);
     if (!worker->scratch)

@@ -12,7 +12,7 @@
 
 #include "loaders/io/spool.h"
 
-const char *real_path(const char *path, Arena *arena)
+const char *file_real_path(const char *path, Arena *arena)
 {
     char *real = realpath(path, NULL);
     const char *copy = real ? arena_strdup(arena, real) : NULL;
@@ -20,16 +20,16 @@ const char *real_path(const char *path, Arena *arena)
     return copy;
 }
 
-const char *folder_of(const char *path, Arena *arena)
+const char *file_folder(const char *path, Arena *arena)
 {
     size_t slash = slice_find_last(slice_of(path), '/');
     return path[slash] ? arena_copy(arena, path, slash ? slash : 1) : ".";
 }
 
-const char *relative_path(const char *folder, const char *path, Arena *arena)
+const char *file_relative_path(const char *folder, const char *path, Arena *arena)
 {
     const char *ups = "";
-    for (; strcmp(folder, "/") != 0; folder = folder_of(folder, arena)) {
+    for (; strcmp(folder, "/") != 0; folder = file_folder(folder, arena)) {
         size_t len = strlen(folder);
         if (strncmp(path, folder, len) == 0 && path[len] == '/')
             return arena_printf(arena, "%s%s", ups, path + len + 1);
@@ -38,12 +38,13 @@ const char *relative_path(const char *folder, const char *path, Arena *arena)
     return path;
 }
 
-const char *own_program(Arena *arena)
+const char *file_own_program(Arena *arena)
 {
-    const char *path = real_path("/proc/self/exe", arena);
+    const char *path = file_real_path("/proc/self/exe", arena);
     /* The portable build runs under a loader of its own, which a script starts. */
     if (path && slice_ends(slice_of(path), "/libexec/loader"))
-        return real_path(arena_printf(arena, "%s/../bin/clrlens", folder_of(path, arena)), arena);
+        return file_real_path(arena_printf(arena, "%s/../bin/clrlens", file_folder(path, arena)),
+                              arena);
     return path;
 }
 
@@ -52,7 +53,7 @@ bool file_exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
-bool read_json_file(const char *path, JsonDocument *document, Error *error)
+bool file_read_json(const char *path, JsonDocument *document, Error *error)
 {
     *document = (JsonDocument){0};
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -65,7 +66,7 @@ bool read_json_file(const char *path, JsonDocument *document, Error *error)
     return ok;
 }
 
-Slice read_process_file(uint64_t pid, const char *name, Arena *arena)
+Slice file_of_process(uint64_t pid, const char *name, Arena *arena)
 {
     FILE *file = fopen(arena_printf(arena, "/proc/%" PRIu64 "/%s", pid, name), "re");
     Text text = {0};
@@ -78,18 +79,18 @@ Slice read_process_file(uint64_t pid, const char *name, Arena *arena)
     return content;
 }
 
-FILE *temporary_stream(Error *error)
+FILE *file_temporary_stream(Error *error)
 {
-    int fd = empty_spool(error);
+    int fd = spool_new(error);
     if (fd < 0)
         return NULL;
     FILE *stream = fdopen(fd, "w+");
     if (!stream)
-        out_of_memory();
+        alloc_fail();
     return stream;
 }
 
-bool make_folders(const char *path)
+bool file_make_folders(const char *path)
 {
     char *parent = xstrdup(path);
     for (char *slash = parent; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
@@ -106,13 +107,13 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return 0;
 }
 
-void remove_tree(const char *path)
+void file_remove_tree(const char *path)
 {
     enum { OPEN_FOLDERS = 16 };
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
-bool error_cannot_write(Error *error, const char *path)
+bool file_write_error(Error *error, const char *path)
 {
     bool lacks_room = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
     return error_set(error, "%.800s: cannot write: %s; %s, or send it elsewhere", path,
@@ -120,7 +121,7 @@ bool error_cannot_write(Error *error, const char *path)
                      lacks_room ? "free some space" : "check the path and its permissions");
 }
 
-const char *filled_in(const char *text, const char *placeholder, const char *value, Arena *arena)
+const char *file_fill_in(const char *text, const char *placeholder, const char *value, Arena *arena)
 {
     Text out = {0};
     for (const char *at = NULL; (at = strstr(text, placeholder)); text = at + strlen(placeholder)) {

@@ -7,24 +7,24 @@
 #include "model/core/error.h"
 #include "model/core/text.h"
 
-const char *real_path(const char *path, Arena *arena); /* absolute, without links; or NULL */
-NEVER_NULL const char *folder_of(const char *path, Arena *arena);
+const char *file_real_path(const char *path, Arena *arena); /* absolute, without links; or NULL */
+NEVER_NULL const char *file_folder(const char *path, Arena *arena);
 /* `path` as seen from `folder`; both are real paths. */
-NEVER_NULL const char *relative_path(const char *folder, const char *path, Arena *arena);
-const char *own_program(Arena *arena); /* the running clrlens; NULL on failure */
+NEVER_NULL const char *file_relative_path(const char *folder, const char *path, Arena *arena);
+const char *file_own_program(Arena *arena); /* the running clrlens; NULL on failure */
 bool file_exists(const char *path);
 /* The error does not name the file. */
-bool read_json_file(const char *path, JsonDocument *document, Error *error);
+bool file_read_json(const char *path, JsonDocument *document, Error *error);
 /* A file of /proc/PID, with a 0 after it; empty when it cannot be read. */
-Slice read_process_file(uint64_t pid, const char *name, Arena *arena);
+Slice file_of_process(uint64_t pid, const char *name, Arena *arena);
 
-FILE *temporary_stream(Error *error); /* on a nameless file; NULL on failure */
+FILE *file_temporary_stream(Error *error); /* on a nameless file; NULL on failure */
 
-bool make_folders(const char *path);
-void remove_tree(const char *path);
+bool file_make_folders(const char *path);
+void file_remove_tree(const char *path);
 /* Sets the error from errno, with the advice that fits it, and returns false. */
-bool error_cannot_write(Error *error, const char *path);
+bool file_write_error(Error *error, const char *path);
 
 /* The text with each `placeholder` replaced. */
-NEVER_NULL const char *filled_in(const char *text, const char *placeholder, const char *value,
-                                 Arena *arena);
+NEVER_NULL const char *file_fill_in(const char *text, const char *placeholder, const char *value,
+                                    Arena *arena);

@@ -39,7 +39,7 @@ static bool fail(const NewFile *file, Error *error)
     if (errno == EEXIST && !file->rules.replaces)
         return error_set(error, "%s: exists, and is never overwritten; choose another name",
                          file->path);
-    return error_cannot_write(error, file->path);
+    return file_write_error(error, file->path);
 }
 
 /* False where the links end at a descriptor, as /dev/stdout does. */
@@ -146,7 +146,7 @@ bool new_file_open(NewFile *file, const char *path, NewFileRules rules, Error *e
 
 bool new_file_write(NewFile *file, Slice bytes, Error *error)
 {
-    return write_all(file->fd, bytes) || fail(file, error);
+    return spool_write_all(file->fd, bytes) || fail(file, error);
 }
 
 static bool give_name(NewFile *file)

@@ -8,7 +8,7 @@
 
 static void remove_folder(const void *path)
 {
-    remove_tree(path);
+    file_remove_tree(path);
 }
 
 Scratch *scratch_create(const char *parent, Error *error)
@@ -37,6 +37,6 @@ void scratch_remove(Scratch *scratch)
 {
     if (!scratch)
         return;
-    remove_tree(scratch->path);
+    file_remove_tree(scratch->path);
     scratch_abandon(scratch);
 }

@@ -75,7 +75,7 @@ static void take_content(FILE *file, Text *out)
 
 bool git_write(const char *folder, const char *const *arguments, int fd, Error *error)
 {
-    FILE *messages = temporary_stream(error);
+    FILE *messages = file_temporary_stream(error);
     if (!messages)
         return false;
     int status = 0;
@@ -93,7 +93,7 @@ bool git_write(const char *folder, const char *const *arguments, int fd, Error *
 
 bool git_read(const char *folder, const char *const *arguments, Text *out, Error *error)
 {
-    FILE *output = temporary_stream(error);
+    FILE *output = file_temporary_stream(error);
     if (!output)
         return false;
     bool ok = git_write(folder, arguments, fileno(output), error);

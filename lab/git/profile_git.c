@@ -22,11 +22,11 @@ typedef struct {
 static bool start(Inquiry *inquiry, const char *path, const char *touching, Error *error)
 {
     Arena *arena = &inquiry->facts.history.arena;
-    const char *real = real_path(path, arena);
+    const char *real = file_real_path(path, arena);
     if (!real)
         return error_set(error, "cannot open: %s", strerror(errno));
     inquiry->file = strrchr(real, '/') + 1;
-    inquiry->folder = folder_of(real, arena);
+    inquiry->folder = file_folder(real, arena);
     GitChange head;
     if (!git_head(inquiry->folder, arena, &head, error) ||
         !git_changes(inquiry->folder, inquiry->file, touching, MOST_COMMITS, arena,
@@ -71,7 +71,7 @@ static ProfileUpdate *add_update(Inquiry *inquiry, const GitChange *change)
 /* Through a nameless file, so that it is unpacked and checked as any input is. */
 static Input *load_version(Inquiry *inquiry, const char *blob, Workspace *scratch, Error *error)
 {
-    int fd = empty_spool(error);
+    int fd = spool_new(error);
     if (fd < 0)
         return NULL;
     bool ok =
@@ -106,7 +106,8 @@ static bool read_versions(Inquiry *inquiry, const Progress *progress, Error *err
         Input *input = load_version(inquiry, change->blob, scratch, &problem);
         ProfileUpdate *update = add_update(inquiry, change);
         if (input)
-            history_describe(history, update, input->profile, previous ? previous->profile : NULL);
+            provenance_describe_history(history, update, input->profile,
+                                        previous ? previous->profile : NULL);
         else
             update->problem = arena_strdup(&history->arena, problem.message);
         if (previous)
@@ -152,7 +153,7 @@ bool git_ask_about_file(const char *path, bool with_history, const Progress *pro
 }
 
 /* The last definition outside comments, as MSBuild takes it. Empty when there is none. */
-Slice msbuild_property(Slice xml, const char *property)
+Slice profile_git_property(Slice xml, const char *property)
 {
     Slice value = {"", 0};
     while ((xml = slice_from(xml, slice_find(xml, "<") + 1)).len) {
@@ -175,7 +176,7 @@ static bool read_pins(Inquiry *inquiry, const char *property, Error *error)
         if (!git_read(inquiry->folder, (const char *[]){"cat-file", "blob", change->blob, NULL},
                       &inquiry->out, error))
             return false;
-        Slice value = msbuild_property(text_slice(&inquiry->out), property);
+        Slice value = profile_git_property(text_slice(&inquiry->out), property);
         if (value.len &&
             !(history->updates.count && slice_is(value, ARRAY_LAST(history->updates).version)))
             add_update(inquiry, change)->version =

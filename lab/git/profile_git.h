@@ -12,4 +12,4 @@ bool git_ask_about_file(const char *path, bool with_history, const Progress *pro
 /* `pin` is FILE:PROPERTY, for an MSBuild file. */
 bool git_ask_about_pin(const char *pin, GitFactsList *out, Error *error);
 /* The last value that the project file gives it, outside comments; empty when there is none. */
-Slice msbuild_property(Slice xml, const char *property);
+Slice profile_git_property(Slice xml, const char *property);

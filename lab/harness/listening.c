@@ -24,7 +24,7 @@ typedef struct {
     int channel;
     bool announced, stopping;
     double abandon_ms; /* 0 while the workload runs */
-} Watch;
+} ListeningWatch;
 
 static void tell(int channel, const Message *message)
 {
@@ -41,7 +41,7 @@ static Message hear(int channel)
 
 static CaptureWish ask(void *context, const CaptureStatus *status)
 {
-    Watch *watch = context;
+    ListeningWatch *watch = context;
     if (!watch->announced) {
         Message ready = {.ok = true};
         error_set(&ready.text, "%s", status->address);
@@ -61,7 +61,7 @@ static CaptureWish ask(void *context, const CaptureStatus *status)
 static _Noreturn void become_listener(int channel, const char *url, const char *providers,
                                       const char *path)
 {
-    Watch watch = {.channel = channel};
+    ListeningWatch watch = {.channel = channel};
     CaptureStatus status;
     Message outcome = {0};
     outcome.ok = capture_listening(url, providers, path, &(CaptureWatcher){ask, &watch}, &status,

@@ -40,7 +40,7 @@ static void print_json(const cJSON *value, Text *out)
 {
     char *text = cJSON_PrintUnformatted(value);
     if (!text)
-        out_of_memory();
+        alloc_fail();
     text_add(out, text);
     cJSON_free(text);
 }

@@ -37,9 +37,9 @@ typedef struct {
     const char *plan_folder, *folder; /* absolute */
     ModeState *states;
     Error *error;
-} Run;
+} HarnessRun;
 
-static ModeState *state_of(const Run *run, const HarnessMode *mode)
+static ModeState *state_of(const HarnessRun *run, const HarnessMode *mode)
 {
     return &run->states[mode - run->results->plan.modes];
 }
@@ -62,21 +62,21 @@ bool harness_is_plan(const char *path)
     return is_plan;
 }
 
-static bool read_plan(Run *run)
+static bool read_plan(HarnessRun *run)
 {
     const char *path = run->request->plan;
-    if (!read_json_file(path, &run->document, run->error))
+    if (!file_read_json(path, &run->document, run->error))
         return false;
     Strict strict = {.arena = run->arena, .error = run->error};
     harness_plan_read(&strict, run->document.root, &run->results->plan);
     if (run->request->launches)
         run->results->plan.launches = run->request->launches;
-    run->plan_folder = real_path(folder_of(path, run->arena), run->arena);
+    run->plan_folder = file_real_path(file_folder(path, run->arena), run->arena);
     return !strict.failed && (run->plan_folder ||
                               error_set(run->error, "cannot find its folder: %s", strerror(errno)));
 }
 
-static bool find_profiles(Run *run)
+static bool find_profiles(HarnessRun *run)
 {
     const HarnessPlan *plan = &run->results->plan;
     run->states = arena_alloc(run->arena, plan->mode_count * sizeof *run->states);
@@ -104,10 +104,10 @@ static bool is_empty(const char *path)
     return entries <= 2;
 }
 
-static bool claim_folder(Run *run)
+static bool claim_folder(HarnessRun *run)
 {
     const char *path = run->request->folder;
-    bool ok = make_folders(path);
+    bool ok = file_make_folders(path);
     if (ok && !is_empty(path))
         return error_set(run->error,
                          "%.800s: is not empty, and results are never overwritten; remove it, or "
@@ -115,12 +115,12 @@ static bool claim_folder(Run *run)
                          path);
     /* Of two runs that start together, only one can make this folder. */
     ok = ok && mkdir(arena_printf(run->arena, "%s/" WORK_FOLDER, path), 0700) == 0 &&
-         (run->folder = real_path(path, run->arena));
+         (run->folder = file_real_path(path, run->arena));
     return ok || error_set(run->error, "%.800s: cannot make the folder: %s; choose another", path,
                            strerror(errno));
 }
 
-static const char *expand(const Run *run, const HarnessMode *mode, const char *word)
+static const char *expand(const HarnessRun *run, const HarnessMode *mode, const char *word)
 {
     const ModeState *state = state_of(run, mode);
     const char *const values[][2] = {{"{build}", state->build_folder},
@@ -144,7 +144,7 @@ static const char *expand(const Run *run, const HarnessMode *mode, const char *w
     return expanded;
 }
 
-static ChildRequest request_for(const Run *run, const HarnessMode *mode, Strings words,
+static ChildRequest request_for(const HarnessRun *run, const HarnessMode *mode, Strings words,
                                 const StringList *environment, double timeout)
 {
     const char **items = arena_alloc(run->arena, words.count * sizeof *items);
@@ -156,7 +156,7 @@ static ChildRequest request_for(const Run *run, const HarnessMode *mode, Strings
                           .timeout = timeout};
 }
 
-static StringList environment_of(const Run *run, const HarnessMode *mode)
+static StringList environment_of(const HarnessRun *run, const HarnessMode *mode)
 {
     StringList environment = {0};
     ARRAY_PUSH(environment, arena_printf(run->arena, "CLRLENS_MODE=%s", mode->name));
@@ -166,7 +166,7 @@ static StringList environment_of(const Run *run, const HarnessMode *mode)
     return environment;
 }
 
-PRINTF_LIKE(2, 3) static void announce(const Run *run, const char *format, ...)
+PRINTF_LIKE(2, 3) static void announce(const HarnessRun *run, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -175,12 +175,12 @@ PRINTF_LIKE(2, 3) static void announce(const Run *run, const char *format, ...)
     va_end(args);
 }
 
-static bool save(const Run *run)
+static bool save(const HarnessRun *run)
 {
     return harness_results_save(run->results, run->document.root, run->folder, run->error);
 }
 
-static bool record(Run *run, HarnessLaunch launch)
+static bool record(HarnessRun *run, HarnessLaunch launch)
 {
     ModeState *state = state_of(run, launch.mode);
     if (launch.outcome != LAUNCH_OK)
@@ -198,7 +198,7 @@ static bool has_profiles(const HarnessPlan *plan)
     return false;
 }
 
-static bool build(Run *run, const HarnessMode *mode)
+static bool build(HarnessRun *run, const HarnessMode *mode)
 {
     if (!mode->build.count)
         return true;
@@ -230,7 +230,7 @@ static bool build(Run *run, const HarnessMode *mode)
 }
 
 /* The explorer opens on the first trace, so the candidate's is numbered first. */
-static const char *trace_name(const Run *run, const HarnessMode *mode)
+static const char *trace_name(const HarnessRun *run, const HarnessMode *mode)
 {
     const HarnessPlan *plan = &run->results->plan;
     long number = mode == plan->candidate ? 1 : mode - plan->modes + (mode < plan->candidate) + 1;
@@ -240,7 +240,7 @@ static const char *trace_name(const Run *run, const HarnessMode *mode)
 
 /* A trace that cannot be read stays out of the folder, which it would keep from opening. So does
  * that of an unavailable mode, which is of whatever the runtime did instead. */
-static bool adopt_trace(Run *run, const char *path, HarnessLaunch *launch, Error *error)
+static bool adopt_trace(HarnessRun *run, const char *path, HarnessLaunch *launch, Error *error)
 {
     Workspace *workspace = workspace_new();
     bool ok = load_path(workspace, path, &(LoadOptions){0}, error);
@@ -264,7 +264,7 @@ static bool adopt_trace(Run *run, const char *path, HarnessLaunch *launch, Error
     return ok;
 }
 
-static bool launch_traced(Run *run, const HarnessMode *mode)
+static bool launch_traced(HarnessRun *run, const HarnessMode *mode)
 {
     const HarnessPlan *plan = &run->results->plan;
     if (state_of(run, mode)->dropped || mode->tracing == TRACING_NONE)
@@ -296,7 +296,7 @@ static bool launch_traced(Run *run, const HarnessMode *mode)
     return !ended || record(run, launch);
 }
 
-static bool launch_timed(Run *run, const HarnessMode *mode, size_t round)
+static bool launch_timed(HarnessRun *run, const HarnessMode *mode, size_t round)
 {
     const HarnessPlan *plan = &run->results->plan;
     if (state_of(run, mode)->dropped)
@@ -310,7 +310,7 @@ static bool launch_timed(Run *run, const HarnessMode *mode, size_t round)
     return !ended || record(run, launch);
 }
 
-static bool run_launches(Run *run)
+static bool run_launches(HarnessRun *run)
 {
     const HarnessPlan *plan = &run->results->plan;
     size_t modes = plan->mode_count;
@@ -331,7 +331,8 @@ static bool run_launches(Run *run)
 
 bool harness_run(const HarnessRequest *request, Error *error)
 {
-    Run run = {.request = request, .results = xcalloc(1, sizeof *run.results), .error = error};
+    HarnessRun run = {
+        .request = request, .results = xcalloc(1, sizeof *run.results), .error = error};
     run.arena = &run.results->arena;
     bool ok = (read_plan(&run) && find_profiles(&run) &&
                tracing_spell_providers(&run.results->plan.providers, run.arena, error)) ||

@@ -19,7 +19,7 @@ typedef struct {
     const char *unavailable, *breach;
     void (*on_done)(void *context); /* may be NULL */
     void *context;
-} Reading;
+} WorkloadOutput;
 
 /* Bytes as text that JSON can hold. What is not UTF-8 becomes \xNN, and so does a backslash that
  * could be taken for that, so that different bytes stay different. */
@@ -64,7 +64,7 @@ static double next_number(Slice *rest, double if_absent)
 
 /* Each returns what is wrong with the line, or NULL. */
 
-static const char *take_ready(Reading *reading, Slice rest, double time)
+static const char *take_ready(WorkloadOutput *reading, Slice rest, double time)
 {
     double startup = next_number(&rest, time);
     if (!(startup >= 0) || rest.len)
@@ -74,7 +74,7 @@ static const char *take_ready(Reading *reading, Slice rest, double time)
     return NULL;
 }
 
-static const char *take_result(Reading *reading, Slice rest, double time)
+static const char *take_result(WorkloadOutput *reading, Slice rest, double time)
 {
     reading->result_bytes += rest.len;
     if (reading->results.count == MOST_RESULTS || reading->result_bytes > MOST_RESULT_BYTES)
@@ -84,7 +84,7 @@ static const char *take_result(Reading *reading, Slice rest, double time)
     return NULL;
 }
 
-static const char *take_iteration(Reading *reading, Slice rest, double time)
+static const char *take_iteration(WorkloadOutput *reading, Slice rest, double time)
 {
     double ns = next_number(&rest, NAN);
     double operations = next_number(&rest, 1);
@@ -97,14 +97,14 @@ static const char *take_iteration(Reading *reading, Slice rest, double time)
     return NULL;
 }
 
-static const char *take_unavailable(Reading *reading, Slice rest, double time)
+static const char *take_unavailable(WorkloadOutput *reading, Slice rest, double time)
 {
     rest = slice_trim(rest);
     reading->unavailable = rest.len ? as_text(rest, reading->arena) : "the workload says so";
     return NULL;
 }
 
-static const char *take_done(Reading *reading, Slice rest, double time)
+static const char *take_done(WorkloadOutput *reading, Slice rest, double time)
 {
     if (reading->on_done)
         reading->on_done(reading->context);
@@ -113,7 +113,7 @@ static const char *take_done(Reading *reading, Slice rest, double time)
 
 static const struct {
     const char *word;
-    const char *(*take)(Reading *reading, Slice rest, double time);
+    const char *(*take)(WorkloadOutput *reading, Slice rest, double time);
 } line_kinds[] = {{"ready", take_ready},
                   {"result", take_result},
                   {"iteration", take_iteration},
@@ -123,7 +123,7 @@ static const struct {
 static bool take_line(void *context, Slice line, double time)
 {
     enum { QUOTED = 60 };
-    Reading *reading = context;
+    WorkloadOutput *reading = context;
     if (slice_starts(line, BYTE_ORDER_MARK))
         line = slice_from(line, strlen(BYTE_ORDER_MARK));
     if (!slice_starts(line, PREFIX))
@@ -140,7 +140,7 @@ static bool take_line(void *context, Slice line, double time)
     return true;
 }
 
-static const char *breach_of(const Reading *reading)
+static const char *breach_of(const WorkloadOutput *reading)
 {
     if (reading->breach)
         return reading->breach;
@@ -181,7 +181,8 @@ bool workload_run(ChildRequest request, Arena *arena, HarnessLaunch *launch)
 bool workload_run_traced(ChildRequest request, void (*on_done)(void *context), void *context,
                          Arena *arena, HarnessLaunch *launch)
 {
-    Reading reading = {.arena = arena, .startup = NAN, .on_done = on_done, .context = context};
+    WorkloadOutput reading = {
+        .arena = arena, .startup = NAN, .on_done = on_done, .context = context};
     request.take_line = take_line;
     request.context = &reading;
     ChildResult result = child_run(&request, arena);

@@ -140,7 +140,7 @@ static void shake_hands(Link *link)
         link->closed = true;
     } else {
         if (wslay_event_context_server_init(&link->frames, &callbacks, link) != 0)
-            out_of_memory();
+            alloc_fail();
         wslay_event_config_set_no_buffering(link->frames, 1);
         link->unframed = end + 4;
     }

@@ -50,7 +50,7 @@ static bool names_agree(Slice name, const char *wanted)
 bool process_is_named(uint64_t pid, const char *name)
 {
     Arena arena = {0};
-    bool named = names_agree(name_in(read_process_file(pid, "cmdline", &arena)), name);
+    bool named = names_agree(name_in(file_of_process(pid, "cmdline", &arena)), name);
     arena_free(&arena);
     return named;
 }
@@ -59,14 +59,14 @@ bool process_is_named(uint64_t pid, const char *name)
 static const char *socket_name(uint64_t pid, Arena *arena)
 {
     enum { FIELDS_FROM_NAME_TO_START_TIME = 20 };
-    Slice fields = read_process_file(pid, "stat", arena);
+    Slice fields = file_of_process(pid, "stat", arena);
     fields = slice_from(fields, slice_find_last(fields, ')'));
     if (!fields.len || slice_starts(fields, ") Z"))
         return NULL;
     for (int i = 0; i < FIELDS_FROM_NAME_TO_START_TIME; i++)
         fields = slice_from(fields, slice_find(fields, " ") + 1);
     /* A process in a namespace knows itself by the last of its pids. */
-    Slice pids = read_process_file(pid, "status", arena);
+    Slice pids = file_of_process(pid, "status", arena);
     pids = slice_from(pids, slice_find(pids, "\nNSpid:") + 1);
     pids = slice_until(pids, slice_find(pids, "\n"));
     uint64_t own_pid = strtoull(slice_from(pids, slice_find_last(pids, '\t')).data, NULL, 10);
@@ -77,7 +77,7 @@ static const char *socket_name(uint64_t pid, Arena *arena)
 
 static const char *temporary_folder_of(uint64_t pid, Arena *arena)
 {
-    for (Slice rest = read_process_file(pid, "environ", arena); rest.len;) {
+    for (Slice rest = file_of_process(pid, "environ", arena); rest.len;) {
         Slice variable = take_string(&rest);
         if (slice_starts(variable, "TMPDIR=") && !slice_is(variable, "TMPDIR="))
             return variable.data + strlen("TMPDIR=");
@@ -115,7 +115,7 @@ static bool add_process(uint64_t pid, LiveProcesses *out)
     Arena scratch = {0};
     const char *socket = socket_of(pid, &scratch);
     if (socket) {
-        Slice words = read_process_file(pid, "cmdline", &scratch);
+        Slice words = file_of_process(pid, "cmdline", &scratch);
         Slice name = name_in(words);
         char *command_line = arena_copy(&out->arena, words.data, words.len);
         for (size_t i = 0; i + 1 < words.len; i++)

@@ -78,7 +78,7 @@ static void choose_mark(Child *child)
         void *shared =
             mmap(NULL, sizeof(pid_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
         if (shared == MAP_FAILED)
-            out_of_memory();
+            alloc_fail();
         marking = (Marking){.owner = getpid(), .running_group = shared};
         snprintf(marking.name, sizeof marking.name, "CLRLENS_RUN_%08x%08x=", (unsigned)getpid(),
                  (unsigned)(uint64_t)clock_ms());

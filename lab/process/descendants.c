@@ -16,7 +16,7 @@ enum { LOOK_MS = 10, KILL_PATIENCE_MS = 2000 };
 
 static bool has_mark(pid_t pid, const char *mark, Arena *arena)
 {
-    for (Slice rest = read_process_file((uint64_t)pid, "environ", arena); rest.len;
+    for (Slice rest = file_of_process((uint64_t)pid, "environ", arena); rest.len;
          rest = slice_from(rest, strlen(rest.data) + 1))
         if (slice_starts(rest, mark))
             return true;
@@ -27,7 +27,7 @@ static bool is_live_member(pid_t pid, pid_t group, Arena *arena)
 {
     if (getpgid(pid) != group)
         return false;
-    Slice status = read_process_file((uint64_t)pid, "stat", arena);
+    Slice status = file_of_process((uint64_t)pid, "stat", arena);
     status = slice_from(status, slice_find_last(status, ')'));
     return status.len && !slice_starts(status, ") Z");
 }

@@ -133,7 +133,7 @@ static void split_launches(CaseReader *reader, BenchCase *out)
             iterations[count++] = iterations[i];
     if (!count)
         return;
-    uint32_t *order = sorted_ids(count, by_launch, iterations);
+    uint32_t *order = sort_new_ids(count, by_launch, iterations);
     size_t launch_count = 1;
     for (size_t i = 1; i < count; i++)
         launch_count += by_launch(iterations, order[i - 1], order[i]) != 0;

@@ -33,16 +33,16 @@ static void narrow(Validity *validity, int64_t boundary, int64_t time)
 
 /* Unloaded code still answers when nothing took its place: some runtimes announce the unloading
  * of live code as they exit. */
-typedef enum { FIT_NONE, FIT_NOT_YET_ANNOUNCED, FIT_UNLOADED, FIT_LIVE } Fit;
+typedef enum { FIT_NONE, FIT_NOT_YET_ANNOUNCED, FIT_UNLOADED, FIT_LIVE } RangeFit;
 
-static Fit fit_at(const CodeRange *range, int64_t time)
+static RangeFit fit_at(const CodeRange *range, int64_t time)
 {
     if (time < range->from)
         return range->from_is_hint ? FIT_NOT_YET_ANNOUNCED : FIT_NONE;
     return time < range->until ? FIT_LIVE : FIT_UNLOADED;
 }
 
-static bool is_closer(const CodeRange *range, const CodeRange *best, Fit fit)
+static bool is_closer(const CodeRange *range, const CodeRange *best, RangeFit fit)
 {
     if (fit == FIT_NOT_YET_ANNOUNCED)
         return range->from < best->from;
@@ -65,14 +65,14 @@ VersionId code_map_find(const CodeMap *map, uint32_t process, uint64_t address, 
             high = middle;
     }
     const CodeRange *best = NULL;
-    Fit best_fit = FIT_NONE;
+    RangeFit best_fit = FIT_NONE;
     while (low-- > 0 && map->items[low].process == process && map->items[low].reach > address) {
         const CodeRange *range = &map->items[low];
         if (range->end <= address)
             continue;
         narrow(validity, range->from, time);
         narrow(validity, range->until, time);
-        Fit fit = fit_at(range, time);
+        RangeFit fit = fit_at(range, time);
         if (fit > best_fit || (best && fit == best_fit && is_closer(range, best, fit))) {
             best = range;
             best_fit = fit;

@@ -95,7 +95,7 @@ static Series *series_like(CounterEvents *events, Series wanted, NameId instrume
     const uint32_t identity[] = {wanted.process, wanted.provider, wanted.name, wanted.tags,
                                  wanted.unit,    wanted.kind,     instrument};
     uint32_t *index =
-        map_slot(&events->series_by_identity, hash_bytes(identity, sizeof identity, 0));
+        map_slot(&events->series_by_identity, map_hash_bytes(identity, sizeof identity, 0));
     if (*index == NO_ID) {
         *index = (uint32_t)counters->series.count;
         ARRAY_PUSH(counters->series, wanted);

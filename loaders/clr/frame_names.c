@@ -13,14 +13,14 @@ static Slice without_suffix(Slice name, const char *suffix)
     return has ? slice_until(name, name.len - len) : name;
 }
 
-Slice module_name_of_path(Slice path)
+Slice frame_module_of_path(Slice path)
 {
     Slice name = slice_file_name(path);
     Slice bare = without_suffix(name, ".dll");
     return without_suffix(bare.len < name.len ? bare : without_suffix(name, ".exe"), ".ni");
 }
 
-CodeKind code_kind_of_tier_name(Slice name)
+CodeKind frame_kind_of_tier(Slice name)
 {
     static const struct {
         const char *name;
@@ -78,7 +78,7 @@ static CodeKind take_tier_suffix(Slice *symbol)
         return CODE_UNKNOWN;
     Slice tier = slice_from(slice_until(*symbol, symbol->len - 1), tier_at + 1);
     *symbol = slice_until(*symbol, tier_at);
-    return code_kind_of_tier_name(tier);
+    return frame_kind_of_tier(tier);
 }
 
 /* Cuts "[Tier]" off the front, where PerfView puts any tier and a perf map puts [Interpreter]. */
@@ -86,7 +86,7 @@ static CodeKind take_tier_prefix(Slice *symbol)
 {
     size_t close = slice_find(*symbol, "]");
     CodeKind tier = slice_starts(*symbol, "[")
-                        ? code_kind_of_tier_name(slice_from(slice_until(*symbol, close), 1))
+                        ? frame_kind_of_tier(slice_from(slice_until(*symbol, close), 1))
                         : CODE_UNKNOWN;
     if (tier != CODE_UNKNOWN)
         *symbol = slice_trim(slice_from(*symbol, close + 1));
@@ -171,7 +171,7 @@ static bool says_unknown(Slice text)
     return false;
 }
 
-bool symbol_is_unresolved(Slice symbol)
+bool frame_is_unresolved(Slice symbol)
 {
     return says_unknown(symbol) || is_address(symbol);
 }
@@ -227,7 +227,7 @@ static bool has_il_syntax(Slice name)
         if (slice_has(name, anywhere[i]))
             return true;
     for (size_t i = 0; i < COUNT_OF(in_parameters); i++)
-        if (slice_has(signature_parameters(name), in_parameters[i]))
+        if (slice_has(method_name_parameters(name), in_parameters[i]))
             return true;
     return false;
 }
@@ -249,7 +249,7 @@ static VersionId frame_of_function(Trace *trace, uint32_t process, NameId module
 {
     Slice symbol = function;
     CodeKind tier = take_tier_prefix(&function);
-    if (symbol_is_unresolved(function) || is_reason(function))
+    if (frame_is_unresolved(function) || is_reason(function))
         return trace_unresolved_frame(trace, process, module);
     Slice assembly;
     Slice rest;
@@ -284,7 +284,7 @@ static Slice image_of_nameless(Slice text)
     if (is_address(slice_from(text, tick + 1)))
         return slice_until(text, tick);
     Slice file = slice_until(text, slice_find_last(text, '+'));
-    bool is_image = module_name_of_path(file).len < slice_file_name(file).len ||
+    bool is_image = frame_module_of_path(file).len < slice_file_name(file).len ||
                     slice_ends(file, ".so") || slice_has(file, ".so.");
     return slice_until(file, is_image && is_address(slice_from(text, file.len + 1)) ? file.len : 0);
 }
@@ -304,7 +304,7 @@ VersionId frame_of_text(Trace *trace, uint32_t process, Slice text, FrameHints h
     if (says_unknown(image) || slice_is(image, "Unknown"))
         image.len = 0;
     Slice file = slice_file_name(image);
-    Slice module = module_name_of_path(file);
+    Slice module = frame_module_of_path(file);
     if (hints.tier == CODE_UNKNOWN && slice_starts(slice_from(file, module.len), ".ni") &&
         looks_managed(without_managed_suffix(function)))
         hints.tier = CODE_NGEN;

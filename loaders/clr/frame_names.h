@@ -4,9 +4,9 @@
 #include "model/trace/trace.h"
 
 /* The file name without .dll, .exe or .ni.dll. */
-Slice module_name_of_path(Slice path);
+Slice frame_module_of_path(Slice path);
 /* A tier as a perf map or TraceEvent names it. CODE_UNKNOWN when it is not one. */
-CodeKind code_kind_of_tier_name(Slice name);
+CodeKind frame_kind_of_tier(Slice name);
 /* The frame for a symbol that is either native or, as in a perf map, managed:
  * "instance void [Assembly] Type::Member(parameters)[Tier]". `image` is the file that holds it. */
 VersionId frame_of_symbol(Trace *trace, uint32_t process, Slice symbol, NameId image);
@@ -31,4 +31,4 @@ VersionId frame_of_text(Trace *trace, uint32_t process, Slice text, FrameHints h
 VersionId frame_of_managed_name(Trace *trace, uint32_t process, Slice name, NameId assembly,
                                 CodeKind kind);
 /* Whether a function's name only says that there is none: ?, [unknown], 0x7ff1. */
-bool symbol_is_unresolved(Slice symbol);
+bool frame_is_unresolved(Slice symbol);

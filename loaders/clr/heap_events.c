@@ -21,7 +21,7 @@ typedef struct {
     HeapDump dump;
     ARRAY(uint64_t) type_ids;
     bool dangles;
-} Walk;
+} HeapWalk;
 
 /* What only the dump that is being read needs. */
 typedef struct {
@@ -30,14 +30,14 @@ typedef struct {
     uint32_t next_index[BULK_EDGE - BULK_ROOT_EDGE + 1];
     Map type_by_id;
     HeapAddresses addresses;
-    Walk walk;
-} Reading;
+    HeapWalk walk;
+} HeapEventState;
 
 struct ProcessHeap {
     int64_t last_gc_end;
     Text type_events; /* each after its size; decoded only if there is a dump */
-    Reading reading;
-    ARRAY(Walk) walks;
+    HeapEventState reading;
+    ARRAY(HeapWalk) walks;
 };
 
 bool heap_events_wanted(RuntimeProvider provider, uint32_t id)
@@ -46,7 +46,7 @@ bool heap_events_wanted(RuntimeProvider provider, uint32_t id)
            (id == GC_END || id == BULK_STATIC || (id >= BULK_TYPE && id <= BULK_EDGE));
 }
 
-static const char *gap_of(const Reading *reading, bool ended)
+static const char *gap_of(const HeapEventState *reading, bool ended)
 {
     if (reading->too_large)
         return "it has over two billion objects or references";
@@ -63,8 +63,8 @@ static const char *gap_of(const Reading *reading, bool ended)
 
 static void end_dump(ProcessHeap *heap)
 {
-    Reading *reading = &heap->reading;
-    Walk *walk = &reading->walk;
+    HeapEventState *reading = &heap->reading;
+    HeapWalk *walk = &reading->walk;
     walk->dump.gap = gap_of(reading, heap->last_gc_end >= reading->last_time);
     if (!walk->dump.gap)
         walk->dangles = heap_graph_link(&reading->addresses, &walk->dump) > 0;
@@ -77,10 +77,10 @@ static void end_dump(ProcessHeap *heap)
     }
     map_free(&reading->type_by_id);
     heap_addresses_free(&reading->addresses);
-    *reading = (Reading){0};
+    *reading = (HeapEventState){0};
 }
 
-static void read_node(Reading *reading, Cursor *payload, unsigned pointer_size)
+static void read_node(HeapEventState *reading, Cursor *payload, unsigned pointer_size)
 {
     uint64_t address = cursor_uint(payload, pointer_size);
     uint64_t size = cursor_u64(payload);
@@ -129,7 +129,7 @@ static void read_static(HeapAddresses *addresses, Cursor *payload, Names *names)
                (RootAddress){address, ROOT_STATIC, cursor_utf16_name(payload, names)});
 }
 
-static void read_item(Reading *reading, uint32_t id, Cursor *payload, const Trace *trace)
+static void read_item(HeapEventState *reading, uint32_t id, Cursor *payload, const Trace *trace)
 {
     HeapAddresses *addresses = &reading->addresses;
     unsigned pointer_size = trace->pointer_size;
@@ -153,7 +153,7 @@ static void read_item(Reading *reading, uint32_t id, Cursor *payload, const Trac
 static bool read_bulk(ProcessHeap *heap, const RuntimeEventHeader *header, Cursor payload,
                       const Trace *trace)
 {
-    Reading *reading = &heap->reading;
+    HeapEventState *reading = &heap->reading;
     bool is_indexed = header->id != BULK_STATIC;
     uint32_t *next_index = &reading->next_index[is_indexed ? header->id - BULK_ROOT_EDGE : 0];
     uint32_t index = is_indexed ? cursor_u32(&payload) : 0;
@@ -233,7 +233,7 @@ static void spell_nameless(Text *out, const Process *process, uint64_t id)
 }
 
 /* Names the types, and merges those that share a name. */
-static void name_types(Walk *walk, const Map *name_by_id, Trace *trace)
+static void name_types(HeapWalk *walk, const Map *name_by_id, Trace *trace)
 {
     HeapDump *dump = &walk->dump;
     uint32_t *merged = xmalloc(dump->types.count + 1, sizeof *merged);
@@ -272,7 +272,7 @@ static void publish(ProcessHeap *heap, Trace *trace, bool trace_lost_events)
     Map name_by_id =
         heap->walks.count ? read_type_names(&heap->type_events, trace->names) : (Map){0};
     for (size_t i = 0; i < heap->walks.count; i++) {
-        Walk *walk = &heap->walks.items[i];
+        HeapWalk *walk = &heap->walks.items[i];
         /* No index shows the loss of the last events. A whole dump may refer to objects that
          * it does not list, so that proves no loss by itself. */
         if (!walk->dump.gap && walk->dangles && trace_lost_events)

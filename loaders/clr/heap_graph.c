@@ -21,7 +21,7 @@ static int by_value(const void *context, uint32_t a, uint32_t b)
 
 static Index index_objects(const uint64_t *addresses, size_t count)
 {
-    Index index = {addresses, .order = sorted_ids(count, by_value, addresses)};
+    Index index = {addresses, .order = sort_new_ids(count, by_value, addresses)};
     for (uint32_t i = 0; i < count; i++) {
         uint64_t page = addresses[index.order[i]] >> PAGE_BITS;
         if (i && page == addresses[index.order[i - 1]] >> PAGE_BITS)
@@ -60,7 +60,7 @@ uint64_t heap_graph_link(const HeapAddresses *addresses, HeapDump *dump)
     uint64_t *keys = xmalloc(pair_count + 1, sizeof *keys);
     for (size_t i = 0; i < pair_count; i++)
         keys[i] = object_at(&index, addresses->dependents.items[i].key);
-    uint32_t *pairs = sorted_ids(pair_count, by_value, keys);
+    uint32_t *pairs = sort_new_ids(pair_count, by_value, keys);
 
     uint64_t dangling = 0;
     size_t next = 0;

@@ -55,7 +55,7 @@ static void replay_module(Replay *replay, const ModuleRecord *record)
         ARRAY_PUSH(replay->older_module, *current);
         *current = (uint32_t)trace->modules.count;
         NameId name = names_intern(trace->names,
-                                   module_name_of_path(names_slice(trace->names, record->path)));
+                                   frame_module_of_path(names_slice(trace->names, record->path)));
         ARRAY_PUSH(trace->modules,
                    (Module){.name = name,
                             .path = record->path,
@@ -270,7 +270,7 @@ static void find_thunks(Replay *replay)
             slice_from(names_slice(replay->trace->names, method->name.text), method->name.type);
         if (!name.len)
             continue;
-        uint32_t *slot = map_slot(&latest, hash_bytes(name.data, name.len, method->process));
+        uint32_t *slot = map_slot(&latest, map_hash_bytes(name.data, name.len, method->process));
         uint32_t other = earlier[id] = *slot;
         *slot = id;
         for (int left = MOST_NAMESAKES; left && other != NO_ID; left--, other = earlier[other]) {
@@ -412,11 +412,11 @@ void method_history_build(const RuntimeEvents *events, AddressSpace *space)
                      .method_by_id = xcalloc(processes, sizeof(Map))};
 
     /* File order is not time order: an unload can come before its load. */
-    uint32_t *order = sorted_ids(events->modules.count, module_by_time, events->modules.items);
+    uint32_t *order = sort_new_ids(events->modules.count, module_by_time, events->modules.items);
     for (size_t i = 0; i < events->modules.count; i++)
         replay_module(&replay, &events->modules.items[order[i]]);
     free(order);
-    order = sorted_ids(events->methods.count, method_by_time, events->methods.items);
+    order = sort_new_ids(events->methods.count, method_by_time, events->methods.items);
     for (size_t i = 0; i < events->methods.count; i++)
         replay_method(&replay, &events->methods.items[order[i]]);
     free(order);

@@ -80,7 +80,7 @@ static RecordedName read_name(RuntimeEvents *events, Cursor *payload)
     Slice type = read_string(payload, &events->type);
     Slice member = read_string(payload, &events->member);
     Slice signature = slice_trim(read_string(payload, &events->signature));
-    Slice parameters = signature_parameters(signature);
+    Slice parameters = method_name_parameters(signature);
     size_t result_len = slice_ends(signature, ")") && signature.len >= parameters.len + 2
                             ? signature.len - parameters.len - 2
                             : 0;
@@ -169,7 +169,7 @@ static NameId read_spelled_name(RuntimeEvents *events, Cursor *payload)
 {
     RawMethodName raw = {.type = read_string(payload, &events->type)};
     raw.member = read_string(payload, &events->member);
-    raw.parameters = signature_parameters(read_string(payload, &events->signature));
+    raw.parameters = method_name_parameters(read_string(payload, &events->signature));
     return trace_spell_managed(events->trace, &raw).name;
 }
 

@@ -14,7 +14,7 @@ static bool read_listing(const CseResults *results, const CseBenchmark *benchmar
     uint32_t original = benchmark->experiments.items[index].original;
     text_printf(&path, "%s/%s/%s.dasm", results->folder, benchmark->folder,
                 cse_label(benchmark, original == NO_ID ? index : original).text);
-    bool found = read_whole_file(text_str(&path), CSE_LARGEST_LISTING, out);
+    bool found = whole_file_read(text_str(&path), CSE_LARGEST_LISTING, out);
     text_free(&path);
     return found;
 }
@@ -51,7 +51,7 @@ const char *cse_folder_error(const char *folder, const char *benchmark_folder, A
     Text text = {0};
     const char *path = arena_printf(arena, "%s/%s/" CSE_ERROR_FILE, folder, benchmark_folder);
     const char *reason = NULL;
-    if (read_whole_file(path, LARGEST, &text) || (errno != ENOENT && errno != ENOTDIR)) {
+    if (whole_file_read(path, LARGEST, &text) || (errno != ENOENT && errno != ENOTDIR)) {
         LineReader lines = line_reader_of_bytes(text_slice(&text));
         Slice line;
         reason = line_reader_next_filled(&lines, &line)

@@ -354,8 +354,8 @@ bool cse_journal_read(Source *source, CseResults *results, Error *error)
         cJSON_Delete(whole);
         results->journal_bytes = lines.offset;
         if (!torn && !read_line(results, line, is_first, error))
-            ok = error_at_line(error, lines.number, "%s",
-                               arena_strdup(&results->arena, error->message));
+            ok = line_error(error, lines.number, "%s",
+                            arena_strdup(&results->arena, error->message));
     }
     ok = ok && line_reader_check(&lines, error);
     line_reader_free(&lines);

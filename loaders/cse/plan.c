@@ -15,7 +15,7 @@ enum { MOST_LAUNCHES = 100, MOST_SLOTS = 256, MOST_RUNNERS = 64, MOST_BENCHMARKS
 /* The keys that a plan sets for all benchmarks, and that a benchmark may set for itself. */
 #define SHARED_KEYS "build", "env", "inputs", "arguments", "interval", "providers", "min_share"
 
-bool is_plain_word(const char *word)
+bool cse_is_plain_word(const char *word)
 {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,%@";
@@ -161,7 +161,7 @@ static void read_runners(Strict *strict, const cJSON *root, CsePlan *plan)
         runner->folder = strict_text(strict, item, "folder", NULL);
         if (!*runner->name)
             runner->name = arena_printf(strict->arena, "runner%zu", plan->runner_count);
-        if (runner->program && !is_plain_word(runner->program))
+        if (runner->program && !cse_is_plain_word(runner->program))
             strict_fail(strict, "\"clrlens\" takes a path without blanks or a shell's signs");
         for (const CseRunner *other = all; other < runner; other++)
             if (strcmp(other->name, runner->name) == 0)

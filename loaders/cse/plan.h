@@ -5,4 +5,4 @@
 
 void cse_plan_read(Strict *strict, const cJSON *root, CsePlan *plan);
 /* Whether a remote shell would leave the word as it is. */
-bool is_plain_word(const char *word);
+bool cse_is_plain_word(const char *word);

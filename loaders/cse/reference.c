@@ -19,11 +19,11 @@
 typedef struct {
     Arena arena;
     ARRAY(const char *) names;
-} Entries;
+} FolderNames;
 
-static Entries entries_of(const char *path)
+static FolderNames entries_of(const char *path)
 {
-    Entries entries = {0};
+    FolderNames entries = {0};
     struct dirent **found = NULL;
     int count = scandir(path, &found, NULL, alphasort);
     for (int i = 0; i < count; i++) {
@@ -35,7 +35,7 @@ static Entries entries_of(const char *path)
     return entries;
 }
 
-static void entries_free(Entries *entries)
+static void entries_free(FolderNames *entries)
 {
     ARRAY_FREE(entries->names);
     arena_free(&entries->arena);
@@ -59,7 +59,7 @@ static bool is_benchmark_folder(const char *path, const char *folder)
 
 bool cse_is_reference_folder(const char *path)
 {
-    Entries entries = entries_of(path);
+    FolderNames entries = entries_of(path);
     bool found = is_benchmark_folder(path, ".");
     for (size_t i = 0; i < entries.names.count && !found; i++)
         found = is_benchmark_folder(path, entries.names.items[i]);
@@ -77,13 +77,13 @@ static bool read_listing(const CseResults *results, const CseBenchmark *benchmar
     const char *path =
         arena_printf(&arena, "%s/bdn_cse_%s.dasm", folder, cse_label(benchmark, index).text);
     if (index == CSE_DEFAULT) {
-        Entries entries = entries_of(arena_printf(&arena, "%s/diff", folder));
+        FolderNames entries = entries_of(arena_printf(&arena, "%s/diff", folder));
         for (size_t i = 0; i < entries.names.count; i++)
             if (slice_ends(slice_of(entries.names.items[i]), ".dasm"))
                 path = arena_printf(&arena, "%s/diff/%s", folder, entries.names.items[i]);
         entries_free(&entries);
     }
-    bool found = read_whole_file(path, CSE_LARGEST_LISTING, out);
+    bool found = whole_file_read(path, CSE_LARGEST_LISTING, out);
     arena_free(&arena);
     return found;
 }
@@ -146,7 +146,7 @@ static void read_reports(CseResults *results, CseBenchmark *benchmark)
         return;
     add_from_files(results, benchmark, CSE_REFERENCE_DEFAULT,
                    arena_printf(arena, "%s/default" REPORT_END, folder));
-    Entries entries = entries_of(folder);
+    FolderNames entries = entries_of(folder);
     for (size_t i = 0; i < entries.names.count; i++) {
         Slice name = slice_of(entries.names.items[i]);
         uint64_t mask = 0;
@@ -214,7 +214,7 @@ bool cse_load_reference_folder(const char *path, Input *input, Error *error)
     if (!read_table(results, error))
         return false;
     results->from_table = results->from_reference = true;
-    Entries entries = entries_of(path);
+    FolderNames entries = entries_of(path);
     char *real = is_benchmark_folder(path, ".") ? realpath(path, NULL) : NULL;
     if (real)
         read_benchmark(results, ".", slice_file_name(slice_of(real)).data);

@@ -24,7 +24,7 @@ typedef enum {
     PARENT,
     SAME_AS,
     FIELD_COUNT
-} Field;
+} TableField;
 enum { NUMBER_COUNT = PERF + 1 };
 static const char *const titles[] = {"Index",     "NumCse",    "CodeSize", "PerfScore",
                                      "Perf",      "Benchmark", "Mask",     "State",
@@ -36,19 +36,19 @@ typedef struct {
     uint32_t benchmark;
     CseState state;
     LocalNumber numbers[NUMBER_COUNT], ratio;
-} Row;
+} TableRow;
 
 typedef struct {
     TextTable table;
     size_t columns[FIELD_COUNT], ratio_column;
     CseResults *results;
-    ARRAY(Row) rows;
+    ARRAY(TableRow) rows;
     Error *error;
 } Reader;
 
 static bool is_header(const TextRow *row)
 {
-    static const Field needed[] = {BENCHMARK, MASK, PERF};
+    static const TableField needed[] = {BENCHMARK, MASK, PERF};
     for (size_t i = 0; i < COUNT_OF(needed); i++)
         if (text_row_find(row, titles[needed[i]]) == NO_COLUMN)
             return false;
@@ -76,7 +76,7 @@ static void rejoin_decimals(TextTable *table)
             text_row_join(row, at, 1);
 }
 
-static Slice cell_of(const Reader *reader, Field field)
+static Slice cell_of(const Reader *reader, TableField field)
 {
     return text_row_cell(&reader->table.row, reader->columns[field]);
 }
@@ -105,19 +105,19 @@ static uint32_t benchmark_named(CseResults *results, Slice name)
 
 static bool read_row(Reader *reader)
 {
-    Row row = {.line = reader->table.lines->number, .state = CSE_DONE};
+    TableRow row = {.line = reader->table.lines->number, .state = CSE_DONE};
     CseResults *results = reader->results;
-    for (Field field = 0; field < (Field)NUMBER_COUNT; field++)
+    for (TableField field = 0; field < (TableField)NUMBER_COUNT; field++)
         if (!read_number(reader, reader->columns[field], field < SCORE ? NUMBER_WHOLE : NUMBER_ANY,
                          &row.numbers[field]))
             return false;
     if (!read_number(reader, reader->ratio_column, NUMBER_ANY, &row.ratio))
         return false;
     if (!cse_parse_mask(cell_of(reader, MASK), &row.mask))
-        return error_at_line(reader->error, row.line,
-                             "the mask '%.*s' is not hexadecimal; a spreadsheet may have taken it "
-                             "for a number, so import that column as text",
-                             EXCERPT(cell_of(reader, MASK)));
+        return line_error(reader->error, row.line,
+                          "the mask '%.*s' is not hexadecimal; a spreadsheet may have taken it "
+                          "for a number, so import that column as text",
+                          EXCERPT(cell_of(reader, MASK)));
     row.has_performed = cse_parse_mask(cell_of(reader, PERFORMED), &row.performed);
     row.has_parent = cse_parse_mask(cell_of(reader, PARENT), &row.parent);
     row.has_same_as = cse_parse_mask(cell_of(reader, SAME_AS), &row.same_as);
@@ -136,7 +136,7 @@ static bool read_row(Reader *reader)
 static bool read_rows(Reader *reader)
 {
     TextTable *table = &reader->table;
-    for (Field field = 0; field < FIELD_COUNT; field++) {
+    for (TableField field = 0; field < FIELD_COUNT; field++) {
         reader->columns[field] = text_row_find(&table->header, titles[field]);
         if (!text_table_check_unique(table, reader->columns[field], reader->error))
             return false;
@@ -158,7 +158,7 @@ static bool read_rows(Reader *reader)
 /* A spreadsheet may have sorted them. */
 static int by_index(const void *context, uint32_t a, uint32_t b)
 {
-    const Row *rows = context;
+    const TableRow *rows = context;
     if ((rows[a].mask == CSE_REFERENCE_DEFAULT) != (rows[b].mask == CSE_REFERENCE_DEFAULT))
         return rows[a].mask == CSE_REFERENCE_DEFAULT ? -1 : 1;
     return COMPARE(rows[a].numbers[INDEX].by_mark[0], rows[b].numbers[INDEX].by_mark[0]);
@@ -173,21 +173,21 @@ static uint32_t asked_for(const CseBenchmark *benchmark, uint64_t mask)
     return NO_ID;
 }
 
-static bool add_row(Reader *reader, const Row *row, DecimalMark mark)
+static bool add_row(Reader *reader, const TableRow *row, DecimalMark mark)
 {
     CseBenchmark *benchmark = reader->results->all.items[row->benchmark];
     bool is_default = !benchmark->experiments.count;
     if (is_default && row->mask != CSE_REFERENCE_DEFAULT)
-        return error_at_line(reader->error, row->line,
-                             "%.200s has no row of mask ffffffff, the default, to compare with",
-                             benchmark->name);
+        return line_error(reader->error, row->line,
+                          "%.200s has no row of mask ffffffff, the default, to compare with",
+                          benchmark->name);
     if (benchmark->experiments.count == MOST_ROWS_EACH)
-        return error_at_line(reader->error, row->line, "a benchmark is limited to %d rows",
-                             MOST_ROWS_EACH);
+        return line_error(reader->error, row->line, "a benchmark is limited to %d rows",
+                          MOST_ROWS_EACH);
     if (asked_for(benchmark, row->mask) != NO_ID)
-        return error_at_line(reader->error, row->line,
-                             "%.200s has mask %s twice; keep each search in a file of its own",
-                             benchmark->name, cse_mask_text(row->mask).text);
+        return line_error(reader->error, row->line,
+                          "%.200s has mask %s twice; keep each search in a file of its own",
+                          benchmark->name, cse_mask_text(row->mask).text);
     uint32_t parent = row->has_parent ? asked_for(benchmark, row->parent) : NO_ID;
     uint32_t original = row->has_same_as ? asked_for(benchmark, row->same_as) : NO_ID;
     CseExperiment *added = cse_add_experiment(benchmark, row->mask, parent);
@@ -225,7 +225,7 @@ bool cse_table_read(Source *source, CseResults *results, Error *error)
     bool ok = text_table_open(&reader.table, &lines, is_header) ||
               error_set(error, "line 1: expected the header " CSE_REFERENCE_COLUMNS);
     ok = ok && read_rows(&reader) && number_locale_decide(&reader.table.locale, &mark, error);
-    uint32_t *order = sorted_ids(reader.rows.count, by_index, reader.rows.items);
+    uint32_t *order = sort_new_ids(reader.rows.count, by_index, reader.rows.items);
     for (size_t i = 0; ok && i < reader.rows.count; i++)
         ok = add_row(&reader, &reader.rows.items[order[i]], mark);
     free(order);

@@ -76,7 +76,7 @@ static Layout new_layout(Catalog *catalog, const EtlRecord *record, Slice own_na
     layout.name = names_intern(names, own_name);
     DescribedProvider *described = descriptions_provider(&catalog->descriptions, record->guid);
     if (!described->name)
-        described->name = names_intern(names, tracelogging_provider(record));
+        described->name = names_intern(names, descriptions_tracelogging_provider(record));
     if (record->header == HEADER_MODERN &&
         (own_name.len || described->has_manifest || is_hash_of_name(record->guid)))
         layout.source = FROM_APPLICATION;
@@ -96,12 +96,13 @@ uint32_t catalog_find_or_add(Catalog *catalog, const EtlRecord *record)
 {
     bool is_kernel = record->header == HEADER_KERNEL;
     uint64_t key = map_pair(record->header << 1 | record->is_text, record->id);
-    Slice own_name = record->items.len ? tracelogging_name(record) : (Slice){"", 0};
+    Slice own_name = record->items.len ? descriptions_tracelogging_name(record) : (Slice){"", 0};
     if (record->guid)
-        key = hash_bytes(record->guid, GUID_SIZE,
-                         key | (uint64_t)record->version << 16 | (uint64_t)record->opcode << 24);
+        key =
+            map_hash_bytes(record->guid, GUID_SIZE,
+                           key | (uint64_t)record->version << 16 | (uint64_t)record->opcode << 24);
     if (own_name.len)
-        key = hash_bytes(own_name.data, own_name.len, key);
+        key = map_hash_bytes(own_name.data, own_name.len, key);
     uint32_t *index = map_slot(&catalog->layout_by_key, key);
     if (*index == NO_ID) {
         *index = (uint32_t)catalog->layouts.count;
@@ -122,7 +123,7 @@ static const EventSchema *built_in_schema(const Catalog *catalog, const Layout *
     if (layout->source == FROM_KERNEL)
         return kernel_event_schema(layout->id, version);
     if (layout->source == FROM_IDENTITY)
-        return identity_event_schema(layout->id);
+        return kernel_identity_schema(layout->id);
     static const EventSchema event_info = {32, "EventInfo", "ProviderGuid:g EventGuid:g Id:u2 "};
     if (layout->source == FROM_EVENT_INFO && layout->id == event_info.id)
         return &event_info;
@@ -201,9 +202,10 @@ void catalog_decode(const Catalog *catalog, const Layout *layout, const EtlRecor
 {
     const EventSchema *schema = built_in_schema(catalog, layout, record->version);
     const Description *description = description_of(catalog, layout);
-    const Field *fields = tracelogging_name(record).len ? tracelogging_fields(record, arena)
-                          : schema                      ? schema_fields(schema, arena)
-                          : description                 ? description->fields
-                                                        : NULL;
+    const Field *fields = descriptions_tracelogging_name(record).len
+                              ? descriptions_tracelogging_fields(record, arena)
+                          : schema      ? schema_fields(schema, arena)
+                          : description ? description->fields
+                                        : NULL;
     fields_decode(fields, record->payload, record->pointer_size, arena, out);
 }

@@ -4,12 +4,12 @@ enum { ANY_VERSION = 256, IN_TYPE_BINARY = 14, IN_TYPE_STRUCT = 24, IN_TYPE_COUN
 
 static uint64_t event_key(const uint8_t *guid, uint32_t id, unsigned version)
 {
-    return hash_bytes(guid, GUID_SIZE, map_pair(id, version));
+    return map_hash_bytes(guid, GUID_SIZE, map_pair(id, version));
 }
 
 DescribedProvider *descriptions_provider(Descriptions *descriptions, const uint8_t *guid)
 {
-    uint32_t *index = map_slot(&descriptions->provider_by_guid, hash_bytes(guid, GUID_SIZE, 0));
+    uint32_t *index = map_slot(&descriptions->provider_by_guid, map_hash_bytes(guid, GUID_SIZE, 0));
     if (*index == NO_ID) {
         *index = (uint32_t)descriptions->providers.count;
         ARRAY_PUSH(descriptions->providers, (DescribedProvider){0});
@@ -49,7 +49,7 @@ void descriptions_free(Descriptions *descriptions)
     arena_free(&descriptions->arena);
 }
 
-FieldType field_type_of_in_type(unsigned in_type)
+FieldType descriptions_field_type(unsigned in_type)
 {
     static const FieldType types[] = {
         [1] = FIELD_UTF16_STRING,
@@ -95,7 +95,7 @@ static const Field *read_properties(Arena *arena, Cursor whole, Cursor *properti
     for (Field **link = &first; count-- > 0; link = &(*link)->next) {
         uint32_t flags = cursor_u32(properties);
         string_at(whole, cursor_u32(properties), &name);
-        FieldType type = field_type_of_in_type(cursor_u16(properties));
+        FieldType type = descriptions_field_type(cursor_u16(properties));
         cursor_take(properties, 6); /* output type, map */
         unsigned elements = cursor_u16(properties);
         bool is_fixed_text =
@@ -150,7 +150,7 @@ void descriptions_read_event_info(Descriptions *descriptions, Cursor payload)
     text_free(&name);
 }
 
-Slice tracelogging_provider(const EtlRecord *record)
+Slice descriptions_tracelogging_provider(const EtlRecord *record)
 {
     Cursor traits = record_item(record, ITEM_TRAITS);
     cursor_u16(&traits);
@@ -171,7 +171,7 @@ static Slice open_schema(const EtlRecord *record, Cursor *schema)
     return cursor_utf8(schema);
 }
 
-Slice tracelogging_name(const EtlRecord *record)
+Slice descriptions_tracelogging_name(const EtlRecord *record)
 {
     Cursor schema;
     return open_schema(record, &schema);
@@ -202,7 +202,7 @@ static Field *read_fields(Cursor *schema, size_t count, int depth, Arena *arena)
             break;
         in_type &= TYPE;
         Field *field = arena_alloc(arena, sizeof *field);
-        *field = (Field){arena_copy(arena, name.data, name.len), field_type_of_in_type(in_type),
+        *field = (Field){arena_copy(arena, name.data, name.len), descriptions_field_type(in_type),
                          .count = 0};
         if (in_type == IN_TYPE_STRUCT) {
             field->type = FIELD_OBJECT;
@@ -222,7 +222,7 @@ static Field *read_fields(Cursor *schema, size_t count, int depth, Arena *arena)
     return first;
 }
 
-const Field *tracelogging_fields(const EtlRecord *record, Arena *arena)
+const Field *descriptions_tracelogging_fields(const EtlRecord *record, Arena *arena)
 {
     Cursor schema;
     open_schema(record, &schema);

@@ -41,12 +41,12 @@ const Description *descriptions_find(const Descriptions *descriptions, const uin
 void descriptions_free(Descriptions *descriptions);
 
 void descriptions_read_event_info(Descriptions *descriptions, Cursor payload);
-void descriptions_read_manifest_chunk(Descriptions *descriptions, const EtlRecord *record);
+void manifest_read_chunk(Descriptions *descriptions, const EtlRecord *record);
 
 /* Each is empty when the event is not a TraceLogging one. */
-Slice tracelogging_provider(const EtlRecord *record);
-Slice tracelogging_name(const EtlRecord *record);
-const Field *tracelogging_fields(const EtlRecord *record, Arena *arena);
+Slice descriptions_tracelogging_provider(const EtlRecord *record);
+Slice descriptions_tracelogging_name(const EtlRecord *record);
+const Field *descriptions_tracelogging_fields(const EtlRecord *record, Arena *arena);
 
 /* The type for one of Windows' TDH_INTYPE numbers; 0, which ends decoding, when we have none. */
-FieldType field_type_of_in_type(unsigned in_type);
+FieldType descriptions_field_type(unsigned in_type);

@@ -30,9 +30,9 @@ typedef struct {
     ARRAY(Mark) activities; /* each is named by its layout, until that has a name */
     uint32_t benchmark;     /* the process that ran BenchmarkDotNet's engine */
     uint64_t damaged_events;
-} Builder;
+} EtlBuilder;
 
-static bool read_kernel_event(Builder *builder, const EtlEvent *event)
+static bool read_kernel_event(EtlBuilder *builder, const EtlEvent *event)
 {
     Machine *machine = &builder->known.machine;
     Cursor payload = event->record.payload;
@@ -72,17 +72,17 @@ static bool read_kernel_event(Builder *builder, const EtlEvent *event)
     }
 }
 
-static bool read_runtime_event(Builder *builder, const EtlEvent *event, RuntimeProvider provider,
+static bool read_runtime_event(EtlBuilder *builder, const EtlEvent *event, RuntimeProvider provider,
                                uint32_t process)
 {
     RuntimeEventHeader header = {provider, event->record.id, process, .time = event->time};
-    if (profile_events_wanted(provider, header.id))
-        profile_events_add(&builder->profile, &header, event->record.payload);
+    if (pgo_events_wanted(provider, header.id))
+        pgo_events_add(&builder->profile, &header, event->record.payload);
     return runtime_events_add(&builder->runtime, &header, event->record.payload);
 }
 
 /* Programs write all sorts of strings, so only those that start or stop an interval are kept. */
-static void read_text_event(Builder *builder, const EtlEvent *event, uint32_t thread)
+static void read_text_event(EtlBuilder *builder, const EtlEvent *event, uint32_t thread)
 {
     Text *text = &builder->known.machine.scratch;
     Cursor payload = event->record.payload;
@@ -92,7 +92,7 @@ static void read_text_event(Builder *builder, const EtlEvent *event, uint32_t th
         builder->trace->marks.count--;
 }
 
-static void read_application_event(Builder *builder, const EtlEvent *event, uint32_t layout,
+static void read_application_event(EtlBuilder *builder, const EtlEvent *event, uint32_t layout,
                                    uint32_t thread)
 {
     static const uint8_t no_activity[GUID_SIZE];
@@ -101,7 +101,7 @@ static void read_application_event(Builder *builder, const EtlEvent *event, uint
         return;
     bool has_activity = memcmp(record->activity, no_activity, GUID_SIZE) != 0;
     Mark mark = {event->time, layout, thread,
-                 has_activity ? hash_bytes(record->activity, GUID_SIZE, 0) : 0,
+                 has_activity ? map_hash_bytes(record->activity, GUID_SIZE, 0) : 0,
                  .kind = record->opcode == OPCODE_BEGIN ? MARK_START : MARK_STOP};
     if (layout_is_of_benchmark(&builder->known.catalog->layouts.items[layout])) {
         if (builder->benchmark == NO_ID)
@@ -112,7 +112,7 @@ static void read_application_event(Builder *builder, const EtlEvent *event, uint
 }
 
 /* False when the payload is too short. */
-static bool read_event(Builder *builder, const EtlEvent *event)
+static bool read_event(EtlBuilder *builder, const EtlEvent *event)
 {
     const EtlRecord *record = &event->record;
     Catalog *catalog = builder->known.catalog;
@@ -141,13 +141,13 @@ static bool read_event(Builder *builder, const EtlEvent *event)
     else if (record->is_text)
         read_text_event(builder, event, thread);
     else if (record->id == MANIFEST_EVENT && record->guid)
-        descriptions_read_manifest_chunk(&catalog->descriptions, record);
+        manifest_read_chunk(&catalog->descriptions, record);
     else if (layout->source == FROM_APPLICATION && record->activity)
         read_application_event(builder, event, index, thread);
     return true;
 }
 
-static bool read_events(Builder *builder, const Loading *loading, Error *error)
+static bool read_events(EtlBuilder *builder, const Loading *loading, Error *error)
 {
     const EtlLog *log = &builder->known.log;
     const Progress *progress = loading->progress;
@@ -174,7 +174,7 @@ static bool read_events(Builder *builder, const Loading *loading, Error *error)
 }
 
 /* Windows' own components log thousands of activities, which are no intervals of the program. */
-static void publish_activities(Builder *builder)
+static void publish_activities(EtlBuilder *builder)
 {
     Trace *trace = builder->trace;
     for (size_t i = 0; i < builder->activities.count; i++) {
@@ -189,7 +189,7 @@ static void publish_activities(Builder *builder)
     }
 }
 
-static void describe_recording(const Builder *builder, Input *input)
+static void describe_recording(const EtlBuilder *builder, Input *input)
 {
     const EtlLog *log = &builder->known.log;
     Trace *trace = builder->trace;
@@ -219,7 +219,7 @@ static void describe_recording(const Builder *builder, Input *input)
     trust_note_lost_buffers(input, "etl.lost-buffers", log->lost_buffers);
 }
 
-static void publish(Builder *builder, const Loading *loading)
+static void publish(EtlBuilder *builder, const Loading *loading)
 {
     Input *input = loading->input;
     Trace *trace = builder->trace;
@@ -230,7 +230,7 @@ static void publish(Builder *builder, const Loading *loading)
     known->space.kernel_process = machine_process(&known->machine, 0);
     known->space.kernel_from = builder->sampling.join.kernel_from;
     uint32_t *thread_by_life = machine_finish(&known->machine);
-    profile_events_publish(&builder->profile, &builder->runtime, loading);
+    pgo_events_publish(&builder->profile, &builder->runtime, loading);
     method_history_build(&builder->runtime, &known->space);
     runtime_events_free(&builder->runtime);
     symbols_attach(trace, loading);
@@ -249,11 +249,11 @@ static bool finish(void *parts, const Loading *loading, Error *error)
     trace->pointer_size = log->header.pointer_size;
     trace->cpu_count = log->header.cpus;
     trace->has_times = trace->of_whole_machine = true;
-    Builder builder = {.trace = trace,
-                       .known = {*log, catalog_new(trace), .machine.trace = trace},
-                       .sampling.join = stack_join_begin(trace->pointer_size),
-                       .runtime.trace = trace,
-                       .benchmark = NO_ID};
+    EtlBuilder builder = {.trace = trace,
+                          .known = {*log, catalog_new(trace), .machine.trace = trace},
+                          .sampling.join = stack_join_begin(trace->pointer_size),
+                          .runtime.trace = trace,
+                          .benchmark = NO_ID};
     free(log);
     bool ok = read_events(&builder, loading, error);
     if (ok)
@@ -263,7 +263,7 @@ static bool finish(void *parts, const Loading *loading, Error *error)
     sampling_free(&builder.sampling);
     switches_free(&builder.switches);
     runtime_events_free(&builder.runtime);
-    profile_events_free(&builder.profile);
+    pgo_events_free(&builder.profile);
     ARRAY_FREE(builder.activities);
     return ok;
 }

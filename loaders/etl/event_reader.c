@@ -26,9 +26,9 @@ typedef struct {
     KeptBuffer kept[MOST_KEPT_BUFFERS];
     uint64_t uses;
     Text scratch;
-} Lister;
+} EtlLister;
 
-static void list_event(Lister *lister, StackJoin *join, const EtlEvent *event, uint32_t layout)
+static void list_event(EtlLister *lister, StackJoin *join, const EtlEvent *event, uint32_t layout)
 {
     const EtlRecord *record = &event->record;
     uint32_t pid = NO_ID;
@@ -47,7 +47,7 @@ static void list_event(Lister *lister, StackJoin *join, const EtlEvent *event, u
                                                                      tid, event->time)});
 }
 
-static void read_all(Lister *lister)
+static void read_all(EtlLister *lister)
 {
     Catalog *catalog = lister->known.catalog;
     StackJoin join = stack_join_begin(lister->trace->pointer_size);
@@ -70,7 +70,7 @@ static void read_all(Lister *lister)
 
 static const EventList *list(EventReader *self, const bool *wanted_kinds, Error *error)
 {
-    Lister *lister = (Lister *)self;
+    EtlLister *lister = (EtlLister *)self;
     size_t size = lister->trace->event_kinds.count * sizeof *wanted_kinds;
     if (lister->wanted && memcmp(lister->wanted, wanted_kinds, size) == 0)
         return &lister->events;
@@ -88,7 +88,7 @@ static const EventList *list(EventReader *self, const bool *wanted_kinds, Error 
     return NULL;
 }
 
-static Slice events_of(Lister *lister, uint32_t buffer)
+static Slice events_of(EtlLister *lister, uint32_t buffer)
 {
     const BufferEntry *entry = &lister->known.log.buffers.items[buffer];
     size_t count = MIN(MOST_KEPT_BYTES / entry->used, (size_t)MOST_KEPT_BUFFERS);
@@ -108,7 +108,7 @@ static Slice events_of(Lister *lister, uint32_t buffer)
 
 static void fields(EventReader *self, const Event *event, Arena *arena, EventFields *out)
 {
-    Lister *lister = (Lister *)self;
+    EtlLister *lister = (EtlLister *)self;
     Catalog *catalog = lister->known.catalog;
     Slice bytes =
         slice_from(events_of(lister, (uint32_t)(event->offset >> 32)), (uint32_t)event->offset);
@@ -122,7 +122,7 @@ static void fields(EventReader *self, const Event *event, Arena *arena, EventFie
 
 static void stack(EventReader *self, const Event *event, EventFrames *out)
 {
-    Lister *lister = (Lister *)self;
+    EtlLister *lister = (EtlLister *)self;
     address_space_resolve_frames(&lister->known.space, &lister->stacks, event->stack,
                                  lister->trace->threads.items[event->thread].process, event->time,
                                  out);
@@ -130,7 +130,7 @@ static void stack(EventReader *self, const Event *event, EventFrames *out)
 
 static void free_lister(EventReader *self)
 {
-    Lister *lister = (Lister *)self;
+    EtlLister *lister = (EtlLister *)self;
     for (size_t i = 0; i < MOST_KEPT_BUFFERS; i++)
         text_free(&lister->kept[i].events);
     log_close(&lister->known.log);
@@ -146,11 +146,11 @@ static void free_lister(EventReader *self)
 
 EventReader *etl_event_reader(Trace *trace, const EtlKnowledge *known)
 {
-    Lister *lister = xcalloc(1, sizeof *lister);
-    *lister = (Lister){.interface = {list, fields, stack, free_lister},
-                       .trace = trace,
-                       .known = *known,
-                       .layout_count = known->catalog->layouts.count,
-                       .stacks.pointer_size = sizeof(uint64_t)};
+    EtlLister *lister = xcalloc(1, sizeof *lister);
+    *lister = (EtlLister){.interface = {list, fields, stack, free_lister},
+                          .trace = trace,
+                          .known = *known,
+                          .layout_count = known->catalog->layouts.count,
+                          .stacks.pointer_size = sizeof(uint64_t)};
     return &lister->interface;
 }

@@ -20,7 +20,8 @@ static Mapping *begin_mapping(Images *images, uint32_t *latest, uint32_t process
  * mapping takes events up to the time of its unloading, and a later one starts the next. */
 static Mapping *mapping_at(Images *images, uint32_t process, uint64_t base, int64_t time)
 {
-    uint32_t *latest = map_slot(&images->latest_by_place, hash_bytes(&base, sizeof base, process));
+    uint32_t *latest =
+        map_slot(&images->latest_by_place, map_hash_bytes(&base, sizeof base, process));
     if (*latest < images->mappings.count && time <= images->mappings.items[*latest].until)
         return &images->mappings.items[*latest];
     return begin_mapping(images, latest, process, base);
@@ -32,7 +33,7 @@ static Mapping *replace(Images *images, Mapping *old, int64_t time)
     old->until = MIN(old->until, time);
     uint64_t base = old->image.base;
     uint32_t *latest =
-        map_slot(&images->latest_by_place, hash_bytes(&base, sizeof base, old->process));
+        map_slot(&images->latest_by_place, map_hash_bytes(&base, sizeof base, old->process));
     Mapping *mapping = begin_mapping(images, latest, old->process, base);
     mapping->from = time;
     return mapping;
@@ -57,7 +58,7 @@ bool images_read(Images *images, Machine *machine, const EtlEvent *event)
     if (payload.failed)
         return false;
     Slice path = text_slice(&images->scratch);
-    NameId name = names_intern(names, module_name_of_path(path));
+    NameId name = names_intern(names, frame_module_of_path(path));
     Mapping *mapping = mapping_at(images, machine_process(machine, pid), base, event->time);
     if (mapping->is_listed &&
         strcasecmp(names_text(names, mapping->image.name), names_text(names, name)) != 0)

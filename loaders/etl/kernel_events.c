@@ -137,7 +137,7 @@ const EventSchema *kernel_event_schema(uint32_t id, unsigned version)
     return find(kernel, COUNT_OF(kernel), id);
 }
 
-const EventSchema *identity_event_schema(uint32_t opcode)
+const EventSchema *kernel_identity_schema(uint32_t opcode)
 {
     return find(identities, COUNT_OF(identities), opcode);
 }

@@ -40,7 +40,7 @@ enum {
 void kernel_event_name(uint32_t id, Text *out);
 /* NULL when we do not know the event's fields. */
 const EventSchema *kernel_event_schema(uint32_t id, unsigned version);
-const EventSchema *identity_event_schema(uint32_t opcode);
+const EventSchema *kernel_identity_schema(uint32_t opcode);
 
 /* The process and thread that an event is about, which its header may not name. Either is NO_ID
  * when the event does not say. */

@@ -111,7 +111,7 @@ bool machine_read_process(Machine *machine, const EtlEvent *event)
     cursor_utf16(&payload, &machine->scratch);
     Process *process = &trace->processes.items[life->process];
     if (!process->name)
-        process->name = names_intern(trace->names, module_name_of_path(image));
+        process->name = names_intern(trace->names, frame_module_of_path(image));
     if (!process->command_line)
         process->command_line = names_intern(trace->names, text_slice(&machine->scratch));
     return true;

@@ -73,7 +73,7 @@ static void add_field(Manifest *manifest, const char **attributes)
         return;
     Field *field = arena_alloc(arena, sizeof *field);
     field->name = arena_strdup(arena, attribute(attributes, "name"));
-    field->type = field_type_of_in_type(in_type_named(attribute(attributes, "inType")));
+    field->type = descriptions_field_type(in_type_named(attribute(attributes, "inType")));
     *(manifest->last_field ? &manifest->last_field->next : &ARRAY_LAST(manifest->templates)) =
         field;
     manifest->last_field = field;
@@ -107,7 +107,7 @@ static void parse(Descriptions *descriptions, DescribedProvider *provider)
     Manifest manifest = {.descriptions = descriptions, .provider = provider};
     XML_Parser parser = XML_ParserCreate("UTF-8");
     if (!parser)
-        out_of_memory();
+        alloc_fail();
     XML_SetUserData(parser, &manifest);
     XML_SetStartElementHandler(parser, on_element);
     XML_Parse(parser, text_str(&provider->manifest), (int)provider->manifest.len, true);
@@ -126,7 +126,7 @@ static void parse(Descriptions *descriptions, DescribedProvider *provider)
     map_free(&manifest.template_by_name);
 }
 
-void descriptions_read_manifest_chunk(Descriptions *descriptions, const EtlRecord *record)
+void manifest_read_chunk(Descriptions *descriptions, const EtlRecord *record)
 {
     enum { MAGIC = 0x5B, LARGEST_MANIFEST = 16 * 1024 * 1024 };
     Cursor payload = record->payload;

@@ -16,7 +16,7 @@ static int by_first_event(const void *context, uint32_t a, uint32_t b)
 Merge merge_begin(const EtlLog *log)
 {
     return (Merge){.log = log,
-                   .order = sorted_ids(log->buffers.count, by_first_event, log->buffers.items)};
+                   .order = sort_new_ids(log->buffers.count, by_first_event, log->buffers.items)};
 }
 
 /* Events of one time keep the order of the file. */

@@ -102,8 +102,8 @@ static void collect(const Sampling *sampling, size_t index, const EtlLog *log,
     bool is_last = index == last_source_with_samples(sampling);
     for (size_t i = 0, change = 0; i < sampling->lives.count; i++) {
         if (is_last && i % DISCARD_EVERY == 0) {
-            discard_front(sampling->join.owners.items, i * sizeof(StackOwner));
-            discard_front(sampling->lives.items, i * sizeof(uint32_t));
+            alloc_discard_front(sampling->join.owners.items, i * sizeof(StackOwner));
+            alloc_discard_front(sampling->lives.items, i * sizeof(uint32_t));
         }
         if (sampling->source_of.items[i] != index)
             continue;

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     Fragment address, kernel, user;
     bool awaits_user;
-} Pieces;
+} StackPieces;
 
 StackJoin stack_join_begin(unsigned pointer_size)
 {
@@ -189,12 +189,12 @@ static Fragment fragment_of(const StackJoin *join, uint32_t piece)
     return (Fragment){(const uint64_t *)(const void *)bytes.data, bytes.len / sizeof(uint64_t)};
 }
 
-static Pieces gather(const StackJoin *join, const StackOwner *owner)
+static StackPieces gather(const StackJoin *join, const StackOwner *owner)
 {
-    Pieces pieces = {.address = {&join->addresses.items[owner->address], owner->address != 0},
-                     .kernel = fragment_of(join, owner->kernel),
-                     .user = fragment_of(join, owner->user),
-                     .awaits_user = (owner->kernel & PIECE_ROLE) == PIECE_KERNEL_HALF};
+    StackPieces pieces = {.address = {&join->addresses.items[owner->address], owner->address != 0},
+                          .kernel = fragment_of(join, owner->kernel),
+                          .user = fragment_of(join, owner->user),
+                          .awaits_user = (owner->kernel & PIECE_ROLE) == PIECE_KERNEL_HALF};
     if (pieces.kernel.count && pieces.kernel.frames[pieces.kernel.count - 1] < join->kernel_from) {
         pieces.user.count = 0;
         pieces.awaits_user = false;
@@ -203,13 +203,13 @@ static Pieces gather(const StackJoin *join, const StackOwner *owner)
 }
 
 /* A sample in the kernel may have only its user half, which cannot be checked. */
-static bool lacks_kernel_half(const StackJoin *join, const Pieces *pieces)
+static bool lacks_kernel_half(const StackJoin *join, const StackPieces *pieces)
 {
     return pieces->address.count && pieces->address.frames[0] >= join->kernel_from &&
            !pieces->kernel.count;
 }
 
-static bool is_foreign(const StackJoin *join, const Pieces *pieces)
+static bool is_foreign(const StackJoin *join, const StackPieces *pieces)
 {
     Fragment first = pieces->kernel.count ? pieces->kernel : pieces->user;
     return pieces->address.count && first.count && !lacks_kernel_half(join, pieces) &&
@@ -220,7 +220,7 @@ StackAudit stack_join_audit(const StackJoin *join)
 {
     StackAudit audit = {0};
     for (size_t i = 0; i < join->owners.count; i++) {
-        Pieces pieces = gather(join, &join->owners.items[i]);
+        StackPieces pieces = gather(join, &join->owners.items[i]);
         audit.with_stack += pieces.kernel.count || pieces.user.count;
         audit.foreign += is_foreign(join, &pieces);
     }
@@ -235,7 +235,7 @@ static void add_fragment(StackJoin *join, Fragment fragment)
 
 static NameId compose(StackJoin *join, const StackOwner *owner, RawStacks *raw, bool trusted)
 {
-    Pieces pieces = gather(join, owner);
+    StackPieces pieces = gather(join, owner);
     if (pieces.address.count && (!trusted || is_foreign(join, &pieces)))
         pieces.kernel.count = pieces.user.count = 0;
     bool bare = !pieces.kernel.count && !pieces.user.count;

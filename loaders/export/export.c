@@ -91,7 +91,7 @@ uint32_t export_process(Export *export, uint64_t pid, Slice name)
     }
 }
 
-Slice process_label_split(Slice label, uint64_t *pid)
+Slice export_split_process_label(Slice label, uint64_t *pid)
 {
     *pid = 0;
     size_t open = slice_find_last(label, '(');
@@ -104,15 +104,15 @@ Slice process_label_split(Slice label, uint64_t *pid)
 uint32_t export_labelled_process(Export *export, Slice label)
 {
     uint64_t pid = 0;
-    Slice name = process_label_split(label, &pid);
+    Slice name = export_split_process_label(label, &pid);
     return export_process(export, pid, name);
 }
 
-bool process_label_is_idle(Slice label)
+bool export_label_is_idle(Slice label)
 {
     uint64_t pid = 0;
-    return slice_starts(label, "Idle") && slice_is(process_label_split(label, &pid), "Idle") &&
-           pid == 0;
+    return slice_starts(label, "Idle") &&
+           slice_is(export_split_process_label(label, &pid), "Idle") && pid == 0;
 }
 
 VersionId export_frame_by_id(Export *export, uint32_t process, NameId text)
@@ -221,7 +221,7 @@ void export_settle_times(Export *export, bool from_first_sample)
     trace->has_times = true;
 }
 
-bool time_from_units(double value, double ns_per_unit, int64_t *ns)
+bool export_time_from_units(double value, double ns_per_unit, int64_t *ns)
 {
     bool fits = fabs(value * ns_per_unit) < 4e18;
     *ns = fits ? llround(value * ns_per_unit) : 0;

@@ -40,9 +40,9 @@ bool export_finish(Export *export, bool ok);
 /* Finds or adds. A pid that comes back under another name is another process. */
 uint32_t export_process(Export *export, uint64_t pid, Slice name);
 /* Splits "name.exe ( 56)". Without a pid the name is the whole text. */
-Slice process_label_split(Slice label, uint64_t *pid);
+Slice export_split_process_label(Slice label, uint64_t *pid);
 uint32_t export_labelled_process(Export *export, Slice label);
-bool process_label_is_idle(Slice label);
+bool export_label_is_idle(Slice label);
 
 VersionId export_frame(Export *export, uint32_t process, Slice text);
 VersionId export_frame_by_id(Export *export, uint32_t process, NameId text);
@@ -62,4 +62,4 @@ void export_add_flat(Export *export, VersionId frame, double weight);
 /* Sets the duration, and moves the times so that none is negative or, if asked, the first is 0. */
 void export_settle_times(Export *export, bool from_first_sample);
 /* False when the time does not fit in 64 bits of nanoseconds, with room for differences. */
-bool time_from_units(double value, double ns_per_unit, int64_t *ns);
+bool export_time_from_units(double value, double ns_per_unit, int64_t *ns);

@@ -14,7 +14,7 @@ static bool split_process(Slice text, Owner *owner)
         return false;
     Slice label = slice_trim(slice_until(text, slice_find(text, " Args:")));
     owner->command_line = slice_trim(slice_from(text, slice_find(text, " Args:") + 6));
-    owner->name = process_label_split(label, &owner->id);
+    owner->name = export_split_process_label(label, &owner->id);
     return owner->name.len < label.len;
 }
 

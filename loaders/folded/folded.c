@@ -189,8 +189,8 @@ static bool read_line(Folded *folded, Slice line, Error *error)
     Slice count;
     if (!split_line(line, &stack, &count))
         return !folded->lines.count ||
-               error_at_line(error, number,
-                             "it does not end in a blank and a count; correct or remove the line");
+               line_error(error, number,
+                          "it does not end in a blank and a count; correct or remove the line");
     if (!folded->lines.count && (!looks_like_frames(stack) || looks_like_words(stack))) {
         EXPORT_NOTE(&folded->export, "folded.title",
                     "line %llu ends in a number but was taken for a title, and left out",
@@ -202,9 +202,9 @@ static bool read_line(Folded *folded, Slice line, Error *error)
                             error))
         return false;
     if (read.weight.by_mark[0] < 0 || read.weight.by_mark[1] < 0)
-        return error_at_line(error, number,
-                             "the count is negative, as in a difference of two profiles; load each "
-                             "one and compare them with --base");
+        return line_error(error, number,
+                          "the count is negative, as in a difference of two profiles; load each "
+                          "one and compare them with --base");
     if (is_total_label(stack) && !folded->total.number) {
         folded->total = read;
         folded->total_label = arena_copy(&folded->export.input->arena, stack.data, stack.len);
@@ -279,9 +279,9 @@ static bool counts_samples(const Trace *trace)
 static bool add_samples(Folded *folded, Error *error)
 {
     if (folded->lines.count && folded->two_counts == folded->lines.count)
-        return error_at_line(error, folded->first_line,
-                             "every line ends in two numbers, as in a difference of two profiles; "
-                             "load each one and compare them with --base");
+        return line_error(error, folded->first_line,
+                          "every line ends in two numbers, as in a difference of two profiles; "
+                          "load each one and compare them with --base");
     if (folded->spaced_count_at)
         EXPORT_NOTE(&folded->export, "folded.spaced-count",
                     "line %llu ends in two numbers, and only the last was read as its count; if "

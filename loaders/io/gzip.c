@@ -49,12 +49,12 @@ static void close_gzip(Source *source)
     free(gzip);
 }
 
-Source source_from_gzip(Source *packed)
+Source gzip_source(Source *packed)
 {
     enum { GZIP_WRAPPER = 16 };
     GzipReader *gzip = xcalloc(1, sizeof *gzip);
     gzip->packed = packed;
     if (inflateInit2(&gzip->stream, MAX_WBITS + GZIP_WRAPPER) != Z_OK)
-        out_of_memory();
+        alloc_fail();
     return (Source){.fill = fill, .close = close_gzip, .context = gzip};
 }

@@ -198,13 +198,13 @@ bool line_reader_next_block(LineReader *reader, Slice *block)
 bool line_reader_check(const LineReader *reader, Error *error)
 {
     return !reader->too_long ||
-           error_at_line(error, reader->number + 1,
-                         "longer than %d MiB, which is the limit; check that the file is text and "
-                         "kept its line ends",
-                         LONGEST_LINE_MIB);
+           line_error(error, reader->number + 1,
+                      "longer than %d MiB, which is the limit; check that the file is text and "
+                      "kept its line ends",
+                      LONGEST_LINE_MIB);
 }
 
-bool error_at_line(Error *error, uint64_t line, const char *format, ...)
+bool line_error(Error *error, uint64_t line, const char *format, ...)
 {
     char cause[sizeof error->message];
     va_list args;

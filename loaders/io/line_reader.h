@@ -37,6 +37,6 @@ bool line_reader_next_block(LineReader *reader, Slice *block);
 bool line_reader_check(const LineReader *reader, Error *error);
 
 /* Sets "line N: ..." and returns false. */
-PRINTF_LIKE(3, 4) bool error_at_line(Error *error, uint64_t line, const char *format, ...);
+PRINTF_LIKE(3, 4) bool line_error(Error *error, uint64_t line, const char *format, ...);
 /* The two arguments of a "%.*s" that quotes the start of some text in a message. */
 #define EXCERPT(slice) (int)((slice).len < 60 ? (slice).len : 60), (slice).data

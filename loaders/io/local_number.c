@@ -114,12 +114,12 @@ bool number_locale_read(NumberLocale *locale, uint64_t line, const char *what, S
                         NumberKind kind, LocalNumber *number, Error *error)
 {
     if (!local_number_parse(text, kind, number))
-        return error_at_line(error, line,
-                             "%s is '%.*s', which is not a %snumber; correct or remove the line",
-                             what, EXCERPT(text), kind == NUMBER_WHOLE ? "whole " : "");
+        return line_error(error, line,
+                          "%s is '%.*s', which is not a %snumber; correct or remove the line", what,
+                          EXCERPT(text), kind == NUMBER_WHOLE ? "whole " : "");
     if (!learn(locale, line, number)) {
         bool had_point = locale->ruled_out_at[DECIMAL_COMMA] != 0;
-        return error_at_line(
+        return line_error(
             error, line,
             "%s is '%.*s', but line %llu makes the %s the decimal mark; write every number one way",
             what, EXCERPT(text), (unsigned long long)locale->ruled_out_at[had_point],
@@ -145,9 +145,9 @@ bool number_locale_decide(const NumberLocale *locale, DecimalMark *mark, Error *
     *mark = locale->ruled_out_at[DECIMAL_POINT] ? DECIMAL_COMMA : DECIMAL_POINT;
     if (!locale->ambiguous_at || locale->ruled_out_at[0] || locale->ruled_out_at[1])
         return true;
-    return error_at_line(error, locale->ambiguous_at,
-                         "'%s' is ambiguous: no number in the file shows whether that is a decimal "
-                         "or a thousands mark; save it without thousands marks, or with another "
-                         "number of decimals",
-                         locale->ambiguous_text);
+    return line_error(error, locale->ambiguous_at,
+                      "'%s' is ambiguous: no number in the file shows whether that is a decimal "
+                      "or a thousands mark; save it without thousands marks, or with another "
+                      "number of decimals",
+                      locale->ambiguous_text);
 }

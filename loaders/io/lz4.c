@@ -40,11 +40,11 @@ static void close_lz4(Source *source)
     free(lz4);
 }
 
-Source source_from_lz4(Source *packed)
+Source lz4_source(Source *packed)
 {
     Lz4Reader *lz4 = xcalloc(1, sizeof *lz4);
     lz4->packed = packed;
     if (LZ4F_isError(LZ4F_createDecompressionContext(&lz4->decoder, LZ4F_VERSION)))
-        out_of_memory();
+        alloc_fail();
     return (Source){.fill = fill, .close = close_lz4, .context = lz4};
 }

@@ -11,7 +11,7 @@ enum { SLOT_COUNT = 32, MOST_BYTES_AHEAD = 2 << 20 };
 typedef struct {
     Text piece;
     bool made;
-} Slot;
+} ReadAheadSlot;
 
 struct ReadAhead {
     PieceMaker make;
@@ -25,7 +25,7 @@ struct ReadAhead {
     pthread_cond_t changed;
     size_t made, taken, bytes_ahead;
     bool stopping;
-    Slot slots[SLOT_COUNT];
+    ReadAheadSlot slots[SLOT_COUNT];
     ARRAY(Text) spare;
 };
 
@@ -44,8 +44,8 @@ static void *make_all(void *context)
             pthread_cond_wait(&ahead->changed, &ahead->lock);
             continue;
         }
-        Slot slot = {.piece =
-                         ahead->spare.count ? ahead->spare.items[--ahead->spare.count] : (Text){0}};
+        ReadAheadSlot slot = {.piece = ahead->spare.count ? ahead->spare.items[--ahead->spare.count]
+                                                          : (Text){0}};
         size_t number = ahead->made;
         pthread_mutex_unlock(&ahead->lock);
         slot.made = ahead->make(ahead->context, number, &slot.piece, &ahead->scratch);
@@ -81,7 +81,7 @@ bool read_ahead_take(ReadAhead *ahead, Text *piece)
     pthread_mutex_lock(&ahead->lock);
     while (ahead->taken == ahead->made)
         pthread_cond_wait(&ahead->changed, &ahead->lock);
-    Slot slot = ahead->slots[ahead->taken++ % SLOT_COUNT];
+    ReadAheadSlot slot = ahead->slots[ahead->taken++ % SLOT_COUNT];
     ahead->bytes_ahead -= slot.piece.len;
     ARRAY_PUSH(ahead->spare, *piece);
     if (!is_full(ahead, 2))

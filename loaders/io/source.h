@@ -41,8 +41,8 @@ struct Source {
 Source source_from_fd(int fd, const char *path, const Progress *progress);
 Source source_from_bytes(Slice bytes); /* copies them */
 /* Each borrows `packed`, which must outlive it. */
-Source source_from_gzip(Source *packed);
-Source source_from_lz4(Source *packed);
+Source gzip_source(Source *packed);
+Source lz4_source(Source *packed);
 void source_close(Source *source);
 
 /* All buffered bytes: at least `wanted` unless the source ends first. Valid until the next peek. */

@@ -9,21 +9,21 @@
 
 #include "model/core/column.h"
 
-const char *temporary_folder(void)
+const char *spool_folder(void)
 {
     const char *folder = getenv("TMPDIR");
     return folder && *folder ? folder : "/tmp";
 }
 
-void anchor_temporary_folder(void)
+void spool_anchor_folder(void)
 {
-    char *absolute = *temporary_folder() == '/' ? NULL : realpath(temporary_folder(), NULL);
+    char *absolute = *spool_folder() == '/' ? NULL : realpath(spool_folder(), NULL);
     if (absolute)
         setenv("TMPDIR", absolute, true);
     free(absolute);
 }
 
-bool write_all(int fd, Slice bytes)
+bool spool_write_all(int fd, Slice bytes)
 {
     while (bytes.len) {
         ssize_t written = write(fd, bytes.data, bytes.len);
@@ -34,7 +34,7 @@ bool write_all(int fd, Slice bytes)
     return true;
 }
 
-int empty_spool(Error *error)
+int spool_new(Error *error)
 {
     Source nothing = source_from_bytes(slice_of(""));
     int fd = spool_source(&nothing, error);
@@ -42,23 +42,23 @@ int empty_spool(Error *error)
     return fd;
 }
 
-void spill_columns(void)
+void spool_columns(void)
 {
     Error unused;
-    int fd = empty_spool(&unused);
+    int fd = spool_new(&unused);
     if (fd >= 0)
         columns_spill_to(fd);
 }
 
 int spool_source(Source *source, Error *error)
 {
-    const char *folder = temporary_folder();
+    const char *folder = spool_folder();
     Text name = {0};
     text_printf(&name, "%s/clrlens-XXXXXX", folder);
     int fd = mkstemp(name.data);
     bool ok = fd >= 0 && unlink(name.data) == 0 && fcntl(fd, F_SETFD, FD_CLOEXEC) == 0;
     for (Slice next; ok && (next = source_peek(source, 1)).len; source_skip(source, next.len))
-        ok = write_all(fd, next);
+        ok = spool_write_all(fd, next);
     if (!ok)
         error_set(error,
                   "cannot write a temporary file in %s: %s; set TMPDIR to a folder with room",

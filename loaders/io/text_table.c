@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-bool is_code_fence(Slice line)
+bool text_table_is_code_fence(Slice line)
 {
     line = slice_trim(line);
     return slice_starts(line, "```") || slice_starts(line, "~~~");
@@ -30,7 +30,7 @@ bool text_table_open(TextTable *table, LineReader *lines, HeaderTest is_header)
     Slice line;
     for (int titles = 0; titles <= MOST_TITLE_LINES && line_reader_next_filled(lines, &line);
          titles++) {
-        if (titles && is_code_fence(line))
+        if (titles && text_table_is_code_fence(line))
             break;
         if (take_header(table, line, is_header))
             return true;
@@ -68,9 +68,9 @@ bool text_table_check_unique(const TextTable *table, size_t column, Error *error
     Slice name = text_row_cell(&table->header, column);
     for (size_t i = 0; name.len && i < table->header.cells.count; i++)
         if (i != column && slice_equal(text_row_cell(&table->header, i), name))
-            return error_at_line(error, table->lines->number,
-                                 "two columns are named '%.*s', which is ambiguous; remove one",
-                                 EXCERPT(name));
+            return line_error(error, table->lines->number,
+                              "two columns are named '%.*s', which is ambiguous; remove one",
+                              EXCERPT(name));
     return true;
 }
 
@@ -89,7 +89,7 @@ static bool holds_no_data(const TextTable *table)
     if (filled == as_header)
         return true;
     Slice label = text_row_cell(row, first);
-    if (slice_starts(label, "# ") || slice_is(label, "#") || is_code_fence(label))
+    if (slice_starts(label, "# ") || slice_is(label, "#") || text_table_is_code_fence(label))
         return true;
     if (label.len > strlen("Grand Total") ||
         (text_row_find(row, "Total") != first && text_row_find(row, "Grand Total") != first))
@@ -115,7 +115,7 @@ bool text_table_next(TextTable *table, Error *error)
             return true;
         table->failed = true;
         size_t count = table->row.cells.count;
-        return error_at_line(
+        return line_error(
             error, table->lines->number, "%zu field%s where the header has %zu; %s", count,
             count == 1 ? "" : "s", columns,
             count < columns ? "complete or remove the line"
@@ -140,9 +140,9 @@ bool text_table_amount(TextTable *table, size_t column, NumberKind kind, LocalNu
     if (!number_locale_read(&table->locale, table->lines->number, name, cell, kind, number, error))
         return false;
     if (number->by_mark[0] < 0 || number->by_mark[1] < 0)
-        return error_at_line(error, table->lines->number,
-                             "%s is negative, as in a difference of two profiles; export each one "
-                             "and compare them with --base",
-                             name);
+        return line_error(error, table->lines->number,
+                          "%s is negative, as in a difference of two profiles; export each one "
+                          "and compare them with --base",
+                          name);
     return true;
 }

@@ -37,4 +37,4 @@ bool text_table_amount(TextTable *table, size_t column, NumberKind kind, LocalNu
                        Error *error);
 
 /* Whether a line opens a Markdown code block: what follows is quoted in a document. */
-bool is_code_fence(Slice line);
+bool text_table_is_code_fence(Slice line);

@@ -13,7 +13,7 @@ typedef struct {
     Error *cut, *error;
     uint32_t visited;
     Expansion expansion;
-} Walk;
+} UnpackWalk;
 
 typedef struct {
     struct archive *archive;
@@ -22,9 +22,9 @@ typedef struct {
     Slice block; /* unpacked, and not yet handed on */
 } ArchiveReader;
 
-static bool walk_source(Walk *walk, Source *source, const char *name, int depth);
+static bool walk_source(UnpackWalk *walk, Source *source, const char *name, int depth);
 
-static bool visit_member(Walk *walk, Member member)
+static bool visit_member(UnpackWalk *walk, Member member)
 {
     if (walk->visited == MOST_MEMBERS)
         return error_set(
@@ -87,7 +87,7 @@ static const char *link_of(struct archive_entry *entry)
                                          : archive_entry_symlink(entry);
 }
 
-static bool walk_member(Walk *walk, ArchiveReader *reader, struct archive_entry *entry,
+static bool walk_member(UnpackWalk *walk, ArchiveReader *reader, struct archive_entry *entry,
                         const char *outer_name, int depth)
 {
     const char *path = archive_entry_pathname_utf8(entry);
@@ -114,11 +114,11 @@ static bool lacks_end_mark(struct archive *archive)
            archive_filter_bytes(archive, 0) == archive_read_header_position(archive);
 }
 
-static bool walk_archive(Walk *walk, Source *packed, const char *name, int depth)
+static bool walk_archive(UnpackWalk *walk, Source *packed, const char *name, int depth)
 {
     ArchiveReader reader = {.archive = archive_read_new(), .packed = packed};
     if (!reader.archive)
-        out_of_memory();
+        alloc_fail();
     archive_read_support_format_zip_streamable(reader.archive);
     archive_read_support_format_tar(reader.archive);
     uint32_t visited_before = walk->visited;
@@ -156,7 +156,7 @@ static bool is_archive(Slice head)
             memchr(head.data, 0, TAR_MAGIC_AT));
 }
 
-static bool walk_source(Walk *walk, Source *source, const char *name, int depth)
+static bool walk_source(UnpackWalk *walk, Source *source, const char *name, int depth)
 {
     enum { TAR_BLOCK = 512 };
     Slice head = source_peek(source, TAR_BLOCK);
@@ -170,7 +170,7 @@ static bool walk_source(Walk *walk, Source *source, const char *name, int depth)
                          DEEPEST_PACKING);
     if (!gzip && !lz4)
         return walk_archive(walk, source, name, depth);
-    Source unpacked = gzip ? source_from_gzip(source) : source_from_lz4(source);
+    Source unpacked = gzip ? gzip_source(source) : lz4_source(source);
     unpacked.expansion = &walk->expansion;
     bool ok = walk_source(walk, &unpacked, name, depth + 1);
     source_close(&unpacked);
@@ -179,7 +179,7 @@ static bool walk_source(Walk *walk, Source *source, const char *name, int depth)
 
 bool unpack_walk(Source *source, MemberVisitor visit, void *context, Error *cut, Error *error)
 {
-    Walk walk = {
+    UnpackWalk walk = {
         .visit = visit, .context = context, .cut = cut, .error = error, .expansion.file = source};
     return walk_source(&walk, source, NULL, 0);
 }

@@ -3,4 +3,4 @@
 #include "model/core/text.h"
 
 /* Appends a plain file of at most `most` bytes. On failure errno says why. */
-bool read_whole_file(const char *path, size_t most, Text *out);
+bool whole_file_read(const char *path, size_t most, Text *out);

@@ -46,7 +46,7 @@ static bool recognise(Slice head)
     bool after_heading = false;
     Slice line;
     for (size_t count = 0; !found && line_reader_next_filled(&lines, &line); count++) {
-        if (count && is_code_fence(line))
+        if (count && text_table_is_code_fence(line))
             break;
         line = slice_trim(line);
         found = (count == 0 && slice_starts(line, "Mining ETL from ")) ||
@@ -110,7 +110,7 @@ static VersionId frame_of_row(Report *report, CodeKind kind, Slice name)
             kind == CODE_NATIVE ? CODE_NGEN : kind);
     if (kind != CODE_NATIVE && kind != CODE_R2R)
         return frame_of_managed_name(trace, report->process, name, 0, kind);
-    NameId module = names_intern(trace->names, module_name_of_path(name));
+    NameId module = names_intern(trace->names, frame_module_of_path(name));
     if (kind == CODE_NATIVE)
         return trace_unresolved_frame(trace, report->process, module);
     /* A whole image stands as one method, or its samples would be missing from the R2R share. */
@@ -140,9 +140,9 @@ static bool read_row(Report *report, double percent, Slice rest, Error *error)
     bool cut_name = lines->unended && slice_starts(name, "[") && !slice_ends(name, ")");
     if (!parse_amount(amount, &weight) || !(is_group || parse_kind(word, &kind)) || !name.len ||
         cut_name)
-        return error_at_line(error, lines->number,
-                             "a row needs a percentage, a weight, a kind such as Tier-1, and a "
-                             "name; correct or remove the line");
+        return line_error(error, lines->number,
+                          "a row needs a percentage, a weight, a kind such as Tier-1, and a "
+                          "name; correct or remove the line");
     if (percent > report->largest_percent && kind != CODE_UNKNOWN) {
         report->largest_percent = percent;
         report->total_weight = weight * 100 / percent;
@@ -175,8 +175,8 @@ static bool read_line(Report *report, Slice line, Error *error)
     uint64_t samples = 0;
     if (split_heading(line, &name, &samples)) {
         if (report->part != BEFORE_REPORT)
-            return error_at_line(error, report->export.lines.number,
-                                 "a second report starts here; put each in a file of its own");
+            return line_error(error, report->export.lines.number,
+                              "a second report starts here; put each in a file of its own");
         report->part = IN_SUMMARY;
         report->process_samples = samples;
         report->process = export_process(&report->export, report->pid, name);
@@ -193,7 +193,7 @@ static bool read_line(Report *report, Slice line, Error *error)
         return read_row(report, percent, rest, error);
     }
     if (in_report && report->export.lines.unended && parse_amount(first, &percent))
-        return error_at_line(error, report->export.lines.number, "the row is not whole");
+        return line_error(error, report->export.lines.number, "the row is not whole");
     /* The lists that can follow have percentages too. */
     if (slice_starts(line, "Slow jitting") || slice_starts(line, "Benchmark:") ||
         slice_starts(line, "Total jit time"))
@@ -278,9 +278,9 @@ static bool load(const Loading *loading, Error *error)
         ok = read_line(&report, slice_trim(line), error);
     ok = export_end_of_lines(export, ok, error);
     if (ok && report.part == BEFORE_REPORT)
-        ok = error_at_line(error, export->lines.number,
-                           "the report ends before its \"Samples for\" line; run the tool again "
-                           "with the -process or -pid of a process that has samples");
+        ok = line_error(error, export->lines.number,
+                        "the report ends before its \"Samples for\" line; run the tool again "
+                        "with the -process or -pid of a process that has samples");
     if (ok)
         add_samples(&report);
     if (report.part != AFTER_ROWS)

@@ -101,11 +101,11 @@ static void list_folder(Finder *finder, const char *prefix, PlaceKind kind, int 
 typedef struct {
     Finder *finder;
     const Origin *archive;
-} Listing;
+} ArchiveListing;
 
 static bool list_member(void *context, const Member *member, Error *error)
 {
-    Listing *listing = context;
+    ArchiveListing *listing = context;
     Finder *finder = listing->finder;
     Origin *origin = arena_alloc(&finder->arena, sizeof *origin);
     *origin = *listing->archive;
@@ -126,7 +126,7 @@ static void list_archive(Finder *finder, const Origin *archive)
     if (fd < 0)
         return;
     Source source = source_from_fd(fd, archive->path, NULL);
-    unpack_walk(&source, list_member, &(Listing){finder, archive}, &unused, &unused);
+    unpack_walk(&source, list_member, &(ArchiveListing){finder, archive}, &unused, &unused);
     source_close(&source);
     close(fd);
 }

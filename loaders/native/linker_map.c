@@ -120,9 +120,9 @@ bool linker_map_read(LinkerMap *map, Source *source, SymbolTable *table, Error *
             break;
     }
     if (!ok)
-        error_at_line(error, lines.number, "this is no whole row of a linker map");
+        line_error(error, lines.number, "this is no whole row of a linker map");
     ok = ok && line_reader_check(&lines, error) &&
-         (is_whole || error_at_line(error, lines.number, "the map ends within its symbols"));
+         (is_whole || line_error(error, lines.number, "the map ends within its symbols"));
     /* A section with no symbol has no known address. */
     for (size_t i = 0; i < map->sections.count; i++)
         if (!map->sections.items[i].rva)

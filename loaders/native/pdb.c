@@ -66,7 +66,7 @@ bool pdb_open(Pdb *pdb, const OpenFile *file, Error *error)
     memcpy(pdb->identity.guid, guid, GUID_BYTES);
     /* The first stream has an age too, which rises whenever a tool edits the file. */
     pdb->identity.age = u32_at(pdb->dbi_header, AGE_AT);
-    pdb->machine = instruction_set_of(u16_at(pdb->dbi_header, MACHINE_AT));
+    pdb->machine = pe_instruction_set(u16_at(pdb->dbi_header, MACHINE_AT));
     pdb->names_stream = find_names_stream(info);
     return true;
 }
@@ -74,7 +74,7 @@ bool pdb_open(Pdb *pdb, const OpenFile *file, Error *error)
 void pdb_close(Pdb *pdb)
 {
     for (size_t i = 0; i < pdb->units.count; i++)
-        unit_lines_free(pdb->units.items[i].lines);
+        pdb_lines_free(pdb->units.items[i].lines);
     ARRAY_FREE(pdb->units);
     ARRAY_FREE(pdb->sections);
     ARRAY_FREE(pdb->id_names);
@@ -128,7 +128,8 @@ static bool read_sections(Pdb *pdb, uint32_t image_size, Error *error)
         return error_set(error, "its image was rearranged after linking (OMAP), which clrlens "
                                 "does not follow");
     if (lists_them)
-        sections_read(msf_whole(&pdb->msf, u16_at(streams, 2 * SECTION_HEADERS)), &pdb->sections);
+        pe_read_sections(msf_whole(&pdb->msf, u16_at(streams, 2 * SECTION_HEADERS)),
+                         &pdb->sections);
     if (pdb->sections.count)
         return true;
     pdb->sections_assumed = !image_size;
@@ -279,7 +280,7 @@ static bool scan_publics(Pdb *pdb, Text *buffer, RawSymbols *out)
 static uint32_t limit_of(void *context, const RawSymbol *symbol)
 {
     Pdb *pdb = context;
-    const Section *section = section_at(&pdb->sections, symbol->rva);
+    const Section *section = native_section_at(&pdb->sections, symbol->rva);
     if (!pdb->contributions.data && !pdb->contributions.failed)
         pdb->contributions = view_part(pdb, PART_CONTRIBUTIONS);
     return section ? contribution_left(pdb->contributions,

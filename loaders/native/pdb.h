@@ -47,4 +47,4 @@ bool pdb_frame_size(Pdb *pdb, uint32_t rva, uint32_t size, uint32_t *bytes);
 uint32_t pdb_rva(const Pdb *pdb, uint32_t segment, uint32_t offset); /* NO_ID when it has none */
 const char *pdb_string(Pdb *pdb, uint32_t offset);                   /* of /names */
 const char *pdb_function_name(Pdb *pdb, uint32_t id);                /* with its scope */
-void unit_lines_free(UnitLines *lines);                              /* accepts NULL */
+void pdb_lines_free(UnitLines *lines);                               /* accepts NULL */

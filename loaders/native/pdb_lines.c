@@ -18,7 +18,7 @@ struct UnitLines {
     Map inlinees; /* from an id to the offset of its file and first line */
 };
 
-void unit_lines_free(UnitLines *lines)
+void pdb_lines_free(UnitLines *lines)
 {
     if (!lines)
         return;
@@ -142,11 +142,11 @@ static uint32_t signed_operand(uint32_t value)
 
 typedef struct {
     uint32_t offset, file, line;
-} Row;
+} LineRow;
 
 /* Runs a site's annotations until a range holds `wanted`, an offset within that chunk of the
  * procedure. `row` starts as the inlined function's first line, and ends as that range's. */
-static bool site_covers(Cursor annotations, uint32_t chunk, uint32_t wanted, Row *row)
+static bool site_covers(Cursor annotations, uint32_t chunk, uint32_t wanted, LineRow *row)
 {
     enum {
         END,
@@ -159,7 +159,7 @@ static bool site_covers(Cursor annotations, uint32_t chunk, uint32_t wanted, Row
         BOTH = 11,
         LENGTH_AND_ADVANCE
     };
-    Row now = *row;
+    LineRow now = *row;
     bool in_chunk = chunk == 0;
     bool is_open = false; /* a range of that chunk has begun */
     for (uint32_t code; (code = cursor_compressed(&annotations)) != END;) {
@@ -208,7 +208,7 @@ void pdb_locate(Pdb *pdb, const RawSymbol *procedure, uint32_t rva, SourceFrames
             continue;
         uint32_t id = u32_at(record, 12);
         Cursor start = cursor_from(lines->data, map_get(&lines->inlinees, id));
-        Row row = {.file = u32_at(start, 0), .line = u32_at(start, 4)};
+        LineRow row = {.file = u32_at(start, 0), .line = u32_at(start, 4)};
         size_t site_end = u32_at(record, 8) - procedure->record;
         if (!site_covers(cursor_from(record, kind == S_INLINE_SITE ? 16 : 20), procedure->chunk,
                          rva - procedure->rva, &row)) {

@@ -4,12 +4,12 @@ enum { HEAD_BYTES = 64 * 1024, PE_OFFSET_AT = 0x3C, PE_SIGNATURE = 0x4550, PE32_
 enum { EXPORTS = 0, UNWIND = 3, DEBUG = 6, CLI_HEADER = 14 };
 enum { UNWIND_ENTRY_BYTES = 12, LONGEST_EXPORT = 4096 };
 
-InstructionSet instruction_set_of(unsigned code)
+InstructionSet pe_instruction_set(unsigned code)
 {
     return code == 0x14C ? MACHINE_X86 : code == 0x8664 ? MACHINE_X64 : MACHINE_OTHER;
 }
 
-void sections_read(Cursor headers, Sections *out)
+void pe_read_sections(Cursor headers, Sections *out)
 {
     enum { HOLDS_CODE = 0x20, EXECUTES = 0x20000000 };
     while (cursor_left(&headers) >= SECTION_HEADER_BYTES) {
@@ -33,7 +33,7 @@ static bool read_headers(Pe *pe, Cursor head)
     Cursor optional = cursor_part(&coff, u16_at(fields, 16));
     bool wide = u16_at(optional, 0) == PE32_PLUS;
     Cursor base = cursor_from(optional, wide ? 24 : 28);
-    pe->machine = instruction_set_of(u16_at(fields, 0));
+    pe->machine = pe_instruction_set(u16_at(fields, 0));
     pe->timestamp = u32_at(fields, 4);
     pe->base = cursor_uint(&base, wide ? 8 : 4);
     pe->size = u32_at(optional, 56);
@@ -112,7 +112,7 @@ bool pe_open(Pe *pe, const OpenFile *file, Error *error)
     if (!read_headers(pe,
                       open_file_part(file, 0, MIN(file->size, (uint64_t)HEAD_BYTES), &pe->arena)))
         return error_set(error, "it has no whole PE header");
-    sections_read(pe->section_headers, &pe->sections);
+    pe_read_sections(pe->section_headers, &pe->sections);
     for (size_t i = 0; i < pe->sections.count; i++) {
         Cursor header = cursor_from(pe->section_headers, i * SECTION_HEADER_BYTES);
         if (u32_at(header, 16) && (uint64_t)u32_at(header, 20) + u32_at(header, 16) > file->size)

@@ -33,5 +33,5 @@ bool pe_stack_size(Pe *pe, uint32_t rva, uint32_t *bytes);
 /* The functions that a binary tells of by itself: exported ones, and those with unwind data. */
 void pe_add_symbols(Pe *pe, SymbolTable *table);
 
-InstructionSet instruction_set_of(unsigned code);
-void sections_read(Cursor headers, Sections *out);
+InstructionSet pe_instruction_set(unsigned code);
+void pe_read_sections(Cursor headers, Sections *out);

@@ -88,7 +88,7 @@ static bool read_method_rows(FileStore *store, LineReader *lines, Error *error)
             continue;
         }
         uint32_t *id =
-            map_slot(&files->method_by_symbol, hash_bytes(row.symbol.data, row.symbol.len, 0));
+            map_slot(&files->method_by_symbol, map_hash_bytes(row.symbol.data, row.symbol.len, 0));
         if (*id == NO_ID) {
             *id = (uint32_t)files->methods.count;
             ARRAY_PUSH(files->methods, row);
@@ -96,9 +96,9 @@ static bool read_method_rows(FileStore *store, LineReader *lines, Error *error)
     }
     return line_reader_check(lines, error) &&
            (!first_bad ||
-            error_at_line(error, first_bad,
-                          "not a symbol and a signature with a tab between them, so some names may "
-                          "be guesses; use the file as IL2CPP wrote it"));
+            line_error(error, first_bad,
+                       "not a symbol and a signature with a tab between them, so some names may "
+                       "be guesses; use the file as IL2CPP wrote it"));
 }
 
 static bool read_method_map(FileStore *store, Source *source, Error *error)
@@ -123,7 +123,7 @@ static bool mapped_method(NativeStore *base, Slice symbol, MappedMethod *out)
         ARRAY_FREE(found);
         files->read_methods = true;
     }
-    uint32_t id = map_get(&files->method_by_symbol, hash_bytes(symbol.data, symbol.len, 0));
+    uint32_t id = map_get(&files->method_by_symbol, map_hash_bytes(symbol.data, symbol.len, 0));
     const MethodRow *row = id < files->methods.count ? &files->methods.items[id] : NULL;
     if (!row || !slice_equal(row->symbol, symbol))
         return false;
@@ -195,8 +195,8 @@ static const SourceText *source(NativeStore *base, const SourceFile *file)
 {
     FileStore *store = (FileStore *)base;
     SideFiles *files = side_files_of(store);
-    uint64_t key = hash_bytes(file->path, strlen(file->path),
-                              hash_bytes(file->checksum.data, file->checksum.len, 0));
+    uint64_t key = map_hash_bytes(file->path, strlen(file->path),
+                                  map_hash_bytes(file->checksum.data, file->checksum.len, 0));
     uint32_t known = map_get(&files->source_by_content, key);
     if (known < files->sources.count)
         return files->sources.items[known];

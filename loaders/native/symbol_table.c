@@ -69,7 +69,7 @@ void symbol_table_seal(SymbolTable *table, NativeModule *module)
         uint32_t rva = symbols->items[first].rva;
         for (next = first + 1; next < symbols->count && symbols->items[next].rva == rva;)
             next++;
-        const Section *section = section_at(&module->sections, rva);
+        const Section *section = native_section_at(&module->sections, rva);
         bool exact = false;
         uint32_t size = size_of_group(table, first, next, &exact);
         sweep_to(&sweep, rva);

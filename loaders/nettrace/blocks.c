@@ -11,7 +11,7 @@ static uint64_t whole_number(Slice text)
     return ok ? value : 0;
 }
 
-void read_trace_block(NettraceReader *reader, Cursor *block)
+void blocks_read_trace(NettraceReader *reader, Cursor *block)
 {
     Trace *trace = reader->trace;
     Text started = {0};
@@ -43,28 +43,28 @@ void read_trace_block(NettraceReader *reader, Cursor *block)
     reader->process = trace_process(trace, pid);
 }
 
-void add_layout(NettraceReader *reader, const EventLayout *layout)
+void blocks_add_layout(NettraceReader *reader, const EventLayout *layout)
 {
     map_put(&reader->layout_by_id, layout->metadata_id, (uint32_t)reader->layouts.count);
     ARRAY_PUSH(reader->layouts, *layout);
     reader->sink.layout(reader->sink.context, layout);
 }
 
-void read_metadata_block_v6(NettraceReader *reader, Cursor *block)
+void blocks_read_metadata(NettraceReader *reader, Cursor *block)
 {
     cursor_take(block, cursor_u16(block));
     while (cursor_left(block)) {
         EventLayout layout;
         if (metadata_read_v6(cursor_part(block, cursor_u16(block)), reader->trace->names,
                              &reader->arena, &layout))
-            add_layout(reader, &layout);
+            blocks_add_layout(reader, &layout);
         else
             block->failed = true;
     }
 }
 
 /* Most stacks belong to events that nobody asks about, so they are only copied here. */
-void read_stack_block(NettraceReader *reader, Cursor *block)
+void blocks_read_stacks(NettraceReader *reader, Cursor *block)
 {
     uint32_t id = cursor_u32(block);
     uint32_t count = cursor_u32(block);
@@ -114,7 +114,7 @@ static void account_for(NettraceReader *reader, uint64_t capture_thread, uint32_
     *last = missing > 0 || *last == NO_ID ? sequence : *last;
 }
 
-void read_sequence_point(NettraceReader *reader, Cursor *block)
+void blocks_read_sequence_point(NettraceReader *reader, Cursor *block)
 {
     enum { FORGET_THREADS = 1, FORGET_METADATA = 2 };
     bool v6 = reader->version == 6;
@@ -167,7 +167,7 @@ static void read_thread(NettraceReader *reader, Cursor *row)
     map_put(&reader->thread_by_index, index, thread);
 }
 
-void read_thread_block(NettraceReader *reader, Cursor *block)
+void blocks_read_threads(NettraceReader *reader, Cursor *block)
 {
     while (cursor_left(block)) {
         Cursor row = cursor_part(block, cursor_u16(block));
@@ -176,7 +176,7 @@ void read_thread_block(NettraceReader *reader, Cursor *block)
     }
 }
 
-void read_removed_threads(NettraceReader *reader, Cursor *block)
+void blocks_read_removed_threads(NettraceReader *reader, Cursor *block)
 {
     while (cursor_left(block)) {
         uint64_t index = cursor_varint(block);
@@ -188,11 +188,12 @@ void read_removed_threads(NettraceReader *reader, Cursor *block)
     }
 }
 
-uint64_t activity_key(const uint8_t *guid)
+uint64_t blocks_activity_key(const uint8_t *guid)
 {
     static const uint8_t empty[16];
-    return guid && memcmp(guid, empty, sizeof empty) != 0 ? hash_bytes(guid, sizeof empty, 0) | 1
-                                                          : 0;
+    return guid && memcmp(guid, empty, sizeof empty) != 0
+               ? map_hash_bytes(guid, sizeof empty, 0) | 1
+               : 0;
 }
 
 static Labels read_labels(Cursor *block)
@@ -215,7 +216,7 @@ static Labels read_labels(Cursor *block)
         kind = cursor_u8(block);
         switch (kind & (LAST - 1)) {
         case ACTIVITY:
-            labels.activity = activity_key(cursor_take(block, 16));
+            labels.activity = blocks_activity_key(cursor_take(block, 16));
             break;
         case RELATED_ACTIVITY:
         case TRACE_ID:
@@ -247,7 +248,7 @@ static Labels read_labels(Cursor *block)
     return labels;
 }
 
-void read_label_block(NettraceReader *reader, Cursor *block)
+void blocks_read_labels(NettraceReader *reader, Cursor *block)
 {
     uint32_t id = cursor_u32(block);
     for (uint32_t count = cursor_u32(block); count > 0 && !block->failed; count--, id++) {

@@ -25,7 +25,7 @@ typedef struct {
     NettraceReader reader;
     EventList events;
     Window windows[WINDOW_COUNT];
-} Lister;
+} NettraceLister;
 
 static void ignore_layout(void *context, const EventLayout *layout)
 {
@@ -33,7 +33,7 @@ static void ignore_layout(void *context, const EventLayout *layout)
 
 static void list_event(void *context, const NettraceEvent *event)
 {
-    Lister *lister = context;
+    NettraceLister *lister = context;
     if (event->layout >= lister->kind_by_layout.count)
         return;
     uint32_t kind = lister->kind_by_layout.items[event->layout];
@@ -49,7 +49,7 @@ static void list_event(void *context, const NettraceEvent *event)
 
 static const EventList *list(EventReader *self, const bool *wanted_kinds, Error *error)
 {
-    Lister *lister = (Lister *)self;
+    NettraceLister *lister = (NettraceLister *)self;
     size_t size = lister->trace->event_kinds.count * sizeof *wanted_kinds;
     if (lister->wanted && memcmp(lister->wanted, wanted_kinds, size) == 0)
         return &lister->events;
@@ -77,7 +77,7 @@ static const EventList *list(EventReader *self, const bool *wanted_kinds, Error 
 }
 
 /* Fails when the file has shrunk. */
-static Cursor payload_of(Lister *lister, const Event *event)
+static Cursor payload_of(NettraceLister *lister, const Event *event)
 {
     uint64_t start = event->offset - event->offset % WINDOW_BYTES;
     size_t needed = (size_t)(event->offset - start) + event->size;
@@ -96,7 +96,7 @@ static Cursor payload_of(Lister *lister, const Event *event)
 
 static void fields(EventReader *self, const Event *event, Arena *arena, EventFields *out)
 {
-    Lister *lister = (Lister *)self;
+    NettraceLister *lister = (NettraceLister *)self;
     Cursor payload = payload_of(lister, event);
     if (payload.failed)
         ARRAY_PUSH(*out, (EventField){"Error", "the file changed after it was loaded; reload it"});
@@ -107,7 +107,7 @@ static void fields(EventReader *self, const Event *event, Arena *arena, EventFie
 
 static void stack(EventReader *self, const Event *event, EventFrames *out)
 {
-    Lister *lister = (Lister *)self;
+    NettraceLister *lister = (NettraceLister *)self;
     uint32_t process = lister->trace->threads.items[event->thread].process;
     address_space_resolve_frames(&lister->space, &lister->reader.stacks, event->stack, process,
                                  event->time, out);
@@ -115,7 +115,7 @@ static void stack(EventReader *self, const Event *event, EventFrames *out)
 
 static void free_lister(EventReader *self)
 {
-    Lister *lister = (Lister *)self;
+    NettraceLister *lister = (NettraceLister *)self;
     if (lister->fd >= 0)
         close(lister->fd);
     for (size_t i = 0; i < WINDOW_COUNT; i++)
@@ -132,13 +132,13 @@ static void free_lister(EventReader *self)
 EventReader *nettrace_event_reader(Trace *trace, const Origin *origin, uint64_t bytes,
                                    AddressSpace space, IdList kind_by_layout)
 {
-    Lister *lister = xcalloc(1, sizeof *lister);
-    *lister = (Lister){.interface = {list, fields, stack, free_lister},
-                       .trace = trace,
-                       .origin = origin_keep(origin),
-                       .bytes = bytes,
-                       .space = space,
-                       .kind_by_layout = kind_by_layout,
-                       .fd = -1};
+    NettraceLister *lister = xcalloc(1, sizeof *lister);
+    *lister = (NettraceLister){.interface = {list, fields, stack, free_lister},
+                               .trace = trace,
+                               .origin = origin_keep(origin),
+                               .bytes = bytes,
+                               .space = space,
+                               .kind_by_layout = kind_by_layout,
+                               .fd = -1};
     return &lister->interface;
 }

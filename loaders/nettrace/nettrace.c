@@ -48,7 +48,7 @@ typedef struct {
     Samples cpu_samples;
     int64_t last_time;
     uint64_t damaged_events;
-} Builder;
+} NettraceBuilder;
 
 static void find_interval(Trace *trace, const EventLayout *layout, Handling *handling)
 {
@@ -62,12 +62,12 @@ static void find_interval(Trace *trace, const EventLayout *layout, Handling *han
 
 static void on_layout(void *context, const EventLayout *layout)
 {
-    Builder *builder = context;
+    NettraceBuilder *builder = context;
     Names *names = builder->trace->names;
     Slice provider = names_slice(names, layout->provider);
     Slice name = names_slice(names, layout->name);
     Handling handling = {.provider = runtime_provider_named(provider.data)};
-    if (profile_events_wanted(handling.provider, layout->event_id)) {
+    if (pgo_events_wanted(handling.provider, layout->event_id)) {
         handling.role = ROLE_PROFILE;
     } else if (handling.provider != PROVIDER_OTHER) {
         handling.role = runtime_events_wanted(handling.provider, layout->event_id) ? ROLE_RUNTIME
@@ -109,19 +109,20 @@ static void read_process_info(Trace *trace, uint32_t process_index, Cursor paylo
     trace->architecture = cursor_utf16_name(&payload, trace->names);
 
     Slice command = names_slice(trace->names, process->command_line);
-    Slice program = module_name_of_path(next_word(&command));
+    Slice program = frame_module_of_path(next_word(&command));
     for (bool host = slice_is(program, "dotnet") || slice_is(program, "corerun");
          host && command.len;) {
         Slice argument = next_word(&command);
         host = !slice_ends(argument, ".dll");
-        program = host ? program : module_name_of_path(argument);
+        program = host ? program : frame_module_of_path(argument);
     }
     if (!process->name)
         process->name = names_intern(trace->names, program);
 }
 
 /* False when the payload is too short. */
-static bool read_payload(Builder *builder, const Handling *handling, const NettraceEvent *event)
+static bool read_payload(NettraceBuilder *builder, const Handling *handling,
+                         const NettraceEvent *event)
 {
     if (handling->state &&
         !state_events_add(&builder->state, handling->state, &builder->reader, event))
@@ -140,7 +141,7 @@ static bool read_payload(Builder *builder, const Handling *handling, const Nettr
             native_aot_recognise(trace, &header, payload);
             return runtime_events_add(&builder->runtime, &header, payload);
         }
-        profile_events_add(&builder->profile, &header, payload);
+        pgo_events_add(&builder->profile, &header, payload);
         return true;
     }
     if (handling->role == ROLE_UNIVERSAL)
@@ -165,7 +166,7 @@ static bool read_payload(Builder *builder, const Handling *handling, const Nettr
 static void on_event(void *context, const NettraceEvent *event)
 {
     enum { TYPE_EXTERNAL = 1, TYPE_MANAGED = 2 };
-    Builder *builder = context;
+    NettraceBuilder *builder = context;
     Handling *handling = &builder->handlings.items[event->layout];
     handling->count++;
     builder->last_time = MAX(builder->last_time, event->time);
@@ -193,7 +194,7 @@ static void on_event(void *context, const NettraceEvent *event)
 }
 
 /* One event can have several layouts. Returns the kind of each. */
-static IdList count_event_kinds(Builder *builder)
+static IdList count_event_kinds(NettraceBuilder *builder)
 {
     Trace *trace = builder->trace;
     Names *identities = names_new();
@@ -215,7 +216,7 @@ static IdList count_event_kinds(Builder *builder)
 }
 
 /* The two samplers measure different things, so they are never added up. */
-static void choose_sampler(Builder *builder, Input *input)
+static void choose_sampler(NettraceBuilder *builder, Input *input)
 {
     Trace *trace = builder->trace;
     trace->sampler = builder->cpu_samples.count ? SAMPLER_CPU : SAMPLER_THREAD_TIME;
@@ -242,7 +243,7 @@ static bool has_several_processes(const Trace *trace)
     return count > 1;
 }
 
-static Quality quality_of(const Builder *builder, Input *input, bool ends_inside_block)
+static Quality quality_of(const NettraceBuilder *builder, Input *input, bool ends_inside_block)
 {
     const NettraceReader *reader = &builder->reader;
     Quality quality = {.lost_events = reader->lost_events,
@@ -266,7 +267,7 @@ static bool has_every_entry_point(const Trace *trace, const Quality *quality)
            !quality->damaged_events && trace->pointer_size == 8;
 }
 
-static void finish(Builder *builder, const Loading *loading)
+static void finish(NettraceBuilder *builder, const Loading *loading)
 {
     Input *input = loading->input;
     Trace *trace = builder->trace;
@@ -277,7 +278,7 @@ static void finish(Builder *builder, const Loading *loading)
     choose_sampler(builder, input);
     trace->of_collect_linux = builder->universal.mappings.count || builder->universal.symbols.count;
     trace->of_whole_machine = has_several_processes(trace);
-    profile_events_publish(&builder->profile, &builder->runtime, loading);
+    pgo_events_publish(&builder->profile, &builder->runtime, loading);
 
     AddressSpace space = {0};
     method_history_build(&builder->runtime, &space);
@@ -297,7 +298,8 @@ static void finish(Builder *builder, const Loading *loading)
 static bool load(const Loading *loading, Error *error)
 {
     Trace *trace = loading->input->trace = trace_new(loading->names);
-    Builder builder = {.trace = trace, .runtime.trace = trace, .state = state_events_for(trace)};
+    NettraceBuilder builder = {
+        .trace = trace, .runtime.trace = trace, .state = state_events_for(trace)};
     NettraceReader *reader = &builder.reader;
     nettrace_reader_init(reader, trace, (NettraceSink){on_layout, on_event, &builder});
     nettrace_reader_pull(reader, loading->source, UINT64_MAX);
@@ -314,7 +316,7 @@ static bool load(const Loading *loading, Error *error)
 
     nettrace_reader_free(reader);
     runtime_events_free(&builder.runtime);
-    profile_events_free(&builder.profile);
+    pgo_events_free(&builder.profile);
     universal_free(&builder.universal);
     samples_free(&builder.cpu_samples);
     ARRAY_FREE(builder.handlings);

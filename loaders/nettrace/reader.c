@@ -152,28 +152,28 @@ static void read_block(NettraceReader *reader, Block *block, uint64_t body_offse
         reader->state = READER_ENDED;
         break;
     case BLOCK_TRACE:
-        read_trace_block(reader, body);
+        blocks_read_trace(reader, body);
         break;
     case BLOCK_EVENTS:
-        read_event_block(reader, body, body_offset);
+        rows_read_events(reader, body, body_offset);
         break;
     case BLOCK_METADATA:
-        (reader->version == 6 ? read_metadata_block_v6 : read_metadata_block_v4)(reader, body);
+        (reader->version == 6 ? blocks_read_metadata : rows_read_metadata)(reader, body);
         break;
     case BLOCK_SEQUENCE_POINT:
-        read_sequence_point(reader, body);
+        blocks_read_sequence_point(reader, body);
         break;
     case BLOCK_STACKS:
-        read_stack_block(reader, body);
+        blocks_read_stacks(reader, body);
         break;
     case BLOCK_THREADS:
-        read_thread_block(reader, body);
+        blocks_read_threads(reader, body);
         break;
     case BLOCK_REMOVED_THREADS:
-        read_removed_threads(reader, body);
+        blocks_read_removed_threads(reader, body);
         break;
     case BLOCK_LABELS:
-        read_label_block(reader, body);
+        blocks_read_labels(reader, body);
         break;
     case BLOCK_UNKNOWN:
         break;

@@ -17,7 +17,7 @@ typedef struct {
     uint32_t metadata_id, sequence, stack, labels, payload_size;
     uint64_t capture_thread, thread, ticks, activity;
     const uint8_t *payload;
-} Row;
+} EventRow;
 
 #define HOT static inline __attribute__((always_inline))
 
@@ -44,7 +44,7 @@ HOT uint64_t varint(Cursor *c)
 }
 
 /* Each returns the flags of the fields that it read. */
-HOT unsigned read_compressed_row(Cursor *block, bool v6, Row *row)
+HOT unsigned read_compressed_row(Cursor *block, bool v6, EventRow *row)
 {
     unsigned flags = cursor_u8(block);
     if (flags & HAS_METADATA_ID)
@@ -64,7 +64,7 @@ HOT unsigned read_compressed_row(Cursor *block, bool v6, Row *row)
         if (v6)
             row->labels = (uint32_t)varint(block);
         else
-            row->activity = activity_key(cursor_take(block, 16));
+            row->activity = blocks_activity_key(cursor_take(block, 16));
     }
     if ((flags & HAS_RELATED_ACTIVITY) && !v6)
         cursor_take(block, 16);
@@ -74,7 +74,7 @@ HOT unsigned read_compressed_row(Cursor *block, bool v6, Row *row)
     return flags;
 }
 
-HOT unsigned read_plain_row(Cursor *block, bool v6, Row *row)
+HOT unsigned read_plain_row(Cursor *block, bool v6, EventRow *row)
 {
     Cursor fields = cursor_part(block, cursor_u32(block));
     row->metadata_id = cursor_u32(&fields) & INT32_MAX;
@@ -87,7 +87,7 @@ HOT unsigned read_plain_row(Cursor *block, bool v6, Row *row)
     if (v6)
         row->labels = cursor_u32(&fields);
     else
-        row->activity = activity_key(cursor_take(&fields, 32));
+        row->activity = blocks_activity_key(cursor_take(&fields, 32));
     row->payload_size = cursor_u32(&fields);
     row->payload = cursor_take(&fields, row->payload_size);
     if (!v6)
@@ -105,10 +105,10 @@ static bool read_block_header(Cursor *block)
     return compressed;
 }
 
-void read_metadata_block_v4(NettraceReader *reader, Cursor *block)
+void rows_read_metadata(NettraceReader *reader, Cursor *block)
 {
     bool compressed = read_block_header(block);
-    Row row = {0};
+    EventRow row = {0};
     while (cursor_left(block)) {
         EventLayout layout;
         if (compressed)
@@ -117,7 +117,7 @@ void read_metadata_block_v4(NettraceReader *reader, Cursor *block)
             read_plain_row(block, false, &row);
         if (!block->failed && metadata_read_v4(cursor_on(row.payload, row.payload_size),
                                                reader->trace->names, &reader->arena, &layout))
-            add_layout(reader, &layout);
+            blocks_add_layout(reader, &layout);
         else
             block->failed = true;
     }
@@ -160,12 +160,12 @@ static Labels labels_of(const NettraceReader *reader, uint32_t id)
     return index == NO_ID ? (Labels){0} : reader->labels.items[index];
 }
 
-void read_event_block(NettraceReader *reader, Cursor *block, uint64_t offset)
+void rows_read_events(NettraceReader *reader, Cursor *block, uint64_t offset)
 {
     bool compressed = read_block_header(block);
     bool v6 = reader->version == 6;
     Cursor rows = *block;
-    Row row = {0};
+    EventRow row = {0};
     NettraceEvent event = {0};
     uint32_t *last_sequence = NULL;
     while (cursor_left(&rows)) {

@@ -54,8 +54,8 @@ bool universal_add(UniversalEvents *events, Trace *trace, UniversalKind kind, ui
         return false;
     if (kind == UNIVERSAL_MAPPING) {
         Slice file = slice_file_name(slice_until(name, slice_find(name, " (deleted)")));
-        range.name = names_intern(trace->names, module_name_of_path(file));
-        range.is_assembly = module_name_of_path(file).len < file.len;
+        range.name = names_intern(trace->names, frame_module_of_path(file));
+        range.is_assembly = frame_module_of_path(file).len < file.len;
         ARRAY_PUSH(events->mappings, range);
     } else if (range.end - range.start <= LARGEST_FUNCTION) {
         range.name = names_intern(trace->names, name);
@@ -78,14 +78,14 @@ static void add_range(CodeMap *map, const UniversalRange *range, VersionId versi
 /* Ids and addresses are a process's own. */
 static uint64_t key_in(uint32_t process, uint64_t value)
 {
-    return hash_bytes(&value, sizeof value, process);
+    return map_hash_bytes(&value, sizeof value, process);
 }
 
 static uint64_t path_key(Namer *namer, const Method *method)
 {
     text_clear(&namer->path);
     method_identity_path(&namer->path, names_slice(namer->trace->names, method->name));
-    return hash_bytes(text_str(&namer->path), namer->path.len, method->process);
+    return map_hash_bytes(text_str(&namer->path), namer->path.len, method->process);
 }
 
 static void index_new_methods(Namer *namer)

@@ -51,7 +51,7 @@ static bool recognise(Slice head)
         ScriptHeader header;
         Slice frame;
         Slice image = {"", 0};
-        if (!first && is_code_fence(line))
+        if (!first && text_table_is_code_fence(line))
             break;
         first = false;
         if (slice_starts(slice_trim(line), "#")) {
@@ -95,11 +95,11 @@ static VersionId read_frame(Export *export, uint32_t process, Slice text)
     Slice symbol = script_frame_split(text, &image);
     Slice file = slice_file_name(slice_until(image, slice_find(image, " (deleted)")));
     bool double_mapped = slice_is(file, "memfd:doublemapper");
-    if (double_mapped || is_generated_image(file) || symbol_is_unresolved(file) ||
+    if (double_mapped || is_generated_image(file) || frame_is_unresolved(file) ||
         slice_is(file, "inlined") || slice_is(image, "//anon"))
         file.len = 0;
-    NameId module = names_intern(trace->names, module_name_of_path(file));
-    if (!symbol_is_unresolved(symbol))
+    NameId module = names_intern(trace->names, frame_module_of_path(file));
+    if (!frame_is_unresolved(symbol))
         return frame_of_symbol(trace, process, symbol, module);
     script->saw_double_mapping |= double_mapped;
     script->saw_nameless_assembly |= slice_ends(file, ".dll");
@@ -133,7 +133,7 @@ static bool intern_frame(Script *script, Slice frame, NameId *id, Error *error)
         Slice image;
         script_frame_split(frame, &image);
         if (lines->unended && script->has_images && !image.len)
-            return error_at_line(error, lines->number, "the frame is not whole");
+            return line_error(error, lines->number, "the frame is not whole");
         script->has_images |= image.len > 0;
     }
     *id = names_intern(script->export.texts, frame.len ? frame : slice_of("[unknown]"));
@@ -149,7 +149,7 @@ static void read_build_id(Trace *trace, Slice record)
     if (!scan_word(&path).len || !id.len)
         return;
     BuildId build = {
-        names_intern(trace->names, module_name_of_path(slice_file_name(slice_trim(path)))),
+        names_intern(trace->names, frame_module_of_path(slice_file_name(slice_trim(path)))),
         names_intern(trace->names, id)};
     for (size_t i = 0; i < trace->build_ids.count; i++)
         if (trace->build_ids.items[i].module == build.module &&
@@ -238,7 +238,7 @@ static bool read_line(Script *script, Slice line, Error *error)
         script->ended_by_blank = !script->export.lines.unended;
         return true;
     }
-    if (line.data[0] == '#' || slice_starts(line, "PERF_RECORD_") || is_code_fence(line))
+    if (line.data[0] == '#' || slice_starts(line, "PERF_RECORD_") || text_table_is_code_fence(line))
         return true;
     if (script_header_parse(line, &header))
         return read_header(script, &header, error);
@@ -255,10 +255,10 @@ static bool read_line(Script *script, Slice line, Error *error)
         close_sample(script);
         script->open_offset = script->export.lines.offset;
     }
-    return error_at_line(error, script->export.lines.number,
-                         "'%.*s' is neither a sample nor a frame; remove the line, and keep perf's "
-                         "warnings (stderr) out of the file",
-                         EXCERPT(line));
+    return line_error(error, script->export.lines.number,
+                      "'%.*s' is neither a sample nor a frame; remove the line, and keep perf's "
+                      "warnings (stderr) out of the file",
+                      EXCERPT(line));
 }
 
 /* perf ends each stack with a blank line, but editors drop the last one. So a stack without it

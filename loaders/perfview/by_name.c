@@ -5,7 +5,7 @@
 #include "loaders/io/text_table.h"
 #include "loaders/perfview/perfview.h"
 
-typedef enum { SELF, SELF_PERCENT, TOTAL, TOTAL_PERCENT, FIGURE_COUNT } Figure;
+typedef enum { SELF, SELF_PERCENT, TOTAL, TOTAL_PERCENT, FIGURE_COUNT } ByNameFigure;
 
 typedef struct {
     NameId name; /* in the export's texts */
@@ -67,14 +67,14 @@ static bool read_row(ByName *by_name, Text *name, Error *error)
     text_add_slice(name, text_row_cell(&table->row, by_name->name_column));
     text_replace(name, 0, ';', ',');
     if (!name->len)
-        return error_at_line(error, table->lines->number,
-                             "the row has no name; correct or remove the line");
+        return line_error(error, table->lines->number,
+                          "the row has no name; correct or remove the line");
     row.name = names_intern(by_name->export.texts, text_slice(name));
     ARRAY_PUSH(by_name->rows, row);
     return true;
 }
 
-static double figure(const ByName *by_name, size_t row, Figure which)
+static double figure(const ByName *by_name, size_t row, ByNameFigure which)
 {
     return by_name->rows.items[row].figures[which].by_mark[by_name->mark];
 }
@@ -85,7 +85,7 @@ static bool is_nearly_whole(double value)
 }
 
 /* Half of the last digit that the percentages were printed with. */
-static double percent_rounding(const ByName *by_name, Figure percent)
+static double percent_rounding(const ByName *by_name, ByNameFigure percent)
 {
     double step = 1;
     for (size_t i = 0; i < by_name->rows.count; i++)
@@ -99,7 +99,7 @@ typedef struct {
 } Whole;
 
 /* What 100% is, by the row with the largest percentage. All 0 when no row says. */
-static Whole implied_whole(const ByName *by_name, Figure amount, Figure percent)
+static Whole implied_whole(const ByName *by_name, ByNameFigure amount, ByNameFigure percent)
 {
     double largest = 0;
     double hundredfold = 0;

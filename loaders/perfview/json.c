@@ -76,7 +76,7 @@ static bool parse_sample(JsonStacks *json, Error *error)
     bool ok = add_sample(json, sample, &cause);
     cJSON_Delete(sample);
     text_clear(&json->sample);
-    return ok || error_at_line(error, json->sample_line, "%s", cause.message);
+    return ok || line_error(error, json->sample_line, "%s", cause.message);
 }
 
 static bool open_bracket(JsonStacks *json, Error *error)
@@ -90,8 +90,7 @@ static bool open_bracket(JsonStacks *json, Error *error)
     if (json->depth == SAMPLES_DEPTH + 1)
         json->sample_line = json->line;
     return !(json->in_samples && json->samples_ended) ||
-           error_at_line(error, json->line,
-                         "a second list of samples; put each in a file of its own");
+           line_error(error, json->line, "a second list of samples; put each in a file of its own");
 }
 
 static bool in_sample(const JsonStacks *json)
@@ -108,7 +107,7 @@ static bool read_outside_string(JsonStacks *json, char c, Error *error)
         json->in_samples &= json->depth-- > SAMPLES_DEPTH;
     } else if (json->in_samples && json->depth == SAMPLES_DEPTH && c != ',' &&
                (unsigned char)c > ' ') {
-        return error_at_line(error, json->line, "a sample must be a JSON object; correct it");
+        return line_error(error, json->line, "a sample must be a JSON object; correct it");
     } else if (c == '"') {
         json->in_string = true;
         text_clear(&json->key);
@@ -142,10 +141,10 @@ static bool read_block(JsonStacks *json, Slice block, Error *error)
     if (in_sample(json))
         text_add_slice(&json->sample, slice_from(block, start));
     return json->sample.len <= (size_t)LONGEST_LINE_MIB << 20 ||
-           error_at_line(error, json->sample_line,
-                         "a sample is longer than %d MiB, which is the limit; check its quotes and "
-                         "brackets",
-                         LONGEST_LINE_MIB);
+           line_error(error, json->sample_line,
+                      "a sample is longer than %d MiB, which is the limit; check its quotes and "
+                      "brackets",
+                      LONGEST_LINE_MIB);
 }
 
 static bool load(const Loading *loading, Error *error)
@@ -157,9 +156,9 @@ static bool load(const Loading *loading, Error *error)
     while (ok && line_reader_next_block(&export->lines, &block))
         ok = read_block(&json, block, error);
     if (ok && !json.samples_ended && !json.saved.count)
-        ok = error_at_line(error, json.line,
-                           "the file ends before a whole sample in StackSource.Samples; copy or "
-                           "save it again");
+        ok = line_error(error, json.line,
+                        "the file ends before a whole sample in StackSource.Samples; copy or "
+                        "save it again");
     if (ok && !json.samples_ended)
         export_mark_cut(export, export->lines.taken, "the JSON ends before its last sample");
     text_free(&json.key);

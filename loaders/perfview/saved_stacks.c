@@ -36,7 +36,7 @@ bool saved_stacks_add(SavedStacks *stacks, StackWalk walk, double time_ms, doubl
     if (metric < 0)
         return error_set(error, "the metric is negative, as in a difference of two profiles; save "
                                 "each one and compare them with --base");
-    if (!(metric < 1e30) || (!isnan(time_ms) && !time_from_units(time_ms, NS_PER_MS, &time)))
+    if (!(metric < 1e30) || (!isnan(time_ms) && !export_time_from_units(time_ms, NS_PER_MS, &time)))
         return error_set(error, "the time or the metric is too large; save the stacks again");
     if (stacks->count++ == 0)
         stacks->first_metric = metric;

@@ -161,7 +161,7 @@ static bool open_element(Xml *xml, const char *name, const char **attributes)
     xml->wants_text = strcmp(name, "Frame") == 0 || strcmp(name, "Sample") == 0;
     if (strcmp(name, "Frame") == 0) {
         const char *tier = attribute(attributes, "OptimizationTier");
-        xml->element.tier = code_kind_of_tier_name(slice_of(tier ? tier : ""));
+        xml->element.tier = frame_kind_of_tier(slice_of(tier ? tier : ""));
         return read_id(xml, attributes, "ID", true, &xml->element.id);
     }
     xml->element.time = NAN;
@@ -201,7 +201,7 @@ static void stop_unless(Xml *xml, bool ok)
     if (ok)
         return;
     Error cause = *xml->error;
-    error_at_line(xml->error, XML_GetCurrentLineNumber(xml->parser), "%s", cause.message);
+    line_error(xml->error, XML_GetCurrentLineNumber(xml->parser), "%s", cause.message);
     xml->failed = true;
     XML_StopParser(xml->parser, XML_FALSE);
 }
@@ -256,10 +256,10 @@ static bool parse(Xml *xml)
         return true;
     }
     if (ran_out)
-        return error_at_line(xml->error, line,
-                             "the file ends before its first sample; copy or save it again");
-    return error_at_line(xml->error, line, "bad XML: %s; save the stacks again",
-                         XML_ErrorString(XML_GetErrorCode(xml->parser)));
+        return line_error(xml->error, line,
+                          "the file ends before its first sample; copy or save it again");
+    return line_error(xml->error, line, "bad XML: %s; save the stacks again",
+                      XML_ErrorString(XML_GetErrorCode(xml->parser)));
 }
 
 static bool load(const Loading *loading, Error *error)
@@ -271,7 +271,7 @@ static bool load(const Loading *loading, Error *error)
                  !slice_has(slice_until(lines->unread, 100), "8859-1");
     xml.parser = XML_ParserCreate(known ? "UTF-8" : NULL);
     if (!xml.parser)
-        out_of_memory();
+        alloc_fail();
     XML_SetUserData(xml.parser, &xml);
     XML_SetElementHandler(xml.parser, on_open, on_close);
     XML_SetCharacterDataHandler(xml.parser, on_text);

@@ -13,7 +13,7 @@ static void set_hash(const Loading *loading, SHA2_CTX *hash, bool is_unpacked)
     const Origin *origin = loading->origin;
     const uint64_t place[] = {origin->seen.st_dev, origin->seen.st_ino, origin->ordinal};
     if (origin->repeatable && origin->spool < 0)
-        profile->file = hash_bytes(place, sizeof place, 0);
+        profile->file = map_hash_bytes(place, sizeof place, 0);
     profile_set_fact(profile, &profile->sha256, SHA256End(hash, hex),
                      is_unpacked ? "the unpacked bytes" : "the file");
 }
@@ -43,7 +43,7 @@ static bool read_whole(Source *source, Text *content, Error *error)
 }
 
 /* Hashing takes half as long as parsing, so it runs beside it. */
-bool profile_parse_content(const Loading *loading, ContentParser parse, void *context, Error *error)
+bool content_parse(const Loading *loading, ContentParser parse, void *context, Error *error)
 {
     Text content = {0};
     bool ok = read_whole(loading->source, &content, error);
@@ -83,7 +83,7 @@ static void hash_descriptor(const Loading *loading, int fd, const char *magic, b
     close(fd);
 }
 
-void profile_hash_origin(const Loading *loading)
+void content_hash_origin(const Loading *loading)
 {
     Error unused;
     if (loading->origin->repeatable)
@@ -91,7 +91,7 @@ void profile_hash_origin(const Loading *loading)
                         loading->origin->packed);
 }
 
-void profile_adopt_container(const Loading *loading)
+void content_adopt_container(const Loading *loading)
 {
     const Origin *origin = loading->origin;
     Input *input = loading->input;

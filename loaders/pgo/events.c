@@ -21,15 +21,15 @@ typedef struct {
     uint64_t method;
     uint32_t next_chunk;
     size_t dropped;
-} Reading;
+} ProfileChunks;
 
-bool profile_events_wanted(RuntimeProvider provider, uint32_t id)
+bool pgo_events_wanted(RuntimeProvider provider, uint32_t id)
 {
     return provider == PROVIDER_RUNTIME &&
            (id == EVENT_BULK_TYPE || id == EVENT_METHOD_DETAILS || id == EVENT_PROFILE);
 }
 
-void profile_events_add(ProfileEvents *events, const RuntimeEventHeader *header, Cursor payload)
+void pgo_events_add(ProfileEvents *events, const RuntimeEventHeader *header, Cursor payload)
 {
     ARRAY_PUSH(events->events, (KeptEvent){header->id, header->process, (uint32_t)payload.size,
                                            events->payloads.len});
@@ -37,7 +37,7 @@ void profile_events_add(ProfileEvents *events, const RuntimeEventHeader *header,
     events->has_profile |= header->id == EVENT_PROFILE;
 }
 
-void profile_events_free(ProfileEvents *events)
+void pgo_events_free(ProfileEvents *events)
 {
     text_free(&events->payloads);
     ARRAY_FREE(events->events);
@@ -61,7 +61,7 @@ static uint64_t read_signed(Cursor *data)
     return first == FOUR_BYTES ? (uint64_t)(int32_t)value : value;
 }
 
-static bool read_records(Reading *reading, Cursor data)
+static bool read_records(ProfileChunks *reading, Cursor data)
 {
     enum { OFFSET, KIND, COUNT, OTHER, FIELD_COUNT };
     uint32_t fields[FIELD_COUNT] = {0};
@@ -88,7 +88,7 @@ static bool read_records(Reading *reading, Cursor data)
     }
 }
 
-static bool read_chunk(Reading *reading, Cursor payload, Chunk *chunk)
+static bool read_chunk(ProfileChunks *reading, Cursor payload, Chunk *chunk)
 {
     cursor_u16(&payload); /* instance */
     chunk->flags = cursor_u32(&payload);
@@ -105,7 +105,7 @@ static bool read_chunk(Reading *reading, Cursor payload, Chunk *chunk)
     return !payload.failed;
 }
 
-static void add_method(Reading *reading, const Chunk *chunk)
+static void add_method(ProfileChunks *reading, const Chunk *chunk)
 {
     Names *names = reading->profile->names;
     text_clear(&reading->plain);
@@ -123,7 +123,7 @@ static void add_method(Reading *reading, const Chunk *chunk)
 }
 
 /* One thread writes the profile, so the chunks of a method follow each other. */
-static void add_chunk(Reading *reading, const Chunk *chunk)
+static void add_chunk(ProfileChunks *reading, const Chunk *chunk)
 {
     uint32_t index = chunk->flags & ~LAST_CHUNK;
     if (index == 0 || chunk->method != reading->method) {
@@ -140,7 +140,7 @@ static void add_chunk(Reading *reading, const Chunk *chunk)
     }
 }
 
-static void read_process(Reading *reading, const ProfileEvents *events,
+static void read_process(ProfileChunks *reading, const ProfileEvents *events,
                          const RuntimeEvents *runtime, uint32_t process)
 {
     enum { IDS, NAMES, RECORDS, PASS_COUNT };
@@ -183,8 +183,8 @@ static void add_facts(Profile *profile, const Trace *trace, uint32_t process)
                      "its header");
 }
 
-void profile_events_publish(const ProfileEvents *events, const RuntimeEvents *runtime,
-                            const Loading *loading)
+void pgo_events_publish(const ProfileEvents *events, const RuntimeEvents *runtime,
+                        const Loading *loading)
 {
     if (!events->has_profile)
         return;
@@ -197,12 +197,12 @@ void profile_events_publish(const ProfileEvents *events, const RuntimeEvents *ru
             process = event->process;
         has_others |= event->id == EVENT_PROFILE && event->process != process;
     }
-    Reading reading = {input->profile = profile_new(loading->names, FORM_TRACE),
-                       .handles.names = loading->names};
+    ProfileChunks reading = {input->profile = profile_new(loading->names, FORM_TRACE),
+                             .handles.names = loading->names};
     read_process(&reading, events, runtime, process);
     profile_finish(input->profile);
     add_facts(input->profile, input->trace, process);
-    profile_hash_origin(loading);
+    content_hash_origin(loading);
     input->quality.damaged_events += reading.dropped;
     if (reading.dropped)
         notes_add(&input->notes, &input->arena, "pgo.dropped",

@@ -16,9 +16,9 @@ typedef struct {
     bool has_profile;
 } ProfileEvents;
 
-bool profile_events_wanted(RuntimeProvider provider, uint32_t id);
-void profile_events_add(ProfileEvents *events, const RuntimeEventHeader *header, Cursor payload);
+bool pgo_events_wanted(RuntimeProvider provider, uint32_t id);
+void pgo_events_add(ProfileEvents *events, const RuntimeEventHeader *header, Cursor payload);
 /* Gives the input a profile if any came. Call it once the trace has its facts and its quality. */
-void profile_events_publish(const ProfileEvents *events, const RuntimeEvents *runtime,
-                            const Loading *loading);
-void profile_events_free(ProfileEvents *events);
+void pgo_events_publish(const ProfileEvents *events, const RuntimeEvents *runtime,
+                        const Loading *loading);
+void pgo_events_free(ProfileEvents *events);

@@ -60,7 +60,7 @@ void handles_add_method(Handles *handles, Cursor method_details)
 
 static uint64_t definition_key(const TypeHandle *type)
 {
-    return hash_bytes(&type->module, sizeof type->module, type->token);
+    return map_hash_bytes(&type->module, sizeof type->module, type->token);
 }
 
 /* A method's event spells its type in full, which a type's own event may not. */
@@ -82,7 +82,7 @@ void handles_learn_names(Handles *handles, const RuntimeEvents *runtime, uint32_
         const ModuleRecord *module = &runtime->modules.items[i];
         if (module->process == process)
             map_put(&handles->module_names, module->module_id,
-                    names_intern(names, module_name_of_path(names_slice(names, module->path))));
+                    names_intern(names, frame_module_of_path(names_slice(names, module->path))));
     }
     for (size_t i = 0; i < runtime->methods.count; i++) {
         const MethodRecord *method = &runtime->methods.items[i];

@@ -162,8 +162,9 @@ static void set_signature(Mibc *mibc, Token member, ProfileMethod *method)
     }
     *first = (uint32_t)profile->methods.count;
     Cursor signature = image_blob(&mibc->image, member, MEMBER_REF_SIGNATURE);
-    method->signature = names_intern(profile->names, signature_plain(&mibc->types, signature));
-    method->exact_signature = signature_exact(&mibc->types, signature);
+    method->signature =
+        names_intern(profile->names, type_names_plain_signature(&mibc->types, signature));
+    method->exact_signature = type_names_exact_signature(&mibc->types, signature);
 }
 
 static void add_method(Mibc *mibc, Token token)
@@ -177,7 +178,7 @@ static void add_method(Mibc *mibc, Token token)
     method.member = names_intern(names, image_string(&mibc->image, member, MEMBER_REF_NAME));
     set_signature(mibc, member, &method);
     if (token_table(token) == TABLE_METHOD_SPEC)
-        method.arguments = method_spec_arguments(&mibc->types, token);
+        method.arguments = type_names_of_method_spec(&mibc->types, token);
     profile_add_method(mibc->profile, method);
 }
 
@@ -302,9 +303,9 @@ static bool load(const Loading *loading, Error *error)
     Mibc mibc = {.profile = loading->input->profile = profile_new(loading->names, FORM_MIBC)};
     mibc.types = (TypeNames){&mibc.image, .names = loading->names};
     loading->input->format_detail = "MIBC profile";
-    bool ok = profile_parse_content(loading, read_image, &mibc, error);
+    bool ok = content_parse(loading, read_image, &mibc, error);
     if (ok)
-        profile_adopt_container(loading);
+        content_adopt_container(loading);
     text_free(&mibc.text);
     type_names_free(&mibc.types);
     map_free(&mibc.strings);

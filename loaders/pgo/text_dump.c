@@ -21,17 +21,17 @@ typedef struct {
     Text last_handle;     /* most slots repeat the one before */
     int64_t last_handle_value;
     Text text;
-} Dump;
+} ProfileDump;
 
 /* False at the end of the file. */
-static bool next_line(Dump *dump)
+static bool next_line(ProfileDump *dump)
 {
     bool found = line_reader_next_filled(&dump->lines, &dump->line);
     dump->line = found ? slice_trim(dump->line) : slice_of("");
     return found;
 }
 
-static bool take(Dump *dump, const char *word)
+static bool take(ProfileDump *dump, const char *word)
 {
     bool found = slice_take_prefix(&dump->line, word);
     dump->line = slice_trim(dump->line);
@@ -39,7 +39,7 @@ static bool take(Dump *dump, const char *word)
 }
 
 /* Decimal, or hexadecimal after 0x. A negative number wraps. */
-static bool take_number(Dump *dump, const char *label, uint32_t *number)
+static bool take_number(ProfileDump *dump, const char *label, uint32_t *number)
 {
     if (!take(dump, label))
         return false;
@@ -91,7 +91,7 @@ static void note_framework_version(Profile *profile, Slice handle)
                           "its CoreLib types"};
 }
 
-static int64_t handle_value(Dump *dump, bool is_method)
+static int64_t handle_value(ProfileDump *dump, bool is_method)
 {
     Slice type = dump->line;
     if (slice_is(type, "NULL") || slice_is(type, "UNKNOWN") || slice_is(type, "unknown"))
@@ -111,7 +111,7 @@ static int64_t handle_value(Dump *dump, bool is_method)
     return dump->last_handle_value = names_intern(dump->profile->names, text_slice(&dump->text));
 }
 
-static bool read_value(Dump *dump, RecordContent content)
+static bool read_value(ProfileDump *dump, RecordContent content)
 {
     next_line(dump);
     if (content == HOLDS_TYPES || content == HOLDS_METHODS) {
@@ -131,7 +131,7 @@ static bool read_value(Dump *dump, RecordContent content)
     return !dump->line.len;
 }
 
-static bool read_record(Dump *dump)
+static bool read_record(ProfileDump *dump)
 {
     uint32_t kind = 0;
     uint32_t offset = 0;
@@ -172,7 +172,7 @@ static size_t end_of_type(Slice name)
 }
 
 /* The current line starts with @@@. */
-static bool read_method(Dump *dump)
+static bool read_method(ProfileDump *dump)
 {
     Names *names = dump->profile->names;
     ProfileMethod method = {.has_hashes = true};
@@ -208,30 +208,30 @@ static bool read_method(Dump *dump)
 static bool find_start(LineReader *lines)
 {
     Slice line;
-    for (int n = 0;
-         n <= MOST_TITLE_LINES && line_reader_next_filled(lines, &line) && !is_code_fence(line);
+    for (int n = 0; n <= MOST_TITLE_LINES && line_reader_next_filled(lines, &line) &&
+                    !text_table_is_code_fence(line);
          n++)
         if (slice_starts(slice_trim(line), START_MARK))
             return true;
     return false;
 }
 
-static bool read_dump(Dump *dump, Error *error)
+static bool read_dump(ProfileDump *dump, Error *error)
 {
     bool ended = false;
     uint64_t whole_bytes = 0;
     for (find_start(&dump->lines); next_line(dump); whole_bytes = dump->lines.taken) {
         if (slice_starts(dump->line, START_MARK))
-            return error_at_line(error, dump->lines.number,
-                                 "a second dump starts here; give each its own file");
+            return line_error(error, dump->lines.number,
+                              "a second dump starts here; give each its own file");
         ended |= slice_starts(dump->line, END_MARK);
         if (ended || slice_is(dump->line, "None") || read_method(dump))
             continue;
         uint64_t number = dump->lines.number;
         if (slice_starts(dump->line, END_MARK) || next_line(dump))
-            return error_at_line(error, number,
-                                 "expected %s; write the dump again, and do not edit it",
-                                 dump->expected);
+            return line_error(error, number,
+                              "expected %s; write the dump again, and do not edit it",
+                              dump->expected);
         break;
     }
     if (!ended)
@@ -242,7 +242,7 @@ static bool read_dump(Dump *dump, Error *error)
 
 static bool parse(void *context, Slice content, Error *error)
 {
-    Dump *dump = context;
+    ProfileDump *dump = context;
     dump->lines = line_reader_of_bytes(content);
     bool ok = read_dump(dump, error);
     line_reader_free(&dump->lines);
@@ -251,10 +251,10 @@ static bool parse(void *context, Slice content, Error *error)
 
 static bool load(const Loading *loading, Error *error)
 {
-    Dump dump = {.profile = loading->input->profile = profile_new(loading->names, FORM_TEXT),
-                 .quality = &loading->input->quality};
+    ProfileDump dump = {.profile = loading->input->profile = profile_new(loading->names, FORM_TEXT),
+                        .quality = &loading->input->quality};
     loading->input->format_detail = "PGO text dump";
-    bool ok = profile_parse_content(loading, parse, &dump, error);
+    bool ok = content_parse(loading, parse, &dump, error);
     text_free(&dump.last_handle);
     text_free(&dump.text);
     return ok;

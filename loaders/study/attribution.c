@@ -35,8 +35,8 @@ static const cJSON *open_section(const CellReader *from, const char *key, const 
 
 static InputRefs read_refs(StudyReader *reader, const cJSON *value, const StudyInput *defaults)
 {
-    StudyInputs inputs = read_inputs(reader, value);
-    return adopt_inputs(reader, &inputs, defaults);
+    StudyInputs inputs = study_read_inputs(reader, value);
+    return study_adopt_inputs(reader, &inputs, defaults);
 }
 
 /* Its inputs are the section's, unless it has its own. */
@@ -119,7 +119,7 @@ static void read_sensitivity(const CellReader *from, StudyCell *cell)
     if (!section)
         return;
     strict_require(strict, section, KEYS("doses"));
-    cell->sentinels = read_words(from->reader, section, "sentinels");
+    cell->sentinels = values_read_words(from->reader, section, "sentinels");
     cell->doses = read_levels(from, section, false);
 }
 
@@ -152,7 +152,7 @@ static StudySettings read_factors(StudyReader *reader, const cJSON *cell)
     const cJSON *object = json_member(cell, "factors");
     StudySettings factors = {0};
     if (cJSON_IsObject(object))
-        factors = read_settings(reader, object, NULL, NULL, NULL);
+        factors = values_read_settings(reader, object, NULL, NULL, NULL);
     bool plain = factors.count && factors.count == (size_t)cJSON_GetArraySize(object);
     for (size_t i = 0; i < factors.count; i++)
         plain &= factors.items[i].value != NULL;
@@ -166,13 +166,14 @@ static StudyCell read_cell(CellReader *from)
 {
     StudyReader *reader = from->reader;
     Strict *strict = &reader->strict;
-    StudyInput of_gate = read_defaults(reader, from->gate, &NO_DEFAULTS);
-    from->defaults = read_defaults(reader, from->cell, &of_gate);
-    StudyCell cell = {.settings = read_settings(reader, from->cell, from->gate, study_gate_keys,
-                                                study_attribution_keys)};
+    StudyInput of_gate = study_read_defaults(reader, from->gate, &NO_DEFAULTS);
+    from->defaults = study_read_defaults(reader, from->cell, &of_gate);
+    StudyCell cell = {.settings = values_read_settings(reader, from->cell, from->gate,
+                                                       study_gate_keys, study_attribution_keys)};
     const cJSON *named = json_member(holder_of(from, "inputs"), "inputs");
-    StudyInputs replicates = named ? read_inputs(reader, named) : declared_inputs(reader, false);
-    cell.replicates = adopt_inputs(reader, &replicates, &from->defaults);
+    StudyInputs replicates =
+        named ? study_read_inputs(reader, named) : study_declared_inputs(reader, false);
+    cell.replicates = study_adopt_inputs(reader, &replicates, &from->defaults);
     if (!cell.replicates.count)
         strict_fail(strict, "\"inputs\" is missing; name a trace of each build");
     cell.target = strict_text(strict, holder_of(from, "target"), "target", NULL);
@@ -203,7 +204,7 @@ static void check_factors(Strict *strict, const StudyCell *cells, size_t last)
     }
 }
 
-void read_attribution(StudyReader *reader, const cJSON *object, StudyGate *gate)
+void study_read_attribution(StudyReader *reader, const cJSON *object, StudyGate *gate)
 {
     static const char *const of_the_gate[] = {"name", "command", "hypothesis", "cells", "require"};
     Strict *strict = &reader->strict;

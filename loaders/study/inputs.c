@@ -34,10 +34,10 @@ static StudyInput with_defaults(StudyInput input, const StudyInput *defaults)
     return input;
 }
 
-StudyInput read_defaults(StudyReader *reader, const cJSON *object, const StudyInput *outer)
+StudyInput study_read_defaults(StudyReader *reader, const cJSON *object, const StudyInput *outer)
 {
     Strict *strict = &reader->strict;
-    StudyInput input = {.symbols = read_paths(reader, object, "symbols")};
+    StudyInput input = {.symbols = values_read_paths(reader, object, "symbols")};
     input.scope.process = read_name_or_number(strict, object, "process");
     input.scope.thread = read_name_or_number(strict, object, "thread");
     input.scope.interval = read_name_or_number(strict, object, "interval");
@@ -68,7 +68,7 @@ static StudyInput read_input(StudyReader *reader, const cJSON *item, bool may_be
     if (!may_be_named && json_member(item, "name"))
         strict_fail(strict,
                     "only the study's own \"inputs\" can have a \"name\"; declare it there");
-    StudyInput input = read_defaults(reader, item, &NO_DEFAULTS);
+    StudyInput input = study_read_defaults(reader, item, &NO_DEFAULTS);
     input.path = tidy_path(reader, strict_text(strict, item, "path", "."));
     input.build.path = tidy_path(reader, strict_text(strict, item, "build", NULL));
     return input;
@@ -90,10 +90,11 @@ static NamedInput *declared_as(StudyReader *reader, const char *name)
     return NULL;
 }
 
-void read_declared_inputs(StudyReader *reader, const cJSON *list)
+void study_read_declared_inputs(StudyReader *reader, const cJSON *list)
 {
     Strict *strict = &reader->strict;
-    for (const cJSON *item = first_of(list); item && !strict->failed; item = next_of(list, item)) {
+    for (const cJSON *item = values_first(list); item && !strict->failed;
+         item = values_next(list, item)) {
         strict->place = arena_printf(strict->arena, "input %zu", reader->declared.count + 1);
         NamedInput named = {.input = read_input(reader, item, true)};
         named.name = strict_text(strict, item, "name", NULL);
@@ -104,11 +105,11 @@ void read_declared_inputs(StudyReader *reader, const cJSON *list)
     }
 }
 
-StudyInputs read_inputs(StudyReader *reader, const cJSON *value)
+StudyInputs study_read_inputs(StudyReader *reader, const cJSON *value)
 {
     StudyInputs inputs = {0};
-    for (const cJSON *item = first_of(value); item && !reader->strict.failed;
-         item = next_of(value, item)) {
+    for (const cJSON *item = values_first(value); item && !reader->strict.failed;
+         item = values_next(value, item)) {
         NamedInput *named = cJSON_IsString(item) ? declared_as(reader, item->valuestring) : NULL;
         if (named)
             named->used = true;
@@ -117,7 +118,7 @@ StudyInputs read_inputs(StudyReader *reader, const cJSON *value)
     return inputs;
 }
 
-StudyInputs declared_inputs(StudyReader *reader, bool unused_only)
+StudyInputs study_declared_inputs(StudyReader *reader, bool unused_only)
 {
     StudyInputs inputs = {0};
     for (size_t i = 0; i < reader->declared.count; i++) {
@@ -139,12 +140,12 @@ static bool same_scope(const ScopeRequest *a, const ScopeRequest *b)
            same_text(a->interval, b->interval) && a->from == b->from && a->to == b->to;
 }
 
-bool sets_scope(const StudyInput *input)
+bool study_sets_scope(const StudyInput *input)
 {
     return !same_scope(&input->scope, &WHOLE_TRACE);
 }
 
-InputRefs adopt_inputs(StudyReader *reader, StudyInputs *inputs, const StudyInput *defaults)
+InputRefs study_adopt_inputs(StudyReader *reader, StudyInputs *inputs, const StudyInput *defaults)
 {
     Study *study = reader->study;
     uint32_t *refs = arena_alloc(&study->arena, inputs->count * sizeof *refs);

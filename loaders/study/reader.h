@@ -21,26 +21,26 @@ typedef ARRAY(StudyInput) StudyInputs;
 #define NO_DEFAULTS ((StudyInput){.scope = WHOLE_TRACE})
 
 /* One item for a value that is no list. */
-const cJSON *first_of(const cJSON *value);
-const cJSON *next_of(const cJSON *value, const cJSON *item);
+const cJSON *values_first(const cJSON *value);
+const cJSON *values_next(const cJSON *value, const cJSON *item);
 
 /* Text, or a list of texts. */
-Strings read_words(StudyReader *reader, const cJSON *object, const char *key);
-Strings read_paths(StudyReader *reader, const cJSON *object, const char *key);
+Strings values_read_words(StudyReader *reader, const cJSON *object, const char *key);
+Strings values_read_paths(StudyReader *reader, const cJSON *object, const char *key);
 /* Every member but those with a key in the two lists. Those of `outer`, which may be NULL, count
  * where `object` lacks them. */
-StudySettings read_settings(StudyReader *reader, const cJSON *object, const cJSON *outer,
-                            const char *const *except, const char *const *also_except);
+StudySettings values_read_settings(StudyReader *reader, const cJSON *object, const cJSON *outer,
+                                   const char *const *except, const char *const *also_except);
 
 /* The scope and the symbols that an object sets, and those of `outer` where it sets none. */
-StudyInput read_defaults(StudyReader *reader, const cJSON *object, const StudyInput *outer);
-void read_declared_inputs(StudyReader *reader, const cJSON *list);
+StudyInput study_read_defaults(StudyReader *reader, const cJSON *object, const StudyInput *outer);
+void study_read_declared_inputs(StudyReader *reader, const cJSON *list);
 /* A name, a path or an object, or a list of those. The caller frees the result. */
-StudyInputs read_inputs(StudyReader *reader, const cJSON *value);
-bool sets_scope(const StudyInput *input);
+StudyInputs study_read_inputs(StudyReader *reader, const cJSON *value);
+bool study_sets_scope(const StudyInput *input);
 /* Adds those that the study lacks, after filling in the defaults, and frees the list. */
-InputRefs adopt_inputs(StudyReader *reader, StudyInputs *inputs, const StudyInput *defaults);
+InputRefs study_adopt_inputs(StudyReader *reader, StudyInputs *inputs, const StudyInput *defaults);
 /* Those that the study declares; or only the ones that no gate has named. */
-StudyInputs declared_inputs(StudyReader *reader, bool unused_only);
+StudyInputs study_declared_inputs(StudyReader *reader, bool unused_only);
 
-void read_attribution(StudyReader *reader, const cJSON *object, StudyGate *gate);
+void study_read_attribution(StudyReader *reader, const cJSON *object, StudyGate *gate);

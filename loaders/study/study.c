@@ -15,18 +15,19 @@ bool study_recognise(Slice head)
 
 static void read_view_gate(StudyReader *reader, const cJSON *object, StudyGate *gate)
 {
-    gate->settings = read_settings(reader, object, NULL, study_gate_keys, NULL);
+    gate->settings = values_read_settings(reader, object, NULL, study_gate_keys, NULL);
     const cJSON *named = json_member(object, "inputs");
-    StudyInputs sides[] = {named ? read_inputs(reader, named) : declared_inputs(reader, false),
-                           read_inputs(reader, json_member(object, "base"))};
+    StudyInputs sides[] = {named ? study_read_inputs(reader, named)
+                                 : study_declared_inputs(reader, false),
+                           study_read_inputs(reader, json_member(object, "base"))};
     for (size_t side = 0; side < COUNT_OF(sides); side++)
         for (size_t i = 0; i < sides[side].count; i++)
-            gate->scoped_by_input |= sets_scope(&sides[side].items[i]);
-    StudyInput defaults = read_defaults(reader, object, &NO_DEFAULTS);
+            gate->scoped_by_input |= study_sets_scope(&sides[side].items[i]);
+    StudyInput defaults = study_read_defaults(reader, object, &NO_DEFAULTS);
     if (!gate->scoped_by_input)
         defaults.scope = WHOLE_TRACE;
-    gate->inputs = adopt_inputs(reader, &sides[0], &defaults);
-    gate->base = adopt_inputs(reader, &sides[1], &defaults);
+    gate->inputs = study_adopt_inputs(reader, &sides[0], &defaults);
+    gate->base = study_adopt_inputs(reader, &sides[1], &defaults);
     if (!gate->inputs.count || (!named && gate->base.count))
         strict_fail(&reader->strict, "\"inputs\" is missing; name the files that it judges");
 }
@@ -62,7 +63,7 @@ static void read_gate(StudyReader *reader, const cJSON *object)
     for (size_t i = 0; i < study->gates.count; i++)
         if (strcmp(study->gates.items[i].name, gate.name) == 0)
             strict_fail(strict, "gate %zu is named \"%.80s\" too; rename one", i + 1, gate.name);
-    (strcmp(gate.command, ATTRIBUTION_COMMAND) == 0 ? read_attribution
+    (strcmp(gate.command, ATTRIBUTION_COMMAND) == 0 ? study_read_attribution
                                                     : read_view_gate)(reader, object, &gate);
     ARRAY_PUSH(study->gates, gate);
 }
@@ -70,7 +71,7 @@ static void read_gate(StudyReader *reader, const cJSON *object)
 static StudySettings read_environment(StudyReader *reader, const cJSON *object)
 {
     bool plain = !object || cJSON_IsObject(object);
-    StudySettings facts = read_settings(reader, plain ? object : NULL, NULL, NULL, NULL);
+    StudySettings facts = values_read_settings(reader, plain ? object : NULL, NULL, NULL, NULL);
     for (size_t i = 0; i < facts.count; i++)
         plain &= facts.items[i].value != NULL;
     if (!plain)
@@ -90,15 +91,15 @@ static void read_study(StudyReader *reader, const cJSON *root)
     strict_version(strict, root, STUDY_KEY, STUDY_VERSION, "a study");
     study->name = strict_text(strict, root, "name", study->file_name);
     study->environment = read_environment(reader, json_member(root, "environment"));
-    study->attachments = read_paths(reader, root, "attach");
+    study->attachments = values_read_paths(reader, root, "attach");
     const cJSON *gates = json_items(strict_array(strict, root, "gates"));
     if (!gates)
         strict_fail(strict, "it has no \"gates\"; `man 5 clrlens-formats` shows how to write one");
-    read_declared_inputs(reader, json_member(root, "inputs"));
+    study_read_declared_inputs(reader, json_member(root, "inputs"));
     for (const cJSON *gate = gates; gate && !strict->failed; gate = gate->next)
         read_gate(reader, gate);
-    StudyInputs unused = declared_inputs(reader, true);
-    adopt_inputs(reader, &unused, &NO_DEFAULTS);
+    StudyInputs unused = study_declared_inputs(reader, true);
+    study_adopt_inputs(reader, &unused, &NO_DEFAULTS);
 }
 
 Study *study_parse(Slice bytes, const char *path, Error *error)

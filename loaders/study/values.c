@@ -5,12 +5,12 @@
 #include "loaders/study/reader.h"
 #include "model/core/number.h"
 
-const cJSON *first_of(const cJSON *value)
+const cJSON *values_first(const cJSON *value)
 {
     return cJSON_IsArray(value) ? value->child : value;
 }
 
-const cJSON *next_of(const cJSON *value, const cJSON *item)
+const cJSON *values_next(const cJSON *value, const cJSON *item)
 {
     return cJSON_IsArray(value) ? item->next : NULL;
 }
@@ -23,7 +23,7 @@ static bool is_listed(const char *const *words, const char *word)
     return false;
 }
 
-Strings read_words(StudyReader *reader, const cJSON *object, const char *key)
+Strings values_read_words(StudyReader *reader, const cJSON *object, const char *key)
 {
     Strict *strict = &reader->strict;
     if (!cJSON_IsString(json_member(object, key)))
@@ -33,9 +33,9 @@ Strings read_words(StudyReader *reader, const cJSON *object, const char *key)
     return (Strings){word, 1};
 }
 
-Strings read_paths(StudyReader *reader, const cJSON *object, const char *key)
+Strings values_read_paths(StudyReader *reader, const cJSON *object, const char *key)
 {
-    Strings words = read_words(reader, object, key);
+    Strings words = values_read_words(reader, object, key);
     const char **paths = arena_alloc(reader->strict.arena, words.count * sizeof *paths);
     for (size_t i = 0; i < words.count; i++) {
         Error cause;
@@ -63,8 +63,8 @@ static StudySetting read_setting(Strict *strict, const char *key, const cJSON *v
     return setting;
 }
 
-StudySettings read_settings(StudyReader *reader, const cJSON *object, const cJSON *outer,
-                            const char *const *except, const char *const *also_except)
+StudySettings values_read_settings(StudyReader *reader, const cJSON *object, const cJSON *outer,
+                                   const char *const *except, const char *const *also_except)
 {
     Strict *strict = &reader->strict;
     ARRAY(StudySetting) settings = {0};
@@ -79,9 +79,9 @@ StudySettings read_settings(StudyReader *reader, const cJSON *object, const cJSO
             if (is_listed(except, key) || is_listed(also_except, key) ||
                 (!layer && json_member(object, key)))
                 continue;
-            if (!first_of(member))
+            if (!values_first(member))
                 ARRAY_PUSH(settings, read_setting(strict, key, member));
-            for (const cJSON *item = first_of(member); item; item = next_of(member, item))
+            for (const cJSON *item = values_first(member); item; item = values_next(member, item))
                 ARRAY_PUSH(settings, read_setting(strict, key, item));
         }
     }

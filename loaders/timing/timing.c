@@ -61,12 +61,12 @@ static bool find_columns(TimingReader *reader, Error *error)
         }
     }
     if (!count_time_columns(header))
-        return error_at_line(
+        return line_error(
             error, reader->table.lines->number,
             "the times have no unit; name their column time_ns, time_us, time_ms or time_s");
     if (count_time_columns(header) != 1)
-        return error_at_line(error, reader->table.lines->number,
-                             "the times are given in several units; keep one column");
+        return line_error(error, reader->table.lines->number,
+                          "the times are given in several units; keep one column");
     const size_t used[] = {reader->workload, reader->condition, reader->launch, reader->time};
     for (size_t i = 0; i < COUNT_OF(used); i++)
         if (used[i] != NO_COLUMN && !text_table_check_unique(&reader->table, used[i], error))
@@ -86,9 +86,9 @@ static bool read_row(TimingReader *reader, Error *error)
     const size_t named[] = {reader->workload, reader->condition, reader->launch, reader->time};
     for (size_t i = 0; i < COUNT_OF(named); i++)
         if (named[i] != NO_COLUMN && !text_row_cell(cells, named[i]).len)
-            return error_at_line(error, reader->table.lines->number,
-                                 "'%.*s' is empty; fill it in, or remove the row",
-                                 EXCERPT(text_row_cell(&reader->table.header, named[i])));
+            return line_error(error, reader->table.lines->number,
+                              "'%.*s' is empty; fill it in, or remove the row",
+                              EXCERPT(text_row_cell(&reader->table.header, named[i])));
     TimedRow row = {.workload = names_intern(reader->names, text_row_cell(cells, reader->workload)),
                     .condition =
                         names_intern(reader->names, text_row_cell(cells, reader->condition))};
@@ -166,7 +166,7 @@ static BenchReport *report_of(const TimingReader *reader, DecimalMark mark)
     report->is_table = true;
     const TimedRow *rows = reader->rows.items;
     size_t count = reader->rows.count;
-    uint32_t *order = sorted_ids(count, by_series_and_launch, rows);
+    uint32_t *order = sort_new_ids(count, by_series_and_launch, rows);
     for (size_t i = 0, first = 0; i < count; i++) {
         if (i + 1 == count || rows[order[i]].series != rows[order[i + 1]].series) {
             add_case(reader, order + first, i + 1 - first, mark, report);

@@ -60,7 +60,7 @@ static void add_sample(Totals *totals, const WpaRow *row, StackId stack, double 
     }
     Sample sample = {.thread = trace_thread(export->trace, row->process, row->tid), .stack = stack};
     if (export->trace->has_times)
-        time_from_units(row->seconds.by_mark[totals->rows->mark], 1e9, &sample.time);
+        export_time_from_units(row->seconds.by_mark[totals->rows->mark], 1e9, &sample.time);
     export_add_sample(export, sample, weight);
 }
 
@@ -159,10 +159,10 @@ static bool settle(Totals *totals, Node *node, Error *error)
     bool is_total = node->level == LEVEL_CODE || totals->rows->is_grouped ||
                     (node->own_rows == 1 && node->children && remainder >= -slack);
     if (node->own_rows && is_total && remainder < -slack)
-        return error_at_line(error, node->stated_at,
-                             "this row has %s, but the rows below it add up to %s; copy the table "
-                             "again as one block, in WPA's order",
-                             show_exact(node->stated).text, show_exact(node->below).text);
+        return line_error(error, node->stated_at,
+                          "this row has %s, but the rows below it add up to %s; copy the table "
+                          "again as one block, in WPA's order",
+                          show_exact(node->stated).text, show_exact(node->below).text);
     if (node->own_rows && is_total && !totals->rows->is_grouped && node->level != LEVEL_CODE &&
         remainder > slack)
         EXPORT_NOTE(totals->export, "wpa.total-row",

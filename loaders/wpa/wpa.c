@@ -194,7 +194,7 @@ static bool read_keys(Wpa *wpa, WpaRow *row, Error *error)
                             (thread.len || module.len || code.len);
     wpa->rows.is_grouped |= wpa->module.len && !process.len && !module.len && code.len;
     if (process.len || !wpa->has_group) {
-        wpa->group = (WpaRow){.process = process_label_is_idle(process)
+        wpa->group = (WpaRow){.process = export_label_is_idle(process)
                                              ? NO_ID
                                              : export_labelled_process(export, process)};
         wpa->has_group = true;
@@ -209,7 +209,7 @@ static bool read_keys(Wpa *wpa, WpaRow *row, Error *error)
     if (process.len || thread.len || module.len) {
         text_clear(&wpa->module);
         text_add_slice(&wpa->module, module);
-        wpa->group.module = names_intern(export->trace->names, module_name_of_path(module));
+        wpa->group.module = names_intern(export->trace->names, frame_module_of_path(module));
     }
     row->process = wpa->group.process;
     row->tid = wpa->group.tid;
@@ -273,13 +273,13 @@ static bool settle_shape(Wpa *wpa, Error *error)
     rows->is_grouped |= rows->is_tree;
     rows->rounding = weight_rounding(wpa);
     if (wpa->saw_path && wpa->root_line)
-        return error_at_line(error, wpa->root_line,
-                             "a [Root] row among whole stacks makes it ambiguous which rows are "
-                             "totals; move Stack to the right of the gold bar and export again");
+        return line_error(error, wpa->root_line,
+                          "a [Root] row among whole stacks makes it ambiguous which rows are "
+                          "totals; move Stack to the right of the gold bar and export again");
     if (rows->is_tree && wpa->weight_column == COLUMN_COUNT)
-        return error_at_line(error, rows->rows.count ? rows->rows.items[0].line : 1,
-                             "the tree has no Count or Weight column; show one in WPA and copy the "
-                             "table again");
+        return line_error(error, rows->rows.count ? rows->rows.items[0].line : 1,
+                          "the tree has no Count or Weight column; show one in WPA and copy the "
+                          "table again");
     wpa->export.input->format_detail = rows->is_tree ? "WPA stack tree" : "WPA table";
     return true;
 }

@@ -58,7 +58,7 @@ void dump_counters_switch(DumpCounters *counters, Export *export, const ContextS
         return;
     }
     CounterReading *latest = &counters->latest.items[*index];
-    if (!process_label_is_idle(event->old_process))
+    if (!export_label_is_idle(event->old_process))
         charge(counters, export, event, latest, &reading);
     *latest = reading;
 }

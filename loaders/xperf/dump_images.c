@@ -19,7 +19,7 @@ void dump_images_add(DumpImages *images, DumpImage image)
 
 static uint64_t place_of(uint64_t pid, uint64_t base)
 {
-    return hash_bytes(&base, sizeof base, pid);
+    return map_hash_bytes(&base, sizeof base, pid);
 }
 
 /* {00112233-4455-6677-8899-aabbccddeeff}, whose first three fields are stored reversed. */
@@ -49,7 +49,7 @@ void dump_images_add_pdb(DumpImages *images, Trace *trace, const TextRow *row)
     Slice age_text = text_row_cell(row, AGE);
     if (!(slice_starts(age_text, "0x") ? scan_hex : scan_whole)(age_text, &age))
         return;
-    process_label_split(text_row_cell(row, PROCESS), &pid);
+    export_split_process_label(text_row_cell(row, PROCESS), &pid);
     pdb.identity.age = (uint32_t)age;
     pdb.path = names_intern(trace->names, text_row_cell(row, row->cells.count - 1));
     uint32_t *known = map_slot(&images->pdb_by_place, place_of(pid, base));
@@ -89,7 +89,7 @@ static VersionId frame_in_image(Export *export, uint32_t process, const DumpImag
     const DumpImages *images = export->context;
     Trace *trace = export->trace;
     Slice path = names_slice(export->texts, image->path);
-    NameId module = names_intern(trace->names, module_name_of_path(path));
+    NameId module = names_intern(trace->names, frame_module_of_path(path));
     uint32_t pdb = map_get(&images->pdb_by_place, place_of(image->pid, image->start));
     if (pdb == NO_ID || image->end - image->start > UINT32_MAX)
         return trace_unresolved_frame(trace, process, module);
@@ -127,7 +127,7 @@ void dump_images_finish(DumpImages *images, Export *export)
         uint32_t process = map_get(&trace->process_by_pid, image->pid);
         if (process != NO_ID)
             ARRAY_PUSH(trace->modules,
-                       (Module){.name = names_intern(trace->names, module_name_of_path(path)),
+                       (Module){.name = names_intern(trace->names, frame_module_of_path(path)),
                                 .path = names_intern(trace->names, path),
                                 .process = process,
                                 .ngen = slice_has(slice_file_name(path), ".ni."),

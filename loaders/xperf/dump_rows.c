@@ -11,7 +11,7 @@
 
 typedef struct {
     const char *name;
-    RowKind kind;
+    DumpRowKind kind;
     unsigned optional;
     const char *titles[FIELD_COUNT];
 } KnownKind;
@@ -87,7 +87,7 @@ Slice dump_line_kind(Slice line)
     return (Slice){start, (size_t)(at - start)};
 }
 
-static bool is_essential(RowKind kind)
+static bool is_essential(DumpRowKind kind)
 {
     return kind == ROW_SAMPLE || kind == ROW_STACK;
 }
@@ -118,9 +118,9 @@ bool dump_rows_declare(DumpRows *rows, Slice line, Error *error)
         layout.columns[field] = title ? text_row_find(row, title) : NO_COLUMN;
         if (title && layout.columns[field] == NO_COLUMN && !(known->optional & BIT(field)))
             return !is_essential(known->kind) ||
-                   error_at_line(error, rows->lines->number,
-                                 "%s has no column '%s'; dump the trace again with xperf",
-                                 known->name, title);
+                   line_error(error, rows->lines->number,
+                              "%s has no column '%s'; dump the trace again with xperf", known->name,
+                              title);
     }
     if (known->kind == ROW_MARK)
         layout.columns[FIELD_TEXT] = layout.width - 1;
@@ -142,9 +142,9 @@ bool dump_rows_select(DumpRows *rows, Slice kind, Error *error)
         }
     }
     if (slice_is(kind, "SampledProfile") || slice_is(kind, "Stack"))
-        return error_at_line(error, rows->lines->number,
-                             "the header does not declare %.*s; keep the dump's whole header",
-                             EXCERPT(kind));
+        return line_error(error, rows->lines->number,
+                          "the header does not declare %.*s; keep the dump's whole header",
+                          EXCERPT(kind));
     return true;
 }
 
@@ -155,10 +155,9 @@ bool dump_rows_split(DumpRows *rows, Slice line, Error *error)
     if (text_row_split_into(row, line, rows->separator, layout->width))
         return true;
     if (row->cells.count < layout->width)
-        return error_at_line(
-            error, rows->lines->number,
-            "%zu fields where the header gives %s %zu; complete or remove the line",
-            row->cells.count, layout->name, layout->width);
+        return line_error(error, rows->lines->number,
+                          "%zu fields where the header gives %s %zu; complete or remove the line",
+                          row->cells.count, layout->name, layout->width);
     /* xperf does not quote its commas. A path is quoted, but what follows it is not. */
     if (layout->columns[FIELD_TEXT] != NO_COLUMN && layout->kind != ROW_IMAGE)
         text_row_join(row, layout->columns[FIELD_TEXT], row->cells.count - layout->width);
@@ -190,9 +189,8 @@ bool dump_rows_number(const DumpRows *rows, size_t column, uint64_t *value, Erro
         if (whole >= -1 && whole < 1e19)
             return true;
     }
-    return error_at_line(
-        error, rows->lines->number,
-        "field %zu of %s is '%.*s', which is not a whole number; correct or remove "
-        "the line",
-        column + 1, rows->layout->name, EXCERPT(text));
+    return line_error(error, rows->lines->number,
+                      "field %zu of %s is '%.*s', which is not a whole number; correct or remove "
+                      "the line",
+                      column + 1, rows->layout->name, EXCERPT(text));
 }

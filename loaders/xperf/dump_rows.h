@@ -15,7 +15,7 @@ typedef enum {
     ROW_MARK,
     ROW_THREAD_NAME,
     ROW_OTHER,
-} RowKind;
+} DumpRowKind;
 
 typedef enum {
     FIELD_TIME,
@@ -33,7 +33,7 @@ typedef enum {
 
 typedef struct {
     const char *name;
-    RowKind kind;
+    DumpRowKind kind;
     size_t width, columns[FIELD_COUNT];
 } RowLayout;
 

@@ -35,7 +35,7 @@ typedef struct {
     NameId timer;     /* as a source of samples; 0 before its first */
     Map thread_names; /* by pid and tid */
     Text scratch;
-} Dump;
+} XperfDump;
 
 /* Leaves the reader just past BeginHeader. */
 static bool find_header(LineReader *lines)
@@ -43,7 +43,7 @@ static bool find_header(LineReader *lines)
     Slice line;
     for (int titles = 0; titles <= MOST_TITLE_LINES && line_reader_next_filled(lines, &line);
          titles++) {
-        if (titles && is_code_fence(line))
+        if (titles && text_table_is_code_fence(line))
             break;
         if (slice_is(dump_line_kind(line), "BeginHeader"))
             return true;
@@ -64,7 +64,7 @@ static bool recognise(Slice head)
     return found;
 }
 
-static void name_counters(Dump *dump)
+static void name_counters(XperfDump *dump)
 {
     const RowLayout *layout = dump->rows.layout;
     for (uint32_t i = 1; i < layout->width && dump->counter_columns.count < MOST_HARDWARE_COUNTERS;
@@ -77,7 +77,7 @@ static void name_counters(Dump *dump)
     }
 }
 
-static bool read_header(Dump *dump, Error *error)
+static bool read_header(XperfDump *dump, Error *error)
 {
     LineReader *lines = &dump->export.lines;
     Slice line;
@@ -90,8 +90,8 @@ static bool read_header(Dump *dump, Error *error)
             name_counters(dump);
     }
     return line_reader_check(lines, error) &&
-           error_at_line(error, lines->number,
-                         "the file ends before EndHeader; copy or dump the trace again");
+           line_error(error, lines->number,
+                      "the file ends before EndHeader; copy or dump the trace again");
 }
 
 static uint64_t stated_number(Slice line, const char *label)
@@ -102,7 +102,7 @@ static uint64_t stated_number(Slice line, const char *label)
     return value;
 }
 
-static void read_summary(Dump *dump, Slice line)
+static void read_summary(XperfDump *dump, Slice line)
 {
     Export *export = &dump->export;
     uint64_t buffers = stated_number(line, "Buffers lost:");
@@ -112,26 +112,26 @@ static void read_summary(Dump *dump, Slice line)
     export->trace->pointer_size = stated_number(line, "PointerSize:") == 4 ? 4 : 8;
 }
 
-static bool read_field(const Dump *dump, DumpField field, uint64_t *value, Error *error)
+static bool read_field(const XperfDump *dump, DumpField field, uint64_t *value, Error *error)
 {
     return dump_rows_number(&dump->rows, dump->rows.layout->columns[field], value, error);
 }
 
 /* The time and the thread, which every kind of row has or may have. */
-static bool read_place(Dump *dump, StackRow *row, Error *error)
+static bool read_place(XperfDump *dump, StackRow *row, Error *error)
 {
     uint64_t microseconds = 0;
     if (!read_field(dump, FIELD_TIME, &microseconds, error))
         return false;
     if (microseconds > INT64_MAX / 2000)
-        return error_at_line(error, dump->export.lines.number,
-                             "the time is too large; correct or remove the line");
+        return line_error(error, dump->export.lines.number,
+                          "the time is too large; correct or remove the line");
     row->time = (int64_t)microseconds * 1000;
     dump->export.trace->duration = MAX(dump->export.trace->duration, row->time);
     return read_field(dump, FIELD_THREAD, &row->tid, error);
 }
 
-static bool is_kernel_frame(const Dump *dump, uint64_t address, Slice frame)
+static bool is_kernel_frame(const XperfDump *dump, uint64_t address, Slice frame)
 {
     if (address)
         return address >> (dump->export.trace->pointer_size == 4 ? 31 : 63) != 0;
@@ -140,7 +140,7 @@ static bool is_kernel_frame(const Dump *dump, uint64_t address, Slice frame)
            slice_starts(image, "ntkrnl") || slice_is(image, "hal.dll");
 }
 
-static NameId intern_frame(Dump *dump, Slice text, bool is_caller)
+static NameId intern_frame(XperfDump *dump, Slice text, bool is_caller)
 {
     uint64_t address = 0;
     if (!is_caller || !dump_frame_is_address(text, &address))
@@ -151,11 +151,11 @@ static NameId intern_frame(Dump *dump, Slice text, bool is_caller)
     return names_intern(dump->export.texts, text_slice(&dump->scratch));
 }
 
-static bool read_frame(Dump *dump, StackRow *row, Error *error)
+static bool read_frame(XperfDump *dump, StackRow *row, Error *error)
 {
     Slice text = dump_rows_text(&dump->rows, FIELD_TEXT);
     if (dump->export.lines.unended && !frame_has_module(text))
-        return error_at_line(error, dump->export.lines.number, "the frame is not whole");
+        return line_error(error, dump->export.lines.number, "the frame is not whole");
     if (!read_field(dump, FIELD_NUMBER, &row->number, error) ||
         !read_field(dump, FIELD_ADDRESS, &row->address, error))
         return false;
@@ -165,7 +165,7 @@ static bool read_frame(Dump *dump, StackRow *row, Error *error)
 }
 
 /* "Stack, time, thread, leaf, caller, ...": a whole stack on one line. */
-static bool read_stack_line(Dump *dump, Slice line, Error *error)
+static bool read_stack_line(XperfDump *dump, Slice line, Error *error)
 {
     enum { FIRST_FRAME = 3 };
     TextRow *cells = &dump->rows.row;
@@ -191,7 +191,7 @@ static bool read_stack_line(Dump *dump, Slice line, Error *error)
     return true;
 }
 
-static bool read_stack(Dump *dump, Slice line, Error *error)
+static bool read_stack(XperfDump *dump, Slice line, Error *error)
 {
     const size_t *columns = dump->rows.layout->columns;
     bool fits = dump_rows_split(&dump->rows, line, error);
@@ -206,7 +206,7 @@ static bool read_stack(Dump *dump, Slice line, Error *error)
     return true;
 }
 
-static bool read_sample(Dump *dump, StackRow leaf, Error *error)
+static bool read_sample(XperfDump *dump, StackRow leaf, Error *error)
 {
     Names *texts = dump->export.texts;
     if (!read_frame(dump, &leaf, error))
@@ -219,7 +219,7 @@ static bool read_sample(Dump *dump, StackRow leaf, Error *error)
         text_printf(&dump->scratch, " %.*s", EXCERPT(source));
     DumpSample sample = {.leaf = leaf,
                          .process =
-                             process_label_is_idle(process)
+                             export_label_is_idle(process)
                                  ? 0
                                  : names_intern(texts, process.len ? process : slice_of("?")),
                          .event = names_intern(texts, text_slice(&dump->scratch)),
@@ -235,7 +235,7 @@ static bool read_sample(Dump *dump, StackRow leaf, Error *error)
     return true;
 }
 
-static bool read_interval(Dump *dump, Error *error)
+static bool read_interval(XperfDump *dump, Error *error)
 {
     uint64_t interval = 0;
     if (!read_field(dump, FIELD_NUMBER, &interval, error))
@@ -249,7 +249,7 @@ static bool read_interval(Dump *dump, Error *error)
     return true;
 }
 
-static bool read_counters(Dump *dump, const StackRow *place, Error *error)
+static bool read_counters(XperfDump *dump, const StackRow *place, Error *error)
 {
     CounterReading reading = {.time = place->time, .tid = place->tid};
     for (size_t i = 0; i < dump->counter_columns.count; i++)
@@ -260,7 +260,7 @@ static bool read_counters(Dump *dump, const StackRow *place, Error *error)
     return true;
 }
 
-static bool read_switch(Dump *dump, const StackRow *place, Error *error)
+static bool read_switch(XperfDump *dump, const StackRow *place, Error *error)
 {
     ContextSwitch event = {.time = place->time,
                            .old_tid = place->tid,
@@ -272,12 +272,12 @@ static bool read_switch(Dump *dump, const StackRow *place, Error *error)
     return true;
 }
 
-static bool read_image(Dump *dump, int64_t time, Error *error)
+static bool read_image(XperfDump *dump, int64_t time, Error *error)
 {
     DumpImage image = {
         .loaded = strcmp(dump->rows.layout->name, "I-Start") == 0 ? time : TIME_UNKNOWN,
         .path = names_intern(dump->export.texts, dump_rows_text(&dump->rows, FIELD_TEXT))};
-    process_label_split(dump_rows_text(&dump->rows, FIELD_PROCESS), &image.pid);
+    export_split_process_label(dump_rows_text(&dump->rows, FIELD_PROCESS), &image.pid);
     if (!read_field(dump, FIELD_ADDRESS, &image.start, error) ||
         !read_field(dump, FIELD_END_ADDRESS, &image.end, error))
         return false;
@@ -285,15 +285,15 @@ static bool read_image(Dump *dump, int64_t time, Error *error)
     return true;
 }
 
-static void read_thread_name(Dump *dump, uint64_t tid)
+static void read_thread_name(XperfDump *dump, uint64_t tid)
 {
     uint64_t pid = 0;
-    process_label_split(dump_rows_text(&dump->rows, FIELD_PROCESS), &pid);
+    export_split_process_label(dump_rows_text(&dump->rows, FIELD_PROCESS), &pid);
     map_put(&dump->thread_names, map_pair((uint32_t)pid, (uint32_t)tid),
             names_intern(dump->export.trace->names, dump_rows_text(&dump->rows, FIELD_TEXT)));
 }
 
-static bool read_other(Dump *dump, Slice kind, Slice line, Error *error)
+static bool read_other(XperfDump *dump, Slice kind, Slice line, Error *error)
 {
     const LineReader *lines = &dump->export.lines;
     if (slice_starts(kind, "OS Version:"))
@@ -303,19 +303,20 @@ static bool read_other(Dump *dump, Slice kind, Slice line, Error *error)
         dump_images_add_pdb(&dump->images, dump->export.trace, &dump->rows.row);
     }
     if (slice_is(kind, "BeginHeader"))
-        return error_at_line(error, lines->number,
-                             "a second dump starts here; put each in a file of its own");
-    bool only_kind = kind.data + kind.len == line.data + line.len && !is_code_fence(line);
+        return line_error(error, lines->number,
+                          "a second dump starts here; put each in a file of its own");
+    bool only_kind =
+        kind.data + kind.len == line.data + line.len && !text_table_is_code_fence(line);
     return !(lines->unended && only_kind) ||
-           error_at_line(error, lines->number, "the row is not whole");
+           line_error(error, lines->number, "the row is not whole");
 }
 
-static bool read_line(Dump *dump, Slice line, Error *error)
+static bool read_line(XperfDump *dump, Slice line, Error *error)
 {
     Slice kind = dump_line_kind(line);
     if (!dump_rows_select(&dump->rows, kind, error))
         return false;
-    RowKind row_kind = dump->rows.layout ? dump->rows.layout->kind : ROW_OTHER;
+    DumpRowKind row_kind = dump->rows.layout ? dump->rows.layout->kind : ROW_OTHER;
     if (row_kind == ROW_STACK)
         return read_stack(dump, line, error);
     dump->export.trace->event_count += kind.len && !slice_starts(kind, "OS Version:");
@@ -351,7 +352,7 @@ static int time_rank(Slice event)
 }
 
 /* Whether the event's samples all have an interval, and not the same. */
-static bool interval_varies(const Dump *dump, NameId event)
+static bool interval_varies(const XperfDump *dump, NameId event)
 {
     uint32_t first = NO_ID;
     bool varies = false;
@@ -376,7 +377,7 @@ static double weight_of(const DumpSample *sample, bool by_interval)
 
 /* The weight is 0 for a sample that is not ranked. A sample with no stack among samples that have
  * one has lost its callers. */
-static void add_sample(Dump *dump, const DumpSample *sample, StackId text_stack, double weight)
+static void add_sample(XperfDump *dump, const DumpSample *sample, StackId text_stack, double weight)
 {
     Export *export = &dump->export;
     Trace *trace = export->trace;
@@ -398,7 +399,7 @@ static void add_sample(Dump *dump, const DumpSample *sample, StackId text_stack,
                                   sample->interval == NO_ID ? NAN : (double)sample->interval);
 }
 
-static void name_threads(Dump *dump)
+static void name_threads(XperfDump *dump)
 {
     Trace *trace = dump->export.trace;
     for (size_t i = 0; i < trace->threads.count; i++) {
@@ -409,7 +410,7 @@ static void name_threads(Dump *dump)
     }
 }
 
-static void add_samples(Dump *dump)
+static void add_samples(XperfDump *dump)
 {
     Export *export = &dump->export;
     EventChoice choice = {0};
@@ -445,7 +446,7 @@ static void add_samples(Dump *dump)
 
 static bool load(const Loading *loading, Error *error)
 {
-    Dump dump = {.export = export_begin(loading, "xperf dumper text")};
+    XperfDump dump = {.export = export_begin(loading, "xperf dumper text")};
     Export *export = &dump.export;
     dump.rows.lines = &export->lines;
     export->read_frame = dump_images_read_frame;

@@ -48,7 +48,7 @@ static bool read_rows(Export *export, TextTable *table, ProfileRows *rows, Error
         if (!text_table_amount(table, weight_column, NUMBER_WHOLE, &row.weight, error))
             return false;
         Slice label = text_row_cell(&table->row, process_column);
-        if (!process_label_is_idle(label))
+        if (!export_label_is_idle(label))
             row.frame = export_frame(export, export_labelled_process(export, label),
                                      text_row_cell(&table->row, frame_column));
         ARRAY_PUSH(*rows, row);

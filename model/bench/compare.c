@@ -21,8 +21,8 @@ static uint64_t key_of(const BenchSeries *series, Match match)
     if (match == BY_JOB)
         return series->key;
     const char *setup = match == BY_SETUP ? series->first->job->setup : "";
-    return hash_bytes(series->first->name, strlen(series->first->name),
-                      hash_bytes(setup, strlen(setup), 0));
+    return map_hash_bytes(series->first->name, strlen(series->first->name),
+                          map_hash_bytes(setup, strlen(setup), 0));
 }
 
 static Map index_by(const BenchSeriesList *list, Match match)
@@ -74,7 +74,7 @@ static void pair_any_jobs(BenchPair *pairs, const BenchSeriesList *subject,
     for (size_t i = 0; i < subject->count; i++) {
         const char *job = subject->items[i]->first->job->text;
         uint64_t key = key_of(subject->items[i], BY_NAME);
-        uint32_t *earlier = map_slot(&seen, hash_bytes(job, strlen(job), key));
+        uint32_t *earlier = map_slot(&seen, map_hash_bytes(job, strlen(job), key));
         *earlier = *earlier == NO_ID ? 0 : *earlier + 1;
         uint32_t partner = map_get(&bases, key + *earlier);
         if (partner != NO_ID) {
@@ -94,7 +94,7 @@ static uint64_t hash_spelling(const char *text, uint64_t hash)
         uint32_t code = towlower(utf8_next(&rest));
         bool is_minus = code == '-' && rest.len && *rest.data >= '0' && *rest.data <= '9';
         if (is_minus || !(iswspace(code) || code == '_' || code == '-' || code == ZERO_WIDTH_SPACE))
-            hash = hash_bytes(&code, sizeof code, hash);
+            hash = map_hash_bytes(&code, sizeof code, hash);
     }
     return hash;
 }

@@ -49,8 +49,8 @@ static void lay_out(BenchHistory *history, const BenchSeries *series, const Benc
     history->by_date = true;
     for (size_t i = 0; i < count; i++)
         history->by_date &= runs[i].input->bench->date_source == DATE_FROM_TITLE;
-    uint32_t *order = sorted_ids(count, runs_by_date, runs);
-    uint32_t *mark_order = sorted_ids(marks->count, marks_by_date, marks->items);
+    uint32_t *order = sort_new_ids(count, runs_by_date, runs);
+    uint32_t *mark_order = sort_new_ids(marks->count, marks_by_date, marks->items);
     for (size_t i = 0, placed = 0; i < count || placed < marks->count;) {
         const BenchMark *mark = placed < marks->count ? &marks->items[mark_order[placed]] : NULL;
         const BenchRun *run = i < count ? &runs[history->by_date ? order[i] : i] : NULL;

@@ -24,7 +24,7 @@ typedef struct {
     double shift;
     Bounds bounds;
     BenchBasis basis;
-} Estimate;
+} ShiftEstimate;
 
 typedef struct {
     BenchLaunches subject, base;
@@ -78,9 +78,9 @@ static Bounds widened(Bounds bounds, double margin, const Side *x, const Side *y
                     bounds.high + hypot(margin, hypot(x->above, y->below))};
 }
 
-static Estimate estimate(const Side *x, const Side *y, const BenchRules *rules, double alpha)
+static ShiftEstimate estimate(const Side *x, const Side *y, const BenchRules *rules, double alpha)
 {
-    Estimate result = {.shift = stats_shift(x->logs, y->logs), .basis = BASIS_RANKS};
+    ShiftEstimate result = {.shift = stats_shift(x->logs, y->logs), .basis = BASIS_RANKS};
     size_t n = x->logs.count;
     size_t m = y->logs.count;
     if (stats_shift_bounds(x->logs, y->logs, alpha, &result.bounds) && n > 1 && m > 1)
@@ -157,7 +157,7 @@ static BenchJudgement judge_figure(const Trial *trial, BenchFigure figure)
     /* A pass needs every case to be the same, so that finding gains nothing from their number. An
      * alarm needs only one case, so its interval is widened. */
     double alpha = BENCH_ALPHA;
-    Estimate found = estimate(&x, &y, rules, alpha);
+    ShiftEstimate found = estimate(&x, &y, rules, alpha);
     BenchJudgement result = {BENCH_SAME, .figure = figure, .subject_ns = x.typical_ns,
                              .base_ns = y.typical_ns};
     if ((found.bounds.low < limits.low || found.bounds.high > limits.high) &&

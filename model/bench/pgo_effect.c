@@ -17,12 +17,12 @@ static int knob_of(const BenchJob *job, const char *knob)
     return -1;
 }
 
-bool job_turns_pgo_off(const BenchJob *job)
+bool pgo_effect_job_turns_off(const BenchJob *job)
 {
     return knob_of(job, "TieredPGO") == 0 || knob_of(job, "JitDisablePGO") == 1;
 }
 
-bool job_keeps_static_pgo(const BenchJob *job)
+bool pgo_effect_job_keeps_static(const BenchJob *job)
 {
     return knob_of(job, "TieredPGO") == 0 && knob_of(job, "JitDisablePGO") != 1 &&
            knob_of(job, "ReadyToRun") != 0;
@@ -31,9 +31,9 @@ bool job_keeps_static_pgo(const BenchJob *job)
 void pgo_study_add(PgoStudy *study, const BenchSeries *series, int build, int pgo)
 {
     const BenchCase *first = series->first;
-    uint64_t runtime = hash_bytes(first->job->runtime, strlen(first->job->runtime), 0);
+    uint64_t runtime = map_hash_bytes(first->job->runtime, strlen(first->job->runtime), 0);
     uint32_t *index =
-        map_slot(&study->case_by_name, hash_bytes(first->name, strlen(first->name), runtime));
+        map_slot(&study->case_by_name, map_hash_bytes(first->name, strlen(first->name), runtime));
     if (*index == NO_ID) {
         *index = (uint32_t)study->cases.count;
         ARRAY_PUSH(study->cases, (PgoCase){.first = first});
@@ -101,11 +101,11 @@ static ChangeSource source_of(const PgoCase *item, const BenchRules *rules)
 
 void pgo_study_judge(PgoStudy *study, const BenchRules *rules)
 {
-    LogProduct overall[BUILD_COUNT] = {0};
+    LogProduct overall[SIDE_COUNT] = {0};
     size_t count = study->cases.count;
     for (size_t i = 0; i < count; i++) {
         PgoCase *item = &study->cases.items[i];
-        for (int build = 0; build < BUILD_COUNT; build++) {
+        for (int build = 0; build < SIDE_COUNT; build++) {
             const BenchSeries *const *series = item->series[build];
             item->effect[build] = judge(item, series[PGO_ON], series[PGO_OFF], rules, count);
             if (isnan(item->effect[build].ratio))
@@ -117,15 +117,15 @@ void pgo_study_judge(PgoStudy *study, const BenchRules *rules)
         }
         LogProduct rest = {0};
         for (int pgo = 0; pgo < SWITCH_COUNT; pgo++) {
-            item->change[pgo] = judge(item, item->series[NEW_BUILD][pgo],
-                                      item->series[OLD_BUILD][pgo], rules, count);
+            item->change[pgo] = judge(item, item->series[SIDE_SUBJECT][pgo],
+                                      item->series[SIDE_BASE][pgo], rules, count);
             multiply(&rest, &item->change[pgo], pgo == PGO_ON ? 1 : -1);
         }
         item->from_profile = root_of(&rest, 1);
         item->source = source_of(item, rules);
         study->sources[item->source]++;
     }
-    for (int build = 0; build < BUILD_COUNT; build++)
+    for (int build = 0; build < SIDE_COUNT; build++)
         study->effects[build].ratio = root_of(&overall[build], study->effects[build].cases);
 }
 

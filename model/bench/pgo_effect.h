@@ -2,8 +2,8 @@
 #pragma once
 
 #include "model/bench/compare.h"
+#include "model/core/side.h"
 
-enum { OLD_BUILD, NEW_BUILD, BUILD_COUNT };
 enum { PGO_ON, PGO_OFF, SWITCH_COUNT };
 
 /* Where a change between builds comes from. In the order of how much each needs a look. */
@@ -23,11 +23,11 @@ typedef struct {
 
 typedef struct {
     const BenchCase *first;
-    const BenchSeries *series[BUILD_COUNT][SWITCH_COUNT]; /* NULL where it was not run */
-    bool ambiguous;                                       /* several jobs stand in one place */
-    BenchJudgement effect[BUILD_COUNT];                   /* on over off */
-    BenchJudgement change[SWITCH_COUNT];                  /* new over old */
-    Ratio from_profile;                                   /* the change on, over the change off */
+    const BenchSeries *series[SIDE_COUNT][SWITCH_COUNT]; /* NULL where it was not run */
+    bool ambiguous;                                      /* several jobs stand in one place */
+    BenchJudgement effect[SIDE_COUNT];                   /* on over off */
+    BenchJudgement change[SWITCH_COUNT];                 /* new over old */
+    Ratio from_profile;                                  /* the change on, over the change off */
     ChangeSource source;
 } PgoCase;
 
@@ -40,13 +40,13 @@ typedef struct {
 typedef struct {
     ARRAY(PgoCase) cases;
     Map case_by_name;
-    PgoEffect effects[BUILD_COUNT];
+    PgoEffect effects[SIDE_COUNT];
     size_t sources[FROM_COUNT];
 } PgoStudy;
 
 /* By its environment. With TieredPGO=0 alone, the JIT still uses static profiles. */
-bool job_turns_pgo_off(const BenchJob *job);
-bool job_keeps_static_pgo(const BenchJob *job);
+bool pgo_effect_job_turns_off(const BenchJob *job);
+bool pgo_effect_job_keeps_static(const BenchJob *job);
 
 void pgo_study_add(PgoStudy *study, const BenchSeries *series, int build, int pgo);
 void pgo_study_judge(PgoStudy *study, const BenchRules *rules);

@@ -219,8 +219,9 @@ static void add_report(BenchPool *pool, Map *by_key, const Input *input)
     Map times_seen = {0};
     for (size_t i = 0; i < input->bench->cases.count; i++) {
         const BenchCase *result = &input->bench->cases.items[i];
-        uint64_t key = hash_bytes(result->name, strlen(result->name),
-                                  hash_bytes(result->job->key, strlen(result->job->key), 0));
+        uint64_t key =
+            map_hash_bytes(result->name, strlen(result->name),
+                           map_hash_bytes(result->job->key, strlen(result->job->key), 0));
         /* Arguments are shortened in a name, so two cases of one report can share it. */
         uint32_t *earlier = map_slot(&times_seen, key);
         *earlier = *earlier == NO_ID ? 0 : *earlier + 1;

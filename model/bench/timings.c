@@ -14,28 +14,29 @@ typedef struct {
     size_t failures;
     Timing origin;           /* without its figures */
     const char *why_ignored; /* of a mode that did not take effect, or NULL */
-} Runs;
+} ConditionRuns;
 
-typedef ARRAY(Runs) RunsList;
+typedef ARRAY(ConditionRuns) RunsList;
 
 static void add_modes(RunsList *list, const HarnessResults *results, Arena *arena)
 {
     for (size_t i = 0; i < results->plan.mode_count; i++) {
         const HarnessMode *mode = &results->plan.modes[i];
         ModeFigures figures = mode_figures(results, mode, NULL, arena);
-        ARRAY_PUSH(*list,
-                   (Runs){results->plan.name,
-                          {"", "", ""},
-                          mode->name,
-                          "",
-                          figures.timed,
-                          figures.failures,
-                          {.mode = mode},
-                          figures.effect.kind == EFFECT_IGNORED ? figures.effect.reason : NULL});
+        ARRAY_PUSH(
+            *list,
+            (ConditionRuns){results->plan.name,
+                            {"", "", ""},
+                            mode->name,
+                            "",
+                            figures.timed,
+                            figures.failures,
+                            {.mode = mode},
+                            figures.effect.kind == EFFECT_IGNORED ? figures.effect.reason : NULL});
     }
 }
 
-static bool has_condition(const Runs *runs, const char *condition)
+static bool has_condition(const ConditionRuns *runs, const char *condition)
 {
     if (!condition || strcasecmp(runs->condition, condition) == 0)
         return true;
@@ -46,7 +47,7 @@ static bool has_condition(const Runs *runs, const char *condition)
     return false;
 }
 
-static bool has_workload(const Runs *runs, const char *workload, bool by_part)
+static bool has_workload(const ConditionRuns *runs, const char *workload, bool by_part)
 {
     if (!workload || by_part)
         return !workload || pattern_matches(workload, slice_of(runs->name));
@@ -56,7 +57,7 @@ static bool has_workload(const Runs *runs, const char *workload, bool by_part)
     return whole;
 }
 
-static bool take(const Runs *runs, Timing *timing, Error *error)
+static bool take(const ConditionRuns *runs, Timing *timing, Error *error)
 {
     *timing = runs->origin;
     if (runs->why_ignored)
@@ -82,9 +83,9 @@ static bool pick(const RunsList *list, const char *workload, const char *conditi
     bool by_part = true;
     for (size_t i = 0; i < list->count; i++)
         by_part &= !has_workload(&list->items[i], workload, false);
-    const Runs *found = NULL;
+    const ConditionRuns *found = NULL;
     for (size_t i = 0; i < list->count; i++) {
-        const Runs *runs = &list->items[i];
+        const ConditionRuns *runs = &list->items[i];
         if (!has_workload(runs, workload, by_part) || !has_condition(runs, condition))
             continue;
         if (found)
@@ -110,14 +111,15 @@ bool timing_find(InputSpan inputs, const char *workload, const char *condition, 
         const BenchCase *first = series->first;
         size_t bytes = series->runs.count * sizeof *series->runs.items;
         const BenchRun *runs = memcpy(arena_alloc(arena, bytes), series->runs.items, bytes);
-        ARRAY_PUSH(list, (Runs){first->name,
-                                {first->short_name, first->method, first->title},
-                                first->job->id,
-                                first->parameters,
-                                series->launches,
-                                series->failed_runs + ((series->doubts & DOUBT_PARTIAL) != 0),
-                                {.runs = runs, .run_count = series->runs.count},
-                                NULL});
+        ARRAY_PUSH(list,
+                   (ConditionRuns){first->name,
+                                   {first->short_name, first->method, first->title},
+                                   first->job->id,
+                                   first->parameters,
+                                   series->launches,
+                                   series->failed_runs + ((series->doubts & DOUBT_PARTIAL) != 0),
+                                   {.runs = runs, .run_count = series->runs.count},
+                                   NULL});
     }
     for (size_t i = 0; i < inputs.count; i++)
         if (inputs.items[i]->harness)

@@ -331,7 +331,7 @@ const Input *bench_trace_of(const Workspace *workspace, BenchRun run)
     return best && is_of_another_run(workspace, best, run) ? NULL : best;
 }
 
-bool input_profiles_benchmark(const Input *input)
+bool bench_is_profiled_in(const Input *input)
 {
     return input->trace && bench_trace_process(input->trace) != NO_ID;
 }

@@ -11,7 +11,7 @@
 
 typedef ARRAY(double) IterationTimes;
 
-bool input_profiles_benchmark(const Input *input);
+bool bench_is_profiled_in(const Input *input);
 /* Leaves out the other processes, since an ETW profile has the whole machine. */
 void bench_trace_narrow(const Trace *trace, Scope *scope);
 /* That process during those iterations. Fails when none of them was sampled. */

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-void out_of_memory(void)
+void alloc_fail(void)
 {
     fputs("clrlens: out of memory; open fewer or smaller inputs at once\n", stderr);
     exit(2);
@@ -17,10 +17,10 @@ void *xrealloc(void *old, size_t count, size_t size)
 {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes))
-        out_of_memory();
+        alloc_fail();
     void *block = realloc(old, bytes ? bytes : 1);
     if (!block)
-        out_of_memory();
+        alloc_fail();
     return block;
 }
 
@@ -33,11 +33,11 @@ void *xcalloc(size_t count, size_t size)
 {
     void *block = calloc(count ? count : 1, size ? size : 1);
     if (!block)
-        out_of_memory();
+        alloc_fail();
     return block;
 }
 
-void discard_front(void *block, size_t bytes)
+void alloc_discard_front(void *block, size_t bytes)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     size_t before_page = -(uintptr_t)block % page;

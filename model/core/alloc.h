@@ -10,6 +10,6 @@ NEVER_NULL void *xcalloc(size_t count, size_t size);
 NEVER_NULL void *xrealloc(void *old, size_t count, size_t size);
 NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL char *xstrndup(const char *text, size_t len);
-_Noreturn void out_of_memory(void);
+_Noreturn void alloc_fail(void);
 /* Gives back the memory under a block's first bytes, which must not be read again. */
-void discard_front(void *block, size_t bytes);
+void alloc_discard_front(void *block, size_t bytes);

@@ -10,21 +10,21 @@ typedef struct {
     const Slice *lines;
     const uint64_t *hashes;
     size_t count;
-} Run;
+} LineSpan;
 
-static Run part(Run run, size_t from, size_t to)
+static LineSpan part(LineSpan run, size_t from, size_t to)
 {
-    return (Run){run.lines + from, run.hashes + from, to - from};
+    return (LineSpan){run.lines + from, run.hashes + from, to - from};
 }
 
-static void emit(Run run, char sign, DiffLines *out)
+static void emit(LineSpan run, char sign, DiffLines *out)
 {
     for (size_t i = 0; i < run.count; i++)
         ARRAY_PUSH(*out, (DiffLine){sign, run.lines[i]});
 }
 
 /* How many lines `a` shares with each start of `b`, or with each end. The caller frees it. */
-static uint32_t *shared_lines(Run a, Run b, bool backwards)
+static uint32_t *shared_lines(LineSpan a, LineSpan b, bool backwards)
 {
     uint32_t *row = xcalloc(b.count + 1, sizeof *row);
     for (size_t i = 0; i < a.count; i++) {
@@ -41,7 +41,7 @@ static uint32_t *shared_lines(Run a, Run b, bool backwards)
 }
 
 /* Where to cut `b` to go with the halves of `a`; SIZE_MAX when they share nothing. */
-static size_t best_cut(Run a, Run b, size_t half)
+static size_t best_cut(LineSpan a, LineSpan b, size_t half)
 {
     uint32_t *front = shared_lines(part(a, 0, half), b, false);
     uint32_t *back = shared_lines(part(a, half, a.count), b, true);
@@ -58,7 +58,7 @@ static size_t best_cut(Run a, Run b, size_t half)
     return cut;
 }
 
-static void compare(Run a, Run b, DiffLines *out)
+static void compare(LineSpan a, LineSpan b, DiffLines *out)
 {
     size_t head = 0;
     size_t tail = 0;
@@ -67,8 +67,8 @@ static void compare(Run a, Run b, DiffLines *out)
     while (head + tail < MIN(a.count, b.count) &&
            a.hashes[a.count - 1 - tail] == b.hashes[b.count - 1 - tail])
         tail++;
-    Run old = part(a, head, a.count - tail);
-    Run new = part(b, head, b.count - tail);
+    LineSpan old = part(a, head, a.count - tail);
+    LineSpan new = part(b, head, b.count - tail);
     size_t half = (old.count + 1) / 2;
     size_t cut =
         (double)old.count * (double)new.count > MOST_PAIRS ? SIZE_MAX : best_cut(old, new, half);
@@ -87,7 +87,7 @@ static uint64_t *hashes_of(const Slices *lines)
 {
     uint64_t *hashes = xcalloc(lines->count + 1, sizeof *hashes);
     for (size_t i = 0; i < lines->count; i++)
-        hashes[i] = hash_bytes(lines->items[i].data, lines->items[i].len, 0);
+        hashes[i] = map_hash_bytes(lines->items[i].data, lines->items[i].len, 0);
     return hashes;
 }
 
@@ -96,8 +96,8 @@ void line_diff(const Slices *before, const Slices *after, DiffLines *out)
     static const Slice none;
     uint64_t *old = hashes_of(before);
     uint64_t *new = hashes_of(after);
-    compare((Run){before->count ? before->items : &none, old, before->count},
-            (Run){after->count ? after->items : &none, new, after->count}, out);
+    compare((LineSpan){before->count ? before->items : &none, old, before->count},
+            (LineSpan){after->count ? after->items : &none, new, after->count}, out);
     free(old);
     free(new);
 }

@@ -43,7 +43,7 @@ void map_free(Map *map)
     *map = (Map){0};
 }
 
-uint64_t hash_bytes(const void *bytes, size_t len, uint64_t seed)
+uint64_t map_hash_bytes(const void *bytes, size_t len, uint64_t seed)
 {
     return XXH3_64bits_withSeed(bytes, len, seed);
 }

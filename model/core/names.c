@@ -39,7 +39,7 @@ void names_free(Names *names)
 static NameId intern(Names *names, Slice text)
 {
     /* Different texts with one hash take the keys that follow it. */
-    for (uint64_t key = hash_bytes(text.data, text.len, 0);; key++) {
+    for (uint64_t key = map_hash_bytes(text.data, text.len, 0);; key++) {
         uint32_t *id = map_slot(&names->by_hash, key);
         if (*id == NO_ID) {
             *id = (NameId)names->texts.count;

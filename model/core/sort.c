@@ -35,7 +35,7 @@ void sort_ids(uint32_t *ids, size_t count, IdOrder order, const void *context)
     free(spare);
 }
 
-uint32_t *sorted_ids(size_t count, IdOrder order, const void *context)
+uint32_t *sort_new_ids(size_t count, IdOrder order, const void *context)
 {
     uint32_t *ids = xmalloc(count, sizeof *ids);
     for (size_t i = 0; i < count; i++)
@@ -44,17 +44,17 @@ uint32_t *sorted_ids(size_t count, IdOrder order, const void *context)
     return ids;
 }
 
-int by_rising_double(const void *doubles, uint32_t a, uint32_t b)
+int sort_by_rising_double(const void *doubles, uint32_t a, uint32_t b)
 {
     return COMPARE(((const double *)doubles)[a], ((const double *)doubles)[b]);
 }
 
-int by_falling_double(const void *doubles, uint32_t a, uint32_t b)
+int sort_by_falling_double(const void *doubles, uint32_t a, uint32_t b)
 {
-    return by_rising_double(doubles, b, a);
+    return sort_by_rising_double(doubles, b, a);
 }
 
-int by_string(const void *strings, uint32_t a, uint32_t b)
+int sort_by_string(const void *strings, uint32_t a, uint32_t b)
 {
     return strcmp(((const char *const *)strings)[a], ((const char *const *)strings)[b]);
 }

@@ -21,7 +21,7 @@ static void add_strand(Branches *branches, Branch *branch, Strand strand)
     const Call *calls = branches->tree->calls.items;
     const Cost *cost =
         &calls[branch->direction == TOWARD_CALLERS ? strand.origin : strand.call].cost;
-    for (int side = 0; side < TREE_SIDES; side++) {
+    for (int side = 0; side < SIDE_COUNT; side++) {
         branch->cost.total[side] += branch->weighs_self ? cost->self[side] : cost->total[side];
         branch->cost.self[side] +=
             branch->direction == TOWARD_CALLEES || branch->is_root ? cost->self[side] : 0;
@@ -34,7 +34,7 @@ static void add_strand(Branches *branches, Branch *branch, Strand strand)
 static void split_by_center(Branches *branches, Strands *strands, Branch model)
 {
     uint32_t *order =
-        sorted_ids(strands->count, by_center, &(StrandOrder){branches->tree, strands->items});
+        sort_new_ids(strands->count, by_center, &(StrandOrder){branches->tree, strands->items});
     for (size_t i = 0; i < strands->count; i++) {
         Strand strand = strands->items[order[i]];
         CenterId center = branches->tree->calls.items[strand.call].center;
@@ -70,7 +70,7 @@ void branches_plant_bottom_up(Branches *branches)
     Strands strands = {0};
     for (CallId id = 1; id < branches->tree->calls.count; id++) {
         const Cost *cost = &branches->tree->calls.items[id].cost;
-        if (cost->self[TREE_SUBJECT] != 0 || cost->self[TREE_BASELINE] != 0)
+        if (cost->self[SIDE_SUBJECT] != 0 || cost->self[SIDE_BASE] != 0)
             ARRAY_PUSH(strands, (Strand){id, id});
     }
     split_by_center(branches, &strands,

@@ -136,7 +136,7 @@ static void place_stacks(Import *import)
             calls[stack] = child_call(tree, parent, version->center);
         Call *call = &tree->calls.items[calls[stack]];
         call->cost.self[import->side] += import->self[stack];
-        if (!within_group && import->side == TREE_SUBJECT) {
+        if (!within_group && import->side == SIDE_SUBJECT) {
             tree->next_stack[stack] = call->first_stack;
             call->first_stack = stack;
         }
@@ -207,14 +207,14 @@ void call_tree_add(CallTree *tree, int side, const Trace *trace, Platform platfo
                      .stack_rules = xcalloc(count, 1),
                      .self = xcalloc(count, sizeof(double)),
                      .total = xcalloc(count, sizeof(double))};
-    if (side == TREE_SUBJECT) {
+    if (side == SIDE_SUBJECT) {
         tree->stack_totals = import.total;
         tree->next_stack = xcalloc(count, sizeof *tree->next_stack);
     }
     apply_rules(&import, weights);
     place_stacks(&import);
     total_versions(&import);
-    if (side != TREE_SUBJECT)
+    if (side != SIDE_SUBJECT)
         free(import.total);
     free(import.self);
     free(import.stack_rules);
@@ -252,7 +252,7 @@ static void use_stated_totals(CallTree *tree, int side)
 
 void call_tree_finish(CallTree *tree)
 {
-    for (int side = 0; side < TREE_SIDES; side++)
+    for (int side = 0; side < SIDE_COUNT; side++)
         for (size_t i = 0, count = stated_totals_hold(tree, side)
                                        ? tree->sides[side].trace->stated_totals.count
                                        : 0;
@@ -268,7 +268,7 @@ void call_tree_finish(CallTree *tree)
     for (size_t id = tree->calls.count; id-- > 1;) {
         Call *call = &calls[id];
         call->recursive = repeats[id];
-        for (int side = 0; side < TREE_SIDES; side++) {
+        for (int side = 0; side < SIDE_COUNT; side++) {
             call->cost.total[side] += call->cost.self[side];
             calls[call->parent].cost.total[side] += call->cost.total[side];
             tree->by_center[call->center].self[side] += call->cost.self[side];
@@ -278,7 +278,7 @@ void call_tree_finish(CallTree *tree)
     }
     free(shape);
     free(repeats);
-    for (int side = 0; side < TREE_SIDES; side++)
+    for (int side = 0; side < SIDE_COUNT; side++)
         if (tree->sides[side].trace && !tree->sides[side].trace->has_stacks)
             use_stated_totals(tree, side);
     map_free(&tree->by_parent_and_center);
@@ -286,7 +286,7 @@ void call_tree_finish(CallTree *tree)
 
 void call_tree_add_kinds(const CallTree *tree, CallId call, double by_kind[CODE_KIND_COUNT])
 {
-    const CostSide *subject = &tree->sides[TREE_SUBJECT];
+    const CostSide *subject = &tree->sides[SIDE_SUBJECT];
     const Trace *trace = subject->trace;
     for (StackId stack = tree->calls.items[call].first_stack; stack != EMPTY_STACK;
          stack = tree->next_stack[stack])
@@ -298,7 +298,7 @@ void call_tree_add_kinds(const CallTree *tree, CallId call, double by_kind[CODE_
 void call_tree_free(CallTree *tree)
 {
     centers_free(&tree->centers);
-    for (int side = 0; side < TREE_SIDES; side++)
+    for (int side = 0; side < SIDE_COUNT; side++)
         free(tree->sides[side].versions);
     ARRAY_FREE(tree->calls);
     map_free(&tree->by_parent_and_center);

@@ -1,15 +1,14 @@
 /* The samples of one or two traces as a top-down tree of cost centers, and its flat totals. */
 #pragma once
 
+#include "model/core/side.h"
 #include "model/cost/centers.h"
-
-enum { TREE_SUBJECT, TREE_BASELINE, TREE_SIDES };
 
 typedef uint32_t CallId;
 enum { ROOT_CALL = 0 };
 
 typedef struct {
-    double self[TREE_SIDES], total[TREE_SIDES];
+    double self[SIDE_COUNT], total[SIDE_COUNT];
 } Cost;
 
 typedef struct {
@@ -47,7 +46,7 @@ typedef struct {
 
 typedef struct CallTree {
     Centers centers;
-    CostSide sides[TREE_SIDES]; /* the baseline's trace is NULL without one */
+    CostSide sides[SIDE_COUNT]; /* the baseline's trace is NULL without one */
     ARRAY(Call) calls;
     Map by_parent_and_center;
     Cost *by_center;      /* a total counts each sample once; NAN when an export does not give it */

@@ -138,5 +138,6 @@ bool center_matches(const Center *center, const char *pattern)
 {
     Slice name = slice_of(center->name);
     return method_name_matches(pattern, name, center->parts) ||
-           (center->kind == METHOD_NATIVE && generated_name_matches(center->store, pattern, name));
+           (center->kind == METHOD_NATIVE &&
+            chain_generated_name_matches(center->store, pattern, name));
 }

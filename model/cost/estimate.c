@@ -123,7 +123,7 @@ ShareEstimate estimate_share(const Estimate *estimate, const CenterId *centers, 
         const Replicate *replicate = &estimate->replicates.items[i];
         if (replicate->whole <= 0)
             continue;
-        double self = replicate_weights(replicate, centers, count).self;
+        double self = estimate_replicate_weights(replicate, centers, count).self;
         moments_add(&resolved, self / replicate->whole);
         moments_add(&possible, as_share((self + replicate->unknown) / replicate->whole));
         moments_add(&unknown, replicate->unknown / replicate->whole);
@@ -167,7 +167,7 @@ static bool has_too_few_samples(const ShareEstimate *share, double least)
     return (share->mean > least ? 1 - below : below + exactly) > 0.05;
 }
 
-Status share_status(const ShareEstimate *share, const EstimateRules *rules)
+Status estimate_share_status(const ShareEstimate *share, const EstimateRules *rules)
 {
     if (has_too_few_samples(share, rules->min_share))
         return STATUS_INCONCLUSIVE;
@@ -176,12 +176,12 @@ Status share_status(const ShareEstimate *share, const EstimateRules *rules)
     return share->low > rules->min_share + ROUNDING ? STATUS_PASS : STATUS_INCONCLUSIVE;
 }
 
-bool share_has_few_unknowns(const ShareEstimate *share, const EstimateRules *rules)
+bool estimate_has_few_unknowns(const ShareEstimate *share, const EstimateRules *rules)
 {
     return share->unresolved <= rules->max_unresolved + ROUNDING;
 }
 
-void share_describe(const ShareEstimate *share, Text *out)
+void estimate_describe_share(const ShareEstimate *share, Text *out)
 {
     text_add(out, share->replicates ? show_share(share->mean).text : "no share");
     if (!isnan(share->low))
@@ -194,7 +194,7 @@ static void explain(const Estimate *estimate, const ShareEstimate *share,
     Shown least = show_limit(rules->min_share);
     Shown unknown = show_share(share->unresolved);
     text_add(out, "has ");
-    share_describe(share, out);
+    estimate_describe_share(share, out);
     const Trace *trace = estimate->replicates.items[0].input->trace;
     text_printf(out, " of the %s in %s",
                 trace->counted_event ? trace_measure_name(trace) : "samples",
@@ -212,7 +212,7 @@ static void explain(const Estimate *estimate, const ShareEstimate *share,
     else if (share->resolved_high <= rules->min_share + ROUNDING)
         text_printf(out, ", but the %s that are unknown could lift it above %s; resolve them",
                     unknown.text, least.text);
-    else if (!share_has_few_unknowns(share, rules))
+    else if (!estimate_has_few_unknowns(share, rules))
         text_printf(out,
                     ", but %s are unresolved, ambiguous or lost, over the limit of %s; "
                     "resolve them",
@@ -230,9 +230,9 @@ Status estimate_judge(const Estimate *estimate, const ShareEstimate *share,
             text_printf(reason, "cannot be judged on %s: %s", faulty->input->name, faulty->fault);
         return STATUS_INCONCLUSIVE;
     }
-    Status status = share_status(share, rules);
+    Status status = estimate_share_status(share, rules);
     if (status == STATUS_PASS &&
-        (share->replicates < FEWEST_REPLICATES || !share_has_few_unknowns(share, rules)))
+        (share->replicates < FEWEST_REPLICATES || !estimate_has_few_unknowns(share, rules)))
         status = STATUS_INCONCLUSIVE;
     if (reason)
         explain(estimate, share, rules, status, reason);

@@ -88,20 +88,21 @@ void estimate_charge(Estimate *estimate, Replicate *replicate, double *work,
                      const Charging *charging);
 void estimate_free(Estimate *estimate);
 
-bool stable_center_matches(const StableCenter *center, const char *pattern);
+bool estimate_center_matches(const StableCenter *center, const char *pattern);
 /* The centers that a pattern names. A whole name picks that alone, even if it is part of others. */
 IdList estimate_match(const Estimate *estimate, const char *pattern);
 /* A sample counts once, in however many of the centers it is. */
-Weights replicate_weights(const Replicate *replicate, const CenterId *centers, size_t count);
+Weights estimate_replicate_weights(const Replicate *replicate, const CenterId *centers,
+                                   size_t count);
 /* Of the centers taken together. */
 ShareEstimate estimate_share(const Estimate *estimate, const CenterId *centers, size_t count);
 
 const Replicate *estimate_first_fault(const Estimate *estimate); /* NULL when there is none */
 /* Where the bounds alone put the share: above the minimum, not above it, or either. */
-Status share_status(const ShareEstimate *share, const EstimateRules *rules);
-bool share_has_few_unknowns(const ShareEstimate *share, const EstimateRules *rules);
+Status estimate_share_status(const ShareEstimate *share, const EstimateRules *rules);
+bool estimate_has_few_unknowns(const ShareEstimate *share, const EstimateRules *rules);
 /* The whole rule. If `reason` is not NULL, it gets the rest of a sentence about the center. */
 Status estimate_judge(const Estimate *estimate, const ShareEstimate *share,
                       const EstimateRules *rules, Text *reason);
-void share_describe(const ShareEstimate *share, Text *out); /* 12.4% (11.9% to 13.0%) */
-bool trace_has_generated_code(const Trace *trace);          /* IL2CPP's */
+void estimate_describe_share(const ShareEstimate *share, Text *out); /* 12.4% (11.9% to 13.0%) */
+bool estimate_has_generated_code(const Trace *trace);                /* IL2CPP's */

@@ -59,7 +59,7 @@ static CenterId find_or_add(Charger *charger, Center center, CenterRole role)
     const char *symbol = center.name;
     center.parts = spell_stable(&charger->name, &center, role);
     uint32_t *id =
-        map_slot(&estimate->by_name, hash_bytes(charger->name.data, charger->name.len, 0));
+        map_slot(&estimate->by_name, map_hash_bytes(charger->name.data, charger->name.len, 0));
     if (*id >= estimate->centers.count) {
         *id = (CenterId)estimate->centers.count;
         center.name = arena_strdup(&estimate->arena, text_str(&charger->name));
@@ -138,16 +138,16 @@ static void charge_functions(Charger *charger, bool with_inlined)
         bool may_be_any =
             center->kind == METHOD_MARKER || slice_starts(slice_of(center->name), WHOLE_R2R_IMAGE);
         if (may_be_any)
-            charger->replicate->unknown += cost->self[TREE_SUBJECT];
+            charger->replicate->unknown += cost->self[SIDE_SUBJECT];
         if (may_be_any || center->kind == METHOD_UNRESOLVED ||
-            (cost->self[TREE_SUBJECT] == 0 && !(cost->total[TREE_SUBJECT] > 0)))
+            (cost->self[SIDE_SUBJECT] == 0 && !(cost->total[SIDE_SUBJECT] > 0)))
             continue;
         stable[own] = find_or_add(charger, *center, CENTER_FUNCTION);
-        charger->weights.items[stable[own]].self += cost->self[TREE_SUBJECT];
-        charger->weights.items[stable[own]].total += cost->total[TREE_SUBJECT];
+        charger->weights.items[stable[own]].self += cost->self[SIDE_SUBJECT];
+        charger->weights.items[stable[own]].total += cost->total[SIDE_SUBJECT];
     }
     for (VersionId frame = 0; frame < charger->trace->versions.count; frame++) {
-        const VersionCost *cost = &tree->sides[TREE_SUBJECT].versions[frame];
+        const VersionCost *cost = &tree->sides[SIDE_SUBJECT].versions[frame];
         if (cost->center == NO_ID || stable[cost->center] == NO_ID)
             continue;
         offer_hottest(charger, stable[cost->center], frame, cost->self);
@@ -164,7 +164,7 @@ static bool is_generated(const Trace *trace, const Method *method)
            il2cpp_parse(names_slice(trace->names, method->name), &unused);
 }
 
-bool trace_has_generated_code(const Trace *trace)
+bool estimate_has_generated_code(const Trace *trace)
 {
     for (size_t i = 0; i < trace->methods.count; i++)
         if (is_generated(trace, &trace->methods.items[i]))
@@ -185,11 +185,11 @@ static VersionId asking_frame(const Trace *trace, StackId stack)
 static void charge_mechanisms(Charger *charger, const double *work)
 {
     const Trace *trace = charger->trace;
-    Charge *charges = mechanisms_of_stacks(trace);
+    MechanismHit *charges = mechanisms_of_stacks(trace);
     for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++) {
         bool is_hidden = isnan(charger->tree.stack_totals[stack]);
         if (work[stack] == 0 || is_hidden || !mechanism_is_overhead(charges[stack].mechanism) ||
-            naming_of_frame(trace, trace->stacks.nodes.items[stack].version) != NAMING_RESOLVED)
+            native_frame_naming(trace, trace->stacks.nodes.items[stack].version) != NAMING_RESOLVED)
             continue;
         VersionId frame = asking_frame(trace, stack);
         CenterId id = find_or_add(
@@ -232,15 +232,15 @@ void estimate_charge(Estimate *estimate, Replicate *replicate, double *work,
     double ambiguous = survey_images(replicate, work);
     Charger charger = {estimate, replicate, trace,
                        .tree = call_tree_new(centers_new(charging->grouping, charging->raw))};
-    call_tree_add(&charger.tree, TREE_SUBJECT, trace, platform_of(trace, charging->platform), work,
+    call_tree_add(&charger.tree, SIDE_SUBJECT, trace, platform_of(trace, charging->platform), work,
                   &charging->stacks);
     call_tree_finish(&charger.tree);
-    replicate->whole = charger.tree.sides[TREE_SUBJECT].whole + ambiguous;
-    replicate->unknown = charger.tree.sides[TREE_SUBJECT].unresolved + ambiguous;
+    replicate->whole = charger.tree.sides[SIDE_SUBJECT].whole + ambiguous;
+    replicate->unknown = charger.tree.sides[SIDE_SUBJECT].unresolved + ambiguous;
     bool by_function =
         charging->grouping == GROUP_BY_METHOD || charging->grouping == GROUP_BY_MANAGED;
     charge_functions(&charger, by_function);
-    if (by_function && trace_has_generated_code(trace))
+    if (by_function && estimate_has_generated_code(trace))
         charge_mechanisms(&charger, work);
     replicate->by_center = charger.weights.items;
     replicate->center_count = charger.weights.count;
@@ -277,10 +277,10 @@ static bool has_whole_name(const StableCenter *known, const char *pattern, const
     return whole;
 }
 
-bool stable_center_matches(const StableCenter *center, const char *pattern)
+bool estimate_center_matches(const StableCenter *center, const char *pattern)
 {
     return center_matches(&center->center, pattern) ||
-           generated_name_matches(center->center.store, pattern, slice_of(center->symbol));
+           chain_generated_name_matches(center->center.store, pattern, slice_of(center->symbol));
 }
 
 typedef enum { BY_EXACT_SYMBOL, BY_WHOLE_NAME, BY_MECHANISM, BY_PART, MATCHING_COUNT } Matching;
@@ -292,7 +292,7 @@ static bool matches_by(Matching matching, const StableCenter *known, const char 
         return false;
     if (matching == BY_EXACT_SYMBOL)
         return strcmp(pattern, stable) != 0 && strcmp(known->symbol, pattern) == 0;
-    return matching == BY_PART ? stable_center_matches(known, stable)
+    return matching == BY_PART ? estimate_center_matches(known, stable)
                                : has_whole_name(known, pattern, stable);
 }
 
@@ -323,7 +323,8 @@ static double counted_again(const Replicate *replicate, const CenterId *centers,
     return extra;
 }
 
-Weights replicate_weights(const Replicate *replicate, const CenterId *centers, size_t count)
+Weights estimate_replicate_weights(const Replicate *replicate, const CenterId *centers,
+                                   size_t count)
 {
     Weights sum = {.self = 0 - counted_again(replicate, centers, count)};
     double most = -1;

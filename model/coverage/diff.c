@@ -3,9 +3,9 @@
 typedef struct {
     Map by_name;
     ARRAY(StatusChange) pairs;
-} Pairing;
+} StatusPairing;
 
-static void add_body(Pairing *pairing, const Coverage *side, MethodId id, bool is_base)
+static void add_body(StatusPairing *pairing, const Coverage *side, MethodId id, bool is_base)
 {
     uint32_t *index = map_slot(&pairing->by_name, side->trace->methods.items[id].name);
     if (*index >= pairing->pairs.count) {
@@ -34,7 +34,7 @@ static bool may_hide_r2r(const Coverage *side)
 CoverageDiff coverage_diff(const Coverage *subject, const IdList *methods, const Coverage *baseline,
                            const IdList *base_methods)
 {
-    Pairing pairing = {0};
+    StatusPairing pairing = {0};
     for (size_t i = 0; i < methods->count; i++)
         add_body(&pairing, subject, methods->items[i], false);
     for (size_t i = 0; i < base_methods->count; i++)

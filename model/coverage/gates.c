@@ -10,11 +10,11 @@ typedef enum {
     SEEMS_BROKEN, /* unless an event is missing */
     BROKEN,       /* whatever else is missing */
     OUTCOME_COUNT
-} Outcome;
+} MethodOutcome;
 
 typedef struct {
     const char *id;
-    Outcome (*judge)(const Coverage *coverage, MethodId method);
+    MethodOutcome (*judge)(const Coverage *coverage, MethodId method);
     const char *holds, *broken; /* what follows "N methods" */
     bool needs_platform;
     bool forbids_interpreted; /* so a method without run-time code holds on any platform */
@@ -85,7 +85,7 @@ static Survey survey(const Coverage *coverage, const Gate *gate, const char *pat
         if (!coverage->methods[id].present ||
             !trace_method_matches(coverage->trace, &coverage->trace->methods.items[id], pattern))
             continue;
-        Outcome outcome = gate->judge(coverage, id);
+        MethodOutcome outcome = gate->judge(coverage, id);
         result.matched++;
         result.made_at_run_time += (coverage->methods[id].kinds & JITTED_KINDS) != 0;
         result.ran_r2r += ran_r2r(coverage, id);
@@ -186,7 +186,7 @@ static Verdict run_gate(const Coverage *coverage, const Gate *gate, const char *
     return verdict_conclude(gate->id, status, &reason, arena);
 }
 
-static Outcome judge_r2r(const Coverage *coverage, MethodId method)
+static MethodOutcome judge_r2r(const Coverage *coverage, MethodId method)
 {
     const MethodCoverage *covered = &coverage->methods[method];
     if (covered->kinds & KIND_BIT(CODE_R2R))
@@ -196,7 +196,7 @@ static Outcome judge_r2r(const Coverage *coverage, MethodId method)
     return coverage->trace->methods.items[method].r2r_rejected ? BROKEN : SEEMS_BROKEN;
 }
 
-static Outcome judge_upgrade(const Coverage *coverage, MethodId method)
+static MethodOutcome judge_upgrade(const Coverage *coverage, MethodId method)
 {
     int64_t time = 0;
     Answer upgraded = coverage_upgrade(coverage, method, &time);
@@ -204,10 +204,10 @@ static Outcome judge_upgrade(const Coverage *coverage, MethodId method)
 }
 
 /* Interpreted code from before the scope could have been replaced by an upgrade that we missed. */
-static Outcome judge_not_interpreted(const Coverage *coverage, MethodId method)
+static MethodOutcome judge_not_interpreted(const Coverage *coverage, MethodId method)
 {
     const CodeVersion *versions = coverage->trace->versions.items;
-    Outcome worst = HOLDS;
+    MethodOutcome worst = HOLDS;
     IdList code = {0};
     coverage_all_code(coverage, method, &code);
     for (size_t i = 0; i < code.count; i++) {
@@ -216,9 +216,9 @@ static Outcome judge_not_interpreted(const Coverage *coverage, MethodId method)
         if (coverage_kind(coverage, id) != CODE_INTERPRETED || covered->in_effect == ANSWER_NO)
             continue;
         bool seen_within = covered->ran || versions[id].loaded >= coverage->window.from;
-        Outcome outcome = covered->in_effect == ANSWER_MAYBE ? UNTIMED
-                          : seen_within                      ? BROKEN
-                                                             : SEEMS_BROKEN;
+        MethodOutcome outcome = covered->in_effect == ANSWER_MAYBE ? UNTIMED
+                                : seen_within                      ? BROKEN
+                                                                   : SEEMS_BROKEN;
         worst = MAX(worst, outcome);
     }
     ARRAY_FREE(code);

@@ -120,7 +120,7 @@ uint64_t listing_hash(const Listing *listing)
     uint64_t hash = 0;
     listing_code_lines(listing->text, &lines);
     for (size_t i = 0; i < lines.count; i++)
-        hash = hash_bytes(lines.items[i].data, lines.items[i].len, hash);
+        hash = map_hash_bytes(lines.items[i].data, lines.items[i].len, hash);
     ARRAY_FREE(lines);
     return hash ? hash : 1;
 }

@@ -76,7 +76,7 @@ static bool expand_fastest(const CseBenchmark *benchmark, CseStep *step)
                            : NAN;
         keys[i] = isnan(ratio) ? INFINITY : ratio;
     }
-    uint32_t *order = sorted_ids(count, by_rising_double, keys);
+    uint32_t *order = sort_new_ids(count, sort_by_rising_double, keys);
     bool found = false;
     for (size_t i = 0; i < count && !found; i++) {
         const CseExperiment *experiment = &benchmark->experiments.items[order[i]];

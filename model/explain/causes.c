@@ -29,7 +29,7 @@ const char *confidence_name(Confidence confidence)
 /* The side on which the samples are more. */
 static int heavy_side(const Blame *blame)
 {
-    return blame->sign > 0 ? SUBJECT : BASE;
+    return blame->sign > 0 ? SIDE_SUBJECT : SIDE_BASE;
 }
 
 static const Suspect *suspect_of(const Ledger *ledger, SuspectId id)
@@ -37,7 +37,7 @@ static const Suspect *suspect_of(const Ledger *ledger, SuspectId id)
     return &ledger->suspects.items[id];
 }
 
-static const Link *link_of(const Ledger *ledger, SuspectId caller, SuspectId callee)
+static const InlineLink *link_of(const Ledger *ledger, SuspectId caller, SuspectId callee)
 {
     uint32_t id = map_get(&ledger->link_by_pair, map_pair(caller, callee));
     return id == NO_ID ? NULL : &ledger->links.items[id];
@@ -89,14 +89,14 @@ static Leaves weigh_leaves(const Ledger *ledger, const Yardstick *yardstick, con
 
 static bool has_sizes(const Suspect *suspect)
 {
-    return suspect->sides[BASE].code_size && suspect->sides[SUBJECT].code_size &&
-           suspect->sides[BASE].last_kind == suspect->sides[SUBJECT].last_kind;
+    return suspect->sides[SIDE_BASE].code_size && suspect->sides[SIDE_SUBJECT].code_size &&
+           suspect->sides[SIDE_BASE].last_kind == suspect->sides[SIDE_SUBJECT].last_kind;
 }
 
 static double size_change(const Suspect *suspect)
 {
-    return has_sizes(suspect) ? fabs(log((double)suspect->sides[SUBJECT].code_size /
-                                         suspect->sides[BASE].code_size))
+    return has_sizes(suspect) ? fabs(log((double)suspect->sides[SIDE_SUBJECT].code_size /
+                                         suspect->sides[SIDE_BASE].code_size))
                               : 0;
 }
 
@@ -105,7 +105,7 @@ bool suspect_has_other_size(const Suspect *suspect)
     return size_change(suspect) > NOTABLE_SIZE_CHANGE;
 }
 
-static bool says_inlining_changed(const Link *link, int heavy)
+static bool says_inlining_changed(const InlineLink *link, int heavy)
 {
     return link && link->inlined[!heavy] && link->refused[heavy] && !link->inlined[heavy];
 }
@@ -115,8 +115,8 @@ static Blame blame_same_method(const Ledger *ledger, Blame blame)
     const Suspect *method = suspect_of(ledger, blame.method);
     if (method->kind != METHOD_MANAGED)
         return concluded(blame, GROUND_NOT_MANAGED, POSSIBLE);
-    if (method->sides[BASE].last_kind == CODE_UNKNOWN ||
-        method->sides[SUBJECT].last_kind == CODE_UNKNOWN)
+    if (method->sides[SIDE_BASE].last_kind == CODE_UNKNOWN ||
+        method->sides[SIDE_SUBJECT].last_kind == CODE_UNKNOWN)
         return concluded(blame, GROUND_UNRECORDED, POSSIBLE);
     if (suspect_has_other_il(method))
         return concluded(blame, GROUND_EDITED, LIKELY);
@@ -167,12 +167,12 @@ static bool is_hot_on(const Suspect *suspect, int side)
 
 /* What makes a callee the cause of samples that end in its caller; GROUND_SPREAD for nothing. */
 static Blame suspect_callee(const Ledger *ledger, const Yardstick *yardstick, Blame blame,
-                            const Link *link)
+                            const InlineLink *link)
 {
     int heavy = heavy_side(&blame);
     const Suspect *callee = suspect_of(ledger, link->callee);
     const Suspect *host = suspect_of(ledger, blame.host);
-    SideWeights own = {{callee->sides[BASE].total, callee->sides[SUBJECT].total}};
+    SideWeights own = {{callee->sides[SIDE_BASE].total, callee->sides[SIDE_SUBJECT].total}};
     double points = blame.sign * points_of(ledger, yardstick, &own);
     bool is_hidden = own.weights[heavy] / ledger->whole[heavy] < blame.difference.shares[heavy] / 4;
     blame.method = link->callee;
@@ -200,7 +200,7 @@ static Blame suspect_callee(const Ledger *ledger, const Yardstick *yardstick, Bl
         return concluded(blame, GROUND_TRIPS, LIKELY);
     if (suspect_has_other_il(callee))
         return concluded(blame, GROUND_EDITED, POSSIBLE);
-    bool jit_has_spoken = ledger->has_inlining[BASE] && ledger->has_inlining[SUBJECT];
+    bool jit_has_spoken = ledger->has_inlining[SIDE_BASE] && ledger->has_inlining[SIDE_SUBJECT];
     if (!jit_has_spoken && !suspect_has_other_il(host) && host->profile == PROFILE_SAME &&
         size_change(host) > (callee->moved == blame.sign ? 0 : NOTABLE_SIZE_CHANGE))
         return concluded(blame, GROUND_INLINING, POSSIBLE);
@@ -223,8 +223,9 @@ static bool find_guilty_callee(const Ledger *ledger, const Yardstick *yardstick,
                         ? (int)found.confidence - (int)best.confidence
                         : (int)best.ground - (int)found.ground;
         rivals = order > 0 ? 0 : rivals + (order == 0);
-        if (order > 0 || (order == 0 && suspect_of(ledger, found.method)->sides[SUBJECT].total >
-                                            suspect_of(ledger, best.method)->sides[SUBJECT].total))
+        if (order > 0 ||
+            (order == 0 && suspect_of(ledger, found.method)->sides[SIDE_SUBJECT].total >
+                               suspect_of(ledger, best.method)->sides[SIDE_SUBJECT].total))
             best = found;
     }
     if (best.ground == GROUND_SPREAD || (rivals && best.confidence == POSSIBLE))

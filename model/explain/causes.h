@@ -31,8 +31,8 @@ typedef struct {
     int sign;
     Ground ground;
     Confidence confidence;
-    bool is_unsampled; /* its time shows in the host */
-    const Link *link;  /* from the host to the method, or NULL */
+    bool is_unsampled;      /* its time shows in the host */
+    const InlineLink *link; /* from the host to the method, or NULL */
 } Blame;
 
 /* Of the chosen charges, which lie in `host`, or below it in `moved` unless that is NO_ID. */

@@ -13,7 +13,8 @@ static bool is_worth_a_test(const Explanation *explanation, const SideWeights *s
     const Ledger *ledger = &explanation->ledger;
     return fabs(points_of(ledger, &explanation->yardstick, sums)) >=
                explanation->yardstick.least / 2 ||
-           (suspect->tier && sums->weights[SUBJECT] >= LEAST_CHANGE * ledger->whole[SUBJECT]);
+           (suspect->tier &&
+            sums->weights[SIDE_SUBJECT] >= LEAST_CHANGE * ledger->whole[SIDE_SUBJECT]);
 }
 
 static void absorb(Blame *into, const Blame *other)
@@ -175,8 +176,8 @@ static SideWeights *sum_unclaimed_totals(const Ledger *ledger)
 static int by_weight(const void *context, uint32_t a, uint32_t b)
 {
     const SideWeights *sums = context;
-    return COMPARE(sums[a].weights[BASE] + sums[a].weights[SUBJECT],
-                   sums[b].weights[BASE] + sums[b].weights[SUBJECT]);
+    return COMPARE(sums[a].weights[SIDE_BASE] + sums[a].weights[SIDE_SUBJECT],
+                   sums[b].weights[SIDE_BASE] + sums[b].weights[SIDE_SUBJECT]);
 }
 
 /* What lies mostly in the method itself has had its test, and gets no second. */
@@ -211,7 +212,8 @@ static bool blame_spread(Explanation *explanation)
         }
         Difference difference = difference_of_chosen(ledger, &yardstick, NULL);
         found = difference.beyond_noise && difference.share_moved &&
-                (difference.shares[SUBJECT] > difference.shares[BASE]) == (difference.points > 0) &&
+                (difference.shares[SIDE_SUBJECT] > difference.shares[SIDE_BASE]) ==
+                    (difference.points > 0) &&
                 !is_one_method(explanation, candidates.items[n], &difference);
         if (!found)
             continue;
@@ -234,7 +236,7 @@ static bool echoes(const Ledger *ledger, const Blame *caller, const Blame *calle
            caller->sign == callee->sign &&
            !suspect_has_other_size(&ledger->suspects.items[caller->method]) &&
            suspect_only_calls(ledger, caller->method, callee->host,
-                              caller->sign > 0 ? BASE : SUBJECT) &&
+                              caller->sign > 0 ? SIDE_BASE : SIDE_SUBJECT) &&
            fabs(caller->difference.points) < fabs(callee->difference.points);
 }
 
@@ -273,19 +275,20 @@ static void anchor_on_the_rest(Explanation *explanation)
     for (size_t i = 0; i < explanation->blames.count; i++)
         for (int side = 0; side < SIDE_COUNT; side++)
             rest[side] -= blames[i].difference.shares[side];
-    if (fmin(rest[BASE], rest[SUBJECT]) < LEAST_CHANGE)
+    if (fmin(rest[SIDE_BASE], rest[SIDE_SUBJECT]) < LEAST_CHANGE)
         return;
-    double ratio = rest[BASE] / rest[SUBJECT];
+    double ratio = rest[SIDE_BASE] / rest[SIDE_SUBJECT];
     for (size_t i = 0; i < explanation->blames.count; i++) {
         const double *shares = blames[i].difference.shares;
-        if (blames[i].sign * (shares[SUBJECT] * ratio - shares[BASE]) <
+        if (blames[i].sign * (shares[SIDE_SUBJECT] * ratio - shares[SIDE_BASE]) <
             explanation->yardstick.least)
             return;
     }
     explanation->yardstick.ratio = ratio;
     for (size_t i = 0; i < explanation->blames.count; i++) {
         Difference *difference = &blames[i].difference;
-        difference->points = difference->shares[SUBJECT] * ratio - difference->shares[BASE];
+        difference->points =
+            difference->shares[SIDE_SUBJECT] * ratio - difference->shares[SIDE_BASE];
     }
 }
 
@@ -312,7 +315,7 @@ Explanation explain(Runs runs, const ProfileSides *profiles, const BenchJudgemen
 {
     Explanation explanation = {.ledger = ledger_build(runs)};
     Ledger *ledger = &explanation.ledger;
-    explanation.has_samples = ledger->count[BASE] > 0 && ledger->count[SUBJECT] > 0;
+    explanation.has_samples = ledger->count[SIDE_BASE] > 0 && ledger->count[SIDE_SUBJECT] > 0;
     if (!explanation.has_samples)
         return explanation;
     explanation.audit = suspects_examine(ledger, profiles);

@@ -48,7 +48,7 @@ SuspectId ledger_find(const Ledger *ledger, Slice name)
 {
     Text key = {0};
     add_key(&key, name);
-    SuspectId id = map_get(&ledger->by_key, hash_bytes(text_str(&key), key.len, 0));
+    SuspectId id = map_get(&ledger->by_key, map_hash_bytes(text_str(&key), key.len, 0));
     text_free(&key);
     return id;
 }
@@ -105,7 +105,7 @@ static void list_methods(Ledger *ledger, Run *run)
             add_key(&key, names_slice(trace->names, method->name));
         else
             text_add(&key, trace_text(trace, method->name));
-        uint32_t *known = map_slot(&ledger->by_key, hash_bytes(text_str(&key), key.len, 0));
+        uint32_t *known = map_slot(&ledger->by_key, map_hash_bytes(text_str(&key), key.len, 0));
         *known = run->suspects[id] = *known == NO_ID ? add_suspect(ledger, trace, method) : *known;
     }
     text_free(&key);
@@ -127,23 +127,23 @@ static void join_resigned(Ledger *ledger)
     uint64_t *paths = xcalloc(count, sizeof *paths);
     for (SuspectId id = 0; id < count; id++) {
         const Suspect *suspect = &ledger->suspects.items[id];
-        if (sides[id] == (1 << BASE | 1 << SUBJECT) || !suspect->is_own)
+        if (sides[id] == (1 << SIDE_BASE | 1 << SIDE_SUBJECT) || !suspect->is_own)
             continue;
-        paths[id] = hash_bytes(suspect->name, suspect->parts.parameters, 0);
-        uint32_t *only = map_slot(&alone[sides[id] == 1 << SUBJECT], paths[id]);
+        paths[id] = map_hash_bytes(suspect->name, suspect->parts.parameters, 0);
+        uint32_t *only = map_slot(&alone[sides[id] == 1 << SIDE_SUBJECT], paths[id]);
         *only = *only == NO_ID ? id : SEVERAL;
     }
     for (size_t r = 0; r < ledger->runs.count; r++) {
         Run *run = &ledger->runs.items[r];
-        for (size_t id = 0; run->side == BASE && id < run->input->trace->methods.count; id++) {
+        for (size_t id = 0; run->side == SIDE_BASE && id < run->input->trace->methods.count; id++) {
             uint64_t path = paths[run->suspects[id]];
-            if (map_get(&alone[BASE], path) == run->suspects[id] &&
-                map_get(&alone[SUBJECT], path) < SEVERAL)
-                run->suspects[id] = map_get(&alone[SUBJECT], path);
+            if (map_get(&alone[SIDE_BASE], path) == run->suspects[id] &&
+                map_get(&alone[SIDE_SUBJECT], path) < SEVERAL)
+                run->suspects[id] = map_get(&alone[SIDE_SUBJECT], path);
         }
     }
-    map_free(&alone[BASE]);
-    map_free(&alone[SUBJECT]);
+    map_free(&alone[SIDE_BASE]);
+    map_free(&alone[SIDE_SUBJECT]);
     free(paths);
     free(sides);
 }
@@ -170,12 +170,12 @@ static CodeKind kind_at(const Run *run, StackId stack)
                          &trace->versions.items[trace->stacks.nodes.items[stack].version]);
 }
 
-static Link *link_between(Ledger *ledger, SuspectId caller, SuspectId callee)
+static InlineLink *link_between(Ledger *ledger, SuspectId caller, SuspectId callee)
 {
     uint32_t *known = map_slot(&ledger->link_by_pair, map_pair(caller, callee));
     if (*known == NO_ID) {
         *known = (uint32_t)ledger->links.count;
-        ARRAY_PUSH(ledger->links, (Link){caller, .callee = callee});
+        ARRAY_PUSH(ledger->links, (InlineLink){caller, .callee = callee});
     }
     return &ledger->links.items[*known];
 }
@@ -261,12 +261,13 @@ static void add_links(Ledger *ledger, const Run *run)
         map_put(&by_name, trace->methods.items[id].name, run->suspects[id]);
     for (size_t i = 0; i < trace->jit_calls.count; i++) {
         const JitCall *call = &trace->jit_calls.items[i];
-        Link found = {map_get(&by_name, call->caller), .callee = map_get(&by_name, call->callee)};
+        InlineLink found = {map_get(&by_name, call->caller),
+                            .callee = map_get(&by_name, call->callee)};
         if (found.callee == NO_ID)
             found.callee = ledger_find(ledger, names_slice(trace->names, call->callee));
         if (found.caller == NO_ID || found.callee == NO_ID || found.caller == found.callee)
             continue;
-        Link *link = link_between(ledger, found.caller, found.callee);
+        InlineLink *link = link_between(ledger, found.caller, found.callee);
         link->inlined[run->side] |= call->kind == CALL_INLINED;
         link->refused[run->side] |= call->kind == CALL_NOT_INLINED;
         link->reason = call->reason ? trace_text(trace, call->reason) : link->reason;
@@ -292,8 +293,8 @@ static void drop_copies(Runs *runs)
         *earlier = 0;
     }
     runs->count = kept;
-    map_free(&seen[BASE]);
-    map_free(&seen[SUBJECT]);
+    map_free(&seen[SIDE_BASE]);
+    map_free(&seen[SIDE_SUBJECT]);
 }
 
 Ledger ledger_build(Runs runs)
@@ -301,7 +302,7 @@ Ledger ledger_build(Runs runs)
     drop_copies(&runs);
     Ledger ledger = {.runs = runs};
     /* The subject comes first, so that it gives the names. */
-    for (int side = SUBJECT; side >= BASE; side--)
+    for (int side = SIDE_SUBJECT; side >= SIDE_BASE; side--)
         for (size_t i = 0; i < runs.count; i++)
             if (runs.items[i].side == side)
                 list_methods(&ledger, &runs.items[i]);

@@ -105,14 +105,14 @@ typedef struct {
     SuspectId caller, callee;
     bool inlined[SIDE_COUNT], refused[SIDE_COUNT];
     const char *reason; /* for refusing */
-} Link;
+} InlineLink;
 
 typedef struct {
     Arena arena;
     Runs runs;
     ARRAY(Suspect) suspects;
     ARRAY(Charge) charges;
-    ARRAY(Link) links;
+    ARRAY(InlineLink) links;
     Map by_key, link_by_pair;
     double whole[SIDE_COUNT], count[SIDE_COUNT];
     size_t run_count[SIDE_COUNT];       /* of those that have work */

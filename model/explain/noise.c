@@ -46,7 +46,8 @@ static double share_of(const Ledger *ledger, const SideWeights *sums, int side)
 
 double points_of(const Ledger *ledger, const Yardstick *yardstick, const SideWeights *sums)
 {
-    return share_of(ledger, sums, SUBJECT) * yardstick->ratio - share_of(ledger, sums, BASE);
+    return share_of(ledger, sums, SIDE_SUBJECT) * yardstick->ratio -
+           share_of(ledger, sums, SIDE_BASE);
 }
 
 /* Returns the squared distances of the runs from their side's share, in units of the variance of
@@ -54,7 +55,7 @@ double points_of(const Ledger *ledger, const Yardstick *yardstick, const SideWei
 static double weigh_chosen(const Ledger *ledger, double shares[SIDE_COUNT])
 {
     double *by_run = xcalloc(ledger->runs.count, sizeof *by_run);
-    shares[BASE] = shares[SUBJECT] = 0;
+    shares[SIDE_BASE] = shares[SIDE_SUBJECT] = 0;
     for (size_t i = 0; i < ledger->charges.count; i++)
         if (ledger->charges.items[i].chosen)
             by_run[ledger->charges.items[i].run] += ledger->charges.items[i].weight;
@@ -118,7 +119,7 @@ static double bunching_of_chosen(const Ledger *ledger)
 
 static size_t spare_runs(const Ledger *ledger)
 {
-    return ledger->run_count[BASE] + ledger->run_count[SUBJECT] - SIDE_COUNT;
+    return ledger->run_count[SIDE_BASE] + ledger->run_count[SIDE_SUBJECT] - SIDE_COUNT;
 }
 
 typedef struct {
@@ -160,12 +161,13 @@ static double timed_score(const Ledger *ledger, const BenchJudgement *timing,
 {
     const double *shares = difference->shares;
     double ratio = difference->points > 0 ? timing->low : timing->high;
-    double least = (shares[SUBJECT] * ratio - shares[BASE]) * (difference->points > 0 ? 1 : -1);
+    double least =
+        (shares[SIDE_SUBJECT] * ratio - shares[SIDE_BASE]) * (difference->points > 0 ? 1 : -1);
     double variance = 0;
     for (int side = 0; side < SIDE_COUNT; side++) {
         double count = ledger->count[side] + 2; /* a share of 0 or 1 is not exact either */
         double share = (shares[side] * ledger->count[side] + 1) / count;
-        variance += pow(side == SUBJECT ? ratio : 1, 2) * share * (1 - share) / count;
+        variance += pow(side == SIDE_SUBJECT ? ratio : 1, 2) * share * (1 - share) / count;
     }
     return fmax(least, 0) / sqrt(variance);
 }
@@ -173,8 +175,8 @@ static double timed_score(const Ledger *ledger, const BenchJudgement *timing,
 /* Between optimised code and code that is not, or between jitted and precompiled code. */
 static bool is_drastic(const Suspect *suspect)
 {
-    return MIN(code_kind_rank(suspect->ran_as[BASE]), code_kind_rank(suspect->ran_as[SUBJECT])) <
-           code_kind_rank(CODE_OSR);
+    return MIN(code_kind_rank(suspect->ran_as[SIDE_BASE]),
+               code_kind_rank(suspect->ran_as[SIDE_SUBJECT])) < code_kind_rank(CODE_OSR);
 }
 
 Difference difference_of_chosen(const Ledger *ledger, const Yardstick *yardstick,
@@ -183,14 +185,15 @@ Difference difference_of_chosen(const Ledger *ledger, const Yardstick *yardstick
     TierChange tier = host && host->tier_is_certain ? host->tier : TIER_SAME;
     Difference difference = {0};
     double squares = weigh_chosen(ledger, difference.shares);
-    double base = difference.shares[BASE];
-    double subject = difference.shares[SUBJECT];
+    double base = difference.shares[SIDE_BASE];
+    double subject = difference.shares[SIDE_SUBJECT];
     double own = spare_runs(ledger) ? squares / (double)spare_runs(ledger) : 0;
     Spread spread = {fmax(yardstick->dispersion, own),
                      yardstick->freedom ? 0 : bunching_of_chosen(ledger)};
     double limit = limit_at(yardstick, EXPLAIN_ALPHA);
     difference.points = subject * yardstick->ratio - base;
-    difference.score = score_of(base, ledger->count[BASE], subject, ledger->count[SUBJECT], spread);
+    difference.score =
+        score_of(base, ledger->count[SIDE_BASE], subject, ledger->count[SIDE_SUBJECT], spread);
     /* The slack keeps a change of just the limit from being lost to rounding. */
     double least = yardstick->least - 1e-9;
     difference.share_moved = fabs(subject - base) >= least && difference.score > limit;
@@ -198,8 +201,8 @@ Difference difference_of_chosen(const Ledger *ledger, const Yardstick *yardstick
     /* The share that it would have if nothing else had changed. */
     double whole_alone = subject + (1 - base) / yardstick->sample_ratio;
     double alone = whole_alone > 0 ? subject / whole_alone : base;
-    double score_alone =
-        score_of(base, ledger->count[BASE], alone, ledger->count[SUBJECT] * whole_alone, spread);
+    double score_alone = score_of(base, ledger->count[SIDE_BASE], alone,
+                                  ledger->count[SIDE_SUBJECT] * whole_alone, spread);
     bool is_large = fabs(difference.points) >= least && fmax(base, subject) >= least;
     bool stands_out = is_large && score_alone > limit && (alone > base) == (difference.points > 0);
     /* Only a firm anchor shows a change that another, larger one hides from the shares. */
@@ -215,8 +218,8 @@ Difference difference_of_chosen(const Ledger *ledger, const Yardstick *yardstick
     bool is_unanchored = !yardstick->has_steady_methods && is_large && sign * difference.points > 0;
     if (tier && !difference.beyond_noise && is_drastic(host) && (is_most || is_unanchored) &&
         (!stands_out || sign * difference.points > 0)) {
-        difference.score =
-            score_of(0, ledger->count[BASE], subject, ledger->count[SUBJECT], (Spread){1, 0});
+        difference.score = score_of(0, ledger->count[SIDE_BASE], subject,
+                                    ledger->count[SIDE_SUBJECT], (Spread){1, 0});
         difference.beyond_noise = difference.score > limit;
         difference.points = sign * difference.points > 0 ? difference.points : 0;
     }
@@ -249,8 +252,8 @@ static ChargePlace voting_place(const Ledger *ledger)
     SideWeights *sums = ledger_sum_at(ledger, AT_OWNER);
     ChargePlace place = AT_OWNER;
     for (size_t id = 0; id < ledger->suspects.count; id++)
-        if (fmin(share_of(ledger, &sums[id], BASE), share_of(ledger, &sums[id], SUBJECT)) >
-            ALMOST_ALL)
+        if (fmin(share_of(ledger, &sums[id], SIDE_BASE),
+                 share_of(ledger, &sums[id], SIDE_SUBJECT)) > ALMOST_ALL)
             place = AT_STABLE;
     free(sums);
     return place;
@@ -262,7 +265,7 @@ static bool is_of_warm_up(const Suspect *suspect)
     for (int side = 0; side < SIDE_COUNT; side++)
         replaced[side] =
             code_kind_rank(suspect->ran_as[side]) < code_kind_rank(suspect->sides[side].last_kind);
-    return replaced[BASE] != replaced[SUBJECT];
+    return replaced[SIDE_BASE] != replaced[SIDE_SUBJECT];
 }
 
 static void find_voters(const Ledger *ledger, Voters *steady, Voters *changed)
@@ -271,16 +274,19 @@ static void find_voters(const Ledger *ledger, Voters *steady, Voters *changed)
     SideWeights *sums = ledger_sum_at(ledger, place);
     for (size_t id = 0; id < ledger->suspects.count; id++) {
         const Suspect *suspect = &ledger->suspects.items[id];
-        double base = share_of(ledger, &sums[id], BASE);
-        double subject = share_of(ledger, &sums[id], SUBJECT);
+        double base = share_of(ledger, &sums[id], SIDE_BASE);
+        double subject = share_of(ledger, &sums[id], SIDE_SUBJECT);
         if (fmax(base, subject) < LEAST_VOTING_SHARE || fmin(base, subject) <= 0)
             continue;
-        double fewest = fmin(base * ledger->count[BASE], subject * ledger->count[SUBJECT]);
+        double fewest =
+            fmin(base * ledger->count[SIDE_BASE], subject * ledger->count[SIDE_SUBJECT]);
         Voter voter = {sums[id], log(subject / base),
-                       1 / (base * ledger->count[BASE]) + 1 / (subject * ledger->count[SUBJECT]),
+                       1 / (base * ledger->count[SIDE_BASE]) +
+                           1 / (subject * ledger->count[SIDE_SUBJECT]),
                        fmin(fmax(base, subject) / VOTING_SHARE, 1) * fewest / (fewest + 5)};
         /* Only a guess: it may have been edited, or have met other data, to no effect. */
-        if (suspect->profile || suspect->sides[BASE].il_size != suspect->sides[SUBJECT].il_size)
+        if (suspect->profile ||
+            suspect->sides[SIDE_BASE].il_size != suspect->sides[SIDE_SUBJECT].il_size)
             voter.votes /= 2;
         /* Beside the program's own methods, what none of them called is mostly startup. */
         if (place == AT_OWNER && !suspect->is_own && fmin(base, subject) < VOTING_SHARE)
@@ -299,8 +305,8 @@ static double growth_at_equal_work(const Ledger *ledger)
     for (size_t i = 1; i < ledger->runs.count; i++)
         if (strcmp(runs[i].input->trace->weight_unit, runs[0].input->trace->weight_unit) != 0)
             amounts = ledger->count;
-    return log(amounts[BASE] / (double)ledger->run_count[BASE]) -
-           log(amounts[SUBJECT] / (double)ledger->run_count[SUBJECT]);
+    return log(amounts[SIDE_BASE] / (double)ledger->run_count[SIDE_BASE]) -
+           log(amounts[SIDE_SUBJECT] / (double)ledger->run_count[SIDE_SUBJECT]);
 }
 
 static double support_for(const Ledger *ledger, const Voters *voters, const Voter *candidate,
@@ -340,7 +346,8 @@ static void elect_anchor(const Ledger *ledger, const Voters *voters, Yardstick *
             for (int side = 0; side < SIDE_COUNT; side++)
                 kept.weights[side] += voter->sums.weights[side];
     }
-    yardstick->sample_ratio = share_of(ledger, &kept, BASE) / share_of(ledger, &kept, SUBJECT);
+    yardstick->sample_ratio =
+        share_of(ledger, &kept, SIDE_BASE) / share_of(ledger, &kept, SIDE_SUBJECT);
     yardstick->anchor = most - runner_up > 1.5 * SLOWDOWN_VOTES ? ANCHOR_METHODS : ANCHOR_DOUBTFUL;
 }
 
@@ -367,7 +374,7 @@ static void choose_anchor(const Ledger *ledger, Yardstick *yardstick)
 
 static bool is_hot(const Ledger *ledger, const SideWeights *sums)
 {
-    return fmax(share_of(ledger, sums, BASE), share_of(ledger, sums, SUBJECT)) >=
+    return fmax(share_of(ledger, sums, SIDE_BASE), share_of(ledger, sums, SIDE_SUBJECT)) >=
            LEAST_REPLICATED_CHANGE;
 }
 
@@ -388,7 +395,7 @@ static void measure_noise(Ledger *ledger, Yardstick *yardstick)
     }
     free(sums);
     yardstick->dispersion = fmax(1, squares / (double)(MAX(methods, 1U) * spare_runs(ledger)));
-    if (ledger->run_count[BASE] < 2 || ledger->run_count[SUBJECT] < 2)
+    if (ledger->run_count[SIDE_BASE] < 2 || ledger->run_count[SIDE_SUBJECT] < 2)
         return;
     yardstick->freedom = spare_runs(ledger) * MOST_METHODS_COUNTED;
     yardstick->least = LEAST_REPLICATED_CHANGE;

@@ -62,9 +62,9 @@ bool machine_could_cause(const Ledger *ledger, const Blame *blame)
         blame->ground != GROUND_UNRECORDED)
         return false;
     const double *shares = blame->difference.shares;
-    double least = 1 / ledger->count[BASE];
-    double growth =
-        log(fmax(shares[BASE] + blame->difference.points, least) / fmax(shares[BASE], least));
+    double least = 1 / ledger->count[SIDE_BASE];
+    double growth = log(fmax(shares[SIDE_BASE] + blame->difference.points, least) /
+                        fmax(shares[SIDE_BASE], least));
     double variance = 0;
     for (int side = 0; side < SIDE_COUNT; side++)
         variance += 1 / (shares[side] * ledger->count[side] + 1);

@@ -52,10 +52,11 @@ static bool has_precompiled(const Presence *presence)
 static void examine_tier(const Ledger *ledger, Suspect *suspect)
 {
     const Presence *sides = suspect->sides;
-    int best[] = {code_kind_rank(sides[BASE].last_kind), code_kind_rank(sides[SUBJECT].last_kind)};
-    suspect->ran_as[BASE] = sides[BASE].last_kind;
-    suspect->ran_as[SUBJECT] = sides[SUBJECT].last_kind;
-    if (!best[BASE] || !best[SUBJECT])
+    int best[] = {code_kind_rank(sides[SIDE_BASE].last_kind),
+                  code_kind_rank(sides[SIDE_SUBJECT].last_kind)};
+    suspect->ran_as[SIDE_BASE] = sides[SIDE_BASE].last_kind;
+    suspect->ran_as[SIDE_SUBJECT] = sides[SIDE_SUBJECT].last_kind;
+    if (!best[SIDE_BASE] || !best[SIDE_SUBJECT])
         return;
     double mixes[SIDE_COUNT][CODE_KIND_COUNT];
     find_mixes(ledger, suspect, mixes);
@@ -65,8 +66,10 @@ static void examine_tier(const Ledger *ledger, Suspect *suspect)
     double largest = 0;
     for (int rank = 1; rank < HIGHEST_RANK; rank++) {
         for (CodeKind kind = 0; kind < CODE_KIND_COUNT; kind++)
-            crossed += code_kind_rank(kind) == rank ? mixes[SUBJECT][kind] - mixes[BASE][kind] : 0;
-        int worse = crossed > 0 ? SUBJECT : BASE;
+            crossed += code_kind_rank(kind) == rank
+                           ? mixes[SIDE_SUBJECT][kind] - mixes[SIDE_BASE][kind]
+                           : 0;
+        int worse = crossed > 0 ? SIDE_SUBJECT : SIDE_BASE;
         bool is_certain = best[worse] <= rank;
         /* How long a loop stays in OSR code depends on when it was entered. */
         bool counts = is_certain
@@ -75,14 +78,16 @@ static void examine_tier(const Ledger *ledger, Suspect *suspect)
         if (!counts || fabs(crossed) <= largest)
             continue;
         largest = fabs(crossed);
-        suspect->tier = worse == SUBJECT ? TIER_WORSE : TIER_BETTER;
+        suspect->tier = worse == SIDE_SUBJECT ? TIER_WORSE : TIER_BETTER;
         suspect->tier_is_certain = is_certain;
         suspect->ran_as[worse] = commonest(mixes[worse], 1, rank);
         suspect->ran_as[!worse] = commonest(mixes[!worse], rank + 1, HIGHEST_RANK);
     }
     /* Jitted code is the faster, but it has to be compiled first. */
-    if (suspect->tier && has_precompiled(&sides[BASE]) != has_precompiled(&sides[SUBJECT]) &&
-        code_kind_is_precompiled(suspect->ran_as[suspect->tier == TIER_WORSE ? SUBJECT : BASE]))
+    if (suspect->tier &&
+        has_precompiled(&sides[SIDE_BASE]) != has_precompiled(&sides[SIDE_SUBJECT]) &&
+        code_kind_is_precompiled(
+            suspect->ran_as[suspect->tier == TIER_WORSE ? SIDE_SUBJECT : SIDE_BASE]))
         suspect->tier = TIER_OTHER;
 }
 
@@ -112,7 +117,7 @@ static ProfileChange change_of_profile(Audit *audit, const AuditedMethod *method
             continue;
         if (point->kind != POINT_SITE)
             counters_changed = true;
-        else if (point->sites[SUBJECT]->kind != KIND_VALUE_HISTOGRAM)
+        else if (point->sites[SIDE_SUBJECT]->kind != KIND_VALUE_HISTOGRAM)
             return PROFILE_RECEIVERS;
     }
     return !counters_changed                    ? PROFILE_SAME
@@ -122,7 +127,7 @@ static ProfileChange change_of_profile(Audit *audit, const AuditedMethod *method
 
 const Point *suspect_main_point(const Suspect *suspect, Audit *audit)
 {
-    if (suspect->audited == NO_ID || !audit->comparer.profiles[BASE])
+    if (suspect->audited == NO_ID || !audit->comparer.profiles[SIDE_BASE])
         return NULL;
     const Points *points = audit_points(audit, &audit->methods.items[suspect->audited]);
     const Point *main = NULL;
@@ -138,28 +143,29 @@ const Point *suspect_main_point(const Suspect *suspect, Audit *audit)
 
 static bool went_stale(const AuditedMethod *method, const ProfileSides *sides, Fitter *of_base)
 {
-    if (!sides->assemblies[SUBJECT] || !method->methods[SUBJECT] ||
-        !method->methods[SUBJECT]->record_count || fit_of(method->fit.cause) != FIT_STALE)
+    if (!sides->assemblies[SIDE_SUBJECT] || !method->methods[SIDE_SUBJECT] ||
+        !method->methods[SIDE_SUBJECT]->record_count || fit_of(method->fit.cause) != FIT_STALE)
         return false;
-    return !of_base->current || !method->methods[BASE] ||
-           fit_of(fit_judge(of_base, sides->profiles[BASE], method->methods[BASE]).cause) !=
+    return !of_base->current || !method->methods[SIDE_BASE] ||
+           fit_of(
+               fit_judge(of_base, sides->profiles[SIDE_BASE], method->methods[SIDE_BASE]).cause) !=
                FIT_STALE;
 }
 
 static Audit examine_profiles(Ledger *ledger, const ProfileSides *sides)
 {
-    if (!sides->profiles[SUBJECT])
+    if (!sides->profiles[SIDE_SUBJECT])
         return (Audit){0};
-    Audit audit = audit_profiles(sides->profiles[SUBJECT], sides->profiles[BASE],
-                                 sides->assemblies[SUBJECT], NULL);
+    Audit audit = audit_profiles(sides->profiles[SIDE_SUBJECT], sides->profiles[SIDE_BASE],
+                                 sides->assemblies[SIDE_SUBJECT], NULL);
     audit_name_methods(&audit);
-    Fitter of_base = {.current = sides->assemblies[BASE]};
+    Fitter of_base = {.current = sides->assemblies[SIDE_BASE]};
     for (uint32_t i = 0; i < audit.methods.count; i++) {
         const AuditedMethod *method = &audit.methods.items[i];
-        SuspectId id =
-            method->has_data
-                ? ledger_find(ledger, names_slice(sides->profiles[SUBJECT]->names, method->name))
-                : NO_ID;
+        SuspectId id = method->has_data
+                           ? ledger_find(ledger, names_slice(sides->profiles[SIDE_SUBJECT]->names,
+                                                             method->name))
+                           : NO_ID;
         if (id == NO_ID)
             continue;
         Suspect *suspect = &ledger->suspects.items[id];
@@ -181,14 +187,14 @@ static void examine_instrumentation(Ledger *ledger)
     for (size_t id = 0; id < ledger->suspects.count; id++)
         for (int side = 0; side < SIDE_COUNT; side++)
             kinds[side] |= ledger->suspects.items[id].sides[side].kinds;
-    int off = kinds[SUBJECT] & INSTRUMENTED_KINDS ? BASE : SUBJECT;
+    int off = kinds[SIDE_SUBJECT] & INSTRUMENTED_KINDS ? SIDE_BASE : SIDE_SUBJECT;
     if ((kinds[off] & INSTRUMENTED_KINDS) || !ledger->lists_all_methods[off])
         return;
     for (size_t id = 0; id < ledger->suspects.count; id++) {
         Suspect *suspect = &ledger->suspects.items[id];
         if ((suspect->sides[!off].kinds & INSTRUMENTED_KINDS) && suspect->profile < PROFILE_LOST &&
             (suspect->sides[off].kinds & suspect->sides[!off].kinds & KIND_BIT(CODE_TIER1)))
-            suspect->profile = off == SUBJECT ? PROFILE_LOST : PROFILE_GAINED;
+            suspect->profile = off == SIDE_SUBJECT ? PROFILE_LOST : PROFILE_GAINED;
     }
 }
 
@@ -215,8 +221,8 @@ static void examine_frames(Ledger *ledger)
             ledger->suspects.items[ledger->links.items[i].caller].tier != TIER_SAME;
     for (size_t id = 0; id < ledger->suspects.count; id++) {
         Suspect *suspect = &ledger->suspects.items[id];
-        suspect->moved = has_frame_only_on(ledger, suspect, SUBJECT, under_other_tier[id]) -
-                         has_frame_only_on(ledger, suspect, BASE, under_other_tier[id]);
+        suspect->moved = has_frame_only_on(ledger, suspect, SIDE_SUBJECT, under_other_tier[id]) -
+                         has_frame_only_on(ledger, suspect, SIDE_BASE, under_other_tier[id]);
     }
     free(under_other_tier);
 }
@@ -224,8 +230,8 @@ static void examine_frames(Ledger *ledger)
 bool suspect_has_other_il(const Suspect *suspect)
 {
     const Presence *sides = suspect->sides;
-    return sides[BASE].il_size && sides[SUBJECT].il_size &&
-           sides[BASE].il_size != sides[SUBJECT].il_size;
+    return sides[SIDE_BASE].il_size && sides[SIDE_SUBJECT].il_size &&
+           sides[SIDE_BASE].il_size != sides[SIDE_SUBJECT].il_size;
 }
 
 bool suspect_tier_explains(const Suspect *suspect, int sign)

@@ -153,7 +153,7 @@ static CounterGroup *group_of(CounterPlan *plan, const CounterName *name)
     return &ARRAY_LAST(*plan);
 }
 
-CounterPlan counter_plan(const Trace *trace)
+CounterPlan counter_plan_of(const Trace *trace)
 {
     CounterPlan plan = {0};
     for (uint32_t i = (uint32_t)trace->hardware.counters.count; i-- > 0;) {
@@ -214,7 +214,7 @@ static bool gather(const CounterPlan *plan, unsigned needs, const CounterSum *su
             found = true;
             for (CounterRole role = 0; role < ROLE_NONE; role++)
                 if (needs & NEEDS(role))
-                    counter_sums_add(&by_role[role], &sums[group->counters[role]], 1);
+                    hardware_sums_add(&by_role[role], &sums[group->counters[role]], 1);
         }
     }
     return found;
@@ -261,7 +261,7 @@ MetricReading metric_read(const CounterPlan *plan, Metric metric, const CounterS
         return divide(by_role[part].events, by_role[whole], ratios[metric].scale);
     if (metric >= METRIC_RETIRING && gather(plan, SLOT_CATEGORIES, sums, by_role)) {
         for (CounterRole role = ROLE_RETIRING; role <= ROLE_BACKEND_BOUND; role++)
-            counter_sums_add(&by_role[ROLE_SLOTS], &by_role[role], 1);
+            hardware_sums_add(&by_role[ROLE_SLOTS], &by_role[role], 1);
         return divide(by_role[part].events, by_role[ROLE_SLOTS], 0);
     }
     if (metric >= METRIC_RETIRING && gather(plan, NARROW_CORE, sums, by_role))

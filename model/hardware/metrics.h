@@ -62,7 +62,7 @@ typedef ARRAY(CounterGroup) CounterPlan;
 const char *counter_role_key(CounterRole role); /* branch_misses */
 CounterRole counter_role_of_key(const char *key);
 
-CounterPlan counter_plan(const Trace *trace);
+CounterPlan counter_plan_of(const Trace *trace);
 /* For a counter whose name does not tell its role. */
 void counter_plan_assign(CounterPlan *plan, const Trace *trace, uint32_t counter, CounterRole role);
 CounterRole counter_plan_role(const CounterPlan *plan, uint32_t counter);

@@ -13,7 +13,7 @@ typedef struct {
     bool by_thread; /* otherwise by range */
 } Binning;
 
-bool trace_has_hardware_counters(const Trace *trace)
+bool hardware_has_counters(const Trace *trace)
 {
     return trace->hardware.counters.count > 0;
 }
@@ -94,7 +94,7 @@ CounterSum *hardware_sum_by_thread(const Trace *trace, const Scope *scope)
     return sum_into_bins(trace, &(Binning){scope->threads, &scope->ranges, true});
 }
 
-void counter_sums_add(CounterSum *into, const CounterSum *from, size_t counters)
+void hardware_sums_add(CounterSum *into, const CounterSum *from, size_t counters)
 {
     for (size_t i = 0; i < counters; i++) {
         into[i].events += from[i].events;
@@ -108,7 +108,7 @@ CounterSum *hardware_sum(const Trace *trace, const Scope *scope)
     size_t width = trace->hardware.counters.count;
     CounterSum *table = hardware_sum_by_range(trace, scope->threads, &scope->ranges);
     for (size_t i = 1; i < scope->ranges.count; i++)
-        counter_sums_add(table, table + i * width, width);
+        hardware_sums_add(table, table + i * width, width);
     return table;
 }
 
@@ -152,12 +152,12 @@ CounterSum *hardware_sum_by_center(const Trace *trace, const Scope *scope, Cente
         for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++) {
             if (by_stack[stack].samples == 0)
                 continue;
-            counter_sums_add(&table[total * width + column], &by_stack[stack], 1);
+            hardware_sums_add(&table[total * width + column], &by_stack[stack], 1);
             for (StackId at = stack; at != EMPTY_STACK;
                  at = inclusive ? nodes[at].caller : EMPTY_STACK) {
                 CenterId center = by_version[nodes[at].version];
                 if (charged_for[center] != stack)
-                    counter_sums_add(&table[center * width + column], &by_stack[stack], 1);
+                    hardware_sums_add(&table[center * width + column], &by_stack[stack], 1);
                 charged_for[center] = stack;
             }
         }
@@ -189,7 +189,7 @@ static uint32_t counter_named(const Trace *trace, const char *name)
 CounterSum hardware_total(const Trace *trace, const Scope *scope, const char *name)
 {
     CounterSum *sums = hardware_sum(trace, scope);
-    CounterPlan plan = counter_plan(trace);
+    CounterPlan plan = counter_plan_of(trace);
     CounterRole role = counter_role_of_key(name);
     CounterSum total =
         role == ROLE_NONE ? (CounterSum){.events = NAN} : counter_plan_total(&plan, role, sums);

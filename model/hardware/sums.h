@@ -11,7 +11,7 @@ typedef struct {
     double prorated; /* events of time slices that lie partly outside, shared out by time */
 } CounterSum;
 
-bool trace_has_hardware_counters(const Trace *trace);
+bool hardware_has_counters(const Trace *trace);
 
 /* These take a counter that is both counted and sampled as counted. `ranges` are in order and
  * apart. */
@@ -28,4 +28,4 @@ CounterSum *hardware_sum_by_center(const Trace *trace, const Scope *scope, Cente
 /* Of one counter, by its recorded name or its role. Its events are NAN when it is absent. */
 CounterSum hardware_total(const Trace *trace, const Scope *scope, const char *name);
 
-void counter_sums_add(CounterSum *into, const CounterSum *from, size_t counters);
+void hardware_sums_add(CounterSum *into, const CounterSum *from, size_t counters);

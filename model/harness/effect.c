@@ -32,9 +32,9 @@ typedef struct {
     Text held;
     Effect broken; /* its reason is NULL while all holds */
     Arena *arena;
-} Check;
+} EffectCheck;
 
-bool mode_is_checkable(const HarnessMode *mode)
+bool harness_mode_is_checkable(const HarnessMode *mode)
 {
     return mode->kind != MODE_CUSTOM || mode->shows || mode->lacks;
 }
@@ -100,7 +100,7 @@ static bool is_whole(const Coverage *coverage)
            coverage_can_show_r2r(coverage);
 }
 
-static void expect(Check *check, size_t count, bool wanted, const char *what)
+static void expect(EffectCheck *check, size_t count, bool wanted, const char *what)
 {
     const char *seen = count ? arena_printf(check->arena, "%s %s",
                                             show_counted((double)count, "method").text, what)
@@ -125,7 +125,7 @@ static void expect(Check *check, size_t count, bool wanted, const char *what)
     }
 }
 
-static void expect_sign(Check *check, Sign sign, bool wanted)
+static void expect_sign(EffectCheck *check, Sign sign, bool wanted)
 {
     size_t count = 0;
     for (size_t id = 0; id < check->coverage->trace->methods.count; id++)
@@ -204,7 +204,7 @@ static Effect check_runtime(const HarnessMode *mode, const Coverage *coverage, A
 Effect effect_in_trace(const HarnessMode *mode, const Coverage *coverage,
                        const CoverageTotals *totals, Arena *arena)
 {
-    Check check = {coverage, .broken = check_runtime(mode, coverage, arena), .arena = arena};
+    EffectCheck check = {coverage, .broken = check_runtime(mode, coverage, arena), .arena = arena};
     if (check.broken.reason)
         return check.broken;
     expect_sign(&check, signs[mode->kind].shows, true);

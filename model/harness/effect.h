@@ -9,4 +9,4 @@ Effect effect_in_trace(const HarnessMode *mode, const Coverage *coverage,
 /* Why the mode's profile cannot have made a difference to what ran, or NULL. */
 const char *why_profile_is_ignored(const HarnessResults *results, const HarnessMode *mode,
                                    Arena *arena);
-bool mode_is_checkable(const HarnessMode *mode);
+bool harness_mode_is_checkable(const HarnessMode *mode);

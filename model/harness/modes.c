@@ -84,7 +84,7 @@ static const char *why_no_trace(const ModeFigures *figures, Arena *arena)
 static Effect read_trace(ModeFigures *figures, Arena *arena)
 {
     Effect effect = {EFFECT_UNCHECKED, "the plan gives it no \"like\", \"shows\" or \"lacks\""};
-    bool checkable = mode_is_checkable(figures->mode);
+    bool checkable = harness_mode_is_checkable(figures->mode);
     Coverage coverage;
     Error error;
     if (!figures->trace)

@@ -11,11 +11,11 @@ typedef struct {
     Slice arguments; /* the method's own, where a form gives them */
     Slice parameters;
     bool has_parameters;
-} Pieces;
+} NamePieces;
 
-static Pieces pieces_of(Slice name)
+static NamePieces pieces_of(Slice name)
 {
-    Pieces pieces = {name, {"", 0}, signature_parameters(name), false};
+    NamePieces pieces = {name, {"", 0}, method_name_parameters(name), false};
     if (slice_ends(name, ")") && name.len >= pieces.parameters.len + 2) {
         pieces.has_parameters = true;
         pieces.owner.len -= pieces.parameters.len + 2;
@@ -58,7 +58,7 @@ void method_identity_path(Text *out, Slice name)
 
 void method_identity_key(Text *out, Slice name)
 {
-    Pieces pieces = pieces_of(name);
+    NamePieces pieces = pieces_of(name);
     text_add_slice(out, pieces.owner);
     if (!pieces.has_parameters)
         return;
@@ -167,8 +167,8 @@ static Identity compare_owners(Slice a, Slice b)
 
 Identity method_identity(Slice a, Slice b)
 {
-    Pieces left = pieces_of(a);
-    Pieces right = pieces_of(b);
+    NamePieces left = pieces_of(a);
+    NamePieces right = pieces_of(b);
     Identity identity = compare_owners(left.owner, right.owner);
     if (!identity || (left.arguments.len && right.arguments.len &&
                       !slice_equal(left.arguments, right.arguments)))

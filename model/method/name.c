@@ -275,13 +275,13 @@ NameParts method_name_spell(Text *out, const RawMethodName *raw)
     return parts;
 }
 
-void type_name_spell(Text *out, Slice type)
+void method_name_spell_type(Text *out, Slice type)
 {
     Speller speller = {.out = out, .type_arguments = {"", 0}, .limit = out->len + LONGEST_NAME};
     spell_type(&speller, type);
 }
 
-Slice signature_parameters(Slice signature)
+Slice method_name_parameters(Slice signature)
 {
     signature = slice_trim(signature);
     size_t start = slice_ends(signature, ")") ? last_group_start(signature) : signature.len;
@@ -318,7 +318,7 @@ RawMethodName method_name_split(Slice text)
 {
     text = slice_trim(text);
     size_t start = slice_ends(text, ")") ? last_group_start(text) : text.len;
-    RawMethodName raw = {.parameters = signature_parameters(text),
+    RawMethodName raw = {.parameters = method_name_parameters(text),
                          .no_signature = start == text.len};
     Slice path = slice_trim(slice_until(text, start));
     size_t colon = find_outside(path, ":");

@@ -14,9 +14,9 @@ typedef struct {
 /* Appends Ns.Outer<__Canon>.Inner.MoveNext(string, int). */
 NameParts method_name_spell(Text *out, const RawMethodName *raw);
 /* Appends a type as a parameter list spells it: Dictionary<string, Order>[]. */
-void type_name_spell(Text *out, Slice type);
+void method_name_spell_type(Text *out, Slice type);
 /* What the last pair of parentheses holds, as in "void  (int32)". */
-Slice signature_parameters(Slice signature);
+Slice method_name_parameters(Slice signature);
 /* From .NET 11 on, a method that returns a Task or a ValueTask has a second form for callers that
  * await it: "int32(bool)" beside "Task`1<int32>(bool)". Both may lack their parameters. */
 bool signature_is_awaited(Slice awaited, Slice declared);

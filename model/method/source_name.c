@@ -26,12 +26,12 @@ static size_t next_generated(Slice path, size_t from)
 typedef struct {
     Slice method, local_function;
     bool lambda, state_machine, generated;
-} Origin;
+} SourceOrigin;
 
 /* Peels <<Main>$>d__0 and the like. The letter after each bracket says what was generated. */
-static Origin origin_of(Slice segment)
+static SourceOrigin origin_of(Slice segment)
 {
-    Origin origin = {.method = segment};
+    SourceOrigin origin = {.method = segment};
     while (slice_starts(origin.method, "<")) {
         size_t close = closing_bracket(origin.method, 0);
         Slice suffix = slice_from(origin.method, close + 1);
@@ -54,7 +54,7 @@ bool source_name_spell(Text *out, Slice name, NameParts parts, NameParts *source
 {
     Slice path = slice_until(name, parts.parameters);
     size_t first = next_generated(path, parts.type);
-    Origin origin = {0};
+    SourceOrigin origin = {0};
     /* Closure classes, such as <>c__DisplayClass1_0, name no method; what they hold does. */
     for (size_t at = first; at < path.len && !origin.generated;
          at = next_generated(path, closing_bracket(path, at)))

@@ -51,12 +51,12 @@ const char *managed_evidence_key(ManagedEvidence evidence)
     return keys[evidence];
 }
 
-bool symbol_matches(NativeStore *store, const char *pattern, Slice symbol)
+bool chain_symbol_matches(NativeStore *store, const char *pattern, Slice symbol)
 {
-    return pattern_matches(pattern, symbol) || generated_name_matches(store, pattern, symbol);
+    return pattern_matches(pattern, symbol) || chain_generated_name_matches(store, pattern, symbol);
 }
 
-bool generated_name_matches(NativeStore *store, const char *pattern, Slice symbol)
+bool chain_generated_name_matches(NativeStore *store, const char *pattern, Slice symbol)
 {
     Text name = {0};
     ManagedName managed = managed_name_of(store, symbol, &name);
@@ -89,8 +89,8 @@ static ManagedLine read_source_info(Slice line, Arena *arena)
     return (ManagedLine){arena_copy(arena, path.data, path.len), (uint32_t)number};
 }
 
-ManagedLine managed_line_of(NativeStore *store, const SourceFrame *frame, uint32_t first_line,
-                            Arena *arena)
+ManagedLine chain_managed_line(NativeStore *store, const SourceFrame *frame, uint32_t first_line,
+                               Arena *arena)
 {
     if (!frame->file.path)
         return (ManagedLine){0};
@@ -134,7 +134,7 @@ static void find_first_managed_line(NativeStore *store, Chain *chain, uint32_t f
                               &frames);
         if (frames.items[0].line != tried)
             chain->managed_line =
-                managed_line_of(store, &frames.items[0], chain->start.line, &chain->code.arena);
+                chain_managed_line(store, &frames.items[0], chain->start.line, &chain->code.arena);
         tried = frames.items[0].line;
     }
     ARRAY_FREE(frames);
@@ -153,7 +153,7 @@ Chain chain_follow(const NativeCode *native, uint32_t image, uint32_t function, 
     chain.symbol = chain.function->name;
     chain.managed = managed_name_of(native->store, slice_of(chain.symbol), &chain.managed_text);
     chain.has_stack_size = module->stack_size(module, function, &chain.stack_size);
-    chain.code = disassemble(module, function);
+    chain.code = disassembly_of(module, function);
 
     SourceFrames frames = {0};
     module->locate(module, function, chain.function->rva, &frames);

@@ -18,9 +18,9 @@ typedef struct {
 ManagedName managed_name_of(NativeStore *store, Slice symbol, Text *out);
 const char *managed_evidence_key(ManagedEvidence evidence); /* NULL for none */
 /* Against an IL2CPP symbol without its hashes, and against its managed name. */
-bool generated_name_matches(NativeStore *store, const char *pattern, Slice symbol);
+bool chain_generated_name_matches(NativeStore *store, const char *pattern, Slice symbol);
 /* The same, and against any symbol as it is. */
-bool symbol_matches(NativeStore *store, const char *pattern, Slice symbol);
+bool chain_symbol_matches(NativeStore *store, const char *pattern, Slice symbol);
 
 typedef struct {
     const char *symbol;
@@ -42,7 +42,7 @@ void chain_free(Chain *chain);
 /* Which link is missing and why, or NULL when the chain reaches from C++ line to instructions. */
 const char *chain_gap(const Chain *chain);
 /* The C# line that a C++ line was generated from. It is not looked for above `first_line`. */
-ManagedLine managed_line_of(NativeStore *store, const SourceFrame *frame, uint32_t first_line,
-                            Arena *arena);
+ManagedLine chain_managed_line(NativeStore *store, const SourceFrame *frame, uint32_t first_line,
+                               Arena *arena);
 /* Reads every file that the chains of the trace's frames need, so that the store lists them. */
 void native_use_all_files(const Trace *trace);

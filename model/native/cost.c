@@ -40,7 +40,7 @@ static uint32_t find_or_add(Map *rows, const Trace *trace, VersionId version, ui
     const NativeSite *site = native_site_of(trace, version);
     const uint64_t identity[] = {site ? (uintptr_t)native_module(&trace->native, site->image) : 0,
                                  trace_method_of(trace, version)->module, detail};
-    uint32_t *row = map_slot(rows, hash_bytes(identity, sizeof identity, 0));
+    uint32_t *row = map_slot(rows, map_hash_bytes(identity, sizeof identity, 0));
     return *row = *row == NO_ID ? (uint32_t)count : *row;
 }
 
@@ -51,7 +51,7 @@ static bool has_inferred_size(const Trace *trace, const NativeSite *site)
            (site->function == NO_ID || module->function(module, site->function)->size_inferred);
 }
 
-SampleAccount account_for_samples(const Trace *trace, const double *weights)
+SampleAccount native_account_for_samples(const Trace *trace, const double *weights)
 {
     SampleAccount account = {0};
     Map rows = {0};
@@ -60,7 +60,7 @@ SampleAccount account_for_samples(const Trace *trace, const double *weights)
     ARRAY_RESERVE(account.rows, 1);
     for (VersionId id = 0; id < trace->versions.count; id++) {
         const NativeSite *site = native_site_of(trace, id);
-        Naming naming = naming_of_frame(trace, id);
+        Naming naming = native_frame_naming(trace, id);
         keys[id] = find_or_add(&rows, trace, id, naming, account.rows.count);
         if (keys[id] == account.rows.count)
             ARRAY_PUSH(account.rows, (AccountRow){trace_method_of(trace, id)->module,
@@ -86,7 +86,7 @@ SampleAccount account_for_samples(const Trace *trace, const double *weights)
     return account;
 }
 
-const char *naming_explain(const Trace *trace, uint32_t image, Naming naming)
+const char *native_explain_naming(const Trace *trace, uint32_t image, Naming naming)
 {
     switch (naming) {
     case NAMING_AMBIGUOUS:
@@ -166,7 +166,8 @@ static void index_inlined(InlinedIndex *index)
         for (size_t i = 1; i < frames.count; i++) {
             const char *name = frames.items[i].function;
             NameId module = trace_method_of(trace, id)->module;
-            uint32_t *row = map_slot(&index->row_by_name, hash_bytes(name, strlen(name), module));
+            uint32_t *row =
+                map_slot(&index->row_by_name, map_hash_bytes(name, strlen(name), module));
             if (*row == NO_ID) {
                 *row = (uint32_t)index->costs.count;
                 ARRAY_PUSH(index->costs, (FunctionCost){name, module, NO_ID, .function = NO_ID});
@@ -178,7 +179,7 @@ static void index_inlined(InlinedIndex *index)
     ARRAY_FREE(frames);
 }
 
-FunctionCosts inlined_costs_of(const Trace *trace, const double *weights)
+FunctionCosts native_inlined_costs(const Trace *trace, const double *weights)
 {
     const StackNode *nodes = trace->stacks.nodes.items;
     InlinedIndex index = {.trace = trace};

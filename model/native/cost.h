@@ -18,9 +18,9 @@ typedef struct {
 } SampleAccount;
 
 /* The caller frees the rows. Their `self` adds up to the total. */
-SampleAccount account_for_samples(const Trace *trace, const double *weights);
+SampleAccount native_account_for_samples(const Trace *trace, const double *weights);
 /* Why, and what to do about it. NULL for what is resolved beyond doubt. */
-const char *naming_explain(const Trace *trace, uint32_t image, Naming naming);
+const char *native_explain_naming(const Trace *trace, uint32_t image, Naming naming);
 
 typedef struct {
     const char *name;
@@ -43,4 +43,4 @@ void native_cost_free(NativeCost *cost);
 /* One for each inlined function, by name. `self` counts the samples in it or in what was inlined
  * into it, and its place is the function that holds its heaviest stack. The caller frees the list.
  */
-FunctionCosts inlined_costs_of(const Trace *trace, const double *weights);
+FunctionCosts native_inlined_costs(const Trace *trace, const double *weights);

@@ -82,7 +82,7 @@ static void decode(Disassembly *out, csh capstone, const NativeModule *module, u
     cs_option(capstone, CS_OPT_DETAIL, CS_OPT_ON);
     cs_insn *decoded = cs_malloc(capstone);
     if (!decoded)
-        out_of_memory();
+        alloc_fail();
     const uint8_t *code = (const uint8_t *)text_str(&out->bytes);
     uint32_t origin = start + (module->machine == MACHINE_X86 ? (uint32_t)module->linked_base : 0);
     size_t at = 0;
@@ -106,7 +106,7 @@ static void decode(Disassembly *out, csh capstone, const NativeModule *module, u
     cs_free(decoded, 1);
 }
 
-Disassembly disassemble(NativeModule *module, uint32_t function)
+Disassembly disassembly_of(NativeModule *module, uint32_t function)
 {
     const NativeFunction *known = module->function(module, function);
     Disassembly out = {0};

@@ -25,5 +25,5 @@ typedef struct {
     Arena arena;
 } Disassembly;
 
-Disassembly disassemble(NativeModule *module, uint32_t function);
+Disassembly disassembly_of(NativeModule *module, uint32_t function);
 void disassembly_free(Disassembly *disassembly);

@@ -72,11 +72,11 @@ VersionId native_frame(Trace *trace, uint32_t process, uint32_t image, uint64_t 
     uint64_t rva = address - is_return - native->images.items[image].base;
     NativeSite site = {.image = image, .function = NO_ID, .naming = module->naming};
     if (site.naming == NAMING_RESOLVED && rva < UINT32_MAX)
-        site.function = module_function_at(module, (uint32_t)rva);
+        site.function = native_function_at_rva(module, (uint32_t)rva);
     site.rva = site.function == NO_ID ? UINT32_MAX : (uint32_t)rva;
 
     const uint32_t place[] = {process, image, site.rva};
-    uint32_t *version = map_slot(&native->version_by_place, hash_bytes(place, sizeof place, 0));
+    uint32_t *version = map_slot(&native->version_by_place, map_hash_bytes(place, sizeof place, 0));
     if (*version != NO_ID)
         return *version;
     if (site.function != NO_ID && module->function(module, site.function)->names.count > 1)
@@ -90,7 +90,7 @@ const char *native_name_at(const Trace *trace, uint32_t image, uint64_t address)
 {
     NativeModule *module = native_module(&trace->native, image);
     uint64_t rva = address - trace->native.images.items[image].base;
-    uint32_t function = rva < UINT32_MAX ? module_function_at(module, (uint32_t)rva) : NO_ID;
+    uint32_t function = rva < UINT32_MAX ? native_function_at_rva(module, (uint32_t)rva) : NO_ID;
     return function == NO_ID ? NULL : module->function(module, function)->name;
 }
 
@@ -100,7 +100,7 @@ const NativeSite *native_site_of(const Trace *trace, VersionId version)
     return site == NO_ID ? NULL : &trace->native.sites.items[site];
 }
 
-Naming naming_of_frame(const Trace *trace, VersionId version)
+Naming native_frame_naming(const Trace *trace, VersionId version)
 {
     const NativeSite *site = native_site_of(trace, version);
     const Method *method = trace_method_of(trace, version);

@@ -18,6 +18,6 @@ const char *native_name_at(const Trace *trace, uint32_t image, uint64_t address)
 /* NULL for a frame that native_frame did not make. */
 const NativeSite *native_site_of(const Trace *trace, VersionId version);
 /* For a frame of any trace. A sample is what its innermost frame is. */
-Naming naming_of_frame(const Trace *trace, VersionId version);
+Naming native_frame_naming(const Trace *trace, VersionId version);
 /* Replaces `out` with the frame's function and what was inlined there. */
 void native_frame_locate(const Trace *trace, VersionId version, SourceFrames *out);

@@ -71,7 +71,7 @@ NativeModule *native_module(const NativeCode *native, uint32_t image)
     return known->module;
 }
 
-uint32_t module_function_at(const NativeModule *module, uint32_t rva)
+uint32_t native_function_at_rva(const NativeModule *module, uint32_t rva)
 {
     size_t low = 0;
     for (size_t high = module->ranges.count; low < high;) {
@@ -85,7 +85,7 @@ uint32_t module_function_at(const NativeModule *module, uint32_t rva)
     return inside ? module->ranges.items[low].function : NO_ID;
 }
 
-const char *symbol_kind_key(SymbolKind kind)
+const char *native_symbol_kind_key(SymbolKind kind)
 {
     static const char *const keys[] = {[SYMBOLS_NONE] = NULL,
                                        [SYMBOLS_PDB] = "pdb",
@@ -94,7 +94,7 @@ const char *symbol_kind_key(SymbolKind kind)
     return keys[kind];
 }
 
-const Section *section_at(const Sections *sections, uint32_t rva)
+const Section *native_section_at(const Sections *sections, uint32_t rva)
 {
     for (size_t i = 0; i < sections->count; i++)
         if (rva >= sections->items[i].rva && rva - sections->items[i].rva < sections->items[i].size)

@@ -150,8 +150,8 @@ static bool calls_onward(Mechanism mechanism)
 
 /* What one frame holds, from its innermost inlined function up to a generated one. */
 typedef struct {
-    Charge own;   /* if the sample ends here */
-    Charge outer; /* its outermost mechanism; `via` is NULL when it has none */
+    MechanismHit own;   /* if the sample ends here */
+    MechanismHit outer; /* its outermost mechanism; `via` is NULL when it has none */
     bool known;
 } FrameCharge;
 
@@ -168,7 +168,7 @@ static Mechanism common_mechanism(const Trace *trace, const NativeSite *site)
 
 static FrameCharge charge_frame(const Trace *trace, VersionId version, SourceFrames *frames)
 {
-    Naming naming = naming_of_frame(trace, version);
+    Naming naming = native_frame_naming(trace, version);
     native_frame_locate(trace, version, frames);
     FrameCharge frame = {.own = {naming > NAMING_AMBIGUOUS ? MECHANISM_UNRESOLVED : MECHANISM_OTHER,
                                  frames->items[0].function, NULL},
@@ -181,10 +181,10 @@ static FrameCharge charge_frame(const Trace *trace, VersionId version, SourceFra
                                   ? MECHANISM_MANAGED
                                   : mechanism_of_function(slice_of(name));
         if (mechanism_is_overhead(mechanism)) {
-            frame.own = frame.outer = (Charge){mechanism, name, NULL};
+            frame.own = frame.outer = (MechanismHit){mechanism, name, NULL};
         } else if (is_generated(mechanism) || mechanism == MECHANISM_AMBIGUOUS) {
             if (!frame.outer.via)
-                frame.own = (Charge){mechanism, name, NULL};
+                frame.own = (MechanismHit){mechanism, name, NULL};
             frame.own.caller = frame.outer.caller = name;
             break;
         }
@@ -193,7 +193,7 @@ static FrameCharge charge_frame(const Trace *trace, VersionId version, SourceFra
 }
 
 /* `outer` is what a caller's frame holds. */
-static Charge join(Charge inner, Charge outer)
+static MechanismHit join(MechanismHit inner, MechanismHit outer)
 {
     bool is_onward_call = calls_onward(outer.mechanism) && inner.mechanism != outer.mechanism;
     if (outer.via && !is_onward_call)
@@ -202,19 +202,20 @@ static Charge join(Charge inner, Charge outer)
     return inner;
 }
 
-Charge *mechanisms_of_stacks(const Trace *trace)
+MechanismHit *mechanisms_of_stacks(const Trace *trace)
 {
     const StackNode *nodes = trace->stacks.nodes.items;
     size_t count = trace->stacks.nodes.count;
-    Charge *charges = xcalloc(count, sizeof *charges);
-    Charge *around = xcalloc(count, sizeof *around); /* what each stack means for its callees */
+    MechanismHit *charges = xcalloc(count, sizeof *charges);
+    MechanismHit *around =
+        xcalloc(count, sizeof *around); /* what each stack means for its callees */
     FrameCharge *by_version = xcalloc(trace->versions.count, sizeof *by_version);
     SourceFrames frames = {0};
     for (StackId stack = 1; stack < count; stack++) {
         FrameCharge *frame = &by_version[nodes[stack].version];
         if (!frame->known)
             *frame = charge_frame(trace, nodes[stack].version, &frames);
-        Charge outer = around[nodes[stack].caller];
+        MechanismHit outer = around[nodes[stack].caller];
         charges[stack] = frame->own.caller ? frame->own : join(frame->own, outer);
         /* Only the direct callee of an invoker may be more of its work. */
         if (!frame->outer.via && calls_onward(outer.mechanism))

@@ -37,8 +37,8 @@ typedef struct {
     Mechanism mechanism;
     const char *via;    /* the function, inlined or not, that decided it */
     const char *caller; /* the nearest generated function around it; NULL when there is none */
-} Charge;
+} MechanismHit;
 
 /* By stack id; the caller frees it. From the innermost frame outwards, inlined ones included, up to
  * the first generated method: the outermost mechanism on the way is the reason for the work. */
-Charge *mechanisms_of_stacks(const Trace *trace);
+MechanismHit *mechanisms_of_stacks(const Trace *trace);

@@ -105,7 +105,8 @@ struct NativeStore {
     void (*free)(NativeStore *self);
 };
 
-NativeModule *native_module(const NativeCode *native, uint32_t image); /* never NULL */
-uint32_t module_function_at(const NativeModule *module, uint32_t rva); /* NO_ID when none */
-const char *symbol_kind_key(SymbolKind kind);                          /* NULL for none */
-const Section *section_at(const Sections *sections, uint32_t rva);     /* NULL when none holds it */
+NativeModule *native_module(const NativeCode *native, uint32_t image);     /* never NULL */
+uint32_t native_function_at_rva(const NativeModule *module, uint32_t rva); /* NO_ID when none */
+const char *native_symbol_kind_key(SymbolKind kind);                       /* NULL for none */
+const Section *native_section_at(const Sections *sections,
+                                 uint32_t rva); /* NULL when none holds it */

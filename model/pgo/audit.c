@@ -15,14 +15,14 @@ typedef struct {
     uint32_t *partner[SIDE_COUNT]; /* NO_ID while it has none */
     bool *guessed;                 /* by the subject's methods */
     Map first[SIDE_COUNT];
-} Pairing;
+} MethodPairing;
 
 static bool differ(uint64_t a, uint64_t b)
 {
     return a && b && a != b;
 }
 
-static bool lists_signature(const Pairing *pairing, int side, const ProfileMethod *like)
+static bool lists_signature(const MethodPairing *pairing, int side, const ProfileMethod *like)
 {
     for (uint32_t id = map_get(&pairing->first[side], like->key); id != NO_ID;
          id = pairing->next[side][id])
@@ -32,10 +32,11 @@ static bool lists_signature(const Pairing *pairing, int side, const ProfileMetho
 }
 
 /* One side may name an async method by its task, and the other by what awaiting it gives. */
-static bool signatures_agree(const Pairing *pairing, const ProfileMethod *const methods[SIDE_COUNT])
+static bool signatures_agree(const MethodPairing *pairing,
+                             const ProfileMethod *const methods[SIDE_COUNT])
 {
-    const Names *names = pairing->profiles[SUBJECT]->names;
-    if (methods[BASE]->signature == methods[SUBJECT]->signature)
+    const Names *names = pairing->profiles[SIDE_SUBJECT]->names;
+    if (methods[SIDE_BASE]->signature == methods[SIDE_SUBJECT]->signature)
         return true;
     for (int side = 0; side < SIDE_COUNT; side++)
         if (pairing->profiles[!side]->form == FORM_MIBC &&
@@ -46,12 +47,13 @@ static bool signatures_agree(const Pairing *pairing, const ProfileMethod *const 
     return false;
 }
 
-static bool can_pair(Pairing *pairing, uint32_t base_id, uint32_t subject_id)
+static bool can_pair(MethodPairing *pairing, uint32_t base_id, uint32_t subject_id)
 {
-    const ProfileMethod *base = &pairing->profiles[BASE]->methods.items[base_id];
-    const ProfileMethod *subject = &pairing->profiles[SUBJECT]->methods.items[subject_id];
-    const Names *names = pairing->profiles[SUBJECT]->names;
-    return pairing->partner[BASE][base_id] == NO_ID && !differ(base->assembly, subject->assembly) &&
+    const ProfileMethod *base = &pairing->profiles[SIDE_BASE]->methods.items[base_id];
+    const ProfileMethod *subject = &pairing->profiles[SIDE_SUBJECT]->methods.items[subject_id];
+    const Names *names = pairing->profiles[SIDE_SUBJECT]->names;
+    return pairing->partner[SIDE_BASE][base_id] == NO_ID &&
+           !differ(base->assembly, subject->assembly) &&
            signatures_agree(pairing, (const ProfileMethod *[]){base, subject}) &&
            !differ(base->exact_signature, subject->exact_signature) &&
            !differ(base->method_hash, subject->method_hash) &&
@@ -61,77 +63,79 @@ static bool can_pair(Pairing *pairing, uint32_t base_id, uint32_t subject_id)
                                          names_slice(names, subject->arguments))));
 }
 
-static double likeness(Pairing *pairing, uint32_t base_id, uint32_t subject_id)
+static double likeness(MethodPairing *pairing, uint32_t base_id, uint32_t subject_id)
 {
-    const ProfileMethod *methods[] = {&pairing->profiles[BASE]->methods.items[base_id],
-                                      &pairing->profiles[SUBJECT]->methods.items[subject_id]};
-    double counts[] = {profile_method_count(pairing->profiles[BASE], methods[BASE]),
-                       profile_method_count(pairing->profiles[SUBJECT], methods[SUBJECT])};
+    const ProfileMethod *methods[] = {&pairing->profiles[SIDE_BASE]->methods.items[base_id],
+                                      &pairing->profiles[SIDE_SUBJECT]->methods.items[subject_id]};
+    double counts[] = {
+        profile_method_count(pairing->profiles[SIDE_BASE], methods[SIDE_BASE]),
+        profile_method_count(pairing->profiles[SIDE_SUBJECT], methods[SIDE_SUBJECT])};
     double tie_break = 1e-6 * (MIN(counts[0], counts[1]) + 1) / (MAX(counts[0], counts[1]) + 1);
-    return fmax(compare_methods(&pairing->audit->comparer, methods, NULL).overlap, 0) + tie_break;
+    return fmax(points_compare(&pairing->audit->comparer, methods, NULL).overlap, 0) + tie_break;
 }
 
 typedef struct {
     uint32_t ids[SIDE_COUNT];
     double likeness;
-} Candidate;
+} LikelyPair;
 
 static int by_likeness(const void *a, const void *b)
 {
-    const Candidate *left = a;
-    const Candidate *right = b;
+    const LikelyPair *left = a;
+    const LikelyPair *right = b;
     if (left->likeness != right->likeness)
         return left->likeness > right->likeness ? -1 : 1;
-    uint64_t left_ids = map_pair(left->ids[SUBJECT], left->ids[BASE]);
-    return left_ids < map_pair(right->ids[SUBJECT], right->ids[BASE]) ? -1 : 1;
+    uint64_t left_ids = map_pair(left->ids[SIDE_SUBJECT], left->ids[SIDE_BASE]);
+    return left_ids < map_pair(right->ids[SIDE_SUBJECT], right->ids[SIDE_BASE]) ? -1 : 1;
 }
 
-static void join(Pairing *pairing, uint32_t base, uint32_t subject, bool guessed)
+static void join(MethodPairing *pairing, uint32_t base, uint32_t subject, bool guessed)
 {
-    pairing->partner[BASE][base] = subject;
-    pairing->partner[SUBJECT][subject] = base;
+    pairing->partner[SIDE_BASE][base] = subject;
+    pairing->partner[SIDE_SUBJECT][subject] = base;
     pairing->guessed[subject] = guessed;
 }
 
 /* Among the methods of one key. Where a form does not name the instantiation, the most alike go
  * together. */
-static void pair_group(Pairing *pairing, uint32_t first_base, uint32_t first_subject)
+static void pair_group(MethodPairing *pairing, uint32_t first_base, uint32_t first_subject)
 {
-    ARRAY(Candidate) candidates = {0};
+    ARRAY(LikelyPair) candidates = {0};
     Map uses = {0};
-    for (uint32_t s = first_subject; s != NO_ID; s = pairing->next[SUBJECT][s]) {
-        for (uint32_t b = first_base; b != NO_ID; b = pairing->next[BASE][b]) {
+    for (uint32_t s = first_subject; s != NO_ID; s = pairing->next[SIDE_SUBJECT][s]) {
+        for (uint32_t b = first_base; b != NO_ID; b = pairing->next[SIDE_BASE][b]) {
             if (!can_pair(pairing, b, s))
                 continue;
             if (candidates.count == MOST_TRIALS) {
                 join(pairing, b, s, true);
                 break;
             }
-            ARRAY_PUSH(candidates, (Candidate){.ids = {b, s}});
-            ++*map_slot(&uses, map_pair(BASE, b)); /* from NO_ID, so 0 means once */
-            ++*map_slot(&uses, map_pair(SUBJECT, s));
+            ARRAY_PUSH(candidates, (LikelyPair){.ids = {b, s}});
+            ++*map_slot(&uses, map_pair(SIDE_BASE, b)); /* from NO_ID, so 0 means once */
+            ++*map_slot(&uses, map_pair(SIDE_SUBJECT, s));
         }
     }
     for (size_t i = 0; i < candidates.count; i++) {
-        Candidate *pair = &candidates.items[i];
-        bool is_only = !map_get(&uses, map_pair(BASE, pair->ids[BASE])) &&
-                       !map_get(&uses, map_pair(SUBJECT, pair->ids[SUBJECT]));
+        LikelyPair *pair = &candidates.items[i];
+        bool is_only = !map_get(&uses, map_pair(SIDE_BASE, pair->ids[SIDE_BASE])) &&
+                       !map_get(&uses, map_pair(SIDE_SUBJECT, pair->ids[SIDE_SUBJECT]));
         pair->likeness =
-            is_only ? INFINITY : likeness(pairing, pair->ids[BASE], pair->ids[SUBJECT]);
+            is_only ? INFINITY : likeness(pairing, pair->ids[SIDE_BASE], pair->ids[SIDE_SUBJECT]);
     }
     if (candidates.count)
         qsort(candidates.items, candidates.count, sizeof *candidates.items, by_likeness);
     for (size_t i = 0; i < candidates.count; i++) {
         const uint32_t *ids = candidates.items[i].ids;
-        if (pairing->partner[BASE][ids[BASE]] == NO_ID &&
-            pairing->partner[SUBJECT][ids[SUBJECT]] == NO_ID)
-            join(pairing, ids[BASE], ids[SUBJECT], isfinite(candidates.items[i].likeness));
+        if (pairing->partner[SIDE_BASE][ids[SIDE_BASE]] == NO_ID &&
+            pairing->partner[SIDE_SUBJECT][ids[SIDE_SUBJECT]] == NO_ID)
+            join(pairing, ids[SIDE_BASE], ids[SIDE_SUBJECT],
+                 isfinite(candidates.items[i].likeness));
     }
     ARRAY_FREE(candidates);
     map_free(&uses);
 }
 
-static void index_side(Pairing *pairing, int side)
+static void index_side(MethodPairing *pairing, int side)
 {
     const Profile *profile = pairing->profiles[side];
     pairing->next[side] = xcalloc(profile->methods.count + 1, sizeof(uint32_t));
@@ -146,26 +150,26 @@ static void index_side(Pairing *pairing, int side)
 
 static void list_pairs(Audit *audit, const Profile *subject, const Profile *base)
 {
-    Pairing pairing = {audit, .profiles = {base, subject},
-                       .guessed = xcalloc(subject->methods.count + 1, sizeof(bool))};
-    index_side(&pairing, BASE);
-    index_side(&pairing, SUBJECT);
+    MethodPairing pairing = {audit, .profiles = {base, subject},
+                             .guessed = xcalloc(subject->methods.count + 1, sizeof(bool))};
+    index_side(&pairing, SIDE_BASE);
+    index_side(&pairing, SIDE_SUBJECT);
     for (uint32_t id = 0; id < subject->methods.count; id++) {
         const ProfileMethod *method = &subject->methods.items[id];
-        uint32_t other = map_get(&pairing.first[BASE], method->key);
-        if (other != NO_ID && map_get(&pairing.first[SUBJECT], method->key) == id) {
-            if (pairing.next[BASE][other] != NO_ID || pairing.next[SUBJECT][id] != NO_ID)
+        uint32_t other = map_get(&pairing.first[SIDE_BASE], method->key);
+        if (other != NO_ID && map_get(&pairing.first[SIDE_SUBJECT], method->key) == id) {
+            if (pairing.next[SIDE_BASE][other] != NO_ID || pairing.next[SIDE_SUBJECT][id] != NO_ID)
                 pair_group(&pairing, other, id);
             else if (can_pair(&pairing, other, id))
                 join(&pairing, other, id, false);
         }
-        other = pairing.partner[SUBJECT][id];
+        other = pairing.partner[SIDE_SUBJECT][id];
         ARRAY_PUSH(audit->methods,
                    (AuditedMethod){{other == NO_ID ? NULL : &base->methods.items[other], method},
                                    .guessed_pair = pairing.guessed[id]});
     }
     for (size_t id = 0; id < base->methods.count; id++)
-        if (pairing.partner[BASE][id] == NO_ID)
+        if (pairing.partner[SIDE_BASE][id] == NO_ID)
             ARRAY_PUSH(audit->methods, (AuditedMethod){.methods = {&base->methods.items[id]}});
     for (int side = 0; side < SIDE_COUNT; side++) {
         free(pairing.next[side]);
@@ -183,19 +187,19 @@ static const MethodIl *usable_il(const AuditedMethod *method)
 
 const Points *audit_points(Audit *audit, const AuditedMethod *method)
 {
-    compare_methods(&audit->comparer, method->methods, usable_il(method));
+    points_compare(&audit->comparer, method->methods, usable_il(method));
     return &audit->comparer.points;
 }
 
 static void compare(Audit *audit, AuditedMethod *method)
 {
-    method->diff = compare_methods(&audit->comparer, method->methods, usable_il(method));
+    method->diff = points_compare(&audit->comparer, method->methods, usable_il(method));
     if (method->guessed_pair && method->diff.change == CHANGE_CHANGED &&
         method->diff.shape == SHAPE_SAME)
         method->diff.change = CHANGE_UNSURE;
     for (size_t i = 0; i < audit->comparer.points.count; i++) {
         const Point *point = &audit->comparer.points.items[i];
-        if (point->guess && point->sites[BASE]->kind == KIND_TYPE_HISTOGRAM) {
+        if (point->guess && point->sites[SIDE_BASE]->kind == KIND_TYPE_HISTOGRAM) {
             method->guesses[point->guess]++;
             method->sure_guesses[point->guess] += point->shift.change == CHANGE_CHANGED;
         }
@@ -214,17 +218,18 @@ Audit audit_profiles(const Profile *subject, const Profile *base, AssemblySet *a
     for (size_t i = 0; i < audit.methods.count; i++) {
         AuditedMethod *method = &audit.methods.items[i];
         const ProfileMethod *const *sides = method->methods;
-        method->has_data =
-            audited_method(method)->record_count || (sides[BASE] && sides[BASE]->record_count);
-        if (assemblies && sides[SUBJECT] && (!base || method->has_data))
-            method->fit = fit_judge(&audit.fitter, subject, sides[SUBJECT]);
-        method->assembly = audited_method(method)->assembly;
+        method->has_data = audit_method_at(method)->record_count ||
+                           (sides[SIDE_BASE] && sides[SIDE_BASE]->record_count);
+        if (assemblies && sides[SIDE_SUBJECT] && (!base || method->has_data))
+            method->fit = fit_judge(&audit.fitter, subject, sides[SIDE_SUBJECT]);
+        method->assembly = audit_method_at(method)->assembly;
         if (!method->assembly)
-            method->assembly =
-                sides[BASE] && sides[BASE]->assembly ? sides[BASE]->assembly : method->fit.assembly;
+            method->assembly = sides[SIDE_BASE] && sides[SIDE_BASE]->assembly
+                                   ? sides[SIDE_BASE]->assembly
+                                   : method->fit.assembly;
         method->time_share = NAN;
         method->count =
-            profile_method_count(sides[SUBJECT] ? subject : base, audited_method(method));
+            profile_method_count(sides[SIDE_SUBJECT] ? subject : base, audit_method_at(method));
         if (base && method->has_data)
             compare(&audit, method);
     }
@@ -236,9 +241,9 @@ void audit_name_methods(Audit *audit)
     Text scratch = {0};
     for (size_t i = 0; i < audit->methods.count; i++) {
         AuditedMethod *method = &audit->methods.items[i];
-        if (method->has_data || !audit->comparer.profiles[BASE])
-            method->name = profile_method_name(audit->comparer.profiles[SUBJECT],
-                                               audited_method(method), &method->parts, &scratch);
+        if (method->has_data || !audit->comparer.profiles[SIDE_BASE])
+            method->name = profile_method_name(audit->comparer.profiles[SIDE_SUBJECT],
+                                               audit_method_at(method), &method->parts, &scratch);
     }
     text_free(&scratch);
 }
@@ -271,9 +276,9 @@ void audit_add_time(Audit *audit, const Trace *trace, const Tally *tally)
     free(namesakes);
 }
 
-const ProfileMethod *audited_method(const AuditedMethod *method)
+const ProfileMethod *audit_method_at(const AuditedMethod *method)
 {
-    return method->methods[method->methods[SUBJECT] ? SUBJECT : BASE];
+    return method->methods[method->methods[SIDE_SUBJECT] ? SIDE_SUBJECT : SIDE_BASE];
 }
 
 static void add_diff_to_totals(const AuditedMethod *method, AuditTotals *totals)
@@ -308,14 +313,14 @@ static void add_diff_to_totals(const AuditedMethod *method, AuditTotals *totals)
 /* The names that the compiler and the framework give are in every program. */
 static void add_kinship(const Audit *audit, const AuditedMethod *method, AuditTotals *totals)
 {
-    Slice name = names_slice(audit->comparer.profiles[SUBJECT]->names, method->name);
+    Slice name = names_slice(audit->comparer.profiles[SIDE_SUBJECT]->names, method->name);
     Slice member = slice_from(name, method->parts.member);
     bool is_main = slice_starts(member, "Main(") || slice_starts(member, "<Main>");
     bool is_own = !method_name_is_of_framework(name) && !slice_starts(name, "<");
     Kinship *kinship = is_own ? &totals->own : &totals->framework;
     for (int side = 0; side < SIDE_COUNT; side++)
         kinship->methods[side] += method->methods[side] != NULL;
-    kinship->shared += method->methods[BASE] && method->methods[SUBJECT] &&
+    kinship->shared += method->methods[SIDE_BASE] && method->methods[SIDE_SUBJECT] &&
                        !(is_main && method->diff.shape == SHAPE_OTHER_CODE);
 }
 
@@ -333,39 +338,40 @@ static bool saw_nothing(const Profile *profile, const ProfileMethod *method)
 
 void audit_add_to_totals(const Audit *audit, const AuditedMethod *method, AuditTotals *totals)
 {
-    const Profile *subject = audit->comparer.profiles[SUBJECT];
+    const Profile *subject = audit->comparer.profiles[SIDE_SUBJECT];
     const ProfileMethod *const *sides = method->methods;
-    if (sides[BASE] && sides[SUBJECT])
+    if (sides[SIDE_BASE] && sides[SIDE_SUBJECT])
         totals->listed_in_both++;
     else
-        totals->listed_in[sides[SUBJECT] ? SUBJECT : BASE]++;
+        totals->listed_in[sides[SIDE_SUBJECT] ? SIDE_SUBJECT : SIDE_BASE]++;
     totals->time += method->time_share;
     if (!method->has_data)
         return;
     totals->methods++;
-    if (sides[SUBJECT])
+    if (sides[SIDE_SUBJECT])
         totals->counts += method->count;
-    if (audit->fitter.current && sides[SUBJECT])
-        fit_add_to_totals(&totals->fit, subject, sides[SUBJECT], method->fit.cause);
-    const Profile *base = audit->comparer.profiles[BASE];
+    if (audit->fitter.current && sides[SIDE_SUBJECT])
+        fit_add_to_totals(&totals->fit, subject, sides[SIDE_SUBJECT], method->fit.cause);
+    const Profile *base = audit->comparer.profiles[SIDE_BASE];
     if (!base)
         return;
     add_diff_to_totals(method, totals);
     add_kinship(audit, method, totals);
-    totals->never_ran += method->diff.overlap == 1 && saw_nothing(subject, sides[SUBJECT]) &&
-                         saw_nothing(base, sides[BASE]);
+    totals->never_ran += method->diff.overlap == 1 && saw_nothing(subject, sides[SIDE_SUBJECT]) &&
+                         saw_nothing(base, sides[SIDE_BASE]);
 }
 
 bool audit_seems_unrelated(const AuditTotals *totals)
 {
     enum { ONE_SHARED_IN = 10 };
     Kinship kinship = totals->own;
-    if (!kinship.methods[BASE] || !kinship.methods[SUBJECT]) {
+    if (!kinship.methods[SIDE_BASE] || !kinship.methods[SIDE_SUBJECT]) {
         kinship.shared += totals->framework.shared;
         for (int side = 0; side < SIDE_COUNT; side++)
             kinship.methods[side] += totals->framework.methods[side];
     }
-    return kinship.shared * ONE_SHARED_IN < MIN(kinship.methods[BASE], kinship.methods[SUBJECT]);
+    return kinship.shared * ONE_SHARED_IN <
+           MIN(kinship.methods[SIDE_BASE], kinship.methods[SIDE_SUBJECT]);
 }
 
 double audit_similarity(const AuditTotals *totals)
@@ -379,7 +385,7 @@ double audit_similarity_at_best(const AuditTotals *totals)
     return totals->methods ? totals->overlaps_at_best / (double)totals->methods : NAN;
 }
 
-double profile_similarity(const Profile *subject, const Profile *base)
+double pgo_similarity(const Profile *subject, const Profile *base)
 {
     Audit audit = audit_profiles(subject, base, NULL, NULL);
     AuditTotals totals = {0};

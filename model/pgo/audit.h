@@ -62,7 +62,7 @@ void audit_add_time(Audit *audit, const Trace *trace, const Tally *tally);
 /* The method's points, valid until the next call. */
 const Points *audit_points(Audit *audit, const AuditedMethod *method);
 
-const ProfileMethod *audited_method(const AuditedMethod *method); /* the subject's if it has one */
+const ProfileMethod *audit_method_at(const AuditedMethod *method); /* the subject's if it has one */
 
 void audit_add_to_totals(const Audit *audit, const AuditedMethod *method, AuditTotals *totals);
 /* The mean overlap, with 0 for a method that was added, removed or reshaped. NAN for none. */
@@ -71,4 +71,4 @@ double audit_similarity(const AuditTotals *totals);
 double audit_similarity_at_best(const AuditTotals *totals);
 /* Whether the two sides share too few of their own methods to be of one program. */
 bool audit_seems_unrelated(const AuditTotals *totals);
-double profile_similarity(const Profile *subject, const Profile *base);
+double pgo_similarity(const Profile *subject, const Profile *base);

@@ -55,7 +55,7 @@ typedef struct {
     const uint8_t *data; /* of the operand */
     uint32_t target_count;
     uint64_t next;
-} Instruction;
+} IlInstruction;
 
 static uint32_t little_endian(const uint8_t *data, unsigned bytes)
 {
@@ -66,9 +66,9 @@ static uint32_t little_endian(const uint8_t *data, unsigned bytes)
 }
 
 /* It runs past the end when `next` exceeds the size. */
-static Instruction decode(const MethodIl *il, uint32_t at)
+static IlInstruction decode(const MethodIl *il, uint32_t at)
 {
-    Instruction code = {.op = il->code[at++]};
+    IlInstruction code = {.op = il->code[at++]};
     if (code.op == OP_PREFIX && at < il->size)
         code.op = code.op << 8 | il->code[at++];
     for (size_t i = 0; i < COUNT_OF(operands) && operands[i].first <= code.op; i++) {
@@ -87,7 +87,7 @@ static Instruction decode(const MethodIl *il, uint32_t at)
     return code;
 }
 
-static uint64_t target_of(const Instruction *code, uint32_t n)
+static uint64_t target_of(const IlInstruction *code, uint32_t n)
 {
     const uint8_t *data = code->data + (code->op == OP_SWITCH ? 4 + 4 * (size_t)n : 0);
     return code->next +
@@ -107,7 +107,7 @@ static void hash_word(XXH32_state_t *hash, uint32_t word)
     XXH32_update(hash, bytes, sizeof bytes);
 }
 
-static void hash_instruction(XXH32_state_t *hash, const Instruction *code)
+static void hash_instruction(XXH32_state_t *hash, const IlInstruction *code)
 {
     uint32_t opcode = code->op > UINT8_MAX ? code->op : 0xFF00 | code->op;
     hash_word(hash, opcode);
@@ -155,7 +155,7 @@ static bool mark_code(FlowGraph *graph, const MethodIl *il, bool *returns)
     read_clauses(graph, il, &hash);
     bool ok = mark_block(graph, 0);
     for (uint32_t at = 0; at < il->size;) {
-        Instruction code = decode(il, at);
+        IlInstruction code = decode(il, at);
         if (code.next > il->size)
             return false;
         graph->marks.items[at] |= STARTS_INSTRUCTION | (code.operand == OPERAND_SITE ? IS_SITE : 0);
@@ -201,7 +201,7 @@ static void link_block(FlowGraph *graph, const MethodIl *il, uint32_t index, boo
                        uint32_t *last_source)
 {
     FlowBlock *block = &graph->blocks.items[index];
-    Instruction code = decode(il, block->last);
+    IlInstruction code = decode(il, block->last);
     block->first_edge = (uint32_t)graph->edges.count;
     block->exits = leaves_for_good(code.op);
     if (code.op == OP_ENDFINALLY || code.op == OP_ENDFILTER)
@@ -266,7 +266,7 @@ uint32_t flow_block_at(const FlowGraph *graph, int32_t offset)
     return (uint32_t)at;
 }
 
-NoisyCount estimate_of_counter(double count)
+NoisyCount flow_estimate_of_counter(double count)
 {
     /* Past 2^13 the runtime adds larger steps at random, which errs by about 1%. */
     const double exact_until = 8192;
@@ -309,7 +309,8 @@ static bool place_counts(const FlowGraph *graph, const Profile *profile,
         while (id < block->first_edge + block->edge_count && graph->edges.items[id].to != to)
             id++;
         if (id < block->first_edge + block->edge_count) {
-            by_edge[id] = estimate_of_counter(by_edge[id].value + profile_counter(profile, record));
+            by_edge[id] =
+                flow_estimate_of_counter(by_edge[id].value + profile_counter(profile, record));
             any = known[id] = true;
         } else if (block->edge_count || profile_counter(profile, record) > 0) {
             return false;

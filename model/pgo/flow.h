@@ -34,7 +34,7 @@ bool flow_starts_block(const FlowGraph *graph, int32_t offset);
 bool flow_has_site(const FlowGraph *graph, int32_t offset);     /* a call or a cast */
 uint32_t flow_block_at(const FlowGraph *graph, int32_t offset); /* NO_ID unless one starts there */
 
-NoisyCount estimate_of_counter(double count);
+NoisyCount flow_estimate_of_counter(double count);
 /* A count for every edge, from the recorded ones and inflow = outflow. False when they do not
  * belong to this graph, or leave some edge open. */
 bool flow_solve(const FlowGraph *graph, const Profile *profile, const ProfileMethod *method,

@@ -56,7 +56,7 @@ static const char *likeness_doubt(const AuditTotals *totals, bool seem_unrelated
                             "the gate with --filter",
                             show_share(overlaps / ran).text,
                             show_count((double)totals->never_ran).text);
-    if (seem_unrelated && (totals->own.methods[BASE] || totals->own.methods[SUBJECT]) &&
+    if (seem_unrelated && (totals->own.methods[SIDE_BASE] || totals->own.methods[SIDE_SUBJECT]) &&
         audit_seems_unrelated(totals))
         return "the profiles seem to be of different programs, and share only the framework; "
                "check --base";
@@ -156,15 +156,16 @@ Verdict gate_max_age(Dated collected, Dated built, bool is_cut, double most_days
     if (built.moment == NO_MOMENT)
         return (Verdict){id, STATUS_INCONCLUSIVE,
                          "the date of the consuming build is unknown; give --build-date or --git"};
-    double days = days_between(collected.moment, built.moment);
+    double days = provenance_days_between(collected.moment, built.moment);
     if (days <= -1) /* a date without a time is the start of its day */
         return verdict(id, STATUS_INCONCLUSIVE, arena,
                        "the profile (%s) is newer than the build (%s); check both dates",
-                       show_day(collected.moment).text, show_day(built.moment).text);
-    const char *figures =
-        arena_printf(arena, "the profile is %s%.1f days older than the build (%s to %s)",
-                     collected.is_latest ? "at least " : "", MAX(days, 0.0),
-                     show_day(collected.moment).text, show_day(built.moment).text);
+                       provenance_show_day(collected.moment).text,
+                       provenance_show_day(built.moment).text);
+    const char *figures = arena_printf(
+        arena, "the profile is %s%.1f days older than the build (%s to %s)",
+        collected.is_latest ? "at least " : "", MAX(days, 0.0),
+        provenance_show_day(collected.moment).text, provenance_show_day(built.moment).text);
     if (days > most_days)
         return verdict(id, STATUS_FAIL, arena, "%s, above %g", figures, most_days);
     if (is_cut)

@@ -29,9 +29,9 @@ static double variance_per_run(double rate, bool repeats)
 
 static bool exceeds_noise(const Rate rates[SIDE_COUNT], bool repeats)
 {
-    double pooled_rate = (rates[BASE].part.value + rates[SUBJECT].part.value) /
-                         (rates[BASE].whole.value + rates[SUBJECT].whole.value);
-    double difference = fabs(rate_value(&rates[BASE]) - rate_value(&rates[SUBJECT]));
+    double pooled_rate = (rates[SIDE_BASE].part.value + rates[SIDE_SUBJECT].part.value) /
+                         (rates[SIDE_BASE].whole.value + rates[SIDE_SUBJECT].whole.value);
+    double difference = fabs(rate_value(&rates[SIDE_BASE]) - rate_value(&rates[SIDE_SUBJECT]));
     double pooled = 0;
     double apart = 0;
     double counting = 0;
@@ -51,8 +51,8 @@ static bool exceeds_noise(const Rate rates[SIDE_COUNT], bool repeats)
 
 Shift shift_of_rates(const Rate rates[SIDE_COUNT], RateKind kind)
 {
-    double base = rate_value(&rates[BASE]);
-    double subject = rate_value(&rates[SUBJECT]);
+    double base = rate_value(&rates[SIDE_BASE]);
+    double subject = rate_value(&rates[SIDE_SUBJECT]);
     if (isnan(base) || isnan(subject) || base == subject)
         return (Shift){.change = CHANGE_SAME};
     double low = MIN(base, subject);
@@ -75,13 +75,13 @@ static double log_choose(double n, double k)
     return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1);
 }
 
-double fisher_exact(const uint32_t hits[SIDE_COUNT], const uint32_t trials[SIDE_COUNT])
+double noise_fisher_exact(const uint32_t hits[SIDE_COUNT], const uint32_t trials[SIDE_COUNT])
 {
-    double a = trials[BASE];
-    double b = trials[SUBJECT];
-    double all_hits = (double)hits[BASE] + hits[SUBJECT];
+    double a = trials[SIDE_BASE];
+    double b = trials[SIDE_SUBJECT];
+    double all_hits = (double)hits[SIDE_BASE] + hits[SIDE_SUBJECT];
     double scale = log_choose(a + b, all_hits);
-    double seen = log_choose(a, hits[BASE]) + log_choose(b, hits[SUBJECT]) - scale;
+    double seen = log_choose(a, hits[SIDE_BASE]) + log_choose(b, hits[SIDE_SUBJECT]) - scale;
     uint32_t first = (uint32_t)MAX(all_hits - b, 0.0);
     double chance = log_choose(a, first) + log_choose(b, all_hits - first) - scale;
     double p = 0;
@@ -96,12 +96,12 @@ double fisher_exact(const uint32_t hits[SIDE_COUNT], const uint32_t trials[SIDE_
 Shift shift_of_slots(const uint32_t slots[SIDE_COUNT], const uint32_t filled[SIDE_COUNT],
                      size_t value_count)
 {
-    Shift shift = {.size = fabs((double)slots[BASE] / filled[BASE] -
-                                (double)slots[SUBJECT] / filled[SUBJECT])};
+    Shift shift = {.size = fabs((double)slots[SIDE_BASE] / filled[SIDE_BASE] -
+                                (double)slots[SIDE_SUBJECT] / filled[SIDE_SUBJECT])};
     if (shift.size < LEAST_SHIFT)
         return shift;
     /* Each value is another chance of a fluke; two values are one test. */
-    double p = fisher_exact(slots, filled) * (double)(value_count > 2 ? value_count : 1);
+    double p = noise_fisher_exact(slots, filled) * (double)(value_count > 2 ? value_count : 1);
     shift.beyond_noise = p < SURE_P;
     shift.change = shift.beyond_noise                                    ? CHANGE_CHANGED
                    : p < DOUBTFUL_P || shift.size >= DOUBTFUL_SLOT_SHIFT ? CHANGE_UNSURE

@@ -1,9 +1,8 @@
 /* Tells a change in a profile from noise. docs/pgo.md gives the reasons for the limits. */
 #pragma once
 
+#include "model/core/side.h"
 #include "model/pgo/flow.h"
-
-enum { BASE, SUBJECT, SIDE_COUNT };
 
 /* The first three are in rising order: a method has the highest of its parts. */
 typedef enum {
@@ -39,4 +38,4 @@ Shift shift_of_rates(const Rate rates[SIDE_COUNT], RateKind kind);
 Shift shift_of_slots(const uint32_t slots[SIDE_COUNT], const uint32_t filled[SIDE_COUNT],
                      size_t value_count);
 /* The two-sided p of Fisher's exact test. */
-double fisher_exact(const uint32_t hits[SIDE_COUNT], const uint32_t trials[SIDE_COUNT]);
+double noise_fisher_exact(const uint32_t hits[SIDE_COUNT], const uint32_t trials[SIDE_COUNT]);

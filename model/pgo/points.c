@@ -37,7 +37,7 @@ static void gather(const Profile *profile, const ProfileMethod *method, bool edg
             ARRAY_PUSH(*out,
                        (BranchCounter){
                            map_pair((uint32_t)record->offset, edges ? (uint32_t)record->other : 0),
-                           estimate_of_counter(profile_counter(profile, record))});
+                           flow_estimate_of_counter(profile_counter(profile, record))});
     }
     if (out->count < 2)
         return;
@@ -46,7 +46,7 @@ static void gather(const Profile *profile, const ProfileMethod *method, bool edg
     for (size_t i = 1; i < out->count; i++) {
         if (out->items[i].key == out->items[last].key)
             out->items[last].count =
-                estimate_of_counter(out->items[last].count.value + out->items[i].count.value);
+                flow_estimate_of_counter(out->items[last].count.value + out->items[i].count.value);
         else
             out->items[++last] = out->items[i];
     }
@@ -69,22 +69,23 @@ static double total_of(const BranchCounters *counters)
 
 static bool have_same_keys(const BranchCounters counters[SIDE_COUNT])
 {
-    bool same = counters[BASE].count && counters[BASE].count == counters[SUBJECT].count;
-    for (size_t i = 0; same && i < counters[BASE].count; i++)
-        same = counters[BASE].items[i].key == counters[SUBJECT].items[i].key;
+    bool same =
+        counters[SIDE_BASE].count && counters[SIDE_BASE].count == counters[SIDE_SUBJECT].count;
+    for (size_t i = 0; same && i < counters[SIDE_BASE].count; i++)
+        same = counters[SIDE_BASE].items[i].key == counters[SIDE_SUBJECT].items[i].key;
     return same;
 }
 
 static double overlap_of(const BranchCounters counters[SIDE_COUNT])
 {
-    double base = total_of(&counters[BASE]);
-    double subject = total_of(&counters[SUBJECT]);
+    double base = total_of(&counters[SIDE_BASE]);
+    double subject = total_of(&counters[SIDE_SUBJECT]);
     if (base == 0 || subject == 0)
         return base == subject;
     double distance = 0; /* so that equal shares give exactly 1 */
-    for (size_t i = 0; i < counters[BASE].count; i++)
-        distance += fabs(counters[BASE].items[i].count.value / base -
-                         counters[SUBJECT].items[i].count.value / subject);
+    for (size_t i = 0; i < counters[SIDE_BASE].count; i++)
+        distance += fabs(counters[SIDE_BASE].items[i].count.value / base -
+                         counters[SIDE_SUBJECT].items[i].count.value / subject);
     return MAX(1 - distance / 2, 0.0);
 }
 
@@ -100,10 +101,11 @@ static NoisyCount calls_of(const BranchCounters *counters, bool edges)
 
 static size_t busiest_of(const BranchCounters counters[SIDE_COUNT], const bool on[SIDE_COUNT])
 {
-    double totals[] = {MAX(total_of(&counters[BASE]), 1.0), MAX(total_of(&counters[SUBJECT]), 1.0)};
+    double totals[] = {MAX(total_of(&counters[SIDE_BASE]), 1.0),
+                       MAX(total_of(&counters[SIDE_SUBJECT]), 1.0)};
     size_t busiest = 0;
     double most = 0;
-    for (size_t i = 0; i < counters[on[BASE] ? BASE : SUBJECT].count; i++) {
+    for (size_t i = 0; i < counters[on[SIDE_BASE] ? SIDE_BASE : SIDE_SUBJECT].count; i++) {
         double share = 1;
         for (int side = 0; side < SIDE_COUNT; side++)
             share =
@@ -122,11 +124,12 @@ static void add_counter_points(Comparer *comparer, bool edges, bool on_base, boo
 {
     const BranchCounters *counters = comparer->counters;
     const bool on[] = {on_base, on_subject};
-    const BranchCounters *listed = &counters[on_base ? BASE : SUBJECT];
+    const BranchCounters *listed = &counters[on_base ? SIDE_BASE : SIDE_SUBJECT];
     size_t busiest = busiest_of(counters, on);
-    NoisyCount calls[] = {calls_of(&counters[BASE], edges), calls_of(&counters[SUBJECT], edges)};
+    NoisyCount calls[] = {calls_of(&counters[SIDE_BASE], edges),
+                          calls_of(&counters[SIDE_SUBJECT], edges)};
     bool has_calls =
-        (!on_base || calls[BASE].value > 0) && (!on_subject || calls[SUBJECT].value > 0);
+        (!on_base || calls[SIDE_BASE].value > 0) && (!on_subject || calls[SIDE_SUBJECT].value > 0);
     for (size_t i = 0; i < listed->count; i++) {
         Point point = {edges ? POINT_EDGE : POINT_BLOCK, (int32_t)(listed->items[i].key >> 32),
                        (int32_t)listed->items[i].key, .on = {on_base, on_subject}, .overlap = NAN};
@@ -141,7 +144,8 @@ static void add_counter_points(Comparer *comparer, bool edges, bool on_base, boo
         other.shift = shift_of_rates(other.rates, RATE_COUNTER);
         other.of_busiest = true;
         /* The busiest may be a loop, and a few more trips are no change. */
-        double factor = rate_value(&other.rates[BASE]) / rate_value(&other.rates[SUBJECT]);
+        double factor =
+            rate_value(&other.rates[SIDE_BASE]) / rate_value(&other.rates[SIDE_SUBJECT]);
         bool follows_calls = has_calls && point.shift.size < 0.05 && !point.shift.beyond_noise &&
                              factor > 0.5 && factor < 2;
         ARRAY_PUSH(comparer->points,
@@ -166,7 +170,7 @@ static Point arm_point(const Comparer *comparer, const FlowBlock *block, size_t 
     size_t id = block->first_edge + arm;
     uint32_t target = graph->blocks.items[graph->edges.items[id].to].start;
     Point point = {POINT_BRANCH, (int32_t)block->last, (int32_t)target,
-                   .on = {on[BASE], on[SUBJECT]}, .overlap = NAN};
+                   .on = {on[SIDE_BASE], on[SIDE_SUBJECT]}, .overlap = NAN};
     for (int side = 0; side < SIDE_COUNT; side++)
         if (on[side])
             point.rates[side] = (Rate){comparer->solved[side].items[id], runs[side]};
@@ -188,7 +192,8 @@ static void add_branch_points(Comparer *comparer, const bool on[SIDE_COUNT])
         if (block->edge_count != 2)
             continue;
         Point jump = arm_point(comparer, block, 1, runs, on);
-        bool is_usual = rate_value(&jump.rates[runs[BASE].value > 0 ? BASE : SUBJECT]) > 0.5;
+        bool is_usual =
+            rate_value(&jump.rates[runs[SIDE_BASE].value > 0 ? SIDE_BASE : SIDE_SUBJECT]) > 0.5;
         ARRAY_PUSH(comparer->points, is_usual || jump.target <= jump.offset
                                          ? jump
                                          : arm_point(comparer, block, 0, runs, on));
@@ -221,10 +226,12 @@ static bool suits_code(const Comparer *comparer, const ProfileMethod *method)
 static Shape shape_of_mismatch(Methods methods, const BranchCounters counters[SIDE_COUNT],
                                const bool edges[SIDE_COUNT])
 {
-    if (methods[BASE]->has_hashes && methods[SUBJECT]->has_hashes)
-        return methods[BASE]->code_hash == methods[SUBJECT]->code_hash ? SHAPE_OTHER_METHOD
-                                                                       : SHAPE_OTHER_CODE;
-    return counters[BASE].count && counters[SUBJECT].count && edges[BASE] == edges[SUBJECT]
+    if (methods[SIDE_BASE]->has_hashes && methods[SIDE_SUBJECT]->has_hashes)
+        return methods[SIDE_BASE]->code_hash == methods[SIDE_SUBJECT]->code_hash
+                   ? SHAPE_OTHER_METHOD
+                   : SHAPE_OTHER_CODE;
+    return counters[SIDE_BASE].count && counters[SIDE_SUBJECT].count &&
+                   edges[SIDE_BASE] == edges[SIDE_SUBJECT]
                ? SHAPE_OTHER_CODE
                : SHAPE_OTHER_METHOD;
 }
@@ -245,17 +252,18 @@ static void compare_counters(Comparer *comparer, Methods methods, const MethodIl
     BranchCounters *counters = comparer->counters;
     bool edges[SIDE_COUNT];
     bool solved[SIDE_COUNT];
-    const bool on[] = {methods[BASE] != NULL, methods[SUBJECT] != NULL};
+    const bool on[] = {methods[SIDE_BASE] != NULL, methods[SIDE_SUBJECT] != NULL};
     gather_sides(comparer, methods, edges);
-    bool has_graph = il && (edges[BASE] || edges[SUBJECT]) && flow_build(&comparer->graph, il);
+    bool has_graph =
+        il && (edges[SIDE_BASE] || edges[SIDE_SUBJECT]) && flow_build(&comparer->graph, il);
     for (int side = 0; side < SIDE_COUNT; side++)
         solved[side] = has_graph && suits_code(comparer, methods[side]) &&
                        flow_solve(&comparer->graph, comparer->profiles[side], methods[side],
                                   &comparer->solved[side]);
-    bool paired = edges[BASE] == edges[SUBJECT] && have_same_keys(counters);
+    bool paired = edges[SIDE_BASE] == edges[SIDE_SUBJECT] && have_same_keys(counters);
     if (paired) {
         diff->overlap = diff->counter_overlap = overlap_of(counters);
-        diff->by_blocks = !edges[BASE];
+        diff->by_blocks = !edges[SIDE_BASE];
     }
     for (int side = 0; side < SIDE_COUNT && !paired; side++) {
         if (solved[side] && !edges[!side] && counters[!side].count &&
@@ -265,23 +273,25 @@ static void compare_counters(Comparer *comparer, Methods methods, const MethodIl
             diff->overlap = overlap_of(counters);
         }
     }
-    diff->solved = has_graph && solved[BASE] == on[BASE] && solved[SUBJECT] == on[SUBJECT];
+    diff->solved =
+        has_graph && solved[SIDE_BASE] == on[SIDE_BASE] && solved[SIDE_SUBJECT] == on[SIDE_SUBJECT];
     if (diff->solved)
         add_branch_points(comparer, on);
     else if (paired)
-        add_counter_points(comparer, edges[BASE], true, true);
+        add_counter_points(comparer, edges[SIDE_BASE], true, true);
     for (int side = 0; side < SIDE_COUNT && !diff->solved && !paired; side++)
-        add_counter_points(comparer, edges[side], side == BASE, side == SUBJECT);
+        add_counter_points(comparer, edges[side], side == SIDE_BASE, side == SIDE_SUBJECT);
 
-    if (!on[BASE] || !on[SUBJECT] || !(counters[BASE].count + counters[SUBJECT].count))
+    if (!on[SIDE_BASE] || !on[SIDE_SUBJECT] ||
+        !(counters[SIDE_BASE].count + counters[SIDE_SUBJECT].count))
         return;
     if (!paired && !diff->solved)
         diff->shape = shape_of_mismatch(methods, counters, edges);
-    else if ((total_of(&counters[BASE]) == 0) != (total_of(&counters[SUBJECT]) == 0))
+    else if ((total_of(&counters[SIDE_BASE]) == 0) != (total_of(&counters[SIDE_SUBJECT]) == 0))
         diff->shape = SHAPE_NO_COUNTS;
-    else if (edges[BASE] && edges[SUBJECT] &&
-             (calls_of(&counters[BASE], true).value == 0) !=
-                 (calls_of(&counters[SUBJECT], true).value == 0))
+    else if (edges[SIDE_BASE] && edges[SIDE_SUBJECT] &&
+             (calls_of(&counters[SIDE_BASE], true).value == 0) !=
+                 (calls_of(&counters[SIDE_SUBJECT], true).value == 0))
         diff->shape = SHAPE_UNFINISHED;
 }
 
@@ -294,7 +304,7 @@ static void add_up_points(const Points *points, MethodDiff *diff)
     bool has_counter_overlap = !isnan(diff->overlap);
     for (size_t i = 0; i < points->count; i++) {
         const Point *point = &points->items[i];
-        if (!point->on[BASE] || !point->on[SUBJECT])
+        if (!point->on[SIDE_BASE] || !point->on[SIDE_SUBJECT])
             continue;
         paired++;
         diff->change = MAX(diff->change, point->shift.change);
@@ -332,18 +342,19 @@ static void doubt_counters(Points *points, MethodDiff *diff)
     }
 }
 
-MethodDiff compare_methods(Comparer *comparer, const ProfileMethod *const methods[SIDE_COUNT],
-                           const MethodIl *il)
+MethodDiff points_compare(Comparer *comparer, const ProfileMethod *const methods[SIDE_COUNT],
+                          const MethodIl *il)
 {
     MethodDiff diff = {.overlap = NAN, .counter_overlap = NAN, .histogram_overlap = NAN};
     comparer->points.count = 0;
-    Methods with_data = {methods[BASE] && methods[BASE]->record_count ? methods[BASE] : NULL,
-                         methods[SUBJECT] && methods[SUBJECT]->record_count ? methods[SUBJECT]
-                                                                            : NULL};
+    Methods with_data = {
+        methods[SIDE_BASE] && methods[SIDE_BASE]->record_count ? methods[SIDE_BASE] : NULL,
+        methods[SIDE_SUBJECT] && methods[SIDE_SUBJECT]->record_count ? methods[SIDE_SUBJECT]
+                                                                     : NULL};
     compare_counters(comparer, with_data, il, &diff);
-    compare_sites(comparer, with_data, diff.shape != SHAPE_OTHER_CODE);
-    if (!with_data[BASE] || !with_data[SUBJECT]) {
-        diff.change = with_data[BASE] ? CHANGE_REMOVED : CHANGE_ADDED;
+    sites_compare(comparer, with_data, diff.shape != SHAPE_OTHER_CODE);
+    if (!with_data[SIDE_BASE] || !with_data[SIDE_SUBJECT]) {
+        diff.change = with_data[SIDE_BASE] ? CHANGE_REMOVED : CHANGE_ADDED;
         return diff;
     }
     add_up_points(&comparer->points, &diff);
@@ -354,7 +365,8 @@ MethodDiff compare_methods(Comparer *comparer, const ProfileMethod *const method
     else if (diff.shape != SHAPE_SAME)
         diff.change = MAX(diff.change, CHANGE_UNSURE);
     if (diff.shape == SHAPE_NO_COUNTS &&
-        total_of(&comparer->counters[BASE]) + total_of(&comparer->counters[SUBJECT]) >= SURE_COUNT)
+        total_of(&comparer->counters[SIDE_BASE]) + total_of(&comparer->counters[SIDE_SUBJECT]) >=
+            SURE_COUNT)
         diff.change = CHANGE_CHANGED;
     diff.beyond_noise |= diff.change == CHANGE_CHANGED;
     return diff;

@@ -72,12 +72,12 @@ typedef struct {
 } Comparer;
 
 /* Either method may be NULL, and so may the IL. */
-MethodDiff compare_methods(Comparer *comparer, const ProfileMethod *const methods[SIDE_COUNT],
-                           const MethodIl *il);
+MethodDiff points_compare(Comparer *comparer, const ProfileMethod *const methods[SIDE_COUNT],
+                          const MethodIl *il);
 void comparer_free(Comparer *comparer);
 
 /* Adds a point for each site. Unless `pairs`, each is on one side only. */
-void compare_sites(Comparer *comparer, const ProfileMethod *const methods[SIDE_COUNT], bool pairs);
-void comparer_list_values(Comparer *comparer, const ProfileRecord *const sites[SIDE_COUNT]);
+void sites_compare(Comparer *comparer, const ProfileMethod *const methods[SIDE_COUNT], bool pairs);
+void sites_list_values(Comparer *comparer, const ProfileRecord *const sites[SIDE_COUNT]);
 /* Only a trace can leave outer types out of a name. */
 bool comparer_has_trace(const Comparer *comparer);

@@ -35,7 +35,7 @@ NameId profile_method_name(const Profile *profile, const ProfileMethod *method, 
     Slice signature = names_slice(profile->names, method->signature);
     RawMethodName raw = {names_slice(profile->names, method->type),
                          names_slice(profile->names, method->member),
-                         .parameters = signature_parameters(signature)};
+                         .parameters = method_name_parameters(signature)};
     text_clear(scratch);
     *parts = method_name_spell(scratch, &raw);
     return names_intern(profile->names, text_slice(scratch));
@@ -50,8 +50,8 @@ void profile_add_method(Profile *profile, ProfileMethod method)
     text_add_char(text, '.');
     text_add_slice(text, names_slice(profile->names, method.member));
     text_add_char(text, '(');
-    text_add_slice(text, signature_parameters(names_slice(profile->names, method.signature)));
-    method.key = hash_bytes(text->data, text->len, 0);
+    text_add_slice(text, method_name_parameters(names_slice(profile->names, method.signature)));
+    method.key = map_hash_bytes(text->data, text->len, 0);
     method.first_record = (uint32_t)profile->records.count;
     method.record_count = 0;
     ARRAY_PUSH(profile->methods, method);
@@ -234,7 +234,7 @@ bool profile_may_name_awaited(const Profile *profile)
     return profile->form != FORM_MIBC && (!major || major >= FIRST_WITH_RUNTIME_ASYNC);
 }
 
-const char *record_kind_name(uint32_t kind)
+const char *profile_record_kind_name(uint32_t kind)
 {
     static const struct {
         uint32_t kind;

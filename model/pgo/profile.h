@@ -140,7 +140,7 @@ int profile_runtime_major(const Profile *profile); /* 0 when it does not say */
 /* Whether its signatures can be of the form that signature_is_awaited describes. */
 bool profile_may_name_awaited(const Profile *profile);
 
-const char *record_kind_name(uint32_t kind); /* as dotnet-pgo names it; NULL when unknown */
+const char *profile_record_kind_name(uint32_t kind); /* as dotnet-pgo names it; NULL when unknown */
 double profile_counter(const Profile *profile, const ProfileRecord *record);
 /* As C# spells it, and as a trace does. */
 NameId profile_method_name(const Profile *profile, const ProfileMethod *method, NameParts *parts,

@@ -60,7 +60,7 @@ static bool take_time(const char **text, struct tm *time, int *offset)
     return true;
 }
 
-bool parse_moment(const char *text, int64_t *moment)
+bool provenance_parse_moment(const char *text, int64_t *moment)
 {
     struct tm time = {0};
     int offset = 0;
@@ -77,7 +77,7 @@ bool parse_moment(const char *text, int64_t *moment)
     return local != NO_MOMENT;
 }
 
-Shown show_moment(int64_t moment)
+Shown provenance_show_moment(int64_t moment)
 {
     Shown shown = {""};
     struct tm time;
@@ -86,21 +86,21 @@ Shown show_moment(int64_t moment)
     return shown;
 }
 
-Shown show_day(int64_t moment)
+Shown provenance_show_day(int64_t moment)
 {
-    Shown shown = show_moment(moment);
+    Shown shown = provenance_show_moment(moment);
     shown.text[strcspn(shown.text, "T")] = '\0';
     return shown;
 }
 
-double days_between(int64_t from, int64_t to)
+double provenance_days_between(int64_t from, int64_t to)
 {
     return from == NO_MOMENT || to == NO_MOMENT ? NAN
                                                 : ((double)to - (double)from) / SECONDS_PER_DAY;
 }
 
 /* The last number but one is year * 1000 + month * 50 + day. */
-int64_t moment_of_package_version(const char *version)
+int64_t provenance_moment_of_version(const char *version)
 {
     Slice text = slice_of(version);
     Slice label = slice_from(text, slice_find(text, "-"));
@@ -113,11 +113,11 @@ int64_t moment_of_package_version(const char *version)
         .tm_year = 100 + number / 1000, .tm_mon = number % 1000 / 50 - 1, .tm_mday = number % 50});
 }
 
-void history_describe(ProfileHistory *history, ProfileUpdate *update, const Profile *profile,
-                      const Profile *previous)
+void provenance_describe_history(ProfileHistory *history, ProfileUpdate *update,
+                                 const Profile *profile, const Profile *previous)
 {
     Text text = {0};
-    collection_describe(profile, &text);
+    provenance_describe_collection(profile, &text);
     update->collection = arena_strdup(&history->arena, text_str(&text));
     if (profile->sha256.text)
         update->sha256 = arena_strdup(&history->arena, profile->sha256.text);
@@ -127,8 +127,8 @@ void history_describe(ProfileHistory *history, ProfileUpdate *update, const Prof
     Text unsaid = {0};
     if (previous) {
         update->is_compared = true;
-        update->similarity = profile_similarity(profile, previous);
-        collection_difference(previous, profile, &text, &unsaid);
+        update->similarity = pgo_similarity(profile, previous);
+        provenance_difference(previous, profile, &text, &unsaid);
     }
     update->change = text.len ? arena_strdup(&history->arena, text_str(&text)) : NULL;
     update->unsaid = unsaid.len ? arena_strdup(&history->arena, text_str(&unsaid)) : NULL;
@@ -149,7 +149,7 @@ static const char *counters_of(const Profile *profile)
     return totals->with_data ? "histograms only" : "no counts";
 }
 
-void collection_describe(const Profile *profile, Text *out)
+void provenance_describe_collection(const Profile *profile, Text *out)
 {
     const char *parts[] = {profile->runtime.text, profile->os.text, profile->architecture.text};
     const char *separator = ", ";
@@ -179,7 +179,7 @@ static bool runtimes_differ(const char *before, const char *after)
     return !old.len && !new.len &&strcasecmp(before, after) != 0;
 }
 
-void collection_difference(const Profile *before, const Profile *after, Text *out, Text *unsaid)
+void provenance_difference(const Profile *before, const Profile *after, Text *out, Text *unsaid)
 {
     const struct {
         const char *name, *before, *after;

@@ -8,13 +8,14 @@
 
 bool comparer_has_trace(const Comparer *comparer)
 {
-    const Profile *base = comparer->profiles[BASE];
-    return base && (base->form == FORM_TRACE || comparer->profiles[SUBJECT]->form == FORM_TRACE);
+    const Profile *base = comparer->profiles[SIDE_BASE];
+    return base &&
+           (base->form == FORM_TRACE || comparer->profiles[SIDE_SUBJECT]->form == FORM_TRACE);
 }
 
 static NameId short_name(Comparer *comparer, NameId name)
 {
-    const Profile *subject = comparer->profiles[SUBJECT];
+    const Profile *subject = comparer->profiles[SIDE_SUBJECT];
     uint32_t *key = map_slot(&comparer->without_outer, name);
     if (*key == NO_ID) {
         Text text = {0};
@@ -44,7 +45,7 @@ static int64_t key_of(Comparer *comparer, const ProfileRecord *site, int64_t val
 /* Of two values with one key. */
 static bool may_agree(const Comparer *comparer, int64_t a, int64_t b)
 {
-    const Names *names = comparer->profiles[SUBJECT]->names;
+    const Names *names = comparer->profiles[SIDE_SUBJECT]->names;
     return a == b ||
            profile_slots_may_agree(names_slice(names, (NameId)a), names_slice(names, (NameId)b));
 }
@@ -55,7 +56,7 @@ static size_t count_namesakes(const Comparer *comparer, size_t at, size_t *last)
     enum { FARTHEST = 64 };
     const SiteValues *values = &comparer->values;
     const SiteValue *value = &values->items[at];
-    int other = value->slots[BASE] ? SUBJECT : BASE;
+    int other = value->slots[SIDE_BASE] ? SIDE_SUBJECT : SIDE_BASE;
     size_t count = 0;
     size_t end = value->slots[other] ? 0 : MIN(values->count, at + FARTHEST);
     for (size_t i = at - MIN(at, (size_t)FARTHEST); i < end; i++) {
@@ -97,7 +98,7 @@ static void join_namesakes(Comparer *comparer)
     values->count = kept;
 }
 
-void comparer_list_values(Comparer *comparer, const ProfileRecord *const sites[SIDE_COUNT])
+void sites_list_values(Comparer *comparer, const ProfileRecord *const sites[SIDE_COUNT])
 {
     SiteValues *values = &comparer->values;
     values->count = 0;
@@ -129,11 +130,11 @@ void comparer_list_values(Comparer *comparer, const ProfileRecord *const sites[S
 /* It could be any type that only the other side names. */
 static bool is_nameless(const Comparer *comparer, const Point *point, const SiteValue *value)
 {
-    if (point->sites[BASE]->kind == KIND_VALUE_HISTOGRAM)
+    if (point->sites[SIDE_BASE]->kind == KIND_VALUE_HISTOGRAM)
         return false;
     return value->value == SLOT_UNKNOWN || value->is_ambiguous ||
-           (!(value->slots[BASE] && value->slots[SUBJECT]) &&
-            strchr(names_text(comparer->profiles[SUBJECT]->names, (NameId)value->value), '#'));
+           (!(value->slots[SIDE_BASE] && value->slots[SIDE_SUBJECT]) &&
+            strchr(names_text(comparer->profiles[SIDE_SUBJECT]->names, (NameId)value->value), '#'));
 }
 
 static void judge_values(Comparer *comparer, Point *point, const uint32_t filled[SIDE_COUNT])
@@ -143,8 +144,8 @@ static void judge_values(Comparer *comparer, Point *point, const uint32_t filled
     double distance = 0;
     for (size_t i = 0; i < values->count; i++) {
         const SiteValue *value = &values->items[i];
-        distance += fabs((double)value->slots[BASE] / filled[BASE] -
-                         (double)value->slots[SUBJECT] / filled[SUBJECT]);
+        distance += fabs((double)value->slots[SIDE_BASE] / filled[SIDE_BASE] -
+                         (double)value->slots[SIDE_SUBJECT] / filled[SIDE_SUBJECT]);
         for (int side = 0; side < SIDE_COUNT && is_nameless(comparer, point, value); side++)
             nameless[side] += value->slots[side];
     }
@@ -170,16 +171,16 @@ static void judge_values(Comparer *comparer, Point *point, const uint32_t filled
 
 static void judge_site(Comparer *comparer, Point *point)
 {
-    Likely base = profile_likely(comparer->profiles[BASE], point->sites[BASE]);
-    Likely subject = profile_likely(comparer->profiles[SUBJECT], point->sites[SUBJECT]);
+    Likely base = profile_likely(comparer->profiles[SIDE_BASE], point->sites[SIDE_BASE]);
+    Likely subject = profile_likely(comparer->profiles[SIDE_SUBJECT], point->sites[SIDE_SUBJECT]);
     if (base.is_guess != subject.is_guess)
         point->guess = subject.is_guess ? GUESS_GAINED : GUESS_LOST;
-    else if (base.is_guess && (key_of(comparer, point->sites[BASE], base.value) !=
-                                   key_of(comparer, point->sites[SUBJECT], subject.value) ||
+    else if (base.is_guess && (key_of(comparer, point->sites[SIDE_BASE], base.value) !=
+                                   key_of(comparer, point->sites[SIDE_SUBJECT], subject.value) ||
                                !may_agree(comparer, base.value, subject.value)))
         point->guess = GUESS_CHANGED;
     if (base.filled && subject.filled) {
-        comparer_list_values(comparer, point->sites);
+        sites_list_values(comparer, point->sites);
         judge_values(comparer, point, (const uint32_t[]){base.filled, subject.filled});
     } else if (base.filled || subject.filled) {
         point->shift.change = CHANGE_UNSURE; /* only one side reached it */
@@ -190,12 +191,12 @@ static int by_place(const void *a, const void *b)
 {
     const Point *left = a;
     const Point *right = b;
-    const ProfileRecord *left_site = left->sites[left->on[SUBJECT]];
-    const ProfileRecord *right_site = right->sites[right->on[SUBJECT]];
+    const ProfileRecord *left_site = left->sites[left->on[SIDE_SUBJECT]];
+    const ProfileRecord *right_site = right->sites[right->on[SIDE_SUBJECT]];
     return left->offset != right->offset         ? COMPARE(left->offset, right->offset)
            : left_site->kind != right_site->kind ? COMPARE(left_site->kind, right_site->kind)
            : left->target != right->target       ? COMPARE(left->target, right->target)
-                                                 : left->on[SUBJECT] - right->on[SUBJECT];
+                                                 : left->on[SIDE_SUBJECT] - right->on[SIDE_SUBJECT];
 }
 
 /* Two histograms of one kind can share an offset; `target` numbers them. */
@@ -217,22 +218,22 @@ static void add_sites(Comparer *comparer, const ProfileMethod *method, int side)
     }
 }
 
-void compare_sites(Comparer *comparer, const ProfileMethod *const methods[SIDE_COUNT], bool pairs)
+void sites_compare(Comparer *comparer, const ProfileMethod *const methods[SIDE_COUNT], bool pairs)
 {
     Points *points = &comparer->points;
     size_t kept = points->count;
-    add_sites(comparer, methods[BASE], BASE);
-    add_sites(comparer, methods[SUBJECT], SUBJECT);
+    add_sites(comparer, methods[SIDE_BASE], SIDE_BASE);
+    add_sites(comparer, methods[SIDE_SUBJECT], SIDE_SUBJECT);
     if (!pairs || points->count - kept < 2)
         return;
     qsort(points->items + kept, points->count - kept, sizeof *points->items, by_place);
     for (size_t i = kept; i < points->count; i++) {
         Point point = points->items[i];
         const Point *next = i + 1 < points->count ? &points->items[i + 1] : NULL;
-        if (next && point.on[BASE] && next->on[SUBJECT] && next->offset == point.offset &&
-            next->sites[SUBJECT]->kind == point.sites[BASE]->kind) {
-            point.on[SUBJECT] = true;
-            point.sites[SUBJECT] = next->sites[SUBJECT];
+        if (next && point.on[SIDE_BASE] && next->on[SIDE_SUBJECT] && next->offset == point.offset &&
+            next->sites[SIDE_SUBJECT]->kind == point.sites[SIDE_BASE]->kind) {
+            point.on[SIDE_SUBJECT] = true;
+            point.sites[SIDE_SUBJECT] = next->sites[SIDE_SUBJECT];
             judge_site(comparer, &point);
             i++;
         }

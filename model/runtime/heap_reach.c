@@ -19,9 +19,9 @@ typedef struct {
     size_t queued;
     ARRAY(Group) groups;
     Map by_root, by_parent;
-} Search;
+} ReachSearch;
 
-static uint32_t add_group(Search *search, uint32_t object, uint32_t parent, uint32_t root)
+static uint32_t add_group(ReachSearch *search, uint32_t object, uint32_t parent, uint32_t root)
 {
     ARRAY_PUSH(
         search->groups,
@@ -30,7 +30,7 @@ static uint32_t add_group(Search *search, uint32_t object, uint32_t parent, uint
 }
 
 /* A list or a tree repeats its steps, and all its levels count as one group. */
-static uint32_t repeated_group(const Search *search, uint32_t parent, uint32_t type)
+static uint32_t repeated_group(const ReachSearch *search, uint32_t parent, uint32_t type)
 {
     const Group *groups = search->groups.items;
     if (groups[parent].type == type)
@@ -42,7 +42,7 @@ static uint32_t repeated_group(const Search *search, uint32_t parent, uint32_t t
     return NO_ID;
 }
 
-static uint32_t group_below(Search *search, uint32_t parent, uint32_t object)
+static uint32_t group_below(ReachSearch *search, uint32_t parent, uint32_t object)
 {
     uint32_t type = search->dump->type_of.items[object];
     uint32_t *group = map_slot(&search->by_parent, map_pair(parent, type));
@@ -53,7 +53,7 @@ static uint32_t group_below(Search *search, uint32_t parent, uint32_t object)
     return *group;
 }
 
-static void reach_object(Search *search, uint32_t object, uint32_t holder, uint32_t group)
+static void reach_object(ReachSearch *search, uint32_t object, uint32_t holder, uint32_t group)
 {
     search->holder[object] = holder;
     search->queue[search->queued] = object;
@@ -62,7 +62,7 @@ static void reach_object(Search *search, uint32_t object, uint32_t holder, uint3
     search->groups.items[group].path.bytes += heap_object_size(search->dump, object);
 }
 
-static void reach_roots(Search *search, RootKind kind)
+static void reach_roots(ReachSearch *search, RootKind kind)
 {
     const HeapDump *dump = search->dump;
     for (uint32_t i = 0; i < dump->roots.count; i++) {
@@ -94,8 +94,8 @@ static void find_paths(const HeapDump *dump, HeapReach *reach)
 {
     size_t bytes = (dump->objects + 1) * sizeof(uint32_t);
     reach->holder = memset(xmalloc(1, bytes), 0xFF, bytes);
-    Search search = {dump, reach->holder, .queue = xmalloc(1, bytes),
-                     .queued_group = xmalloc(1, bytes)};
+    ReachSearch search = {dump, reach->holder, .queue = xmalloc(1, bytes),
+                          .queued_group = xmalloc(1, bytes)};
     for (RootKind kind = ROOT_STATIC; kind <= ROOT_OTHER; kind++)
         reach_roots(&search, kind);
     for (size_t next = 0; next < search.queued; next++) {

@@ -31,7 +31,7 @@ const char *check_purpose(CheckKind kind)
     return kinds[kind].purpose;
 }
 
-const char *decision_name(Status status)
+const char *attribution_decision_name(Status status)
 {
     return status == STATUS_PASS ? "proceed" : status == STATUS_FAIL ? "negative" : "blocked";
 }
@@ -104,7 +104,7 @@ static void check_unknown(const Evidence *evidence, Check *check)
     const Estimate *estimate = evidence->estimate;
     const ShareEstimate *share = &evidence->share;
     Arena *arena = evidence->arena;
-    bool few = share_has_few_unknowns(share, &evidence->rules);
+    bool few = estimate_has_few_unknowns(share, &evidence->rules);
     check->value = share->unresolved;
     if (share->replicates)
         check_settle(check, arena, few ? STATUS_PASS : STATUS_INCONCLUSIVE,
@@ -128,9 +128,9 @@ static void check_share(const Evidence *evidence, Check *check)
                      "nothing sampled matches '%s'; it may have been inlined", evidence->pattern);
         return;
     }
-    Status status = share_status(share, &evidence->rules);
+    Status status = estimate_share_status(share, &evidence->rules);
     Text figures = {0};
-    share_describe(share, &figures);
+    estimate_describe_share(share, &figures);
     *check = (Check){.value = share->mean, .low = share->low, .high = share->high};
     check_settle(check, arena, status, "%s is %s %s", text_str(&figures),
                  status == STATUS_PASS   ? "above"
@@ -144,7 +144,7 @@ static void check_share(const Evidence *evidence, Check *check)
     for (size_t i = 0; i < estimate->replicates.count; i++) {
         const Replicate *replicate = &estimate->replicates.items[i];
         Weights own =
-            replicate_weights(replicate, evidence->centers.items, evidence->centers.count);
+            estimate_replicate_weights(replicate, evidence->centers.items, evidence->centers.count);
         if (replicate->whole > 0)
             check_note(check, arena, "%s: %s, %s of %s", replicate->input->name,
                        show_share(own.self / replicate->whole).text, show_count(own.self).text,
@@ -201,7 +201,7 @@ static void decide(const Evidence *evidence, Checklist *checklist)
     } else {
         checklist->status = STATUS_PASS;
         text_printf(&reason, "%s has ", evidence->pattern);
-        share_describe(&evidence->share, &reason);
+        estimate_describe_share(&evidence->share, &reason);
         text_add(&reason, " and the controls hold");
         for (CheckKind kind = CHECK_BRANCH; kind <= CHECK_MEMORY; kind++)
             if (checks[kind].status == STATUS_NONE)
@@ -217,18 +217,19 @@ bool attribution_decide(const Evidence *evidence, Checklist *checklist, Error *e
     Check *checks = checklist->checks;
     for (size_t kind = 0; kind < CHECK_COUNT; kind++)
         checks[kind] = (Check){.figures = "", .value = NAN, .low = NAN, .high = NAN};
-    check_builds(evidence, &checks[CHECK_BUILDS]);
-    check_symbols(evidence, &checks[CHECK_SYMBOLS]);
+    attribution_check_builds(evidence, &checks[CHECK_BUILDS]);
+    attribution_check_symbols(evidence, &checks[CHECK_SYMBOLS]);
     check_scope(evidence, &checks[CHECK_SCOPE]);
     check_unknown(evidence, &checks[CHECK_UNKNOWN]);
     check_share(evidence, &checks[CHECK_SHARE]);
-    check_chain(evidence, &checks[CHECK_CHAIN]);
-    check_sensitivity(evidence, &checks[CHECK_SENSITIVITY]);
-    check_sentinels(evidence, &checks[CHECK_SENTINELS]);
-    check_observer(evidence, &checks[CHECK_OBSERVER]);
-    if (!check_duty(evidence, &checks[CHECK_DUTY], error) ||
-        !check_counter(evidence, &evidence->cell->branch, &checks[CHECK_BRANCH], error) ||
-        !check_counter(evidence, &evidence->cell->memory, &checks[CHECK_MEMORY], error))
+    attribution_check_chain(evidence, &checks[CHECK_CHAIN]);
+    attribution_check_sensitivity(evidence, &checks[CHECK_SENSITIVITY]);
+    attribution_check_sentinels(evidence, &checks[CHECK_SENTINELS]);
+    attribution_check_observer(evidence, &checks[CHECK_OBSERVER]);
+    if (!attribution_check_duty(evidence, &checks[CHECK_DUTY], error) ||
+        !attribution_check_counter(evidence, &evidence->cell->branch, &checks[CHECK_BRANCH],
+                                   error) ||
+        !attribution_check_counter(evidence, &evidence->cell->memory, &checks[CHECK_MEMORY], error))
         return false;
     decide(evidence, checklist);
     return true;

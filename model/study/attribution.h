@@ -52,7 +52,7 @@ bool attribution_decide(const Evidence *evidence, Checklist *checklist, Error *e
 void checklist_free(Checklist *checklist);
 const char *check_name(CheckKind kind);
 const char *check_purpose(CheckKind kind);
-const char *decision_name(Status status); /* proceed, negative or blocked */
+const char *attribution_decision_name(Status status); /* proceed, negative or blocked */
 /* What these inputs of the workspace's study hold. */
 InputSpan study_loaded(const Workspace *workspace, InputRefs refs, Arena *arena);
 
@@ -60,12 +60,12 @@ InputSpan study_loaded(const Workspace *workspace, InputRefs refs, Arena *arena)
 PRINTF_LIKE(4, 5)
 void check_settle(Check *check, Arena *arena, Status status, const char *format, ...);
 PRINTF_LIKE(3, 4) void check_note(Check *check, Arena *arena, const char *format, ...);
-void check_builds(const Evidence *evidence, Check *check);
-void check_symbols(const Evidence *evidence, Check *check);
-void check_chain(const Evidence *evidence, Check *check);
-bool check_duty(const Evidence *evidence, Check *check, Error *error);
-bool check_counter(const Evidence *evidence, const CounterControl *control, Check *check,
-                   Error *error);
-void check_sensitivity(const Evidence *evidence, Check *check);
-void check_sentinels(const Evidence *evidence, Check *check);
-void check_observer(const Evidence *evidence, Check *check);
+void attribution_check_builds(const Evidence *evidence, Check *check);
+void attribution_check_symbols(const Evidence *evidence, Check *check);
+void attribution_check_chain(const Evidence *evidence, Check *check);
+bool attribution_check_duty(const Evidence *evidence, Check *check, Error *error);
+bool attribution_check_counter(const Evidence *evidence, const CounterControl *control,
+                               Check *check, Error *error);
+void attribution_check_sensitivity(const Evidence *evidence, Check *check);
+void attribution_check_sentinels(const Evidence *evidence, Check *check);
+void attribution_check_observer(const Evidence *evidence, Check *check);

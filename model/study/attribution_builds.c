@@ -11,7 +11,8 @@
 static VersionId frame_of_center(const Evidence *evidence, const Replicate *replicate)
 {
     const CodeVersion *code =
-        replicate_weights(replicate, evidence->centers.items, evidence->centers.count).hottest;
+        estimate_replicate_weights(replicate, evidence->centers.items, evidence->centers.count)
+            .hottest;
     return code ? (VersionId)(code - replicate->input->trace->versions.items) : NO_ID;
 }
 
@@ -88,7 +89,7 @@ static const char *build_problem(const Evidence *evidence, size_t index)
     return NULL;
 }
 
-void check_builds(const Evidence *evidence, Check *check)
+void attribution_check_builds(const Evidence *evidence, Check *check)
 {
     const Estimate *estimate = evidence->estimate;
     Arena *arena = evidence->arena;
@@ -145,7 +146,7 @@ static Status match_build(const Evidence *evidence, const Replicate *replicate, 
     return checked ? STATUS_PASS : STATUS_NONE;
 }
 
-void check_symbols(const Evidence *evidence, Check *check)
+void attribution_check_symbols(const Evidence *evidence, Check *check)
 {
     const Estimate *estimate = evidence->estimate;
     size_t matched = 0;
@@ -175,7 +176,7 @@ static bool is_il2cpp_center(const Evidence *evidence, const Replicate *replicat
     Slice symbol = frame == NO_ID ? slice_of("")
                                   : names_slice(trace->names, trace_method_of(trace, frame)->name);
     return il2cpp_parse(symbol, &unused) || (mechanism_is_overhead(mechanism_of_function(symbol)) &&
-                                             trace_has_generated_code(trace));
+                                             estimate_has_generated_code(trace));
 }
 
 static void follow_chain(const Evidence *evidence, const Replicate *replicate, Check *check)
@@ -207,7 +208,7 @@ static void follow_chain(const Evidence *evidence, const Replicate *replicate, C
     chain_free(&chain);
 }
 
-void check_chain(const Evidence *evidence, Check *check)
+void attribution_check_chain(const Evidence *evidence, Check *check)
 {
     check_settle(check, evidence->arena, STATUS_NONE, "not an IL2CPP center");
     for (size_t i = 0; i < evidence->estimate->replicates.count; i++)

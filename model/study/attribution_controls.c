@@ -22,8 +22,9 @@ static void add_points(const Evidence *evidence, const Estimate *estimate, doubl
     for (size_t i = 0; i < estimate->replicates.count; i++) {
         const Replicate *replicate = &estimate->replicates.items[i];
         ARRAY_PUSH(curve->levels, level);
-        ARRAY_PUSH(curve->shares, replicate_weights(replicate, centers.items, centers.count).self /
-                                      replicate->whole);
+        ARRAY_PUSH(curve->shares,
+                   estimate_replicate_weights(replicate, centers.items, centers.count).self /
+                       replicate->whole);
     }
     curve->rises &= share.mean > curve->last_mean;
     curve->last_mean = share.mean;
@@ -58,7 +59,7 @@ static bool add_level(const Evidence *evidence, const StudyLevel *level, DutyCur
     return ok;
 }
 
-bool check_duty(const Evidence *evidence, Check *check, Error *error)
+bool attribution_check_duty(const Evidence *evidence, Check *check, Error *error)
 {
     StudyLevels levels = evidence->cell->duty;
     Arena *arena = evidence->arena;
@@ -150,8 +151,8 @@ static bool rests_on_one_sample(double ratio, const CounterSide *low, const Coun
     return high->fewest_samples < MANY_COUNTER_SAMPLES && least < control->min_ratio;
 }
 
-bool check_counter(const Evidence *evidence, const CounterControl *control, Check *check,
-                   Error *error)
+bool attribution_check_counter(const Evidence *evidence, const CounterControl *control,
+                               Check *check, Error *error)
 {
     Arena *arena = evidence->arena;
     CounterSide low;

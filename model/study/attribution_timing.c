@@ -86,7 +86,7 @@ static const Timing *find_doses(const Evidence *evidence, const char *workload, 
     return timings;
 }
 
-void check_sensitivity(const Evidence *evidence, Check *check)
+void attribution_check_sensitivity(const Evidence *evidence, Check *check)
 {
     const StudyCell *cell = evidence->cell;
     Arena *arena = evidence->arena;
@@ -125,7 +125,7 @@ void check_sensitivity(const Evidence *evidence, Check *check)
                      tolerance.text);
 }
 
-void check_sentinels(const Evidence *evidence, Check *check)
+void attribution_check_sentinels(const Evidence *evidence, Check *check)
 {
     const StudyCell *cell = evidence->cell;
     Arena *arena = evidence->arena;
@@ -164,7 +164,7 @@ void check_sentinels(const Evidence *evidence, Check *check)
                                               : "run more launches");
 }
 
-void check_observer(const Evidence *evidence, Check *check)
+void attribution_check_observer(const Evidence *evidence, Check *check)
 {
     const StudyCell *cell = evidence->cell;
     Arena *arena = evidence->arena;

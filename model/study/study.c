@@ -69,7 +69,7 @@ bool study_tidy_path(const char *path, Arena *arena, const char **tidy, Error *e
     return true;
 }
 
-size_t path_levels_up(const char *tidy)
+size_t study_levels_up(const char *tidy)
 {
     size_t levels = 0;
     for (Slice rest = slice_of(tidy); slice_starts(rest, "../") || slice_is(rest, "..");
@@ -78,7 +78,7 @@ size_t path_levels_up(const char *tidy)
     return levels;
 }
 
-const char *path_between(const char *folder, const char *path, Arena *arena)
+const char *study_path_between(const char *folder, const char *path, Arena *arena)
 {
     Text text = {0};
     for (bool shared = true; *(folder += strspn(folder, "/"));) {

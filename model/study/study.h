@@ -153,9 +153,9 @@ void sealed_contents_free(SealedContents *contents);
 const char *study_resolve(const Study *study, const char *path, Arena *arena);
 /* With slashes only, and no "." or ".." but at the start. Fails for an absolute path. */
 bool study_tidy_path(const char *path, Arena *arena, const char **tidy, Error *error);
-size_t path_levels_up(const char *tidy); /* how many times it starts with ".." */
+size_t study_levels_up(const char *tidy); /* how many times it starts with ".." */
 /* The tidy path that leads from an absolute folder to an absolute path. */
-const char *path_between(const char *folder, const char *path, Arena *arena);
+const char *study_path_between(const char *folder, const char *path, Arena *arena);
 const char *study_setting(StudySettings settings, const char *key); /* NULL when absent */
 /* Whether they have one path and the same symbols, so that one loading serves both. */
 bool study_inputs_load_alike(const StudyInput *a, const StudyInput *b);

@@ -132,7 +132,7 @@ Intervals intervals_find(const Trace *trace)
     ARRAY(IdList) groups = {0};
     ARRAY_RESERVE(groups, 1);
     Map group_by_name = {0};
-    uint32_t *order = sorted_ids(trace->marks.count, by_time, trace->marks.items);
+    uint32_t *order = sort_new_ids(trace->marks.count, by_time, trace->marks.items);
     for (size_t i = 0; i < trace->marks.count; i++) {
         const Mark *mark = &trace->marks.items[order[i]];
         if (mark->kind == MARK_POINT)

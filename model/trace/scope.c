@@ -12,7 +12,7 @@ enum { CHOICES_LISTED = 8 };
 typedef struct {
     uint64_t id;
     const char *name;
-} Candidate;
+} ScopeChoice;
 
 static void list_choice(Text *choices, size_t position, const char *choice)
 {
@@ -21,7 +21,7 @@ static void list_choice(Text *choices, size_t position, const char *choice)
                     position < CHOICES_LISTED ? choice : "...");
 }
 
-static bool refuse_unmatched(const Candidate *candidates, size_t count, const char *noun,
+static bool refuse_unmatched(const ScopeChoice *candidates, size_t count, const char *noun,
                              const char *wanted, Error *error)
 {
     Text choices = {0};
@@ -43,8 +43,8 @@ static bool refuse_unmatched(const Candidate *candidates, size_t count, const ch
 }
 
 /* An id or a whole name wins over a part of a name. */
-static bool choose(const Candidate *candidates, size_t count, const char *noun, const char *wanted,
-                   bool *chosen, Error *error)
+static bool choose(const ScopeChoice *candidates, size_t count, const char *noun,
+                   const char *wanted, bool *chosen, Error *error)
 {
     uint64_t id = 0;
     bool is_id = parse_whole(wanted, &id);
@@ -66,11 +66,11 @@ static bool choose(const Candidate *candidates, size_t count, const char *noun, 
 static bool choose_threads(Scope *scope, const Trace *trace, const ScopeRequest *request,
                            Error *error)
 {
-    Candidate *candidates =
+    ScopeChoice *candidates =
         xcalloc(MAX(trace->processes.count, trace->threads.count), sizeof *candidates);
     for (size_t i = 0; i < trace->processes.count; i++) {
-        candidates[i] = (Candidate){trace->processes.items[i].pid,
-                                    trace_text(trace, trace->processes.items[i].name)};
+        candidates[i] = (ScopeChoice){trace->processes.items[i].pid,
+                                      trace_text(trace, trace->processes.items[i].name)};
         scope->processes[i] = request->process || trace->focus == NO_ID || trace->focus == i;
     }
     bool ok = !request->process || strcmp(request->process, "*") == 0 ||
@@ -79,8 +79,8 @@ static bool choose_threads(Scope *scope, const Trace *trace, const ScopeRequest 
     for (size_t i = 0; i < trace->threads.count; i++) {
         const Thread *thread = &trace->threads.items[i];
         candidates[i] = scope->processes[thread->process]
-                            ? (Candidate){thread->tid, trace_text(trace, thread->name)}
-                            : (Candidate){0, ""};
+                            ? (ScopeChoice){thread->tid, trace_text(trace, thread->name)}
+                            : (ScopeChoice){0, ""};
         scope->threads[i] = true;
     }
     ok = ok && (!request->thread || choose(candidates, trace->threads.count, "thread",

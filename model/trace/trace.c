@@ -87,7 +87,7 @@ Method trace_spell_managed(Trace *trace, const RawMethodName *raw)
 /* The last parentheses, since a C++ scope can hold others: a::(anonymous namespace)::f(int). */
 static size_t native_parameters_start(Slice name)
 {
-    size_t group = signature_parameters(name).len + 2;
+    size_t group = method_name_parameters(name).len + 2;
     bool found = slice_ends(name, ")") && group < name.len && name.data[name.len - group] == '(';
     return found ? name.len - group : name.len;
 }
@@ -126,7 +126,7 @@ VersionId trace_add_version(Trace *trace, CodeVersion version)
 static MethodId named_method(Trace *trace, Method method)
 {
     const uint32_t identity[] = {method.process, method.module, method.raw_name, method.kind};
-    for (uint64_t key = hash_bytes(identity, sizeof identity, 0);; key++) {
+    for (uint64_t key = map_hash_bytes(identity, sizeof identity, 0);; key++) {
         uint32_t *id = map_slot(&trace->method_by_name, key);
         if (*id == NO_ID)
             *id = trace_add_method(trace, method);
@@ -285,7 +285,7 @@ double trace_sample_count(const Trace *trace)
 
 static uint64_t hash_text(const char *text, uint64_t seed)
 {
-    return hash_bytes(text, strlen(text), seed);
+    return map_hash_bytes(text, strlen(text), seed);
 }
 
 uint64_t trace_fingerprint(const Trace *trace)
@@ -305,7 +305,7 @@ uint64_t trace_fingerprint(const Trace *trace)
             double weight;
         } facts = {samples->time[i], trace->threads.items[samples->thread[i]].tid,
                    samples_weight(samples, i)};
-        sum += hash_bytes(&facts, sizeof facts, by_stack[samples->stack[i]]);
+        sum += map_hash_bytes(&facts, sizeof facts, by_stack[samples->stack[i]]);
     }
     free(by_stack);
     return sum;
@@ -317,7 +317,7 @@ const uint32_t *trace_methods_by_name(Trace *trace)
         const char **names = xmalloc(trace->methods.count, sizeof *names);
         for (size_t i = 0; i < trace->methods.count; i++)
             names[i] = trace_text(trace, trace->methods.items[i].name);
-        trace->name_order = sorted_ids(trace->methods.count, by_string, names);
+        trace->name_order = sort_new_ids(trace->methods.count, sort_by_string, names);
         free(names);
     }
     return trace->name_order;

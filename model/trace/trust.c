@@ -46,7 +46,7 @@ static SampleQuality quality_in(const Trace *trace, uint32_t process)
     return quality;
 }
 
-SampleQuality sample_quality(const Trace *trace)
+SampleQuality trust_sample_quality(const Trace *trace)
 {
     return quality_in(trace, NO_ID);
 }

@@ -14,7 +14,7 @@ typedef struct {
     size_t running, external, errors; /* samples by state */
 } SampleQuality;
 
-SampleQuality sample_quality(const Trace *trace);
+SampleQuality trust_sample_quality(const Trace *trace);
 const char *trust_sampler_advice(const Trace *trace); /* how to record one with samples */
 /* What to say of a trace that names no managed method. */
 const char *trust_methods_advice(const Trace *trace);

@@ -62,7 +62,7 @@ static int by_last_digit(const void *context, uint32_t a, uint32_t b)
 
 static void sorting_keeps_ties_in_order(void **state)
 {
-    uint32_t *ids = sorted_ids(1000, by_last_digit, NULL);
+    uint32_t *ids = sort_new_ids(1000, by_last_digit, NULL);
     for (uint32_t i = 0; i < 1000; i++)
         assert_int_equal(ids[i], i % 100 * 10 + i / 100);
     free(ids);

@@ -37,7 +37,7 @@ void require(bool holds, const char *promise)
 
 size_t choose(uint64_t *state, size_t count)
 {
-    *state = hash_bytes(state, sizeof *state, 1);
+    *state = map_hash_bytes(state, sizeof *state, 1);
     return count ? (size_t)(*state % count) : 0;
 }
 
@@ -46,7 +46,7 @@ const Workspace *fixed_workspace(void)
     static Workspace *workspace;
     Error error = {""};
     if (!workspace)
-        workspace = load_arguments(&arguments, true, NULL, &error);
+        workspace = loading_run(&arguments, true, NULL, &error);
     require(workspace != NULL, error.message);
     return workspace;
 }
@@ -109,7 +109,7 @@ void exercise_command_line(uint64_t state)
     Arguments chosen = arguments;
     chosen.paths.count -= ARRAY_LAST(chosen.paths).is_base && choose(&state, 4);
     Error error = {""};
-    Workspace *workspace = load_arguments(&chosen, true, NULL, &error);
+    Workspace *workspace = loading_run(&chosen, true, NULL, &error);
     require(workspace || error.message[0], "a refusal gives its reason");
     if (workspace)
         exercise_views(workspace, &arguments.query, &state);
@@ -154,7 +154,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         parser->parse(bytes);
     } else if (is_wanted(bytes)) {
         write_input(bytes);
-        exercise_command_line(hash_bytes(data, size, 0));
+        exercise_command_line(map_hash_bytes(data, size, 0));
     }
     return 0;
 }

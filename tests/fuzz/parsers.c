@@ -77,7 +77,7 @@ static void parse_bundle_manifest(Slice bytes)
                     bundle_finish(writer, manifest, digest, &error),
                 error.message);
         bundle_free(writer);
-        exercise_command_line(hash_bytes(bytes.data, bytes.len, 0));
+        exercise_command_line(map_hash_bytes(bytes.data, bytes.len, 0));
     }
     cJSON_Delete(manifest);
 }
@@ -104,7 +104,7 @@ static void parse_websocket(Slice bytes)
     int ends[2];
     require(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0, "there is a pair of sockets");
     Link *link = link_new(ends[0], &policy);
-    uint64_t state = hash_bytes(bytes.data, bytes.len, 0);
+    uint64_t state = map_hash_bytes(bytes.data, bytes.len, 0);
     for (Slice rest = bytes; rest.len && !link->closed;) {
         Slice piece = slice_until(rest, 1 + choose(&state, bytes.len));
         require(write(ends[1], piece.data, piece.len) > 0, "the socket takes the input");
@@ -150,7 +150,7 @@ static void parse_options(Slice bytes)
     ARRAY_PUSH(words, NULL);
     Arguments arguments;
     Error error = {""};
-    uint64_t state = hash_bytes(bytes.data, bytes.len, 0);
+    uint64_t state = map_hash_bytes(bytes.data, bytes.len, 0);
     bool ok = arguments_parse(&arguments, (int)words.count - 1, words.items, &error);
     require(ok || error.message[0], "a refusal gives its reason");
     if (ok && !arguments.tool && !names_a_folder(&arguments.query))

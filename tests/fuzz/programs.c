@@ -48,6 +48,7 @@ void parse_tool_output(Slice bytes)
     GitChanges changes = {0};
     git_parse_changes(bytes, &arena, &changes);
     ARRAY_FREE(changes);
-    require(msbuild_property(bytes, "PgoVersion").len <= bytes.len, "a value lies within its file");
+    require(profile_git_property(bytes, "PgoVersion").len <= bytes.len,
+            "a value lies within its file");
     arena_free(&arena);
 }

@@ -9,7 +9,7 @@
 static void check_fisher(uint32_t hits_a, uint32_t trials_a, uint32_t hits_b, uint32_t trials_b,
                          double wanted)
 {
-    double p = fisher_exact((uint32_t[]){hits_a, hits_b}, (uint32_t[]){trials_a, trials_b});
+    double p = noise_fisher_exact((uint32_t[]){hits_a, hits_b}, (uint32_t[]){trials_a, trials_b});
     assert_true(fabs(p / wanted - 1) < 1e-9);
 }
 
@@ -98,15 +98,15 @@ static void awaiting_unwraps_one_task(void **state)
 static void moments_are_read_in_utc(void **state)
 {
     int64_t moment = 0;
-    assert_true(parse_moment("1970-01-02", &moment));
+    assert_true(provenance_parse_moment("1970-01-02", &moment));
     assert_int_equal(moment, 86400);
-    assert_true(parse_moment("1970-01-02 01:30:05.250 +0130", &moment));
+    assert_true(provenance_parse_moment("1970-01-02 01:30:05.250 +0130", &moment));
     assert_int_equal(moment, 86405);
-    assert_false(parse_moment("2023-02-29", &moment));
-    assert_false(parse_moment("2023-02-28T25:00", &moment));
-    assert_false(parse_moment("2023-02-28x", &moment));
-    assert_true(moment_of_package_version("1.0.0") == NO_MOMENT);
-    assert_true(moment_of_package_version("1.0.0-build.12999.1") == NO_MOMENT);
+    assert_false(provenance_parse_moment("2023-02-29", &moment));
+    assert_false(provenance_parse_moment("2023-02-28T25:00", &moment));
+    assert_false(provenance_parse_moment("2023-02-28x", &moment));
+    assert_true(provenance_moment_of_version("1.0.0") == NO_MOMENT);
+    assert_true(provenance_moment_of_version("1.0.0-build.12999.1") == NO_MOMENT);
 }
 
 static void a_loop_is_solved_from_two_counters(void **state)

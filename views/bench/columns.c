@@ -211,7 +211,7 @@ static Cell get_ratio(const Page *page, RowId row, Text *scratch)
     const BenchGroup *group = group_of(page, row);
     double ratio =
         group ? bench_mean_ratio(page->state, &group->members) : pair_of(page, row)->time.ratio;
-    return ratio_cell(ratio, scratch);
+    return bench_ratio_cell(ratio, scratch);
 }
 
 static Cell get_ratio_low(const Page *page, RowId row, Text *scratch)
@@ -234,7 +234,7 @@ static Cell get_interval(const Page *page, RowId row, Text *scratch)
 static Cell get_median_ratio(const Page *page, RowId row, Text *scratch)
 {
     double ratio = pair_of(page, row)->time.median_ratio;
-    return row >= FIRST_GROUP_ROW ? BLANK_CELL : ratio_cell(ratio, scratch);
+    return row >= FIRST_GROUP_ROW ? BLANK_CELL : bench_ratio_cell(ratio, scratch);
 }
 
 static Cell get_needed(const Page *page, RowId row, Text *scratch)

@@ -73,9 +73,9 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
 static Shown date_of(const BenchPoint *point)
 {
     if (point->mark)
-        return show_date(point->mark->date);
+        return bench_show_date(point->mark->date);
     const BenchReport *report = point->run.input->bench;
-    return report->date_source == DATE_UNKNOWN ? (Shown){""} : show_date(report->date);
+    return report->date_source == DATE_UNKNOWN ? (Shown){""} : bench_show_date(report->date);
 }
 
 static void add_trend(Text *out, const BenchHistory *history, size_t width)
@@ -270,7 +270,8 @@ static Cell get_date(const Page *page, RowId row, Text *scratch)
     const BenchPoint *point = point_of(page, row);
     if (!point->mark && point->run.input->bench->date_source == DATE_UNKNOWN)
         return UNKNOWN_CELL;
-    Shown moment = show_moment(point->mark ? point->mark->date : point->run.input->bench->date);
+    Shown moment =
+        provenance_show_moment(point->mark ? point->mark->date : point->run.input->bench->date);
     /* A title's time is local to a machine that it does not name. */
     bool is_local = !point->mark && point->run.input->bench->date_source == DATE_FROM_TITLE;
     text_printf(scratch, "%.*s", (int)strcspn(moment.text, is_local ? "Z" : ""), moment.text);

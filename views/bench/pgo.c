@@ -82,7 +82,7 @@ static void add_pool(const Page *page, const BenchPool *pool, int build, bool al
     for (size_t i = 0; i < kept.count; i++) {
         const BenchJob *job = kept.items[i]->first->job;
         bool off = all_off || (pattern ? pattern_matches(pattern, slice_of(job->text))
-                                       : job_turns_pgo_off(job));
+                                       : pgo_effect_job_turns_off(job));
         pgo_study_add(study, kept.items[i], build, off ? PGO_OFF : PGO_ON);
     }
     ARRAY_FREE(kept);
@@ -132,8 +132,8 @@ static void detail(const Page *page, RowId row, Lines *out)
     lines_add_fact(out, "Cause", "%s", meanings[item->source]);
     describe_ratio("PGO on", &item->change[PGO_ON], "times the base", out);
     describe_ratio("PGO off", &item->change[PGO_OFF], "times the base", out);
-    describe_ratio("Subject", &item->effect[NEW_BUILD], "times its time without PGO", out);
-    describe_ratio("Base", &item->effect[OLD_BUILD], "times its time without PGO", out);
+    describe_ratio("Subject", &item->effect[SIDE_SUBJECT], "times its time without PGO", out);
+    describe_ratio("Base", &item->effect[SIDE_BASE], "times its time without PGO", out);
 }
 
 static Cell get_name(const Page *page, RowId row, Text *scratch)
@@ -151,7 +151,7 @@ static Cell get_cause(const Page *page, RowId row, Text *scratch)
 
 static Cell judgement_cell(const BenchJudgement *judgement, Text *scratch)
 {
-    Cell cell = ratio_cell(judgement->ratio, scratch);
+    Cell cell = bench_ratio_cell(judgement->ratio, scratch);
     cell.tone = cell.type == CELL_UNKNOWN ? TONE_PLAIN : bench_change_tone(judgement->change);
     return cell;
 }
@@ -168,12 +168,12 @@ static Cell get_off(const Page *page, RowId row, Text *scratch)
 
 static Cell get_effect(const Page *page, RowId row, Text *scratch)
 {
-    return judgement_cell(&case_of(page, row)->effect[NEW_BUILD], scratch);
+    return judgement_cell(&case_of(page, row)->effect[SIDE_SUBJECT], scratch);
 }
 
 static Cell get_base_effect(const Page *page, RowId row, Text *scratch)
 {
-    return judgement_cell(&case_of(page, row)->effect[OLD_BUILD], scratch);
+    return judgement_cell(&case_of(page, row)->effect[SIDE_BASE], scratch);
 }
 
 static Cell get_from_profile(const Page *page, RowId row, Text *scratch)
@@ -211,9 +211,9 @@ static void describe_each_report(Page *page, const BenchState *state, const Benc
     for (size_t i = 0; side->inputs.count > 1 && i < side->inputs.count; i++) {
         BenchPool pool = bench_pool(&side->inputs.items[i], 1);
         PgoStudy study = {0};
-        add_pool(page, &pool, NEW_BUILD, false, &study);
+        add_pool(page, &pool, SIDE_SUBJECT, false, &study);
         pgo_study_judge(&study, &state->rules);
-        const PgoEffect *effect = &study.effects[NEW_BUILD];
+        const PgoEffect *effect = &study.effects[SIDE_SUBJECT];
         if (effect->cases) {
             describe_effect("Report", effect, &page->headline);
             lines_extend(&page->headline, TONE_QUIET, "  %s",
@@ -233,8 +233,8 @@ static void doubt_study(Page *page, const PgoStudy *study)
     size_t ambiguous = 0;
     for (size_t i = 0; i < study->cases.count; i++) {
         const PgoCase *item = &study->cases.items[i];
-        const BenchSeries *off = item->series[NEW_BUILD][PGO_OFF];
-        keeps_static |= off && job_keeps_static_pgo(off->first->job);
+        const BenchSeries *off = item->series[SIDE_SUBJECT][PGO_OFF];
+        keeps_static |= off && pgo_effect_job_keeps_static(off->first->job);
         ambiguous += item->ambiguous;
     }
     if (keeps_static)
@@ -261,21 +261,22 @@ bool bench_list_pgo_effect(Page *page, BenchState *state, Error *error)
          .help = "whether the change between the builds comes from the profile or the code"},
     };
     PgoStudy *study = &state->pgo;
-    const BenchPool *pools[] = {[OLD_BUILD] = &state->base, [NEW_BUILD] = &state->subject};
-    for (int build = BUILD_COUNT; build-- > 0;) {
+    const BenchPool *pools[] = {[SIDE_BASE] = &state->base, [SIDE_SUBJECT] = &state->subject};
+    for (int build = SIDE_COUNT; build-- > 0;) {
         add_pool(page, pools[build], build, false, study);
         add_pool(page, &state->without_pgo[build], build, true, study);
-        bench_show_inputs(page, &state->without_pgo[build], build == OLD_BUILD);
+        bench_show_inputs(page, &state->without_pgo[build], build == SIDE_BASE);
     }
     pgo_study_judge(study, &state->rules);
     doubt_study(page, study);
-    if (study->cases.count && !study->effects[NEW_BUILD].cases && !study->cases.items[0].ambiguous)
+    if (study->cases.count && !study->effects[SIDE_SUBJECT].cases &&
+        !study->cases.items[0].ambiguous)
         return error_set(error, "no case ran with PGO both on and off; add a job with "
                                 "DOTNET_TieredPGO=0, or name the jobs or reports with --pgo-off");
     bool has_base = state->base.inputs.count > 0;
-    add_effect(page, &study->effects[NEW_BUILD], "Subject", "pgo_effect");
+    add_effect(page, &study->effects[SIDE_SUBJECT], "Subject", "pgo_effect");
     if (has_base) {
-        add_effect(page, &study->effects[OLD_BUILD], "Base", "base_pgo_effect");
+        add_effect(page, &study->effects[SIDE_BASE], "Base", "base_pgo_effect");
         lines_add_fact(&page->headline, "Cause", "%s", "");
     }
     for (ChangeSource source = 0; has_base && source < FROM_UNMEASURED; source++) {
@@ -285,7 +286,7 @@ bool bench_list_pgo_effect(Page *page, BenchState *state, Error *error)
         page_add_fact(page, arena_printf(&page->arena, "cause_%s", name),
                       cell_count(study->sources[source]));
     }
-    for (int build = 0; build < BUILD_COUNT; build++)
+    for (int build = 0; build < SIDE_COUNT; build++)
         describe_each_report(page, state, pools[build]);
     page_add_columns(page, columns, has_base ? COUNT_OF(columns) : 2);
     page->rows = &rows;

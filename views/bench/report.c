@@ -5,7 +5,7 @@
 
 enum { JOBS_LISTED = 6 };
 
-bool input_has_bench(const Input *input)
+bool bench_suits(const Input *input)
 {
     return input->bench != NULL;
 }
@@ -30,7 +30,7 @@ void bench_describe(const Input *input, Lines *out)
     if (*report->title)
         lines_add_fact(out, "Title", "%s", report->title);
     if (report->date_source != DATE_UNKNOWN)
-        lines_add_fact(out, "Date", "%s%s", show_date(report->date).text,
+        lines_add_fact(out, "Date", "%s%s", bench_show_date(report->date).text,
                        report->date_source == DATE_FROM_TITLE ? ", from the title"
                                                               : " UTC, from the file's time");
     lines_add_fact(out, "Machine", "%s", *report->processor ? report->processor : "not named");

@@ -26,8 +26,8 @@ static bool pool_sides(const Page *page, BenchState *state, Error *error)
 {
     InputList subjects = {0};
     InputList bases = {0};
-    bool ok =
-        choose_replicates(page->workspace, &page->query, input_has_bench, &subjects, &bases, error);
+    bool ok = inputs_choose_replicates(page->workspace, &page->query, bench_suits, &subjects,
+                                       &bases, error);
     const Input *twice = ok ? report_named_twice(page, &subjects) : NULL;
     if (twice)
         ARRAY_PUSH(bases, twice);
@@ -36,8 +36,8 @@ static bool pool_sides(const Page *page, BenchState *state, Error *error)
             bench_order_reports(page->workspace, &subjects);
         if (!query_has(&page->query, &OPTION_BASELINE))
             bench_order_reports(page->workspace, &bases);
-        state->without_pgo[NEW_BUILD] = bench_take_reports_without_pgo(page, &subjects);
-        state->without_pgo[OLD_BUILD] = bench_take_reports_without_pgo(page, &bases);
+        state->without_pgo[SIDE_SUBJECT] = bench_take_reports_without_pgo(page, &subjects);
+        state->without_pgo[SIDE_BASE] = bench_take_reports_without_pgo(page, &bases);
         state->subject = bench_pool(subjects.items, subjects.count);
         state->base = bench_pool(bases.items, bases.count);
     }
@@ -102,12 +102,12 @@ static void keep_base_job(const char *name, const BenchSeriesList *subjects, Ben
     for (size_t i = 0; i < named.count + subjects->count; i++) {
         const char *key =
             (i < named.count ? named.items[i] : subjects->items[i - named.count])->first->job->key;
-        map_put(&wanted, hash_bytes(key, strlen(key), 0), 0);
+        map_put(&wanted, map_hash_bytes(key, strlen(key), 0), 0);
     }
     size_t kept = 0;
     for (size_t i = 0; i < bases->count; i++) {
         const char *key = bases->items[i]->first->job->key;
-        if (map_get(&wanted, hash_bytes(key, strlen(key), 0)) != NO_ID)
+        if (map_get(&wanted, map_hash_bytes(key, strlen(key), 0)) != NO_ID)
             bases->items[kept++] = bases->items[i];
     }
     bases->count = kept;
@@ -183,7 +183,7 @@ static bool was_given_a_base(const Workspace *workspace)
     for (size_t i = 0; i < workspace->arguments.count; i++)
         if (workspace->arguments.items[i].is_base)
             return true;
-    return workspace_has(workspace, is_base);
+    return inputs_any(workspace, is_base);
 }
 
 /* In the overview, --subject and --baseline may name two traces beside a report. */

@@ -37,7 +37,7 @@ typedef struct {
     BenchSeriesList followed; /* the series that have a history */
     BenchHistories histories; /* one for each of those */
 
-    BenchPool without_pgo[BUILD_COUNT]; /* the reports that --pgo-off names */
+    BenchPool without_pgo[SIDE_COUNT]; /* the reports that --pgo-off names */
     PgoStudy pgo;
 } BenchState;
 
@@ -82,7 +82,7 @@ Cell bench_name_cell(const BenchCase *result, Text *scratch);
 const char *bench_identity(const BenchState *state, const BenchSeries *series, Text *scratch);
 Tone bench_change_tone(BenchChange change);
 Shown show_time_if_known(double ns); /* "-" for NaN */
-Shown show_date(int64_t date);       /* 2026-03-05 03:03 */
+Shown bench_show_date(int64_t date); /* 2026-03-05 03:03 */
 void bench_add_histogram(Text *out, Sorted values, Bounds scale, size_t width);
 /* A glyph for each value, or for each few when they exceed the width; a blank for NaN. */
 void bench_add_levels(Text *out, const double *values, size_t count, Bounds scale, size_t width);

@@ -42,7 +42,7 @@ static void free_state(void *pointer)
     bench_pool_free(&state->subject);
     bench_pool_free(&state->base);
     bench_pool_free(&state->everything);
-    for (int build = 0; build < BUILD_COUNT; build++)
+    for (int build = 0; build < SIDE_COUNT; build++)
         bench_pool_free(&state->without_pgo[build]);
     pgo_study_free(&state->pgo);
     for (size_t i = 0; i < state->groups.count; i++)
@@ -113,7 +113,7 @@ static bool jobs_share_runtime(const BenchPool *pool)
     bool shared = false;
     for (size_t i = 0; i < pool->series.count && !shared; i++) {
         const BenchJob *job = pool->series.items[i].first->job;
-        uint32_t *first = map_slot(&keys, hash_bytes(job->runtime, strlen(job->runtime), 0));
+        uint32_t *first = map_slot(&keys, map_hash_bytes(job->runtime, strlen(job->runtime), 0));
         *first = *first == NO_ID ? (uint32_t)i : *first;
         shared = *job->runtime && strcmp(job->key, pool->series.items[*first].first->job->key) != 0;
     }
@@ -232,13 +232,13 @@ static const Option *const lists[] = {&OPTION_BENCH_HISTORY, &OPTION_BENCH_PGO, 
 
 static bool toggle_history(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    query_toggle_mode(&jump->query, lists, &OPTION_BENCH_HISTORY);
+    options_toggle_mode(&jump->query, lists, &OPTION_BENCH_HISTORY);
     return true;
 }
 
 static bool toggle_pgo_effect(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    query_toggle_mode(&jump->query, lists, &OPTION_BENCH_PGO);
+    options_toggle_mode(&jump->query, lists, &OPTION_BENCH_PGO);
     return true;
 }
 

@@ -98,7 +98,7 @@ Tone bench_change_tone(BenchChange change)
     return tones[change];
 }
 
-Cell ratio_cell(double ratio, Text *scratch)
+Cell bench_ratio_cell(double ratio, Text *scratch)
 {
     return cell_shown_as(cell_of(CELL_NUMBER, ratio), scratch, "%s", show_ratio(ratio).text);
 }
@@ -108,7 +108,7 @@ Shown show_time_if_known(double ns)
     return isnan(ns) ? (Shown){"-"} : show_duration(ns);
 }
 
-Shown show_date(int64_t date)
+Shown bench_show_date(int64_t date)
 {
     Shown shown = {"-"};
     time_t seconds = (time_t)date;
@@ -130,7 +130,7 @@ void bench_add_histogram(Text *out, Sorted values, Bounds scale, size_t width)
     width = MIN(width, (size_t)WIDEST_HISTOGRAM);
     for (size_t i = 0; i < values.count; i++)
         bins[step_of(values.values[i], scale, width)]++;
-    text_add_sparkline(out, bins, width);
+    lines_add_sparkline_to(out, bins, width);
 }
 
 void bench_add_levels(Text *out, const double *values, size_t count, Bounds scale, size_t width)
@@ -140,6 +140,7 @@ void bench_add_levels(Text *out, const double *values, size_t count, Bounds scal
         double highest = NAN;
         for (size_t i = cell * count / width; i < (cell + 1) * count / width; i++)
             highest = fmax(highest, values[i]);
-        text_add(out, level_glyph(isnan(highest) ? 0 : 1 + step_of(highest, scale, HIGHEST_LEVEL)));
+        text_add(out, lines_level_glyph(
+                          isnan(highest) ? 0 : 1 + step_of(highest, scale, HIGHEST_LEVEL)));
     }
 }

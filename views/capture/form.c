@@ -54,8 +54,8 @@ static void add_option(Text *command, const char *option, const Text *value)
 {
     if (!value->len)
         return;
-    shell_add_word(command, option);
-    shell_add_word(command, text_str(value));
+    command_add_shell_word(command, option);
+    command_add_shell_word(command, text_str(value));
 }
 
 static void show_command(const Page *page, RowId row, Lines *out)

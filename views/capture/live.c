@@ -179,7 +179,7 @@ Page *live_capture_page(const CaptureStatus *status, const char *path, const Que
               endings[status->ending].words,
               status->program_was_stopped ? "; then ended the command" : "");
     text_clear(&counts);
-    shell_add_word(&counts, path);
+    command_add_shell_word(&counts, path);
     lines_add(&page->headline, TONE_QUIET, "Open it with: clrlens %s%s",
               path[0] == '-' ? "-- " : "", text_str(&counts));
     text_free(&counts);

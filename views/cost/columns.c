@@ -25,9 +25,9 @@ static const Branch *branch_of(const Page *page, RowId row)
 
 static void label_version(const Page *page, VersionId id, const Center *center, Text *out)
 {
-    const CostSide *subject = &((const CostState *)page->state)->tree.sides[TREE_SUBJECT];
+    const CostSide *subject = &((const CostState *)page->state)->tree.sides[SIDE_SUBJECT];
     const CodeVersion *version = &subject->trace->versions.items[id];
-    Cell method = method_name_cell(subject->trace, trace_method_of(subject->trace, id));
+    Cell method = code_method_cell(subject->trace, trace_method_of(subject->trace, id));
     text_add(out, code_kind_name(platform_kind(&subject->platform, version)));
     if (!slice_is(slice_of(method.text), center->name))
         text_printf(out, ": %s", method.brief);
@@ -45,7 +45,7 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
     bool is_neighbours_root = cost_row_kind(row) == ROW_BRANCH && branch_of(page, row)->is_root &&
                               cost_asks_for_neighbours(&page->query);
     if (center->kind == METHOD_NATIVE && !center->parts.member && !is_neighbours_root)
-        return symbol_cell(center->store, center->name, scratch);
+        return native_symbol_cell(center->store, center->name, scratch);
     if (cost_row_kind(row) == ROW_VERSION)
         label_version(page, (uint32_t)row, center, scratch);
     else if (is_neighbours_root)
@@ -62,13 +62,14 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
 
 static Cell get_managed(const Page *page, RowId row, Text *scratch)
 {
-    return managed_cell(center_of_row(page, row)->store, center_of_row(page, row)->name, scratch);
+    return native_managed_cell(center_of_row(page, row)->store, center_of_row(page, row)->name,
+                               scratch);
 }
 
 static Cell get_managed_evidence(const Page *page, RowId row, Text *scratch)
 {
     const Center *center = center_of_row(page, row);
-    return managed_evidence_cell(center->store, center->name, scratch);
+    return native_evidence_cell(center->store, center->name, scratch);
 }
 
 static Cell get_module(const Page *page, RowId row, Text *scratch)
@@ -97,7 +98,7 @@ static Cell get_toward(const Page *page, RowId row, Text *scratch)
     return cell_text(branch_of(page, row)->direction == TOWARD_CALLERS ? "callers" : "callees");
 }
 
-static Cell weight_cell(const Page *page, const double weights[TREE_SIDES], int side, Text *scratch)
+static Cell weight_cell(const Page *page, const double weights[SIDE_COUNT], int side, Text *scratch)
 {
     return cell_weight(weights[side], ((const CostState *)page->state)->tree.sides[side].whole,
                        scratch);
@@ -108,25 +109,24 @@ static Cell weight_cell(const Page *page, const double weights[TREE_SIDES], int 
     static Cell get_##weights(const Page *page, RowId row, Text *scratch)                          \
     {                                                                                              \
         Cost cost = cost_of(page, row);                                                            \
-        return weight_cell(page, cost.weights, TREE_SUBJECT, scratch);                             \
+        return weight_cell(page, cost.weights, SIDE_SUBJECT, scratch);                             \
     }                                                                                              \
     static Cell get_base_##weights(const Page *page, RowId row, Text *scratch)                     \
     {                                                                                              \
         Cost cost = cost_of(page, row);                                                            \
-        return weight_cell(page, cost.weights, TREE_BASELINE, scratch);                            \
+        return weight_cell(page, cost.weights, SIDE_BASE, scratch);                                \
     }                                                                                              \
     static Cell get_##weights##_share(const Page *page, RowId row, Text *scratch)                  \
     {                                                                                              \
         Cost cost = cost_of(page, row);                                                            \
-        return cell_of(CELL_SHARE, cost_share(page->state, cost.weights, TREE_SUBJECT));           \
+        return cell_of(CELL_SHARE, cost_share(page->state, cost.weights, SIDE_SUBJECT));           \
     }                                                                                              \
     static Cell get_##weights##_delta(const Page *page, RowId row, Text *scratch)                  \
     {                                                                                              \
         Cost cost = cost_of(page, row);                                                            \
         bool comparable = ((const CostState *)page->state)->same_unit;                             \
-        return cell_of(CELL_COUNT, comparable                                                      \
-                                       ? cost.weights[TREE_SUBJECT] - cost.weights[TREE_BASELINE]  \
-                                       : NAN);                                                     \
+        return cell_of(CELL_COUNT,                                                                 \
+                       comparable ? cost.weights[SIDE_SUBJECT] - cost.weights[SIDE_BASE] : NAN);   \
     }                                                                                              \
     static Cell get_##weights##_share_delta(const Page *page, RowId row, Text *scratch)            \
     {                                                                                              \
@@ -141,7 +141,7 @@ WEIGHT_GETTERS(total)
 static Cell get_amount(const Page *page, RowId row, Text *scratch)
 {
     Cost cost = cost_of(page, row);
-    return cell_of(CELL_COUNT, page->is_tree ? cost.total[TREE_SUBJECT] : cost.self[TREE_SUBJECT]);
+    return cell_of(CELL_COUNT, page->is_tree ? cost.total[SIDE_SUBJECT] : cost.self[SIDE_SUBJECT]);
 }
 
 void cost_add_points(Text *out, double share_change)
@@ -176,13 +176,13 @@ static Cell get_change(const Page *page, RowId row, Text *scratch)
     Cost cost = cost_of(page, row);
     if (cost_row_kind(row) == ROW_VERSION)
         return BLANK_CELL;
-    bool present[TREE_SIDES];
-    for (int side = 0; side < TREE_SIDES; side++)
+    bool present[SIDE_COUNT];
+    for (int side = 0; side < SIDE_COUNT; side++)
         present[side] = cost.self[side] != 0 || fabs(cost.total[side]) > 0;
-    if (present[TREE_SUBJECT] != present[TREE_BASELINE])
+    if (present[SIDE_SUBJECT] != present[SIDE_BASE])
         return (Cell){.type = CELL_TEXT,
-                      .text = present[TREE_SUBJECT] ? "added" : "removed",
-                      .shown = present[TREE_SUBJECT] ? "new" : "gone",
+                      .text = present[SIDE_SUBJECT] ? "added" : "removed",
+                      .shown = present[SIDE_SUBJECT] ? "new" : "gone",
                       .tone = TONE_DOUBT};
     return (Cell){.type = CELL_TEXT, .text = "both", .shown = ""};
 }
@@ -281,7 +281,7 @@ void cost_add_columns(Page *page, bool for_tree)
             column.drop_rank = 1;
         else if (column.get == get_total)
             column.drop_rank = 0;
-        if (column.get == get_tier && !knows_tiers(&state->tree.sides[TREE_SUBJECT]))
+        if (column.get == get_tier && !knows_tiers(&state->tree.sides[SIDE_SUBJECT]))
             column.audience = FOR_SCRIPTS;
         ARRAY_PUSH(page->columns, column);
     }

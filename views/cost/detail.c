@@ -13,7 +13,7 @@ enum { VERSIONS_LISTED = 40 };
 
 VersionId cost_center_hottest_frame(const CostState *state, CenterId center)
 {
-    const VersionCost *costs = state->tree.sides[TREE_SUBJECT].versions;
+    const VersionCost *costs = state->tree.sides[SIDE_SUBJECT].versions;
     VersionId best = state->first_version ? state->first_version[center] : NO_ID;
     for (VersionId id = best; id != NO_ID; id = state->next_version[id])
         best = costs[id].self > costs[best].self ? id : best;
@@ -22,16 +22,16 @@ VersionId cost_center_hottest_frame(const CostState *state, CenterId center)
 
 const char *cost_center_cause(const CostState *state, const Center *center)
 {
-    const Trace *trace = state->tree.sides[TREE_SUBJECT].trace;
+    const Trace *trace = state->tree.sides[SIDE_SUBJECT].trace;
     VersionId frame =
         cost_center_hottest_frame(state, (CenterId)(center - state->tree.centers.list.items));
     const NativeSite *site =
         frame == NO_ID || center->is_group ? NULL : native_site_of(trace, frame);
     if (site && site->naming != NAMING_RESOLVED)
-        return naming_explain(trace, site->image, site->naming);
+        return native_explain_naming(trace, site->image, site->naming);
     if (center->kind == METHOD_UNRESOLVED && frame != NO_ID &&
-        naming_of_frame(trace, frame) == NAMING_NO_IMAGE)
-        return naming_explain(trace, NO_ID, NAMING_NO_IMAGE);
+        native_frame_naming(trace, frame) == NAMING_NO_IMAGE)
+        return native_explain_naming(trace, NO_ID, NAMING_NO_IMAGE);
     if (center->kind == METHOD_UNRESOLVED)
         return trust_unresolved_cause(trace);
     if (center->kind != METHOD_MARKER)
@@ -49,7 +49,7 @@ const char *cost_center_cause(const CostState *state, const Center *center)
 }
 
 static void add_weight(Lines *out, const CostState *state, const char *label,
-                       const double weights[TREE_SIDES], int side)
+                       const double weights[SIDE_COUNT], int side)
 {
     double share = cost_share(state, weights, side);
     if (isfinite(share))
@@ -66,7 +66,7 @@ static int by_self_then_total(const void *context, uint32_t a, uint32_t b)
 
 static void describe_versions(const CostState *state, CenterId center, Lines *out)
 {
-    const CostSide *subject = &state->tree.sides[TREE_SUBJECT];
+    const CostSide *subject = &state->tree.sides[SIDE_SUBJECT];
     const Trace *trace = subject->trace;
     IdList versions = {0};
     for (VersionId id = state->first_version[center]; id != NO_ID; id = state->next_version[id])
@@ -77,7 +77,7 @@ static void describe_versions(const CostState *state, CenterId center, Lines *ou
     for (size_t i = 0; i < MIN(versions.count, (size_t)VERSIONS_LISTED); i++) {
         const CodeVersion *version = &trace->versions.items[versions.items[i]];
         const VersionCost *cost = &subject->versions[versions.items[i]];
-        Cell name = method_name_cell(trace, &trace->methods.items[version->method]);
+        Cell name = code_method_cell(trace, &trace->methods.items[version->method]);
         lines_add(out, TONE_PLAIN, "%-12s self %s",
                   code_kind_name(platform_kind(&subject->platform, version)),
                   show_count(cost->self).text);
@@ -99,14 +99,15 @@ void cost_detail(const Page *page, RowId row, Lines *out)
     Cost cost =
         cost_row_kind(row) == ROW_BRANCH ? cost_row_cost(state, row) : state->tree.by_center[id];
     lines_add(out, TONE_STRONG, "%s", center->name);
-    for (int side = 0; side < (cost_has_baseline(state) ? TREE_SIDES : 1); side++) {
+    for (int side = SIDE_SUBJECT; side >= (cost_has_baseline(state) ? SIDE_BASE : SIDE_SUBJECT);
+         side--) {
         lines_add(out, TONE_PLAIN, "%s",
-                  side == TREE_BASELINE ? "Before: "
-                  : page->is_tree       ? "Here: "
-                                        : "");
+                  side == SIDE_BASE ? "Before: "
+                  : page->is_tree   ? "Here: "
+                                    : "");
         add_weight(out, state, "self", cost.self, side);
         add_weight(out, state, "total", cost.total, side);
-        if (side == TREE_SUBJECT && !center->is_group)
+        if (side == SIDE_SUBJECT && !center->is_group)
             lines_extend(out, TONE_PLAIN, "%s", center->module);
     }
     const char *cause = cost_center_cause(state, center);
@@ -114,15 +115,15 @@ void cost_detail(const Page *page, RowId row, Lines *out)
         lines_add(out, TONE_DOUBT, "Cause: %s", cause);
     if (page->is_tree) {
         lines_add(out, TONE_PLAIN, "Everywhere: ");
-        add_weight(out, state, "self", state->tree.by_center[id].self, TREE_SUBJECT);
-        add_weight(out, state, "total", state->tree.by_center[id].total, TREE_SUBJECT);
+        add_weight(out, state, "self", state->tree.by_center[id].self, SIDE_SUBJECT);
+        add_weight(out, state, "total", state->tree.by_center[id].total, SIDE_SUBJECT);
         lines_start_extras(out);
     }
     VersionId frame = cost_center_hottest_frame(state, id);
     if (center->kind == METHOD_NATIVE && frame != NO_ID)
-        native_describe_frame(state->tree.sides[TREE_SUBJECT].trace, frame, out);
+        native_describe_frame(state->tree.sides[SIDE_SUBJECT].trace, frame, out);
     if (center->kind == METHOD_NATIVE && frame != NO_ID &&
-        native_site_of(state->tree.sides[TREE_SUBJECT].trace, frame))
+        native_site_of(state->tree.sides[SIDE_SUBJECT].trace, frame))
         lines_add(out, TONE_QUIET,
                   "The key o, or `clrlens native --function`, gives its instructions.");
     describe_versions(state, id, out);

@@ -75,7 +75,7 @@ static bool read_rules(const Query *query, EstimateRules *rules, Error *error)
 static bool add_replicate(Page *page, const Input *input, const Charging *charging, Error *error)
 {
     Estimate *estimate = &((EstimateState *)page->state)->estimate;
-    ScopeRequest request = scope_request_of(&page->query, input);
+    ScopeRequest request = input_scope_request(&page->query, input);
     size_t before = estimate->replicates.count;
     if (!estimate_add(estimate, input, &request, charging, error))
         return false;
@@ -93,8 +93,8 @@ static bool add_replicates(Page *page, const Charging *charging, Error *error)
     const Workspace *workspace = page->workspace;
     InputList replicates = {0};
     InputList bases = {0};
-    bool ok =
-        choose_replicates(workspace, &page->query, input_has_trace, &replicates, &bases, error);
+    bool ok = inputs_choose_replicates(workspace, &page->query, input_has_trace, &replicates,
+                                       &bases, error);
     for (size_t i = 0; ok && i < replicates.count; i++)
         ok = add_replicate(page, replicates.items[i], charging, error);
     for (size_t i = 0; i < bases.count; i++)
@@ -193,7 +193,7 @@ static void summarise(Page *page, const EstimateState *state)
                    show_limit(state->rules.min_share).text);
     if (share->replicates < FEWEST_REPLICATES)
         lines_extend(lines, TONE_DOUBT, "; it takes %d traces", FEWEST_REPLICATES);
-    else if (!share_has_few_unknowns(share, &state->rules))
+    else if (!estimate_has_few_unknowns(share, &state->rules))
         lines_extend(lines, TONE_DOUBT, "; over %s is unknown",
                      show_limit(state->rules.max_unresolved).text);
 }

@@ -29,7 +29,7 @@ static ShareEstimate share_of(const Page *page, RowId row)
     const Replicate *replicate = replicate_of(page, row);
     if (!replicate)
         return state_of(page)->shares[center];
-    double self = replicate_weights(replicate, &center, 1).self;
+    double self = estimate_replicate_weights(replicate, &center, 1).self;
     return (ShareEstimate){.mean = self / replicate->whole,
                            .low = self / replicate->whole,
                            .high = (self + replicate->unknown) / replicate->whole};
@@ -48,7 +48,7 @@ static Weights weights_of(const Page *page, RowId row, double *total_share)
         const Replicate *replicate = &estimate->replicates.items[i];
         if (replicate->whole <= 0 || (only && only != replicate))
             continue;
-        Weights weights = replicate_weights(replicate, &center, 1);
+        Weights weights = estimate_replicate_weights(replicate, &center, 1);
         sum.self += weights.self;
         sum.total += weights.total;
         shares += weights.total / replicate->whole;
@@ -168,7 +168,7 @@ static void children(const Page *page, RowId parent, RowIds *out)
     for (size_t i = 0; i < count; i++) {
         RowId row = state->pattern ? state->named.items[i] : i;
         if ((state->pattern || state->shares[row].mean > 0) &&
-            (!filter || stable_center_matches(&state->estimate.centers.items[row], filter)))
+            (!filter || estimate_center_matches(&state->estimate.centers.items[row], filter)))
             ARRAY_PUSH(*out, row);
     }
 }
@@ -186,7 +186,7 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
 
 static void describe_replicate(const Replicate *replicate, CenterId center, Lines *out)
 {
-    double self = replicate_weights(replicate, &center, 1).self;
+    double self = estimate_replicate_weights(replicate, &center, 1).self;
     if (replicate->whole > 0)
         lines_add(out, TONE_PLAIN, "%6s  %s of %s, %s unknown  %s",
                   show_share(self / replicate->whole).text, show_count(self).text,

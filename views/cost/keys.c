@@ -13,7 +13,7 @@ static const Option *const modes[] = {
 
 void cost_leave_modes(Query *query)
 {
-    query_toggle_mode(query, modes, NULL);
+    options_toggle_mode(query, modes, NULL);
 }
 
 void cost_jump(Jump *jump, CostMode mode, const char *method)
@@ -27,7 +27,7 @@ void cost_jump(Jump *jump, CostMode mode, const char *method)
 
 static bool toggle_mode(Jump *jump, const Option *mode)
 {
-    query_toggle_mode(&jump->query, modes, mode);
+    options_toggle_mode(&jump->query, modes, mode);
     return true;
 }
 
@@ -179,7 +179,7 @@ static bool show_native(const Page *page, RowId row, Jump *jump, Text *message)
     /* The Native pane knows no --benchmark, and would show another trace. */
     if (query_has(&page->query, &OPTION_TRACED_CASE))
         query_set(&jump->query, &OPTION_SUBJECT, page->inputs.items[0].input->name);
-    native_open_frame(state->tree.sides[TREE_SUBJECT].trace, frame, jump);
+    native_open_frame(state->tree.sides[SIDE_SUBJECT].trace, frame, jump);
     return true;
 }
 

@@ -12,7 +12,7 @@ CenterId cost_row_center(const CostState *state, RowId row)
 {
     uint32_t index = (uint32_t)row;
     if (cost_row_kind(row) == ROW_VERSION)
-        return state->tree.sides[TREE_SUBJECT].versions[index].center;
+        return state->tree.sides[SIDE_SUBJECT].versions[index].center;
     return cost_row_kind(row) == ROW_BRANCH ? state->branches.list.items[index].center : index;
 }
 
@@ -20,27 +20,27 @@ Cost cost_row_cost(const CostState *state, RowId row)
 {
     uint32_t index = (uint32_t)row;
     if (cost_row_kind(row) == ROW_VERSION) {
-        const VersionCost *version = &state->tree.sides[TREE_SUBJECT].versions[index];
+        const VersionCost *version = &state->tree.sides[SIDE_SUBJECT].versions[index];
         return (Cost){{version->self, NAN}, {version->total, NAN}};
     }
     return cost_row_kind(row) == ROW_BRANCH ? state->branches.list.items[index].cost
                                             : state->tree.by_center[index];
 }
 
-double cost_share(const CostState *state, const double weights[TREE_SIDES], int side)
+double cost_share(const CostState *state, const double weights[SIDE_COUNT], int side)
 {
     double whole = state->tree.sides[side].whole;
     return whole != 0 ? weights[side] / whole : NAN;
 }
 
-double cost_share_change(const CostState *state, const double weights[TREE_SIDES])
+double cost_share_change(const CostState *state, const double weights[SIDE_COUNT])
 {
-    return cost_share(state, weights, TREE_SUBJECT) - cost_share(state, weights, TREE_BASELINE);
+    return cost_share(state, weights, SIDE_SUBJECT) - cost_share(state, weights, SIDE_BASE);
 }
 
 double cost_row_kinds(const CostState *state, RowId row, double by_kind[CODE_KIND_COUNT])
 {
-    const CostSide *subject = &state->tree.sides[TREE_SUBJECT];
+    const CostSide *subject = &state->tree.sides[SIDE_SUBJECT];
     const Branch *branch =
         cost_row_kind(row) == ROW_BRANCH ? &state->branches.list.items[(uint32_t)row] : NULL;
     memset(by_kind, 0, CODE_KIND_COUNT * sizeof *by_kind);
@@ -50,7 +50,7 @@ double cost_row_kinds(const CostState *state, RowId row, double by_kind[CODE_KIN
                                 state->branches.strands.items[branch->first_strand + i].call,
                                 by_kind);
     } else {
-        bool by_self = cost_row_cost(state, row).self[TREE_SUBJECT] != 0;
+        bool by_self = cost_row_cost(state, row).self[SIDE_SUBJECT] != 0;
         for (VersionId id = state->first_version[cost_row_center(state, row)]; id != NO_ID;
              id = state->next_version[id])
             if (cost_row_kind(row) != ROW_VERSION || id == (uint32_t)row)
@@ -71,7 +71,7 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
 
 static void link_versions(CostState *state)
 {
-    const CostSide *subject = &state->tree.sides[TREE_SUBJECT];
+    const CostSide *subject = &state->tree.sides[SIDE_SUBJECT];
     size_t centers = state->tree.centers.list.count;
     state->first_version =
         memset(xmalloc(centers, sizeof(VersionId)), 0xFF, centers * sizeof(VersionId));
@@ -107,14 +107,14 @@ static int by_total_then_name(const void *context, uint32_t a, uint32_t b)
 {
     const CallTree *tree = context;
     int order =
-        COMPARE(tree->by_center[b].total[TREE_SUBJECT], tree->by_center[a].total[TREE_SUBJECT]);
+        COMPARE(tree->by_center[b].total[SIDE_SUBJECT], tree->by_center[a].total[SIDE_SUBJECT]);
     return order ? order
                  : strcmp(tree->centers.list.items[a].name, tree->centers.list.items[b].name);
 }
 
 static bool has_weight(const Cost *cost)
 {
-    for (int side = 0; side < TREE_SIDES; side++)
+    for (int side = 0; side < SIDE_COUNT; side++)
         if (cost->self[side] != 0 || fabs(cost->total[side]) > 0)
             return true;
     return false;
@@ -157,9 +157,9 @@ static double breadth(const Page *page, RowId row)
 {
     const CostState *state = page->state;
     Cost cost = cost_row_cost(state, row);
-    double share = fmax(cost_share(state, cost.total, TREE_SUBJECT), 0);
+    double share = fmax(cost_share(state, cost.total, SIDE_SUBJECT), 0);
     return cost_has_baseline(state)
-               ? (share + fmax(cost_share(state, cost.total, TREE_BASELINE), 0)) / 2
+               ? (share + fmax(cost_share(state, cost.total, SIDE_BASE), 0)) / 2
                : share;
 }
 
@@ -180,8 +180,8 @@ static FlameBox flame_box(const Page *page, RowId row, Text *scratch)
     box.shortest_name = center->name + center->parts.member;
     if (cost_has_baseline(state)) {
         double change = cost_share_change(state, cost.total);
-        text_add(scratch, cost.total[TREE_BASELINE] == 0  ? "new "
-                          : cost.total[TREE_SUBJECT] == 0 ? "gone "
+        text_add(scratch, cost.total[SIDE_BASE] == 0      ? "new "
+                          : cost.total[SIDE_SUBJECT] == 0 ? "gone "
                                                           : "");
         cost_add_points(scratch, change);
         box.tone = change >= MINOR_SHARE    ? TONE_BAD

@@ -45,15 +45,15 @@ static inline CostRowKind cost_row_kind(RowId row)
 
 static inline bool cost_has_baseline(const CostState *state)
 {
-    return state->tree.sides[TREE_BASELINE].trace != NULL;
+    return state->tree.sides[SIDE_BASE].trace != NULL;
 }
 
 CenterId cost_row_center(const CostState *state, RowId row);
 Cost cost_row_cost(const CostState *state, RowId row);
 /* How the row's own frames were compiled. Returns the sum. */
 double cost_row_kinds(const CostState *state, RowId row, double by_kind[CODE_KIND_COUNT]);
-double cost_share(const CostState *state, const double weights[TREE_SIDES], int side);
-double cost_share_change(const CostState *state, const double weights[TREE_SIDES]);
+double cost_share(const CostState *state, const double weights[SIDE_COUNT], int side);
+double cost_share_change(const CostState *state, const double weights[SIDE_COUNT]);
 VersionId cost_center_hottest_frame(const CostState *state, CenterId center); /* or NO_ID */
 /* Why a marked row has no method's name; NULL for other rows. */
 const char *cost_center_cause(const CostState *state, const Center *center);

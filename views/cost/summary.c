@@ -16,7 +16,7 @@ static const char *const measure_keys[] = {
 
 static void add_facts(Page *page, const CostState *state)
 {
-    const CostSide *subject = &state->tree.sides[TREE_SUBJECT];
+    const CostSide *subject = &state->tree.sides[SIDE_SUBJECT];
     page_add_fact(page, "total", cell_of(CELL_COUNT, subject->whole));
     page_add_fact(page, "unit", cell_text(subject->trace->weight_unit));
     page_add_fact(page, "measure", cell_text(measure_keys[subject->trace->sampler]));
@@ -29,18 +29,17 @@ static void add_facts(Page *page, const CostState *state)
                   subject->trace->has_stacks ? cell_share(subject->cut, subject->whole)
                                              : UNKNOWN_CELL);
     if (cost_has_baseline(state))
-        page_add_fact(page, "base_total",
-                      cell_of(CELL_COUNT, state->tree.sides[TREE_BASELINE].whole));
+        page_add_fact(page, "base_total", cell_of(CELL_COUNT, state->tree.sides[SIDE_BASE].whole));
 }
 
 static void add_base_lines(Page *page, const CostState *state)
 {
-    const CostSide *subject = &state->tree.sides[TREE_SUBJECT];
-    const CostSide *baseline = &state->tree.sides[TREE_BASELINE];
+    const CostSide *subject = &state->tree.sides[SIDE_SUBJECT];
+    const CostSide *baseline = &state->tree.sides[SIDE_BASE];
     Lines *lines = &page->headline;
     const char *measure = state->shows_waits ? "waiting" : trace_measure_name(subject->trace);
     lines_add_fact(lines, "100% is", "%s",
-                   describe_weight(subject->trace, subject->whole, &page->arena));
+                   input_describe_weight(subject->trace, subject->whole, &page->arena));
     if (measure)
         lines_extend(lines, TONE_PLAIN, " of %s", measure);
     if (baseline->trace)
@@ -69,7 +68,7 @@ static void add_process_line(Page *page, const Trace *trace, const Scope *scope)
     if (!trace->of_whole_machine || page->spans_processes)
         return;
     Text name = {0};
-    describe_scope_processes(trace, scope, &name);
+    input_describe_processes(trace, scope, &name);
     double own = 0;
     for (size_t i = 0; i < trace->samples.count; columns_pass(++i))
         if (scope->processes[trace->threads.items[trace->samples.thread[i]].process])
@@ -93,13 +92,13 @@ static void add_tiers_line(Page *page, const CostSide *subject)
     if (sum > 0 && by_kind[CODE_UNKNOWN] + by_kind[CODE_NATIVE] + by_kind[CODE_STUB] < sum &&
         !(page->is_tree && query_has(&page->query, &OPTION_FILTER))) {
         lines_add_fact(&page->headline, "Tiers", "%s", "");
-        lines_extend_tiers(&page->headline, by_kind, subject->whole, BAR_WIDTH);
+        code_add_tiers(&page->headline, by_kind, subject->whole, BAR_WIDTH);
     }
 }
 
 static void add_timeline(Page *page, const CostState *state, const Scope *scope)
 {
-    const Trace *trace = state->tree.sides[TREE_SUBJECT].trace;
+    const Trace *trace = state->tree.sides[SIDE_SUBJECT].trace;
     if (!trace->has_times || trace->duration <= 0)
         return;
     Timeline *timeline = page->timeline = arena_alloc(&page->arena, sizeof *timeline);
@@ -124,7 +123,7 @@ static void add_finding(Page *page, const CostState *state)
     for (CenterId id = 0; id < tree->centers.list.count; id++) {
         const double *self = tree->by_center[id].self;
         double share =
-            compares ? cost_share_change(state, self) : cost_share(state, self, TREE_SUBJECT);
+            compares ? cost_share_change(state, self) : cost_share(state, self, SIDE_SUBJECT);
         if (share > largest) {
             largest = share;
             first = &tree->centers.list.items[id];
@@ -134,7 +133,8 @@ static void add_finding(Page *page, const CostState *state)
         return;
     Text spelled = {0};
     const char *name = first->name + first->parts.type;
-    if (first->kind == METHOD_NATIVE && symbol_cell(first->store, first->name, &spelled).brief)
+    if (first->kind == METHOD_NATIVE &&
+        native_symbol_cell(first->store, first->name, &spelled).brief)
         name = text_str(&spelled);
     Finding *finding =
         compares ? page_add_finding(page, TONE_PLAIN, "%.1f points more of the samples end in %s",
@@ -148,11 +148,11 @@ static void add_finding(Page *page, const CostState *state)
 void cost_summarise(Page *page, const CostState *state, const Scope *scope)
 {
     add_facts(page, state);
-    if (!state->tree.sides[TREE_SUBJECT].trace->samples.count)
+    if (!state->tree.sides[SIDE_SUBJECT].trace->samples.count)
         return;
     add_base_lines(page, state);
-    add_tiers_line(page, &state->tree.sides[TREE_SUBJECT]);
-    add_process_line(page, state->tree.sides[TREE_SUBJECT].trace, scope);
+    add_tiers_line(page, &state->tree.sides[SIDE_SUBJECT]);
+    add_process_line(page, state->tree.sides[SIDE_SUBJECT].trace, scope);
     add_timeline(page, state, scope);
     add_finding(page, state);
 }

@@ -5,7 +5,7 @@
 
 static const Trace *trace_of(const Page *page)
 {
-    return ((const CostState *)page->state)->tree.sides[TREE_SUBJECT].trace;
+    return ((const CostState *)page->state)->tree.sides[SIDE_SUBJECT].trace;
 }
 
 static WorkAndWaits weights_of(const Page *page, RowId row)
@@ -20,7 +20,7 @@ static const Process *process_of(const Page *page, RowId row)
 
 static const char *identity(const Page *page, RowId row, Text *scratch)
 {
-    describe_thread(trace_of(page), (uint32_t)row, scratch);
+    input_describe_thread(trace_of(page), (uint32_t)row, scratch);
     return text_str(scratch);
 }
 

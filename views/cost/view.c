@@ -97,14 +97,14 @@ static bool add_side(Page *page, CostState *state, const Input *input, int side,
                      const StackRules *rules, Scope *scope, Error *error)
 {
     page->spans_processes = query_has(&page->query, &OPTION_COST_PROCESSES);
-    if (!page_resolve_scope(page, input, side == TREE_BASELINE, scope, error))
+    if (!page_resolve_scope(page, input, side == SIDE_BASE, scope, error))
         return false;
     const Trace *trace = input->trace;
     Tally tally = tally_samples(trace, scope, query_has(&page->query, &OPTION_RAW));
     Platform platform = platform_of(trace, query_text(&page->query, &OPTION_PLATFORM));
     call_tree_add(&state->tree, side, trace, platform,
                   state->shows_waits ? tally.waits : tally.work, rules);
-    if (side == TREE_SUBJECT)
+    if (side == SIDE_SUBJECT)
         state->tally = tally;
     else
         tally_free(&tally);
@@ -144,11 +144,11 @@ static void compare_sides(Page *page, CostState *state, const Sides *sides)
 
 static const char *why_empty(Page *page, const CostState *state)
 {
-    const Trace *trace = state->tree.sides[TREE_SUBJECT].trace;
+    const Trace *trace = state->tree.sides[SIDE_SUBJECT].trace;
     if (!trace->samples.count)
         return arena_printf(&page->arena, "The trace has no samples. To record them, %s.",
                             trust_sampler_advice(trace));
-    if (state->tree.sides[TREE_SUBJECT].whole != 0)
+    if (state->tree.sides[SIDE_SUBJECT].whole != 0)
         return "No sampled method matches.";
     if (state->shows_waits)
         return "There are no known waits here.";
@@ -206,11 +206,11 @@ static bool build(Page *page, Error *error)
     bool stacked = has_stacks(page, sides.subject) && has_stacks(page, sides.baseline);
     bool as_tree = stacked && asks_for_a_tree(query);
     StackRules rules = rules_of(page, as_tree);
-    Scope scopes[TREE_SIDES] = {0};
+    Scope scopes[SIDE_COUNT] = {0};
     bool ok =
-        add_side(page, state, sides.subject, TREE_SUBJECT, &rules, &scopes[TREE_SUBJECT], error) &&
-        (!sides.baseline || add_side(page, state, sides.baseline, TREE_BASELINE, &rules,
-                                     &scopes[TREE_BASELINE], error));
+        add_side(page, state, sides.subject, SIDE_SUBJECT, &rules, &scopes[SIDE_SUBJECT], error) &&
+        (!sides.baseline ||
+         add_side(page, state, sides.baseline, SIDE_BASE, &rules, &scopes[SIDE_BASE], error));
     if (ok) {
         call_tree_finish(&state->tree);
         if (sides.baseline)
@@ -223,9 +223,9 @@ static bool build(Page *page, Error *error)
             cost_list_processes(page, state);
         else
             (as_tree ? cost_list_branches : cost_list_centers)(page, state);
-        cost_summarise(page, state, &scopes[TREE_SUBJECT]);
+        cost_summarise(page, state, &scopes[SIDE_SUBJECT]);
     }
-    for (int side = 0; side < TREE_SIDES; side++)
+    for (int side = 0; side < SIDE_COUNT; side++)
         scope_free(&scopes[side]);
     ARRAY_FREE(rules.fold);
     ARRAY_FREE(rules.hide);

@@ -12,13 +12,13 @@ static void describe_version(const Coverage *coverage, VersionId id, Lines *out)
     CodeKind kind = coverage_kind(coverage, id);
     Text evidence = {0};
     text_add(&evidence, version->is_thunk ? "async thunk; " : "");
-    evidence_describe(version->evidence, &evidence);
+    code_describe_evidence(version->evidence, &evidence);
     if (kind != version->kind && !coverage->platform.stated)
         text_add(&evidence, "; inferred");
     if (covered->in_effect == ANSWER_NO)
         text_add(&evidence, "; out of scope");
     const char *samples = covered->self != 0
-                              ? describe_weight(coverage->trace, covered->self, &out->arena)
+                              ? input_describe_weight(coverage->trace, covered->self, &out->arena)
                           : covered->ran ? "on a stack"
                                          : "";
     lines_add(out, TONE_PLAIN, "%-12s %8s %8s %14s  %s", code_kind_name(kind),

@@ -62,7 +62,7 @@ static Cell get_method_share(const Page *page, RowId row, Text *scratch)
     if (!coverage_can_show_r2r(&((const CoverageState *)page->state)->coverage))
         return UNKNOWN_CELL;
     Cell cell = cell_share((double)totals->r2r_methods, (double)totals->methods);
-    text_add_bar(scratch, cell.number, BAR_WIDTH);
+    lines_add_bar_to(scratch, cell.number, BAR_WIDTH);
     text_printf(scratch, " %6s", show_share(cell.number).text);
     cell.shown = text_str(scratch);
     return cell;
@@ -98,7 +98,7 @@ static void detail(const Page *page, RowId row, Lines *out)
                    show_count((double)totals->interpreted_methods).text);
     lines_add_fact(out, "Samples", "%s", totals->self > 0 ? "" : "none");
     if (totals->self > 0) {
-        lines_extend_tiers(out, totals->self_by_kind, totals->self, DETAIL_BAR_WIDTH);
+        code_add_tiers(out, totals->self_by_kind, totals->self, DETAIL_BAR_WIDTH);
         lines_add_fact(out, "", "of its own %s", show_count(totals->self).text);
     }
 }

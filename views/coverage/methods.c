@@ -59,12 +59,12 @@ static double self_of(const Page *page, RowId row)
 
 static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
-    Cell cell = method_name_cell(coverage_of(page)->trace, method_of(page, row));
+    Cell cell = code_method_cell(coverage_of(page)->trace, method_of(page, row));
     if (is_version(row)) {
         text_printf(scratch,
                     "%s%s: ", code_kind_name(coverage_kind(coverage_of(page), (uint32_t)row)),
                     code_of(page, row).is_thunk ? " async thunk" : "");
-        evidence_describe(code_of(page, row).evidence, scratch);
+        code_describe_evidence(code_of(page, row).evidence, scratch);
         cell.shown = text_str(scratch);
         cell.brief = NULL;
     }
@@ -166,7 +166,7 @@ static Cell get_size(const Page *page, RowId row, Text *scratch)
 
 static Cell get_evidence(const Page *page, RowId row, Text *scratch)
 {
-    evidence_describe(code_of(page, row).evidence, scratch);
+    code_describe_evidence(code_of(page, row).evidence, scratch);
     return cell_text(text_str(scratch));
 }
 

@@ -105,9 +105,9 @@ static void add_samples_lines(Page *page, const CoverageState *state)
         return;
     }
     lines_add_fact(lines, "Samples", "%s", "");
-    lines_extend_tiers(lines, state->totals.self_by_kind, sample_base(state), BAR_WIDTH);
+    code_add_tiers(lines, state->totals.self_by_kind, sample_base(state), BAR_WIDTH);
     lines_add_fact(lines, "", "of %s",
-                   describe_weight(coverage->trace, sample_base(state), &page->arena));
+                   input_describe_weight(coverage->trace, sample_base(state), &page->arena));
     if (state->narrowed)
         lines_extend(lines, TONE_PLAIN, " in these methods; Self is of all %s",
                      show_count(coverage->work).text);
@@ -154,7 +154,7 @@ static void add_evidence_lines(Lines *lines, const CoverageState *state)
 static Finding *add_method_finding(Page *page, const Coverage *coverage, MethodId id, double weight,
                                    const char *what)
 {
-    Cell name = method_name_cell(coverage->trace, &coverage->trace->methods.items[id]);
+    Cell name = code_method_cell(coverage->trace, &coverage->trace->methods.items[id]);
     Finding *finding = page_add_finding(page, TONE_DOUBT, "%s %s", what, name.brief);
     finding->select = name.text;
     finding->share = coverage->work > 0 ? weight / coverage->work : 0;

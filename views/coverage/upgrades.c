@@ -20,7 +20,7 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
     const Trace *trace = coverage_of(page)->trace;
     const Module *module = module_of(page, row);
     return module ? cell_text(trace_text(trace, module->name))
-                  : method_name_cell(trace, &trace->methods.items[(uint32_t)row]);
+                  : code_method_cell(trace, &trace->methods.items[(uint32_t)row]);
 }
 
 static const char *identity(const Page *page, RowId row, Text *scratch)

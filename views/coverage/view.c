@@ -174,7 +174,7 @@ void coverage_show_all(const Page *from, Jump *jump)
 {
     Sides sides;
     Error unused;
-    if (choose_sides(from->workspace, &jump->query, input_has_trace, &sides, &unused) &&
+    if (inputs_choose_sides(from->workspace, &jump->query, input_has_trace, &sides, &unused) &&
         sides.baseline)
         query_set(&jump->query, &all_option, "");
 }

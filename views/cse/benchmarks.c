@@ -39,7 +39,7 @@ static bool open_benchmark(const Page *page, RowId row, Jump *jump)
     const CseBenchmark *benchmark = cse_search_at(page, row)->benchmark;
     query_unset(&jump->query, &OPTION_CSE_SHOW);
     query_unset(&jump->query, &OPTION_FILTER);
-    query_forget_order(&jump->query);
+    options_forget_order(&jump->query);
     query_set(&jump->query, &OPTION_BENCHMARK, benchmark->name);
     return benchmark->experiments.count > 0;
 }

@@ -67,7 +67,7 @@ static Cell get_gain(const Page *page, RowId row, Text *scratch)
 {
     double gain = 1 - effect_at(page, row)->ratio;
     if (gain > 0)
-        text_add_bar(scratch, gain, 10);
+        lines_add_bar_to(scratch, gain, 10);
     return gain > 0 ? (Cell){CELL_NUMBER, .number = gain, .shown = text_str(scratch)}
                     : UNKNOWN_CELL;
 }

@@ -56,7 +56,7 @@ static void add_children(const Page *page, size_t search, uint32_t parent, RowId
 {
     const Searched *searched = &cse_state(page)->searches[search];
     const CseBenchmark *benchmark = searched->benchmark;
-    uint32_t *order = sorted_ids(benchmark->experiments.count, by_interest, searched);
+    uint32_t *order = sort_new_ids(benchmark->experiments.count, by_interest, searched);
     for (size_t i = 0; i < benchmark->experiments.count; i++)
         if (searched->listed[order[i]] &&
             (!page->is_tree || shown_parent(benchmark, order[i]) == parent))
@@ -155,7 +155,7 @@ static bool open_diff(const Page *page, RowId row, Jump *jump)
         query_set(&jump->query, &OPTION_BENCHMARK, benchmark->name);
     query_set(&jump->query, &OPTION_CSE_DIFF, cse_label(benchmark, cse_index_at(row)).text);
     query_unset(&jump->query, &OPTION_FILTER);
-    query_forget_order(&jump->query);
+    options_forget_order(&jump->query);
     return found;
 }
 

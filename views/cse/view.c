@@ -160,7 +160,7 @@ static bool toggle(const Page *page, RowId row, Jump *jump, const char *list)
     if (benchmark && cse_state(page)->count > 1)
         query_set(&jump->query, &OPTION_BENCHMARK, benchmark->name);
     query_unset(&jump->query, &OPTION_CSE_DIFF);
-    query_forget_order(&jump->query);
+    options_forget_order(&jump->query);
     query_unset(&jump->query, &OPTION_CSE_SHOW);
     if (!query_is(&page->query, &OPTION_CSE_SHOW, list))
         query_set(&jump->query, &OPTION_CSE_SHOW, list);

@@ -95,7 +95,7 @@ static const char *kind_identity(const Page *page, RowId row, Text *scratch)
 static bool open_kind(const Page *page, RowId row, Jump *jump)
 {
     query_unset(&jump->query, &OPTION_FILTER);
-    query_forget_order(&jump->query);
+    options_forget_order(&jump->query);
     query_set(&jump->query, &event_option, state_of(page)->labels[row]);
     return true;
 }
@@ -343,7 +343,7 @@ static bool build(Page *page, Error *error)
 
 static bool list_all(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    query_forget_order(&jump->query);
+    options_forget_order(&jump->query);
     query_set(&jump->query, &event_option, "*");
     return true;
 }

@@ -75,7 +75,7 @@ static const char *doubt_names(Page *page, const ExplainRow *row)
     Why why = why_of(row->blame->ground);
     const Ledger *ledger = &row->contest->explanation.ledger;
     const double *shares = row->blame->difference.shares;
-    int light = shares[BASE] < shares[SUBJECT] ? BASE : SUBJECT;
+    int light = shares[SIDE_BASE] < shares[SIDE_SUBJECT] ? SIDE_BASE : SIDE_SUBJECT;
     double more = unresolved_share(ledger, light) - unresolved_share(ledger, !light);
     if ((why != WHY_NEW && why != WHY_WORK) || more <= (shares[!light] - shares[light]) / 2)
         return NULL;
@@ -83,7 +83,7 @@ static const char *doubt_names(Page *page, const ExplainRow *row)
                         "%s of the samples have no name %s, and may be those of the first row; "
                         "record both sides with symbols",
                         show_share(unresolved_share(ledger, light)).text,
-                        light == BASE ? "in the baseline" : "now");
+                        light == SIDE_BASE ? "in the baseline" : "now");
 }
 
 static void judge_row(Page *page, const ExplainRow *row, const char *wanted, Verdict *verdict)

@@ -53,7 +53,7 @@ static void describe_certainty(const ExplainRow *row, Lines *out)
                    confidence_name(row->blame->confidence), meanings[row->blame->confidence]);
     bool is_by_elimination =
         row->blame->ground == GROUND_SAME_CODE || row->blame->ground == GROUND_SPREAD;
-    if (is_by_elimination && !explanation->audit.comparer.profiles[BASE])
+    if (is_by_elimination && !explanation->audit.comparer.profiles[SIDE_BASE])
         lines_add_fact(out, "Untested",
                        "its branches and receivers; record with --profile pgo too");
 }
@@ -76,10 +76,10 @@ static void detail(const Page *page, RowId id, Lines *out)
     describe_certainty(row, out);
     double chance = difference_chance(difference, &explanation->yardstick);
     lines_add_fact(out, "Share", "%s of %s before, %s of %s now; ",
-                   show_share(difference->shares[BASE]).text,
-                   show_counted(round(explanation->ledger.count[BASE]), "sample").text,
-                   show_share(difference->shares[SUBJECT]).text,
-                   show_count(round(explanation->ledger.count[SUBJECT])).text);
+                   show_share(difference->shares[SIDE_BASE]).text,
+                   show_counted(round(explanation->ledger.count[SIDE_BASE]), "sample").text,
+                   show_share(difference->shares[SIDE_SUBJECT]).text,
+                   show_count(round(explanation->ledger.count[SIDE_SUBJECT])).text);
     lines_extend(out, TONE_PLAIN, chance < 1e-9 ? "p < 1e-9" : "p = %.1g", chance);
 }
 
@@ -98,7 +98,7 @@ static Cell get_module(const Page *page, RowId row, Text *scratch)
 static Cell get_points(const Page *page, RowId row, Text *scratch)
 {
     double points = difference_of(page, row)->points;
-    text_add(scratch, show_points(points).text);
+    text_add(scratch, explain_show_points(points).text);
     return (Cell){CELL_SHARE, row_of(page, row)->blame->sign > 0 ? TONE_BAD : TONE_GOOD, points,
                   .shown = text_str(scratch)};
 }
@@ -106,9 +106,10 @@ static Cell get_points(const Page *page, RowId row, Text *scratch)
 static Cell get_delta_share(const Page *page, RowId row, Text *scratch)
 {
     const Difference *difference = difference_of(page, row);
-    return cell_of(CELL_SHARE, row_of(page, row)->contest->is_timed
-                                   ? difference->points
-                                   : difference->shares[SUBJECT] - difference->shares[BASE]);
+    return cell_of(CELL_SHARE,
+                   row_of(page, row)->contest->is_timed
+                       ? difference->points
+                       : difference->shares[SIDE_SUBJECT] - difference->shares[SIDE_BASE]);
 }
 
 static Cell get_time(const Page *page, RowId row, Text *scratch)
@@ -122,12 +123,12 @@ static Cell get_time(const Page *page, RowId row, Text *scratch)
 
 static Cell get_share(const Page *page, RowId row, Text *scratch)
 {
-    return cell_of(CELL_SHARE, difference_of(page, row)->shares[SUBJECT]);
+    return cell_of(CELL_SHARE, difference_of(page, row)->shares[SIDE_SUBJECT]);
 }
 
 static Cell get_base_share(const Page *page, RowId row, Text *scratch)
 {
-    return cell_of(CELL_SHARE, difference_of(page, row)->shares[BASE]);
+    return cell_of(CELL_SHARE, difference_of(page, row)->shares[SIDE_BASE]);
 }
 
 static Cell get_cause(const Page *page, RowId row, Text *scratch)
@@ -241,7 +242,7 @@ static int by_change(const void *context, uint32_t a, uint32_t b)
 static void sort_contests(Page *page, ExplainState *state)
 {
     size_t count = state->contests.count;
-    uint32_t *order = sorted_ids(count, by_change, (const void *)state->contests.items);
+    uint32_t *order = sort_new_ids(count, by_change, (const void *)state->contests.items);
     Contest **unsorted = (Contest **)arena_copy(&page->arena, (const void *)state->contests.items,
                                                 count * sizeof(Contest *));
     for (size_t i = 0; i < count; i++)

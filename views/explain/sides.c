@@ -16,7 +16,7 @@ typedef struct {
     InputList traces[SIDE_COUNT], reports[SIDE_COUNT];
     ProfileSides saved; /* from files of their own */
     BenchRules rules;
-} Pairing;
+} InputPairing;
 
 static bool is_saved_profile(const Input *input)
 {
@@ -48,20 +48,20 @@ static AssemblySet *assemblies_beside(const Page *page, const Input *profile)
     return store && in_folder ? store->open(store, &folder, 1, &unused) : NULL;
 }
 
-static bool find_saved_profiles(Pairing *pairing, Error *error)
+static bool find_saved_profiles(InputPairing *pairing, Error *error)
 {
     Page *page = pairing->page;
     ProfileSides *saved = &pairing->saved;
     Sides sides;
-    if (!choose_sides(page->workspace, &page->query, is_saved_profile, &sides, error) ||
-        !page_open_assemblies(page, &OPTION_ASSEMBLIES, &saved->assemblies[SUBJECT], error) ||
-        !page_open_assemblies(page, &OPTION_OLD_ASSEMBLIES, &saved->assemblies[BASE], error))
+    if (!inputs_choose_sides(page->workspace, &page->query, is_saved_profile, &sides, error) ||
+        !page_open_assemblies(page, &OPTION_ASSEMBLIES, &saved->assemblies[SIDE_SUBJECT], error) ||
+        !page_open_assemblies(page, &OPTION_OLD_ASSEMBLIES, &saved->assemblies[SIDE_BASE], error))
         return false;
-    const Input *inputs[] = {[BASE] = sides.baseline, [SUBJECT] = sides.subject};
+    const Input *inputs[] = {[SIDE_BASE] = sides.baseline, [SIDE_SUBJECT] = sides.subject};
     for (int side = 0; side < SIDE_COUNT; side++) {
         if (!inputs[side])
             continue;
-        page_show_input(page, inputs[side], side == BASE);
+        page_show_input(page, inputs[side], side == SIDE_BASE);
         saved->profiles[side] = inputs[side]->profile;
         if (!saved->assemblies[side])
             saved->assemblies[side] = assemblies_beside(page, inputs[side]);
@@ -70,10 +70,10 @@ static bool find_saved_profiles(Pairing *pairing, Error *error)
 }
 
 /* What the runs themselves recorded says most, unless a saved profile can be judged for fit. */
-static ProfileSides profiles_for(const Pairing *pairing, const InputList traces[SIDE_COUNT])
+static ProfileSides profiles_for(const InputPairing *pairing, const InputList traces[SIDE_COUNT])
 {
     ProfileSides sides = pairing->saved;
-    if (sides.profiles[SUBJECT] && sides.assemblies[SUBJECT])
+    if (sides.profiles[SIDE_SUBJECT] && sides.assemblies[SIDE_SUBJECT])
         return sides;
     for (int side = 0; side < SIDE_COUNT; side++)
         for (size_t i = traces[side].count; i-- > 0;)
@@ -87,9 +87,9 @@ static bool add_run(Page *page, const Input *input, int side, Runs *runs, Error 
     Run run = {input, side,
                .platform = platform_of(input->trace, query_text(&page->query, &OPTION_PLATFORM))};
     Error fault;
-    page_show_input(page, input, side == BASE);
-    if (!input_profiles_benchmark(input)) {
-        if (!page_resolve_scope(page, input, side == BASE, &run.scope, error))
+    page_show_input(page, input, side == SIDE_BASE);
+    if (!bench_is_profiled_in(input)) {
+        if (!page_resolve_scope(page, input, side == SIDE_BASE, &run.scope, error))
             return false;
     } else if (!page_measured_scope(page, input, &run.scope, &fault)) {
         page_warn(page, "explain.unmeasured", "%s: %s", input_short_name(input), fault.message);
@@ -114,7 +114,7 @@ static void doubt_runs(Page *page, const Runs *runs)
     }
 }
 
-static bool add_contest(Pairing *pairing, Contest facts, const InputList traces[SIDE_COUNT],
+static bool add_contest(InputPairing *pairing, Contest facts, const InputList traces[SIDE_COUNT],
                         Error *error)
 {
     Page *page = pairing->page;
@@ -128,12 +128,12 @@ static bool add_contest(Pairing *pairing, Contest facts, const InputList traces[
     Runs runs = {0};
     size_t counts[SIDE_COUNT] = {0};
     bool ok = true;
-    for (int side = SUBJECT; side >= BASE; side--) {
+    for (int side = SIDE_SUBJECT; side >= SIDE_BASE; side--) {
         for (size_t i = 0; i < traces[side].count && ok; i++)
             ok = add_run(page, traces[side].items[i], side, &runs, error);
-        counts[side] = runs.count - counts[SUBJECT];
+        counts[side] = runs.count - counts[SIDE_SUBJECT];
     }
-    contest->is_traced = ok && counts[BASE] && counts[SUBJECT];
+    contest->is_traced = ok && counts[SIDE_BASE] && counts[SIDE_SUBJECT];
     if (!contest->is_traced) {
         ledger_free(&(Ledger){.runs = runs});
         return ok;
@@ -144,10 +144,10 @@ static bool add_contest(Pairing *pairing, Contest facts, const InputList traces[
     return true;
 }
 
-static bool add_benchmark(Pairing *pairing, const BenchPair *pair, Error *error)
+static bool add_benchmark(InputPairing *pairing, const BenchPair *pair, Error *error)
 {
     Page *page = pairing->page;
-    const BenchSeries *series[] = {[BASE] = pair->base, [SUBJECT] = pair->subject};
+    const BenchSeries *series[] = {[SIDE_BASE] = pair->base, [SIDE_SUBJECT] = pair->subject};
     InputList traces[SIDE_COUNT] = {0};
     for (int side = 0; side < SIDE_COUNT; side++) {
         for (size_t i = 0; i < series[side]->runs.count; i++) {
@@ -165,24 +165,24 @@ static bool add_benchmark(Pairing *pairing, const BenchPair *pair, Error *error)
     Contest facts = {name, short_name, name, true, pair->time, .base_ns = pair->time.base_ns};
     bool ok = add_contest(pairing, facts, traces, error);
     text_free(&label);
-    ARRAY_FREE(traces[BASE]);
-    ARRAY_FREE(traces[SUBJECT]);
+    ARRAY_FREE(traces[SIDE_BASE]);
+    ARRAY_FREE(traces[SIDE_SUBJECT]);
     return ok;
 }
 
-static bool pair_by_reports(Pairing *pairing, Error *error)
+static bool pair_by_reports(InputPairing *pairing, Error *error)
 {
     BenchPool pools[SIDE_COUNT];
     BenchSeriesList lists[SIDE_COUNT] = {0};
-    for (int side = SUBJECT; side >= BASE; side--) {
+    for (int side = SIDE_SUBJECT; side >= SIDE_BASE; side--) {
         pools[side] = bench_pool(pairing->reports[side].items, pairing->reports[side].count);
         for (size_t i = 0; i < pools[side].inputs.count; i++)
-            page_show_input(pairing->page, pools[side].inputs.items[i], side == BASE);
+            page_show_input(pairing->page, pools[side].inputs.items[i], side == SIDE_BASE);
         for (size_t i = 0; i < pools[side].series.count; i++)
             ARRAY_PUSH(lists[side], &pools[side].series.items[i]);
     }
     BenchComparison comparison =
-        bench_compare(&lists[SUBJECT], &lists[BASE], PAIR_SAME_JOBS, &pairing->rules);
+        bench_compare(&lists[SIDE_SUBJECT], &lists[SIDE_BASE], PAIR_SAME_JOBS, &pairing->rules);
     bool ok = true;
     for (size_t i = 0; i < comparison.pairs.count && ok; i++) {
         const BenchPair *pair = &comparison.pairs.items[i];
@@ -199,8 +199,8 @@ static bool pair_by_reports(Pairing *pairing, Error *error)
 }
 
 /* Without a report, each trace is a launch, and its marks give the iterations. */
-static void time_by_marks(Pairing *pairing, const InputList traces[SIDE_COUNT], size_t comparisons,
-                          Contest *contest)
+static void time_by_marks(InputPairing *pairing, const InputList traces[SIDE_COUNT],
+                          size_t comparisons, Contest *contest)
 {
     Arena *arena = &pairing->page->arena;
     BenchLaunches sides[SIDE_COUNT] = {0};
@@ -212,7 +212,7 @@ static void time_by_marks(Pairing *pairing, const InputList traces[SIDE_COUNT], 
             IterationTimes times = {0};
             bench_trace_times(traces[side].items[i]->trace, &times);
             size_t size = times.count * sizeof(double);
-            uint32_t *seen = map_slot(&by_times, hash_bytes(times.items, size, 0));
+            uint32_t *seen = map_slot(&by_times, map_hash_bytes(times.items, size, 0));
             if (size && *seen == NO_ID)
                 launches[sides[side].count++] = bench_launch_of(
                     memcpy(arena_alloc(arena, size), times.items, size), times.count);
@@ -221,12 +221,13 @@ static void time_by_marks(Pairing *pairing, const InputList traces[SIDE_COUNT], 
         }
         map_free(&by_times);
     }
-    contest->is_timed = sides[BASE].count && sides[SUBJECT].count;
+    contest->is_timed = sides[SIDE_BASE].count && sides[SIDE_SUBJECT].count;
     if (!contest->is_timed)
         return;
-    contest->timing = bench_judge(sides[SUBJECT], sides[BASE], &pairing->rules, comparisons);
-    for (size_t i = 0; i < sides[BASE].count; i++)
-        contest->base_ns += sides[BASE].items[i].quartile / (double)sides[BASE].count;
+    contest->timing =
+        bench_judge(sides[SIDE_SUBJECT], sides[SIDE_BASE], &pairing->rules, comparisons);
+    for (size_t i = 0; i < sides[SIDE_BASE].count; i++)
+        contest->base_ns += sides[SIDE_BASE].items[i].quartile / (double)sides[SIDE_BASE].count;
 }
 
 /* A file's name without what numbers replicates: digits, and letters that stand alone. */
@@ -262,14 +263,14 @@ typedef struct {
 
 typedef ARRAY(Labelled) LabelledList;
 
-static LabelledList label_traces(const Pairing *pairing, bool has_reports, Names *labels)
+static LabelledList label_traces(const InputPairing *pairing, bool has_reports, Names *labels)
 {
     LabelledList list = {0};
     Text text = {0};
-    for (int side = SUBJECT; side >= BASE; side--) {
+    for (int side = SIDE_SUBJECT; side >= SIDE_BASE; side--) {
         for (size_t i = 0; i < pairing->traces[side].count; i++) {
             const Input *input = pairing->traces[side].items[i];
-            bool of_benchmark = input_profiles_benchmark(input);
+            bool of_benchmark = bench_is_profiled_in(input);
             text_clear(&text);
             if (of_benchmark) {
                 bench_trace_name(input, &text);
@@ -311,37 +312,37 @@ static void group_traces(LabelledList *list, Names *labels)
                                  : 0;
 }
 
-static bool add_group(Pairing *pairing, const LabelledList *list, NameId group, const Names *labels,
-                      Error *error)
+static bool add_group(InputPairing *pairing, const LabelledList *list, NameId group,
+                      const Names *labels, Error *error)
 {
     Page *page = pairing->page;
     InputList traces[SIDE_COUNT] = {0};
     size_t subjects = 0;
     for (size_t i = 0; i < list->count; i++) {
-        subjects += list->items[i].side == SUBJECT;
+        subjects += list->items[i].side == SIDE_SUBJECT;
         if (list->items[i].group == group)
             ARRAY_PUSH(traces[list->items[i].side], list->items[i].input);
     }
     bool ok = true;
-    if (traces[BASE].count && traces[SUBJECT].count) {
+    if (traces[SIDE_BASE].count && traces[SIDE_SUBJECT].count) {
         Slice label = names_slice(labels, group);
         const char *name = arena_copy(&page->arena, label.data, slice_find(label, "\n"));
         Contest facts = {name, .short_name = name};
-        if (input_profiles_benchmark(traces[SUBJECT].items[0])) {
+        if (bench_is_profiled_in(traces[SIDE_SUBJECT].items[0])) {
             facts.benchmark = name;
-            time_by_marks(pairing, traces, subjects / traces[SUBJECT].count, &facts);
+            time_by_marks(pairing, traces, subjects / traces[SIDE_SUBJECT].count, &facts);
         }
         ok = add_contest(pairing, facts, traces, error);
-    } else if (traces[BASE].count || traces[SUBJECT].count) {
+    } else if (traces[SIDE_BASE].count || traces[SIDE_SUBJECT].count) {
         page_warn(page, "explain.unpaired", "%s has no counterpart on the other side",
-                  traces[traces[SUBJECT].count > 0].items[0]->name);
+                  traces[traces[SIDE_SUBJECT].count > 0].items[0]->name);
     }
-    ARRAY_FREE(traces[BASE]);
-    ARRAY_FREE(traces[SUBJECT]);
+    ARRAY_FREE(traces[SIDE_BASE]);
+    ARRAY_FREE(traces[SIDE_SUBJECT]);
     return ok;
 }
 
-static bool pair_by_names(Pairing *pairing, bool has_reports, Error *error)
+static bool pair_by_names(InputPairing *pairing, bool has_reports, Error *error)
 {
     Names *labels = names_new();
     LabelledList list = label_traces(pairing, has_reports, labels);
@@ -356,19 +357,21 @@ static bool pair_by_names(Pairing *pairing, bool has_reports, Error *error)
 
 bool explain_find_contests(Page *page, ExplainState *state, Error *error)
 {
-    Pairing pairing = {page, .state = state};
+    InputPairing pairing = {page, .state = state};
     const Workspace *workspace = page->workspace;
     bool ok = bench_read_rules(&page->query, &pairing.rules, error) &&
-              choose_replicates(workspace, &page->query, input_has_trace, &pairing.traces[SUBJECT],
-                                &pairing.traces[BASE], error) &&
-              choose_replicates(workspace, &page->query, input_has_bench, &pairing.reports[SUBJECT],
-                                &pairing.reports[BASE], error);
+              inputs_choose_replicates(workspace, &page->query, input_has_trace,
+                                       &pairing.traces[SIDE_SUBJECT], &pairing.traces[SIDE_BASE],
+                                       error) &&
+              inputs_choose_replicates(workspace, &page->query, bench_suits,
+                                       &pairing.reports[SIDE_SUBJECT], &pairing.reports[SIDE_BASE],
+                                       error);
     /* A baseline that was picked among the subjects stands against one of them. */
-    if (pairing.traces[BASE].count && !pairing.traces[BASE].items[0]->is_base &&
+    if (pairing.traces[SIDE_BASE].count && !pairing.traces[SIDE_BASE].items[0]->is_base &&
         !query_has(&page->query, &OPTION_SUBJECT))
-        pairing.traces[SUBJECT].count = MIN(pairing.traces[SUBJECT].count, 1U);
-    bool has_reports = pairing.reports[BASE].count && pairing.reports[SUBJECT].count;
-    bool has_traces = pairing.traces[BASE].count && pairing.traces[SUBJECT].count;
+        pairing.traces[SIDE_SUBJECT].count = MIN(pairing.traces[SIDE_SUBJECT].count, 1U);
+    bool has_reports = pairing.reports[SIDE_BASE].count && pairing.reports[SIDE_SUBJECT].count;
+    bool has_traces = pairing.traces[SIDE_BASE].count && pairing.traces[SIDE_SUBJECT].count;
     ok = ok && (!has_traces || find_saved_profiles(&pairing, error)) &&
          (!has_reports || pair_by_reports(&pairing, error)) &&
          (!has_traces || pair_by_names(&pairing, has_reports, error));

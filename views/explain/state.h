@@ -50,7 +50,7 @@ bool explain_find_contests(Page *page, ExplainState *state, Error *error);
 void explain_add_evidence(Contest *contest, const Blame *blame, Text *out);
 void explain_add_change(const Contest *contest, Text *out);  /* "is 31% slower" */
 void explain_add_sentence(const ExplainRow *row, Text *out); /* "24 points are in ..." */
-Shown show_points(double fraction);                          /* +24 */
+Shown explain_show_points(double fraction);                  /* +24 */
 
 /* rows.c */
 void explain_list_rows(Page *page, ExplainState *state);

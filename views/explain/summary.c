@@ -47,7 +47,7 @@ static void add_change_line(Page *page, const Contest *contest, const char *labe
         return;
     if (contest->is_traced)
         lines_extend(&page->headline, TONE_PLAIN, "; %s unexplained",
-                     show_points(remainder_of(contest)).text);
+                     explain_show_points(remainder_of(contest)).text);
     else
         lines_extend(&page->headline, TONE_DOUBT, "; not traced");
 }
@@ -80,10 +80,10 @@ static void describe_basis(Page *page, const Contest *contest)
     if (!contest->explanation.has_samples)
         return;
     lines_add_fact(lines, "Samples", "%s in %s, and %s in %s before",
-                   show_count(round(ledger->count[SUBJECT])).text,
-                   show_counted((double)ledger->run_count[SUBJECT], "trace").text,
-                   show_count(round(ledger->count[BASE])).text,
-                   show_count((double)ledger->run_count[BASE]).text);
+                   show_count(round(ledger->count[SIDE_SUBJECT])).text,
+                   show_counted((double)ledger->run_count[SIDE_SUBJECT], "trace").text,
+                   show_count(round(ledger->count[SIDE_BASE])).text,
+                   show_count((double)ledger->run_count[SIDE_BASE]).text);
     if (yardstick->freedom)
         lines_add_fact(lines, "Noise", "measured: %.1f times that of independent samples",
                        sqrt(yardstick->dispersion));
@@ -104,9 +104,11 @@ static void add_facts(Page *page, const ExplainState *state, size_t changed)
     page_add_fact(page, "basis",
                   cell_text(explanation ? anchors[explanation->yardstick.anchor].key : NULL));
     page_add_fact(page, "replicates",
-                  explanation ? cell_count(explanation->ledger.run_count[SUBJECT]) : UNKNOWN_CELL);
+                  explanation ? cell_count(explanation->ledger.run_count[SIDE_SUBJECT])
+                              : UNKNOWN_CELL);
     page_add_fact(page, "base_replicates",
-                  explanation ? cell_count(explanation->ledger.run_count[BASE]) : UNKNOWN_CELL);
+                  explanation ? cell_count(explanation->ledger.run_count[SIDE_BASE])
+                              : UNKNOWN_CELL);
     page_add_fact(page, "noise",
                   cell_of(CELL_NUMBER, explanation && explanation->yardstick.freedom
                                            ? sqrt(explanation->yardstick.dispersion)
@@ -166,8 +168,8 @@ static void tell_withheld(Page *page, const Contest *contest)
             "%s went from %s to %s of the samples. Both sides ran one build with one command, and "
             "a shared machine can do as much; record two or more traces a side",
             explanation->ledger.suspects.items[blame->method].name,
-            show_share(blame->difference.shares[BASE]).text,
-            show_share(blame->difference.shares[SUBJECT]).text);
+            show_share(blame->difference.shares[SIDE_BASE]).text,
+            show_share(blame->difference.shares[SIDE_SUBJECT]).text);
     }
 }
 
@@ -181,7 +183,7 @@ static void doubt_contests(Page *page, const ExplainState *state)
         const double *counts = contest->explanation.ledger.count;
         if (!contest->is_traced && (contest_has_changed(contest) || !untraced))
             untraced = contest;
-        else if (contest->is_traced && fmin(counts[BASE], counts[SUBJECT]) < FEW_SAMPLES)
+        else if (contest->is_traced && fmin(counts[SIDE_BASE], counts[SIDE_SUBJECT]) < FEW_SAMPLES)
             thin = contest;
     }
     if (untraced)

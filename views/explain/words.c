@@ -13,7 +13,7 @@ static Slice suspect_short_name(const Suspect *suspect)
                       suspect->parts.type);
 }
 
-Shown show_points(double fraction)
+Shown explain_show_points(double fraction)
 {
     Shown shown;
     double points = round(100 * fraction);
@@ -38,7 +38,7 @@ static const char *tier_words(CodeKind kind)
 static void add_tiers(const Suspect *suspect, Text *out)
 {
     text_printf(out, "ran %sas %s before and as %s now", suspect->tier_is_certain ? "" : "mostly ",
-                tier_words(suspect->ran_as[BASE]), tier_words(suspect->ran_as[SUBJECT]));
+                tier_words(suspect->ran_as[SIDE_BASE]), tier_words(suspect->ran_as[SIDE_SUBJECT]));
 }
 
 static void add_profile(Explanation *explanation, const Suspect *suspect, Text *out)
@@ -79,7 +79,7 @@ static void add_inlining(const Ledger *ledger, const Blame *blame, Text *out)
     if (is_stated && blame->sign > 0)
         text_printf(out, "; the JIT says: %s", blame->link->reason);
     else if (!is_stated)
-        add_sizes(", whose code", host[BASE].code_size, host[SUBJECT].code_size, out);
+        add_sizes(", whose code", host[SIDE_BASE].code_size, host[SIDE_SUBJECT].code_size, out);
 }
 
 static void add_ground(Explanation *explanation, const Blame *blame, Text *out)
@@ -115,7 +115,7 @@ static void add_ground(Explanation *explanation, const Blame *blame, Text *out)
         break;
     case GROUND_EDITED:
         text_printf(out, "does %s since it was edited", more);
-        add_sizes(": its IL", sides[BASE].il_size, sides[SUBJECT].il_size, out);
+        add_sizes(": its IL", sides[SIDE_BASE].il_size, sides[SIDE_SUBJECT].il_size, out);
         break;
     case GROUND_SAME_CODE:
         if (suspect->tier) {
@@ -124,9 +124,9 @@ static void add_ground(Explanation *explanation, const Blame *blame, Text *out)
             break;
         }
         text_printf(out, "does %s, as %s on both sides", more,
-                    tier_words(suspect->ran_as[SUBJECT]));
+                    tier_words(suspect->ran_as[SIDE_SUBJECT]));
         if (suspect_has_other_size(suspect))
-            add_sizes("; its code", sides[BASE].code_size, sides[SUBJECT].code_size, out);
+            add_sizes("; its code", sides[SIDE_BASE].code_size, sides[SIDE_SUBJECT].code_size, out);
         break;
     case GROUND_SPREAD:
         text_add(out, "calls several methods that each changed a little");
@@ -186,7 +186,8 @@ void explain_add_sentence(const ExplainRow *row, Text *out)
     const Difference *difference = &row->blame->difference;
     const Ledger *ledger = &row->contest->explanation.ledger;
     if (fabs(difference->points) < row->contest->explanation.yardstick.least)
-        text_printf(out, "%s of the samples are in ", show_share(difference->shares[SUBJECT]).text);
+        text_printf(out, "%s of the samples are in ",
+                    show_share(difference->shares[SIDE_SUBJECT]).text);
     else
         text_printf(out, "%.0f points %s in ", 100 * fabs(difference->points),
                     difference->points > 0 ? "are" : "were saved");

@@ -52,7 +52,7 @@ static void add_threads(Page *page, HardwareState *state, const Scope *scope)
         if (!has_events(state, sums))
             continue;
         text_clear(&name);
-        describe_thread(trace, i, &name);
+        input_describe_thread(trace, i, &name);
         ARRAY_PUSH(state->rows, (HardwareRow){arena_strdup(&page->arena, text_str(&name)),
                                               .sums = sums, .thread = i});
     }
@@ -81,7 +81,7 @@ static CounterSum *sum_within(HardwareState *state, const Scope *scope, const Ti
         table[i] = (CounterSum){0 * state->total[i % width].events,
                                 0 * state->total[i % width].samples, 0}; /* unknown stays so */
     for (size_t i = 0; i < owners.count; i++)
-        counter_sums_add(table + owners.items[i] * width, by_part + i * width, width);
+        hardware_sums_add(table + owners.items[i] * width, by_part + i * width, width);
     free(by_part);
     ARRAY_FREE(parts);
     ARRAY_FREE(owners);
@@ -114,7 +114,7 @@ static void add_interval(Page *page, HardwareState *state, const Scope *scope,
     for (size_t i = 0; i < interval->ranges.count; i++) {
         if (!overlaps_scope(scope, interval->ranges.items[i]))
             continue;
-        counter_sums_add(total, table + i * width, width);
+        hardware_sums_add(total, table + i * width, width);
         add_timed_row(state, arena_printf(&page->arena, "%s #%zu", name, i + 1),
                       interval->ranges.items[i], table + i * width, true);
         ARRAY_LAST(state->rows).brief = ARRAY_LAST(state->rows).name + (brief.data - name);

@@ -286,7 +286,7 @@ void hardware_summarise(const Trace *trace, bool for_people, Text *out)
     everything.process = "*";
     Scope scope;
     Error unused;
-    if (!trace_has_hardware_counters(trace) || !scope_resolve(&scope, trace, &everything, &unused))
+    if (!hardware_has_counters(trace) || !scope_resolve(&scope, trace, &everything, &unused))
         return;
     CounterSum *sums = hardware_sum(trace, &scope);
     for (size_t i = 0; i < trace->hardware.counters.count; i++) {

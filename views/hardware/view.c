@@ -90,7 +90,7 @@ static bool open_row(const Page *page, RowId row, Jump *jump)
     }
     query_unset(query, &OPTION_HARDWARE_STEP);
     query_unset(query, &OPTION_FILTER);
-    query_forget_order(query);
+    options_forget_order(query);
     query_set(query, &by_option, row_meanings[has_samples(trace) ? BY_FUNCTION : BY_THREAD]);
     return true;
 }
@@ -164,7 +164,7 @@ static RowMeaning meaning_of(const Query *query, const Trace *trace)
 
 static bool has_counters(const Input *input)
 {
-    return input->trace && trace_has_hardware_counters(input->trace);
+    return input->trace && hardware_has_counters(input->trace);
 }
 
 /* These say which one event Cost ranks by, and here every event is shown. */
@@ -195,7 +195,8 @@ static bool build(Page *page, Error *error)
     const Trace *trace = sides.subject->trace;
     HardwareState *state = page->state = arena_alloc(&page->arena, sizeof *state);
     page->free_state = free_state;
-    *state = (HardwareState){trace, meaning_of(&page->query, trace), .plan = counter_plan(trace)};
+    *state =
+        (HardwareState){trace, meaning_of(&page->query, trace), .plan = counter_plan_of(trace)};
     bool ok =
         (assign_roles(page, state, error) && hardware_fill_rows(page, state, &scope, error)) ||
         error_at(error, sides.subject->name);
@@ -223,7 +224,7 @@ static bool build(Page *page, Error *error)
 
 static bool is_offered(const Workspace *workspace)
 {
-    return workspace_has(workspace, has_counters);
+    return inputs_any(workspace, has_counters);
 }
 
 static bool next_meaning(const Page *page, RowId row, Jump *jump, Text *message)
@@ -234,7 +235,7 @@ static bool next_meaning(const Page *page, RowId row, Jump *jump, Text *message)
         next = BY_FUNCTION;
     if (next == BY_FUNCTION && !has_samples(state->trace))
         next = BY_INTERVAL;
-    query_forget_order(&jump->query);
+    options_forget_order(&jump->query);
     query_unset(&jump->query, &OPTION_FILTER);
     query_set(&jump->query, &by_option, row_meanings[next]);
     return true;

@@ -4,7 +4,7 @@
 #include "views/bench/view.h"
 #include "views/harness/state.h"
 
-Tone effect_tone(Effect effect)
+Tone harness_effect_tone(Effect effect)
 {
     static const Tone tones[] = {[EFFECT_CONFIRMED] = TONE_GOOD,    [EFFECT_UNCHECKED] = TONE_PLAIN,
                                  [EFFECT_UNCONFIRMED] = TONE_DOUBT, [EFFECT_IGNORED] = TONE_BAD,
@@ -49,7 +49,7 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
 static Cell get_state(const Page *page, RowId row, Text *scratch)
 {
     Effect effect = mode_at(page, row)->effect;
-    return (Cell){CELL_TEXT, effect_tone(effect), .text = effect_name(effect.kind)};
+    return (Cell){CELL_TEXT, harness_effect_tone(effect), .text = effect_name(effect.kind)};
 }
 
 static Cell get_results(const Page *page, RowId row, Text *scratch)
@@ -67,7 +67,7 @@ static const BenchJudgement *judgement_at(const Page *page, RowId row)
 
 static Cell get_ratio(const Page *page, RowId row, Text *scratch)
 {
-    return ratio_cell(judgement_at(page, row)->ratio, scratch);
+    return bench_ratio_cell(judgement_at(page, row)->ratio, scratch);
 }
 
 static Cell get_change(const Page *page, RowId row, Text *scratch)

@@ -11,7 +11,7 @@ static void add_words(Lines *out, const char *label, Strings words)
 {
     Text text = {0};
     for (size_t i = 0; i < words.count; i++)
-        shell_add_word(&text, words.items[i]);
+        command_add_shell_word(&text, words.items[i]);
     if (text.len)
         lines_add_fact(out, label, "%s", text_str(&text));
     text_free(&text);
@@ -69,7 +69,8 @@ void harness_detail(const Page *page, RowId row, Lines *out)
     const HarnessMode *mode = figures->mode;
     lines_add(out, TONE_STRONG, "%s", mode->name);
     lines_add_fact(out, "State", "%s", "");
-    lines_extend(out, effect_tone(figures->effect), "%s", effect_name(figures->effect.kind));
+    lines_extend(out, harness_effect_tone(figures->effect), "%s",
+                 effect_name(figures->effect.kind));
     lines_extend(out, TONE_PLAIN, ": %s", figures->effect.reason);
     if (figures->failure)
         describe_failure(figures->failure, out);

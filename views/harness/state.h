@@ -17,7 +17,7 @@ static inline const HarnessState *harness_state(const Page *page)
 
 void harness_add_columns(Page *page);
 void harness_detail(const Page *page, RowId row, Lines *out);
-Tone effect_tone(Effect effect);
+Tone harness_effect_tone(Effect effect);
 /* Unknown without a trace that could show R2R code. */
 Cell harness_r2r_share(const ModeFigures *figures);
 Cell harness_overhead(const ModeFigures *figures, Text *scratch);

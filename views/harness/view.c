@@ -14,7 +14,7 @@ static bool has_results(const Input *input)
 
 static bool is_offered(const Workspace *workspace)
 {
-    return workspace_has(workspace, has_results);
+    return inputs_any(workspace, has_results);
 }
 
 void harness_summarise(const Input *input, Text *out)
@@ -132,8 +132,9 @@ static void summarise(Page *page, const HarnessState *state)
                    plan->candidate->name, plan->baseline->name,
                    show_counted((double)plan->launches, "launch").text);
     summarise_coverage(page, candidate);
-    page_add_finding(page, status_tone(page_status(page)), "%s: %s against %s: %s", plan->name,
-                     plan->candidate->name, plan->baseline->name, status_name(page_status(page)))
+    page_add_finding(page, page_status_tone(page_status(page)), "%s: %s against %s: %s", plan->name,
+                     plan->candidate->name, plan->baseline->name,
+                     page_status_name(page_status(page)))
         ->select = plan->candidate->name;
 }
 

@@ -19,25 +19,25 @@ static const char *trust_of(const Input *input)
     return quality_has_gaps(&input->quality) ? "partial" : input->notes.count ? "caveats" : "whole";
 }
 
-void input_summarise(const Input *input, Text *out)
+void info_summarise_input(const Input *input, Text *out)
 {
     const Trace *trace = input->trace;
     if (input->bench)
         bench_summarise(input, out);
     if (input->profile && !trace)
-        profile_summarise(input, out);
+        pgo_summarise_profile(input, out);
     if (input->cse)
         cse_summarise(input, out);
     if (input->harness)
         harness_summarise(input, out);
     if (input->symbols)
-        symbols_summarise(input, out);
+        native_summarise_symbols(input, out);
     if (!trace)
         return;
     Arena arena = {0};
     if (trace->has_times)
         text_printf(out, "%s, ", show_duration((double)trace->duration).text);
-    text_add(out, describe_weight(trace, trace_total_weight(trace), &arena));
+    text_add(out, input_describe_weight(trace, trace_total_weight(trace), &arena));
     arena_free(&arena);
 }
 
@@ -52,8 +52,9 @@ static void describe_samples(const Trace *trace, Lines *out)
         lines_add_fact(out, "Samples", "none");
         return;
     }
-    SampleQuality quality = sample_quality(trace);
-    lines_add_fact(out, "Samples", "%s of %s", describe_weight(trace, quality.total, &out->arena),
+    SampleQuality quality = trust_sample_quality(trace);
+    lines_add_fact(out, "Samples", "%s of %s",
+                   input_describe_weight(trace, quality.total, &out->arena),
                    trace->counted_event ? trace_measure_name(trace) : samplers[trace->sampler]);
     lines_add_fact(out, "", "%s unresolved, ",
                    show_share(quality.total > 0 ? quality.unresolved / quality.total : 0).text);
@@ -76,7 +77,7 @@ static void describe_machine(const Trace *trace, Lines *out)
     if (trace->focus == NO_ID)
         return;
     Text name = {0};
-    describe_process(trace, trace->focus, &name);
+    input_describe_process(trace, trace->focus, &name);
     lines_add_fact(out, "Process", "%s by default; `cost --processes` lists all", text_str(&name));
     text_free(&name);
 }
@@ -136,7 +137,7 @@ static void describe_trace(const Input *input, Lines *out)
     const Trace *trace = input->trace;
     const RuntimeEvidence *evidence = &trace->evidence;
     Text runtime = {0};
-    describe_runtime(trace, &runtime);
+    input_describe_runtime(trace, &runtime);
     if (trace->pointer_size) {
         text_separate(&runtime, ", ");
         text_printf(&runtime, "%u-byte pointers", trace->pointer_size);
@@ -163,7 +164,7 @@ static void describe_trace(const Input *input, Lines *out)
     describe_counters(trace, out);
 }
 
-void input_describe(const Input *input, Lines *out)
+void info_describe_input(const Input *input, Lines *out)
 {
     lines_add(out, TONE_STRONG, "%s", input->name);
     lines_add_fact(out, "Format", "%s, %s unpacked, %s", input->format_detail,
@@ -174,9 +175,9 @@ void input_describe(const Input *input, Lines *out)
     if (input->bench)
         bench_describe(input, out);
     if (input->profile)
-        profile_describe(input, out);
+        pgo_describe_profile(input, out);
     if (input->symbols)
-        symbols_describe(input, out);
+        native_describe_symbols(input, out);
     for (size_t i = 0; i < input->notes.count; i++) {
         lines_add(out, TONE_DOUBT, "Doubt    ");
         lines_extend(out, TONE_PLAIN, "%s", input->notes.items[i].text);
@@ -202,7 +203,7 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
 
 static void detail(const Page *page, RowId row, Lines *out)
 {
-    input_describe(input_of(page, row), out);
+    info_describe_input(input_of(page, row), out);
 }
 
 static Cell get_number(const Page *page, RowId row, Text *scratch)
@@ -239,7 +240,7 @@ static Cell get_cut_at(const Page *page, RowId row, Text *scratch)
 static Cell get_runtime(const Page *page, RowId row, Text *scratch)
 {
     if (input_of(page, row)->trace)
-        describe_runtime(input_of(page, row)->trace, scratch);
+        input_describe_runtime(input_of(page, row)->trace, scratch);
     return cell_text(text_str(scratch));
 }
 
@@ -266,9 +267,10 @@ TRACE_FACT(get_events, trace->event_reader, cell_count(trace->event_count))
 TRACE_FACT(get_lost, trace->event_reader, cell_count(input_of(page, row)->quality.lost_events))
 TRACE_FACT(get_samples, true, cell_of(CELL_COUNT, trace_sample_count(trace)))
 TRACE_FACT(get_managed, trace->sampler == SAMPLER_THREAD_TIME,
-           cell_count(sample_quality(trace).running))
-TRACE_FACT(get_unresolved, true, cell_of(CELL_COUNT, sample_quality(trace).unresolved))
-TRACE_FACT(get_stackless, trace->has_stacks, cell_of(CELL_COUNT, sample_quality(trace).stackless))
+           cell_count(trust_sample_quality(trace).running))
+TRACE_FACT(get_unresolved, true, cell_of(CELL_COUNT, trust_sample_quality(trace).unresolved))
+TRACE_FACT(get_stackless, trace->has_stacks,
+           cell_of(CELL_COUNT, trust_sample_quality(trace).stackless))
 TRACE_FACT(get_entry_points, trace->event_reader, cell_count(trace->evidence.entry_point_events))
 TRACE_FACT(get_failed_entry_points, trace->event_reader,
            cell_count(trace->evidence.failed_entry_point_events))

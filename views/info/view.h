@@ -5,6 +5,6 @@
 extern const View info_view;
 
 /* What the input holds, in a few words. */
-void input_summarise(const Input *input, Text *out);
+void info_summarise_input(const Input *input, Text *out);
 /* All that is known of it, under its name. */
-void input_describe(const Input *input, Lines *out);
+void info_describe_input(const Input *input, Lines *out);

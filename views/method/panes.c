@@ -33,13 +33,13 @@ static Tone tone_of(const Page *source, RowId row, const char *key)
 }
 
 /* Takes the text, and the row's detail without its title. */
-static Part *add_row(Page *page, const Target *target, const char *key, const Page *source,
+static Part *add_row(Page *page, const MethodTarget *target, const char *key, const Page *source,
                      RowId row, Text *text)
 {
     const Input *input = source->view == &explain_view ? NULL : source->inputs.items[0].input;
     Part *part = method_add_part(page, target, key, input, "%s", text_str(text));
     part->command = source->view->command;
-    part->suits = input ? input_has_profile : NULL;
+    part->suits = input ? pgo_suits : NULL;
     part->select = arena_strdup(&page->arena, page_identity(source, row, text));
     Lines detail = {0};
     if (source->rows->detail)
@@ -52,7 +52,7 @@ static Part *add_row(Page *page, const Target *target, const char *key, const Pa
     return part;
 }
 
-static void add_change(Page *page, const Target *target, const Page *source, RowId row)
+static void add_change(Page *page, const MethodTarget *target, const Page *source, RowId row)
 {
     Text text = {0};
     add_cell(source, row, "", "points", &text);
@@ -62,7 +62,7 @@ static void add_change(Page *page, const Target *target, const Page *source, Row
     add_row(page, target, "change", source, row, &text)->tone = tone_of(source, row, "points");
 }
 
-static void add_profile(Page *page, const Target *target, const Page *source, RowId row)
+static void add_profile(Page *page, const MethodTarget *target, const Page *source, RowId row)
 {
     Text text = {0};
     if (add_cell(source, row, "", "change", &text)) {
@@ -105,7 +105,7 @@ bool method_consult_panes(Page *page, MethodState *state, Error *error)
 {
     Sides sides;
     bool ok = consult(page, &explain_view, NULL, error) &&
-              choose_sides(page->workspace, &page->query, input_has_profile, &sides, error);
+              inputs_choose_sides(page->workspace, &page->query, pgo_suits, &sides, error);
     for (size_t i = 0; ok && i < page->workspace->inputs.count; i++) {
         const Input *input = page->workspace->inputs.items[i];
         /* The subject's page has the methods that only the baseline lists. */
@@ -118,9 +118,9 @@ bool method_consult_panes(Page *page, MethodState *state, Error *error)
     return ok;
 }
 
-typedef void (*AddRow)(Page *page, const Target *target, const Page *source, RowId row);
+typedef void (*AddRow)(Page *page, const MethodTarget *target, const Page *source, RowId row);
 
-static void add_rows(Page *page, const Target *target, const View *view, AddRow add)
+static void add_rows(Page *page, const MethodTarget *target, const View *view, AddRow add)
 {
     const MethodState *state = page->state;
     Text scratch = {0};
@@ -141,12 +141,12 @@ static void add_rows(Page *page, const Target *target, const View *view, AddRow 
     text_free(&scratch);
 }
 
-void method_add_changes(Page *page, const Target *target)
+void method_add_changes(Page *page, const MethodTarget *target)
 {
     add_rows(page, target, &explain_view, add_change);
 }
 
-void method_add_profiles(Page *page, const Target *target)
+void method_add_profiles(Page *page, const MethodTarget *target)
 {
     add_rows(page, target, &pgo_view, add_profile);
 }
@@ -163,7 +163,7 @@ static bool repeats_a_journal(const Workspace *workspace, const Input *table, co
     return false;
 }
 
-static void add_search(Page *page, const Target *target, const Input *input,
+static void add_search(Page *page, const MethodTarget *target, const Input *input,
                        const CseBenchmark *benchmark)
 {
     CseStanding standing = cse_standing(input->cse, benchmark, &page->arena);
@@ -184,7 +184,7 @@ static void add_search(Page *page, const Target *target, const Input *input,
         lines_add_fact(&part->detail, "Listing", "%s", benchmark->listed_as);
 }
 
-void method_add_searches(Page *page, const Target *target)
+void method_add_searches(Page *page, const MethodTarget *target)
 {
     for (size_t i = 0; i < page->workspace->inputs.count; i++) {
         const Input *input = page->workspace->inputs.items[i];

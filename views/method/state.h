@@ -19,12 +19,12 @@ typedef ARRAY(Sighting) Sightings;
 typedef struct {
     const char *name, *module;
     Sightings family;
-} Target;
+} MethodTarget;
 
 /* A row: one thing that is known, and the way to its pane. */
 typedef struct {
     const char *key;
-    const Target *target;
+    const MethodTarget *target;
     const Input *input; /* may be NULL */
     const char *text;
     Tone tone;
@@ -42,7 +42,7 @@ typedef struct {
 } Part;
 
 typedef struct {
-    ARRAY(Target) targets;
+    ARRAY(MethodTarget) targets;
     ARRAY(Part) parts;
     ARRAY(Page *) consulted; /* of the other panes */
 } MethodState;
@@ -50,11 +50,11 @@ typedef struct {
 /* targets.c */
 void method_find_targets(Page *page, MethodState *state, const char *pattern);
 /* Whether an input's name for a method means the target. */
-Identity target_identity(const Target *target, const char *name);
-Identity target_identity_in(const Target *target, const Input *input, const char *name);
-bool target_is_in(const Target *target, const Input *input); /* or a namesake is */
+Identity target_identity(const MethodTarget *target, const char *name);
+Identity target_identity_in(const MethodTarget *target, const Input *input, const char *name);
+bool target_is_in(const MethodTarget *target, const Input *input); /* or a namesake is */
 /* Adds a part for each way in which an input cannot tell the target from another method. */
-void method_add_doubts(Page *page, const Target *target);
+void method_add_doubts(Page *page, const MethodTarget *target);
 /* The name under which the Cost pane lists it. */
 const char *method_source_name(const char *name, Arena *arena);
 
@@ -64,14 +64,14 @@ bool method_is_baseline(const Page *page,
 void method_show_input(Page *page, const Input *input); /* lists it once */
 /* The result is valid until the next part is added. */
 PRINTF_LIKE(5, 6)
-Part *method_add_part(Page *page, const Target *target, const char *key, const Input *input,
+Part *method_add_part(Page *page, const MethodTarget *target, const char *key, const Input *input,
                       const char *format, ...);
 
 /* traces.c: code, cost, callers, callees and benchmarks. */
-bool method_add_trace_parts(Page *page, const Target *target, Error *error);
+bool method_add_trace_parts(Page *page, const MethodTarget *target, Error *error);
 
 /* panes.c: what the other panes say of it. */
 bool method_consult_panes(Page *page, MethodState *state, Error *error);
-void method_add_changes(Page *page, const Target *target);
-void method_add_profiles(Page *page, const Target *target);
-void method_add_searches(Page *page, const Target *target);
+void method_add_changes(Page *page, const MethodTarget *target);
+void method_add_profiles(Page *page, const MethodTarget *target);
+void method_add_searches(Page *page, const MethodTarget *target);

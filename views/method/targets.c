@@ -13,9 +13,9 @@ typedef struct {
     Sighting sighting;
     NameParts parts;
     double weight; /* the share of its input's samples that have it on the stack */
-} Candidate;
+} WeighedSighting;
 
-typedef ARRAY(Candidate) Candidates;
+typedef ARRAY(WeighedSighting) Candidates;
 
 static NameParts parts_of(Slice name)
 {
@@ -49,8 +49,8 @@ static void list_trace(const Input *input, Candidates *out, Arena *arena)
     for (size_t id = 0; id < trace->methods.count; id++) {
         const Method *method = &trace->methods.items[id];
         const char *frame = trace_text(trace, method->name);
-        Candidate candidate = {{frame, frame, trace_text(trace, method->module), input},
-                               .parts = method->parts};
+        WeighedSighting candidate = {{frame, frame, trace_text(trace, method->module), input},
+                                     .parts = method->parts};
         text_clear(&managed);
         ManagedName origin = method->kind == METHOD_NATIVE
                                  ? managed_name_of(trace->native.store, slice_of(frame), &managed)
@@ -76,7 +76,7 @@ static void list_profile(const Input *input, Candidates *out)
     Text scratch = {0};
     for (size_t id = 0; id < profile->methods.count; id++) {
         const ProfileMethod *method = &profile->methods.items[id];
-        Candidate candidate = {
+        WeighedSighting candidate = {
             {.module = names_text(profile->names, method->assembly), .input = input}, .weight = 0};
         candidate.sighting.name = names_text(
             profile->names, profile_method_name(profile, method, &candidate.parts, &scratch));
@@ -90,8 +90,8 @@ static void list_searches(const Input *input, Candidates *out)
     for (size_t i = 0; i < input->cse->benchmarks.count; i++) {
         const char *name = input->cse->benchmarks.items[i]->method;
         if (name)
-            ARRAY_PUSH(*out,
-                       (Candidate){{name, NULL, "", input}, .parts = parts_of(slice_of(name))});
+            ARRAY_PUSH(*out, (WeighedSighting){{name, NULL, "", input},
+                                               .parts = parts_of(slice_of(name))});
     }
 }
 
@@ -118,8 +118,8 @@ static bool has_parameters(const char *name)
 
 static int by_precedence(const void *context, uint32_t a, uint32_t b)
 {
-    const Candidate *left = &((const Candidate *)context)[a];
-    const Candidate *right = &((const Candidate *)context)[b];
+    const WeighedSighting *left = &((const WeighedSighting *)context)[a];
+    const WeighedSighting *right = &((const WeighedSighting *)context)[b];
     int order = COMPARE(has_parameters(right->sighting.name), has_parameters(left->sighting.name));
     return order ? order : COMPARE(right->weight, left->weight);
 }
@@ -135,7 +135,7 @@ static Identity names_identity(const char *target, const char *name)
     return identity;
 }
 
-static bool input_has_name(const Target *target, const Input *input, const char *name)
+static bool input_has_name(const MethodTarget *target, const Input *input, const char *name)
 {
     for (size_t i = 0; i < target->family.count; i++)
         if (target->family.items[i].input == input &&
@@ -146,7 +146,7 @@ static bool input_has_name(const Target *target, const Input *input, const char 
 }
 
 /* Two names that could mean one method do not, if some input has both. */
-Identity target_identity(const Target *target, const char *name)
+Identity target_identity(const MethodTarget *target, const char *name)
 {
     Identity identity = names_identity(target->name, name);
     for (size_t i = 0; identity == IDENTITY_POSSIBLE && i < target->family.count; i++) {
@@ -158,13 +158,13 @@ Identity target_identity(const Target *target, const char *name)
     return identity;
 }
 
-Identity target_identity_in(const Target *target, const Input *input, const char *name)
+Identity target_identity_in(const MethodTarget *target, const Input *input, const char *name)
 {
     /* A listing's Add(int) is Add(SomeEnum) too, so no other input can rule that out. */
     return input->cse ? names_identity(target->name, name) : target_identity(target, name);
 }
 
-bool target_is_in(const Target *target, const Input *input)
+bool target_is_in(const MethodTarget *target, const Input *input)
 {
     for (size_t i = 0; i < target->family.count; i++)
         if (target->family.items[i].input == input)
@@ -172,7 +172,7 @@ bool target_is_in(const Target *target, const Input *input)
     return false;
 }
 
-static void find_family(Target *target, const Candidates *all, Arena *arena)
+static void find_family(MethodTarget *target, const Candidates *all, Arena *arena)
 {
     Text path = {0};
     Text other = {0};
@@ -216,7 +216,7 @@ static IdList find_matches(Candidates *all, const char *pattern, Arena *arena)
     IdList whole = {0};
     IdList partial = {0};
     for (uint32_t i = 0; i < all->count; i++) {
-        Candidate *candidate = &all->items[i];
+        WeighedSighting *candidate = &all->items[i];
         const char *name = candidate->sighting.name;
         const char *source = method_source_name(name, arena);
         const char *symbol = candidate->sighting.frame == name ? NULL : candidate->sighting.frame;
@@ -252,8 +252,8 @@ void method_find_targets(Page *page, MethodState *state, const char *pattern)
             break;
         }
         const char *source = method_source_name(sighting->name, &page->arena);
-        Target target = {strcmp(sighting->name, pattern) == 0 ? sighting->name : source,
-                         .module = sighting->module};
+        MethodTarget target = {strcmp(sighting->name, pattern) == 0 ? sighting->name : source,
+                               .module = sighting->module};
         find_family(&target, &all, &page->arena);
         ARRAY_PUSH(state->targets, target);
     }
@@ -262,11 +262,11 @@ void method_find_targets(Page *page, MethodState *state, const char *pattern)
 }
 
 /* Another method that the name may mean as well; NULL when none is known. */
-static const char *find_rival(const Target *target, const Sighting *sighting)
+static const char *find_rival(const MethodTarget *target, const Sighting *sighting)
 {
     for (size_t i = 0; i < target->family.count; i++) {
         const Sighting *other = &target->family.items[i];
-        Target rival = {other->name, .family = target->family};
+        MethodTarget rival = {other->name, .family = target->family};
         if (other->input != sighting->input && !target_identity(target, other->name) &&
             target_identity_in(&rival, sighting->input, sighting->name))
             return other->name;
@@ -279,7 +279,7 @@ static const char *parameters_of(const char *name)
     return name + parts_of(slice_of(name)).member;
 }
 
-static void doubt_input(Page *page, const Target *target, const Input *input)
+static void doubt_input(Page *page, const MethodTarget *target, const Input *input)
 {
     const Sighting *first = NULL;
     const Sighting *vague = NULL;
@@ -322,7 +322,7 @@ static void doubt_input(Page *page, const Target *target, const Input *input)
         part->tone = TONE_DOUBT;
 }
 
-void method_add_doubts(Page *page, const Target *target)
+void method_add_doubts(Page *page, const MethodTarget *target)
 {
     for (size_t i = 0; i < page->inputs.count; i++)
         doubt_input(page, target, page->inputs.items[i].input);

@@ -25,9 +25,9 @@ typedef struct {
     VersionId *innermost;      /* by stack: its innermost frame of the target, or NO_ID */
     bool is_base;
     const char *benchmark; /* NULL in the trace of a program */
-} Reading;
+} TracedTarget;
 
-static void reading_free(Reading *reading)
+static void reading_free(TracedTarget *reading)
 {
     scope_free(&reading->scope);
     ARRAY_FREE(reading->methods);
@@ -38,7 +38,7 @@ static void reading_free(Reading *reading)
     free(reading->innermost);
 }
 
-static void find_methods(Reading *reading, const Target *target)
+static void find_methods(TracedTarget *reading, const MethodTarget *target)
 {
     const Trace *trace = reading->input->trace;
     Map names = {0};
@@ -60,7 +60,7 @@ static void find_methods(Reading *reading, const Target *target)
 }
 
 /* In recursion a sample counts once: for the outermost caller, and the innermost callee. */
-static void weigh(Reading *reading)
+static void weigh(TracedTarget *reading)
 {
     const Trace *trace = reading->input->trace;
     const StackNode *nodes = trace->stacks.nodes.items;
@@ -98,7 +98,7 @@ static void weigh(Reading *reading)
 }
 
 /* A lane for each kind of code: when its samples were taken, through the whole trace. */
-static void add_lanes(const Reading *reading, const Platform *platform, Lines *out)
+static void add_lanes(const TracedTarget *reading, const Platform *platform, Lines *out)
 {
     const Trace *trace = reading->input->trace;
     double lanes[CODE_KIND_COUNT][LANE_WIDTH] = {0};
@@ -119,7 +119,7 @@ static void add_lanes(const Reading *reading, const Platform *platform, Lines *o
         if (!used[kind])
             continue;
         Text lane = {0};
-        text_add_sparkline(&lane, lanes[kind], LANE_WIDTH);
+        lines_add_sparkline_to(&lane, lanes[kind], LANE_WIDTH);
         lines_add(out, TONE_PLAIN, "%-8s 0 ", code_kind_brief(kind));
         lines_extend(out, code_kind_tone(kind), "%s", text_str(&lane));
         lines_extend(out, TONE_PLAIN, " %s", show_duration((double)trace->duration).text);
@@ -142,7 +142,8 @@ static void add_history(const Coverage *coverage, MethodId method, Text *out)
     ARRAY_FREE(history);
 }
 
-static Part *lead_to(Part *part, const Reading *reading, const char *command, const char *select)
+static Part *lead_to(Part *part, const TracedTarget *reading, const char *command,
+                     const char *select)
 {
     part->command = command;
     part->select = select;
@@ -152,7 +153,7 @@ static Part *lead_to(Part *part, const Reading *reading, const char *command, co
     return part;
 }
 
-static void add_code(Page *page, const Target *target, const Reading *reading)
+static void add_code(Page *page, const MethodTarget *target, const TracedTarget *reading)
 {
     const Trace *trace = reading->input->trace;
     Platform platform = platform_of(trace, query_text(&page->query, &OPTION_PLATFORM));
@@ -183,14 +184,14 @@ static void add_code(Page *page, const Target *target, const Reading *reading)
     coverage_free(&coverage);
 }
 
-static const char *cost_name(Page *page, const Reading *reading)
+static const char *cost_name(Page *page, const TracedTarget *reading)
 {
     const Trace *trace = reading->input->trace;
     return method_source_name(
         trace_text(trace, trace->methods.items[reading->methods.items[0]].name), &page->arena);
 }
 
-static void add_cost(Page *page, const Target *target, const Reading *reading)
+static void add_cost(Page *page, const MethodTarget *target, const TracedTarget *reading)
 {
     const Trace *trace = reading->input->trace;
     double whole = reading->tally.total_work;
@@ -201,7 +202,7 @@ static void add_cost(Page *page, const Target *target, const Reading *reading)
                 ->share = 0;
         return;
     }
-    const char *base = describe_weight(trace, whole, &page->arena);
+    const char *base = input_describe_weight(trace, whole, &page->arena);
     Part *part = method_add_part(page, target, "cost", reading->input, "self %s, total %s of %s",
                                  show_share(reading->self / whole).text,
                                  show_share(reading->total / whole).text, base);
@@ -215,7 +216,7 @@ static void add_cost(Page *page, const Target *target, const Reading *reading)
 }
 
 /* A symbol's frames have addresses, which the versions in its history lack. */
-static VersionId sampled_frame(const Reading *reading, MethodId method)
+static VersionId sampled_frame(const TracedTarget *reading, MethodId method)
 {
     const Trace *trace = reading->input->trace;
     for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++)
@@ -224,7 +225,7 @@ static VersionId sampled_frame(const Reading *reading, MethodId method)
     return NO_ID;
 }
 
-static void add_native(Page *page, const Target *target, const Reading *reading)
+static void add_native(Page *page, const MethodTarget *target, const TracedTarget *reading)
 {
     const Trace *trace = reading->input->trace;
     for (size_t i = 0; i < reading->methods.count; i++) {
@@ -263,7 +264,7 @@ static IdList rank_neighbours(const Trace *trace, double *weights)
             weights[*first] += weights[id];
     }
     map_free(&by_name);
-    sort_ids(ids.items, ids.count, by_falling_double, weights);
+    sort_ids(ids.items, ids.count, sort_by_falling_double, weights);
     return ids;
 }
 
@@ -271,14 +272,15 @@ static const char *brief_name(const Trace *trace, MethodId id, Text *scratch)
 {
     const Method *method = &trace->methods.items[id];
     text_clear(scratch);
-    Cell name = method->kind == METHOD_NATIVE
-                    ? symbol_cell(trace->native.store, trace_text(trace, method->name), scratch)
-                    : method_name_cell(trace, method);
+    Cell name =
+        method->kind == METHOD_NATIVE
+            ? native_symbol_cell(trace->native.store, trace_text(trace, method->name), scratch)
+            : code_method_cell(trace, method);
     return name.brief ? name.brief : name.text;
 }
 
-static void add_neighbours(Page *page, const Target *target, Reading *reading, CostMode mode,
-                           size_t most)
+static void add_neighbours(Page *page, const MethodTarget *target, TracedTarget *reading,
+                           CostMode mode, size_t most)
 {
     const Trace *trace = reading->input->trace;
     double *weights = mode == COST_AS_CALLERS ? reading->callers : reading->callees;
@@ -305,12 +307,12 @@ static void add_neighbours(Page *page, const Target *target, Reading *reading, C
     ARRAY_FREE(ids);
 }
 
-static double share_of(const Reading *reading)
+static double share_of(const TracedTarget *reading)
 {
     return reading->total > 0 ? reading->total / reading->tally.total_work : 0;
 }
 
-static void add_benchmark(Page *page, const Target *target, const Reading *reading)
+static void add_benchmark(Page *page, const MethodTarget *target, const TracedTarget *reading)
 {
     BenchRun run = benchmark_of_trace(page->workspace, reading->input);
     Text time = {0};
@@ -328,27 +330,28 @@ static void add_benchmark(Page *page, const Target *target, const Reading *readi
     part->self_share = reading->self / reading->tally.total_work;
     part->other = reading->benchmark;
     part->tone = part->share >= 0.5 ? TONE_STRONG : TONE_PLAIN;
-    lines_add(&part->detail, TONE_PLAIN, "self %s and total %s of %s in the measured iterations",
-              show_count(reading->self).text, show_count(reading->total).text,
-              describe_weight(reading->input->trace, reading->tally.total_work, &page->arena));
+    lines_add(
+        &part->detail, TONE_PLAIN, "self %s and total %s of %s in the measured iterations",
+        show_count(reading->self).text, show_count(reading->total).text,
+        input_describe_weight(reading->input->trace, reading->tally.total_work, &page->arena));
     if (run.input)
         method_show_input(page, run.input);
     text_free(&time);
 }
 
-typedef ARRAY(Reading) Readings;
+typedef ARRAY(TracedTarget) Readings;
 
-static bool read_traces(Page *page, const Target *target, Readings *out, Error *error)
+static bool read_traces(Page *page, const MethodTarget *target, Readings *out, Error *error)
 {
     for (size_t i = 0; i < page->workspace->inputs.count; i++) {
-        Reading reading = {.input = page->workspace->inputs.items[i]};
+        TracedTarget reading = {.input = page->workspace->inputs.items[i]};
         const Input *input = reading.input;
         Error fault;
         if (!input->trace || !target_is_in(target, input))
             continue;
         reading.is_base = method_is_baseline(page, input);
         /* Of several traces, some may lack the thread or the interval that was asked for. */
-        bool of_benchmark = input_profiles_benchmark(input);
+        bool of_benchmark = bench_is_profiled_in(input);
         if (of_benchmark
                 ? !page_measured_scope(page, input, &reading.scope, &fault)
                 : !page_resolve_scope(page, input, reading.is_base, &reading.scope, &fault)) {
@@ -376,8 +379,8 @@ static bool read_traces(Page *page, const Target *target, Readings *out, Error *
 
 static int by_side_and_share(const void *context, uint32_t a, uint32_t b)
 {
-    const Reading *left = &((const Reading *)context)[a];
-    const Reading *right = &((const Reading *)context)[b];
+    const TracedTarget *left = &((const TracedTarget *)context)[a];
+    const TracedTarget *right = &((const TracedTarget *)context)[b];
     int order = COMPARE(left->is_base, right->is_base);
     order = order ? order : COMPARE(left->benchmark != NULL, right->benchmark != NULL);
     return order || !left->benchmark ? order : COMPARE(share_of(right), share_of(left));
@@ -385,14 +388,14 @@ static int by_side_and_share(const void *context, uint32_t a, uint32_t b)
 
 /* Neighbours come from one trace a side: the chosen one, or else the first that has samples. */
 static void find_leads(const Readings *readings, const uint32_t *order, const Sides *sides,
-                       Reading *leads[2])
+                       TracedTarget *leads[2])
 {
     for (size_t i = 0; i < readings->count; i++) {
-        Reading *reading = &readings->items[order[i]];
+        TracedTarget *reading = &readings->items[order[i]];
         const Input *input = reading->input;
         bool is_chosen =
             !reading->benchmark && (input == sides->subject || input == sides->baseline);
-        Reading **lead = &leads[reading->is_base];
+        TracedTarget **lead = &leads[reading->is_base];
         bool is_partner = lead != leads && reading->benchmark && leads[0] && leads[0]->benchmark &&
                           strcmp(reading->benchmark, leads[0]->benchmark) == 0;
         if (reading->total > 0 && (!*lead || is_chosen || is_partner))
@@ -400,26 +403,26 @@ static void find_leads(const Readings *readings, const uint32_t *order, const Si
     }
 }
 
-bool method_add_trace_parts(Page *page, const Target *target, Error *error)
+bool method_add_trace_parts(Page *page, const MethodTarget *target, Error *error)
 {
     Readings readings = {0};
     Sides sides;
-    bool ok = choose_sides(page->workspace, &page->query, input_has_trace, &sides, error) &&
+    bool ok = inputs_choose_sides(page->workspace, &page->query, input_has_trace, &sides, error) &&
               read_traces(page, target, &readings, error);
     size_t count = ok ? readings.count : 0;
-    uint32_t *order = sorted_ids(readings.count, by_side_and_share, readings.items);
-    Reading *leads[2] = {NULL};
+    uint32_t *order = sort_new_ids(readings.count, by_side_and_share, readings.items);
+    TracedTarget *leads[2] = {NULL};
     if (ok)
         find_leads(&readings, order, &sides, leads);
     for (int round = 0; round < 2; round++) {
         for (size_t i = 0; i < count; i++) {
-            const Reading *reading = &readings.items[order[i]];
+            const TracedTarget *reading = &readings.items[order[i]];
             if (!reading->benchmark || (round == 0 && (reading == leads[0] || reading == leads[1])))
                 (round ? add_cost : add_code)(page, target, reading);
         }
     }
     for (size_t i = 0; i < count; i++) {
-        const Reading *reading = &readings.items[order[i]];
+        const TracedTarget *reading = &readings.items[order[i]];
         if (reading->benchmark && (share_of(reading) >= NOTABLE_IN_BENCHMARK ||
                                    reading == leads[0] || reading == leads[1]))
             add_benchmark(page, target, reading);

@@ -42,7 +42,7 @@ bool method_is_baseline(const Page *page, const Input *input)
     const char *name = NULL;
     for (size_t n = 0; (name = query_nth(&page->query, &OPTION_BASELINE, n)); n++) {
         const Input *named = input_named(page->workspace, name, &unused);
-        if (named == input || (named && named->bench && input_profiles_benchmark(input) &&
+        if (named == input || (named && named->bench && bench_is_profiled_in(input) &&
                                benchmark_of_trace(page->workspace, input).input == named))
             return true;
     }
@@ -54,7 +54,7 @@ void method_show_input(Page *page, const Input *input)
     page_show_input(page, input, method_is_baseline(page, input));
 }
 
-Part *method_add_part(Page *page, const Target *target, const char *key, const Input *input,
+Part *method_add_part(Page *page, const MethodTarget *target, const char *key, const Input *input,
                       const char *format, ...)
 {
     MethodState *state = page->state;
@@ -122,7 +122,7 @@ static void choose_input(const Page *page, const Part *part, Query *query)
     Sides sides;
     Error unused;
     bool as_base = part->input->is_base && part->command != native_view.command;
-    if (choose_sides(page->workspace, &page->query, part->suits, &sides, &unused) &&
+    if (inputs_choose_sides(page->workspace, &page->query, part->suits, &sides, &unused) &&
         part->input != sides.subject &&
         (part->input != sides.baseline || part->command == native_view.command))
         query_set(query, as_base ? &OPTION_BASELINE : &OPTION_SUBJECT, part->input->name);
@@ -224,7 +224,7 @@ static void add_columns(Page *page)
     bool has_base = false;
     for (size_t i = 0; i < page->inputs.count; i++) {
         const PageInput *shown = &page->inputs.items[i];
-        traces[shown->as_base] += shown->input->trace && !input_profiles_benchmark(shown->input);
+        traces[shown->as_base] += shown->input->trace && !bench_is_profiled_in(shown->input);
         profiles += shown->input->profile && !shown->as_base;
         has_base |= shown->as_base;
     }
@@ -246,7 +246,7 @@ static void add_columns(Page *page)
     page_add_columns(page, columns, COUNT_OF(columns));
 }
 
-static bool add_target(Page *page, const Target *target, bool is_alone, Error *error)
+static bool add_target(Page *page, const MethodTarget *target, bool is_alone, Error *error)
 {
     if (!is_alone) {
         Part *heading = method_add_part(page, target, "method", NULL, "%s", target->name);
@@ -264,7 +264,7 @@ static bool add_target(Page *page, const Target *target, bool is_alone, Error *e
 
 static void summarise(Page *page, const MethodState *state, const char *pattern)
 {
-    const Target *only = state->targets.count == 1 ? state->targets.items : NULL;
+    const MethodTarget *only = state->targets.count == 1 ? state->targets.items : NULL;
     page_add_fact(page, "methods", cell_count(state->targets.count));
     page->subtitle = arena_printf(
         &page->arena, "%s%s",

@@ -81,8 +81,8 @@ static Cell get_cause(const Page *page, RowId row, Text *scratch)
 static Cell get_reason(const Page *page, RowId row, Text *scratch)
 {
     const AccountRow *entry = row_of(page, row);
-    return cell_text(
-        naming_explain(((const NativeState *)page->state)->trace, entry->image, entry->naming));
+    return cell_text(native_explain_naming(((const NativeState *)page->state)->trace, entry->image,
+                                           entry->naming));
 }
 
 static Cell get_self(const Page *page, RowId row, Text *scratch)
@@ -108,7 +108,7 @@ static Cell get_self_share(const Page *page, RowId row, Text *scratch)
 static Cell get_kind(const Page *page, RowId row, Text *scratch)
 {
     const NativeImage *image = image_of(page, row);
-    return cell_text(image ? symbol_kind_key(image->module->kind) : NULL);
+    return cell_text(image ? native_symbol_kind_key(image->module->kind) : NULL);
 }
 
 static Cell get_file(const Page *page, RowId row, Text *scratch)
@@ -204,7 +204,7 @@ static void summarise(Page *page, const SampleAccount *account)
     lines_add(&page->headline, TONE_PLAIN, "Named    ");
     lines_extend_bar(&page->headline, parts, COUNT_OF(parts), 32);
     lines_extend(&page->headline, TONE_PLAIN, "  of %s",
-                 describe_weight(state->trace, account->total, &page->arena));
+                 input_describe_weight(state->trace, account->total, &page->arena));
     lines_add_fact(&page->headline, "", "%s resolved, %s ambiguous, %s unresolved",
                    show_share(parts[0].share).text, show_share(parts[1].share).text,
                    show_share(unresolved / account->total).text);
@@ -219,7 +219,7 @@ static void free_rows(void *rows)
     ARRAY_FREE(((SampleAccount *)rows)->rows);
 }
 
-void symbols_list_account(Page *page)
+void native_list_account(Page *page)
 {
     static const RowSource rows = {children, identity, .detail = detail, .open = open_module};
     static const Column columns[] = {
@@ -240,7 +240,7 @@ void symbols_list_account(Page *page)
     };
     const NativeState *state = page->state;
     SampleAccount *account = native_keep_rows(page, sizeof *account, free_rows);
-    *account = account_for_samples(state->trace, state->tally.work);
+    *account = native_account_for_samples(state->trace, state->tally.work);
     bool only_missing = query_has(&page->query, &OPTION_SYMBOLS_MISSING);
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         Column column = columns[i];

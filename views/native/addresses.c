@@ -9,13 +9,13 @@ typedef struct {
     uint32_t rva, function; /* NO_ID when there is none */
     uint32_t depth;
     SourceFrame frame;
-} Answer;
+} AddressInfo;
 
 typedef struct {
     NativeStore *store;
     NativeModule *module;
     uint32_t image;
-    ARRAY(Answer) answers;
+    ARRAY(AddressInfo) answers;
 } Answers;
 
 static const Answers *answers_of(const Page *page)
@@ -23,7 +23,7 @@ static const Answers *answers_of(const Page *page)
     return native_rows(page);
 }
 
-static const Answer *answer_of(const Page *page, RowId row)
+static const AddressInfo *answer_of(const Page *page, RowId row)
 {
     return &answers_of(page)->answers.items[row];
 }
@@ -44,7 +44,7 @@ static void children(const Page *page, RowId parent, RowIds *out)
 
 static const char *identity(const Page *page, RowId row, Text *scratch)
 {
-    const Answer *answer = answer_of(page, row);
+    const AddressInfo *answer = answer_of(page, row);
     text_printf(scratch, "0x%llx %s", (unsigned long long)answer->asked,
                 answer->frame.function ? answer->frame.function : "");
     return text_str(scratch);
@@ -60,12 +60,12 @@ static Cell get_address(const Page *page, RowId row, Text *scratch)
 
 static Cell get_rva(const Page *page, RowId row, Text *scratch)
 {
-    return address_cell(answer_of(page, row)->rva, scratch);
+    return native_address_cell(answer_of(page, row)->rva, scratch);
 }
 
 static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
-    const Answer *answer = answer_of(page, row);
+    const AddressInfo *answer = answer_of(page, row);
     if (!answer->frame.function)
         return (Cell){.shown = "[no function]", .tone = TONE_DOUBT};
     Cell cell = cell_text(answer->frame.function);
@@ -118,13 +118,13 @@ static Cell get_line(const Page *page, RowId row, Text *scratch)
 static Cell get_managed(const Page *page, RowId row, Text *scratch)
 {
     const char *name = answer_of(page, row)->frame.function;
-    return name ? managed_cell(answers_of(page)->store, name, scratch) : UNKNOWN_CELL;
+    return name ? native_managed_cell(answers_of(page)->store, name, scratch) : UNKNOWN_CELL;
 }
 
 static Cell get_evidence(const Page *page, RowId row, Text *scratch)
 {
     const char *name = answer_of(page, row)->frame.function;
-    return name ? managed_evidence_cell(answers_of(page)->store, name, scratch) : UNKNOWN_CELL;
+    return name ? native_evidence_cell(answers_of(page)->store, name, scratch) : UNKNOWN_CELL;
 }
 
 static bool open_row(const Page *page, RowId row, Jump *jump)
@@ -137,9 +137,9 @@ static void look_up(Answers *answers, const NativeImage *image, uint64_t asked,
                     SourceFrames *frames)
 {
     uint64_t rva = asked - (asked >= image->base ? image->base : 0);
-    Answer answer = {asked, rva < NO_ID ? (uint32_t)rva : NO_ID, .function = NO_ID};
+    AddressInfo answer = {asked, rva < NO_ID ? (uint32_t)rva : NO_ID, .function = NO_ID};
     if (answer.rva != NO_ID)
-        answer.function = module_function_at(answers->module, answer.rva);
+        answer.function = native_function_at_rva(answers->module, answer.rva);
     if (answer.function == NO_ID) {
         ARRAY_PUSH(answers->answers, answer);
         return;
@@ -159,7 +159,7 @@ static bool look_up_all(const Page *page, Answers *answers, const char *list, Er
     for (size_t len; ok && *list; list += len + (list[len] != 0)) {
         len = strcspn(list, ", \t\r\n");
         uint64_t address = 0;
-        ok = !len || parse_address((Slice){list, len}, &address) ||
+        ok = !len || native_parse_address((Slice){list, len}, &address) ||
              error_set(error, "--address: '%.*s' is no address; give it in hex, as in 0x1a20",
                        (int)MIN(len, (size_t)60), list);
         if (ok && len)
@@ -174,7 +174,7 @@ static void free_rows(void *rows)
     ARRAY_FREE(((Answers *)rows)->answers);
 }
 
-bool symbols_list_addresses(Page *page, Error *error)
+bool native_list_addresses(Page *page, Error *error)
 {
     static const RowSource rows = {children, identity, .open = open_row};
     static const Column columns[] = {
@@ -200,7 +200,7 @@ bool symbols_list_addresses(Page *page, Error *error)
     for (size_t n = 0; (list = query_nth(&page->query, &OPTION_SYMBOLS_ADDRESS, n)); n++)
         if (!look_up_all(page, answers, list, error))
             return false;
-    page_add_fact(page, "symbols", cell_text(symbol_kind_key(answers->module->kind)));
+    page_add_fact(page, "symbols", cell_text(native_symbol_kind_key(answers->module->kind)));
     lines_add_fact(&page->headline, "Symbols", "%s", answers->module->file);
     page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;

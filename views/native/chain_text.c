@@ -125,7 +125,7 @@ void chain_add_facts(Page *page, const Chain *chain)
         {"managed_line", count_if(chain->managed_line.path, chain->managed_line.line)},
         {"file", cell_text(chain->start.file.path)},
         {"line", count_if(chain->start.line, chain->start.line)},
-        {"symbols", cell_text(chain->module ? symbol_kind_key(chain->module->kind) : NULL)},
+        {"symbols", cell_text(chain->module ? native_symbol_kind_key(chain->module->kind) : NULL)},
         {"folded", cell_flag(function && function->names.count > 1)},
         {"rva", count_if(function, function ? function->rva : 0)},
         {"size", count_if(function, function ? function->size : 0)},

@@ -33,12 +33,12 @@ NativeCost native_functions_of(const NativeState *state)
 bool native_function_matches(const NativeCode *native, const FunctionCost *function,
                              const char *pattern)
 {
-    if (symbol_matches(native->store, pattern, slice_of(function->name)))
+    if (chain_symbol_matches(native->store, pattern, slice_of(function->name)))
         return true;
     NativeModule *module = function->image == NO_ID ? NULL : native_module(native, function->image);
     NameList names = module ? module->function(module, function->function)->names : (NameList){0};
     for (uint32_t i = 0; names.count > 1 && i < names.count; i++)
-        if (symbol_matches(native->store, pattern, slice_of(names.items[i])))
+        if (chain_symbol_matches(native->store, pattern, slice_of(names.items[i])))
             return true;
     return false;
 }
@@ -82,7 +82,7 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
 
 static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
-    return symbol_cell(functions_of(page)->native->store, cost_of(page, row)->name, scratch);
+    return native_symbol_cell(functions_of(page)->native->store, cost_of(page, row)->name, scratch);
 }
 
 static Cell get_module(const Page *page, RowId row, Text *scratch)
@@ -115,15 +115,16 @@ static Cell get_total_share(const Page *page, RowId row, Text *scratch)
 static Cell get_managed(const Page *page, RowId row, Text *scratch)
 {
     if (functions_of(page)->inlined)
-        return managed_cell(functions_of(page)->native->store, cost_of(page, row)->name, scratch);
+        return native_managed_cell(functions_of(page)->native->store, cost_of(page, row)->name,
+                                   scratch);
     return cell_text(text_str(&chain_of(page, row)->managed_text));
 }
 
 static Cell get_evidence(const Page *page, RowId row, Text *scratch)
 {
     if (functions_of(page)->inlined)
-        return managed_evidence_cell(functions_of(page)->native->store, cost_of(page, row)->name,
-                                     scratch);
+        return native_evidence_cell(functions_of(page)->native->store, cost_of(page, row)->name,
+                                    scratch);
     return cell_text(managed_evidence_key(chain_of(page, row)->managed.evidence));
 }
 
@@ -148,7 +149,8 @@ static Cell get_size(const Page *page, RowId row, Text *scratch)
 
 static Cell get_rva(const Page *page, RowId row, Text *scratch)
 {
-    return address_cell(function_of(page, row) ? function_of(page, row)->rva : NO_ID, scratch);
+    return native_address_cell(function_of(page, row) ? function_of(page, row)->rva : NO_ID,
+                               scratch);
 }
 
 static Cell get_ambiguous(const Page *page, RowId row, Text *scratch)
@@ -299,7 +301,7 @@ static void summarise(Page *page, const NativeState *state, const Functions *fun
                    show_counted((double)functions->costs.count, "function").text);
     if (!state->trace || !(state->tally.total_work > 0))
         return;
-    const char *base = describe_weight(state->trace, state->tally.total_work, &page->arena);
+    const char *base = input_describe_weight(state->trace, state->tally.total_work, &page->arena);
     if (functions->inlined)
         lines_extend(&page->headline, TONE_PLAIN, "; shares are of %s, and nest", base);
     else
@@ -323,7 +325,7 @@ void native_list_functions(Page *page)
         (Functions){state->native, .inlined = query_has(&page->query, &OPTION_NATIVE_INLINED),
                     .chain_row = ROOT_ROW};
     if (functions->inlined) {
-        functions->costs = inlined_costs_of(state->trace, state->tally.work);
+        functions->costs = native_inlined_costs(state->trace, state->tally.work);
     } else {
         NativeCost cost = native_functions_of(state);
         functions->costs = cost.functions;
@@ -342,7 +344,7 @@ void native_list_functions(Page *page)
     page->empty = functions->costs.count ? "No function matches."
                   : functions->inlined
                       ? "No sample is in inlined code. Only a full PDB tells of inlining."
-                  : !state->native->images.count && workspace_has_images(page->workspace)
+                  : !state->native->images.count && native_has_images(page->workspace)
                       ? "This input has no native code. Another has: make it the subject in the "
                         "overview, or with --subject."
                       : "No native function has a name here; `clrlens symbols` says why.";

@@ -8,9 +8,9 @@
 typedef struct {
     const FunctionCost *best;
     size_t count;
-} Choice;
+} FunctionMatch;
 
-static void consider(Choice *choice, const FunctionCost *function)
+static void consider(FunctionMatch *choice, const FunctionCost *function)
 {
     const FunctionCost *best = choice->best;
     if (!best || function->self > best->self ||
@@ -20,10 +20,10 @@ static void consider(Choice *choice, const FunctionCost *function)
 }
 
 /* A whole name picks that function, even where it is a part of others. */
-static Choice choose(const Page *page, const FunctionCosts *functions, const char *pattern)
+static FunctionMatch choose(const Page *page, const FunctionCosts *functions, const char *pattern)
 {
     const NativeCode *native = ((const NativeState *)page->state)->native;
-    Choice choice = {0};
+    FunctionMatch choice = {0};
     for (int exact = 1; exact >= 0 && !choice.count; exact--) {
         for (size_t i = 0; i < functions->count; i++) {
             const FunctionCost *function = &functions->items[i];
@@ -52,7 +52,7 @@ static bool find_by_address(Page *page, uint64_t address, FunctionCost *found, E
     const NativeImage *image = &native->images.items[found->image];
     uint64_t rva = address - (address >= image->base ? image->base : 0);
     found->module = image->name;
-    found->function = rva < NO_ID ? module_function_at(image->module, (uint32_t)rva) : NO_ID;
+    found->function = rva < NO_ID ? native_function_at_rva(image->module, (uint32_t)rva) : NO_ID;
     return found->function != NO_ID ||
            error_set(error, "no function of %s holds 0x%llx; `clrlens symbols --sizes` lists them",
                      names_text(native->names, image->name), (unsigned long long)address);
@@ -64,9 +64,9 @@ static bool find_by_name(Page *page, const NativeCost *cost, const char *pattern
 {
     const NativeState *state = page->state;
     FunctionCosts others = {0};
-    Choice choice = choose(page, &cost->functions, pattern);
+    FunctionMatch choice = choose(page, &cost->functions, pattern);
     if (!choice.best && state->trace) {
-        others = inlined_costs_of(state->trace, state->tally.work);
+        others = native_inlined_costs(state->trace, state->tally.work);
         choice = choose(page, &others, pattern);
         if (choice.best)
             page_warn(page, "native.inlined", "%s was inlined; this is a function that holds it",
@@ -127,13 +127,13 @@ static SampledList sampled_addresses(const NativeState *state, const NativeCost 
 }
 
 typedef struct {
-    Listing *listing;
+    FunctionListing *listing;
     NativeStore *store;
     SourceFrames frames, shown;
     ManagedLine managed;
-} Lister;
+} ListingBuilder;
 
-static const char *source_text(Lister *lister, const SourceFile *file, uint32_t line)
+static const char *source_text(ListingBuilder *lister, const SourceFile *file, uint32_t line)
 {
     const SourceText *source = lister->store->source(lister->store, file);
     Slice text = line && line <= source->lines.count ? slice_trim(source->lines.items[line - 1])
@@ -144,11 +144,11 @@ static const char *source_text(Lister *lister, const SourceFile *file, uint32_t 
     return kept;
 }
 
-static void add_managed_line(Lister *lister, const SourceFrame *frame, Entry entry)
+static void add_managed_line(ListingBuilder *lister, const SourceFrame *frame, ListingEntry entry)
 {
-    Listing *listing = lister->listing;
+    FunctionListing *listing = lister->listing;
     ManagedLine line =
-        managed_line_of(lister->store, frame, listing->chain.start.line, &listing->arena);
+        chain_managed_line(lister->store, frame, listing->chain.start.line, &listing->arena);
     if (!line.path || (lister->managed.path && line.line == lister->managed.line &&
                        strcmp(line.path, lister->managed.path) == 0))
         return;
@@ -164,9 +164,9 @@ static bool is_same_line(const SourceFrame *a, const SourceFrame *b)
     return a->line == b->line && a->file.path == b->file.path && a->function == b->function;
 }
 
-static void add_code(Lister *lister, Entry code)
+static void add_code(ListingBuilder *lister, ListingEntry code)
 {
-    Listing *listing = lister->listing;
+    FunctionListing *listing = lister->listing;
     SourceFrames *frames = &lister->frames;
     listing->chain.module->locate(listing->chain.module, listing->function.function,
                                   code.instruction.rva, frames);
@@ -178,7 +178,7 @@ static void add_code(Lister *lister, Entry code)
     depth -= depth == frames->count && depth < lister->shown.count;
     for (; depth < frames->count; depth++) {
         const SourceFrame *frame = &frames->items[depth];
-        Entry entry = {
+        ListingEntry entry = {
             ENTRY_SOURCE_LINE, {.rva = code.instruction.rva}, *frame, .depth = (uint32_t)depth};
         if (!frame->file.path && !depth)
             continue;
@@ -195,13 +195,13 @@ static void add_code(Lister *lister, Entry code)
     *frames = spare;
 }
 
-static void add_entries(Lister *lister, const SampledList *sampled)
+static void add_entries(ListingBuilder *lister, const SampledList *sampled)
 {
     const Disassembly *code = &lister->listing->chain.code;
     const Sampled *next = sampled->items;
     const Sampled *end = next + sampled->count;
     for (size_t i = 0; i < code->instructions.count || next < end; i++) {
-        Entry entry = {.kind = ENTRY_ADDRESS, .text = ""};
+        ListingEntry entry = {.kind = ENTRY_ADDRESS, .text = ""};
         if (i < code->instructions.count) {
             entry.instruction = code->instructions.items[i];
             entry.kind = entry.instruction.flow == FLOW_UNDECODED ? ENTRY_UNDECODED
@@ -219,13 +219,13 @@ static void add_entries(Lister *lister, const SampledList *sampled)
     }
 }
 
-bool listing_build(Page *page, Listing *listing, Error *error)
+bool listing_build(Page *page, FunctionListing *listing, Error *error)
 {
     const NativeState *state = page->state;
     const char *wanted = query_text(&page->query, &OPTION_NATIVE_FUNCTION);
     uint64_t address = 0;
     bool is_address =
-        slice_starts(slice_of(wanted), "0x") && parse_address(slice_of(wanted), &address);
+        slice_starts(slice_of(wanted), "0x") && native_parse_address(slice_of(wanted), &address);
     NativeCost cost = is_address && !state->trace ? (NativeCost){0} : native_functions_of(state);
     FunctionCost *function = &listing->function;
     bool ok = is_address ? find_by_address(page, address, function, error)
@@ -234,7 +234,7 @@ bool listing_build(Page *page, Listing *listing, Error *error)
         SampledList sampled = sampled_addresses(state, &cost, function);
         listing->chain =
             chain_follow(state->native, function->image, function->function, function->name);
-        Lister lister = {.listing = listing, .store = state->native->store};
+        ListingBuilder lister = {.listing = listing, .store = state->native->store};
         add_entries(&lister, &sampled);
         ARRAY_FREE(lister.frames);
         ARRAY_FREE(lister.shown);
@@ -246,7 +246,7 @@ bool listing_build(Page *page, Listing *listing, Error *error)
 
 void listing_free(void *pointer)
 {
-    Listing *listing = pointer;
+    FunctionListing *listing = pointer;
     chain_free(&listing->chain);
     ARRAY_FREE(listing->entries);
     arena_free(&listing->arena);

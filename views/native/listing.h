@@ -10,24 +10,24 @@ typedef enum {
     ENTRY_UNDECODED,
     ENTRY_TABLE,
     ENTRY_ADDRESS, /* a sampled address, where there is no binary to decode */
-} EntryKind;
+} ListingEntryKind;
 
 typedef struct {
-    EntryKind kind;
+    ListingEntryKind kind;
     Instruction instruction; /* of a line, only the address where its code starts */
     SourceFrame frame;       /* of an instruction, the innermost */
     uint32_t depth;          /* of inlining */
     const char *text;
     double self, called;
-} Entry;
+} ListingEntry;
 
 typedef struct {
     FunctionCost function;
     Chain chain;
-    ARRAY(Entry) entries;
+    ARRAY(ListingEntry) entries;
     Arena arena;
-} Listing;
+} FunctionListing;
 
 /* Finds the function that --function means, and lists it. Free the listing even on failure. */
-bool listing_build(Page *page, Listing *listing, Error *error);
+bool listing_build(Page *page, FunctionListing *listing, Error *error);
 void listing_free(void *pointer);

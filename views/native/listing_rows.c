@@ -6,17 +6,17 @@
 
 enum { DEEPEST_SHOWN = 8 };
 
-static const Listing *listing_of(const Page *page)
+static const FunctionListing *listing_of(const Page *page)
 {
     return native_rows(page);
 }
 
-static const Entry *entry_of(const Page *page, RowId row)
+static const ListingEntry *entry_of(const Page *page, RowId row)
 {
     return &listing_of(page)->entries.items[row];
 }
 
-static bool is_code(const Entry *entry)
+static bool is_code(const ListingEntry *entry)
 {
     return entry->kind >= ENTRY_INSTRUCTION;
 }
@@ -26,7 +26,8 @@ static void children(const Page *page, RowId parent, RowIds *out)
     const char *filter = query_text(&page->query, &OPTION_FILTER);
     Text scratch = {0};
     for (RowId row = 0; row < listing_of(page)->entries.count; row++)
-        if (!filter || symbol_matches(NULL, filter, slice_of(page_identity(page, row, &scratch))))
+        if (!filter ||
+            chain_symbol_matches(NULL, filter, slice_of(page_identity(page, row, &scratch))))
             ARRAY_PUSH(*out, row);
     text_free(&scratch);
 }
@@ -34,11 +35,11 @@ static void children(const Page *page, RowId parent, RowIds *out)
 /* The function that a call or a jump leaves for, or NO_ID. */
 static uint32_t target_of(const Page *page, RowId row)
 {
-    const Listing *listing = listing_of(page);
-    const Entry *entry = entry_of(page, row);
+    const FunctionListing *listing = listing_of(page);
+    const ListingEntry *entry = entry_of(page, row);
     if (!is_code(entry) || entry->instruction.target == NO_ID)
         return NO_ID;
-    uint32_t target = module_function_at(listing->chain.module, entry->instruction.target);
+    uint32_t target = native_function_at_rva(listing->chain.module, entry->instruction.target);
     return target == listing->function.function && entry->instruction.flow != FLOW_CALL ? NO_ID
                                                                                         : target;
 }
@@ -53,14 +54,15 @@ static Cell get_target(const Page *page, RowId row, Text *scratch)
 static void add_brief_name(const Page *page, const char *symbol, Text *out)
 {
     Text scratch = {0};
-    Cell name = symbol_cell(((const NativeState *)page->state)->native->store, symbol, &scratch);
+    Cell name =
+        native_symbol_cell(((const NativeState *)page->state)->native->store, symbol, &scratch);
     il2cpp_without_hashes(out, slice_of(name.brief ? name.brief : symbol));
     text_free(&scratch);
 }
 
 static void show_entry(const Page *page, RowId row, Text *out)
 {
-    const Entry *entry = entry_of(page, row);
+    const ListingEntry *entry = entry_of(page, row);
     if (is_code(entry)) {
         const char *target = get_target(page, row, out).text;
         text_printf(out, "    %s%s", entry->text,
@@ -94,7 +96,7 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
 
 static Cell get_text(const Page *page, RowId row, Text *scratch)
 {
-    const Entry *entry = entry_of(page, row);
+    const ListingEntry *entry = entry_of(page, row);
     Cell cell = cell_text(entry->text);
     show_entry(page, row, scratch);
     cell.shown = text_str(scratch);
@@ -118,7 +120,7 @@ static Cell get_kind(const Page *page, RowId row, Text *scratch)
 
 static Cell get_rva(const Page *page, RowId row, Text *scratch)
 {
-    Cell cell = address_cell(entry_of(page, row)->instruction.rva, scratch);
+    Cell cell = native_address_cell(entry_of(page, row)->instruction.rva, scratch);
     cell.shown = is_code(entry_of(page, row)) ? cell.shown : "";
     cell.tone = TONE_QUIET;
     return cell;
@@ -144,7 +146,7 @@ static Cell get_called(const Page *page, RowId row, Text *scratch)
 
 static Cell get_share(const Page *page, RowId row, Text *scratch)
 {
-    const Entry *entry = entry_of(page, row);
+    const ListingEntry *entry = entry_of(page, row);
     Cell cell =
         is_code(entry) ? cell_share(entry->self, listing_of(page)->function.self) : UNKNOWN_CELL;
     cell.shown = entry->self == 0 ? "" : NULL;
@@ -155,7 +157,7 @@ static Cell get_share(const Page *page, RowId row, Text *scratch)
 static Cell get_bytes(const Page *page, RowId row, Text *scratch)
 {
     const Chain *chain = &listing_of(page)->chain;
-    const Entry *entry = entry_of(page, row);
+    const ListingEntry *entry = entry_of(page, row);
     Slice bytes =
         slice_from(text_slice(&chain->code.bytes), entry->instruction.rva - chain->function->rva);
     bytes = slice_until(bytes, entry->kind == ENTRY_ADDRESS ? 0 : entry->instruction.size);
@@ -193,7 +195,7 @@ static bool open_row(const Page *page, RowId row, Jump *jump)
     return native_open_function(page, listing_of(page)->function.image, target_of(page, row), jump);
 }
 
-static bool is_hotter(const Listing *listing, RowId a, RowId b)
+static bool is_hotter(const FunctionListing *listing, RowId a, RowId b)
 {
     double difference = listing->entries.items[a].self - listing->entries.items[b].self;
     return difference != 0 ? difference > 0 : a < b;
@@ -202,7 +204,8 @@ static bool is_hotter(const Listing *listing, RowId a, RowId b)
 /* From a row with no samples, or from the last that has some, it goes to the hottest. */
 bool listing_go_to_hottest(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    Listing *listing = query_has(&page->query, &OPTION_NATIVE_FUNCTION) ? native_rows(page) : NULL;
+    FunctionListing *listing =
+        query_has(&page->query, &OPTION_NATIVE_FUNCTION) ? native_rows(page) : NULL;
     RowId hottest = ROOT_ROW;
     RowId next = ROOT_ROW;
     for (RowId at = 0; listing && at < listing->entries.count; at++) {
@@ -224,7 +227,7 @@ bool listing_go_to_hottest(const Page *page, RowId row, Jump *jump, Text *messag
     return true;
 }
 
-static void summarise(Page *page, const Listing *listing)
+static void summarise(Page *page, const FunctionListing *listing)
 {
     const NativeState *state = page->state;
     const FunctionCost *function = &listing->function;
@@ -239,7 +242,7 @@ static void summarise(Page *page, const Listing *listing)
         lines_add_fact(&page->headline, "Samples", "self %s (%s), total %s (%s) of %s",
                        show_count(function->self).text, show_share(function->self / whole).text,
                        show_count(function->total).text, show_share(function->total / whole).text,
-                       describe_weight(state->trace, whole, &page->arena));
+                       input_describe_weight(state->trace, whole, &page->arena));
     if (listing->chain.code.problem)
         page_warn(page, "native.no-disassembly", "%s", listing->chain.code.problem);
     if (listing->chain.code.counts.undecoded)
@@ -270,7 +273,7 @@ bool native_list_code(Page *page, Error *error)
         {"line", "", get_line, .audience = FOR_SCRIPTS},
         {"target", "", get_target, .audience = FOR_SCRIPTS, .left = true},
     };
-    Listing *listing = native_keep_rows(page, sizeof *listing, listing_free);
+    FunctionListing *listing = native_keep_rows(page, sizeof *listing, listing_free);
     if (!listing_build(page, listing, error))
         return false;
     bool sampled = ((const NativeState *)page->state)->trace;

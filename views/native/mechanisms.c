@@ -8,7 +8,7 @@
 #include "views/page/inputs.h"
 
 typedef struct {
-    Charge charge;
+    MechanismHit charge;
     double weight;
 } Payer;
 
@@ -76,7 +76,7 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
     const char *names[] = {cell.text, payer->charge.via};
     for (size_t i = 0; i < (strcmp(names[0], names[1]) != 0 ? 2U : 1U); i++) {
         Text spelled = {0};
-        Cell name = symbol_cell(store_of(page), names[i], &spelled);
+        Cell name = native_symbol_cell(store_of(page), names[i], &spelled);
         text_separate(scratch, " › ");
         il2cpp_without_hashes(scratch, slice_of(name.brief ? name.brief : names[i]));
         text_free(&spelled);
@@ -118,7 +118,7 @@ static Cell get_share(const Page *page, RowId row, Text *scratch)
 static Cell get_bar(const Page *page, RowId row, Text *scratch)
 {
     Cell cell = get_share(page, row, scratch);
-    text_add_bar(scratch, cell.number, 10);
+    lines_add_bar_to(scratch, cell.number, 10);
     cell.shown = text_str(scratch);
     cell.tone = mechanism_is_overhead(mechanism_of(page, row)) ? TONE_ACCENT : TONE_QUIET;
     return cell;
@@ -143,35 +143,36 @@ static bool open_row(const Page *page, RowId row, Jump *jump)
         return false;
     query_unset(&jump->query, &OPTION_NATIVE_MECHANISMS);
     query_unset(&jump->query, &OPTION_FILTER);
-    query_forget_order(&jump->query);
+    options_forget_order(&jump->query);
     query_set(&jump->query, &OPTION_NATIVE_FUNCTION, identity(page, row, NULL));
     return true;
 }
 
-static bool is_wanted(const Page *page, const Charge *charge, VersionId leaf)
+static bool is_wanted(const Page *page, const MechanismHit *charge, VersionId leaf)
 {
     const char *filter = query_text(&page->query, &OPTION_FILTER);
     const Trace *trace = ((const NativeState *)page->state)->trace;
     return native_module_is_wanted(page, trace_method_of(trace, leaf)->module) &&
-           (!filter || symbol_matches(store_of(page), filter, slice_of(charge->via)) ||
-            (charge->caller && symbol_matches(store_of(page), filter, slice_of(charge->caller))));
+           (!filter || chain_symbol_matches(store_of(page), filter, slice_of(charge->via)) ||
+            (charge->caller &&
+             chain_symbol_matches(store_of(page), filter, slice_of(charge->caller))));
 }
 
 static void add_up(const Page *page, Mechanisms *mechanisms)
 {
     const NativeState *state = page->state;
     const Trace *trace = state->trace;
-    Charge *charges = mechanisms_of_stacks(trace);
+    MechanismHit *charges = mechanisms_of_stacks(trace);
     Map rows = {0};
     ARRAY_RESERVE(mechanisms->payers, 1);
     for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++) {
-        Charge charge = charges[stack];
+        MechanismHit charge = charges[stack];
         double weight = state->tally.work[stack];
         if (weight == 0 || !is_wanted(page, &charge, trace->stacks.nodes.items[stack].version))
             continue;
-        uint64_t key = hash_bytes(charge.via, strlen(charge.via), charge.mechanism);
+        uint64_t key = map_hash_bytes(charge.via, strlen(charge.via), charge.mechanism);
         uint32_t *row = map_slot(
-            &rows, charge.caller ? hash_bytes(charge.caller, strlen(charge.caller), key) : key);
+            &rows, charge.caller ? map_hash_bytes(charge.caller, strlen(charge.caller), key) : key);
         if (*row == NO_ID) {
             *row = (uint32_t)mechanisms->payers.count;
             ARRAY_PUSH(mechanisms->payers, (Payer){charge, 0});
@@ -215,7 +216,7 @@ static void summarise(Page *page, const Mechanisms *mechanisms)
         return;
     lines_add_fact(&page->headline, "IL2CPP", "its mechanisms take %s of %s",
                    show_share(overhead / total).text,
-                   describe_weight(state->trace, total, &page->arena));
+                   input_describe_weight(state->trace, total, &page->arena));
     double hidden = generated_without_inline_sites(state);
     if (hidden > 0)
         page_warn(page, "native.no-inline-sites",

@@ -31,7 +31,7 @@ static bool build(Page *page, Error *error)
 static bool toggle(Jump *jump, const Option *mode)
 {
     query_unset(&jump->query, &OPTION_NATIVE_MODULE);
-    query_toggle_mode(&jump->query, modes, mode);
+    options_toggle_mode(&jump->query, modes, mode);
     return true;
 }
 
@@ -87,6 +87,6 @@ const View native_view = {
     .options = options,
     .keys = keys,
     .feeds_overview = true,
-    .is_offered = workspace_has_images,
+    .is_offered = native_has_images,
     .build = build,
 };

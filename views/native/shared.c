@@ -24,7 +24,7 @@ static const Input *first_with_images(const Workspace *workspace)
     return NULL;
 }
 
-bool workspace_has_images(const Workspace *workspace)
+bool native_has_images(const Workspace *workspace)
 {
     return first_with_images(workspace) != NULL;
 }
@@ -46,8 +46,7 @@ static void free_state(void *pointer)
 /* Beside a trace, a PDB or a binary is there to serve it. */
 static InputTest suitable_inputs(const Page *page)
 {
-    return !query_has(&page->query, &OPTION_SUBJECT) &&
-                   workspace_has(page->workspace, input_has_trace)
+    return !query_has(&page->query, &OPTION_SUBJECT) && inputs_any(page->workspace, input_has_trace)
                ? input_has_trace
                : has_code;
 }
@@ -112,7 +111,7 @@ bool native_choose_image(Page *page, uint32_t *image, Error *error)
     const char *wanted = query_text(&page->query, &OPTION_NATIVE_MODULE);
     *image = NO_ID;
     if (state->trace) {
-        SampleAccount account = account_for_samples(state->trace, state->tally.work);
+        SampleAccount account = native_account_for_samples(state->trace, state->tally.work);
         double most = -1;
         for (size_t i = 0; i < account.rows.count; i++) {
             const AccountRow *row = &account.rows.items[i];
@@ -144,7 +143,7 @@ Cell native_weight_cell(const Page *page, double weight, Text *scratch)
     return state->trace ? cell_weight(weight, state->tally.total_work, scratch) : UNKNOWN_CELL;
 }
 
-Cell address_cell(uint32_t rva, Text *scratch)
+Cell native_address_cell(uint32_t rva, Text *scratch)
 {
     if (rva == NO_ID)
         return BLANK_CELL;
@@ -152,7 +151,7 @@ Cell address_cell(uint32_t rva, Text *scratch)
     return (Cell){.type = CELL_NUMBER, .number = rva, .shown = text_str(scratch)};
 }
 
-Cell names_cell(NameList names, Text *scratch)
+Cell native_names_cell(NameList names, Text *scratch)
 {
     for (uint32_t i = 0; i < names.count; i++)
         text_printf(scratch, "%s%s", i ? " | " : "", names.items[i]);
@@ -160,7 +159,7 @@ Cell names_cell(NameList names, Text *scratch)
 }
 
 /* Hexadecimal, also as a debugger writes it: 00007ff8`12341000. */
-bool parse_address(Slice text, uint64_t *address)
+bool native_parse_address(Slice text, uint64_t *address)
 {
     static const char digits[] = "0123456789abcdef";
     text = slice_from(text, slice_starts(text, "0x") || slice_starts(text, "0X") ? 2 : 0);
@@ -181,7 +180,7 @@ static void open_listing(const char *module, const char *function, Jump *jump)
     static const Option *const modes[] = {&OPTION_NATIVE_INLINED, &OPTION_NATIVE_MECHANISMS,
                                           &OPTION_NATIVE_MODULE, &OPTION_FILTER, NULL};
     jump->query.command = native_view.command;
-    query_toggle_mode(&jump->query, modes, NULL);
+    options_toggle_mode(&jump->query, modes, NULL);
     if (*module)
         query_set(&jump->query, &OPTION_NATIVE_MODULE, module);
     query_set(&jump->query, &OPTION_NATIVE_FUNCTION, function);
@@ -193,7 +192,8 @@ static void open_function(const NativeCode *native, uint32_t image, uint32_t fun
     NativeModule *module = native_module(native, image);
     Text address = {0};
     open_listing(names_text(native->names, native->images.items[image].name),
-                 address_cell(module->function(module, function)->rva, &address).shown, jump);
+                 native_address_cell(module->function(module, function)->rva, &address).shown,
+                 jump);
     text_free(&address);
 }
 
@@ -242,7 +242,7 @@ bool native_go_to_functions(const Page *page, RowId row, Jump *jump, Text *messa
     return true;
 }
 
-Cell symbol_cell(NativeStore *store, const char *symbol, Text *scratch)
+Cell native_symbol_cell(NativeStore *store, const char *symbol, Text *scratch)
 {
     Cell cell = cell_text(symbol);
     ManagedName managed = managed_name_of(store, slice_of(symbol), scratch);
@@ -264,24 +264,24 @@ Cell symbol_cell(NativeStore *store, const char *symbol, Text *scratch)
     return cell;
 }
 
-Cell managed_cell(NativeStore *store, const char *symbol, Text *scratch)
+Cell native_managed_cell(NativeStore *store, const char *symbol, Text *scratch)
 {
     managed_name_of(store, slice_of(symbol), scratch);
     return cell_text(text_str(scratch));
 }
 
-Cell managed_evidence_cell(NativeStore *store, const char *symbol, Text *scratch)
+Cell native_evidence_cell(NativeStore *store, const char *symbol, Text *scratch)
 {
     return cell_text(
         managed_evidence_key(managed_name_of(store, slice_of(symbol), scratch).evidence));
 }
 
-void symbols_summarise(const Input *input, Text *out)
+void native_summarise_symbols(const Input *input, Text *out)
 {
     text_add(out, show_counted(native_module(input->symbols, 0)->function_count, "function").text);
 }
 
-void symbols_describe(const Input *input, Lines *out)
+void native_describe_symbols(const Input *input, Lines *out)
 {
     const NativeImage *image = &input->symbols->images.items[0];
     Text identity = {0};

@@ -42,8 +42,8 @@ static void children(const Page *page, RowId parent, RowIds *out)
     Text scratch = {0};
     for (RowId row = 0; row < sizes->module->function_count + sizes->module->sections.count; row++)
         if (sizes->bytes[row] &&
-            (!filter || symbol_matches(sizes->native->store, filter,
-                                       slice_of(page_identity(page, row, &scratch)))))
+            (!filter || chain_symbol_matches(sizes->native->store, filter,
+                                             slice_of(page_identity(page, row, &scratch)))))
             ARRAY_PUSH(*out, row);
     text_free(&scratch);
 }
@@ -51,7 +51,8 @@ static void children(const Page *page, RowId parent, RowIds *out)
 static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
     if (function_of(page, row))
-        return symbol_cell(sizes_of(page)->native->store, function_of(page, row)->name, scratch);
+        return native_symbol_cell(sizes_of(page)->native->store, function_of(page, row)->name,
+                                  scratch);
     return (Cell){.type = CELL_TEXT, .text = identity(page, row, scratch), .tone = TONE_QUIET};
 }
 
@@ -72,7 +73,8 @@ static Cell get_share(const Page *page, RowId row, Text *scratch)
 
 static Cell get_rva(const Page *page, RowId row, Text *scratch)
 {
-    return address_cell(function_of(page, row) ? function_of(page, row)->rva : NO_ID, scratch);
+    return native_address_cell(function_of(page, row) ? function_of(page, row)->rva : NO_ID,
+                               scratch);
 }
 
 static Cell get_kind(const Page *page, RowId row, Text *scratch)
@@ -89,27 +91,27 @@ static Cell get_kind(const Page *page, RowId row, Text *scratch)
 static Cell get_managed(const Page *page, RowId row, Text *scratch)
 {
     const NativeFunction *function = function_of(page, row);
-    return function ? managed_cell(sizes_of(page)->native->store, function->name, scratch)
+    return function ? native_managed_cell(sizes_of(page)->native->store, function->name, scratch)
                     : UNKNOWN_CELL;
 }
 
 static Cell get_evidence(const Page *page, RowId row, Text *scratch)
 {
     const NativeFunction *function = function_of(page, row);
-    return function ? managed_evidence_cell(sizes_of(page)->native->store, function->name, scratch)
+    return function ? native_evidence_cell(sizes_of(page)->native->store, function->name, scratch)
                     : UNKNOWN_CELL;
 }
 
 static Cell get_procedures(const Page *page, RowId row, Text *scratch)
 {
     const NativeFunction *function = function_of(page, row);
-    return function ? names_cell(function->procedures, scratch) : UNKNOWN_CELL;
+    return function ? native_names_cell(function->procedures, scratch) : UNKNOWN_CELL;
 }
 
 static Cell get_publics(const Page *page, RowId row, Text *scratch)
 {
     const NativeFunction *function = function_of(page, row);
-    return function ? names_cell(function->publics, scratch) : UNKNOWN_CELL;
+    return function ? native_names_cell(function->publics, scratch) : UNKNOWN_CELL;
 }
 
 static void detail(const Page *page, RowId row, Lines *out)
@@ -146,7 +148,7 @@ static double count_bytes(Sizes *sizes)
     }
     for (size_t i = 0; i < module->ranges.count; i++) {
         FunctionRange range = module->ranges.items[i];
-        const Section *section = section_at(&module->sections, range.rva);
+        const Section *section = native_section_at(&module->sections, range.rva);
         sizes->bytes[range.function] += range.end - range.rva;
         in_functions += range.end - range.rva;
         if (section)
@@ -162,7 +164,7 @@ static void summarise(Page *page, const Sizes *sizes, double in_functions)
     if (image->pdb_path)
         pdb_identity_spell(&identity, &image->pdb);
     page_add_fact(page, "module", cell_text(names_text(sizes->native->names, image->name)));
-    page_add_fact(page, "symbols", cell_text(symbol_kind_key(sizes->module->kind)));
+    page_add_fact(page, "symbols", cell_text(native_symbol_kind_key(sizes->module->kind)));
     page_add_fact(page, "pdb_identity", cell_text(text_str(&identity)));
     page_add_fact(page, "functions", cell_count(sizes->module->function_count));
     page_add_fact(page, "code_bytes", cell_of(CELL_COUNT, sizes->code_bytes));
@@ -199,7 +201,7 @@ static void free_rows(void *rows)
     free(((Sizes *)rows)->bytes);
 }
 
-bool symbols_list_sizes(Page *page, Error *error)
+bool native_list_sizes(Page *page, Error *error)
 {
     static const RowSource rows = {children, identity, .detail = detail, .open = open_row};
     static const Column columns[] = {

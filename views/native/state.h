@@ -16,7 +16,7 @@ typedef struct {
 extern const Option OPTION_NATIVE_MODULE, OPTION_NATIVE_INLINED, OPTION_NATIVE_MECHANISMS;
 extern const Option OPTION_SYMBOLS_MISSING, OPTION_SYMBOLS_ADDRESS;
 
-bool workspace_has_images(const Workspace *workspace); /* in a trace */
+bool native_has_images(const Workspace *workspace); /* in a trace */
 /* Chooses the input and tallies its scope. The state is NULL when there is no input. */
 bool native_begin(Page *page, Error *error);
 /* Zeroed storage for a mode's rows. */
@@ -35,18 +35,18 @@ bool native_module_is_wanted(const Page *page, NameId module);
 bool native_choose_image(Page *page, uint32_t *image, Error *error);
 /* A weight that people read as a share of the scope. */
 Cell native_weight_cell(const Page *page, double weight, Text *scratch);
-Cell address_cell(uint32_t rva, Text *scratch);
-Cell names_cell(NameList names, Text *scratch);
-bool parse_address(Slice text, uint64_t *address);
+Cell native_address_cell(uint32_t rva, Text *scratch);
+Cell native_names_cell(NameList names, Text *scratch);
+bool native_parse_address(Slice text, uint64_t *address);
 /* Leads to the function's disassembly. */
 bool native_open_function(const Page *page, uint32_t image, uint32_t function, Jump *jump);
 bool native_disassemble_row(const Page *page, RowId row, Jump *jump); /* of the list of functions */
 bool native_go_to_cost(const Page *page, RowId row, Jump *jump, Text *message);
 
 /* Each gives the page its rows. */
-void symbols_list_account(Page *page);
-bool symbols_list_sizes(Page *page, Error *error);
-bool symbols_list_addresses(Page *page, Error *error);
+void native_list_account(Page *page);
+bool native_list_sizes(Page *page, Error *error);
+bool native_list_addresses(Page *page, Error *error);
 void native_list_functions(Page *page);
 void native_list_mechanisms(Page *page);
 void native_add_mechanism_finding(Page *page);

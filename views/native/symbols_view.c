@@ -22,29 +22,29 @@ static bool build(Page *page, Error *error)
     if (!state)
         return true;
     if (looks_up)
-        return symbols_list_addresses(page, error);
+        return native_list_addresses(page, error);
     if (!state->trace && query_has(query, &OPTION_SYMBOLS_MISSING))
         return error_set(error, "--missing lists what a trace lacks; give a trace");
     if (!state->trace || query_has(query, &sizes_option))
-        return symbols_list_sizes(page, error);
-    symbols_list_account(page);
+        return native_list_sizes(page, error);
+    native_list_account(page);
     return true;
 }
 
 static bool is_offered(const Workspace *workspace)
 {
-    return workspace_has(workspace, input_is_symbol_file) || workspace_has_images(workspace);
+    return inputs_any(workspace, input_is_symbol_file) || native_has_images(workspace);
 }
 
 static bool toggle_missing(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    query_toggle_mode(&jump->query, modes, &OPTION_SYMBOLS_MISSING);
+    options_toggle_mode(&jump->query, modes, &OPTION_SYMBOLS_MISSING);
     return true;
 }
 
 static bool toggle_sizes(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    query_toggle_mode(&jump->query, modes, &sizes_option);
+    options_toggle_mode(&jump->query, modes, &sizes_option);
     return true;
 }
 

@@ -12,14 +12,14 @@ void chain_describe(const Chain *chain, Lines *out);
 /* The same for a frame of a trace. It adds nothing unless the frame is native. */
 void native_describe_frame(const Trace *trace, VersionId version, Lines *out);
 /* A symbol as a name: narrow screens get the managed method. `store` may be NULL. */
-Cell symbol_cell(NativeStore *store, const char *symbol, Text *scratch);
+Cell native_symbol_cell(NativeStore *store, const char *symbol, Text *scratch);
 /* The managed method of an IL2CPP symbol; unknown for any other. */
-Cell managed_cell(NativeStore *store, const char *symbol, Text *scratch);
-Cell managed_evidence_cell(NativeStore *store, const char *symbol, Text *scratch);
+Cell native_managed_cell(NativeStore *store, const char *symbol, Text *scratch);
+Cell native_evidence_cell(NativeStore *store, const char *symbol, Text *scratch);
 
 /* For a PDB, a binary or a map that was opened by itself. */
-void symbols_summarise(const Input *input, Text *out);
-void symbols_describe(const Input *input, Lines *out);
+void native_summarise_symbols(const Input *input, Text *out);
+void native_describe_symbols(const Input *input, Lines *out);
 
 /* Each leads to a view of this pane. The first needs a native frame. */
 void native_open_frame(const Trace *trace, VersionId version, Jump *jump);

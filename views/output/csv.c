@@ -25,9 +25,9 @@ static void write_record(const Outline *outline, const OutlineRow *row, FILE *ou
     const Page *page = outline->page;
     Text line = {0};
     Text scratch = {0};
-    if (outline_is_nested(outline) && row)
+    if (output_is_nested(outline) && row)
         text_printf(&line, "%u,", row->depth);
-    else if (outline_is_nested(outline))
+    else if (output_is_nested(outline))
         text_add(&line, "depth,");
     for (size_t i = 0; i < page->columns.count; i++) {
         const Column *column = &page->columns.items[i];
@@ -46,7 +46,7 @@ static void write_record(const Outline *outline, const OutlineRow *row, FILE *ou
     text_free(&scratch);
 }
 
-void write_csv(const Outline *outline, FILE *out)
+void csv_write(const Outline *outline, FILE *out)
 {
     write_record(outline, NULL, out);
     for (size_t i = 0; i < outline->rows.count && !ferror(out); i++)

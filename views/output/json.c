@@ -68,7 +68,7 @@ static void add_input(const Outline *outline, size_t index, Text *out)
 static void add_detail(const Page *page, RowId row, Text *scratch, Text *out)
 {
     Lines detail = {0};
-    row_detail_if_asked(page, row, FOR_SCRIPTS, &detail);
+    output_row_detail(page, row, FOR_SCRIPTS, &detail);
     for (size_t i = 0; i < detail.lines.count; i++) {
         text_add(out, i ? ", " : ", \"detail\": [");
         text_clear(scratch);
@@ -84,7 +84,7 @@ static void add_row(const Outline *outline, size_t index, Text *out)
     const Page *page = outline->page;
     const OutlineRow *row = &outline->rows.items[index];
     Text scratch = {0};
-    if (outline_is_nested(outline))
+    if (output_is_nested(outline))
         add_member(out, "depth", cell_count(row->depth));
     for (size_t i = 0; i < page->columns.count; i++)
         if (page->columns.items[i].audience != FOR_PEOPLE)
@@ -98,7 +98,7 @@ static void add_verdict(const Outline *outline, size_t index, Text *out)
 {
     const Verdict *verdict = &outline->page->verdicts.items[index];
     add_member(out, "id", cell_text(verdict->id));
-    add_member(out, "status", cell_text(status_name(verdict->status)));
+    add_member(out, "status", cell_text(page_status_name(verdict->status)));
     add_member(out, "reason", cell_text(verdict->reason));
 }
 
@@ -125,11 +125,11 @@ static void write_list(const Outline *outline, const char *key, size_t count,
     text_free(&line);
 }
 
-void write_json(const Outline *outline, FILE *out)
+void json_write(const Outline *outline, FILE *out)
 {
     const Page *page = outline->page;
     fprintf(out, "{\"schema\": %d, \"command\": \"%s\", \"status\": \"%s\"", SCHEMA_VERSION,
-            page->view->command, status_name(page_status(page)));
+            page->view->command, page_status_name(page_status(page)));
     write_list(outline, "inputs", page->inputs.count, add_input, out);
     Text summary = {0};
     text_add(&summary, ",\n \"summary\": {");

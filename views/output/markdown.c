@@ -70,7 +70,7 @@ static void write_table(const Outline *outline, FILE *out)
     table_free(&table);
 }
 
-void write_markdown(const Outline *outline, FILE *out)
+void markdown_write(const Outline *outline, FILE *out)
 {
     const Page *page = outline->page;
     fprintf(out, "### %s%s", page->view->title, *page->subtitle ? ": " : "");
@@ -78,7 +78,7 @@ void write_markdown(const Outline *outline, FILE *out)
     fputs("\n\n", out);
     for (size_t i = 0; i < page->verdicts.count; i++) {
         const Verdict *verdict = &page->verdicts.items[i];
-        fprintf(out, "**%s** `%s` ", status_name(verdict->status), verdict->id);
+        fprintf(out, "**%s** `%s` ", page_status_name(verdict->status), verdict->id);
         write_escaped(slice_of(verdict->reason), out);
         fputs("\n\n", out);
     }
@@ -91,7 +91,7 @@ void write_markdown(const Outline *outline, FILE *out)
     }
     for (size_t row = 0; row < outline->rows.count; row++) {
         Lines detail = {0};
-        row_detail_if_asked(page, outline->rows.items[row].id, FOR_PEOPLE, &detail);
+        output_row_detail(page, outline->rows.items[row].id, FOR_PEOPLE, &detail);
         write_bullets(&detail, out);
         lines_free(&detail);
     }

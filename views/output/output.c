@@ -9,13 +9,13 @@ enum { ROWS_FOR_PEOPLE = 30 };
 const Writer *writer_named(const char *name)
 {
     static const Writer writers[] = {
-        {"text", ROWS_FOR_PEOPLE, .holds_verdicts = true, .write = write_text},
-        {"json", .holds_verdicts = true, .write = write_json},
-        {"csv", .write = write_csv},
-        {"md", ROWS_FOR_PEOPLE, .holds_verdicts = true, .write = write_markdown},
-        {"folded", .exports_stacks = true, .write = write_folded},
-        {"speedscope", .exports_stacks = true, .write = write_speedscope},
-        {"pprof", .exports_stacks = true, .write = write_pprof},
+        {"text", ROWS_FOR_PEOPLE, .holds_verdicts = true, .write = output_write_text},
+        {"json", .holds_verdicts = true, .write = json_write},
+        {"csv", .write = csv_write},
+        {"md", ROWS_FOR_PEOPLE, .holds_verdicts = true, .write = markdown_write},
+        {"folded", .exports_stacks = true, .write = stacks_write_folded},
+        {"speedscope", .exports_stacks = true, .write = stacks_write_speedscope},
+        {"pprof", .exports_stacks = true, .write = pprof_write},
     };
     for (size_t i = 0; i < COUNT_OF(writers); i++)
         if (strcmp(writers[i].name, name) == 0)
@@ -57,7 +57,7 @@ void writer_write(const Writer *writer, const Page *page, FILE *out)
     outline_free(&outline);
 }
 
-void row_detail_if_asked(const Page *page, RowId row, Audience audience, Lines *lines)
+void output_row_detail(const Page *page, RowId row, Audience audience, Lines *lines)
 {
     bool wanted =
         query_has(&page->query, &OPTION_DETAIL) || (audience == FOR_PEOPLE && page->shows_details);
@@ -65,7 +65,7 @@ void row_detail_if_asked(const Page *page, RowId row, Audience audience, Lines *
         page->rows->detail(page, row, lines);
 }
 
-bool outline_is_nested(const Outline *outline)
+bool output_is_nested(const Outline *outline)
 {
     return query_number(&outline->page->query, &OPTION_DEPTH, outline->page->open_depth) > 0;
 }

@@ -19,21 +19,21 @@ typedef struct {
 const Writer *writer_named(const char *name); /* NULL when absent */
 void writer_write(const Writer *writer, const Page *page, FILE *out);
 
-void write_text(const Outline *outline, FILE *out);
-void write_json(const Outline *outline, FILE *out);
-void write_csv(const Outline *outline, FILE *out);
-void write_markdown(const Outline *outline, FILE *out);
-void write_folded(const Outline *outline, FILE *out);
-void write_speedscope(const Outline *outline, FILE *out);
-void write_pprof(const Outline *outline, FILE *out);
+void output_write_text(const Outline *outline, FILE *out);
+void json_write(const Outline *outline, FILE *out);
+void csv_write(const Outline *outline, FILE *out);
+void markdown_write(const Outline *outline, FILE *out);
+void stacks_write_folded(const Outline *outline, FILE *out);
+void stacks_write_speedscope(const Outline *outline, FILE *out);
+void pprof_write(const Outline *outline, FILE *out);
 
 /* Each line, made safe for a terminal, after the prefix. */
-void write_lines(const Lines *lines, const char *prefix, FILE *out);
-void write_verdicts(const Page *page, FILE *out);
+void output_write_lines(const Lines *lines, const char *prefix, FILE *out);
+void output_write_verdicts(const Page *page, FILE *out);
 /* Fills `lines` when details are wanted and the row has one. */
-void row_detail_if_asked(const Page *page, RowId row, Audience audience, Lines *lines);
-bool outline_is_nested(const Outline *outline);
+void output_row_detail(const Page *page, RowId row, Audience audience, Lines *lines);
+bool output_is_nested(const Outline *outline);
 void json_add_string(Text *out, Slice text);
 /* Moves `call` on to the next that has samples of its own, and gives its centers, innermost first.
  */
-bool next_sampled_path(const struct CallTree *tree, uint32_t *call, IdList *centers);
+bool stacks_next_path(const struct CallTree *tree, uint32_t *call, IdList *centers);

@@ -73,7 +73,7 @@ static void add_frames(Text *profile, const Centers *centers, Names *strings)
 static void add_samples(Text *profile, const CallTree *tree, Names *strings)
 {
     /* Values are whole numbers, so time goes as nanoseconds. */
-    const char *unit = tree->sides[TREE_SUBJECT].trace->weight_unit;
+    const char *unit = tree->sides[SIDE_SUBJECT].trace->weight_unit;
     bool is_time = strcmp(unit, "ms") == 0;
     Text message = {0};
     Text locations = {0};
@@ -85,12 +85,12 @@ static void add_samples(Text *profile, const CallTree *tree, Names *strings)
     add_number(&message, TYPE_UNIT,
                names_intern(strings, slice_of(is_time ? "nanoseconds" : "count")));
     add_message(profile, PROFILE_SAMPLE_TYPE, &message);
-    for (CallId call = ROOT_CALL; next_sampled_path(tree, &call, &path);) {
+    for (CallId call = ROOT_CALL; stacks_next_path(tree, &call, &path);) {
         for (size_t i = 0; i < path.count; i++)
             add_varint(&locations, path.items[i] + 1U);
         add_message(&message, SAMPLE_LOCATIONS, &locations);
         add_number(&message, SAMPLE_VALUES,
-                   (uint64_t)llround(tree->calls.items[call].cost.self[TREE_SUBJECT] *
+                   (uint64_t)llround(tree->calls.items[call].cost.self[SIDE_SUBJECT] *
                                      (is_time ? 1e6 : 1)));
         add_message(profile, PROFILE_SAMPLE, &message);
     }
@@ -106,7 +106,7 @@ static void write_gzipped(Slice bytes, FILE *out)
     z_stream stream = {0};
     if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + GZIP_WRAPPER,
                      MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
-        out_of_memory();
+        alloc_fail();
     for (int result = Z_OK; result == Z_OK;) {
         uInt offered = (uInt)MIN(bytes.len, sizeof packed);
         stream.next_in = (const Bytef *)bytes.data;
@@ -120,7 +120,7 @@ static void write_gzipped(Slice bytes, FILE *out)
     deflateEnd(&stream);
 }
 
-void write_pprof(const Outline *outline, FILE *out)
+void pprof_write(const Outline *outline, FILE *out)
 {
     const CallTree *tree = outline->page->call_tree;
     Names *strings = names_new();

@@ -5,10 +5,10 @@
 #include "model/cost/call_tree.h"
 #include "views/output/output.h"
 
-bool next_sampled_path(const CallTree *tree, uint32_t *call, IdList *centers)
+bool stacks_next_path(const CallTree *tree, uint32_t *call, IdList *centers)
 {
     while (++*call < tree->calls.count) {
-        if (tree->calls.items[*call].cost.self[TREE_SUBJECT] == 0)
+        if (tree->calls.items[*call].cost.self[SIDE_SUBJECT] == 0)
             continue;
         centers->count = 0;
         for (CallId at = *call; at != ROOT_CALL; at = tree->calls.items[at].parent)
@@ -18,12 +18,12 @@ bool next_sampled_path(const CallTree *tree, uint32_t *call, IdList *centers)
     return false;
 }
 
-void write_folded(const Outline *outline, FILE *out)
+void stacks_write_folded(const Outline *outline, FILE *out)
 {
     const CallTree *tree = outline->page->call_tree;
     IdList path = {0};
     Text line = {0};
-    for (CallId call = ROOT_CALL; next_sampled_path(tree, &call, &path) && !ferror(out);) {
+    for (CallId call = ROOT_CALL; stacks_next_path(tree, &call, &path) && !ferror(out);) {
         text_clear(&line);
         while (path.count) {
             size_t start = line.len;
@@ -33,7 +33,7 @@ void write_folded(const Outline *outline, FILE *out)
             text_add_char(&line, path.count ? ';' : ' ');
         }
         fprintf(out, "%s%s\n", text_str(&line),
-                show_exact(tree->calls.items[call].cost.self[TREE_SUBJECT]).text);
+                show_exact(tree->calls.items[call].cost.self[SIDE_SUBJECT]).text);
     }
     ARRAY_FREE(path);
     text_free(&line);
@@ -47,7 +47,7 @@ static void write_string(const char *before, const char *text, FILE *out)
     text_free(&quoted);
 }
 
-void write_speedscope(const Outline *outline, FILE *out)
+void stacks_write_speedscope(const Outline *outline, FILE *out)
 {
     const Page *page = outline->page;
     const CallTree *tree = page->call_tree;
@@ -63,17 +63,17 @@ void write_speedscope(const Outline *outline, FILE *out)
     }
     write_string("]},\n \"profiles\": [{\"type\": \"sampled\", \"name\": ", page->subtitle, out);
     fprintf(out, ", \"unit\": \"%s\", \"startValue\": 0, \"endValue\": %s,\n  \"samples\": [",
-            strcmp(tree->sides[TREE_SUBJECT].trace->weight_unit, "ms") == 0 ? "milliseconds"
+            strcmp(tree->sides[SIDE_SUBJECT].trace->weight_unit, "ms") == 0 ? "milliseconds"
                                                                             : "none",
-            show_exact(tree->calls.items[ROOT_CALL].cost.total[TREE_SUBJECT]).text);
+            show_exact(tree->calls.items[ROOT_CALL].cost.total[SIDE_SUBJECT]).text);
     IdList path = {0};
     Text weights = {0};
-    for (CallId call = ROOT_CALL; next_sampled_path(tree, &call, &path) && !ferror(out);) {
+    for (CallId call = ROOT_CALL; stacks_next_path(tree, &call, &path) && !ferror(out);) {
         fputs(weights.len ? ",\n  [" : "\n  [", out);
         while (path.count--)
             fprintf(out, "%u%c", path.items[path.count], path.count ? ',' : ']');
         text_separate(&weights, ",");
-        text_add(&weights, show_exact(tree->calls.items[call].cost.self[TREE_SUBJECT]).text);
+        text_add(&weights, show_exact(tree->calls.items[call].cost.self[SIDE_SUBJECT]).text);
     }
     fprintf(out, "],\n  \"weights\": [%s]}]}\n", text_str(&weights));
     ARRAY_FREE(path);

@@ -10,7 +10,7 @@ static void write_line(Slice text, const char *prefix, FILE *out)
     text_free(&safe);
 }
 
-void write_lines(const Lines *lines, const char *prefix, FILE *out)
+void output_write_lines(const Lines *lines, const char *prefix, FILE *out)
 {
     Text line = {0};
     for (size_t i = 0; i < lines->lines.count; i++) {
@@ -21,12 +21,12 @@ void write_lines(const Lines *lines, const char *prefix, FILE *out)
     text_free(&line);
 }
 
-void write_verdicts(const Page *page, FILE *out)
+void output_write_verdicts(const Page *page, FILE *out)
 {
     Lines lines = {0};
     for (size_t i = 0; i < page->verdicts.count; i++)
-        verdict_describe(&page->verdicts.items[i], &lines);
-    write_lines(&lines, "", out);
+        page_describe_verdict(&page->verdicts.items[i], &lines);
+    output_write_lines(&lines, "", out);
     lines_free(&lines);
 }
 
@@ -57,8 +57,8 @@ static void write_table(const Outline *outline, FILE *out)
     for (size_t row = 0; row < outline->rows.count && !ferror(out); row++) {
         write_row(&table, row, out);
         Lines detail = {0};
-        row_detail_if_asked(outline->page, outline->rows.items[row].id, FOR_PEOPLE, &detail);
-        write_lines(&detail, "    ", out);
+        output_row_detail(outline->page, outline->rows.items[row].id, FOR_PEOPLE, &detail);
+        output_write_lines(&detail, "    ", out);
         lines_free(&detail);
     }
     if (outline->hidden)
@@ -67,12 +67,12 @@ static void write_table(const Outline *outline, FILE *out)
     table_free(&table);
 }
 
-void write_text(const Outline *outline, FILE *out)
+void output_write_text(const Outline *outline, FILE *out)
 {
     const Page *page = outline->page;
     if (*page->subtitle)
         write_line(slice_of(page->subtitle), "", out);
-    write_lines(&page->headline, "", out);
+    output_write_lines(&page->headline, "", out);
     if (outline->rows.count || *page->empty)
         fputc('\n', out);
     if (outline->rows.count)
@@ -81,5 +81,5 @@ void write_text(const Outline *outline, FILE *out)
         write_line(slice_of(page->empty), "", out);
     if (page->verdicts.count)
         fputc('\n', out);
-    write_verdicts(page, out);
+    output_write_verdicts(page, out);
 }

@@ -20,13 +20,13 @@ typedef struct {
     const Input *input; /* of an input's row */
     const View *view;   /* of a finding's row */
     Finding finding;
-} Entry;
+} OverviewRow;
 
-typedef ARRAY(Entry) Entries;
+typedef ARRAY(OverviewRow) OverviewRows;
 
 /* What the other views have given so far. */
 typedef struct {
-    Entries *findings;
+    OverviewRows *findings;
     const char **roles; /* by input; NULL for one that no view shows */
     size_t named;       /* how many inputs the subtitle is about */
     Notes doubts;       /* of the views whose verdicts were asked for */
@@ -34,32 +34,32 @@ typedef struct {
 
 static void free_state(void *state)
 {
-    ARRAY_FREE(*(Entries *)state);
+    ARRAY_FREE(*(OverviewRows *)state);
 }
 
-static const Entry *entry_of(const Page *page, RowId row)
+static const OverviewRow *entry_of(const Page *page, RowId row)
 {
-    return &((const Entries *)page->state)->items[row];
+    return &((const OverviewRows *)page->state)->items[row];
 }
 
 static void children(const Page *page, RowId parent, RowIds *out)
 {
-    for (size_t i = 0; i < ((const Entries *)page->state)->count; i++)
+    for (size_t i = 0; i < ((const OverviewRows *)page->state)->count; i++)
         if (page_keeps(page, entry_of(page, i)->text))
             ARRAY_PUSH(*out, i);
 }
 
 static const char *identity(const Page *page, RowId row, Text *scratch)
 {
-    const Entry *entry = entry_of(page, row);
+    const OverviewRow *entry = entry_of(page, row);
     return entry->input ? entry->input->name : entry->text;
 }
 
 static void detail(const Page *page, RowId row, Lines *out)
 {
-    const Entry *entry = entry_of(page, row);
+    const OverviewRow *entry = entry_of(page, row);
     if (entry->input) {
-        input_describe(entry->input, out);
+        info_describe_input(entry->input, out);
         return;
     }
     lines_add(out, TONE_STRONG, "%s", entry->view ? entry->view->title : "Doubt");
@@ -68,7 +68,7 @@ static void detail(const Page *page, RowId row, Lines *out)
 
 static bool open_finding(const Page *page, RowId row, Jump *jump)
 {
-    const Entry *entry = entry_of(page, row);
+    const OverviewRow *entry = entry_of(page, row);
     if (!entry->view)
         return false;
     jump_to(jump, entry->view->command, entry->finding.select);
@@ -81,7 +81,7 @@ static bool open_finding(const Page *page, RowId row, Jump *jump)
 
 static Cell get_kind(const Page *page, RowId row, Text *scratch)
 {
-    const Entry *entry = entry_of(page, row);
+    const OverviewRow *entry = entry_of(page, row);
     return (Cell){.type = CELL_TEXT,
                   .text = entry->kind,
                   .shown = entry->view ? entry->view->title : NULL,
@@ -135,8 +135,9 @@ static void take_from(Page *page, const Page *source, Harvest *harvest)
         Finding finding = source->findings.items[i];
         finding.select = keep(page, finding.select);
         finding.value = keep(page, finding.value);
-        ARRAY_PUSH(*harvest->findings, (Entry){"finding", keep(page, finding.text), finding.tone,
-                                               .view = source->view, .finding = finding});
+        ARRAY_PUSH(*harvest->findings,
+                   (OverviewRow){"finding", keep(page, finding.text), finding.tone,
+                                 .view = source->view, .finding = finding});
     }
 }
 
@@ -151,12 +152,12 @@ static void take_doubts(Page *page, const Page *source, Harvest *harvest)
 }
 
 /* A benchmark's trace is mostly its harness, so only the measured iterations give findings. */
-static void consult_benchmarks(Page *page, Entries *findings)
+static void consult_benchmarks(Page *page, OverviewRows *findings)
 {
     Text label = {0};
     for (size_t i = 0; i < page->workspace->inputs.count; i++) {
         const Input *input = page->workspace->inputs.items[i];
-        if (input->is_base || !input_profiles_benchmark(input))
+        if (input->is_base || !bench_is_profiled_in(input))
             continue;
         Error unused;
         Jump jump = {.query = query_copy(&page->query)};
@@ -176,8 +177,8 @@ static void consult_benchmarks(Page *page, Entries *findings)
                               keep(page, label.data),
                               found.share};
             if (found.share > 0)
-                ARRAY_PUSH(*findings, (Entry){"finding", text, found.tone, .view = source->view,
-                                              .finding = found});
+                ARRAY_PUSH(*findings, (OverviewRow){"finding", text, found.tone,
+                                                    .view = source->view, .finding = found});
         }
         page_free(source);
         query_free(&jump.query);
@@ -190,8 +191,8 @@ static bool shows_a_whole_benchmark(const Page *page, const View *view)
     Sides sides;
     Error unused;
     return view_option(view, OPTION_TRACED_CASE.name) == &OPTION_TRACED_CASE &&
-           choose_sides(page->workspace, &page->query, input_has_trace, &sides, &unused) &&
-           sides.subject && input_profiles_benchmark(sides.subject) &&
+           inputs_choose_sides(page->workspace, &page->query, input_has_trace, &sides, &unused) &&
+           sides.subject && bench_is_profiled_in(sides.subject) &&
            benchmark_of_trace(page->workspace, sides.subject).input;
 }
 
@@ -225,7 +226,7 @@ static bool consult(Page *page, const View *view, Harvest *harvest, Error *error
     return ok;
 }
 
-static void list_inputs(Page *page, Entries *entries, const char **roles)
+static void list_inputs(Page *page, OverviewRows *entries, const char **roles)
 {
     Text text = {0};
     for (size_t i = 0; i < page->workspace->inputs.count; i++) {
@@ -233,9 +234,10 @@ static void list_inputs(Page *page, Entries *entries, const char **roles)
         text_clear(&text);
         text_printf(&text, "%s  %s, ", input_distinct_name(page->workspace, input),
                     input->format_detail);
-        input_summarise(input, &text);
-        ARRAY_PUSH(*entries, (Entry){roles[i] ? roles[i] : "input", keep(page, text_str(&text)),
-                                     roles[i] ? TONE_STRONG : TONE_PLAIN, .input = input});
+        info_summarise_input(input, &text);
+        ARRAY_PUSH(*entries,
+                   (OverviewRow){roles[i] ? roles[i] : "input", keep(page, text_str(&text)),
+                                 roles[i] ? TONE_STRONG : TONE_PLAIN, .input = input});
         page_show_input(page, input, roles[i] ? strcmp(roles[i], "baseline") == 0 : input->is_base);
     }
     text_free(&text);
@@ -244,18 +246,18 @@ static void list_inputs(Page *page, Entries *entries, const char **roles)
 /* The explanation of a change leads, in its own order. */
 static int by_weight(const void *context, uint32_t a, uint32_t b)
 {
-    const Entry *left = &((const Entry *)context)[a];
-    const Entry *right = &((const Entry *)context)[b];
+    const OverviewRow *left = &((const OverviewRow *)context)[a];
+    const OverviewRow *right = &((const OverviewRow *)context)[b];
     int order = COMPARE(right->view == &explain_view, left->view == &explain_view);
     return order || left->view == &explain_view
                ? order
                : COMPARE(right->finding.share, left->finding.share);
 }
 
-static void rank_findings(Entries *findings)
+static void rank_findings(OverviewRows *findings)
 {
-    Entries ranked = {0};
-    uint32_t *order = sorted_ids(findings->count, by_weight, findings->items);
+    OverviewRows ranked = {0};
+    uint32_t *order = sort_new_ids(findings->count, by_weight, findings->items);
     for (size_t i = 0; i < findings->count; i++)
         ARRAY_PUSH(ranked, findings->items[order[i]]);
     free(order);
@@ -263,7 +265,7 @@ static void rank_findings(Entries *findings)
     *findings = ranked;
 }
 
-static void add_columns(Page *page, const Entries *entries)
+static void add_columns(Page *page, const OverviewRows *entries)
 {
     bool has_shares = false;
     for (size_t i = 0; i < entries->count; i++)
@@ -293,7 +295,7 @@ static void correct_subtitle(Page *page, const Harvest *harvest)
 static bool build(Page *page, Error *error)
 {
     static const RowSource rows = {children, identity, .detail = detail, .open = open_finding};
-    Entries *entries = page->state = arena_alloc(&page->arena, sizeof *entries);
+    OverviewRows *entries = page->state = arena_alloc(&page->arena, sizeof *entries);
     page->free_state = free_state;
     Harvest harvest = {entries, .roles = arena_alloc(&page->arena, page->workspace->inputs.count *
                                                                        sizeof(char *))};
@@ -310,7 +312,8 @@ static bool build(Page *page, Error *error)
         page_warn_once(page, harvest.doubts.items[i].id, harvest.doubts.items[i].text);
     ARRAY_FREE(harvest.doubts);
     for (size_t i = 0; i < page->warnings.count; i++)
-        ARRAY_PUSH(*entries, (Entry){"doubt", page->warnings.items[i].text, .tone = TONE_DOUBT});
+        ARRAY_PUSH(*entries,
+                   (OverviewRow){"doubt", page->warnings.items[i].text, .tone = TONE_DOUBT});
     page_add_fact(page, "inputs", cell_count(page->workspace->inputs.count));
     add_columns(page, entries);
     page->rows = &rows;

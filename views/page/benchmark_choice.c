@@ -45,9 +45,9 @@ typedef struct {
     const char *label;
     bool is_base;
     bool is_compared; /* its report is on a side of the Bench pane */
-} Choice;
+} TracedCase;
 
-typedef ARRAY(Choice) Choices;
+typedef ARRAY(TracedCase) Choices;
 
 /* A trace is on the side of its report, which --subject or --baseline may have chosen. */
 static Choices list_choices(const Workspace *workspace, const InputList *subjects,
@@ -57,15 +57,15 @@ static Choices list_choices(const Workspace *workspace, const InputList *subject
     Text label = {0};
     for (size_t i = 0; i < workspace->inputs.count; i++) {
         const Input *input = workspace->inputs.items[i];
-        if (!input_profiles_benchmark(input))
+        if (!bench_is_profiled_in(input))
             continue;
         text_clear(&label);
         benchmark_label_of_trace(workspace, input, &label);
         BenchRun run = benchmark_of_trace(workspace, input);
         bool in_bases = input_list_has(bases, run.input);
         bool is_compared = in_bases || input_list_has(subjects, run.input);
-        ARRAY_PUSH(choices, (Choice){input, run, arena_strdup(arena, text_str(&label)),
-                                     is_compared ? in_bases : input->is_base, is_compared});
+        ARRAY_PUSH(choices, (TracedCase){input, run, arena_strdup(arena, text_str(&label)),
+                                         is_compared ? in_bases : input->is_base, is_compared});
     }
     text_free(&label);
     return choices;
@@ -73,7 +73,7 @@ static Choices list_choices(const Workspace *workspace, const InputList *subject
 
 /* Of a benchmark's several traces, one that a report vouches for, and best a chosen report; or else
  * the last. */
-static bool can_replace(const Choice *choice, const Choice *other)
+static bool can_replace(const TracedCase *choice, const TracedCase *other)
 {
     return !other || !other->run.input || (choice->is_compared && !other->is_compared);
 }
@@ -83,7 +83,7 @@ static bool refuse(const Choices *choices, const char *pattern, bool several, Er
     Text names = {0};
     size_t named = 0;
     for (size_t i = 0; i < choices->count && named <= CHOICES_NAMED; i++) {
-        const Choice *choice = &choices->items[i];
+        const TracedCase *choice = &choices->items[i];
         if (choice->is_base || (several && !pattern_matches(pattern, slice_of(choice->label))))
             continue;
         text_separate(&names, "; ");
@@ -99,7 +99,7 @@ static bool refuse(const Choices *choices, const char *pattern, bool several, Er
 }
 
 /* The report that has the trace's case, if that was measured in another run than the trace. */
-static const Input *report_of_other_run(const Choice *choice, const InputList *reports)
+static const Input *report_of_other_run(const TracedCase *choice, const InputList *reports)
 {
     for (size_t i = 0; !choice->run.input && i < reports->count; i++) {
         const BenchReport *report = reports->items[i]->bench;
@@ -112,7 +112,7 @@ static const Input *report_of_other_run(const Choice *choice, const InputList *r
     return NULL;
 }
 
-static bool check_own_run(const Choice *choice, const InputList *reports, Error *error)
+static bool check_own_run(const TracedCase *choice, const InputList *reports, Error *error)
 {
     const Input *report = choice ? report_of_other_run(choice, reports) : NULL;
     return !report || error_set(error,
@@ -121,7 +121,7 @@ static bool check_own_run(const Choice *choice, const InputList *reports, Error 
                                 choice->input->name, report->name);
 }
 
-static bool is_same_benchmark(const Choice *a, const Choice *b)
+static bool is_same_benchmark(const TracedCase *a, const TracedCase *b)
 {
     if (!a->run.input || !b->run.input || strcmp(a->label, b->label) == 0)
         return strcmp(a->label, b->label) == 0;
@@ -129,20 +129,20 @@ static bool is_same_benchmark(const Choice *a, const Choice *b)
            strcmp(a->run.result->job->key, b->run.result->job->key) == 0;
 }
 
-bool choose_benchmark_traces(const Workspace *workspace, const Query *query, const char *pattern,
+bool benchmark_choose_traces(const Workspace *workspace, const Query *query, const char *pattern,
                              Sides *sides, Error *error)
 {
     Arena arena = {0};
     InputList subjects = {0};
     InputList bases = {0};
-    bool ok = choose_replicates(workspace, query, input_has_bench, &subjects, &bases, error);
+    bool ok = inputs_choose_replicates(workspace, query, bench_suits, &subjects, &bases, error);
     Choices choices = list_choices(workspace, &subjects, &bases, &arena);
-    const Choice *subject = NULL;
-    const Choice *base = NULL;
+    const TracedCase *subject = NULL;
+    const TracedCase *base = NULL;
     bool several = false;
     for (int exact = 1; exact >= 0 && !subject; exact--) {
         for (size_t i = 0; i < choices.count; i++) {
-            const Choice *choice = &choices.items[i];
+            const TracedCase *choice = &choices.items[i];
             if (choice->is_base || (exact ? strcmp(choice->label, pattern) != 0
                                           : !pattern_matches(pattern, slice_of(choice->label))))
                 continue;
@@ -151,7 +151,7 @@ bool choose_benchmark_traces(const Workspace *workspace, const Query *query, con
         }
     }
     for (size_t i = 0; subject && i < choices.count; i++) {
-        const Choice *choice = &choices.items[i];
+        const TracedCase *choice = &choices.items[i];
         if (choice->is_base && is_same_benchmark(subject, choice) && can_replace(choice, base))
             base = choice;
     }

@@ -5,7 +5,7 @@
 #include "views/page/inputs.h"
 
 /* The trace of the one benchmark that matches, and the base's trace of it if there is one. */
-bool choose_benchmark_traces(const Workspace *workspace, const Query *query, const char *pattern,
+bool benchmark_choose_traces(const Workspace *workspace, const Query *query, const char *pattern,
                              Sides *sides, Error *error);
 /* Appends the value that chooses this case: its name, and its job if others share the name. */
 void benchmark_label(BenchRun run, Text *out);

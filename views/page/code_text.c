@@ -48,7 +48,7 @@ static const Band band_of[CODE_KIND_COUNT] = {
     [CODE_UNKNOWN] = BAND_OTHER,
 };
 
-Cell method_name_cell(const Trace *trace, const Method *method)
+Cell code_method_cell(const Trace *trace, const Method *method)
 {
     const char *name = trace_text(trace, method->name);
     return (Cell){.type = CELL_TEXT, .text = name, .brief = name + method->parts.type};
@@ -67,8 +67,8 @@ CodeKind code_kind_with_most(const double by_kind[CODE_KIND_COUNT])
     return most;
 }
 
-void lines_extend_tiers(Lines *lines, const double by_kind[CODE_KIND_COUNT], double whole,
-                        int bar_width)
+void code_add_tiers(Lines *lines, const double by_kind[CODE_KIND_COUNT], double whole,
+                    int bar_width)
 {
     BarPart parts[COUNT_OF(bands)];
     for (size_t band = 0; band < COUNT_OF(bands); band++)
@@ -92,7 +92,7 @@ void lines_extend_tiers(Lines *lines, const double by_kind[CODE_KIND_COUNT], dou
     }
 }
 
-void evidence_describe(unsigned evidence, Text *out)
+void code_describe_evidence(unsigned evidence, Text *out)
 {
     static const char *const names[] = {"entry point", "load", "rundown", "unload", "symbol name"};
     size_t start = out->len;

@@ -5,14 +5,14 @@
 #include "views/page/lines.h"
 
 /* The full name, with the namespace left out of its brief form. */
-Cell method_name_cell(const Trace *trace, const Method *method);
+Cell code_method_cell(const Trace *trace, const Method *method);
 Tone code_kind_tone(CodeKind kind);
 CodeKind
 code_kind_with_most(const double by_kind[CODE_KIND_COUNT]); /* CODE_UNKNOWN if none has any */
 
 /* Extends the last line with a bar of weights by kind of code, and a legend of the largest parts.
  */
-void lines_extend_tiers(Lines *lines, const double by_kind[CODE_KIND_COUNT], double whole,
-                        int bar_width);
+void code_add_tiers(Lines *lines, const double by_kind[CODE_KIND_COUNT], double whole,
+                    int bar_width);
 /* "entry point, rundown" */
-void evidence_describe(unsigned evidence, Text *out);
+void code_describe_evidence(unsigned evidence, Text *out);

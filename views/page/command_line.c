@@ -16,7 +16,7 @@ static bool holds_controls(const char *word)
     return false;
 }
 
-void shell_add_word(Text *out, const char *word)
+void command_add_shell_word(Text *out, const char *word)
 {
     static const char harmless[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,%@";
@@ -43,7 +43,7 @@ static void add_path(Text *out, const char *path, bool as_base)
     Text word = {0};
     text_printf(&word, "%s%s", path[0] == '-' && path[1] ? "./" : "", path);
     text_add(out, as_base ? " --base" : "");
-    shell_add_word(out, text_str(&word));
+    command_add_shell_word(out, text_str(&word));
     text_free(&word);
 }
 
@@ -57,7 +57,7 @@ static bool names_its_files(const Page *page)
         few &= !shown[i].input->shares_path;
     /* A symbol file serves the traces, and a report gives a benchmark's trace its name. */
     bool needs_others =
-        (few && shown[0].input->trace && workspace_has(page->workspace, input_is_symbol_file)) ||
+        (few && shown[0].input->trace && inputs_any(page->workspace, input_is_symbol_file)) ||
         query_has(&page->query, &OPTION_TRACED_CASE);
     return few && !needs_others && page->view != views[0];
 }
@@ -95,7 +95,7 @@ void command_line_of(const Page *page, Text *out)
                  page->workspace->arguments.items[i].is_base);
     for (size_t i = 0; i < page->workspace->symbol_places.count; i++) {
         text_add(out, " --symbols");
-        shell_add_word(out, page->workspace->symbol_places.items[i]);
+        command_add_shell_word(out, page->workspace->symbol_places.items[i]);
     }
 
     for (size_t i = 0; i < page->query.settings.count; i++) {
@@ -106,6 +106,6 @@ void command_line_of(const Page *page, Text *out)
             continue;
         text_printf(out, " --%s", option->name);
         if (option->kind != VALUE_NONE)
-            shell_add_word(out, setting->value);
+            command_add_shell_word(out, setting->value);
     }
 }

@@ -23,7 +23,7 @@ bool input_is_symbol_file(const Input *input)
     return input->symbols != NULL;
 }
 
-bool workspace_has(const Workspace *workspace, InputTest test)
+bool inputs_any(const Workspace *workspace, InputTest test)
 {
     for (size_t i = 0; i < workspace->inputs.count; i++)
         if (test(workspace->inputs.items[i]))
@@ -112,8 +112,8 @@ static size_t count_side(const Workspace *workspace, InputTest suits, bool is_ba
     return count;
 }
 
-bool choose_sides(const Workspace *workspace, const Query *query, InputTest suits, Sides *sides,
-                  Error *error)
+bool inputs_choose_sides(const Workspace *workspace, const Query *query, InputTest suits,
+                         Sides *sides, Error *error)
 {
     *sides = (Sides){0};
     if (!last_named(workspace, query, &OPTION_SUBJECT, suits, &sides->subject, error) ||
@@ -135,8 +135,8 @@ bool input_list_has(const InputList *inputs, const Input *input)
     return false;
 }
 
-bool choose_replicates(const Workspace *workspace, const Query *query, InputTest suits,
-                       InputList *subjects, InputList *bases, Error *error)
+bool inputs_choose_replicates(const Workspace *workspace, const Query *query, InputTest suits,
+                              InputList *subjects, InputList *bases, Error *error)
 {
     InputList *sides[] = {subjects, bases};
     for (int is_base = 0; is_base < 2; is_base++) {
@@ -182,36 +182,36 @@ static bool check_side(Page *page, InputTest suits, const Sides *sides, bool is_
     return true;
 }
 
-void describe_process(const Trace *trace, uint32_t process, Text *out)
+void input_describe_process(const Trace *trace, uint32_t process, Text *out)
 {
     const Process *own = &trace->processes.items[process];
     text_printf(out, "%s (%llu)", own->name ? trace_text(trace, own->name) : "process",
                 (unsigned long long)own->pid);
 }
 
-void describe_thread(const Trace *trace, uint32_t thread, Text *out)
+void input_describe_thread(const Trace *trace, uint32_t thread, Text *out)
 {
     const Thread *own = &trace->threads.items[thread];
-    describe_process(trace, own->process, out);
+    input_describe_process(trace, own->process, out);
     text_printf(out, ", thread %llu%s%s", (unsigned long long)own->tid, own->name ? " " : "",
                 trace_text(trace, own->name));
 }
 
-void describe_scope_processes(const Trace *trace, const Scope *scope, Text *out)
+void input_describe_processes(const Trace *trace, const Scope *scope, Text *out)
 {
     uint32_t sole = scope_sole_process(scope, trace);
     size_t count = 0;
     for (size_t i = 0; i < trace->processes.count; i++)
         count += scope->processes[i];
     if (sole != NO_ID)
-        describe_process(trace, sole, out);
+        input_describe_process(trace, sole, out);
     else if (count == trace->processes.count)
         text_add(out, "all processes");
     else
         text_printf(out, "%zu processes", count);
 }
 
-void describe_process_runtime(const Trace *trace, uint32_t process, Text *out)
+void input_describe_process_runtime(const Trace *trace, uint32_t process, Text *out)
 {
     const Process *own = &trace->processes.items[process];
     const char *family = own->runtime == RUNTIME_MONO        ? "Mono"
@@ -223,19 +223,19 @@ void describe_process_runtime(const Trace *trace, uint32_t process, Text *out)
         text_printf(out, "%s %s", family, trace_text(trace, own->runtime_version));
 }
 
-void describe_runtime(const Trace *trace, Text *out)
+void input_describe_runtime(const Trace *trace, Text *out)
 {
     size_t start = out->len;
     for (uint32_t i = 0; i < trace->processes.count && out->len == start; i++)
         if (trace->focus == NO_ID || trace->focus == i)
-            describe_process_runtime(trace, i, out);
+            input_describe_process_runtime(trace, i, out);
     const NameId parts[] = {trace->os, trace->architecture};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (parts[i] && strcmp(trace_text(trace, parts[i]), "Unknown") != 0)
             text_printf(out, "%s%s", out->len > start ? " " : "", trace_text(trace, parts[i]));
 }
 
-const char *describe_weight(const Trace *trace, double weight, Arena *arena)
+const char *input_describe_weight(const Trace *trace, double weight, Arena *arena)
 {
     if (strcmp(trace->weight_unit, "weight") == 0)
         return arena_printf(arena, "a weight of %s (unknown unit)", show_count(weight).text);
@@ -254,7 +254,7 @@ static const char *subtitle_of(Page *page, const Sides *sides)
     } else if (trace) {
         text_add(&text, "  ");
         if (!trace->of_whole_machine)
-            describe_runtime(trace, &text);
+            input_describe_runtime(trace, &text);
         text_truncate(&text, slice_trim(text_slice(&text)).len);
         if (trace->has_times)
             text_printf(&text, "  %s", show_duration((double)trace->duration).text);
@@ -293,8 +293,8 @@ void page_warn_of_unused_base(Page *page)
 bool page_choose_sides(Page *page, InputTest suits, const char *lacking, Sides *sides, Error *error)
 {
     const char *benchmark = query_text(&page->query, &OPTION_TRACED_CASE);
-    if (benchmark ? !choose_benchmark_traces(page->workspace, &page->query, benchmark, sides, error)
-                  : !choose_sides(page->workspace, &page->query, suits, sides, error))
+    if (benchmark ? !benchmark_choose_traces(page->workspace, &page->query, benchmark, sides, error)
+                  : !inputs_choose_sides(page->workspace, &page->query, suits, sides, error))
         return false;
     bool takes_base = view_option(page->view, OPTION_BASELINE.name) != NULL;
     if (!takes_base)
@@ -348,7 +348,7 @@ static void name_processes(Page *page, const Trace *trace, const Scope *scope, b
         if (strcmp(page->summary.items[i].key, key) == 0)
             return;
     Text text = {0};
-    describe_scope_processes(trace, scope, &text);
+    input_describe_processes(trace, scope, &text);
     uint32_t sole = scope_sole_process(scope, trace);
     page_add_fact(page, key, cell_text(text_str(&text)));
     page_add_fact(page, as_base ? "base_pid" : "pid",
@@ -358,7 +358,7 @@ static void name_processes(Page *page, const Trace *trace, const Scope *scope, b
     text_free(&text);
 }
 
-ScopeRequest scope_request_of(const Query *query, const Input *input)
+ScopeRequest input_scope_request(const Query *query, const Input *input)
 {
     ScopeRequest request = {
         .process = query_text(query, &OPTION_PROCESS),
@@ -374,7 +374,7 @@ ScopeRequest scope_request_of(const Query *query, const Input *input)
 
 bool page_resolve_scope(Page *page, const Input *input, bool as_base, Scope *scope, Error *error)
 {
-    ScopeRequest request = scope_request_of(&page->query, input);
+    ScopeRequest request = input_scope_request(&page->query, input);
     if (as_base)
         drop_foreign_ids(page, input, &request);
     bool measured = query_has(&page->query, &OPTION_TRACED_CASE);

@@ -16,7 +16,7 @@ typedef struct {
 bool input_has_trace(const Input *input);
 bool input_has_search(const Input *input);
 bool input_is_symbol_file(const Input *input);
-bool workspace_has(const Workspace *workspace, InputTest test);
+bool inputs_any(const Workspace *workspace, InputTest test);
 const char *input_short_name(const Input *input);
 /* The same, with as many of its folders as tell it from the other inputs. */
 const char *input_distinct_name(const Workspace *workspace, const Input *input);
@@ -25,11 +25,11 @@ const Input *input_named(const Workspace *workspace, const char *name, Error *er
 
 /* What --subject and --baseline choose among the inputs that suit; by default, the first of each
  * side. */
-bool choose_sides(const Workspace *workspace, const Query *query, InputTest suits, Sides *sides,
-                  Error *error);
+bool inputs_choose_sides(const Workspace *workspace, const Query *query, InputTest suits,
+                         Sides *sides, Error *error);
 /* For a view that pools: a side that no option names has all the inputs that were given for it. */
-bool choose_replicates(const Workspace *workspace, const Query *query, InputTest suits,
-                       InputList *subjects, InputList *bases, Error *error);
+bool inputs_choose_replicates(const Workspace *workspace, const Query *query, InputTest suits,
+                              InputList *subjects, InputList *bases, Error *error);
 bool input_list_has(const InputList *inputs, const Input *input);
 /* Chooses, shows the choice on the page, and warns if others were left out; with a gate, that is
  * an error. Without a subject, the page says `lacking`. */
@@ -41,7 +41,7 @@ void page_warn_of_unused_base(Page *page);
 void page_show_input(Page *page, const Input *input, bool as_base);
 
 /* What the query asks for; where it is silent, what the input, which may be NULL, sets. */
-ScopeRequest scope_request_of(const Query *query, const Input *input);
+ScopeRequest input_scope_request(const Query *query, const Input *input);
 /* The scope that the query asks for. A process or thread id cannot hold for two recordings, so
  * for a baseline it applies only if it is there. */
 bool page_resolve_scope(Page *page, const Input *input, bool as_base, Scope *scope, Error *error);
@@ -49,11 +49,11 @@ bool page_resolve_scope(Page *page, const Input *input, bool as_base, Scope *sco
 bool page_measured_scope(Page *page, const Input *input, Scope *scope, Error *error);
 /* Those that the option names. The set stays NULL when it is not given. */
 bool page_open_assemblies(const Page *page, const Option *option, AssemblySet **set, Error *error);
-void describe_process(const Trace *trace, uint32_t process, Text *out); /* game (40) */
-void describe_thread(const Trace *trace, uint32_t thread, Text *out);
-void describe_scope_processes(const Trace *trace, const Scope *scope, Text *out);
-void describe_process_runtime(const Trace *trace, uint32_t process, Text *out);
+void input_describe_process(const Trace *trace, uint32_t process, Text *out); /* game (40) */
+void input_describe_thread(const Trace *trace, uint32_t thread, Text *out);
+void input_describe_processes(const Trace *trace, const Scope *scope, Text *out);
+void input_describe_process_runtime(const Trace *trace, uint32_t process, Text *out);
 /* Appends ".NET 10.0.12 Linux x64", or what is known of it. */
-void describe_runtime(const Trace *trace, Text *out);
+void input_describe_runtime(const Trace *trace, Text *out);
 /* "1,691 samples", or a weight in its unit. */
-const char *describe_weight(const Trace *trace, double weight, Arena *arena);
+const char *input_describe_weight(const Trace *trace, double weight, Arena *arena);

@@ -101,26 +101,26 @@ void lines_extend_bar(Lines *lines, const BarPart *parts, size_t count, int widt
     text_free(&run);
 }
 
-void text_add_bar(Text *out, double share, int width)
+void lines_add_bar_to(Text *out, double share, int width)
 {
     int filled = cells_for(share, width);
     text_repeat(out, "█", filled);
     text_repeat(out, "·", width - filled);
 }
 
-const char *level_glyph(size_t level)
+const char *lines_level_glyph(size_t level)
 {
     static const char *const glyphs[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     return glyphs[level];
 }
 
-void text_add_sparkline(Text *out, const double *values, size_t count)
+void lines_add_sparkline_to(Text *out, const double *values, size_t count)
 {
     double largest = 0;
     for (size_t i = 0; i < count; i++)
         largest = MAX(largest, values[i]);
     for (size_t i = 0; i < count; i++) {
         int level = cells_for(values[i] / largest, HIGHEST_LEVEL);
-        text_add(out, level_glyph(values[i] > 0 ? (size_t)MAX(1, level) : 0));
+        text_add(out, lines_level_glyph(values[i] > 0 ? (size_t)MAX(1, level) : 0));
     }
 }

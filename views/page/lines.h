@@ -41,8 +41,8 @@ typedef struct {
 /* Extends the last line with a bar; what the parts leave over is drawn as empty. */
 void lines_extend_bar(Lines *lines, const BarPart *parts, size_t count, int width);
 /* Appends a bar for one share, for use in a cell. */
-void text_add_bar(Text *out, double share, int width);
+void lines_add_bar_to(Text *out, double share, int width);
 enum { HIGHEST_LEVEL = 8 };
-const char *level_glyph(size_t level); /* from a blank at 0 to a full block */
+const char *lines_level_glyph(size_t level); /* from a blank at 0 to a full block */
 /* Appends one glyph for each value, as high as its part of the largest. */
-void text_add_sparkline(Text *out, const double *values, size_t count);
+void lines_add_sparkline_to(Text *out, const double *values, size_t count);

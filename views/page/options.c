@@ -41,18 +41,18 @@ const Option OPTION_TRACED_CASE = {"benchmark", VALUE_TEXT, "PAT",
 
 const Option *const scope_options[] = {SCOPE_OPTIONS, NULL};
 
-void query_forget_order(Query *query)
+void options_forget_order(Query *query)
 {
     query_unset(query, &OPTION_SORT);
     query_unset(query, &OPTION_REVERSE);
 }
 
-void query_toggle_mode(Query *query, const Option *const *modes, const Option *mode)
+void options_toggle_mode(Query *query, const Option *const *modes, const Option *mode)
 {
     bool was_on = mode && query_has(query, mode);
     for (; *modes; modes++)
         query_unset(query, *modes);
-    query_forget_order(query);
+    options_forget_order(query);
     if (mode && !was_on)
         query_set(query, mode, "");
 }

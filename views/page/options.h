@@ -15,6 +15,6 @@ extern const Option OPTION_SORT, OPTION_REVERSE, OPTION_TOP, OPTION_DEPTH, OPTIO
 extern const Option *const scope_options[]; /* the same as a list, which ends with NULL */
 
 /* For a change to other rows, which the order that was chosen does not suit. */
-void query_forget_order(Query *query);
+void options_forget_order(Query *query);
 /* Leaves these modes, with their order, and turns `mode`, which may be NULL, on unless it was. */
-void query_toggle_mode(Query *query, const Option *const *modes, const Option *mode);
+void options_toggle_mode(Query *query, const Option *const *modes, const Option *mode);

@@ -57,7 +57,7 @@ static void sort_rows(const Outline *outline, RowId *rows, size_t count)
         if (cell.type == CELL_TEXT)
             keys[i].text = scratch.len ? arena_strdup(&copies, cell.text) : cell.text;
     }
-    uint32_t *order = sorted_ids(count, by_key, &(Ordering){keys, outline->falling ? -1 : 1});
+    uint32_t *order = sort_new_ids(count, by_key, &(Ordering){keys, outline->falling ? -1 : 1});
     RowId *unsorted = memcpy(keys, rows, count * sizeof *rows);
     for (size_t i = 0; i < count; i++)
         rows[i] = unsorted[order[i]];

@@ -160,24 +160,24 @@ static const struct {
     [STATUS_FAIL] = {"fail", "FAIL", TONE_BAD},
 };
 
-const char *status_name(Status status)
+const char *page_status_name(Status status)
 {
     return statuses[status].name;
 }
 
-Tone status_tone(Status status)
+Tone page_status_tone(Status status)
 {
     return statuses[status].tone;
 }
 
-const char *verdict_short_id(const Verdict *verdict)
+const char *page_verdict_short_id(const Verdict *verdict)
 {
     const char *dot = strchr(verdict->id, '.');
     return dot ? dot + 1 : verdict->id;
 }
 
-void verdict_describe(const Verdict *verdict, Lines *out)
+void page_describe_verdict(const Verdict *verdict, Lines *out)
 {
-    lines_add(out, status_tone(verdict->status), "%s", statuses[verdict->status].label);
-    lines_extend(out, TONE_PLAIN, "  %s %s", verdict_short_id(verdict), verdict->reason);
+    lines_add(out, page_status_tone(verdict->status), "%s", statuses[verdict->status].label);
+    lines_extend(out, TONE_PLAIN, "  %s %s", page_verdict_short_id(verdict), verdict->reason);
 }

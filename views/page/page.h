@@ -151,8 +151,8 @@ bool page_keeps_row(const Page *page, RowId row);
 /* Leads to the command's page without its own options, which might hide the row; gates stay. */
 void jump_to(Jump *jump, const char *command, const char *select);
 
-const char *status_name(Status status); /* as in JSON */
-Tone status_tone(Status status);
-const char *verdict_short_id(const Verdict *verdict); /* without its command */
+const char *page_status_name(Status status); /* as in JSON */
+Tone page_status_tone(Status status);
+const char *page_verdict_short_id(const Verdict *verdict); /* without its command */
 /* Adds a line such as "PASS  require-r2r Reader: all 3 ...". */
-void verdict_describe(const Verdict *verdict, Lines *out);
+void page_describe_verdict(const Verdict *verdict, Lines *out);

@@ -20,7 +20,7 @@ bool progress_text_update(ProgressText *progress, const char *path, uint64_t don
     progress->next_ms = now + STEP_MS;
     text_clear(&progress->text);
     if (total)
-        text_add_bar(&progress->text, (double)done / (double)total, BAR_WIDTH);
+        lines_add_bar_to(&progress->text, (double)done / (double)total, BAR_WIDTH);
     text_printf(&progress->text, " %s read (%s cancels) ", show_bytes((double)done).text,
                 cancel_key);
     text_add_slice(&progress->text, slice_file_name(slice_of(path)));

@@ -18,17 +18,17 @@ static int by_weight(const void *context, uint32_t a, uint32_t b)
 static void describe_points(PgoState *state, uint32_t method, Lines *out)
 {
     const Points *points = pgo_points(state, method);
-    uint32_t *ids = sorted_ids(points->count, by_weight, points->items);
+    uint32_t *ids = sort_new_ids(points->count, by_weight, points->items);
     Text text = {0};
     for (size_t i = 0; i < MIN(points->count, (size_t)MOST_LISTED); i++) {
         const Point *point = &points->items[ids[i]];
         text_clear(&text);
         pgo_add_point(&state->audit, point, true, &text);
-        const char *label = !state->has_base      ? ""
-                            : !point->on[BASE]    ? "subject"
-                            : !point->on[SUBJECT] ? "base"
-                                                  : change_name(point->shift.change);
-        lines_add(out, change_tone(point->shift.change), "%-*s", *label ? 9 : 0, label);
+        const char *label = !state->has_base           ? ""
+                            : !point->on[SIDE_BASE]    ? "subject"
+                            : !point->on[SIDE_SUBJECT] ? "base"
+                                                       : change_name(point->shift.change);
+        lines_add(out, pgo_change_tone(point->shift.change), "%-*s", *label ? 9 : 0, label);
         lines_extend(out, TONE_PLAIN, "%s", text_str(&text));
     }
     if (points->count > MOST_LISTED)
@@ -55,7 +55,7 @@ static void describe_shape(const AuditedMethod *method, Lines *out)
 static void describe_fit(const AuditedMethod *method, Lines *out)
 {
     FitCause cause = method->fit.cause;
-    lines_add(out, fit_tone(fit_of(cause)), "%-9s", fit_name(fit_of(cause)));
+    lines_add(out, pgo_fit_tone(fit_of(cause)), "%-9s", fit_name(fit_of(cause)));
     lines_extend(out, TONE_PLAIN, "%s", fit_reason(cause));
     if (cause == CAUSE_COUNTERS_MOVED || cause == CAUSE_SITES_MOVED || cause == CAUSE_SITES_LOST)
         lines_extend(out, TONE_PLAIN, " (IL_%04x)", (uint32_t)method->fit.offset);
@@ -68,7 +68,7 @@ void pgo_describe_method(PgoState *state, uint32_t method, Lines *out)
     pgo_add_method_name(state, audited, &name);
     lines_add(out, TONE_STRONG, "%s", text_str(&name));
     text_free(&name);
-    bool has_fit = state->has_fit && audited->methods[SUBJECT];
+    bool has_fit = state->has_fit && audited->methods[SIDE_SUBJECT];
     bool fit_comes_first = has_fit && fit_of(audited->fit.cause) != FIT_FRESH;
     if (fit_comes_first)
         describe_fit(audited, out);
@@ -101,12 +101,13 @@ static int by_slots(const void *context, uint32_t a, uint32_t b)
 {
     const uint32_t *left = ((const SiteValue *)context)[a].slots;
     const uint32_t *right = ((const SiteValue *)context)[b].slots;
-    return COMPARE((uint64_t)right[BASE] + right[SUBJECT], (uint64_t)left[BASE] + left[SUBJECT]);
+    return COMPARE((uint64_t)right[SIDE_BASE] + right[SIDE_SUBJECT],
+                   (uint64_t)left[SIDE_BASE] + left[SIDE_SUBJECT]);
 }
 
 static void extend_with_bar(Lines *out, int side, double share)
 {
-    Tone tone = side == BASE ? TONE_PLAIN : TONE_ACCENT;
+    Tone tone = side == SIDE_BASE ? TONE_PLAIN : TONE_ACCENT;
     lines_extend_bar(out, &(BarPart){fmax(share, 0), "█", tone}, 1, BAR_WIDTH);
 }
 
@@ -124,9 +125,9 @@ static void describe_site(PgoState *state, const Point *point, Lines *out)
         lines_extend(out, TONE_QUIET, "%-19s ", text_str(&title));
         text_free(&title);
     }
-    comparer_list_values(comparer, point->sites);
+    sites_list_values(comparer, point->sites);
     const SiteValues *values = &comparer->values;
-    uint32_t *ids = sorted_ids(values->count, by_slots, values->items);
+    uint32_t *ids = sort_new_ids(values->count, by_slots, values->items);
     for (size_t i = 0; i < MIN(values->count, (size_t)MOST_LISTED); i++) {
         const SiteValue *value = &values->items[ids[i]];
         lines_add(out, TONE_PLAIN, "%s", "");
@@ -138,7 +139,7 @@ static void describe_site(PgoState *state, const Point *point, Lines *out)
             }
         }
         Text name = {0};
-        pgo_add_value(&state->audit, point->sites[point->on[SUBJECT]], value->value, &name);
+        pgo_add_value(&state->audit, point->sites[point->on[SIDE_SUBJECT]], value->value, &name);
         lines_extend(out, TONE_PLAIN, "%s", text_str(&name));
         text_free(&name);
     }
@@ -157,8 +158,8 @@ void pgo_describe_point(PgoState *state, const Point *point, Lines *out)
         const Rate *rate = &point->rates[side];
         if (!point->on[side])
             continue;
-        double largest =
-            fmax(1, fmax(rate_value(&point->rates[BASE]), rate_value(&point->rates[SUBJECT])));
+        double largest = fmax(
+            1, fmax(rate_value(&point->rates[SIDE_BASE]), rate_value(&point->rates[SIDE_SUBJECT])));
         lines_add_fact(out, side_names[side], "%s", "");
         extend_with_bar(out, side, rate_value(rate) / largest);
         lines_extend(out, TONE_PLAIN, "  %s %s %s %s", show_count(rate->part.value).text,
@@ -167,7 +168,7 @@ void pgo_describe_point(PgoState *state, const Point *point, Lines *out)
                      : point->of_busiest         ? "runs of the busiest counter"
                                                  : "calls");
     }
-    if (point->on[BASE] && point->on[SUBJECT])
+    if (point->on[SIDE_BASE] && point->on[SIDE_SUBJECT])
         lines_add_fact(out, "Noise", "%s",
                        point->shift.beyond_noise ? point->shift.change == CHANGE_CHANGED
                                                        ? "cannot explain the shift"

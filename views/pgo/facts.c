@@ -60,8 +60,8 @@ static void add_diff_facts(Page *page, const PgoState *state)
     add_count(page, "", "solved_methods", totals->solved);
     add_count(page, "", "paired_by_likeness", totals->guessed_pairs);
     add_count(page, "", "listed_in_both", totals->listed_in_both);
-    add_count(page, "", "listed_only_in_subject", totals->listed_in[SUBJECT]);
-    add_count(page, "", "listed_only_in_base", totals->listed_in[BASE]);
+    add_count(page, "", "listed_only_in_subject", totals->listed_in[SIDE_SUBJECT]);
+    add_count(page, "", "listed_only_in_base", totals->listed_in[SIDE_BASE]);
     for (int guess = GUESS_GAINED; guess < GUESS_COUNT; guess++) {
         const char *key = arena_printf(arena, "devirtualization_%s", guesses[guess]);
         add_count(page, key, "", totals->guesses[guess]);

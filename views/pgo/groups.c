@@ -19,14 +19,14 @@ static Slice type_of(const PgoState *state, const AuditedMethod *method)
 typedef struct {
     const char *assembly;
     Slice type; /* the start of the name */
-} Place;
+} MethodGroup;
 
-static Place place_of(const PgoState *state, const AuditedMethod *method)
+static MethodGroup place_of(const PgoState *state, const AuditedMethod *method)
 {
-    return (Place){pgo_text(state, method->assembly), type_of(state, method)};
+    return (MethodGroup){pgo_text(state, method->assembly), type_of(state, method)};
 }
 
-static int compare_types(Place a, Place b)
+static int compare_types(MethodGroup a, MethodGroup b)
 {
     if (a.assembly != b.assembly)
         return strcmp(a.assembly, b.assembly);
@@ -36,7 +36,7 @@ static int compare_types(Place a, Place b)
 
 static int by_place(const void *context, uint32_t a, uint32_t b)
 {
-    const Place *places = context;
+    const MethodGroup *places = context;
     int order = compare_types(places[a], places[b]);
     return order ? order
                  : strcmp(places[a].type.data + places[a].type.len,
@@ -45,7 +45,7 @@ static int by_place(const void *context, uint32_t a, uint32_t b)
 
 static void sort_by_place(PgoState *state)
 {
-    Place *places = xmalloc(state->audit.methods.count, sizeof *places);
+    MethodGroup *places = xmalloc(state->audit.methods.count, sizeof *places);
     for (size_t i = 0; i < state->by_place.count; i++)
         places[state->by_place.items[i]] = place_of(state, method_at(state, i));
     sort_ids(state->by_place.items, state->by_place.count, by_place, places);
@@ -146,7 +146,7 @@ uint32_t *pgo_rank_places(const PgoState *state, size_t first, size_t count)
     Rank *ranks = xmalloc(count, sizeof *ranks);
     for (size_t i = 0; i < count; i++)
         ranks[i] = rank_of(state, method_at(state, first + i));
-    uint32_t *order = sorted_ids(count, by_rank, ranks);
+    uint32_t *order = sort_new_ids(count, by_rank, ranks);
     for (size_t i = 0; i < count; i++)
         order[i] = state->by_place.items[first + order[i]];
     free(ranks);

@@ -24,7 +24,7 @@ static void attach_profiles(const Workspace *workspace, ProfileHistory *history)
             if (input->profile && pgo_path_has_version(input, update->version)) {
                 profile = input->profile;
                 update->name = input->name;
-                history_describe(history, update, profile, previous);
+                provenance_describe_history(history, update, profile, previous);
             }
         }
         previous = profile;
@@ -34,19 +34,19 @@ static void attach_profiles(const Workspace *workspace, ProfileHistory *history)
 typedef struct {
     const Input *input;
     Dated date;
-} Member;
+} DatedInput;
 
 static int by_date(const void *members, uint32_t a, uint32_t b)
 {
-    return COMPARE(((const Member *)members)[a].date.moment,
-                   ((const Member *)members)[b].date.moment);
+    return COMPARE(((const DatedInput *)members)[a].date.moment,
+                   ((const DatedInput *)members)[b].date.moment);
 }
 
 /* By date if all have one; otherwise the baselines, then the rest as they were given. */
 static void list_series(Page *page, const Sides *sides, ProfileHistory *history)
 {
     const Workspace *workspace = page->workspace;
-    ARRAY(Member) members = {0};
+    ARRAY(DatedInput) members = {0};
     bool all_dated = true;
     for (int is_base = 1; is_base >= 0; is_base--) {
         for (size_t i = 0; i < workspace->inputs.count; i++) {
@@ -54,19 +54,19 @@ static void list_series(Page *page, const Sides *sides, ProfileHistory *history)
             if (!input->profile || (input->is_base || input == sides->baseline) != is_base)
                 continue;
             ARRAY_PUSH(members,
-                       (Member){input, pgo_collected(page, input, input == sides->subject)});
+                       (DatedInput){input, pgo_collected(page, input, input == sides->subject)});
             all_dated &= ARRAY_LAST(members).date.moment != NO_MOMENT;
         }
     }
-    uint32_t *ids = sorted_ids(members.count, by_date, members.items);
+    uint32_t *ids = sort_new_ids(members.count, by_date, members.items);
     const Profile *previous = NULL;
     for (size_t i = 0; i < members.count; i++) {
-        const Member *member = &members.items[all_dated ? ids[i] : i];
+        const DatedInput *member = &members.items[all_dated ? ids[i] : i];
         const GitFacts *git = pgo_git_facts(page, member->input);
         ProfileUpdate *update = history_add(history, member->date);
         update->name = member->input->name;
         update->commit = git ? git->commit : NULL;
-        history_describe(history, update, member->input->profile, previous);
+        provenance_describe_history(history, update, member->input->profile, previous);
         previous = member->input->profile;
     }
     free(ids);
@@ -77,7 +77,7 @@ bool pgo_find_history(Page *page, ProfileHistory *history, Error *error)
 {
     Sides sides;
     if (!pgo_check_dates(page, error) ||
-        !choose_sides(page->workspace, &page->query, input_has_profile, &sides, error))
+        !inputs_choose_sides(page->workspace, &page->query, pgo_suits, &sides, error))
         return false;
     size_t subjects = 0;
     for (size_t i = 0; i < page->workspace->inputs.count; i++)
@@ -128,7 +128,8 @@ static void children(const Page *page, RowId parent, RowIds *out)
 static Cell get_date(const Page *page, RowId row, Text *scratch)
 {
     int64_t moment = update_of(page, row)->date.moment;
-    text_printf(scratch, "%s%c%s", show_moment(moment).text, '\0', show_day(moment).text);
+    text_printf(scratch, "%s%c%s", provenance_show_moment(moment).text, '\0',
+                provenance_show_day(moment).text);
     Cell cell = cell_text(text_str(scratch));
     cell.shown = cell.text ? cell.text + slice_of(cell.text).len + 1 : NULL;
     return cell;
@@ -160,7 +161,8 @@ static Cell get_version(const Page *page, RowId row, Text *scratch)
 static Cell get_packaged(const Page *page, RowId row, Text *scratch)
 {
     const char *version = update_of(page, row)->version;
-    text_add(scratch, version ? show_day(moment_of_package_version(version)).text : "");
+    text_add(scratch,
+             version ? provenance_show_day(provenance_moment_of_version(version)).text : "");
     return cell_text(text_str(scratch));
 }
 
@@ -168,10 +170,10 @@ static Cell get_gap(const Page *page, RowId row, Text *scratch)
 {
     /* The oldest commit of a shallow clone may be long after the update that it shows. */
     const PgoState *state = page->state;
-    double days =
-        row > (state->history.is_shallow ? 1 : 0)
-            ? days_between(update_of(page, row - 1)->date.moment, update_of(page, row)->date.moment)
-            : NAN;
+    double days = row > (state->history.is_shallow ? 1 : 0)
+                      ? provenance_days_between(update_of(page, row - 1)->date.moment,
+                                                update_of(page, row)->date.moment)
+                      : NAN;
     return cell_shown_as(cell_of(CELL_NUMBER, days), scratch, "%.1f", days);
 }
 
@@ -233,8 +235,8 @@ static Cell get_problem(const Page *page, RowId row, Text *scratch)
 static void detail(const Page *page, RowId row, Lines *out)
 {
     const ProfileUpdate *update = update_of(page, row);
-    Shown packaged =
-        show_day(update->version ? moment_of_package_version(update->version) : NO_MOMENT);
+    Shown packaged = provenance_show_day(
+        update->version ? provenance_moment_of_version(update->version) : NO_MOMENT);
     const char *const facts[][2] = {
         {"Changed", update->change},   {"Unknown", update->unsaid}, {"Unread", update->problem},
         {"Holds", update->collection}, {"Title", update->title},    {"Commit", update->commit},
@@ -242,7 +244,7 @@ static void detail(const Page *page, RowId row, Lines *out)
     };
     lines_add(out, TONE_STRONG, "%s", identity(page, row, NULL));
     if (update->date.moment != NO_MOMENT)
-        lines_add_fact(out, "When", "%s%s (%s)", show_moment(update->date.moment).text,
+        lines_add_fact(out, "When", "%s%s (%s)", provenance_show_moment(update->date.moment).text,
                        update->date.is_latest ? " or earlier" : "", update->date.source);
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         if (facts[i][1] && *facts[i][1])

@@ -26,7 +26,7 @@ static bool find_named_input(const Page *page, const char *value, const Input **
 static bool parse_date(const char *text, int64_t *moment)
 {
     *moment = (int64_t)time(NULL);
-    return strcmp(text, "now") == 0 || parse_moment(text, moment);
+    return strcmp(text, "now") == 0 || provenance_parse_moment(text, moment);
 }
 
 bool pgo_check_dates(const Page *page, Error *error)
@@ -49,7 +49,7 @@ bool pgo_check_dates(const Page *page, Error *error)
     }
     bool has_profile = false;
     for (size_t i = 0; i < page->workspace->inputs.count; i++)
-        has_profile |= input_has_profile(page->workspace->inputs.items[i]) &&
+        has_profile |= pgo_suits(page->workspace->inputs.items[i]) &&
                        !page->workspace->inputs.items[i]->is_base;
     if (query_has(query, &OPTION_PIN)
             ? !pgo_git_facts(page, NULL)
@@ -126,7 +126,7 @@ Dated pgo_collected(Page *page, const Input *input, bool is_subject)
     if (given && parse_date(given, &date.moment))
         return date;
     const ProfileFact *own = input ? &input->profile->collected : NULL;
-    if (own && own->text && parse_moment(own->text, &date.moment))
+    if (own && own->text && provenance_parse_moment(own->text, &date.moment))
         return (Dated){date.moment, .source = own->source};
     const GitFacts *git = input ? pgo_git_facts(page, input) : NULL;
     if (git && git->commit)
@@ -135,7 +135,7 @@ Dated pgo_collected(Page *page, const Input *input, bool is_subject)
     const ProfileUpdate *pinned = pinned_update(page, input, is_subject);
     if (!pinned)
         return UNDATED;
-    int64_t packaged = moment_of_package_version(pinned->version);
+    int64_t packaged = provenance_moment_of_version(pinned->version);
     if (packaged != NO_MOMENT && packaged + SECONDS_PER_DAY < pinned->date.moment)
         return (Dated){packaged + SECONDS_PER_DAY - 1,
                        arena_printf(&page->arena, "the day in %s", pinned->version), true};
@@ -183,7 +183,7 @@ static void add_side(Page *page, const Input *input, bool is_subject)
     const char *prefix = is_subject ? "" : "base_";
     const Profile *profile = input->profile;
     Dated date = pgo_collected(page, input, is_subject);
-    Shown moment = show_moment(date.moment);
+    Shown moment = provenance_show_moment(date.moment);
     const ProfileUpdate *pinned = pinned_update(page, input, is_subject);
     const GitFacts *git = pgo_git_facts(page, input);
     ProfileFact build = {option_for(page, &OPTION_COLLECTED_BUILD, input, is_subject),
@@ -228,9 +228,9 @@ void pgo_add_provenance(Page *page, const PgoState *state)
 {
     if (state->sides.subject)
         add_side(page, state->sides.subject, true);
-    double days = days_between(state->collected.moment, state->built.moment);
+    double days = provenance_days_between(state->collected.moment, state->built.moment);
     add_fact(page, "", "build_date",
-             (ProfileFact){show_moment(state->built.moment).text, state->built.source});
+             (ProfileFact){provenance_show_moment(state->built.moment).text, state->built.source});
     page_add_fact(page, "age_days", cell_of(CELL_NUMBER, days));
     page_add_fact(page, "age_is_lower_bound",
                   isnan(days) ? UNKNOWN_CELL : cell_flag(state->collected.is_latest));
@@ -238,7 +238,7 @@ void pgo_add_provenance(Page *page, const PgoState *state)
         lines_add_fact(&page->headline, "Lag", "%s%.1f days %s the build of %s",
                        state->collected.is_latest ? days < 0 ? "at most " : "at least " : "",
                        fabs(days), days < 0 ? "after" : "before",
-                       show_day(state->built.moment).text);
+                       provenance_show_day(state->built.moment).text);
         lines_extend(&page->headline, TONE_QUIET, " (%s)", state->built.source);
     }
     if (state->has_base)

@@ -14,7 +14,8 @@ static const AuditedMethod *audited_of(const Page *page, RowId row)
 
 static const ProfileRecord *record_of(const Page *page, RowId row)
 {
-    return profile_record(profile_of(page), audited_of(page, row)->methods[SUBJECT], (uint32_t)row);
+    return profile_record(profile_of(page), audited_of(page, row)->methods[SIDE_SUBJECT],
+                          (uint32_t)row);
 }
 
 static void children(const Page *page, RowId parent, RowIds *out)
@@ -24,7 +25,7 @@ static void children(const Page *page, RowId parent, RowIds *out)
     for (size_t i = 0; i < state->by_place.count; i++)
         kept[state->by_place.items[i]] = true;
     for (uint32_t id = 0; id < state->audit.methods.count; id++) {
-        const ProfileMethod *method = state->audit.methods.items[id].methods[SUBJECT];
+        const ProfileMethod *method = state->audit.methods.items[id].methods[SIDE_SUBJECT];
         for (uint32_t i = 0; kept[id] && method && i < method->record_count; i++)
             ARRAY_PUSH(*out, map_pair(id, i));
     }
@@ -54,13 +55,14 @@ static Cell get_module(const Page *page, RowId row, Text *scratch)
 
 static Cell get_arguments(const Page *page, RowId row, Text *scratch)
 {
-    return cell_text(pgo_text(page->state, audited_of(page, row)->methods[SUBJECT]->arguments));
+    return cell_text(
+        pgo_text(page->state, audited_of(page, row)->methods[SIDE_SUBJECT]->arguments));
 }
 
 static Cell get_kind(const Page *page, RowId row, Text *scratch)
 {
     uint32_t kind = record_of(page, row)->kind;
-    const char *name = record_kind_name(kind);
+    const char *name = profile_record_kind_name(kind);
     text_printf(scratch, "%u", kind);
     return name ? cell_text(name) : (Cell){.type = CELL_UNKNOWN, .shown = text_str(scratch)};
 }

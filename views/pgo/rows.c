@@ -9,17 +9,17 @@
 
 enum { HEAT_WIDTH = 16 };
 
-typedef enum { ROW_ASSEMBLY, ROW_TYPE, ROW_METHOD, ROW_POINT } RowKind;
+typedef enum { ROW_ASSEMBLY, ROW_TYPE, ROW_METHOD, ROW_POINT } PgoRowKind;
 
 /* A point's row is past the kinds by its number. */
-static RowId row_of(RowKind kind, size_t index, size_t point)
+static RowId row_of(PgoRowKind kind, size_t index, size_t point)
 {
     return map_pair(kind + (uint32_t)point, (uint32_t)index);
 }
 
-static RowKind kind_of(RowId row)
+static PgoRowKind kind_of(RowId row)
 {
-    return (RowKind)MIN(row >> 32, (RowId)ROW_POINT);
+    return (PgoRowKind)MIN(row >> 32, (RowId)ROW_POINT);
 }
 
 /* Each is NULL for a row of another kind. */
@@ -55,13 +55,13 @@ static int by_trouble(const void *context, uint32_t a, uint32_t b)
     return pgo_totals_order(order->state, &order->groups[a].totals, &order->groups[b].totals);
 }
 
-static void list_groups(const PgoState *state, RowKind kind, size_t first, size_t count,
+static void list_groups(const PgoState *state, PgoRowKind kind, size_t first, size_t count,
                         RowIds *out)
 {
     if (!count)
         return;
     const PgoGroups *groups = kind == ROW_TYPE ? &state->types : &state->assemblies;
-    uint32_t *ids = sorted_ids(count, by_trouble, &(GroupOrder){state, groups->items + first});
+    uint32_t *ids = sort_new_ids(count, by_trouble, &(GroupOrder){state, groups->items + first});
     for (size_t i = 0; i < count; i++)
         ARRAY_PUSH(*out, row_of(kind, first + ids[i], 0));
     free(ids);
@@ -97,7 +97,7 @@ static void children(const Page *page, RowId parent, RowIds *out)
         list_methods(state, group->first, group->count, out);
     } else if (kind_of(parent) == ROW_METHOD) {
         const Points *points = pgo_points(page->state, (uint32_t)parent);
-        uint32_t *ids = sorted_ids(points->count, by_offset, points->items);
+        uint32_t *ids = sort_new_ids(points->count, by_offset, points->items);
         for (size_t i = 0; i < points->count; i++)
             ARRAY_PUSH(*out, row_of(ROW_POINT, (uint32_t)parent, ids[i]));
         free(ids);
@@ -170,7 +170,7 @@ static Cell get_module(const Page *page, RowId row, Text *scratch)
 static Cell get_arguments(const Page *page, RowId row, Text *scratch)
 {
     const AuditedMethod *method = method_of(page, row);
-    return cell_text(method ? pgo_text(page->state, audited_method(method)->arguments) : NULL);
+    return cell_text(method ? pgo_text(page->state, audit_method_at(method)->arguments) : NULL);
 }
 
 static Cell get_kind(const Page *page, RowId row, Text *scratch)
@@ -189,9 +189,9 @@ static Cell get_change(const Page *page, RowId row, Text *scratch)
     if (method) {
         change = method->diff.change;
     } else if (point) {
-        change = !point->on[BASE]      ? CHANGE_ADDED
-                 : !point->on[SUBJECT] ? CHANGE_REMOVED
-                                       : point->shift.change;
+        change = !point->on[SIDE_BASE]      ? CHANGE_ADDED
+                 : !point->on[SIDE_SUBJECT] ? CHANGE_REMOVED
+                                            : point->shift.change;
     } else {
         const AuditTotals *totals = &group_of(page, row)->totals;
         for (Change each = CHANGE_UNSURE; each < CHANGE_COUNT; each++)
@@ -199,7 +199,7 @@ static Cell get_change(const Page *page, RowId row, Text *scratch)
                 change =
                     totals->by_change[each] == totals->methods ? each : MIN(each, CHANGE_CHANGED);
     }
-    return (Cell){.type = CELL_TEXT, .text = change_name(change), .tone = change_tone(change)};
+    return (Cell){.type = CELL_TEXT, .text = change_name(change), .tone = pgo_change_tone(change)};
 }
 
 static Cell get_overlap(const Page *page, RowId row, Text *scratch)
@@ -209,7 +209,8 @@ static Cell get_overlap(const Page *page, RowId row, Text *scratch)
     if (!point)
         return cell_of(CELL_SHARE, method ? method->diff.overlap
                                           : audit_similarity(&group_of(page, row)->totals));
-    bool has_rates = !isnan(rate_value(&point->rates[BASE]) + rate_value(&point->rates[SUBJECT]));
+    bool has_rates =
+        !isnan(rate_value(&point->rates[SIDE_BASE]) + rate_value(&point->rates[SIDE_SUBJECT]));
     return cell_of(CELL_SHARE, has_rates ? 1 - point->shift.size : point->overlap);
 }
 
@@ -247,23 +248,24 @@ static Cell get_what(const Page *page, RowId row, Text *scratch)
 static Cell get_fit(const Page *page, RowId row, Text *scratch)
 {
     const AuditedMethod *method = method_of(page, row);
-    if (!method || !method->methods[SUBJECT])
+    if (!method || !method->methods[SIDE_SUBJECT])
         return or_blank(UNKNOWN_CELL);
     Fit fit = fit_of(method->fit.cause);
-    return (Cell){.type = CELL_TEXT, .text = fit_name(fit), .tone = fit_tone(fit)};
+    return (Cell){.type = CELL_TEXT, .text = fit_name(fit), .tone = pgo_fit_tone(fit)};
 }
 
 static Cell get_fit_reason(const Page *page, RowId row, Text *scratch)
 {
     const AuditedMethod *method = method_of(page, row);
-    return cell_text(method && method->methods[SUBJECT] ? fit_reason(method->fit.cause) : NULL);
+    return cell_text(method && method->methods[SIDE_SUBJECT] ? fit_reason(method->fit.cause)
+                                                             : NULL);
 }
 
 static Cell get_silent(const Page *page, RowId row, Text *scratch)
 {
     const AuditedMethod *method = method_of(page, row);
-    return method && method->methods[SUBJECT] ? cell_flag(fit_is_silent(method->fit.cause))
-                                              : UNKNOWN_CELL;
+    return method && method->methods[SIDE_SUBJECT] ? cell_flag(fit_is_silent(method->fit.cause))
+                                                   : UNKNOWN_CELL;
 }
 
 static Cell get_time(const Page *page, RowId row, Text *scratch)
@@ -280,19 +282,19 @@ static Cell get_count(const Page *page, RowId row, Text *scratch)
     const AuditedMethod *method = method_of(page, row);
     const Point *point = point_of(page, row);
     if (point)
-        return cell_of(CELL_COUNT, point->on[SUBJECT] && point->kind != POINT_SITE
-                                       ? point->rates[SUBJECT].part.value
+        return cell_of(CELL_COUNT, point->on[SIDE_SUBJECT] && point->kind != POINT_SITE
+                                       ? point->rates[SIDE_SUBJECT].part.value
                                        : NAN);
     if (!method)
         return cell_of(CELL_COUNT, group_of(page, row)->totals.counts);
-    bool has_data = method->methods[SUBJECT] && method->methods[SUBJECT]->record_count;
+    bool has_data = method->methods[SIDE_SUBJECT] && method->methods[SIDE_SUBJECT]->record_count;
     return cell_of(CELL_COUNT, has_data ? method->count : NAN);
 }
 
 static Cell get_sites(const Page *page, RowId row, Text *scratch)
 {
     const AuditedMethod *audited = method_of(page, row);
-    const ProfileMethod *method = audited ? audited->methods[SUBJECT] : NULL;
+    const ProfileMethod *method = audited ? audited->methods[SIDE_SUBJECT] : NULL;
     const Profile *profile = ((const PgoState *)page->state)->sides.subject->profile;
     size_t sites = 0;
     for (size_t i = 0; method && i < method->record_count; i++)
@@ -363,13 +365,13 @@ static Cell get_target(const Page *page, RowId row, Text *scratch)
 static Cell get_rate(const Page *page, RowId row, Text *scratch)
 {
     const Point *point = point_of(page, row);
-    return cell_of(CELL_NUMBER, point ? rate_value(&point->rates[SUBJECT]) : NAN);
+    return cell_of(CELL_NUMBER, point ? rate_value(&point->rates[SIDE_SUBJECT]) : NAN);
 }
 
 static Cell get_base_rate(const Page *page, RowId row, Text *scratch)
 {
     const Point *point = point_of(page, row);
-    return cell_of(CELL_NUMBER, point ? rate_value(&point->rates[BASE]) : NAN);
+    return cell_of(CELL_NUMBER, point ? rate_value(&point->rates[SIDE_BASE]) : NAN);
 }
 
 enum {

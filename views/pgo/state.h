@@ -53,8 +53,8 @@ const Points *pgo_points(PgoState *state, uint32_t method);
 void pgo_add_value(const Audit *audit, const ProfileRecord *site, int64_t value, Text *out);
 /* The main thing that changed; nothing when nothing did. */
 void pgo_add_what_changed(PgoState *state, uint32_t method, Text *out);
-Tone change_tone(Change change);
-Tone fit_tone(Fit fit);
+Tone pgo_change_tone(Change change);
+Tone pgo_fit_tone(Fit fit);
 
 /* detail.c */
 void pgo_describe_method(PgoState *state, uint32_t method, Lines *out);

@@ -21,13 +21,13 @@ static void extend_with_chart(Lines *out, const char *from, const size_t *counts
     for (size_t i = 0; i < steps; i++)
         heights[i] = (double)counts[i];
     Text chart = {0};
-    text_add_sparkline(&chart, heights, steps);
+    lines_add_sparkline_to(&chart, heights, steps);
     lines_extend(out, TONE_PLAIN, "%s │%s│ %s", from, text_str(&chart), to);
     text_free(&chart);
     free(heights);
 }
 
-void profile_summarise(const Input *input, Text *out)
+void pgo_summarise_profile(const Input *input, Text *out)
 {
     const ProfileTotals *totals = &input->profile->totals;
     text_printf(out, "%s, %s with data", show_counted((double)totals->methods, "method").text,
@@ -60,12 +60,12 @@ static void describe_sites(const ProfileTotals *totals, Lines *out)
     extend_with_chart(out, "  by number: 1", totals->by_type_count, MOST_TYPES_COUNTED, "8+");
 }
 
-void profile_describe(const Input *input, Lines *out)
+void pgo_describe_profile(const Input *input, Lines *out)
 {
     describe_totals(&input->profile->totals, out);
     describe_sites(&input->profile->totals, out);
     Text how = {0};
-    collection_describe(input->profile, &how);
+    provenance_describe_collection(input->profile, &how);
     lines_add_fact(out, "Holds", "%s", text_str(&how));
     text_free(&how);
     if (input->profile->sha256.text)
@@ -80,7 +80,7 @@ void pgo_add_changes_line(const AuditTotals *totals, Lines *out)
     for (size_t i = 0; i < COUNT_OF(order); i++) {
         size_t count = totals->by_change[order[i]];
         lines_extend(out, TONE_PLAIN, "%s", i ? ", " : "");
-        lines_extend(out, count && order[i] ? change_tone(order[i]) : TONE_PLAIN, "%s %s",
+        lines_extend(out, count && order[i] ? pgo_change_tone(order[i]) : TONE_PLAIN, "%s %s",
                      show_size(count).text, change_name(order[i]));
     }
 }
@@ -136,7 +136,7 @@ static void add_fit_lines(const PgoState *state, Lines *out)
 static void add_assembly_lines(const PgoState *state, Lines *out)
 {
     const PgoGroups *groups = &state->assemblies;
-    uint32_t *ids = sorted_ids(groups->count, by_rejected, groups->items);
+    uint32_t *ids = sort_new_ids(groups->count, by_rejected, groups->items);
     for (size_t i = 0; groups->count > 1 && i < groups->count; i++) {
         const PgoGroup *group = &groups->items[ids[i]];
         if (!fit_rejected(&group->totals.fit))
@@ -267,7 +267,7 @@ static bool changes_guess(const AuditedMethod *method)
 
 static bool is_out_of_date(const AuditedMethod *method)
 {
-    return method->methods[SUBJECT] && method->methods[SUBJECT]->record_count &&
+    return method->methods[SIDE_SUBJECT] && method->methods[SIDE_SUBJECT]->record_count &&
            fit_of(method->fit.cause) >= FIT_STALE;
 }
 
@@ -344,7 +344,7 @@ void pgo_summarise(Page *page, PgoState *state)
                       input_distinct_name(page->workspace, state->sides.subject),
                       input_distinct_name(page->workspace, state->sides.baseline));
         Text difference = {0};
-        collection_difference(state->sides.baseline->profile, state->sides.subject->profile,
+        provenance_difference(state->sides.baseline->profile, state->sides.subject->profile,
                               &difference, NULL);
         if (difference.len)
             page_warn(page, "pgo.collected-differently",

@@ -46,7 +46,7 @@ static const Option max_age = {"max-age", VALUE_NUMBER, "DAYS",
                                "gate: the time from collection to the consuming build",
                                .gate = true};
 
-bool input_has_profile(const Input *input)
+bool pgo_suits(const Input *input)
 {
     return input->profile != NULL;
 }
@@ -214,7 +214,7 @@ static bool build(Page *page, Error *error)
     page->free_state = free_state;
     Sides *sides = &state->sides;
     if (!check_options(page, error) ||
-        !choose_sides(page->workspace, query, input_has_profile, sides, error))
+        !inputs_choose_sides(page->workspace, query, pgo_suits, sides, error))
         return false;
     if (!sides->subject && !query_has(query, &OPTION_PIN)) {
         explain_lack(page, state);
@@ -222,7 +222,7 @@ static bool build(Page *page, Error *error)
     }
     bool lists_history = query_has(query, &OPTION_PGO_HISTORY) || !sides->subject;
     bool audits = sides->subject && (!lists_history || query_has_gate(query));
-    if (audits && (!page_choose_sides(page, input_has_profile, "", sides, error) ||
+    if (audits && (!page_choose_sides(page, pgo_suits, "", sides, error) ||
                    !audit_subject(page, state, error)))
         return false;
     const Input *lacking = trace_without_profile(page->workspace, true);
@@ -256,13 +256,13 @@ static const Option *const lists[] = {&OPTION_PGO_HISTORY, &records_option, NULL
 
 static bool toggle_updates(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    query_toggle_mode(&jump->query, lists, &OPTION_PGO_HISTORY);
+    options_toggle_mode(&jump->query, lists, &OPTION_PGO_HISTORY);
     return true;
 }
 
 static bool toggle_records(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    query_toggle_mode(&jump->query, lists, &records_option);
+    options_toggle_mode(&jump->query, lists, &records_option);
     return true;
 }
 

@@ -7,10 +7,10 @@ extern const View pgo_view;
 extern const Option OPTION_GIT, OPTION_PIN, OPTION_COLLECTED, OPTION_PGO_HISTORY;
 extern const Option OPTION_BUILD_DATE;
 
-bool input_has_profile(const Input *input);
+bool pgo_suits(const Input *input);
 /* For the info view: a few words, and lines of facts. */
-void profile_summarise(const Input *input, Text *out);
-void profile_describe(const Input *input, Lines *out);
+void pgo_summarise_profile(const Input *input, Text *out);
+void pgo_describe_profile(const Input *input, Lines *out);
 void pgo_add_point(const Audit *audit, const Point *point, bool in_full, Text *out);
 
 /* The updates that the query names: of a pin, of the subject's file in git, or else the loaded

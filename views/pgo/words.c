@@ -14,7 +14,7 @@ void pgo_add_method_name(const PgoState *state, const AuditedMethod *method, Tex
 {
     Slice name = slice_of(pgo_text(state, method->name));
     text_add_slice(out, slice_until(name, method->parts.parameters));
-    NameId arguments = audited_method(method)->arguments;
+    NameId arguments = audit_method_at(method)->arguments;
     if (arguments) {
         text_add_char(out, '<');
         profile_spell_handle(out, slice_of(pgo_text(state, arguments)));
@@ -31,13 +31,13 @@ const Points *pgo_points(PgoState *state, uint32_t method)
     return &state->audit.comparer.points;
 }
 
-Tone change_tone(Change change)
+Tone pgo_change_tone(Change change)
 {
     static const Tone tones[] = {TONE_QUIET, TONE_DOUBT, TONE_BAD, TONE_ACCENT, TONE_ACCENT};
     return tones[change];
 }
 
-Tone fit_tone(Fit fit)
+Tone pgo_fit_tone(Fit fit)
 {
     static const Tone tones[] = {TONE_DOUBT, TONE_GOOD, TONE_BAD, TONE_BAD};
     return tones[fit];
@@ -50,8 +50,8 @@ void pgo_add_value(const Audit *audit, const ProfileRecord *site, int64_t value,
     else if (value == SLOT_UNKNOWN)
         text_add(out, "(unknown)");
     else
-        profile_spell_handle(
-            out, slice_of(names_text(audit->comparer.profiles[SUBJECT]->names, (NameId)value)));
+        profile_spell_handle(out, slice_of(names_text(audit->comparer.profiles[SIDE_SUBJECT]->names,
+                                                      (NameId)value)));
 }
 
 /* Whole percents, except where they would hide that something is rare. */
@@ -101,9 +101,9 @@ static bool tops_read_alike(const Audit *audit, const Point *point, bool in_full
         add_short_value(audit, point->sites[side],
                         profile_likely(audit->comparer.profiles[side], point->sites[side]).value,
                         in_full, &names[side]);
-    bool alike = slice_equal(text_slice(&names[BASE]), text_slice(&names[SUBJECT]));
-    text_free(&names[BASE]);
-    text_free(&names[SUBJECT]);
+    bool alike = slice_equal(text_slice(&names[SIDE_BASE]), text_slice(&names[SIDE_SUBJECT]));
+    text_free(&names[SIDE_BASE]);
+    text_free(&names[SIDE_SUBJECT]);
     return alike;
 }
 
@@ -124,7 +124,7 @@ static void add_site_side(const Audit *audit, const Point *point, int side, bool
 
 static bool repeats(const Point *point)
 {
-    return rate_value(&point->rates[BASE]) > 1 || rate_value(&point->rates[SUBJECT]) > 1;
+    return rate_value(&point->rates[SIDE_BASE]) > 1 || rate_value(&point->rates[SIDE_SUBJECT]) > 1;
 }
 
 static void add_rate(const Point *point, int side, Text *out)
@@ -142,7 +142,7 @@ static void add_place(const Point *point, bool in_full, Text *out)
 {
     uint32_t offset = (uint32_t)point->offset;
     if (point->kind == POINT_SITE) {
-        uint32_t kind = point->sites[point->on[SUBJECT]]->kind;
+        uint32_t kind = point->sites[point->on[SIDE_SUBJECT]]->kind;
         text_add(out, kind == KIND_TYPE_HISTOGRAM     ? "receiver"
                       : kind == KIND_METHOD_HISTOGRAM ? "target"
                                                       : "length");
@@ -165,7 +165,7 @@ void pgo_add_point(const Audit *audit, const Point *point, bool in_full, Text *o
     for (int side = 0; side < SIDE_COUNT; side++) {
         if (!point->on[side])
             continue;
-        text_add(out, side == SUBJECT && point->on[BASE] ? " → " : "");
+        text_add(out, side == SIDE_SUBJECT && point->on[SIDE_BASE] ? " → " : "");
         if (point->kind == POINT_SITE)
             add_site_side(audit, point, side, in_full, out);
         else
@@ -173,7 +173,7 @@ void pgo_add_point(const Audit *audit, const Point *point, bool in_full, Text *o
     }
     bool is_counter = point->kind == POINT_EDGE || point->kind == POINT_BLOCK;
     if (is_counter &&
-        !isnan(fmax(rate_value(&point->rates[BASE]), rate_value(&point->rates[SUBJECT]))))
+        !isnan(fmax(rate_value(&point->rates[SIDE_BASE]), rate_value(&point->rates[SIDE_SUBJECT]))))
         text_add(out, point->of_busiest ? repeats(point) ? " times the busiest" : " of the busiest"
                       : repeats(point)  ? " per call"
                                         : " of calls");

@@ -63,7 +63,7 @@ static const char *point_identity(const Page *page, RowId row, Text *scratch)
 
 static bool open_series(const Page *page, RowId row, Jump *jump)
 {
-    query_forget_order(&jump->query);
+    options_forget_order(&jump->query);
     query_unset(&jump->query, &OPTION_FILTER);
     query_set(&jump->query, &series_option, series_row(page, row)->label);
     return true;
@@ -262,8 +262,8 @@ static const char *label_of(Page *page, const Series *series)
 static void choose_rows(Page *page, CountersState *state, const Input *input, const bool *processes)
 {
     const Counters *counters = &state->trace->counters;
-    ScopeRequest scope = scope_request_of(&page->query, input);
-    uint32_t *order = sorted_ids(counters->series.count, by_label, state->trace);
+    ScopeRequest scope = input_scope_request(&page->query, input);
+    uint32_t *order = sort_new_ids(counters->series.count, by_label, state->trace);
     for (size_t i = 0; i < counters->series.count; i++) {
         const Series *series = &counters->series.items[order[i]];
         SeriesRow row = {series, label_of(page, series),
@@ -371,6 +371,6 @@ const View counters_view = {
     .options = options,
     .keys = keys,
     .feeds_overview = true,
-    .suits = input_has_counters,
+    .suits = runtime_has_counters,
     .build = build,
 };

@@ -228,7 +228,7 @@ static bool build(Page *page, Error *error)
 static bool compare_with_earlier(const Page *page, RowId row, Jump *jump, Text *message)
 {
     if (query_has(&page->query, &base_dump_option)) {
-        query_forget_order(&jump->query);
+        options_forget_order(&jump->query);
         query_unset(&jump->query, &base_dump_option);
         return true;
     }
@@ -267,6 +267,6 @@ const View heap_view = {
     .options = options,
     .keys = keys,
     .feeds_overview = true,
-    .suits = input_has_heap_dump,
+    .suits = runtime_has_heap_dump,
     .build = build,
 };

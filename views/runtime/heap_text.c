@@ -11,7 +11,7 @@ void heap_add_short_name(const HeapState *state, NameId name, Text *out)
     if (slice_starts(text, "["))
         text_add_slice(out, text);
     else
-        type_name_spell(out, text);
+        method_name_spell_type(out, text);
 }
 
 void heap_add_root(const HeapState *state, const HeapRoot *root, Text *out)

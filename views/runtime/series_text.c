@@ -61,7 +61,7 @@ void series_add_sparkline(const SeriesSummary *summary, bool of_added, size_t wi
     for (size_t step = 0; step < count; step++) {
         double share = high > low ? (steps[step] / 2 - low / 2) / (high / 2 - low / 2) : 0;
         size_t above_lowest = share > 0 ? (size_t)lround(share * (HIGHEST_LEVEL - 1)) : 0;
-        text_add(out, level_glyph(isnan(steps[step]) ? 0 : 1 + above_lowest));
+        text_add(out, lines_level_glyph(isnan(steps[step]) ? 0 : 1 + above_lowest));
     }
 }
 

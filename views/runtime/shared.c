@@ -5,13 +5,13 @@
 #include "model/core/number.h"
 #include "views/page/inputs.h"
 
-bool input_has_counters(const Input *input)
+bool runtime_has_counters(const Input *input)
 {
     return input->trace &&
            (input->trace->counters.series.count || input->trace->counters.problems.count);
 }
 
-bool input_has_heap_dump(const Input *input)
+bool runtime_has_heap_dump(const Input *input)
 {
     return input->trace && input->trace->heap_dumps.count;
 }
@@ -37,7 +37,7 @@ bool runtime_choose_sides(Page *page, const char *lacking, Sides *sides, Error *
 const bool *runtime_chosen_processes(Page *page, const Input *input, bool as_base)
 {
     ScopeRequest request = WHOLE_TRACE;
-    request.process = scope_request_of(&page->query, input).process;
+    request.process = input_scope_request(&page->query, input).process;
     uint64_t pid = 0;
     if (as_base && request.process && parse_whole(request.process, &pid) &&
         map_get(&input->trace->process_by_pid, pid) == NO_ID)

@@ -4,8 +4,8 @@
 #include "views/page/inputs.h"
 #include "views/runtime/view.h"
 
-bool input_has_counters(const Input *input);
-bool input_has_heap_dump(const Input *input);
+bool runtime_has_counters(const Input *input);
+bool runtime_has_heap_dump(const Input *input);
 
 /* As page_choose_sides, without the doubts that concern only methods and samples. */
 bool runtime_choose_sides(Page *page, const char *lacking, Sides *sides, Error *error);

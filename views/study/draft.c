@@ -45,7 +45,7 @@ static const char *name_in_study(Drafting *drafting, const char *given)
 static const char *value_in_study(Drafting *drafting, const Option *option, const char *value)
 {
     const char *equals = strrchr(value, '=');
-    if (option_takes_path(option))
+    if (gate_option_takes_path(option))
         return relative(drafting, value);
     if (strcmp(option->value_name, "INPUT") == 0)
         return name_in_study(drafting, value);

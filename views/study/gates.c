@@ -16,7 +16,7 @@ bool study_allows(const Option *option)
     return option != &OPTION_GIT && option != &OPTION_PIN;
 }
 
-bool option_takes_path(const Option *option)
+bool gate_option_takes_path(const Option *option)
 {
     const char *form = option->value_name ? option->value_name : "";
     return strcmp(form, "DIR") == 0 || strcmp(form, "FILE") == 0 || strcmp(form, "PATH") == 0;
@@ -96,9 +96,10 @@ static bool check_value(const Option *option, const StudySetting *setting, Error
     Arena arena = {0};
     const char *tidy = NULL;
     /* A bare fraction in quotes leaves its gate undecided, so that stored studies still open. */
-    bool ok = (!option_check_fraction(option, setting->value, error) ||
-               option_check(option, setting->value, error)) &&
-              (!option_takes_path(option) || study_tidy_path(setting->value, &arena, &tidy, error));
+    bool ok =
+        (!option_check_fraction(option, setting->value, error) ||
+         option_check(option, setting->value, error)) &&
+        (!gate_option_takes_path(option) || study_tidy_path(setting->value, &arena, &tidy, error));
     arena_free(&arena);
     return ok;
 }
@@ -165,7 +166,7 @@ void study_option_paths(const Study *study, Arena *arena, Paths *out)
         for (size_t n = 0; n < settings_count(gate); n++) {
             StudySettings settings = nth_settings(gate, n);
             for (size_t at = 0; at < settings.count; at++)
-                if (option_takes_path(view_option(view_of_gate(gate), settings.items[at].key)))
+                if (gate_option_takes_path(view_option(view_of_gate(gate), settings.items[at].key)))
                     ARRAY_PUSH(*out, tidy_value(&settings.items[at], arena));
         }
     }
@@ -200,7 +201,7 @@ Query gate_query(const Study *study, const StudyGate *gate, const StudyCell *cel
             continue;
         query_set(&query, option,
                   option->kind == VALUE_NONE ? ""
-                  : option_takes_path(option)
+                  : gate_option_takes_path(option)
                       ? study_resolve(study, tidy_value(setting, &arena), &arena)
                       : setting->value);
     }
@@ -262,7 +263,7 @@ Page *gate_page(const Workspace *workspace, const StudyGate *gate, const StudyCe
     return NULL;
 }
 
-void query_choose_inputs(Query *query, const Workspace *workspace, InputRefs inputs, InputRefs base)
+void gate_choose_inputs(Query *query, const Workspace *workspace, InputRefs inputs, InputRefs base)
 {
     Arena arena = {0};
     for (int as_base = 0; as_base < 2; as_base++) {
@@ -274,7 +275,7 @@ void query_choose_inputs(Query *query, const Workspace *workspace, InputRefs inp
     arena_free(&arena);
 }
 
-const char *cell_label(const StudyCell *cell, Arena *arena)
+const char *study_cell_label(const StudyCell *cell, Arena *arena)
 {
     Text text = {0};
     for (size_t i = 0; i < cell->factors.count; i++)

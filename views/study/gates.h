@@ -10,7 +10,7 @@ typedef ARRAY(const char *) Paths;
 bool study_check_gates(const Study *study, Error *error);
 /* Whether a study may set the option, which it may not if that would run a program. */
 bool study_allows(const Option *option);
-bool option_takes_path(const Option *option);
+bool gate_option_takes_path(const Option *option);
 /* Appends the files and folders that the gates' options name, as the study's own paths. */
 void study_option_paths(const Study *study, Arena *arena, Paths *out);
 /* The same with every file and folder that the study names. */
@@ -22,6 +22,6 @@ Query gate_query(const Study *study, const StudyGate *gate, const StudyCell *cel
 Page *gate_page(const Workspace *workspace, const StudyGate *gate, const StudyCell *cell,
                 Arena *arena, Error *error);
 /* Makes the explorer show these inputs, where a gate has no others. */
-void query_choose_inputs(Query *query, const Workspace *workspace, InputRefs inputs,
-                         InputRefs base);
-const char *cell_label(const StudyCell *cell, Arena *arena); /* "variant=a, fan-out=4", or "" */
+void gate_choose_inputs(Query *query, const Workspace *workspace, InputRefs inputs, InputRefs base);
+const char *study_cell_label(const StudyCell *cell,
+                             Arena *arena); /* "variant=a, fan-out=4", or "" */

@@ -24,7 +24,7 @@ static StudyEntry *entry_at(const Page *page, RowId row)
 }
 
 /* It starts with its parent's gate and cell. */
-static RowId add_entry(Page *page, RowId parent, EntryKind kind, const char *name)
+static RowId add_entry(Page *page, RowId parent, StudyEntryKind kind, const char *name)
 {
     StudyState *state = page->state;
     StudyEntry entry = {kind, parent, .label = "", .name = name, .figures = ""};
@@ -89,9 +89,9 @@ static bool judge_view_gate(Page *page, RowId row, Arena *arena, Error *error)
     for (size_t i = 0; i < source->verdicts.count; i++) {
         Verdict verdict = source->verdicts.items[i];
         verdict = (Verdict){keep(page, verdict.id), verdict.status, keep(page, verdict.reason)};
-        settle(page, add_entry(page, row, ENTRY_VERDICT, verdict_short_id(&verdict)), verdict);
+        settle(page, add_entry(page, row, ENTRY_VERDICT, page_verdict_short_id(&verdict)), verdict);
         give_verdict(page, gate, verdict);
-        verdict_describe(&verdict, &entry_at(page, row)->detail);
+        page_describe_verdict(&verdict, &entry_at(page, row)->detail);
     }
     lines_copy(&entry_at(page, row)->detail, &source->headline, source->headline.lines.count);
     if (!source->verdicts.count)
@@ -112,10 +112,11 @@ static void keep_figures(StudyEntry *entry, const Check *check)
 
 static void list_checks(Page *page, RowId row, const Checklist *checklist)
 {
-    settle(page, row,
-           (Verdict){"attribution.decision", checklist->status,
-                     arena_printf(&page->arena, "%s: %s", decision_name(checklist->status),
-                                  checklist->reason)});
+    settle(
+        page, row,
+        (Verdict){"attribution.decision", checklist->status,
+                  arena_printf(&page->arena, "%s: %s", attribution_decision_name(checklist->status),
+                               checklist->reason)});
     keep_figures(entry_at(page, row), &checklist->checks[CHECK_SHARE]);
     for (CheckKind kind = 0; kind < CHECK_COUNT; kind++) {
         const Check *check = &checklist->checks[kind];
@@ -176,12 +177,12 @@ static Verdict matrix_verdict(Page *page, const StudyGate *gate, const size_t *c
                                                : STATUS_FAIL;
     return (Verdict){
         "attribution.decision", status,
-        arena_printf(&page->arena,
-                     "%s: of %s, %zu proceed, %zu negative, %zu blocked; %s must proceed%s",
-                     decision_name(status), show_counted((double)gate->cell_count, "cell").text,
-                     counts[STATUS_PASS], counts[STATUS_FAIL], counts[STATUS_INCONCLUSIVE],
-                     gate->needs_one_cell ? "one" : "all",
-                     counts[STATUS_PASS] ? "; a throughput gate must still follow" : "")};
+        arena_printf(
+            &page->arena, "%s: of %s, %zu proceed, %zu negative, %zu blocked; %s must proceed%s",
+            attribution_decision_name(status), show_counted((double)gate->cell_count, "cell").text,
+            counts[STATUS_PASS], counts[STATUS_FAIL], counts[STATUS_INCONCLUSIVE],
+            gate->needs_one_cell ? "one" : "all",
+            counts[STATUS_PASS] ? "; a throughput gate must still follow" : "")};
 }
 
 static bool judge_matrix(Page *page, RowId row, Arena *arena, Error *error)
@@ -189,7 +190,7 @@ static bool judge_matrix(Page *page, RowId row, Arena *arena, Error *error)
     const StudyGate *gate = entry_at(page, row)->gate;
     size_t counts[STATUS_FAIL + 1] = {0};
     for (size_t i = 0; i < gate->cell_count; i++) {
-        const char *label = cell_label(&gate->cells[i], &page->arena);
+        const char *label = study_cell_label(&gate->cells[i], &page->arena);
         RowId cell = add_entry(page, row, ENTRY_CELL, label);
         entry_at(page, cell)->label = label;
         if (!judge_cell(page, cell, &gate->cells[i], arena, error))

@@ -39,8 +39,8 @@ static void note_difference(Page *page, const StudyOutcome *then, const StudyOut
 {
     const char *text = arena_printf(&page->arena, "%s was %s, and is now %s",
                                     place_of(then ? then : now, &page->arena),
-                                    then ? status_name(then->verdict.status) : "absent",
-                                    now ? status_name(now->verdict.status) : "absent");
+                                    then ? page_status_name(then->verdict.status) : "absent",
+                                    now ? page_status_name(now->verdict.status) : "absent");
     page_warn(page, "bundle.differs", "%s%s%s", text, then ? "; it read: " : "",
               then ? then->verdict.reason : "");
     if (differences->count++ == 0)

@@ -23,8 +23,8 @@ static Cell get_status(const Page *page, RowId row, Text *scratch)
     };
     const StudyEntry *entry = entry_of(page, row);
     size_t kind = (entry->gate->cells ? 2U : 0) + (entry->kind >= ENTRY_CHECK);
-    return (Cell){CELL_TEXT, status_tone(entry->status), .text = status_name(entry->status),
-                  .shown = words[kind][entry->status]};
+    return (Cell){CELL_TEXT, page_status_tone(entry->status),
+                  .text = page_status_name(entry->status), .shown = words[kind][entry->status]};
 }
 
 static Cell get_line(const Page *page, RowId row, Text *scratch)
@@ -69,7 +69,7 @@ static Cell get_cell(const Page *page, RowId row, Text *scratch)
 static Cell get_decision(const Page *page, RowId row, Text *scratch)
 {
     const StudyEntry *entry = entry_of(page, row);
-    return cell_text(is_decision(entry) ? decision_name(entry->status) : NULL);
+    return cell_text(is_decision(entry) ? attribution_decision_name(entry->status) : NULL);
 }
 
 static Cell get_hypothesis(const Page *page, RowId row, Text *scratch)
@@ -136,7 +136,7 @@ static void detail(const Page *page, RowId row, Lines *out)
     if (entry->kind == ENTRY_GATE)
         lines_add(out, TONE_PLAIN, "%s", entry->gate->hypothesis);
     if (*entry->figures)
-        lines_add(out, status_tone(entry->status), "%s", entry->figures);
+        lines_add(out, page_status_tone(entry->status), "%s", entry->figures);
     lines_copy(out, &entry->detail, entry->detail.lines.count);
 }
 
@@ -149,8 +149,8 @@ static bool open_pane(const Page *page, RowId row, Jump *jump)
         return false;
     query_free(&jump->query);
     jump->query = gate_query(page->workspace->study, gate, entry->cell);
-    query_choose_inputs(&jump->query, page->workspace,
-                        entry->cell ? entry->cell->replicates : gate->inputs, gate->base);
+    gate_choose_inputs(&jump->query, page->workspace,
+                       entry->cell ? entry->cell->replicates : gate->inputs, gate->base);
     return true;
 }
 

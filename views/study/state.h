@@ -4,11 +4,11 @@
 #include "model/study/attribution.h"
 #include "views/study/gates.h"
 
-typedef enum { ENTRY_GATE, ENTRY_CELL, ENTRY_CHECK, ENTRY_VERDICT } EntryKind;
+typedef enum { ENTRY_GATE, ENTRY_CELL, ENTRY_CHECK, ENTRY_VERDICT } StudyEntryKind;
 
 /* A row. A gate holds its verdicts, its checklist or its cells, and a cell its checklist. */
 typedef struct {
-    EntryKind kind;
+    StudyEntryKind kind;
     RowId parent;
     const StudyGate *gate;
     const StudyCell *cell; /* NULL for a matrix as a whole, and outside an attribution gate */

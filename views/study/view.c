@@ -70,9 +70,9 @@ static void summarise(Page *page, const Study *study)
         counts[entry->status]++;
         if (entry->gate->cells && !entry->cell)
             study_add_matrix(state, row, &page->headline);
-        page_add_finding(page, status_tone(entry->status), "%s: %s: %s", entry->name,
-                         entry->gate->cells ? decision_name(entry->status)
-                                            : status_name(entry->status),
+        page_add_finding(page, page_status_tone(entry->status), "%s: %s: %s", entry->name,
+                         entry->gate->cells ? attribution_decision_name(entry->status)
+                                            : page_status_name(entry->status),
                          entry->gate->hypothesis)
             ->select = entry->name;
     }

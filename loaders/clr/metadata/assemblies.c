@@ -29,7 +29,7 @@ typedef struct {
     AssemblyStore provider;
     Names *names;
     ARRAY(Set *) sets;
-} Store;
+} OpenAssemblies;
 
 static Slice stem_of(const char *path)
 {
@@ -137,9 +137,9 @@ static bool is_assembly_name(const char *name)
     return strcasecmp(extension, ".dll") == 0 || strcasecmp(extension, ".exe") == 0;
 }
 
-typedef ARRAY(const char *) Paths;
+typedef ARRAY(const char *) AssemblyPaths;
 
-static void list_folder(Set *set, const char *folder, Paths *subfolders)
+static void list_folder(Set *set, const char *folder, AssemblyPaths *subfolders)
 {
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, NULL, alphasort);
@@ -159,7 +159,7 @@ static void list_folder(Set *set, const char *folder, Paths *subfolders)
 /* Level by level, so that a folder's own copy of an assembly comes before those below it. */
 static void list_tree(Set *set, const char *root)
 {
-    Paths folders = {0};
+    AssemblyPaths folders = {0};
     ARRAY_PUSH(folders, root);
     size_t next = 0;
     for (int depth = 0; depth < DEEPEST_FOLDER; depth++, set->level++)
@@ -217,7 +217,7 @@ static bool fill_set(Set *set, const char *const *paths, size_t count, Error *er
 static AssemblySet *open_set(AssemblyStore *self, const char *const *paths, size_t count,
                              Error *error)
 {
-    Store *store = (Store *)self;
+    OpenAssemblies *store = (OpenAssemblies *)self;
     Set *set = xcalloc(1, sizeof *set);
     *set = (Set){{find}, store->names, .key = ""};
     for (size_t i = 0; i < count; i++)
@@ -238,16 +238,16 @@ static AssemblySet *open_set(AssemblyStore *self, const char *const *paths, size
 
 static void free_store(AssemblyStore *self)
 {
-    Store *store = (Store *)self;
+    OpenAssemblies *store = (OpenAssemblies *)self;
     for (size_t i = 0; i < store->sets.count; i++)
         set_free(store->sets.items[i]);
     ARRAY_FREE(store->sets);
     free(store);
 }
 
-AssemblyStore *assembly_store_new(Names *names)
+AssemblyStore *assemblies_new_store(Names *names)
 {
-    Store *store = xcalloc(1, sizeof *store);
-    *store = (Store){{open_set, free_store}, .names = names};
+    OpenAssemblies *store = xcalloc(1, sizeof *store);
+    *store = (OpenAssemblies){{open_set, free_store}, .names = names};
     return &store->provider;
 }

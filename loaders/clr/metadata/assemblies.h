@@ -4,4 +4,4 @@
 #include "model/pgo/assemblies.h"
 
 /* Touches no file until a set is opened, and reads an assembly when it is first needed. */
-NEVER_NULL AssemblyStore *assembly_store_new(Names *names);
+NEVER_NULL AssemblyStore *assemblies_new_store(Names *names);

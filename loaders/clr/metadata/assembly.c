@@ -24,7 +24,7 @@ static Slice read_file(Assembly *assembly)
 
 static uint64_t name_key(Slice name)
 {
-    return hash_bytes(name.data, name.len, 0);
+    return map_hash_bytes(name.data, name.len, 0);
 }
 
 static void index_types(Assembly *assembly)
@@ -122,8 +122,8 @@ static bool has_signature(Assembly *assembly, Token row, const ProfileMethod *me
     TypeNames *types = &assembly->types;
     Cursor signature = image_blob(&assembly->image, row, METHOD_DEF_SIGNATURE);
     if (method->exact_signature)
-        return signature_exact(types, signature) == method->exact_signature;
-    Slice declared = signature_plain(types, signature);
+        return type_names_exact_signature(types, signature) == method->exact_signature;
+    Slice declared = type_names_plain_signature(types, signature);
     Slice profiled = names_slice(types->names, method->signature);
     *is_awaited = signature_is_awaited(profiled, declared);
     return *is_awaited || slice_equal(profiled, declared);

@@ -258,7 +258,7 @@ NameId type_assembly(TypeNames *types, Token type)
                : 0;
 }
 
-NameId method_spec_arguments(TypeNames *types, Token method)
+NameId type_names_of_method_spec(TypeNames *types, Token method)
 {
     Spelling spelling = start_spelling(types, false);
     Cursor signature = image_blob(types->image, method, METHOD_SPEC_ARGUMENTS);
@@ -267,16 +267,16 @@ NameId method_spec_arguments(TypeNames *types, Token method)
     return names_intern(types->names, text_slice(&types->text));
 }
 
-Slice signature_plain(TypeNames *types, Cursor signature)
+Slice type_names_plain_signature(TypeNames *types, Cursor signature)
 {
     Spelling spelling = start_spelling(types, true);
     add_method_signature(&spelling, &signature);
     return text_slice(&types->text);
 }
 
-uint64_t signature_exact(TypeNames *types, Cursor signature)
+uint64_t type_names_exact_signature(TypeNames *types, Cursor signature)
 {
     Spelling spelling = start_spelling(types, false);
     add_method_signature(&spelling, &signature);
-    return hash_bytes(text_str(&types->text), types->text.len, 0) | 1;
+    return map_hash_bytes(text_str(&types->text), types->text.len, 0) | 1;
 }

@@ -21,8 +21,8 @@ NameId type_full_name(TypeNames *types, Token type);
 /* The assembly that a TypeRef, or the TypeSpec made from one, refers to. 0 when there is none. */
 NameId type_assembly(TypeNames *types, Token type);
 /* The generic arguments of a MethodSpec, with commas between them. */
-NameId method_spec_arguments(TypeNames *types, Token method);
+NameId type_names_of_method_spec(TypeNames *types, Token method);
 /* As profile_plain_signature spells it. Valid until the next call. */
-Slice signature_plain(TypeNames *types, Cursor signature);
+Slice type_names_plain_signature(TypeNames *types, Cursor signature);
 /* For ProfileMethod.exact_signature. */
-uint64_t signature_exact(TypeNames *types, Cursor signature);
+uint64_t type_names_exact_signature(TypeNames *types, Cursor signature);
