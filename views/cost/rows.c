@@ -21,7 +21,8 @@ Cost cost_row_cost(const CostState *state, RowId row)
     uint32_t index = (uint32_t)row;
     if (cost_row_kind(row) == ROW_VERSION) {
         const VersionCost *version = &state->tree.sides[SIDE_SUBJECT].versions[index];
-        return (Cost){{version->self, NAN}, {version->total, NAN}};
+        return (Cost){{[SIDE_BASE] = NAN, [SIDE_SUBJECT] = version->self},
+                      {[SIDE_BASE] = NAN, [SIDE_SUBJECT] = version->total}};
     }
     return cost_row_kind(row) == ROW_BRANCH ? state->branches.list.items[index].cost
                                             : state->tree.by_center[index];
