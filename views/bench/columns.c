@@ -50,6 +50,17 @@ static const BenchCase *case_of(const Page *page, RowId row)
     return row >= FIRST_GROUP_ROW ? &unknown : bench_pair_series(pair_of(page, row))->first;
 }
 
+/* Each is NULL for a group. */
+static const BenchSeries *own_subject(const Page *page, RowId row)
+{
+    return group_of(page, row) ? NULL : subject_of(page, row);
+}
+
+static const BenchSeries *own_base(const Page *page, RowId row)
+{
+    return group_of(page, row) ? NULL : base_of(page, row);
+}
+
 static Cell figure(RowId row, CellType type, double number)
 {
     return row >= FIRST_GROUP_ROW ? BLANK_CELL : cell_of(type, number);
@@ -71,16 +82,6 @@ static Cell get_job(const Page *page, RowId row, Text *scratch)
     return (Cell){.type = CELL_TEXT, .text = job->text, .shown = bench_job_label(page->state, job)};
 }
 
-static Cell get_class(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(case_of(page, row)->type);
-}
-
-static Cell get_parameters(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(case_of(page, row)->parameters);
-}
-
 /* The first parameter that is a number, so that 20 sorts before 100. */
 static Cell get_parameter(const Page *page, RowId row, Text *scratch)
 {
@@ -95,16 +96,6 @@ static Cell get_parameter(const Page *page, RowId row, Text *scratch)
     return UNKNOWN_CELL;
 }
 
-static Cell get_launches(const Page *page, RowId row, Text *scratch)
-{
-    return figure(row, CELL_COUNT, (double)subject_of(page, row)->launches.count);
-}
-
-static Cell get_samples(const Page *page, RowId row, Text *scratch)
-{
-    return figure(row, CELL_COUNT, subject_of(page, row)->samples);
-}
-
 static Cell get_median(const Page *page, RowId row, Text *scratch)
 {
     const BenchSeries *series = subject_of(page, row);
@@ -113,32 +104,12 @@ static Cell get_median(const Page *page, RowId row, Text *scratch)
     return figure(row, CELL_NS, series->median);
 }
 
-static Cell get_median_low(const Page *page, RowId row, Text *scratch)
-{
-    return figure(row, CELL_NS, subject_of(page, row)->median_bounds.low);
-}
-
-static Cell get_median_high(const Page *page, RowId row, Text *scratch)
-{
-    return figure(row, CELL_NS, subject_of(page, row)->median_bounds.high);
-}
-
 static Cell get_margin(const Page *page, RowId row, Text *scratch)
 {
     const BenchSeries *series = subject_of(page, row);
     double margin = fmax(series->median - series->median_bounds.low,
                          series->median_bounds.high - series->median);
     return figure(row, CELL_SHARE, margin / series->median);
-}
-
-static Cell get_mean(const Page *page, RowId row, Text *scratch)
-{
-    return figure(row, CELL_NS, subject_of(page, row)->mean);
-}
-
-static Cell get_quartile(const Page *page, RowId row, Text *scratch)
-{
-    return figure(row, CELL_NS, subject_of(page, row)->quartile);
 }
 
 static Cell get_allocated(const Page *page, RowId row, Text *scratch)
@@ -214,16 +185,6 @@ static Cell get_ratio(const Page *page, RowId row, Text *scratch)
     return bench_ratio_cell(ratio, scratch);
 }
 
-static Cell get_ratio_low(const Page *page, RowId row, Text *scratch)
-{
-    return figure(row, CELL_NUMBER, pair_of(page, row)->time.low);
-}
-
-static Cell get_ratio_high(const Page *page, RowId row, Text *scratch)
-{
-    return figure(row, CELL_NUMBER, pair_of(page, row)->time.high);
-}
-
 static Cell get_interval(const Page *page, RowId row, Text *scratch)
 {
     const BenchJudgement *time = &pair_of(page, row)->time;
@@ -243,25 +204,15 @@ static Cell get_needed(const Page *page, RowId row, Text *scratch)
     return needed ? cell_count(needed) : BLANK_CELL;
 }
 
-static Cell get_base_launches(const Page *page, RowId row, Text *scratch)
-{
-    return figure(row, CELL_COUNT, (double)base_of(page, row)->launches.count);
-}
-
-static Cell get_base_median(const Page *page, RowId row, Text *scratch)
-{
-    return figure(row, CELL_NS, base_of(page, row)->median);
-}
-
-static Cell get_base_allocated(const Page *page, RowId row, Text *scratch)
-{
-    return figure(row, CELL_BYTES, base_of(page, row)->allocated);
-}
-
 static Cell get_allocation_change(const Page *page, RowId row, Text *scratch)
 {
     return cell_text(allocation_change_name(pair_of(page, row)->allocation));
 }
+
+FIELDS_OF(case_of)
+FIELDS_OF(own_subject)
+FIELDS_OF(pair_of)
+FIELDS_OF(own_base)
 
 static void add_comparison_columns(Page *page, const BenchState *state)
 {
@@ -270,8 +221,8 @@ static void add_comparison_columns(Page *page, const BenchState *state)
          .help = "what the interval shows; of a group, what most needs a look"},
         {"ratio", "Ratio", get_ratio, .width = 6,
          .help = "subject over base, as a rule of lower quartiles; of a group, the geometric mean"},
-        {"ratio_low", "", get_ratio_low, .audience = FOR_SCRIPTS},
-        {"ratio_high", "", get_ratio_high, .audience = FOR_SCRIPTS},
+        {"ratio_low", FIELD(CELL_NUMBER, pair_of, time.low)},
+        {"ratio_high", FIELD(CELL_NUMBER, pair_of, time.high)},
         {"interval", "Interval", get_interval, .width = 9, .audience = FOR_PEOPLE,
          .help = "where the ratio lies; 90%, and wider with more cases"},
         {"median_ratio", "By median", get_median_ratio, .width = 10, .drop_rank = 3,
@@ -279,11 +230,11 @@ static void add_comparison_columns(Page *page, const BenchState *state)
         {"launches_needed", "Needs", get_needed, .width = 6, .drop_rank = 4,
          .audience = state->comparison.changes[BENCH_UNSURE] ? FOR_ALL : FOR_SCRIPTS,
          .help = "about how many launches a side would decide an unsure case"},
-        {"base_launches", "", get_base_launches, .audience = FOR_SCRIPTS},
-        {"base_median_ns", "Base", get_base_median, .width = 7, .drop_rank = 2,
+        {"base_launches", FIELD(CELL_COUNT, own_base, launches.count)},
+        {"base_median_ns", "Base", FIELD(CELL_NS, own_base, median), .width = 7, .drop_rank = 2,
          .help = "the median of the base"},
-        {"base_allocated_bytes", "", get_base_allocated, .audience = FOR_SCRIPTS},
-        {"allocation_change", "", get_allocation_change, .audience = FOR_SCRIPTS, .left = true},
+        {"base_allocated_bytes", FIELD(CELL_BYTES, own_base, allocated)},
+        {"allocation_change", .get = get_allocation_change, .left = true},
     };
     page_add_columns(page, columns, COUNT_OF(columns));
 }
@@ -319,16 +270,16 @@ void bench_add_case_columns(Page *page, const BenchState *state)
         {"median_ns", "Median", get_median, .width = 7,
          .drop_rank = compares && (is_crowded || has_long_names),
          .audience = only_if(shows_medians, FOR_ALL), .help = "of all iterations"},
-        {"median_low_ns", "", get_median_low, .audience = FOR_SCRIPTS},
-        {"median_high_ns", "", get_median_high, .audience = FOR_SCRIPTS},
-        {"quartile_ns", "Quartile", get_quartile, .width = 9, .drop_rank = 3,
-         .audience = only_if(!compares && shows_medians, FOR_ALL),
+        {"median_low_ns", FIELD(CELL_NS, own_subject, median_bounds.low)},
+        {"median_high_ns", FIELD(CELL_NS, own_subject, median_bounds.high)},
+        {"quartile_ns", "Quartile", FIELD(CELL_NS, own_subject, quartile), .width = 9,
+         .drop_rank = 3, .audience = only_if(!compares && shows_medians, FOR_ALL),
          .help = "the lower quartile of a typical launch"},
-        {"mean_ns", "Mean", get_mean, .width = 7, .audience = only_if(has_means, FOR_ALL),
-         .help = "shown since a report gives no median"},
-        {"iterations", "", get_samples, .audience = FOR_SCRIPTS},
-        {"launches", "Launches", get_launches, .width = 9, .drop_rank = compares ? 5 : 2,
-         .help = "processes that measured it"},
+        {"mean_ns", "Mean", FIELD(CELL_NS, own_subject, mean), .width = 7,
+         .audience = only_if(has_means, FOR_ALL), .help = "shown since a report gives no median"},
+        {"iterations", FIELD(CELL_COUNT, own_subject, samples)},
+        {"launches", "Launches", FIELD(CELL_COUNT, own_subject, launches.count), .width = 9,
+         .drop_rank = compares ? 5 : 2, .help = "processes that measured it"},
         {"allocated_bytes", "Alloc", get_allocated, .width = 8, .drop_rank = compares && is_crowded,
          .audience = only_if(has_allocations, FOR_ALL),
          .help = "bytes for one operation; ▲ and ▼ mark a change"},
@@ -337,9 +288,9 @@ void bench_add_case_columns(Page *page, const BenchState *state)
          .help = "why to doubt the figures; the detail explains each"},
         {"job", "Job", get_job, .width = job_width, .left = true,
          .audience = only_if(state->several_jobs, FOR_ALL)},
-        {"class", "", get_class, .audience = FOR_SCRIPTS, .left = true},
-        {"parameters", "", get_parameters, .audience = FOR_SCRIPTS, .left = true},
-        {"parameter", "", get_parameter, .audience = FOR_SCRIPTS, .rising = true},
+        {"class", TEXT_FIELD(case_of, type)},
+        {"parameters", TEXT_FIELD(case_of, parameters)},
+        {"parameter", .get = get_parameter, .rising = true},
     };
     const Column spread[] = {
         {"margin", "±", get_margin, .width = 6,

@@ -38,6 +38,11 @@ static const BenchPoint *point_of(const Page *page, RowId row)
     return latest;
 }
 
+static const BenchCase *result_of(const Page *page, RowId row)
+{
+    return point_of(page, row)->run.result;
+}
+
 static const BenchPoint *step_of(const Page *page, RowId row)
 {
     if (is_case(page, row))
@@ -190,27 +195,9 @@ static Cell get_median(const Page *page, RowId row, Text *scratch)
     return result ? cell_of(CELL_NS, result->median) : BLANK_CELL;
 }
 
-static Cell get_mean(const Page *page, RowId row, Text *scratch)
-{
-    const BenchCase *result = point_of(page, row)->run.result;
-    return result ? cell_of(CELL_NS, result->mean) : BLANK_CELL;
-}
-
 static Cell get_quartile(const Page *page, RowId row, Text *scratch)
 {
     return point_of(page, row)->mark ? BLANK_CELL : cell_of(CELL_NS, point_of(page, row)->quartile);
-}
-
-static Cell get_launches(const Page *page, RowId row, Text *scratch)
-{
-    const BenchCase *result = point_of(page, row)->run.result;
-    return result ? cell_count(result->launch_count) : BLANK_CELL;
-}
-
-static Cell get_allocated(const Page *page, RowId row, Text *scratch)
-{
-    const BenchCase *result = point_of(page, row)->run.result;
-    return result ? cell_of(CELL_BYTES, result->allocated) : BLANK_CELL;
 }
 
 static Cell get_trend(const Page *page, RowId row, Text *scratch)
@@ -285,6 +272,8 @@ static Cell get_date_source(const Page *page, RowId row, Text *scratch)
     return cell_text(point->mark ? NULL : sources[point->run.input->bench->date_source]);
 }
 
+FIELDS_OF(result_of)
+
 void bench_list_history(Page *page, BenchState *state)
 {
     static const RowSource rows = {children, identity, is_case, .detail = detail};
@@ -294,26 +283,28 @@ void bench_list_history(Page *page, BenchState *state)
     const Column columns[] = {
         {"name", "Case", get_name, .left = true},
         {"median_ns", "Median", get_median, .width = 7, .help = "of a case: in its latest report"},
-        {"mean_ns", "Mean", get_mean, .width = 7,
+        {"mean_ns", "Mean", FIELD(CELL_NS, result_of, mean), .width = 7,
          .audience = lacks_medians ? FOR_ALL : FOR_SCRIPTS},
         {"quartile_ns", "Quartile", get_quartile, .width = 9, .drop_rank = 2,
          .help = "the lower quartile of a typical launch"},
-        {"allocated_bytes", "Alloc", get_allocated, .width = 8, .drop_rank = 3},
-        {"launches", "Launches", get_launches, .width = 9, .drop_rank = 4},
+        {"allocated_bytes", "Alloc", FIELD(CELL_BYTES, result_of, allocated), .width = 8,
+         .drop_rank = 3},
+        {"launches", "Launches", FIELD(CELL_COUNT, result_of, launch_count), .width = 9,
+         .drop_rank = 4},
         {"trend", "Trend", get_trend, .width = TREND_WIDTH, .audience = FOR_PEOPLE, .left = true,
          .help = "the lower quartile in each report, oldest first"},
         {"step_ratio", "Step", get_step_ratio, .width = 6,
          .help = "the ratio where the time stepped; of a case, its latest step"},
-        {"step", "", get_step, .audience = FOR_SCRIPTS, .left = true},
-        {"step_report", "", get_step_report, .audience = FOR_SCRIPTS, .left = true},
+        {"step", .get = get_step, .left = true},
+        {"step_report", .get = get_step_report, .left = true},
         {"steps", "Steps", get_steps, .width = 6, .drop_rank = 1},
         {"reports", "Reports", get_reports, .width = 8, .drop_rank = 5},
         {"job", "Job", get_job, .width = 10, .left = true,
          .audience = state->several_jobs ? FOR_ALL : FOR_SCRIPTS},
-        {"report", "", get_report, .audience = FOR_SCRIPTS, .left = true},
-        {"date", "", get_date, .audience = FOR_SCRIPTS, .left = true},
-        {"date_source", "", get_date_source, .audience = FOR_SCRIPTS, .left = true},
-        {"mark", "", get_mark, .audience = FOR_SCRIPTS, .left = true},
+        {"report", .get = get_report, .left = true},
+        {"date", .get = get_date, .left = true},
+        {"date_source", .get = get_date_source, .left = true},
+        {"mark", .get = get_mark, .left = true},
     };
     page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;

@@ -176,11 +176,6 @@ static Cell get_base_effect(const Page *page, RowId row, Text *scratch)
     return judgement_cell(&case_of(page, row)->effect[SIDE_BASE], scratch);
 }
 
-static Cell get_from_profile(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_NUMBER, case_of(page, row)->from_profile.value);
-}
-
 static void describe_effect(const char *label, const PgoEffect *effect, Lines *out)
 {
     if (!effect->cases) {
@@ -247,6 +242,8 @@ static void doubt_study(Page *page, const PgoStudy *study)
                   show_counted((double)ambiguous, "case").text);
 }
 
+FIELDS_OF(case_of)
+
 bool bench_list_pgo_effect(Page *page, BenchState *state, Error *error)
 {
     static const RowSource rows = {children, identity, .detail = detail};
@@ -256,7 +253,7 @@ bool bench_list_pgo_effect(Page *page, BenchState *state, Error *error)
         {"base_pgo_effect", "Before", get_base_effect, .width = 7, .help = "the same in the base"},
         {"ratio_on", "On", get_on, .width = 6, .help = "subject over base, with PGO on"},
         {"ratio_off", "Off", get_off, .width = 6, .help = "subject over base, with PGO off"},
-        {"ratio_from_profile", "", get_from_profile, .audience = FOR_SCRIPTS},
+        {"ratio_from_profile", FIELD(CELL_NUMBER, case_of, from_profile.value)},
         {"cause", "Cause", get_cause, .width = 7, .left = true,
          .help = "whether the change between the builds comes from the profile or the code"},
     };

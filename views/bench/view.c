@@ -57,7 +57,6 @@ static void free_state(void *pointer)
     ARRAY_FREE(state->marks);
     ARRAY_FREE(state->followed);
     ARRAY_FREE(state->histories);
-    free(state);
 }
 
 bool bench_read_rules(const Query *query, BenchRules *rules, Error *error)
@@ -172,8 +171,7 @@ static void leave_unjudged(Page *page, const char *reason)
 static bool build(Page *page, Error *error)
 {
     const Query *query = &page->query;
-    BenchState *state = page->state = xcalloc(1, sizeof *state);
-    page->free_state = free_state;
+    BenchState *state = page_new_state(page, sizeof *state, free_state);
     if (!bench_read_rules(query, &state->rules, error) || !bench_choose_sides(page, state, error))
         return false;
     if (!state->subject.inputs.count) {

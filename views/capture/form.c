@@ -22,15 +22,14 @@ void capture_form_add_profiles(const CaptureForm *form, Text *out)
     }
 }
 
-static const CaptureProfile *profile_at(const Page *page, RowId row)
+static const CaptureForm *form_of(const Page *page)
 {
-    return &((const CaptureForm *)page->state)->profiles[row];
+    return *(const CaptureForm **)page->state;
 }
 
-static void list_profiles(const Page *page, RowId parent, RowIds *out)
+static const CaptureProfile *profile_at(const Page *page, RowId row)
 {
-    for (RowId row = 0; profile_at(page, row)->name; row++)
-        ARRAY_PUSH(*out, row);
+    return &form_of(page)->profiles[row];
 }
 
 static const char *profile_identity(const Page *page, RowId row, Text *scratch)
@@ -40,14 +39,9 @@ static const char *profile_identity(const Page *page, RowId row, Text *scratch)
 
 static Cell get_profile(const Page *page, RowId row, Text *scratch)
 {
-    text_printf(scratch, "[%c] %s", is_marked(page->state, row) ? 'x' : ' ',
+    text_printf(scratch, "[%c] %s", is_marked(form_of(page), row) ? 'x' : ' ',
                 profile_at(page, row)->name);
     return cell_text(text_str(scratch));
-}
-
-static Cell get_purpose(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(profile_at(page, row)->purpose);
 }
 
 static void add_option(Text *command, const char *option, const Text *value)
@@ -60,7 +54,7 @@ static void add_option(Text *command, const char *option, const Text *value)
 
 static void show_command(const Page *page, RowId row, Lines *out)
 {
-    CaptureForm form = *(const CaptureForm *)page->state;
+    CaptureForm form = *form_of(page);
     form.marked = form.marked ? form.marked : 1U << row;
     Text command = {0};
     text_printf(&command, "clrlens collect --pid %" PRIu64 " --profile ", form.process->pid);
@@ -75,24 +69,29 @@ static void show_command(const Page *page, RowId row, Lines *out)
 
 static Page *page_about(const View *view, const CaptureForm *form)
 {
-    Page *page = live_page_new(view, &(Query){.command = view->command});
-    page->state = (void *)form;
+    Page *page = page_new(view, NULL, &(Query){.command = view->command});
+    *(const CaptureForm **)page_new_state(page, sizeof(void *), NULL) = form;
+    page->empty = "";
     page->subtitle = arena_printf(&page->arena, "Capture from %s, process %" PRIu64,
                                   form->process->name, form->process->pid);
     lines_add_fact(&page->headline, "File", "%s", text_str(&form->path));
     return page;
 }
 
+FIELDS_OF(profile_at)
+
 Page *capture_form_page(const CaptureForm *form)
 {
     static const View view = {.command = "collect", .title = "Capture"};
-    static const RowSource rows = {list_profiles, profile_identity, .detail = show_command};
+    static const RowSource rows = {.identity = profile_identity, .detail = show_command};
     static const Column columns[] = {
         {"profile", "Profile", get_profile, .width = 12, .left = true},
-        {"purpose", "Records", get_purpose, .left = true},
+        {"purpose", "Records", TEXT_FIELD(profile_at, purpose)},
     };
     Page *page = page_about(&view, form);
     page->rows = &rows;
+    while (form->profiles[page->row_count].name)
+        page->row_count++;
     page_add_columns(page, columns, COUNT_OF(columns));
     lines_add_fact(&page->headline, "Stop", "%s%s", form->duration.len ? "after " : "on Enter",
                    text_str(&form->duration));

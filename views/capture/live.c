@@ -5,31 +5,9 @@
 #include "model/core/number.h"
 #include "views/page/command_line.h"
 
-Page *live_page_new(const View *view, const Query *query)
-{
-    Page *page = xcalloc(1, sizeof *page);
-    *page = (Page){.view = view, .query = query_copy(query), .subtitle = "", .empty = ""};
-    return page;
-}
-
 static const LiveProcess *process_at(const Page *page, RowId row)
 {
-    return &((const LiveProcesses *)page->state)->list.items[row];
-}
-
-static Cell get_pid(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_NUMBER, (double)process_at(page, row)->pid);
-}
-
-static Cell get_name(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(process_at(page, row)->name);
-}
-
-static Cell get_assembly(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(process_at(page, row)->assembly);
+    return &(*(const LiveProcesses **)page->state)->list.items[row];
 }
 
 static Cell get_runtime(const Page *page, RowId row, Text *scratch)
@@ -42,49 +20,33 @@ static Cell get_runtime(const Page *page, RowId row, Text *scratch)
     return cell;
 }
 
-static Cell get_platform(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(process_at(page, row)->platform);
-}
-
-static Cell get_problem(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(process_at(page, row)->problem);
-}
-
-static Cell get_command(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(process_at(page, row)->command_line);
-}
-
-static void list_processes(const Page *page, RowId parent, RowIds *out)
-{
-    const LiveProcesses *processes = page->state;
-    for (RowId row = 0; parent == ROOT_ROW && row < processes->list.count; row++)
-        ARRAY_PUSH(*out, row);
-}
-
 static const char *process_identity(const Page *page, RowId row, Text *scratch)
 {
     text_printf(scratch, "%" PRIu64, process_at(page, row)->pid);
     return text_str(scratch);
 }
 
+FIELDS_OF(process_at)
+
 Page *live_processes_page(const LiveProcesses *processes, const Query *query)
 {
     static const View view = {.command = "ps", .title = "Processes"};
-    static const RowSource rows = {.children = list_processes, .identity = process_identity};
+    static const RowSource rows = {.identity = process_identity};
     static const Column columns[] = {
-        {"pid", "Pid", get_pid, .width = 7, .rising = true},
-        {"name", "Name", get_name, .width = 20, .left = true},
-        {"assembly", "Assembly", get_assembly, .width = 20, .audience = FOR_SCRIPTS},
+        {"pid", "Pid", FIELD(CELL_NUMBER, process_at, pid), .width = 7, .rising = true},
+        {"name", "Name", TEXT_FIELD(process_at, name), .width = 20},
+        {"assembly", "Assembly", TEXT_FIELD(process_at, assembly), .width = 20,
+         .audience = FOR_SCRIPTS},
         {"runtime_version", "Runtime", get_runtime, .width = 14, .left = true},
-        {"platform", "Platform", get_platform, .width = 12, .audience = FOR_SCRIPTS},
-        {"problem", "Problem", get_problem, .width = 14, .audience = FOR_SCRIPTS},
-        {"command_line", "Command", get_command, .left = true},
+        {"platform", "Platform", TEXT_FIELD(process_at, platform), .width = 12,
+         .audience = FOR_SCRIPTS},
+        {"problem", "Problem", TEXT_FIELD(process_at, problem), .width = 14,
+         .audience = FOR_SCRIPTS},
+        {"command_line", "Command", TEXT_FIELD(process_at, command_line)},
     };
-    Page *page = live_page_new(&view, query);
-    page->state = (void *)processes;
+    Page *page = page_new(&view, NULL, query);
+    *(const LiveProcesses **)page_new_state(page, sizeof(void *), NULL) = processes;
+    page->row_count = processes->list.count;
     page->rows = &rows;
     page->empty = "No .NET process of this user is running with diagnostics on. To start one "
                   "under capture, run `clrlens collect -o FILE -- COMMAND`.";
@@ -150,7 +112,8 @@ Page *live_capture_page(const CaptureStatus *status, const char *path, const Que
         [ENDING_ABANDONED] = {"abandoned", "it was abandoned"},
         [ENDING_UNWRITABLE] = {"unwritable", "writing failed"},
     };
-    Page *page = live_page_new(&view, query);
+    Page *page = page_new(&view, NULL, query);
+    page->empty = "";
     if (*status->kept_as)
         lines_add(&page->headline, TONE_PLAIN,
                   "Left %s as it was, since the new trace is incomplete", path);

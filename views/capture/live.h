@@ -4,8 +4,6 @@
 #include "model/capture/live.h"
 #include "views/page/view.h"
 
-/* A page that shows no workspace. */
-NEVER_NULL Page *live_page_new(const View *view, const Query *query);
 /* Each page borrows what it is given. */
 NEVER_NULL Page *live_processes_page(const LiveProcesses *processes, const Query *query);
 NEVER_NULL Page *live_capture_page(const CaptureStatus *status, const char *path,

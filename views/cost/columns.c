@@ -72,11 +72,6 @@ static Cell get_managed_evidence(const Page *page, RowId row, Text *scratch)
     return native_evidence_cell(center->store, center->name, scratch);
 }
 
-static Cell get_module(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(center_of_row(page, row)->module);
-}
-
 static Cell get_kind(const Page *page, RowId row, Text *scratch)
 {
     static const char *const names[] = {[METHOD_MANAGED] = "managed",
@@ -222,6 +217,8 @@ static Cell get_tiers(const Page *page, RowId row, Text *scratch)
     return cell_text(text_str(scratch));
 }
 
+FIELDS_OF(center_of_row)
+
 static const Column change_columns[] = {
     {"delta", "Δ pts", get_shown_share_delta, .width = 6, .audience = FOR_PEOPLE,
      .help = "change of share in points: of self in the list, of total in a tree"},
@@ -231,33 +228,33 @@ static const Column change_columns[] = {
 
 static const Column columns[] = {
     {"name", "Method", get_name, .left = true, .is_name = true},
-    {"module", "Module", get_module, .width = 24, .drop_rank = 5, .left = true},
+    {"module", "Module", TEXT_FIELD(center_of_row, module), .width = 24, .drop_rank = 5},
     {"self", "Self", get_self, .width = 6, .help = "share of the samples that end in it"},
     {"total", "Total", get_total, .width = 6, .drop_rank = 1,
      .help = "share of the samples with it on the stack, once each"},
     {"amount", "Amount", get_amount, .width = 9, .drop_rank = 4, .audience = FOR_PEOPLE,
      .help = "self in the list and total in a tree, as a count"},
-    {"self_share", "", get_self_share, .audience = FOR_SCRIPTS},
-    {"total_share", "", get_total_share, .audience = FOR_SCRIPTS},
+    {"self_share", .get = get_self_share},
+    {"total_share", .get = get_total_share},
     {"tier", "Tiers", get_tier, .width = 15, .drop_rank = 3, .left = true,
      .help = "how its own code was compiled: by self in the list, by total in a tree"},
-    {"tiers", "", get_tiers, .audience = FOR_SCRIPTS, .left = true},
-    {"kind", "", get_kind, .audience = FOR_SCRIPTS, .left = true},
-    {"cause", "", get_cause, .audience = FOR_SCRIPTS, .left = true},
-    {"managed", "", get_managed, .audience = FOR_SCRIPTS, .left = true},
-    {"managed_evidence", "", get_managed_evidence, .audience = FOR_SCRIPTS, .left = true},
+    {"tiers", .get = get_tiers, .left = true},
+    {"kind", .get = get_kind, .left = true},
+    {"cause", .get = get_cause, .left = true},
+    {"managed", .get = get_managed, .left = true},
+    {"managed_evidence", .get = get_managed_evidence, .left = true},
 };
 
-static const Column tree_column = {"toward", "", get_toward, .audience = FOR_SCRIPTS, .left = true};
+static const Column tree_column = {"toward", .get = get_toward, .left = true};
 
 static const Column baseline_columns[] = {
     {"change", "", get_change, .width = 4, .left = true},
-    {"base_self", "", get_base_self, .audience = FOR_SCRIPTS},
-    {"base_total", "", get_base_total, .audience = FOR_SCRIPTS},
-    {"delta_self", "", get_self_delta, .audience = FOR_SCRIPTS},
-    {"delta_total", "", get_total_delta, .audience = FOR_SCRIPTS},
-    {"delta_self_share", "", get_self_share_delta, .audience = FOR_SCRIPTS},
-    {"delta_total_share", "", get_total_share_delta, .audience = FOR_SCRIPTS},
+    {"base_self", .get = get_base_self},
+    {"base_total", .get = get_base_total},
+    {"delta_self", .get = get_self_delta},
+    {"delta_total", .get = get_total_delta},
+    {"delta_self_share", .get = get_self_share_delta},
+    {"delta_total_share", .get = get_total_share_delta},
 };
 
 static bool knows_tiers(const CostSide *side)
@@ -283,7 +280,7 @@ void cost_add_columns(Page *page, bool for_tree)
             column.drop_rank = 0;
         if (column.get == get_tier && !knows_tiers(&state->tree.sides[SIDE_SUBJECT]))
             column.audience = FOR_SCRIPTS;
-        ARRAY_PUSH(page->columns, column);
+        page_add_columns(page, &column, 1);
     }
     page_add_columns(page, &tree_column, for_tree);
     page_add_columns(page, baseline_columns, compares ? COUNT_OF(baseline_columns) : 0);

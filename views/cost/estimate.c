@@ -52,7 +52,6 @@ static void free_state(void *pointer)
     estimate_free(&state->estimate);
     ARRAY_FREE(state->named);
     free(state->shares);
-    free(state);
 }
 
 static bool read_rules(const Query *query, EstimateRules *rules, Error *error)
@@ -200,8 +199,7 @@ static void summarise(Page *page, const EstimateState *state)
 
 bool cost_build_estimate(Page *page, const Charging *charging, Error *error)
 {
-    EstimateState *state = page->state = xcalloc(1, sizeof *state);
-    page->free_state = free_state;
+    EstimateState *state = page_new_state(page, sizeof *state, free_state);
     Estimate *estimate = &state->estimate;
     if (!read_rules(&page->query, &state->rules, error) || !add_replicates(page, charging, error))
         return false;

@@ -69,11 +69,6 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
                         .brief = center->name + (*center->name == '[' ? 0 : center->parts.type)};
 }
 
-static Cell get_module(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(center_of_row(page, row)->module);
-}
-
 static Cell get_replicate(const Page *page, RowId row, Text *scratch)
 {
     return cell_text(replicate_of(page, row) ? replicate_of(page, row)->input->name : NULL);
@@ -219,25 +214,27 @@ static bool open_method(const Page *page, RowId row, Jump *jump)
            method_open_row(page, row, jump);
 }
 
+FIELDS_OF(center_of_row)
+
 void cost_list_estimates(Page *page)
 {
     static const RowSource rows = {children, identity, has_children, .detail = detail,
                                    .open = open_method};
     static const Column columns[] = {
         {"name", "Center", get_name, .left = true, .is_name = true},
-        {"module", "Module", get_module, .width = 20, .drop_rank = 3, .left = true},
-        {"self", "", get_self, .audience = FOR_SCRIPTS},
-        {"total", "", get_total, .audience = FOR_SCRIPTS},
+        {"module", "Module", TEXT_FIELD(center_of_row, module), .width = 20, .drop_rank = 3},
+        {"self", .get = get_self},
+        {"total", .get = get_total},
         {"self_share", "Self", get_self_share, .width = 6, .help = "the mean over the replicates"},
-        {"total_share", "", get_total_share, .audience = FOR_SCRIPTS},
+        {"total_share", .get = get_total_share},
         {"low", "Low", get_low, .width = 6, .help = "the low bound, from resolved samples alone"},
         {"high", "High", get_high, .width = 6, .help = "the high bound, with all that is unknown"},
         {"range", "Bounds", get_range, .width = RANGE_WIDTH, .drop_rank = 2, .audience = FOR_PEOPLE,
          .help = "both bounds beside the minimum, on a log scale"},
         {"status", "Evidence", get_evidence, .width = 9, .left = true,
          .help = "what --center would say of it"},
-        {"supported", "", get_supported, .audience = FOR_SCRIPTS},
-        {"replicate", "", get_replicate, .audience = FOR_SCRIPTS, .left = true},
+        {"supported", .get = get_supported},
+        {"replicate", .get = get_replicate, .left = true},
     };
     const EstimateState *state = state_of(page);
     page_add_columns(page, columns, COUNT_OF(columns));

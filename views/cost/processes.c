@@ -30,16 +30,16 @@ static void children(const Page *page, RowId parent, RowIds *out)
     }
 }
 
+static const Process *process_of(const Page *page, RowId row)
+{
+    return &trace_of(page)->processes.items[row];
+}
+
 static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
     Cell cell = cell_text(identity(page, row, scratch));
     cell.tone = row == trace_of(page)->focus ? TONE_STRONG : TONE_PLAIN;
     return cell;
-}
-
-static Cell get_pid(const Page *page, RowId row, Text *scratch)
-{
-    return cell_count(trace_of(page)->processes.items[row].pid);
 }
 
 static Cell get_default(const Page *page, RowId row, Text *scratch)
@@ -49,7 +49,7 @@ static Cell get_default(const Page *page, RowId row, Text *scratch)
 
 static Cell get_command_line(const Page *page, RowId row, Text *scratch)
 {
-    return cell_text(trace_text(trace_of(page), trace_of(page)->processes.items[row].command_line));
+    return cell_text(trace_text(trace_of(page), process_of(page, row)->command_line));
 }
 
 static Cell get_runtime(const Page *page, RowId row, Text *scratch)
@@ -106,6 +106,8 @@ static bool open_process(const Page *page, RowId row, Jump *jump)
     return true;
 }
 
+FIELDS_OF(process_of)
+
 void cost_list_processes(Page *page, CostState *state)
 {
     static const RowSource rows = {children, identity, .detail = detail, .open = open_process};
@@ -113,8 +115,8 @@ void cost_list_processes(Page *page, CostState *state)
     Audience switches = trace->has_switches ? FOR_ALL : FOR_SCRIPTS;
     const Column columns[] = {
         {"name", "Process", get_name, .left = true},
-        {"pid", "", get_pid, .audience = FOR_SCRIPTS},
-        {"default", "", get_default, .audience = FOR_SCRIPTS},
+        {"pid", FIELD(CELL_COUNT, process_of, pid)},
+        {"default", .get = get_default},
         {"self_share", "Share", get_share, .width = 6, .help = "of all work in scope"},
         {"self", "Work", get_work, .width = 10},
         {"switches", "Switches", get_switches, .width = 10, .drop_rank = 2, .audience = switches,
@@ -122,7 +124,7 @@ void cost_list_processes(Page *page, CostState *state)
         {"running_ms", "Running", get_running, .width = 10, .drop_rank = 1, .audience = switches,
          .help = "time on a processor by the context switches, in the whole trace"},
         {"runtime", "Runtime", get_runtime, .width = 24, .drop_rank = 3, .left = true},
-        {"command_line", "", get_command_line, .audience = FOR_SCRIPTS, .left = true},
+        {"command_line", .get = get_command_line, .left = true},
     };
     state->processes = arena_alloc(&page->arena, trace->processes.count * sizeof(ProcessCost));
     for (size_t i = 0; i < trace->threads.count; i++) {

@@ -8,9 +8,9 @@ static const Trace *trace_of(const Page *page)
     return ((const CostState *)page->state)->tree.sides[SIDE_SUBJECT].trace;
 }
 
-static WorkAndWaits weights_of(const Page *page, RowId row)
+static const WorkAndWaits *weights_of(const Page *page, RowId row)
 {
-    return ((const CostState *)page->state)->tally.by_thread[row];
+    return &((const CostState *)page->state)->tally.by_thread[row];
 }
 
 static const Process *process_of(const Page *page, RowId row)
@@ -27,7 +27,7 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
 static void children(const Page *page, RowId parent, RowIds *out)
 {
     for (RowId row = 0; row < trace_of(page)->threads.count; row++) {
-        bool sampled = weights_of(page, row).work != 0 || weights_of(page, row).waits != 0;
+        bool sampled = weights_of(page, row)->work != 0 || weights_of(page, row)->waits != 0;
         if (sampled && page_keeps_row(page, row))
             ARRAY_PUSH(*out, row);
     }
@@ -38,30 +38,15 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
     return cell_text(identity(page, row, scratch));
 }
 
-static Cell get_pid(const Page *page, RowId row, Text *scratch)
-{
-    return cell_count(process_of(page, row)->pid);
-}
-
 static Cell get_tid(const Page *page, RowId row, Text *scratch)
 {
     return cell_count(trace_of(page)->threads.items[row].tid);
 }
 
-static Cell get_work(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_COUNT, weights_of(page, row).work);
-}
-
 static Cell get_share(const Page *page, RowId row, Text *scratch)
 {
-    return cell_share(weights_of(page, row).work,
+    return cell_share(weights_of(page, row)->work,
                       ((const CostState *)page->state)->tally.total_work);
-}
-
-static Cell get_waits(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_COUNT, weights_of(page, row).waits);
 }
 
 static bool open_thread(const Page *page, RowId row, Jump *jump)
@@ -76,16 +61,19 @@ static bool open_thread(const Page *page, RowId row, Jump *jump)
     return true;
 }
 
+FIELDS_OF(process_of)
+FIELDS_OF(weights_of)
+
 void cost_list_threads(Page *page)
 {
     static const RowSource rows = {children, identity, .open = open_thread};
     static const Column columns[] = {
         {"name", "Thread", get_name, .left = true},
-        {"pid", "", get_pid, .audience = FOR_SCRIPTS},
-        {"thread", "", get_tid, .audience = FOR_SCRIPTS},
+        {"pid", FIELD(CELL_COUNT, process_of, pid)},
+        {"thread", .get = get_tid},
         {"self_share", "Share", get_share, .width = 6, .help = "of all work in scope"},
-        {"self", "Work", get_work, .width = 10},
-        {"waits", "Waits", get_waits, .width = 10},
+        {"self", "Work", FIELD(CELL_COUNT, weights_of, work), .width = 10},
+        {"waits", "Waits", FIELD(CELL_COUNT, weights_of, waits), .width = 10},
     };
     page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;

@@ -39,7 +39,6 @@ static void free_state(void *pointer)
     ARRAY_FREE(state->centers);
     free(state->first_version);
     free(state->next_version);
-    free(state);
 }
 
 static Grouping grouping_of(const Query *query)
@@ -195,8 +194,7 @@ static bool build(Page *page, Error *error)
     if (!sides.subject)
         return true;
     page_warn_of_unused_base(page);
-    CostState *state = page->state = xcalloc(1, sizeof *state);
-    page->free_state = free_state;
+    CostState *state = page_new_state(page, sizeof *state, free_state);
     state->tree = call_tree_new(centers_new(grouping_of(query), query_has(query, &OPTION_RAW)));
     state->branches.tree = &state->tree;
     state->shows_waits = query_has(query, &OPTION_COST_WAITS);

@@ -25,35 +25,10 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
     return group_of(page, row)->name;
 }
 
-static Cell get_name(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(group_of(page, row)->name);
-}
-
 static Cell get_self(const Page *page, RowId row, Text *scratch)
 {
     const CoverageState *state = page->state;
     return cell_weight(group_of(page, row)->totals.self, state->coverage.work, scratch);
-}
-
-static Cell get_methods(const Page *page, RowId row, Text *scratch)
-{
-    return cell_count(group_of(page, row)->totals.methods);
-}
-
-static Cell get_r2r(const Page *page, RowId row, Text *scratch)
-{
-    return cell_count(group_of(page, row)->totals.r2r_methods);
-}
-
-static Cell get_jitted(const Page *page, RowId row, Text *scratch)
-{
-    return cell_count(group_of(page, row)->totals.jit_methods);
-}
-
-static Cell get_interpreted(const Page *page, RowId row, Text *scratch)
-{
-    return cell_count(group_of(page, row)->totals.interpreted_methods);
 }
 
 static Cell get_method_share(const Page *page, RowId row, Text *scratch)
@@ -75,14 +50,19 @@ static Cell get_sample_share(const Page *page, RowId row, Text *scratch)
     return known ? cell_share(totals->self_by_kind[CODE_R2R], totals->self) : UNKNOWN_CELL;
 }
 
+FIELDS_OF(group_of)
+
 static const Column columns[] = {
-    {"name", "Name", get_name, .left = true, .is_name = true},
+    {"name", "Name", TEXT_FIELD(group_of, name), .is_name = true},
     {"self", "Self", get_self, .width = 6,
      .help = "share of the working samples that end in the group"},
-    {"methods", "Methods", get_methods, .width = 8},
-    {"r2r_methods", "R2R", get_r2r, .width = 7, .drop_rank = 4},
-    {"jit_methods", "Jitted", get_jitted, .width = 7, .drop_rank = 3},
-    {"interpreted_methods", "Interp", get_interpreted, .width = 7, .drop_rank = 5},
+    {"methods", "Methods", FIELD(CELL_COUNT, group_of, totals.methods), .width = 8},
+    {"r2r_methods", "R2R", FIELD(CELL_COUNT, group_of, totals.r2r_methods), .width = 7,
+     .drop_rank = 4},
+    {"jit_methods", "Jitted", FIELD(CELL_COUNT, group_of, totals.jit_methods), .width = 7,
+     .drop_rank = 3},
+    {"interpreted_methods", "Interp", FIELD(CELL_COUNT, group_of, totals.interpreted_methods),
+     .width = 7, .drop_rank = 5},
     {"r2r_method_share", "R2R, of methods", get_method_share, .width = 17, .drop_rank = 1},
     {"r2r_sample_share", "R2R, of samples", get_sample_share, .width = 16, .drop_rank = 6},
 };

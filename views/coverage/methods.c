@@ -71,16 +71,6 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
     return cell;
 }
 
-static Cell get_module(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(trace_text(coverage_of(page)->trace, method_of(page, row)->module));
-}
-
-static Cell get_raw_name(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(trace_text(coverage_of(page)->trace, method_of(page, row)->raw_name));
-}
-
 static Cell status_cell(KindSet kinds, Text *scratch)
 {
     kind_set_status(kinds, scratch);
@@ -177,11 +167,6 @@ static Cell get_failed_lookups(const Page *page, RowId row, Text *scratch)
                : UNKNOWN_CELL;
 }
 
-static Cell get_rejected(const Page *page, RowId row, Text *scratch)
-{
-    return cell_flag(method_of(page, row)->r2r_rejected);
-}
-
 static Cell get_thunk(const Page *page, RowId row, Text *scratch)
 {
     return cell_flag(code_of(page, row).is_thunk);
@@ -213,9 +198,11 @@ static Cell get_change(const Page *page, RowId row, Text *scratch)
     return cell;
 }
 
+FIELDS_OF(method_of)
+
 static const Column leading_columns[] = {
     {"name", "Method", get_name, .left = true, .is_name = true},
-    {"module", "Assembly", get_module, .width = 24, .drop_rank = 4, .left = true},
+    {"module", "Assembly", NAME_FIELD(method_of, module), .width = 24, .drop_rank = 4},
     {"status", "Status", get_status, .width = 15, .audience = FOR_SCRIPTS, .left = true},
     {"self", "Self", get_self, .width = 6,
      .help = "share of the working samples that end in the method"},
@@ -233,9 +220,10 @@ static const Column method_columns[] = {
     {"code_bytes", "Bytes", get_size, .audience = FOR_SCRIPTS},
     {"evidence", "Evidence", get_evidence, .audience = FOR_SCRIPTS, .left = true},
     {"failed_lookups", "Failed", get_failed_lookups, .audience = FOR_SCRIPTS},
-    {"r2r_rejected", "Rejected", get_rejected, .audience = FOR_SCRIPTS},
+    {"r2r_rejected", "Rejected", FIELD(CELL_FLAG, method_of, r2r_rejected),
+     .audience = FOR_SCRIPTS},
     {"upgraded_ms", "Upgraded", get_upgraded, .audience = FOR_SCRIPTS, .rising = true},
-    {"raw_name", "Raw name", get_raw_name, .audience = FOR_SCRIPTS, .left = true},
+    {"raw_name", "Raw name", NAME_FIELD(method_of, raw_name), .audience = FOR_SCRIPTS},
     {"async_thunk", "Thunk", get_thunk, .audience = FOR_SCRIPTS},
 };
 

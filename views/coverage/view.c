@@ -40,7 +40,6 @@ static void free_state(void *pointer)
     ARRAY_FREE(state->diff.changes);
     ARRAY_FREE(state->late_modules);
     ARRAY_FREE(state->rows);
-    free(state);
 }
 
 static bool compute(Page *page, const Input *input, bool as_base, Coverage *coverage, Error *error)
@@ -131,8 +130,7 @@ static bool build(Page *page, Error *error)
         return true;
     if (query_number(query, &min_coverage, 0) > 1)
         return error_set(error, "--min-coverage takes a percentage up to 100");
-    CoverageState *state = page->state = xcalloc(1, sizeof *state);
-    page->free_state = free_state;
+    CoverageState *state = page_new_state(page, sizeof *state, free_state);
     if (!compute(page, sides.subject, false, &state->coverage, error) ||
         (sides.baseline && !compute(page, sides.baseline, true, &state->baseline, error)))
         return false;

@@ -58,25 +58,24 @@ static Cell get_mask(const Page *page, RowId row, Text *scratch)
     return cell_text(text_str(scratch));
 }
 
-/* Defines a column's getter over the row's `search`. */
-#define SEARCH_FACT(name, cell)                                                                    \
-    static Cell name(const Page *page, RowId row, Text *scratch)                                   \
-    {                                                                                              \
-        const Searched *search = cse_search_at(page, row);                                         \
-        return (cell);                                                                             \
-    }
+static const CseBenchmark *benchmark_at(const Page *page, RowId row)
+{
+    return cse_search_at(page, row)->benchmark;
+}
 
-SEARCH_FACT(get_name, cell_text(search->benchmark->name))
-SEARCH_FACT(get_method, cell_text(search->benchmark->method))
-SEARCH_FACT(get_share, cell_of(CELL_SHARE, search->benchmark->share))
-SEARCH_FACT(get_reason, cell_text(search->standing.reason))
-SEARCH_FACT(get_timed, cell_count(cse_count(search->benchmark, CSE_DONE)))
-SEARCH_FACT(get_noise, cell_of(CELL_SHARE, cse_noise(search->benchmark)))
-SEARCH_FACT(get_ratio, cse_ratio_cell(search->standing.figures.ratio, scratch))
-SEARCH_FACT(get_low, cell_of(CELL_NUMBER, search->standing.figures.low))
-SEARCH_FACT(get_high, cell_of(CELL_NUMBER, search->standing.figures.high))
-SEARCH_FACT(get_interval,
-            cse_interval_cell(search->standing.figures.low, search->standing.figures.high, scratch))
+static const CseStanding *standing_at(const Page *page, RowId row)
+{
+    return &cse_search_at(page, row)->standing;
+}
+
+ROW_FACT(get_timed, cell_count(cse_count(benchmark_at(page, row), CSE_DONE)))
+ROW_FACT(get_noise, cell_of(CELL_SHARE, cse_noise(benchmark_at(page, row))))
+ROW_FACT(get_ratio, cse_ratio_cell(standing_at(page, row)->figures.ratio, scratch))
+ROW_FACT(get_interval, cse_interval_cell(standing_at(page, row)->figures.low,
+                                         standing_at(page, row)->figures.high, scratch))
+
+FIELDS_OF(benchmark_at)
+FIELDS_OF(standing_at)
 
 void cse_show_benchmarks(Page *page)
 {
@@ -91,12 +90,12 @@ void cse_show_benchmarks(Page *page)
         {"timed", "Timed", get_timed, .width = 5, .drop_rank = 1},
         {"noise", "Noise", get_noise, .width = 6, .drop_rank = 2,
          .help = "the usual deviation between launches of one mask"},
-        {"benchmark", "Benchmark", get_name, .left = true, .is_name = true, .needs = 28},
-        {"ratio_low", "", get_low, .audience = FOR_SCRIPTS},
-        {"ratio_high", "", get_high, .audience = FOR_SCRIPTS},
-        {"method", "", get_method, .audience = FOR_SCRIPTS, .left = true},
-        {"method_share", "", get_share, .audience = FOR_SCRIPTS},
-        {"reason", "", get_reason, .audience = FOR_SCRIPTS, .left = true},
+        {"benchmark", "Benchmark", TEXT_FIELD(benchmark_at, name), .is_name = true, .needs = 28},
+        {"ratio_low", FIELD(CELL_NUMBER, standing_at, figures.low)},
+        {"ratio_high", FIELD(CELL_NUMBER, standing_at, figures.high)},
+        {"method", TEXT_FIELD(benchmark_at, method)},
+        {"method_share", FIELD(CELL_SHARE, benchmark_at, share)},
+        {"reason", TEXT_FIELD(standing_at, reason)},
     };
     page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;

@@ -87,14 +87,13 @@ static Cell weight_cell(double weight, Text *scratch)
 }
 
 ROW_FACT(get_bit, cell_count(cse_index_at(row)))
-ROW_FACT(get_pairs, cell_count(effect_at(page, row)->pairs))
 ROW_FACT(get_default, has_bit(page, row, CSE_DEFAULT))
 ROW_FACT(get_best, has_bit(page, row, cse_search_at(page, row)->standing.best))
-ROW_FACT(get_number, cell_of(CELL_COUNT, bit_at(page, row)->number))
-ROW_FACT(get_cost, cell_of(CELL_COUNT, bit_at(page, row)->cost))
-ROW_FACT(get_size, cell_of(CELL_COUNT, bit_at(page, row)->size))
 ROW_FACT(get_defs, weight_cell(bit_at(page, row)->defs, scratch))
 ROW_FACT(get_uses, weight_cell(bit_at(page, row)->uses, scratch))
+
+FIELDS_OF(effect_at)
+FIELDS_OF(bit_at)
 
 void cse_show_effects(Page *page)
 {
@@ -107,18 +106,18 @@ void cse_show_effects(Page *page)
         {"effect", "Effect", get_effect, .width = 7, .rising = true,
          .help = "on the time, averaged over the pairs of masks that differ in this bit alone"},
         {"gain", "", get_gain, .width = 10, .drop_rank = 3, .audience = FOR_PEOPLE},
-        {"pairs", "Pairs", get_pairs, .width = 5},
+        {"pairs", "Pairs", FIELD(CELL_COUNT, effect_at, pairs), .width = 5},
         {"in_default", "Default", get_default, .width = 7},
         {"in_best", "Best", get_best, .width = 4},
-        {"cost", "Cost", get_cost, .width = 4, .drop_rank = 1, .audience = of_costs,
-         .help = "the JIT's estimate for evaluating the expression once"},
+        {"cost", "Cost", FIELD(CELL_COUNT, bit_at, cost), .width = 4, .drop_rank = 1,
+         .audience = of_costs, .help = "the JIT's estimate for evaluating the expression once"},
         {"weighted_defs", "Defs", get_defs, .width = 8, .drop_rank = 4, .audience = of_costs,
          .help = "weighted by how often they run"},
         {"weighted_uses", "Uses", get_uses, .width = 8, .drop_rank = 2, .audience = of_costs,
          .help = "likewise"},
         {"name", "Name", get_name, .left = true, .needs = 16},
-        {"number", "", get_number, .audience = FOR_SCRIPTS},
-        {"size", "", get_size, .audience = FOR_SCRIPTS},
+        {"number", FIELD(CELL_COUNT, bit_at, number)},
+        {"size", FIELD(CELL_COUNT, bit_at, size)},
     };
     cse_add_benchmark_column(page);
     page_add_columns(page, columns, COUNT_OF(columns));

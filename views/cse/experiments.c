@@ -244,22 +244,17 @@ static Cell get_performed(const Page *page, RowId row, Text *scratch)
 
 ROW_FACT(get_index, cell_count(cse_index_at(row)))
 ROW_FACT(get_default, cell_flag(cse_index_at(row) == CSE_DEFAULT))
-ROW_FACT(get_size, cell_of(CELL_COUNT, experiment_at(page, row)->code.size))
-ROW_FACT(get_cses, cell_of(CELL_COUNT, experiment_at(page, row)->code.cse_count))
-ROW_FACT(get_time, cell_of(CELL_NS, figures_at(page, row)->time))
-ROW_FACT(get_low, cell_of(CELL_NUMBER, figures_at(page, row)->low))
-ROW_FACT(get_high, cell_of(CELL_NUMBER, figures_at(page, row)->high))
 ROW_FACT(get_interval,
          cse_interval_cell(figures_at(page, row)->low, figures_at(page, row)->high, scratch))
-ROW_FACT(get_launches, figures_at(page, row)->launches ? cell_count(figures_at(page, row)->launches)
-                                                       : UNKNOWN_CELL)
 ROW_FACT(get_again, cell_flag(experiment_at(page, row)->rematch.count > 0))
 ROW_FACT(get_parent, mask_of(page, row, experiment_at(page, row)->parent, scratch))
 ROW_FACT(get_same_as, mask_of(page, row, experiment_at(page, row)->original, scratch))
-ROW_FACT(get_error, cell_text(experiment_at(page, row)->problem))
 ROW_FACT(get_host, cell_text(experiment_at(page, row)->launches.count
                                  ? experiment_at(page, row)->launches.items[0].host
                                  : NULL))
+
+FIELDS_OF(experiment_at)
+FIELDS_OF(figures_at)
 
 void cse_show_experiments(Page *page, bool as_tree)
 {
@@ -280,28 +275,29 @@ void cse_show_experiments(Page *page, bool as_tree)
          .audience = FOR_PEOPLE,
          .help = "█ performed, × asked for but not viable; bit 0 is on the right"},
         {"state", "State", get_state, .width = 9, .left = true},
-        {"code_size", "Bytes", get_size, .width = 6, .drop_rank = 2, .rising = true},
+        {"code_size", "Bytes", FIELD(CELL_COUNT, experiment_at, code.size), .width = 6,
+         .drop_rank = 2, .rising = true},
         {"perf_score", "Score", get_score, .width = 7, .drop_rank = 3, .audience = of_scores,
          .rising = true, .help = "a checked JIT's estimate of the cost; it never decides"},
-        {"time_ns", "Time", get_time, .width = 8, .drop_rank = 4, .rising = true,
-         .help = "one operation: the median of the launches' lower quartiles"},
+        {"time_ns", "Time", FIELD(CELL_NS, figures_at, time), .width = 8, .drop_rank = 4,
+         .rising = true, .help = "one operation: the median of the launches' lower quartiles"},
         {"ratio", "Ratio", get_ratio, .width = 6, .rising = true,
          .help = "the time over the default's on the same host"},
         {"interval", "Interval", get_interval, .width = 11, .audience = FOR_PEOPLE, .rising = true},
         {"index", "#", get_index, .width = 3, .drop_rank = 5, .rising = true,
          .help = "the order in which the search reached it"},
         {"mask", "Mask", get_mask, .left = true, .needs = as_tree ? 26 : 16},
-        {"default", "", get_default, .audience = FOR_SCRIPTS},
-        {"performed", "", get_performed, .audience = FOR_SCRIPTS, .left = true},
-        {"cse_count", "", get_cses, .audience = FOR_SCRIPTS},
-        {"ratio_low", "", get_low, .audience = FOR_SCRIPTS},
-        {"ratio_high", "", get_high, .audience = FOR_SCRIPTS},
-        {"launches", "", get_launches, .audience = FOR_SCRIPTS},
-        {"measured_again", "", get_again, .audience = FOR_SCRIPTS},
-        {"host", "", get_host, .audience = FOR_SCRIPTS, .left = true},
-        {"parent", "", get_parent, .audience = FOR_SCRIPTS, .left = true},
-        {"same_as", "", get_same_as, .audience = FOR_SCRIPTS, .left = true},
-        {"error", "", get_error, .audience = FOR_SCRIPTS, .left = true},
+        {"default", .get = get_default},
+        {"performed", .get = get_performed, .left = true},
+        {"cse_count", FIELD(CELL_COUNT, experiment_at, code.cse_count)},
+        {"ratio_low", FIELD(CELL_NUMBER, figures_at, low)},
+        {"ratio_high", FIELD(CELL_NUMBER, figures_at, high)},
+        {"launches", FIELD(CELL_COUNT, figures_at, launches), .zero_is_unknown = true},
+        {"measured_again", .get = get_again},
+        {"host", .get = get_host, .left = true},
+        {"parent", .get = get_parent, .left = true},
+        {"same_as", .get = get_same_as, .left = true},
+        {"error", TEXT_FIELD(experiment_at, problem)},
     };
     cse_add_benchmark_column(page);
     page_add_columns(page, columns, COUNT_OF(columns));

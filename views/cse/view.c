@@ -88,10 +88,9 @@ static void free_state(void *pointer)
 
 static void compute(Page *page, const CseResults *results)
 {
-    CseViewState *state = page->state = arena_alloc(&page->arena, sizeof *state);
+    CseViewState *state = page_new_state(page, sizeof *state, free_state);
     const char *name = query_text(&page->query, &OPTION_BENCHMARK);
     const CseBenchmark *exact = exactly_named(results, name);
-    page->free_state = free_state;
     state->results = results;
     state->searches = arena_alloc(&page->arena, (results->benchmarks.count + 1) * sizeof(Searched));
     for (size_t i = 0; i < results->benchmarks.count; i++) {

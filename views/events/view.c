@@ -72,11 +72,6 @@ static Cell get_provider(const Page *page, RowId row, Text *scratch)
     return cell;
 }
 
-static Cell get_id(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_NUMBER, kind_of(page, row)->id);
-}
-
 static Cell get_count(const Page *page, RowId row, Text *scratch)
 {
     return cell_count(state_of(page)->counts[row]);
@@ -225,6 +220,8 @@ static bool in_scope(const Scope *scope, const Event *event)
     return scope->threads[event->thread] && scope_has_time(scope, event->time);
 }
 
+FIELDS_OF(kind_of)
+
 static void list_events(Page *page, EventsState *state, const Scope *scope, size_t kinds)
 {
     static const RowSource rows = {children, event_identity, .detail = event_detail};
@@ -235,7 +232,7 @@ static void list_events(Page *page, EventsState *state, const Scope *scope, size
          .audience = state->trace->of_whole_machine ? FOR_ALL : FOR_SCRIPTS},
         {"thread", "Thread", get_thread, .width = 7, .drop_rank = 1},
         {"provider", "Provider", get_provider, .audience = FOR_SCRIPTS, .left = true},
-        {"id", "Id", get_id, .audience = FOR_SCRIPTS},
+        {"id", "Id", FIELD(CELL_NUMBER, kind_of, id), .audience = FOR_SCRIPTS},
         {"name", "Event", get_name, .width = 24, .audience = kinds > 1 ? FOR_ALL : FOR_SCRIPTS,
          .left = true},
         {"fields", "Fields", get_fields, .left = true},
@@ -259,7 +256,7 @@ static void list_kinds(Page *page, EventsState *state)
         {"count", "Count", get_count, .width = 11},
         {"share", "Share", get_share, .width = 6, .drop_rank = 2, .help = "of all events in scope"},
         {"provider", "Provider", get_provider, .width = 20, .left = true},
-        {"id", "Id", get_id, .width = 5, .drop_rank = 1, .rising = true},
+        {"id", "Id", FIELD(CELL_NUMBER, kind_of, id), .width = 5, .drop_rank = 1, .rising = true},
         {"name", "Event", get_name, .left = true},
     };
     for (size_t i = 0; i < state->trace->event_kinds.count; i++) {
@@ -322,8 +319,7 @@ static bool build(Page *page, Error *error)
         return false;
     const Trace *trace = sides.subject->trace;
     size_t kinds = trace->event_kinds.count;
-    EventsState *state = page->state = arena_alloc(&page->arena, sizeof *state);
-    page->free_state = free_state;
+    EventsState *state = page_new_state(page, sizeof *state, free_state);
     *state = (EventsState){.trace = trace,
                            .labels = arena_alloc(&page->arena, kinds * sizeof(char *)),
                            .counts = arena_alloc(&page->arena, kinds * sizeof(uint64_t))};

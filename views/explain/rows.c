@@ -90,11 +90,6 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
         .type = CELL_TEXT, .text = method->name, .brief = method->name + method->parts.type};
 }
 
-static Cell get_module(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(method_of(page, row)->module);
-}
-
 static Cell get_points(const Page *page, RowId row, Text *scratch)
 {
     double points = difference_of(page, row)->points;
@@ -121,16 +116,6 @@ static Cell get_time(const Page *page, RowId row, Text *scratch)
                          show_duration(fabs(cell.number)).text);
 }
 
-static Cell get_share(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_SHARE, difference_of(page, row)->shares[SIDE_SUBJECT]);
-}
-
-static Cell get_base_share(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_SHARE, difference_of(page, row)->shares[SIDE_BASE]);
-}
-
 static Cell get_cause(const Page *page, RowId row, Text *scratch)
 {
     return cell_text(why_name(why_of(row_of(page, row)->blame->ground)));
@@ -149,11 +134,6 @@ static Cell get_chance(const Page *page, RowId row, Text *scratch)
     return cell_of(CELL_NUMBER,
                    difference_chance(difference_of(page, row),
                                      &row_of(page, row)->contest->explanation.yardstick));
-}
-
-static Cell get_evidence(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(row_of(page, row)->evidence);
 }
 
 static Cell get_caller(const Page *page, RowId id, Text *scratch)
@@ -190,6 +170,10 @@ static Cell get_remainder(const Page *page, RowId row, Text *scratch)
     return cell_of(CELL_SHARE, row_of(page, row)->contest->explanation.remainder);
 }
 
+FIELDS_OF(method_of)
+FIELDS_OF(difference_of)
+FIELDS_OF(row_of)
+
 static void add_columns(Page *page, const ExplainState *state)
 {
     bool several = state->contests.count > 1;
@@ -198,27 +182,28 @@ static void add_columns(Page *page, const ExplainState *state)
         timed |= state->rows.items[i].contest->is_timed;
     const Column columns[] = {
         {"name", "Method", get_name, .left = true, .is_name = true},
-        {"module", "", get_module, .audience = FOR_SCRIPTS, .left = true},
+        {"module", TEXT_FIELD(method_of, module)},
         {"points", "Points", get_points, .width = 6,
          .help = "its change, in percent of the base's whole time"},
         {"delta_ns", "Time", get_time, .width = 9, .drop_rank = 1,
          .audience = timed ? FOR_ALL : FOR_SCRIPTS, .help = "its change in one operation"},
-        {"delta_share", "", get_delta_share, .audience = FOR_SCRIPTS},
-        {"base_share", "Before", get_base_share, .width = 6, .drop_rank = 4,
-         .help = "its share of the base's samples"},
-        {"share", "Now", get_share, .width = 6, .drop_rank = 3},
+        {"delta_share", .get = get_delta_share},
+        {"base_share", "Before", FIELD(CELL_SHARE, difference_of, shares[SIDE_BASE]), .width = 6,
+         .drop_rank = 4, .help = "its share of the base's samples"},
+        {"share", "Now", FIELD(CELL_SHARE, difference_of, shares[SIDE_SUBJECT]), .width = 6,
+         .drop_rank = 3},
         {"cause", "Cause", get_cause, .width = 7, .left = true,
          .help = "tier, profile, work, new or unknown"},
         {"confidence", "How sure", get_confidence, .width = 8, .left = true,
          .help = "of the cause: sure, likely or possible"},
         {"comparison", "In", get_contest, .width = 18, .left = true,
          .audience = several ? FOR_ALL : FOR_SCRIPTS, .help = "the benchmark or program"},
-        {"p_value", "", get_chance, .audience = FOR_SCRIPTS},
-        {"evidence", "", get_evidence, .audience = FOR_SCRIPTS, .left = true},
-        {"caller", "", get_caller, .audience = FOR_SCRIPTS, .left = true},
-        {"inner", "", get_inner, .audience = FOR_SCRIPTS, .left = true},
-        {"total_points", "", get_change, .audience = FOR_SCRIPTS},
-        {"remainder", "", get_remainder, .audience = FOR_SCRIPTS},
+        {"p_value", .get = get_chance},
+        {"evidence", TEXT_FIELD(row_of, evidence)},
+        {"caller", .get = get_caller, .left = true},
+        {"inner", .get = get_inner, .left = true},
+        {"total_points", .get = get_change},
+        {"remainder", .get = get_remainder},
     };
     page_add_columns(page, columns, COUNT_OF(columns));
 }

@@ -24,8 +24,7 @@ static void free_state(void *pointer)
 
 static bool build(Page *page, Error *error)
 {
-    ExplainState *state = page->state = arena_alloc(&page->arena, sizeof *state);
-    page->free_state = free_state;
+    ExplainState *state = page_new_state(page, sizeof *state, free_state);
     if (!explain_find_contests(page, state, error))
         return false;
     if (!state->contests.count) {

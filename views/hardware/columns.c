@@ -54,6 +54,11 @@ Cell hardware_metric_cell(const HardwareState *state, Metric metric, const Count
                : cell;
 }
 
+static const TimeRange *range_of(const Page *page, RowId row)
+{
+    return hardware_row(page, row)->is_timed ? &hardware_row(page, row)->range : NULL;
+}
+
 static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
     const HardwareRow *own = hardware_row(page, row);
@@ -62,29 +67,6 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
                   : own->is_whole  ? TONE_STRONG
                                    : TONE_PLAIN,
                   .text = own->name, .brief = own->brief};
-}
-
-static Cell get_module(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(hardware_row(page, row)->module);
-}
-
-static Cell get_occurrences(const Page *page, RowId row, Text *scratch)
-{
-    size_t count = hardware_row(page, row)->occurrences;
-    return count ? cell_count(count) : UNKNOWN_CELL;
-}
-
-static Cell get_from(const Page *page, RowId row, Text *scratch)
-{
-    const HardwareRow *own = hardware_row(page, row);
-    return own->is_timed ? cell_time(own->range.from) : UNKNOWN_CELL;
-}
-
-static Cell get_to(const Page *page, RowId row, Text *scratch)
-{
-    const HardwareRow *own = hardware_row(page, row);
-    return own->is_timed ? cell_time(own->range.to) : UNKNOWN_CELL;
 }
 
 static Cell get_thread(const Page *page, RowId row, Text *scratch)
@@ -109,22 +91,12 @@ static Cell get_largest(const Page *page, RowId row, Text *scratch)
                                             .brief = metric_labels[largest].title};
 }
 
-static Cell role_cell(const Page *page, RowId row, CounterRole role)
+static Cell role_cell(const Page *page, RowId row, size_t role, Text *scratch)
 {
     const HardwareState *state = page->state;
-    return cell_of(
-        CELL_COUNT,
-        round(counter_plan_total(&state->plan, role, hardware_row(page, row)->sums).events));
-}
-
-static Cell get_cycles(const Page *page, RowId row, Text *scratch)
-{
-    return role_cell(page, row, ROLE_CYCLES);
-}
-
-static Cell get_instructions(const Page *page, RowId row, Text *scratch)
-{
-    return role_cell(page, row, ROLE_INSTRUCTIONS);
+    return cell_of(CELL_COUNT, round(counter_plan_total(&state->plan, (CounterRole)role,
+                                                        hardware_row(page, row)->sums)
+                                         .events));
 }
 
 static Cell counter_cell(const Page *page, RowId row, size_t counter, Text *scratch)
@@ -143,28 +115,6 @@ static Cell metric_cell(const Page *page, RowId row, size_t metric, Text *scratc
                                 scratch);
 }
 
-/* A getter is not told its column, so each column needs one of its own. */
-typedef Cell (*Getter)(const Page *page, RowId row, Text *scratch);
-
-#define DEFINE_GETTER(cell, high, low)                                                             \
-    static Cell cell##_##high##low(const Page *page, RowId row, Text *scratch)                     \
-    {                                                                                              \
-        return cell(page, row, 8 * (high) + (low), scratch);                                       \
-    }
-#define NAME_GETTER(cell, high, low) cell##_##high##low,
-#define EIGHT(each, cell, high)                                                                    \
-    each(cell, high, 0) each(cell, high, 1) each(cell, high, 2) each(cell, high, 3)                \
-        each(cell, high, 4) each(cell, high, 5) each(cell, high, 6) each(cell, high, 7)
-#define SIXTEEN(each, cell, first, second) EIGHT(each, cell, first) EIGHT(each, cell, second)
-
-SIXTEEN(DEFINE_GETTER, metric_cell, 0, 1)
-SIXTEEN(DEFINE_GETTER, counter_cell, 0, 1)
-SIXTEEN(DEFINE_GETTER, counter_cell, 2, 3)
-
-static const Getter metric_getters[] = {SIXTEEN(NAME_GETTER, metric_cell, 0, 1)};
-static const Getter counter_getters[] = {SIXTEEN(NAME_GETTER, counter_cell, 0, 1)
-                                             SIXTEEN(NAME_GETTER, counter_cell, 2, 3)};
-
 static bool is_recorded(const HardwareState *state, Metric metric)
 {
     return metric_read(&state->plan, metric, state->total).state != READING_ABSENT;
@@ -173,18 +123,19 @@ static bool is_recorded(const HardwareState *state, Metric metric)
 static void add_counter_columns(Page *page, const HardwareState *state)
 {
     enum { NARROWEST = 6, WIDEST = 20 };
-    _Static_assert(COUNT_OF(counter_getters) == MOST_HARDWARE_COUNTERS, "a getter for each");
     for (size_t i = 0; i < state->trace->hardware.counters.count; i++) {
         const char *name = hardware_counter_name(state, i);
         bool has_role = counter_plan_role(&state->plan, (uint32_t)i) != ROLE_NONE;
         int width = (int)MIN(MAX(slice_of(name).len, (size_t)NARROWEST), (size_t)WIDEST) + 1;
-        ARRAY_PUSH(page->columns,
-                   (Column){arena_printf(&page->arena, "count_%s", name), name, counter_getters[i],
-                            width,
-                            .drop_rank = i == state->lead ? 7
-                                         : has_role       ? 9
-                                                          : 8,
-                            .audience = isnan(state->total[i].events) ? FOR_SCRIPTS : FOR_ALL});
+        page_add_columns(
+            page,
+            &(Column){arena_printf(&page->arena, "count_%s", name), name, .get_nth = counter_cell,
+                      .nth = i, .width = width,
+                      .drop_rank = i == state->lead ? 7
+                                   : has_role       ? 9
+                                                    : 8,
+                      .audience = isnan(state->total[i].events) ? FOR_SCRIPTS : FOR_ALL},
+            1);
     }
 }
 
@@ -192,20 +143,27 @@ static void add_metric_columns(Page *page, const HardwareState *state)
 {
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         const MetricLabel *label = &metric_labels[metric];
-        ARRAY_PUSH(page->columns,
-                   (Column){label->key, label->title, metric_getters[metric],
-                            (int)MAX(slice_of(label->title).len + 1, label->is_share ? 6U : 5U),
-                            .drop_rank = label->drop_rank,
-                            .audience = is_recorded(state, metric) ? FOR_ALL : FOR_SCRIPTS,
-                            .help = label->help});
+        page_add_columns(
+            page,
+            &(Column){label->key, label->title, .get_nth = metric_cell, .nth = metric,
+                      .width = (int)MAX(slice_of(label->title).len + 1, label->is_share ? 6U : 5U),
+                      .drop_rank = label->drop_rank,
+                      .audience = is_recorded(state, metric) ? FOR_ALL : FOR_SCRIPTS,
+                      .help = label->help},
+            1);
     }
     bool has_all = true;
     for (Metric metric = METRIC_RETIRING; metric < METRIC_COUNT; metric++)
         has_all &= is_recorded(state, metric);
-    ARRAY_PUSH(page->columns, (Column){"top_down", "Mostly", get_largest, .width = 9,
-                                       .drop_rank = 1, .audience = has_all ? FOR_ALL : FOR_SCRIPTS,
-                                       .left = true, .help = "the largest Top-Down category"});
+    page_add_columns(page,
+                     &(Column){"top_down", "Mostly", get_largest, .width = 9, .drop_rank = 1,
+                               .audience = has_all ? FOR_ALL : FOR_SCRIPTS, .left = true,
+                               .help = "the largest Top-Down category"},
+                     1);
 }
+
+FIELDS_OF(hardware_row)
+FIELDS_OF(range_of)
 
 void hardware_add_columns(Page *page, const HardwareState *state)
 {
@@ -215,31 +173,39 @@ void hardware_add_columns(Page *page, const HardwareState *state)
                                          [BY_THREAD] = "Thread",
                                          [BY_TIME] = "Time"};
     static const Column timed[] = {
-        {"from_ms", "", get_from, .audience = FOR_SCRIPTS, .rising = true},
-        {"to_ms", "", get_to, .audience = FOR_SCRIPTS, .rising = true},
+        {"from_ms", TIME_FIELD(range_of, from), .rising = true},
+        {"to_ms", TIME_FIELD(range_of, to), .rising = true},
     };
     static const Column by_role[] = {
-        {"cycles", "", get_cycles, .audience = FOR_SCRIPTS},
-        {"instructions", "", get_instructions, .audience = FOR_SCRIPTS},
+        {"cycles", .get_nth = role_cell, .nth = ROLE_CYCLES},
+        {"instructions", .get_nth = role_cell, .nth = ROLE_INSTRUCTIONS},
     };
-    ARRAY_PUSH(page->columns,
-               (Column){"name", titles[state->by], get_name,
-                        .needs = state->by == BY_FUNCTION || state->by == BY_THREAD ? 32 : 22,
-                        .left = true, .is_name = state->by == BY_FUNCTION});
+    page_add_columns(
+        page,
+        &(Column){"name", titles[state->by], get_name,
+                  .needs = state->by == BY_FUNCTION || state->by == BY_THREAD ? 32 : 22,
+                  .left = true, .is_name = state->by == BY_FUNCTION},
+        1);
     if (state->by == BY_FUNCTION)
-        ARRAY_PUSH(page->columns, (Column){"module", "Module", get_module, .width = 20,
-                                           .drop_rank = 10, .left = true});
+        page_add_columns(page,
+                         &(Column){"module", "Module", TEXT_FIELD(hardware_row, module),
+                                   .width = 20, .drop_rank = 10},
+                         1);
     if (state->by == BY_THREAD)
-        ARRAY_PUSH(page->columns, (Column){"thread", "", get_thread, .audience = FOR_SCRIPTS});
+        page_add_columns(page, &(Column){"thread", .get = get_thread}, 1);
     if (state->by == BY_INTERVAL)
-        ARRAY_PUSH(page->columns,
-                   (Column){"occurrences", "Times", get_occurrences, 6, .drop_rank = 4});
+        page_add_columns(page,
+                         &(Column){"occurrences", "Times",
+                                   FIELD(CELL_COUNT, hardware_row, occurrences),
+                                   .zero_is_unknown = true, .width = 6, .drop_rank = 4},
+                         1);
     if (state->by == BY_INTERVAL || state->by == BY_TIME)
         page_add_columns(page, timed, COUNT_OF(timed));
-    ARRAY_PUSH(page->columns,
-               (Column){"share", "Share", get_share, 6,
-                        .help = arena_printf(&page->arena, "of all %s in scope",
-                                             hardware_counter_name(state, state->lead))});
+    page_add_columns(page,
+                     &(Column){"share", "Share", get_share, 6,
+                               .help = arena_printf(&page->arena, "of all %s in scope",
+                                                    hardware_counter_name(state, state->lead))},
+                     1);
     page_add_columns(page, by_role, COUNT_OF(by_role));
     add_counter_columns(page, state);
     add_metric_columns(page, state);

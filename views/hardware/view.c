@@ -193,8 +193,7 @@ static bool build(Page *page, Error *error)
     if (!page_resolve_scope(page, sides.subject, false, &scope, error))
         return false;
     const Trace *trace = sides.subject->trace;
-    HardwareState *state = page->state = arena_alloc(&page->arena, sizeof *state);
-    page->free_state = free_state;
+    HardwareState *state = page_new_state(page, sizeof *state, free_state);
     *state =
         (HardwareState){trace, meaning_of(&page->query, trace), .plan = counter_plan_of(trace)};
     bool ok =

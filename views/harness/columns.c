@@ -76,35 +76,35 @@ static Cell get_change(const Page *page, RowId row, Text *scratch)
     return cell_text(isnan(found->ratio) ? NULL : bench_change_name(found->change));
 }
 
-/* Defines a column's getter over the row's `figures`. */
-#define MODE_FACT(name, cell)                                                                      \
-    static Cell name(const Page *page, RowId row, Text *scratch)                                   \
-    {                                                                                              \
-        const ModeFigures *figures = mode_at(page, row);                                           \
-        return (cell);                                                                             \
-    }
-
-MODE_FACT(get_reason, cell_text(figures->effect.reason))
-MODE_FACT(get_launches, cell_count(figures->timed.count))
-MODE_FACT(get_failures, cell_count(figures->failures))
-MODE_FACT(get_time, cell_of(CELL_NS, figures->time))
-MODE_FACT(get_rate, cell_of(CELL_NUMBER, 1e9 / figures->time))
-MODE_FACT(get_startup, cell_of(CELL_NS, figures->startup))
-MODE_FACT(get_r2r, harness_r2r_share(figures))
-MODE_FACT(get_overhead, harness_overhead(figures, scratch))
-MODE_FACT(get_upgrades,
-          figures->trace ? cell_count(figures->totals.upgraded_methods) : UNKNOWN_CELL)
-MODE_FACT(get_trace, cell_text(figures->trace ? figures->trace->name : NULL))
-
-static Cell get_low(const Page *page, RowId row, Text *scratch)
+static Cell get_rate(const Page *page, RowId row, Text *scratch)
 {
-    return cell_of(CELL_NUMBER, judgement_at(page, row)->low);
+    return cell_of(CELL_NUMBER, 1e9 / mode_at(page, row)->time);
 }
 
-static Cell get_high(const Page *page, RowId row, Text *scratch)
+static Cell get_r2r(const Page *page, RowId row, Text *scratch)
 {
-    return cell_of(CELL_NUMBER, judgement_at(page, row)->high);
+    return harness_r2r_share(mode_at(page, row));
 }
+
+static Cell get_overhead(const Page *page, RowId row, Text *scratch)
+{
+    return harness_overhead(mode_at(page, row), scratch);
+}
+
+static Cell get_upgrades(const Page *page, RowId row, Text *scratch)
+{
+    const ModeFigures *figures = mode_at(page, row);
+    return figures->trace ? cell_count(figures->totals.upgraded_methods) : UNKNOWN_CELL;
+}
+
+static Cell get_trace(const Page *page, RowId row, Text *scratch)
+{
+    const ModeFigures *figures = mode_at(page, row);
+    return cell_text(figures->trace ? figures->trace->name : NULL);
+}
+
+FIELDS_OF(mode_at)
+FIELDS_OF(judgement_at)
 
 void harness_add_columns(Page *page)
 {
@@ -114,26 +114,27 @@ void harness_add_columns(Page *page)
          .help = "whether the mode's trace shows that it took effect"},
         {"results", "Results", get_results, .width = 7, .drop_rank = 1, .left = true,
          .help = "whether every launch printed the baseline's results"},
-        {"time_ns", "Time", get_time, .width = 8, .rising = true,
+        {"time_ns", "Time", FIELD(CELL_NS, mode_at, time), .width = 8, .rising = true,
          .help = "one operation: the median of the launches' lower quartiles"},
         {"ratio", "Ratio", get_ratio, .width = 6, .rising = true,
          .help = "the time over the baseline's"},
         {"change", "Change", get_change, .width = 6, .drop_rank = 5, .left = true},
-        {"startup_ns", "Startup", get_startup, .width = 8, .drop_rank = 2, .rising = true,
-         .help = "from the start of the command to its ready line; never gated"},
+        {"startup_ns", "Startup", FIELD(CELL_NS, mode_at, startup), .width = 8, .drop_rank = 2,
+         .rising = true, .help = "from the start of the command to its ready line; never gated"},
         {"r2r_method_share", "R2R", get_r2r, .width = 6, .drop_rank = 3,
          .help = "of the methods in the whole trace, those bound to R2R code"},
         {"tracing_overhead", "Traced", get_overhead, .width = 6, .drop_rank = 4,
          .help = "how much longer an operation took in the one traced launch"},
-        {"launches", "Launches", get_launches, .width = 8, .drop_rank = 6},
-        {"role", "", get_role, .audience = FOR_SCRIPTS, .left = true},
-        {"reason", "", get_reason, .audience = FOR_SCRIPTS, .left = true},
-        {"failed_launches", "", get_failures, .audience = FOR_SCRIPTS},
-        {"operations_per_second", "", get_rate, .audience = FOR_SCRIPTS},
-        {"ratio_low", "", get_low, .audience = FOR_SCRIPTS},
-        {"ratio_high", "", get_high, .audience = FOR_SCRIPTS},
-        {"upgraded_methods", "", get_upgrades, .audience = FOR_SCRIPTS},
-        {"trace", "", get_trace, .audience = FOR_SCRIPTS, .left = true},
+        {"launches", "Launches", FIELD(CELL_COUNT, mode_at, timed.count), .width = 8,
+         .drop_rank = 6},
+        {"role", .get = get_role, .left = true},
+        {"reason", TEXT_FIELD(mode_at, effect.reason)},
+        {"failed_launches", FIELD(CELL_COUNT, mode_at, failures)},
+        {"operations_per_second", .get = get_rate},
+        {"ratio_low", FIELD(CELL_NUMBER, judgement_at, low)},
+        {"ratio_high", FIELD(CELL_NUMBER, judgement_at, high)},
+        {"upgraded_methods", .get = get_upgrades},
+        {"trace", .get = get_trace, .left = true},
     };
     page_add_columns(page, columns, COUNT_OF(columns));
     const HarnessPlan *plan = &harness_state(page)->results->plan;

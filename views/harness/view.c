@@ -27,14 +27,6 @@ void harness_summarise(const Input *input, Text *out)
                 show_counted((double)launches, "launch").text);
 }
 
-static void children(const Page *page, RowId parent, RowIds *out)
-{
-    const HarnessPlan *plan = &harness_state(page)->results->plan;
-    for (size_t i = 0; i < plan->mode_count; i++)
-        if (page_keeps_row(page, i))
-            ARRAY_PUSH(*out, i);
-}
-
 static const char *identity(const Page *page, RowId row, Text *scratch)
 {
     return harness_state(page)->modes[row].mode->name;
@@ -184,7 +176,7 @@ static void run_gates(Page *page, const HarnessState *state)
 
 static bool build(Page *page, Error *error)
 {
-    static const RowSource rows = {children, identity, .detail = harness_detail};
+    static const RowSource rows = {.identity = identity, .detail = harness_detail};
     Sides sides;
     if (!page_choose_sides(page, has_results,
                            "No harness results are loaded. Make some with `clrlens harness PLAN -o "
@@ -193,7 +185,7 @@ static bool build(Page *page, Error *error)
         return false;
     if (!sides.subject)
         return true;
-    HarnessState *state = page->state = arena_alloc(&page->arena, sizeof *state);
+    HarnessState *state = page_new_state(page, sizeof *state, NULL);
     compute(page, sides.subject, state);
     run_gates(page, state);
     summarise(page, state);
@@ -201,6 +193,7 @@ static bool build(Page *page, Error *error)
         warn_of_mode(page, &state->modes[i]);
     harness_add_columns(page);
     page->rows = &rows;
+    page->row_count = state->results->plan.mode_count;
     page->empty = "No mode matches.";
     return true;
 }

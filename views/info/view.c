@@ -189,11 +189,15 @@ static const Input *input_of(const Page *page, RowId row)
     return page->workspace->inputs.items[row];
 }
 
-static void children(const Page *page, RowId parent, RowIds *out)
+static const Trace *trace_of(const Page *page, RowId row)
 {
-    for (size_t i = 0; i < page->workspace->inputs.count; i++)
-        if (page_keeps_row(page, i))
-            ARRAY_PUSH(*out, i);
+    return input_of(page, row)->trace;
+}
+
+static const Trace *trace_with_events(const Page *page, RowId row)
+{
+    const Trace *trace = trace_of(page, row);
+    return trace && trace->event_reader ? trace : NULL;
 }
 
 static const char *identity(const Page *page, RowId row, Text *scratch)
@@ -209,21 +213,6 @@ static void detail(const Page *page, RowId row, Lines *out)
 static Cell get_number(const Page *page, RowId row, Text *scratch)
 {
     return cell_count(row + 1);
-}
-
-static Cell get_name(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(input_of(page, row)->name);
-}
-
-static Cell get_format(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(input_of(page, row)->format);
-}
-
-static Cell get_dialect(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(input_of(page, row)->format_detail);
 }
 
 static Cell get_trust(const Page *page, RowId row, Text *scratch)
@@ -260,10 +249,7 @@ static Cell get_counters(const Page *page, RowId row, Text *scratch)
     }
 
 TRACE_FACT(get_duration, trace->has_times, cell_time(trace->duration))
-TRACE_FACT(get_pointer_size, trace->pointer_size, cell_count(trace->pointer_size))
-TRACE_FACT(get_cpus, trace->cpu_count, cell_count(trace->cpu_count))
 TRACE_FACT(get_interval, trace->sample_interval, cell_time(trace->sample_interval))
-TRACE_FACT(get_events, trace->event_reader, cell_count(trace->event_count))
 TRACE_FACT(get_lost, trace->event_reader, cell_count(input_of(page, row)->quality.lost_events))
 TRACE_FACT(get_samples, true, cell_of(CELL_COUNT, trace_sample_count(trace)))
 TRACE_FACT(get_managed, trace->sampler == SAMPLER_THREAD_TIME,
@@ -271,44 +257,42 @@ TRACE_FACT(get_managed, trace->sampler == SAMPLER_THREAD_TIME,
 TRACE_FACT(get_unresolved, true, cell_of(CELL_COUNT, trust_sample_quality(trace).unresolved))
 TRACE_FACT(get_stackless, trace->has_stacks,
            cell_of(CELL_COUNT, trust_sample_quality(trace).stackless))
-TRACE_FACT(get_entry_points, trace->event_reader, cell_count(trace->evidence.entry_point_events))
-TRACE_FACT(get_failed_entry_points, trace->event_reader,
-           cell_count(trace->evidence.failed_entry_point_events))
-TRACE_FACT(get_loads, trace->event_reader, cell_count(trace->evidence.load_events))
-TRACE_FACT(get_rundown_events, trace->event_reader, cell_count(trace->evidence.rundown_events))
-TRACE_FACT(get_rundown, trace->event_reader, cell_flag(trace->evidence.rundown_complete))
-TRACE_FACT(get_from_startup, trace->event_reader, cell_flag(trace->evidence.from_startup))
+
+FIELDS_OF(input_of)
+FIELDS_OF(trace_of)
+FIELDS_OF(trace_with_events)
 
 static const Column columns[] = {
     {"number", "#", get_number, .width = 3, .rising = true},
-    {"name", "Input", get_name, .left = true},
-    {"format", "Format", get_format, .width = 12, .left = true},
+    {"name", "Input", TEXT_FIELD(input_of, name)},
+    {"format", "Format", TEXT_FIELD(input_of, format), .width = 12},
     {"trust", "Trust", get_trust, .width = 7, .left = true},
-    {"dialect", "", get_dialect, .audience = FOR_SCRIPTS, .left = true},
-    {"runtime", "", get_runtime, .audience = FOR_SCRIPTS, .left = true},
-    {"cut_at_byte", "", get_cut_at, .audience = FOR_SCRIPTS},
-    {"duration_ms", "", get_duration, .audience = FOR_SCRIPTS},
-    {"pointer_size", "", get_pointer_size, .audience = FOR_SCRIPTS},
-    {"cpus", "", get_cpus, .audience = FOR_SCRIPTS},
-    {"sample_interval_ms", "", get_interval, .audience = FOR_SCRIPTS},
-    {"events", "", get_events, .audience = FOR_SCRIPTS},
-    {"lost_events", "", get_lost, .audience = FOR_SCRIPTS},
-    {"samples", "", get_samples, .audience = FOR_SCRIPTS},
-    {"managed_samples", "", get_managed, .audience = FOR_SCRIPTS},
-    {"unresolved_samples", "", get_unresolved, .audience = FOR_SCRIPTS},
-    {"stackless_samples", "", get_stackless, .audience = FOR_SCRIPTS},
-    {"entry_point_events", "", get_entry_points, .audience = FOR_SCRIPTS},
-    {"failed_entry_point_events", "", get_failed_entry_points, .audience = FOR_SCRIPTS},
-    {"load_events", "", get_loads, .audience = FOR_SCRIPTS},
-    {"rundown_events", "", get_rundown_events, .audience = FOR_SCRIPTS},
-    {"rundown", "", get_rundown, .audience = FOR_SCRIPTS},
-    {"from_startup", "", get_from_startup, .audience = FOR_SCRIPTS},
-    {"counters", "", get_counters, .audience = FOR_SCRIPTS, .left = true},
+    {"dialect", TEXT_FIELD(input_of, format_detail)},
+    {"runtime", .get = get_runtime, .left = true},
+    {"cut_at_byte", .get = get_cut_at},
+    {"duration_ms", .get = get_duration},
+    {"pointer_size", FIELD(CELL_COUNT, trace_of, pointer_size), .zero_is_unknown = true},
+    {"cpus", FIELD(CELL_COUNT, trace_of, cpu_count), .zero_is_unknown = true},
+    {"sample_interval_ms", .get = get_interval},
+    {"events", FIELD(CELL_COUNT, trace_with_events, event_count)},
+    {"lost_events", .get = get_lost},
+    {"samples", .get = get_samples},
+    {"managed_samples", .get = get_managed},
+    {"unresolved_samples", .get = get_unresolved},
+    {"stackless_samples", .get = get_stackless},
+    {"entry_point_events", FIELD(CELL_COUNT, trace_with_events, evidence.entry_point_events)},
+    {"failed_entry_point_events",
+     FIELD(CELL_COUNT, trace_with_events, evidence.failed_entry_point_events)},
+    {"load_events", FIELD(CELL_COUNT, trace_with_events, evidence.load_events)},
+    {"rundown_events", FIELD(CELL_COUNT, trace_with_events, evidence.rundown_events)},
+    {"rundown", FIELD(CELL_FLAG, trace_with_events, evidence.rundown_complete)},
+    {"from_startup", FIELD(CELL_FLAG, trace_with_events, evidence.from_startup)},
+    {"counters", .get = get_counters, .left = true},
 };
 
 static bool build(Page *page, Error *error)
 {
-    static const RowSource rows = {children, identity, .detail = detail};
+    static const RowSource rows = {.identity = identity, .detail = detail};
     const Workspace *workspace = page->workspace;
     page->lists_warnings = !workspace->notes.count;
     for (size_t i = 0; i < workspace->inputs.count; i++)
@@ -318,6 +302,7 @@ static bool build(Page *page, Error *error)
     page_add_fact(page, "inputs", cell_count(workspace->inputs.count));
     page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;
+    page->row_count = workspace->inputs.count;
     page->shows_details = true;
     return true;
 }

@@ -83,12 +83,6 @@ static void free_state(void *pointer)
     ARRAY_FREE(state->consulted);
 }
 
-static void children(const Page *page, RowId parent, RowIds *out)
-{
-    for (size_t i = 0; i < ((const MethodState *)page->state)->parts.count; i++)
-        ARRAY_PUSH(*out, i);
-}
-
 /* So that the method is what is copied, and what follows the user to the next pane. */
 static const char *identity(const Page *page, RowId row, Text *scratch)
 {
@@ -159,14 +153,9 @@ static bool open_neighbour(const Page *page, RowId row, Jump *jump, Text *messag
     return false;
 }
 
-static Cell get_name(const Page *page, RowId row, Text *scratch)
+static const MethodTarget *target_of(const Page *page, RowId row)
 {
-    return cell_text(part_of(page, row)->target->name);
-}
-
-static Cell get_module(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(part_of(page, row)->target->module);
+    return part_of(page, row)->target;
 }
 
 static Cell get_part(const Page *page, RowId row, Text *scratch)
@@ -196,25 +185,8 @@ static Cell get_text(const Page *page, RowId row, Text *scratch)
     return (Cell){CELL_TEXT, part_of(page, row)->tone, .text = part_of(page, row)->text};
 }
 
-static Cell get_share(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_SHARE, part_of(page, row)->share);
-}
-
-static Cell get_self_share(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_SHARE, part_of(page, row)->self_share);
-}
-
-static Cell get_other(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(part_of(page, row)->other);
-}
-
-static Cell get_command(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(part_of(page, row)->command);
-}
+FIELDS_OF(target_of)
+FIELDS_OF(part_of)
 
 /* The side and the input are worth their room only where they tell rows apart. */
 static void add_columns(Page *page)
@@ -230,18 +202,18 @@ static void add_columns(Page *page)
     }
     bool several = MAX(MAX(traces[0], traces[1]), profiles) > 1;
     const Column columns[] = {
-        {"name", "", get_name, .audience = FOR_SCRIPTS, .left = true},
-        {"module", "", get_module, .audience = FOR_SCRIPTS, .left = true},
+        {"name", TEXT_FIELD(target_of, name)},
+        {"module", TEXT_FIELD(target_of, module)},
         {"part", "Part", get_part, .width = 9, .left = true},
         {"side", "Side", get_side, .width = 6, .audience = has_base ? FOR_ALL : FOR_SCRIPTS,
          .left = true},
         {"input", "Input", get_input, .width = 16, .left = true,
          .audience = several ? FOR_ALL : FOR_SCRIPTS},
         {"text", "", get_text, .left = true},
-        {"share", "", get_share, .audience = FOR_SCRIPTS},
-        {"self_share", "", get_self_share, .audience = FOR_SCRIPTS},
-        {"related", "", get_other, .audience = FOR_SCRIPTS, .left = true},
-        {"command", "", get_command, .audience = FOR_SCRIPTS, .left = true},
+        {"share", FIELD(CELL_SHARE, part_of, share)},
+        {"self_share", FIELD(CELL_SHARE, part_of, self_share)},
+        {"related", TEXT_FIELD(part_of, other)},
+        {"command", TEXT_FIELD(part_of, command)},
     };
     page_add_columns(page, columns, COUNT_OF(columns));
 }
@@ -289,12 +261,11 @@ static void summarise(Page *page, const MethodState *state, const char *pattern)
 
 static bool build(Page *page, Error *error)
 {
-    static const RowSource rows = {children, identity, .detail = detail, .open = open_part};
+    static const RowSource rows = {.identity = identity, .detail = detail, .open = open_part};
     const char *pattern = query_text(&page->query, &method_option);
     if (!pattern)
         return error_set(error, "no method is named; press Enter on one in any pane");
-    MethodState *state = page->state = arena_alloc(&page->arena, sizeof *state);
-    page->free_state = free_state;
+    MethodState *state = page_new_state(page, sizeof *state, free_state);
     method_find_targets(page, state, pattern);
     if (state->targets.count && !method_consult_panes(page, state, error))
         return false;
@@ -304,6 +275,7 @@ static bool build(Page *page, Error *error)
     add_columns(page);
     summarise(page, state, pattern);
     page->rows = &rows;
+    page->row_count = state->parts.count;
     page->names_methods = true;
     return true;
 }

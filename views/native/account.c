@@ -85,21 +85,6 @@ static Cell get_reason(const Page *page, RowId row, Text *scratch)
                                            entry->naming));
 }
 
-static Cell get_self(const Page *page, RowId row, Text *scratch)
-{
-    return native_weight_cell(page, row_of(page, row)->self, scratch);
-}
-
-static Cell get_amount(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_COUNT, row_of(page, row)->self);
-}
-
-static Cell get_total(const Page *page, RowId row, Text *scratch)
-{
-    return native_weight_cell(page, row_of(page, row)->total, scratch);
-}
-
 static Cell get_self_share(const Page *page, RowId row, Text *scratch)
 {
     return cell_share(row_of(page, row)->self, ((const SampleAccount *)native_rows(page))->total);
@@ -219,35 +204,35 @@ static void free_rows(void *rows)
     ARRAY_FREE(((SampleAccount *)rows)->rows);
 }
 
+FIELDS_OF(row_of)
+
 void native_list_account(Page *page)
 {
     static const RowSource rows = {children, identity, .detail = detail, .open = open_module};
-    static const Column columns[] = {
-        {"module", "Module", get_module, .left = true},
-        {"self", "Self", get_self, .width = 6, .help = "share of the samples that end there"},
-        {"total", "Total", get_total, .width = 6, .drop_rank = 2,
+    bool only_missing = query_has(&page->query, &OPTION_SYMBOLS_MISSING);
+    const Column columns[] = {
+        {"module", "Module", get_module, .left = true,
+         .audience = only_missing ? FOR_SCRIPTS : FOR_ALL},
+        {"self", "Self", FIELD_AS(native_weight_cell, row_of, self), .width = 6,
+         .help = "share of the samples that end there"},
+        {"total", "Total", FIELD_AS(native_weight_cell, row_of, total), .width = 6, .drop_rank = 2,
          .help = "share of the samples with such a frame on the stack"},
-        {"amount", "Amount", get_amount, .width = 9, .drop_rank = 3, .audience = FOR_PEOPLE},
+        {"amount", "Amount", FIELD(CELL_COUNT, row_of, self), .width = 9, .drop_rank = 3,
+         .audience = FOR_PEOPLE},
         {"status", "State", get_status, .width = 15, .drop_rank = 1, .left = true},
-        {"store_path", "Path in a symbol store", get_store_path, .audience = FOR_SCRIPTS,
-         .left = true},
-        {"self_share", "", get_self_share, .audience = FOR_SCRIPTS},
-        {"cause", "", get_cause, .audience = FOR_SCRIPTS, .left = true},
-        {"reason", "", get_reason, .audience = FOR_SCRIPTS, .left = true},
-        {"symbols", "", get_kind, .audience = FOR_SCRIPTS, .left = true},
-        {"symbol_file", "", get_file, .audience = FOR_SCRIPTS, .left = true},
-        {"pdb_identity", "", get_identity, .audience = FOR_SCRIPTS, .left = true},
+        {"store_path", "Path in a symbol store", get_store_path,
+         .audience = only_missing ? FOR_ALL : FOR_SCRIPTS, .left = true},
+        {"self_share", .get = get_self_share},
+        {"cause", .get = get_cause, .left = true},
+        {"reason", .get = get_reason, .left = true},
+        {"symbols", .get = get_kind, .left = true},
+        {"symbol_file", .get = get_file, .left = true},
+        {"pdb_identity", .get = get_identity, .left = true},
     };
     const NativeState *state = page->state;
     SampleAccount *account = native_keep_rows(page, sizeof *account, free_rows);
     *account = native_account_for_samples(state->trace, state->tally.work);
-    bool only_missing = query_has(&page->query, &OPTION_SYMBOLS_MISSING);
-    for (size_t i = 0; i < COUNT_OF(columns); i++) {
-        Column column = columns[i];
-        if (only_missing && (column.get == get_module || column.get == get_store_path))
-            column.audience = column.get == get_module ? FOR_SCRIPTS : FOR_ALL;
-        ARRAY_PUSH(page->columns, column);
-    }
+    page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;
     page->sort_key = "self";
     page->empty = !(account->total > 0) ? "There are no samples in this scope."

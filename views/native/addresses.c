@@ -35,13 +35,6 @@ static const NativeFunction *function_of(const Page *page, RowId row)
     return function == NO_ID ? NULL : module->function(module, function);
 }
 
-static void children(const Page *page, RowId parent, RowIds *out)
-{
-    for (RowId row = 0; row < answers_of(page)->answers.count; row++)
-        if (page_keeps_row(page, row))
-            ARRAY_PUSH(*out, row);
-}
-
 static const char *identity(const Page *page, RowId row, Text *scratch)
 {
     const AddressInfo *answer = answer_of(page, row);
@@ -85,25 +78,10 @@ static Cell get_status(const Page *page, RowId row, Text *scratch)
                                                  : "resolved");
 }
 
-static Cell get_depth(const Page *page, RowId row, Text *scratch)
-{
-    return cell_count(answer_of(page, row)->depth);
-}
-
 static Cell get_offset(const Page *page, RowId row, Text *scratch)
 {
     const NativeFunction *function = function_of(page, row);
     return function ? cell_count(answer_of(page, row)->rva - function->rva) : UNKNOWN_CELL;
-}
-
-static Cell get_inferred(const Page *page, RowId row, Text *scratch)
-{
-    return function_of(page, row) ? cell_flag(function_of(page, row)->size_inferred) : UNKNOWN_CELL;
-}
-
-static Cell get_file(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(answer_of(page, row)->frame.file.path);
 }
 
 static Cell get_line(const Page *page, RowId row, Text *scratch)
@@ -174,21 +152,24 @@ static void free_rows(void *rows)
     ARRAY_FREE(((Answers *)rows)->answers);
 }
 
+FIELDS_OF(answer_of)
+FIELDS_OF(function_of)
+
 bool native_list_addresses(Page *page, Error *error)
 {
-    static const RowSource rows = {children, identity, .open = open_row};
+    static const RowSource rows = {.identity = identity, .open = open_row};
     static const Column columns[] = {
         {"address", "Address", get_address, .width = 14, .left = true},
         {"name", "Function", get_name, .left = true, .help = "› marks an inlined function"},
         {"line", "Line", get_line, .width = 22, .drop_rank = 1, .left = true},
-        {"rva", "", get_rva, .audience = FOR_SCRIPTS},
-        {"status", "", get_status, .audience = FOR_SCRIPTS, .left = true},
-        {"inline_depth", "", get_depth, .audience = FOR_SCRIPTS},
-        {"offset", "", get_offset, .audience = FOR_SCRIPTS},
-        {"size_inferred", "", get_inferred, .audience = FOR_SCRIPTS},
-        {"file", "", get_file, .audience = FOR_SCRIPTS, .left = true},
-        {"managed", "", get_managed, .audience = FOR_SCRIPTS, .left = true},
-        {"managed_evidence", "", get_evidence, .audience = FOR_SCRIPTS, .left = true},
+        {"rva", .get = get_rva},
+        {"status", .get = get_status, .left = true},
+        {"inline_depth", FIELD(CELL_COUNT, answer_of, depth)},
+        {"offset", .get = get_offset},
+        {"size_inferred", FIELD(CELL_FLAG, function_of, size_inferred)},
+        {"file", TEXT_FIELD(answer_of, frame.file.path)},
+        {"managed", .get = get_managed, .left = true},
+        {"managed_evidence", .get = get_evidence, .left = true},
     };
     const NativeCode *native = ((const NativeState *)page->state)->native;
     Answers *answers = native_keep_rows(page, sizeof *answers, free_rows);
@@ -204,6 +185,7 @@ bool native_list_addresses(Page *page, Error *error)
     lines_add_fact(&page->headline, "Symbols", "%s", answers->module->file);
     page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;
+    page->row_count = answers_of(page)->answers.count;
     page->lists_all = true;
     page->empty = "No address matches.";
     return true;

@@ -85,33 +85,6 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
     return native_symbol_cell(functions_of(page)->native->store, cost_of(page, row)->name, scratch);
 }
 
-static Cell get_module(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(names_text(page->workspace->names, cost_of(page, row)->module));
-}
-
-static Cell get_self(const Page *page, RowId row, Text *scratch)
-{
-    return native_weight_cell(page, cost_of(page, row)->self, scratch);
-}
-
-static Cell get_total(const Page *page, RowId row, Text *scratch)
-{
-    return native_weight_cell(page, cost_of(page, row)->total, scratch);
-}
-
-static Cell get_self_share(const Page *page, RowId row, Text *scratch)
-{
-    return cell_share(cost_of(page, row)->self,
-                      ((const NativeState *)page->state)->tally.total_work);
-}
-
-static Cell get_total_share(const Page *page, RowId row, Text *scratch)
-{
-    return cell_share(cost_of(page, row)->total,
-                      ((const NativeState *)page->state)->tally.total_work);
-}
-
 static Cell get_managed(const Page *page, RowId row, Text *scratch)
 {
     if (functions_of(page)->inlined)
@@ -158,11 +131,6 @@ static Cell get_ambiguous(const Page *page, RowId row, Text *scratch)
     return cell_flag(function_of(page, row) && function_of(page, row)->names.count > 1);
 }
 
-static Cell get_inferred(const Page *page, RowId row, Text *scratch)
-{
-    return function_of(page, row) ? cell_flag(function_of(page, row)->size_inferred) : UNKNOWN_CELL;
-}
-
 static Cell code_count(const Chain *chain, uint32_t count, Text *scratch)
 {
     Cell cell = chain->code.problem ? UNKNOWN_CELL : cell_count(count);
@@ -201,22 +169,6 @@ static Cell get_stack(const Page *page, RowId row, Text *scratch)
     return chain->has_stack_size ? cell_count(chain->stack_size) : UNKNOWN_CELL;
 }
 
-static Cell get_file(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(chain_of(page, row)->start.file.path);
-}
-
-static Cell get_line(const Page *page, RowId row, Text *scratch)
-{
-    uint32_t line = chain_of(page, row)->start.line;
-    return line ? cell_count(line) : UNKNOWN_CELL;
-}
-
-static Cell get_host(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(function_of(page, row)->name);
-}
-
 static void detail(const Page *page, RowId row, Lines *out)
 {
     Text scratch = {0};
@@ -243,21 +195,26 @@ static bool open_row(const Page *page, RowId row, Jump *jump)
                : native_disassemble_row(page, row, jump);
 }
 
+FIELDS_OF(cost_of)
+FIELDS_OF(function_of)
+FIELDS_OF(chain_of)
+
 static const Column sample_columns[] = {
-    {"self", "Self", get_self, .width = 6, .help = "share of the samples that end in it"},
-    {"total", "Total", get_total, .width = 6, .drop_rank = 1,
+    {"self", "Self", FIELD_AS(native_weight_cell, cost_of, self), .width = 6,
+     .help = "share of the samples that end in it"},
+    {"total", "Total", FIELD_AS(native_weight_cell, cost_of, total), .width = 6, .drop_rank = 1,
      .help = "share of the samples with it on the stack"},
-    {"self_share", "", get_self_share, .audience = FOR_SCRIPTS},
-    {"total_share", "", get_total_share, .audience = FOR_SCRIPTS},
+    {"self_share", FIELD_AS(native_share_cell, cost_of, self)},
+    {"total_share", FIELD_AS(native_share_cell, cost_of, total)},
 };
 
 static const Column name_columns[] = {
     {"name", "Function", get_name, .left = true, .is_name = true,
      .help = "with little room, its managed method; ? marks a guess"},
-    {"module", "Module", get_module, .width = 16, .drop_rank = 8, .left = true},
+    {"module", "Module", NAME_FIELD(cost_of, module), .width = 16, .drop_rank = 8},
     {"mechanism", "Mechanism", get_mechanism, .width = 15, .drop_rank = 7, .left = true},
-    {"managed", "", get_managed, .audience = FOR_SCRIPTS, .left = true},
-    {"managed_evidence", "", get_evidence, .audience = FOR_SCRIPTS, .left = true},
+    {"managed", .get = get_managed, .left = true},
+    {"managed_evidence", .get = get_evidence, .left = true},
 };
 
 static const Column code_columns[] = {
@@ -269,21 +226,20 @@ static const Column code_columns[] = {
      .help = "branches, conditional or not"},
     {"stack_size", "Stack", get_stack, .width = 5, .drop_rank = 6,
      .help = "bytes of its frame, without the return address"},
-    {"counts_complete", "", get_complete, .audience = FOR_SCRIPTS},
-    {"rva", "", get_rva, .audience = FOR_SCRIPTS},
-    {"size_inferred", "", get_inferred, .audience = FOR_SCRIPTS},
-    {"folded", "", get_ambiguous, .audience = FOR_SCRIPTS},
-    {"file", "", get_file, .audience = FOR_SCRIPTS, .left = true},
-    {"line", "", get_line, .audience = FOR_SCRIPTS},
+    {"counts_complete", .get = get_complete},
+    {"rva", .get = get_rva},
+    {"size_inferred", FIELD(CELL_FLAG, function_of, size_inferred)},
+    {"folded", .get = get_ambiguous},
+    {"file", TEXT_FIELD(chain_of, start.file.path)},
+    {"line", FIELD(CELL_COUNT, chain_of, start.line), .zero_is_unknown = true},
 };
 
-static const Column host_column = {"inlined_in", "", get_host, .audience = FOR_SCRIPTS,
-                                   .left = true};
+static const Column host_column = {"inlined_in", TEXT_FIELD(function_of, name)};
 
 static void add_columns(Page *page, const Column *columns, size_t count, bool for_people)
 {
     for (size_t i = 0; i < count; i++) {
-        ARRAY_PUSH(page->columns, columns[i]);
+        page_add_columns(page, &columns[i], 1);
         if (!for_people)
             ARRAY_LAST(page->columns).audience = FOR_SCRIPTS;
     }

@@ -126,22 +126,12 @@ static Cell get_rva(const Page *page, RowId row, Text *scratch)
     return cell;
 }
 
-static Cell sample_cell(const Page *page, RowId row, double weight)
+static Cell sample_cell(const Page *page, RowId row, double weight, Text *scratch)
 {
     bool known = ((const NativeState *)page->state)->trace && is_code(entry_of(page, row));
     Cell cell = known ? cell_of(CELL_COUNT, weight) : UNKNOWN_CELL;
     cell.shown = weight == 0 ? "" : NULL;
     return cell;
-}
-
-static Cell get_self(const Page *page, RowId row, Text *scratch)
-{
-    return sample_cell(page, row, entry_of(page, row)->self);
-}
-
-static Cell get_called(const Page *page, RowId row, Text *scratch)
-{
-    return sample_cell(page, row, entry_of(page, row)->called);
 }
 
 static Cell get_share(const Page *page, RowId row, Text *scratch)
@@ -167,27 +157,6 @@ static Cell get_bytes(const Page *page, RowId row, Text *scratch)
     cell.shown = text_str(scratch);
     cell.tone = TONE_QUIET;
     return cell;
-}
-
-static Cell get_function(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(entry_of(page, row)->frame.function);
-}
-
-static Cell get_depth(const Page *page, RowId row, Text *scratch)
-{
-    return cell_count(entry_of(page, row)->depth);
-}
-
-static Cell get_file(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(entry_of(page, row)->frame.file.path);
-}
-
-static Cell get_line(const Page *page, RowId row, Text *scratch)
-{
-    return entry_of(page, row)->frame.line ? cell_count(entry_of(page, row)->frame.line)
-                                           : UNKNOWN_CELL;
 }
 
 static bool open_row(const Page *page, RowId row, Jump *jump)
@@ -252,38 +221,36 @@ static void summarise(Page *page, const FunctionListing *listing)
                   show_counted(listing->chain.code.counts.undecoded, "byte").text);
 }
 
+FIELDS_OF(entry_of)
+
 bool native_list_code(Page *page, Error *error)
 {
     static const RowSource rows = {children, identity, .open = open_row};
-    static const Column columns[] = {
-        {"share", "Share", get_share, .width = 6,
+    Audience of_samples = ((const NativeState *)page->state)->trace ? FOR_ALL : FOR_SCRIPTS;
+    const Column columns[] = {
+        {"share", "Share", get_share, .width = 6, .audience = of_samples,
          .help = "of the samples that end in this function"},
-        {"self", "Self", get_self, .width = 6, .drop_rank = 2,
+        {"self", "Self", FIELD_AS(sample_cell, entry_of, self), .width = 6, .audience = of_samples,
+         .drop_rank = 2,
          .help = "samples here; the processor often reports the instruction after the slow one"},
-        {"called", "Called", get_called, .width = 6, .drop_rank = 1,
+        {"called", "Called", FIELD_AS(sample_cell, entry_of, called), .width = 6,
+         .audience = of_samples, .drop_rank = 1,
          .help = "samples within what this instruction called"},
         {"rva", "Address", get_rva, .width = 9, .rising = true},
         {"encoding", "Bytes", get_bytes, .width = 20, .drop_rank = 3, .left = true},
         {"text", "Instruction, below its C++ line", get_text, .left = true,
          .help = "› marks inlined code; Enter follows a call"},
-        {"kind", "", get_kind, .audience = FOR_SCRIPTS, .left = true},
-        {"function", "", get_function, .audience = FOR_SCRIPTS, .left = true},
-        {"inline_depth", "", get_depth, .audience = FOR_SCRIPTS},
-        {"file", "", get_file, .audience = FOR_SCRIPTS, .left = true},
-        {"line", "", get_line, .audience = FOR_SCRIPTS},
-        {"target", "", get_target, .audience = FOR_SCRIPTS, .left = true},
+        {"kind", .get = get_kind, .left = true},
+        {"function", TEXT_FIELD(entry_of, frame.function)},
+        {"inline_depth", FIELD(CELL_COUNT, entry_of, depth)},
+        {"file", TEXT_FIELD(entry_of, frame.file.path)},
+        {"line", FIELD(CELL_COUNT, entry_of, frame.line), .zero_is_unknown = true},
+        {"target", .get = get_target, .left = true},
     };
     FunctionListing *listing = native_keep_rows(page, sizeof *listing, listing_free);
     if (!listing_build(page, listing, error))
         return false;
-    bool sampled = ((const NativeState *)page->state)->trace;
-    for (size_t i = 0; i < COUNT_OF(columns); i++) {
-        Column column = columns[i];
-        if (!sampled &&
-            (column.get == get_share || column.get == get_self || column.get == get_called))
-            column.audience = FOR_SCRIPTS;
-        ARRAY_PUSH(page->columns, column);
-    }
+    page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;
     page->lists_all = true;
     page->empty = listing->entries.count ? "No line matches." : "There is no code to show.";

@@ -90,11 +90,6 @@ static Cell get_mechanism(const Page *page, RowId row, Text *scratch)
     return cell_text(mechanism_key(mechanism_of(page, row)));
 }
 
-static Cell get_via(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(payer_of(page, row) ? payer_of(page, row)->charge.via : NULL);
-}
-
 static Cell get_overhead(const Page *page, RowId row, Text *scratch)
 {
     return cell_flag(mechanism_is_overhead(mechanism_of(page, row)));
@@ -102,7 +97,7 @@ static Cell get_overhead(const Page *page, RowId row, Text *scratch)
 
 static Cell get_self(const Page *page, RowId row, Text *scratch)
 {
-    return native_weight_cell(page, weight_of(page, row), scratch);
+    return native_weight_cell(page, row, weight_of(page, row), scratch);
 }
 
 static Cell get_amount(const Page *page, RowId row, Text *scratch)
@@ -112,7 +107,7 @@ static Cell get_amount(const Page *page, RowId row, Text *scratch)
 
 static Cell get_share(const Page *page, RowId row, Text *scratch)
 {
-    return cell_share(weight_of(page, row), ((const NativeState *)page->state)->tally.total_work);
+    return native_share_cell(page, row, weight_of(page, row), scratch);
 }
 
 static Cell get_bar(const Page *page, RowId row, Text *scratch)
@@ -252,6 +247,8 @@ void native_add_mechanism_finding(Page *page)
     finding->value = "";
 }
 
+FIELDS_OF(payer_of)
+
 void native_list_mechanisms(Page *page)
 {
     static const RowSource rows = {children, identity, .has_children = has_children,
@@ -261,10 +258,10 @@ void native_list_mechanisms(Page *page)
         {"self", "Self", get_self, .width = 6, .help = "each sample counts for one mechanism"},
         {"amount", "Amount", get_amount, .width = 8, .drop_rank = 2, .audience = FOR_PEOPLE},
         {"bar", "", get_bar, .width = 10, .drop_rank = 1, .audience = FOR_PEOPLE},
-        {"self_share", "", get_share, .audience = FOR_SCRIPTS},
-        {"mechanism", "", get_mechanism, .audience = FOR_SCRIPTS, .left = true},
-        {"overhead", "", get_overhead, .audience = FOR_SCRIPTS},
-        {"via", "", get_via, .audience = FOR_SCRIPTS, .left = true},
+        {"self_share", .get = get_share},
+        {"mechanism", .get = get_mechanism, .left = true},
+        {"overhead", .get = get_overhead},
+        {"via", TEXT_FIELD(payer_of, charge.via)},
     };
     Mechanisms *mechanisms = native_keep_rows(page, sizeof *mechanisms, free_rows);
     add_up(page, mechanisms);

@@ -36,11 +36,7 @@ static bool has_code(const Input *input)
 
 static void free_state(void *pointer)
 {
-    NativeState *state = pointer;
-    if (state->rows)
-        state->free_rows(state->rows);
-    tally_free(&state->tally);
-    free(state);
+    tally_free(&((NativeState *)pointer)->tally);
 }
 
 /* Beside a trace, a PDB or a binary is there to serve it. */
@@ -62,8 +58,7 @@ bool native_begin(Page *page, Error *error)
     if (!sides.subject)
         return true;
     const Trace *trace = sides.subject->trace;
-    NativeState *state = page->state = xcalloc(1, sizeof *state);
-    page->free_state = free_state;
+    NativeState *state = page_new_state(page, sizeof *state, free_state);
     *state =
         (NativeState){.native = trace ? &trace->native : sides.subject->symbols, .trace = trace};
     if (!trace)
@@ -78,9 +73,7 @@ bool native_begin(Page *page, Error *error)
 
 void *native_keep_rows(Page *page, size_t size, void (*free_rows)(void *rows))
 {
-    NativeState *state = page->state;
-    state->free_rows = free_rows;
-    return state->rows = arena_alloc(&page->arena, size);
+    return ((NativeState *)page->state)->rows = page_alloc(page, size, free_rows);
 }
 
 bool native_check_modes(const Query *query, const Option *const *modes, Error *error)
@@ -137,10 +130,15 @@ bool native_choose_image(Page *page, uint32_t *image, Error *error)
            error_set(error, "%.200s has no symbols: %.700s", wanted, module->problem);
 }
 
-Cell native_weight_cell(const Page *page, double weight, Text *scratch)
+Cell native_weight_cell(const Page *page, RowId row, double weight, Text *scratch)
 {
     const NativeState *state = page->state;
     return state->trace ? cell_weight(weight, state->tally.total_work, scratch) : UNKNOWN_CELL;
+}
+
+Cell native_share_cell(const Page *page, RowId row, double weight, Text *scratch)
+{
+    return cell_share(weight, ((const NativeState *)page->state)->tally.total_work);
 }
 
 Cell native_address_cell(uint32_t rva, Text *scratch)

@@ -61,11 +61,6 @@ static Cell get_bytes(const Page *page, RowId row, Text *scratch)
     return cell_count(sizes_of(page)->bytes[row]);
 }
 
-static Cell get_size(const Page *page, RowId row, Text *scratch)
-{
-    return function_of(page, row) ? cell_count(function_of(page, row)->size) : UNKNOWN_CELL;
-}
-
 static Cell get_share(const Page *page, RowId row, Text *scratch)
 {
     return cell_share(sizes_of(page)->bytes[row], sizes_of(page)->code_bytes);
@@ -201,6 +196,8 @@ static void free_rows(void *rows)
     free(((Sizes *)rows)->bytes);
 }
 
+FIELDS_OF(function_of)
+
 bool native_list_sizes(Page *page, Error *error)
 {
     static const RowSource rows = {children, identity, .detail = detail, .open = open_row};
@@ -211,11 +208,11 @@ bool native_list_sizes(Page *page, Error *error)
         {"rva", "Address", get_rva, .width = 9, .drop_rank = 3, .rising = true},
         {"kind", "Kind", get_kind, .width = 8, .drop_rank = 2, .left = true,
          .help = "inferred: the symbol has no size, and is taken to reach the next"},
-        {"size", "", get_size, .audience = FOR_SCRIPTS},
-        {"managed", "", get_managed, .audience = FOR_SCRIPTS, .left = true},
-        {"managed_evidence", "", get_evidence, .audience = FOR_SCRIPTS, .left = true},
-        {"procedures", "", get_procedures, .audience = FOR_SCRIPTS, .left = true},
-        {"publics", "", get_publics, .audience = FOR_SCRIPTS, .left = true},
+        {"size", FIELD(CELL_COUNT, function_of, size)},
+        {"managed", .get = get_managed, .left = true},
+        {"managed_evidence", .get = get_evidence, .left = true},
+        {"procedures", .get = get_procedures, .left = true},
+        {"publics", .get = get_publics, .left = true},
     };
     Sizes *sizes = native_keep_rows(page, sizeof *sizes, free_rows);
     if (!native_choose_image(page, &sizes->image, error))

@@ -9,8 +9,7 @@ typedef struct {
     const NativeCode *native;
     const Trace *trace; /* NULL for a PDB, a binary or a map by itself */
     Tally tally;
-    void *rows; /* of the mode, freed by `free_rows` */
-    void (*free_rows)(void *rows);
+    void *rows; /* of the mode */
 } NativeState;
 
 extern const Option OPTION_NATIVE_MODULE, OPTION_NATIVE_INLINED, OPTION_NATIVE_MECHANISMS;
@@ -34,7 +33,8 @@ bool native_module_is_wanted(const Page *page, NameId module);
 /* The image that --module names or, without it, the most sampled one that has symbols. */
 bool native_choose_image(Page *page, uint32_t *image, Error *error);
 /* A weight that people read as a share of the scope. */
-Cell native_weight_cell(const Page *page, double weight, Text *scratch);
+Cell native_weight_cell(const Page *page, RowId row, double weight, Text *scratch);
+Cell native_share_cell(const Page *page, RowId row, double weight, Text *scratch);
 Cell native_address_cell(uint32_t rva, Text *scratch);
 Cell native_names_cell(NameList names, Text *scratch);
 bool native_parse_address(Slice text, uint64_t *address);

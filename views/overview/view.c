@@ -88,20 +88,10 @@ static Cell get_kind(const Page *page, RowId row, Text *scratch)
                   .tone = entry->tone};
 }
 
-static Cell get_text(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(entry_of(page, row)->text);
-}
-
 static Cell get_share(const Page *page, RowId row, Text *scratch)
 {
     double share = entry_of(page, row)->finding.share;
     return share > 0 ? cell_of(CELL_SHARE, share) : BLANK_CELL;
-}
-
-static Cell get_name(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(entry_of(page, row)->finding.select);
 }
 
 static Cell get_command(const Page *page, RowId row, Text *scratch)
@@ -265,6 +255,8 @@ static void rank_findings(OverviewRows *findings)
     *findings = ranked;
 }
 
+FIELDS_OF(entry_of)
+
 static void add_columns(Page *page, const OverviewRows *entries)
 {
     bool has_shares = false;
@@ -272,11 +264,11 @@ static void add_columns(Page *page, const OverviewRows *entries)
         has_shares |= entries->items[i].finding.share > 0;
     const Column columns[] = {
         {"kind", "What", get_kind, .width = 8, .left = true},
-        {"command", "", get_command, .audience = FOR_SCRIPTS, .left = true},
+        {"command", .get = get_command, .left = true},
         {"share", "Time", get_share, .width = 6, .audience = has_shares ? FOR_ALL : FOR_SCRIPTS,
          .help = "the share of the working samples, or of the benchmarks' time, that it is about"},
-        {"name", "", get_name, .audience = FOR_SCRIPTS, .left = true},
-        {"text", "", get_text, .left = true},
+        {"name", TEXT_FIELD(entry_of, finding.select)},
+        {"text", "", TEXT_FIELD(entry_of, text)},
     };
     page_add_columns(page, columns, COUNT_OF(columns));
 }
@@ -295,8 +287,7 @@ static void correct_subtitle(Page *page, const Harvest *harvest)
 static bool build(Page *page, Error *error)
 {
     static const RowSource rows = {children, identity, .detail = detail, .open = open_finding};
-    OverviewRows *entries = page->state = arena_alloc(&page->arena, sizeof *entries);
-    page->free_state = free_state;
+    OverviewRows *entries = page_new_state(page, sizeof *entries, free_state);
     Harvest harvest = {entries, .roles = arena_alloc(&page->arena, page->workspace->inputs.count *
                                                                        sizeof(char *))};
     for (const View *const *view = views; *view; view++) {

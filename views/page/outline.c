@@ -70,8 +70,7 @@ static void sort_rows(const Outline *outline, RowId *rows, size_t count)
 void outline_children(const Outline *outline, RowId parent, RowIds *out)
 {
     size_t first = out->count;
-    if (outline->page->rows)
-        outline->page->rows->children(outline->page, parent, out);
+    page_children(outline->page, parent, out);
     if (out->count > first + 1 && (outline->sort || outline->falling))
         sort_rows(outline, out->items + first, out->count - first);
 }

@@ -1,17 +1,26 @@
 #include "views/page/page.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
 #include "model/core/pattern.h"
 #include "views/page/options.h"
 
+Page *page_new(const View *view, const Workspace *workspace, const Query *query)
+{
+    Page *page = xmalloc(1, sizeof *page);
+    *page = (Page){view, workspace, query_copy(query), .subtitle = "", .empty = "Nothing to list."};
+    return page;
+}
+
 void page_free(Page *page)
 {
     if (!page)
         return;
-    if (page->free_state)
-        page->free_state(page->state);
+    for (size_t i = page->blocks.count; i-- > 0;)
+        page->blocks.items[i].release(page->blocks.items[i].storage);
+    ARRAY_FREE(page->blocks);
     query_free(&page->query);
     arena_free(&page->arena);
     lines_free(&page->headline);
@@ -24,10 +33,31 @@ void page_free(Page *page)
     free(page);
 }
 
+void *page_alloc(Page *page, size_t size, void (*release)(void *storage))
+{
+    void *storage = arena_alloc(&page->arena, size);
+    if (release)
+        ARRAY_PUSH(page->blocks, (PageBlock){storage, release});
+    return storage;
+}
+
+void *page_new_state(Page *page, size_t size, void (*release)(void *state))
+{
+    assert(!page->state);
+    return page->state = page_alloc(page, size, release);
+}
+
 void page_add_columns(Page *page, const Column *columns, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        ARRAY_PUSH(page->columns, columns[i]);
+    for (size_t i = 0; i < count; i++) {
+        Column column = columns[i];
+        assert(!!column.get + !!column.get_nth + !!column.field.record == 1);
+        if (!column.title) {
+            column.title = "";
+            column.audience = FOR_SCRIPTS;
+        }
+        ARRAY_PUSH(page->columns, column);
+    }
 }
 
 const Column *page_column(const Page *page, const char *key)
@@ -111,10 +141,55 @@ Status page_status(const Page *page)
     return status;
 }
 
+static Cell field_cell(const Page *page, const Field *field, RowId row, Text *scratch)
+{
+    const char *record = field->record(page, row);
+    if (!record)
+        return BLANK_CELL;
+    const void *member = record + field->offset;
+    double number = 0;
+    switch (field->storage) {
+    case STORED_TEXT:
+        return cell_text(*(const char *const *)member);
+    case STORED_NAME:
+        return cell_text(names_text(page->workspace->names, *(const NameId *)member));
+    case STORED_TIME:
+        return cell_time(*(const int64_t *)member);
+    case STORED_DOUBLE:
+        number = *(const double *)member;
+        break;
+    case STORED_BOOL:
+        number = *(const bool *)member;
+        break;
+    case STORED_INT32:
+        number = *(const int32_t *)member;
+        break;
+    case STORED_UINT32:
+        number = *(const uint32_t *)member;
+        break;
+    case STORED_UINT64:
+        number = (double)*(const uint64_t *)member;
+        break;
+    }
+    return field->as ? field->as(page, row, number, scratch) : cell_of(field->type, number);
+}
+
 Cell page_cell(const Page *page, const Column *column, RowId row, Text *scratch)
 {
     text_clear(scratch);
-    return finite_or_unknown(column->get(page, row, scratch));
+    Cell cell = column->get       ? column->get(page, row, scratch)
+                : column->get_nth ? column->get_nth(page, row, column->nth, scratch)
+                                  : field_cell(page, &column->field, row, scratch);
+    return column->zero_is_unknown && cell.number == 0 ? UNKNOWN_CELL : finite_or_unknown(cell);
+}
+
+void page_children(const Page *page, RowId parent, RowIds *out)
+{
+    if (page->rows && page->rows->children)
+        page->rows->children(page, parent, out);
+    for (RowId row = 0; parent == ROOT_ROW && row < page->row_count; row++)
+        if (page_keeps_row(page, row))
+            ARRAY_PUSH(*out, row);
 }
 
 const char *page_identity(const Page *page, RowId row, Text *scratch)

@@ -4,14 +4,12 @@
 
 #include "model/core/verdict.h"
 #include "model/workspace.h"
+#include "views/page/field.h"
 #include "views/page/lines.h"
 #include "views/page/query.h"
 
-typedef struct Page Page;
 typedef struct View View;
 
-/* Unique within a page, and meaningful only to its view. */
-typedef uint64_t RowId;
 #define ROOT_ROW UINT64_MAX
 typedef ARRAY(RowId) RowIds;
 
@@ -20,8 +18,8 @@ enum { ALL_LEVELS = UINT16_MAX };
 typedef enum { FOR_ALL, FOR_PEOPLE, FOR_SCRIPTS } Audience;
 
 typedef struct {
-    const char *key; /* in --sort, JSON and CSV */
-    const char *title;
+    const char *key;   /* in --sort, JSON and CSV */
+    const char *title; /* NULL for a column that only scripts get */
     /* Text that it builds goes into `scratch`, which is empty on entry. */
     Cell (*get)(const Page *page, RowId row, Text *scratch);
     int width;     /* 0 for the one column that takes the rest, and that shows a tree's depth */
@@ -31,7 +29,12 @@ typedef struct {
     bool left;    /* aligned left, and sorted rising, as text is */
     bool rising;  /* sorted rising, though aligned right */
     bool is_name; /* shortened as a method's name is */
+    bool zero_is_unknown;
     const char *help;
+    /* In place of `get`: a field, or one getter for a run of columns. */
+    Field field;
+    Cell (*get_nth)(const Page *page, RowId row, size_t nth, Text *scratch);
+    size_t nth;
 } Column;
 
 /* Where Enter leads. The query is a copy for the view to edit; its command may change. */
@@ -41,7 +44,8 @@ typedef struct {
 } Jump;
 
 typedef struct {
-    /* Appends the rows below `parent`, in the order that breaks ties. */
+    /* Appends the rows below `parent`, in the order that breaks ties. If NULL, the rows are
+     * those below the page's `row_count` that --filter keeps. */
     void (*children)(const Page *page, RowId parent, RowIds *out);
     /* The full name, which is searched and copied, and finds the row again after a rebuild. */
     const char *(*identity)(const Page *page, RowId row, Text *scratch);
@@ -86,6 +90,11 @@ typedef struct {
     bool as_base;
 } PageInput;
 
+typedef struct {
+    void *storage;
+    void (*release)(void *storage);
+} PageBlock;
+
 struct Page {
     const View *view;
     const Workspace *workspace;
@@ -105,14 +114,15 @@ struct Page {
     ARRAY(Column) columns;
     const char *sort_key;  /* the default; NULL keeps the rows in their own order */
     const RowSource *rows; /* NULL when there are none */
-    const char *empty;     /* why there are no rows, and what would give some */
-    bool lacks_input;      /* no input suits the view: an error in batch */
-    bool names_methods;    /* identities are method names, so the selection follows between panes */
-    bool spans_processes;  /* without --process, its scope is every process and not the focus */
-    bool is_tree;          /* a search looks below the first level too */
-    bool lists_all;        /* text and Markdown give every row, as with --top 0 */
-    bool shows_details;    /* text and Markdown give each detail, as with --detail */
-    unsigned open_depth;   /* levels that a writer opens unless --depth is given */
+    size_t row_count;
+    const char *empty;    /* why there are no rows, and what would give some */
+    bool lacks_input;     /* no input suits the view: an error in batch */
+    bool names_methods;   /* identities are method names, so the selection follows between panes */
+    bool spans_processes; /* without --process, its scope is every process and not the focus */
+    bool is_tree;         /* a search looks below the first level too */
+    bool lists_all;       /* text and Markdown give every row, as with --top 0 */
+    bool shows_details;   /* text and Markdown give each detail, as with --detail */
+    unsigned open_depth;  /* levels that a writer opens unless --depth is given */
 
     unsigned screen_depth; /* the same for the explorer */
 
@@ -121,11 +131,18 @@ struct Page {
     Timeline *timeline;               /* may be NULL */
     const struct CallTree *call_tree; /* for the stack exports; may be NULL */
 
-    void *state; /* the view's */
-    void (*free_state)(void *state);
+    void *state; /* the view's, from page_new_state */
+    ARRAY(PageBlock) blocks;
 };
 
+/* An empty page. `workspace` is NULL for one that shows no inputs. */
+NEVER_NULL Page *page_new(const View *view, const Workspace *workspace, const Query *query);
 void page_free(Page *page); /* accepts NULL */
+/* Zeroed storage that the page frees, also after a failed build. Before that it calls `release`,
+ * which may be NULL, to free what the storage points to; the newest goes first. */
+NEVER_NULL void *page_alloc(Page *page, size_t size, void (*release)(void *storage));
+/* The same for the page's one state. */
+NEVER_NULL void *page_new_state(Page *page, size_t size, void (*release)(void *state));
 void page_add_columns(Page *page, const Column *columns, size_t count);
 const Column *page_column(const Page *page, const char *key); /* NULL when absent */
 void page_add_fact(Page *page, const char *key, Cell value);  /* copies the value's text */
@@ -142,6 +159,7 @@ void page_withhold_passes(Page *page, const char *reason); /* each becomes incon
 
 /* `scratch` is emptied first, and holds the cell's text afterwards. */
 Cell page_cell(const Page *page, const Column *column, RowId row, Text *scratch);
+void page_children(const Page *page, RowId parent, RowIds *out); /* appends them, unsorted */
 const char *page_identity(const Page *page, RowId row, Text *scratch);
 
 /* Whether --filter keeps this text, or the row by its identity. */

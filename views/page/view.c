@@ -85,12 +85,7 @@ Page *view_build(const Workspace *workspace, const Query *query, Error *error)
                   query->command);
         return NULL;
     }
-    Page *page = xcalloc(1, sizeof *page);
-    *page = (Page){.view = view,
-                   .workspace = workspace,
-                   .query = query_copy(query),
-                   .subtitle = "",
-                   .empty = "Nothing to list."};
+    Page *page = page_new(view, workspace, query);
     for (size_t i = 0; i < workspace->notes.count; i++)
         ARRAY_PUSH(page->warnings, workspace->notes.items[i]);
     if (!page->view->build(page, error)) {

@@ -135,27 +135,12 @@ static Cell get_date(const Page *page, RowId row, Text *scratch)
     return cell;
 }
 
-static Cell get_date_source(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(update_of(page, row)->date.source);
-}
-
 static Cell get_commit(const Page *page, RowId row, Text *scratch)
 {
     Cell cell = cell_text(update_of(page, row)->commit);
     text_printf(scratch, "%.7s", cell.text ? cell.text : "-");
     cell.shown = text_str(scratch);
     return cell;
-}
-
-static Cell get_title(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(update_of(page, row)->title);
-}
-
-static Cell get_version(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(update_of(page, row)->version);
 }
 
 static Cell get_packaged(const Page *page, RowId row, Text *scratch)
@@ -175,31 +160,6 @@ static Cell get_gap(const Page *page, RowId row, Text *scratch)
                                                 update_of(page, row)->date.moment)
                       : NAN;
     return cell_shown_as(cell_of(CELL_NUMBER, days), scratch, "%.1f", days);
-}
-
-static Cell get_similarity(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_SHARE, update_of(page, row)->similarity);
-}
-
-static Cell get_methods(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_COUNT, update_of(page, row)->methods);
-}
-
-static Cell get_with_data(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_COUNT, update_of(page, row)->with_data);
-}
-
-static Cell get_hash(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(update_of(page, row)->sha256);
-}
-
-static Cell get_collection(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(update_of(page, row)->collection);
 }
 
 static bool is_known_same(const ProfileUpdate *update)
@@ -225,11 +185,6 @@ static Cell get_changed(const Page *page, RowId row, Text *scratch)
     const ProfileUpdate *update = update_of(page, row);
     return update->change || is_known_same(update) ? cell_flag(update->change != NULL)
                                                    : UNKNOWN_CELL;
-}
-
-static Cell get_problem(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(update_of(page, row)->problem);
 }
 
 static void detail(const Page *page, RowId row, Lines *out)
@@ -311,30 +266,32 @@ static void summarise(Page *page, const ProfileHistory *history)
                   "fetch --unshallow`");
 }
 
+FIELDS_OF(update_of)
+
 bool pgo_list_history(Page *page, PgoState *state, Error *error)
 {
     static const RowSource rows = {children, identity, .detail = detail};
     static const Column columns[] = {
         {"name", "Update", get_name, .left = true},
         {"date", "Date", get_date, .width = 10, .left = true},
-        {"date_source", "", get_date_source, .audience = FOR_SCRIPTS, .left = true},
+        {"date_source", TEXT_FIELD(update_of, date.source)},
         {"commit", "Commit", get_commit, .width = 7, .drop_rank = 1, .left = true},
-        {"title", "", get_title, .audience = FOR_SCRIPTS, .left = true},
-        {"version", "", get_version, .audience = FOR_SCRIPTS, .left = true},
-        {"packaged", "", get_packaged, .audience = FOR_SCRIPTS, .left = true},
+        {"title", TEXT_FIELD(update_of, title)},
+        {"version", TEXT_FIELD(update_of, version)},
+        {"packaged", .get = get_packaged, .left = true},
         {"days_since_previous", "Days", get_gap, .width = 6, .drop_rank = 3,
          .help = "since the update before"},
-        {"similarity", "Similar", get_similarity, .width = 8, .rising = true,
-         .help = "to the update before"},
-        {"methods", "", get_methods, .audience = FOR_SCRIPTS},
-        {"methods_with_data", "Methods", get_with_data, .width = 8, .drop_rank = 2,
-         .help = "methods with data"},
-        {"sha256", "", get_hash, .audience = FOR_SCRIPTS, .left = true},
-        {"collection", "", get_collection, .audience = FOR_SCRIPTS, .left = true},
+        {"similarity", "Similar", FIELD(CELL_SHARE, update_of, similarity), .width = 8,
+         .rising = true, .help = "to the update before"},
+        {"methods", FIELD(CELL_COUNT, update_of, methods)},
+        {"methods_with_data", "Methods", FIELD(CELL_COUNT, update_of, with_data), .width = 8,
+         .drop_rank = 2, .help = "methods with data"},
+        {"sha256", TEXT_FIELD(update_of, sha256)},
+        {"collection", TEXT_FIELD(update_of, collection)},
         {"collection_change", "Setup", get_change, .width = 7, .left = true,
          .help = "whether runtime, OS, architecture or kind of counters changed"},
-        {"collection_changed", "", get_changed, .audience = FOR_SCRIPTS},
-        {"problem", "", get_problem, .audience = FOR_SCRIPTS, .left = true},
+        {"collection_changed", .get = get_changed},
+        {"problem", TEXT_FIELD(update_of, problem)},
     };
     if (!pgo_find_history(page, &state->history, error))
         return false;

@@ -48,11 +48,6 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
                   .brief = full + method->parts.type};
 }
 
-static Cell get_module(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(pgo_text(page->state, audited_of(page, row)->assembly));
-}
-
 static Cell get_arguments(const Page *page, RowId row, Text *scratch)
 {
     return cell_text(
@@ -67,11 +62,6 @@ static Cell get_kind(const Page *page, RowId row, Text *scratch)
     return name ? cell_text(name) : (Cell){.type = CELL_UNKNOWN, .shown = text_str(scratch)};
 }
 
-static Cell get_kind_code(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_NUMBER, record_of(page, row)->kind);
-}
-
 static Cell get_offset(const Page *page, RowId row, Text *scratch)
 {
     const ProfileRecord *record = record_of(page, row);
@@ -83,11 +73,6 @@ static Cell get_other(const Page *page, RowId row, Text *scratch)
 {
     uint32_t other = (uint32_t)record_of(page, row)->other;
     return cell_shown_as(cell_of(CELL_NUMBER, other), scratch, "0x%x", other);
-}
-
-static Cell get_slots(const Page *page, RowId row, Text *scratch)
-{
-    return cell_count(record_of(page, row)->slots);
 }
 
 static bool is_number(const ProfileRecord *record)
@@ -141,21 +126,24 @@ static void detail(const Page *page, RowId row, Lines *out)
     text_free(&text);
 }
 
+FIELDS_OF(audited_of)
+FIELDS_OF(record_of)
+
 void pgo_list_records(Page *page)
 {
     static const RowSource rows = {children, identity, .detail = detail, .open = method_open_row};
     static const Column columns[] = {
         {"name", "Method", get_name, .left = true, .is_name = true},
-        {"module", "", get_module, .audience = FOR_SCRIPTS, .left = true},
-        {"generic_arguments", "", get_arguments, .audience = FOR_SCRIPTS, .left = true},
+        {"module", NAME_FIELD(audited_of, assembly)},
+        {"generic_arguments", .get = get_arguments, .left = true},
         {"kind", "Kind", get_kind, .width = 17, .left = true},
-        {"kind_code", "", get_kind_code, .audience = FOR_SCRIPTS, .rising = true},
+        {"kind_code", FIELD(CELL_NUMBER, record_of, kind), .rising = true},
         {"il_offset", "Offset", get_offset, .width = 7, .rising = true},
         {"other", "Other", get_other, .width = 10, .drop_rank = 1, .rising = true,
          .help = "the target of an edge, or the flags of a call site"},
-        {"slots", "", get_slots, .audience = FOR_SCRIPTS},
+        {"slots", FIELD(CELL_COUNT, record_of, slots)},
         {"value", "Value", get_value, .width = 11},
-        {"histogram", "", get_histogram, .audience = FOR_SCRIPTS, .left = true},
+        {"histogram", .get = get_histogram, .left = true},
     };
     page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;

@@ -214,24 +214,6 @@ static Cell get_overlap(const Page *page, RowId row, Text *scratch)
     return cell_of(CELL_SHARE, has_rates ? 1 - point->shift.size : point->overlap);
 }
 
-static Cell get_counter_overlap(const Page *page, RowId row, Text *scratch)
-{
-    const AuditedMethod *method = method_of(page, row);
-    return cell_of(CELL_SHARE, method ? method->diff.counter_overlap : NAN);
-}
-
-static Cell get_histogram_overlap(const Page *page, RowId row, Text *scratch)
-{
-    const AuditedMethod *method = method_of(page, row);
-    return cell_of(CELL_SHARE, method ? method->diff.histogram_overlap : NAN);
-}
-
-static Cell get_solved(const Page *page, RowId row, Text *scratch)
-{
-    const AuditedMethod *method = method_of(page, row);
-    return method ? cell_flag(method->diff.solved) : UNKNOWN_CELL;
-}
-
 static Cell or_blank(Cell cell)
 {
     cell.shown = cell.type == CELL_UNKNOWN ? "" : cell.shown;
@@ -312,18 +294,6 @@ static Cell get_heat(const Page *page, RowId row, Text *scratch)
     return cell;
 }
 
-static Cell get_methods(const Page *page, RowId row, Text *scratch)
-{
-    const PgoGroup *group = group_of(page, row);
-    return or_blank(group ? cell_count(group->totals.methods) : UNKNOWN_CELL);
-}
-
-static Cell get_changed(const Page *page, RowId row, Text *scratch)
-{
-    const PgoGroup *group = group_of(page, row);
-    return group ? cell_count(group->totals.by_change[CHANGE_CHANGED]) : UNKNOWN_CELL;
-}
-
 /* NULL unless the row is a group of which something could be judged. */
 static const FitTotals *fit_totals_of(const Page *page, RowId row)
 {
@@ -348,12 +318,6 @@ static Cell get_lower_bound(const Page *page, RowId row, Text *scratch)
 {
     const FitTotals *fit = fit_totals_of(page, row);
     return fit ? cell_flag(fit_is_lower_bound(fit)) : UNKNOWN_CELL;
-}
-
-static Cell get_offset(const Page *page, RowId row, Text *scratch)
-{
-    const Point *point = point_of(page, row);
-    return cell_of(CELL_NUMBER, point ? (double)point->offset : NAN);
 }
 
 static Cell get_target(const Page *page, RowId row, Text *scratch)
@@ -386,14 +350,18 @@ enum {
     UNTIMED = 256
 };
 
+FIELDS_OF(method_of)
+FIELDS_OF(group_of)
+FIELDS_OF(point_of)
+
 static const struct {
     unsigned needs;
     Column column;
 } columns[] = {
     {0, {"name", "Name", get_name, .left = true, .is_name = true}},
-    {0, {"module", "", get_module, .audience = FOR_SCRIPTS, .left = true}},
-    {0, {"generic_arguments", "", get_arguments, .audience = FOR_SCRIPTS, .left = true}},
-    {NESTED, {"kind", "", get_kind, .audience = FOR_SCRIPTS, .left = true}},
+    {0, {"module", .get = get_module, .left = true}},
+    {0, {"generic_arguments", .get = get_arguments, .left = true}},
+    {NESTED, {"kind", .get = get_kind, .left = true}},
     {GROUPED | HOT,
      {"heat", "Heat", get_heat, HEAT_WIDTH, .audience = FOR_PEOPLE, .left = true,
       .help = "the group's methods in order: · unchanged or fresh, ░▒▓█ ever more different"}},
@@ -403,42 +371,45 @@ static const struct {
     {BASED,
      {"overlap", "Overlap", get_overlap, .width = 8, .drop_rank = 1, .rising = true,
       .help = "how much of the two distributions coincides"}},
-    {BASED, {"counter_overlap", "", get_counter_overlap, .audience = FOR_SCRIPTS, .rising = true}},
     {BASED,
-     {"histogram_overlap", "", get_histogram_overlap, .audience = FOR_SCRIPTS, .rising = true}},
-    {BASED | FITTED, {"solved", "", get_solved, .audience = FOR_SCRIPTS}},
+     {"counter_overlap", FIELD(CELL_SHARE, method_of, diff.counter_overlap), .rising = true}},
+    {BASED,
+     {"histogram_overlap", FIELD(CELL_SHARE, method_of, diff.histogram_overlap), .rising = true}},
+    {BASED | FITTED, {"solved", FIELD(CELL_FLAG, method_of, diff.solved)}},
     {FITTED,
      {"fit", "Fit", get_fit, .width = 7, .drop_rank = 3, .left = true,
       .help = "whether the data still fits the IL of --assemblies"}},
-    {FITTED, {"fit_reason", "", get_fit_reason, .audience = FOR_SCRIPTS, .left = true}},
-    {FITTED, {"silently_stale", "", get_silent, .audience = FOR_SCRIPTS}},
+    {FITTED, {"fit_reason", .get = get_fit_reason, .left = true}},
+    {FITTED, {"silently_stale", .get = get_silent}},
     {GROUPED,
-     {"methods", "Methods", get_methods, .width = 8, .drop_rank = 6, .help = "methods with data"}},
-    {GROUPED | BASED, {"changed_methods", "", get_changed, .audience = FOR_SCRIPTS}},
+     {"methods", "Methods", FIELD(CELL_COUNT, group_of, totals.methods), .width = 8, .drop_rank = 6,
+      .help = "methods with data"}},
+    {GROUPED | BASED,
+     {"changed_methods", FIELD(CELL_COUNT, group_of, totals.by_change[CHANGE_CHANGED])}},
     {GROUPED | FITTED,
      {"rejected_method_share", "Rejected", get_rejected, .width = 9, .drop_rank = 2,
       .help = "of its methods with data, those that the compiler drops"}},
     {GROUPED | FITTED,
      {"rejected_count_share", "By count", get_rejected_counts, .width = 9, .drop_rank = 5,
       .help = "the same, as a share of its counts"}},
-    {GROUPED | FITTED, {"rejected_is_lower_bound", "", get_lower_bound, .audience = FOR_SCRIPTS}},
+    {GROUPED | FITTED, {"rejected_is_lower_bound", .get = get_lower_bound}},
     {TIMED,
      {"self_share", "Time", get_time, .width = 6, .drop_rank = 4,
       .help = "share of the working samples that end in it"}},
-    {UNTIMED, {"self_share", "", get_time, .audience = FOR_SCRIPTS}},
-    {BASED, {"count", "", get_count, .audience = FOR_SCRIPTS}},
+    {UNTIMED, {"self_share", .get = get_time}},
+    {BASED, {"count", .get = get_count}},
     {UNBASED,
      {"count", "Count", get_count, .width = 14, .drop_rank = 7,
       .help = "the sum of its counters, which is no measure of hotness"}},
     {UNBASED | FLAT,
      {"sites", "Sites", get_sites, .width = 6, .drop_rank = 8,
       .help = "histograms of types, call targets and lengths"}},
-    {BASED | FLAT, {"sites", "", get_sites, .audience = FOR_SCRIPTS}},
+    {BASED | FLAT, {"sites", .get = get_sites}},
     {BASED | FLAT, {"what", "What changed", get_what, .width = 48, .drop_rank = 9, .left = true}},
-    {NESTED, {"il_offset", "", get_offset, .audience = FOR_SCRIPTS}},
-    {NESTED, {"il_target", "", get_target, .audience = FOR_SCRIPTS}},
-    {NESTED | BASED, {"base_rate", "", get_base_rate, .audience = FOR_SCRIPTS}},
-    {NESTED, {"rate", "", get_rate, .audience = FOR_SCRIPTS}},
+    {NESTED, {"il_offset", FIELD(CELL_NUMBER, point_of, offset)}},
+    {NESTED, {"il_target", .get = get_target}},
+    {NESTED | BASED, {"base_rate", .get = get_base_rate}},
+    {NESTED, {"rate", .get = get_rate}},
 };
 
 void pgo_list_methods(Page *page, PgoState *state)

@@ -59,7 +59,6 @@ static void free_state(void *pointer)
     ARRAY_FREE(state->assemblies);
     ARRAY_FREE(state->types);
     history_free(&state->history);
-    free(state);
 }
 
 static bool check_options(const Page *page, Error *error)
@@ -209,9 +208,8 @@ static void explain_lack(Page *page, const PgoState *state)
 static bool build(Page *page, Error *error)
 {
     const Query *query = &page->query;
-    PgoState *state = page->state = xcalloc(1, sizeof *state);
+    PgoState *state = page_new_state(page, sizeof *state, free_state);
     *state = (PgoState){.listed_method = NO_ID, .collected = UNDATED, .built = UNDATED};
-    page->free_state = free_state;
     Sides *sides = &state->sides;
     if (!check_options(page, error) ||
         !inputs_choose_sides(page->workspace, query, pgo_suits, sides, error))

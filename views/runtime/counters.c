@@ -92,26 +92,6 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
     return cell;
 }
 
-static Cell get_provider(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(counters_text(page, series_of(page, row)->provider));
-}
-
-static Cell get_tags(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(counters_text(page, series_of(page, row)->tags));
-}
-
-static Cell get_unit(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(counters_text(page, series_of(page, row)->unit));
-}
-
-static Cell get_description(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(counters_text(page, series_of(page, row)->description));
-}
-
 static Cell get_kind(const Page *page, RowId row, Text *scratch)
 {
     return cell_text(series_kind_name(series_of(page, row)->kind));
@@ -132,57 +112,31 @@ static Cell get_trend(const Page *page, RowId row, Text *scratch)
     return cell;
 }
 
-static Cell get_points(const Page *page, RowId row, Text *scratch)
-{
-    return cell_count(summary_of(page, row)->point_count);
-}
-
-static Cell get_count(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_COUNT, summary_of(page, row)->count);
-}
-
-static Cell get_point_count(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_COUNT, point_of(page, row)->count);
-}
-
 static Cell get_time(const Page *page, RowId row, Text *scratch)
 {
     Cell cell = cell_time(point_of(page, row)->time);
     return cell_shown_as(cell, scratch, "%.3f s", cell.number / 1000);
 }
 
-#define FIGURE(getter, source, member)                                                             \
-    static Cell getter(const Page *page, RowId row, Text *scratch)                                 \
-    {                                                                                              \
-        return series_cell(page, series_of(page, row), source(page, row)->member, scratch);        \
-    }
+static Cell figure(const Page *page, RowId row, double value, Text *scratch)
+{
+    return series_cell(page, series_of(page, row), value, scratch);
+}
 
-FIGURE(get_last, summary_of, last)
-FIGURE(get_min, summary_of, min)
-FIGURE(get_max, summary_of, max)
-FIGURE(get_mean, summary_of, mean)
-FIGURE(get_added, summary_of, added)
-FIGURE(get_p50, summary_of, quantiles[0])
-FIGURE(get_p95, summary_of, quantiles[1])
-FIGURE(get_p99, summary_of, quantiles[2])
-FIGURE(get_value, point_of, value)
-FIGURE(get_point_added, point_of, added)
-FIGURE(get_point_p50, point_of, quantiles[0])
-FIGURE(get_point_p95, point_of, quantiles[1])
-FIGURE(get_point_p99, point_of, quantiles[2])
+FIELDS_OF(series_of)
+FIELDS_OF(summary_of)
+FIELDS_OF(point_of)
 
 static void add_name_columns(Page *page)
 {
     bool several = ((const CountersState *)page->state)->trace->processes.count > 1;
     const Column columns[] = {
         {"name", "Series", get_name, .left = true, .is_name = true},
-        {"provider", "Provider", get_provider, .width = 16, .drop_rank = 3, .left = true,
+        {"provider", "Provider", NAME_FIELD(series_of, provider), .width = 16, .drop_rank = 3,
          .help = "the EventSource or the meter"},
-        {"tags", "Tags", get_tags, .audience = FOR_SCRIPTS, .left = true},
+        {"tags", "Tags", NAME_FIELD(series_of, tags), .audience = FOR_SCRIPTS},
         {"kind", "Kind", get_kind, .width = 9, .drop_rank = 5, .left = true},
-        {"unit", "Unit", get_unit, .audience = FOR_SCRIPTS, .left = true},
+        {"unit", "Unit", NAME_FIELD(series_of, unit), .audience = FOR_SCRIPTS},
         {"pid", "Pid", get_pid, .width = 7, .audience = several ? FOR_ALL : FOR_SCRIPTS,
          .rising = true},
     };
@@ -194,19 +148,20 @@ static void show_series(Page *page)
     static const RowSource rows = {list_series, series_identity, .detail = series_detail,
                                    .open = open_series};
     static const Column columns[] = {
-        {"last", "Last", get_last, .width = 9, .help = "+ marks what one interval added"},
-        {"min", "Min", get_min, .width = 9, .drop_rank = 4},
-        {"mean", "Mean", get_mean, .width = 9, .drop_rank = 2},
-        {"max", "Max", get_max, .width = 9, .drop_rank = 1},
+        {"last", "Last", FIELD_AS(figure, summary_of, last), .width = 9,
+         .help = "+ marks what one interval added"},
+        {"min", "Min", FIELD_AS(figure, summary_of, min), .width = 9, .drop_rank = 4},
+        {"mean", "Mean", FIELD_AS(figure, summary_of, mean), .width = 9, .drop_rank = 2},
+        {"max", "Max", FIELD_AS(figure, summary_of, max), .width = 9, .drop_rank = 1},
         {"trend", "Trend", get_trend, .width = TREND_WIDTH, .audience = FOR_PEOPLE, .left = true,
          .help = "from the first point to the last, and from 0 to the largest"},
-        {"points", "Points", get_points, .audience = FOR_SCRIPTS},
-        {"total", "Added", get_added, .audience = FOR_SCRIPTS},
-        {"count", "Count", get_count, .audience = FOR_SCRIPTS},
-        {"p50", "p50", get_p50, .audience = FOR_SCRIPTS},
-        {"p95", "p95", get_p95, .audience = FOR_SCRIPTS},
-        {"p99", "p99", get_p99, .audience = FOR_SCRIPTS},
-        {"description", "Description", get_description, .audience = FOR_SCRIPTS, .left = true},
+        {"points", "Points", FIELD(CELL_COUNT, summary_of, point_count), .audience = FOR_SCRIPTS},
+        {"total", "Added", FIELD_AS(figure, summary_of, added), .audience = FOR_SCRIPTS},
+        {"count", "Count", FIELD(CELL_COUNT, summary_of, count), .audience = FOR_SCRIPTS},
+        {"p50", "p50", FIELD_AS(figure, summary_of, quantiles[0]), .audience = FOR_SCRIPTS},
+        {"p95", "p95", FIELD_AS(figure, summary_of, quantiles[1]), .audience = FOR_SCRIPTS},
+        {"p99", "p99", FIELD_AS(figure, summary_of, quantiles[2]), .audience = FOR_SCRIPTS},
+        {"description", "Description", NAME_FIELD(series_of, description), .audience = FOR_SCRIPTS},
     };
     page->rows = &rows;
     page_add_columns(page, columns, COUNT_OF(columns));
@@ -221,13 +176,18 @@ static void show_points(Page *page, const CountersState *state)
     Audience of_histograms = histograms ? FOR_ALL : FOR_SCRIPTS;
     const Column columns[] = {
         {"time_ms", "Time", get_time, .width = 10, .rising = true, .help = "the interval's end"},
-        {"value", "Value", get_value, .width = 9},
-        {"total", "Added", get_point_added, .width = 9, .drop_rank = 2 * histograms,
+        {"value", "Value", FIELD_AS(figure, point_of, value), .width = 9},
+        {"total", "Added", FIELD_AS(figure, point_of, added), .width = 9,
+         .drop_rank = 2 * histograms,
          .help = "a counter's change, or the sum of a histogram's measurements"},
-        {"count", "Count", get_point_count, 7, .drop_rank = 1, .audience = of_histograms},
-        {"p50", "p50", get_point_p50, .width = 8, .audience = of_histograms},
-        {"p95", "p95", get_point_p95, .width = 8, .audience = of_histograms},
-        {"p99", "p99", get_point_p99, .width = 8, .audience = of_histograms},
+        {"count", "Count", FIELD(CELL_COUNT, point_of, count), .width = 7, .drop_rank = 1,
+         .audience = of_histograms},
+        {"p50", "p50", FIELD_AS(figure, point_of, quantiles[0]), .width = 8,
+         .audience = of_histograms},
+        {"p95", "p95", FIELD_AS(figure, point_of, quantiles[1]), .width = 8,
+         .audience = of_histograms},
+        {"p99", "p99", FIELD_AS(figure, point_of, quantiles[2]), .width = 8,
+         .audience = of_histograms},
     };
     page->rows = &rows;
     page_add_columns(page, columns, COUNT_OF(columns));
@@ -333,8 +293,7 @@ static bool build(Page *page, Error *error)
         sides.subject ? runtime_chosen_processes(page, sides.subject, false) : NULL;
     if (!processes)
         return true;
-    CountersState *state = page->state = arena_alloc(&page->arena, sizeof *state);
-    page->free_state = free_state;
+    CountersState *state = page_new_state(page, sizeof *state, free_state);
     state->trace = sides.subject->trace;
     choose_rows(page, state, sides.subject, processes);
     const char *pattern = query_text(&page->query, &series_option);

@@ -209,8 +209,7 @@ static bool build(Page *page, Error *error)
             "the base holds no heap dump; record one with `clrlens collect --profile gcdump`");
 
     const Trace *trace = sides.subject->trace;
-    HeapState *state = page->state = arena_alloc(&page->arena, sizeof *state);
-    page->free_state = free_state;
+    HeapState *state = page_new_state(page, sizeof *state, free_state);
     *state = (HeapState){trace, dump, base, .number = (size_t)(dump - trace->heap_dumps.items) + 1};
     pair_types(state);
     summarise(page, state);

@@ -49,24 +49,9 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
     return type_cell(page, type_of(page, row)->now.name, scratch);
 }
 
-static Cell get_count(const Page *page, RowId row, Text *scratch)
-{
-    return cell_count(type_of(page, row)->now.count);
-}
-
-static Cell get_bytes(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_BYTES, (double)type_of(page, row)->now.bytes);
-}
-
 static Cell get_share(const Page *page, RowId row, Text *scratch)
 {
     return cell_share((double)type_of(page, row)->now.bytes, (double)heap_state(page)->dump->bytes);
-}
-
-static Cell get_references(const Page *page, RowId row, Text *scratch)
-{
-    return cell_count(type_of(page, row)->now.references);
 }
 
 /* NULL when the dump is incomplete, or lacks the type. */
@@ -91,16 +76,6 @@ static Cell get_path(const Page *page, RowId row, Text *scratch)
     if (paths && paths->reached)
         heap_add_path(heap_state(page), &paths->paths[0], false, scratch);
     return cell_text(text_str(scratch));
-}
-
-static Cell get_base_count(const Page *page, RowId row, Text *scratch)
-{
-    return cell_count(type_of(page, row)->base.count);
-}
-
-static Cell get_base_bytes(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_BYTES, (double)type_of(page, row)->base.bytes);
 }
 
 static Cell change_cell(uint64_t now, uint64_t base, bool of_bytes, Text *scratch)
@@ -177,6 +152,8 @@ static void type_detail(const Page *page, RowId row, Lines *out)
         lines_add(out, TONE_DOUBT, "The dump is incomplete, so it gives no paths.");
 }
 
+FIELDS_OF(type_of)
+
 void heap_show_types(Page *page)
 {
     static const RowSource rows = {list_types, type_identity, .detail = type_detail};
@@ -184,18 +161,23 @@ void heap_show_types(Page *page)
         {"delta_bytes", "+/- Bytes", get_delta_bytes, .width = 10, .help = "against the base"},
         {"delta_count", "+/- Count", get_delta_count, .width = 11},
         {"change", "Change", get_change, .width = 7, .drop_rank = 4, .left = true},
-        {"base_count", "Base count", get_base_count, .audience = FOR_SCRIPTS},
-        {"base_bytes", "Base bytes", get_base_bytes, .audience = FOR_SCRIPTS},
+        {"base_count", "Base count", FIELD(CELL_COUNT, type_of, base.count),
+         .audience = FOR_SCRIPTS},
+        {"base_bytes", "Base bytes", FIELD(CELL_BYTES, type_of, base.bytes),
+         .audience = FOR_SCRIPTS},
     };
     bool compares = heap_state(page)->base;
     const Column columns[] = {
         {"name", "Type", get_name, .left = true},
-        {"bytes", "Bytes", get_bytes, .width = 8, .help = "of the objects themselves"},
+        {"bytes", "Bytes", FIELD(CELL_BYTES, type_of, now.bytes), .width = 8,
+         .help = "of the objects themselves"},
         {"share", "Share", get_share, .width = 6, .drop_rank = 3, .help = "of the dump's bytes"},
-        {"count", "Count", get_count, .width = 10, .drop_rank = compares},
+        {"count", "Count", FIELD(CELL_COUNT, type_of, now.count), .width = 10,
+         .drop_rank = compares},
         {"retained_bytes", "Retained", get_retained, .width = 9, .drop_rank = 2,
          .help = "the objects, and all that is reached only through one of them"},
-        {"references", "References", get_references, .audience = FOR_SCRIPTS},
+        {"references", "References", FIELD(CELL_COUNT, type_of, now.references),
+         .audience = FOR_SCRIPTS},
         {"path", "Path", get_path, .audience = FOR_SCRIPTS, .left = true},
     };
     page_add_columns(page, columns, 1);
@@ -248,11 +230,6 @@ static Cell get_root_kind(const Page *page, RowId row, Text *scratch)
     return cell_text(root_kind_name(root_of(page, row)->kind));
 }
 
-static Cell get_root_field(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(trace_text(heap_state(page)->trace, root_of(page, row)->field));
-}
-
 static Cell get_root_bytes(const Page *page, RowId row, Text *scratch)
 {
     return cell_of(CELL_BYTES,
@@ -264,6 +241,8 @@ static Cell get_root_retained(const Page *page, RowId row, Text *scratch)
     return cell_of(CELL_BYTES, (double)heap_reach(heap_state(page)->dump)->retained_by_root[row]);
 }
 
+FIELDS_OF(root_of)
+
 void heap_show_roots(Page *page)
 {
     static const RowSource rows = {.children = list_roots, .identity = root_identity};
@@ -273,7 +252,7 @@ void heap_show_roots(Page *page)
          .help = "the root's object, and all that is reached only through it"},
         {"bytes", "Bytes", get_root_bytes, .width = 8, .drop_rank = 1},
         {"kind", "Root", get_root_kind, .width = 9, .left = true},
-        {"field", "Field", get_root_field, .width = 20, .left = true},
+        {"field", "Field", NAME_FIELD(root_of, field), .width = 20},
     };
     page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;

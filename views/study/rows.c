@@ -40,30 +40,15 @@ static Cell get_line(const Page *page, RowId row, Text *scratch)
                   .text = text_str(scratch)};
 }
 
-static Cell get_name(const Page *page, RowId row, Text *scratch)
+static const StudyGate *gate_of(const Page *page, RowId row)
 {
-    return cell_text(entry_of(page, row)->name);
+    return entry_of(page, row)->gate;
 }
 
 static Cell get_kind(const Page *page, RowId row, Text *scratch)
 {
     static const char *const kinds[] = {"gate", "cell", "check", "verdict"};
     return cell_text(kinds[entry_of(page, row)->kind]);
-}
-
-static Cell get_gate(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(entry_of(page, row)->gate->name);
-}
-
-static Cell get_command(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(entry_of(page, row)->gate->command);
-}
-
-static Cell get_cell(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(entry_of(page, row)->label);
 }
 
 static Cell get_decision(const Page *page, RowId row, Text *scratch)
@@ -76,26 +61,6 @@ static Cell get_hypothesis(const Page *page, RowId row, Text *scratch)
 {
     const StudyEntry *entry = entry_of(page, row);
     return cell_text(entry->kind == ENTRY_GATE ? entry->gate->hypothesis : NULL);
-}
-
-static Cell get_reason(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(entry_of(page, row)->figures);
-}
-
-static Cell get_value(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_NUMBER, entry_of(page, row)->value);
-}
-
-static Cell get_low(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_NUMBER, entry_of(page, row)->low);
-}
-
-static Cell get_high(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_NUMBER, entry_of(page, row)->high);
 }
 
 static void children(const Page *page, RowId parent, RowIds *out)
@@ -154,23 +119,26 @@ static bool open_pane(const Page *page, RowId row, Jump *jump)
     return true;
 }
 
+FIELDS_OF(entry_of)
+FIELDS_OF(gate_of)
+
 void study_list_entries(Page *page)
 {
     static const RowSource rows = {children, identity, has_children, detail, open_pane, is_minor};
     static const Column columns[] = {
-        {"name", "", get_name, .audience = FOR_SCRIPTS, .left = true},
-        {"kind", "", get_kind, .audience = FOR_SCRIPTS, .left = true},
-        {"gate", "", get_gate, .audience = FOR_SCRIPTS, .left = true},
-        {"command", "", get_command, .audience = FOR_SCRIPTS, .left = true},
-        {"cell", "", get_cell, .audience = FOR_SCRIPTS, .left = true},
+        {"name", TEXT_FIELD(entry_of, name)},
+        {"kind", .get = get_kind, .left = true},
+        {"gate", TEXT_FIELD(gate_of, name)},
+        {"command", TEXT_FIELD(gate_of, command)},
+        {"cell", TEXT_FIELD(entry_of, label)},
         {"status", "Result", get_status, .width = 8, .left = true,
          .help = "unsure and blocked are inconclusive; - does not apply, or is waived"},
-        {"decision", "", get_decision, .audience = FOR_SCRIPTS, .left = true},
-        {"hypothesis", "", get_hypothesis, .audience = FOR_SCRIPTS, .left = true},
-        {"reason", "", get_reason, .audience = FOR_SCRIPTS, .left = true},
-        {"value", "", get_value, .audience = FOR_SCRIPTS},
-        {"low", "", get_low, .audience = FOR_SCRIPTS},
-        {"high", "", get_high, .audience = FOR_SCRIPTS},
+        {"decision", .get = get_decision, .left = true},
+        {"hypothesis", .get = get_hypothesis, .left = true},
+        {"reason", TEXT_FIELD(entry_of, figures)},
+        {"value", FIELD(CELL_NUMBER, entry_of, value)},
+        {"low", FIELD(CELL_NUMBER, entry_of, low)},
+        {"high", FIELD(CELL_NUMBER, entry_of, high)},
         {"line", "Gate", get_line, .audience = FOR_PEOPLE, .left = true},
     };
     page_add_columns(page, columns, COUNT_OF(columns));

@@ -1,7 +1,6 @@
 #include "views/study/sealed.h"
 
 #include "model/core/number.h"
-#include "views/capture/live.h"
 #include "views/page/view.h"
 
 /* The files come first, then the variables. */
@@ -36,42 +35,23 @@ static Cell get_kind(const Page *page, RowId row, Text *scratch)
     return cell_text(file_at(page, row) ? file_at(page, row)->role : "variable");
 }
 
-static Cell get_bytes(const Page *page, RowId row, Text *scratch)
-{
-    return file_at(page, row) ? cell_of(CELL_BYTES, (double)file_at(page, row)->bytes) : BLANK_CELL;
-}
-
-static Cell get_value(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(variable_at(page, row) ? variable_at(page, row)->value : NULL);
-}
-
-static Cell get_file(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(variable_at(page, row) ? variable_at(page, row)->file : NULL);
-}
-
-static void list_rows(const Page *page, RowId parent, RowIds *out)
-{
-    const SealedContents *contents = page->state;
-    for (RowId row = 0;
-         parent == ROOT_ROW && row < contents->files.count + contents->variables.count; row++)
-        ARRAY_PUSH(*out, row);
-}
+FIELDS_OF(file_at)
+FIELDS_OF(variable_at)
 
 Page *study_sealed_page(const SealedContents *contents, const char *path, const Query *query)
 {
     static const View view = {.command = "bundle", .title = "Bundle"};
-    static const RowSource rows = {.children = list_rows, .identity = name_at};
+    static const RowSource rows = {.identity = name_at};
     static const Column columns[] = {
         {"kind", "Sealed as", get_kind, .width = 10, .left = true},
-        {"bytes", "Size", get_bytes, .width = 9},
+        {"bytes", "Size", FIELD(CELL_BYTES, file_at, bytes), .width = 9},
         {"name", "File or variable", get_name, .left = true},
-        {"value", "Value", get_value, .width = 1, .audience = FOR_SCRIPTS},
-        {"file", "File", get_file, .width = 1, .audience = FOR_SCRIPTS},
+        {"value", "Value", TEXT_FIELD(variable_at, value), .width = 1, .audience = FOR_SCRIPTS},
+        {"file", "File", TEXT_FIELD(variable_at, file), .width = 1, .audience = FOR_SCRIPTS},
     };
-    Page *page = live_page_new(&view, query);
-    page->state = (void *)contents;
+    Page *page = page_new(&view, NULL, query);
+    *(SealedContents *)page_new_state(page, sizeof *contents, NULL) = *contents;
+    page->row_count = contents->files.count + contents->variables.count;
     page->rows = &rows;
     page->lists_all = true;
     page_add_columns(page, columns, COUNT_OF(columns));

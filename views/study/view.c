@@ -42,7 +42,6 @@ static void free_state(void *pointer)
     ARRAY_FREE(state->entries);
     ARRAY_FREE(state->outcomes);
     ARRAY_FREE(state->read);
-    free(state);
 }
 
 static bool is_offered(const Workspace *workspace)
@@ -101,8 +100,7 @@ static bool build(Page *page, Error *error)
         page->empty = "No study is loaded. `man 5 clrlens-formats` shows how to write one.";
         return true;
     }
-    page->state = xcalloc(1, sizeof(StudyState));
-    page->free_state = free_state;
+    page_new_state(page, sizeof(StudyState), free_state);
     if (!check_digest(study, query_text(&page->query, &OPTION_DIGEST), error) ||
         !study_judge(page, error))
         return false;
