@@ -21,7 +21,7 @@ typedef struct {
 
 static bool has_samples(const Trace *trace)
 {
-    return trace->samples.count > 0;
+    return trace->ranked->samples.count > 0;
 }
 
 static bool has_tree(const Trace *trace)

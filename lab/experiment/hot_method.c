@@ -5,7 +5,7 @@
 
 #include "loaders/load.h"
 #include "model/core/sort.h"
-#include "model/cost/tally.h"
+#include "model/cost/profile.h"
 
 enum { LISTED = 20 };
 /* For printing the results and leaving, which come after the iterations. */
@@ -20,27 +20,31 @@ static int64_t start_of_iterations(const Trace *trace, Slice output)
         output = slice_from(output, at + strlen(mark));
         measured += strtod(output.data, NULL);
     }
-    for (size_t i = 0; i < trace->samples.count; i++)
-        last = MAX(last, trace->samples.time[i]);
+    FOR_EACH_SAMPLE (sample, &trace->ranked->samples)
+        last = MAX(last, sample.time);
     measured += EPILOGUE_NS;
     return measured < (double)last ? last - (int64_t)measured : TIME_UNKNOWN;
 }
 
-static void rank(const Trace *trace, const Tally *tally, HotMethod *hot, Arena *arena)
+static int by_falling_self(const void *context, uint32_t a, uint32_t b)
 {
-    double *self = xcalloc(trace->versions.count + 1, sizeof *self);
-    for (size_t stack = 1; stack < trace->stacks.nodes.count; stack++)
-        self[trace->stacks.nodes.items[stack].version] += tally->work[stack];
-    uint32_t *order = sort_new_ids(trace->versions.count, sort_by_falling_double, self);
+    const FrameCost *costs = context;
+    return COMPARE(costs[b].self, costs[a].self);
+}
+
+static void rank(const Trace *trace, const CostProfile *profile, HotMethod *hot, Arena *arena)
+{
+    FrameCost *costs = cost_profile_by_frame(profile, NULL, trace->versions.count);
+    uint32_t *order = sort_new_ids(trace->versions.count, by_falling_self, costs);
     Text table = {0};
-    *hot = (HotMethod){.samples = tally->total_work};
+    *hot = (HotMethod){.samples = profile->total_work};
     text_printf(&table, "%s working samples within the measured iterations\n",
-                show_count(tally->total_work).text);
-    for (size_t i = 0; i < trace->versions.count && self[order[i]] > 0; i++) {
+                show_count(profile->total_work).text);
+    for (size_t i = 0; i < trace->versions.count && costs[order[i]].self > 0; i++) {
         const CodeVersion *code = &trace->versions.items[order[i]];
         const Method *method = trace_method_of(trace, order[i]);
         const char *name = trace_text(trace, method->name);
-        double share = self[order[i]] / tally->total_work;
+        double share = costs[order[i]].self / profile->total_work;
         if (i < LISTED)
             text_printf(&table, "%6s  %-19s %s\n", show_share(share).text,
                         code_kind_name(code->kind), name);
@@ -58,7 +62,7 @@ static void rank(const Trace *trace, const Tally *tally, HotMethod *hot, Arena *
     hot->table = arena_strdup(arena, text_str(&table));
     text_free(&table);
     free(order);
-    free(self);
+    free(costs);
 }
 
 bool hot_method_find(const char *path, const char *interval, Slice output, HotMethod *hot,
@@ -76,9 +80,9 @@ bool hot_method_find(const char *path, const char *interval, Slice output, HotMe
         request.from = interval ? TIME_UNKNOWN : start_of_iterations(trace, output);
         ok = scope_resolve(&scope, trace, &request, error);
         if (ok) {
-            Tally tally = tally_samples(trace, &scope, false);
-            rank(trace, &tally, hot, arena);
-            tally_free(&tally);
+            CostProfile profile = cost_profile(trace, trace->ranked, &scope, (ProfileRules){0});
+            rank(trace, &profile, hot, arena);
+            cost_profile_free(&profile);
         }
         scope_free(&scope);
     }

@@ -147,12 +147,12 @@ void address_space_resolve_samples(const AddressSpace *space, const RawStacks *r
 {
     Resolver resolver = {space, raw, trace, xcalloc(REMEMBERED_ADDRESSES, sizeof(Remembered))};
     Remembered *stacks = xcalloc(names_count(raw->bytes), sizeof *stacks);
-    for (size_t i = 0; i < samples->count; columns_pass(++i)) {
-        uint32_t process = trace->threads.items[samples->thread[i]].process;
-        Remembered *known = &stacks[samples->stack[i]];
-        if (!still_holds(known, process, samples->time[i]))
-            *known = resolve_stack(&resolver, samples->stack[i], process, samples->time[i]);
-        samples->stack[i] = known->answer;
+    FOR_EACH_SAMPLE (sample, samples) {
+        uint32_t process = trace->threads.items[sample.thread].process;
+        Remembered *known = &stacks[sample.stack];
+        if (!still_holds(known, process, sample.time))
+            *known = resolve_stack(&resolver, sample.stack, process, sample.time);
+        samples->stack[sample.index] = known->answer;
     }
     free(stacks);
     free(resolver.addresses);

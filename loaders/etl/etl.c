@@ -245,6 +245,7 @@ static void publish(EtlBuilder *builder, const Loading *loading)
 static bool finish(void *parts, const Loading *loading, Error *error)
 {
     Trace *trace = loading->input->trace = trace_new(loading->names);
+    trace->ranked->kind = MEASURE_CPU;
     EtlLog *log = parts;
     trace->pointer_size = log->header.pointer_size;
     trace->cpu_count = log->header.cpus;

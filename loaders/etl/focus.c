@@ -43,9 +43,8 @@ uint32_t focus_choose(const Trace *trace, uint32_t recorder_pid, uint32_t benchm
     if (benchmark != NO_ID)
         return benchmark;
     Standing *standings = xcalloc(trace->processes.count, sizeof *standings);
-    for (size_t i = 0; i < trace->samples.count; columns_pass(++i))
-        standings[trace->threads.items[trace->samples.thread[i]].process].samples +=
-            samples_weight(&trace->samples, i);
+    FOR_EACH_SAMPLE (sample, &trace->ranked->samples)
+        standings[trace->threads.items[sample.thread].process].samples += sample.weight;
     for (size_t i = 0; i < trace->threads.count; i++)
         standings[trace->threads.items[i].process].running +=
             (double)trace->threads.items[i].running;
@@ -58,8 +57,9 @@ uint32_t focus_choose(const Trace *trace, uint32_t recorder_pid, uint32_t benchm
             1e6 * (double)process->evidence.load_events + (double)process->evidence.rundown_events;
         standing->is_program = process->pid > SYSTEM_PID && process->pid != recorder_pid &&
                                !is_recorder(trace_text(trace, process->name));
-        bool active = trace->samples.count ? standing->samples > 0
-                                           : standing->running + standing->method_events > 0;
+        bool active = trace->ranked->samples.count
+                          ? standing->samples > 0
+                          : standing->running + standing->method_events > 0;
         if (active && process->pid && (best == NO_ID || outranks(standing, &standings[best])))
             best = i;
     }

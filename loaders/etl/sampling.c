@@ -143,25 +143,23 @@ static void audit_stacks(Sampling *sampling, Input *input)
 static void rank_by_counter(Input *input)
 {
     Trace *trace = input->trace;
-    const HardwareCounter *best = NULL;
-    for (size_t i = 0; i < trace->hardware.counters.count; i++) {
-        const HardwareCounter *counter = &trace->hardware.counters.items[i];
-        best = counter->samples.count > (best ? best->samples.count : 0) ? counter : best;
-    }
-    if (!best)
+    Measure *best = trace->ranked;
+    for (size_t i = 0; i < trace->measures.count; i++)
+        if (trace->measures.items[i]->kind == MEASURE_COUNTER &&
+            trace->measures.items[i]->samples.count > best->samples.count)
+            best = trace->measures.items[i];
+    if (best == trace->ranked)
         return;
-    const Samples *samples = &best->samples;
-    for (size_t i = 0; i < samples->count; i++)
-        samples_add_weighted(
-            &trace->samples,
-            (Sample){samples->time[i], samples->thread[i], samples->stack[i], SAMPLE_RUNNING},
-            samples_weight(samples, i));
-    trace_settle_periods(trace, "event");
-    trace->counted_event = best->name;
-    trace->sampler = SAMPLER_UNSTATED;
+    FOR_EACH_SAMPLE (sample, &best->samples)
+        samples_add_weighted(&trace->ranked->samples,
+                             (Sample){sample.time, sample.thread, sample.stack, SAMPLE_RUNNING},
+                             sample.weight);
+    measure_settle_periods(trace->ranked, UNIT_EVENT);
+    best->is_ranked_too = true;
+    trace->ranked->event = best->event;
+    trace->ranked->kind = MEASURE_UNSTATED;
     notes_add(&input->notes, &input->arena, "etl.not-time",
-              "the trace has no timer samples, so the samples count %s, not time",
-              trace_text(trace, best->name));
+              "the trace has no timer samples, so the samples count %s, not time", best->event);
 }
 
 void sampling_publish(Sampling *sampling, const EtlLog *log, const uint32_t *thread_by_life,
@@ -179,31 +177,32 @@ void sampling_publish(Sampling *sampling, const EtlLog *log, const uint32_t *thr
         if (!samples.count)
             continue;
         address_space_resolve_samples(space, &raw, trace, &samples);
-        Samples *home = &trace->samples;
+        Samples *home = &trace->ranked->samples;
         if (source->number != TIMER_SOURCE) {
-            HardwareCounter *counter = hardware_counter(
-                &trace->hardware,
+            HardwareCounter *counter = trace_counter(
+                trace,
                 source->name ? source->name : hardware_source_name(trace->names, source->number));
             if (!counter) {
                 samples_free(&samples);
                 continue;
             }
-            counter->lacks_period = !source->intervals.count && !source->final_interval;
-            home = &counter->samples;
+            if (!source->intervals.count && !source->final_interval)
+                counter->measure->unit = UNIT_SAMPLE;
+            home = &counter->measure->samples;
         }
         samples_free(home);
         *home = samples;
         if (source->number != TIMER_SOURCE)
             continue;
-        if (trace_settle_periods(trace, "ms"))
+        if (measure_settle_periods(trace->ranked, UNIT_MS))
             notes_add(&input->notes, &input->arena, "etl.interval-changed",
                       "the sampling interval changed while recording, so each sample weighs its "
                       "own interval, in ms");
         else
-            trace->sample_interval = NS_PER_INTERVAL * (int64_t)interval;
+            trace->ranked->interval = NS_PER_INTERVAL * (int64_t)interval;
     }
     trace->has_stacks = true;
-    if (!trace->samples.count)
+    if (!trace->ranked->samples.count)
         rank_by_counter(input);
     names_free(raw.bytes);
 }

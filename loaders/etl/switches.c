@@ -60,9 +60,9 @@ static void name_slots(const Switches *switches, Trace *trace)
     for (hardware->slot_count = 0; hardware->slot_count < count;) {
         text_clear(&name);
         text_printf(&name, "Counter%u", hardware->slot_count);
-        hardware_add_slot(hardware, switches->counter_names.count == count
-                                        ? switches->counter_names.items[hardware->slot_count]
-                                        : names_intern(trace->names, text_slice(&name)));
+        trace_add_counter_slot(trace, switches->counter_names.count == count
+                                          ? switches->counter_names.items[hardware->slot_count]
+                                          : names_intern(trace->names, text_slice(&name)));
     }
     text_free(&name);
 }

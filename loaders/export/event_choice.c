@@ -31,8 +31,9 @@ static void note_others(const EventChoice *choice, Export *export, NameId chosen
     }
     if (others.len)
         EXPORT_NOTE(export, "export.other-events",
-                    "only %.80s is ranked, since different events cannot be added up; see `clrlens "
-                    "hardware` for %s",
+                    "only %.80s is ranked, since different events cannot be added up; `cost "
+                    "--measure` and `clrlens "
+                    "hardware` show %s",
                     names_text(export->texts, chosen), text_str(&others));
     text_free(&others);
 }
@@ -49,10 +50,10 @@ NameId event_choice_settle(EventChoice *choice, Export *export, int (*rank)(Slic
             chosen = event;
         }
     }
-    export->trace->sampler = best == 0 ? SAMPLER_UNSTATED : SAMPLER_CPU;
+    export->trace->ranked->kind = best == 0 ? MEASURE_UNSTATED : MEASURE_CPU;
     if (best == 0) {
-        export->trace->counted_event =
-            names_intern(export->trace->names, names_slice(export->texts, chosen));
+        export->trace->ranked->event = trace_text(
+            export->trace, names_intern(export->trace->names, names_slice(export->texts, chosen)));
         EXPORT_NOTE(export, "export.not-time", "the samples count %.80s, not time",
                     names_text(export->texts, chosen));
     }

@@ -21,7 +21,7 @@ Export export_begin(const Loading *loading, const char *dialect)
     stacks_init(&export.text_stacks);
     export.input->trace = export.trace;
     export.input->format_detail = dialect;
-    export.trace->sampler = SAMPLER_UNSTATED;
+    export.trace->ranked->kind = MEASURE_UNSTATED;
     return export;
 }
 
@@ -55,7 +55,7 @@ void export_doubt_last_line(Export *export)
 
 bool export_finish(Export *export, bool ok)
 {
-    double total = trace_total_weight(export->trace);
+    double total = measure_total(export->trace->ranked);
     if (export->idle > 0)
         EXPORT_NOTE(export, "export.idle",
                     "idle processors are left out; they were %s of the export",
@@ -177,17 +177,20 @@ static Sample with_a_frame(Trace *trace, Sample sample)
 void export_add_sample(Export *export, Sample sample, double weight)
 {
     if (weight > 0)
-        samples_add_weighted(&export->trace->samples, with_a_frame(export->trace, sample), weight);
+        samples_add_weighted(&export->trace->ranked->samples, with_a_frame(export->trace, sample),
+                             weight);
 }
 
-void export_add_counter_sample(Export *export, NameId counter, Sample sample, double events)
+void export_add_counter_sample(Export *export, NameId counter, Sample sample, double events,
+                               bool is_ranked)
 {
-    Hardware *hardware = &export->trace->hardware;
-    HardwareCounter *own = hardware_counter(hardware, counter);
+    HardwareCounter *own = trace_counter(export->trace, counter);
     if (!own)
         return;
-    own->lacks_period |= isnan(events);
-    samples_add_weighted(&own->samples, with_a_frame(export->trace, sample),
+    own->measure->is_ranked_too = is_ranked;
+    if (isnan(events))
+        own->measure->unit = UNIT_SAMPLE;
+    samples_add_weighted(&own->measure->samples, with_a_frame(export->trace, sample),
                          isnan(events) ? 1 : events);
 }
 
@@ -199,23 +202,18 @@ void export_add_flat(Export *export, VersionId frame, double weight)
     export_add_sample(export, sample, weight);
 }
 
-static Samples *nth_samples(Trace *trace, size_t n)
-{
-    return n ? &trace->hardware.counters.items[n - 1].samples : &trace->samples;
-}
-
 void export_settle_times(Export *export, bool from_first_sample)
 {
     Trace *trace = export->trace;
     int64_t start = from_first_sample ? TIME_NEVER : 0;
-    for (size_t n = 0; n <= trace->hardware.counters.count; n++)
-        for (size_t i = 0; i < nth_samples(trace, n)->count; i++)
-            start = MIN(start, nth_samples(trace, n)->time[i]);
-    for (size_t n = 0; n <= trace->hardware.counters.count; n++) {
-        Samples *samples = nth_samples(trace, n);
-        for (size_t i = 0; i < samples->count; columns_pass(++i)) {
-            samples->time[i] -= start;
-            trace->duration = MAX(trace->duration, samples->time[i]);
+    for (size_t n = 0; n < trace->measures.count; n++)
+        FOR_EACH_SAMPLE (sample, &trace->measures.items[n]->samples)
+            start = MIN(start, sample.time);
+    for (size_t n = 0; n < trace->measures.count; n++) {
+        Samples *samples = &trace->measures.items[n]->samples;
+        FOR_EACH_SAMPLE (sample, samples) {
+            samples->time[sample.index] -= start;
+            trace->duration = MAX(trace->duration, sample.time - start);
         }
     }
     trace->has_times = true;

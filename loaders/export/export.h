@@ -56,7 +56,8 @@ StackId export_resolve_text_stack(Export *export, uint32_t process, StackId text
 /* An empty stack becomes the marker for none. A weight of 0 adds nothing. */
 void export_add_sample(Export *export, Sample sample, double weight);
 /* `events` is how many the sample stands for, or NAN when the export does not say. */
-void export_add_counter_sample(Export *export, NameId counter, Sample sample, double events);
+void export_add_counter_sample(Export *export, NameId counter, Sample sample, double events,
+                               bool is_ranked);
 /* A row of an export that has no stacks, threads or times. */
 void export_add_flat(Export *export, VersionId frame, double weight);
 /* Sets the duration, and moves the times so that none is negative or, if asked, the first is 0. */

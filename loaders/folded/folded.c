@@ -229,7 +229,7 @@ static void settle_total(Folded *folded, DecimalMark mark)
 {
     Export *export = &folded->export;
     double stated = folded->total.weight.by_mark[mark];
-    double rest = stated - trace_total_weight(export->trace) - export->idle;
+    double rest = stated - measure_total(export->trace->ranked) - export->idle;
     double rounding = 1e-6 * stated;
     bool is_sum = rest >= -rounding;
     EXPORT_NOTE(export, "folded.total",
@@ -260,11 +260,11 @@ static double common_factor(double a, double b)
 /* The format names no unit. */
 static bool counts_samples(const Trace *trace)
 {
-    const Samples *samples = &trace->samples;
+    const Samples *samples = &trace->ranked->samples;
     double least = INFINITY;
     double factor = 0;
-    for (size_t i = 0; i < samples->count; i++) {
-        double weight = samples_weight(samples, i);
+    FOR_EACH_SAMPLE (sample, samples) {
+        double weight = sample.weight;
         if (weight != floor(weight))
             return false;
         least = fmin(least, weight);
@@ -273,7 +273,7 @@ static bool counts_samples(const Trace *trace)
     return !samples->count ||
            (least <= MOST_SAMPLES_IN_RAREST &&
             (factor == 1 || samples->count < LINES_FOR_A_FACTOR) &&
-            trace_total_weight(trace) <= MOST_SAMPLES_PER_STACK * (double)samples->count);
+            measure_total(trace->ranked) <= MOST_SAMPLES_PER_STACK * (double)samples->count);
 }
 
 static bool add_samples(Folded *folded, Error *error)
@@ -298,7 +298,7 @@ static bool add_samples(Folded *folded, Error *error)
     if (folded->total.number)
         settle_total(folded, mark);
     if (!counts_samples(folded->export.trace))
-        folded->export.trace->weight_unit = "weight";
+        folded->export.trace->ranked->unit = UNIT_UNKNOWN;
     return true;
 }
 
@@ -307,7 +307,7 @@ static bool load(const Loading *loading, Error *error)
     Folded folded = {.export = export_begin(loading, "folded stacks")};
     Export *export = &folded.export;
     export->read_frame = read_frame;
-    export->trace->has_stacks = export->trace->aggregated = true;
+    export->trace->has_stacks = export->trace->ranked->aggregated = true;
     bool ok = true;
     Slice line;
     while (ok && line_reader_next_filled(&export->lines, &line))

@@ -252,8 +252,8 @@ static void add_samples(Report *report)
     if (export->left_out > 0)
         export_add_flat(export, export_left_out_frame(export, report->process, 0),
                         export->left_out);
-    export->trace->weight_unit = unit > 0 ? "sample" : "weight";
-    export->trace->sampler = report->counts_instructions ? SAMPLER_UNSTATED : SAMPLER_CPU;
+    export->trace->ranked->unit = unit > 0 ? UNIT_SAMPLE : UNIT_UNKNOWN;
+    export->trace->ranked->kind = report->counts_instructions ? MEASURE_UNSTATED : MEASURE_CPU;
     if (report->counts_instructions)
         EXPORT_NOTE(export, "export.not-time", "the samples count retired instructions, not time");
     if (unit > 0 && largest > LARGEST_EXACT_COUNT)
@@ -271,7 +271,7 @@ static bool load(const Loading *loading, Error *error)
 {
     Report report = {.export = export_begin(loading, "instructions-retired-explorer report")};
     Export *export = &report.export;
-    export->trace->aggregated = true;
+    export->trace->ranked->aggregated = true;
     bool ok = true;
     Slice line;
     while (ok && line_reader_next_filled(&export->lines, &line))

@@ -45,7 +45,7 @@ typedef struct {
     ProfileEvents profile;
     UniversalEvents universal;
     StateEvents state;
-    Samples cpu_samples;
+    Measure *thread_time, *cpu;
     int64_t last_time;
     uint64_t damaged_events;
 } NettraceBuilder;
@@ -177,13 +177,13 @@ static void on_event(void *context, const NettraceEvent *event)
         SampleState state = type == TYPE_MANAGED    ? SAMPLE_RUNNING
                             : type == TYPE_EXTERNAL ? SAMPLE_EXTERNAL
                                                     : SAMPLE_ERROR;
-        samples_add(&builder->trace->samples,
+        samples_add(&builder->thread_time->samples,
                     (Sample){event->time, event->thread,
                              nettrace_reader_stack(&builder->reader, event), state});
     } else if (handling->role == ROLE_CPU_SAMPLE) {
         Cursor payload = cursor_on(event->payload, event->payload_size);
         uint64_t weight = cursor_varint(&payload);
-        samples_add_weighted(&builder->cpu_samples,
+        samples_add_weighted(&builder->cpu->samples,
                              (Sample){event->time, event->thread,
                                       nettrace_reader_stack(&builder->reader, event),
                                       SAMPLE_RUNNING},
@@ -213,25 +213,6 @@ static IdList count_event_kinds(NettraceBuilder *builder)
     }
     names_free(identities);
     return kind_by_layout;
-}
-
-/* The two samplers measure different things, so they are never added up. */
-static void choose_sampler(NettraceBuilder *builder, Input *input)
-{
-    Trace *trace = builder->trace;
-    trace->sampler = builder->cpu_samples.count ? SAMPLER_CPU : SAMPLER_THREAD_TIME;
-    if (trace->sampler == SAMPLER_THREAD_TIME) {
-        builder->reader.stacks.frame_limit = RUNTIME_FRAME_LIMIT;
-        return;
-    }
-    if (trace->samples.count)
-        notes_add(&input->notes, &input->arena, "trace.two-samplers",
-                  "the trace has CPU samples, so its %zu thread-time samples are left out",
-                  trace->samples.count);
-    samples_free(&trace->samples);
-    trace->samples = builder->cpu_samples;
-    builder->cpu_samples = (Samples){0};
-    trace_settle_periods(trace, "weight");
 }
 
 /* Unless it is given a process, collect-linux records them all. */
@@ -275,7 +256,8 @@ static void finish(NettraceBuilder *builder, const Loading *loading)
     input->quality = quality_of(builder, input, source_peek(loading->source, 1).len > 0);
     trace->duration = builder->last_time;
     trace->has_times = trace->has_stacks = true;
-    choose_sampler(builder, input);
+    measure_settle_periods(builder->cpu, UNIT_UNKNOWN);
+    trace->ranked = builder->cpu->samples.count ? builder->cpu : builder->thread_time;
     trace->of_collect_linux = builder->universal.mappings.count || builder->universal.symbols.count;
     trace->of_whole_machine = has_several_processes(trace);
     pgo_events_publish(&builder->profile, &builder->runtime, loading);
@@ -286,7 +268,11 @@ static void finish(NettraceBuilder *builder, const Loading *loading)
     if (!trace->evidence.rundown_complete && has_every_entry_point(trace, &input->quality))
         method_history_extend_entry_points(trace, &space);
     jit_calls_find_callers(&builder->runtime, &space, &builder->reader.stacks);
-    address_space_resolve_samples(&space, &builder->reader.stacks, trace, &trace->samples);
+    for (size_t i = 0; i < trace->measures.count; i++) {
+        Measure *measure = trace->measures.items[i];
+        builder->reader.stacks.frame_limit = measure == builder->cpu ? 0 : RUNTIME_FRAME_LIMIT;
+        address_space_resolve_samples(&space, &builder->reader.stacks, trace, &measure->samples);
+    }
 
     /* A block that was read in part holds events that were counted. */
     uint64_t listed_bytes =
@@ -298,8 +284,12 @@ static void finish(NettraceBuilder *builder, const Loading *loading)
 static bool load(const Loading *loading, Error *error)
 {
     Trace *trace = loading->input->trace = trace_new(loading->names);
-    NettraceBuilder builder = {
-        .trace = trace, .runtime.trace = trace, .state = state_events_for(trace)};
+    trace->ranked->kind = MEASURE_THREAD_TIME;
+    NettraceBuilder builder = {.trace = trace,
+                               .thread_time = trace->ranked,
+                               .cpu = trace_measure(trace, MEASURE_CPU, NULL),
+                               .runtime.trace = trace,
+                               .state = state_events_for(trace)};
     NettraceReader *reader = &builder.reader;
     nettrace_reader_init(reader, trace, (NettraceSink){on_layout, on_event, &builder});
     nettrace_reader_pull(reader, loading->source, UINT64_MAX);
@@ -318,7 +308,6 @@ static bool load(const Loading *loading, Error *error)
     runtime_events_free(&builder.runtime);
     pgo_events_free(&builder.profile);
     universal_free(&builder.universal);
-    samples_free(&builder.cpu_samples);
     ARRAY_FREE(builder.handlings);
     return has_header;
 }

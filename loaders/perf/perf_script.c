@@ -333,13 +333,14 @@ static bool has_periods(const Script *script, NameId event)
 
 /* perf steers the period so that samples come at a steady rate. They then follow time, and only
  * their periods follow the event. */
-static void doubt_missing_periods(Export *export, Slice event)
+static bool doubt_missing_periods(Measure *measure)
 {
-    if (time_rank(event) || is_tracepoint(event))
-        return;
-    export->trace->self_doubt = "its samples have no periods, so they may stand for very unequal "
-                                "numbers of events; run `perf script -F +period`";
-    EXPORT_NOTE(export, "perf.no-periods", "%s", export->trace->self_doubt);
+    Slice event = slice_of(measure->event ? measure->event : "");
+    if (!event.len || time_rank(event) || is_tracepoint(event))
+        return false;
+    measure->doubt = "its samples have no periods, so they may stand for very unequal "
+                     "numbers of events; run `perf script -F +period`";
+    return true;
 }
 
 static void add_samples(Script *script)
@@ -383,12 +384,17 @@ static void add_samples(Script *script)
             export_add_counter_sample(
                 export,
                 names_intern(export->trace->names, names_slice(export->texts, sample->event)),
-                resolved, sample->period);
+                resolved, sample->period, sample->measure == event);
     }
-    if (!trace_settle_periods(export->trace, is_timer ? "ms" : rank == 1 ? "cycle" : "event"))
+    if (!measure_settle_periods(export->trace->ranked, is_timer    ? UNIT_MS
+                                                       : rank == 1 ? UNIT_CYCLE
+                                                                   : UNIT_EVENT))
         export->idle = (double)idle_samples;
-    if (!weighs)
-        doubt_missing_periods(export, event_name);
+    if (!weighs && doubt_missing_periods(export->trace->ranked))
+        EXPORT_NOTE(export, "perf.no-periods", "%s", export->trace->ranked->doubt);
+    for (size_t i = 0; i < export->trace->hardware.counters.count; i++)
+        if (export->trace->hardware.counters.items[i].measure->unit == UNIT_SAMPLE)
+            doubt_missing_periods(export->trace->hardware.counters.items[i].measure);
     export->trace->event_count = script->samples.count;
     if (script->has_times)
         export_settle_times(export, true);

@@ -184,7 +184,7 @@ static void add_samples(ByName *by_name)
     whole_total = is_nearly_whole(whole_total) ? round(whole_total) : whole_total;
     double whole = whole_self(by_name, whole_total);
     double scale = samples_per_unit(by_name, whole, whole_total);
-    trace->weight_unit = scale > 0 ? "sample" : "weight";
+    trace->ranked->unit = scale > 0 ? UNIT_SAMPLE : UNIT_UNKNOWN;
     whole = scale > 0 ? round(whole * scale) : whole;
 
     double listed = 0;
@@ -218,7 +218,7 @@ static bool load(const Loading *loading, Error *error)
     ByName by_name = {.export = export_begin(loading, "PerfView totals by name")};
     Export *export = &by_name.export;
     TextTable *table = &by_name.table;
-    export->trace->aggregated = true;
+    export->trace->ranked->aggregated = true;
     Text name = {0};
     bool ok = text_table_open(table, &export->lines, is_header)
                   ? find_columns(&by_name, error)
@@ -232,7 +232,7 @@ static bool load(const Loading *loading, Error *error)
         add_samples(&by_name);
     /* Only SaveCPUStacksAsCsv has this column and no Exc Ct. */
     if (text_row_find(&table->header, "Fold") != NO_COLUMN && by_name.metric_column == NO_COLUMN)
-        export->trace->sampler = SAMPLER_CPU;
+        export->trace->ranked->kind = MEASURE_CPU;
     export_doubt_last_line(export);
     text_free(&name);
     text_table_free(table);

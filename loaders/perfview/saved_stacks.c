@@ -56,11 +56,11 @@ bool saved_stacks_finish(SavedStacks *stacks, bool ok)
         export_settle_times(export, false);
     /* The file does not name its metric. CPU stacks give each sample the sampling interval. */
     if (stacks->names_cpu_threads && !stacks->metrics_differ) {
-        trace->sampler = SAMPLER_CPU;
-        samples_forget_weights(&trace->samples);
+        trace->ranked->kind = MEASURE_CPU;
+        samples_forget_weights(&trace->ranked->samples);
         export->idle = (double)stacks->idle_count;
-    } else if (trace->samples.weight) {
-        trace->weight_unit = "weight";
+    } else if (trace->ranked->samples.weight) {
+        trace->ranked->unit = UNIT_UNKNOWN;
     }
     return export_finish(export, ok);
 }

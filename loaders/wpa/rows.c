@@ -181,11 +181,11 @@ bool wpa_rows_add_samples(const WpaRows *rows, Export *export, Error *error)
 {
     Trace *trace = export->trace;
     Totals totals = {.rows = rows, .export = export};
-    bool counted = slice_is(slice_of(trace->weight_unit), "sample");
+    bool counted = trace->ranked->unit == UNIT_SAMPLE;
     totals.one_sample_each = counted && !rows->is_tree && !rows->is_grouped;
     for (size_t i = 0; i < rows->rows.count; i++)
         totals.one_sample_each &= weight_of(&totals, &rows->rows.items[i]) == 1;
-    trace->aggregated = !totals.one_sample_each;
+    trace->ranked->aggregated = !totals.one_sample_each;
     /* A row of many samples has the time of just one of them. */
     trace->has_times = rows->has_times && totals.one_sample_each;
 
@@ -202,12 +202,12 @@ bool wpa_rows_add_samples(const WpaRows *rows, Export *export, Error *error)
     if (trace->has_times)
         export_settle_times(export, false);
     if (totals.open_ended > 0) {
-        trace->self_doubt = "in a copied tree, a collapsed row looks like self time; export the "
-                            "stacks with wpaexporter, or open the .etl file";
+        trace->ranked->doubt = "in a copied tree, a collapsed row looks like self time; export the "
+                               "stacks with wpaexporter, or open the .etl file";
         EXPORT_NOTE(export, "wpa.maybe-collapsed",
                     "%s of the total is in rows with nothing below them, which count as self but "
                     "may hide callees; expand the whole tree before copying it",
-                    show_share(totals.open_ended / trace_total_weight(trace)).text);
+                    show_share(totals.open_ended / measure_total(trace->ranked)).text);
     }
     ARRAY_FREE(totals.nodes);
     ARRAY_FREE(totals.by_bars);

@@ -99,14 +99,14 @@ static bool find_columns(Wpa *wpa, Error *error)
     wpa->rows.has_times = has(wpa, COLUMN_TIME);
     /* Only the CPU tables have a weight; a count alone could be of any event. */
     if (has(wpa, COLUMN_MS) || has(wpa, COLUMN_PERCENT))
-        trace->sampler = SAMPLER_CPU;
+        trace->ranked->kind = MEASURE_CPU;
     wpa->weight_column = COLUMN_COUNT;
     for (WpaColumn column = COLUMN_PERCENT; column >= COLUMN_SAMPLES; column--)
         wpa->weight_column = has(wpa, column) ? column : wpa->weight_column;
     if (wpa->weight_column == COLUMN_MS)
-        trace->weight_unit = "ms";
+        trace->ranked->unit = UNIT_MS;
     if (wpa->weight_column == COLUMN_PERCENT)
-        trace->weight_unit = "%";
+        trace->ranked->unit = UNIT_PERCENT;
     return true;
 }
 

@@ -37,7 +37,7 @@ static void charge(DumpCounters *counters, Export *export, const ContextSwitch *
 {
     Trace *trace = export->trace;
     while (trace->hardware.slot_count < counters->names.count)
-        hardware_add_slot(&trace->hardware, counters->names.items[trace->hardware.slot_count]);
+        trace_add_counter_slot(trace, counters->names.items[trace->hardware.slot_count]);
     uint32_t process = export_labelled_process(export, event->old_process);
     TimeSlice slice = {before->time, after->time, trace_thread(trace, process, event->old_tid)};
     counters->resets += before->tid != event->old_tid || after->time < before->time ||

@@ -392,11 +392,12 @@ static void add_sample(XperfDump *dump, const DumpSample *sample, StackId text_s
                             export_frame_by_id(export, process, sample->leaf.text));
     }
     Sample resolved = {.time = sample->leaf.time, .thread = thread, .stack = stack};
-    trace->aggregated |= weight > 0 && sample->count > 1;
+    trace->ranked->aggregated |= weight > 0 && sample->count > 1;
     export_add_sample(export, resolved, weight);
     if (sample->counter)
         export_add_counter_sample(export, sample->counter, resolved,
-                                  sample->interval == NO_ID ? NAN : (double)sample->interval);
+                                  sample->interval == NO_ID ? NAN : (double)sample->interval,
+                                  weight > 0);
 }
 
 static void name_threads(XperfDump *dump)
@@ -419,7 +420,7 @@ static void add_samples(XperfDump *dump)
     NameId event = event_choice_settle(&choice, export, time_rank);
     bool by_interval = interval_varies(dump, event);
     if (by_interval)
-        export->trace->weight_unit = export->trace->counted_event ? "event" : "ms";
+        export->trace->ranked->unit = export->trace->ranked->event ? UNIT_EVENT : UNIT_MS;
     dump_stacks_close(&dump->stacks, export);
     StackId *text_stacks = xcalloc(dump->samples.count, sizeof *text_stacks);
     for (size_t i = 0; i < dump->samples.count; i++) {

@@ -60,9 +60,9 @@ static bool load(const Loading *loading, Error *error)
 {
     Export export = export_begin(loading, "xperf profile detail");
     export.read_frame = read_frame;
-    export.trace->aggregated = true;
-    export.trace->sampler = SAMPLER_CPU;
-    export.trace->weight_unit = "weight";
+    export.trace->ranked->aggregated = true;
+    export.trace->ranked->kind = MEASURE_CPU;
+    export.trace->ranked->unit = UNIT_UNKNOWN;
     TextTable table;
     ProfileRows rows = {0};
     DecimalMark mark = DECIMAL_POINT;

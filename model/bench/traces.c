@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "model/cost/tally.h"
+#include "model/cost/profile.h"
 
 #define STAMP_SHAPE "-00000000-000000"
 /* The marks of an iteration lie a little outside its clock: by 50 to 470 µs in our recordings. Two
@@ -82,22 +82,22 @@ MeasuredWork bench_trace_work(const Input *input)
     Error unused;
     if (!bench_trace_scope(trace, &scope, &unused))
         return work;
-    Tally tally = tally_samples(trace, &scope, false);
+    CostProfile profile = cost_profile(trace, trace->ranked, &scope, (ProfileRules){0});
     double *self = xcalloc(trace->methods.count, sizeof *self);
     double most = 0;
     for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++) {
         const CodeVersion *code = &trace->versions.items[trace->stacks.nodes.items[stack].version];
         if (code->next != NO_ID && code->kind >= CODE_TIER0 &&
             code->kind <= CODE_TIER1_INSTRUMENTED)
-            work.warming += tally.work[stack];
-        if ((self[code->method] += tally.work[stack]) > most) {
+            work.warming += profile.work[stack];
+        if ((self[code->method] += profile.work[stack]) > most) {
             most = self[code->method];
             work.hottest = trace_text(trace, trace->methods.items[code->method].name);
         }
     }
-    work.warming = tally.total_work >= FEWEST_SAMPLES ? work.warming / tally.total_work : 0;
+    work.warming = profile.total_work >= FEWEST_SAMPLES ? work.warming / profile.total_work : 0;
     free(self);
-    tally_free(&tally);
+    cost_profile_free(&profile);
     scope_free(&scope);
     return work;
 }

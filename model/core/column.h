@@ -10,7 +10,7 @@ NEVER_NULL void *column_grow(void *old, size_t old_bytes, size_t bytes);
 void column_free(void *column, size_t bytes); /* accepts NULL */
 void columns_release(void);                   /* loses nothing: pages are read back when touched */
 
-/* For a loop over a column to call with its index. One that does not only takes more memory. */
+/* For whatever walks a column, to call with its index. */
 static inline void columns_pass(size_t index)
 {
     if (index % (1 << 14) == 1)

@@ -149,36 +149,10 @@ static void place_stacks(Import *import)
     free(calls);
 }
 
-/* For each node of a tree whose parents come first: is its key among its ancestors' keys? */
-static bool *find_repeats(const StackNode *nodes, size_t count, size_t key_count)
-{
-    bool *repeats = xcalloc(count, sizeof *repeats);
-    uint32_t *first_child = xcalloc(count, sizeof *first_child);
-    uint32_t *next_sibling = xcalloc(count, sizeof *next_sibling);
-    uint32_t *on_path = xcalloc(key_count, sizeof *on_path);
-    for (uint32_t node = 1; node < count; node++) {
-        next_sibling[node] = first_child[nodes[node].caller];
-        first_child[nodes[node].caller] = node;
-    }
-    for (uint32_t node = first_child[0]; node;) {
-        repeats[node] = on_path[nodes[node].version]++ > 0;
-        uint32_t next = first_child[node];
-        for (; !next && node; node = nodes[node].caller) {
-            on_path[nodes[node].version]--;
-            next = next_sibling[node];
-        }
-        node = next;
-    }
-    free(first_child);
-    free(next_sibling);
-    free(on_path);
-    return repeats;
-}
-
 static void total_versions(Import *import)
 {
     const Trace *trace = import->figures->trace;
-    bool *repeats = find_repeats(import->nodes, import->count, trace->versions.count);
+    bool *repeats = stacks_find_repeats(import->nodes, import->count, NULL, trace->versions.count);
     for (size_t stack = 1; stack < import->count; stack++)
         if (!repeats[stack] && !isnan(import->total[stack]))
             import->figures->versions[import->nodes[stack].version].total +=
@@ -186,11 +160,13 @@ static void total_versions(Import *import)
     free(repeats);
 }
 
-void call_tree_add(CallTree *tree, int side, const Trace *trace, Platform platform,
+void call_tree_add(CallTree *tree, int side, const CostProfile *profile, Platform platform,
                    const double *weights, const StackRules *rules)
 {
+    const Trace *trace = profile->trace;
     CostSide *figures = &tree->sides[side];
     *figures = (CostSide){.trace = trace,
+                          .measure = profile->measure,
                           .platform = platform,
                           .versions = xcalloc(trace->versions.count, sizeof(VersionCost))};
     for (size_t i = 0; i < trace->versions.count; i++)
@@ -228,7 +204,7 @@ static bool stated_totals_hold(const CallTree *tree, int side)
     const CostSide *figures = &tree->sides[side];
     return figures->trace && tree->centers.grouping == GROUP_BY_METHOD &&
            figures->trace->stated_totals.count &&
-           fabs(figures->whole - trace_total_weight(figures->trace)) <= 1e-9 * fabs(figures->whole);
+           fabs(figures->whole - measure_total(figures->measure)) <= 1e-9 * fabs(figures->whole);
 }
 
 static CenterId stated_center(CallTree *tree, const Trace *trace, size_t index)
@@ -264,7 +240,7 @@ void call_tree_finish(CallTree *tree)
     StackNode *shape = xmalloc(tree->calls.count, sizeof *shape);
     for (size_t id = 0; id < tree->calls.count; id++)
         shape[id] = (StackNode){calls[id].parent, calls[id].center};
-    bool *repeats = find_repeats(shape, tree->calls.count, tree->centers.list.count);
+    bool *repeats = stacks_find_repeats(shape, tree->calls.count, NULL, tree->centers.list.count);
     for (size_t id = tree->calls.count; id-- > 1;) {
         Call *call = &calls[id];
         call->recursive = repeats[id];

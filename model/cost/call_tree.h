@@ -3,6 +3,7 @@
 
 #include "model/core/side.h"
 #include "model/cost/centers.h"
+#include "model/cost/profile.h"
 
 typedef uint32_t CallId;
 enum { ROOT_CALL = 0 };
@@ -36,6 +37,7 @@ typedef struct {
 
 typedef struct {
     const Trace *trace;
+    const Measure *measure;
     Platform platform;
     double whole; /* the base of its shares */
     double hidden;
@@ -55,8 +57,8 @@ typedef struct CallTree {
 } CallTree;
 
 CallTree call_tree_new(Centers centers); /* takes over the centers */
-/* `weights` are by stack id. Add each side once, then finish. */
-void call_tree_add(CallTree *tree, int side, const Trace *trace, Platform platform,
+/* `weights` are the profile's work or its waits. Add each side once, then finish. */
+void call_tree_add(CallTree *tree, int side, const CostProfile *profile, Platform platform,
                    const double *weights, const StackRules *rules);
 void call_tree_finish(CallTree *tree);
 void call_tree_free(CallTree *tree);

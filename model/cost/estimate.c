@@ -4,34 +4,36 @@
 
 #include "model/core/number.h"
 #include "model/core/t_bounds.h"
-#include "model/cost/tally.h"
+#include "model/cost/profile.h"
 #include "model/trace/trust.h"
 
 /* 30 samples in 1,000 are exactly 3%, whatever rounding makes of their mean. */
 #define ROUNDING 1e-12
 
 /* Nothing says which lost events were samples, or when, so all count as samples of the scope. */
-static double lost_weight(const Input *input)
+static double lost_weight(const Replicate *replicate)
 {
-    const Quality *quality = &input->quality;
+    const Quality *quality = &replicate->input->quality;
     double lost = (double)(quality->lost_events + quality->lost_at_start + quality->damaged_events);
-    double samples = trace_sample_count(input->trace);
-    return lost * trace_total_weight(input->trace) /
-           (samples > 0 ? samples : (double)input->trace->samples.count);
+    double samples = measure_sample_count(replicate->measure);
+    return lost * measure_total(replicate->measure) /
+           (samples > 0 ? samples : (double)replicate->measure->samples.count);
 }
 
 static void measure(Estimate *estimate, Replicate *replicate, const Scope *scope,
                     const Charging *charging)
 {
     const Trace *trace = replicate->input->trace;
-    Tally tally = tally_samples(trace, scope, charging->raw);
-    estimate_charge(estimate, replicate, tally.work, charging);
+    CostProfile profile =
+        cost_profile(trace, replicate->measure, scope, (ProfileRules){.raw = charging->raw});
+    estimate_charge(estimate, replicate, &profile, charging);
     replicate->window = scope_window(scope);
-    double lost = replicate->whole > 0 ? lost_weight(replicate->input) : 0;
+    double lost = replicate->whole > 0 ? lost_weight(replicate) : 0;
     replicate->whole += lost;
     replicate->unknown += lost;
-    replicate->samples = replicate->whole * trace_sample_count(trace) / trace_total_weight(trace);
-    tally_free(&tally);
+    replicate->samples = replicate->whole * measure_sample_count(replicate->measure) /
+                         measure_total(replicate->measure);
+    cost_profile_free(&profile);
 }
 
 static const char *fault_of(Estimate *estimate, const Replicate *replicate, const Scope *scope)
@@ -49,13 +51,13 @@ static const char *fault_of(Estimate *estimate, const Replicate *replicate, cons
         return "it is cut short, so an unknown number of samples is missing; record it again, or "
                "end the range before the cut";
     for (size_t i = 0; i < estimate->replicates.count; i++) {
-        const Input *other = estimate->replicates.items[i].input;
-        if (!traces_measure_alike(input->trace, other->trace))
+        const Replicate *other = &estimate->replicates.items[i];
+        if (!measures_are_alike(replicate->measure, other->measure))
             return arena_printf(arena, "it measures %s, and %s measures %s; record all alike",
-                                trace_measure_name(input->trace), other->name,
-                                trace_measure_name(other->trace));
+                                measure_title(replicate->measure), other->input->name,
+                                measure_title(other->measure));
     }
-    return trust_self_doubt(input->trace);
+    return trust_self_doubt(input->trace, replicate->measure);
 }
 
 static bool is_repeat(const Estimate *estimate, uint64_t fingerprint)
@@ -74,7 +76,10 @@ bool estimate_add(Estimate *estimate, const Input *input, const ScopeRequest *re
     if (!scope_resolve(&scope, input->trace, &untimed, error))
         return error_at(error, input->name);
     scope_free(&scope);
-    Replicate replicate = {input, trace_fingerprint(input->trace),
+    const Measure *measured = trace_find_measure(input->trace, charging->measure, error);
+    if (!measured)
+        return error_at(error, input->name);
+    Replicate replicate = {input, measured, trace_fingerprint(input->trace, measured),
                            .window = {TIME_UNKNOWN, TIME_NEVER}, .blindest_image = NO_ID};
     if (is_repeat(estimate, replicate.fingerprint)) {
         ARRAY_PUSH(estimate->repeats, input);
@@ -195,9 +200,8 @@ static void explain(const Estimate *estimate, const ShareEstimate *share,
     Shown unknown = show_share(share->unresolved);
     text_add(out, "has ");
     estimate_describe_share(share, out);
-    const Trace *trace = estimate->replicates.items[0].input->trace;
-    text_printf(out, " of the %s in %s",
-                trace->counted_event ? trace_measure_name(trace) : "samples",
+    const Measure *measured = estimate->replicates.items[0].measure;
+    text_printf(out, " of the %s in %s", measured->event ? measured->event : "samples",
                 show_counted((double)share->replicates, "replicate").text);
     if (status == STATUS_PASS)
         text_printf(out, ": above %s, with %s unresolved", least.text, unknown.text);

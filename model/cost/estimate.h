@@ -21,6 +21,7 @@ typedef struct {
     bool raw;
     const char *platform; /* may be NULL */
     StackRules stacks;
+    const char *measure; /* its key; NULL for each trace's ranked one */
 } Charging;
 
 typedef struct {
@@ -48,6 +49,7 @@ typedef struct {
 
 typedef struct {
     const Input *input;
+    const Measure *measure;
     uint64_t fingerprint;
     const char *fault; /* why it cannot be relied on; or NULL */
     TimeRange window;
@@ -79,12 +81,12 @@ typedef struct {
     double samples; /* of all replicates; NaN when one does not say */
 } ShareEstimate;
 
-/* Adds a replicate. Times that do not fit it are its fault; a process or a thread that it lacks is
- * an error. */
+/* Adds a replicate. Times that do not fit it are its fault; a process, thread or measure that it
+ * lacks is an error. */
 bool estimate_add(Estimate *estimate, const Input *input, const ScopeRequest *request,
                   const Charging *charging, Error *error);
-/* Charges a replicate's samples to centers. It takes the ambiguous ones out of `work`. */
-void estimate_charge(Estimate *estimate, Replicate *replicate, double *work,
+/* Charges a replicate's samples to centers. It takes the ambiguous ones out of the profile. */
+void estimate_charge(Estimate *estimate, Replicate *replicate, CostProfile *profile,
                      const Charging *charging);
 void estimate_free(Estimate *estimate);
 

@@ -225,15 +225,16 @@ static double survey_images(Replicate *replicate, double *work)
     return ambiguous;
 }
 
-void estimate_charge(Estimate *estimate, Replicate *replicate, double *work,
+void estimate_charge(Estimate *estimate, Replicate *replicate, CostProfile *profile,
                      const Charging *charging)
 {
+    double *work = profile->work;
     const Trace *trace = replicate->input->trace;
     double ambiguous = survey_images(replicate, work);
     Charger charger = {estimate, replicate, trace,
                        .tree = call_tree_new(centers_new(charging->grouping, charging->raw))};
-    call_tree_add(&charger.tree, SIDE_SUBJECT, trace, platform_of(trace, charging->platform), work,
-                  &charging->stacks);
+    call_tree_add(&charger.tree, SIDE_SUBJECT, profile, platform_of(trace, charging->platform),
+                  work, &charging->stacks);
     call_tree_finish(&charger.tree);
     replicate->whole = charger.tree.sides[SIDE_SUBJECT].whole + ambiguous;
     replicate->unknown = charger.tree.sides[SIDE_SUBJECT].unresolved + ambiguous;

@@ -90,20 +90,21 @@ static void add_thunks(Coverage *coverage, const Method *facts, MethodCoverage *
 static void count_samples(Coverage *coverage, const Scope *scope, bool raw)
 {
     const Stacks *stacks = &coverage->trace->stacks;
-    Tally tally = tally_samples(coverage->trace, scope, raw);
+    CostProfile profile =
+        cost_profile(coverage->trace, coverage->trace->ranked, scope, (ProfileRules){.raw = raw});
     bool *sampled = xcalloc(stacks->nodes.count, sizeof *sampled);
     for (size_t stack = stacks->nodes.count; stack-- > 1;) {
-        if (!sampled[stack] && tally.work[stack] == 0 && tally.waits[stack] == 0)
+        if (!sampled[stack] && profile.work[stack] == 0 && profile.waits[stack] == 0)
             continue;
         StackNode node = stacks->nodes.items[stack];
         sampled[node.caller] = coverage->versions[node.version].ran = true;
-        coverage->versions[node.version].self += tally.work[stack];
+        coverage->versions[node.version].self += profile.work[stack];
     }
-    coverage->work = tally.total_work;
-    coverage->waits = tally.total_waits;
-    coverage->polled = tally.polled;
+    coverage->work = profile.total_work;
+    coverage->waits = profile.total_waits;
+    coverage->polled = profile.polled;
     free(sampled);
-    tally_free(&tally);
+    cost_profile_free(&profile);
 }
 
 Coverage coverage_compute(const Input *input, const Scope *scope, Platform platform, bool raw)

@@ -1,7 +1,7 @@
 /* Which code each method had during a scope, and where the samples landed. */
 #pragma once
 
-#include "model/cost/tally.h"
+#include "model/cost/profile.h"
 #include "model/trace/platform.h"
 #include "model/workspace.h"
 
@@ -35,7 +35,7 @@ typedef struct {
     TimeRange window;
     VersionCoverage *versions;
     MethodCoverage *methods;
-    double work, waits, polled; /* as in a Tally */
+    double work, waits, polled; /* as in a CostProfile */
     bool has_r2r_code;
 } Coverage;
 

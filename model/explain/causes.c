@@ -154,7 +154,7 @@ static Blame blame_moved(const Ledger *ledger, Blame blame)
 
 bool suspect_only_calls(const Ledger *ledger, SuspectId caller, SuspectId callee, int side)
 {
-    return ledger->runs.items[0].input->trace->sampler == SAMPLER_THREAD_TIME &&
+    return ledger->runs.items[0].input->trace->ranked->kind == MEASURE_THREAD_TIME &&
            link_of(ledger, caller, callee) &&
            suspect_of(ledger, caller)->sides[side].self <
                suspect_of(ledger, callee)->sides[side].self / 2;

@@ -230,12 +230,12 @@ static void add_charges(Ledger *ledger, uint32_t index, size_t *seen)
 {
     Run *run = &ledger->runs.items[index];
     const Trace *trace = run->input->trace;
-    Tally tally = tally_samples(trace, &run->scope, false);
+    CostProfile profile = cost_profile(trace, trace->ranked, &run->scope, (ProfileRules){0});
     size_t first = ledger->charges.count;
     for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++) {
-        if (tally.work[stack] <= 0 || starts_tracing(ledger, run, stack))
+        if (profile.work[stack] <= 0 || starts_tracing(ledger, run, stack))
             continue;
-        Charge charge = {index, stack, tally.work[stack],
+        Charge charge = {index, stack, profile.work[stack],
                          .is_warming = is_warming(ledger, run, stack)};
         ARRAY_PUSH(ledger->charges, charge);
         weigh_frames(ledger, run, &charge, seen);
@@ -243,10 +243,10 @@ static void add_charges(Ledger *ledger, uint32_t index, size_t *seen)
         run->warming += charge.is_warming ? charge.weight : 0;
     }
     if (ledger->charges.count > first)
-        pace_measure(run, &tally, ledger->charges.items + first, ledger->charges.count - first);
-    tally_free(&tally);
+        pace_measure(run, &profile, ledger->charges.items + first, ledger->charges.count - first);
+    cost_profile_free(&profile);
     /* An export without counts is in milliseconds or the like, and samplers tick once in each. */
-    double per_weight = trace_sample_count(trace) / trace_total_weight(trace);
+    double per_weight = measure_sample_count(trace->ranked) / measure_total(trace->ranked);
     run->count = run->whole * (isfinite(per_weight) ? per_weight : 1);
     ledger->whole[run->side] += run->whole;
     ledger->count[run->side] += run->count;
@@ -285,7 +285,8 @@ static void drop_copies(Runs *runs)
     size_t kept = 0;
     for (size_t i = 0; i < runs->count; i++) {
         Run *run = &runs->items[i];
-        uint32_t *earlier = map_slot(&seen[run->side], trace_fingerprint(run->input->trace));
+        uint32_t *earlier = map_slot(
+            &seen[run->side], trace_fingerprint(run->input->trace, run->input->trace->ranked));
         if (*earlier == NO_ID)
             runs->items[kept++] = *run;
         else

@@ -303,7 +303,7 @@ static double growth_at_equal_work(const Ledger *ledger)
     const double *amounts = ledger->whole;
     const Run *runs = ledger->runs.items;
     for (size_t i = 1; i < ledger->runs.count; i++)
-        if (strcmp(runs[i].input->trace->weight_unit, runs[0].input->trace->weight_unit) != 0)
+        if (runs[i].input->trace->ranked->unit != runs[0].input->trace->ranked->unit)
             amounts = ledger->count;
     return log(amounts[SIDE_BASE] / (double)ledger->run_count[SIDE_BASE]) -
            log(amounts[SIDE_SUBJECT] / (double)ledger->run_count[SIDE_SUBJECT]);

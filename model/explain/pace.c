@@ -8,7 +8,7 @@
 #define USUAL_TICK_NS 1.25e6
 
 /* By stack. A GC poll has the charge of the caller that its samples were moved to. */
-static uint32_t *charges_by_stack(const Run *run, const Tally *tally, const Charge *charges,
+static uint32_t *charges_by_stack(const Run *run, const CostProfile *profile, const Charge *charges,
                                   size_t count)
 {
     size_t stacks = run->input->trace->stacks.nodes.count;
@@ -16,7 +16,7 @@ static uint32_t *charges_by_stack(const Run *run, const Tally *tally, const Char
     by_stack[EMPTY_STACK] = NO_ID;
     size_t next = 0;
     for (StackId stack = 1; stack < stacks; stack++) {
-        bool is_empty = tally->work[stack] == 0 && tally->waits[stack] == 0;
+        bool is_empty = profile->work[stack] == 0 && profile->waits[stack] == 0;
         by_stack[stack] = is_empty ? by_stack[run_caller_of(run, stack)] : NO_ID;
         if (next < count && charges[next].stack == stack)
             by_stack[stack] = (uint32_t)next++;
@@ -24,11 +24,11 @@ static uint32_t *charges_by_stack(const Run *run, const Tally *tally, const Char
     return by_stack;
 }
 
-static uint32_t busiest_thread(const Trace *trace, const Tally *tally)
+static uint32_t busiest_thread(const Trace *trace, const CostProfile *profile)
 {
     uint32_t busiest = 0;
     for (uint32_t thread = 1; thread < trace->threads.count; thread++)
-        if (tally->by_thread[thread].work > tally->by_thread[busiest].work)
+        if (profile->by_thread[thread].work > profile->by_thread[busiest].work)
             busiest = thread;
     return busiest;
 }
@@ -77,19 +77,19 @@ static void find_stalls(Run *run, const uint32_t *by_stack, Charge *charges)
         unsigned length;
     } Stall;
     const Trace *trace = run->input->trace;
-    const Samples *samples = &trace->samples;
+    const Samples *samples = &trace->ranked->samples;
     /* Some runtimes type every sample as outside. */
     if (!memchr(samples->state, SAMPLE_RUNNING, samples->count))
         return;
     Stall *by_thread = xcalloc(trace->threads.count, sizeof *by_thread);
-    for (size_t i = 0; i < samples->count; columns_pass(++i)) {
-        Stall *stall = &by_thread[samples->thread[i]];
-        StackId stack = samples->stack[i];
+    FOR_EACH_SAMPLE (sample, samples) {
+        Stall *stall = &by_thread[sample.thread];
+        StackId stack = sample.stack;
         bool polls = by_stack[stack] != NO_ID && charges[by_stack[stack]].stack != stack;
-        bool goes_on = (polls || samples->state[i] == SAMPLE_EXTERNAL) && stack == stall->stack;
+        bool goes_on = (polls || sample.state == SAMPLE_EXTERNAL) && stack == stall->stack;
         *stall = (Stall){stack, goes_on ? MIN(stall->length + 1, (unsigned)LONGEST_STALL) : 0};
-        if (by_stack[stack] == NO_ID || !run->scope.threads[samples->thread[i]] ||
-            !scope_has_time(&run->scope, samples->time[i]))
+        if (by_stack[stack] == NO_ID || !run->scope.threads[sample.thread] ||
+            !scope_has_time(&run->scope, sample.time))
             continue;
         /* Over a stall of n samples these add up to n * n - n. */
         charges[by_stack[stack]].stalls += 2 * (float)stall->length;
@@ -100,35 +100,35 @@ static void find_stalls(Run *run, const uint32_t *by_stack, Charge *charges)
     free(by_thread);
 }
 
-void pace_measure(Run *run, const Tally *tally, Charge *charges, size_t count)
+void pace_measure(Run *run, const CostProfile *profile, Charge *charges, size_t count)
 {
     const Trace *trace = run->input->trace;
-    const Samples *samples = &trace->samples;
-    if (trace->sampler != SAMPLER_THREAD_TIME || !trace->has_times)
+    const Samples *samples = &trace->ranked->samples;
+    if (trace->ranked->kind != MEASURE_THREAD_TIME || !trace->has_times)
         return;
-    uint32_t *by_stack = charges_by_stack(run, tally, charges, count);
-    uint32_t thread = busiest_thread(trace, tally);
+    uint32_t *by_stack = charges_by_stack(run, profile, charges, count);
+    uint32_t thread = busiest_thread(trace, profile);
     TimeRange worked = {TIME_NEVER, TIME_UNKNOWN};
     TimeRange lived = worked;
-    for (size_t i = 0; i < samples->count; columns_pass(++i)) {
-        if (by_stack[samples->stack[i]] == NO_ID || !run->scope.threads[samples->thread[i]] ||
-            !scope_has_time(&run->scope, samples->time[i]))
+    FOR_EACH_SAMPLE (sample, samples) {
+        if (by_stack[sample.stack] == NO_ID || !run->scope.threads[sample.thread] ||
+            !scope_has_time(&run->scope, sample.time))
             continue;
-        widen(&worked, samples->time[i]);
-        if (samples->thread[i] == thread)
-            widen(&lived, samples->time[i]);
+        widen(&worked, sample.time);
+        if (sample.thread == thread)
+            widen(&lived, sample.time);
     }
     double ticks[STRETCHES] = {0};
-    for (size_t i = 0; i < samples->count; columns_pass(++i)) {
-        int64_t time = samples->time[i];
-        uint32_t charge = by_stack[samples->stack[i]];
-        if (samples->thread[i] == thread && time >= lived.from && time <= lived.to)
+    FOR_EACH_SAMPLE (sample, samples) {
+        int64_t time = sample.time;
+        uint32_t charge = by_stack[sample.stack];
+        if (sample.thread == thread && time >= lived.from && time <= lived.to)
             ticks[stretch_of(lived, time)]++;
-        if (charge == NO_ID || !run->scope.threads[samples->thread[i]] ||
+        if (charge == NO_ID || !run->scope.threads[sample.thread] ||
             !scope_has_time(&run->scope, time))
             continue;
-        charges[charge].by_stretch[stretch_of(worked, time)] += (float)samples_weight(samples, i);
-        run->by_stretch[stretch_of(worked, time)] += samples_weight(samples, i);
+        charges[charge].by_stretch[stretch_of(worked, time)] += (float)sample.weight;
+        run->by_stretch[stretch_of(worked, time)] += sample.weight;
     }
     run->unevenness = unevenness_of(ticks);
     run->crowding = crowding_of(ticks, lived);

@@ -5,4 +5,4 @@
 #include "model/explain/ledger.h"
 
 /* Fills in the stretches and the stalls of the run and its charges, and how its pace varied. */
-void pace_measure(Run *run, const Tally *tally, Charge *charges, size_t count);
+void pace_measure(Run *run, const CostProfile *profile, Charge *charges, size_t count);

@@ -1,25 +1,5 @@
 #include "model/hardware/hardware.h"
 
-HardwareCounter *hardware_counter(Hardware *hardware, NameId name)
-{
-    for (size_t i = 0; i < hardware->counters.count; i++)
-        if (hardware->counters.items[i].name == name)
-            return &hardware->counters.items[i];
-    hardware->over_limit |= hardware->counters.count == MOST_HARDWARE_COUNTERS;
-    if (hardware->over_limit)
-        return NULL;
-    ARRAY_PUSH(hardware->counters, (HardwareCounter){.name = name, .slice_slot = NO_ID});
-    return &ARRAY_LAST(hardware->counters);
-}
-
-void hardware_add_slot(Hardware *hardware, NameId name)
-{
-    HardwareCounter *counter = hardware_counter(hardware, name);
-    if (counter)
-        counter->slice_slot = hardware->slot_count;
-    hardware->slot_count++;
-}
-
 bool hardware_add_slice(Hardware *hardware, TimeSlice slice, const uint64_t *before,
                         const uint64_t *after)
 {
@@ -34,8 +14,6 @@ bool hardware_add_slice(Hardware *hardware, TimeSlice slice, const uint64_t *bef
 
 void hardware_free(Hardware *hardware)
 {
-    for (size_t i = 0; i < hardware->counters.count; i++)
-        samples_free(&hardware->counters.items[i].samples);
     ARRAY_FREE(hardware->counters);
     ARRAY_FREE(hardware->slices);
     ARRAY_FREE(hardware->gains);

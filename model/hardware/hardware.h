@@ -2,12 +2,11 @@
  * interrupt the program; or counted, when it is read at each context switch; or both. */
 #pragma once
 
-#include "model/trace/samples.h"
+#include "model/trace/measure.h"
 
 typedef struct {
     NameId name;
-    Samples samples;     /* a weight is the number of events that the sample stands for */
-    bool lacks_period;   /* then every weight is 1, and the number of events is unknown */
+    Measure *measure;    /* the trace's; its unit is samples when their periods are unknown */
     uint32_t slice_slot; /* its place among the gains of a slice; NO_ID when it was not counted */
 } HardwareCounter;
 
@@ -28,10 +27,6 @@ typedef struct {
 
 enum { MOST_HARDWARE_COUNTERS = 32 };
 
-/* Finds or adds. Valid until the next call. NULL past the limit, which sets `over_limit`. */
-HardwareCounter *hardware_counter(Hardware *hardware, NameId name);
-/* Names the next slot. Call it only before the first slice. */
-void hardware_add_slot(Hardware *hardware, NameId name);
 /* Takes running totals, one for each slot. False, and nothing is added, if one ran backwards. */
 bool hardware_add_slice(Hardware *hardware, TimeSlice slice, const uint64_t *before,
                         const uint64_t *after);

@@ -294,3 +294,36 @@ Metric metric_largest_category(const CounterPlan *plan, const CounterSum *sums)
     }
     return largest;
 }
+
+/* perf's modifiers, as in branch-misses:u, may be left out where that leaves no doubt. */
+static uint32_t counter_named(const Trace *trace, const char *name)
+{
+    uint32_t found = NO_ID;
+    size_t modified = 0;
+    size_t len = strlen(name);
+    for (uint32_t i = 0; i < trace->hardware.counters.count; i++) {
+        const char *own = trace_text(trace, trace->hardware.counters.items[i].name);
+        if (strncasecmp(own, name, len) != 0 || !strchr(":/", own[len]))
+            continue;
+        if (!own[len])
+            return i;
+        found = i;
+        modified++;
+    }
+    return modified == 1 ? found : NO_ID;
+}
+
+CounterSum counter_total(const Trace *trace, const Scope *scope, const char *name)
+{
+    CounterSum *sums = hardware_sum(trace, scope);
+    CounterPlan plan = counter_plan_of(trace);
+    CounterRole role = counter_role_of_key(name);
+    CounterSum total =
+        role == ROLE_NONE ? (CounterSum){.events = NAN} : counter_plan_total(&plan, role, sums);
+    uint32_t counter = role == ROLE_NONE ? counter_named(trace, name) : NO_ID;
+    if (counter != NO_ID)
+        total = sums[counter];
+    counter_plan_free(&plan);
+    free(sums);
+    return total;
+}

@@ -71,6 +71,9 @@ void counter_plan_free(CounterPlan *plan);
 /* `sums` is one row. The events are NAN when the role is absent. */
 CounterSum counter_plan_total(const CounterPlan *plan, CounterRole role, const CounterSum *sums);
 
+/* Of one counter, by its recorded name or its role. Its events are NAN when it is absent. */
+CounterSum counter_total(const Trace *trace, const Scope *scope, const char *name);
+
 typedef enum {
     READING_KNOWN,
     READING_ABSENT,       /* a counter that it needs was not recorded */

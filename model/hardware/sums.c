@@ -1,17 +1,8 @@
 #include "model/hardware/sums.h"
 
 #include <math.h>
-#include <string.h>
-#include <strings.h>
 
-#include "model/hardware/metrics.h"
-
-/* Where the events of a thread within a range go. */
-typedef struct {
-    const bool *threads;
-    const TimeRanges *ranges;
-    bool by_thread; /* otherwise by range */
-} Binning;
+#include "model/cost/profile.h"
 
 bool hardware_has_counters(const Trace *trace)
 {
@@ -26,18 +17,17 @@ static CounterSum *new_table(const Hardware *hardware, size_t rows, bool only_sa
         const HardwareCounter *counter = &hardware->counters.items[i % width];
         if (counter->slice_slot != NO_ID && !only_samples)
             table[i].samples = NAN;
-        else if (counter->lacks_period || !counter->samples.count)
+        else if (counter->measure->unit != UNIT_EVENT || !counter->measure->samples.count)
             table[i].events = NAN;
     }
     return table;
 }
 
-static void add_slice(const Hardware *hardware, size_t index, const Binning *binning,
-                      CounterSum *table)
+static void add_slice(const Hardware *hardware, size_t index, const TimeRanges *ranges,
+                      bool by_thread, CounterSum *table)
 {
     const TimeSlice *slice = &hardware->slices.items[index];
     const uint64_t *gains = &hardware->gains.items[index * hardware->slot_count];
-    const TimeRanges *ranges = binning->ranges;
     for (size_t at = time_ranges_first_reaching(ranges, slice->from);
          at < ranges->count && ranges->items[at].from <= slice->to; at++) {
         /* A range includes its last nanosecond, so that ranges which touch lose nothing. */
@@ -46,8 +36,7 @@ static void add_slice(const Hardware *hardware, size_t index, const Binning *bin
         int64_t inside = MIN(slice->to, range.to + touches_next) - MAX(slice->from, range.from);
         double part =
             slice->to > slice->from ? (double)inside / (double)(slice->to - slice->from) : 1;
-        CounterSum *row =
-            table + (binning->by_thread ? slice->thread : at) * hardware->counters.count;
+        CounterSum *row = table + (by_thread ? slice->thread : at) * hardware->counters.count;
         for (size_t i = 0; i < hardware->counters.count; i++) {
             uint32_t slot = hardware->counters.items[i].slice_slot;
             double events = slot == NO_ID ? 0 : part * (double)gains[slot];
@@ -57,41 +46,48 @@ static void add_slice(const Hardware *hardware, size_t index, const Binning *bin
     }
 }
 
-static CounterSum *sum_into_bins(const Trace *trace, const Binning *binning)
+static CostProfile profile_of(const Trace *trace, size_t counter, const Scope *scope,
+                              bool unweighted)
+{
+    return cost_profile(trace, trace->hardware.counters.items[counter].measure, scope,
+                        (ProfileRules){.unweighted = unweighted});
+}
+
+static double *field_of(CounterSum *sum, bool unweighted)
+{
+    return unweighted ? &sum->samples : &sum->events;
+}
+
+static CounterSum *sum_into_rows(const Trace *trace, const Scope *scope, bool by_thread)
 {
     const Hardware *hardware = &trace->hardware;
-    const TimeRanges *ranges = binning->ranges;
     size_t width = hardware->counters.count;
-    CounterSum *table =
-        new_table(hardware, binning->by_thread ? trace->threads.count : ranges->count, false);
+    size_t rows = by_thread ? trace->threads.count : scope->ranges.count;
+    CounterSum *table = new_table(hardware, rows, false);
     for (size_t i = 0; i < hardware->slices.count; i++)
-        if (binning->threads[hardware->slices.items[i].thread])
-            add_slice(hardware, i, binning, table);
-    for (size_t column = 0; column < width; column++) {
-        const HardwareCounter *counter = &hardware->counters.items[column];
-        const Samples *samples = &counter->samples;
-        for (size_t i = 0; counter->slice_slot == NO_ID && i < samples->count; columns_pass(++i)) {
-            size_t at = time_ranges_first_reaching(ranges, samples->time[i]);
-            if (!binning->threads[samples->thread[i]] || at == ranges->count ||
-                samples->time[i] < ranges->items[at].from)
-                continue;
-            CounterSum *sum =
-                &table[(binning->by_thread ? samples->thread[i] : at) * width + column];
-            sum->events += samples_weight(samples, i);
-            sum->samples++;
-        }
+        if (scope->threads[hardware->slices.items[i].thread])
+            add_slice(hardware, i, &scope->ranges, by_thread, table);
+    for (size_t pass = 0; rows && pass < 2 * width; pass++) {
+        size_t column = pass / 2;
+        if (hardware->counters.items[column].slice_slot != NO_ID)
+            continue;
+        CostProfile profile = profile_of(trace, column, scope, pass % 2);
+        for (size_t row = 0; row < rows; row++)
+            *field_of(&table[row * width + column], pass % 2) +=
+                (by_thread ? profile.by_thread : profile.by_range)[row].work;
+        cost_profile_free(&profile);
     }
     return table;
 }
 
-CounterSum *hardware_sum_by_range(const Trace *trace, const bool *threads, const TimeRanges *ranges)
+CounterSum *hardware_sum_by_range(const Trace *trace, const Scope *scope, const TimeRanges *ranges)
 {
-    return sum_into_bins(trace, &(Binning){threads, ranges, false});
+    return sum_into_rows(trace, &(Scope){.threads = scope->threads, .ranges = *ranges}, false);
 }
 
 CounterSum *hardware_sum_by_thread(const Trace *trace, const Scope *scope)
 {
-    return sum_into_bins(trace, &(Binning){scope->threads, &scope->ranges, true});
+    return sum_into_rows(trace, scope, true);
 }
 
 void hardware_sums_add(CounterSum *into, const CounterSum *from, size_t counters)
@@ -106,20 +102,10 @@ void hardware_sums_add(CounterSum *into, const CounterSum *from, size_t counters
 CounterSum *hardware_sum(const Trace *trace, const Scope *scope)
 {
     size_t width = trace->hardware.counters.count;
-    CounterSum *table = hardware_sum_by_range(trace, scope->threads, &scope->ranges);
+    CounterSum *table = sum_into_rows(trace, scope, false);
     for (size_t i = 1; i < scope->ranges.count; i++)
         hardware_sums_add(table, table + i * width, width);
     return table;
-}
-
-static void sum_by_stack(const Samples *samples, const Scope *scope, CounterSum *by_stack)
-{
-    for (size_t i = 0; i < samples->count; columns_pass(++i)) {
-        if (scope->threads[samples->thread[i]] && scope_has_time(scope, samples->time[i])) {
-            by_stack[samples->stack[i]].events += samples_weight(samples, i);
-            by_stack[samples->stack[i]].samples++;
-        }
-    }
 }
 
 /* The center of each version that is on a stack. */
@@ -140,63 +126,20 @@ static CenterId *find_centers(const Trace *trace, Centers *centers)
 CounterSum *hardware_sum_by_center(const Trace *trace, const Scope *scope, Centers *centers,
                                    bool inclusive)
 {
-    const StackNode *nodes = trace->stacks.nodes.items;
     size_t width = trace->hardware.counters.count;
     CenterId *by_version = find_centers(trace, centers);
     size_t total = centers->list.count;
     CounterSum *table = new_table(&trace->hardware, total + 1, true);
-    for (size_t column = 0; column < width; column++) {
-        CounterSum *by_stack = xcalloc(trace->stacks.nodes.count, sizeof *by_stack);
-        StackId *charged_for = xcalloc(total, sizeof *charged_for);
-        sum_by_stack(&trace->hardware.counters.items[column].samples, scope, by_stack);
-        for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++) {
-            if (by_stack[stack].samples == 0)
-                continue;
-            hardware_sums_add(&table[total * width + column], &by_stack[stack], 1);
-            for (StackId at = stack; at != EMPTY_STACK;
-                 at = inclusive ? nodes[at].caller : EMPTY_STACK) {
-                CenterId center = by_version[nodes[at].version];
-                if (charged_for[center] != stack)
-                    hardware_sums_add(&table[center * width + column], &by_stack[stack], 1);
-                charged_for[center] = stack;
-            }
-        }
-        free(by_stack);
-        free(charged_for);
+    for (size_t pass = 0; pass < 2 * width; pass++) {
+        CostProfile profile = profile_of(trace, pass / 2, scope, pass % 2);
+        FrameCost *costs = cost_profile_by_frame(&profile, by_version, total);
+        for (size_t row = 0; row <= total; row++)
+            *field_of(&table[row * width + pass / 2], pass % 2) += row == total ? profile.total_work
+                                                                   : inclusive  ? costs[row].total
+                                                                                : costs[row].self;
+        free(costs);
+        cost_profile_free(&profile);
     }
     free(by_version);
     return table;
-}
-
-/* perf's modifiers, as in branch-misses:u, may be left out where that leaves no doubt. */
-static uint32_t counter_named(const Trace *trace, const char *name)
-{
-    uint32_t found = NO_ID;
-    size_t modified = 0;
-    size_t len = strlen(name);
-    for (uint32_t i = 0; i < trace->hardware.counters.count; i++) {
-        const char *own = trace_text(trace, trace->hardware.counters.items[i].name);
-        if (strncasecmp(own, name, len) != 0 || !strchr(":/", own[len]))
-            continue;
-        if (!own[len])
-            return i;
-        found = i;
-        modified++;
-    }
-    return modified == 1 ? found : NO_ID;
-}
-
-CounterSum hardware_total(const Trace *trace, const Scope *scope, const char *name)
-{
-    CounterSum *sums = hardware_sum(trace, scope);
-    CounterPlan plan = counter_plan_of(trace);
-    CounterRole role = counter_role_of_key(name);
-    CounterSum total =
-        role == ROLE_NONE ? (CounterSum){.events = NAN} : counter_plan_total(&plan, role, sums);
-    uint32_t counter = role == ROLE_NONE ? counter_named(trace, name) : NO_ID;
-    if (counter != NO_ID)
-        total = sums[counter];
-    counter_plan_free(&plan);
-    free(sums);
-    return total;
 }

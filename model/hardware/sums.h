@@ -13,10 +13,9 @@ typedef struct {
 
 bool hardware_has_counters(const Trace *trace);
 
-/* These take a counter that is both counted and sampled as counted. `ranges` are in order and
- * apart. */
-CounterSum *hardware_sum_by_range(const Trace *trace, const bool *threads,
-                                  const TimeRanges *ranges);
+/* These take a counter that is both counted and sampled as counted. `ranges` take the place of
+ * the scope's, and are in order and apart. */
+CounterSum *hardware_sum_by_range(const Trace *trace, const Scope *scope, const TimeRanges *ranges);
 CounterSum *hardware_sum_by_thread(const Trace *trace, const Scope *scope);
 CounterSum *hardware_sum(const Trace *trace, const Scope *scope); /* one row */
 
@@ -24,8 +23,5 @@ CounterSum *hardware_sum(const Trace *trace, const Scope *scope); /* one row */
  * a sample counts once for each center on its stack. */
 CounterSum *hardware_sum_by_center(const Trace *trace, const Scope *scope, Centers *centers,
                                    bool inclusive);
-
-/* Of one counter, by its recorded name or its role. Its events are NAN when it is absent. */
-CounterSum hardware_total(const Trace *trace, const Scope *scope, const char *name);
 
 void hardware_sums_add(CounterSum *into, const CounterSum *from, size_t counters);

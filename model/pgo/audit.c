@@ -256,21 +256,21 @@ void audit_free(Audit *audit)
 }
 
 /* A trace does not name a method's own generic arguments, so its instantiations share the time. */
-void audit_add_time(Audit *audit, const Trace *trace, const Tally *tally)
+void audit_add_time(Audit *audit, const Trace *trace, const CostProfile *cost)
 {
-    if (tally->total_work <= 0)
+    if (cost->total_work <= 0)
         return;
     double *self = xcalloc(names_count(trace->names), sizeof *self);
     uint32_t *namesakes = xcalloc(names_count(trace->names), sizeof *namesakes);
     for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++)
         self[trace_method_of(trace, trace->stacks.nodes.items[stack].version)->name] +=
-            tally->work[stack];
+            cost->work[stack];
     self[0] = 0;
     for (size_t i = 0; i < audit->methods.count; i++)
         namesakes[audit->methods.items[i].name]++;
     for (size_t i = 0; i < audit->methods.count; i++) {
         NameId name = audit->methods.items[i].name;
-        audit->methods.items[i].time_share = self[name] / tally->total_work / namesakes[name];
+        audit->methods.items[i].time_share = self[name] / cost->total_work / namesakes[name];
     }
     free(self);
     free(namesakes);

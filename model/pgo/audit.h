@@ -1,7 +1,7 @@
 /* Every method of a profile, against a baseline and against assemblies if there are any. */
 #pragma once
 
-#include "model/cost/tally.h"
+#include "model/cost/profile.h"
 #include "model/pgo/fit.h"
 #include "model/pgo/points.h"
 
@@ -58,7 +58,7 @@ Audit audit_profiles(const Profile *subject, const Profile *base, AssemblySet *a
 void audit_free(Audit *audit);
 void audit_name_methods(Audit *audit);
 /* Gives each named method its share of the working samples that end in it. */
-void audit_add_time(Audit *audit, const Trace *trace, const Tally *tally);
+void audit_add_time(Audit *audit, const Trace *trace, const CostProfile *profile);
 /* The method's points, valid until the next call. */
 const Points *audit_points(Audit *audit, const AuditedMethod *method);
 

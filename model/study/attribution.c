@@ -95,7 +95,7 @@ static void check_scope(const Evidence *evidence, Check *check)
         else
             check_note(check, arena, "%s: thread %s, %s, %s", replicate->input->name, scope->thread,
                        describe_times(replicate, arena),
-                       show_counted(replicate->whole, replicate->input->trace->weight_unit).text);
+                       show_counted(replicate->whole, unit_name(replicate->measure->unit)).text);
     }
 }
 

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "model/core/number.h"
-#include "model/hardware/sums.h"
+#include "model/hardware/metrics.h"
 #include "model/study/attribution.h"
 
 enum { FEWEST_LEVELS = 3, MANY_COUNTER_SAMPLES = 10 };
@@ -112,9 +112,9 @@ static bool measure_side(const Evidence *evidence, const CounterControl *control
             continue;
         if (!scope_resolve(&scope, input->trace, input->scope, error))
             return error_at(error, input->name);
-        CounterSum sum = hardware_total(input->trace, &scope, control->counter);
+        CounterSum sum = counter_total(input->trace, &scope, control->counter);
         double count = sum.events;
-        double base = control->per ? hardware_total(input->trace, &scope, control->per).events : 1;
+        double base = control->per ? counter_total(input->trace, &scope, control->per).events : 1;
         if (quality_has_gaps(&input->quality) || scope.broken)
             side->incomplete = input;
         scope_free(&scope);

@@ -121,8 +121,8 @@ static TimeRange sampled_range(const Samples *samples)
     if (samples->count < 2)
         return (TimeRange){TIME_UNKNOWN, TIME_NEVER};
     TimeRange range = {TIME_NEVER, TIME_UNKNOWN};
-    for (size_t i = 0; i < samples->count; columns_pass(++i))
-        range = (TimeRange){MIN(range.from, samples->time[i]), MAX(range.to, samples->time[i])};
+    FOR_EACH_SAMPLE (sample, samples)
+        range = (TimeRange){MIN(range.from, sample.time), MAX(range.to, sample.time)};
     return range;
 }
 
@@ -144,7 +144,7 @@ Intervals intervals_find(const Trace *trace)
         }
         ARRAY_PUSH(groups.items[*group], order[i]);
     }
-    TimeRange sampled = groups.count ? sampled_range(&trace->samples) : (TimeRange){0};
+    TimeRange sampled = groups.count ? sampled_range(&trace->ranked->samples) : (TimeRange){0};
     for (size_t i = 0; i < groups.count; i++) {
         Interval interval = pair_best(trace, &groups.items[i]);
         merge_ranges(&interval, sampled);

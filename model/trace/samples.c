@@ -1,5 +1,7 @@
 #include "model/trace/samples.h"
 
+#include <string.h>
+
 void stacks_init(Stacks *stacks)
 {
     *stacks = (Stacks){0};
@@ -22,6 +24,37 @@ StackId stacks_push(Stacks *stacks, StackId caller, VersionId version)
     return *id;
 }
 
+static uint32_t key_of(StackNode node, const uint32_t *key_by_version)
+{
+    return key_by_version ? key_by_version[node.version] : node.version;
+}
+
+bool *stacks_find_repeats(const StackNode *nodes, size_t count, const uint32_t *key_by_version,
+                          size_t key_count)
+{
+    bool *repeats = xcalloc(count, sizeof *repeats);
+    uint32_t *first_child = xcalloc(count, sizeof *first_child);
+    uint32_t *next_sibling = xcalloc(count, sizeof *next_sibling);
+    uint32_t *on_path = xcalloc(key_count, sizeof *on_path);
+    for (uint32_t node = 1; node < count; node++) {
+        next_sibling[node] = first_child[nodes[node].caller];
+        first_child[nodes[node].caller] = node;
+    }
+    for (uint32_t node = first_child[0]; node;) {
+        repeats[node] = on_path[key_of(nodes[node], key_by_version)]++ > 0;
+        uint32_t next = first_child[node];
+        for (; !next && node; node = nodes[node].caller) {
+            on_path[key_of(nodes[node], key_by_version)]--;
+            next = next_sibling[node];
+        }
+        node = next;
+    }
+    free(first_child);
+    free(next_sibling);
+    free(on_path);
+    return repeats;
+}
+
 #define GROW(column)                                                                               \
     column_grow(column, samples->capacity * sizeof *(column), capacity * sizeof *(column))
 #define RELEASE(column) column_free(column, samples->capacity * sizeof *(column))
@@ -35,6 +68,8 @@ void samples_grow(Samples *samples)
     samples->state = GROW(samples->state);
     if (samples->weight)
         samples->weight = GROW(samples->weight);
+    if (samples->label)
+        samples->label = GROW(samples->label);
     samples->capacity = capacity;
 }
 
@@ -50,6 +85,15 @@ void samples_add_weighted(Samples *samples, Sample sample, double weight)
         samples->weight[samples->count - 1] = weight;
 }
 
+void samples_label_last(Samples *samples, NameId label)
+{
+    if (!samples->label) {
+        samples->label = column_grow(NULL, 0, samples->capacity * sizeof *samples->label);
+        memset(samples->label, 0, samples->count * sizeof *samples->label);
+    }
+    samples->label[samples->count - 1] = label;
+}
+
 void samples_forget_weights(Samples *samples)
 {
     RELEASE(samples->weight);
@@ -63,5 +107,6 @@ void samples_free(Samples *samples)
     RELEASE(samples->stack);
     RELEASE(samples->state);
     RELEASE(samples->weight);
+    RELEASE(samples->label);
     *samples = (Samples){0};
 }

@@ -23,6 +23,10 @@ void stacks_init(Stacks *stacks);
 void stacks_free(Stacks *stacks);
 /* The stack that has `version` called from `caller`. Build a stack from its outermost frame. */
 StackId stacks_push(Stacks *stacks, StackId caller, VersionId version);
+/* For each node of a tree whose parents come first: is its key among its ancestors' keys? The key
+ * is the node's version, or what `key_by_version` makes of it. The caller frees the result. */
+bool *stacks_find_repeats(const StackNode *nodes, size_t count, const uint32_t *key_by_version,
+                          size_t key_count);
 
 typedef enum {
     SAMPLE_RUNNING,  /* on a processor, or stopped in managed code */
@@ -45,10 +49,12 @@ typedef struct {
     StackId *stack;
     uint8_t *state;
     double *weight; /* NULL while every weight is 1 */
+    NameId *label;  /* such as an allocated type; NULL while no sample has one */
 } Samples;
 
 void samples_grow(Samples *samples);
 void samples_add_weighted(Samples *samples, Sample sample, double weight);
+void samples_label_last(Samples *samples, NameId label);
 void samples_forget_weights(Samples *samples); /* each is then 1 */
 void samples_free(Samples *samples);
 
@@ -64,9 +70,43 @@ static inline void samples_add(Samples *samples, Sample sample)
     samples->state[at] = (uint8_t)sample.state;
     if (samples->weight)
         samples->weight[at] = 1;
+    if (samples->label)
+        samples->label[at] = 0;
 }
 
 static inline double samples_weight(const Samples *samples, size_t index)
 {
     return samples->weight ? samples->weight[index] : 1;
 }
+
+typedef struct {
+    size_t index;
+    int64_t time;
+    uint32_t thread;
+    StackId stack;
+    SampleState state;
+    double weight;
+    NameId label;
+} SampleCursor;
+
+/* Inlined, it reads only the columns that the loop uses. */
+static inline __attribute__((always_inline)) bool samples_read(const Samples *samples,
+                                                               SampleCursor *at)
+{
+    size_t i = at->index;
+    if (i >= samples->count)
+        return false;
+    columns_pass(i);
+    *at = (SampleCursor){i,
+                         samples->time[i],
+                         samples->thread[i],
+                         samples->stack[i],
+                         (SampleState)samples->state[i],
+                         samples_weight(samples, i),
+                         samples->label ? samples->label[i] : 0};
+    return true;
+}
+
+/* Every pass over samples goes through this, so that long columns leave memory behind it. */
+#define FOR_EACH_SAMPLE(sample, samples)                                                           \
+    for (SampleCursor sample = {0}; samples_read(samples, &(sample)); (sample).index++)

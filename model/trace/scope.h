@@ -40,10 +40,22 @@ static inline TimeRange scope_window(const Scope *scope)
     return (TimeRange){scope->ranges.items[0].from, ARRAY_LAST(scope->ranges).to};
 }
 
-static inline bool scope_has_time(const Scope *scope, int64_t time)
+/* The index of the range that holds the time, or NO_ID. */
+static inline uint32_t scope_range_at(const Scope *scope, int64_t time)
 {
     const TimeRange *range = scope->ranges.items;
     for (size_t count = scope->ranges.count; count > 1; count -= count / 2)
         range += range[count / 2].from <= time ? count / 2 : 0;
-    return time >= range->from && time <= range->to;
+    return time >= range->from && time <= range->to ? (uint32_t)(range - scope->ranges.items)
+                                                    : NO_ID;
+}
+
+static inline bool scope_has_time(const Scope *scope, int64_t time)
+{
+    return scope_range_at(scope, time) != NO_ID;
+}
+
+static inline bool scope_has_sample(const Scope *scope, const SampleCursor *sample)
+{
+    return scope->threads[sample->thread] && scope_has_time(scope, sample->time);
 }

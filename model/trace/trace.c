@@ -1,6 +1,5 @@
 #include "model/trace/trace.h"
 
-#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -16,7 +15,7 @@ Trace *trace_new(Names *names)
 {
     Trace *trace = xcalloc(1, sizeof *trace);
     trace->names = trace->native.names = names;
-    trace->weight_unit = "sample";
+    trace->ranked = trace_measure(trace, MEASURE_UNSTATED, NULL);
     trace->focus = NO_ID;
     stacks_init(&trace->stacks);
     return trace;
@@ -43,7 +42,11 @@ void trace_free(Trace *trace)
     heap_dumps_free(&trace->heap_dumps);
     native_code_free(&trace->native);
     stacks_free(&trace->stacks);
-    samples_free(&trace->samples);
+    for (size_t i = 0; i < trace->measures.count; i++) {
+        samples_free(&trace->measures.items[i]->samples);
+        free(trace->measures.items[i]);
+    }
+    ARRAY_FREE(trace->measures);
     map_free(&trace->process_by_pid);
     map_free(&trace->thread_by_tid);
     map_free(&trace->method_by_name);
@@ -240,47 +243,87 @@ bool trace_is_native_aot(const Trace *trace)
     return found;
 }
 
-bool trace_settle_periods(Trace *trace, const char *unit)
+Measure *trace_measure(Trace *trace, MeasureKind kind, const char *event)
 {
-    Samples *samples = &trace->samples;
-    for (size_t i = 1; samples->weight && i < samples->count; columns_pass(++i)) {
-        if (samples->weight[i] != samples->weight[0]) {
-            trace->weight_unit = unit;
-            return true;
-        }
+    for (size_t i = 0; i < trace->measures.count; i++) {
+        Measure *known = trace->measures.items[i];
+        if (known->kind == kind && (!event || strcmp(known->event, event) == 0))
+            return known;
     }
-    samples_forget_weights(samples);
-    return false;
+    Measure *measure = xmalloc(1, sizeof *measure);
+    *measure = (Measure){.kind = kind, .unit = measure_kind_unit(kind), .event = event};
+    ARRAY_PUSH(trace->measures, measure);
+    return measure;
 }
 
-const char *trace_measure_name(const Trace *trace)
+HardwareCounter *trace_counter(Trace *trace, NameId name)
 {
-    return trace->sampler == SAMPLER_CPU           ? "CPU time"
-           : trace->sampler == SAMPLER_THREAD_TIME ? "thread time"
-           : trace->counted_event                  ? trace_text(trace, trace->counted_event)
-                                                   : NULL;
+    Hardware *hardware = &trace->hardware;
+    for (size_t i = 0; i < hardware->counters.count; i++)
+        if (hardware->counters.items[i].name == name)
+            return &hardware->counters.items[i];
+    hardware->over_limit |= hardware->counters.count == MOST_HARDWARE_COUNTERS;
+    if (hardware->over_limit)
+        return NULL;
+    Measure *measure = trace_measure(trace, MEASURE_COUNTER, trace_text(trace, name));
+    ARRAY_PUSH(hardware->counters, (HardwareCounter){name, measure, NO_ID});
+    return &ARRAY_LAST(hardware->counters);
 }
 
-bool traces_measure_alike(const Trace *a, const Trace *b)
+void trace_add_counter_slot(Trace *trace, NameId name)
 {
-    const char *left = trace_measure_name(a);
-    const char *right = trace_measure_name(b);
-    return !left || !right || strcmp(left, right) == 0;
+    HardwareCounter *counter = trace_counter(trace, name);
+    if (counter)
+        counter->slice_slot = trace->hardware.slot_count;
+    trace->hardware.slot_count++;
 }
 
-double trace_total_weight(const Trace *trace)
+static bool is_further_measure(const Trace *trace, const Measure *measure)
 {
-    double total = trace->samples.weight ? 0 : (double)trace->samples.count;
-    for (size_t i = 0; trace->samples.weight && i < trace->samples.count; columns_pass(++i))
-        total += trace->samples.weight[i];
-    return total;
+    return measure->samples.count && measure != trace->ranked && !measure->is_ranked_too;
 }
 
-double trace_sample_count(const Trace *trace)
+const Measure *trace_next_measure(const Trace *trace, const Measure *measure)
 {
-    if (strcmp(trace->weight_unit, "sample") == 0)
-        return trace_total_weight(trace);
-    return trace->aggregated ? NAN : (double)trace->samples.count;
+    bool passed = !is_further_measure(trace, measure);
+    for (size_t i = 0; i < trace->measures.count; i++) {
+        if (passed && is_further_measure(trace, trace->measures.items[i]))
+            return trace->measures.items[i];
+        passed |= trace->measures.items[i] == measure;
+    }
+    return NULL;
+}
+
+const Measure *trace_find_measure(const Trace *trace, const char *key, Error *error)
+{
+    if (!key)
+        return trace->ranked;
+    const Measure *found = NULL;
+    size_t modified = 0;
+    size_t len = strlen(key);
+    /* From the last, so that a counter's name gives its events and not the ranked samples. */
+    for (size_t i = trace->measures.count; i-- > 0;) {
+        const Measure *measure = trace->measures.items[i];
+        const char *own = measure_key(measure);
+        if ((!measure->samples.count && measure != trace->ranked) ||
+            strncasecmp(own, key, len) != 0)
+            continue;
+        if (!own[len])
+            return measure;
+        /* perf's modifiers, as in page-faults:u, may be left out where that leaves no doubt. */
+        if (measure->kind == MEASURE_COUNTER && strchr(":/", own[len]) && !modified++)
+            found = measure;
+    }
+    if (modified == 1)
+        return found;
+    Text keys = {0};
+    for (const Measure *at = trace->ranked; at; at = trace_next_measure(trace, at)) {
+        text_separate(&keys, ", ");
+        text_printf(&keys, "%.80s", measure_key(at));
+    }
+    error_set(error, "it has no measure \"%.80s\"; choose one of: %.800s", key, text_str(&keys));
+    text_free(&keys);
+    return NULL;
 }
 
 static uint64_t hash_text(const char *text, uint64_t seed)
@@ -288,9 +331,8 @@ static uint64_t hash_text(const char *text, uint64_t seed)
     return map_hash_bytes(text, strlen(text), seed);
 }
 
-uint64_t trace_fingerprint(const Trace *trace)
+uint64_t trace_fingerprint(const Trace *trace, const Measure *measure)
 {
-    const Samples *samples = &trace->samples;
     const StackNode *nodes = trace->stacks.nodes.items;
     uint64_t *by_stack = xcalloc(trace->stacks.nodes.count, sizeof *by_stack);
     for (size_t stack = 1; stack < trace->stacks.nodes.count; stack++)
@@ -298,14 +340,13 @@ uint64_t trace_fingerprint(const Trace *trace)
             hash_text(trace_text(trace, trace_method_of(trace, nodes[stack].version)->name),
                       by_stack[nodes[stack].caller]);
     uint64_t sum = hash_text(trace_text(trace, trace->started_utc), 0);
-    for (size_t i = 0; i < samples->count; columns_pass(++i)) {
+    FOR_EACH_SAMPLE (sample, &measure->samples) {
         struct {
             int64_t time;
             uint64_t tid;
             double weight;
-        } facts = {samples->time[i], trace->threads.items[samples->thread[i]].tid,
-                   samples_weight(samples, i)};
-        sum += map_hash_bytes(&facts, sizeof facts, by_stack[samples->stack[i]]);
+        } facts = {sample.time, trace->threads.items[sample.thread].tid, sample.weight};
+        sum += map_hash_bytes(&facts, sizeof facts, by_stack[sample.stack]);
     }
     free(by_stack);
     return sum;

@@ -8,7 +8,7 @@
 #include "model/runtime/heap.h"
 #include "model/trace/code.h"
 #include "model/trace/events.h"
-#include "model/trace/samples.h"
+#include "model/trace/measure.h"
 
 /* Starts the name of the one method that stands for an R2R image that was counted as a whole. */
 #define WHOLE_R2R_IMAGE "[R2R code in "
@@ -80,12 +80,6 @@ typedef struct {
     uint64_t operations; /* of a benchmark's iteration; otherwise 0 */
 } Mark;
 
-typedef enum {
-    SAMPLER_CPU,         /* interrupts running threads only */
-    SAMPLER_THREAD_TIME, /* stops every managed thread at a safe point, blocked or not */
-    SAMPLER_UNSTATED,    /* an export that does not say what it measured */
-} SamplerKind;
-
 /* An inclusive total that an export without stacks states. */
 typedef struct {
     MethodId method;
@@ -114,19 +108,15 @@ typedef struct {
     HeapDumps heap_dumps;
     NativeCode native;
     Stacks stacks;
-    Samples samples;           /* every sample's stack has at least one frame, if only a marker */
+    ARRAY(Measure *) measures;
+    Measure *ranked;           /* the one that is meant when none is named; never NULL */
     EventReader *event_reader; /* NULL when single events cannot be listed */
 
-    SamplerKind sampler;
-    const char *weight_unit; /* what a weight counts, in the singular: "sample", "ms" */
-    NameId counted_event;    /* what the samples count, when it is known not to be time */
-    const char *self_doubt;  /* why self shares prove nothing, and what to do; or NULL */
-    int64_t sample_interval; /* 0 when unknown */
+    const char *self_doubt; /* as a measure's doubt, but of them all */
     bool has_times, has_stacks, has_switches;
     bool of_whole_machine; /* what is known of one process says nothing of another */
     bool of_collect_linux; /* the recorder named the code itself, and asks for no rundown */
     uint32_t focus;        /* the process that is meant when none is named; NO_ID for all */
-    bool aggregated;       /* a record sums several samples */
     int64_t duration;
     uint64_t event_count;
     bool named_by_entry_point; /* R2R frames were named without the size of their code */
@@ -179,20 +169,19 @@ NameId trace_interval_of_event(Trace *trace, NameId provider, NameId event);
 /* Whether it is of a NativeAOT program, and of no other runtime. */
 bool trace_is_native_aot(const Trace *trace);
 
-/* For samples that were added with their periods as weights. Where all are alike they count as 1,
- * and it returns false. Otherwise they keep their periods, which are in `unit`. */
-bool trace_settle_periods(Trace *trace, const char *unit);
-/* False when one is known to measure something else than the other. */
-bool traces_measure_alike(const Trace *a, const Trace *b);
-/* "CPU time", "thread time" or an event's name; NULL when the input does not say. */
-const char *trace_measure_name(const Trace *trace);
+/* Finds or adds. A counter is told by its event, which must outlive the trace. */
+Measure *trace_measure(Trace *trace, MeasureKind kind, const char *event);
+/* Finds or adds, with its measure. Valid until the next call. NULL past the limit. */
+HardwareCounter *trace_counter(Trace *trace, NameId name);
+/* Names the next slot of the time slices. Call it only before the first slice. */
+void trace_add_counter_slot(Trace *trace, NameId name);
+/* By key, in either case; NULL gives the ranked one. A failure lists the keys that there are. */
+const Measure *trace_find_measure(const Trace *trace, const char *key, Error *error);
+/* Through those that have samples, starting with the ranked one; NULL after the last. */
+const Measure *trace_next_measure(const Trace *trace, const Measure *measure);
 
-double trace_total_weight(const Trace *trace);
-/* How many samples were taken: one record of an export can stand for many. NAN when an export
- * gives only weights. */
-double trace_sample_count(const Trace *trace);
 /* Of the samples and not of the file, so that a packed or reordered copy is known too. */
-uint64_t trace_fingerprint(const Trace *trace);
+uint64_t trace_fingerprint(const Trace *trace, const Measure *measure);
 
 /* Every method id, by name. Call it only once loading has ended. */
 const uint32_t *trace_methods_by_name(Trace *trace);

@@ -18,15 +18,15 @@
 /* Of one process, or of all for NO_ID. */
 static SampleQuality quality_in(const Trace *trace, uint32_t process)
 {
-    const Samples *samples = &trace->samples;
+    const Samples *samples = &trace->ranked->samples;
     const Stacks *stacks = &trace->stacks;
     size_t by_state[SAMPLE_ERROR + 1] = {0};
     double *weights = xcalloc(stacks->nodes.count, sizeof *weights);
-    for (size_t i = 0; i < samples->count; columns_pass(++i)) {
-        if (process != NO_ID && trace->threads.items[samples->thread[i]].process != process)
+    FOR_EACH_SAMPLE (sample, samples) {
+        if (process != NO_ID && trace->threads.items[sample.thread].process != process)
             continue;
-        weights[samples->stack[i]] += samples_weight(samples, i);
-        by_state[samples->state[i]]++;
+        weights[sample.stack] += sample.weight;
+        by_state[sample.state]++;
     }
     SampleQuality quality = {.running = by_state[SAMPLE_RUNNING],
                              .external = by_state[SAMPLE_EXTERNAL],
@@ -77,9 +77,11 @@ static const char wasm_aot_doubt[] =
     "Mono leaves most wasm AOT methods out of its events and stacks, and can list one with a try "
     "block as interpreted, so shares mislead; profile an AOT build with the browser's own tools";
 
-const char *trust_self_doubt(const Trace *trace)
+const char *trust_self_doubt(const Trace *trace, const Measure *measure)
 {
-    return trace->evidence.wasm_aot ? wasm_aot_doubt : trace->self_doubt;
+    return trace->evidence.wasm_aot ? wasm_aot_doubt
+           : trace->self_doubt      ? trace->self_doubt
+                                    : measure->doubt;
 }
 
 void trust_note_lost_buffers(Input *input, const char *id, uint64_t buffers)
@@ -107,9 +109,9 @@ static void doubt_samples(const Trace *trace, Notes *out, Arena *arena)
         notes_add(out, arena, "trace.cut-stacks",
                   "%s of %s samples lost their outer frames, so totals near the root are too low",
                   show_share(quality.cut / quality.total).text, whose);
-    if (trace->sampler == SAMPLER_THREAD_TIME && trace->samples.count >= 100 &&
+    if (trace->ranked->kind == MEASURE_THREAD_TIME && trace->ranked->samples.count >= 100 &&
         !trace_is_native_aot(trace) &&
-        (double)quality.running < WORTH_A_WARNING * (double)trace->samples.count)
+        (double)quality.running < WORTH_A_WARNING * (double)trace->ranked->samples.count)
         notes_add(out, arena, "trace.all-external",
                   "nearly every sample is typed External: the program was idle, or this runtime "
                   "mistypes its samples. Only known waits are set apart");
@@ -177,7 +179,7 @@ const char *trust_unresolved_cause(const Trace *trace)
 {
     if (trace->native.images.count)
         return "`clrlens symbols` gives each cause, and lists the PDBs to get";
-    if (trace->sampler != SAMPLER_THREAD_TIME)
+    if (trace->ranked->kind != MEASURE_THREAD_TIME)
         return "the recorder had no symbols for it; record or export again with symbols";
     if (trace_is_native_aot(trace))
         return native_aot_advice(trace);
@@ -197,7 +199,7 @@ void trust_assess(Input *input)
         return;
     const RuntimeEvidence *evidence =
         trace->focus == NO_ID ? &trace->evidence : &trace->processes.items[trace->focus].evidence;
-    bool from_runtime = (trace->sampler == SAMPLER_THREAD_TIME && !trace->of_collect_linux) ||
+    bool from_runtime = (trace->ranked->kind == MEASURE_THREAD_TIME && !trace->of_collect_linux) ||
                         has_method_events(evidence);
     /* The .NET Framework's rundown adds nothing for a process that was watched from its start. */
     bool needs_none = trace->focus != NO_ID && evidence->from_startup &&

@@ -27,7 +27,7 @@ static Trace *draw_trace(Names *names, double share, uint64_t *seed)
             trace_spell_plain(trace, slice_of(is_center ? "center" : "rest"), METHOD_NATIVE);
         StackId stack =
             stacks_push(&trace->stacks, EMPTY_STACK, trace_named_frame(trace, method, CODE_NATIVE));
-        samples_add_weighted(&trace->samples, (Sample){.thread = thread, .stack = stack},
+        samples_add_weighted(&trace->ranked->samples, (Sample){.thread = thread, .stack = stack},
                              is_center ? hits : SAMPLES - hits);
     }
     return trace;

@@ -33,10 +33,10 @@ static double load_bytes(const Format *format, Slice bytes)
     double weight = -1;
     if (format->load(&loading, &error)) {
         trust_assess(input);
-        weight = trace_total_weight(input->trace);
+        weight = measure_total(input->trace->ranked);
         assert_true(weight >= 0);
-        for (size_t i = 0; i < input->trace->samples.count; i++)
-            assert_int_not_equal(input->trace->samples.stack[i], EMPTY_STACK);
+        for (size_t i = 0; i < input->trace->ranked->samples.count; i++)
+            assert_int_not_equal(input->trace->ranked->samples.stack[i], EMPTY_STACK);
     } else {
         assert_non_null(strchr(error.message, ';'));
     }

@@ -37,7 +37,7 @@ const char *cost_center_cause(const CostState *state, const Center *center)
     if (center->kind != METHOD_MARKER)
         return NULL;
     if (strcmp(center->name, trace_marker_name(MARKER_CUT_STACK)) == 0)
-        return trace->sampler == SAMPLER_THREAD_TIME
+        return trace->ranked->kind == MEASURE_THREAD_TIME
                    ? "the runtime keeps only the innermost 100 frames, so the outer callers are "
                      "missing"
                    : "the recorder could not walk these stacks to their end";

@@ -106,19 +106,19 @@ static bool add_replicates(Page *page, const Charging *charging, Error *error)
 
 static void warn_of_samplers(Page *page, const Estimate *estimate)
 {
-    size_t by_kind[SAMPLER_UNSTATED + 1] = {0};
+    size_t by_kind[MEASURE_KIND_COUNT] = {0};
     for (size_t i = 0; i < estimate->replicates.count; i++) {
         const Replicate *replicate = &estimate->replicates.items[i];
-        by_kind[replicate->input->trace->sampler]++;
+        by_kind[replicate->measure->kind]++;
         if (replicate->fault)
             page_warn(page, "cost.invalid-replicate", "%s: %s", replicate->input->name,
                       replicate->fault);
     }
-    if (by_kind[SAMPLER_THREAD_TIME])
+    if (by_kind[MEASURE_THREAD_TIME])
         page_warn(page, "cost.safe-point-bias",
                   "the runtime's sampler stops threads only at safe points, which moves self time "
                   "between methods alike in every replicate; confirm with perf or ETW");
-    if (by_kind[SAMPLER_THREAD_TIME] && by_kind[SAMPLER_CPU])
+    if (by_kind[MEASURE_THREAD_TIME] && by_kind[MEASURE_CPU])
         page_warn(page, "cost.samplers-differ",
                   "some traces measure CPU time and others thread time; record all alike");
 }

@@ -97,7 +97,9 @@ bool cost_open_row(const Page *page, RowId row, Jump *jump)
 {
     const CostState *state = page->state;
     const Center *center = &state->tree.centers.list.items[cost_row_center(state, row)];
-    if (!center->is_group && center->kind < METHOD_UNRESOLVED)
+    /* The method's page shows the ranked measure only. */
+    if (!center->is_group && center->kind < METHOD_UNRESOLVED &&
+        state->profile.measure == state->profile.trace->ranked)
         return method_open_row(page, row, jump);
     /* The group that is already open has only its detail left to show. */
     bool is_open = page->screen_depth && state->branches.list.items[(uint32_t)row].is_root;
@@ -165,6 +167,24 @@ static bool next_interval(const Page *page, RowId row, Jump *jump, Text *message
     return next || current;
 }
 
+static bool next_measure(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    const Trace *trace = page->inputs.items[0].input->trace;
+    Error unused;
+    const Measure *shown =
+        trace_find_measure(trace, query_text(&page->query, &OPTION_COST_MEASURE), &unused);
+    if (!shown || !trace_next_measure(trace, trace->ranked)) {
+        text_add(message, "This trace measures only one thing.");
+        return false;
+    }
+    const Measure *next = trace_next_measure(trace, shown);
+    query_unset(&jump->query, &OPTION_COST_WAITS);
+    query_unset(&jump->query, &OPTION_COST_MEASURE);
+    if (next)
+        query_set(&jump->query, &OPTION_COST_MEASURE, measure_key(next));
+    return true;
+}
+
 /* From a row that is no native function, it leads to the list of those that are. */
 static bool show_native(const Page *page, RowId row, Jump *jump, Text *message)
 {
@@ -189,6 +209,8 @@ const ViewKey cost_keys[] = {
     {'b', KEY_ACTS, .hint = "bottom-up", .help = "the bottom-up tree", .act = toggle_bottom_up},
     {'f', KEY_ACTS, .hint = "flame",
      .help = "the flame graph: arrows walk, Enter zooms in, Esc out", .act = toggle_flame},
+    {'M', KEY_ACTS, .help = "the next thing that the trace measures, such as page faults",
+     .act = next_measure},
     {'c', KEY_ACTS, .help = "the row's callers", .act = show_callers, .drills = true},
     {'C', KEY_ACTS, .help = "the row's callees", .act = show_callees, .drills = true},
     {'B', KEY_ACTS, .help = "both: the row's callers and callees", .act = show_neighbours,

@@ -65,7 +65,7 @@ static Cell get_work(const Page *page, RowId row, Text *scratch)
 
 static Cell get_share(const Page *page, RowId row, Text *scratch)
 {
-    return cell_share(state_of(page)->processes[row].work, state_of(page)->tally.total_work);
+    return cell_share(state_of(page)->processes[row].work, state_of(page)->profile.total_work);
 }
 
 static Cell get_switches(const Page *page, RowId row, Text *scratch)
@@ -130,7 +130,7 @@ void cost_list_processes(Page *page, CostState *state)
     for (size_t i = 0; i < trace->threads.count; i++) {
         const Thread *thread = &trace->threads.items[i];
         ProcessCost *cost = &state->processes[thread->process];
-        cost->work += state->tally.by_thread[i].work;
+        cost->work = state->profile.by_process[thread->process].work;
         cost->switches += thread->switches;
         cost->running += thread->running;
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/cost/branches.h"
-#include "model/cost/tally.h"
+#include "model/cost/profile.h"
 #include "views/cost/view.h"
 
 #define COST_LACKS_TRACE                                                                           \
@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     CallTree tree;
     Branches branches;
-    Tally tally;            /* the subject's */
+    CostProfile profile;    /* the subject's */
     ProcessCost *processes; /* only for their list */
     bool shows_waits;
     bool same_unit;                          /* amounts of the two sides can be subtracted */
@@ -30,7 +30,7 @@ typedef struct {
 
 extern const Option OPTION_COST_TREE, OPTION_COST_BOTTOM_UP, OPTION_COST_FLAME, OPTION_COST_THREADS;
 extern const Option OPTION_COST_FOLD, OPTION_COST_HIDE, OPTION_COST_GROUP, OPTION_COST_WAITS;
-extern const Option OPTION_COST_PROCESSES;
+extern const Option OPTION_COST_PROCESSES, OPTION_COST_MEASURE;
 extern const ViewKey cost_keys[];
 
 static inline RowId cost_row(CostRowKind kind, size_t index)

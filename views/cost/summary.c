@@ -11,18 +11,15 @@ enum { BAR_WIDTH = 18 };
 /* Two runs of one build can differ by less. */
 #define LEAST_CHANGE_IN_SHARE 0.05
 
-static const char *const measure_keys[] = {
-    [SAMPLER_CPU] = "cpu_time", [SAMPLER_THREAD_TIME] = "thread_time", [SAMPLER_UNSTATED] = NULL};
-
 static void add_facts(Page *page, const CostState *state)
 {
     const CostSide *subject = &state->tree.sides[SIDE_SUBJECT];
     page_add_fact(page, "total", cell_of(CELL_COUNT, subject->whole));
-    page_add_fact(page, "unit", cell_text(subject->trace->weight_unit));
-    page_add_fact(page, "measure", cell_text(measure_keys[subject->trace->sampler]));
+    page_add_fact(page, "unit", cell_text(unit_name(subject->measure->unit)));
+    page_add_fact(page, "measure", cell_text(measure_json_name(subject->measure)));
     page_add_fact(page, "raw", cell_flag(query_has(&page->query, &OPTION_RAW)));
-    page_add_fact(page, "waits", cell_of(CELL_COUNT, state->tally.total_waits));
-    page_add_fact(page, "gc_polls", cell_of(CELL_COUNT, state->tally.polled));
+    page_add_fact(page, "waits", cell_of(CELL_COUNT, state->profile.total_waits));
+    page_add_fact(page, "gc_polls", cell_of(CELL_COUNT, state->profile.polled));
     page_add_fact(page, "hidden", cell_of(CELL_COUNT, subject->hidden));
     page_add_fact(page, "unresolved_share", cell_share(subject->unresolved, subject->whole));
     page_add_fact(page, "cut_share",
@@ -37,9 +34,9 @@ static void add_base_lines(Page *page, const CostState *state)
     const CostSide *subject = &state->tree.sides[SIDE_SUBJECT];
     const CostSide *baseline = &state->tree.sides[SIDE_BASE];
     Lines *lines = &page->headline;
-    const char *measure = state->shows_waits ? "waiting" : trace_measure_name(subject->trace);
+    const char *measure = state->shows_waits ? "waiting" : measure_title(subject->measure);
     lines_add_fact(lines, "100% is", "%s",
-                   input_describe_weight(subject->trace, subject->whole, &page->arena));
+                   unit_describe(subject->measure->unit, subject->whole, &page->arena));
     if (measure)
         lines_extend(lines, TONE_PLAIN, " of %s", measure);
     if (baseline->trace)
@@ -53,30 +50,49 @@ static void add_base_lines(Page *page, const CostState *state)
         lines_extend(lines, TONE_DOUBT, "; %s cut", show_share(subject->cut / subject->whole).text);
     if (!subject->trace->has_stacks)
         lines_add_fact(lines, "No tree", "this export holds totals by name, and no stacks");
-    else if (query_has(&page->query, &OPTION_RAW) && subject->trace->sampler != SAMPLER_CPU)
+    else if (query_has(&page->query, &OPTION_RAW) && measure_counts_waits(subject->measure))
         lines_add_fact(lines, "Raw", "blocked threads and GC polls count as they were recorded");
-    else if (!state->shows_waits && (subject->trace->sampler == SAMPLER_THREAD_TIME ||
-                                     state->tally.polled > 0 || state->tally.total_waits > 0))
+    else if (!state->shows_waits && (subject->measure->kind == MEASURE_THREAD_TIME ||
+                                     state->profile.polled > 0 || state->profile.total_waits > 0))
         lines_add_fact(lines, "Adjusted", "%s set apart; %s charged to %s",
-                       show_counted(state->tally.total_waits, "wait").text,
-                       show_counted(state->tally.polled, "GC poll").text,
-                       state->tally.polled == 1 ? "its caller" : "their callers");
+                       show_counted(state->profile.total_waits, "wait").text,
+                       show_counted(state->profile.polled, "GC poll").text,
+                       state->profile.polled == 1 ? "its caller" : "their callers");
 }
 
-static void add_process_line(Page *page, const Trace *trace, const Scope *scope)
+static void add_process_line(Page *page, const CostSide *subject, const Scope *scope)
 {
+    const Trace *trace = subject->trace;
     if (!trace->of_whole_machine || page->spans_processes)
         return;
     Text name = {0};
     input_describe_processes(trace, scope, &name);
     double own = 0;
-    for (size_t i = 0; i < trace->samples.count; columns_pass(++i))
-        if (scope->processes[trace->threads.items[trace->samples.thread[i]].process])
-            own += samples_weight(&trace->samples, i);
+    CostProfile machine = cost_profile(trace, subject->measure, NULL, (ProfileRules){.raw = true});
+    for (size_t i = 0; i < trace->processes.count; i++)
+        own += scope->processes[i] ? machine.by_process[i].work : 0;
     lines_add_fact(&page->headline, "Process", "%s: %s of the machine's samples", text_str(&name),
-                   show_share(own / trace_total_weight(trace)).text);
+                   show_share(own / machine.total_work).text);
+    cost_profile_free(&machine);
     lines_extend(&page->headline, TONE_QUIET, "; P lists all");
     text_free(&name);
+}
+
+static void add_measures_line(Page *page, const CostSide *subject)
+{
+    const Trace *trace = subject->trace;
+    Text others = {0};
+    for (const Measure *at = trace->ranked; at; at = trace_next_measure(trace, at)) {
+        if (at == (subject->measure->is_ranked_too ? trace->ranked : subject->measure))
+            continue;
+        text_separate(&others, ", ");
+        text_add(&others, measure_key(at));
+    }
+    if (others.len) {
+        lines_add_fact(&page->headline, "Also has", "%s", text_str(&others));
+        lines_extend(&page->headline, TONE_QUIET, "; M or --measure shows each");
+    }
+    text_free(&others);
 }
 
 static void add_tiers_line(Page *page, const CostSide *subject)
@@ -107,8 +123,8 @@ static void add_timeline(Page *page, const CostState *state, const Scope *scope)
                            .weights = arena_alloc(&page->arena, TIMELINE_STEPS * sizeof(double)),
                            .chosen = arena_alloc(&page->arena, TIMELINE_STEPS)};
     for (size_t step = 0; step < TIMELINE_STEPS; step++) {
-        timeline->weights[step] = state->shows_waits ? state->tally.timeline[step].waits
-                                                     : state->tally.timeline[step].work;
+        timeline->weights[step] = state->shows_waits ? state->profile.timeline[step].waits
+                                                     : state->profile.timeline[step].work;
         timeline->chosen[step] = scope_has_time(
             scope, (int64_t)(((double)step + 0.5) / TIMELINE_STEPS * (double)trace->duration));
     }
@@ -148,11 +164,12 @@ static void add_finding(Page *page, const CostState *state)
 void cost_summarise(Page *page, const CostState *state, const Scope *scope)
 {
     add_facts(page, state);
-    if (!state->tree.sides[SIDE_SUBJECT].trace->samples.count)
+    if (!state->profile.measure->samples.count)
         return;
     add_base_lines(page, state);
     add_tiers_line(page, &state->tree.sides[SIDE_SUBJECT]);
-    add_process_line(page, state->tree.sides[SIDE_SUBJECT].trace, scope);
+    add_process_line(page, &state->tree.sides[SIDE_SUBJECT], scope);
+    add_measures_line(page, &state->tree.sides[SIDE_SUBJECT]);
     add_timeline(page, state, scope);
     add_finding(page, state);
 }

@@ -10,7 +10,7 @@ static const Trace *trace_of(const Page *page)
 
 static const WorkAndWaits *weights_of(const Page *page, RowId row)
 {
-    return &((const CostState *)page->state)->tally.by_thread[row];
+    return &((const CostState *)page->state)->profile.by_thread[row];
 }
 
 static const Process *process_of(const Page *page, RowId row)
@@ -46,7 +46,7 @@ static Cell get_tid(const Page *page, RowId row, Text *scratch)
 static Cell get_share(const Page *page, RowId row, Text *scratch)
 {
     return cell_share(weights_of(page, row)->work,
-                      ((const CostState *)page->state)->tally.total_work);
+                      ((const CostState *)page->state)->profile.total_work);
 }
 
 static bool open_thread(const Page *page, RowId row, Jump *jump)

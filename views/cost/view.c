@@ -30,12 +30,16 @@ const Option OPTION_COST_GROUP = {"group", VALUE_CHOICE, "BY",
 const Option OPTION_COST_WAITS = {"waits", VALUE_NONE,
                                   .help = "show the waits that are set apart, in place of work"};
 
+const Option OPTION_COST_MEASURE = {
+    "measure", VALUE_TEXT, "KEY",
+    .help = "what to rank: cpu, thread_time, or a counter such as page-faults"};
+
 static void free_state(void *pointer)
 {
     CostState *state = pointer;
     call_tree_free(&state->tree);
     branches_free(&state->branches);
-    tally_free(&state->tally);
+    cost_profile_free(&state->profile);
     ARRAY_FREE(state->centers);
     free(state->first_version);
     free(state->next_version);
@@ -99,15 +103,22 @@ static bool add_side(Page *page, CostState *state, const Input *input, int side,
     if (!page_resolve_scope(page, input, side == SIDE_BASE, scope, error))
         return false;
     const Trace *trace = input->trace;
-    Tally tally = tally_samples(trace, scope, query_has(&page->query, &OPTION_RAW));
+    const Measure *measure =
+        trace_find_measure(trace, query_text(&page->query, &OPTION_COST_MEASURE), error);
+    if (!measure)
+        return error_at(error, input->name);
+    CostProfile profile = cost_profile(trace, measure, scope,
+                                       (ProfileRules){.raw = query_has(&page->query, &OPTION_RAW)});
     Platform platform = platform_of(trace, query_text(&page->query, &OPTION_PLATFORM));
-    call_tree_add(&state->tree, side, trace, platform,
-                  state->shows_waits ? tally.waits : tally.work, rules);
+    call_tree_add(&state->tree, side, &profile, platform,
+                  state->shows_waits ? profile.waits : profile.work, rules);
     if (side == SIDE_SUBJECT)
-        state->tally = tally;
+        state->profile = profile;
     else
-        tally_free(&tally);
-    if (!trace->samples.count)
+        cost_profile_free(&profile);
+    if (measure != trace->ranked && measure->doubt)
+        page_warn(page, "cost.doubtful-measure", "%s: %s", input_short_name(input), measure->doubt);
+    if (!measure->samples.count)
         page_warn(page, "cost.no-samples", "%s has no samples; %s", input_short_name(input),
                   trust_sampler_advice(trace));
     return true;
@@ -124,34 +135,34 @@ static bool has_stacks(Page *page, const Input *input)
     return false;
 }
 
-static void compare_sides(Page *page, CostState *state, const Sides *sides)
+static void compare_sides(Page *page, CostState *state)
 {
-    const Trace *subject = sides->subject->trace;
-    const Trace *baseline = sides->baseline->trace;
-    state->same_unit = strcmp(subject->weight_unit, baseline->weight_unit) == 0;
+    const Measure *subject = state->tree.sides[SIDE_SUBJECT].measure;
+    const Measure *baseline = state->tree.sides[SIDE_BASE].measure;
+    state->same_unit = subject->unit == baseline->unit;
     if (!state->same_unit)
         page_warn(
             page, "cost.units-differ",
             "the subject is weighed by %s and the baseline by %s, so only shares are compared",
-            subject->weight_unit, baseline->weight_unit);
-    if (!traces_measure_alike(subject, baseline))
+            unit_name(subject->unit), unit_name(baseline->unit));
+    if (!measures_are_alike(subject, baseline))
         page_warn(page, "cost.samplers-differ",
                   "one side measures %s and the other %s, so most changes are the samplers'; "
                   "record both alike",
-                  trace_measure_name(subject), trace_measure_name(baseline));
+                  measure_title(subject), measure_title(baseline));
 }
 
 static const char *why_empty(Page *page, const CostState *state)
 {
     const Trace *trace = state->tree.sides[SIDE_SUBJECT].trace;
-    if (!trace->samples.count)
+    if (!state->profile.measure->samples.count)
         return arena_printf(&page->arena, "The trace has no samples. To record them, %s.",
                             trust_sampler_advice(trace));
     if (state->tree.sides[SIDE_SUBJECT].whole != 0)
         return "No sampled method matches.";
     if (state->shows_waits)
         return "There are no known waits here.";
-    return state->tally.total_waits > 0 && state->tally.total_work == 0
+    return state->profile.total_waits > 0 && state->profile.total_work == 0
                ? "Every sample here is a known wait; --waits lists them."
                : "There are no samples in this scope.";
 }
@@ -175,7 +186,8 @@ static bool build_estimate(Page *page, Error *error)
 {
     const Query *query = &page->query;
     Charging charging = {grouping_of(query), query_has(query, &OPTION_RAW),
-                         query_text(query, &OPTION_PLATFORM), .stacks = rules_of(page, false)};
+                         query_text(query, &OPTION_PLATFORM), .stacks = rules_of(page, false),
+                         .measure = query_text(query, &OPTION_COST_MEASURE)};
     bool ok = cost_build_estimate(page, &charging, error);
     ARRAY_FREE(charging.stacks.fold);
     ARRAY_FREE(charging.stacks.hide);
@@ -212,7 +224,7 @@ static bool build(Page *page, Error *error)
     if (ok) {
         call_tree_finish(&state->tree);
         if (sides.baseline)
-            compare_sides(page, state, &sides);
+            compare_sides(page, state);
         page->call_tree = &state->tree;
         page->empty = why_empty(page, state);
         if (query_has(query, &OPTION_COST_THREADS))
@@ -231,29 +243,12 @@ static bool build(Page *page, Error *error)
 }
 
 static const Option *const options[] = {
-    &OPTION_COST_TREE,
-    &OPTION_COST_BOTTOM_UP,
-    &OPTION_COST_FLAME,
-    &OPTION_COST_CALLERS,
-    &OPTION_COST_CALLEES,
-    &OPTION_COST_THREADS,
-    &OPTION_COST_PROCESSES,
-    &OPTION_CENTER,
-    &OPTION_REPLICATES,
-    &OPTION_MIN_SHARE,
-    &OPTION_MAX_UNRESOLVED,
-    &OPTION_COST_GROUP,
-    &OPTION_COST_FOLD,
-    &OPTION_COST_HIDE,
-    &OPTION_FILTER,
-    &OPTION_RAW,
-    &OPTION_COST_WAITS,
-    SCOPE_OPTIONS,
-    &OPTION_TRACED_CASE,
-    &OPTION_PLATFORM,
-    &OPTION_SUBJECT,
-    &OPTION_BASELINE,
-    NULL,
+    &OPTION_COST_MEASURE, &OPTION_COST_TREE,    &OPTION_COST_BOTTOM_UP, &OPTION_COST_FLAME,
+    &OPTION_COST_CALLERS, &OPTION_COST_CALLEES, &OPTION_COST_THREADS,   &OPTION_COST_PROCESSES,
+    &OPTION_CENTER,       &OPTION_REPLICATES,   &OPTION_MIN_SHARE,      &OPTION_MAX_UNRESOLVED,
+    &OPTION_COST_GROUP,   &OPTION_COST_FOLD,    &OPTION_COST_HIDE,      &OPTION_FILTER,
+    &OPTION_RAW,          &OPTION_COST_WAITS,   SCOPE_OPTIONS,          &OPTION_TRACED_CASE,
+    &OPTION_PLATFORM,     &OPTION_SUBJECT,      &OPTION_BASELINE,       NULL,
 };
 
 const View cost_view = {

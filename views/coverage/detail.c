@@ -17,10 +17,10 @@ static void describe_version(const Coverage *coverage, VersionId id, Lines *out)
         text_add(&evidence, "; inferred");
     if (covered->in_effect == ANSWER_NO)
         text_add(&evidence, "; out of scope");
-    const char *samples = covered->self != 0
-                              ? input_describe_weight(coverage->trace, covered->self, &out->arena)
-                          : covered->ran ? "on a stack"
-                                         : "";
+    const char *samples = covered->self != 0 ? unit_describe(coverage->trace->ranked->unit,
+                                                             covered->self, &out->arena)
+                          : covered->ran     ? "on a stack"
+                                             : "";
     lines_add(out, TONE_PLAIN, "%-12s %8s %8s %14s  %s", code_kind_name(kind),
               version->loaded == TIME_UNKNOWN ? "" : show_duration((double)version->loaded).text,
               version->size ? show_bytes(version->size).text : "", samples, text_str(&evidence));

@@ -98,7 +98,7 @@ static void add_samples_lines(Page *page, const CoverageState *state)
     const Coverage *coverage = &state->coverage;
     Lines *lines = &page->headline;
     if (sample_base(state) <= 0) {
-        if (coverage->trace->samples.count)
+        if (coverage->trace->ranked->samples.count)
             lines_add_fact(lines, "Samples", "none here");
         else
             lines_add_fact(lines, "Samples", "none; %s", trust_sampler_advice(coverage->trace));
@@ -107,7 +107,7 @@ static void add_samples_lines(Page *page, const CoverageState *state)
     lines_add_fact(lines, "Samples", "%s", "");
     code_add_tiers(lines, state->totals.self_by_kind, sample_base(state), BAR_WIDTH);
     lines_add_fact(lines, "", "of %s",
-                   input_describe_weight(coverage->trace, sample_base(state), &page->arena));
+                   unit_describe(coverage->trace->ranked->unit, sample_base(state), &page->arena));
     if (state->narrowed)
         lines_extend(lines, TONE_PLAIN, " in these methods; Self is of all %s",
                      show_count(coverage->work).text);

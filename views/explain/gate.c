@@ -34,22 +34,22 @@ static const char *doubt_runs(Page *page, const Explanation *explanation)
     for (size_t i = 0; i < runs->count; i++) {
         const Input *input = runs->items[i].input;
         const Trace *trace = input->trace;
-        const char *doubt = trust_self_doubt(trace);
+        const char *doubt = trust_self_doubt(trace, trace->ranked);
         if (runs->items[i].scope.broken)
             doubt = "its interval has unpaired marks; record it again";
         /* Without replicates, noise is judged by how many samples there are. */
-        if (!explanation->yardstick.freedom && isnan(trace_sample_count(trace)) &&
-            strcmp(trace->weight_unit, "ms") != 0)
+        if (!explanation->yardstick.freedom && isnan(measure_sample_count(trace->ranked)) &&
+            trace->ranked->unit != UNIT_MS)
             doubt = "it does not say how many samples it holds, so its noise is unknown; give two "
                     "or more traces a side";
         if (doubt)
             return arena_printf(&page->arena, "%s: %s", input->name, doubt);
         for (const Run *other = runs->items; other < &runs->items[i]; other++)
-            if (!traces_measure_alike(trace, other->input->trace))
+            if (!measures_are_alike(trace->ranked, other->input->trace->ranked))
                 return arena_printf(&page->arena,
                                     "%s measures %s, and %s measures %s; record both alike",
-                                    other->input->name, trace_measure_name(other->input->trace),
-                                    input->name, trace_measure_name(trace));
+                                    other->input->name, measure_title(other->input->trace->ranked),
+                                    input->name, measure_title(trace->ranked));
     }
     return NULL;
 }

@@ -104,7 +104,7 @@ static void doubt_runs(Page *page, const Runs *runs)
     const Run *first = &runs->items[0];
     for (size_t i = 1; i < runs->count; i++) {
         const Input *input = runs->items[i].input;
-        if (!traces_measure_alike(first->input->trace, input->trace)) {
+        if (!measures_are_alike(first->input->trace->ranked, input->trace->ranked)) {
             page_warn(page, "explain.samplers-differ",
                       "%s and %s come from different samplers, so most changes are theirs; record "
                       "both alike",
@@ -280,7 +280,7 @@ static LabelledList label_traces(const InputPairing *pairing, bool has_reports, 
                 add_stem(pairing->page->workspace, input, &text);
             }
             NameId stem = names_intern(labels, text_slice(&text));
-            if (input->trace->samples.count && !(of_benchmark && has_reports))
+            if (input->trace->ranked->samples.count && !(of_benchmark && has_reports))
                 ARRAY_PUSH(list, (Labelled){input, side, stem, of_benchmark ? stem : NO_ID});
         }
     }

@@ -75,7 +75,7 @@ static CounterSum *sum_within(HardwareState *state, const Scope *scope, const Ti
         }
         *(own.to <= allowed.to ? &i : &j) += 1;
     }
-    CounterSum *by_part = hardware_sum_by_range(state->trace, scope->threads, &parts);
+    CounterSum *by_part = hardware_sum_by_range(state->trace, scope, &parts);
     CounterSum *table = keep(state, xcalloc(ranges->count * width, sizeof *table));
     for (size_t i = 0; i < ranges->count * width; i++)
         table[i] = (CounterSum){0 * state->total[i % width].events,

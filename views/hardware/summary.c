@@ -142,7 +142,8 @@ static void add_counter_line(const HardwareState *state, const CounterSum *sums,
 {
     const CounterSum *sum = &sums[counter];
     lines_add(out, TONE_PLAIN, "%-20s ", hardware_counter_name(state, counter));
-    if (isnan(sum->events) && !state->trace->hardware.counters.items[counter].samples.count) {
+    if (isnan(sum->events) &&
+        !state->trace->hardware.counters.items[counter].measure->samples.count) {
         lines_extend(out, TONE_QUIET, "counted for threads, so absent for functions");
         return;
     }
@@ -244,7 +245,8 @@ static void add_warnings(Page *page, const HardwareState *state)
                   "only the first %d counters were read, which is the limit",
                   MOST_HARDWARE_COUNTERS);
     for (size_t i = 0; i < hardware->counters.count; i++)
-        if (hardware->counters.items[i].lacks_period && isnan(state->total[i].events))
+        if (hardware->counters.items[i].measure->unit == UNIT_SAMPLE &&
+            isnan(state->total[i].events))
             page_warn(
                 page, "hardware.no-period",
                 "the input does not say how many %s a sample stands for, so it has shares and "

@@ -58,7 +58,7 @@ static bool has_children(const Page *page, RowId row)
 static bool has_samples(const Trace *trace)
 {
     for (size_t i = 0; i < trace->hardware.counters.count; i++)
-        if (trace->hardware.counters.items[i].samples.count)
+        if (trace->hardware.counters.items[i].measure->samples.count)
             return true;
     return false;
 }

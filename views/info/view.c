@@ -37,31 +37,31 @@ void info_summarise_input(const Input *input, Text *out)
     Arena arena = {0};
     if (trace->has_times)
         text_printf(out, "%s, ", show_duration((double)trace->duration).text);
-    text_add(out, input_describe_weight(trace, trace_total_weight(trace), &arena));
+    text_add(out, unit_describe(trace->ranked->unit, measure_total(trace->ranked), &arena));
     arena_free(&arena);
 }
 
 static void describe_samples(const Trace *trace, Lines *out)
 {
     static const char *const samplers[] = {
-        [SAMPLER_CPU] = "CPU time",
-        [SAMPLER_THREAD_TIME] = "thread time, taken at safe points",
-        [SAMPLER_UNSTATED] = "what the file does not state",
+        [MEASURE_CPU] = "CPU time",
+        [MEASURE_THREAD_TIME] = "thread time, taken at safe points",
+        [MEASURE_UNSTATED] = "what the file does not state",
     };
-    if (!trace->samples.count) {
+    if (!trace->ranked->samples.count) {
         lines_add_fact(out, "Samples", "none");
         return;
     }
     SampleQuality quality = trust_sample_quality(trace);
-    lines_add_fact(out, "Samples", "%s of %s",
-                   input_describe_weight(trace, quality.total, &out->arena),
-                   trace->counted_event ? trace_measure_name(trace) : samplers[trace->sampler]);
+    lines_add_fact(
+        out, "Samples", "%s of %s", unit_describe(trace->ranked->unit, quality.total, &out->arena),
+        trace->ranked->event ? measure_title(trace->ranked) : samplers[trace->ranked->kind]);
     lines_add_fact(out, "", "%s unresolved, ",
                    show_share(quality.total > 0 ? quality.unresolved / quality.total : 0).text);
     lines_extend(out, TONE_PLAIN, "%s",
                  trace->has_stacks ? show_counted((double)trace->threads.count, "thread").text
                                    : "no stacks");
-    if (trace->sampler == SAMPLER_THREAD_TIME)
+    if (trace->ranked->kind == MEASURE_THREAD_TIME)
         lines_extend(out, TONE_PLAIN, "; %s Managed, %s External",
                      show_count((double)quality.running).text,
                      show_count((double)quality.external).text);
@@ -71,9 +71,9 @@ static void describe_machine(const Trace *trace, Lines *out)
 {
     lines_add_fact(out, "Machine", "%s, %zu processes",
                    show_counted(trace->cpu_count, "processor").text, trace->process_by_pid.count);
-    if (trace->sample_interval)
+    if (trace->ranked->interval)
         lines_extend(out, TONE_PLAIN, ", sampled every %s",
-                     show_duration((double)trace->sample_interval).text);
+                     show_duration((double)trace->ranked->interval).text);
     if (trace->focus == NO_ID)
         return;
     Text name = {0};
@@ -249,10 +249,10 @@ static Cell get_counters(const Page *page, RowId row, Text *scratch)
     }
 
 TRACE_FACT(get_duration, trace->has_times, cell_time(trace->duration))
-TRACE_FACT(get_interval, trace->sample_interval, cell_time(trace->sample_interval))
+TRACE_FACT(get_interval, trace->ranked->interval, cell_time(trace->ranked->interval))
 TRACE_FACT(get_lost, trace->event_reader, cell_count(input_of(page, row)->quality.lost_events))
-TRACE_FACT(get_samples, true, cell_of(CELL_COUNT, trace_sample_count(trace)))
-TRACE_FACT(get_managed, trace->sampler == SAMPLER_THREAD_TIME,
+TRACE_FACT(get_samples, true, cell_of(CELL_COUNT, measure_sample_count(trace->ranked)))
+TRACE_FACT(get_managed, trace->ranked->kind == MEASURE_THREAD_TIME,
            cell_count(trust_sample_quality(trace).running))
 TRACE_FACT(get_unresolved, true, cell_of(CELL_COUNT, trust_sample_quality(trace).unresolved))
 TRACE_FACT(get_stackless, trace->has_stacks,

@@ -3,6 +3,7 @@
 
 #include "model/core/pattern.h"
 #include "model/core/sort.h"
+#include "model/cost/profile.h"
 #include "model/method/source_name.h"
 #include "model/native/chain.h"
 #include "views/method/state.h"
@@ -38,19 +39,17 @@ const char *method_source_name(const char *name, Arena *arena)
 static void list_trace(const Input *input, Candidates *out, Arena *arena)
 {
     const Trace *trace = input->trace;
-    const StackNode *nodes = trace->stacks.nodes.items;
-    double *below = xcalloc(trace->stacks.nodes.count, sizeof *below);
-    double whole = trace_total_weight(trace);
-    for (size_t i = 0; i < trace->samples.count; columns_pass(++i))
-        below[trace->samples.stack[i]] += samples_weight(&trace->samples, i) / whole;
-    size_t first = out->count;
-    ARRAY_RESERVE(*out, first + trace->methods.count);
+    CostProfile profile = cost_profile(trace, trace->ranked, NULL, (ProfileRules){.raw = true});
+    FrameCost *costs = cost_profile_by_method(&profile);
+    ARRAY_RESERVE(*out, out->count + trace->methods.count);
     Text managed = {0};
     for (size_t id = 0; id < trace->methods.count; id++) {
         const Method *method = &trace->methods.items[id];
         const char *frame = trace_text(trace, method->name);
-        WeighedSighting candidate = {{frame, frame, trace_text(trace, method->module), input},
-                                     .parts = method->parts};
+        WeighedSighting candidate = {
+            {frame, frame, trace_text(trace, method->module), input},
+            .parts = method->parts,
+            .weight = costs[id].total > 0 ? costs[id].total / profile.total_work : 0};
         text_clear(&managed);
         ManagedName origin = method->kind == METHOD_NATIVE
                                  ? managed_name_of(trace->native.store, slice_of(frame), &managed)
@@ -62,12 +61,8 @@ static void list_trace(const Input *input, Candidates *out, Arena *arena)
         ARRAY_PUSH(*out, candidate);
     }
     text_free(&managed);
-    for (size_t stack = trace->stacks.nodes.count; out->items && stack-- > 1;) {
-        below[nodes[stack].caller] += below[stack];
-        out->items[first + trace->versions.items[nodes[stack].version].method].weight +=
-            below[stack];
-    }
-    free(below);
+    free(costs);
+    cost_profile_free(&profile);
 }
 
 static void list_profile(const Input *input, Candidates *out)

@@ -19,10 +19,8 @@ typedef struct {
     Scope scope;
     IdList methods;
     bool *is_target; /* by method */
-    Tally tally;
-    double self, total;
-    double *callers, *callees; /* by method */
-    VersionId *innermost;      /* by stack: its innermost frame of the target, or NO_ID */
+    CostProfile profile;
+    Neighbours around;
     bool is_base;
     const char *benchmark; /* NULL in the trace of a program */
 } TracedTarget;
@@ -31,11 +29,9 @@ static void reading_free(TracedTarget *reading)
 {
     scope_free(&reading->scope);
     ARRAY_FREE(reading->methods);
-    tally_free(&reading->tally);
+    cost_profile_free(&reading->profile);
     free(reading->is_target);
-    free(reading->callers);
-    free(reading->callees);
-    free(reading->innermost);
+    neighbours_free(&reading->around);
 }
 
 static void find_methods(TracedTarget *reading, const MethodTarget *target)
@@ -59,42 +55,11 @@ static void find_methods(TracedTarget *reading, const MethodTarget *target)
     map_free(&names);
 }
 
-/* In recursion a sample counts once: for the outermost caller, and the innermost callee. */
 static void weigh(TracedTarget *reading)
 {
     const Trace *trace = reading->input->trace;
-    const StackNode *nodes = trace->stacks.nodes.items;
-    size_t count = trace->stacks.nodes.count;
-    reading->tally = tally_samples(trace, &reading->scope, false);
-    reading->callers = xcalloc(trace->methods.count, sizeof(double));
-    reading->callees = xcalloc(trace->methods.count, sizeof(double));
-    reading->innermost = xmalloc(count, sizeof(VersionId));
-    MethodId *caller = xmalloc(count, sizeof *caller);
-    MethodId *callee = xmalloc(count, sizeof *callee);
-    reading->innermost[EMPTY_STACK] = caller[EMPTY_STACK] = callee[EMPTY_STACK] = NO_ID;
-    for (StackId stack = 1; stack < count; stack++) {
-        StackId above = nodes[stack].caller;
-        MethodId method = trace->versions.items[nodes[stack].version].method;
-        bool is_below = reading->innermost[above] != NO_ID;
-        bool is_target = reading->is_target[method];
-        reading->innermost[stack] = is_target ? nodes[stack].version : reading->innermost[above];
-        caller[stack] = is_below || is_target ? caller[above] : method;
-        callee[stack] = is_target || !is_below   ? NO_ID
-                        : callee[above] == NO_ID ? method
-                                                 : callee[above];
-        double weight = reading->innermost[stack] == NO_ID ? 0 : reading->tally.work[stack];
-        reading->total += weight;
-        reading->self += is_target ? weight : 0;
-        if (caller[stack] != NO_ID)
-            reading->callers[caller[stack]] += weight;
-        if (callee[stack] != NO_ID)
-            reading->callees[callee[stack]] += weight;
-    }
-    free(caller);
-    free(callee);
-    for (size_t i = 0; !trace->has_stacks && i < trace->stated_totals.count; i++)
-        if (reading->is_target[trace->stated_totals.items[i].method])
-            reading->total = fmax(reading->total, trace->stated_totals.items[i].weight);
+    reading->profile = cost_profile(trace, trace->ranked, &reading->scope, (ProfileRules){0});
+    reading->around = cost_profile_neighbours(&reading->profile, reading->is_target);
 }
 
 /* A lane for each kind of code: when its samples were taken, through the whole trace. */
@@ -103,16 +68,14 @@ static void add_lanes(const TracedTarget *reading, const Platform *platform, Lin
     const Trace *trace = reading->input->trace;
     double lanes[CODE_KIND_COUNT][LANE_WIDTH] = {0};
     bool used[CODE_KIND_COUNT] = {0};
-    for (size_t i = 0; trace->has_times && i < trace->samples.count; columns_pass(++i)) {
-        StackId stack = trace->samples.stack[i];
-        if (reading->innermost[stack] == NO_ID || reading->tally.waits[stack] > 0 ||
-            !reading->scope.threads[trace->samples.thread[i]] ||
-            !scope_has_time(&reading->scope, trace->samples.time[i]))
+    FOR_EACH_SAMPLE (sample, &reading->profile.measure->samples) {
+        VersionId frame = reading->around.innermost[sample.stack];
+        if (!trace->has_times || frame == NO_ID || reading->profile.waits[sample.stack] > 0 ||
+            !scope_has_sample(&reading->scope, &sample))
             continue;
-        CodeKind kind = platform_kind(platform, &trace->versions.items[reading->innermost[stack]]);
-        double step = (double)trace->samples.time[i] * LANE_WIDTH / ((double)trace->duration + 1);
-        lanes[kind][(size_t)fmin(fmax(step, 0), LANE_WIDTH - 1)] +=
-            samples_weight(&trace->samples, i);
+        CodeKind kind = platform_kind(platform, &trace->versions.items[frame]);
+        double step = (double)sample.time * LANE_WIDTH / ((double)trace->duration + 1);
+        lanes[kind][(size_t)fmin(fmax(step, 0), LANE_WIDTH - 1)] += sample.weight;
         used[kind] = true;
     }
     for (CodeKind kind = 0; kind < CODE_KIND_COUNT; kind++) {
@@ -194,23 +157,24 @@ static const char *cost_name(Page *page, const TracedTarget *reading)
 static void add_cost(Page *page, const MethodTarget *target, const TracedTarget *reading)
 {
     const Trace *trace = reading->input->trace;
-    double whole = reading->tally.total_work;
-    if (reading->total <= 0) {
+    double whole = reading->profile.total_work;
+    if (reading->around.cost.total <= 0) {
         if (whole > 0)
             method_add_part(page, target, "cost", reading->input, "%s",
                             "on no sample's stack: rare, or inlined")
                 ->share = 0;
         return;
     }
-    const char *base = input_describe_weight(trace, whole, &page->arena);
+    const char *base = unit_describe(trace->ranked->unit, whole, &page->arena);
     Part *part = method_add_part(page, target, "cost", reading->input, "self %s, total %s of %s",
-                                 show_share(reading->self / whole).text,
-                                 show_share(reading->total / whole).text, base);
+                                 show_share(reading->around.cost.self / whole).text,
+                                 show_share(reading->around.cost.total / whole).text, base);
     lead_to(part, reading, cost_view.command, cost_name(page, reading));
-    part->share = reading->total / whole;
-    part->self_share = reading->self / whole;
+    part->share = reading->around.cost.total / whole;
+    part->self_share = reading->around.cost.self / whole;
     lines_add(&part->detail, TONE_PLAIN, "self %s and total %s of %s",
-              show_count(reading->self).text, show_count(reading->total).text, base);
+              show_count(reading->around.cost.self).text,
+              show_count(reading->around.cost.total).text, base);
     Platform platform = platform_of(trace, query_text(&page->query, &OPTION_PLATFORM));
     add_lanes(reading, &platform, &part->detail);
 }
@@ -283,11 +247,11 @@ static void add_neighbours(Page *page, const MethodTarget *target, TracedTarget 
                            CostMode mode, size_t most)
 {
     const Trace *trace = reading->input->trace;
-    double *weights = mode == COST_AS_CALLERS ? reading->callers : reading->callees;
+    double *weights = mode == COST_AS_CALLERS ? reading->around.callers : reading->around.callees;
     IdList ids = rank_neighbours(trace, weights);
     Text scratch = {0};
     for (size_t i = 0; i < MIN(ids.count, most); i++) {
-        double share = weights[ids.items[i]] / reading->total;
+        double share = weights[ids.items[i]] / reading->around.cost.total;
         Part *part = method_add_part(page, target, mode == COST_AS_CALLERS ? "caller" : "callee",
                                      reading->input, "%s %s", show_share(share).text,
                                      brief_name(trace, ids.items[i], &scratch));
@@ -295,7 +259,7 @@ static void add_neighbours(Page *page, const MethodTarget *target, TracedTarget 
         part->share = share;
         part->other = trace_text(trace, trace->methods.items[ids.items[i]].name);
         for (size_t n = 0; n < MIN(ids.count, (size_t)NEIGHBOURS_IN_DETAIL); n++) {
-            share = weights[ids.items[n]] / reading->total;
+            share = weights[ids.items[n]] / reading->around.cost.total;
             lines_add(&part->detail, TONE_PLAIN, "%s", "");
             lines_extend_bar(&part->detail, &(BarPart){share, "█", TONE_ACCENT}, 1, BAR_WIDTH);
             lines_extend(&part->detail, TONE_PLAIN, " %6s  %s", show_share(share).text,
@@ -309,7 +273,8 @@ static void add_neighbours(Page *page, const MethodTarget *target, TracedTarget 
 
 static double share_of(const TracedTarget *reading)
 {
-    return reading->total > 0 ? reading->total / reading->tally.total_work : 0;
+    return reading->around.cost.total > 0 ? reading->around.cost.total / reading->profile.total_work
+                                          : 0;
 }
 
 static void add_benchmark(Page *page, const MethodTarget *target, const TracedTarget *reading)
@@ -327,13 +292,14 @@ static void add_benchmark(Page *page, const MethodTarget *target, const TracedTa
                                  show_share(share_of(reading)).text, name, text_str(&time));
     lead_to(part, reading, cost_view.command, cost_name(page, reading))->mode = COST_AS_TREE;
     part->share = share_of(reading);
-    part->self_share = reading->self / reading->tally.total_work;
+    part->self_share = reading->around.cost.self / reading->profile.total_work;
     part->other = reading->benchmark;
     part->tone = part->share >= 0.5 ? TONE_STRONG : TONE_PLAIN;
-    lines_add(
-        &part->detail, TONE_PLAIN, "self %s and total %s of %s in the measured iterations",
-        show_count(reading->self).text, show_count(reading->total).text,
-        input_describe_weight(reading->input->trace, reading->tally.total_work, &page->arena));
+    lines_add(&part->detail, TONE_PLAIN, "self %s and total %s of %s in the measured iterations",
+              show_count(reading->around.cost.self).text,
+              show_count(reading->around.cost.total).text,
+              unit_describe(reading->input->trace->ranked->unit, reading->profile.total_work,
+                            &page->arena));
     if (run.input)
         method_show_input(page, run.input);
     text_free(&time);
@@ -363,7 +329,7 @@ static bool read_traces(Page *page, const MethodTarget *target, Readings *out, E
         find_methods(&reading, target);
         if (reading.methods.count)
             weigh(&reading);
-        if (!reading.methods.count || (of_benchmark && reading.total <= 0)) {
+        if (!reading.methods.count || (of_benchmark && reading.around.cost.total <= 0)) {
             reading_free(&reading);
             continue;
         }
@@ -398,7 +364,7 @@ static void find_leads(const Readings *readings, const uint32_t *order, const Si
         TracedTarget **lead = &leads[reading->is_base];
         bool is_partner = lead != leads && reading->benchmark && leads[0] && leads[0]->benchmark &&
                           strcmp(reading->benchmark, leads[0]->benchmark) == 0;
-        if (reading->total > 0 && (!*lead || is_chosen || is_partner))
+        if (reading->around.cost.total > 0 && (!*lead || is_chosen || is_partner))
             *lead = reading;
     }
 }

@@ -189,7 +189,7 @@ static void summarise(Page *page, const SampleAccount *account)
     lines_add(&page->headline, TONE_PLAIN, "Named    ");
     lines_extend_bar(&page->headline, parts, COUNT_OF(parts), 32);
     lines_extend(&page->headline, TONE_PLAIN, "  of %s",
-                 input_describe_weight(state->trace, account->total, &page->arena));
+                 unit_describe(state->trace->ranked->unit, account->total, &page->arena));
     lines_add_fact(&page->headline, "", "%s resolved, %s ambiguous, %s unresolved",
                    show_share(parts[0].share).text, show_share(parts[1].share).text,
                    show_share(unresolved / account->total).text);
@@ -231,7 +231,7 @@ void native_list_account(Page *page)
     };
     const NativeState *state = page->state;
     SampleAccount *account = native_keep_rows(page, sizeof *account, free_rows);
-    *account = native_account_for_samples(state->trace, state->tally.work);
+    *account = native_account_for_samples(state->trace, state->profile.work);
     page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;
     page->sort_key = "self";

@@ -24,7 +24,7 @@ void native_add_all_functions(const NativeCode *native, uint32_t image, Function
 NativeCost native_functions_of(const NativeState *state)
 {
     if (state->trace)
-        return native_cost_of(state->trace, state->tally.work);
+        return native_cost_of(state->trace, state->profile.work);
     NativeCost cost = {0};
     native_add_all_functions(state->native, 0, &cost.functions);
     return cost;
@@ -252,17 +252,18 @@ static void summarise(Page *page, const NativeState *state, const Functions *fun
         self += functions->costs.items[i].self;
     page_add_fact(page, "functions", cell_count(functions->costs.count));
     page_add_fact(page, "total",
-                  state->trace ? cell_of(CELL_COUNT, state->tally.total_work) : UNKNOWN_CELL);
+                  state->trace ? cell_of(CELL_COUNT, state->profile.total_work) : UNKNOWN_CELL);
     lines_add_fact(&page->headline, functions->inlined ? "Inlined" : "Native", "%s",
                    show_counted((double)functions->costs.count, "function").text);
-    if (!state->trace || !(state->tally.total_work > 0))
+    if (!state->trace || !(state->profile.total_work > 0))
         return;
-    const char *base = input_describe_weight(state->trace, state->tally.total_work, &page->arena);
+    const char *base =
+        unit_describe(state->trace->ranked->unit, state->profile.total_work, &page->arena);
     if (functions->inlined)
         lines_extend(&page->headline, TONE_PLAIN, "; shares are of %s, and nest", base);
     else
         lines_extend(&page->headline, TONE_PLAIN, " with a name hold %s of %s",
-                     show_share(self / state->tally.total_work).text, base);
+                     show_share(self / state->profile.total_work).text, base);
 }
 
 static void free_rows(void *rows)
@@ -281,7 +282,7 @@ void native_list_functions(Page *page)
         (Functions){state->native, .inlined = query_has(&page->query, &OPTION_NATIVE_INLINED),
                     .chain_row = ROOT_ROW};
     if (functions->inlined) {
-        functions->costs = native_inlined_costs(state->trace, state->tally.work);
+        functions->costs = native_inlined_costs(state->trace, state->profile.work);
     } else {
         NativeCost cost = native_functions_of(state);
         functions->costs = cost.functions;

@@ -66,7 +66,7 @@ static bool find_by_name(Page *page, const NativeCost *cost, const char *pattern
     FunctionCosts others = {0};
     FunctionMatch choice = choose(page, &cost->functions, pattern);
     if (!choice.best && state->trace) {
-        others = native_inlined_costs(state->trace, state->tally.work);
+        others = native_inlined_costs(state->trace, state->profile.work);
         choice = choose(page, &others, pattern);
         if (choice.best)
             page_warn(page, "native.inlined", "%s was inlined; this is a function that holds it",

@@ -206,12 +206,12 @@ static void summarise(Page *page, const FunctionListing *listing)
     page_add_fact(page, "total",
                   state->trace ? cell_of(CELL_COUNT, function->total) : UNKNOWN_CELL);
     chain_describe(&listing->chain, &page->headline);
-    double whole = state->tally.total_work;
+    double whole = state->profile.total_work;
     if (whole > 0)
         lines_add_fact(&page->headline, "Samples", "self %s (%s), total %s (%s) of %s",
                        show_count(function->self).text, show_share(function->self / whole).text,
                        show_count(function->total).text, show_share(function->total / whole).text,
-                       input_describe_weight(state->trace, whole, &page->arena));
+                       unit_describe(state->trace->ranked->unit, whole, &page->arena));
     if (listing->chain.code.problem)
         page_warn(page, "native.no-disassembly", "%s", listing->chain.code.problem);
     if (listing->chain.code.counts.undecoded)

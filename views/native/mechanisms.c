@@ -162,7 +162,7 @@ static void add_up(const Page *page, Mechanisms *mechanisms)
     ARRAY_RESERVE(mechanisms->payers, 1);
     for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++) {
         MechanismHit charge = charges[stack];
-        double weight = state->tally.work[stack];
+        double weight = state->profile.work[stack];
         if (weight == 0 || !is_wanted(page, &charge, trace->stacks.nodes.items[stack].version))
             continue;
         uint64_t key = map_hash_bytes(charge.via, strlen(charge.via), charge.mechanism);
@@ -188,12 +188,12 @@ static double generated_without_inline_sites(const NativeState *state)
         VersionId leaf = trace->stacks.nodes.items[stack].version;
         const NativeSite *site = native_site_of(trace, leaf);
         GeneratedName name;
-        if (state->tally.work[stack] == 0 ||
+        if (state->profile.work[stack] == 0 ||
             !il2cpp_parse(names_slice(trace->names, trace_method_of(trace, leaf)->name), &name))
             continue;
         NativeModule *module = site ? native_module(state->native, site->image) : NULL;
         if (!module || module->function(module, site->function)->size_inferred)
-            weight += state->tally.work[stack];
+            weight += state->profile.work[stack];
     }
     return weight;
 }
@@ -201,7 +201,7 @@ static double generated_without_inline_sites(const NativeState *state)
 static void summarise(Page *page, const Mechanisms *mechanisms)
 {
     const NativeState *state = page->state;
-    double total = state->tally.total_work;
+    double total = state->profile.total_work;
     double overhead = 0;
     for (Mechanism mechanism = 0; mechanism_is_overhead(mechanism); mechanism++)
         overhead += mechanisms->weights[mechanism];
@@ -211,7 +211,7 @@ static void summarise(Page *page, const Mechanisms *mechanisms)
         return;
     lines_add_fact(&page->headline, "IL2CPP", "its mechanisms take %s of %s",
                    show_share(overhead / total).text,
-                   input_describe_weight(state->trace, total, &page->arena));
+                   unit_describe(state->trace->ranked->unit, total, &page->arena));
     double hidden = generated_without_inline_sites(state);
     if (hidden > 0)
         page_warn(page, "native.no-inline-sites",
@@ -227,7 +227,7 @@ static void free_rows(void *rows)
 
 void native_add_mechanism_finding(Page *page)
 {
-    double total = ((const NativeState *)page->state)->tally.total_work;
+    double total = ((const NativeState *)page->state)->profile.total_work;
     Mechanisms mechanisms = {0};
     add_up(page, &mechanisms);
     free_rows(&mechanisms);

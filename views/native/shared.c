@@ -36,7 +36,7 @@ static bool has_code(const Input *input)
 
 static void free_state(void *pointer)
 {
-    tally_free(&((NativeState *)pointer)->tally);
+    cost_profile_free(&((NativeState *)pointer)->profile);
 }
 
 /* Beside a trace, a PDB or a binary is there to serve it. */
@@ -66,7 +66,7 @@ bool native_begin(Page *page, Error *error)
     Scope scope = {0};
     bool ok = page_resolve_scope(page, sides.subject, false, &scope, error);
     if (ok)
-        state->tally = tally_samples(trace, &scope, true);
+        state->profile = cost_profile(trace, trace->ranked, &scope, (ProfileRules){.raw = true});
     scope_free(&scope);
     return ok;
 }
@@ -104,7 +104,7 @@ bool native_choose_image(Page *page, uint32_t *image, Error *error)
     const char *wanted = query_text(&page->query, &OPTION_NATIVE_MODULE);
     *image = NO_ID;
     if (state->trace) {
-        SampleAccount account = native_account_for_samples(state->trace, state->tally.work);
+        SampleAccount account = native_account_for_samples(state->trace, state->profile.work);
         double most = -1;
         for (size_t i = 0; i < account.rows.count; i++) {
             const AccountRow *row = &account.rows.items[i];
@@ -133,12 +133,12 @@ bool native_choose_image(Page *page, uint32_t *image, Error *error)
 Cell native_weight_cell(const Page *page, RowId row, double weight, Text *scratch)
 {
     const NativeState *state = page->state;
-    return state->trace ? cell_weight(weight, state->tally.total_work, scratch) : UNKNOWN_CELL;
+    return state->trace ? cell_weight(weight, state->profile.total_work, scratch) : UNKNOWN_CELL;
 }
 
 Cell native_share_cell(const Page *page, RowId row, double weight, Text *scratch)
 {
-    return cell_share(weight, ((const NativeState *)page->state)->tally.total_work);
+    return cell_share(weight, ((const NativeState *)page->state)->profile.total_work);
 }
 
 Cell native_address_cell(uint32_t rva, Text *scratch)
@@ -229,7 +229,7 @@ bool native_go_to_functions(const Page *page, RowId row, Jump *jump, Text *messa
     const Input *shown = page->inputs.count ? page->inputs.items[0].input : NULL;
     const Input *other = first_with_images(page->workspace);
     if (shown && other && !other->is_base && shown->trace &&
-        shown->trace->sampler == SAMPLER_THREAD_TIME && !has_images(shown)) {
+        shown->trace->ranked->kind == MEASURE_THREAD_TIME && !has_images(shown)) {
         query_set(&jump->query, &OPTION_SUBJECT, other->name);
         text_printf(message, "%s has no native code; this is %s", input_short_name(shown),
                     input_short_name(other));

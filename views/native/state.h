@@ -1,14 +1,14 @@
 /* What the parts of the two native views share. */
 #pragma once
 
-#include "model/cost/tally.h"
+#include "model/cost/profile.h"
 #include "model/native/cost.h"
 #include "views/native/view.h"
 
 typedef struct {
     const NativeCode *native;
     const Trace *trace; /* NULL for a PDB, a binary or a map by itself */
-    Tally tally;
+    CostProfile profile;
     void *rows; /* of the mode */
 } NativeState;
 

@@ -58,7 +58,7 @@ static void add_input(const Outline *outline, size_t index, Text *out)
     add_member(out, "bytes", cell_count(input->bytes));
     add_member(out, "events", has_events ? cell_count(trace->event_count) : UNKNOWN_CELL);
     add_member(out, "samples",
-               trace ? cell_of(CELL_COUNT, trace_sample_count(trace)) : UNKNOWN_CELL);
+               trace ? cell_of(CELL_COUNT, measure_sample_count(trace->ranked)) : UNKNOWN_CELL);
     add_member(out, "lost_events",
                has_events || input->quality.lost_events ? cell_count(input->quality.lost_events)
                                                         : UNKNOWN_CELL);

@@ -73,15 +73,15 @@ static void add_frames(Text *profile, const Centers *centers, Names *strings)
 static void add_samples(Text *profile, const CallTree *tree, Names *strings)
 {
     /* Values are whole numbers, so time goes as nanoseconds. */
-    const char *unit = tree->sides[SIDE_SUBJECT].trace->weight_unit;
-    bool is_time = strcmp(unit, "ms") == 0;
+    Unit unit = tree->sides[SIDE_SUBJECT].measure->unit;
+    bool is_time = unit == UNIT_MS;
     Text message = {0};
     Text locations = {0};
     IdList path = {0};
     add_number(&message, TYPE_NAME,
-               names_intern(strings, slice_of(is_time                       ? "time"
-                                              : strcmp(unit, "sample") == 0 ? "samples"
-                                                                            : unit)));
+               names_intern(strings, slice_of(is_time               ? "time"
+                                              : unit == UNIT_SAMPLE ? "samples"
+                                                                    : unit_name(unit))));
     add_number(&message, TYPE_UNIT,
                names_intern(strings, slice_of(is_time ? "nanoseconds" : "count")));
     add_message(profile, PROFILE_SAMPLE_TYPE, &message);

@@ -63,8 +63,7 @@ void stacks_write_speedscope(const Outline *outline, FILE *out)
     }
     write_string("]},\n \"profiles\": [{\"type\": \"sampled\", \"name\": ", page->subtitle, out);
     fprintf(out, ", \"unit\": \"%s\", \"startValue\": 0, \"endValue\": %s,\n  \"samples\": [",
-            strcmp(tree->sides[SIDE_SUBJECT].trace->weight_unit, "ms") == 0 ? "milliseconds"
-                                                                            : "none",
+            tree->sides[SIDE_SUBJECT].measure->unit == UNIT_MS ? "milliseconds" : "none",
             show_exact(tree->calls.items[ROOT_CALL].cost.total[SIDE_SUBJECT]).text);
     IdList path = {0};
     Text weights = {0};

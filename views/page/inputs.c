@@ -235,15 +235,6 @@ void input_describe_runtime(const Trace *trace, Text *out)
             text_printf(out, "%s%s", out->len > start ? " " : "", trace_text(trace, parts[i]));
 }
 
-const char *input_describe_weight(const Trace *trace, double weight, Arena *arena)
-{
-    if (strcmp(trace->weight_unit, "weight") == 0)
-        return arena_printf(arena, "a weight of %s (unknown unit)", show_count(weight).text);
-    if (strlen(trace->weight_unit) <= 2) /* a symbol, such as ms */
-        return arena_printf(arena, "%s %s", show_count(weight).text, trace->weight_unit);
-    return arena_strdup(arena, show_counted(weight, trace->weight_unit).text);
-}
-
 static const char *subtitle_of(Page *page, const Sides *sides)
 {
     Text text = {0};

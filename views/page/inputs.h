@@ -55,5 +55,3 @@ void input_describe_processes(const Trace *trace, const Scope *scope, Text *out)
 void input_describe_process_runtime(const Trace *trace, uint32_t process, Text *out);
 /* Appends ".NET 10.0.12 Linux x64", or what is known of it. */
 void input_describe_runtime(const Trace *trace, Text *out);
-/* "1,691 samples", or a weight in its unit. */
-const char *input_describe_weight(const Trace *trace, double weight, Arena *arena);

@@ -75,17 +75,18 @@ static bool check_options(const Page *page, Error *error)
 
 static bool is_sampled(const Input *input)
 {
-    return input->trace && input->trace->samples.count;
+    return input->trace && input->trace->ranked->samples.count;
 }
 
 /* Returns the share of the time that the profile's methods have. */
 static double add_time(PgoState *state, const Input *input, Scope *scope, bool raw)
 {
-    Tally tally = tally_samples(input->trace, scope, raw);
+    CostProfile profile =
+        cost_profile(input->trace, input->trace->ranked, scope, (ProfileRules){.raw = raw});
     for (size_t i = 0; i < state->audit.methods.count; i++)
         state->audit.methods.items[i].time_share = NAN;
-    audit_add_time(&state->audit, input->trace, &tally);
-    tally_free(&tally);
+    audit_add_time(&state->audit, input->trace, &profile);
+    cost_profile_free(&profile);
     scope_free(scope);
     double share = 0;
     for (size_t i = 0; i < state->audit.methods.count; i++)

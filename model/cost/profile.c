@@ -1,0 +1,196 @@
+#include "model/cost/profile.h"
+
+#include <math.h>
+
+#include "model/trace/frame_roles.h"
+
+/* The role of each stack's innermost frame. A poll on the way out of a wait is part of the wait. */
+static uint8_t *leaf_roles(const Trace *trace, const Measure *measure, bool raw)
+{
+    const StackNode *nodes = trace->stacks.nodes.items;
+    uint8_t *by_stack = xcalloc(trace->stacks.nodes.count, 1);
+    if (raw || !measure_counts_waits(measure))
+        return by_stack;
+    uint8_t *by_method = xcalloc(trace->methods.count, 1);
+    for (size_t stack = 1; stack < trace->stacks.nodes.count; stack++) {
+        MethodId method = trace->versions.items[nodes[stack].version].method;
+        if (!by_method[method])
+            by_method[method] = (uint8_t)frame_role(trace, &trace->methods.items[method]);
+        uint8_t caller = by_stack[nodes[stack].caller];
+        bool joins_caller =
+            caller == FRAME_SPIN || (caller == FRAME_WAIT && by_method[method] == FRAME_GC_POLL);
+        by_stack[stack] = joins_caller ? caller : by_method[method];
+    }
+    free(by_method);
+    return by_stack;
+}
+
+static void add_to_label(CostProfile *profile, Map *index_by_label, NameId label, double weight)
+{
+    uint32_t *index = map_slot(index_by_label, label);
+    if (*index == NO_ID) {
+        *index = (uint32_t)profile->by_label.count;
+        ARRAY_PUSH(profile->by_label, (LabelCost){.label = label});
+    }
+    profile->by_label.items[*index].work += weight;
+}
+
+static void add_weight(WorkAndWaits *sum, bool waiting, double weight)
+{
+    *(waiting ? &sum->waits : &sum->work) += weight;
+}
+
+static void add_samples(CostProfile *profile, const Scope *scope, const uint8_t *roles,
+                        ProfileRules rules)
+{
+    const Samples samples = profile->measure->samples;
+    double steps_per_ns = TIMELINE_STEPS / ((double)MAX(profile->trace->duration, 0) + 1);
+    Map index_by_label = {0};
+    FOR_EACH_SAMPLE (sample, &samples) {
+        if (scope && !scope->threads[sample.thread])
+            continue;
+        double weight = rules.unweighted ? 1 : sample.weight;
+        double step = (double)sample.time * steps_per_ns;
+        /* The sample's type is no guide: a thread that wakes while the sampler holds the runtime
+         * is typed Managed, and some runtimes type every sample External. */
+        bool waiting = roles[sample.stack] == FRAME_WAIT || roles[sample.stack] == FRAME_SPIN;
+        add_weight(&profile->timeline[step <= 0               ? 0
+                                      : step < TIMELINE_STEPS ? (int)step
+                                                              : TIMELINE_STEPS - 1],
+                   waiting, weight);
+        uint32_t range = scope ? scope_range_at(scope, sample.time) : 0;
+        if (range == NO_ID)
+            continue;
+        (waiting ? profile->waits : profile->work)[sample.stack] += weight;
+        add_weight(&profile->by_thread[sample.thread], waiting, weight);
+        add_weight(&profile->by_range[range], waiting, weight);
+        if (samples.label && !waiting)
+            add_to_label(profile, &index_by_label, sample.label, weight);
+    }
+    map_free(&index_by_label);
+}
+
+CostProfile cost_profile(const Trace *trace, const Measure *measure, const Scope *scope,
+                         ProfileRules rules)
+{
+    const StackNode *nodes = trace->stacks.nodes.items;
+    size_t stack_count = trace->stacks.nodes.count;
+    CostProfile profile = {.trace = trace,
+                           .measure = measure,
+                           .work = xcalloc(stack_count, sizeof(double)),
+                           .waits = xcalloc(stack_count, sizeof(double)),
+                           .by_thread = xcalloc(trace->threads.count, sizeof(WorkAndWaits)),
+                           .by_process = xcalloc(trace->processes.count, sizeof(WorkAndWaits)),
+                           .by_range =
+                               xcalloc(scope ? scope->ranges.count : 1, sizeof(WorkAndWaits)),
+                           .timeline = xcalloc(TIMELINE_STEPS, sizeof(WorkAndWaits))};
+    uint8_t *roles = leaf_roles(trace, measure, rules.raw);
+    add_samples(&profile, scope, roles, rules);
+    for (size_t i = 0; i < trace->threads.count; i++) {
+        WorkAndWaits *process = &profile.by_process[trace->threads.items[i].process];
+        process->work += profile.by_thread[i].work;
+        process->waits += profile.by_thread[i].waits;
+    }
+    for (StackId stack = 1; stack < stack_count; stack++) {
+        profile.total_work += profile.work[stack];
+        profile.total_waits += profile.waits[stack];
+        StackId charged = stack;
+        while (roles[charged] == FRAME_GC_POLL && nodes[charged].caller != EMPTY_STACK)
+            charged = nodes[charged].caller;
+        if (charged != stack) {
+            profile.polled += profile.work[stack];
+            profile.work[charged] += profile.work[stack];
+            profile.work[stack] = 0;
+        }
+    }
+    free(roles);
+    return profile;
+}
+
+void cost_profile_free(CostProfile *profile)
+{
+    free(profile->work);
+    free(profile->waits);
+    free(profile->by_thread);
+    free(profile->by_process);
+    free(profile->by_range);
+    free(profile->timeline);
+    ARRAY_FREE(profile->by_label);
+    *profile = (CostProfile){0};
+}
+
+FrameCost *cost_profile_by_frame(const CostProfile *profile, const uint32_t *group_by_version,
+                                 size_t group_count)
+{
+    const StackNode *nodes = profile->trace->stacks.nodes.items;
+    size_t count = profile->trace->stacks.nodes.count;
+    FrameCost *groups = xcalloc(group_count, sizeof *groups);
+    double *below = xcalloc(count, sizeof *below);
+    bool *repeats = stacks_find_repeats(nodes, count, group_by_version, group_count);
+    for (size_t stack = count; stack-- > 1;) {
+        VersionId version = nodes[stack].version;
+        FrameCost *group = &groups[group_by_version ? group_by_version[version] : version];
+        double total = below[stack] + profile->work[stack];
+        below[nodes[stack].caller] += total;
+        group->self += profile->work[stack];
+        group->total += repeats[stack] ? 0 : total;
+    }
+    free(below);
+    free(repeats);
+    return groups;
+}
+
+FrameCost *cost_profile_by_method(const CostProfile *profile)
+{
+    const Trace *trace = profile->trace;
+    MethodId *by_version = xmalloc(trace->versions.count, sizeof *by_version);
+    for (size_t i = 0; i < trace->versions.count; i++)
+        by_version[i] = trace->versions.items[i].method;
+    FrameCost *costs = cost_profile_by_frame(profile, by_version, trace->methods.count);
+    free(by_version);
+    return costs;
+}
+
+Neighbours cost_profile_neighbours(const CostProfile *profile, const bool *methods)
+{
+    const Trace *trace = profile->trace;
+    const StackNode *nodes = trace->stacks.nodes.items;
+    size_t count = trace->stacks.nodes.count;
+    Neighbours found = {.callers = xcalloc(trace->methods.count, sizeof(double)),
+                        .callees = xcalloc(trace->methods.count, sizeof(double)),
+                        .innermost = xmalloc(count, sizeof(VersionId))};
+    MethodId *caller = xmalloc(count, sizeof *caller);
+    MethodId *callee = xmalloc(count, sizeof *callee);
+    found.innermost[EMPTY_STACK] = caller[EMPTY_STACK] = callee[EMPTY_STACK] = NO_ID;
+    for (StackId stack = 1; stack < count; stack++) {
+        StackId above = nodes[stack].caller;
+        MethodId method = trace->versions.items[nodes[stack].version].method;
+        bool is_below = found.innermost[above] != NO_ID;
+        bool is_target = methods[method];
+        found.innermost[stack] = is_target ? nodes[stack].version : found.innermost[above];
+        caller[stack] = is_below || is_target ? caller[above] : method;
+        callee[stack] = is_target || !is_below   ? NO_ID
+                        : callee[above] == NO_ID ? method
+                                                 : callee[above];
+        double weight = found.innermost[stack] == NO_ID ? 0 : profile->work[stack];
+        found.cost.total += weight;
+        found.cost.self += is_target ? weight : 0;
+        if (caller[stack] != NO_ID)
+            found.callers[caller[stack]] += weight;
+        if (callee[stack] != NO_ID)
+            found.callees[callee[stack]] += weight;
+    }
+    free(caller);
+    free(callee);
+    for (size_t i = 0; !trace->has_stacks && i < trace->stated_totals.count; i++)
+        if (methods[trace->stated_totals.items[i].method])
+            found.cost.total = fmax(found.cost.total, trace->stated_totals.items[i].weight);
+    return found;
+}
+
+void neighbours_free(Neighbours *neighbours)
+{
+    free(neighbours->callers);
+    free(neighbours->callees);
+    free(neighbours->innermost);
+}

@@ -1,0 +1,62 @@
+/* The one place where samples are added up: a measure's cost within a scope, by stack, frame,
+ * thread, process, label and time. */
+#pragma once
+
+#include "model/trace/scope.h"
+
+enum { TIMELINE_STEPS = 1024 };
+
+/* Zeroed rules are the usual ones. */
+typedef struct {
+    bool raw;        /* no wait is set apart from work, and no GC poll is charged to its caller */
+    bool unweighted; /* each sample counts as 1 */
+} ProfileRules;
+
+typedef struct {
+    double work, waits;
+} WorkAndWaits;
+
+typedef struct {
+    NameId label; /* 0 for the samples that have none */
+    double work;
+} LabelCost;
+
+typedef struct {
+    const Trace *trace;
+    const Measure *measure;
+    double *work, *waits; /* by stack id */
+    WorkAndWaits *by_thread, *by_process;
+    WorkAndWaits *by_range;    /* of the scope */
+    ARRAY(LabelCost) by_label; /* empty for a measure without labels */
+    /* The scope's threads over the whole trace, whatever times the scope keeps. */
+    WorkAndWaits *timeline;
+    double total_work, total_waits;
+    double polled; /* work that was moved from a GC poll frame to its caller */
+} CostProfile;
+
+/* A NULL scope is all of every process. */
+CostProfile cost_profile(const Trace *trace, const Measure *measure, const Scope *scope,
+                         ProfileRules rules);
+void cost_profile_free(CostProfile *profile);
+
+/* In a total, a sample counts once however often it has the frame. */
+typedef struct {
+    double self, total;
+} FrameCost;
+
+/* The work of each group of frames; the caller frees it. Without `group_by_version`, each code
+ * version is a group. */
+FrameCost *cost_profile_by_frame(const CostProfile *profile, const uint32_t *group_by_version,
+                                 size_t group_count);
+FrameCost *cost_profile_by_method(const CostProfile *profile);
+
+/* The work at and below some methods. In recursion a sample counts once: for the outermost caller,
+ * and the innermost callee. */
+typedef struct {
+    FrameCost cost;
+    double *callers, *callees; /* by method */
+    VersionId *innermost;      /* by stack: its innermost frame of those methods, or NO_ID */
+} Neighbours;
+
+Neighbours cost_profile_neighbours(const CostProfile *profile, const bool *methods);
+void neighbours_free(Neighbours *neighbours);
