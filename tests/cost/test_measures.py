@@ -48,9 +48,9 @@ class PageFaults(FileTest):
 
     def test_center_gate(self):
         traces = [self.write(f"r{i}.txt", script(870 + 30 * i)) for i in range(3)]
-        gate = lambda center: run("cost", *traces, "--measure", "page-faults", "--center", center, "--min-share", "50%", code=None).returncode
+        gate = lambda center: run("cost", *traces, "--measure", "page-faults", "--center", center, "--min-share", "50%").returncode
         self.assertEqual((gate("Fill"), gate("Grow")), (0, 1))
 
     def test_an_absent_measure_lists_those_there_are(self):
         self.assertIn('a.txt: it has no measure "cycles"; choose one of: cpu, page-faults:u',
-                      run("cost", self.trace, "--measure", "cycles", code=2).stderr)
+                      run("cost", self.trace, "--measure", "cycles").stderr)
