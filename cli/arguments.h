@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/tools.h"
-#include "views/output/output.h"
+#include "views/output/writer.h"
 #include "views/page/view.h"
 
 enum { EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_INCONCLUSIVE = 3 };

@@ -101,8 +101,9 @@ static int report(const Arguments *arguments, const char *folder, bool was_stopp
     Workspace *workspace = load_results(arguments, folder, &error);
     if (!workspace)
         return console_report_error(&error);
-    Arguments of_view = {.writer = arguments->writer, .query = {.command = cse_view.command}};
-    ARRAY_PUSH(of_view.paths, (Argument){folder, false});
+    Arguments of_view = {.paths = {&(Argument){folder, false}, 1},
+                         .writer = arguments->writer,
+                         .query = {.command = cse_view.command}};
     for (size_t i = 0; i < arguments->query.settings.count; i++) {
         const Setting *setting = &arguments->query.settings.items[i];
         if (view_option(&cse_view, setting->option->name) == setting->option)
@@ -111,7 +112,7 @@ static int report(const Arguments *arguments, const char *folder, bool was_stopp
     if (!all_came_to_an_end(workspace->inputs.items[0]->cse))
         query_set(&of_view.query, &OPTION_REQUIRE_FINISHED, "");
     int code = batch_run(&of_view, workspace);
-    arguments_free(&of_view);
+    query_free(&of_view.query);
     workspace_free(workspace);
     return was_stopped && !code ? EXIT_INCONCLUSIVE : code;
 }

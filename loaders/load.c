@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -282,6 +283,18 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
+static double reported_time(const char *path)
+{
+    Error unused;
+    Workspace *workspace = workspace_new();
+    const BenchReport *report = load_path(workspace, path, &(LoadOptions){0}, &unused)
+                                    ? workspace->inputs.items[0]->bench
+                                    : NULL;
+    double time = report && report->cases.count ? ARRAY_LAST(report->cases).mean : NAN;
+    workspace_free(workspace);
+    return time;
+}
+
 /* The folder of a CSE search is one input. Returns false for any other. */
 static bool load_search(Load *load, const char *path, bool *ok, Error *error)
 {
@@ -295,7 +308,7 @@ static bool load_search(Load *load, const char *path, bool *ok, Error *error)
         return false;
     Input *input = xcalloc(1, sizeof *input);
     input->is_base = load->options->as_base;
-    *ok = cse_load_reference_folder(path, input, error);
+    *ok = cse_load_reference_folder(path, reported_time, input, error);
     if (*ok)
         ARRAY_PUSH(load->workspace->inputs, input);
     else

@@ -9,7 +9,7 @@
 #include "tui/prompt.h"
 #include "tui/screen.h"
 #include "tui/terminal.h"
-#include "tui/timeline.h"
+#include "tui/time_range.h"
 #include "views/page/command_line.h"
 #include "views/page/table.h"
 
@@ -59,7 +59,7 @@ static void show_verdicts(Session *session, const Page *page)
 static void copy(Session *session, const char *text)
 {
     bool whole = terminal_copy(text);
-    explorer_say(session, "%s: %s", whole ? "Copied" : "Copied the start of", text);
+    session_say(session, "%s: %s", whole ? "Copied" : "Copied the start of", text);
 }
 
 static void change_sort(Session *session, Action action)
@@ -161,7 +161,7 @@ static void act_on_page(Session *session, const Page *page, Action action)
         change_sort(session, action);
         break;
     case ACTION_TIME_RANGE:
-        timeline_choose(session);
+        time_range_choose(session);
         break;
     case ACTION_VERDICTS:
         show_verdicts(session, page);
@@ -226,7 +226,7 @@ static void act(Session *session, Action action)
         break;
     case ACTION_RELOAD:
         if (explorer_reload(session))
-            explorer_say(session, "Reloaded.");
+            session_say(session, "Reloaded.");
         break;
     case ACTION_REDRAW:
         clearok(curscr, true);

@@ -114,7 +114,7 @@ static void set_option(Session *session, const Option *option, const char *value
     Error error;
     bool clears = !*value && (option->kind != VALUE_NONE || query_has(&session->query, option));
     if (!clears && !option_check(option, value, &error)) {
-        explorer_say(session, "%s", error.message);
+        session_say(session, "%s", error.message);
         return;
     }
     Query query = query_copy(&session->query);
@@ -124,7 +124,7 @@ static void set_option(Session *session, const Option *option, const char *value
         query_set(&query, option, value);
     if (session_apply(session, query) && option == &OPTION_SORT && session->pane->page &&
         !outline_check_sort(session->pane->page, &error))
-        explorer_say(session, "%s", error.message);
+        session_say(session, "%s", error.message);
 }
 
 static void filter_typed(Session *session, Prompt *prompt)
@@ -181,10 +181,10 @@ static void hint_option(Session *session, Prompt *prompt)
 {
     const Option *option = candidates(session->pane->view, typed_name(prompt), &session->message);
     if (option)
-        explorer_say(session, "%s %s", option->name,
-                     option->choices      ? option->choices
-                     : option->value_name ? option->value_name
-                                          : "");
+        session_say(session, "%s %s", option->name,
+                    option->choices      ? option->choices
+                    : option->value_name ? option->value_name
+                                         : "");
 }
 
 static void complete_option(Session *session, Prompt *prompt)
@@ -210,8 +210,8 @@ void prompt_option(Session *session)
         if (option)
             set_option(session, option, copy);
         else
-            explorer_say(session, "'%.*s' is not one option of this pane; ? lists them",
-                         (int)name.len, name.data);
+            session_say(session, "'%.*s' is not one option of this pane; ? lists them",
+                        (int)name.len, name.data);
         free(copy);
     }
     text_free(&prompt.typed);

@@ -179,7 +179,7 @@ bool session_apply(Session *session, Query query)
     Pane *pane = pane_of(session, query.command);
     bool worked_before = pane->page || pane->stale;
     if (!rebuild(session, pane, &query) && worked_before) {
-        explorer_say(session, "%s", pane->error.message);
+        session_say(session, "%s", pane->error.message);
         query_free(&query);
         pane->stale = true;
         make_current(session, session->pane);
@@ -327,4 +327,13 @@ void session_replace_workspace(Session *session, Workspace *workspace)
             query_remove(&session->query, i);
     }
     make_current(session, session->pane);
+}
+
+void session_say(Session *session, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    text_clear(&session->message);
+    text_vprintf(&session->message, format, args);
+    va_end(args);
 }

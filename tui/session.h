@@ -47,6 +47,8 @@ bool session_start(Session *session, Workspace *workspace, const Query *query,
                    const ExplorerActions *actions, Error *error);
 void session_free(Session *session);
 
+/* On the last line, until the next key. */
+PRINTF_LIKE(2, 3) void session_say(Session *session, const char *format, ...);
 void session_show(Session *session, Pane *pane);
 /* Takes over the query, and shows its command's page. If that cannot be built, nothing changes,
  * and the message says why. */

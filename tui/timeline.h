@@ -1,7 +1,7 @@
-/* A strip of activity over time, on which a range is chosen. */
+/* A strip of activity over time. */
 #pragma once
 
-#include "tui/session.h"
+#include "views/page/page.h"
 
+int timeline_cells(void); /* at the screen's width */
 void timeline_draw(const Timeline *timeline, int y);
-void timeline_choose(Session *session);

@@ -9,7 +9,7 @@
 #include "model/native/frames.h"
 #include "views/cost/estimate.h"
 #include "views/native/view.h"
-#include "views/output/output.h"
+#include "views/output/writer.h"
 #include "views/study/gates.h"
 
 /* What is exported for each trace, within its scope. */

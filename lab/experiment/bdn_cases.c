@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "lab/experiment/build_step.h"
 #include "lab/experiment/fingerprint.h"
-#include "lab/experiment/targets.h"
 #include "lab/files/files.h"
 #include "lab/files/new_file.h"
 #include "lab/harness/tracing.h"
@@ -163,8 +163,8 @@ static const char *run_host(Lab *lab, Target *entry, const char *program, const 
     if (slice_ends(slice_of(project), "proj"))
         project = file_folder(project, &lab->arena);
     lab_announce(lab, true, "running BenchmarkDotNet once on %s", planned->name);
-    const char *problem = targets_run_tool(lab, (Strings){words.items, words.count},
-                                           entry->environment, project, &entry->bdn_log);
+    const char *problem = build_step_run(lab, (Strings){words.items, words.count},
+                                         entry->environment, project, &entry->bdn_log);
     ARRAY_FREE(words);
     return problem;
 }
@@ -173,8 +173,8 @@ static const char *run_host(Lab *lab, Target *entry, const char *program, const 
 static const char *copy_host(Lab *lab, const char *build_folder, const char *copy, const char **log)
 {
     const char *words[] = {"cp", "-R", "--", build_folder, copy};
-    return targets_run_tool(lab, (Strings){words, COUNT_OF(words)}, (Strings){0}, lab->plan_folder,
-                            log);
+    return build_step_run(lab, (Strings){words, COUNT_OF(words)}, (Strings){0}, lab->plan_folder,
+                          log);
 }
 
 void bdn_add_cases(Lab *lab, Target entry, const char *build_folder)

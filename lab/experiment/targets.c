@@ -5,14 +5,11 @@
 #include <string.h>
 
 #include "lab/experiment/bdn_cases.h"
+#include "lab/experiment/build_step.h"
 #include "lab/experiment/fingerprint.h"
 #include "lab/files/files.h"
-#include "lab/harness/tracing.h"
-#include "lab/process/child.h"
 #include "loaders/cse/folder.h"
 #include "model/core/pattern.h"
-
-enum { LONGEST_LOG = 64 * 1024 * 1024 };
 
 /* Benchmarks that are built by the same words share the build. */
 typedef struct {
@@ -20,51 +17,6 @@ typedef struct {
 } Build;
 
 typedef ARRAY(Build) Builds;
-
-typedef struct {
-    Lab *lab;
-    Text log;
-} ToolWatch;
-
-static void see_output(void *context, Slice bytes)
-{
-    ToolWatch *watch = context;
-    text_add_slice(&watch->log, slice_until(bytes, watch->log.len < LONGEST_LOG ? bytes.len : 0));
-}
-
-static bool is_to_end(void *context)
-{
-    return !lab_goes_on(((ToolWatch *)context)->lab);
-}
-
-static Strings filled_words(Lab *lab, Strings words, const char *placeholder, const char *value)
-{
-    const char **items = arena_alloc(&lab->arena, (words.count + 1) * sizeof *items);
-    for (size_t i = 0; i < words.count; i++)
-        items[i] = file_fill_in(words.items[i], placeholder, value, &lab->arena);
-    return (Strings){items, words.count};
-}
-
-const char *targets_run_tool(Lab *lab, Strings words, Strings environment, const char *folder,
-                             const char **log)
-{
-    StringList variables = {0};
-    ToolWatch watch = {.lab = lab};
-    environment = filled_words(lab, environment, "{plan}", lab->plan_folder);
-    tracing_switch_off(&variables);
-    for (size_t i = 0; i < environment.count; i++)
-        ARRAY_PUSH(variables, environment.items[i]);
-    ChildRequest request = {filled_words(lab, words, "{plan}", lab->plan_folder),
-                            {variables.items, variables.count},
-                            folder,
-                            lab->plan.build_timeout,
-                            .watcher = {see_output, is_to_end, &watch}};
-    ChildResult result = child_run(&request, &lab->arena);
-    *log = arena_strdup(&lab->arena, text_str(&watch.log));
-    text_free(&watch.log);
-    ARRAY_FREE(variables);
-    return result.problem;
-}
 
 static Build build(Lab *lab, const PlannedBenchmark *planned, Builds *builds)
 {
@@ -83,8 +35,8 @@ static Build build(Lab *lab, const PlannedBenchmark *planned, Builds *builds)
     lab_announce(lab, true, "building %s", planned->name);
     const char *problem =
         file_make_folders(made.folder)
-            ? targets_run_tool(lab, filled_words(lab, words, "{build}", made.folder), (Strings){0},
-                               lab->plan_folder, &made.log)
+            ? build_step_run(lab, build_step_fill_in(lab, words, "{build}", made.folder),
+                             (Strings){0}, lab->plan_folder, &made.log)
             : strerror(errno);
     made.problem = problem ? arena_printf(&lab->arena, "the build %s", problem) : NULL;
     ARRAY_PUSH(*builds, made);
@@ -122,8 +74,8 @@ static void gather(Lab *lab, const PlannedBenchmark *planned, Builds *builds)
         target.problem ? (Build){"", .problem = target.problem} : build(lab, planned, builds);
     target.problem = built.problem;
     target.build_log = built.log;
-    target.command = filled_words(lab, planned->command, "{build}", built.folder);
-    target.environment = filled_words(lab, planned->environment, "{build}", built.folder);
+    target.command = build_step_fill_in(lab, planned->command, "{build}", built.folder);
+    target.environment = build_step_fill_in(lab, planned->environment, "{build}", built.folder);
     if (planned->project && !target.problem && lab_goes_on(lab))
         bdn_add_cases(lab, target, built.folder);
     else

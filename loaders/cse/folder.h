@@ -19,4 +19,7 @@ long cse_folder_holder(const char *folder);
 const char *cse_folder_error(const char *folder, const char *benchmark_folder, Arena *arena);
 
 bool cse_is_reference_folder(const char *path);
-bool cse_load_reference_folder(const char *path, Input *input, Error *error);
+/* The mean of a report's last case; NaN if that failed, or the file cannot be read. */
+typedef double (*ReportedTime)(const char *path);
+bool cse_load_reference_folder(const char *path, ReportedTime reported_time, Input *input,
+                               Error *error);

@@ -10,7 +10,6 @@
 #include "loaders/cse/folder.h"
 #include "loaders/cse/table.h"
 #include "loaders/io/whole_file.h"
-#include "loaders/load.h"
 #include "model/cse/listing.h"
 #include "model/cse/search.h"
 
@@ -88,27 +87,13 @@ static bool read_listing(const CseResults *results, const CseBenchmark *benchmar
     return found;
 }
 
-/* The mean of the report's last case; NaN if it failed or cannot be read. */
-static double reported_time(const char *path)
-{
-    Error unused;
-    Workspace *workspace = workspace_new();
-    const BenchReport *report = load_path(workspace, path, &(LoadOptions){0}, &unused)
-                                    ? workspace->inputs.items[0]->bench
-                                    : NULL;
-    double time = report && report->cases.count ? ARRAY_LAST(report->cases).mean : NAN;
-    workspace_free(workspace);
-    return time;
-}
-
-static void add_from_files(CseResults *results, CseBenchmark *benchmark, uint64_t mask,
-                           const char *report)
+static void add_from_files(CseResults *results, CseBenchmark *benchmark, uint64_t mask, double time)
 {
     CseExperiment *added = cse_add_experiment(benchmark, mask, NO_ID);
     added->has_mask = benchmark->experiments.count > 1;
     added->compiled = true;
     added->code.performed = mask;
-    added->stated_time = reported_time(report);
+    added->stated_time = time;
     added->stated_ratio = added->stated_time / benchmark->experiments.items[0].stated_time;
     added->state = added->stated_time > 0 ? CSE_DONE : CSE_ERROR;
     added->problem = added->state == CSE_ERROR ? "its report is unreadable, or has no time" : NULL;
@@ -138,14 +123,14 @@ static void consult_listing(CseResults *results, CseBenchmark *benchmark, uint32
     text_free(&name);
 }
 
-static void read_reports(CseResults *results, CseBenchmark *benchmark)
+static void read_reports(CseResults *results, CseBenchmark *benchmark, ReportedTime reported_time)
 {
     Arena *arena = &results->arena;
     const char *folder = arena_printf(arena, "%s/%s", results->folder, benchmark->folder);
     if (!has_file(results->folder, benchmark->folder, "default" REPORT_END))
         return;
     add_from_files(results, benchmark, CSE_REFERENCE_DEFAULT,
-                   arena_printf(arena, "%s/default" REPORT_END, folder));
+                   reported_time(arena_printf(arena, "%s/default" REPORT_END, folder)));
     FolderNames entries = entries_of(folder);
     for (size_t i = 0; i < entries.names.count; i++) {
         Slice name = slice_of(entries.names.items[i]);
@@ -153,7 +138,7 @@ static void read_reports(CseResults *results, CseBenchmark *benchmark)
         if (slice_ends(name, REPORT_END) &&
             cse_parse_mask(slice_until(name, name.len - strlen(REPORT_END)), &mask))
             add_from_files(results, benchmark, mask,
-                           arena_printf(arena, "%s/%s", folder, name.data));
+                           reported_time(arena_printf(arena, "%s/%s", folder, name.data)));
     }
     entries_free(&entries);
 }
@@ -168,7 +153,8 @@ static bool names_agree(const char *folder, const char *name)
     return *folder == *name;
 }
 
-static void read_benchmark(CseResults *results, const char *folder, const char *name)
+static void read_benchmark(CseResults *results, const char *folder, const char *name,
+                           ReportedTime reported_time)
 {
     CseBenchmark *benchmark = NULL;
     for (size_t i = 0; i < results->all.count && !benchmark; i++)
@@ -182,7 +168,7 @@ static void read_benchmark(CseResults *results, const char *folder, const char *
     benchmark->error = cse_folder_error(results->folder, folder, &results->arena);
     bool in_table = benchmark->experiments.count > 0;
     if (!in_table)
-        read_reports(results, benchmark);
+        read_reports(results, benchmark, reported_time);
     for (uint32_t i = 0; i < benchmark->experiments.count && (!in_table || !benchmark->method); i++)
         consult_listing(results, benchmark, i);
     if (!in_table && !benchmark->method && benchmark->experiments.count < 2)
@@ -204,7 +190,8 @@ static bool read_table(CseResults *results, Error *error)
     return ok || error_at(error, path);
 }
 
-bool cse_load_reference_folder(const char *path, Input *input, Error *error)
+bool cse_load_reference_folder(const char *path, ReportedTime reported_time, Input *input,
+                               Error *error)
 {
     CseResults *results = input->cse = cse_results_new();
     input->name = input->path = results->folder = arena_strdup(&input->arena, path);
@@ -217,11 +204,11 @@ bool cse_load_reference_folder(const char *path, Input *input, Error *error)
     FolderNames entries = entries_of(path);
     char *real = is_benchmark_folder(path, ".") ? realpath(path, NULL) : NULL;
     if (real)
-        read_benchmark(results, ".", slice_file_name(slice_of(real)).data);
+        read_benchmark(results, ".", slice_file_name(slice_of(real)).data, reported_time);
     for (size_t i = 0; i < entries.names.count; i++) {
         const char *folder = entries.names.items[i];
         if (is_benchmark_folder(path, folder) || has_file(path, folder, CSE_ERROR_FILE))
-            read_benchmark(results, folder, folder);
+            read_benchmark(results, folder, folder, reported_time);
     }
     free(real);
     entries_free(&entries);

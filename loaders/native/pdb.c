@@ -140,14 +140,6 @@ static bool read_sections(Pdb *pdb, uint32_t image_size, Error *error)
                      "it has no section headers, and its sections do not add up to the image");
 }
 
-uint32_t pdb_rva(const Pdb *pdb, uint32_t segment, uint32_t offset)
-{
-    if (!segment || segment > pdb->sections.count ||
-        offset >= pdb->sections.items[segment - 1].size)
-        return NO_ID;
-    return pdb->sections.items[segment - 1].rva + offset;
-}
-
 static bool read_units(Pdb *pdb)
 {
     enum { NAMES_AT = 64 };

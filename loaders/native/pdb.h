@@ -43,8 +43,15 @@ void pdb_locate(Pdb *pdb, const RawSymbol *procedure, uint32_t rva, SourceFrames
 /* The locals and saved registers of an x86 function. */
 bool pdb_frame_size(Pdb *pdb, uint32_t rva, uint32_t size, uint32_t *bytes);
 
-/* For the parts of the reader. */
-uint32_t pdb_rva(const Pdb *pdb, uint32_t segment, uint32_t offset); /* NO_ID when it has none */
-const char *pdb_string(Pdb *pdb, uint32_t offset);                   /* of /names */
-const char *pdb_function_name(Pdb *pdb, uint32_t id);                /* with its scope */
-void pdb_lines_free(UnitLines *lines);                               /* accepts NULL */
+const char *pdb_string(Pdb *pdb, uint32_t offset);    /* of /names */
+const char *pdb_function_name(Pdb *pdb, uint32_t id); /* with its scope */
+void pdb_lines_free(UnitLines *lines);                /* accepts NULL */
+
+/* NO_ID when it has none. */
+static inline uint32_t pdb_rva(const Pdb *pdb, uint32_t segment, uint32_t offset)
+{
+    if (!segment || segment > pdb->sections.count ||
+        offset >= pdb->sections.items[segment - 1].size)
+        return NO_ID;
+    return pdb->sections.items[segment - 1].rva + offset;
+}

@@ -4,67 +4,9 @@
 
 #include "model/core/number.h"
 
-static const struct {
-    const char *name, *purpose;
-} kinds[] = {
-    [CHECK_BUILDS] = {"builds", "Every replicate comes from a build with a hash of its own"},
-    [CHECK_SYMBOLS] = {"symbols", "The names come from the build that ran"},
-    [CHECK_SCOPE] = {"scope", "The thread and the interval are explicit, and valid"},
-    [CHECK_UNKNOWN] = {"unknown", "Few samples are unresolved, ambiguous or lost"},
-    [CHECK_SHARE] = {"share", "The center's self share is above the minimum"},
-    [CHECK_CHAIN] = {"chain", "An IL2CPP center resolves from managed method to disassembly"},
-    [CHECK_DUTY] = {"duty", "A known function's share rises with its duty level"},
-    [CHECK_BRANCH] = {"branch", "The branch counter moves when branches are hard to predict"},
-    [CHECK_MEMORY] = {"memory", "The memory counter moves when the data is far apart"},
-    [CHECK_SENSITIVITY] = {"sensitivity", "Delays injected into the center slow the target"},
-    [CHECK_SENTINELS] = {"sentinels", "Those delays leave the other workloads as they were"},
-    [CHECK_OBSERVER] = {"observer", "The profiler barely changes the workload's time"},
-};
-
-const char *check_name(CheckKind kind)
-{
-    return kinds[kind].name;
-}
-
-const char *check_purpose(CheckKind kind)
-{
-    return kinds[kind].purpose;
-}
-
 const char *attribution_decision_name(Status status)
 {
     return status == STATUS_PASS ? "proceed" : status == STATUS_FAIL ? "negative" : "blocked";
-}
-
-void check_settle(Check *check, Arena *arena, Status status, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    check->status = status;
-    check->figures = arena_vprintf(arena, format, args);
-    va_end(args);
-}
-
-void check_note(Check *check, Arena *arena, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    ARRAY_PUSH(check->notes, arena_vprintf(arena, format, args));
-    va_end(args);
-}
-
-InputSpan study_loaded(const Workspace *workspace, InputRefs refs, Arena *arena)
-{
-    const StudyInput *entries = workspace->study->inputs.items;
-    size_t room = 0;
-    for (size_t i = 0; i < refs.count; i++)
-        room += entries[refs.items[i]].loaded_count;
-    const Input **inputs = arena_alloc(arena, room * sizeof *inputs);
-    size_t count = 0;
-    for (size_t i = 0; i < refs.count; i++)
-        for (size_t n = 0; n < entries[refs.items[i]].loaded_count; n++)
-            inputs[count++] = workspace->inputs.items[entries[refs.items[i]].first_loaded + n];
-    return (InputSpan){inputs, count};
 }
 
 static const char *describe_times(const Replicate *replicate, Arena *arena)
@@ -217,19 +159,18 @@ bool attribution_decide(const Evidence *evidence, Checklist *checklist, Error *e
     Check *checks = checklist->checks;
     for (size_t kind = 0; kind < CHECK_COUNT; kind++)
         checks[kind] = (Check){.figures = "", .value = NAN, .low = NAN, .high = NAN};
-    attribution_check_builds(evidence, &checks[CHECK_BUILDS]);
-    attribution_check_symbols(evidence, &checks[CHECK_SYMBOLS]);
+    check_builds(evidence, &checks[CHECK_BUILDS]);
+    check_symbols(evidence, &checks[CHECK_SYMBOLS]);
     check_scope(evidence, &checks[CHECK_SCOPE]);
     check_unknown(evidence, &checks[CHECK_UNKNOWN]);
     check_share(evidence, &checks[CHECK_SHARE]);
-    attribution_check_chain(evidence, &checks[CHECK_CHAIN]);
-    attribution_check_sensitivity(evidence, &checks[CHECK_SENSITIVITY]);
-    attribution_check_sentinels(evidence, &checks[CHECK_SENTINELS]);
-    attribution_check_observer(evidence, &checks[CHECK_OBSERVER]);
-    if (!attribution_check_duty(evidence, &checks[CHECK_DUTY], error) ||
-        !attribution_check_counter(evidence, &evidence->cell->branch, &checks[CHECK_BRANCH],
-                                   error) ||
-        !attribution_check_counter(evidence, &evidence->cell->memory, &checks[CHECK_MEMORY], error))
+    check_chain(evidence, &checks[CHECK_CHAIN]);
+    check_sensitivity(evidence, &checks[CHECK_SENSITIVITY]);
+    check_sentinels(evidence, &checks[CHECK_SENTINELS]);
+    check_observer(evidence, &checks[CHECK_OBSERVER]);
+    if (!check_duty(evidence, &checks[CHECK_DUTY], error) ||
+        !check_counter(evidence, &evidence->cell->branch, &checks[CHECK_BRANCH], error) ||
+        !check_counter(evidence, &evidence->cell->memory, &checks[CHECK_MEMORY], error))
         return false;
     decide(evidence, checklist);
     return true;

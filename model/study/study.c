@@ -112,3 +112,17 @@ bool study_inputs_load_alike(const StudyInput *a, const StudyInput *b)
         alike = strcmp(a->symbols.items[i], b->symbols.items[i]) == 0;
     return alike;
 }
+
+InputSpan study_loaded(const Workspace *workspace, InputRefs refs, Arena *arena)
+{
+    const StudyInput *entries = workspace->study->inputs.items;
+    size_t room = 0;
+    for (size_t i = 0; i < refs.count; i++)
+        room += entries[refs.items[i]].loaded_count;
+    const Input **inputs = arena_alloc(arena, room * sizeof *inputs);
+    size_t count = 0;
+    for (size_t i = 0; i < refs.count; i++)
+        for (size_t n = 0; n < entries[refs.items[i]].loaded_count; n++)
+            inputs[count++] = workspace->inputs.items[entries[refs.items[i]].first_loaded + n];
+    return (InputSpan){inputs, count};
+}

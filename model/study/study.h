@@ -1,6 +1,7 @@
 /* A study: inputs, and gates on them. Its paths are relative to its own folder. */
 #pragma once
 
+#include "model/bench/timings.h"
 #include "model/core/verdict.h"
 #include "model/trace/scope.h"
 #include "model/workspace.h"
@@ -159,3 +160,6 @@ const char *study_path_between(const char *folder, const char *path, Arena *aren
 const char *study_setting(StudySettings settings, const char *key); /* NULL when absent */
 /* Whether they have one path and the same symbols, so that one loading serves both. */
 bool study_inputs_load_alike(const StudyInput *a, const StudyInput *b);
+
+/* What these inputs of the workspace's study hold. */
+InputSpan study_loaded(const Workspace *workspace, InputRefs refs, Arena *arena);

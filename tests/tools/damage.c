@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "loaders/load.h"
-#include "views/output/output.h"
+#include "views/output/writer.h"
 #include "views/page/view.h"
 
 static void write_page(const Workspace *workspace, const View *view, const char *option_name,

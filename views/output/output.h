@@ -1,4 +1,4 @@
-/* Writes a page for people or for scripts. */
+/* The formats, and what they share. */
 #pragma once
 
 #include <stdio.h>
@@ -6,20 +6,7 @@
 #include "views/page/display.h"
 #include "views/page/outline.h"
 
-typedef struct {
-    const char *name;
-    size_t usual_top;    /* rows given unless --top says otherwise; 0 for all */
-    bool exports_stacks; /* it writes the page's call tree, not its rows */
-    bool holds_verdicts; /* otherwise they go to standard error */
-    void (*write)(const Outline *outline, FILE *out);
-} Writer;
-
-#define WRITER_CHOICES "text|json|csv|md|folded|speedscope|pprof"
-
-const Writer *writer_named(const char *name); /* NULL when absent */
-void writer_write(const Writer *writer, const Page *page, FILE *out);
-
-void output_write_text(const Outline *outline, FILE *out);
+void text_write(const Outline *outline, FILE *out);
 void json_write(const Outline *outline, FILE *out);
 void csv_write(const Outline *outline, FILE *out);
 void markdown_write(const Outline *outline, FILE *out);

@@ -67,7 +67,7 @@ static void write_table(const Outline *outline, FILE *out)
     table_free(&table);
 }
 
-void output_write_text(const Outline *outline, FILE *out)
+void text_write(const Outline *outline, FILE *out)
 {
     const Page *page = outline->page;
     if (*page->subtitle)

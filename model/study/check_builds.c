@@ -5,7 +5,7 @@
 #include "model/core/number.h"
 #include "model/native/chain.h"
 #include "model/native/mechanisms.h"
-#include "model/study/attribution.h"
+#include "model/study/check.h"
 
 /* The frame that has most of the center's samples; NO_ID when the trace has none of it. */
 static VersionId frame_of_center(const Evidence *evidence, const Replicate *replicate)
@@ -89,7 +89,7 @@ static const char *build_problem(const Evidence *evidence, size_t index)
     return NULL;
 }
 
-void attribution_check_builds(const Evidence *evidence, Check *check)
+void check_builds(const Evidence *evidence, Check *check)
 {
     const Estimate *estimate = evidence->estimate;
     Arena *arena = evidence->arena;
@@ -146,7 +146,7 @@ static Status match_build(const Evidence *evidence, const Replicate *replicate, 
     return checked ? STATUS_PASS : STATUS_NONE;
 }
 
-void attribution_check_symbols(const Evidence *evidence, Check *check)
+void check_symbols(const Evidence *evidence, Check *check)
 {
     const Estimate *estimate = evidence->estimate;
     size_t matched = 0;
@@ -208,7 +208,7 @@ static void follow_chain(const Evidence *evidence, const Replicate *replicate, C
     chain_free(&chain);
 }
 
-void attribution_check_chain(const Evidence *evidence, Check *check)
+void check_chain(const Evidence *evidence, Check *check)
 {
     check_settle(check, evidence->arena, STATUS_NONE, "not an IL2CPP center");
     for (size_t i = 0; i < evidence->estimate->replicates.count; i++)

@@ -3,7 +3,7 @@
 
 #include "model/core/number.h"
 #include "model/hardware/metrics.h"
-#include "model/study/attribution.h"
+#include "model/study/check.h"
 
 enum { FEWEST_LEVELS = 3, MANY_COUNTER_SAMPLES = 10 };
 
@@ -59,7 +59,7 @@ static bool add_level(const Evidence *evidence, const StudyLevel *level, DutyCur
     return ok;
 }
 
-bool attribution_check_duty(const Evidence *evidence, Check *check, Error *error)
+bool check_duty(const Evidence *evidence, Check *check, Error *error)
 {
     StudyLevels levels = evidence->cell->duty;
     Arena *arena = evidence->arena;
@@ -151,8 +151,8 @@ static bool rests_on_one_sample(double ratio, const CounterSide *low, const Coun
     return high->fewest_samples < MANY_COUNTER_SAMPLES && least < control->min_ratio;
 }
 
-bool attribution_check_counter(const Evidence *evidence, const CounterControl *control,
-                               Check *check, Error *error)
+bool check_counter(const Evidence *evidence, const CounterControl *control, Check *check,
+                   Error *error)
 {
     Arena *arena = evidence->arena;
     CounterSide low;

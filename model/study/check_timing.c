@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "model/core/number.h"
-#include "model/study/attribution.h"
+#include "model/study/check.h"
 
 enum { FEWEST_DOSES = 2 };
 
@@ -86,7 +86,7 @@ static const Timing *find_doses(const Evidence *evidence, const char *workload, 
     return timings;
 }
 
-void attribution_check_sensitivity(const Evidence *evidence, Check *check)
+void check_sensitivity(const Evidence *evidence, Check *check)
 {
     const StudyCell *cell = evidence->cell;
     Arena *arena = evidence->arena;
@@ -125,7 +125,7 @@ void attribution_check_sensitivity(const Evidence *evidence, Check *check)
                      tolerance.text);
 }
 
-void attribution_check_sentinels(const Evidence *evidence, Check *check)
+void check_sentinels(const Evidence *evidence, Check *check)
 {
     const StudyCell *cell = evidence->cell;
     Arena *arena = evidence->arena;
@@ -164,7 +164,7 @@ void attribution_check_sentinels(const Evidence *evidence, Check *check)
                                               : "run more launches");
 }
 
-void attribution_check_observer(const Evidence *evidence, Check *check)
+void check_observer(const Evidence *evidence, Check *check)
 {
     const StudyCell *cell = evidence->cell;
     Arena *arena = evidence->arena;
