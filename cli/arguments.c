@@ -5,6 +5,7 @@
 
 #include "model/core/suggest.h"
 #include "views/pgo/view.h"
+#include "views/registry.h"
 
 static const Option base_option = {"base", VALUE_TEXT, "PATH", "a baseline to compare with",
                                    .repeats = true};
@@ -176,7 +177,7 @@ bool arguments_parse(Arguments *arguments, int argc, char **argv, Error *error)
         at++;
     }
     if (argc > 1 && *at &&
-        ((arguments->tool = tool_named(*at)) || (arguments->view = view_named(*at))))
+        ((arguments->tool = tool_named(*at)) || (arguments->view = registry_view(*at))))
         arguments->query.command = *at++;
     for (bool only_paths = false; argc > 1 && *at && !arguments->program; at++) {
         if (only_paths || (*at)[0] != '-' || !(*at)[1])

@@ -6,6 +6,7 @@
 #include "cli/console.h"
 #include "cli/output_file.h"
 #include "views/cost/view.h"
+#include "views/registry.h"
 
 static bool check_writer(const Arguments *arguments, const Writer *writer, const Page *page,
                          Error *error)
@@ -55,7 +56,7 @@ int batch_run(const Arguments *arguments, const Workspace *workspace)
     static const int exit_codes[] = {
         [STATUS_FAIL] = EXIT_FAILED, [STATUS_INCONCLUSIVE] = EXIT_INCONCLUSIVE};
     Error error;
-    Page *page = view_build(workspace, &arguments->query, &error);
+    Page *page = registry_build(workspace, &arguments->query, &error);
     int code = page && write_page(arguments, page, &error) ? exit_codes[page_status(page)]
                                                            : console_report_error(&error);
     page_free(page);

@@ -1,6 +1,7 @@
 #include "cli/complete.h"
 
 #include "cli/arguments.h"
+#include "views/registry.h"
 
 typedef ARRAY(const Option *) OptionList;
 
@@ -13,7 +14,7 @@ static void add_options(OptionList *list, const Option *const *options)
 static OptionList options_of(const char *command)
 {
     OptionList list = {0};
-    Arguments arguments = {.tool = tool_named(command), .view = view_named(command)};
+    Arguments arguments = {.tool = tool_named(command), .view = registry_view(command)};
     add_options(&list, program_options);
     if (arguments.tool)
         add_options(&list, arguments.tool->options);

@@ -1,4 +1,5 @@
 #include "cli/help.h"
+#include "views/registry.h"
 
 #include <ctype.h>
 

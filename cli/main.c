@@ -15,6 +15,7 @@
 #include "views/cost/estimate.h"
 #include "views/cost/view.h"
 #include "views/page/display.h"
+#include "views/registry.h"
 #include "views/study/view.h"
 
 /* A first word that is no file is often a mistyped command. */

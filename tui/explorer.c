@@ -10,7 +10,7 @@
 #include "tui/screen.h"
 #include "tui/terminal.h"
 #include "tui/time_range.h"
-#include "views/page/command_line.h"
+#include "views/command_line.h"
 #include "views/page/table.h"
 
 static void show(Session *session, Lines *lines)

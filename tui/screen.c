@@ -9,6 +9,7 @@
 #include "tui/timeline.h"
 #include "tui/wrap.h"
 #include "views/page/table.h"
+#include "views/registry.h"
 
 enum {
     LEAST_HEIGHT = 8,

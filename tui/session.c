@@ -5,11 +5,12 @@
 #include "model/core/clock.h"
 #include "views/method/view.h"
 #include "views/page/inputs.h"
+#include "views/registry.h"
 
 static Pane *pane_of(Session *session, const char *command)
 {
     for (size_t i = 0; i < session->panes.count; i++)
-        if (session->panes.items[i].view->digit == view_named(command)->digit)
+        if (session->panes.items[i].view->digit == registry_view(command)->digit)
             return &session->panes.items[i];
     return session->pane;
 }
@@ -33,7 +34,7 @@ static bool rebuild(Session *session, Pane *pane, const Query *query)
     double started = clock_ms();
     drop_page(session, pane);
     pane->stale = false;
-    pane->page = view_build(session->workspace, query, &pane->error);
+    pane->page = registry_build(session->workspace, query, &pane->error);
     if (pane->page) {
         pane->view = pane->page->view;
         pane->list = list_build(pane->page, &pane->place);
@@ -291,7 +292,7 @@ void session_back(Session *session)
     Pane *pane = session->pane;
     const char *filter = query_text(&session->query, &OPTION_FILTER);
     const Step *step = pane->steps.count ? &ARRAY_LAST(pane->steps) : NULL;
-    bool inherited = filter && step && step->query.command == session->query.command &&
+    bool inherited = filter && step && strcmp(step->query.command, session->query.command) == 0 &&
                      query_is(&step->query, &OPTION_FILTER, filter);
     if (step && (!filter || inherited)) {
         return_to(session, pane->steps.items[--pane->steps.count]);

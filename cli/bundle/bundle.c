@@ -15,6 +15,7 @@
 #include "lab/bundle/gather.h"
 #include "loaders/io/spool.h"
 #include "loaders/study/study.h"
+#include "views/registry.h"
 #include "views/study/gates.h"
 #include "views/study/sealed.h"
 #include "views/study/view.h"
@@ -27,7 +28,7 @@ static Page *judge(const Workspace *workspace, Error *error)
 {
     Query query = {.command = study_view.command};
     query_set(&query, &OPTION_TOP, "0");
-    Page *page = view_build(workspace, &query, error);
+    Page *page = registry_build(workspace, &query, error);
     query_free(&query);
     return page;
 }

@@ -10,6 +10,7 @@
 #include "views/cost/estimate.h"
 #include "views/native/view.h"
 #include "views/output/writer.h"
+#include "views/registry.h"
 #include "views/study/gates.h"
 
 /* What is exported for each trace, within its scope. */
@@ -76,7 +77,7 @@ static bool seal_view_of(BundleWriter *bundle, const Workspace *workspace, const
     alone.inputs.items = &only;
     alone.inputs.count = 1;
     Error unfit;
-    Page *page = view_build(&alone, &query, &unfit);
+    Page *page = registry_build(&alone, &query, &unfit);
     bool ok = !page || page->lacks_input || seal_page(bundle, member, writer, page, error);
     page_free(page);
     query_free(&query);
@@ -133,7 +134,7 @@ static bool seal_trace_export(BundleWriter *bundle, const Workspace *workspace, 
 {
     Query query = {.command = export->command};
     if (export->option)
-        query_set(&query, view_option(view_named(export->command), export->option), "");
+        query_set(&query, view_option(registry_view(export->command), export->option), "");
     Text member = {0};
     text_printf(&member, "exports/input-%zu/%s", index + 1, export->file);
     bool ok = seal_view_of(bundle, workspace, workspace->inputs.items[index], query, export->writer,

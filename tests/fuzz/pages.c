@@ -4,6 +4,7 @@
 #include <wchar.h>
 
 #include "tests/fuzz/fuzz.h"
+#include "views/registry.h"
 
 enum { MOST_OPTIONS = 3, MOST_JUMPS = 2 };
 
@@ -91,7 +92,7 @@ void exercise_page(const Workspace *workspace, const Query *start, uint64_t *sta
     bool goes_on = true;
     for (int jumps = 0; goes_on && jumps <= MOST_JUMPS; jumps++) {
         Error error = {""};
-        Page *page = view_build(workspace, &query, &error);
+        Page *page = registry_build(workspace, &query, &error);
         require(page || error.message[0], "a refusal gives its reason");
         goes_on = page && !page->lacks_input;
         if (goes_on) {

@@ -6,7 +6,7 @@
 
 #include "loaders/load.h"
 #include "views/output/writer.h"
-#include "views/page/view.h"
+#include "views/registry.h"
 
 static void write_page(const Workspace *workspace, const View *view, const char *option_name,
                        const char *value, FILE *sink)
@@ -18,7 +18,7 @@ static void write_page(const Workspace *workspace, const View *view, const char 
     Query query = {.command = view->command};
     query_set(&query, option, value);
     query_set(&query, &OPTION_DETAIL, "");
-    Page *page = view_build(workspace, &query, &error);
+    Page *page = registry_build(workspace, &query, &error);
     if (page)
         writer_write(writer_named("text"), page, sink);
     page_free(page);

@@ -5,13 +5,8 @@
 #include "model/bench/traces.h"
 #include "model/core/sort.h"
 #include "views/bench/columns.h"
+#include "views/cost/options.h"
 #include "views/page/benchmark_choice.h"
-
-const BenchPair *bench_pair_of_row(const Page *page, RowId row)
-{
-    const BenchState *state = page->state;
-    return row < FIRST_GROUP_ROW ? &state->comparison.pairs.items[row] : NULL;
-}
 
 static bool has_children(const Page *page, RowId row)
 {
@@ -56,7 +51,7 @@ static bool open_trace(const Page *page, RowId row, Jump *jump)
         return false;
     Text label = {0};
     benchmark_label(run, &label);
-    benchmark_jump(jump, text_str(&label));
+    cost_jump_to_benchmark(jump, text_str(&label));
     text_free(&label);
     /* The tree unfolds down to it, past the frames of the harness. */
     jump->select = bench_trace_work(bench_trace_of(page->workspace, run)).hottest;

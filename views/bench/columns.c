@@ -14,6 +14,12 @@ static const BenchGroup *group_of(const Page *page, RowId row)
     return row >= FIRST_GROUP_ROW ? &state->groups.items[row - FIRST_GROUP_ROW] : NULL;
 }
 
+const BenchPair *bench_pair_of_row(const Page *page, RowId row)
+{
+    const BenchState *state = page->state;
+    return row < FIRST_GROUP_ROW ? &state->comparison.pairs.items[row] : NULL;
+}
+
 /* Stand-ins whose figures are all unknown, so that a column need not ask what its row lacks. */
 static const BenchSeries *or_unknown(const BenchSeries *series)
 {

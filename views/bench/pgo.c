@@ -6,11 +6,6 @@
 #include "views/page/inputs.h"
 #include "views/pgo/view.h"
 
-const Option OPTION_BENCH_PGO = {
-    "pgo-effect", VALUE_NONE, .help = "PGO on against off, and whether a change is the profile's"};
-const Option OPTION_BENCH_PGO_OFF = {"pgo-off", VALUE_TEXT, "PAT",
-                                     .help = "the jobs or reports that ran with PGO off"};
-
 static const char *mark_label(Page *page, const ProfileUpdate *update)
 {
     Text label = {0};
@@ -52,25 +47,6 @@ bool bench_mark_profile_updates(Page *page, BenchState *state, Error *error)
                   "no update of a profile has a date; give the profile's file too, or --pin");
     history_free(&history);
     return ok;
-}
-
-/* Their jobs are named as the others are, so they would be pooled with them. */
-BenchPool bench_take_reports_without_pgo(const Page *page, InputList *inputs)
-{
-    const char *pattern = query_text(&page->query, &OPTION_BENCH_PGO_OFF);
-    InputList off = {0};
-    size_t kept = 0;
-    for (size_t i = 0; i < inputs->count; i++) {
-        if (pattern && pattern_matches(pattern, slice_of(inputs->items[i]->name)))
-            ARRAY_PUSH(off, inputs->items[i]);
-        else
-            inputs->items[kept++] = inputs->items[i];
-    }
-    /* A pattern that all of them hold, as a folder's name may, is meant for the jobs. */
-    inputs->count = kept ? kept : inputs->count;
-    BenchPool pool = bench_pool(off.items, kept ? off.count : 0);
-    ARRAY_FREE(off);
-    return pool;
 }
 
 static void add_pool(const Page *page, const BenchPool *pool, int build, bool all_off,

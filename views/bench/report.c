@@ -5,11 +5,6 @@
 
 enum { JOBS_LISTED = 6 };
 
-bool bench_suits(const Input *input)
-{
-    return input->bench != NULL;
-}
-
 void bench_summarise(const Input *input, Text *out)
 {
     const BenchReport *report = input->bench;

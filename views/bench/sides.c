@@ -4,7 +4,26 @@
 
 #include "model/core/pattern.h"
 #include "views/bench/state.h"
-#include "views/page/inputs.h"
+#include "views/page/page_inputs.h"
+
+/* Their jobs are named as the others are, so they would be pooled with them. */
+static BenchPool take_reports_without_pgo(const Page *page, InputList *inputs)
+{
+    const char *pattern = query_text(&page->query, &OPTION_BENCH_PGO_OFF);
+    InputList off = {0};
+    size_t kept = 0;
+    for (size_t i = 0; i < inputs->count; i++) {
+        if (pattern && pattern_matches(pattern, slice_of(inputs->items[i]->name)))
+            ARRAY_PUSH(off, inputs->items[i]);
+        else
+            inputs->items[kept++] = inputs->items[i];
+    }
+    /* A pattern that all of them hold, as a folder's name may, is meant for the jobs. */
+    inputs->count = kept ? kept : inputs->count;
+    BenchPool pool = bench_pool(off.items, kept ? off.count : 0);
+    ARRAY_FREE(off);
+    return pool;
+}
 
 enum { JOBS_NAMED = 6 };
 
@@ -26,7 +45,7 @@ static bool pool_sides(const Page *page, BenchState *state, Error *error)
 {
     InputList subjects = {0};
     InputList bases = {0};
-    bool ok = inputs_choose_replicates(page->workspace, &page->query, bench_suits, &subjects,
+    bool ok = inputs_choose_replicates(page->workspace, &page->query, input_has_report, &subjects,
                                        &bases, error);
     const Input *twice = ok ? report_named_twice(page, &subjects) : NULL;
     if (twice)
@@ -36,8 +55,8 @@ static bool pool_sides(const Page *page, BenchState *state, Error *error)
             bench_order_reports(page->workspace, &subjects);
         if (!query_has(&page->query, &OPTION_BASELINE))
             bench_order_reports(page->workspace, &bases);
-        state->without_pgo[SIDE_SUBJECT] = bench_take_reports_without_pgo(page, &subjects);
-        state->without_pgo[SIDE_BASE] = bench_take_reports_without_pgo(page, &bases);
+        state->without_pgo[SIDE_SUBJECT] = take_reports_without_pgo(page, &subjects);
+        state->without_pgo[SIDE_BASE] = take_reports_without_pgo(page, &bases);
         state->subject = bench_pool(subjects.items, subjects.count);
         state->base = bench_pool(bases.items, bases.count);
     }

@@ -7,9 +7,6 @@
 #include "model/core/number.h"
 #include "views/bench/view.h"
 
-extern const Option OPTION_BENCH_JOB, OPTION_BENCH_BASE_JOB, OPTION_BENCH_GROUP,
-    OPTION_BENCH_HISTORY, OPTION_BENCH_PGO, OPTION_BENCH_PGO_OFF;
-
 /* What 80 columns leave for the name of a case. */
 enum { BRIEF_NAME_BYTES = 24 };
 
@@ -51,7 +48,6 @@ void bench_order_reports(const Workspace *workspace, InputList *inputs);
 
 /* cases.c */
 void bench_list_cases(Page *page, BenchState *state);
-const BenchPair *bench_pair_of_row(const Page *page, RowId row); /* NULL for a group */
 
 /* history.c */
 void bench_follow(Page *page, BenchState *state);
@@ -60,7 +56,6 @@ void bench_describe_history(const BenchHistory *history, Lines *out);
 
 /* pgo.c */
 bool bench_mark_profile_updates(Page *page, BenchState *state, Error *error);
-BenchPool bench_take_reports_without_pgo(const Page *page, InputList *inputs);
 bool bench_list_pgo_effect(Page *page, BenchState *state, Error *error);
 
 /* detail.c */

@@ -4,7 +4,7 @@
 
 #include "model/core/number.h"
 #include "views/capture/live.h"
-#include "views/page/command_line.h"
+#include "views/page/shell_word.h"
 
 static bool is_marked(const CaptureForm *form, RowId profile)
 {
@@ -48,8 +48,8 @@ static void add_option(Text *command, const char *option, const Text *value)
 {
     if (!value->len)
         return;
-    command_add_shell_word(command, option);
-    command_add_shell_word(command, text_str(value));
+    shell_word_add(command, option);
+    shell_word_add(command, text_str(value));
 }
 
 static void show_command(const Page *page, RowId row, Lines *out)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "model/core/number.h"
-#include "views/page/command_line.h"
+#include "views/page/shell_word.h"
 
 static const LiveProcess *process_at(const Page *page, RowId row)
 {
@@ -142,7 +142,7 @@ Page *live_capture_page(const CaptureStatus *status, const char *path, const Que
               endings[status->ending].words,
               status->program_was_stopped ? "; then ended the command" : "");
     text_clear(&counts);
-    command_add_shell_word(&counts, path);
+    shell_word_add(&counts, path);
     lines_add(&page->headline, TONE_QUIET, "Open it with: clrlens %s%s",
               path[0] == '-' ? "-- " : "", text_str(&counts));
     text_free(&counts);

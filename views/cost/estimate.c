@@ -5,19 +5,7 @@
 #include "model/bench/traces.h"
 #include "model/core/number.h"
 #include "views/cost/state.h"
-#include "views/page/inputs.h"
-
-const Option OPTION_CENTER = {
-    "center",       VALUE_TEXT,
-    "PAT",          "gate: is its self share, over all traces, worth optimising?",
-    .drills = true, .gate = true};
-const Option OPTION_REPLICATES = {"replicates", VALUE_NONE,
-                                  .help = "every center with its bounds over all traces"};
-const Option OPTION_MIN_SHARE = {"min-share", VALUE_PERCENT, "PCT",
-                                 .help = "the share that a center must be shown to exceed (3%)",
-                                 .smaller_is_easier = true};
-const Option OPTION_MAX_UNRESOLVED = {"max-unresolved", VALUE_PERCENT, "PCT",
-                                      .help = "how much may be unknown for it to pass (1%)"};
+#include "views/page/page_inputs.h"
 
 static bool is_flat(const Query *query)
 {
@@ -38,12 +26,6 @@ bool cost_has_replicates(const Workspace *workspace, const Query *query)
         picks |= workspace->inputs.items[i]->is_base;
     }
     return MIN(traces, workspace->arguments.count) >= FEWEST_REPLICATES && !picks && is_flat(query);
-}
-
-bool cost_asks_for_estimate(const Query *query)
-{
-    return query_has(query, &OPTION_CENTER) || query_has(query, &OPTION_REPLICATES) ||
-           query_has(query, &OPTION_MIN_SHARE) || query_has(query, &OPTION_MAX_UNRESOLVED);
 }
 
 static void free_state(void *pointer)

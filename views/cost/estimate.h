@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/cost/estimate.h"
+#include "views/cost/options.h"
 #include "views/page/view.h"
 
 typedef struct {
@@ -13,9 +14,6 @@ typedef struct {
     ShareEstimate *shares; /* by center */
 } EstimateState;
 
-extern const Option OPTION_CENTER, OPTION_REPLICATES, OPTION_MIN_SHARE, OPTION_MAX_UNRESOLVED;
-
-bool cost_asks_for_estimate(const Query *query);
 /* Whether enough traces were named one by one, and nothing is asked about any one of them. */
 bool cost_has_replicates(const Workspace *workspace, const Query *query);
 /* The page's state is then an EstimateState, and no CostState: the keys of the pane get both. */

@@ -3,7 +3,7 @@
 
 #include "model/core/number.h"
 #include "views/cost/estimate.h"
-#include "views/method/view.h"
+#include "views/method/options.h"
 
 enum { RANGE_WIDTH = 16, CENTERS_DETAILED = 3 };
 

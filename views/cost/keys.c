@@ -3,31 +3,12 @@
 #include "views/cost/estimate.h"
 #include "views/cost/state.h"
 #include "views/cost/view.h"
-#include "views/method/view.h"
+#include "views/method/options.h"
 #include "views/native/view.h"
-
-static const Option *const modes[] = {
-    &OPTION_COST_TREE,      &OPTION_COST_BOTTOM_UP, &OPTION_COST_FLAME,     &OPTION_COST_THREADS,
-    &OPTION_COST_PROCESSES, &OPTION_COST_CALLERS,   &OPTION_COST_CALLEES,   &OPTION_CENTER,
-    &OPTION_REPLICATES,     &OPTION_MIN_SHARE,      &OPTION_MAX_UNRESOLVED, NULL};
-
-void cost_leave_modes(Query *query)
-{
-    options_toggle_mode(query, modes, NULL);
-}
-
-void cost_jump(Jump *jump, CostMode mode, const char *method)
-{
-    static const Option *const options[] = {NULL, &OPTION_COST_TREE, &OPTION_COST_CALLERS,
-                                            &OPTION_COST_CALLEES};
-    jump_to(jump, cost_view.command, method);
-    if (options[mode])
-        query_set(&jump->query, options[mode], mode == COST_AS_TREE ? "" : method);
-}
 
 static bool toggle_mode(Jump *jump, const Option *mode)
 {
-    options_toggle_mode(&jump->query, modes, mode);
+    options_toggle_mode(&jump->query, cost_modes, mode);
     return true;
 }
 

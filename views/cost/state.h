@@ -28,9 +28,6 @@ typedef struct {
     VersionId *first_version, *next_version; /* the subject's versions of each center */
 } CostState;
 
-extern const Option OPTION_COST_TREE, OPTION_COST_BOTTOM_UP, OPTION_COST_FLAME, OPTION_COST_THREADS;
-extern const Option OPTION_COST_FOLD, OPTION_COST_HIDE, OPTION_COST_GROUP, OPTION_COST_WAITS;
-extern const Option OPTION_COST_PROCESSES, OPTION_COST_MEASURE;
 extern const ViewKey cost_keys[];
 
 static inline RowId cost_row(CostRowKind kind, size_t index)
@@ -70,5 +67,3 @@ void cost_detail(const Page *page, RowId row, Lines *out);
 bool cost_open_row(const Page *page, RowId row, Jump *jump);
 /* The summary, the headline, the timeline and the findings. */
 void cost_summarise(Page *page, const CostState *state, const Scope *scope);
-bool cost_asks_for_neighbours(const Query *query);
-void cost_leave_modes(Query *query); /* back to the flat list */

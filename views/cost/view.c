@@ -5,34 +5,7 @@
 #include "model/trace/trust.h"
 #include "views/cost/estimate.h"
 #include "views/cost/state.h"
-#include "views/page/inputs.h"
-
-const Option OPTION_COST_TREE = {"tree", VALUE_NONE, .help = "a top-down tree"};
-const Option OPTION_COST_BOTTOM_UP = {"bottom-up", VALUE_NONE,
-                                      .help = "a tree from the innermost frames to their callers"};
-const Option OPTION_COST_FLAME = {"flame", VALUE_NONE,
-                                  .help = "a flame graph; in batch, the top-down tree"};
-const Option OPTION_COST_THREADS = {"threads", VALUE_NONE, .help = "one row for each thread"};
-const Option OPTION_COST_PROCESSES = {"processes", VALUE_NONE, .help = "one row for each process"};
-const Option OPTION_COST_CALLERS = {"callers", VALUE_TEXT, "PAT",
-                                    "the callers of the matching methods", .drills = true};
-const Option OPTION_COST_CALLEES = {"callees", VALUE_TEXT, "PAT", "what the matching methods call",
-                                    .drills = true};
-const Option OPTION_COST_FOLD = {"fold",          VALUE_TEXT,
-                                 "PAT",           "charge matching frames to their callers",
-                                 .repeats = true, .drills = true};
-const Option OPTION_COST_HIDE = {
-    "hide",          VALUE_TEXT,    "PAT", "leave out the samples that have a matching frame",
-    .repeats = true, .drills = true};
-const Option OPTION_COST_GROUP = {"group", VALUE_CHOICE, "BY",
-                                  "merge by module, namespace, type, tier or, for IL2CPP, managed",
-                                  .choices = "module|namespace|type|tier|managed"};
-const Option OPTION_COST_WAITS = {"waits", VALUE_NONE,
-                                  .help = "show the waits that are set apart, in place of work"};
-
-const Option OPTION_COST_MEASURE = {
-    "measure", VALUE_TEXT, "KEY",
-    .help = "what to rank: cpu, thread_time, or a counter such as page-faults"};
+#include "views/page/page_inputs.h"
 
 static void free_state(void *pointer)
 {
@@ -64,11 +37,6 @@ static Patterns patterns_of(const Query *query, const Option *option)
     for (const char *pattern = NULL; (pattern = query_nth(query, option, patterns.count));)
         ARRAY_PUSH(patterns, pattern);
     return patterns;
-}
-
-bool cost_asks_for_neighbours(const Query *query)
-{
-    return query_has(query, &OPTION_COST_CALLERS) || query_has(query, &OPTION_COST_CALLEES);
 }
 
 static bool asks_for_a_tree(const Query *query)
@@ -252,7 +220,7 @@ static const Option *const options[] = {
 };
 
 const View cost_view = {
-    .command = "cost",
+    .command = COST_COMMAND,
     .title = "Cost",
     .digit = '3',
     .arguments = "TRACE...",

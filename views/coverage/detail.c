@@ -5,6 +5,14 @@
 #include "views/page/code_text.h"
 #include "views/page/inputs.h"
 
+MethodId coverage_row_method(const CoverageState *state, RowId row)
+{
+    uint32_t index = (uint32_t)row;
+    if (coverage_row_kind(row) == ROW_VERSION)
+        return state->coverage.trace->versions.items[index].method;
+    return coverage_row_kind(row) == ROW_CHANGE ? state->diff.changes.items[index].method : index;
+}
+
 static void describe_version(const Coverage *coverage, VersionId id, Lines *out)
 {
     const CodeVersion *version = &coverage->trace->versions.items[id];

@@ -1,16 +1,8 @@
 /* A row for each method, which opens into its code versions; and the same for changes of status. */
 #include "model/core/number.h"
 #include "views/coverage/state.h"
-#include "views/method/view.h"
+#include "views/method/options.h"
 #include "views/page/code_text.h"
-
-MethodId coverage_row_method(const CoverageState *state, RowId row)
-{
-    uint32_t index = (uint32_t)row;
-    if (coverage_row_kind(row) == ROW_VERSION)
-        return state->coverage.trace->versions.items[index].method;
-    return coverage_row_kind(row) == ROW_CHANGE ? state->diff.changes.items[index].method : index;
-}
 
 static const Coverage *coverage_of(const Page *page)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/coverage/diff.h"
+#include "views/coverage/options.h"
 #include "views/page/view.h"
 
 typedef enum { ROW_METHOD, ROW_VERSION, ROW_GROUP, ROW_CHANGE, ROW_MODULE } CoverageRowKind;
@@ -21,8 +22,6 @@ typedef struct {
     IdList late_modules;
     RowIds rows; /* the first level */
 } CoverageState;
-
-extern const Option OPTION_COVERAGE_GROUP, OPTION_COVERAGE_WITHIN;
 
 static inline RowId coverage_row(CoverageRowKind kind, size_t index)
 {

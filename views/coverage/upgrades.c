@@ -1,6 +1,6 @@
 /* A timeline of late R2R module loads, and of the methods that left the interpreter. */
 #include "views/coverage/state.h"
-#include "views/method/view.h"
+#include "views/method/options.h"
 #include "views/page/code_text.h"
 
 static const Coverage *coverage_of(const Page *page)

@@ -3,13 +3,8 @@
 #include "model/coverage/gates.h"
 #include "model/trace/trust.h"
 #include "views/coverage/state.h"
-#include "views/page/inputs.h"
+#include "views/page/page_inputs.h"
 
-const Option OPTION_COVERAGE_GROUP = {"group", VALUE_CHOICE, "BY",
-                                      "one row for each assembly, namespace or type",
-                                      .choices = "assembly|namespace|type"};
-const Option OPTION_COVERAGE_WITHIN = {"within", VALUE_TEXT, "NAME",
-                                       "the methods of this row of --group", .drills = true};
 static const Option all_option = {
     "all", VALUE_NONE, .help = "with a baseline, list every method, not only the changes"};
 static const Option upgrades_option = {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/coverage/coverage.h"
+#include "views/coverage/options.h"
 #include "views/page/view.h"
 
 extern const View coverage_view;

@@ -5,8 +5,6 @@
 #include "model/cse/search.h"
 #include "views/cse/view.h"
 
-extern const Option OPTION_CSE_SHOW, OPTION_CSE_DIFF;
-
 typedef struct {
     const CseBenchmark *benchmark;
     CseStanding standing;

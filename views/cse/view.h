@@ -1,9 +1,9 @@
 #pragma once
 
+#include "views/cse/options.h"
 #include "views/page/view.h"
 
 extern const View cse_view;
-extern const Option OPTION_BENCHMARK, OPTION_REQUIRE_WIN, OPTION_REQUIRE_FINISHED;
 
 void cse_summarise(const Input *input, Text *out);
 /* The one benchmark that has this name, or that the pattern matches; NULL on failure. */

@@ -7,7 +7,7 @@
 #include "model/core/number.h"
 #include "model/core/pattern.h"
 #include "model/native/frames.h"
-#include "views/page/inputs.h"
+#include "views/page/page_inputs.h"
 
 static const Option event_option = {"event", VALUE_TEXT, "PAT",
                                     "list single events, by Provider/Name or Provider/ID",

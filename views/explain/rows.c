@@ -4,7 +4,7 @@
 #include "model/core/sort.h"
 #include "views/cost/view.h"
 #include "views/explain/state.h"
-#include "views/method/view.h"
+#include "views/method/options.h"
 #include "views/page/benchmark_choice.h"
 
 static const ExplainRow *row_of(const Page *page, RowId row)
@@ -266,7 +266,7 @@ bool explain_open_tree(const Page *page, RowId id, Jump *jump, Text *message)
         return false;
     const ExplainRow *row = row_of(page, id);
     if (row->contest->benchmark)
-        benchmark_jump(jump, row->contest->benchmark);
+        cost_jump_to_benchmark(jump, row->contest->benchmark);
     else
         cost_jump(jump, COST_AS_TREE, NULL);
     jump->select =

@@ -9,6 +9,10 @@
 #include "views/bench/view.h"
 #include "views/explain/state.h"
 #include "views/page/benchmark_choice.h"
+#include "views/page/page_inputs.h"
+
+const Option OPTION_EXPLAIN_BENCHMARK = {"benchmark", VALUE_TEXT, "PAT",
+                                         .help = "only the benchmarks that match"};
 
 typedef struct {
     Page *page;
@@ -363,7 +367,7 @@ bool explain_find_contests(Page *page, ExplainState *state, Error *error)
               inputs_choose_replicates(workspace, &page->query, input_has_trace,
                                        &pairing.traces[SIDE_SUBJECT], &pairing.traces[SIDE_BASE],
                                        error) &&
-              inputs_choose_replicates(workspace, &page->query, bench_suits,
+              inputs_choose_replicates(workspace, &page->query, input_has_report,
                                        &pairing.reports[SIDE_SUBJECT], &pairing.reports[SIDE_BASE],
                                        error);
     /* A baseline that was picked among the subjects stands against one of them. */

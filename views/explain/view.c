@@ -3,9 +3,6 @@
 #include "views/bench/view.h"
 #include "views/explain/state.h"
 
-const Option OPTION_EXPLAIN_BENCHMARK = {"benchmark", VALUE_TEXT, "PAT",
-                                         .help = "only the benchmarks that match"};
-
 static const Option require_cause = {"require-cause",
                                      VALUE_CHOICE,
                                      "CAUSE",

@@ -5,6 +5,9 @@
 #include "views/hardware/state.h"
 #include "views/page/inputs.h"
 
+const char *const row_meanings[MEANING_COUNT] = {"function", "module", "interval", "thread",
+                                                 "time"};
+
 enum { USUAL_STEPS = 20, MOST_STEPS = 100000 };
 
 static CounterSum *keep(HardwareState *state, CounterSum *table)

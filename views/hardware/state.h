@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/hardware/metrics.h"
+#include "views/hardware/options.h"
 #include "views/page/view.h"
 
 typedef enum { BY_FUNCTION, BY_MODULE, BY_INTERVAL, BY_THREAD, BY_TIME, MEANING_COUNT } RowMeaning;
@@ -34,7 +35,6 @@ typedef struct {
 
 extern const char *const row_meanings[MEANING_COUNT];
 extern const MetricLabel metric_labels[METRIC_COUNT];
-extern const Option OPTION_HARDWARE_STEP, OPTION_HARDWARE_INCLUSIVE;
 
 static inline const HardwareRow *hardware_row(const Page *page, RowId row)
 {

@@ -7,22 +7,15 @@
 
 #include "model/core/number.h"
 #include "views/hardware/state.h"
-#include "views/method/view.h"
-#include "views/page/inputs.h"
+#include "views/method/options.h"
+#include "views/page/page_inputs.h"
 
 static const Option by_option = {"by", VALUE_CHOICE, "ROWS",
                                  "function, module, interval, thread or time",
                                  .choices = "function|module|interval|thread|time"};
-const Option OPTION_HARDWARE_STEP = {"step", VALUE_TIME, "TIME",
-                                     .help = "a row for each such length of time"};
-const Option OPTION_HARDWARE_INCLUSIVE = {"inclusive", VALUE_NONE,
-                                          .help = "a function includes what it calls"};
 static const Option role_option = {"role", VALUE_TEXT, "ROLE=COUNTER",
                                    "what a counter means, as in instructions=r00c0",
                                    .repeats = true};
-
-const char *const row_meanings[MEANING_COUNT] = {"function", "module", "interval", "thread",
-                                                 "time"};
 
 static void free_state(void *pointer)
 {

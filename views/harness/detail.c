@@ -3,7 +3,7 @@
 #include "model/core/number.h"
 #include "views/bench/view.h"
 #include "views/harness/state.h"
-#include "views/page/command_line.h"
+#include "views/page/shell_word.h"
 
 enum { RESULTS_SHOWN = 4, RESULT_WIDTH = 200 };
 
@@ -11,7 +11,7 @@ static void add_words(Lines *out, const char *label, Strings words)
 {
     Text text = {0};
     for (size_t i = 0; i < words.count; i++)
-        command_add_shell_word(&text, words.items[i]);
+        shell_word_add(&text, words.items[i]);
     if (text.len)
         lines_add_fact(out, label, "%s", text_str(&text));
     text_free(&text);

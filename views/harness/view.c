@@ -5,7 +5,7 @@
 #include "model/core/number.h"
 #include "views/coverage/view.h"
 #include "views/harness/state.h"
-#include "views/page/inputs.h"
+#include "views/page/page_inputs.h"
 
 static bool has_results(const Input *input)
 {

@@ -9,7 +9,7 @@
 #include "views/hardware/view.h"
 #include "views/harness/view.h"
 #include "views/native/view.h"
-#include "views/page/inputs.h"
+#include "views/page/page_inputs.h"
 #include "views/pgo/view.h"
 
 enum { LISTED_AT_MOST = 6 };

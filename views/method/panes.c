@@ -39,7 +39,7 @@ static Part *add_row(Page *page, const MethodTarget *target, const char *key, co
     const Input *input = source->view == &explain_view ? NULL : source->inputs.items[0].input;
     Part *part = method_add_part(page, target, key, input, "%s", text_str(text));
     part->command = source->view->command;
-    part->suits = input ? pgo_suits : NULL;
+    part->suits = input ? input_has_profile : NULL;
     part->select = arena_strdup(&page->arena, page_identity(source, row, text));
     Lines detail = {0};
     if (source->rows->detail)
@@ -93,7 +93,7 @@ static bool consult(Page *page, const View *view, const Input *subject, Error *e
     jump_to(&jump, view->command, NULL);
     if (subject)
         query_set(&jump.query, &OPTION_SUBJECT, subject->name);
-    Page *source = view_build(page->workspace, &jump.query, error);
+    Page *source = view_build(view, page->workspace, &jump.query, error);
     query_free(&jump.query);
     if (source)
         ARRAY_PUSH(state->consulted, source);
@@ -105,7 +105,7 @@ bool method_consult_panes(Page *page, MethodState *state, Error *error)
 {
     Sides sides;
     bool ok = consult(page, &explain_view, NULL, error) &&
-              inputs_choose_sides(page->workspace, &page->query, pgo_suits, &sides, error);
+              inputs_choose_sides(page->workspace, &page->query, input_has_profile, &sides, error);
     for (size_t i = 0; ok && i < page->workspace->inputs.count; i++) {
         const Input *input = page->workspace->inputs.items[i];
         /* The subject's page has the methods that only the baseline lists. */

@@ -58,7 +58,7 @@ void method_add_doubts(Page *page, const MethodTarget *target);
 /* The name under which the Cost pane lists it. */
 const char *method_source_name(const char *name, Arena *arena);
 
-/* view.c */
+/* parts.c */
 bool method_is_baseline(const Page *page,
                         const Input *input); /* a benchmark's trace goes with its report */
 void method_show_input(Page *page, const Input *input); /* lists it once */

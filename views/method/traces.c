@@ -10,6 +10,7 @@
 #include "views/native/view.h"
 #include "views/page/benchmark_choice.h"
 #include "views/page/code_text.h"
+#include "views/page/page_inputs.h"
 
 enum { NEIGHBOURS_LISTED = 3, NEIGHBOURS_IN_DETAIL = 12, LANE_WIDTH = 48, BAR_WIDTH = 10 };
 #define NOTABLE_IN_BENCHMARK 0.05

@@ -9,64 +9,10 @@
 #include "views/coverage/view.h"
 #include "views/method/state.h"
 #include "views/native/view.h"
-#include "views/page/benchmark_choice.h"
-
-static const Option method_option = {"method", VALUE_TEXT, "PAT",
-                                     "the method, in place of the first word", .drills = true};
-
-bool method_jump(Jump *jump, const char *name)
-{
-    char *copy = xstrdup(name); /* it may be the value that is replaced */
-    jump_to(jump, method_view.command, NULL);
-    query_set(&jump->query, &method_option, copy);
-    free(copy);
-    return true;
-}
-
-bool method_open_row(const Page *page, RowId row, Jump *jump)
-{
-    Text scratch = {0};
-    method_jump(jump, page_identity(page, row, &scratch));
-    text_free(&scratch);
-    return true;
-}
 
 static const Part *part_of(const Page *page, RowId row)
 {
     return &((const MethodState *)page->state)->parts.items[row];
-}
-
-bool method_is_baseline(const Page *page, const Input *input)
-{
-    Error unused;
-    const char *name = NULL;
-    for (size_t n = 0; (name = query_nth(&page->query, &OPTION_BASELINE, n)); n++) {
-        const Input *named = input_named(page->workspace, name, &unused);
-        if (named == input || (named && named->bench && bench_is_profiled_in(input) &&
-                               benchmark_of_trace(page->workspace, input).input == named))
-            return true;
-    }
-    return input->is_base;
-}
-
-void method_show_input(Page *page, const Input *input)
-{
-    page_show_input(page, input, method_is_baseline(page, input));
-}
-
-Part *method_add_part(Page *page, const MethodTarget *target, const char *key, const Input *input,
-                      const char *format, ...)
-{
-    MethodState *state = page->state;
-    va_list args;
-    va_start(args, format);
-    Part part = {key,          target,           input, arena_vprintf(&page->arena, format, args),
-                 .share = NAN, .self_share = NAN};
-    va_end(args);
-    if (input)
-        method_show_input(page, input);
-    ARRAY_PUSH(state->parts, part);
-    return &ARRAY_LAST(state->parts);
 }
 
 static void free_state(void *pointer)
@@ -262,7 +208,7 @@ static void summarise(Page *page, const MethodState *state, const char *pattern)
 static bool build(Page *page, Error *error)
 {
     static const RowSource rows = {.identity = identity, .detail = detail, .open = open_part};
-    const char *pattern = query_text(&page->query, &method_option);
+    const char *pattern = query_text(&page->query, &OPTION_METHOD);
     if (!pattern)
         return error_set(error, "no method is named; press Enter on one in any pane");
     MethodState *state = page_new_state(page, sizeof *state, free_state);
@@ -281,7 +227,7 @@ static bool build(Page *page, Error *error)
 }
 
 static const Option *const options[] = {
-    &method_option,   &OPTION_ASSEMBLIES, &OPTION_OLD_ASSEMBLIES, SCOPE_OPTIONS,
+    &OPTION_METHOD,   &OPTION_ASSEMBLIES, &OPTION_OLD_ASSEMBLIES, SCOPE_OPTIONS,
     &OPTION_PLATFORM, &OPTION_SUBJECT,    &OPTION_BASELINE,       NULL,
 };
 
@@ -294,12 +240,12 @@ static const ViewKey keys[] = {
 };
 
 const View method_view = {
-    .command = "method",
+    .command = METHOD_COMMAND,
     .title = "Method",
     .arguments = "PAT PATH...",
     .purpose = "all that the inputs know of one method, on both sides",
     .options = options,
-    .first_word = &method_option,
+    .first_word = &OPTION_METHOD,
     .keys = keys,
     .build = build,
 };

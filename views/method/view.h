@@ -1,10 +1,6 @@
 #pragma once
 
+#include "views/method/options.h"
 #include "views/page/view.h"
 
 extern const View method_view;
-
-/* Leads to the page of the method with this name. Always true. */
-bool method_jump(Jump *jump, const char *name);
-/* A RowSource's `open`, for a row whose identity is a method's name. */
-bool method_open_row(const Page *page, RowId row, Jump *jump);

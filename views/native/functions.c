@@ -1,7 +1,7 @@
 /* The native functions, or the inlined ones, with their samples and the shape of their code. */
 #include "model/core/number.h"
 #include "model/native/mechanisms.h"
-#include "views/method/view.h"
+#include "views/method/options.h"
 #include "views/native/state.h"
 #include "views/page/inputs.h"
 

@@ -1,13 +1,5 @@
 #include "views/native/state.h"
 
-const Option OPTION_NATIVE_FUNCTION = {"function", VALUE_TEXT, "PAT|HEX",
-                                       "one function, from managed method to instructions",
-                                       .drills = true};
-const Option OPTION_NATIVE_MECHANISMS = {"mechanisms", VALUE_NONE,
-                                         .help = "cost by IL2CPP mechanism, such as dispatch"};
-const Option OPTION_NATIVE_INLINED = {"inlined", VALUE_NONE,
-                                      .help = "the functions that were inlined into others"};
-
 static const Option *const modes[] = {&OPTION_NATIVE_FUNCTION, &OPTION_NATIVE_MECHANISMS,
                                       &OPTION_NATIVE_INLINED, NULL};
 
@@ -79,7 +71,7 @@ static const Option *const options[] = {
 };
 
 const View native_view = {
-    .command = "native",
+    .command = NATIVE_COMMAND,
     .title = "Native",
     .digit = '3',
     .arguments = "TRACE|PDB|BINARY|MAP",

@@ -2,14 +2,11 @@
 #include <strings.h>
 
 #include "model/core/number.h"
-#include "views/cost/view.h"
+#include "views/cost/options.h"
 #include "views/native/state.h"
-#include "views/page/inputs.h"
+#include "views/page/page_inputs.h"
 
 enum { LONGEST_SHOWN = 1000 };
-
-const Option OPTION_NATIVE_MODULE = {"module", VALUE_TEXT, "NAME",
-                                     "only this image, such as GameAssembly", .drills = true};
 
 static bool has_images(const Input *input)
 {
@@ -177,7 +174,7 @@ static void open_listing(const char *module, const char *function, Jump *jump)
 {
     static const Option *const modes[] = {&OPTION_NATIVE_INLINED, &OPTION_NATIVE_MECHANISMS,
                                           &OPTION_NATIVE_MODULE, &OPTION_FILTER, NULL};
-    jump->query.command = native_view.command;
+    jump->query.command = NATIVE_COMMAND;
     options_toggle_mode(&jump->query, modes, NULL);
     if (*module)
         query_set(&jump->query, &OPTION_NATIVE_MODULE, module);
@@ -214,13 +211,13 @@ void native_open_frame(const Trace *trace, VersionId version, Jump *jump)
 
 bool native_go_to_symbols(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    jump->query.command = symbols_view.command;
+    jump->query.command = SYMBOLS_COMMAND;
     return true;
 }
 
 bool native_go_to_cost(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    jump->query.command = cost_view.command;
+    jump->query.command = COST_COMMAND;
     return true;
 }
 
@@ -234,7 +231,7 @@ bool native_go_to_functions(const Page *page, RowId row, Jump *jump, Text *messa
         text_printf(message, "%s has no native code; this is %s", input_short_name(shown),
                     input_short_name(other));
     }
-    jump->query.command = native_view.command;
+    jump->query.command = NATIVE_COMMAND;
     query_unset(&jump->query, &OPTION_NATIVE_FUNCTION);
     query_unset(&jump->query, &OPTION_NATIVE_MODULE);
     return true;

@@ -12,9 +12,6 @@ typedef struct {
     void *rows; /* of the mode */
 } NativeState;
 
-extern const Option OPTION_NATIVE_MODULE, OPTION_NATIVE_INLINED, OPTION_NATIVE_MECHANISMS;
-extern const Option OPTION_SYMBOLS_MISSING, OPTION_SYMBOLS_ADDRESS;
-
 bool native_has_images(const Workspace *workspace); /* in a trace */
 /* Chooses the input and tallies its scope. The state is NULL when there is no input. */
 bool native_begin(Page *page, Error *error);

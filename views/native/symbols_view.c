@@ -1,13 +1,8 @@
 #include "views/native/state.h"
 #include "views/page/inputs.h"
 
-const Option OPTION_SYMBOLS_MISSING = {"missing", VALUE_NONE,
-                                       .help = "the PDBs to get, by share, with their store paths"};
 static const Option sizes_option = {"sizes", VALUE_NONE,
                                     .help = "every code byte of a module, by function"};
-const Option OPTION_SYMBOLS_ADDRESS = {
-    "address",       VALUE_TEXT,    "HEX,...", "the function, line and inlining at each address",
-    .repeats = true, .drills = true};
 
 static const Option *const modes[] = {&OPTION_SYMBOLS_MISSING, &sizes_option,
                                       &OPTION_SYMBOLS_ADDRESS, NULL};
@@ -67,7 +62,7 @@ static const Option *const options[] = {
 };
 
 const View symbols_view = {
-    .command = "symbols",
+    .command = SYMBOLS_COMMAND,
     .title = "Symbols",
     .brief_title = "Sym",
     .digit = '3',

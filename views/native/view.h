@@ -2,10 +2,10 @@
 #pragma once
 
 #include "model/native/chain.h"
+#include "views/native/options.h"
 #include "views/page/view.h"
 
 extern const View symbols_view, native_view;
-extern const Option OPTION_NATIVE_FUNCTION;
 
 /* Lines from the managed method down to the counts of instructions. */
 void chain_describe(const Chain *chain, Lines *out);

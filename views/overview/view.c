@@ -6,12 +6,10 @@
 #include "model/bench/traces.h"
 #include "model/core/number.h"
 #include "model/core/sort.h"
-#include "views/coverage/view.h"
-#include "views/explain/view.h"
-#include "views/info/view.h"
 #include "views/page/benchmark_choice.h"
-#include "views/page/inputs.h"
+#include "views/page/page_inputs.h"
 #include "views/study/view.h"
+#include "views/subjects.h"
 
 typedef struct {
     const char *kind; /* subject, baseline, input, doubt or finding */
@@ -155,7 +153,7 @@ static void consult_benchmarks(Page *page, OverviewRows *findings)
         benchmark_label_of_trace(page->workspace, input, &label);
         jump_to(&jump, coverage_view.command, NULL);
         query_set(&jump.query, &OPTION_TRACED_CASE, text_str(&label));
-        Page *source = view_build(page->workspace, &jump.query, &unused);
+        Page *source = view_build(&coverage_view, page->workspace, &jump.query, &unused);
         for (size_t n = 0;
              source && source->inputs.items[0].input == input && n < source->findings.count; n++) {
             Finding found = source->findings.items[n];
@@ -205,7 +203,7 @@ static bool consult(Page *page, const View *view, Harvest *harvest, Error *error
         query_free(&query);
         return true;
     }
-    Page *source = view_build(page->workspace, &query, error);
+    Page *source = view_build(view, page->workspace, &query, error);
     bool ok = source && (!gated || !source->lacks_input || error_set(error, "%s", source->empty));
     if (ok)
         take_from(page, source, harvest);
@@ -287,10 +285,11 @@ static void correct_subtitle(Page *page, const Harvest *harvest)
 static bool build(Page *page, Error *error)
 {
     static const RowSource rows = {children, identity, .detail = detail, .open = open_finding};
+    static const View *const consulted[] = {SUBJECT_VIEWS, &study_view, NULL};
     OverviewRows *entries = page_new_state(page, sizeof *entries, free_state);
     Harvest harvest = {entries, .roles = arena_alloc(&page->arena, page->workspace->inputs.count *
                                                                        sizeof(char *))};
-    for (const View *const *view = views; *view; view++) {
+    for (const View *const *view = consulted; *view; view++) {
         if ((*view)->feeds_overview && !consult(page, *view, &harvest, error)) {
             ARRAY_FREE(harvest.doubts);
             return false;
@@ -382,5 +381,6 @@ const View overview_view = {
     .purpose = "the inputs, the doubts and the findings; takes the options of every pane",
     .options = options,
     .keys = keys,
+    .gathers_verdicts = true,
     .build = build,
 };

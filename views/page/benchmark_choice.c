@@ -4,8 +4,6 @@
 
 #include "model/bench/traces.h"
 #include "model/core/pattern.h"
-#include "views/bench/view.h"
-#include "views/cost/view.h"
 
 enum { CHOICES_NAMED = 6 };
 
@@ -135,7 +133,8 @@ bool benchmark_choose_traces(const Workspace *workspace, const Query *query, con
     Arena arena = {0};
     InputList subjects = {0};
     InputList bases = {0};
-    bool ok = inputs_choose_replicates(workspace, query, bench_suits, &subjects, &bases, error);
+    bool ok =
+        inputs_choose_replicates(workspace, query, input_has_report, &subjects, &bases, error);
     Choices choices = list_choices(workspace, &subjects, &bases, &arena);
     const TracedCase *subject = NULL;
     const TracedCase *base = NULL;
@@ -163,10 +162,4 @@ bool benchmark_choose_traces(const Workspace *workspace, const Query *query, con
     ARRAY_FREE(choices);
     arena_free(&arena);
     return ok;
-}
-
-void benchmark_jump(Jump *jump, const char *label)
-{
-    cost_jump(jump, COST_AS_TREE, NULL);
-    query_set(&jump->query, &OPTION_TRACED_CASE, label);
 }

@@ -13,5 +13,3 @@ void benchmark_label(BenchRun run, Text *out);
 void benchmark_label_of_trace(const Workspace *workspace, const Input *trace, Text *out);
 /* The case that the trace is of; its input is NULL when no report has it. */
 BenchRun benchmark_of_trace(const Workspace *workspace, const Input *trace);
-/* Leads to the benchmark's cost tree. */
-void benchmark_jump(Jump *jump, const char *label);

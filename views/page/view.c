@@ -1,31 +1,11 @@
 #include "views/page/view.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "model/native/module.h"
-#include "views/bench/view.h"
-#include "views/cost/view.h"
-#include "views/coverage/view.h"
-#include "views/cse/view.h"
-#include "views/events/view.h"
-#include "views/explain/view.h"
-#include "views/hardware/view.h"
-#include "views/harness/view.h"
-#include "views/info/view.h"
-#include "views/method/view.h"
-#include "views/native/view.h"
-#include "views/overview/view.h"
-#include "views/pgo/view.h"
-#include "views/runtime/view.h"
-#include "views/study/view.h"
 
-const View *const views[] = {
-    &overview_view, &explain_view, &method_view,  &info_view,     &coverage_view, &cost_view,
-    &native_view,   &symbols_view, &pgo_view,     &bench_view,    &cse_view,      &events_view,
-    &counters_view, &heap_view,    &harness_view, &hardware_view, &study_view,    NULL,
-};
-
-const View *view_named(const char *command)
+const View *view_among(const View *const *views, const char *command)
 {
     for (const View *const *view = views; *view; view++)
         if (strcmp((*view)->command, command) == 0)
@@ -77,23 +57,18 @@ static void allow_for_unread_files(Page *page)
     }
 }
 
-Page *view_build(const Workspace *workspace, const Query *query, Error *error)
+Page *view_build(const View *view, const Workspace *workspace, const Query *query, Error *error)
 {
-    const View *view = view_named(query->command);
-    if (!view) {
-        error_set(error, "there is no command '%.200s'; `clrlens --help` lists them",
-                  query->command);
-        return NULL;
-    }
+    assert(strcmp(query->command, view->command) == 0);
     Page *page = page_new(view, workspace, query);
     for (size_t i = 0; i < workspace->notes.count; i++)
         ARRAY_PUSH(page->warnings, workspace->notes.items[i]);
-    if (!page->view->build(page, error)) {
+    if (!view->build(page, error)) {
         page_free(page);
         return NULL;
     }
     warn_of_bad_maps(page);
-    if (view != &overview_view && view != &study_view)
+    if (!view->gathers_verdicts)
         allow_for_unread_files(page);
     return page;
 }

@@ -36,6 +36,7 @@ struct View {
     const ViewKey *keys;          /* ends with a zeroed key; may be NULL */
     bool lists_events;            /* needs the input's bytes again */
     bool feeds_overview;          /* its findings and verdicts show there */
+    bool gathers_verdicts;        /* from the pages of other views */
     /* Views in a row that have one digit share a pane, which opens on one that has an input. */
     bool (*suits)(const Input *input);
     /* If set, the pane is there only for a workspace that this accepts. */
@@ -44,11 +45,10 @@ struct View {
     bool (*build)(Page *page, Error *error);
 };
 
-extern const View *const views[]; /* ends with NULL; the overview is first */
-
-const View *view_named(const char *command); /* NULL when absent */
+/* In a list that ends with NULL. NULL when absent. */
+const View *view_among(const View *const *views, const char *command);
 /* The view's own options, then those of every view. NULL past the last. */
 const Option *view_nth_option(const View *view, size_t n);
 const Option *view_option(const View *view, const char *name); /* NULL when absent */
-/* The page of the query's command, or NULL. */
-Page *view_build(const Workspace *workspace, const Query *query, Error *error);
+/* The query's command must be the view's. NULL on failure. */
+Page *view_build(const View *view, const Workspace *workspace, const Query *query, Error *error);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "model/core/sort.h"
+#include "views/page/page_inputs.h"
 #include "views/pgo/state.h"
 
 static void copy_updates(const GitFacts *git, ProfileHistory *history)
@@ -77,7 +78,7 @@ bool pgo_find_history(Page *page, ProfileHistory *history, Error *error)
 {
     Sides sides;
     if (!pgo_check_dates(page, error) ||
-        !inputs_choose_sides(page->workspace, &page->query, pgo_suits, &sides, error))
+        !inputs_choose_sides(page->workspace, &page->query, input_has_profile, &sides, error))
         return false;
     size_t subjects = 0;
     for (size_t i = 0; i < page->workspace->inputs.count; i++)

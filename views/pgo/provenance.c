@@ -49,7 +49,7 @@ bool pgo_check_dates(const Page *page, Error *error)
     }
     bool has_profile = false;
     for (size_t i = 0; i < page->workspace->inputs.count; i++)
-        has_profile |= pgo_suits(page->workspace->inputs.items[i]) &&
+        has_profile |= input_has_profile(page->workspace->inputs.items[i]) &&
                        !page->workspace->inputs.items[i]->is_base;
     if (query_has(query, &OPTION_PIN)
             ? !pgo_git_facts(page, NULL)

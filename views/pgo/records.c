@@ -1,5 +1,5 @@
 /* The subject's records, as `dotnet-pgo dump` lists them. */
-#include "views/method/view.h"
+#include "views/method/options.h"
 #include "views/pgo/state.h"
 
 static const Profile *profile_of(const Page *page)

@@ -4,7 +4,7 @@
 
 #include "model/core/sort.h"
 #include "model/pgo/names.h"
-#include "views/method/view.h"
+#include "views/method/options.h"
 #include "views/pgo/state.h"
 
 enum { HEAT_WIDTH = 16 };

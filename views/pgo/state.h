@@ -31,8 +31,6 @@ typedef struct {
     ProfileHistory history;
 } PgoState;
 
-extern const Option OPTION_PGO_GROUP, OPTION_COLLECTED_BUILD;
-
 /* groups.c */
 void pgo_keep_methods(Page *page, PgoState *state);
 void pgo_group_types(Page *page, PgoState *state);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "model/pgo/gates.h"
+#include "views/page/page_inputs.h"
 #include "views/pgo/state.h"
 
 #define HOW_TO_RECORD                                                                              \
@@ -11,24 +12,6 @@
     "provider " PROFILE_PROVIDER                                                                   \
     "; for a short run set DOTNET_TieredPGO_InstrumentOnlyHotCode=0 and DOTNET_TC_CallCounting=0"
 
-const Option OPTION_PGO_GROUP = {"group", VALUE_CHOICE, "BY",
-                                 "the heat map: a row for each assembly or type",
-                                 .choices = "assembly|type"};
-const Option OPTION_GIT = {"git", VALUE_NONE, .shared = true,
-                           .help = "ask git when the profile was committed, and about HEAD"};
-const Option OPTION_PIN = {"pin", VALUE_TEXT, "FILE:PROPERTY",
-                           "ask git about the MSBuild property that pins the profile",
-                           .shared = true};
-const Option OPTION_PGO_HISTORY = {"updates", VALUE_NONE,
-                                   .help = "list the updates: in git, of a pin, or of a series"};
-const Option OPTION_COLLECTED = {"collected",     VALUE_TEXT,
-                                 "[INPUT=]DATE",  "when the profile was collected",
-                                 .repeats = true, .shared = true};
-const Option OPTION_COLLECTED_BUILD = {"collected-build", VALUE_TEXT,
-                                       "[INPUT=]NAME",    "the build that it was collected on",
-                                       .repeats = true,   .shared = true};
-const Option OPTION_BUILD_DATE = {"build-date", VALUE_TEXT, "DATE",
-                                  "the date of the build that consumes it, or now", .shared = true};
 static const Option time_from = {"time-from", VALUE_TEXT, "INPUT",
                                  .help = "the trace whose samples rank the methods"};
 static const Option records_option = {"records", VALUE_NONE,
@@ -45,11 +28,6 @@ static const Option max_stale = {"max-stale", VALUE_PERCENT, "PCT",
 static const Option max_age = {"max-age", VALUE_NUMBER, "DAYS",
                                "gate: the time from collection to the consuming build",
                                .gate = true};
-
-bool pgo_suits(const Input *input)
-{
-    return input->profile != NULL;
-}
 
 static void free_state(void *pointer)
 {
@@ -213,7 +191,7 @@ static bool build(Page *page, Error *error)
     *state = (PgoState){.listed_method = NO_ID, .collected = UNDATED, .built = UNDATED};
     Sides *sides = &state->sides;
     if (!check_options(page, error) ||
-        !inputs_choose_sides(page->workspace, query, pgo_suits, sides, error))
+        !inputs_choose_sides(page->workspace, query, input_has_profile, sides, error))
         return false;
     if (!sides->subject && !query_has(query, &OPTION_PIN)) {
         explain_lack(page, state);
@@ -221,7 +199,7 @@ static bool build(Page *page, Error *error)
     }
     bool lists_history = query_has(query, &OPTION_PGO_HISTORY) || !sides->subject;
     bool audits = sides->subject && (!lists_history || query_has_gate(query));
-    if (audits && (!page_choose_sides(page, pgo_suits, "", sides, error) ||
+    if (audits && (!page_choose_sides(page, input_has_profile, "", sides, error) ||
                    !audit_subject(page, state, error)))
         return false;
     const Input *lacking = trace_without_profile(page->workspace, true);

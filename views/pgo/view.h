@@ -2,12 +2,10 @@
 
 #include "model/pgo/audit.h"
 #include "views/page/view.h"
+#include "views/pgo/options.h"
 
 extern const View pgo_view;
-extern const Option OPTION_GIT, OPTION_PIN, OPTION_COLLECTED, OPTION_PGO_HISTORY;
-extern const Option OPTION_BUILD_DATE;
 
-bool pgo_suits(const Input *input);
 /* For the info view: a few words, and lines of facts. */
 void pgo_summarise_profile(const Input *input, Text *out);
 void pgo_describe_profile(const Input *input, Lines *out);

@@ -321,7 +321,7 @@ static const ViewKey keys[] = {
 };
 
 const View counters_view = {
-    .command = "counters",
+    .command = COUNTERS_COMMAND,
     .title = "Runtime",
     .brief_title = "Run",
     .digit = '8',

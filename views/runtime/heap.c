@@ -257,7 +257,7 @@ static const ViewKey keys[] = {
 };
 
 const View heap_view = {
-    .command = "heap",
+    .command = HEAP_COMMAND,
     .title = "Runtime",
     .brief_title = "Run",
     .digit = '8',

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "model/core/number.h"
-#include "views/page/inputs.h"
+#include "views/page/page_inputs.h"
 
 bool runtime_has_counters(const Input *input)
 {
@@ -57,6 +57,7 @@ const bool *runtime_chosen_processes(Page *page, const Input *input, bool as_bas
 
 bool runtime_switch(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    jump->query.command = (page->view == &heap_view ? &counters_view : &heap_view)->command;
+    jump->query.command =
+        strcmp(page->view->command, HEAP_COMMAND) == 0 ? COUNTERS_COMMAND : HEAP_COMMAND;
     return true;
 }

@@ -2,7 +2,11 @@
 #pragma once
 
 #include "views/page/inputs.h"
+#include "views/page/page_inputs.h"
 #include "views/runtime/view.h"
+
+#define COUNTERS_COMMAND "counters"
+#define HEAP_COMMAND "heap"
 
 bool runtime_has_counters(const Input *input);
 bool runtime_has_heap_dump(const Input *input);

@@ -5,6 +5,7 @@
 #include "views/output/output.h"
 #include "views/page/inputs.h"
 #include "views/pgo/view.h"
+#include "views/registry.h"
 #include "views/study/gates.h"
 #include "views/study/view.h"
 
@@ -170,15 +171,15 @@ static void add_gate(Drafting *drafting, const Page *page, const char *hypothesi
 static void add_gates(Drafting *drafting, bool of_every_pane)
 {
     const Draft *draft = drafting->draft;
-    bool from_overview = view_named(draft->query->command) == views[0];
+    bool from_overview = registry_view(draft->query->command) == views[0];
     for (const View *const *view = views + 1; *view && !drafting->failed; view++) {
-        bool in_view = view_named(draft->query->command) == *view;
+        bool in_view = registry_view(draft->query->command) == *view;
         if (*view == &study_view || !(in_view || (*view)->feeds_overview))
             continue;
         Query query = query_copy(draft->query);
         query.command = (*view)->command;
         Error cause;
-        Page *page = view_build(draft->workspace, &query, &cause);
+        Page *page = view_build(*view, draft->workspace, &query, &cause);
         if (!page && (in_view || query_has_gate(&query)))
             drafting->failed = !error_set(drafting->error, "%s", cause.message);
         if (page && !page->lacks_input && (in_view || page->verdicts.count || of_every_pane))

@@ -5,11 +5,10 @@
 #include "model/core/number.h"
 #include "model/core/suggest.h"
 #include "model/study/attribution.h"
-#include "views/cost/estimate.h"
-#include "views/cost/view.h"
 #include "views/page/outline.h"
-#include "views/pgo/view.h"
-#include "views/study/view.h"
+#include "views/subjects.h"
+
+static const View *const gate_views[] = {SUBJECT_VIEWS, NULL};
 
 bool study_allows(const Option *option)
 {
@@ -22,14 +21,9 @@ bool gate_option_takes_path(const Option *option)
     return strcmp(form, "DIR") == 0 || strcmp(form, "FILE") == 0 || strcmp(form, "PATH") == 0;
 }
 
-static bool can_be_gate(const View *view)
-{
-    return view && view != views[0] && view != &study_view;
-}
-
 static const View *view_of_gate(const StudyGate *gate)
 {
-    return gate->cells ? &cost_view : view_named(gate->command);
+    return gate->cells ? &cost_view : view_among(gate_views, gate->command);
 }
 
 static bool refuse_command(const char *command, Error *error)
@@ -38,11 +32,9 @@ static bool refuse_command(const char *command, Error *error)
     Text all = {0};
     suggestion_consider(&suggestion, ATTRIBUTION_COMMAND);
     text_add(&all, ATTRIBUTION_COMMAND);
-    for (const View *const *view = views; *view; view++) {
-        if (can_be_gate(*view)) {
-            suggestion_consider(&suggestion, (*view)->command);
-            text_printf(&all, ", %s", (*view)->command);
-        }
+    for (const View *const *view = gate_views; *view; view++) {
+        suggestion_consider(&suggestion, (*view)->command);
+        text_printf(&all, ", %s", (*view)->command);
     }
     if (suggestion.best)
         error_set(error, "unknown command \"%.80s\"; did you mean \"%s\"?", command,
@@ -63,8 +55,8 @@ static bool refuse_key(const StudyGate *gate, const char *key, Error *error)
         suggestion_consider(&suggestion, *known);
     for (size_t n = 0; view_nth_option(own, n); n++)
         suggestion_consider(&suggestion, view_nth_option(own, n)->name);
-    for (const View *const *view = views; *view; view++)
-        if (can_be_gate(*view) && view_option(*view, key))
+    for (const View *const *view = gate_views; *view; view++)
+        if (view_option(*view, key))
             return error_set(error, "\"%s\" is a key of a \"%s\" gate, not of \"%s\"", key,
                              (*view)->command, gate->command);
     if (suggestion.best)
@@ -142,7 +134,7 @@ bool study_check_gates(const Study *study, Error *error)
 {
     for (size_t i = 0; i < study->gates.count; i++) {
         const StudyGate *gate = &study->gates.items[i];
-        bool ok = can_be_gate(view_of_gate(gate)) || refuse_command(gate->command, error);
+        bool ok = view_of_gate(gate) || refuse_command(gate->command, error);
         for (size_t n = 0; ok && n < settings_count(gate); n++)
             ok = check_settings(gate, nth_settings(gate, n), error);
         if (!ok)
@@ -233,7 +225,7 @@ static Page *study_page(const Workspace *workspace, const Query *query, InputRef
     narrow->inputs.items = arena_alloc(arena, (subjects.count + baselines.count) * sizeof(Input *));
     add_copies(narrow, subjects, false, arena);
     add_copies(narrow, baselines, true, arena);
-    return view_build(narrow, query, error);
+    return view_build(view_among(gate_views, query->command), narrow, query, error);
 }
 
 static void doubt_fractions(Page *page)

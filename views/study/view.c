@@ -125,5 +125,6 @@ const View study_view = {
     .options = options,
     .feeds_overview = true,
     .is_offered = is_offered,
+    .gathers_verdicts = true,
     .build = build,
 };

@@ -1,49 +1,15 @@
-#include "views/page/command_line.h"
+#include "views/command_line.h"
 
-#include <string.h>
-
-#include "model/core/unicode.h"
 #include "views/page/inputs.h"
-#include "views/page/view.h"
-
-static bool holds_controls(const char *word)
-{
-    for (Slice rest = slice_of(word); rest.len;) {
-        uint32_t code = utf8_next(&rest);
-        if (unicode_is_control(code) || code == REPLACEMENT_CHARACTER)
-            return true;
-    }
-    return false;
-}
-
-void command_add_shell_word(Text *out, const char *word)
-{
-    static const char harmless[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,%@";
-    text_separate(out, " ");
-    if (*word && !word[strspn(word, harmless)]) {
-        text_add(out, word);
-        return;
-    }
-    bool escaped = holds_controls(word);
-    text_add(out, escaped ? "$'" : "'");
-    for (const char *c = word; *c; c++) {
-        if (escaped && !strchr(harmless, *c))
-            text_printf(out, "\\%03o", (unsigned char)*c);
-        else if (*c == '\'')
-            text_add(out, "'\\''");
-        else
-            text_add_char(out, *c);
-    }
-    text_add_char(out, '\'');
-}
+#include "views/page/shell_word.h"
+#include "views/registry.h"
 
 static void add_path(Text *out, const char *path, bool as_base)
 {
     Text word = {0};
     text_printf(&word, "%s%s", path[0] == '-' && path[1] ? "./" : "", path);
     text_add(out, as_base ? " --base" : "");
-    command_add_shell_word(out, text_str(&word));
+    shell_word_add(out, text_str(&word));
     text_free(&word);
 }
 
@@ -70,7 +36,7 @@ static bool bears_on_overview(const Query *query, const Setting *setting)
     Query of_owner = *query;
     of_owner.command = setting->owner;
     return query_has_gate(&of_owner) &&
-           option_is_among(setting->option, view_named(setting->owner)->options);
+           option_is_among(setting->option, registry_view(setting->owner)->options);
 }
 
 static bool applies(const Page *page, const Setting *setting)
@@ -95,7 +61,7 @@ void command_line_of(const Page *page, Text *out)
                  page->workspace->arguments.items[i].is_base);
     for (size_t i = 0; i < page->workspace->symbol_places.count; i++) {
         text_add(out, " --symbols");
-        command_add_shell_word(out, page->workspace->symbol_places.items[i]);
+        shell_word_add(out, page->workspace->symbol_places.items[i]);
     }
 
     for (size_t i = 0; i < page->query.settings.count; i++) {
@@ -106,6 +72,6 @@ void command_line_of(const Page *page, Text *out)
             continue;
         text_printf(out, " --%s", option->name);
         if (option->kind != VALUE_NONE)
-            command_add_shell_word(out, setting->value);
+            shell_word_add(out, setting->value);
     }
 }

@@ -4,5 +4,3 @@
 #include "views/page/page.h"
 
 void command_line_of(const Page *page, Text *out);
-/* Appends one word, quoted so that a shell takes it as it is. */
-void command_add_shell_word(Text *out, const char *word);

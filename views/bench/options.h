@@ -1,0 +1,7 @@
+#pragma once
+
+#include "views/page/options.h"
+
+extern const Option OPTION_BENCH_JOB, OPTION_BENCH_BASE_JOB, OPTION_BENCH_GROUP;
+extern const Option OPTION_BENCH_HISTORY, OPTION_BENCH_THRESHOLD, OPTION_BENCH_LAUNCH_NOISE;
+extern const Option OPTION_BENCH_PGO, OPTION_BENCH_PGO_OFF;

@@ -1,0 +1,74 @@
+#include "views/cost/options.h"
+
+const Option OPTION_COST_TREE = {"tree", VALUE_NONE, .help = "a top-down tree"};
+const Option OPTION_COST_BOTTOM_UP = {"bottom-up", VALUE_NONE,
+                                      .help = "a tree from the innermost frames to their callers"};
+const Option OPTION_COST_FLAME = {"flame", VALUE_NONE,
+                                  .help = "a flame graph; in batch, the top-down tree"};
+const Option OPTION_COST_THREADS = {"threads", VALUE_NONE, .help = "one row for each thread"};
+const Option OPTION_COST_PROCESSES = {"processes", VALUE_NONE, .help = "one row for each process"};
+const Option OPTION_COST_CALLERS = {"callers", VALUE_TEXT, "PAT",
+                                    "the callers of the matching methods", .drills = true};
+const Option OPTION_COST_CALLEES = {"callees", VALUE_TEXT, "PAT", "what the matching methods call",
+                                    .drills = true};
+const Option OPTION_COST_FOLD = {"fold",          VALUE_TEXT,
+                                 "PAT",           "charge matching frames to their callers",
+                                 .repeats = true, .drills = true};
+const Option OPTION_COST_HIDE = {
+    "hide",          VALUE_TEXT,    "PAT", "leave out the samples that have a matching frame",
+    .repeats = true, .drills = true};
+const Option OPTION_COST_GROUP = {"group", VALUE_CHOICE, "BY",
+                                  "merge by module, namespace, type, tier or, for IL2CPP, managed",
+                                  .choices = "module|namespace|type|tier|managed"};
+const Option OPTION_COST_WAITS = {"waits", VALUE_NONE,
+                                  .help = "show the waits that are set apart, in place of work"};
+const Option OPTION_COST_MEASURE = {
+    "measure", VALUE_TEXT, "KEY",
+    .help = "what to rank: cpu, thread_time, or a counter such as page-faults"};
+const Option OPTION_CENTER = {
+    "center",       VALUE_TEXT,
+    "PAT",          "gate: is its self share, over all traces, worth optimising?",
+    .drills = true, .gate = true};
+const Option OPTION_REPLICATES = {"replicates", VALUE_NONE,
+                                  .help = "every center with its bounds over all traces"};
+const Option OPTION_MIN_SHARE = {"min-share", VALUE_PERCENT, "PCT",
+                                 .help = "the share that a center must be shown to exceed (3%)",
+                                 .smaller_is_easier = true};
+const Option OPTION_MAX_UNRESOLVED = {"max-unresolved", VALUE_PERCENT, "PCT",
+                                      .help = "how much may be unknown for it to pass (1%)"};
+
+const Option *const cost_modes[] = {
+    &OPTION_COST_TREE,      &OPTION_COST_BOTTOM_UP, &OPTION_COST_FLAME,     &OPTION_COST_THREADS,
+    &OPTION_COST_PROCESSES, &OPTION_COST_CALLERS,   &OPTION_COST_CALLEES,   &OPTION_CENTER,
+    &OPTION_REPLICATES,     &OPTION_MIN_SHARE,      &OPTION_MAX_UNRESOLVED, NULL};
+
+bool cost_asks_for_neighbours(const Query *query)
+{
+    return query_has(query, &OPTION_COST_CALLERS) || query_has(query, &OPTION_COST_CALLEES);
+}
+
+bool cost_asks_for_estimate(const Query *query)
+{
+    return query_has(query, &OPTION_CENTER) || query_has(query, &OPTION_REPLICATES) ||
+           query_has(query, &OPTION_MIN_SHARE) || query_has(query, &OPTION_MAX_UNRESOLVED);
+}
+
+void cost_leave_modes(Query *query)
+{
+    options_toggle_mode(query, cost_modes, NULL);
+}
+
+void cost_jump(Jump *jump, CostMode mode, const char *method)
+{
+    static const Option *const options[] = {NULL, &OPTION_COST_TREE, &OPTION_COST_CALLERS,
+                                            &OPTION_COST_CALLEES};
+    jump_to(jump, COST_COMMAND, method);
+    if (options[mode])
+        query_set(&jump->query, options[mode], mode == COST_AS_TREE ? "" : method);
+}
+
+void cost_jump_to_benchmark(Jump *jump, const char *label)
+{
+    cost_jump(jump, COST_AS_TREE, NULL);
+    query_set(&jump->query, &OPTION_TRACED_CASE, label);
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "views/page/options.h"
+
+extern const Option OPTION_BENCHMARK, OPTION_CSE_SHOW, OPTION_CSE_DIFF, OPTION_REQUIRE_WIN;
+extern const Option OPTION_REQUIRE_FINISHED;

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "views/page/options.h"
+
+extern const Option OPTION_HARDWARE_STEP, OPTION_HARDWARE_INCLUSIVE;

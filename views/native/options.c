@@ -1,0 +1,16 @@
+#include "views/native/options.h"
+
+const Option OPTION_NATIVE_MODULE = {"module", VALUE_TEXT, "NAME",
+                                     "only this image, such as GameAssembly", .drills = true};
+const Option OPTION_NATIVE_FUNCTION = {"function", VALUE_TEXT, "PAT|HEX",
+                                       "one function, from managed method to instructions",
+                                       .drills = true};
+const Option OPTION_NATIVE_MECHANISMS = {"mechanisms", VALUE_NONE,
+                                         .help = "cost by IL2CPP mechanism, such as dispatch"};
+const Option OPTION_NATIVE_INLINED = {"inlined", VALUE_NONE,
+                                      .help = "the functions that were inlined into others"};
+const Option OPTION_SYMBOLS_MISSING = {"missing", VALUE_NONE,
+                                       .help = "the PDBs to get, by share, with their store paths"};
+const Option OPTION_SYMBOLS_ADDRESS = {
+    "address",       VALUE_TEXT,    "HEX,...", "the function, line and inlining at each address",
+    .repeats = true, .drills = true};
