@@ -1,0 +1,105 @@
+using System.Diagnostics.Tracing;
+
+namespace Shop;
+
+record CartLine(int Product, int Quantity, string Coupon);
+
+record Cart(string Email, CartLine[] Lines);
+
+record Receipt(long Number, Guid Customer, decimal Total, bool InStock, CartLine[] Lines);
+
+record Stock(int Product, int Count);
+
+class Orders(Catalog catalog, Warehouse warehouse, Audit audit)
+{
+    long placed;
+
+    public async Task<Receipt> Place(Guid customer, Cart cart)
+    {
+        long number = Interlocked.Increment(ref placed);
+        ShopEvents.Log.CheckoutStart(cart.Lines.Length);
+        decimal total = 0;
+        foreach (CartLine line in cart.Lines)
+            total += catalog.Products[line.Product].Price * line.Quantity * (1 - Pricing.Discount(line.Coupon));
+        bool inStock = await Reserve(cart.Lines[0]);
+        ShopEvents.Log.CheckoutStop();
+        var receipt = new Receipt(number, customer, total, inStock, cart.Lines);
+        audit.Record(receipt);
+        return receipt;
+    }
+
+    async Task<bool> Reserve(CartLine line)
+    {
+        Stock stock = Faults.Has(Fault.SyncOverAsync) ? warehouse.Ask(line.Product).Result
+                                                      : await warehouse.Ask(line.Product);
+        return stock.Count >= line.Quantity;
+    }
+}
+
+static class Pricing
+{
+    // A coupon is a percentage, or a word that gives nothing off.
+    public static decimal Discount(string coupon)
+    {
+        if (!Faults.Has(Fault.Exceptions))
+            return int.TryParse(coupon, out int percent) ? percent / 100m : 0;
+        try
+        {
+            return int.Parse(coupon) / 100m;
+        }
+        catch (FormatException)
+        {
+            return 0;
+        }
+    }
+}
+
+// Both ends of the child call: the service asks itself over HTTP.
+class Warehouse
+{
+    readonly HttpClient client = new(new SocketsHttpHandler { UseProxy = false });
+
+    public Uri Address { set => client.BaseAddress = value; }
+
+    public async Task<Stock> Ask(int product) => (await client.GetFromJsonAsync<Stock>($"/stock/{product}"))!;
+
+    public static async Task<Stock> Count(int product)
+    {
+        await Task.Delay(Faults.Has(Fault.SlowChild) ? 40 : 2);
+        return new(product, product % 17);
+    }
+}
+
+class Audit
+{
+    readonly Lock gate = new();
+    readonly Queue<string> recent = new();
+
+    public void Record(Receipt receipt)
+    {
+        string entry = $"{receipt.Number} {receipt.Customer} {receipt.Total}";
+        lock (gate)
+        {
+            recent.Enqueue(entry);
+            if (recent.Count > 1000)
+                recent.Dequeue();
+            if (Faults.Has(Fault.Lock))
+                Flush();
+        }
+    }
+
+    // Stands for a write to a slow disk.
+    static void Flush() => Thread.Sleep(10);
+}
+
+[EventSource(Name = "Shop")]
+sealed class ShopEvents : EventSource
+{
+    public static readonly ShopEvents Log = new();
+
+    [Event(1)]
+    public void CheckoutStart(int lines) => WriteEvent(1, lines);
+
+    [Event(2)]
+    public void CheckoutStop() => WriteEvent(2);
+}
