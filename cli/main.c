@@ -10,6 +10,7 @@
 #include "cli/output_check.h"
 #include "cli/output_file.h"
 #include "lab/process/spawn.h"
+#include "loaders/io/encoding.h"
 #include "loaders/io/spool.h"
 #include "model/core/suggest.h"
 #include "views/cost/estimate.h"
@@ -69,6 +70,8 @@ static int run(Arguments *arguments)
 
 int main(int argc, char **argv)
 {
+    encoding_use_modules(getenv("CLRLENS_GCONV_PATH")); /* set by the portable launcher */
+    unsetenv("CLRLENS_GCONV_PATH");
     spawn_prepare();
     spool_anchor_folder();
     charset_follow_environment();

@@ -1,5 +1,6 @@
 #include "loaders/foreign.h"
 
+#include "loaders/io/encoding.h"
 #include "loaders/io/json.h"
 #include "loaders/io/scan.h"
 #include "loaders/io/text_table.h"
@@ -153,6 +154,8 @@ bool foreign_refuse(Slice head, Error *error)
             error, "line 1: this is not valid JSON, which has no comments; remove the comment");
     if (file)
         return error_set(error, "this is %s; %s", file->description, file->next_step);
+    if (encoding_lacks_mark(head))
+        return error_set(error, ENCODING_MARK_MISSING);
     if (slice_starts(head, "```"))
         return error_set(
             error, "line 1: the text starts with a Markdown fence; remove that line and the last");

@@ -3,13 +3,15 @@
 #include <ctype.h>
 
 #include "loaders/foreign.h"
+#include "loaders/io/encoding.h"
 #include "loaders/io/scan.h"
 
 enum { MOST_NAMED = 3 };
 
 bool passed_over_is_blank(Slice head)
 {
-    size_t at = slice_starts(head, "\xEF\xBB\xBF") ? 3 : 0;
+    size_t at = 0;
+    encoding_take_mark(&head);
     while (at < head.len && (!head.data[at] || isspace((unsigned char)head.data[at])))
         at++;
     return at == head.len || slice_starts(head, LFS_POINTER_START);

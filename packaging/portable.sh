@@ -1,5 +1,5 @@
 #!/bin/sh
-# Adds its libraries and terminal descriptions to what `make install` staged, and packs it all.
+# Adds its libraries, conversions and terminal descriptions to what `make install` staged, and packs it all.
 set -eu
 usage='usage: portable.sh STAGED-PREFIX OUTPUT-FOLDER'
 root=${1:?$usage}
@@ -28,6 +28,13 @@ ldd "$root/libexec/clrlens" | while read -r name arrow path _; do
         install -m 755 "$name" "$root/libexec/loader"
     fi
 done
+
+# iconv loads UTF-16 from a module, which ldd does not list.
+modules=$(dirname "$(readlink -f "$(ldd "$root/libexec/clrlens" | awk '$1 == "libc.so.6" { print $3 }')")")/gconv
+install -D -m 644 "$modules/UTF-16.so" "$root/lib/gconv/UTF-16.so"
+for name in UTF-16LE UTF-16BE; do
+    printf 'module %s UTF-16 1\n' "$name// INTERNAL" "INTERNAL $name//"
+done >"$root/lib/gconv/gconv-modules"
 
 for terminal in $terminals; do
     entry=$(echo "$terminal" | cut -c1)/$terminal

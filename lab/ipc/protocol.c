@@ -1,6 +1,6 @@
 #include "lab/ipc/protocol.h"
 
-#include "model/core/unicode.h"
+#include "loaders/io/encoding.h"
 
 enum { HEADER_SIZE = 20, FORMAT_NETTRACE = 1, REPLY_SET = 0xFF, REPLY_OK = 0x00 };
 
@@ -19,12 +19,7 @@ static void put(Text *out, uint64_t value, size_t bytes)
 static void put_string(Text *out, const char *string)
 {
     Text units = {0};
-    for (Slice rest = slice_of(string); rest.len;) {
-        uint32_t code = utf8_next(&rest);
-        if (code > 0xFFFF)
-            put(&units, 0xD800 + ((code - 0x10000) >> 10), 2);
-        put(&units, code > 0xFFFF ? 0xDC00 + (code & 0x3FF) : code, 2);
-    }
+    encoding_convert(slice_of(string), true, ENCODING_UTF8, ENCODING_UTF16_LE, &units);
     put(&units, 0, units.len ? 2 : 0);
     put(out, units.len / 2, 4);
     text_add_slice(out, text_slice(&units));

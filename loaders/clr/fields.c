@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "loaders/io/encoding.h"
 #include "model/core/number.h"
-#include "model/core/unicode.h"
 
 /* Elements of no size would let a short payload ask for endless work. */
 enum { MOST_VALUES = 200000 };
@@ -115,7 +115,7 @@ static void add_elements(Decoder *decoder, const Field *element, Cursor *cursor,
         text_append(out, text.data, strnlen(text.data, text.len));
     } else if (element->type == FIELD_UTF16_UNIT) {
         Slice units = cursor_slice(cursor, fills ? cursor_left(cursor) : 2 * count);
-        utf8_add_utf16(out, (const uint8_t *)units.data, units.len / 2, false);
+        encoding_add_utf16(out, units);
         text_truncate(out, strlen(text_str(out)));
     } else {
         text_add_char(out, '[');

@@ -1,6 +1,6 @@
 #include "loaders/io/cursor.h"
 
-#include "model/core/unicode.h"
+#include "loaders/io/encoding.h"
 
 void cursor_utf16(Cursor *c, Text *out)
 {
@@ -16,7 +16,7 @@ void cursor_utf16(Cursor *c, Text *out)
         units++;
     const uint8_t *bytes = cursor_take(c, 2 * units + 2);
     if (bytes && out)
-        utf8_add_utf16(out, bytes, units, false);
+        encoding_add_utf16(out, (Slice){(const char *)bytes, 2 * units});
 }
 
 Slice cursor_utf8(Cursor *c)

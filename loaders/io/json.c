@@ -2,11 +2,10 @@
 
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
+#include "loaders/io/encoding.h"
 #include "model/core/array.h"
 #include "model/core/number.h"
-#include "model/core/unicode.h"
 
 enum { READ_BYTES = 64 * 1024 };
 
@@ -22,19 +21,6 @@ static void keep(void *pointer)
 {
 }
 
-static Slice as_utf8(Slice bytes, Text *storage)
-{
-    bool marked = slice_starts(bytes, "\xff\xfe") || slice_starts(bytes, "\xfe\xff");
-    if (marked || (bytes.len >= 2 && !bytes.data[0] != !bytes.data[1])) {
-        bool big_endian = marked ? bytes.data[0] == '\xfe' : !bytes.data[0];
-        utf8_add_utf16(storage, (const uint8_t *)bytes.data, bytes.len / 2, big_endian);
-        bytes = text_slice(storage);
-    }
-    while (slice_starts(bytes, "\xef\xbb\xbf"))
-        bytes = slice_from(bytes, 3);
-    return bytes;
-}
-
 static Slice past_blanks(Slice text)
 {
     while (text.len && *text.data && strchr(" \t\r\n", *text.data))
@@ -44,7 +30,7 @@ static Slice past_blanks(Slice text)
 
 Slice json_head(Slice bytes, Text *storage)
 {
-    return past_blanks(as_utf8(bytes, storage));
+    return past_blanks(encoding_decode(bytes, storage));
 }
 
 /* The closing quote of the string that opens at `at`, or text.len. */
@@ -84,41 +70,23 @@ bool json_bytes_have_key(Slice bytes, const char *key)
     return has;
 }
 
-/* 1 for the escape of a high surrogate, 2 for that of a low one, otherwise 0. */
-static int surrogate_at(Slice text, size_t at)
-{
-    if (at + 6 > text.len || text.data[at + 1] != 'u' ||
-        strncasecmp(text.data + at, "\\ud", 3) != 0)
-        return 0;
-    char digit = text.data[at + 3];
-    return !digit ? 0 : strchr("89abAB", digit) ? 1 : strchr("cdefCDEF", digit) ? 2 : 0;
-}
-
-/* Rewrites what .NET writes and cJSON refuses. Bytes keep their places, for the errors. */
+/* BenchmarkDotNet writes a number that is not finite as a bare word. It becomes "", padded so that
+ * bytes keep their places for the errors. */
 static bool mend(char *data, size_t len)
 {
     static const char *const words[] = {"NaN", "Infinity", "-Infinity"};
     Slice text = {data, len};
     bool mended = false;
-    bool in_string = false;
     for (size_t at = 0; at < len; at++) {
-        char c = data[at];
-        in_string ^= c == '"';
-        if (in_string && c == '\\') {
-            int half = surrogate_at(text, at);
-            bool paired = half == 1 && surrogate_at(text, at + 6) == 2;
-            for (size_t i = 0; half && !paired && i < 4; i++)
-                data[at + 2 + i] = "fffd"[i];
-            mended |= half && !paired;
-            at += paired ? 7 : 1;
-        }
-        for (size_t i = 0; !in_string && i < COUNT_OF(words); i++) {
-            if (c != words[i][0] || !slice_starts(slice_from(text, at), words[i]))
+        for (size_t i = 0; i < COUNT_OF(words); i++) {
+            if (data[at] != words[i][0] || !slice_starts(slice_from(text, at), words[i]))
                 continue;
             memset(data + at, ' ', strlen(words[i]));
-            memset(data + at++, '"', 2);
+            memset(data + at, '"', 2);
             mended = true;
         }
+        if (data[at] == '"')
+            at = string_end(text, at);
     }
     return mended;
 }
@@ -159,6 +127,8 @@ static const char *reason_at(Slice text, size_t offset)
 
 static bool explain_failure(Slice text, size_t offset, Error *error)
 {
+    if (encoding_lacks_mark(text))
+        return error_set(error, ENCODING_MARK_MISSING);
     if (depth_at_end(slice_until(text, offset)) >= JSON_DEEPEST) {
         Error limit;
         error_set(&limit, "the JSON is nested deeper than the limit of %d levels; export it again",
@@ -233,7 +203,7 @@ bool json_read(Source *source, JsonDocument *document, Error *error)
                            JSON_MOST_BYTES >> 20);
     }
     ok = ok && check_commas(text_slice(&bytes), error) &&
-         parse_leniently(as_utf8(text_slice(&bytes), &decoded), document, error);
+         parse_leniently(encoding_decode(text_slice(&bytes), &decoded), document, error);
     text_free(&bytes);
     text_free(&decoded);
     if (!ok)

@@ -1,4 +1,4 @@
-/* cJSON for files as .NET and Windows write them: a BOM, UTF-16, bare NaN and Infinity. */
+/* cJSON for files as .NET and Windows write them: a byte-order mark, bare NaN and Infinity. */
 #pragma once
 
 #include <cjson/cJSON.h>

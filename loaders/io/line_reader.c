@@ -4,53 +4,66 @@
 #include <string.h>
 
 #include "model/core/array.h"
-#include "model/core/unicode.h"
 
-enum { SNIFFED_BYTES = 256, SCAN_WINDOW = 512, BLOCK_BYTES = 64 * 1024, DOS_END_OF_FILE = 0x1A };
+enum { LONGEST_CHARACTER = 4, SCAN_WINDOW = 512, BLOCK_BYTES = 64 * 1024, DOS_END_OF_FILE = 0x1A };
 
 static void take(LineReader *reader, size_t count)
 {
-    reader->unread.data += count;
-    reader->unread.len -= count;
-    reader->taken += count;
-    if (reader->source)
-        source_skip(reader->source, count);
+    Slice text = slice_until(reader->unread, count);
+    reader->unread = slice_from(reader->unread, count);
+    if (reader->encoding == ENCODING_UTF8) {
+        reader->taken += count;
+        if (reader->source)
+            source_skip(reader->source, count);
+        return;
+    }
+    /* Offsets are the file's: two bytes a character, or four for one that has four here. */
+    for (const uint8_t *at = (const uint8_t *)text.data; count-- > 0; at++)
+        reader->taken += *at >= 0xF0 ? 4 : (*at & 0xC0) != 0x80 ? 2 : 0;
+}
+
+static size_t decode(LineReader *reader, Slice bytes)
+{
+    Text *decoded = &reader->decoded;
+    if (reader->unread.len)
+        memmove(decoded->data, reader->unread.data, reader->unread.len);
+    text_truncate(decoded, reader->unread.len);
+    size_t used = encoding_convert(bytes, false, reader->encoding, ENCODING_UTF8, decoded);
+    reader->unread = text_slice(decoded);
+    return used;
 }
 
 static bool has_bytes(LineReader *reader, size_t count)
 {
-    if (reader->unread.len < count && reader->source)
-        reader->unread = source_peek(reader->source, count);
+    Source *source = reader->source;
+    for (size_t used = 1; reader->unread.len < count && source && used;) {
+        if (reader->encoding == ENCODING_UTF8)
+            return (reader->unread = source_peek(source, count)).len >= count;
+        used = decode(reader, source_peek(source, LONGEST_CHARACTER));
+        source_skip(source, used);
+    }
     return reader->unread.len >= count;
-}
-
-/* Without a mark, UTF-16 shows in the zero half of each Latin character. */
-static void detect_encoding(LineReader *reader)
-{
-    has_bytes(reader, SNIFFED_BYTES);
-    Slice head = slice_until(reader->unread, SNIFFED_BYTES);
-    size_t zeros[2] = {0, 0};
-    for (size_t i = 0; i < head.len; i++)
-        zeros[i % 2] += head.data[i] == 0;
-    bool marked = slice_starts(head, "\xff\xfe") || slice_starts(head, "\xfe\xff");
-    if (marked ? head.data[0] == '\xff' : zeros[1] > head.len / 4 && zeros[0] <= head.len / 32)
-        reader->encoding = ENCODING_UTF16_LE;
-    else if (marked || (zeros[0] > head.len / 4 && zeros[1] <= head.len / 32))
-        reader->encoding = ENCODING_UTF16_BE;
-    take(reader, marked ? 2 : slice_starts(head, "\xef\xbb\xbf") ? 3 : 0);
 }
 
 LineReader line_reader_open(Source *source)
 {
-    LineReader reader = {.source = source, .unread = {"", 0}, .taken = source->offset};
-    detect_encoding(&reader);
-    return reader;
+    Slice bytes = source_peek(source, LONGEST_CHARACTER);
+    Slice text = bytes;
+    Encoding encoding = encoding_take_mark(&text);
+    source_skip(source, bytes.len - text.len);
+    return (LineReader){
+        .encoding = encoding, .source = source, .unread = {"", 0}, .taken = source->offset};
 }
 
 LineReader line_reader_of_bytes(Slice bytes)
 {
-    LineReader reader = {.unread = bytes};
-    detect_encoding(&reader);
+    Slice text = bytes;
+    LineReader reader = {.encoding = encoding_take_mark(&text), .unread = {"", 0}};
+    reader.taken = bytes.len - text.len;
+    if (reader.encoding == ENCODING_UTF8)
+        reader.unread = text;
+    else
+        decode(&reader, text);
     return reader;
 }
 
@@ -60,32 +73,15 @@ void line_reader_free(LineReader *reader)
     text_free(&reader->cleaned);
 }
 
-static size_t unit_size(const LineReader *reader)
+/* 0 past the end. */
+static char byte_at(LineReader *reader, size_t at)
 {
-    return reader->encoding == ENCODING_UTF8 ? 1 : 2;
-}
-
-/* The code unit at a byte offset, or 0 past the end. */
-static unsigned unit_at(LineReader *reader, size_t at)
-{
-    if (!has_bytes(reader, at + unit_size(reader)))
-        return 0;
-    const uint8_t *bytes = (const uint8_t *)reader->unread.data + at;
-    if (reader->encoding == ENCODING_UTF8)
-        return bytes[0];
-    bool big_endian = reader->encoding == ENCODING_UTF16_BE;
-    return bytes[big_endian] | (unsigned)bytes[!big_endian] << 8;
+    return has_bytes(reader, at + 1) ? reader->unread.data[at] : '\0';
 }
 
 /* Moves `at` to a CR or LF and returns true, or moves it past some bytes that hold neither. */
 static bool scan_for_end(LineReader *reader, size_t *at)
 {
-    if (reader->encoding != ENCODING_UTF8) {
-        unsigned unit = unit_at(reader, *at);
-        bool found = unit == '\n' || unit == '\r';
-        *at += found ? 0 : 2;
-        return found;
-    }
     /* A window keeps the search for an LF short in a file that has only CRs. */
     const char *start = reader->unread.data + *at;
     size_t window = MIN(reader->unread.len - *at, (size_t)SCAN_WINDOW);
@@ -99,23 +95,10 @@ static bool scan_for_end(LineReader *reader, size_t *at)
 /* CR CR LF is what a second conversion makes of CRLF. */
 static size_t line_end_size(LineReader *reader, size_t at)
 {
-    size_t unit = unit_size(reader);
-    if (unit_at(reader, at) == '\n')
-        return unit;
-    unsigned second = unit_at(reader, at + unit);
-    if (second == '\r' && unit_at(reader, at + 2 * unit) == '\n')
-        return 3 * unit;
-    return second == '\n' ? 2 * unit : unit;
-}
-
-static Slice decode(LineReader *reader, size_t len)
-{
-    if (reader->encoding == ENCODING_UTF8)
-        return (Slice){reader->unread.data, len};
-    text_clear(&reader->decoded);
-    utf8_add_utf16(&reader->decoded, (const uint8_t *)reader->unread.data, len / 2,
-                   reader->encoding == ENCODING_UTF16_BE);
-    return text_slice(&reader->decoded);
+    if (byte_at(reader, at) == '\n')
+        return 1;
+    char second = byte_at(reader, at + 1);
+    return second == '\r' && byte_at(reader, at + 2) == '\n' ? 3 : second == '\n' ? 2 : 1;
 }
 
 static bool is_digit_at(Slice text, size_t at)
@@ -155,7 +138,7 @@ bool line_reader_next(LineReader *reader, Slice *line)
     const size_t longest = (size_t)LONGEST_LINE_MIB << 20;
     size_t len = 0;
     bool ended = false;
-    while (!ended && len <= longest && has_bytes(reader, len + unit_size(reader)))
+    while (!ended && len <= longest && has_bytes(reader, len + 1))
         ended = scan_for_end(reader, &len);
     reader->too_long = len > longest;
     if (reader->too_long)
@@ -167,7 +150,7 @@ bool line_reader_next(LineReader *reader, Slice *line)
     reader->number++;
     reader->offset = reader->taken;
     reader->unended = !ended;
-    *line = without_paste_marks(reader, decode(reader, len));
+    *line = without_paste_marks(reader, slice_until(reader->unread, len));
     take(reader, len + end_size);
     return true;
 }
@@ -186,13 +169,9 @@ bool line_reader_next_filled(LineReader *reader, Slice *line)
 bool line_reader_next_block(LineReader *reader, Slice *block)
 {
     has_bytes(reader, BLOCK_BYTES);
-    size_t len = MIN(reader->unread.len, (size_t)BLOCK_BYTES);
-    len -= len % unit_size(reader);
-    bool splits_pair = unit_size(reader) == 2 && len > 2 && unit_at(reader, len - 2) >> 10 == 0x36;
-    len -= splits_pair ? 2 : 0;
-    *block = decode(reader, len);
-    take(reader, len);
-    return len > 0;
+    *block = slice_until(reader->unread, BLOCK_BYTES);
+    take(reader, block->len);
+    return block->len > 0;
 }
 
 bool line_reader_check(const LineReader *reader, Error *error)

@@ -1,12 +1,11 @@
-/* Text as people save it: UTF-8 or UTF-16, with or without a byte-order mark, and with LF, CRLF or
- * CR between the lines. Everything comes out as UTF-8. */
+/* Text as people save it: UTF-8, or UTF-16 with a byte-order mark, and with LF, CRLF or CR between
+ * the lines. Everything comes out as UTF-8. */
 #pragma once
 
+#include "loaders/io/encoding.h"
 #include "loaders/io/source.h"
 
 enum { LONGEST_LINE_MIB = 16 };
-
-typedef enum { ENCODING_UTF8, ENCODING_UTF16_LE, ENCODING_UTF16_BE } Encoding;
 
 typedef struct {
     uint64_t number; /* of the current line, from 1 */

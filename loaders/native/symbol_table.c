@@ -3,27 +3,23 @@
 #include <string.h>
 
 #include "loaders/native/decoration.h"
+#include "model/core/sort.h"
 
-enum { RADIX_BITS = 11, RADIX = 1 << RADIX_BITS };
+static int by_address(const void *symbols, uint32_t a, uint32_t b)
+{
+    return COMPARE(((const RawSymbol *)symbols)[a].rva, ((const RawSymbol *)symbols)[b].rva);
+}
 
-/* By digits, since a game has half a million symbols, and its public ones come in no order. */
 static void sort_by_address(RawSymbols *symbols)
 {
-    RawSymbol *spare = xmalloc(symbols->count, sizeof *spare);
-    for (unsigned shift = 0; shift < 32; shift += RADIX_BITS) {
-        size_t starts[RADIX + 1] = {0};
-        for (size_t i = 0; i < symbols->count; i++)
-            starts[(symbols->items[i].rva >> shift) % RADIX + 1]++;
-        for (size_t digit = 1; digit < RADIX; digit++)
-            starts[digit] += starts[digit - 1];
-        for (size_t i = 0; i < symbols->count; i++)
-            spare[starts[(symbols->items[i].rva >> shift) % RADIX]++] = symbols->items[i];
-        RawSymbol *sorted = spare;
-        spare = symbols->items;
-        symbols->items = sorted;
-    }
+    uint32_t *order = sort_new_ids(symbols->count, by_address, symbols->items);
+    RawSymbol *sorted = xmalloc(symbols->count, sizeof *sorted);
+    for (size_t i = 0; i < symbols->count; i++)
+        sorted[i] = symbols->items[order[i]];
+    free(order);
+    free(symbols->items);
+    symbols->items = sorted;
     symbols->capacity = symbols->count;
-    free(spare);
 }
 
 typedef struct {

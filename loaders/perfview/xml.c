@@ -266,9 +266,8 @@ static bool load(const Loading *loading, Error *error)
 {
     Xml xml = {.saved.export = export_begin(loading, "PerfView XML stacks"), .error = error};
     /* An editor changes the encoding and leaves the declaration, so the bytes decide. */
-    const LineReader *lines = &xml.saved.export.lines;
-    bool known = lines->encoding != ENCODING_UTF8 || lines->taken > 0 ||
-                 !slice_has(slice_until(lines->unread, 100), "8859-1");
+    bool known = xml.saved.export.lines.taken > 0 ||
+                 !slice_has(slice_until(source_peek(loading->source, 100), 100), "8859-1");
     xml.parser = XML_ParserCreate(known ? "UTF-8" : NULL);
     if (!xml.parser)
         alloc_fail();

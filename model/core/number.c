@@ -86,51 +86,8 @@ Shown show_counted(double count, const char *noun)
     return shown;
 }
 
-#ifdef __SIZEOF_INT128__
-static Shown with_point(uint64_t digits, int decimals, bool negative)
-{
-    for (; decimals > 0 && digits % 10 == 0; decimals--)
-        digits /= 10;
-    char reversed[24];
-    int len = 0;
-    for (; digits || len <= decimals; digits /= 10)
-        reversed[len++] = (char)('0' + digits % 10);
-    Shown shown = {"-"};
-    for (char *out = shown.text + negative; len-- > 0;) {
-        *out++ = reversed[len];
-        if (len == decimals && len)
-            *out++ = '.';
-    }
-    return shown;
-}
-
-/* What the loop of show_exact gives from 0.001 to 1e15, in exact integers and ten times as fast. */
-static Shown show_ordinary(double value)
-{
-    typedef unsigned __int128 Wide;
-    int exponent = 0;
-    Wide mantissa = (uint64_t)ldexp(frexp(fabs(value), &exponent), 53);
-    int shift = 53 - exponent;
-    Wide scale = 1;
-    int decimals = 0;
-    for (; mantissa * scale >> shift < 100000000000000U; decimals++)
-        scale *= 10;
-    for (int digits = 15;; digits++, decimals++, scale *= 10) {
-        Wide exact = mantissa * scale;
-        Wide rounded = (exact + ((Wide)1 << (shift - 1)) - 1 + (exact >> shift & 1)) >> shift;
-        Wide back = rounded << shift;
-        if (digits == 17 || 2 * (back > exact ? back - exact : exact - back) < scale)
-            return with_point((uint64_t)rounded, decimals, value < 0);
-    }
-}
-#endif
-
 Shown show_exact(double value)
 {
-#ifdef __SIZEOF_INT128__
-    if (fabs(value) >= 1e-3 && fabs(value) < 1e15)
-        return show_ordinary(value);
-#endif
     Shown shown;
     for (int digits = 15; digits <= 17; digits++) {
         snprintf(shown.text, sizeof shown.text, "%.*g", digits, value == 0 ? 0 : value);

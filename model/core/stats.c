@@ -8,7 +8,7 @@
 
 /* Up to here the count of all orderings fits in 64 bits. */
 enum { MOST_EXACT = 65 };
-enum { SHORT_SAMPLE = 48, MOST_BINOMIAL = 500 };
+enum { MOST_BINOMIAL = 500 };
 /* A chance such as 1/20 must count as reaching 0.05. */
 #define ROUNDING (1 + 1e-9)
 
@@ -19,15 +19,8 @@ static int rising(const void *a, const void *b)
 
 Sorted stats_sort(double *values, size_t count)
 {
-    if (count > SHORT_SAMPLE)
+    if (count)
         qsort(values, count, sizeof *values, rising);
-    for (size_t i = 1; count <= SHORT_SAMPLE && i < count; i++) {
-        double value = values[i];
-        size_t at = i;
-        for (; at > 0 && values[at - 1] > value; at--)
-            values[at] = values[at - 1];
-        values[at] = value;
-    }
     return (Sorted){values, count};
 }
 

@@ -27,8 +27,7 @@ class Reading(FileTest):
 
     def test_encodings_and_layouts(self):
         indented = json.dumps(PLAIN, indent=2).replace("\n", "\r\n")
-        forms = [indented.encode(name)
-                 for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")]
+        forms = [("\ufeff" + indented).encode(name) for name in ("utf-8", "utf-16-le", "utf-16-be")]
         for content in (*forms, json.dumps(PLAIN, sort_keys=True), f"\n {indented}\n\n"):
             row, = self.rows(content)
             self.assertEqual((row["name"], row["job"], row["launches"], row["median_ns"]),
@@ -42,10 +41,6 @@ class Reading(FileTest):
             row, = self.rows(bdn.text(case))
             self.assertEqual((row["name"], row["allocated_bytes"]), ("Lab.Suite.NaN", None))
             self.assertAlmostEqual(row["median_ns"], MEDIAN)
-
-    def test_a_lone_surrogate_is_replaced(self):
-        row, = self.rows(bdn.text(bdn.case("Run", TIMES, text="\ud800 \U0001f600")))
-        self.assertEqual(row["name"], "Lab.Suite.Run(text: \ufffd \U0001f600)")
 
     def test_samples_come_from_result_rows_or_a_summary(self):
         case = bdn.case("Run", TIMES)

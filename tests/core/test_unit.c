@@ -1,3 +1,4 @@
+#include "loaders/io/encoding.h"
 #include "model/core/array.h"
 #include "model/core/map.h"
 #include "model/core/names.h"
@@ -100,7 +101,7 @@ static void utf16_pairs_and_lone_surrogates(void **state)
 {
     const uint8_t units[] = {0xE9, 0, 0x3D, 0xD8, 0x00, 0xDE, 0x3D, 0xD8, 'a', 0};
     Text text = {0};
-    utf8_add_utf16(&text, units, sizeof units / 2, false);
+    encoding_add_utf16(&text, (Slice){(const char *)units, sizeof units});
     assert_string_equal(text_str(&text), "\u00e9\U0001F600\uFFFDa");
     text_free(&text);
 }

@@ -101,7 +101,7 @@ class Installed(ScreenTest):
             (root / "bin" / tool).symlink_to("busybox")
         subprocess.run(["tar", "-C", root / "a b", "--strip-components=1", "-xf", tarball], check=True)
         (root / "bin/clrlens").symlink_to("/a b/bin/clrlens")
-        (root / "stacks").write_text(STACKS)
+        (root / "stacks").write_text(STACKS, encoding="utf-16")
         command = ["chroot", "--userspec=65534:65534", str(root), "/bin/clrlens"]
         self.assertWorks(*command)
         self.shell(shlex.join([*command, "/stacks"]) + "; sleep 9").wait_for("q quit")

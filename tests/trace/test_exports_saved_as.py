@@ -51,8 +51,6 @@ class SavedAs(ExportTest):
                 "BOM and CRLF": windows.encode("utf-8-sig"),
                 "UTF-16 LE": ("\ufeff" + windows).encode("utf-16-le"),
                 "UTF-16 BE": ("\ufeff" + text).encode("utf-16-be"),
-                "UTF-16 LE, no mark": text.encode("utf-16-le"),
-                "UTF-16 BE, no mark": windows.encode("utf-16-be"),
                 "CR": text.replace("\n", "\r"),
                 "no last line end": text.rstrip("\n"),
                 "blank rows": "\n" + text.replace("\n", "\n\n")})
@@ -123,3 +121,10 @@ class SavedAs(ExportTest):
 
     def test_names_beyond_ascii_survive_utf16(self):
         self.assertSelf("main;Größe😀 2\n".encode("utf-16"), {"Größe😀": 2})
+        # Some pair lies across the end of a read, whichever its size.
+        self.assertSelf(("main;" + "😀" * 500 + " 1\n").encode("utf-16-le").join([b"\xff\xfe"] + [b""] * 600), {"😀" * 500: 600})
+
+    def test_utf16_without_a_mark_is_named(self):
+        for text in "main;work 2\n", '{"StackSource": {"Samples": []}}', "<StackSource></StackSource>":
+            for encoding in "utf-16-le", "utf-16-be":
+                self.assertRefused(run("cost", self.write("t", text.encode(encoding))), "UTF-16 with no byte-order mark")

@@ -51,6 +51,7 @@ static Text read_fixture(const char *path, bool as_utf16)
     Text text = {0};
     FILE *file = fopen(path, "rb");
     assert_non_null(file);
+    text_add(&text, as_utf16 ? "\xff\xfe" : "");
     for (int c; (c = fgetc(file)) != EOF;) {
         text_add_char(&text, (char)c);
         if (as_utf16)

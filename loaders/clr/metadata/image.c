@@ -1,6 +1,6 @@
 #include "loaders/clr/metadata/image.h"
 
-#include "model/core/unicode.h"
+#include "loaders/io/encoding.h"
 
 enum { SECTION_BYTES = 40, UNUSED = 0xFF };
 
@@ -220,7 +220,7 @@ void image_add_user_string(const Image *image, Token token, Text *out)
 {
     Cursor string = counted_bytes(image->user_strings, token_row(token));
     if (token_table(token) == USER_STRING)
-        utf8_add_utf16(out, string.data, cursor_left(&string) / 2, false);
+        encoding_add_utf16(out, cursor_slice(&string, cursor_left(&string) / 2 * 2));
 }
 
 static void read_clauses(Cursor *body, Arena *arena, MethodIl *il)
