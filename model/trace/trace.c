@@ -37,6 +37,8 @@ void trace_free(Trace *trace)
     ARRAY_FREE(trace->event_kinds);
     ARRAY_FREE(trace->stated_totals);
     ARRAY_FREE(trace->build_ids);
+    ARRAY_FREE(trace->asked_providers);
+    gc_log_free(&trace->gc);
     counters_free(&trace->counters);
     hardware_free(&trace->hardware);
     heap_dumps_free(&trace->heap_dumps);

@@ -5,6 +5,7 @@
 #include "model/method/name.h"
 #include "model/native/images.h"
 #include "model/runtime/counters.h"
+#include "model/runtime/gc.h"
 #include "model/runtime/heap.h"
 #include "model/trace/code.h"
 #include "model/trace/events.h"
@@ -92,6 +93,12 @@ typedef struct {
 } BuildId;
 
 typedef struct {
+    NameId name;
+    uint32_t level;
+    uint64_t keywords;
+} AskedProvider;
+
+typedef struct {
     Names *names; /* the workspace's */
     ARRAY(Process) processes;
     ARRAY(Thread) threads;
@@ -103,7 +110,9 @@ typedef struct {
     ARRAY(EventKind) event_kinds;
     ARRAY(StatedTotal) stated_totals;
     ARRAY(BuildId) build_ids;
+    ARRAY(AskedProvider) asked_providers; /* empty unless the recorder wrote them down */
     Counters counters;
+    GcLog gc;
     Hardware hardware;
     HeapDumps heap_dumps;
     NativeCode native;

@@ -84,6 +84,17 @@ const char *trust_self_doubt(const Trace *trace, const Measure *measure)
                                     : measure->doubt;
 }
 
+const char *trust_gap_doubt(const Input *input)
+{
+    const Quality *quality = &input->quality;
+    if (quality->truncated)
+        return "the trace is cut short; record it again, and let the recorder finish";
+    if (quality->lost_events || quality->lost_at_start)
+        return "events were lost; record again with a larger buffer or fewer providers";
+    return quality_has_gaps(quality) ? "some events are damaged; copy or record the trace again"
+                                     : NULL;
+}
+
 void trust_note_lost_buffers(Input *input, const char *id, uint64_t buffers)
 {
     if (!buffers)

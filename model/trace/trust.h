@@ -22,6 +22,8 @@ const char *trust_methods_advice(const Trace *trace);
 const char *trust_unresolved_cause(const Trace *trace);
 /* Why the trace's self shares prove nothing, and what to do; NULL when they can be judged. */
 const char *trust_self_doubt(const Trace *trace, const Measure *measure);
+/* Why a gate on single events cannot pass, and what to do; NULL when none is missing. */
+const char *trust_gap_doubt(const Input *input);
 /* For buffers that ETW dropped, of which nothing says how many samples they held. */
 void trust_note_lost_buffers(Input *input, const char *id, uint64_t buffers);
 /* Adds our doubts to the input's notes. Call it once, when the input is loaded. */

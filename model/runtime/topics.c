@@ -1,0 +1,127 @@
+#include "model/runtime/topics.h"
+
+#include <strings.h>
+
+#define RUNTIME "Microsoft-Windows-DotNETRuntime"
+
+/* One way to ask for a topic's events. */
+typedef struct {
+    uint64_t keyword; /* 0 for events that come whatever the keywords */
+    uint32_t level;   /* 0 for an unused entry */
+    long since;       /* the first major version of .NET that has them */
+} Switch;
+
+static const struct {
+    const char *noun, *profile, *provider;
+    Switch switches[2];
+    uint16_t telltales[8]; /* events that come only when one of the switches is on */
+} topics[TOPIC_COUNT] = {
+    [TOPIC_GC] = {"garbage collections", "gc", RUNTIME, {{0x1, 4}}, {1, 2, 3, 5, 9, 10, 13, 14}},
+    [TOPIC_ALLOC] =
+        {"allocations", "alloc", RUNTIME, {{0x1, 5}, {0x80000000000, 4, 10}}, {10, 303}},
+    [TOPIC_LOCKS] = {"lock contentions", "locks", RUNTIME, {{0x4000, 4}}, {81, 90, 91}},
+    [TOPIC_WAITS] = {"blocking waits", "locks", RUNTIME, {{0x40000000000, 5, 9}}, {301, 302}},
+    [TOPIC_EXCEPTIONS] = {"exceptions", "exceptions", RUNTIME, {{0x200008000, 2}}, {80}},
+    [TOPIC_JIT] = {"JIT compilations", "coverage", RUNTIME, {{0x10, 5}}, {145}},
+    [TOPIC_POOL] =
+        {"changes of the thread pool", "locks", RUNTIME, {{0x10000, 4}}, {50, 51, 55, 57}},
+    [TOPIC_REQUESTS] = {"ASP.NET Core requests",
+                        "requests",
+                        "Microsoft.AspNetCore.Hosting",
+                        {{0, 4}},
+                        {1, 2, 3, 4, 6}},
+    [TOPIC_HTTP_CALLS] = {"HttpClient calls", "requests", "System.Net.Http", {{0, 4, 5}}, {1, 2}},
+    [TOPIC_AWAITS] =
+        {"awaits", "awaits", "System.Threading.Tasks.TplEventSource", {{0x2, 5}}, {10, 11}},
+};
+
+static bool has_telltale(const Trace *trace, Topic topic)
+{
+    for (size_t i = 0; i < trace->event_kinds.count; i++) {
+        const EventKind *kind = &trace->event_kinds.items[i];
+        for (size_t n = 0; kind->count && kind->id && n < COUNT_OF(topics->telltales); n++)
+            if (kind->id == topics[topic].telltales[n] &&
+                strcasecmp(trace_text(trace, kind->provider), topics[topic].provider) == 0)
+                return true;
+    }
+    return false;
+}
+
+static const Process *main_process(const Trace *trace)
+{
+    static const Process none;
+    for (uint32_t i = 0; i < trace->processes.count; i++)
+        if (trace->focus == NO_ID ? trace->processes.items[i].runtime : trace->focus == i)
+            return &trace->processes.items[i];
+    return &none;
+}
+
+static bool runtime_is_older(const Trace *trace, long major)
+{
+    NameId version = main_process(trace)->runtime_version;
+    return version && strtol(trace_text(trace, version), NULL, 10) < major;
+}
+
+static bool was_asked_for(const Trace *trace, Topic topic)
+{
+    for (size_t i = 0; i < trace->asked_providers.count; i++) {
+        const AskedProvider *asked = &trace->asked_providers.items[i];
+        if (strcasecmp(trace_text(trace, asked->name), topics[topic].provider) != 0)
+            continue;
+        for (size_t n = 0; n < COUNT_OF(topics->switches); n++) {
+            Switch way = topics[topic].switches[n];
+            /* Level 0 lets every event through. */
+            if (way.level && (!way.keyword || asked->keywords & way.keyword) &&
+                (!asked->level || asked->level >= way.level) && !runtime_is_older(trace, way.since))
+                return true;
+        }
+    }
+    return false;
+}
+
+Recorded topic_recorded(const Trace *trace, Topic topic)
+{
+    if (has_telltale(trace, topic))
+        return RECORDED_YES;
+    if (runtime_is_older(trace, topics[topic].switches[0].since) || !trace->event_kinds.count)
+        return RECORDED_NO;
+    if (!trace->asked_providers.count)
+        return RECORDED_UNKNOWN;
+    if (!was_asked_for(trace, topic))
+        return RECORDED_NO;
+    /* Mono and NativeAOT accept every keyword, and write only some of the events. */
+    RuntimeKind runtime = main_process(trace)->runtime;
+    return runtime == RUNTIME_MONO || runtime == RUNTIME_NATIVE_AOT ? RECORDED_UNKNOWN
+                                                                    : RECORDED_YES;
+}
+
+const char *topic_profile(Topic topic)
+{
+    return topics[topic].profile;
+}
+
+const char *topic_explain_absence(const Trace *trace, Topic topic, Arena *arena)
+{
+    const char *noun = topics[topic].noun;
+    Switch way = topics[topic].switches[0];
+    Recorded recorded = topic_recorded(trace, topic);
+    if (recorded == RECORDED_YES)
+        return arena_printf(arena, "%s were being recorded, and none happened", noun);
+    if (runtime_is_older(trace, way.since))
+        return arena_printf(arena, "%s were not recorded: only .NET %ld and later report them",
+                            noun, way.since);
+    if (was_asked_for(trace, topic))
+        return arena_printf(arena, "either no %s happened, or this runtime does not report them",
+                            noun);
+    const char *advice =
+        strcmp(trace_text(trace, trace->os), "Windows") == 0
+            ? arena_printf(arena, "record with the provider %s:0x%llX:%u", topics[topic].provider,
+                           (unsigned long long)way.keyword, way.level)
+            : arena_printf(arena, "record with `clrlens collect --profile %s`",
+                           topics[topic].profile);
+    return arena_printf(arena,
+                        recorded == RECORDED_NO
+                            ? "%s were not recorded; %s"
+                            : "%s were not recorded, or none happened: the trace does not say; %s",
+                        noun, advice);
+}
