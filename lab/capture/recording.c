@@ -5,67 +5,74 @@
 #include <unistd.h>
 
 #include "lab/files/new_file.h"
-#include "loaders/clr/runtime_events.h"
-#include "loaders/nettrace/reader.h"
+#include "loaders/nettrace/provider_events.h"
 
 enum { GC_START = 1, GC_END = 2, GC_BULK_NODE = 18, PGO_DATA = 298 };
 enum { OLDEST_GENERATION = 2, BACKGROUND_GC = 1 };
-
-typedef struct {
-    RuntimeProvider provider;
-    bool is_sample, is_counter;
-} LayoutKind;
 
 struct Recording {
     CaptureStatus *status;
     NewFile file;
     Names *names;
-    NettraceReader reader;
-    ARRAY(LayoutKind) kinds; /* of each layout */
+    NettraceEvents events;
     Text unread;
     uint32_t dumping_gc;
 };
 
-static void on_layout(void *context, const EventLayout *layout)
+static CaptureStatus *status_of(void *recording)
 {
-    Recording *recording = context;
-    Slice provider = names_slice(recording->names, layout->provider);
-    Slice name = names_slice(recording->names, layout->name);
-    ARRAY_PUSH(recording->kinds,
-               (LayoutKind){runtime_provider_named(provider.data),
-                            slice_is(provider, "Microsoft-DotNETCore-SampleProfiler"),
-                            slice_is(name, "EventCounters") || slice_ends(name, "ValuePublished")});
+    return ((Recording *)recording)->status;
 }
 
-static void on_runtime_event(Recording *recording, uint32_t id, Cursor payload)
+static void count_rundown(void *recording, const RuntimeEvent *event, Cursor *payload)
 {
-    CaptureStatus *status = recording->status;
-    uint32_t first = cursor_u32(&payload);
-    uint32_t second = cursor_u32(&payload);
-    cursor_u32(&payload);
-    uint32_t gc_type = cursor_u32(&payload);
-    if (id == GC_START && second == OLDEST_GENERATION && gc_type != BACKGROUND_GC)
+    status_of(recording)->rundown_events++;
+}
+
+static void count_sample(void *recording, const RuntimeEvent *event, Cursor *payload)
+{
+    status_of(recording)->samples++;
+}
+
+static void count_counter(void *recording, const RuntimeEvent *event, Cursor *payload)
+{
+    Slice name = names_slice(event->trace->names, event->type->name);
+    status_of(recording)->counter_events +=
+        slice_is(name, "EventCounters") || slice_ends(name, "ValuePublished");
+}
+
+static void count_profile(void *recording, const RuntimeEvent *event, Cursor *payload)
+{
+    status_of(recording)->pgo_events++;
+}
+
+static void follow_heap_dump(void *state, const RuntimeEvent *event, Cursor *payload)
+{
+    Recording *recording = state;
+    uint32_t id = event->type->id;
+    uint32_t first = cursor_u32(payload);
+    uint32_t second = cursor_u32(payload);
+    cursor_u32(payload);
+    if (id == GC_START && second == OLDEST_GENERATION && cursor_u32(payload) != BACKGROUND_GC)
         recording->dumping_gc = first;
-    else if (id == GC_END && first == recording->dumping_gc && status->heap_objects)
-        status->heap_dumped = true;
+    else if (id == GC_END && first == recording->dumping_gc && recording->status->heap_objects)
+        recording->status->heap_dumped = true;
     else if (id == GC_BULK_NODE)
-        status->heap_objects += second;
-    else if (id == PGO_DATA)
-        status->pgo_events++;
+        recording->status->heap_objects += second;
 }
 
-static void on_event(void *context, const NettraceEvent *event)
-{
-    Recording *recording = context;
-    LayoutKind kind = recording->kinds.items[event->layout];
-    recording->status->events++;
-    recording->status->rundown_events += kind.provider == PROVIDER_RUNDOWN;
-    recording->status->samples += kind.is_sample;
-    recording->status->counter_events += kind.is_counter;
-    if (kind.provider == PROVIDER_RUNTIME)
-        on_runtime_event(recording, recording->reader.layouts.items[event->layout].event_id,
-                         cursor_on(event->payload, event->payload_size));
-}
+static const DecoderRow rows[] = {
+    {RUNDOWN_PROVIDER, ANY_EVENT, .read = count_rundown},
+    {"Microsoft-DotNETCore-SampleProfiler", ANY_EVENT, .read = count_sample},
+    {NULL, .name = "EventCounters", .read = count_counter},
+    {"System.Diagnostics.Metrics", ANY_EVENT, .read = count_counter},
+    {RUNTIME_PROVIDER, PGO_DATA, .read = count_profile},
+    {RUNTIME_PROVIDER, GC_START, .read = follow_heap_dump},
+    {RUNTIME_PROVIDER, GC_END, .read = follow_heap_dump},
+    {RUNTIME_PROVIDER, GC_BULK_NODE, .read = follow_heap_dump},
+};
+
+static const EventDecoder progress_decoder = {DECODER_ROWS(rows)};
 
 Recording *recording_open(const char *path, CaptureStatus *status, Error *error)
 {
@@ -76,8 +83,8 @@ Recording *recording_open(const char *path, CaptureStatus *status, Error *error)
     file.rules.is_durable = file.replaces_content;
     Recording *recording = xcalloc(1, sizeof *recording);
     *recording = (Recording){status, file, .names = names_new()};
-    nettrace_reader_init(&recording->reader, trace_new(recording->names),
-                         (NettraceSink){on_layout, on_event, recording});
+    consumer_add(&recording->events.consumer, &progress_decoder, recording);
+    nettrace_events_init(&recording->events, trace_new(recording->names));
     return recording;
 }
 
@@ -97,7 +104,7 @@ static size_t write_some(Recording *recording, Slice bytes)
 void recording_add(Recording *recording, Slice bytes)
 {
     CaptureStatus *status = recording->status;
-    NettraceReader *reader = &recording->reader;
+    NettraceReader *reader = &recording->events.reader;
     Text *unread = &recording->unread;
     if (!bytes.len)
         return;
@@ -111,6 +118,7 @@ void recording_add(Recording *recording, Slice bytes)
     size_t consumed = nettrace_reader_feed(reader, text_slice(unread));
     memmove(unread->data, unread->data + consumed, unread->len - consumed);
     text_truncate(unread, unread->len - consumed);
+    status->events = reader->trace->event_count;
     status->lost_events = reader->lost_events;
     status->whole = reader->state == READER_ENDED;
     if (reader->state == READER_STOPPED)
@@ -121,7 +129,7 @@ void recording_add(Recording *recording, Slice bytes)
 bool recording_has_trace(const Recording *recording)
 {
     /* A format that is newer than our reader is still worth keeping. */
-    return recording->reader.trace->pointer_size || recording->reader.version > 6;
+    return recording->events.reader.trace->pointer_size || recording->events.reader.version > 6;
 }
 
 static bool keep(NewFile *file, CaptureStatus *status, Error *error)
@@ -138,14 +146,13 @@ static bool keep(NewFile *file, CaptureStatus *status, Error *error)
 
 bool recording_close(Recording *recording, Error *error)
 {
-    NettraceReader *reader = &recording->reader;
+    NettraceReader *reader = &recording->events.reader;
     bool ok = !recording_has_trace(recording) || keep(&recording->file, recording->status, error);
     new_file_close(&recording->file);
     Trace *trace = reader->trace;
-    nettrace_reader_free(reader);
+    nettrace_events_free(&recording->events);
     trace_free(trace);
     names_free(recording->names);
-    ARRAY_FREE(recording->kinds);
     text_free(&recording->unread);
     free(recording);
     return ok;

@@ -1,6 +1,5 @@
 #include "loaders/clr/address_space.h"
 
-#include "loaders/io/cursor.h"
 #include "model/native/frames.h"
 
 enum { REMEMBERED_ADDRESSES = 1 << 12 };
@@ -13,12 +12,12 @@ typedef struct {
     Validity validity; /* empty while the slot is unused */
 } Remembered;
 
-typedef struct {
+struct StackResolver {
     const AddressSpace *space;
     const RawStacks *raw;
     Trace *trace;
-    Remembered *addresses;
-} Resolver;
+    Remembered *addresses, *stacks;
+};
 
 void address_space_free(AddressSpace *space)
 {
@@ -76,14 +75,8 @@ static bool still_holds(const Remembered *known, uint32_t process, int64_t time)
            time < known->validity.until;
 }
 
-static uint64_t address_at(Slice stack, size_t index, unsigned pointer_size)
-{
-    Cursor cursor = cursor_on(stack.data + index * pointer_size, pointer_size);
-    return pointer_size == 8 ? cursor_u64(&cursor) : cursor_u32(&cursor);
-}
-
-static const Remembered *resolve_address(Resolver *resolver, uint32_t process, uint64_t address,
-                                         bool is_return, int64_t time)
+static const Remembered *resolve_address(StackResolver *resolver, uint32_t process,
+                                         uint64_t address, bool is_return, int64_t time)
 {
     const AddressSpace *space = resolver->space;
     Remembered *known = &resolver->addresses[(address ^ address >> 12) % REMEMBERED_ADDRESSES];
@@ -101,7 +94,7 @@ static const Remembered *resolve_address(Resolver *resolver, uint32_t process, u
     return known;
 }
 
-static bool stops_short(Resolver *resolver, uint32_t process, uint64_t outermost, int64_t time)
+static bool stops_short(StackResolver *resolver, uint32_t process, uint64_t outermost, int64_t time)
 {
     const AddressSpace *space = resolver->space;
     NameId first = map_get(&space->first_module_by_process, process);
@@ -112,14 +105,15 @@ static bool stops_short(Resolver *resolver, uint32_t process, uint64_t outermost
     return image == NO_ID || resolver->trace->native.images.items[image].name != first;
 }
 
-static Remembered resolve_stack(Resolver *resolver, uint32_t raw_id, uint32_t process, int64_t time)
+static Remembered resolve_stack(StackResolver *resolver, uint32_t raw_id, uint32_t process,
+                                int64_t time)
 {
     const RawStacks *raw = resolver->raw;
     Trace *trace = resolver->trace;
     Slice addresses = names_slice(raw->bytes, raw_id);
     size_t depth = addresses.len / raw->pointer_size;
     Remembered stack = {.process = process, .answer = EMPTY_STACK, .validity = ALWAYS_VALID};
-    uint64_t outermost = depth ? address_at(addresses, depth - 1, raw->pointer_size) : 0;
+    uint64_t outermost = depth ? stack_address_at(addresses, depth - 1, raw->pointer_size) : 0;
     bool says_cut = depth > 1 && outermost == ADDRESS_OF_CUT;
     if (depth == 0 || depth == raw->frame_limit || says_cut ||
         stops_short(resolver, process, outermost, time)) {
@@ -130,10 +124,11 @@ static Remembered resolve_stack(Resolver *resolver, uint32_t raw_id, uint32_t pr
     }
     while (depth-- > 0) {
         /* Where a thread entered the kernel, it was interrupted rather than made a call. */
-        uint64_t address = address_at(addresses, depth, raw->pointer_size);
-        bool is_return = depth && in_kernel(resolver->space, address) ==
-                                      in_kernel(resolver->space, address_at(addresses, depth - 1,
-                                                                            raw->pointer_size));
+        uint64_t address = stack_address_at(addresses, depth, raw->pointer_size);
+        bool is_return =
+            depth && in_kernel(resolver->space, address) ==
+                         in_kernel(resolver->space,
+                                   stack_address_at(addresses, depth - 1, raw->pointer_size));
         const Remembered *frame = resolve_address(resolver, process, address, is_return, time);
         stack.validity.from = MAX(stack.validity.from, frame->validity.from);
         stack.validity.until = MIN(stack.validity.until, frame->validity.until);
@@ -142,20 +137,68 @@ static Remembered resolve_stack(Resolver *resolver, uint32_t raw_id, uint32_t pr
     return stack;
 }
 
+StackResolver *stack_resolver_new(const AddressSpace *space, const RawStacks *raw, Trace *trace)
+{
+    StackResolver *resolver = xmalloc(1, sizeof *resolver);
+    *resolver =
+        (StackResolver){space, raw, trace, xcalloc(REMEMBERED_ADDRESSES, sizeof(Remembered)),
+                        xcalloc(names_count(raw->bytes), sizeof(Remembered))};
+    return resolver;
+}
+
+void stack_resolver_free(StackResolver *resolver)
+{
+    free(resolver->stacks);
+    free(resolver->addresses);
+    free(resolver);
+}
+
+static uint32_t raw_id_of(const RawStacks *raw, uint32_t stack)
+{
+    return raw->late_ids ? raw->late_ids[stack] : stack;
+}
+
+static inline StackId remembered_stack(StackResolver *resolver, uint32_t raw_id, uint32_t process,
+                                       int64_t time)
+{
+    Remembered *known = &resolver->stacks[raw_id];
+    if (!still_holds(known, process, time))
+        *known = resolve_stack(resolver, raw_id, process, time);
+    return known->answer;
+}
+
+StackId stack_resolver_stack(StackResolver *resolver, uint32_t stack, uint32_t process,
+                             int64_t time)
+{
+    return remembered_stack(resolver, raw_id_of(resolver->raw, stack), process, time);
+}
+
+VersionId stack_resolver_leaf(StackResolver *resolver, uint32_t stack, uint32_t process,
+                              int64_t time)
+{
+    const RawStacks *raw = resolver->raw;
+    Slice addresses = names_slice(raw->bytes, raw_id_of(raw, stack));
+    Validity unused = ALWAYS_VALID;
+    return addresses.len < raw->pointer_size
+               ? NO_ID
+               : address_space_find(resolver->space, process,
+                                    stack_address_at(addresses, 0, raw->pointer_size), time,
+                                    &unused);
+}
+
 void address_space_resolve_samples(const AddressSpace *space, const RawStacks *raw, Trace *trace,
                                    Samples *samples)
 {
-    Resolver resolver = {space, raw, trace, xcalloc(REMEMBERED_ADDRESSES, sizeof(Remembered))};
-    Remembered *stacks = xcalloc(names_count(raw->bytes), sizeof *stacks);
+    if (!samples->count)
+        return;
+    StackResolver *resolver = stack_resolver_new(space, raw, trace);
+    samples->addresses = column_grow(NULL, 0, samples->capacity * sizeof *samples->addresses);
     FOR_EACH_SAMPLE (sample, samples) {
-        uint32_t process = trace->threads.items[sample.thread].process;
-        Remembered *known = &stacks[sample.stack];
-        if (!still_holds(known, process, sample.time))
-            *known = resolve_stack(&resolver, sample.stack, process, sample.time);
-        samples->stack[sample.index] = known->answer;
+        uint32_t raw_id = samples->addresses[sample.index] = raw_id_of(raw, sample.stack);
+        samples->stack[sample.index] = remembered_stack(
+            resolver, raw_id, trace->threads.items[sample.thread].process, sample.time);
     }
-    free(stacks);
-    free(resolver.addresses);
+    stack_resolver_free(resolver);
 }
 
 void address_space_resolve_frames(const AddressSpace *space, const RawStacks *raw, uint32_t stack,
@@ -164,7 +207,7 @@ void address_space_resolve_frames(const AddressSpace *space, const RawStacks *ra
     Slice addresses = names_slice(raw->bytes, stack);
     for (size_t i = 0; i < addresses.len / raw->pointer_size; i++) {
         Validity validity = ALWAYS_VALID;
-        uint64_t address = address_at(addresses, i, raw->pointer_size);
+        uint64_t address = stack_address_at(addresses, i, raw->pointer_size);
         VersionId version = address_space_find(space, process, address, time, &validity);
         uint32_t image = find_image(space, process, address, time, &validity);
         if (version == NO_ID && image != NO_ID)

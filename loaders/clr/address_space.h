@@ -27,11 +27,11 @@ typedef struct {
 typedef struct {
     Names *bytes;
     unsigned pointer_size;
-    size_t frame_limit; /* a stack this deep lost its outer frames; 0 for no limit */
+    size_t frame_limit;       /* the runtime walks no further; 0 for no limit */
+    const uint32_t *late_ids; /* if set, an event's stack is an index into these */
 } RawStacks;
 
-/* As the outermost address of a stack, it says that the frames beyond it are missing. */
-#define ADDRESS_OF_CUT UINT64_MAX
+typedef struct StackResolver StackResolver;
 
 /* Seal `images` after the last. */
 void address_space_add_image(AddressSpace *space, Trace *trace, uint32_t image, uint32_t process,
@@ -39,7 +39,15 @@ void address_space_add_image(AddressSpace *space, Trace *trace, uint32_t image, 
 void address_space_free(AddressSpace *space);
 VersionId address_space_find(const AddressSpace *space, uint32_t process, uint64_t address,
                              int64_t time, Validity *validity);
-/* Replaces each sample's raw stack id with a stack of the trace. */
+NEVER_NULL StackResolver *stack_resolver_new(const AddressSpace *space, const RawStacks *raw,
+                                             Trace *trace);
+void stack_resolver_free(StackResolver *resolver);
+StackId stack_resolver_stack(StackResolver *resolver, uint32_t stack, uint32_t process,
+                             int64_t time);
+/* Adds no frame to the trace: NO_ID when the code is not known. */
+VersionId stack_resolver_leaf(StackResolver *resolver, uint32_t stack, uint32_t process,
+                              int64_t time);
+/* Gives each sample a stack of the trace, and moves its raw one to the column of addresses. */
 void address_space_resolve_samples(const AddressSpace *space, const RawStacks *raw, Trace *trace,
                                    Samples *samples);
 void address_space_resolve_frames(const AddressSpace *space, const RawStacks *raw, uint32_t stack,

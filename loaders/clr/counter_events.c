@@ -1,12 +1,17 @@
-#include "loaders/clr/counter_events.h"
-
+/* EventCounters and Metrics events. Their fields are found by name, since each version of the
+ * runtime adds some. */
 #include <math.h>
 
+#include "loaders/clr/decoder.h"
 #include "model/core/number.h"
 
-#define METRICS "System.Diagnostics.Metrics"
-
 enum { MOST_PROBLEMS = 20 };
+
+typedef struct {
+    Trace *trace;
+    Map series_by_identity, descriptions, problems;
+    bool metrics_started;
+} CounterEvents;
 
 typedef struct {
     const char *name;
@@ -36,17 +41,12 @@ static const MetricsEvent metrics_events[] = {
                 "stop it and record again"},
 };
 
-static const MetricsEvent *metrics_event(Slice provider, Slice event)
+static const MetricsEvent *metrics_event(Slice event)
 {
-    for (size_t i = 0; slice_is(provider, METRICS) && i < COUNT_OF(metrics_events); i++)
+    for (size_t i = 0; i < COUNT_OF(metrics_events); i++)
         if (slice_is(event, metrics_events[i].name))
             return &metrics_events[i];
     return NULL;
-}
-
-bool counter_events_wanted(Slice provider, Slice event)
-{
-    return slice_is(event, "EventCounters") || metrics_event(provider, event);
 }
 
 /* NULL when absent. */
@@ -183,16 +183,15 @@ static void add_problem(CounterEvents *events, const char *problem, const EventF
     map_put(&events->problems, name, 0);
 }
 
-bool counter_events_add(CounterEvents *events, NameId provider, NameId event, uint32_t process,
-                        int64_t time, const EventFields *fields)
+/* False when the payload lacks what its event must have. */
+static bool add_event(CounterEvents *events, const RuntimeEvent *event, const MetricsEvent *metrics,
+                      const EventFields *fields)
 {
-    const Names *names = events->trace->names;
-    const MetricsEvent *metrics =
-        metrics_event(names_slice(names, provider), names_slice(names, event));
-    SeriesPoint point = {time, NAN, NAN, NAN, {NAN, NAN, NAN}};
+    uint32_t process = event->process;
+    SeriesPoint point = {event->time, NAN, NAN, NAN, {NAN, NAN, NAN}};
     if (!metrics)
-        return add_event_counter(events, (Series){.provider = provider, .process = process}, point,
-                                 fields);
+        return add_event_counter(
+            events, (Series){.provider = event->type->provider, .process = process}, point, fields);
     if (metrics->purpose == GIVES_VALUE)
         return add_metric(events, (Series){.process = process, .kind = metrics->kind}, point,
                           fields);
@@ -209,9 +208,26 @@ bool counter_events_add(CounterEvents *events, NameId provider, NameId event, ui
     return true;
 }
 
-void counter_events_finish(CounterEvents *events)
+static void read_event(void *state, const RuntimeEvent *event, Cursor *payload)
 {
-    Counters *counters = &events->trace->counters;
+    CounterEvents *events = state;
+    events->trace = event->trace;
+    Slice name = names_slice(event->trace->names, event->type->name);
+    const MetricsEvent *metrics = metrics_event(name);
+    if (!event->type->fields || !(metrics || slice_is(name, "EventCounters")))
+        return;
+    Arena arena = {0};
+    EventFields fields = {0};
+    fields_decode(event->type->fields, *payload, event->pointer_size, &arena, &fields);
+    payload->failed = !add_event(events, event, metrics, &fields);
+    ARRAY_FREE(fields);
+    arena_free(&arena);
+}
+
+static void finish(void *state, const Decoded *decoded)
+{
+    CounterEvents *events = state;
+    Counters *counters = &decoded->trace->counters;
     for (size_t i = 0; i < counters->series.count; i++) {
         Series *series = &counters->series.items[i];
         NameId description =
@@ -223,3 +239,10 @@ void counter_events_finish(CounterEvents *events)
     map_free(&events->descriptions);
     map_free(&events->problems);
 }
+
+static const DecoderRow rows[] = {
+    {NULL, .name = "EventCounters", .read = read_event},
+    {"System.Diagnostics.Metrics", ANY_EVENT, .read = read_event},
+};
+
+const EventDecoder counter_decoder = {DECODER_ROWS(rows), sizeof(CounterEvents), finish};

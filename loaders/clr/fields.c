@@ -1,6 +1,7 @@
 #include "loaders/clr/fields.h"
 
 #include <inttypes.h>
+#include <strings.h>
 #include <time.h>
 
 #include "loaders/io/encoding.h"
@@ -76,16 +77,16 @@ void fields_add_kernel_sid(Cursor *cursor, unsigned pointer_size, Text *out)
         add_sid(cursor, out);
 }
 
-static void add_integer(Text *out, FieldType type, Cursor *cursor)
+static bool is_integer(FieldType type)
+{
+    return type >= FIELD_I8 && type <= FIELD_U64;
+}
+
+static int64_t read_integer(FieldType type, Cursor *cursor)
 {
     size_t bytes = (size_t)1 << (type - FIELD_I8) / 2;
-    bool is_signed = (type - FIELD_I8) % 2 == 0;
-    uint64_t value = cursor_uint(cursor, bytes);
-    uint64_t sign = (uint64_t)1 << (8 * bytes - 1);
-    if (is_signed)
-        text_printf(out, "%" PRId64, (int64_t)((value ^ sign) - sign));
-    else
-        text_printf(out, "%" PRIu64, value);
+    uint64_t sign = (type - FIELD_I8) % 2 ? 0 : (uint64_t)1 << (8 * bytes - 1);
+    return (int64_t)((cursor_uint(cursor, bytes) ^ sign) - sign);
 }
 
 static void add_real(Text *out, FieldType type, Cursor *cursor)
@@ -230,8 +231,9 @@ static void add_value(Decoder *decoder, const Field *field, Cursor *cursor)
         text_printf(out, "0x%" PRIx64, cursor_uint(cursor, decoder->pointer_size));
         break;
     default:
-        if (field->type >= FIELD_I8 && field->type <= FIELD_U64)
-            add_integer(out, field->type, cursor);
+        if (is_integer(field->type))
+            text_printf(out, field->type == FIELD_U64 ? "%" PRIu64 : "%" PRId64,
+                        read_integer(field->type, cursor));
         else
             cursor->failed = true;
     }
@@ -270,4 +272,39 @@ void fields_decode(const Field *first, Cursor payload, unsigned pointer_size, Ar
         ARRAY_PUSH(*out, (EventField){name, arena_strdup(arena, text_str(&decoder.text))});
     }
     text_free(&decoder.text);
+}
+
+/* Leaves the cursor at the field's value. */
+static const Field *find(const Field *field, Cursor *payload, const char *name)
+{
+    Decoder decoder = {.whole = *payload, .pointer_size = sizeof(uint64_t)};
+    for (; field && !payload->failed && strcasecmp(field->name, name) != 0; field = field->next) {
+        if (field->type == FIELD_UTF16_STRING)
+            cursor_utf16(payload, NULL);
+        else if (is_integer(field->type))
+            read_integer(field->type, payload);
+        else
+            add_value(&decoder, field, payload);
+    }
+    text_free(&decoder.text);
+    return payload->failed ? NULL : field;
+}
+
+bool fields_find_integer(const Field *first, Cursor payload, const char *name, int64_t *out)
+{
+    const Field *field = find(first, &payload, name);
+    if (!field || !is_integer(field->type))
+        return false;
+    *out = read_integer(field->type, &payload);
+    return !payload.failed;
+}
+
+bool fields_find_text(const Field *first, Cursor payload, const char *name, Text *out)
+{
+    const Field *field = find(first, &payload, name);
+    Decoder decoder = {payload, sizeof(uint64_t), .text = *out};
+    if (field)
+        add_value(&decoder, field, &payload);
+    *out = decoder.text;
+    return field && !payload.failed;
 }

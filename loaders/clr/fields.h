@@ -59,6 +59,10 @@ struct Field {
  * to version. What is left over comes last, as hex. */
 void fields_decode(const Field *first, Cursor payload, unsigned pointer_size, Arena *arena,
                    EventFields *out);
+/* One of an EventSource's fields by name, in either case. Each is false when the payload does not
+ * hold it as such. */
+bool fields_find_integer(const Field *first, Cursor payload, const char *name, int64_t *out);
+bool fields_find_text(const Field *first, Cursor payload, const char *name, Text *out); /* adds */
 /* Reads a SYSTEMTIME as 2026-01-31T12:00:00.000Z. */
 void fields_add_system_time(Cursor *cursor, Text *out);
 void fields_add_file_time(uint64_t ticks, Text *out); /* the same from 100 ns since 1601 */

@@ -1,7 +1,7 @@
-#include "loaders/clr/heap_events.h"
-
+/* The events in which the runtime dumps its heap. */
 #include <inttypes.h>
 
+#include "loaders/clr/decoder.h"
 #include "loaders/clr/heap_graph.h"
 
 enum {
@@ -33,18 +33,14 @@ typedef struct {
     HeapWalk walk;
 } HeapEventState;
 
-struct ProcessHeap {
+typedef struct {
     int64_t last_gc_end;
     Text type_events; /* each after its size; decoded only if there is a dump */
     HeapEventState reading;
     ARRAY(HeapWalk) walks;
-};
+} ProcessHeap;
 
-bool heap_events_wanted(RuntimeProvider provider, uint32_t id)
-{
-    return provider == PROVIDER_RUNTIME &&
-           (id == GC_END || id == BULK_STATIC || (id >= BULK_TYPE && id <= BULK_EDGE));
-}
+typedef ARRAY(ProcessHeap) ProcessHeaps;
 
 static const char *gap_of(const HeapEventState *reading, bool ended)
 {
@@ -129,10 +125,11 @@ static void read_static(HeapAddresses *addresses, Cursor *payload, Names *names)
                (RootAddress){address, ROOT_STATIC, cursor_utf16_name(payload, names)});
 }
 
-static void read_item(HeapEventState *reading, uint32_t id, Cursor *payload, const Trace *trace)
+static void read_item(HeapEventState *reading, const RuntimeEvent *event, Cursor *payload)
 {
     HeapAddresses *addresses = &reading->addresses;
-    unsigned pointer_size = trace->pointer_size;
+    unsigned pointer_size = event->pointer_size;
+    uint32_t id = event->type->id;
     if (id == BULK_NODE) {
         read_node(reading, payload, pointer_size);
     } else if (id == BULK_EDGE) {
@@ -141,7 +138,7 @@ static void read_item(HeapEventState *reading, uint32_t id, Cursor *payload, con
     } else if (id == BULK_ROOT_EDGE) {
         read_root(addresses, payload, pointer_size);
     } else if (id == BULK_STATIC) {
-        read_static(addresses, payload, trace->names);
+        read_static(addresses, payload, event->trace->names);
     } else {
         DependentPair pair = {.key = cursor_uint(payload, pointer_size)};
         pair.value = cursor_uint(payload, pointer_size);
@@ -150,54 +147,52 @@ static void read_item(HeapEventState *reading, uint32_t id, Cursor *payload, con
     }
 }
 
-static bool read_bulk(ProcessHeap *heap, const RuntimeEventHeader *header, Cursor payload,
-                      const Trace *trace)
+static ProcessHeap *heap_of(ProcessHeaps *heaps, const RuntimeEvent *event)
 {
-    HeapEventState *reading = &heap->reading;
-    bool is_indexed = header->id != BULK_STATIC;
-    uint32_t *next_index = &reading->next_index[is_indexed ? header->id - BULK_ROOT_EDGE : 0];
-    uint32_t index = is_indexed ? cursor_u32(&payload) : 0;
-    uint32_t count = cursor_u32(&payload);
-    cursor_take(&payload, is_indexed ? 2 : 8 + 2); /* a static's domain; instance */
+    while (heaps->count <= event->process)
+        ARRAY_PUSH(*heaps, (ProcessHeap){.last_gc_end = INT64_MIN});
+    return &heaps->items[event->process];
+}
 
-    bool collected = heap->last_gc_end >= reading->last_time && heap->last_gc_end < header->time;
-    if (reading->started && (collected || (is_indexed && !payload.failed && index < *next_index)))
+static void read_bulk(void *heaps, const RuntimeEvent *event, Cursor *payload)
+{
+    ProcessHeap *heap = heap_of(heaps, event);
+    HeapEventState *reading = &heap->reading;
+    bool is_indexed = event->type->id != BULK_STATIC;
+    uint32_t *next_index = &reading->next_index[is_indexed ? event->type->id - BULK_ROOT_EDGE : 0];
+    uint32_t index = is_indexed ? cursor_u32(payload) : 0;
+    uint32_t count = cursor_u32(payload);
+    cursor_take(payload, is_indexed ? 2 : 8 + 2); /* a static's domain; instance */
+
+    bool collected = heap->last_gc_end >= reading->last_time && heap->last_gc_end < event->time;
+    if (reading->started && (collected || (is_indexed && !payload->failed && index < *next_index)))
         end_dump(heap);
     if (!reading->started)
-        reading->walk.dump = (HeapDump){.process = header->process, .time = header->time};
+        reading->walk.dump = (HeapDump){.process = event->process, .time = event->time};
     reading->started = true;
-    reading->last_time = header->time;
+    reading->last_time = event->time;
     if (is_indexed) {
         reading->skips |= index != *next_index;
         *next_index = index + 1;
     }
-    for (; count && !payload.failed; count--)
-        read_item(reading, header->id, &payload, trace);
-    reading->damaged |= payload.failed;
-    return !payload.failed;
+    for (; count && !payload->failed; count--)
+        read_item(reading, event, payload);
+    reading->damaged |= payload->failed;
 }
 
-bool heap_events_add(HeapEvents *events, const RuntimeEventHeader *header, Cursor payload)
+static void read_gc_end(void *heaps, const RuntimeEvent *event, Cursor *payload)
 {
-    while (events->by_process.count <= header->process)
-        ARRAY_PUSH(events->by_process, NULL);
-    ProcessHeap **slot = &events->by_process.items[header->process];
-    if (!*slot) {
-        *slot = xcalloc(1, sizeof **slot);
-        (*slot)->last_gc_end = INT64_MIN;
-    }
-    ProcessHeap *heap = *slot;
-    if (header->id == GC_END) {
-        heap->last_gc_end = MAX(heap->last_gc_end, header->time);
-    } else if (header->id == BULK_TYPE) {
-        const char size[] = {(char)payload.size, (char)(payload.size >> 8),
-                             (char)(payload.size >> 16), (char)(payload.size >> 24)};
-        text_append(&heap->type_events, size, sizeof size);
-        text_add_slice(&heap->type_events, cursor_slice(&payload, payload.size));
-    } else {
-        return read_bulk(heap, header, payload, events->trace);
-    }
-    return true;
+    ProcessHeap *heap = heap_of(heaps, event);
+    heap->last_gc_end = MAX(heap->last_gc_end, event->time);
+}
+
+static void keep_types(void *heaps, const RuntimeEvent *event, Cursor *payload)
+{
+    Text *kept = &heap_of(heaps, event)->type_events;
+    const char size[] = {(char)payload->size, (char)(payload->size >> 8),
+                         (char)(payload->size >> 16), (char)(payload->size >> 24)};
+    text_append(kept, size, sizeof size);
+    text_add_slice(kept, cursor_slice(payload, payload->size));
 }
 
 static Map read_type_names(const Text *type_events, Names *names)
@@ -286,16 +281,26 @@ static void publish(ProcessHeap *heap, Trace *trace, bool trace_lost_events)
     map_free(&name_by_id);
 }
 
-void heap_events_finish(HeapEvents *events, bool trace_lost_events)
+static void finish(void *state, const Decoded *decoded)
 {
-    for (size_t i = 0; i < events->by_process.count; i++) {
-        ProcessHeap *heap = events->by_process.items[i];
-        if (!heap)
-            continue;
-        publish(heap, events->trace, trace_lost_events);
-        text_free(&heap->type_events);
-        ARRAY_FREE(heap->walks);
-        free(heap);
+    ProcessHeaps *heaps = state;
+    const Quality *quality = &decoded->loading->input->quality;
+    for (size_t i = 0; i < heaps->count; i++) {
+        publish(&heaps->items[i], decoded->trace, quality->lost_events || quality->lost_at_start);
+        text_free(&heaps->items[i].type_events);
+        ARRAY_FREE(heaps->items[i].walks);
     }
-    ARRAY_FREE(events->by_process);
+    ARRAY_FREE(*heaps);
 }
+
+static const DecoderRow rows[] = {
+    {RUNTIME_PROVIDER, GC_END, .read = read_gc_end},
+    {RUNTIME_PROVIDER, BULK_TYPE, .read = keep_types},
+    {RUNTIME_PROVIDER, BULK_ROOT_EDGE, .read = read_bulk},
+    {RUNTIME_PROVIDER, BULK_DEPENDENT_EDGE, .read = read_bulk},
+    {RUNTIME_PROVIDER, BULK_NODE, .read = read_bulk},
+    {RUNTIME_PROVIDER, BULK_EDGE, .read = read_bulk},
+    {RUNTIME_PROVIDER, BULK_STATIC, .read = read_bulk},
+};
+
+const EventDecoder heap_decoder = {DECODER_ROWS(rows), sizeof(ProcessHeaps), finish};

@@ -404,10 +404,10 @@ static void publish(Replay *replay, CodeMap *map)
     ARRAY_FREE(history);
 }
 
-void method_history_build(const RuntimeEvents *events, AddressSpace *space)
+void method_history_build(const MethodEvents *events, Trace *trace, AddressSpace *space)
 {
-    size_t processes = events->trace->processes.count;
-    Replay replay = {.trace = events->trace,
+    size_t processes = trace->processes.count;
+    Replay replay = {.trace = trace,
                      .module_by_id = xcalloc(processes, sizeof(Map)),
                      .method_by_id = xcalloc(processes, sizeof(Map))};
 

@@ -1,6 +1,8 @@
 #include "loaders/clr/schemas.h"
 
-#include "loaders/clr/runtime_events.h"
+#include <strings.h>
+
+#include "loaders/clr/decoder.h"
 
 #define CLR "ClrInstanceID:u2 "
 #define BULK "Index:u4 Count:u4 " CLR
@@ -249,11 +251,12 @@ static const EventSchema thread_sample = {0, "ThreadSample", "Type:u4"};
 
 const EventSchema *schema_find(const char *provider, uint32_t id, const char *name)
 {
-    RuntimeProvider which = runtime_provider_named(provider);
-    for (size_t i = 0; which == PROVIDER_RUNTIME && i < COUNT_OF(runtime); i++)
+    bool of_runtime = strcasecmp(provider, RUNTIME_PROVIDER) == 0;
+    bool of_rundown = strcasecmp(provider, RUNDOWN_PROVIDER) == 0;
+    for (size_t i = 0; of_runtime && i < COUNT_OF(runtime); i++)
         if (runtime[i].id == id)
             return &runtime[i];
-    for (size_t i = 0; which == PROVIDER_RUNDOWN && i < COUNT_OF(rundown); i++)
+    for (size_t i = 0; of_rundown && i < COUNT_OF(rundown); i++)
         if (rundown[i].id == id)
             return &rundown[i];
     for (size_t i = 0; strcmp(provider, "Universal.System") == 0 && i < COUNT_OF(universal); i++)

@@ -11,10 +11,8 @@ typedef struct {
 static const KnownProvider known_providers[] = {
     {GUID_OF(0xb72d0890, 0x7a18, 0x5b01, 0x3bbd89af5f3b954f), "BenchmarkDotNet.EngineEventSource",
      FROM_APPLICATION},
-    {GUID_OF(0xe13c0d23, 0xccbc, 0x4e12, 0x931bd9cc2eee27e4), "Microsoft-Windows-DotNETRuntime",
-     FROM_RUNTIME},
-    {GUID_OF(0xa669021c, 0xc450, 0x4609, 0xa0355af59af4df18),
-     "Microsoft-Windows-DotNETRuntimeRundown", FROM_RUNTIME},
+    {GUID_OF(0xe13c0d23, 0xccbc, 0x4e12, 0x931bd9cc2eee27e4), RUNTIME_PROVIDER, FROM_RUNTIME},
+    {GUID_OF(0xa669021c, 0xc450, 0x4609, 0xa0355af59af4df18), RUNDOWN_PROVIDER, FROM_RUNTIME},
     {GUID_OF(0x763fd754, 0x7086, 0x4dfe, 0x95ebc01a46faf4ca),
      "Microsoft-Windows-DotNETRuntimePrivate", FROM_OTHER},
     {GUID_OF(0xb3e675d7, 0x2554, 0x4f18, 0x830b2762732560de), "KernelTraceControl", FROM_IDENTITY},
@@ -87,8 +85,7 @@ static Layout new_layout(Catalog *catalog, const EtlRecord *record, Slice own_na
         }
     }
     /* The runtime of .NET 2.0 used classic headers, with other ids. */
-    if (layout.source == FROM_RUNTIME && record->header == HEADER_MODERN)
-        layout.runtime = runtime_provider_named(names_text(names, layout.provider));
+    layout.is_of_runtime = layout.source == FROM_RUNTIME && record->header == HEADER_MODERN;
     return layout;
 }
 
@@ -101,8 +98,10 @@ uint32_t catalog_find_or_add(Catalog *catalog, const EtlRecord *record)
         key =
             map_hash_bytes(record->guid, GUID_SIZE,
                            key | (uint64_t)record->version << 16 | (uint64_t)record->opcode << 24);
-    if (own_name.len)
-        key = map_hash_bytes(own_name.data, own_name.len, key);
+    if (own_name.len) {
+        Cursor schema = record_item(record, ITEM_SCHEMA);
+        key = map_hash_bytes(schema.data, schema.size, key);
+    }
     uint32_t *index = map_slot(&catalog->layout_by_key, key);
     if (*index == NO_ID) {
         *index = (uint32_t)catalog->layouts.count;
@@ -132,7 +131,7 @@ static const EventSchema *built_in_schema(const Catalog *catalog, const Layout *
     for (size_t i = 0; layout_is_of_benchmark(layout) && i < COUNT_OF(benchmark_events); i++)
         if (benchmark_events[i].id == layout->id)
             return &benchmark_events[i];
-    return layout->runtime
+    return layout->is_of_runtime
                ? schema_find(trace_text(catalog->trace, layout->provider), layout->id, "")
                : NULL;
 }
@@ -146,6 +145,9 @@ static const Description *description_of(const Catalog *catalog, const Layout *l
 
 static NameId provider_name(Catalog *catalog, const Layout *layout, Text *scratch)
 {
+    text_clear(scratch);
+    if (layout->provider)
+        return layout->provider;
     if (layout->header == HEADER_KERNEL || layout->header == HEADER_MESSAGE) {
         text_add(scratch, layout->header == HEADER_KERNEL ? KERNEL_PROVIDER : "WPP");
     } else {
@@ -162,6 +164,9 @@ static NameId event_name(const Catalog *catalog, const Layout *layout, Text *scr
 {
     const EventSchema *schema = built_in_schema(catalog, layout, 0);
     const Description *description = description_of(catalog, layout);
+    text_clear(scratch);
+    if (layout->name)
+        return layout->name;
     if (layout->source == FROM_KERNEL)
         kernel_event_name(layout->id, scratch);
     else if (schema)
@@ -178,12 +183,8 @@ void catalog_publish(Catalog *catalog)
     Text scratch = {0};
     for (size_t i = 0; i < catalog->layouts.count; i++) {
         Layout *layout = &catalog->layouts.items[i];
-        text_clear(&scratch);
-        if (!layout->provider)
-            layout->provider = provider_name(catalog, layout, &scratch);
-        text_clear(&scratch);
-        if (!layout->name)
-            layout->name = event_name(catalog, layout, &scratch);
+        layout->provider = provider_name(catalog, layout, &scratch);
+        layout->name = event_name(catalog, layout, &scratch);
         const uint32_t identity[] = {layout->provider, layout->id, layout->name};
         layout->kind =
             names_intern(identities, (Slice){(const char *)identity, sizeof identity}) - 1;
@@ -197,15 +198,31 @@ void catalog_publish(Catalog *catalog)
     names_free(identities);
 }
 
-void catalog_decode(const Catalog *catalog, const Layout *layout, const EtlRecord *record,
-                    Arena *arena, EventFields *out)
+static const Field *fields_of(const Catalog *catalog, const Layout *layout, const EtlRecord *record,
+                              Arena *arena)
 {
     const EventSchema *schema = built_in_schema(catalog, layout, record->version);
     const Description *description = description_of(catalog, layout);
-    const Field *fields = descriptions_tracelogging_name(record).len
-                              ? descriptions_tracelogging_fields(record, arena)
-                          : schema      ? schema_fields(schema, arena)
-                          : description ? description->fields
-                                        : NULL;
-    fields_decode(fields, record->payload, record->pointer_size, arena, out);
+    return descriptions_tracelogging_name(record).len
+               ? descriptions_tracelogging_fields(record, arena)
+           : schema      ? schema_fields(schema, arena)
+           : description ? description->fields
+                         : NULL;
+}
+
+EventType catalog_type_of(Catalog *catalog, const Layout *layout, const EtlRecord *record)
+{
+    Text scratch = {0};
+    EventType type = {provider_name(catalog, layout, &scratch), .id = layout->id, layout->version,
+                      fields_of(catalog, layout, record, &catalog->descriptions.arena)};
+    type.name = event_name(catalog, layout, &scratch);
+    text_free(&scratch);
+    return type;
+}
+
+void catalog_decode(const Catalog *catalog, const Layout *layout, const EtlRecord *record,
+                    Arena *arena, EventFields *out)
+{
+    fields_decode(fields_of(catalog, layout, record, arena), record->payload, record->pointer_size,
+                  arena, out);
 }

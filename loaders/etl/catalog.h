@@ -1,7 +1,7 @@
 /* The kinds of event in a trace: what each means to us, and what it is called. */
 #pragma once
 
-#include "loaders/clr/runtime_events.h"
+#include "loaders/clr/decoder.h"
 #include "loaders/etl/descriptions.h"
 
 typedef enum {
@@ -21,8 +21,7 @@ typedef struct {
     uint8_t version, opcode;
     HeaderKind header;
     EventSource source;
-    RuntimeProvider runtime;
-    bool is_text;
+    bool is_of_runtime, is_text;
     NameId provider, name; /* complete only after catalog_publish */
     uint32_t kind;         /* the same */
 } Layout;
@@ -52,6 +51,8 @@ static inline uint32_t catalog_layout_of(Catalog *catalog, const EtlRecord *reco
 
 /* Names the layouts, now that every description is known, and gives the trace its event kinds. */
 void catalog_publish(Catalog *catalog);
+/* As far as it is known by now. Only a TraceLogging event needs its record. */
+EventType catalog_type_of(Catalog *catalog, const Layout *layout, const EtlRecord *record);
 void catalog_decode(const Catalog *catalog, const Layout *layout, const EtlRecord *record,
                     Arena *arena, EventFields *out);
 bool layout_is_of_benchmark(const Layout *layout);

@@ -3,17 +3,16 @@
 
 #include <unistd.h>
 
-#include "loaders/clr/benchmark_events.h"
 #include "loaders/clr/method_history.h"
 #include "loaders/etl/event_reader.h"
 #include "loaders/etl/focus.h"
 #include "loaders/etl/images.h"
 #include "loaders/etl/kernel_events.h"
+#include "loaders/etl/provider_events.h"
 #include "loaders/etl/sampling.h"
 #include "loaders/etl/switches.h"
 #include "loaders/io/spool.h"
 #include "loaders/native/symbols.h"
-#include "loaders/pgo/events.h"
 #include "model/core/number.h"
 #include "model/trace/trust.h"
 
@@ -25,10 +24,8 @@ typedef struct {
     Images images;
     Sampling sampling;
     Switches switches;
-    RuntimeEvents runtime;
-    ProfileEvents profile;
-    ARRAY(Mark) activities; /* each is named by its layout, until that has a name */
-    uint32_t benchmark;     /* the process that ran BenchmarkDotNet's engine */
+    ProviderEvents events;
+    uint32_t benchmark; /* the process that ran BenchmarkDotNet's engine */
     uint64_t damaged_events;
 } EtlBuilder;
 
@@ -60,6 +57,8 @@ static bool read_kernel_event(EtlBuilder *builder, const EtlEvent *event)
         trace_add_text_mark(builder->trace, event->time, NO_ID, cursor_utf8(&payload));
         return true;
     default:
+        if (id >> 8 == GROUP_STACK && builder->events.join.owners.count)
+            stack_join_read(&builder->events.join, event);
         if (id >> 8 == GROUP_STACK)
             return stack_join_read(&builder->sampling.join, event);
         if (kernel_event_is_image(id))
@@ -72,15 +71,6 @@ static bool read_kernel_event(EtlBuilder *builder, const EtlEvent *event)
     }
 }
 
-static bool read_runtime_event(EtlBuilder *builder, const EtlEvent *event, RuntimeProvider provider,
-                               uint32_t process)
-{
-    RuntimeEventHeader header = {provider, event->record.id, process, .time = event->time};
-    if (pgo_events_wanted(provider, header.id))
-        pgo_events_add(&builder->profile, &header, event->record.payload);
-    return runtime_events_add(&builder->runtime, &header, event->record.payload);
-}
-
 /* Programs write all sorts of strings, so only those that start or stop an interval are kept. */
 static void read_text_event(EtlBuilder *builder, const EtlEvent *event, uint32_t thread)
 {
@@ -90,25 +80,6 @@ static void read_text_event(EtlBuilder *builder, const EtlEvent *event, uint32_t
     cursor_utf16(&payload, text);
     if (trace_add_text_mark(builder->trace, event->time, thread, text_slice(text)) == MARK_POINT)
         builder->trace->marks.count--;
-}
-
-static void read_application_event(EtlBuilder *builder, const EtlEvent *event, uint32_t layout,
-                                   uint32_t thread)
-{
-    static const uint8_t no_activity[GUID_SIZE];
-    const EtlRecord *record = &event->record;
-    if (record->opcode != OPCODE_BEGIN && record->opcode != OPCODE_END)
-        return;
-    bool has_activity = memcmp(record->activity, no_activity, GUID_SIZE) != 0;
-    Mark mark = {event->time, layout, thread,
-                 has_activity ? map_hash_bytes(record->activity, GUID_SIZE, 0) : 0,
-                 .kind = record->opcode == OPCODE_BEGIN ? MARK_START : MARK_STOP};
-    if (layout_is_of_benchmark(&builder->known.catalog->layouts.items[layout])) {
-        if (builder->benchmark == NO_ID)
-            builder->benchmark = builder->trace->threads.items[thread].process;
-        benchmark_event_read(builder->trace, record->id, record->payload, &mark);
-    }
-    ARRAY_PUSH(builder->activities, mark);
 }
 
 /* False when the payload is too short. */
@@ -133,17 +104,17 @@ static bool read_event(EtlBuilder *builder, const EtlEvent *event)
     if (layout->source == FROM_IDENTITY)
         return images_read_identity(&builder->images, machine, event);
     uint32_t thread = machine_thread(machine, record->pid, record->tid);
-    if (layout->runtime)
-        return read_runtime_event(builder, event, layout->runtime,
-                                  builder->trace->threads.items[thread].process);
+    if (builder->benchmark == NO_ID && layout_is_of_benchmark(layout) &&
+        (record->opcode == OPCODE_START || record->opcode == OPCODE_STOP))
+        builder->benchmark = builder->trace->threads.items[thread].process;
     if (layout->source == FROM_EVENT_INFO && record->opcode == OPCODE_EVENT_INFO)
         descriptions_read_event_info(&catalog->descriptions, record->payload);
     else if (record->is_text)
         read_text_event(builder, event, thread);
     else if (record->id == MANIFEST_EVENT && record->guid)
         manifest_read_chunk(&catalog->descriptions, record);
-    else if (layout->source == FROM_APPLICATION && record->activity)
-        read_application_event(builder, event, index, thread);
+    else if (layout->is_of_runtime || (layout->source == FROM_APPLICATION && record->activity))
+        provider_events_read(&builder->events, event, index, thread);
     return true;
 }
 
@@ -173,22 +144,6 @@ static bool read_events(EtlBuilder *builder, const Loading *loading, Error *erro
     return ok;
 }
 
-/* Windows' own components log thousands of activities, which are no intervals of the program. */
-static void publish_activities(EtlBuilder *builder)
-{
-    Trace *trace = builder->trace;
-    for (size_t i = 0; i < builder->activities.count; i++) {
-        Mark mark = builder->activities.items[i];
-        const Layout *layout = &builder->known.catalog->layouts.items[mark.name];
-        Slice provider = names_slice(trace->names, layout->provider);
-        if (!layout->name || slice_starts(provider, "Microsoft.Windows.") ||
-            slice_starts(provider, "Microsoft-Windows-"))
-            continue;
-        mark.name = trace_interval_of_event(trace, layout->provider, layout->name);
-        ARRAY_PUSH(trace->marks, mark);
-    }
-}
-
 static void describe_recording(const EtlBuilder *builder, Input *input)
 {
     const EtlLog *log = &builder->known.log;
@@ -209,7 +164,7 @@ static void describe_recording(const EtlBuilder *builder, Input *input)
 
     Quality *quality = &input->quality;
     quality->lost_events = log->lost_events + log->lost_buffers;
-    quality->damaged_events = builder->damaged_events;
+    quality->damaged_events = builder->damaged_events + builder->events.consumer.damaged_events;
     if (log->is_cut && !quality->truncated)
         quality->cut_reason = arena_strdup(&input->arena, log->cut_reason.message);
     if (log->is_cut) {
@@ -224,20 +179,20 @@ static void publish(EtlBuilder *builder, const Loading *loading)
     Input *input = loading->input;
     Trace *trace = builder->trace;
     EtlKnowledge *known = &builder->known;
-    describe_recording(builder, input);
     catalog_publish(known->catalog);
-    publish_activities(builder);
+    provider_events_read_early(&builder->events);
+    describe_recording(builder, input);
     known->space.kernel_process = machine_process(&known->machine, 0);
     known->space.kernel_from = builder->sampling.join.kernel_from;
     uint32_t *thread_by_life = machine_finish(&known->machine);
-    pgo_events_publish(&builder->profile, &builder->runtime, loading);
-    method_history_build(&builder->runtime, &known->space);
-    runtime_events_free(&builder->runtime);
+    method_history_build(builder->events.consumer.methods, trace, &known->space);
     symbols_attach(trace, loading);
     images_publish(&builder->images, trace, builder->sampling.join.saw_stacks, &known->space);
     switches_publish(&builder->switches, thread_by_life, input);
-    sampling_publish(&builder->sampling, &known->log, thread_by_life, &known->space, input);
+    sampling_audit_stacks(&builder->sampling, input);
     known->trusts_stacks = builder->sampling.trusts_stacks;
+    provider_events_finish(&builder->events, loading, &known->space, known->trusts_stacks);
+    sampling_publish(&builder->sampling, &known->log, thread_by_life, &known->space, input);
     trace->focus = focus_choose(trace, known->log.header.recorder_pid, builder->benchmark);
     free(thread_by_life);
 }
@@ -248,24 +203,28 @@ static bool finish(void *parts, const Loading *loading, Error *error)
     trace->ranked->kind = MEASURE_CPU;
     EtlLog *log = parts;
     trace->pointer_size = log->header.pointer_size;
+    trace->stacks.addresses = names_new();
+    trace->stacks.address_size = sizeof(uint64_t);
     trace->cpu_count = log->header.cpus;
     trace->has_times = trace->of_whole_machine = true;
     EtlBuilder builder = {.trace = trace,
                           .known = {*log, catalog_new(trace), .machine.trace = trace},
                           .sampling.join = stack_join_begin(trace->pointer_size),
-                          .runtime.trace = trace,
+                          .events.join = stack_join_begin(trace->pointer_size),
                           .benchmark = NO_ID};
     free(log);
+    builder.events.catalog = builder.known.catalog;
+    consumer_add_all(&builder.events.consumer);
     bool ok = read_events(&builder, loading, error);
     if (ok)
         publish(&builder, loading);
+    else
+        provider_events_finish(&builder.events, loading, &builder.known.space, false);
     trace->event_reader = etl_event_reader(trace, &builder.known);
     images_free(&builder.images);
     sampling_free(&builder.sampling);
     switches_free(&builder.switches);
-    runtime_events_free(&builder.runtime);
-    pgo_events_free(&builder.profile);
-    ARRAY_FREE(builder.activities);
+    provider_events_free(&builder.events);
     return ok;
 }
 

@@ -54,7 +54,13 @@ RecordOutcome record_parse(const uint8_t *bytes, size_t size, EtlRecord *record)
 /* The time alone, from the first bytes of an event. False when it has none. */
 bool record_peek_ticks(const uint8_t *bytes, size_t size, int64_t *ticks);
 
-typedef enum { ITEM_STACK_32 = 5, ITEM_STACK_64 = 6, ITEM_SCHEMA = 11, ITEM_TRAITS = 12 } ItemType;
+typedef enum {
+    ITEM_RELATED_ACTIVITY = 1,
+    ITEM_STACK_32 = 5,
+    ITEM_STACK_64 = 6,
+    ITEM_SCHEMA = 11,
+    ITEM_TRAITS = 12
+} ItemType;
 
 /* A failed cursor when the event has no such item. */
 Cursor record_item(const EtlRecord *record, ItemType type);

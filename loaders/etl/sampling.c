@@ -122,7 +122,7 @@ static void collect(const Sampling *sampling, size_t index, const EtlLog *log,
     }
 }
 
-static void audit_stacks(Sampling *sampling, Input *input)
+void sampling_audit_stacks(Sampling *sampling, Input *input)
 {
     StackAudit audit = stack_join_audit(&sampling->join);
     sampling->trusts_stacks =
@@ -166,8 +166,7 @@ void sampling_publish(Sampling *sampling, const EtlLog *log, const uint32_t *thr
                       const AddressSpace *space, Input *input)
 {
     Trace *trace = input->trace;
-    RawStacks raw = {.bytes = names_new(), .pointer_size = sizeof(uint64_t)};
-    audit_stacks(sampling, input);
+    RawStacks raw = {trace->stacks.addresses, .pointer_size = trace->stacks.address_size};
     stack_join_finish(&sampling->join, &raw, sampling->trusts_stacks);
     for (size_t i = 0; i < sampling->sources.count; i++) {
         const SampleSource *source = &sampling->sources.items[i];
@@ -204,7 +203,6 @@ void sampling_publish(Sampling *sampling, const EtlLog *log, const uint32_t *thr
     trace->has_stacks = true;
     if (!trace->ranked->samples.count)
         rank_by_counter(input);
-    names_free(raw.bytes);
 }
 
 void sampling_free(Sampling *sampling)

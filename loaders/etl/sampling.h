@@ -24,12 +24,13 @@ typedef struct {
     IdList lives;
     ARRAY(uint8_t) source_of; /* index into `sources` */
     ARRAY(SampleSource) sources;
-    bool trusts_stacks; /* set by sampling_publish */
+    bool trusts_stacks; /* set by sampling_audit_stacks */
 } Sampling;
 
 /* Each is false when the payload is too short. */
 bool sampling_read_sample(Sampling *sampling, Machine *machine, const EtlEvent *event);
 bool sampling_read_interval(Sampling *sampling, Names *names, const EtlEvent *event);
+void sampling_audit_stacks(Sampling *sampling, Input *input);
 /* Gives the trace its samples, and its counters theirs. */
 void sampling_publish(Sampling *sampling, const EtlLog *log, const uint32_t *thread_by_life,
                       const AddressSpace *space, Input *input);

@@ -53,6 +53,11 @@ static void attach(StackJoin *join, size_t index, uint32_t piece)
     *half = *half ? *half : piece;
 }
 
+void stack_join_attach(StackJoin *join, size_t owner, Cursor frames, unsigned pointer_size)
+{
+    attach(join, owner, read_fragment(join, frames, pointer_size) << PIECE_SHIFT | PIECE_USER);
+}
+
 static uint32_t address_id(StackJoin *join, uint64_t address)
 {
     uint32_t *id = map_slot(&join->address_ids, address);
@@ -73,8 +78,7 @@ void stack_join_add_owner(StackJoin *join, const EtlEvent *event, uint32_t tid, 
     Cursor wide = record_item(&event->record, ITEM_STACK_64);
     Cursor frames = wide.failed ? record_item(&event->record, ITEM_STACK_32) : wide;
     if (cursor_take(&frames, 8)) /* an id to match with */
-        attach(join, owner,
-               read_fragment(join, frames, wide.failed ? 4 : 8) << PIECE_SHIFT | PIECE_USER);
+        stack_join_attach(join, owner, frames, wide.failed ? 4 : 8);
 }
 
 /* Nearly every stack closely follows its owner, so the search widens from the end. */

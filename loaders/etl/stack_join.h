@@ -37,6 +37,8 @@ typedef struct {
 StackJoin stack_join_begin(unsigned pointer_size);
 /* Owners are numbered from 0, and must come in time order. `address` is the sampled one, or 0. */
 void stack_join_add_owner(StackJoin *join, const EtlEvent *event, uint32_t tid, uint64_t address);
+/* Gives an owner a whole stack that came in another way than from the kernel. */
+void stack_join_attach(StackJoin *join, size_t owner, Cursor frames, unsigned pointer_size);
 /* Takes any event of the kernel's stack group. False when its payload is too short. */
 bool stack_join_read(StackJoin *join, const EtlEvent *event);
 

@@ -188,14 +188,6 @@ void blocks_read_removed_threads(NettraceReader *reader, Cursor *block)
     }
 }
 
-uint64_t blocks_activity_key(const uint8_t *guid)
-{
-    static const uint8_t empty[16];
-    return guid && memcmp(guid, empty, sizeof empty) != 0
-               ? map_hash_bytes(guid, sizeof empty, 0) | 1
-               : 0;
-}
-
 static Labels read_labels(Cursor *block)
 {
     enum {
@@ -216,9 +208,11 @@ static Labels read_labels(Cursor *block)
         kind = cursor_u8(block);
         switch (kind & (LAST - 1)) {
         case ACTIVITY:
-            labels.activity = blocks_activity_key(cursor_take(block, 16));
-            break;
         case RELATED_ACTIVITY:
+            for (size_t i = 0; i < ACTIVITY_ID_SIZE; i++)
+                ((kind & (LAST - 1)) == ACTIVITY ? labels.activity : labels.related)[i] =
+                    cursor_u8(block);
+            break;
         case TRACE_ID:
             cursor_take(block, 16);
             break;

@@ -15,5 +15,3 @@ void rows_read_events(NettraceReader *reader, Cursor *block, uint64_t offset);
 void rows_read_metadata(NettraceReader *reader, Cursor *block);
 
 void blocks_add_layout(NettraceReader *reader, const EventLayout *layout);
-/* Equal for equal 16-byte activity ids, and 0 for the empty one. */
-uint64_t blocks_activity_key(const uint8_t *guid);

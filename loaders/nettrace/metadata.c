@@ -96,7 +96,9 @@ bool metadata_read_v4(Cursor row, Names *names, Arena *arena, EventLayout *layou
     layout->name = names_intern(names, slice_of(read_utf16_name(&row, arena)));
     if (row.failed)
         return false;
-    cursor_take(&row, 8 + 4 + 4); /* keywords, version, level */
+    cursor_u64(&row); /* keywords */
+    layout->version = (uint8_t)cursor_u32(&row);
+    cursor_u32(&row); /* level */
     layout->fields = read_fields(&row, FIELDS_V4, arena, 0);
     while (cursor_left(&row)) {
         uint32_t size = cursor_u32(&row);
@@ -111,7 +113,7 @@ bool metadata_read_v4(Cursor row, Names *names, Arena *arena, EventLayout *layou
     return true;
 }
 
-static uint8_t read_v6_opcode(Cursor items)
+static void read_v6_items(Cursor items, EventLayout *layout)
 {
     enum {
         OPCODE = 1,
@@ -126,7 +128,8 @@ static uint8_t read_v6_opcode(Cursor items)
     while (cursor_left(&items)) {
         switch (cursor_u8(&items)) {
         case OPCODE:
-            return cursor_u8(&items);
+            layout->opcode = cursor_u8(&items);
+            break;
         case KEYWORDS:
             cursor_u64(&items);
             break;
@@ -140,14 +143,15 @@ static uint8_t read_v6_opcode(Cursor items)
             cursor_take(&items, 16);
             break;
         case LEVEL:
-        case VERSION:
             cursor_u8(&items);
             break;
+        case VERSION:
+            layout->version = cursor_u8(&items);
+            break;
         default:
-            return 0;
+            return;
         }
     }
-    return 0;
 }
 
 bool metadata_read_v6(Cursor row, Names *names, Arena *arena, EventLayout *layout)
@@ -159,7 +163,7 @@ bool metadata_read_v6(Cursor row, Names *names, Arena *arena, EventLayout *layou
     if (row.failed)
         return false;
     layout->fields = read_fields(&row, FIELDS_V6, arena, 0);
-    layout->opcode = read_v6_opcode(cursor_part(&row, cursor_u16(&row)));
+    read_v6_items(cursor_part(&row, cursor_u16(&row)), layout);
     apply_schema(layout, names, arena);
     return true;
 }

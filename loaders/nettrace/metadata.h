@@ -3,12 +3,10 @@
 
 #include "loaders/clr/fields.h"
 
-enum { OPCODE_START = 1, OPCODE_STOP = 2 };
-
 typedef struct {
     uint32_t metadata_id, event_id;
     NameId provider, name;
-    uint8_t opcode;
+    uint8_t opcode, version;
     const Field *fields; /* NULL when unknown, or when the declaration cannot be followed */
 } EventLayout;
 

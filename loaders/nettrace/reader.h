@@ -1,7 +1,7 @@
 /* Decodes the NetTrace container, versions 4 to 6, from bytes as they arrive. */
 #pragma once
 
-#include "loaders/clr/address_space.h"
+#include "loaders/clr/decoder.h"
 #include "loaders/io/source.h"
 #include "loaders/nettrace/metadata.h"
 
@@ -14,7 +14,7 @@ typedef struct {
     uint32_t stack;  /* for nettrace_reader_stack */
     uint8_t opcode;  /* 0 unless the event overrides its layout's */
     int64_t time;
-    uint64_t activity;
+    const uint8_t *activity, *related; /* NULL for none */
     const uint8_t *payload;
     uint32_t payload_size;
     uint64_t payload_offset;
@@ -40,7 +40,7 @@ typedef struct {
 } PendingStack;
 
 typedef struct {
-    uint64_t activity;
+    uint8_t activity[ACTIVITY_ID_SIZE], related[ACTIVITY_ID_SIZE];
     uint8_t opcode;
 } Labels;
 

@@ -15,7 +15,8 @@ enum {
 /* A field that a compressed row leaves out keeps its value from the row before. */
 typedef struct {
     uint32_t metadata_id, sequence, stack, labels, payload_size;
-    uint64_t capture_thread, thread, ticks, activity;
+    uint64_t capture_thread, thread, ticks;
+    const uint8_t *activity_id, *related_activity_id; /* before version 6; may be NULL */
     const uint8_t *payload;
 } EventRow;
 
@@ -64,10 +65,10 @@ HOT unsigned read_compressed_row(Cursor *block, bool v6, EventRow *row)
         if (v6)
             row->labels = (uint32_t)varint(block);
         else
-            row->activity = blocks_activity_key(cursor_take(block, 16));
+            row->activity_id = cursor_take(block, ACTIVITY_ID_SIZE);
     }
     if ((flags & HAS_RELATED_ACTIVITY) && !v6)
-        cursor_take(block, 16);
+        row->related_activity_id = cursor_take(block, ACTIVITY_ID_SIZE);
     if (flags & HAS_PAYLOAD_SIZE)
         row->payload_size = (uint32_t)varint(block);
     row->payload = cursor_take(block, row->payload_size);
@@ -84,10 +85,12 @@ HOT unsigned read_plain_row(Cursor *block, bool v6, EventRow *row)
     cursor_u32(&fields); /* processor */
     row->stack = cursor_u32(&fields);
     row->ticks = cursor_u64(&fields);
-    if (v6)
+    if (v6) {
         row->labels = cursor_u32(&fields);
-    else
-        row->activity = blocks_activity_key(cursor_take(&fields, 32));
+    } else {
+        row->activity_id = cursor_take(&fields, ACTIVITY_ID_SIZE);
+        row->related_activity_id = cursor_take(&fields, ACTIVITY_ID_SIZE);
+    }
     row->payload_size = cursor_u32(&fields);
     row->payload = cursor_take(&fields, row->payload_size);
     if (!v6)
@@ -154,10 +157,11 @@ HOT int64_t time_of(const NettraceReader *reader, uint64_t ticks)
     return (int64_t)MAX(MIN(ns, (double)limit), (double)-limit);
 }
 
-static Labels labels_of(const NettraceReader *reader, uint32_t id)
+static const Labels *labels_of(const NettraceReader *reader, uint32_t id)
 {
+    static const Labels none;
     uint32_t index = map_get(&reader->labels_by_id, id);
-    return index == NO_ID ? (Labels){0} : reader->labels.items[index];
+    return index == NO_ID ? &none : &reader->labels.items[index];
 }
 
 void rows_read_events(NettraceReader *reader, Cursor *block, uint64_t offset)
@@ -182,10 +186,11 @@ void rows_read_events(NettraceReader *reader, Cursor *block, uint64_t offset)
             event.layout = map_get(&reader->layout_by_id, row.metadata_id);
         if (changed & HAS_THREAD)
             event.thread = thread_of(reader, row.thread);
-        if (changed & HAS_ACTIVITY) {
-            Labels labels = v6 ? labels_of(reader, row.labels) : (Labels){.activity = row.activity};
-            event.activity = labels.activity;
-            event.opcode = labels.opcode;
+        if (changed & (HAS_ACTIVITY | HAS_RELATED_ACTIVITY)) {
+            const Labels *labels = labels_of(reader, row.labels);
+            event.activity = activity_or_null(v6 ? labels->activity : row.activity_id);
+            event.related = activity_or_null(v6 ? labels->related : row.related_activity_id);
+            event.opcode = labels->opcode;
         }
         event.stack = row.stack;
         event.time = time_of(reader, row.ticks);

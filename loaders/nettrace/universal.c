@@ -19,50 +19,58 @@ typedef struct {
     Text path;
 } Namer;
 
-UniversalKind universal_kind_named(const char *event_name)
-{
-    Slice name = slice_of(event_name);
-    if (slice_is(name, "ExistingProcess") || slice_is(name, "ProcessCreate"))
-        return UNIVERSAL_PROCESS;
-    if (slice_is(name, "ProcessMapping"))
-        return UNIVERSAL_MAPPING;
-    return slice_is(name, "ProcessSymbol") ? UNIVERSAL_SYMBOL : UNIVERSAL_NONE;
-}
-
 static Slice read_string(Cursor *payload)
 {
     return cursor_slice(payload, cursor_u16(payload));
 }
 
-bool universal_add(UniversalEvents *events, Trace *trace, UniversalKind kind, uint32_t process,
-                   int64_t time, Cursor payload)
+static void read_process(void *events, const RuntimeEvent *event, Cursor *payload)
 {
-    UniversalRange range = {.time = time, .process = process, .mapping = cursor_varint(&payload)};
-    if (kind == UNIVERSAL_PROCESS) {
-        trace->processes.items[process].name = names_intern(trace->names, read_string(&payload));
-        return !payload.failed;
-    }
-    if (kind == UNIVERSAL_SYMBOL)
-        range.mapping = cursor_varint(&payload);
-    range.start = cursor_varint(&payload);
-    range.end = cursor_varint(&payload);
-    range.end += range.end < UINT64_MAX; /* recorded as the last byte */
-    if (kind == UNIVERSAL_MAPPING)
-        cursor_varint(&payload); /* file offset */
-    Slice name = read_string(&payload);
-    if (payload.failed)
-        return false;
-    if (kind == UNIVERSAL_MAPPING) {
-        Slice file = slice_file_name(slice_until(name, slice_find(name, " (deleted)")));
-        range.name = names_intern(trace->names, frame_module_of_path(file));
-        range.is_assembly = frame_module_of_path(file).len < file.len;
-        ARRAY_PUSH(events->mappings, range);
-    } else if (range.end - range.start <= LARGEST_FUNCTION) {
-        range.name = names_intern(trace->names, name);
-        ARRAY_PUSH(events->symbols, range);
-    }
-    return true;
+    Trace *trace = event->trace;
+    cursor_varint(payload); /* its id in its namespace */
+    trace->processes.items[event->process].name = names_intern(trace->names, read_string(payload));
 }
+
+static UniversalRange read_range(const RuntimeEvent *event, Cursor *payload)
+{
+    UniversalRange range = {event->time, cursor_varint(payload), .process = event->process};
+    range.start = cursor_varint(payload);
+    range.end = cursor_varint(payload);
+    range.end += range.end < UINT64_MAX; /* recorded as the last byte */
+    return range;
+}
+
+static void read_mapping(void *state, const RuntimeEvent *event, Cursor *payload)
+{
+    UniversalEvents *events = state;
+    UniversalRange range = read_range(event, payload);
+    cursor_varint(payload); /* file offset */
+    Slice name = read_string(payload);
+    Slice file = slice_file_name(slice_until(name, slice_find(name, " (deleted)")));
+    range.name = names_intern(event->trace->names, frame_module_of_path(file));
+    range.is_assembly = frame_module_of_path(file).len < file.len;
+    if (!payload->failed)
+        ARRAY_PUSH(events->mappings, range);
+}
+
+static void read_symbol(void *state, const RuntimeEvent *event, Cursor *payload)
+{
+    UniversalEvents *events = state;
+    cursor_varint(payload); /* its own id, before its mapping's */
+    UniversalRange range = read_range(event, payload);
+    range.name = names_intern(event->trace->names, read_string(payload));
+    if (!payload->failed && range.end - range.start <= LARGEST_FUNCTION)
+        ARRAY_PUSH(events->symbols, range);
+}
+
+static const DecoderRow rows[] = {
+    {"Universal.System", .name = "ExistingProcess", .read = read_process},
+    {"Universal.System", .name = "ProcessCreate", .read = read_process},
+    {"Universal.System", .name = "ProcessMapping", .read = read_mapping},
+    {"Universal.System", .name = "ProcessSymbol", .read = read_symbol},
+};
+
+const EventDecoder universal_decoder = {DECODER_ROWS(rows)};
 
 static void add_range(CodeMap *map, const UniversalRange *range, VersionId version)
 {

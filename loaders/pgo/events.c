@@ -1,11 +1,22 @@
-#include "loaders/pgo/events.h"
-
+/* The runtime's profile events, and the events that name their types and methods. */
 #include "loaders/pgo/content.h"
 #include "loaders/pgo/handles.h"
 #include "model/pgo/names.h"
 
 enum { EVENT_BULK_TYPE = 15, EVENT_METHOD_DETAILS = 72, EVENT_PROFILE = 298 };
 #define LAST_CHUNK 0x80000000U
+
+typedef struct {
+    uint32_t id, process, size;
+    size_t start;
+} KeptEvent;
+
+/* Most traces hold no profile, so payloads are only kept, and read at the end if one came. */
+typedef struct {
+    Text payloads;
+    ARRAY(KeptEvent) events;
+    bool has_profile;
+} ProfileEvents;
 
 typedef struct {
     uint32_t flags;
@@ -23,24 +34,13 @@ typedef struct {
     size_t dropped;
 } ProfileChunks;
 
-bool pgo_events_wanted(RuntimeProvider provider, uint32_t id)
+static void keep(void *state, const RuntimeEvent *event, Cursor *payload)
 {
-    return provider == PROVIDER_RUNTIME &&
-           (id == EVENT_BULK_TYPE || id == EVENT_METHOD_DETAILS || id == EVENT_PROFILE);
-}
-
-void pgo_events_add(ProfileEvents *events, const RuntimeEventHeader *header, Cursor payload)
-{
-    ARRAY_PUSH(events->events, (KeptEvent){header->id, header->process, (uint32_t)payload.size,
+    ProfileEvents *events = state;
+    ARRAY_PUSH(events->events, (KeptEvent){event->type->id, event->process, (uint32_t)payload->size,
                                            events->payloads.len});
-    text_append(&events->payloads, (const char *)payload.data, payload.size);
-    events->has_profile |= header->id == EVENT_PROFILE;
-}
-
-void pgo_events_free(ProfileEvents *events)
-{
-    text_free(&events->payloads);
-    ARRAY_FREE(events->events);
+    text_append(&events->payloads, (const char *)payload->data, payload->size);
+    events->has_profile |= event->type->id == EVENT_PROFILE;
 }
 
 /* Two's complement, so that sums wrap as the runtime's do. */
@@ -141,7 +141,7 @@ static void add_chunk(ProfileChunks *reading, const Chunk *chunk)
 }
 
 static void read_process(ProfileChunks *reading, const ProfileEvents *events,
-                         const RuntimeEvents *runtime, uint32_t process)
+                         const MethodEvents *runtime, uint32_t process)
 {
     enum { IDS, NAMES, RECORDS, PASS_COUNT };
     Handles *handles = &reading->handles;
@@ -183,11 +183,9 @@ static void add_facts(Profile *profile, const Trace *trace, uint32_t process)
                      "its header");
 }
 
-void pgo_events_publish(const ProfileEvents *events, const RuntimeEvents *runtime,
-                        const Loading *loading)
+static void publish(const ProfileEvents *events, const MethodEvents *runtime,
+                    const Loading *loading)
 {
-    if (!events->has_profile)
-        return;
     Input *input = loading->input;
     uint32_t process = NO_ID;
     bool has_others = false;
@@ -220,3 +218,20 @@ void pgo_events_publish(const ProfileEvents *events, const RuntimeEvents *runtim
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         text_free(texts[i]);
 }
+
+static void finish(void *state, const Decoded *decoded)
+{
+    ProfileEvents *events = state;
+    if (events->has_profile)
+        publish(events, decoded->methods, decoded->loading);
+    text_free(&events->payloads);
+    ARRAY_FREE(events->events);
+}
+
+static const DecoderRow rows[] = {
+    {RUNTIME_PROVIDER, EVENT_BULK_TYPE, .read = keep},
+    {RUNTIME_PROVIDER, EVENT_METHOD_DETAILS, .read = keep},
+    {RUNTIME_PROVIDER, EVENT_PROFILE, .read = keep},
+};
+
+const EventDecoder pgo_decoder = {DECODER_ROWS(rows), sizeof(ProfileEvents), finish};

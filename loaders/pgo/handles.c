@@ -75,7 +75,7 @@ void handles_name_method(Handles *handles, uint64_t id, Slice type, Slice member
                 names_intern(handles->names, profile_type_definition(type)));
 }
 
-void handles_learn_names(Handles *handles, const RuntimeEvents *runtime, uint32_t process)
+void handles_learn_names(Handles *handles, const MethodEvents *runtime, uint32_t process)
 {
     Names *names = handles->names;
     for (size_t i = 0; i < runtime->modules.count; i++) {

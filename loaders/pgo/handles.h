@@ -1,7 +1,7 @@
 /* Names for the type and method ids of one process. */
 #pragma once
 
-#include "loaders/clr/runtime_events.h"
+#include "loaders/clr/method_events.h"
 
 typedef struct {
     uint64_t module;
@@ -32,7 +32,7 @@ void handles_add_types(Handles *handles, Cursor bulk_type);
 void handles_add_method(Handles *handles, Cursor method_details);
 void handles_name_method(Handles *handles, uint64_t id, Slice type, Slice member);
 /* Takes the names of modules and methods. Call it after the two that add. */
-void handles_learn_names(Handles *handles, const RuntimeEvents *runtime, uint32_t process);
+void handles_learn_names(Handles *handles, const MethodEvents *runtime, uint32_t process);
 void handles_free(Handles *handles);
 
 NameId handles_module(const Handles *handles, uint64_t id);

@@ -12,6 +12,7 @@ void stacks_free(Stacks *stacks)
 {
     ARRAY_FREE(stacks->nodes);
     map_free(&stacks->by_content);
+    names_free(stacks->addresses);
 }
 
 StackId stacks_push(Stacks *stacks, StackId caller, VersionId version)
@@ -108,5 +109,6 @@ void samples_free(Samples *samples)
     RELEASE(samples->state);
     RELEASE(samples->weight);
     RELEASE(samples->label);
+    RELEASE(samples->addresses);
     *samples = (Samples){0};
 }

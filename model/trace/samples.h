@@ -1,6 +1,9 @@
 /* Stacks as a prefix tree, and samples as columns. */
 #pragma once
 
+#include <endian.h>
+#include <string.h>
+
 #include "model/core/array.h"
 #include "model/core/column.h"
 #include "model/core/map.h"
@@ -17,7 +20,22 @@ typedef struct {
 typedef struct {
     ARRAY(StackNode) nodes;
     Map by_content;
+    /* Each stack as it was recorded: addresses, innermost first. NULL for an input of names. */
+    Names *addresses;
+    unsigned address_size;
 } Stacks;
+
+/* As the outermost address of a stack, it says that the frames beyond it are missing. */
+#define ADDRESS_OF_CUT UINT64_MAX
+
+static inline uint64_t stack_address_at(Slice addresses, size_t index, unsigned address_size)
+{
+    uint64_t address = 0;
+    memcpy(&address, addresses.data + index * address_size, 4);
+    if (address_size == 8)
+        memcpy(&address, addresses.data + index * 8, 8);
+    return le64toh(address);
+}
 
 void stacks_init(Stacks *stacks);
 void stacks_free(Stacks *stacks);
@@ -48,8 +66,9 @@ typedef struct {
     uint32_t *thread;
     StackId *stack;
     uint8_t *state;
-    double *weight; /* NULL while every weight is 1 */
-    NameId *label;  /* such as an allocated type; NULL while no sample has one */
+    double *weight;    /* NULL while every weight is 1 */
+    NameId *label;     /* such as an allocated type; NULL while no sample has one */
+    NameId *addresses; /* of the stacks' `addresses`, or NULL; no sample is added once it is set */
 } Samples;
 
 void samples_grow(Samples *samples);

@@ -233,6 +233,27 @@ NameId trace_interval_of_event(Trace *trace, NameId provider, NameId event)
     return id;
 }
 
+void trace_frame_offsets(const Trace *trace, StackId stack, NameId addresses, IdList *out)
+{
+    const Stacks *stacks = &trace->stacks;
+    const StackNode *nodes = stacks->nodes.items;
+    Slice recorded = names_slice(stacks->addresses, addresses);
+    /* Frames may have been left off the inner end, so the two are lined up at the outer one. */
+    size_t at = recorded.len / stacks->address_size;
+    at -= at > 1 && stack_address_at(recorded, at - 1, stacks->address_size) == ADDRESS_OF_CUT;
+    for (StackId node = stack; node; node = nodes[node].caller)
+        at -= trace_method_of(trace, nodes[node].version)->kind != METHOD_MARKER;
+    out->count = 0;
+    for (StackId node = stack; node; node = nodes[node].caller) {
+        const CodeVersion *code = &trace->versions.items[nodes[node].version];
+        uint64_t offset = code->size
+                              ? stack_address_at(recorded, at, stacks->address_size) - code->start
+                              : UINT64_MAX;
+        ARRAY_PUSH(*out, offset <= code->size ? (uint32_t)offset : NO_ID);
+        at++;
+    }
+}
+
 bool trace_is_native_aot(const Trace *trace)
 {
     bool found = false;

@@ -175,6 +175,10 @@ MarkKind trace_add_text_mark(Trace *trace, int64_t time, uint32_t thread, Slice 
  * interval is Provider/Foo. */
 NameId trace_interval_of_event(Trace *trace, NameId provider, NameId event);
 
+/* For each frame of a sample's stack, innermost first: how far its address lies into its code
+ * version, or NO_ID. A caller's is where the call returns to. `addresses` is from its column. */
+void trace_frame_offsets(const Trace *trace, StackId stack, NameId addresses, IdList *out);
+
 /* Whether it is of a NativeAOT program, and of no other runtime. */
 bool trace_is_native_aot(const Trace *trace);
 

@@ -1,10 +1,7 @@
 /* Collects the runtime's method, module and version events, from any container. */
 #pragma once
 
-#include "loaders/io/cursor.h"
-#include "model/trace/trace.h"
-
-typedef enum { PROVIDER_OTHER, PROVIDER_RUNTIME, PROVIDER_RUNDOWN } RuntimeProvider;
+#include "loaders/clr/decoder.h"
 
 typedef enum {
     RECORD_LOAD,
@@ -45,24 +42,10 @@ typedef struct {
     bool is_load;
 } ModuleRecord;
 
-typedef struct {
-    Trace *trace;
+struct MethodEvents {
     ARRAY(MethodRecord) methods;
     ARRAY(ModuleRecord) modules;
     Text type, member, signature, joined;
-} RuntimeEvents;
+};
 
-typedef struct {
-    RuntimeProvider provider;
-    uint32_t id;
-    uint32_t process;
-    int64_t time;
-    uint32_t stack; /* a raw stack where runtime_events_wants_stack says so, or 0 */
-} RuntimeEventHeader;
-
-RuntimeProvider runtime_provider_named(const char *name);
-bool runtime_events_wanted(RuntimeProvider provider, uint32_t id);
-bool runtime_events_wants_stack(RuntimeProvider provider, uint32_t id);
-/* False when the payload is too short for its event. */
-bool runtime_events_add(RuntimeEvents *events, const RuntimeEventHeader *header, Cursor payload);
-void runtime_events_free(RuntimeEvents *events);
+void method_events_free(MethodEvents *events);
