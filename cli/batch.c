@@ -57,8 +57,9 @@ int batch_run(const Arguments *arguments, const Workspace *workspace)
         [STATUS_FAIL] = EXIT_FAILED, [STATUS_INCONCLUSIVE] = EXIT_INCONCLUSIVE};
     Error error;
     Page *page = registry_build(workspace, &arguments->query, &error);
-    int code = page && write_page(arguments, page, &error) ? exit_codes[page_status(page)]
-                                                           : console_report_error(&error);
+    int code = page && write_page(arguments, page, &error)
+                   ? exit_codes[verdicts_status(&page->verdicts)]
+                   : console_report_error(&error);
     page_free(page);
     return code;
 }

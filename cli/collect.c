@@ -236,7 +236,7 @@ static int report(const Arguments *arguments, const CaptureStatus *status)
     Error error;
     Page *page = live_capture_page(status, arguments->output, &arguments->query);
     writer_write(arguments->writer ? arguments->writer : writer_named("text"), page, stdout);
-    int code = page_status(page) == STATUS_INCONCLUSIVE ? EXIT_INCONCLUSIVE : 0;
+    int code = verdicts_status(&page->verdicts) == STATUS_INCONCLUSIVE ? EXIT_INCONCLUSIVE : 0;
     if (!output_close(&(OutputFile){.stream = stdout}, &error))
         code = console_report_error(&error);
     for (size_t i = 0; i < page->warnings.count; i++)

@@ -17,8 +17,8 @@
 #include "lab/process/spawn.h"
 #include "loaders/cse/journal.h"
 #include "loaders/io/spool.h"
+#include "model/cse/gates.h"
 #include "model/cse/plan.h"
-#include "model/cse/search.h"
 #include "views/cse/view.h"
 
 /* For the help: the parser knows -o by itself. */
@@ -85,15 +85,6 @@ static bool steer(const Arguments *arguments, const char *folder, Error *error)
     return control_pause(folder, query_has(query, &pause_option), error);
 }
 
-static bool all_came_to_an_end(const CseResults *results)
-{
-    for (size_t i = 0; results && i < results->benchmarks.count; i++)
-        if (results->benchmarks.items[i]->error ||
-            cse_next_step(results->benchmarks.items[i], results->budget).kind != STEP_NONE)
-            return false;
-    return results && results->benchmarks.count;
-}
-
 /* The page comes from the folder, so that it is the one that `clrlens cse` gives later. */
 static int report(const Arguments *arguments, const char *folder, bool was_stopped)
 {
@@ -109,7 +100,7 @@ static int report(const Arguments *arguments, const char *folder, bool was_stopp
         if (view_option(&cse_view, setting->option->name) == setting->option)
             query_set(&of_view.query, setting->option, setting->value);
     }
-    if (!all_came_to_an_end(workspace->inputs.items[0]->cse))
+    if (!cse_has_ended(workspace->inputs.items[0]->cse))
         query_set(&of_view.query, &OPTION_REQUIRE_FINISHED, "");
     int code = batch_run(&of_view, workspace);
     query_free(&of_view.query);

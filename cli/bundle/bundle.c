@@ -6,13 +6,14 @@
 #include <unistd.h>
 
 #include "cli/arguments.h"
-#include "cli/bundle/parts.h"
+#include "cli/bundle/exports.h"
 #include "cli/console.h"
 #include "cli/loading.h"
 #include "cli/output_file.h"
 #include "cli/pgo_loading.h"
 #include "cli/study_loading.h"
 #include "lab/bundle/gather.h"
+#include "lab/bundle/manifest.h"
 #include "loaders/io/spool.h"
 #include "loaders/study/study.h"
 #include "views/registry.h"
@@ -33,35 +34,6 @@ static Page *judge(const Workspace *workspace, Error *error)
     return page;
 }
 
-/* The workspace without what a folder holds besides the inputs of its gates. Only the study's list
- * of inputs and the workspace's are new. */
-static Workspace narrowed(Workspace *workspace, const Page *verdicts, Study *study)
-{
-    Arena *arena = &workspace->arena;
-    *study = *workspace->study;
-    study->inputs.items = arena_alloc(arena, study->inputs.count * sizeof(StudyInput));
-    Input **kept = arena_alloc(arena, workspace->inputs.count * sizeof(Input *));
-    size_t count = 0;
-    for (size_t i = 0; i < study->inputs.count; i++) {
-        StudyInput *entry = &study->inputs.items[i];
-        *entry = workspace->study->inputs.items[i];
-        Input **loaded = workspace->inputs.items + entry->first_loaded;
-        bool any_is_read = false;
-        for (size_t n = 0; n < entry->loaded_count; n++)
-            any_is_read |= study_has_read(verdicts, loaded[n]);
-        entry->first_loaded = count;
-        for (size_t n = 0; n < entry->loaded_count; n++)
-            if (!any_is_read || study_has_read(verdicts, loaded[n]))
-                kept[count++] = loaded[n];
-        entry->loaded_count = count - entry->first_loaded;
-    }
-    Workspace narrow = *workspace;
-    narrow.study = study;
-    narrow.inputs.items = kept;
-    narrow.inputs.count = count;
-    return narrow;
-}
-
 static bool seal_page(BundleWriter *writer, const Page *page, struct timespec loaded,
                       SealedContents *sealed, Error *error)
 {
@@ -76,8 +48,9 @@ static bool seal_page(BundleWriter *writer, const Page *page, struct timespec lo
     bool ok = bundle_seal_exports(writer, page, error) &&
               bundle_gather(writer, page->workspace, &request, &study_member, sealed, error);
     if (ok) {
-        cJSON *manifest = manifest_of(page, study_member);
-        sealed->status = page_status(page);
+        sealed->status = verdicts_status(&page->verdicts);
+        cJSON *manifest =
+            bundle_manifest(page->workspace, study_member, sealed->status, study_outcomes(page));
         ok = bundle_finish(writer, manifest, sealed->digest, error);
         cJSON_Delete(manifest);
     }
@@ -104,7 +77,7 @@ static bool seal_judged(BundleWriter *writer, Workspace *workspace, struct times
     if (!whole)
         return false;
     Study study;
-    Workspace narrow = narrowed(workspace, whole, &study);
+    Workspace narrow = bundle_narrow(workspace, study_paths_read(whole), &study);
     Page *lean = narrow.inputs.count < workspace->inputs.count ? judge(&narrow, error) : NULL;
     /* An input can count without being shown, as when --subject is a number. */
     bool ok = seal_page(writer, lean && study_outcomes_agree(lean, whole) ? lean : whole, loaded,

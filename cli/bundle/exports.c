@@ -1,9 +1,9 @@
-/* Renders the pages of a study into its bundle. */
+#include "cli/bundle/exports.h"
+
 #include <errno.h>
 #include <locale.h>
 #include <string.h>
 
-#include "cli/bundle/parts.h"
 #include "lab/files/files.h"
 #include "model/hardware/sums.h"
 #include "model/native/frames.h"

@@ -267,3 +267,38 @@ bool bundle_gather(BundleWriter *writer, const Workspace *workspace, const Gathe
     ARRAY_FREE(gathering.places);
     return ok;
 }
+
+static bool is_read(Strings read, const Input *input)
+{
+    for (size_t i = 0; i < read.count; i++)
+        if (strcmp(read.items[i], input->path) == 0)
+            return true;
+    return false;
+}
+
+Workspace bundle_narrow(Workspace *workspace, Strings read, Study *study)
+{
+    Arena *arena = &workspace->arena;
+    *study = *workspace->study;
+    study->inputs.items = arena_alloc(arena, study->inputs.count * sizeof(StudyInput));
+    Input **kept = arena_alloc(arena, workspace->inputs.count * sizeof(Input *));
+    size_t count = 0;
+    for (size_t i = 0; i < study->inputs.count; i++) {
+        StudyInput *entry = &study->inputs.items[i];
+        *entry = workspace->study->inputs.items[i];
+        Input **loaded = workspace->inputs.items + entry->first_loaded;
+        bool any_is_read = false;
+        for (size_t n = 0; n < entry->loaded_count; n++)
+            any_is_read |= is_read(read, loaded[n]);
+        entry->first_loaded = count;
+        for (size_t n = 0; n < entry->loaded_count; n++)
+            if (!any_is_read || is_read(read, loaded[n]))
+                kept[count++] = loaded[n];
+        entry->loaded_count = count - entry->first_loaded;
+    }
+    Workspace narrow = *workspace;
+    narrow.study = study;
+    narrow.inputs.items = kept;
+    narrow.inputs.count = count;
+    return narrow;
+}

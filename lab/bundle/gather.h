@@ -16,3 +16,7 @@ typedef struct {
  * attachments. Gives the study's own member. */
 bool bundle_gather(BundleWriter *writer, const Workspace *workspace, const GatherRequest *request,
                    const char **study_member, SealedContents *contents, Error *error);
+
+/* The workspace without what a folder holds besides the paths that gates `read`; a folder of which
+ * they read none stays whole. Only the study's list of inputs and the workspace's are new. */
+Workspace bundle_narrow(Workspace *workspace, Strings read, Study *study);

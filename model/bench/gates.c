@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/core/number.h"
+#include "model/core/side.h"
 
 const BenchPair *bench_largest_change(const BenchComparison *comparison, BenchChange change)
 {
@@ -218,4 +219,12 @@ Verdict bench_gate_allocations(const BenchComparison *comparison, const Input *e
                         show_count((double)counts[ALLOCATION_UNSURE]).text);
     }
     return verdict_conclude("bench.allocations", status, &reason, arena);
+}
+
+Verdict bench_gate_lacking(int side)
+{
+    return (Verdict){"bench.time", STATUS_INCONCLUSIVE,
+                     side == SIDE_BASE
+                         ? "there is no baseline to compare with; give --base or --base-job"
+                         : "only the baseline has benchmark results; give the new ones too"};
 }

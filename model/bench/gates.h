@@ -14,6 +14,7 @@ Verdict bench_gate_time(const BenchComparison *comparison, const Input *empty,
                         BenchAccepted accepted, Arena *arena);
 Verdict bench_gate_allocations(const BenchComparison *comparison, const Input *empty,
                                BenchAccepted accepted, Arena *arena);
+Verdict bench_gate_lacking(int side); /* on time, when that side has no report */
 /* The slower or faster pair that changed most; NULL when there is none. */
 const BenchPair *bench_largest_change(const BenchComparison *comparison, BenchChange change);
 /* The pair whose allocation grew by the most bytes; NULL when there is none. */

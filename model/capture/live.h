@@ -6,6 +6,7 @@
 
 #include "model/core/array.h"
 #include "model/core/error.h"
+#include "model/core/verdict.h"
 
 typedef struct {
     uint64_t pid;
@@ -87,3 +88,10 @@ typedef struct {
     CaptureWish (*ask)(void *context, const CaptureStatus *status);
     void *context;
 } CaptureWatcher;
+
+static inline Verdict capture_gate_shortfall(const CaptureStatus *status, Arena *arena)
+{
+    return (Verdict){"collect.complete", STATUS_INCONCLUSIVE,
+                     arena_printf(arena, "%s%s", status->whole ? "" : "kept what arrived, but ",
+                                  status->shortfall.message)};
+}

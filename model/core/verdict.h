@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core/array.h"
 #include "model/core/text.h"
 
 /* In rising order of rank: the status of several verdicts is the highest. */
@@ -10,6 +11,13 @@ typedef struct {
     Status status;
     const char *reason; /* one sentence, with the figures */
 } Verdict;
+
+typedef ARRAY(Verdict) Verdicts;
+
+const char *status_name(Status status); /* as in JSON */
+Status verdicts_status(const Verdicts *verdicts);
+void verdicts_withhold_passes(Verdicts *verdicts,
+                              const char *reason); /* each becomes inconclusive */
 
 /* Moves the reason into the arena. */
 static inline Verdict verdict_conclude(const char *id, Status status, Text *reason, Arena *arena)

@@ -242,3 +242,23 @@ Status estimate_judge(const Estimate *estimate, const ShareEstimate *share,
         explain(estimate, share, rules, status, reason);
     return status;
 }
+
+Verdict estimate_gate_center(const Estimate *estimate, const char *pattern, IdList named,
+                             const EstimateRules *rules, Arena *arena)
+{
+    Text reason = {0};
+    Status status = STATUS_INCONCLUSIVE;
+    ShareEstimate share = estimate_share(estimate, named.items, named.count);
+    if (named.count == 1)
+        text_printf(&reason, "%s ", estimate->centers.items[named.items[0]].center.name);
+    else
+        text_printf(&reason, "'%s' ", pattern);
+    if (named.count > 1)
+        text_printf(&reason, "(%zu centers) ", named.count);
+    if (named.count || estimate_first_fault(estimate))
+        status = estimate_judge(estimate, &share, rules, &reason);
+    else
+        text_add(&reason, "matches nothing that was sampled; it may have been inlined, so try its "
+                          "caller, or list the centers with --replicates");
+    return verdict_conclude("cost.center", status, &reason, arena);
+}

@@ -106,5 +106,8 @@ bool estimate_has_few_unknowns(const ShareEstimate *share, const EstimateRules *
 /* The whole rule. If `reason` is not NULL, it gets the rest of a sentence about the center. */
 Status estimate_judge(const Estimate *estimate, const ShareEstimate *share,
                       const EstimateRules *rules, Text *reason);
+/* The verdict of --center, on the centers that its pattern names. */
+Verdict estimate_gate_center(const Estimate *estimate, const char *pattern, IdList named,
+                             const EstimateRules *rules, Arena *arena);
 void estimate_describe_share(const ShareEstimate *share, Text *out); /* 12.4% (11.9% to 13.0%) */
 bool estimate_has_generated_code(const Trace *trace);                /* IL2CPP's */

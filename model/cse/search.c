@@ -219,7 +219,8 @@ static void judge(const CseResults *results, const CseBenchmark *benchmark, CseS
 
 CseStanding cse_standing(const CseResults *results, const CseBenchmark *benchmark, Arena *arena)
 {
-    CseStanding standing = {.best = cse_best(benchmark), .figures = {NAN, NAN, NAN, NAN, 0}};
+    CseStanding standing = {
+        .best = cse_best(benchmark), .figures = {NAN, NAN, NAN, NAN, 0}, .benchmark = benchmark};
     Text reason = {0};
     if (standing.best != NO_ID)
         standing.figures = cse_figures(benchmark, standing.best);

@@ -46,6 +46,7 @@ typedef struct {
     uint32_t best; /* or NO_ID */
     CseFigures figures;
     const char *reason; /* with the mask and the interval, but not the benchmark's name */
+    const CseBenchmark *benchmark;
 } CseStanding;
 
 CseStanding cse_standing(const CseResults *results, const CseBenchmark *benchmark, Arena *arena);

@@ -394,3 +394,9 @@ double pgo_similarity(const Profile *subject, const Profile *base)
     audit_free(&audit);
     return audit_similarity(&totals);
 }
+
+double audit_count_of(const AuditedMethod *method)
+{
+    const ProfileMethod *own = method->methods[SIDE_SUBJECT];
+    return own && own->record_count ? method->count : NAN;
+}

@@ -72,3 +72,5 @@ double audit_similarity_at_best(const AuditTotals *totals);
 /* Whether the two sides share too few of their own methods to be of one program. */
 bool audit_seems_unrelated(const AuditTotals *totals);
 double pgo_similarity(const Profile *subject, const Profile *base);
+
+double audit_count_of(const AuditedMethod *method); /* NaN unless the subject has data for it */

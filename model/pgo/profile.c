@@ -261,3 +261,11 @@ const char *profile_record_kind_name(uint32_t kind)
             return kinds[i].name;
     return NULL;
 }
+
+size_t profile_count_sites(const Profile *profile, const ProfileMethod *method)
+{
+    size_t sites = 0;
+    for (size_t i = 0; i < method->record_count; i++)
+        sites += record_is_histogram(profile_record(profile, method, i));
+    return sites;
+}

@@ -158,3 +158,6 @@ typedef struct {
 } Likely;
 
 Likely profile_likely(const Profile *profile, const ProfileRecord *record);
+
+size_t profile_count_sites(const Profile *profile,
+                           const ProfileMethod *method); /* its histograms */

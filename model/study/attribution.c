@@ -9,6 +9,8 @@ const char *attribution_decision_name(Status status)
     return status == STATUS_PASS ? "proceed" : status == STATUS_FAIL ? "negative" : "blocked";
 }
 
+#define ATTRIBUTION_DECISION "attribution.decision"
+
 static const char *describe_times(const Replicate *replicate, Arena *arena)
 {
     const ScopeRequest *scope = replicate->input->scope;
@@ -154,6 +156,18 @@ static void decide(const Evidence *evidence, Checklist *checklist)
     text_free(&reason);
 }
 
+/* The checklist is made from figures, and the verdict on the center may know of more. */
+static const char *doubt_beyond_checklist(const Evidence *evidence)
+{
+    const Workspace *workspace = evidence->workspace;
+    for (size_t i = 0; i < workspace->inputs.count; i++)
+        if (workspace->inputs.items[i]->unread_peer_problem)
+            return workspace->inputs.items[i]->unread_peer_problem;
+    return verdicts_status(evidence->on_center) == STATUS_INCONCLUSIVE
+               ? evidence->on_center->items[0].reason
+               : NULL;
+}
+
 bool attribution_decide(const Evidence *evidence, Checklist *checklist, Error *error)
 {
     Check *checks = checklist->checks;
@@ -173,6 +187,11 @@ bool attribution_decide(const Evidence *evidence, Checklist *checklist, Error *e
         !check_counter(evidence, &evidence->cell->memory, &checks[CHECK_MEMORY], error))
         return false;
     decide(evidence, checklist);
+    const char *doubt = doubt_beyond_checklist(evidence);
+    if (doubt && checklist->status == STATUS_PASS) {
+        checklist->status = STATUS_INCONCLUSIVE;
+        checklist->reason = doubt;
+    }
     return true;
 }
 
@@ -180,4 +199,30 @@ void checklist_free(Checklist *checklist)
 {
     for (size_t kind = 0; kind < CHECK_COUNT; kind++)
         ARRAY_FREE(checklist->checks[kind].notes);
+}
+
+Verdict attribution_gate(const Checklist *checklist, Arena *arena)
+{
+    return (Verdict){ATTRIBUTION_DECISION, checklist->status,
+                     arena_printf(arena, "%s: %s", attribution_decision_name(checklist->status),
+                                  checklist->reason)};
+}
+
+Verdict attribution_gate_matrix(const StudyGate *gate, const size_t *counts, Arena *arena)
+{
+    Status status = counts[STATUS_FAIL]           ? STATUS_FAIL
+                    : counts[STATUS_INCONCLUSIVE] ? STATUS_INCONCLUSIVE
+                                                  : STATUS_PASS;
+    if (gate->needs_one_cell)
+        status = counts[STATUS_PASS]           ? STATUS_PASS
+                 : counts[STATUS_INCONCLUSIVE] ? STATUS_INCONCLUSIVE
+                                               : STATUS_FAIL;
+    return (Verdict){
+        ATTRIBUTION_DECISION, status,
+        arena_printf(arena, "%s: of %s, %zu proceed, %zu negative, %zu blocked; %s must proceed%s",
+                     attribution_decision_name(status),
+                     show_counted((double)gate->cell_count, "cell").text, counts[STATUS_PASS],
+                     counts[STATUS_FAIL], counts[STATUS_INCONCLUSIVE],
+                     gate->needs_one_cell ? "one" : "all",
+                     counts[STATUS_PASS] ? "; a throughput gate must still follow" : "")};
 }

@@ -14,3 +14,7 @@ typedef struct {
 bool attribution_decide(const Evidence *evidence, Checklist *checklist, Error *error);
 void checklist_free(Checklist *checklist);
 const char *attribution_decision_name(Status status); /* proceed, negative or blocked */
+
+Verdict attribution_gate(const Checklist *checklist, Arena *arena);
+/* Of a gate with several cells, from how many of them have each status. */
+Verdict attribution_gate_matrix(const StudyGate *gate, const size_t *counts, Arena *arena);

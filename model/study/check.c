@@ -43,3 +43,9 @@ void check_note(Check *check, Arena *arena, const char *format, ...)
     ARRAY_PUSH(check->notes, arena_vprintf(arena, format, args));
     va_end(args);
 }
+
+Verdict check_verdict(const Check *check, CheckKind kind, Arena *arena)
+{
+    return (Verdict){arena_printf(arena, "attribution.%s", check_name(kind)), check->status,
+                     check->figures};
+}

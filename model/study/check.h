@@ -38,10 +38,12 @@ typedef struct {
     ShareEstimate share;
     EstimateRules rules;
     Arena *arena;
+    const Verdicts *on_center; /* what `clrlens cost --center` says of the cell */
 } Evidence;
 
 const char *check_name(CheckKind kind);
 const char *check_purpose(CheckKind kind);
+Verdict check_verdict(const Check *check, CheckKind kind, Arena *arena);
 PRINTF_LIKE(4, 5)
 void check_settle(Check *check, Arena *arena, Status status, const char *format, ...);
 PRINTF_LIKE(3, 4) void check_note(Check *check, Arena *arena, const char *format, ...);

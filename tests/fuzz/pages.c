@@ -80,7 +80,7 @@ static void check_verdicts(const Page *page)
     bool is_cut = false;
     for (size_t i = 0; i < page->inputs.count; i++)
         is_cut |= page->inputs.items[i].input->quality.truncated;
-    if (is_cut && page_status(page) == STATUS_PASS) {
+    if (is_cut && verdicts_status(&page->verdicts) == STATUS_PASS) {
         output_write_verdicts(page, stderr);
         require(false, "a cut input passes no gate");
     }

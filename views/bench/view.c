@@ -146,11 +146,6 @@ static bool expects_verdict(const Query *query)
            query_has(query, &accept);
 }
 
-static void leave_unjudged(Page *page, const char *reason)
-{
-    ARRAY_PUSH(page->verdicts, (Verdict){"bench.time", STATUS_INCONCLUSIVE, reason});
-}
-
 static bool build(Page *page, Error *error)
 {
     const Query *query = &page->query;
@@ -167,7 +162,7 @@ static bool build(Page *page, Error *error)
                   "BenchmarkDotNet.Artifacts/results.";
         /* For the overview, which goes on without this page. */
         if (state->base.inputs.count && !query->on_screen)
-            leave_unjudged(page, "only the baseline has benchmark results; give the new ones too");
+            ARRAY_PUSH(page->verdicts, bench_gate_lacking(SIDE_SUBJECT));
         return true;
     }
     if (!bench_mark_profile_updates(page, state, error))
@@ -181,7 +176,7 @@ static bool build(Page *page, Error *error)
     if (state->compares)
         run_gates(page, state);
     else if (expects_verdict(query))
-        leave_unjudged(page, "there is no baseline to compare with; give --base or --base-job");
+        ARRAY_PUSH(page->verdicts, bench_gate_lacking(SIDE_BASE));
     if (!state->base_job)
         page_warn_of_unused_base(page);
     return true;

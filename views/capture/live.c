@@ -146,14 +146,8 @@ Page *live_capture_page(const CaptureStatus *status, const char *path, const Que
     lines_add(&page->headline, TONE_QUIET, "Open it with: clrlens %s%s",
               path[0] == '-' ? "-- " : "", text_str(&counts));
     text_free(&counts);
-    if (*status->shortfall.message) {
-        const char *reason =
-            arena_printf(&page->arena, "%s%s", status->whole ? "" : "kept what arrived, but ",
-                         status->shortfall.message);
-        ARRAY_PUSH(
-            page->verdicts,
-            (Verdict){.id = "collect.complete", .status = STATUS_INCONCLUSIVE, .reason = reason});
-    }
+    if (*status->shortfall.message)
+        ARRAY_PUSH(page->verdicts, capture_gate_shortfall(status, &page->arena));
     add_warnings(page, status);
     return page;
 }

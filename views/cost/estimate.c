@@ -108,32 +108,18 @@ static void warn_of_samplers(Page *page, const Estimate *estimate)
 static void judge_named(Page *page, EstimateState *state)
 {
     const Estimate *estimate = &state->estimate;
-    Text reason = {0};
-    Status status = STATUS_INCONCLUSIVE;
-    if (state->named.count == 1)
-        text_printf(&reason, "%s ", estimate->centers.items[state->named.items[0]].center.name);
-    else
-        text_printf(&reason, "'%s' ", state->pattern);
-    if (state->named.count > 1) {
-        text_printf(&reason, "(%zu centers) ", state->named.count);
+    if (state->named.count > 1)
         page_warn(page, "cost.several-centers",
                   "'%s' matches %zu centers, which are added up; a whole name picks one",
                   state->pattern, state->named.count);
-    }
     for (size_t i = 0; i < state->named.count; i++)
         if (estimate->centers.items[state->named.items[i]].merges)
             page_warn(page, "cost.overloads",
                       "%s stands for several symbols that differ only in their hashes, which are "
                       "added up; MethodMap.tsv beside the symbols tells overloads apart",
                       estimate->centers.items[state->named.items[i]].center.name);
-    if (state->named.count || estimate_first_fault(estimate))
-        status = estimate_judge(estimate, &state->share, &state->rules, &reason);
-    else
-        text_add(&reason, "matches nothing that was sampled; it may have been inlined, so try its "
-                          "caller, or list the centers with --replicates");
-    ARRAY_PUSH(page->verdicts,
-               (Verdict){"cost.center", status, arena_strdup(&page->arena, text_str(&reason))});
-    text_free(&reason);
+    ARRAY_PUSH(page->verdicts, estimate_gate_center(estimate, state->pattern, state->named,
+                                                    &state->rules, &page->arena));
 }
 
 static size_t count_supported(const EstimateState *state)

@@ -15,7 +15,7 @@ static const Trace *trace_of(const Page *page)
 
 static const char *identity(const Page *page, RowId row, Text *scratch)
 {
-    input_describe_process(trace_of(page), (uint32_t)row, scratch);
+    trace_describe_process(trace_of(page), (uint32_t)row, scratch);
     return text_str(scratch);
 }
 
@@ -54,7 +54,7 @@ static Cell get_command_line(const Page *page, RowId row, Text *scratch)
 
 static Cell get_runtime(const Page *page, RowId row, Text *scratch)
 {
-    input_describe_process_runtime(trace_of(page), (uint32_t)row, scratch);
+    trace_describe_process_runtime(trace_of(page), (uint32_t)row, scratch);
     return cell_text(text_str(scratch));
 }
 

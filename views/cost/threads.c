@@ -20,7 +20,7 @@ static const Process *process_of(const Page *page, RowId row)
 
 static const char *identity(const Page *page, RowId row, Text *scratch)
 {
-    input_describe_thread(trace_of(page), (uint32_t)row, scratch);
+    trace_describe_thread(trace_of(page), (uint32_t)row, scratch);
     return text_str(scratch);
 }
 

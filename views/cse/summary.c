@@ -1,6 +1,7 @@
 /* The headline, the verdicts and the warnings of the CSE view. */
 #include <math.h>
 
+#include "model/cse/gates.h"
 #include "views/cse/state.h"
 
 static size_t count_standing(const CseViewState *state, CseStandingKind kind)
@@ -128,95 +129,16 @@ static void describe_several(Page *page, const CseViewState *state)
     }
 }
 
-typedef Status (*Judge)(const CseViewState *state, const Searched *search);
-
-static Status judge_win(const CseViewState *state, const Searched *search)
+static void add_verdicts(Page *page, const CseViewState *state)
 {
-    return search->standing.kind == STANDING_WIN      ? STATUS_PASS
-           : search->standing.kind == STANDING_NO_WIN ? STATUS_FAIL
-                                                      : STATUS_INCONCLUSIVE;
-}
-
-/* Of the tables, only the reference search can be replayed to see what is left. */
-static bool table_has_ended(const CseResults *results, const CseBenchmark *benchmark)
-{
-    enum { MOST_REFERENCE_ROWS = 257 };
-    size_t queued = cse_count(benchmark, CSE_QUEUED);
-    return results->from_reference &&
-           (!queued || benchmark->experiments.count - queued >= MOST_REFERENCE_ROWS);
-}
-
-/* A suite often has benchmarks with no hot method, but one of them must have been searched. */
-static Status judge_end(const CseViewState *state, const Searched *search)
-{
-    CseStandingKind kind = search->standing.kind;
-    bool has_ended = kind == STANDING_WIN || kind == STANDING_NO_WIN;
-    if (kind == STANDING_SKIPPED)
-        has_ended = count_standing(state, STANDING_SKIPPED) < state->count;
-    if (kind == STANDING_UNSURE)
-        has_ended =
-            search->standing.best != NO_ID &&
-            (!state->results->from_table || table_has_ended(state->results, search->benchmark));
-    return has_ended ? STATUS_PASS : STATUS_INCONCLUSIVE;
-}
-
-/* A run builds the benchmarks before it can tell whether the earlier results still hold. */
-static const char *doubt_of_run(Page *page, const CseResults *results)
-{
-    for (size_t i = 0; i < results->benchmarks.count; i++)
-        if (cse_next_step(results->benchmarks.items[i], results->budget).kind != STEP_NONE)
-            return NULL;
-    if (results->failure)
-        return arena_printf(&page->arena,
-                            "the last run ended early, so the results may be of an older build: %s",
-                            results->failure);
-    return results->live ? "a run is under way, and may yet replace these results; ask when it ends"
-                         : NULL;
-}
-
-/* The reason tells of the benchmarks that decide the status. */
-static void add_verdict(Page *page, const char *id, Judge judge)
-{
-    enum { NAMED = 5 };
-    const CseViewState *state = cse_state(page);
-    const char *doubt = doubt_of_run(page, state->results);
-    if (doubt && state->count) {
-        ARRAY_PUSH(page->verdicts, (Verdict){id, STATUS_INCONCLUSIVE, doubt});
-        return;
-    }
-    Status status = state->count ? STATUS_PASS : STATUS_INCONCLUSIVE;
-    for (size_t i = 0; i < state->count; i++) {
-        Status own = judge(state, &state->searches[i]);
-        status = MAX(status, own);
-    }
-    Text reason = {0};
-    size_t deciding = 0;
-    for (size_t i = 0; i < state->count; i++) {
-        const Searched *search = &state->searches[i];
-        if (judge(state, search) != status || deciding++ >= NAMED)
-            continue;
-        text_separate(&reason, "; ");
-        text_printf(&reason, "%s: %s: %s", search->benchmark->name,
-                    cse_standing_name(search->standing.kind), search->standing.reason);
-        if (state->results->from_reference && cse_count(search->benchmark, CSE_QUEUED))
-            text_printf(
-                &reason, ", with %s left to try",
-                show_counted((double)cse_count(search->benchmark, CSE_QUEUED), "mask").text);
-    }
-    if (deciding > NAMED)
-        text_printf(&reason, "; and %zu more", deciding - NAMED);
-    ARRAY_PUSH(page->verdicts, (Verdict){id, status,
-                                         deciding ? arena_strdup(&page->arena, text_str(&reason))
-                                                  : "no benchmark has been searched"});
-    text_free(&reason);
-}
-
-static void add_verdicts(Page *page)
-{
+    CseStanding *standings = arena_alloc(&page->arena, state->count * sizeof *standings);
+    for (size_t i = 0; i < state->count; i++)
+        standings[i] = state->searches[i].standing;
+    CseJudged judged = {state->results, standings, state->count};
     if (query_has(&page->query, &OPTION_REQUIRE_WIN))
-        add_verdict(page, "cse.require-win", judge_win);
+        ARRAY_PUSH(page->verdicts, cse_gate_win(&judged, &page->arena));
     if (query_has(&page->query, &OPTION_REQUIRE_FINISHED))
-        add_verdict(page, "cse.require-finished", judge_end);
+        ARRAY_PUSH(page->verdicts, cse_gate_finished(&judged, &page->arena));
 }
 
 static bool ran_other_code(const CseExperiment *experiment)
@@ -294,7 +216,7 @@ void cse_summarise_page(Page *page)
         page->lead_lines = page->headline.lines.count;
     if (!query_has(&page->query, &OPTION_CSE_DIFF))
         describe_counts(page, state);
-    add_verdicts(page);
+    add_verdicts(page, state);
     add_findings(page, state);
     if (results->failure)
         page_warn(page, "cse.run-failed", "the last run ended early: %s", results->failure);

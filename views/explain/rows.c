@@ -58,10 +58,9 @@ static void describe_certainty(const ExplainRow *row, Lines *out)
                        "its branches and receivers; record with --profile pgo too");
 }
 
-static void detail(const Page *page, RowId id, Lines *out)
+void explain_describe_row(const ExplainRow *row, Lines *out)
 {
-    const ExplainRow *row = row_of(page, id);
-    const Difference *difference = difference_of(page, id);
+    const Difference *difference = &row->blame->difference;
     const Explanation *explanation = &row->contest->explanation;
     Text text = {0};
     if (*row->contest->name) {
@@ -70,7 +69,6 @@ static void detail(const Page *page, RowId id, Lines *out)
         text_add(&text, ". ");
     }
     explain_add_sentence(row, &text);
-    lines_add(out, TONE_STRONG, "%s", method_of(page, id)->name);
     lines_add(out, TONE_PLAIN, "%s", text_str(&text));
     text_free(&text);
     describe_certainty(row, out);
@@ -81,6 +79,12 @@ static void detail(const Page *page, RowId id, Lines *out)
                    show_share(difference->shares[SIDE_SUBJECT]).text,
                    show_count(round(explanation->ledger.count[SIDE_SUBJECT])).text);
     lines_extend(out, TONE_PLAIN, chance < 1e-9 ? "p < 1e-9" : "p = %.1g", chance);
+}
+
+static void detail(const Page *page, RowId row, Lines *out)
+{
+    lines_add(out, TONE_STRONG, "%s", method_of(page, row)->name);
+    explain_describe_row(row_of(page, row), out);
 }
 
 static Cell get_name(const Page *page, RowId row, Text *scratch)
@@ -235,9 +239,25 @@ static void sort_contests(Page *page, ExplainState *state)
     free(order);
 }
 
-void explain_list_rows(Page *page, ExplainState *state)
+static void free_state(void *pointer)
 {
-    static const RowSource rows = {children, identity, .detail = detail, .open = open_method};
+    ExplainState *state = pointer;
+    for (size_t i = 0; i < state->contests.count; i++)
+        explanation_free(&state->contests.items[i]->explanation);
+    ARRAY_FREE(state->contests);
+    ARRAY_FREE(state->rows);
+}
+
+ExplainState *explain_compute(Page *page, Error *error)
+{
+    ExplainState *state = page_new_state(page, sizeof *state, free_state);
+    if (!explain_find_contests(page, state, error))
+        return NULL;
+    if (!state->contests.count)
+        return state;
+    Contest *first = state->contests.items[0];
+    if (state->contests.count == 1 && !first->benchmark)
+        first->name = first->short_name = "";
     sort_contests(page, state);
     Text text = {0};
     for (size_t i = 0; i < state->contests.count; i++) {
@@ -254,6 +274,12 @@ void explain_list_rows(Page *page, ExplainState *state)
         }
     }
     text_free(&text);
+    return state;
+}
+
+void explain_list_rows(Page *page, const ExplainState *state)
+{
+    static const RowSource rows = {children, identity, .detail = detail, .open = open_method};
     add_columns(page, state);
     page->rows = &rows;
     page->names_methods = state->contests.count == 1;

@@ -1,22 +1,9 @@
 /* What the parts of the explain view share. */
 #pragma once
 
-#include "model/bench/compare.h"
 #include "model/core/number.h"
-#include "model/explain/explain.h"
+#include "model/explain/contest.h"
 #include "views/page/inputs.h"
-
-/* One program or benchmark, on both sides. */
-typedef struct {
-    const char *name;       /* "" for the only program */
-    const char *short_name; /* for people */
-    const char *benchmark;  /* the value of --benchmark that opens it; NULL for a program */
-    bool is_timed;
-    BenchJudgement timing;
-    double base_ns; /* for one operation */
-    bool is_traced; /* on both sides; without that there is no explanation */
-    Explanation explanation;
-} Contest;
 
 typedef struct {
     const Contest *contest;
@@ -26,7 +13,7 @@ typedef struct {
 } ExplainRow;
 
 typedef struct {
-    ARRAY(Contest *) contests;
+    Contests contests;
     ARRAY(ExplainRow) rows;
 } ExplainState;
 
@@ -35,12 +22,6 @@ extern const Option OPTION_EXPLAIN_BENCHMARK;
 static inline const Suspect *row_suspect(const ExplainRow *row, SuspectId id)
 {
     return &row->contest->explanation.ledger.suspects.items[id];
-}
-
-static inline bool contest_has_changed(const Contest *contest)
-{
-    return contest->explanation.blames.count ||
-           (contest->is_timed && contest->timing.change < BENCH_UNSURE);
 }
 
 /* sides.c: pairs the inputs, lists them on the page, and explains each pair. */
@@ -53,11 +34,10 @@ void explain_add_sentence(const ExplainRow *row, Text *out); /* "24 points are i
 Shown explain_show_points(double fraction);                  /* +24 */
 
 /* rows.c */
-void explain_list_rows(Page *page, ExplainState *state);
+ExplainState *explain_compute(Page *page, Error *error); /* the page's state; NULL on failure */
+void explain_list_rows(Page *page, const ExplainState *state);
+void explain_describe_row(const ExplainRow *row, Lines *out);
 bool explain_open_tree(const Page *page, RowId id, Jump *jump, Text *message);
-
-/* gate.c */
-Verdict explain_judge_cause(Page *page, const ExplainState *state, const char *wanted);
 
 /* summary.c: the headline, the facts and the findings. */
 void explain_summarise(Page *page, const ExplainState *state);

@@ -1,5 +1,6 @@
 #include "views/explain/view.h"
 
+#include "model/explain/gate.h"
 #include "views/bench/view.h"
 #include "views/explain/state.h"
 
@@ -10,19 +11,34 @@ static const Option require_cause = {"require-cause",
                                      .choices = "tier|profile|work|new",
                                      .gate = true};
 
-static void free_state(void *pointer)
+static void run_gate(Page *page, const ExplainState *state, const char *cause)
 {
-    ExplainState *state = pointer;
-    for (size_t i = 0; i < state->contests.count; i++)
-        explanation_free(&state->contests.items[i]->explanation);
-    ARRAY_FREE(state->contests);
-    ARRAY_FREE(state->rows);
+    const Input **inputs = arena_alloc(&page->arena, page->inputs.count * sizeof *inputs);
+    for (size_t i = 0; i < page->inputs.count; i++)
+        inputs[i] = page->inputs.items[i].input;
+    CauseEvidence evidence = {{inputs, page->inputs.count},
+                              &state->contests,
+                              query_has(&page->query, &OPTION_FILTER),
+                              .has_blames = state->rows.count > 0};
+    RowIds rows = {0};
+    Text sentence = {0};
+    page_children(page, ROOT_ROW, &rows);
+    if (rows.count) {
+        const ExplainRow *first = &state->rows.items[rows.items[0]];
+        explain_add_sentence(first, &sentence);
+        evidence.explanation = &first->contest->explanation;
+        evidence.blame = first->blame;
+        evidence.sentence = text_str(&sentence);
+    }
+    ARRAY_PUSH(page->verdicts, explain_gate_cause(&evidence, cause, &page->arena));
+    text_free(&sentence);
+    ARRAY_FREE(rows);
 }
 
 static bool build(Page *page, Error *error)
 {
-    ExplainState *state = page_new_state(page, sizeof *state, free_state);
-    if (!explain_find_contests(page, state, error))
+    const ExplainState *state = explain_compute(page, error);
+    if (!state)
         return false;
     if (!state->contests.count) {
         page->lacks_input = true;
@@ -34,14 +50,11 @@ static bool build(Page *page, Error *error)
                   "the explorer, press b on an input of the overview.";
         return true;
     }
-    Contest *first = state->contests.items[0];
-    if (state->contests.count == 1 && !first->benchmark)
-        first->name = first->short_name = "";
     explain_list_rows(page, state);
     explain_summarise(page, state);
     const char *cause = query_text(&page->query, &require_cause);
     if (cause)
-        ARRAY_PUSH(page->verdicts, explain_judge_cause(page, state, cause));
+        run_gate(page, state, cause);
     return true;
 }
 

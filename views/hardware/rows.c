@@ -55,7 +55,7 @@ static void add_threads(Page *page, HardwareState *state, const Scope *scope)
         if (!has_events(state, sums))
             continue;
         text_clear(&name);
-        input_describe_thread(trace, i, &name);
+        trace_describe_thread(trace, i, &name);
         ARRAY_PUSH(state->rows, (HardwareRow){arena_strdup(&page->arena, text_str(&name)),
                                               .sums = sums, .thread = i});
     }

@@ -124,9 +124,9 @@ static void summarise(Page *page, const HarnessState *state)
                    plan->candidate->name, plan->baseline->name,
                    show_counted((double)plan->launches, "launch").text);
     summarise_coverage(page, candidate);
-    page_add_finding(page, page_status_tone(page_status(page)), "%s: %s against %s: %s", plan->name,
-                     plan->candidate->name, plan->baseline->name,
-                     page_status_name(page_status(page)))
+    page_add_finding(page, page_status_tone(verdicts_status(&page->verdicts)),
+                     "%s: %s against %s: %s", plan->name, plan->candidate->name,
+                     plan->baseline->name, status_name(verdicts_status(&page->verdicts)))
         ->select = plan->candidate->name;
 }
 

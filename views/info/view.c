@@ -77,7 +77,7 @@ static void describe_machine(const Trace *trace, Lines *out)
     if (trace->focus == NO_ID)
         return;
     Text name = {0};
-    input_describe_process(trace, trace->focus, &name);
+    trace_describe_process(trace, trace->focus, &name);
     lines_add_fact(out, "Process", "%s by default; `cost --processes` lists all", text_str(&name));
     text_free(&name);
 }
@@ -137,7 +137,7 @@ static void describe_trace(const Input *input, Lines *out)
     const Trace *trace = input->trace;
     const RuntimeEvidence *evidence = &trace->evidence;
     Text runtime = {0};
-    input_describe_runtime(trace, &runtime);
+    trace_describe_runtime(trace, &runtime);
     if (trace->pointer_size) {
         text_separate(&runtime, ", ");
         text_printf(&runtime, "%u-byte pointers", trace->pointer_size);
@@ -229,7 +229,7 @@ static Cell get_cut_at(const Page *page, RowId row, Text *scratch)
 static Cell get_runtime(const Page *page, RowId row, Text *scratch)
 {
     if (input_of(page, row)->trace)
-        input_describe_runtime(input_of(page, row)->trace, scratch);
+        trace_describe_runtime(input_of(page, row)->trace, scratch);
     return cell_text(text_str(scratch));
 }
 

@@ -44,7 +44,7 @@ typedef struct {
 typedef struct {
     ARRAY(MethodTarget) targets;
     ARRAY(Part) parts;
-    ARRAY(Page *) consulted; /* of the other panes */
+    ARRAY(Page *) worksheets; /* without rows; their states hold the figures of other subjects */
 } MethodState;
 
 /* targets.c */
@@ -70,8 +70,8 @@ Part *method_add_part(Page *page, const MethodTarget *target, const char *key, c
 /* traces.c: code, cost, callers, callees and benchmarks. */
 bool method_add_trace_parts(Page *page, const MethodTarget *target, Error *error);
 
-/* panes.c: what the other panes say of it. */
-bool method_consult_panes(Page *page, MethodState *state, Error *error);
+/* subjects.c: explanations, profiles and CSE searches. */
+bool method_compute_subjects(Page *page, MethodState *state, Error *error);
 void method_add_changes(Page *page, const MethodTarget *target);
 void method_add_profiles(Page *page, const MethodTarget *target);
 void method_add_searches(Page *page, const MethodTarget *target);

@@ -22,11 +22,11 @@ static void free_state(void *pointer)
         lines_free(&state->parts.items[i].detail);
     for (size_t i = 0; i < state->targets.count; i++)
         ARRAY_FREE(state->targets.items[i].family);
-    for (size_t i = 0; i < state->consulted.count; i++)
-        page_free(state->consulted.items[i]);
+    for (size_t i = 0; i < state->worksheets.count; i++)
+        page_free(state->worksheets.items[i]);
     ARRAY_FREE(state->parts);
     ARRAY_FREE(state->targets);
-    ARRAY_FREE(state->consulted);
+    ARRAY_FREE(state->worksheets);
 }
 
 /* So that the method is what is copied, and what follows the user to the next pane. */
@@ -213,7 +213,7 @@ static bool build(Page *page, Error *error)
         return error_set(error, "no method is named; press Enter on one in any pane");
     MethodState *state = page_new_state(page, sizeof *state, free_state);
     method_find_targets(page, state, pattern);
-    if (state->targets.count && !method_consult_panes(page, state, error))
+    if (state->targets.count && !method_compute_subjects(page, state, error))
         return false;
     for (size_t i = 0; i < state->targets.count; i++)
         if (!add_target(page, &state->targets.items[i], state->targets.count == 1, error))

@@ -98,7 +98,7 @@ static void add_verdict(const Outline *outline, size_t index, Text *out)
 {
     const Verdict *verdict = &outline->page->verdicts.items[index];
     add_member(out, "id", cell_text(verdict->id));
-    add_member(out, "status", cell_text(page_status_name(verdict->status)));
+    add_member(out, "status", cell_text(status_name(verdict->status)));
     add_member(out, "reason", cell_text(verdict->reason));
 }
 
@@ -129,7 +129,7 @@ void json_write(const Outline *outline, FILE *out)
 {
     const Page *page = outline->page;
     fprintf(out, "{\"schema\": %d, \"command\": \"%s\", \"status\": \"%s\"", SCHEMA_VERSION,
-            page->view->command, page_status_name(page_status(page)));
+            page->view->command, status_name(verdicts_status(&page->verdicts)));
     write_list(outline, "inputs", page->inputs.count, add_input, out);
     Text summary = {0};
     text_add(&summary, ",\n \"summary\": {");

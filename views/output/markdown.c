@@ -78,7 +78,7 @@ void markdown_write(const Outline *outline, FILE *out)
     fputs("\n\n", out);
     for (size_t i = 0; i < page->verdicts.count; i++) {
         const Verdict *verdict = &page->verdicts.items[i];
-        fprintf(out, "**%s** `%s` ", page_status_name(verdict->status), verdict->id);
+        fprintf(out, "**%s** `%s` ", status_name(verdict->status), verdict->id);
         write_escaped(slice_of(verdict->reason), out);
         fputs("\n\n", out);
     }

@@ -1,7 +1,7 @@
 /* Names inputs, and chooses among them. Several are never pooled silently. */
 #pragma once
 
-#include "model/trace/scope.h"
+#include "model/trace/describe.h"
 #include "views/page/page.h"
 
 typedef bool (*InputTest)(const Input *input);
@@ -41,9 +41,3 @@ bool input_list_has(const InputList *inputs, const Input *input);
 
 /* What the query asks for; where it is silent, what the input, which may be NULL, sets. */
 ScopeRequest input_scope_request(const Query *query, const Input *input);
-void input_describe_process(const Trace *trace, uint32_t process, Text *out); /* game (40) */
-void input_describe_thread(const Trace *trace, uint32_t thread, Text *out);
-void input_describe_processes(const Trace *trace, const Scope *scope, Text *out);
-void input_describe_process_runtime(const Trace *trace, uint32_t process, Text *out);
-/* Appends ".NET 10.0.12 Linux x64", or what is known of it. */
-void input_describe_runtime(const Trace *trace, Text *out);

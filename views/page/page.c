@@ -123,24 +123,6 @@ Finding *page_add_finding(Page *page, Tone tone, const char *format, ...)
     return &ARRAY_LAST(page->findings);
 }
 
-void page_withhold_passes(Page *page, const char *reason)
-{
-    for (size_t i = 0; i < page->verdicts.count; i++) {
-        Verdict *verdict = &page->verdicts.items[i];
-        if (verdict->status == STATUS_PASS)
-            *verdict =
-                (Verdict){verdict->id, STATUS_INCONCLUSIVE, arena_strdup(&page->arena, reason)};
-    }
-}
-
-Status page_status(const Page *page)
-{
-    Status status = STATUS_NONE;
-    for (size_t i = 0; i < page->verdicts.count; i++)
-        status = MAX(status, page->verdicts.items[i].status);
-    return status;
-}
-
 static Cell field_cell(const Page *page, const Field *field, RowId row, Text *scratch)
 {
     const char *record = field->record(page, row);
@@ -226,19 +208,14 @@ void jump_to(Jump *jump, const char *command, const char *select)
 }
 
 static const struct {
-    const char *name, *label;
+    const char *label;
     Tone tone;
 } statuses[] = {
-    [STATUS_NONE] = {"none", "NONE", TONE_QUIET},
-    [STATUS_PASS] = {"pass", "PASS", TONE_GOOD},
-    [STATUS_INCONCLUSIVE] = {"inconclusive", "INCONCLUSIVE", TONE_DOUBT},
-    [STATUS_FAIL] = {"fail", "FAIL", TONE_BAD},
+    [STATUS_NONE] = {"NONE", TONE_QUIET},
+    [STATUS_PASS] = {"PASS", TONE_GOOD},
+    [STATUS_INCONCLUSIVE] = {"INCONCLUSIVE", TONE_DOUBT},
+    [STATUS_FAIL] = {"FAIL", TONE_BAD},
 };
-
-const char *page_status_name(Status status)
-{
-    return statuses[status].name;
-}
 
 Tone page_status_tone(Status status)
 {

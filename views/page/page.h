@@ -105,7 +105,7 @@ struct Page {
     const char *subtitle;    /* about those inputs */
     ARRAY(Fact) summary;     /* for scripts */
     Lines headline;          /* the same for people; keep each line within 78 columns */
-    ARRAY(Verdict) verdicts;
+    Verdicts verdicts;
     Notes warnings;
     ARRAY(Finding) findings;
     size_t lead_lines;   /* how much of the headline the overview repeats */
@@ -154,8 +154,6 @@ void page_warn_unused(Page *page, const Option *option, const char *when);
 void page_drop_warnings(Page *page, bool (*is_beside_the_point)(const Note *note));
 /* The result is valid until the next finding is added. */
 PRINTF_LIKE(3, 4) Finding *page_add_finding(Page *page, Tone tone, const char *format, ...);
-Status page_status(const Page *page);
-void page_withhold_passes(Page *page, const char *reason); /* each becomes inconclusive */
 
 /* `scratch` is emptied first, and holds the cell's text afterwards. */
 Cell page_cell(const Page *page, const Column *column, RowId row, Text *scratch);
@@ -169,7 +167,6 @@ bool page_keeps_row(const Page *page, RowId row);
 /* Leads to the command's page without its own options, which might hide the row; gates stay. */
 void jump_to(Jump *jump, const char *command, const char *select);
 
-const char *page_status_name(Status status); /* as in JSON */
 Tone page_status_tone(Status status);
 const char *page_verdict_short_id(const Verdict *verdict); /* without its command */
 /* Adds a line such as "PASS  require-r2r Reader: all 3 ...". */

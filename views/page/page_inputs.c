@@ -37,7 +37,7 @@ static const char *subtitle_of(Page *page, const Sides *sides)
     } else if (trace) {
         text_add(&text, "  ");
         if (!trace->of_whole_machine)
-            input_describe_runtime(trace, &text);
+            trace_describe_runtime(trace, &text);
         text_truncate(&text, slice_trim(text_slice(&text)).len);
         if (trace->has_times)
             text_printf(&text, "  %s", show_duration((double)trace->duration).text);
@@ -131,7 +131,7 @@ static void name_processes(Page *page, const Trace *trace, const Scope *scope, b
         if (strcmp(page->summary.items[i].key, key) == 0)
             return;
     Text text = {0};
-    input_describe_processes(trace, scope, &text);
+    trace_describe_processes(trace, scope, &text);
     uint32_t sole = scope_sole_process(scope, trace);
     page_add_fact(page, key, cell_text(text_str(&text)));
     page_add_fact(page, as_base ? "base_pid" : "pid",

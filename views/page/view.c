@@ -51,8 +51,8 @@ static void allow_for_unread_files(Page *page)
         const char *problem = shown->input->unread_peer_problem;
         if (problem &&
             !query_has(&page->query, shown->as_base ? &OPTION_BASELINE : &OPTION_SUBJECT))
-            page_withhold_passes(page,
-                                 arena_printf(&page->arena, "%s%s",
+            verdicts_withhold_passes(
+                &page->verdicts, arena_printf(&page->arena, "%s%s",
                                               shown->as_base ? "the baseline's " : "", problem));
     }
 }

@@ -269,19 +269,16 @@ static Cell get_count(const Page *page, RowId row, Text *scratch)
                                        : NAN);
     if (!method)
         return cell_of(CELL_COUNT, group_of(page, row)->totals.counts);
-    bool has_data = method->methods[SIDE_SUBJECT] && method->methods[SIDE_SUBJECT]->record_count;
-    return cell_of(CELL_COUNT, has_data ? method->count : NAN);
+    return cell_of(CELL_COUNT, audit_count_of(method));
 }
 
 static Cell get_sites(const Page *page, RowId row, Text *scratch)
 {
-    const AuditedMethod *audited = method_of(page, row);
-    const ProfileMethod *method = audited ? audited->methods[SIDE_SUBJECT] : NULL;
+    const AuditedMethod *method = method_of(page, row);
     const Profile *profile = ((const PgoState *)page->state)->sides.subject->profile;
-    size_t sites = 0;
-    for (size_t i = 0; method && i < method->record_count; i++)
-        sites += record_is_histogram(profile_record(profile, method, i));
-    return or_blank(method ? cell_count(sites) : UNKNOWN_CELL);
+    return method && method->methods[SIDE_SUBJECT]
+               ? cell_count(profile_count_sites(profile, method->methods[SIDE_SUBJECT]))
+               : BLANK_CELL;
 }
 
 static Cell get_heat(const Page *page, RowId row, Text *scratch)

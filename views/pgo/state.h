@@ -31,6 +31,9 @@ typedef struct {
     ProfileHistory history;
 } PgoState;
 
+/* view.c: audits the profile that the query chooses, as the page's state. NULL on failure. */
+PgoState *pgo_compute(Page *page, Error *error);
+
 /* groups.c */
 void pgo_keep_methods(Page *page, PgoState *state);
 void pgo_group_types(Page *page, PgoState *state);

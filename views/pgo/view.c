@@ -39,6 +39,13 @@ static void free_state(void *pointer)
     history_free(&state->history);
 }
 
+static PgoState *new_state(Page *page)
+{
+    PgoState *state = page_new_state(page, sizeof *state, free_state);
+    *state = (PgoState){.listed_method = NO_ID, .collected = UNDATED, .built = UNDATED};
+    return state;
+}
+
 static bool check_options(const Page *page, Error *error)
 {
     const Query *query = &page->query;
@@ -123,7 +130,8 @@ static bool audit_subject(Page *page, PgoState *state, Error *error)
 {
     AssemblySet *current = NULL;
     AssemblySet *old = NULL;
-    if (!page_open_assemblies(page, &OPTION_ASSEMBLIES, &current, error) ||
+    if (!page_choose_sides(page, input_has_profile, "", &state->sides, error) ||
+        !page_open_assemblies(page, &OPTION_ASSEMBLIES, &current, error) ||
         !page_open_assemblies(page, &OPTION_OLD_ASSEMBLIES, &old, error))
         return false;
     const Input *baseline = state->sides.baseline;
@@ -136,6 +144,12 @@ static bool audit_subject(Page *page, PgoState *state, Error *error)
         return false;
     pgo_keep_methods(page, state);
     return true;
+}
+
+PgoState *pgo_compute(Page *page, Error *error)
+{
+    PgoState *state = new_state(page);
+    return check_options(page, error) && audit_subject(page, state, error) ? state : NULL;
 }
 
 static const Input *trace_without_profile(const Workspace *workspace, bool is_base)
@@ -187,8 +201,7 @@ static void explain_lack(Page *page, const PgoState *state)
 static bool build(Page *page, Error *error)
 {
     const Query *query = &page->query;
-    PgoState *state = page_new_state(page, sizeof *state, free_state);
-    *state = (PgoState){.listed_method = NO_ID, .collected = UNDATED, .built = UNDATED};
+    PgoState *state = new_state(page);
     Sides *sides = &state->sides;
     if (!check_options(page, error) ||
         !inputs_choose_sides(page->workspace, query, input_has_profile, sides, error))
@@ -199,8 +212,7 @@ static bool build(Page *page, Error *error)
     }
     bool lists_history = query_has(query, &OPTION_PGO_HISTORY) || !sides->subject;
     bool audits = sides->subject && (!lists_history || query_has_gate(query));
-    if (audits && (!page_choose_sides(page, input_has_profile, "", sides, error) ||
-                   !audit_subject(page, state, error)))
+    if (audits && !audit_subject(page, state, error))
         return false;
     const Input *lacking = trace_without_profile(page->workspace, true);
     if (lacking && !sides->baseline)

@@ -234,7 +234,7 @@ static void doubt_fractions(Page *page)
         const Setting *setting = &page->query.settings.items[i];
         Error doubt;
         if (!option_check_fraction(setting->option, setting->value, &doubt))
-            page_withhold_passes(page, doubt.message);
+            verdicts_withhold_passes(&page->verdicts, arena_strdup(&page->arena, doubt.message));
     }
 }
 

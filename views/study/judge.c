@@ -27,7 +27,7 @@ static StudyEntry *entry_at(const Page *page, RowId row)
 static RowId add_entry(Page *page, RowId parent, StudyEntryKind kind, const char *name)
 {
     StudyState *state = page->state;
-    StudyEntry entry = {kind, parent, .label = "", .name = name, .figures = ""};
+    StudyEntry entry = {kind, parent, .label = "", .name = name, .verdict.reason = ""};
     entry.value = entry.low = entry.high = NAN;
     if (parent != ROOT_ROW) {
         entry.gate = entry_at(page, parent)->gate;
@@ -42,8 +42,7 @@ static void settle(Page *page, RowId row, Verdict verdict)
 {
     StudyEntry *entry = entry_at(page, row);
     verdict.reason = keep(page, verdict.reason);
-    entry->status = verdict.status;
-    entry->figures = verdict.reason;
+    entry->verdict = verdict;
     ARRAY_PUSH(((StudyState *)page->state)->outcomes,
                (StudyOutcome){entry->gate->name, entry->label, verdict});
 }
@@ -67,12 +66,7 @@ static void require_verdict(Page *source, const StudyGate *gate)
     for (size_t i = 0; !source->verdicts.count && i < source->query.settings.count; i++) {
         const Option *option = source->query.settings.items[i].option;
         if (option->gate || option->kind == VALUE_PERCENT)
-            ARRAY_PUSH(source->verdicts,
-                       (Verdict){"study.unjudged", STATUS_INCONCLUSIVE,
-                                 arena_printf(&source->arena,
-                                              "it sets \"%s\", but gives no verdict; `clrlens %s "
-                                              "--help` says what one needs",
-                                              option->name, gate->command)});
+            ARRAY_PUSH(source->verdicts, study_gate_unjudged(gate, option->name, &source->arena));
     }
 }
 
@@ -85,10 +79,11 @@ static bool judge_view_gate(Page *page, RowId row, Arena *arena, Error *error)
     for (size_t i = 0; i < source->inputs.count; i++)
         ARRAY_PUSH(((StudyState *)page->state)->read, source->inputs.items[i].input->path);
     require_verdict(source, gate);
-    entry_at(page, row)->status = page_status(source);
+    entry_at(page, row)->verdict.status = verdicts_status(&source->verdicts);
     for (size_t i = 0; i < source->verdicts.count; i++) {
         Verdict verdict = source->verdicts.items[i];
-        verdict = (Verdict){keep(page, verdict.id), verdict.status, keep(page, verdict.reason)};
+        verdict.id = keep(page, verdict.id);
+        verdict.reason = keep(page, verdict.reason);
         settle(page, add_entry(page, row, ENTRY_VERDICT, page_verdict_short_id(&verdict)), verdict);
         give_verdict(page, gate, verdict);
         page_describe_verdict(&verdict, &entry_at(page, row)->detail);
@@ -112,33 +107,18 @@ static void keep_figures(StudyEntry *entry, const Check *check)
 
 static void list_checks(Page *page, RowId row, const Checklist *checklist)
 {
-    settle(
-        page, row,
-        (Verdict){"attribution.decision", checklist->status,
-                  arena_printf(&page->arena, "%s: %s", attribution_decision_name(checklist->status),
-                               checklist->reason)});
+    settle(page, row, attribution_gate(checklist, &page->arena));
     keep_figures(entry_at(page, row), &checklist->checks[CHECK_SHARE]);
     for (CheckKind kind = 0; kind < CHECK_COUNT; kind++) {
         const Check *check = &checklist->checks[kind];
         RowId line = add_entry(page, row, ENTRY_CHECK, check_name(kind));
-        settle(page, line,
-               (Verdict){arena_printf(&page->arena, "attribution.%s", check_name(kind)),
-                         check->status, check->figures});
+        settle(page, line, check_verdict(check, kind, &page->arena));
         StudyEntry *entry = entry_at(page, line);
         entry->check = kind;
         keep_figures(entry, check);
         for (size_t i = 0; i < check->notes.count; i++)
             lines_add(&entry->detail, TONE_PLAIN, "%s", keep(page, check->notes.items[i]));
     }
-}
-
-/* The checklist is made from the figures of a page, and not from its verdict. */
-static const char *doubt_beyond_checklist(const Page *source, const Workspace *workspace)
-{
-    for (size_t i = 0; i < workspace->inputs.count; i++)
-        if (workspace->inputs.items[i]->unread_peer_problem)
-            return workspace->inputs.items[i]->unread_peer_problem;
-    return page_status(source) == STATUS_INCONCLUSIVE ? source->verdicts.items[0].reason : NULL;
 }
 
 static bool judge_cell(Page *page, RowId row, const StudyCell *cell, Arena *arena, Error *error)
@@ -148,41 +128,18 @@ static bool judge_cell(Page *page, RowId row, const StudyCell *cell, Arena *aren
     if (!source)
         return false;
     const EstimateState *found = source->state;
-    Evidence evidence = {page->workspace, cell,         &found->estimate, found->pattern,
-                         found->named,    found->share, found->rules,     &page->arena};
+    Evidence evidence = {page->workspace, cell,         &found->estimate,
+                         found->pattern,  found->named, found->share,
+                         found->rules,    &page->arena, &source->verdicts};
     Checklist checklist = {0};
     bool ok = attribution_decide(&evidence, &checklist, error);
     ((StudyState *)page->state)->reads_all = true;
-    const char *doubt = doubt_beyond_checklist(source, page->workspace);
-    if (doubt && checklist.status == STATUS_PASS) {
-        checklist.status = STATUS_INCONCLUSIVE;
-        checklist.reason = doubt;
-    }
     if (ok)
         list_checks(page, row, &checklist);
     keep_warnings(page, source);
     checklist_free(&checklist);
     page_free(source);
     return ok;
-}
-
-static Verdict matrix_verdict(Page *page, const StudyGate *gate, const size_t *counts)
-{
-    Status status = counts[STATUS_FAIL]           ? STATUS_FAIL
-                    : counts[STATUS_INCONCLUSIVE] ? STATUS_INCONCLUSIVE
-                                                  : STATUS_PASS;
-    if (gate->needs_one_cell)
-        status = counts[STATUS_PASS]           ? STATUS_PASS
-                 : counts[STATUS_INCONCLUSIVE] ? STATUS_INCONCLUSIVE
-                                               : STATUS_FAIL;
-    return (Verdict){
-        "attribution.decision", status,
-        arena_printf(
-            &page->arena, "%s: of %s, %zu proceed, %zu negative, %zu blocked; %s must proceed%s",
-            attribution_decision_name(status), show_counted((double)gate->cell_count, "cell").text,
-            counts[STATUS_PASS], counts[STATUS_FAIL], counts[STATUS_INCONCLUSIVE],
-            gate->needs_one_cell ? "one" : "all",
-            counts[STATUS_PASS] ? "; a throughput gate must still follow" : "")};
 }
 
 static bool judge_matrix(Page *page, RowId row, Arena *arena, Error *error)
@@ -195,9 +152,9 @@ static bool judge_matrix(Page *page, RowId row, Arena *arena, Error *error)
         entry_at(page, cell)->label = label;
         if (!judge_cell(page, cell, &gate->cells[i], arena, error))
             return error_at(error, label);
-        counts[entry_at(page, cell)->status]++;
+        counts[entry_at(page, cell)->verdict.status]++;
     }
-    settle(page, row, matrix_verdict(page, gate, counts));
+    settle(page, row, attribution_gate_matrix(gate, counts, &page->arena));
     study_add_matrix(page->state, row, &entry_at(page, row)->detail);
     return true;
 }
@@ -211,8 +168,7 @@ static bool judge_gate(Page *page, const StudyGate *gate, Arena *arena, Error *e
     if (gate->cells->factors.count ? !judge_matrix(page, row, arena, error)
                                    : !judge_cell(page, row, gate->cells, arena, error))
         return false;
-    const StudyEntry *entry = entry_at(page, row);
-    give_verdict(page, gate, (Verdict){"attribution.decision", entry->status, entry->figures});
+    give_verdict(page, gate, entry_at(page, row)->verdict);
     return true;
 }
 

@@ -58,8 +58,8 @@ static void extend_square(const Grid *grid, NameId down, NameId across, Lines *o
     Text text = {0};
     if (entry)
         text_printf(&text, "%s %8s", isnan(entry->value) ? "" : show_share(entry->value).text,
-                    attribution_decision_name(entry->status));
-    extend_padded(out, entry ? page_status_tone(entry->status) : TONE_QUIET,
+                    attribution_decision_name(entry->verdict.status));
+    extend_padded(out, entry ? page_status_tone(entry->verdict.status) : TONE_QUIET,
                   entry ? text_str(&text) : "-", grid->cell_width, false);
     text_free(&text);
 }

@@ -23,8 +23,9 @@ static Cell get_status(const Page *page, RowId row, Text *scratch)
     };
     const StudyEntry *entry = entry_of(page, row);
     size_t kind = (entry->gate->cells ? 2U : 0) + (entry->kind >= ENTRY_CHECK);
-    return (Cell){CELL_TEXT, page_status_tone(entry->status),
-                  .text = page_status_name(entry->status), .shown = words[kind][entry->status]};
+    return (Cell){CELL_TEXT, page_status_tone(entry->verdict.status),
+                  .text = status_name(entry->verdict.status),
+                  .shown = words[kind][entry->verdict.status]};
 }
 
 static Cell get_line(const Page *page, RowId row, Text *scratch)
@@ -33,9 +34,9 @@ static Cell get_line(const Page *page, RowId row, Text *scratch)
     if (entry->kind == ENTRY_GATE)
         text_printf(scratch, "%s: %s", entry->name, entry->gate->hypothesis);
     else if (entry->kind == ENTRY_CELL)
-        text_printf(scratch, "%s:%s", entry->name, strchr(entry->figures, ' '));
+        text_printf(scratch, "%s:%s", entry->name, strchr(entry->verdict.reason, ' '));
     else
-        text_printf(scratch, "%-11s %s", entry->name, entry->figures);
+        text_printf(scratch, "%-11s %s", entry->name, entry->verdict.reason);
     return (Cell){CELL_TEXT, entry->kind == ENTRY_GATE ? TONE_STRONG : TONE_PLAIN,
                   .text = text_str(scratch)};
 }
@@ -54,7 +55,7 @@ static Cell get_kind(const Page *page, RowId row, Text *scratch)
 static Cell get_decision(const Page *page, RowId row, Text *scratch)
 {
     const StudyEntry *entry = entry_of(page, row);
-    return cell_text(is_decision(entry) ? attribution_decision_name(entry->status) : NULL);
+    return cell_text(is_decision(entry) ? attribution_decision_name(entry->verdict.status) : NULL);
 }
 
 static Cell get_hypothesis(const Page *page, RowId row, Text *scratch)
@@ -85,7 +86,7 @@ static bool is_minor(const Page *page, RowId row)
 {
     const StudyEntry *entry = entry_of(page, row);
     return !entry->gate->cells ||
-           (entry->kind == ENTRY_CELL && entry->status != STATUS_INCONCLUSIVE);
+           (entry->kind == ENTRY_CELL && entry->verdict.status != STATUS_INCONCLUSIVE);
 }
 
 static const char *identity(const Page *page, RowId row, Text *scratch)
@@ -100,8 +101,8 @@ static void detail(const Page *page, RowId row, Lines *out)
               entry->kind == ENTRY_CHECK ? check_purpose(entry->check) : entry->name);
     if (entry->kind == ENTRY_GATE)
         lines_add(out, TONE_PLAIN, "%s", entry->gate->hypothesis);
-    if (*entry->figures)
-        lines_add(out, page_status_tone(entry->status), "%s", entry->figures);
+    if (*entry->verdict.reason)
+        lines_add(out, page_status_tone(entry->verdict.status), "%s", entry->verdict.reason);
     lines_copy(out, &entry->detail, entry->detail.lines.count);
 }
 
@@ -135,7 +136,7 @@ void study_list_entries(Page *page)
          .help = "unsure and blocked are inconclusive; - does not apply, or is waived"},
         {"decision", .get = get_decision, .left = true},
         {"hypothesis", .get = get_hypothesis, .left = true},
-        {"reason", TEXT_FIELD(entry_of, figures)},
+        {"reason", TEXT_FIELD(entry_of, verdict.reason)},
         {"value", FIELD(CELL_NUMBER, entry_of, value)},
         {"low", FIELD(CELL_NUMBER, entry_of, low)},
         {"high", FIELD(CELL_NUMBER, entry_of, high)},

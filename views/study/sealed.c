@@ -58,7 +58,7 @@ Page *study_sealed_page(const SealedContents *contents, const char *path, const 
     page_add_fact(page, "path", cell_text(path));
     page_add_fact(page, "digest", cell_text(contents->digest));
     page_add_fact(page, "files", cell_count(contents->files.count));
-    page_add_fact(page, "study_status", cell_text(page_status_name(contents->status)));
+    page_add_fact(page, "study_status", cell_text(status_name(contents->status)));
     page_add_fact(page, "variables", cell_count(contents->variables.count));
     lines_add_fact(&page->headline, "Sealed", "%s, with %s", path,
                    show_counted((double)contents->files.count, "file").text);
@@ -66,7 +66,7 @@ Page *study_sealed_page(const SealedContents *contents, const char *path, const 
         lines_extend(&page->headline, TONE_DOUBT,
                      " and %s of plans; check those before you share it",
                      show_counted((double)contents->variables.count, "environment value").text);
-    lines_add_fact(&page->headline, "Status", "%s", page_status_name(contents->status));
+    lines_add_fact(&page->headline, "Status", "%s", status_name(contents->status));
     lines_add_fact(&page->headline, "Digest", "%s", contents->digest);
     for (size_t i = 0; i < contents->links_left_out.count; i++)
         page_warn(

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/study/attribution.h"
+#include "model/study/gates.h"
 #include "views/study/gates.h"
 
 typedef enum { ENTRY_GATE, ENTRY_CELL, ENTRY_CHECK, ENTRY_VERDICT } StudyEntryKind;
@@ -14,8 +15,7 @@ typedef struct {
     const StudyCell *cell; /* NULL for a matrix as a whole, and outside an attribution gate */
     const char *label;     /* of its cell, or "" */
     const char *name;
-    Status status;
-    const char *figures;
+    Verdict verdict; /* of a gate that a view judges, only the status */
     double value, low, high;
     CheckKind check;
     Lines detail; /* what its figures leave out */
@@ -30,8 +30,6 @@ typedef struct {
 
 /* Fills in the entries, the outcomes, the verdicts and the warnings. */
 bool study_judge(Page *page, Error *error);
-/* Adds the verdict on whether a bundle's outcomes are still those that it recorded. */
-void study_compare_with_record(Page *page, const BundleSeal *seal);
 /* The cells of the gate at this row, with the last factor across. */
 void study_add_matrix(const StudyState *state, RowId gate, Lines *out);
 void study_list_entries(Page *page);

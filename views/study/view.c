@@ -14,13 +14,10 @@ const StudyOutcomes *study_outcomes(const Page *page)
     return &((const StudyState *)page->state)->outcomes;
 }
 
-bool study_has_read(const Page *page, const Input *input)
+Strings study_paths_read(const Page *page)
 {
     const StudyState *state = page->state;
-    bool is_read = state->reads_all;
-    for (size_t i = 0; !is_read && i < state->read.count; i++)
-        is_read = strcmp(state->read.items[i], input->path) == 0;
-    return is_read;
+    return (Strings){state->read.items, state->reads_all ? 0 : state->read.count};
 }
 
 bool study_outcomes_agree(const Page *page, const Page *other)
@@ -66,12 +63,12 @@ static void summarise(Page *page, const Study *study)
         const StudyEntry *entry = &state->entries.items[row];
         if (entry->kind != ENTRY_GATE)
             continue;
-        counts[entry->status]++;
+        counts[entry->verdict.status]++;
         if (entry->gate->cells && !entry->cell)
             study_add_matrix(state, row, &page->headline);
-        page_add_finding(page, page_status_tone(entry->status), "%s: %s: %s", entry->name,
-                         entry->gate->cells ? attribution_decision_name(entry->status)
-                                            : page_status_name(entry->status),
+        page_add_finding(page, page_status_tone(entry->verdict.status), "%s: %s: %s", entry->name,
+                         entry->gate->cells ? attribution_decision_name(entry->verdict.status)
+                                            : status_name(entry->verdict.status),
                          entry->gate->hypothesis)
             ->select = entry->name;
     }
@@ -87,8 +84,10 @@ static void summarise(Page *page, const Study *study)
     page_add_fact(page, "inconclusive", cell_count(counts[STATUS_INCONCLUSIVE]));
     page_add_fact(page, "digest", cell_text(study->seal ? study->seal->digest : NULL));
     page_add_fact(page, "sealed_by", cell_text(study->seal ? study->seal->sealed_by : NULL));
-    if (!study->seal)
-        page_add_fact(page, "differences", UNKNOWN_CELL);
+    Replay replay = {&page->arena, .warnings = &page->warnings};
+    if (study->seal)
+        ARRAY_PUSH(page->verdicts, study_gate_replay(study->seal, &state->outcomes, &replay));
+    page_add_fact(page, "differences", study->seal ? cell_count(replay.differences) : UNKNOWN_CELL);
 }
 
 static bool build(Page *page, Error *error)
@@ -108,8 +107,6 @@ static bool build(Page *page, Error *error)
         if (workspace->inputs.items[i]->scope && !workspace->inputs.items[i]->lender)
             ARRAY_PUSH(page->inputs, (PageInput){workspace->inputs.items[i], false});
     summarise(page, study);
-    if (study->seal)
-        study_compare_with_record(page, study->seal);
     study_list_entries(page);
     return true;
 }

@@ -1,8 +1,8 @@
-/* Holds today's verdicts against those that a bundle recorded. */
+#include "model/study/gates.h"
+
 #include <string.h>
 
 #include "model/core/number.h"
-#include "views/study/state.h"
 
 static bool same_place(const StudyOutcome *a, const StudyOutcome *b)
 {
@@ -29,63 +29,68 @@ static const char *place_of(const StudyOutcome *outcome, Arena *arena)
                         *outcome->cell ? ": " : "", outcome->verdict.id);
 }
 
-typedef struct {
-    size_t count;
-    const char *first;
-} Differences;
-
-static void note_difference(Page *page, const StudyOutcome *then, const StudyOutcome *now,
-                            Differences *differences)
+static void note_difference(Replay *replay, const StudyOutcome *then, const StudyOutcome *now)
 {
-    const char *text = arena_printf(&page->arena, "%s was %s, and is now %s",
-                                    place_of(then ? then : now, &page->arena),
-                                    then ? page_status_name(then->verdict.status) : "absent",
-                                    now ? page_status_name(now->verdict.status) : "absent");
-    page_warn(page, "bundle.differs", "%s%s%s", text, then ? "; it read: " : "",
-              then ? then->verdict.reason : "");
-    if (differences->count++ == 0)
-        differences->first = text;
+    const char *text = arena_printf(replay->arena, "%s was %s, and is now %s",
+                                    place_of(then ? then : now, replay->arena),
+                                    then ? status_name(then->verdict.status) : "absent",
+                                    now ? status_name(now->verdict.status) : "absent");
+    ARRAY_PUSH(*replay->warnings,
+               (Note){"bundle.differs",
+                      arena_printf(replay->arena, "%s%s%s", text, then ? "; it read: " : "",
+                                   then ? then->verdict.reason : "")});
+    if (replay->differences++ == 0)
+        replay->first = text;
 }
 
-void study_compare_with_record(Page *page, const BundleSeal *seal)
+Verdict study_gate_replay(const BundleSeal *seal, const StudyOutcomes *outcomes, Replay *replay)
 {
-    const StudyOutcomes *outcomes = &((const StudyState *)page->state)->outcomes;
     bool *taken = xcalloc(outcomes->count, sizeof *taken);
-    Differences differences = {0};
     for (size_t i = 0; i < seal->recorded_count; i++) {
         const StudyOutcome *then = &seal->recorded[i];
         const StudyOutcome *now = take_partner(outcomes, taken, then);
         if (!now || now->verdict.status != then->verdict.status)
-            note_difference(page, then, now, &differences);
+            note_difference(replay, then, now);
         else if (strcmp(now->verdict.reason, then->verdict.reason) != 0)
-            page_warn(page, "bundle.reworded",
-                      "%s stands, with other words or figures; it read: %s",
-                      place_of(then, &page->arena), then->verdict.reason);
+            ARRAY_PUSH(*replay->warnings,
+                       (Note){"bundle.reworded",
+                              arena_printf(replay->arena,
+                                           "%s stands, with other words or figures; it read: %s",
+                                           place_of(then, replay->arena), then->verdict.reason)});
     }
     /* A later release may add a check. That changes nothing, so long as it holds. */
     for (size_t i = 0; i < outcomes->count; i++)
         if (!taken[i] && outcomes->items[i].verdict.status > STATUS_PASS)
-            note_difference(page, NULL, &outcomes->items[i], &differences);
+            note_difference(replay, NULL, &outcomes->items[i]);
     free(taken);
-    page_add_fact(page, "differences", cell_count(differences.count));
     Shown members = show_counted((double)seal->member_count, "member");
     Shown recorded = show_counted((double)seal->recorded_count, "recorded result");
     Verdict verdict = {"bundle.replay", STATUS_PASS,
-                       arena_printf(&page->arena, "%s intact; %s computed again, alike",
+                       arena_printf(replay->arena, "%s intact; %s computed again, alike",
                                     members.text, recorded.text)};
-    if (differences.count && strcmp(seal->sealed_by, SEALER) == 0) {
+    if (replay->differences && strcmp(seal->sealed_by, SEALER) == 0) {
         verdict.status = STATUS_FAIL;
-        verdict.reason = arena_printf(&page->arena, "%s intact, but %zu differ from the record: %s",
-                                      members.text, differences.count, differences.first);
-    } else if (differences.count) {
+        verdict.reason =
+            arena_printf(replay->arena, "%s intact, but %zu differ from the record: %s",
+                         members.text, replay->differences, replay->first);
+    } else if (replay->differences) {
         verdict.status = STATUS_INCONCLUSIVE;
         verdict.reason = arena_printf(
-            &page->arena,
+            replay->arena,
             "%s intact. It was sealed by %s, and the corrected rules of " SEALER
             " change %s: %s. CHANGELOG.md lists the corrections; seal the study again to record "
             "today's verdicts",
             members.text, *seal->sealed_by ? seal->sealed_by : "another release",
-            show_counted((double)differences.count, "verdict").text, differences.first);
+            show_counted((double)replay->differences, "verdict").text, replay->first);
     }
-    ARRAY_PUSH(page->verdicts, verdict);
+    return verdict;
+}
+
+Verdict study_gate_unjudged(const StudyGate *gate, const char *key, Arena *arena)
+{
+    return (Verdict){
+        "study.unjudged", STATUS_INCONCLUSIVE,
+        arena_printf(
+            arena, "it sets \"%s\", but gives no verdict; `clrlens %s --help` says what one needs",
+            key, gate->command)};
 }

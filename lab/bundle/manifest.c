@@ -1,8 +1,7 @@
-/* What a bundle records of its study: builds, intervals, the environment and the verdicts. */
-#include "cli/bundle/parts.h"
+#include "lab/bundle/manifest.h"
+
 #include "lab/bundle/layout.h"
-#include "views/page/inputs.h"
-#include "views/study/view.h"
+#include "model/trace/describe.h"
 
 static cJSON *made(cJSON *item)
 {
@@ -50,7 +49,7 @@ static void add_input(cJSON *item, const Input *input)
     const BenchReport *report = input->bench;
     Text runtime = {0};
     if (trace)
-        input_describe_runtime(trace, &runtime);
+        trace_describe_runtime(trace, &runtime);
     add_text(item, "name", input->name);
     add_text(item, "format", input->format);
     add_text(item, "build", input->build->path);
@@ -70,28 +69,28 @@ static void add_outcome(cJSON *item, const StudyOutcome *outcome)
     add_text(item, "gate", outcome->gate);
     add_text(item, "cell", outcome->cell);
     add_text(item, "id", outcome->verdict.id);
-    add_text(item, "status", page_status_name(outcome->verdict.status));
+    add_text(item, "status", status_name(outcome->verdict.status));
     add_text(item, "reason", outcome->verdict.reason);
 }
 
-cJSON *manifest_of(const Page *verdicts, const char *study_member)
+cJSON *bundle_manifest(const Workspace *workspace, const char *study_member, Status status,
+                       const StudyOutcomes *outcomes)
 {
-    const Workspace *workspace = verdicts->workspace;
     const Study *study = workspace->study;
     cJSON *manifest = made(cJSON_CreateObject());
     made(cJSON_AddNumberToObject(manifest, BUNDLE_KEY, BUNDLE_VERSION));
     add_text(manifest, "sealed_by", SEALER);
     add_text(manifest, "name", study->name);
     add_text(manifest, "study", study_member);
-    add_text(manifest, "status", page_status_name(page_status(verdicts)));
+    add_text(manifest, "status", status_name(status));
     cJSON *environment = made(cJSON_AddObjectToObject(manifest, "environment"));
     for (size_t i = 0; i < study->environment.count; i++)
         add_text(environment, study->environment.items[i].key, study->environment.items[i].value);
     cJSON *inputs = made(cJSON_AddArrayToObject(manifest, "inputs"));
     for (size_t i = 0; i < workspace->inputs.count; i++)
         add_input(add_object(inputs), workspace->inputs.items[i]);
-    cJSON *outcomes = made(cJSON_AddArrayToObject(manifest, "verdicts"));
-    for (size_t i = 0; i < study_outcomes(verdicts)->count; i++)
-        add_outcome(add_object(outcomes), &study_outcomes(verdicts)->items[i]);
+    cJSON *verdicts = made(cJSON_AddArrayToObject(manifest, "verdicts"));
+    for (size_t i = 0; i < outcomes->count; i++)
+        add_outcome(add_object(verdicts), &outcomes->items[i]);
     return manifest;
 }

@@ -1,26 +1,26 @@
-/* The verdict of --require-cause. */
+#include "model/explain/gate.h"
+
 #include <math.h>
 #include <string.h>
 
+#include "model/core/number.h"
 #include "model/trace/trust.h"
-#include "views/explain/state.h"
-#include "views/page/options.h"
 
-static const char *doubt_inputs(Page *page, const ExplainState *state)
+static const char *doubt_inputs(const CauseEvidence *evidence, Arena *arena)
 {
-    for (size_t i = 0; i < page->inputs.count; i++) {
-        const Input *input = page->inputs.items[i].input;
+    for (size_t i = 0; i < evidence->inputs.count; i++) {
+        const Input *input = evidence->inputs.items[i];
         if (quality_has_gaps(&input->quality))
             return arena_printf(
-                &page->arena,
+                arena,
                 "%s is cut short or lost events, so the first row may be wrong; record it again",
                 input->name);
     }
-    for (size_t i = 0; i < state->contests.count && !query_has(&page->query, &OPTION_FILTER); i++) {
-        const Contest *contest = state->contests.items[i];
-        if (state->rows.count && !contest->is_traced && contest_has_changed(contest))
+    for (size_t i = 0; i < evidence->contests->count && !evidence->is_filtered; i++) {
+        const Contest *contest = evidence->contests->items[i];
+        if (evidence->has_blames && !contest->is_traced && contest_has_changed(contest))
             return arena_printf(
-                &page->arena,
+                arena,
                 "%s changed and has no traces, so the first row may be wrong; trace "
                 "it, or choose with --benchmark",
                 contest->short_name);
@@ -28,7 +28,7 @@ static const char *doubt_inputs(Page *page, const ExplainState *state)
     return NULL;
 }
 
-static const char *doubt_runs(Page *page, const Explanation *explanation)
+static const char *doubt_runs(const Explanation *explanation, Arena *arena)
 {
     const Runs *runs = &explanation->ledger.runs;
     for (size_t i = 0; i < runs->count; i++) {
@@ -43,11 +43,10 @@ static const char *doubt_runs(Page *page, const Explanation *explanation)
             doubt = "it does not say how many samples it holds, so its noise is unknown; give two "
                     "or more traces a side";
         if (doubt)
-            return arena_printf(&page->arena, "%s: %s", input->name, doubt);
+            return arena_printf(arena, "%s: %s", input->name, doubt);
         for (const Run *other = runs->items; other < &runs->items[i]; other++)
             if (!measures_are_alike(trace->ranked, other->input->trace->ranked))
-                return arena_printf(&page->arena,
-                                    "%s measures %s, and %s measures %s; record both alike",
+                return arena_printf(arena, "%s measures %s, and %s measures %s; record both alike",
                                     other->input->name, measure_title(other->input->trace->ranked),
                                     input->name, measure_title(trace->ranked));
     }
@@ -70,50 +69,42 @@ static double unresolved_share(const Ledger *ledger, int side)
 }
 
 /* A method that lacks its name on one side looks new, or busier, on the other. */
-static const char *doubt_names(Page *page, const ExplainRow *row)
+static const char *doubt_names(const Ledger *ledger, const Blame *blame, Arena *arena)
 {
-    Why why = why_of(row->blame->ground);
-    const Ledger *ledger = &row->contest->explanation.ledger;
-    const double *shares = row->blame->difference.shares;
+    Why why = why_of(blame->ground);
+    const double *shares = blame->difference.shares;
     int light = shares[SIDE_BASE] < shares[SIDE_SUBJECT] ? SIDE_BASE : SIDE_SUBJECT;
     double more = unresolved_share(ledger, light) - unresolved_share(ledger, !light);
     if ((why != WHY_NEW && why != WHY_WORK) || more <= (shares[!light] - shares[light]) / 2)
         return NULL;
-    return arena_printf(&page->arena,
+    return arena_printf(arena,
                         "%s of the samples have no name %s, and may be those of the first row; "
                         "record both sides with symbols",
                         show_share(unresolved_share(ledger, light)).text,
                         light == SIDE_BASE ? "in the baseline" : "now");
 }
 
-static void judge_row(Page *page, const ExplainRow *row, const char *wanted, Verdict *verdict)
+static const char *doubt_of(const CauseEvidence *evidence, Arena *arena)
 {
-    const char *doubt = doubt_runs(page, &row->contest->explanation);
-    verdict->reason = doubt ? doubt : doubt_names(page, row);
-    if (verdict->reason)
-        return;
-    Why why = why_of(row->blame->ground);
-    if (why != WHY_UNKNOWN && row->blame->confidence > POSSIBLE)
-        verdict->status = strcmp(why_name(why), wanted) == 0 ? STATUS_PASS : STATUS_FAIL;
-    Text sentence = {0};
-    explain_add_sentence(row, &sentence);
-    verdict->reason = arena_printf(&page->arena, "%s, %s: %s", why_name(why),
-                                   confidence_name(row->blame->confidence), text_str(&sentence));
-    text_free(&sentence);
+    const char *doubt = doubt_inputs(evidence, arena);
+    if (!doubt && !evidence->blame)
+        return evidence->has_blames
+                   ? "none of the methods that changed matches --filter"
+                   : "no method changed beyond noise; record for longer, or more runs";
+    doubt = doubt ? doubt : doubt_runs(evidence->explanation, arena);
+    return doubt ? doubt : doubt_names(&evidence->explanation->ledger, evidence->blame, arena);
 }
 
-Verdict explain_judge_cause(Page *page, const ExplainState *state, const char *wanted)
+Verdict explain_gate_cause(const CauseEvidence *evidence, const char *wanted, Arena *arena)
 {
-    Verdict verdict = {"explain.require-cause", STATUS_INCONCLUSIVE, doubt_inputs(page, state)};
+    Verdict verdict = {"explain.require-cause", STATUS_INCONCLUSIVE, doubt_of(evidence, arena)};
     if (verdict.reason)
         return verdict;
-    verdict.reason = state->rows.count
-                         ? "none of the methods that changed matches --filter"
-                         : "no method changed beyond noise; record for longer, or more runs";
-    RowIds rows = {0};
-    page->rows->children(page, ROOT_ROW, &rows);
-    if (rows.count)
-        judge_row(page, &state->rows.items[rows.items[0]], wanted, &verdict);
-    ARRAY_FREE(rows);
+    const Blame *blame = evidence->blame;
+    Why why = why_of(blame->ground);
+    if (why != WHY_UNKNOWN && blame->confidence > POSSIBLE)
+        verdict.status = strcmp(why_name(why), wanted) == 0 ? STATUS_PASS : STATUS_FAIL;
+    verdict.reason = arena_printf(arena, "%s, %s: %s", why_name(why),
+                                  confidence_name(blame->confidence), evidence->sentence);
     return verdict;
 }

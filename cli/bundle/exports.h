@@ -1,4 +1,4 @@
-/* What goes into a bundle. The working folder is the study's. */
+/* Renders the pages of a study into its bundle. The working folder is the study's. */
 #pragma once
 
 #include "lab/bundle/writer.h"
@@ -6,5 +6,3 @@
 
 /* The pages, for those who have no clrlens. `verdicts` is the page of `clrlens check`. */
 bool bundle_seal_exports(BundleWriter *writer, const Page *verdicts, Error *error);
-/* All of the manifest but its members. */
-cJSON *manifest_of(const Page *verdicts, const char *study_member);
