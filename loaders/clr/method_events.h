@@ -13,6 +13,7 @@ typedef enum {
 
 enum {
     METHOD_FLAG_DYNAMIC = 0x1,
+    METHOD_FLAG_GENERIC = 0x2,
     METHOD_FLAG_JITTED = 0x8,
     METHOD_FLAG_STUB = 0x10,
     METHOD_FLAG_R2R_REJECTED = 0x40,

@@ -4,7 +4,7 @@
 #include "loaders/clr/mono_types.h"
 #include "model/core/sort.h"
 
-enum { MODULE_FLAG_NGEN = 0x2, MODULE_FLAG_R2R = 0x20 | 0x40 };
+enum { MODULE_FLAG_NGEN = 0x2, MODULE_FLAG_DYNAMIC = 0x4, MODULE_FLAG_R2R = 0x20 | 0x40 };
 
 /* Past this distance from an entry point, an address is more likely outside the image. */
 enum { LONGEST_R2R_BODY = 32 * 1024 };
@@ -65,6 +65,7 @@ static void replay_module(Replay *replay, const ModuleRecord *record)
     Module *module = &trace->modules.items[*current];
     module->build = record->build ? record->build : module->build;
     module->r2r |= (record->flags & MODULE_FLAG_R2R) != 0;
+    module->dynamic |= (record->flags & MODULE_FLAG_DYNAMIC) != 0;
     module->ngen |= (record->flags & MODULE_FLAG_NGEN) != 0;
 }
 
@@ -392,10 +393,13 @@ static void publish(Replay *replay, CodeMap *map)
         method.kind = is_stub(trace, draft->process, draft->flags) ? METHOD_STUB : METHOD_MANAGED;
         method.process = draft->process;
         method.module = draft->module == NO_ID ? 0 : trace->modules.items[draft->module].name;
+        method.module_number = draft->module + 1;
+        method.token = draft->token;
         method.failed_lookups = draft->failed_lookups;
         method.il_size = draft->il_size;
         method.r2r_rejected = draft->flags & METHOD_FLAG_R2R_REJECTED;
         method.dynamic = draft->flags & METHOD_FLAG_DYNAMIC;
+        method.generic = draft->flags & METHOD_FLAG_GENERIC;
         MethodId id = trace_add_method(trace, method);
         publish_code(replay, map, id, draft, &history);
         if (draft->thunk != NO_ID)

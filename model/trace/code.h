@@ -82,6 +82,8 @@ typedef struct {
     NameId raw_name; /* as the input spells it */
     NameId module;   /* assembly or image; 0 when unknown */
     uint32_t process;
+    uint32_t module_number;                /* among the trace's modules, from 1; 0 when unknown */
+    uint32_t token;                        /* of its definition there; 0 when unknown */
     VersionId first_version, last_version; /* NO_ID when no code is known */
     uint32_t first_thunk, thunk_count;     /* a run of the versions */
     uint32_t failed_lookups;               /* R2R lookups that found nothing */
@@ -90,6 +92,7 @@ typedef struct {
     uint8_t kind; /* MethodKind */
     bool r2r_rejected;
     bool dynamic;
+    bool generic; /* an instantiation of a generic method, or of a method of a generic type */
 } Method;
 
 typedef enum { CALL_FIRST, CALL_INLINED, CALL_NOT_INLINED } JitCallKind;

@@ -65,7 +65,7 @@ typedef struct {
     NameId name, path;
     uint32_t process;
     NameId build; /* the signature of its PDB; 0 when it has none */
-    bool r2r, ngen;
+    bool r2r, ngen, dynamic;
     int64_t loaded; /* or TIME_UNKNOWN */
 } Module;
 
@@ -203,6 +203,12 @@ bool trace_method_matches(const Trace *trace, const Method *method, const char *
 static inline const char *trace_text(const Trace *trace, NameId name)
 {
     return names_text(trace->names, name);
+}
+
+/* NULL when no event gives the method's module. */
+static inline const Module *trace_module_of(const Trace *trace, const Method *method)
+{
+    return method->module_number ? &trace->modules.items[method->module_number - 1] : NULL;
 }
 
 static inline Method *trace_method_of(const Trace *trace, VersionId version)

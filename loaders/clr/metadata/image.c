@@ -58,7 +58,7 @@ static bool is_index(char letter)
     return letter > '9' && letter != 's' && letter != 'g' && letter != 'b';
 }
 
-static Cursor at_address(const Image *image, uint32_t address)
+Cursor image_at_address(const Image *image, uint32_t address)
 {
     for (size_t at = 0; at < image->sections.len; at += SECTION_BYTES) {
         Cursor section = cursor_at(image->sections, at + 12);
@@ -70,23 +70,37 @@ static Cursor at_address(const Image *image, uint32_t address)
     return (Cursor){.failed = true};
 }
 
+Cursor image_directory(const Image *image, PeDirectory directory)
+{
+    Cursor entry = cursor_at(image->directories, 8 * (uint64_t)directory);
+    return image_take_range(image, &entry);
+}
+
+Cursor image_take_range(const Image *image, Cursor *entry)
+{
+    Cursor bytes = image_at_address(image, cursor_u32(entry));
+    return cursor_part(&bytes, cursor_u32(entry));
+}
+
 Cursor image_cli_header(Image *image, Slice file)
 {
-    enum { PE_OFFSET_AT = 0x3C, PE_SIGNATURE = 0x4550, PE32_PLUS = 0x20B, CLI_DIRECTORY = 14 };
+    enum { PE_OFFSET_AT = 0x3C, PE_SIGNATURE = 0x4550, PE32_PLUS = 0x20B };
     *image = (Image){.file = file};
     Cursor pe = cursor_at(file, PE_OFFSET_AT);
     pe = cursor_at(file, cursor_u32(&pe));
     if (!slice_starts(file, "MZ") || cursor_u32(&pe) != PE_SIGNATURE)
         return (Cursor){.failed = true};
-    cursor_u16(&pe); /* machine */
+    image->machine = cursor_u16(&pe);
     unsigned section_count = cursor_u16(&pe);
     cursor_take(&pe, 12);
     unsigned optional_size = cursor_u16(&pe);
     cursor_u16(&pe); /* characteristics */
     Cursor optional = cursor_part(&pe, optional_size);
     image->sections = cursor_slice(&pe, section_count * SECTION_BYTES);
-    cursor_take(&optional, (cursor_u16(&optional) == PE32_PLUS ? 110U : 94U) + 8 * CLI_DIRECTORY);
-    return at_address(image, cursor_u32(&optional));
+    cursor_take(&optional, cursor_u16(&optional) == PE32_PLUS ? 110U : 94U);
+    image->directories = cursor_slice(&optional, cursor_left(&optional));
+    Cursor entry = cursor_at(image->directories, 8 * (uint64_t)DIRECTORY_CLI);
+    return image_at_address(image, cursor_u32(&entry));
 }
 
 static unsigned column_size(const Image *image, char letter, unsigned wide_heaps)
@@ -133,22 +147,28 @@ static bool place_tables(Image *image, Cursor stream)
 
 bool image_open(Image *image, Slice file, Error *error)
 {
-    enum { METADATA_SIGNATURE = 0x424A5342 };
     Cursor header = image_cli_header(image, file);
     cursor_take(&header, 8);
-    Cursor root = at_address(image, cursor_u32(&header));
+    Cursor root = image_at_address(image, cursor_u32(&header));
     Slice metadata = cursor_slice(&root, cursor_u32(&header));
     if (header.failed)
         return error_set(error, "byte 0: not a managed assembly");
     if (root.failed)
         return error_set(error, "byte %zu: the file ends before its metadata does", file.len);
+    return image_open_metadata(image, metadata) ||
+           error_set(error, "byte %zu: the metadata is damaged",
+                     metadata.len ? (size_t)(metadata.data - file.data) : 0);
+}
 
-    root = cursor_at(metadata, 0);
+bool image_open_metadata(Image *image, Slice metadata)
+{
+    enum { METADATA_SIGNATURE = 0x424A5342 };
+    Cursor root = cursor_at(metadata, 0);
     bool has_signature = cursor_u32(&root) == METADATA_SIGNATURE;
     cursor_take(&root, 8);
     cursor_take(&root, (uint64_t)cursor_u32(&root) + 2); /* version and flags */
     Slice tables = {"", 0};
-    image->strings = image->user_strings = image->blobs = tables;
+    image->strings = image->user_strings = image->blobs = image->guids = tables;
     for (unsigned left = cursor_u16(&root); left && !root.failed; left--) {
         Cursor stream = cursor_at(metadata, cursor_u32(&root));
         Slice bytes = cursor_slice(&stream, cursor_u32(&root));
@@ -162,13 +182,30 @@ bool image_open(Image *image, Slice file, Error *error)
             image->strings = bytes;
         else if (slice_is(name, "#US"))
             image->user_strings = bytes;
+        else if (slice_is(name, "#GUID"))
+            image->guids = bytes;
         else if (slice_is(name, "#Blob"))
             image->blobs = bytes;
     }
-    if (has_signature && !root.failed && place_tables(image, cursor_at(tables, 0)))
-        return true;
-    return error_set(error, "byte %zu: the metadata is damaged",
-                     metadata.len ? (size_t)(metadata.data - file.data) : 0);
+    return has_signature && !root.failed && place_tables(image, cursor_at(tables, 0));
+}
+
+Cursor image_debug_entry(const Image *image, DebugEntry type)
+{
+    for (Cursor entries = image_directory(image, DIRECTORY_DEBUG); cursor_left(&entries);) {
+        cursor_take(&entries, 12); /* flags, time and version */
+        uint32_t found = cursor_u32(&entries);
+        uint32_t size = cursor_u32(&entries);
+        cursor_u32(&entries); /* address */
+        Cursor data = cursor_at(image->file, cursor_u32(&entries));
+        data = cursor_part(&data, size);
+        /* An R2R image names a PDB for its native code first. */
+        Slice bytes = cursor_slice(&(Cursor){data.data, .size = data.size}, data.size);
+        if (found == type && !data.failed &&
+            (type != DEBUG_PDB_ID || slice_find(bytes, ".ni.pdb") == bytes.len))
+            return data;
+    }
+    return (Cursor){.failed = true};
 }
 
 bool image_has_row(const Image *image, Token token)
@@ -266,6 +303,6 @@ static bool read_method_body(Cursor body, Arena *arena, MethodIl *il)
 
 bool image_method_body(const Image *image, Token method, Arena *arena, MethodIl *il)
 {
-    return read_method_body(at_address(image, image_cell(image, method, METHOD_DEF_RVA)), arena,
-                            il);
+    return read_method_body(image_at_address(image, image_cell(image, method, METHOD_DEF_RVA)),
+                            arena, il);
 }

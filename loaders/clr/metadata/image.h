@@ -35,6 +35,10 @@ enum { NESTED_INNER, NESTED_OUTER };
 enum { METHOD_SPEC_METHOD, METHOD_SPEC_ARGUMENTS };
 enum { MOST_COLUMNS = 9 };
 
+typedef enum { DIRECTORY_EXPORTS = 0, DIRECTORY_DEBUG = 6, DIRECTORY_CLI = 14 } PeDirectory;
+/* The first holds "RSDS", the GUID that is a Module's build, an age and the PDB's path. */
+typedef enum { DEBUG_PDB_ID = 2, DEBUG_EMBEDDED_PDB = 17 } DebugEntry;
+
 /* The table in the high byte, and the row, from 1, below it. */
 typedef uint32_t Token;
 
@@ -48,7 +52,8 @@ typedef struct {
 
 typedef struct {
     Slice file; /* borrowed */
-    Slice sections, strings, user_strings, blobs;
+    uint16_t machine;
+    Slice sections, directories, strings, user_strings, blobs, guids;
     MetadataTable tables[TABLE_COUNT];
 } Image;
 
@@ -70,6 +75,14 @@ static inline uint32_t token_row(Token token)
 /* The bytes from the CLI header on, for which the start of a file is enough. Failed if none. */
 Cursor image_cli_header(Image *image, Slice file);
 bool image_open(Image *image, Slice file, Error *error);
+/* Metadata alone, from its root on. The image must have no tables yet. */
+bool image_open_metadata(Image *image, Slice metadata);
+
+/* Each is failed when the file lacks those bytes. The first runs to the end of the file. */
+Cursor image_at_address(const Image *image, uint32_t address);
+Cursor image_take_range(const Image *image, Cursor *entry); /* an address, then a size */
+Cursor image_directory(const Image *image, PeDirectory directory);
+Cursor image_debug_entry(const Image *image, DebugEntry type);
 
 bool image_has_row(const Image *image, Token token);
 /* A coded index is given as a token. */
