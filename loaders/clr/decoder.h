@@ -9,7 +9,7 @@
 #define RUNDOWN_PROVIDER "Microsoft-Windows-DotNETRuntimeRundown"
 #define ANY_EVENT UINT32_MAX
 
-enum { OPCODE_START = 1, OPCODE_STOP = 2, ACTIVITY_ID_SIZE = 16 };
+enum { OPCODE_START = 1, OPCODE_STOP = 2 };
 
 typedef struct {
     NameId provider, name;

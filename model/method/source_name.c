@@ -1,5 +1,9 @@
 #include "model/method/source_name.h"
 
+#include <string.h>
+
+#include "model/core/array.h"
+
 /* Where the bracket at `open` closes, or the length. */
 static size_t closing_bracket(Slice text, size_t open)
 {
@@ -75,4 +79,56 @@ bool source_name_spell(Text *out, Slice name, NameParts parts, NameParts *source
     if (!origin.lambda && !origin.state_machine)
         text_add_slice(out, slice_from(name, parts.parameters));
     return true;
+}
+
+/* The length of the number that starts at `at`, if a generator gave it out; otherwise 0. */
+static size_t generated_number(Slice name, size_t at)
+{
+    static const struct {
+        const char *before, *characters, *after;
+        size_t least;
+    } numbers[] = {
+        {">b__", "0123456789_", "", 1},
+        {">d__", "0123456789", "", 1},
+        {">o__", "0123456789", "", 1},
+        {"|", "0123456789_", "", 1},
+        {"c__DisplayClass", "0123456789_", "", 1},
+        {"f__AnonymousType", "0123456789", "", 1},
+        {"_Lambda$__", "0123456789-", "", 1},
+        {"VB$StateMachine_", "0123456789", "_", 1},
+        {"@", "0123456789-", "", 1},
+        {"lambda_method", "0123456789", "", 1},
+        {"Regex", "0123456789", "_Scan", 1},
+        {"Regex", "0123456789", "_Try", 1},
+        {"Deserialize", "0123456789abcdef-", "", 36}, /* Dapper's, with a GUID */
+        {"ParamInfo", "0123456789abcdef-", "", 36},
+    };
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        if (!slice_ends(slice_until(name, at), numbers[i].before))
+            continue;
+        size_t end = at;
+        while (end < name.len && name.data[end] && strchr(numbers[i].characters, name.data[end]))
+            end++;
+        if (end - at >= numbers[i].least && slice_starts(slice_from(name, end), numbers[i].after))
+            return end - at;
+    }
+    return 0;
+}
+
+bool source_name_without_numbers(Text *out, Slice name)
+{
+    size_t kept = 0;
+    for (size_t at = 1; at < name.len; at++) {
+        /* Only a GUID can start with a letter, and it has its first dash 8 characters on. */
+        bool may_start = (name.data[at] >= '0' && name.data[at] <= '9') ||
+                         (at + 8 < name.len && name.data[at + 8] == '-');
+        size_t len = may_start ? generated_number(name, at) : 0;
+        if (!len)
+            continue;
+        text_add_slice(out, slice_from(slice_until(name, at), kept));
+        text_add_char(out, '*');
+        kept = at += len;
+    }
+    text_add_slice(out, slice_from(name, kept));
+    return kept != 0;
 }

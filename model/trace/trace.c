@@ -18,6 +18,7 @@ Trace *trace_new(Names *names)
     trace->ranked = trace_measure(trace, MEASURE_UNSTATED, NULL);
     trace->focus = NO_ID;
     stacks_init(&trace->stacks);
+    trace->activities = names_new();
     return trace;
 }
 
@@ -44,6 +45,7 @@ void trace_free(Trace *trace)
     heap_dumps_free(&trace->heap_dumps);
     native_code_free(&trace->native);
     stacks_free(&trace->stacks);
+    names_free(trace->activities);
     for (size_t i = 0; i < trace->measures.count; i++) {
         samples_free(&trace->measures.items[i]->samples);
         free(trace->measures.items[i]);
@@ -78,6 +80,11 @@ uint32_t trace_thread(Trace *trace, uint32_t process, uint64_t tid)
         if (thread->tid == tid && thread->process == process)
             return *id;
     }
+}
+
+NameId trace_activity(Trace *trace, const uint8_t id[ACTIVITY_ID_SIZE])
+{
+    return id ? names_intern(trace->activities, (Slice){(const char *)id, ACTIVITY_ID_SIZE}) : 0;
 }
 
 Method trace_spell_managed(Trace *trace, const RawMethodName *raw)

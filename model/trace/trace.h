@@ -69,6 +69,8 @@ typedef struct {
     int64_t loaded; /* or TIME_UNKNOWN */
 } Module;
 
+enum { ACTIVITY_ID_SIZE = 16 };
+
 typedef enum { MARK_START, MARK_STOP, MARK_POINT } MarkKind;
 
 /* Starts and stops of one name pair up into intervals. */
@@ -117,6 +119,7 @@ typedef struct {
     HeapDumps heap_dumps;
     NativeCode native;
     Stacks stacks;
+    Names *activities; /* the 16 bytes of each activity id; see trace_activity */
     ARRAY(Measure *) measures;
     Measure *ranked;           /* the one that is meant when none is named; never NULL */
     EventReader *event_reader; /* NULL when single events cannot be listed */
@@ -144,6 +147,8 @@ void trace_free(Trace *trace); /* accepts NULL */
 /* Each finds or adds. */
 uint32_t trace_process(Trace *trace, uint64_t pid);
 uint32_t trace_thread(Trace *trace, uint32_t process, uint64_t tid);
+/* 0 for a NULL id, which is that of an event outside any activity. */
+NameId trace_activity(Trace *trace, const uint8_t id[ACTIVITY_ID_SIZE]);
 
 /* A method that is not yet part of the trace. The raw name is the caller's to set. */
 Method trace_spell_managed(Trace *trace, const RawMethodName *raw);

@@ -1,0 +1,167 @@
+#include "model/trace/user_code.h"
+
+#include <strings.h>
+
+#include "model/core/pattern.h"
+
+/* A package is copied beside the program, so only its name tells it from the program. Each entry
+ * is the first words of an assembly's name, or of a namespace. */
+static const char *const libraries[] = {"System",
+                                        "Microsoft",
+                                        "mscorlib",
+                                        "netstandard",
+                                        "Internal",
+                                        "Interop",
+                                        "MS",
+                                        "Windows",
+                                        "WindowsBase",
+                                        "PresentationCore",
+                                        "PresentationFramework",
+                                        "FSharp",
+                                        "Mono",
+                                        "Xamarin",
+                                        "Java",
+                                        "Android",
+                                        "Unity",
+                                        "UnityEngine",
+                                        "Godot",
+                                        "GodotSharp",
+                                        "MonoGame",
+                                        "Avalonia",
+                                        "SkiaSharp",
+                                        "BenchmarkDotNet",
+                                        "Perfolizer",
+                                        "xunit",
+                                        "nunit",
+                                        "Moq",
+                                        "Akka",
+                                        "Amazon",
+                                        "AWSSDK",
+                                        "Autofac",
+                                        "AutoMapper",
+                                        "Azure",
+                                        "Castle",
+                                        "Confluent",
+                                        "CsvHelper",
+                                        "Dapper",
+                                        "Datadog",
+                                        "Elastic",
+                                        "EntityFramework",
+                                        "FluentValidation",
+                                        "Google",
+                                        "Grpc",
+                                        "Hangfire",
+                                        "HotChocolate",
+                                        "Humanizer",
+                                        "log4net",
+                                        "MassTransit",
+                                        "MediatR",
+                                        "MessagePack",
+                                        "MongoDB",
+                                        "MySql",
+                                        "MySqlConnector",
+                                        "NATS",
+                                        "Newtonsoft",
+                                        "NHibernate",
+                                        "NLog",
+                                        "NodaTime",
+                                        "Npgsql",
+                                        "OpenTelemetry",
+                                        "Oracle.ManagedDataAccess",
+                                        "Orleans",
+                                        "Pipelines.Sockets",
+                                        "Polly",
+                                        "Pomelo",
+                                        "Prometheus",
+                                        "ProtoBuf",
+                                        "protobuf-net",
+                                        "Quartz",
+                                        "RabbitMQ",
+                                        "RestSharp",
+                                        "Sentry",
+                                        "Serilog",
+                                        "SixLabors",
+                                        "SQLitePCLRaw",
+                                        "StackExchange",
+                                        "Swashbuckle",
+                                        "YamlDotNet",
+                                        "Yarp"};
+
+static const char *const shared_folders[] = {
+    "/shared/Microsoft.*.App/", "\\shared\\Microsoft.*.App\\", ".nuget", "\\Microsoft.NET\\"};
+
+static bool starts_with_words(Slice name, Slice words)
+{
+    return words.len && name.len >= words.len &&
+           strncasecmp(name.data, words.data, words.len) == 0 &&
+           (name.len == words.len || name.data[words.len] == '.');
+}
+
+/* What a program's assemblies start with: Shop for Shop.Api, and Microsoft.Crank for
+ * Microsoft.Crank.Agent. */
+static Slice family_of(Slice program)
+{
+    size_t end = slice_find(program, ".");
+    if (starts_with_words(program, slice_of("Microsoft")) ||
+        starts_with_words(program, slice_of("System")))
+        end += 1 + slice_find(slice_from(program, end + 1), ".");
+    return slice_until(program, end);
+}
+
+static bool is_users_name(Slice name, Slice family)
+{
+    if (starts_with_words(name, family))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(libraries); i++)
+        if (starts_with_words(name, slice_of(libraries[i])))
+            return false;
+    return true;
+}
+
+static bool is_in_shared_folder(Slice path)
+{
+    for (size_t i = 0; i < COUNT_OF(shared_folders); i++)
+        if (pattern_matches(shared_folders[i], path))
+            return true;
+    return false;
+}
+
+bool *user_code_methods(const Trace *trace)
+{
+    Map by_module = {0};
+    for (size_t i = 0; i < trace->modules.count; i++) {
+        const Module *module = &trace->modules.items[i];
+        if (is_in_shared_folder(names_slice(trace->names, module->path)))
+            map_put(&by_module, map_pair(module->process, module->name), false);
+    }
+    bool *own = xcalloc(trace->methods.count, sizeof *own);
+    for (size_t i = 0; i < trace->methods.count; i++) {
+        const Method *method = &trace->methods.items[i];
+        Slice name = names_slice(trace->names, method->name);
+        if (method->kind != METHOD_MANAGED || method->dynamic ||
+            slice_starts(name, "dynamicClass."))
+            continue;
+        Slice family =
+            family_of(names_slice(trace->names, trace->processes.items[method->process].name));
+        uint32_t *known = map_slot(&by_module, map_pair(method->process, method->module));
+        if (*known == NO_ID || !method->module)
+            *known = is_users_name(
+                method->module ? names_slice(trace->names, method->module) : name, family);
+        own[i] = *known;
+    }
+    map_free(&by_module);
+    return own;
+}
+
+StackId *user_code_innermost(const Trace *trace)
+{
+    const StackNode *nodes = trace->stacks.nodes.items;
+    bool *own = user_code_methods(trace);
+    StackId *innermost = xcalloc(trace->stacks.nodes.count, sizeof *innermost);
+    for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++)
+        innermost[stack] = own[trace->versions.items[nodes[stack].version].method]
+                               ? stack
+                               : innermost[nodes[stack].caller];
+    free(own);
+    return innermost;
+}
