@@ -64,7 +64,8 @@ static bool queue_mask(const Arguments *arguments, const char *folder, Error *er
     Workspace *workspace = load_results(arguments, folder, error);
     const CseResults *results = workspace ? workspace->inputs.items[0]->cse : NULL;
     const CseBenchmark *benchmark =
-        results ? cse_benchmark_named(results, query_text(query, &OPTION_BENCHMARK), error) : NULL;
+        results ? cse_benchmark_named(results, query_text(query, &OPTION_CSE_BENCHMARK), error)
+                : NULL;
     bool ok =
         benchmark && control_queue(results, benchmark, query_text(query, &queue_option), error);
     if (workspace && !results)
@@ -152,7 +153,7 @@ static int search(const Arguments *arguments, const char *plan, const char *fold
                                  folder,
                                  (size_t)query_number(query, &budget_option, 0),
                                  query_has(query, &retry_option),
-                                 query_text(query, &OPTION_BENCHMARK),
+                                 query_text(query, &OPTION_CSE_BENCHMARK),
                                  !detaches && isatty(STDERR_FILENO) ? console_show : NULL,
                                  console_warn,
                                  detaches ? leave_terminal : NULL};
@@ -223,7 +224,7 @@ static int run(const Arguments *arguments)
 
 static const Option *const options[] = {
     &output_option, &budget_option, &OPTION_REQUIRE_WIN, &retry_option, &detach_option,
-    &pause_option,  &resume_option, &stop_option,        &queue_option, &OPTION_BENCHMARK,
+    &pause_option,  &resume_option, &stop_option,        &queue_option, &OPTION_CSE_BENCHMARK,
     &OPTION_SORT,   &OPTION_TOP,    &job_option,         NULL};
 
 const Tool experiment_tool = {

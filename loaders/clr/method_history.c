@@ -253,9 +253,9 @@ static bool is_thunk_of(const Replay *replay, const DraftMethod *thunk, const Dr
         (has_code(replay, thunk, CODE_R2R, CODE_R2R) &&
          !has_code(replay, body, CODE_R2R, CODE_R2R)))
         return false;
-    return signature_is_awaited(result_of(replay, body), result_of(replay, thunk)) ||
+    return method_signature_is_awaited(result_of(replay, body), result_of(replay, thunk)) ||
            (thunk->jitted_without_il &&
-            signature_is_awaited(result_of(replay, thunk), result_of(replay, body)));
+            method_signature_is_awaited(result_of(replay, thunk), result_of(replay, body)));
 }
 
 /* Instantiations of a generic method share a name, so each pairs with the nearest in time. */

@@ -82,9 +82,9 @@ static void check_mode(Strict *strict, const HarnessMode *mode)
 {
     if (!mode->command.count)
         strict_fail(strict, "no \"command\"; give one here or for the whole plan");
-    if (!mode->build.count && words_mention(mode->command, "{build}"))
+    if (!mode->build.count && harness_words_mention(mode->command, "{build}"))
         strict_fail(strict, "the command uses {build}, and there is no \"build\" to fill it");
-    if (mode->profile && !words_mention(mode->build, "{profile}"))
+    if (mode->profile && !harness_words_mention(mode->build, "{profile}"))
         strict_fail(strict,
                     "nothing uses \"profile\"; pass {profile} to the compiler in \"build\"");
 }

@@ -1,5 +1,6 @@
 #include "model/core/arena.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "model/core/array.h"
@@ -28,6 +29,7 @@ static void *take(Arena *arena, size_t wanted)
     }
     UNPOISON(chunk->bytes + chunk->used, wanted);
     chunk->used += size;
+    assert(chunk->used <= chunk->size);
     return chunk->bytes + chunk->used - size;
 }
 

@@ -1,6 +1,7 @@
 /* Growable arrays. A zeroed array is empty; a push may move the items. */
 #pragma once
 
+#include <assert.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -24,12 +25,18 @@ static inline void *array_grown(void *items, size_t *capacity, size_t needed, si
     return xrealloc(items, *capacity, item_size);
 }
 
+static inline size_t array_last_index(size_t count)
+{
+    assert(count > 0);
+    return count - 1;
+}
+
 #define ARRAY_RESERVE(a, needed)                                                                   \
     ((a).items = array_grown((a).items, &(a).capacity, (needed), sizeof *(a).items))
 
 /* The value must not refer to the array's own count or items. */
 #define ARRAY_PUSH(a, ...) (ARRAY_RESERVE(a, (a).count + 1), (a).items[(a).count++] = (__VA_ARGS__))
-#define ARRAY_LAST(a) ((a).items[(a).count - 1])
+#define ARRAY_LAST(a) ((a).items[array_last_index((a).count)])
 #define ARRAY_FREE(a) (free((void *)(a).items), (a).items = NULL, (a).count = (a).capacity = 0)
 
 #define COUNT_OF(table) (sizeof(table) / sizeof((table)[0]))

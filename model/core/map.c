@@ -1,5 +1,6 @@
 #include "model/core/map.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #define XXH_INLINE_ALL
@@ -27,8 +28,10 @@ uint32_t *map_add_slot(Map *map, uint64_t absent_key)
     if (!map->slots || map->count >= room)
         grow(map);
     MapSlot *slot = map_probe(map, absent_key);
+    assert(!slot->used);
     *slot = (MapSlot){.key = absent_key, .id = NO_ID, .used = 1};
     map->count++;
+    assert(map->count < map->capacity); /* a probe ends at a free slot */
     return &slot->id;
 }
 

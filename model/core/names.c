@@ -1,5 +1,6 @@
 #include "model/core/names.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "model/core/array.h"
@@ -74,10 +75,12 @@ size_t names_count(const Names *names)
 
 const char *names_text(const Names *names, NameId id)
 {
+    assert(id < names->texts.count);
     return names->texts.items[id].data;
 }
 
 Slice names_slice(const Names *names, NameId id)
 {
+    assert(id < names->texts.count);
     return names->texts.items[id];
 }

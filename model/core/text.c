@@ -1,5 +1,6 @@
 #include "model/core/text.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -17,6 +18,7 @@ Slice text_slice(const Text *text)
 
 void text_truncate(Text *text, size_t len)
 {
+    assert(len == 0 || len < text->capacity);
     text->len = len;
     if (text->data)
         text->data[len] = '\0';

@@ -225,14 +225,14 @@ static MethodOutcome judge_not_interpreted(const Coverage *coverage, MethodId me
     return worst;
 }
 
-Verdict gate_require_r2r(const Coverage *coverage, const char *pattern, Arena *arena)
+Verdict coverage_gate_require_r2r(const Coverage *coverage, const char *pattern, Arena *arena)
 {
     static const Gate gate = {"coverage.require-r2r", judge_r2r, "bound to R2R code",
                               "not bound to R2R code", .seeks_r2r = true};
     return run_gate(coverage, &gate, pattern, arena);
 }
 
-Verdict gate_require_upgrade(const Coverage *coverage, const char *pattern, Arena *arena)
+Verdict coverage_gate_require_upgrade(const Coverage *coverage, const char *pattern, Arena *arena)
 {
     static const Gate gate = {"coverage.require-upgrade",
                               judge_upgrade,
@@ -243,7 +243,8 @@ Verdict gate_require_upgrade(const Coverage *coverage, const char *pattern, Aren
     return run_gate(coverage, &gate, pattern, arena);
 }
 
-Verdict gate_forbid_interpreted(const Coverage *coverage, const char *pattern, Arena *arena)
+Verdict coverage_gate_forbid_interpreted(const Coverage *coverage, const char *pattern,
+                                         Arena *arena)
 {
     static const Gate gate = {"coverage.forbid-interpreted", judge_not_interpreted,
                               "free of interpreted code",    "interpreted",
@@ -278,8 +279,8 @@ static Status decide_share(const Coverage *coverage, const CoverageTotals *total
     return why ? doubt(reason, why) : enough ? STATUS_PASS : STATUS_FAIL;
 }
 
-Verdict gate_min_coverage(const Coverage *coverage, const CoverageTotals *totals, double minimum,
-                          Arena *arena)
+Verdict coverage_gate_min_coverage(const Coverage *coverage, const CoverageTotals *totals,
+                                   double minimum, Arena *arena)
 {
     Text reason = {0};
     Status status = decide_share(coverage, totals, minimum, &reason);

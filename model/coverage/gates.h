@@ -5,8 +5,9 @@
 #include "model/coverage/coverage.h"
 
 /* Reasons go into the arena. */
-Verdict gate_require_r2r(const Coverage *coverage, const char *pattern, Arena *arena);
-Verdict gate_require_upgrade(const Coverage *coverage, const char *pattern, Arena *arena);
-Verdict gate_forbid_interpreted(const Coverage *coverage, const char *pattern, Arena *arena);
-Verdict gate_min_coverage(const Coverage *coverage, const CoverageTotals *totals, double minimum,
-                          Arena *arena);
+Verdict coverage_gate_require_r2r(const Coverage *coverage, const char *pattern, Arena *arena);
+Verdict coverage_gate_require_upgrade(const Coverage *coverage, const char *pattern, Arena *arena);
+Verdict coverage_gate_forbid_interpreted(const Coverage *coverage, const char *pattern,
+                                         Arena *arena);
+Verdict coverage_gate_min_coverage(const Coverage *coverage, const CoverageTotals *totals,
+                                   double minimum, Arena *arena);

@@ -1,6 +1,6 @@
 #include "model/cse/gates.h"
 
-typedef Status (*Judge)(const CseJudged *judged, const CseStanding *standing);
+typedef Status (*CseJudge)(const CseJudged *judged, const CseStanding *standing);
 
 static Status judge_win(const CseJudged *judged, const CseStanding *standing)
 {
@@ -47,7 +47,7 @@ static const char *doubt_of_run(const CseResults *results, Arena *arena)
 }
 
 /* The reason tells of the benchmarks that decide the status. */
-static Verdict judge_all(const CseJudged *judged, const char *id, Judge judge, Arena *arena)
+static Verdict judge_all(const CseJudged *judged, const char *id, CseJudge judge, Arena *arena)
 {
     enum { NAMED = 5 };
     if (!judged->count)

@@ -62,16 +62,18 @@ static bool words_are_equal(Strings a, Strings b)
 static bool build_to_one_place(const HarnessMode *a, const HarnessMode *b)
 {
     return words_are_equal(a->build, b->build) && words_are_equal(a->command, b->command) &&
-           words_are_equal(a->environment, b->environment) && !words_mention(a->build, "{build}") &&
-           !words_mention(a->build, "{mode}") && !words_mention(a->command, "{mode}") &&
-           !words_mention(a->environment, "{mode}");
+           words_are_equal(a->environment, b->environment) &&
+           !harness_words_mention(a->build, "{build}") &&
+           !harness_words_mention(a->build, "{mode}") &&
+           !harness_words_mention(a->command, "{mode}") &&
+           !harness_words_mention(a->environment, "{mode}");
 }
 
-const char *why_profile_is_ignored(const HarnessResults *results, const HarnessMode *mode,
-                                   Arena *arena)
+const char *effect_why_profile_is_ignored(const HarnessResults *results, const HarnessMode *mode,
+                                          Arena *arena)
 {
-    if (!mode->profile || words_mention(mode->command, "{profile}") ||
-        words_mention(mode->environment, "{profile}"))
+    if (!mode->profile || harness_words_mention(mode->command, "{profile}") ||
+        harness_words_mention(mode->environment, "{profile}"))
         return NULL;
     const char *digest = digest_of(results, mode);
     for (size_t i = 0; i < results->plan.mode_count; i++) {

@@ -7,6 +7,6 @@
 Effect effect_in_trace(const HarnessMode *mode, const Coverage *coverage,
                        const CoverageTotals *totals, Arena *arena);
 /* Why the mode's profile cannot have made a difference to what ran, or NULL. */
-const char *why_profile_is_ignored(const HarnessResults *results, const HarnessMode *mode,
-                                   Arena *arena);
+const char *effect_why_profile_is_ignored(const HarnessResults *results, const HarnessMode *mode,
+                                          Arena *arena);
 bool harness_mode_is_checkable(const HarnessMode *mode);

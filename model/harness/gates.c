@@ -276,7 +276,7 @@ static Status judge_throughput(const HarnessResults *results, const ModeFigures 
 static Verdict gate_hot_path(const HarnessPlan *plan, const Coverage *coverage, const char *pattern,
                              Arena *arena)
 {
-    Verdict verdict = gate_require_r2r(coverage, pattern, arena);
+    Verdict verdict = coverage_gate_require_r2r(coverage, pattern, arena);
     KindSet others = JITTED_KINDS | KIND_BIT(CODE_INTERPRETED);
     const Trace *trace = coverage->trace;
     for (MethodId id = 0; verdict.status == STATUS_PASS && id < trace->methods.count; id++) {
@@ -338,8 +338,8 @@ static Status judge_coverage(const HarnessResults *results, const ModeFigures *m
         keep_worst(gate_hot_path(plan, &coverage, plan->hot_path.items[i], &arena), &status,
                    reason);
     if (!isnan(plan->min_coverage))
-        keep_worst(gate_min_coverage(&coverage, &totals, plan->min_coverage, &arena), &status,
-                   reason);
+        keep_worst(coverage_gate_min_coverage(&coverage, &totals, plan->min_coverage, &arena),
+                   &status, reason);
     arena_free(&arena);
     coverage_free(&coverage);
     return status == STATUS_PASS && say_not_in_effect(candidate, reason) ? STATUS_INCONCLUSIVE

@@ -17,7 +17,7 @@ void harness_results_free(HarnessResults *results)
     free(results);
 }
 
-bool words_mention(Strings words, const char *placeholder)
+bool harness_words_mention(Strings words, const char *placeholder)
 {
     for (size_t i = 0; i < words.count; i++)
         if (strstr(words.items[i], placeholder))

@@ -89,6 +89,6 @@ void harness_results_free(HarnessResults *results); /* accepts NULL */
 extern const char *const mode_kind_names[], *const tracing_names[];
 extern const char *const launch_purpose_names[], *const launch_outcome_names[];
 
-bool words_mention(Strings words, const char *placeholder);
+bool harness_words_mention(Strings words, const char *placeholder);
 /* The variables that put a stock runtime into the mode. */
 Strings mode_kind_environment(ModeKind kind);

@@ -152,7 +152,7 @@ ModeFigures mode_figures(const HarnessResults *results, const HarnessMode *mode,
     sum_up_times(results, &figures, arena);
     figures.why_no_trace = trace ? NULL : why_no_trace(&figures, arena);
     figures.effect = read_trace(&figures, arena);
-    const char *ignored = why_profile_is_ignored(results, mode, arena);
+    const char *ignored = effect_why_profile_is_ignored(results, mode, arena);
     if (ignored && figures.effect.kind < EFFECT_IGNORED)
         figures.effect = (Effect){EFFECT_IGNORED, ignored};
     if (lacking)

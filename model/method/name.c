@@ -302,7 +302,7 @@ static Slice awaited_type(Slice result)
                : (Slice){"", 0};
 }
 
-bool signature_is_awaited(Slice awaited, Slice declared)
+bool method_signature_is_awaited(Slice awaited, Slice declared)
 {
     static const char *const prefixes[] = {"generic ", "instance ", "generic "};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)

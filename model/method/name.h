@@ -19,7 +19,7 @@ void method_name_spell_type(Text *out, Slice type);
 Slice method_name_parameters(Slice signature);
 /* From .NET 11 on, a method that returns a Task or a ValueTask has a second form for callers that
  * await it: "int32(bool)" beside "Task`1<int32>(bool)". Both may lack their parameters. */
-bool signature_is_awaited(Slice awaited, Slice declared);
+bool method_signature_is_awaited(Slice awaited, Slice declared);
 /* Splits Ns.Type.Member(parameters) or Ns.Type::Member(parameters). The result borrows `text`. */
 RawMethodName method_name_split(Slice text);
 

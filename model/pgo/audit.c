@@ -41,8 +41,8 @@ static bool signatures_agree(const MethodPairing *pairing,
     for (int side = 0; side < SIDE_COUNT; side++)
         if (pairing->profiles[!side]->form == FORM_MIBC &&
             profile_may_name_awaited(pairing->profiles[side]) &&
-            signature_is_awaited(names_slice(names, methods[side]->signature),
-                                 names_slice(names, methods[!side]->signature)))
+            method_signature_is_awaited(names_slice(names, methods[side]->signature),
+                                        names_slice(names, methods[!side]->signature)))
             return !lists_signature(pairing, side, methods[!side]);
     return false;
 }

@@ -63,8 +63,8 @@ static const char *likeness_doubt(const AuditTotals *totals, bool seem_unrelated
     return NULL;
 }
 
-Verdict gate_min_overlap(const AuditTotals *totals, const Input *subject, const Input *base,
-                         bool seem_unrelated, double least, Arena *arena)
+Verdict pgo_gate_min_overlap(const AuditTotals *totals, const Input *subject, const Input *base,
+                             bool seem_unrelated, double least, Arena *arena)
 {
     const char *id = GATE_MIN_OVERLAP;
     if (!totals)
@@ -105,7 +105,7 @@ Verdict gate_min_overlap(const AuditTotals *totals, const Input *subject, const 
                    figures, show_limit(least).text, show_share(at_best).text);
 }
 
-Verdict gate_max_stale(const FitTotals *totals, const Input *subject, double most, Arena *arena)
+Verdict pgo_gate_max_stale(const FitTotals *totals, const Input *subject, double most, Arena *arena)
 {
     const char *id = GATE_MAX_STALE;
     if (!totals)
@@ -147,7 +147,7 @@ Verdict gate_max_stale(const FitTotals *totals, const Input *subject, double mos
                    figures, totals->unchecked);
 }
 
-Verdict gate_max_age(Dated collected, Dated built, bool is_cut, double most_days, Arena *arena)
+Verdict pgo_gate_max_age(Dated collected, Dated built, bool is_cut, double most_days, Arena *arena)
 {
     const char *id = GATE_MAX_AGE;
     if (collected.moment == NO_MOMENT)

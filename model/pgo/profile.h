@@ -137,7 +137,7 @@ static inline const ProfileBin *profile_bin(const Profile *profile, const Profil
 }
 
 int profile_runtime_major(const Profile *profile); /* 0 when it does not say */
-/* Whether its signatures can be of the form that signature_is_awaited describes. */
+/* Whether its signatures can be of the form that method_signature_is_awaited describes. */
 bool profile_may_name_awaited(const Profile *profile);
 
 const char *profile_record_kind_name(uint32_t kind); /* as dotnet-pgo names it; NULL when unknown */

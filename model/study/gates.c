@@ -29,7 +29,7 @@ static const char *place_of(const StudyOutcome *outcome, Arena *arena)
                         *outcome->cell ? ": " : "", outcome->verdict.id);
 }
 
-static void note_difference(Replay *replay, const StudyOutcome *then, const StudyOutcome *now)
+static void note_difference(BundleReplay *replay, const StudyOutcome *then, const StudyOutcome *now)
 {
     const char *text = arena_printf(replay->arena, "%s was %s, and is now %s",
                                     place_of(then ? then : now, replay->arena),
@@ -43,7 +43,8 @@ static void note_difference(Replay *replay, const StudyOutcome *then, const Stud
         replay->first = text;
 }
 
-Verdict study_gate_replay(const BundleSeal *seal, const StudyOutcomes *outcomes, Replay *replay)
+Verdict study_gate_replay(const BundleSeal *seal, const StudyOutcomes *outcomes,
+                          BundleReplay *replay)
 {
     bool *taken = xcalloc(outcomes->count, sizeof *taken);
     for (size_t i = 0; i < seal->recorded_count; i++) {

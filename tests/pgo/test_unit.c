@@ -91,7 +91,7 @@ static void awaiting_unwraps_one_task(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_int_equal(
-            signature_is_awaited(slice_of(cases[i].awaited), slice_of(cases[i].declared)),
+            method_signature_is_awaited(slice_of(cases[i].awaited), slice_of(cases[i].declared)),
             cases[i].agree);
 }
 

@@ -102,8 +102,8 @@ static void describe_launch(const BenchLaunch *launch, size_t number, Bounds sca
     static const char *const drifts[] = {"  speeds up", "", "  slows down"};
     Text levels = {0};
     bench_add_levels(&levels, launch->values, launch->count, scale, ITERATIONS_WIDTH);
-    lines_add(out, TONE_PLAIN, "%8zu %8s %8s  ", number, show_time_if_known(launch->quartile).text,
-              show_time_if_known(launch->median).text);
+    lines_add(out, TONE_PLAIN, "%8zu %8s %8s  ", number, bench_show_time(launch->quartile).text,
+              bench_show_time(launch->median).text);
     lines_extend(out, launch->count ? TONE_ACCENT : TONE_QUIET, "%s",
                  launch->count ? text_str(&levels) : "the report has only a summary");
     lines_extend(out, TONE_DOUBT, "%s", drifts[1 + bench_drift(launch)]);
@@ -184,7 +184,7 @@ void bench_describe_pair(const BenchState *state, const BenchPair *pair, Lines *
     describe_shape(pair->subject, "", scale, out);
     describe_figures(pair->base, "Base", out);
     describe_shape(pair->base, "", scale, out);
-    for (const DoubtWords *words = doubt_words; words->doubt; words++) {
+    for (const DoubtWords *words = bench_doubt_words; words->doubt; words++) {
         if (pair->doubts & words->doubt) {
             lines_add(out, TONE_DOUBT, "%-8s ", words->word);
             lines_extend(out, TONE_PLAIN, "%s", words->meaning);

@@ -140,8 +140,8 @@ static void describe_runs(const BenchHistory *history, Lines *out)
             lines_extend(out, TONE_BAD, "%17s  %s", "failed", input_short_name(point->run.input));
         else
             lines_extend(out, point->stepped ? bench_change_tone(point->step.change) : TONE_PLAIN,
-                         "%8s %8s  %s%s", show_time_if_known(point->quartile).text,
-                         show_time_if_known(point->run.result->median).text,
+                         "%8s %8s  %s%s", bench_show_time(point->quartile).text,
+                         bench_show_time(point->run.result->median).text,
                          input_short_name(point->run.input), point->stepped ? "  step" : "");
     }
 }

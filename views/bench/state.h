@@ -70,13 +70,13 @@ typedef struct {
     const char *word, *warning_id, *meaning;
 } DoubtWords;
 
-extern const DoubtWords doubt_words[]; /* ends with a zeroed row */
+extern const DoubtWords bench_doubt_words[]; /* ends with a zeroed row */
 void bench_add_doubts(Text *out, unsigned doubts);
 const char *bench_job_label(const BenchState *state, const BenchJob *job);
 Cell bench_name_cell(const BenchCase *result, Text *scratch);
 const char *bench_identity(const BenchState *state, const BenchSeries *series, Text *scratch);
 Tone bench_change_tone(BenchChange change);
-Shown show_time_if_known(double ns); /* "-" for NaN */
+Shown bench_show_time(double ns);    /* "-" for NaN */
 Shown bench_show_date(int64_t date); /* 2026-03-05 03:03 */
 void bench_add_histogram(Text *out, Sorted values, Bounds scale, size_t width);
 /* A glyph for each value, or for each few when they exceed the width; a blank for NaN. */

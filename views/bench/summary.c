@@ -153,7 +153,7 @@ static void summarise_comparison(Page *page, const BenchState *state)
 
 static void warn_of_doubts(Page *page, const BenchComparison *comparison)
 {
-    for (const DoubtWords *words = doubt_words; words->doubt; words++) {
+    for (const DoubtWords *words = bench_doubt_words; words->doubt; words++) {
         const BenchPair *first = NULL;
         size_t count = 0;
         for (size_t i = 0; words->warning_id && i < comparison->pairs.count; i++)

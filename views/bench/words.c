@@ -7,7 +7,7 @@
 
 enum { WIDEST_HISTOGRAM = 64 };
 
-const DoubtWords doubt_words[] = {
+const DoubtWords bench_doubt_words[] = {
     {DOUBT_SHARED, "shared", "bench.both-sides",
      "a run stands on both sides, so it is compared with itself"},
     {DOUBT_SPELLING, "name", "bench.spelling",
@@ -40,7 +40,7 @@ const DoubtWords doubt_words[] = {
 void bench_add_doubts(Text *out, unsigned doubts)
 {
     size_t start = out->len;
-    for (const DoubtWords *words = doubt_words; words->doubt; words++) {
+    for (const DoubtWords *words = bench_doubt_words; words->doubt; words++) {
         if (doubts & words->doubt) {
             text_add(out, out->len > start ? " " : "");
             text_add(out, words->word);
@@ -103,7 +103,7 @@ Cell bench_ratio_cell(double ratio, Text *scratch)
     return cell_shown_as(cell_of(CELL_NUMBER, ratio), scratch, "%s", show_ratio(ratio).text);
 }
 
-Shown show_time_if_known(double ns)
+Shown bench_show_time(double ns)
 {
     return isnan(ns) ? (Shown){"-"} : show_duration(ns);
 }

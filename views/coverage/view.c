@@ -98,17 +98,18 @@ static void run_gates(Page *page, const CoverageState *state)
     for (size_t i = 0; i < query->settings.count; i++) {
         const Setting *setting = &query->settings.items[i];
         if (setting->option == &require_r2r)
-            ARRAY_PUSH(page->verdicts, gate_require_r2r(coverage, setting->value, &page->arena));
+            ARRAY_PUSH(page->verdicts,
+                       coverage_gate_require_r2r(coverage, setting->value, &page->arena));
         else if (setting->option == &require_upgrade)
             ARRAY_PUSH(page->verdicts,
-                       gate_require_upgrade(coverage, setting->value, &page->arena));
+                       coverage_gate_require_upgrade(coverage, setting->value, &page->arena));
         else if (setting->option == &forbid_interpreted)
             ARRAY_PUSH(page->verdicts,
-                       gate_forbid_interpreted(coverage, setting->value, &page->arena));
+                       coverage_gate_forbid_interpreted(coverage, setting->value, &page->arena));
         else if (setting->option == &min_coverage)
-            ARRAY_PUSH(page->verdicts,
-                       gate_min_coverage(coverage, &state->totals,
-                                         query_number(query, &min_coverage, 0), &page->arena));
+            ARRAY_PUSH(page->verdicts, coverage_gate_min_coverage(
+                                           coverage, &state->totals,
+                                           query_number(query, &min_coverage, 0), &page->arena));
     }
 }
 

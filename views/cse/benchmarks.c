@@ -40,7 +40,7 @@ static bool open_benchmark(const Page *page, RowId row, Jump *jump)
     query_unset(&jump->query, &OPTION_CSE_SHOW);
     query_unset(&jump->query, &OPTION_FILTER);
     options_forget_order(&jump->query);
-    query_set(&jump->query, &OPTION_BENCHMARK, benchmark->name);
+    query_set(&jump->query, &OPTION_CSE_BENCHMARK, benchmark->name);
     return benchmark->experiments.count > 0;
 }
 

@@ -152,7 +152,7 @@ static bool open_diff(const Page *page, RowId row, Jump *jump)
                  results->read_listing(results, benchmark, cse_index_at(row), &listing);
     text_free(&listing);
     if (results->benchmarks.count > 1)
-        query_set(&jump->query, &OPTION_BENCHMARK, benchmark->name);
+        query_set(&jump->query, &OPTION_CSE_BENCHMARK, benchmark->name);
     query_set(&jump->query, &OPTION_CSE_DIFF, cse_label(benchmark, cse_index_at(row)).text);
     query_unset(&jump->query, &OPTION_FILTER);
     options_forget_order(&jump->query);

@@ -1,7 +1,7 @@
 #include "views/cse/options.h"
 
-const Option OPTION_BENCHMARK = {"benchmark", VALUE_TEXT, "PAT", "only the benchmarks that match",
-                                 .drills = true};
+const Option OPTION_CSE_BENCHMARK = {"benchmark", VALUE_TEXT, "PAT",
+                                     "only the benchmarks that match", .drills = true};
 const Option OPTION_CSE_SHOW = {"show", VALUE_CHOICE, "WHAT",
                                 "the rows: experiments, tree, effects or benchmarks",
                                 .choices = "experiments|tree|effects|benchmarks"};

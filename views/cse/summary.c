@@ -191,7 +191,7 @@ static void add_findings(Page *page, const CseViewState *state)
             Finding *finding = page_add_finding(page, cse_standing_tone(kind), "%s: %s: %s",
                                                 search->benchmark->name, cse_standing_name(kind),
                                                 search->standing.reason);
-            finding->option = state->count > 1 ? &OPTION_BENCHMARK : NULL;
+            finding->option = state->count > 1 ? &OPTION_CSE_BENCHMARK : NULL;
             finding->share = kind == STANDING_WIN ? 1 - search->standing.figures.ratio : 0;
             finding->value = search->benchmark->name;
         }

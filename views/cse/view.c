@@ -76,7 +76,7 @@ static void free_state(void *pointer)
 static void compute(Page *page, const CseResults *results)
 {
     CseViewState *state = page_new_state(page, sizeof *state, free_state);
-    const char *name = query_text(&page->query, &OPTION_BENCHMARK);
+    const char *name = query_text(&page->query, &OPTION_CSE_BENCHMARK);
     const CseBenchmark *exact = exactly_named(results, name);
     state->results = results;
     state->searches = arena_alloc(&page->arena, (results->benchmarks.count + 1) * sizeof(Searched));
@@ -112,9 +112,9 @@ static bool build(Page *page, Error *error)
     if (query->on_screen && count > 1 && !diff && !query_has(query, &OPTION_CSE_SHOW))
         query_set(query, &OPTION_CSE_SHOW, "benchmarks");
     cse_summarise_page(page);
-    page->empty = !count && query_has(query, &OPTION_BENCHMARK) ? "No benchmark matches."
-                  : query_has(query, &OPTION_FILTER)            ? "No row matches."
-                                                                : "There are no experiments.";
+    page->empty = !count && query_has(query, &OPTION_CSE_BENCHMARK) ? "No benchmark matches."
+                  : query_has(query, &OPTION_FILTER)                ? "No row matches."
+                                                                    : "There are no experiments.";
     if (diff)
         return cse_show_diff(page, diff, error);
     if (query_is(query, &OPTION_CSE_SHOW, "benchmarks"))
@@ -144,7 +144,7 @@ static bool toggle(const Page *page, RowId row, Jump *jump, const char *list)
 {
     const CseBenchmark *benchmark = cse_selection(page, row).benchmark;
     if (benchmark && cse_state(page)->count > 1)
-        query_set(&jump->query, &OPTION_BENCHMARK, benchmark->name);
+        query_set(&jump->query, &OPTION_CSE_BENCHMARK, benchmark->name);
     query_unset(&jump->query, &OPTION_CSE_DIFF);
     options_forget_order(&jump->query);
     query_unset(&jump->query, &OPTION_CSE_SHOW);
@@ -164,8 +164,8 @@ static bool toggle_effects(const Page *page, RowId row, Jump *jump, Text *messag
 }
 
 static const Option *const options[] = {
-    &OPTION_REQUIRE_WIN, &OPTION_REQUIRE_FINISHED, &OPTION_BENCHMARK, &OPTION_CSE_SHOW,
-    &OPTION_CSE_DIFF,    &OPTION_FILTER,           &OPTION_SUBJECT,   NULL};
+    &OPTION_REQUIRE_WIN, &OPTION_REQUIRE_FINISHED, &OPTION_CSE_BENCHMARK, &OPTION_CSE_SHOW,
+    &OPTION_CSE_DIFF,    &OPTION_FILTER,           &OPTION_SUBJECT,       NULL};
 
 static bool open_method(const Page *page, RowId row, Jump *jump, Text *message)
 {

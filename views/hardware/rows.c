@@ -5,8 +5,8 @@
 #include "views/hardware/state.h"
 #include "views/page/inputs.h"
 
-const char *const row_meanings[MEANING_COUNT] = {"function", "module", "interval", "thread",
-                                                 "time"};
+const char *const hardware_row_meanings[MEANING_COUNT] = {"function", "module", "interval",
+                                                          "thread", "time"};
 
 enum { USUAL_STEPS = 20, MOST_STEPS = 100000 };
 

@@ -33,7 +33,7 @@ typedef struct {
     int drop_rank;
 } MetricLabel;
 
-extern const char *const row_meanings[MEANING_COUNT];
+extern const char *const hardware_row_meanings[MEANING_COUNT];
 extern const MetricLabel metric_labels[METRIC_COUNT];
 
 static inline const HardwareRow *hardware_row(const Page *page, RowId row)

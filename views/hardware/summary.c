@@ -182,7 +182,7 @@ void hardware_detail(const Page *page, RowId row, Lines *out)
 static void add_facts(Page *page, const HardwareState *state)
 {
     Text text = {0};
-    page_add_fact(page, "by", cell_text(row_meanings[state->by]));
+    page_add_fact(page, "by", cell_text(hardware_row_meanings[state->by]));
     page_add_fact(page, "share_of", cell_text(hardware_counter_name(state, state->lead)));
     for (CounterRole role = 0; role < ROLE_NONE; role++)
         page_add_fact(page, counter_role_key(role),

@@ -84,7 +84,8 @@ static bool open_row(const Page *page, RowId row, Jump *jump)
     query_unset(query, &OPTION_HARDWARE_STEP);
     query_unset(query, &OPTION_FILTER);
     options_forget_order(query);
-    query_set(query, &by_option, row_meanings[has_samples(trace) ? BY_FUNCTION : BY_THREAD]);
+    query_set(query, &by_option,
+              hardware_row_meanings[has_samples(trace) ? BY_FUNCTION : BY_THREAD]);
     return true;
 }
 
@@ -147,8 +148,8 @@ static uint32_t choose_lead(const HardwareState *state)
 
 static RowMeaning meaning_of(const Query *query, const Trace *trace)
 {
-    for (RowMeaning by = 0; by < COUNT_OF(row_meanings); by++)
-        if (query_is(query, &by_option, row_meanings[by]))
+    for (RowMeaning by = 0; by < COUNT_OF(hardware_row_meanings); by++)
+        if (query_is(query, &by_option, hardware_row_meanings[by]))
             return by;
     if (query_has(query, &OPTION_HARDWARE_STEP))
         return BY_TIME;
@@ -222,14 +223,14 @@ static bool is_offered(const Workspace *workspace)
 static bool next_meaning(const Page *page, RowId row, Jump *jump, Text *message)
 {
     const HardwareState *state = page->state;
-    size_t next = (state->by + 1) % COUNT_OF(row_meanings);
+    size_t next = (state->by + 1) % COUNT_OF(hardware_row_meanings);
     if (next == BY_TIME && !state->trace->has_times)
         next = BY_FUNCTION;
     if (next == BY_FUNCTION && !has_samples(state->trace))
         next = BY_INTERVAL;
     options_forget_order(&jump->query);
     query_unset(&jump->query, &OPTION_FILTER);
-    query_set(&jump->query, &by_option, row_meanings[next]);
+    query_set(&jump->query, &by_option, hardware_row_meanings[next]);
     return true;
 }
 

@@ -191,7 +191,7 @@ static void add_search(Page *page, const MethodTarget *target, const Input *inpu
     part->share = benchmark->share;
     part->other = part->value = benchmark->name;
     part->command = cse_view.command;
-    part->option = &OPTION_BENCHMARK;
+    part->option = &OPTION_CSE_BENCHMARK;
     part->suits = input_has_search;
     lines_add(&part->detail, TONE_PLAIN, "%s", part->text);
     lines_add_fact(&part->detail, "Search", "%s, of which %zu were timed",

@@ -26,7 +26,7 @@ typedef struct {
     Storage storage;
     CellType type;
     Cell (*as)(const Page *page, RowId row, double number, Text *scratch); /* in place of a type */
-} Field;
+} ColumnField;
 
 /* Lets fields name the records of `const T *find(const Page *, RowId)`. A row for which that gives
  * NULL has blank cells. */

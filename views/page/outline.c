@@ -1,5 +1,6 @@
 #include "views/page/outline.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -127,11 +128,13 @@ void outline_free(Outline *outline)
 
 bool outline_has_children(const Outline *outline, size_t index)
 {
+    assert(index < outline->rows.count);
     return can_open(outline->page, outline->rows.items[index].id);
 }
 
 void outline_close(Outline *outline, size_t index)
 {
+    assert(index < outline->rows.count);
     OutlineRow *rows = outline->rows.items;
     size_t end = index + 1;
     while (end < outline->rows.count && rows[end].depth > rows[index].depth)
@@ -144,6 +147,7 @@ void outline_close(Outline *outline, size_t index)
 
 void outline_open(Outline *outline, size_t index, unsigned levels)
 {
+    assert(index < outline->rows.count);
     OutlineRow parent = outline->rows.items[index];
     if (!can_open(outline->page, parent.id) || parent.depth == ALL_LEVELS)
         return;
@@ -163,6 +167,7 @@ void outline_open(Outline *outline, size_t index, unsigned levels)
 
 size_t outline_parent(const Outline *outline, size_t index)
 {
+    assert(index < outline->rows.count);
     const OutlineRow *rows = outline->rows.items;
     for (size_t above = index; rows[index].depth > 0 && above-- > 0;)
         if (rows[above].depth < rows[index].depth)

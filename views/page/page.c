@@ -123,7 +123,7 @@ Finding *page_add_finding(Page *page, Tone tone, const char *format, ...)
     return &ARRAY_LAST(page->findings);
 }
 
-static Cell field_cell(const Page *page, const Field *field, RowId row, Text *scratch)
+static Cell field_cell(const Page *page, const ColumnField *field, RowId row, Text *scratch)
 {
     const char *record = field->record(page, row);
     if (!record)
@@ -158,11 +158,14 @@ static Cell field_cell(const Page *page, const Field *field, RowId row, Text *sc
 
 Cell page_cell(const Page *page, const Column *column, RowId row, Text *scratch)
 {
+    assert(row != ROOT_ROW);
     text_clear(scratch);
     Cell cell = column->get       ? column->get(page, row, scratch)
                 : column->get_nth ? column->get_nth(page, row, column->nth, scratch)
                                   : field_cell(page, &column->field, row, scratch);
-    return column->zero_is_unknown && cell.number == 0 ? UNKNOWN_CELL : finite_or_unknown(cell);
+    return column->zero_is_unknown && cell.type != CELL_UNKNOWN && cell.number == 0
+               ? UNKNOWN_CELL
+               : finite_or_unknown(cell);
 }
 
 void page_children(const Page *page, RowId parent, RowIds *out)
@@ -176,6 +179,7 @@ void page_children(const Page *page, RowId parent, RowIds *out)
 
 const char *page_identity(const Page *page, RowId row, Text *scratch)
 {
+    assert(page->rows && row != ROOT_ROW);
     text_clear(scratch);
     return page->rows->identity(page, row, scratch);
 }

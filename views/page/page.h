@@ -32,7 +32,7 @@ typedef struct {
     bool zero_is_unknown;
     const char *help;
     /* In place of `get`: a field, or one getter for a run of columns. */
-    Field field;
+    ColumnField field;
     Cell (*get_nth)(const Page *page, RowId row, size_t nth, Text *scratch);
     size_t nth;
 } Column;

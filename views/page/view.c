@@ -67,6 +67,8 @@ Page *view_build(const View *view, const Workspace *workspace, const Query *quer
         page_free(page);
         return NULL;
     }
+    /* Rows come from `children` or from `row_count`, never from both. */
+    assert(!page->row_count || (page->rows && !page->rows->children));
     warn_of_bad_maps(page);
     if (!view->gathers_verdicts)
         allow_for_unread_files(page);

@@ -168,17 +168,18 @@ static void run_gates(Page *page, const PgoState *state)
     const Sides *sides = &state->sides;
     if (query_has(query, &min_overlap))
         ARRAY_PUSH(page->verdicts,
-                   gate_min_overlap(state->has_base ? &state->totals : NULL, sides->subject,
-                                    sides->baseline, state->seem_unrelated,
-                                    query_number(query, &min_overlap, 0), &page->arena));
+                   pgo_gate_min_overlap(state->has_base ? &state->totals : NULL, sides->subject,
+                                        sides->baseline, state->seem_unrelated,
+                                        query_number(query, &min_overlap, 0), &page->arena));
     if (query_has(query, &max_stale))
         ARRAY_PUSH(page->verdicts,
-                   gate_max_stale(state->has_fit ? &state->totals.fit : NULL, sides->subject,
-                                  query_number(query, &max_stale, 0), &page->arena));
+                   pgo_gate_max_stale(state->has_fit ? &state->totals.fit : NULL, sides->subject,
+                                      query_number(query, &max_stale, 0), &page->arena));
     if (query_has(query, &max_age))
-        ARRAY_PUSH(page->verdicts, gate_max_age(state->collected, state->built,
-                                                sides->subject && sides->subject->quality.truncated,
-                                                query_number(query, &max_age, 0), &page->arena));
+        ARRAY_PUSH(page->verdicts,
+                   pgo_gate_max_age(state->collected, state->built,
+                                    sides->subject && sides->subject->quality.truncated,
+                                    query_number(query, &max_age, 0), &page->arena));
 }
 
 /* A trace that could have held a profile is missing evidence, which leaves a gate open. */

@@ -84,7 +84,7 @@ static void summarise(Page *page, const Study *study)
     page_add_fact(page, "inconclusive", cell_count(counts[STATUS_INCONCLUSIVE]));
     page_add_fact(page, "digest", cell_text(study->seal ? study->seal->digest : NULL));
     page_add_fact(page, "sealed_by", cell_text(study->seal ? study->seal->sealed_by : NULL));
-    Replay replay = {&page->arena, .warnings = &page->warnings};
+    BundleReplay replay = {&page->arena, .warnings = &page->warnings};
     if (study->seal)
         ARRAY_PUSH(page->verdicts, study_gate_replay(study->seal, &state->outcomes, &replay));
     page_add_fact(page, "differences", study->seal ? cell_count(replay.differences) : UNKNOWN_CELL);

@@ -125,7 +125,7 @@ static bool has_signature(Assembly *assembly, Token row, const ProfileMethod *me
         return type_names_exact_signature(types, signature) == method->exact_signature;
     Slice declared = type_names_plain_signature(types, signature);
     Slice profiled = names_slice(types->names, method->signature);
-    *is_awaited = signature_is_awaited(profiled, declared);
+    *is_awaited = method_signature_is_awaited(profiled, declared);
     return *is_awaited || slice_equal(profiled, declared);
 }
 
