@@ -121,7 +121,7 @@ static void act_for_view(Session *session, const ViewKey *key)
         prompt_value(session, key->option);
     } else if (pane->page && (!pane->page->lacks_input || key->needs_no_input)) {
         Jump jump = {.query = query_copy(&session->query)};
-        if (!key->act(pane->page, list_selected(&pane->list), &jump, &session->message))
+        if (!view_key_act(key, pane->page, list_selected(&pane->list), &jump, &session->message))
             query_free(&jump.query);
         else if (key->drills)
             session_jump(session, jump);

@@ -66,7 +66,7 @@ static bool press_a_key(const Page *page, Jump *jump, uint64_t *state)
     if (!key || key->kind != KEY_ACTS)
         return rows && page->rows->open && page->rows->open(page, row, jump);
     Text message = {0};
-    bool changed = key->act(page, row, jump, &message);
+    bool changed = view_key_act(key, page, row, jump, &message);
     text_free(&message);
     return changed;
 }

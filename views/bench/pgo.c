@@ -132,24 +132,14 @@ static Cell judgement_cell(const BenchJudgement *judgement, Text *scratch)
     return cell;
 }
 
-static Cell get_on(const Page *page, RowId row, Text *scratch)
+static Cell change_cell(const Page *page, RowId row, size_t nth, Text *scratch)
 {
-    return judgement_cell(&case_of(page, row)->change[PGO_ON], scratch);
+    return judgement_cell(&case_of(page, row)->change[nth], scratch);
 }
 
-static Cell get_off(const Page *page, RowId row, Text *scratch)
+static Cell effect_cell(const Page *page, RowId row, size_t nth, Text *scratch)
 {
-    return judgement_cell(&case_of(page, row)->change[PGO_OFF], scratch);
-}
-
-static Cell get_effect(const Page *page, RowId row, Text *scratch)
-{
-    return judgement_cell(&case_of(page, row)->effect[SIDE_SUBJECT], scratch);
-}
-
-static Cell get_base_effect(const Page *page, RowId row, Text *scratch)
-{
-    return judgement_cell(&case_of(page, row)->effect[SIDE_BASE], scratch);
+    return judgement_cell(&case_of(page, row)->effect[nth], scratch);
 }
 
 static void describe_effect(const char *label, const PgoEffect *effect, Lines *out)
@@ -225,10 +215,14 @@ bool bench_list_pgo_effect(Page *page, BenchState *state, Error *error)
     static const RowSource rows = {children, identity, .detail = detail};
     static const Column columns[] = {
         {"name", "Case", get_name, .left = true},
-        {"pgo_effect", "Effect", get_effect, .width = 7, .help = "its time with PGO on, over off"},
-        {"base_pgo_effect", "Before", get_base_effect, .width = 7, .help = "the same in the base"},
-        {"ratio_on", "On", get_on, .width = 6, .help = "subject over base, with PGO on"},
-        {"ratio_off", "Off", get_off, .width = 6, .help = "subject over base, with PGO off"},
+        {"pgo_effect", "Effect", .get_nth = effect_cell, .nth = SIDE_SUBJECT, .width = 7,
+         .help = "its time with PGO on, over off"},
+        {"base_pgo_effect", "Before", .get_nth = effect_cell, .nth = SIDE_BASE, .width = 7,
+         .help = "the same in the base"},
+        {"ratio_on", "On", .get_nth = change_cell, .nth = PGO_ON, .width = 6,
+         .help = "subject over base, with PGO on"},
+        {"ratio_off", "Off", .get_nth = change_cell, .nth = PGO_OFF, .width = 6,
+         .help = "subject over base, with PGO off"},
         {"ratio_from_profile", FIELD(CELL_NUMBER, case_of, from_profile.value)},
         {"cause", "Cause", get_cause, .width = 7, .left = true,
          .help = "whether the change between the builds comes from the profile or the code"},

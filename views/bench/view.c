@@ -206,15 +206,9 @@ static bool choose_base_job(const Page *page, RowId row, Jump *jump, Text *messa
 
 static const Option *const lists[] = {&OPTION_BENCH_HISTORY, &OPTION_BENCH_PGO, NULL};
 
-static bool toggle_history(const Page *page, RowId row, Jump *jump, Text *message)
+static bool toggle_list(const Page *page, RowId row, Jump *jump, const Option *mode, Text *message)
 {
-    options_toggle_mode(&jump->query, lists, &OPTION_BENCH_HISTORY);
-    return true;
-}
-
-static bool toggle_pgo_effect(const Page *page, RowId row, Jump *jump, Text *message)
-{
-    options_toggle_mode(&jump->query, lists, &OPTION_BENCH_PGO);
+    options_toggle_mode(&jump->query, lists, mode);
     return true;
 }
 
@@ -242,9 +236,9 @@ static const Option *const options[] = {
 static const ViewKey keys[] = {
     {'a', KEY_CYCLES, &OPTION_BENCH_GROUP, "group",
      .help = "group by class, method, parameter, job or nothing"},
-    {'H', KEY_ACTS, .hint = "history", .help = "each case through all reports",
-     .act = toggle_history},
-    {'P', KEY_ACTS, .help = "PGO on against off", .act = toggle_pgo_effect},
+    {'H', KEY_ACTS, &OPTION_BENCH_HISTORY, .hint = "history",
+     .help = "each case through all reports", .act_with = toggle_list},
+    {'P', KEY_ACTS, &OPTION_BENCH_PGO, .help = "PGO on against off", .act_with = toggle_list},
     {'b', KEY_ACTS, .help = "compare the other jobs with this row's job, or stop",
      .act = choose_base_job},
     {'t', KEY_PROMPTS, &OPTION_BENCH_THRESHOLD, .help = "set the threshold"},

@@ -6,25 +6,10 @@
 #include "views/method/options.h"
 #include "views/native/view.h"
 
-static bool toggle_mode(Jump *jump, const Option *mode)
+static bool toggle_mode(const Page *page, RowId row, Jump *jump, const Option *mode, Text *message)
 {
     options_toggle_mode(&jump->query, cost_modes, mode);
     return true;
-}
-
-static bool toggle_tree(const Page *page, RowId row, Jump *jump, Text *message)
-{
-    return toggle_mode(jump, &OPTION_COST_TREE);
-}
-
-static bool toggle_bottom_up(const Page *page, RowId row, Jump *jump, Text *message)
-{
-    return toggle_mode(jump, &OPTION_COST_BOTTOM_UP);
-}
-
-static bool toggle_flame(const Page *page, RowId row, Jump *jump, Text *message)
-{
-    return toggle_mode(jump, &OPTION_COST_FLAME);
 }
 
 static bool toggle_threads(const Page *page, RowId row, Jump *jump, Text *message)
@@ -32,14 +17,14 @@ static bool toggle_threads(const Page *page, RowId row, Jump *jump, Text *messag
     query_unset(&jump->query, &OPTION_THREAD);
     if (!page->inputs.items[0].input->trace->of_whole_machine)
         query_unset(&jump->query, &OPTION_PROCESS);
-    return toggle_mode(jump, &OPTION_COST_THREADS);
+    return toggle_mode(page, row, jump, &OPTION_COST_THREADS, message);
 }
 
 static bool toggle_processes(const Page *page, RowId row, Jump *jump, Text *message)
 {
     query_unset(&jump->query, &OPTION_THREAD);
     query_unset(&jump->query, &OPTION_PROCESS);
-    return toggle_mode(jump, &OPTION_COST_PROCESSES);
+    return toggle_mode(page, row, jump, &OPTION_COST_PROCESSES, message);
 }
 
 static bool set_to_row(const Page *page, RowId row, Jump *jump, const Option *option, Text *message)
@@ -90,16 +75,6 @@ bool cost_open_row(const Page *page, RowId row, Jump *jump)
     return opens;
 }
 
-static bool show_callers(const Page *page, RowId row, Jump *jump, Text *message)
-{
-    return open_toward(page, row, jump, &OPTION_COST_CALLERS, message);
-}
-
-static bool show_callees(const Page *page, RowId row, Jump *jump, Text *message)
-{
-    return open_toward(page, row, jump, &OPTION_COST_CALLEES, message);
-}
-
 static bool toggle_replicates(const Page *page, RowId row, Jump *jump, Text *message)
 {
     cost_leave_modes(&jump->query);
@@ -114,16 +89,6 @@ static bool judge_row(const Page *page, RowId row, Jump *jump, Text *message)
     if (!cost_asks_for_estimate(&page->query))
         cost_leave_modes(&jump->query);
     return set_to_row(page, row, jump, &OPTION_CENTER, message);
-}
-
-static bool fold_row(const Page *page, RowId row, Jump *jump, Text *message)
-{
-    return set_to_row(page, row, jump, &OPTION_COST_FOLD, message);
-}
-
-static bool hide_row(const Page *page, RowId row, Jump *jump, Text *message)
-{
-    return set_to_row(page, row, jump, &OPTION_COST_HIDE, message);
 }
 
 static bool next_interval(const Page *page, RowId row, Jump *jump, Text *message)
@@ -185,23 +150,26 @@ static bool show_native(const Page *page, RowId row, Jump *jump, Text *message)
 }
 
 const ViewKey cost_keys[] = {
-    {'t', KEY_ACTS, .hint = "tree", .help = "the top-down tree; again for the list",
-     .act = toggle_tree},
-    {'b', KEY_ACTS, .hint = "bottom-up", .help = "the bottom-up tree", .act = toggle_bottom_up},
-    {'f', KEY_ACTS, .hint = "flame",
-     .help = "the flame graph: arrows walk, Enter zooms in, Esc out", .act = toggle_flame},
+    {'t', KEY_ACTS, &OPTION_COST_TREE, .hint = "tree",
+     .help = "the top-down tree; again for the list", .act_with = toggle_mode},
+    {'b', KEY_ACTS, &OPTION_COST_BOTTOM_UP, .hint = "bottom-up", .help = "the bottom-up tree",
+     .act_with = toggle_mode},
+    {'f', KEY_ACTS, &OPTION_COST_FLAME, .hint = "flame",
+     .help = "the flame graph: arrows walk, Enter zooms in, Esc out", .act_with = toggle_mode},
     {'M', KEY_ACTS, .help = "the next thing that the trace measures, such as page faults",
      .act = next_measure},
-    {'c', KEY_ACTS, .help = "the row's callers", .act = show_callers, .drills = true},
-    {'C', KEY_ACTS, .help = "the row's callees", .act = show_callees, .drills = true},
+    {'c', KEY_ACTS, &OPTION_COST_CALLERS, .help = "the row's callers", .act_with = open_toward,
+     .drills = true},
+    {'C', KEY_ACTS, &OPTION_COST_CALLEES, .help = "the row's callees", .act_with = open_toward,
+     .drills = true},
     {'B', KEY_ACTS, .help = "both: the row's callers and callees", .act = show_neighbours,
      .drills = true},
     {'a', KEY_CYCLES, &OPTION_COST_GROUP,
      .help = "group by module, namespace, type, tier, managed method or nothing"},
-    {'z', KEY_ACTS, .help = "fold the row into its callers; Esc undoes it", .act = fold_row,
-     .drills = true},
-    {'x', KEY_ACTS, .help = "hide the row's samples; Esc undoes it", .act = hide_row,
-     .drills = true},
+    {'z', KEY_ACTS, &OPTION_COST_FOLD, .help = "fold the row into its callers; Esc undoes it",
+     .act_with = set_to_row, .drills = true},
+    {'x', KEY_ACTS, &OPTION_COST_HIDE, .help = "hide the row's samples; Esc undoes it",
+     .act_with = set_to_row, .drills = true},
     {'E', KEY_ACTS, .help = "estimate every center, with each trace as a replicate",
      .act = toggle_replicates},
     {'!', KEY_ACTS, .help = "ask whether the row is worth optimising", .act = judge_row,

@@ -51,11 +51,6 @@ static Cell get_address(const Page *page, RowId row, Text *scratch)
     return cell;
 }
 
-static Cell get_rva(const Page *page, RowId row, Text *scratch)
-{
-    return native_address_cell(answer_of(page, row)->rva, scratch);
-}
-
 static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
     const AddressInfo *answer = answer_of(page, row);
@@ -162,7 +157,7 @@ bool native_list_addresses(Page *page, Error *error)
         {"address", "Address", get_address, .width = 14, .left = true},
         {"name", "Function", get_name, .left = true, .help = "› marks an inlined function"},
         {"line", "Line", get_line, .width = 22, .drop_rank = 1, .left = true},
-        {"rva", .get = get_rva},
+        {"rva", FIELD_AS(native_rva_cell, answer_of, rva)},
         {"status", .get = get_status, .left = true},
         {"inline_depth", FIELD(CELL_COUNT, answer_of, depth)},
         {"offset", .get = get_offset},

@@ -120,41 +120,21 @@ static Cell get_size(const Page *page, RowId row, Text *scratch)
     return function_of(page, row) ? cell_count(function_of(page, row)->size) : UNKNOWN_CELL;
 }
 
-static Cell get_rva(const Page *page, RowId row, Text *scratch)
-{
-    return native_address_cell(function_of(page, row) ? function_of(page, row)->rva : NO_ID,
-                               scratch);
-}
-
 static Cell get_ambiguous(const Page *page, RowId row, Text *scratch)
 {
     return cell_flag(function_of(page, row) && function_of(page, row)->names.count > 1);
 }
 
-static Cell code_count(const Chain *chain, uint32_t count, Text *scratch)
+static Cell code_count(const Page *page, RowId row, double count, Text *scratch)
 {
-    Cell cell = chain->code.problem ? UNKNOWN_CELL : cell_count(count);
+    const Chain *chain = chain_of(page, row);
+    Cell cell = chain->code.problem ? UNKNOWN_CELL : cell_of(CELL_COUNT, count);
     if (chain->code.counts.undecoded) {
         text_printf(scratch, "%s?", show_count(count).text);
         cell.shown = text_str(scratch);
         cell.tone = TONE_DOUBT;
     }
     return cell;
-}
-
-static Cell get_instructions(const Page *page, RowId row, Text *scratch)
-{
-    return code_count(chain_of(page, row), chain_of(page, row)->code.counts.instructions, scratch);
-}
-
-static Cell get_calls(const Page *page, RowId row, Text *scratch)
-{
-    return code_count(chain_of(page, row), chain_of(page, row)->code.counts.calls, scratch);
-}
-
-static Cell get_branches(const Page *page, RowId row, Text *scratch)
-{
-    return code_count(chain_of(page, row), chain_of(page, row)->code.counts.branches, scratch);
 }
 
 static Cell get_complete(const Page *page, RowId row, Text *scratch)
@@ -219,15 +199,17 @@ static const Column name_columns[] = {
 
 static const Column code_columns[] = {
     {"size", "Bytes", get_size, .width = 6, .drop_rank = 2},
-    {"instructions", "Instr", get_instructions, .width = 6, .drop_rank = 3,
+    {"instructions", "Instr", FIELD_AS(code_count, chain_of, code.counts.instructions), .width = 6,
+     .drop_rank = 3,
      .help = "instructions; ? marks counts that bytes with no decoding leave incomplete"},
-    {"calls", "Calls", get_calls, .width = 5, .drop_rank = 4},
-    {"branches", "Jumps", get_branches, .width = 5, .drop_rank = 5,
-     .help = "branches, conditional or not"},
+    {"calls", "Calls", FIELD_AS(code_count, chain_of, code.counts.calls), .width = 5,
+     .drop_rank = 4},
+    {"branches", "Jumps", FIELD_AS(code_count, chain_of, code.counts.branches), .width = 5,
+     .drop_rank = 5, .help = "branches, conditional or not"},
     {"stack_size", "Stack", get_stack, .width = 5, .drop_rank = 6,
      .help = "bytes of its frame, without the return address"},
     {"counts_complete", .get = get_complete},
-    {"rva", .get = get_rva},
+    {"rva", FIELD_AS(native_rva_cell, function_of, rva)},
     {"size_inferred", FIELD(CELL_FLAG, function_of, size_inferred)},
     {"folded", .get = get_ambiguous},
     {"file", TEXT_FIELD(chain_of, start.file.path)},

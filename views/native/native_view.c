@@ -20,27 +20,17 @@ static bool build(Page *page, Error *error)
     return true;
 }
 
-static bool toggle(Jump *jump, const Option *mode)
+static bool toggle(const Page *page, RowId row, Jump *jump, const Option *mode, Text *message)
 {
     query_unset(&jump->query, &OPTION_NATIVE_MODULE);
     options_toggle_mode(&jump->query, modes, mode);
     return true;
 }
 
-static bool toggle_mechanisms(const Page *page, RowId row, Jump *jump, Text *message)
-{
-    return toggle(jump, &OPTION_NATIVE_MECHANISMS);
-}
-
-static bool toggle_inlined(const Page *page, RowId row, Jump *jump, Text *message)
-{
-    return toggle(jump, &OPTION_NATIVE_INLINED);
-}
-
 static bool show_code_or_functions(const Page *page, RowId row, Jump *jump, Text *message)
 {
     if (query_has_any(&page->query, modes))
-        return toggle(jump, NULL);
+        return toggle(page, row, jump, NULL, message);
     if (row != ROOT_ROW && native_disassemble_row(page, row, jump))
         return true;
     text_add(message, "No code is known for this row; s shows which symbols are missing.");
@@ -51,9 +41,9 @@ static const ViewKey keys[] = {
     {'o', KEY_ACTS, .hint = "code/list",
      .help = "the function's disassembly, or the list of functions", .act = show_code_or_functions,
      .drills = true},
-    {'m', KEY_ACTS, .hint = "mechanisms", .help = "cost by IL2CPP mechanism",
-     .act = toggle_mechanisms},
-    {'i', KEY_ACTS, .help = "the inlined functions", .act = toggle_inlined},
+    {'m', KEY_ACTS, &OPTION_NATIVE_MECHANISMS, .hint = "mechanisms",
+     .help = "cost by IL2CPP mechanism", .act_with = toggle},
+    {'i', KEY_ACTS, &OPTION_NATIVE_INLINED, .help = "the inlined functions", .act_with = toggle},
     {'H', KEY_ACTS, .help = "in a disassembly, the instruction with the next most samples",
      .act = listing_go_to_hottest},
     {'s', KEY_ACTS, .help = "the symbols: what has a name, and which PDBs are missing",

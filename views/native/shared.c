@@ -146,6 +146,11 @@ Cell native_address_cell(uint32_t rva, Text *scratch)
     return (Cell){.type = CELL_NUMBER, .number = rva, .shown = text_str(scratch)};
 }
 
+Cell native_rva_cell(const Page *page, RowId row, double rva, Text *scratch)
+{
+    return native_address_cell((uint32_t)rva, scratch);
+}
+
 Cell native_names_cell(NameList names, Text *scratch)
 {
     for (uint32_t i = 0; i < names.count; i++)

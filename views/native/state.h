@@ -33,6 +33,7 @@ bool native_choose_image(Page *page, uint32_t *image, Error *error);
 Cell native_weight_cell(const Page *page, RowId row, double weight, Text *scratch);
 Cell native_share_cell(const Page *page, RowId row, double weight, Text *scratch);
 Cell native_address_cell(uint32_t rva, Text *scratch);
+Cell native_rva_cell(const Page *page, RowId row, double rva, Text *scratch); /* for a field */
 Cell native_names_cell(NameList names, Text *scratch);
 bool native_parse_address(Slice text, uint64_t *address);
 /* Leads to the function's disassembly. */

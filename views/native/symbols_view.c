@@ -31,23 +31,17 @@ static bool is_offered(const Workspace *workspace)
     return inputs_any(workspace, input_is_symbol_file) || native_has_images(workspace);
 }
 
-static bool toggle_missing(const Page *page, RowId row, Jump *jump, Text *message)
+static bool toggle_mode(const Page *page, RowId row, Jump *jump, const Option *mode, Text *message)
 {
-    options_toggle_mode(&jump->query, modes, &OPTION_SYMBOLS_MISSING);
-    return true;
-}
-
-static bool toggle_sizes(const Page *page, RowId row, Jump *jump, Text *message)
-{
-    options_toggle_mode(&jump->query, modes, &sizes_option);
+    options_toggle_mode(&jump->query, modes, mode);
     return true;
 }
 
 static const ViewKey keys[] = {
-    {'m', KEY_ACTS, .hint = "missing", .help = "the PDBs to get; y copies a row's store path",
-     .act = toggle_missing},
-    {'b', KEY_ACTS, .hint = "bytes", .help = "the size table of the most sampled module",
-     .act = toggle_sizes},
+    {'m', KEY_ACTS, &OPTION_SYMBOLS_MISSING, .hint = "missing",
+     .help = "the PDBs to get; y copies a row's store path", .act_with = toggle_mode},
+    {'b', KEY_ACTS, &sizes_option, .hint = "bytes",
+     .help = "the size table of the most sampled module", .act_with = toggle_mode},
     {'a', KEY_PROMPTS, &OPTION_SYMBOLS_ADDRESS, .hint = "address", .help = "look up an address"},
     {'o', KEY_ACTS, .hint = "native", .help = "the native functions",
      .act = native_go_to_functions},

@@ -329,7 +329,7 @@ static bool forget_choices(const Page *page, Query *query, const Option *option,
     return was_chosen;
 }
 
-static bool choose(const Page *page, RowId row, Jump *jump, Text *message, const Option *option)
+static bool choose(const Page *page, RowId row, Jump *jump, const Option *option, Text *message)
 {
     const Input *input = row == ROOT_ROW ? NULL : entry_of(page, row)->input;
     if (!input) {
@@ -344,16 +344,6 @@ static bool choose(const Page *page, RowId row, Jump *jump, Text *message, const
     return true;
 }
 
-static bool choose_subject(const Page *page, RowId row, Jump *jump, Text *message)
-{
-    return choose(page, row, jump, message, &OPTION_SUBJECT);
-}
-
-static bool choose_baseline(const Page *page, RowId row, Jump *jump, Text *message)
-{
-    return choose(page, row, jump, message, &OPTION_BASELINE);
-}
-
 static bool open_explanation(const Page *page, RowId row, Jump *jump, Text *message)
 {
     jump_to(jump, explain_view.command, NULL);
@@ -363,10 +353,10 @@ static bool open_explanation(const Page *page, RowId row, Jump *jump, Text *mess
 static const Option *const options[] = {&OPTION_FILTER, &OPTION_SUBJECT, &OPTION_BASELINE, NULL};
 
 static const ViewKey keys[] = {
-    {'s', KEY_ACTS, .hint = "subject", .help = "make this input the subject",
-     .act = choose_subject},
-    {'b', KEY_ACTS, .hint = "baseline",
-     .help = "make this input the baseline, or stop comparing with it", .act = choose_baseline},
+    {'s', KEY_ACTS, &OPTION_SUBJECT, .hint = "subject", .help = "make this input the subject",
+     .act_with = choose},
+    {'b', KEY_ACTS, &OPTION_BASELINE, .hint = "baseline",
+     .help = "make this input the baseline, or stop comparing with it", .act_with = choose},
     {'x', KEY_ACTS, .hint = "explain", .help = "which methods account for the change, and why",
      .act = open_explanation, .drills = true},
     {0},

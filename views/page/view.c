@@ -31,6 +31,12 @@ const Option *view_option(const View *view, const char *name)
     return option;
 }
 
+bool view_key_act(const ViewKey *key, const Page *page, RowId row, Jump *jump, Text *message)
+{
+    return key->act ? key->act(page, row, jump, message)
+                    : key->act_with(page, row, jump, key->option, message);
+}
+
 /* The maps are read when a name is first needed, which any view may be the one to do. */
 static void warn_of_bad_maps(Page *page)
 {

@@ -20,6 +20,8 @@ typedef struct {
     /* For KEY_ACTS. `row` is ROOT_ROW when there is none. Returns whether it changed the query;
      * either way it may leave a message. */
     bool (*act)(const Page *page, RowId row, Jump *jump, Text *message);
+    /* In place of that, where keys differ only in their `option`. */
+    bool (*act_with)(const Page *page, RowId row, Jump *jump, const Option *option, Text *message);
     bool drills; /* Esc undoes it */
     bool needs_no_input;
 } ViewKey;
@@ -50,5 +52,6 @@ const View *view_among(const View *const *views, const char *command);
 /* The view's own options, then those of every view. NULL past the last. */
 const Option *view_nth_option(const View *view, size_t n);
 const Option *view_option(const View *view, const char *name); /* NULL when absent */
+bool view_key_act(const ViewKey *key, const Page *page, RowId row, Jump *jump, Text *message);
 /* The query's command must be the view's. NULL on failure. */
 Page *view_build(const View *view, const Workspace *workspace, const Query *query, Error *error);

@@ -244,15 +244,9 @@ static bool build(Page *page, Error *error)
 
 static const Option *const lists[] = {&OPTION_PGO_HISTORY, &records_option, NULL};
 
-static bool toggle_updates(const Page *page, RowId row, Jump *jump, Text *message)
+static bool toggle_list(const Page *page, RowId row, Jump *jump, const Option *mode, Text *message)
 {
-    options_toggle_mode(&jump->query, lists, &OPTION_PGO_HISTORY);
-    return true;
-}
-
-static bool toggle_records(const Page *page, RowId row, Jump *jump, Text *message)
-{
-    options_toggle_mode(&jump->query, lists, &records_option);
+    options_toggle_mode(&jump->query, lists, mode);
     return true;
 }
 
@@ -284,8 +278,10 @@ static const ViewKey keys[] = {
      .help = "the heat map by assembly, by type, or the methods"},
     {'A', KEY_PROMPTS, &OPTION_ASSEMBLIES,
      .help = "judge the profile against a folder of assemblies"},
-    {'u', KEY_ACTS, .help = "the updates of the profile", .act = toggle_updates},
-    {'r', KEY_ACTS, .help = "the records as they were read", .act = toggle_records},
+    {'u', KEY_ACTS, &OPTION_PGO_HISTORY, .help = "the updates of the profile",
+     .act_with = toggle_list},
+    {'r', KEY_ACTS, &records_option, .help = "the records as they were read",
+     .act_with = toggle_list},
     {'!', KEY_PROMPTS, &min_overlap, .help = "ask whether the similarity is at least this"},
     {0},
 };
