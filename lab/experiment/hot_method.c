@@ -48,7 +48,12 @@ static void rank(const Trace *trace, const CostProfile *profile, HotMethod *hot,
         if (i < LISTED)
             text_printf(&table, "%6s  %-19s %s\n", show_share(share).text,
                         code_kind_name(code->kind), name);
-        if (!i)
+        if (!i && trace_is_marker(trace, method, MARKER_UNKNOWN_PLACE))
+            hot->leader = arena_printf(
+                arena,
+                "for %s the runtime's sampler cannot tell the method, so name the \"method\"",
+                show_share(share).text);
+        else if (!i)
             hot->leader = arena_printf(arena, "%s, as %s code, has %s", name,
                                        code_kind_name(code->kind), show_share(share).text);
         if (!hot->name && method->kind == METHOD_MANAGED && !method->dynamic &&

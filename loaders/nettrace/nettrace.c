@@ -143,7 +143,7 @@ static void finish(NettraceBuilder *builder, const Loading *loading)
     AddressSpace space = {0};
     method_history_build(builder->events.consumer.methods, trace, &space);
     universal_publish(&builder->universal, trace, &space);
-    if (!trace->evidence.rundown_complete && has_every_entry_point(trace, &input->quality))
+    if (has_every_entry_point(trace, &input->quality))
         method_history_extend_entry_points(trace, &space);
     RawStacks *raw = &builder->events.reader.stacks;
     raw->frame_limit = RUNTIME_FRAME_LIMIT;

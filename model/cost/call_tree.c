@@ -82,6 +82,11 @@ static void apply_rules(Import *import, const double *weights)
         }
         figures->whole += weight;
         figures->cut += rules & RULE_CUT ? weight : 0;
+        figures->unplaced +=
+            trace_is_marker(figures->trace, trace_method_of(figures->trace, node.version),
+                            MARKER_UNKNOWN_PLACE)
+                ? weight
+                : 0;
         figures->unresolved +=
             center_is_unresolved(&import->tree->centers, figures->trace, node.version) ? weight : 0;
         if (rules & RULE_FOCUS)

@@ -42,6 +42,7 @@ typedef struct {
     double whole; /* the base of its shares */
     double hidden;
     double unresolved; /* the innermost frame has no name */
+    double unplaced;
     double cut;
     VersionCost *versions;
 } CostSide;

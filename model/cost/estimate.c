@@ -201,6 +201,8 @@ static void explain(const Estimate *estimate, const ShareEstimate *share,
     text_add(out, "has ");
     estimate_describe_share(share, out);
     const Measure *measured = estimate->replicates.items[0].measure;
+    bool is_biased = measured->kind == MEASURE_THREAD_TIME;
+    const char *remedy = is_biased ? RECORD_TRUE_SAMPLES : "resolve them";
     text_printf(out, " of the %s in %s", measured->event ? measured->event : "samples",
                 show_counted((double)share->replicates, "replicate").text);
     if (status == STATUS_PASS)
@@ -214,13 +216,12 @@ static void explain(const Estimate *estimate, const ShareEstimate *share,
         text_printf(out, ", but %s are too few to tell that from %s; record for longer",
                     show_counted(round(share->samples), "sample").text, least.text);
     else if (share->resolved_high <= rules->min_share + ROUNDING)
-        text_printf(out, ", but the %s that are unknown could lift it above %s; resolve them",
-                    unknown.text, least.text);
+        text_printf(out, ", but the %s that are unknown could lift it above %s; %s", unknown.text,
+                    least.text, remedy);
     else if (!estimate_has_few_unknowns(share, rules))
-        text_printf(out,
-                    ", but %s are unresolved, ambiguous or lost, over the limit of %s; "
-                    "resolve them",
-                    unknown.text, show_limit(rules->max_unresolved).text);
+        text_printf(out, ", but %s are %s, over the limit of %s; %s", unknown.text,
+                    is_biased ? "of an unknown method" : "unresolved, ambiguous or lost",
+                    show_limit(rules->max_unresolved).text, remedy);
     else
         text_printf(out, ", on both sides of %s; record more replicates", least.text);
 }

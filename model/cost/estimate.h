@@ -54,7 +54,7 @@ typedef struct {
     const char *fault; /* why it cannot be relied on; or NULL */
     TimeRange window;
     double whole;       /* what was sampled in the scope, and what was lost */
-    double unknown;     /* unresolved, ambiguous or lost */
+    double unknown;     /* unresolved, ambiguous, lost or of unknown place */
     double samples;     /* about how many the whole stands for; NaN when the input does not say */
     Weights *by_center; /* centers from `center_count` on have none */
     size_t center_count;

@@ -237,7 +237,8 @@ void estimate_charge(Estimate *estimate, Replicate *replicate, CostProfile *prof
                   work, &charging->stacks);
     call_tree_finish(&charger.tree);
     replicate->whole = charger.tree.sides[SIDE_SUBJECT].whole + ambiguous;
-    replicate->unknown = charger.tree.sides[SIDE_SUBJECT].unresolved + ambiguous;
+    replicate->unknown = charger.tree.sides[SIDE_SUBJECT].unresolved +
+                         charger.tree.sides[SIDE_SUBJECT].unplaced + ambiguous;
     bool by_function =
         charging->grouping == GROUP_BY_METHOD || charging->grouping == GROUP_BY_MANAGED;
     charge_functions(&charger, by_function);

@@ -2,29 +2,6 @@
 
 #include <math.h>
 
-#include "model/trace/frame_roles.h"
-
-/* The role of each stack's innermost frame. A poll on the way out of a wait is part of the wait. */
-static uint8_t *leaf_roles(const Trace *trace, const Measure *measure, bool raw)
-{
-    const StackNode *nodes = trace->stacks.nodes.items;
-    uint8_t *by_stack = xcalloc(trace->stacks.nodes.count, 1);
-    if (raw || !measure_counts_waits(measure))
-        return by_stack;
-    uint8_t *by_method = xcalloc(trace->methods.count, 1);
-    for (size_t stack = 1; stack < trace->stacks.nodes.count; stack++) {
-        MethodId method = trace->versions.items[nodes[stack].version].method;
-        if (!by_method[method])
-            by_method[method] = (uint8_t)frame_role(trace, &trace->methods.items[method]);
-        uint8_t caller = by_stack[nodes[stack].caller];
-        bool joins_caller =
-            caller == FRAME_SPIN || (caller == FRAME_WAIT && by_method[method] == FRAME_GC_POLL);
-        by_stack[stack] = joins_caller ? caller : by_method[method];
-    }
-    free(by_method);
-    return by_stack;
-}
-
 static void add_to_label(CostProfile *profile, Map *index_by_label, NameId label, double weight)
 {
     uint32_t *index = map_slot(index_by_label, label);
@@ -40,20 +17,35 @@ static void add_weight(WorkAndWaits *sum, bool waiting, double weight)
     *(waiting ? &sum->waits : &sum->work) += weight;
 }
 
-static void add_samples(CostProfile *profile, const Scope *scope, const uint8_t *roles,
-                        ProfileRules rules)
+static void find_outside_site(CostProfile *profile, const double *by_stack)
+{
+    const Trace *trace = profile->trace;
+    double *by_method = xcalloc(trace->methods.count, sizeof *by_method);
+    for (size_t stack = 1; stack < trace->stacks.nodes.count; stack++) {
+        MethodId method = trace->versions.items[trace->stacks.nodes.items[stack].version].method;
+        profile->outside += by_stack[stack];
+        by_method[method] += by_stack[stack];
+        if (by_method[method] > profile->at_outside_site) {
+            profile->at_outside_site = by_method[method];
+            profile->outside_site = method;
+        }
+    }
+    free(by_method);
+}
+
+static void add_samples(CostProfile *profile, const Scope *scope, ProfileRules rules)
 {
     const Samples samples = profile->measure->samples;
     double steps_per_ns = TIMELINE_STEPS / ((double)MAX(profile->trace->duration, 0) + 1);
     Map index_by_label = {0};
+    double *outside = xcalloc(profile->trace->stacks.nodes.count, sizeof *outside);
     FOR_EACH_SAMPLE (sample, &samples) {
         if (scope && !scope->threads[sample.thread])
             continue;
         double weight = rules.unweighted ? 1 : sample.weight;
         double step = (double)sample.time * steps_per_ns;
-        /* The sample's type is no guide: a thread that wakes while the sampler holds the runtime
-         * is typed Managed, and some runtimes type every sample External. */
-        bool waiting = roles[sample.stack] == FRAME_WAIT || roles[sample.stack] == FRAME_SPIN;
+        Placement placement = rules.raw ? PLACED_RIGHT : sample.placement;
+        bool waiting = placement_is_apart(placement);
         add_weight(&profile->timeline[step <= 0               ? 0
                                       : step < TIMELINE_STEPS ? (int)step
                                                               : TIMELINE_STEPS - 1],
@@ -61,19 +53,25 @@ static void add_samples(CostProfile *profile, const Scope *scope, const uint8_t 
         uint32_t range = scope ? scope_range_at(scope, sample.time) : 0;
         if (range == NO_ID)
             continue;
-        (waiting ? profile->waits : profile->work)[sample.stack] += weight;
+        (waiting ? profile->waits : profile->work)[rules.raw ? sample.stack : sample.charged] +=
+            weight;
+        profile->unplaced += placement_is_unknown(placement) ? weight : 0;
+        profile->polled += placement == PLACED_AT_POLL ? weight : 0;
+        if (placement == PLACED_OUTSIDE)
+            outside[sample.stack] += weight;
         add_weight(&profile->by_thread[sample.thread], waiting, weight);
         add_weight(&profile->by_range[range], waiting, weight);
         if (samples.label && !waiting)
             add_to_label(profile, &index_by_label, sample.label, weight);
     }
+    find_outside_site(profile, outside);
+    free(outside);
     map_free(&index_by_label);
 }
 
 CostProfile cost_profile(const Trace *trace, const Measure *measure, const Scope *scope,
                          ProfileRules rules)
 {
-    const StackNode *nodes = trace->stacks.nodes.items;
     size_t stack_count = trace->stacks.nodes.count;
     CostProfile profile = {.trace = trace,
                            .measure = measure,
@@ -84,8 +82,7 @@ CostProfile cost_profile(const Trace *trace, const Measure *measure, const Scope
                            .by_range =
                                xcalloc(scope ? scope->ranges.count : 1, sizeof(WorkAndWaits)),
                            .timeline = xcalloc(TIMELINE_STEPS, sizeof(WorkAndWaits))};
-    uint8_t *roles = leaf_roles(trace, measure, rules.raw);
-    add_samples(&profile, scope, roles, rules);
+    add_samples(&profile, scope, rules);
     for (size_t i = 0; i < trace->threads.count; i++) {
         WorkAndWaits *process = &profile.by_process[trace->threads.items[i].process];
         process->work += profile.by_thread[i].work;
@@ -94,16 +91,7 @@ CostProfile cost_profile(const Trace *trace, const Measure *measure, const Scope
     for (StackId stack = 1; stack < stack_count; stack++) {
         profile.total_work += profile.work[stack];
         profile.total_waits += profile.waits[stack];
-        StackId charged = stack;
-        while (roles[charged] == FRAME_GC_POLL && nodes[charged].caller != EMPTY_STACK)
-            charged = nodes[charged].caller;
-        if (charged != stack) {
-            profile.polled += profile.work[stack];
-            profile.work[charged] += profile.work[stack];
-            profile.work[stack] = 0;
-        }
     }
-    free(roles);
     return profile;
 }
 

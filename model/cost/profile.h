@@ -8,7 +8,7 @@ enum { TIMELINE_STEPS = 1024 };
 
 /* Zeroed rules are the usual ones. */
 typedef struct {
-    bool raw;        /* no wait is set apart from work, and no GC poll is charged to its caller */
+    bool raw;        /* every sample is work, at the place where it was recorded */
     bool unweighted; /* each sample counts as 1 */
 } ProfileRules;
 
@@ -31,7 +31,10 @@ typedef struct {
     /* The scope's threads over the whole trace, whatever times the scope keeps. */
     WorkAndWaits *timeline;
     double total_work, total_waits;
-    double polled; /* work that was moved from a GC poll frame to its caller */
+    double unplaced, polled; /* work whose place is unknown; and the part that is at GC polls */
+    /* The waits that are not known as such, and may be native work; and where most of them are. */
+    double outside, at_outside_site;
+    MethodId outside_site;
 } CostProfile;
 
 /* A NULL scope is all of every process. */

@@ -89,21 +89,23 @@ static void add_thunks(Coverage *coverage, const Method *facts, MethodCoverage *
 
 static void count_samples(Coverage *coverage, const Scope *scope, bool raw)
 {
-    const Stacks *stacks = &coverage->trace->stacks;
     CostProfile profile =
         cost_profile(coverage->trace, coverage->trace->ranked, scope, (ProfileRules){.raw = raw});
-    bool *sampled = xcalloc(stacks->nodes.count, sizeof *sampled);
-    for (size_t stack = stacks->nodes.count; stack-- > 1;) {
-        if (!sampled[stack] && profile.work[stack] == 0 && profile.waits[stack] == 0)
-            continue;
-        StackNode node = stacks->nodes.items[stack];
-        sampled[node.caller] = coverage->versions[node.version].ran = true;
-        coverage->versions[node.version].self += profile.work[stack];
+    CostProfile recorded =
+        cost_profile(coverage->trace, profile.measure, scope, (ProfileRules){.raw = true});
+    FrameCost *work = cost_profile_by_frame(&profile, NULL, coverage->trace->versions.count);
+    FrameCost *seen = cost_profile_by_frame(&recorded, NULL, coverage->trace->versions.count);
+    for (size_t i = 0; i < coverage->trace->versions.count; i++) {
+        coverage->versions[i].ran = seen[i].total != 0;
+        coverage->versions[i].self = work[i].self;
     }
     coverage->work = profile.total_work;
     coverage->waits = profile.total_waits;
     coverage->polled = profile.polled;
-    free(sampled);
+    coverage->unplaced = profile.unplaced;
+    free(work);
+    free(seen);
+    cost_profile_free(&recorded);
     cost_profile_free(&profile);
 }
 

@@ -35,7 +35,7 @@ typedef struct {
     TimeRange window;
     VersionCoverage *versions;
     MethodCoverage *methods;
-    double work, waits, polled; /* as in a CostProfile */
+    double work, waits, polled, unplaced; /* as in a CostProfile */
     bool has_r2r_code;
 } Coverage;
 

@@ -1,13 +1,20 @@
 #include "model/trace/frame_roles.h"
 
-/* A P/Invoke is inlined into its caller or hidden in a local function, so a blocked thread can
- * end in any method of these families. Each entry is a type and the start of a member's name. */
+/* Waits are listed for exports, which have only names, and for the spinning that precedes a block.
+ * Each entry is a type and the start of a member's name. */
 static const struct {
     const char *type, *member;
     FrameRole role;
 } known[] = {
     {"System.Threading.Thread", "PollGC", FRAME_GC_POLL},
     {"System.Threading.Thread", "FastPollGC", FRAME_GC_POLL},
+    {"System.Buffer", "_Memmove", FRAME_SHORT_CALL},
+    {"System.Buffer", "MemmoveInternal", FRAME_SHORT_CALL},
+    {"System.Buffer", "_ZeroMemory", FRAME_SHORT_CALL},
+    {"System.Buffer", "ZeroMemoryInternal", FRAME_SHORT_CALL},
+    {"System.Buffer", "BulkMoveWithWriteBarrier", FRAME_SHORT_CALL},
+    {"System.SpanHelpers", "MemmoveNative", FRAME_SHORT_CALL},
+    {"System.SpanHelpers", "ZeroMemoryNative", FRAME_SHORT_CALL},
     {"System.Threading.Thread", "Sleep", FRAME_WAIT},
     {"System.Threading.Thread", "UninterruptibleSleep", FRAME_WAIT},
     {"System.Threading.Thread", "Join", FRAME_WAIT},
@@ -30,6 +37,8 @@ static const struct {
     {"System.Threading.ManualResetEventSlim", "Wait", FRAME_WAIT},
     {"System.Threading.SemaphoreSlim", "Wait", FRAME_WAIT},
     {"System.Threading.LowLevelLifoSemaphore", "Wait", FRAME_WAIT},
+    {"System.Threading.LowLevelLifoSemaphore", "Block", FRAME_WAIT},
+    {"System.Threading.LowLevelSpinWaiter", "Wait", FRAME_WAIT},
     {"System.Threading.LowLevelMonitor", "Wait", FRAME_WAIT},
     {"System.Threading.PortableThreadPool.IOCompletionPoller", "Poll", FRAME_WAIT},
     {"System.GC", "WaitForPendingFinalizers", FRAME_WAIT},
@@ -67,5 +76,7 @@ FrameRole frame_role(const Trace *trace, const Method *method)
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (slice_is(type, known[i].type) && slice_starts(member, known[i].member))
             return known[i].role;
-    return FRAME_WORK;
+    bool calls_native = slice_is(type, "Interop") || slice_starts(type, "Interop.") ||
+                        slice_find(member, "PInvoke") < member.len;
+    return calls_native ? FRAME_PINVOKE : FRAME_WORK;
 }

@@ -1,5 +1,4 @@
-/* Frames that distort the runtime's sampler: it records blocked threads, and it stops running
- * ones in the routine that polls for a collection. */
+/* What a method's name says about a sample of the runtime's sampler that ends in it. */
 #pragma once
 
 #include "model/trace/trace.h"
@@ -8,7 +7,9 @@ typedef enum {
     FRAME_WORK = 1,
     FRAME_WAIT,
     FRAME_SPIN, /* a wait, and so is all that it calls: a browser's one thread cannot block */
-    FRAME_GC_POLL
+    FRAME_GC_POLL,
+    FRAME_SHORT_CALL, /* its native call is over in far less than the time between samples */
+    FRAME_PINVOKE,
 } FrameRole;
 
 FrameRole frame_role(const Trace *trace, const Method *method);

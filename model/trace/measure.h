@@ -55,5 +55,6 @@ double measure_sample_count(const Measure *measure);
 /* Whether its samples may include blocked threads, and stops at GC polls. */
 static inline bool measure_counts_waits(const Measure *measure)
 {
-    return measure->kind == MEASURE_THREAD_TIME || measure->kind == MEASURE_UNSTATED;
+    return measure->kind == MEASURE_THREAD_TIME ||
+           (measure->kind == MEASURE_UNSTATED && !measure->event);
 }

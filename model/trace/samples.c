@@ -109,6 +109,7 @@ void samples_free(Samples *samples)
     RELEASE(samples->state);
     RELEASE(samples->weight);
     RELEASE(samples->label);
+    RELEASE(samples->charged);
     RELEASE(samples->addresses);
     *samples = (Samples){0};
 }

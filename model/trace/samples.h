@@ -52,6 +52,25 @@ typedef enum {
     SAMPLE_ERROR,
 } SampleState;
 
+/* Only the runtime's sampler gives any but the first; see placement.h. */
+typedef enum {
+    PLACED_RIGHT,
+    PLACED_IN_WAIT,   /* in a method that is known to wait */
+    PLACED_OUTSIDE,   /* long outside managed code: blocked, or in native code */
+    PLACED_AT_POLL,   /* this and the next ran on from a place that is unknown */
+    PLACED_AT_RETURN, /* from a short native call */
+} Placement;
+
+static inline bool placement_is_apart(Placement placement)
+{
+    return placement == PLACED_IN_WAIT || placement == PLACED_OUTSIDE;
+}
+
+static inline bool placement_is_unknown(Placement placement)
+{
+    return placement >= PLACED_AT_POLL;
+}
+
 typedef struct {
     int64_t time;
     uint32_t thread;
@@ -65,7 +84,8 @@ typedef struct {
     int64_t *time;
     uint32_t *thread;
     StackId *stack;
-    uint8_t *state;
+    uint8_t *state;    /* a SampleState, and above it a Placement */
+    StackId *charged;  /* the stack that it counts for; NULL while that is always its own */
     double *weight;    /* NULL while every weight is 1 */
     NameId *label;     /* such as an allocated type; NULL while no sample has one */
     NameId *addresses; /* of the stacks' `addresses`, or NULL; no sample is added once it is set */
@@ -93,6 +113,11 @@ static inline void samples_add(Samples *samples, Sample sample)
         samples->label[at] = 0;
 }
 
+static inline void samples_place(Samples *samples, size_t index, Placement placement)
+{
+    samples->state[index] |= (uint8_t)(placement << 2);
+}
+
 static inline double samples_weight(const Samples *samples, size_t index)
 {
     return samples->weight ? samples->weight[index] : 1;
@@ -106,6 +131,8 @@ typedef struct {
     SampleState state;
     double weight;
     NameId label;
+    Placement placement;
+    StackId charged;
 } SampleCursor;
 
 /* Inlined, it reads only the columns that the loop uses. */
@@ -120,9 +147,11 @@ static inline __attribute__((always_inline)) bool samples_read(const Samples *sa
                          samples->time[i],
                          samples->thread[i],
                          samples->stack[i],
-                         (SampleState)samples->state[i],
+                         (SampleState)(samples->state[i] & 3),
                          samples_weight(samples, i),
-                         samples->label ? samples->label[i] : 0};
+                         samples->label ? samples->label[i] : 0,
+                         (Placement)(samples->state[i] >> 2),
+                         (samples->charged ? samples->charged : samples->stack)[i]};
     return true;
 }
 

@@ -9,6 +9,7 @@ static const char *const marker_names[] = {
     [MARKER_NO_STACK] = "[no stack]",
     [MARKER_CUT_STACK] = "[stack cut]",
     [MARKER_LEFT_OUT] = "[not in the export]",
+    [MARKER_UNKNOWN_PLACE] = "[running method unknown]",
 };
 
 Trace *trace_new(Names *names)

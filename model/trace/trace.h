@@ -166,9 +166,11 @@ VersionId trace_named_version(Trace *trace, MethodId id, CodeKind kind);
 VersionId trace_unresolved_frame(Trace *trace, uint32_t process, NameId module);
 
 typedef enum {
-    MARKER_NO_STACK,  /* the only frame of a sample that has none */
-    MARKER_CUT_STACK, /* the outermost frame of a stack that lost its outer frames */
-    MARKER_LEFT_OUT,  /* stands for rows that an export counts but does not list */
+    MARKER_NO_STACK,      /* the only frame of a sample that has none */
+    MARKER_CUT_STACK,     /* the outermost frame of a stack that lost its outer frames */
+    MARKER_LEFT_OUT,      /* stands for rows that an export counts but does not list */
+    MARKER_UNKNOWN_PLACE, /* stands for the inner frames of a sample that ran on before it stopped
+                           */
 } MarkerKind;
 VersionId trace_marker_frame(Trace *trace, uint32_t process, MarkerKind marker);
 const char *trace_marker_name(MarkerKind marker);

@@ -4,6 +4,7 @@
 
 #include "model/core/number.h"
 #include "model/native/module.h"
+#include "model/trace/placement.h"
 
 #define WORTH_A_WARNING 0.01
 
@@ -21,14 +22,29 @@ static SampleQuality quality_in(const Trace *trace, uint32_t process)
     const Samples *samples = &trace->ranked->samples;
     const Stacks *stacks = &trace->stacks;
     size_t by_state[SAMPLE_ERROR + 1] = {0};
+    double apart = 0;
+    double unplaced = 0;
+    double unresolved_apart = 0;
     double *weights = xcalloc(stacks->nodes.count, sizeof *weights);
     FOR_EACH_SAMPLE (sample, samples) {
         if (process != NO_ID && trace->threads.items[sample.thread].process != process)
             continue;
         weights[sample.stack] += sample.weight;
         by_state[sample.state]++;
+        if (placement_is_apart(sample.placement)) {
+            apart += sample.weight;
+            VersionId leaf = stacks->nodes.items[sample.stack].version;
+            unresolved_apart += sample.placement == PLACED_IN_WAIT &&
+                                        trace_method_of(trace, leaf)->kind == METHOD_UNRESOLVED
+                                    ? sample.weight
+                                    : 0;
+        }
+        unplaced += placement_is_unknown(sample.placement) ? sample.weight : 0;
     }
-    SampleQuality quality = {.running = by_state[SAMPLE_RUNNING],
+    SampleQuality quality = {.apart = apart,
+                             .unresolved_in_waits = unresolved_apart,
+                             .unplaced = unplaced,
+                             .running = by_state[SAMPLE_RUNNING],
                              .external = by_state[SAMPLE_EXTERNAL],
                              .errors = by_state[SAMPLE_ERROR]};
     bool *cut = xcalloc(stacks->nodes.count, sizeof *cut);
@@ -106,13 +122,21 @@ void trust_note_lost_buffers(Input *input, const char *id, uint64_t buffers)
     notes_add(&input->notes, &input->arena, id, "%s", input->trace->self_doubt);
 }
 
+const char *trust_describe_unplaced(double share, Arena *arena)
+{
+    return arena_printf(arena,
+                        "%s of the working samples stopped at a GC poll or after a native call, "
+                        "so the method that was running is unknown; " RECORD_TRUE_SAMPLES,
+                        show_share(share).text);
+}
+
 static void doubt_samples(const Trace *trace, Notes *out, Arena *arena)
 {
     SampleQuality quality = quality_in(trace, trace->focus);
     const char *whose = trace->focus == NO_ID ? "all" : "the default process's";
     if (quality.total <= 0)
         return;
-    if (quality.unresolved >= WORTH_A_WARNING * quality.total)
+    if (quality.unresolved - quality.unresolved_in_waits >= WORTH_A_WARNING * quality.total)
         notes_add(out, arena, "trace.unresolved", "%s of %s samples end in code with no name; %s",
                   show_share(quality.unresolved / quality.total).text, whose,
                   trust_unresolved_cause(trace));
@@ -124,8 +148,12 @@ static void doubt_samples(const Trace *trace, Notes *out, Arena *arena)
         !trace_is_native_aot(trace) &&
         (double)quality.running < WORTH_A_WARNING * (double)trace->ranked->samples.count)
         notes_add(out, arena, "trace.all-external",
-                  "nearly every sample is typed External: the program was idle, or this runtime "
-                  "mistypes its samples. Only known waits are set apart");
+                  "the threads were blocked or in native code nearly all the time, or this runtime "
+                  "says so of running ones too; `cost --waits` shows where they stayed");
+    if (trust_is_mostly_unplaced(quality.unplaced, quality.total - quality.apart))
+        notes_add(
+            out, arena, "trace.unknown-place", "%s",
+            trust_describe_unplaced(quality.unplaced / (quality.total - quality.apart), arena));
 }
 
 /* A PDB that is merely missing is usual, and counts only by its share. */
@@ -208,6 +236,7 @@ void trust_assess(Input *input)
     const Trace *trace = input->trace;
     if (!trace)
         return;
+    placement_judge(input->trace);
     const RuntimeEvidence *evidence =
         trace->focus == NO_ID ? &trace->evidence : &trace->processes.items[trace->focus].evidence;
     bool from_runtime = (trace->ranked->kind == MEASURE_THREAD_TIME && !trace->of_collect_linux) ||

@@ -5,11 +5,14 @@
 
 #define COVERAGE_PROVIDER "Microsoft-Windows-DotNETRuntime:0x3000020018:5"
 #define RECORD_FROM_STARTUP "record from startup with " COVERAGE_PROVIDER
+#define RECORD_TRUE_SAMPLES "record with `clrlens collect`"
 
 typedef struct {
-    double total;      /* weight */
-    double unresolved; /* the innermost frame has no name */
+    double total;               /* weight */
+    double unresolved;          /* the innermost frame has no name */
+    double unresolved_in_waits; /* of those, the ones whose caller is known to wait */
     double stackless;
+    double apart, unplaced;           /* see Placement */
     double cut;                       /* the outer frames are missing */
     size_t running, external, errors; /* samples by state */
 } SampleQuality;
@@ -18,6 +21,11 @@ SampleQuality trust_sample_quality(const Trace *trace);
 const char *trust_sampler_advice(const Trace *trace); /* how to record one with samples */
 /* What to say of a trace that names no managed method. */
 const char *trust_methods_advice(const Trace *trace);
+static inline bool trust_is_mostly_unplaced(double unplaced, double work)
+{
+    return unplaced > 0 && 2 * unplaced >= work;
+}
+const char *trust_describe_unplaced(double share, Arena *arena);
 /* Why frames have no name, and what to do about it. */
 const char *trust_unresolved_cause(const Trace *trace);
 /* Why the trace's self shares prove nothing, and what to do; NULL when they can be judged. */
@@ -26,5 +34,6 @@ const char *trust_self_doubt(const Trace *trace, const Measure *measure);
 const char *trust_gap_doubt(const Input *input);
 /* For buffers that ETW dropped, of which nothing says how many samples they held. */
 void trust_note_lost_buffers(Input *input, const char *id, uint64_t buffers);
-/* Adds our doubts to the input's notes. Call it once, when the input is loaded. */
+/* Places the samples, and adds our doubts to the input's notes. Call it once, when the input is
+ * loaded. */
 void trust_assess(Input *input);

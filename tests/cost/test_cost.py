@@ -78,10 +78,10 @@ class Honesty(CostTest):
         made.run(f"Idle;{SLEEP}", state=nt.MANAGED, thread=2).run(f"Idle;{SLEEP};{POLL}", thread=2)
         return made.run("Main;Native", 2, state=nt.EXTERNAL)
 
-    def test_waits_are_set_apart_and_polls_charged_to_callers(self):
-        self.assertEqual(self.flat(self.program()), {"Copy": (4, 4), "Native": (2, 2), "Main": (0, 6)})
+    def test_waits_are_set_apart_and_polls_charged_to_no_method(self):
+        self.assertEqual(self.flat(self.program()), {"[running method unknown]": (4, 4), "Native": (2, 2), "Main": (0, 6)})
         text = run("cost", self.folder / "t").stdout
-        for words in ("6 samples of thread time", "20 waits set apart", "4 GC polls charged"):
+        for words in ("6 samples of thread time", "76.9% of all samples were blocked", "66.7% of the working samples stopped at a GC poll"):
             self.assertIn(words, text)
         self.assertEqual(self.flat(self.program(), "--waits")["Idle"], (0, 20))
         raw = self.flat(self.program(), "--raw")
@@ -192,7 +192,7 @@ class Properties(CostTest):
         rng = random.Random(20260101)
         names = [f"N{space}.T{kind}.M{space}{kind}{n}" for space in range(2) for kind in range(2) for n in range(2)]
         for _ in range(6):
-            samples = [(rng.choices(names, k=rng.randint(1, 7)), rng.randint(1, 100), rng.randint(1, 3), rng.choice(["", "", "", SLEEP, POLL])) for _ in range(300)]
+            samples = [(rng.choices(names, k=rng.randint(1, 7)), rng.randint(1, 100), rng.randint(1, 3), rng.choice(["", "", "", SLEEP])) for _ in range(300)]
             program = nt.Program()
             for stack, time, thread, leaf in samples:
                 program.run(";".join(stack + [leaf] * bool(leaf)), time=time, thread=thread, state=nt.EXTERNAL)

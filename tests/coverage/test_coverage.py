@@ -73,7 +73,7 @@ class Histories(CoverageTest):
             trace.sample(50, 0x3004, thread=2, state=nt.EXTERNAL)
         data = with_rundown(trace.sample(60, 0x4004, 0x800010)).end()
         self.assertEqual(self.coverage(data)["summary"]["r2r_sample_share"], 1 / 5)
-        self.assertEqual(self.rows(data)["App.Slow.Run()"]["self"], 2)
+        self.assertEqual(self.rows(data)["App.Slow.Run()"]["self"], 1)
         self.assertEqual(self.coverage(data, "--raw")["summary"]["r2r_sample_share"], 12 / 15)
 
     def test_ids_and_addresses_are_reused_whatever_the_file_order(self):

@@ -41,6 +41,9 @@ const char *cost_center_cause(const CostState *state, const Center *center)
                    ? "the runtime keeps only the innermost 100 frames, so the outer callers are "
                      "missing"
                    : "the recorder could not walk these stacks to their end";
+    if (strcmp(center->name, trace_marker_name(MARKER_UNKNOWN_PLACE)) == 0)
+        return "the runtime's sampler let these threads run on to a GC poll or the end of a native "
+               "call, so only their outer frames are known; " RECORD_TRUE_SAMPLES;
     if (strcmp(center->name, trace_marker_name(MARKER_NO_STACK)) == 0)
         return "these samples were recorded without a frame";
     if (strcmp(center->name, trace_marker_name(MARKER_LEFT_OUT)) == 0)

@@ -20,8 +20,8 @@ const Option OPTION_COST_HIDE = {
 const Option OPTION_COST_GROUP = {"group", VALUE_CHOICE, "BY",
                                   "merge by module, namespace, type, tier or, for IL2CPP, managed",
                                   .choices = "module|namespace|type|tier|managed"};
-const Option OPTION_COST_WAITS = {"waits", VALUE_NONE,
-                                  .help = "show the waits that are set apart, in place of work"};
+const Option OPTION_COST_WAITS = {
+    "waits", VALUE_NONE, .help = "where threads were blocked or in native code, in place of work"};
 const Option OPTION_COST_MEASURE = {
     "measure", VALUE_TEXT, "KEY",
     .help = "what to rank: cpu, thread_time, or a counter such as page-faults"};

@@ -1,7 +1,9 @@
 /* What the shares are of, and what was done to the samples. */
 #include <math.h>
+#include <string.h>
 
 #include "model/core/number.h"
+#include "model/trace/trust.h"
 #include "views/cost/state.h"
 #include "views/native/view.h"
 #include "views/page/code_text.h"
@@ -20,6 +22,8 @@ static void add_facts(Page *page, const CostState *state)
     page_add_fact(page, "raw", cell_flag(query_has(&page->query, &OPTION_RAW)));
     page_add_fact(page, "waits", cell_of(CELL_COUNT, state->profile.total_waits));
     page_add_fact(page, "gc_polls", cell_of(CELL_COUNT, state->profile.polled));
+    page_add_fact(page, "unknown_place_share", cell_share(subject->unplaced, subject->whole));
+    page_add_fact(page, "outside_managed_code", cell_of(CELL_COUNT, state->profile.outside));
     page_add_fact(page, "hidden", cell_of(CELL_COUNT, subject->hidden));
     page_add_fact(page, "unresolved_share", cell_share(subject->unresolved, subject->whole));
     page_add_fact(page, "cut_share",
@@ -29,12 +33,32 @@ static void add_facts(Page *page, const CostState *state)
         page_add_fact(page, "base_total", cell_of(CELL_COUNT, state->tree.sides[SIDE_BASE].whole));
 }
 
+static void add_waits_lines(Lines *lines, const CostProfile *profile)
+{
+    double all = profile->total_work + profile->total_waits;
+    lines_add_fact(lines, "Left out", "%s of all samples were blocked or in native code",
+                   show_share(profile->total_waits / all).text);
+    lines_extend(lines, TONE_QUIET, "; w or --waits shows where");
+    /* Less than this of the work could not change what leads. */
+    if (profile->outside <= 0.05 * profile->total_work)
+        return;
+    const Method *site = &profile->trace->methods.items[profile->outside_site];
+    Slice name =
+        slice_until(names_slice(profile->trace->names, site->name), site->parts.parameters);
+    name = slice_from(name, site->parts.type);
+    lines_add_fact(lines, "", "%s may be native work, most of it in %.*s",
+                   show_share(profile->outside / all).text, (int)name.len, name.data);
+}
+
 static void add_base_lines(Page *page, const CostState *state)
 {
     const CostSide *subject = &state->tree.sides[SIDE_SUBJECT];
     const CostSide *baseline = &state->tree.sides[SIDE_BASE];
     Lines *lines = &page->headline;
     const char *measure = state->shows_waits ? "waiting" : measure_title(subject->measure);
+    if (trust_is_mostly_unplaced(subject->unplaced, subject->whole))
+        lines_add(lines, TONE_DOUBT, "%s.",
+                  trust_describe_unplaced(subject->unplaced / subject->whole, &page->arena));
     lines_add_fact(lines, "100% is", "%s",
                    unit_describe(subject->measure->unit, subject->whole, &page->arena));
     if (measure)
@@ -46,18 +70,17 @@ static void add_base_lines(Page *page, const CostState *state)
     if (subject->unresolved > 0 && subject->whole > 0)
         lines_extend(lines, TONE_DOUBT, "; %s unresolved",
                      show_share(subject->unresolved / subject->whole).text);
+    if (subject->unplaced > 0 && !trust_is_mostly_unplaced(subject->unplaced, subject->whole))
+        lines_extend(lines, TONE_DOUBT, "; %s in an unknown method",
+                     show_share(subject->unplaced / subject->whole).text);
     if (subject->cut > 0 && subject->whole > 0)
         lines_extend(lines, TONE_DOUBT, "; %s cut", show_share(subject->cut / subject->whole).text);
     if (!subject->trace->has_stacks)
         lines_add_fact(lines, "No tree", "this export holds totals by name, and no stacks");
     else if (query_has(&page->query, &OPTION_RAW) && measure_counts_waits(subject->measure))
         lines_add_fact(lines, "Raw", "blocked threads and GC polls count as they were recorded");
-    else if (!state->shows_waits && (subject->measure->kind == MEASURE_THREAD_TIME ||
-                                     state->profile.polled > 0 || state->profile.total_waits > 0))
-        lines_add_fact(lines, "Adjusted", "%s set apart; %s charged to %s",
-                       show_counted(state->profile.total_waits, "wait").text,
-                       show_counted(state->profile.polled, "GC poll").text,
-                       state->profile.polled == 1 ? "its caller" : "their callers");
+    else if (!state->shows_waits && state->profile.total_waits > 0)
+        add_waits_lines(lines, &state->profile);
 }
 
 static void add_process_line(Page *page, const CostSide *subject, const Scope *scope)
@@ -140,12 +163,17 @@ static void add_finding(Page *page, const CostState *state)
         const double *self = tree->by_center[id].self;
         double share =
             compares ? cost_share_change(state, self) : cost_share(state, self, SIDE_SUBJECT);
-        if (share > largest) {
+        if (share > largest && strcmp(tree->centers.list.items[id].name,
+                                      trace_marker_name(MARKER_UNKNOWN_PLACE)) != 0) {
             largest = share;
             first = &tree->centers.list.items[id];
         }
     }
-    if (!first)
+    /* The samples of unknown place could all be another method's. */
+    double unplaced = 0;
+    for (int side = 0; side < SIDE_COUNT; side++)
+        unplaced = fmax(unplaced, tree->sides[side].unplaced / tree->sides[side].whole);
+    if (!first || largest <= unplaced)
         return;
     Text spelled = {0};
     const char *name = first->name + first->parts.type;

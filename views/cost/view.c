@@ -129,9 +129,9 @@ static const char *why_empty(Page *page, const CostState *state)
     if (state->tree.sides[SIDE_SUBJECT].whole != 0)
         return "No sampled method matches.";
     if (state->shows_waits)
-        return "There are no known waits here.";
+        return "No thread was blocked or in native code here.";
     return state->profile.total_waits > 0 && state->profile.total_work == 0
-               ? "Every sample here is a known wait; --waits lists them."
+               ? "The threads were blocked or in native code all the time; --waits shows where."
                : "There are no samples in this scope.";
 }
 

@@ -41,6 +41,7 @@ static void add_facts(Page *page, const CoverageState *state)
     page_add_fact(page, "sample_base", cell_of(CELL_COUNT, sample_base(state)));
     page_add_fact(page, "working_samples", cell_of(CELL_COUNT, coverage->work));
     page_add_fact(page, "waits", cell_of(CELL_COUNT, coverage->waits));
+    page_add_fact(page, "unknown_place_share", cell_share(coverage->unplaced, coverage->work));
     page_add_fact(page, "gc_polls", cell_of(CELL_COUNT, coverage->polled));
     page_add_fact(page, "r2r_then_jit_methods", cell_count(totals->r2r_then_jit_methods));
     page_add_fact(page, "aot_methods", cell_count(totals->aot_methods));
@@ -114,9 +115,9 @@ static void add_samples_lines(Page *page, const CoverageState *state)
     if (!state->narrowed && coverage->waits > 0)
         lines_extend(lines, TONE_PLAIN, "; %s set apart",
                      show_counted(coverage->waits, "wait").text);
-    if (!state->narrowed && coverage->polled > 0)
-        lines_extend(lines, TONE_PLAIN, "; %s on callers",
-                     show_counted(coverage->polled, "GC poll").text);
+    if (!state->narrowed && coverage->unplaced > 0)
+        lines_extend(lines, TONE_DOUBT, "; %s in an unknown method",
+                     show_share(coverage->unplaced / coverage->work).text);
 }
 
 static void add_evidence_lines(Lines *lines, const CoverageState *state)

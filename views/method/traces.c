@@ -70,8 +70,8 @@ static void add_lanes(const TracedTarget *reading, const Platform *platform, Lin
     double lanes[CODE_KIND_COUNT][LANE_WIDTH] = {0};
     bool used[CODE_KIND_COUNT] = {0};
     FOR_EACH_SAMPLE (sample, &reading->profile.measure->samples) {
-        VersionId frame = reading->around.innermost[sample.stack];
-        if (!trace->has_times || frame == NO_ID || reading->profile.waits[sample.stack] > 0 ||
+        VersionId frame = reading->around.innermost[sample.charged];
+        if (!trace->has_times || frame == NO_ID || placement_is_apart(sample.placement) ||
             !scope_has_sample(&reading->scope, &sample))
             continue;
         CodeKind kind = platform_kind(platform, &trace->versions.items[frame]);

@@ -9,9 +9,9 @@ const Option OPTION_BASELINE = {"baseline",      VALUE_TEXT,
                                 "INPUT",         "which input to compare with, by name or number",
                                 .repeats = true, .shared = true};
 const Option OPTION_FILTER = {"filter", VALUE_TEXT, "PAT", .help = "keep the rows that match"};
-const Option OPTION_RAW = {"raw", VALUE_NONE,
-                           .help = "count waits as work, and leave GC polls where they are",
-                           .shared = true};
+const Option OPTION_RAW = {
+    "raw", VALUE_NONE,
+    .help = "the samples as recorded: waits count as work, and GC polls as places", .shared = true};
 const Option OPTION_PLATFORM = {
     "platform",       VALUE_CHOICE,  "NAME", "where it ran; without a JIT, code is interpreted",
     PLATFORM_CHOICES, .shared = true};

@@ -19,7 +19,7 @@ bool runtime_has_heap_dump(const Input *input)
 static bool concerns_code(const Note *note)
 {
     static const char *const ids[] = {"trace.no-rundown", "trace.unresolved", "trace.cut-stacks",
-                                      "trace.all-external"};
+                                      "trace.all-external", "trace.unknown-place"};
     for (size_t i = 0; i < COUNT_OF(ids); i++)
         if (strcmp(note->id, ids[i]) == 0)
             return true;
