@@ -173,6 +173,12 @@ StackId stack_resolver_stack(StackResolver *resolver, uint32_t stack, uint32_t p
     return remembered_stack(resolver, raw_id_of(resolver->raw, stack), process, time);
 }
 
+VersionId stack_resolver_code(const StackResolver *resolver, uint32_t process, uint64_t address,
+                              int64_t time)
+{
+    return address_space_find(resolver->space, process, address, time, &ALWAYS_VALID);
+}
+
 VersionId stack_resolver_leaf(StackResolver *resolver, uint32_t stack, uint32_t process,
                               int64_t time)
 {

@@ -47,6 +47,8 @@ StackId stack_resolver_stack(StackResolver *resolver, uint32_t stack, uint32_t p
 /* Adds no frame to the trace: NO_ID when the code is not known. */
 VersionId stack_resolver_leaf(StackResolver *resolver, uint32_t stack, uint32_t process,
                               int64_t time);
+VersionId stack_resolver_code(const StackResolver *resolver, uint32_t process, uint64_t address,
+                              int64_t time); /* the same for one address */
 /* Gives each sample a stack of the trace, and moves its raw one to the column of addresses. */
 void address_space_resolve_samples(const AddressSpace *space, const RawStacks *raw, Trace *trace,
                                    Samples *samples);

@@ -6,6 +6,7 @@
 
 static const EventDecoder *const decoders[] = {
     &method_decoder,  /* first: it tells the others which runtime a process has */
+    &il_map_decoder,  /* for source lines */
     &counter_decoder, /* EventCounters and Metrics */
     &heap_decoder,    /* heap dumps */
     &pgo_decoder,     /* instrumentation data */

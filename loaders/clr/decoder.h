@@ -66,4 +66,5 @@ typedef struct {
 
 #define DECODER_ROWS(table) .rows = (table), .row_count = COUNT_OF(table)
 
+extern const EventDecoder il_map_decoder;
 extern const EventDecoder method_decoder, mark_decoder, counter_decoder, heap_decoder, pgo_decoder;

@@ -105,6 +105,9 @@ static void read_code(MethodEvents *events, const RuntimeEvent *event, RecordKin
         if (slice_is(text_slice(&events->member), "IL_STUB_AsyncResume"))
             record.flags |= METHOD_FLAG_STUB;
     }
+    Cursor rest = *payload;
+    cursor_u16(&rest); /* the runtime's instance */
+    record.code_id = cursor_u64(&rest);
     add_method(events, event, record, payload);
 }
 
@@ -142,16 +145,18 @@ static void read_inlining(void *events, const RuntimeEvent *event, Cursor *paylo
 }
 
 /* It follows the module's IL path, from version 2 of the event on. */
-static NameId read_pdb_signature(MethodEvents *events, Names *names, Cursor rest)
+static void read_pdb_identity(MethodEvents *events, Names *names, Cursor rest, ModuleRecord *record)
 {
     static const char none[16];
     read_string(&rest, &events->joined); /* the native path */
     cursor_u16(&rest);                   /* the runtime's instance */
     if (cursor_left(&rest) < sizeof none || memcmp(rest.data + rest.pos, none, sizeof none) == 0)
-        return 0;
+        return;
     text_clear(&events->joined);
     fields_add_guid(&rest, &events->joined);
-    return names_intern(names, text_slice(&events->joined));
+    record->build = names_intern(names, text_slice(&events->joined));
+    cursor_u32(&rest); /* age */
+    record->pdb_path = cursor_utf16_name(&rest, names);
 }
 
 /* NativeAOT's runtime announces neither itself nor its methods, but only its one image. */
@@ -191,7 +196,7 @@ static void read_module(void *state, const RuntimeEvent *event, Cursor *payload)
     record.flags = cursor_u32(payload);
     cursor_u32(payload); /* reserved */
     record.path = cursor_utf16_name(payload, event->trace->names);
-    record.build = read_pdb_signature(events, event->trace->names, *payload);
+    read_pdb_identity(events, event->trace->names, *payload, &record);
     if (!payload->failed)
         ARRAY_PUSH(events->modules, record);
 }

@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     int64_t time;
     uint64_t method_id, module_id, start;
+    uint64_t code_id;              /* 0 for a method's first version */
     uint32_t size, flags, process; /* in RECORD_JITTING, the size of the IL */
     uint32_t stack;                /* of RECORD_JITTING */
     uint32_t token;                /* 0 when the event has none */
@@ -39,7 +40,7 @@ typedef struct {
     int64_t time;
     uint64_t module_id;
     uint32_t process, flags;
-    NameId path, build;
+    NameId path, build, pdb_path;
     bool is_load;
 } ModuleRecord;
 

@@ -64,6 +64,7 @@ static void replay_module(Replay *replay, const ModuleRecord *record)
     }
     Module *module = &trace->modules.items[*current];
     module->build = record->build ? record->build : module->build;
+    module->pdb_path = record->pdb_path ? record->pdb_path : module->pdb_path;
     module->r2r |= (record->flags & MODULE_FLAG_R2R) != 0;
     module->dynamic |= (record->flags & MODULE_FLAG_DYNAMIC) != 0;
     module->ngen |= (record->flags & MODULE_FLAG_NGEN) != 0;

@@ -8,7 +8,7 @@ static const char *keep_identity(FileStore *store, const PdbIdentity *identity)
 {
     Text text = {0};
     pdb_identity_spell(&text, identity);
-    const char *kept = arena_strdup(&store->arena, text_str(&text));
+    const char *kept = arena_strdup(&store->base.arena, text_str(&text));
     text_free(&text);
     return kept;
 }
@@ -71,7 +71,7 @@ static bool has_binary(FileModule *module)
     FoundList found = find_binaries(module);
     module->sought_binary = true;
     module->binary_problem = arena_printf(
-        &store->arena, "%s was not found; " GIVE_IT,
+        &store->base.arena, "%s was not found; " GIVE_IT,
         module->image.path ? file_name_of(module, module->image.path).data : "the binary");
     for (size_t i = 0; i < found.count && module->binary_problem; i++) {
         Error error;
@@ -84,7 +84,7 @@ static bool has_binary(FileModule *module)
             break;
         }
         module->binary_problem =
-            arena_printf(&store->arena, "%s does not match: %s; give the binary that was run",
+            arena_printf(&store->base.arena, "%s does not match: %s; give the binary that was run",
                          found.items[i]->name, error.message);
         pe_close(&module->binary);
         open_file_close(&module->binary_file);
@@ -169,7 +169,7 @@ static void take_symbols(FileModule *module, SymbolKind kind, const char *name, 
 {
     module->base.naming = NAMING_RESOLVED;
     module->base.kind = kind;
-    module->base.file = arena_strdup(&module->store->arena, name);
+    module->base.file = arena_strdup(&module->store->base.arena, name);
     module->base.sections = sections;
     symbol_table_seal(&module->table, &module->base);
 }
@@ -190,7 +190,7 @@ bool file_module_take_pdb(FileModule *module, const char *name, Error *error)
 static void explain_weakness(FileModule *module, const char *weakness)
 {
     const char *why = module->base.problem;
-    module->base.problem = arena_printf(&module->store->arena, "%s%s%s", weakness,
+    module->base.problem = arena_printf(&module->store->base.arena, "%s%s%s", weakness,
                                         why ? ". The PDB is not used: " : "", why ? why : "");
 }
 
@@ -226,7 +226,7 @@ static bool try_pdb(FileModule *module, Found *found, bool has_its_name)
         bool same_guid = !memcmp(module->pdb.identity.guid, module->image.pdb.guid, GUID_BYTES);
         module->base.naming = NAMING_PDB_MISMATCH;
         module->base.problem = arena_printf(
-            &store->arena,
+            &store->base.arena,
             "%s is of another build: its %s differs (%s, not %s); give the PDB of "
             "the build that was run",
             found->name, same_guid ? "age" : "GUID", keep_identity(store, &module->pdb.identity),
@@ -234,7 +234,7 @@ static bool try_pdb(FileModule *module, Found *found, bool has_its_name)
     } else if (matches || (!opened && has_its_name)) {
         module->base.naming = NAMING_PDB_UNREADABLE;
         module->base.problem = arena_printf(
-            &store->arena, "%s cannot be read: %s; %s", found->name, error.message,
+            &store->base.arena, "%s cannot be read: %s; %s", found->name, error.message,
             module->pdb.is_managed
                 ? "managed code is named by the runtime's events, so record them with rundown"
                 : "copy it again");
@@ -248,7 +248,8 @@ static bool find_pdb(FileModule *module)
     FileStore *store = module->store;
     Slice name = file_name_of(module, module->image.pdb_path);
     module->base.naming = NAMING_PDB_MISSING;
-    module->base.problem = arena_printf(&store->arena, "%s was not found; " GIVE_IT, name.data);
+    module->base.problem =
+        arena_printf(&store->base.arena, "%s was not found; " GIVE_IT, name.data);
     FoundList found = {0};
     finder_find(&store->finder, name, &found);
     size_t namesakes = found.count;
@@ -283,7 +284,7 @@ static bool try_map(FileModule *module, Found *found)
         return true;
     }
     if (is_map)
-        module->base.problem = arena_printf(&module->store->arena, "%s. %s is not used: %s",
+        module->base.problem = arena_printf(&module->store->base.arena, "%s. %s is not used: %s",
                                             module->base.problem, found->name, error.message);
     drop_symbols(module);
     return false;

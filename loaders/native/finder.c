@@ -223,6 +223,18 @@ void finder_add_renamed(Finder *finder, Slice name, FoundList *out)
     }
 }
 
+void finder_add_recorded(Finder *finder, const char *path, FoundList *out)
+{
+    struct stat status;
+    const char *rooted =
+        arena_printf(&finder->arena, "%s%s", finder->root ? finder->root : "", path);
+    if (*path != '/' || stat(rooted, &status) != 0 || !S_ISREG(status.st_mode))
+        return;
+    Found *found = arena_alloc(&finder->arena, sizeof *found);
+    *found = (Found){rooted, .name = rooted + strlen(rooted) - strlen(path), .is_used = true};
+    ARRAY_PUSH(*out, found);
+}
+
 OpenFile found_open(const Found *found, Error *error)
 {
     int fd = found->origin ? origin_open(found->origin, error)

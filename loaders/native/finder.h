@@ -32,6 +32,7 @@ typedef struct {
     ARRAY(Found *) files;
     IdList loose; /* files that the user named, which may have any name */
     Map last_by_name;
+    const char *root; /* to put before a recorded path; may be NULL */
     Arena arena;
 } Finder;
 
@@ -45,6 +46,9 @@ void finder_free(Finder *finder);
 void finder_find(Finder *finder, Slice name, FoundList *out);
 /* Appends the files that the user named, and that end as `name` does but have another name. */
 void finder_add_renamed(Finder *finder, Slice name, FoundList *out);
+/* Appends the plain file at a path that a trace or its symbols give, if there is one. Use it only
+ * if its content proves it right. It never counts as used, so no bundle takes it. */
+void finder_add_recorded(Finder *finder, const char *path, FoundList *out);
 OpenFile found_open(const Found *found, Error *error);
 /* Adds the file to those that the store has used. */
 void found_use(Found *found, const char *role, NativeStore *store);

@@ -87,23 +87,28 @@ static Cursor directory(Pe *pe, unsigned index)
     return part_at(pe, u32_at(pe->directories, 8 * index), u32_at(pe->directories, 8 * index + 4));
 }
 
+Cursor pe_debug_record(Pe *pe, uint32_t type, uint32_t longest)
+{
+    enum { ENTRY_BYTES = 28, MOST_ENTRIES = 64 };
+    Cursor entries = directory(pe, DEBUG);
+    for (int i = 0; i < MOST_ENTRIES && cursor_left(&entries) >= ENTRY_BYTES; i++) {
+        Cursor entry = cursor_part(&entries, ENTRY_BYTES);
+        if (u32_at(entry, 12) == type && u32_at(entry, 16) <= longest)
+            return open_file_part(pe->file, u32_at(entry, 24), u32_at(entry, 16), &pe->arena);
+    }
+    return (Cursor){.failed = true};
+}
+
 static void read_pdb_identity(Pe *pe)
 {
-    enum { ENTRY_BYTES = 28, CODEVIEW = 2, MOST_ENTRIES = 64, LONGEST_RECORD = 4096 };
-    Cursor entries = directory(pe, DEBUG);
-    for (int i = 0; i < MOST_ENTRIES && cursor_left(&entries) >= ENTRY_BYTES && !pe->pdb_path;
-         i++) {
-        Cursor entry = cursor_part(&entries, ENTRY_BYTES);
-        if (u32_at(entry, 12) != CODEVIEW || u32_at(entry, 16) > LONGEST_RECORD)
-            continue;
-        Cursor record = open_file_part(pe->file, u32_at(entry, 24), u32_at(entry, 16), &pe->arena);
-        bool is_rsds = slice_is(cursor_slice(&record, 4), "RSDS");
-        Slice guid = cursor_slice(&record, GUID_BYTES);
-        pe->pdb.age = cursor_u32(&record);
-        const char *path = cursor_string(&record);
-        memcpy(pe->pdb.guid, guid.data, guid.len);
-        pe->pdb_path = is_rsds && *path ? path : NULL;
-    }
+    enum { CODEVIEW = 2, LONGEST_RECORD = 4096 };
+    Cursor record = pe_debug_record(pe, CODEVIEW, LONGEST_RECORD);
+    bool is_rsds = slice_is(cursor_slice(&record, 4), "RSDS");
+    Slice guid = cursor_slice(&record, GUID_BYTES);
+    pe->pdb.age = cursor_u32(&record);
+    const char *path = cursor_string(&record);
+    memcpy(pe->pdb.guid, guid.data, guid.len);
+    pe->pdb_path = is_rsds && *path ? path : NULL;
 }
 
 bool pe_open(Pe *pe, const OpenFile *file, Error *error)

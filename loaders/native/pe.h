@@ -27,6 +27,8 @@ bool pe_is_native(Slice head);
 bool pe_open(Pe *pe, const OpenFile *file, Error *error);
 void pe_close(Pe *pe);
 
+/* The first of that type in its debug directory; valid until the file is closed. */
+Cursor pe_debug_record(Pe *pe, uint32_t type, uint32_t longest);
 bool pe_read(const Pe *pe, uint32_t rva, uint32_t size, Text *out); /* replaces `out` */
 /* What the prologue of the x64 function at `rva` takes. False when the unwind data is damaged. */
 bool pe_stack_size(Pe *pe, uint32_t rva, uint32_t *bytes);

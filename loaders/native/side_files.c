@@ -70,7 +70,7 @@ static void read_map(FileStore *store, Found *found, const char *role, MapReader
     }
     if (!ok)
         ARRAY_PUSH(store->base.bad_maps,
-                   arena_printf(&store->arena, "%s: %s", found->name, error.message));
+                   arena_printf(&store->base.arena, "%s: %s", found->name, error.message));
 }
 
 /* Keeps the good rows even when it fails. */
@@ -79,7 +79,7 @@ static bool read_method_rows(FileStore *store, LineReader *lines, Error *error)
     SideFiles *files = store->side_files;
     uint64_t first_bad = 0;
     for (Slice line; line_reader_next_filled(lines, &line);) {
-        line = (Slice){arena_copy(&store->arena, line.data, line.len), line.len};
+        line = (Slice){arena_copy(&store->base.arena, line.data, line.len), line.len};
         MethodRow row = {.symbol = take_field(&line)};
         row.method.signature = take_field(&line);
         row.method.assembly = take_field(&line);
@@ -167,6 +167,17 @@ static bool is_same_source(Slice text, Slice checksum)
     return same;
 }
 
+static void take_source(FileStore *store, Slice bytes, const SourceFile *wanted, SourceText *out)
+{
+    LineReader reader = line_reader_of_bytes(bytes);
+    out->problem = NULL;
+    out->verified = wanted->checksum.len > 0;
+    for (Slice line; line_reader_next(&reader, &line);)
+        ARRAY_PUSH(out->lines,
+                   (Slice){arena_copy(&store->base.arena, line.data, line.len), line.len});
+    line_reader_free(&reader);
+}
+
 static void try_source(FileStore *store, Found *found, const SourceFile *wanted, SourceText *out)
 {
     Error error = {"it is too large, or cannot be read"};
@@ -177,14 +188,10 @@ static void try_source(FileStore *store, Found *found, const SourceFile *wanted,
     Slice text = {bytes.data, ok ? (size_t)file.size : 0};
     ok = ok && (is_same_source(text, wanted->checksum) ||
                 error_set(&error, "it is not the file that was compiled, as its checksum differs"));
-    out->problem = ok ? NULL : arena_printf(&store->arena, "%s: %s", found->name, error.message);
+    out->problem =
+        ok ? NULL : arena_printf(&store->base.arena, "%s: %s", found->name, error.message);
     if (ok) {
-        out->verified = wanted->checksum.len > 0;
-        text.data = arena_copy(&store->arena, text.data, text.len);
-        for (size_t end; text.len; text = slice_from(text, end + 1)) {
-            end = slice_find(text, "\n");
-            ARRAY_PUSH(out->lines, slice_until(text, end - (end && text.data[end - 1] == '\r')));
-        }
+        take_source(store, text, wanted, out);
         found_use(found, "source", &store->base);
     }
     text_free(&bytes);
@@ -200,15 +207,22 @@ static const SourceText *source(NativeStore *base, const SourceFile *file)
     uint32_t known = map_get(&files->source_by_content, key);
     if (known < files->sources.count)
         return files->sources.items[known];
-    SourceText *text = arena_alloc(&store->arena, sizeof *text);
+    SourceText *text = arena_alloc(&store->base.arena, sizeof *text);
     map_put(&files->source_by_content, key, (uint32_t)files->sources.count);
     ARRAY_PUSH(files->sources, text);
 
     Slice name = slice_file_name(slice_of(file->path));
-    text->problem =
-        arena_printf(&store->arena, "%s was not found; name its folder with --symbols", name.data);
+    text->problem = arena_printf(&store->base.arena,
+                                 "%s was not found; name its folder with --symbols", name.data);
     FoundList found = {0};
+    Text embedded = {0};
+    if (managed_pdbs_source(&store->managed, file->checksum, &embedded) &&
+        has_checksum(text_slice(&embedded), file->checksum))
+        take_source(store, text_slice(&embedded), file, text);
+    text_free(&embedded);
     finder_find(&store->finder, name, &found);
+    if (file->checksum.len)
+        finder_add_recorded(&store->finder, file->path, &found);
     for (size_t i = 0; i < found.count && text->problem; i++)
         try_source(store, found.items[i], file, text);
     ARRAY_FREE(found);

@@ -5,6 +5,7 @@
 #include "loaders/native/linker_map.h"
 #include "loaders/native/pdb.h"
 #include "loaders/native/pe.h"
+#include "loaders/source/managed_pdbs.h"
 
 typedef struct SideFiles SideFiles;
 typedef struct FileModule FileModule;
@@ -15,7 +16,7 @@ typedef struct {
     Finder finder;
     ARRAY(FileModule *) modules;
     SideFiles *side_files; /* NULL until one is asked for */
-    Arena arena;
+    ManagedPdbs managed;
 } FileStore;
 
 struct FileModule {

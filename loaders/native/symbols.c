@@ -20,6 +20,14 @@ static NativeModule *open_module(NativeStore *base, const NativeImage *image)
     return &module->base;
 }
 
+static ManagedSymbols *managed_symbols(NativeStore *base, NameId path, NameId pdb_path,
+                                       NameId build)
+{
+    FileStore *store = (FileStore *)base;
+    return managed_pdbs_find(&store->managed, base, &store->finder, names_text(store->names, path),
+                             names_text(store->names, pdb_path), names_text(store->names, build));
+}
+
 static void free_store(NativeStore *base)
 {
     FileStore *store = (FileStore *)base;
@@ -29,15 +37,17 @@ static void free_store(NativeStore *base)
     ARRAY_FREE(base->used);
     ARRAY_FREE(base->bad_maps);
     side_files_free(store->side_files);
+    managed_pdbs_free(&store->managed);
     finder_free(&store->finder);
-    arena_free(&store->arena);
+    arena_free(&store->base.arena);
     free(store);
 }
 
 static FileStore *store_new(const Loading *loading)
 {
     FileStore *store = xcalloc(1, sizeof *store);
-    store->base = (NativeStore){.open = open_module, .free = free_store};
+    store->base =
+        (NativeStore){.open = open_module, .managed_symbols = managed_symbols, .free = free_store};
     store->names = loading->names;
     side_files_attach(store);
     for (size_t i = 0; i < loading->symbol_places.count; i++)
@@ -117,7 +127,9 @@ static bool load_pdb(const Loading *loading, Error *error)
         !file_module_take_pdb(module, loading->input->name, error)) {
         if (loading->is_lookalike)
             *loading->is_lookalike = module->pdb.is_managed;
-        return advise(error, module->pdb.is_managed ? "clrlens needs none" : COPY_AGAIN);
+        return advise(error, module->pdb.is_managed
+                                 ? "for source lines, build with DebugType portable"
+                                 : COPY_AGAIN);
     }
     const Input *input = loading->input;
     module->image.pdb = module->pdb.identity;
@@ -162,7 +174,8 @@ const Format linker_map_format = {"linker-map", linker_map_recognise, load_map};
 
 bool symbols_may_use(const Format *format, const char *name)
 {
-    static const char *const endings[] = {".cpp", ".h", "MethodMap.tsv", "LineNumberMappings.json"};
+    static const char *const endings[] = {
+        ".pdb", ".cpp", ".h", ".cs", ".fs", ".vb", "MethodMap.tsv", "LineNumberMappings.json"};
     for (size_t i = 0; !format && i < COUNT_OF(endings); i++)
         if (slice_ends(slice_of(name), endings[i]))
             return true;

@@ -33,12 +33,25 @@ static void find_outside_site(CostProfile *profile, const double *by_stack)
     free(by_method);
 }
 
+static WorkAndWaits *address_cost(CostProfile *profile, Map *indexes, StackId stack, size_t sample)
+{
+    const NameId *column = profile->measure->samples.addresses;
+    AddressCost cost = {stack, .addresses = column ? column[sample] : 0};
+    uint32_t *index = map_slot(indexes, map_pair(cost.stack, cost.addresses));
+    if (*index == NO_ID) {
+        *index = (uint32_t)profile->by_address.count;
+        ARRAY_PUSH(profile->by_address, cost);
+    }
+    return &profile->by_address.items[*index].cost;
+}
+
 static void add_samples(CostProfile *profile, const Scope *scope, ProfileRules rules)
 {
     const Samples samples = profile->measure->samples;
     double steps_per_ns = TIMELINE_STEPS / ((double)MAX(profile->trace->duration, 0) + 1);
     Map index_by_label = {0};
     double *outside = xcalloc(profile->trace->stacks.nodes.count, sizeof *outside);
+    Map index_by_address = {0};
     FOR_EACH_SAMPLE (sample, &samples) {
         if (scope && !scope->threads[sample.thread])
             continue;
@@ -53,20 +66,24 @@ static void add_samples(CostProfile *profile, const Scope *scope, ProfileRules r
         uint32_t range = scope ? scope_range_at(scope, sample.time) : 0;
         if (range == NO_ID)
             continue;
-        (waiting ? profile->waits : profile->work)[rules.raw ? sample.stack : sample.charged] +=
-            weight;
+        StackId charged = rules.raw ? sample.stack : sample.charged;
+        (waiting ? profile->waits : profile->work)[charged] += weight;
         profile->unplaced += placement_is_unknown(placement) ? weight : 0;
         profile->polled += placement == PLACED_AT_POLL ? weight : 0;
         if (placement == PLACED_OUTSIDE)
             outside[sample.stack] += weight;
         add_weight(&profile->by_thread[sample.thread], waiting, weight);
         add_weight(&profile->by_range[range], waiting, weight);
+        if (rules.by_address)
+            add_weight(address_cost(profile, &index_by_address, charged, sample.index), waiting,
+                       weight);
         if (samples.label && !waiting)
             add_to_label(profile, &index_by_label, sample.label, weight);
     }
     find_outside_site(profile, outside);
     free(outside);
     map_free(&index_by_label);
+    map_free(&index_by_address);
 }
 
 CostProfile cost_profile(const Trace *trace, const Measure *measure, const Scope *scope,
@@ -104,6 +121,7 @@ void cost_profile_free(CostProfile *profile)
     free(profile->by_range);
     free(profile->timeline);
     ARRAY_FREE(profile->by_label);
+    ARRAY_FREE(profile->by_address);
     *profile = (CostProfile){0};
 }
 

@@ -10,6 +10,7 @@ enum { TIMELINE_STEPS = 1024 };
 typedef struct {
     bool raw;        /* every sample is work, at the place where it was recorded */
     bool unweighted; /* each sample counts as 1 */
+    bool by_address; /* fills the list of that name */
 } ProfileRules;
 
 typedef struct {
@@ -21,6 +22,13 @@ typedef struct {
     double work;
 } LabelCost;
 
+/* The samples that have one stack, with the same addresses in it. */
+typedef struct {
+    StackId stack;
+    NameId addresses; /* 0 when the input has none */
+    WorkAndWaits cost;
+} AddressCost;
+
 typedef struct {
     const Trace *trace;
     const Measure *measure;
@@ -28,6 +36,7 @@ typedef struct {
     WorkAndWaits *by_thread, *by_process;
     WorkAndWaits *by_range;    /* of the scope */
     ARRAY(LabelCost) by_label; /* empty for a measure without labels */
+    ARRAY(AddressCost) by_address;
     /* The scope's threads over the whole trace, whatever times the scope keeps. */
     WorkAndWaits *timeline;
     double total_work, total_waits;

@@ -91,12 +91,18 @@ typedef struct {
     const char *member; /* within that archive, or NULL */
 } UsedFile;
 
+typedef struct ManagedSymbols ManagedSymbols;
+
 struct NativeStore {
+    Arena arena;
     ARRAY(UsedFile) used; /* what has been read so far */
     ARRAY(const char *)
     bad_maps; /* a sentence on each of those that was of no use, in whole or part */
 
     NativeModule *(*open)(NativeStore *self, const NativeImage *image); /* never NULL */
+    /* Of an assembly, by what a trace's Module says of it. Never NULL. */
+    ManagedSymbols *(*managed_symbols)(NativeStore *self, NameId path, NameId pdb_path,
+                                       NameId build);
     bool (*mapped_method)(NativeStore *self, Slice symbol, MappedMethod *out);
     const SourceText *(*source)(NativeStore *self, const SourceFile *file); /* never NULL */
     /* The C# line that LineNumberMappings.json gives for the last C++ line in [from, to]. */

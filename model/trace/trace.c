@@ -45,6 +45,7 @@ void trace_free(Trace *trace)
     hardware_free(&trace->hardware);
     heap_dumps_free(&trace->heap_dumps);
     native_code_free(&trace->native);
+    code_details_free(&trace->details);
     stacks_free(&trace->stacks);
     names_free(trace->activities);
     for (size_t i = 0; i < trace->measures.count; i++) {

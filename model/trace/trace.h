@@ -7,6 +7,7 @@
 #include "model/runtime/counters.h"
 #include "model/runtime/gc.h"
 #include "model/runtime/heap.h"
+#include "model/source/code_details.h"
 #include "model/trace/code.h"
 #include "model/trace/events.h"
 #include "model/trace/measure.h"
@@ -65,6 +66,7 @@ typedef struct {
     NameId name, path;
     uint32_t process;
     NameId build; /* the signature of its PDB; 0 when it has none */
+    NameId pdb_path;
     bool r2r, ngen, dynamic;
     int64_t loaded; /* or TIME_UNKNOWN */
 } Module;
@@ -118,6 +120,7 @@ typedef struct {
     Hardware hardware;
     HeapDumps heap_dumps;
     NativeCode native;
+    CodeDetails details;
     Stacks stacks;
     Names *activities; /* the 16 bytes of each activity id; see trace_activity */
     ARRAY(Measure *) measures;

@@ -1,6 +1,7 @@
 #include <strings.h>
 
 #include "views/cost/estimate.h"
+#include "views/cost/lines.h"
 #include "views/cost/state.h"
 #include "views/cost/view.h"
 #include "views/method/options.h"
@@ -30,7 +31,8 @@ static bool toggle_processes(const Page *page, RowId row, Jump *jump, Text *mess
 static bool set_to_row(const Page *page, RowId row, Jump *jump, const Option *option, Text *message)
 {
     if (row == ROOT_ROW || query_has(&page->query, &OPTION_COST_THREADS) ||
-        query_has(&page->query, &OPTION_COST_PROCESSES)) {
+        query_has(&page->query, &OPTION_COST_PROCESSES) ||
+        query_has(&page->query, &OPTION_COST_LINES)) {
         text_add(message, "Move to a method first.");
         return false;
     }
@@ -134,6 +136,8 @@ static bool next_measure(const Page *page, RowId row, Jump *jump, Text *message)
 /* From a row that is no native function, it leads to the list of those that are. */
 static bool show_native(const Page *page, RowId row, Jump *jump, Text *message)
 {
+    if (row != ROOT_ROW && query_has(&page->query, &OPTION_COST_LINES))
+        return cost_lines_open_code(page, row, jump);
     const CostState *state = page->state;
     bool is_center = row != ROOT_ROW && page->rows->detail == cost_detail;
     CenterId center = is_center ? cost_row_center(state, row) : NO_ID;
@@ -158,6 +162,7 @@ const ViewKey cost_keys[] = {
      .help = "the flame graph: arrows walk, Enter zooms in, Esc out", .act_with = toggle_mode},
     {'M', KEY_ACTS, .help = "the next thing that the trace measures, such as page faults",
      .act = next_measure},
+    COST_LINES_KEY,
     {'c', KEY_ACTS, &OPTION_COST_CALLERS, .help = "the row's callers", .act_with = open_toward,
      .drills = true},
     {'C', KEY_ACTS, &OPTION_COST_CALLEES, .help = "the row's callees", .act_with = open_toward,

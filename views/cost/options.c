@@ -11,6 +11,8 @@ const Option OPTION_COST_CALLERS = {"callers", VALUE_TEXT, "PAT",
                                     "the callers of the matching methods", .drills = true};
 const Option OPTION_COST_CALLEES = {"callees", VALUE_TEXT, "PAT", "what the matching methods call",
                                     .drills = true};
+const Option OPTION_COST_LINES = {"lines", VALUE_TEXT, "PAT", "the matching methods by source line",
+                                  .drills = true};
 const Option OPTION_COST_FOLD = {"fold",          VALUE_TEXT,
                                  "PAT",           "charge matching frames to their callers",
                                  .repeats = true, .drills = true};
@@ -37,10 +39,19 @@ const Option OPTION_MIN_SHARE = {"min-share", VALUE_PERCENT, "PCT",
 const Option OPTION_MAX_UNRESOLVED = {"max-unresolved", VALUE_PERCENT, "PCT",
                                       .help = "how much may be unknown for it to pass (1%)"};
 
-const Option *const cost_modes[] = {
-    &OPTION_COST_TREE,      &OPTION_COST_BOTTOM_UP, &OPTION_COST_FLAME,     &OPTION_COST_THREADS,
-    &OPTION_COST_PROCESSES, &OPTION_COST_CALLERS,   &OPTION_COST_CALLEES,   &OPTION_CENTER,
-    &OPTION_REPLICATES,     &OPTION_MIN_SHARE,      &OPTION_MAX_UNRESOLVED, NULL};
+const Option *const cost_modes[] = {&OPTION_COST_TREE,
+                                    &OPTION_COST_BOTTOM_UP,
+                                    &OPTION_COST_FLAME,
+                                    &OPTION_COST_THREADS,
+                                    &OPTION_COST_PROCESSES,
+                                    &OPTION_COST_CALLERS,
+                                    &OPTION_COST_CALLEES,
+                                    &OPTION_CENTER,
+                                    &OPTION_REPLICATES,
+                                    &OPTION_MIN_SHARE,
+                                    &OPTION_MAX_UNRESOLVED,
+                                    &OPTION_COST_LINES,
+                                    NULL};
 
 bool cost_asks_for_neighbours(const Query *query)
 {
@@ -65,6 +76,26 @@ void cost_jump(Jump *jump, CostMode mode, const char *method)
     jump_to(jump, COST_COMMAND, method);
     if (options[mode])
         query_set(&jump->query, options[mode], mode == COST_AS_TREE ? "" : method);
+}
+
+bool cost_toggle_lines(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    if (query_has(&page->query, &OPTION_COST_LINES)) {
+        cost_leave_modes(&jump->query);
+        return true;
+    }
+    if (row == ROOT_ROW || !page->names_methods) {
+        text_add(message, "Move to a method first.");
+        return false;
+    }
+    Text name = {0};
+    if (strcmp(page->query.command, COST_COMMAND) != 0)
+        jump_to(jump, COST_COMMAND, NULL);
+    cost_leave_modes(&jump->query);
+    query_unset(&jump->query, &OPTION_FILTER);
+    query_set(&jump->query, &OPTION_COST_LINES, page_identity(page, row, &name));
+    text_free(&name);
+    return true;
 }
 
 void cost_jump_to_benchmark(Jump *jump, const char *label)

@@ -4,6 +4,7 @@
 
 #include "model/trace/trust.h"
 #include "views/cost/estimate.h"
+#include "views/cost/lines.h"
 #include "views/cost/state.h"
 #include "views/page/page_inputs.h"
 
@@ -165,6 +166,8 @@ static bool build_estimate(Page *page, Error *error)
 static bool build(Page *page, Error *error)
 {
     const Query *query = &page->query;
+    if (query_has(query, &OPTION_COST_LINES))
+        return cost_build_lines(page, error);
     if (cost_asks_for_estimate(query))
         return build_estimate(page, error);
     Sides sides;
@@ -211,12 +214,31 @@ static bool build(Page *page, Error *error)
 }
 
 static const Option *const options[] = {
-    &OPTION_COST_MEASURE, &OPTION_COST_TREE,    &OPTION_COST_BOTTOM_UP, &OPTION_COST_FLAME,
-    &OPTION_COST_CALLERS, &OPTION_COST_CALLEES, &OPTION_COST_THREADS,   &OPTION_COST_PROCESSES,
-    &OPTION_CENTER,       &OPTION_REPLICATES,   &OPTION_MIN_SHARE,      &OPTION_MAX_UNRESOLVED,
-    &OPTION_COST_GROUP,   &OPTION_COST_FOLD,    &OPTION_COST_HIDE,      &OPTION_FILTER,
-    &OPTION_RAW,          &OPTION_COST_WAITS,   SCOPE_OPTIONS,          &OPTION_TRACED_CASE,
-    &OPTION_PLATFORM,     &OPTION_SUBJECT,      &OPTION_BASELINE,       NULL,
+    &OPTION_COST_MEASURE,
+    &OPTION_COST_TREE,
+    &OPTION_COST_BOTTOM_UP,
+    &OPTION_COST_FLAME,
+    &OPTION_COST_CALLERS,
+    &OPTION_COST_CALLEES,
+    &OPTION_COST_LINES,
+    &OPTION_COST_THREADS,
+    &OPTION_COST_PROCESSES,
+    &OPTION_CENTER,
+    &OPTION_REPLICATES,
+    &OPTION_MIN_SHARE,
+    &OPTION_MAX_UNRESOLVED,
+    &OPTION_COST_GROUP,
+    &OPTION_COST_FOLD,
+    &OPTION_COST_HIDE,
+    &OPTION_FILTER,
+    &OPTION_RAW,
+    &OPTION_COST_WAITS,
+    SCOPE_OPTIONS,
+    &OPTION_TRACED_CASE,
+    &OPTION_PLATFORM,
+    &OPTION_SUBJECT,
+    &OPTION_BASELINE,
+    NULL,
 };
 
 const View cost_view = {

@@ -2,6 +2,7 @@
 
 #include "model/coverage/gates.h"
 #include "model/trace/trust.h"
+#include "views/cost/options.h"
 #include "views/coverage/state.h"
 #include "views/page/page_inputs.h"
 
@@ -195,6 +196,7 @@ static const Option *const options[] = {
 static const ViewKey keys[] = {
     {'a', KEY_CYCLES, &OPTION_COVERAGE_GROUP, "group",
      .help = "group by assembly, namespace, type or nothing"},
+    COST_LINES_KEY,
     {'A', KEY_CYCLES, &all_option, .help = "with a baseline: every method, or the changes"},
     {'u', KEY_CYCLES, &upgrades_option, .help = "late R2R module loads and upgrades"},
     {'r', KEY_CYCLES, &OPTION_RAW, .help = "raw samples: with waits and GC polls"},

@@ -2,6 +2,7 @@
 
 #include "model/explain/gate.h"
 #include "views/bench/view.h"
+#include "views/cost/options.h"
 #include "views/explain/state.h"
 
 static const Option require_cause = {"require-cause",
@@ -76,6 +77,7 @@ static const Option *const options[] = {
 static const ViewKey keys[] = {
     {'t', KEY_ACTS, .hint = "tree", .help = "the method in the cost tree of both sides",
      .act = explain_open_tree, .drills = true},
+    COST_LINES_KEY,
     {0},
 };
 

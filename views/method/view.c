@@ -234,6 +234,7 @@ static const Option *const options[] = {
 static const ViewKey keys[] = {
     {'m', KEY_ACTS, .hint = "its page", .help = "the page of this caller or callee",
      .act = open_neighbour, .drills = true},
+    COST_LINES_KEY,
     {'A', KEY_PROMPTS, &OPTION_ASSEMBLIES,
      .help = "judge its profile against a folder of assemblies"},
     {0},

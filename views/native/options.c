@@ -14,3 +14,14 @@ const Option OPTION_SYMBOLS_MISSING = {"missing", VALUE_NONE,
 const Option OPTION_SYMBOLS_ADDRESS = {
     "address",       VALUE_TEXT,    "HEX,...", "the function, line and inlining at each address",
     .repeats = true, .drills = true};
+
+void native_jump_to_function(Jump *jump, const char *module, const char *function)
+{
+    static const Option *const modes[] = {&OPTION_NATIVE_INLINED, &OPTION_NATIVE_MECHANISMS,
+                                          &OPTION_NATIVE_MODULE, &OPTION_FILTER, NULL};
+    jump->query.command = NATIVE_COMMAND;
+    options_toggle_mode(&jump->query, modes, NULL);
+    if (*module)
+        query_set(&jump->query, &OPTION_NATIVE_MODULE, module);
+    query_set(&jump->query, &OPTION_NATIVE_FUNCTION, function);
+}

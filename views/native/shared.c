@@ -175,25 +175,14 @@ bool native_parse_address(Slice text, uint64_t *address)
     return text.len > 0;
 }
 
-static void open_listing(const char *module, const char *function, Jump *jump)
-{
-    static const Option *const modes[] = {&OPTION_NATIVE_INLINED, &OPTION_NATIVE_MECHANISMS,
-                                          &OPTION_NATIVE_MODULE, &OPTION_FILTER, NULL};
-    jump->query.command = NATIVE_COMMAND;
-    options_toggle_mode(&jump->query, modes, NULL);
-    if (*module)
-        query_set(&jump->query, &OPTION_NATIVE_MODULE, module);
-    query_set(&jump->query, &OPTION_NATIVE_FUNCTION, function);
-}
-
 /* By address, since static functions may share a name. */
 static void open_function(const NativeCode *native, uint32_t image, uint32_t function, Jump *jump)
 {
     NativeModule *module = native_module(native, image);
     Text address = {0};
-    open_listing(names_text(native->names, native->images.items[image].name),
-                 native_address_cell(module->function(module, function)->rva, &address).shown,
-                 jump);
+    native_jump_to_function(
+        jump, names_text(native->names, native->images.items[image].name),
+        native_address_cell(module->function(module, function)->rva, &address).shown);
     text_free(&address);
 }
 
@@ -211,7 +200,8 @@ void native_open_frame(const Trace *trace, VersionId version, Jump *jump)
     if (site)
         open_function(&trace->native, site->image, site->function, jump);
     else
-        open_listing(trace_text(trace, method->module), trace_text(trace, method->name), jump);
+        native_jump_to_function(jump, trace_text(trace, method->module),
+                                trace_text(trace, method->name));
 }
 
 bool native_go_to_symbols(const Page *page, RowId row, Jump *jump, Text *message)

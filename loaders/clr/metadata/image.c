@@ -7,17 +7,18 @@ enum { SECTION_BYTES = 40, UNUSED = 0xFF };
 /* A column is a letter. 2 and 4 are numbers; s, g and b index the heaps; the others are in
  * `indexes`. Every table is listed, since each one's place follows from the sizes before it. */
 static const char *const schemas[TABLE_COUNT] = {
-    "2sggg", "Rss",  "4ssTfm", "f",     "2sb",  "m",         "422sbp", "p",   "22s",
-    "tT",    "Psb",  "2Cb",    "AKb",   "Mb",   "2Db",       "24t",    "4f",  "b",
-    "te",    "e",    "2sT",    "ty",    "y",    "2sb",       "2mS",    "tOO", "s",
-    "b",     "2Fsu", "4f",     "44",    "4",    "422224bss", "4",      "444", "22224bssb",
-    "4a",    "444a", "4sb",    "44ssI", "44sI", "tt",        "22Ws",   "Ob",  "nT",
+    "2sggg",  "Rss", "4ssTfm",    "f",   "2sb", "m",         "422sbp", "p",    "22s",  "tT",
+    "Psb",    "2Cb", "AKb",       "Mb",  "2Db", "24t",       "4f",     "b",    "te",   "e",
+    "2sT",    "ty",  "y",         "2sb", "2mS", "tOO",       "s",      "b",    "2Fsu", "4f",
+    "44",     "4",   "422224bss", "4",   "444", "22224bssb", "4a",     "444a", "4sb",  "44ssI",
+    "44sI",   "tt",  "22Ws",      "Ob",  "nT",  "",          "",       "",     "bgbg", "db",
+    "mivk44", "22s", "sb",        "ib",  "mm",  "Xgb",
 };
 
 static const struct {
     char letter;
     uint8_t tag_bits, table_count;
-    uint8_t tables[22];
+    uint8_t tables[27];
 } indexes[] = {
     {'R', 2, 4, {0x00, 0x1A, 0x23, 0x01}},       /* ResolutionScope */
     {'P', 3, 5, {0x02, 0x01, 0x1A, 0x06, 0x1B}}, /* MemberRefParent */
@@ -43,6 +44,14 @@ static const struct {
     /* HasCustomAttribute */
     {'A', 5, 22, {0x06, 0x04, 0x01, 0x02, 0x08, 0x09, 0x0A, 0x00, 0x0E, 0x17, 0x14,
                   0x11, 0x1A, 0x1B, 0x20, 0x23, 0x26, 0x27, 0x28, 0x2A, 0x2C, 0x2B}},
+    {'d', 0, 1, {0x30}}, /* Document */
+    {'v', 0, 1, {0x33}}, /* LocalVariable */
+    {'k', 0, 1, {0x34}}, /* LocalConstant */
+    {'i', 0, 1, {0x35}}, /* ImportScope */
+    /* HasCustomDebugInformation */
+    {'X', 5, 27, {0x06, 0x04, 0x01, 0x02, 0x08, 0x09, 0x0A, 0x00, 0x0E,
+                  0x17, 0x14, 0x11, 0x1A, 0x1B, 0x20, 0x23, 0x26, 0x27,
+                  0x28, 0x2A, 0x2C, 0x2B, 0x30, 0x32, 0x33, 0x34, 0x35}},
 };
 
 static size_t index_named(char letter)
@@ -103,7 +112,7 @@ Cursor image_cli_header(Image *image, Slice file)
     return image_at_address(image, cursor_u32(&entry));
 }
 
-static unsigned column_size(const Image *image, char letter, unsigned wide_heaps)
+static unsigned column_size(const uint32_t *row_counts, char letter, unsigned wide_heaps)
 {
     if (letter <= '9')
         return (unsigned)(letter - '0');
@@ -112,7 +121,7 @@ static unsigned column_size(const Image *image, char letter, unsigned wide_heaps
     size_t index = index_named(letter);
     for (size_t i = 0; i < indexes[index].table_count; i++) {
         uint8_t table = indexes[index].tables[i];
-        if (table != UNUSED && image->tables[table].row_count >> (16 - indexes[index].tag_bits))
+        if (table != UNUSED && row_counts[table] >> (16 - indexes[index].tag_bits))
             return 4;
     }
     return 2;
@@ -120,14 +129,19 @@ static unsigned column_size(const Image *image, char letter, unsigned wide_heaps
 
 static bool place_tables(Image *image, Cursor stream)
 {
-    enum { EXTRA_DATA = 0x40 };
+    enum { EXTRA_DATA = 0x40, PDB_TABLES_AT = 24 };
     cursor_take(&stream, 6);
     unsigned heap_flags = cursor_u8(&stream);
     cursor_u8(&stream);
     uint64_t present = cursor_u64(&stream);
     cursor_u64(&stream); /* sorted */
+    /* A PDB also has indexes into its assembly's tables, so it says how long those are. */
+    Cursor pdb = cursor_at(image->pdb, PDB_TABLES_AT);
+    uint64_t in_assembly = cursor_u64(&pdb);
+    uint32_t row_counts[64];
     for (unsigned id = 0; id < 64; id++) {
         uint32_t rows = present >> id & 1 ? cursor_u32(&stream) : 0;
+        row_counts[id] = in_assembly >> id & 1 ? cursor_u32(&pdb) : rows;
         if (id < TABLE_COUNT)
             image->tables[id].row_count = rows;
     }
@@ -135,7 +149,7 @@ static bool place_tables(Image *image, Cursor stream)
     for (unsigned id = 0; id < TABLE_COUNT; id++) {
         MetadataTable *table = &image->tables[id];
         for (size_t column = 0; schemas[id][column]; column++) {
-            table->row_size += (uint8_t)column_size(image, schemas[id][column], heap_flags);
+            table->row_size += (uint8_t)column_size(row_counts, schemas[id][column], heap_flags);
             table->column_starts[column + 1] = table->row_size;
             table->column_indexes[column] = (uint8_t)index_named(schemas[id][column]);
         }
@@ -168,7 +182,7 @@ bool image_open_metadata(Image *image, Slice metadata)
     cursor_take(&root, 8);
     cursor_take(&root, (uint64_t)cursor_u32(&root) + 2); /* version and flags */
     Slice tables = {"", 0};
-    image->strings = image->user_strings = image->blobs = image->guids = tables;
+    image->strings = image->user_strings = image->blobs = image->guids = image->pdb = tables;
     for (unsigned left = cursor_u16(&root); left && !root.failed; left--) {
         Cursor stream = cursor_at(metadata, cursor_u32(&root));
         Slice bytes = cursor_slice(&stream, cursor_u32(&root));
@@ -184,6 +198,8 @@ bool image_open_metadata(Image *image, Slice metadata)
             image->user_strings = bytes;
         else if (slice_is(name, "#GUID"))
             image->guids = bytes;
+        else if (slice_is(name, "#Pdb"))
+            image->pdb = bytes;
         else if (slice_is(name, "#Blob"))
             image->blobs = bytes;
     }

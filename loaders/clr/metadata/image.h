@@ -18,7 +18,10 @@ typedef enum {
     TABLE_EXPORTED_TYPE = 0x27,
     TABLE_NESTED_CLASS = 0x29,
     TABLE_METHOD_SPEC = 0x2B,
-    TABLE_COUNT = 0x2D,
+    TABLE_DOCUMENT = 0x30, /* the first of a portable PDB's */
+    TABLE_METHOD_DEBUG = 0x31,
+    TABLE_CUSTOM_DEBUG = 0x37,
+    TABLE_COUNT = 0x38,
     USER_STRING = 0x70,
 } TableId;
 
@@ -54,6 +57,7 @@ typedef struct {
     Slice file; /* borrowed */
     uint16_t machine;
     Slice sections, directories, strings, user_strings, blobs, guids;
+    Slice pdb; /* a portable PDB's own stream, which starts with its GUID */
     MetadataTable tables[TABLE_COUNT];
 } Image;
 

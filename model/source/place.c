@@ -1,0 +1,142 @@
+#include "model/source/place.h"
+
+#include "model/native/chain.h"
+
+static const struct {
+    const char *key, *words;
+} kinds[] = {
+    [PLACE_LINE] = {NULL, NULL},
+    [PLACE_PROLOG] = {"prolog", "the prolog"},
+    [PLACE_EPILOG] = {"epilog", "the epilog"},
+    [PLACE_NO_STATEMENT] = {"no_statement", "code of no statement"},
+    [PLACE_PRECOMPILED] = {"precompiled", "precompiled code, which has no lines"},
+    [PLACE_NO_IL_MAP] = {"no_il_map", "code without an IL map"},
+    [PLACE_NO_SYMBOLS] = {"no_symbols", "code without symbols"},
+    [PLACE_NO_ADDRESS] = {"no_address", "samples without an address"},
+};
+
+const char *place_kind_key(SourcePlaceKind kind)
+{
+    return kinds[kind].key;
+}
+
+const char *place_kind_words(SourcePlaceKind kind)
+{
+    return kinds[kind].words;
+}
+
+/* Where a sampler interrupted the program; 0 for an event, which the program calls into. */
+static uint64_t interrupted_at(const Stacks *stacks, const Measure *measure, NameId addresses)
+{
+    Slice recorded = names_slice(stacks->addresses, addresses);
+    for (size_t i = 0; measure->kind <= MEASURE_COUNTER && i < recorded.len / stacks->address_size;
+         i++) {
+        uint64_t address = stack_address_at(recorded, i, stacks->address_size);
+        if (address <= INT64_MAX) /* below the kernel */
+            return address;
+    }
+    return 0;
+}
+
+void place_list_sites(const Trace *trace, const Measure *measure, StackId stack, NameId addresses,
+                      CodeSites *out)
+{
+    const StackNode *nodes = trace->stacks.nodes.items;
+    IdList offsets = {0};
+    uint64_t interrupted = addresses ? interrupted_at(&trace->stacks, measure, addresses) : 0;
+    if (addresses)
+        trace_frame_offsets(trace, stack, addresses, &offsets);
+    out->count = 0;
+    for (; stack != EMPTY_STACK; stack = nodes[stack].caller) {
+        CodeSite site = {nodes[stack].version,
+                         out->count < offsets.count ? offsets.items[out->count] : NO_ID};
+        if (site.offset != NO_ID) {
+            bool is_exact = trace->versions.items[site.version].start + site.offset == interrupted;
+            interrupted = is_exact ? 0 : interrupted;
+            site.offset -= site.offset && !is_exact;
+        }
+        ARRAY_PUSH(*out, site);
+    }
+    ARRAY_FREE(offsets);
+}
+
+SequencePoints place_points_of(const Trace *trace, const Method *method, SourcePlace *why_not)
+{
+    NativeStore *store = trace->native.store;
+    SourcePlace place = {PLACE_NO_SYMBOLS, .problem = "the trace does not name its module; record "
+                                                      "it with rundown"};
+    SequencePoints points = {0};
+    const Module *module = trace_module_of(trace, method);
+    if (method->dynamic || method->kind != METHOD_MANAGED) {
+        place.kind = PLACE_NO_STATEMENT;
+    } else if (method->token && module && store) {
+        ManagedSymbols *symbols =
+            store->managed_symbols(store, module->path, module->pdb_path, module->build);
+        points = symbols->problem
+                     ? code_details_lines(&trace->details, module->build, method->token)
+                     : symbols->points(symbols, method->token);
+        place = (SourcePlace){symbols->problem ? PLACE_NO_SYMBOLS : PLACE_NO_STATEMENT,
+                              .problem = symbols->problem, .is_refused = symbols->is_refused};
+    }
+    if (why_not && !points.count)
+        *why_not = place;
+    return points;
+}
+
+static SourcePlace place_in_jitted(const Trace *trace, CodeSite site)
+{
+    SourcePlace place = {.kind = PLACE_NO_STATEMENT};
+    SequencePoints points = place_points_of(trace, trace_method_of(trace, site.version), &place);
+    IlMap map = code_details_il_map(&trace->details, site.version);
+    if (!points.count)
+        return place;
+    if (!map.count)
+        return (SourcePlace){.kind = PLACE_NO_IL_MAP};
+    uint32_t il_offset = il_map_find(map, site.offset);
+    if (il_offset == IL_PROLOG || il_offset == IL_EPILOG)
+        return (SourcePlace){.kind = il_offset == IL_PROLOG ? PLACE_PROLOG : PLACE_EPILOG};
+    const SequencePoint *point =
+        il_offset == IL_NONE ? NULL : sequence_points_find(points, il_offset);
+    return point ? (SourcePlace){PLACE_LINE, *point->file, .line = point->line} : place;
+}
+
+/* IL2CPP's functions have the C# line where that is known. */
+static SourcePlace place_in_image(const Trace *trace, const NativeSite *site)
+{
+    NativeStore *store = trace->native.store;
+    NativeModule *module = native_module(&trace->native, site->image);
+    SourcePlace place = {PLACE_NO_SYMBOLS, .problem = module->problem,
+                         .is_refused = module->naming == NAMING_PDB_MISMATCH};
+    if (site->function == NO_ID)
+        return place;
+    const NativeFunction *function = module->function(module, site->function);
+    SourceFrames frames = {0};
+    module->locate(module, site->function, function->rva, &frames);
+    SourceFrame start = frames.items[0];
+    module->locate(module, site->function, site->rva, &frames);
+    SourceFrame frame = frames.items[0];
+    ARRAY_FREE(frames);
+    if (!frame.file.path)
+        return start.file.path ? (SourcePlace){.kind = PLACE_NO_STATEMENT} : place;
+    ManagedLine managed = il2cpp_parse(slice_of(function->name), &(GeneratedName){0})
+                              ? chain_managed_line(store, &frame, start.line, &store->arena)
+                              : (ManagedLine){0};
+    return managed.path
+               ? (SourcePlace){PLACE_LINE, {managed.path, slice_of("")}, .line = managed.line}
+               : (SourcePlace){PLACE_LINE, frame.file, .line = frame.line};
+}
+
+SourcePlace place_of_site(const Trace *trace, CodeSite site)
+{
+    const NativeSite *native = native_site_of(trace, site.version);
+    CodeKind kind = trace->versions.items[site.version].kind;
+    if (native && kind != CODE_NGEN)
+        return place_in_image(trace, native);
+    if (code_kind_is_precompiled(kind))
+        return (SourcePlace){.kind = PLACE_PRECOMPILED};
+    if (site.offset == NO_ID)
+        return (SourcePlace){.kind = PLACE_NO_ADDRESS};
+    if (kind == CODE_NATIVE)
+        return (SourcePlace){.kind = PLACE_NO_SYMBOLS};
+    return place_in_jitted(trace, site);
+}
