@@ -22,6 +22,7 @@ typedef struct {
     uint32_t flags;
     uint64_t method, module;
     Slice data;
+    uint32_t token;
 } Chunk;
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
     uint64_t method;
     uint32_t next_chunk;
     size_t dropped;
+    Map module_by_id;
 } ProfileChunks;
 
 static void keep(void *state, const RuntimeEvent *event, Cursor *payload)
@@ -95,7 +97,7 @@ static bool read_chunk(ProfileChunks *reading, Cursor payload, Chunk *chunk)
     uint32_t size = cursor_u32(&payload);
     chunk->method = cursor_u64(&payload);
     chunk->module = cursor_u64(&payload);
-    cursor_u32(&payload); /* token */
+    chunk->token = cursor_u32(&payload);
     Text *strings[] = {&reading->type, &reading->member, &reading->signature};
     for (size_t i = 0; i < COUNT_OF(strings); i++) {
         text_clear(strings[i]);
@@ -111,6 +113,8 @@ static void add_method(ProfileChunks *reading, const Chunk *chunk)
     text_clear(&reading->plain);
     profile_plain_signature(&reading->plain, text_slice(&reading->signature));
     ProfileMethod method = {.assembly = handles_module(&reading->handles, chunk->module)};
+    method.token = chunk->token;
+    method.module_number = map_get(&reading->module_by_id, chunk->module) + 1;
     method.type = names_intern(names, text_slice(&reading->type));
     method.member = names_intern(names, text_slice(&reading->member));
     method.signature = names_intern(names, text_slice(&reading->plain));
@@ -138,6 +142,20 @@ static void add_chunk(ProfileChunks *reading, const Chunk *chunk)
         add_method(reading, chunk);
         reading->next_chunk = 0;
     }
+}
+
+static void index_modules(ProfileChunks *reading, const MethodEvents *runtime, uint32_t process)
+{
+    const Trace *trace = reading->profile->trace;
+    Map by_build = {0};
+    for (uint32_t i = 0; i < trace->modules.count; i++)
+        map_put(&by_build, trace->modules.items[i].build, i);
+    for (size_t i = 0; i < runtime->modules.count; i++) {
+        const ModuleRecord *record = &runtime->modules.items[i];
+        if (record->process == process && record->build)
+            map_put(&reading->module_by_id, record->module_id, map_get(&by_build, record->build));
+    }
+    map_free(&by_build);
 }
 
 static void read_process(ProfileChunks *reading, const ProfileEvents *events,
@@ -197,7 +215,10 @@ static void publish(const ProfileEvents *events, const MethodEvents *runtime,
     }
     ProfileChunks reading = {input->profile = profile_new(loading->names, FORM_TRACE),
                              .handles.names = loading->names};
+    input->profile->trace = input->trace;
+    index_modules(&reading, runtime, process);
     read_process(&reading, events, runtime, process);
+    map_free(&reading.module_by_id);
     profile_finish(input->profile);
     add_facts(input->profile, input->trace, process);
     content_hash_origin(loading);

@@ -1,7 +1,9 @@
 #include "loaders/source/managed_pdbs.h"
+#include "loaders/clr/fields.h"
 
 typedef struct {
-    NativeStore *store;
+    NativeStore *store; /* NULL when no file is to count as used */
+    Arena *arena;
     const char *build;
     PortablePdb *match;
     const char *refusal;
@@ -9,14 +11,15 @@ typedef struct {
 
 static void try_file(PdbSearch *search, Found *found, const char *role, bool has_its_name)
 {
-    Arena *arena = &search->store->arena;
+    Arena *arena = search->arena;
     Error error = {""};
     OpenFile file = found_open(found, &error);
     PortablePdb *pdb = file.fd < 0 ? NULL : portable_pdb_read(&file, &error);
     open_file_close(&file);
     if (pdb && strcmp(text_str(&pdb->build), search->build) == 0) {
         search->match = pdb;
-        found_use(found, role, search->store);
+        if (search->store)
+            found_use(found, role, search->store);
         return;
     }
     if (has_its_name && !search->refusal && pdb)
@@ -36,7 +39,12 @@ static void try_path(PdbSearch *search, Finder *finder, const char *path, const 
     if (search->match || !name.len)
         return;
     finder_find(finder, name, &found);
-    finder_add_recorded(finder, path, &found);
+    struct stat status;
+    Found given = {path, .name = path};
+    if (search->store)
+        finder_add_recorded(finder, path, &found);
+    else if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        ARRAY_PUSH(found, &given);
     size_t namesakes = found.count;
     finder_add_renamed(finder, name, &found);
     for (size_t i = 0; i < found.count && !search->match; i++)
@@ -47,7 +55,7 @@ static void try_path(PdbSearch *search, Finder *finder, const char *path, const 
 static PortablePdb *search_for(PdbSearch *search, Finder *finder, const char *assembly,
                                const char *pdb)
 {
-    Arena *arena = &search->store->arena;
+    Arena *arena = search->arena;
     Slice name = slice_file_name(slice_of(assembly));
     size_t extension = name.len - slice_find_last(name, '.');
     const char *beside =
@@ -82,10 +90,23 @@ ManagedSymbols *managed_pdbs_find(ManagedPdbs *pdbs, NativeStore *store, Finder 
     uint32_t *id = map_slot(&pdbs->by_module, key);
     if (*id == NO_ID) {
         *id = (uint32_t)pdbs->pdbs.count;
-        ARRAY_PUSH(pdbs->pdbs,
-                   search_for(&(PdbSearch){store, .build = build}, finder, assembly, pdb));
+        ARRAY_PUSH(pdbs->pdbs, search_for(&(PdbSearch){store, &store->arena, .build = build},
+                                          finder, assembly, pdb));
     }
     return &pdbs->pdbs.items[*id]->base;
+}
+
+PortablePdb *managed_pdb_beside(const char *path, const Image *assembly, Arena *arena)
+{
+    Text build = {0};
+    Finder nowhere = {0};
+    Cursor id = image_debug_entry(assembly, DEBUG_PDB_ID);
+    if (slice_is(cursor_slice(&id, 4), "RSDS"))
+        fields_add_guid(&id, &build);
+    PortablePdb *pdb =
+        search_for(&(PdbSearch){.arena = arena, .build = text_str(&build)}, &nowhere, path, "");
+    text_free(&build);
+    return pdb;
 }
 
 bool managed_pdbs_source(const ManagedPdbs *pdbs, Slice checksum, Text *out)

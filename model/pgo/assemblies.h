@@ -3,6 +3,7 @@
 
 #include "model/core/error.h"
 #include "model/pgo/profile.h"
+#include "model/source/sequence_points.h"
 
 enum { CLAUSE_FILTER = 1 };
 
@@ -17,6 +18,8 @@ typedef struct {
     const IlClause *clauses;
     uint32_t clause_count;
     bool is_awaited; /* the profile names it by what awaiting its task gives */
+    uint32_t token;
+    struct Assembly *assembly; /* the loader's */
 } MethodIl;
 
 typedef ARRAY(MethodIl) MethodIls;
@@ -36,6 +39,8 @@ struct AssemblySet {
     /* Appends every method that the profile may mean: some forms cannot tell all apart. `home` gets
      * the assembly that has its type, if one does. */
     Lookup (*find)(AssemblySet *self, const ProfileMethod *method, MethodIls *out, NameId *home);
+    /* The PDB beside or within the assembly that has this IL. Never NULL. */
+    ManagedSymbols *(*symbols)(const MethodIl *il);
 };
 
 typedef struct AssemblyStore AssemblyStore;

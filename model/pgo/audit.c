@@ -4,6 +4,7 @@
 
 #include "model/method/name.h"
 #include "model/pgo/names.h"
+#include "model/source/place.h"
 
 /* Beyond this many tries, methods that cannot be told apart are paired in their order. */
 enum { MOST_TRIALS = 4096 };
@@ -185,10 +186,57 @@ static const MethodIl *usable_il(const AuditedMethod *method)
     return method->fit.il.code && fit_of(method->fit.cause) == FIT_FRESH ? &method->fit.il : NULL;
 }
 
+/* A trace names the build that was profiled. Assemblies stand in only where the profile fits. */
+static SequencePoints lines_of(const Audit *audit, const AuditedMethod *method, int side,
+                               SourcePlace *why_not)
+{
+    const ProfileMethod *own = method->methods[side];
+    SequencePoints points = {0};
+    if (own && own->module_number)
+        points = place_points_of(
+            audit->comparer.profiles[side]->trace,
+            &(Method){.module_number = own->module_number, .token = own->token}, why_not);
+    const MethodIl *il = side == SIDE_SUBJECT && !points.count ? usable_il(method) : NULL;
+    ManagedSymbols *symbols = il ? audit->fitter.current->symbols(il) : NULL;
+    if (symbols && symbols->is_refused)
+        *why_not = (SourcePlace){.problem = symbols->problem, .is_refused = true};
+    return symbols && !symbols->problem ? symbols->points(symbols, il->token) : points;
+}
+
+static ManagedLine line_at(SequencePoints lines, int32_t offset)
+{
+    const SequencePoint *point = offset < 0 ? NULL : sequence_points_find(lines, (uint32_t)offset);
+    return point ? (ManagedLine){point->file->path, point->line} : (ManagedLine){0};
+}
+
 const Points *audit_points(Audit *audit, const AuditedMethod *method)
 {
+    Points *points = &audit->comparer.points;
     points_compare(&audit->comparer, method->methods, usable_il(method));
-    return &audit->comparer.points;
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        SequencePoints lines = lines_of(audit, method, side, &(SourcePlace){0});
+        for (size_t i = 0; i < points->count; i++) {
+            Point *point = &points->items[i];
+            if (point->on[SIDE_SUBJECT] != (side == SIDE_SUBJECT))
+                continue;
+            point->line = line_at(lines, point->offset);
+            if (point->kind == POINT_BRANCH || (point->kind == POINT_EDGE && point->target))
+                point->target_line = line_at(lines, point->target);
+        }
+    }
+    return points;
+}
+
+const char *audit_refused_pdb(const Audit *audit)
+{
+    for (size_t i = 0; i < audit->methods.count; i++) {
+        SourcePlace why_not = {0};
+        if (audit->methods.items[i].diff.change == CHANGE_CHANGED &&
+            !lines_of(audit, &audit->methods.items[i], SIDE_SUBJECT, &why_not).count &&
+            why_not.is_refused)
+            return why_not.problem;
+    }
+    return NULL;
 }
 
 static void compare(Audit *audit, AuditedMethod *method)

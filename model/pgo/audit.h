@@ -61,6 +61,8 @@ void audit_name_methods(Audit *audit);
 void audit_add_time(Audit *audit, const Trace *trace, const CostProfile *profile);
 /* The method's points, valid until the next call. */
 const Points *audit_points(Audit *audit, const AuditedMethod *method);
+/* Why a changed method has no lines, if a PDB was found for it and refused; else NULL. */
+const char *audit_refused_pdb(const Audit *audit);
 
 const ProfileMethod *audit_method_at(const AuditedMethod *method); /* the subject's if it has one */
 

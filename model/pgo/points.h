@@ -12,6 +12,7 @@ typedef enum { GUESS_KEPT, GUESS_GAINED, GUESS_LOST, GUESS_CHANGED, GUESS_COUNT 
 typedef struct {
     PointKind kind;
     int32_t offset, target;
+    ManagedLine line, target_line; /* set by audit_points, where a PDB gives them */
     Shift shift;
     bool on[SIDE_COUNT]; /* the sides that have it */
 

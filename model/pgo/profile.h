@@ -45,7 +45,8 @@ typedef struct {
     NameId signature;         /* as profile_plain_signature spells it */
     NameId arguments;         /* the method's own generic arguments; 0 when it has none or unsaid */
     uint64_t exact_signature; /* a hash that also covers outer types and arity; 0 when unknown */
-    bool has_hashes;          /* only a text dump gives the next three */
+    uint32_t token, module_number; /* as a Method of the profile's trace has them; or 0 */
+    bool has_hashes;               /* only a text dump gives the next three */
     uint32_t code_hash, method_hash, il_size;
 
     /* Set by profile_add_method. */
@@ -81,7 +82,8 @@ typedef struct {
     Names *names; /* the workspace's */
     Arena arena;
     ProfileForm form;
-    bool omits_processes; /* its trace holds the profiles of others too */
+    const struct Trace *trace; /* that it was recorded in; or NULL */
+    bool omits_processes;      /* its trace holds the profiles of others too */
     ARRAY(ProfileMethod) methods;
     ARRAY(ProfileRecord) records;
     ARRAY(ProfileBin) bins;

@@ -1,5 +1,6 @@
 #include "model/source/line_cost.h"
 
+#include "model/core/pattern.h"
 #include "model/method/source_name.h"
 #include "model/native/chain.h"
 
@@ -172,23 +173,42 @@ static LineCosts add_up(Tally *tally, const bool *asked, bool of_waits)
     return tally->costs;
 }
 
+typedef enum { MATCH_NONE, MATCH_IN_ARGUMENTS, MATCH_OWN_NAME } NameMatch;
+
+static NameMatch match_of(const Trace *trace, const Method *method, const char *pattern)
+{
+    Text storage = {0};
+    Text bare = {0};
+    Spelling spelling = spell(trace, method, &storage);
+    bool matches = method->kind < METHOD_UNRESOLVED &&
+                   (trace_method_matches(trace, method, pattern) ||
+                    method_name_matches(pattern, spelling.name, spelling.parts) ||
+                    (method->kind == METHOD_NATIVE &&
+                     chain_generated_name_matches(trace->native.store, pattern, spelling.name)));
+    if (matches)
+        method_name_without_arguments(&bare, spelling.path);
+    bool is_own = bare.len == spelling.path.len || pattern_matches(pattern, text_slice(&bare));
+    text_free(&bare);
+    text_free(&storage);
+    return !matches ? MATCH_NONE : is_own ? MATCH_OWN_NAME : MATCH_IN_ARGUMENTS;
+}
+
+/* An async method's name is also a generic argument of the framework's code that runs it. */
 LineCosts line_costs_of(const CostProfile *profile, bool of_waits, const char *pattern)
 {
     const Trace *trace = profile->trace;
+    uint8_t *matches = xcalloc(trace->methods.count, 1);
     bool *asked = xcalloc(trace->methods.count, sizeof *asked);
-    Text storage = {0};
+    uint8_t best = MATCH_IN_ARGUMENTS;
     for (MethodId id = 0; id < trace->methods.count; id++) {
-        const Method *method = &trace->methods.items[id];
-        Spelling spelling = spell(trace, method, &storage);
-        asked[id] = method->kind < METHOD_UNRESOLVED &&
-                    (trace_method_matches(trace, method, pattern) ||
-                     method_name_matches(pattern, spelling.name, spelling.parts) ||
-                     (method->kind == METHOD_NATIVE &&
-                      chain_generated_name_matches(trace->native.store, pattern, spelling.name)));
+        matches[id] = (uint8_t)match_of(trace, &trace->methods.items[id], pattern);
+        best = MAX(best, matches[id]);
     }
+    for (MethodId id = 0; id < trace->methods.count; id++)
+        asked[id] = matches[id] == best;
     LineCosts costs = add_up(&(Tally){.profile = profile}, asked, of_waits);
-    text_free(&storage);
     free(asked);
+    free(matches);
     return costs;
 }
 

@@ -83,6 +83,16 @@ SequencePoints place_points_of(const Trace *trace, const Method *method, SourceP
     return points;
 }
 
+static bool is_one_line(SequencePoints points)
+{
+    const SequencePoint *first = points.items;
+    for (size_t i = 0; i < points.count; i++)
+        if (points.items[i].line &&
+            (points.items[i].line != first->line || points.items[i].file != first->file))
+            return false;
+    return first->line;
+}
+
 static SourcePlace place_in_jitted(const Trace *trace, CodeSite site)
 {
     SourcePlace place = {.kind = PLACE_NO_STATEMENT};
@@ -90,6 +100,8 @@ static SourcePlace place_in_jitted(const Trace *trace, CodeSite site)
     IlMap map = code_details_il_map(&trace->details, site.version);
     if (!points.count)
         return place;
+    if (is_one_line(points))
+        return (SourcePlace){PLACE_LINE, *points.items[0].file, .line = points.items[0].line};
     if (!map.count)
         return (SourcePlace){.kind = PLACE_NO_IL_MAP};
     uint32_t il_offset = il_map_find(map, site.offset);

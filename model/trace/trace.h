@@ -102,7 +102,7 @@ typedef struct {
     uint64_t keywords;
 } AskedProvider;
 
-typedef struct {
+typedef struct Trace {
     Names *names; /* the workspace's */
     ARRAY(Process) processes;
     ARRAY(Thread) threads;

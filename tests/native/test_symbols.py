@@ -70,7 +70,7 @@ class MicrosoftTools(FileTest):
         trace.image(PID, "C:\\game.exe", 0x4000_0000, 0x2000, pdb=("game.pdb", Pdb.guid, Pdb.age))
         trace.sample(1, PID, TID, [0x4000_1000])
         for content in (classic, b"BSJB" + bytes(600)):
-            self.assertRefused(run("symbols", self.write("game.pdb", content)), "describes IL", "needs none")
+            self.assertRefused(run("symbols", self.write("game.pdb", content)), "describes IL", "for source lines")
             warnings = {each["id"]: each["text"] for each in report("cost", self.write("t.etl", trace))["warnings"]}
             self.assertRegex(warnings["symbols.unreadable"], "describes IL.*with rundown$")
             self.write("build/game.pdb", content)

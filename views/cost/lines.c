@@ -82,7 +82,10 @@ static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
     const SourceMethod *method = method_of(page, row);
     Cell cell = cell_text(method->name);
-    cell.brief = method->name + method->parts.type;
+    method_name_without_arguments(
+        scratch, slice_from(slice_until(slice_of(method->name), method->parts.parameters),
+                            method->parts.type));
+    cell.shown = text_str(scratch);
     return cell;
 }
 
@@ -219,9 +222,17 @@ typedef struct {
     uint32_t first, last;
 } LineSpan;
 
-/* What to show around a line that has a cost. */
-static LineSpan span_around(const Trace *trace, const LineCost *line)
+static bool is_brace(const SourceText *source, uint32_t line)
 {
+    return line > 1 && line <= source->lines.count &&
+           slice_is(slice_trim(source->lines.items[line - 1]), "{");
+}
+
+/* What to show around a line that has a cost. */
+static LineSpan span_around(const LinesState *state, const LineCost *line)
+{
+    const Trace *trace = state->profile.trace;
+    const SourceText *source = source_of(state, &line->place);
     SequencePoints points = place_points_of(trace, &trace->methods.items[line->method], NULL);
     uint32_t at = line->place.line;
     LineSpan method = {at, at};
@@ -230,6 +241,11 @@ static LineSpan span_around(const Trace *trace, const LineCost *line)
         if (point->line && point->file->path == line->place.file.path)
             method = (LineSpan){MIN(method.first, point->line), MAX(method.last, point->end_line)};
     }
+    /* The signature has no code, nor has the opening brace in an optimised build. */
+    if (is_brace(source, method.first))
+        method.first--;
+    else if (is_brace(source, method.first - 1))
+        method.first -= 2;
     if (points.count && method.last - method.first < LONGEST_WHOLE)
         return method;
     LineSpan near = {at - MIN(at - 1, (uint32_t)NEAR), at + NEAR};
@@ -274,7 +290,7 @@ static void list_rows(LinesState *state, bool with_context)
         bool goes_on = i + 1 < count && is_in_same_listing(line, &lines[order[i + 1]]);
         bool has_context = with_context && line->place.kind == PLACE_LINE;
         if (has_context) {
-            LineSpan span = span_around(state->profile.trace, line);
+            LineSpan span = span_around(state, line);
             add_context(state, *line, MAX(span.first, shown + 1), line->place.line - 1);
             wanted = MAX(wanted, span.last);
             shown = goes_on ? MIN(wanted, lines[order[i + 1]].place.line - 1) : wanted;

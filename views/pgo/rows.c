@@ -405,6 +405,8 @@ static const struct {
     {BASED | FLAT, {"what", "What changed", get_what, .width = 48, .drop_rank = 9, .left = true}},
     {NESTED, {"il_offset", FIELD(CELL_NUMBER, point_of, offset)}},
     {NESTED, {"il_target", .get = get_target}},
+    {NESTED, {"file", TEXT_FIELD(point_of, line.path)}},
+    {NESTED, {"line", FIELD(CELL_NUMBER, point_of, line.line), .zero_is_unknown = true}},
     {NESTED | BASED, {"base_rate", .get = get_base_rate}},
     {NESTED, {"rate", .get = get_rate}},
 };

@@ -139,6 +139,8 @@ static bool audit_subject(Page *page, PgoState *state, Error *error)
     state->has_fit = current != NULL;
     state->audit = audit_profiles(state->sides.subject->profile,
                                   baseline ? baseline->profile : NULL, current, old);
+    if (audit_refused_pdb(&state->audit))
+        page_warn(page, "lines.pdb-refused", "%s", audit_refused_pdb(&state->audit));
     audit_name_methods(&state->audit);
     if (!rank_by_time(page, state, error))
         return false;

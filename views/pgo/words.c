@@ -152,9 +152,19 @@ static void add_place(const Point *point, bool in_full, Text *out)
                       : point->target              ? "edge"
                                                    : "exit");
     }
-    text_printf(out, " IL_%04x", offset);
+    const char *path = point->line.path;
+    if (path)
+        text_printf(out, " at %s:%u", slice_file_name(slice_of(path)).data, point->line.line);
+    /* An edge starts where its block does, so its end says more. */
+    if (path && point->target_line.path == path && point->target_line.line != point->line.line &&
+        (in_full || point->kind == POINT_EDGE))
+        text_printf(out, " to line %u", point->target_line.line);
+    if (path && !in_full)
+        return;
+    text_printf(out, " %sIL_%04x", path ? "(" : "", offset);
     if (in_full && (point->kind == POINT_BRANCH || (point->kind == POINT_EDGE && point->target)))
         text_printf(out, " to IL_%04x", (uint32_t)point->target);
+    text_add(out, path ? ")" : "");
 }
 
 void pgo_add_point(const Audit *audit, const Point *point, bool in_full, Text *out)

@@ -219,7 +219,7 @@ static AssemblySet *open_set(AssemblyStore *self, const char *const *paths, size
 {
     OpenAssemblies *store = (OpenAssemblies *)self;
     Set *set = xcalloc(1, sizeof *set);
-    *set = (Set){{find}, store->names, .key = ""};
+    *set = (Set){{find, assembly_symbols}, store->names, .key = ""};
     for (size_t i = 0; i < count; i++)
         set->key = arena_printf(&set->arena, "%s%zu:%s", set->key, strlen(paths[i]), paths[i]);
     for (size_t i = 0; i < store->sets.count; i++) {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "loaders/source/managed_pdbs.h"
 #include "model/method/name.h"
 
 enum { LARGEST_ASSEMBLY = 1 << 30 };
@@ -100,9 +101,18 @@ void assembly_free(Assembly *assembly)
 {
     free(assembly->bytes);
     assembly->bytes = NULL;
+    portable_pdb_free(assembly->pdb);
     arena_free(&assembly->arena);
     type_names_free(&assembly->types);
     map_free(&assembly->type_by_name);
+}
+
+ManagedSymbols *assembly_symbols(const MethodIl *il)
+{
+    Assembly *assembly = il->assembly;
+    if (!assembly->pdb)
+        assembly->pdb = managed_pdb_beside(assembly->path, &assembly->image, &assembly->arena);
+    return &assembly->pdb->base;
 }
 
 Token assembly_type(const Assembly *assembly, Slice name)
@@ -146,6 +156,8 @@ Lookup assembly_find_method(Assembly *assembly, Token type, Slice member,
         MethodIl il;
         if (image_method_body(image, row, &assembly->arena, &il)) {
             il.is_awaited = is_awaited;
+            il.token = row;
+            il.assembly = assembly;
             ARRAY_PUSH(*out, il);
             lookup = LOOKUP_FOUND;
         } else if (lookup != LOOKUP_FOUND) {

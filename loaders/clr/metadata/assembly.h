@@ -2,11 +2,12 @@
 #pragma once
 
 #include "loaders/clr/metadata/type_names.h"
+#include "loaders/source/portable_pdb.h"
 
 typedef enum { ASSEMBLY_UNREAD, ASSEMBLY_READY, ASSEMBLY_UNUSABLE } AssemblyState;
 
 /* Start it with the path, and the rest zeroed. It must not move once it is read. */
-typedef struct {
+typedef struct Assembly {
     const char *path;
     uint32_t level; /* equal for the files that lie equally deep under one given path */
     bool has_rival; /* one of them has its name and other bytes */
@@ -17,11 +18,13 @@ typedef struct {
     Image image;
     TypeNames types;
     Map type_by_name; /* a TypeDef, or the AssemblyRef that the type is forwarded to */
+    PortablePdb *pdb; /* NULL until it is asked for */
 } Assembly;
 
 /* False for a native library, a damaged file and a reference assembly, whose IL is not real. */
 bool assembly_read(Assembly *assembly, Names *names);
 void assembly_free(Assembly *assembly);
+NEVER_NULL ManagedSymbols *assembly_symbols(const MethodIl *il);
 
 /* A TypeDef, an AssemblyRef or NO_ID. */
 Token assembly_type(const Assembly *assembly, Slice name);
