@@ -1,4 +1,5 @@
 /* The parsers that no Format reaches. None runs what its input names, or opens a port. */
+#include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include "loaders/cse/plan.h"
 #include "loaders/etl/xpress.h"
 #include "loaders/harness/plan.h"
+#include "loaders/source/portable_pdb.h"
 #include "tests/fuzz/fuzz.h"
 
 /* The first two bytes say how much to unpack. */
@@ -160,7 +162,26 @@ static void parse_options(Slice bytes)
     free(text);
 }
 
+/* A trace reaches only the methods that it names. */
+static void parse_portable_pdb(Slice bytes)
+{
+    Error error;
+    Text source = {0};
+    OpenFile file = open_file_of(open("input", O_RDONLY));
+    PortablePdb *pdb = portable_pdb_read(&file, &error);
+    for (uint32_t row = 1; pdb && row <= pdb->image.tables[TABLE_METHOD_DEBUG].row_count; row++) {
+        SequencePoints points = pdb->base.points(&pdb->base, token_of(TABLE_METHOD_DEF, row));
+        const SequencePoint *last = sequence_points_find(points, UINT32_MAX);
+        if (last && row < 4)
+            portable_pdb_source(pdb, last->file->checksum, &source);
+    }
+    text_free(&source);
+    portable_pdb_free(pdb);
+    open_file_close(&file);
+}
+
 const Parser parsers[] = {
+    {"portable-pdb", parse_portable_pdb},
     {"xpress", parse_xpress},
     {"harness-plan", parse_harness_plan},
     {"cse-plan", parse_cse_plan},

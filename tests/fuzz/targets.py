@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tests.fuzz import seeds
+from tests.source import pdb
 from tests.support.cli import BUILD, ENVIRONMENT, LARGEST_SEED, SAMPLES, run
 from tests.support.profiles import PROFILED, SALE
 from tests.support.samples import FINDINGS, FIXTURES
@@ -70,7 +71,9 @@ def all_targets():
     search = {"search/Kernel/diff/default.dasm": seeds.LISTING.replace(b"eax", b"ecx"),
               "search/Kernel/default-report.json": seeds.small_report(),
               "search/Kernel/00000000-report.json": seeds.small_report()}
+    portable = pdb.portable_pdb(pdb.DOCUMENTS | {"/src/Generated.cs": b""}, pdb.METHODS, embed=True)
     targets |= {
+        "portable-pdb": Target([portable, pdb.assembly_embedding(portable)]),
         "packing": Target(seeds.packed()),
         "assembly": Target([path.read_bytes() for path in sorted(SAMPLES.glob("pgo/*/*.dll"))], "next/Checkout.dll",
                            ("profile", "--assemblies", "next", "--old-assemblies", "old"),

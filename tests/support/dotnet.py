@@ -28,6 +28,21 @@ def build(project: str) -> Path:
     return program
 
 
+def build_native(project: str) -> Path:
+    """The program as NativeAOT compiles it, with its .dbg file beside it."""
+    source = ROOT / project
+    folder = BUILD / "dotnet" / f"{source.name}-native"
+    program = folder / "out" / source.name
+    if not program.exists() or program.stat().st_mtime < max(path.stat().st_mtime for path in source.iterdir()):
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(source, folder / "source")
+        done = subprocess.run(["dotnet", "publish", folder / "source", "-c", "Release", "-o", program.parent,
+                               "-p:PublishAot=true", "--disable-build-servers", "-v", "quiet"],
+                              capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+    return program
+
+
 def build_for_net11(project: str) -> tuple[Path, Path]:
     """A `dotnet` that runs .NET 11, and the program's .dll with runtime-async methods.
 

@@ -11,7 +11,7 @@ static class Program
     static readonly long[] ticks = new long[3];
     static readonly object gate = new();
     static object? sink;
-    static string? nothing;
+    static string? nothing = null;
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     static ulong Shuffle(ulong x) => (x ^ (x >> 29)) * 0x9E3779B97F4A7C15;
