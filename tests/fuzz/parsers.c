@@ -167,6 +167,7 @@ static void parse_portable_pdb(Slice bytes)
 {
     Error error;
     Text source = {0};
+    write_input(bytes);
     OpenFile file = open_file_of(open("input", O_RDONLY));
     PortablePdb *pdb = portable_pdb_read(&file, &error);
     for (uint32_t row = 1; pdb && row <= pdb->image.tables[TABLE_METHOD_DEBUG].row_count; row++) {
