@@ -19,11 +19,11 @@ typedef struct {
     NameParts parts;
     Slice path; /* without parameters, and without what was generated from it */
     bool is_generated;
-} Spelling;
+} SourceSpelling;
 
-static Spelling spell(const Trace *trace, const Method *method, Text *storage)
+static SourceSpelling spell(const Trace *trace, const Method *method, Text *storage)
 {
-    Spelling spelling = {names_slice(trace->names, method->name), .parts = method->parts};
+    SourceSpelling spelling = {names_slice(trace->names, method->name), .parts = method->parts};
     text_clear(storage);
     spelling.is_generated =
         method->kind == METHOD_MANAGED &&
@@ -38,12 +38,12 @@ static Spelling spell(const Trace *trace, const Method *method, Text *storage)
     return spelling;
 }
 
-static uint64_t path_key(const Method *method, const Spelling *spelling)
+static uint64_t path_key(const Method *method, const SourceSpelling *spelling)
 {
     return map_hash_bytes(spelling->path.data, spelling->path.len, method->module);
 }
 
-static void name_source(SourceMethod *source, const Spelling *spelling, Arena *arena)
+static void name_source(SourceMethod *source, const SourceSpelling *spelling, Arena *arena)
 {
     if (source->name && (spelling->is_generated || slice_is(spelling->name, source->name)))
         return;
@@ -65,7 +65,7 @@ static void choose_methods(Tally *tally, const bool *asked)
     for (MethodId id = 0; id < trace->methods.count; id++) {
         if (!asked[id])
             continue;
-        Spelling spelling = spell(trace, &trace->methods.items[id], &storage);
+        SourceSpelling spelling = spell(trace, &trace->methods.items[id], &storage);
         uint32_t *which = map_slot(&wanted, path_key(&trace->methods.items[id], &spelling));
         if (*which != ALL_OVERLOADS)
             *which = spelling.is_generated ? ALL_OVERLOADS : OVERLOADS_ASKED_FOR;
@@ -73,7 +73,7 @@ static void choose_methods(Tally *tally, const bool *asked)
     tally->source_by_method = xmalloc(trace->methods.count, sizeof(uint32_t));
     for (MethodId id = 0; id < trace->methods.count; id++) {
         const Method *method = &trace->methods.items[id];
-        Spelling spelling = spell(trace, method, &storage);
+        SourceSpelling spelling = spell(trace, method, &storage);
         uint32_t which = map_get(&wanted, path_key(method, &spelling));
         tally->source_by_method[id] = NO_ID;
         if (which == NO_ID || !(asked[id] || spelling.is_generated || which == ALL_OVERLOADS))
@@ -179,7 +179,7 @@ static NameMatch match_of(const Trace *trace, const Method *method, const char *
 {
     Text storage = {0};
     Text bare = {0};
-    Spelling spelling = spell(trace, method, &storage);
+    SourceSpelling spelling = spell(trace, method, &storage);
     bool matches = method->kind < METHOD_UNRESOLVED &&
                    (trace_method_matches(trace, method, pattern) ||
                     method_name_matches(pattern, spelling.name, spelling.parts) ||

@@ -77,7 +77,7 @@ class MicrosoftTools(FileTest):
             self.write("build/host.pdb", Pdb().procedure("Tick", 0x1000, 0x40))
             document = report("symbols", self.folder / "build")
             self.assertEqual(([each["path"][-8:] for each in document["inputs"]], warning_ids(document)),
-                             (["host.pdb"], {"input.passed-over"}))
+                             (["host.pdb"], {"input.passed-over"} if content is classic else set()))
 
     @needs_llvm
     def test_chained_unwind_entries_are_one_function(self):

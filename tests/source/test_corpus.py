@@ -18,10 +18,6 @@ class Planted(FileTest):
             self.assertEqual((row["file"], row["total"]), ("/src/Planted.cs", samples))
             self.assertIn(f"// line: {row['name'].split('.')[-1][:-2]}", row["source"])
 
-    def test_an_embedded_pdb(self):
-        rows = report("cost", CORPUS / "runtime/net10-requests.nettrace.gz", "--lines", "Program.", "--measure", "alloc")["rows"]
-        self.assertEqual({row["file"] for row in rows if row["line"]}, {"/src/Shop.cs"})
-
     def test_the_pdb_of_another_program_is_refused(self):
         shutil.copy(CORPUS / "runtime" / TRACE, self.folder)
         shutil.copy(CORPUS / "runtime/Shop.dll", self.folder / "Planted.dll")

@@ -20,14 +20,14 @@ typedef struct {
     LineCost line;
     Slice text;    /* of the source; its data is NULL when that is not at hand */
     size_t indent; /* that the method's rows share */
-} LineRow;
+} SourceRow;
 
 typedef struct {
     CostProfile profile;
     LineCosts costs;
     double whole, hottest;
     size_t costly_methods;
-    ARRAY(LineRow) rows;
+    ARRAY(SourceRow) rows;
 } LinesState;
 
 static void free_state(void *pointer)
@@ -114,7 +114,7 @@ static void add_untabbed(Text *out, Slice text)
 static Cell get_source(const Page *page, RowId id, Text *scratch)
 {
     const LinesState *state = page->state;
-    const LineRow *row = &state->rows.items[id];
+    const SourceRow *row = &state->rows.items[id];
     const char *words = place_kind_words(row->line.place.kind);
     if (words)
         text_printf(scratch, "[%s]", words);
@@ -213,14 +213,14 @@ static void add_row(LinesState *state, LineCost line)
 {
     const SourceText *source = source_of(state, &line.place);
     bool has_text = source && line.place.line - 1 < source->lines.count;
-    ARRAY_PUSH(
-        state->rows,
-        (LineRow){line, .text = has_text ? source->lines.items[line.place.line - 1] : (Slice){0}});
+    ARRAY_PUSH(state->rows,
+               (SourceRow){line, .text = has_text ? source->lines.items[line.place.line - 1]
+                                                  : (Slice){0}});
 }
 
 typedef struct {
     uint32_t first, last;
-} LineSpan;
+} ShownLines;
 
 static bool is_brace(const SourceText *source, uint32_t line)
 {
@@ -229,17 +229,18 @@ static bool is_brace(const SourceText *source, uint32_t line)
 }
 
 /* What to show around a line that has a cost. */
-static LineSpan span_around(const LinesState *state, const LineCost *line)
+static ShownLines span_around(const LinesState *state, const LineCost *line)
 {
     const Trace *trace = state->profile.trace;
     const SourceText *source = source_of(state, &line->place);
     SequencePoints points = place_points_of(trace, &trace->methods.items[line->method], NULL);
     uint32_t at = line->place.line;
-    LineSpan method = {at, at};
+    ShownLines method = {at, at};
     for (size_t i = 0; i < points.count; i++) {
         const SequencePoint *point = &points.items[i];
         if (point->line && point->file->path == line->place.file.path)
-            method = (LineSpan){MIN(method.first, point->line), MAX(method.last, point->end_line)};
+            method =
+                (ShownLines){MIN(method.first, point->line), MAX(method.last, point->end_line)};
     }
     /* The signature has no code, nor has the opening brace in an optimised build. */
     if (is_brace(source, method.first))
@@ -248,8 +249,8 @@ static LineSpan span_around(const LinesState *state, const LineCost *line)
         method.first -= 2;
     if (points.count && method.last - method.first < LONGEST_WHOLE)
         return method;
-    LineSpan near = {at - MIN(at - 1, (uint32_t)NEAR), at + NEAR};
-    return points.count ? (LineSpan){MAX(near.first, method.first), MIN(near.last, method.last)}
+    ShownLines near = {at - MIN(at - 1, (uint32_t)NEAR), at + NEAR};
+    return points.count ? (ShownLines){MAX(near.first, method.first), MIN(near.last, method.last)}
                         : near;
 }
 
@@ -267,7 +268,7 @@ static bool is_in_same_listing(const LineCost *a, const LineCost *b)
            b->place.kind == PLACE_LINE && strcmp(a->place.file.path, b->place.file.path) == 0;
 }
 
-static void remove_shared_indent(LineRow *rows, size_t count)
+static void remove_shared_indent(SourceRow *rows, size_t count)
 {
     size_t least = SIZE_MAX;
     for (size_t i = 0; i < count; i++)
@@ -290,7 +291,7 @@ static void list_rows(LinesState *state, bool with_context)
         bool goes_on = i + 1 < count && is_in_same_listing(line, &lines[order[i + 1]]);
         bool has_context = with_context && line->place.kind == PLACE_LINE;
         if (has_context) {
-            LineSpan span = span_around(state, line);
+            ShownLines span = span_around(state, line);
             add_context(state, *line, MAX(span.first, shown + 1), line->place.line - 1);
             wanted = MAX(wanted, span.last);
             shown = goes_on ? MIN(wanted, lines[order[i + 1]].place.line - 1) : wanted;
@@ -398,7 +399,7 @@ static void add_columns(Page *page, const LinesState *state)
     int widest = 4;
     bool has_text = false;
     for (size_t i = 0; i < state->rows.count; i++) {
-        const LineRow *row = &state->rows.items[i];
+        const SourceRow *row = &state->rows.items[i];
         has_text |= row->text.data || row->line.place.kind != PLACE_LINE;
         if (row->line.place.kind == PLACE_LINE)
             widest = MAX(widest, (int)MIN(strlen(file_name(&row->line.place)), 26U) + 1 +
