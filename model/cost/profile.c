@@ -33,16 +33,16 @@ static void find_outside_site(CostProfile *profile, const double *by_stack)
     free(by_method);
 }
 
-static WorkAndWaits *address_cost(CostProfile *profile, Map *indexes, StackId stack, size_t sample)
+static AddressCost *address_cost(CostProfile *profile, Map *indexes, const SampleCursor *sample)
 {
     const NameId *column = profile->measure->samples.addresses;
-    AddressCost cost = {stack, .addresses = column ? column[sample] : 0};
+    AddressCost cost = {sample->stack, .addresses = column ? column[sample->index] : 0};
     uint32_t *index = map_slot(indexes, map_pair(cost.stack, cost.addresses));
     if (*index == NO_ID) {
         *index = (uint32_t)profile->by_address.count;
         ARRAY_PUSH(profile->by_address, cost);
     }
-    return &profile->by_address.items[*index].cost;
+    return &profile->by_address.items[*index];
 }
 
 static void add_samples(CostProfile *profile, const Scope *scope, ProfileRules rules)
@@ -66,17 +66,19 @@ static void add_samples(CostProfile *profile, const Scope *scope, ProfileRules r
         uint32_t range = scope ? scope_range_at(scope, sample.time) : 0;
         if (range == NO_ID)
             continue;
-        StackId charged = rules.raw ? sample.stack : sample.charged;
-        (waiting ? profile->waits : profile->work)[charged] += weight;
+        (waiting ? profile->waits : profile->work)[rules.raw ? sample.stack : sample.charged] +=
+            weight;
         profile->unplaced += placement_is_unknown(placement) ? weight : 0;
         profile->polled += placement == PLACED_AT_POLL ? weight : 0;
         if (placement == PLACED_OUTSIDE)
             outside[sample.stack] += weight;
         add_weight(&profile->by_thread[sample.thread], waiting, weight);
         add_weight(&profile->by_range[range], waiting, weight);
-        if (rules.by_address)
-            add_weight(address_cost(profile, &index_by_address, charged, sample.index), waiting,
-                       weight);
+        if (rules.by_address) {
+            AddressCost *at = address_cost(profile, &index_by_address, &sample);
+            add_weight(&at->cost, waiting, weight);
+            at->unplaced += placement_is_unknown(placement) ? weight : 0;
+        }
         if (samples.label && !waiting)
             add_to_label(profile, &index_by_label, sample.label, weight);
     }

@@ -22,11 +22,12 @@ typedef struct {
     double work;
 } LabelCost;
 
-/* The samples that have one stack, with the same addresses in it. */
+/* The samples that were recorded with one stack, and the same addresses in it. */
 typedef struct {
     StackId stack;
     NameId addresses; /* 0 when the input has none */
     WorkAndWaits cost;
+    double unplaced; /* of the work: it ran on to this stack from a place that is unknown */
 } AddressCost;
 
 typedef struct {

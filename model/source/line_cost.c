@@ -113,13 +113,14 @@ static uint32_t line_of(Tally *tally, CodeSite site)
     return *known = *id;
 }
 
-static void add_cost(FrameCost *cost, bool is_leaf, double weight)
+static void add_cost(SourceCost *cost, bool is_leaf, SourceCost weight)
 {
-    cost->self += is_leaf ? weight : 0;
-    cost->total += weight;
+    cost->self += is_leaf ? weight.self : 0;
+    cost->total += weight.total;
+    cost->unplaced += weight.unplaced;
 }
 
-static void add_stack(Tally *tally, uint32_t stack, const CodeSites *sites, double weight)
+static void add_stack(Tally *tally, uint32_t stack, const CodeSites *sites, SourceCost weight)
 {
     const Trace *trace = tally->profile->trace;
     bool is_counted = false;
@@ -157,7 +158,8 @@ static LineCosts add_up(Tally *tally, const bool *asked, bool of_waits)
         if (weight == 0)
             continue;
         place_list_sites(profile->trace, profile->measure, stack->stack, stack->addresses, &sites);
-        add_stack(tally, i, &sites, weight);
+        double unplaced = of_waits ? 0 : stack->unplaced;
+        add_stack(tally, i, &sites, (SourceCost){weight - unplaced, weight, unplaced});
     }
     size_t kept = 0;
     for (size_t i = 0; i < tally->costs.lines.count; i++)
@@ -243,13 +245,15 @@ HotLine line_cost_hottest(const Trace *trace, const Measure *measure, const Scop
         add_up(&(Tally){.profile = &profile, .innermost_only = true}, asked, by == HOT_BY_WAITS);
     HotLine hottest = {0};
     double whole = by == HOT_BY_SELF ? costs.cost.self : costs.cost.total;
-    double placeless = 0;
+    double placeless = 1;
     for (size_t i = 0; i < costs.lines.count && whole > 0; i++) {
         const LineCost *line = &costs.lines.items[i];
-        double share = (by == HOT_BY_SELF ? line->cost.self : line->cost.total) / whole;
+        SourceCost cost = line->cost;
+        double share = (by == HOT_BY_SELF ? cost.self : cost.total - cost.unplaced) / whole;
         if (line->place.kind != PLACE_LINE)
-            placeless += share;
-        else if (share > hottest.share)
+            continue;
+        placeless -= share;
+        if (share > hottest.share)
             hottest = (HotLine){line->place.file.path, line->place.line, share};
     }
     line_costs_free(&costs);

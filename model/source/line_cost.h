@@ -4,25 +4,32 @@
 #include "model/cost/profile.h"
 #include "model/source/place.h"
 
+typedef struct {
+    double self, total;
+    /* Of the total: samples that ran on to a GC poll below this line, perhaps from another line.
+     * They are never self. */
+    double unplaced;
+} SourceCost;
+
 /* A method as its author sees it: with its lambdas, local functions and state machines. */
 typedef struct {
     const char *name; /* with parameters, if the trace has one overload */
     NameParts parts;
     uint32_t overloads;
-    FrameCost cost;
+    SourceCost cost;
 } SourceMethod;
 
 typedef struct {
     uint32_t source_method;
     MethodId method;   /* one whose code is at the line */
     SourcePlace place; /* cost without a line has one of these for each reason */
-    FrameCost cost;
+    SourceCost cost;
 } LineCost;
 
 typedef struct {
     ARRAY(SourceMethod) methods; /* those that match, even without cost */
     ARRAY(LineCost) lines;
-    FrameCost cost; /* of them all */
+    SourceCost cost; /* of them all */
     Arena arena;
 } LineCosts;
 

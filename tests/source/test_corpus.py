@@ -11,7 +11,7 @@ TRACE = "net10-gc-lines.nettrace.gz"
 class Planted(FileTest):
     def test_every_planted_line_has_its_samples(self):
         expected = json.loads((CORPUS / "runtime/expected.json").read_text())[TRACE]["rules"]["samples_by_planted_line"]
-        rows = report("cost", CORPUS / "runtime" / TRACE, "--lines", "Planted.Lines.", "--raw")["rows"]
+        rows = report("cost", CORPUS / "runtime" / TRACE, "--lines", "Planted.Lines.")["rows"]
         by_line = {row["line"]: row for row in rows}
         for place, samples in expected.items():
             row = by_line[int(place.split(":")[1])]

@@ -43,6 +43,15 @@ class Lines(FileTest):
         trace = shop_trace().samples(100, MAIN + 0x20, MAIN + 0x21, MAIN + 0x22)
         self.assertEqual(costs(self.lines("Main", trace=trace), "total"), {20: 71, 21: 107})
 
+    def test_a_sample_at_a_gc_poll_is_no_lines_self_time(self):
+        self.write("trace/Shop.pdb", PDB)
+        trace = shop_trace().listed(9, "System.Threading.Thread.PollGC()", 0x90000).samples(50, 0x90004, TOTAL + 0x48)
+        path = self.write("trace/polled.nettrace", trace.rundown_done().end())
+        for pattern, unplaced in ("Orders.Total", {11: 50}), ("PollGC", {"precompiled": 50}):
+            document = report("cost", path, "--lines", pattern)
+            self.assertEqual(costs(document, "unplaced"), unplaced)
+            self.assertEqual(costs(document), OF_TOTAL if pattern == "Orders.Total" else {})
+
     def test_the_scope_applies(self):
         self.write("trace/Shop.pdb", PDB)
         self.assertEqual(costs(self.lines("Total", "--from", "50", trace=shop_trace().sample(60, TOTAL + 0x40))), {11: 1})

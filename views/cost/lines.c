@@ -8,6 +8,8 @@
 #include "views/native/options.h"
 #include "views/page/page_inputs.h"
 
+#define DOUBTFUL_SHARE 0.2
+
 enum {
     MOST_LISTED = 8,    /* methods, each with its source; more give one list by cost */
     LONGEST_WHOLE = 40, /* lines of a method; a longer one shows only what is near a cost */
@@ -145,6 +147,11 @@ static Cell get_share(const Page *page, RowId row, double weight, Text *scratch)
     return cell;
 }
 
+static Cell get_share_of_unplaced(const Page *page, RowId row, double weight, Text *scratch)
+{
+    return cell_weight(weight, ((const LinesState *)page->state)->whole, scratch);
+}
+
 static Cell get_amount(const Page *page, RowId row, double weight, Text *scratch)
 {
     Unit unit = ((const LinesState *)page->state)->profile.measure->unit;
@@ -256,7 +263,7 @@ static ShownLines span_around(const LinesState *state, const LineCost *line)
 
 static void add_context(LinesState *state, LineCost like, uint32_t first, uint32_t last)
 {
-    like.cost = (FrameCost){0};
+    like.cost = (SourceCost){0};
     last = (uint32_t)MIN((size_t)last, source_of(state, &like.place)->lines.count);
     for (like.place.line = first; like.place.line <= last; like.place.line++)
         add_row(state, like);
@@ -369,7 +376,13 @@ static void summarise(Page *page, const LinesState *state)
     const SourceMethod *first = method_of(page, 0);
     const char *title =
         query_has(&page->query, &OPTION_COST_WAITS) ? "waiting" : measure_title(measure);
-    if (hottest && by_self)
+    double unplaced = state->costs.cost.unplaced;
+    if (unplaced > 0 && unplaced >= DOUBTFUL_SHARE * state->costs.cost.total)
+        lines_add(lines, TONE_DOUBT,
+                  "%s of these samples ran on to a GC poll, perhaps from another line: trust only "
+                  "lines that run for milliseconds at a time, or record with `clrlens collect`.",
+                  show_share(unplaced / state->costs.cost.total).text);
+    else if (hottest && by_self)
         lines_add_fact(lines, "Hottest", "%s:%u; %s of these methods' self cost has a line",
                        file_name(&hottest->place), hottest->place.line,
                        show_share(placed / MAX(state->costs.cost.self, 1e-9)).text);
@@ -418,6 +431,9 @@ static void add_columns(Page *page, const LinesState *state)
          .help = "with all that the line calls"},
         {"total", is_counted ? "Samples" : "Amount", FIELD_AS(get_amount, line_of, cost.total),
          .width = is_counted ? 8 : 12, .drop_rank = 3},
+        {"unplaced", "Unsure", FIELD_AS(get_share_of_unplaced, line_of, cost.unplaced), .width = 6,
+         .audience = state->costs.cost.unplaced > 0 ? FOR_ALL : FOR_SCRIPTS,
+         .help = "the part of Total that ran on to a GC poll here, perhaps from another line"},
         {"heat", "Heat", get_heat, .width = HEAT_WIDTH, .drop_rank = 2, .audience = FOR_PEOPLE},
         {"source", "Source", get_source, .left = true, .needs = 32,
          .audience = has_text ? FOR_ALL : FOR_SCRIPTS},
