@@ -39,9 +39,21 @@ class Catalog(IMemoryCache cache)
         return new(product, reviews, [.. Products.Where(other => other.Tags[0] == product.Tags[0]).Take(6)]);
     }
 
-    public Product[] Search(string text) =>
-        [.. Products.Where(product => product.Name.Contains(text, StringComparison.OrdinalIgnoreCase))
-            .OrderBy(product => product.Price).Take(25)];
+    // The cheapest products that match, each name once.
+    public Product[] Search(string text)
+    {
+        ICollection<string> names = Faults.Has(Fault.Quadratic) ? new List<string>() : new HashSet<string>();
+        var found = new List<Product>();
+        foreach (Product product in Products)
+        {
+            if (names.Contains(product.Name))
+                continue;
+            names.Add(product.Name);
+            if (product.Name.Contains(text, StringComparison.OrdinalIgnoreCase))
+                found.Add(product);
+        }
+        return [.. found.OrderBy(product => product.Price).Take(25)];
+    }
 }
 
 class Report(Catalog catalog)

@@ -8,6 +8,8 @@ enum Fault
     SlowChild,     // Warehouse.Count takes 40 ms, not 2
     Allocation,    // Report.Render joins strings in a loop
     Exceptions,    // Pricing.Discount finds out by an exception that a coupon is no number
+    Regex,         // Validator.CheckEmail compiles its pattern for each order
+    Quadratic,     // Catalog.Search looks for each name among all those before it
 }
 
 static class Faults

@@ -1,4 +1,5 @@
 using System.Diagnostics.Tracing;
+using System.Text.RegularExpressions;
 
 namespace Shop;
 
@@ -16,6 +17,7 @@ class Orders(Catalog catalog, Warehouse warehouse, Audit audit)
 
     public async Task<Receipt> Place(Guid customer, Cart cart)
     {
+        Validator.CheckEmail(cart.Email);
         long number = Interlocked.Increment(ref placed);
         ShopEvents.Log.CheckoutStart(cart.Lines.Length);
         decimal total = 0;
@@ -33,6 +35,19 @@ class Orders(Catalog catalog, Warehouse warehouse, Audit audit)
         Stock stock = Faults.Has(Fault.SyncOverAsync) ? warehouse.Ask(line.Product).Result
                                                       : await warehouse.Ask(line.Product);
         return stock.Count >= line.Quantity;
+    }
+}
+
+static class Validator
+{
+    const string Pattern = @"^[\w.+-]+@[\w-]+(\.[\w-]+)+$";
+    static readonly Regex Email = new(Pattern, RegexOptions.Compiled);
+
+    public static void CheckEmail(string address)
+    {
+        Regex pattern = Faults.Has(Fault.Regex) ? new(Pattern, RegexOptions.Compiled) : Email;
+        if (!pattern.IsMatch(address))
+            throw new ArgumentException("not an address", nameof(address));
     }
 }
 
