@@ -5,7 +5,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
-LIBRARIES := ncursesw zlib liblz4 libarchive expat libcjson libmd capstone
+LIBRARIES := ncursesw zlib liblz4 libarchive expat libcjson libmd capstone libdw libelf
 # Callbacks share one signature, so many of them leave a parameter unused.
 WARNINGS := -Wall -Wextra -Wconversion -Wno-unused-parameter -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 # The counters guide libFuzzer, and are cheap enough for the same build to run the tests.
@@ -19,7 +19,7 @@ ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=8000
 COMPILE = -std=c11 -I. -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DCLRLENS_VERSION='"$(VERSION)"' \
 	$(filter-out -D%,$(shell pkg-config --cflags $(LIBRARIES) libxxhash))
-LINK = $(shell pkg-config --libs $(LIBRARIES)) -lwslay -lm -pthread
+LINK = $(shell pkg-config --libs $(LIBRARIES)) -lwslay -lstdc++ -lm -pthread
 
 SOURCES := $(sort $(shell find model loaders lab views tui cli -name '*.c' ! -path 'lab/shim/*'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)

@@ -20,6 +20,8 @@ enum { REDRAW_MS = 200, SHORTEST_INTERVAL_MS = 100 };
 static const Option profile_option = {"profile", VALUE_TEXT, "NAME,...",
                                       "coverage (usual), cpu, pgo, counters or gcdump",
                                       .repeats = true};
+static const Option sampler_option = {"sampler", VALUE_TEXT, "NAME",
+                                      .help = "auto (usual), kernel, ptrace, runtime or none"};
 static const Option providers_option = {"providers", VALUE_TEXT, "LIST",
                                         "NAME:KEYWORDS:LEVEL:ARGUMENTS, as for dotnet-trace",
                                         .repeats = true};
@@ -139,6 +141,16 @@ static bool check_times(const Query *query, Error *error)
     return true;
 }
 
+/* SAMPLER_CHOICE_COUNT for a name that is none. */
+static SamplerChoice sampler_of(const Query *query)
+{
+    const char *name = query_text(query, &sampler_option);
+    SamplerChoice choice = SAMPLE_AUTO;
+    while (name && choice < SAMPLER_CHOICE_COUNT && strcmp(name, sampler_choice_name(choice)) != 0)
+        choice++;
+    return choice;
+}
+
 static bool check_usage(const Arguments *arguments, Error *error)
 {
     const Query *query = &arguments->query;
@@ -159,6 +171,10 @@ static bool check_usage(const Arguments *arguments, Error *error)
         return error_set(error, "`clrlens collect` reports as text, json or md");
     if (query_has(query, &origin_option) && (!listen || !slice_starts(slice_of(listen), "ws")))
         return error_set(error, "--origin needs --listen with a ws:// address");
+    if (sampler_of(query) == SAMPLER_CHOICE_COUNT)
+        return error_set(
+            error, "there is no sampler '%.200s'; choose auto, kernel, ptrace, runtime or none",
+            query_text(query, &sampler_option));
     if (!check_times(query, error))
         return false;
     if (milliseconds(query, &every_option, SHORTEST_INTERVAL_MS) < SHORTEST_INTERVAL_MS)
@@ -182,6 +198,7 @@ static bool read_plan(const Query *query, CapturePlan *plan, Error *error)
                 return false;
     if (!plan->wants_time && !plan->dumps_heap)
         plan_add_profiles(plan, capture_profiles[0].name, error);
+    plan->takes_samples |= query_has(query, &sampler_option);
     plan->buffer_mb = (uint32_t)query_number(query, &buffer_option, 0);
     plan_finish(plan, milliseconds(query, &every_option, USUAL_COUNTER_SECONDS * 1e3) / 1e3);
     return true;
@@ -212,6 +229,7 @@ static bool capture(const Arguments *arguments, const CapturePlan *plan, const L
         .origins = origins,
         .name = query_text(query, &name_option),
         .output_to_stderr = arguments->writer && arguments->writer != writer_named("text"),
+        .sampler = sampler_of(query),
         .delay_ms = milliseconds(query, &delay_option, 0),
         .duration_ms = milliseconds(query, &duration_option, 0),
         .timeout_ms = milliseconds(query, &timeout_option, 0),
@@ -263,9 +281,10 @@ const Tool collect_tool = {
     "collect",
     "-o FILE (--pid N | --name NAME | --listen URL | -- COMMAND...)",
     "record a trace from a running, launched or connecting runtime",
-    (const Option *const[]){&profile_option, &providers_option, &counters_option, &every_option,
-                            &pid_option, &name_option, &listen_option, &origin_option,
-                            &duration_option, &delay_option, &timeout_option, &buffer_option, NULL},
+    (const Option *const[]){&profile_option, &sampler_option, &providers_option, &counters_option,
+                            &every_option, &pid_option, &name_option, &listen_option,
+                            &origin_option, &duration_option, &delay_option, &timeout_option,
+                            &buffer_option, NULL},
     run,
     .output_format = "nettrace",
 };

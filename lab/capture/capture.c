@@ -8,7 +8,7 @@
 #include "lab/capture/launch.h"
 #include "lab/capture/outcome.h"
 #include "lab/capture/port.h"
-#include "lab/capture/recording.h"
+#include "lab/capture/sampling.h"
 #include "lab/ipc/protocol.h"
 #include "model/core/clock.h"
 #include "model/core/number.h"
@@ -31,6 +31,7 @@ typedef struct {
     Recording *recording;
     Port *port; /* NULL when attaching */
     Launch launch;
+    CaptureSampling sampling;
 
     IpcCommand collect_command;
     Text message;
@@ -78,9 +79,15 @@ static bool prepare_collect(Capture *capture, IpcCommand command)
     const CapturePlan *plan = capture->request->plan;
     uint32_t usual_mb = plan->dumps_heap ? HEAP_BUFFER_MB : USUAL_BUFFER_MB;
     capture->collect_command = command;
-    return ipc_request_collect(command, &plan->providers,
-                               plan->buffer_mb ? plan->buffer_mb : usual_mb, &capture->message,
-                               capture->error);
+    Providers providers = {0};
+    for (size_t i = 0; i < plan->providers.list.count; i++)
+        providers_add(&providers, plan->providers.list.items[i]);
+    if (capture->status->sampler == SAMPLE_BY_RUNTIME)
+        providers_add(&providers, (Provider){RUNTIME_SAMPLER, .level = 4});
+    bool ok = ipc_request_collect(command, &providers, plan->buffer_mb ? plan->buffer_mb : usual_mb,
+                                  &capture->message, capture->error);
+    providers_free(&providers);
+    return ok;
 }
 
 /* Sends the message on a connection of its own. NULL when there is none to be had. */
@@ -164,6 +171,19 @@ static double delay_of(const Capture *capture)
                                                           : capture->request->delay_ms;
 }
 
+/* The session's providers depend on it. */
+static void choose_sampler(Capture *capture)
+{
+    const CaptureRequest *request = capture->request;
+    pid_t pid = capture->port ? port_process(capture->port) : (pid_t)request->process->pid;
+    capture->failed =
+        !sampling_begin(&capture->sampling, request, pid, capture->status, capture->error) ||
+        !prepare_collect(capture, capture->collect_command);
+    capture->heard_ms = clock_ms();
+    if (capture->failed)
+        enter(capture, PHASE_DONE);
+}
+
 static void start_session(Capture *capture)
 {
     uint64_t pid = capture->status->pid;
@@ -171,9 +191,12 @@ static void start_session(Capture *capture)
         port_resume(capture->port);
     if (capture->stream)
         read_collect_reply(capture);
+    bool is_delayed = clock_ms() - capture->phase_ms < delay_of(capture);
+    if (!is_delayed && !capture->sampling.has_chosen)
+        choose_sampler(capture);
     if (capture->status->phase != PHASE_STARTING)
         return;
-    if (clock_ms() - capture->phase_ms < delay_of(capture))
+    if (is_delayed && !capture->stream)
         capture->heard_ms = clock_ms();
     else if (!capture->stream &&
              (!capture->port || delay_of(capture) <= 0 || port_resume(capture->port)) &&
@@ -214,6 +237,7 @@ static void end_trace(Capture *capture, CaptureEnding ending)
 {
     CaptureStatus *status = capture->status;
     status->ending = ending;
+    sampling_end(&capture->sampling, capture->recording, status);
     bool by_itself = ending == ENDING_EXITED || ending == ENDING_DIED;
     enter(capture, by_itself && capture->launch.pid ? PHASE_LINGERING : PHASE_DONE);
 }
@@ -223,7 +247,7 @@ static void record(Capture *capture)
     CaptureStatus *status = capture->status;
     Link *stream = capture->stream;
     bool resumed = !capture->port || port_resume(capture->port);
-    recording_add(capture->recording, text_slice(&stream->inbox));
+    sampling_add(&capture->sampling, text_slice(&stream->inbox), capture->recording, status);
     capture->heard_ms = stream->inbox.len ? clock_ms() : capture->heard_ms;
     link_consume(stream, stream->inbox.len);
     if (status->phase == PHASE_RECORDING) {
@@ -233,6 +257,8 @@ static void record(Capture *capture)
             enter(capture, PHASE_STOPPING);
     }
     bool stopping = status->phase == PHASE_STOPPING;
+    if (stopping)
+        sampling_stop(&capture->sampling);
     /* The first bytes show that the runtime has started far enough to give rundown. */
     if (stopping && !capture->stop && resumed && (status->bytes || status->write_errno))
         capture->stop = send_message(capture);
@@ -351,6 +377,7 @@ bool capture_run(const CaptureRequest *request, const CaptureWatcher *watcher,
         if (status->phase != PHASE_DONE)
             wait_and_pump(&capture);
     }
+    sampling_end(&capture.sampling, capture.recording, status);
     /* The file comes first, since ending a command can take a while. */
     bool ok = !capture.failed &&
               outcome_judge(request, recording_has_trace(capture.recording), status, error);

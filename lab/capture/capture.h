@@ -15,6 +15,7 @@ typedef struct {
     const char *const *origins; /* with `listen`; ends with NULL, or is NULL */
     const char *name;           /* with `command`: which of its runtimes; NULL for the first */
     bool output_to_stderr;      /* with `command`: where its standard output goes */
+    SamplerChoice sampler;      /* auto takes none unless the plan does */
     double delay_ms;            /* how long the runtime runs before the session starts */
     double duration_ms;         /* 0 for no limit */
     double timeout_ms; /* for a runtime to connect or answer; 0 waits for one without limit */

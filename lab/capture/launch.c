@@ -80,7 +80,7 @@ void launch_check(const Launch *launch, CaptureStatus *status)
     siginfo_t info = {0};
     /* It is reaped last, so that its process group's id stays ours until then. */
     if (!launch->pid || waitid(P_PID, (id_t)launch->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-        !info.si_pid)
+        !info.si_pid || info.si_code == CLD_TRAPPED) /* by a sampler in a thread of ours */
         return;
     status->program_ended = true;
     status->program_exit_code = info.si_status + (info.si_code == CLD_EXITED ? 0 : EXIT_BY_SIGNAL);
@@ -89,7 +89,7 @@ void launch_check(const Launch *launch, CaptureStatus *status)
 /* A runtime that inherits our variable waits for ever unless the socket answers. */
 static _Noreturn void resume_late_runtimes(const Launch *launch, Port *port)
 {
-    spawn_detach("clr-resume", port_turn_to_resuming(port));
+    spawn_detach("clr-resume", port_turn_to_resuming(port), -1);
     for (int number = 1; number < NSIG; number++)
         signal(number, number == SIGPIPE ? SIG_IGN : SIG_DFL);
     if (chdir("/") != 0)

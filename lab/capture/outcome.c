@@ -32,7 +32,8 @@ static const char *missing_content(const CapturePlan *plan, const CaptureStatus 
     if (plan->wants_counters && !status->counter_events)
         return "no counter was published; record for longer than --every, in a program built "
                "with EventSourceSupport";
-    if (plan->wants_samples && !status->samples)
+    /* Our own samplers rightly find nothing in a process that is idle. */
+    if (plan->wants_samples && !status->samples && status->sampler == SAMPLE_BY_RUNTIME)
         return "the runtime gave no samples; a browser app needs WasmPerformanceInstrumentation";
     return NULL;
 }

@@ -7,7 +7,6 @@
 #include "model/trace/trust.h"
 
 #define RUNTIME "Microsoft-Windows-DotNETRuntime"
-#define SAMPLER "Microsoft-DotNETCore-SampleProfiler:0:4"
 
 enum { COVERAGE, CPU, PGO, COUNTERS, GCDUMP, PROFILE_COUNT };
 
@@ -20,9 +19,9 @@ const CaptureProfile capture_profiles[PROFILE_COUNT + 1] = {
 };
 
 static const char *const profile_providers[PROFILE_COUNT] = {
-    [COVERAGE] = COVERAGE_PROVIDER "," SAMPLER,
+    [COVERAGE] = COVERAGE_PROVIDER,
     /* Load events name the code that is freed before rundown. */
-    [CPU] = RUNTIME ":0x1000000018:5," SAMPLER,
+    [CPU] = RUNTIME ":0x1000000018:5",
     [PGO] = RUNTIME ":0x14001080018:5",
     [GCDUMP] = RUNTIME ":0x1980001:5",
 };
@@ -44,6 +43,7 @@ bool plan_add_profiles(CapturePlan *plan, const char *names, Error *error)
             return false;
         plan->dumps_heap |= at == GCDUMP;
         plan->wants_time |= at != GCDUMP;
+        plan->takes_samples |= at == COVERAGE || at == CPU;
         plan->wants_samples |= at == CPU;
         plan->wants_pgo |= at == PGO;
         plan->wants_counters |= at == COUNTERS;

@@ -10,8 +10,9 @@ typedef struct {
     bool dumps_heap;
     bool wants_pgo;  /* which a runtime writes only as it exits */
     bool wants_time; /* more is asked for than a heap dump */
-    bool wants_samples, wants_counters;
-    Text counter_sources; /* with commas between them */
+    bool takes_samples;
+    bool wants_samples, wants_counters; /* the trace is incomplete without them */
+    Text counter_sources;               /* with commas between them */
 } CapturePlan;
 
 enum { USUAL_COUNTER_SECONDS = 1 };

@@ -22,6 +22,7 @@ struct Port {
     ARRAY(Guest) guests; /* oldest first */
     ARRAY(IpcAdvert) others;
     IpcAdvert chosen;
+    pid_t chosen_process;
     bool has_chosen, resumed;
 };
 
@@ -90,7 +91,12 @@ static void welcome(Port *port, Guest *guest)
     for (size_t i = 0; i < port->others.count; i++)
         if (same_runtime(&port->others.items[i], &guest->advert))
             return;
-    if (!port->has_chosen && (!port->name || process_is_named(guest->advert.pid, port->name))) {
+    /* The advert has the pid that the runtime knows, which in a container is not the one we see. */
+    pid_t process = link_peer(guest->link);
+    bool is_relayed = !process || process_own_id((uint64_t)process) != guest->advert.pid;
+    uint64_t pid = is_relayed ? guest->advert.pid : (uint64_t)process;
+    if (!port->has_chosen && (!port->name || process_is_named(pid, port->name))) {
+        port->chosen_process = is_relayed ? 0 : process;
         port->has_chosen = true;
         port->status->chosen_by_name = port->name != NULL;
         port->chosen = guest->advert;
@@ -143,6 +149,11 @@ void port_pump(Port *port)
 bool port_has_runtime(const Port *port)
 {
     return port->has_chosen;
+}
+
+pid_t port_process(const Port *port)
+{
+    return port->chosen_process;
 }
 
 bool port_is_web(const Port *port)

@@ -18,6 +18,7 @@ int port_turn_to_resuming(Port *port);
 void port_watch(const Port *port, PollSet *set);
 void port_pump(Port *port);
 bool port_has_runtime(const Port *port);
+pid_t port_process(const Port *port); /* the chosen runtime's; 0 when it is not a local one */
 bool port_is_web(const Port *port);
 /* A connection on which the chosen runtime waits for a command, or NULL. The caller frees it. */
 Link *port_take(Port *port);

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "lab/files/new_file.h"
+#include "lab/ipc/providers.h"
+#include "loaders/clr/schemas.h"
 #include "loaders/nettrace/provider_events.h"
 
 enum { GC_START = 1, GC_END = 2, GC_BULK_NODE = 18, PGO_DATA = 298 };
@@ -32,6 +34,17 @@ static void count_rundown(void *recording, const RuntimeEvent *event, Cursor *pa
 static void count_sample(void *recording, const RuntimeEvent *event, Cursor *payload)
 {
     status_of(recording)->samples++;
+}
+
+/* Beside ours, the runtime's samples are only events that were asked for. */
+static void count_runtime_sample(void *recording, const RuntimeEvent *event, Cursor *payload)
+{
+    status_of(recording)->samples += !sampler_choice_is_own(status_of(recording)->sampler);
+}
+
+static void count_lost_samples(void *recording, const RuntimeEvent *event, Cursor *payload)
+{
+    status_of(recording)->lost_samples += cursor_varint(payload);
 }
 
 static void count_counter(void *recording, const RuntimeEvent *event, Cursor *payload)
@@ -63,7 +76,9 @@ static void follow_heap_dump(void *state, const RuntimeEvent *event, Cursor *pay
 
 static const DecoderRow rows[] = {
     {RUNDOWN_PROVIDER, ANY_EVENT, .read = count_rundown},
-    {"Microsoft-DotNETCore-SampleProfiler", ANY_EVENT, .read = count_sample},
+    {"Universal.Events", .name = "cpu", .read = count_sample},
+    {RUNTIME_SAMPLER, ANY_EVENT, .read = count_runtime_sample},
+    {SAMPLER_PROVIDER, .name = "LostSamples", .read = count_lost_samples},
     {NULL, .name = "EventCounters", .read = count_counter},
     {"System.Diagnostics.Metrics", ANY_EVENT, .read = count_counter},
     {RUNTIME_PROVIDER, PGO_DATA, .read = count_profile},

@@ -265,7 +265,7 @@ static void launch_rounds(Worker *worker)
     }
 }
 
-static void profile(Worker *worker)
+static void profile(Worker *worker, bool may_sample)
 {
     Arena *arena = &worker->arena;
     HarnessPlan plan = {.providers = worker->job->providers};
@@ -273,12 +273,17 @@ static void profile(Worker *worker)
     StringList variables = {0};
     Tracer tracer;
     Error error;
-    bool ok =
-        tracing_spell_providers(&plan.providers, arena, &error) &&
-        tracer_start(&tracer, &plan, &mode, arena_printf(arena, "%s/trace", worker->scratch->path),
-                     &variables, arena, &error);
-    if (ok && launch_once(worker, false, (Strings){variables.items, variables.count})) {
-        const char *trace = tracer_finish(&tracer, arena, &error);
+    bool ok = tracing_spell_providers(&plan.providers, arena, &error) &&
+              tracer_start(&tracer, &plan, &mode, may_sample,
+                           arena_printf(arena, "%s/trace", worker->scratch->path), &variables,
+                           arena, &error);
+    bool ran = ok && launch_once(worker, false, (Strings){variables.items, variables.count});
+    const char *trace = ok ? tracer_finish(&tracer, arena, &error) : NULL;
+    if (ran && tracer.was_out_of_reach) {
+        text_clear(&worker->log);
+        worker->reply.launches.count = 0;
+        profile(worker, false);
+    } else if (ran) {
         ok = trace && hot_method_find(trace, worker->job->interval, text_slice(&worker->log),
                                       &worker->reply.hot, arena, &error);
     }
@@ -355,7 +360,7 @@ bool worker_run(const Job *job, FILE *out)
     worker.reply.problem = set_up(&worker);
     identify(&worker);
     if (!worker.reply.problem && job->kind == JOB_PROFILE)
-        profile(&worker);
+        profile(&worker, true);
     else if (!worker.reply.problem && job->kind != JOB_IDENTIFY)
         launch_rounds(&worker);
     child_end_descendants();

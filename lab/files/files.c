@@ -132,3 +132,14 @@ const char *file_fill_in(const char *text, const char *placeholder, const char *
     text_free(&out);
     return filled;
 }
+
+long file_kernel_setting(const char *name)
+{
+    char text[128];
+    snprintf(text, sizeof text, "/proc/sys/kernel/%s", name);
+    FILE *file = fopen(text, "re");
+    long value = file && fgets(text, sizeof text, file) ? strtol(text, NULL, 10) : -1;
+    if (file)
+        fclose(file);
+    return value;
+}

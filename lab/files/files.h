@@ -17,6 +17,8 @@ bool file_exists(const char *path);
 bool file_read_json(const char *path, JsonDocument *document, Error *error);
 /* A file of /proc/PID, with a 0 after it; empty when it cannot be read. */
 Slice file_of_process(uint64_t pid, const char *name, Arena *arena);
+/* A number in /proc/sys/kernel; -1 when there is no such setting. */
+long file_kernel_setting(const char *name);
 
 FILE *file_temporary_stream(Error *error); /* on a nameless file; NULL on failure */
 

@@ -264,7 +264,7 @@ static bool adopt_trace(HarnessRun *run, const char *path, HarnessLaunch *launch
     return ok;
 }
 
-static bool launch_traced(HarnessRun *run, const HarnessMode *mode)
+static bool launch_traced(HarnessRun *run, const HarnessMode *mode, bool may_sample)
 {
     const HarnessPlan *plan = &run->results->plan;
     if (state_of(run, mode)->dropped || mode->tracing == TRACING_NONE)
@@ -276,13 +276,17 @@ static bool launch_traced(HarnessRun *run, const HarnessMode *mode)
     Error error;
     bool ended = true;
     if (tracer_start(
-            &tracer, plan, mode,
+            &tracer, plan, mode, may_sample,
             arena_printf(run->arena, "%s/" WORK_FOLDER "/trace-%s", run->folder, mode->name),
             &environment, run->arena, &error)) {
         ended =
             workload_run_traced(request_for(run, mode, mode->command, &environment, plan->timeout),
                                 tracer_stop, &tracer, run->arena, &launch);
         const char *path = tracer_finish(&tracer, run->arena, &error);
+        if (ended && tracer.was_out_of_reach && launch.outcome == LAUNCH_OK) {
+            ARRAY_FREE(environment);
+            return launch_traced(run, mode, false);
+        }
         bool traced = ended && path && launch.outcome != LAUNCH_UNAVAILABLE &&
                       adopt_trace(run, path, &launch, &error);
         if (ended && !traced && !launch.problem)
@@ -319,7 +323,7 @@ static bool run_launches(HarnessRun *run)
     for (size_t i = 0; ok && i < modes && !child_was_interrupted(); i++)
         ok = build(run, &plan->modes[i]);
     for (size_t i = 0; ok && i < modes && !child_was_interrupted(); i++)
-        ok = launch_traced(run, &plan->modes[i]);
+        ok = launch_traced(run, &plan->modes[i], true);
     /* Every other round runs backwards, so that a machine that drifts favours no mode. */
     for (size_t i = 0; ok && i < modes * plan->launches && !child_was_interrupted(); i++) {
         size_t round = i / modes;

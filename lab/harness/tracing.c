@@ -6,10 +6,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "lab/files/files.h"
 #include "lab/ipc/providers.h"
+#include "loaders/load.h"
 
-#define PROVIDERS                                                                                  \
-    "Microsoft-Windows-DotNETRuntime:0x3000020018:%d,Microsoft-DotNETCore-SampleProfiler:0:5%s%s"
+#define PROVIDERS "Microsoft-Windows-DotNETRuntime:0x3000020018:%d%s%s%s"
 enum { LEVEL_INFORMATIONAL = 4, LEVEL_VERBOSE = 5 };
 
 bool tracing_spell_providers(const char **list, Arena *arena, Error *error)
@@ -44,24 +45,36 @@ static void set(StringList *environment, const char *name, const char *value, Ar
     ARRAY_PUSH(*environment, arena_printf(arena, "%s=%s", name, value));
 }
 
-bool tracer_start(Tracer *tracer, const HarnessPlan *plan, const HarnessMode *mode,
+/* Only the runtime can say which method an interpreter is in. */
+static bool runs_own_code(const HarnessMode *mode)
+{
+    return mode->kind != MODE_INTERPRETER && mode->kind != MODE_LAZY_R2R &&
+           mode->kind != MODE_AOT && !(mode->shows >> CODE_INTERPRETED & 1);
+}
+
+bool tracer_start(Tracer *tracer, const HarnessPlan *plan, const HarnessMode *mode, bool may_sample,
                   const char *folder, StringList *environment, Arena *arena, Error *error)
 {
     *tracer = (Tracer){.mode = mode, .folder = folder};
+    file_remove_tree(folder);
     if (mkdir(folder, 0777) != 0)
         return error_set(error, "cannot make %.800s: %s", folder, strerror(errno));
+    /* With one name for all, the processes of a command would write over each other. */
+    const char *output =
+        arena_printf(arena, "DOTNET_EventPipeOutputPath=%s/{pid}.nettrace", folder);
+    bool samples_itself = may_sample && mode->tracing == TRACING_VARIABLES && runs_own_code(mode) &&
+                          own_samples_begin(&tracer->samples, folder, output);
     /* With AOT code, Mono 10 on wasm overflows its stack on the verbose method events. */
     const char *providers =
         arena_printf(arena, PROVIDERS, mode->kind == MODE_AOT ? LEVEL_INFORMATIONAL : LEVEL_VERBOSE,
-                     plan->providers ? "," : "", plan->providers ? plan->providers : "");
+                     samples_itself ? "" : "," RUNTIME_SAMPLER ":0:5", plan->providers ? "," : "",
+                     plan->providers ? plan->providers : "");
     if (mode->tracing == TRACING_VARIABLES) {
         set(environment, "DOTNET_EnableEventPipe", "1", arena);
         set(environment, "DOTNET_EventPipeConfig", providers, arena);
         set(environment, "DOTNET_EventPipeRundown", "1", arena);
         set(environment, "DOTNET_EventPipeOutputStreaming", "1", arena);
-        /* With one name for all, the processes of a command would write over each other. */
-        set(environment, "DOTNET_EventPipeOutputPath",
-            arena_printf(arena, "%s/{pid}.nettrace", folder), arena);
+        ARRAY_PUSH(*environment, output);
         return true;
     }
     const char *path = arena_printf(arena, "%s/trace.nettrace", folder);
@@ -83,6 +96,17 @@ void tracer_stop(void *tracer)
 static int is_trace(const struct dirent *entry)
 {
     return slice_ends(slice_of(entry->d_name), ".nettrace");
+}
+
+static bool lacks_samples(const char *path)
+{
+    Workspace *workspace = workspace_new();
+    const Trace *trace = load_path(workspace, path, &(LoadOptions){0}, &(Error){""})
+                             ? workspace->inputs.items[0]->trace
+                             : NULL;
+    bool lacks = trace && !trace->ranked->samples.count;
+    workspace_free(workspace);
+    return lacks;
 }
 
 const char *tracer_finish(Tracer *tracer, Arena *arena, Error *error)
@@ -108,5 +132,7 @@ const char *tracer_finish(Tracer *tracer, Arena *arena, Error *error)
     for (int i = 0; i < count; i++)
         free(entries[i]);
     free(entries);
+    if (tracer->samples.has_begun && !own_samples_finish(&tracer->samples, path))
+        tracer->was_out_of_reach = path && lacks_samples(path);
     return path;
 }

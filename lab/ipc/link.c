@@ -1,3 +1,4 @@
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for struct ucred */
 #include "lab/ipc/link.h"
 
 #include <errno.h>
@@ -191,4 +192,11 @@ void link_watch(const Link *link, PollSet *set)
 void link_consume(Link *link, size_t count)
 {
     drop_start(&link->inbox, count);
+}
+
+pid_t link_peer(const Link *link)
+{
+    struct ucred peer = {0};
+    getsockopt(link->fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    return peer.pid;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <poll.h>
+#include <sys/types.h>
 
 #include "lab/ipc/handshake.h"
 #include "model/core/array.h"
@@ -26,6 +27,9 @@ typedef struct {
 NEVER_NULL Link *link_new(int fd, const WebPolicy *web);
 Link *link_connect(const char *socket_path); /* NULL on failure, with errno set */
 void link_free(Link *link);                  /* accepts NULL */
+
+/* The process at the other end, as we see it; 0 when it is not a local one. */
+pid_t link_peer(const Link *link);
 
 void link_send(Link *link, Slice message);
 void link_watch(const Link *link, PollSet *set); /* accepts NULL */

@@ -47,10 +47,26 @@ static bool names_agree(Slice name, const char *wanted)
     return slice_equal_in_any_case(name, bare);
 }
 
+Slice process_name(uint64_t pid, Arena *arena)
+{
+    return name_in(file_of_process(pid, "cmdline", arena));
+}
+
+uint64_t process_own_id(uint64_t id)
+{
+    Arena arena = {0};
+    Slice status = file_of_process(id, "status", &arena);
+    Slice ids = slice_from(status, slice_find(status, "\nNSpid:") + 1);
+    ids = slice_until(ids, slice_find(ids, "\n"));
+    uint64_t own = ids.len ? strtoull(ids.data + slice_find_last(ids, '\t'), NULL, 10) : 0;
+    arena_free(&arena);
+    return own ? own : status.len ? id : 0;
+}
+
 bool process_is_named(uint64_t pid, const char *name)
 {
     Arena arena = {0};
-    bool named = names_agree(name_in(file_of_process(pid, "cmdline", &arena)), name);
+    bool named = names_agree(process_name(pid, &arena), name);
     arena_free(&arena);
     return named;
 }
@@ -65,14 +81,8 @@ static const char *socket_name(uint64_t pid, Arena *arena)
         return NULL;
     for (int i = 0; i < FIELDS_FROM_NAME_TO_START_TIME; i++)
         fields = slice_from(fields, slice_find(fields, " ") + 1);
-    /* A process in a namespace knows itself by the last of its pids. */
-    Slice pids = file_of_process(pid, "status", arena);
-    pids = slice_from(pids, slice_find(pids, "\nNSpid:") + 1);
-    pids = slice_until(pids, slice_find(pids, "\n"));
-    uint64_t own_pid = strtoull(slice_from(pids, slice_find_last(pids, '\t')).data, NULL, 10);
-    return arena_printf(arena, "dotnet-diagnostic-%" PRIu64 "-%.*s-socket",
-                        pids.len && own_pid ? own_pid : pid, (int)slice_find(fields, " "),
-                        fields.data);
+    return arena_printf(arena, "dotnet-diagnostic-%" PRIu64 "-%.*s-socket", process_own_id(pid),
+                        (int)slice_find(fields, " "), fields.data);
 }
 
 static const char *temporary_folder_of(uint64_t pid, Arena *arena)

@@ -1,5 +1,6 @@
 #include "lab/ipc/protocol.h"
 
+#include "lab/files/encode.h"
 #include "loaders/io/encoding.h"
 
 enum { HEADER_SIZE = 20, FORMAT_NETTRACE = 1, REPLY_SET = 0xFF, REPLY_OK = 0x00 };
@@ -10,18 +11,12 @@ enum { STREAMING_SESSION = 0, METHOD_JITTING_STARTED = 145 };
 static const char message_magic[] = "DOTNET_IPC_V1";
 static const char advert_magic[] = "ADVR_V1";
 
-static void put(Text *out, uint64_t value, size_t bytes)
-{
-    for (size_t i = 0; i < bytes; i++)
-        text_add_char(out, (char)(value >> (8 * i)));
-}
-
 static void put_string(Text *out, const char *string)
 {
     Text units = {0};
     encoding_convert(slice_of(string), true, ENCODING_UTF8, ENCODING_UTF16_LE, &units);
-    put(&units, 0, units.len ? 2 : 0);
-    put(out, units.len / 2, 4);
+    encode_uint(&units, 0, units.len ? 2 : 0);
+    encode_uint(out, units.len / 2, 4);
     text_add_slice(out, text_slice(&units));
     text_free(&units);
 }
@@ -30,10 +25,10 @@ static void frame(IpcCommand command, Text *payload, Text *out)
 {
     text_clear(out);
     text_append(out, message_magic, sizeof message_magic);
-    put(out, HEADER_SIZE + payload->len, 2);
-    put(out, (unsigned)command >> 8, 1);
-    put(out, command, 1);
-    put(out, 0, 2);
+    encode_uint(out, HEADER_SIZE + payload->len, 2);
+    encode_uint(out, (unsigned)command >> 8, 1);
+    encode_uint(out, command, 1);
+    encode_uint(out, 0, 2);
     text_add_slice(out, text_slice(payload));
     text_free(payload);
 }
@@ -46,16 +41,16 @@ void ipc_request(IpcCommand command, Text *out)
 void ipc_request_stop(uint64_t session, Text *out)
 {
     Text payload = {0};
-    put(&payload, session, 8);
+    encode_uint(&payload, session, 8);
     frame(IPC_STOP_TRACING, &payload, out);
 }
 
 static void put_filter(Text *out, const Provider *provider)
 {
     bool leaves_out = provider_reports_jitting(provider);
-    put(out, false, 1); /* the list names what is left out */
-    put(out, leaves_out, 4);
-    put(out, METHOD_JITTING_STARTED, leaves_out ? 4 : 0);
+    encode_uint(out, false, 1); /* the list names what is left out */
+    encode_uint(out, leaves_out, 4);
+    encode_uint(out, METHOD_JITTING_STARTED, leaves_out ? 4 : 0);
 }
 
 bool ipc_request_collect(IpcCommand command, const Providers *providers, uint32_t buffer_mb,
@@ -69,16 +64,17 @@ bool ipc_request_collect(IpcCommand command, const Providers *providers, uint32_
         return error_set(error, "there is nothing to record; give --profile or --providers");
     Text payload = {0};
     bool filters = command == IPC_COLLECT_TRACING_5;
-    put(&payload, STREAMING_SESSION, filters ? 4 : 0);
-    put(&payload, buffer_mb, 4);
-    put(&payload, FORMAT_NETTRACE, 4);
-    put(&payload, RUNDOWN_KEYWORDS, filters ? 8 : 0);
-    put(&payload, true, command == IPC_COLLECT_TRACING ? 0 : 1); /* rundown; in version 5, stacks */
-    put(&payload, providers->list.count, 4);
+    encode_uint(&payload, STREAMING_SESSION, filters ? 4 : 0);
+    encode_uint(&payload, buffer_mb, 4);
+    encode_uint(&payload, FORMAT_NETTRACE, 4);
+    encode_uint(&payload, RUNDOWN_KEYWORDS, filters ? 8 : 0);
+    encode_uint(&payload, true,
+                command == IPC_COLLECT_TRACING ? 0 : 1); /* rundown; in version 5, stacks */
+    encode_uint(&payload, providers->list.count, 4);
     for (size_t i = 0; i < providers->list.count; i++) {
         const Provider *provider = &providers->list.items[i];
-        put(&payload, provider->keywords, 8);
-        put(&payload, provider->level, 4);
+        encode_uint(&payload, provider->keywords, 8);
+        encode_uint(&payload, provider->level, 4);
         put_string(&payload, provider->name);
         put_string(&payload, provider->arguments);
         if (filters)

@@ -5,6 +5,8 @@
 #include "model/core/error.h"
 #include "model/core/text.h"
 
+#define RUNTIME_SAMPLER "Microsoft-DotNETCore-SampleProfiler"
+
 typedef struct {
     const char *name, *arguments;
     uint64_t keywords;

@@ -232,7 +232,8 @@ static bool read_pipes(Child *child, int wait_ms)
 static bool has_exited(const Child *child)
 {
     siginfo_t info = {0};
-    return waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
+    return waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+           (info.si_pid && info.si_code != CLD_TRAPPED); /* by a sampler in a thread of ours */
 }
 
 /* Its group is not the terminal's, so a prompt there stops it for good. */

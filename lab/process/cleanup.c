@@ -26,7 +26,7 @@ Cleanup cleanup_at_end(void (*work)(const void *context), const void *context)
     pid_t parent = getpid();
     pid_t waiter = fork();
     if (waiter == 0) {
-        spawn_detach("clr-cleanup", -1);
+        spawn_detach("clr-cleanup", -1, -1);
         wait_for_end_of(parent);
         work(context);
         _exit(0);

@@ -43,14 +43,14 @@ bool spawn_pipe(int ends[2])
     return true;
 }
 
-void spawn_detach(const char *name, int kept)
+void spawn_detach(const char *name, int kept, int also_kept)
 {
     setsid();
     prctl(PR_SET_NAME, name);
     DIR *open_files = opendir("/proc/self/fd");
     for (const struct dirent *entry = NULL; open_files && (entry = readdir(open_files));) {
         int fd = (int)strtol(entry->d_name, NULL, 10);
-        if (fd != kept && fd != dirfd(open_files))
+        if (fd != kept && fd != also_kept && fd != dirfd(open_files))
             close(fd);
     }
     if (open_files)

@@ -11,7 +11,7 @@ void spawn_restore_signals(void);
 /* Neither end outlives an exec. On failure both are -1, and errno says why. */
 bool spawn_pipe(int ends[2]);
 /* For a fork that will not exec: leaves our session, takes a name, and closes every descriptor but
- * `kept`, so that nobody who reads our output waits for it. */
-void spawn_detach(const char *name, int kept);
+ * two, so that nobody who reads our output waits for it. */
+void spawn_detach(const char *name, int kept, int also_kept);
 /* Waits for a child to end, and gives its status. */
 int spawn_reap(pid_t child);

@@ -68,7 +68,8 @@ void consumer_finish(EventConsumer *consumer, const Loading *loading, const Addr
     for (size_t i = 0; i < trace->measures.count; i++) {
         Measure *measure = trace->measures.items[i];
         RawStacks walked = *raw;
-        walked.frame_limit = measure->kind == MEASURE_CPU ? 0 : raw->frame_limit;
+        if (measure->kind == MEASURE_CPU || measure->kind == MEASURE_BLOCKED)
+            walked.frame_limit = 0; /* the runtime did not walk these */
         address_space_resolve_samples(space, &walked, trace, &measure->samples);
     }
 }

@@ -245,6 +245,14 @@ static const EventSchema universal[] = {
      "Id:v StartAddress:xv EndAddress:xv FileOffset:xv FileName:c MetadataId:v "},
     {0, "ProcessSymbol", "Id:v MappingId:v StartAddress:xv EndAddress:xv Name:c "},
     {0, "ProcessMappingMetadata", "Id:v SymbolMetadata:c VersionMetadata:c "},
+    {0, "cpu", "Value:v "},
+    {0, "cswitch", "Value:v "},
+};
+
+static const EventSchema own_sampler[] = {
+    {0, "Sampler", "Name:c IntervalNs:v SeesKernel:v SeesWaits:v "},
+    {0, "ThreadTimes", "RunningNs:v RunnableNs:v ElapsedNs:v "},
+    {0, "LostSamples", "Count:v "},
 };
 
 static const EventSchema thread_sample = {0, "ThreadSample", "Type:u4"};
@@ -259,9 +267,13 @@ const EventSchema *schema_find(const char *provider, uint32_t id, const char *na
     for (size_t i = 0; of_rundown && i < COUNT_OF(rundown); i++)
         if (rundown[i].id == id)
             return &rundown[i];
-    for (size_t i = 0; strcmp(provider, "Universal.System") == 0 && i < COUNT_OF(universal); i++)
+    for (size_t i = 0; slice_starts(slice_of(provider), "Universal.") && i < COUNT_OF(universal);
+         i++)
         if (strcmp(universal[i].name, name) == 0)
             return &universal[i];
+    for (size_t i = 0; strcmp(provider, SAMPLER_PROVIDER) == 0 && i < COUNT_OF(own_sampler); i++)
+        if (strcmp(own_sampler[i].name, name) == 0)
+            return &own_sampler[i];
     return id == 0 && strcmp(provider, "Microsoft-DotNETCore-SampleProfiler") == 0 ? &thread_sample
                                                                                    : NULL;
 }

@@ -3,6 +3,8 @@
 
 #include "loaders/clr/fields.h"
 
+#define SAMPLER_PROVIDER "Clrlens.Sampler"
+
 typedef struct {
     uint32_t id;
     const char *name;

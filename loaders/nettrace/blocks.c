@@ -15,6 +15,8 @@ void blocks_read_trace(NettraceReader *reader, Cursor *block)
 {
     Trace *trace = reader->trace;
     Text started = {0};
+    if (block->size >= sizeof reader->clock)
+        memcpy(reader->clock, block->data, sizeof reader->clock);
     fields_add_system_time(block, &started);
     trace->started_utc = names_intern(trace->names, text_slice(&started));
     text_free(&started);
@@ -89,15 +91,28 @@ void blocks_read_stacks(NettraceReader *reader, Cursor *block)
     }
 }
 
-uint32_t nettrace_reader_stack(NettraceReader *reader, const NettraceEvent *event)
+static PendingStack *stack_of(const NettraceReader *reader, const NettraceEvent *event)
 {
     uint32_t index = map_get(&reader->scattered_stacks, event->stack);
     if (index == NO_ID) {
         index = event->stack - reader->first_stack_id;
         if (index >= reader->dense_stacks)
-            return 0;
+            return NULL;
     }
-    PendingStack *stack = &reader->pending_stacks.items[index];
+    return &reader->pending_stacks.items[index];
+}
+
+Slice nettrace_reader_stack_bytes(const NettraceReader *reader, const NettraceEvent *event)
+{
+    const PendingStack *stack = stack_of(reader, event);
+    return stack ? (Slice){reader->pending_bytes.data + stack->start, stack->size} : slice_of("");
+}
+
+uint32_t nettrace_reader_stack(NettraceReader *reader, const NettraceEvent *event)
+{
+    PendingStack *stack = stack_of(reader, event);
+    if (!stack)
+        return 0;
     if (stack->interned == NO_ID)
         stack->interned = names_intern(
             reader->stacks.bytes, (Slice){reader->pending_bytes.data + stack->start, stack->size});

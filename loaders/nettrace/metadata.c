@@ -96,9 +96,11 @@ bool metadata_read_v4(Cursor row, Names *names, Arena *arena, EventLayout *layou
     layout->name = names_intern(names, slice_of(read_utf16_name(&row, arena)));
     if (row.failed)
         return false;
-    cursor_u64(&row); /* keywords */
-    layout->version = (uint8_t)cursor_u32(&row);
-    cursor_u32(&row); /* level */
+    DeclaredLayout *declared = &layout->declared;
+    declared->name = names_text(names, layout->name);
+    declared->keywords = cursor_u64(&row);
+    layout->version = declared->version = (uint8_t)cursor_u32(&row);
+    declared->level = (uint8_t)cursor_u32(&row);
     layout->fields = read_fields(&row, FIELDS_V4, arena, 0);
     while (cursor_left(&row)) {
         uint32_t size = cursor_u32(&row);
@@ -109,6 +111,8 @@ bool metadata_read_v4(Cursor row, Names *names, Arena *arena, EventLayout *layou
         else if (kind == TAG_FIELDS)
             layout->fields = read_fields(&tag, FIELDS_V5, arena, 0);
     }
+    declared->fields = layout->fields;
+    declared->opcode = layout->opcode;
     apply_schema(layout, names, arena);
     return true;
 }

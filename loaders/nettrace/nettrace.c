@@ -4,6 +4,7 @@
 #include "loaders/clr/method_history.h"
 #include "loaders/nettrace/event_reader.h"
 #include "loaders/nettrace/provider_events.h"
+#include "loaders/nettrace/sampler_events.h"
 #include "loaders/nettrace/universal.h"
 
 enum { RUNTIME_FRAME_LIMIT = 100 };
@@ -12,6 +13,7 @@ typedef struct {
     Trace *trace;
     NettraceEvents events;
     UniversalEvents universal;
+    SamplerEvents sampler;
     Measure *thread_time, *cpu;
 } NettraceBuilder;
 
@@ -136,16 +138,19 @@ static void finish(NettraceBuilder *builder, const Loading *loading)
     input->quality = quality_of(builder, input, source_peek(loading->source, 1).len > 0);
     trace->has_times = trace->has_stacks = true;
     measure_settle_periods(builder->cpu, UNIT_UNKNOWN);
-    trace->ranked = builder->cpu->samples.count ? builder->cpu : builder->thread_time;
-    trace->of_collect_linux = builder->universal.mappings.count || builder->universal.symbols.count;
+    trace->ranked =
+        builder->cpu->samples.count || trace->own_sampler ? builder->cpu : builder->thread_time;
+    trace->of_collect_linux = !trace->own_sampler && (builder->universal.mappings.count ||
+                                                      builder->universal.symbols.count);
     trace->of_whole_machine = has_several_processes(trace);
 
     AddressSpace space = {0};
     method_history_build(builder->events.consumer.methods, trace, &space);
+    RawStacks *raw = &builder->events.reader.stacks;
+    sampler_events_publish(&builder->sampler, trace, &space, raw);
     universal_publish(&builder->universal, trace, &space);
     if (has_every_entry_point(trace, &input->quality))
         method_history_extend_entry_points(trace, &space);
-    RawStacks *raw = &builder->events.reader.stacks;
     raw->frame_limit = RUNTIME_FRAME_LIMIT;
     consumer_finish(&builder->events.consumer, loading, &space, raw);
     trace->stacks.addresses = raw->bytes;
@@ -170,6 +175,7 @@ static bool load(const Loading *loading, Error *error)
     consumer_add_all(&builder.events.consumer);
     consumer_add(&builder.events.consumer, &eventpipe_decoder, &builder);
     consumer_add(&builder.events.consumer, &universal_decoder, &builder.universal);
+    consumer_add(&builder.events.consumer, &sampler_decoder, &builder.sampler);
     nettrace_events_init(&builder.events, trace);
     nettrace_reader_pull(reader, loading->source, UINT64_MAX);
 
@@ -184,6 +190,7 @@ static bool load(const Loading *loading, Error *error)
 
     nettrace_events_free(&builder.events);
     universal_free(&builder.universal);
+    sampler_events_free(&builder.sampler);
     return has_header;
 }
 

@@ -2,19 +2,6 @@
 
 #include "loaders/nettrace/blocks.h"
 
-typedef enum {
-    BLOCK_END,
-    BLOCK_TRACE,
-    BLOCK_EVENTS,
-    BLOCK_METADATA,
-    BLOCK_SEQUENCE_POINT,
-    BLOCK_STACKS,
-    BLOCK_THREADS,
-    BLOCK_REMOVED_THREADS,
-    BLOCK_LABELS,
-    BLOCK_UNKNOWN,
-} BlockKind;
-
 static const char *const block_names[] = {
     "end",   "header", "event",          "metadata", "sequence point",
     "stack", "thread", "thread removal", "label",    "unknown"};

@@ -20,6 +20,16 @@ typedef struct {
     uint64_t payload_offset;
 } NettraceEvent;
 
+/* An event's header as the file has it. A field that a compressed row leaves out keeps its value
+ * from the row before. */
+typedef struct {
+    uint32_t metadata_id, sequence, processor, stack, labels, payload_size;
+    uint64_t capture_thread, thread, ticks;
+    const uint8_t *activity_id, *related_activity_id; /* before version 6; may be NULL */
+    const uint8_t *payload;
+    bool is_sorted; /* no later row is older */
+} NettraceRow;
+
 typedef struct {
     void (*layout)(void *context, const EventLayout *layout); /* in order of index */
     void (*event)(void *context, const NettraceEvent *event);
@@ -47,12 +57,15 @@ typedef struct {
 typedef struct {
     Trace *trace; /* receives the header's facts, and the threads */
     NettraceSink sink;
+    /* If set, it is called in place of the sink's `event`. */
+    void (*on_row)(void *context, const NettraceEvent *event, const NettraceRow *row);
     ReaderState state;
     Error problem;
     uint64_t offset; /* of the first byte that is not yet consumed */
     size_t wanted;   /* how many bytes from there are needed to go on */
     unsigned version;
 
+    uint8_t clock[32]; /* as the header has it: the date, the ticks then, and ticks a second */
     uint64_t start_ticks;
     double ns_per_tick;
     uint32_t process; /* for threads that name none */
@@ -82,5 +95,7 @@ void nettrace_reader_free(NettraceReader *reader);
 size_t nettrace_reader_feed(NettraceReader *reader, Slice bytes);
 /* Feeds it until the trace or the source ends, or until `limit` bytes are consumed. */
 void nettrace_reader_pull(NettraceReader *reader, Source *source, uint64_t limit);
+/* The event's addresses, valid until the next block is read. */
+Slice nettrace_reader_stack_bytes(const NettraceReader *reader, const NettraceEvent *event);
 /* The event's stack as an id of reader->stacks. */
 uint32_t nettrace_reader_stack(NettraceReader *reader, const NettraceEvent *event);

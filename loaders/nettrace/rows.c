@@ -1,25 +1,6 @@
 /* The rows of event blocks. Nearly all loading time is spent here. */
 #include "loaders/nettrace/blocks.h"
 
-enum {
-    HAS_METADATA_ID = 0x01,
-    HAS_SEQUENCE = 0x02,
-    HAS_THREAD = 0x04,
-    HAS_STACK = 0x08,
-    HAS_ACTIVITY = 0x10, /* in version 6, a label list */
-    HAS_RELATED_ACTIVITY = 0x20,
-    HAS_PAYLOAD_SIZE = 0x80,
-    HAS_ALL = 0xFF,
-};
-
-/* A field that a compressed row leaves out keeps its value from the row before. */
-typedef struct {
-    uint32_t metadata_id, sequence, stack, labels, payload_size;
-    uint64_t capture_thread, thread, ticks;
-    const uint8_t *activity_id, *related_activity_id; /* before version 6; may be NULL */
-    const uint8_t *payload;
-} EventRow;
-
 #define HOT static inline __attribute__((always_inline))
 
 /* A field mostly keeps its length from row to row, so each use gets branches of its own. */
@@ -45,7 +26,7 @@ HOT uint64_t varint(Cursor *c)
 }
 
 /* Each returns the flags of the fields that it read. */
-HOT unsigned read_compressed_row(Cursor *block, bool v6, EventRow *row)
+HOT unsigned read_compressed_row(Cursor *block, bool v6, NettraceRow *row)
 {
     unsigned flags = cursor_u8(block);
     if (flags & HAS_METADATA_ID)
@@ -54,7 +35,7 @@ HOT unsigned read_compressed_row(Cursor *block, bool v6, EventRow *row)
     if (flags & HAS_SEQUENCE) {
         row->sequence += (uint32_t)varint(block);
         row->capture_thread = varint(block);
-        varint(block); /* processor */
+        row->processor = (uint32_t)varint(block);
     }
     if (flags & HAS_THREAD)
         row->thread = varint(block);
@@ -69,20 +50,21 @@ HOT unsigned read_compressed_row(Cursor *block, bool v6, EventRow *row)
     }
     if ((flags & HAS_RELATED_ACTIVITY) && !v6)
         row->related_activity_id = cursor_take(block, ACTIVITY_ID_SIZE);
+    row->is_sorted = flags & IS_SORTED;
     if (flags & HAS_PAYLOAD_SIZE)
         row->payload_size = (uint32_t)varint(block);
     row->payload = cursor_take(block, row->payload_size);
     return flags;
 }
 
-HOT unsigned read_plain_row(Cursor *block, bool v6, EventRow *row)
+HOT unsigned read_plain_row(Cursor *block, bool v6, NettraceRow *row)
 {
     Cursor fields = cursor_part(block, cursor_u32(block));
     row->metadata_id = cursor_u32(&fields) & INT32_MAX;
     row->sequence = cursor_u32(&fields);
     row->thread = cursor_u64(&fields);
     row->capture_thread = cursor_u64(&fields);
-    cursor_u32(&fields); /* processor */
+    row->processor = cursor_u32(&fields);
     row->stack = cursor_u32(&fields);
     row->ticks = cursor_u64(&fields);
     if (v6) {
@@ -111,7 +93,7 @@ static bool read_block_header(Cursor *block)
 void rows_read_metadata(NettraceReader *reader, Cursor *block)
 {
     bool compressed = read_block_header(block);
-    EventRow row = {0};
+    NettraceRow row = {0};
     while (cursor_left(block)) {
         EventLayout layout;
         if (compressed)
@@ -164,12 +146,12 @@ static const Labels *labels_of(const NettraceReader *reader, uint32_t id)
     return index == NO_ID ? &none : &reader->labels.items[index];
 }
 
-void rows_read_events(NettraceReader *reader, Cursor *block, uint64_t offset)
+HOT void read_events(NettraceReader *reader, Cursor *block, uint64_t offset, bool gives_rows)
 {
     bool compressed = read_block_header(block);
     bool v6 = reader->version == 6;
     Cursor rows = *block;
-    EventRow row = {0};
+    NettraceRow row = {0};
     NettraceEvent event = {0};
     uint32_t *last_sequence = NULL;
     while (cursor_left(&rows)) {
@@ -199,8 +181,19 @@ void rows_read_events(NettraceReader *reader, Cursor *block, uint64_t offset)
         event.payload_offset = offset + (uint64_t)(row.payload - rows.data);
         if (event.layout == NO_ID)
             reader->undeclared_events++;
+        else if (gives_rows)
+            reader->on_row(reader->sink.context, &event, &row);
         else
             reader->sink.event(reader->sink.context, &event);
     }
     *block = rows;
+}
+
+/* Twice, so that the usual loop can keep its row in registers. */
+void rows_read_events(NettraceReader *reader, Cursor *block, uint64_t offset)
+{
+    if (reader->on_row)
+        read_events(reader, block, offset, true);
+    else
+        read_events(reader, block, offset, false);
 }

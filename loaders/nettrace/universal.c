@@ -184,14 +184,24 @@ static void add_symbols(Namer *namer, bool in_assemblies)
     }
 }
 
+/* Our sampler wrote down every name that a library has, so none is missing. */
+static VersionId nameless_frame(Trace *trace, const UniversalRange *mapping)
+{
+    Slice file = names_slice(trace->names, mapping->name);
+    bool is_library =
+        slice_ends(file, ".so") || slice_has(file, ".so.") || slice_is(file, "[vdso]");
+    return trace->own_sampler && is_library
+               ? trace_stripped_frame(trace, mapping->process, mapping->name)
+               : trace_unresolved_frame(trace, mapping->process, mapping->name);
+}
+
 void universal_publish(const UniversalEvents *events, Trace *trace, AddressSpace *space)
 {
     Namer namer = {trace, events, .layer = &space->layers[LAYER_SYMBOLS]};
     for (uint32_t i = 0; i < events->mappings.count; i++) {
         const UniversalRange *mapping = &events->mappings.items[i];
         map_put(&namer.mapping_by_id, key_in(mapping->process, mapping->mapping), i);
-        add_range(&space->layers[LAYER_IMAGES], mapping,
-                  trace_unresolved_frame(trace, mapping->process, mapping->name));
+        add_range(&space->layers[LAYER_IMAGES], mapping, nameless_frame(trace, mapping));
     }
     if (events->symbols.count) {
         /* Runtime events may have told of the same code, with or without its size. */

@@ -54,6 +54,26 @@ typedef enum {
     ENDING_UNWRITABLE,
 } CaptureEnding;
 
+typedef enum {
+    SAMPLE_AUTO,
+    SAMPLE_BY_KERNEL,
+    SAMPLE_BY_PTRACE,
+    SAMPLE_BY_RUNTIME,
+    SAMPLE_NONE,
+    SAMPLER_CHOICE_COUNT
+} SamplerChoice;
+
+static inline const char *sampler_choice_name(SamplerChoice choice)
+{
+    static const char *const names[] = {"auto", "kernel", "ptrace", "runtime", "none"};
+    return names[choice];
+}
+
+static inline bool sampler_choice_is_own(SamplerChoice choice)
+{
+    return choice == SAMPLE_BY_KERNEL || choice == SAMPLE_BY_PTRACE;
+}
+
 typedef struct {
     CapturePhase phase;
     CaptureEnding ending;
@@ -63,6 +83,10 @@ typedef struct {
     double elapsed_ms; /* of recording */
     uint64_t bytes, events, lost_events, rundown_events;
     uint64_t samples, counter_events, pgo_events, heap_objects;
+    SamplerChoice sampler;  /* the one in use; auto until the session is asked for */
+    Error sampler_refusals; /* why no better one is, and what would allow it; or empty */
+    bool runtime_is_elsewhere, misses_kernel_time, misses_wait_stacks;
+    uint64_t lost_samples;
     bool whole; /* the file has its end tag */
     bool heap_dumped;
     char kept_as[PATH_MAX]; /* where an incomplete trace is, if an earlier file kept the name */

@@ -1,11 +1,17 @@
 #pragma once
 
+#include <stdint.h>
 #include <time.h>
 
-/* Milliseconds from an arbitrary start. */
-static inline double clock_ms(void)
+/* From an arbitrary start. The runtime stamps its events with the same clock. */
+static inline uint64_t clock_ns(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
+static inline double clock_ms(void)
+{
+    return (double)clock_ns() / 1e6;
 }

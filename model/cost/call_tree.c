@@ -134,8 +134,9 @@ static void place_stacks(Import *import)
             version->center = center_of_version(&tree->centers, import->figures->trace,
                                                 node.version, &import->figures->platform);
         version->self += import->self[stack];
-        /* Calls within one group are no steps of the tree. */
-        bool within_group = tree->centers.list.items[version->center].is_group &&
+        /* Calls within one group, or one stripped library, are no steps of the tree. */
+        bool within_group = (tree->centers.list.items[version->center].is_group ||
+                             trace_method_of(import->figures->trace, node.version)->is_stripped) &&
                             tree->calls.items[parent].center == version->center;
         if (!within_group)
             calls[stack] = child_call(tree, parent, version->center);

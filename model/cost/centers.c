@@ -118,7 +118,8 @@ static bool is_withheld(const Centers *centers, const Trace *trace, VersionId ve
 
 bool center_is_unresolved(const Centers *centers, const Trace *trace, VersionId version)
 {
-    return trace_method_of(trace, version)->kind == METHOD_UNRESOLVED ||
+    const Method *method = trace_method_of(trace, version);
+    return method->kind == METHOD_UNRESOLVED || trace_is_marker(trace, method, MARKER_LOST) ||
            is_withheld(centers, trace, version);
 }
 

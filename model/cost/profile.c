@@ -127,6 +127,14 @@ void cost_profile_free(CostProfile *profile)
     *profile = (CostProfile){0};
 }
 
+const Measure *cost_profile_blocked_measure(const Trace *trace, const char *key)
+{
+    const Measure *asked = trace_find_measure(trace, key, &(Error){""});
+    return asked && (asked->kind == MEASURE_CPU || asked->kind == MEASURE_BLOCKED)
+               ? trace_find_measure(trace, "blocked", &(Error){""})
+               : NULL;
+}
+
 FrameCost *cost_profile_by_frame(const CostProfile *profile, const uint32_t *group_by_version,
                                  size_t group_count)
 {

@@ -51,6 +51,9 @@ typedef struct {
 CostProfile cost_profile(const Trace *trace, const Measure *measure, const Scope *scope,
                          ProfileRules rules);
 void cost_profile_free(CostProfile *profile);
+/* CPU samples hold no waits, so a trace that has those keeps them as a measure of their own. NULL
+ * if it has none, or if `key`, which may be NULL, asks for the waits within some other measure. */
+const Measure *cost_profile_blocked_measure(const Trace *trace, const char *key);
 
 /* In a total, a sample counts once however often it has the frame. */
 typedef struct {

@@ -12,6 +12,7 @@ static const struct {
     [MEASURE_UNSTATED] = {"samples", .unit = UNIT_SAMPLE},
     [MEASURE_CPU] = {"cpu", "CPU time", "cpu_time", UNIT_SAMPLE},
     [MEASURE_THREAD_TIME] = {"thread_time", "thread time", "thread_time", UNIT_SAMPLE},
+    [MEASURE_BLOCKED] = {"blocked", "blocked time", "blocked_time", UNIT_MS},
     [MEASURE_COUNTER] = {.unit = UNIT_EVENT},
 };
 

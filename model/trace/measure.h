@@ -17,6 +17,7 @@ typedef enum {
     MEASURE_UNSTATED,    /* samples that are not known to be of time */
     MEASURE_CPU,         /* its sampler interrupts running threads only */
     MEASURE_THREAD_TIME, /* its sampler stops every managed thread, blocked or not */
+    MEASURE_BLOCKED,     /* where threads were off a CPU by their own doing, idle ones too */
     MEASURE_COUNTER,     /* events of a hardware or kernel counter */
     MEASURE_KIND_COUNT
 } MeasureKind;

@@ -235,6 +235,20 @@ RuntimeEvidence scope_evidence(const Scope *scope, const Trace *trace)
     return sum;
 }
 
+ThreadTimes scope_thread_times(const Scope *scope, const Trace *trace, uint32_t thread)
+{
+    ThreadTimes sum = {0};
+    for (size_t i = 0; scope->threads[thread] && i < scope->ranges.count; i++) {
+        TimeRange range = scope->ranges.items[i];
+        ThreadTimes times = thread_times_between(&trace->threads.items[thread].readings,
+                                                 MAX(range.from, 0), range.to);
+        sum.running += times.running;
+        sum.runnable += times.runnable;
+        sum.blocked += times.blocked;
+    }
+    return sum;
+}
+
 ScopeRequest scope_request_merge(ScopeRequest first, const ScopeRequest *second)
 {
     return (ScopeRequest){first.process ? first.process : second->process,

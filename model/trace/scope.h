@@ -25,6 +25,8 @@ void scope_free(Scope *scope);
 uint32_t scope_sole_process(const Scope *scope, const Trace *trace); /* NO_ID when it has several */
 /* Which runtime events the processes in scope have. */
 RuntimeEvidence scope_evidence(const Scope *scope, const Trace *trace);
+/* All 0 for a thread outside the scope. */
+ThreadTimes scope_thread_times(const Scope *scope, const Trace *trace, uint32_t thread);
 /* `first`, with what it leaves open taken from `second`. */
 ScopeRequest scope_request_merge(ScopeRequest first, const ScopeRequest *second);
 

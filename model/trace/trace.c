@@ -6,10 +6,9 @@
 #include "model/core/sort.h"
 
 static const char *const marker_names[] = {
-    [MARKER_NO_STACK] = "[no stack]",
-    [MARKER_CUT_STACK] = "[stack cut]",
-    [MARKER_LEFT_OUT] = "[not in the export]",
-    [MARKER_UNKNOWN_PLACE] = "[running method unknown]",
+    [MARKER_NO_STACK] = "[no stack]",          [MARKER_CUT_STACK] = "[stack cut]",
+    [MARKER_LEFT_OUT] = "[not in the export]", [MARKER_UNKNOWN_PLACE] = "[running method unknown]",
+    [MARKER_LOST] = "[lost samples]",
 };
 
 Trace *trace_new(Names *names)
@@ -30,6 +29,8 @@ void trace_free(Trace *trace)
     if (trace->event_reader)
         trace->event_reader->free(trace->event_reader);
     ARRAY_FREE(trace->processes);
+    for (size_t i = 0; i < trace->threads.count; i++)
+        ARRAY_FREE(trace->threads.items[i].readings);
     ARRAY_FREE(trace->threads);
     ARRAY_FREE(trace->modules);
     ARRAY_FREE(trace->methods);
@@ -192,6 +193,19 @@ VersionId trace_unresolved_frame(Trace *trace, uint32_t process, NameId module)
     method.process = process;
     method.module = module;
     return trace_named_frame(trace, method, CODE_UNKNOWN);
+}
+
+VersionId trace_stripped_frame(Trace *trace, uint32_t process, NameId module)
+{
+    Text name = {0};
+    const char *file = trace_text(trace, module);
+    text_printf(&name, *file == '[' ? "%s" : "[%s]", file);
+    Method method = trace_spell_plain(trace, text_slice(&name), METHOD_NATIVE);
+    text_free(&name);
+    method.process = process;
+    method.module = module;
+    method.is_stripped = true;
+    return trace_named_frame(trace, method, CODE_NATIVE);
 }
 
 VersionId trace_marker_frame(Trace *trace, uint32_t process, MarkerKind marker)

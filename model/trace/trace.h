@@ -11,9 +11,12 @@
 #include "model/trace/code.h"
 #include "model/trace/events.h"
 #include "model/trace/measure.h"
+#include "model/trace/thread_times.h"
 
 /* Starts the name of the one method that stands for an R2R image that was counted as a whole. */
 #define WHOLE_R2R_IMAGE "[R2R code in "
+/* The only frame of the time that a user's sampler can count in the kernel, but not sample. */
+#define UNSEEN_KERNEL_FRAME "[kernel, whose callers need root]"
 
 typedef enum {
     RUNTIME_UNKNOWN,
@@ -60,6 +63,7 @@ typedef struct {
     NameId name;
     uint64_t switches; /* onto a processor; this and the next only if the trace has them */
     int64_t running;
+    ThreadReadings readings;
 } Thread;
 
 typedef struct {
@@ -131,6 +135,7 @@ typedef struct Trace {
     bool has_times, has_stacks, has_switches;
     bool of_whole_machine; /* what is known of one process says nothing of another */
     bool of_collect_linux; /* the recorder named the code itself, and asks for no rundown */
+    NameId own_sampler;    /* "kernel" or "ptrace" if clrlens took the CPU samples; else 0 */
     uint32_t focus;        /* the process that is meant when none is named; NO_ID for all */
     int64_t duration;
     uint64_t event_count;
@@ -167,6 +172,8 @@ VersionId trace_named_frame(Trace *trace, Method method, CodeKind kind);
 VersionId trace_named_version(Trace *trace, MethodId id, CodeKind kind);
 /* Stands for every unnamed frame of a module; `module` is 0 when unknown. */
 VersionId trace_unresolved_frame(Trace *trace, uint32_t process, NameId module);
+/* The same for a native library that is known to have no names for them. */
+VersionId trace_stripped_frame(Trace *trace, uint32_t process, NameId module);
 
 typedef enum {
     MARKER_NO_STACK,      /* the only frame of a sample that has none */
@@ -174,6 +181,7 @@ typedef enum {
     MARKER_LEFT_OUT,      /* stands for rows that an export counts but does not list */
     MARKER_UNKNOWN_PLACE, /* stands for the inner frames of a sample that ran on before it stopped
                            */
+    MARKER_LOST,          /* the only frame of the samples that a sampler could only count */
 } MarkerKind;
 VersionId trace_marker_frame(Trace *trace, uint32_t process, MarkerKind marker);
 const char *trace_marker_name(MarkerKind marker);

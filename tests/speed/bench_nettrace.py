@@ -66,11 +66,16 @@ def key_times(trace: Path, steps: Sequence[tuple[str, bytes]]) -> dict[str, floa
     return {name: statistics.median(values) for name, values in times.items()}
 
 
-def compare(large: Path) -> None:
+def dotnet_trace() -> Path:
     tool = FOLDER / "tools" / "dotnet-trace"
     if not tool.exists():
         subprocess.run(["dotnet", "tool", "install", "dotnet-trace", "--version", DOTNET_TRACE_VERSION,
                         "--tool-path", tool.parent], check=True, stdout=subprocess.DEVNULL)
+    return tool
+
+
+def compare(large: Path) -> None:
+    tool = dotnet_trace()
     small = FOLDER / "small.nettrace"
     small.write_bytes(gzip.decompress((SAMPLES / "json-default.nettrace.gz").read_bytes()))
     oracle = dotnet.build("tests/dotnet/Oracle")

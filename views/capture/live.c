@@ -96,6 +96,43 @@ static void add_warnings(Page *page, const CaptureStatus *status)
                   status->program_exit_code);
 }
 
+static void describe_sampling(Page *page, const CaptureStatus *status)
+{
+    bool is_own = sampler_choice_is_own(status->sampler);
+    const char *refusals = status->sampler_refusals.message;
+    page_add_fact(page, "sampler", cell_text(sampler_choice_name(status->sampler)));
+    page_add_fact(page, "sampler_note", cell_text(*refusals ? refusals : NULL));
+    page_add_fact(page, "samples", cell_count(status->samples));
+    page_add_fact(page, "lost_samples", is_own ? cell_count(status->lost_samples) : UNKNOWN_CELL);
+    if (is_own)
+        lines_add(&page->headline, TONE_PLAIN, "Took %s with %s, and lost %s%s",
+                  show_counted((double)status->samples, "CPU sample").text,
+                  status->sampler == SAMPLE_BY_KERNEL ? "the kernel's sampler" : "ptrace",
+                  show_count((double)status->lost_samples).text,
+                  status->misses_kernel_time ? "; time in the kernel needs root" : "");
+    else if (status->sampler == SAMPLE_BY_RUNTIME)
+        lines_add(&page->headline, TONE_DOUBT,
+                  "Took %s with the runtime's sampler, which often misses the running method",
+                  show_counted((double)status->samples, "sample").text);
+    if (*refusals && status->sampler == SAMPLE_BY_RUNTIME && !status->runtime_is_elsewhere)
+        page_warn(page, "collect.runtime-sampler", "only the runtime's sampler could be used: %s",
+                  refusals);
+    else if (*refusals)
+        lines_add(&page->headline, TONE_QUIET, "For better samples: %s", refusals);
+    if (status->lost_samples * 100 > status->samples)
+        page_warn(page, "collect.lost-samples", "%s of the CPU samples were lost; %s",
+                  show_share((double)status->lost_samples /
+                             (double)(status->lost_samples + status->samples))
+                      .text,
+                  status->sampler == SAMPLE_BY_KERNEL
+                      ? "the sampler could not keep up, so leave it a CPU"
+                      : "ptrace misses threads that run only briefly");
+    if (status->misses_wait_stacks)
+        page_warn(page, "collect.no-wait-stacks",
+                  "the process's memory could not be read, so the trace does not say where threads "
+                  "were blocked; let clrlens launch the program, or run as root");
+}
+
 Page *live_capture_page(const CaptureStatus *status, const char *path, const Query *query)
 {
     static const View view = {.command = "collect", .title = "Capture"};
@@ -141,6 +178,7 @@ Page *live_capture_page(const CaptureStatus *status, const char *path, const Que
               status->pid, show_duration(status->elapsed_ms * NS_PER_MS).text,
               endings[status->ending].words,
               status->program_was_stopped ? "; then ended the command" : "");
+    describe_sampling(page, status);
     text_clear(&counts);
     shell_word_add(&counts, path);
     lines_add(&page->headline, TONE_QUIET, "Open it with: clrlens %s%s",

@@ -34,6 +34,14 @@ const char *cost_center_cause(const CostState *state, const Center *center)
         return native_explain_naming(trace, NO_ID, NAMING_NO_IMAGE);
     if (center->kind == METHOD_UNRESOLVED)
         return trust_unresolved_cause(trace);
+    if (frame != NO_ID && !center->is_group && trace_method_of(trace, frame)->is_stripped)
+        return "this library is stripped; for its functions, put its debug file beside it or in "
+               "/usr/lib/debug, and record again";
+    if (strcmp(center->name, UNSEEN_KERNEL_FRAME) == 0)
+        return "without root the kernel's time is counted but not sampled; for its callers, "
+               "record as root or with --sampler ptrace";
+    if (strcmp(center->name, trace_marker_name(MARKER_LOST)) == 0)
+        return "the sampler could count this CPU time, but could not take its stacks";
     if (center->kind != METHOD_MARKER)
         return NULL;
     if (strcmp(center->name, trace_marker_name(MARKER_CUT_STACK)) == 0)

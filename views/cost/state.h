@@ -20,8 +20,9 @@ typedef struct {
 typedef struct {
     CallTree tree;
     Branches branches;
-    CostProfile profile;    /* the subject's */
-    ProcessCost *processes; /* only for their list */
+    CostProfile profile;       /* the subject's */
+    ProcessCost *processes;    /* only for their list */
+    ThreadTimes *thread_times; /* likewise */
     bool shows_waits;
     bool same_unit;                          /* amounts of the two sides can be subtracted */
     IdList centers;                          /* the flat list, by name */
@@ -59,7 +60,7 @@ void cost_add_points(Text *out, double share_change); /* +3.2 */
 /* Each gives the page its rows. */
 void cost_list_centers(Page *page, CostState *state);
 void cost_list_branches(Page *page, CostState *state);
-void cost_list_threads(Page *page);
+void cost_list_threads(Page *page, CostState *state, const Scope *scope);
 void cost_list_processes(Page *page, CostState *state);
 
 void cost_add_columns(Page *page, bool for_tree);

@@ -146,8 +146,10 @@ static void add_timeline(Page *page, const CostState *state, const Scope *scope)
                            .weights = arena_alloc(&page->arena, TIMELINE_STEPS * sizeof(double)),
                            .chosen = arena_alloc(&page->arena, TIMELINE_STEPS)};
     for (size_t step = 0; step < TIMELINE_STEPS; step++) {
-        timeline->weights[step] = state->shows_waits ? state->profile.timeline[step].waits
-                                                     : state->profile.timeline[step].work;
+        timeline->weights[step] =
+            state->shows_waits && state->profile.measure->kind != MEASURE_BLOCKED
+                ? state->profile.timeline[step].waits
+                : state->profile.timeline[step].work;
         timeline->chosen[step] = scope_has_time(
             scope, (int64_t)(((double)step + 0.5) / TIMELINE_STEPS * (double)trace->duration));
     }

@@ -13,6 +13,11 @@ static const WorkAndWaits *weights_of(const Page *page, RowId row)
     return &((const CostState *)page->state)->profile.by_thread[row];
 }
 
+static const ThreadTimes *times_of(const Page *page, RowId row)
+{
+    return &((const CostState *)page->state)->thread_times[row];
+}
+
 static const Process *process_of(const Page *page, RowId row)
 {
     return &trace_of(page)->processes.items[trace_of(page)->threads.items[row].process];
@@ -28,7 +33,9 @@ static void children(const Page *page, RowId parent, RowIds *out)
 {
     for (RowId row = 0; row < trace_of(page)->threads.count; row++) {
         bool sampled = weights_of(page, row)->work != 0 || weights_of(page, row)->waits != 0;
-        if (sampled && page_keeps_row(page, row))
+        const ThreadTimes *times = times_of(page, row);
+        bool timed = times->running > 0 || times->runnable > 0 || times->blocked > 0;
+        if ((sampled || timed) && page_keeps_row(page, row))
             ARRAY_PUSH(*out, row);
     }
 }
@@ -63,17 +70,35 @@ static bool open_thread(const Page *page, RowId row, Jump *jump)
 
 FIELDS_OF(process_of)
 FIELDS_OF(weights_of)
+FIELDS_OF(times_of)
 
-void cost_list_threads(Page *page)
+void cost_list_threads(Page *page, CostState *state, const Scope *scope)
 {
     static const RowSource rows = {children, identity, .open = open_thread};
-    static const Column columns[] = {
+    const Trace *trace = trace_of(page);
+    state->thread_times = arena_alloc(&page->arena, trace->threads.count * sizeof(ThreadTimes));
+    for (uint32_t i = 0; i < trace->threads.count; i++) {
+        ThreadTimes *times = &state->thread_times[i];
+        *times = trace->threads.items[i].readings.count
+                     ? scope_thread_times(scope, trace, i)
+                     : (ThreadTimes){TIME_UNKNOWN, TIME_UNKNOWN, TIME_UNKNOWN};
+    }
+    Audience with_times = trace->own_sampler ? FOR_ALL : FOR_SCRIPTS;
+    Audience without_times = trace->own_sampler ? FOR_SCRIPTS : FOR_ALL;
+    const Column columns[] = {
         {"name", "Thread", get_name, .left = true},
         {"pid", FIELD(CELL_COUNT, process_of, pid)},
         {"thread", .get = get_tid},
         {"self_share", "Share", get_share, .width = 6, .help = "of all work in scope"},
         {"self", "Work", FIELD(CELL_COUNT, weights_of, work), .width = 10},
-        {"waits", "Waits", FIELD(CELL_COUNT, weights_of, waits), .width = 10},
+        {"waits", "Waits", FIELD(CELL_COUNT, weights_of, waits), .width = 10,
+         .audience = without_times},
+        {"running_ms", "Running", TIME_FIELD(times_of, running), .width = 8,
+         .audience = with_times},
+        {"runnable_ms", "CPU wait", TIME_FIELD(times_of, runnable), .width = 8,
+         .help = "ready to run, and waiting for a CPU", .audience = with_times},
+        {"blocked_ms", "Blocked", TIME_FIELD(times_of, blocked), .width = 8,
+         .help = "asleep, or waiting for a lock, I/O or work", .audience = with_times},
     };
     page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;

@@ -72,15 +72,16 @@ static bool add_side(Page *page, CostState *state, const Input *input, int side,
     if (!page_resolve_scope(page, input, side == SIDE_BASE, scope, error))
         return false;
     const Trace *trace = input->trace;
-    const Measure *measure =
-        trace_find_measure(trace, query_text(&page->query, &OPTION_COST_MEASURE), error);
+    const char *key = query_text(&page->query, &OPTION_COST_MEASURE);
+    const Measure *blocked = state->shows_waits ? cost_profile_blocked_measure(trace, key) : NULL;
+    const Measure *measure = blocked ? blocked : trace_find_measure(trace, key, error);
     if (!measure)
         return error_at(error, input->name);
     CostProfile profile = cost_profile(trace, measure, scope,
                                        (ProfileRules){.raw = query_has(&page->query, &OPTION_RAW)});
     Platform platform = platform_of(trace, query_text(&page->query, &OPTION_PLATFORM));
     call_tree_add(&state->tree, side, &profile, platform,
-                  state->shows_waits ? profile.waits : profile.work, rules);
+                  state->shows_waits && !blocked ? profile.waits : profile.work, rules);
     if (side == SIDE_SUBJECT)
         state->profile = profile;
     else
@@ -199,7 +200,7 @@ static bool build(Page *page, Error *error)
         page->call_tree = &state->tree;
         page->empty = why_empty(page, state);
         if (query_has(query, &OPTION_COST_THREADS))
-            cost_list_threads(page);
+            cost_list_threads(page, state, &scopes[SIDE_SUBJECT]);
         else if (query_has(query, &OPTION_COST_PROCESSES))
             cost_list_processes(page, state);
         else

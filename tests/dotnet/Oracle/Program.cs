@@ -40,7 +40,7 @@ internal static class Program
 
         Dictionary<string, int> self = [], total = [];
         using TraceLog log = new(TraceLog.CreateFromEventPipeDataFile(path));
-        foreach (TraceEvent e in log.Events.Where(e => e.ProviderName == "Microsoft-DotNETCore-SampleProfiler"))
+        foreach (TraceEvent e in log.Events.Where(e => e.ProviderName == "Microsoft-DotNETCore-SampleProfiler" || e.EventName == "cpu"))
         {
             List<string> names = [];
             for (TraceCallStack? frame = e.CallStack(); frame != null; frame = frame.Caller)

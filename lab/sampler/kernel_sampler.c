@@ -1,0 +1,272 @@
+#include "lab/sampler/kernel_sampler.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "lab/files/files.h"
+#include "lab/sampler/pace.h"
+#include "lab/sampler/threads.h"
+#include "loaders/perf/records.h"
+
+enum {
+    ALL_RINGS = 128 << 20,
+    LARGEST_RING = 8 << 20,
+    SMALLEST_RING = 64 << 10,
+    SAMPLES_PER_RING = 64, /* at least, which sets how much of a stack is copied */
+    LARGEST_STACK_COPY = 32 << 10,
+    LOOK_NS = 8000000,
+    IDLE_LOOKS = 128,
+    MOST_LISTINGS = 8,
+};
+
+/* One CPU's samples, of all threads. */
+typedef struct {
+    int cpu, fd;
+    struct perf_event_mmap_page *header; /* NULL until it is mapped */
+} Ring;
+
+struct KernelSampler {
+    SampledProcess *target;
+    struct perf_event_attr event;
+    size_t page, ring_size;
+    ARRAY(Ring) rings;
+    ARRAY(int) fds;
+    Text record;
+};
+
+static int open_event(struct perf_event_attr *event, pid_t tid, int cpu)
+{
+    return (int)syscall(SYS_perf_event_open, event, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static void unmap_rings(KernelSampler *sampler)
+{
+    for (size_t i = 0; i < sampler->rings.count; i++) {
+        if (sampler->rings.items[i].header)
+            munmap(sampler->rings.items[i].header, sampler->page + sampler->ring_size);
+        sampler->rings.items[i].header = NULL;
+    }
+}
+
+/* Rings are locked memory, of which a user may have little. */
+static bool map_rings(KernelSampler *sampler)
+{
+    sampler->ring_size = LARGEST_RING;
+    while (sampler->ring_size > SMALLEST_RING * 8U &&
+           sampler->ring_size * sampler->rings.count > ALL_RINGS)
+        sampler->ring_size /= 2;
+    for (size_t i = 0; i < sampler->rings.count;) {
+        void *mapped = mmap(NULL, sampler->page + sampler->ring_size, PROT_READ | PROT_WRITE,
+                            MAP_SHARED, sampler->rings.items[i].fd, 0);
+        if (mapped != MAP_FAILED) {
+            sampler->rings.items[i++].header = mapped;
+            continue;
+        }
+        if (sampler->ring_size <= MAX(SMALLEST_RING, sampler->page))
+            return false;
+        unmap_rings(sampler);
+        sampler->ring_size /= 2;
+        i = 0;
+    }
+    return true;
+}
+
+/* Each ring belongs to an event that counts nothing, so that it can be had before it is known how
+ * large a sample may be. */
+static bool open_rings(KernelSampler *sampler)
+{
+    struct perf_event_attr holder = sampler->event;
+    holder.config = PERF_COUNT_SW_DUMMY;
+    holder.inherit = false;
+    holder.exclude_kernel = holder.exclude_callchain_kernel = true;
+    for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
+        int fd = open_event(&holder, sampler->target->pid, cpu);
+        if (fd < 0 && errno != ENODEV) /* else that CPU is off */
+            return false;
+        if (fd >= 0) {
+            ARRAY_PUSH(sampler->fds, fd);
+            ARRAY_PUSH(sampler->rings, (Ring){cpu, .fd = fd});
+        }
+    }
+    return sampler->rings.count && map_rings(sampler);
+}
+
+static bool open_thread(KernelSampler *sampler, pid_t tid)
+{
+    struct perf_event_attr *event = &sampler->event;
+    for (size_t i = 0; i < sampler->rings.count; i++) {
+        const Ring *ring = &sampler->rings.items[i];
+        int fd = open_event(event, tid, ring->cpu);
+        if (fd < 0 && (errno == EACCES || errno == EPERM) && !event->exclude_kernel) {
+            event->exclude_kernel = event->exclude_callchain_kernel = true;
+            fd = open_event(event, tid, ring->cpu);
+        }
+        if (fd < 0 && errno == EINVAL && event->inherit_thread) { /* before Linux 5.13 */
+            event->inherit_thread = false;
+            return open_thread(sampler, tid);
+        }
+        if (fd < 0)
+            return errno == ESRCH;
+        ARRAY_PUSH(sampler->fds, fd);
+        if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0)
+            return false;
+        if (fd > sampler->target->last_kept_fd) {
+            errno = EMFILE;
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A new thread inherits the events of the one that starts it, once that one has them. */
+static bool open_threads(KernelSampler *sampler)
+{
+    SampledProcess *target = sampler->target;
+    size_t opened = 0;
+    for (int round = 0; round < MOST_LISTINGS && (threads_list(target) || !round); round++)
+        for (; opened < target->threads.count; opened++)
+            if (!open_thread(sampler, target->threads.items[opened]->tid))
+                return false;
+    return true;
+}
+
+static void explain_refusal(int cause, Error *error)
+{
+    long paranoia = file_kernel_setting("perf_event_paranoid");
+    if (cause == EMFILE || cause == ENFILE)
+        error_set(error, "perf_event_open needs a descriptor for each thread and CPU; raise the "
+                         "hard limit on open files");
+    else if (cause == EACCES && paranoia > 2)
+        error_set(error,
+                  "kernel.perf_event_paranoid is %ld, which refuses perf_event_open; set it to 2, "
+                  "or run as root",
+                  paranoia);
+    else
+        error_set(error,
+                  "perf_event_open failed (%s); run as the process's user or as root, and give a "
+                  "container CAP_PERFMON",
+                  strerror(cause));
+}
+
+KernelSampler *kernel_sampler_open(SampledProcess *target, Error *error)
+{
+    KernelSampler *sampler = xcalloc(1, sizeof *sampler);
+    sampler->target = target;
+    sampler->page = (size_t)sysconf(_SC_PAGESIZE);
+    sampler->event = (struct perf_event_attr){
+        .type = PERF_TYPE_SOFTWARE,
+        .size = sizeof sampler->event,
+        .config = PERF_COUNT_SW_CPU_CLOCK,
+        .sample_period = SAMPLE_INTERVAL_NS,
+        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CALLCHAIN |
+                       PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+        .sample_regs_user = registers_perf_mask(),
+        .inherit = true,
+        .exclude_hv = true,
+        .use_clockid = true,
+        .clockid = CLOCK_MONOTONIC,
+    };
+    bool has_rings = open_rings(sampler);
+    sampler->event.inherit_thread = true;
+    sampler->event.sample_stack_user =
+        (uint32_t)MIN(sampler->ring_size / SAMPLES_PER_RING, (size_t)LARGEST_STACK_COPY);
+    if (has_rings && open_threads(sampler)) {
+        target->misses_kernel = sampler->event.exclude_kernel;
+        return sampler;
+    }
+    explain_refusal(errno, error);
+    kernel_sampler_close(sampler);
+    return NULL;
+}
+
+/* A thread that started while we attached can have both an inherited event and its own. */
+static bool is_second_event(TargetThread *thread, const PerfSample *sample, int cpu)
+{
+    uint32_t *first = map_slot(&thread->event_by_cpu, (uint64_t)cpu);
+    if (*first == NO_ID)
+        *first = (uint32_t)sample->id;
+    return *first != (uint32_t)sample->id;
+}
+
+static void add_sample(KernelSampler *sampler, const PerfSample *sample, int cpu)
+{
+    SampledProcess *target = sampler->target;
+    TargetThread *thread = threads_find(target, (pid_t)sample->tid);
+    if (is_second_event(thread, sample, cpu))
+        return;
+    Addresses *frames = &target->frames;
+    frames->count = 0;
+    for (Cursor kernel = perf_chain_part(sample->chain, (uint64_t)PERF_CONTEXT_KERNEL);
+         cursor_left(&kernel);)
+        ARRAY_PUSH(*frames, cursor_u64(&kernel));
+    size_t kernel_frames = frames->count;
+    Registers registers = registers_of_sample(sample->registers);
+    if (registers_know(&registers, REGISTER_PC))
+        unwinder_walk(target->unwinder, registers,
+                      &(StackMemory){.base = registers.value[REGISTER_SP], .copy = sample->stack},
+                      perf_chain_part(sample->chain, (uint64_t)PERF_CONTEXT_USER), frames);
+    target_add_samples(target, thread, sample->time, 1, kernel_frames);
+}
+
+static void drain(KernelSampler *sampler, const Ring *ring)
+{
+    const char *data = (const char *)ring->header + sampler->page;
+    uint64_t head = __atomic_load_n(&ring->header->data_head, __ATOMIC_ACQUIRE);
+    for (uint64_t tail = ring->header->data_tail; tail < head;) {
+        size_t at = tail % sampler->ring_size;
+        size_t size = ((const struct perf_event_header *)(const void *)(data + at))->size;
+        Cursor bytes = cursor_on(data + at, size);
+        if (at + size > sampler->ring_size) {
+            text_clear(&sampler->record);
+            text_append(&sampler->record, data + at, sampler->ring_size - at);
+            text_append(&sampler->record, data, at + size - sampler->ring_size);
+            bytes = cursor_on(sampler->record.data, size);
+        }
+        PerfRecord record;
+        PerfSample sample;
+        if (!perf_take_record(&bytes, &record))
+            return;
+        target_add_lost(sampler->target, 0, perf_lost_count(&record));
+        if (record.type == PERF_RECORD_SAMPLE &&
+            perf_read_sample(&record, &sampler->event, &sample) &&
+            sample.pid == (uint32_t)sampler->target->pid)
+            add_sample(sampler, &sample, ring->cpu);
+        tail += size;
+        __atomic_store_n(&ring->header->data_tail, tail, __ATOMIC_RELEASE);
+    }
+}
+
+void kernel_sampler_run(KernelSampler *sampler, int stop)
+{
+    enum { IDLE_PER_LOOK = 10 };
+    SampledProcess *target = sampler->target;
+    uint64_t next_look = 0;
+    for (bool goes_on = true; goes_on;) {
+        goes_on = pace_sleep(stop, pace_vary(LOOK_NS)) && !target->journal->write_errno;
+        uint64_t started = clock_ns();
+        for (size_t i = 0; i < sampler->rings.count; i++)
+            drain(sampler, &sampler->rings.items[i]);
+        if (started >= next_look) {
+            uint64_t used = pace_cpu_ns();
+            goes_on &= threads_look(target, IDLE_LOOKS, NULL, NULL);
+            next_look = started + IDLE_PER_LOOK * (pace_cpu_ns() - used);
+        }
+        journal_flush(target->journal, started - LOOK_NS);
+    }
+}
+
+void kernel_sampler_close(KernelSampler *sampler)
+{
+    unmap_rings(sampler);
+    for (size_t i = 0; i < sampler->fds.count; i++)
+        close(sampler->fds.items[i]);
+    ARRAY_FREE(sampler->fds);
+    ARRAY_FREE(sampler->rings);
+    text_free(&sampler->record);
+    free(sampler);
+}
