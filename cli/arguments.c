@@ -61,15 +61,20 @@ static bool refuse_option(const Arguments *arguments, const char *name, Error *e
                      *command ? " " : "");
 }
 
-/* Two views may give one name different choices, so it is enough that one of them accepts it. */
-static bool apply_to_views(Arguments *arguments, const char *name, const char *value, Error *error)
+/* Two views may give one name different choices, so it is enough that one of them accepts it. One
+ * that takes any text under that name would accept every mistake, so it is passed over. */
+static bool apply_to_views(Arguments *arguments, const Option *first, const char *value,
+                           Error *error)
 {
+    const char *name = first->name;
     bool accepted = false;
     for (const View *const *view = views; *view; view++) {
         const Option *option =
             arguments_take_options_of(arguments, *view) ? view_option(*view, name) : NULL;
         bool meant_for_panes = *view == views[0] && !arguments->view && option == &OPTION_FILTER;
-        if (!option || meant_for_panes || !option_check(option, value, error))
+        if (!option || meant_for_panes ||
+            (first->kind == VALUE_CHOICE && option->kind == VALUE_TEXT) ||
+            !option_check(option, value, error))
             continue;
         arguments->query.command = (*view)->command;
         query_set(&arguments->query, option, value);
@@ -83,7 +88,7 @@ static bool apply(Arguments *arguments, const Option *option, const char *value,
     bool of_program = option == &base_option || option == &symbols_option ||
                       option == &format_option || option == &output_option;
     if (!of_program && !arguments->tool)
-        return apply_to_views(arguments, option->name, value, error);
+        return apply_to_views(arguments, option, value, error);
     if (!option_check(option, value, error))
         return false;
     if (!of_program)

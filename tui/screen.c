@@ -279,8 +279,9 @@ static void draw_page(Session *session, Area body)
     body.y += headline;
     body.height -= headline;
     if (page->timeline && body.height > LEAST_HEIGHT) {
-        timeline_draw(page->timeline, body.y++);
-        body.height--;
+        int lines = timeline_draw(page->timeline, body.y);
+        body.y += lines;
+        body.height -= lines;
     }
     body.height -= draw_verdicts(page, body);
     if (!session->pane->list.outline.rows.count) {

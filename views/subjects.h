@@ -19,4 +19,4 @@
 #define SUBJECT_VIEWS                                                                              \
     &explain_view, &method_view, &info_view, &coverage_view, &cost_view, &native_view,             \
         &symbols_view, &pgo_view, &bench_view, &cse_view, &events_view, &counters_view,            \
-        &heap_view, &harness_view, &hardware_view
+        &heap_view, &gc_view, &harness_view, &hardware_view

@@ -9,6 +9,7 @@ static const EventDecoder *const decoders[] = {
     &il_map_decoder,  /* for source lines */
     &counter_decoder, /* EventCounters and Metrics */
     &heap_decoder,    /* heap dumps */
+    &gc_decoder,      /* collections and their pauses */
     &pgo_decoder,     /* instrumentation data */
     &mark_decoder,    /* starts and stops of intervals */
 };

@@ -36,6 +36,13 @@ static inline const uint8_t *activity_or_null(const uint8_t *id)
     return id && memcmp(id, none, sizeof none) != 0 ? id : NULL;
 }
 
+static inline NameId activity_intern(Names *activities, const uint8_t *id)
+{
+    return activity_or_null(id)
+               ? names_intern(activities, (Slice){(const char *)id, ACTIVITY_ID_SIZE})
+               : 0;
+}
+
 typedef struct {
     const char *provider; /* NULL for any but the runtime's two */
     uint32_t id;          /* or ANY_EVENT; not looked at if the row has a name */
@@ -67,4 +74,5 @@ typedef struct {
 #define DECODER_ROWS(table) .rows = (table), .row_count = COUNT_OF(table)
 
 extern const EventDecoder il_map_decoder;
+extern const EventDecoder gc_decoder;
 extern const EventDecoder method_decoder, mark_decoder, counter_decoder, heap_decoder, pgo_decoder;

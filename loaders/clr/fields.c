@@ -4,17 +4,27 @@
 #include <strings.h>
 #include <time.h>
 
+#include "loaders/clr/enums.h"
 #include "loaders/io/encoding.h"
 #include "model/core/number.h"
 
 /* Elements of no size would let a short payload ask for endless work. */
 enum { MOST_VALUES = 200000 };
 
+/* A value within the decoder's text. Its parts follow it. */
+typedef struct {
+    const Field *field;
+    size_t start, end;
+    size_t after; /* the index past its parts */
+} ValueSpan;
+
 typedef struct {
     Cursor whole;
     unsigned pointer_size;
     size_t values;
     Text text;
+    ARRAY(ValueSpan) spans;
+    bool keeps_spans;
 } Decoder;
 
 static void add_value(Decoder *decoder, const Field *field, Cursor *cursor);
@@ -150,7 +160,7 @@ static void add_object(Decoder *decoder, const Field *object, Cursor *cursor)
     text_add_char(&decoder->text, '}');
 }
 
-static void add_value(Decoder *decoder, const Field *field, Cursor *cursor)
+static void add_text(Decoder *decoder, const Field *field, Cursor *cursor)
 {
     Text *out = &decoder->text;
     uint64_t zigzag = 0;
@@ -239,6 +249,62 @@ static void add_value(Decoder *decoder, const Field *field, Cursor *cursor)
     }
 }
 
+static void add_value(Decoder *decoder, const Field *field, Cursor *cursor)
+{
+    size_t index = decoder->spans.count;
+    if (decoder->keeps_spans)
+        ARRAY_PUSH(decoder->spans, (ValueSpan){field, .start = decoder->text.len});
+    add_text(decoder, field, cursor);
+    if (decoder->keeps_spans) {
+        decoder->spans.items[index].end = decoder->text.len;
+        decoder->spans.items[index].after = decoder->spans.count;
+    }
+}
+
+static EventValueKind kind_of(const Field *field)
+{
+    FieldType type = field->type;
+    if (type == FIELD_ARRAY || type == FIELD_FIXED_ARRAY || type == FIELD_RELATIVE_ARRAY ||
+        type == FIELD_LOCATED_ARRAY)
+        return field->inner->type == FIELD_UTF8_UNIT || field->inner->type == FIELD_UTF16_UNIT
+                   ? EVENT_VALUE_TEXT
+                   : EVENT_VALUE_LIST;
+    if (type == FIELD_BOOL32 || type == FIELD_BOOL8)
+        return EVENT_VALUE_FLAG;
+    if ((type >= FIELD_I8 && type <= FIELD_F64) || type == FIELD_VARINT || type == FIELD_VARUINT ||
+        type == FIELD_HEX32)
+        return EVENT_VALUE_NUMBER;
+    return type == FIELD_OBJECT ? EVENT_VALUE_OBJECT : EVENT_VALUE_TEXT;
+}
+
+static EventField value_at(const Decoder *decoder, size_t index, Arena *arena)
+{
+    const ValueSpan *spans = decoder->spans.items;
+    const ValueSpan *own = &spans[index];
+    EventField value = {
+        own->field->name,
+        arena_copy(arena, text_str(&decoder->text) + own->start, own->end - own->start),
+        .kind = kind_of(own->field)};
+    if (value.kind == EVENT_VALUE_NUMBER)
+        value.number = strtod(value.value, NULL);
+    if (value.kind == EVENT_VALUE_FLAG)
+        value.number = *value.value == 't';
+    if (value.kind == EVENT_VALUE_NUMBER && own->field->choices) {
+        Text meaning = {0};
+        enum_describe(own->field->choices, strtoull(value.value, NULL, 0), &meaning);
+        value.meaning = meaning.len ? arena_strdup(arena, text_str(&meaning)) : NULL;
+        text_free(&meaning);
+    }
+    for (size_t i = index + 1; i < own->after; i = spans[i].after)
+        value.part_count++;
+    EventField *parts =
+        value.part_count ? arena_alloc(arena, value.part_count * sizeof *parts) : NULL;
+    for (size_t i = index + 1, n = 0; n < value.part_count; i = spans[i].after)
+        parts[n++] = value_at(decoder, i, arena);
+    value.parts = parts;
+    return value;
+}
+
 /* Objects are laid flat, so that each of their fields can be read and searched by name. */
 static bool add_fields(Decoder *decoder, const Field *field, Cursor *cursor, Arena *arena,
                        EventFields *out)
@@ -251,11 +317,12 @@ static bool add_fields(Decoder *decoder, const Field *field, Cursor *cursor, Are
         }
         Cursor attempt = *cursor;
         text_clear(&decoder->text);
+        decoder->spans.count = 0;
         add_value(decoder, field, &attempt);
         if (attempt.failed)
             return false;
         *cursor = attempt;
-        ARRAY_PUSH(*out, (EventField){field->name, arena_strdup(arena, text_str(&decoder->text))});
+        ARRAY_PUSH(*out, value_at(decoder, 0, arena));
     }
     return true;
 }
@@ -263,14 +330,15 @@ static bool add_fields(Decoder *decoder, const Field *field, Cursor *cursor, Are
 void fields_decode(const Field *first, Cursor payload, unsigned pointer_size, Arena *arena,
                    EventFields *out)
 {
-    Decoder decoder = {.whole = payload, .pointer_size = pointer_size};
+    Decoder decoder = {.whole = payload, .pointer_size = pointer_size, .keeps_spans = true};
     add_fields(&decoder, first, &payload, arena, out);
     if (cursor_left(&payload)) {
         const char *name = payload.pos ? "Rest" : "Bytes";
         text_clear(&decoder.text);
         add_hex_bytes(&decoder.text, cursor_slice(&payload, cursor_left(&payload)));
-        ARRAY_PUSH(*out, (EventField){name, arena_strdup(arena, text_str(&decoder.text))});
+        ARRAY_PUSH(*out, (EventField){name, .value = arena_strdup(arena, text_str(&decoder.text))});
     }
+    ARRAY_FREE(decoder.spans);
     text_free(&decoder.text);
 }
 

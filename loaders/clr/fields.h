@@ -53,6 +53,7 @@ struct Field {
     uint16_t count; /* of a fixed array */
     Field *inner;   /* an object's first field, or an array's element */
     Field *next;
+    const char *choices; /* of an enumerated integer, as in enums.h; or NULL */
 };
 
 /* Stops at the first field that the payload does not hold, since events gain fields from version

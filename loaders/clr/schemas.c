@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "loaders/clr/decoder.h"
+#include "loaders/clr/enums.h"
 
 #define CLR "ClrInstanceID:u2 "
 #define BULK "Index:u4 Count:u4 " CLR
@@ -17,17 +18,17 @@
 #define NAMES "MethodNamespace:s MethodName:s MethodSignature:s "
 #define CODE                                                                                       \
     "MethodID:x8 ModuleID:x8 MethodStartAddress:x8 MethodSize:u4 MethodToken:x4 "                  \
-    "MethodFlags:x4 "
+    "MethodFlags:x4=Method "
 #define METHOD CODE CLR "ReJITID:u8 "
 #define NAMED_METHOD CODE NAMES CLR "ReJITID:u8 "
-#define IMAGE "ModuleFlags:x4 Reserved1:u4 ModuleILPath:s ModuleNativePath:s " CLR
+#define IMAGE "ModuleFlags:x4=Module Reserved1:u4 ModuleILPath:s ModuleNativePath:s " CLR
 #define DOMAIN_MODULE "ModuleID:x8 AssemblyID:x8 AppDomainID:x8 " IMAGE
 #define MODULE                                                                                     \
     "ModuleID:x8 AssemblyID:x8 " IMAGE                                                             \
     "ManagedPdbSignature:g ManagedPdbAge:u4 ManagedPdbBuildPath:s "                                \
     "NativePdbSignature:g NativePdbAge:u4 NativePdbBuildPath:s NativeBuildID:s "
 #define ASSEMBLY                                                                                   \
-    "AssemblyID:x8 AppDomainID:x8 BindingID:u8 AssemblyFlags:x4 "                                  \
+    "AssemblyID:x8 AppDomainID:x8 BindingID:u8 AssemblyFlags:x4=Assembly "                         \
     "FullyQualifiedAssemblyName:s " CLR
 #define APP_DOMAIN "AppDomainID:x8 AppDomainFlags:x4 AppDomainName:s AppDomainIndex:u4 " CLR
 #define MODULE_RANGE CLR "ModuleID:x8 RangeBegin:x4 RangeSize:u4 RangeType:u1 "
@@ -41,7 +42,7 @@
     "CallerNameSignature:s CalleeNamespace:s CalleeName:s CalleeNameSignature:s "                  \
     "TailPrefix:b "
 #define RUNTIME                                                                                    \
-    CLR "Sku:u2 BclMajorVersion:u2 BclMinorVersion:u2 BclBuildNumber:u2 BclQfeNumber:u2 "          \
+    CLR "Sku:u2=Sku BclMajorVersion:u2 BclMinorVersion:u2 BclBuildNumber:u2 BclQfeNumber:u2 "      \
         "VMMajorVersion:u2 VMMinorVersion:u2 VMBuildNumber:u2 VMQfeNumber:u2 "                     \
         "StartupFlags:x4 StartupMode:u1 CommandLine:s ComObjectGuid:g RuntimeDllPath:s "
 #define IL_MAP "MethodID:x8 ReJITID:u8 MethodExtent:u1 CountOfMapEntries:u2 "
@@ -54,7 +55,8 @@
 #define PROCESS "NamespaceId:v Name:c NamespaceName:c "
 
 static const EventSchema runtime[] = {
-    {1, "GCStart", "Count:u4 Depth:u4 Reason:u4 Type:u4 " CLR "ClientSequenceNumber:u8 "},
+    {1, "GCStart",
+     "Count:u4 Depth:u4 Reason:u4=GcReason Type:u4=GcType " CLR "ClientSequenceNumber:u8 "},
     {2, "GCEnd", "Count:u4 Depth:u4 " CLR},
     {3, "GCRestartEEEnd", CLR},
     {4, "GCHeapStats",
@@ -63,13 +65,13 @@ static const EventSchema runtime[] = {
      "GenerationSize3:u8 TotalPromotedSize3:u8 FinalizationPromotedSize:u8 "
      "FinalizationPromotedCount:u8 PinnedObjectCount:u4 SinkBlockCount:u4 "
      "GCHandleCount:u4 " CLR "GenerationSize4:u8 TotalPromotedSize4:u8 "},
-    {5, "GCCreateSegment", "Address:x8 Size:u8 Type:u4 " CLR},
+    {5, "GCCreateSegment", "Address:x8 Size:u8 Type:u4=Segment " CLR},
     {6, "GCFreeSegment", "Address:x8 " CLR},
     {7, "GCRestartEEBegin", CLR},
     {8, "GCSuspendEEEnd", CLR},
-    {9, "GCSuspendEEBegin", "Reason:u4 Count:u4 " CLR},
+    {9, "GCSuspendEEBegin", "Reason:u4=Suspension Count:u4 " CLR},
     {10, "GCAllocationTick",
-     "AllocationAmount:u4 AllocationKind:u4 " CLR
+     "AllocationAmount:u4 AllocationKind:u4=Allocation " CLR
      "AllocationAmount64:u8 TypeID:p TypeName:s HeapIndex:u4 Address:p ObjectSize:u8 "},
     {11, "GCCreateConcurrentThread", CLR},
     {12, "GCTerminateConcurrentThread", CLR},
@@ -86,11 +88,11 @@ static const EventSchema runtime[] = {
     {23, "GCGenerationRange",
      "Generation:u1 RangeStart:p RangeUsedLength:u8 RangeReservedLength:u8 " CLR},
     {29, "FinalizeObject", "TypeID:p ObjectID:p " CLR},
-    {30, "SetGCHandle", "HandleID:p ObjectID:p Kind:u4 Generation:u4 AppDomainID:x8 " CLR},
+    {30, "SetGCHandle", "HandleID:p ObjectID:p Kind:u4=Handle Generation:u4 AppDomainID:x8 " CLR},
     {31, "DestroyGCHandle", "HandleID:p " CLR},
     {32, "GCSampledObjectAllocationLow", SAMPLED_OBJECT},
     {33, "PinObjectAtGCTime", "HandleID:p ObjectID:p ObjectSize:u8 TypeName:s " CLR},
-    {35, "GCTriggered", "Reason:u4 " CLR},
+    {35, "GCTriggered", "Reason:u4=GcReason " CLR},
     {38, "GCBulkRootStaticVar", "Count:u4 AppDomainID:x8 " CLR},
     {39, "GCDynamicEvent", "Name:s DataSize:u4 "},
     {44, "IOThreadCreate", IO_THREADS},
@@ -99,7 +101,7 @@ static const EventSchema runtime[] = {
     {51, "ThreadPoolWorkerThreadStop", WORKERS},
     {54, "ThreadPoolWorkerThreadAdjustmentSample", "Throughput:f8 " CLR},
     {55, "ThreadPoolWorkerThreadAdjustmentAdjustment",
-     "AverageThroughput:f8 NewWorkerThreadCount:u4 Reason:u4 " CLR},
+     "AverageThroughput:f8 NewWorkerThreadCount:u4 Reason:u4=Adjustment " CLR},
     {56, "ThreadPoolWorkerThreadAdjustmentStats",
      "Duration:f8 Throughput:f8 ThreadWave:f8 ThroughputWave:f8 "
      "ThroughputErrorEstimate:f8 AverageThroughputErrorEstimate:f8 ThroughputRatio:f8 "
@@ -123,9 +125,9 @@ static const EventSchema runtime[] = {
     {74, "TypeLoadStop", "TypeLoadStartID:u4 " CLR "LoadLevel:u2 TypeID:x8 TypeName:s "},
     {80, "ExceptionThrown",
      "ExceptionType:s ExceptionMessage:s ExceptionEIP:p ExceptionHRESULT:x4 "
-     "ExceptionFlags:u2 " CLR},
+     "ExceptionFlags:u2=Exception " CLR},
     {81, "ContentionStart",
-     "ContentionFlags:u1 " CLR "LockID:p AssociatedObjectID:p LockOwnerThreadID:u8 "},
+     "ContentionFlags:u1=Contention " CLR "LockID:p AssociatedObjectID:p LockOwnerThreadID:u8 "},
     {83, "AppDomainMemAllocated", "AppDomainID:x8 Allocated:u8 " CLR},
     {84, "AppDomainMemSurvived", "AppDomainID:x8 Survived:u8 ProcessSurvived:u8 " CLR},
     {85, "ThreadCreated", THREAD},
@@ -136,7 +138,7 @@ static const EventSchema runtime[] = {
          "NativeMethodSignature:s StubMethodSignature:s StubMethodILCode:s "},
     {89, "ILStubCacheHit", CLR "ModuleID:x8 StubMethodID:x8 " INTEROP},
     {90, "ContentionLockCreated", "LockID:p AssociatedObjectID:p " CLR},
-    {91, "ContentionStop", "ContentionFlags:u1 " CLR "DurationNs:f8 "},
+    {91, "ContentionStop", "ContentionFlags:u1=Contention " CLR "DurationNs:f8 "},
     {141, "MethodLoad", METHOD},
     {142, "MethodUnload", METHOD},
     {143, "MethodLoadVerbose", NAMED_METHOD},
@@ -173,8 +175,8 @@ static const EventSchema runtime[] = {
          "HeapIndex:u4 ExtraGen0Commit:p Count:u4 "},
     {205, "GCGlobalHeapHistory",
      "FinalYoungestDesired:u8 NumHeaps:i4 CondemnedGeneration:u4 Gen0ReductionCount:u4 "
-     "Reason:u4 GlobalMechanisms:x4 " CLR
-     "PauseMode:u4 MemoryPressure:u4 CondemnReasons0:x4 CondemnReasons1:x4 Count:u4 "},
+     "Reason:u4=GcReason GlobalMechanisms:x4=Mechanisms " CLR
+     "PauseMode:u4=PauseMode MemoryPressure:u4 CondemnReasons0:x4 CondemnReasons1:x4 Count:u4 "},
     {208, "GCLOHCompact", CLR "Count:u2 "},
     {209, "GCFitBucketInfo", CLR "BucketKind:u2 TotalSize:u8 Count:u2 "},
     {250, "ExceptionCatchStart", HANDLER},
@@ -202,10 +204,11 @@ static const EventSchema runtime[] = {
      CLR "MethodFlags:x4 DataSize:u4 MethodID:x8 ModuleID:x8 MethodToken:x4 " NAMES},
     {299, "ProfilerMessage", CLR "Message:s "},
     {300, "ExecutionCheckpoint", CHECKPOINT},
-    {301, "WaitHandleWaitStart", "WaitSource:u1 AssociatedObjectID:p " CLR},
+    {301, "WaitHandleWaitStart", "WaitSource:u1=Wait AssociatedObjectID:p " CLR},
     {302, "WaitHandleWaitStop", CLR},
     {303, "AllocationSampled",
-     "AllocationKind:u4 " CLR "TypeID:p TypeName:s Address:p ObjectSize:u8 SampledByteOffset:u8 "},
+     "AllocationKind:u4=Allocation " CLR
+     "TypeID:p TypeName:s Address:p ObjectSize:u8 SampledByteOffset:u8 "},
 };
 
 static const EventSchema rundown[] = {
@@ -255,7 +258,7 @@ static const EventSchema own_sampler[] = {
     {0, "LostSamples", "Count:v "},
 };
 
-static const EventSchema thread_sample = {0, "ThreadSample", "Type:u4"};
+static const EventSchema thread_sample = {0, "ThreadSample", "Type:u4=Sample"};
 
 const EventSchema *schema_find(const char *provider, uint32_t id, const char *name)
 {
@@ -308,7 +311,9 @@ Field *schema_fields(const EventSchema *schema, Arena *arena)
         rest = slice_from(rest, item.len + 1);
         *link = arena_alloc(arena, sizeof **link);
         (*link)->name = arena_copy(arena, item.data, colon);
-        (*link)->type = type_named(slice_from(item, colon + 1));
+        item = slice_from(item, colon + 1);
+        (*link)->type = type_named(slice_take_until(&item, "="));
+        (*link)->choices = enum_of_runtime(item);
     }
     return first;
 }

@@ -8,7 +8,7 @@
 typedef struct {
     uint32_t id;
     const char *name;
-    const char *fields; /* "Name:type ..." */
+    const char *fields; /* "Name:type Name:type=Enum ..." */
 } EventSchema;
 
 /* NULL when we do not know the event. Some providers are known by name, the others by id. */

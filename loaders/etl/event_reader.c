@@ -1,5 +1,6 @@
 #include "loaders/etl/event_reader.h"
 
+#include "loaders/clr/decoder.h"
 #include "loaders/etl/kernel_events.h"
 #include "loaders/etl/stack_join.h"
 
@@ -22,6 +23,7 @@ typedef struct {
 
     bool *wanted; /* the kinds that `events` holds */
     EventList events;
+    Names *activities;
     RawStacks stacks;
     KeptBuffer kept[MOST_KEPT_BUFFERS];
     uint64_t uses;
@@ -39,12 +41,14 @@ static void list_event(EtlLister *lister, StackJoin *join, const EtlEvent *event
                      (record->id == EVENT_SAMPLE || record->id == EVENT_COUNTER_SAMPLE);
     stack_join_add_owner(join, event, record->tid == NO_ID ? tid : record->tid,
                          is_sample ? record_pointer(record, &payload) : 0);
-    ARRAY_PUSH(lister->events, (Event){.time = event->time,
-                                       .offset = map_pair(event->buffer, event->position),
-                                       .layout = layout,
-                                       .kind = lister->known.catalog->layouts.items[layout].kind,
-                                       .thread = machine_find_thread(&lister->known.machine, pid,
-                                                                     tid, event->time)});
+    ARRAY_PUSH(
+        lister->events,
+        (Event){.time = event->time,
+                .offset = map_pair(event->buffer, event->position),
+                .layout = layout,
+                .activity = activity_intern(lister->activities, record->activity),
+                .kind = lister->known.catalog->layouts.items[layout].kind,
+                .thread = machine_find_thread(&lister->known.machine, pid, tid, event->time)});
 }
 
 static void read_all(EtlLister *lister)
@@ -117,7 +121,7 @@ static void fields(EventReader *self, const Event *event, Arena *arena, EventFie
         catalog_layout_of(catalog, &record) == event->layout)
         catalog_decode(catalog, &catalog->layouts.items[event->layout], &record, arena, out);
     else
-        ARRAY_PUSH(*out, (EventField){"Error", FILE_CHANGED});
+        ARRAY_PUSH(*out, (EventField){"Error", .value = FILE_CHANGED});
 }
 
 static void stack(EventReader *self, const Event *event, EventFrames *out)
@@ -126,6 +130,13 @@ static void stack(EventReader *self, const Event *event, EventFrames *out)
     address_space_resolve_frames(&lister->known.space, &lister->stacks, event->stack,
                                  lister->trace->threads.items[event->thread].process, event->time,
                                  out);
+}
+
+static const uint8_t *activity(EventReader *self, const Event *event)
+{
+    return event->activity
+               ? (const uint8_t *)names_text(((EtlLister *)self)->activities, event->activity)
+               : NULL;
 }
 
 static void free_lister(EventReader *self)
@@ -140,6 +151,7 @@ static void free_lister(EventReader *self)
     names_free(lister->stacks.bytes);
     text_free(&lister->scratch);
     ARRAY_FREE(lister->events);
+    names_free(lister->activities);
     free(lister->wanted);
     free(lister);
 }
@@ -147,7 +159,8 @@ static void free_lister(EventReader *self)
 EventReader *etl_event_reader(Trace *trace, const EtlKnowledge *known)
 {
     EtlLister *lister = xcalloc(1, sizeof *lister);
-    *lister = (EtlLister){.interface = {list, fields, stack, free_lister},
+    *lister = (EtlLister){.interface = {list, fields, stack, activity, free_lister},
+                          .activities = names_new(),
                           .trace = trace,
                           .known = *known,
                           .layout_count = known->catalog->layouts.count,

@@ -110,6 +110,9 @@ bool machine_read_process(Machine *machine, const EtlEvent *event)
     text_clear(&machine->scratch);
     cursor_utf16(&payload, &machine->scratch);
     Process *process = &trace->processes.items[life->process];
+    if (record->opcode == OPCODE_BEGIN || record->opcode == OPCODE_END)
+        *(record->opcode == OPCODE_BEGIN ? &process->watched_from : &process->watched_to) =
+            event->time;
     if (!process->name)
         process->name = names_intern(trace->names, frame_module_of_path(image));
     if (!process->command_line)

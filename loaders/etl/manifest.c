@@ -4,6 +4,8 @@
 #include "loaders/etl/descriptions.h"
 #include "model/core/number.h"
 
+enum { LONGEST_CHOICES = 64 * 1024 };
+
 typedef struct {
     uint32_t id;
     unsigned version;
@@ -16,6 +18,9 @@ typedef struct {
     ARRAY(ManifestEvent) events;
     ARRAY(Field *) templates;
     Map template_by_name;
+    ARRAY(Text) maps; /* the choices of each enumeration */
+    Map map_by_name;
+    bool maps_bits;
     Field *last_field;
     bool takes_fields; /* false after one that we cannot step over */
 } Manifest;
@@ -65,6 +70,17 @@ static void add_event(Manifest *manifest, const char **attributes)
     text_free(&name);
 }
 
+/* An EventSource words the name as $(string.map.Colour.Red). */
+static void add_choice(Manifest *manifest, const char **attributes)
+{
+    const char *dot = strrchr(attribute(attributes, "message"), '.');
+    if (!dot || !manifest->maps.count)
+        return;
+    text_printf(&ARRAY_LAST(manifest->maps), "%s%llu=%.*s ", manifest->maps_bits ? "&" : "",
+                strtoull(attribute(attributes, "value"), NULL, 0), (int)strcspn(dot + 1, ") "),
+                dot + 1);
+}
+
 static void add_field(Manifest *manifest, const char **attributes)
 {
     Arena *arena = &manifest->descriptions->arena;
@@ -74,6 +90,13 @@ static void add_field(Manifest *manifest, const char **attributes)
     Field *field = arena_alloc(arena, sizeof *field);
     field->name = arena_strdup(arena, attribute(attributes, "name"));
     field->type = descriptions_field_type(in_type_named(attribute(attributes, "inType")));
+    NameId map_name =
+        names_intern(manifest->descriptions->names, slice_of(attribute(attributes, "map")));
+    uint32_t map = map_name ? map_get(&manifest->map_by_name, map_name) : NO_ID;
+    if (map != NO_ID && manifest->maps.items[map].len <= LONGEST_CHOICES)
+        field->choices = names_text(
+            manifest->descriptions->names,
+            names_intern(manifest->descriptions->names, text_slice(&manifest->maps.items[map])));
     *(manifest->last_field ? &manifest->last_field->next : &ARRAY_LAST(manifest->templates)) =
         field;
     manifest->last_field = field;
@@ -94,6 +117,14 @@ static void on_element(void *context, const char *element, const char **attribut
         ARRAY_PUSH(manifest->templates, NULL);
         manifest->last_field = NULL;
         manifest->takes_fields = true;
+    } else if (strcmp(element, "valueMap") == 0 || strcmp(element, "bitMap") == 0) {
+        map_put(&manifest->map_by_name,
+                names_intern(names, slice_of(attribute(attributes, "name"))),
+                (uint32_t)manifest->maps.count);
+        ARRAY_PUSH(manifest->maps, (Text){0});
+        manifest->maps_bits = *element == 'b';
+    } else if (strcmp(element, "map") == 0) {
+        add_choice(manifest, attributes);
     } else if (strcmp(element, "data") == 0) {
         add_field(manifest, attributes);
     } else {
@@ -124,6 +155,10 @@ static void parse(Descriptions *descriptions, DescribedProvider *provider)
     ARRAY_FREE(manifest.events);
     ARRAY_FREE(manifest.templates);
     map_free(&manifest.template_by_name);
+    for (size_t i = 0; i < manifest.maps.count; i++)
+        text_free(&manifest.maps.items[i]);
+    ARRAY_FREE(manifest.maps);
+    map_free(&manifest.map_by_name);
 }
 
 void manifest_read_chunk(Descriptions *descriptions, const EtlRecord *record)

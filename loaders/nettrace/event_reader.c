@@ -24,6 +24,7 @@ typedef struct {
     bool *wanted; /* the kinds that `events` holds */
     NettraceReader reader;
     EventList events;
+    Names *activities;
     Window windows[WINDOW_COUNT];
 } NettraceLister;
 
@@ -38,13 +39,15 @@ static void list_event(void *context, const NettraceEvent *event)
         return;
     uint32_t kind = lister->kind_by_layout.items[event->layout];
     if (lister->wanted[kind])
-        ARRAY_PUSH(lister->events, (Event){.time = event->time,
-                                           .offset = event->payload_offset,
-                                           .size = event->payload_size,
-                                           .layout = event->layout,
-                                           .stack = nettrace_reader_stack(&lister->reader, event),
-                                           .kind = kind,
-                                           .thread = event->thread});
+        ARRAY_PUSH(lister->events,
+                   (Event){.time = event->time,
+                           .offset = event->payload_offset,
+                           .size = event->payload_size,
+                           .layout = event->layout,
+                           .stack = nettrace_reader_stack(&lister->reader, event),
+                           .kind = kind,
+                           .activity = activity_intern(lister->activities, event->activity),
+                           .thread = event->thread});
 }
 
 static const EventList *list(EventReader *self, const bool *wanted_kinds, Error *error)
@@ -99,7 +102,8 @@ static void fields(EventReader *self, const Event *event, Arena *arena, EventFie
     NettraceLister *lister = (NettraceLister *)self;
     Cursor payload = payload_of(lister, event);
     if (payload.failed)
-        ARRAY_PUSH(*out, (EventField){"Error", "the file changed after it was loaded; reload it"});
+        ARRAY_PUSH(*out, (EventField){"Error",
+                                      .value = "the file changed after it was loaded; reload it"});
     else
         fields_decode(lister->reader.layouts.items[event->layout].fields, payload,
                       lister->reader.stacks.pointer_size, arena, out);
@@ -111,6 +115,13 @@ static void stack(EventReader *self, const Event *event, EventFrames *out)
     uint32_t process = lister->trace->threads.items[event->thread].process;
     address_space_resolve_frames(&lister->space, &lister->reader.stacks, event->stack, process,
                                  event->time, out);
+}
+
+static const uint8_t *activity(EventReader *self, const Event *event)
+{
+    return event->activity
+               ? (const uint8_t *)names_text(((NettraceLister *)self)->activities, event->activity)
+               : NULL;
 }
 
 static void free_lister(EventReader *self)
@@ -125,6 +136,7 @@ static void free_lister(EventReader *self)
     nettrace_reader_free(&lister->reader);
     ARRAY_FREE(lister->kind_by_layout);
     ARRAY_FREE(lister->events);
+    names_free(lister->activities);
     free(lister->wanted);
     free(lister);
 }
@@ -133,7 +145,8 @@ EventReader *nettrace_event_reader(Trace *trace, const Origin *origin, uint64_t 
                                    AddressSpace space, IdList kind_by_layout)
 {
     NettraceLister *lister = xcalloc(1, sizeof *lister);
-    *lister = (NettraceLister){.interface = {list, fields, stack, free_lister},
+    *lister = (NettraceLister){.interface = {list, fields, stack, activity, free_lister},
+                               .activities = names_new(),
                                .trace = trace,
                                .origin = origin_keep(origin),
                                .bytes = bytes,

@@ -71,6 +71,14 @@ const char *gc_kind_name(CollectionKind kind)
     return names[kind];
 }
 
+const char *gc_mode_name(GcMode mode)
+{
+    static const char *const names[] = {[GC_MODE_WORKSTATION] = "workstation",
+                                        [GC_MODE_SERVER] = "server",
+                                        [GC_MODE_DATAS] = "server with DATAS"};
+    return names[mode];
+}
+
 double gc_heap_size(const double generations[GENERATION_COUNT])
 {
     double size = 0;

@@ -13,6 +13,13 @@ typedef enum {
     GC_BLOCKED_BACKGROUND, /* announced as a background one, and run inside one pause */
 } CollectionKind;
 
+typedef enum {
+    GC_MODE_UNKNOWN,
+    GC_MODE_WORKSTATION,
+    GC_MODE_SERVER,
+    GC_MODE_DATAS, /* server GC that adapts its number of heaps */
+} GcMode;
+
 /* A figure that no event gives is NAN. */
 typedef struct {
     uint32_t process, number, generation;
@@ -43,6 +50,11 @@ typedef struct {
     ARRAY(GcPause) pauses;         /* by process, then by start */
 } GcLog;
 
+static inline double gc_pause_length(const GcPause *pause)
+{
+    return (double)pause->to - (double)pause->from;
+}
+
 void gc_log_free(GcLog *log);
 /* The first pause of the process that ends after `time`. If none does, the index is that of
  * another process's, or the count. */
@@ -53,4 +65,5 @@ int64_t gc_paused_between(const GcLog *log, uint32_t process, int64_t from, int6
 const char *gc_reason_name(uint32_t reason); /* "large allocation"; NULL when we do not know it */
 bool gc_is_induced(const Collection *collection); /* by GC.Collect or a tool */
 const char *gc_kind_name(CollectionKind kind);
+const char *gc_mode_name(GcMode mode); /* NULL when unknown */
 double gc_heap_size(const double generations[GENERATION_COUNT]);

@@ -85,6 +85,10 @@ Recorded topic_recorded(const Trace *trace, Topic topic)
         return RECORDED_YES;
     if (runtime_is_older(trace, topics[topic].switches[0].since) || !trace->event_kinds.count)
         return RECORDED_NO;
+    /* With the GC keyword on, CoreCLR reports each time that its sampler suspends the threads. */
+    if (topic == TOPIC_GC && main_process(trace)->runtime == RUNTIME_CORECLR &&
+        trace->ranked->kind == MEASURE_THREAD_TIME && trace->ranked->samples.count)
+        return RECORDED_NO;
     if (!trace->asked_providers.count)
         return RECORDED_UNKNOWN;
     if (!was_asked_for(trace, topic))
@@ -114,11 +118,10 @@ const char *topic_explain_absence(const Trace *trace, Topic topic, Arena *arena)
         return arena_printf(arena, "either no %s happened, or this runtime does not report them",
                             noun);
     const char *advice =
-        strcmp(trace_text(trace, trace->os), "Windows") == 0
-            ? arena_printf(arena, "record with the provider %s:0x%llX:%u", topics[topic].provider,
-                           (unsigned long long)way.keyword, way.level)
-            : arena_printf(arena, "record with `clrlens collect --profile %s`",
-                           topics[topic].profile);
+        arena_printf(arena, "record with `clrlens collect --profile %s`", topics[topic].profile);
+    if (slice_starts(names_slice(trace->names, trace->os), "Windows"))
+        advice = arena_printf(arena, "%s, or on Windows with the provider %s:0x%llX:%u", advice,
+                              topics[topic].provider, (unsigned long long)way.keyword, way.level);
     return arena_printf(arena,
                         recorded == RECORDED_NO
                             ? "%s were not recorded; %s"

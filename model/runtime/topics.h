@@ -18,7 +18,7 @@ typedef enum {
 } Topic;
 
 /* Only `collect` writes into a trace what it asked for. Of other traces, an event that comes with
- * the same keyword says yes, and nothing says no. */
+ * the same keyword says yes, and little says no. */
 typedef enum { RECORDED_UNKNOWN, RECORDED_NO, RECORDED_YES } Recorded;
 
 Recorded topic_recorded(const Trace *trace, Topic topic);

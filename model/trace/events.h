@@ -3,6 +3,7 @@
 
 #include "model/core/array.h"
 #include "model/core/error.h"
+#include "model/core/text.h"
 #include "model/trace/code.h"
 
 typedef struct {
@@ -18,15 +19,30 @@ typedef struct {
     uint32_t size;
     uint32_t layout;
     uint32_t stack;
-    uint32_t kind;   /* index into the trace's event kinds */
-    uint32_t thread; /* index into the trace's threads */
+    uint32_t kind;     /* index into the trace's event kinds */
+    uint32_t thread;   /* index into the trace's threads */
+    uint32_t activity; /* belongs to the loader; 0 for none */
 } Event;
 
 typedef ARRAY(Event) EventList;
 
-typedef struct {
-    const char *name, *value;
-} EventField;
+typedef enum {
+    EVENT_VALUE_TEXT, /* ids and addresses too */
+    EVENT_VALUE_NUMBER,
+    EVENT_VALUE_FLAG,
+    EVENT_VALUE_LIST,
+    EVENT_VALUE_OBJECT,
+} EventValueKind;
+
+typedef struct EventField EventField;
+struct EventField {
+    const char *name, *value; /* the whole value as text; a number may be in hex */
+    EventValueKind kind;
+    double number;
+    const char *meaning;     /* the name of an enumerated value, or NULL */
+    const EventField *parts; /* of a list or an object */
+    size_t part_count;
+};
 
 typedef ARRAY(EventField) EventFields;
 
@@ -45,5 +61,11 @@ struct EventReader {
     const EventList *(*list)(EventReader *self, const bool *wanted_kinds, Error *error);
     void (*fields)(EventReader *self, const Event *event, Arena *arena, EventFields *out);
     void (*stack)(EventReader *self, const Event *event, EventFrames *out); /* innermost first */
+    const uint8_t *(*activity)(EventReader *self, const Event *event);      /* 16 bytes, or NULL */
     void (*free)(EventReader *self);
 };
+
+const EventField *event_field_named(const EventFields *fields,
+                                    const char *name); /* in either case */
+/* Appends an activity id as the path that it holds, such as /1/16/1, or else as a GUID. */
+void event_describe_activity(const uint8_t *id, Text *out);

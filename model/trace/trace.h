@@ -51,6 +51,8 @@ typedef struct {
     RuntimeKind runtime;
     NameId runtime_version;
     RuntimeEvidence evidence;
+    GcMode gc_mode;
+    int64_t watched_from, watched_to; /* when its events were recorded; 0 for the trace's own end */
     struct {
         NameId build; /* its id; 0 when unknown */
         uint64_t base;

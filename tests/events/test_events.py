@@ -2,7 +2,7 @@
 import struct
 
 from tests.support import nettrace as nt
-from tests.support.cli import FileTest, report
+from tests.support.cli import FileTest, report, run
 from tests.support.nettrace import counted, sized16, utf16, varint
 
 
@@ -72,3 +72,68 @@ class Events(FileTest):
         path = self.write("t", nt.Trace().load(1, 1, None, 0x1000).load(2, 2, "A.B.C()", 0x2000).end())
         for pattern, ids in (("MethodLoad", [141]), (f"{nt.RUNTIME}/143", [143]), ("load", [141, 143])):
             self.assertEqual([row["id"] for row in report("events", path, "--event", pattern)["rows"]], ids)
+
+
+def activity_id(*path_bytes, pid=42):
+    """As an EventSource signs it."""
+    words = struct.unpack("<3I", bytes(path_bytes).ljust(12, b"\0"))
+    return int.from_bytes(struct.pack("<4I", *words, (sum(words) + 0x599D99AD) % 2**32 ^ pid), "little")
+
+
+class Fields(FileTest):
+    def rows(self, trace, *options):
+        return report("events", self.write("t", trace.end()), *options)["rows"]
+
+    def orders(self):
+        trace, fields = nt.Trace(), v4_fields(("name", 18, b""), ("Items", 9, b""))
+        for time, (name, items) in enumerate((("b", 9), ("a", 10), ("b", 200), ("", 1))):
+            trace.event("Shop", 1, time, utf16(name) + struct.pack("<i", items), name="Order", fields=fields)
+        return trace.event("Shop", 2, 9, name="Closed")
+
+    def test_json_has_typed_values(self):
+        fields = v4_fields(("digits", 18, b""), ("huge", 12, b""), ("ratio", 14, b""), ("odd", 14, b""), ("ok", 3, b""))
+        trace = nt.Trace().event("Mine", 1, 1, utf16("12") + struct.pack("<QddI", 2**64 - 1, -0.5, float("nan"), 1), name="E", fields=fields)
+        self.assertEqual(self.rows(trace, "--event", "E")[0]["values"], {"digits": "12", "huge": 2**64 - 1, "ratio": -0.5, "odd": None, "ok": True})
+
+    def test_lists_and_objects_stay_nested(self):
+        def v6(*fields):
+            return struct.pack("<H", len(fields)) + b"".join(sized16(counted(name) + kind) for name, kind in fields)
+        declared = v6(("pairs", b"\x13\1" + v6(("Key", b"\x12"), ("Values", b"\x13\x09"))))
+        trace = nt.Trace(6).event("Mine", 1, 1, b"\2\0" + utf16("a") + struct.pack("<Hii", 2, 5, -6) + utf16("{") + b"\0\0", name="E", fields=declared)
+        self.assertEqual(self.rows(trace, "--event", "E")[0]["values"], {"pairs": [{"Key": "a", "Values": [5, -6]}, {"Key": "{", "Values": []}]})
+
+    def test_enums_have_names_and_keep_their_numbers(self):
+        def trace():
+            return nt.Trace().event(nt.RUNTIME, 1, 1, struct.pack("<4IH", 1, 2, 4, 77, 0)).load(2, 1, "A.B.C()", 0x1000, flags=0x1000_0208)
+        start, load = self.rows(trace(), "--event", "*")
+        self.assertEqual((start["values"]["Reason"], start["enums"]), (4, {"Reason": "AllocLarge"}))
+        self.assertEqual(load["enums"], {"MethodFlags": "Jitted|OptimizedTier1|0x10000000"})
+        self.assertIn("Reason=AllocLarge Type=77", run("events", self.folder / "t", "--event", "GCStart").stdout)
+        for choice in (("--filter", "Reason=4"), ("--filter", "AllocLarge"), ("--where", "reason=4"), ("--where", "Reason=alloclarge")):
+            self.assertEqual([row["id"] for row in self.rows(trace(), "--event", "*", *choice)], [1])
+
+    def test_activities_show_as_paths_or_guids(self):
+        ids = {0: None, activity_id(0x12, 0x30): "/1/2/3", activity_id(0x1C, 16, 0x10): "/1/16/1",
+               activity_id(0x11, 0xC1, 0x2C): "/1/1/300", activity_id(0x1D, 0x34, 0x12): "/1/4660",
+               int.from_bytes(bytes(range(16)), "little"): "03020100-0504-0706-0809-0a0b0c0d0e0f"}
+        for version in (4, 6):
+            trace = nt.Trace(version)
+            for time, activity in enumerate(ids):
+                trace.event("Mine", 1, time, activity=activity)
+            self.assertEqual([row["activity"] for row in self.rows(trace, "--event", "*")], list(ids.values()))
+
+    def test_sorting_by_a_field(self):
+        self.assertEqual([row["items"] for row in self.rows(self.orders(), "--event", "*", "--sort", "items")], [200, 10, 9, 1, None])
+        self.assertEqual([row["field.name"] for row in self.rows(self.orders(), "--event", "Order", "--field", "name", "--sort", "field.name")],
+                         ["a", "b", "b", None])
+
+    def test_grouping_by_a_field(self):
+        rows = self.rows(self.orders(), "--event", "Order", "--group", "name", "--field", "Items")
+        self.assertEqual([(row["name"], row["count"], row["Items"]) for row in rows], [("b", 2, 209), ("a", 1, 10), (None, 1, 1)])
+        self.assertEqual([(row["name"], row["count"]) for row in self.rows(self.orders(), "--group", "Items", "--where", "Items=[none]")], [("[none]", 1)])
+
+    def test_a_mistaken_field_is_refused(self):
+        path = self.write("t", self.orders().end())
+        for option, value in (("--sort", "Item"), ("--group", "Item"), ("--field", "Item"), ("--where", "Item=1")):
+            self.assertRefused(run("events", path, "--event", "Order", option, value), "'Item'", "name, Items")
+        self.assertRefused(run("overview", path, "--group", "Items"), "--group")

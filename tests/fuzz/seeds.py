@@ -13,6 +13,7 @@ from pathlib import Path
 from tests.harness import support as harness
 from tests.support import bdn, etl, mock_runtime, nettrace, player, profiles
 from tests.support.cli import LARGEST_SEED, SAMPLES, commands, run
+from tests.support.gc_trace import GcTrace
 from tests.support.runtime_state import STACK, StateTrace
 from tests.support.samples import FIXTURES, one_of_each_series
 from tests.support.websocket import BINARY, CLOSE, CONTINUATION, PING, WebSocket
@@ -75,6 +76,13 @@ def state_trace():
     return trace.described("Source", "EventCounters", 30, Name="wait", Mean=1.5, Count=2).end()
 
 
+def gc_trace(**options):
+    trace = GcTrace(compressed=False, **options).collect(1, 10, 5, "Main;Parse").suspend(18, thread=2)
+    trace.begin(19, 2, 2, kind=1).begin(20, 3, 1).history(21, heaps=2).finish(21, 3).restart(22, thread=2)
+    trace.suspend(30, reason=6, thread=3).restart(31, thread=3).finish(40, 2, thread=3)
+    return trace.history(41, concurrent=True, thread=3).collect(4, 50, 2, reason=1).stopped(60)
+
+
 def small_etl(**options):
     trace = etl.Etl(buffer_size=2048, **options).process(40, "game.exe").thread(40, 7, "Main")
     trace.interval(0, 10000, "Timer").image(40, "a.dll", 0x7000, 0x1000, ("a.pdb", bytes(16), 1))
@@ -105,7 +113,7 @@ def files():
     """Files of every format. The program says which is which."""
     universal = small_trace(version=6).symbol("native", 0x9000).cpu(1, 0x9001)
     return [small_trace().done(), small_trace(compressed=False, pointer_size=4).done(), universal.done(),
-            state_trace(), harness.browser(50), small_etl(), small_etl(compressed=True, pointer_size=4),
+            state_trace(), gc_trace(), harness.browser(50), small_etl(), small_etl(compressed=True, pointer_size=4),
             small_report(), profiles.mibc(small_profile()), profiles.dump(small_profile()).encode(),
             LINKER_MAP, *arena_files().values(), *kept_files()]
 

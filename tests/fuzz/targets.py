@@ -74,6 +74,8 @@ def all_targets():
     portable = pdb.portable_pdb(pdb.DOCUMENTS | {"/src/Generated.cs": b""}, pdb.METHODS, embed=True)
     targets |= {
         "portable-pdb": Target([portable, pdb.assembly_embedding(portable)]),
+        "gc-events": Target([seeds.gc_trace(), seeds.gc_trace(pointer_size=4)], words=("input", "--base", "base"),
+                            beside={"base": seeds.gc_trace()}),
         "packing": Target(seeds.packed()),
         "assembly": Target([path.read_bytes() for path in sorted(SAMPLES.glob("pgo/*/*.dll"))], "next/Checkout.dll",
                            ("profile", "--assemblies", "next", "--old-assemblies", "old"),

@@ -6,30 +6,15 @@
 
 #include "model/core/number.h"
 #include "model/core/pattern.h"
-#include "model/native/frames.h"
+#include "views/events/state.h"
 #include "views/page/page_inputs.h"
-
-static const Option event_option = {"event", VALUE_TEXT, "PAT",
-                                    "list single events, by Provider/Name or Provider/ID",
-                                    .drills = true};
-
-typedef struct {
-    const Trace *trace;
-    const char **labels; /* Provider/Name, by kind */
-    uint64_t *counts;    /* within the scope, by kind */
-    uint64_t total;
-    const EventList *events;
-    RowIds rows; /* kinds, or events */
-} EventsState;
 
 static void free_state(void *pointer)
 {
-    ARRAY_FREE(((EventsState *)pointer)->rows);
-}
-
-static const EventsState *state_of(const Page *page)
-{
-    return page->state;
+    EventsState *state = pointer;
+    ARRAY_FREE(state->rows);
+    ARRAY_FREE(state->chosen);
+    ARRAY_FREE(state->groups);
 }
 
 static void children(const Page *page, RowId parent, RowIds *out)
@@ -39,158 +24,42 @@ static void children(const Page *page, RowId parent, RowIds *out)
         ARRAY_PUSH(*out, state->rows.items[i]);
 }
 
-static const Event *event_of(const Page *page, RowId row)
-{
-    return &state_of(page)->events->items[row];
-}
-
 static const EventKind *kind_of(const Page *page, RowId row)
 {
-    return &state_of(page)
-                ->trace->event_kinds
-                .items[state_of(page)->events ? event_of(page, row)->kind : row];
-}
-
-static const char *short_name(const Trace *trace, const EventKind *kind, Text *scratch)
-{
-    if (kind->name)
-        return trace_text(trace, kind->name);
-    text_printf(scratch, "Event(%u)", kind->id);
-    return text_str(scratch);
+    return &events_state(page)->trace->event_kinds.items[row];
 }
 
 static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
-    return cell_text(short_name(state_of(page)->trace, kind_of(page, row), scratch));
+    return cell_text(events_kind_name(events_state(page)->trace, kind_of(page, row), scratch));
 }
 
 static Cell get_provider(const Page *page, RowId row, Text *scratch)
 {
-    Cell cell = cell_text(trace_text(state_of(page)->trace, kind_of(page, row)->provider));
-    const char *dash = cell.text ? strrchr(cell.text, '-') : NULL;
-    cell.brief = dash ? dash + 1 : NULL;
-    return cell;
+    return events_provider_cell(events_state(page)->trace, kind_of(page, row));
 }
 
 static Cell get_count(const Page *page, RowId row, Text *scratch)
 {
-    return cell_count(state_of(page)->counts[row]);
+    return cell_count(events_state(page)->counts[row]);
 }
 
 static Cell get_share(const Page *page, RowId row, Text *scratch)
 {
-    return cell_share((double)state_of(page)->counts[row], (double)state_of(page)->total);
+    return cell_share((double)events_state(page)->counts[row], (double)events_state(page)->total);
 }
 
 static const char *kind_identity(const Page *page, RowId row, Text *scratch)
 {
-    return state_of(page)->labels[row];
+    return events_state(page)->labels[row];
 }
 
 static bool open_kind(const Page *page, RowId row, Jump *jump)
 {
     query_unset(&jump->query, &OPTION_FILTER);
     options_forget_order(&jump->query);
-    query_set(&jump->query, &event_option, state_of(page)->labels[row]);
+    query_set(&jump->query, &OPTION_EVENT, events_state(page)->labels[row]);
     return true;
-}
-
-static Cell get_time(const Page *page, RowId row, Text *scratch)
-{
-    return cell_time(event_of(page, row)->time);
-}
-
-/* Sorting asks for every row's time, so only this column pays for the text. */
-static Cell get_shown_time(const Page *page, RowId row, Text *scratch)
-{
-    Cell cell = get_time(page, row, scratch);
-    return cell_shown_as(cell, scratch, "%.3f", cell.number);
-}
-
-static Cell get_thread(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_NUMBER,
-                   (double)state_of(page)->trace->threads.items[event_of(page, row)->thread].tid);
-}
-
-static Cell get_pid(const Page *page, RowId row, Text *scratch)
-{
-    const Trace *trace = state_of(page)->trace;
-    uint32_t process = trace->threads.items[event_of(page, row)->thread].process;
-    return cell_of(CELL_NUMBER, (double)trace->processes.items[process].pid);
-}
-
-static void add_fields(const Page *page, RowId row, Text *out)
-{
-    EventReader *reader = state_of(page)->trace->event_reader;
-    Arena arena = {0};
-    EventFields fields = {0};
-    reader->fields(reader, event_of(page, row), &arena, &fields);
-    /* Addresses and ids come first in most payloads, and tell a reader least. */
-    for (int opaque = 0; opaque < 2; opaque++) {
-        for (size_t i = 0; i < fields.count; i++) {
-            const EventField *field = &fields.items[i];
-            if ((slice_starts(slice_of(field->value), "0x") ||
-                 slice_ends(slice_of(field->name), "ID")) != opaque)
-                continue;
-            text_separate(out, " ");
-            text_add(out, field->name);
-            text_add_char(out, '=');
-            text_add(out, field->value);
-        }
-    }
-    ARRAY_FREE(fields);
-    arena_free(&arena);
-}
-
-static Cell get_fields(const Page *page, RowId row, Text *scratch)
-{
-    add_fields(page, row, scratch);
-    return cell_text(text_str(scratch));
-}
-
-static const char *event_identity(const Page *page, RowId row, Text *scratch)
-{
-    text_add(scratch, state_of(page)->labels[event_of(page, row)->kind]);
-    add_fields(page, row, scratch);
-    return text_str(scratch);
-}
-
-static void describe_stack(const Trace *trace, const Event *event, Lines *out)
-{
-    EventFrames frames = {0};
-    trace->event_reader->stack(trace->event_reader, event, &frames);
-    lines_add(out, TONE_STRONG, frames.count ? "Stack, innermost first" : "No stack");
-    for (size_t i = 0; i < frames.count; i++) {
-        const EventFrame *frame = &frames.items[i];
-        const Method *method =
-            frame->version == NO_ID ? NULL : trace_method_of(trace, frame->version);
-        const char *name =
-            method && method->kind != METHOD_UNRESOLVED ? trace_text(trace, method->name) : NULL;
-        if (!name && frame->image != NO_ID)
-            name = native_name_at(trace, frame->image, frame->address - (i > 0));
-        if (name)
-            lines_add(out, TONE_PLAIN, "  %s", name);
-        else
-            lines_add(out, TONE_DOUBT, "  0x%llx %s", (unsigned long long)frame->address,
-                      method ? trace_text(trace, method->name) : "[unresolved]");
-    }
-    ARRAY_FREE(frames);
-}
-
-static void event_detail(const Page *page, RowId row, Lines *out)
-{
-    const Trace *trace = state_of(page)->trace;
-    const Event *event = event_of(page, row);
-    lines_add(out, TONE_STRONG, "%s at %.3f ms on thread %llu", state_of(page)->labels[event->kind],
-              (double)event->time / NS_PER_MS,
-              (unsigned long long)trace->threads.items[event->thread].tid);
-    EventFields fields = {0};
-    trace->event_reader->fields(trace->event_reader, event, &out->arena, &fields);
-    for (size_t i = 0; i < fields.count; i++)
-        lines_add(out, TONE_PLAIN, "%-20s %s", fields.items[i].name, fields.items[i].value);
-    ARRAY_FREE(fields);
-    describe_stack(trace, event, out);
 }
 
 /* A whole name or id wins over a part of a name. */
@@ -222,31 +91,99 @@ static bool in_scope(const Scope *scope, const Event *event)
 
 FIELDS_OF(kind_of)
 
-static void list_events(Page *page, EventsState *state, const Scope *scope, size_t kinds)
+static bool any_has(const EventsState *state, const Scope *scope, const char *name)
 {
-    static const RowSource rows = {children, event_identity, .detail = event_detail};
-    const Column columns[] = {
-        {"time_ms", "Time, ms", get_time, .audience = FOR_SCRIPTS, .rising = true},
-        {"time", "Time, ms", get_shown_time, .width = 10, .audience = FOR_PEOPLE, .rising = true},
-        {"pid", "Process", get_pid, .width = 7, .drop_rank = 1,
-         .audience = state->trace->of_whole_machine ? FOR_ALL : FOR_SCRIPTS},
-        {"thread", "Thread", get_thread, .width = 7, .drop_rank = 1},
-        {"provider", "Provider", get_provider, .audience = FOR_SCRIPTS, .left = true},
-        {"id", "Id", FIELD(CELL_NUMBER, kind_of, id), .audience = FOR_SCRIPTS},
-        {"name", "Event", get_name, .width = 24, .audience = kinds > 1 ? FOR_ALL : FOR_SCRIPTS,
-         .left = true},
-        {"fields", "Fields", get_fields, .left = true},
-    };
-    page->rows = &rows;
+    bool found = false;
+    for (size_t i = 0; !found && i < state->events->count; i++) {
+        Arena arena = {0};
+        found = in_scope(scope, &state->events->items[i]) &&
+                events_value_of(state, &state->events->items[i], name, &arena, &(EventField){0});
+        arena_free(&arena);
+    }
+    return found;
+}
+
+/* A name that no event has is a mistake, and would otherwise give an empty answer. */
+static bool check_field(const Page *page, const Scope *scope, const Option *option,
+                        const char *name, Error *error)
+{
+    const EventsState *state = page->state;
+    if (!state->events->count || strcmp(name, "activity") == 0 || any_has(state, scope, name))
+        return true;
+    Arena arena = {0};
+    EventFields fields = {0};
+    Text names = {0};
+    state->trace->event_reader->fields(state->trace->event_reader, state->events->items, &arena,
+                                       &fields);
+    for (size_t i = 0; i < fields.count; i++)
+        text_printf(&names, "%s, ", fields.items[i].name);
+    error_set(
+        error,
+        "--%s: none of these events has a field '%.200s'; the first has %.600sthread and activity",
+        option->name, name, text_str(&names));
+    text_free(&names);
+    ARRAY_FREE(fields);
+    arena_free(&arena);
+    return false;
+}
+
+static void choose_field(EventsState *state, const char *name)
+{
+    for (size_t i = 0; i < state->chosen.count; i++)
+        if (strcmp(state->chosen.items[i], name) == 0)
+            return;
+    ARRAY_PUSH(state->chosen, name);
+}
+
+static bool choose_fields(Page *page, EventsState *state, const Scope *scope, Error *error)
+{
+    const Query *query = &page->query;
+    const char *group = query_text(query, &OPTION_EVENT_GROUP);
+    const char *name = NULL;
+    for (size_t n = 0; (name = query_nth(query, &OPTION_EVENT_WHERE, n)); n++) {
+        if (!strchr(name, '='))
+            return error_set(error, "--where takes FIELD=VALUE, as in Reason=Induced; not '%.200s'",
+                             name);
+        if (!check_field(page, scope, &OPTION_EVENT_WHERE,
+                         arena_copy(&page->arena, name, strcspn(name, "=")), error))
+            return false;
+    }
+    for (size_t n = 0; (name = query_nth(query, &OPTION_EVENT_FIELD, n)); n++) {
+        if (!check_field(page, scope, &OPTION_EVENT_FIELD, name, error))
+            return false;
+        choose_field(state, name);
+    }
+    name = query_text(query, &OPTION_SORT);
+    if (name && !(group ? events_is_group_column : events_is_column)(name) &&
+        !slice_starts(slice_of(name), "field.")) {
+        if (check_field(page, scope, &OPTION_SORT, name, error))
+            choose_field(state, name);
+        else if (!query->on_screen)
+            return false;
+    }
+    return !group || check_field(page, scope, &OPTION_EVENT_GROUP, group, error);
+}
+
+static bool list_events(Page *page, EventsState *state, const Scope *scope, size_t kinds,
+                        Error *error)
+{
+    if (!choose_fields(page, state, scope, error))
+        return false;
     for (size_t i = 0; i < state->events->count; i++)
-        if (in_scope(scope, &state->events->items[i]) && page_keeps_row(page, i))
+        if (in_scope(scope, &state->events->items[i]) && events_keeps(page, i))
             ARRAY_PUSH(state->rows, i);
-    page_add_columns(page, columns, COUNT_OF(columns));
-    page->sort_key = "time_ms";
     page_add_fact(page, "events", cell_count(state->rows.count));
     lines_add_fact(&page->headline, "Events", "%s of the trace's %s",
                    show_count((double)state->rows.count).text,
                    show_count((double)state->trace->event_count).text);
+    const char *condition = NULL;
+    for (size_t n = 0; (condition = query_nth(&page->query, &OPTION_EVENT_WHERE, n)); n++)
+        lines_extend(&page->headline, TONE_PLAIN, "%s %s", n ? " and" : ", where", condition);
+    if (query_has(&page->query, &OPTION_EVENT_GROUP))
+        events_show_groups(page);
+    else
+        events_show_singly(page, kinds);
+    return true;
 }
 
 static void list_kinds(Page *page, EventsState *state)
@@ -277,7 +214,10 @@ static void list_kinds(Page *page, EventsState *state)
 static bool fill(Page *page, EventsState *state, const Scope *scope, Error *error)
 {
     const Trace *trace = state->trace;
-    const char *pattern = query_text(&page->query, &event_option);
+    const char *pattern = query_text(&page->query, &OPTION_EVENT);
+    static const Option *const of_fields[] = {&OPTION_EVENT_FIELD, &OPTION_EVENT_GROUP,
+                                              &OPTION_EVENT_WHERE, NULL};
+    pattern = !pattern && query_has_any(&page->query, of_fields) ? "*" : pattern;
     if (!pattern && !query_has_any(&page->query, scope_options)) {
         for (size_t i = 0; i < trace->event_kinds.count; i++)
             state->counts[i] = trace->event_kinds.items[i].count;
@@ -291,8 +231,7 @@ static bool fill(Page *page, EventsState *state, const Scope *scope, Error *erro
         return false;
     if (pattern) {
         state->events = events;
-        list_events(page, state, scope, kinds);
-        return true;
+        return list_events(page, state, scope, kinds, error);
     }
     for (size_t i = 0; i < events->count; i++)
         state->counts[events->items[i].kind] += in_scope(scope, &events->items[i]);
@@ -328,7 +267,7 @@ static bool build(Page *page, Error *error)
         const EventKind *kind = &trace->event_kinds.items[i];
         text_clear(&scratch);
         state->labels[i] = arena_printf(&page->arena, "%s/%s", trace_text(trace, kind->provider),
-                                        short_name(trace, kind, &scratch));
+                                        events_kind_name(trace, kind, &scratch));
     }
     text_free(&scratch);
     page->empty = "No such events.";
@@ -340,16 +279,20 @@ static bool build(Page *page, Error *error)
 static bool list_all(const Page *page, RowId row, Jump *jump, Text *message)
 {
     options_forget_order(&jump->query);
-    query_set(&jump->query, &event_option, "*");
+    query_set(&jump->query, &OPTION_EVENT, "*");
     return true;
 }
 
-static const Option *const options[] = {&event_option, &OPTION_FILTER, SCOPE_OPTIONS,
-                                        &OPTION_SUBJECT, NULL};
+static const Option *const options[] = {
+    &OPTION_EVENT,  &OPTION_EVENT_FIELD, &OPTION_EVENT_GROUP, &OPTION_EVENT_WHERE,
+    &OPTION_FILTER, SCOPE_OPTIONS,       &OPTION_SUBJECT,     NULL};
 
 static const ViewKey keys[] = {
     {'a', KEY_ACTS, .hint = "all", .help = "list the events of every kind together",
      .act = list_all, .drills = true},
+    {'c', KEY_PROMPTS, &OPTION_EVENT_FIELD, .hint = "column",
+     .help = "give a field a column, to sort by"},
+    {'b', KEY_PROMPTS, &OPTION_EVENT_GROUP, .hint = "group", .help = "group the events by a field"},
     {0},
 };
 

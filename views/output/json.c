@@ -1,3 +1,6 @@
+#include <math.h>
+
+#include "model/core/number.h"
 #include "model/core/unicode.h"
 #include "views/output/output.h"
 #include "views/page/view.h"
@@ -79,6 +82,49 @@ static void add_detail(const Page *page, RowId row, Text *scratch, Text *out)
     lines_free(&detail);
 }
 
+static void add_value(Text *out, const EventField *field)
+{
+    bool is_list = field->kind == EVENT_VALUE_LIST;
+    if (is_list || field->kind == EVENT_VALUE_OBJECT) {
+        text_add(out, is_list ? "[" : "{");
+        for (size_t i = 0; i < field->part_count; i++) {
+            if (is_list)
+                text_add(out, i ? ", " : "");
+            else
+                add_key(out, field->parts[i].name);
+            add_value(out, &field->parts[i]);
+        }
+        text_add(out, is_list ? "]" : "}");
+    } else if (field->kind == EVENT_VALUE_TEXT) {
+        json_add_string(out, slice_of(field->value));
+    } else if (!isfinite(field->number)) {
+        text_add(out, "null");
+    } else {
+        /* The text keeps every digit of a 64-bit integer. */
+        text_add(out, slice_starts(slice_of(field->value), "0x") ? show_exact(field->number).text
+                                                                 : field->value);
+    }
+}
+
+static void add_values(const Page *page, RowId row, Text *out)
+{
+    Arena arena = {0};
+    EventFields fields = {0};
+    page->rows->values(page, row, &arena, &fields);
+    add_key(out, "values");
+    add_value(out, &(EventField){.kind = EVENT_VALUE_OBJECT,
+                                 .parts = fields.items,
+                                 .part_count = fields.count});
+    add_key(out, "enums");
+    text_add(out, "{");
+    for (size_t i = 0; i < fields.count; i++)
+        if (fields.items[i].meaning)
+            add_member(out, fields.items[i].name, cell_text(fields.items[i].meaning));
+    text_add(out, "}");
+    ARRAY_FREE(fields);
+    arena_free(&arena);
+}
+
 static void add_row(const Outline *outline, size_t index, Text *out)
 {
     const Page *page = outline->page;
@@ -90,6 +136,8 @@ static void add_row(const Outline *outline, size_t index, Text *out)
         if (page->columns.items[i].audience != FOR_PEOPLE)
             add_member(out, page->columns.items[i].key,
                        page_cell(page, &page->columns.items[i], row->id, &scratch));
+    if (page->rows->values)
+        add_values(page, row->id, out);
     add_detail(page, row->id, &scratch, out);
     text_free(&scratch);
 }

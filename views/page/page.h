@@ -54,6 +54,8 @@ typedef struct {
     void (*detail)(const Page *page, RowId row, Lines *out); /* the first line is its title */
     bool (*open)(const Page *page, RowId row, Jump *jump);   /* false shows the detail instead */
     bool (*is_minor)(const Page *page, RowId row);           /* text and Markdown leave it folded */
+    /* Typed values, which only JSON can hold. */
+    void (*values)(const Page *page, RowId row, Arena *arena, EventFields *out);
 } RowSource;
 
 typedef struct {
@@ -67,7 +69,9 @@ typedef struct {
     int64_t duration;
     size_t step_count;
     double *weights;
-    bool *chosen; /* within the scope */
+    bool *chosen;       /* within the scope */
+    const char *label;  /* for the weights; may be NULL */
+    double *heap_sizes; /* drawn above them; may be NULL */
 } Timeline;
 
 typedef struct {

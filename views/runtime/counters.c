@@ -314,14 +314,13 @@ static const Option *const options[] = {
     &OPTION_FROM,   &OPTION_TO,     &OPTION_SUBJECT, NULL};
 
 static const ViewKey keys[] = {
-    {'m', KEY_ACTS, .hint = "heap", .help = "switch to the heap dump", .act = runtime_switch,
-     .needs_no_input = true},
+    RUNTIME_LIST_KEY,
     {'p', KEY_CYCLES, &points_option, .help = "list every point, or a row a series"},
     {0},
 };
 
 const View counters_view = {
-    .command = COUNTERS_COMMAND,
+    .command = "counters",
     .title = "Runtime",
     .brief_title = "Run",
     .digit = '8',

@@ -247,8 +247,7 @@ static const Option *const options[] = {
     &OPTION_PROCESS, &OPTION_SUBJECT, &OPTION_BASELINE,  NULL};
 
 static const ViewKey keys[] = {
-    {'m', KEY_ACTS, .hint = "counters", .help = "switch to the counters", .act = runtime_switch,
-     .needs_no_input = true},
+    RUNTIME_LIST_KEY,
     {'r', KEY_CYCLES, &roots_option, .hint = "roots", .help = "list the roots, or the types"},
     {'b', KEY_ACTS, .hint = "base", .help = "compare with the trace's dump before, or stop",
      .act = compare_with_earlier},
@@ -257,7 +256,7 @@ static const ViewKey keys[] = {
 };
 
 const View heap_view = {
-    .command = HEAP_COMMAND,
+    .command = "heap",
     .title = "Runtime",
     .brief_title = "Run",
     .digit = '8',

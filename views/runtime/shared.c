@@ -1,5 +1,6 @@
 #include "views/runtime/shared.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "model/core/number.h"
@@ -16,6 +17,34 @@ bool runtime_has_heap_dump(const Input *input)
     return input->trace && input->trace->heap_dumps.count;
 }
 
+bool runtime_has_collections(const Input *input)
+{
+    return input->trace && input->trace->gc.pauses.count;
+}
+
+/* In the order of views/subjects.h. */
+static const struct {
+    const char *command, *title;
+    InputTest has_rows;
+} lists[] = {
+    {"counters", "Counters", runtime_has_counters},
+    {"heap", "Heap dump", runtime_has_heap_dump},
+    {"gc", "GC", runtime_has_collections},
+};
+
+static void name_lists(Page *page)
+{
+    lines_add_fact(&page->headline, "List (m)", "%s", "");
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        if (strcmp(lists[i].command, page->view->command) == 0)
+            lines_extend(&page->headline, TONE_STRONG, "[%s] ", lists[i].title);
+        else
+            lines_extend(&page->headline,
+                         inputs_any(page->workspace, lists[i].has_rows) ? TONE_PLAIN : TONE_QUIET,
+                         " %s  ", lists[i].title);
+    }
+}
+
 static bool concerns_code(const Note *note)
 {
     static const char *const ids[] = {"trace.no-rundown", "trace.unresolved", "trace.cut-stacks",
@@ -26,12 +55,26 @@ static bool concerns_code(const Note *note)
     return false;
 }
 
-bool runtime_choose_sides(Page *page, const char *lacking, Sides *sides, Error *error)
+bool runtime_choose_among(Page *page, InputTest suits, const char *lacking, Sides *sides,
+                          Error *error)
 {
-    if (!page_choose_sides(page, page->view->suits, lacking, sides, error))
+    if (page->query.on_screen)
+        name_lists(page);
+    if (!page_choose_sides(page, suits, lacking, sides, error))
         return false;
     page_drop_warnings(page, concerns_code);
     return true;
+}
+
+bool runtime_choose_sides(Page *page, const char *lacking, Sides *sides, Error *error)
+{
+    return runtime_choose_among(page, page->view->suits, lacking, sides, error);
+}
+
+const char *runtime_explain_absence(Page *page, const Trace *trace, Topic topic)
+{
+    const char *why = topic_explain_absence(trace, topic, &page->arena);
+    return arena_printf(&page->arena, "%c%s.", toupper((unsigned char)*why), why + 1);
 }
 
 const bool *runtime_chosen_processes(Page *page, const Input *input, bool as_base)
@@ -55,9 +98,10 @@ const bool *runtime_chosen_processes(Page *page, const Input *input, bool as_bas
     return chosen;
 }
 
-bool runtime_switch(const Page *page, RowId row, Jump *jump, Text *message)
+bool runtime_next_list(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    jump->query.command =
-        strcmp(page->view->command, HEAP_COMMAND) == 0 ? COUNTERS_COMMAND : HEAP_COMMAND;
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        if (strcmp(lists[i].command, page->view->command) == 0)
+            jump->query.command = lists[(i + 1) % COUNT_OF(lists)].command;
     return true;
 }

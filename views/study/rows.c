@@ -125,7 +125,8 @@ FIELDS_OF(gate_of)
 
 void study_list_entries(Page *page)
 {
-    static const RowSource rows = {children, identity, has_children, detail, open_pane, is_minor};
+    static const RowSource rows = {children, identity,  has_children,
+                                   detail,   open_pane, .is_minor = is_minor};
     static const Column columns[] = {
         {"name", TEXT_FIELD(entry_of, name)},
         {"kind", .get = get_kind, .left = true},
