@@ -148,6 +148,12 @@ bool coverage_can_show_r2r(const Coverage *coverage)
     return coverage->evidence.rundown_events > 0;
 }
 
+bool coverage_shows_all_r2r(const Coverage *coverage)
+{
+    return coverage->evidence.rundown_complete && !quality_has_gaps(coverage->quality) &&
+           coverage_can_show_r2r(coverage);
+}
+
 void coverage_free(Coverage *coverage)
 {
     free(coverage->versions);

@@ -54,6 +54,8 @@ void coverage_free(Coverage *coverage);
 void coverage_add_to_totals(const Coverage *coverage, MethodId method, CoverageTotals *totals);
 /* Without this, no R2R method means that we do not know, not that there was none. */
 bool coverage_can_show_r2r(const Coverage *coverage);
+/* With this, a method that shows no R2R code had none. */
+bool coverage_shows_all_r2r(const Coverage *coverage);
 CodeKind coverage_kind(const Coverage *coverage, VersionId version);
 /* Replaces `out` with all the method's versions, oldest first. */
 void coverage_history(const Coverage *coverage, MethodId method, IdList *out);

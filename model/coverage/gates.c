@@ -19,6 +19,7 @@ typedef struct {
     bool needs_platform;
     bool forbids_interpreted; /* so a method without run-time code holds on any platform */
     bool seeks_r2r;
+    const ModuleImages *images; /* if set, a failure says why the method had no R2R code */
 } Gate;
 
 typedef struct {
@@ -112,6 +113,19 @@ static void say_broken(const Coverage *coverage, const Gate *gate, const Survey 
     text_add(reason, ")");
 }
 
+static void say_why(const ModuleImages *images, const Survey *found, Text *reason)
+{
+    const Trace *trace = images->coverage->trace;
+    MethodId example = found->hottest[found->count[BROKEN] ? BROKEN : SEEMS_BROKEN];
+    Reason why = reason_of_method(images, example);
+    if (why.kind) {
+        text_add(reason, ": ");
+        reason_add_both(&why, reason);
+    } else if (traced_method_had_r2r(trace, &trace->methods.items[example])) {
+        text_add(reason, ": it had R2R code, but not during this range");
+    }
+}
+
 static void say_confirmation(const Coverage *coverage, const Survey *found, Text *reason)
 {
     if (found->ran_r2r)
@@ -176,6 +190,8 @@ static Verdict run_gate(const Coverage *coverage, const Gate *gate, const char *
     Text reason = {0};
     text_printf(&reason, "%s: ", pattern);
     Status status = decide(coverage, gate, &found, &reason);
+    if (status == STATUS_FAIL && gate->images)
+        say_why(gate->images, &found, &reason);
     const Platform *platform = &coverage->platform;
     bool is_marked =
         gate->forbids_interpreted && status == STATUS_FAIL && platform->code == RUN_TIME_JITTED;
@@ -225,11 +241,11 @@ static MethodOutcome judge_not_interpreted(const Coverage *coverage, MethodId me
     return worst;
 }
 
-Verdict coverage_gate_require_r2r(const Coverage *coverage, const char *pattern, Arena *arena)
+Verdict coverage_gate_require_r2r(const ModuleImages *images, const char *pattern, Arena *arena)
 {
-    static const Gate gate = {"coverage.require-r2r", judge_r2r, "bound to R2R code",
-                              "not bound to R2R code", .seeks_r2r = true};
-    return run_gate(coverage, &gate, pattern, arena);
+    Gate gate = {"coverage.require-r2r",  judge_r2r,         "bound to R2R code",
+                 "not bound to R2R code", .seeks_r2r = true, .images = images};
+    return run_gate(images->coverage, &gate, pattern, arena);
 }
 
 Verdict coverage_gate_require_upgrade(const Coverage *coverage, const char *pattern, Arena *arena)

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "model/core/verdict.h"
-#include "model/coverage/coverage.h"
+#include "model/coverage/reasons.h"
 
 /* Reasons go into the arena. */
-Verdict coverage_gate_require_r2r(const Coverage *coverage, const char *pattern, Arena *arena);
+Verdict coverage_gate_require_r2r(const ModuleImages *images, const char *pattern, Arena *arena);
 Verdict coverage_gate_require_upgrade(const Coverage *coverage, const char *pattern, Arena *arena);
 Verdict coverage_gate_forbid_interpreted(const Coverage *coverage, const char *pattern,
                                          Arena *arena);

@@ -96,18 +96,12 @@ const char *effect_why_profile_is_ignored(const HarnessResults *results, const H
     return NULL;
 }
 
-static bool is_whole(const Coverage *coverage)
-{
-    return coverage->evidence.rundown_complete && !quality_has_gaps(coverage->quality) &&
-           coverage_can_show_r2r(coverage);
-}
-
 static void expect(EffectCheck *check, size_t count, bool wanted, const char *what)
 {
     const char *seen = count ? arena_printf(check->arena, "%s %s",
                                             show_counted((double)count, "method").text, what)
                              : arena_printf(check->arena, "no method %s", what);
-    if (!count && !is_whole(check->coverage)) {
+    if (!count && !coverage_shows_all_r2r(check->coverage)) {
         if (!check->broken.reason)
             check->broken = (Effect){
                 EFFECT_UNCONFIRMED,

@@ -276,7 +276,9 @@ static Status judge_throughput(const HarnessResults *results, const ModeFigures 
 static Verdict gate_hot_path(const HarnessPlan *plan, const Coverage *coverage, const char *pattern,
                              Arena *arena)
 {
-    Verdict verdict = coverage_gate_require_r2r(coverage, pattern, arena);
+    ModuleImages images = module_images_of(coverage);
+    Verdict verdict = coverage_gate_require_r2r(&images, pattern, arena);
+    module_images_free(&images);
     KindSet others = JITTED_KINDS | KIND_BIT(CODE_INTERPRETED);
     const Trace *trace = coverage->trace;
     for (MethodId id = 0; verdict.status == STATUS_PASS && id < trace->methods.count; id++) {

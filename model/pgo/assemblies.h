@@ -34,6 +34,8 @@ typedef enum {
     LOOKUP_NO_BODY,
 } Lookup;
 
+struct AssemblyCode;
+
 typedef struct AssemblySet AssemblySet;
 struct AssemblySet {
     /* Appends every method that the profile may mean: some forms cannot tell all apart. `home` gets
@@ -41,6 +43,8 @@ struct AssemblySet {
     Lookup (*find)(AssemblySet *self, const ProfileMethod *method, MethodIls *out, NameId *home);
     /* The PDB beside or within the assembly that has this IL. Never NULL. */
     ManagedSymbols *(*symbols)(const MethodIl *il);
+    /* What the assembly of that name holds. `code` is set with LOOKUP_FOUND. */
+    Lookup (*find_code)(AssemblySet *self, NameId name, const struct AssemblyCode **code);
 };
 
 typedef struct AssemblyStore AssemblyStore;

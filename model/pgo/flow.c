@@ -3,95 +3,18 @@
 #include <string.h>
 
 #include "model/core/map.h"
+#include "model/pgo/il.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum { STARTS_INSTRUCTION = 1, STARTS_BLOCK = 2, IS_SITE = 4 };
 
-enum {
-    OP_JMP = 0x27,
-    OP_RET = 0x2A,
-    OP_BR_S = 0x2B,
-    OP_BR = 0x38,
-    OP_SWITCH = 0x45,
-    OP_THROW = 0x7A,
-    OP_ENDFINALLY = 0xDC,
-    OP_LEAVE = 0xDD,
-    OP_LEAVE_S = 0xDE,
-    OP_PREFIX = 0xFE,
-    OP_ENDFILTER = 0xFE11,
-    OP_RETHROW = 0xFE1A,
-};
-
-typedef enum { OPERAND_NONE, OPERAND_NUMBER, OPERAND_TOKEN, OPERAND_SITE, OPERAND_TARGET } Operand;
-
-static const struct {
-    uint16_t first, last;
-    uint8_t bytes, operand;
-} operands[] = {
-    {0x0E, 0x13, 1, OPERAND_NUMBER},     {0x1F, 0x1F, 1, OPERAND_NUMBER},
-    {0x20, 0x20, 4, OPERAND_NUMBER},     {0x21, 0x21, 8, OPERAND_NUMBER},
-    {0x22, 0x22, 4, OPERAND_NUMBER},     {0x23, 0x23, 8, OPERAND_NUMBER},
-    {0x27, 0x27, 4, OPERAND_TOKEN},      {0x28, 0x29, 4, OPERAND_SITE},
-    {0x2B, 0x37, 1, OPERAND_TARGET},     {0x38, 0x44, 4, OPERAND_TARGET},
-    {0x45, 0x45, 4, OPERAND_NUMBER},     {0x6F, 0x6F, 4, OPERAND_SITE},
-    {0x70, 0x72, 4, OPERAND_TOKEN},      {0x73, 0x75, 4, OPERAND_SITE},
-    {0x79, 0x79, 4, OPERAND_SITE},       {0x7B, 0x81, 4, OPERAND_TOKEN},
-    {0x8C, 0x8D, 4, OPERAND_TOKEN},      {0x8F, 0x8F, 4, OPERAND_TOKEN},
-    {0xA3, 0xA4, 4, OPERAND_TOKEN},      {0xA5, 0xA5, 4, OPERAND_SITE},
-    {0xC2, 0xC2, 4, OPERAND_TOKEN},      {0xC6, 0xC6, 4, OPERAND_TOKEN},
-    {0xD0, 0xD0, 4, OPERAND_TOKEN},      {0xDD, 0xDD, 4, OPERAND_TARGET},
-    {0xDE, 0xDE, 1, OPERAND_TARGET},     {0xFE06, 0xFE07, 4, OPERAND_TOKEN},
-    {0xFE09, 0xFE0E, 2, OPERAND_NUMBER}, {0xFE12, 0xFE12, 1, OPERAND_SITE},
-    {0xFE14, 0xFE14, 0, OPERAND_SITE},   {0xFE15, 0xFE15, 4, OPERAND_TOKEN},
-    {0xFE16, 0xFE16, 4, OPERAND_SITE},   {0xFE19, 0xFE19, 1, OPERAND_NUMBER},
-    {0xFE1C, 0xFE1C, 4, OPERAND_TOKEN},
-};
-
-typedef struct {
-    unsigned op, bytes;
-    Operand operand;
-    const uint8_t *data; /* of the operand */
-    uint32_t target_count;
-    uint64_t next;
-} IlInstruction;
-
-static uint32_t little_endian(const uint8_t *data, unsigned bytes)
-{
-    uint32_t value = 0;
-    while (bytes-- > 0)
-        value = value << 8 | data[bytes];
-    return value;
-}
-
-/* It runs past the end when `next` exceeds the size. */
-static IlInstruction decode(const MethodIl *il, uint32_t at)
-{
-    IlInstruction code = {.op = il->code[at++]};
-    if (code.op == OP_PREFIX && at < il->size)
-        code.op = code.op << 8 | il->code[at++];
-    for (size_t i = 0; i < COUNT_OF(operands) && operands[i].first <= code.op; i++) {
-        if (code.op <= operands[i].last) {
-            code.bytes = operands[i].bytes;
-            code.operand = operands[i].operand;
-        }
-    }
-    code.data = il->code + at;
-    code.next = (uint64_t)at + code.bytes;
-    code.target_count = code.operand == OPERAND_TARGET;
-    if (code.op == OP_SWITCH && code.next <= il->size) {
-        code.target_count = little_endian(code.data, 4);
-        code.next += 4 * (uint64_t)code.target_count;
-    }
-    return code;
-}
-
 static uint64_t target_of(const IlInstruction *code, uint32_t n)
 {
     const uint8_t *data = code->data + (code->op == OP_SWITCH ? 4 + 4 * (size_t)n : 0);
     return code->next +
-           (uint64_t)(code->bytes == 1 ? (int8_t)data[0] : (int32_t)little_endian(data, 4));
+           (uint64_t)(code->bytes == 1 ? (int8_t)data[0] : (int32_t)il_number(data, 4));
 }
 
 static bool leaves_for_good(unsigned op)
@@ -114,11 +37,11 @@ static void hash_instruction(XXH32_state_t *hash, const IlInstruction *code)
     if (code->op == OP_SWITCH) {
         hash_word(hash, opcode);
         for (size_t i = 0; i <= code->target_count; i++)
-            hash_word(hash, little_endian(code->data + 4 * i, 4));
+            hash_word(hash, il_number(code->data + 4 * i, 4));
     } else if (code->bytes != 4 || code->operand == OPERAND_NUMBER ||
                code->operand == OPERAND_TARGET) {
         for (unsigned at = 0; at < code->bytes; at += 4)
-            hash_word(hash, little_endian(code->data + at, MIN(code->bytes, 4U)));
+            hash_word(hash, il_number(code->data + at, MIN(code->bytes, 4U)));
     }
 }
 
@@ -155,7 +78,7 @@ static bool mark_code(FlowGraph *graph, const MethodIl *il, bool *returns)
     read_clauses(graph, il, &hash);
     bool ok = mark_block(graph, 0);
     for (uint32_t at = 0; at < il->size;) {
-        IlInstruction code = decode(il, at);
+        IlInstruction code = il_decode(il, at);
         if (code.next > il->size)
             return false;
         graph->marks.items[at] |= STARTS_INSTRUCTION | (code.operand == OPERAND_SITE ? IS_SITE : 0);
@@ -201,7 +124,7 @@ static void link_block(FlowGraph *graph, const MethodIl *il, uint32_t index, boo
                        uint32_t *last_source)
 {
     FlowBlock *block = &graph->blocks.items[index];
-    IlInstruction code = decode(il, block->last);
+    IlInstruction code = il_decode(il, block->last);
     block->first_edge = (uint32_t)graph->edges.count;
     block->exits = leaves_for_good(code.op);
     if (code.op == OP_ENDFINALLY || code.op == OP_ENDFILTER)

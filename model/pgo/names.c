@@ -45,8 +45,7 @@ void profile_plain_signature(Text *out, Slice signature)
     }
 }
 
-/* Up to the next bracket or comma, which it drops. */
-static Slice take_name(Slice *text)
+Slice profile_take_type_name(Slice *text)
 {
     size_t end = 0;
     while (end < text->len && !strchr("[],", text->data[end]))
@@ -71,8 +70,8 @@ static bool is_inner_name_of(Slice inner, Slice full)
 static bool names_may_agree(Slice a, Slice b, bool first_needs_token)
 {
     for (bool needs_token = first_needs_token; a.len && b.len; needs_token = false) {
-        Slice left = take_name(&a);
-        Slice right = take_name(&b);
+        Slice left = profile_take_type_name(&a);
+        Slice right = profile_take_type_name(&b);
         if (!slice_equal(left, right) &&
             !((!needs_token || has_token(left)) && is_inner_name_of(left, right)) &&
             !((!needs_token || has_token(right)) && is_inner_name_of(right, left)))
@@ -96,7 +95,7 @@ void profile_type_without_outer(Text *out, Slice type)
     size_t name_start = out->len;
     for (size_t i = 0; i < type.len; i++) {
         if (type.data[i] == '#')
-            i += take_name(&(Slice){type.data + i, type.len - i}).len - 1;
+            i += profile_take_type_name(&(Slice){type.data + i, type.len - i}).len - 1;
         else if (type.data[i] == '+')
             text_truncate(out, name_start);
         else

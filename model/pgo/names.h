@@ -12,6 +12,8 @@ void profile_type_without_outer(Text *out, Slice type);
 bool profile_arguments_may_agree(Slice a, Slice b);
 /* The same for the values of two slots, which have a token where that may be so of their type. */
 bool profile_slots_may_agree(Slice a, Slice b);
+/* Up to the next bracket or comma, which it drops. */
+Slice profile_take_type_name(Slice *text);
 /* Without generic arguments. */
 Slice profile_type_definition(Slice type);
 /* A type, a list of types, or a method of a histogram, as C# spells it without namespaces. */

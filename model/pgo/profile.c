@@ -5,6 +5,7 @@
 #include "model/core/map.h"
 #include "model/core/sort.h"
 #include "model/method/name.h"
+#include "model/pgo/names.h"
 
 /* Percentages from which the JIT guards a call with a test for one target. */
 enum { INTERFACE_GUESS = 25, CLASS_GUESS = 30, INTERFACE_SITE = 0x40000000 };
@@ -29,16 +30,34 @@ void profile_free(Profile *profile)
     free(profile);
 }
 
+static NameParts spell(Text *out, const Names *names, const ProfileMethod *method)
+{
+    RawMethodName raw = {names_slice(names, method->type), names_slice(names, method->member),
+                         .parameters =
+                             method_name_parameters(names_slice(names, method->signature))};
+    return method_name_spell(out, &raw);
+}
+
 NameId profile_method_name(const Profile *profile, const ProfileMethod *method, NameParts *parts,
                            Text *scratch)
 {
-    Slice signature = names_slice(profile->names, method->signature);
-    RawMethodName raw = {names_slice(profile->names, method->type),
-                         names_slice(profile->names, method->member),
-                         .parameters = method_name_parameters(signature)};
     text_clear(scratch);
-    *parts = method_name_spell(scratch, &raw);
+    *parts = spell(scratch, profile->names, method);
     return names_intern(profile->names, text_slice(scratch));
+}
+
+void profile_spell_method(Text *out, const Names *names, const ProfileMethod *method)
+{
+    Text name = {0};
+    NameParts parts = spell(&name, names, method);
+    text_add_slice(out, slice_until(text_slice(&name), parts.parameters));
+    if (method->arguments) {
+        text_add_char(out, '<');
+        profile_spell_handle(out, names_slice(names, method->arguments));
+        text_add_char(out, '>');
+    }
+    text_add_slice(out, slice_from(text_slice(&name), parts.parameters));
+    text_free(&name);
 }
 
 void profile_add_method(Profile *profile, ProfileMethod method)

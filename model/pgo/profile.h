@@ -147,6 +147,8 @@ double profile_counter(const Profile *profile, const ProfileRecord *record);
 /* As C# spells it, and as a trace does. */
 NameId profile_method_name(const Profile *profile, const ProfileMethod *method, NameParts *parts,
                            Text *scratch);
+/* The same with its own generic arguments, if they are known. */
+void profile_spell_method(Text *out, const Names *names, const ProfileMethod *method);
 /* The sum of the method's edge counts, or without edges of its block counts. */
 double profile_method_count(const Profile *profile, const ProfileMethod *method);
 

@@ -69,6 +69,16 @@ def small_trace(**options):
     return harness.steady(trace).entry_point(1, 9, harness.HOT, 0x1000).listed(9, harness.HOT, 0x1000)
 
 
+def precompiled_trace():
+    """Every method of the R2R sample is jitted, so that each is looked up in its image."""
+    image = (SAMPLES / "r2r/published/Precompiled.dll").read_bytes()
+    trace = nettrace.Trace().started().module(1, "Precompiled", build=image.split(b"RSDS")[1][:16])
+    for row in range(1, 64):
+        name = "Precompiled.Box`1[System.Guid].Size()" if row % 4 == 0 else f"Precompiled.Reasons.M{row}()"
+        trace.load(row, row, name, row << 12, token=0x06000000 + row)
+    return trace.listed(99, "Precompiled.Reasons.Bound()", 0x900000).rundown_done().end()
+
+
 def state_trace():
     objects = {8: ("Cache", 24, [16]), 16: ("Item[]", 40, [24, 8]), 24: ("Item", 24, [])}
     trace = StateTrace().dump(objects, [(8, STACK, 0)], {"All": 16}, [(8, 24)])

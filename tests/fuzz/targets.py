@@ -60,6 +60,12 @@ def beside_a_trace(name, *more):
     return Target([*([files.pop(name)] if name in files else []), *more], name, ("arena.etl",), files)
 
 
+def beside_an_r2r_trace(name, *builds):
+    files = {f"app/{path.name}": path.read_bytes() for path in (SAMPLES / "r2r/composite").iterdir()}
+    return Target([(SAMPLES / "r2r" / build / name).read_bytes() for build in builds], f"app/{name}",
+                  ("trace", "--assemblies", "app"), files | {"trace": seeds.precompiled_trace()})
+
+
 def all_targets():
     files = by_format(seeds.files())
     targets = {name: Target(files.get(name, []), words=("input", "--base", "base"),
@@ -80,6 +86,8 @@ def all_targets():
         "assembly": Target([path.read_bytes() for path in sorted(SAMPLES.glob("pgo/*/*.dll"))], "next/Checkout.dll",
                            ("profile", "--assemblies", "next", "--old-assemblies", "old"),
                            {"profile": SALE.read_bytes(), "old/Checkout.dll": (PROFILED / "Checkout.dll").read_bytes()}),
+        "r2r-image": beside_an_r2r_trace("Precompiled.dll", "published", "composite"),
+        "r2r-composite": beside_an_r2r_trace("Precompiled.r2r.dll", "composite"),
         "trace-pdb": beside_a_trace("GameAssembly.pdb"),
         "trace-binary": beside_a_trace("GameAssembly.dll"),
         "method-map": beside_a_trace("il2cppOutput/MethodMap.tsv"),

@@ -2,6 +2,7 @@
 import json
 import os
 import platform
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -12,7 +13,7 @@ COVERAGE_KEYWORDS = "Microsoft-Windows-DotNETRuntime:0x3000028019:5"
 SAMPLER = "Microsoft-DotNETCore-SampleProfiler:0:5"
 
 
-def build(project: str) -> Path:
+def build(project: str, verb: str = "build") -> Path:
     """The program's .dll. `project` is its folder, from the root."""
     source = ROOT / project
     folder = BUILD / "dotnet" / source.name
@@ -21,7 +22,7 @@ def build(project: str) -> Path:
     if not program.exists() or program.stat().st_mtime < newest:
         shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(source, folder / "source")
-        done = subprocess.run(["dotnet", "build", folder / "source", "-c", "Release", "-o",
+        done = subprocess.run(["dotnet", verb, folder / "source", "-c", "Release", "-o",
                                program.parent, "--disable-build-servers", "-v", "quiet"],
                               capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
@@ -41,6 +42,19 @@ def build_native(project: str) -> Path:
                               capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
     return program
+
+
+def crossgen2(program: Path, *arguments: object) -> str:
+    """Runs the compiler that publishing the program restored, on the installed framework."""
+    assets = json.loads((program.parent.parent / "source/obj/project.assets.json").read_text())
+    runtimes = subprocess.run(["dotnet", "--list-runtimes"], capture_output=True, text=True).stdout
+    version, root = re.findall(r"NETCore.App (10\S+) \[(.*)\]", runtimes)[-1]
+    compiler = max(Path(assets["project"]["restore"]["packagesPath"]).glob(
+        "microsoft.netcore.app.crossgen2.*/10.*/tools/crossgen2"))
+    done = subprocess.run([compiler, "-O", "-r", f"{root}/{version}/*.dll", *map(str, arguments)],
+                          capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def build_for_net11(project: str) -> tuple[Path, Path]:

@@ -194,8 +194,8 @@ class Trace:
                           struct.pack("<QQII", module_id, 0, flags, 0) + utf16(f"/app/{name}.dll")
                           + utf16("") + bytes(2) + build)
 
-    def code(self, provider, event_id, time, method_id, name, start, flags, size=0x100, module=1, **more):
-        payload = struct.pack("<QQQIII", method_id, module, start, size, 0, flags)
+    def code(self, provider, event_id, time, method_id, name, start, flags, size=0x100, module=1, token=0, **more):
+        payload = struct.pack("<QQQIII", method_id, module, start, size, token, flags)
         return self.event(provider, event_id, time, payload + (method_names(name) if name else b"") + bytes(2), **more)
 
     def load(self, time, method_id, name, start, flags=TIER0, **more):

@@ -36,7 +36,7 @@ class Lists(Explorer):
             summary = batch["summary"]
             text = screen.wait_for(status, f"{summary['r2r_method_share']:.1%} of {summary['methods']:,} bound to R2R; {summary['jit_methods']:,} jitted")
             self.assertEqual(batch["status"].upper(), status)
-            self.assertIn(batch["verdicts"][0]["reason"], " ".join(text.split()))
+            self.assertIn(batch["verdicts"][0]["reason"].split("; ")[0], " ".join(text.split()))
             self.assertEqual(re.findall(r"^[▶ ]+([\d.]+%) ", text, re.M)[:3], [f"{row['self_share']:.1%}" for row in batch["rows"][:3]])
             self.assertEqual(screen.selected(), batch["rows"][0]["name"])
             self.assertEqual(self.run_copied_command(screen), batch)

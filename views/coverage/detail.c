@@ -57,6 +57,8 @@ void coverage_method_detail(const Page *page, RowId row, Lines *out)
     MethodId id = coverage_row_method(state, row);
     const Method *method = &trace->methods.items[id];
     lines_add(out, TONE_STRONG, "%s", trace_text(trace, method->name));
+    Reason reason = reason_of_method(&state->images, id);
+    coverage_describe_reason(&reason, out);
     coverage_describe_history(&state->coverage, id, out);
     if (coverage_row_kind(row) == ROW_CHANGE) {
         lines_add(out, TONE_STRONG, "In the baseline:");

@@ -1,4 +1,4 @@
-/* A row for each assembly, namespace or type. */
+/* A row for each assembly, namespace, type, or reason to have no R2R code. */
 #include <string.h>
 
 #include "model/core/number.h"
@@ -50,7 +50,44 @@ static Cell get_sample_share(const Page *page, RowId row, Text *scratch)
     return known ? cell_share(totals->self_by_kind[CODE_R2R], totals->self) : UNKNOWN_CELL;
 }
 
+static Reason hottest_reason(const Page *page, RowId row)
+{
+    return reason_of_method(&((const CoverageState *)page->state)->images,
+                            group_of(page, row)->hottest);
+}
+
+static Cell get_reason(const Page *page, RowId row, Text *scratch)
+{
+    Cell cell = cell_text(group_of(page, row)->name);
+    cell.shown = reason_title(hottest_reason(page, row).kind);
+    return cell;
+}
+
+static Cell get_example(const Page *page, RowId row, Text *scratch)
+{
+    const Trace *trace = ((const CoverageState *)page->state)->coverage.trace;
+    return code_method_cell(trace, &trace->methods.items[group_of(page, row)->hottest]);
+}
+
+static Cell get_why(const Page *page, RowId row, Text *scratch)
+{
+    Reason reason = hottest_reason(page, row);
+    return coverage_why_cell(&reason, scratch);
+}
+
 FIELDS_OF(group_of)
+
+static const Column reason_columns[] = {
+    {"name", "Why no R2R", get_reason, .width = 17, .left = true},
+    {"self", "Self", get_self, .width = 6,
+     .help = "share of the working samples that end in the group"},
+    {"methods", "Methods", FIELD(CELL_COUNT, group_of, totals.methods), .width = 8},
+    {"guessed_methods", "Guessed", FIELD(CELL_COUNT, group_of, guessed), .width = 8,
+     .help = "methods for which the reason is a guess"},
+    {"example", "Such as", get_example, .left = true, .is_name = true,
+     .help = "the method with most samples"},
+    {"why", NULL, get_why, .audience = FOR_SCRIPTS, .left = true},
+};
 
 static const Column columns[] = {
     {"name", "Name", TEXT_FIELD(group_of, name), .is_name = true},
@@ -83,23 +120,48 @@ static void detail(const Page *page, RowId row, Lines *out)
     }
 }
 
+static void reason_detail(const Page *page, RowId row, Lines *out)
+{
+    Reason reason = hottest_reason(page, row);
+    lines_add(out, TONE_STRONG, "%s, such as %s",
+              show_counted((double)group_of(page, row)->totals.methods, "method").text,
+              get_example(page, row, NULL).text);
+    coverage_describe_reason(&reason, out);
+}
+
 static bool open_group(const Page *page, RowId row, Jump *jump)
 {
     query_set(&jump->query, &OPTION_COVERAGE_WITHIN, group_of(page, row)->name);
     return true;
 }
 
+static void add_to_group(CoverageState *state, CoverageGroup *group, MethodId id, bool is_guess)
+{
+    const MethodCoverage *methods = state->coverage.methods;
+    if (!group->totals.methods || methods[id].self > methods[group->hottest].self)
+        group->hottest = id;
+    group->guessed += is_guess;
+    coverage_add_to_totals(&state->coverage, id, &group->totals);
+}
+
 void coverage_list_groups(Page *page, CoverageState *state)
 {
     static const RowSource rows = {coverage_first_level, identity, .detail = detail,
                                    .open = open_group};
+    static const RowSource reason_rows = {coverage_first_level, identity, .detail = reason_detail,
+                                          .open = open_group};
     const Trace *trace = state->coverage.trace;
     const char *grouping = query_text(&page->query, &OPTION_COVERAGE_GROUP);
+    bool by_reason = strcmp(grouping, "reason") == 0;
     Names *names = names_new();
     Map group_by_name = {0};
     for (size_t i = 0; i < state->kept.count; i++) {
-        Slice name =
-            coverage_group_of(trace, &trace->methods.items[state->kept.items[i]], grouping);
+        MethodId id = state->kept.items[i];
+        Reason reason = by_reason ? reason_of_method(&state->images, id) : (Reason){0};
+        if ((by_reason && !reason.kind) || !coverage_lists_method(page, id))
+            continue;
+        Slice name = by_reason ? slice_of(reason_key(reason.kind))
+                               : coverage_group_of(trace, &trace->methods.items[id], grouping);
         uint32_t *group = map_slot(&group_by_name, names_intern(names, name));
         if (*group == NO_ID) {
             *group = (uint32_t)state->groups.count;
@@ -107,12 +169,14 @@ void coverage_list_groups(Page *page, CoverageState *state)
             ARRAY_PUSH(state->groups,
                        (CoverageGroup){.name = arena_copy(&page->arena, name.data, name.len)});
         }
-        coverage_add_to_totals(&state->coverage, state->kept.items[i],
-                               &state->groups.items[*group].totals);
+        add_to_group(state, &state->groups.items[*group], id, reason.is_guess);
     }
     map_free(&group_by_name);
     names_free(names);
-    page_add_columns(page, columns, COUNT_OF(columns));
-    page->rows = &rows;
-    page->sort_key = "self";
+    page_add_columns(page, by_reason ? reason_columns : columns,
+                     by_reason ? COUNT_OF(reason_columns) : COUNT_OF(columns));
+    page->rows = by_reason ? &reason_rows : &rows;
+    page->sort_key = by_reason && state->totals.self <= 0 ? "methods" : "self";
+    if (by_reason && state->kept.count)
+        page->empty = "No method here is known to have had no R2R code.";
 }

@@ -190,6 +190,30 @@ static Cell get_change(const Page *page, RowId row, Text *scratch)
     return cell;
 }
 
+static Reason reason_of(const Page *page, RowId row)
+{
+    const CoverageState *state = page->state;
+    return is_version(row) ? (Reason){0}
+                           : reason_of_method(&state->images, coverage_row_method(state, row));
+}
+
+static Cell get_why(const Page *page, RowId row, Text *scratch)
+{
+    Reason reason = reason_of(page, row);
+    return coverage_why_cell(&reason, scratch);
+}
+
+static Cell get_reason(const Page *page, RowId row, Text *scratch)
+{
+    return cell_text(reason_key(reason_of(page, row).kind));
+}
+
+static Cell get_is_guess(const Page *page, RowId row, Text *scratch)
+{
+    Reason reason = reason_of(page, row);
+    return reason.kind ? cell_flag(reason.is_guess) : UNKNOWN_CELL;
+}
+
 FIELDS_OF(method_of)
 
 static const Column leading_columns[] = {
@@ -224,6 +248,20 @@ static const Column change_columns[] = {
      .help = "the baseline's status, then the subject's"},
     {"base_status", "Before", get_base_status, .audience = FOR_SCRIPTS, .left = true},
 };
+
+static void add_reason_columns(Page *page)
+{
+    bool is_asked = query_has(&page->query, &OPTION_COVERAGE_STATUS) ||
+                    query_has(&page->query, &OPTION_ASSEMBLIES) ||
+                    query_is(&page->query, &OPTION_COVERAGE_GROUP, "reason");
+    const Column columns[] = {
+        {"why", "Why no R2R", get_why, .width = 17, .drop_rank = is_asked ? 0 : 5, .left = true,
+         .help = "? marks a guess; the detail has the reason and what to change"},
+        {"reason", "Reason", get_reason, .audience = FOR_SCRIPTS, .left = true},
+        {"why_is_guess", "Guess", get_is_guess, .audience = FOR_SCRIPTS},
+    };
+    page_add_columns(page, columns, COUNT_OF(columns));
+}
 
 void coverage_first_level(const Page *page, RowId parent, RowIds *out)
 {
@@ -267,16 +305,20 @@ void coverage_list_methods(Page *page, CoverageState *state)
 {
     use_method_rows(page);
     page_add_columns(page, method_columns, COUNT_OF(method_columns));
+    add_reason_columns(page);
     for (size_t i = 0; i < state->kept.count; i++)
-        ARRAY_PUSH(state->rows, coverage_row(ROW_METHOD, state->kept.items[i]));
+        if (coverage_lists_method(page, state->kept.items[i]))
+            ARRAY_PUSH(state->rows, coverage_row(ROW_METHOD, state->kept.items[i]));
 }
 
 void coverage_list_changes(Page *page, CoverageState *state)
 {
     use_method_rows(page);
     page_add_columns(page, change_columns, COUNT_OF(change_columns));
+    add_reason_columns(page);
     for (size_t i = 0; i < state->diff.changes.count; i++)
-        ARRAY_PUSH(state->rows, coverage_row(ROW_CHANGE, i));
-    if (state->kept.count)
+        if (coverage_lists_method(page, state->diff.changes.items[i].method))
+            ARRAY_PUSH(state->rows, coverage_row(ROW_CHANGE, i));
+    if (state->kept.count && !state->diff.changes.count)
         page->empty = "No method that both traces have changed its status.";
 }

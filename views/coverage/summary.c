@@ -59,6 +59,10 @@ static void add_facts(Page *page, const CoverageState *state)
                       ? UNKNOWN_CELL
                       : cell_text(platform->code == RUN_TIME_JITTED ? "jit" : "interpreted"));
     page_add_fact(page, "platform_inferred", cell_flag(!platform->stated));
+    UnusedImages unused = {0};
+    reason_list_unused_images(&state->images, &unused);
+    page_add_fact(page, "unused_r2r_images", cell_count(unused.count));
+    ARRAY_FREE(unused);
     if (state->baseline.trace) {
         page_add_fact(page, "changed_methods", cell_count(state->diff.changes.count));
         page_add_fact(page, "added_methods", cell_count(state->diff.added));

@@ -10,6 +10,8 @@ static const Option all_option = {
     "all", VALUE_NONE, .help = "with a baseline, list every method, not only the changes"};
 static const Option upgrades_option = {
     "upgrades", VALUE_NONE, .help = "list late R2R module loads and upgrades, with times"};
+static const Option compiled_option = {
+    "compiled", VALUE_NONE, .help = "list what the R2R images of --assemblies hold, used or not"};
 static const Option require_r2r = {
     "require-r2r",   VALUE_TEXT,  "PAT", "gate: every matching method was bound to R2R code",
     .repeats = true, .gate = true};
@@ -29,10 +31,12 @@ static const Option min_coverage = {"min-coverage",
 static void free_state(void *pointer)
 {
     CoverageState *state = pointer;
+    module_images_free(&state->images);
     coverage_free(&state->coverage);
     coverage_free(&state->baseline);
     ARRAY_FREE(state->kept);
     ARRAY_FREE(state->groups);
+    ARRAY_FREE(state->compiled);
     ARRAY_FREE(state->diff.changes);
     ARRAY_FREE(state->late_modules);
     ARRAY_FREE(state->rows);
@@ -49,9 +53,32 @@ static bool compute(Page *page, const Input *input, bool as_base, Coverage *cove
     return true;
 }
 
+static bool read_images(Page *page, CoverageState *state, Error *error)
+{
+    AssemblySet *set = NULL;
+    bool lists_images = query_has(&page->query, &compiled_option);
+    state->images = module_images_of(&state->coverage);
+    if (!page_open_assemblies(page, &OPTION_ASSEMBLIES, &set, error))
+        return false;
+    if (!set)
+        return !lists_images ||
+               error_set(error, "--compiled reads R2R images; add --assemblies DIR");
+    module_images_find(&state->images, page->workspace->assemblies, set, lists_images);
+    coverage_warn_of_files(page, &state->images);
+    return true;
+}
+
+/* NULL when the group is a reason, which narrows only the list. */
+static const char *place_within(const Query *query)
+{
+    return query_is(query, &OPTION_COVERAGE_GROUP, "reason")
+               ? NULL
+               : query_text(query, &OPTION_COVERAGE_WITHIN);
+}
+
 static bool is_within(const Query *query, const Trace *trace, MethodId id)
 {
-    const char *within = query_text(query, &OPTION_COVERAGE_WITHIN);
+    const char *within = place_within(query);
     return !within || slice_is(coverage_group_of(trace, &trace->methods.items[id],
                                                  query_text(query, &OPTION_COVERAGE_GROUP)),
                                within);
@@ -78,7 +105,7 @@ static void compare(const Query *query, CoverageState *state)
 
 static void keep_methods(const Query *query, Trace *trace, CoverageState *state)
 {
-    state->narrowed = query_has(query, &OPTION_FILTER) || query_has(query, &OPTION_COVERAGE_WITHIN);
+    state->narrowed = query_has(query, &OPTION_FILTER) || place_within(query);
     bool *kept = xcalloc(trace->methods.count, sizeof *kept);
     for (MethodId id = 0; id < trace->methods.count; id++) {
         kept[id] = is_kept(query, &state->coverage, id);
@@ -100,7 +127,7 @@ static void run_gates(Page *page, const CoverageState *state)
         const Setting *setting = &query->settings.items[i];
         if (setting->option == &require_r2r)
             ARRAY_PUSH(page->verdicts,
-                       coverage_gate_require_r2r(coverage, setting->value, &page->arena));
+                       coverage_gate_require_r2r(&state->images, setting->value, &page->arena));
         else if (setting->option == &require_upgrade)
             ARRAY_PUSH(page->verdicts,
                        coverage_gate_require_upgrade(coverage, setting->value, &page->arena));
@@ -111,6 +138,35 @@ static void run_gates(Page *page, const CoverageState *state)
             ARRAY_PUSH(page->verdicts, coverage_gate_min_coverage(
                                            coverage, &state->totals,
                                            query_number(query, &min_coverage, 0), &page->arena));
+    }
+}
+
+static void list_rows(Page *page, CoverageState *state)
+{
+    const Query *query = &page->query;
+    bool is_within = query_has(query, &OPTION_COVERAGE_WITHIN);
+    page->empty = state->narrowed || state->kept.count
+                      ? "No method matches."
+                      : arena_printf(&page->arena, "The trace names no managed method; %s.",
+                                     trust_methods_advice(state->coverage.trace));
+    const char *other_list = query_has(query, &compiled_option)   ? "with --compiled"
+                             : query_has(query, &upgrades_option) ? "with --upgrades"
+                                                                  : NULL;
+    if (other_list && !is_within)
+        page_warn_unused(page, &OPTION_COVERAGE_GROUP, other_list);
+    if (other_list)
+        page_warn_unused(page, &OPTION_COVERAGE_STATUS, other_list);
+    if (query_has(query, &compiled_option)) {
+        page_warn_unused(page, &upgrades_option, other_list);
+        coverage_list_compiled(page, state);
+    } else if (other_list) {
+        coverage_list_upgrades(page, state);
+    } else if (query_has(query, &OPTION_COVERAGE_GROUP) && !is_within) {
+        coverage_list_groups(page, state);
+    } else if (state->baseline.trace && !query_has(query, &all_option)) {
+        coverage_list_changes(page, state);
+    } else {
+        coverage_list_methods(page, state);
     }
 }
 
@@ -129,6 +185,7 @@ static bool build(Page *page, Error *error)
         return error_set(error, "--min-coverage takes a percentage up to 100");
     CoverageState *state = page_new_state(page, sizeof *state, free_state);
     if (!compute(page, sides.subject, false, &state->coverage, error) ||
+        !read_images(page, state, error) ||
         (sides.baseline && !compute(page, sides.baseline, true, &state->baseline, error)))
         return false;
 
@@ -139,20 +196,7 @@ static bool build(Page *page, Error *error)
     else
         page_warn_unused(page, &all_option, "without a baseline");
     page_warn_of_unused_base(page);
-    page->empty = state->narrowed
-                      ? "No method matches."
-                      : arena_printf(&page->arena, "The trace names no managed method; %s.",
-                                     trust_methods_advice(sides.subject->trace));
-    if (query_has(query, &upgrades_option) && !query_has(query, &OPTION_COVERAGE_WITHIN))
-        page_warn_unused(page, &OPTION_COVERAGE_GROUP, "with --upgrades");
-    if (query_has(query, &upgrades_option))
-        coverage_list_upgrades(page, state);
-    else if (query_has(query, &OPTION_COVERAGE_GROUP) && !query_has(query, &OPTION_COVERAGE_WITHIN))
-        coverage_list_groups(page, state);
-    else if (sides.baseline && !query_has(query, &all_option))
-        coverage_list_changes(page, state);
-    else
-        coverage_list_methods(page, state);
+    list_rows(page, state);
     coverage_summarise(page, state);
     if (state->totals.upgraded_methods) {
         Finding *finding = page_add_finding(
@@ -179,10 +223,13 @@ static const Option *const options[] = {
     &require_upgrade,
     &forbid_interpreted,
     &min_coverage,
+    &OPTION_ASSEMBLIES,
     &OPTION_FILTER,
+    &OPTION_COVERAGE_STATUS,
     &OPTION_COVERAGE_GROUP,
     &OPTION_COVERAGE_WITHIN,
     &upgrades_option,
+    &compiled_option,
     &all_option,
     &OPTION_PLATFORM,
     &OPTION_RAW,
@@ -195,7 +242,10 @@ static const Option *const options[] = {
 
 static const ViewKey keys[] = {
     {'a', KEY_CYCLES, &OPTION_COVERAGE_GROUP, "group",
-     .help = "group by assembly, namespace, type or nothing"},
+     .help = "group by assembly, namespace, type, reason for no R2R, or nothing"},
+    {'w', KEY_CYCLES, &OPTION_COVERAGE_STATUS,
+     .help = "only the methods without R2R, or of one status"},
+    {'b', KEY_PROMPTS, &OPTION_ASSEMBLIES, .help = "read the reasons from a folder of assemblies"},
     COST_LINES_KEY,
     {'A', KEY_CYCLES, &all_option, .help = "with a baseline: every method, or the changes"},
     {'u', KEY_CYCLES, &upgrades_option, .help = "late R2R module loads and upgrades"},

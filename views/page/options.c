@@ -29,9 +29,9 @@ const Option OPTION_TOP = {"top", VALUE_WHOLE, "N", .help = "only the first N ro
 const Option OPTION_DEPTH = {"depth", VALUE_WHOLE, "N",
                              .help = "open rows to N levels below the first"};
 const Option OPTION_DETAIL = {"detail", VALUE_NONE, .help = "give each row's detail too"};
-const Option OPTION_ASSEMBLIES = {
-    "assemblies",    VALUE_TEXT,    "DIR", "the assemblies that will be compiled with the profile",
-    .repeats = true, .shared = true};
+const Option OPTION_ASSEMBLIES = {"assemblies",    VALUE_TEXT,
+                                  "DIR",           "the folder of the program's assemblies",
+                                  .repeats = true, .shared = true};
 const Option OPTION_OLD_ASSEMBLIES = {
     "old-assemblies", VALUE_TEXT,    "DIR", "the assemblies that it was collected on",
     .repeats = true,  .shared = true};

@@ -12,15 +12,7 @@ const char *pgo_text(const PgoState *state, NameId name)
 
 void pgo_add_method_name(const PgoState *state, const AuditedMethod *method, Text *out)
 {
-    Slice name = slice_of(pgo_text(state, method->name));
-    text_add_slice(out, slice_until(name, method->parts.parameters));
-    NameId arguments = audit_method_at(method)->arguments;
-    if (arguments) {
-        text_add_char(out, '<');
-        profile_spell_handle(out, slice_of(pgo_text(state, arguments)));
-        text_add_char(out, '>');
-    }
-    text_add_slice(out, slice_from(name, method->parts.parameters));
+    profile_spell_method(out, state->sides.subject->profile->names, audit_method_at(method));
 }
 
 const Points *pgo_points(PgoState *state, uint32_t method)

@@ -5,7 +5,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "loaders/clr/metadata/assembly.h"
+#include "loaders/clr/metadata/r2r_code.h"
 #include "model/pgo/names.h"
 
 enum { DEEPEST_FOLDER = 6, MOST_FORWARDS = 8, EXTENSION_LEN = 4 };
@@ -21,6 +21,7 @@ typedef struct {
     bool knows_searched;
     uint32_t level; /* that is being listed */
     Text joined;
+    R2rReader r2r;
 } Set;
 
 enum { NO_FILE = INT32_MAX, UNUSABLE_FILE = INT32_MAX - 1 };
@@ -63,17 +64,24 @@ static uint32_t file_named(Set *set, NameId name)
     return *found;
 }
 
+static Lookup find_file(Set *set, NameId name, Assembly **assembly)
+{
+    uint32_t index = file_named(set, name);
+    if (index >= UNUSABLE_FILE)
+        return index == NO_FILE ? LOOKUP_NO_ASSEMBLY : LOOKUP_UNREADABLE;
+    *assembly = &set->files.items[index];
+    return (*assembly)->has_rival ? LOOKUP_SEVERAL_BUILDS : LOOKUP_FOUND;
+}
+
 static Lookup find_in_assembly(Set *set, const ProfileMethod *method, MethodIls *out)
 {
     Slice type_name = profile_type_definition(names_slice(set->names, method->type));
     NameId home = method->assembly;
     for (int forwards = 0; forwards < MOST_FORWARDS; forwards++) {
-        uint32_t index = file_named(set, home);
-        if (index >= UNUSABLE_FILE)
-            return index == NO_FILE ? LOOKUP_NO_ASSEMBLY : LOOKUP_UNREADABLE;
-        Assembly *assembly = &set->files.items[index];
-        if (assembly->has_rival)
-            return LOOKUP_SEVERAL_BUILDS;
+        Assembly *assembly = NULL;
+        Lookup lookup = find_file(set, home, &assembly);
+        if (lookup != LOOKUP_FOUND)
+            return lookup;
         Token type = assembly_type(assembly, type_name);
         if (type == NO_ID)
             break;
@@ -129,6 +137,22 @@ static Lookup find(AssemblySet *self, const ProfileMethod *method, MethodIls *ou
     *home = method->assembly;
     return method->assembly ? find_in_assembly((Set *)self, method, out)
                             : find_anywhere((Set *)self, method, out, home);
+}
+
+static Assembly *assembly_named(void *set, NameId name)
+{
+    Assembly *assembly = NULL;
+    return find_file(set, name, &assembly) == LOOKUP_FOUND ? assembly : NULL;
+}
+
+static Lookup find_code(AssemblySet *self, NameId name, const AssemblyCode **code)
+{
+    Set *set = (Set *)self;
+    Assembly *assembly = NULL;
+    Lookup lookup = find_file(set, name, &assembly);
+    if (lookup == LOOKUP_FOUND)
+        *code = r2r_code_of(&set->r2r, assembly);
+    return lookup;
 }
 
 static bool is_assembly_name(const char *name)
@@ -190,6 +214,7 @@ static void set_free(Set *set)
 {
     for (size_t i = 0; i < set->files.count; i++)
         assembly_free(&set->files.items[i]);
+    r2r_code_free(&set->r2r);
     ARRAY_FREE(set->files);
     ARRAY_FREE(set->searched);
     map_free(&set->file_by_name);
@@ -219,7 +244,10 @@ static AssemblySet *open_set(AssemblyStore *self, const char *const *paths, size
 {
     OpenAssemblies *store = (OpenAssemblies *)self;
     Set *set = xcalloc(1, sizeof *set);
-    *set = (Set){{find, assembly_symbols}, store->names, .key = ""};
+    *set = (Set){{find, assembly_symbols, find_code},
+                 store->names,
+                 .key = "",
+                 .r2r = {store->names, assembly_named, set}};
     for (size_t i = 0; i < count; i++)
         set->key = arena_printf(&set->arena, "%s%zu:%s", set->key, strlen(paths[i]), paths[i]);
     for (size_t i = 0; i < store->sets.count; i++) {

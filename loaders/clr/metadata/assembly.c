@@ -3,23 +3,26 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "loaders/clr/fields.h"
 #include "loaders/source/managed_pdbs.h"
 #include "model/method/name.h"
 
 enum { LARGEST_ASSEMBLY = 1 << 30 };
 
-/* Read and not mapped, since a build may rewrite the file while the explorer is open. */
-static Slice read_file(Assembly *assembly)
+/* Read and not mapped, since a build may rewrite the file while the explorer is open. A name from
+ * another file may lead to a pipe, which must not be waited for. */
+Slice assembly_read_bytes(Assembly *assembly)
 {
     struct stat status;
-    Slice bytes = {"", 0};
+    if (stat(assembly->path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        status.st_size > LARGEST_ASSEMBLY)
+        return slice_of("");
     FILE *file = fopen(assembly->path, "rbe");
-    if (file && fstat(fileno(file), &status) == 0 && status.st_size <= LARGEST_ASSEMBLY) {
-        bytes.data = assembly->bytes = xmalloc((size_t)status.st_size + 1, 1);
-        bytes.len = fread(assembly->bytes, 1, (size_t)status.st_size, file);
-    }
-    if (file)
-        fclose(file);
+    if (!file)
+        return slice_of("");
+    assembly->bytes = xmalloc((size_t)status.st_size + 1, 1);
+    Slice bytes = {assembly->bytes, fread(assembly->bytes, 1, (size_t)status.st_size, file)};
+    fclose(file);
     return bytes;
 }
 
@@ -84,7 +87,7 @@ bool assembly_read(Assembly *assembly, Names *names)
         return assembly->state == ASSEMBLY_READY;
     Error unused;
     assembly->types = (TypeNames){&assembly->image, .names = names};
-    bool ok = image_open(&assembly->image, read_file(assembly), &unused);
+    bool ok = image_open(&assembly->image, assembly_read_bytes(assembly), &unused);
     if (ok) {
         assembly->name = names_intern(
             names, image_string(&assembly->image, token_of(TABLE_ASSEMBLY, 1), ASSEMBLY_NAME));
@@ -113,6 +116,17 @@ ManagedSymbols *assembly_symbols(const MethodIl *il)
     if (!assembly->pdb)
         assembly->pdb = managed_pdb_beside(assembly->path, &assembly->image, &assembly->arena);
     return &assembly->pdb->base;
+}
+
+NameId assembly_build(const Assembly *assembly)
+{
+    Cursor entry = image_debug_entry(&assembly->image, DEBUG_PDB_ID);
+    Text guid = {0};
+    cursor_u32(&entry); /* RSDS */
+    fields_add_guid(&entry, &guid);
+    NameId build = entry.failed ? 0 : names_intern(assembly->types.names, text_slice(&guid));
+    text_free(&guid);
+    return build;
 }
 
 Token assembly_type(const Assembly *assembly, Slice name)

@@ -23,8 +23,12 @@ typedef struct Assembly {
 
 /* False for a native library, a damaged file and a reference assembly, whose IL is not real. */
 bool assembly_read(Assembly *assembly, Names *names);
+/* Only its bytes, which it then owns. None when the file cannot be read. */
+Slice assembly_read_bytes(Assembly *assembly);
 void assembly_free(Assembly *assembly);
 NEVER_NULL ManagedSymbols *assembly_symbols(const MethodIl *il);
+
+NameId assembly_build(const Assembly *assembly); /* as a Module has it */
 
 /* A TypeDef, an AssemblyRef or NO_ID. */
 Token assembly_type(const Assembly *assembly, Slice name);

@@ -276,6 +276,19 @@ void image_add_user_string(const Image *image, Token token, Text *out)
         encoding_add_utf16(out, cursor_slice(&string, cursor_left(&string) / 2 * 2));
 }
 
+Token image_type_of_method(const Image *image, Token method)
+{
+    Token after = token_of(TABLE_TYPE_DEF, 1);
+    for (Token end = after + image->tables[TABLE_TYPE_DEF].row_count; after < end;) {
+        Token middle = after + (end - after) / 2;
+        if (image_cell(image, middle, TYPE_DEF_METHODS) <= method)
+            after = middle + 1;
+        else
+            end = middle;
+    }
+    return after - 1;
+}
+
 static void read_clauses(Cursor *body, Arena *arena, MethodIl *il)
 {
     enum { HANDLERS = 1, FAT = 0x40, FAT_CLAUSE = 24, SMALL_CLAUSE = 12 };

@@ -26,8 +26,15 @@ typedef enum {
 } TableId;
 
 /* Columns. */
+enum { MODULE_ID = 2 };
 enum { TYPE_REF_SCOPE, TYPE_NAME, TYPE_NAMESPACE, TYPE_DEF_METHODS = 5 };
-enum { METHOD_DEF_RVA, METHOD_DEF_NAME = 3, METHOD_DEF_SIGNATURE };
+enum {
+    METHOD_DEF_RVA,
+    METHOD_DEF_IMPLEMENTATION,
+    METHOD_DEF_FLAGS,
+    METHOD_DEF_NAME,
+    METHOD_DEF_SIGNATURE
+};
 enum { MEMBER_REF_PARENT, MEMBER_REF_NAME, MEMBER_REF_SIGNATURE };
 enum { ATTRIBUTE_PARENT, ATTRIBUTE_CONSTRUCTOR };
 enum { TYPE_SPEC_SIGNATURE };
@@ -95,4 +102,5 @@ Slice image_string(const Image *image, Token token, unsigned column);
 Cursor image_blob(const Image *image, Token token, unsigned column);
 void image_add_user_string(const Image *image, Token token, Text *out);
 
+Token image_type_of_method(const Image *image, Token method); /* of a MethodDef */
 bool image_method_body(const Image *image, Token method, Arena *arena, MethodIl *il);

@@ -2,23 +2,6 @@
 
 enum { DEEPEST_TYPE = 64, LONGEST_NAME = 1 << 16, HIGHEST_RANK = 32 };
 
-enum {
-    ELEMENT_POINTER = 0x0F,
-    ELEMENT_BYREF = 0x10,
-    ELEMENT_VALUE_TYPE = 0x11,
-    ELEMENT_CLASS = 0x12,
-    ELEMENT_TYPE_VARIABLE = 0x13,
-    ELEMENT_ARRAY = 0x14,
-    ELEMENT_INSTANCE = 0x15,
-    ELEMENT_FUNCTION = 0x1B,
-    ELEMENT_VECTOR = 0x1D,
-    ELEMENT_METHOD_VARIABLE = 0x1E,
-    ELEMENT_REQUIRED_MODIFIER = 0x1F,
-    ELEMENT_OPTIONAL_MODIFIER = 0x20,
-    ELEMENT_SENTINEL = 0x41,
-    ELEMENT_PINNED = 0x45,
-};
-
 static const struct {
     const char *plain, *full;
 } simple_types[] = {
@@ -49,7 +32,7 @@ typedef struct {
     unsigned depth;
 } Spelling;
 
-static const char *element_type_name(unsigned element)
+const char *type_names_of_element(unsigned element)
 {
     return element < COUNT_OF(simple_types) ? simple_types[element].full : NULL;
 }
@@ -77,7 +60,7 @@ static Token outer_type(TypeNames *types, Token type)
     return map_get(&types->outer_types, type);
 }
 
-static Token read_type_token(Cursor *signature)
+Token type_names_read_token(Cursor *signature)
 {
     static const TableId tables[] = {TABLE_TYPE_DEF, TABLE_TYPE_REF, TABLE_TYPE_SPEC, TABLE_COUNT};
     uint32_t coded = cursor_compressed(signature);
@@ -144,7 +127,7 @@ static void add_method_signature(Spelling *spelling, Cursor *signature)
     text_add_char(spelling->out, ')');
 }
 
-static void add_array_shape(Text *out, Cursor *signature)
+void type_names_add_array_shape(Text *out, Cursor *signature)
 {
     uint32_t rank = cursor_compressed(signature);
     for (int sizes_then_bounds = 0; sizes_then_bounds < 2; sizes_then_bounds++)
@@ -168,7 +151,7 @@ static void add_compound(Spelling *spelling, Cursor *signature, unsigned element
         break;
     case ELEMENT_VALUE_TYPE:
     case ELEMENT_CLASS:
-        add_token(spelling, read_type_token(signature));
+        add_token(spelling, type_names_read_token(signature));
         break;
     case ELEMENT_TYPE_VARIABLE:
     case ELEMENT_METHOD_VARIABLE:
@@ -177,7 +160,7 @@ static void add_compound(Spelling *spelling, Cursor *signature, unsigned element
         break;
     case ELEMENT_ARRAY:
         add_type(spelling, signature);
-        add_array_shape(out, signature);
+        type_names_add_array_shape(out, signature);
         break;
     case ELEMENT_INSTANCE:
         add_type(spelling, signature);
@@ -194,7 +177,7 @@ static void add_compound(Spelling *spelling, Cursor *signature, unsigned element
         break;
     case ELEMENT_REQUIRED_MODIFIER:
     case ELEMENT_OPTIONAL_MODIFIER:
-        read_type_token(signature);
+        type_names_read_token(signature);
         add_type(spelling, signature);
         break;
     case ELEMENT_SENTINEL:
@@ -211,7 +194,7 @@ static void add_type(Spelling *spelling, Cursor *signature)
     unsigned element = cursor_u8(signature);
     if (!descend(spelling, !signature->failed))
         return;
-    if (element_type_name(element))
+    if (type_names_of_element(element))
         text_add(spelling->out,
                  spelling->plain ? simple_types[element].plain : simple_types[element].full);
     else
@@ -243,12 +226,12 @@ NameId type_assembly(TypeNames *types, Token type)
     if (token_table(type) == TABLE_TYPE_SPEC) {
         Cursor signature = image_blob(image, type, TYPE_SPEC_SIGNATURE);
         unsigned element = cursor_u8(&signature);
-        if (element_type_name(element))
+        if (type_names_of_element(element))
             return names_intern(types->names, slice_of("System.Private.CoreLib"));
         if (element == ELEMENT_INSTANCE)
             element = cursor_u8(&signature);
         type = element == ELEMENT_CLASS || element == ELEMENT_VALUE_TYPE
-                   ? read_type_token(&signature)
+                   ? type_names_read_token(&signature)
                    : 0;
     }
     for (int depth = 0; depth < DEEPEST_TYPE && token_table(type) == TABLE_TYPE_REF; depth++)

@@ -4,6 +4,24 @@
 #include "loaders/clr/metadata/image.h"
 #include "model/core/map.h"
 
+/* What the parts of a signature start with. */
+enum {
+    ELEMENT_POINTER = 0x0F,
+    ELEMENT_BYREF = 0x10,
+    ELEMENT_VALUE_TYPE = 0x11,
+    ELEMENT_CLASS = 0x12,
+    ELEMENT_TYPE_VARIABLE = 0x13,
+    ELEMENT_ARRAY = 0x14,
+    ELEMENT_INSTANCE = 0x15,
+    ELEMENT_FUNCTION = 0x1B,
+    ELEMENT_VECTOR = 0x1D,
+    ELEMENT_METHOD_VARIABLE = 0x1E,
+    ELEMENT_REQUIRED_MODIFIER = 0x1F,
+    ELEMENT_OPTIONAL_MODIFIER = 0x20,
+    ELEMENT_SENTINEL = 0x41,
+    ELEMENT_PINNED = 0x45,
+};
+
 /* Start it with the image and the names, and the rest zeroed. */
 typedef struct {
     const Image *image;
@@ -26,3 +44,8 @@ NameId type_names_of_method_spec(TypeNames *types, Token method);
 Slice type_names_plain_signature(TypeNames *types, Cursor signature);
 /* For ProfileMethod.exact_signature. */
 uint64_t type_names_exact_signature(TypeNames *types, Cursor signature);
+
+/* Parts of a signature, for those who walk one themselves. */
+const char *type_names_of_element(unsigned element); /* System.Int32; NULL unless it is one byte */
+Token type_names_read_token(Cursor *signature);
+void type_names_add_array_shape(Text *out, Cursor *signature);
