@@ -18,7 +18,8 @@
 enum { REDRAW_MS = 200, SHORTEST_INTERVAL_MS = 100 };
 
 static const Option profile_option = {"profile", VALUE_TEXT, "NAME,...",
-                                      "coverage (usual), cpu, pgo, counters or gcdump",
+                                      "default, cpu, coverage, gc, alloc, locks, exceptions, "
+                                      "requests, awaits, pgo, counters or gcdump",
                                       .repeats = true};
 static const Option sampler_option = {"sampler", VALUE_TEXT, "NAME",
                                       .help = "auto (usual), kernel, ptrace, runtime or none"};
@@ -196,8 +197,11 @@ static bool read_plan(const Query *query, CapturePlan *plan, Error *error)
         for (size_t n = 0; query_nth(query, parts[i].option, n); n++)
             if (!parts[i].add(plan, query_nth(query, parts[i].option, n), error))
                 return false;
+    /* A browser serves no requests, and events that walk its stack can overflow it. */
+    const char *listen = query_text(query, &listen_option);
+    bool is_browser = listen && slice_starts(slice_of(listen), "ws");
     if (!plan->wants_time && !plan->dumps_heap)
-        plan_add_profiles(plan, capture_profiles[0].name, error);
+        plan_add_profiles(plan, is_browser ? "coverage" : capture_profiles[0].name, error);
     plan->takes_samples |= query_has(query, &sampler_option);
     plan->buffer_mb = (uint32_t)query_number(query, &buffer_option, 0);
     plan_finish(plan, milliseconds(query, &every_option, USUAL_COUNTER_SECONDS * 1e3) / 1e3);

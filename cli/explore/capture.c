@@ -14,6 +14,7 @@
 #include "tui/control.h"
 #include "views/capture/form.h"
 #include "views/capture/live.h"
+#include "views/cost/options.h"
 
 enum { REDRAW_MS = 100, PATIENCE_AT_QUIT_MS = 5000, LONGEST_NAME = 100 };
 
@@ -178,6 +179,9 @@ static void land(const Dialogue *dialogue, Arguments *arguments)
     for (size_t i = 0; i < COUNT_OF(of_other_traces); i++)
         query_unset(&query, of_other_traces[i]);
     query_set(&query, &OPTION_SUBJECT, path);
+    query_unset(&query, &OPTION_COST_MEASURE);
+    if (form->profiles[first].measure)
+        query_set(&query, &OPTION_COST_MEASURE, form->profiles[first].measure);
     if (!explorer_apply(explorer, query))
         return;
     Text counts = {0};

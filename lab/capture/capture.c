@@ -179,6 +179,9 @@ static void choose_sampler(Capture *capture)
     capture->failed =
         !sampling_begin(&capture->sampling, request, pid, capture->status, capture->error) ||
         !prepare_collect(capture, capture->collect_command);
+    /* Only of CoreCLR do we know that it gives what it is asked for. */
+    if (pid && sampler_suits(pid))
+        recording_note_providers(capture->recording, &request->plan->providers);
     capture->heard_ms = clock_ms();
     if (capture->failed)
         enter(capture, PHASE_DONE);

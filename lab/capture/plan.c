@@ -7,24 +7,84 @@
 #include "model/trace/trust.h"
 
 #define RUNTIME "Microsoft-Windows-DotNETRuntime"
+#define TASKS "System.Threading.Tasks.TplEventSource"
 
-enum { COVERAGE, CPU, PGO, COUNTERS, GCDUMP, PROFILE_COUNT };
+/* Load events name the code that is freed before rundown. */
+#define NAMING RUNTIME ":0x18:5,"
+#define OF_GC RUNTIME ":0x1:4"
+/* Before .NET 10, which has the first keyword, the GC's at level 5 gives ticks. */
+#define OF_ALLOCATIONS RUNTIME ":0x80000000001:5"
+/* Contention, wait handles and the thread pool. */
+#define OF_LOCKS RUNTIME ":0x40000014000:5"
+#define OF_EXCEPTIONS RUNTIME ":0x200000000:4"
+/* The tasks' keyword writes no events, but without it no event has an activity id. */
+#define OF_REQUESTS                                                                                \
+    NAMING OF_ALLOCATIONS "," OF_LOCKS "," OF_EXCEPTIONS                                           \
+                          ",Microsoft.AspNetCore.Hosting:0:4,System.Net.Http:0:4," TASKS ":0x80:4"
+
+enum {
+    DEFAULT,
+    CPU,
+    COVERAGE,
+    GC,
+    ALLOC,
+    LOCKS,
+    EXCEPTIONS,
+    REQUESTS,
+    AWAITS,
+    PGO,
+    COUNTERS,
+    GCDUMP,
+    PROFILE_COUNT
+};
 
 const CaptureProfile capture_profiles[PROFILE_COUNT + 1] = {
-    [COVERAGE] = {"coverage", "which code ran precompiled, jitted or interpreted", "coverage"},
-    [CPU] = {"cpu", "where the time goes", "cost"},
-    [PGO] = {"pgo", "the JIT's profile; waits for the process to exit", "pgo"},
-    [COUNTERS] = {"counters", "EventCounters and Metrics over time", "counters"},
-    [GCDUMP] = {"gcdump", "every live object; pauses the process for one collection", "heap"},
+    [DEFAULT] = {"default", "CPU, coverage, GC, allocations, locks, exceptions, requests",
+                 .command = "overview"},
+    [CPU] = {"cpu", "where the time goes", .command = "cost"},
+    [COVERAGE] = {"coverage", "which code ran precompiled, jitted or interpreted",
+                  .command = "coverage"},
+    [GC] = {"gc", "collections and their pauses; light enough for hours", .command = "gc"},
+    [ALLOC] = {"alloc", "which code allocates, and which types", "cost", "alloc"},
+    [LOCKS] = {"locks", "lock contention, blocking waits and the thread pool", "cost", "lock"},
+    [EXCEPTIONS] = {"exceptions", "what is thrown, and where", "cost", "throw"},
+    [REQUESTS] = {"requests", "ASP.NET Core requests, and what delayed them",
+                  .command = "overview"},
+    [AWAITS] = {"awaits", "the same with every await; slows a busy service", .command = "overview"},
+    [PGO] = {"pgo", "the JIT's profile; waits for the process to exit", .command = "pgo"},
+    [COUNTERS] = {"counters", "EventCounters and Metrics over time", .command = "counters"},
+    [GCDUMP] = {"gcdump", "every live object; pauses the process for one collection",
+                .command = "heap"},
 };
 
 static const char *const profile_providers[PROFILE_COUNT] = {
+    [DEFAULT] = COVERAGE_PROVIDER "," OF_REQUESTS,
+    [CPU] = NAMING RUNTIME ":0x1000000000:5",
     [COVERAGE] = COVERAGE_PROVIDER,
-    /* Load events name the code that is freed before rundown. */
-    [CPU] = RUNTIME ":0x1000000018:5",
+    [GC] = OF_GC,
+    [ALLOC] = NAMING OF_ALLOCATIONS,
+    [LOCKS] = NAMING OF_LOCKS,
+    [EXCEPTIONS] = NAMING OF_EXCEPTIONS,
+    [REQUESTS] = OF_REQUESTS,
+    [AWAITS] = OF_REQUESTS "," TASKS ":0x83:5",
     [PGO] = RUNTIME ":0x14001080018:5",
     [GCDUMP] = RUNTIME ":0x1980001:5",
 };
+
+static bool refuse_profile(Slice name, Error *error)
+{
+    Text known = {0};
+    for (size_t i = 0; i < PROFILE_COUNT; i++)
+        text_printf(&known, "%s%s",
+                    !i                      ? ""
+                    : i + 1 < PROFILE_COUNT ? ", "
+                                            : " and ",
+                    capture_profiles[i].name);
+    error_set(error, "there is no profile '%.*s'; choose among %s", (int)MIN(name.len, 200U),
+              name.data, text_str(&known));
+    text_free(&known);
+    return false;
+}
 
 bool plan_add_profiles(CapturePlan *plan, const char *names, Error *error)
 {
@@ -34,16 +94,14 @@ bool plan_add_profiles(CapturePlan *plan, const char *names, Error *error)
         while (at < PROFILE_COUNT && !slice_is(name, capture_profiles[at].name))
             at++;
         if (at == PROFILE_COUNT)
-            return error_set(error,
-                             "there is no profile '%.*s'; choose among coverage, cpu, pgo, "
-                             "counters and gcdump",
-                             (int)MIN(name.len, 200U), name.data);
+            return refuse_profile(name, error);
         if (profile_providers[at] &&
             !providers_parse(&plan->providers, profile_providers[at], error))
             return false;
         plan->dumps_heap |= at == GCDUMP;
         plan->wants_time |= at != GCDUMP;
-        plan->takes_samples |= at == COVERAGE || at == CPU;
+        /* Samples show what the owner of a lock was doing. */
+        plan->takes_samples |= at == DEFAULT || at == COVERAGE || at == CPU || at == LOCKS;
         plan->wants_samples |= at == CPU;
         plan->wants_pgo |= at == PGO;
         plan->wants_counters |= at == COUNTERS;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "lab/capture/provider_note.h"
 #include "lab/files/new_file.h"
 #include "lab/ipc/providers.h"
 #include "loaders/clr/schemas.h"
@@ -18,6 +19,7 @@ struct Recording {
     Names *names;
     NettraceEvents events;
     Text unread;
+    Text note; /* until it is written */
     uint32_t dumping_gc;
 };
 
@@ -116,7 +118,7 @@ static size_t write_some(Recording *recording, Slice bytes)
     return done;
 }
 
-void recording_add(Recording *recording, Slice bytes)
+static void add(Recording *recording, Slice bytes)
 {
     CaptureStatus *status = recording->status;
     NettraceReader *reader = &recording->events.reader;
@@ -139,6 +141,28 @@ void recording_add(Recording *recording, Slice bytes)
     if (reader->state == READER_STOPPED)
         error_set(&status->shortfall, "from byte %llu on the trace cannot be read: %.500s",
                   (unsigned long long)reader->offset, reader->problem.message);
+}
+
+void recording_note_providers(Recording *recording, const Providers *providers)
+{
+    provider_note_spell(providers, &recording->note);
+}
+
+void recording_add(Recording *recording, Slice bytes)
+{
+    const NettraceReader *reader = &recording->events.reader;
+    /* A byte at a time, to stop where the header ends. */
+    for (; recording->note.len && bytes.len && reader->state < READER_IN_BODY;
+         bytes = slice_from(bytes, 1))
+        add(recording, slice_until(bytes, 1));
+    if (recording->note.len && reader->state == READER_IN_BODY) {
+        Text block = {0};
+        provider_note_encode(text_slice(&recording->note), reader->version, reader->offset, &block);
+        add(recording, text_slice(&block));
+        text_free(&block);
+        text_clear(&recording->note);
+    }
+    add(recording, bytes);
 }
 
 bool recording_has_trace(const Recording *recording)
@@ -169,6 +193,7 @@ bool recording_close(Recording *recording, Error *error)
     trace_free(trace);
     names_free(recording->names);
     text_free(&recording->unread);
+    text_free(&recording->note);
     free(recording);
     return ok;
 }

@@ -1,6 +1,7 @@
 /* The file that a trace goes into, and a count of what it holds as it grows. */
 #pragma once
 
+#include "lab/ipc/providers.h"
 #include "model/capture/live.h"
 #include "model/core/text.h"
 
@@ -8,6 +9,8 @@ typedef struct Recording Recording;
 
 /* Borrows both, and keeps the status's counts up to date. NULL on failure. */
 Recording *recording_open(const char *path, CaptureStatus *status, Error *error);
+/* Before the first bytes: the file is to say that these were asked for. */
+void recording_note_providers(Recording *recording, const Providers *providers);
 /* After a write fails, the status has its errno, and further bytes are dropped. */
 void recording_add(Recording *recording, Slice bytes);
 bool recording_has_trace(const Recording *recording); /* its header at least */

@@ -4,6 +4,8 @@
 #include "loaders/clr/fields.h"
 
 #define SAMPLER_PROVIDER "Clrlens.Sampler"
+/* The name of its one event, which never comes, lists the providers that were asked for. */
+#define ASKED_PROVIDERS "Clrlens.AskedProviders"
 
 typedef struct {
     uint32_t id;

@@ -2,6 +2,7 @@
 
 #include "loaders/clr/frame_names.h"
 #include "loaders/clr/method_history.h"
+#include "loaders/clr/schemas.h"
 #include "loaders/nettrace/event_reader.h"
 #include "loaders/nettrace/provider_events.h"
 #include "loaders/nettrace/sampler_events.h"
@@ -75,6 +76,21 @@ static const DecoderRow rows[] = {
 
 static const EventDecoder eventpipe_decoder = {DECODER_ROWS(rows)};
 
+/* NAME:KEYWORDS:LEVEL, with commas between them. */
+static void read_asked_providers(Trace *trace, NameId list)
+{
+    for (Slice rest = names_slice(trace->names, list); rest.len;) {
+        Slice item = slice_take_until(&rest, ",");
+        AskedProvider asked = {.name = names_intern(trace->names, slice_take_until(&item, ":"))};
+        Slice keywords = slice_take_until(&item, ":");
+        if (!keywords.len || !item.len)
+            continue;
+        asked.keywords = strtoull(keywords.data, NULL, 16);
+        asked.level = (uint32_t)strtoul(item.data, NULL, 10);
+        ARRAY_PUSH(trace->asked_providers, asked);
+    }
+}
+
 /* One event can have several layouts. Returns the kind of each. */
 static IdList count_event_kinds(NettraceBuilder *builder)
 {
@@ -83,6 +99,9 @@ static IdList count_event_kinds(NettraceBuilder *builder)
     IdList kind_by_layout = {0};
     for (size_t i = 0; i < builder->events.uses.count; i++) {
         const EventLayout *layout = &builder->events.reader.layouts.items[i];
+        if (!trace->asked_providers.count &&
+            slice_is(names_slice(trace->names, layout->provider), ASKED_PROVIDERS))
+            read_asked_providers(trace, layout->name);
         const uint32_t identity[] = {layout->provider, layout->event_id, layout->name};
         uint32_t kind =
             names_intern(identities, (Slice){(const char *)identity, sizeof identity}) - 1;

@@ -31,6 +31,7 @@ static inline void live_processes_free(LiveProcesses *processes)
 typedef struct {
     const char *name, *purpose;
     const char *command; /* the one that shows what it records */
+    const char *measure; /* for that command, or NULL */
 } CaptureProfile;
 
 typedef enum {

@@ -22,7 +22,7 @@ static const struct {
     [TOPIC_LOCKS] = {"lock contentions", "locks", RUNTIME, {{0x4000, 4}}, {81, 90, 91}},
     [TOPIC_WAITS] = {"blocking waits", "locks", RUNTIME, {{0x40000000000, 5, 9}}, {301, 302}},
     [TOPIC_EXCEPTIONS] = {"exceptions", "exceptions", RUNTIME, {{0x200008000, 2}}, {80}},
-    [TOPIC_JIT] = {"JIT compilations", "coverage", RUNTIME, {{0x10, 5}}, {145}},
+    [TOPIC_JIT] = {"JIT compilations", "default", RUNTIME, {{0x10, 5}}, {145}},
     [TOPIC_POOL] =
         {"changes of the thread pool", "locks", RUNTIME, {{0x10000, 4}}, {50, 51, 55, 57}},
     [TOPIC_REQUESTS] = {"ASP.NET Core requests",

@@ -21,7 +21,7 @@ class Capture(ScreenTest):
         runtime = MockRuntime().stand_for(self, "my shop")
         screen = self.open()
         screen.wait_for("Other", "10.0.1")
-        screen.press("/").type(str(runtime.pid)).press("Enter", "Enter").wait_for("Capture from my shop", "--profile coverage")
+        screen.press("/").type(str(runtime.pid)).press("Enter", "Enter").wait_for("Capture from my shop", "--profile default")
         screen.press("Down", "Enter").wait_for("Recording", f"{runtime.head_events} events")
         screen.press("Enter").wait_for("[3 Cost]", "Work.Parse", "Wrote my_shop-")
         [trace] = self.folder.glob("my_shop-*")
@@ -35,10 +35,10 @@ class Capture(ScreenTest):
         taken = self.write("taken", "mine")
         screen = self.open(SAMPLES / "json-default.nettrace.gz", "--interval", "Steady")
         screen.press("L").wait_for("Shop")
-        screen.press("Enter", "Space", "Down", "Down", "Down", "Space", "c").type("Mine").press("Enter").wait_for("[x] counters", "--counters Mine")
+        screen.press("Enter", "Space", "End", "Up", "Space", "c").type("Mine").press("Enter").wait_for("[x] counters", "--counters Mine")
         screen.press("t").type("5").press("Enter").wait_for("with its unit")
         screen.press("t").type("50ms").press("Enter", "o", "C-u").type("taken").press("Enter", "Enter").wait_for("there already")
-        screen.press("o").type(".new").press("Enter", "Enter").wait_for("[2 Coverage]", "taken.new", "Work.Parse", "no counter")
+        screen.press("o").type(".new").press("Enter", "Enter").wait_for("[1 Overview]", "taken.new", "Work.Parse", "no counter")
         self.assertLessEqual({RUNTIME, SAMPLER, "Mine"}, mock.providers_in(runtime.requests[1][1]).keys())
         self.assertEqual(taken.read_text(), "mine")
         screen.press("1").wait_for("json-default", "subject")
@@ -58,7 +58,7 @@ class Capture(ScreenTest):
 
     def test_a_dead_target_lands_in_what_arrived(self):
         MockRuntime(after_head="die").stand_for(self)
-        self.open().press("Enter", "Enter").wait_for("[2 Coverage]", "Work.Parse", "died")
+        self.open().press("Enter", "Enter").wait_for("[1 Overview]", "Work.Parse", "died")
 
     def test_an_interrupt_finishes_the_file_first(self):
         MockRuntime().stand_for(self)

@@ -85,7 +85,7 @@ Page *capture_form_page(const CaptureForm *form)
     static const View view = {.command = "collect", .title = "Capture"};
     static const RowSource rows = {.identity = profile_identity, .detail = show_command};
     static const Column columns[] = {
-        {"profile", "Profile", get_profile, .width = 12, .left = true},
+        {"profile", "Profile", get_profile, .width = 14, .left = true},
         {"purpose", "Records", TEXT_FIELD(profile_at, purpose)},
     };
     Page *page = page_about(&view, form);

@@ -159,6 +159,11 @@ static void describe_trace(const Input *input, Lines *out)
                        evidence->from_startup ? ", from startup" : "");
     if (trace->started_utc)
         lines_add_fact(out, "Started", "%s", trace_text(trace, trace->started_utc));
+    for (size_t i = 0; i < trace->asked_providers.count; i++) {
+        const AskedProvider *asked = &trace->asked_providers.items[i];
+        lines_add_fact(out, i ? "" : "Asked", "%s:0x%llX:%u", trace_text(trace, asked->name),
+                       (unsigned long long)asked->keywords, asked->level);
+    }
     describe_processes(trace, out);
     describe_intervals(trace, out);
     describe_counters(trace, out);

@@ -1,9 +1,13 @@
 // Reads a trace with Microsoft's TraceEvent, as an independent check and as a peer for speed.
 // Usage: Oracle count TRACE     one bare pass over the events
 //        Oracle report TRACE    counts, methods and stacks as JSON
+//        Oracle gc TRACE        collections, their pauses and the code that triggered them, as JSON
+//        Oracle pauses TRACE    the same without that code
 using System.Text.Json;
 using Microsoft.Diagnostics.Tracing;
+using Microsoft.Diagnostics.Tracing.Analysis;
 using Microsoft.Diagnostics.Tracing.Etlx;
+using TraceLog = Microsoft.Diagnostics.Tracing.Etlx.TraceLog;
 
 namespace Oracle;
 
@@ -57,10 +61,29 @@ internal static class Program
         }));
     }
 
+    // GCStats needs one pass. Only a TraceLog names frames, so the triggers need that to be built.
+    private static void Collections(string path, bool withTriggers)
+    {
+        using TraceLog? log = withTriggers ? new(TraceLog.CreateFromEventPipeDataFile(path)) : null;
+        using TraceEventDispatcher source = log is null ? new EventPipeEventSource(path) : log.Events.GetSource();
+        Dictionary<string, int> triggers = [];
+        source.NeedLoadedDotNetRuntimes();
+        if (withTriggers)
+            source.Clr.GCTriggered += e => Add(triggers, e.CallStack()?.CodeAddress.FullMethodName ?? "");
+        source.Process();
+        var all = source.Processes().SelectMany(process => process.LoadedDotNetRuntime()?.GC.GCs ?? []).ToList();
+        Console.WriteLine(JsonSerializer.Serialize(new
+        {
+            collections = all.Count, pause_ms = all.Sum(gc => gc.PauseDurationMSec), triggers,
+        }));
+    }
+
     private static void Main(string[] args)
     {
         if (args[0] == "count")
             Count(args[1]);
+        else if (args[0] is "gc" or "pauses")
+            Collections(args[1], args[0] == "gc");
         else
             Report(args[1]);
     }
