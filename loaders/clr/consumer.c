@@ -3,15 +3,20 @@
 #include <strings.h>
 
 #include "loaders/clr/method_events.h"
+#include "model/cost/event_stacks.h"
 
 static const EventDecoder *const decoders[] = {
-    &method_decoder,  /* first: it tells the others which runtime a process has */
-    &il_map_decoder,  /* for source lines */
-    &counter_decoder, /* EventCounters and Metrics */
-    &heap_decoder,    /* heap dumps */
-    &gc_decoder,      /* collections and their pauses */
-    &pgo_decoder,     /* instrumentation data */
-    &mark_decoder,    /* starts and stops of intervals */
+    &method_decoder,   /* first: it tells the others which runtime a process has */
+    &il_map_decoder,   /* for source lines */
+    &counter_decoder,  /* EventCounters and Metrics */
+    &heap_decoder,     /* heap dumps */
+    &gc_decoder,       /* collections and their pauses */
+    &pgo_decoder,      /* instrumentation data */
+    &mark_decoder,     /* starts and stops of intervals */
+    &alloc_decoder,    /* the measure alloc */
+    &blocking_decoder, /* lock and wait */
+    &throw_decoder,    /* throw */
+    &jit_decoder,      /* jit */
 };
 
 void consumer_add(EventConsumer *consumer, const EventDecoder *decoder, void *state)
@@ -60,7 +65,8 @@ void consumer_finish(EventConsumer *consumer, const Loading *loading, const Addr
                      const RawStacks *raw)
 {
     Trace *trace = loading->input->trace;
-    Decoded decoded = {trace, loading, consumer->methods, stack_resolver_new(space, raw, trace)};
+    Decoded decoded = {trace, loading, consumer->methods, space,
+                       stack_resolver_new(space, raw, trace)};
     for (size_t i = 0; i < consumer->decoders.count; i++)
         if (consumer->decoders.items[i].decoder->finish)
             consumer->decoders.items[i].decoder->finish(consumer->decoders.items[i].state,
@@ -73,6 +79,7 @@ void consumer_finish(EventConsumer *consumer, const Loading *loading, const Addr
             walked.frame_limit = 0; /* the runtime did not walk these */
         address_space_resolve_samples(space, &walked, trace, &measure->samples);
     }
+    event_stacks_judge(trace);
 }
 
 void consumer_free(EventConsumer *consumer)

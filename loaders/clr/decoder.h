@@ -59,6 +59,7 @@ typedef struct {
     Trace *trace;
     const Loading *loading;
     const MethodEvents *methods;
+    const AddressSpace *space;
     StackResolver *stacks;
 } Decoded;
 
@@ -76,3 +77,4 @@ typedef struct {
 extern const EventDecoder il_map_decoder;
 extern const EventDecoder gc_decoder;
 extern const EventDecoder method_decoder, mark_decoder, counter_decoder, heap_decoder, pgo_decoder;
+extern const EventDecoder alloc_decoder, blocking_decoder, throw_decoder, jit_decoder;

@@ -58,8 +58,13 @@ static void read_all(EtlLister *lister)
     Merge merge = merge_begin(&lister->known.log);
     for (const EtlEvent *event = NULL; (event = merge_next(&merge));) {
         uint32_t layout = catalog_layout_of(catalog, &event->record);
-        if (layout < lister->layout_count && lister->wanted[catalog->layouts.items[layout].kind])
+        bool wanted =
+            layout < lister->layout_count && lister->wanted[catalog->layouts.items[layout].kind];
+        if (wanted)
             list_event(lister, &join, event, layout);
+        if (catalog->layouts.items[layout].is_of_runtime)
+            stack_join_follow_runtime(&join, &event->record,
+                                      wanted ? (uint32_t)join.owners.count - 1 : NO_ID);
         if (event->record.header == HEADER_KERNEL && lister->known.trusts_stacks)
             stack_join_read(&join, event);
     }

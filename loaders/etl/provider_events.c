@@ -27,17 +27,6 @@ static const EventRoute *route_of(ProviderEvents *events, uint32_t layout, const
     return &events->routes.items[*route];
 }
 
-/* The runtime logs the stack that it walked itself as the next event of the thread. */
-static void follow_runtime_stacks(ProviderEvents *events, const EtlRecord *record, uint32_t owner)
-{
-    enum { CLR_STACK_WALK = 82 };
-    uint32_t *last = map_slot(&events->last_owner_by_thread, record->tid);
-    Cursor frames = record->payload;
-    if (record->id == CLR_STACK_WALK && *last != NO_ID && cursor_take(&frames, 2 + 2 + 4))
-        stack_join_attach(&events->join, *last, frames, record->pointer_size);
-    *last = owner;
-}
-
 static const uint8_t *copy_of(ProviderEvents *events, const uint8_t *bytes, size_t size)
 {
     return bytes ? (const uint8_t *)arena_copy(&events->copies, bytes, size) : NULL;
@@ -54,7 +43,7 @@ void provider_events_read(ProviderEvents *events, const EtlEvent *event, uint32_
     if (owner != NO_ID)
         stack_join_add_owner(&events->join, event, record->tid, 0);
     if (is_of_runtime)
-        follow_runtime_stacks(events, record, owner);
+        stack_join_follow_runtime(&events->join, record, owner);
     if (!route->count && !is_early)
         return;
     Trace *trace = events->catalog->trace;
@@ -112,7 +101,6 @@ void provider_events_free(ProviderEvents *events)
     consumer_free(&events->consumer);
     ARRAY_FREE(events->routes);
     map_free(&events->route_by_layout);
-    map_free(&events->last_owner_by_thread);
     ARRAY_FREE(events->early);
     arena_free(&events->copies);
 }

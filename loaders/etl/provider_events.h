@@ -19,7 +19,7 @@ typedef struct {
     StackJoin join;
     EventConsumer consumer;
     ARRAY(EventRoute) routes; /* one has no name while its layout is not described */
-    Map route_by_layout, last_owner_by_thread;
+    Map route_by_layout;
     ARRAY(EarlyEvent) early;
     Arena copies;
 } ProviderEvents;

@@ -53,9 +53,19 @@ static void attach(StackJoin *join, size_t index, uint32_t piece)
     *half = *half ? *half : piece;
 }
 
-void stack_join_attach(StackJoin *join, size_t owner, Cursor frames, unsigned pointer_size)
+static void attach_whole(StackJoin *join, size_t owner, Cursor frames, unsigned pointer_size)
 {
     attach(join, owner, read_fragment(join, frames, pointer_size) << PIECE_SHIFT | PIECE_USER);
+}
+
+void stack_join_follow_runtime(StackJoin *join, const EtlRecord *record, uint32_t owner)
+{
+    enum { CLR_STACK_WALK = 82 };
+    uint32_t *last = map_slot(&join->last_owner_by_thread, record->tid);
+    Cursor frames = record->payload;
+    if (record->id == CLR_STACK_WALK && *last != NO_ID && cursor_take(&frames, 2 + 2 + 4))
+        attach_whole(join, *last, frames, record->pointer_size);
+    *last = owner;
 }
 
 static uint32_t address_id(StackJoin *join, uint64_t address)
@@ -78,7 +88,7 @@ void stack_join_add_owner(StackJoin *join, const EtlEvent *event, uint32_t tid, 
     Cursor wide = record_item(&event->record, ITEM_STACK_64);
     Cursor frames = wide.failed ? record_item(&event->record, ITEM_STACK_32) : wide;
     if (cursor_take(&frames, 8)) /* an id to match with */
-        stack_join_attach(join, owner, frames, wide.failed ? 4 : 8);
+        attach_whole(join, owner, frames, wide.failed ? 4 : 8);
 }
 
 /* Nearly every stack closely follows its owner, so the search widens from the end. */
@@ -289,5 +299,6 @@ void stack_join_free(StackJoin *join)
     names_free(join->fragments);
     map_free(&join->promise_by_key);
     map_free(&join->waiting_by_thread);
+    map_free(&join->last_owner_by_thread);
     *join = (StackJoin){0};
 }

@@ -23,7 +23,7 @@ typedef struct {
     ARRAY(uint64_t) addresses; /* that were sampled */
     Names *fragments;          /* runs of addresses */
     IdList promises;           /* the fragment of each use of a key, or 0 until it is defined */
-    Map address_ids, promise_by_key, waiting_by_thread;
+    Map address_ids, promise_by_key, waiting_by_thread, last_owner_by_thread;
     ARRAY(IdList) waiting; /* owners that have a kernel half, and lack the user's */
     ARRAY(uint64_t) scratch;
     bool saw_stacks;
@@ -37,8 +37,9 @@ typedef struct {
 StackJoin stack_join_begin(unsigned pointer_size);
 /* Owners are numbered from 0, and must come in time order. `address` is the sampled one, or 0. */
 void stack_join_add_owner(StackJoin *join, const EtlEvent *event, uint32_t tid, uint64_t address);
-/* Gives an owner a whole stack that came in another way than from the kernel. */
-void stack_join_attach(StackJoin *join, size_t owner, Cursor frames, unsigned pointer_size);
+/* Takes every event of the runtime, with its number as an owner or NO_ID. The runtime logs a stack
+ * that it walked itself as its next event on the thread. */
+void stack_join_follow_runtime(StackJoin *join, const EtlRecord *record, uint32_t owner);
 /* Takes any event of the kernel's stack group. False when its payload is too short. */
 bool stack_join_read(StackJoin *join, const EtlEvent *event);
 

@@ -3,7 +3,17 @@
 #include <math.h>
 #include <string.h>
 
-enum { RULE_KNOWN = 1, RULE_FOLD = 2, RULE_HIDE = 4, RULE_FOCUS = 8, RULE_CUT = 16 };
+#include "model/trace/frame_roles.h"
+#include "model/trace/user_code.h"
+
+enum {
+    RULE_KNOWN = 1,
+    RULE_FOLD = 2,
+    RULE_HIDE = 4,
+    RULE_FOCUS = 8,
+    RULE_CUT = 16,
+    RULE_SKIP = 32
+};
 
 /* One side on its way into the tree. The arrays are by stack id, but for `version_rules`. */
 typedef struct {
@@ -16,6 +26,9 @@ typedef struct {
     Centers methods; /* patterns name methods as the list shows them, even in a grouped tree */
     uint8_t *version_rules, *stack_rules;
     double *self, *total;
+    CallId *ends; /* where a stack's own samples went */
+    bool *own;    /* by method, with the rule `mine` */
+    const char *focus;
 } Import;
 
 CallTree call_tree_new(Centers centers)
@@ -43,6 +56,14 @@ static bool version_matches(Import *import, VersionId version, const char *const
     return false;
 }
 
+/* What has no name and no module could be the user's. */
+static bool is_others_code(const Import *import, MethodId id)
+{
+    const Method *method = &import->figures->trace->methods.items[id];
+    return import->own && !import->own[id] && method->kind != METHOD_MARKER &&
+           (method->kind != METHOD_UNRESOLVED || method->module);
+}
+
 static uint8_t rules_of_version(Import *import, VersionId version)
 {
     const StackRules *rules = import->rules;
@@ -55,7 +76,12 @@ static uint8_t rules_of_version(Import *import, VersionId version)
         *known |=
             version_matches(import, version, rules->hide.items, rules->hide.count) ? RULE_HIDE : 0;
         *known |=
-            !rules->focus || version_matches(import, version, &rules->focus, 1) ? RULE_FOCUS : 0;
+            !import->focus || version_matches(import, version, &import->focus, 1) ? RULE_FOCUS : 0;
+        *known |= is_others_code(import, trace->versions.items[version].method) ? RULE_FOLD : 0;
+        if (rules->skips_plumbing &&
+            frame_is_async_plumbing(trace, trace_method_of(trace, version)) &&
+            !version_matches(import, version, rules->kept.items, rules->kept.count))
+            *known |= RULE_SKIP;
         *known |= trace_is_marker(trace, trace_method_of(trace, version), MARKER_CUT_STACK)
                       ? RULE_CUT
                       : 0;
@@ -87,8 +113,9 @@ static void apply_rules(Import *import, const double *weights)
                             MARKER_UNKNOWN_PLACE)
                 ? weight
                 : 0;
-        figures->unresolved +=
-            center_is_unresolved(&import->tree->centers, figures->trace, node.version) ? weight : 0;
+        if (center_is_unresolved(&import->tree->centers, figures->trace, node.version) &&
+            !is_others_code(import, figures->trace->versions.items[node.version].method))
+            figures->unresolved += weight;
         if (rules & RULE_FOCUS)
             import->total[stack] = import->self[stack] = weight;
     }
@@ -127,7 +154,10 @@ static void place_stacks(Import *import)
     for (StackId stack = 1; stack < import->count; stack++) {
         StackNode node = import->nodes[stack];
         CallId parent = calls[stack] = calls[node.caller];
-        if (isnan(import->total[stack]) || import->stack_rules[stack] & RULE_FOLD)
+        bool is_skipped = import->stack_rules[stack] & RULE_SKIP;
+        import->ends[stack] = import->ends[node.caller];
+        if (isnan(import->total[stack]) || import->stack_rules[stack] & RULE_FOLD ||
+            (is_skipped && import->self[stack] == 0))
             continue;
         VersionCost *version = &import->figures->versions[node.version];
         if (version->center == NO_ID)
@@ -138,9 +168,9 @@ static void place_stacks(Import *import)
         bool within_group = (tree->centers.list.items[version->center].is_group ||
                              trace_method_of(import->figures->trace, node.version)->is_stripped) &&
                             tree->calls.items[parent].center == version->center;
-        if (!within_group)
-            calls[stack] = child_call(tree, parent, version->center);
-        Call *call = &tree->calls.items[calls[stack]];
+        import->ends[stack] = within_group ? parent : child_call(tree, parent, version->center);
+        calls[stack] = is_skipped ? parent : import->ends[stack];
+        Call *call = &tree->calls.items[import->ends[stack]];
         call->cost.self[import->side] += import->self[stack];
         if (!within_group && import->side == SIDE_SUBJECT) {
             tree->next_stack[stack] = call->first_stack;
@@ -148,11 +178,86 @@ static void place_stacks(Import *import)
         }
     }
     if (import->self[EMPTY_STACK] != 0) {
-        CallId all_folded =
-            child_call(tree, ROOT_CALL, center_of_marker(&tree->centers, "[folded]"));
+        const char *name = import->rules->mine ? NOT_MINE_CENTER : "[folded]";
+        CallId all_folded = child_call(tree, ROOT_CALL, center_of_marker(&tree->centers, name));
         tree->calls.items[all_folded].cost.self[import->side] += import->self[EMPTY_STACK];
+        import->ends[EMPTY_STACK] = all_folded;
     }
     free(calls);
+}
+
+/* The center of each of the profile's labelled costs. The caller frees them. */
+static CenterId *label_centers(Centers *centers, const CostProfile *profile)
+{
+    const Trace *trace = profile->trace;
+    Map method_by_name = {0};
+    Map center_by_label = {0};
+    for (MethodId id = 0; profile->measure->kind == MEASURE_JIT && id < trace->methods.count; id++)
+        map_put(&method_by_name, trace->methods.items[id].name, id);
+    CenterId *found = xmalloc(profile->by_label.count, sizeof *found);
+    for (size_t i = 0; i < profile->by_label.count; i++) {
+        NameId label = profile->by_label.items[i].label;
+        MethodId method = map_get(&method_by_name, label);
+        uint32_t *center = map_slot(&center_by_label, label);
+        if (*center == NO_ID)
+            *center = center_of_label(centers, trace, label,
+                                      method == NO_ID ? NULL : &trace->methods.items[method]);
+        found[i] = *center;
+    }
+    map_free(&method_by_name);
+    map_free(&center_by_label);
+    return found;
+}
+
+/* Where labels are frames, they can be hidden and focused on. Gives the weights of the stacks that
+ * remain, for the caller to free, and takes the center from each cost that is left out. */
+static double *choose_labels(Import *import, const CostProfile *profile, bool apart,
+                             CenterId *centers)
+{
+    const Center *all = import->tree->centers.list.items;
+    const char *focus = NULL;
+    for (size_t i = 0; import->focus && !focus && i < profile->by_label.count; i++)
+        focus = center_matches(&all[centers[i]], import->focus) ? import->focus : NULL;
+    import->focus = focus ? NULL : import->focus;
+    double *weights = xcalloc(import->count, sizeof *weights);
+    for (size_t i = 0; i < profile->by_label.count; i++) {
+        const LabelCost *cost = &profile->by_label.items[i];
+        if (cost->is_apart != apart)
+            continue;
+        bool hidden = false;
+        for (size_t n = 0; n < import->rules->hide.count; n++)
+            hidden |= center_matches(&all[centers[i]], import->rules->hide.items[n]);
+        bool enters = !hidden && (!focus || center_matches(&all[centers[i]], focus));
+        *(enters   ? &weights[cost->stack]
+          : hidden ? &import->figures->hidden
+                   : &import->figures->whole) += cost->weight;
+        centers[i] = enters ? centers[i] : NO_ID;
+    }
+    return weights;
+}
+
+/* With `centers`, each cost moves on from its call to a callee that is its label. */
+static void place_labels(Import *import, const CostProfile *profile, bool apart,
+                         const CenterId *centers)
+{
+    CallTree *tree = import->tree;
+    for (size_t id = 0; centers && id < tree->calls.count; id++)
+        tree->calls.items[id].cost.self[import->side] = 0;
+    for (size_t i = 0; i < profile->by_label.count; i++) {
+        const LabelCost *cost = &profile->by_label.items[i];
+        if (cost->is_apart != apart || (centers && centers[i] == NO_ID) ||
+            isnan(import->total[cost->stack]) ||
+            (import->stack_rules[cost->stack] & (RULE_HIDE | RULE_FOCUS)) != RULE_FOCUS)
+            continue;
+        CallId call = import->ends[cost->stack];
+        call = call == ROOT_CALL ? import->ends[EMPTY_STACK] : call;
+        if (centers) {
+            call = child_call(tree, call, centers[i]);
+            tree->calls.items[call].cost.self[import->side] += cost->weight;
+        }
+        ARRAY_PUSH(import->figures->labels,
+                   (CallLabel){call, cost->label, cost->weight, cost->tally});
+    }
 }
 
 static void total_versions(Import *import)
@@ -188,13 +293,25 @@ void call_tree_add(CallTree *tree, int side, const CostProfile *profile, Platfor
                      .version_rules = xcalloc(trace->versions.count, 1),
                      .stack_rules = xcalloc(count, 1),
                      .self = xcalloc(count, sizeof(double)),
-                     .total = xcalloc(count, sizeof(double))};
+                     .total = xcalloc(count, sizeof(double)),
+                     .ends = xcalloc(count, sizeof(CallId)),
+                     .own = rules->mine ? user_code_methods(trace) : NULL,
+                     .focus = rules->focus};
     if (side == SIDE_SUBJECT) {
         tree->stack_totals = import.total;
         tree->next_stack = xcalloc(count, sizeof *tree->next_stack);
     }
-    apply_rules(&import, weights);
+    bool apart = weights == profile->waits;
+    CenterId *labels =
+        tree->centers.grouping == GROUP_BY_LABEL ? label_centers(&tree->centers, profile) : NULL;
+    double *chosen = labels ? choose_labels(&import, profile, apart, labels) : NULL;
+    apply_rules(&import, chosen ? chosen : weights);
     place_stacks(&import);
+    place_labels(&import, profile, apart, labels);
+    free(chosen);
+    free(labels);
+    free(import.ends);
+    free(import.own);
     total_versions(&import);
     if (side != SIDE_SUBJECT)
         free(import.total);
@@ -280,8 +397,10 @@ void call_tree_add_kinds(const CallTree *tree, CallId call, double by_kind[CODE_
 void call_tree_free(CallTree *tree)
 {
     centers_free(&tree->centers);
-    for (int side = 0; side < SIDE_COUNT; side++)
+    for (int side = 0; side < SIDE_COUNT; side++) {
         free(tree->sides[side].versions);
+        ARRAY_FREE(tree->sides[side].labels);
+    }
     ARRAY_FREE(tree->calls);
     map_free(&tree->by_parent_and_center);
     free(tree->by_center);

@@ -21,6 +21,8 @@ typedef struct {
     Cost cost;
 } Call;
 
+#define NOT_MINE_CENTER "[none of your code]"
+
 typedef ARRAY(const char *) Patterns;
 
 typedef struct {
@@ -28,7 +30,19 @@ typedef struct {
     Patterns hide; /* frames whose samples are left out, of the base too */
     const char
         *focus; /* if set, only stacks with such a frame enter the tree; the base stays whole */
+    bool mine;  /* folds all but the user's own methods, and frames that may be such */
+    /* Async plumbing is left out from between its caller and its callee, unless `kept` names it. */
+    bool skips_plumbing;
+    Patterns kept;
 } StackRules;
+
+/* The events of one label that end at one call. */
+typedef struct {
+    CallId call;
+    NameId label;
+    double weight;
+    LabelTally tally;
+} CallLabel;
 
 typedef struct {
     CenterId center; /* NO_ID when it is on no stack that counts */
@@ -45,6 +59,7 @@ typedef struct {
     double unplaced;
     double cut;
     VersionCost *versions;
+    ARRAY(CallLabel) labels; /* empty for a measure without labels */
 } CostSide;
 
 typedef struct CallTree {

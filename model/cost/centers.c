@@ -27,7 +27,7 @@ static bool is_same_module(const char *a, const char *b)
 static CenterId intern(Centers *centers, Slice name, Center center)
 {
     NameId name_id = names_intern(centers->names, name);
-    uint32_t *first = map_slot(&centers->by_name, name_id);
+    uint32_t *first = map_slot(&centers->by_name, map_pair(center.is_label, name_id));
     for (CenterId id = *first; id < centers->list.count; id = centers->list.items[id].namesake) {
         Center *known = &centers->list.items[id];
         if (is_same_module(known->module, center.module)) {
@@ -78,15 +78,51 @@ static bool take_managed_name(Grouping grouping, Slice symbol, Center *center, T
     return true;
 }
 
+/* The name that a generated method has in the source, or else shares with its like. */
+static Slice readable_name(Slice name, Center *center, Text *out)
+{
+    NameParts parts = center->parts;
+    if (source_name_spell(out, name, parts, &center->parts))
+        return text_slice(out);
+    if (!source_name_without_numbers(out, name) || parts.parameters == UINT16_MAX) {
+        text_clear(out);
+        return name;
+    }
+    text_clear(out);
+    uint16_t *ends[] = {&center->parts.type, &center->parts.member, &center->parts.parameters};
+    size_t from = 0;
+    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+        source_name_without_numbers(out, slice_from(slice_until(name, *ends[i]), from));
+        from = *ends[i];
+        *ends[i] = name_offset(out->len);
+    }
+    source_name_without_numbers(out, slice_from(name, from));
+    return text_slice(out);
+}
+
+CenterId center_of_label(Centers *centers, const Trace *trace, NameId label, const Method *method)
+{
+    Slice name = label ? names_slice(trace->names, label) : slice_of("[not recorded]");
+    Center center = {.module = "",
+                     .parts = method ? method->parts : plain_parts(name),
+                     .is_group = true,
+                     .is_label = true};
+    Text readable = {0};
+    if (method && !centers->raw)
+        name = readable_name(name, &center, &readable);
+    CenterId id = intern(centers, name, center);
+    text_free(&readable);
+    return id;
+}
+
 CenterId center_of(Centers *centers, const Trace *trace, const Method *method, CodeKind kind)
 {
     Slice name = names_slice(trace->names, method->name);
     Center center = {
         .module = trace_text(trace, method->module), .parts = method->parts, .kind = method->kind};
     Text source = {0};
-    if (method->kind == METHOD_MANAGED && !centers->raw &&
-        source_name_spell(&source, name, method->parts, &center.parts))
-        name = text_slice(&source);
+    if (method->kind == METHOD_MANAGED && !centers->raw)
+        name = readable_name(name, &center, &source);
     center.store = trace->native.store;
     if (method->kind == METHOD_NATIVE &&
         take_managed_name(centers->grouping, name, &center, &source))
@@ -98,7 +134,7 @@ CenterId center_of(Centers *centers, const Trace *trace, const Method *method, C
                        (method->kind == METHOD_UNRESOLVED &&
                         !(centers->grouping == GROUP_BY_MODULE && method->module));
     if (centers->grouping != GROUP_BY_METHOD && centers->grouping != GROUP_BY_MANAGED &&
-        !stays_apart) {
+        centers->grouping != GROUP_BY_LABEL && !stays_apart) {
         name = group_name(centers->grouping, name, &center, kind);
         center = (Center){.module = centers->grouping == GROUP_BY_MODULE ? center.module : "",
                           .parts = plain_parts(name),

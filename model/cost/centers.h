@@ -13,6 +13,7 @@ typedef enum {
     GROUP_BY_TYPE,
     GROUP_BY_TIER,
     GROUP_BY_MANAGED, /* as by method, but IL2CPP's functions by the method that they are from */
+    GROUP_BY_LABEL,   /* as by method, with each sample's label as its innermost frame */
 } Grouping;
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
     NameParts parts;
     MethodKind kind;
     NativeStore *store; /* that knows the managed name of its symbol; may be NULL */
-    bool is_group;
+    bool is_group, is_label;
     CenterId namesake; /* the next center of this name, in another module */
 } Center;
 
@@ -40,5 +41,7 @@ CenterId center_of_version(Centers *centers, const Trace *trace, VersionId versi
                            const Platform *platform);
 bool center_is_unresolved(const Centers *centers, const Trace *trace, VersionId version);
 CenterId center_of_marker(Centers *centers, const char *name);
+/* `method` is the one that the label names, or NULL. */
+CenterId center_of_label(Centers *centers, const Trace *trace, NameId label, const Method *method);
 
 bool center_matches(const Center *center, const char *pattern);

@@ -5,6 +5,7 @@
 #include "model/core/number.h"
 #include "model/core/t_bounds.h"
 #include "model/cost/profile.h"
+#include "model/runtime/topics.h"
 #include "model/trace/trust.h"
 
 /* 30 samples in 1,000 are exactly 3%, whatever rounding makes of their mean. */
@@ -39,6 +40,12 @@ static void measure(Estimate *estimate, Replicate *replicate, const Scope *scope
 static const char *fault_of(Estimate *estimate, const Replicate *replicate, const Scope *scope)
 {
     Arena *arena = &estimate->arena;
+    const Measure *measure = replicate->measure;
+    if (measure_is_of_events(measure) && !measure->samples.count)
+        return topic_explain_absence(replicate->input->trace, topic_of_measure(measure), arena);
+    /* One lost event can be the longest wait. */
+    if (measure_is_of_events(measure) && trust_gap_doubt(replicate->input))
+        return trust_gap_doubt(replicate->input);
     if (replicate->whole <= 0)
         return "it has no samples in this scope; check the thread and the interval";
     if (scope->broken)

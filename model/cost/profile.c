@@ -2,16 +2,6 @@
 
 #include <math.h>
 
-static void add_to_label(CostProfile *profile, Map *index_by_label, NameId label, double weight)
-{
-    uint32_t *index = map_slot(index_by_label, label);
-    if (*index == NO_ID) {
-        *index = (uint32_t)profile->by_label.count;
-        ARRAY_PUSH(profile->by_label, (LabelCost){.label = label});
-    }
-    profile->by_label.items[*index].work += weight;
-}
-
 static void add_weight(WorkAndWaits *sum, bool waiting, double weight)
 {
     *(waiting ? &sum->waits : &sum->work) += weight;
@@ -33,10 +23,10 @@ static void find_outside_site(CostProfile *profile, const double *by_stack)
     free(by_method);
 }
 
-static AddressCost *address_cost(CostProfile *profile, Map *indexes, const SampleCursor *sample)
+static AddressCost *address_cost(CostProfile *profile, Map *indexes, StackId stack, size_t sample)
 {
     const NameId *column = profile->measure->samples.addresses;
-    AddressCost cost = {sample->stack, .addresses = column ? column[sample->index] : 0};
+    AddressCost cost = {stack, .addresses = column ? column[sample] : 0};
     uint32_t *index = map_slot(indexes, map_pair(cost.stack, cost.addresses));
     if (*index == NO_ID) {
         *index = (uint32_t)profile->by_address.count;
@@ -45,11 +35,91 @@ static AddressCost *address_cost(CostProfile *profile, Map *indexes, const Sampl
     return &profile->by_address.items[*index];
 }
 
+/* An allocation of size s is picked with the chance s / w, and then stands for w bytes. */
+static double variance_of(const Measure *measure, const SampleCursor *sample)
+{
+    if (measure->kind != MEASURE_ALLOC)
+        return 0;
+    return sample->detail == UINT32_MAX ? 0
+           : sample->detail             ? sample->weight * (sample->weight - sample->detail)
+                                        : NAN;
+}
+
+static void spread_over_timeline(CostProfile *profile, TimeRange span, bool apart, double weight)
+{
+    double steps_per_ns = TIMELINE_STEPS / ((double)MAX(profile->trace->duration, 0) + 1);
+    double from = fmin(fmax((double)span.from * steps_per_ns, 0), TIMELINE_STEPS - 0.5);
+    double to = fmin((double)span.to * steps_per_ns, TIMELINE_STEPS);
+    if (to <= floor(from) + 1) {
+        add_weight(&profile->timeline[(int)from], apart, weight);
+        return;
+    }
+    for (int step = (int)from; step < to; step++)
+        add_weight(&profile->timeline[step], apart,
+                   weight * (fmin(to, step + 1) - fmax(from, step)) / (to - from));
+}
+
+/* Returns the weight that lies within the scope's times, or NAN when none of the span does. */
+static double spread_over_ranges(CostProfile *profile, const Scope *scope, TimeRange span,
+                                 bool apart, double weight)
+{
+    const TimeRanges always = {&(TimeRange){TIME_UNKNOWN, TIME_NEVER}, 1, 1};
+    const TimeRanges *ranges = scope ? &scope->ranges : &always;
+    double within = NAN;
+    for (size_t i = time_ranges_first_reaching(ranges, span.from);
+         i < ranges->count && ranges->items[i].from <= span.to; i++) {
+        int64_t overlap = MIN(span.to, ranges->items[i].to) - MAX(span.from, ranges->items[i].from);
+        double part = overlap == span.to - span.from
+                          ? weight
+                          : weight * (double)overlap / (double)(span.to - span.from);
+        add_weight(&profile->by_range[i], apart, part);
+        within = isnan(within) ? part : within + part;
+    }
+    return within;
+}
+
+/* A wait counts for as much of it as lies in the scope. */
+static void add_events(CostProfile *profile, const Scope *scope, ProfileRules rules)
+{
+    const Measure *measure = profile->measure;
+    bool has_length = measure_is_of_spans(measure) && !rules.unweighted;
+    Map index_by_key[2] = {0};
+    Map index_by_address = {0};
+    FOR_EACH_SAMPLE (sample, &measure->samples) {
+        if (scope && !scope->threads[sample.thread])
+            continue;
+        TimeRange span = {sample.time, has_length ? sample_end(&sample) : sample.time};
+        bool apart = !rules.raw && placement_is_apart(sample.placement);
+        double weight = rules.unweighted ? 1 : sample.weight;
+        spread_over_timeline(profile, span, apart, weight);
+        weight = spread_over_ranges(profile, scope, span, apart, weight);
+        if (isnan(weight))
+            continue;
+        StackId stack = rules.raw ? sample.stack : sample.charged;
+        (apart ? profile->waits : profile->work)[stack] += weight;
+        add_weight(&profile->by_thread[sample.thread], apart, weight);
+        if (rules.by_address)
+            add_weight(&address_cost(profile, &index_by_address, stack, sample.index)->cost, apart,
+                       weight);
+        uint32_t *index = map_slot(&index_by_key[apart], map_pair(stack, sample.label));
+        if (*index == NO_ID) {
+            *index = (uint32_t)profile->by_label.count;
+            ARRAY_PUSH(profile->by_label, (LabelCost){stack, sample.label, .is_apart = apart});
+        }
+        LabelCost *cost = &profile->by_label.items[*index];
+        cost->weight += weight;
+        cost->tally.count++;
+        cost->tally.variance += variance_of(measure, &sample);
+    }
+    map_free(&index_by_key[false]);
+    map_free(&index_by_key[true]);
+    map_free(&index_by_address);
+}
+
 static void add_samples(CostProfile *profile, const Scope *scope, ProfileRules rules)
 {
     const Samples samples = profile->measure->samples;
     double steps_per_ns = TIMELINE_STEPS / ((double)MAX(profile->trace->duration, 0) + 1);
-    Map index_by_label = {0};
     double *outside = xcalloc(profile->trace->stacks.nodes.count, sizeof *outside);
     Map index_by_address = {0};
     FOR_EACH_SAMPLE (sample, &samples) {
@@ -75,16 +145,13 @@ static void add_samples(CostProfile *profile, const Scope *scope, ProfileRules r
         add_weight(&profile->by_thread[sample.thread], waiting, weight);
         add_weight(&profile->by_range[range], waiting, weight);
         if (rules.by_address) {
-            AddressCost *at = address_cost(profile, &index_by_address, &sample);
+            AddressCost *at = address_cost(profile, &index_by_address, sample.stack, sample.index);
             add_weight(&at->cost, waiting, weight);
             at->unplaced += placement_is_unknown(placement) ? weight : 0;
         }
-        if (samples.label && !waiting)
-            add_to_label(profile, &index_by_label, sample.label, weight);
     }
     find_outside_site(profile, outside);
     free(outside);
-    map_free(&index_by_label);
     map_free(&index_by_address);
 }
 
@@ -101,7 +168,7 @@ CostProfile cost_profile(const Trace *trace, const Measure *measure, const Scope
                            .by_range =
                                xcalloc(scope ? scope->ranges.count : 1, sizeof(WorkAndWaits)),
                            .timeline = xcalloc(TIMELINE_STEPS, sizeof(WorkAndWaits))};
-    add_samples(&profile, scope, rules);
+    (measure_is_of_events(measure) ? add_events : add_samples)(&profile, scope, rules);
     for (size_t i = 0; i < trace->threads.count; i++) {
         WorkAndWaits *process = &profile.by_process[trace->threads.items[i].process];
         process->work += profile.by_thread[i].work;

@@ -17,9 +17,17 @@ typedef struct {
     double work, waits;
 } WorkAndWaits;
 
+/* How many events an amount is of, and its variance where they are a sample of allocations. */
 typedef struct {
+    double count, variance;
+} LabelTally;
+
+typedef struct {
+    StackId stack;
     NameId label; /* 0 for the samples that have none */
-    double work;
+    bool is_apart;
+    double weight;
+    LabelTally tally;
 } LabelCost;
 
 /* The samples that were recorded with one stack, and the same addresses in it. */
@@ -35,9 +43,9 @@ typedef struct {
     const Measure *measure;
     double *work, *waits; /* by stack id */
     WorkAndWaits *by_thread, *by_process;
-    WorkAndWaits *by_range;    /* of the scope */
-    ARRAY(LabelCost) by_label; /* empty for a measure without labels */
+    WorkAndWaits *by_range; /* of the scope */
     ARRAY(AddressCost) by_address;
+    ARRAY(LabelCost) by_label; /* by stack and label; empty for a measure without labels */
     /* The scope's threads over the whole trace, whatever times the scope keeps. */
     WorkAndWaits *timeline;
     double total_work, total_waits;

@@ -81,6 +81,15 @@ bool source_name_spell(Text *out, Slice name, NameParts parts, NameParts *source
     return true;
 }
 
+void source_name_add_short(Text *out, Slice name, NameParts parts)
+{
+    Text source = {0};
+    if (source_name_spell(&source, name, parts, &parts))
+        name = text_slice(&source);
+    text_add_slice(out, slice_from(slice_until(name, parts.parameters), parts.type));
+    text_free(&source);
+}
+
 /* The length of the number that starts at `at`, if a generator gave it out; otherwise 0. */
 static size_t generated_number(Slice name, size_t at)
 {

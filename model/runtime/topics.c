@@ -99,6 +99,16 @@ Recorded topic_recorded(const Trace *trace, Topic topic)
                                                                     : RECORDED_YES;
 }
 
+Topic topic_of_measure(const Measure *measure)
+{
+    static const Topic by_kind[] = {[MEASURE_ALLOC] = TOPIC_ALLOC,
+                                    [MEASURE_LOCK] = TOPIC_LOCKS,
+                                    [MEASURE_WAIT] = TOPIC_WAITS,
+                                    [MEASURE_THROW] = TOPIC_EXCEPTIONS,
+                                    [MEASURE_JIT] = TOPIC_JIT};
+    return by_kind[measure->kind];
+}
+
 const char *topic_profile(Topic topic)
 {
     return topics[topic].profile;

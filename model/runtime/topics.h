@@ -22,7 +22,8 @@ typedef enum {
 typedef enum { RECORDED_UNKNOWN, RECORDED_NO, RECORDED_YES } Recorded;
 
 Recorded topic_recorded(const Trace *trace, Topic topic);
-const char *topic_profile(Topic topic); /* for `collect --profile` */
+Topic topic_of_measure(const Measure *measure); /* of the runtime's events */
+const char *topic_profile(Topic topic);         /* for `collect --profile` */
 /* For a trace that has none of the topic's events: that none happened, or that they were not
  * recorded and how to record them. It starts in lower case and has no full stop. */
 const char *topic_explain_absence(const Trace *trace, Topic topic, Arena *arena);

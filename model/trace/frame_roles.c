@@ -80,3 +80,34 @@ FrameRole frame_role(const Trace *trace, const Method *method)
                         slice_find(member, "PInvoke") < member.len;
     return calls_native ? FRAME_PINVOKE : FRAME_WORK;
 }
+
+bool frame_is_async_plumbing(const Trace *trace, const Method *method)
+{
+    static const char *const starts[] = {
+        "Runtime.CompilerServices.Async",
+        "Runtime.CompilerServices.PoolingAsync",
+        "Runtime.CompilerServices.TaskAwaiter.<>c",
+        "Runtime.CompilerServices.YieldAwaitable.YieldAwaiter.<>c",
+        "Runtime.CompilerServices.YieldAwaitable.YieldAwaiter.RunAction",
+        "Threading.ExecutionContext.Run",
+        "Threading.QueueUserWorkItemCallback",
+        "Threading.ThreadPool.<>c",
+        "Threading.Tasks.AwaitTaskContinuation.",
+        "Threading.Tasks.UnwrapPromise<",
+        "Threading.Tasks.Sources.ManualResetValueTaskSourceCore"};
+    static const char *const of_tasks[] = {"RunContinuations", "Finish",      "TrySet",
+                                           "Execute",          "InnerInvoke", "<.cctor>b__"};
+    Slice name = names_slice(trace->names, method->name);
+    if (method->kind != METHOD_MANAGED || !slice_starts(name, "System."))
+        return false;
+    Slice rest = slice_from(name, strlen("System."));
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (slice_starts(rest, starts[i]))
+            return true;
+    bool is_of_task =
+        slice_starts(rest, "Threading.Tasks.Task.") || slice_starts(rest, "Threading.Tasks.Task<");
+    for (size_t i = 0; is_of_task && i < COUNT_OF(of_tasks); i++)
+        if (slice_starts(slice_from(name, method->parts.member), of_tasks[i]))
+            return true;
+    return false;
+}

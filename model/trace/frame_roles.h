@@ -12,4 +12,6 @@ typedef enum {
     FRAME_PINVOKE,
 } FrameRole;
 
+/* Whether it only starts an async method, or resumes one. */
+bool frame_is_async_plumbing(const Trace *trace, const Method *method);
 FrameRole frame_role(const Trace *trace, const Method *method);

@@ -3,24 +3,29 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/core/number.h"
-
 static const struct {
     const char *key, *title, *json_name;
     Unit unit;
+    const char *label_title;
 } kinds[MEASURE_KIND_COUNT] = {
     [MEASURE_UNSTATED] = {"samples", .unit = UNIT_SAMPLE},
     [MEASURE_CPU] = {"cpu", "CPU time", "cpu_time", UNIT_SAMPLE},
     [MEASURE_THREAD_TIME] = {"thread_time", "thread time", "thread_time", UNIT_SAMPLE},
     [MEASURE_BLOCKED] = {"blocked", "blocked time", "blocked_time", UNIT_MS},
     [MEASURE_COUNTER] = {.unit = UNIT_EVENT},
+    [MEASURE_ALLOC] = {"alloc", "allocations", "alloc", UNIT_BYTE, "Type"},
+    [MEASURE_LOCK] = {"lock", "lock contention", "lock", UNIT_MS, "Lock"},
+    [MEASURE_WAIT] = {"wait", "blocking waits", "wait", UNIT_MS, "Kind of wait"},
+    [MEASURE_THROW] = {"throw", "exceptions", "throw", UNIT_EXCEPTION, "Exception"},
+    [MEASURE_JIT] = {"jit", "JIT compilation", "jit", UNIT_MS, "Compiled method"},
 };
 
 const char *unit_name(Unit unit)
 {
     static const char *const names[] = {
-        [UNIT_SAMPLE] = "sample", [UNIT_MS] = "ms",     [UNIT_CYCLE] = "cycle",
-        [UNIT_EVENT] = "event",   [UNIT_PERCENT] = "%", [UNIT_UNKNOWN] = "weight"};
+        [UNIT_SAMPLE] = "sample",       [UNIT_MS] = "ms",         [UNIT_CYCLE] = "cycle",
+        [UNIT_EVENT] = "event",         [UNIT_PERCENT] = "%",     [UNIT_BYTE] = "byte",
+        [UNIT_EXCEPTION] = "exception", [UNIT_UNKNOWN] = "weight"};
     return names[unit];
 }
 
@@ -51,6 +56,18 @@ const char *measure_title(const Measure *measure)
 const char *measure_json_name(const Measure *measure)
 {
     return measure->kind == MEASURE_COUNTER ? measure->event : kinds[measure->kind].json_name;
+}
+
+const char *measure_label_title(const Measure *measure)
+{
+    return kinds[measure->kind].label_title;
+}
+
+Shown measure_show(const Measure *measure, double amount)
+{
+    return measure->unit == UNIT_BYTE     ? show_bytes(amount)
+           : measure_is_of_spans(measure) ? show_duration(amount * NS_PER_MS)
+                                          : show_count(amount);
 }
 
 bool measures_are_alike(const Measure *a, const Measure *b)

@@ -2,6 +2,7 @@
  * its threads and stacks. */
 #pragma once
 
+#include "model/core/number.h"
 #include "model/trace/samples.h"
 
 typedef enum {
@@ -10,6 +11,8 @@ typedef enum {
     UNIT_CYCLE,
     UNIT_EVENT,
     UNIT_PERCENT,
+    UNIT_BYTE,
+    UNIT_EXCEPTION,
     UNIT_UNKNOWN,
 } Unit;
 
@@ -19,6 +22,13 @@ typedef enum {
     MEASURE_THREAD_TIME, /* its sampler stops every managed thread, blocked or not */
     MEASURE_BLOCKED,     /* where threads were off a CPU by their own doing, idle ones too */
     MEASURE_COUNTER,     /* events of a hardware or kernel counter */
+    /* The rest are of the runtime's events. Each comment gives a sample's label, then its detail.
+     */
+    MEASURE_ALLOC, /* the type; the object's size, or 0 for a tick */
+    MEASURE_LOCK,  /* the lock; the thread that held it, or NO_ID */
+    MEASURE_WAIT,  /* the kind of wait; whether it blocks a thread of the pool */
+    MEASURE_THROW, /* the type; a hash of the message */
+    MEASURE_JIT,   /* the compiled method; whether that was in the background */
     MEASURE_KIND_COUNT
 } MeasureKind;
 
@@ -42,6 +52,8 @@ const char *measure_key(const Measure *measure); /* for --measure */
 /* These two are NULL when the input does not say what it measured. */
 const char *measure_title(const Measure *measure); /* "CPU time" */
 const char *measure_json_name(const Measure *measure);
+const char *measure_label_title(const Measure *measure);   /* "Type"; NULL without labels */
+Shown measure_show(const Measure *measure, double amount); /* 1,979; 3.5 MB; 12 ms */
 /* False when one is known to measure something else than the other. */
 bool measures_are_alike(const Measure *a, const Measure *b);
 
@@ -58,4 +70,15 @@ static inline bool measure_counts_waits(const Measure *measure)
 {
     return measure->kind == MEASURE_THREAD_TIME ||
            (measure->kind == MEASURE_UNSTATED && !measure->event);
+}
+
+static inline bool measure_is_of_events(const Measure *measure)
+{
+    return measure->kind >= MEASURE_ALLOC;
+}
+
+/* Whether a sample starts at its time, and lasts for its weight. */
+static inline bool measure_is_of_spans(const Measure *measure)
+{
+    return measure_is_of_events(measure) && measure->unit == UNIT_MS;
 }

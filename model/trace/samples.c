@@ -1,6 +1,6 @@
 #include "model/trace/samples.h"
 
-#include <string.h>
+#include <assert.h>
 
 void stacks_init(Stacks *stacks)
 {
@@ -69,8 +69,11 @@ void samples_grow(Samples *samples)
     samples->state = GROW(samples->state);
     if (samples->weight)
         samples->weight = GROW(samples->weight);
-    if (samples->label)
+    if (samples->label) {
         samples->label = GROW(samples->label);
+        samples->activity = GROW(samples->activity);
+        samples->detail = GROW(samples->detail);
+    }
     samples->capacity = capacity;
 }
 
@@ -86,13 +89,18 @@ void samples_add_weighted(Samples *samples, Sample sample, double weight)
         samples->weight[samples->count - 1] = weight;
 }
 
-void samples_label_last(Samples *samples, NameId label)
+void samples_add_noted(Samples *samples, Sample sample, double weight, SampleNotes notes)
 {
+    samples_add_weighted(samples, sample, weight);
     if (!samples->label) {
+        assert(samples->count == 1);
         samples->label = column_grow(NULL, 0, samples->capacity * sizeof *samples->label);
-        memset(samples->label, 0, samples->count * sizeof *samples->label);
+        samples->activity = column_grow(NULL, 0, samples->capacity * sizeof *samples->activity);
+        samples->detail = column_grow(NULL, 0, samples->capacity * sizeof *samples->detail);
     }
-    samples->label[samples->count - 1] = label;
+    samples->label[samples->count - 1] = notes.label;
+    samples->activity[samples->count - 1] = notes.activity;
+    samples->detail[samples->count - 1] = notes.detail;
 }
 
 void samples_forget_weights(Samples *samples)
@@ -109,6 +117,8 @@ void samples_free(Samples *samples)
     RELEASE(samples->state);
     RELEASE(samples->weight);
     RELEASE(samples->label);
+    RELEASE(samples->activity);
+    RELEASE(samples->detail);
     RELEASE(samples->charged);
     RELEASE(samples->addresses);
     *samples = (Samples){0};

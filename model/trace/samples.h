@@ -52,9 +52,10 @@ typedef enum {
     SAMPLE_ERROR,
 } SampleState;
 
-/* Only the runtime's sampler gives any but the first; see placement.h. */
+/* See placement.h for the runtime's sampler, and model/cost/event_stacks.h for events. */
 typedef enum {
     PLACED_RIGHT,
+    PLACED_APART,     /* an idle thread's wait, or an exception that is only passed on */
     PLACED_IN_WAIT,   /* in a method that is known to wait */
     PLACED_OUTSIDE,   /* long outside managed code: blocked, or in native code */
     PLACED_AT_POLL,   /* this and the next ran on from a place that is unknown */
@@ -63,7 +64,7 @@ typedef enum {
 
 static inline bool placement_is_apart(Placement placement)
 {
-    return placement == PLACED_IN_WAIT || placement == PLACED_OUTSIDE;
+    return placement >= PLACED_APART && placement <= PLACED_OUTSIDE;
 }
 
 static inline bool placement_is_unknown(Placement placement)
@@ -78,22 +79,31 @@ typedef struct {
     SampleState state;
 } Sample;
 
+/* What an event tells beyond its place. */
+typedef struct {
+    NameId label;    /* such as an allocated type; 0 for none */
+    NameId activity; /* see trace_activity */
+    uint32_t detail; /* see MeasureKind */
+} SampleNotes;
+
 /* Not in time order. */
 typedef struct {
     size_t count, capacity;
     int64_t *time;
     uint32_t *thread;
     StackId *stack;
-    uint8_t *state;    /* a SampleState, and above it a Placement */
-    StackId *charged;  /* the stack that it counts for; NULL while that is always its own */
-    double *weight;    /* NULL while every weight is 1 */
-    NameId *label;     /* such as an allocated type; NULL while no sample has one */
+    uint8_t *state;           /* a SampleState, and above it a Placement */
+    StackId *charged;         /* the stack that it counts for; NULL while that is always its own */
+    double *weight;           /* NULL while every weight is 1 */
+    NameId *label, *activity; /* these and the next are NULL unless the samples have notes */
+    uint32_t *detail;
     NameId *addresses; /* of the stacks' `addresses`, or NULL; no sample is added once it is set */
 } Samples;
 
 void samples_grow(Samples *samples);
 void samples_add_weighted(Samples *samples, Sample sample, double weight);
-void samples_label_last(Samples *samples, NameId label);
+/* Either all of a measure's samples have notes, or none. */
+void samples_add_noted(Samples *samples, Sample sample, double weight, SampleNotes notes);
 void samples_forget_weights(Samples *samples); /* each is then 1 */
 void samples_free(Samples *samples);
 
@@ -109,8 +119,6 @@ static inline void samples_add(Samples *samples, Sample sample)
     samples->state[at] = (uint8_t)sample.state;
     if (samples->weight)
         samples->weight[at] = 1;
-    if (samples->label)
-        samples->label[at] = 0;
 }
 
 static inline void samples_place(Samples *samples, size_t index, Placement placement)
@@ -133,6 +141,8 @@ typedef struct {
     NameId label;
     Placement placement;
     StackId charged;
+    NameId activity;
+    uint32_t detail;
 } SampleCursor;
 
 /* Inlined, it reads only the columns that the loop uses. */
@@ -151,8 +161,16 @@ static inline __attribute__((always_inline)) bool samples_read(const Samples *sa
                          samples_weight(samples, i),
                          samples->label ? samples->label[i] : 0,
                          (Placement)(samples->state[i] >> 2),
-                         (samples->charged ? samples->charged : samples->stack)[i]};
+                         (samples->charged ? samples->charged : samples->stack)[i],
+                         samples->label ? samples->activity[i] : 0,
+                         samples->label ? samples->detail[i] : 0};
     return true;
+}
+
+/* Of a sample that starts at its time, and whose weight is its length in ms. */
+static inline int64_t sample_end(const SampleCursor *sample)
+{
+    return sample->time + (int64_t)(sample->weight * 1e6 + 0.5);
 }
 
 /* Every pass over samples goes through this, so that long columns leave memory behind it. */

@@ -8,7 +8,7 @@
 static const char *const marker_names[] = {
     [MARKER_NO_STACK] = "[no stack]",          [MARKER_CUT_STACK] = "[stack cut]",
     [MARKER_LEFT_OUT] = "[not in the export]", [MARKER_UNKNOWN_PLACE] = "[running method unknown]",
-    [MARKER_LOST] = "[lost samples]",
+    [MARKER_LOST] = "[lost samples]",          [MARKER_BACKGROUND_JIT] = "[background JIT]",
 };
 
 Trace *trace_new(Names *names)
@@ -329,13 +329,26 @@ static bool is_further_measure(const Trace *trace, const Measure *measure)
     return measure->samples.count && measure != trace->ranked && !measure->is_ranked_too;
 }
 
+const Measure *trace_events_measure(const Trace *trace, MeasureKind kind)
+{
+    static Measure empty[MEASURE_KIND_COUNT];
+    for (size_t i = 0; i < trace->measures.count; i++)
+        if (trace->measures.items[i]->kind == kind)
+            return trace->measures.items[i];
+    empty[kind] = (Measure){kind, .unit = measure_kind_unit(kind)};
+    return &empty[kind];
+}
+
 const Measure *trace_next_measure(const Trace *trace, const Measure *measure)
 {
     bool passed = !is_further_measure(trace, measure);
-    for (size_t i = 0; i < trace->measures.count; i++) {
-        if (passed && is_further_measure(trace, trace->measures.items[i]))
-            return trace->measures.items[i];
-        passed |= trace->measures.items[i] == measure;
+    for (MeasureKind kind = 0; kind < MEASURE_KIND_COUNT; kind++) {
+        for (size_t i = 0; i < trace->measures.count; i++) {
+            const Measure *at = trace->measures.items[i];
+            if (at->kind == kind && passed && is_further_measure(trace, at))
+                return at;
+            passed |= at->kind == kind && at == measure;
+        }
     }
     return NULL;
 }
@@ -362,6 +375,9 @@ const Measure *trace_find_measure(const Trace *trace, const char *key, Error *er
     }
     if (modified == 1)
         return found;
+    for (MeasureKind kind = MEASURE_ALLOC; kind < MEASURE_KIND_COUNT; kind++)
+        if (strcasecmp(key, measure_key(trace_events_measure(trace, kind))) == 0)
+            return trace_events_measure(trace, kind);
     Text keys = {0};
     for (const Measure *at = trace->ranked; at; at = trace_next_measure(trace, at)) {
         text_separate(&keys, ", ");

@@ -178,12 +178,13 @@ VersionId trace_unresolved_frame(Trace *trace, uint32_t process, NameId module);
 VersionId trace_stripped_frame(Trace *trace, uint32_t process, NameId module);
 
 typedef enum {
-    MARKER_NO_STACK,      /* the only frame of a sample that has none */
-    MARKER_CUT_STACK,     /* the outermost frame of a stack that lost its outer frames */
-    MARKER_LEFT_OUT,      /* stands for rows that an export counts but does not list */
-    MARKER_UNKNOWN_PLACE, /* stands for the inner frames of a sample that ran on before it stopped
-                           */
-    MARKER_LOST,          /* the only frame of the samples that a sampler could only count */
+    MARKER_NO_STACK,       /* the only frame of a sample that has none */
+    MARKER_CUT_STACK,      /* the outermost frame of a stack that lost its outer frames */
+    MARKER_LEFT_OUT,       /* stands for rows that an export counts but does not list */
+    MARKER_UNKNOWN_PLACE,  /* stands for the inner frames of a sample that ran on before it stopped
+                            */
+    MARKER_LOST,           /* the only frame of the samples that a sampler could only count */
+    MARKER_BACKGROUND_JIT, /* the only frame of a compilation that nobody waits for */
 } MarkerKind;
 VersionId trace_marker_frame(Trace *trace, uint32_t process, MarkerKind marker);
 const char *trace_marker_name(MarkerKind marker);
@@ -204,6 +205,8 @@ bool trace_is_native_aot(const Trace *trace);
 
 /* Finds or adds. A counter is told by its event, which must outlive the trace. */
 Measure *trace_measure(Trace *trace, MeasureKind kind, const char *event);
+/* The one of a kind other than a counter; an empty one when the trace has none. */
+NEVER_NULL const Measure *trace_events_measure(const Trace *trace, MeasureKind kind);
 /* Finds or adds, with its measure. Valid until the next call. NULL past the limit. */
 HardwareCounter *trace_counter(Trace *trace, NameId name);
 /* Names the next slot of the time slices. Call it only before the first slice. */

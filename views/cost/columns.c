@@ -1,4 +1,5 @@
 #include <math.h>
+#include <string.h>
 
 #include "model/core/number.h"
 #include "views/cost/state.h"
@@ -80,7 +81,7 @@ static Cell get_kind(const Page *page, RowId row, Text *scratch)
                                         [METHOD_UNRESOLVED] = "unresolved",
                                         [METHOD_MARKER] = "marker"};
     const Center *center = center_of_row(page, row);
-    return cell_text(center->is_group ? "group" : names[center->kind]);
+    return cell_text(center->is_label ? "label" : center->is_group ? "group" : names[center->kind]);
 }
 
 static Cell get_cause(const Page *page, RowId row, Text *scratch)
@@ -132,11 +133,17 @@ static Cell weight_cell(const Page *page, const double weights[SIDE_COUNT], int 
 WEIGHT_GETTERS(self)
 WEIGHT_GETTERS(total)
 
-/* A list is about self, and a tree about totals. */
+static const Measure *measure_of(const Page *page)
+{
+    return ((const CostState *)page->state)->profile.measure;
+}
+
 static Cell get_amount(const Page *page, RowId row, Text *scratch)
 {
     Cost cost = cost_of(page, row);
-    return cell_of(CELL_COUNT, page->is_tree ? cost.total[SIDE_SUBJECT] : cost.self[SIDE_SUBJECT]);
+    double amount = (cost_goes_by_total(page) ? cost.total : cost.self)[SIDE_SUBJECT];
+    return cell_shown_as(cell_of(CELL_COUNT, amount), scratch, "%s",
+                         amount == 0 ? "0" : measure_show(measure_of(page), amount).text);
 }
 
 void cost_add_points(Text *out, double share_change)
@@ -146,7 +153,8 @@ void cost_add_points(Text *out, double share_change)
 
 static Cell get_shown_share_delta(const Page *page, RowId row, Text *scratch)
 {
-    Cell cell = (page->is_tree ? get_total_share_delta : get_self_share_delta)(page, row, scratch);
+    Cell cell = (cost_goes_by_total(page) ? get_total_share_delta : get_self_share_delta)(page, row,
+                                                                                          scratch);
     if (cell.type == CELL_UNKNOWN)
         return cell;
     cost_add_points(scratch, cell.number);
@@ -159,10 +167,11 @@ static Cell get_shown_share_delta(const Page *page, RowId row, Text *scratch)
 
 static Cell get_shown_delta(const Page *page, RowId row, Text *scratch)
 {
-    Cell cell = (page->is_tree ? get_total_delta : get_self_delta)(page, row, scratch);
+    Cell cell = (cost_goes_by_total(page) ? get_total_delta : get_self_delta)(page, row, scratch);
     if (cell.type == CELL_UNKNOWN)
         return cell;
-    text_printf(scratch, "%s%s", cell.number > 0 ? "+" : "", show_count(cell.number).text);
+    text_printf(scratch, "%s%s", cell.number > 0 ? "+" : "",
+                cell.number == 0 ? "0" : measure_show(measure_of(page), cell.number).text);
     return (Cell){.type = CELL_COUNT, .number = fabs(cell.number), .shown = text_str(scratch)};
 }
 
@@ -223,7 +232,7 @@ static const Column change_columns[] = {
     {"delta", "Δ pts", get_shown_share_delta, .width = 6, .audience = FOR_PEOPLE,
      .help = "change of share in points: of self in the list, of total in a tree"},
     {"delta_amount", "Δ amount", get_shown_delta, .width = 9, .audience = FOR_PEOPLE,
-     .help = "the same change in samples, or in the export's own unit"},
+     .help = "the same change in samples, or in the measure's own unit"},
 };
 
 static const Column columns[] = {
@@ -233,7 +242,7 @@ static const Column columns[] = {
     {"total", "Total", get_total, .width = 6, .drop_rank = 1,
      .help = "share of the samples with it on the stack, once each"},
     {"amount", "Amount", get_amount, .width = 9, .drop_rank = 4, .audience = FOR_PEOPLE,
-     .help = "self in the list and total in a tree, as a count"},
+     .help = "self in the list and total in a tree, in the measure's unit"},
     {"self_share", .get = get_self_share},
     {"total_share", .get = get_total_share},
     {"tier", "Tiers", get_tier, .width = 15, .drop_rank = 3, .left = true,
@@ -265,26 +274,37 @@ static bool knows_tiers(const CostSide *side)
     return false;
 }
 
-void cost_add_columns(Page *page, bool for_tree)
+void cost_add_columns(Page *page)
 {
+    bool by_total = cost_goes_by_total(page);
+    bool of_events = measure_is_of_events(measure_of(page));
+    bool of_labels = cost_lists_labels(page);
     const CostState *state = page->state;
     bool compares = cost_has_baseline(state);
     page_add_columns(page, change_columns, compares ? COUNT_OF(change_columns) : 0);
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         Column column = columns[i];
         if (column.get == get_name && state->tree.centers.grouping != GROUP_BY_METHOD)
-            column.title = "Group";
-        if (column.get == (for_tree ? get_self : get_total))
+            column.title = of_labels ? measure_label_title(measure_of(page)) : "Group";
+        if (column.get == (by_total ? get_self : get_total))
             column.drop_rank = 1;
         else if (column.get == get_total)
             column.drop_rank = 0;
-        if (column.get == get_tier && !knows_tiers(&state->tree.sides[SIDE_SUBJECT]))
+        if ((column.get == get_tier &&
+             (of_events || !knows_tiers(&state->tree.sides[SIDE_SUBJECT]))) ||
+            (of_labels && (column.get == get_self || strcmp(column.key, "module") == 0)))
             column.audience = FOR_SCRIPTS;
+        if (column.get == get_amount && of_events)
+            column.drop_rank = 0;
         page_add_columns(page, &column, 1);
+        if (column.get == get_amount && of_events)
+            cost_add_event_columns(page);
     }
-    page_add_columns(page, &tree_column, for_tree);
+    page_add_columns(page, &tree_column, page->is_tree);
     page_add_columns(page, baseline_columns, compares ? COUNT_OF(baseline_columns) : 0);
-    page->sort_key = compares && !query_has(&page->query, &OPTION_COST_FLAME) ? "delta"
-                     : for_tree                                               ? "total"
+    /* The same share of ten times the waiting is a change, so events go by their amounts. */
+    const char *change = of_events ? "delta_amount" : "delta";
+    page->sort_key = compares && !query_has(&page->query, &OPTION_COST_FLAME) ? change
+                     : by_total                                               ? "total"
                                                                               : "self";
 }

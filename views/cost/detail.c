@@ -52,6 +52,12 @@ const char *cost_center_cause(const CostState *state, const Center *center)
     if (strcmp(center->name, trace_marker_name(MARKER_UNKNOWN_PLACE)) == 0)
         return "the runtime's sampler let these threads run on to a GC poll or the end of a native "
                "call, so only their outer frames are known; " RECORD_TRUE_SAMPLES;
+    if (strcmp(center->name, trace_marker_name(MARKER_BACKGROUND_JIT)) == 0)
+        return "tiered compilation optimises hot methods on a thread of its own, which delays no "
+               "caller";
+    if (strcmp(center->name, NOT_MINE_CENTER) == 0)
+        return "these stacks hold only the runtime, frameworks and libraries; without --mine they "
+               "have rows of their own";
     if (strcmp(center->name, trace_marker_name(MARKER_NO_STACK)) == 0)
         return "these samples were recorded without a frame";
     if (strcmp(center->name, trace_marker_name(MARKER_LEFT_OUT)) == 0)
@@ -64,7 +70,8 @@ static void add_weight(Lines *out, const CostState *state, const char *label,
 {
     double share = cost_share(state, weights, side);
     if (isfinite(share))
-        lines_extend(out, TONE_PLAIN, "%s %s (%s)  ", label, show_count(weights[side]).text,
+        lines_extend(out, TONE_PLAIN, "%s %s (%s)  ", label,
+                     measure_show(state->profile.measure, weights[side]).text,
                      show_share(share).text);
 }
 
@@ -113,10 +120,11 @@ void cost_detail(const Page *page, RowId row, Lines *out)
     for (int side = SIDE_SUBJECT; side >= (cost_has_baseline(state) ? SIDE_BASE : SIDE_SUBJECT);
          side--) {
         lines_add(out, TONE_PLAIN, "%s",
-                  side == SIDE_BASE ? "Before: "
-                  : page->is_tree   ? "Here: "
-                                    : "");
-        add_weight(out, state, "self", cost.self, side);
+                  side == SIDE_BASE                    ? "Before: "
+                  : page->is_tree && !center->is_label ? "Here: "
+                                                       : "");
+        if (!center->is_label)
+            add_weight(out, state, "self", cost.self, side);
         add_weight(out, state, "total", cost.total, side);
         if (side == SIDE_SUBJECT && !center->is_group)
             lines_extend(out, TONE_PLAIN, "%s", center->module);
@@ -124,7 +132,7 @@ void cost_detail(const Page *page, RowId row, Lines *out)
     const char *cause = cost_center_cause(state, center);
     if (cause)
         lines_add(out, TONE_DOUBT, "Cause: %s", cause);
-    if (page->is_tree) {
+    if (page->is_tree && !center->is_label) {
         lines_add(out, TONE_PLAIN, "Everywhere: ");
         add_weight(out, state, "self", state->tree.by_center[id].self, SIDE_SUBJECT);
         add_weight(out, state, "total", state->tree.by_center[id].total, SIDE_SUBJECT);
@@ -137,5 +145,8 @@ void cost_detail(const Page *page, RowId row, Lines *out)
         native_site_of(state->tree.sides[SIDE_SUBJECT].trace, frame))
         lines_add(out, TONE_QUIET,
                   "The key o, or `clrlens native --function`, gives its instructions.");
-    describe_versions(state, id, out);
+    if (measure_is_of_events(state->profile.measure))
+        cost_describe_events(state, id, out);
+    else
+        describe_versions(state, id, out);
 }

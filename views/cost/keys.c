@@ -133,6 +133,24 @@ static bool next_measure(const Page *page, RowId row, Jump *jump, Text *message)
     return true;
 }
 
+static bool toggle_labels(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    const char *key = query_text(&page->query, &OPTION_COST_MEASURE);
+    Error unused;
+    const Measure *shown = trace_find_measure(page->inputs.items[0].input->trace, key, &unused);
+    if (!shown || !measure_label_title(shown)) {
+        text_add(message, "These samples have no labels. M steps to allocations, locks, waits, "
+                          "exceptions or the JIT.");
+        return false;
+    }
+    cost_leave_modes(&jump->query);
+    query_unset(&jump->query, &OPTION_FILTER);
+    query_unset(&jump->query, &OPTION_COST_GROUP);
+    if (!query_is(&page->query, &OPTION_COST_GROUP, "label"))
+        query_set(&jump->query, &OPTION_COST_GROUP, "label");
+    return true;
+}
+
 /* From a row that is no native function, it leads to the list of those that are. */
 static bool show_native(const Page *page, RowId row, Jump *jump, Text *message)
 {
@@ -160,9 +178,14 @@ const ViewKey cost_keys[] = {
      .act_with = toggle_mode},
     {'f', KEY_ACTS, &OPTION_COST_FLAME, .hint = "flame",
      .help = "the flame graph: arrows walk, Enter zooms in, Esc out", .act_with = toggle_mode},
-    {'M', KEY_ACTS, .help = "the next thing that the trace measures, such as page faults",
+    {'M', KEY_ACTS, .help = "the next thing that the trace measures: allocations, locks and so on",
      .act = next_measure},
     COST_LINES_KEY,
+    {'A', KEY_ACTS, .help = "rank labels: allocated types, exceptions, locks",
+     .act = toggle_labels},
+    {'u', KEY_CYCLES, &OPTION_COST_MINE,
+     .help = "only the user's own methods, with what they call"},
+    {'D', KEY_CYCLES, &OPTION_COST_BY, .help = "rank the list by total, then by self"},
     {'c', KEY_ACTS, &OPTION_COST_CALLERS, .help = "the row's callers", .act_with = open_toward,
      .drills = true},
     {'C', KEY_ACTS, &OPTION_COST_CALLEES, .help = "the row's callees", .act_with = open_toward,
@@ -170,7 +193,7 @@ const ViewKey cost_keys[] = {
     {'B', KEY_ACTS, .help = "both: the row's callers and callees", .act = show_neighbours,
      .drills = true},
     {'a', KEY_CYCLES, &OPTION_COST_GROUP,
-     .help = "group by module, namespace, type, tier, managed method or nothing"},
+     .help = "group by module, namespace, type, tier, managed method, label or nothing"},
     {'z', KEY_ACTS, &OPTION_COST_FOLD, .help = "fold the row into its callers; Esc undoes it",
      .act_with = set_to_row, .drills = true},
     {'x', KEY_ACTS, &OPTION_COST_HIDE, .help = "hide the row's samples; Esc undoes it",

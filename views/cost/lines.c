@@ -154,11 +154,14 @@ static Cell get_share_of_unplaced(const Page *page, RowId row, double weight, Te
 
 static Cell get_amount(const Page *page, RowId row, double weight, Text *scratch)
 {
-    Unit unit = ((const LinesState *)page->state)->profile.measure->unit;
+    const Measure *measure = ((const LinesState *)page->state)->profile.measure;
+    Unit unit = measure->unit;
     Cell cell = cell_of(CELL_COUNT, weight);
     Arena arena = {0};
     if (weight == 0)
         cell.shown = "";
+    else if (measure_is_of_events(measure))
+        cell = cell_shown_as(cell, scratch, "%s", measure_show(measure, weight).text);
     else if (unit != UNIT_SAMPLE)
         cell = cell_shown_as(cell, scratch, "%s", unit_describe(unit, weight, &arena));
     arena_free(&arena);
@@ -364,7 +367,9 @@ static void summarise(Page *page, const LinesState *state)
                                  : line->cost.total > hottest->cost.total))
             hottest = line;
     }
-    page_add_fact(page, "total", cell_of(CELL_COUNT, state->whole));
+    page_add_fact(
+        page, "total",
+        cost_total_cell(&(CostSide){state->profile.trace, measure, .whole = state->whole}));
     page_add_fact(page, "unit", cell_text(unit_name(measure->unit)));
     page_add_fact(page, "measure", cell_text(measure_json_name(measure)));
     page_add_fact(page, "methods", cell_count(state->costly_methods));
@@ -398,9 +403,13 @@ static void summarise(Page *page, const LinesState *state)
     lines_extend(lines, TONE_PLAIN, ": self %s, total %s",
                  show_share(state->costs.cost.self / state->whole).text,
                  show_share(state->costs.cost.total / state->whole).text);
-    lines_add_fact(lines, "100% is", "%s%s%s",
-                   unit_describe(measure->unit, state->whole, &page->arena), title ? " of " : "",
-                   title ? title : "");
+    if (measure_is_of_events(measure))
+        cost_add_event_amount(lines, measure, state->whole,
+                              query_has(&page->query, &OPTION_COST_WAITS));
+    else
+        lines_add_fact(lines, "100% is", "%s%s%s",
+                       unit_describe(measure->unit, state->whole, &page->arena),
+                       title ? " of " : "", title ? title : "");
     if (hottest)
         lines_add_fact(lines, "Inlining", "an inlined callee is charged to the line that calls it");
 }
@@ -473,8 +482,7 @@ static const char *why_empty(Page *page, const LinesState *state)
     if (state->rows.count)
         return "No line matches the filter.";
     if (!state->profile.measure->samples.count)
-        return arena_printf(&page->arena, "The trace has no samples. To record them, %s.",
-                            trust_sampler_advice(state->profile.trace));
+        return cost_explain_no_samples(page, state->profile.trace, state->profile.measure);
     return state->costs.methods.count
                ? "The matching methods have no cost here. Where one was inlined, try its caller."
                : "No method matches. One that was always inlined is in no trace; try its caller.";
@@ -484,7 +492,8 @@ bool cost_build_lines(Page *page, Error *error)
 {
     static const RowSource rows = {children, identity, .detail = detail};
     static const Option *const of_frames[] = {&OPTION_COST_FOLD, &OPTION_COST_HIDE,
-                                              &OPTION_COST_GROUP};
+                                              &OPTION_COST_GROUP, &OPTION_COST_MINE,
+                                              &OPTION_COST_BY};
     for (const Option *const *mode = cost_modes; *mode; mode++)
         if (*mode != &OPTION_COST_LINES && query_has(&page->query, *mode))
             return error_set(error, "--lines is a list of its own; leave out --%s", (*mode)->name);

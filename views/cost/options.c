@@ -20,13 +20,20 @@ const Option OPTION_COST_HIDE = {
     "hide",          VALUE_TEXT,    "PAT", "leave out the samples that have a matching frame",
     .repeats = true, .drills = true};
 const Option OPTION_COST_GROUP = {"group", VALUE_CHOICE, "BY",
-                                  "merge by module, namespace, type, tier or, for IL2CPP, managed",
-                                  .choices = "module|namespace|type|tier|managed"};
+                                  "merge by module, namespace, type, tier or, for IL2CPP, managed; "
+                                  "label ranks allocated types, exceptions or locks",
+                                  .choices = "module|namespace|type|tier|managed|label"};
+const Option OPTION_COST_MINE = {
+    "mine", VALUE_NONE,
+    .help = "charge the frameworks' frames to your own method that called them"};
+const Option OPTION_COST_BY = {"by", VALUE_CHOICE, "WHICH",
+                               "rank the list, and its changes, by self or by total",
+                               .choices = "total|self"};
 const Option OPTION_COST_WAITS = {
     "waits", VALUE_NONE, .help = "where threads were blocked or in native code, in place of work"};
-const Option OPTION_COST_MEASURE = {
-    "measure", VALUE_TEXT, "KEY",
-    .help = "what to rank: cpu, thread_time, or a counter such as page-faults"};
+const Option OPTION_COST_MEASURE = {"measure", VALUE_TEXT, "KEY",
+                                    .help = "what to rank: cpu, thread_time, alloc, lock, wait, "
+                                            "throw, jit, or a counter such as page-faults"};
 const Option OPTION_CENTER = {
     "center",       VALUE_TEXT,
     "PAT",          "gate: is its self share, over all traces, worth optimising?",

@@ -77,7 +77,7 @@ void cost_list_centers(Page *page, CostState *state)
             (!filter || center_matches(&tree->centers.list.items[id], filter)))
             ARRAY_PUSH(state->centers, id);
     sort_ids(state->centers.items, state->centers.count, by_total_then_name, tree);
-    cost_add_columns(page, false);
+    cost_add_columns(page);
     page->rows = &rows;
     page->names_methods = tree->centers.grouping == GROUP_BY_METHOD;
 }
@@ -163,6 +163,8 @@ void cost_list_branches(Page *page, CostState *state)
                                    .detail = cost_detail,
                                    .open = cost_open_row,
                                    .is_minor = is_minor};
+    static const RowSource labels = {branch_children, identity, .has_children = has_branches,
+                                     .detail = cost_detail, .open = cost_open_row};
     const Query *query = &page->query;
     const char *callers = query_text(query, &OPTION_COST_CALLERS);
     const char *callees = query_text(query, &OPTION_COST_CALLEES);
@@ -172,17 +174,18 @@ void cost_list_branches(Page *page, CostState *state)
     if (callees)
         plant_at(state, callees, TOWARD_CALLEES);
     if (!callers && !callees)
-        (query_has(query, &OPTION_COST_BOTTOM_UP) ? branches_plant_bottom_up
-                                                  : branches_plant_top_down)(&state->branches);
+        (query_has(query, &OPTION_COST_BOTTOM_UP) || cost_lists_labels(page)
+             ? branches_plant_bottom_up
+             : branches_plant_top_down)(&state->branches);
     else if (!state->branches.roots.count)
         page_warn(page, "cost.no-match",
                   "no sampled method matches '%s'; it may have been inlined, so try its caller",
                   callers ? callers : callees);
-    cost_add_columns(page, true);
-    page->rows = &rows;
     page->is_tree = true;
+    cost_add_columns(page);
+    page->rows = cost_lists_labels(page) ? &labels : &rows;
     page->names_methods = state->tree.centers.grouping == GROUP_BY_METHOD;
-    page->open_depth = ALL_LEVELS;
+    page->open_depth = cost_lists_labels(page) ? 0 : ALL_LEVELS;
     page->screen_depth = callers || callees ? 1 : 0;
     page->flame_box = query_has(query, &OPTION_COST_FLAME) ? flame_box : NULL;
 }

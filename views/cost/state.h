@@ -2,7 +2,9 @@
 #pragma once
 
 #include "model/cost/branches.h"
+#include "model/cost/lock_owners.h"
 #include "model/cost/profile.h"
+#include "model/cost/tallies.h"
 #include "views/cost/view.h"
 
 #define COST_LACKS_TRACE                                                                           \
@@ -23,6 +25,8 @@ typedef struct {
     CostProfile profile;       /* the subject's */
     ProcessCost *processes;    /* only for their list */
     ThreadTimes *thread_times; /* likewise */
+    Tallies tallies;           /* only for a measure of events */
+    LockOwners owners;         /* only for lock contention */
     bool shows_waits;
     bool same_unit;                          /* amounts of the two sides can be subtracted */
     IdList centers;                          /* the flat list, by name */
@@ -46,6 +50,19 @@ static inline bool cost_has_baseline(const CostState *state)
     return state->tree.sides[SIDE_BASE].trace != NULL;
 }
 
+/* Then its rows are the labels, and open into their stacks. */
+static inline bool cost_lists_labels(const Page *page)
+{
+    return ((const CostState *)page->state)->tree.centers.grouping == GROUP_BY_LABEL &&
+           !query_has_any(&page->query, cost_modes);
+}
+
+/* A tree is about totals, and a list about self unless it is asked otherwise. */
+static inline bool cost_goes_by_total(const Page *page)
+{
+    return page->is_tree || query_is(&page->query, &OPTION_COST_BY, "total");
+}
+
 CenterId cost_row_center(const CostState *state, RowId row);
 Cost cost_row_cost(const CostState *state, RowId row);
 /* How the row's own frames were compiled. Returns the sum. */
@@ -63,8 +80,19 @@ void cost_list_branches(Page *page, CostState *state);
 void cost_list_threads(Page *page, CostState *state, const Scope *scope);
 void cost_list_processes(Page *page, CostState *state);
 
-void cost_add_columns(Page *page, bool for_tree);
+void cost_add_columns(Page *page);
 void cost_detail(const Page *page, RowId row, Lines *out);
 bool cost_open_row(const Page *page, RowId row, Jump *jump);
 /* The summary, the headline, the timeline and the findings. */
 void cost_summarise(Page *page, const CostState *state, const Scope *scope);
+Cell cost_total_cell(const CostSide *side); /* unknown when its events were not recorded */
+const char *cost_explain_no_samples(Page *page, const Trace *trace, const Measure *measure);
+
+/* These are only for a measure of events. */
+void cost_add_event_columns(Page *page);
+void cost_describe_events(const CostState *state, CenterId center, Lines *out);
+void cost_add_event_facts(Page *page, const CostState *state);
+/* Each starts the line "100% is". */
+void cost_add_event_amount(Lines *lines, const Measure *measure, double amount, bool is_apart);
+void cost_add_event_total(Page *page, const CostState *state);
+void cost_add_event_lines(Page *page, const CostState *state);

@@ -16,7 +16,7 @@ enum { BAR_WIDTH = 18 };
 static void add_facts(Page *page, const CostState *state)
 {
     const CostSide *subject = &state->tree.sides[SIDE_SUBJECT];
-    page_add_fact(page, "total", cell_of(CELL_COUNT, subject->whole));
+    page_add_fact(page, "total", cost_total_cell(subject));
     page_add_fact(page, "unit", cell_text(unit_name(subject->measure->unit)));
     page_add_fact(page, "measure", cell_text(measure_json_name(subject->measure)));
     page_add_fact(page, "raw", cell_flag(query_has(&page->query, &OPTION_RAW)));
@@ -30,7 +30,9 @@ static void add_facts(Page *page, const CostState *state)
                   subject->trace->has_stacks ? cell_share(subject->cut, subject->whole)
                                              : UNKNOWN_CELL);
     if (cost_has_baseline(state))
-        page_add_fact(page, "base_total", cell_of(CELL_COUNT, state->tree.sides[SIDE_BASE].whole));
+        page_add_fact(page, "base_total", cost_total_cell(&state->tree.sides[SIDE_BASE]));
+    if (measure_is_of_events(subject->measure))
+        cost_add_event_facts(page, state);
 }
 
 static void add_waits_lines(Lines *lines, const CostProfile *profile)
@@ -50,7 +52,7 @@ static void add_waits_lines(Lines *lines, const CostProfile *profile)
                    show_share(profile->outside / all).text, (int)name.len, name.data);
 }
 
-static void add_base_lines(Page *page, const CostState *state)
+static void add_total(Page *page, const CostState *state)
 {
     const CostSide *subject = &state->tree.sides[SIDE_SUBJECT];
     const CostSide *baseline = &state->tree.sides[SIDE_BASE];
@@ -65,8 +67,16 @@ static void add_base_lines(Page *page, const CostState *state)
         lines_extend(lines, TONE_PLAIN, " of %s", measure);
     if (baseline->trace)
         lines_extend(lines, TONE_PLAIN, ", and %s before", show_count(baseline->whole).text);
+}
+
+static void add_base_lines(Page *page, const CostState *state)
+{
+    const CostSide *subject = &state->tree.sides[SIDE_SUBJECT];
+    Lines *lines = &page->headline;
+    (measure_is_of_events(subject->measure) ? cost_add_event_total : add_total)(page, state);
     if (subject->hidden != 0)
-        lines_extend(lines, TONE_PLAIN, "; %s hidden", show_count(subject->hidden).text);
+        lines_extend(lines, TONE_PLAIN, "; %s hidden",
+                     measure_show(subject->measure, subject->hidden).text);
     if (subject->unresolved > 0 && subject->whole > 0)
         lines_extend(lines, TONE_DOUBT, "; %s unresolved",
                      show_share(subject->unresolved / subject->whole).text);
@@ -75,7 +85,9 @@ static void add_base_lines(Page *page, const CostState *state)
                      show_share(subject->unplaced / subject->whole).text);
     if (subject->cut > 0 && subject->whole > 0)
         lines_extend(lines, TONE_DOUBT, "; %s cut", show_share(subject->cut / subject->whole).text);
-    if (!subject->trace->has_stacks)
+    if (measure_is_of_events(subject->measure))
+        cost_add_event_lines(page, state);
+    else if (!subject->trace->has_stacks)
         lines_add_fact(lines, "No tree", "this export holds totals by name, and no stacks");
     else if (query_has(&page->query, &OPTION_RAW) && measure_counts_waits(subject->measure))
         lines_add_fact(lines, "Raw", "blocked threads and GC polls count as they were recorded");
@@ -94,8 +106,10 @@ static void add_process_line(Page *page, const CostSide *subject, const Scope *s
     CostProfile machine = cost_profile(trace, subject->measure, NULL, (ProfileRules){.raw = true});
     for (size_t i = 0; i < trace->processes.count; i++)
         own += scope->processes[i] ? machine.by_process[i].work : 0;
-    lines_add_fact(&page->headline, "Process", "%s: %s of the machine's samples", text_str(&name),
-                   show_share(own / machine.total_work).text);
+    lines_add_fact(&page->headline, "Process", "%s: %s of the machine's %s", text_str(&name),
+                   show_share(own / machine.total_work).text,
+                   measure_is_of_events(subject->measure) ? measure_title(subject->measure)
+                                                          : "samples");
     cost_profile_free(&machine);
     lines_extend(&page->headline, TONE_QUIET, "; P lists all");
     text_free(&name);
@@ -106,7 +120,8 @@ static void add_measures_line(Page *page, const CostSide *subject)
     const Trace *trace = subject->trace;
     Text others = {0};
     for (const Measure *at = trace->ranked; at; at = trace_next_measure(trace, at)) {
-        if (at == (subject->measure->is_ranked_too ? trace->ranked : subject->measure))
+        if (!at->samples.count ||
+            at == (subject->measure->is_ranked_too ? trace->ranked : subject->measure))
             continue;
         text_separate(&others, ", ");
         text_add(&others, measure_key(at));
@@ -194,10 +209,13 @@ static void add_finding(Page *page, const CostState *state)
 void cost_summarise(Page *page, const CostState *state, const Scope *scope)
 {
     add_facts(page, state);
-    if (!state->profile.measure->samples.count)
+    if (!state->profile.measure->samples.count) {
+        add_measures_line(page, &state->tree.sides[SIDE_SUBJECT]);
         return;
+    }
     add_base_lines(page, state);
-    add_tiers_line(page, &state->tree.sides[SIDE_SUBJECT]);
+    if (!measure_is_of_events(state->profile.measure))
+        add_tiers_line(page, &state->tree.sides[SIDE_SUBJECT]);
     add_process_line(page, &state->tree.sides[SIDE_SUBJECT], scope);
     add_measures_line(page, &state->tree.sides[SIDE_SUBJECT]);
     add_timeline(page, state, scope);

@@ -2,11 +2,15 @@
 
 #include <string.h>
 
+#include "model/runtime/topics.h"
 #include "model/trace/trust.h"
 #include "views/cost/estimate.h"
 #include "views/cost/lines.h"
 #include "views/cost/state.h"
 #include "views/page/page_inputs.h"
+
+#define NEEDS_LABELS                                                                               \
+    "--group label needs samples with labels; add --measure alloc, lock, wait, throw or jit"
 
 static void free_state(void *pointer)
 {
@@ -14,6 +18,8 @@ static void free_state(void *pointer)
     call_tree_free(&state->tree);
     branches_free(&state->branches);
     cost_profile_free(&state->profile);
+    tallies_free(&state->tallies);
+    lock_owners_free(&state->owners);
     ARRAY_FREE(state->centers);
     free(state->first_version);
     free(state->next_version);
@@ -21,11 +27,10 @@ static void free_state(void *pointer)
 
 static Grouping grouping_of(const Query *query)
 {
-    static const char *const names[] = {[GROUP_BY_MODULE] = "module",
-                                        [GROUP_BY_NAMESPACE] = "namespace",
-                                        [GROUP_BY_TYPE] = "type",
-                                        [GROUP_BY_TIER] = "tier",
-                                        [GROUP_BY_MANAGED] = "managed"};
+    static const char *const names[] = {
+        [GROUP_BY_MODULE] = "module",   [GROUP_BY_NAMESPACE] = "namespace",
+        [GROUP_BY_TYPE] = "type",       [GROUP_BY_TIER] = "tier",
+        [GROUP_BY_MANAGED] = "managed", [GROUP_BY_LABEL] = "label"};
     for (Grouping grouping = GROUP_BY_MODULE; grouping < COUNT_OF(names); grouping++)
         if (query_is(query, &OPTION_COST_GROUP, names[grouping]))
             return grouping;
@@ -88,7 +93,13 @@ static bool add_side(Page *page, CostState *state, const Input *input, int side,
         cost_profile_free(&profile);
     if (measure != trace->ranked && measure->doubt)
         page_warn(page, "cost.doubtful-measure", "%s: %s", input_short_name(input), measure->doubt);
-    if (!measure->samples.count)
+    if (side == SIDE_SUBJECT && measure->kind == MEASURE_LOCK)
+        state->owners = lock_owners_find(trace, scope);
+    if (!measure->samples.count && measure_is_of_events(measure)) {
+        if (topic_recorded(trace, topic_of_measure(measure)) != RECORDED_YES)
+            page_warn(page, "cost.not-recorded", "%s: %s", input_short_name(input),
+                      topic_explain_absence(trace, topic_of_measure(measure), &page->arena));
+    } else if (!measure->samples.count)
         page_warn(page, "cost.no-samples", "%s has no samples; %s", input_short_name(input),
                   trust_sampler_advice(trace));
     return true;
@@ -125,11 +136,16 @@ static void compare_sides(Page *page, CostState *state)
 static const char *why_empty(Page *page, const CostState *state)
 {
     const Trace *trace = state->tree.sides[SIDE_SUBJECT].trace;
-    if (!state->profile.measure->samples.count)
-        return arena_printf(&page->arena, "The trace has no samples. To record them, %s.",
-                            trust_sampler_advice(trace));
+    const Measure *measure = state->profile.measure;
+    if (!measure->samples.count)
+        return cost_explain_no_samples(page, trace, measure);
     if (state->tree.sides[SIDE_SUBJECT].whole != 0)
         return "No sampled method matches.";
+    if (measure_is_of_events(measure))
+        return state->shows_waits ? "Nothing was left out here."
+               : state->profile.total_waits > 0
+                   ? "All that happened here is left out; --waits shows it."
+                   : "None happened in this scope.";
     if (state->shows_waits)
         return "No thread was blocked or in native code here.";
     return state->profile.total_waits > 0 && state->profile.total_work == 0
@@ -141,20 +157,53 @@ static const char *why_empty(Page *page, const CostState *state)
 static StackRules rules_of(Page *page, bool as_tree)
 {
     static const Option *const of_frames[] = {&OPTION_COST_FOLD, &OPTION_COST_HIDE,
-                                              &OPTION_COST_GROUP};
+                                              &OPTION_COST_GROUP, &OPTION_COST_MINE};
     const Query *query = &page->query;
-    if (!query_has(query, &OPTION_COST_THREADS) && !query_has(query, &OPTION_COST_PROCESSES))
-        return (StackRules){patterns_of(query, &OPTION_COST_FOLD),
-                            patterns_of(query, &OPTION_COST_HIDE),
-                            as_tree ? query_text(query, &OPTION_FILTER) : NULL};
-    for (size_t i = 0; i < COUNT_OF(of_frames); i++)
-        page_warn_unused(page, of_frames[i], "on a list of threads or processes");
-    return (StackRules){0};
+    if (query_has(query, &OPTION_COST_THREADS) || query_has(query, &OPTION_COST_PROCESSES)) {
+        for (size_t i = 0; i < COUNT_OF(of_frames); i++)
+            page_warn_unused(page, of_frames[i], "on a list of threads or processes");
+        return (StackRules){0};
+    }
+    StackRules rules = {patterns_of(query, &OPTION_COST_FOLD),
+                        patterns_of(query, &OPTION_COST_HIDE),
+                        as_tree ? query_text(query, &OPTION_FILTER) : NULL,
+                        .mine = query_has(query, &OPTION_COST_MINE),
+                        .skips_plumbing = as_tree && !query_has(query, &OPTION_RAW)};
+    const Option *const naming[] = {&OPTION_COST_CALLERS, &OPTION_COST_CALLEES, &OPTION_FILTER};
+    for (size_t i = 0; as_tree && i < COUNT_OF(naming); i++)
+        if (query_has(query, naming[i]))
+            ARRAY_PUSH(rules.kept, query_text(query, naming[i]));
+    return rules;
+}
+
+/* On the screen, the grouping stays while the measures are stepped through. */
+static bool choose_grouping(Page *page, const Trace *trace, Grouping *grouping, Error *error)
+{
+    *grouping = grouping_of(&page->query);
+    const Measure *measure =
+        trace_find_measure(trace, query_text(&page->query, &OPTION_COST_MEASURE), error);
+    if (*grouping != GROUP_BY_LABEL || !measure || measure_label_title(measure))
+        return true;
+    *grouping = GROUP_BY_METHOD;
+    return page->query.on_screen || error_set(error, NEEDS_LABELS);
+}
+
+static bool concerns_sampler(const Note *note)
+{
+    static const char *const ids[] = {
+        "trace.unresolved", "trace.cut-stacks",     "trace.all-external", "trace.unknown-place",
+        "etl.no-stacks",    "etl.interval-changed", "etl.not-time"};
+    for (size_t i = 0; i < COUNT_OF(ids); i++)
+        if (strcmp(note->id, ids[i]) == 0)
+            return true;
+    return false;
 }
 
 static bool build_estimate(Page *page, Error *error)
 {
     const Query *query = &page->query;
+    if (grouping_of(query) == GROUP_BY_LABEL && !query_has(query, &OPTION_COST_MEASURE))
+        return error_set(error, NEEDS_LABELS);
     Charging charging = {grouping_of(query), query_has(query, &OPTION_RAW),
                          query_text(query, &OPTION_PLATFORM), .stacks = rules_of(page, false),
                          .measure = query_text(query, &OPTION_COST_MEASURE)};
@@ -178,15 +227,20 @@ static bool build(Page *page, Error *error)
     if (!sides.subject)
         return true;
     page_warn_of_unused_base(page);
+    Grouping grouping;
+    if (!choose_grouping(page, sides.subject->trace, &grouping, error))
+        return false;
     CostState *state = page_new_state(page, sizeof *state, free_state);
-    state->tree = call_tree_new(centers_new(grouping_of(query), query_has(query, &OPTION_RAW)));
+    state->tree = call_tree_new(centers_new(grouping, query_has(query, &OPTION_RAW)));
     state->branches.tree = &state->tree;
     state->shows_waits = query_has(query, &OPTION_COST_WAITS);
 
     if (query_has(query, &OPTION_COST_BOTTOM_UP))
         page_warn_unused(page, &OPTION_COST_TREE, "with --bottom-up");
     bool stacked = has_stacks(page, sides.subject) && has_stacks(page, sides.baseline);
-    bool as_tree = stacked && asks_for_a_tree(query);
+    bool as_tree = stacked && (asks_for_a_tree(query) || cost_lists_labels(page));
+    if (as_tree)
+        page_warn_unused(page, &OPTION_COST_BY, "on a tree, which goes by total");
     StackRules rules = rules_of(page, as_tree);
     Scope scopes[SIDE_COUNT] = {0};
     bool ok =
@@ -195,6 +249,10 @@ static bool build(Page *page, Error *error)
          add_side(page, state, sides.baseline, SIDE_BASE, &rules, &scopes[SIDE_BASE], error));
     if (ok) {
         call_tree_finish(&state->tree);
+        if (measure_is_of_events(state->profile.measure)) {
+            state->tallies = tallies_of(&state->tree);
+            page_drop_warnings(page, concerns_sampler);
+        }
         if (sides.baseline)
             compare_sides(page, state);
         page->call_tree = &state->tree;
@@ -211,35 +269,20 @@ static bool build(Page *page, Error *error)
         scope_free(&scopes[side]);
     ARRAY_FREE(rules.fold);
     ARRAY_FREE(rules.hide);
+    ARRAY_FREE(rules.kept);
     return ok;
 }
 
 static const Option *const options[] = {
-    &OPTION_COST_MEASURE,
-    &OPTION_COST_TREE,
-    &OPTION_COST_BOTTOM_UP,
-    &OPTION_COST_FLAME,
-    &OPTION_COST_CALLERS,
-    &OPTION_COST_CALLEES,
-    &OPTION_COST_LINES,
-    &OPTION_COST_THREADS,
-    &OPTION_COST_PROCESSES,
-    &OPTION_CENTER,
-    &OPTION_REPLICATES,
-    &OPTION_MIN_SHARE,
-    &OPTION_MAX_UNRESOLVED,
-    &OPTION_COST_GROUP,
-    &OPTION_COST_FOLD,
-    &OPTION_COST_HIDE,
-    &OPTION_FILTER,
-    &OPTION_RAW,
-    &OPTION_COST_WAITS,
-    SCOPE_OPTIONS,
-    &OPTION_TRACED_CASE,
-    &OPTION_PLATFORM,
-    &OPTION_SUBJECT,
-    &OPTION_BASELINE,
-    NULL,
+    &OPTION_COST_MEASURE,   &OPTION_COST_TREE,    &OPTION_COST_BOTTOM_UP,
+    &OPTION_COST_FLAME,     &OPTION_COST_CALLERS, &OPTION_COST_CALLEES,
+    &OPTION_COST_LINES,     &OPTION_COST_THREADS, &OPTION_COST_PROCESSES,
+    &OPTION_CENTER,         &OPTION_REPLICATES,   &OPTION_MIN_SHARE,
+    &OPTION_MAX_UNRESOLVED, &OPTION_COST_GROUP,   &OPTION_COST_MINE,
+    &OPTION_COST_BY,        &OPTION_COST_FOLD,    &OPTION_COST_HIDE,
+    &OPTION_FILTER,         &OPTION_RAW,          &OPTION_COST_WAITS,
+    SCOPE_OPTIONS,          &OPTION_TRACED_CASE,  &OPTION_PLATFORM,
+    &OPTION_SUBJECT,        &OPTION_BASELINE,     NULL,
 };
 
 const View cost_view = {

@@ -80,10 +80,13 @@ static void add_samples(Text *profile, const CallTree *tree, Names *strings)
     IdList path = {0};
     add_number(&message, TYPE_NAME,
                names_intern(strings, slice_of(is_time               ? "time"
+                                              : unit == UNIT_BYTE   ? "alloc_space"
                                               : unit == UNIT_SAMPLE ? "samples"
                                                                     : unit_name(unit))));
     add_number(&message, TYPE_UNIT,
-               names_intern(strings, slice_of(is_time ? "nanoseconds" : "count")));
+               names_intern(strings, slice_of(is_time             ? "nanoseconds"
+                                              : unit == UNIT_BYTE ? "bytes"
+                                                                  : "count")));
     add_message(profile, PROFILE_SAMPLE_TYPE, &message);
     for (CallId call = ROOT_CALL; stacks_next_path(tree, &call, &path);) {
         for (size_t i = 0; i < path.count; i++)

@@ -51,6 +51,7 @@ void stacks_write_speedscope(const Outline *outline, FILE *out)
 {
     const Page *page = outline->page;
     const CallTree *tree = page->call_tree;
+    Unit unit = tree->sides[SIDE_SUBJECT].measure->unit;
     fputs("{\"$schema\": \"https://www.speedscope.app/file-format-schema.json\",\n \"exporter\": "
           "\"clrlens\", \"shared\": {\"frames\": [",
           out);
@@ -63,7 +64,9 @@ void stacks_write_speedscope(const Outline *outline, FILE *out)
     }
     write_string("]},\n \"profiles\": [{\"type\": \"sampled\", \"name\": ", page->subtitle, out);
     fprintf(out, ", \"unit\": \"%s\", \"startValue\": 0, \"endValue\": %s,\n  \"samples\": [",
-            tree->sides[SIDE_SUBJECT].measure->unit == UNIT_MS ? "milliseconds" : "none",
+            unit == UNIT_MS     ? "milliseconds"
+            : unit == UNIT_BYTE ? "bytes"
+                                : "none",
             show_exact(tree->calls.items[ROOT_CALL].cost.total[SIDE_SUBJECT]).text);
     IdList path = {0};
     Text weights = {0};
