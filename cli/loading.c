@@ -8,6 +8,7 @@
 #include "cli/console.h"
 #include "cli/pgo_loading.h"
 #include "cli/study_loading.h"
+#include "loaders/copies.h"
 #include "loaders/native/symbols.h"
 #include "views/study/view.h"
 
@@ -42,6 +43,8 @@ static bool load_paths(Workspace *workspace, const Arguments *arguments, LoadOpt
                       : load_path(workspace, path, &options, error);
     }
     ARRAY_FREE(places);
+    if (!workspace->study)
+        copies_remove_reports(workspace);
     return ok;
 }
 

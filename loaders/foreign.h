@@ -9,7 +9,7 @@
 typedef struct {
     const char *description; /* follows "this is" */
     const char *next_step;
-    const char *format; /* if clrlens writes the same, its name in --format */
+    bool serves_a_trace; /* so that it is no surprise beside one */
 } ForeignFile;
 
 const ForeignFile *foreign_file_of(Slice head); /* NULL when it is none that we know */

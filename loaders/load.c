@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "loaders/copies.h"
 #include "loaders/cse/folder.h"
 #include "loaders/cse/journal.h"
 #include "loaders/foreign.h"
@@ -34,6 +35,7 @@ typedef struct {
     bool in_folder;
     bool takes_symbol_files; /* among other files, they are there to serve a trace */
     size_t symbol_files;
+    size_t first_input; /* of this PATH */
     PassedFiles passed_over;
     ARRAY(Unfinished) unfinished;
 } Load;
@@ -44,7 +46,7 @@ static void pass_over(Load *load, const char *path, const char *member, const ch
     Arena *arena = &load->workspace->arena;
     ARRAY_PUSH(load->passed_over,
                (PassedFile){arena_strdup(arena, path), arena_strdup(arena, member ? member : path),
-                            arena_strdup(arena, refusal), is_blank});
+                            arena_strdup(arena, refusal), .is_blank = is_blank});
 }
 
 static void keep_part(Load *load, Unfinished part)
@@ -108,9 +110,13 @@ static bool load_as(Load *load, const Format *format, const Member *member, Erro
     input->format = input->format_detail = format->name;
     load->origin.ordinal = member->ordinal;
     load->origin.packed = member->packed;
+    if (copies_is_needless(load->workspace, load->first_input, input)) {
+        input_free(input);
+        return true;
+    }
 
     Source *source = member->source;
-    bool is_lookalike = false;
+    bool is_lookalike = copies_may_be(format->name); /* its original may stand beside it */
     Loading loading = {source,
                        &load->origin,
                        load->workspace->names,
@@ -129,8 +135,10 @@ static bool load_as(Load *load, const Format *format, const Member *member, Erro
                        source->state == SOURCE_CUT ? "; copy or pack it again" : "");
     if (!ok) {
         input_free(input);
-        if (is_lookalike && (member->name || load->in_folder)) {
+        if (is_lookalike && source->state != SOURCE_FAILED && (member->name || load->in_folder)) {
             pass_over(load, load->origin.path, member->name, error->message, false);
+            ARRAY_LAST(load->passed_over).format =
+                copies_may_be(format->name) ? format->name : NULL;
             return true;
         }
         return member->name ? error_at(error, member->name) : false;
@@ -183,7 +191,9 @@ static bool load_member(void *context, const Member *member, Error *error)
     }
     Slice head = slice_until(source_peek(source, FORMAT_HEAD_BYTES), FORMAT_HEAD_BYTES);
     const Format *format = format_recognise(head);
+    const ForeignFile *foreign = format ? NULL : foreign_file_of(head);
     if ((member->name || load->in_folder) && !(format && load->takes_symbol_files) &&
+        !(foreign && foreign->serves_a_trace) &&
         symbols_may_use(format, member->name ? member->name : load->origin.path)) {
         load->symbol_files += format != NULL;
         return true;
@@ -197,9 +207,10 @@ static bool load_member(void *context, const Member *member, Error *error)
     foreign_refuse(head, error);
     if (!member->name && !load->in_folder)
         return false;
-    if (!accompanies_a_recording(load, member) && !is_our_own_output(&load->origin.seen))
-        pass_over(load, load->origin.path, member->name, error->message,
-                  passed_over_is_blank(head));
+    if (accompanies_a_recording(load, member) || is_our_own_output(&load->origin.seen))
+        return true;
+    pass_over(load, load->origin.path, member->name, error->message, passed_over_is_blank(head));
+    ARRAY_LAST(load->passed_over).foreign = foreign;
     return true;
 }
 
@@ -358,14 +369,16 @@ bool load_path(Workspace *workspace, const char *path, const LoadOptions *option
     size_t before = workspace->inputs.count;
     ARRAY_PUSH(workspace->arguments,
                (Argument){arena_strdup(&workspace->arena, path), options->as_base});
-    Load load = {.workspace = workspace, .options = options};
+    Load load = {.workspace = workspace, .options = options, .first_input = before};
     load.in_folder = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
     bool ok = load.in_folder ? load_folder(&load, path, 1, error) : load_file(&load, path, error);
     if (ok && workspace->inputs.count == before && load.symbol_files && strcmp(path, "-") != 0) {
         ARRAY_FREE(load.passed_over);
-        load = (Load){workspace, options, .in_folder = load.in_folder, .takes_symbol_files = true};
+        load = (Load){workspace, options, .in_folder = load.in_folder, .takes_symbol_files = true,
+                      .first_input = before};
         ok = load.in_folder ? load_folder(&load, path, 1, error) : load_file(&load, path, error);
     }
+    copies_remove(workspace, before);
     ok = ok && passed_over_report(&load.passed_over, workspace, before, path, error);
     ARRAY_FREE(load.passed_over);
     return ok;

@@ -54,6 +54,8 @@ static bool is_peer_of(const PassedFile *file, const Input *input)
     Slice name = unpacked_name(file->name);
     Slice ending = ending_of(name);
     Slice own = unpacked_name(input->member ? input->member : input->path);
+    if (file->format)
+        return strcmp(file->format, input->format) == 0;
     if (slice_is(ending, ".nettrace") || slice_is(ending, ".etl"))
         return input->trace != NULL;
     if (slice_is(ending, ".mibc"))
@@ -83,12 +85,27 @@ static bool mark_peers(const PassedFile *file, Workspace *workspace, size_t firs
     return has_peer;
 }
 
+/* Of a folder with nothing to read: the file whose refusal best says why. NULL if none does. */
+static const PassedFile *most_telling(const PassedFiles *files)
+{
+    const PassedFile *best = files->count == 1 ? files->items : NULL;
+    for (size_t i = 0; i < files->count; i++) {
+        const PassedFile *file = &files->items[i];
+        if (file->format)
+            return file;
+        if (file->foreign && (!best || (best->foreign && file->foreign < best->foreign)))
+            best = file;
+    }
+    return best;
+}
+
 bool passed_over_report(const PassedFiles *files, Workspace *workspace, size_t first,
                         const char *path, Error *error)
 {
-    if (workspace->inputs.count == first && files->count == 1)
-        return error_set(error, "%s: %s: %s", path,
-                         slice_file_name(slice_of(files->items->name)).data, files->items->refusal);
+    const PassedFile *telling = workspace->inputs.count == first ? most_telling(files) : NULL;
+    if (telling)
+        return error_set(error, "%s: %s: %s", path, slice_file_name(slice_of(telling->name)).data,
+                         telling->refusal);
     if (workspace->inputs.count == first)
         return error_set(
             error,
@@ -99,9 +116,14 @@ bool passed_over_report(const PassedFiles *files, Workspace *workspace, size_t f
     for (size_t i = 0; i < files->count; i++) {
         const PassedFile *file = &files->items[i];
         const char *name = slice_file_name(slice_of(file->name)).data;
+        if (file->foreign && file->foreign->serves_a_trace)
+            continue;
         if (mark_peers(file, workspace, first)) {
             notes_add(&workspace->notes, &workspace->arena, "input.unread", "%s: %s: %s", path,
                       name, file->refusal);
+        } else if (file->format) {
+            notes_add(&workspace->notes, &workspace->arena, INPUT_PASSED_OVER,
+                      "%s: passed over %s: %s", path, name, file->refusal);
         } else if (++others <= MOST_NAMED + 1) {
             text_separate(&names, ", ");
             text_add(&names, others > MOST_NAMED ? "..." : name);

@@ -1,6 +1,7 @@
 /* The files of one folder or archive that were not loaded. */
 #pragma once
 
+#include "loaders/foreign.h"
 #include "model/workspace.h"
 
 typedef struct {
@@ -8,6 +9,8 @@ typedef struct {
     const char *name; /* within the archive at that path, or else the path */
     const char *refusal;
     bool is_blank; /* it has no content of its own: empty, zeroed, a pointer or a broken link */
+    const ForeignFile *foreign; /* what it is, if that is known */
+    const char *format;         /* of a file that was recognised and then refused; or NULL */
 } PassedFile;
 
 typedef ARRAY(PassedFile) PassedFiles;

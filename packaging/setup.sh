@@ -3,14 +3,14 @@
 set -eu
 packages="build-essential pkg-config libncurses-dev zlib1g-dev liblz4-dev libarchive-dev
 libexpat1-dev libcjson-dev libxxhash-dev libmd-dev libwslay-dev libcapstone-dev libdw-dev libelf-dev
-libcmocka-dev python3 tmux lz4 git clang lld llvm locales $*"
+libcmocka-dev python3 tmux lz4 zstd git clang lld llvm locales $*"
 
 if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian or Ubuntu. Install your system's packages for:"
     echo "  a C11 compiler, GNU make, pkg-config;"
     echo "  the development files of ncursesw, zlib, liblz4, libarchive, expat, cJSON, xxHash,"
     echo "  libmd, wslay, Capstone, elfutils (libdw, libelf) and libstdc++;"
-    echo "  and for the tests: cmocka, Python 3, tmux, lz4, git, clang, lld, llvm and localedef."
+    echo "  and for the tests: cmocka, Python 3, tmux, lz4, zstd, git, clang, lld, llvm and localedef."
     exit 0
 fi
 

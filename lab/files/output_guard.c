@@ -34,7 +34,6 @@ static bool note_content(void *context, const Member *member, Error *error)
         content->description =
             arena_printf(&content->arena, "a file of the format %s", format->name);
     } else if (foreign) {
-        content->format = foreign->format;
         content->description = foreign->description;
     } else if (member->packed || memchr(head.data, 0, head.len)) {
         content->description = "a binary file";

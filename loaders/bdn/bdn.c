@@ -118,8 +118,10 @@ static void read_host(const cJSON *host, BenchReport *report)
                        cJSON_IsTrue(json_member(host, "HasAttachedDebugger"));
 }
 
-static void note_doubts(Input *input)
+void bdn_finish_report(const Loading *loading)
 {
+    Input *input = loading->input;
+    read_date(loading, input->bench);
     const BenchReport *report = input->bench;
     size_t failed = 0;
     bool is_debug = report->is_debug;
@@ -141,23 +143,33 @@ static void note_doubts(Input *input)
 
 static bool load(const Loading *loading, Error *error)
 {
-    JsonDocument document;
-    if (!json_read(loading->source, &document, error))
-        return false;
     Input *input = loading->input;
     BenchReport *report = input->bench = xcalloc(1, sizeof *report);
-    report->title = arena_strdup(&report->arena, json_text(document.root, "Title"));
-    read_host(json_member(document.root, "HostEnvironmentInfo"), report);
-    read_date(loading, report);
+    report->title = "";
+    read_host(NULL, report);
+    LineReader lines = line_reader_open(loading->source);
+    JsonStream stream = json_stream_open(&lines, error);
+    bool has_cases = false;
+    for (bool in = json_stream_enter(&stream, '{'); in && json_stream_next(&stream);) {
+        if (json_stream_at(&stream, "Title")) {
+            const char *title = cJSON_GetStringValue(json_stream_value(&stream));
+            report->title = arena_strdup(&report->arena, title ? title : "");
+        } else if (json_stream_at(&stream, "HostEnvironmentInfo")) {
+            read_host(json_stream_value(&stream), report);
+        } else if (json_stream_at(&stream, "Benchmarks") && !has_cases &&
+                   json_stream_enter(&stream, '[')) {
+            has_cases = true;
+            bdn_read_cases(&stream, report);
+        }
+    }
+    bool ok =
+        json_stream_close(&stream) &&
+        (has_cases || error_set(error, "the report has no Benchmarks array; export it again with "
+                                       "--exporters json"));
+    line_reader_free(&lines);
     input->format_detail = arena_printf(&input->arena, "BenchmarkDotNet%s%s",
                                         *report->version ? " " : "", report->version);
-    const cJSON *benchmarks = json_member(document.root, "Benchmarks");
-    bool ok = cJSON_IsArray(benchmarks)
-                  ? bdn_read_cases(benchmarks, report, error)
-                  : error_set(error, "the report has no Benchmarks array; export it again with "
-                                     "--exporters json");
-    note_doubts(input);
-    json_free(&document);
+    bdn_finish_report(loading);
     return ok;
 }
 

@@ -4,3 +4,6 @@
 #include "loaders/format.h"
 
 extern const Format bdn_format;
+
+/* Dates the input's report, and notes what is doubtful about it. */
+void bdn_finish_report(const Loading *loading);

@@ -7,9 +7,6 @@
 #include "model/core/names.h"
 #include "model/core/sort.h"
 
-/* Thirty years: no measurement, and small enough that sums and ratios stay finite. */
-#define LONGEST_NS 1e18
-
 typedef struct {
     double launch, ns;
 } Iteration;
@@ -24,7 +21,7 @@ typedef struct {
 /* Subtracting the overhead can leave a time just below zero. */
 static double as_time(double ns)
 {
-    return !(fabs(ns) < LONGEST_NS) ? NAN : ns > 0 ? ns : 0;
+    return !(fabs(ns) < BDN_LONGEST_NS) ? NAN : ns > 0 ? ns : 0;
 }
 
 static double first_known(double first, double second)
@@ -225,21 +222,21 @@ static BenchCase read_case(CaseReader *reader, const cJSON *item)
     return out;
 }
 
-bool bdn_read_cases(const cJSON *benchmarks, BenchReport *report, Error *error)
+void bdn_read_cases(JsonStream *stream, BenchReport *report)
 {
     CaseReader reader = {.report = report, .job_texts = names_new()};
-    bool ok = true;
-    for (const cJSON *item = json_items(benchmarks); item && ok; item = item->next) {
-        if (*json_text(item, "FullName") || *json_text(item, "Method"))
+    for (const cJSON *item; json_stream_next(stream) && (item = json_stream_value(stream));) {
+        if (report->cases.count == BDN_MOST_CASES)
+            json_stream_refuse(stream, BDN_TOO_MANY_CASES);
+        else if (*json_text(item, "FullName") || *json_text(item, "Method"))
             ARRAY_PUSH(report->cases, read_case(&reader, item));
         else
-            ok = error_set(error,
-                           "item %zu of Benchmarks has neither a FullName nor a Method; export "
-                           "the report again",
-                           report->cases.count + 1);
+            json_stream_refuse(stream,
+                               "item %zu of Benchmarks has neither a FullName nor a Method; export "
+                               "the report again",
+                               report->cases.count + 1);
     }
     names_free(reader.job_texts);
     ARRAY_FREE(reader.iterations);
     text_free(&reader.text);
-    return ok;
 }

@@ -11,6 +11,16 @@ static VersionId read_any_frame(Export *export, uint32_t process, Slice text)
     return frame_of_text(export->trace, process, text, (FrameHints){.tier = CODE_UNKNOWN});
 }
 
+VersionId export_read_shown_frame(Export *export, uint32_t process, Slice text)
+{
+    if (slice_is(text, trace_marker_name(MARKER_LEFT_OUT)))
+        return export_left_out_frame(export, process, 0);
+    if (slice_is(text, "BROKEN") || slice_is(text, trace_marker_name(MARKER_CUT_STACK)))
+        return trace_marker_frame(export->trace, process, MARKER_CUT_STACK);
+    return frame_of_text(export->trace, process, text,
+                         (FrameHints){.tier = CODE_UNKNOWN, .may_be_csharp = true});
+}
+
 Export export_begin(const Loading *loading, const char *dialect)
 {
     Export export = {.input = loading->input,

@@ -44,6 +44,8 @@ Slice export_split_process_label(Slice label, uint64_t *pid);
 uint32_t export_labelled_process(Export *export, Slice label);
 bool export_label_is_idle(Slice label);
 
+/* A read_frame for formats that clrlens writes too, with names in C# and its markers. */
+VersionId export_read_shown_frame(Export *export, uint32_t process, Slice text);
 VersionId export_frame(Export *export, uint32_t process, Slice text);
 VersionId export_frame_by_id(Export *export, uint32_t process, NameId text);
 /* Stands for rows that the export counts in its totals but does not list. */

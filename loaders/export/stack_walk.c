@@ -33,7 +33,8 @@ EntryKind stack_entry_kind(Slice text)
 {
     Owner owner;
     if (slice_is(text, "ROOT") || slice_is(text, "[Root]") || slice_is(text, "Threads") ||
-        slice_is(text, "(Non-Activities)"))
+        slice_is(text, "(Non-Activities)") || slice_is(text, "(Activities)") ||
+        (slice_starts(text, "Activity ") && slice_has(text, "(/")))
         return ENTRY_GROUP;
     if (slice_is(text, "BROKEN") || slice_is(text, trace_marker_name(MARKER_CUT_STACK)))
         return ENTRY_CUT;
@@ -42,6 +43,11 @@ EntryKind stack_entry_kind(Slice text)
     return split_process(text, &owner)  ? ENTRY_PROCESS
            : split_thread(text, &owner) ? ENTRY_THREAD
                                         : ENTRY_CODE;
+}
+
+bool stack_entry_is_state(Slice text)
+{
+    return slice_is(text, "CPU_TIME") || slice_is(text, "UNMANAGED_CODE_TIME");
 }
 
 static uint32_t process_of(Export *export, StackWalk *walk)
@@ -79,9 +85,8 @@ static void enter_thread(Export *export, StackWalk *walk, Slice text)
 static void enter_frame(Export *export, StackWalk *walk, Slice text, CodeKind tier)
 {
     Trace *trace = export->trace;
-    /* Thread-time stacks end in a frame that only gives the state of the thread. */
-    walk->external = text.len > 8 && slice_is(text, "UNMANAGED_CODE_TIME");
-    if (walk->external || (text.len == 8 && slice_is(text, "CPU_TIME")))
+    walk->external = slice_is(text, "UNMANAGED_CODE_TIME");
+    if (stack_entry_is_state(text))
         return;
     uint32_t process = process_of(export, walk);
     VersionId frame = tier == CODE_UNKNOWN

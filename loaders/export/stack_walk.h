@@ -14,6 +14,8 @@ typedef enum {
 } EntryKind;
 
 EntryKind stack_entry_kind(Slice text);
+/* Thread-time stacks end in a frame that only gives the state of the thread. */
+bool stack_entry_is_state(Slice text);
 
 /* How far a walk from the outermost entry has come. */
 typedef struct {

@@ -4,14 +4,11 @@
 #include <string.h>
 
 #include "loaders/export/stack_walk.h"
+#include "loaders/export/units.h"
 #include "loaders/io/local_number.h"
 #include "loaders/io/scan.h"
 
 enum { MOST_TITLES = 3 };
-
-/* stackcollapse-perf.pl adds up periods. No profile has this many samples in its average stack, or
- * in its rarest, and so many counts share no factor by chance. */
-enum { MOST_SAMPLES_PER_STACK = 100000, MOST_SAMPLES_IN_RAREST = 999, LINES_FOR_A_FACTOR = 20 };
 
 typedef struct {
     StackWalk walk;
@@ -122,12 +119,7 @@ static VersionId read_frame(Export *export, uint32_t process, Slice text)
 {
     if (text.len > 4 && slice_starts(slice_from(text, text.len - 4), "_[") && slice_ends(text, "]"))
         text.len -= 4;
-    if (slice_is(text, trace_marker_name(MARKER_LEFT_OUT)))
-        return export_left_out_frame(export, process, 0);
-    if (stack_entry_kind(text) == ENTRY_CUT)
-        return trace_marker_frame(export->trace, process, MARKER_CUT_STACK);
-    return frame_of_text(export->trace, process, text,
-                         (FrameHints){.tier = CODE_UNKNOWN, .may_be_csharp = true});
+    return export_read_shown_frame(export, process, text);
 }
 
 /* stackcollapse-perf.pl --tid starts each stack with "command-pid/tid". */
@@ -247,35 +239,6 @@ static void settle_total(Folded *folded, DecimalMark mark)
     }
 }
 
-static double common_factor(double a, double b)
-{
-    while (b > 0) {
-        double rest = fmod(a, b);
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
-/* The format names no unit. */
-static bool counts_samples(const Trace *trace)
-{
-    const Samples *samples = &trace->ranked->samples;
-    double least = INFINITY;
-    double factor = 0;
-    FOR_EACH_SAMPLE (sample, samples) {
-        double weight = sample.weight;
-        if (weight != floor(weight))
-            return false;
-        least = fmin(least, weight);
-        factor = common_factor(weight, factor);
-    }
-    return !samples->count ||
-           (least <= MOST_SAMPLES_IN_RAREST &&
-            (factor == 1 || samples->count < LINES_FOR_A_FACTOR) &&
-            measure_total(trace->ranked) <= MOST_SAMPLES_PER_STACK * (double)samples->count);
-}
-
 static bool add_samples(Folded *folded, Error *error)
 {
     if (folded->lines.count && folded->two_counts == folded->lines.count)
@@ -297,7 +260,7 @@ static bool add_samples(Folded *folded, Error *error)
                               folded->lines.items[i].weight.by_mark[mark]);
     if (folded->total.number)
         settle_total(folded, mark);
-    if (!counts_samples(folded->export.trace))
+    if (!export_looks_like_counts(folded->export.trace->ranked))
         folded->export.trace->ranked->unit = UNIT_UNKNOWN;
     return true;
 }

@@ -10,15 +10,23 @@
 enum { READ_BYTES = 64 * 1024 };
 
 /* cJSON's allocation hooks take no context. An arena spares it a malloc and a free a node. */
-static Arena *parsing_into;
+static _Thread_local Arena *parsing_into;
 
 static void *allocate(size_t size)
 {
-    return arena_alloc(parsing_into, size);
+    return parsing_into ? arena_alloc(parsing_into, size) : malloc(size);
 }
 
-static void keep(void *pointer)
+static void release(void *pointer)
 {
+    if (!parsing_into)
+        free(pointer);
+}
+
+/* Before any thread starts, since the hooks are global. */
+__attribute__((constructor)) static void install_hooks(void)
+{
+    cJSON_InitHooks(&(cJSON_Hooks){allocate, release});
 }
 
 static Slice past_blanks(Slice text)
@@ -102,30 +110,41 @@ static int depth_at_end(Slice text)
     return depth;
 }
 
-static bool refuse_at(Slice text, size_t offset, const char *reason, Error *error)
+JsonPlace json_place_after(JsonPlace place, Slice text)
 {
-    size_t line = 1;
-    size_t column = 1;
-    for (size_t at = 0; at < offset; at++) {
-        line += text.data[at] == '\n';
-        column = text.data[at] == '\n' ? 1 : column + ((text.data[at] & 0xC0) != 0x80);
+    for (const char *feed; text.len && (feed = memchr(text.data, '\n', text.len));) {
+        place = (JsonPlace){place.line + 1, 1};
+        text = slice_from(text, (size_t)(feed - text.data) + 1);
     }
-    return error_set(error, "line %zu, column %zu: %s", line, column, reason);
+    for (size_t at = 0; at < text.len; at++)
+        place.column += (text.data[at] & 0xC0) != 0x80;
+    return place;
+}
+
+bool json_refuse(JsonPlace place, const char *reason, Error *error)
+{
+    return error_set(error, "line %llu, column %llu: %.900s", (unsigned long long)place.line,
+                     (unsigned long long)place.column, reason);
 }
 
 /* Editors and .NET's own reader allow the first two, so people write them in plans and studies. */
-static const char *reason_at(Slice text, size_t offset)
+const char *json_fault_of(Slice rest, bool after_comma)
 {
-    Slice rest = past_blanks(slice_from(text, offset));
+    rest = past_blanks(rest);
     if (slice_starts(rest, "//") || slice_starts(rest, "/*"))
         return "this is not valid JSON, which has no comments; remove the comment";
-    if ((slice_starts(rest, "}") || slice_starts(rest, "]")) &&
-        slice_ends(slice_trim(slice_until(text, offset)), ","))
+    if ((slice_starts(rest, "}") || slice_starts(rest, "]")) && after_comma)
         return "this is not valid JSON; remove the comma before the closing bracket";
     return "this is not valid JSON; mend it here, or export it again";
 }
 
-static bool explain_failure(Slice text, size_t offset, Error *error)
+static bool refuse_at(Slice text, size_t offset, const JsonParsing *parsing, const char *reason,
+                      Error *error)
+{
+    return json_refuse(json_place_after(parsing->start, slice_until(text, offset)), reason, error);
+}
+
+static bool explain_failure(Slice text, size_t offset, JsonParsing *parsing, Error *error)
 {
     if (encoding_lacks_mark(text))
         return error_set(error, ENCODING_MARK_MISSING);
@@ -133,22 +152,24 @@ static bool explain_failure(Slice text, size_t offset, Error *error)
         Error limit;
         error_set(&limit, "the JSON is nested deeper than the limit of %d levels; export it again",
                   JSON_DEEPEST);
-        return refuse_at(text, offset, limit.message, error);
+        return refuse_at(text, offset, parsing, limit.message, error);
     }
     /* cJSON stops at the start of the token that is cut, or at the last byte. */
     Slice rest = slice_from(text, offset + 1);
     bool in_last_string =
         offset > 0 && text.data[offset - 1] == '"' && string_end(text, offset - 1) == text.len;
     bool in_last_word = slice_find(rest, "}") == rest.len && slice_find(rest, "]") == rest.len;
-    if (depth_at_end(text) > 0 && (in_last_string || in_last_word))
-        return refuse_at(text, text.len,
-                         "the JSON ends early; check that the run or the copy finished", error);
+    parsing->is_cut = depth_at_end(text) > 0 && (in_last_string || in_last_word);
+    if (parsing->is_cut)
+        return refuse_at(text, text.len, parsing, JSON_ENDS_EARLY, error);
     /* For a key without its quote, it stops one byte late. */
     Slice before = slice_trim(slice_until(text, offset ? offset - 1 : 0));
     if (offset && (slice_ends(before, ",") || slice_ends(before, "{")) &&
         !strchr(" \t\r\n\"0123456789{[-", text.data[offset - 1]))
         offset--;
-    return refuse_at(text, offset, reason_at(text, offset), error);
+    bool after_comma = slice_ends(slice_trim(slice_until(text, offset)), ",");
+    return refuse_at(text, offset, parsing, json_fault_of(slice_from(text, offset), after_comma),
+                     error);
 }
 
 static const char *parse(Slice text, JsonDocument *document)
@@ -156,42 +177,46 @@ static const char *parse(Slice text, JsonDocument *document)
     const char *end = text.data;
     arena_free(&document->arena);
     parsing_into = &document->arena;
-    cJSON_InitHooks(&(cJSON_Hooks){allocate, keep});
     document->root = cJSON_ParseWithLengthOpts(text.data, text.len, &end, false);
-    cJSON_InitHooks(NULL);
     parsing_into = NULL;
     return end;
 }
 
-static bool parse_leniently(Slice text, JsonDocument *document, Error *error)
+/* A value of two bytes takes 64 once it is parsed, so the size alone does not bound the memory. */
+static bool has_few_values(Slice text, size_t most)
 {
+    size_t values = 0;
+    for (size_t at = 0; text.len > most && at < text.len; at++)
+        values += text.data[at] == ',' || text.data[at] == '[' || text.data[at] == '{';
+    return values <= most;
+}
+
+bool json_parse(Slice text, JsonParsing *parsing, JsonDocument *document, Error *error)
+{
+    if (!has_few_values(text, parsing->most_values)) {
+        Error limit;
+        error_set(&limit,
+                  "the JSON that starts here has more values than the limit of %zu million; export "
+                  "it in parts",
+                  parsing->most_values / 1000000);
+        return json_refuse(parsing->start, limit.message, error);
+    }
     const char *end = parse(text, document);
     if (!document->root && text.len && mend((char *)text.data, text.len))
         end = parse(text, document);
     size_t offset = (size_t)(end - text.data);
     if (!document->root)
-        return explain_failure(text, offset, error);
+        return explain_failure(text, offset, parsing, error);
     Slice rest = past_blanks(slice_from(text, offset));
     return !rest.len ||
-           refuse_at(text, text.len - rest.len,
-                     "more follows the end of the JSON; keep one document in a file", error);
-}
-
-/* A value of two bytes takes 64 once it is parsed, so the size alone does not bound the memory. */
-static bool check_commas(Slice text, Error *error)
-{
-    size_t commas = 0;
-    for (size_t at = 0; text.len > JSON_MOST_COMMAS && at < text.len; at++)
-        commas += text.data[at] == ',';
-    return commas <= JSON_MOST_COMMAS ||
-           error_set(error,
-                     "the JSON has more commas than the limit of %d million; export it in parts",
-                     JSON_MOST_COMMAS / 1000000);
+           refuse_at(text, text.len - rest.len, parsing,
+                     parsing->is_item ? json_fault_of(rest, false) : JSON_GOES_ON, error);
 }
 
 bool json_read(Source *source, JsonDocument *document, Error *error)
 {
     *document = (JsonDocument){0};
+    source->is_json = true;
     Text bytes = {0};
     Text decoded = {0};
     bool ok = true;
@@ -202,8 +227,9 @@ bool json_read(Source *source, JsonDocument *document, Error *error)
             ok = error_set(error, "the JSON is larger than the limit of %d MiB; export it in parts",
                            JSON_MOST_BYTES >> 20);
     }
-    ok = ok && check_commas(text_slice(&bytes), error) &&
-         parse_leniently(encoding_decode(text_slice(&bytes), &decoded), document, error);
+    JsonParsing parsing = {{1, 1}, .most_values = JSON_MOST_VALUES};
+    ok = ok && (source->state != SOURCE_FAILED || error_set(error, "%s", source->error.message)) &&
+         json_parse(encoding_decode(text_slice(&bytes), &decoded), &parsing, document, error);
     text_free(&bytes);
     text_free(&decoded);
     if (!ok)

@@ -7,9 +7,23 @@
 
 enum {
     JSON_MOST_BYTES = 512 * 1024 * 1024,
-    JSON_MOST_COMMAS = 30 * 1000 * 1000,
+    JSON_MOST_VALUES = 30 * 1000 * 1000,
     JSON_DEEPEST = CJSON_NESTING_LIMIT
 };
+
+#define JSON_ENDS_EARLY "the JSON ends early; check that the run or the copy finished"
+#define JSON_GOES_ON "more follows the end of the JSON; keep one document in a file"
+
+typedef struct {
+    uint64_t line, column;
+} JsonPlace;
+
+typedef struct {
+    JsonPlace start;
+    size_t most_values;
+    bool is_item; /* of a longer text */
+    bool is_cut;  /* set when the only fault is that the text ends */
+} JsonParsing;
 
 typedef struct {
     const cJSON *root;
@@ -20,6 +34,13 @@ typedef struct {
  * column, and leaves nothing to free. */
 bool json_read(Source *source, JsonDocument *document, Error *error);
 void json_free(JsonDocument *document);
+
+/* The same for UTF-8 text, which it may change. Free the document either way. */
+bool json_parse(Slice text, JsonParsing *parsing, JsonDocument *document, Error *error);
+JsonPlace json_place_after(JsonPlace place, Slice text);
+bool json_refuse(JsonPlace place, const char *reason, Error *error);
+/* What to say of text that is not what JSON allows at its place. */
+const char *json_fault_of(Slice rest, bool after_comma);
 
 /* For recognising a format: the first bytes as UTF-8, from the first character that is not blank.
  * The result may point into `storage`, which the caller frees. */

@@ -12,19 +12,21 @@
 /* Small enough to stay in the processor's cache between the read and the decoding. */
 enum { READ_SIZE = 256 * 1024 };
 
-enum { FREELY_UNPACKED_MIB = 256, MOST_EXPANSION = 500 };
+enum { FREELY_UNPACKED_MIB = 256, FREELY_UNPACKED_JSON_MIB = 8, MOST_EXPANSION = 500 };
 
 static void count_unpacked(Source *source, size_t count)
 {
     Expansion *expansion = source->expansion;
     const Source *file = expansion->file;
     expansion->unpacked += count;
-    if (expansion->unpacked > (uint64_t)FREELY_UNPACKED_MIB << 20 &&
-        expansion->unpacked / MOST_EXPANSION > file->offset + (file->end - file->start))
+    int free_mib = source->is_json ? FREELY_UNPACKED_JSON_MIB : FREELY_UNPACKED_MIB;
+    if (expansion->unpacked > (uint64_t)free_mib << 20 &&
+        expansion->unpacked / MOST_EXPANSION >
+            file->offset + (source->is_json ? SOURCE_MOST_LENT : file->end - file->start))
         source_stop(source, SOURCE_FAILED,
                     "it unpacks to more than %d MiB and %d times its size, which is the limit; if "
                     "that is as it should be, unpack it first",
-                    FREELY_UNPACKED_MIB, MOST_EXPANSION);
+                    free_mib, MOST_EXPANSION);
 }
 
 Slice source_peek(Source *source, size_t wanted)
@@ -53,6 +55,18 @@ void source_skip(Source *source, size_t count)
 {
     source->start += count;
     source->offset += count;
+}
+
+bool source_take_all(Source *source, int most_mib, Slice *bytes, Error *error)
+{
+    size_t most = (size_t)most_mib << 20;
+    *bytes = source_peek(source, most + 1);
+    source_skip(source, bytes->len);
+    if (source->state == SOURCE_FAILED || source->state == SOURCE_CUT)
+        return error_set(error, "%s", source->error.message);
+    return bytes->len <= most ||
+           error_set(error, "larger than %d MiB, which is the limit for its format; record less",
+                     most_mib);
 }
 
 void source_drain(Source *source)

@@ -17,6 +17,9 @@ typedef enum {
 
 typedef struct Source Source;
 
+/* The most that a reader of packing holds without having skipped it. */
+enum { SOURCE_MOST_LENT = 16 * 1024 };
+
 /* All that has been unpacked from one file, at every level, to stop a compression bomb. */
 typedef struct {
     const Source *file;
@@ -29,6 +32,7 @@ struct Source {
     void (*close)(Source *self);
     void *context;
     Expansion *expansion; /* which its bytes count toward; may be NULL */
+    bool is_json; /* which takes many times its size once it is read, so it is stopped sooner */
 
     SourceState state;
     Error error;     /* why it is cut or failed */
@@ -48,6 +52,8 @@ void source_close(Source *source);
 /* All buffered bytes: at least `wanted` unless the source ends first. Valid until the next peek. */
 Slice source_peek(Source *source, size_t wanted);
 void source_skip(Source *source, size_t count); /* bytes that were peeked */
+/* The rest at once, valid until the source is used again. */
+bool source_take_all(Source *source, int most_mib, Slice *bytes, Error *error);
 void source_abandon(Source *source); /* ends it here, for a reader that has the bytes otherwise */
 void source_drain(Source *source);   /* reads to the end, so that checksums are checked */
 

@@ -8,8 +8,18 @@ bool text_table_is_code_fence(Slice line)
     return slice_starts(line, "```") || slice_starts(line, "~~~");
 }
 
+/* PerfView puts a bar at either end of the rows that it copies. */
+static Slice without_bars(Slice line)
+{
+    Slice inside = slice_trim(line);
+    if (!slice_take_prefix(&inside, "| ") || !slice_ends(inside, "|"))
+        return line;
+    return slice_until(inside, inside.len - 1);
+}
+
 static bool take_header(TextTable *table, Slice line, HeaderTest is_header)
 {
+    line = without_bars(line);
     text_clear(&table->header_line);
     text_add_slice(&table->header_line, line);
     for (const char *mark = ",;\t"; *mark; mark++) {
@@ -108,7 +118,7 @@ bool text_table_next(TextTable *table, Error *error)
     Slice line;
     size_t columns = table->header.cells.count;
     while (line_reader_next_filled(table->lines, &line)) {
-        bool fits = text_row_split_into(&table->row, line, table->separator, columns);
+        bool fits = text_row_split_into(&table->row, without_bars(line), table->separator, columns);
         if (holds_no_data(table))
             continue;
         if (fits)

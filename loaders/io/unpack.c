@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "loaders/io/cursor.h"
 #include "model/core/array.h"
 
 typedef struct {
@@ -18,9 +19,28 @@ typedef struct {
 typedef struct {
     struct archive *archive;
     Source *packed;
-    size_t lent; /* bytes that libarchive may still be looking at */
-    Slice block; /* unpacked, and not yet handed on */
+    size_t lent;      /* bytes that libarchive may still be looking at */
+    Slice block;      /* unpacked, and not yet handed on */
+    const char *kind; /* "archive", or "xz data" */
 } ArchiveReader;
+
+/* Of one stream. gzip and lz4 have readers of their own, which keep every byte before a cut. */
+typedef struct {
+    const char *magic;
+    size_t magic_len;
+    Source (*open)(Source *packed);
+    const char *kind;
+    int (*support)(struct archive *archive);
+} Compression;
+
+static const Compression compressions[] = {
+    {"\x1f\x8b", 2, .open = gzip_source},
+    {"\x04\x22\x4d\x18", 4, .open = lz4_source},
+    {"\x02\x21\x4c\x18", 4, .kind = "legacy lz4 data", archive_read_support_filter_lz4},
+    {"\x28\xb5\x2f\xfd", 4, .kind = "zstd data", archive_read_support_filter_zstd},
+    {"\3757zXZ", 6, .kind = "xz data", archive_read_support_filter_xz},
+    {"BZh", 3, .kind = "bzip2 data", archive_read_support_filter_bzip2},
+};
 
 static bool walk_source(UnpackWalk *walk, Source *source, const char *name, int depth);
 
@@ -39,7 +59,7 @@ static la_ssize_t lend_bytes(struct archive *archive, void *context, const void 
 {
     ArchiveReader *reader = context;
     source_skip(reader->packed, reader->lent);
-    Slice next = source_peek(reader->packed, 1);
+    Slice next = slice_until(source_peek(reader->packed, 1), SOURCE_MOST_LENT);
     reader->lent = next.len;
     *bytes = next.data;
     if (next.len || reader->packed->state == SOURCE_ENDED)
@@ -70,8 +90,8 @@ static size_t fill_from_member(Source *source, uint8_t *into, size_t room)
         if (reader->packed->state == SOURCE_FAILED)
             return source_stop_with(source, reader->packed, "archive");
         if (result != ARCHIVE_OK)
-            return source_stop(source, SOURCE_CUT, "the archive cannot be unpacked further (%s)",
-                               archive_reason(reader->archive));
+            return source_stop(source, SOURCE_CUT, "the %s cannot be unpacked further (%s)",
+                               reader->kind, archive_reason(reader->archive));
         if (reader->block.len && (uint64_t)offset != source->offset + (source->end - source->start))
             return source_stop(source, SOURCE_CUT, "the member is stored sparse");
     }
@@ -116,7 +136,7 @@ static bool lacks_end_mark(struct archive *archive)
 
 static bool walk_archive(UnpackWalk *walk, Source *packed, const char *name, int depth)
 {
-    ArchiveReader reader = {.archive = archive_read_new(), .packed = packed};
+    ArchiveReader reader = {.archive = archive_read_new(), .packed = packed, .kind = "archive"};
     if (!reader.archive)
         alloc_fail();
     archive_read_support_format_zip_streamable(reader.archive);
@@ -156,24 +176,84 @@ static bool is_archive(Slice head)
             memchr(head.data, 0, TAR_MAGIC_AT));
 }
 
+static const Compression *compression_of(Slice head)
+{
+    for (size_t i = 0; i < COUNT_OF(compressions); i++) {
+        const Compression *one = &compressions[i];
+        /* Text can start with bzip2's letters, but not with the mark of its first block too. */
+        if (slice_equal(slice_until(head, one->magic_len), (Slice){one->magic, one->magic_len}) &&
+            (*one->magic != 'B' || slice_starts(slice_from(head, 4), "1AY&SY")))
+            return one;
+    }
+    return NULL;
+}
+
+/* Without the library of a compression, libarchive would run a program, and warns of that. */
+static Source open_filtered(ArchiveReader *reader, const Compression *compression)
+{
+    Source source = {.fill = fill_from_member, .context = reader};
+    struct archive *archive = reader->archive = archive_read_new();
+    struct archive_entry *entry = NULL;
+    if (!archive)
+        alloc_fail();
+    reader->kind = compression->kind;
+    archive_read_support_format_raw(archive);
+    archive_read_support_format_empty(archive);
+    int result = ARCHIVE_FATAL;
+    if (compression->support(archive) != ARCHIVE_OK)
+        source_stop(&source, SOURCE_FAILED, "this libarchive cannot read %s; unpack it first",
+                    reader->kind);
+    else if (archive_read_open(archive, reader, NULL, lend_bytes, NULL) == ARCHIVE_OK &&
+             (result = archive_read_next_header(archive, &entry)) == ARCHIVE_EOF)
+        source.state = SOURCE_ENDED;
+    else if (reader->packed->state == SOURCE_FAILED)
+        source_stop_with(&source, reader->packed, "archive");
+    else if (result != ARCHIVE_OK || archive_filter_count(archive) < 2)
+        source_stop(&source, SOURCE_CUT, "the %s is cut or damaged (%s)", reader->kind,
+                    archive_reason(archive));
+    return source;
+}
+
+/* lz4 and zstd share these frames, so only what follows tells which it is. */
+static bool pass_skippable_frames(Source *source)
+{
+    enum { SKIPPABLE_MAGIC = 0x184D2A50, HEADER_BYTES = 8 };
+    for (bool passed = false;; passed = true) {
+        Cursor header = cursor_at(source_peek(source, HEADER_BYTES), 0);
+        if ((cursor_u32(&header) & ~0xFU) != SKIPPABLE_MAGIC)
+            return passed;
+        uint64_t left = HEADER_BYTES + (uint64_t)cursor_u32(&header);
+        for (size_t len; left && (len = (size_t)MIN(source_peek(source, 1).len, left)); left -= len)
+            source_skip(source, len);
+    }
+}
+
 static bool walk_source(UnpackWalk *walk, Source *source, const char *name, int depth)
 {
     enum { TAR_BLOCK = 512 };
+    bool had_frames = pass_skippable_frames(source);
     Slice head = source_peek(source, TAR_BLOCK);
-    bool gzip = slice_starts(head, "\x1f\x8b");
-    bool lz4 = slice_starts(head, "\x04\x22\x4d\x18");
-    if (!gzip && !lz4 && !is_archive(head))
+    const Compression *compression = compression_of(head);
+    if (had_frames && !compression)
+        return error_set(
+            walk->error,
+            "byte %llu: no lz4 or zstd data follows the skippable frame; copy or pack it again",
+            (unsigned long long)source->offset);
+    if (!compression && !is_archive(head))
         return visit_member(walk, (Member){source, name, .packed = depth > 0});
     if (depth == DEEPEST_PACKING)
         return error_set(walk->error,
                          "packed more than %d levels deep, which is the limit; unpack it first",
                          DEEPEST_PACKING);
-    if (!gzip && !lz4)
+    if (!compression)
         return walk_archive(walk, source, name, depth);
-    Source unpacked = gzip ? gzip_source(source) : lz4_source(source);
+    ArchiveReader reader = {.packed = source};
+    Source unpacked =
+        compression->open ? compression->open(source) : open_filtered(&reader, compression);
     unpacked.expansion = &walk->expansion;
     bool ok = walk_source(walk, &unpacked, name, depth + 1);
     source_close(&unpacked);
+    archive_read_free(reader.archive);
     return ok;
 }
 

@@ -1,4 +1,4 @@
-/* Finds the files inside gzip, lz4, zip and tar packing, by content. */
+/* Finds the files inside gzip, lz4, zstd, xz, bzip2, zip and tar packing, by content. */
 #pragma once
 
 #include "loaders/io/source.h"

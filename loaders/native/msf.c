@@ -67,6 +67,8 @@ bool msf_open(Msf *msf, const OpenFile *file, Error *error)
     *msf = (Msf){.file = file};
     Cursor head = open_file_part(file, 0, MIN(file->size, (uint64_t)SMALLEST_BLOCK), &msf->arena);
     Slice magic = cursor_slice(&head, MIN(cursor_left(&head), (size_t)FIELDS_AT));
+    if (slice_starts(magic, MSFZ_START))
+        return error_set(error, "it is compressed (MSFZ); " MSFZ_NEXT_STEP);
     if (!slice_starts(magic, MSF_MAGIC))
         return error_set(error, "byte 0: it does not start as a PDB does");
     uint32_t size = msf->block_size = cursor_u32(&head);

@@ -4,6 +4,10 @@
 
 #include "loaders/native/open_file.h"
 
+/* The compressed container, which is not read. */
+#define MSFZ_START "Microsoft MSFZ Container"
+#define MSFZ_NEXT_STEP "expand it with `pdbconv --decompress`, or get the PDB that the linker wrote"
+
 #define MSF_MAGIC "Microsoft C/C++ MSF 7.00\r\n\032DS"
 
 typedef struct {

@@ -37,6 +37,7 @@ typedef struct {
     double quartile, median, tail; /* the 25th, 50th and 90th percentile */
     Bounds quartile_bounds;        /* how well its own iterations fix the quartile */
     double mean;
+    double mean_error; /* how far the mean may be off, if a table gives no more; otherwise 0 */
 } BenchLaunch;
 
 typedef struct {
@@ -73,8 +74,9 @@ typedef struct {
     double measured_ns; /* the sum of the iterations that it lists; its run took longer */
     int64_t date;       /* seconds since 1970. A title gives local time, which is taken as UTC */
     BenchDateSource date_source;
-    bool is_debug; /* a debug build, or a debugger was attached */
-    bool is_table; /* of timings, whose names were typed and whose times may be coarse */
+    bool is_debug;   /* a debug build, or a debugger was attached */
+    bool is_table;   /* of timings, whose names were typed and whose times may be coarse */
+    bool is_summary; /* one of BenchmarkDotNet's tables, which give no full names */
     ARRAY(const BenchJob *) jobs;
     ARRAY(BenchCase) cases;
 } BenchReport;

@@ -14,12 +14,23 @@
 #define AMBIGUOUS (NO_ID - 1)
 
 /* From strict to loose. */
-typedef enum { BY_JOB, BY_SETUP, BY_NAME } Match;
+typedef enum { BY_JOB, BY_SETUP, BY_NAME, BY_TITLE_AND_ID, BY_TITLE_AND_SETUP, BY_TITLE } Match;
 
 static uint64_t key_of(const BenchSeries *series, Match match)
 {
     if (match == BY_JOB)
         return series->key;
+    const BenchCase *first = series->first;
+    if (match >= BY_TITLE_AND_ID) {
+        const char *const parts[] = {first->title, first->parameters,
+                                     match == BY_TITLE_AND_ID      ? first->job->id
+                                     : match == BY_TITLE_AND_SETUP ? first->job->setup
+                                                                   : ""};
+        uint64_t hash = 0;
+        for (size_t i = 0; i < COUNT_OF(parts); i++)
+            hash = map_hash_bytes(parts[i], strlen(parts[i]), hash);
+        return hash;
+    }
     const char *setup = match == BY_SETUP ? series->first->job->setup : "";
     return map_hash_bytes(series->first->name, strlen(series->first->name),
                           map_hash_bytes(setup, strlen(setup), 0));
@@ -35,22 +46,36 @@ static Map index_by(const BenchSeriesList *list, Match match)
     return index;
 }
 
+/* A summary table spells parameters in its own way, and only its file's name gives the class. */
+static bool may_pair_by_title(const BenchSeries *a, const BenchSeries *b)
+{
+    const char *x = a->first->type;
+    const char *y = b->first->type;
+    return (a->runs.items[0].input->bench->is_summary ||
+            b->runs.items[0].input->bench->is_summary) &&
+           (!*x || !*y || strcmp(x, y) == 0);
+}
+
 /* A looser match holds only where it leaves no choice on either side. */
 static void pair_same_jobs(BenchPair *pairs, const BenchSeriesList *subject,
                            const BenchSeriesList *base, bool *taken)
 {
     size_t left = MIN(subject->count, base->count);
-    for (Match match = BY_JOB; match <= BY_NAME && left; match++) {
+    for (Match match = BY_JOB; match <= BY_TITLE && left; match++) {
         Map subjects = index_by(subject, match);
         Map bases = index_by(base, match);
         for (size_t i = 0; i < subject->count; i++) {
             uint64_t key = key_of(subject->items[i], match);
             uint32_t partner = map_get(&bases, key);
             if (pairs[i].base || map_get(&subjects, key) != i || partner >= AMBIGUOUS ||
-                taken[partner])
+                taken[partner] ||
+                (match > BY_NAME && !may_pair_by_title(subject->items[i], base->items[partner])))
                 continue;
             pairs[i].base = base->items[partner];
-            pairs[i].doubts = match == BY_NAME ? DOUBT_JOB : 0;
+            bool is_renamed =
+                match > BY_NAME && strcmp(subject->items[i]->first->job->name,
+                                          base->items[partner]->first->job->name) != 0;
+            pairs[i].doubts = match == BY_NAME || is_renamed ? DOUBT_JOB : 0;
             taken[partner] = true;
             left--;
         }

@@ -64,8 +64,11 @@ static Side side_of(BenchLaunches launches, BenchFigure figure, double least_ns,
     side.most_ns = stats_quantile(side.logs, 1);
     for (size_t i = 0; i < launches.count; i++)
         values[i] = log(fmax(values[i], least_ns));
-    if (launches.count == 1 && figure == OF_QUARTILE) {
-        Bounds bounds = launches.items[0].quartile_bounds;
+    const BenchLaunch *only = launches.count == 1 ? launches.items : NULL;
+    if (only && (figure == OF_QUARTILE || only->mean_error > 0)) {
+        Bounds bounds = only->mean_error > 0
+                            ? (Bounds){only->mean - only->mean_error, only->mean + only->mean_error}
+                            : only->quartile_bounds;
         side.below = fmax(0, values[0] - log(fmax(bounds.low, least_ns)));
         side.above = fmax(0, log(fmax(bounds.high, least_ns)) - values[0]);
     }

@@ -32,13 +32,20 @@ bool bench_same_run(BenchRun a, BenchRun b)
            (x->least < x->most || strcmp(a.input->bench->title, b.input->bench->title) == 0);
 }
 
+/* A summary table names its runtime only as far as ".NET 10.0", if at all. */
+static bool runtimes_agree(const char *a, const char *b, bool may_be_short)
+{
+    return may_be_short ? strncmp(a, b, MIN(strlen(a), strlen(b))) == 0 : strcmp(a, b) == 0;
+}
+
 unsigned bench_runs_differ(BenchRun a, BenchRun b)
 {
     const BenchReport *x = a.input->bench;
     const BenchReport *y = b.input->bench;
-    bool same_runtime =
-        strcmp(x->runtime, y->runtime) == 0 &&
-        strcmp(bench_runtime(x, a.result->job), bench_runtime(y, b.result->job)) == 0;
+    bool may_be_short = x->is_summary || y->is_summary;
+    bool same_runtime = runtimes_agree(x->runtime, y->runtime, may_be_short) &&
+                        runtimes_agree(bench_runtime(x, a.result->job),
+                                       bench_runtime(y, b.result->job), may_be_short);
     return (bench_same_machine(x, y) ? 0U : DOUBT_MACHINE) | (same_runtime ? 0U : DOUBT_RUNTIME);
 }
 

@@ -218,7 +218,7 @@ const char *trust_unresolved_cause(const Trace *trace)
 {
     if (trace->native.images.count)
         return "`clrlens symbols` gives each cause, and lists the PDBs to get";
-    if (trace->ranked->kind != MEASURE_THREAD_TIME)
+    if (trace->ranked->kind != MEASURE_THREAD_TIME || trace->ranked->aggregated)
         return "the recorder had no symbols for it; record or export again with symbols";
     if (trace_is_native_aot(trace))
         return native_aot_advice(trace);
@@ -239,7 +239,8 @@ void trust_assess(Input *input)
     placement_judge(input->trace);
     const RuntimeEvidence *evidence =
         trace->focus == NO_ID ? &trace->evidence : &trace->processes.items[trace->focus].evidence;
-    bool from_runtime = (trace->ranked->kind == MEASURE_THREAD_TIME && !trace->of_collect_linux) ||
+    bool from_runtime = (trace->ranked->kind == MEASURE_THREAD_TIME && !trace->ranked->aggregated &&
+                         !trace->of_collect_linux) ||
                         has_method_events(evidence);
     /* The .NET Framework's rundown adds nothing for a process that was watched from its start. */
     bool needs_none = trace->focus != NO_ID && evidence->from_startup &&

@@ -1,7 +1,9 @@
 """Small valid inputs for the fuzzer to start from, made from our samples and test writers."""
+import bz2
 import gzip
 import io
 import json
+import lzma
 import re
 import struct
 import subprocess
@@ -11,7 +13,7 @@ import zipfile
 from pathlib import Path
 
 from tests.harness import support as harness
-from tests.support import bdn, etl, mock_runtime, nettrace, player, profiles
+from tests.support import bdn, etl, mock_runtime, nettrace, other_tools, player, profiles
 from tests.support.cli import LARGEST_SEED, SAMPLES, commands, run
 from tests.support.gc_trace import GcTrace
 from tests.support.runtime_state import STACK, StateTrace
@@ -119,13 +121,22 @@ def kept_files():
         yield data if len(data) <= LARGEST_SEED else data[:HEAD_OF_LARGE]
 
 
+def files_of_other_tools():
+    with tempfile.TemporaryDirectory() as folder:
+        run("cost", FIXTURES / "exports/folded.txt", "--format", "pprof", "-o", Path(folder, "profile"))
+        pprof = gzip.decompress(Path(folder, "profile").read_bytes())
+    documents = [other_tools.speedscope(), other_tools.sampled(), other_tools.chromium()]
+    return [*(json.dumps(document).encode() for document in documents), pprof, other_tools.gcdump(),
+            other_tools.counters_csv().encode(), other_tools.counters_json().encode()]
+
+
 def files():
     """Files of every format. The program says which is which."""
     universal = small_trace(version=6).symbol("native", 0x9000).cpu(1, 0x9001)
     return [small_trace().done(), small_trace(compressed=False, pointer_size=4).done(), universal.done(),
             state_trace(), gc_trace(), harness.browser(50), small_etl(), small_etl(compressed=True, pointer_size=4),
             small_report(), profiles.mibc(small_profile()), profiles.dump(small_profile()).encode(),
-            LINKER_MAP, *arena_files().values(), *kept_files()]
+            LINKER_MAP, *arena_files().values(), *kept_files(), *files_of_other_tools()]
 
 
 def lz4(data, *options):
@@ -159,7 +170,9 @@ def packed():
         member = tarfile.TarInfo("one")
         member.size = len(text)
         archive.addfile(member, io.BytesIO(text))
-    return [zipped.getvalue(), tarred.getvalue()[:2048], gzip.compress(text, 0, mtime=0) * 2, lz4(text * 9) * 2]
+    return [zipped.getvalue(), tarred.getvalue()[:2048], gzip.compress(text, 0, mtime=0) * 2, lz4(text * 9) * 2,
+            b"\x50\x2a\x4d\x18\1\0\0\0a" + lz4(text), bz2.compress(text), lzma.compress(text, preset=0),
+            subprocess.run(["zstd", "-c"], input=text, capture_output=True, check=True).stdout]
 
 
 def tool_output():

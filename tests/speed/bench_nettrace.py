@@ -13,7 +13,6 @@ from tests.support.nettrace import Trace, repeat
 from tests.support.pty_session import PtySession
 
 FOLDER = BUILD / "bench"
-DOTNET_TRACE_VERSION = "10.0.750501"
 UP, DOWN, RIGHT = b"\x1bOA", b"\x1bOB", b"\x1bOC"
 
 
@@ -67,11 +66,7 @@ def key_times(trace: Path, steps: Sequence[tuple[str, bytes]]) -> dict[str, floa
 
 
 def dotnet_trace() -> Path:
-    tool = FOLDER / "tools" / "dotnet-trace"
-    if not tool.exists():
-        subprocess.run(["dotnet", "tool", "install", "dotnet-trace", "--version", DOTNET_TRACE_VERSION,
-                        "--tool-path", tool.parent], check=True, stdout=subprocess.DEVNULL)
-    return tool
+    return dotnet.tool("dotnet-trace")
 
 
 def compare(large: Path) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from tests.support.cli import BUILD, ROOT
 
 COVERAGE_KEYWORDS = "Microsoft-Windows-DotNETRuntime:0x3000028019:5"
+TOOLS_VERSION = "10.0.750501"
 SAMPLER = "Microsoft-DotNETCore-SampleProfiler:0:5"
 
 
@@ -55,6 +56,15 @@ def crossgen2(program: Path, *arguments: object) -> str:
                           capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def tool(name: str) -> Path:
+    """One of Microsoft's diagnostic tools, such as dotnet-trace."""
+    path = BUILD / "dotnet/tools" / name
+    if not path.exists():
+        subprocess.run(["dotnet", "tool", "install", name, "--version", TOOLS_VERSION, "--tool-path", path.parent],
+                       check=True, stdout=subprocess.DEVNULL)
+    return path
 
 
 def build_for_net11(project: str) -> tuple[Path, Path]:

@@ -319,7 +319,7 @@ class OtherFiles(ExportTest):
             "run.log": "// Benchmark: A.B: Job\nWorkloadActual   1: 16 op, 30.00 ns\n// Total 12\n",
             "b-report.csv": "Name,Module,Function,Count\nx,y,z,1\n",
             "a-report.md": "| Name | Exc |\n|---|---|\n| a;b | 1 |\n",
-            "a-report.html": "<!DOCTYPE html>\n<table><tr><td>&lt;StackSource&gt; 1\n",
+            "a-report.xml": "<table><tr><td>&lt;StackSource&gt; 1\n",
             "settings.json": '{"Title": "x", "Nested": {"StackSource": {}}}',
             "main.c": "#include <a.h>\nint a;int b = 1\n;\nfor (;;) x 1\n",
             "one.py": "import os;x = 1\n",
@@ -338,12 +338,9 @@ class OtherFiles(ExportTest):
         tracerpt = "Event Name,       Type,     Event ID, Clock-Time, User Data\n".encode("utf-16")
         etl = bytes(72) + b"\2\0\2\xc0" + bytes(400)
         self.assertRefused(run("info", self.write("a", tracerpt)), "tracerpt", "ETL file")
-        table = "Method;Job;Mean;Allocated\nSum;Default;1,234.5 ns;0 B\n"
-        self.assertRefused(run("info", self.write("a-report.csv", table)), "BenchmarkDotNet", "--exporters json")
         self.assertRefused(run("info", self.write("b", etl)), "byte 72", "header")
-        for first_type, word in ((b"GCHeapDump", "--profile gcdump"), (b"Microsoft.Diagnostics.Tracing.Etlx.TraceLog", "ETLX")):
-            serialized = b"\x14\0\0\0!FastSerialization.1\4\4\1" + bytes(8) + bytes([len(first_type), 0, 0, 0]) + first_type
-            self.assertRefused(run("info", self.write("c", serialized)), word)
+        etlx = b"\x14\0\0\0!FastSerialization.1\4\4\1" + bytes(8) + b"\x2b\0\0\0Microsoft.Diagnostics.Tracing.Etlx.TraceLog"
+        self.assertRefused(run("info", self.write("c", etlx)), "ETLX")
         for key, command in (("harness_plan", "harness"), ("experiment_plan", "experiment")):
             self.assertRefused(run("info", self.write("d", f'{{"{key}": 1}}')), f"clrlens {command} PLAN")
 

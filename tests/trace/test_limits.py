@@ -31,8 +31,13 @@ class Limits(FileTest):
                 self.assertRefused(run_capped("info", self.write("bomb", bomb(head, filler))), "bomb", limit, "limit")
 
     def test_json_of_tiny_values_is_refused_before_it_is_parsed(self):
-        content = '{"Title": "a", "HostEnvironmentInfo": {}, "Benchmarks": [' + "0," * 30_000_000 + "0]}"
-        self.assertRefused(run_capped("info", self.write("zeros", content)), "zeros", "limit of 30 million")
+        content = '{"Title": "a", "HostEnvironmentInfo": {}, "Benchmarks": [[' + "[[]]," * 700_000 + "0]]}"
+        self.assertRefused(run_capped("info", self.write("zeros", content)), "zeros", "limit of 2 million")
+
+    def test_packed_json_that_only_repeats_is_stopped_early(self):
+        for opening in b'{"HostEnvironmentInfo": {}, "Benchmarks": [{"Method": "a", "x": [', b'{"harness_results": 1, "x": [':
+            path = self.write("bomb", gzip.compress(opening + b"0," * (12 << 20), 6))
+            self.assertRefused(run_capped("info", path), "8 MiB and 500 times its size")
 
     def test_a_claimed_size_is_not_believed(self):
         trace = nettrace.Program().run("Main")

@@ -1,6 +1,10 @@
 """Compressed files, archives, folders and pipes."""
+import bz2
 import gzip
 import io
+import json
+import lzma
+import random
 import subprocess
 import tarfile
 import zipfile
@@ -8,6 +12,7 @@ import zipfile
 from tests.support import nettrace as nt
 from tests.support.cli import FileTest, report, run, warning_ids
 
+SKIPPABLE = b"\x5a\x2a\x4d\x18\3\0\0\0abc"
 TRACE = nt.Program().run("Main;Parse", 5000).done()
 
 
@@ -28,8 +33,12 @@ def tarred(name, content):
     return out.getvalue()
 
 
-def lz4(content):
-    return subprocess.run(["lz4", "-c"], input=content, capture_output=True, check=True).stdout
+def lz4(content, *options):
+    return subprocess.run(["lz4", "-c", *options], input=content, capture_output=True, check=True).stdout
+
+
+def zstd(content):
+    return subprocess.run(["zstd", "-c"], input=content, capture_output=True, check=True).stdout
 
 
 class Packing(FileTest):
@@ -37,6 +46,11 @@ class Packing(FileTest):
         forms = {"plain": TRACE, "gzip": gzip.compress(TRACE), "lz4": lz4(TRACE),
                  "two gzip members": gzip.compress(TRACE[:999]) + gzip.compress(TRACE[999:]),
                  "two lz4 frames": lz4(TRACE[:999]) + lz4(TRACE[999:]),
+                 "skippable lz4 frames": SKIPPABLE * 2 + lz4(TRACE[:999]) + SKIPPABLE + lz4(TRACE[999:]) + SKIPPABLE,
+                 "legacy lz4": lz4(TRACE, "-l"), "tar.xz": lzma.compress(tarred("t", TRACE)),
+                 "zstd": SKIPPABLE + zstd(TRACE[:999]) + SKIPPABLE + zstd(TRACE[999:]),
+                 "xz": lzma.compress(TRACE[:999]) + lzma.compress(TRACE[999:]),
+                 "bzip2": bz2.compress(TRACE[:999]) + bz2.compress(TRACE[999:]),
                  "zip": zipped({"in/a folder/t": TRACE}), "stored zip": zipped({"t": TRACE}, zipfile.ZIP_STORED),
                  "tar.lz4": lz4(tarred("t", TRACE)), "gzip in zip": zipped({"t.gz": gzip.compress(TRACE)})}
         for name, content in forms.items():
@@ -52,6 +66,19 @@ class Packing(FileTest):
             facts = report("info", self.write("t", content[:len(content) * 2 // 3]))["inputs"][0]
             self.assertTrue(facts["truncated"])
             self.assertTrue(0 < facts["samples"] < 5000)
+
+    def test_no_cut_or_damaged_compression_reads_as_whole(self):
+        draw = random.Random(1)
+        stacks = "".join(f"main;f{draw.getrandbits(60):x} 1\n" for _ in range(20000)).encode()
+        for pack in zstd, lzma.compress, lambda content: bz2.compress(content, 1):
+            whole = pack(stacks)
+            middle = len(whole) // 2
+            for content in (whole[:9], whole[:30], whole[:middle], whole[:-1], whole[:-5],
+                            whole[:middle] + bytes([whole[middle] ^ 4]) + whole[middle + 1:]):
+                done = run("info", self.write("t", content), "--format", "json")
+                with self.subTest(whole[:4], size=len(content)):
+                    self.assertTrue(done.returncode == 2 or json.loads(done.stdout)["inputs"][0]["truncated"])
+        self.assertRefused(run("info", self.write("t", zstd(b""))), "empty")
 
     def test_an_archive_cut_between_members_keeps_a_trace_but_no_part_of_a_run(self):
         def cut(first):
