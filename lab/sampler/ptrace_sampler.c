@@ -17,7 +17,9 @@
 
 enum {
     IDLE_LOOKS = 16,
-    IDLE_PER_ROUND = 3,
+    /* Rounds take a 20th of the CPUs that we may use at most, and a third of one. */
+    PART_OF_ALL_CPUS = 20,
+    PART_OF_ONE_CPU = 3,
     SPIN_NS = 30000, /* a thread on another CPU stops sooner than we could sleep and wake */
     GUARD_NS = 50000000,
     FLUSH_NS = 20000000,
@@ -34,6 +36,7 @@ typedef struct {
     size_t seized;
     ARRAY(TargetThread *) running; /* or waiting for a CPU, in this round */
     cpu_set_t cpus;                /* that we may run on */
+    uint64_t interrupted_at;
     bool has_ended, has_other_cpu, should_move;
     /* If we are stopped while we hold a thread, the guard's SIGCONT lets us go on and release it.
      */
@@ -139,7 +142,7 @@ static bool take_stop(PtraceSampler *tracer, int options)
 
 static void take_stops(PtraceSampler *tracer, uint64_t until)
 {
-    uint64_t spin_until = tracer->has_other_cpu ? clock_ns() + SPIN_NS : 0;
+    uint64_t spin_until = tracer->has_other_cpu ? tracer->interrupted_at + SPIN_NS : 0;
     while (tracer->seized && !tracer->has_ended) {
         if (take_stop(tracer, WNOHANG))
             continue;
@@ -160,6 +163,23 @@ static void note_running(void *context, TargetThread *thread)
     /* Else it has waited for a CPU since its last stop. */
     if (!thread->usage.turns || thread->usage.turns != thread->turns_at_stop)
         ARRAY_PUSH(tracer->running, thread);
+}
+
+/* A thread that waits for our own CPU need not be stopped to learn that. */
+static void pass_over_neighbours(PtraceSampler *tracer)
+{
+    int own_cpu = sched_getcpu();
+    size_t kept = 0;
+    for (size_t i = 0; i < tracer->running.count; i++) {
+        TargetThread *thread = tracer->running.items[i];
+        uint64_t behind = threads_due_samples(thread, thread->usage.running);
+        if (behind >= BEHIND_FOR_ANY_INSTRUCTION ||
+            threads_last_cpu(tracer->target, thread) != own_cpu)
+            tracer->running.items[kept++] = thread;
+        else
+            tracer->should_move |= behind >= BEHIND_TO_MOVE;
+    }
+    tracer->running.count = kept;
 }
 
 /* All turns are read first, since a thread that we stop gives its CPU to one that was waiting. */
@@ -184,6 +204,7 @@ static void interrupt_running(PtraceSampler *tracer)
         ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
     }
     tracer->running.count = 0;
+    tracer->interrupted_at = clock_ns();
 }
 
 /* We never find a thread at work while it shares our CPU. */
@@ -244,16 +265,20 @@ void ptrace_sampler_run(SampledProcess *target, int stop)
         return;
     target->samples_by_stopping = true;
     threads_list(target);
+    uint64_t part =
+        (uint64_t)MAX(PART_OF_ALL_CPUS / MAX(CPU_COUNT(&tracer.cpus), 1), PART_OF_ONE_CPU);
     uint64_t flushed = 0;
     for (bool goes_on = true; goes_on && !tracer.has_ended && !target->journal->write_errno;) {
         uint64_t started = clock_ns();
         uint64_t used = pace_cpu_ns();
         goes_on = threads_look(target, IDLE_LOOKS, note_running, &tracer);
+        if (tracer.has_other_cpu && tracer.running.count >= (size_t)CPU_COUNT(&tracer.cpus))
+            pass_over_neighbours(&tracer);
         interrupt_running(&tracer);
-        take_stops(&tracer, 0);
+        take_stops(&tracer, started + SAMPLE_INTERVAL_NS / 2);
         /* With many busy threads, each stop stands for more time. */
-        uint64_t next = started + pace_vary(MAX((uint64_t)SAMPLE_INTERVAL_NS,
-                                                IDLE_PER_ROUND * (pace_cpu_ns() - used)));
+        uint64_t next =
+            started + pace_vary(MAX((uint64_t)SAMPLE_INTERVAL_NS, part * (pace_cpu_ns() - used)));
         take_stops(&tracer, next);
         if (!tracer.seized)
             set_timer(tracer.guard, 0);

@@ -14,6 +14,7 @@
 #define KERNEL_TIME_EVERY (30 * MS)
 #define LONGEST_WAIT_ENTRY (500 * MS)
 enum { FILE_ROOM = 512, LARGEST_PID = 1 << 22 };
+enum { STAT_STATE = 3, STAT_USER_TIME = 14, STAT_PROCESSOR = 39 };
 
 /* Empty when the thread has gone. `kept` may be NULL. */
 static Slice read_thread_file(SampledProcess *target, pid_t tid, const char *name, int *kept,
@@ -38,16 +39,29 @@ typedef struct {
     uint64_t user, kernel;
 } CoarseTimes;
 
+/* The thread's stat file from that field on, as proc(5) numbers them; empty when it has gone. */
+static Slice read_stat(SampledProcess *target, const TargetThread *thread, int field, char *room)
+{
+    Slice fields = read_thread_file(target, thread->tid, "stat", NULL, room);
+    fields = slice_from(fields, slice_find_last(fields, ')'));
+    for (int at = 2; at < field; at++)
+        slice_take_until(&fields, " ");
+    return fields;
+}
+
+int threads_last_cpu(SampledProcess *target, const TargetThread *thread)
+{
+    char room[FILE_ROOM];
+    Slice fields = read_stat(target, thread, STAT_PROCESSOR, room);
+    return fields.len ? (int)strtol(fields.data, NULL, 10) : -1;
+}
+
 /* In ns, but in steps of 10 ms. False when the thread has gone. */
 static bool read_coarse_times(SampledProcess *target, const TargetThread *thread,
                               CoarseTimes *times)
 {
-    enum { FIELDS_BEFORE_USER_TIME = 12 };
     char room[FILE_ROOM];
-    Slice fields = read_thread_file(target, thread->tid, "stat", NULL, room);
-    fields = slice_from(fields, slice_find_last(fields, ')'));
-    for (int i = 0; i < FIELDS_BEFORE_USER_TIME; i++)
-        slice_take_until(&fields, " ");
+    Slice fields = read_stat(target, thread, STAT_USER_TIME, room);
     char *rest = NULL;
     uint64_t tick = 1000 * MS / (uint64_t)sysconf(_SC_CLK_TCK);
     times->user = strtoull(fields.data, &rest, 10) * tick;
@@ -199,11 +213,10 @@ static ThreadState read_state(SampledProcess *target, TargetThread *thread)
     if (slice_starts(words, "running"))
         return STATE_RUNNING;
     if (!words.len) {
-        Slice fields = read_thread_file(target, thread->tid, "stat", NULL, room);
-        fields = slice_from(fields, slice_find_last(fields, ')'));
-        return slice_starts(fields, ") R") ? STATE_RUNNING
-               : fields.len                ? STATE_BLOCKED
-                                           : STATE_UNCLEAR;
+        Slice fields = read_stat(target, thread, STAT_STATE, room);
+        return slice_starts(fields, "R") ? STATE_RUNNING
+               : fields.len              ? STATE_BLOCKED
+                                         : STATE_UNCLEAR;
     }
     /* The call and its arguments, the stack pointer, and the address. */
     Registers registers = {0};

@@ -14,6 +14,7 @@ NEVER_NULL TargetThread *threads_find(SampledProcess *target, pid_t tid);
 bool threads_look(SampledProcess *target, size_t idle_count,
                   void (*on_running)(void *context, TargetThread *thread), void *context);
 bool threads_read_usage(SampledProcess *target, TargetThread *thread, Usage *usage);
+int threads_last_cpu(SampledProcess *target, const TargetThread *thread); /* or -1 */
 /* How many intervals of its `running` time no sample stands for yet. */
 uint64_t threads_due_samples(const TargetThread *thread, uint64_t running);
 void threads_close(SampledProcess *target);

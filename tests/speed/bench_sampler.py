@@ -19,8 +19,8 @@ from tests.support import dotnet
 from tests.support.cli import CLRLENS, report
 from tests.support.sampling import without_root
 
-SECONDS = float(os.environ.get("SECONDS_EACH", 8))
-ROUNDS = int(os.environ.get("ROUNDS", 12))
+SECONDS = float(os.environ.get("SECONDS_EACH", 7))
+ROUNDS = int(os.environ.get("ROUNDS", 9))
 WARMUP, WINDOW = 5, 1
 # perf reads a perf map only for code that is mapped once.
 FOR_PERF = {"DOTNET_PerfMapEnabled": "3", "DOTNET_EnableWriteXorExecute": "0"}
@@ -108,7 +108,8 @@ def overlap(folder: Path) -> None:
 def print_slowdowns(name: str, pid: int, folder: Path, rate: Callable[[], float]) -> None:
     """Each recorder's window lies between two without one, since the machine's speed drifts."""
     trace = folder / "timed.nettrace"
-    recorders = [[CLRLENS, "collect", "--pid", pid, "--sampler", sampler, "-o", trace] for sampler in ("kernel", "ptrace")]
+    recorders = [[CLRLENS, "collect", "--pid", pid, "--sampler", sampler, "-o", trace] for sampler in ("kernel", "ptrace", "none")]
+    recorders.append(["perf", "record", "-q", "-N", "-B", "-g", "-e", "cpu-clock", "-F", 999, "-p", pid, "-o", trace])
     recorders.append([dotnet_trace(), "collect", "--process-id", pid, "-o", trace])
     slowdowns: list[list[float]] = [[] for _ in recorders]
     before = rate()
@@ -144,7 +145,7 @@ def requests_per_second(command: list[str]) -> float:
 
 def slowdown(folder: Path) -> None:
     sampled, web = map(dotnet.build, ("tests/dotnet/Sampled", "tests/dotnet/StockWeb"))
-    print("\n| Slowdown: median (quartiles) | kernel | ptrace | dotnet-trace |\n|---|--:|--:|--:|")
+    print("\n| Slowdown: median (quartiles) | kernel | ptrace | events alone | perf | dotnet-trace |\n|---|--:|--:|--:|--:|--:|")
     with running(["dotnet", sampled, "json", 600, "ask"]) as target:
         target.stdout.readline()
         time.sleep(WARMUP)
