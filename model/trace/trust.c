@@ -55,6 +55,7 @@ static SampleQuality quality_in(const Trace *trace, uint32_t process)
         quality.total += weights[stack];
         quality.unresolved += leaf->kind == METHOD_UNRESOLVED ? weights[stack] : 0;
         quality.stackless += trace_is_marker(trace, leaf, MARKER_NO_STACK) ? weights[stack] : 0;
+        quality.lost += trace_is_marker(trace, leaf, MARKER_LOST) ? weights[stack] : 0;
         quality.cut += cut[stack] ? weights[stack] : 0;
     }
     free(weights);
@@ -140,6 +141,11 @@ static void doubt_samples(const Trace *trace, Notes *out, Arena *arena)
         notes_add(out, arena, "trace.unresolved", "%s of %s samples end in code with no name; %s",
                   show_share(quality.unresolved / quality.total).text, whose,
                   trust_unresolved_cause(trace));
+    if (quality.lost >= WORTH_A_WARNING * quality.total)
+        notes_add(out, arena, "trace.lost-samples",
+                  "%s of the samples were lost, so every share may be that much too low; record "
+                  "again with a CPU to spare",
+                  show_share(quality.lost / quality.total).text);
     if (quality.cut >= WORTH_A_WARNING * quality.total)
         notes_add(out, arena, "trace.cut-stacks",
                   "%s of %s samples lost their outer frames, so totals near the root are too low",

@@ -11,7 +11,7 @@ typedef struct {
     double total;               /* weight */
     double unresolved;          /* the innermost frame has no name */
     double unresolved_in_waits; /* of those, the ones whose caller is known to wait */
-    double stackless;
+    double stackless, lost;
     double apart, unplaced;           /* see Placement */
     double cut;                       /* the outer frames are missing */
     size_t running, external, errors; /* samples by state */
