@@ -19,8 +19,8 @@ from tests.support import dotnet
 from tests.support.cli import CLRLENS, report
 from tests.support.sampling import without_root
 
-SECONDS = float(os.environ.get("SECONDS_EACH", 7))
-ROUNDS = int(os.environ.get("ROUNDS", 9))
+SECONDS = float(os.environ.get("SECONDS_EACH", 6))
+ROUNDS = int(os.environ.get("ROUNDS", 7))
 WARMUP, WINDOW = 5, 1
 # perf reads a perf map only for code that is mapped once.
 FOR_PERF = {"DOTNET_PerfMapEnabled": "3", "DOTNET_EnableWriteXorExecute": "0"}
@@ -66,33 +66,35 @@ def by_perf(pid: int, folder: Path) -> tuple[Counter, Counter]:
 
 
 def by_clrlens(pid: int, folder: Path, sampler: str, clrlens: Path = CLRLENS, seconds: float = SECONDS,
-               **options: object) -> Counter:
+               profile: str = "cpu", **options: object) -> Counter:
     trace = folder / f"{sampler}.nettrace"
     trace.unlink(missing_ok=True)
     subprocess.run([clrlens, "collect", "--pid", str(pid), "--sampler", sampler, "--duration", f"{seconds}s",
-                    "-o", trace], check=True, capture_output=True, **options)
+                    "--profile", profile, "-o", trace], check=True, capture_output=True, **options)
     return self_shares(trace)
 
 
 def print_overlaps(name: str, pid: int, folder: Path, clrlens: Path = CLRLENS, **options: object) -> None:
     """All recordings are of one process, in turns, so that the JIT's choices are the same."""
     time.sleep(1)
-    by_clrlens(pid, folder, "kernel", clrlens, WARMUP, **options)  # a first session makes the runtime compile code
+    by_clrlens(pid, folder, "kernel", clrlens, WARMUP, "default", **options)  # a first session makes the runtime compile code
     first = by_perf(pid, folder)
     kernel, ptrace = (by_clrlens(pid, folder, sampler, clrlens, **options) for sampler in ("kernel", "ptrace"))
+    usual = by_clrlens(pid, folder, "kernel", clrlens, profile="default", **options)
     second = by_perf(pid, folder)
-    runtime = by_clrlens(pid, folder, "runtime", clrlens, WARMUP, **options)
+    runtime = by_clrlens(pid, folder, "runtime", clrlens, 2, **options)
 
     def with_perf(shares: Counter, form: int) -> float:
         return statistics.mean(sum((shares & perf[form]).values()) for perf in (first, second))
-    overlaps = [sum((first[0] & second[0]).values()), with_perf(kernel, 0),
+    overlaps = [sum((first[0] & second[0]).values()), with_perf(kernel, 0), with_perf(usual, 0),
                 sum((first[1] & second[1]).values()), with_perf(ptrace, 1), with_perf(runtime, 1)]
     print(f"| {name} | " + " | ".join(f"{overlap:.1%}" for overlap in overlaps) + " |", flush=True)
 
 
 def overlap(folder: Path) -> None:
     sampled, orders, web = map(dotnet.build, ("tests/dotnet/Sampled", "samples/workloads/JsonOrders", "tests/dotnet/StockWeb"))
-    print("| Overlap with perf | perf again | kernel | perf again, no kernel frames | ptrace | runtime |\n|---|--:|--:|--:|--:|--:|")
+    print("| Overlap with perf | perf again | kernel | kernel, default events | perf again, no kernel frames | ptrace | runtime |"
+          "\n|---|--:|--:|--:|--:|--:|--:|")
     with running(["dotnet", sampled, "mixed", 600], FOR_PERF) as target:
         print_overlaps("Finely mixed methods", target.pid, folder)
     clrlens, program, options = without_root(folder, sampled)
@@ -108,7 +110,8 @@ def overlap(folder: Path) -> None:
 def print_slowdowns(name: str, pid: int, folder: Path, rate: Callable[[], float]) -> None:
     """Each recorder's window lies between two without one, since the machine's speed drifts."""
     trace = folder / "timed.nettrace"
-    recorders = [[CLRLENS, "collect", "--pid", pid, "--sampler", sampler, "-o", trace] for sampler in ("kernel", "ptrace", "none")]
+    recorders = [[CLRLENS, "collect", "--pid", pid, "--sampler", sampler, "--profile", profile, "-o", trace]
+                 for sampler, profile in [("kernel", "cpu"), ("ptrace", "cpu"), ("kernel", "default")]]
     recorders.append(["perf", "record", "-q", "-N", "-B", "-g", "-e", "cpu-clock", "-F", 999, "-p", pid, "-o", trace])
     recorders.append([dotnet_trace(), "collect", "--process-id", pid, "-o", trace])
     slowdowns: list[list[float]] = [[] for _ in recorders]
@@ -145,7 +148,7 @@ def requests_per_second(command: list[str]) -> float:
 
 def slowdown(folder: Path) -> None:
     sampled, web = map(dotnet.build, ("tests/dotnet/Sampled", "tests/dotnet/StockWeb"))
-    print("\n| Slowdown: median (quartiles) | kernel | ptrace | events alone | perf | dotnet-trace |\n|---|--:|--:|--:|--:|--:|")
+    print("\n| Slowdown: median (quartiles) | kernel | ptrace | kernel, default events | perf | dotnet-trace |\n|---|--:|--:|--:|--:|--:|")
     with running(["dotnet", sampled, "json", 600, "ask"]) as target:
         target.stdout.readline()
         time.sleep(WARMUP)
