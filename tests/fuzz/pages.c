@@ -4,6 +4,7 @@
 #include <wchar.h>
 
 #include "tests/fuzz/fuzz.h"
+#include "views/cost/options.h"
 #include "views/registry.h"
 
 enum { MOST_OPTIONS = 3, MOST_JUMPS = 2 };
@@ -124,6 +125,18 @@ static void set_an_option(Query *query, const View *view, uint64_t *state)
     free(value);
 }
 
+static void exercise_measures(const Workspace *workspace, Query *query, uint64_t *state)
+{
+    const Trace *trace = workspace->inputs.count ? workspace->inputs.items[0]->trace : NULL;
+    if (choose(state, 2))
+        query_set(query, &OPTION_COST_GROUP, "label");
+    for (const Measure *at = trace ? trace->ranked : NULL;
+         at && (at = trace_next_measure(trace, at));) {
+        query_set(query, &OPTION_COST_MEASURE, measure_key(at));
+        exercise_page(workspace, query, state);
+    }
+}
+
 void exercise_views(const Workspace *workspace, const Query *given, uint64_t *state)
 {
     for (const View *const *view = views; *view; view++) {
@@ -133,6 +146,8 @@ void exercise_views(const Workspace *workspace, const Query *given, uint64_t *st
         for (size_t left = choose(state, MOST_OPTIONS + 1); left; left--)
             set_an_option(&query, *view, state);
         exercise_page(workspace, &query, state);
+        if (view_option(*view, OPTION_COST_MEASURE.name))
+            exercise_measures(workspace, &query, state);
         query_free(&query);
     }
 }

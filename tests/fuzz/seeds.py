@@ -15,6 +15,7 @@ from pathlib import Path
 from tests.harness import support as harness
 from tests.support import bdn, etl, mock_runtime, nettrace, other_tools, player, profiles
 from tests.support.cli import LARGEST_SEED, SAMPLES, commands, run
+from tests.support.event_measures import Service
 from tests.support.gc_trace import GcTrace
 from tests.support.runtime_state import STACK, StateTrace
 from tests.support.samples import FIXTURES, one_of_each_series
@@ -93,6 +94,23 @@ def gc_trace(**options):
     trace.begin(19, 2, 2, kind=1).begin(20, 3, 1).history(21, heaps=2).finish(21, 3).restart(22, thread=2)
     trace.suspend(30, reason=6, thread=3).restart(31, thread=3).finish(40, 2, thread=3)
     return trace.history(41, concurrent=True, thread=3).collect(4, 50, 2, reason=1).stopped(60)
+
+
+def measure_traces(**options):
+    """One for each decoder of a measure, by the name of its target."""
+    def service():
+        return Service(compressed=False, **options)
+    monitor, task = "System.Threading.Monitor.Enter", "System.Threading.Tasks.Task.Wait"
+    rethrow = "System.Runtime.ExceptionServices.ExceptionDispatchInfo.Throw"
+    blocking = service().contend(10, 5, f"Main;Save;{monitor}", owner=2).run("Main;Flush", time=12, thread=2)
+    blocking.wait(20, 3, f"Main;{task}").wait(1, 30, f"System.Timer.Loop;{task}", thread=3).contend(30, None, f"Main;{monitor}", lock=9)
+    traces = {
+        "alloc-events": service().allocate(1, "Main;A", "Cart", 24, activity=7).allocate(2, "Main", "Byte[]", 500_000).tick(3, "Main", "Cart", 100_000),
+        "blocking-events": blocking,
+        "throw-events": service().throw(1, "Main;A", "Bad").throw(2, f"Main;{rethrow}", "Bad").throw(3, f"Main;{rethrow}", "Late"),
+        "jit-events": service().start_jit(1, 1, "Main").start_jit(2, 2, "").stop_jit(3, 2, "A.lambda_method2", version=1).stop_jit(4, 1, "A.B"),
+    }
+    return {name: trace.done() for name, trace in traces.items()}
 
 
 def small_etl(**options):

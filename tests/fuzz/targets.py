@@ -109,6 +109,8 @@ def all_targets():
         "tool-output": Target(seeds.tool_output()),
         "options": Target(list(seeds.command_lines()), words=tuple(workspace), beside=workspace),
     }
+    for (name, wide), narrow in zip(seeds.measure_traces().items(), seeds.measure_traces(pointer_size=4).values()):
+        targets[name] = Target([wide, narrow], words=("input", "--base", "base"), beside={"base": wide})
     for folder in sorted(FINDINGS.glob("*")):
         targets[folder.name].seeds += [path.read_bytes() for path in sorted(folder.iterdir())]
     return targets

@@ -17,6 +17,7 @@ PROVIDERS = ("Microsoft-Windows-DotNETRuntime:0xC0200034019:5,Microsoft.AspNetCo
 # What clrlens runs, and the Oracle's modes: the first does the same work, and the others less.
 PAIRS = [
     (["gc"], {"gc": "GCStats, with the triggering code", "pauses": "GCStats, with no stacks"}),
+    (["cost", "--measure", "alloc"], {"alloc": "allocations by method", "types": "allocations by type, with no stacks"}),
 ]
 
 
@@ -41,7 +42,11 @@ def check_agreement(oracle: Path, trace: Path) -> None:
     theirs = json.loads(subprocess.run(["dotnet", oracle, "pauses", trace], capture_output=True, check=True).stdout)
     ours = report("gc", trace)["summary"]
     assert ours["collections"] == theirs["collections"], (ours, theirs)
-    print(f"{ours['collections']:,} collections; paused {ours['pause_ms']:.1f} ms, and by TraceEvent {theirs['pause_ms']:.1f} ms\n")
+    print(f"{ours['collections']:,} collections; paused {ours['pause_ms']:.1f} ms, and by TraceEvent {theirs['pause_ms']:.1f} ms")
+    theirs = json.loads(subprocess.run(["dotnet", oracle, "types", trace], capture_output=True, check=True).stdout)["self"]
+    ours = {row["name"]: row["self"] for row in report("cost", trace, "--measure", "alloc", "--group", "label")["rows"]}
+    assert ours.keys() == theirs.keys() and all(abs(ours[name] / theirs[name] - 1) < 1e-6 for name in ours), (ours, theirs)
+    print(f"{sum(ours.values()) / 1e9:.1f} GB allocated; all {len(ours)} types agree with TraceEvent\n")
 
 
 def time_once(command: list[object]) -> float:

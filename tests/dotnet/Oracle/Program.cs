@@ -3,6 +3,9 @@
 //        Oracle report TRACE    counts, methods and stacks as JSON
 //        Oracle gc TRACE        collections, their pauses and the code that triggered them, as JSON
 //        Oracle pauses TRACE    the same without that code
+//        Oracle alloc TRACE     sampled allocations by method, as JSON
+//        Oracle types TRACE     the same by type, which needs no stacks
+using System.Text;
 using System.Text.Json;
 using Microsoft.Diagnostics.Tracing;
 using Microsoft.Diagnostics.Tracing.Analysis;
@@ -78,12 +81,40 @@ internal static class Program
         }));
     }
 
+    private static void Allocations(string path, bool byMethod)
+    {
+        const int Sampled = 303, TypeNameOffset = 14;
+        using TraceLog? log = byMethod ? new(TraceLog.CreateFromEventPipeDataFile(path)) : null;
+        using TraceEventDispatcher source = log is null ? new EventPipeEventSource(path) : log.Events.GetSource();
+        Dictionary<string, double> self = [], total = [];
+        HashSet<string> seen = [];
+        source.AllEvents += e =>
+        {
+            if ((int)e.ID != Sampled || e.ProviderName != "Microsoft-Windows-DotNETRuntime")
+                return;
+            byte[] data = e.EventData();
+            double size = BitConverter.ToUInt64(data, data.Length - 16);
+            double bytes = size / (1 - Math.Pow(1 - 1.0 / 102400, size));
+            string name = byMethod ? e.CallStack()?.CodeAddress.FullMethodName ?? ""
+                                   : Encoding.Unicode.GetString(data, TypeNameOffset, data.Length - TypeNameOffset - 26);
+            self[name] = self.GetValueOrDefault(name) + bytes;
+            seen.Clear();
+            for (TraceCallStack? frame = byMethod ? e.CallStack() : null; frame != null; frame = frame.Caller)
+                if (seen.Add(name = frame.CodeAddress.FullMethodName))
+                    total[name] = total.GetValueOrDefault(name) + bytes;
+        };
+        source.Process();
+        Console.WriteLine(JsonSerializer.Serialize(new { self, total }));
+    }
+
     private static void Main(string[] args)
     {
         if (args[0] == "count")
             Count(args[1]);
         else if (args[0] is "gc" or "pauses")
             Collections(args[1], args[0] == "gc");
+        else if (args[0] is "alloc" or "types")
+            Allocations(args[1], args[0] == "alloc");
         else
             Report(args[1]);
     }
