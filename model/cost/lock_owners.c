@@ -14,6 +14,7 @@ typedef struct {
     uint32_t of;
     uint32_t what; /* a thread's stack, or a lock's owner */
     int64_t from, to;
+    MethodId taken_in; /* of a lock whose owner had waited for it; otherwise NO_ID */
 } Spell;
 
 typedef ARRAY(Spell) Spells;
@@ -21,8 +22,17 @@ typedef ARRAY(Spell) Spells;
 typedef struct {
     LockOwners *owners;
     Spells holders, doings;
+    bool *holds;    /* by thread: whether it ever had a lock */
+    bool is_uneven; /* the doings are the runtime's samples */
+    Map sites;      /* each lock with each method that waited for it */
     Map time_by_stacks;
+    int64_t longest_wait;
 } OwnerSearch;
+
+static MethodId method_at(const Trace *trace, StackId stack)
+{
+    return trace->versions.items[trace->stacks.nodes.items[stack].version].method;
+}
 
 static int by_subject_then_time(const void *left, const void *right)
 {
@@ -56,52 +66,104 @@ static size_t first_reaching(const Spells *spells, uint32_t of, int64_t time)
 }
 
 /* A lock changes hands while a thread waits. Each contention tells who had it at its start, and
- * that the waiter has it at its end. Returns a flag for each thread that held one. */
-static bool *find_holders(OwnerSearch *search, const Samples *contentions)
+ * that the waiter has it at its end. */
+static void find_holders(OwnerSearch *search, const Samples *contentions)
 {
-    bool *holds = xcalloc(search->owners->trace->threads.count, sizeof *holds);
+    bool *holds = search->holds = xcalloc(search->owners->trace->threads.count, sizeof *holds);
     FOR_EACH_SAMPLE (sample, contentions) {
         if (sample.detail == NO_ID)
             continue;
-        ARRAY_PUSH(search->holders, (Spell){sample.label, sample.detail, sample.time, TIME_NEVER});
+        MethodId site = method_at(search->owners->trace, sample.charged);
         ARRAY_PUSH(search->holders,
-                   (Spell){sample.label, sample.thread, sample_end(&sample), TIME_NEVER});
+                   (Spell){sample.label, sample.detail, sample.time, TIME_NEVER, NO_ID});
+        ARRAY_PUSH(search->holders,
+                   (Spell){sample.label, sample.thread, sample_end(&sample), TIME_NEVER, site});
+        map_put(&search->sites, map_pair(sample.label, site), true);
+        search->longest_wait = MAX(search->longest_wait, sample_end(&sample) - sample.time);
         holds[sample.detail] = holds[sample.thread] = true;
     }
     put_in_order(&search->holders);
-    return holds;
+}
+
+static void add_doing(OwnerSearch *search, uint32_t thread, StackId stack, int64_t from, int64_t to)
+{
+    if (search->holds[thread])
+        ARRAY_PUSH(search->doings, (Spell){thread, stack, from, to, NO_ID});
 }
 
 /* The runtime's sampler comes at uneven times, so its sample lasts until the thread's next. A
- * sample of CPU time lasts one interval. A recorded wait is exact, and its stack is the whole one.
- */
-static void find_doings(OwnerSearch *search, const bool *holds)
+ * sample of CPU time lasts one interval. Without samples of blocked time, the waits are all there
+ * is. */
+static void find_doings(OwnerSearch *search)
 {
     const Trace *trace = search->owners->trace;
     const Measure *sampled = trace->ranked;
-    search->owners->sees_blocked = sampled->kind == MEASURE_THREAD_TIME && sampled->samples.count;
-    int64_t interval = sampled->interval > 0 ? sampled->interval : NS_PER_MS;
+    const Samples *blocked = &trace_events_measure(trace, MEASURE_BLOCKED)->samples;
+    search->is_uneven = sampled->kind == MEASURE_THREAD_TIME && sampled->samples.count;
+    int64_t length = search->is_uneven       ? LONGEST_GAP
+                     : sampled->interval > 0 ? sampled->interval
+                                             : NS_PER_MS;
     if (sampled->kind == MEASURE_CPU || sampled->kind == MEASURE_THREAD_TIME)
         FOR_EACH_SAMPLE (sample, &sampled->samples)
-            if (holds[sample.thread])
-                ARRAY_PUSH(search->doings,
-                           (Spell){sample.thread, sample.charged, sample.time,
-                                   search->owners->sees_blocked ? sample.time + LONGEST_GAP
-                                                                : sample.time + interval});
-    const Samples *blocked = &trace_events_measure(trace, MEASURE_BLOCKED)->samples;
+            add_doing(search, sample.thread, sample.charged, sample.time, sample.time + length);
     FOR_EACH_SAMPLE (sample, blocked) {
         int64_t half = (sample_end(&sample) - sample.time) / 2;
-        if (holds[sample.thread])
-            ARRAY_PUSH(search->doings, (Spell){sample.thread, sample.stack, sample.time - half,
-                                               sample.time + half});
+        add_doing(search, sample.thread, sample.stack, sample.time - half, sample.time + half);
     }
     const MeasureKind exact[] = {MEASURE_WAIT, MEASURE_LOCK};
-    for (size_t i = 0; !search->owners->sees_blocked && !blocked->count && i < COUNT_OF(exact); i++)
+    for (size_t i = 0; !search->is_uneven && !blocked->count && i < COUNT_OF(exact); i++)
         FOR_EACH_SAMPLE (sample, &trace_events_measure(trace, exact[i])->samples)
-            if (holds[sample.thread])
-                ARRAY_PUSH(search->doings,
-                           (Spell){sample.thread, sample.stack, sample.time, sample_end(&sample)});
+            add_doing(search, sample.thread, sample.stack, sample.time, sample_end(&sample));
     put_in_order(&search->doings);
+}
+
+/* What an owner was last seen doing may be from before it had the lock. */
+static size_t first_doing(const OwnerSearch *search, const Spell *holder)
+{
+    size_t first = first_reaching(&search->doings, holder->what, holder->from);
+    bool is_earlier = first < search->doings.count &&
+                      search->doings.items[first].of == holder->what &&
+                      search->doings.items[first].from < holder->from;
+    return first + (is_earlier && (search->is_uneven || holder->taken_in != NO_ID));
+}
+
+/* A method that stays on the owner's stack while it has the lock: one that others wait in, or else
+ * the caller of the user's innermost. */
+static MethodId guess_holding_method(const OwnerSearch *search, NameId lock, StackId stack)
+{
+    const Trace *trace = search->owners->trace;
+    const StackNode *nodes = trace->stacks.nodes.items;
+    for (StackId at = stack; at != EMPTY_STACK; at = nodes[at].caller)
+        if (map_get(&search->sites, map_pair(lock, method_at(trace, at))) != NO_ID)
+            return method_at(trace, at);
+    StackId own = search->owners->innermost[stack];
+    StackId caller = search->owners->innermost[nodes[own].caller];
+    return own == EMPTY_STACK ? NO_ID : method_at(trace, caller != EMPTY_STACK ? caller : own);
+}
+
+static bool stack_has(const Trace *trace, StackId stack, MethodId method)
+{
+    /* Its inner frames could be any. */
+    bool has = trace_is_marker(trace, &trace->methods.items[method_at(trace, stack)],
+                               MARKER_UNKNOWN_PLACE);
+    for (; !has && stack != EMPTY_STACK; stack = trace->stacks.nodes.items[stack].caller)
+        has = method_at(trace, stack) == method;
+    return has;
+}
+
+/* No event says that a lock was released, but its owner leaves the method that took it. */
+static void end_at_release(const OwnerSearch *search, Spell *holder)
+{
+    MethodId method = holder->taken_in;
+    holder->to = MIN(holder->to, holder->from + search->longest_wait);
+    for (size_t i = first_doing(search, holder); i < search->doings.count; i++) {
+        const Spell *doing = &search->doings.items[i];
+        if (doing->of != holder->what || doing->from >= holder->to)
+            break;
+        method = method != NO_ID ? method : guess_holding_method(search, holder->of, doing->what);
+        if (!stack_has(search->owners->trace, doing->what, method))
+            holder->to = MAX(doing->from, holder->from);
+    }
 }
 
 static void add_time(OwnerSearch *search, const SampleCursor *contention, StackId owner, int64_t ns)
@@ -126,20 +188,16 @@ static void follow_contention(OwnerSearch *search, const SampleCursor *contentio
             break;
         int64_t from = MAX(holder->from, waited.from);
         int64_t to = MIN(holder->to, waited.to);
-        /* The waiter is the last one that is known to have had it: it has passed to another. */
-        for (size_t d = first_reaching(&search->doings, holder->what, from);
-             holder->what != contention->thread && d < search->doings.count; d++) {
+        size_t first =
+            MAX(first_doing(search, holder), first_reaching(&search->doings, holder->what, from));
+        for (size_t d = first;
+             holder->what != contention->thread && from < to && d < search->doings.count; d++) {
             const Spell *doing = &search->doings.items[d];
             if (doing->of != holder->what || doing->from >= to)
                 break;
-            /* What it did before it had the lock is replaced by the first that it does with it. */
-            if (doing->from < holder->from && search->owners->sees_blocked)
-                continue;
-            add_time(search, contention, doing->what,
-                     MIN(doing->to, to) -
-                         (search->owners->sees_blocked && doing->from < from + LONGEST_GAP
-                              ? from
-                              : MAX(doing->from, from)));
+            if (!search->is_uneven || doing->from >= from + LONGEST_GAP)
+                from = MAX(doing->from, from);
+            add_time(search, contention, doing->what, MIN(doing->to, to) - from);
             from = MIN(doing->to, to);
         }
     }
@@ -150,8 +208,10 @@ LockOwners lock_owners_find(const Trace *trace, const Scope *scope)
     const Samples *contentions = &trace_events_measure(trace, MEASURE_LOCK)->samples;
     LockOwners owners = {trace, .innermost = user_code_innermost(trace)};
     OwnerSearch search = {.owners = &owners};
-    bool *holds = find_holders(&search, contentions);
-    find_doings(&search, holds);
+    find_holders(&search, contentions);
+    find_doings(&search);
+    for (size_t i = 0; i < search.holders.count; i++)
+        end_at_release(&search, &search.holders.items[i]);
     FOR_EACH_SAMPLE (sample, contentions) {
         TimeRange waited = {sample.time, sample_end(&sample)};
         if (!scope)
@@ -168,7 +228,8 @@ LockOwners lock_owners_find(const Trace *trace, const Scope *scope)
                   : !trace->ranked->samples.count
                       ? "the trace has no samples; record with `clrlens collect`"
                       : NULL;
-    free(holds);
+    free(search.holds);
+    map_free(&search.sites);
     ARRAY_FREE(search.holders);
     ARRAY_FREE(search.doings);
     map_free(&search.time_by_stacks);
@@ -213,8 +274,7 @@ OwnerPlaces lock_owners_places(const LockOwners *owners, NameId lock, const bool
             waited += time->ms;
             continue;
         }
-        MethodId leaf =
-            trace->versions.items[trace->stacks.nodes.items[time->owner].version].method;
+        MethodId leaf = method_at(trace, time->owner);
         MethodId own = user_code_method(trace, owners->innermost, time->owner);
         place_at(&places, &place_index, own == NO_ID ? leaf : own, NO_ID)->share += time->ms;
         if (own != NO_ID && own != leaf)

@@ -15,7 +15,6 @@ typedef struct {
     ARRAY(OwnerTime) times;
     StackId *innermost; /* see user_code_innermost */
     const char *lack;   /* why nothing is known, and what to record; or NULL */
-    bool sees_blocked;  /* otherwise, an owner that slept or did I/O left no sample */
 } LockOwners;
 
 LockOwners lock_owners_find(const Trace *trace, const Scope *scope); /* a NULL scope is all */

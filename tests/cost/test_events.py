@@ -148,13 +148,20 @@ class Blocking(EventTest):
         trace = Service().contend(100, 100, f"Main;Save;{MONITOR}", owner=2).contend(100, 30, f"Main;Save;{MONITOR}", owner=2, thread=3)
         for time in range(90, 210):
             trace.run("Main;Flush;System.Threading.Thread.Sleep" if time < 130 else "Main;Elsewhere", time=time, thread=2, state=EXTERNAL)
-            trace.run(f"Main;Save;{MONITOR}" if time < 130 else "Main;Zip", time=time, thread=3)
+            trace.run(f"Main;Save;{MONITOR}" if time < 130 else "Main;Save;Zip", time=time, thread=3)
         path = self.write("t.nettrace", trace.done())
         row = self.cost(path, "lock", "--group", "label")["rows"][0]
         self.assertEqual((short(row["owner"]), round(row["owner_share"] * 130)), ("Zip", 70))
         text = run("cost", path, "--measure", "lock", "--detail").stdout
         self.assertIn("Work.Flush (Thread.Sleep) for 46%", text)
         self.assertNotIn("Elsewhere", text)
+
+    def test_an_owner_is_not_followed_past_the_method_that_locks(self):
+        trace = Service().contend(100, 100, f"Main;Save;{MONITOR}", owner=2)
+        for time in range(90, 210):
+            trace.run("Main;Save;Flush" if time < 120 else "Main;Render", time=time, thread=2)
+        summary = self.cost(trace, "lock")["summary"]
+        self.assertEqual((short(summary["owner"]), round(summary["owner_share"], 2)), ("Flush", 0.2))
 
     def test_an_owner_without_samples_is_unknown(self):
         path = self.write("t.nettrace", Service().contend(100, 100, f"Main;Save;{MONITOR}", owner=2).done())

@@ -183,8 +183,9 @@ static void describe_owners(const CostState *state, OwnerPlaces places, size_t m
     if (known < 0.5 && state->owners.lack)
         lines_add_fact(out, label, "%sunknown: %s", *label ? "" : "otherwise ", state->owners.lack);
     else if (known < 0.5)
-        lines_add_fact(out, label, "has no sample for %.0f%% of the waiting%s", 100 * (1 - known),
-                       state->owners.sees_blocked ? "" : ": asleep, in I/O or without a CPU");
+        lines_add_fact(out, label,
+                       "%s not seen for %.0f%%: off the CPU, or the lock was changing hands",
+                       *label ? "was" : "and", 100 * (1 - known));
     ARRAY_FREE(places);
 }
 
