@@ -13,9 +13,8 @@ class RealRuntime(HarnessTest):
         plan = json.loads((SAMPLES / "workloads/json-plan.json").read_text())
         plan["env"] = {"DOTNET_JitDisasmSummary": "1", "DOTNET_JitStdOutFile": "{plan}/{mode}.log"}
         (self.folder / "JsonRounds").symlink_to(SAMPLES / "workloads/JsonRounds")
-        results = self.new_folder()
-        document = report("harness", self.write("plan.json", json.dumps(plan)), "-o", results, "--launches", 3, timeout=600)
-        [trace] = results.rglob("tiered*.nettrace*")
+        document = report("harness", self.write("plan.json", json.dumps(plan)), "-o", self.new_folder(), "--launches", 3, timeout=600)
+        [trace] = self.results.glob("*-tiered.nettrace")
         self.assertEqual(report("cost", trace)["summary"]["measure"], "cpu_time")
 
         self.assertEqual({verdict["id"]: verdict["status"] for verdict in document["verdicts"]},
