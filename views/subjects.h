@@ -14,9 +14,10 @@
 #include "views/method/view.h"
 #include "views/native/view.h"
 #include "views/pgo/view.h"
+#include "views/requests/view.h"
 #include "views/runtime/view.h"
 
 #define SUBJECT_VIEWS                                                                              \
     &explain_view, &method_view, &info_view, &coverage_view, &cost_view, &native_view,             \
         &symbols_view, &pgo_view, &bench_view, &cse_view, &events_view, &counters_view,            \
-        &heap_view, &gc_view, &harness_view, &hardware_view
+        &heap_view, &requests_view, &gc_view, &harness_view, &hardware_view

@@ -17,6 +17,7 @@ static const EventDecoder *const decoders[] = {
     &blocking_decoder, /* lock and wait */
     &throw_decoder,    /* throw */
     &jit_decoder,      /* jit */
+    &request_decoder,  /* awaits and the thread pool */
 };
 
 void consumer_add(EventConsumer *consumer, const EventDecoder *decoder, void *state)

@@ -76,5 +76,6 @@ typedef struct {
 
 extern const EventDecoder il_map_decoder;
 extern const EventDecoder gc_decoder;
+extern const EventDecoder request_decoder;
 extern const EventDecoder method_decoder, mark_decoder, counter_decoder, heap_decoder, pgo_decoder;
 extern const EventDecoder alloc_decoder, blocking_decoder, throw_decoder, jit_decoder;

@@ -28,36 +28,34 @@ static int by_start(const void *a, const void *b)
 }
 
 typedef struct {
-    size_t open;    /* starts that have not stopped */
-    size_t tangled; /* marks since two starts were open at once */
-    int64_t since;
+    size_t open;   /* starts that have not stopped */
+    size_t latest; /* the occurrence of the last of them */
+    bool tangled;  /* two starts were open at once, and not all have stopped since */
 } Track;
 
 typedef enum { TRACK_BY_ACTIVITY, TRACK_BY_THREAD } Tracking;
 
-static void follow(Interval *interval, Track *track, const Mark *mark)
+static void follow(Occurrences *found, Track *track, uint32_t mark, MarkKind kind)
 {
-    if (mark->kind == MARK_START) {
-        track->tangled += track->tangled ? 1 : 2 * track->open;
-        track->since = mark->time;
-        track->open++;
-    } else if (!track->open) {
-        interval->unpaired++;
-    } else if (!track->tangled) {
+    if (kind == MARK_START) {
+        track->tangled = track->open++ > 0;
+        if (track->tangled)
+            found->items[track->latest].ambiguous = true;
+        track->latest = found->count;
+        ARRAY_PUSH(*found, (Occurrence){mark, NO_ID, track->tangled});
+    } else if (track->open && !track->tangled) {
         track->open = 0;
-        ARRAY_PUSH(interval->ranges, (TimeRange){track->since, mark->time});
+        found->items[track->latest].stop = mark;
     } else {
-        track->tangled++;
-        if (--track->open == 0) {
-            interval->ambiguous += track->tangled;
-            track->tangled = 0;
-        }
+        ARRAY_PUSH(*found, (Occurrence){NO_ID, mark, track->open > 0});
+        track->open -= track->open > 0;
     }
 }
 
-static Interval pair_marks(const Trace *trace, const IdList *marks, Tracking tracking)
+static Occurrences pair_marks(const Trace *trace, const IdList *marks, Tracking tracking)
 {
-    Interval interval = {.name = trace->marks.items[marks->items[0]].name};
+    Occurrences found = {0};
+    ARRAY_RESERVE(found, 1);
     Map track_by_key = {0};
     ARRAY(Track) tracks = {0};
     ARRAY_RESERVE(tracks, 1);
@@ -69,27 +67,49 @@ static Interval pair_marks(const Trace *trace, const IdList *marks, Tracking tra
             *track = (uint32_t)tracks.count;
             ARRAY_PUSH(tracks, (Track){0});
         }
-        follow(&interval, &tracks.items[*track], mark);
-    }
-    for (size_t i = 0; i < tracks.count; i++) {
-        interval.ambiguous += tracks.items[i].tangled;
-        interval.unpaired += tracks.items[i].tangled ? 0 : tracks.items[i].open;
+        follow(&found, &tracks.items[*track], marks->items[i], mark->kind);
     }
     map_free(&track_by_key);
     ARRAY_FREE(tracks);
+    return found;
+}
+
+static Interval count_faults(const Occurrences *found)
+{
+    Interval interval = {0};
+    for (size_t i = 0; i < found->count; i++) {
+        Occurrence one = found->items[i];
+        interval.ambiguous += one.ambiguous;
+        interval.unpaired += !one.ambiguous && (one.start == NO_ID || one.stop == NO_ID);
+    }
     return interval;
 }
 
 /* Marks that tangle as a whole may still pair up perfectly thread by thread. */
-static Interval pair_best(const Trace *trace, const IdList *marks)
+Occurrences intervals_pair(const Trace *trace, const IdList *marks)
 {
-    Interval whole = pair_marks(trace, marks, TRACK_BY_ACTIVITY);
-    if (!whole.ambiguous)
+    Occurrences whole = pair_marks(trace, marks, TRACK_BY_ACTIVITY);
+    if (!count_faults(&whole).ambiguous)
         return whole;
-    Interval by_thread = pair_marks(trace, marks, TRACK_BY_THREAD);
-    bool perfect = !by_thread.ambiguous && !by_thread.unpaired;
-    free(perfect ? whole.ranges.items : by_thread.ranges.items);
+    Occurrences by_thread = pair_marks(trace, marks, TRACK_BY_THREAD);
+    Interval faults = count_faults(&by_thread);
+    bool perfect = !faults.ambiguous && !faults.unpaired;
+    free(perfect ? whole.items : by_thread.items);
     return perfect ? by_thread : whole;
+}
+
+static Interval interval_of(const Trace *trace, const IdList *marks)
+{
+    const Mark *all = trace->marks.items;
+    Occurrences found = intervals_pair(trace, marks);
+    Interval interval = count_faults(&found);
+    interval.name = all[marks->items[0]].name;
+    for (size_t i = 0; i < found.count; i++)
+        if (found.items[i].start != NO_ID && found.items[i].stop != NO_ID)
+            ARRAY_PUSH(interval.ranges,
+                       (TimeRange){all[found.items[i].start].time, all[found.items[i].stop].time});
+    ARRAY_FREE(found);
+    return interval;
 }
 
 static void merge_ranges(Interval *interval, TimeRange sampled)
@@ -146,7 +166,7 @@ Intervals intervals_find(const Trace *trace)
     }
     TimeRange sampled = groups.count ? sampled_range(&trace->ranked->samples) : (TimeRange){0};
     for (size_t i = 0; i < groups.count; i++) {
-        Interval interval = pair_best(trace, &groups.items[i]);
+        Interval interval = interval_of(trace, &groups.items[i]);
         merge_ranges(&interval, sampled);
         ARRAY_PUSH(intervals, interval);
         ARRAY_FREE(groups.items[i]);

@@ -13,6 +13,17 @@ typedef ARRAY(TimeRange) TimeRanges;
  */
 size_t time_ranges_first_reaching(const TimeRanges *ranges, int64_t time);
 
+/* Indexes into the trace's marks. Either is NO_ID where a mark has no partner. */
+typedef struct {
+    uint32_t start, stop;
+    bool ambiguous; /* it overlaps others, and nothing says which belong together */
+} Occurrence;
+
+typedef ARRAY(Occurrence) Occurrences;
+
+/* Of marks of one name, in order of time. The caller frees the result. */
+Occurrences intervals_pair(const Trace *trace, const IdList *marks);
+
 typedef struct {
     NameId name;
     TimeRanges ranges; /* in order and apart: concurrent occurrences are merged */

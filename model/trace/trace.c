@@ -37,6 +37,7 @@ void trace_free(Trace *trace)
     ARRAY_FREE(trace->versions);
     ARRAY_FREE(trace->jit_calls);
     ARRAY_FREE(trace->marks);
+    request_log_free(&trace->requests);
     ARRAY_FREE(trace->event_kinds);
     ARRAY_FREE(trace->stated_totals);
     ARRAY_FREE(trace->build_ids);

@@ -4,6 +4,7 @@
 #include "model/hardware/hardware.h"
 #include "model/method/name.h"
 #include "model/native/images.h"
+#include "model/requests/log.h"
 #include "model/runtime/counters.h"
 #include "model/runtime/gc.h"
 #include "model/runtime/heap.h"
@@ -85,10 +86,12 @@ typedef enum { MARK_START, MARK_STOP, MARK_POINT } MarkKind;
 typedef struct {
     int64_t time;
     NameId name;
-    uint32_t thread;   /* NO_ID when it has none */
-    uint64_t activity; /* tells concurrent intervals of one name apart; 0 when not recorded */
+    uint32_t thread; /* NO_ID when it has none */
+    NameId activity; /* tells concurrent intervals of one name apart; 0 when not recorded */
     MarkKind kind;
     uint64_t operations; /* of a benchmark's iteration; otherwise 0 */
+    NameId label;        /* of a start: a request's path, or the event's first field; or 0 */
+    StackId stack;       /* kept for a request's stop and an HTTP call's start */
 } Mark;
 
 /* An inclusive total that an export without stacks states. */
@@ -125,6 +128,7 @@ typedef struct Trace {
     GcLog gc;
     Hardware hardware;
     HeapDumps heap_dumps;
+    RequestLog requests;
     NativeCode native;
     CodeDetails details;
     Stacks stacks;

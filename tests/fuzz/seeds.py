@@ -19,6 +19,7 @@ from tests.support.event_measures import Service
 from tests.support.gc_trace import GcTrace
 from tests.support.runtime_state import STACK, StateTrace
 from tests.support.samples import FIXTURES, one_of_each_series
+from tests.support.service import SERVER, RequestTrace, busy_service
 from tests.support.websocket import BINARY, CLOSE, CONTINUATION, PING, WebSocket
 
 BUNDLE = FIXTURES / "study/version-1.bundle"
@@ -111,6 +112,12 @@ def measure_traces(**options):
         "jit-events": service().start_jit(1, 1, "Main").start_jit(2, 2, "").stop_jit(3, 2, "A.lambda_method2", version=1).stop_jit(4, 1, "A.B"),
     }
     return {name: trace.done() for name, trace in traces.items()}
+
+
+def services():
+    sampled = busy_service(version=6).sampled(15, f"{SERVER};Work").sampled(108, "Nap", blocked_ms=5)
+    return [busy_service().stop(), busy_service(compressed=False).stop(), sampled.stop(),
+            RequestTrace().request("/a/1.png", 1, 9).request("/b", 2, 5).stop()]
 
 
 def small_etl(**options):

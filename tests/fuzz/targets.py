@@ -99,6 +99,7 @@ def all_targets():
         "bundle-manifest": Target([seeds.manifest()]),
         "listing": Target([seeds.LISTING], "search/Kernel/bdn_cse_00000000.dasm", ("search", "--diff", "0"), search),
         "cse-plan": Target(seeds.plans("experiment_plan")),
+        "requests": Target(seeds.services()),
         "xpress": Target(seeds.xpress()),
         "harness-plan": Target(seeds.plans("harness_plan")),
         "diagnostics": Target(seeds.diagnostics()),

@@ -17,7 +17,7 @@ class RuntimePane(ScreenTest):
         screen.press("b").wait_for("+3,000")
         screen.press("1", "8").wait_for("[8 Runtime]", "+3,000")
         self.assertRegex(screen.copied("Y"), r"^clrlens heap \S+ --base-dump 1$")
-        screen.press("m").wait_for("[GC]", "Triggered by")
+        screen.press("m", "m").wait_for("[GC]", "Triggered by")
         screen.press("m").wait_for("[Counters]", "shop.orders")
 
     def test_collections_group_and_open(self):
@@ -37,7 +37,7 @@ class RuntimePane(ScreenTest):
     def test_it_opens_on_the_one_with_data(self):
         screen = self.explore(self.write("heap", StateTrace().dump({8: ("Only", 24, [])}, statics={"Field": 8}).end()))
         screen.press("8").wait_for("static Field")
-        screen.press("m", "m").wait_for("No input holds counters")
+        screen.press("m", "m", "m").wait_for("No input holds counters")
         screen.press("m").wait_for("static Field")
 
     def test_without_data_it_says_what_would_fill_it(self):

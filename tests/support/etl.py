@@ -105,7 +105,8 @@ class Etl:
             "<HBBBBHIIq16s8x", 48 + len(payload), 10 * self.pointer_size // 4, 0xC0, opcode, 0, 2,
             tid, pid, self.ticks(time), guid_bytes(guid)) + payload)
 
-    def modern(self, time, guid, event_id, payload, pid, tid, opcode=0, flags=0, items=(), cpu=0):
+    def modern(self, time, guid, event_id, payload, pid, tid, opcode=0, flags=0, items=(), cpu=0,
+               activity=b""):
         """`items` are pairs of type and bytes."""
         body = b""
         for index, (kind, data) in enumerate(items):
@@ -114,9 +115,9 @@ class Etl:
             body += padded
         body += payload
         return self.add(time, cpu, struct.pack(
-            "<HBBHHIIq16sHBBBBHQ24x", 80 + len(body), 17 + self.pointer_size // 4, 0xC0,
+            "<HBBHHIIq16sHBBBBHQ8x16s", 80 + len(body), 17 + self.pointer_size // 4, 0xC0,
             flags | bool(items), 0, tid, pid, self.ticks(time), guid_bytes(guid), event_id, 0, 0, 4,
-            opcode, 0, 0) + body)
+            opcode, 0, 0, activity) + body)
 
     def process(self, pid, name, command_line="", time=0, opcode=AT_START):
         sid = self.pointers(1, 0) + bytes([1, 1, 0, 0, 0, 0, 0, 5]) + struct.pack("<I", 18)

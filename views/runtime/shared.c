@@ -22,6 +22,15 @@ bool runtime_has_collections(const Input *input)
     return input->trace && input->trace->gc.pauses.count;
 }
 
+bool runtime_has_requests(const Input *input)
+{
+    const Trace *trace = input->trace;
+    for (size_t i = 0; trace && i < trace->marks.count; i++)
+        if (slice_is(names_slice(trace->names, trace->marks.items[i].name), SERVED_REQUEST))
+            return true;
+    return false;
+}
+
 /* In the order of views/subjects.h. */
 static const struct {
     const char *command, *title;
@@ -29,6 +38,7 @@ static const struct {
 } lists[] = {
     {"counters", "Counters", runtime_has_counters},
     {"heap", "Heap dump", runtime_has_heap_dump},
+    {"requests", "Requests", runtime_has_requests},
     {"gc", "GC", runtime_has_collections},
 };
 

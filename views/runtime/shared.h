@@ -9,6 +9,7 @@
 bool runtime_has_counters(const Input *input);
 bool runtime_has_heap_dump(const Input *input);
 bool runtime_has_collections(const Input *input);
+bool runtime_has_requests(const Input *input);
 
 /* As page_choose_sides, without the doubts that concern only methods and samples. On screen it
  * starts the headline with the names of the lists, so call it first. */

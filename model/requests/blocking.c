@@ -1,0 +1,20 @@
+#include "model/requests/blocking.h"
+
+#include "model/core/number.h"
+
+bool blocking_of_sample(const Trace *trace, const StackFacts *stacks, const Measure *measure,
+                        const SampleCursor *sample, BlockedSpan *out)
+{
+    int64_t length = (int64_t)MIN(sample->weight * NS_PER_MS, (double)trace->duration);
+    *out = (BlockedSpan){sample->time, sample->time + length, sample->label};
+    if (measure->kind != MEASURE_BLOCKED)
+        return !placement_is_apart(sample->placement) &&
+               (measure->kind == MEASURE_LOCK || measure->kind == MEASURE_WAIT ||
+                measure->kind == MEASURE_JIT);
+    const Method *leaf = trace_method_of(trace, trace->stacks.nodes.items[sample->stack].version);
+    Slice name = names_slice(trace->names, leaf->name);
+    *out = (BlockedSpan){out->from - length / 2, out->to - length / 2,
+                      leaf->kind == METHOD_MANAGED ? leaf->name : 0};
+    return stacks[sample->stack].in_handler && !stacks[sample->stack].in_reported_wait &&
+           !slice_starts(name, "System.Threading.Thread.PollGC");
+}

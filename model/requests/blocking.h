@@ -1,0 +1,14 @@
+/* The times for which a thread could not go on, from the measures that tell of them. */
+#pragma once
+
+#include "model/requests/stack_facts.h"
+
+typedef struct {
+    int64_t from, to;
+    NameId label; /* the lock, the compiled method, or the kind of wait */
+} BlockedSpan;
+
+/* For a sample of locks, waits, compilations or blocked time. False for any other, for an idle
+ * thread's, and for sampled blocked time that the runtime's events give exactly. */
+bool blocking_of_sample(const Trace *trace, const StackFacts *stacks, const Measure *measure,
+                        const SampleCursor *sample, BlockedSpan *out);

@@ -1,0 +1,78 @@
+#include "model/requests/stack_facts.h"
+#include "model/trace/user_code.h"
+
+enum {
+    IS_PLUMBING = 1,
+    IS_POOL = 2,
+    IS_SERVER = 4,
+    IS_HANDLER = 8,
+    IS_STATE_MACHINE = 16,
+    RESUMES = 32,
+    REPORTS_WAITS = 64,
+};
+
+static unsigned traits_of(const Trace *trace, const Method *method)
+{
+    static const struct {
+        const char *prefix;
+        unsigned traits;
+    } known[] = {
+        {"System.Threading.PortableThreadPool.WorkerThread.", IS_PLUMBING | IS_POOL},
+        {"System.Threading.ThreadPoolWorkQueue.Dispatch", IS_PLUMBING | IS_POOL},
+        {"System.Threading.ExecutionContext.Run", IS_PLUMBING | RESUMES},
+        {"System.Threading.Thread.Join", IS_PLUMBING | REPORTS_WAITS},
+        {"System.Threading.Thread.", IS_PLUMBING},
+        {"System.Threading.", IS_PLUMBING | REPORTS_WAITS},
+        {"System.Runtime.CompilerServices.", IS_PLUMBING},
+        {"System.Diagnostics.Tracing.", IS_PLUMBING},
+        {"System.Net.Http.HttpTelemetry.", IS_PLUMBING},
+        {"Interop.", IS_PLUMBING},
+        {"System.", 0},
+        {"Microsoft.AspNetCore.Server.", IS_SERVER},
+        {"Microsoft.AspNetCore.Hosting.", 0},
+    };
+    if (method->kind != METHOD_MANAGED)
+        return IS_PLUMBING | (trace_is_marker(trace, method, MARKER_CUT_STACK) ? IS_POOL : 0);
+    Slice name = names_slice(trace->names, method->name);
+    if (slice_starts(name, "System.Runtime.CompilerServices.") &&
+        slice_find(name, "StateMachineBox") < name.len &&
+        !slice_starts(slice_from(name, method->parts.member), "GetStateMachineBox"))
+        return IS_PLUMBING | RESUMES;
+    unsigned traits =
+        slice_starts(slice_from(name, method->parts.member), "MoveNext") ? IS_STATE_MACHINE : 0;
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (slice_starts(name, known[i].prefix))
+            return traits | known[i].traits;
+    return traits | IS_HANDLER;
+}
+
+StackFacts *stack_facts_new(const Trace *trace)
+{
+    uint8_t *traits = xmalloc(trace->methods.count + 1, 1);
+    for (size_t i = 0; i < trace->methods.count; i++)
+        traits[i] = (uint8_t)traits_of(trace, &trace->methods.items[i]);
+    bool *is_mine = user_code_methods(trace);
+    const StackNode *nodes = trace->stacks.nodes.items;
+    StackFacts *all = xmalloc(trace->stacks.nodes.count + 1, sizeof *all);
+    all[EMPTY_STACK] = (StackFacts){NO_ID, NO_ID, .caller = NO_ID};
+    for (StackId id = 1; id < trace->stacks.nodes.count; id++) {
+        StackId outer = nodes[id].caller;
+        MethodId method = trace->versions.items[nodes[id].version].method;
+        unsigned own = traits[method];
+        StackFacts facts = all[outer];
+        if (own & IS_STATE_MACHINE && outer &&
+            traits[trace->versions.items[nodes[outer].version].method] & RESUMES)
+            facts = (StackFacts){method, NO_ID, NO_ID, facts.on_pool,
+                                 .in_server = (own & IS_SERVER) != 0};
+        facts.mine = is_mine[method] ? method : facts.mine;
+        facts.caller = own & IS_PLUMBING ? facts.caller : method;
+        facts.on_pool |= (own & IS_POOL) != 0;
+        facts.in_handler |= (own & IS_HANDLER) != 0;
+        facts.in_reported_wait =
+            own & IS_PLUMBING && (own & REPORTS_WAITS || facts.in_reported_wait);
+        all[id] = facts;
+    }
+    free(is_mine);
+    free(traits);
+    return all;
+}

@@ -1,0 +1,24 @@
+/* What a stack says about the work that it is part of. After an await, the frames outside the
+ * method that resumed belong to whatever completed the task, so they do not count. */
+#pragma once
+
+#include "model/trace/trace.h"
+
+/* Each method is NO_ID when the stack has none. */
+typedef struct {
+    MethodId resumed;      /* the innermost async method that runs after an await */
+    MethodId mine;         /* the innermost of the user's */
+    MethodId caller;       /* the innermost that is not the plumbing of tasks, threads or events */
+    bool on_pool;          /* of a thread of the pool, or cut before that could show */
+    bool in_server;        /* what resumed is the web server's loop over a connection */
+    bool in_handler;       /* it has code that is neither the web server's nor the base library's */
+    bool in_reported_wait; /* it ends in a lock or a wait for which the runtime has events */
+} StackFacts;
+
+NEVER_NULL StackFacts *stack_facts_new(const Trace *trace); /* by stack id; the caller frees it */
+
+/* The method to name for what happened at that stack, or NO_ID. */
+static inline MethodId stack_facts_site(const StackFacts *facts)
+{
+    return facts->mine != NO_ID ? facts->mine : facts->caller;
+}

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "views/page/view.h"
+
+extern const View requests_view;
