@@ -85,7 +85,7 @@ class Lists(Explorer):
         self.assertEqual(self.run_copied_command(screen), report("coverage", NO_R2R, "--base", DEFAULT))
 
     def test_help_lists_the_panes_keys_and_columns(self):
-        self.shop(size=(100, 90)).press("3", "?").wait_for("the flame graph", "Ctrl-D", "Columns", "interval NAME")
+        self.shop(size=(100, 130)).press("3", "?").wait_for("the flame graph", "Ctrl-D", "Columns", "interval NAME")
 
     def test_a_bad_option_changes_nothing(self):
         screen = self.shop().press("3", ":").type("thread 99").press("Enter")

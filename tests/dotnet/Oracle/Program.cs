@@ -10,6 +10,7 @@ using System.Text.Json;
 using Microsoft.Diagnostics.Tracing;
 using Microsoft.Diagnostics.Tracing.Analysis;
 using Microsoft.Diagnostics.Tracing.Etlx;
+using Microsoft.Diagnostics.Tracing.Parsers;
 using TraceLog = Microsoft.Diagnostics.Tracing.Etlx.TraceLog;
 
 namespace Oracle;
@@ -90,7 +91,7 @@ internal static class Program
         HashSet<string> seen = [];
         source.AllEvents += e =>
         {
-            if ((int)e.ID != Sampled || e.ProviderName != "Microsoft-Windows-DotNETRuntime")
+            if ((int)e.ID != Sampled || e.ProviderGuid != ClrTraceEventParser.ProviderGuid)
                 return;
             byte[] data = e.EventData();
             double size = BitConverter.ToUInt64(data, data.Length - 16);
