@@ -27,7 +27,7 @@ typedef struct {
     uint8_t *version_rules, *stack_rules;
     double *self, *total;
     CallId *ends; /* where a stack's own samples went */
-    bool *own;    /* by method, with the rule `mine` */
+    bool *others; /* by method, with the rule `mine` */
     const char *focus;
 } Import;
 
@@ -56,12 +56,9 @@ static bool version_matches(Import *import, VersionId version, const char *const
     return false;
 }
 
-/* What has no name and no module could be the user's. */
 static bool is_others_code(const Import *import, MethodId id)
 {
-    const Method *method = &import->figures->trace->methods.items[id];
-    return import->own && !import->own[id] && method->kind != METHOD_MARKER &&
-           (method->kind != METHOD_UNRESOLVED || method->module);
+    return import->others && import->others[id];
 }
 
 static uint8_t rules_of_version(Import *import, VersionId version)
@@ -295,7 +292,7 @@ void call_tree_add(CallTree *tree, int side, const CostProfile *profile, Platfor
                      .self = xcalloc(count, sizeof(double)),
                      .total = xcalloc(count, sizeof(double)),
                      .ends = xcalloc(count, sizeof(CallId)),
-                     .own = rules->mine ? user_code_methods(trace) : NULL,
+                     .others = rules->mine ? user_code_others(trace) : NULL,
                      .focus = rules->focus};
     if (side == SIDE_SUBJECT) {
         tree->stack_totals = import.total;
@@ -311,7 +308,7 @@ void call_tree_add(CallTree *tree, int side, const CostProfile *profile, Platfor
     free(chosen);
     free(labels);
     free(import.ends);
-    free(import.own);
+    free(import.others);
     total_versions(&import);
     if (side != SIDE_SUBJECT)
         free(import.total);

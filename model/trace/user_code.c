@@ -1,5 +1,6 @@
 #include "model/trace/user_code.h"
 
+#include <string.h>
 #include <strings.h>
 
 #include "model/core/pattern.h"
@@ -151,6 +152,24 @@ bool *user_code_methods(const Trace *trace)
     }
     map_free(&by_module);
     return own;
+}
+
+bool *user_code_others(const Trace *trace)
+{
+    const Method *methods = trace->methods.items;
+    bool *flags = user_code_methods(trace);
+    Map own_modules = {0};
+    map_put(&own_modules, 0, true);
+    for (size_t i = 0; i < trace->methods.count; i++)
+        if (flags[i])
+            map_put(&own_modules, methods[i].module, true);
+    for (size_t i = 0; i < trace->methods.count; i++)
+        flags[i] = methods[i].kind == METHOD_UNRESOLVED
+                       ? map_get(&own_modules, methods[i].module) == NO_ID
+                       : !flags[i] && methods[i].kind != METHOD_MARKER &&
+                             strcmp(trace_text(trace, methods[i].name), UNSEEN_KERNEL_FRAME) != 0;
+    map_free(&own_modules);
+    return flags;
 }
 
 StackId *user_code_innermost(const Trace *trace)

@@ -6,6 +6,9 @@
 
 /* A flag for each method; the caller frees them. */
 bool *user_code_methods(const Trace *trace);
+/* A flag for each method that is known not to be the user's. A marker is not, nor a frame without a
+ * name that has no module or one of the user's. The caller frees them. */
+bool *user_code_others(const Trace *trace);
 /* For each stack: that stack up to its innermost frame of the user's, or EMPTY_STACK. The caller
  * frees them. */
 StackId *user_code_innermost(const Trace *trace);

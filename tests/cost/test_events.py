@@ -251,6 +251,12 @@ class AnyMeasure(EventTest):
                             ("Main;System.Linq.Enumerable.Where;Keep", 3), (f"{POOL};Microsoft.AspNetCore.Server.Read", 2), ("Main;Save;?", 1))
         self.assertEqual(self.selves(path, "thread_time", "--mine"), {"Save": 5, "Keep": 3, "[none of your code]": 2, "[unresolved]": 1})
 
+    def test_mine_keeps_nameless_frames_of_the_users_assembly_and_the_unseen_kernel(self):
+        trace = Service(version=6).mapping(1, "/app/App.dll", 0x700000, 0x1000).mapping(2, "/lib/libz.so", 0x800000, 0x1000)
+        trace.symbol("[kernel, whose callers need root]", 0x900000, mapping=3).cpu(1, 0x900001)
+        trace.cpu(2, 0x700010, trace.address("Main")).cpu(3, 0x800010, trace.address("Main"))
+        self.assertEqual(self.selves(trace, "cpu", "--mine"), {"Main": 1, "[unresolved in App]": 1, "[kernel, whose callers need root]": 1})
+
     def test_a_diff_can_go_by_total(self):
         old = self.samples("old", ("Main;Idle", 50), ("Main;Big", 20), *((f"Main;Wide;{n}", 10) for n in "ABC"))
         new = self.samples("new", ("Main;Idle", 30), ("Main;Big", 13), *((f"Main;Wide;{n}", 19) for n in "ABC"))
