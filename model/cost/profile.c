@@ -83,6 +83,7 @@ static void add_events(CostProfile *profile, const Scope *scope, ProfileRules ru
 {
     const Measure *measure = profile->measure;
     bool has_length = measure_is_of_spans(measure) && !rules.unweighted;
+    ARRAY_RESERVE(profile->by_label, 1);
     Map index_by_key[2] = {0};
     Map index_by_address = {0};
     FOR_EACH_SAMPLE (sample, &measure->samples) {

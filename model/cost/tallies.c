@@ -76,6 +76,7 @@ CallLabels tallies_labels_below(const CallTree *tree, CenterId center)
         is_below[id] =
             tree->calls.items[id].center == center || is_below[tree->calls.items[id].parent];
     CallLabels labels = {0};
+    ARRAY_RESERVE(labels, 1);
     Map index_by_label = {0};
     for (size_t i = 0; i < subject->labels.count; i++) {
         const CallLabel *label = &subject->labels.items[i];
@@ -89,8 +90,7 @@ CallLabels tallies_labels_below(const CallTree *tree, CenterId center)
         labels.items[*index].weight += label->weight;
         add(&labels.items[*index].tally, label->tally);
     }
-    if (labels.count)
-        qsort(labels.items, labels.count, sizeof *labels.items, by_falling_weight);
+    qsort(labels.items, labels.count, sizeof *labels.items, by_falling_weight);
     map_free(&index_by_label);
     free(is_below);
     return labels;
