@@ -202,6 +202,14 @@ class Absence(EventTest):
         self.assertEqual((found["summary"]["total"], warning_ids(found)), (0, set()))
         self.assertIn("none happened", run("cost", self.folder / "t.nettrace", "--measure", "lock").stdout)
 
+    def test_a_side_without_its_events_is_unknown_and_not_zero(self):
+        busy = self.write("busy", Service().contend(10, 30, f"Main;Save;{MONITOR}").done())
+        for base, expected in (Service(), (None, None, None)), (Service().event(RUNTIME, 90, 1, bytes(18)), (0, 30, "added")):
+            row = self.cost(busy, "lock", "--base", self.write("base", base.done()))["rows"][0]
+            self.assertEqual((row["base_self"], row["delta_self"], row["change"]), expected)
+        row = self.cost(Service(), "lock", "--base", busy, "--filter", "Save")["rows"][0]
+        self.assertEqual((row["self"], row["base_self"], row["change"]), (None, 30, None))
+
     def test_the_gate_is_inconclusive_without_every_event(self):
         def status(last):
             def trace(n):

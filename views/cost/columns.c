@@ -96,8 +96,16 @@ static Cell get_toward(const Page *page, RowId row, Text *scratch)
 
 static Cell weight_cell(const Page *page, const double weights[SIDE_COUNT], int side, Text *scratch)
 {
-    return cell_weight(weights[side], ((const CostState *)page->state)->tree.sides[side].whole,
-                       scratch);
+    const CostState *state = page->state;
+    return state->unrecorded[side]
+               ? UNKNOWN_CELL
+               : cell_weight(weights[side], state->tree.sides[side].whole, scratch);
+}
+
+static bool knows_both_sides(const Page *page)
+{
+    const CostState *state = page->state;
+    return !state->unrecorded[SIDE_SUBJECT] && !state->unrecorded[SIDE_BASE];
 }
 
 /* Defines the getters that self and total have alike. */
@@ -120,7 +128,7 @@ static Cell weight_cell(const Page *page, const double weights[SIDE_COUNT], int 
     static Cell get_##weights##_delta(const Page *page, RowId row, Text *scratch)                  \
     {                                                                                              \
         Cost cost = cost_of(page, row);                                                            \
-        bool comparable = ((const CostState *)page->state)->same_unit;                             \
+        bool comparable = ((const CostState *)page->state)->same_unit && knows_both_sides(page);   \
         return cell_of(CELL_COUNT,                                                                 \
                        comparable ? cost.weights[SIDE_SUBJECT] - cost.weights[SIDE_BASE] : NAN);   \
     }                                                                                              \
@@ -138,12 +146,19 @@ static const Measure *measure_of(const Page *page)
     return ((const CostState *)page->state)->profile.measure;
 }
 
+Cell cost_amount_cell(const Page *page, double amount, Text *scratch)
+{
+    return cell_shown_as(cell_of(CELL_COUNT, amount), scratch, "%s",
+                         amount == 0 ? "0" : measure_show(measure_of(page), amount).text);
+}
+
 static Cell get_amount(const Page *page, RowId row, Text *scratch)
 {
     Cost cost = cost_of(page, row);
-    double amount = (cost_goes_by_total(page) ? cost.total : cost.self)[SIDE_SUBJECT];
-    return cell_shown_as(cell_of(CELL_COUNT, amount), scratch, "%s",
-                         amount == 0 ? "0" : measure_show(measure_of(page), amount).text);
+    if (((const CostState *)page->state)->unrecorded[SIDE_SUBJECT])
+        return UNKNOWN_CELL;
+    return cost_amount_cell(page, (cost_goes_by_total(page) ? cost.total : cost.self)[SIDE_SUBJECT],
+                            scratch);
 }
 
 void cost_add_points(Text *out, double share_change)
@@ -178,7 +193,7 @@ static Cell get_shown_delta(const Page *page, RowId row, Text *scratch)
 static Cell get_change(const Page *page, RowId row, Text *scratch)
 {
     Cost cost = cost_of(page, row);
-    if (cost_row_kind(row) == ROW_VERSION)
+    if (cost_row_kind(row) == ROW_VERSION || !knows_both_sides(page))
         return BLANK_CELL;
     bool present[SIDE_COUNT];
     for (int side = 0; side < SIDE_COUNT; side++)
@@ -294,6 +309,8 @@ void cost_add_columns(Page *page)
              (of_events || !knows_tiers(&state->tree.sides[SIDE_SUBJECT]))) ||
             (of_labels && (column.get == get_self || strcmp(column.key, "module") == 0)))
             column.audience = FOR_SCRIPTS;
+        if (column.get == get_name && of_labels && measure_of(page)->kind == MEASURE_LOCK)
+            column.needs = 24; /* leaves room for its owner */
         if (column.get == get_amount && of_events)
             column.drop_rank = 0;
         page_add_columns(page, &column, 1);
@@ -304,7 +321,8 @@ void cost_add_columns(Page *page)
     page_add_columns(page, baseline_columns, compares ? COUNT_OF(baseline_columns) : 0);
     /* The same share of ten times the waiting is a change, so events go by their amounts. */
     const char *change = of_events ? "delta_amount" : "delta";
-    page->sort_key = compares && !query_has(&page->query, &OPTION_COST_FLAME) ? change
-                     : by_total                                               ? "total"
-                                                                              : "self";
+    page->sort_key =
+        compares && knows_both_sides(page) && !query_has(&page->query, &OPTION_COST_FLAME) ? change
+        : by_total                                                                         ? "total"
+                                                                                           : "self";
 }

@@ -140,14 +140,15 @@ void cost_add_event_columns(Page *page)
         {"count", "Count", get_shown_count, .width = 9, .drop_rank = 2, .audience = FOR_PEOPLE,
          .help = "how many times it happened"},
     };
-    static const Column errors[] = {
+    const Column errors[] = {
         {"self_error", .get_nth = get_error},
         {"total_error", .get_nth = get_error, .nth = true},
-        {"error", "Error", get_shown_error, .width = 9, .drop_rank = 2, .audience = FOR_PEOPLE,
+        {"error", cost_has_baseline(state) ? "Δ error" : "Error", get_shown_error, .width = 9,
+         .drop_rank = 2, .audience = FOR_PEOPLE,
          .help = "of the amount or its change, from sampling: a 95% confidence interval"},
     };
     const Column owners[] = {
-        {"owner", "Its owner was in", .get_nth = get_owner, .width = 28, .drop_rank = 3,
+        {"owner", "Its owner was in", .get_nth = get_owner, .width = 24, .drop_rank = 3,
          .left = true, .audience = state->owners.lack ? FOR_SCRIPTS : FOR_ALL,
          .help = "where the thread that held the lock was, and for how much of the waiting"},
         {"owner_share", .get_nth = get_owner, .nth = true},

@@ -60,7 +60,7 @@ static Cell get_runtime(const Page *page, RowId row, Text *scratch)
 
 static Cell get_work(const Page *page, RowId row, Text *scratch)
 {
-    return cell_of(CELL_COUNT, state_of(page)->processes[row].work);
+    return cost_amount_cell(page, state_of(page)->processes[row].work, scratch);
 }
 
 static Cell get_share(const Page *page, RowId row, Text *scratch)

@@ -28,8 +28,9 @@ typedef struct {
     Tallies tallies;           /* only for a measure of events */
     LockOwners owners;         /* only for lock contention */
     bool shows_waits;
-    bool same_unit;                          /* amounts of the two sides can be subtracted */
-    IdList centers;                          /* the flat list, by name */
+    bool unrecorded[SIDE_COUNT]; /* it may lack its events, so its amounts are unknown and not 0 */
+    bool same_unit;              /* amounts of the two sides can be subtracted */
+    IdList centers;              /* the flat list, by name */
     VersionId *first_version, *next_version; /* the subject's versions of each center */
 } CostState;
 
@@ -86,6 +87,7 @@ bool cost_open_row(const Page *page, RowId row, Jump *jump);
 /* The summary, the headline, the timeline and the findings. */
 void cost_summarise(Page *page, const CostState *state, const Scope *scope);
 Cell cost_total_cell(const CostSide *side); /* unknown when its events were not recorded */
+Cell cost_amount_cell(const Page *page, double amount, Text *scratch); /* in the measure's unit */
 const char *cost_explain_no_samples(Page *page, const Trace *trace, const Measure *measure);
 
 /* These are only for a measure of events. */

@@ -56,6 +56,11 @@ static Cell get_share(const Page *page, RowId row, Text *scratch)
                       ((const CostState *)page->state)->profile.total_work);
 }
 
+static Cell get_amount(const Page *page, RowId row, double amount, Text *scratch)
+{
+    return cost_amount_cell(page, amount, scratch);
+}
+
 static bool open_thread(const Page *page, RowId row, Jump *jump)
 {
     cost_leave_modes(&jump->query);
@@ -90,8 +95,8 @@ void cost_list_threads(Page *page, CostState *state, const Scope *scope)
         {"pid", FIELD(CELL_COUNT, process_of, pid)},
         {"thread", .get = get_tid},
         {"self_share", "Share", get_share, .width = 6, .help = "of all work in scope"},
-        {"self", "Work", FIELD(CELL_COUNT, weights_of, work), .width = 10},
-        {"waits", "Waits", FIELD(CELL_COUNT, weights_of, waits), .width = 10,
+        {"self", "Work", FIELD_AS(get_amount, weights_of, work), .width = 10},
+        {"waits", "Waits", FIELD_AS(get_amount, weights_of, waits), .width = 10,
          .audience = without_times},
         {"running_ms", "Running", TIME_FIELD(times_of, running), .width = 8,
          .audience = with_times},

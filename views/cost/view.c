@@ -96,7 +96,8 @@ static bool add_side(Page *page, CostState *state, const Input *input, int side,
     if (side == SIDE_SUBJECT && measure->kind == MEASURE_LOCK)
         state->owners = lock_owners_find(trace, scope);
     if (!measure->samples.count && measure_is_of_events(measure)) {
-        if (topic_recorded(trace, topic_of_measure(measure)) != RECORDED_YES)
+        state->unrecorded[side] = topic_recorded(trace, topic_of_measure(measure)) != RECORDED_YES;
+        if (state->unrecorded[side])
             page_warn(page, "cost.not-recorded", "%s: %s", input_short_name(input),
                       topic_explain_absence(trace, topic_of_measure(measure), &page->arena));
     } else if (!measure->samples.count)
