@@ -12,6 +12,7 @@
 #include "loaders/ire/ire.h"
 #include "loaders/native/symbols.h"
 #include "loaders/nettrace/nettrace.h"
+#include "loaders/perf/perf_data.h"
 #include "loaders/perf/perf_script.h"
 #include "loaders/perfview/perfview.h"
 #include "loaders/pgo/pgo.h"
@@ -31,7 +32,7 @@ static const Format *const formats[] = {
     &ire_format,           &perfview_csv_format, &wpa_format,
     &timing_format,        &perf_script_format,  &folded_format,
     &pdb_format,           &pe_format,           &linker_map_format,
-    &gcdump_format,        &pprof_format,
+    &gcdump_format,        &perf_data_format,    &pprof_format,
 };
 
 const Format *format_recognise(Slice head)

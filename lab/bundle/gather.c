@@ -130,6 +130,11 @@ static bool belongs_to_search(Slice name)
 static bool add_input(Gathering *gathering, const Input *input)
 {
     const char *search = input->cse ? input->cse->folder : NULL;
+    if (strcmp(input->format, "perf-data") == 0)
+        return error_set(gathering->error,
+                         "%.800s: its names come from files of this machine, which a bundle would "
+                         "lack; give the study the output of `perf script -F +pid` instead",
+                         input->name);
     return (is_folder(input->path) || add_file(gathering, input->path, "input")) &&
            (!input->unread_peer_path || add_file(gathering, input->unread_peer_path, "input")) &&
            (!search || leads_out(gathering, search) ||

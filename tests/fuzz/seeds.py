@@ -13,7 +13,7 @@ import zipfile
 from pathlib import Path
 
 from tests.harness import support as harness
-from tests.support import bdn, etl, mock_runtime, nettrace, other_tools, player, profiles
+from tests.support import bdn, etl, mock_runtime, nettrace, other_tools, perf_data, player, profiles
 from tests.support.cli import LARGEST_SEED, SAMPLES, commands, run
 from tests.support.event_measures import Service
 from tests.support.gc_trace import GcTrace
@@ -152,7 +152,7 @@ def files_of_other_tools():
         pprof = gzip.decompress(Path(folder, "profile").read_bytes())
     documents = [other_tools.speedscope(), other_tools.sampled(), other_tools.chromium()]
     return [*(json.dumps(document).encode() for document in documents), pprof, other_tools.gcdump(),
-            other_tools.counters_csv().encode(), other_tools.counters_json().encode()]
+            other_tools.counters_csv().encode(), other_tools.counters_json().encode(), perf_data.recording()]
 
 
 def files():

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tests.fuzz import seeds
 from tests.source import pdb
+from tests.support import perf_data
 from tests.support.cli import BUILD, ENVIRONMENT, LARGEST_SEED, SAMPLES, run
 from tests.support.profiles import PROFILED, SALE
 from tests.support.samples import FINDINGS, FIXTURES
@@ -88,6 +89,8 @@ def all_targets():
                            {"profile": SALE.read_bytes(), "old/Checkout.dll": (PROFILED / "Checkout.dll").read_bytes()}),
         "r2r-image": beside_an_r2r_trace("Precompiled.dll", "published", "composite"),
         "r2r-composite": beside_an_r2r_trace("Precompiled.r2r.dll", "composite"),
+        "perf-map": Target([perf_data.PERF_MAP], "perf-40.map", ("perf.data",), {"perf.data": perf_data.recording()}),
+        "jitdump": Target([perf_data.JITDUMP], "jit-40.dump", ("perf.data",), {"perf.data": perf_data.recording()}),
         "trace-pdb": beside_a_trace("GameAssembly.pdb"),
         "trace-binary": beside_a_trace("GameAssembly.dll"),
         "method-map": beside_a_trace("il2cppOutput/MethodMap.tsv"),
