@@ -2,6 +2,18 @@
 
 #include "model/core/number.h"
 
+/* A thread can be seen blocked in any method while the GC holds it. */
+static bool can_block(const Trace *trace, const Method *leaf)
+{
+    static const char *const prefixes[] = {"System.Threading.Thread.Sleep", "Interop.",
+                                           "System.IO.", "System.Net.Sockets."};
+    Slice name = names_slice(trace->names, leaf->name);
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (slice_starts(name, prefixes[i]))
+            return true;
+    return leaf->kind == METHOD_UNRESOLVED || slice_find(name, "PInvoke") < name.len;
+}
+
 bool blocking_of_sample(const Trace *trace, const StackFacts *stacks, const Measure *measure,
                         const SampleCursor *sample, BlockedSpan *out)
 {
@@ -12,9 +24,8 @@ bool blocking_of_sample(const Trace *trace, const StackFacts *stacks, const Meas
                (measure->kind == MEASURE_LOCK || measure->kind == MEASURE_WAIT ||
                 measure->kind == MEASURE_JIT);
     const Method *leaf = trace_method_of(trace, trace->stacks.nodes.items[sample->stack].version);
-    Slice name = names_slice(trace->names, leaf->name);
     *out = (BlockedSpan){out->from - length / 2, out->to - length / 2,
-                      leaf->kind == METHOD_MANAGED ? leaf->name : 0};
+                         leaf->kind == METHOD_MANAGED ? leaf->name : 0};
     return stacks[sample->stack].in_handler && !stacks[sample->stack].in_reported_wait &&
-           !slice_starts(name, "System.Threading.Thread.PollGC");
+           can_block(trace, leaf);
 }

@@ -134,13 +134,17 @@ static uint32_t by_neighbours(const Owners *owners, uint32_t thread, int64_t tim
     RequestSighting after =
         next < owners->sightings.count && all[next].thread == thread ? all[next] : wanted;
     const StackFacts *facts = &owners->stacks[stack];
-    bool is_between_work = facts->on_pool && facts->resumed == NO_ID && !facts->in_handler;
-    if (before.request == after.request)
-        return is_between_work ? NO_ID : before.request;
+    const Trace *trace = owners->requests->trace;
+    bool agree = before.request == after.request;
     /* The server calls a handler right after the request's start event. */
     if (facts->in_server)
-        return facts->in_handler && requests_are_served(owners->requests) ? before.request : NO_ID;
-    return stack_has(owners->requests->trace, after.stack, facts->resumed) ? after.request : NO_ID;
+        return agree || (facts->in_handler && requests_are_served(owners->requests))
+                   ? before.request
+                   : NO_ID;
+    if (facts->resumed != NO_ID && owners->stacks[after.stack].resumed != NO_ID)
+        return stack_has(trace, after.stack, facts->resumed) ? after.request : NO_ID;
+    bool is_between_work = facts->on_pool && facts->resumed == NO_ID && !facts->in_handler;
+    return agree && !is_between_work ? before.request : NO_ID;
 }
 
 uint32_t owners_of_event(const Owners *owners, uint32_t activity, uint32_t thread, int64_t time,

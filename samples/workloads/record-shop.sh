@@ -19,10 +19,10 @@ service=$!
 exec 3>"$work/input"
 read -r address <"$work/output"
 
-DOTNET_EnableDiagnostics=0 dotnet "$work/app/Shop.dll" load "$address" seconds=18 rate=300 clients=16 &
+DOTNET_EnableDiagnostics=0 dotnet "$work/app/Shop.dll" load "$address" seconds=14 rate=200 clients=16 &
 load=$!
-sleep 12
-"$root/build/clrlens" collect --pid "$service" --duration 4s -o "$work/shop.nettrace"
+sleep 9
+"$root/build/clrlens" collect --pid "$service" --duration 3s -o "$work/shop.nettrace"
 wait "$load"
 exec 3>&-
 wait "$service"

@@ -60,6 +60,10 @@ class Cpu(RequestsTest):
         self.assertEqual(self.cpu(trace, (11, handler), (12, handler), (13, handler), (14, SERVER), (15, stranger), (20, resumed), (21, resumed)),
                          {"GET /left": 3, "GET /resumed": 2})
 
+    def test_a_resumed_method_that_the_next_event_lacks_is_of_another_request(self):
+        trace = RequestTrace(version=6).request("/a", 10, 30, (1,), stop_stack=SERVER)
+        self.assertEqual(self.cpu(trace, (11, f"{SERVER};Work"), (12, f"{POOL};{RESUME};{ORDER}")), {"GET /a": 1})
+
     def test_a_sample_longer_than_its_request_still_counts_for_the_route(self):
         trace = RequestTrace(version=6).requests([0.25] * 4).sampled(2.1, "Work").stop()
         self.assertEqual(sorted(self.rows(trace, "cpu_ms")), [(0,), (0,), (0,), (0.25,)])
@@ -68,7 +72,8 @@ class Cpu(RequestsTest):
     def test_sampled_waits_fill_in_what_has_no_event(self):
         trace = RequestTrace(version=6).request("/a", 10, 90, (1,)).wait(50, 58, (1,), f"{SERVER};Get;{TASK_WAIT}")
         trace.sampled(40, f"{SERVER};Nap;System.Threading.Thread.Sleep", blocked_ms=20)
-        trace.sampled(60, f"{SERVER};Get;{TASK_WAIT}", blocked_ms=15).sampled(80, POOL, blocked_ms=9)
+        trace.sampled(60, f"{SERVER};Get;{TASK_WAIT}", blocked_ms=15).sampled(70, POOL, blocked_ms=9)
+        trace.sampled(85, f"{SERVER};HeldByGc;System.String.Concat", blocked_ms=9)
         self.assertEqual([(round(ms, 3), site) for ms, site in self.rows(trace, "wait_ms", "wait_site")], [(28, "App.Work.Nap")])
 
 
