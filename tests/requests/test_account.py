@@ -1,6 +1,6 @@
 """Where a request's time went, and what starved the pool."""
 from tests.requests.test_list import RequestsTest
-from tests.support.cli import run
+from tests.support.cli import SAMPLES, report, run
 from tests.support.service import (COOPERATIVE, LOOP, POOL, RESUME, SERVER, STARVATION, TASK_WAIT, RequestTrace, busy_service)
 
 PARTS = ("gc_ms", "lock_ms", "wait_ms", "child_ms", "await_ms", "other_ms")
@@ -75,6 +75,13 @@ class Cpu(RequestsTest):
         trace.sampled(60, f"{SERVER};Get;{TASK_WAIT}", blocked_ms=15).sampled(70, POOL, blocked_ms=9)
         trace.sampled(85, f"{SERVER};HeldByGc;System.String.Concat", blocked_ms=9)
         self.assertEqual([(round(ms, 3), site) for ms, site in self.rows(trace, "wait_ms", "wait_site")], [(28, "App.Work.Nap")])
+
+
+class Sample(RequestsTest):
+    def test_each_fault_of_shop_shows_only_in_the_route_that_has_it(self):
+        rows = report("requests", SAMPLES / "runtime/shop.nettrace.gz")["rows"]
+        for site, method in (("lock_site", "Audit.Record"), ("wait_site", "Audit.Flush"), ("child_site", "Warehouse.Ask")):
+            self.assertEqual({row["route"] for row in rows if row[site] == f"Shop.{method}"}, {"POST /customers/{id}/orders"})
 
 
 class Pool(RequestsTest):

@@ -18,8 +18,8 @@ class RequestsList(ScreenTest):
 
     def test_keys_lead_to_the_histogram_the_pool_and_other_activities(self):
         screen = self.open()
-        screen.press("g", "g").wait_for("100 ms to 200 ms")
+        screen.press("a", "a").wait_for("100 ms to 200 ms")
         screen.press("p").wait_for("App.Work.Block", "Task.Wait")
-        screen.press("a").wait_for("db:80/stock/4")
-        screen.press("a").wait_for("Shop/Checkout")
-        screen.press("a").wait_for("GET /health")
+        screen.press("A").wait_for("db:80/stock/4")
+        screen.press("A").wait_for("Shop/Checkout")
+        screen.press("A").wait_for("GET /health")
