@@ -32,6 +32,7 @@ typedef struct {
     Port *port; /* NULL when attaching */
     Launch launch;
     CaptureSampling sampling;
+    bool is_of_coreclr; /* on this machine */
 
     IpcCommand collect_command;
     Text message;
@@ -74,14 +75,37 @@ static bool program_is_gone(const Capture *capture)
     return capture->status->program_ended && clock_ms() - capture->program_ended_ms > LAST_WORD_MS;
 }
 
+/* In a browser build with AOT code, MethodJittingStarted walks the stack, which compiles a method,
+ * and so on until the stack overflows. Nothing tells such a build from other browser builds. */
+static const uint32_t *left_out_of(const Capture *capture, const Provider *provider)
+{
+    static const uint32_t jitting_started[] = {145, 0};
+    if (capture->port && port_is_web(capture->port))
+        return provider_reports_jitting(provider) ? jitting_started : NULL;
+    return capture->is_of_coreclr ? plan_needless_events(capture->request->plan, provider) : NULL;
+}
+
+/* Only version 5 can leave events out. */
+static IpcCommand first_command(const Capture *capture)
+{
+    const Providers *providers = &capture->request->plan->providers;
+    for (size_t i = 0; i < providers->list.count; i++)
+        if (left_out_of(capture, &providers->list.items[i]))
+            return IPC_COLLECT_TRACING_5;
+    return IPC_COLLECT_TRACING_2;
+}
+
 static bool prepare_collect(Capture *capture, IpcCommand command)
 {
     const CapturePlan *plan = capture->request->plan;
     uint32_t usual_mb = plan->dumps_heap ? HEAP_BUFFER_MB : USUAL_BUFFER_MB;
     capture->collect_command = command;
     Providers providers = {0};
-    for (size_t i = 0; i < plan->providers.list.count; i++)
-        providers_add(&providers, plan->providers.list.items[i]);
+    for (size_t i = 0; i < plan->providers.list.count; i++) {
+        Provider provider = plan->providers.list.items[i];
+        provider.left_out = left_out_of(capture, &provider);
+        providers_add(&providers, provider);
+    }
     if (capture->status->sampler == SAMPLE_BY_RUNTIME)
         providers_add(&providers, (Provider){RUNTIME_SAMPLER, .level = 4});
     bool ok = ipc_request_collect(command, &providers, plan->buffer_mb ? plan->buffer_mb : usual_mb,
@@ -100,24 +124,11 @@ static Link *send_message(Capture *capture)
     return link;
 }
 
-/* In a browser build with AOT code, MethodJittingStarted walks the stack, which compiles a method,
- * and so on until the stack overflows. Nothing tells such a build from other browser builds. */
-static void begin_starting(Capture *capture)
-{
-    const Providers *providers = &capture->request->plan->providers;
-    bool is_at_risk = false;
-    for (size_t i = 0; capture->port && i < providers->list.count; i++)
-        is_at_risk |=
-            port_is_web(capture->port) && provider_reports_jitting(&providers->list.items[i]);
-    capture->failed = is_at_risk && !prepare_collect(capture, IPC_COLLECT_TRACING_5);
-    enter(capture, capture->failed ? PHASE_DONE : PHASE_STARTING);
-}
-
 static void await_runtime(Capture *capture)
 {
     const CaptureRequest *request = capture->request;
     if (!capture->port || port_has_runtime(capture->port))
-        begin_starting(capture);
+        enter(capture, PHASE_STARTING);
     else if (request->name && program_is_gone(capture))
         fail(capture, "%.200s started no .NET process named '%.200s'; check --name",
              request->command[0], request->name);
@@ -176,11 +187,12 @@ static void choose_sampler(Capture *capture)
 {
     const CaptureRequest *request = capture->request;
     pid_t pid = capture->port ? port_process(capture->port) : (pid_t)request->process->pid;
+    capture->is_of_coreclr = pid && sampler_suits(pid);
     capture->failed =
         !sampling_begin(&capture->sampling, request, pid, capture->status, capture->error) ||
-        !prepare_collect(capture, capture->collect_command);
+        !prepare_collect(capture, first_command(capture));
     /* Only of CoreCLR do we know that it gives what it is asked for. */
-    if (pid && sampler_suits(pid))
+    if (capture->is_of_coreclr)
         recording_note_providers(capture->recording, &request->plan->providers);
     capture->heard_ms = clock_ms();
     if (capture->failed)

@@ -111,7 +111,7 @@ bool plan_add_profiles(CapturePlan *plan, const char *names, Error *error)
 
 bool plan_add_providers(CapturePlan *plan, const char *providers, Error *error)
 {
-    plan->wants_time = true;
+    plan->wants_time = plan->has_own_providers = true;
     return providers_parse(&plan->providers, providers, error);
 }
 
@@ -138,8 +138,8 @@ static void add_counters(CapturePlan *plan, double seconds)
         Slice name = slice_trim(slice_take_until(&rest, ","));
         if (!name.len || (meters.len && slice_is(name, "System.Runtime")))
             continue;
-        providers_add(&plan->providers,
-                      (Provider){arena_copy(&arena, name.data, name.len), interval, 0, LEVEL});
+        providers_add(&plan->providers, (Provider){arena_copy(&arena, name.data, name.len),
+                                                   interval, .level = LEVEL});
         text_separate(&meters, ",");
         text_add_slice(&meters, name);
     }
@@ -148,8 +148,8 @@ static void add_counters(CapturePlan *plan, double seconds)
                      "SessionId=SHARED;Metrics=%s;RefreshInterval=%s;MaxTimeSeries=1000;"
                      "MaxHistograms=10;ClientId=clrlens-%ld",
                      text_str(&meters), show_exact(seconds).text, (long)getpid());
-    providers_add(&plan->providers,
-                  (Provider){"System.Diagnostics.Metrics", arguments, TIME_SERIES_KEYWORD, LEVEL});
+    providers_add(&plan->providers, (Provider){"System.Diagnostics.Metrics", arguments,
+                                               TIME_SERIES_KEYWORD, .level = LEVEL});
     text_free(&meters);
     arena_free(&arena);
 }
@@ -158,6 +158,21 @@ void plan_finish(CapturePlan *plan, double counter_seconds)
 {
     if (plan->wants_counters)
         add_counters(plan, counter_seconds);
+}
+
+const uint32_t *plan_needless_events(const CapturePlan *plan, const Provider *provider)
+{
+    /* Each finalized or pinned object, idle worker, change of memory pressure, and join of server
+     * GC's threads, of which one pause has dozens for each heap. */
+    static const uint32_t of_runtime[] = {29, 33, 57, 200, 201, 203, 0};
+    /* The starts and stops of headers and content, each with a stack. */
+    static const uint32_t of_http[] = {7, 8, 9, 10, 11, 12, 13, 14, 0};
+    enum { GC_KEYWORD = 0x1, THREADING_KEYWORD = 0x10000 };
+    if (plan->has_own_providers || plan->dumps_heap)
+        return NULL;
+    if (strcmp(provider->name, RUNTIME) == 0)
+        return provider->keywords & (GC_KEYWORD | THREADING_KEYWORD) ? of_runtime : NULL;
+    return strcmp(provider->name, "System.Net.Http") == 0 ? of_http : NULL;
 }
 
 void plan_free(CapturePlan *plan)

@@ -11,6 +11,7 @@ typedef struct {
     bool wants_pgo;  /* which a runtime writes only as it exits */
     bool wants_time; /* more is asked for than a heap dump */
     bool takes_samples;
+    bool has_own_providers;             /* the user named some, and gets all of their events */
     bool wants_samples, wants_counters; /* the trace is incomplete without them */
     Text counter_sources;               /* with commas between them */
 } CapturePlan;
@@ -25,4 +26,7 @@ bool plan_add_providers(CapturePlan *plan, const char *providers, Error *error);
 bool plan_add_counter_sources(CapturePlan *plan, const char *names, Error *error);
 /* Call it once, after the others. */
 void plan_finish(CapturePlan *plan, double counter_seconds);
+/* The events that come with a profile's keywords, cost much, and answer nothing; for a provider's
+ * `left_out`. */
+const uint32_t *plan_needless_events(const CapturePlan *plan, const Provider *provider);
 void plan_free(CapturePlan *plan);

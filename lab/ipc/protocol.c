@@ -5,7 +5,7 @@
 
 enum { HEADER_SIZE = 20, FORMAT_NETTRACE = 1, REPLY_SET = 0xFF, REPLY_OK = 0x00 };
 
-enum { STREAMING_SESSION = 0, METHOD_JITTING_STARTED = 145 };
+enum { STREAMING_SESSION = 0 };
 #define RUNDOWN_KEYWORDS 0x80020139U
 
 static const char message_magic[] = "DOTNET_IPC_V1";
@@ -47,10 +47,13 @@ void ipc_request_stop(uint64_t session, Text *out)
 
 static void put_filter(Text *out, const Provider *provider)
 {
-    bool leaves_out = provider_reports_jitting(provider);
+    size_t count = 0;
+    while (provider->left_out && provider->left_out[count])
+        count++;
     encode_uint(out, false, 1); /* the list names what is left out */
-    encode_uint(out, leaves_out, 4);
-    encode_uint(out, METHOD_JITTING_STARTED, leaves_out ? 4 : 0);
+    encode_uint(out, count, 4);
+    for (size_t i = 0; i < count; i++)
+        encode_uint(out, provider->left_out[i], 4);
 }
 
 bool ipc_request_collect(IpcCommand command, const Providers *providers, uint32_t buffer_mb,

@@ -14,6 +14,7 @@ void providers_add(Providers *providers, Provider provider)
         if (strcasecmp(known->name, provider.name) != 0)
             continue;
         known->keywords |= provider.keywords;
+        known->left_out = NULL;
         /* Level 0 lets every event through. */
         known->level = known->level && provider.level ? MAX(known->level, provider.level) : 0;
         if (*arguments && strcmp(arguments, known->arguments) != 0)

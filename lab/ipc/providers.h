@@ -11,6 +11,7 @@ typedef struct {
     const char *name, *arguments;
     uint64_t keywords;
     uint32_t level;
+    const uint32_t *left_out; /* event ids, ending with 0; borrowed; may be NULL */
 } Provider;
 
 typedef struct {

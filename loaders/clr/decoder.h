@@ -36,13 +36,6 @@ static inline const uint8_t *activity_or_null(const uint8_t *id)
     return id && memcmp(id, none, sizeof none) != 0 ? id : NULL;
 }
 
-static inline NameId activity_intern(Names *activities, const uint8_t *id)
-{
-    return activity_or_null(id)
-               ? names_intern(activities, (Slice){(const char *)id, ACTIVITY_ID_SIZE})
-               : 0;
-}
-
 typedef struct {
     const char *provider; /* NULL for any but the runtime's two */
     uint32_t id;          /* or ANY_EVENT; not looked at if the row has a name */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "model/core/sort.h"
+#include "model/trace/user_code.h"
 
 enum { TYPE_BACKGROUND = 1, TYPE_FOREGROUND = 2 };
 enum { MECHANISM_CONCURRENT = 1, MECHANISM_COMPACTING = 2 };
@@ -300,6 +301,20 @@ static void apply(GcReplay *replay, const GcEvent *event)
         handlers[event->kind](replay, event);
 }
 
+static void name_triggers(Trace *trace)
+{
+    const StackNode *nodes = trace->stacks.nodes.items;
+    StackId *innermost = user_code_innermost(trace);
+    for (size_t i = 0; i < trace->gc.collections.count; i++) {
+        Collection *own = &trace->gc.collections.items[i];
+        own->trigger = user_code_method(trace, innermost, own->stack);
+        for (StackId node = own->stack; node && own->trigger == NO_ID; node = nodes[node].caller)
+            if (trace_method_of(trace, nodes[node].version)->kind == METHOD_MANAGED)
+                own->trigger = trace->versions.items[nodes[node].version].method;
+    }
+    free(innermost);
+}
+
 static int by_process_and_time(const void *context, uint32_t a, uint32_t b)
 {
     const GcEvent *events = context;
@@ -337,4 +352,6 @@ void gc_history_replay(const GcHistory *history, const Decoded *decoded)
         map_free(&replay.open_by_thread);
     }
     free(order);
+    if (log->collections.count)
+        name_triggers(decoded->trace);
 }

@@ -23,7 +23,6 @@ typedef struct {
 
     bool *wanted; /* the kinds that `events` holds */
     EventList events;
-    Names *activities;
     RawStacks stacks;
     KeptBuffer kept[MOST_KEPT_BUFFERS];
     uint64_t uses;
@@ -46,7 +45,7 @@ static void list_event(EtlLister *lister, StackJoin *join, const EtlEvent *event
         (Event){.time = event->time,
                 .offset = map_pair(event->buffer, event->position),
                 .layout = layout,
-                .activity = activity_intern(lister->activities, record->activity),
+                .activity = trace_activity(lister->trace, activity_or_null(record->activity)),
                 .kind = lister->known.catalog->layouts.items[layout].kind,
                 .thread = machine_find_thread(&lister->known.machine, pid, tid, event->time)});
 }
@@ -137,13 +136,6 @@ static void stack(EventReader *self, const Event *event, EventFrames *out)
                                  out);
 }
 
-static const uint8_t *activity(EventReader *self, const Event *event)
-{
-    return event->activity
-               ? (const uint8_t *)names_text(((EtlLister *)self)->activities, event->activity)
-               : NULL;
-}
-
 static void free_lister(EventReader *self)
 {
     EtlLister *lister = (EtlLister *)self;
@@ -156,7 +148,6 @@ static void free_lister(EventReader *self)
     names_free(lister->stacks.bytes);
     text_free(&lister->scratch);
     ARRAY_FREE(lister->events);
-    names_free(lister->activities);
     free(lister->wanted);
     free(lister);
 }
@@ -164,8 +155,7 @@ static void free_lister(EventReader *self)
 EventReader *etl_event_reader(Trace *trace, const EtlKnowledge *known)
 {
     EtlLister *lister = xcalloc(1, sizeof *lister);
-    *lister = (EtlLister){.interface = {list, fields, stack, activity, free_lister},
-                          .activities = names_new(),
+    *lister = (EtlLister){.interface = {list, fields, stack, free_lister},
                           .trace = trace,
                           .known = *known,
                           .layout_count = known->catalog->layouts.count,

@@ -24,7 +24,6 @@ typedef struct {
     bool *wanted; /* the kinds that `events` holds */
     NettraceReader reader;
     EventList events;
-    Names *activities;
     Window windows[WINDOW_COUNT];
 } NettraceLister;
 
@@ -39,15 +38,15 @@ static void list_event(void *context, const NettraceEvent *event)
         return;
     uint32_t kind = lister->kind_by_layout.items[event->layout];
     if (lister->wanted[kind])
-        ARRAY_PUSH(lister->events,
-                   (Event){.time = event->time,
-                           .offset = event->payload_offset,
-                           .size = event->payload_size,
-                           .layout = event->layout,
-                           .stack = nettrace_reader_stack(&lister->reader, event),
-                           .kind = kind,
-                           .activity = activity_intern(lister->activities, event->activity),
-                           .thread = event->thread});
+        ARRAY_PUSH(lister->events, (Event){.time = event->time,
+                                           .offset = event->payload_offset,
+                                           .size = event->payload_size,
+                                           .layout = event->layout,
+                                           .stack = nettrace_reader_stack(&lister->reader, event),
+                                           .kind = kind,
+                                           .activity = trace_activity(
+                                               lister->trace, activity_or_null(event->activity)),
+                                           .thread = event->thread});
 }
 
 static const EventList *list(EventReader *self, const bool *wanted_kinds, Error *error)
@@ -117,13 +116,6 @@ static void stack(EventReader *self, const Event *event, EventFrames *out)
                                  event->time, out);
 }
 
-static const uint8_t *activity(EventReader *self, const Event *event)
-{
-    return event->activity
-               ? (const uint8_t *)names_text(((NettraceLister *)self)->activities, event->activity)
-               : NULL;
-}
-
 static void free_lister(EventReader *self)
 {
     NettraceLister *lister = (NettraceLister *)self;
@@ -136,7 +128,6 @@ static void free_lister(EventReader *self)
     nettrace_reader_free(&lister->reader);
     ARRAY_FREE(lister->kind_by_layout);
     ARRAY_FREE(lister->events);
-    names_free(lister->activities);
     free(lister->wanted);
     free(lister);
 }
@@ -145,8 +136,7 @@ EventReader *nettrace_event_reader(Trace *trace, const Origin *origin, uint64_t 
                                    AddressSpace space, IdList kind_by_layout)
 {
     NettraceLister *lister = xcalloc(1, sizeof *lister);
-    *lister = (NettraceLister){.interface = {list, fields, stack, activity, free_lister},
-                               .activities = names_new(),
+    *lister = (NettraceLister){.interface = {list, fields, stack, free_lister},
                                .trace = trace,
                                .origin = origin_keep(origin),
                                .bytes = bytes,

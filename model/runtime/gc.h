@@ -30,8 +30,10 @@ typedef struct {
     int64_t suspending; /* the part of that which went to stopping the threads */
     uint32_t thread;    /* that triggered it, or NO_ID */
     StackId stack;      /* of that thread, or EMPTY_STACK */
-    uint32_t heaps;     /* 0 when unknown; DATAS changes it */
-    bool compacted;     /* known if `heaps` is */
+    MethodId
+        trigger; /* the innermost method there of the user's, or else any managed one; or NO_ID */
+    uint32_t heaps;                                           /* 0 when unknown; DATAS changes it */
+    bool compacted;                                           /* known if `heaps` is */
     double before[GENERATION_COUNT], after[GENERATION_COUNT]; /* bytes */
     double promoted, pinned_objects;
     double allocated; /* since the collection before, by the sizes of the heap */

@@ -2,17 +2,7 @@
 
 const Method *gc_trigger(const Trace *trace, const Collection *collection)
 {
-    const Method *innermost = NULL;
-    const StackNode *nodes = trace->stacks.nodes.items;
-    for (StackId node = collection->stack; node; node = nodes[node].caller) {
-        const Method *method = trace_method_of(trace, nodes[node].version);
-        if (method->kind != METHOD_MANAGED)
-            continue;
-        if (!method_name_is_of_framework(names_slice(trace->names, method->name)))
-            return method;
-        innermost = innermost ? innermost : method;
-    }
-    return innermost;
+    return collection->trigger == NO_ID ? NULL : &trace->methods.items[collection->trigger];
 }
 
 const char *gc_describe_reason(const Collection *collection, Text *scratch)

@@ -22,9 +22,7 @@ typedef struct {
     ARRAY(GcGroup) list;
 } GcGroups;
 
-/* The innermost method of the user's in the stack that triggered it, or else the innermost that has
- * a name, or else NULL. */
-const Method *gc_trigger(const Trace *trace, const Collection *collection);
+const Method *gc_trigger(const Trace *trace, const Collection *collection); /* may be NULL */
 /* Each result may lie in `scratch`. */
 const char *gc_describe_reason(const Collection *collection, Text *scratch);
 const char *gc_group_name(const Trace *trace, const Collection *collection, GcGrouping by,

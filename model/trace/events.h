@@ -21,7 +21,7 @@ typedef struct {
     uint32_t stack;
     uint32_t kind;     /* index into the trace's event kinds */
     uint32_t thread;   /* index into the trace's threads */
-    uint32_t activity; /* belongs to the loader; 0 for none */
+    uint32_t activity; /* of the trace's activities; 0 for none */
 } Event;
 
 typedef ARRAY(Event) EventList;
@@ -61,7 +61,6 @@ struct EventReader {
     const EventList *(*list)(EventReader *self, const bool *wanted_kinds, Error *error);
     void (*fields)(EventReader *self, const Event *event, Arena *arena, EventFields *out);
     void (*stack)(EventReader *self, const Event *event, EventFrames *out); /* innermost first */
-    const uint8_t *(*activity)(EventReader *self, const Event *event);      /* 16 bytes, or NULL */
     void (*free)(EventReader *self);
 };
 

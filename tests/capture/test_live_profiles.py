@@ -32,6 +32,7 @@ class Profiles(CaptureTest):
             everything = self.record(service)
             self.assertLessEqual({"GCStart", "AllocationSampled", "ContentionStart", "ExceptionThrown", "MethodJittingStarted",
                                   "RequestStart", "R2RGetEntryPoint", "MethodDCEndVerbose"}, everything)
+            self.assertFalse({"GCJoin", "RequestHeadersStart"} & everything)
             self.assertIn("AspNetCore.Hosting:0x0:4", " ".join(report("info", self.trace, "--detail")["rows"][0]["detail"]))
             self.assertTrue(all(row["activity"].startswith("/") for row in report("events", self.trace, "--event", "RequestStart")["rows"]))
             self.assertGreater(report("info", self.trace)["inputs"][0]["samples"], 0)
@@ -39,7 +40,8 @@ class Profiles(CaptureTest):
 
             self.assertIn("GCStart", self.record(service, "--profile", "gc"))
             self.assertTraceEventReads()
-            self.assertLessEqual({"TaskWaitBegin", "RequestStart"}, self.record(service, "--profile", "awaits"))
+            self.assertLessEqual({"TaskWaitBegin", "RequestStart", "RequestHeadersStart"},
+                                 self.record(service, "--profile", "awaits", "--providers", "System.Net.Http:0:4"))
             found = self.record(service, "--profile", "exceptions,locks,alloc", "--sampler", "none")
             self.assertLessEqual({"ExceptionThrown", "ContentionStart", "AllocationSampled"}, found)
             self.assertNotIn("RequestStart", found)

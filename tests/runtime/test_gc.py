@@ -8,7 +8,9 @@ from tests.support.gc_trace import BACKGROUND, FOREGROUND, INDUCED, LARGE, OTHER
 
 def three():
     """Pauses of 10, 30 and 60 ms."""
-    return (GcTrace().collect(1, 100, 10, "Main;Parse;System.String.Concat()").collect(2, 200, 30, "Main;Parse")
+    trace = GcTrace().module(2, "System.Private.CoreLib").load(0, 9, "System.String.Concat()", 0x9000, module=2)
+    trace.addresses["System.String.Concat()"] = 0x9000
+    return (trace.collect(1, 100, 10, "Main;Parse;System.String.Concat()").collect(2, 200, 30, "Main;Parse")
             .collect(3, 300, 60, "Main;Tidy", generation=2, reason=INDUCED, before=5000, after=700))
 
 

@@ -286,6 +286,17 @@ class Events(EtlTest):
         row = report("events", self.path(trace), "--event", "Shop/SaleStart")["rows"][0]
         self.assertEqual((row["fields"], row["pid"], row["thread"]), ("item=hat price=-3", 40, 7))
 
+    def test_a_manifest_names_enumerated_values(self):
+        manifest = ('<m><provider name="Shop"><maps><valueMap name="Size"><map value="0x2" message="$(string.map.Size.Large)"/></valueMap>'
+                    '<bitMap name="Extras"><map value="0x1" message="$(string.map.Extras.Box)"/>'
+                    '<map value="0x4" message="$(string.map.Extras.Bow)"/></bitMap></maps>'
+                    '<events><event value="1" symbol="Sale" template="t"/></events><templates><template tid="t">'
+                    '<data name="size" inType="win:UInt32" map="Size"/><data name="extras" inType="win:UInt32" map="Extras"/>'
+                    '</template></templates></provider></m>').encode()
+        trace = game().modern(1, self.PROVIDER, 65534, struct.pack("<4BHH", 1, 1, 0, 0x5B, 1, 0) + manifest, 40, 7)
+        trace.modern(2, self.PROVIDER, 1, struct.pack("<II", 2, 5), 40, 7)
+        self.assertEqual(report("events", self.path(trace), "--event", "Sale")["rows"][0]["enums"], {"size": "Large", "extras": "Box|Bow"})
+
     def test_tracelogging_fields_and_an_attached_stack(self):
         fields = narrow("hits") + b"\x48" + narrow("at") + b"\x98\x02" + narrow("x") + b"\x07" + narrow("ok") + b"\x84\x03"
         trace = self.tracelogging(game(), 1, "Shot", 0, fields, struct.pack("<HIIiB", 2, 5, 6, -1, 1),

@@ -60,11 +60,11 @@ static Cell get_pid(const Page *page, RowId row, Text *scratch)
 
 static Cell get_activity(const Page *page, RowId row, Text *scratch)
 {
-    EventReader *reader = events_state(page)->trace->event_reader;
-    const uint8_t *activity = reader->activity(reader, event_of(page, row));
+    NameId activity = event_of(page, row)->activity;
     if (!activity)
         return BLANK_CELL;
-    event_describe_activity(activity, scratch);
+    event_describe_activity(
+        (const uint8_t *)names_text(events_state(page)->trace->activities, activity), scratch);
     return cell_text(text_str(scratch));
 }
 

@@ -32,9 +32,9 @@ static void add_header_value(const Trace *trace, const Event *event, const char 
 {
     const Thread *thread = &trace->threads.items[event->thread];
     const EventKind *kind = &trace->event_kinds.items[event->kind];
-    const uint8_t *activity = trace->event_reader->activity(trace->event_reader, event);
-    if (strcmp(name, "activity") == 0 && activity)
-        event_describe_activity(activity, out);
+    if (strcmp(name, "activity") == 0 && event->activity)
+        event_describe_activity((const uint8_t *)names_text(trace->activities, event->activity),
+                                out);
     else if (strcmp(name, "thread") == 0)
         text_printf(out, "%llu", (unsigned long long)thread->tid);
     else if (strcmp(name, "pid") == 0)
