@@ -45,9 +45,9 @@ static void split(Markdown *markdown, Slice line, size_t columns)
     unescape(slice_trim(line), &markdown->unescaped);
     line = text_slice(&markdown->unescaped);
     slice_take_prefix(&line, "|");
-    split_at(&markdown->row, line, "|");
-    if (columns && markdown->row.cells.count > columns)
-        split_at(&markdown->row, line, " |");
+    split_at(&markdown->row, line, " |");
+    if (markdown->row.cells.count != columns)
+        split_at(&markdown->row, line, "|");
 }
 
 static bool is_rule(Slice line)

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "loaders/bdn/job.h"
+#include "loaders/io/text_row.h"
 #include "model/core/names.h"
 
 typedef enum {
@@ -70,7 +71,7 @@ static bool is_setting(const char *title)
                                            "UnrollFactor",
                                            "WarmupCount"};
     for (size_t i = 0; i < COUNT_OF(settings); i++)
-        if (strcasecmp(title, settings[i]) == 0)
+        if (text_row_is_named(slice_of(title), settings[i]))
             return true;
     return false;
 }
@@ -91,7 +92,7 @@ static bool varies(const CaseNaming *naming, size_t column)
 static size_t find_title(const NamingColumns *columns, const char *title)
 {
     size_t at = 0;
-    while (at < columns->column_count && strcasecmp(columns->titles[at], title) != 0)
+    while (at < columns->column_count && !text_row_is_named(slice_of(columns->titles[at]), title))
         at++;
     return at;
 }

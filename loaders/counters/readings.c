@@ -194,7 +194,8 @@ bool counter_time_parse(Slice text, DateOrder order, int64_t *time)
     }
     int sign = slice_starts(rest, "+") - slice_starts(rest, "-");
     int hours = take_number(&rest, &len);
-    int minutes = take_number(&rest, &len);
+    int minutes = len == 4 ? hours % 100 : take_number(&rest, &(size_t){0});
+    hours /= len == 4 ? 100 : 1;
     if (sign && hours < 24 && minutes >= 0 && minutes < 60)
         *time -= (int64_t)sign * (hours * 60 + minutes) * 60 * NS_PER_SECOND;
     return true;

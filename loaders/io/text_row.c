@@ -122,7 +122,7 @@ bool text_row_split_into(TextRow *row, Slice line, Separator separator, size_t c
     return row->cells.count == columns;
 }
 
-static bool is_named(Slice cell, const char *name)
+bool text_row_is_named(Slice cell, const char *name)
 {
     for (size_t at = 0;; at++, name++) {
         while (at < cell.len && (cell.data[at] == ' ' || cell.data[at] == '_'))
@@ -139,7 +139,7 @@ static bool is_named(Slice cell, const char *name)
 size_t text_row_find(const TextRow *row, const char *name)
 {
     for (size_t i = 0; i < row->cells.count; i++)
-        if (is_named(row->cells.items[i].text, name))
+        if (text_row_is_named(row->cells.items[i].text, name))
             return i;
     return NO_COLUMN;
 }

@@ -30,7 +30,9 @@ void text_row_split(TextRow *row, Slice line, Separator separator);
 bool text_row_split_into(TextRow *row, Slice line, Separator separator, size_t columns);
 /* Makes one cell of cell `at` and the `count` that follow it. */
 void text_row_join(TextRow *row, size_t at, size_t count);
-/* The first cell with this name, whatever its case, blanks and underscores; or NO_COLUMN. */
+/* Whatever its case, blanks and underscores. */
+bool text_row_is_named(Slice cell, const char *name);
+/* The first cell with this name, or NO_COLUMN. */
 size_t text_row_find(const TextRow *row, const char *name);
 /* The separator as `line`, a header, uses it. */
 Separator separator_in(Slice line, char mark);

@@ -8,24 +8,34 @@ bool text_table_is_code_fence(Slice line)
     return slice_starts(line, "```") || slice_starts(line, "~~~");
 }
 
-/* PerfView puts a bar at either end of the rows that it copies. */
-static Slice without_bars(Slice line)
+/* PerfView puts a bar at either end of the rows that it copies, and a spreadsheet keeps them in
+ * their cells. The header shows which those are. */
+static void strip_bars(TextTable *table, TextRow *row)
 {
-    Slice inside = slice_trim(line);
-    if (!slice_take_prefix(&inside, "| ") || !slice_ends(inside, "|"))
-        return line;
-    return slice_until(inside, inside.len - 1);
+    for (size_t i = 0; i < row->cells.count; i++) {
+        Slice *text = &row->cells.items[i].text;
+        bool is_header = row == &table->header;
+        if ((is_header || i == table->opening_bar) && slice_take_prefix(text, "| "))
+            table->opening_bar = i;
+        if ((is_header || i == table->closing_bar) && slice_ends(*text, " |")) {
+            text->len--;
+            table->closing_bar = i;
+        }
+        if (i == table->opening_bar || i == table->closing_bar)
+            *text = slice_trim(*text);
+    }
 }
 
 static bool take_header(TextTable *table, Slice line, HeaderTest is_header)
 {
-    line = without_bars(line);
     text_clear(&table->header_line);
     text_add_slice(&table->header_line, line);
     for (const char *mark = ",;\t"; *mark; mark++) {
         TextRow *header = &table->header;
         table->separator = separator_in(line, *mark);
         text_row_split(header, text_slice(&table->header_line), (Separator){.mark = *mark});
+        table->opening_bar = table->closing_bar = NO_COLUMN;
+        strip_bars(table, header);
         while (header->cells.count && !ARRAY_LAST(header->cells).text.len)
             header->cells.count--;
         if (header->cells.count && is_header(header))
@@ -118,7 +128,9 @@ bool text_table_next(TextTable *table, Error *error)
     Slice line;
     size_t columns = table->header.cells.count;
     while (line_reader_next_filled(table->lines, &line)) {
-        bool fits = text_row_split_into(&table->row, without_bars(line), table->separator, columns);
+        bool fits = text_row_split_into(&table->row, line, table->separator, columns);
+        if (table->opening_bar != NO_COLUMN || table->closing_bar != NO_COLUMN)
+            strip_bars(table, &table->row);
         if (holds_no_data(table))
             continue;
         if (fits)

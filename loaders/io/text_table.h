@@ -17,6 +17,7 @@ typedef struct {
     NumberLocale locale;
     bool failed; /* text_table_next met a row that does not fit the header */
     Text header_line;
+    size_t opening_bar, closing_bar; /* the columns that have one, or NO_COLUMN */
 } TextTable;
 
 /* Reads up to and including the first line that passes the test. Free the table either way. */

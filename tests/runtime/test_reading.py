@@ -34,6 +34,7 @@ class Counters(FileTest):
 
     def test_json(self):
         self.assertCounters(tools.counters_json(), first_ms=1000)
+        self.assertCounters(tools.counters_json().replace("+01:00", "+0100"), first_ms=1000)
 
     def test_json_of_a_tool_that_was_killed(self):
         content = tools.counters_json()[:-2] + ","

@@ -119,6 +119,11 @@ class SavedAs(ExportTest):
         self.assertSelf(text.format("0,5"), {"f": 1234, "g": 0.5})
         self.assertSelf(text.format("0.5"), {"f": 1.234, "g": 0.5})
 
+    def test_rows_that_perfview_copied_with_their_bars(self):
+        rows = [["| Name", "Exc", "Inc |"], ["| a!operator |", "1,200.5", "1,400 |"], ["| a!Main", "200", "1,400 |"]]
+        for text in ("".join("\t".join(row) + "\r\n" for row in rows), "".join(";".join(f'"{cell}"' for cell in row[::-1]) + "\n" for row in rows)):
+            self.assertSelf(text, {"operator |": 1200.5, "Main": 200})
+
     def test_names_beyond_ascii_survive_utf16(self):
         self.assertSelf("main;Größe😀 2\n".encode("utf-16"), {"Größe😀": 2})
         # Some pair lies across the end of a read, whichever its size.
