@@ -50,6 +50,9 @@ const char *measure_key(const Measure *measure)
 
 const char *measure_title(const Measure *measure)
 {
+    /* A conversion weighs a sample by the time until the next, so it is not like its own trace. */
+    if (measure->kind == MEASURE_THREAD_TIME && measure->aggregated)
+        return "converted thread time";
     return measure->event ? measure->event : kinds[measure->kind].title;
 }
 

@@ -19,6 +19,10 @@ class Converted(ExportTest):
                 self.assertSelf(text, {"Shop.Sum(int)": 20}, "--thread", 8)
                 self.assertSelf(text, {"Shop.Sum(int)": 10, "Shop.Main()": 10, "Shop.Read()": 5}, "--from", "50ms", "--to", "84.5ms")
 
+    def test_a_conversion_is_not_taken_for_the_like_of_a_trace(self):
+        document = report("cost", self.write("a", json.dumps(tools.speedscope())), "--base", SAMPLES / "json-default.nettrace.gz")
+        self.assertIn("cost.samplers-differ", warning_ids(document))
+
     def test_activities_are_no_methods(self):
         document = tools.speedscope()
         document["shared"]["frames"][1:3] = [{"name": "(Activities)"}, {"name": "Activity Order(/#40/1/2/)"}]
