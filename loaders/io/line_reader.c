@@ -74,9 +74,9 @@ void line_reader_free(LineReader *reader)
 }
 
 /* 0 past the end. */
-static char byte_at(LineReader *reader, size_t at)
+static int byte_at(LineReader *reader, size_t at)
 {
-    return has_bytes(reader, at + 1) ? reader->unread.data[at] : '\0';
+    return has_bytes(reader, at + 1) ? (uint8_t)reader->unread.data[at] : 0;
 }
 
 /* Moves `at` to a CR or LF and returns true, or moves it past some bytes that hold neither. */
@@ -97,7 +97,7 @@ static size_t line_end_size(LineReader *reader, size_t at)
 {
     if (byte_at(reader, at) == '\n')
         return 1;
-    char second = byte_at(reader, at + 1);
+    int second = byte_at(reader, at + 1);
     return second == '\r' && byte_at(reader, at + 2) == '\n' ? 3 : second == '\n' ? 2 : 1;
 }
 

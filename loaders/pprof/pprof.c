@@ -150,9 +150,9 @@ static bool index_profile(Pprof *pprof, Cursor profile, Error *error)
         ok =
             MAX(value_of(pprof->functions.messages.items[i], FUNCTION_NAME),
                 value_of(pprof->functions.messages.items[i], FUNCTION_FILE)) < pprof->strings.count;
-    return ok ||
-           error_set(error, "byte %zu: the profile is cut or damaged; copy or export it again",
-                     whole);
+    if (!ok)
+        error_set(error, "byte %zu: the profile is cut or damaged; copy or export it again", whole);
+    return ok;
 }
 
 /* Our own export has one nameless mapping, and gives a function's module as its file. */
