@@ -87,7 +87,7 @@ static void add_events(CostProfile *profile, const Scope *scope, ProfileRules ru
     Map index_by_key[2] = {0};
     Map index_by_address = {0};
     FOR_EACH_SAMPLE (sample, &measure->samples) {
-        if (scope && !scope->threads[sample.thread])
+        if ((scope && !scope->threads[sample.thread]) || (rules.keeps && !rules.keeps(&sample)))
             continue;
         TimeRange span = {sample.time, has_length ? sample_end(&sample) : sample.time};
         bool apart = !rules.raw && placement_is_apart(sample.placement);

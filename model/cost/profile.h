@@ -10,7 +10,8 @@ enum { TIMELINE_STEPS = 1024 };
 typedef struct {
     bool raw;        /* every sample is work, at the place where it was recorded */
     bool unweighted; /* each sample counts as 1 */
-    bool by_address; /* fills the list of that name */
+    bool (*keeps)(const SampleCursor *sample); /* of a measure of events; NULL keeps all */
+    bool by_address;                           /* fills the list of that name */
 } ProfileRules;
 
 typedef struct {

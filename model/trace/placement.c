@@ -39,7 +39,7 @@ typedef struct {
     uint32_t *site_by_addresses; /* plus 1 */
     size_t managed, briefly_external;
     bool types_are_true;
-} Judge;
+} Placer;
 
 /* The role of each stack's innermost frame. What a wait calls to block or to poll is part of it. */
 static uint8_t *leaf_roles(const Trace *trace)
@@ -63,53 +63,53 @@ static uint8_t *leaf_roles(const Trace *trace)
     return by_stack;
 }
 
-static Site *site_of(Judge *judge, NameId addresses, StackId stack)
+static Site *site_of(Placer *placer, NameId addresses, StackId stack)
 {
-    uint32_t *known = &judge->site_by_addresses[addresses];
+    uint32_t *known = &placer->site_by_addresses[addresses];
     if (!*known) {
-        const Stacks *stacks = &judge->trace->stacks;
+        const Stacks *stacks = &placer->trace->stacks;
         Slice recorded = names_slice(stacks->addresses, addresses);
         uint64_t address = recorded.len ? stack_address_at(recorded, 0, stacks->address_size) : 0;
-        uint32_t *site = map_slot(&judge->site_by_address, address);
+        uint32_t *site = map_slot(&placer->site_by_address, address);
         if (*site == NO_ID) {
-            *site = (uint32_t)judge->sites.count;
-            ARRAY_PUSH(judge->sites, (Site){.version = stacks->nodes.items[stack].version});
+            *site = (uint32_t)placer->sites.count;
+            ARRAY_PUSH(placer->sites, (Site){.version = stacks->nodes.items[stack].version});
         }
         *known = *site + 1;
     }
-    return &judge->sites.items[*known - 1];
+    return &placer->sites.items[*known - 1];
 }
 
 /* Where every sample is typed External, a tight loop is often caught at one address many times in a
  * row. But it comes from and goes to other addresses of its method. */
-static void end_stay(Judge *judge, ThreadWalk *thread, bool goes_nearby)
+static void end_stay(Placer *placer, ThreadWalk *thread, bool goes_nearby)
 {
     if (!thread->length)
         return;
     uint32_t length = thread->came_from_nearby && goes_nearby ? 1 : thread->length;
-    Site *site = site_of(judge, thread->addresses, thread->stack);
+    Site *site = site_of(placer, thread->addresses, thread->stack);
     site->in_stays += length > SHORT_STAY ? length : 0;
     site->in_long_stays += length >= LONG_STAY ? length : 0;
     site->entered += length <= SHORT_STAY && thread->entered;
-    judge->briefly_external += length <= SHORT_STAY && judge->roles[thread->stack] != FRAME_WAIT;
-    judge->samples->charged[thread->last] = length;
+    placer->briefly_external += length <= SHORT_STAY && placer->roles[thread->stack] != FRAME_WAIT;
+    placer->samples->charged[thread->last] = length;
 }
 
-static void measure_stays(Judge *judge)
+static void measure_stays(Placer *placer)
 {
-    Samples *samples = judge->samples;
+    Samples *samples = placer->samples;
     FOR_EACH_SAMPLE (sample, samples) {
-        ThreadWalk *thread = &judge->threads[sample.thread];
+        ThreadWalk *thread = &placer->threads[sample.thread];
         NameId addresses = samples->addresses[sample.index];
         bool external = sample.state == SAMPLE_EXTERNAL;
-        site_of(judge, addresses, sample.stack)->samples++;
-        judge->managed += !external;
+        site_of(placer, addresses, sample.stack)->samples++;
+        placer->managed += !external;
         samples->charged[sample.index] = external ? STAY_GOES_ON : 0;
         if (external && thread->length && addresses == thread->addresses) {
             thread->length += thread->length < STAY_GOES_ON - 1;
         } else {
             bool nearby = external && thread->length && sample.stack == thread->stack;
-            end_stay(judge, thread, nearby);
+            end_stay(placer, thread, nearby);
             thread->came_from_nearby = nearby;
             thread->entered = addresses != thread->addresses;
             thread->length = external;
@@ -118,26 +118,26 @@ static void measure_stays(Judge *judge)
         thread->stack = sample.stack;
         thread->addresses = addresses;
     }
-    for (size_t i = 0; i < judge->trace->threads.count; i++)
-        end_stay(judge, &judge->threads[i], false);
+    for (size_t i = 0; i < placer->trace->threads.count; i++)
+        end_stay(placer, &placer->threads[i], false);
     /* .NET 9.0.4, 10.0.0 and older runtimes on Windows type nearly every sample External. */
-    judge->types_are_true = 10 * judge->managed > judge->briefly_external;
+    placer->types_are_true = 10 * placer->managed > placer->briefly_external;
 }
 
 /* Up to .NET 8, the helpers that poll have no frame. A method of the core library that calls one
  * has all its samples at that call, while a method that runs is caught at many addresses. */
-static void find_hidden_polls(Judge *judge)
+static void find_hidden_polls(Placer *placer)
 {
-    const Trace *trace = judge->trace;
+    const Trace *trace = placer->trace;
     size_t *by_version = xcalloc(trace->versions.count, sizeof *by_version);
     bool addresses_vary = false;
-    for (size_t i = 0; i < judge->sites.count; i++) {
-        const Site *site = &judge->sites.items[i];
+    for (size_t i = 0; i < placer->sites.count; i++) {
+        const Site *site = &placer->sites.items[i];
         addresses_vary |= by_version[site->version] && trace->versions.items[site->version].size;
         by_version[site->version] += site->samples;
     }
-    for (size_t i = 0; addresses_vary && i < judge->sites.count; i++) {
-        Site *site = &judge->sites.items[i];
+    for (size_t i = 0; addresses_vary && i < placer->sites.count; i++) {
+        Site *site = &placer->sites.items[i];
         site->follows_native_call |=
             site->samples >= FEWEST_FOR_ONE_ADDRESS &&
             10 * site->samples >= 9 * by_version[site->version] &&
@@ -147,23 +147,23 @@ static void find_hidden_polls(Judge *judge)
     free(by_version);
 }
 
-static void judge_sites(Judge *judge)
+static void judge_sites(Placer *placer)
 {
-    for (size_t i = 0; i < judge->sites.count; i++) {
-        Site *site = &judge->sites.items[i];
-        size_t staying = judge->types_are_true ? site->in_stays : site->in_long_stays;
+    for (size_t i = 0; i < placer->sites.count; i++) {
+        Site *site = &placer->sites.items[i];
+        size_t staying = placer->types_are_true ? site->in_stays : site->in_long_stays;
         site->blocks = staying >= LONG_STAY && 2 * staying >= site->samples;
         /* One such stay can be the compilation of what it calls. */
-        site->follows_native_call = judge->types_are_true && site->entered > 1;
+        site->follows_native_call = placer->types_are_true && site->entered > 1;
     }
-    find_hidden_polls(judge);
+    find_hidden_polls(placer);
 }
 
-static Placement placement_of(const Judge *judge, FrameRole role, bool external, const Site *site,
+static Placement placement_of(const Placer *placer, FrameRole role, bool external, const Site *site,
                               uint32_t stay)
 {
     /* A thread that was outside managed code when the sampler began is where it seems to be. */
-    bool was_outside = external && judge->types_are_true;
+    bool was_outside = external && placer->types_are_true;
     if (role == FRAME_WAIT || role == FRAME_SPIN)
         return PLACED_IN_WAIT;
     if (role == FRAME_GC_POLL)
@@ -183,21 +183,21 @@ static Placement placement_of(const Judge *judge, FrameRole role, bool external,
 }
 
 /* From the last sample to the first. One of unknown place is left with the next known stack. */
-static bool place_samples(Judge *judge)
+static bool place_samples(Placer *placer)
 {
-    Samples *samples = judge->samples;
+    Samples *samples = placer->samples;
     bool any_unknown = false;
-    memset(judge->threads, 0, judge->trace->threads.count * sizeof *judge->threads);
+    memset(placer->threads, 0, placer->trace->threads.count * sizeof *placer->threads);
     for (SampleCursor sample = {.index = samples->count - 1}; samples_read(samples, &sample);
          sample.index--) {
-        ThreadWalk *thread = &judge->threads[sample.thread];
+        ThreadWalk *thread = &placer->threads[sample.thread];
         const Site *site = NULL;
-        if (judge->in_order) {
-            site = site_of(judge, samples->addresses[sample.index], sample.stack);
+        if (placer->in_order) {
+            site = site_of(placer, samples->addresses[sample.index], sample.stack);
             if (samples->charged[sample.index] != STAY_GOES_ON)
                 thread->length = samples->charged[sample.index];
         }
-        Placement placement = placement_of(judge, (FrameRole)judge->roles[sample.stack],
+        Placement placement = placement_of(placer, (FrameRole)placer->roles[sample.stack],
                                            sample.state == SAMPLE_EXTERNAL, site, thread->length);
         samples_place(samples, sample.index, placement);
         samples->charged[sample.index] =
@@ -235,25 +235,25 @@ static StackId stack_of_unknown(Trace *trace, const SampleCursor *sample, StackI
                        trace_marker_frame(trace, process, MARKER_UNKNOWN_PLACE));
 }
 
-static void charge_unknown_samples(Judge *judge)
+static void charge_unknown_samples(Placer *placer)
 {
     typedef struct {
         StackId stack, before, after, charged;
     } Place;
-    Samples *samples = judge->samples;
+    Samples *samples = placer->samples;
     Place *places = xcalloc(REMEMBERED_PLACES, sizeof *places);
-    memset(judge->threads, 0, judge->trace->threads.count * sizeof *judge->threads);
+    memset(placer->threads, 0, placer->trace->threads.count * sizeof *placer->threads);
     FOR_EACH_SAMPLE (sample, samples) {
-        StackId *known = &judge->threads[sample.thread].known;
+        StackId *known = &placer->threads[sample.thread].known;
         *known = sample.placement == PLACED_RIGHT ? sample.stack : *known;
         if (!placement_is_unknown(sample.placement))
             continue;
-        StackId before = judge->in_order ? *known : EMPTY_STACK;
-        StackId after = judge->in_order ? sample.charged : EMPTY_STACK;
+        StackId before = placer->in_order ? *known : EMPTY_STACK;
+        StackId after = placer->in_order ? sample.charged : EMPTY_STACK;
         Place *place = &places[(sample.stack * 31U + before * 17U + after) % REMEMBERED_PLACES];
         if (place->stack != sample.stack || place->before != before || place->after != after)
             *place = (Place){sample.stack, before, after,
-                             stack_of_unknown(judge->trace, &sample, before, after)};
+                             stack_of_unknown(placer->trace, &sample, before, after)};
         samples->charged[sample.index] = place->charged;
     }
     free(places);
@@ -262,21 +262,21 @@ static void charge_unknown_samples(Judge *judge)
 static void judge_measure(Trace *trace, Measure *measure)
 {
     Samples *samples = &measure->samples;
-    Judge judge = {trace, samples, leaf_roles(trace), .in_order = samples->addresses != NULL,
-                   .threads = xcalloc(trace->threads.count, sizeof(ThreadWalk))};
+    Placer placer = {trace, samples, leaf_roles(trace), .in_order = samples->addresses != NULL,
+                     .threads = xcalloc(trace->threads.count, sizeof(ThreadWalk))};
     samples->charged = column_grow(NULL, 0, samples->capacity * sizeof *samples->charged);
-    if (judge.in_order) {
-        judge.site_by_addresses = xcalloc(names_count(trace->stacks.addresses), sizeof(uint32_t));
-        measure_stays(&judge);
-        judge_sites(&judge);
+    if (placer.in_order) {
+        placer.site_by_addresses = xcalloc(names_count(trace->stacks.addresses), sizeof(uint32_t));
+        measure_stays(&placer);
+        judge_sites(&placer);
     }
-    if (place_samples(&judge))
-        charge_unknown_samples(&judge);
-    free(judge.roles);
-    free(judge.threads);
-    free(judge.site_by_addresses);
-    ARRAY_FREE(judge.sites);
-    map_free(&judge.site_by_address);
+    if (place_samples(&placer))
+        charge_unknown_samples(&placer);
+    free(placer.roles);
+    free(placer.threads);
+    free(placer.site_by_addresses);
+    ARRAY_FREE(placer.sites);
+    map_free(&placer.site_by_address);
 }
 
 void placement_judge(Trace *trace)

@@ -34,10 +34,8 @@ static SampleQuality quality_in(const Trace *trace, uint32_t process)
         if (placement_is_apart(sample.placement)) {
             apart += sample.weight;
             VersionId leaf = stacks->nodes.items[sample.stack].version;
-            unresolved_apart += sample.placement == PLACED_IN_WAIT &&
-                                        trace_method_of(trace, leaf)->kind == METHOD_UNRESOLVED
-                                    ? sample.weight
-                                    : 0;
+            unresolved_apart +=
+                trace_method_of(trace, leaf)->kind == METHOD_UNRESOLVED ? sample.weight : 0;
         }
         unplaced += placement_is_unknown(sample.placement) ? sample.weight : 0;
     }

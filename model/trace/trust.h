@@ -10,7 +10,7 @@
 typedef struct {
     double total;               /* weight */
     double unresolved;          /* the innermost frame has no name */
-    double unresolved_in_waits; /* of those, the ones whose caller is known to wait */
+    double unresolved_in_waits; /* of those, the ones that are set apart */
     double stackless, lost;
     double apart, unplaced;           /* see Placement */
     double cut;                       /* the outer frames are missing */

@@ -10,8 +10,6 @@
 #include "views/page/inputs.h"
 
 enum { BAR_WIDTH = 18 };
-/* Two runs of one build can differ by less. */
-#define LEAST_CHANGE_IN_SHARE 0.05
 
 static void add_facts(Page *page, const CostState *state)
 {
@@ -170,42 +168,6 @@ static void add_timeline(Page *page, const CostState *state, const Scope *scope)
     }
 }
 
-static void add_finding(Page *page, const CostState *state)
-{
-    const CallTree *tree = &state->tree;
-    bool compares = cost_has_baseline(state);
-    const Center *first = NULL;
-    double largest = compares ? LEAST_CHANGE_IN_SHARE : 0;
-    for (CenterId id = 0; id < tree->centers.list.count; id++) {
-        const double *self = tree->by_center[id].self;
-        double share =
-            compares ? cost_share_change(state, self) : cost_share(state, self, SIDE_SUBJECT);
-        if (share > largest && strcmp(tree->centers.list.items[id].name,
-                                      trace_marker_name(MARKER_UNKNOWN_PLACE)) != 0) {
-            largest = share;
-            first = &tree->centers.list.items[id];
-        }
-    }
-    /* The samples of unknown place could all be another method's. */
-    double unplaced = 0;
-    for (int side = 0; side < SIDE_COUNT; side++)
-        unplaced = fmax(unplaced, tree->sides[side].unplaced / tree->sides[side].whole);
-    if (!first || largest <= unplaced)
-        return;
-    Text spelled = {0};
-    const char *name = first->name + first->parts.type;
-    if (first->kind == METHOD_NATIVE &&
-        native_symbol_cell(first->store, first->name, &spelled).brief)
-        name = text_str(&spelled);
-    Finding *finding =
-        compares ? page_add_finding(page, TONE_PLAIN, "%.1f points more of the samples end in %s",
-                                    100 * largest, name)
-                 : page_add_finding(page, TONE_PLAIN, "Of all methods, most work ends in %s", name);
-    finding->select = first->name;
-    finding->share = compares ? 0 : largest;
-    text_free(&spelled);
-}
-
 void cost_summarise(Page *page, const CostState *state, const Scope *scope)
 {
     add_facts(page, state);
@@ -219,5 +181,4 @@ void cost_summarise(Page *page, const CostState *state, const Scope *scope)
     add_process_line(page, &state->tree.sides[SIDE_SUBJECT], scope);
     add_measures_line(page, &state->tree.sides[SIDE_SUBJECT]);
     add_timeline(page, state, scope);
-    add_finding(page, state);
 }

@@ -162,6 +162,8 @@ static Finding *add_method_finding(Page *page, const Coverage *coverage, MethodI
     Cell name = code_method_cell(coverage->trace, &coverage->trace->methods.items[id]);
     Finding *finding = page_add_finding(page, TONE_DOUBT, "%s %s", what, name.brief);
     finding->select = name.text;
+    finding->cause = "tier";
+    finding->remedy = "The Coverage pane gives its history, and why it had no better code.";
     finding->share = coverage->work > 0 ? weight / coverage->work : 0;
     return finding;
 }
@@ -204,9 +206,13 @@ static void find_cse_candidate(Page *page, const Coverage *coverage, MethodId id
     VersionId main = coverage_main_version(coverage, id);
     double weight = main == NO_ID ? 0 : coverage->versions[main].self;
     if (weight >= fmax(DOMINANT_SHARE * coverage->work, FEWEST_DOMINANT_SAMPLES) &&
-        coverage_kind(coverage, main) == CODE_TIER1)
-        add_method_finding(page, coverage, id, weight, "A candidate for a CSE search:")->tone =
-            TONE_PLAIN;
+        coverage_kind(coverage, main) == CODE_TIER1) {
+        Finding *finding =
+            add_method_finding(page, coverage, id, weight, "A candidate for a CSE search:");
+        finding->tone = TONE_PLAIN;
+        finding->cause = "work";
+        finding->remedy = "`clrlens experiment` can search for the CSEs that make it fastest.";
+    }
 }
 
 static void find_rejected(Page *page, const CoverageState *state)
@@ -229,6 +235,33 @@ static void find_rejected(Page *page, const CoverageState *state)
                          show_counted((double)state->totals.rejected_methods, "method").text));
 }
 
+static void find_unused_images(Page *page, const CoverageState *state)
+{
+    UnusedImages unused = {0};
+    reason_list_unused_images(&state->images, &unused);
+    if (unused.count) {
+        const UnusedImage *image = &unused.items[0];
+        Text cause = {0};
+        Text remedy = {0};
+        reason_add_cause(&image->reason, &cause);
+        reason_add_remedy(&image->reason, &remedy);
+        Finding *finding = page_add_finding(
+            page, TONE_DOUBT, "The R2R code of %s%s was not used, so %s jitted: %s",
+            image->reason.assembly,
+            unused.count > 1 ? arena_printf(&page->arena, " and %zu more", unused.count - 1) : "",
+            image->methods == 1 ? "1 method was"
+                                : arena_printf(&page->arena, "%s methods were",
+                                               show_count((double)image->methods).text),
+            text_str(&cause));
+        finding->cause = "tier";
+        finding->remedy =
+            remedy.len ? arena_printf(&page->arena, "To use it, %s.", text_str(&remedy)) : NULL;
+        text_free(&cause);
+        text_free(&remedy);
+    }
+    ARRAY_FREE(unused);
+}
+
 static void add_findings(Page *page, const CoverageState *state)
 {
     const Coverage *coverage = &state->coverage;
@@ -247,12 +280,9 @@ static void add_findings(Page *page, const CoverageState *state)
         find_cse_candidate(page, coverage, hot.items[i]);
     ARRAY_FREE(hot);
     find_rejected(page, state);
-    if (state->totals.r2r_then_jit_methods)
-        page_add_finding(page, TONE_PLAIN, "%s of %s were jitted later",
-                         show_count((double)state->totals.r2r_then_jit_methods).text,
-                         show_counted((double)state->totals.r2r_methods, "R2R method").text);
-    else if (!state->totals.r2r_methods && state->totals.jit_methods &&
-             state->coverage.evidence.rundown_complete)
+    find_unused_images(page, state);
+    if (!state->totals.r2r_methods && state->totals.jit_methods &&
+        state->coverage.evidence.rundown_complete)
         page_add_finding(page, TONE_DOUBT, "No method was bound to R2R code");
 }
 

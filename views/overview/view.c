@@ -1,105 +1,68 @@
 /* What was loaded, what is doubtful about it, and what the other views found. */
 #include "views/overview/view.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "model/bench/traces.h"
 #include "model/core/number.h"
 #include "model/core/sort.h"
+#include "views/overview/state.h"
 #include "views/page/benchmark_choice.h"
 #include "views/page/page_inputs.h"
 #include "views/study/view.h"
 #include "views/subjects.h"
 
-typedef struct {
-    const char *kind; /* subject, baseline, input, doubt or finding */
-    const char *text;
-    Tone tone;
-    const Input *input; /* of an input's row */
-    const View *view;   /* of a finding's row */
-    Finding finding;
-} OverviewRow;
-
-typedef ARRAY(OverviewRow) OverviewRows;
+static const View *const consulted[] = {SUBJECT_VIEWS, &study_view, NULL};
 
 /* What the other views have given so far. */
 typedef struct {
-    OverviewRows *findings;
+    OverviewState *state;
     const char **roles; /* by input; NULL for one that no view shows */
     size_t named;       /* how many inputs the subtitle is about */
+    Evidence growth;    /* while the heap is asked what grew: the dumps that are compared */
     Notes doubts;       /* of the views whose verdicts were asked for */
 } Harvest;
 
-static void free_state(void *state)
+static void free_state(void *pointer)
 {
-    ARRAY_FREE(*(OverviewRows *)state);
-}
-
-static const OverviewRow *entry_of(const Page *page, RowId row)
-{
-    return &((const OverviewRows *)page->state)->items[row];
-}
-
-static void children(const Page *page, RowId parent, RowIds *out)
-{
-    for (size_t i = 0; i < ((const OverviewRows *)page->state)->count; i++)
-        if (page_keeps(page, entry_of(page, i)->text))
-            ARRAY_PUSH(*out, i);
-}
-
-static const char *identity(const Page *page, RowId row, Text *scratch)
-{
-    const OverviewRow *entry = entry_of(page, row);
-    return entry->input ? entry->input->name : entry->text;
-}
-
-static void detail(const Page *page, RowId row, Lines *out)
-{
-    const OverviewRow *entry = entry_of(page, row);
-    if (entry->input) {
-        info_describe_input(entry->input, out);
-        return;
-    }
-    lines_add(out, TONE_STRONG, "%s", entry->view ? entry->view->title : "Doubt");
-    lines_add(out, TONE_PLAIN, "%s", entry->text);
-}
-
-static bool open_finding(const Page *page, RowId row, Jump *jump)
-{
-    const OverviewRow *entry = entry_of(page, row);
-    if (!entry->view)
-        return false;
-    jump_to(jump, entry->view->command, entry->finding.select);
-    if (entry->view == &coverage_view && entry->finding.select)
-        coverage_show_all(page, jump);
-    if (entry->finding.option)
-        query_set(&jump->query, entry->finding.option, entry->finding.value);
-    return true;
-}
-
-static Cell get_kind(const Page *page, RowId row, Text *scratch)
-{
-    const OverviewRow *entry = entry_of(page, row);
-    return (Cell){.type = CELL_TEXT,
-                  .text = entry->kind,
-                  .shown = entry->view ? entry->view->title : NULL,
-                  .tone = entry->tone};
-}
-
-static Cell get_share(const Page *page, RowId row, Text *scratch)
-{
-    double share = entry_of(page, row)->finding.share;
-    return share > 0 ? cell_of(CELL_SHARE, share) : BLANK_CELL;
-}
-
-static Cell get_command(const Page *page, RowId row, Text *scratch)
-{
-    return cell_text(entry_of(page, row)->view ? entry_of(page, row)->view->command : NULL);
+    OverviewState *state = pointer;
+    ARRAY_FREE(state->rows);
+    diagnosis_free(&state->diagnosis);
 }
 
 static const char *keep(Page *page, const char *text)
 {
     return text ? arena_strdup(&page->arena, text) : NULL;
+}
+
+static const View *view_of(const char *command)
+{
+    const View *const *view = consulted;
+    while (strcmp((*view)->command, command) != 0)
+        view++;
+    return *view;
+}
+
+static OverviewRow row_of_finding(Page *page, const Page *source, const Finding *found)
+{
+    OverviewRow row = {"finding", found->tone, .view = source->view,
+                       .finding = {.cause = found->cause,
+                                   .cost = NAN,
+                                   .share = found->share,
+                                   .name = keep(page, found->select),
+                                   .text = keep(page, found->text),
+                                   .remedy = keep(page, found->remedy)}};
+    if (found->option)
+        row.finding.evidence =
+            (Evidence){.settings = {{found->option->name, keep(page, found->value)}}};
+    return row;
+}
+
+/* These rank methods by the samples of the trace that was diagnosed. */
+static bool is_about_samples(const Page *source, const OverviewState *state)
+{
+    return state->diagnosed && source->view != &bench_view && source->inputs.count;
 }
 
 static void take_from(Page *page, const Page *source, Harvest *harvest)
@@ -112,7 +75,10 @@ static void take_from(Page *page, const Page *source, Harvest *harvest)
         page->subtitle = keep(page, source->subtitle);
         harvest->named = source->inputs.count;
     }
-    lines_copy(&page->headline, &source->headline, source->lead_lines);
+    /* Tiers are a detail beside where the time went. */
+    if (source->view != &coverage_view || source->verdicts.count ||
+        !(harvest->state->diagnosis.time.total > 0))
+        lines_copy(&page->headline, &source->headline, source->lead_lines);
     for (size_t i = 0; i < source->verdicts.count; i++) {
         Verdict verdict = source->verdicts.items[i];
         verdict.id = keep(page, verdict.id);
@@ -120,12 +86,12 @@ static void take_from(Page *page, const Page *source, Harvest *harvest)
         ARRAY_PUSH(page->verdicts, verdict);
     }
     for (size_t i = 0; i < source->findings.count; i++) {
-        Finding finding = source->findings.items[i];
-        finding.select = keep(page, finding.select);
-        finding.value = keep(page, finding.value);
-        ARRAY_PUSH(*harvest->findings,
-                   (OverviewRow){"finding", keep(page, finding.text), finding.tone,
-                                 .view = source->view, .finding = finding});
+        OverviewRow row = row_of_finding(page, source, &source->findings.items[i]);
+        if (harvest->growth.command)
+            row.finding.evidence = harvest->growth;
+        if (!is_about_samples(source, harvest->state) ||
+            diagnosis_weigh(&harvest->state->diagnosis, &row.finding))
+            ARRAY_PUSH(harvest->state->rows, row);
     }
 }
 
@@ -140,7 +106,7 @@ static void take_doubts(Page *page, const Page *source, Harvest *harvest)
 }
 
 /* A benchmark's trace is mostly its harness, so only the measured iterations give findings. */
-static void consult_benchmarks(Page *page, OverviewRows *findings)
+static void consult_benchmarks(Page *page, OverviewState *state)
 {
     Text label = {0};
     for (size_t i = 0; i < page->workspace->inputs.count; i++) {
@@ -157,16 +123,11 @@ static void consult_benchmarks(Page *page, OverviewRows *findings)
         for (size_t n = 0;
              source && source->inputs.items[0].input == input && n < source->findings.count; n++) {
             Finding found = source->findings.items[n];
-            const char *text = arena_printf(&page->arena, "%s, in %s", found.text, label.data);
-            found = (Finding){text,
-                              found.tone,
-                              keep(page, found.select),
-                              &OPTION_TRACED_CASE,
-                              keep(page, label.data),
-                              found.share};
+            found.text = arena_printf(&page->arena, "%s, in %s", found.text, label.data);
+            found.option = &OPTION_TRACED_CASE;
+            found.value = label.data;
             if (found.share > 0)
-                ARRAY_PUSH(*findings, (OverviewRow){"finding", text, found.tone,
-                                                    .view = source->view, .finding = found});
+                ARRAY_PUSH(state->rows, row_of_finding(page, source, &found));
         }
         page_free(source);
         query_free(&jump.query);
@@ -184,6 +145,38 @@ static bool shows_a_whole_benchmark(const Page *page, const View *view)
            benchmark_of_trace(page->workspace, sides.subject).input;
 }
 
+/* Of two heap dumps, in one trace or in two, the earlier is the base unless one was chosen. */
+static Evidence compare_dumps(const Page *page, Query *query)
+{
+    const Input *with_dumps[2] = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < page->workspace->inputs.count; i++) {
+        const Input *input = page->workspace->inputs.items[i];
+        if (input->is_base)
+            return (Evidence){0};
+        if (input->trace && input->trace->heap_dumps.count && count++ < 2)
+            with_dumps[count - 1] = input;
+    }
+    Evidence compared = {0};
+    if (count == 1 && with_dumps[0]->trace->heap_dumps.count > 1)
+        compared = (Evidence){heap_view.command, {{"base-dump", "1"}}};
+    if (count == 2) {
+        const Trace *first = with_dumps[0]->trace;
+        const Trace *second = with_dumps[1]->trace;
+        bool swapped = second->started_utc && strcmp(trace_text(first, first->started_utc),
+                                                     trace_text(second, second->started_utc)) > 0;
+        compared = (Evidence){heap_view.command,
+                              {{OPTION_SUBJECT.name, with_dumps[!swapped]->name},
+                               {OPTION_BASELINE.name, with_dumps[swapped]->name}}};
+    }
+    if (query_has(query, &OPTION_SUBJECT) || query_has(query, &OPTION_BASELINE))
+        return (Evidence){0};
+    for (size_t i = 0; compared.settings[i].option; i++)
+        query_set(query, view_option(&heap_view, compared.settings[i].option),
+                  compared.settings[i].value);
+    return compared;
+}
+
 /* A pane's filter or grouping is no part of the overview, unless a gate depends on it. */
 static bool consult(Page *page, const View *view, Harvest *harvest, Error *error)
 {
@@ -199,10 +192,11 @@ static bool consult(Page *page, const View *view, Harvest *harvest, Error *error
             query_remove(&query, i);
     if (!gated && shows_a_whole_benchmark(page, view)) {
         if (view == &coverage_view)
-            consult_benchmarks(page, harvest->findings);
+            consult_benchmarks(page, harvest->state);
         query_free(&query);
         return true;
     }
+    harvest->growth = !gated && view == &heap_view ? compare_dumps(page, &query) : (Evidence){0};
     Page *source = view_build(view, page->workspace, &query, error);
     bool ok = source && (!gated || !source->lacks_input || error_set(error, "%s", source->empty));
     if (ok)
@@ -214,7 +208,7 @@ static bool consult(Page *page, const View *view, Harvest *harvest, Error *error
     return ok;
 }
 
-static void list_inputs(Page *page, OverviewRows *entries, const char **roles)
+static void list_inputs(Page *page, OverviewState *state, const char **roles)
 {
     Text text = {0};
     for (size_t i = 0; i < page->workspace->inputs.count; i++) {
@@ -223,9 +217,9 @@ static void list_inputs(Page *page, OverviewRows *entries, const char **roles)
         text_printf(&text, "%s  %s, ", input_distinct_name(page->workspace, input),
                     input->format_detail);
         info_summarise_input(input, &text);
-        ARRAY_PUSH(*entries,
-                   (OverviewRow){roles[i] ? roles[i] : "input", keep(page, text_str(&text)),
-                                 roles[i] ? TONE_STRONG : TONE_PLAIN, .input = input});
+        ARRAY_PUSH(state->rows,
+                   (OverviewRow){roles[i] ? roles[i] : "input", roles[i] ? TONE_STRONG : TONE_PLAIN,
+                                 input, .finding.text = keep(page, text_str(&text))});
         page_show_input(page, input, roles[i] ? strcmp(roles[i], "baseline") == 0 : input->is_base);
     }
     text_free(&text);
@@ -237,38 +231,27 @@ static int by_weight(const void *context, uint32_t a, uint32_t b)
     const OverviewRow *left = &((const OverviewRow *)context)[a];
     const OverviewRow *right = &((const OverviewRow *)context)[b];
     int order = COMPARE(right->view == &explain_view, left->view == &explain_view);
-    return order || left->view == &explain_view
-               ? order
-               : COMPARE(right->finding.share, left->finding.share);
+    if (order || left->view == &explain_view)
+        return order;
+    order = COMPARE(fmax(right->finding.cost, 0), fmax(left->finding.cost, 0));
+    return order ? order : COMPARE(right->finding.share, left->finding.share);
 }
 
-static void rank_findings(OverviewRows *findings)
+static void rank_findings(OverviewState *state)
 {
-    OverviewRows ranked = {0};
-    uint32_t *order = sort_new_ids(findings->count, by_weight, findings->items);
-    for (size_t i = 0; i < findings->count; i++)
-        ARRAY_PUSH(ranked, findings->items[order[i]]);
+    const Diagnosis *diagnosis = &state->diagnosis;
+    for (size_t i = 0; i < diagnosis->findings.count; i++)
+        ARRAY_PUSH(state->rows,
+                   (OverviewRow){"finding", TONE_BAD,
+                                 .view = view_of(diagnosis->findings.items[i].evidence.command),
+                                 .finding = diagnosis->findings.items[i]});
+    OverviewState ranked = {0};
+    uint32_t *order = sort_new_ids(state->rows.count, by_weight, state->rows.items);
+    for (size_t i = 0; i < state->rows.count; i++)
+        ARRAY_PUSH(ranked.rows, state->rows.items[order[i]]);
     free(order);
-    ARRAY_FREE(*findings);
-    *findings = ranked;
-}
-
-FIELDS_OF(entry_of)
-
-static void add_columns(Page *page, const OverviewRows *entries)
-{
-    bool has_shares = false;
-    for (size_t i = 0; i < entries->count; i++)
-        has_shares |= entries->items[i].finding.share > 0;
-    const Column columns[] = {
-        {"kind", "What", get_kind, .width = 8, .left = true},
-        {"command", .get = get_command, .left = true},
-        {"share", "Time", get_share, .width = 6, .audience = has_shares ? FOR_ALL : FOR_SCRIPTS,
-         .help = "the share of the working samples, or of the benchmarks' time, that it is about"},
-        {"name", TEXT_FIELD(entry_of, finding.select)},
-        {"text", "", TEXT_FIELD(entry_of, text)},
-    };
-    page_add_columns(page, columns, COUNT_OF(columns));
+    ARRAY_FREE(state->rows);
+    state->rows = ranked.rows;
 }
 
 /* One view's subtitle would pass for that of all, where others show inputs of their own. */
@@ -284,11 +267,11 @@ static void correct_subtitle(Page *page, const Harvest *harvest)
 
 static bool build(Page *page, Error *error)
 {
-    static const RowSource rows = {children, identity, .detail = detail, .open = open_finding};
-    static const View *const consulted[] = {SUBJECT_VIEWS, &study_view, NULL};
-    OverviewRows *entries = page_new_state(page, sizeof *entries, free_state);
-    Harvest harvest = {entries, .roles = arena_alloc(&page->arena, page->workspace->inputs.count *
-                                                                       sizeof(char *))};
+    OverviewState *state = page_new_state(page, sizeof *state, free_state);
+    Harvest harvest = {
+        state, .roles = arena_alloc(&page->arena, page->workspace->inputs.count * sizeof(char *))};
+    if (!overview_diagnose(page, state, error))
+        return false;
     for (const View *const *view = consulted; *view; view++) {
         if ((*view)->feeds_overview && !consult(page, *view, &harvest, error)) {
             ARRAY_FREE(harvest.doubts);
@@ -296,17 +279,18 @@ static bool build(Page *page, Error *error)
         }
     }
     correct_subtitle(page, &harvest);
-    rank_findings(entries);
-    list_inputs(page, entries, harvest.roles);
+    rank_findings(state);
+    if (state->diagnosed)
+        overview_conclude(page, state);
+    list_inputs(page, state, harvest.roles);
     for (size_t i = 0; i < harvest.doubts.count; i++)
         page_warn_once(page, harvest.doubts.items[i].id, harvest.doubts.items[i].text);
     ARRAY_FREE(harvest.doubts);
     for (size_t i = 0; i < page->warnings.count; i++)
-        ARRAY_PUSH(*entries,
-                   (OverviewRow){"doubt", page->warnings.items[i].text, .tone = TONE_DOUBT});
+        ARRAY_PUSH(state->rows, (OverviewRow){"doubt", TONE_DOUBT,
+                                              .finding.text = page->warnings.items[i].text});
     page_add_fact(page, "inputs", cell_count(page->workspace->inputs.count));
-    add_columns(page, entries);
-    page->rows = &rows;
+    overview_list_rows(page);
     page->lists_warnings = true;
     return true;
 }
@@ -331,7 +315,8 @@ static bool forget_choices(const Page *page, Query *query, const Option *option,
 
 static bool choose(const Page *page, RowId row, Jump *jump, const Option *option, Text *message)
 {
-    const Input *input = row == ROOT_ROW ? NULL : entry_of(page, row)->input;
+    const Input *input =
+        row == ROOT_ROW ? NULL : ((const OverviewState *)page->state)->rows.items[row].input;
     if (!input) {
         text_add(message, "Move to an input first.");
         return false;
@@ -368,7 +353,7 @@ const View overview_view = {
     .brief_title = "Over",
     .digit = '1',
     .arguments = "PATH...",
-    .purpose = "the inputs, the doubts and the findings; takes the options of every pane",
+    .purpose = "where the time went and what stands out; takes the options of every pane",
     .options = options,
     .keys = keys,
     .gathers_verdicts = true,

@@ -87,6 +87,7 @@ typedef struct {
     const Option *option; /* to set on the way there, or NULL */
     const char *value;
     double share; /* of the time that it is about, which ranks it; 0 when it has none */
+    const char *cause, *remedy; /* each may be NULL */
 } Finding;
 
 typedef struct {

@@ -308,6 +308,7 @@ static void find_hot_and_stale(Page *page, const PgoState *state)
         pgo_add_method_name(state, method, &name);
         Finding *finding = page_add_finding(page, TONE_DOUBT, "Hot, with a stale profile: %s",
                                             text_str(&name) + method->parts.type);
+        finding->cause = "profile";
         finding->select = arena_strdup(&page->arena, text_str(&name));
         finding->share = method->time_share;
         text_free(&name);

@@ -5,8 +5,9 @@
 #include "model/runtime/topics.h"
 #include "views/page/inputs.h"
 #include "views/requests/state.h"
+#include "views/requests/time_bar.h"
 
-enum { BAR_WIDTH = 16, NAMED_PARTS = 3, NAMED_BLOCKERS = 2 };
+enum { NAMED_BLOCKERS = 2 };
 
 static Cell in_ms(double ns)
 {
@@ -95,36 +96,12 @@ static void describe_latency(Page *page, const RequestsState *state)
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         lines_extend(&page->headline, TONE_PLAIN, "%s %s%s", names[i],
                      figures[i].at_least ? "over " : "", show_duration(figures[i].ns).text);
-    page_add_finding(page, TONE_PLAIN, "%s: median %s, p99 %s%s",
-                     show_counted((double)all->count, state->noun).text,
-                     show_duration(all->p50.ns).text, all->p99.at_least ? "over " : "",
-                     show_duration(all->p99.ns).text);
     Text histogram = {0};
     requests_add_histogram(state, &state->chosen.members, &histogram);
     lines_extend(&page->headline, TONE_QUIET, "   %s ", requests_show_step(state->first_step).text);
     lines_extend(&page->headline, TONE_ACCENT, "%s", text_str(&histogram));
     lines_extend(&page->headline, TONE_QUIET, " %s", requests_show_step(state->end_step).text);
     text_free(&histogram);
-}
-
-/* Of the parts with at least 1% of the time, but for the other. */
-static size_t find_largest_parts(const Account *account, TimePart largest[NAMED_PARTS])
-{
-    bool named[PART_COUNT] = {0};
-    for (size_t count = 0; count < NAMED_PARTS; count++) {
-        double most = account->total / 100;
-        largest[count] = PART_OTHER;
-        for (TimePart part = 0; part < PART_OTHER; part++) {
-            if (!named[part] && account->ns[part] > most) {
-                most = account->ns[part];
-                largest[count] = part;
-            }
-        }
-        if (largest[count] == PART_OTHER)
-            return count;
-        named[largest[count]] = true;
-    }
-    return NAMED_PARTS;
 }
 
 static void describe_largest_site(Page *page, const RequestsState *state, TimePart part)
@@ -145,29 +122,9 @@ static void describe_largest_site(Page *page, const RequestsState *state, TimePa
 
 static void describe_time(Page *page, const RequestsState *state)
 {
-    static const BarPart looks[NAMED_PARTS] = {
-        {0, "█", TONE_ACCENT}, {0, "▒", TONE_DOUBT}, {0, "░", TONE_PLAIN}};
-    const Account *account = &state->chosen.account;
-    TimePart largest[NAMED_PARTS];
-    BarPart bar[NAMED_PARTS];
-    size_t count = find_largest_parts(account, largest);
-    if (!count)
-        return;
-    double rest = 1;
-    for (size_t i = 0; i < count; i++) {
-        bar[i] = looks[i];
-        bar[i].share = account->ns[largest[i]] / account->total;
-        rest -= bar[i].share;
-    }
-    lines_add_fact(&page->headline, "Time", "%s", "");
-    lines_extend_bar(&page->headline, bar, count, BAR_WIDTH);
-    for (size_t i = 0; i < count; i++) {
-        lines_extend(&page->headline, bar[i].tone, "  %s", bar[i].glyph);
-        lines_extend(&page->headline, TONE_PLAIN, " %s %.0f%%",
-                     requests_part_words(largest[i])->column, bar[i].share * 100);
-    }
-    lines_extend(&page->headline, TONE_QUIET, "  rest %.0f%%", MAX(rest, 0) * 100);
-    describe_largest_site(page, state, largest[0]);
+    TimePart largest = time_bar_add(&page->headline, &state->chosen.account);
+    if (largest != PART_OTHER)
+        describe_largest_site(page, state, largest);
 }
 
 static void describe_pool(Page *page, const RequestsState *state)
@@ -189,11 +146,6 @@ static void describe_pool(Page *page, const RequestsState *state)
         if (!pool->blockers.count)
             lines_add_fact(&page->headline, "", "%s",
                            "No recorded wait explains it: look for long work in the Cost pane");
-        page_add_finding(page, TONE_BAD, "The thread pool was starved for %s%s%s",
-                         show_duration((double)pool->time).text, site.len ? " by " : "",
-                         text_str(&site))
-            ->option = &OPTION_POOL;
-        ARRAY_LAST(page->findings).value = "";
     }
     for (size_t i = 0; i < MIN(pool->blockers.count, NAMED_BLOCKERS); i++) {
         const Blocker *blocker = &pool->blockers.items[i];

@@ -273,8 +273,6 @@ static void summarise(Page *page, const CountersState *state, const Input *input
         lines_extend(&page->headline, TONE_PLAIN, "; %s from %s to %s",
                      show_counted((double)points, "point").text, show_duration((double)first).text,
                      show_duration((double)last).text);
-        page_add_finding(page, TONE_PLAIN, "%s series of counters in %s",
-                         show_count((double)state->rows.count).text, input_short_name(input));
     }
     for (size_t i = 0; i < counters->problems.count; i++)
         page_warn(page, "counters.runtime", "%s: %s", input_short_name(input),

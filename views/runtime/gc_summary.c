@@ -5,8 +5,6 @@
 
 enum { LONGEST_NAMED = 3, SCREEN_STEPS = 512, TEXT_STEPS = 56 };
 
-#define WORTH_A_FINDING 0.01
-
 static GcMode mode_of(const GcSide *side)
 {
     const GcFigures *figures = &side->figures;
@@ -242,7 +240,4 @@ void gc_summarise(Page *page)
     }
     if (side->trace->gc.pauses.count && (figures->pauses.count || page->query.on_screen))
         add_timeline(page, side);
-    if (figures->share >= WORTH_A_FINDING)
-        page_add_finding(page, TONE_PLAIN, "GC pauses take %s of the time; the longest is %s",
-                         show_share(figures->share).text, show_duration(figures->longest).text);
 }

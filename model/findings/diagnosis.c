@@ -1,0 +1,216 @@
+#include "model/findings/diagnosis.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "model/core/sort.h"
+#include "model/findings/rules.h"
+#include "model/requests/starvation.h"
+
+/* A rule may leave out what an earlier one has reported, so the general ones come last. */
+static const FindingRule rules[] = {
+    {"exceptions", "exceptions", rules_exceptions,
+     "Test for the case in place of throwing, as TryParse and TryGetValue do."},
+    {"repeated-compilation", "jit", rules_repeated_compilation,
+     "Build the Regex, expression or serializer options once, and keep them in a static field."},
+    {"large-objects", "gc", rules_large_objects,
+     "Objects over 85 kB are freed only by full GCs: rent them from ArrayPool, or work in pieces."},
+    {"gc-pressure", "gc", rules_gc_pressure,
+     "Allocate less there: reuse buffers, use spans, and size collections in advance."},
+    {"induced-collections", "gc", rules_induced_collections,
+     "Remove the call; the collector knows when to run."},
+    {"growing-heap", "gc", rules_growing_heap,
+     "Take two dumps with `clrlens collect --profile gcdump`, and open both to see what grew."},
+    {"contended-lock", "lock", rules_contended_lock,
+     "Do less while holding the lock, split it, or use a concurrent collection."},
+    {"sync-over-async", "blocked", rules_sync_over_async,
+     "Await the task, and make the callers async."},
+    {"blocked-thread", "blocked", rules_blocked_thread,
+     "Use the async form of the call, such as Task.Delay, WaitAsync or ReadAsync."},
+    {"starved-pool", "blocked", rules_starved_pool,
+     "Move long work off the pool, or raise its minimum with ThreadPool.SetMinThreads."},
+    {"slow-startup", "jit", rules_slow_startup,
+     "Publish with PublishReadyToRun; `clrlens coverage` says why each method was not "
+     "precompiled."},
+    {"hot-method", "work", rules_hot_method,
+     "Look at its lines and callees for work that can be cached, skipped or done in a better way."},
+    {"slow-calls", "await", rules_slow_calls,
+     "Look at what it calls; cache its answers, or make the calls at the same time."},
+    {"starved-cpu", "blocked", rules_starved_cpu,
+     "Look for a CPU limit on the container, and for other busy processes on the machine."},
+    {"slow-tail", "unknown", rules_slow_tail,
+     "Open a slow request, and compare it with the median one beside it."},
+};
+
+static double elapsed_in(const Trace *trace, const Scope *scope)
+{
+    double elapsed = 0;
+    for (size_t i = 0; trace->has_times && i < scope->ranges.count; i++)
+        elapsed += fmax(0, (double)MIN(scope->ranges.items[i].to, trace->duration) -
+                               (double)MAX(scope->ranges.items[i].from, 0));
+    return elapsed;
+}
+
+static double event_time(const Examination *exam, MeasureKind kind, Topic topic,
+                         bool (*keeps)(const SampleCursor *))
+{
+    const Measure *measure = trace_events_measure(exam->trace, kind);
+    if (!measure->samples.count)
+        return topic_recorded(exam->trace, topic) == RECORDED_YES ? 0 : NAN;
+    CostProfile profile =
+        cost_profile(exam->trace, measure, exam->scope, (ProfileRules){.keeps = keeps});
+    double ns = profile.total_work * NS_PER_MS;
+    cost_profile_free(&profile);
+    return ns;
+}
+
+static bool is_on_the_pool(const SampleCursor *wait)
+{
+    return wait->detail != 0;
+}
+
+static bool is_in_foreground(const SampleCursor *compilation)
+{
+    return !compilation->detail;
+}
+
+/* Waits of the program's own threads are left out: most are for work that other threads do. */
+static Account time_of_threads(const Examination *exam)
+{
+    const CpuUses *cpu = &exam->cpu;
+    Account time = {.ns = {[PART_CHILD] = NAN, [PART_AWAIT] = NAN, [PART_OTHER] = NAN}};
+    time.ns[PART_GC] = exam->gc.recorded == RECORDED_YES ? exam->gc.paused : NAN;
+    time.ns[PART_LOCK] = event_time(exam, MEASURE_LOCK, TOPIC_LOCKS, NULL);
+    time.ns[PART_WAIT] = event_time(exam, MEASURE_WAIT, TOPIC_WAITS, is_on_the_pool);
+    time.ns[PART_JIT] = event_time(exam, MEASURE_JIT, TOPIC_JIT, is_in_foreground);
+    double work = cpu->profile.total_work - cpu->in_pauses;
+    for (size_t i = 0; !isnan(time.ns[PART_JIT]) && i < cpu->sites[USE_JIT].count; i++)
+        work -= cpu->sites[USE_JIT].items[i].weight;
+    time.ns[PART_CPU] = exam->diagnosis->has_samples ? work * cpu->ns_per_weight : NAN;
+    for (TimePart part = 0; part < PART_COUNT; part++)
+        time.total += isnan(time.ns[part]) ? 0 : time.ns[part];
+    return time;
+}
+
+static void examine_requests(Examination *exam)
+{
+    exam->requests = requests_find(exam->trace, exam->scope, SERVED_REQUEST);
+    for (uint32_t i = 0; i < exam->requests.list.count; i++)
+        ARRAY_PUSH(exam->served, i);
+    if (!exam->served.count)
+        return;
+    exam->owners = owners_new(&exam->requests);
+    exam->accounts = accounts_new(&exam->owners);
+    exam->diagnosis->latency = latency_of(&exam->requests, &exam->served);
+}
+
+static bool is_congested(const Trace *trace, const Scope *scope)
+{
+    Starvation starvation = starvation_find(trace, scope);
+    bool lacks_threads = starvation.time > 0;
+    starvation_free(&starvation);
+    ThreadTimes all = {0};
+    for (uint32_t i = 0; i < trace->threads.count; i++) {
+        if (!scope->threads[i] || !trace->threads.items[i].readings.count)
+            continue;
+        ThreadTimes times = scope_thread_times(scope, trace, i);
+        all.running += times.running;
+        all.runnable += times.runnable;
+    }
+    return lacks_threads || 2 * all.runnable > all.running;
+}
+
+static int by_cost(const void *context, uint32_t a, uint32_t b)
+{
+    const TraceFinding *findings = context;
+    int order = COMPARE(isnan(findings[b].cost) ? 0 : findings[b].cost,
+                        isnan(findings[a].cost) ? 0 : findings[a].cost);
+    return order ? order : COMPARE(findings[b].share, findings[a].share);
+}
+
+static void rank(Diagnosis *diagnosis)
+{
+    TraceFinding *found = diagnosis->findings.items;
+    size_t count = diagnosis->findings.count;
+    uint32_t *order = sort_new_ids(count, by_cost, found);
+    diagnosis->findings.items = xmalloc(count, sizeof *found);
+    diagnosis->findings.capacity = count;
+    for (size_t i = 0; i < count; i++)
+        diagnosis->findings.items[i] = found[order[i]];
+    free(order);
+    free(found);
+}
+
+Diagnosis diagnosis_of(const Input *input, const Scope *scope)
+{
+    const Trace *trace = input->trace;
+    Diagnosis diagnosis = {.elapsed = elapsed_in(trace, scope),
+                           .has_samples = trace->ranked->samples.count > 0};
+    Examination exam = {trace, scope, &diagnosis, &diagnosis.arena, .gc = gc_figures(trace, scope)};
+    examine_requests(&exam);
+    exam.is_congested = exam.served.count && is_congested(trace, scope);
+    StackFacts *stacks = exam.served.count ? NULL : stack_facts_new(trace);
+    exam.sites = sites_index(trace, stacks ? stacks : exam.owners.stacks);
+    exam.cpu = cpu_uses_of(&exam.sites, scope);
+    const CostProfile *profile = &exam.cpu.profile;
+    diagnosis.cpu = diagnosis.has_samples || trace->own_sampler
+                        ? profile->total_work * exam.cpu.ns_per_weight
+                        : NAN;
+    diagnosis.unplaced_share =
+        profile->total_work > 0 ? profile->unplaced / profile->total_work : 0;
+    diagnosis.time = time_of_threads(&exam);
+    /* A few requests beside other work are not where the time went. */
+    diagnosis.of_requests =
+        exam.served.count && 10 * diagnosis.latency.total >= diagnosis.time.total;
+    if (diagnosis.of_requests)
+        diagnosis.time = accounts_sum(&exam.accounts, exam.served.items, exam.served.count);
+    diagnosis.cpu_is_rough = trace->ranked->kind == MEASURE_THREAD_TIME;
+    diagnosis.is_idle = !exam.served.count && !diagnosis.cpu_is_rough &&
+                        50 * fmax(diagnosis.cpu, diagnosis.time.total) < diagnosis.elapsed &&
+                        diagnosis.cpu >= 0;
+    for (exam.rule = rules; exam.rule < rules + COUNT_OF(rules); exam.rule++)
+        exam.rule->test(&exam);
+    rank(&diagnosis);
+
+    if (exam.served.count) {
+        accounts_free(&exam.accounts);
+        owners_free(&exam.owners);
+    }
+    requests_free(&exam.requests);
+    cpu_uses_free(&exam.cpu);
+    sites_free_index(&exam.sites);
+    gc_figures_free(&exam.gc);
+    ARRAY_FREE(exam.served);
+    ARRAY_FREE(exam.taken);
+    free(stacks);
+    return diagnosis;
+}
+
+bool diagnosis_weigh(Diagnosis *diagnosis, TraceFinding *finding)
+{
+    if (finding->share <= 0)
+        return true;
+    finding->cost = finding->share * diagnosis->cpu;
+    if (!diagnosis->cpu_is_rough && !isnan(finding->cost) &&
+        !diagnosis_is_notable(diagnosis, finding->cost * 2))
+        return false;
+    for (size_t i = 0; finding->name && finding->cause && strcmp(finding->cause, "work") != 0 &&
+                       i < diagnosis->findings.count;
+         i++) {
+        const TraceFinding *hot = &diagnosis->findings.items[i];
+        if (strcmp(hot->cause, "work") == 0 && hot->name && strcmp(hot->name, finding->name) == 0 &&
+            !(2 * finding->cost < hot->cost)) {
+            finding->line = hot->line;
+            memmove(diagnosis->findings.items + i, hot + 1,
+                    (--diagnosis->findings.count - i) * sizeof *hot);
+            break;
+        }
+    }
+    return true;
+}
+
+void diagnosis_free(Diagnosis *diagnosis)
+{
+    ARRAY_FREE(diagnosis->findings);
+    arena_free(&diagnosis->arena);
+}

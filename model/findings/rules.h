@@ -1,0 +1,22 @@
+/* The tests of the table in diagnosis.c. */
+#pragma once
+
+#include "model/findings/rule.h"
+
+void rules_hot_method(Examination *exam);
+void rules_starved_cpu(Examination *exam);
+void rules_exceptions(Examination *exam);
+void rules_repeated_compilation(Examination *exam);
+void rules_slow_startup(Examination *exam);
+
+void rules_gc_pressure(Examination *exam);
+void rules_large_objects(Examination *exam);
+void rules_induced_collections(Examination *exam);
+void rules_growing_heap(Examination *exam);
+
+void rules_contended_lock(Examination *exam);
+void rules_sync_over_async(Examination *exam);
+void rules_blocked_thread(Examination *exam);
+void rules_starved_pool(Examination *exam);
+void rules_slow_calls(Examination *exam);
+void rules_slow_tail(Examination *exam);

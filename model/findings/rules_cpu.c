@@ -1,0 +1,206 @@
+/* Rules on what keeps a processor busy: a method, exceptions, the JIT. */
+#include <math.h>
+
+#include "model/findings/rules.h"
+#include "model/method/source_name.h"
+
+#define HOT_SHARE 0.25
+#define HOT_SHARE_OF_REQUESTS 0.2
+/* Up to .NET 8, a throw through a few frames takes some tens of microseconds. */
+#define MOST_NS_FOR_A_THROW 100e3
+enum { FEWEST_HOT_SAMPLES = 20, MOST_HOT_METHODS = 3 };
+enum { FEWEST_EXCEPTIONS = 200, EXCEPTIONS_A_SECOND = 100, FEWEST_REPEATS = 20 };
+
+static double *own_work(Examination *exam)
+{
+    double *weights = xmalloc(exam->trace->stacks.nodes.count, sizeof *weights);
+    for (StackId stack = 0; stack < exam->trace->stacks.nodes.count; stack++) {
+        double in_runtime = exam->cpu.by_stack[USE_RUNTIME][stack];
+        MethodId site = in_runtime > 0 ? sites_method_at(&exam->sites, stack) : NO_ID;
+        if (site != NO_ID && exam->taken.count) {
+            CenterId center = sites_center_of(&exam->sites, site);
+            double all = cpu_uses_time(&exam->cpu, USE_RUNTIME, center);
+            in_runtime *= all > 0 ? rule_runtime_time(exam, center, all) / all : 1;
+        }
+        weights[stack] = exam->cpu.by_stack[USE_WORK][stack] + in_runtime;
+    }
+    return weights;
+}
+
+void rules_hot_method(Examination *exam)
+{
+    const CostProfile *profile = &exam->cpu.profile;
+    const Measure *measure = profile->measure;
+    const char *what = measure->kind == MEASURE_CPU ? "CPU time"
+                       : measure->event             ? measure->event
+                                                    : "samples";
+    double *weights = own_work(exam);
+    SiteCosts sites = sites_of_stacks(&exam->sites, weights);
+    double samples_per_weight =
+        sites.count ? measure_sample_count(measure) / measure_total(measure) : 0;
+    for (size_t i = 0; i < sites.count && i < MOST_HOT_METHODS; i++) {
+        const SiteCost *site = &sites.items[i];
+        double share = site->weight / profile->total_work;
+        double cost = site->weight * exam->cpu.ns_per_weight;
+        /* The samples of unknown place could all be one other method's. */
+        if (site->weight <= profile->unplaced ||
+            site->weight * samples_per_weight < FEWEST_HOT_SAMPLES)
+            break;
+        if (!i) {
+            exam->diagnosis->hottest = sites_short_name(&exam->sites, site->method, exam->arena);
+            exam->diagnosis->hottest_share = share;
+        }
+        bool slows_requests = exam->diagnosis->of_requests &&
+                              cost >= HOT_SHARE_OF_REQUESTS * exam->diagnosis->time.total;
+        if ((share < HOT_SHARE && !slows_requests) || !(isnan(cost) || rule_is_notable(exam, cost)))
+            break;
+        MethodId callee = sites_main_callee(&exam->sites, weights, site);
+        TraceFinding *finding =
+            rule_report(exam, (Culprit){site->method, measure}, cost, "has %s of the %s%s%s",
+                        show_share(share).text, what, callee == NO_ID ? "" : ", mostly in ",
+                        callee == NO_ID ? "" : sites_short_name(&exam->sites, callee, exam->arena));
+        finding->share = isnan(cost) ? share : finding->share;
+        finding->evidence = exam->trace->has_stacks
+                                ? (Evidence){"cost", {{"callees", finding->name}}}
+                                : (Evidence){.command = "cost"};
+    }
+    ARRAY_FREE(sites);
+    free(weights);
+}
+
+/* Of one thread, since the waits of many overlap and pool threads yield while they spin. */
+void rules_starved_cpu(Examination *exam)
+{
+    const Trace *trace = exam->trace;
+    ThreadTimes busiest = {0};
+    double running = 0;
+    for (uint32_t i = 0; i < trace->threads.count; i++) {
+        if (!exam->scope->threads[i] || !trace->threads.items[i].readings.count)
+            continue;
+        ThreadTimes times = scope_thread_times(exam->scope, trace, i);
+        running += (double)times.running;
+        busiest = times.running > busiest.running ? times : busiest;
+    }
+    double elapsed = exam->diagnosis->elapsed;
+    double waited = (double)busiest.runnable;
+    bool fills_machine = 4 * running >= 3 * elapsed * trace->cpu_count;
+    if (fills_machine || 3 * waited < 2 * (double)busiest.running || 4 * waited < elapsed ||
+        !rule_is_notable(exam, waited))
+        return;
+    TraceFinding *finding =
+        rule_report(exam, (Culprit){.method = NO_ID}, waited,
+                    "The busiest thread waited %s for a CPU, and ran for %s",
+                    show_duration(waited).text, show_duration((double)busiest.running).text);
+    finding->detail =
+        arena_printf(exam->arena, "The process got %s of %s.", show_ratio(running / elapsed).text,
+                     show_counted(trace->cpu_count, "CPU").text);
+    finding->evidence = (Evidence){"cost", {{"threads", ""}}};
+}
+
+void rules_exceptions(Examination *exam)
+{
+    double all = 0;
+    SiteCosts sites = rule_sites(exam, MEASURE_THROW, NULL, &all);
+    for (size_t i = 0; i < sites.count && sites.items[i].weight >= FEWEST_EXCEPTIONS; i++) {
+        const SiteCost *site = &sites.items[i];
+        double rate = site->weight / exam->diagnosis->elapsed * 1e9;
+        double native = rule_runtime_time(exam, site->center, site->weight * MOST_NS_FOR_A_THROW);
+        double cost = cpu_uses_time(&exam->cpu, USE_EXCEPTIONS, site->center) + native;
+        if (rate < EXCEPTIONS_A_SECOND && !rule_is_notable(exam, cost))
+            continue;
+        rule_take_runtime_time(exam, site->center, native);
+        rule_report(exam, (Culprit){site->method, trace_events_measure(exam->trace, MEASURE_THROW)},
+                    exam->trace->ranked->kind == MEASURE_CPU && cost > 0 ? cost : NAN,
+                    "throws %s %s%ss", show_count(site->weight).text,
+                    site->label_weight < site->weight ? "exceptions, mostly " : "",
+                    rule_short_type(exam, site->label))
+            ->detail =
+            arena_printf(exam->arena, "That is %s a second.", show_count(round(rate)).text);
+    }
+    ARRAY_FREE(sites);
+}
+
+static bool delays_its_caller(const SampleCursor *compilation)
+{
+    return !compilation->detail;
+}
+
+/* How many of the site's compilations were of a method whose name, but for numbers, it had already.
+ */
+static double count_repeats(Examination *exam, const CostProfile *profile, CenterId site)
+{
+    Names *seen = names_new();
+    Text plain = {0};
+    double count = 0;
+    for (size_t i = 0; i < profile->by_label.count; i++) {
+        const LabelCost *cost = &profile->by_label.items[i];
+        MethodId method = sites_method_at(&exam->sites, cost->stack);
+        if (method == NO_ID || sites_center_of(&exam->sites, method) != site)
+            continue;
+        text_clear(&plain);
+        source_name_without_numbers(&plain, names_slice(exam->trace->names, cost->label));
+        names_intern(seen, text_slice(&plain));
+        count += cost->tally.count;
+    }
+    count -= (double)names_count(seen) - 1;
+    text_free(&plain);
+    names_free(seen);
+    return count;
+}
+
+void rules_repeated_compilation(Examination *exam)
+{
+    const Measure *jit = trace_events_measure(exam->trace, MEASURE_JIT);
+    if (jit->samples.count < FEWEST_REPEATS)
+        return;
+    CostProfile profile =
+        cost_profile(exam->trace, jit, exam->scope, (ProfileRules){.keeps = delays_its_caller});
+    SiteCosts sites = sites_of_events(&exam->sites, &profile);
+    for (size_t i = 0; i < sites.count && rule_is_notable(exam, sites.items[i].weight * NS_PER_MS);
+         i++) {
+        const SiteCost *site = &sites.items[i];
+        double repeats = count_repeats(exam, &profile, site->center);
+        if (repeats < FEWEST_REPEATS || 2 * repeats < site->count)
+            continue;
+        exam->recompiling += site->weight * NS_PER_MS;
+        rule_report(exam, (Culprit){site->method, jit}, site->weight * NS_PER_MS,
+                    "has the same code compiled over and over, %s times",
+                    show_count(site->count).text)
+            ->detail = arena_printf(exam->arena, "One of those methods is %s.",
+                                    trace_text(exam->trace, site->label));
+    }
+    ARRAY_FREE(sites);
+    cost_profile_free(&profile);
+}
+
+void rules_slow_startup(Examination *exam)
+{
+    const Trace *trace = exam->trace;
+    double compiling = 0;
+    SiteCosts sites = rule_sites(exam, MEASURE_JIT, delays_its_caller, &compiling);
+    double cost = compiling * NS_PER_MS - exam->recompiling;
+    double count = 0;
+    size_t loaded = 0;
+    for (size_t i = 0; i < sites.count; i++)
+        count += sites.items[i].count;
+    for (size_t i = 0; i < trace->modules.count; i++)
+        loaded += exam->scope->processes[trace->modules.items[i].process] &&
+                  trace->modules.items[i].loaded != TIME_UNKNOWN;
+    if (rule_is_notable(exam, cost) && 10 * cost >= exam->diagnosis->elapsed &&
+        !exam->recompiling) {
+        bool has_main = sites.count && 2 * sites.items[0].weight > compiling;
+        TraceFinding *finding =
+            rule_report(exam,
+                        (Culprit){has_main ? sites.items[0].method : NO_ID,
+                                  trace_events_measure(trace, MEASURE_JIT)},
+                        cost, "%s for the JIT, which compiles %s at their first call",
+                        has_main                                          ? "waits"
+                        : scope_evidence(exam->scope, trace).from_startup ? "Startup waits"
+                                                                          : "Warm-up waits",
+                        show_counted(count, "method").text);
+        if (loaded)
+            finding->detail = arena_printf(exam->arena, "%zu %s loaded meanwhile.", loaded,
+                                           loaded == 1 ? "assembly was" : "assemblies were");
+    }
+    ARRAY_FREE(sites);
+}

@@ -1,0 +1,179 @@
+/* Rules on the garbage collector. Its time goes to the code that allocates, or that asks for it. */
+#include <math.h>
+
+#include "model/findings/rules.h"
+#include "model/runtime/gc_groups.h"
+
+enum { LARGE_OBJECT_BYTES = 85000, REASON_LARGE_ALLOCATION = 4, FEWEST_COLLECTIONS = 3 };
+/* The usual limit of a healthy service. */
+#define NOTABLE_PAUSE_SHARE 0.05
+/* The runtime hands out and clears a gigabyte a second at the least. */
+#define MOST_NS_FOR_A_BYTE 1.0
+#define NOTABLE_GROWTH_BYTES 50e6
+
+typedef enum { FOR_SMALL_OBJECTS, FOR_LARGE_OBJECTS, ON_REQUEST } Occasion;
+
+typedef struct {
+    size_t count, full;
+    double paused, cost;
+    MethodId trigger; /* of most of the paused time; or NO_ID */
+} Collected;
+
+static Occasion occasion_of(const Collection *collection)
+{
+    return gc_is_induced(collection)                       ? ON_REQUEST
+           : collection->reason == REASON_LARGE_ALLOCATION ? FOR_LARGE_OBJECTS
+                                                           : FOR_SMALL_OBJECTS;
+}
+
+/* The cost has the collector's CPU time outside pauses too. */
+static Collected collected_on(Examination *exam, Occasion occasion)
+{
+    Collected sum = {.trigger = NO_ID};
+    double *by_stack = xcalloc(exam->trace->stacks.nodes.count, sizeof *by_stack);
+    double background = 0;
+    for (size_t i = 0; i < exam->gc.collections.count; i++) {
+        const Collection *collection =
+            &exam->trace->gc.collections.items[exam->gc.collections.items[i]];
+        if (occasion_of(collection) != occasion)
+            continue;
+        sum.count++;
+        sum.full += collection->generation == GEN_2;
+        sum.paused += (double)collection->paused;
+        background += collection->kind == GC_BACKGROUND;
+        by_stack[collection->stack] += (double)collection->paused;
+    }
+    SiteCosts triggers = sites_of_stacks(&exam->sites, by_stack);
+    sum.trigger = triggers.count ? triggers.items[0].method : NO_ID;
+    sum.cost = sum.paused;
+    if (background > 0 && !isnan(exam->cpu.ns_per_weight))
+        sum.cost += exam->cpu.in_background_gc * exam->cpu.ns_per_weight * background /
+                    (double)exam->gc.background;
+    ARRAY_FREE(triggers);
+    free(by_stack);
+    return sum;
+}
+
+/* A pause stops every thread, so it counts against the time of the recording too. */
+static bool is_notable(const Examination *exam, const Collected *collected, double cost)
+{
+    return collected->count &&
+           (rule_is_notable(exam, cost) ||
+            (collected->paused >= NOTABLE_PAUSE_SHARE * exam->diagnosis->elapsed &&
+             collected->paused >= 100e6));
+}
+
+static const char *describe_pauses(Examination *exam, const Collected *collected)
+{
+    return arena_printf(exam->arena, "%s paused the program for %s, which is %s of the time.",
+                        show_counted((double)collected->count, "collection").text,
+                        show_duration(collected->paused).text,
+                        show_share(collected->paused / exam->diagnosis->elapsed).text);
+}
+
+static void blame_allocator(Examination *exam, Occasion occasion,
+                            bool (*keeps)(const SampleCursor *))
+{
+    Collected collected = collected_on(exam, occasion);
+    if (!collected.count)
+        return;
+    double bytes = 0;
+    SiteCosts sites = rule_sites(exam, MEASURE_ALLOC, keeps, &bytes);
+    const SiteCost *site = sites.count ? &sites.items[0] : NULL;
+    const char *caused = occasion == FOR_LARGE_OBJECTS
+                             ? show_counted((double)collected.full, "full GC").text
+                             : show_counted((double)collected.count, "GC").text;
+    caused = arena_strdup(exam->arena, caused);
+    TraceFinding *finding = NULL;
+    double allocating =
+        site ? rule_runtime_time(exam, site->center, site->weight * MOST_NS_FOR_A_BYTE) : 0;
+    if (site && is_notable(exam, &collected, collected.cost + allocating)) {
+        double cost = collected.cost + allocating;
+        rule_take_runtime_time(exam, site->center, allocating);
+        Culprit culprit = {site->method, trace_events_measure(exam->trace, MEASURE_ALLOC)};
+        const char *type =
+            2 * site->label_weight > site->weight
+                ? arena_printf(exam->arena, " %s %s",
+                               site->label_weight < 0.9 * site->weight ? "mostly of" : "of",
+                               rule_short_type(exam, site->label))
+                : "";
+        finding =
+            2 * site->weight >= bytes
+                ? rule_report(exam, culprit, cost, "allocates %s%s, and causes %s",
+                              show_bytes(site->weight).text, type, caused)
+                : rule_report(exam, culprit, cost, "allocates most, %s of %s; all that causes %s",
+                              show_bytes(site->weight).text, show_bytes(bytes).text, caused);
+    } else if (!site && is_notable(exam, &collected, collected.cost)) {
+        finding = rule_report(
+            exam, (Culprit){.method = collected.trigger}, collected.cost,
+            collected.trigger == NO_ID ? "Allocations cause %s" : "triggers most of %s", caused);
+        finding->evidence = (Evidence){.command = "gc"};
+    }
+    if (finding)
+        finding->detail = describe_pauses(exam, &collected);
+    ARRAY_FREE(sites);
+}
+
+/* A tick does not say how large its object is. */
+static bool may_be_small(const SampleCursor *allocation)
+{
+    return allocation->detail < LARGE_OBJECT_BYTES;
+}
+
+static bool may_be_large(const SampleCursor *allocation)
+{
+    return !allocation->detail || allocation->detail >= LARGE_OBJECT_BYTES;
+}
+
+void rules_gc_pressure(Examination *exam)
+{
+    blame_allocator(exam, FOR_SMALL_OBJECTS, may_be_small);
+}
+
+void rules_large_objects(Examination *exam)
+{
+    blame_allocator(exam, FOR_LARGE_OBJECTS, may_be_large);
+}
+
+void rules_induced_collections(Examination *exam)
+{
+    Collected collected = collected_on(exam, ON_REQUEST);
+    /* One that a tool asks for, as for a heap dump, has no managed stack. */
+    if (collected.trigger == NO_ID || !is_notable(exam, &collected, collected.cost))
+        return;
+    TraceFinding *finding = rule_report(exam, (Culprit){.method = collected.trigger},
+                                        collected.cost, "forces %s with GC.Collect",
+                                        show_counted((double)collected.count, "collection").text);
+    finding->detail = describe_pauses(exam, &collected);
+    finding->evidence = (Evidence){.command = "gc"};
+}
+
+/* Only a full collection shows what is alive. */
+void rules_growing_heap(Examination *exam)
+{
+    const Collection *first = NULL;
+    const Collection *last = NULL;
+    size_t count = 0;
+    for (size_t i = 0; exam->gc.processes == 1 && i < exam->gc.collections.count; i++) {
+        const Collection *collection =
+            &exam->trace->gc.collections.items[exam->gc.collections.items[i]];
+        double size = gc_heap_size(collection->after);
+        if (collection->generation != GEN_2 || isnan(size))
+            continue;
+        if (last && size <= gc_heap_size(last->after))
+            count = 0;
+        first = count++ ? first : collection;
+        last = collection;
+    }
+    if (count < FEWEST_COLLECTIONS)
+        return;
+    double from = gc_heap_size(first->after);
+    double to = gc_heap_size(last->after);
+    double span = (double)(last->start - first->start);
+    if (to < 2 * from || to - from < NOTABLE_GROWTH_BYTES || 3 * span < exam->diagnosis->elapsed)
+        return;
+    rule_report(exam, (Culprit){.method = NO_ID}, NAN,
+                "The heap grew from %s to %s in %s, at each of %zu full GCs", show_bytes(from).text,
+                show_bytes(to).text, show_duration(span).text, count)
+        ->evidence = (Evidence){.command = "gc"};
+}

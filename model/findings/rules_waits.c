@@ -1,0 +1,263 @@
+/* Rules on time in which work stood still. */
+#include <math.h>
+#include <string.h>
+
+#include "model/cost/lock_owners.h"
+#include "model/findings/rules.h"
+#include "model/requests/blocking.h"
+#include "model/requests/starvation.h"
+
+enum { TAIL_FACTOR = 10 };
+#define SLOW_NS 50e6
+
+static const char *describe_owner(Examination *exam, const LockOwners *owners, const SiteCost *site)
+{
+    OwnerPlaces places = lock_owners_places(owners, site->label, NULL);
+    const char *text = NULL;
+    if (places.count && places.items[0].share >= 0.25) {
+        const OwnerPlace *place = &places.items[0];
+        text = arena_printf(
+            exam->arena, "The thread that holds the lock is in %s%s%s for %s of that time.",
+            sites_short_name(&exam->sites, place->method, exam->arena),
+            place->inside == NO_ID ? "" : ", mostly in ",
+            place->inside == NO_ID
+                ? ""
+                : arena_printf(exam->arena, "%s,",
+                               sites_short_name(&exam->sites, place->inside, exam->arena)),
+            show_share(place->share).text);
+    }
+    ARRAY_FREE(places);
+    return text;
+}
+
+void rules_contended_lock(Examination *exam)
+{
+    double all = 0;
+    SiteCosts sites = rule_sites(exam, MEASURE_LOCK, NULL, &all);
+    LockOwners owners = {0};
+    for (size_t i = 0; i < sites.count; i++) {
+        const SiteCost *site = &sites.items[i];
+        double cost = site->weight * NS_PER_MS;
+        if (!rule_is_notable(exam, cost))
+            break;
+        if (!owners.trace)
+            owners = lock_owners_find(exam->trace, exam->scope);
+        rule_report(exam, (Culprit){site->method, trace_events_measure(exam->trace, MEASURE_LOCK)},
+                    cost, "waits for a lock, %s", show_counted(site->count, "time").text)
+            ->detail = describe_owner(exam, &owners, site);
+    }
+    if (owners.trace)
+        lock_owners_free(&owners);
+    ARRAY_FREE(sites);
+}
+
+static const char *describe_starvation(Examination *exam)
+{
+    Starvation starvation = starvation_find(exam->trace, exam->scope);
+    const char *text =
+        !starvation.shortages.count
+            ? NULL
+            : arena_printf(exam->arena, "The thread pool was starved for %s, and grew to %s.",
+                           show_duration((double)starvation.time).text,
+                           show_counted(starvation.most_threads, "thread").text);
+    starvation_free(&starvation);
+    return text;
+}
+
+static bool blocks_the_pool(const SampleCursor *wait)
+{
+    return wait->detail != 0;
+}
+
+static bool waits_for_a_task(const Examination *exam, const SiteCost *site)
+{
+    return strcmp(trace_text(exam->trace, site->label), "Task.Wait") == 0;
+}
+
+static void report_pool_waits(Examination *exam, bool for_tasks)
+{
+    double all = 0;
+    SiteCosts sites = rule_sites(exam, MEASURE_WAIT, blocks_the_pool, &all);
+    for (size_t i = 0; i < sites.count && rule_is_notable(exam, sites.items[i].weight * NS_PER_MS);
+         i++) {
+        const SiteCost *site = &sites.items[i];
+        if (waits_for_a_task(exam, site) != for_tasks)
+            continue;
+        const char *starved = describe_starvation(exam);
+        rule_report(exam, (Culprit){site->method, trace_events_measure(exam->trace, MEASURE_WAIT)},
+                    site->weight * NS_PER_MS, "%s the thread pool %s %s, %s",
+                    starved ? "starves" : "blocks", for_tasks ? "with" : "in",
+                    for_tasks ? ".Result or .Wait()" : trace_text(exam->trace, site->label),
+                    show_counted(site->count, "time").text)
+            ->detail = starved;
+    }
+    ARRAY_FREE(sites);
+}
+
+void rules_sync_over_async(Examination *exam)
+{
+    report_pool_waits(exam, true);
+}
+
+/* A thread of one's own that sleeps, or that hardly runs, is idle by design. */
+static bool holds_up_work(const Examination *exam, const SampleCursor *sample, NameId leaf)
+{
+    const WorkAndWaits *cpu = &exam->cpu.profile.by_thread[sample->thread];
+    return exam->sites.stacks[sample->stack].on_pool ||
+           (!slice_starts(names_slice(exam->trace->names, leaf), "System.Threading.") &&
+            4 * cpu->work >= exam->cpu.profile.total_work &&
+            50 * cpu->work * exam->cpu.ns_per_weight >= exam->diagnosis->elapsed);
+}
+
+/* Sleeps and synchronous I/O leave no event, so they come from sampled stacks. */
+void rules_blocked_thread(Examination *exam)
+{
+    report_pool_waits(exam, false);
+    Error absent;
+    const Measure *blocked = trace_find_measure(exam->trace, "blocked", &absent);
+    if (!blocked)
+        return;
+    const Trace *trace = exam->trace;
+    double *by_stack = xcalloc(trace->stacks.nodes.count, sizeof *by_stack);
+    FOR_EACH_SAMPLE (sample, &blocked->samples) {
+        BlockedSpan blocking;
+        if (scope_has_sample(exam->scope, &sample) &&
+            blocking_of_sample(trace, exam->sites.stacks, blocked, &sample, &blocking) &&
+            exam->sites.stacks[sample.stack].mine != NO_ID &&
+            holds_up_work(exam, &sample, blocking.label))
+            by_stack[sample.stack] +=
+                (double)(blocking.to - blocking.from -
+                         gc_paused_between(&trace->gc, trace->threads.items[sample.thread].process,
+                                           blocking.from, blocking.to));
+    }
+    SiteCosts sites = sites_of_stacks(&exam->sites, by_stack);
+    for (size_t i = 0; i < sites.count && rule_is_notable(exam, sites.items[i].weight); i++) {
+        const SiteCost *site = &sites.items[i];
+        MethodId callee = sites_main_callee(&exam->sites, by_stack, site);
+        TraceFinding *finding =
+            rule_report(exam, (Culprit){site->method, blocked}, site->weight,
+                        "blocks its thread%s%s", callee == NO_ID ? "" : " in ",
+                        callee == NO_ID ? "" : sites_short_name(&exam->sites, callee, exam->arena));
+        finding->detail = describe_starvation(exam);
+        finding->evidence = (Evidence){"cost", {{"waits", ""}, {"callees", finding->name}}};
+    }
+    ARRAY_FREE(sites);
+    free(by_stack);
+}
+
+void rules_starved_pool(Examination *exam)
+{
+    for (size_t i = 0; i < exam->diagnosis->findings.count; i++)
+        if (strcmp(exam->diagnosis->findings.items[i].cause, "blocked") == 0 ||
+            strcmp(exam->diagnosis->findings.items[i].cause, "lock") == 0)
+            return;
+    Starvation starvation = starvation_find(exam->trace, exam->scope);
+    MethodId site = starvation.blockers.count ? starvation.blockers.items[0].site : NO_ID;
+    if (rule_is_notable(exam, (double)starvation.time))
+        rule_report(exam, (Culprit){.method = site}, (double)starvation.time,
+                    "%s, which grows to %s",
+                    site == NO_ID ? "Work waits for the thread pool" : "starves the thread pool",
+                    show_counted(starvation.most_threads, "thread").text)
+            ->evidence = (Evidence){"requests", {{"pool", ""}}};
+    starvation_free(&starvation);
+}
+
+void rules_slow_calls(Examination *exam)
+{
+    static const TimePart parts[] = {PART_CHILD, PART_AWAIT};
+    /* A call ends only when its answer gets a thread, so a congested process makes all look slow.
+     */
+    if (exam->is_congested && exam->diagnosis->findings.count &&
+        exam->diagnosis->findings.items[0].name)
+        return;
+    double slow = exam->is_congested ? SLOW_NS / 2 : SLOW_NS / 5;
+    for (size_t n = 0; exam->served.count && n < COUNT_OF(parts); n++) {
+        SiteTimes sites =
+            accounts_by_site(&exam->accounts, exam->served.items, exam->served.count, parts[n]);
+        const SiteTime *site = sites.count ? &sites.items[0] : NULL;
+        /* A service is meant to call others, so only slow calls with much of its time stand out. */
+        if (site && rule_is_notable(exam, site->ns) &&
+            4 * site->ns >= exam->diagnosis->time.total && site->ns >= slow * (double)site->count) {
+            TraceFinding *finding = rule_report(
+                exam, (Culprit){.method = site->site}, site->ns, "%s %s, %s each on average",
+                site->site == NO_ID ? "Requests await" : "awaits",
+                show_counted((double)site->count, parts[n] == PART_CHILD ? "HTTP call" : "task")
+                    .text,
+                show_duration(site->ns / (double)site->count).text);
+            if (site->label)
+                finding->detail = arena_printf(exam->arena, "The slowest was to %s.",
+                                               trace_text(exam->trace, site->label));
+            finding->evidence = (Evidence){.command = "requests"};
+        }
+        ARRAY_FREE(sites);
+    }
+}
+
+static void report_tail(Examination *exam, const char *route, const IdList *slow, double median,
+                        double excess)
+{
+    static const struct {
+        const char *cause, *words;
+    } parts[PART_COUNT] = {[PART_GC] = {"gc", "GC pauses"},
+                           [PART_LOCK] = {"lock", "locks"},
+                           [PART_JIT] = {"jit", "the JIT"},
+                           [PART_WAIT] = {"blocked", "blocking waits"},
+                           [PART_CHILD] = {"await", "HTTP calls"},
+                           [PART_AWAIT] = {"await", "awaits"},
+                           [PART_CPU] = {"work", "CPU time"},
+                           [PART_OTHER] = {"unknown", "what was not recorded, such as awaits"}};
+    Account account = accounts_sum(&exam->accounts, slow->items, slow->count);
+    TimePart main = PART_OTHER;
+    for (TimePart part = 0; part < PART_COUNT; part++)
+        main = account.ns[part] > account.ns[main] ? part : main;
+    /* An earlier finding already has what slows them. */
+    for (size_t i = 0; i < exam->diagnosis->findings.count; i++)
+        if (strcmp(exam->diagnosis->findings.items[i].cause, parts[main].cause) == 0 ||
+            exam->diagnosis->findings.items[i].cost > excess / 2)
+            return;
+    SiteTimes sites = accounts_by_site(&exam->accounts, slow->items, slow->count, main);
+    MethodId site =
+        sites.count && 2 * sites.items[0].ns > account.ns[main] ? sites.items[0].site : NO_ID;
+    TraceFinding *finding = rule_report(
+        exam, (Culprit){.method = site}, excess, "%s%s to %s %s %s on average; the median is %s",
+        site == NO_ID ? "" : "makes ", show_counted((double)slow->count, "request").text, route,
+        site == NO_ID ? "took" : "take", show_duration(account.total / (double)slow->count).text,
+        show_duration(median).text);
+    finding->cause = parts[main].cause;
+    finding->detail =
+        arena_printf(exam->arena, "%s of their time went to %s.",
+                     show_share(account.ns[main] / account.total).text, parts[main].words);
+    finding->evidence = (Evidence){"requests", {{"route", arena_strdup(exam->arena, route)}}};
+    ARRAY_FREE(sites);
+}
+
+/* By route, since routes differ by design. */
+void rules_slow_tail(Examination *exam)
+{
+    const Requests *requests = &exam->requests;
+    IdList *by_route = xcalloc(requests->routes.count, sizeof *by_route);
+    for (size_t i = 0; i < exam->served.count; i++)
+        if (requests->list.items[exam->served.items[i]].state == REQUEST_FINISHED)
+            ARRAY_PUSH(by_route[requests->list.items[exam->served.items[i]].route],
+                       exam->served.items[i]);
+    for (size_t route = 0; route < requests->routes.count; route++) {
+        const IdList *all = &by_route[route];
+        double median =
+            all->count ? (double)request_length(&requests->list.items[all->items[all->count / 2]])
+                       : 0;
+        IdList slow = {0};
+        double excess = 0;
+        for (size_t i = 0; i < all->count; i++) {
+            double length = (double)request_length(&requests->list.items[all->items[i]]);
+            if (length >= fmax(TAIL_FACTOR * median, SLOW_NS)) {
+                ARRAY_PUSH(slow, all->items[i]);
+                excess += length - median;
+            }
+        }
+        if (slow.count >= 3 && 100 * slow.count >= all->count && rule_is_notable(exam, excess))
+            report_tail(exam, requests->routes.items[route], &slow, median, excess);
+        ARRAY_FREE(slow);
+        ARRAY_FREE(by_route[route]);
+    }
+    free(by_route);
+}

@@ -1,0 +1,114 @@
+/* The lines and findings of a trace that has no baseline. */
+#include <math.h>
+#include <string.h>
+
+#include "model/bench/traces.h"
+#include "model/runtime/topics.h"
+#include "model/trace/trust.h"
+#include "views/overview/state.h"
+#include "views/page/page_inputs.h"
+#include "views/requests/time_bar.h"
+
+static void describe_time(Page *page, const Diagnosis *diagnosis)
+{
+    Lines *lines = &page->headline;
+    const Latency *latency = &diagnosis->latency;
+    if (latency->count && !isnan(latency->p50.ns))
+        lines_add_fact(lines, "Requests", "%s; median %s, 99%% %s %s",
+                       show_count((double)latency->count).text, show_duration(latency->p50.ns).text,
+                       latency->p99.at_least ? "at least" : "under",
+                       show_duration(latency->p99.ns).text);
+    if (diagnosis->time.total > 0 && time_bar_add(lines, &diagnosis->time) != PART_OTHER)
+        lines_add_fact(lines, "", "of %s in %s", show_duration(diagnosis->time.total).text,
+                       diagnosis->of_requests ? "all requests"
+                                              : "all threads, without their idle time");
+    if (diagnosis->cpu >= 0 && diagnosis->elapsed > 0 && !diagnosis->cpu_is_rough)
+        lines_add_fact(lines, "CPU", "%s, which is %s of one core",
+                       show_duration(diagnosis->cpu).text,
+                       show_share(diagnosis->cpu / diagnosis->elapsed).text);
+    if (diagnosis->hottest)
+        lines_add_fact(lines, "Hottest", "%s, with %s of the %s", diagnosis->hottest,
+                       show_share(diagnosis->hottest_share).text,
+                       diagnosis->cpu >= 0 && !diagnosis->cpu_is_rough ? "CPU time" : "samples");
+}
+
+static void add_facts(Page *page, const Diagnosis *diagnosis)
+{
+    page_add_fact(page, "time_of", cell_text(diagnosis->of_requests ? "requests" : "threads"));
+    page_add_fact(page, "time_ms",
+                  diagnosis->time.total > 0 ? cell_of(CELL_MS, diagnosis->time.total / NS_PER_MS)
+                                            : UNKNOWN_CELL);
+    for (TimePart part = 0; part < PART_COUNT; part++)
+        page_add_fact(page, time_bar_part_key(part),
+                      cell_of(CELL_MS, diagnosis->time.ns[part] / NS_PER_MS));
+}
+
+/* A trace of counters or of a heap has no time to account for. */
+static bool tells_of_time(const Trace *trace)
+{
+    return trace->own_sampler || trace->gc.pauses.count > trace->heap_dumps.count * 4 ||
+           trace->ranked->samples.count || trace_next_measure(trace, trace->ranked) ||
+           topic_recorded(trace, TOPIC_REQUESTS) == RECORDED_YES;
+}
+
+bool overview_diagnose(Page *page, OverviewState *state, Error *error)
+{
+    Sides sides;
+    Error unused;
+    if (!inputs_choose_sides(page->workspace, &page->query, input_has_trace, &sides, &unused) ||
+        !sides.subject || sides.baseline || bench_is_profiled_in(sides.subject) ||
+        !tells_of_time(sides.subject->trace))
+        return true;
+    Scope scope;
+    ScopeRequest request = input_scope_request(&page->query, sides.subject);
+    if (!scope_resolve(&scope, sides.subject->trace, &request, error))
+        return error_at(error, sides.subject->name);
+    state->diagnosed = sides.subject;
+    state->diagnosis = diagnosis_of(sides.subject, &scope);
+    scope_free(&scope);
+    add_facts(page, &state->diagnosis);
+    return true;
+}
+
+static void describe_unrecorded(Page *page, const Trace *trace)
+{
+    static const struct {
+        Topic topic;
+        const char *name;
+    } topics[] = {{TOPIC_GC, "GC"},
+                  {TOPIC_LOCKS, "locks"},
+                  {TOPIC_WAITS, "waits"},
+                  {TOPIC_EXCEPTIONS, "exceptions"}};
+    Text names = {0};
+    for (size_t i = 0; has_method_events(&trace->evidence) && i < COUNT_OF(topics); i++) {
+        if (topic_recorded(trace, topics[i].topic) != RECORDED_YES) {
+            text_separate(&names, ", ");
+            text_add(&names, topics[i].name);
+        }
+    }
+    if (names.len)
+        lines_add_fact(&page->headline, "Unseen", "%s; `clrlens collect` records them",
+                       text_str(&names));
+    text_free(&names);
+}
+
+void overview_conclude(Page *page, OverviewState *state)
+{
+    const Diagnosis *diagnosis = &state->diagnosis;
+    Lines others = page->headline;
+    page->headline = (Lines){0};
+    bool stands_out = false;
+    for (size_t i = 0; i < state->rows.count; i++)
+        stands_out |= state->rows.items[i].finding.rule || state->rows.items[i].finding.share > 0;
+    if (trust_is_mostly_unplaced(diagnosis->unplaced_share, 1) &&
+        (!stands_out || 2 * diagnosis->time.ns[PART_CPU] > diagnosis->time.total))
+        lines_add(&page->headline, TONE_DOUBT, "%s.",
+                  trust_describe_unplaced(diagnosis->unplaced_share, &page->arena));
+    else if (!stands_out)
+        lines_add(&page->headline, TONE_GOOD, "Nothing stands out%s.",
+                  diagnosis->is_idle ? ": the program was nearly idle" : "");
+    describe_time(page, diagnosis);
+    describe_unrecorded(page, state->diagnosed->trace);
+    lines_copy(&page->headline, &others, others.lines.count);
+    lines_free(&others);
+}
