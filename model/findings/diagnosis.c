@@ -191,8 +191,10 @@ bool diagnosis_weigh(Diagnosis *diagnosis, TraceFinding *finding)
     if (finding->share <= 0)
         return true;
     finding->cost = finding->share * diagnosis->cpu;
-    if (!diagnosis->cpu_is_rough && !isnan(finding->cost) &&
-        !diagnosis_is_notable(diagnosis, finding->cost * 2))
+    /* Advice on optimised code is for a program that is busy. */
+    double least = finding->cause && strcmp(finding->cause, "work") == 0 ? 0.2 : 0.02;
+    if (finding->cost < least * fmax(diagnosis->elapsed, diagnosis->time.total) &&
+        diagnosis->elapsed > 1e9)
         return false;
     for (size_t i = 0; finding->name && finding->cause && strcmp(finding->cause, "work") != 0 &&
                        i < diagnosis->findings.count;

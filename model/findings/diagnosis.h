@@ -12,7 +12,7 @@ typedef struct {
     struct {
         const char *option, *value; /* the value is "" for a switch */
     } settings[3];
-} Evidence;
+} EvidenceQuery;
 
 typedef struct {
     const char *rule, *cause;
@@ -23,7 +23,7 @@ typedef struct {
     const char *text;   /* one sentence, which starts with the method */
     const char *detail; /* what adds to that; may be NULL */
     const char *remedy;
-    Evidence evidence;
+    EvidenceQuery evidence;
 } TraceFinding;
 
 typedef struct {

@@ -36,7 +36,7 @@ TraceFinding *rule_report(Examination *exam, Culprit culprit, double cost, const
     Text text = {0};
     if (culprit.measure)
         finding.evidence =
-            (Evidence){"cost", {{"measure", measure_key(culprit.measure)}, {"mine", ""}}};
+            (EvidenceQuery){"cost", {{"measure", measure_key(culprit.measure)}, {"mine", ""}}};
     if (culprit.method != NO_ID) {
         finding.name = arena_strdup(exam->arena, name_of(exam, culprit.method));
         text_printf(&text, "%s ", sites_short_name(&exam->sites, culprit.method, exam->arena));

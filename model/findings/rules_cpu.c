@@ -61,8 +61,8 @@ void rules_hot_method(Examination *exam)
                         callee == NO_ID ? "" : sites_short_name(&exam->sites, callee, exam->arena));
         finding->share = isnan(cost) ? share : finding->share;
         finding->evidence = exam->trace->has_stacks
-                                ? (Evidence){"cost", {{"callees", finding->name}}}
-                                : (Evidence){.command = "cost"};
+                                ? (EvidenceQuery){"cost", {{"callees", finding->name}}}
+                                : (EvidenceQuery){.command = "cost"};
     }
     ARRAY_FREE(sites);
     free(weights);
@@ -94,7 +94,7 @@ void rules_starved_cpu(Examination *exam)
     finding->detail =
         arena_printf(exam->arena, "The process got %s of %s.", show_ratio(running / elapsed).text,
                      show_counted(trace->cpu_count, "CPU").text);
-    finding->evidence = (Evidence){"cost", {{"threads", ""}}};
+    finding->evidence = (EvidenceQuery){"cost", {{"threads", ""}}};
 }
 
 void rules_exceptions(Examination *exam)

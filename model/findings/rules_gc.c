@@ -107,7 +107,7 @@ static void blame_allocator(Examination *exam, Occasion occasion,
         finding = rule_report(
             exam, (Culprit){.method = collected.trigger}, collected.cost,
             collected.trigger == NO_ID ? "Allocations cause %s" : "triggers most of %s", caused);
-        finding->evidence = (Evidence){.command = "gc"};
+        finding->evidence = (EvidenceQuery){.command = "gc"};
     }
     if (finding)
         finding->detail = describe_pauses(exam, &collected);
@@ -145,7 +145,7 @@ void rules_induced_collections(Examination *exam)
                                         collected.cost, "forces %s with GC.Collect",
                                         show_counted((double)collected.count, "collection").text);
     finding->detail = describe_pauses(exam, &collected);
-    finding->evidence = (Evidence){.command = "gc"};
+    finding->evidence = (EvidenceQuery){.command = "gc"};
 }
 
 /* Only a full collection shows what is alive. */
@@ -175,5 +175,5 @@ void rules_growing_heap(Examination *exam)
     rule_report(exam, (Culprit){.method = NO_ID}, NAN,
                 "The heap grew from %s to %s in %s, at each of %zu full GCs", show_bytes(from).text,
                 show_bytes(to).text, show_duration(span).text, count)
-        ->evidence = (Evidence){.command = "gc"};
+        ->evidence = (EvidenceQuery){.command = "gc"};
 }

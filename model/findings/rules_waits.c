@@ -139,7 +139,7 @@ void rules_blocked_thread(Examination *exam)
                         "blocks its thread%s%s", callee == NO_ID ? "" : " in ",
                         callee == NO_ID ? "" : sites_short_name(&exam->sites, callee, exam->arena));
         finding->detail = describe_starvation(exam);
-        finding->evidence = (Evidence){"cost", {{"waits", ""}, {"callees", finding->name}}};
+        finding->evidence = (EvidenceQuery){"cost", {{"waits", ""}, {"callees", finding->name}}};
     }
     ARRAY_FREE(sites);
     free(by_stack);
@@ -158,7 +158,7 @@ void rules_starved_pool(Examination *exam)
                     "%s, which grows to %s",
                     site == NO_ID ? "Work waits for the thread pool" : "starves the thread pool",
                     show_counted(starvation.most_threads, "thread").text)
-            ->evidence = (Evidence){"requests", {{"pool", ""}}};
+            ->evidence = (EvidenceQuery){"requests", {{"pool", ""}}};
     starvation_free(&starvation);
 }
 
@@ -167,10 +167,13 @@ void rules_slow_calls(Examination *exam)
     static const TimePart parts[] = {PART_CHILD, PART_AWAIT};
     /* A call ends only when its answer gets a thread, so a congested process makes all look slow.
      */
-    if (exam->is_congested && exam->diagnosis->findings.count &&
-        exam->diagnosis->findings.items[0].name)
-        return;
-    double slow = exam->is_congested ? SLOW_NS / 2 : SLOW_NS / 5;
+    for (size_t i = 0; i < exam->diagnosis->findings.count; i++) {
+        const TraceFinding *found = &exam->diagnosis->findings.items[i];
+        if (found->name && found->cost > 0 &&
+            (exam->is_congested || 2 * found->cost >= exam->diagnosis->elapsed))
+            return;
+    }
+    double slow = exam->is_congested || !exam->trace->own_sampler ? SLOW_NS / 2 : SLOW_NS / 5;
     for (size_t n = 0; exam->served.count && n < COUNT_OF(parts); n++) {
         SiteTimes sites =
             accounts_by_site(&exam->accounts, exam->served.items, exam->served.count, parts[n]);
@@ -187,7 +190,7 @@ void rules_slow_calls(Examination *exam)
             if (site->label)
                 finding->detail = arena_printf(exam->arena, "The slowest was to %s.",
                                                trace_text(exam->trace, site->label));
-            finding->evidence = (Evidence){.command = "requests"};
+            finding->evidence = (EvidenceQuery){.command = "requests"};
         }
         ARRAY_FREE(sites);
     }
@@ -227,7 +230,7 @@ static void report_tail(Examination *exam, const char *route, const IdList *slow
     finding->detail =
         arena_printf(exam->arena, "%s of their time went to %s.",
                      show_share(account.ns[main] / account.total).text, parts[main].words);
-    finding->evidence = (Evidence){"requests", {{"route", arena_strdup(exam->arena, route)}}};
+    finding->evidence = (EvidenceQuery){"requests", {{"route", arena_strdup(exam->arena, route)}}};
     ARRAY_FREE(sites);
 }
 

@@ -138,7 +138,7 @@ class Findings(FileTest):
         build = Build().compiled("Stuck", nt.TIER0).compiled("Cold", nt.TIER0).compiled("Refused", nt.TIER1 | nt.REJECTED)
         trace = self.write("a", build.work({"Hot": 450, "Stuck": 100, "Cold": 10, "Refused": 140, stale: 300}).done())
         found = self.findings(trace, profiles.WEEK, "--assemblies", profiles.NEXT)
-        expected = [("CSE search: Work.Hot", 0.45), ("ends in Work.Hot", 0.45), ("stale profile: Shipping.Cost", 0.3),
+        expected = [("Work.Hot has 45.0% of the samples", 0.45), ("CSE search: Work.Hot", 0.45), ("stale profile: Shipping.Cost", 0.3),
                     ("rejected for 1 method, such as Work.Refused", 0.14), ("Never left Tier-0: Work.Stuck", 0.1)]
         self.assertEqual([share for _, share in found], [share for _, share in expected])
         for (text, _), (words, _) in zip(found, expected):

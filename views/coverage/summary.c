@@ -4,6 +4,7 @@
 #include "model/core/number.h"
 #include "model/core/sort.h"
 #include "model/trace/trust.h"
+#include "model/trace/user_code.h"
 #include "views/coverage/state.h"
 #include "views/page/code_text.h"
 #include "views/page/inputs.h"
@@ -220,15 +221,21 @@ static void find_rejected(Page *page, const CoverageState *state)
     const Coverage *coverage = &state->coverage;
     MethodId hottest = NO_ID;
     double weight = 0;
+    bool *own = user_code_methods(coverage->trace);
+    bool is_own = false;
     for (size_t i = 0; i < state->kept.count; i++) {
         MethodId id = state->kept.items[i];
         if (!coverage->trace->methods.items[id].r2r_rejected)
             continue;
         weight += coverage->methods[id].self;
+        is_own |= own[id];
         if (hottest == NO_ID || by_self(coverage->methods, id, hottest) < 0)
             hottest = id;
     }
-    if (hottest != NO_ID)
+    free(own);
+    /* Every run rejects some of the framework's vector code. */
+    if (hottest != NO_ID &&
+        (weight >= fmax(HOT_SHARE * coverage->work, FEWEST_HOT_SAMPLES) || is_own))
         add_method_finding(
             page, coverage, hottest, weight,
             arena_printf(&page->arena, "R2R code was rejected for %s, such as",
@@ -280,8 +287,9 @@ static void add_findings(Page *page, const CoverageState *state)
         find_cse_candidate(page, coverage, hot.items[i]);
     ARRAY_FREE(hot);
     find_rejected(page, state);
+    size_t found = page->findings.count;
     find_unused_images(page, state);
-    if (!state->totals.r2r_methods && state->totals.jit_methods &&
+    if (page->findings.count == found && !state->totals.r2r_methods && state->totals.jit_methods &&
         state->coverage.evidence.rundown_complete)
         page_add_finding(page, TONE_DOUBT, "No method was bound to R2R code");
 }

@@ -49,7 +49,7 @@ static void detail(const Page *page, RowId row, Lines *out)
 static bool open_finding(const Page *page, RowId row, Jump *jump)
 {
     const OverviewRow *entry = entry_of(page, row);
-    const Evidence *evidence = &entry->finding.evidence;
+    const EvidenceQuery *evidence = &entry->finding.evidence;
     if (!entry->view)
         return false;
     jump_to(jump, entry->view->command, entry->finding.name);
@@ -64,7 +64,7 @@ static bool open_finding(const Page *page, RowId row, Jump *jump)
 static Cell get_evidence(const Page *page, RowId row, Text *scratch)
 {
     const OverviewRow *entry = entry_of(page, row);
-    const Evidence *evidence = &entry->finding.evidence;
+    const EvidenceQuery *evidence = &entry->finding.evidence;
     if (!entry->view)
         return UNKNOWN_CELL;
     text_add(scratch, entry->view->command);

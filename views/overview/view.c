@@ -18,10 +18,10 @@ static const View *const consulted[] = {SUBJECT_VIEWS, &study_view, NULL};
 /* What the other views have given so far. */
 typedef struct {
     OverviewState *state;
-    const char **roles; /* by input; NULL for one that no view shows */
-    size_t named;       /* how many inputs the subtitle is about */
-    Evidence growth;    /* while the heap is asked what grew: the dumps that are compared */
-    Notes doubts;       /* of the views whose verdicts were asked for */
+    const char **roles;   /* by input; NULL for one that no view shows */
+    size_t named;         /* how many inputs the subtitle is about */
+    EvidenceQuery growth; /* while the heap is asked what grew: the dumps that are compared */
+    Notes doubts;         /* of the views whose verdicts were asked for */
 } Harvest;
 
 static void free_state(void *pointer)
@@ -55,7 +55,7 @@ static OverviewRow row_of_finding(Page *page, const Page *source, const Finding 
                                    .remedy = keep(page, found->remedy)}};
     if (found->option)
         row.finding.evidence =
-            (Evidence){.settings = {{found->option->name, keep(page, found->value)}}};
+            (EvidenceQuery){.settings = {{found->option->name, keep(page, found->value)}}};
     return row;
 }
 
@@ -146,31 +146,31 @@ static bool shows_a_whole_benchmark(const Page *page, const View *view)
 }
 
 /* Of two heap dumps, in one trace or in two, the earlier is the base unless one was chosen. */
-static Evidence compare_dumps(const Page *page, Query *query)
+static EvidenceQuery compare_dumps(const Page *page, Query *query)
 {
     const Input *with_dumps[2] = {0};
     size_t count = 0;
     for (size_t i = 0; i < page->workspace->inputs.count; i++) {
         const Input *input = page->workspace->inputs.items[i];
         if (input->is_base)
-            return (Evidence){0};
+            return (EvidenceQuery){0};
         if (input->trace && input->trace->heap_dumps.count && count++ < 2)
             with_dumps[count - 1] = input;
     }
-    Evidence compared = {0};
+    EvidenceQuery compared = {0};
     if (count == 1 && with_dumps[0]->trace->heap_dumps.count > 1)
-        compared = (Evidence){heap_view.command, {{"base-dump", "1"}}};
+        compared = (EvidenceQuery){heap_view.command, {{"base-dump", "1"}}};
     if (count == 2) {
         const Trace *first = with_dumps[0]->trace;
         const Trace *second = with_dumps[1]->trace;
         bool swapped = second->started_utc && strcmp(trace_text(first, first->started_utc),
                                                      trace_text(second, second->started_utc)) > 0;
-        compared = (Evidence){heap_view.command,
-                              {{OPTION_SUBJECT.name, with_dumps[!swapped]->name},
-                               {OPTION_BASELINE.name, with_dumps[swapped]->name}}};
+        compared = (EvidenceQuery){heap_view.command,
+                                   {{OPTION_SUBJECT.name, with_dumps[!swapped]->name},
+                                    {OPTION_BASELINE.name, with_dumps[swapped]->name}}};
     }
     if (query_has(query, &OPTION_SUBJECT) || query_has(query, &OPTION_BASELINE))
-        return (Evidence){0};
+        return (EvidenceQuery){0};
     for (size_t i = 0; compared.settings[i].option; i++)
         query_set(query, view_option(&heap_view, compared.settings[i].option),
                   compared.settings[i].value);
@@ -196,7 +196,8 @@ static bool consult(Page *page, const View *view, Harvest *harvest, Error *error
         query_free(&query);
         return true;
     }
-    harvest->growth = !gated && view == &heap_view ? compare_dumps(page, &query) : (Evidence){0};
+    harvest->growth =
+        !gated && view == &heap_view ? compare_dumps(page, &query) : (EvidenceQuery){0};
     Page *source = view_build(view, page->workspace, &query, error);
     bool ok = source && (!gated || !source->lacks_input || error_set(error, "%s", source->empty));
     if (ok)
@@ -234,7 +235,8 @@ static int by_weight(const void *context, uint32_t a, uint32_t b)
     if (order || left->view == &explain_view)
         return order;
     order = COMPARE(fmax(right->finding.cost, 0), fmax(left->finding.cost, 0));
-    return order ? order : COMPARE(right->finding.share, left->finding.share);
+    order = order ? order : COMPARE(right->finding.share, left->finding.share);
+    return order ? order : COMPARE(right->finding.rule != NULL, left->finding.rule != NULL);
 }
 
 static void rank_findings(OverviewState *state)

@@ -1,0 +1,145 @@
+"""Each rule, on a trace whose costs are known by construction, and on one just short of it."""
+import shlex
+
+from tests.support.cli import SAMPLES, FileTest, report, run
+from tests.support.event_measures import Service
+from tests.support.gc_trace import INDUCED, LARGE, GcTrace
+from tests.support.nettrace import varint, MS
+from tests.support.service import SERVER, STARVATION, TASK_WAIT, RequestTrace
+
+
+class Events(Service, GcTrace):
+    pass
+
+
+def findings_of(*arguments):
+    return [row for row in report("overview", *arguments)["rows"] if row["kind"] == "finding"]
+
+
+class Rules(FileTest):
+    def found(self, data):
+        self.path = self.write("t", data)
+        return [(row["rule"], row["cause"], row["name"] and row["name"].removeprefix("App.Work."), row["cost_ms"] and round(row["cost_ms"]))
+                for row in findings_of(self.path) if row["rule"]]
+
+    def text(self):
+        return run("overview", self.path, "--detail").stdout
+
+    def sampled(self, stacks):
+        trace, time = RequestTrace(), 0
+        for stack, count in stacks.items():
+            for _ in range(count):
+                trace.sampled(time := time + 1, stack)
+        return trace
+
+    def test_a_hot_method_is_the_users_with_the_library_below_it(self):
+        trace = self.sampled({"Main;Search;System.String.IndexOf": 500, "Main;Search": 100, "Main;Parse": 200})
+        self.assertEqual(self.found(trace.stop()), [("hot-method", "work", "Search()", 600), ("hot-method", "work", "Parse()", 200)])
+        self.assertIn("Work.Search has 75.0% of the CPU time, mostly in String.IndexOf", self.text())
+
+    def test_spread_work_and_an_idle_program_have_no_finding(self):
+        self.assertEqual(self.found(self.sampled({f"Main;Step{i}": 100 for i in range(8)}).stop()), [])
+        self.assertIn("Nothing stands out.", self.text())
+        self.assertEqual(self.found(self.sampled({"Main;Tick": 15}).stop()), [])
+        self.assertIn("nearly idle", self.text())
+
+    def test_time_in_throwing_is_not_the_methods_work(self):
+        trace = self.sampled({"Main;Parse;System.Runtime.EH.DispatchEx": 700, "Main;Parse": 100})
+        for i in range(300):
+            Service.throw(trace_with_at(trace), i, "Main;Parse", "System.FormatException")
+        self.assertEqual(self.found(trace.stop()), [("exceptions", "exceptions", "Parse()", 700)])
+        self.assertIn("throws 300 FormatExceptions", self.text())
+
+    def collected(self, reason, pause, size):
+        trace = Events()
+        for i in range(10):
+            trace.allocate(90 * i, "Main;Render", "System.Byte[]", size).allocate(90 * i, "Main;Render", "System.Byte[]", size)
+            trace.allocate(90 * i, "Main;Log", "System.String", 50)
+            trace.collect(i + 1, 90 * i + 1, pause, "Main;Log", generation=0 if reason == 0 else 2, reason=reason)
+        return trace.stopped(950)
+
+    def test_gc_time_goes_to_the_code_that_allocates_and_not_to_the_trigger(self):
+        self.assertEqual(self.found(self.collected(0, 30, 5000)), [("gc-pressure", "gc", "Render()", 300)])
+        self.assertEqual(self.found(self.collected(LARGE, 30, 900_000)), [("large-objects", "gc", "Render()", 300)])
+        self.assertIn("and causes 10 full GCs", self.text())
+        self.assertEqual(self.found(self.collected(0, 2, 5000)), [])
+
+    def test_an_induced_collection_goes_to_its_caller(self):
+        self.assertEqual(self.found(self.collected(INDUCED, 30, 5000)), [("induced-collections", "gc", "Log()", 300)])
+
+    def test_a_heap_that_grows_at_each_full_collection(self):
+        def heap(sizes):
+            trace = GcTrace()
+            for i, size in enumerate(sizes):
+                trace.collect(i + 1, 150 * i + 10, 1, generation=2, before=size, after=size)
+            return trace.stopped(950)
+        self.assertEqual(self.found(heap([i * 40_000_000 for i in range(1, 7)])), [("growing-heap", "gc", None, None)])
+        self.assertEqual(self.found(heap([40_000_000, 240_000_000] * 3)), [])
+
+    def test_findings_are_ranked_by_cost(self):
+        trace = Service()
+        for thread in 1, 2, 3:
+            trace.contend(10, 300, "Main;Record", thread=thread)
+        for i in range(40):
+            trace.start_jit(400 + 10 * i, i + 1, "Main;Check").stop_jit(408 + 10 * i, i + 1, f"dynamicClass.Regex{i}_Scan()")
+        self.assertEqual(self.found(trace.done()), [("contended-lock", "lock", "Record()", 900), ("repeated-compilation", "jit", "Check()", 320)])
+
+    def test_compiling_each_method_once_is_startup(self):
+        trace = Service()
+        for i in range(26):
+            trace.start_jit(10 * i, i + 1, f"Main;Init{i % 3}").stop_jit(10 * i + 8, i + 1, f"App.Work.{chr(65 + i)}()")
+        self.assertEqual(self.found(trace.done()), [("slow-startup", "jit", None, 208)])
+
+    def test_sync_over_async_and_a_starved_pool(self):
+        trace = RequestTrace()
+        for n in 1, 2:
+            trace.request("/order", 10, 810, (n,), thread=n).wait(11, 809, (n,), f"{SERVER};Reserve;{TASK_WAIT}", thread=n)
+        self.assertEqual(self.found(trace.pool_goal(600, 3, STARVATION).stop()), [("sync-over-async", "blocked", "Reserve()", 1596)])
+        self.assertIn("starves the thread pool", self.text())
+
+    def test_a_sleep_is_a_finding_in_a_request_and_not_on_an_idle_thread(self):
+        sleep = "System.Threading.Thread.Sleep"
+        served = RequestTrace().request("/order", 10, 810, (1,)).sampled(800, f"{SERVER};Flush;{sleep}", blocked_ms=700)
+        self.assertEqual(self.found(served.stop()), [("blocked-thread", "blocked", "Flush()", 700)])
+        self.assertEqual(self.found(RequestTrace().sampled(800, f"Main;Poll;{sleep}", blocked_ms=700).stop()), [])
+
+    def test_slow_calls(self):
+        def calls(ms):
+            trace = RequestTrace()
+            for n in range(1, 81):
+                trace.request("/order", n * 5, n * 5 + ms + 1, (n,)).call("/stock", n * 5, n * 5 + ms, (n, 1), "Ask")
+            return trace.stop()
+        self.assertEqual(self.found(calls(50)), [("slow-calls", "await", "Ask()", 4000)])
+        self.assertEqual(self.found(calls(3)), [])
+
+    def test_a_slow_tail_is_judged_within_its_route(self):
+        self.assertEqual(self.found(RequestTrace().requests([2] * 196 + [302] * 4).stop()), [("slow-tail", "unknown", None, 1200)])
+        self.assertEqual(self.found(RequestTrace().requests([2] * 196).requests([302] * 4, "/report", 197).stop()), [])
+
+    def test_a_starved_cpu(self):
+        def waited(ms):
+            trace = self.sampled({f"Main;Step{i}": 40 for i in range(8)})
+            return trace.log("Clrlens.Sampler", 2, 900, varint(320 * MS) + varint(ms * MS) + varint(900 * MS), name="ThreadTimes").stop()
+        self.assertEqual(self.found(waited(500)), [("starved-cpu", "blocked", None, 500)])
+        self.assertEqual(self.found(waited(50)), [])
+
+
+def trace_with_at(trace):
+    trace.at = lambda *arguments: Service.at(trace, *arguments)
+    return trace
+
+
+class Samples(FileTest):
+    def test_the_faults_of_the_shop_lead_and_their_evidence_opens(self):
+        """It was recorded with a slow lock, string joins and exceptions switched on."""
+        trace = SAMPLES / "runtime/shop.nettrace.gz"
+        found = findings_of(trace)
+        self.assertEqual({(row["cause"], row["name"].split("(")[0]) for row in found},
+                         {("lock", "Shop.Audit.Record"), ("gc", "Shop.Report.Render"), ("exceptions", "Shop.Pricing.Discount")})
+        for row in found:
+            self.assertEqual(report(*shlex.split(row["evidence"]), trace)["rows"][0]["name"], row["name"])
+
+    def test_two_heap_dumps_open_on_what_grew(self):
+        first = findings_of(SAMPLES / "runtime/sessions.nettrace.gz")[0]
+        self.assertIn("Session added", first["text"])
+        self.assertEqual(first["evidence"], "heap --base-dump 1")

@@ -1,0 +1,9 @@
+/* The line that shows where time went. */
+#pragma once
+
+#include "model/requests/accounts.h"
+#include "views/page/lines.h"
+
+/* Returns the largest part, or PART_OTHER if none is known and no line was added. */
+TimePart time_bar_add(Lines *lines, const Account *account);
+const char *time_bar_part_key(TimePart part); /* gc_ms */
