@@ -6,7 +6,7 @@ from tests.support.cli import CASES, CORPUS, needs_cases, needs_corpus
 
 
 def leading(trace, count=1):
-    return [(row["cause"], row["name"].split("(")[0]) for row in findings_of(trace)[:count]]
+    return [(row["cause"], row["name"].split("(")[0].removeprefix("Shop.")) for row in findings_of(trace)[:count]]
 
 
 class RealTraces(unittest.TestCase):

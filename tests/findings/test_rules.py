@@ -12,6 +12,10 @@ class Events(Service, GcTrace):
     pass
 
 
+class Sampled(RequestTrace):
+    at, throw = Service.at, Service.throw
+
+
 def findings_of(*arguments):
     return [row for row in report("overview", *arguments)["rows"] if row["kind"] == "finding"]
 
@@ -26,7 +30,7 @@ class Rules(FileTest):
         return run("overview", self.path, "--detail").stdout
 
     def sampled(self, stacks):
-        trace, time = RequestTrace(), 0
+        trace, time = Sampled(), 0
         for stack, count in stacks.items():
             for _ in range(count):
                 trace.sampled(time := time + 1, stack)
@@ -46,7 +50,7 @@ class Rules(FileTest):
     def test_time_in_throwing_is_not_the_methods_work(self):
         trace = self.sampled({"Main;Parse;System.Runtime.EH.DispatchEx": 700, "Main;Parse": 100})
         for i in range(300):
-            Service.throw(trace_with_at(trace), i, "Main;Parse", "System.FormatException")
+            trace.throw(i, "Main;Parse", "System.FormatException")
         self.assertEqual(self.found(trace.stop()), [("exceptions", "exceptions", "Parse()", 700)])
         self.assertIn("throws 300 FormatExceptions", self.text())
 
@@ -122,11 +126,6 @@ class Rules(FileTest):
             return trace.log("Clrlens.Sampler", 2, 900, varint(320 * MS) + varint(ms * MS) + varint(900 * MS), name="ThreadTimes").stop()
         self.assertEqual(self.found(waited(500)), [("starved-cpu", "blocked", None, 500)])
         self.assertEqual(self.found(waited(50)), [])
-
-
-def trace_with_at(trace):
-    trace.at = lambda *arguments: Service.at(trace, *arguments)
-    return trace
 
 
 class Samples(FileTest):

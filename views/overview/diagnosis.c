@@ -97,7 +97,12 @@ void overview_conclude(Page *page, OverviewState *state)
     const Diagnosis *diagnosis = &state->diagnosis;
     Lines others = page->headline;
     page->headline = (Lines){0};
-    bool stands_out = state->rows.count > 0;
+    bool stands_out = false;
+    for (size_t i = 0; i < state->rows.count; i++) {
+        const TraceFinding *finding = &state->rows.items[i].finding;
+        stands_out |= finding->cause || finding->share > 0 || finding->evidence.command ||
+                      state->rows.items[i].tone == TONE_BAD;
+    }
     if (trust_is_mostly_unplaced(diagnosis->unplaced_share, 1) &&
         (!stands_out || 2 * diagnosis->time.ns[PART_CPU] > diagnosis->time.total))
         lines_add(&page->headline, TONE_DOUBT, "%s.",
