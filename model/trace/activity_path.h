@@ -15,4 +15,4 @@ typedef struct {
     bool overflows; /* the path had no room: the last number is a serial one, below an ancestor */
 } ActivityPath;
 
-ActivityPath activity_path_read(Slice id);
+ActivityPath activity_path_read(Slice bytes);

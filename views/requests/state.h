@@ -62,10 +62,10 @@ void requests_add_part_columns(Page *page, Cell (*get)(const Page *, RowId, size
                                const Audience *audience);
 
 /* detail.c */
-void requests_detail_one(const Page *page, RowId request, Lines *out);
+void requests_detail_one(const Page *page, RowId row, Lines *out);
 void requests_detail_group(const RequestsState *state, const RequestGroup *group, Lines *out);
 
-const char *requests_identity(const Page *page, RowId request, Text *scratch);
+const char *requests_identity(const Page *page, RowId row, Text *scratch);
 
 void requests_summarise(Page *page);
 void requests_show_singly(Page *page);
