@@ -2,21 +2,38 @@
 
 #include <math.h>
 
-/* Two compilations of the same IL with much the same profile differ by less. */
-#define NOTABLE_SIZE_CHANGE 0.1
+#include "model/explain/callees.h"
+#include "model/explain/pause_causes.h"
+
+/* The part of a change that a method must have to be named for all of it. */
+#define MOST 0.75
+/* The most that these can explain: an exception through a deep stack while it is traced, and the
+ * gap between two kinds of optimised code. */
+#define LONGEST_THROW_NS 100e3
+#define MOST_BETWEEN_OPTIMISED 10
 
 Why why_of(Ground ground)
 {
-    return ground <= GROUND_TIER_BELOW ? WHY_TIER
-           : ground == GROUND_PROFILE  ? WHY_PROFILE
-           : ground <= GROUND_INLINING ? WHY_NEW
-           : ground <= GROUND_EDITED   ? WHY_WORK
-                                       : WHY_UNKNOWN;
+    static const Why whys[GROUND_COUNT] = {
+        [GROUND_TIER] = WHY_TIER,           [GROUND_LOST_R2R] = WHY_TIER,
+        [GROUND_PROFILE] = WHY_PROFILE,     [GROUND_ADDED] = WHY_NEW,
+        [GROUND_NEWLY_CALLED] = WHY_NEW,    [GROUND_INLINING] = WHY_NEW,
+        [GROUND_TRIPS] = WHY_WORK,          [GROUND_EDITED] = WHY_WORK,
+        [GROUND_SAME_CODE] = WHY_WORK,      [GROUND_CALLS_MORE] = WHY_WORK,
+        [GROUND_LIBRARY] = WHY_WORK,        [GROUND_SPREAD] = WHY_UNKNOWN,
+        [GROUND_UNPLACED] = WHY_UNKNOWN,    [GROUND_UNRECORDED] = WHY_UNKNOWN,
+        [GROUND_NOT_MANAGED] = WHY_UNKNOWN, [GROUND_ALLOCATES] = WHY_GC,
+        [GROUND_COLLECTS] = WHY_GC,         [GROUND_THROWS] = WHY_EXCEPTIONS,
+        [GROUND_COMPILES] = WHY_JIT,        [GROUND_LOCK] = WHY_LOCK,
+        [GROUND_BLOCKED] = WHY_BLOCKED,     [GROUND_CALL] = WHY_AWAIT,
+        [GROUND_AWAIT] = WHY_AWAIT,         [GROUND_UNSEEN] = WHY_AWAIT};
+    return whys[ground];
 }
 
 const char *why_name(Why why)
 {
-    static const char *const names[] = {"tier", "profile", "work", "new", "unknown"};
+    static const char *const names[] = {"tier",    "profile",    "work", "new",   "gc",     "lock",
+                                        "blocked", "exceptions", "jit",  "await", "unknown"};
     return names[why];
 }
 
@@ -26,240 +43,396 @@ const char *confidence_name(Confidence confidence)
     return names[confidence];
 }
 
-/* The side on which the samples are more. */
-static int heavy_side(const Blame *blame)
+static MethodChange concluded(MethodChange change, Ground ground, Confidence confidence)
 {
-    return blame->sign > 0 ? SIDE_SUBJECT : SIDE_BASE;
+    change.ground = ground;
+    change.confidence = confidence;
+    return change;
 }
 
-static const Suspect *suspect_of(const Ledger *ledger, SuspectId id)
+static void narrow(CostSelection *selection, CostSelection to)
 {
-    return &ledger->suspects.items[id];
+    ARRAY_FREE(*selection);
+    *selection = to;
 }
 
-static const InlineLink *link_of(const Ledger *ledger, SuspectId caller, SuspectId callee)
+/* The part of the selection's change that the costs with some key have. */
+static double part_with_key(const CostTable *table, const CostSelection *selection, CostKey key,
+                            uint32_t argument)
 {
-    uint32_t id = map_get(&ledger->link_by_pair, map_pair(caller, callee));
-    return id == NO_ID ? NULL : &ledger->links.items[id];
+    double part = 0;
+    for (size_t i = 0; i < selection->count; i++)
+        if (key(table, selected(table, selection, i), argument) != NO_ID)
+            part += cost_change(table, selected(table, selection, i));
+    return part / selection_change(table, selection);
 }
 
-static Blame concluded(Blame blame, Ground ground, Confidence confidence)
+/* The innermost of the user's methods that has most of the change at or below it. Where that is
+ * the host, one of several new callees may still have a row of its own. */
+static CandidateId find_method(const CostTable *table, CostSelection *selection, CandidateId host,
+                               int sign)
 {
-    blame.ground = ground;
-    blame.confidence = confidence;
-    return blame;
+    double whole = fabs(selection_change(table, selection));
+    MethodTotals totals = selection_totals(table, selection, host, MOST * whole);
+    CandidateId found = NO_ID;
+    for (size_t i = 0; i < totals.count && found == NO_ID; i++)
+        if (table_method(table, totals.items[i].method)->is_own &&
+            sign * amount_change(&table->work, &totals.items[i].amount) > 0)
+            found = totals.items[i].method;
+    ARRAY_FREE(totals);
+    if (found != NO_ID && found != host)
+        return found;
+    Leader owner = selection_leader(table, selection, sign, cost_key_owner, 0);
+    if (owner.key == host || owner.part < 0.5 || !table_method(table, host)->is_own)
+        return host;
+    narrow(selection, selection_where(table, selection, cost_key_owner, 0, owner.key));
+    return owner.key;
 }
 
-/* Parts of the change, by where the samples end. */
-typedef struct {
-    double in_host, in_largest, in_other_tiers;
-    SuspectId largest, largest_of_other_tier;
-} Leaves;
-
-static Leaves weigh_leaves(const Ledger *ledger, const Yardstick *yardstick, const Blame *blame)
+/* A helper that grew under one caller, and not under its others, is called more by that one. */
+static CandidateId find_busier_caller(const CostTable *table, const MethodChange *change)
 {
-    SideWeights *sums = xcalloc(ledger->suspects.count, sizeof *sums);
-    for (size_t i = 0; i < ledger->charges.count; i++) {
-        const Charge *charge = &ledger->charges.items[i];
-        if (charge->chosen)
-            sums[charge->at[AT_LEAF]].weights[ledger->runs.items[charge->run].side] +=
-                charge->weight;
-    }
-    Leaves leaves = {.largest = NO_ID, .largest_of_other_tier = NO_ID};
-    double most_of_other_tier = 0;
-    double whole = fmax(fabs(blame->difference.points), 1e-9);
-    for (SuspectId id = 0; id < ledger->suspects.count; id++) {
-        double part = blame->sign * points_of(ledger, yardstick, &sums[id]) / whole;
-        leaves.in_host += id == blame->host ? part : 0;
-        if (part > leaves.in_largest) {
-            leaves.in_largest = part;
-            leaves.largest = id;
+    enum { MOST_LEVELS = 8 };
+    const Work *work = &table->work;
+    unsigned kinds =
+        SPENT_BIT(change->spent) & SPENT_RUNNING ? SPENT_RUNNING : SPENT_BIT(change->spent);
+    CostSelection all = selection_of_kinds(table, kinds);
+    narrow(&all, selection_where(table, &all, cost_key_below, change->method, change->method));
+    int heavy = heavy_side(change->sign);
+    CandidateId found = NO_ID;
+    CandidateId callee = change->method;
+    for (int level = 0; level < MOST_LEVELS && found == NO_ID; level++) {
+        Leader caller = selection_leader(table, &all, change->sign, cost_key_caller, callee);
+        if (caller.part < MOST)
+            break;
+        Amount under = {0};
+        Amount others = {0};
+        for (size_t i = 0; i < all.count; i++) {
+            const MethodCost *cost = selected(table, &all, i);
+            amount_add_cost(cost_key_caller(table, cost, callee) == caller.key ? &under : &others,
+                            cost, 1);
         }
-        if (!suspect_tier_explains(suspect_of(ledger, id), blame->sign))
-            continue;
-        leaves.in_other_tiers += part;
-        if (part > most_of_other_tier) {
-            most_of_other_tier = part;
-            leaves.largest_of_other_tier = id;
-        }
+        /* The others must have grown by less than half as much, in the logarithm. */
+        double shrinking =
+            sqrt(amount_per_unit(work, &under, !heavy) / amount_per_unit(work, &under, heavy));
+        if (amount_per_unit(work, &others, heavy) > amount_per_unit(work, &others, !heavy) / 2 &&
+            noise_counts_rule_out(work, &others, (Excess){-change->sign, .factor = shrinking}))
+            found = caller.key;
+        narrow(&all, selection_where(table, &all, cost_key_caller, callee, caller.key));
+        callee = caller.key;
     }
-    free(sums);
-    return leaves;
+    ARRAY_FREE(all);
+    return found;
 }
 
-static bool has_sizes(const Suspect *suspect)
+static bool move_to_busier_caller(const CostTable *table, MethodChange *change)
 {
-    return suspect->sides[SIDE_BASE].code_size && suspect->sides[SIDE_SUBJECT].code_size &&
-           suspect->sides[SIDE_BASE].last_kind == suspect->sides[SIDE_SUBJECT].last_kind;
-}
-
-static double size_change(const Suspect *suspect)
-{
-    return has_sizes(suspect) ? fabs(log((double)suspect->sides[SIDE_SUBJECT].code_size /
-                                         suspect->sides[SIDE_BASE].code_size))
-                              : 0;
-}
-
-bool suspect_has_other_size(const Suspect *suspect)
-{
-    return size_change(suspect) > NOTABLE_SIZE_CHANGE;
-}
-
-static bool says_inlining_changed(const InlineLink *link, int heavy)
-{
-    return link && link->inlined[!heavy] && link->refused[heavy] && !link->inlined[heavy];
-}
-
-static Blame blame_same_method(const Ledger *ledger, Blame blame)
-{
-    const Suspect *method = suspect_of(ledger, blame.method);
-    if (method->kind != METHOD_MANAGED)
-        return concluded(blame, GROUND_NOT_MANAGED, POSSIBLE);
-    if (method->sides[SIDE_BASE].last_kind == CODE_UNKNOWN ||
-        method->sides[SIDE_SUBJECT].last_kind == CODE_UNKNOWN)
-        return concluded(blame, GROUND_UNRECORDED, POSSIBLE);
-    if (suspect_has_other_il(method))
-        return concluded(blame, GROUND_EDITED, LIKELY);
-    if (method->profile == PROFILE_TRIPS)
-        return concluded(blame, GROUND_TRIPS, SURE);
-    return concluded(blame, GROUND_SAME_CODE,
-                     method->tier || suspect_has_other_size(method) ? POSSIBLE : LIKELY);
-}
-
-/* The method has a frame on one side only. */
-static Blame blame_moved(const Ledger *ledger, Blame blame)
-{
-    int heavy = heavy_side(&blame);
-    const Suspect *method = suspect_of(ledger, blame.method);
-    const Suspect *host = suspect_of(ledger, blame.host);
-    blame.link = link_of(ledger, blame.host, blame.method);
-    if (says_inlining_changed(blame.link, heavy))
-        return concluded(blame, GROUND_INLINING, SURE);
-    if (!method->sides[!heavy].exists)
-        return concluded(
-            blame, GROUND_ADDED,
-            ledger->lists_all_methods[!heavy] && method->kind == METHOD_MANAGED ? SURE : POSSIBLE);
-    if (suspect_tier_explains(method, blame.sign))
-        return concluded(blame, GROUND_TIER, method->tier_is_certain ? SURE : LIKELY);
-    if (suspect_has_other_il(host) && !suspect_has_other_il(method))
-        return concluded(blame, GROUND_NEWLY_CALLED, LIKELY);
-    /* Code that lost an inlinee cannot have kept its size, and unoptimised code has none. */
-    bool could_inline =
-        code_kind_may_inline(host->sides[!heavy].last_kind) &&
-        !(blame.link && blame.link->refused[!heavy] && !blame.link->inlined[!heavy]);
-    if (could_inline && (!has_sizes(host) || size_change(host) > 0))
-        return concluded(blame, GROUND_INLINING, has_sizes(host) ? LIKELY : POSSIBLE);
-    return blame_same_method(ledger, blame);
-}
-
-bool suspect_only_calls(const Ledger *ledger, SuspectId caller, SuspectId callee, int side)
-{
-    return ledger->runs.items[0].input->trace->ranked->kind == MEASURE_THREAD_TIME &&
-           link_of(ledger, caller, callee) &&
-           suspect_of(ledger, caller)->sides[side].self <
-               suspect_of(ledger, callee)->sides[side].self / 2;
-}
-
-static bool is_hot_on(const Suspect *suspect, int side)
-{
-    return code_kind_rank(suspect->sides[side].last_kind) > code_kind_rank(CODE_R2R);
-}
-
-/* What makes a callee the cause of samples that end in its caller; GROUND_SPREAD for nothing. */
-static Blame suspect_callee(const Ledger *ledger, const Yardstick *yardstick, Blame blame,
-                            const InlineLink *link)
-{
-    int heavy = heavy_side(&blame);
-    const Suspect *callee = suspect_of(ledger, link->callee);
-    const Suspect *host = suspect_of(ledger, blame.host);
-    SideWeights own = {{callee->sides[SIDE_BASE].total, callee->sides[SIDE_SUBJECT].total}};
-    double points = blame.sign * points_of(ledger, yardstick, &own);
-    bool is_hidden = own.weights[heavy] / ledger->whole[heavy] < blame.difference.shares[heavy] / 4;
-    blame.method = link->callee;
-    blame.link = link;
-    blame.is_unsampled = true;
-    if (says_inlining_changed(link, heavy) && !suspect_has_other_il(host))
-        return concluded(blame, GROUND_INLINING, LIKELY);
-    /* A callee that is left in Tier-0 below optimised code is seldom called. */
-    bool is_idle = callee->ran_as[heavy] == CODE_TIER0 ||
-                   callee->ran_as[heavy] == CODE_TIER0_INSTRUMENTED ||
-                   callee->ran_as[heavy] == CODE_TIER1_INSTRUMENTED;
-    if (suspect_tier_explains(callee, blame.sign) && callee->tier_is_certain &&
-        (points >= LEAST_CHANGE || (callee->is_own && !is_idle)))
-        return concluded(blame, GROUND_TIER, LIKELY);
-    if (callee->is_own && suspect_only_calls(ledger, blame.host, link->callee, !heavy) &&
-        suspect_profile_explains(callee, blame.sign) && !suspect_has_other_il(host))
-        return concluded(blame, GROUND_PROFILE, LIKELY);
-    if (!is_hidden || !callee->is_own || !is_hot_on(callee, heavy))
-        return concluded(blame, GROUND_SPREAD, POSSIBLE);
-    if (suspect_profile_explains(callee, blame.sign))
-        return concluded(blame, GROUND_PROFILE, LIKELY);
-    if (!callee->sides[!heavy].exists && ledger->lists_all_methods[!heavy])
-        return concluded(blame, GROUND_ADDED, LIKELY);
-    if (callee->profile == PROFILE_TRIPS)
-        return concluded(blame, GROUND_TRIPS, LIKELY);
-    if (suspect_has_other_il(callee))
-        return concluded(blame, GROUND_EDITED, POSSIBLE);
-    bool jit_has_spoken = ledger->has_inlining[SIDE_BASE] && ledger->has_inlining[SIDE_SUBJECT];
-    if (!jit_has_spoken && !suspect_has_other_il(host) && host->profile == PROFILE_SAME &&
-        size_change(host) > (callee->moved == blame.sign ? 0 : NOTABLE_SIZE_CHANGE))
-        return concluded(blame, GROUND_INLINING, POSSIBLE);
-    return concluded(blame, GROUND_SPREAD, POSSIBLE);
-}
-
-/* An inlined method has no frame, and the runtime's sampler stops a thread in a short method only
- * once that has returned. Either way the samples end in the caller. */
-static bool find_guilty_callee(const Ledger *ledger, const Yardstick *yardstick, Blame *blame)
-{
-    Blame best = concluded(*blame, GROUND_SPREAD, POSSIBLE);
-    size_t rivals = 0;
-    for (size_t i = 0; i < ledger->links.count; i++) {
-        if (ledger->links.items[i].caller != blame->host)
-            continue;
-        Blame found = suspect_callee(ledger, yardstick, *blame, &ledger->links.items[i]);
-        if (found.ground == GROUND_SPREAD)
-            continue;
-        int order = found.confidence != best.confidence
-                        ? (int)found.confidence - (int)best.confidence
-                        : (int)best.ground - (int)found.ground;
-        rivals = order > 0 ? 0 : rivals + (order == 0);
-        if (order > 0 ||
-            (order == 0 && suspect_of(ledger, found.method)->sides[SIDE_SUBJECT].total >
-                               suspect_of(ledger, best.method)->sides[SIDE_SUBJECT].total))
-            best = found;
-    }
-    if (best.ground == GROUND_SPREAD || (rivals && best.confidence == POSSIBLE))
+    CandidateId caller = find_busier_caller(table, change);
+    if (caller == NO_ID)
         return false;
-    *blame = concluded(best, best.ground, rivals ? POSSIBLE : best.confidence);
+    change->helper = change->method;
+    change->method = change->host = caller;
+    change->inner = change->inner == change->helper ? NO_ID : change->inner;
     return true;
 }
 
-Blame blame_chosen(const Ledger *ledger, const Yardstick *yardstick, SuspectId host,
-                   SuspectId moved, Difference difference)
+/* Unoptimised code also calls what the other side's code had inlined. */
+static uint32_t key_other_tier(const CostTable *table, const MethodCost *cost, uint32_t heavy)
 {
-    const Suspect *suspect = suspect_of(ledger, host);
-    Blame blame = {moved == NO_ID ? host : moved, host, NO_ID, difference,
-                   .sign = difference.points < 0 ? -1 : 1};
-    if (fabs(difference.points) < yardstick->least && suspect->tier)
-        blame.sign = suspect->tier == TIER_BETTER ? -1 : 1;
-    Leaves leaves = weigh_leaves(ledger, yardstick, &blame);
-    if (leaves.largest != blame.method && leaves.in_largest >= 0.25)
-        blame.inner = leaves.largest;
-    if (moved != NO_ID)
-        return blame_moved(ledger, blame);
-    /* A method that only calls others is not slow for being unoptimised, unless it inlined them. */
-    bool bears_it = leaves.in_host >= 0.25 || fabs(difference.points) < yardstick->least ||
-                    (leaves.largest != NO_ID && suspect_of(ledger, leaves.largest)->moved);
-    if (suspect_tier_explains(suspect, blame.sign) && bears_it)
-        return concluded(blame, GROUND_TIER, suspect->tier_is_certain ? SURE : LIKELY);
-    if (leaves.in_other_tiers >= 0.5) {
-        blame.inner = leaves.largest_of_other_tier;
-        return concluded(blame, GROUND_TIER_BELOW, LIKELY);
+    if (cost->spent != SPENT_CPU || cost->leaf == NO_ID || !code_kind_rank(cost->kind))
+        return NO_ID;
+    const CandidateMethod *leaf = table_method(table, cost->leaf);
+    const Presence *sides = leaf->sides;
+    int sign = heavy == SIDE_SUBJECT ? 1 : -1;
+    bool is_under_it = leaf->is_own
+                           ? sides[!heavy].exists && cost->host != NO_ID &&
+                                 code_changes_tier_explains(table_method(table, cost->host), sign)
+                           : true;
+    bool was_inlined = is_under_it && !code_kind_may_inline(sides[heavy].ran_as) &&
+                       sides[!heavy].self < sides[heavy].self / 4;
+    return code_changes_tier_explains(leaf, sign) || was_inlined ? cost->leaf : NO_ID;
+}
+
+static uint32_t key_of_changed_tier(const CostTable *table, const MethodCost *cost, uint32_t heavy)
+{
+    return key_other_tier(table, cost, heavy) != NO_ID && table_method(table, cost->leaf)->tier
+               ? cost->leaf
+               : NO_ID;
+}
+
+/* A tier explains only the time in the code whose tier changed. */
+static bool find_other_tier(const CostTable *table, CostSelection *selection, MethodChange *change)
+{
+    uint32_t heavy = (uint32_t)heavy_side(change->sign);
+    if (!(part_with_key(table, selection, key_other_tier, heavy) >= 0.5))
+        return false;
+    const CandidateMethod *host = table_method(table, change->host);
+    CandidateId id =
+        selection_leader(table, selection, change->sign, key_of_changed_tier, heavy).key;
+    if (code_changes_tier_explains(host, change->sign) && host->sides[!heavy].self > 0)
+        id = change->host;
+    if (id == NO_ID)
+        return false;
+    const Presence *sides = table_method(table, id)->sides;
+    if (code_kind_may_inline(sides[heavy].ran_as) && sides[!heavy].self > 0 &&
+        sides[heavy].self > MOST_BETWEEN_OPTIMISED * sides[!heavy].self)
+        return false;
+    CostSelection covered = {0};
+    for (size_t i = 0; i < selection->count; i++) {
+        const MethodCost *cost = selected(table, selection, i);
+        /* The light side has the same work inlined into the host. */
+        if (key_other_tier(table, cost, heavy) != NO_ID ||
+            (cost->leaf == change->host && sides[!heavy].total == 0))
+            ARRAY_PUSH(covered, selection->items[i]);
     }
-    if (suspect_profile_explains(suspect, blame.sign))
-        return concluded(blame, GROUND_PROFILE, LIKELY);
-    if (leaves.in_host >= 0.5 && suspect->profile != PROFILE_TRIPS &&
-        find_guilty_callee(ledger, yardstick, &blame))
-        return blame;
-    return blame_same_method(ledger, blame);
+    narrow(selection, covered);
+    change->method = id;
+    change->inner = NO_ID;
+    *change = concluded(*change, GROUND_TIER, SURE);
+    return true;
+}
+
+static MethodChange judge_same_method(const CostTable *table, MethodChange change)
+{
+    const CandidateMethod *method = table_method(table, change.method);
+    if (code_changes_other_il(method))
+        return concluded(change, GROUND_EDITED, LIKELY);
+    if (method->profile == PROFILE_TRIPS)
+        return concluded(change, GROUND_TRIPS, SURE);
+    bool is_known = method->sides[SIDE_BASE].best_kind != CODE_UNKNOWN &&
+                    method->sides[SIDE_SUBJECT].best_kind != CODE_UNKNOWN;
+    if (move_to_busier_caller(table, &change))
+        return concluded(change, GROUND_CALLS_MORE, LIKELY);
+    if (method->kind != METHOD_MANAGED || !is_known)
+        return concluded(change,
+                         method->kind == METHOD_MANAGED ? GROUND_UNRECORDED : GROUND_NOT_MANAGED,
+                         POSSIBLE);
+    return concluded(change, GROUND_SAME_CODE, LIKELY);
+}
+
+/* The host calls the method on one side only. */
+static MethodChange judge_new_call(const CostTable *table, MethodChange change)
+{
+    int heavy = heavy_side(change.sign);
+    const CandidateMethod *method = table_method(table, change.method);
+    const CandidateMethod *host = table_method(table, change.host);
+    change.call = candidates_call(&table->candidates, change.host, change.method);
+    if (callees_lost_inlining(change.call, heavy))
+        return concluded(change, GROUND_INLINING, SURE);
+    if (!method->sides[!heavy].exists)
+        return concluded(change, GROUND_ADDED,
+                         table->candidates.lists_all_methods[!heavy] &&
+                                 method->kind == METHOD_MANAGED
+                             ? SURE
+                             : POSSIBLE);
+    if (code_changes_other_il(method) || code_changes_profile_explains(method, change.sign))
+        return code_changes_other_il(method) ? concluded(change, GROUND_EDITED, LIKELY)
+                                             : concluded(change, GROUND_PROFILE, LIKELY);
+    if (move_to_busier_caller(table, &change))
+        return concluded(change, GROUND_CALLS_MORE, LIKELY);
+    if (code_changes_other_il(host))
+        return concluded(change, GROUND_NEWLY_CALLED, LIKELY);
+    /* Its time must have been in the host, whose code cannot have kept its size. */
+    double shift = code_changes_size_shift(host);
+    if (code_kind_may_inline(host->sides[!heavy].best_kind) && shift != 0 &&
+        (!change.call || change.call->is_direct) && host->sides[!heavy].self > 0 &&
+        !(change.call && change.call->refused[!heavy] && !change.call->inlined[!heavy]))
+        return concluded(change, GROUND_INLINING, isnan(shift) ? POSSIBLE : LIKELY);
+    return judge_same_method(table, change);
+}
+
+static uint32_t key_unplaced(const CostTable *table, const MethodCost *cost, uint32_t unused)
+{
+    return cost->is_unplaced ? 0 : NO_ID;
+}
+
+static uint32_t key_owned_by(const CostTable *table, const MethodCost *cost, CandidateId method)
+{
+    return cost->owner == method ? method : NO_ID;
+}
+
+static MethodChange judge_cpu(const CostTable *table, CostSelection *selection, MethodChange change)
+{
+    if (part_with_key(table, selection, key_unplaced, 0) > 0.5)
+        return concluded(change, GROUND_UNPLACED, POSSIBLE);
+    const CandidateMethod *method = table_method(table, change.method);
+    if (!method->is_own)
+        return concluded(change, GROUND_LIBRARY, POSSIBLE);
+    if (change.method != change.host)
+        return judge_new_call(table, change);
+    if (code_changes_profile_explains(method, change.sign))
+        return concluded(change, GROUND_PROFILE, LIKELY);
+    if (!method->sides[!heavy_side(change.sign)].exists)
+        return judge_new_call(table, change);
+    if (part_with_key(table, selection, key_owned_by, change.method) < 0.5 &&
+        !code_changes_other_il(method))
+        return concluded(change, GROUND_SPREAD, POSSIBLE);
+    Leader leaf = selection_leader(table, selection, change.sign, cost_key_leaf, 0);
+    if (leaf.key == change.method && leaf.part >= 0.5 && method->profile != PROFILE_TRIPS &&
+        callees_find_hidden(table, &change))
+        return change;
+    return judge_same_method(table, change);
+}
+
+/* The bytes or exceptions at and below the method. */
+static CostSelection counted_in(const CostTable *table, CandidateId method, Spent counted)
+{
+    CostSelection selection = selection_of_kinds(table, SPENT_BIT(counted));
+    narrow(&selection, selection_where(table, &selection, cost_key_below, method, method));
+    return selection;
+}
+
+static bool count_doubled(const CostTable *table, const MethodChange *change, Spent counted,
+                          double *added)
+{
+    CostSelection selection = counted_in(table, change->method, counted);
+    Amount amount = selection_amount(table, &selection);
+    ARRAY_FREE(selection);
+    *added = fabs(amount_change(&table->work, &amount));
+    return noise_rules_out(&table->work, &amount, (Excess){change->sign, .factor = 2});
+}
+
+static uint32_t key_of_memory(const CostTable *table, const MethodCost *cost, uint32_t unused)
+{
+    return cost->spent == SPENT_GC || (cost->spent == SPENT_CPU && !code_kind_rank(cost->kind))
+               ? 0
+               : NO_ID;
+}
+
+/* Older runtimes throw in native code, and all of them allocate and clear memory there. No frame
+ * names that work, so the counts of exceptions and bytes have to. */
+static Spent find_main_kind(const CostTable *table, const CostSelection *selection,
+                            const MethodChange *change)
+{
+    Spent spent = (Spent)selection_leader(table, selection, change->sign, cost_key_spent, 0).key;
+    double added = 0;
+    if (spent != SPENT_CPU || !table_method(table, change->method)->is_own)
+        return spent < COUNTED_BYTES ? spent : SPENT_CPU;
+    if (count_doubled(table, change, COUNTED_THROWS, &added) &&
+        fabs(selection_change(table, selection)) <= added * LONGEST_THROW_NS)
+        return SPENT_THROWING;
+    CostSelection pauses = selection_where(table, selection, cost_key_spent, 0, SPENT_GC);
+    bool pauses_grew = change->sign * selection_change(table, &pauses) > 0;
+    ARRAY_FREE(pauses);
+    return pauses_grew && count_doubled(table, change, COUNTED_BYTES, &added) &&
+                   part_with_key(table, selection, key_of_memory, 0) > 0.5
+               ? SPENT_GC
+               : SPENT_CPU;
+}
+
+static void count_events(const CostTable *table, const CostSelection *selection,
+                         MethodChange *change)
+{
+    CostSelection events = selection_where(table, selection, cost_key_spent, 0, change->spent);
+    Leader label = selection_leader(table, &events, change->sign, cost_key_label, 0);
+    bool by_counts =
+        change->spent == SPENT_THROWING || (change->spent == SPENT_GC && label.part < 0.5);
+    if (by_counts) {
+        narrow(&events, counted_in(table, change->method,
+                                   change->spent == SPENT_GC ? COUNTED_BYTES : COUNTED_THROWS));
+        label = selection_leader(table, &events, change->sign, cost_key_label, 0);
+    }
+    change->label = label.part >= 0.5 ? label.key : 0;
+    for (size_t i = 0; i < events.count; i++) {
+        const MethodCost *cost = selected(table, &events, i);
+        if (cost->label || by_counts)
+            change->counts[cost->side] +=
+                work_per_unit(&table->work, cost->side, by_counts ? cost->sum : cost->events);
+    }
+    ARRAY_FREE(events);
+}
+
+static uint32_t key_lost_r2r(const CostTable *table, const MethodCost *cost, uint32_t heavy)
+{
+    const Trace *trace = table_run(table, cost)->input->trace;
+    CandidateId id =
+        cost->spent == SPENT_JIT && cost->label
+            ? candidates_find(&table->candidates, names_slice(trace->names, cost->label))
+            : NO_ID;
+    return id != NO_ID && code_changes_lost_precompiled(table_method(table, id), (int)heavy)
+               ? id
+               : NO_ID;
+}
+
+static MethodChange judge_unseen(const CostTable *table, const CostSelection *selection,
+                                 MethodChange change)
+{
+    Leader resumed = selection_leader(table, selection, change.sign, cost_key_owner, 0);
+    change.method = resumed.part >= MOST ? resumed.key : change.host;
+    change.inner = NO_ID;
+    return concluded(change, GROUND_UNSEEN, POSSIBLE);
+}
+
+static MethodChange judge_kind(const CostTable *table, CostSelection *selection,
+                               MethodChange change)
+{
+    const Trace *trace = table->work.runs.items[0].input->trace;
+    uint32_t heavy = (uint32_t)heavy_side(change.sign);
+    switch (change.spent) {
+    case SPENT_GC:
+        if (slice_is(names_slice(trace->names, change.label), INDUCED_COLLECTION))
+            return concluded(change, GROUND_COLLECTS, SURE);
+        move_to_busier_caller(table, &change);
+        return concluded(change, GROUND_ALLOCATES,
+                         change.counts[heavy] > 2 * change.counts[!heavy] ? SURE
+                         : change.counts[heavy] > 0                       ? POSSIBLE
+                                                                          : LIKELY);
+    case SPENT_THROWING:
+        return concluded(change, GROUND_THROWS, change.counts[heavy] > 0 ? SURE : LIKELY);
+    case SPENT_JIT:
+        return concluded(change,
+                         part_with_key(table, selection, key_lost_r2r, heavy) >= 0.5
+                             ? GROUND_LOST_R2R
+                             : GROUND_COMPILES,
+                         SURE);
+    case SPENT_LOCK:
+        return concluded(change, GROUND_LOCK, change.counts[heavy] > 0 ? SURE : LIKELY);
+    case SPENT_BLOCKED:
+        move_to_busier_caller(table, &change);
+        return concluded(change, GROUND_BLOCKED,
+                         change.label || trace->own_sampler ? SURE : LIKELY);
+    case SPENT_CALL:
+    case SPENT_AWAIT:
+        move_to_busier_caller(table, &change);
+        return concluded(change, change.spent == SPENT_CALL ? GROUND_CALL : GROUND_AWAIT, SURE);
+    case SPENT_UNSEEN:
+        return judge_unseen(table, selection, change);
+    default:
+        return judge_cpu(table, selection, change);
+    }
+}
+
+static void note_amounts(const CostTable *table, const CostSelection *selection,
+                         MethodChange *change)
+{
+    double outside = 0;
+    change->amounts[SIDE_BASE] = change->amounts[SIDE_SUBJECT] = 0;
+    memset(change->by_kind, 0, sizeof change->by_kind);
+    for (size_t i = 0; i < selection->count; i++) {
+        const MethodCost *cost = selected(table, selection, i);
+        change->amounts[cost->side] += work_per_unit(&table->work, cost->side, cost->sum);
+        change->by_kind[cost->spent] += cost_change(table, cost);
+        outside += cost->is_outside ? cost_change(table, cost) : 0;
+    }
+    change->is_outside = outside / change_of(change) > MOST;
+}
+
+MethodChange causes_judge(const CostTable *table, CostSelection *selection, CandidateId host,
+                          int sign)
+{
+    MethodChange change = {host, host, NO_ID, NO_ID, .sign = sign};
+    if (!find_other_tier(table, selection, &change)) {
+        if (!table_method(table, host)->is_placeholder)
+            change.method = find_method(table, selection, host, sign);
+        Leader leaf = selection_leader(table, selection, sign, cost_key_leaf, 0);
+        if (leaf.key != change.method && leaf.part >= 0.25 &&
+            table_method(table, leaf.key)->kind != METHOD_MARKER)
+            change.inner = leaf.key;
+        note_amounts(table, selection, &change);
+        change.spent = find_main_kind(table, selection, &change);
+        count_events(table, selection, &change);
+        change = judge_kind(table, selection, change);
+    }
+    note_amounts(table, selection, &change);
+    return change;
 }

@@ -1,47 +1,86 @@
-/* Why a set of samples changed, and which method to name for it. */
+/* Why some costs changed, and which method to name for it. */
 #pragma once
 
-#include "model/explain/noise.h"
-#include "model/explain/suspects.h"
+#include "model/explain/code_changes.h"
+#include "model/explain/selection.h"
 
-typedef enum { WHY_TIER, WHY_PROFILE, WHY_WORK, WHY_NEW, WHY_UNKNOWN } Why;
+#define WHY_CHOICES "tier|profile|work|new|gc|lock|blocked|exceptions|jit|await"
+
+typedef enum {
+    WHY_TIER,
+    WHY_PROFILE,
+    WHY_WORK,
+    WHY_NEW,
+    WHY_GC,
+    WHY_LOCK,
+    WHY_BLOCKED,
+    WHY_EXCEPTIONS,
+    WHY_JIT,
+    WHY_AWAIT,
+    WHY_UNKNOWN
+} Why;
+
 typedef enum { POSSIBLE, LIKELY, SURE } Confidence;
 
 /* The evidence for a cause. */
 typedef enum {
     GROUND_TIER,
-    GROUND_TIER_BELOW, /* of the methods that it calls, of which `inner` is the main one */
+    GROUND_LOST_R2R, /* so methods are compiled */
     GROUND_PROFILE,
     GROUND_ADDED, /* or removed, in a change for the better */
     GROUND_NEWLY_CALLED,
     GROUND_INLINING,
     GROUND_TRIPS,
-    GROUND_SAME_CODE,
     GROUND_EDITED,
+    /* From here on, nothing is known to have changed in the code. */
+    GROUND_SAME_CODE,
+    GROUND_CALLS_MORE, /* of a helper whose other callers kept their time */
+    GROUND_LIBRARY,    /* no code of the user's is on its stacks */
     GROUND_SPREAD,
+    GROUND_UNPLACED,
     GROUND_UNRECORDED, /* the input does not say what code it ran as */
     GROUND_NOT_MANAGED,
+    /* From here on, it is no plain CPU time. */
+    GROUND_ALLOCATES,
+    GROUND_COLLECTS,
+    GROUND_THROWS,
+    GROUND_COMPILES,
+    GROUND_LOCK,
+    GROUND_BLOCKED,
+    GROUND_CALL,
+    GROUND_AWAIT,
+    GROUND_UNSEEN,
+    GROUND_COUNT
 } Ground;
 
+/* A row of the answer. */
 typedef struct {
-    SuspectId method;
-    SuspectId host;  /* the frame that the samples were charged to: the method, or its caller */
-    SuspectId inner; /* the innermost frame with most of the change, if that is another; or NO_ID */
-    Difference difference;
+    CandidateId method;
+    CandidateId host;   /* under which it was found: the method itself, or a caller */
+    CandidateId inner;  /* the innermost frame with most of the change, if another; or NO_ID */
+    CandidateId helper; /* the user's method below it that has the time, if another; or NO_ID */
     int sign;
     Ground ground;
     Confidence confidence;
-    bool is_unsampled;      /* its time shows in the host */
-    const InlineLink *link; /* from the host to the method, or NULL */
-} Blame;
+    Spent spent;               /* the kind with most of the change */
+    NameId label;              /* the main one of that kind; or 0 */
+    double counts[SIDE_COUNT]; /* of its events, bytes or exceptions, for one unit */
+    const CandidateCall *call; /* from the host to the method, or NULL */
+    bool is_unsampled;         /* its time shows in the host */
+    bool is_outside;           /* most of it is in no request */
+    bool may_be_queueing;      /* behind the work of other rows */
+    double amounts[SIDE_COUNT], by_kind[COUNTED_BYTES]; /* for one unit; the second is changes */
+    double chance;
+} MethodChange;
 
-/* Of the chosen charges, which lie in `host`, or below it in `moved` unless that is NO_ID. */
-Blame blame_chosen(const Ledger *ledger, const Yardstick *yardstick, SuspectId host,
-                   SuspectId moved, Difference difference);
-bool suspect_has_other_size(const Suspect *suspect); /* of code of one kind, and notably */
-/* The runtime's sampler often stops a thread as a method returns. So a caller that does little
- * itself, on this side, may grow in place of its callee. */
-bool suspect_only_calls(const Ledger *ledger, SuspectId caller, SuspectId callee, int side);
+static inline double change_of(const MethodChange *change)
+{
+    return change->amounts[SIDE_SUBJECT] - change->amounts[SIDE_BASE];
+}
+
+/* The costs lie at and below `host`. It narrows the selection to those that the cause covers. */
+MethodChange causes_judge(const CostTable *table, CostSelection *selection, CandidateId host,
+                          int sign);
 Why why_of(Ground ground);
 const char *why_name(Why why);
 const char *confidence_name(Confidence confidence);

@@ -3,352 +3,339 @@
 #include <math.h>
 
 #include "model/core/sort.h"
-#include "model/explain/rerun.h"
 
-enum { MOST_SPREAD_ROWS = 4 };
-
-static bool is_worth_a_test(const Explanation *explanation, const SideWeights *sums,
-                            const Suspect *suspect)
+const char *direction_name(ChangeDirection direction)
 {
-    const Ledger *ledger = &explanation->ledger;
-    return fabs(points_of(ledger, &explanation->yardstick, sums)) >=
-               explanation->yardstick.least / 2 ||
-           (suspect->tier &&
-            sums->weights[SIDE_SUBJECT] >= LEAST_CHANGE * ledger->whole[SIDE_SUBJECT]);
+    static const char *const names[] = {"unknown", "same", "slower", "faster"};
+    return names[direction];
 }
 
-static void absorb(Blame *into, const Blame *other)
+ChangeDirection direction_of_timing(const BenchJudgement *timing)
 {
-    into->difference.points += other->difference.points;
-    into->difference.score = fmax(into->difference.score, other->difference.score);
+    return timing->change == BENCH_SLOWER   ? DIRECTION_SLOWER
+           : timing->change == BENCH_FASTER ? DIRECTION_FASTER
+           : timing->change == BENCH_SAME   ? DIRECTION_SAME
+                                            : DIRECTION_UNKNOWN;
+}
+
+static Amount amount_of_kinds(const CostTable *table, unsigned kinds)
+{
+    Amount amount = {0};
+    for (size_t i = 0; i < table->costs.count; i++)
+        if (SPENT_BIT(table->costs.items[i].spent) & kinds)
+            amount_add_cost(&amount, &table->costs.items[i], 1);
+    return amount;
+}
+
+/* The measured time of the units, or else all that their threads did. */
+static Amount whole_amount(const CostTable *table)
+{
+    const Work *work = &table->work;
+    if (!work->is_timed)
+        return amount_of_kinds(table, SPENT_RUNNING | SPENT_HOLDING);
+    Amount amount = {0};
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        amount.sides[side].sum = work->sides[side].time;
+        memcpy(amount.sides[side].by_slot, work->sides[side].slot_times, sizeof(double[SLOTS]));
+    }
+    return amount;
+}
+
+static void measure_sides(Explanation *explanation, const BenchRules *rules)
+{
+    const CostTable *table = &explanation->table;
+    const Work *work = &table->work;
+    Amount whole = whole_amount(table);
+    Amount running = amount_of_kinds(table, SPENT_RUNNING);
+    Amount all = amount_of_kinds(table, SPENT_ANY_TIME);
+    explanation->rules = (ChangeRules){.threshold = rules->threshold,
+                                       noise_allowance(work, rules),
+                                       !work->timing && !work->is_replicated &&
+                                           candidates_are_of_one_build(&table->candidates, work)};
+    explanation->threads = 1;
+    explanation->has_work = true;
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        double time = explanation->rules.wholes[side] = amount_per_unit(work, &whole, side);
+        explanation->running[side] = amount_per_unit(work, &running, side);
+        explanation->has_work &= time > 0 && isfinite(time);
+        if (work->is_timed && !work->overlaps && time > 0)
+            explanation->threads =
+                fmax(explanation->threads, amount_per_unit(work, &all, side) / time);
+    }
+    explanation->noise = noise_between_replicates(work, &running);
+    for (size_t i = 0; i < table->costs.count; i++) {
+        const MethodCost *cost = &table->costs.items[i];
+        if (cost->spent == SPENT_CPU && cost->leaf != NO_ID &&
+            table_method(table, cost->leaf)->kind >= METHOD_UNRESOLVED)
+            explanation->unnamed[cost->side] += work_per_unit(work, cost->side, cost->sum);
+    }
+}
+
+static bool is_awaiting(const MethodChange *row)
+{
+    return SPENT_BIT(row->spent) & SPENT_AWAITING;
+}
+
+/* When some methods keep the threads busy, everything that needs a thread to go on waits longer.
+ * That is their effect, however large, and not a second cause. */
+static void find_queueing(Explanation *explanation, int sign)
+{
+    const Work *work = &explanation->table.work;
+    MethodChanges *rows = &explanation->changes.rows;
+    int heavy = heavy_side(sign);
+    double added = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        if (rows->items[i].sign == sign && !is_awaiting(&rows->items[i]))
+            added += fabs(change_of(&rows->items[i]));
+    Amount held = amount_of_kinds(&explanation->table, SPENT_RUNNING | SPENT_HOLDING);
+    double busy_threads = (held.sides[heavy].sum + explanation->table.runnable[heavy]) /
+                          (work->sides[heavy].seconds * 1e9);
+    if (!work->overlaps || 4 * added < amount_per_unit(work, &held, heavy) ||
+        2 * busy_threads < work->runs.items[0].input->trace->cpu_count)
+        return;
+    explanation->queues |= sign > 0;
+    for (MethodChange *row = rows->items; row < rows->items + rows->count; row++) {
+        row->may_be_queueing |= row->sign == sign && is_awaiting(row);
+        row->confidence = row->may_be_queueing ? POSSIBLE : row->confidence;
+    }
+}
+
+/* An async method has a frame for its start and one for its state machine. */
+static bool is_same_method(const CostTable *table, CandidateId a, CandidateId b)
+{
+    const CandidateMethod *methods[] = {table_method(table, a), table_method(table, b)};
+    Slice paths[2];
+    bool is_generated = false;
+    for (size_t i = 0; i < 2; i++) {
+        Slice name = slice_of(methods[i]->name);
+        Slice path = slice_until(name, MIN(name.len, methods[i]->parts.parameters));
+        paths[i] = slice_until(path, slice_find(path, " ["));
+        is_generated |= paths[i].len < path.len;
+    }
+    return a == b || (is_generated && slice_equal(paths[0], paths[1]));
+}
+
+/* A thread that holds a lock while it works or sleeps shows both; the lock is what others feel.
+ * What is only left over ranks below what was seen. */
+static double weight_of(const MethodChange *row)
+{
+    return fabs(change_of(row)) * (row->ground == GROUND_LOCK     ? 2
+                                   : row->ground == GROUND_UNSEEN ? 0.5
+                                                                  : 1);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    const MethodChange *a = left;
+    const MethodChange *b = right;
+    int order = COMPARE(a->may_be_queueing, b->may_be_queueing);
+    order = order ? order : COMPARE(weight_of(b), weight_of(a));
+    return order ? order : COMPARE(a->method, b->method);
+}
+
+static void sort_rows(MethodChanges *rows)
+{
+    if (rows->count)
+        qsort(rows->items, rows->count, sizeof *rows->items, by_rank);
+}
+
+static void absorb(MethodChange *into, const MethodChange *other)
+{
     for (int side = 0; side < SIDE_COUNT; side++)
-        into->difference.shares[side] += other->difference.shares[side];
+        into->amounts[side] += other->amounts[side];
+    for (size_t kind = 0; kind < COUNT_OF(into->by_kind); kind++)
+        into->by_kind[kind] += other->by_kind[kind];
+    if (into->is_unsampled && !other->is_unsampled && into->sign == other->sign)
+        into->is_unsampled = false;
 }
 
-/* A callee may be named for its own samples and for those that ended in its caller. */
-static void add_blame(Explanation *explanation, Blame blame)
+/* The runtime's sampler often stops a thread as a method returns, so a caller that does little
+ * itself grows along with its callee. */
+static bool is_echo(const CostTable *table, const MethodChange *caller, const MethodChange *callee)
 {
-    Ledger *ledger = &explanation->ledger;
-    for (size_t i = 0; i < ledger->charges.count; i++)
-        ledger->charges.items[i].claimed |= ledger->charges.items[i].chosen;
-    for (size_t i = 0; i < explanation->blames.count; i++) {
-        Blame *known = &explanation->blames.items[i];
-        if (known->method != blame.method || known->sign != blame.sign)
+    int light = !heavy_side(caller->sign);
+    return table->work.runs.items[0].input->trace->ranked->kind == MEASURE_THREAD_TIME &&
+           caller->ground == GROUND_SAME_CODE && caller->inner == NO_ID &&
+           caller->sign == callee->sign && callee->spent == SPENT_CPU &&
+           candidates_call(&table->candidates, caller->method, callee->method) &&
+           caller->amounts[light] < callee->amounts[light] / 2;
+}
+
+/* Beside a slowdown, less waiting elsewhere is its effect: fewer requests get that far at once. */
+static bool is_worth_a_row(const Explanation *explanation, const MethodChange *row,
+                           const MethodChange *first)
+{
+    bool is_side_effect = row->sign < 0 && row->ground >= GROUND_SAME_CODE &&
+                          (first->sign > 0 || explanation->direction == DIRECTION_SLOWER);
+    return !is_side_effect && !(row->may_be_queueing && row->spent == SPENT_UNSEEN) &&
+           (row == first || fabs(change_of(row)) >= fabs(change_of(first)) / 10);
+}
+
+static void settle_rows(Explanation *explanation)
+{
+    const CostTable *table = &explanation->table;
+    MethodChanges *rows = &explanation->changes.rows;
+    find_queueing(explanation, 1);
+    find_queueing(explanation, -1);
+    sort_rows(rows);
+    MethodChanges kept = {0};
+    for (const MethodChange *row = rows->items; row < rows->items + rows->count; row++) {
+        size_t at = 0;
+        while (at < kept.count && !is_same_method(table, kept.items[at].method, row->method) &&
+               !is_echo(table, row, &kept.items[at]))
+            at++;
+        if (!is_worth_a_row(explanation, row, rows->items))
             continue;
-        if (blame.confidence > known->confidence || (known->is_unsampled && !blame.is_unsampled)) {
-            Blame weaker = *known;
-            *known = blame;
-            blame = weaker;
-        }
-        absorb(known, &blame);
-        return;
+        if (at == kept.count)
+            ARRAY_PUSH(kept, *row);
+        else if (!row->may_be_queueing && row->sign == kept.items[at].sign)
+            absorb(&kept.items[at], row);
     }
-    ARRAY_PUSH(explanation->blames, blame);
+    ARRAY_FREE(*rows);
+    *rows = kept;
+    sort_rows(rows);
 }
 
-static void choose_moved(Ledger *ledger, ChargePlace place, SuspectId host, SuspectId moved)
+/* The server sees a request only once a thread takes it up. So when fewer got through, and each
+ * held its thread longer, they may only have queued out of sight. */
+static bool may_queue_unseen(const Explanation *explanation)
 {
-    for (size_t i = 0; i < ledger->charges.count; i++) {
-        Charge *charge = &ledger->charges.items[i];
-        charge->chosen =
-            !charge->claimed && charge->at[place] == host && charge->at[AT_MOVED] == moved;
+    const Work *work = &explanation->table.work;
+    const SideWork *sides = work->sides;
+    Amount held = amount_of_kinds(&explanation->table, SPENT_RUNNING | SPENT_HOLDING);
+    return work->overlaps && amount_change(work, &held) > 0 &&
+           sides[SIDE_SUBJECT].count / sides[SIDE_SUBJECT].seconds * explanation->rules.allowance <
+               sides[SIDE_BASE].count / sides[SIDE_BASE].seconds;
+}
+
+static ChangeDirection measured_direction(const Explanation *explanation)
+{
+    const Work *work = &explanation->table.work;
+    const ChangeRules *rules = &explanation->rules;
+    if (work->timing || !work_has_unit(work))
+        return work->timing ? direction_of_timing(work->timing) : DIRECTION_UNKNOWN;
+    Amount whole = whole_amount(&explanation->table);
+    int sign = amount_change(work, &whole) < 0 ? -1 : 1;
+    Excess excess = {sign, .factor = rules->is_one_build || !work->is_timed
+                                         ? fmax(MACHINE_FACTOR, rules->allowance)
+                                         : rules->allowance};
+    if (noise_rules_out(work, &whole, excess))
+        return sign > 0 ? DIRECTION_SLOWER : DIRECTION_FASTER;
+    double shift = fabs(log(rules->wholes[SIDE_SUBJECT] / rules->wholes[SIDE_BASE]));
+    return work->is_timed && shift <= fmax(log1p(rules->threshold), log(rules->allowance) / 2)
+               ? DIRECTION_SAME
+               : DIRECTION_UNKNOWN;
+}
+
+/* Rows beyond noise decide a change in the whole that is too small to prove itself. */
+static ChangeDirection final_direction(const Explanation *explanation)
+{
+    const Work *work = &explanation->table.work;
+    const ChangeRules *rules = &explanation->rules;
+    const MethodChanges *rows = &explanation->changes.rows;
+    ChangeDirection direction = explanation->direction;
+    if (work->timing || !work_has_unit(work))
+        return direction;
+    double whole = rules->wholes[SIDE_SUBJECT] - rules->wholes[SIDE_BASE];
+    double in_rows = whole - explanation->remainder;
+    bool matters = fabs(whole) >= rules->threshold * rules->wholes[SIDE_BASE];
+    if (direction <= DIRECTION_SAME && rows->count)
+        direction = !matters               ? (work->unit == PER_RUN ? DIRECTION_UNKNOWN : direction)
+                    : whole * in_rows <= 0 ? DIRECTION_UNKNOWN
+                    : whole > 0            ? DIRECTION_SLOWER
+                                           : DIRECTION_FASTER;
+    const SideWork *sides = work->sides;
+    bool is_mixed = in_rows > 0 || may_queue_unseen(explanation) ||
+                    sides[SIDE_SUBJECT].p50 > rules->allowance * sides[SIDE_BASE].p50 ||
+                    sides[SIDE_SUBJECT].p99 > MACHINE_FACTOR * sides[SIDE_BASE].p99;
+    return direction == DIRECTION_FASTER && is_mixed ? DIRECTION_UNKNOWN : direction;
+}
+
+bool explanation_may_lack_names(const Explanation *explanation, const MethodChange *row)
+{
+    Why why = why_of(row->ground);
+    int heavy = heavy_side(row->sign);
+    return (why == WHY_NEW || why == WHY_WORK) &&
+           (explanation->unnamed[!heavy] - explanation->unnamed[heavy]) / explanation->threads >
+               fabs(change_of(row)) / 2;
+}
+
+static Confidence most_confidence(const Explanation *explanation, const MethodChange *row)
+{
+    const Work *work = &explanation->table.work;
+    const Trace *first = work->runs.items[0].input->trace;
+    Confidence most = work->timing && work->timing->change == BENCH_UNSURE ? LIKELY : SURE;
+    for (const Run *run = work->runs.items; run < work->runs.items + work->runs.count; run++) {
+        if (!measures_are_alike(first->ranked, run->input->trace->ranked))
+            return POSSIBLE;
+        most = quality_has_gaps(&run->input->quality) ? LIKELY : most;
     }
+    /* More of each second may only be more units of work, or idling. */
+    bool may_be_load = !work_has_unit(work) &&
+                       ((why_of(row->ground) == WHY_WORK && row->ground >= GROUND_SAME_CODE) ||
+                        (row->ground == GROUND_BLOCKED && !row->label));
+    return may_be_load || explanation_may_lack_names(explanation, row) ? POSSIBLE : most;
 }
 
-/* The frames below the chosen charges that account for a notable part of their change. */
-static IdList find_moved(const Explanation *explanation, SuspectId host, const Difference *whole)
+static void add_up(Explanation *explanation)
 {
-    const Ledger *ledger = &explanation->ledger;
-    SideWeights *sums = xcalloc(ledger->suspects.count, sizeof *sums);
-    for (size_t i = 0; i < ledger->charges.count; i++) {
-        const Charge *charge = &ledger->charges.items[i];
-        if (charge->chosen && charge->at[AT_MOVED] != NO_ID)
-            sums[charge->at[AT_MOVED]].weights[ledger->runs.items[charge->run].side] +=
-                charge->weight;
+    const CostTable *table = &explanation->table;
+    const ChangeRules *rules = &explanation->rules;
+    Amount warming = {0};
+    for (size_t i = 0; i < table->costs.count; i++) {
+        const MethodCost *cost = &table->costs.items[i];
+        if (cost->spent < COUNTED_BYTES)
+            explanation->rest[cost->spent] += cost_change(table, cost) / explanation->threads;
+        if (!cost->has_row && (cost->is_warming || cost->spent == SPENT_JIT))
+            amount_add_cost(&warming, cost, 1 / explanation->threads);
     }
-    IdList found = {0};
-    for (SuspectId id = 0; id < ledger->suspects.count; id++) {
-        double points = points_of(ledger, &explanation->yardstick, &sums[id]);
-        double part = points / whole->points;
-        /* A part of the framework is of interest only if it is most of the change, and its
-         * caller was not edited to call it. */
-        if (ledger->suspects.items[id].is_own
-                ? part >= 0.5 || (part >= 0.2 && fabs(points) >= explanation->yardstick.least)
-                : part >= 0.7 && !suspect_has_other_il(&ledger->suspects.items[host]) &&
-                      ledger->suspects.items[id].kind == METHOD_MANAGED)
-            ARRAY_PUSH(found, id);
-    }
-    free(sums);
-    return found;
-}
-
-/* A callee that was named for its caller's samples answers for its own too, if they went the same
- * way. */
-static void add_own_samples(Explanation *explanation, Blame blame)
-{
-    ledger_choose_at(&explanation->ledger, AT_OWNER, blame.method);
-    blame.difference = difference_of_chosen(&explanation->ledger, &explanation->yardstick, NULL);
-    if (blame.sign * blame.difference.points > 0)
-        add_blame(explanation, blame);
-}
-
-/* A frame that comes or goes may only move time to or from its caller, so the two are tested
- * together. The row is then named for the frame. */
-static void blame_family(Explanation *explanation, ChargePlace place, SuspectId host,
-                         Difference whole)
-{
-    Ledger *ledger = &explanation->ledger;
-    const Yardstick *yardstick = &explanation->yardstick;
-    Blame blame = blame_chosen(ledger, yardstick, host, NO_ID, whole);
-    bool host_is_cause = blame.method == host && why_of(blame.ground) <= WHY_PROFILE &&
-                         blame.ground != GROUND_TIER_BELOW;
-    IdList moved = host_is_cause ? (IdList){0} : find_moved(explanation, host, &whole);
-    if (!moved.count) {
-        add_blame(explanation, blame);
-        if (blame.is_unsampled)
-            add_own_samples(explanation, blame);
-        return;
-    }
-    for (size_t i = 0; i < moved.count; i++) {
-        choose_moved(ledger, place, host, moved.items[i]);
-        Difference part = difference_of_chosen(ledger, yardstick, NULL);
-        /* What is left over may be a change of its own. */
-        if (moved.count == 1 && part.points / whole.points >= 0.75) {
-            ledger_choose_at(ledger, place, host);
-            part = whole;
-        }
-        add_blame(explanation, blame_chosen(ledger, yardstick, host, moved.items[i], part));
-    }
-    ledger_choose_at(ledger, place, host);
-    Difference rest = difference_of_chosen(ledger, yardstick, NULL);
-    if (rest.beyond_noise && (rest.points > 0) == (whole.points > 0))
-        add_blame(explanation, blame_chosen(ledger, yardstick, host, NO_ID, rest));
-    ARRAY_FREE(moved);
-}
-
-static void blame_at(Explanation *explanation, ChargePlace place)
-{
-    Ledger *ledger = &explanation->ledger;
-    SideWeights *sums = ledger_sum_at(ledger, place);
-    for (SuspectId id = 0; id < ledger->suspects.count; id++) {
-        const Suspect *suspect = &ledger->suspects.items[id];
-        if (!is_worth_a_test(explanation, &sums[id], suspect))
-            continue;
-        ledger_choose_at(ledger, place, id);
-        Difference difference = difference_of_chosen(ledger, &explanation->yardstick, suspect);
-        int sign = difference.points < 0 ? -1 : 1;
-        /* Otherwise the framework only does what its caller asks of it. */
-        bool has_cause = suspect_tier_explains(suspect, sign) ||
-                         suspect_profile_explains(suspect, sign) || suspect_has_other_il(suspect);
-        if (difference.beyond_noise && (place != AT_CHANGED || has_cause))
-            blame_family(explanation, place, id, difference);
-    }
-    free(sums);
-}
-
-static bool passes_through(const Ledger *ledger, const Charge *charge, SuspectId suspect)
-{
-    const Run *run = &ledger->runs.items[charge->run];
-    for (StackId stack = charge->stack; stack != EMPTY_STACK; stack = run_caller_of(run, stack))
-        if (run_suspect_at(run, stack) == suspect)
-            return true;
-    return false;
-}
-
-static SideWeights *sum_unclaimed_totals(const Ledger *ledger)
-{
-    SideWeights *sums = xcalloc(ledger->suspects.count, sizeof *sums);
-    size_t *seen = xcalloc(ledger->suspects.count, sizeof *seen);
-    for (size_t i = 0; i < ledger->charges.count; i++) {
-        const Charge *charge = &ledger->charges.items[i];
-        const Run *run = &ledger->runs.items[charge->run];
-        for (StackId stack = charge->claimed ? EMPTY_STACK : charge->stack; stack != EMPTY_STACK;
-             stack = run_caller_of(run, stack)) {
-            SuspectId id = run_suspect_at(run, stack);
-            sums[id].weights[run->side] += seen[id] == i + 1 ? 0 : charge->weight;
-            seen[id] = i + 1;
-        }
-    }
-    free(seen);
-    return sums;
-}
-
-static int by_weight(const void *context, uint32_t a, uint32_t b)
-{
-    const SideWeights *sums = context;
-    return COMPARE(sums[a].weights[SIDE_BASE] + sums[a].weights[SIDE_SUBJECT],
-                   sums[b].weights[SIDE_BASE] + sums[b].weights[SIDE_SUBJECT]);
-}
-
-/* What lies mostly in the method itself has had its test, and gets no second. */
-static bool is_one_method(const Explanation *explanation, SuspectId id, const Difference *total)
-{
-    SideWeights *sums = ledger_sum_at(&explanation->ledger, AT_OWNER);
-    double own = points_of(&explanation->ledger, &explanation->yardstick, &sums[id]);
-    free(sums);
-    return own / total->points > 0.7;
-}
-
-/* Many methods may each grow by too little. The innermost caller of them all is named. */
-static bool blame_spread(Explanation *explanation)
-{
-    Ledger *ledger = &explanation->ledger;
-    Yardstick yardstick = explanation->yardstick;
-    /* Totals add up the noise of all their parts, so they have to move twice as far. */
-    yardstick.least *= 2;
-    SideWeights *sums = sum_unclaimed_totals(ledger);
-    IdList candidates = {0};
-    for (SuspectId id = 0; id < ledger->suspects.count; id++)
-        if (!ledger->suspects.items[id].moved &&
-            fabs(points_of(ledger, &yardstick, &sums[id])) >= yardstick.least)
-            ARRAY_PUSH(candidates, id);
-    sort_ids(candidates.items, candidates.count, by_weight, sums);
-    bool found = false;
-    for (size_t n = 0; n < candidates.count && !found; n++) {
-        for (size_t i = 0; i < ledger->charges.count; i++) {
-            Charge *charge = &ledger->charges.items[i];
-            charge->chosen =
-                !charge->claimed && passes_through(ledger, charge, candidates.items[n]);
-        }
-        Difference difference = difference_of_chosen(ledger, &yardstick, NULL);
-        found = difference.beyond_noise && difference.share_moved &&
-                (difference.shares[SIDE_SUBJECT] > difference.shares[SIDE_BASE]) ==
-                    (difference.points > 0) &&
-                !is_one_method(explanation, candidates.items[n], &difference);
-        if (!found)
-            continue;
-        Blame blame = blame_chosen(ledger, &yardstick, candidates.items[n], NO_ID, difference);
-        if (blame.ground == GROUND_SAME_CODE) {
-            blame.ground = GROUND_SPREAD;
-            blame.confidence = POSSIBLE;
-        }
-        add_blame(explanation, blame);
-    }
-    ARRAY_FREE(candidates);
-    free(sums);
-    return found;
-}
-
-/* A caller that shows no change of its own, and grows along with its callee. */
-static bool echoes(const Ledger *ledger, const Blame *caller, const Blame *callee)
-{
-    return caller->ground == GROUND_SAME_CODE && caller->inner == NO_ID &&
-           caller->sign == callee->sign &&
-           !suspect_has_other_size(&ledger->suspects.items[caller->method]) &&
-           suspect_only_calls(ledger, caller->method, callee->host,
-                              caller->sign > 0 ? SIDE_BASE : SIDE_SUBJECT) &&
-           fabs(caller->difference.points) < fabs(callee->difference.points);
-}
-
-static void merge_echoes(Explanation *explanation)
-{
-    Blame *blames = explanation->blames.items;
-    for (size_t i = explanation->blames.count; i-- > 0;) {
-        for (size_t n = 0; n < explanation->blames.count; n++) {
-            if (echoes(&explanation->ledger, &blames[i], &blames[n])) {
-                absorb(&blames[n], &blames[i]);
-                blames[i] = blames[--explanation->blames.count];
-                break;
-            }
-        }
-    }
-}
-
-static void withhold_machine_noise(Explanation *explanation)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < explanation->blames.count; i++) {
-        Blame blame = explanation->blames.items[i];
-        if (machine_could_cause(&explanation->ledger, &blame))
-            ARRAY_PUSH(explanation->withheld, blame);
-        else
-            explanation->blames.items[kept++] = blame;
-    }
-    explanation->blames.count = kept;
-}
-
-/* After a close vote, the samples that no row claimed are the better anchor. */
-static void anchor_on_the_rest(Explanation *explanation)
-{
-    Blame *blames = explanation->blames.items;
-    double rest[SIDE_COUNT] = {1, 1};
-    for (size_t i = 0; i < explanation->blames.count; i++)
+    double *rest = explanation->rest;
+    double warm_up = amount_change(&table->work, &warming);
+    int light = !heavy_side(warm_up < 0 ? -1 : 1);
+    if (fabs(warm_up) > fmax(amount_per_unit(&table->work, &warming, light),
+                             rules->threshold * rules->wholes[light]))
+        explanation->warm_up = warm_up;
+    explanation->remainder = rules->wholes[SIDE_SUBJECT] - rules->wholes[SIDE_BASE];
+    MethodChanges *rows = &explanation->changes.rows;
+    for (MethodChange *row = rows->items; row < rows->items + rows->count; row++) {
         for (int side = 0; side < SIDE_COUNT; side++)
-            rest[side] -= blames[i].difference.shares[side];
-    if (fmin(rest[SIDE_BASE], rest[SIDE_SUBJECT]) < LEAST_CHANGE)
-        return;
-    double ratio = rest[SIDE_BASE] / rest[SIDE_SUBJECT];
-    for (size_t i = 0; i < explanation->blames.count; i++) {
-        const double *shares = blames[i].difference.shares;
-        if (blames[i].sign * (shares[SIDE_SUBJECT] * ratio - shares[SIDE_BASE]) <
-            explanation->yardstick.least)
-            return;
+            row->amounts[side] /= explanation->threads;
+        for (size_t kind = 0; kind < COUNT_OF(row->by_kind); kind++)
+            explanation->rest[kind] -= row->by_kind[kind] /= explanation->threads;
+        explanation->remainder -= change_of(row);
+        Confidence most = most_confidence(explanation, row);
+        row->confidence = MIN(row->confidence, most);
     }
-    explanation->yardstick.ratio = ratio;
-    for (size_t i = 0; i < explanation->blames.count; i++) {
-        Difference *difference = &blames[i].difference;
-        difference->points =
-            difference->shares[SIDE_SUBJECT] * ratio - difference->shares[SIDE_BASE];
+    /* The estimate includes waits from before a request starts. */
+    if (table->work.overlaps) {
+        rest[SPENT_QUEUE] =
+            fmin(fmax(rest[SPENT_QUEUE], fmin(rest[SPENT_UNSEEN], 0)), fmax(rest[SPENT_UNSEEN], 0));
+        rest[SPENT_UNSEEN] -= rest[SPENT_QUEUE];
     }
 }
 
-static int by_size(const void *a, const void *b)
+Explanation explain(Runs runs, const ProfileSides *profiles, const BenchJudgement *timing,
+                    const BenchRules *rules)
 {
-    const Blame *left = a;
-    const Blame *right = b;
-    int order = COMPARE(fabs(right->difference.points), fabs(left->difference.points));
-    return order ? order : COMPARE(left->method, right->method);
-}
-
-static Confidence most_confidence(const Explanation *explanation)
-{
-    const Ledger *ledger = &explanation->ledger;
-    const Yardstick *yardstick = &explanation->yardstick;
-    bool has_gaps = false;
-    for (size_t i = 0; i < ledger->runs.count; i++)
-        has_gaps |= quality_has_gaps(&ledger->runs.items[i].input->quality);
-    return has_gaps || (yardstick->timing && yardstick->timing->change == BENCH_UNSURE) ? LIKELY
-                                                                                        : SURE;
-}
-
-Explanation explain(Runs runs, const ProfileSides *profiles, const BenchJudgement *timing)
-{
-    Explanation explanation = {.ledger = ledger_build(runs)};
-    Ledger *ledger = &explanation.ledger;
-    explanation.has_samples = ledger->count[SIDE_BASE] > 0 && ledger->count[SIDE_SUBJECT] > 0;
-    if (!explanation.has_samples)
+    Explanation explanation = {.table = costs_collect(work_measure(runs, timing))};
+    CostTable *table = &explanation.table;
+    placing_find_methods(table);
+    measure_sides(&explanation, rules);
+    if (!explanation.has_work)
         return explanation;
-    explanation.audit = suspects_examine(ledger, profiles);
-    explanation.yardstick = yardstick_for(ledger, timing);
-    blame_at(&explanation, AT_CHANGED);
-    blame_at(&explanation, AT_OWNER);
-    blame_at(&explanation, AT_STABLE);
-    for (int row = 0; row < MOST_SPREAD_ROWS && blame_spread(&explanation);)
-        row++;
-    merge_echoes(&explanation);
-    if (!timing && !explanation.yardstick.freedom && ledger_is_rerun(ledger))
-        withhold_machine_noise(&explanation);
-    if (explanation.yardstick.anchor == ANCHOR_DOUBTFUL)
-        anchor_on_the_rest(&explanation);
-
-    explanation.remainder = explanation.yardstick.ratio - 1;
-    Confidence most = most_confidence(&explanation);
-    for (size_t i = 0; i < explanation.blames.count; i++) {
-        Blame *blame = &explanation.blames.items[i];
-        bool rests_on_anchor =
-            explanation.yardstick.anchor >= ANCHOR_DOUBTFUL && why_of(blame->ground) == WHY_WORK;
-        blame->confidence = rests_on_anchor ? POSSIBLE : MIN(blame->confidence, most);
-        explanation.remainder -= blame->difference.points;
-    }
-    if (explanation.blames.count)
-        qsort(explanation.blames.items, explanation.blames.count, sizeof(Blame), by_size);
+    explanation.audit = code_changes_find(&table->candidates, profiles);
+    explanation.direction = measured_direction(&explanation);
+    if (!timing || timing->change != BENCH_SAME)
+        explanation.changes = changes_find(table, &explanation.rules);
+    settle_rows(&explanation);
+    add_up(&explanation);
+    explanation.direction = final_direction(&explanation);
     return explanation;
 }
 
 void explanation_free(Explanation *explanation)
 {
-    ledger_free(&explanation->ledger);
+    costs_free(&explanation->table);
     audit_free(&explanation->audit);
-    ARRAY_FREE(explanation->blames);
-    ARRAY_FREE(explanation->withheld);
+    changes_free(&explanation->changes);
 }

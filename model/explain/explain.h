@@ -1,19 +1,40 @@
-/* The methods that account for the change between two sides. docs/explain.md gives the method. */
+/* How the time for a unit of work changed between two sides, and the methods that account for it.
+ * docs/explain.md gives the method. */
 #pragma once
 
-#include "model/explain/causes.h"
+#include "model/explain/changes.h"
 
+typedef enum {
+    DIRECTION_UNKNOWN,
+    DIRECTION_SAME,
+    DIRECTION_SLOWER,
+    DIRECTION_FASTER
+} ChangeDirection;
+
+/* Amounts are ns for one unit, or for one second; without times, they are shares of the samples. */
 typedef struct {
-    Ledger ledger;
+    CostTable table;
     Audit audit;
-    Yardstick yardstick;
-    ARRAY(Blame) blames;   /* the largest change first */
-    ARRAY(Blame) withheld; /* changes between two runs of one build that the machine could cause */
-    bool has_samples;      /* on both sides; without them only the ledger is set */
-    double remainder;      /* of the change, as a fraction of the base's whole */
+    ChangeRules rules;
+    FoundChanges changes; /* its rows are in order, and a method has one */
+    bool has_work;        /* on both sides; without it only the table is set */
+    ChangeDirection direction;
+    double running[SIDE_COUNT];
+    double threads;             /* that worked at once; rows are divided by it */
+    double remainder;           /* of the change in the whole, which no row has */
+    double rest[COUNTED_BYTES]; /* the same by kind, as far as it is known */
+    double warm_up;             /* the part of that which is a longer warm-up, if it matters */
+    double unnamed[SIDE_COUNT]; /* running time in no known method */
+    double noise;               /* see noise_between_replicates */
+    bool queues;                /* the rows kept the threads so busy that other work waited */
 } Explanation;
 
 /* Takes over the runs, of which each side has one or more. It borrows the timing, which is NULL
  * unless a benchmark gives a ratio. */
-Explanation explain(Runs runs, const ProfileSides *profiles, const BenchJudgement *timing);
+Explanation explain(Runs runs, const ProfileSides *profiles, const BenchJudgement *timing,
+                    const BenchRules *rules);
 void explanation_free(Explanation *explanation);
+/* Whether samples without a name on the other side could be those of the row. */
+bool explanation_may_lack_names(const Explanation *explanation, const MethodChange *row);
+const char *direction_name(ChangeDirection direction);
+ChangeDirection direction_of_timing(const BenchJudgement *timing);

@@ -16,29 +16,29 @@ static const char *doubt_inputs(const CauseEvidence *evidence, Arena *arena)
                 "%s is cut short or lost events, so the first row may be wrong; record it again",
                 input->name);
     }
-    for (size_t i = 0; i < evidence->contests->count && !evidence->is_filtered; i++) {
-        const Contest *contest = evidence->contests->items[i];
-        if (evidence->has_blames && !contest->is_traced && contest_has_changed(contest))
+    for (size_t i = 0; i < evidence->comparisons->count && !evidence->is_filtered; i++) {
+        const Comparison *comparison = evidence->comparisons->items[i];
+        if (evidence->has_rows && !comparison->is_traced && comparison_has_changed(comparison))
             return arena_printf(
                 arena,
                 "%s changed and has no traces, so the first row may be wrong; trace "
                 "it, or choose with --benchmark",
-                contest->short_name);
+                comparison->short_name);
     }
     return NULL;
 }
 
 static const char *doubt_runs(const Explanation *explanation, Arena *arena)
 {
-    const Runs *runs = &explanation->ledger.runs;
+    const Runs *runs = &explanation->table.work.runs;
     for (size_t i = 0; i < runs->count; i++) {
         const Input *input = runs->items[i].input;
         const Trace *trace = input->trace;
         const char *doubt = trust_self_doubt(trace, trace->ranked);
-        if (runs->items[i].scope.broken)
+        if (runs->items[i].scope.broken && !explanation->table.work.overlaps)
             doubt = "its interval has unpaired marks; record it again";
         /* Without replicates, noise is judged by how many samples there are. */
-        if (!explanation->yardstick.freedom && isnan(measure_sample_count(trace->ranked)) &&
+        if (!explanation->table.work.is_replicated && isnan(measure_sample_count(trace->ranked)) &&
             trace->ranked->unit != UNIT_MS)
             doubt = "it does not say how many samples it holds, so its noise is unknown; give two "
                     "or more traces a side";
@@ -53,46 +53,28 @@ static const char *doubt_runs(const Explanation *explanation, Arena *arena)
     return NULL;
 }
 
-static double unresolved_share(const Ledger *ledger, int side)
+static const char *doubt_names(const Explanation *explanation, const MethodChange *row,
+                               Arena *arena)
 {
-    double weight = 0;
-    for (size_t i = 0; i < ledger->charges.count; i++) {
-        const Charge *charge = &ledger->charges.items[i];
-        const Run *run = &ledger->runs.items[charge->run];
-        const Trace *trace = run->input->trace;
-        const Method *leaf =
-            trace_method_of(trace, trace->stacks.nodes.items[charge->stack].version);
-        if (run->side == side && (leaf->kind == METHOD_UNRESOLVED || leaf->kind == METHOD_MARKER))
-            weight += charge->weight;
-    }
-    return weight / ledger->whole[side];
-}
-
-/* A method that lacks its name on one side looks new, or busier, on the other. */
-static const char *doubt_names(const Ledger *ledger, const Blame *blame, Arena *arena)
-{
-    Why why = why_of(blame->ground);
-    const double *shares = blame->difference.shares;
-    int light = shares[SIDE_BASE] < shares[SIDE_SUBJECT] ? SIDE_BASE : SIDE_SUBJECT;
-    double more = unresolved_share(ledger, light) - unresolved_share(ledger, !light);
-    if ((why != WHY_NEW && why != WHY_WORK) || more <= (shares[!light] - shares[light]) / 2)
+    int light = !heavy_side(row->sign);
+    if (!explanation_may_lack_names(explanation, row))
         return NULL;
     return arena_printf(arena,
                         "%s of the samples have no name %s, and may be those of the first row; "
-                        "record both sides with symbols",
-                        show_share(unresolved_share(ledger, light)).text,
+                        "record both sides with `clrlens collect`, or with symbols",
+                        show_share(explanation->unnamed[light] / explanation->running[light]).text,
                         light == SIDE_BASE ? "in the baseline" : "now");
 }
 
 static const char *doubt_of(const CauseEvidence *evidence, Arena *arena)
 {
     const char *doubt = doubt_inputs(evidence, arena);
-    if (!doubt && !evidence->blame)
-        return evidence->has_blames
+    if (!doubt && !evidence->row)
+        return evidence->has_rows
                    ? "none of the methods that changed matches --filter"
                    : "no method changed beyond noise; record for longer, or more runs";
     doubt = doubt ? doubt : doubt_runs(evidence->explanation, arena);
-    return doubt ? doubt : doubt_names(&evidence->explanation->ledger, evidence->blame, arena);
+    return doubt ? doubt : doubt_names(evidence->explanation, evidence->row, arena);
 }
 
 Verdict explain_gate_cause(const CauseEvidence *evidence, const char *wanted, Arena *arena)
@@ -100,11 +82,11 @@ Verdict explain_gate_cause(const CauseEvidence *evidence, const char *wanted, Ar
     Verdict verdict = {"explain.require-cause", STATUS_INCONCLUSIVE, doubt_of(evidence, arena)};
     if (verdict.reason)
         return verdict;
-    const Blame *blame = evidence->blame;
-    Why why = why_of(blame->ground);
-    if (why != WHY_UNKNOWN && blame->confidence > POSSIBLE)
+    const MethodChange *row = evidence->row;
+    Why why = why_of(row->ground);
+    if (why != WHY_UNKNOWN && row->confidence > POSSIBLE)
         verdict.status = strcmp(why_name(why), wanted) == 0 ? STATUS_PASS : STATUS_FAIL;
     verdict.reason = arena_printf(arena, "%s, %s: %s", why_name(why),
-                                  confidence_name(blame->confidence), evidence->sentence);
+                                  confidence_name(row->confidence), evidence->sentence);
     return verdict;
 }

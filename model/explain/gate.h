@@ -3,15 +3,15 @@
 
 #include "model/bench/timings.h"
 #include "model/core/verdict.h"
-#include "model/explain/contest.h"
+#include "model/explain/comparison.h"
 
 typedef struct {
     InputSpan inputs;
-    const Contests *contests;
-    bool is_filtered, has_blames;
-    /* Of the first blame that the filter keeps; NULL when there is none. */
+    const Comparisons *comparisons;
+    bool is_filtered, has_rows;
+    /* Of the first row that the filter keeps; NULL when there is none. */
     const Explanation *explanation;
-    const Blame *blame;
+    const MethodChange *row;
     const char *sentence;
 } CauseEvidence;
 

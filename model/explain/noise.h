@@ -1,54 +1,53 @@
-/* How much a set of samples changed, and whether noise can explain it. docs/explain.md gives the
- * reasons for the limits. */
+/* An amount on both sides, and whether noise can explain its change. */
 #pragma once
 
-#include "model/bench/judge.h"
-#include "model/explain/ledger.h"
+#include "model/explain/work.h"
 
-#define LEAST_CHANGE 0.05
-#define LEAST_REPLICATED_CHANGE 0.02
-#define EXPLAIN_ALPHA 0.001
-
-/* What the subject's whole is measured against. */
-typedef enum {
-    ANCHOR_BENCHMARK, /* the time for one operation */
-    ANCHOR_METHODS,   /* the methods that kept their proportions */
-    ANCHOR_DOUBTFUL,  /* the same, but a change the other way in the rest would look alike */
-    ANCHOR_NONE,      /* no method is known to be unchanged, so both are taken to do equal work */
-} Anchor;
+/* Sums over all the units of a side. */
+typedef struct {
+    double sum, by_slot[SLOTS];
+    double variance; /* of the sum, from the chance in its samples and events */
+    double events;
+} SideAmount;
 
 typedef struct {
-    Anchor anchor;
-    double ratio;        /* the subject's whole over the base's, for the same work */
-    double sample_ratio; /* the same from the samples alone */
-    bool has_steady_methods;
-    bool is_firm;                 /* they clearly agree on the ratio */
-    const BenchJudgement *timing; /* NULL without a benchmark */
-    double least;                 /* the smallest change that is listed */
-    double dispersion; /* variance between replicates, over that of independent samples */
-    size_t freedom;    /* of that estimate; 0 when noise is not measured */
-    bool any_share_moved;
-} Yardstick;
+    SideAmount sides[SIDE_COUNT];
+} Amount;
 
+/* A change has a sign: 1 if the subject has more, and -1 if the baseline has. */
+static inline int heavy_side(int sign)
+{
+    return sign > 0 ? SIDE_SUBJECT : SIDE_BASE;
+}
+
+static inline double work_per_unit(const Work *work, int side, double sum)
+{
+    return work->sides[side].units > 0 ? sum / work->sides[side].units : 0;
+}
+
+static inline double amount_per_unit(const Work *work, const Amount *amount, int side)
+{
+    return work_per_unit(work, side, amount->sides[side].sum);
+}
+
+static inline double amount_change(const Work *work, const Amount *amount)
+{
+    return amount_per_unit(work, amount, SIDE_SUBJECT) - amount_per_unit(work, amount, SIDE_BASE);
+}
+
+/* The claim that the heavy side has more than `factor` times the other, and `margin` on top. */
 typedef struct {
-    double shares[SIDE_COUNT];
-    double points; /* the change, as a fraction of the base's whole */
-    double score;  /* in deviations */
-    bool share_moved, beyond_noise;
-} Difference;
+    int sign;
+    double factor, margin;
+} Excess;
 
-/* The ledger has been examined, and has work on both sides. It borrows the timing. */
-Yardstick yardstick_for(Ledger *ledger, const BenchJudgement *timing);
-/* Of the chosen charges. `host` is the method that they lie in, or NULL for several. */
-Difference difference_of_chosen(const Ledger *ledger, const Yardstick *yardstick,
-                                const Suspect *host);
-double difference_chance(const Difference *difference, const Yardstick *yardstick);
-
-typedef struct {
-    double weights[SIDE_COUNT];
-} SideWeights;
-
-/* By suspect, of the charges that no row has claimed. The caller frees it. */
-SideWeights *ledger_sum_at(const Ledger *ledger, ChargePlace place);
-void ledger_choose_at(Ledger *ledger, ChargePlace place, SuspectId suspect);
-double points_of(const Ledger *ledger, const Yardstick *yardstick, const SideWeights *sums);
+/* By how much two launches of one program differ by chance: the rules' threshold with replicates,
+ * and otherwise what `bench` assumes of a lone launch. */
+double noise_allowance(const Work *work, const BenchRules *rules);
+bool noise_rules_out(const Work *work, const Amount *amount, Excess excess);
+/* By the chance in samples and events alone: for amounts that a slow run changes together. */
+bool noise_counts_rule_out(const Work *work, const Amount *amount, Excess excess);
+/* The p-value of the first test. */
+double noise_chance(const Work *work, const Amount *amount, Excess excess);
+/* The deviation between replicates over that of independent samples; NAN without replicates. */
+double noise_between_replicates(const Work *work, const Amount *amount);

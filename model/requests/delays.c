@@ -15,7 +15,8 @@ static void add_blockings(const Owners *owners, const Measure *measure, TimePart
                 : NO_ID;
         if (request != NO_ID)
             ARRAY_PUSH(*out, (Delay){span.from, span.to, 0, request, part,
-                                     stack_facts_site(&owners->stacks[sample.stack]), span.label});
+                                     stack_facts_site(&owners->stacks[sample.stack]),
+                                     .label = span.label});
     }
 }
 
@@ -53,7 +54,7 @@ static bool add_child_calls(const Owners *owners, Delays *out)
             continue;
         all_timed &= call->state != REQUEST_UNTIMED;
         ARRAY_PUSH(*out, (Delay){call->start, call->end, 0, request, PART_CHILD,
-                                 owners->stacks[mark->stack].mine, call->label});
+                                 owners->stacks[mark->stack].mine, call->label, mark->stack});
     }
     requests_free(&calls);
     return all_timed;
@@ -95,21 +96,21 @@ static bool link_awaits(AwaitChains *chains, size_t count)
     return has_resumptions;
 }
 
-static MethodId await_site(const AwaitChains *chains, const AwaitEvent *innermost)
+static StackId await_stack(const AwaitChains *chains, const AwaitEvent *innermost)
 {
     enum { LONGEST_CHAIN = 64 };
     const StackFacts *stacks = chains->owners->stacks;
     const AwaitEvent *event = innermost;
     for (int depth = 0; depth < LONGEST_CHAIN; depth++) {
         if (stacks[event->stack].mine != NO_ID)
-            return stacks[event->stack].mine;
+            return event->stack;
         uint32_t outer =
             map_get(&chains->await_by_task, task_key(chains, event, event->continuation));
         if (outer == NO_ID)
             break;
         event = &chains->events[outer];
     }
-    return stacks[innermost->stack].caller;
+    return innermost->stack;
 }
 
 static bool add_awaits(const Owners *owners, Delays *out)
@@ -127,9 +128,12 @@ static bool add_awaits(const Owners *owners, Delays *out)
             owners_of_event(owners, event->activity, event->thread, event->time, event->stack);
         const Request *request = index == NO_ID ? NULL : &owners->requests->list.items[index];
         /* One that outlasts its request did not hold it. */
-        if (request && (chains.resumed[i] <= request->end || request->state == REQUEST_OPEN))
-            ARRAY_PUSH(*out, (Delay){event->time, MIN(chains.resumed[i], request->end), 0, index,
-                                     PART_AWAIT, .site = await_site(&chains, event)});
+        if (!request || (chains.resumed[i] > request->end && request->state != REQUEST_OPEN))
+            continue;
+        StackId stack = await_stack(&chains, event);
+        ARRAY_PUSH(*out,
+                   (Delay){event->time, MIN(chains.resumed[i], request->end), 0, index, PART_AWAIT,
+                           stack_facts_site(&owners->stacks[stack]), .stack = stack});
     }
     free(chains.resumed);
     map_free(&chains.await_by_task);

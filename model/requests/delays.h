@@ -24,6 +24,7 @@ typedef struct {
     TimePart part;
     MethodId site; /* the user's method, or else the innermost one that says anything; or NO_ID */
     NameId label;  /* the lock, the compiled method, the kind of wait or the address; or 0 */
+    StackId stack; /* of a call or an await */
 } Delay;
 
 typedef ARRAY(Delay) Delays;

@@ -144,6 +144,7 @@ static bool choose_interval(Scope *scope, const Trace *trace, const ScopeRequest
     const Interval *interval = interval_named(trace, &intervals, request->interval, error);
     if (interval) {
         interval_describe_faults(interval, &scope->doubt);
+        scope->interval = interval->name;
         scope->broken = interval->unpaired || interval->ambiguous;
         for (size_t i = 0; i < interval->ranges.count; i++) {
             TimeRange range = {MAX(interval->ranges.items[i].from, request->from),

@@ -15,6 +15,7 @@ typedef struct ScopeRequest {
 typedef struct {
     bool *processes, *threads; /* by index */
     TimeRanges ranges;         /* in order and apart; at least one */
+    NameId interval;           /* that gave the ranges, or 0 */
     Text doubt;                /* what was wrong with the interval's marks, if anything */
     bool broken;               /* some of those marks could not be paired */
 } Scope;

@@ -13,20 +13,21 @@ def full(name):
 
 
 class Build(nt.Program):
-    """Methods are in Tier-1 unless `compiled` says otherwise first."""
+    """Methods are in Tier-1 unless `compiled` says otherwise first. Unless `exits` is false, the trace
+    holds a whole run."""
 
-    def __init__(self, command="dotnet app.dll", **options):
+    def __init__(self, command="dotnet app.dll", exits=True, **options):
         super().__init__(**options)
-        self.command, self.now = command, 10
+        self.command, self.exits, self.now = command, exits, 1
 
-    def compiled(self, name, flags=nt.TIER1, size=0x80, il=0, caller=None):
+    def compiled(self, name, flags=nt.TIER1, size=0x80, il=0, caller=None, time=0):
         """New code of the method, which later samples land in."""
         address = self.addresses[name] = 0x800000 + 0x100 * (len(self.rows) + self.events)
         number = hash(name) % 2**40
         if il or caller:
             self.event(nt.RUNTIME, 145, 0, struct.pack("<QQII", number, 1, 0, il) + nt.method_names(full(name)) + bytes(2),
                        stack=[self.address(caller)] if caller else ())
-        return self.load(0, number, full(name), address, flags, size=size)
+        return self.load(time, number, full(name), address, flags, size=size)
 
     def inlining(self, caller, callee, refusal=None):
         names = 2 * nt.method_names(full(caller)) + nt.method_names(full(callee))
@@ -59,6 +60,13 @@ class Build(nt.Program):
         return self
 
     def done(self):
+        if self.exits:
+            self.event(nt.RUNTIME, 157, self.now, bytes(16))
         self.event("Microsoft-DotNETCore-EventPipe", 1, self.now,
                    nt.utf16(self.command) + nt.utf16("Linux") + nt.utf16("x64"), name="ProcessInfo")
         return self.event(nt.RUNDOWN, 146, self.now, bytes(2)).end()
+
+
+def short(document, *keys):
+    return [(row["name"].removeprefix("App.Work.").partition("(")[0], *(row[key] for key in keys))
+            for row in document["rows"]]

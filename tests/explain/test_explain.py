@@ -1,22 +1,16 @@
 """clrlens explain, on traces and reports whose differences are known by construction."""
 import gzip
 import json
-import math
 import random
 import shutil
 
 from tests.support import bdn, profiles
 from tests.support import nettrace as nt
 from tests.support.cli import SAMPLES, FileTest, report, run, warning_ids
-from tests.explain.support import INSTRUMENTED, MINOPT, Build
+from tests.explain.support import INSTRUMENTED, MINOPT, Build, short
 from tests.study.support import perf_script
 
 STEADY = {"Main;Load": 300, "Main;Save": 300}
-
-
-def short(document, *keys):
-    return [(row["name"].removeprefix("App.Work.").partition("(")[0], *(row[key] for key in keys))
-            for row in document["rows"]]
 
 
 class ExplainTest(FileTest):
@@ -46,86 +40,108 @@ class RequireCause(FileTest):
             self.assertJudged(old, new, "tier", status, words)
 
     def test_a_method_that_had_no_name_before_is_not_new(self):
-        new = Build().work({"Main;Parse": 400, **STEADY}).done()
+        new = Build().work({"Main;Parse": 600, **STEADY}).done()
         self.assertJudged(Build().work(STEADY).done(), new, "new", "pass")
-        self.assertJudged(Build().work({"Main;?": 200, **STEADY}).done(), new, "new", "inconclusive", "no name in the baseline")
+        self.assertJudged(Build().work({"?": 400, **STEADY}).done(), new, "new", "inconclusive", "no name in the baseline")
 
 
-class Noise(ExplainTest):
-    def test_a_row_needs_five_points_and_a_small_p(self):
-        for before, after, whole, listed in ((2000, 2490, 10000, False), (2000, 2500, 10000, True),
-                                             (20, 35, 100, False), (20, 45, 100, True)):
-            sides = [{"Main;Parse": count, "Main;Load": (whole - count) // 2, "Main;Save": (whole - count + 1) // 2}
-                     for count in (before, after)]
+class WholeRuns(ExplainTest):
+    """A sample stands for 1 ms, and a run lasts 1 ms longer than its samples."""
+
+    def test_a_row_must_matter_and_pass_what_launches_and_samples_differ_by(self):
+        for before, after, rest, listed in ((2000, 2450, 4000, False), (2000, 3200, 4000, True),
+                                            (20, 45, 100, False), (20, 90, 100, True), (50, 400, 8000, False)):
+            sides = [{"Main;Parse": count, "Main;Load": rest // 2, "Main;Save": rest // 2} for count in (before, after)]
             self.assertEqual(short(self.explain(*sides)), [("Parse",)] if listed else [], (before, after))
+
+    def test_a_slower_machine_gives_no_row(self):
+        counts = {"Main;Parse": 1000, "Main;Load": 1000, **{f"Main;Small{n}": 20 for n in range(30)}}
+        document = self.explain(counts, Build().work(counts, pace=1.7))
+        self.assertEqual((document["rows"], document["summary"]["direction"]), ([], "slower"))
+
+    def test_samples_stand_for_the_time_between_them(self):
+        """The sampler falls behind, and so takes no more samples of Parse than before."""
+        document = self.explain({"Main;Parse": 300, **STEADY}, Build().work(STEADY).work({"Main;Parse": 300}, pace=4))
+        (name, ns), = short(document, "delta_ns")
+        self.assertEqual(name, "Parse")
+        self.assertAlmostEqual(ns / nt.MS, 900, delta=4)
 
     def test_between_two_runs_of_one_build_the_machine_may_double_a_method(self):
         def run_of(count, build=1, command="dotnet app.dll", code=nt.TIER1):
             program = Build(command).module(1, "App", build=bytes([build]) * 16)
             return program.compiled("Parse", code).work({"Main;Parse": count, **STEADY})
-        document = self.explain(run_of(200), run_of(400))
+        document = self.explain(run_of(200), run_of(440))
         self.assertEqual((short(document), warning_ids(document)), ([], {"explain.same-build"}))
-        self.assertIn("from 25.0% to 40.0%", document["warnings"][0]["text"])
-        for why, old, new in [("more than double", run_of(200), run_of(600)),
-                              ("another build", run_of(200), run_of(400, build=2)),
-                              ("builds that have no id", run_of(200, build=0), run_of(400, build=0)),
-                              ("another command", run_of(200), run_of(400, command="dotnet app.dll big")),
-                              ("another tier", run_of(200), run_of(400, code=MINOPT))]:
+        self.assertIn("from 200 ms to 440 ms", document["warnings"][0]["text"])
+        for why, old, new in [("more than double", run_of(200), run_of(700)),
+                              ("another build", run_of(200), run_of(440, build=2)),
+                              ("builds that have no id", run_of(200, build=0), run_of(440, build=0)),
+                              ("another command", run_of(200), run_of(440, command="dotnet app.dll big")),
+                              ("another tier", run_of(200), run_of(440, code=MINOPT))]:
             self.assertEqual(short(self.explain(old, new)), [("Parse",)], why)
 
     def test_the_figures_of_a_row(self):
-        document = self.explain({"Main;Parse": 200, **STEADY}, {"Main;Parse": 300, **STEADY})
+        document = self.explain({"Main;Parse": 199, **STEADY}, {"Main;Parse": 599, **STEADY})
         row, = document["rows"]
-        pooled = 500 / 1700
-        z = (300 / 900 - 200 / 800) / math.sqrt(pooled * (1 - pooled) * (1 / 800 + 1 / 900))
-        self.assertAlmostEqual(row["delta_share"], 300 / 900 - 200 / 800)
-        self.assertAlmostEqual(row["points"], 100 / 800)
-        self.assertAlmostEqual(row["p_value"] / math.erfc(z / math.sqrt(2)), 1, delta=0.05)
-        self.assertAlmostEqual(document["summary"]["total_points"], 100 / 800)
-        self.assertAlmostEqual(document["summary"]["remainder"], 0)
-        self.assertEqual(document["status"], "none")
+        for key, value in dict(points=0.5, delta_share=599 / 1200 - 199 / 800, base_ns=199e6, ns=599e6, delta_ns=400e6).items():
+            self.assertAlmostEqual(row[key], value, msg=key)
+        self.assertLess(row["p_value"], 0.001)
+        for key, value in dict(direction="slower", basis="whole_run", total_points=0.5, remainder=0, base_ns=800e6, ns=1200e6).items():
+            self.assertAlmostEqual(document["summary"][key], value, msg=key)
+        self.assertIn("new is 50% slower: the run went from 800 ms to 1.20 s",
+                      run("explain", self.folder / "new", "--base", self.folder / "old").stdout)
 
-    def test_a_method_is_not_blamed_for_the_share_that_another_lost_or_took(self):
-        slow, fast = {"Main;Parse": 900, **STEADY}, {"Main;Parse": 100, **STEADY}
-        self.assertEqual(short(self.explain(slow, fast, "--top", 0), "share"), [("Parse", 100 / 700)])
-        for scale in (1, 0.5, 700 / 1500, 3):  # a recording may be of any length
-            document = self.explain(fast, {stack: round(count * scale) for stack, count in slow.items()})
-            self.assertEqual(short(document), [("Parse",)])
-            self.assertAlmostEqual(document["rows"][0]["points"], 800 / 700, delta=0.01)
+    def test_a_gain(self):
+        document = self.explain({"Main;Parse": 900, **STEADY}, {"Main;Parse": 100, **STEADY})
+        self.assertEqual((short(document, "delta_ns"), document["summary"]["direction"]), ([("Parse", -800e6)], "faster"))
 
-    def test_two_methods_in_recordings_of_one_length_leave_the_direction_in_doubt(self):
-        document = self.explain({"Main;Parse": 500, "Main;Load": 500}, {"Main;Parse": 750, "Main;Load": 250})
-        self.assertEqual((short(document, "confidence"), document["summary"]["basis"]), ([("Parse", "possible")], "doubtful"))
+    def test_runs_of_a_set_length_have_no_direction(self):
+        document = self.explain({"Main;Parse": 200, "Main;Load": 800}, {"Main;Parse": 700, "Main;Load": 300})
+        self.assertEqual((short(document), document["summary"]["direction"]), ([("Parse",)], "unknown"))
+
+    def test_a_sleep_counts_only_while_nothing_runs(self):
+        def program(sleeps):
+            build = Build().work({"Worker;Parse": 400}).work({"Worker;Save;System.Threading.Thread.Sleep": sleeps}, state=nt.EXTERNAL)
+            for thread, stack in enumerate(("Main;System.Threading.Thread.Join", "Heartbeat;System.Threading.Thread.Sleep"), 2):
+                for time in range(1, build.now):
+                    build.run(stack, time=time, thread=thread, state=nt.EXTERNAL)
+            return build
+
+        (name, cause, ns), = short(self.explain(program(0), program(800)), "cause", "delta_ns")
+        self.assertEqual((name, cause), ("Save", "blocked"))
+        self.assertAlmostEqual(ns / nt.MS, 800, delta=16)
+
+    def test_threads_that_work_at_once_share_the_time(self):
+        def program(count):
+            build = Build()
+            for thread in range(1, 5):
+                build.now = 1
+                build.work({"Main;Parse": count, **STEADY}, thread=thread)
+            return build
+
+        (name, ns), = short(self.explain(program(200), program(800)), "delta_ns")
+        self.assertAlmostEqual(ns / nt.MS, 600, delta=2)
 
     def test_a_large_regression_does_not_hide_a_small_one(self):
         document = self.explain({"Main;Parse": 200, "Main;Check": 200, **STEADY},
                                 {"Main;Parse": 2000, "Main;Check": 600, **STEADY})
-        self.assertEqual([(name, round(points, 6)) for name, points in short(document, "points")], [("Parse", 1.8), ("Check", 0.4)])
-
-    def test_a_share_that_stayed_has_no_row_without_a_firm_anchor(self):
-        old = {"Main;Parse": 300, "Main;Load": 600, "Main;Save": 600}
-        new = {"Main;Parse": 100, "Main;Load": 350, "Main;Save": 50}
-        self.assertNotIn(("Parse",), short(self.explain(old, new)))
+        self.assertEqual(short(document, "delta_ns"), [("Parse", 1800e6), ("Check", 400e6)])
 
     def test_what_no_row_accounts_for_is_the_remainder(self):
         few = {f"Main;Small{n}": 10 for n in range(3)}
         document = self.explain({"Main;Parse": 370, **STEADY}, {"Main;Parse": 870, **STEADY, **few})
         self.assertEqual(short(document), [("Parse",)])
-        self.assertAlmostEqual(document["summary"]["remainder"], 30 / 970)
+        self.assertAlmostEqual(document["summary"]["remainder"], 30 / 971)
 
-    def test_phases_count_while_the_sampler_keeps_its_pace(self):
-        def phases(count, pace):
-            return Build().work({"Main;Parse": count}, pace=pace).work(STEADY, shuffled=False, pace=4 if pace > 1 else 1)
-
-        self.assertEqual(short(self.explain(phases(300, 1), phases(480, 1))), [("Parse",)])
-        self.assertEqual(short(self.explain(phases(300, 4), phases(480, 1.5))), [])
-
-    def test_a_longer_warm_up_is_no_change(self):
+    def test_a_longer_warm_up_is_named_and_has_no_row(self):
         def warmed(count):
             build = Build().compiled("Parse", nt.TIER0).work({"Main;Parse": count})
-            return build.compiled("Parse").work({"Main;Parse": 200, **STEADY})
+            return build.compiled("Parse", time=build.now - 0.5).work({"Main;Parse": 200, **STEADY})
 
-        self.assertEqual(short(self.explain(warmed(20), warmed(130))), [])
+        document = self.explain(warmed(20), warmed(600))
+        self.assertEqual((short(document), warning_ids(document)), ([], {"explain.warm-up"}))
+        self.assertIn("new was less far through its warm-up: it spent 580 ms more", document["warnings"][0]["text"])
+        self.assertEqual(short(self.explain(warmed(20), warmed(6000))), [("Parse",)], "no warm-up is that slow")
 
     def test_a_stalled_thread_is_one_observation(self):
         def stalled(count):
@@ -141,19 +157,58 @@ class Noise(ExplainTest):
         self.assertEqual(short(self.explain({start: 10, **STEADY}, {start: 300, **STEADY})), [])
 
 
+class WithoutAUnitOfWork(ExplainTest):
+    def explain(self, old, new, *options):
+        return super().explain(*(side if isinstance(side, Build) else Build(exits=False).work(side) for side in (old, new)), *options)
+
+    def test_rates_give_no_direction_and_no_size(self):
+        slow, fast = {"Main;Parse": 900, **STEADY}, {"Main;Parse": 100, **STEADY}
+        for old, new in (slow, fast), *((fast, {stack: round(count * scale) for stack, count in slow.items()}) for scale in (0.5, 3)):
+            document = self.explain(old, new)
+            self.assertEqual(short(document, "confidence"), [("Parse", "possible")])
+            self.assertEqual([document["summary"][key] for key in ("direction", "basis", "total_points")], ["unknown", "rates", None])
+
+    def test_more_load_gives_no_row(self):
+        def busy(threads):
+            build = Build(exits=False)
+            for thread in range(1, threads + 1):
+                build.now = 1
+                build.work({"Main;Parse": 400, **STEADY}, thread=thread)
+            return build
+
+        self.assertEqual(self.explain(busy(1), busy(3))["rows"], [])
+
+    def test_lost_optimisation_shows_where_no_share_can_move(self):
+        document = self.explain({"Main;Parse": 500}, Build(exits=False).compiled("Parse", MINOPT).work({"Main;Parse": 500}))
+        self.assertEqual(short(document, "cause"), [("Parse", "tier")])
+
+    def test_a_repeated_interval_is_a_unit(self):
+        def game(count, frames):
+            build = Build(exits=False)
+            for _ in range(frames):
+                build.event("Game", 1, build.now - 0.5, name="FrameStart").work({"Main;Physics": count, "Main;Draw": 10})
+                build.event("Game", 2, build.now - 0.5, name="FrameStop").work({"Main;Save": 2})
+            return build
+
+        for options in (), ("--interval", "Frame"):
+            document = self.explain(game(5, 90), game(20, 40), *options)
+            self.assertEqual(short(document, "delta_ns"), [("Physics", 15e6)])
+            self.assertEqual([document["summary"][key] for key in ("direction", "basis", "base_p50_ms", "p50_ms")],
+                             ["slower", "time_per_interval", 15, 30])
+
+
 class Replicates(FileTest):
     def sides(self, *shares, names=("run-{}.nettrace",) * 2):
         for side, name, counts in zip(("old", "new"), names, shares):
             for number, count in enumerate(counts):
-                rest = (4000 - count) // 2
                 self.write(f"{side}/{name.format(number)}",
-                           Build().work({"Main;Parse": count, "Main;Load": rest, "Main;Save": rest}).done())
+                           Build().work({"Main;Parse": count, "Main;Load": 300, "Main;Save": 300}).done())
         return report("explain", self.folder / "new", "--base", self.folder / "old")
 
     def test_steady_runs_show_a_change_that_one_pair_cannot(self):
-        document = self.sides([802, 810, 790, 798], [962, 950, 970, 958], names=("a{}", "b{}"))
+        document = self.sides([1602, 1610, 1590, 1598], [2002, 1990, 2010, 1998], names=("a{}", "b{}"))
         self.assertEqual(short(document), [("Parse",)])
-        self.assertAlmostEqual(document["rows"][0]["delta_share"], 0.04)
+        self.assertAlmostEqual(document["rows"][0]["delta_ns"], 400e6)
         self.assertEqual([document["summary"][key] for key in ("replicates", "base_replicates", "noise")], [4, 4, 1])
 
     def test_a_copy_or_a_run_without_work_is_no_replicate(self):
@@ -165,9 +220,13 @@ class Replicates(FileTest):
             self.assertEqual([document["summary"][key] for key in ("replicates", "base_replicates", "noise")], [1, 1, None])
 
     def test_scattered_runs_hide_a_change_that_one_pair_would_show(self):
-        document = self.sides([600, 1200, 900], [1500, 1000, 1300])
+        document = self.sides([600, 1500, 900], [2200, 1000, 1600])
         self.assertEqual(document["rows"], [])
         self.assertGreater(document["summary"]["noise"], 5)
+
+    def test_one_slow_run_a_side_does_not_hide_a_doubling(self):
+        document = self.sides([700, 710, 1400], [1900, 1950, 3600])
+        self.assertEqual(short(document), [("Parse",)])
 
     def test_equal_builds_seldom_give_a_row(self):
         draw = random.Random(1)
@@ -220,11 +279,24 @@ class Causes(ExplainTest):
         document = self.explain(Build().compiled("Parse", nt.TIER0).work(self.BEFORE), self.AFTER)
         self.assertEqual(short(document, "cause"), [("Parse", "work")])
 
-    def test_other_code_shows_where_no_share_can_move(self):
-        for count in (500, 1500):
-            document = self.explain({"Main;Parse": 500}, Build().compiled("Parse", MINOPT).work({"Main;Parse": count}))
-            self.assertEqual(short(document, "cause"), [("Parse", "tier")])
-            self.assertAlmostEqual(document["rows"][0]["points"], count / 500 - 1)
+    def test_a_tier_covers_only_the_time_in_its_own_code(self):
+        def handler(flags, count):
+            return Build().compiled("Handle", flags).work({"Main;Handle": 5, "Main;Handle;System.Regex.Scan": count, **STEADY})
+
+        self.assertEqual(short(self.explain(handler(nt.TIER1, 100), handler(nt.TIER0, 900)), "cause"), [("Handle", "work")])
+
+    def test_a_shared_helper_is_charged_to_the_caller_that_asks_more_of_it(self):
+        def calls(invoice, receipt):
+            return {"Main;Invoice;Format;Sum": invoice, "Main;Receipt;Format;Sum": receipt, **STEADY}
+
+        self.assertEqual(short(self.explain(calls(300, 300), calls(1200, 300)), "cause", "inner", "delta_ns"),
+                         [("Invoice", "work", "App.Work.Sum()", 900e6)])
+        self.assertEqual(short(self.explain(calls(900, 100), calls(3600, 400))), [("Sum",)])
+
+    def test_samples_at_a_gc_poll_are_given_to_no_method(self):
+        document = self.explain(self.BEFORE, {**self.BEFORE, "Main;Parse;System.Threading.Thread.PollGC": 900}, "--require-cause", "work")
+        self.assertEqual(document["status"], "inconclusive")
+        self.assertNotIn("Parse", [name for name, in short(document)])
 
     def test_the_framework_is_charged_to_its_caller_unless_its_own_code_changed(self):
         find = "System.SpanHelpers.IndexOf"
@@ -232,9 +304,9 @@ class Causes(ExplainTest):
         self.assertEqual(short(self.explain(before, after), "cause", "inner"), [("Parse", "work", find + "()")])
         self.assertEqual(short(self.explain(before, Build().compiled(find, nt.TIER0).work(after)), "cause"), [(find, "tier")])
 
-    def test_a_program_that_is_all_framework(self):
+    def test_one_method_that_has_all_the_time(self):
         before = {f"Main;System.Json.{name}": 300 for name in ("Read", "Write", "Skip")}
-        self.assertEqual(short(self.explain(before, {**before, "Main;System.Json.Skip": 900})), [("System.Json.Skip",)])
+        self.assertEqual(short(self.explain(before, {**before, "Main;System.Json.Skip": 900}), "inner"), [("Main", "System.Json.Skip()")])
 
     def test_new_methods(self):
         document = self.explain(STEADY, {"Main;Check": 400, "Main;Log;System.Number.Format": 200, **STEADY})
@@ -249,13 +321,13 @@ class Causes(ExplainTest):
     def test_a_method_keeps_its_identity_through_new_parameters_and_new_numbers(self):
         document = self.explain({"Main;Parse(int32)": 200, "Main;App.Work+<>c.<Main>b__1_0": 300, **STEADY},
                                 {"Main;Parse(int32,bool)": 800, "Main;App.Work+<>c.<Main>b__2_0": 300, **STEADY})
-        self.assertEqual(short(document, "cause", "base_share"), [("Parse", "work", 200 / 1100)])
+        self.assertEqual(short(document, "cause", "base_share"), [("Parse", "work", 200 / 1101)])
 
     def test_no_longer_inlined(self):
         old = Build().compiled("Parse", size=200).compiled("Next").work({"Main;Parse": 300, **STEADY})
         new = Build().compiled("Parse", size=100).work({"Main;Parse": 100, "Main;Parse;Next": 650, **STEADY})
         row, = self.explain(old, new)["rows"]
-        self.assertEqual((row["name"], row["cause"], row["points"]), ("App.Work.Next()", "new", 0.5))
+        self.assertEqual((row["name"], row["cause"], row["delta_ns"]), ("App.Work.Next()", "new", 450e6))
         self.assertIn("no longer inlined into Work.Parse", row["evidence"])
 
     def test_a_callee_whose_samples_all_end_in_its_caller(self):
@@ -274,7 +346,7 @@ class Causes(ExplainTest):
     def test_a_caller_that_grows_with_its_callee_has_no_row_of_its_own(self):
         document = self.explain({"Main;Loop": 40, "Main;Loop;Parse": 360, **STEADY},
                                 {"Main;Loop": 240, "Main;Loop;Parse": 1160, **STEADY})
-        self.assertEqual([(name, round(points, 6)) for name, points in short(document, "points")], [("Parse", 1)])
+        self.assertEqual(short(document, "delta_ns"), [("Parse", 1000e6)])
 
     def test_many_small_changes_go_to_their_caller(self):
         before, after = ({**{f"Main;Parse;Rule{n}": count for n in range(40)}, "Main;Load": 3000, "Main;Save": 3000, "Main;Send": 3000}
@@ -352,8 +424,8 @@ class Benchmarks(FileTest):
         row, = self.explain()["rows"]
         self.assertEqual((row["name"], row["cause"], row["comparison"]), ("App.Work.Next()", "tier", "Lab.Suite.Parse"))
         for key, value in dict(points=0.24, delta_share=0.24, delta_ns=24, total_points=0.31, remainder=0.07).items():
-            self.assertAlmostEqual(row[key], value, msg=key)
-        sentence = "Parse is 31% slower. 24 points are in Work.Next, which ran as Tier-1 before and as Tier-0 now."
+            self.assertAlmostEqual(row[key], value, delta=0.002 * (100 if key == "delta_ns" else 1), msg=key)
+        sentence = "Parse is 31% slower: an operation went from 100 ns to 131 ns"
         self.assertIn(sentence, run("explain", self.folder / "new", "--base", self.folder / "old").stdout)
         self.assertEqual(self.explain("--benchmark", "Print")["rows"], [])
         overview = report("overview", self.folder / "new", "--base", self.folder / "old")["rows"]
@@ -469,7 +541,7 @@ class Usage(FileTest):
             self.assertEqual((document["rows"], document["summary"]["comparisons"]), ([], 1))
 
     def test_a_side_that_only_waits(self):
-        waits = self.write("a", Build().work({"Main;System.Threading.Thread.Sleep": 50}).done())
+        waits = self.write("a", Build(exits=False).work({"Main;System.Threading.Thread.Sleep": 50}).done())
         done = run("explain", waits, "--base", self.write("b", Build().work(STEADY).done()))
         self.assertIn("no working samples", done.stdout)
 

@@ -17,7 +17,7 @@ class Joined(ScreenTest):
 
     def test_the_overview_leads_to_the_explanation_and_the_method(self):
         screen = self.regression()
-        screen.wait_for("The subject is 21% slower", "21 points are in Work.Parse")
+        screen.wait_for("new is 21% slower", "Work.Parse added 150 ms")
         screen.press("Enter").wait_for("[Explain]", "tier", "Tier-1 before")
         screen.press("Enter").wait_for("[Method]", "App.Work.Parse(int)", "Caller", "Profile")
         screen.press("Escape").wait_for("[Explain]")

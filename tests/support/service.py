@@ -89,13 +89,13 @@ class RequestTrace(Program):
         self.log(TASKS, 10, start, struct.pack("<5i", 1, 0, task, 2, own_task), of, stack, name="TaskWaitBegin")
         return self.log(TASKS, 11, end, struct.pack("<3i", 1, 0, task), name="TaskWaitEnd", thread=2)
 
-    def sampled(self, time, stack, blocked_ms=0):
+    def sampled(self, time, stack, blocked_ms=0, **more):
         """A CPU sample of 1 ms, or the end of a wait, as the sampler of `collect` writes them."""
         if not self.has_sampler:
             self.log("Clrlens.Sampler", 1, 0, sized16(b"kernel") + varint(MS) + b"\1\1", name="Sampler")
         self.has_sampler = True
         return self.log("Universal.Events", 2 if blocked_ms else 1, time, varint(blocked_ms * MS or 1), stack=stack,
-                        name="cswitch" if blocked_ms else "cpu")
+                        name="cswitch" if blocked_ms else "cpu", **more)
 
     def pool_goal(self, time, goal, reason, new_thread=True):
         self.log(RUNTIME, 55, time, struct.pack("<dIIH", 0, goal, reason, 0), thread=8)

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "model/core/sort.h"
+#include "model/explain/places.h"
 #include "views/cost/view.h"
 #include "views/explain/state.h"
 #include "views/method/options.h"
@@ -12,14 +13,19 @@ static const ExplainRow *row_of(const Page *page, RowId row)
     return &((const ExplainState *)page->state)->rows.items[row];
 }
 
-static const Suspect *method_of(const Page *page, RowId row)
+static const CandidateMethod *method_of(const Page *page, RowId row)
 {
-    return row_suspect(row_of(page, row), row_of(page, row)->blame->method);
+    return row_method(row_of(page, row), row_of(page, row)->change->method);
 }
 
-static const Difference *difference_of(const Page *page, RowId row)
+static const MethodChange *change_at(const Page *page, RowId row)
 {
-    return &row_of(page, row)->blame->difference;
+    return row_of(page, row)->change;
+}
+
+static const Explanation *explanation_at(const Page *page, RowId row)
+{
+    return &row_of(page, row)->comparison->explanation;
 }
 
 static void children(const Page *page, RowId parent, RowIds *out)
@@ -38,7 +44,7 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
 
 static bool open_method(const Page *page, RowId row, Jump *jump)
 {
-    return method_jump(jump, method_of(page, row)->name);
+    return !method_of(page, row)->is_placeholder && method_jump(jump, method_of(page, row)->name);
 }
 
 static void describe_certainty(const ExplainRow *row, Lines *out)
@@ -48,37 +54,39 @@ static void describe_certainty(const ExplainRow *row, Lines *out)
         [LIKELY] = "the evidence points to it, and does not rule out all else",
         [SURE] = "the runtime's own records show it",
     };
-    const Explanation *explanation = &row->contest->explanation;
-    lines_add_fact(out, "Cause", "%s, %s: %s", why_name(why_of(row->blame->ground)),
-                   confidence_name(row->blame->confidence), meanings[row->blame->confidence]);
-    bool is_by_elimination =
-        row->blame->ground == GROUND_SAME_CODE || row->blame->ground == GROUND_SPREAD;
-    if (is_by_elimination && !explanation->audit.comparer.profiles[SIDE_BASE])
-        lines_add_fact(out, "Untested",
-                       "its branches and receivers; record with --profile pgo too");
+    const MethodChange *change = row->change;
+    lines_add_fact(out, "Cause", "%s, %s: %s; ", why_name(why_of(change->ground)),
+                   confidence_name(change->confidence), meanings[change->confidence]);
+    lines_extend(out, TONE_PLAIN, change->chance < 1e-9 ? "p < 1e-9" : "p = %.1g", change->chance);
+    if (change->ground == GROUND_SAME_CODE &&
+        !row->comparison->explanation.audit.comparer.profiles[SIDE_BASE])
+        lines_add_fact(out, "Untested", "its branches and receivers; `--profile pgo` records them");
 }
 
 void explain_describe_row(const ExplainRow *row, Lines *out)
 {
-    const Difference *difference = &row->blame->difference;
-    const Explanation *explanation = &row->contest->explanation;
+    const Work *work = &row->comparison->explanation.table.work;
     Text text = {0};
-    if (*row->contest->name) {
-        text_printf(&text, "%s ", row->contest->short_name);
-        explain_add_change(row->contest, &text);
+    if (*row->comparison->name) {
+        text_printf(&text, "%s ", row->comparison->short_name);
+        explain_add_change(row->comparison, &text);
         text_add(&text, ". ");
     }
     explain_add_sentence(row, &text);
     lines_add(out, TONE_PLAIN, "%s", text_str(&text));
+    text_clear(&text);
+    size_t kinds = 0;
+    for (Spent spent = 0; spent < COUNTED_BYTES; spent++) {
+        if (!(fabs(row->change->by_kind[spent]) > fabs(change_of(row->change)) / 100))
+            continue;
+        text_printf(&text, "%s%s %s", kinds++ ? ", " : "", explain_kind_words(spent),
+                    explain_show_change(work, row->change->by_kind[spent]).text);
+    }
+    if (kinds > 1)
+        lines_add_fact(out, "Made of", "%s", text_str(&text));
     text_free(&text);
+    lines_start_extras(out);
     describe_certainty(row, out);
-    double chance = difference_chance(difference, &explanation->yardstick);
-    lines_add_fact(out, "Share", "%s of %s before, %s of %s now; ",
-                   show_share(difference->shares[SIDE_BASE]).text,
-                   show_counted(round(explanation->ledger.count[SIDE_BASE]), "sample").text,
-                   show_share(difference->shares[SIDE_SUBJECT]).text,
-                   show_count(round(explanation->ledger.count[SIDE_SUBJECT])).text);
-    lines_extend(out, TONE_PLAIN, chance < 1e-9 ? "p < 1e-9" : "p = %.1g", chance);
 }
 
 static void detail(const Page *page, RowId row, Lines *out)
@@ -89,123 +97,136 @@ static void detail(const Page *page, RowId row, Lines *out)
 
 static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
-    const Suspect *method = method_of(page, row);
+    const CandidateMethod *method = method_of(page, row);
     return (Cell){
         .type = CELL_TEXT, .text = method->name, .brief = method->name + method->parts.type};
 }
 
 static Cell get_points(const Page *page, RowId row, Text *scratch)
 {
-    double points = difference_of(page, row)->points;
-    text_add(scratch, explain_show_points(points).text);
-    return (Cell){CELL_SHARE, row_of(page, row)->blame->sign > 0 ? TONE_BAD : TONE_GOOD, points,
-                  .shown = text_str(scratch)};
+    Cell cell = cell_share(change_of(change_at(page, row)),
+                           explanation_at(page, row)->rules.wholes[SIDE_BASE]);
+    return cell_shown_as(cell, scratch, "%+.0f%%", 100 * cell.number);
+}
+
+static Cell get_share(const Page *page, RowId row, size_t side, Text *scratch)
+{
+    return cell_share(change_at(page, row)->amounts[side],
+                      explanation_at(page, row)->rules.wholes[side]);
 }
 
 static Cell get_delta_share(const Page *page, RowId row, Text *scratch)
 {
-    const Difference *difference = difference_of(page, row);
-    return cell_of(CELL_SHARE,
-                   row_of(page, row)->contest->is_timed
-                       ? difference->points
-                       : difference->shares[SIDE_SUBJECT] - difference->shares[SIDE_BASE]);
+    return row_of(page, row)->comparison->is_timed
+               ? get_points(page, row, scratch)
+               : cell_of(CELL_SHARE, get_share(page, row, SIDE_SUBJECT, scratch).number -
+                                         get_share(page, row, SIDE_BASE, scratch).number);
+}
+
+/* Without times, people see shares, and scripts null. */
+static Cell amount_cell(const Work *work, double amount, Shown shown, Text *scratch)
+{
+    Cell cell = cell_of(CELL_NS, work->unit == PER_SAMPLE ? NAN : amount);
+    text_add(scratch, shown.text);
+    cell.shown = text_str(scratch);
+    return cell;
+}
+
+static Cell get_amount(const Page *page, RowId row, size_t side, Text *scratch)
+{
+    const Work *work = &explanation_at(page, row)->table.work;
+    double amount = change_at(page, row)->amounts[side];
+    return amount_cell(work, amount, explain_show_amount(work, amount), scratch);
 }
 
 static Cell get_time(const Page *page, RowId row, Text *scratch)
 {
-    const Contest *contest = row_of(page, row)->contest;
-    Cell cell = cell_of(
-        CELL_NS, contest->is_timed ? difference_of(page, row)->points * contest->base_ns : NAN);
-    return cell_shown_as(cell, scratch, "%c%s", cell.number < 0 ? '-' : '+',
-                         show_duration(fabs(cell.number)).text);
+    const Work *work = &explanation_at(page, row)->table.work;
+    double change = change_of(change_at(page, row));
+    Cell cell = amount_cell(work, change, explain_show_change(work, change), scratch);
+    cell.tone = change_at(page, row)->sign > 0 ? TONE_BAD
+                : work_has_unit(work)          ? TONE_GOOD
+                                               : TONE_PLAIN;
+    return cell;
 }
 
 static Cell get_cause(const Page *page, RowId row, Text *scratch)
 {
-    return cell_text(why_name(why_of(row_of(page, row)->blame->ground)));
+    return cell_text(why_name(why_of(row_of(page, row)->change->ground)));
 }
 
 static Cell get_confidence(const Page *page, RowId row, Text *scratch)
 {
-    Confidence confidence = row_of(page, row)->blame->confidence;
+    Confidence confidence = row_of(page, row)->change->confidence;
     Cell cell = cell_text(confidence_name(confidence));
     cell.tone = confidence == POSSIBLE ? TONE_DOUBT : TONE_PLAIN;
     return cell;
-}
-
-static Cell get_chance(const Page *page, RowId row, Text *scratch)
-{
-    return cell_of(CELL_NUMBER,
-                   difference_chance(difference_of(page, row),
-                                     &row_of(page, row)->contest->explanation.yardstick));
 }
 
 static Cell get_caller(const Page *page, RowId id, Text *scratch)
 {
     const ExplainRow *row = row_of(page, id);
     return cell_text(
-        row->blame->host == row->blame->method ? NULL : row_suspect(row, row->blame->host)->name);
+        row->change->host == row->change->method ? NULL : row_method(row, row->change->host)->name);
 }
 
 static Cell get_inner(const Page *page, RowId id, Text *scratch)
 {
-    const ExplainRow *row = row_of(page, id);
-    return cell_text(row->blame->inner == NO_ID ? NULL : row_suspect(row, row->blame->inner)->name);
+    const MethodChange *change = change_at(page, id);
+    CandidateId inner = change->inner != NO_ID ? change->inner : change->helper;
+    return cell_text(inner == NO_ID ? NULL : row_method(row_of(page, id), inner)->name);
 }
 
-static Cell get_contest(const Page *page, RowId row, Text *scratch)
+static Cell get_comparison(const Page *page, RowId row, Text *scratch)
 {
-    const Contest *contest = row_of(page, row)->contest;
-    Slice name = slice_of(contest->short_name);
+    const Comparison *comparison = row_of(page, row)->comparison;
+    Slice name = slice_of(comparison->short_name);
     size_t dot = slice_find_last(slice_until(name, slice_find(name, "(")), '.');
-    Cell cell = cell_text(contest->name);
-    cell.shown = contest->short_name;
+    Cell cell = cell_text(comparison->name);
+    cell.shown = comparison->short_name;
     cell.brief = dot < slice_find(name, "(") ? name.data + dot + 1 : NULL;
     return cell;
 }
 
 static Cell get_change(const Page *page, RowId row, Text *scratch)
 {
-    return cell_of(CELL_SHARE, row_of(page, row)->contest->explanation.yardstick.ratio - 1);
+    return cell_of(CELL_SHARE, comparison_ratio(row_of(page, row)->comparison) - 1);
 }
 
 static Cell get_remainder(const Page *page, RowId row, Text *scratch)
 {
-    return cell_of(CELL_SHARE, row_of(page, row)->contest->explanation.remainder);
+    return cell_of(CELL_SHARE, comparison_remainder(row_of(page, row)->comparison));
 }
 
 FIELDS_OF(method_of)
-FIELDS_OF(difference_of)
+FIELDS_OF(change_at)
 FIELDS_OF(row_of)
 
 static void add_columns(Page *page, const ExplainState *state)
 {
-    bool several = state->contests.count > 1;
-    bool timed = false;
-    for (size_t i = 0; i < state->rows.count; i++)
-        timed |= state->rows.items[i].contest->is_timed;
+    bool several = state->comparisons.count > 1;
     const Column columns[] = {
         {"name", "Method", get_name, .left = true, .is_name = true},
         {"module", TEXT_FIELD(method_of, module)},
-        {"points", "Points", get_points, .width = 6,
-         .help = "its change, in percent of the base's whole time"},
-        {"delta_ns", "Time", get_time, .width = 9, .drop_rank = 1,
-         .audience = timed ? FOR_ALL : FOR_SCRIPTS, .help = "its change in one operation"},
+        {"delta_ns", "Change", get_time, .width = 9,
+         .help = "in its time for one unit of work, or else for one second"},
+        {"base_ns", "Before", .get_nth = get_amount, .nth = SIDE_BASE, .width = 8, .drop_rank = 4},
+        {"ns", "Now", .get_nth = get_amount, .nth = SIDE_SUBJECT, .width = 8, .drop_rank = 3},
+        {"points", .get = get_points},
         {"delta_share", .get = get_delta_share},
-        {"base_share", "Before", FIELD(CELL_SHARE, difference_of, shares[SIDE_BASE]), .width = 6,
-         .drop_rank = 4, .help = "its share of the base's samples"},
-        {"share", "Now", FIELD(CELL_SHARE, difference_of, shares[SIDE_SUBJECT]), .width = 6,
-         .drop_rank = 3},
-        {"cause", "Cause", get_cause, .width = 7, .left = true,
-         .help = "tier, profile, work, new or unknown"},
+        {"base_share", .get_nth = get_share, .nth = SIDE_BASE},
+        {"share", .get_nth = get_share, .nth = SIDE_SUBJECT},
+        {"cause", "Cause", get_cause, .width = 10, .left = true},
         {"confidence", "How sure", get_confidence, .width = 8, .left = true,
          .help = "of the cause: sure, likely or possible"},
-        {"comparison", "In", get_contest, .width = 18, .left = true,
+        {"comparison", "In", get_comparison, .width = 18, .left = true,
          .audience = several ? FOR_ALL : FOR_SCRIPTS, .help = "the benchmark or program"},
-        {"p_value", .get = get_chance},
+        {"p_value", FIELD(CELL_NUMBER, change_at, chance)},
         {"evidence", TEXT_FIELD(row_of, evidence)},
         {"caller", .get = get_caller, .left = true},
         {"inner", .get = get_inner, .left = true},
+        {"file", TEXT_FIELD(row_of, line.path)},
+        {"line", FIELD(CELL_COUNT, row_of, line.line), .zero_is_unknown = true},
         {"total_points", .get = get_change},
         {"remainder", .get = get_remainder},
     };
@@ -215,61 +236,62 @@ static void add_columns(Page *page, const ExplainState *state)
 /* Slowdowns first, the worst at the top; then the gains, the best at the top. */
 static int by_change(const void *context, uint32_t a, uint32_t b)
 {
-    Contest *const *contests = context;
+    Comparison *const *comparisons = context;
     double logs[2];
     for (int i = 0; i < 2; i++) {
-        const Contest *contest = contests[i ? b : a];
-        logs[i] = !contest_has_changed(contest)
-                      ? 0
-                      : log(contest->is_timed ? contest->timing.ratio
-                                              : contest->explanation.yardstick.ratio);
+        const Comparison *comparison = comparisons[i ? b : a];
+        double ratio = comparison_ratio(comparison);
+        logs[i] = comparison_has_changed(comparison) && ratio > 0 ? log(ratio) : 0;
     }
     return (logs[0] > 0) != (logs[1] > 0) ? COMPARE(logs[1], logs[0])
                                           : COMPARE(fabs(logs[1]), fabs(logs[0]));
 }
 
-static void sort_contests(Page *page, ExplainState *state)
+static void sort_comparisons(Page *page, ExplainState *state)
 {
-    size_t count = state->contests.count;
-    uint32_t *order = sort_new_ids(count, by_change, (const void *)state->contests.items);
-    Contest **unsorted = (Contest **)arena_copy(&page->arena, (const void *)state->contests.items,
-                                                count * sizeof(Contest *));
+    size_t count = state->comparisons.count;
+    uint32_t *order = sort_new_ids(count, by_change, (const void *)state->comparisons.items);
+    Comparison **unsorted = (Comparison **)arena_copy(
+        &page->arena, (const void *)state->comparisons.items, count * sizeof(Comparison *));
     for (size_t i = 0; i < count; i++)
-        state->contests.items[i] = unsorted[order[i]];
+        state->comparisons.items[i] = unsorted[order[i]];
     free(order);
 }
 
 static void free_state(void *pointer)
 {
     ExplainState *state = pointer;
-    for (size_t i = 0; i < state->contests.count; i++)
-        explanation_free(&state->contests.items[i]->explanation);
-    ARRAY_FREE(state->contests);
+    for (size_t i = 0; i < state->comparisons.count; i++)
+        explanation_free(&state->comparisons.items[i]->explanation);
+    ARRAY_FREE(state->comparisons);
     ARRAY_FREE(state->rows);
 }
 
 ExplainState *explain_compute(Page *page, Error *error)
 {
     ExplainState *state = page_new_state(page, sizeof *state, free_state);
-    if (!explain_find_contests(page, state, error))
+    if (!explain_find_comparisons(page, state, error))
         return NULL;
-    if (!state->contests.count)
+    if (!state->comparisons.count)
         return state;
-    Contest *first = state->contests.items[0];
-    if (state->contests.count == 1 && !first->benchmark)
+    Comparison *first = state->comparisons.items[0];
+    if (state->comparisons.count == 1 && !first->benchmark)
         first->name = first->short_name = "";
-    sort_contests(page, state);
+    sort_comparisons(page, state);
     Text text = {0};
-    for (size_t i = 0; i < state->contests.count; i++) {
-        Contest *contest = state->contests.items[i];
-        for (size_t n = 0; n < contest->explanation.blames.count; n++) {
-            ExplainRow row = {contest, .blame = &contest->explanation.blames.items[n]};
+    for (size_t i = 0; i < state->comparisons.count; i++) {
+        Comparison *comparison = state->comparisons.items[i];
+        for (size_t n = 0; n < comparison->explanation.changes.rows.count; n++) {
+            ExplainRow row = {comparison, .change = &comparison->explanation.changes.rows.items[n]};
             text_clear(&text);
-            explain_add_evidence(contest, row.blame, &text);
+            explain_add_evidence(comparison, row.change, &text);
             row.evidence = arena_strdup(&page->arena, text_str(&text));
-            row.identity = row_suspect(&row, row.blame->method)->name;
-            if (state->contests.count > 1)
-                row.identity = arena_printf(&page->arena, "%s in %s", row.identity, contest->name);
+            row.line = places_hot_line(&comparison->explanation.table, row.change);
+            row.place = hot_line_text(row.line, &page->arena);
+            row.identity = row_method(&row, row.change->method)->name;
+            if (state->comparisons.count > 1)
+                row.identity =
+                    arena_printf(&page->arena, "%s in %s", row.identity, comparison->name);
             ARRAY_PUSH(state->rows, row);
         }
     }
@@ -282,7 +304,7 @@ void explain_list_rows(Page *page, const ExplainState *state)
     static const RowSource rows = {children, identity, .detail = detail, .open = open_method};
     add_columns(page, state);
     page->rows = &rows;
-    page->names_methods = state->contests.count == 1;
+    page->names_methods = state->comparisons.count == 1;
     page->shows_details = true;
 }
 
@@ -291,11 +313,11 @@ bool explain_open_tree(const Page *page, RowId id, Jump *jump, Text *message)
     if (id == ROOT_ROW)
         return false;
     const ExplainRow *row = row_of(page, id);
-    if (row->contest->benchmark)
-        cost_jump_to_benchmark(jump, row->contest->benchmark);
+    if (row->comparison->benchmark)
+        cost_jump_to_benchmark(jump, row->comparison->benchmark);
     else
         cost_jump(jump, COST_AS_TREE, NULL);
     jump->select =
-        row_suspect(row, row->blame->is_unsampled ? row->blame->host : row->blame->method)->name;
+        row_method(row, row->change->is_unsampled ? row->change->host : row->change->method)->name;
     return true;
 }

@@ -118,17 +118,18 @@ static void doubt_runs(Page *page, const Runs *runs)
     }
 }
 
-static bool add_contest(InputPairing *pairing, Contest facts, const InputList traces[SIDE_COUNT],
-                        Error *error)
+static bool add_comparison(InputPairing *pairing, Comparison facts,
+                           const InputList traces[SIDE_COUNT], Error *error)
 {
     Page *page = pairing->page;
     const char *only = query_text(&page->query, &OPTION_EXPLAIN_BENCHMARK);
     if (only && !(facts.benchmark && pattern_matches(only, slice_of(facts.benchmark))))
         return true;
-    Contest *contest = arena_alloc(&page->arena, sizeof *contest);
-    *contest = facts;
-    contest->is_timed &= isfinite(contest->timing.ratio) && contest->timing.ratio > 0;
-    ARRAY_PUSH(pairing->state->contests, contest);
+    Comparison *comparison = arena_alloc(&page->arena, sizeof *comparison);
+    *comparison = facts;
+    comparison->is_timed &= isfinite(comparison->timing.ratio) && comparison->timing.ratio > 0 &&
+                            comparison->timing.base_ns > 0;
+    ARRAY_PUSH(pairing->state->comparisons, comparison);
     Runs runs = {0};
     size_t counts[SIDE_COUNT] = {0};
     bool ok = true;
@@ -137,14 +138,15 @@ static bool add_contest(InputPairing *pairing, Contest facts, const InputList tr
             ok = add_run(page, traces[side].items[i], side, &runs, error);
         counts[side] = runs.count - counts[SIDE_SUBJECT];
     }
-    contest->is_traced = ok && counts[SIDE_BASE] && counts[SIDE_SUBJECT];
-    if (!contest->is_traced) {
-        ledger_free(&(Ledger){.runs = runs});
+    comparison->is_traced = ok && counts[SIDE_BASE] && counts[SIDE_SUBJECT];
+    if (!comparison->is_traced) {
+        work_free(&(Work){.runs = runs});
         return ok;
     }
     doubt_runs(page, &runs);
     ProfileSides profiles = profiles_for(pairing, traces);
-    contest->explanation = explain(runs, &profiles, contest->is_timed ? &contest->timing : NULL);
+    comparison->explanation = explain(
+        runs, &profiles, comparison->is_timed ? &comparison->timing : NULL, &pairing->rules);
     return true;
 }
 
@@ -166,8 +168,8 @@ static bool add_benchmark(InputPairing *pairing, const BenchPair *pair, Error *e
     const char *name = arena_strdup(&page->arena, text_str(&label));
     const char *short_name =
         arena_printf(&page->arena, "%s%s", first->short_name, name + strlen(first->name));
-    Contest facts = {name, short_name, name, true, pair->time, .base_ns = pair->time.base_ns};
-    bool ok = add_contest(pairing, facts, traces, error);
+    Comparison facts = {name, short_name, name, true, .timing = pair->time};
+    bool ok = add_comparison(pairing, facts, traces, error);
     text_free(&label);
     ARRAY_FREE(traces[SIDE_BASE]);
     ARRAY_FREE(traces[SIDE_SUBJECT]);
@@ -185,16 +187,16 @@ static bool pair_by_reports(InputPairing *pairing, Error *error)
         for (size_t i = 0; i < pools[side].series.count; i++)
             ARRAY_PUSH(lists[side], &pools[side].series.items[i]);
     }
-    BenchComparison comparison =
+    BenchComparison compared =
         bench_compare(&lists[SIDE_SUBJECT], &lists[SIDE_BASE], PAIR_SAME_JOBS, &pairing->rules);
     bool ok = true;
-    for (size_t i = 0; i < comparison.pairs.count && ok; i++) {
-        const BenchPair *pair = &comparison.pairs.items[i];
+    for (size_t i = 0; i < compared.pairs.count && ok; i++) {
+        const BenchPair *pair = &compared.pairs.items[i];
         if (pair->subject && pair->base && pair->subject->launches.count &&
             pair->base->launches.count)
             ok = add_benchmark(pairing, pair, error);
     }
-    ARRAY_FREE(comparison.pairs);
+    ARRAY_FREE(compared.pairs);
     for (int side = 0; side < SIDE_COUNT; side++) {
         ARRAY_FREE(lists[side]);
         bench_pool_free(&pools[side]);
@@ -204,7 +206,7 @@ static bool pair_by_reports(InputPairing *pairing, Error *error)
 
 /* Without a report, each trace is a launch, and its marks give the iterations. */
 static void time_by_marks(InputPairing *pairing, const InputList traces[SIDE_COUNT],
-                          size_t comparisons, Contest *contest)
+                          size_t comparisons, Comparison *comparison)
 {
     Arena *arena = &pairing->page->arena;
     BenchLaunches sides[SIDE_COUNT] = {0};
@@ -225,13 +227,11 @@ static void time_by_marks(InputPairing *pairing, const InputList traces[SIDE_COU
         }
         map_free(&by_times);
     }
-    contest->is_timed = sides[SIDE_BASE].count && sides[SIDE_SUBJECT].count;
-    if (!contest->is_timed)
+    comparison->is_timed = sides[SIDE_BASE].count && sides[SIDE_SUBJECT].count;
+    if (!comparison->is_timed)
         return;
-    contest->timing =
+    comparison->timing =
         bench_judge(sides[SIDE_SUBJECT], sides[SIDE_BASE], &pairing->rules, comparisons);
-    for (size_t i = 0; i < sides[SIDE_BASE].count; i++)
-        contest->base_ns += sides[SIDE_BASE].items[i].quartile / (double)sides[SIDE_BASE].count;
 }
 
 /* A file's name without what numbers replicates: digits, and letters that stand alone. */
@@ -284,7 +284,8 @@ static LabelledList label_traces(const InputPairing *pairing, bool has_reports, 
                 add_stem(pairing->page->workspace, input, &text);
             }
             NameId stem = names_intern(labels, text_slice(&text));
-            if (input->trace->ranked->samples.count && !(of_benchmark && has_reports))
+            if ((input->trace->ranked->samples.count || input->trace->marks.count) &&
+                !(of_benchmark && has_reports))
                 ARRAY_PUSH(list, (Labelled){input, side, stem, of_benchmark ? stem : NO_ID});
         }
     }
@@ -331,12 +332,12 @@ static bool add_group(InputPairing *pairing, const LabelledList *list, NameId gr
     if (traces[SIDE_BASE].count && traces[SIDE_SUBJECT].count) {
         Slice label = names_slice(labels, group);
         const char *name = arena_copy(&page->arena, label.data, slice_find(label, "\n"));
-        Contest facts = {name, .short_name = name};
+        Comparison facts = {name, .short_name = name};
         if (bench_is_profiled_in(traces[SIDE_SUBJECT].items[0])) {
             facts.benchmark = name;
             time_by_marks(pairing, traces, subjects / traces[SIDE_SUBJECT].count, &facts);
         }
-        ok = add_contest(pairing, facts, traces, error);
+        ok = add_comparison(pairing, facts, traces, error);
     } else if (traces[SIDE_BASE].count || traces[SIDE_SUBJECT].count) {
         page_warn(page, "explain.unpaired", "%s has no counterpart on the other side",
                   traces[traces[SIDE_SUBJECT].count > 0].items[0]->name);
@@ -359,7 +360,7 @@ static bool pair_by_names(InputPairing *pairing, bool has_reports, Error *error)
     return ok;
 }
 
-bool explain_find_contests(Page *page, ExplainState *state, Error *error)
+bool explain_find_comparisons(Page *page, ExplainState *state, Error *error)
 {
     InputPairing pairing = {page, .state = state};
     const Workspace *workspace = page->workspace;

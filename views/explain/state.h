@@ -2,36 +2,48 @@
 #pragma once
 
 #include "model/core/number.h"
-#include "model/explain/contest.h"
+#include "model/explain/comparison.h"
+#include "model/source/line_cost.h"
 #include "views/page/inputs.h"
 
 typedef struct {
-    const Contest *contest;
-    const Blame *blame;
+    const Comparison *comparison;
+    const MethodChange *change;
     const char *evidence; /* follows the method's name: "ran as Tier-1 before and ..." */
     const char *identity;
+    HotLine line;
+    const char *place; /* "Audit.cs:17", or NULL */
 } ExplainRow;
 
 typedef struct {
-    Contests contests;
+    Comparisons comparisons;
     ARRAY(ExplainRow) rows;
+    const char *side_names[SIDE_COUNT];
 } ExplainState;
 
 extern const Option OPTION_EXPLAIN_BENCHMARK;
 
-static inline const Suspect *row_suspect(const ExplainRow *row, SuspectId id)
+static inline const CandidateMethod *row_method(const ExplainRow *row, CandidateId id)
 {
-    return &row->contest->explanation.ledger.suspects.items[id];
+    return table_method(&row->comparison->explanation.table, id);
 }
 
 /* sides.c: pairs the inputs, lists them on the page, and explains each pair. */
-bool explain_find_contests(Page *page, ExplainState *state, Error *error);
+bool explain_find_comparisons(Page *page, ExplainState *state, Error *error);
 
 /* words.c */
-void explain_add_evidence(Contest *contest, const Blame *blame, Text *out);
-void explain_add_change(const Contest *contest, Text *out);  /* "is 31% slower" */
-void explain_add_sentence(const ExplainRow *row, Text *out); /* "24 points are in ..." */
-Shown explain_show_points(double fraction);                  /* +24 */
+Slice explain_short_name(const CandidateMethod *method);
+void explain_add_evidence(Comparison *comparison, const MethodChange *change, Text *out);
+void explain_add_sentence(const ExplainRow *row, Text *out); /* "Work.Parse added 24 ns ..." */
+const char *explain_unit_words(const Work *work);            /* " a request" */
+const char *explain_kind_words(Spent spent);                 /* "lock waits" */
+Shown explain_show_amount(const Work *work, double amount);  /* 24 ns, or a share */
+Shown explain_show_change(const Work *work, double change);  /* +24 ns */
+
+/* headline.c */
+/* "is slower: the median request went from 14 ms to 61 ms" */
+void explain_add_change(const Comparison *comparison, Text *out);
+void explain_write_headline(Page *page, const ExplainState *state);
 
 /* rows.c */
 ExplainState *explain_compute(Page *page, Error *error); /* the page's state; NULL on failure */
@@ -40,4 +52,4 @@ void explain_describe_row(const ExplainRow *row, Lines *out);
 bool explain_open_tree(const Page *page, RowId id, Jump *jump, Text *message);
 
 /* summary.c: the headline, the facts and the findings. */
-void explain_summarise(Page *page, const ExplainState *state);
+void explain_summarise(Page *page, ExplainState *state);

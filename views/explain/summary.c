@@ -4,115 +4,60 @@
 #include "model/bench/traces.h"
 #include "views/explain/state.h"
 
-enum { CONTESTS_NAMED = 8, ROWS_IN_OVERVIEW = 5 };
+enum { ROWS_IN_OVERVIEW = 5 };
 
-static const struct {
-    const char *key, *words;
-} anchors[] = {
-    [ANCHOR_BENCHMARK] = {"time_per_operation", "the time for one operation"},
-    [ANCHOR_METHODS] = {"steady_methods", "the methods that kept their proportions"},
-    [ANCHOR_DOUBTFUL] = {"doubtful", "few methods: the rest may have moved the other way"},
-    [ANCHOR_NONE] = {"equal_work", "the count of samples, if both sides did the same work"},
-};
-
-static double ratio_of(const Contest *contest)
+/* Of several comparisons, the worst. */
+static ChangeDirection direction_of_all(const ExplainState *state)
 {
-    return contest->is_timed              ? contest->timing.ratio
-           : contest_has_changed(contest) ? contest->explanation.yardstick.ratio
-                                          : NAN;
-}
-
-static double remainder_of(const Contest *contest)
-{
-    return contest->explanation.blames.count ? contest->explanation.remainder
-                                             : ratio_of(contest) - 1;
-}
-
-static Tone tone_of(const Contest *contest)
-{
-    return !contest_has_changed(contest) ? TONE_PLAIN
-           : ratio_of(contest) >= 1      ? TONE_BAD
-                                         : TONE_GOOD;
-}
-
-static void add_change_line(Page *page, const Contest *contest, const char *label)
-{
-    Text text = {0};
-    explain_add_change(contest, &text);
-    lines_add_fact(&page->headline, label, "%s ",
-                   *contest->name ? contest->short_name : "The subject");
-    lines_extend(&page->headline, tone_of(contest), "%s", text_str(&text));
-    text_free(&text);
-    if (!contest_has_changed(contest))
-        return;
-    if (contest->is_traced)
-        lines_extend(&page->headline, TONE_PLAIN, "; %s unexplained",
-                     explain_show_points(remainder_of(contest)).text);
-    else
-        lines_extend(&page->headline, TONE_DOUBT, "; not traced");
-}
-
-/* Those that have rows come first, as the overview repeats only the first two. */
-static void add_change_lines(Page *page, const ExplainState *state)
-{
-    size_t named = 0;
-    for (int traced = 1; traced >= 0; traced--) {
-        for (size_t i = 0; i < state->contests.count && named < CONTESTS_NAMED; i++) {
-            const Contest *contest = state->contests.items[i];
-            if (contest->is_traced == traced &&
-                (state->contests.count == 1 || contest_has_changed(contest)))
-                add_change_line(page, contest, named++ ? "" : "Change");
-        }
+    static const int precedence[] = {[DIRECTION_SAME] = 0,
+                                     [DIRECTION_FASTER] = 1,
+                                     [DIRECTION_UNKNOWN] = 2,
+                                     [DIRECTION_SLOWER] = 3};
+    ChangeDirection worst = DIRECTION_SAME;
+    for (size_t i = 0; i < state->comparisons.count; i++) {
+        ChangeDirection direction = comparison_direction(state->comparisons.items[i]);
+        worst = precedence[direction] > precedence[worst] ? direction : worst;
     }
+    return worst;
 }
 
-static void describe_basis(Page *page, const Contest *contest)
+static void add_side_facts(Page *page, const Explanation *explanation, int side)
 {
-    const Ledger *ledger = &contest->explanation.ledger;
-    const Yardstick *yardstick = &contest->explanation.yardstick;
-    Lines *lines = &page->headline;
-    if (contest->is_timed)
-        lines_add_fact(lines, "Time", "%s for one operation, and %s before",
-                       show_duration(contest->base_ns * contest->timing.ratio).text,
-                       show_duration(contest->base_ns).text);
-    else if (contest_has_changed(contest))
-        lines_add_fact(lines, "Based on", "%s", anchors[yardstick->anchor].words);
-    if (!contest->explanation.has_samples)
-        return;
-    lines_add_fact(lines, "Samples", "%s in %s, and %s in %s before",
-                   show_count(round(ledger->count[SIDE_SUBJECT])).text,
-                   show_counted((double)ledger->run_count[SIDE_SUBJECT], "trace").text,
-                   show_count(round(ledger->count[SIDE_BASE])).text,
-                   show_count((double)ledger->run_count[SIDE_BASE]).text);
-    if (yardstick->freedom)
-        lines_add_fact(lines, "Noise", "measured: %.1f times that of independent samples",
-                       sqrt(yardstick->dispersion));
-    else
-        lines_add_fact(lines, "Noise", "%s", "not measured without replicates");
-    lines_extend(lines, TONE_PLAIN, "; rows need %.0f points", 100 * yardstick->least);
+    static const char *const keys[SIDE_COUNT][4] = {
+        [SIDE_BASE] = {"base_replicates", "base_ns", "base_p50_ms", "base_p99_ms"},
+        [SIDE_SUBJECT] = {"replicates", "ns", "p50_ms", "p99_ms"}};
+    const Work *work = explanation ? &explanation->table.work : NULL;
+    page_add_fact(page, keys[side][0], work ? cell_count(work->sides[side].runs) : UNKNOWN_CELL);
+    page_add_fact(
+        page, keys[side][1],
+        cell_of(CELL_NS, work && work->unit != PER_SAMPLE ? explanation->rules.wholes[side] : NAN));
+    page_add_fact(page, keys[side][2],
+                  cell_of(CELL_MS, work ? work->sides[side].p50 / NS_PER_MS : NAN));
+    page_add_fact(page, keys[side][3],
+                  cell_of(CELL_MS, work ? work->sides[side].p99 / NS_PER_MS : NAN));
 }
 
 static void add_facts(Page *page, const ExplainState *state, size_t changed)
 {
-    const Contest *only = state->contests.count == 1 ? state->contests.items[0] : NULL;
-    const Explanation *explanation =
-        only && only->explanation.has_samples ? &only->explanation : NULL;
-    page_add_fact(page, "comparisons", cell_count(state->contests.count));
+    static const char *const bases[] = {[PER_OPERATION] = "time_per_operation",
+                                        [PER_REQUEST] = "time_per_request",
+                                        [PER_INTERVAL] = "time_per_interval",
+                                        [PER_RUN] = "whole_run",
+                                        [PER_SECOND] = "rates",
+                                        [PER_SAMPLE] = "shares"};
+    const Comparison *only = state->comparisons.count == 1 ? state->comparisons.items[0] : NULL;
+    const Explanation *explanation = only && only->explanation.has_work ? &only->explanation : NULL;
+    page_add_fact(page, "comparisons", cell_count(state->comparisons.count));
     page_add_fact(page, "changed", cell_count(changed));
-    page_add_fact(page, "total_points", cell_of(CELL_SHARE, only ? ratio_of(only) - 1 : NAN));
-    page_add_fact(page, "remainder", cell_of(CELL_SHARE, only ? remainder_of(only) : NAN));
+    page_add_fact(page, "direction", cell_text(direction_name(direction_of_all(state))));
+    page_add_fact(page, "total_points",
+                  cell_of(CELL_SHARE, only ? comparison_ratio(only) - 1 : NAN));
+    page_add_fact(page, "remainder", cell_of(CELL_SHARE, only ? comparison_remainder(only) : NAN));
     page_add_fact(page, "basis",
-                  cell_text(explanation ? anchors[explanation->yardstick.anchor].key : NULL));
-    page_add_fact(page, "replicates",
-                  explanation ? cell_count(explanation->ledger.run_count[SIDE_SUBJECT])
-                              : UNKNOWN_CELL);
-    page_add_fact(page, "base_replicates",
-                  explanation ? cell_count(explanation->ledger.run_count[SIDE_BASE])
-                              : UNKNOWN_CELL);
-    page_add_fact(page, "noise",
-                  cell_of(CELL_NUMBER, explanation && explanation->yardstick.freedom
-                                           ? sqrt(explanation->yardstick.dispersion)
-                                           : NAN));
+                  cell_text(explanation ? bases[explanation->table.work.unit] : NULL));
+    add_side_facts(page, explanation, SIDE_SUBJECT);
+    add_side_facts(page, explanation, SIDE_BASE);
+    page_add_fact(page, "noise", cell_of(CELL_NUMBER, explanation ? explanation->noise : NAN));
 }
 
 static void add_findings(Page *page, const ExplainState *state)
@@ -121,16 +66,18 @@ static void add_findings(Page *page, const ExplainState *state)
     for (size_t i = 0; i < MIN(state->rows.count, (size_t)ROWS_IN_OVERVIEW); i++) {
         const ExplainRow *row = &state->rows.items[i];
         text_clear(&text);
-        if (state->contests.count > 1)
-            text_printf(&text, "%s: ", row->contest->short_name);
+        if (state->comparisons.count > 1)
+            text_printf(&text, "%s: ", row->comparison->short_name);
         explain_add_sentence(row, &text);
-        page_add_finding(page, row->blame->sign > 0 ? TONE_BAD : TONE_GOOD, "%s", text_str(&text))
-            ->select = row->identity;
+        Finding *finding = page_add_finding(page, row->change->sign > 0 ? TONE_BAD : TONE_GOOD,
+                                            "%s", text_str(&text));
+        finding->select = row->identity;
+        finding->cause = why_name(why_of(row->change->ground));
     }
     text_free(&text);
 }
 
-static void add_side_name(const Page *page, bool as_base, Text *out)
+static const char *name_side(Page *page, bool as_base)
 {
     const Workspace *workspace = page->workspace;
     const Input *first = NULL;
@@ -143,48 +90,61 @@ static void add_side_name(const Page *page, bool as_base, Text *out)
     for (size_t i = 0; i < workspace->arguments.count; i++)
         if (workspace->arguments.items[i].is_base == as_base && arguments++ == 0)
             folder = workspace->arguments.items[i].path;
-    text_add(out, count == 1       ? input_distinct_name(workspace, first)
-                  : arguments == 1 ? folder
-                                   : show_counted((double)count, "file").text);
+    return arena_strdup(&page->arena, count == 1       ? input_distinct_name(workspace, first)
+                                      : arguments == 1 ? folder
+                                                       : show_counted((double)count, "file").text);
 }
 
-static void name_sides(Page *page)
+static void tell_of_near_misses(Page *page, const Explanation *explanation, const char *id,
+                                const MethodChanges *changes, const char *why)
 {
-    Text text = {0};
-    add_side_name(page, false, &text);
-    text_add(&text, "  against  ");
-    add_side_name(page, true, &text);
-    page->subtitle = arena_strdup(&page->arena, text_str(&text));
-    text_free(&text);
-}
-
-static void tell_withheld(Page *page, const Contest *contest)
-{
-    const Explanation *explanation = &contest->explanation;
-    for (size_t i = 0; i < explanation->withheld.count; i++) {
-        const Blame *blame = &explanation->withheld.items[i];
-        page_warn(
-            page, "explain.same-build",
-            "%s went from %s to %s of the samples. Both sides ran one build with one command, and "
-            "a shared machine can do as much; record two or more traces a side",
-            explanation->ledger.suspects.items[blame->method].name,
-            show_share(blame->difference.shares[SIDE_BASE]).text,
-            show_share(blame->difference.shares[SIDE_SUBJECT]).text);
+    const Work *work = &explanation->table.work;
+    for (size_t i = 0; i < MIN(changes->count, 2U); i++) {
+        const MethodChange *change = &changes->items[i];
+        Slice name = explain_short_name(table_method(&explanation->table, change->method));
+        page_warn(page, id, "%.*s (%s) went from %s to %s%s, but %s", (int)name.len, name.data,
+                  explain_kind_words(change->spent),
+                  explain_show_amount(work, change->amounts[SIDE_BASE]).text,
+                  explain_show_amount(work, change->amounts[SIDE_SUBJECT]).text,
+                  explain_unit_words(work), why);
     }
 }
 
-static void doubt_contests(Page *page, const ExplainState *state)
+static void doubt_explanation(Page *page, const ExplainState *state, const Explanation *explanation)
+{
+    const Work *work = &explanation->table.work;
+    tell_of_near_misses(page, explanation, "explain.same-build", &explanation->changes.withheld,
+                        "both sides ran one build with one command, and a shared machine can do "
+                        "as much; record two or more traces a side");
+    if (!explanation->changes.rows.count)
+        tell_of_near_misses(page, explanation, "explain.uneven", &explanation->changes.unsure,
+                            "too unevenly to rule out chance; record for longer, or more traces");
+    if (explanation->warm_up != 0)
+        page_warn(page, "explain.warm-up",
+                  "%s was less far through its warm-up: it spent %s%s more in the JIT and in code "
+                  "that was yet to be optimised; let both sides warm up, then record",
+                  state->side_names[explanation->warm_up > 0 ? SIDE_SUBJECT : SIDE_BASE],
+                  explain_show_amount(work, fabs(explanation->warm_up)).text,
+                  explain_unit_words(work));
+    if (work->lone_route)
+        page_warn(page, "explain.routes-differ",
+                  "only one side served %s; such routes are left out, so give both the same load",
+                  work->lone_route);
+}
+
+static void doubt_comparisons(Page *page, const ExplainState *state)
 {
     enum { FEW_SAMPLES = 200 };
-    const Contest *untraced = NULL;
-    const Contest *thin = NULL;
-    for (size_t i = state->contests.count; i-- > 0;) {
-        const Contest *contest = state->contests.items[i];
-        const double *counts = contest->explanation.ledger.count;
-        if (!contest->is_traced && (contest_has_changed(contest) || !untraced))
-            untraced = contest;
-        else if (contest->is_traced && fmin(counts[SIDE_BASE], counts[SIDE_SUBJECT]) < FEW_SAMPLES)
-            thin = contest;
+    const Comparison *untraced = NULL;
+    const Comparison *thin = NULL;
+    for (size_t i = state->comparisons.count; i-- > 0;) {
+        const Comparison *comparison = state->comparisons.items[i];
+        const double *counts = comparison->explanation.table.samples;
+        if (!comparison->is_traced && (comparison_has_changed(comparison) || !untraced))
+            untraced = comparison;
+        else if (comparison->is_traced &&
+                 fmin(counts[SIDE_BASE], counts[SIDE_SUBJECT]) < FEW_SAMPLES)
+            thin = comparison;
     }
     if (untraced)
         page_warn(page, "explain.untraced",
@@ -192,39 +152,28 @@ static void doubt_contests(Page *page, const ExplainState *state)
                   untraced->short_name, HOW_TO_TRACE_BENCHMARKS);
     if (thin)
         page_warn(page, "explain.few-samples",
-                  "%s has under %d working samples on a side, so only a large change can show; "
-                  "record for longer",
+                  "%s has under %d working samples on a side, so only a large change in CPU time "
+                  "can show; record for longer",
                   *thin->name ? thin->short_name : "the comparison", FEW_SAMPLES);
 }
 
-void explain_summarise(Page *page, const ExplainState *state)
+void explain_summarise(Page *page, ExplainState *state)
 {
-    size_t count = state->contests.count;
+    const char **names = state->side_names;
+    for (int side = 0; side < SIDE_COUNT; side++)
+        names[side] = name_side(page, side == SIDE_BASE);
+    page->subtitle =
+        arena_printf(&page->arena, "%s  against  %s", names[SIDE_SUBJECT], names[SIDE_BASE]);
     size_t changed = 0;
-    size_t traced = 0;
-    for (size_t i = 0; i < count; i++) {
-        const Contest *contest = state->contests.items[i];
-        traced += contest->is_traced;
-        changed += contest_has_changed(contest);
-        tell_withheld(page, contest);
+    for (size_t i = 0; i < state->comparisons.count; i++) {
+        changed += comparison_has_changed(state->comparisons.items[i]);
+        doubt_explanation(page, state, &state->comparisons.items[i]->explanation);
     }
-    add_change_lines(page, state);
-    if (count > 1)
-        lines_add_fact(&page->headline, "Compared", "%s, of which %zu changed beyond noise",
-                       show_counted((double)count,
-                                    state->contests.items[0]->benchmark ? "benchmark" : "program")
-                           .text,
-                       changed);
-    /* Without traces, the Bench pane's line says it all. */
-    page->lead_lines = traced ? MIN(page->headline.lines.count, 2U) : 0;
-    if (count == 1)
-        describe_basis(page, state->contests.items[0]);
+    explain_write_headline(page, state);
     page->empty = state->rows.count ? "No method matches."
                   : changed         ? "No method accounts for the change beyond noise."
-                                    : "No method changed beyond noise. A change of the whole that "
-                                      "keeps every share shows only in a benchmark.";
-    name_sides(page);
-    doubt_contests(page, state);
+                                    : "No method changed beyond noise.";
+    doubt_comparisons(page, state);
     add_facts(page, state, changed);
     add_findings(page, state);
 }

@@ -5,12 +5,9 @@
 #include "views/cost/options.h"
 #include "views/explain/state.h"
 
-static const Option require_cause = {"require-cause",
-                                     VALUE_CHOICE,
-                                     "CAUSE",
-                                     "gate: the first row has this cause",
-                                     .choices = "tier|profile|work|new",
-                                     .gate = true};
+static const Option require_cause = {
+    "require-cause",        VALUE_CHOICE, "CAUSE", "gate: the first row has this cause",
+    .choices = WHY_CHOICES, .gate = true};
 
 static void run_gate(Page *page, const ExplainState *state, const char *cause)
 {
@@ -18,17 +15,17 @@ static void run_gate(Page *page, const ExplainState *state, const char *cause)
     for (size_t i = 0; i < page->inputs.count; i++)
         inputs[i] = page->inputs.items[i].input;
     CauseEvidence evidence = {{inputs, page->inputs.count},
-                              &state->contests,
+                              &state->comparisons,
                               query_has(&page->query, &OPTION_FILTER),
-                              .has_blames = state->rows.count > 0};
+                              .has_rows = state->rows.count > 0};
     RowIds rows = {0};
     Text sentence = {0};
     page_children(page, ROOT_ROW, &rows);
     if (rows.count) {
         const ExplainRow *first = &state->rows.items[rows.items[0]];
         explain_add_sentence(first, &sentence);
-        evidence.explanation = &first->contest->explanation;
-        evidence.blame = first->blame;
+        evidence.explanation = &first->comparison->explanation;
+        evidence.row = first->change;
         evidence.sentence = text_str(&sentence);
     }
     ARRAY_PUSH(page->verdicts, explain_gate_cause(&evidence, cause, &page->arena));
@@ -38,10 +35,10 @@ static void run_gate(Page *page, const ExplainState *state, const char *cause)
 
 static bool build(Page *page, Error *error)
 {
-    const ExplainState *state = explain_compute(page, error);
+    ExplainState *state = explain_compute(page, error);
     if (!state)
         return false;
-    if (!state->contests.count) {
+    if (!state->comparisons.count) {
         page->lacks_input = true;
         page->empty =
             query_has(&page->query, &OPTION_EXPLAIN_BENCHMARK)
@@ -85,7 +82,7 @@ const View explain_view = {
     .command = "explain",
     .title = "Explain",
     .arguments = "PATH... --base PATH",
-    .purpose = "which methods account for a change, and why",
+    .purpose = "how much slower or faster, in which methods, and why",
     .options = options,
     .keys = keys,
     .feeds_overview = true,

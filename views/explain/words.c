@@ -1,30 +1,61 @@
-/* A change and its evidence, in sentences. */
+/* A row's change and its evidence, in sentences. */
 #include <math.h>
 #include <stdio.h>
 
+#include "model/explain/places.h"
 #include "views/explain/state.h"
 #include "views/pgo/view.h"
 
-static Slice suspect_short_name(const Suspect *suspect)
+Slice explain_short_name(const CandidateMethod *method)
 {
-    Slice name = slice_of(suspect->name);
-    bool has_parameters = suspect->parts.parameters < UINT16_MAX;
-    return slice_from(slice_until(name, has_parameters ? suspect->parts.parameters : name.len),
-                      suspect->parts.type);
+    Slice name = slice_of(method->name);
+    bool has_parameters = method->parts.parameters < UINT16_MAX;
+    name = slice_from(slice_until(name, has_parameters ? method->parts.parameters : name.len),
+                      method->parts.type);
+    return slice_until(name, slice_find(name, " [state machine]"));
 }
 
-Shown explain_show_points(double fraction)
+const char *explain_unit_words(const Work *work)
+{
+    static const char *const words[] = {
+        [PER_OPERATION] = " an operation", [PER_REQUEST] = " a request",
+        [PER_INTERVAL] = " each time",     [PER_RUN] = "",
+        [PER_SECOND] = " a second",        [PER_SAMPLE] = " of the samples"};
+    return words[work->unit];
+}
+
+const char *explain_kind_words(Spent spent)
+{
+    static const char *const words[COUNTED_BYTES] = {[SPENT_CPU] = "CPU",
+                                                     [SPENT_GC] = "GC pauses",
+                                                     [SPENT_THROWING] = "exceptions",
+                                                     [SPENT_JIT] = "JIT",
+                                                     [SPENT_LOCK] = "lock waits",
+                                                     [SPENT_BLOCKED] = "blocked",
+                                                     [SPENT_CALL] = "HTTP calls",
+                                                     [SPENT_AWAIT] = "awaits",
+                                                     [SPENT_UNSEEN] = "other waiting",
+                                                     [SPENT_QUEUE] = "waiting for a CPU"};
+    return words[spent];
+}
+
+Shown explain_show_amount(const Work *work, double amount)
+{
+    return work->unit == PER_SAMPLE ? show_share(amount) : show_duration(amount);
+}
+
+Shown explain_show_change(const Work *work, double change)
 {
     Shown shown;
-    double points = round(100 * fraction);
-    snprintf(shown.text, sizeof shown.text, points == 0 ? "0" : "%+.0f", points);
+    snprintf(shown.text, sizeof shown.text, "%c%.40s", change < 0 ? '-' : '+',
+             explain_show_amount(work, fabs(change)).text);
     return shown;
 }
 
-static void add_name(const Ledger *ledger, const char *before, SuspectId id, Text *out)
+static void add_name(const CostTable *table, const char *before, CandidateId id, Text *out)
 {
     text_add(out, before);
-    text_add_slice(out, suspect_short_name(&ledger->suspects.items[id]));
+    text_add_slice(out, explain_short_name(table_method(table, id)));
 }
 
 static const char *tier_words(CodeKind kind)
@@ -35,13 +66,13 @@ static const char *tier_words(CodeKind kind)
                                       : code_kind_name(kind);
 }
 
-static void add_tiers(const Suspect *suspect, Text *out)
+static void add_tiers(const CandidateMethod *method, Text *out)
 {
-    text_printf(out, "ran %sas %s before and as %s now", suspect->tier_is_certain ? "" : "mostly ",
-                tier_words(suspect->ran_as[SIDE_BASE]), tier_words(suspect->ran_as[SIDE_SUBJECT]));
+    text_printf(out, "ran as %s before and as %s now", tier_words(method->sides[SIDE_BASE].ran_as),
+                tier_words(method->sides[SIDE_SUBJECT].ran_as));
 }
 
-static void add_profile(Explanation *explanation, const Suspect *suspect, Text *out)
+static void add_profile(Explanation *explanation, const CandidateMethod *method, Text *out)
 {
     static const char *const words[] = {
         [PROFILE_TRIPS] = "loops a different number of times",
@@ -51,15 +82,16 @@ static void add_profile(Explanation *explanation, const Suspect *suspect, Text *
         [PROFILE_GAINED] = "was compiled without a dynamic profile before, and is with one now",
         [PROFILE_STALE] = "has a stale profile",
     };
-    text_add(out, words[suspect->profile]);
-    const Point *point =
-        suspect->profile < PROFILE_LOST ? suspect_main_point(suspect, &explanation->audit) : NULL;
+    text_add(out, words[method->profile]);
+    const Point *point = method->profile < PROFILE_LOST
+                             ? code_changes_main_point(method, &explanation->audit)
+                             : NULL;
     if (point) {
         text_add(out, "; ");
         pgo_add_point(&explanation->audit, point, false, out);
-    } else if (suspect->profile == PROFILE_STALE) {
+    } else if (method->profile == PROFILE_STALE) {
         text_printf(out, ": %s",
-                    fit_reason(explanation->audit.methods.items[suspect->audited].fit.cause));
+                    fit_reason(explanation->audit.methods.items[method->audited].fit.cause));
     }
 }
 
@@ -70,66 +102,76 @@ static void add_sizes(const char *before, uint32_t base, uint32_t subject, Text 
                     show_count(subject).text);
 }
 
-static void add_inlining(const Ledger *ledger, const Blame *blame, Text *out)
+static void add_inlining(const CostTable *table, const MethodChange *change, Text *out)
 {
-    const Presence *host = ledger->suspects.items[blame->host].sides;
-    bool is_stated = blame->link && blame->link->reason;
-    add_name(ledger, blame->sign > 0 ? "is no longer inlined into " : "is now inlined into ",
-             blame->host, out);
-    if (is_stated && blame->sign > 0)
-        text_printf(out, "; the JIT says: %s", blame->link->reason);
+    const Presence *host = table_method(table, change->host)->sides;
+    bool is_stated = change->call && change->call->reason;
+    add_name(table, change->sign > 0 ? "is no longer inlined into " : "is now inlined into ",
+             change->host, out);
+    if (is_stated && change->sign > 0)
+        text_printf(out, "; the JIT says: %s", change->call->reason);
     else if (!is_stated)
         add_sizes(", whose code", host[SIDE_BASE].code_size, host[SIDE_SUBJECT].code_size, out);
 }
 
-static void add_ground(Explanation *explanation, const Blame *blame, Text *out)
+static void add_same_code(const CandidateMethod *method, int sign, Text *out)
 {
-    const Ledger *ledger = &explanation->ledger;
-    const Suspect *suspect = &ledger->suspects.items[blame->method];
-    const Presence *sides = suspect->sides;
-    const char *more = blame->sign > 0 ? "more" : "less";
-    switch (blame->ground) {
+    const Presence *sides = method->sides;
+    text_printf(out, "does %s", sign > 0 ? "more" : "less");
+    if (sides[SIDE_BASE].ran_as != sides[SIDE_SUBJECT].ran_as)
+        return;
+    text_printf(out, ", as %s on both sides", tier_words(sides[SIDE_SUBJECT].ran_as));
+    if (code_changes_other_size(method))
+        add_sizes("; its code", sides[SIDE_BASE].code_size, sides[SIDE_SUBJECT].code_size, out);
+}
+
+static void add_code_ground(Explanation *explanation, const MethodChange *change, Text *out)
+{
+    const CostTable *table = &explanation->table;
+    const CandidateMethod *method = table_method(table, change->method);
+    const Presence *sides = method->sides;
+    bool grew = change->sign > 0;
+    const char *more = grew ? "more" : "less";
+    switch (change->ground) {
     case GROUND_TIER:
-        add_tiers(suspect, out);
-        break;
-    case GROUND_TIER_BELOW:
-        add_name(ledger, "calls code of another tier: ", blame->inner, out);
-        text_add_char(out, ' ');
-        add_tiers(&ledger->suspects.items[blame->inner], out);
+        add_tiers(method, out);
+        if (!method->is_own && change->host != change->method)
+            add_name(table, ", below ", change->host, out);
         break;
     case GROUND_PROFILE:
     case GROUND_TRIPS:
-        add_profile(explanation, suspect, out);
+        add_profile(explanation, method, out);
         break;
     case GROUND_ADDED:
-        text_add(out, blame->sign > 0 ? "is new" : "is gone");
-        if (blame->host != blame->method)
-            add_name(ledger, blame->sign > 0 ? ", below " : " from ", blame->host, out);
+        text_add(out, grew ? "is new" : "is gone");
+        if (change->host != change->method)
+            add_name(table, grew ? ", below " : " from ", change->host, out);
         break;
     case GROUND_NEWLY_CALLED:
-        add_name(ledger, blame->sign > 0 ? "is newly called by " : "is no longer called by ",
-                 blame->host, out);
+        add_name(table, grew ? "is newly called by " : "is no longer called by ", change->host,
+                 out);
         break;
     case GROUND_INLINING:
-        add_inlining(ledger, blame, out);
+        add_inlining(table, change, out);
         break;
     case GROUND_EDITED:
         text_printf(out, "does %s since it was edited", more);
         add_sizes(": its IL", sides[SIDE_BASE].il_size, sides[SIDE_SUBJECT].il_size, out);
         break;
-    case GROUND_SAME_CODE:
-        if (suspect->tier) {
-            text_printf(out, "does %s, though it ", more);
-            add_tiers(suspect, out);
-            break;
-        }
-        text_printf(out, "does %s, as %s on both sides", more,
-                    tier_words(suspect->ran_as[SIDE_SUBJECT]));
-        if (suspect_has_other_size(suspect))
-            add_sizes("; its code", sides[SIDE_BASE].code_size, sides[SIDE_SUBJECT].code_size, out);
+    case GROUND_CALLS_MORE:
+        text_printf(out, "asks %s of ", more);
+        add_name(table, "", change->helper, out);
+        text_add(out, ", whose other callers do not");
+        break;
+    case GROUND_LIBRARY:
+        text_printf(out, "is library code that does %s, with none of your code above it", more);
         break;
     case GROUND_SPREAD:
         text_add(out, "calls several methods that each changed a little");
+        break;
+    case GROUND_UNPLACED:
+        text_add(out, "has that time somewhere below it; the runtime's sampler cannot tell where, "
+                      "so record with `clrlens collect`");
         break;
     case GROUND_UNRECORDED:
         text_printf(out, "takes %s time; the input does not say what code it ran as", more);
@@ -137,60 +179,139 @@ static void add_ground(Explanation *explanation, const Blame *blame, Text *out)
     case GROUND_NOT_MANAGED:
         text_printf(out, "takes %s time, and is not a managed method", more);
         break;
+    default:
+        add_same_code(method, change->sign, out);
     }
 }
 
-void explain_add_evidence(Contest *contest, const Blame *blame, Text *out)
+static Shown show_rate(double count)
 {
-    const Ledger *ledger = &contest->explanation.ledger;
-    add_ground(&contest->explanation, blame, out);
-    if (blame->is_unsampled)
-        add_name(ledger, "; the sampler charges that to its caller, ", blame->host, out);
-    else if (blame->inner != NO_ID && blame->ground != GROUND_TIER_BELOW)
-        add_name(ledger, "; the largest part is in ", blame->inner, out);
+    return count >= 10 || count == 0 ? show_count(round(count)) : show_ratio(count);
 }
 
-static void add_ratio(double ratio, bool is_doubtful, Text *out)
+/* ", 3.5 times a request (0 before)" */
+static void add_counts(const Work *work, const MethodChange *change, Text *out)
 {
-    const char *takes = is_doubtful ? "may take" : "takes";
-    if (ratio >= 2)
-        text_printf(out, "%s %.1f times as long", takes, ratio);
-    else if (ratio >= 1)
-        text_printf(out, "%s %.0f%% slower", is_doubtful ? "may be" : "is", 100 * (ratio - 1));
+    if (change->counts[heavy_side(change->sign)] > 0)
+        text_printf(out, ", %s times%s (%s before)", show_rate(change->counts[SIDE_SUBJECT]).text,
+                    explain_unit_words(work), show_rate(change->counts[SIDE_BASE]).text);
+}
+
+static void add_allocations(const Work *work, const MethodChange *change, const char *type,
+                            Text *out)
+{
+    if (!(change->counts[heavy_side(change->sign)] > 0)) {
+        text_add(out,
+                 "sets off collections; record with `--profile alloc` to see what it allocates");
+        return;
+    }
+    text_printf(out, "allocates %s%s (%s before)", show_bytes(change->counts[SIDE_SUBJECT]).text,
+                explain_unit_words(work), show_bytes(change->counts[SIDE_BASE]).text);
+    if (*type)
+        text_printf(out, ", most of the difference in %s", type);
+}
+
+static void add_blocking(const CostTable *table, const MethodChange *change, const char *kind,
+                         Text *out)
+{
+    bool is_sampled_truly = table->work.runs.items[0].input->trace->own_sampler;
+    text_add(out, *kind || is_sampled_truly ? "blocks its thread" : "is blocked or in native code");
+    if (*kind) {
+        text_printf(out, " in %s", kind);
+        add_counts(&table->work, change, out);
+    }
+    if (strcmp(kind, "Task.Wait") == 0 && table->work.overlaps)
+        text_add(out, "; that is sync-over-async");
+}
+
+static void add_lock(const CostTable *table, const MethodChange *change, Text *out)
+{
+    text_add(out, "waits for a lock");
+    add_counts(&table->work, change, out);
+    CandidateId holder = places_lock_holder(table, change);
+    if (holder != NO_ID && holder != change->method)
+        add_name(table, "; the thread that holds it is mostly in ", holder, out);
+}
+
+static void add_event_ground(const CostTable *table, const MethodChange *change, Text *out)
+{
+    const Work *work = &table->work;
+    const char *label = trace_text(work->runs.items[0].input->trace, change->label);
+    switch (change->ground) {
+    case GROUND_ALLOCATES:
+        add_allocations(work, change, label, out);
+        return;
+    case GROUND_LOCK:
+        add_lock(table, change, out);
+        return;
+    case GROUND_BLOCKED:
+        add_blocking(table, change, label, out);
+        return;
+    case GROUND_UNSEEN:
+        if (change->method == change->host)
+            text_add(out, "waits with no thread, as in an await");
+        else
+            text_printf(out, "is the last method to resume in %s, which waits with no thread",
+                        label);
+        text_add(out, "; record with `--profile default,awaits` to see which await it is");
+        return;
+    case GROUND_COLLECTS:
+        text_add(out, "asks for a garbage collection");
+        break;
+    case GROUND_THROWS:
+        text_printf(out, "throws %s", *label ? label : "exceptions");
+        break;
+    case GROUND_LOST_R2R:
+        text_printf(out, "calls code that had R2R code %s, and must be jitted without it",
+                    change->sign > 0 ? "before" : "now");
+        break;
+    case GROUND_COMPILES:
+        text_add(out, "waits for the JIT");
+        break;
+    case GROUND_CALL:
+        text_printf(out, "awaits HTTP calls%s%s", *label ? " to " : "", label);
+        break;
+    default:
+        text_add(out, "awaits a task");
+    }
+    add_counts(work, change, out);
+}
+
+void explain_add_evidence(Comparison *comparison, const MethodChange *change, Text *out)
+{
+    const CostTable *table = &comparison->explanation.table;
+    bool is_of_events = change->ground >= GROUND_ALLOCATES || change->ground == GROUND_LOST_R2R;
+    if (is_of_events)
+        add_event_ground(table, change, out);
     else
-        text_printf(out, "%s %.0f%% less time", takes, 100 * (1 - ratio));
-}
-
-void explain_add_change(const Contest *contest, Text *out)
-{
-    const Explanation *explanation = &contest->explanation;
-    if (contest->is_timed && contest->timing.change == BENCH_SAME) {
-        text_add(out, "is as fast as before");
-    } else if (!contest->is_timed && !explanation->has_samples) {
-        text_add(out, "has no working samples on one side");
-    } else if (!contest->is_timed && !explanation->blames.count) {
-        text_add(out, "shows no change beyond noise");
-    } else if (!contest->is_timed && explanation->yardstick.anchor == ANCHOR_NONE &&
-               fabs(explanation->yardstick.ratio - 1) < LEAST_CHANGE) {
-        text_add(out, "changed, by an amount that samples cannot show");
-    } else {
-        add_ratio(contest->is_timed ? contest->timing.ratio : explanation->yardstick.ratio,
-                  contest->is_timed ? contest->timing.change == BENCH_UNSURE
-                                    : explanation->yardstick.anchor != ANCHOR_METHODS,
-                  out);
-    }
+        add_code_ground(&comparison->explanation, change, out);
+    if (is_of_events && change->helper != NO_ID)
+        add_name(table, ", through ", change->helper, out);
+    if (change->ground == GROUND_LIBRARY && change->label)
+        text_printf(out, ", in %s",
+                    trace_text(table->work.runs.items[0].input->trace, change->label));
+    if (change->is_unsampled)
+        add_name(table, "; its samples show in its caller, ", change->host, out);
+    else if (change->inner != NO_ID &&
+             (!is_of_events || (change->ground == GROUND_BLOCKED && !change->label)))
+        add_name(table, "; the largest part is in ", change->inner, out);
+    if (change->may_be_queueing)
+        text_add(out, "; this may only be queueing behind the rows above");
 }
 
 void explain_add_sentence(const ExplainRow *row, Text *out)
 {
-    const Difference *difference = &row->blame->difference;
-    const Ledger *ledger = &row->contest->explanation.ledger;
-    if (fabs(difference->points) < row->contest->explanation.yardstick.least)
-        text_printf(out, "%s of the samples are in ",
-                    show_share(difference->shares[SIDE_SUBJECT]).text);
+    const Work *work = &row->comparison->explanation.table.work;
+    const MethodChange *change = row->change;
+    text_add_slice(out, explain_short_name(row_method(row, change->method)));
+    if (row->place)
+        text_printf(out, " (%s)", row->place);
+    if (work_has_unit(work))
+        text_printf(out, " %s %s", change->sign > 0 ? "added" : "saved",
+                    show_duration(fabs(change_of(change))).text);
     else
-        text_printf(out, "%.0f points %s in ", 100 * fabs(difference->points),
-                    difference->points > 0 ? "are" : "were saved");
-    add_name(ledger, "", row->blame->method, out);
-    text_printf(out, ", which %s.", row->evidence);
+        text_printf(out, " went from %s to %s",
+                    explain_show_amount(work, change->amounts[SIDE_BASE]).text,
+                    explain_show_amount(work, change->amounts[SIDE_SUBJECT]).text);
+    text_printf(out, "%s. It %s.", explain_unit_words(work), row->evidence);
 }

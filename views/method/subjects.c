@@ -67,13 +67,14 @@ static void add_changes(Page *page, const MethodTarget *target, const Page *work
     const ExplainState *explained = worksheet->state;
     for (size_t i = 0; i < explained->rows.count; i++) {
         const ExplainRow *row = &explained->rows.items[i];
-        if (!target_identity(target, row_suspect(row, row->blame->method)->name))
+        const Work *work = &row->comparison->explanation.table.work;
+        if (!target_identity(target, row_method(row, row->change->method)->name))
             continue;
-        Part *part = method_add_part(page, target, "change", NULL, "%s points%s%s: it %s",
-                                     explain_show_points(row->blame->difference.points).text,
-                                     *row->contest->name ? " in " : "", row->contest->short_name,
-                                     row->evidence);
-        lead_to(page, part, worksheet, row->identity, row->blame->sign > 0 ? TONE_BAD : TONE_GOOD);
+        Part *part = method_add_part(page, target, "change", NULL, "%s%s%s%s: it %s",
+                                     explain_show_change(work, change_of(row->change)).text,
+                                     explain_unit_words(work), *row->comparison->name ? " in " : "",
+                                     row->comparison->short_name, row->evidence);
+        lead_to(page, part, worksheet, row->identity, row->change->sign > 0 ? TONE_BAD : TONE_GOOD);
         explain_describe_row(row, &part->detail);
     }
 }

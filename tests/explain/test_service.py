@@ -1,0 +1,161 @@
+"""clrlens explain, on services whose requests are known by construction."""
+from tests.explain.support import short
+from tests.support import event_measures
+from tests.support.cli import FileTest, report, run, warning_ids
+from tests.support.nettrace import MS, RUNTIME, utf16
+from tests.support.service import LOOP, POOL, RESUME, SERVER, TASK_WAIT, RequestTrace
+
+HANDLER = f"{SERVER};Handle"
+
+
+class Request:
+    """Each step takes its time, in ms, on the request's own thread."""
+
+    def __init__(self, trace, number, start, thread):
+        self.trace, self.of, self.now, self.thread, self.last_stack = trace, (number,), start, thread, ""
+
+    def step(self, ms):
+        self.now += ms
+        return self.now - ms, self.now
+
+    def work(self, stack, ms):
+        for _ in range(ms):
+            self.trace.sampled(self.step(1)[0] + 0.5, f"{HANDLER};{stack}", thread=self.thread)
+        return self
+
+    def sleep(self, method, ms):
+        self.trace.sampled(self.step(ms)[1], f"{HANDLER};{method};System.Threading.Thread.Sleep", ms, thread=self.thread)
+        return self
+
+    def lock(self, method, ms):
+        self.trace.lock(*self.step(ms), self.of, f"{HANDLER};{method};System.Threading.Monitor.Enter", self.thread)
+        return self
+
+    def block(self, method, ms):
+        self.trace.wait(*self.step(ms), self.of, f"{HANDLER};{method};{TASK_WAIT}", self.thread)
+        return self
+
+    def call(self, stack, ms):
+        self.trace.call("/stock/1", *self.step(ms), (*self.of, 1), f"{HANDLER};{stack}")
+        return self
+
+    def idle(self, method, ms):
+        self.step(ms)
+        self.last_stack = f"{POOL};{RESUME};App.Work+<{method}>d__1.MoveNext;{RESUME};{LOOP}"
+        return self
+
+    def event(self, event_id, stack, payload):
+        self.trace.log(RUNTIME, event_id, self.now, payload, self.of, f"{HANDLER};{stack}", thread=self.thread)
+        return self
+
+    def allocate(self, method, size):
+        return self.event(10, method, event_measures.tick("System.String", size))
+
+    def collect(self, ms):
+        self.trace.pause(*self.step(ms), self.of[0])
+        return self
+
+    def throw(self, method):
+        return self.event(80, method, utf16("System.FormatException") + utf16("bad") + bytes(16))
+
+
+def service(steps, count=160, every=50, routes=("/orders",), threads=1):
+    """`steps` takes a Request and its path."""
+    trace = RequestTrace().sampled(1, POOL, thread=7)
+    for number in range(count):
+        start, path, thread = 10 + number * every, routes[number % len(routes)], 10 + number % threads
+        trace.request(path, start, None, (number + 1,), thread)
+        request = Request(trace, number + 1, start, thread)
+        steps(request.work("Parse", 2), path)
+        trace.request(path, None, request.now, request.of, thread, stop_stack=request.last_stack)
+    return trace.stop(10 + count * every)
+
+
+def healthy(request, path):
+    request.work("Price", 2).call("Ask", 4)
+
+
+class Requests(FileTest):
+    def explain(self, old, new, *options):
+        sides = [side if isinstance(side, bytes) else service(side) for side in (old, new)]
+        return report("explain", self.write("new", sides[1]), "--base", self.write("old", sides[0]), *options)
+
+    def test_each_kind_of_time_has_its_cause_and_its_amount(self):
+        """The healthy request takes 8 ms, and each fault adds 12."""
+        for fault, method, cause, words in [
+                (lambda r: r.work("Price", 12), "Price", "work", "does more"),
+                (lambda r: r.work("Sign", 12), "Sign", "new", "is new"),
+                (lambda r: r.lock("Audit", 12), "Audit", "lock", "1.00 times a request (0 before)"),
+                (lambda r: r.sleep("Flush", 12), "Flush", "blocked", "Thread.Sleep"),
+                (lambda r: r.block("Reserve", 12), "Reserve", "blocked", "sync-over-async"),
+                (lambda r: r.call("Ask", 12), "Ask", "await", "HTTP calls to db:80, 2.00 times a request (1.00 before)"),
+                (lambda r: r.allocate("Render", 10**6).collect(12), "Render", "gc", "allocates 1.00 MB a request"),
+                (lambda r: r.throw("Coupon").work("Coupon;System.Runtime.EH.DispatchEx", 12), "Coupon", "exceptions", "FormatException"),
+                (lambda r: r.idle("Pay", 12), "Pay [state machine]", "await", "awaits")]:
+            with self.subTest(method):
+                document = self.explain(healthy, lambda r, path: (healthy(r, path), fault(r)))
+                self.assertEqual(short(document, "cause", "delta_ns"), [(method, cause, 12 * MS)])
+                self.assertIn(words, document["rows"][0]["evidence"])
+                for key, value in dict(direction="slower", basis="time_per_request", base_p50_ms=8, p50_ms=20, p99_ms=20,
+                                       total_points=1.5, remainder=0).items():
+                    self.assertAlmostEqual(document["summary"][key], value, msg=key)
+
+    def test_the_headline_is_measured(self):
+        self.explain(healthy, lambda r, path: r.lock("Audit", 38))
+        text = run("explain", self.folder / "new", "--base", self.folder / "old").stdout
+        self.assertIn("new is slower: the median request went from 8.00 ms to 40.0 ms", text)
+        self.assertIn("99th percentile", text)
+
+    def test_the_gate_takes_the_new_causes(self):
+        slow = service(lambda r, path: r.lock("Audit", 38))
+        for new, cause, status in (slow, "lock", "pass"), (slow, "gc", "fail"), (healthy, "lock", "inconclusive"), \
+                                  (lambda r, path: r.idle("Pay", 30), "await", "inconclusive"):
+            self.assertEqual(self.explain(healthy, new, "--require-cause", cause)["status"], status, cause)
+
+    def test_another_length_or_rate_of_load_is_no_change(self):
+        document = self.explain(healthy, service(healthy, count=500, every=10))
+        self.assertEqual((document["rows"], document["summary"]["direction"]), ([], "same"))
+
+    def test_another_mix_of_routes_is_no_change(self):
+        def steps(request, path):
+            request.work("Render", 30 if path == "/report" else 0)
+
+        document = self.explain(service(steps, routes=["/report"] + ["/item"] * 9), service(steps, routes=["/report", "/item"]))
+        self.assertEqual((document["rows"], document["summary"]["direction"]), ([], "same"))
+        document = self.explain(service(steps, routes=["/item"]), service(steps, routes=["/report"] + ["/item"] * 3))
+        self.assertEqual((document["rows"], warning_ids(document)), ([], {"explain.routes-differ"}))
+
+    def test_a_slow_tail_is_found_though_the_median_stays(self):
+        document = self.explain(healthy, lambda r, path: (healthy(r, path), r.of[0] % 5 or r.lock("Audit", 40)))
+        self.assertEqual(short(document, "cause"), [("Audit", "lock")])
+        self.assertEqual([document["summary"][key] for key in ("direction", "p50_ms", "p99_ms")], ["slower", 8, 48])
+
+    def test_one_stall_is_a_warning_and_no_row(self):
+        document = self.explain(healthy, lambda r, path: (healthy(r, path), r.of[0] == 80 and r.lock("Audit", 900)))
+        self.assertEqual((document["rows"], document["summary"]["direction"]), ([], "unknown"))
+        self.assertIn("explain.uneven", warning_ids(document))
+
+    def test_queueing_behind_busy_threads_comes_after_its_cause(self):
+        old, new = (service(steps, every=5, threads=20) for steps in (healthy, lambda r, path: r.work("Price", 2).lock("Audit", 20).call("Ask", 70)))
+        self.assertEqual(short(self.explain(old, new), "cause", "confidence"), [("Audit", "lock", "sure"), ("Ask", "await", "possible")])
+
+    def test_calls_through_a_shared_client_go_to_the_method_that_makes_more(self):
+        def steps(count):
+            return lambda r, path: (r.call("Reserve;Ask", 4), r.call("Quote;Ask", count))
+
+        self.assertEqual(short(self.explain(steps(4), steps(30)), "cause"), [("Quote", "await")])
+
+    def test_a_method_has_one_row(self):
+        document = self.explain(healthy, lambda r, path: (healthy(r, path), r.lock("Audit", 12).work("Audit", 5).sleep("Audit", 6)))
+        self.assertEqual(short(document, "cause", "delta_ns"), [("Audit", "lock", 23 * MS)])
+
+    def test_steady_background_work_is_no_change_when_the_load_falls(self):
+        def with_job(every):
+            trace = RequestTrace()
+            for time in range(1, 4000, 2):
+                trace.sampled(time, "Index", thread=5)
+            for number in range(4000 // every):
+                trace.request("/orders", 1 + number * every, 3 + number * every, (number + 1,))
+            return trace.stop(4001)
+
+        self.assertEqual(self.explain(with_job(10), with_job(50))["rows"], [])
