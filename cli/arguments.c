@@ -9,9 +9,10 @@
 
 static const Option base_option = {"base", VALUE_TEXT, "PATH", "a baseline to compare with",
                                    .repeats = true};
-static const Option format_option = {"format", VALUE_CHOICE, "FORMAT",
-                                     "text, json, csv, md; for cost: folded, speedscope, pprof",
-                                     .choices = WRITER_CHOICES};
+static const Option format_option = {
+    "format", VALUE_CHOICE, "FORMAT",
+    "text, json, csv, md; for cost: folded, speedscope, pprof; for pgo: mibc",
+    .choices = WRITER_CHOICES "|mibc"};
 static const Option output_option = {"output", VALUE_TEXT, "FILE",
                                      .help = "write the result to this file; also -o"};
 static const Option symbols_option = {

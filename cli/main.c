@@ -7,6 +7,7 @@
 #include "cli/explore/explore.h"
 #include "cli/help.h"
 #include "cli/loading.h"
+#include "cli/mibc_output.h"
 #include "cli/output_check.h"
 #include "cli/output_file.h"
 #include "lab/process/spawn.h"
@@ -63,7 +64,9 @@ static int run(Arguments *arguments)
         arguments->query.command = study_view.command;
     if (explores)
         return explore(workspace, arguments, &error) ? 0 : console_report_error(&error);
-    int code = batch_run(arguments, workspace);
+    int code = !mibc_output_is_wanted(arguments)                 ? batch_run(arguments, workspace)
+               : mibc_output_write(arguments, workspace, &error) ? 0
+                                                                 : console_report_error(&error);
     workspace_free(workspace);
     return code;
 }
@@ -91,7 +94,7 @@ int main(int argc, char **argv)
             puts("clrlens " CLRLENS_VERSION);
         code = output_close(&(OutputFile){.stream = stdout}, &error) ? 0
                                                                      : console_report_error(&error);
-    } else if (!output_check(&arguments, &error)) {
+    } else if (!mibc_output_check(&arguments, &error) || !output_check(&arguments, &error)) {
         code = console_report_error(&error);
     } else {
         code = arguments.tool ? arguments.tool->run(&arguments) : run(&arguments);

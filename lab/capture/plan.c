@@ -67,7 +67,8 @@ static const char *const profile_providers[PROFILE_COUNT] = {
     [EXCEPTIONS] = NAMING OF_EXCEPTIONS,
     [REQUESTS] = OF_REQUESTS,
     [AWAITS] = OF_REQUESTS "," TASKS ":0x83:5",
-    [PGO] = RUNTIME ":0x14001080018:5",
+    /* Entry points name the generic arguments of precompiled methods, for a .mibc. */
+    [PGO] = RUNTIME ":0x16001080018:5",
     [GCDUMP] = RUNTIME ":0x1980001:5",
 };
 

@@ -20,6 +20,11 @@ static cJSON *launch_as_json(const HarnessLaunch *launch)
     add_text(object, "problem", launch->problem);
     add_text(object, "output", launch->output);
     add_text(object, "build_sha256", launch->build_sha256);
+    if (launch->profiled_methods) {
+        cJSON_AddNumberToObject(object, "profiled_methods", (double)launch->profiled_methods);
+        cJSON_AddNumberToObject(object, "compiled_with_profile",
+                                (double)launch->compiled_with_profile);
+    }
     add_text(object, "trace", launch->trace);
     if (launch->trace)
         cJSON_AddNumberToObject(object, "trace_bytes", launch->trace_bytes);

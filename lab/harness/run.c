@@ -10,6 +10,7 @@
 
 #include "lab/files/files.h"
 #include "lab/harness/build_digest.h"
+#include "lab/harness/build_profile.h"
 #include "lab/harness/results_file.h"
 #include "lab/harness/tracing.h"
 #include "lab/harness/workload.h"
@@ -225,6 +226,8 @@ static bool build(HarnessRun *run, const HarnessMode *mode)
     bool ended = workload_build(&request, run->arena, &launch);
     if (ended && launch.outcome == LAUNCH_OK && has_profiles(&run->results->plan))
         launch.build_sha256 = build_digest(folder, run->arena);
+    if (ended && launch.outcome == LAUNCH_OK && mode->profile)
+        build_profile_count(folder, state_of(run, mode)->profile, &launch);
     ARRAY_FREE(environment);
     return !ended || record(run, launch);
 }

@@ -10,6 +10,13 @@ static bool recognise(Slice head)
     return json_bytes_have_key(head, HARNESS_RESULTS_KEY);
 }
 
+static size_t read_method_count(Strict *strict, const cJSON *item, const char *key)
+{
+    return strict_number(strict, item, key, 0) == 0
+               ? 0
+               : strict_count(strict, item, key, UINT32_MAX, 0);
+}
+
 static void read_iterations(Strict *strict, const cJSON *item, WorkloadReport *report)
 {
     const cJSON *list = strict_array(strict, item, "iterations_ns");
@@ -25,9 +32,20 @@ static void read_iterations(Strict *strict, const cJSON *item, WorkloadReport *r
 
 static HarnessLaunch read_launch(Strict *strict, const HarnessPlan *plan, const cJSON *item)
 {
-    static const char *const keys[] = {"mode",    "purpose",       "outcome",      "problem",
-                                       "output",  "trace",         "trace_bytes",  "startup_ns",
-                                       "results", "iterations_ns", "build_sha256", NULL};
+    static const char *const keys[] = {"mode",
+                                       "purpose",
+                                       "outcome",
+                                       "problem",
+                                       "output",
+                                       "trace",
+                                       "trace_bytes",
+                                       "startup_ns",
+                                       "results",
+                                       "iterations_ns",
+                                       "build_sha256",
+                                       "profiled_methods",
+                                       "compiled_with_profile",
+                                       NULL};
     strict_keys(strict, item, keys);
     strict_require(strict, item, (const char *const[]){"mode", "purpose", "outcome", NULL});
     HarnessLaunch launch = {.mode = harness_plan_mode(strict, plan, item, "mode")};
@@ -39,6 +57,8 @@ static HarnessLaunch read_launch(Strict *strict, const HarnessPlan *plan, const 
     launch.trace = strict_text(strict, item, "trace", NULL);
     launch.trace_bytes = strict_number(strict, item, "trace_bytes", NAN);
     launch.build_sha256 = strict_text(strict, item, "build_sha256", NULL);
+    launch.profiled_methods = read_method_count(strict, item, "profiled_methods");
+    launch.compiled_with_profile = read_method_count(strict, item, "compiled_with_profile");
     launch.report.startup = strict_number(strict, item, "startup_ns", NAN);
     launch.report.results = strict_strings(strict, item, "results");
     read_iterations(strict, item, &launch.report);

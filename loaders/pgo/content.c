@@ -1,4 +1,5 @@
 #include "loaders/pgo/content.h"
+#include "loaders/pgo/symbols.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -58,6 +59,8 @@ bool content_parse(const Loading *loading, ContentParser parse, void *context, E
             hash_content(&hashing);
         set_hash(loading, &hashing.hash, loading->origin->packed);
     }
+    if (loading->input->profile->form == FORM_MIBC)
+        profile_symbols_keep(loading->input->profile, &content);
     text_free(&content);
     return ok;
 }

@@ -1,6 +1,6 @@
 /* The runtime's profile events, and the events that name their types and methods. */
 #include "loaders/pgo/content.h"
-#include "loaders/pgo/handles.h"
+#include "loaders/pgo/symbols.h"
 #include "model/pgo/names.h"
 
 enum { EVENT_BULK_TYPE = 15, EVENT_METHOD_DETAILS = 72, EVENT_PROFILE = 298 };
@@ -81,11 +81,18 @@ static bool read_records(ProfileChunks *reading, Cursor data)
         RecordContent content = record_content(fields[KIND]);
         for (uint32_t i = 0; content != HOLDS_NOTHING && i < fields[COUNT] && !data.failed; i++) {
             uint64_t delta = read_signed(&data);
-            profile_add_value(
-                reading->profile,
-                content == HOLDS_TYPES     ? handles_type_slot(&reading->handles, type += delta)
-                : content == HOLDS_METHODS ? handles_method_slot(&reading->handles, method += delta)
-                                           : (int64_t)(number += delta));
+            Handles *handles = &reading->handles;
+            if (content == HOLDS_TYPES) {
+                type += delta;
+                profile_add_handle(reading->profile, handles_type_slot(handles, type),
+                                   map_get(&handles->type_by_id, type));
+            } else if (content == HOLDS_METHODS) {
+                method += delta;
+                profile_add_handle(reading->profile, handles_method_slot(handles, method),
+                                   map_get(&handles->method_by_id, method));
+            } else {
+                profile_add_value(reading->profile, (int64_t)(number += delta));
+            }
         }
     }
 }
@@ -107,12 +114,22 @@ static bool read_chunk(ProfileChunks *reading, Cursor payload, Chunk *chunk)
     return !payload.failed;
 }
 
+static void name_method(ProfileChunks *reading, const Chunk *chunk)
+{
+    MethodHandle *method = handles_name_method(
+        &reading->handles, chunk->method, text_slice(&reading->type), text_slice(&reading->member));
+    method->signature = names_intern(reading->profile->names, text_slice(&reading->signature));
+    method->module = chunk->module;
+    method->token = chunk->token;
+}
+
 static void add_method(ProfileChunks *reading, const Chunk *chunk)
 {
     Names *names = reading->profile->names;
     text_clear(&reading->plain);
     profile_plain_signature(&reading->plain, text_slice(&reading->signature));
     ProfileMethod method = {.assembly = handles_module(&reading->handles, chunk->module)};
+    method.handle = map_get(&reading->handles.method_by_id, chunk->method);
     method.token = chunk->token;
     method.module_number = map_get(&reading->module_by_id, chunk->module) + 1;
     method.type = names_intern(names, text_slice(&reading->type));
@@ -179,8 +196,7 @@ static void read_process(ProfileChunks *reading, const ProfileEvents *events,
             else if (!read_chunk(reading, payload, &chunk))
                 reading->dropped += pass == RECORDS;
             else if (pass == NAMES)
-                handles_name_method(handles, chunk.method, text_slice(&reading->type),
-                                    text_slice(&reading->member));
+                name_method(reading, &chunk);
             else
                 add_chunk(reading, &chunk);
         }
@@ -199,10 +215,16 @@ static void add_facts(Profile *profile, const Trace *trace, uint32_t process)
                      "its events");
     profile_set_fact(profile, &profile->collected, trace_text(trace, trace->started_utc),
                      "its header");
+    profile_set_fact(profile, &profile->command,
+                     trace_text(trace, trace->processes.items[process].command_line), "its events");
+    for (size_t i = 0; i < trace->modules.count; i++) {
+        const Module *module = &trace->modules.items[i];
+        if (module->process == process && !module->dynamic)
+            ARRAY_PUSH(profile->builds, (ProfileBuild){module->name, module->build});
+    }
 }
 
-static void publish(const ProfileEvents *events, const MethodEvents *runtime,
-                    const Loading *loading)
+static void publish(ProfileEvents *events, const MethodEvents *runtime, const Loading *loading)
 {
     Input *input = loading->input;
     uint32_t process = NO_ID;
@@ -233,7 +255,7 @@ static void publish(const ProfileEvents *events, const MethodEvents *runtime,
         notes_add(
             &input->notes, &input->arena, "pgo.several-processes",
             "several processes wrote a profile, and only the first is read; record each alone");
-    handles_free(&reading.handles);
+    profile_symbols_keep(input->profile, &events->payloads)->handles = reading.handles;
     Text *texts[] = {&reading.type, &reading.member, &reading.signature, &reading.plain,
                      &reading.data};
     for (size_t i = 0; i < COUNT_OF(texts); i++)

@@ -13,15 +13,17 @@ static Cursor take_ids(Cursor *payload, uint32_t count)
 
 void handles_add_types(Handles *handles, Cursor bulk_type)
 {
-    enum { FLAG_ARRAY = 8 };
+    enum { FLAG_ARRAY = 8, RANK_SHIFT = 8, RANK_MASK = 0x3F };
     uint32_t count = cursor_u32(&bulk_type);
     cursor_u16(&bulk_type); /* instance */
     for (; count; count--) {
         uint64_t id = cursor_u64(&bulk_type);
         TypeHandle type = {.module = cursor_u64(&bulk_type)};
         type.token = cursor_u32(&bulk_type);
-        type.is_array = cursor_u32(&bulk_type) & FLAG_ARRAY;
-        cursor_u8(&bulk_type); /* element type */
+        uint32_t flags = cursor_u32(&bulk_type);
+        type.is_array = flags & FLAG_ARRAY;
+        type.rank = flags >> RANK_SHIFT & RANK_MASK;
+        type.element = cursor_u8(&bulk_type);
         type.given_name = bulk_type;
         cursor_utf16(&bulk_type, NULL);
         type.arguments = take_ids(&bulk_type, cursor_u32(&bulk_type));
@@ -56,23 +58,50 @@ void handles_add_method(Handles *handles, Cursor method_details)
     uint32_t count = cursor_u32(&method_details);
     cursor_u64(&method_details); /* loader module */
     method->arguments = take_ids(&method_details, count);
+    method->has_details = !method_details.failed;
 }
 
-static uint64_t definition_key(const TypeHandle *type)
+uint64_t handles_definition_key(const TypeHandle *type)
 {
     return map_hash_bytes(&type->module, sizeof type->module, type->token);
 }
 
+static uint64_t member_key(const TypeHandle *owner, const MethodHandle *method)
+{
+    return map_hash_bytes(&owner->module, sizeof owner->module, method->token);
+}
+
 /* A method's event spells its type in full, which a type's own event may not. */
-void handles_name_method(Handles *handles, uint64_t id, Slice type, Slice member)
+MethodHandle *handles_name_method(Handles *handles, uint64_t id, Slice type, Slice member)
 {
     MethodHandle *method = method_of(handles, id);
     method->type_name = names_intern(handles->names, type);
     method->member = names_intern(handles->names, member);
     const TypeHandle *owner = type_of(handles, method->type);
-    if (owner && token_row(owner->token) && token_row(method->token) && !owner->is_array)
-        map_put(&handles->definition_names, definition_key(owner),
-                names_intern(handles->names, profile_type_definition(type)));
+    if (!owner || !token_row(owner->token) || !token_row(method->token) || owner->is_array)
+        return method;
+    map_put(&handles->member_names, member_key(owner, method), method->member);
+    map_put(&handles->definition_names, handles_definition_key(owner),
+            names_intern(handles->names, profile_type_definition(type)));
+    return method;
+}
+
+static void learn_method(Handles *handles, const MethodRecord *record, Text *signature)
+{
+    const RecordedName *name = &record->name;
+    Slice text = names_slice(handles->names, name->text);
+    MethodHandle *method =
+        handles_name_method(handles, record->method_id,
+                            slice_from(slice_until(text, name->member - strlen("::")), name->type),
+                            slice_from(slice_until(text, name->parameters), name->member));
+    text_clear(signature);
+    text_add_slice(signature, slice_until(text, name->type));
+    text_add_slice(signature, slice_from(text, name->parameters));
+    method->signature = names_intern(handles->names, text_slice(signature));
+    method->module = record->module_id ? record->module_id : method->module;
+    method->token = record->token ? record->token : method->token;
+    method->had_code |= record->kind != RECORD_JITTING && record->start;
+    method->is_dynamic |= record->flags & (METHOD_FLAG_DYNAMIC | METHOD_FLAG_STUB);
 }
 
 void handles_learn_names(Handles *handles, const MethodEvents *runtime, uint32_t process)
@@ -80,20 +109,20 @@ void handles_learn_names(Handles *handles, const MethodEvents *runtime, uint32_t
     Names *names = handles->names;
     for (size_t i = 0; i < runtime->modules.count; i++) {
         const ModuleRecord *module = &runtime->modules.items[i];
-        if (module->process == process)
-            map_put(&handles->module_names, module->module_id,
-                    names_intern(names, frame_module_of_path(names_slice(names, module->path))));
+        if (module->process != process || handles_module(handles, module->module_id))
+            continue;
+        map_put(&handles->module_by_id, module->module_id, (uint32_t)handles->modules.count);
+        NameId name = names_intern(names, frame_module_of_path(names_slice(names, module->path)));
+        ARRAY_PUSH(handles->modules,
+                   (ModuleHandle){module->module_id, name, module->path, module->build});
     }
+    Text signature = {0};
     for (size_t i = 0; i < runtime->methods.count; i++) {
         const MethodRecord *method = &runtime->methods.items[i];
-        const RecordedName *name = &method->name;
-        Slice text = names_slice(names, name->text);
-        if (method->process == process && name->member > name->type)
-            handles_name_method(
-                handles, method->method_id,
-                slice_from(slice_until(text, name->member - strlen("::")), name->type),
-                slice_from(slice_until(text, name->parameters), name->member));
+        if (method->process == process && method->name.member > method->name.type)
+            learn_method(handles, method, &signature);
     }
+    text_free(&signature);
 }
 
 void handles_free(Handles *handles)
@@ -102,14 +131,16 @@ void handles_free(Handles *handles)
     ARRAY_FREE(handles->methods);
     map_free(&handles->type_by_id);
     map_free(&handles->method_by_id);
-    map_free(&handles->module_names);
+    ARRAY_FREE(handles->modules);
+    map_free(&handles->module_by_id);
     map_free(&handles->definition_names);
+    map_free(&handles->member_names);
 }
 
 NameId handles_module(const Handles *handles, uint64_t id)
 {
-    NameId name = map_get(&handles->module_names, id);
-    return name == NO_ID ? 0 : name;
+    uint32_t index = map_get(&handles->module_by_id, id);
+    return index == NO_ID ? 0 : handles->modules.items[index].name;
 }
 
 static NameId type_name(Handles *handles, uint64_t id, int depth);
@@ -125,7 +156,7 @@ static void add_arguments(Handles *handles, Cursor ids, int depth, Text *out)
 
 static void compose_name(Handles *handles, const TypeHandle *type, int depth, Text *out)
 {
-    NameId definition = map_get(&handles->definition_names, definition_key(type));
+    NameId definition = map_get(&handles->definition_names, handles_definition_key(type));
     if (type->is_array) {
         add_arguments(handles, type->arguments, depth, out);
         text_add(out, "[]");
@@ -169,7 +200,7 @@ static void restore_outer_types(Handles *handles, TypeHandle *type, Slice given,
         return;
     }
     NameId definition =
-        type->is_array ? NO_ID : map_get(&handles->definition_names, definition_key(type));
+        type->is_array ? NO_ID : map_get(&handles->definition_names, handles_definition_key(type));
     type->may_be_nested = definition == NO_ID && slice_find(own, ".") == own.len;
     text_add_slice(out, definition == NO_ID ? own : names_slice(handles->names, definition));
     if (has_arguments) {
@@ -221,9 +252,15 @@ int64_t handles_method_slot(Handles *handles, uint64_t id)
     const MethodHandle *method = &handles->methods.items[index];
     Names *names = handles->names;
     NameId type = method->type_name ? method->type_name : type_name(handles, method->type, 0);
+    /* An instantiation that shares its code has no event with names, but that code has. */
+    const TypeHandle *owner = type_of(handles, method->type);
+    NameId member = method->member || !owner
+                        ? method->member
+                        : map_get(&handles->member_names, member_key(owner, method));
+    member = member == NO_ID ? 0 : member;
     Text name = {0};
-    text_printf(&name, "%s::%s", names_text(names, type), names_text(names, method->member));
-    if (!method->member)
+    text_printf(&name, "%s::%s", names_text(names, type), names_text(names, member));
+    if (!member)
         text_printf(&name, "#%08x", method->token);
     NameId slot = names_intern(names, text_slice(&name));
     text_free(&name);

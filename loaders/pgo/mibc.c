@@ -4,22 +4,8 @@
 #include "loaders/clr/metadata/type_names.h"
 #include "loaders/pgo/content.h"
 #include "loaders/pgo/pgo.h"
-
-enum {
-    OP_NOP = 0x00,
-    OP_LDC_MINUS_1 = 0x15,
-    OP_LDC_0 = 0x16,
-    OP_LDC_8 = 0x1E,
-    OP_LDC_BYTE = 0x1F,
-    OP_LDC_I4 = 0x20,
-    OP_LDC_I8 = 0x21,
-    OP_LDC_R4 = 0x22,
-    OP_LDC_R8 = 0x23,
-    OP_POP = 0x26,
-    OP_RET = 0x2A,
-    OP_LDSTR = 0x72,
-    OP_LDTOKEN = 0xD0,
-};
+#include "loaders/pgo/symbols.h"
+#include "model/pgo/il.h"
 
 typedef enum { ITEM_END, ITEM_NUMBER, ITEM_STRING, ITEM_TOKEN, ITEM_POP } ItemKind;
 
@@ -115,6 +101,7 @@ static bool read_value(Mibc *mibc, RecordContent content)
 {
     Item item = next_item(&mibc->code);
     bool of_handles = content == HOLDS_TYPES || content == HOLDS_METHODS;
+    Token token = item.kind == ITEM_TOKEN ? (Token)item.value : 0;
     if (item.kind == ITEM_TOKEN && of_handles)
         item.value = content == HOLDS_TYPES ? type_full_name(&mibc->types, (Token)item.value)
                                             : method_handle(mibc, (Token)item.value);
@@ -122,7 +109,7 @@ static bool read_value(Mibc *mibc, RecordContent content)
         return fail(mibc, "a record has fewer values than it declares");
     else if (of_handles && item.value != SLOT_EMPTY)
         item.value = SLOT_UNKNOWN;
-    profile_add_value(mibc->profile, item.value);
+    profile_add_handle(mibc->profile, item.value, token);
     return true;
 }
 
@@ -173,7 +160,7 @@ static void add_method(Mibc *mibc, Token token)
     Token member = member_of(mibc, token);
     Token parent = image_cell(&mibc->image, member, MEMBER_REF_PARENT);
 
-    ProfileMethod method = {.assembly = type_assembly(&mibc->types, parent)};
+    ProfileMethod method = {.assembly = type_assembly(&mibc->types, parent), .handle = token};
     method.type = type_full_name(&mibc->types, parent);
     method.member = names_intern(names, image_string(&mibc->image, member, MEMBER_REF_NAME));
     set_signature(mibc, member, &method);
@@ -188,8 +175,19 @@ static bool read_sections(Mibc *mibc)
     for (Item item; (item = next_item(&mibc->code)).kind != ITEM_POP;) {
         if (item.kind == ITEM_END)
             return fail(mibc, "a method's entry has no end");
-        if (strcmp(string_of(mibc, item), "InstrumentationDataStart") == 0 && !read_records(mibc))
+        const char *section = string_of(mibc, item);
+        if (strcmp(section, "InstrumentationDataStart") == 0 && !read_records(mibc))
             return false;
+        mibc->profile->has_weights |=
+            strcmp(section, "ExclusiveWeight") == 0 || strcmp(section, "WeightedCallData") == 0;
+        if (strcmp(section, MIBC_CODE_HASH) == 0) {
+            ProfileMethod *method = &ARRAY_LAST(mibc->profile->methods);
+            Item hash = next_item(&mibc->code);
+            if (hash.kind != ITEM_NUMBER)
+                return fail(mibc, "a method's code hash is no number");
+            method->code_hash = (uint32_t)hash.value;
+            method->has_code_hash = true;
+        }
     }
     return true;
 }
@@ -262,23 +260,44 @@ static void add_framework_version(Mibc *mibc)
     }
 }
 
+static void read_builds(Profile *profile, Slice list)
+{
+    while (list.len) {
+        Slice id = slice_take_until(&list, ";");
+        NameId assembly = names_intern(profile->names, slice_take_until(&id, "="));
+        ARRAY_PUSH(profile->builds, (ProfileBuild){assembly, names_intern(profile->names, id)});
+    }
+}
+
 static void read_configuration(Mibc *mibc)
 {
     Profile *profile = mibc->profile;
+    ProfileFact version = {0};
+    const struct {
+        const char *key;
+        ProfileFact *fact;
+    } facts[] = {{"Os", &profile->os},
+                 {"Arch", &profile->architecture},
+                 {"Runtime", &profile->runtime},
+                 {MIBC_RUNTIME_VERSION, &version},
+                 {MIBC_COLLECTED, &profile->collected},
+                 {MIBC_COMMAND, &profile->command},
+                 {MIBC_BUILD_NAME, &profile->build}};
     bool present = enter_named(mibc, "MibcConfig");
     for (Item item; present && (item = next_item(&mibc->code)).kind != ITEM_END;) {
         if (item.kind != ITEM_STRING)
             continue;
         const char *key = string_of(mibc, item);
         const char *value = string_of(mibc, next_item(&mibc->code));
-        ProfileFact *fact = strcmp(key, "Os") == 0        ? &profile->os
-                            : strcmp(key, "Arch") == 0    ? &profile->architecture
-                            : strcmp(key, "Runtime") == 0 ? &profile->runtime
-                                                          : NULL;
-        if (fact && strcasecmp(value, "unknown") != 0)
-            profile_set_fact(profile, fact, value, "its MibcConfig");
+        for (size_t i = 0; i < COUNT_OF(facts); i++)
+            if (strcmp(key, facts[i].key) == 0 && strcasecmp(value, "unknown") != 0 &&
+                !facts[i].fact->text)
+                profile_set_fact(profile, facts[i].fact, value, "its MibcConfig");
+        if (strcmp(key, MIBC_BUILDS) == 0 && !profile->builds.count)
+            read_builds(profile, slice_of(value));
     }
     add_framework_version(mibc);
+    profile->runtime = version.text ? version : profile->runtime;
 }
 
 static bool read_image(void *context, Slice file, Error *error)

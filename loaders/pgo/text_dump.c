@@ -20,6 +20,7 @@ typedef struct {
     const char *expected; /* after a failure */
     Text last_handle;     /* most slots repeat the one before */
     int64_t last_handle_value;
+    NameId last_handle_line;
     Text text;
 } ProfileDump;
 
@@ -100,6 +101,7 @@ static int64_t handle_value(ProfileDump *dump, bool is_method)
         return dump->last_handle_value;
     text_clear(&dump->last_handle);
     text_add_slice(&dump->last_handle, type);
+    dump->last_handle_line = names_intern(dump->profile->names, type);
     if (!dump->profile->runtime.text)
         note_framework_version(dump->profile, type);
     Slice member = slice_until(type, is_method ? slice_find(type, "|@|") : 0);
@@ -119,7 +121,8 @@ static bool read_value(ProfileDump *dump, RecordContent content)
         dump->expected = is_method ? "MethodHandle:" : "TypeHandle:";
         if (!take(dump, dump->expected) || !dump->line.len)
             return false;
-        profile_add_value(dump->profile, handle_value(dump, is_method));
+        int64_t value = handle_value(dump, is_method);
+        profile_add_handle(dump->profile, value, dump->last_handle_line);
         return true;
     }
     uint32_t low = 0;
@@ -175,7 +178,7 @@ static size_t end_of_type(Slice name)
 static bool read_method(ProfileDump *dump)
 {
     Names *names = dump->profile->names;
-    ProfileMethod method = {.has_hashes = true};
+    ProfileMethod method = {.has_hashes = true, .has_code_hash = true};
     uint32_t records = 0;
     dump->expected = "a method's header, which starts with @@@";
     if (!take(dump, "@@@") || !take_number(dump, "codehash", &method.code_hash) ||

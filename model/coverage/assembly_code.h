@@ -53,6 +53,7 @@ struct AssemblyCode {
     NameId composite; /* the name of the file that has its code, if another does */
     unsigned format;  /* the major version */
     bool is_partial;
+    bool has_profiles;             /* of some method */
     bool shares_bubble;            /* it was compiled together with other assemblies */
     InstructionSets assumes;       /* or else none of its code is used */
     ARRAY(CompiledMethod) methods; /* by rising token */

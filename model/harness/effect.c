@@ -96,6 +96,31 @@ const char *effect_why_profile_is_ignored(const HarnessResults *results, const H
     return NULL;
 }
 
+Effect effect_with_images(const HarnessResults *results, const HarnessMode *mode, Effect effect,
+                          Arena *arena)
+{
+    const HarnessLaunch *build = NULL;
+    for (size_t i = 0; i < results->launches.count; i++)
+        if (results->launches.items[i].mode == mode && results->launches.items[i].profiled_methods)
+            build = &results->launches.items[i];
+    if (!build || effect.kind >= EFFECT_IGNORED)
+        return effect;
+    Shown methods = show_counted((double)build->profiled_methods, "method");
+    if (!build->compiled_with_profile)
+        return (Effect){EFFECT_IGNORED,
+                        arena_printf(arena,
+                                     "its R2R images hold profile data, but for none of the %s in "
+                                     "its profile; check that the compiler gets {profile}, and "
+                                     "that the profile is of this program",
+                                     methods.text)};
+    const char *held =
+        arena_printf(arena, "%s of the %s in its profile were compiled with data",
+                     show_count((double)build->compiled_with_profile).text, methods.text);
+    if (effect.kind == EFFECT_UNCHECKED)
+        return (Effect){EFFECT_CONFIRMED, held};
+    return (Effect){effect.kind, arena_printf(arena, "%s; %s", effect.reason, held)};
+}
+
 static void expect(EffectCheck *check, size_t count, bool wanted, const char *what)
 {
     const char *seen = count ? arena_printf(check->arena, "%s %s",

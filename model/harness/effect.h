@@ -9,4 +9,7 @@ Effect effect_in_trace(const HarnessMode *mode, const Coverage *coverage,
 /* Why the mode's profile cannot have made a difference to what ran, or NULL. */
 const char *effect_why_profile_is_ignored(const HarnessResults *results, const HarnessMode *mode,
                                           Arena *arena);
+/* Adds to the effect what the mode's R2R images say of its profile. */
+Effect effect_with_images(const HarnessResults *results, const HarnessMode *mode, Effect effect,
+                          Arena *arena);
 bool harness_mode_is_checkable(const HarnessMode *mode);

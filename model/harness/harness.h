@@ -74,6 +74,9 @@ typedef struct {
     const char *trace; /* a file name in the results folder, or NULL */
     double trace_bytes;
     const char *build_sha256; /* of what a build made, in a plan with a profile; or NULL */
+    /* Of the methods that its profile has data for, those in images that say what they were
+     * compiled with; and how many of them were compiled with data. */
+    size_t profiled_methods, compiled_with_profile;
 } HarnessLaunch;
 
 typedef struct {

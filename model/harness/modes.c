@@ -151,7 +151,7 @@ ModeFigures mode_figures(const HarnessResults *results, const HarnessMode *mode,
     }
     sum_up_times(results, &figures, arena);
     figures.why_no_trace = trace ? NULL : why_no_trace(&figures, arena);
-    figures.effect = read_trace(&figures, arena);
+    figures.effect = effect_with_images(results, mode, read_trace(&figures, arena), arena);
     const char *ignored = effect_why_profile_is_ignored(results, mode, arena);
     if (ignored && figures.effect.kind < EFFECT_IGNORED)
         figures.effect = (Effect){EFFECT_IGNORED, ignored};

@@ -19,6 +19,7 @@ typedef struct {
     uint32_t clause_count;
     bool is_awaited; /* the profile names it by what awaiting its task gives */
     uint32_t token;
+    NameId build;              /* of its assembly, as a Module has it */
     struct Assembly *assembly; /* the loader's */
 } MethodIl;
 

@@ -16,6 +16,7 @@ typedef struct {
     uint32_t *partner[SIDE_COUNT]; /* NO_ID while it has none */
     bool *guessed;                 /* by the subject's methods */
     Map first[SIDE_COUNT];
+    bool by_renumbered_names; /* the keys are then whole names, without generated numbers */
 } MethodPairing;
 
 static bool differ(uint64_t a, uint64_t b)
@@ -53,6 +54,9 @@ static bool can_pair(MethodPairing *pairing, uint32_t base_id, uint32_t subject_
     const ProfileMethod *base = &pairing->profiles[SIDE_BASE]->methods.items[base_id];
     const ProfileMethod *subject = &pairing->profiles[SIDE_SUBJECT]->methods.items[subject_id];
     const Names *names = pairing->profiles[SIDE_SUBJECT]->names;
+    if (pairing->by_renumbered_names)
+        return pairing->partner[SIDE_BASE][base_id] == NO_ID &&
+               !differ(base->assembly, subject->assembly);
     return pairing->partner[SIDE_BASE][base_id] == NO_ID &&
            !differ(base->assembly, subject->assembly) &&
            signatures_agree(pairing, (const ProfileMethod *[]){base, subject}) &&
@@ -149,6 +153,51 @@ static void index_side(MethodPairing *pairing, int side)
     }
 }
 
+/* 0 when the name has no generated number. */
+static uint64_t renumbered_key(const Profile *profile, const ProfileMethod *method,
+                               bool with_arguments, Text *text)
+{
+    const NameId parts[] = {method->type, method->member, method->signature,
+                            with_arguments ? method->arguments : 0};
+    bool has_number = false;
+    text_clear(text);
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        has_number |= renumbering_spell(text, names_slice(profile->names, parts[i]));
+        text_add_char(text, '.');
+    }
+    return has_number ? map_hash_bytes(text->data, text->len, 0) | 1 : 0;
+}
+
+/* Among the methods that their own names left without a partner. */
+static void pair_renumbered(MethodPairing *pairing)
+{
+    Text text = {0};
+    bool with_arguments = pairing->profiles[SIDE_BASE]->form != FORM_TEXT &&
+                          pairing->profiles[SIDE_SUBJECT]->form != FORM_TEXT;
+    pairing->by_renumbered_names = true;
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        const Profile *profile = pairing->profiles[side];
+        map_free(&pairing->first[side]);
+        for (size_t id = profile->methods.count; id-- > 0;) {
+            uint64_t key =
+                pairing->partner[side][id] == NO_ID
+                    ? renumbered_key(profile, &profile->methods.items[id], with_arguments, &text)
+                    : 0;
+            if (!key)
+                continue;
+            uint32_t *first = map_slot(&pairing->first[side], key);
+            pairing->next[side][id] = *first;
+            *first = (uint32_t)id;
+        }
+    }
+    const Map *groups = &pairing->first[SIDE_SUBJECT];
+    for (size_t i = 0; i < groups->capacity; i++)
+        if (groups->slots[i].used)
+            pair_group(pairing, map_get(&pairing->first[SIDE_BASE], groups->slots[i].key),
+                       groups->slots[i].id);
+    text_free(&text);
+}
+
 static void list_pairs(Audit *audit, const Profile *subject, const Profile *base)
 {
     MethodPairing pairing = {audit, .profiles = {base, subject},
@@ -164,7 +213,12 @@ static void list_pairs(Audit *audit, const Profile *subject, const Profile *base
             else if (can_pair(&pairing, other, id))
                 join(&pairing, other, id, false);
         }
-        other = pairing.partner[SIDE_SUBJECT][id];
+    }
+    if (renumbering_is_possible(&audit->comparer.renumbering, pairing.profiles))
+        pair_renumbered(&pairing);
+    for (uint32_t id = 0; id < subject->methods.count; id++) {
+        const ProfileMethod *method = &subject->methods.items[id];
+        uint32_t other = pairing.partner[SIDE_SUBJECT][id];
         ARRAY_PUSH(audit->methods,
                    (AuditedMethod){{other == NO_ID ? NULL : &base->methods.items[other], method},
                                    .guessed_pair = pairing.guessed[id]});
@@ -296,6 +350,17 @@ void audit_name_methods(Audit *audit)
     text_free(&scratch);
 }
 
+void audit_find_embedded(Audit *audit)
+{
+    for (size_t i = 0; i < audit->methods.count; i++) {
+        AuditedMethod *method = &audit->methods.items[i];
+        if (method->methods[SIDE_SUBJECT])
+            method->embedded =
+                embedded_of_method(audit->fitter.current, audit->comparer.profiles[SIDE_SUBJECT],
+                                   method->methods[SIDE_SUBJECT], &audit->fitter.candidates);
+    }
+}
+
 void audit_free(Audit *audit)
 {
     comparer_free(&audit->comparer);
@@ -324,6 +389,13 @@ void audit_add_time(Audit *audit, const Trace *trace, const CostProfile *cost)
     free(namesakes);
 }
 
+bool audit_is_renumbered(const AuditedMethod *method)
+{
+    const ProfileMethod *const *sides = method->methods;
+    return sides[SIDE_BASE] && sides[SIDE_SUBJECT] &&
+           sides[SIDE_BASE]->key != sides[SIDE_SUBJECT]->key;
+}
+
 const ProfileMethod *audit_method_at(const AuditedMethod *method)
 {
     return method->methods[method->methods[SIDE_SUBJECT] ? SIDE_SUBJECT : SIDE_BASE];
@@ -336,6 +408,7 @@ static void add_diff_to_totals(const AuditedMethod *method, AuditTotals *totals)
     totals->by_change[diff->change]++;
     totals->reshaped += diff->shape == SHAPE_OTHER_CODE;
     totals->solved += diff->solved && diff->change <= CHANGE_CHANGED;
+    totals->renumbered += audit_is_renumbered(method);
     totals->guessed_pairs += method->guessed_pair;
     totals->uncompared += uncompared;
     totals->overlaps += fmax(diff->overlap, 0);
@@ -349,7 +422,7 @@ static void add_diff_to_totals(const AuditedMethod *method, AuditTotals *totals)
     }
     if (diff->change == CHANGE_CHANGED)
         totals->changed_time += method->time_share;
-    if (!isnan(diff->counter_overlap)) {
+    if (!isnan(diff->counter_overlap) && !audit_is_renumbered(method)) {
         totals->matched[diff->by_blocks].methods++;
         totals->matched[diff->by_blocks].below_half += diff->counter_overlap < 0.5;
         totals->matched[diff->by_blocks].overlaps += diff->counter_overlap;
@@ -388,14 +461,16 @@ void audit_add_to_totals(const Audit *audit, const AuditedMethod *method, AuditT
 {
     const Profile *subject = audit->comparer.profiles[SIDE_SUBJECT];
     const ProfileMethod *const *sides = method->methods;
-    if (sides[SIDE_BASE] && sides[SIDE_SUBJECT])
-        totals->listed_in_both++;
-    else
-        totals->listed_in[sides[SIDE_SUBJECT] ? SIDE_SUBJECT : SIDE_BASE]++;
+    bool in_both = sides[SIDE_BASE] && sides[SIDE_SUBJECT] && !audit_is_renumbered(method);
+    totals->listed_in_both += in_both;
+    for (int side = 0; side < SIDE_COUNT; side++)
+        totals->listed_in[side] += sides[side] && !in_both;
     totals->time += method->time_share;
     if (!method->has_data)
         return;
     totals->methods++;
+    totals->embedded.with += method->embedded == EMBEDDED_YES;
+    totals->embedded.without += method->embedded == EMBEDDED_NO;
     if (sides[SIDE_SUBJECT])
         totals->counts += method->count;
     if (audit->fitter.current && sides[SIDE_SUBJECT])

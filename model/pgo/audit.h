@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/cost/profile.h"
+#include "model/pgo/embedded.h"
 #include "model/pgo/fit.h"
 #include "model/pgo/points.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     bool has_data;     /* on either side */
     bool guessed_pair; /* one of several methods that a side cannot tell apart */
     uint32_t guesses[GUESS_COUNT], sure_guesses[GUESS_COUNT]; /* of its type histograms */
+    Embedded embedded;                                        /* set by audit_find_embedded */
     double count;      /* of the subject, or of the base where only that lists it */
     double time_share; /* NAN without samples */
 } AuditedMethod;
@@ -35,8 +37,8 @@ typedef struct {
 typedef struct {
     size_t methods; /* with data on either side */
     size_t by_change[CHANGE_COUNT];
-    size_t listed_in_both, listed_in[SIDE_COUNT]; /* the latter on that side only */
-    size_t reshaped, solved, guessed_pairs;
+    size_t listed_in_both, listed_in[SIDE_COUNT]; /* by exact name; the latter on that side only */
+    size_t reshaped, solved, guessed_pairs, renumbered;
     size_t uncompared; /* with data on both sides, but collected in ways that do not compare */
     size_t never_ran;  /* on either side, so that they are alike for want of counts */
     Kinship own, framework;
@@ -50,6 +52,7 @@ typedef struct {
         double overlaps, squared_errors;
     } matched[2];
     FitTotals fit;
+    EmbeddedTotals embedded;
 } AuditTotals;
 
 /* The base and the sets may be NULL. */
@@ -57,6 +60,7 @@ Audit audit_profiles(const Profile *subject, const Profile *base, AssemblySet *a
                      AssemblySet *old_assemblies);
 void audit_free(Audit *audit);
 void audit_name_methods(Audit *audit);
+void audit_find_embedded(Audit *audit); /* it needs assemblies */
 /* Gives each named method its share of the working samples that end in it. */
 void audit_add_time(Audit *audit, const Trace *trace, const CostProfile *profile);
 /* The method's points, valid until the next call. */
@@ -64,6 +68,7 @@ const Points *audit_points(Audit *audit, const AuditedMethod *method);
 /* Why a changed method has no lines, if a PDB was found for it and refused; else NULL. */
 const char *audit_refused_pdb(const Audit *audit);
 
+bool audit_is_renumbered(const AuditedMethod *method); /* the base has it under another number */
 const ProfileMethod *audit_method_at(const AuditedMethod *method); /* the subject's if it has one */
 
 void audit_add_to_totals(const Audit *audit, const AuditedMethod *method, AuditTotals *totals);

@@ -9,6 +9,7 @@ static const struct {
     [CAUSE_SEVERAL_BUILDS] = {FIT_UNKNOWN, "the folder holds several builds of its assembly"},
     [CAUSE_SAME_HASH] = {FIT_FRESH, "the code hash matches"},
     [CAUSE_SAME_IL] = {FIT_FRESH, "the IL is the same in the old assembly"},
+    [CAUSE_SAME_BUILD] = {FIT_FRESH, "the assembly is the build that was profiled"},
     [CAUSE_OFFSETS_FIT] = {FIT_FRESH, "the offsets fit, though the IL may have changed"},
     [CAUSE_NO_DATA] = {FIT_FRESH, "the method exists, and has no data to fit"},
     [CAUSE_OTHER_HASH] = {FIT_STALE, "the code hash differs, so the JIT drops the data"},
@@ -85,6 +86,11 @@ static MethodFit judge_body(FlowGraph *graph, const Profile *profile, const Prof
         fit.cause = graph->code_hash == method->code_hash ? CAUSE_SAME_HASH : CAUSE_OTHER_HASH;
     else
         fit.cause = check_offsets(graph, profile, method, &fit.offset);
+    if (fit.cause == CAUSE_OFFSETS_FIT && method->has_code_hash)
+        fit.cause = graph->code_hash == method->code_hash ? CAUSE_SAME_HASH : CAUSE_IL_CHANGED;
+    else if (fit.cause == CAUSE_OFFSETS_FIT && il->build &&
+             il->build == profile_build_of(profile, method->assembly))
+        fit.cause = CAUSE_SAME_BUILD;
     return fit;
 }
 

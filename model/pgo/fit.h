@@ -11,6 +11,7 @@ typedef enum {
     CAUSE_SEVERAL_BUILDS,
     CAUSE_SAME_HASH,
     CAUSE_SAME_IL,
+    CAUSE_SAME_BUILD,
     CAUSE_OFFSETS_FIT, /* and nothing more can be checked */
     CAUSE_NO_DATA,
     CAUSE_OTHER_HASH,

@@ -18,7 +18,8 @@ void comparer_free(Comparer *comparer)
         ARRAY_FREE(comparer->solved[side]);
     }
     flow_free(&comparer->graph);
-    map_free(&comparer->without_outer);
+    map_free(&comparer->value_keys);
+    renumbering_free(&comparer->renumbering);
 }
 
 static int by_key(const void *a, const void *b)
@@ -220,7 +221,7 @@ static bool convert_to_blocks(Comparer *comparer, int side)
 
 static bool suits_code(const Comparer *comparer, const ProfileMethod *method)
 {
-    return method && (!method->has_hashes || method->code_hash == comparer->graph.code_hash);
+    return method && (!method->has_code_hash || method->code_hash == comparer->graph.code_hash);
 }
 
 static Shape shape_of_mismatch(Methods methods, const BranchCounters counters[SIDE_COUNT],

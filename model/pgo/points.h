@@ -3,6 +3,7 @@
 
 #include "model/core/map.h"
 #include "model/pgo/noise.h"
+#include "model/pgo/renumbering.h"
 
 typedef enum { POINT_BRANCH, POINT_EDGE, POINT_BLOCK, POINT_SITE } PointKind;
 
@@ -53,7 +54,7 @@ typedef ARRAY(BranchCounter) BranchCounters;
 
 /* A value of a site, on both sides. */
 typedef struct {
-    int64_t key, value; /* the same, unless outer types are left out of the key */
+    int64_t key, value; /* the same, unless the key leaves out outer types or generated numbers */
     uint32_t slots[SIDE_COUNT];
     bool is_ambiguous; /* it may be one of several that the other side names */
 } SiteValue;
@@ -69,7 +70,8 @@ typedef struct {
     BranchCounters counters[SIDE_COUNT];
     Estimates solved[SIDE_COUNT];
     FlowGraph graph;
-    Map without_outer;
+    Map value_keys;
+    Renumbering renumbering;
 } Comparer;
 
 /* Either method may be NULL, and so may the IL. */

@@ -26,6 +26,9 @@ void profile_free(Profile *profile)
     ARRAY_FREE(profile->methods);
     ARRAY_FREE(profile->records);
     ARRAY_FREE(profile->bins);
+    ARRAY_FREE(profile->builds);
+    if (profile->symbols)
+        profile->free_symbols(profile->symbols);
     text_free(&profile->scratch);
     free(profile);
 }
@@ -109,6 +112,11 @@ void profile_add_record(Profile *profile, uint32_t kind, int32_t offset, int32_t
 
 void profile_add_value(Profile *profile, int64_t value)
 {
+    profile_add_handle(profile, value, 0);
+}
+
+void profile_add_handle(Profile *profile, int64_t value, uint32_t handle)
+{
     enum { BINS_SEARCHED = 8 };
     ProfileRecord *record = &ARRAY_LAST(profile->records);
     if (record_content(record->kind) == HOLDS_32)
@@ -121,7 +129,7 @@ void profile_add_value(Profile *profile, int64_t value)
             return;
         }
     }
-    ARRAY_PUSH(profile->bins, (ProfileBin){value, 1});
+    ARRAY_PUSH(profile->bins, (ProfileBin){value, 1, handle});
     record->bin_count++;
 }
 
@@ -238,6 +246,18 @@ void profile_set_fact(Profile *profile, ProfileFact *fact, const char *text, con
 {
     if (*text)
         *fact = (ProfileFact){arena_strdup(&profile->arena, text), source};
+}
+
+NameId profile_build_of(const Profile *profile, NameId assembly)
+{
+    NameId id = 0;
+    for (size_t i = 0; i < profile->builds.count; i++) {
+        const ProfileBuild *build = &profile->builds.items[i];
+        if (build->assembly == assembly && (!build->id || (id && id != build->id)))
+            return 0;
+        id = build->assembly == assembly ? build->id : id;
+    }
+    return id;
 }
 
 int profile_runtime_major(const Profile *profile)

@@ -29,6 +29,7 @@ enum { SLOT_UNKNOWN = -1, SLOT_EMPTY = 0 };
 typedef struct {
     int64_t value;
     uint32_t slots;
+    uint32_t handle; /* of a type or a method: see Profile.symbols */
 } ProfileBin;
 
 typedef struct {
@@ -48,6 +49,8 @@ typedef struct {
     uint32_t token, module_number; /* as a Method of the profile's trace has them; or 0 */
     bool has_hashes;               /* only a text dump gives the next three */
     uint32_t code_hash, method_hash, il_size;
+    bool has_code_hash; /* a .mibc of ours may give that one too, though no compiler checks it */
+    uint32_t handle;    /* see Profile.symbols */
 
     /* Set by profile_add_method. */
 
@@ -60,6 +63,11 @@ typedef struct {
     const char *text; /* NULL when unknown */
     const char *source;
 } ProfileFact;
+
+/* An assembly that was profiled, and the id of its PDB, as a Module has them. */
+typedef struct {
+    NameId assembly, id;
+} ProfileBuild;
 
 typedef enum { FORM_TRACE, FORM_TEXT, FORM_MIBC } ProfileForm;
 
@@ -89,7 +97,13 @@ typedef struct {
     ARRAY(ProfileBin) bins;
     ProfileTotals totals;
     uint64_t file; /* equal for profiles that were read from one file; 0 when unknown */
-    ProfileFact sha256, runtime, os, architecture, collected;
+    ProfileFact sha256, runtime, os, architecture, collected, command, build;
+    ARRAY(ProfileBuild) builds;
+    bool has_weights; /* or a call graph, which are not read */
+    /* Names are not enough to write a profile again. So its loader keeps what a `handle` leads to:
+     * see loaders/pgo/symbols.h. */
+    struct ProfileSymbols *symbols;
+    void (*free_symbols)(struct ProfileSymbols *symbols);
     Text scratch;
 } Profile;
 
@@ -100,6 +114,7 @@ void profile_free(Profile *profile); /* accepts NULL */
 void profile_add_method(Profile *profile, ProfileMethod method);
 void profile_add_record(Profile *profile, uint32_t kind, int32_t offset, int32_t other);
 void profile_add_value(Profile *profile, int64_t value);
+void profile_add_handle(Profile *profile, int64_t value, uint32_t handle);
 void profile_drop_last_method(Profile *profile);
 /* Merges the bins and adds up the totals. Call it once, when all is added. */
 void profile_finish(Profile *profile);
@@ -138,7 +153,8 @@ static inline const ProfileBin *profile_bin(const Profile *profile, const Profil
     return &profile->bins.items[record->first_bin + n];
 }
 
-int profile_runtime_major(const Profile *profile); /* 0 when it does not say */
+NameId profile_build_of(const Profile *profile, NameId assembly); /* 0 unless it names just one */
+int profile_runtime_major(const Profile *profile);                /* 0 when it does not say */
 /* Whether its signatures can be of the form that method_signature_is_awaited describes. */
 bool profile_may_name_awaited(const Profile *profile);
 

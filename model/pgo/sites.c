@@ -15,14 +15,19 @@ bool comparer_has_trace(const Comparer *comparer)
 
 static NameId short_name(Comparer *comparer, NameId name)
 {
-    const Profile *subject = comparer->profiles[SIDE_SUBJECT];
-    uint32_t *key = map_slot(&comparer->without_outer, name);
-    if (*key == NO_ID) {
-        Text text = {0};
-        profile_type_without_outer(&text, names_slice(subject->names, name));
-        *key = names_intern(subject->names, text_slice(&text));
-        text_free(&text);
-    }
+    Names *names = comparer->profiles[SIDE_SUBJECT]->names;
+    uint32_t *key = map_slot(&comparer->value_keys, name);
+    if (*key != NO_ID)
+        return *key;
+    Text inner = {0};
+    Text text = {0};
+    if (comparer_has_trace(comparer))
+        profile_type_without_outer(&inner, names_slice(names, name));
+    Slice own = inner.len ? text_slice(&inner) : names_slice(names, name);
+    *key =
+        renumbering_spell(&text, own) || inner.len ? names_intern(names, text_slice(&text)) : name;
+    text_free(&inner);
+    text_free(&text);
     return *key;
 }
 
@@ -37,21 +42,24 @@ static int by_key(const void *a, const void *b)
 static int64_t key_of(Comparer *comparer, const ProfileRecord *site, int64_t value)
 {
     return site->kind == KIND_VALUE_HISTOGRAM || value <= SLOT_EMPTY ||
-                   !comparer_has_trace(comparer)
+                   !comparer->profiles[SIDE_BASE]
                ? value
                : short_name(comparer, (NameId)value);
 }
 
 /* Of two values with one key. */
-static bool may_agree(const Comparer *comparer, int64_t a, int64_t b)
+static bool may_agree(Comparer *comparer, int64_t a, int64_t b)
 {
     const Names *names = comparer->profiles[SIDE_SUBJECT]->names;
     return a == b ||
-           profile_slots_may_agree(names_slice(names, (NameId)a), names_slice(names, (NameId)b));
+           (comparer_has_trace(comparer) &&
+            profile_slots_may_agree(names_slice(names, (NameId)a),
+                                    names_slice(names, (NameId)b))) ||
+           renumbering_joins(&comparer->renumbering, comparer->profiles, (NameId)a, (NameId)b);
 }
 
 /* For a value that only one side has: how many of the other side's it may be, and the last. */
-static size_t count_namesakes(const Comparer *comparer, size_t at, size_t *last)
+static size_t count_namesakes(Comparer *comparer, size_t at, size_t *last)
 {
     enum { FARTHEST = 64 };
     const SiteValues *values = &comparer->values;
@@ -76,7 +84,8 @@ static void add_slots(SiteValue *to, const SiteValue *from)
         to->slots[side] += from->slots[side];
 }
 
-/* A name without its outer type is the other side's full name, if there is only one. */
+/* A name without its outer type, or with another generated number, is the other side's name if
+ * there is only one. */
 static void join_namesakes(Comparer *comparer)
 {
     SiteValues *values = &comparer->values;
@@ -115,15 +124,17 @@ void sites_list_values(Comparer *comparer, const ProfileRecord *const sites[SIDE
         return;
     qsort(values->items, values->count, sizeof *values->items, by_key);
     SiteValue *last = values->items;
+    bool has_namesakes = false;
     for (size_t i = 1; i < values->count; i++) {
         const SiteValue *value = &values->items[i];
+        has_namesakes |= value->key == last->key && value->value != last->value;
         if (value->value == last->value)
             add_slots(last, value);
         else
             *++last = *value;
     }
     values->count = (size_t)(last - values->items) + 1;
-    if (comparer_has_trace(comparer))
+    if (has_namesakes)
         join_namesakes(comparer);
 }
 

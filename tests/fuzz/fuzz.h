@@ -28,3 +28,4 @@ void exercise_command_line(uint64_t state);
 void exercise_page(const Workspace *workspace, const Query *start, uint64_t *state);
 /* The same for every view, with a few of its options. */
 void exercise_views(const Workspace *workspace, const Query *given, uint64_t *state);
+void exercise_mibc(const Workspace *workspace, const Query *given);

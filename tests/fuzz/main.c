@@ -113,6 +113,8 @@ void exercise_command_line(uint64_t state)
     require(workspace || error.message[0], "a refusal gives its reason");
     if (workspace)
         exercise_views(workspace, &arguments.query, &state);
+    if (workspace)
+        exercise_mibc(workspace, &arguments.query);
     workspace_free(workspace);
 }
 

@@ -83,6 +83,26 @@ def precompiled_trace():
     return trace.listed(99, "Precompiled.Reasons.Bound()", 0x900000).rundown_done().end()
 
 
+def profile_trace():
+    """A generic method with a signature of many parts, and a histogram of types."""
+    def named(*parts):
+        return b"".join(map(nettrace.utf16, parts))
+
+    def kind(number, token, element, name, *arguments, flags=0):
+        return (struct.pack("<QQIIB", number, 1, token, flags, element) + named(name)
+                + struct.pack(f"<I{len(arguments)}Q", len(arguments), *arguments))
+    types = [kind(40, 0x02000002, 0x12, "App.Box`1[Part]", 41), kind(41, 0x02000003, 0x11, "Part"),
+             kind(42, 0, 0x14, "Part[,]", 41, flags=0x208)]
+    records = bytes([15 << 1, 2, 0x81, 0x86, 4, 0, 40 << 1, 4, 2 << 1, 0xBE, 0x7B])  # 2 slots at offset 1, then the end
+    signature = "instance generic class App.Box`1<!!0>[]  (required_modifier App.In int32&,value class Part[0...,0...],!0*)"
+    trace = nettrace.Trace().started().module(1, "App")
+    trace.event(nettrace.RUNTIME, 15, 1, struct.pack("<IH", len(types), 0) + b"".join(types))
+    trace.event(nettrace.RUNTIME, 72, 1, struct.pack("<QQIIQQ", 9, 40, 0x06000001, 1, 1, 42))
+    trace.event(nettrace.RUNTIME, 298, 1, struct.pack("<HIIQQI", 0, 1 << 31, len(records), 9, 1, 0x06000001)
+                + named("App.Box`1[App.Outer+Part]", "Run", signature) + records)
+    return trace.listed(7, "App.Other.Run(class App.Box`1<int32>)", 0x1000, token=0x06000002).rundown_done().end()
+
+
 def state_trace():
     objects = {8: ("Cache", 24, [16]), 16: ("Item[]", 40, [24, 8]), 24: ("Item", 24, [])}
     trace = StateTrace().dump(objects, [(8, STACK, 0)], {"All": 16}, [(8, 24)])

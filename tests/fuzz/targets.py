@@ -87,6 +87,7 @@ def all_targets():
         "assembly": Target([path.read_bytes() for path in sorted(SAMPLES.glob("pgo/*/*.dll"))], "next/Checkout.dll",
                            ("profile", "--assemblies", "next", "--old-assemblies", "old"),
                            {"profile": SALE.read_bytes(), "old/Checkout.dll": (PROFILED / "Checkout.dll").read_bytes()}),
+        "profile-events": Target([seeds.profile_trace()]),
         "r2r-image": beside_an_r2r_trace("Precompiled.dll", "published", "composite"),
         "r2r-composite": beside_an_r2r_trace("Precompiled.r2r.dll", "composite"),
         "perf-map": Target([perf_data.PERF_MAP], "perf-40.map", ("perf.data",), {"perf.data": perf_data.recording()}),

@@ -16,6 +16,7 @@ const Writer *writer_named(const char *name)
         {"folded", .exports_stacks = true, .write = stacks_write_folded},
         {"speedscope", .exports_stacks = true, .write = stacks_write_speedscope},
         {"pprof", .exports_stacks = true, .write = pprof_write},
+        {.name = "mibc"},
     };
     for (size_t i = 0; i < COUNT_OF(writers); i++)
         if (strcmp(writers[i].name, name) == 0)

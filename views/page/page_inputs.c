@@ -175,9 +175,15 @@ bool page_measured_scope(Page *page, const Input *input, Scope *scope, Error *er
 
 bool page_open_assemblies(const Page *page, const Option *option, AssemblySet **set, Error *error)
 {
-    AssemblyStore *store = page->workspace->assemblies;
+    return page_inputs_open_assemblies(page->workspace, &page->query, option, set, error);
+}
+
+bool page_inputs_open_assemblies(const Workspace *workspace, const Query *query,
+                                 const Option *option, AssemblySet **set, Error *error)
+{
+    AssemblyStore *store = workspace->assemblies;
     ARRAY(const char *) paths = {0};
-    for (const char *path; store && (path = query_nth(&page->query, option, paths.count));)
+    for (const char *path; store && (path = query_nth(query, option, paths.count));)
         ARRAY_PUSH(paths, path);
     bool ok = !paths.count || (*set = store->open(store, paths.items, paths.count, error));
     ARRAY_FREE(paths);

@@ -20,3 +20,5 @@ bool page_resolve_scope(Page *page, const Input *input, bool as_base, Scope *sco
 bool page_measured_scope(Page *page, const Input *input, Scope *scope, Error *error);
 /* Those that the option names. The set stays NULL when it is not given. */
 bool page_open_assemblies(const Page *page, const Option *option, AssemblySet **set, Error *error);
+bool page_inputs_open_assemblies(const Workspace *workspace, const Query *query,
+                                 const Option *option, AssemblySet **set, Error *error);

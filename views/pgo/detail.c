@@ -93,6 +93,13 @@ void pgo_describe_method(PgoState *state, uint32_t method, Lines *out)
         if (each->has_hashes)
             lines_extend(out, TONE_PLAIN, "; code hash 0x%08X", each->code_hash);
     }
+    if (audit_is_renumbered(audited)) {
+        Text old = {0};
+        profile_spell_method(&old, state->sides.baseline->profile->names,
+                             audited->methods[SIDE_BASE]);
+        lines_add_fact(out, "Was", "%s", text_str(&old));
+        text_free(&old);
+    }
     if (audited->assembly)
         lines_add_fact(out, "Assembly", "%s", pgo_text(state, audited->assembly));
 }

@@ -58,6 +58,7 @@ static void add_diff_facts(Page *page, const PgoState *state)
         add_count(page, change_name(change), "_methods", totals->by_change[change]);
     add_count(page, "", "reshaped_methods", totals->reshaped);
     add_count(page, "", "solved_methods", totals->solved);
+    add_count(page, "", "renumbered_methods", totals->renumbered);
     add_count(page, "", "paired_by_likeness", totals->guessed_pairs);
     add_count(page, "", "listed_in_both", totals->listed_in_both);
     add_count(page, "", "listed_only_in_subject", totals->listed_in[SIDE_SUBJECT]);
@@ -109,4 +110,12 @@ void pgo_add_facts(Page *page, const PgoState *state)
     if (state->has_base)
         add_profile_facts(page, "base_", &state->sides.baseline->profile->totals);
     page_add_fact(page, "time_from", cell_text(state->timed ? state->timed->name : NULL));
+    const EmbeddedTotals *embedded = &state->totals.embedded;
+    bool images_say = embedded->with || embedded->without;
+    if (state->reads_images) {
+        page_add_fact(page, "compiled_with_profile",
+                      images_say ? cell_count(embedded->with) : UNKNOWN_CELL);
+        page_add_fact(page, "compiled_without_profile",
+                      images_say ? cell_count(embedded->without) : UNKNOWN_CELL);
+    }
 }

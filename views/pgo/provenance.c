@@ -153,9 +153,13 @@ Dated pgo_built(Page *page, const Input *subject)
         return date;
     const GitFacts *git =
         pgo_git_facts(page, query_has(&page->query, &OPTION_PIN) ? NULL : subject);
-    return git ? (Dated){git->head_committed,
-                         .source = arena_printf(&page->arena, "HEAD, %.10s", git->head)}
-               : UNDATED;
+    if (git)
+        return (Dated){git->head_committed,
+                       .source = arena_printf(&page->arena, "HEAD, %.10s", git->head)};
+    /* A .mibc is an input of the next build. A trace may be opened long after any. */
+    bool is_dated_mibc =
+        subject && subject->profile->form == FORM_MIBC && subject->profile->collected.text;
+    return is_dated_mibc ? (Dated){(int64_t)time(NULL), .source = "the clock"} : UNDATED;
 }
 
 static void add_fact(Page *page, const char *prefix, const char *key, ProfileFact fact)
@@ -188,6 +192,8 @@ static void add_side(Page *page, const Input *input, bool is_subject)
     const GitFacts *git = pgo_git_facts(page, input);
     ProfileFact build = {option_for(page, &OPTION_COLLECTED_BUILD, input, is_subject),
                          "--collected-build"};
+    if (!build.text)
+        build = profile->build;
     if (!build.text && pinned)
         build = (ProfileFact){pinned->version, "--pin"};
     else if (!build.text && git)
@@ -198,6 +204,9 @@ static void add_side(Page *page, const Input *input, bool is_subject)
     add_fact(page, prefix, "architecture", profile->architecture);
     add_fact(page, prefix, "collected", (ProfileFact){moment.text, date.source});
     add_fact(page, prefix, "collected_build", build);
+    /* That of a trace is whole, and may hold a secret. */
+    ProfileFact command = profile->form == FORM_MIBC ? profile->command : (ProfileFact){0};
+    add_fact(page, prefix, "command", command);
     if (git && !git->commit)
         page_warn(page, "pgo.uncommitted",
                   "%s: no commit holds these bytes, so git cannot date them; commit the file, or "
@@ -218,6 +227,8 @@ static void add_side(Page *page, const Input *input, bool is_subject)
         lines_add_fact(out, "When", "%s%s", moment.text, date.is_latest ? " or earlier" : "");
         lines_extend(out, TONE_QUIET, " (%s)", date.source);
     }
+    if (command.text)
+        lines_add_fact(out, "Command", "%s", command.text);
     if (build.text) {
         lines_add_fact(out, "Build", "%s", build.text);
         lines_extend(out, TONE_QUIET, " (%s)", build.source);

@@ -344,8 +344,15 @@ enum {
     FLAT = 32,
     NESTED = 64,
     HOT = 128,
-    UNTIMED = 256
+    UNTIMED = 256,
+    IMAGED = 512
 };
+
+static Cell get_with_profile(const Page *page, RowId row, Text *scratch)
+{
+    const AuditedMethod *method = method_of(page, row);
+    return method && method->embedded ? cell_flag(method->embedded == EMBEDDED_YES) : BLANK_CELL;
+}
 
 FIELDS_OF(method_of)
 FIELDS_OF(group_of)
@@ -378,6 +385,9 @@ static const struct {
       .help = "whether the data still fits the IL of --assemblies"}},
     {FITTED, {"fit_reason", .get = get_fit_reason, .left = true}},
     {FITTED, {"silently_stale", .get = get_silent}},
+    {IMAGED,
+     {"with_profile", "In R2R", get_with_profile, .width = 6,
+      .help = "its R2R code was compiled with profile data; blank if the image does not say"}},
     {GROUPED,
      {"methods", "Methods", FIELD(CELL_COUNT, group_of, totals.methods), .width = 8, .drop_rank = 6,
       .help = "methods with data"}},
@@ -419,7 +429,8 @@ void pgo_list_methods(Page *page, PgoState *state)
     unsigned facts = (state->has_base ? BASED : UNBASED) | (state->has_fit ? FITTED : 0) |
                      (state->timed ? TIMED : UNTIMED) | (grouped ? GROUPED : FLAT) |
                      (query_has(&page->query, &OPTION_DEPTH) ? NESTED : 0) |
-                     (state->has_base || state->has_fit ? HOT : 0);
+                     (state->has_base || state->has_fit ? HOT : 0) |
+                     (state->reads_images ? IMAGED : 0);
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         if (!(columns[i].needs & ~facts))
             page_add_columns(page, &columns[i].column, 1);

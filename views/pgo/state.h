@@ -21,7 +21,7 @@ typedef struct {
     Sides sides;
     const Input *timed; /* whose samples rank the methods; NULL when there is none */
     Audit audit;
-    bool has_base, has_fit;
+    bool has_base, has_fit, reads_images;
     bool seem_unrelated; /* the whole profiles, whatever the query keeps */
     IdList by_place;     /* the methods that the query keeps, by assembly, type and name */
     AuditTotals totals;

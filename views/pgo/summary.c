@@ -133,6 +133,18 @@ static void add_fit_lines(const PgoState *state, Lines *out)
                        show_size(fit->unchecked).text);
 }
 
+static void add_images_line(const EmbeddedTotals *embedded, Lines *out)
+{
+    if (embedded->with || embedded->without)
+        lines_add_fact(
+            out, "R2R", "%s of %s were compiled with profile data", show_size(embedded->with).text,
+            show_counted((double)(embedded->with + embedded->without), "profiled method").text);
+    else
+        lines_add_fact(
+            out, "R2R",
+            "no image holds profile data; publish with the profile and " EMBEDDED_OPTION);
+}
+
 static void add_assembly_lines(const PgoState *state, Lines *out)
 {
     const PgoGroups *groups = &state->assemblies;
@@ -220,6 +232,8 @@ static void add_headline(Page *page, const PgoState *state)
         describe_totals(whole, lines);
     if (state->has_fit)
         pgo_add_rejected_line(&totals->fit, lines);
+    if (state->reads_images)
+        add_images_line(&totals->embedded, lines);
     page->lead_lines = lines->lines.count;
     if (state->has_base)
         pgo_add_changes_line(totals, lines);

@@ -6,16 +6,12 @@
 #include "views/page/page_inputs.h"
 #include "views/pgo/state.h"
 
-#define HOW_TO_RECORD                                                                              \
-    "Profile events come only when the program exits in order, not when a capture is stopped or "  \
-    "the program is killed. Record with `clrlens collect --profile pgo`, or the "                  \
-    "provider " PROFILE_PROVIDER                                                                   \
-    "; for a short run set DOTNET_TieredPGO_InstrumentOnlyHotCode=0 and DOTNET_TC_CallCounting=0"
-
 static const Option time_from = {"time-from", VALUE_TEXT, "INPUT",
                                  .help = "the trace whose samples rank the methods"};
 static const Option records_option = {"records", VALUE_NONE,
                                       .help = "list the subject's records as they were read"};
+static const Option compiled_option = {
+    "compiled", VALUE_NONE, .help = "say which methods the R2R images were compiled with data for"};
 static const Option min_overlap = {"min-overlap",
                                    VALUE_PERCENT,
                                    "PCT",
@@ -55,6 +51,8 @@ static bool check_options(const Page *page, Error *error)
         return error_set(error, "--max-age takes a number of days that is not negative");
     if (query_has(query, &OPTION_OLD_ASSEMBLIES) && !query_has(query, &OPTION_ASSEMBLIES))
         return error_set(error, "--old-assemblies needs the new ones too; add --assemblies DIR");
+    if (query_has(query, &compiled_option) && !query_has(query, &OPTION_ASSEMBLIES))
+        return error_set(error, "--compiled reads R2R images; add --assemblies DIR");
     return pgo_check_dates(page, error);
 }
 
@@ -142,6 +140,9 @@ static bool audit_subject(Page *page, PgoState *state, Error *error)
     if (audit_refused_pdb(&state->audit))
         page_warn(page, "lines.pdb-refused", "%s", audit_refused_pdb(&state->audit));
     audit_name_methods(&state->audit);
+    state->reads_images = current && query_has(&page->query, &compiled_option);
+    if (state->reads_images)
+        audit_find_embedded(&state->audit);
     if (!rank_by_time(page, state, error))
         return false;
     pgo_keep_methods(page, state);
@@ -189,16 +190,16 @@ static void explain_lack(Page *page, const PgoState *state)
 {
     const Input *trace = trace_without_profile(page->workspace, false);
     page->lacks_input = !trace || !query_has_gate(&page->query);
-    page->empty = trace ? "No PGO profile is in the trace. " HOW_TO_RECORD "."
+    page->empty = trace ? "No PGO profile is in the trace. " PGO_HOW_TO_RECORD "."
                         : "No PGO profile is loaded. Open a .mibc file, a text dump written under "
-                          "DOTNET_WritePGOData=1, or a trace. " HOW_TO_RECORD
+                          "DOTNET_WritePGOData=1, or a trace. " PGO_HOW_TO_RECORD
                           ". For benchmarks with PGO on and off, see `clrlens bench --pgo-effect`.";
     if (page->lacks_input)
         return;
     page_show_input(page, trace, false);
     run_gates(page, state);
     for (size_t i = 0; i < page->verdicts.count; i++)
-        page->verdicts.items[i].reason = "the trace holds no profile. " HOW_TO_RECORD;
+        page->verdicts.items[i].reason = "the trace holds no profile. " PGO_HOW_TO_RECORD;
 }
 
 static bool build(Page *page, Error *error)
@@ -220,7 +221,7 @@ static bool build(Page *page, Error *error)
     const Input *lacking = trace_without_profile(page->workspace, true);
     if (lacking && !sides->baseline)
         page_warn(page, "pgo.base-lacks-profile", "%s: holds no profile to compare with. %s",
-                  input_short_name(lacking), HOW_TO_RECORD);
+                  input_short_name(lacking), PGO_HOW_TO_RECORD);
 
     state->built = pgo_built(page, sides->subject);
     if (audits || !sides->subject)
@@ -261,6 +262,7 @@ static const Option *const options[] = {
     &OPTION_FILTER,
     &OPTION_PGO_GROUP,
     &records_option,
+    &compiled_option,
     &OPTION_COLLECTED,
     &OPTION_COLLECTED_BUILD,
     &OPTION_BUILD_DATE,

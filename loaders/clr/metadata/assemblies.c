@@ -145,6 +145,27 @@ static Assembly *assembly_named(void *set, NameId name)
     return find_file(set, name, &assembly) == LOOKUP_FOUND ? assembly : NULL;
 }
 
+Assembly *assemblies_named(AssemblySet *self, NameId name)
+{
+    return assembly_named(self, name);
+}
+
+Assembly *assemblies_with_type(AssemblySet *self, Slice type)
+{
+    Set *set = (Set *)self;
+    Assembly *found = NULL;
+    list_searched(set);
+    for (size_t i = 0; i < set->searched.count; i++) {
+        Assembly *assembly = &set->files.items[set->searched.items[i]];
+        if (token_table(assembly_type(assembly, type)) != TABLE_TYPE_DEF)
+            continue;
+        if (found || assembly->has_rival)
+            return NULL;
+        found = assembly;
+    }
+    return found;
+}
+
 static Lookup find_code(AssemblySet *self, NameId name, const AssemblyCode **code)
 {
     Set *set = (Set *)self;

@@ -81,6 +81,17 @@ static bool is_reference_assembly(const Assembly *assembly)
     return false;
 }
 
+static NameId read_build(const Assembly *assembly)
+{
+    Cursor entry = image_debug_entry(&assembly->image, DEBUG_PDB_ID);
+    Text guid = {0};
+    cursor_u32(&entry); /* RSDS */
+    fields_add_guid(&entry, &guid);
+    NameId build = entry.failed ? 0 : names_intern(assembly->types.names, text_slice(&guid));
+    text_free(&guid);
+    return build;
+}
+
 bool assembly_read(Assembly *assembly, Names *names)
 {
     if (assembly->state != ASSEMBLY_UNREAD)
@@ -91,6 +102,7 @@ bool assembly_read(Assembly *assembly, Names *names)
     if (ok) {
         assembly->name = names_intern(
             names, image_string(&assembly->image, token_of(TABLE_ASSEMBLY, 1), ASSEMBLY_NAME));
+        assembly->build = read_build(assembly);
         index_types(assembly);
     }
     ok = ok && !assembly->types.failed && !is_reference_assembly(assembly);
@@ -118,17 +130,6 @@ ManagedSymbols *assembly_symbols(const MethodIl *il)
     return &assembly->pdb->base;
 }
 
-NameId assembly_build(const Assembly *assembly)
-{
-    Cursor entry = image_debug_entry(&assembly->image, DEBUG_PDB_ID);
-    Text guid = {0};
-    cursor_u32(&entry); /* RSDS */
-    fields_add_guid(&entry, &guid);
-    NameId build = entry.failed ? 0 : names_intern(assembly->types.names, text_slice(&guid));
-    text_free(&guid);
-    return build;
-}
-
 Token assembly_type(const Assembly *assembly, Slice name)
 {
     Token type = map_get(&assembly->type_by_name, name_key(name));
@@ -137,6 +138,33 @@ Token assembly_type(const Assembly *assembly, Slice name)
     /* A nested type goes where its outer type is forwarded. */
     type = map_get(&assembly->type_by_name, name_key(slice_until(name, slice_find(name, "+"))));
     return token_table(type) == TABLE_ASSEMBLY_REF ? type : NO_ID;
+}
+
+bool assembly_is_value_type(Assembly *assembly, Token type)
+{
+    Token base = image_cell(&assembly->image, type, TYPE_DEF_BASE);
+    const Names *names = assembly->types.names;
+    Slice parent = image_has_row(&assembly->image, base)
+                       ? names_slice(names, type_full_name(&assembly->types, base))
+                       : slice_of("");
+    return slice_is(parent, "System.Enum") ||
+           (slice_is(parent, "System.ValueType") &&
+            !slice_is(names_slice(names, type_full_name(&assembly->types, type)), "System.Enum"));
+}
+
+Token assembly_only_method(const Assembly *assembly, Token type, Slice member)
+{
+    const Image *image = &assembly->image;
+    Token found = 0;
+    for (Token row = image_cell(image, type, TYPE_DEF_METHODS); type_has_method(image, type, row);
+         row++) {
+        if (!slice_equal(image_string(image, row, METHOD_DEF_NAME), member))
+            continue;
+        if (found)
+            return 0;
+        found = row;
+    }
+    return found;
 }
 
 /* A .mibc has the declared signature for both forms of an async method. */
@@ -171,6 +199,7 @@ Lookup assembly_find_method(Assembly *assembly, Token type, Slice member,
         if (image_method_body(image, row, &assembly->arena, &il)) {
             il.is_awaited = is_awaited;
             il.token = row;
+            il.build = assembly->build;
             il.assembly = assembly;
             ARRAY_PUSH(*out, il);
             lookup = LOOKUP_FOUND;

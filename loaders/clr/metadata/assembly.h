@@ -12,7 +12,7 @@ typedef struct Assembly {
     uint32_t level; /* equal for the files that lie equally deep under one given path */
     bool has_rival; /* one of them has its name and other bytes */
     AssemblyState state;
-    NameId name;
+    NameId name, build; /* as a Module has them */
     char *bytes;
     Arena arena;
     Image image;
@@ -28,9 +28,10 @@ Slice assembly_read_bytes(Assembly *assembly);
 void assembly_free(Assembly *assembly);
 NEVER_NULL ManagedSymbols *assembly_symbols(const MethodIl *il);
 
-NameId assembly_build(const Assembly *assembly); /* as a Module has it */
-
 /* A TypeDef, an AssemblyRef or NO_ID. */
 Token assembly_type(const Assembly *assembly, Slice name);
+bool assembly_is_value_type(Assembly *assembly, Token type);
+/* 0 when the type has no method of that name, or several. */
+Token assembly_only_method(const Assembly *assembly, Token type, Slice member);
 Lookup assembly_find_method(Assembly *assembly, Token type, Slice member,
                             const ProfileMethod *method, MethodIls *out);

@@ -251,6 +251,25 @@ uint32_t image_cell(const Image *image, Token token, unsigned column)
                : 0;
 }
 
+static uint32_t coded_index(char letter, Token token)
+{
+    size_t index = index_named(letter);
+    for (uint32_t tag = 0; token && tag < indexes[index].table_count; tag++)
+        if (indexes[index].tables[tag] == token_table(token))
+            return token_row(token) << indexes[index].tag_bits | tag;
+    return 0;
+}
+
+void image_encode_row(const uint32_t *counts, TableId table, const uint32_t *cells, Text *out)
+{
+    enum { ALL_HEAPS = 7 };
+    for (const char *letter = schemas[table]; *letter; letter++, cells++) {
+        uint32_t value = is_index(*letter) ? coded_index(*letter, *cells) : *cells;
+        for (unsigned left = column_size(counts, *letter, ALL_HEAPS); left; left--, value >>= 8)
+            text_add_char(out, (char)value);
+    }
+}
+
 Slice image_string(const Image *image, Token token, unsigned column)
 {
     Slice string = slice_from(image->strings, image_cell(image, token, column));

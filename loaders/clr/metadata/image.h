@@ -9,7 +9,9 @@ typedef enum {
     TABLE_MODULE = 0x00,
     TABLE_TYPE_REF = 0x01,
     TABLE_TYPE_DEF = 0x02,
+    TABLE_FIELD = 0x04,
     TABLE_METHOD_DEF = 0x06,
+    TABLE_PARAM = 0x08,
     TABLE_MEMBER_REF = 0x0A,
     TABLE_CUSTOM_ATTRIBUTE = 0x0C,
     TABLE_TYPE_SPEC = 0x1B,
@@ -27,7 +29,7 @@ typedef enum {
 
 /* Columns. */
 enum { MODULE_ID = 2 };
-enum { TYPE_REF_SCOPE, TYPE_NAME, TYPE_NAMESPACE, TYPE_DEF_METHODS = 5 };
+enum { TYPE_REF_SCOPE, TYPE_NAME, TYPE_NAMESPACE, TYPE_DEF_BASE, TYPE_DEF_METHODS = 5 };
 enum {
     METHOD_DEF_RVA,
     METHOD_DEF_IMPLEMENTATION,
@@ -98,6 +100,8 @@ Cursor image_debug_entry(const Image *image, DebugEntry type);
 bool image_has_row(const Image *image, Token token);
 /* A coded index is given as a token. */
 uint32_t image_cell(const Image *image, Token token, unsigned column);
+/* The reverse, for a whole row of an image with wide heaps and these counts of rows. */
+void image_encode_row(const uint32_t *counts, TableId table, const uint32_t *cells, Text *out);
 Slice image_string(const Image *image, Token token, unsigned column);
 Cursor image_blob(const Image *image, Token token, unsigned column);
 void image_add_user_string(const Image *image, Token token, Text *out);

@@ -192,6 +192,7 @@ static void publish_methods(AssemblyCode *code, CompiledMethods *found)
         qsort(found->items, found->count, sizeof *found->items, code_before_profile);
     for (size_t i = 0; i < found->count; i++) {
         const CompiledMethod *method = &found->items[i];
+        code->has_profiles |= method->has_profile;
         if (method->has_profile && i && by_identity(method, method - 1) == 0)
             ARRAY_LAST(code->methods).has_profile = true;
         else
@@ -239,9 +240,9 @@ const AssemblyCode *r2r_code_of(R2rReader *reader, Assembly *assembly)
         if (reader->codes.items[i]->assembly == assembly)
             return &reader->codes.items[i]->code;
     R2rCode *self = xcalloc(1, sizeof *self);
-    *self = (R2rCode){{assembly->path, assembly->name, assembly_build(assembly), .define = define,
-                       .has_type = has_type},
-                      assembly};
+    *self = (R2rCode){
+        {assembly->path, assembly->name, assembly->build, .define = define, .has_type = has_type},
+        assembly};
     ARRAY_PUSH(reader->codes, self);
     read_image(reader, self);
     return &self->code;

@@ -37,6 +37,15 @@ const char *type_names_of_element(unsigned element)
     return element < COUNT_OF(simple_types) ? simple_types[element].full : NULL;
 }
 
+unsigned type_names_element_of(Slice name, bool plain)
+{
+    for (unsigned element = 0; element < COUNT_OF(simple_types); element++)
+        if (simple_types[element].full &&
+            slice_is(name, plain ? simple_types[element].plain : simple_types[element].full))
+            return element;
+    return 0;
+}
+
 void type_names_free(TypeNames *types)
 {
     map_free(&types->full_names);
@@ -44,8 +53,7 @@ void type_names_free(TypeNames *types)
     text_free(&types->text);
 }
 
-/* NO_ID when the type is not nested. */
-static Token outer_type(TypeNames *types, Token type)
+Token type_names_outer(TypeNames *types, Token type)
 {
     const Image *image = types->image;
     if (token_table(type) == TABLE_TYPE_REF) {
@@ -90,7 +98,7 @@ static void add_token(Spelling *spelling, Token type)
         Cursor signature = image_blob(image, type, TYPE_SPEC_SIGNATURE);
         add_type(spelling, &signature);
     } else {
-        Token outer = spelling->plain ? NO_ID : outer_type(spelling->types, type);
+        Token outer = spelling->plain ? NO_ID : type_names_outer(spelling->types, type);
         if (outer != NO_ID) {
             add_token(spelling, outer);
             text_add_char(spelling->out, '+');

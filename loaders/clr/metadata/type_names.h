@@ -47,5 +47,8 @@ uint64_t type_names_exact_signature(TypeNames *types, Cursor signature);
 
 /* Parts of a signature, for those who walk one themselves. */
 const char *type_names_of_element(unsigned element); /* System.Int32; NULL unless it is one byte */
+/* The reverse, or 0. A plain name is as in a plain signature. */
+unsigned type_names_element_of(Slice name, bool plain);
+Token type_names_outer(TypeNames *types, Token type); /* NO_ID when the type is not nested */
 Token type_names_read_token(Cursor *signature);
 void type_names_add_array_shape(Text *out, Cursor *signature);

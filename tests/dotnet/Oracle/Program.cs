@@ -5,6 +5,7 @@
 //        Oracle pauses TRACE    the same without that code
 //        Oracle alloc TRACE     sampled allocations by method, as JSON
 //        Oracle types TRACE     the same by type, which needs no stacks
+//        Oracle mibc FILE       what System.Reflection.Metadata finds in a .mibc, as JSON
 using System.Text;
 using System.Text.Json;
 using Microsoft.Diagnostics.Tracing;
@@ -116,6 +117,8 @@ internal static class Program
             Collections(args[1], args[0] == "gc");
         else if (args[0] is "alloc" or "types")
             Allocations(args[1], args[0] == "alloc");
+        else if (args[0] == "mibc")
+            Mibc.Report(args[1]);
         else
             Report(args[1]);
     }
