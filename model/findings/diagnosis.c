@@ -6,6 +6,7 @@
 #include "model/core/sort.h"
 #include "model/findings/rules.h"
 #include "model/requests/starvation.h"
+#include "model/trace/user_code.h"
 
 /* A rule may leave out what an earlier one has reported, so the general ones come last. */
 static const FindingRule rules[] = {
@@ -27,8 +28,6 @@ static const FindingRule rules[] = {
      "Await the task, and make the callers async."},
     {"blocked-thread", "blocked", rules_blocked_thread,
      "Use the async form of the call, such as Task.Delay, WaitAsync or ReadAsync."},
-    {"starved-pool", "blocked", rules_starved_pool,
-     "Move long work off the pool, or raise its minimum with ThreadPool.SetMinThreads."},
     {"slow-startup", "jit", rules_slow_startup,
      "Publish with PublishReadyToRun; `clrlens coverage` says why each method was not "
      "precompiled."},
@@ -38,6 +37,8 @@ static const FindingRule rules[] = {
      "Look at what it calls; cache its answers, or make the calls at the same time."},
     {"starved-cpu", "blocked", rules_starved_cpu,
      "Look for a CPU limit on the container, and for other busy processes on the machine."},
+    {"starved-pool", "blocked", rules_starved_pool,
+     "Move long work off the pool, or raise its minimum with ThreadPool.SetMinThreads."},
     {"slow-tail", "unknown", rules_slow_tail,
      "Open a slow request, and compare it with the median one beside it."},
 };
@@ -151,6 +152,7 @@ Diagnosis diagnosis_of(const Input *input, const Scope *scope)
     exam.is_congested = exam.served.count && is_congested(trace, scope);
     StackFacts *stacks = exam.served.count ? NULL : stack_facts_new(trace);
     exam.sites = sites_index(trace, stacks ? stacks : exam.owners.stacks);
+    exam.is_users = user_code_methods(trace);
     exam.cpu = cpu_uses_of(&exam.sites, scope);
     const CostProfile *profile = &exam.cpu.profile;
     diagnosis.cpu = diagnosis.has_samples || trace->own_sampler
@@ -183,6 +185,7 @@ Diagnosis diagnosis_of(const Input *input, const Scope *scope)
     ARRAY_FREE(exam.served);
     ARRAY_FREE(exam.taken);
     free(stacks);
+    free(exam.is_users);
     return diagnosis;
 }
 

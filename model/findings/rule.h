@@ -20,6 +20,7 @@ struct Examination {
     Arena *arena;
     const FindingRule *rule; /* that is running */
     SiteIndex sites;
+    bool *is_users; /* by method */
     CpuUses cpu;
     GcFigures gc;
     Requests requests;

@@ -54,6 +54,9 @@ void rules_hot_method(Examination *exam)
                               cost >= HOT_SHARE_OF_REQUESTS * exam->diagnosis->time.total;
         if ((share < HOT_SHARE && !slows_requests) || !(isnan(cost) || rule_is_notable(exam, cost)))
             break;
+        /* A healthy service spends much of its time in the server's sockets. */
+        if (exam->served.count && !exam->is_users[site->method])
+            continue;
         MethodId callee = sites_main_callee(&exam->sites, weights, site);
         TraceFinding *finding =
             rule_report(exam, (Culprit){site->method, measure}, cost, "has %s of the %s%s%s",

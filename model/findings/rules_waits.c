@@ -145,14 +145,18 @@ void rules_blocked_thread(Examination *exam)
     free(by_stack);
 }
 
+/* A batch program keeps its pool busy by design. */
 void rules_starved_pool(Examination *exam)
 {
+    if (!exam->served.count)
+        return;
     for (size_t i = 0; i < exam->diagnosis->findings.count; i++)
         if (strcmp(exam->diagnosis->findings.items[i].cause, "blocked") == 0 ||
             strcmp(exam->diagnosis->findings.items[i].cause, "lock") == 0)
             return;
     Starvation starvation = starvation_find(exam->trace, exam->scope);
     MethodId site = starvation.blockers.count ? starvation.blockers.items[0].site : NO_ID;
+    site = site != NO_ID && exam->is_users[site] ? site : NO_ID;
     if (rule_is_notable(exam, (double)starvation.time))
         rule_report(exam, (Culprit){.method = site}, (double)starvation.time,
                     "%s, which grows to %s",

@@ -33,10 +33,11 @@ static void detail(const Page *page, RowId row, Lines *out)
         info_describe_input(entry->input, out);
         return;
     }
-    lines_add(out, TONE_STRONG, "%s",
-              finding->name ? finding->name
-              : entry->view ? entry->view->title
-                            : "Doubt");
+    if (finding->name || page->query.on_screen || !finding->remedy)
+        lines_add(out, TONE_STRONG, "%s",
+                  finding->name ? finding->name
+                  : entry->view ? entry->view->title
+                                : "Doubt");
     /* A screen may have cut the row. */
     if (page->query.on_screen || !finding->remedy)
         lines_add(out, TONE_PLAIN, "%s", finding->text);
