@@ -16,6 +16,7 @@
 #include "loaders/io/unpack.h"
 #include "loaders/native/symbols.h"
 #include "loaders/passed_over.h"
+#include "model/native/aot_names.h"
 #include "model/trace/trust.h"
 
 enum { DEEPEST_FOLDER = 8 };
@@ -83,6 +84,7 @@ static bool finish_parts(Load *load, bool ok, Error *error)
         else
             recording->reader->discard(recording->parts);
         if (ok) {
+            aot_name_methods(input->trace);
             trust_assess(input);
             ARRAY_PUSH(load->workspace->inputs, input);
         } else {
@@ -156,6 +158,8 @@ static bool load_as(Load *load, const Format *format, const Member *member, Erro
     }
     if (input->trace)
         symbols_attach(input->trace, &loading);
+    if (input->trace)
+        aot_name_methods(input->trace);
     trust_assess(input);
     ARRAY_PUSH(load->workspace->inputs, input);
     return true;

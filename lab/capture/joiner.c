@@ -58,6 +58,7 @@ struct Joiner {
     uint32_t sampler_thread, sampler_sequence;
     ARRAY(Held) held;
     size_t held_bytes;
+    CodePages *pages;  /* may be NULL */
     Text stub_symbols; /* their payloads, each after its length */
 
     /* In the runtime's ticks, which are ours plus `offset`. Each source has nothing older to give.
@@ -178,6 +179,12 @@ static void hold_entry(Joiner *joiner, Entry entry)
     bool is_sample = entry.kind == ENTRY_CPU;
     if (is_sample && ticks < joiner->written_until) {
         joiner->late_samples += ticks >= joiner->reader.start_ticks;
+        return;
+    }
+    if (entry.kind == ENTRY_CODE_PAGE) {
+        if (joiner->pages)
+            code_pages_add(joiner->pages, (int64_t)(ticks - joiner->reader.start_ticks),
+                           entry.payload);
         return;
     }
     /* A thread that takes a new name gets a new index. */
@@ -400,6 +407,11 @@ Joiner *joiner_new(int journal, const SamplerStart *start, bool is_live)
                          (NettraceSink){on_layout, .context = joiner});
     joiner->reader.on_row = on_row;
     return joiner;
+}
+
+void joiner_keep_code(Joiner *joiner, CodePages *pages)
+{
+    joiner->pages = pages;
 }
 
 void joiner_free(Joiner *joiner)

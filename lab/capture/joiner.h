@@ -1,13 +1,15 @@
 /* Makes one trace, in time order, of a runtime's stream and a sampler's journal, as both grow. */
 #pragma once
 
+#include "lab/capture/code_pages.h"
 #include "lab/sampler/sampler.h"
 
 typedef struct Joiner Joiner;
 
 /* `is_live` says that the runtime began its stream after the sampler had started. */
 NEVER_NULL Joiner *joiner_new(int journal, const SamplerStart *start, bool is_live);
-void joiner_free(Joiner *joiner); /* accepts NULL */
+void joiner_keep_code(Joiner *joiner, CodePages *pages); /* borrows them, to fill */
+void joiner_free(Joiner *joiner);                        /* accepts NULL */
 
 /* Takes more of the runtime's stream. A live joiner needs this call often, with bytes or without.
  * Gives the next bytes of the trace, which are valid until the next call. */

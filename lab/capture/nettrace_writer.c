@@ -5,17 +5,54 @@
 #include <unistd.h>
 
 #include "lab/files/encode.h"
+#include "loaders/io/encoding.h"
 #include "loaders/nettrace/blocks.h"
 
 enum { BLOCK_BYTES = 1 << 16, BYTES_PER_POINT = 4 << 20, GUID = 16, LONGEST_ROW = 0xFFFF };
 
+enum { TAG_NULL = 1, TAG_BEGIN = 5, TAG_END = 6 };
+
+/* In version 4, a block is an object that names its type, and its body is aligned. */
+static void add_object(NettraceWriter *writer, const char *type, Slice body)
+{
+    enum { TYPE_VERSION = 2 };
+    Text *out = &writer->out;
+    encode_uint(out, TAG_BEGIN | TAG_BEGIN << 8 | TAG_NULL << 16, 3);
+    encode_uint(out, TYPE_VERSION, 4);
+    encode_uint(out, TYPE_VERSION, 4); /* the oldest reader */
+    encode_uint(out, strlen(type), 4);
+    text_add(out, type);
+    encode_uint(out, TAG_END, 1);
+    encode_uint(out, body.len, 4);
+    encode_uint(out, 0, -(writer->version_4_offset + out->len) % 4);
+    text_add_slice(out, body);
+    encode_uint(out, TAG_END, 1);
+}
+
 /* Takes the body. */
 static void add_block(NettraceWriter *writer, BlockKind kind, Text *body)
 {
-    encode_uint(&writer->out, body->len | (uint32_t)kind << 24, 4);
-    text_add_slice(&writer->out, text_slice(body));
-    writer->bytes_since_point += body->len;
+    if (writer->version_4_offset && kind == BLOCK_END) {
+        encode_uint(&writer->out, TAG_NULL, 1);
+    } else if (writer->version_4_offset) {
+        add_object(writer, kind == BLOCK_EVENTS ? "EventBlock" : "MetadataBlock", text_slice(body));
+    } else {
+        encode_uint(&writer->out, body->len | (uint32_t)kind << 24, 4);
+        text_add_slice(&writer->out, text_slice(body));
+        writer->bytes_since_point += body->len;
+    }
     text_free(body);
+}
+
+static Text start_rows(uint64_t first_ticks, uint64_t last_ticks)
+{
+    enum { HEADER_SIZE = 20, COMPRESSED = 1 };
+    Text body = {0};
+    encode_uint(&body, HEADER_SIZE, 2);
+    encode_uint(&body, COMPRESSED, 2);
+    encode_uint(&body, first_ticks, 8);
+    encode_uint(&body, last_ticks, 8);
+    return body;
 }
 
 /* Takes the part. */
@@ -51,6 +88,65 @@ void nettrace_writer_header(NettraceWriter *writer, const NettraceReader *source
         encode_counted(&body, slice_of(value));
     }
     add_block(writer, BLOCK_TRACE, &body);
+}
+
+/* Leaves out the id of the note on providers, which is the highest possible. */
+static uint32_t highest_id(const Map *by_id)
+{
+    uint64_t highest = 0;
+    for (size_t i = 0; i < by_id->capacity; i++)
+        if (by_id->slots[i].used && by_id->slots[i].key < INT32_MAX)
+            highest = MAX(highest, by_id->slots[i].key);
+    return (uint32_t)highest;
+}
+
+uint64_t nettrace_writer_resume(NettraceWriter *writer, const NettraceReader *source)
+{
+    uint64_t end_tag = source->offset - (source->version == 6 ? 4 : 1);
+    double ticks = (double)source->trace->duration / source->ns_per_tick;
+    *writer = (NettraceWriter){.newest_ticks = source->start_ticks + (uint64_t)ticks + 1,
+                               .layout_count = highest_id(&source->layout_by_id),
+                               .thread_count = highest_id(&source->thread_by_index),
+                               .version_4_offset = source->version == 6 ? 0 : end_tag};
+    return end_tag;
+}
+
+WrittenEvent nettrace_writer_closing_event(NettraceWriter *writer, const Trace *trace)
+{
+    const Thread *any = &trace->threads.items[0];
+    WrittenEvent event = {
+        .ticks = writer->newest_ticks, .thread = (uint32_t)any->tid, .capture_thread = INT32_MAX};
+    if (!writer->version_4_offset)
+        event.thread = event.capture_thread = nettrace_writer_thread(
+            writer, trace->processes.items[any->process].pid, any->tid, (Slice){0});
+    return event;
+}
+
+static void add_wide(Text *out, const char *text)
+{
+    encoding_convert((Slice){text, strlen(text) + 1}, true, ENCODING_UTF8, ENCODING_UTF16_LE, out);
+}
+
+/* There a layout is the payload of an event. */
+static uint32_t add_version_4_layout(NettraceWriter *writer, const char *provider,
+                                     uint32_t event_id, const DeclaredLayout *layout)
+{
+    Text payload = {0};
+    encode_uint(&payload, ++writer->layout_count, 4);
+    add_wide(&payload, provider);
+    encode_uint(&payload, event_id, 4);
+    add_wide(&payload, layout->name);
+    encode_uint(&payload, layout->keywords, 8);
+    encode_uint(&payload, layout->version, 4);
+    encode_uint(&payload, layout->level, 4);
+    encode_uint(&payload, 0, 4); /* fields */
+    Text body = start_rows(writer->newest_ticks, writer->newest_ticks);
+    encode_uint(&body, HAS_PAYLOAD_SIZE, 1);
+    encode_varint(&body, writer->newest_ticks);
+    encode_counted(&body, text_slice(&payload));
+    add_block(writer, BLOCK_METADATA, &body);
+    text_free(&payload);
+    return writer->layout_count;
 }
 
 static bool add_fields(Text *out, const Field *first);
@@ -92,6 +188,8 @@ uint32_t nettrace_writer_layout(NettraceWriter *writer, const char *provider, ui
                                 const DeclaredLayout *layout)
 {
     enum { OPCODE = 1, KEYWORDS = 3, LEVEL = 8, VERSION = 9, LONGEST_NAME = 4096, ITEMS_ROOM = 32 };
+    if (writer->version_4_offset)
+        return add_version_4_layout(writer, provider, event_id, layout);
     Text row = {0};
     encode_varint(&row, ++writer->layout_count);
     encode_counted(&row, slice_until(slice_of(provider), LONGEST_NAME));
@@ -173,16 +271,11 @@ static void write_interned(NettraceWriter *writer, Interned *interned, BlockKind
 
 void nettrace_writer_flush(NettraceWriter *writer)
 {
-    enum { HEADER_SIZE = 20, COMPRESSED = 1 };
     if (!writer->rows.len)
         return;
     write_interned(writer, &writer->stacks, BLOCK_STACKS, add_stack);
     write_interned(writer, &writer->labels, BLOCK_LABELS, add_labels);
-    Text body = {0};
-    encode_uint(&body, HEADER_SIZE, 2);
-    encode_uint(&body, COMPRESSED, 2);
-    encode_uint(&body, writer->first_ticks, 8);
-    encode_uint(&body, writer->newest_ticks, 8);
+    Text body = start_rows(writer->first_ticks, writer->newest_ticks);
     text_add_slice(&body, text_slice(&writer->rows));
     add_block(writer, BLOCK_EVENTS, &body);
     text_clear(&writer->rows);

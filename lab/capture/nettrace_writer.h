@@ -1,4 +1,5 @@
-/* Writes NetTrace version 6 into memory, from events that come in time order. */
+/* Writes NetTrace version 6 into memory, from events that come in time order. It can also add
+ * events without stacks or fields to a trace of version 4. */
 #pragma once
 
 #include "loaders/nettrace/reader.h"
@@ -28,11 +29,17 @@ typedef struct {
     size_t unwritten_bytes; /* of the stacks that the open block needs */
     size_t bytes_since_point;
     uint32_t layout_count, thread_count;
+    uint64_t version_4_offset; /* where `out` will lie in such a trace; otherwise 0 */
 } NettraceWriter;
 
 /* With the clock and the process of the trace that `source` is reading. */
 void nettrace_writer_header(NettraceWriter *writer, const NettraceReader *source,
                             uint64_t sample_interval);
+/* In place of that, to go on from the end of the trace that `source` has read. Returns the offset
+ * at which to write, over its end tag. */
+uint64_t nettrace_writer_resume(NettraceWriter *writer, const NettraceReader *source);
+/* What comes before the first event of a thread of our own, at the end of that trace. */
+WrittenEvent nettrace_writer_closing_event(NettraceWriter *writer, const Trace *trace);
 /* Each returns the id that events refer to. */
 uint32_t nettrace_writer_layout(NettraceWriter *writer, const char *provider, uint32_t event_id,
                                 const DeclaredLayout *layout);

@@ -1,6 +1,7 @@
 #include "lab/capture/recording.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -163,6 +164,40 @@ void recording_add(Recording *recording, Slice bytes)
         text_clear(&recording->note);
     }
     add(recording, bytes);
+}
+
+static bool write_at(int fd, Slice bytes, uint64_t offset)
+{
+    return pwrite(fd, bytes.data, bytes.len, (off_t)offset) == (ssize_t)bytes.len;
+}
+
+void recording_add_annex(Recording *recording, const AnnexSources *sources)
+{
+    CaptureStatus *status = recording->status;
+    int fd = recording->file.fd;
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    bool can = status->whole && !status->write_errno && recording->file.folder >= 0 &&
+               status->bytes == recording->events.reader.offset;
+    int readable = can ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (readable < 0)
+        return;
+    NettraceWriter writer;
+    uint64_t end_tag = nettrace_writer_resume(&writer, &recording->events.reader);
+    uint32_t events = annex_write(&writer, readable, sources);
+    nettrace_writer_end(&writer);
+    /* The end tag is replaced last, so that a full disk or a kill leaves a whole trace. */
+    Slice annex = text_slice(&writer.out);
+    size_t tag_size = (size_t)(status->bytes - end_tag);
+    if (events && write_at(fd, slice_from(annex, tag_size), status->bytes) &&
+        write_at(fd, slice_until(annex, tag_size), end_tag)) {
+        status->bytes = end_tag + annex.len;
+        status->events += events;
+    } else if (ftruncate(fd, (off_t)status->bytes) != 0) {
+        status->write_errno = errno;
+    }
+    nettrace_writer_free(&writer);
+    close(readable);
 }
 
 bool recording_has_trace(const Recording *recording)

@@ -1,5 +1,9 @@
 #include "lab/capture/sampling.h"
 
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
 static void start_own(CaptureSampling *sampling, SamplerRequest request, CaptureStatus *status)
 {
     if (!sampler_begin(&sampling->sampler, request, &status->sampler_refusals))
@@ -14,6 +18,7 @@ static void start_own(CaptureSampling *sampling, SamplerRequest request, Capture
     status->misses_kernel_time = !start.sees_kernel;
     status->misses_wait_stacks = !start.sees_waits;
     sampling->joiner = joiner_new(sampling->sampler.journal, &start, true);
+    joiner_keep_code(sampling->joiner, &sampling->annex.pages);
 }
 
 bool sampling_begin(CaptureSampling *sampling, const CaptureRequest *request, pid_t pid,
@@ -21,6 +26,12 @@ bool sampling_begin(CaptureSampling *sampling, const CaptureRequest *request, pi
 {
     SamplerChoice wanted = request->sampler;
     sampling->has_chosen = true;
+    if (pid && !request->plan->dumps_heap) {
+        char root[32];
+        snprintf(root, sizeof root, "/proc/%d/root", pid);
+        sampling->annex.root = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        sampling->has_annex = true;
+    }
     if (wanted == SAMPLE_AUTO && !request->plan->takes_samples)
         wanted = SAMPLE_NONE;
     status->sampler = wanted == SAMPLE_NONE ? SAMPLE_NONE : SAMPLE_BY_RUNTIME;
@@ -67,10 +78,17 @@ void sampling_add(CaptureSampling *sampling, Slice bytes, Recording *recording,
 
 void sampling_end(CaptureSampling *sampling, Recording *recording, CaptureStatus *status)
 {
-    if (!sampling->joiner)
-        return;
-    finish(sampling, recording, status);
-    joiner_free(sampling->joiner);
-    sampler_free(&sampling->sampler);
-    sampling->joiner = NULL;
+    if (sampling->joiner) {
+        finish(sampling, recording, status);
+        joiner_free(sampling->joiner);
+        sampler_free(&sampling->sampler);
+        sampling->joiner = NULL;
+    }
+    if (sampling->has_annex) {
+        recording_add_annex(recording, &sampling->annex);
+        code_pages_free(&sampling->annex.pages);
+        if (sampling->annex.root >= 0)
+            close(sampling->annex.root);
+        sampling->has_annex = false;
+    }
 }

@@ -10,6 +10,8 @@ typedef struct {
     bool has_chosen;
     Sampler sampler;
     Joiner *joiner; /* NULL unless we sample */
+    AnnexSources annex;
+    bool has_annex;
 } CaptureSampling;
 
 /* Starts our sampler if it can, and notes the choice in the status. `pid` is 0 for a runtime that

@@ -18,7 +18,8 @@ typedef enum {
     ENTRY_SYMBOL,
     ENTRY_STUB_SYMBOL, /* holds only if the trace names all managed code */
     ENTRY_THREAD_NAME,
-    ENTRY_PROGRESS, /* no sample that follows is older */
+    ENTRY_CODE_PAGE, /* its address, its bytes, and for each call where it ends and leads */
+    ENTRY_PROGRESS,  /* no sample that follows is older */
     ENTRY_KIND_COUNT
 } JournalKind;
 

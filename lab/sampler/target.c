@@ -33,6 +33,7 @@ SampledProcess *target_open(pid_t pid, Journal *journal)
 void target_close(SampledProcess *target)
 {
     unwinder_free(target->unwinder);
+    code_copies_free(&target->copies);
     mappings_close(&target->mappings);
     if (target->code.fd >= 0)
         close(target->code.fd);
@@ -97,6 +98,8 @@ void target_add_samples(SampledProcess *target, const TargetThread *thread, uint
     if (!count)
         return;
     Slice stack = prepare_stack(target, thread, time, &target->frames, kernel_frames);
+    code_copies_add_sample(&target->copies, &target->mappings, target->frames.items,
+                           target->frames.count);
     for (; count > 0; count--) {
         journal_number(target->journal, 1);
         journal_add(target->journal, ENTRY_CPU, thread->own_tid, time, stack);

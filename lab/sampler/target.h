@@ -1,6 +1,7 @@
 /* The process that is being sampled: what both samplers need of it. */
 #pragma once
 
+#include "lab/sampler/code_copies.h"
 #include "lab/sampler/unwind.h"
 
 enum { THREAD_NAME_SIZE = 16, SAMPLE_INTERVAL_NS = 1001000 /* not in step with a 1 ms timer */ };
@@ -47,6 +48,7 @@ typedef struct {
     Journal *journal;
     Memory code, stack;
     Mappings mappings;
+    CodeCopies copies;
     Unwinder *unwinder;
     Addresses frames; /* for the stack that is being made */
     Addresses written_frames;

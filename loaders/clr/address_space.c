@@ -24,6 +24,7 @@ void address_space_free(AddressSpace *space)
     for (size_t layer = 0; layer < LAYER_COUNT; layer++)
         ARRAY_FREE(space->layers[layer]);
     ARRAY_FREE(space->images);
+    ARRAY_FREE(space->elf_images);
     map_free(&space->first_module_by_process);
     ARRAY_FREE(space->nameless_by_image);
 }
@@ -85,8 +86,16 @@ static const Remembered *resolve_address(StackResolver *resolver, uint32_t proce
         return known;
     *known = (Remembered){address, process, NO_ID, is_return, ALWAYS_VALID};
     known->answer = address_space_find(space, process, address, time, &known->validity);
-    if (known->answer != NO_ID)
+    if (known->answer != NO_ID) {
+        const Method *method = trace_method_of(resolver->trace, known->answer);
+        uint32_t elf =
+            method->kind == METHOD_UNRESOLVED || method->is_stripped
+                ? code_map_find(&space->elf_images, process, address, time, &known->validity)
+                : NO_ID;
+        if (elf != NO_ID && native_name_at(resolver->trace, elf, address - is_return))
+            known->answer = native_frame(resolver->trace, process, elf, address, is_return);
         return known;
+    }
     uint32_t image = find_image(space, process, address, time, &known->validity);
     known->answer = image == NO_ID
                         ? trace_unresolved_frame(resolver->trace, process, 0)

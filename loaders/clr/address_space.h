@@ -17,6 +17,7 @@ typedef struct {
     CodeMap layers[LAYER_COUNT];
     /* Asked last. A range's `version` is one of the trace's native images. */
     CodeMap images;
+    CodeMap elf_images;       /* the same; their debug files may name what the recorder could not */
     IdList nameless_by_image; /* frames for when it is too late to ask for a symbol */
     uint64_t kernel_from;     /* from here up, all processes share one's images; 0 if none do */
     uint32_t kernel_process;

@@ -6,18 +6,19 @@
 #include "model/cost/event_stacks.h"
 
 static const EventDecoder *const decoders[] = {
-    &method_decoder,   /* first: it tells the others which runtime a process has */
-    &il_map_decoder,   /* for source lines */
-    &counter_decoder,  /* EventCounters and Metrics */
-    &heap_decoder,     /* heap dumps */
-    &gc_decoder,       /* collections and their pauses */
-    &pgo_decoder,      /* instrumentation data */
-    &mark_decoder,     /* starts and stops of intervals */
-    &alloc_decoder,    /* the measure alloc */
-    &blocking_decoder, /* lock and wait */
-    &throw_decoder,    /* throw */
-    &jit_decoder,      /* jit */
-    &request_decoder,  /* awaits and the thread pool */
+    &method_decoder,    /* first: it tells the others which runtime a process has */
+    &il_map_decoder,    /* for source lines */
+    &kept_code_decoder, /* lines and bytes that `collect` kept */
+    &counter_decoder,   /* EventCounters and Metrics */
+    &heap_decoder,      /* heap dumps */
+    &gc_decoder,        /* collections and their pauses */
+    &pgo_decoder,       /* instrumentation data */
+    &mark_decoder,      /* starts and stops of intervals */
+    &alloc_decoder,     /* the measure alloc */
+    &blocking_decoder,  /* lock and wait */
+    &throw_decoder,     /* throw */
+    &jit_decoder,       /* jit */
+    &request_decoder,   /* awaits and the thread pool */
 };
 
 void consumer_add(EventConsumer *consumer, const EventDecoder *decoder, void *state)

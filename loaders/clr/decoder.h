@@ -67,7 +67,7 @@ typedef struct {
 
 #define DECODER_ROWS(table) .rows = (table), .row_count = COUNT_OF(table)
 
-extern const EventDecoder il_map_decoder;
+extern const EventDecoder il_map_decoder, kept_code_decoder;
 extern const EventDecoder gc_decoder;
 extern const EventDecoder request_decoder;
 extern const EventDecoder method_decoder, mark_decoder, counter_decoder, heap_decoder, pgo_decoder;

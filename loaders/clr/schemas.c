@@ -4,6 +4,7 @@
 
 #include "loaders/clr/decoder.h"
 #include "loaders/clr/enums.h"
+#include "loaders/source/kept_code.h"
 
 #define CLR "ClrInstanceID:u2 "
 #define BULK "Index:u4 Count:u4 " CLR
@@ -258,6 +259,13 @@ static const EventSchema own_sampler[] = {
     {0, "LostSamples", "Count:v "},
 };
 
+static const EventSchema kept_code[] = {
+    {KEPT_SOURCE_FILE, "SourceFile", "Id:v Path:c "},
+    {KEPT_METHOD_LINES, "MethodLines", "Build:c Token:xv "},
+    {KEPT_CODE_BYTES, "CodeBytes", "StartAddress:xv "},
+    {KEPT_CODE_CALLS, "CodeCalls", "StartAddress:xv "},
+};
+
 static const EventSchema thread_sample = {0, "ThreadSample", "Type:u4=Sample"};
 
 const EventSchema *schema_find(const char *provider, uint32_t id, const char *name)
@@ -277,6 +285,8 @@ const EventSchema *schema_find(const char *provider, uint32_t id, const char *na
     for (size_t i = 0; strcmp(provider, SAMPLER_PROVIDER) == 0 && i < COUNT_OF(own_sampler); i++)
         if (strcmp(own_sampler[i].name, name) == 0)
             return &own_sampler[i];
+    if (strcmp(provider, KEPT_CODE_PROVIDER) == 0 && id - 1 < COUNT_OF(kept_code))
+        return &kept_code[id - 1];
     return id == 0 && strcmp(provider, "Microsoft-DotNETCore-SampleProfiler") == 0 ? &thread_sample
                                                                                    : NULL;
 }

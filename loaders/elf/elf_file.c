@@ -52,6 +52,19 @@ ElfFile *elf_file_of_bytes(Slice bytes)
     return adopt(file);
 }
 
+ElfFile *elf_file_of_descriptor(int fd)
+{
+    ElfFile *file = xcalloc(1, sizeof *file);
+    elf_version(EV_CURRENT);
+    file->elf = elf_begin(fd, ELF_C_READ, NULL);
+    return adopt(file);
+}
+
+Elf *elf_file_handle(const ElfFile *file)
+{
+    return file->elf;
+}
+
 void elf_file_close(ElfFile *file)
 {
     if (!file)
@@ -84,8 +97,9 @@ Dwarf_Frame *elf_file_frame(ElfFile *file, uint64_t address)
     return file->frames && dwarf_cfi_addrframe(file->frames, address, &frame) == 0 ? frame : NULL;
 }
 
-static void add_functions(Elf *elf, FunctionTable *table)
+void elf_file_add_functions(const ElfFile *file, FunctionTable *table)
 {
+    Elf *elf = file->elf;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header) ||
@@ -108,7 +122,7 @@ static void add_debug_file(const ElfFile *file, const char *path, FunctionTable 
 {
     ElfFile *debug = elf_file_open(path);
     if (debug && strcmp(elf_file_build_id(debug), elf_file_build_id(file)) == 0)
-        add_functions(debug->elf, table);
+        elf_file_add_functions(debug, table);
     elf_file_close(debug);
 }
 
@@ -118,7 +132,7 @@ void elf_file_read_functions(const ElfFile *file, const char *root, const char *
     Arena arena = {0};
     const char *id = elf_file_build_id(file);
     const char *link = dwelf_elf_gnu_debuglink(file->elf, &(GElf_Word){0});
-    add_functions(file->elf, table);
+    elf_file_add_functions(file, table);
     if (*id)
         add_debug_file(
             file,

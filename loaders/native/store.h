@@ -15,6 +15,8 @@ typedef struct {
     Names *names;
     Finder finder;
     ARRAY(FileModule *) modules;
+    ARRAY(NativeModule *) elf_modules;
+    Map elf_module_by_file;
     SideFiles *side_files; /* NULL until one is asked for */
     ManagedPdbs managed;
 } FileStore;

@@ -2,13 +2,28 @@
 
 #include <fcntl.h>
 
+#include "loaders/elf/elf_module.h"
 #include "loaders/io/spool.h"
 #include "loaders/native/store.h"
+
+static NativeModule *open_elf_module(FileStore *store, const NativeImage *image)
+{
+    uint32_t *id = map_slot(&store->elf_module_by_file, map_pair(image->path, image->build_id));
+    if (*id == NO_ID) {
+        *id = (uint32_t)store->elf_modules.count;
+        ARRAY_PUSH(store->elf_modules, elf_module_open(&store->base, &store->finder,
+                                                       names_text(store->names, image->path),
+                                                       names_text(store->names, image->build_id)));
+    }
+    return store->elf_modules.items[*id];
+}
 
 /* Processes may map one file at different bases. */
 static NativeModule *open_module(NativeStore *base, const NativeImage *image)
 {
     FileStore *store = (FileStore *)base;
+    if (image->build_id)
+        return open_elf_module(store, image);
     for (size_t i = 0; i < store->modules.count; i++) {
         const NativeImage *known = &store->modules.items[i]->image;
         if (known->path == image->path && known->size == image->size &&
@@ -34,6 +49,10 @@ static void free_store(NativeStore *base)
     for (size_t i = 0; i < store->modules.count; i++)
         file_module_free(store->modules.items[i]);
     ARRAY_FREE(store->modules);
+    for (size_t i = 0; i < store->elf_modules.count; i++)
+        elf_module_free(store->elf_modules.items[i]);
+    ARRAY_FREE(store->elf_modules);
+    map_free(&store->elf_module_by_file);
     ARRAY_FREE(base->used);
     ARRAY_FREE(base->bad_maps);
     side_files_free(store->side_files);
@@ -64,6 +83,11 @@ void symbols_attach(Trace *trace, const Loading *loading)
 {
     if (!trace->native.store)
         trace->native.store = &store_new(loading)->base;
+}
+
+void symbols_set_root(Trace *trace, const char *root)
+{
+    ((FileStore *)trace->native.store)->finder.root = root;
 }
 
 static FileModule *begin_alone(const Loading *loading)
@@ -174,8 +198,17 @@ const Format linker_map_format = {"linker-map", linker_map_recognise, load_map};
 
 bool symbols_may_use(const Format *format, const char *name)
 {
-    static const char *const endings[] = {
-        ".pdb", ".cpp", ".h", ".cs", ".fs", ".vb", "MethodMap.tsv", "LineNumberMappings.json"};
+    static const char *const endings[] = {".so",
+                                          ".dbg",
+                                          ".debug",
+                                          ".pdb",
+                                          ".cpp",
+                                          ".h",
+                                          ".cs",
+                                          ".fs",
+                                          ".vb",
+                                          "MethodMap.tsv",
+                                          "LineNumberMappings.json"};
     for (size_t i = 0; !format && i < COUNT_OF(endings); i++)
         if (slice_ends(slice_of(name), endings[i]))
             return true;

@@ -3,6 +3,7 @@
 #include "loaders/clr/frame_names.h"
 #include "loaders/clr/method_history.h"
 #include "loaders/clr/schemas.h"
+#include "loaders/native/symbols.h"
 #include "loaders/nettrace/event_reader.h"
 #include "loaders/nettrace/provider_events.h"
 #include "loaders/nettrace/sampler_events.h"
@@ -164,6 +165,7 @@ static void finish(NettraceBuilder *builder, const Loading *loading)
     trace->of_whole_machine = has_several_processes(trace);
 
     AddressSpace space = {0};
+    symbols_attach(trace, loading);
     method_history_build(builder->events.consumer.methods, trace, &space);
     RawStacks *raw = &builder->events.reader.stacks;
     sampler_events_publish(&builder->sampler, trace, &space, raw);

@@ -1,8 +1,10 @@
 #include "loaders/nettrace/universal.h"
 
 #include "loaders/clr/frame_names.h"
+#include "loaders/io/json.h"
 #include "loaders/io/scan.h"
 #include "model/method/identity.h"
+#include "model/native/frames.h"
 
 /* The recorder lets a kernel symbol reach to the next one that it can read, or else to the end of
  * memory. Without root it reads every address as 0, so that one symbol spans them all. */
@@ -44,13 +46,39 @@ static void read_mapping(void *state, const RuntimeEvent *event, Cursor *payload
 {
     UniversalEvents *events = state;
     UniversalRange range = read_range(event, payload);
-    cursor_varint(payload); /* file offset */
-    Slice name = read_string(payload);
-    Slice file = slice_file_name(slice_until(name, slice_find(name, " (deleted)")));
+    range.file_offset = cursor_varint(payload);
+    Slice path = read_string(payload);
+    path = slice_until(path, slice_find(path, " (deleted)"));
+    Slice file = slice_file_name(path);
+    Cursor rest = *payload;
+    range.metadata = cursor_varint(&rest);
+    range.path = names_intern(event->trace->names, path);
     range.name = names_intern(event->trace->names, frame_module_of_path(file));
     range.is_assembly = frame_module_of_path(file).len < file.len;
     if (!payload->failed)
         ARRAY_PUSH(events->mappings, range);
+}
+
+static void read_metadata(void *state, const RuntimeEvent *event, Cursor *payload)
+{
+    UniversalEvents *events = state;
+    uint64_t id = cursor_varint(payload);
+    Source source = source_from_bytes(read_string(payload));
+    JsonDocument document;
+    if (json_read(&source, &document, &(Error){""})) {
+        const char *build_id = json_text(document.root, "build_id");
+        ElfMetadata elf = {names_intern(event->trace->names, slice_of(build_id)),
+                           strtoull(json_text(document.root, "p_vaddr"), NULL, 16) -
+                               strtoull(json_text(document.root, "p_offset"), NULL, 16)};
+        /* Without those two, where a file's code lies is a guess. */
+        if (*build_id && json_member(document.root, "p_vaddr") &&
+            !build_id[strspn(build_id, "0123456789abcdef")]) {
+            map_put(&events->elf_file_by_id, id, (uint32_t)events->elf_files.count);
+            ARRAY_PUSH(events->elf_files, elf);
+        }
+        json_free(&document);
+    }
+    source_close(&source);
 }
 
 static void read_symbol(void *state, const RuntimeEvent *event, Cursor *payload)
@@ -67,6 +95,7 @@ static const DecoderRow rows[] = {
     {"Universal.System", .name = "ExistingProcess", .read = read_process},
     {"Universal.System", .name = "ProcessCreate", .read = read_process},
     {"Universal.System", .name = "ProcessMapping", .read = read_mapping},
+    {"Universal.System", .name = "ProcessMappingMetadata", .read = read_metadata},
     {"Universal.System", .name = "ProcessSymbol", .read = read_symbol},
 };
 
@@ -195,6 +224,21 @@ static VersionId nameless_frame(Trace *trace, const UniversalRange *mapping)
                : trace_unresolved_frame(trace, mapping->process, mapping->name);
 }
 
+static void add_elf_image(const UniversalEvents *events, const UniversalRange *mapping,
+                          Trace *trace, AddressSpace *space)
+{
+    uint32_t id = map_get(&events->elf_file_by_id, mapping->metadata);
+    if (id == NO_ID)
+        return;
+    const ElfMetadata *elf = &events->elf_files.items[id];
+    uint64_t base = mapping->start - mapping->file_offset - elf->shift;
+    if (base > mapping->start || mapping->end - base > UINT32_MAX)
+        return;
+    NativeImage image = {mapping->name, mapping->path, base, (uint32_t)(mapping->end - base),
+                         .build_id = elf->build_id};
+    add_range(&space->elf_images, mapping, native_add_image(trace, image));
+}
+
 void universal_publish(const UniversalEvents *events, Trace *trace, AddressSpace *space)
 {
     Namer namer = {trace, events, .layer = &space->layers[LAYER_SYMBOLS]};
@@ -202,6 +246,7 @@ void universal_publish(const UniversalEvents *events, Trace *trace, AddressSpace
         const UniversalRange *mapping = &events->mappings.items[i];
         map_put(&namer.mapping_by_id, key_in(mapping->process, mapping->mapping), i);
         add_range(&space->layers[LAYER_IMAGES], mapping, nameless_frame(trace, mapping));
+        add_elf_image(events, mapping, trace, space);
     }
     if (events->symbols.count) {
         /* Runtime events may have told of the same code, with or without its size. */
@@ -216,6 +261,7 @@ void universal_publish(const UniversalEvents *events, Trace *trace, AddressSpace
         add_symbols(&namer, true);
     }
     code_map_seal(&space->layers[LAYER_IMAGES]);
+    code_map_seal(&space->elf_images);
     code_map_seal(&space->layers[LAYER_SYMBOLS]);
     map_free(&namer.mapping_by_id);
     map_free(&namer.version_by_start);
@@ -228,4 +274,6 @@ void universal_free(UniversalEvents *events)
 {
     ARRAY_FREE(events->mappings);
     ARRAY_FREE(events->symbols);
+    ARRAY_FREE(events->elf_files);
+    map_free(&events->elf_file_by_id);
 }

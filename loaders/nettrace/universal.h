@@ -8,11 +8,21 @@ typedef struct {
     uint64_t mapping, start, end;
     uint32_t process;
     NameId name;
-    bool is_assembly; /* of a mapping */
+    bool is_assembly; /* this and the rest are of a mapping */
+    NameId path;
+    uint64_t file_offset, metadata;
 } UniversalRange;
+
+/* What the recorder read in an ELF file. */
+typedef struct {
+    NameId build_id;
+    uint64_t shift; /* of its code: the address in the file, less the offset */
+} ElfMetadata;
 
 typedef struct {
     ARRAY(UniversalRange) mappings, symbols;
+    ARRAY(ElfMetadata) elf_files;
+    Map elf_file_by_id;
 } UniversalEvents;
 
 extern const EventDecoder universal_decoder;

@@ -146,7 +146,10 @@ static void add_samples(CostProfile *profile, const Scope *scope, ProfileRules r
         add_weight(&profile->by_thread[sample.thread], waiting, weight);
         add_weight(&profile->by_range[range], waiting, weight);
         if (rules.by_address) {
-            AddressCost *at = address_cost(profile, &index_by_address, sample.stack, sample.index);
+            bool as_recorded = rules.raw || placement_is_unknown(placement);
+            AddressCost *at =
+                address_cost(profile, &index_by_address,
+                             as_recorded ? sample.stack : sample.charged, sample.index);
             add_weight(&at->cost, waiting, weight);
             at->unplaced += placement_is_unknown(placement) ? weight : 0;
         }

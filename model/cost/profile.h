@@ -31,7 +31,8 @@ typedef struct {
     LabelTally tally;
 } LabelCost;
 
-/* The samples that were recorded with one stack, and the same addresses in it. */
+/* The samples that have one stack, with the same addresses in it. Those of unknown place have the
+ * stack that was recorded. */
 typedef struct {
     StackId stack;
     NameId addresses; /* 0 when the input has none */

@@ -140,18 +140,16 @@ static void find_first_managed_line(NativeStore *store, Chain *chain, uint32_t f
     ARRAY_FREE(frames);
 }
 
-Chain chain_follow(const NativeCode *native, uint32_t image, uint32_t function, const char *symbol)
+Chain chain_in_module(NativeStore *store, NativeModule *module, uint32_t function)
 {
-    Chain chain = {.symbol = symbol};
-    if (image == NO_ID) {
-        chain.managed = managed_name_of(native->store, slice_of(symbol), &chain.managed_text);
-        chain.code.problem = "the input gives names and no addresses; open the ETL file itself";
-        return chain;
-    }
-    NativeModule *module = chain.module = native_module(native, image);
+    Chain chain = {.module = module};
     chain.function = module->function(module, function);
     chain.symbol = chain.function->name;
-    chain.managed = managed_name_of(native->store, slice_of(chain.symbol), &chain.managed_text);
+    chain.managed = managed_name_of(store, slice_of(chain.symbol), &chain.managed_text);
+    if (chain.function->managed) {
+        text_add(&chain.managed_text, chain.function->managed);
+        chain.managed.evidence = MANAGED_GUESS;
+    }
     chain.has_stack_size = module->stack_size(module, function, &chain.stack_size);
     chain.code = disassembly_of(module, function);
 
@@ -159,13 +157,27 @@ Chain chain_follow(const NativeCode *native, uint32_t image, uint32_t function, 
     module->locate(module, function, chain.function->rva, &frames);
     chain.start = frames.items[0];
     ARRAY_FREE(frames);
+    if (!chain.start.file.path && module->kind == SYMBOLS_ELF)
+        chain.no_lines =
+            module->problem ? module->problem : "its lines are in no debug file that was found";
     if (!chain.start.file.path)
         return chain;
-    chain.source = native->store->source(native->store, &chain.start.file);
+    chain.source = store->source(store, &chain.start.file);
     if (chain.managed.evidence == MANAGED_GUESS)
         read_signature_comment(&chain);
     if (chain.managed.evidence)
-        find_first_managed_line(native->store, &chain, function);
+        find_first_managed_line(store, &chain, function);
+    return chain;
+}
+
+Chain chain_follow(const NativeCode *native, uint32_t image, uint32_t function, const char *symbol)
+{
+    if (image != NO_ID)
+        return chain_in_module(native->store, native_module(native, image), function);
+    Chain chain = {.symbol = symbol};
+    chain.managed = managed_name_of(native->store, slice_of(symbol), &chain.managed_text);
+    chain.code.problem = "the input gives names and no addresses; open the ETL file itself, or "
+                         "record with `clrlens collect`";
     return chain;
 }
 
@@ -173,12 +185,16 @@ void chain_free(Chain *chain)
 {
     text_free(&chain->managed_text);
     disassembly_free(&chain->code);
+    if (chain->owns_module)
+        free(chain->module);
 }
 
 const char *chain_gap(const Chain *chain)
 {
     if (chain->function && chain->function->names.count > 1)
         return "the linker folded several functions into it; link with /OPT:NOICF";
+    if (chain->no_lines)
+        return chain->no_lines;
     if (chain->function && !chain->start.file.path)
         return "the symbols give it no C++ line; only the build's full PDB has lines";
     return chain->code.problem;

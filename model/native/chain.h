@@ -34,10 +34,13 @@ typedef struct {
     bool has_stack_size;
     uint32_t stack_size;
     Disassembly code;
+    bool owns_module;
+    const char *no_lines; /* why not, if that is known */
 } Chain;
 
 /* `image` is NO_ID for a function that is known only by its `symbol`, which is borrowed. */
 Chain chain_follow(const NativeCode *native, uint32_t image, uint32_t function, const char *symbol);
+Chain chain_in_module(NativeStore *store, NativeModule *module, uint32_t function);
 void chain_free(Chain *chain);
 /* Which link is missing and why, or NULL when the chain reaches from C++ line to instructions. */
 const char *chain_gap(const Chain *chain);

@@ -107,7 +107,7 @@ const char *native_explain_naming(const Trace *trace, uint32_t image, Naming nam
     }
 }
 
-NativeCost native_cost_of(const Trace *trace, const double *weights)
+NativeCost native_cost_of(const Trace *trace, const double *weights, bool all_managed)
 {
     size_t count = trace->versions.count;
     NativeCost cost = {.function_by_version = xmalloc(count, sizeof(uint32_t)),
@@ -116,19 +116,30 @@ NativeCost native_cost_of(const Trace *trace, const double *weights)
     Map rows = {0};
     ARRAY_RESERVE(cost.functions, 1);
     for (VersionId id = 0; id < count; id++) {
-        const NativeSite *site = native_site_of(trace, id);
         const Method *method = trace_method_of(trace, id);
+        bool is_native = method->kind == METHOD_NATIVE || method->is_native_aot;
+        bool has_bounds = trace->versions.items[id].size && !native_site_of(trace, id);
+        bool is_sampled = cost.self_by_version[id] != 0 || cost.calls_by_version[id] != 0;
+        bool is_kept = code_details_code(&trace->details, id).bytes.len;
         cost.function_by_version[id] = NO_ID;
-        if (method->kind != METHOD_NATIVE ||
-            (cost.self_by_version[id] == 0 && cost.calls_by_version[id] == 0))
+        if (is_native ? !is_sampled
+            : all_managed
+                ? !has_bounds || method->kind != METHOD_MANAGED || !(is_sampled || is_kept)
+                : !is_sampled || !is_kept)
             continue;
-        uint32_t row = cost.function_by_version[id] = find_or_add(
-            &rows, trace, id, site ? site->function : method->name, cost.functions.count);
+        NativeSite site = {.image = NO_ID, .function = NO_ID};
+        bool in_image = native_site_at(trace, id, 0, &site) && site.function != NO_ID;
+        uint32_t row = cost.function_by_version[id] =
+            is_native ? find_or_add(&rows, trace, id,
+                                    in_image && !has_bounds ? site.function : method->name,
+                                    cost.functions.count)
+                      : (uint32_t)cost.functions.count;
         if (row == cost.functions.count)
             ARRAY_PUSH(cost.functions,
                        (FunctionCost){trace_text(trace, method->name), method->module,
-                                      .image = site ? site->image : NO_ID,
-                                      .function = site ? site->function : NO_ID});
+                                      .image = in_image ? site.image : NO_ID,
+                                      .function = site.function,
+                                      .version_number = has_bounds ? id + 1 : 0});
         cost.functions.items[row].self += cost.self_by_version[id];
     }
     double *totals =

@@ -27,18 +27,21 @@ typedef struct {
     NameId module;
     uint32_t image, function; /* NO_ID when only the name is known */
     double self, total;
+    uint32_t version_number; /* from 1, for code that the trace knows the bounds of; else 0 */
 } FunctionCost;
 
 typedef ARRAY(FunctionCost) FunctionCosts;
 
 typedef struct {
     FunctionCosts functions;
-    uint32_t *function_by_version; /* NO_ID for code that is not native */
+    uint32_t *function_by_version; /* NO_ID for code that has no row */
     double *self_by_version;
     double *calls_by_version; /* samples within what that frame called */
 } NativeCost;
 
-NativeCost native_cost_of(const Trace *trace, const double *weights);
+/* Each version of a managed method is a function too, if it has samples and the trace has its
+ * bytes. With `all_managed`, either is enough. */
+NativeCost native_cost_of(const Trace *trace, const double *weights, bool all_managed);
 void native_cost_free(NativeCost *cost);
 /* One for each inlined function, by name. `self` counts the samples in it or in what was inlined
  * into it, and its place is the function that holds its heaviest stack. The caller frees the list.

@@ -8,7 +8,7 @@ static bool same_image(const NativeImage *a, const NativeImage *b)
 {
     return a->path == b->path && a->base == b->base && a->size == b->size &&
            a->timestamp == b->timestamp && a->pdb_path == b->pdb_path &&
-           pdb_identity_equal(&a->pdb, &b->pdb);
+           a->build_id == b->build_id && pdb_identity_equal(&a->pdb, &b->pdb);
 }
 
 uint32_t native_add_image(Trace *trace, NativeImage image)
@@ -98,6 +98,27 @@ const NativeSite *native_site_of(const Trace *trace, VersionId version)
 {
     uint32_t site = map_get(&trace->native.site_by_version, version);
     return site == NO_ID ? NULL : &trace->native.sites.items[site];
+}
+
+bool native_site_at(const Trace *trace, VersionId version, uint32_t offset, NativeSite *out)
+{
+    const CodeVersion *code = &trace->versions.items[version];
+    const NativeSite *site = native_site_of(trace, version);
+    if (site)
+        *out = *site;
+    bool may_be_in_image =
+        !site && code->size && (code->kind == CODE_NATIVE || code->kind == CODE_AOT);
+    for (uint32_t i = 0; may_be_in_image && i < trace->native.images.count; i++) {
+        const NativeImage *image = &trace->native.images.items[i];
+        uint64_t rva = code->start + offset - image->base;
+        if (image->name != trace_method_of(trace, version)->module || rva >= image->size)
+            continue;
+        *out =
+            (NativeSite){i, native_function_at_rva(native_module(&trace->native, i), (uint32_t)rva),
+                         (uint32_t)rva, NAMING_RESOLVED};
+        return true;
+    }
+    return site;
 }
 
 Naming native_frame_naming(const Trace *trace, VersionId version)

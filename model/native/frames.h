@@ -17,6 +17,9 @@ const char *native_name_at(const Trace *trace, uint32_t image, uint64_t address)
 
 /* NULL for a frame that native_frame did not make. */
 const NativeSite *native_site_of(const Trace *trace, VersionId version);
+/* The same, and also for a function that the recorder named in an ELF image. Its `function` is
+ * NO_ID when the image's file is not at hand. */
+bool native_site_at(const Trace *trace, VersionId version, uint32_t offset, NativeSite *out);
 /* For a frame of any trace. A sample is what its innermost frame is. */
 Naming native_frame_naming(const Trace *trace, VersionId version);
 /* Replaces `out` with the frame's function and what was inlined there. */

@@ -90,7 +90,8 @@ const char *native_symbol_kind_key(SymbolKind kind)
     static const char *const keys[] = {[SYMBOLS_NONE] = NULL,
                                        [SYMBOLS_PDB] = "pdb",
                                        [SYMBOLS_MAP] = "map",
-                                       [SYMBOLS_EXPORTS] = "exports"};
+                                       [SYMBOLS_EXPORTS] = "exports",
+                                       [SYMBOLS_ELF] = "elf"};
     return keys[kind];
 }
 

@@ -38,6 +38,7 @@ typedef struct {
     uint32_t timestamp; /* of the PE header; 0 when unknown */
     NameId pdb_path;    /* 0 when the trace has no PDB identity for it */
     PdbIdentity pdb;
+    NameId build_id;      /* of an ELF image, in hex; otherwise 0 */
     NativeModule *module; /* the store's; NULL until native_module has looked for its symbols */
 } NativeImage;
 

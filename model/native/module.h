@@ -4,7 +4,7 @@
 
 #include "model/native/images.h"
 
-typedef enum { SYMBOLS_NONE, SYMBOLS_PDB, SYMBOLS_MAP, SYMBOLS_EXPORTS } SymbolKind;
+typedef enum { SYMBOLS_NONE, SYMBOLS_PDB, SYMBOLS_MAP, SYMBOLS_EXPORTS, SYMBOLS_ELF } SymbolKind;
 typedef enum { MACHINE_OTHER, MACHINE_X86, MACHINE_X64 } InstructionSet;
 
 typedef struct {
@@ -32,6 +32,7 @@ typedef struct {
     const char *name;             /* of a folded function, all its names */
     NameList names;               /* one for each function that is here, so at least one */
     NameList procedures, publics; /* as the file spells them */
+    const char *managed;          /* the method that NativeAOT compiled it from, or NULL */
     bool size_inferred;           /* it has only a start, and is taken to reach the next symbol */
 } NativeFunction;
 
@@ -44,6 +45,7 @@ typedef struct {
     const char *function;
     SourceFile file; /* its path is NULL when there is no line */
     uint32_t line;
+    const char *between_lines; /* what the code is, where lines are known and it has none */
 } SourceFrame;
 
 /* The function first, and then what was inlined into it. */

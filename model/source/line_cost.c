@@ -3,12 +3,14 @@
 #include "model/core/pattern.h"
 #include "model/method/source_name.h"
 #include "model/native/chain.h"
+#include "model/trace/user_code.h"
 
 typedef struct {
     const CostProfile *profile;
     LineCosts costs;
     uint32_t *source_by_method; /* NO_ID for those that are not asked for */
     bool innermost_only;        /* so that a recursive call takes nothing from the other lines */
+    const bool *own;            /* by method; NULL when all count */
     Map line_by_site, line_by_place;
     IdList line_seen, method_seen; /* the last stack that counted toward each */
 } Tally;
@@ -124,6 +126,10 @@ static void add_stack(Tally *tally, uint32_t stack, const CodeSites *sites, Sour
 {
     const Trace *trace = tally->profile->trace;
     bool is_counted = false;
+    size_t leaf = 0;
+    while (tally->own && leaf < sites->count &&
+           !tally->own[trace->versions.items[sites->items[leaf].version].method])
+        leaf++;
     for (size_t i = 0; i < sites->count; i++) {
         uint32_t source =
             tally->source_by_method[trace->versions.items[sites->items[i].version].method];
@@ -135,13 +141,13 @@ static void add_stack(Tally *tally, uint32_t stack, const CodeSites *sites, Sour
         /* The method that starts a state machine has no line, but the machine has. */
         bool counts = is_innermost || (line->place.kind == PLACE_LINE && !tally->innermost_only);
         if (counts && tally->line_seen.items[id] != stack) {
-            add_cost(&line->cost, i == 0, weight);
+            add_cost(&line->cost, i == leaf, weight);
             tally->line_seen.items[id] = stack;
         }
         if (is_innermost)
-            add_cost(&tally->costs.methods.items[source].cost, i == 0, weight);
+            add_cost(&tally->costs.methods.items[source].cost, i == leaf, weight);
         if (!is_counted)
-            add_cost(&tally->costs.cost, i == 0, weight);
+            add_cost(&tally->costs.cost, i == leaf, weight);
         tally->method_seen.items[source] = stack;
         is_counted = true;
     }
@@ -196,19 +202,22 @@ static NameMatch match_of(const Trace *trace, const Method *method, const char *
 }
 
 /* An async method's name is also a generic argument of the framework's code that runs it. */
-LineCosts line_costs_of(const CostProfile *profile, bool of_waits, const char *pattern)
+LineCosts line_costs_of(const CostProfile *profile, LineRules rules, const char *pattern)
 {
     const Trace *trace = profile->trace;
     uint8_t *matches = xcalloc(trace->methods.count, 1);
     bool *asked = xcalloc(trace->methods.count, sizeof *asked);
+    bool *own = rules.mine ? user_code_methods(trace) : NULL;
     uint8_t best = MATCH_IN_ARGUMENTS;
     for (MethodId id = 0; id < trace->methods.count; id++) {
-        matches[id] = (uint8_t)match_of(trace, &trace->methods.items[id], pattern);
+        if (!own || own[id])
+            matches[id] = (uint8_t)match_of(trace, &trace->methods.items[id], pattern);
         best = MAX(best, matches[id]);
     }
     for (MethodId id = 0; id < trace->methods.count; id++)
         asked[id] = matches[id] == best;
-    LineCosts costs = add_up(&(Tally){.profile = profile}, asked, of_waits);
+    LineCosts costs = add_up(&(Tally){.profile = profile, .own = own}, asked, rules.of_waits);
+    free(own);
     free(asked);
     free(matches);
     return costs;

@@ -33,8 +33,13 @@ typedef struct {
     Arena arena;
 } LineCosts;
 
+typedef struct {
+    bool of_waits;
+    bool mine; /* only the user's methods count, and what they call in libraries is their self */
+} LineRules;
+
 /* Of the methods that match. The profile must be made `by_address`. */
-LineCosts line_costs_of(const CostProfile *profile, bool of_waits, const char *pattern);
+LineCosts line_costs_of(const CostProfile *profile, LineRules rules, const char *pattern);
 void line_costs_free(LineCosts *costs);
 
 typedef struct {

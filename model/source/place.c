@@ -29,8 +29,8 @@ const char *place_kind_words(SourcePlaceKind kind)
 static uint64_t interrupted_at(const Stacks *stacks, const Measure *measure, NameId addresses)
 {
     Slice recorded = names_slice(stacks->addresses, addresses);
-    for (size_t i = 0; measure->kind <= MEASURE_COUNTER && i < recorded.len / stacks->address_size;
-         i++) {
+    bool interrupts = !measure_is_of_events(measure) && measure->kind != MEASURE_BLOCKED;
+    for (size_t i = 0; interrupts && i < recorded.len / stacks->address_size; i++) {
         uint64_t address = stack_address_at(recorded, i, stacks->address_size);
         if (address <= INT64_MAX) /* below the kernel */
             return address;
@@ -119,6 +119,9 @@ static SourcePlace place_in_image(const Trace *trace, const NativeSite *site)
     NativeModule *module = native_module(&trace->native, site->image);
     SourcePlace place = {PLACE_NO_SYMBOLS, .problem = module->problem,
                          .is_refused = module->naming == NAMING_PDB_MISMATCH};
+    if (!place.problem && module->kind == SYMBOLS_ELF)
+        place.problem =
+            "native code has lines only in its debug file; name its folder with --symbols";
     if (site->function == NO_ID)
         return place;
     const NativeFunction *function = module->function(module, site->function);
@@ -140,15 +143,15 @@ static SourcePlace place_in_image(const Trace *trace, const NativeSite *site)
 
 SourcePlace place_of_site(const Trace *trace, CodeSite site)
 {
-    const NativeSite *native = native_site_of(trace, site.version);
+    NativeSite native;
     CodeKind kind = trace->versions.items[site.version].kind;
-    if (native && kind != CODE_NGEN)
-        return place_in_image(trace, native);
-    if (code_kind_is_precompiled(kind))
+    if (kind != CODE_NGEN && native_site_at(trace, site.version, site.offset, &native))
+        return place_in_image(trace, &native);
+    if (code_kind_is_precompiled(kind) && !trace_method_of(trace, site.version)->is_native_aot)
         return (SourcePlace){.kind = PLACE_PRECOMPILED};
     if (site.offset == NO_ID)
         return (SourcePlace){.kind = PLACE_NO_ADDRESS};
-    if (kind == CODE_NATIVE)
+    if (kind == CODE_NATIVE || kind == CODE_AOT)
         return (SourcePlace){.kind = PLACE_NO_SYMBOLS};
     return place_in_jitted(trace, site);
 }

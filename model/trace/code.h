@@ -92,8 +92,9 @@ typedef struct {
     uint8_t kind; /* MethodKind */
     bool r2r_rejected;
     bool dynamic;
-    bool generic;     /* an instantiation of a generic method, or of a method of a generic type */
-    bool is_stripped; /* it stands for all of a library's functions that have no name */
+    bool is_native_aot; /* its raw name is its symbol */
+    bool generic;       /* an instantiation of a generic method, or of a method of a generic type */
+    bool is_stripped;   /* it stands for all of a library's functions that have no name */
 } Method;
 
 typedef enum { CALL_FIRST, CALL_INLINED, CALL_NOT_INLINED } JitCallKind;

@@ -159,15 +159,18 @@ static bool show_native(const Page *page, RowId row, Jump *jump, Text *message)
     const CostState *state = page->state;
     bool is_center = row != ROOT_ROW && page->rows->detail == cost_detail;
     CenterId center = is_center ? cost_row_center(state, row) : NO_ID;
-    VersionId frame = is_center && state->tree.centers.list.items[center].kind == METHOD_NATIVE
+    VersionId frame = is_center && state->tree.centers.list.items[center].kind <= METHOD_NATIVE
                           ? cost_center_hottest_frame(state, center)
                           : NO_ID;
-    if (frame == NO_ID)
+    const Trace *trace = frame == NO_ID ? NULL : state->tree.sides[SIDE_SUBJECT].trace;
+    if (!trace || state->tree.centers.list.items[center].is_group ||
+        !(trace_method_of(trace, frame)->kind == METHOD_NATIVE ||
+          trace_method_of(trace, frame)->is_native_aot || trace->details.code.count))
         return native_go_to_functions(page, row, jump, message);
     /* The Native pane knows no --benchmark, and would show another trace. */
     if (query_has(&page->query, &OPTION_TRACED_CASE))
         query_set(&jump->query, &OPTION_SUBJECT, page->inputs.items[0].input->name);
-    native_open_frame(state->tree.sides[SIDE_SUBJECT].trace, frame, jump);
+    native_open_frame(trace, frame, jump);
     return true;
 }
 

@@ -465,8 +465,9 @@ static bool add_up(Page *page, LinesState *state, const Input *input, Error *err
             cost_profile(input->trace, measure, &scope,
                          (ProfileRules){.raw = query_has(query, &OPTION_RAW), .by_address = true});
         state->whole = of_waits ? state->profile.total_waits : state->profile.total_work;
-        state->costs =
-            line_costs_of(&state->profile, of_waits, query_text(query, &OPTION_COST_LINES));
+        state->costs = line_costs_of(&state->profile,
+                                     (LineRules){of_waits, query_has(query, &OPTION_COST_MINE)},
+                                     query_text(query, &OPTION_COST_LINES));
         if (measure != input->trace->ranked && measure->doubt)
             page_warn(page, "cost.doubtful-measure", "%s: %s", input_short_name(input),
                       measure->doubt);
@@ -492,8 +493,7 @@ bool cost_build_lines(Page *page, Error *error)
 {
     static const RowSource rows = {children, identity, .detail = detail};
     static const Option *const of_frames[] = {&OPTION_COST_FOLD, &OPTION_COST_HIDE,
-                                              &OPTION_COST_GROUP, &OPTION_COST_MINE,
-                                              &OPTION_COST_BY};
+                                              &OPTION_COST_GROUP, &OPTION_COST_BY};
     for (const Option *const *mode = cost_modes; *mode; mode++)
         if (*mode != &OPTION_COST_LINES && query_has(&page->query, *mode))
             return error_set(error, "--lines is a list of its own; leave out --%s", (*mode)->name);

@@ -22,24 +22,30 @@ static const char *file_name(const char *path)
 
 static void describe_source(const Chain *chain, Lines *out)
 {
+    if (chain->no_lines &&
+        (!chain->code.problem || strcmp(chain->no_lines, chain->code.problem) != 0))
+        lines_add_fact(out, "No lines", "%s", chain->no_lines);
     if (!chain->start.file.path)
         return;
-    lines_add_fact(out, "C++", "%s:%u", file_name(chain->start.file.path), chain->start.line);
+    lines_add_fact(out, chain->module->kind == SYMBOLS_PDB ? "C++" : "Source", "%s:%u",
+                   file_name(chain->start.file.path), chain->start.line);
     if (chain->managed_line.path)
         lines_extend(out, TONE_PLAIN, ", from %s:%u", file_name(chain->managed_line.path),
                      chain->managed_line.line);
     if (!chain->source->verified)
         lines_extend(out, TONE_QUIET, "  (%s)",
                      chain->source->problem ? chain->source->problem
-                                            : "the PDB has no checksum to check the file by");
+                                            : "the symbols have no checksum to check the file by");
 }
 
 static void describe_code(const Chain *chain, Lines *out)
 {
     const CodeCounts *counts = &chain->code.counts;
     if (chain->function)
-        lines_add_fact(out, "Code", "%s%s at 0x%x", chain->function->size_inferred ? "up to " : "",
-                       show_counted(chain->function->size, "byte").text, chain->function->rva);
+        lines_add_fact(out, "Code", "%s%s", chain->function->size_inferred ? "up to " : "",
+                       show_counted(chain->function->size, "byte").text);
+    if (chain->function && !chain->owns_module)
+        lines_extend(out, TONE_PLAIN, " at 0x%x", chain->function->rva);
     if (chain->has_stack_size)
         lines_extend(out, TONE_PLAIN, ", stack %s", show_count(chain->stack_size).text);
     if (chain->code.problem) {
@@ -75,7 +81,7 @@ void chain_describe(const Chain *chain, Lines *out)
         lines_extend(out, TONE_DOUBT, "ambiguous: the linker folded %u functions into one",
                      names.count);
     } else if (!is_titled(out, chain->symbol) || by_map) {
-        lines_add_fact(out, "Symbol", "%s", chain->symbol);
+        lines_add_fact(out, chain->owns_module ? "Method" : "Symbol", "%s", chain->symbol);
     }
     for (uint32_t i = 0; names.count > 1 && i < MIN(names.count, (uint32_t)TWINS_LISTED); i++)
         lines_add_fact(out, "", "%s", names.items[i]);

@@ -1,6 +1,8 @@
 /* The native functions, or the inlined ones, with their samples and the shape of their code. */
 #include "model/core/number.h"
+#include "model/method/source_name.h"
 #include "model/native/mechanisms.h"
+#include "model/source/version_code.h"
 #include "views/method/options.h"
 #include "views/native/state.h"
 #include "views/page/inputs.h"
@@ -16,28 +18,57 @@ typedef struct {
 void native_add_all_functions(const NativeCode *native, uint32_t image, FunctionCosts *out)
 {
     NativeModule *module = native_module(native, image);
-    for (uint32_t i = 0; i < module->function_count; i++)
-        ARRAY_PUSH(*out, (FunctionCost){module->function(module, i)->name,
+    for (uint32_t i = 0; i < module->function_count; i++) {
+        const NativeFunction *function = module->function(module, i);
+        ARRAY_PUSH(*out, (FunctionCost){function->managed ? function->managed : function->name,
                                         native->images.items[image].name, image, .function = i});
+    }
 }
 
-NativeCost native_functions_of(const NativeState *state)
+NativeCost native_functions_of(const NativeState *state, bool all_managed)
 {
     if (state->trace)
-        return native_cost_of(state->trace, state->profile.work);
+        return native_cost_of(state->trace, state->profile.work, all_managed);
     NativeCost cost = {0};
     native_add_all_functions(state->native, 0, &cost.functions);
     return cost;
 }
 
-bool native_function_matches(const NativeCode *native, const FunctionCost *function,
+Chain native_chain_of(const NativeState *state, const FunctionCost *function)
+{
+    return function->image == NO_ID && function->version_number
+               ? version_code_chain(state->trace, function->version_number - 1)
+               : chain_follow(state->native, function->image, function->function, function->name);
+}
+
+static bool method_matches(const Trace *trace, const Method *method, const char *pattern)
+{
+    Text source = {0};
+    NameParts parts;
+    bool matches = trace_method_matches(trace, method, pattern) ||
+                   (source_name_spell(&source, names_slice(trace->names, method->name),
+                                      method->parts, &parts) &&
+                    method_name_matches(pattern, text_slice(&source), parts));
+    text_free(&source);
+    return matches;
+}
+
+bool native_function_matches(const NativeState *state, const FunctionCost *function,
                              const char *pattern)
 {
+    const NativeCode *native = state->native;
+    const Method *method = function->version_number
+                               ? trace_method_of(state->trace, function->version_number - 1)
+                               : NULL;
+    if (method && method->kind == METHOD_MANAGED && method_matches(state->trace, method, pattern))
+        return true;
+    if (method && method->kind == METHOD_MANAGED && !method->is_native_aot)
+        return false;
     if (chain_symbol_matches(native->store, pattern, slice_of(function->name)))
         return true;
     NativeModule *module = function->image == NO_ID ? NULL : native_module(native, function->image);
     NameList names = module ? module->function(module, function->function)->names : (NameList){0};
-    for (uint32_t i = 0; names.count > 1 && i < names.count; i++)
+    for (uint32_t i = 0; i < names.count; i++)
         if (chain_symbol_matches(native->store, pattern, slice_of(names.items[i])))
             return true;
     return false;
@@ -59,7 +90,7 @@ static const Chain *chain_of(const Page *page, RowId row)
     const FunctionCost *cost = cost_of(page, row);
     if (functions->chain_row != row) {
         chain_free(&functions->chain);
-        functions->chain = chain_follow(functions->native, cost->image, cost->function, cost->name);
+        functions->chain = native_chain_of(page->state, cost);
         functions->chain_row = row;
     }
     return &functions->chain;
@@ -71,7 +102,7 @@ static void children(const Page *page, RowId parent, RowIds *out)
     const char *filter = query_text(&page->query, &OPTION_FILTER);
     for (RowId row = 0; row < functions->costs.count; row++)
         if (native_module_is_wanted(page, cost_of(page, row)->module) &&
-            (!filter || native_function_matches(functions->native, cost_of(page, row), filter)))
+            (!filter || native_function_matches(page->state, cost_of(page, row), filter)))
             ARRAY_PUSH(*out, row);
 }
 
@@ -112,7 +143,9 @@ static const NativeFunction *function_of(const Page *page, RowId row)
     const FunctionCost *cost = cost_of(page, row);
     NativeModule *module =
         cost->image == NO_ID ? NULL : native_module(functions_of(page)->native, cost->image);
-    return module ? module->function(module, cost->function) : NULL;
+    return module                 ? module->function(module, cost->function)
+           : cost->version_number ? chain_of(page, row)->function
+                                  : NULL;
 }
 
 static Cell get_size(const Page *page, RowId row, Text *scratch)
@@ -162,8 +195,19 @@ static void detail(const Page *page, RowId row, Lines *out)
 
 bool native_disassemble_row(const Page *page, RowId row, Jump *jump)
 {
-    return native_open_function(page, cost_of(page, row)->image, cost_of(page, row)->function,
-                                jump);
+    const FunctionCost *cost = cost_of(page, row);
+    if (cost->image != NO_ID || !cost->version_number)
+        return native_open_function(page, cost->image, cost->function, jump);
+    native_open_frame(((const NativeState *)page->state)->trace, cost->version_number - 1, jump);
+    return true;
+}
+
+static Cell get_tier(const Page *page, RowId row, Text *scratch)
+{
+    const Trace *trace = ((const NativeState *)page->state)->trace;
+    uint32_t number = cost_of(page, row)->version_number;
+    CodeKind kind = number ? trace->versions.items[number - 1].kind : CODE_NATIVE;
+    return (Cell){CELL_TEXT, .text = code_kind_key(kind), .shown = code_kind_brief(kind)};
 }
 
 /* Only a function that a trace has as a frame has a method page. */
@@ -266,7 +310,7 @@ void native_list_functions(Page *page)
     if (functions->inlined) {
         functions->costs = native_inlined_costs(state->trace, state->profile.work);
     } else {
-        NativeCost cost = native_functions_of(state);
+        NativeCost cost = native_functions_of(state, false);
         functions->costs = cost.functions;
         cost.functions.items = NULL;
         native_cost_free(&cost);
@@ -275,8 +319,11 @@ void native_list_functions(Page *page)
     if (functions->inlined)
         page_add_columns(page, &host_column, 1);
     else
-        add_columns(page, code_columns, COUNT_OF(code_columns), state->native->images.count);
+        add_columns(page, code_columns, COUNT_OF(code_columns),
+                    state->native->images.count || state->trace->details.code.count);
     page_add_columns(page, name_columns, COUNT_OF(name_columns));
+    if (state->trace && state->trace->details.code.count && !functions->inlined)
+        page_add_columns(page, &(Column){"tier", "Tier", get_tier, .width = 6, .left = true}, 1);
     page->rows = &rows;
     page->names_methods = true;
     page->sort_key = state->trace ? "self" : "size";

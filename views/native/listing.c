@@ -4,10 +4,13 @@
 
 #include "model/core/number.h"
 #include "model/core/sort.h"
+#include "model/source/place.h"
+#include "model/source/version_code.h"
 
 typedef struct {
     const FunctionCost *best;
-    size_t count;
+    size_t count; /* the versions of a method, which follow each other, count once */
+    const char *last;
 } FunctionMatch;
 
 static void consider(FunctionMatch *choice, const FunctionCost *function)
@@ -16,20 +19,33 @@ static void consider(FunctionMatch *choice, const FunctionCost *function)
     if (!best || function->self > best->self ||
         (function->self == best->self && function->total > best->total))
         choice->best = function;
-    choice->count++;
+    choice->count += !function->version_number || function->name != choice->last;
+    choice->last = function->name;
+}
+
+static bool has_tier(const NativeState *side, const FunctionCost *function, const char *tier)
+{
+    return !tier ||
+           (function->version_number &&
+            !strcmp(tier,
+                    code_kind_key(side->trace->versions.items[function->version_number - 1].kind)));
 }
 
 /* A whole name picks that function, even where it is a part of others. */
-static FunctionMatch choose(const Page *page, const FunctionCosts *functions, const char *pattern)
+static FunctionMatch choose(const Page *page, const NativeState *side,
+                            const FunctionCosts *functions, const char *pattern, const char *tier)
 {
-    const NativeCode *native = ((const NativeState *)page->state)->native;
     FunctionMatch choice = {0};
-    for (int exact = 1; exact >= 0 && !choice.count; exact--) {
+    bool is_known = false;
+    for (int exact = 1; exact >= 0 && !is_known; exact--) {
         for (size_t i = 0; i < functions->count; i++) {
             const FunctionCost *function = &functions->items[i];
-            if (native_module_is_wanted(page, function->module) &&
-                (exact ? strcmp(function->name, pattern) == 0
-                       : native_function_matches(native, function, pattern)))
+            if (!native_module_is_wanted(page, function->module) ||
+                !(exact ? strcmp(function->name, pattern) == 0
+                        : native_function_matches(side, function, pattern)))
+                continue;
+            is_known = true;
+            if (has_tier(side, function, tier))
                 consider(&choice, function);
         }
     }
@@ -39,7 +55,8 @@ static FunctionMatch choose(const Page *page, const FunctionCosts *functions, co
 static bool is_same_function(const NativeCode *native, const FunctionCost *a, const FunctionCost *b)
 {
     if (a->image == NO_ID || b->image == NO_ID)
-        return a->image == b->image && a->name == b->name && a->module == b->module;
+        return a->image == b->image && a->name == b->name && a->module == b->module &&
+               a->version_number == b->version_number;
     return a->function == b->function &&
            native_module(native, a->image) == native_module(native, b->image);
 }
@@ -59,15 +76,19 @@ static bool find_by_address(Page *page, uint64_t address, FunctionCost *found, E
 }
 
 /* Sampled functions come first, then the hosts of inlined ones, and then all that have symbols. */
-static bool find_by_name(Page *page, const NativeCost *cost, const char *pattern,
-                         FunctionCost *found, Error *error)
+static bool find_by_name(Page *page, const NativeState *state, const NativeCost *cost,
+                         const char *pattern, const char *tier, FunctionCost *found, Error *error)
 {
-    const NativeState *state = page->state;
     FunctionCosts others = {0};
-    FunctionMatch choice = choose(page, &cost->functions, pattern);
+    FunctionMatch choice = choose(page, state, &cost->functions, pattern, tier);
+    if (!choice.best && tier)
+        return error_set(error,
+                         "no %s code with samples or bytes matches '%.200s'; without --tier and "
+                         "--against, the listing names the method's tiers",
+                         tier, pattern);
     if (!choice.best && state->trace) {
         others = native_inlined_costs(state->trace, state->profile.work);
-        choice = choose(page, &others, pattern);
+        choice = choose(page, state, &others, pattern, NULL);
         if (choice.best)
             page_warn(page, "native.inlined", "%s was inlined; this is a function that holds it",
                       choice.best->name);
@@ -77,7 +98,7 @@ static bool find_by_name(Page *page, const NativeCost *cost, const char *pattern
         for (uint32_t i = 0; i < state->native->images.count; i++)
             if (native_module_is_wanted(page, state->native->images.items[i].name))
                 native_add_all_functions(state->native, i, &others);
-        choice = choose(page, &others, pattern);
+        choice = choose(page, state, &others, pattern, NULL);
     }
     if (choice.count > 1)
         page_warn(page, "native.several",
@@ -86,7 +107,8 @@ static bool find_by_name(Page *page, const NativeCost *cost, const char *pattern
                   choice.count, pattern, choice.best->total > 0 ? "most sampled" : "first");
     if (choice.best)
         *found = (FunctionCost){choice.best->name, choice.best->module, choice.best->image,
-                                .function = choice.best->function};
+                                .function = choice.best->function,
+                                .version_number = choice.best->version_number};
     ARRAY_FREE(others);
     return choice.count ||
            error_set(error,
@@ -107,21 +129,47 @@ static int by_address(const void *a, const void *b)
     return COMPARE(((const Sampled *)a)->rva, ((const Sampled *)b)->rva);
 }
 
+/* In recursion, a call counts once for a sample. */
+static void add_sampled(SampledList *list, size_t first_of_stack, Sampled sampled)
+{
+    for (size_t i = first_of_stack; i < list->count; i++)
+        if (list->items[i].rva == sampled.rva && list->items[i].called != 0)
+            return;
+    ARRAY_PUSH(*list, sampled);
+}
+
 static SampledList sampled_addresses(const NativeState *state, const NativeCost *cost,
                                      FunctionCost *function)
 {
     SampledList list = {0};
     ARRAY_RESERVE(list, 1);
-    for (VersionId id = 0; state->trace && id < state->trace->versions.count; id++) {
-        uint32_t row = cost->function_by_version[id];
-        if (row == NO_ID || !is_same_function(state->native, &cost->functions.items[row], function))
-            continue;
-        *function = cost->functions.items[row];
-        const NativeSite *site = native_site_of(state->trace, id);
-        if (site)
-            ARRAY_PUSH(list,
-                       (Sampled){site->rva, cost->self_by_version[id], cost->calls_by_version[id]});
+    uint32_t row = NO_ID;
+    for (uint32_t i = 0; state->trace && i < cost->functions.count; i++)
+        row = is_same_function(state->native, &cost->functions.items[i], function) ? i : row;
+    if (row == NO_ID)
+        return list;
+    *function = cost->functions.items[row];
+    CodeSites sites = {0};
+    for (size_t i = 0; i < state->profile.by_address.count; i++) {
+        const AddressCost *stack = &state->profile.by_address.items[i];
+        double weight = stack->cost.work - stack->unplaced;
+        size_t first = list.count;
+        place_list_sites(state->trace, state->profile.measure, stack->stack, stack->addresses,
+                         &sites);
+        for (size_t depth = 0; weight != 0 && depth < sites.count; depth++) {
+            CodeSite site = sites.items[depth];
+            NativeSite place = {.rva = site.offset};
+            if (cost->function_by_version[site.version] != row)
+                continue;
+            if (function->image != NO_ID &&
+                (site.offset != NO_ID || native_site_of(state->trace, site.version)))
+                native_site_at(state->trace, site.version, site.offset, &place);
+            if (place.rva != NO_ID)
+                add_sampled(&list, first,
+                            (Sampled){place.rva, depth ? 0 : weight, depth ? weight : 0});
+        }
     }
+    ARRAY_FREE(sites);
     qsort(list.items, list.count, sizeof *list.items, by_address);
     return list;
 }
@@ -154,14 +202,15 @@ static void add_managed_line(ListingBuilder *lister, const SourceFrame *frame, L
         return;
     lister->managed = line;
     entry.kind = ENTRY_MANAGED_LINE;
-    entry.frame = (SourceFrame){frame->function, {line.path, slice_of("")}, line.line};
+    entry.frame = (SourceFrame){frame->function, {line.path, slice_of("")}, .line = line.line};
     entry.text = "";
     ARRAY_PUSH(listing->entries, entry);
 }
 
 static bool is_same_line(const SourceFrame *a, const SourceFrame *b)
 {
-    return a->line == b->line && a->file.path == b->file.path && a->function == b->function;
+    return a->line == b->line && a->file.path == b->file.path && a->function == b->function &&
+           a->between_lines == b->between_lines;
 }
 
 static void add_code(ListingBuilder *lister, ListingEntry code)
@@ -180,7 +229,7 @@ static void add_code(ListingBuilder *lister, ListingEntry code)
         const SourceFrame *frame = &frames->items[depth];
         ListingEntry entry = {
             ENTRY_SOURCE_LINE, {.rva = code.instruction.rva}, *frame, .depth = (uint32_t)depth};
-        if (!frame->file.path && !depth)
+        if (!frame->file.path && !depth && !frame->between_lines)
             continue;
         if (!depth && listing->chain.managed.evidence)
             add_managed_line(lister, frame, entry);
@@ -195,19 +244,50 @@ static void add_code(ListingBuilder *lister, ListingEntry code)
     *frames = spare;
 }
 
+static void name_target(FunctionListing *listing, ListingEntry *entry)
+{
+    const Instruction *instruction = &entry->instruction;
+    NativeModule *module = listing->chain.module;
+    if (listing->function.image != NO_ID) {
+        uint32_t target = instruction->target == NO_ID
+                              ? NO_ID
+                              : native_function_at_rva(module, instruction->target);
+        if (target == NO_ID ||
+            (target == listing->function.function && instruction->flow != FLOW_CALL))
+            return;
+        const NativeFunction *function = module->function(module, target);
+        entry->target = function->managed ? function->managed : function->name;
+        entry->target_function = target;
+    } else if (instruction->flow == FLOW_CALL || instruction->flow == FLOW_BRANCH) {
+        const Trace *trace = listing->side->trace;
+        VersionId version = listing->function.version_number - 1;
+        CallTarget target =
+            version_code_target(trace, version, instruction->rva + instruction->size);
+        entry->target = target.name;
+        entry->target_function = target.version;
+        /* It was decoded at address 0. */
+        if (instruction->target != NO_ID && instruction->target >= listing->chain.function->size)
+            entry->text = arena_printf(&listing->arena, "%.*s 0x%llx",
+                                       (int)strcspn(entry->text, " "), entry->text,
+                                       (unsigned long long)trace->versions.items[version].start +
+                                           (unsigned long long)(int32_t)instruction->target);
+    }
+}
+
 static void add_entries(ListingBuilder *lister, const SampledList *sampled)
 {
     const Disassembly *code = &lister->listing->chain.code;
     const Sampled *next = sampled->items;
     const Sampled *end = next + sampled->count;
     for (size_t i = 0; i < code->instructions.count || next < end; i++) {
-        ListingEntry entry = {.kind = ENTRY_ADDRESS, .text = ""};
+        ListingEntry entry = {.kind = ENTRY_ADDRESS, .text = "", .target_function = NO_ID};
         if (i < code->instructions.count) {
             entry.instruction = code->instructions.items[i];
             entry.kind = entry.instruction.flow == FLOW_UNDECODED ? ENTRY_UNDECODED
                          : entry.instruction.flow == FLOW_TABLE   ? ENTRY_TABLE
                                                                   : ENTRY_INSTRUCTION;
             entry.text = entry.instruction.text;
+            name_target(lister->listing, &entry);
         } else {
             entry.instruction = (Instruction){next->rva, 1, .target = NO_ID};
         }
@@ -219,21 +299,21 @@ static void add_entries(ListingBuilder *lister, const SampledList *sampled)
     }
 }
 
-bool listing_build(Page *page, FunctionListing *listing, Error *error)
+bool listing_build(Page *page, const char *wanted, const char *tier, FunctionListing *listing,
+                   Error *error)
 {
-    const NativeState *state = page->state;
-    const char *wanted = query_text(&page->query, &OPTION_NATIVE_FUNCTION);
+    const NativeState *state = listing->side;
     uint64_t address = 0;
     bool is_address =
         slice_starts(slice_of(wanted), "0x") && native_parse_address(slice_of(wanted), &address);
-    NativeCost cost = is_address && !state->trace ? (NativeCost){0} : native_functions_of(state);
+    NativeCost cost =
+        is_address && !state->trace ? (NativeCost){0} : native_functions_of(state, true);
     FunctionCost *function = &listing->function;
     bool ok = is_address ? find_by_address(page, address, function, error)
-                         : find_by_name(page, &cost, wanted, function, error);
+                         : find_by_name(page, state, &cost, wanted, tier, function, error);
     if (ok) {
         SampledList sampled = sampled_addresses(state, &cost, function);
-        listing->chain =
-            chain_follow(state->native, function->image, function->function, function->name);
+        listing->chain = native_chain_of(state, function);
         ListingBuilder lister = {.listing = listing, .store = state->native->store};
         add_entries(&lister, &sampled);
         ARRAY_FREE(lister.frames);

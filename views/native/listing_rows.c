@@ -32,25 +32,6 @@ static void children(const Page *page, RowId parent, RowIds *out)
     text_free(&scratch);
 }
 
-/* The function that a call or a jump leaves for, or NO_ID. */
-static uint32_t target_of(const Page *page, RowId row)
-{
-    const FunctionListing *listing = listing_of(page);
-    const ListingEntry *entry = entry_of(page, row);
-    if (!is_code(entry) || entry->instruction.target == NO_ID)
-        return NO_ID;
-    uint32_t target = native_function_at_rva(listing->chain.module, entry->instruction.target);
-    return target == listing->function.function && entry->instruction.flow != FLOW_CALL ? NO_ID
-                                                                                        : target;
-}
-
-static Cell get_target(const Page *page, RowId row, Text *scratch)
-{
-    NativeModule *module = listing_of(page)->chain.module;
-    uint32_t target = target_of(page, row);
-    return cell_text(target == NO_ID ? NULL : module->function(module, target)->name);
-}
-
 static void add_brief_name(const Page *page, const char *symbol, Text *out)
 {
     Text scratch = {0};
@@ -64,7 +45,7 @@ static void show_entry(const Page *page, RowId row, Text *out)
 {
     const ListingEntry *entry = entry_of(page, row);
     if (is_code(entry)) {
-        const char *target = get_target(page, row, out).text;
+        const char *target = entry->target;
         text_printf(out, "    %s%s", entry->text,
                     target                       ? "  → "
                     : entry->kind == ENTRY_TABLE ? "  (jump table)"
@@ -84,12 +65,15 @@ static void show_entry(const Page *page, RowId row, Text *out)
         text_printf(out, "%s%s%u%s",
                     names_file ? slice_file_name(slice_of(entry->frame.file.path)).data : "",
                     names_file ? ":" : "", entry->frame.line, *entry->text ? ": " : "");
+    else if (entry->frame.between_lines)
+        text_printf(out, "[%s]", entry->frame.between_lines);
     il2cpp_without_hashes(out, slice_of(entry->text));
 }
 
 static const char *identity(const Page *page, RowId row, Text *scratch)
 {
-    text_printf(scratch, "0x%x ", entry_of(page, row)->instruction.rva);
+    text_printf(scratch, "%s0x%x ", entry_of(page, row)->sign == '-' ? "-" : "",
+                entry_of(page, row)->instruction.rva);
     show_entry(page, row, scratch);
     return text_str(scratch);
 }
@@ -146,8 +130,8 @@ static Cell get_share(const Page *page, RowId row, Text *scratch)
 
 static Cell get_bytes(const Page *page, RowId row, Text *scratch)
 {
-    const Chain *chain = &listing_of(page)->chain;
     const ListingEntry *entry = entry_of(page, row);
+    const Chain *chain = &(entry->sign == '-' ? listing_of(page)->base : listing_of(page))->chain;
     Slice bytes =
         slice_from(text_slice(&chain->code.bytes), entry->instruction.rva - chain->function->rva);
     bytes = slice_until(bytes, entry->kind == ENTRY_ADDRESS ? 0 : entry->instruction.size);
@@ -161,7 +145,82 @@ static Cell get_bytes(const Page *page, RowId row, Text *scratch)
 
 static bool open_row(const Page *page, RowId row, Jump *jump)
 {
-    return native_open_function(page, listing_of(page)->function.image, target_of(page, row), jump);
+    const FunctionListing *listing = listing_of(page);
+    const ListingEntry *entry = entry_of(page, row);
+    if (!entry->target || entry->target_function == NO_ID || entry->sign == '-')
+        return false;
+    if (listing->function.image != NO_ID)
+        return native_open_function(page, listing->function.image, entry->target_function, jump);
+    const Method *callee = trace_method_of(listing->side->trace, entry->target_function);
+    native_jump_to_function(jump, trace_text(listing->side->trace, callee->module), entry->target);
+    return true;
+}
+
+static Cell get_change(const Page *page, RowId row, Text *scratch)
+{
+    char sign = entry_of(page, row)->sign;
+    return sign == '+'   ? (Cell){CELL_TEXT, TONE_GOOD, .text = "added", .shown = "+"}
+           : sign == '-' ? (Cell){CELL_TEXT, TONE_BAD, .text = "removed", .shown = "-"}
+                         : (Cell){CELL_TEXT, .text = "both", .shown = ""};
+}
+
+static Cell get_base_share(const Page *page, RowId row, double weight, Text *scratch)
+{
+    Cell cell = is_code(entry_of(page, row))
+                    ? cell_share(weight, listing_of(page)->base->function.self)
+                    : UNKNOWN_CELL;
+    cell.shown = weight == 0 ? "" : NULL;
+    return cell;
+}
+
+static const CodeVersion *version_of(const FunctionListing *listing)
+{
+    uint32_t number = listing->function.image == NO_ID ? listing->function.version_number : 0;
+    const CodeVersion *version = number ? &listing->side->trace->versions.items[number - 1] : NULL;
+    return version && version->kind != CODE_NATIVE && version->kind != CODE_AOT ? version : NULL;
+}
+
+/* A bit for each tier of its method whose bytes the trace has. */
+static unsigned kept_tiers(const FunctionListing *listing)
+{
+    const Trace *trace = listing->side->trace;
+    const CodeVersion *version = version_of(listing);
+    unsigned tiers = 0;
+    for (VersionId id = version ? trace->methods.items[version->method].first_version : NO_ID;
+         id != NO_ID; id = trace->versions.items[id].next)
+        tiers |= code_details_code(&trace->details, id).bytes.len
+                     ? 1U << trace->versions.items[id].kind
+                     : 0;
+    return tiers;
+}
+
+/* Through the other tiers for --tier. For --against, the baseline comes first and nothing last. */
+bool listing_next_tier(const Page *page, RowId row, Jump *jump, const Option *option, Text *message)
+{
+    const FunctionListing *listing =
+        query_has(&page->query, &OPTION_NATIVE_FUNCTION) ? listing_of(page) : NULL;
+    const CodeVersion *version = listing ? version_of(listing) : NULL;
+    unsigned others = version ? kept_tiers(listing) & ~(1U << version->kind) : 0;
+    const char *next = NULL;
+    if (option == &OPTION_NATIVE_TIER) {
+        for (unsigned step = CODE_KIND_COUNT; version && step-- > 1;)
+            if (others >> (version->kind + step) % CODE_KIND_COUNT & 1)
+                next = code_kind_key((version->kind + step) % CODE_KIND_COUNT);
+    } else if (listing && listing->side->baseline && !listing->base) {
+        next = "base";
+    } else {
+        for (CodeKind kind = CODE_KIND_COUNT;
+             kind-- > 0 && !query_is(&page->query, option, code_kind_key(kind));)
+            next = others >> kind & 1 ? code_kind_key(kind) : next;
+    }
+    if (!next && (option == &OPTION_NATIVE_TIER || !listing || !listing->base)) {
+        text_add(message, "This needs a disassembly, and other code of its method.");
+        return false;
+    }
+    query_unset(&jump->query, &OPTION_NATIVE_AGAINST);
+    if (next)
+        query_set(&jump->query, option, next);
+    return true;
 }
 
 static bool is_hotter(const FunctionListing *listing, RowId a, RowId b)
@@ -196,6 +255,51 @@ bool listing_go_to_hottest(const Page *page, RowId row, Jump *jump, Text *messag
     return true;
 }
 
+static void describe_tiers(Page *page, const FunctionListing *listing)
+{
+    const CodeVersion *version = version_of(listing);
+    page_add_fact(page, "tier", cell_text(version ? code_kind_key(version->kind) : NULL));
+    if (!version)
+        return;
+    unsigned others = kept_tiers(listing) & ~(1U << version->kind);
+    lines_add_fact(&page->headline, "Tier", "%s", code_kind_name(version->kind));
+    for (CodeKind kind = 0; kind < CODE_KIND_COUNT; kind++)
+        if (others >> kind & 1)
+            lines_extend(&page->headline, TONE_QUIET, "%s %s",
+                         others & ((1U << kind) - 1) ? "," : "; --tier or --against gives",
+                         code_kind_key(kind));
+}
+
+static void describe_base(Page *page, const FunctionListing *listing)
+{
+    const FunctionListing *base = listing->base;
+    const CodeVersion *version = version_of(base);
+    size_t added = 0;
+    size_t removed = 0;
+    for (size_t i = 0; i < listing->entries.count; i++) {
+        const ListingEntry *entry = &listing->entries.items[i];
+        added += entry->kind == ENTRY_INSTRUCTION && entry->sign == '+';
+        removed += entry->kind == ENTRY_INSTRUCTION && entry->sign == '-';
+    }
+    page_add_fact(page, "base_tier", cell_text(version ? code_kind_key(version->kind) : NULL));
+    page_add_fact(page, "base_size", cell_count(base->chain.function->size));
+    page_add_fact(page, "base_instructions", cell_count(base->chain.code.counts.instructions));
+    page_add_fact(page, "base_self",
+                  base->side->trace ? cell_of(CELL_COUNT, base->function.self) : UNKNOWN_CELL);
+    page_add_fact(page, "added", cell_count(added));
+    page_add_fact(page, "removed", cell_count(removed));
+    lines_add_fact(&page->headline, "Against",
+                   "%s %s, %s: ", base->side == listing->side ? "its" : "the baseline's",
+                   version ? code_kind_name(version->kind) : "code",
+                   show_counted(base->chain.function->size, "byte").text);
+    if (added || removed)
+        lines_extend(&page->headline, TONE_PLAIN, "%s added, %s removed",
+                     show_counted((double)added, "instruction").text,
+                     show_count((double)removed).text);
+    else
+        lines_extend(&page->headline, TONE_PLAIN, "the same instructions, but for addresses");
+}
+
 static void summarise(Page *page, const FunctionListing *listing)
 {
     const NativeState *state = page->state;
@@ -206,6 +310,9 @@ static void summarise(Page *page, const FunctionListing *listing)
     page_add_fact(page, "total",
                   state->trace ? cell_of(CELL_COUNT, function->total) : UNKNOWN_CELL);
     chain_describe(&listing->chain, &page->headline);
+    describe_tiers(page, listing);
+    if (listing->base)
+        describe_base(page, listing);
     double whole = state->profile.total_work;
     if (whole > 0)
         lines_add_fact(&page->headline, "Samples", "self %s (%s), total %s (%s) of %s",
@@ -223,6 +330,35 @@ static void summarise(Page *page, const FunctionListing *listing)
 
 FIELDS_OF(entry_of)
 
+static bool compare(Page *page, FunctionListing *listing, const char *against, Error *error)
+{
+    static const Column columns[] = {
+        {"base_share", "Before", FIELD_AS(get_base_share, entry_of, base_self), .width = 6,
+         .help = "the same share in the other code"},
+        {"change", "", get_change, .width = 1, .left = true},
+    };
+    bool of_baseline = strcmp(against, "base") == 0;
+    FunctionListing *base = page_alloc(page, sizeof *base, listing_free);
+    base->side = of_baseline ? native_begin_base(page, error) : listing->side;
+    Text name = {0};
+    il2cpp_without_hashes(&name, slice_of(listing->function.name));
+    bool ok = base->side &&
+              listing_build(page, text_str(&name),
+                            of_baseline ? query_text(&page->query, &OPTION_NATIVE_TIER) : against,
+                            base, error);
+    text_free(&name);
+    if (!ok)
+        return of_baseline && base->side ? error_at(error, "the baseline") : false;
+    const char *problem =
+        listing->chain.code.problem ? listing->chain.code.problem : base->chain.code.problem;
+    if (problem)
+        return error_set(error, "there is no code to compare%s: %.800s",
+                         listing->chain.code.problem ? "" : " with", problem);
+    listing_compare(listing, base);
+    page_add_columns(page, columns, COUNT_OF(columns));
+    return true;
+}
+
 bool native_list_code(Page *page, Error *error)
 {
     static const RowSource rows = {children, identity, .open = open_row};
@@ -238,19 +374,24 @@ bool native_list_code(Page *page, Error *error)
          .help = "samples within what this instruction called"},
         {"rva", "Address", get_rva, .width = 9, .rising = true},
         {"encoding", "Bytes", get_bytes, .width = 20, .drop_rank = 3, .left = true},
-        {"text", "Instruction, below its C++ line", get_text, .left = true,
+        {"text", "Instruction, below its source line", get_text, .left = true,
          .help = "› marks inlined code; Enter follows a call"},
         {"kind", .get = get_kind, .left = true},
         {"function", TEXT_FIELD(entry_of, frame.function)},
         {"inline_depth", FIELD(CELL_COUNT, entry_of, depth)},
         {"file", TEXT_FIELD(entry_of, frame.file.path)},
         {"line", FIELD(CELL_COUNT, entry_of, frame.line), .zero_is_unknown = true},
-        {"target", .get = get_target, .left = true},
+        {"target", TEXT_FIELD(entry_of, target)},
     };
     FunctionListing *listing = native_keep_rows(page, sizeof *listing, listing_free);
-    if (!listing_build(page, listing, error))
+    const char *against = query_text(&page->query, &OPTION_NATIVE_AGAINST);
+    listing->side = page->state;
+    page_add_columns(page, columns, 1);
+    if (!listing_build(page, query_text(&page->query, &OPTION_NATIVE_FUNCTION),
+                       query_text(&page->query, &OPTION_NATIVE_TIER), listing, error) ||
+        (against && !compare(page, listing, against, error)))
         return false;
-    page_add_columns(page, columns, COUNT_OF(columns));
+    page_add_columns(page, columns + 1, COUNT_OF(columns) - 1);
     page->rows = &rows;
     page->lists_all = true;
     page->empty = listing->entries.count ? "No line matches." : "There is no code to show.";

@@ -14,6 +14,8 @@ static bool build(Page *page, Error *error)
         return true;
     if (query_has(query, &OPTION_NATIVE_FUNCTION))
         return native_list_code(page, error);
+    page_warn_unused(page, &OPTION_NATIVE_TIER, "without --function");
+    page_warn_unused(page, &OPTION_NATIVE_AGAINST, "without --function");
     if (!state->trace && (by_mechanism || query_has(query, &OPTION_NATIVE_INLINED)))
         return error_set(error, "--mechanisms and --inlined group samples; give a trace");
     (by_mechanism ? native_list_mechanisms : native_list_functions)(page);
@@ -23,6 +25,8 @@ static bool build(Page *page, Error *error)
 static bool toggle(const Page *page, RowId row, Jump *jump, const Option *mode, Text *message)
 {
     query_unset(&jump->query, &OPTION_NATIVE_MODULE);
+    query_unset(&jump->query, &OPTION_NATIVE_TIER);
+    query_unset(&jump->query, &OPTION_NATIVE_AGAINST);
     options_toggle_mode(&jump->query, modes, mode);
     return true;
 }
@@ -46,6 +50,11 @@ static const ViewKey keys[] = {
     {'i', KEY_ACTS, &OPTION_NATIVE_INLINED, .help = "the inlined functions", .act_with = toggle},
     {'H', KEY_ACTS, .help = "in a disassembly, the instruction with the next most samples",
      .act = listing_go_to_hottest},
+    {'t', KEY_ACTS, &OPTION_NATIVE_TIER, .help = "in a disassembly, the method's next tier",
+     .act_with = listing_next_tier},
+    {'x', KEY_ACTS, &OPTION_NATIVE_AGAINST,
+     .help = "in a disassembly, compare with the baseline or another tier",
+     .act_with = listing_next_tier},
     {'s', KEY_ACTS, .help = "the symbols: what has a name, and which PDBs are missing",
      .act = native_go_to_symbols},
     {'c', KEY_ACTS, .hint = "cost", .help = "back to Cost", .act = native_go_to_cost,
@@ -54,10 +63,17 @@ static const ViewKey keys[] = {
 };
 
 static const Option *const options[] = {
-    &OPTION_NATIVE_FUNCTION, &OPTION_NATIVE_MECHANISMS,
-    &OPTION_NATIVE_INLINED,  &OPTION_NATIVE_MODULE,
-    &OPTION_FILTER,          SCOPE_OPTIONS,
-    &OPTION_SUBJECT,         NULL,
+    &OPTION_NATIVE_FUNCTION,
+    &OPTION_NATIVE_TIER,
+    &OPTION_NATIVE_AGAINST,
+    &OPTION_NATIVE_MECHANISMS,
+    &OPTION_NATIVE_INLINED,
+    &OPTION_NATIVE_MODULE,
+    &OPTION_FILTER,
+    SCOPE_OPTIONS,
+    &OPTION_SUBJECT,
+    &OPTION_BASELINE,
+    NULL,
 };
 
 const View native_view = {
@@ -65,7 +81,7 @@ const View native_view = {
     .title = "Native",
     .digit = '3',
     .arguments = "TRACE|PDB|BINARY|MAP",
-    .purpose = "native functions, IL2CPP mechanisms and disassembly",
+    .purpose = "disassembly, native functions and IL2CPP mechanisms",
     .options = options,
     .keys = keys,
     .feeds_overview = true,

@@ -7,6 +7,7 @@
 #define SYMBOLS_COMMAND "symbols"
 
 extern const Option OPTION_NATIVE_MODULE, OPTION_NATIVE_FUNCTION, OPTION_NATIVE_MECHANISMS;
+extern const Option OPTION_NATIVE_TIER, OPTION_NATIVE_AGAINST;
 extern const Option OPTION_NATIVE_INLINED, OPTION_SYMBOLS_MISSING, OPTION_SYMBOLS_ADDRESS;
 
 /* Leads to its instructions. `module` may be empty. */

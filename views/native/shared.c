@@ -10,7 +10,7 @@ enum { LONGEST_SHOWN = 1000 };
 
 static bool has_images(const Input *input)
 {
-    return input->trace && input->trace->native.images.count;
+    return input->trace && (input->trace->native.images.count || input->trace->details.code.count);
 }
 
 static const Input *first_with_images(const Workspace *workspace)
@@ -44,6 +44,24 @@ static InputTest suitable_inputs(const Page *page)
                : has_code;
 }
 
+/* Every sample is accounted for, but the runtime's sampler must not make an instruction hot. */
+static bool tally(Page *page, NativeState *state, const Input *input, bool as_base, Error *error)
+{
+    const Trace *trace = state->trace = input->trace;
+    state->native = trace ? &trace->native : input->symbols;
+    if (!trace)
+        return true;
+    bool lists_code = query_has(&page->query, &OPTION_NATIVE_FUNCTION);
+    ProfileRules rules = {.raw = !lists_code || trace->ranked->kind != MEASURE_THREAD_TIME,
+                          .by_address = lists_code};
+    Scope scope = {0};
+    bool ok = page_resolve_scope(page, input, as_base, &scope, error);
+    if (ok)
+        state->profile = cost_profile(trace, trace->ranked, &scope, rules);
+    scope_free(&scope);
+    return ok;
+}
+
 bool native_begin(Page *page, Error *error)
 {
     Sides sides;
@@ -54,18 +72,19 @@ bool native_begin(Page *page, Error *error)
         return false;
     if (!sides.subject)
         return true;
-    const Trace *trace = sides.subject->trace;
     NativeState *state = page_new_state(page, sizeof *state, free_state);
-    *state =
-        (NativeState){.native = trace ? &trace->native : sides.subject->symbols, .trace = trace};
-    if (!trace)
-        return true;
-    Scope scope = {0};
-    bool ok = page_resolve_scope(page, sides.subject, false, &scope, error);
-    if (ok)
-        state->profile = cost_profile(trace, trace->ranked, &scope, (ProfileRules){.raw = true});
-    scope_free(&scope);
-    return ok;
+    state->baseline = sides.baseline;
+    return tally(page, state, sides.subject, false, error);
+}
+
+NativeState *native_begin_base(Page *page, Error *error)
+{
+    const Input *input = ((const NativeState *)page->state)->baseline;
+    NativeState *state = page_alloc(page, sizeof *state, free_state);
+    if (!input)
+        error_set(error,
+                  "--against base needs a baseline; give the other build's trace with --base");
+    return input && tally(page, state, input, true, error) ? state : NULL;
 }
 
 void *native_keep_rows(Page *page, size_t size, void (*free_rows)(void *rows))
@@ -202,6 +221,9 @@ void native_open_frame(const Trace *trace, VersionId version, Jump *jump)
     else
         native_jump_to_function(jump, trace_text(trace, method->module),
                                 trace_text(trace, method->name));
+    const char *tier = code_kind_key(trace->versions.items[version].kind);
+    if (!site && option_check(&OPTION_NATIVE_TIER, tier, &(Error){""}))
+        query_set(&jump->query, &OPTION_NATIVE_TIER, tier);
 }
 
 bool native_go_to_symbols(const Page *page, RowId row, Jump *jump, Text *message)

@@ -9,12 +9,15 @@ typedef struct {
     const NativeCode *native;
     const Trace *trace; /* NULL for a PDB, a binary or a map by itself */
     CostProfile profile;
-    void *rows; /* of the mode */
+    const Input *baseline; /* may be NULL */
+    void *rows;            /* of the mode */
 } NativeState;
 
 bool native_has_images(const Workspace *workspace); /* in a trace */
 /* Chooses the input and tallies its scope. The state is NULL when there is no input. */
 bool native_begin(Page *page, Error *error);
+/* The same for the baseline, which must be there. The page frees it. NULL on failure. */
+NativeState *native_begin_base(Page *page, Error *error);
 /* Zeroed storage for a mode's rows. */
 NEVER_NULL void *native_keep_rows(Page *page, size_t size, void (*free_rows)(void *rows));
 /* Fails when more than one of these options is set. The list ends with NULL. */
@@ -51,9 +54,12 @@ void native_add_mechanism_finding(Page *page);
 bool native_list_code(Page *page, Error *error);
 
 /* The sampled functions or, for a file by itself, all of them. */
-NativeCost native_functions_of(const NativeState *state);
+NativeCost native_functions_of(const NativeState *state, bool all_managed);
+Chain native_chain_of(const NativeState *state, const FunctionCost *function);
 void native_add_all_functions(const NativeCode *native, uint32_t image, FunctionCosts *out);
-bool native_function_matches(const NativeCode *native, const FunctionCost *function,
+bool native_function_matches(const NativeState *state, const FunctionCost *function,
                              const char *pattern);
 void chain_add_facts(Page *page, const Chain *chain);
+bool listing_next_tier(const Page *page, RowId row, Jump *jump, const Option *option,
+                       Text *message);
 bool listing_go_to_hottest(const Page *page, RowId row, Jump *jump, Text *message);
