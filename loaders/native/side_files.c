@@ -212,8 +212,12 @@ static const SourceText *source(NativeStore *base, const SourceFile *file)
     ARRAY_PUSH(files->sources, text);
 
     Slice name = slice_file_name(slice_of(file->path));
-    text->problem = arena_printf(&store->base.arena,
-                                 "%s was not found; name its folder with --symbols", name.data);
+    text->problem = arena_printf(
+        &store->base.arena,
+        file->checksum.len
+            ? "%s was not found; name its folder with --symbols"
+            : "%s has no checksum in the symbols; to see it, name its folder with --symbols",
+        name.data);
     FoundList found = {0};
     Text embedded = {0};
     if (managed_pdbs_source(&store->managed, file->checksum, &embedded) &&

@@ -150,6 +150,7 @@ static void add_samples(CostProfile *profile, const Scope *scope, ProfileRules r
             AddressCost *at =
                 address_cost(profile, &index_by_address,
                              as_recorded ? sample.stack : sample.charged, sample.index);
+            at->label = sample.label;
             add_weight(&at->cost, waiting, weight);
             at->unplaced += placement_is_unknown(placement) ? weight : 0;
         }

@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
     StackId stack;
     NameId addresses; /* 0 when the input has none */
+    NameId label;     /* of one of them */
     WorkAndWaits cost;
     double unplaced; /* of the work: it ran on to this stack from a place that is unknown */
 } AddressCost;

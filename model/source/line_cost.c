@@ -163,7 +163,7 @@ static LineCosts add_up(Tally *tally, const bool *asked, bool of_waits)
         double weight = of_waits ? stack->cost.waits : stack->cost.work;
         if (weight == 0)
             continue;
-        place_list_sites(profile->trace, profile->measure, stack->stack, stack->addresses, &sites);
+        place_list_sites(profile, stack, &sites);
         double unplaced = of_waits ? 0 : stack->unplaced;
         add_stack(tally, i, &sites, (SourceCost){weight - unplaced, weight, unplaced});
     }

@@ -38,20 +38,32 @@ static uint64_t interrupted_at(const Stacks *stacks, const Measure *measure, Nam
     return 0;
 }
 
-void place_list_sites(const Trace *trace, const Measure *measure, StackId stack, NameId addresses,
-                      CodeSites *out)
+/* The processor raises these, so the thrower's address is of the instruction itself. */
+static bool is_fault(const CostProfile *profile, NameId label)
 {
+    Slice type = names_slice(profile->trace->names, label);
+    return profile->measure->kind == MEASURE_THROW && (slice_ends(type, "NullReferenceException") ||
+                                                       slice_ends(type, "DivideByZeroException"));
+}
+
+void place_list_sites(const CostProfile *profile, const AddressCost *stack, CodeSites *out)
+{
+    const Trace *trace = profile->trace;
     const StackNode *nodes = trace->stacks.nodes.items;
     IdList offsets = {0};
-    uint64_t interrupted = addresses ? interrupted_at(&trace->stacks, measure, addresses) : 0;
-    if (addresses)
-        trace_frame_offsets(trace, stack, addresses, &offsets);
+    uint64_t interrupted = 0;
+    if (stack->addresses) {
+        interrupted = interrupted_at(&trace->stacks, profile->measure, stack->addresses);
+        trace_frame_offsets(trace, stack->stack, stack->addresses, &offsets);
+    }
     out->count = 0;
-    for (; stack != EMPTY_STACK; stack = nodes[stack].caller) {
-        CodeSite site = {nodes[stack].version,
+    for (StackId at = stack->stack; at != EMPTY_STACK; at = nodes[at].caller) {
+        CodeSite site = {nodes[at].version,
                          out->count < offsets.count ? offsets.items[out->count] : NO_ID};
         if (site.offset != NO_ID) {
-            bool is_exact = trace->versions.items[site.version].start + site.offset == interrupted;
+            bool is_exact =
+                trace->versions.items[site.version].start + site.offset == interrupted ||
+                (!out->count && is_fault(profile, stack->label));
             interrupted = is_exact ? 0 : interrupted;
             site.offset -= site.offset && !is_exact;
         }

@@ -1,7 +1,7 @@
 /* From an address in a code version to its source line. */
 #pragma once
 
-#include "model/trace/trace.h"
+#include "model/cost/profile.h"
 
 typedef enum {
     PLACE_LINE,
@@ -30,9 +30,8 @@ typedef struct {
 
 typedef ARRAY(CodeSite) CodeSites;
 
-/* Replaces `out` with a stack's frames, innermost first. `addresses` is 0 when it has none. */
-void place_list_sites(const Trace *trace, const Measure *measure, StackId stack, NameId addresses,
-                      CodeSites *out);
+/* Replaces `out` with the frames of one of the profile's stacks, innermost first. */
+void place_list_sites(const CostProfile *profile, const AddressCost *stack, CodeSites *out);
 /* Inlined code has the line that calls it. Reads a PDB when it is first needed. */
 SourcePlace place_of_site(const Trace *trace, CodeSite site);
 /* The method's sequence points, from its PDB or else from the trace. Where there are none,

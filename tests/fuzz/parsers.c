@@ -10,8 +10,11 @@
 #include "loaders/cse/plan.h"
 #include "loaders/etl/xpress.h"
 #include "loaders/harness/plan.h"
+#include "loaders/load.h"
 #include "loaders/source/portable_pdb.h"
 #include "tests/fuzz/fuzz.h"
+#include "views/cost/options.h"
+#include "views/native/options.h"
 
 /* The first two bytes say how much to unpack. */
 static void parse_xpress(Slice bytes)
@@ -181,7 +184,30 @@ static void parse_portable_pdb(Slice bytes)
     open_file_close(&file);
 }
 
+/* Loads the file "trace" afresh, and asks for the lines and the instructions of what has samples.
+ */
+static void parse_for_code(Slice bytes)
+{
+    uint64_t state = map_hash_bytes(bytes.data, bytes.len, 0);
+    Workspace *workspace = workspace_new();
+    write_input(bytes);
+    if (load_path(workspace, "trace", &(LoadOptions){0}, &(Error){""})) {
+        Query lines = {.command = COST_COMMAND};
+        Query code = {.command = NATIVE_COMMAND};
+        query_set(&lines, &OPTION_COST_LINES, "*");
+        query_set(&code, &OPTION_NATIVE_FUNCTION, "*");
+        exercise_page(workspace, &lines, &state);
+        exercise_page(workspace, &code, &state);
+        query_free(&lines);
+        query_free(&code);
+    }
+    workspace_free(workspace);
+}
+
 const Parser parsers[] = {
+    {"kept-code", parse_for_code},
+    {"elf-binary", parse_for_code},
+    {"elf-debug", parse_for_code},
     {"portable-pdb", parse_portable_pdb},
     {"xpress", parse_xpress},
     {"harness-plan", parse_harness_plan},

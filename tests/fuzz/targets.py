@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tests.fuzz import seeds
-from tests.source import pdb
+from tests.source import elf, pdb
 from tests.support import perf_data
 from tests.support.cli import BUILD, ENVIRONMENT, LARGEST_SEED, SAMPLES, run
 from tests.support.profiles import PROFILED, SALE
@@ -79,7 +79,11 @@ def all_targets():
               "search/Kernel/default-report.json": seeds.small_report(),
               "search/Kernel/00000000-report.json": seeds.small_report()}
     portable = pdb.portable_pdb(pdb.DOCUMENTS | {"/src/Generated.cs": b""}, pdb.METHODS, embed=True)
+    library = elf.small_files()
     targets |= {
+        "kept-code": Target([pdb.trace_with_kept_code().rundown_done().end()], "trace", ()),
+        "elf-binary": Target([library["libgame.so"]], "libgame.so", (), library),
+        "elf-debug": Target([library["libgame.so.dbg"]], "libgame.so.dbg", (), library),
         "portable-pdb": Target([portable, pdb.assembly_embedding(portable)]),
         "gc-events": Target([seeds.gc_trace(), seeds.gc_trace(pointer_size=4)], words=("input", "--base", "base"),
                             beside={"base": seeds.gc_trace()}),

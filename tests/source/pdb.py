@@ -7,7 +7,7 @@ import struct
 import uuid
 import zlib
 
-from tests.support.nettrace import RUNDOWN, RUNTIME, TIER1, Trace, method_names, utf16
+from tests.support.nettrace import RUNDOWN, RUNTIME, TIER1, Trace, method_names, sized16, utf16, varint
 
 BUILD, OTHER_BUILD = bytes(range(16)), bytes(range(1, 17))
 HIDDEN, NO_IL, PROLOG, EPILOG = 0, -1, -2, -3
@@ -131,4 +131,21 @@ def shop_trace(**options):
     trace.samples(7, TOTAL + 0x1000, MAIN + 0x11)
     trace.samples(8, LAMBDA + 0x10, MACHINE + 0x20, LOAD + 8).samples(9, MACHINE, LOAD + 8)
     trace.samples(5, PRECOMPILED_CODE + 4)
+    return trace
+
+
+# push rbp; call [rip + 0x100]; ret. Then padding, up to the size that the method's event gives.
+CODE = bytes.fromhex("55" "ff1500010000" "c3").ljust(0x100, b"\x90")
+
+
+def trace_with_kept_code():
+    """With Main's lines, Main's code and that of both versions of Total, as `collect` keeps them."""
+    trace = shop_trace()
+    points = b"".join(varint(number) for il, line, _ in METHODS[1] for number in (il, line, 0, 0))
+    for event_id, payload in (
+            (1, varint(0) + sized16(b"/src/Orders.cs") + sized16(hashlib.sha256(SOURCE).digest())),
+            (2, sized16(str(uuid.UUID(bytes_le=BUILD)).encode()) + varint(0x06000002) + points),
+            (3, varint(MAIN) + CODE[:5]), (3, varint(MAIN) + CODE[5:]), (4, varint(MAIN) + varint(7) + varint(TOTAL)),
+            (3, varint(TOTAL) + CODE), (3, varint(TOTAL + 0x1000) + b"\x53" + CODE[1:]), (3, varint(MACHINE) + CODE[:9])):
+        trace.event("Clrlens.Code", event_id, 1001, payload)
     return trace

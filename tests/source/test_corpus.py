@@ -18,6 +18,12 @@ class Planted(FileTest):
             self.assertEqual((row["file"], row["total"]), ("/src/Planted.cs", samples))
             self.assertIn(f"// line: {row['name'].split('.')[-1][:-2]}", row["source"])
 
+    def test_an_embedded_pdb(self):
+        trace = CORPUS / "runtime/net10-requests.nettrace.gz"
+        rows = report("cost", trace, "--lines", "*", "--measure", "throw", "--mine", "--sort", "self")["rows"]
+        self.assertEqual(rows[0]["file"], "/src/Shop.cs")
+        self.assertIn("throw new", (CORPUS / "runtime/Shop.cs").read_text().splitlines()[rows[0]["line"] - 1])
+
     def test_the_pdb_of_another_program_is_refused(self):
         shutil.copy(CORPUS / "runtime" / TRACE, self.folder)
         shutil.copy(CORPUS / "runtime/Shop.dll", self.folder / "Planted.dll")

@@ -154,8 +154,7 @@ static SampledList sampled_addresses(const NativeState *state, const NativeCost 
         const AddressCost *stack = &state->profile.by_address.items[i];
         double weight = stack->cost.work - stack->unplaced;
         size_t first = list.count;
-        place_list_sites(state->trace, state->profile.measure, stack->stack, stack->addresses,
-                         &sites);
+        place_list_sites(&state->profile, stack, &sites);
         for (size_t depth = 0; weight != 0 && depth < sites.count; depth++) {
             CodeSite site = sites.items[depth];
             NativeSite place = {.rva = site.offset};

@@ -11,7 +11,6 @@ static class Program
     static readonly long[] ticks = new long[3];
     static readonly object gate = new();
     static object? sink;
-    static string? nothing = null;
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     static ulong Shuffle(ulong x) => (x ^ (x >> 29)) * 0x9E3779B97F4A7C15;
@@ -37,6 +36,14 @@ static class Program
         return x;
     }
 
+    // The instruction that faults is the first of its line.
+    [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
+    static int Length(StrongBox<int> box, string text)
+    {
+        box.Value = 1;
+        return text.Length; // dereferences
+    }
+
     [MethodImpl(MethodImplOptions.NoInlining)]
     static async Task Faults(int round)
     {
@@ -48,8 +55,7 @@ static class Program
         {
             if (round % 2 == 0)
                 throw new FormatException(); // throws
-            sink = gate;
-            round = nothing!.Length; // dereferences
+            Length(new StrongBox<int>(), null!);
         }
         catch (Exception) { }
     }
@@ -76,6 +82,8 @@ static class Program
         if (args[0] == "faults")
             Task.WaitAll(Enumerable.Range(0, 20).Select(Faults));
         ulong x = 1;
+        for (var watch = Stopwatch.StartNew(); args[0] == "precompiled" && watch.Elapsed.TotalSeconds < 1;)
+            sink = Guid.NewGuid().ToString().ToUpperInvariant().Split('-').Order().ToList();
         for (var watch = Stopwatch.StartNew(); watch.Elapsed.TotalSeconds < double.Parse(args[1]);)
             x = Work(x, 20_000);
         Console.WriteLine($"{ticks[0]} {ticks[1]} {ticks[2]} {x % 2}");
