@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "model/core/pattern.h"
 #include "model/method/source_name.h"
 #include "model/native/chain.h"
 
@@ -124,6 +125,7 @@ CenterId center_of(Centers *centers, const Trace *trace, const Method *method, C
     if (method->kind == METHOD_MANAGED && !centers->raw)
         name = readable_name(name, &center, &source);
     center.store = trace->native.store;
+    center.symbol = method->is_native_aot ? trace_text(trace, method->raw_name) : NULL;
     if (method->kind == METHOD_NATIVE &&
         take_managed_name(centers->grouping, name, &center, &source))
         name = text_slice(&source);
@@ -175,6 +177,7 @@ bool center_matches(const Center *center, const char *pattern)
 {
     Slice name = slice_of(center->name);
     return method_name_matches(pattern, name, center->parts) ||
+           (center->symbol && pattern_matches(pattern, slice_of(center->symbol))) ||
            (center->kind == METHOD_NATIVE &&
             chain_generated_name_matches(center->store, pattern, name));
 }

@@ -22,7 +22,8 @@ typedef struct {
     MethodKind kind;
     NativeStore *store; /* that knows the managed name of its symbol; may be NULL */
     bool is_group, is_label;
-    CenterId namesake; /* the next center of this name, in another module */
+    const char *symbol; /* of a NativeAOT method; otherwise NULL */
+    CenterId namesake;  /* the next center of this name, in another module */
 } Center;
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "model/core/pattern.h"
 #include "model/core/sort.h"
 
 static const char *const marker_names[] = {
@@ -429,5 +430,7 @@ const uint32_t *trace_methods_by_name(Trace *trace)
 
 bool trace_method_matches(const Trace *trace, const Method *method, const char *pattern)
 {
-    return method_name_matches(pattern, names_slice(trace->names, method->name), method->parts);
+    return method_name_matches(pattern, names_slice(trace->names, method->name), method->parts) ||
+           (method->is_native_aot &&
+            pattern_matches(pattern, names_slice(trace->names, method->raw_name)));
 }

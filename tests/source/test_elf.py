@@ -79,12 +79,13 @@ class NativeAotNames(FileTest):
         "RhpNewFast": "RhpNewFast",
     }
 
-    def names(self, symbols):
+    def names(self, symbols, *more):
         script = "".join(f"Shop 1 {n}.0: 1 cpu-clock:\n\t1000 {symbol}+0x4 (/app/Shop)\n\n" for n, symbol in enumerate(symbols))
-        return {row["name"] for row in report("cost", self.write("perf.txt", script), "--top", 0)["rows"]}
+        return {row["name"] for row in report("cost", self.write("perf.txt", script), "--top", 0, *more)["rows"]}
 
     def test_a_symbol_reads_as_its_method(self):
         self.assertEqual(self.names(self.NAMES), set(self.NAMES.values()))
+        self.assertEqual(self.names(self.NAMES, "--filter", "Shop_Program__Run"), {"Program.Run"})
 
     def test_only_in_a_native_aot_image(self):
         self.assertEqual(self.names(["sqlite__step"]), {"sqlite__step"})
