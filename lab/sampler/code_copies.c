@@ -10,6 +10,7 @@ enum {
     LONGEST_CALL = 12,
     LONGEST_STUB = 24,
     MOST_STUBS = 4,
+    TARGETS_LAST_NS = 100000000,
 };
 
 static bool peek(const Mappings *mappings, uint64_t address, void *out, size_t size)
@@ -38,7 +39,8 @@ static bool is_managed(const Mappings *mappings, uint64_t address)
     return mapping && mapping->role == MAPPING_MANAGED;
 }
 
-/* Where the x64 stub at this address goes; 0 when there is none. */
+/* Where the x64 stub at this address goes: itself when there is none, and 0 when it asks the
+ * runtime to compile its method. */
 static uint64_t after_stub(const Mappings *mappings, uint64_t address)
 {
     static const struct {
@@ -51,16 +53,18 @@ static uint64_t after_stub(const Mappings *mappings, uint64_t address)
     };
     uint8_t code[LONGEST_STUB];
     if (!is_managed(mappings, address) || !peek(mappings, address, code, sizeof code))
-        return 0;
+        return address;
     Slice bytes = {(const char *)code, sizeof code};
     for (size_t i = 0; i < COUNT_OF(stubs); i++) {
         size_t end = stubs[i].jump + 6;
         bool counts = slice_starts(slice_from(bytes, 7), "\x66\xFF\x08");
         if (slice_starts(bytes, stubs[i].start) && counts == (stubs[i].jump == 12) &&
-            slice_starts(slice_from(bytes, stubs[i].jump), "\xFF\x25"))
-            return word_at(mappings, relative(code + end, address + end));
+            slice_starts(slice_from(bytes, stubs[i].jump), "\xFF\x25")) {
+            uint64_t next = word_at(mappings, relative(code + end, address + end));
+            return stubs[i].jump == 7 && !is_managed(mappings, next) ? 0 : next;
+        }
     }
-    uint64_t far = 0; /* mov rax, n; jmp rax */
+    uint64_t far = address; /* mov rax, n; jmp rax */
     if (slice_starts(bytes, "\x48\xB8") && slice_starts(slice_from(bytes, 10), "\xFF\xE0"))
         memcpy(&far, code + 2, sizeof far);
     return far;
@@ -68,31 +72,34 @@ static uint64_t after_stub(const Mappings *mappings, uint64_t address)
 
 /* `operand` is the target, or a cell that holds it. 0 when it leads to no code. */
 static uint64_t target_of(CodeCopies *copies, const Mappings *mappings, uint64_t operand,
-                          bool is_cell, bool afresh)
+                          bool is_cell)
 {
     if (!is_cell && !mappings_find(mappings, operand))
         return 0;
     uint32_t *known = map_slot(&copies->target_by_operand, operand);
-    if (*known != NO_ID && !afresh)
+    if (*known != NO_ID)
         return copies->targets.items[*known];
     uint64_t target = is_cell ? word_at(mappings, operand) : operand;
     for (int left = MOST_STUBS; left > 0; left--) {
         uint64_t next = after_stub(mappings, target);
-        if (!next)
+        if (next == target)
             break;
         target = next;
     }
-    if (*known == NO_ID) {
-        *known = (uint32_t)copies->targets.count;
-        ARRAY_PUSH(copies->targets, 0);
-    }
-    return copies->targets.items[*known] = mappings_find(mappings, target) ? target : 0;
+    *known = (uint32_t)copies->targets.count;
+    ARRAY_PUSH(copies->targets, mappings_find(mappings, target) ? target : 0);
+    return ARRAY_LAST(copies->targets);
 }
 
 /* Every run of bytes that looks like a call is taken: the reader asks only about real ones. */
 static void add_calls(CodeCopies *copies, const Mappings *mappings, uint64_t page,
-                      const uint8_t *code, bool afresh)
+                      const uint8_t *code, uint64_t time)
 {
+    if (time > copies->targets_until) {
+        map_free(&copies->target_by_operand);
+        copies->targets.count = 0;
+        copies->targets_until = time + TARGETS_LAST_NS;
+    }
     for (size_t at = 0; at < MEMORY_PAGE; at++) {
         const uint8_t *first = code + at;
         uint64_t operand = 0;
@@ -107,7 +114,7 @@ static void add_calls(CodeCopies *copies, const Mappings *mappings, uint64_t pag
             is_cell = first[11] < 0xC0;
             memcpy(&operand, first + 2, sizeof operand);
         }
-        uint64_t target = length ? target_of(copies, mappings, operand, is_cell, afresh) : 0;
+        uint64_t target = length ? target_of(copies, mappings, operand, is_cell) : 0;
         if (target) {
             journal_number(mappings->journal, at + length);
             journal_number(mappings->journal, target);
@@ -142,7 +149,7 @@ static bool copy_page(CodeCopies *copies, const Mappings *mappings, uint64_t add
     journal_number(mappings->journal, address);
     journal_string(mappings->journal, (Slice){(const char *)code, MEMORY_PAGE});
 #ifdef __x86_64__
-    add_calls(copies, mappings, address, code, afresh);
+    add_calls(copies, mappings, address, code, time);
 #endif
     journal_add(mappings->journal, ENTRY_CODE_PAGE, 0, time, (Slice){0});
     return true;

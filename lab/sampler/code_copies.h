@@ -16,6 +16,7 @@ typedef struct {
     Map page_by_address;
     ARRAY(uint64_t) targets;
     Map target_by_operand;
+    uint64_t targets_until; /* a callee that is not yet compiled may be by then */
     uint64_t samples;
 } CodeCopies;
 

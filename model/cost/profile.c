@@ -99,9 +99,11 @@ static void add_events(CostProfile *profile, const Scope *scope, ProfileRules ru
         StackId stack = rules.raw ? sample.stack : sample.charged;
         (apart ? profile->waits : profile->work)[stack] += weight;
         add_weight(&profile->by_thread[sample.thread], apart, weight);
-        if (rules.by_address)
-            add_weight(&address_cost(profile, &index_by_address, stack, sample.index)->cost, apart,
-                       weight);
+        if (rules.by_address) {
+            AddressCost *at = address_cost(profile, &index_by_address, stack, sample.index);
+            at->label = sample.label;
+            add_weight(&at->cost, apart, weight);
+        }
         uint32_t *index = map_slot(&index_by_key[apart], map_pair(stack, sample.label));
         if (*index == NO_ID) {
             *index = (uint32_t)profile->by_label.count;
@@ -146,11 +148,7 @@ static void add_samples(CostProfile *profile, const Scope *scope, ProfileRules r
         add_weight(&profile->by_thread[sample.thread], waiting, weight);
         add_weight(&profile->by_range[range], waiting, weight);
         if (rules.by_address) {
-            bool as_recorded = rules.raw || placement_is_unknown(placement);
-            AddressCost *at =
-                address_cost(profile, &index_by_address,
-                             as_recorded ? sample.stack : sample.charged, sample.index);
-            at->label = sample.label;
+            AddressCost *at = address_cost(profile, &index_by_address, sample.stack, sample.index);
             add_weight(&at->cost, waiting, weight);
             at->unplaced += placement_is_unknown(placement) ? weight : 0;
         }

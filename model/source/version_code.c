@@ -85,7 +85,9 @@ CallTarget version_code_target(const Trace *trace, VersionId version, uint32_t e
     KeptCode kept = code_details_code(&trace->details, version);
     for (size_t i = 0; i < kept.call_count; i++) {
         VersionId callee = kept.calls[i].callee;
-        if (kept.calls[i].end == end && callee != NO_ID)
+        if (kept.calls[i].end == end && callee != NO_ID &&
+            trace_method_of(trace, callee)->kind !=
+                METHOD_UNRESOLVED) /* as before its first call */
             return (CallTarget){trace_text(trace, trace_method_of(trace, callee)->name),
                                 trace->versions.items[callee].kind == CODE_STUB ||
                                         !trace->versions.items[callee].size

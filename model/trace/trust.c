@@ -10,8 +10,9 @@
 
 #define NATIVE_AOT_CAUSE "NativeAOT's events name no methods, whatever the providers; "
 #define RECORD_NATIVE_AOT                                                                          \
-    "with the program's .dbg file beside it, run `perf record -g PROGRAM` and "                    \
-    "`perf script -F +pid | clrlens cost -`"
+    "with the program's .dbg file beside it, use `clrlens collect`, or run `perf record -g "       \
+    "PROGRAM` "                                                                                    \
+    "and `perf script -F +pid | clrlens cost -`"
 #define RECORD_NATIVE_AOT_ON_WINDOWS "record with `wpr -start CPU`, and give its PDB with --symbols"
 #define NATIVE_AOT_COVERAGE                                                                        \
     "NativeAOT compiles all of them ahead of time, so there are no tiers or R2R code to check"

@@ -97,7 +97,7 @@ class OnAnotherMachine(FileTest):
     def test_two_tiers_and_two_runs(self):
         document = report("native", self.trace, "--function", "Program.Work", "--tier", "osr", "--against", "tier0_instrumented")
         self.assertEqual((document["summary"]["tier"], document["summary"]["base_tier"]), ("osr", "tier0_instrumented"))
-        self.assertIn("removed", {row["change"] for row in document["rows"] if "Shuffle" in (row["target"] or "")})
+        self.assertIn("removed", {row["change"] for row in document["rows"] if row["text"] and row["text"].startswith("call")})
         summary = report("native", self.precompiled, "--base", self.trace, "--function", "Program.Work", "--against", "base")["summary"]
         self.assertEqual(summary["instructions"] - summary["added"], summary["base_instructions"] - summary["removed"])
         self.assertGreater(summary["instructions"] - summary["added"], 20)

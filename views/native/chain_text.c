@@ -25,7 +25,7 @@ static void describe_source(const Chain *chain, Lines *out)
     if (chain->no_lines &&
         (!chain->code.problem || strcmp(chain->no_lines, chain->code.problem) != 0))
         lines_add_fact(out, "No lines", "%s", chain->no_lines);
-    if (!chain->start.file.path)
+    if (!chain->start.file.path || (chain->owns_module && chain->source->verified))
         return;
     lines_add_fact(out, chain->module->kind == SYMBOLS_PDB ? "C++" : "Source", "%s:%u",
                    file_name(chain->start.file.path), chain->start.line);

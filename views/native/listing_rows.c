@@ -309,10 +309,10 @@ static void summarise(Page *page, const FunctionListing *listing)
     page_add_fact(page, "self", state->trace ? cell_of(CELL_COUNT, function->self) : UNKNOWN_CELL);
     page_add_fact(page, "total",
                   state->trace ? cell_of(CELL_COUNT, function->total) : UNKNOWN_CELL);
-    chain_describe(&listing->chain, &page->headline);
-    describe_tiers(page, listing);
     if (listing->base)
         describe_base(page, listing);
+    chain_describe(&listing->chain, &page->headline);
+    describe_tiers(page, listing);
     double whole = state->profile.total_work;
     if (whole > 0)
         lines_add_fact(&page->headline, "Samples", "self %s (%s), total %s (%s) of %s",
