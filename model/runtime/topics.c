@@ -16,23 +16,27 @@ static const struct {
     Switch switches[2];
     uint16_t telltales[8]; /* events that come only when one of the switches is on */
 } topics[TOPIC_COUNT] = {
-    [TOPIC_GC] = {"garbage collections", "gc", RUNTIME, {{0x1, 4}}, {1, 2, 3, 5, 9, 10, 13, 14}},
+    [TOPIC_GC] =
+        {"garbage collections", "gc", RUNTIME, {{0x1, .level = 4}}, {1, 2, 3, 5, 9, 10, 13, 14}},
     [TOPIC_ALLOC] =
-        {"allocations", "alloc", RUNTIME, {{0x1, 5}, {0x80000000000, 4, 10}}, {10, 303}},
-    [TOPIC_LOCKS] = {"lock contentions", "locks", RUNTIME, {{0x4000, 4}}, {81, 90, 91}},
+        {"allocations", "alloc", RUNTIME, {{0x1, .level = 5}, {0x80000000000, 4, 10}}, {10, 303}},
+    [TOPIC_LOCKS] = {"lock contentions", "locks", RUNTIME, {{0x4000, .level = 4}}, {81, 90, 91}},
     [TOPIC_WAITS] = {"blocking waits", "locks", RUNTIME, {{0x40000000000, 5, 9}}, {301, 302}},
-    [TOPIC_EXCEPTIONS] = {"exceptions", "exceptions", RUNTIME, {{0x200008000, 2}}, {80}},
-    [TOPIC_JIT] = {"JIT compilations", "default", RUNTIME, {{0x10, 5}}, {145}},
+    [TOPIC_EXCEPTIONS] = {"exceptions", "exceptions", RUNTIME, {{0x200008000, .level = 2}}, {80}},
+    [TOPIC_JIT] = {"JIT compilations", "default", RUNTIME, {{0x10, .level = 5}}, {145}},
     [TOPIC_POOL] =
-        {"changes of the thread pool", "locks", RUNTIME, {{0x10000, 4}}, {50, 51, 55, 57}},
+        {"changes of the thread pool", "locks", RUNTIME, {{0x10000, .level = 4}}, {50, 51, 55, 57}},
     [TOPIC_REQUESTS] = {"ASP.NET Core requests",
                         "requests",
                         "Microsoft.AspNetCore.Hosting",
-                        {{0, 4}},
+                        {{0, .level = 4}},
                         {1, 2, 3, 4, 6}},
     [TOPIC_HTTP_CALLS] = {"HttpClient calls", "requests", "System.Net.Http", {{0, 4, 5}}, {1, 2}},
-    [TOPIC_AWAITS] =
-        {"awaits", "awaits", "System.Threading.Tasks.TplEventSource", {{0x2, 5}}, {10, 11}},
+    [TOPIC_AWAITS] = {"awaits",
+                      "awaits",
+                      "System.Threading.Tasks.TplEventSource",
+                      {{0x2, .level = 5}},
+                      {10, 11}},
 };
 
 static bool has_telltale(const Trace *trace, Topic topic)
