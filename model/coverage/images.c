@@ -169,6 +169,8 @@ static Lookup find_in_framework(const Trace *trace, const Module *module, Assemb
                                 const AssemblyCode **code)
 {
     Slice path = names_slice(trace->names, module->path);
+    if (!slice_starts(path, "/") || slice_find(path, "/../") < path.len)
+        return LOOKUP_NO_ASSEMBLY;
     char *folder = xstrndup(path.data, path.len - slice_file_name(path).len);
     Error unused;
     AssemblySet *set = store->open(store, (const char *const[]){folder}, 1, &unused);

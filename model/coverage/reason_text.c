@@ -65,10 +65,12 @@ static const Wording wordings[REASON_COUNT] = {
     [REASON_TAIL_CALL] = {"unsupported", "unsupported IL",
                           "it makes an explicit tail call, which crossgen2 may not compile",
                           "build without tail calls, in F# with --tailcalls-", as_it_is},
-    [REASON_PASSES_VECTOR] = {"vector_argument", "vector argument",
-                              "it passes a SIMD vector or an Int128 by value, and how that is "
-                              "done may change with the runtime",
-                              "pass it by reference, or " COMPOSITE, as_it_is},
+    [REASON_PASSES_VECTOR] =
+        {"vector_argument", "vector argument",
+         "it passes a SIMD vector or an Int128 by value, and how that is "
+         "done may change with the runtime",
+         "pass it by reference, also to what it calls; for a vector it is enough to " COMPOSITE,
+         as_it_is},
     [REASON_USES_VECTORS] = {"instruction_set", "instruction set",
                              "it uses Vector<T> or other vectors whose code depends on the "
                              "instruction set, which crossgen2 did not know",

@@ -62,7 +62,7 @@ void audit_free(Audit *audit);
 void audit_name_methods(Audit *audit);
 void audit_find_embedded(Audit *audit); /* it needs assemblies */
 /* Gives each named method its share of the working samples that end in it. */
-void audit_add_time(Audit *audit, const Trace *trace, const CostProfile *profile);
+void audit_add_time(Audit *audit, const Trace *trace, const CostProfile *cost);
 /* The method's points, valid until the next call. */
 const Points *audit_points(Audit *audit, const AuditedMethod *method);
 /* Why a changed method has no lines, if a PDB was found for it and refused; else NULL. */

@@ -45,6 +45,9 @@ class Sample(FileTest):
             for word in words:
                 self.assertIn(word, verdict["reason"])
 
+    def test_the_page_of_a_method_says_it_too(self):
+        self.assertIn("is marked [BypassReadyToRun]", run("method", "Reasons.Bypassed", TRACE, "--assemblies", PUBLISHED, "--detail").stdout)
+
     def test_status_and_reasons_narrow_the_list_and_no_gate(self):
         whole = report("coverage", TRACE, "--min-coverage", "99")
         for status, keeps in ("jit", "jit".__eq__), ("r2r", "r2r".__eq__), ("no-r2r", lambda own: "r2r" not in own):

@@ -1,5 +1,7 @@
 /* Why a method had no R2R code, as cells, details and warnings. */
 #include "views/coverage/state.h"
+#include "views/coverage/view.h"
+#include "views/page/page_inputs.h"
 
 static bool has_status(KindSet kinds, const char *status)
 {
@@ -51,6 +53,20 @@ void coverage_describe_reason(const Reason *reason, Lines *out)
     text_free(&text);
 }
 
+void coverage_describe_why(const Page *page, const Coverage *coverage, MethodId method, Lines *out)
+{
+    if (traced_method_had_r2r(coverage->trace, &coverage->trace->methods.items[method]))
+        return;
+    ModuleImages images = module_images_of(coverage);
+    AssemblySet *set = NULL;
+    Error unused;
+    if (page_open_assemblies(page, &OPTION_ASSEMBLIES, &set, &unused) && set)
+        module_images_find(&images, page->workspace->assemblies, set, false);
+    Reason reason = reason_of_method(&images, method);
+    coverage_describe_reason(&reason, out);
+    module_images_free(&images);
+}
+
 void coverage_warn_of_files(Page *page, const ModuleImages *images)
 {
     enum { MOST_NAMED = 3 };
@@ -59,8 +75,7 @@ void coverage_warn_of_files(Page *page, const ModuleImages *images)
         [FILE_SEVERAL_BUILDS] = "is there in several builds",
         [FILE_OTHER_BUILD] = "is of another build than the one in the trace",
         [FILE_OTHER_R2R] = "has the traced IL, but not the R2R code that ran",
-        [FILE_LACKS_COMPOSITE] = "has its code in a composite image that is missing, or of "
-                                 "another build",
+        [FILE_LACKS_COMPOSITE] = "needs a composite image that is missing, or of another build",
     };
     const Trace *trace = images->coverage->trace;
     Text missing = {0};

@@ -11,3 +11,5 @@ void coverage_show_all(const Page *from, Jump *jump);
 
 /* A line for each version of the method's code. */
 void coverage_describe_history(const Coverage *coverage, MethodId id, Lines *out);
+/* Why it never had R2R code, and what to change; nothing if it had. For a page of another view. */
+void coverage_describe_why(const Page *page, const Coverage *coverage, MethodId method, Lines *out);

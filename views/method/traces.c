@@ -141,6 +141,7 @@ static void add_code(Page *page, const MethodTarget *target, const TracedTarget 
                 lines_add(&part->detail, TONE_QUIET, "%s", trace_text(trace, body->raw_name));
             coverage_describe_history(&coverage, reading->methods.items[i], &part->detail);
         }
+        coverage_describe_why(page, &coverage, main, &part->detail);
         add_lanes(reading, &platform, &part->detail);
         if (reading->methods.count == 1)
             lines_add_fact(&part->detail, "Raw name", "%s", trace_text(trace, method->raw_name));
