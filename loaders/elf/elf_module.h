@@ -7,4 +7,4 @@
 /* The finder and the store must outlive it. */
 NEVER_NULL NativeModule *elf_module_open(NativeStore *store, Finder *finder, const char *path,
                                          const char *build_id);
-void elf_module_free(NativeModule *module);
+void elf_module_free(NativeModule *base);

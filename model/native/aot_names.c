@@ -83,10 +83,8 @@ static void add_type(Text *out, Slice type)
     bool is_nested = false;
     for (size_t at = 0; at < open; at++) {
         bool is_arity = type.data[at] == '_' && open < type.len && is_digit_at(type, at + 1);
-        text_add_char(out, type.data[at] != '_' ? type.data[at]
-                           : is_arity           ? '`'
-                           : is_nested          ? '+'
-                                                : '.');
+        const char *joint = is_arity ? "`" : is_nested ? "+" : ".";
+        text_append(out, type.data[at] == '_' ? joint : type.data + at, 1);
         is_nested |= is_arity;
     }
     if (slice_ends(type, ">"))
@@ -132,6 +130,18 @@ static void add_member(Text *type, Text *member, Slice name)
     }
 }
 
+/* These alone have no assembly and no namespace in a symbol. */
+static bool is_primitive(Slice type)
+{
+    static const char *const names[] = {"String", "Object", "Bool",    "Boolean", "Char",   "Int8",
+                                        "UInt8",  "Int16",  "UInt16",  "Int32",   "UInt32", "Int64",
+                                        "UInt64", "IntPtr", "UIntPtr", "Single",  "Double"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (slice_is(type, names[i]))
+            return true;
+    return false;
+}
+
 bool aot_name_spell(Text *out, Slice symbol, Slice image, NameParts *parts)
 {
     size_t joint = find_outside_arguments(symbol, "__");
@@ -142,6 +152,7 @@ bool aot_name_spell(Text *out, Slice symbol, Slice image, NameParts *parts)
         return false;
     Text type = {0};
     Text member = {0};
+    text_add(&type, is_primitive(slice_until(symbol, joint)) ? "System." : "");
     add_type(&type, without_assembly(slice_until(symbol, joint), image));
     add_member(&type, &member, slice_from(symbol, joint + 2));
     *parts = method_name_spell(out, &(RawMethodName){text_slice(&type), text_slice(&member),

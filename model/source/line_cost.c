@@ -64,6 +64,7 @@ static void choose_methods(Tally *tally, const bool *asked)
     Map wanted = {0};
     Map source_by_path = {0};
     Text storage = {0};
+    ARRAY_RESERVE(tally->costs.methods, 1);
     for (MethodId id = 0; id < trace->methods.count; id++) {
         if (!asked[id])
             continue;
@@ -81,7 +82,7 @@ static void choose_methods(Tally *tally, const bool *asked)
         if (which == NO_ID || !(asked[id] || spelling.is_generated || which == ALL_OVERLOADS))
             continue;
         uint32_t *source = map_slot(&source_by_path, path_key(method, &spelling));
-        if (*source == NO_ID) {
+        if (*source >= tally->costs.methods.count) {
             *source = (uint32_t)tally->costs.methods.count;
             ARRAY_PUSH(tally->costs.methods, (SourceMethod){0});
             ARRAY_PUSH(tally->method_seen, NO_ID);

@@ -27,6 +27,15 @@ static double cpu_seconds = INFINITY;
 static ARRAY(char *) words;
 static Arguments arguments;
 
+/* On some damaged files, libelf 0.188 leaks a few bytes after elf_end. */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libelf";
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
 void require(bool holds, const char *promise)
 {
     if (holds)

@@ -76,6 +76,7 @@ class NativeAotNames(FileTest):
         "Shop_Shop_Cart__Load_d__7__MoveNext": "Shop.Cart.Load [state machine]",
         "Shop_Shop_Cart___c___Total_b__1_2": "Shop.Cart.Total [lambda]",
         "Shop_Shop_Cart___c__DisplayClass3_0___Price_b__0": "Shop.Cart.Price [lambda]",
+        "String__Concat_5": "System.String.Concat_5",
         "RhpNewFast": "RhpNewFast",
     }
 

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from tests.source.pdb import DOCUMENTS, METHODS, portable_pdb
 from tests.source.planted import HOT, LINES, PROJECT, collect, line_shares, perfs_samples_by_offset, samples_by_offset
 from tests.support import dotnet
 from tests.support.cli import BUILD, FileTest, needs_dotnet, report
@@ -123,3 +124,18 @@ class NativeAot(FileTest):
         theirs = perfs_samples_by_offset(program, self.folder, 1)
         self.assertGreater(theirs[samples_by_offset(trace).most_common(1)[0][0]], 0.7 * max(theirs.values()))
         self.assertEqual({row["name"].split(".")[0] for row in report("cost", trace, "--mine")["rows"] if row["kind"] == "managed"}, {"Lines"})
+
+
+@needs_dotnet
+class Profiles(FileTest):
+    def test_a_branch_is_named_by_its_line(self):
+        program, dump = dotnet.build(PROJECT), self.folder / "profile.txt"
+        trace = self.folder / "profile.nettrace"
+        collect(trace, "--profile", "pgo", "--", "dotnet", program, "cpu", 0.3, DOTNET_WritePGOData="1", DOTNET_PGODataPath=str(dump))
+        wrong = shutil.copytree(program.parent, self.folder / "wrong")
+        (wrong / "Lines.pdb").write_bytes(portable_pdb(DOCUMENTS, METHODS))
+        for words, has_lines in ((trace,), True), ((dump, "--assemblies", program.parent), True), ((dump, "--assemblies", wrong), False):
+            rows = [row for row in report("pgo", *words, "--filter", "Program.Work", "--depth", 1)["rows"] if row.get("il_offset")]
+            self.assertTrue(rows)
+            self.assertEqual({row["line"] for row in rows} >= {LINES[name] for name in HOT}, has_lines, rows)
+            self.assertEqual(all(f"Program.cs:{row['line']} " in row["name"] for row in rows), has_lines)

@@ -314,7 +314,7 @@ static void summarise(Page *page, const FunctionListing *listing)
     chain_describe(&listing->chain, &page->headline);
     describe_tiers(page, listing);
     double whole = state->profile.total_work;
-    if (whole > 0)
+    if (state->trace && whole > 0)
         lines_add_fact(&page->headline, "Samples", "self %s (%s), total %s (%s) of %s",
                        show_count(function->self).text, show_share(function->self / whole).text,
                        show_count(function->total).text, show_share(function->total / whole).text,
@@ -346,6 +346,13 @@ static bool compare(Page *page, FunctionListing *listing, const char *against, E
               listing_build(page, text_str(&name),
                             of_baseline ? query_text(&page->query, &OPTION_NATIVE_TIER) : against,
                             base, error);
+    /* A pattern may also match a longer name. */
+    Text found = {0};
+    il2cpp_without_hashes(&found, slice_of(ok ? base->function.name : ""));
+    ok = ok && (slice_equal(text_slice(&found), text_slice(&name)) ||
+                error_set(error, "it has no code of %.400s; `clrlens native` lists what it has",
+                          listing->function.name));
+    text_free(&found);
     text_free(&name);
     if (!ok)
         return of_baseline && base->side ? error_at(error, "the baseline") : false;
