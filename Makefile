@@ -27,6 +27,10 @@ SHIM := libclrlens-jit.so
 SHARED_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(OBJECTS))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+# Only what runs beside another thread is instrumented, which saves most of a build.
+THREADED := $(patsubst %.c,%.o,$(wildcard loaders/nettrace/*.c loaders/io/*.c loaders/clr/*.c \
+	model/core/*.c model/trace/*.c views/events/*.c tui/*.c))
+RACE_OBJECTS := $(THREADED:%=$(BUILD)/sanitized-threads/%)
 FUZZER := $(BUILD)/tests/fuzz/fuzzer
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/fuzz/*.c))
 ALL_C := $(sort $(shell find model loaders lab views tui cli tests samples -name '*.[ch]'))
@@ -49,7 +53,7 @@ SAMPLES := $(sort $(wildcard samples/*.gz)) samples/runtime/sessions.nettrace.gz
 	--subject traced-after/results --baseline traced-before/results \
 	--subject orders-after --baseline orders-before
 
-.PHONY: all setup run test test-programs sanitize sanitized line-coverage fuzz bench lint tidy typecheck format install uninstall \
+.PHONY: all setup run test test-programs sanitize sanitized races line-coverage fuzz bench lint tidy typecheck format install uninstall \
 	deb portable clean
 # Goals run in the order given; each builds in parallel through a make of its own.
 ifeq ($(MAKELEVEL),0)
@@ -80,6 +84,12 @@ sanitized:
 
 sanitize: sanitized
 	@BUILD=$(BUILD)/sanitized python3 -B tests/run.py --no-live --fuzz $(TESTS)
+
+# With randomised addresses, ThreadSanitizer does not start on newer kernels.
+races:
+	+@$(SUBMAKE) $(BUILD)/sanitized-threads/clrlens
+	@BUILD=$(BUILD)/sanitized-threads TSAN_OPTIONS=halt_on_error=1 setarch -R \
+		python3 -B tests/run.py trace/test_threads test_screen_cancel
 
 # Needs clang's runtimes and llvm. The report follows even a failed test.
 line-coverage:
@@ -149,6 +159,13 @@ $(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(SHARED_OBJECTS)
 $(FUZZER): $(FUZZ_OBJECTS) $(SHARED_OBJECTS)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LINK)
 
+$(BUILD)/sanitized-threads/clrlens: $(RACE_OBJECTS) $(filter-out $(THREADED:%=$(BUILD)/%),$(OBJECTS))
+	$(CC) -fsanitize=thread $(LDFLAGS) -o $@ $^ $(LINK)
+
+$(RACE_OBJECTS): $(BUILD)/sanitized-threads/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(COMPILE) -O1 -g1 -fsanitize=thread -MMD -MP -c -o $@ $<
+
 $(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
@@ -158,4 +175,4 @@ $(BUILD)/%.tidy: %.c .clang-tidy $(filter %.h,$(ALL_C))
 	clang-tidy --quiet $< -- $(COMPILE) $(ANALYZER_BUDGET) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
 
--include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(TEST_TOOLS:=.d) $(FUZZ_OBJECTS:.o=.d)
+-include $(OBJECTS:.o=.d) $(RACE_OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(TEST_TOOLS:=.d) $(FUZZ_OBJECTS:.o=.d)

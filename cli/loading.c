@@ -10,6 +10,7 @@
 #include "cli/study_loading.h"
 #include "loaders/copies.h"
 #include "loaders/native/symbols.h"
+#include "views/cost/view.h"
 #include "views/study/view.h"
 
 /* A PDB, a binary or a map that is named beside a trace serves it, as --symbols would. */
@@ -53,6 +54,9 @@ Workspace *loading_run(const Arguments *arguments, bool keep_pipes, const Progre
 {
     Workspace *workspace = workspace_new();
     LoadOptions options = {.keep_pipes = keep_pipes, .progress = progress};
+    /* The explorer, in which any pane may follow, keeps pipes. */
+    options.ranks_only = arguments->view == &cost_view && !keep_pipes &&
+                         !query_has(&arguments->query, &OPTION_COST_MEASURE);
     if (!load_paths(workspace, arguments, options, error) ||
         !pgo_loading_run(workspace, arguments, progress, error)) {
         workspace_free(workspace);

@@ -14,6 +14,7 @@ typedef struct {
     SymbolPlaces symbol_places; /* borrowed while loading */
     bool as_base;
     bool keep_pipes; /* copy a pipe to a temporary file, so that its events can be listed later */
+    bool ranks_only; /* of a measure that is not the ranked one, a first sample is enough */
     const Progress *progress; /* may be NULL */
 } LoadOptions;
 

@@ -72,14 +72,20 @@ static bool report_load(void *context, const char *path, uint64_t done, uint64_t
         return true;
     screen_draw_footer(text_str(&progress->text), NULL, "");
     refresh();
-    int key = terminal_poll_key();
-    return key != KEY_QUIT_NOW && key != KEY_ESCAPE && key != 'q';
+    return !terminal_wants_to_cancel();
+}
+
+static ProgressText start_load(void)
+{
+    enum { QUIET_MS = 70 };
+    terminal_keep_typed_keys();
+    return (ProgressText){.next_ms = clock_ms() + QUIET_MS};
 }
 
 bool explorer_reload(Explorer *explorer)
 {
     Error error;
-    ProgressText text = progress_text_start();
+    ProgressText text = start_load();
     Workspace *workspace = explorer->actions->reload(explorer->actions->context,
                                                      &(Progress){report_load, &text}, &error);
     text_free(&text.text);
@@ -95,7 +101,7 @@ bool explorer_reload(Explorer *explorer)
 bool explorer_edit_workspace(Explorer *explorer, WorkspaceEdit edit, void *context)
 {
     Error error;
-    ProgressText text = progress_text_start();
+    ProgressText text = start_load();
     session_drop_pages(explorer);
     bool edited = edit(context, explorer->workspace, &(Progress){report_load, &text}, &error);
     text_free(&text.text);

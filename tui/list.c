@@ -2,7 +2,11 @@
 
 #include <string.h>
 
+#include "tui/busy.h"
 #include "views/page/options.h"
+
+/* Naming a row can take a microsecond, so further down the selection is found only by its id. */
+enum { MOST_ROWS_NAMED = 150000 };
 
 /* Hashes each row's name into its parent's, as the rows go by in order. */
 typedef struct {
@@ -67,6 +71,8 @@ static bool was_open(void *context, const OutlineRow *row)
     size_t index = restorer->seen++;
     if (!place->open.count && (!place->identity || restorer->found_exactly))
         return false;
+    if (!place->open.count && index >= MOST_ROWS_NAMED && row->id != place->selected_id)
+        return false;
     uint64_t hash = hash_path(&restorer->hasher, row);
     /* Rows can share a name; the one that kept its id too is the best guess. */
     if (place->identity && hash == place->selected &&
@@ -116,6 +122,13 @@ static bool has_child_below(const List *list)
     return list->cursor + 1 < list->outline.rows.count && row[1].depth > row->depth;
 }
 
+static void open_at_cursor(List *list, unsigned levels)
+{
+    busy_begin(WORK_CANCELLED);
+    outline_open(&list->outline, list->cursor, levels);
+    busy_end();
+}
+
 void list_open_row(List *list, unsigned levels)
 {
     if (list_selected(list) == ROOT_ROW)
@@ -123,7 +136,7 @@ void list_open_row(List *list, unsigned levels)
     if (levels == 1 && has_child_below(list))
         list->cursor++;
     else
-        outline_open(&list->outline, list->cursor, levels);
+        open_at_cursor(list, levels);
 }
 
 void list_close_row(List *list)
@@ -182,6 +195,8 @@ static size_t find_named(const Outline *outline, const char *identity)
     for (size_t at = 0; at < outline->rows.count && (weight || found == outline->rows.count);
          at++) {
         RowId row = outline->rows.items[at].id;
+        if (!work_goes_on(at, outline->rows.count))
+            return outline->rows.count;
         if (strcmp(page_identity(page, row, &scratch), identity) != 0)
             continue;
         double value = weight ? page_cell(page, weight, row, &scratch).number : 0;
@@ -203,7 +218,7 @@ bool list_select_named(List *list, const char *identity)
     } else if (list->outline.page->is_tree) {
         Outline all = list_all_rows(list);
         at = find_named(&all, identity);
-        found = at < all.rows.count;
+        found = at < all.rows.count && work_state() == WORK_WANTED;
         if (found)
             list_reveal(list, &all, at);
         outline_free(&all);

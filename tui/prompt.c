@@ -100,7 +100,7 @@ void prompt_search(Session *session)
     ListPlace start = list_place(&pane->list);
     if (ask(session, &prompt)) {
         search_typed(session, &prompt);
-    } else {
+    } else if (prompt.changed) {
         list_free(&pane->list);
         pane->list = list_build(pane->page, &start);
     }

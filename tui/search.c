@@ -1,6 +1,7 @@
 #include "tui/search.h"
 
 #include "model/core/pattern.h"
+#include "tui/busy.h"
 
 void search_set_pattern(Search *search, const char *pattern)
 {
@@ -22,19 +23,21 @@ void search_free(Search *search)
     text_free(&search->pattern);
 }
 
-static void find_matches(Search *search, const List *list)
+static bool find_matches(Search *search, const List *list)
 {
+    busy_begin(WORK_CANCELLED);
     if (!search->listed)
         search->all = list_all_rows(list);
     search->listed = search->matched = true;
     search->matches.count = 0;
     Text scratch = {0};
-    for (size_t i = 0; i < search->all.rows.count; i++)
+    for (size_t i = 0; i < search->all.rows.count && work_goes_on(i, search->all.rows.count); i++)
         if (pattern_matches(
                 text_str(&search->pattern),
                 slice_of(page_identity(search->all.page, search->all.rows.items[i].id, &scratch))))
             ARRAY_PUSH(search->matches, i);
     text_free(&scratch);
+    return busy_end();
 }
 
 /* Where the cursor's row is among all rows; for one that a search does not see, its parent. */
@@ -54,8 +57,11 @@ void search_step(Search *search, List *list, SearchStep step, Text *message)
         text_add(message, "Press / to search.");
         return;
     }
-    if (!search->matched && list->outline.page)
-        find_matches(search, list);
+    if (!search->matched && list->outline.page && !find_matches(search, list)) {
+        search_forget_rows(search);
+        text_add(message, "Cancelled.");
+        return;
+    }
     size_t count = search->matched ? search->matches.count : 0;
     if (!count) {
         text_add(message, "no match");

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/core/clock.h"
+#include "tui/busy.h"
 #include "views/method/view.h"
 #include "views/page/inputs.h"
 #include "views/registry.h"
@@ -29,29 +30,69 @@ static void drop_page(Session *session, Pane *pane)
     pane->stale = true;
 }
 
-static bool rebuild(Session *session, Pane *pane, const Query *query)
+typedef enum { BUILD_DONE, BUILD_FAILED, BUILD_CANCELLED } BuildOutcome;
+
+/* The new page opens at `place`, or else where the pane is. The pane changes only if it is done. */
+static BuildOutcome rebuild(Session *session, Pane *pane, const Query *query,
+                            const ListPlace *place, Error *error)
 {
     double started = clock_ms();
-    drop_page(session, pane);
-    pane->stale = false;
-    pane->page = registry_build(session->workspace, query, &pane->error);
-    if (pane->page) {
-        pane->view = pane->page->view;
-        pane->list = list_build(pane->page, &pane->place);
-    }
-    if (!pane->page || !pane->page->flame_box)
-        pane->zoom = 0;
+    busy_begin(WORK_DISCARDED);
+    ListPlace current = pane->page && !place ? list_place(&pane->list) : (ListPlace){0};
+    Page *page = registry_build(session->workspace, query, error);
+    List list = {0};
+    if (page)
+        list = list_build(page, place ? place : pane->page ? &current : &pane->place);
+    list_place_free(&current);
+    bool finished = busy_end();
     pane->build_ms = clock_ms() - started;
-    return pane->page != NULL;
+    if (!finished) {
+        list_free(&list);
+        page_free(page);
+        error_set(error, "Cancelled.");
+        return BUILD_CANCELLED;
+    }
+    if (!page)
+        return BUILD_FAILED;
+    search_forget_rows(&session->search);
+    list_free(&pane->list);
+    page_free(pane->page);
+    pane->page = page;
+    pane->list = list;
+    pane->view = page->view;
+    pane->stale = false;
+    pane->zoom = page->flame_box ? pane->zoom : 0;
+    return BUILD_DONE;
 }
 
+/* If that is cancelled, the pane that was shown stays, unless its page is out of date too. */
 static void make_current(Session *session, Pane *pane)
 {
+    Pane *from = session->pane;
     search_forget_rows(&session->search);
-    session->pane = pane;
     session->query.command = pane->view->command;
+    BuildOutcome outcome =
+        pane->stale ? rebuild(session, pane, &session->query, NULL, &pane->error) : BUILD_DONE;
+    if (outcome == BUILD_CANCELLED && !from->stale) {
+        session->query.command = from->view->command;
+        session_say(session, "%s", pane->error.message);
+        return;
+    }
+    session->pane = pane;
+    if (outcome == BUILD_DONE)
+        return;
+    drop_page(session, pane);
+    pane->stale = outcome == BUILD_CANCELLED;
+    pane->zoom = 0;
     if (pane->stale)
-        rebuild(session, pane, &session->query);
+        error_set(&pane->error, "Cancelled. To try again, leave this pane and come back.");
+}
+
+static void select_named(Pane *pane, const char *identity)
+{
+    busy_begin(WORK_CANCELLED);
+    list_select_named(&pane->list, identity);
+    busy_end();
 }
 
 static bool has_input(const Workspace *workspace, const View *view)
@@ -142,11 +183,11 @@ void session_show(Session *session, Pane *pane)
         list_selected(&from->list) != ROOT_ROW)
         method = xstrdup(page_identity(from->page, list_selected(&from->list), &scratch));
     make_current(session, pane);
-    if (method && pane->page && pane->page->names_methods) {
+    if (method && session->pane == pane && pane->page && pane->page->names_methods) {
         RowId selected = list_selected(&pane->list);
         if (selected != ROOT_ROW &&
             strcmp(page_identity(pane->page, selected, &scratch), method) != 0)
-            list_select_named(&pane->list, method);
+            select_named(pane, method);
     }
     free(method);
     text_free(&scratch);
@@ -175,17 +216,20 @@ static bool same_shared_settings(const Query *a, const Query *b)
     }
 }
 
-bool session_apply(Session *session, Query query)
+static BuildOutcome apply_at(Session *session, Query query, const ListPlace *place)
 {
     Pane *pane = pane_of(session, query.command);
-    bool worked_before = pane->page || pane->stale;
-    if (!rebuild(session, pane, &query) && worked_before) {
-        session_say(session, "%s", pane->error.message);
+    Error error;
+    BuildOutcome outcome = rebuild(session, pane, &query, place, &error);
+    /* A pane that could not be built before may need several options changed. */
+    bool worked_before = pane->page || pane->stale || place;
+    if (outcome == BUILD_CANCELLED || (outcome == BUILD_FAILED && worked_before)) {
+        session_say(session, "%s", error.message);
         query_free(&query);
-        pane->stale = true;
-        make_current(session, session->pane);
-        return false;
+        return outcome;
     }
+    if (outcome == BUILD_FAILED)
+        pane->error = error;
     bool affects_all = !same_shared_settings(&session->query, &query);
     for (size_t i = 0; i < session->panes.count; i++) {
         Pane *other = &session->panes.items[i];
@@ -194,33 +238,26 @@ bool session_apply(Session *session, Query query)
     query_free(&session->query);
     session->query = query;
     make_current(session, pane);
-    return true;
+    return BUILD_DONE;
 }
 
-/* The next page of the pane opens at this place, which is taken over. */
-static void start_from(Session *session, Pane *pane, ListPlace place)
+bool session_apply(Session *session, Query query)
 {
-    drop_page(session, pane);
-    list_place_free(&pane->place);
-    pane->place = place;
+    return apply_at(session, query, NULL) == BUILD_DONE;
 }
 
 void session_jump(Session *session, Jump jump)
 {
-    Pane *from = session->pane;
     Pane *to = pane_of(session, jump.query.command);
-    Step step = {query_copy(&session->query), list_place(&from->list), query_copy(&jump.query)};
+    Step step = {query_copy(&session->query), list_place(&session->pane->list),
+                 query_copy(&jump.query)};
     char *select = jump.select ? xstrdup(jump.select) : NULL;
-    start_from(session, to, (ListPlace){0});
-    if (session_apply(session, jump.query)) {
+    if (apply_at(session, jump.query, &(ListPlace){0}) == BUILD_DONE) {
         ARRAY_PUSH(to->steps, step);
         if (select && to->page)
-            list_select_named(&to->list, select);
+            select_named(to, select);
     } else {
-        start_from(session, from, step.place);
-        make_current(session, from);
-        query_free(&step.query);
-        query_free(&step.arrived);
+        step_free(&step);
     }
     free(select);
 }
@@ -253,8 +290,10 @@ static void undo_shared_settings(Query *query, const Step *step)
     }
 }
 
-static void return_to(Session *session, Step step)
+static void return_a_step(Session *session)
 {
+    Pane *from = session->pane;
+    Step step = ARRAY_LAST(from->steps);
     Query query = query_copy(&session->query);
     const char *leaving = query.command;
     for (size_t i = query.settings.count; i-- > 0;)
@@ -267,11 +306,11 @@ static void return_to(Session *session, Step step)
     }
     undo_shared_settings(&query, &step);
     query.command = step.query.command;
-    session->pane->stale = true;
-    start_from(session, pane_of(session, query.command), step.place);
-    query_free(&step.query);
-    query_free(&step.arrived);
-    session_apply(session, query);
+    if (apply_at(session, query, &step.place) == BUILD_CANCELLED)
+        return;
+    from->stale |= from != session->pane;
+    from->steps.count--;
+    step_free(&step);
 }
 
 /* Without a step to return to, the latest drilling option goes. */
@@ -295,7 +334,7 @@ void session_back(Session *session)
     bool inherited = filter && step && strcmp(step->query.command, session->query.command) == 0 &&
                      query_is(&step->query, &OPTION_FILTER, filter);
     if (step && (!filter || inherited)) {
-        return_to(session, pane->steps.items[--pane->steps.count]);
+        return_a_step(session);
         return;
     }
     Query query = query_copy(&session->query);

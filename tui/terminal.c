@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <math.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/select.h>
 #include <unistd.h>
@@ -13,13 +14,15 @@
 enum { ESCAPE_DELAY_MS = 25, LONGEST_COPY = 70000 };
 
 static const int quit_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-static volatile sig_atomic_t quit_signal;
+static atomic_int quit_signal;
 
 static struct {
     SCREEN *screen;
     FILE *keys;
     Charset charset;
     bool colour;
+    ARRAY(int) waiting; /* keys that came during long work */
+    size_t next_waiting;
 } terminal;
 
 static void note_quit(int signal_number)
@@ -85,6 +88,7 @@ void terminal_close(void)
     leave_screen();
     delscreen(terminal.screen);
     terminal.screen = NULL;
+    ARRAY_FREE(terminal.waiting);
     if (terminal.keys != stdin)
         fclose(terminal.keys);
     if (quit_signal) {
@@ -93,12 +97,17 @@ void terminal_close(void)
     }
 }
 
+bool terminal_is_open(void)
+{
+    return terminal.screen != NULL;
+}
+
 Charset terminal_charset(void)
 {
     return terminal.charset;
 }
 
-int terminal_poll_key(void)
+static int read_key(void)
 {
     wint_t key = 0;
     if (quit_signal)
@@ -111,6 +120,30 @@ int terminal_poll_key(void)
                : key == CONTROL('H') || key == 0x7F ? FUNCTION_KEY(KEY_BACKSPACE)
                                                     : (int)key;
     return key == KEY_ENTER ? '\r' : FUNCTION_KEY((int)key);
+}
+
+int terminal_poll_key(void)
+{
+    if (!quit_signal && terminal.next_waiting < terminal.waiting.count)
+        return terminal.waiting.items[terminal.next_waiting++];
+    terminal.next_waiting = terminal.waiting.count = 0;
+    return read_key();
+}
+
+void terminal_keep_typed_keys(void)
+{
+    for (int key = 0; (key = read_key()) >= 0;)
+        ARRAY_PUSH(terminal.waiting, key);
+}
+
+bool terminal_wants_to_cancel(void)
+{
+    int key = 0;
+    while ((key = read_key()) >= 0 && key != KEY_ESCAPE)
+        ARRAY_PUSH(terminal.waiting, key);
+    if (key == KEY_ESCAPE)
+        terminal.next_waiting = terminal.waiting.count;
+    return key != KEY_NONE;
 }
 
 int terminal_wait(double until_ms)

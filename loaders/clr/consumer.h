@@ -13,6 +13,7 @@ typedef struct {
     EventType type;
     uint32_t first, count; /* a run of the consumer's readings */
     bool wants_stack;
+    bool is_one_sample; /* for every row */
 } EventRoute;
 
 typedef struct {
@@ -40,7 +41,10 @@ static inline void consumer_read(EventConsumer *consumer, const EventRoute *rout
     bool damaged = false;
     for (uint32_t i = 0; i < route->count; i++) {
         const EventReading *reading = &consumer->readings.items[route->first + i];
-        Cursor own = payload;
+        /* Copied whole, it would stall on the narrower stores that have just made it. */
+        Cursor own = cursor_on(payload.data, payload.size);
+        own.pos = payload.pos;
+        own.failed = payload.failed;
         reading->row->read(reading->state, event, &own);
         damaged |= own.failed;
     }

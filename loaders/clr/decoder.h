@@ -43,6 +43,7 @@ typedef struct {
     void (*read)(void *state, const RuntimeEvent *event, Cursor *payload);
     bool wants_stack;
     const char *name;
+    bool is_one_sample; /* each sound event is a sample of a measure of events, and no more */
 } DecoderRow;
 
 typedef struct MethodEvents MethodEvents;

@@ -10,6 +10,7 @@
 
 /* Elements of no size would let a short payload ask for endless work. */
 enum { MOST_VALUES = 200000 };
+enum { USUAL_LENGTH = 250 };
 
 /* A value within the decoder's text. Its parts follow it. */
 typedef struct {
@@ -36,6 +37,32 @@ static void add_hex_bytes(Text *out, Slice bytes)
         const char pair[] = {' ', "0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
         text_append(out, pair + (i == 0), sizeof pair - (i == 0));
     }
+}
+
+/* Through printf, numbers are most of the work of filtering events. */
+static inline void add_number(Text *out, const char *prefix, uint64_t value, unsigned base)
+{
+    char digits[24];
+    char *first = digits + sizeof digits;
+    do
+        *--first = "0123456789abcdef"[value % base];
+    while (value /= base);
+    for (size_t i = strlen(prefix); i > 0; i--)
+        *--first = prefix[i - 1];
+    text_append(out, first, (size_t)(digits + sizeof digits - first));
+}
+
+static void add_hex(Text *out, uint64_t value)
+{
+    add_number(out, "0x", value, 16);
+}
+
+static void add_integer(Text *out, int64_t value, bool is_signed)
+{
+    if (is_signed && value < 0)
+        add_number(out, "-", -(uint64_t)value, 10);
+    else
+        add_number(out, "", (uint64_t)value, 10);
 }
 
 void fields_add_system_time(Cursor *cursor, Text *out)
@@ -223,27 +250,26 @@ static void add_text(Decoder *decoder, const Field *field, Cursor *cursor)
         break;
     case FIELD_VARINT:
         zigzag = cursor_varint(cursor);
-        text_printf(out, "%" PRId64, (int64_t)(zigzag >> 1 ^ -(zigzag & 1)));
+        add_integer(out, (int64_t)(zigzag >> 1 ^ -(zigzag & 1)), true);
         break;
     case FIELD_VARUINT:
-        text_printf(out, "%" PRIu64, cursor_varint(cursor));
+        add_integer(out, (int64_t)cursor_varint(cursor), false);
         break;
     case FIELD_HEX_VARUINT:
-        text_printf(out, "0x%" PRIx64, cursor_varint(cursor));
+        add_hex(out, cursor_varint(cursor));
         break;
     case FIELD_HEX32:
-        text_printf(out, "0x%" PRIx32, cursor_u32(cursor));
+        add_hex(out, cursor_u32(cursor));
         break;
     case FIELD_HEX64:
-        text_printf(out, "0x%" PRIx64, cursor_u64(cursor));
+        add_hex(out, cursor_u64(cursor));
         break;
     case FIELD_POINTER:
-        text_printf(out, "0x%" PRIx64, cursor_uint(cursor, decoder->pointer_size));
+        add_hex(out, cursor_uint(cursor, decoder->pointer_size));
         break;
     default:
         if (is_integer(field->type))
-            text_printf(out, field->type == FIELD_U64 ? "%" PRIu64 : "%" PRId64,
-                        read_integer(field->type, cursor));
+            add_integer(out, read_integer(field->type, cursor), field->type != FIELD_U64);
         else
             cursor->failed = true;
     }
@@ -277,6 +303,16 @@ static EventValueKind kind_of(const Field *field)
     return type == FIELD_OBJECT ? EVENT_VALUE_OBJECT : EVENT_VALUE_TEXT;
 }
 
+static double number_in(const char *text)
+{
+    enum { EXACT_DIGITS = 15 };
+    uint64_t whole = 0;
+    size_t at = 0;
+    for (; at < EXACT_DIGITS && text[at] >= '0' && text[at] <= '9'; at++)
+        whole = 10 * whole + (uint64_t)(text[at] - '0');
+    return text[at] ? strtod(text, NULL) : (double)whole;
+}
+
 static EventField value_at(const Decoder *decoder, size_t index, Arena *arena)
 {
     const ValueSpan *spans = decoder->spans.items;
@@ -286,7 +322,7 @@ static EventField value_at(const Decoder *decoder, size_t index, Arena *arena)
         arena_copy(arena, text_str(&decoder->text) + own->start, own->end - own->start),
         .kind = kind_of(own->field)};
     if (value.kind == EVENT_VALUE_NUMBER)
-        value.number = strtod(value.value, NULL);
+        value.number = number_in(value.value);
     if (value.kind == EVENT_VALUE_FLAG)
         value.number = *value.value == 't';
     if (value.kind == EVENT_VALUE_NUMBER && own->field->choices) {
@@ -331,6 +367,7 @@ void fields_decode(const Field *first, Cursor payload, unsigned pointer_size, Ar
                    EventFields *out)
 {
     Decoder decoder = {.whole = payload, .pointer_size = pointer_size, .keeps_spans = true};
+    text_room(&decoder.text, USUAL_LENGTH);
     add_fields(&decoder, first, &payload, arena, out);
     if (cursor_left(&payload)) {
         const char *name = payload.pos ? "Rest" : "Bytes";

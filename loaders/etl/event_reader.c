@@ -3,6 +3,7 @@
 #include "loaders/clr/decoder.h"
 #include "loaders/etl/kernel_events.h"
 #include "loaders/etl/stack_join.h"
+#include "model/core/work.h"
 
 /* Events near each other in time are in one buffer of each processor. */
 enum { MOST_KEPT_BUFFERS = 256, MOST_KEPT_BYTES = 128 * 1024 * 1024 };
@@ -22,7 +23,7 @@ typedef struct {
     size_t layout_count;
 
     bool *wanted; /* the kinds that `events` holds */
-    EventList events;
+    EventList *events;
     RawStacks stacks;
     KeptBuffer kept[MOST_KEPT_BUFFERS];
     uint64_t uses;
@@ -41,7 +42,7 @@ static void list_event(EtlLister *lister, StackJoin *join, const EtlEvent *event
     stack_join_add_owner(join, event, record->tid == NO_ID ? tid : record->tid,
                          is_sample ? record_pointer(record, &payload) : 0);
     ARRAY_PUSH(
-        lister->events,
+        *lister->events,
         (Event){.time = event->time,
                 .offset = map_pair(event->buffer, event->position),
                 .layout = layout,
@@ -55,7 +56,9 @@ static void read_all(EtlLister *lister)
     Catalog *catalog = lister->known.catalog;
     StackJoin join = stack_join_begin(lister->trace->pointer_size);
     Merge merge = merge_begin(&lister->known.log);
-    for (const EtlEvent *event = NULL; (event = merge_next(&merge));) {
+    size_t seen = 0;
+    for (const EtlEvent *event = NULL;
+         work_goes_on(seen++, lister->trace->event_count) && (event = merge_next(&merge));) {
         uint32_t layout = catalog_layout_of(catalog, &event->record);
         bool wanted =
             layout < lister->layout_count && lister->wanted[catalog->layouts.items[layout].kind];
@@ -67,29 +70,28 @@ static void read_all(EtlLister *lister)
         if (event->record.header == HEADER_KERNEL && lister->known.trusts_stacks)
             stack_join_read(&join, event);
     }
-    names_free(lister->stacks.bytes);
-    lister->stacks.bytes = names_new();
     stack_join_finish(&join, &lister->stacks, true);
-    for (size_t i = 0; i < lister->events.count; i++)
-        lister->events.items[i].stack = join.owners.items[i].stack;
+    for (size_t i = 0; i < lister->events->count; i++)
+        lister->events->items[i].stack = join.owners.items[i].stack;
     merge_free(&merge);
     stack_join_free(&join);
 }
 
-static const EventList *list(EventReader *self, const bool *wanted_kinds, Error *error)
+static EventList *list(EventReader *self, const bool *wanted_kinds, Error *error)
 {
     EtlLister *lister = (EtlLister *)self;
     size_t size = lister->trace->event_kinds.count * sizeof *wanted_kinds;
     if (lister->wanted && memcmp(lister->wanted, wanted_kinds, size) == 0)
-        return &lister->events;
+        return event_list_hold(lister->events);
     lister->wanted = memcpy(xrealloc(lister->wanted, size, 1), wanted_kinds, size);
-    lister->events.count = 0;
+    event_list_release(lister->events);
+    lister->events = event_list_new();
     read_all(lister);
-    uint64_t unlisted = lister->events.count;
+    uint64_t unlisted = lister->events->count;
     for (size_t kind = 0; kind < lister->trace->event_kinds.count; kind++)
         unlisted -= wanted_kinds[kind] ? lister->trace->event_kinds.items[kind].count : 0;
-    if (!unlisted)
-        return &lister->events;
+    if (!unlisted && work_state() == WORK_WANTED)
+        return event_list_hold(lister->events);
     free(lister->wanted);
     lister->wanted = NULL;
     error_set(error, FILE_CHANGED);
@@ -147,7 +149,7 @@ static void free_lister(EventReader *self)
     address_space_free(&lister->known.space);
     names_free(lister->stacks.bytes);
     text_free(&lister->scratch);
-    ARRAY_FREE(lister->events);
+    event_list_release(lister->events);
     free(lister->wanted);
     free(lister);
 }
@@ -159,6 +161,6 @@ EventReader *etl_event_reader(Trace *trace, const EtlKnowledge *known)
                           .trace = trace,
                           .known = *known,
                           .layout_count = known->catalog->layouts.count,
-                          .stacks.pointer_size = sizeof(uint64_t)};
+                          .stacks = {names_new(), .pointer_size = sizeof(uint64_t)}};
     return &lister->interface;
 }

@@ -72,11 +72,16 @@ static bool spool_wanted(void *context, const Member *member, Error *error)
 
 int origin_open(const Origin *origin, Error *error)
 {
+    return origin_open_watched(origin, NULL, error);
+}
+
+int origin_open_watched(const Origin *origin, const Progress *progress, Error *error)
+{
     int fd = open_packed(origin, error);
     if (fd < 0 || !origin->packed)
         return fd;
     WantedMember wanted = {origin->ordinal, -1};
-    Source source = source_from_fd(fd, origin->path, NULL);
+    Source source = source_from_fd(fd, origin->path, progress);
     if (unpack_walk(&source, spool_wanted, &wanted, error, error))
         error_set(error, "the archive changed after it was loaded; reload it");
     source_close(&source);

@@ -19,3 +19,4 @@ NEVER_NULL Origin *origin_keep(const Origin *origin);
 void origin_free(Origin *origin); /* accepts NULL */
 /* A seekable descriptor on the unpacked bytes, for the caller to close; -1 on failure. */
 int origin_open(const Origin *origin, Error *error);
+int origin_open_watched(const Origin *origin, const Progress *progress, Error *error);

@@ -1,9 +1,7 @@
 #include "loaders/io/read_ahead.h"
 
-#include <pthread.h>
-#include <signal.h>
-
 #include "model/core/array.h"
+#include "model/core/threads.h"
 
 /* The maker rests until half of the slots are free, so that it is seldom woken. */
 enum { SLOT_COUNT = 32, MOST_BYTES_AHEAD = 2 << 20 };
@@ -64,13 +62,7 @@ ReadAhead *read_ahead_start(PieceMaker make, const void *context, size_t count, 
     *ahead = (ReadAhead){.make = make, .context = context, .count = count};
     pthread_mutex_init(&ahead->lock, NULL);
     pthread_cond_init(&ahead->changed, NULL);
-    /* Signals must go on reaching the thread that waits for them. */
-    sigset_t all;
-    sigset_t usual;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &usual);
-    ahead->has_thread = beside && pthread_create(&ahead->thread, NULL, make_all, ahead) == 0;
-    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    ahead->has_thread = beside && threads_start(&ahead->thread, make_all, ahead);
     return ahead;
 }
 

@@ -57,6 +57,23 @@ void source_skip(Source *source, size_t count)
     source->offset += count;
 }
 
+Slice source_trade(Source *source, size_t count, SourceBuffer *held)
+{
+    Slice taken = {(const char *)source->buffer + source->start, count};
+    SourceBuffer given = *held;
+    size_t rest = source->end - source->start - count;
+    given.bytes = array_grown(given.bytes, &given.capacity, rest + 1, 1);
+    UNPOISON(given.bytes, rest);
+    memcpy(given.bytes, taken.data + count, rest);
+    *held = (SourceBuffer){source->buffer, source->capacity};
+    source->buffer = given.bytes;
+    source->capacity = given.capacity;
+    source->start = 0;
+    source->end = rest;
+    source->offset += count;
+    return taken;
+}
+
 bool source_take_all(Source *source, int most_mib, Slice *bytes, Error *error)
 {
     size_t most = (size_t)most_mib << 20;

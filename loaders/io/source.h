@@ -26,6 +26,12 @@ typedef struct {
     uint64_t unpacked;
 } Expansion;
 
+/* Starts zeroed. Its holder frees the bytes. */
+typedef struct {
+    uint8_t *bytes;
+    size_t capacity;
+} SourceBuffer;
+
 struct Source {
     /* Reads up to `room` bytes. When it returns 0 it has set the state. */
     size_t (*fill)(Source *self, uint8_t *into, size_t room);
@@ -52,6 +58,8 @@ void source_close(Source *source);
 /* All buffered bytes: at least `wanted` unless the source ends first. Valid until the next peek. */
 Slice source_peek(Source *source, size_t wanted);
 void source_skip(Source *source, size_t count); /* bytes that were peeked */
+/* Skips peeked bytes, and keeps them valid by trading the source's buffer for `held`. */
+Slice source_trade(Source *source, size_t count, SourceBuffer *held);
 /* The rest at once, valid until the source is used again. */
 bool source_take_all(Source *source, int most_mib, Slice *bytes, Error *error);
 void source_abandon(Source *source); /* ends it here, for a reader that has the bytes otherwise */

@@ -49,7 +49,16 @@ void blocks_add_layout(NettraceReader *reader, const EventLayout *layout)
 {
     map_put(&reader->layout_by_id, layout->metadata_id, (uint32_t)reader->layouts.count);
     ARRAY_PUSH(reader->layouts, *layout);
+    if (layout->metadata_id < SKIPPABLE_IDS)
+        reader->skipped.has[layout->metadata_id] = false;
     reader->sink.layout(reader->sink.context, layout);
+}
+
+void nettrace_reader_only_count(NettraceReader *reader, uint32_t layout)
+{
+    uint32_t id = reader->layouts.items[layout].metadata_id;
+    if (id < SKIPPABLE_IDS)
+        reader->skipped.has[id] = true;
 }
 
 void blocks_read_metadata(NettraceReader *reader, Cursor *block)
@@ -149,8 +158,10 @@ void blocks_read_sequence_point(NettraceReader *reader, Cursor *block)
         map_free(&reader->thread_by_index);
         map_free(&reader->sequence_by_thread);
     }
-    if (flags & FORGET_METADATA)
+    if (flags & FORGET_METADATA) {
         map_free(&reader->layout_by_id);
+        reader->skipped = (SkippedIds){0};
+    }
 }
 
 static void read_thread(NettraceReader *reader, Cursor *row)

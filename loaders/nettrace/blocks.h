@@ -16,6 +16,14 @@ typedef enum {
     BLOCK_UNKNOWN,
 } BlockKind;
 
+typedef struct {
+    BlockKind kind;
+    Cursor body;
+    uint64_t offset;     /* of the body in the file */
+    size_t wanted;       /* how many bytes it takes at least; 0 if that is not known yet */
+    const char *problem; /* when the bytes can be no block */
+} Block;
+
 /* The flags of a compressed row. */
 enum {
     HAS_METADATA_ID = 0x01,
@@ -29,6 +37,9 @@ enum {
     HAS_ALL = 0xFF,
 };
 
+/* The block at `offset` of the file, where `input` starts. That fails if it is not all there. */
+Block nettrace_frame_block(unsigned version, uint64_t offset, Cursor *input);
+
 void blocks_read_trace(NettraceReader *reader, Cursor *block);
 void blocks_read_metadata(NettraceReader *reader, Cursor *block);
 void blocks_read_stacks(NettraceReader *reader, Cursor *block);
@@ -36,8 +47,10 @@ void blocks_read_sequence_point(NettraceReader *reader, Cursor *block);
 void blocks_read_threads(NettraceReader *reader, Cursor *block);
 void blocks_read_removed_threads(NettraceReader *reader, Cursor *block);
 void blocks_read_labels(NettraceReader *reader, Cursor *block);
-/* `offset` is where the block's body starts in the file. */
-void rows_read_events(NettraceReader *reader, Cursor *block, uint64_t offset);
+void rows_read_events(NettraceReader *reader, Block *block);
+/* Adds the block to the digest, unless it is damaged. */
+void rows_digest(const Block *block, unsigned version, uint64_t start_ticks,
+                 const SkippedIds *skipped, Digest *digest);
 void rows_read_metadata(NettraceReader *reader, Cursor *block);
 
 void blocks_add_layout(NettraceReader *reader, const EventLayout *layout);

@@ -2,15 +2,13 @@
 
 #include <unistd.h>
 
-#include "loaders/nettrace/reader.h"
+#include "loaders/nettrace/parallel.h"
+#include "model/core/work.h"
 
 /* Events near each other in time are near each other in the file, in a few runs. */
-enum { WINDOW_BYTES = 8 * 1024, WINDOW_COUNT = 256 };
+enum { WINDOW_BYTES = 8 * 1024, WINDOW_COUNT = 256, PASS_WINDOW_BYTES = 128 * 1024 };
 
-typedef struct {
-    uint64_t offset;
-    Text bytes;
-} Window;
+#define FILE_CHANGED "the file changed after it was loaded; reload it"
 
 typedef struct {
     EventReader interface;
@@ -21,98 +19,145 @@ typedef struct {
     IdList kind_by_layout;
 
     int fd;
-    bool *wanted; /* the kinds that `events` holds */
-    NettraceReader reader;
-    EventList events;
-    Window windows[WINDOW_COUNT];
+    bool *wanted;          /* the kinds that `events` holds */
+    EventList *events;     /* the latest list */
+    NettraceReader reader; /* which made it, and has the layouts */
+    RawStacks stacks;      /* of every list */
+    PayloadWindow windows[WINDOW_COUNT];
 } NettraceLister;
 
-static void ignore_layout(void *context, const EventLayout *layout)
+typedef struct {
+    NettraceLister *lister;
+    const bool *wanted;
+    NettraceReader reader;
+    EventList *events;
+} EventListing;
+
+static bool is_listed(const EventListing *listing, uint32_t layout)
+{
+    const IdList *kinds = &listing->lister->kind_by_layout;
+    return layout < kinds->count && listing->wanted[kinds->items[layout]];
+}
+
+static void judge_layout(void *context, const EventLayout *layout)
+{
+    EventListing *listing = context;
+    uint32_t index = (uint32_t)listing->reader.layouts.count - 1;
+    if (!is_listed(listing, index))
+        nettrace_reader_only_count(&listing->reader, index);
+}
+
+static void ignore_count(void *context, uint32_t layout, uint32_t events, int64_t latest)
 {
 }
 
 static void list_event(void *context, const NettraceEvent *event)
 {
-    NettraceLister *lister = context;
-    if (event->layout >= lister->kind_by_layout.count)
+    EventListing *listing = context;
+    if (!is_listed(listing, event->layout))
         return;
-    uint32_t kind = lister->kind_by_layout.items[event->layout];
-    if (lister->wanted[kind])
-        ARRAY_PUSH(lister->events, (Event){.time = event->time,
-                                           .offset = event->payload_offset,
-                                           .size = event->payload_size,
-                                           .layout = event->layout,
-                                           .stack = nettrace_reader_stack(&lister->reader, event),
-                                           .kind = kind,
-                                           .activity = trace_activity(
-                                               lister->trace, activity_or_null(event->activity)),
-                                           .thread = event->thread});
+    ARRAY_PUSH(*listing->events,
+               (Event){.time = event->time,
+                       .offset = event->payload_offset,
+                       .size = event->payload_size,
+                       .layout = event->layout,
+                       .stack = nettrace_reader_stack(&listing->reader, event),
+                       .kind = listing->lister->kind_by_layout.items[event->layout],
+                       .activity = trace_activity(listing->lister->trace, event->activity),
+                       .thread = event->thread});
 }
 
-static const EventList *list(EventReader *self, const bool *wanted_kinds, Error *error)
+static void read_listing(NettraceLister *lister, EventListing *listing)
+{
+    NettraceReader *reader = &listing->reader;
+    nettrace_reader_init(reader, lister->trace,
+                         (NettraceSink){judge_layout, list_event, listing, ignore_count});
+    RawStacks own = reader->stacks;
+    reader->stacks = lister->stacks;
+    Source source = source_from_fd(lister->fd, lister->origin->path, &WORK_PROGRESS);
+    nettrace_pull_in_parallel(reader, &source, lister->bytes);
+    source_close(&source);
+    reader->stacks = own;
+}
+
+static EventList *list(EventReader *self, const bool *wanted_kinds, Error *error)
 {
     NettraceLister *lister = (NettraceLister *)self;
     size_t size = lister->trace->event_kinds.count * sizeof *wanted_kinds;
     if (lister->wanted && memcmp(lister->wanted, wanted_kinds, size) == 0)
-        return &lister->events;
-    if (lister->fd < 0 && (lister->fd = origin_open(lister->origin, error)) < 0)
+        return event_list_hold(lister->events);
+    if (lister->fd < 0 &&
+        (lister->fd = origin_open_watched(lister->origin, &WORK_PROGRESS, error)) < 0)
         return NULL;
-    lister->wanted = memcpy(xrealloc(lister->wanted, size, 1), wanted_kinds, size);
-    lister->events.count = 0;
-
-    nettrace_reader_free(&lister->reader);
-    nettrace_reader_init(&lister->reader, lister->trace,
-                         (NettraceSink){ignore_layout, list_event, lister});
-    Source source = source_from_fd(lister->fd, lister->origin->path, NULL);
-    nettrace_reader_pull(&lister->reader, &source, lister->bytes);
-    source_close(&source);
-
-    uint64_t expected = 0;
+    size_t expected = 0;
     for (size_t kind = 0; kind < lister->trace->event_kinds.count; kind++)
         expected += wanted_kinds[kind] ? lister->trace->event_kinds.items[kind].count : 0;
-    if (lister->events.count == expected)
-        return &lister->events;
-    free(lister->wanted);
-    lister->wanted = NULL;
-    error_set(error, "the file changed after it was loaded; reload it");
-    return NULL;
+
+    EventListing listing = {lister, wanted_kinds, .events = event_list_new()};
+    ARRAY_RESERVE(*listing.events, expected);
+    read_listing(lister, &listing);
+    if (listing.events->count != expected || work_state() != WORK_WANTED) {
+        nettrace_reader_free(&listing.reader);
+        event_list_release(listing.events);
+        error_set(error, FILE_CHANGED);
+        return NULL;
+    }
+    /* An earlier list may still be in use, and needs its layouts. */
+    bool knows_more = listing.reader.layouts.count > lister->reader.layouts.count;
+    nettrace_reader_free(knows_more ? &lister->reader : &listing.reader);
+    if (knows_more)
+        lister->reader = listing.reader;
+    event_list_release(lister->events);
+    lister->events = listing.events;
+    lister->wanted = memcpy(xrealloc(lister->wanted, size, 1), wanted_kinds, size);
+    return event_list_hold(lister->events);
 }
 
-/* Fails when the file has shrunk. */
-static Cursor payload_of(NettraceLister *lister, const Event *event)
+/* Its data is NULL when the file has shrunk. */
+static Slice read_payload(int fd, const Event *event, PayloadWindow *window, size_t window_bytes)
 {
-    uint64_t start = event->offset - event->offset % WINDOW_BYTES;
+    uint64_t start = event->offset - event->offset % window_bytes;
     size_t needed = (size_t)(event->offset - start) + event->size;
-    Window *window = &lister->windows[start / WINDOW_BYTES % WINDOW_COUNT];
     if (window->offset != start || window->bytes.len < needed) {
-        size_t size = MAX(needed, (size_t)WINDOW_BYTES);
+        size_t size = MAX(needed, window_bytes + window_bytes / 8);
         text_clear(&window->bytes);
-        ssize_t got = pread(lister->fd, text_room(&window->bytes, size), size, (off_t)start);
+        ssize_t got = pread(fd, text_room(&window->bytes, size), size, (off_t)start);
         text_truncate(&window->bytes, got < 0 ? 0 : (size_t)got);
         window->offset = start;
     }
-    Cursor cursor = cursor_on(text_str(&window->bytes), window->bytes.len);
-    cursor_take(&cursor, event->offset - start);
-    return cursor_part(&cursor, event->size);
+    if (window->bytes.len < needed)
+        return (Slice){0};
+    return (Slice){text_str(&window->bytes) + (event->offset - start), event->size};
+}
+
+static Slice payload(const EventReader *self, const Event *event, PayloadWindow *window)
+{
+    return read_payload(((const NettraceLister *)self)->fd, event, window, PASS_WINDOW_BYTES);
+}
+
+static void decode(const EventReader *self, const Event *event, Slice bytes, Arena *arena,
+                   EventFields *out)
+{
+    const NettraceLister *lister = (const NettraceLister *)self;
+    if (!bytes.data)
+        ARRAY_PUSH(*out, (EventField){"Error", .value = FILE_CHANGED});
+    else
+        fields_decode(lister->reader.layouts.items[event->layout].fields,
+                      cursor_on(bytes.data, bytes.len), lister->stacks.pointer_size, arena, out);
 }
 
 static void fields(EventReader *self, const Event *event, Arena *arena, EventFields *out)
 {
     NettraceLister *lister = (NettraceLister *)self;
-    Cursor payload = payload_of(lister, event);
-    if (payload.failed)
-        ARRAY_PUSH(*out, (EventField){"Error",
-                                      .value = "the file changed after it was loaded; reload it"});
-    else
-        fields_decode(lister->reader.layouts.items[event->layout].fields, payload,
-                      lister->reader.stacks.pointer_size, arena, out);
+    PayloadWindow *window = &lister->windows[event->offset / WINDOW_BYTES % WINDOW_COUNT];
+    decode(self, event, read_payload(lister->fd, event, window, WINDOW_BYTES), arena, out);
 }
 
 static void stack(EventReader *self, const Event *event, EventFrames *out)
 {
     NettraceLister *lister = (NettraceLister *)self;
     uint32_t process = lister->trace->threads.items[event->thread].process;
-    address_space_resolve_frames(&lister->space, &lister->reader.stacks, event->stack, process,
+    address_space_resolve_frames(&lister->space, &lister->stacks, event->stack, process,
                                  event->time, out);
 }
 
@@ -127,7 +172,8 @@ static void free_lister(EventReader *self)
     address_space_free(&lister->space);
     nettrace_reader_free(&lister->reader);
     ARRAY_FREE(lister->kind_by_layout);
-    ARRAY_FREE(lister->events);
+    event_list_release(lister->events);
+    names_free(lister->stacks.bytes);
     free(lister->wanted);
     free(lister);
 }
@@ -136,7 +182,8 @@ EventReader *nettrace_event_reader(Trace *trace, const Origin *origin, uint64_t 
                                    AddressSpace space, IdList kind_by_layout)
 {
     NettraceLister *lister = xcalloc(1, sizeof *lister);
-    *lister = (NettraceLister){.interface = {list, fields, stack, free_lister},
+    *lister = (NettraceLister){.interface = {list, fields, stack, free_lister, payload, decode},
+                               .stacks = {names_new(), .pointer_size = trace->pointer_size},
                                .trace = trace,
                                .origin = origin_keep(origin),
                                .bytes = bytes,

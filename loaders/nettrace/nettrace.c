@@ -5,6 +5,7 @@
 #include "loaders/clr/schemas.h"
 #include "loaders/native/symbols.h"
 #include "loaders/nettrace/event_reader.h"
+#include "loaders/nettrace/parallel.h"
 #include "loaders/nettrace/provider_events.h"
 #include "loaders/nettrace/sampler_events.h"
 #include "loaders/nettrace/universal.h"
@@ -197,8 +198,12 @@ static bool load(const Loading *loading, Error *error)
     consumer_add(&builder.events.consumer, &eventpipe_decoder, &builder);
     consumer_add(&builder.events.consumer, &universal_decoder, &builder.universal);
     consumer_add(&builder.events.consumer, &sampler_decoder, &builder.sampler);
+    builder.events.ranks_only = loading->ranks_only;
     nettrace_events_init(&builder.events, trace);
-    nettrace_reader_pull(reader, loading->source, UINT64_MAX);
+    if (loading->origin->repeatable)
+        nettrace_pull_in_parallel(reader, loading->source, UINT64_MAX);
+    else
+        nettrace_reader_pull(reader, loading->source, UINT64_MAX);
 
     bool has_header = trace->pointer_size != 0;
     if (has_header)

@@ -12,6 +12,8 @@ static void on_layout(void *context, const EventLayout *layout)
                                                    : slice_ends(name, "Start") ? OPCODE_START
                                                    : slice_ends(name, "Stop")  ? OPCODE_STOP
                                                                                : 0});
+    if (!ARRAY_LAST(events->uses).route.count)
+        nettrace_reader_only_count(&events->reader, (uint32_t)events->uses.count - 1);
 }
 
 static void on_event(void *context, const NettraceEvent *event)
@@ -35,13 +37,29 @@ static void on_event(void *context, const NettraceEvent *event)
                            (uint8_t)trace->pointer_size,
                            event->activity,
                            event->related};
+    uint64_t damaged = events->consumer.damaged_events;
     consumer_read(&events->consumer, &use->route, &header,
                   cursor_on(event->payload, event->payload_size));
+    if (use->route.is_one_sample && events->ranks_only &&
+        damaged == events->consumer.damaged_events) {
+        use->route.count = 0;
+        nettrace_reader_only_count(&events->reader, event->layout);
+    }
+}
+
+static void count_events(void *context, uint32_t layout, uint32_t count, int64_t latest)
+{
+    NettraceEvents *events = context;
+    Trace *trace = events->reader.trace;
+    events->uses.items[layout].count += count;
+    trace->event_count += count;
+    trace->duration = MAX(trace->duration, latest);
 }
 
 void nettrace_events_init(NettraceEvents *events, Trace *trace)
 {
-    nettrace_reader_init(&events->reader, trace, (NettraceSink){on_layout, on_event, events});
+    nettrace_reader_init(&events->reader, trace,
+                         (NettraceSink){on_layout, on_event, events, count_events});
 }
 
 void nettrace_events_free(NettraceEvents *events)

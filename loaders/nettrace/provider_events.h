@@ -14,6 +14,7 @@ typedef struct {
     NettraceReader reader;
     EventConsumer consumer;
     ARRAY(LayoutUse) uses; /* of each of the reader's layouts */
+    bool ranks_only;       /* see LoadOptions */
 } NettraceEvents;
 
 /* `events` starts zeroed but for the consumer's decoders, and must not move. */

@@ -6,11 +6,6 @@ static const char *const block_names[] = {
     "end",   "header", "event",          "metadata", "sequence point",
     "stack", "thread", "thread removal", "label",    "unknown"};
 
-typedef struct {
-    BlockKind kind;
-    Cursor body;
-} Block;
-
 void nettrace_reader_init(NettraceReader *reader, Trace *trace, NettraceSink sink)
 {
     *reader = (NettraceReader){.trace = trace, .sink = sink, .wanted = 1};
@@ -57,75 +52,7 @@ static void read_magic(NettraceReader *reader, Cursor *input)
     }
 }
 
-static Cursor take_body(NettraceReader *reader, Cursor *input, size_t size)
-{
-    if (!input->failed)
-        reader->wanted = input->pos + size;
-    return cursor_part(input, size);
-}
-
-static Block frame_v6(NettraceReader *reader, Cursor *input)
-{
-    uint32_t header = cursor_u32(input);
-    return (Block){(BlockKind)MIN(header >> 24, (uint32_t)BLOCK_UNKNOWN),
-                   take_body(reader, input, header & 0xFFFFFF)};
-}
-
-static BlockKind kind_named(Slice name)
-{
-    static const char *const names[] = {[BLOCK_TRACE] = "Trace",
-                                        [BLOCK_EVENTS] = "EventBlock",
-                                        [BLOCK_METADATA] = "MetadataBlock",
-                                        [BLOCK_SEQUENCE_POINT] = "SPBlock",
-                                        [BLOCK_STACKS] = "StackBlock"};
-    for (BlockKind kind = BLOCK_TRACE; kind < COUNT_OF(names); kind++)
-        if (slice_is(name, names[kind]))
-            return kind;
-    return BLOCK_UNKNOWN;
-}
-
-static Block frame_v4(NettraceReader *reader, Cursor *input)
-{
-    enum {
-        TAG_NULL = 1,
-        TAG_BEGIN = 5,
-        TAG_END = 6,
-        LONGEST_TYPE_NAME = 64,
-        TRACE_BODY = 48,
-        NEWEST_VERSION = 5
-    };
-    Block block = {.kind = BLOCK_END};
-    uint8_t tag = cursor_u8(input);
-    if (tag == TAG_NULL)
-        return block;
-    bool framed = tag == TAG_BEGIN && cursor_u8(input) == TAG_BEGIN && cursor_u8(input) == TAG_NULL;
-    cursor_take(input, framed ? 4 : 0); /* the writer's version */
-    uint32_t oldest_reader = framed ? cursor_u32(input) : 0;
-    uint32_t name_length = framed ? cursor_u32(input) : 0;
-    framed = framed && name_length <= LONGEST_TYPE_NAME;
-    if (framed) {
-        block.kind = kind_named(cursor_slice(input, name_length));
-        framed = cursor_u8(input) == TAG_END;
-    }
-    if (framed) {
-        size_t size = block.kind == BLOCK_TRACE ? TRACE_BODY : cursor_u32(input);
-        if (size > LARGEST_BLOCK) {
-            stop(reader, "a block claims more than the limit of 256 MiB");
-            return block;
-        }
-        if (block.kind != BLOCK_TRACE)
-            cursor_take(input, -(reader->offset + input->pos) & 3);
-        block.body = take_body(reader, input, size);
-        framed = cursor_u8(input) == TAG_END;
-    }
-    if (!framed && !input->failed)
-        stop(reader, "the bytes here are not a whole block");
-    else if (oldest_reader > NEWEST_VERSION && !input->failed)
-        stop(reader, "a block needs a newer reader than this one");
-    return block;
-}
-
-static void read_block(NettraceReader *reader, Block *block, uint64_t body_offset)
+static void read_block(NettraceReader *reader, Block *block)
 {
     Cursor *body = &block->body;
     if ((block->kind == BLOCK_TRACE) != (reader->state == READER_AT_HEADER)) {
@@ -142,7 +69,7 @@ static void read_block(NettraceReader *reader, Block *block, uint64_t body_offse
         blocks_read_trace(reader, body);
         break;
     case BLOCK_EVENTS:
-        rows_read_events(reader, body, body_offset);
+        rows_read_events(reader, block);
         break;
     case BLOCK_METADATA:
         (reader->version == 6 ? blocks_read_metadata : rows_read_metadata)(reader, body);
@@ -180,13 +107,12 @@ size_t nettrace_reader_feed(NettraceReader *reader, Slice bytes)
         if (reader->state == READER_AT_MAGIC) {
             read_magic(reader, &input);
         } else {
-            Block block =
-                reader->version == 6 ? frame_v6(reader, &input) : frame_v4(reader, &input);
-            if (!input.failed && reader->state != READER_STOPPED)
-                read_block(reader, &block,
-                           block.body.data
-                               ? reader->offset + (uint64_t)(block.body.data - input.data)
-                               : 0);
+            Block block = nettrace_frame_block(reader->version, reader->offset, &input);
+            reader->wanted = block.wanted;
+            if (block.problem)
+                stop(reader, block.problem);
+            else if (!input.failed)
+                read_block(reader, &block);
         }
         if (input.failed || reader->state == READER_STOPPED) {
             reader->wanted = MAX(reader->wanted, input.size + 1);

@@ -3,6 +3,7 @@
 
 #include "loaders/clr/decoder.h"
 #include "loaders/io/source.h"
+#include "loaders/nettrace/digest.h"
 #include "loaders/nettrace/metadata.h"
 
 enum { LARGEST_BLOCK = 256 << 20 };
@@ -34,6 +35,8 @@ typedef struct {
     void (*layout)(void *context, const EventLayout *layout); /* in order of index */
     void (*event)(void *context, const NettraceEvent *event);
     void *context;
+    /* For nettrace_reader_only_count. `latest` is the time of the block's last such event. */
+    void (*count)(void *context, uint32_t layout, uint32_t events, int64_t latest);
 } NettraceSink;
 
 typedef enum {
@@ -73,6 +76,8 @@ typedef struct {
     Arena arena;
     ARRAY(EventLayout) layouts;
     Map layout_by_id;
+    SkippedIds skipped;
+    Digest *digest; /* of the bytes that it is being fed; may be NULL */
     Map thread_by_index;
     Map sequence_by_thread;
     uint64_t lost_events, lost_at_start, undeclared_events;
@@ -95,6 +100,8 @@ void nettrace_reader_free(NettraceReader *reader);
 size_t nettrace_reader_feed(NettraceReader *reader, Slice bytes);
 /* Feeds it until the trace or the source ends, or until `limit` bytes are consumed. */
 void nettrace_reader_pull(NettraceReader *reader, Source *source, uint64_t limit);
+/* From now on, events of this layout may go to the sink's `count` in bulk, in place of `event`. */
+void nettrace_reader_only_count(NettraceReader *reader, uint32_t layout);
 /* The event's addresses, valid until the next block is read. */
 Slice nettrace_reader_stack_bytes(const NettraceReader *reader, const NettraceEvent *event);
 /* The event's stack as an id of reader->stacks. */

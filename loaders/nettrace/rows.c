@@ -146,6 +146,15 @@ static const Labels *labels_of(const NettraceReader *reader, uint32_t id)
     return index == NO_ID ? &none : &reader->labels.items[index];
 }
 
+HOT void set_activity(const NettraceReader *reader, const NettraceRow *row, NettraceEvent *event)
+{
+    bool v6 = reader->version == 6;
+    const Labels *labels = labels_of(reader, row->labels);
+    event->activity = activity_or_null(v6 ? labels->activity : row->activity_id);
+    event->related = activity_or_null(v6 ? labels->related : row->related_activity_id);
+    event->opcode = labels->opcode;
+}
+
 HOT void read_events(NettraceReader *reader, Cursor *block, uint64_t offset, bool gives_rows)
 {
     bool compressed = read_block_header(block);
@@ -168,12 +177,8 @@ HOT void read_events(NettraceReader *reader, Cursor *block, uint64_t offset, boo
             event.layout = map_get(&reader->layout_by_id, row.metadata_id);
         if (changed & HAS_THREAD)
             event.thread = thread_of(reader, row.thread);
-        if (changed & (HAS_ACTIVITY | HAS_RELATED_ACTIVITY)) {
-            const Labels *labels = labels_of(reader, row.labels);
-            event.activity = activity_or_null(v6 ? labels->activity : row.activity_id);
-            event.related = activity_or_null(v6 ? labels->related : row.related_activity_id);
-            event.opcode = labels->opcode;
-        }
+        if (changed & (HAS_ACTIVITY | HAS_RELATED_ACTIVITY))
+            set_activity(reader, &row, &event);
         event.stack = row.stack;
         event.time = time_of(reader, row.ticks);
         event.payload = row.payload;
@@ -189,11 +194,153 @@ HOT void read_events(NettraceReader *reader, Cursor *block, uint64_t offset, boo
     *block = rows;
 }
 
-/* Twice, so that the usual loop can keep its row in registers. */
-void rows_read_events(NettraceReader *reader, Cursor *block, uint64_t offset)
+/* What a digest remembers within a block. Threads that share a slot only cost it more entries. */
+enum { THREAD_SLOTS = 512 };
+typedef struct {
+    uint32_t counts[SKIPPABLE_IDS];
+    uint64_t threads[THREAD_SLOTS]; /* plus 1 */
+    uint32_t runs[THREAD_SLOTS];    /* plus 1 */
+} DigestMemory;
+
+HOT SequenceRun *run_of(Digest *digest, DigestMemory *memory, const NettraceRow *row)
 {
-    if (reader->on_row)
-        read_events(reader, block, offset, true);
+    uint32_t *known = &memory->runs[row->capture_thread % THREAD_SLOTS];
+    SequenceRun *run = *known ? &digest->runs.items[*known - 1] : NULL;
+    if (run && run->capture_thread == row->capture_thread && run->last + 1 == row->sequence)
+        return run;
+    ARRAY_PUSH(digest->runs, (SequenceRun){row->capture_thread, .first = row->sequence});
+    *known = (uint32_t)digest->runs.count;
+    return &ARRAY_LAST(digest->runs);
+}
+
+HOT uint32_t place_in(const Cursor *block, const uint8_t *bytes)
+{
+    return bytes ? (uint32_t)(bytes - block->data) : 0;
+}
+
+HOT bool digest_rows(Cursor rows, bool v6, uint64_t start_ticks, const SkippedIds *skipped,
+                     DigestMemory *memory, Digest *digest, uint64_t *latest_ticks)
+{
+    NettraceRow row = {0};
+    SequenceRun *run = NULL;
+    int64_t latest = INT64_MIN;
+    while (cursor_left(&rows)) {
+        unsigned changed = read_compressed_row(&rows, v6, &row);
+        if (rows.failed)
+            return false;
+        if (!run)
+            changed = HAS_ALL;
+        if (changed & HAS_SEQUENCE)
+            run = run_of(digest, memory, &row);
+        run->last = row.sequence;
+        bool skips = row.metadata_id < SKIPPABLE_IDS && skipped->has[row.metadata_id];
+        /* Threads are numbered as they first appear, so the reader needs each one's first row. */
+        uint64_t *seen = &memory->threads[row.thread % THREAD_SLOTS];
+        if (skips && *seen && *seen == row.thread + 1) {
+            memory->counts[row.metadata_id]++;
+            latest = MAX(latest, (int64_t)(row.ticks - start_ticks));
+            continue;
+        }
+        *seen = row.thread + 1;
+        ARRAY_PUSH(digest->rows, (KeptRow){row.ticks, row.thread, row.metadata_id, row.stack,
+                                           place_in(&rows, row.payload), row.payload_size,
+                                           v6 ? row.labels : place_in(&rows, row.activity_id),
+                                           place_in(&rows, row.related_activity_id)});
+    }
+    *latest_ticks = start_ticks + (uint64_t)latest;
+    return !rows.failed;
+}
+
+void rows_digest(const Block *block, unsigned version, uint64_t start_ticks,
+                 const SkippedIds *skipped, Digest *digest)
+{
+    Cursor rows = block->body;
+    if (!read_block_header(&rows)) /* the runtime compresses all its rows */
+        return;
+    DigestMemory memory = {0};
+    BlockDigest made = {block->offset, .rows.from = digest->rows.count,
+                        .runs.from = digest->runs.count, .skipped.from = digest->skipped.count};
+    uint64_t *latest = &made.latest_skipped_ticks;
+    if (!(version == 6 ? digest_rows(rows, true, start_ticks, skipped, &memory, digest, latest)
+                       : digest_rows(rows, false, start_ticks, skipped, &memory, digest, latest)))
+        return;
+    for (uint32_t id = 0; id < SKIPPABLE_IDS; id++)
+        if (memory.counts[id])
+            ARRAY_PUSH(digest->skipped, (SkippedCount){id, memory.counts[id]});
+    made.rows.until = digest->rows.count;
+    made.runs.until = digest->runs.count;
+    made.skipped.until = digest->skipped.count;
+    ARRAY_PUSH(digest->blocks, made);
+}
+
+/* NULL if there is none, or if an id that it passed over has since been given another meaning. */
+static const BlockDigest *digest_of(NettraceReader *reader, const Block *block)
+{
+    Digest *digest = reader->digest;
+    if (!digest || digest->next_block == digest->blocks.count ||
+        digest->blocks.items[digest->next_block].offset != block->offset)
+        return NULL;
+    const BlockDigest *made = &digest->blocks.items[digest->next_block++];
+    for (size_t i = made->skipped.from; i < made->skipped.until; i++)
+        if (!reader->skipped.has[digest->skipped.items[i].metadata_id])
+            return NULL;
+    return made;
+}
+
+static void read_kept_rows(NettraceReader *reader, const Block *block, DigestPart part)
+{
+    const uint8_t *body = block->body.data;
+    const KeptRow *rows = reader->digest->rows.items;
+    NettraceEvent event = {0};
+    for (size_t i = part.from; i < part.until; i++) {
+        const KeptRow *row = &rows[i];
+        if (i == part.from || row->activity != row[-1].activity || row->related != row[-1].related)
+            set_activity(
+                reader,
+                &(NettraceRow){.labels = reader->version == 6 ? row->activity : 0,
+                               .activity_id = reader->version != 6 && row->activity
+                                                  ? body + row->activity
+                                                  : NULL,
+                               .related_activity_id = row->related ? body + row->related : NULL},
+                &event);
+        event.layout = map_get(&reader->layout_by_id, row->metadata_id);
+        event.thread = thread_of(reader, row->thread);
+        event.stack = row->stack;
+        event.time = time_of(reader, row->ticks);
+        event.payload = body + row->payload;
+        event.payload_size = row->payload_size;
+        event.payload_offset = block->offset + row->payload;
+        if (event.layout == NO_ID)
+            reader->undeclared_events++;
+        else
+            reader->sink.event(reader->sink.context, &event);
+    }
+}
+
+static void read_digest(NettraceReader *reader, const Block *block, const BlockDigest *made)
+{
+    const Digest *digest = reader->digest;
+    for (size_t i = made->runs.from; i < made->runs.until; i++) {
+        SequenceRun run = digest->runs.items[i];
+        *follow_sequence(reader, run.capture_thread, run.first) = run.last;
+    }
+    for (size_t i = made->skipped.from; i < made->skipped.until; i++) {
+        SkippedCount skipped = digest->skipped.items[i];
+        reader->sink.count(reader->sink.context,
+                           map_get(&reader->layout_by_id, skipped.metadata_id), skipped.count,
+                           time_of(reader, made->latest_skipped_ticks));
+    }
+    read_kept_rows(reader, block, made->rows);
+}
+
+/* read_events is there twice, so that the usual loop can keep its row in registers. */
+void rows_read_events(NettraceReader *reader, Block *block)
+{
+    const BlockDigest *made = digest_of(reader, block);
+    if (made)
+        read_digest(reader, block, made);
+    else if (reader->on_row)
+        read_events(reader, &block->body, block->offset, true);
     else
-        read_events(reader, block, offset, false);
+        read_events(reader, &block->body, block->offset, false);
 }

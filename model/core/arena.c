@@ -70,6 +70,16 @@ char *arena_printf(Arena *arena, const char *format, ...)
     return text;
 }
 
+void arena_empty(Arena *arena)
+{
+    ArenaChunk *kept = arena->newest;
+    if (!kept)
+        return;
+    arena_free(&(Arena){kept->older});
+    *kept = (ArenaChunk){.size = kept->size};
+    POISON(kept->bytes, kept->size);
+}
+
 void arena_free(Arena *arena)
 {
     while (arena->newest) {

@@ -18,4 +18,5 @@ NEVER_NULL char *arena_copy(Arena *arena, const void *bytes, size_t len); /* add
 NEVER_NULL char *arena_strdup(Arena *arena, const char *text);
 NEVER_NULL PRINTF_LIKE(2, 3) char *arena_printf(Arena *arena, const char *format, ...);
 NEVER_NULL PRINTF_LIKE(2, 0) char *arena_vprintf(Arena *arena, const char *format, va_list args);
-void arena_free(Arena *arena); /* leaves it empty and usable */
+void arena_empty(Arena *arena); /* keeps its newest memory for what comes next */
+void arena_free(Arena *arena);  /* leaves it empty and usable */

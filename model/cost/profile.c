@@ -1,4 +1,5 @@
 #include "model/cost/profile.h"
+#include "model/core/work.h"
 
 #include <math.h>
 
@@ -87,6 +88,8 @@ static void add_events(CostProfile *profile, const Scope *scope, ProfileRules ru
     Map index_by_key[2] = {0};
     Map index_by_address = {0};
     FOR_EACH_SAMPLE (sample, &measure->samples) {
+        if (!work_is_kept(sample.index, measure->samples.count))
+            break;
         if ((scope && !scope->threads[sample.thread]) || (rules.keeps && !rules.keeps(&sample)))
             continue;
         TimeRange span = {sample.time, has_length ? sample_end(&sample) : sample.time};
@@ -126,6 +129,8 @@ static void add_samples(CostProfile *profile, const Scope *scope, ProfileRules r
     double *outside = xcalloc(profile->trace->stacks.nodes.count, sizeof *outside);
     Map index_by_address = {0};
     FOR_EACH_SAMPLE (sample, &samples) {
+        if (!work_is_kept(sample.index, samples.count))
+            break;
         if (scope && !scope->threads[sample.thread])
             continue;
         double weight = rules.unweighted ? 1 : sample.weight;

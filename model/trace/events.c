@@ -27,3 +27,22 @@ void event_describe_activity(const uint8_t *id, Text *out)
         text_printf(out, "%s%02x", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "",
                     id[guid_order[i]]);
 }
+
+EventList *event_list_new(void)
+{
+    return event_list_hold(xcalloc(1, sizeof(EventList)));
+}
+
+EventList *event_list_hold(EventList *list)
+{
+    list->holders++;
+    return list;
+}
+
+void event_list_release(EventList *list)
+{
+    if (!list || --list->holders)
+        return;
+    free(list->items);
+    free(list);
+}

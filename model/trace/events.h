@@ -24,7 +24,17 @@ typedef struct {
     uint32_t activity; /* of the trace's activities; 0 for none */
 } Event;
 
-typedef ARRAY(Event) EventList;
+typedef struct {
+    Event *items;
+    size_t count, capacity;
+    size_t holders;
+} EventList;
+
+/* The bytes around the payload that was asked for last. Starts zeroed; the caller frees them. */
+typedef struct {
+    uint64_t offset;
+    Text bytes;
+} PayloadWindow;
 
 typedef enum {
     EVENT_VALUE_TEXT, /* ids and addresses too */
@@ -56,13 +66,22 @@ typedef ARRAY(EventFrame) EventFrames;
 
 typedef struct EventReader EventReader;
 struct EventReader {
-    /* The events of every kind whose flag is set, in file order. Valid until the next call that
-     * asks for other kinds. NULL on failure. */
-    const EventList *(*list)(EventReader *self, const bool *wanted_kinds, Error *error);
+    /* The events of every kind whose flag is set, in file order, for the caller to release. NULL on
+     * failure, and when the work is cancelled. */
+    EventList *(*list)(EventReader *self, const bool *wanted_kinds, Error *error);
     void (*fields)(EventReader *self, const Event *event, Arena *arena, EventFields *out);
     void (*stack)(EventReader *self, const Event *event, EventFrames *out); /* innermost first */
     void (*free)(EventReader *self);
+    /* `fields` in two steps, for a pass in file order; both may be NULL. Threads may call them at
+     * once. Events of one layout and payload have the same fields. */
+    Slice (*payload)(const EventReader *self, const Event *event, PayloadWindow *window);
+    void (*decode)(const EventReader *self, const Event *event, Slice payload, Arena *arena,
+                   EventFields *out);
 };
+
+NEVER_NULL EventList *event_list_new(void); /* with one holder */
+NEVER_NULL EventList *event_list_hold(EventList *list);
+void event_list_release(EventList *list); /* accepts NULL */
 
 const EventField *event_field_named(const EventFields *fields,
                                     const char *name); /* in either case */

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/core/work.h"
 #include "views/events/state.h"
 
 static const EventGroup *group_of(const Page *page, RowId row)
@@ -65,7 +66,7 @@ static void add_up(Page *page)
 {
     const EventsState *state = page->state;
     Names *values = names_new();
-    for (size_t i = 0; i < state->rows.count; i++) {
+    for (size_t i = 0; i < state->rows.count && work_is_kept(i, state->rows.count); i++) {
         Arena arena = {0};
         const Event *event = &state->events->items[state->rows.items[i]];
         EventGroup *group = find_group(page, values, event, &arena);

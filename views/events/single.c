@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "model/core/number.h"
+#include "model/core/work.h"
 #include "model/native/frames.h"
 #include "views/events/state.h"
 
@@ -96,20 +97,7 @@ static void add_fields(const Page *page, RowId row, bool names_enums, Text *out)
     Arena arena = {0};
     EventFields fields = {0};
     values(page, row, &arena, &fields);
-    /* Addresses and ids come first in most payloads, and tell a reader least. */
-    for (int opaque = 0; opaque < 2; opaque++) {
-        for (size_t i = 0; i < fields.count; i++) {
-            const EventField *field = &fields.items[i];
-            const char *value = names_enums && field->meaning ? field->meaning : field->value;
-            if ((slice_starts(slice_of(value), "0x") || slice_ends(slice_of(field->name), "ID")) !=
-                opaque)
-                continue;
-            text_separate(out, " ");
-            text_add(out, field->name);
-            text_add_char(out, '=');
-            text_add(out, value);
-        }
-    }
+    events_add_fields(&fields, names_enums, out);
     ARRAY_FREE(fields);
     arena_free(&arena);
 }
@@ -171,48 +159,13 @@ static void event_detail(const Page *page, RowId row, Lines *out)
     describe_stack(trace, event, out);
 }
 
-static bool matches_where(const Page *page, RowId row, const char *condition)
-{
-    Arena arena = {0};
-    Slice wanted = slice_of(condition);
-    Slice name = slice_take_until(&wanted, "=");
-    EventField field;
-    bool matches =
-        events_value_of(events_state(page), event_of(page, row),
-                        arena_copy(&arena, name.data, name.len), &arena, &field)
-            ? slice_is(wanted, field.value) ||
-                  (field.meaning && slice_equal_in_any_case(wanted, slice_of(field.meaning)))
-            : slice_is(wanted, NO_VALUE);
-    arena_free(&arena);
-    return matches;
-}
-
-bool events_keeps(const Page *page, RowId event)
-{
-    const char *condition = NULL;
-    for (size_t n = 0; (condition = query_nth(&page->query, &OPTION_EVENT_WHERE, n)); n++)
-        if (!matches_where(page, event, condition))
-            return false;
-    /* An enumerated value is found by its name and by its number. */
-    bool kept = !query_has(&page->query, &OPTION_FILTER);
-    Text text = {0};
-    for (int names_enums = 0; !kept && names_enums < 2; names_enums++) {
-        text_clear(&text);
-        text_add(&text, events_state(page)->labels[event_of(page, event)->kind]);
-        add_fields(page, event, names_enums, &text);
-        kept = page_keeps(page, text_str(&text));
-    }
-    text_free(&text);
-    return kept;
-}
-
 /* Its kind decides how it is aligned and which way it sorts. */
 static Column column_of_field(Page *page, size_t nth)
 {
     const EventsState *state = events_state(page);
     const char *name = state->chosen.items[nth];
     EventField field = {0};
-    for (size_t i = 0; i < state->rows.count; i++) {
+    for (size_t i = 0; i < state->rows.count && work_is_kept(i, state->rows.count); i++) {
         Arena arena = {0};
         bool found =
             events_value_of(state, event_of(page, state->rows.items[i]), name, &arena, &field);

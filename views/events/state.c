@@ -62,3 +62,25 @@ bool events_value_of(const EventsState *state, const Event *event, const char *n
     ARRAY_FREE(fields);
     return found;
 }
+
+void events_add_fields(const EventFields *fields, bool names_enums, Text *out)
+{
+    /* Addresses and ids come first in most payloads, and tell a reader least. */
+    for (int opaque = 0; opaque < 2; opaque++) {
+        for (size_t i = 0; i < fields->count; i++) {
+            const EventField *field = &fields->items[i];
+            const char *text = names_enums && field->meaning ? field->meaning : field->value;
+            Slice name = slice_of(field->name);
+            if (((text[0] == '0' && text[1] == 'x') || slice_ends(name, "ID")) != opaque)
+                continue;
+            size_t len = strlen(text);
+            char *end = text_room(out, name.len + len + 2);
+            if (out->len)
+                *end++ = ' ';
+            memcpy(end, name.data, name.len);
+            end[name.len] = '=';
+            memcpy(end + name.len + 1, text, len + 1);
+            out->len = (size_t)(end - out->data) + name.len + 1 + len;
+        }
+    }
+}

@@ -6,12 +6,14 @@
 
 #include "model/core/number.h"
 #include "model/core/pattern.h"
+#include "model/core/work.h"
 #include "views/events/state.h"
 #include "views/page/page_inputs.h"
 
 static void free_state(void *pointer)
 {
     EventsState *state = pointer;
+    event_list_release(state->events);
     ARRAY_FREE(state->rows);
     ARRAY_FREE(state->chosen);
     ARRAY_FREE(state->groups);
@@ -84,19 +86,15 @@ static size_t choose_kinds(const EventsState *state, const char *pattern, bool *
     return chosen;
 }
 
-static bool in_scope(const Scope *scope, const Event *event)
-{
-    return scope->threads[event->thread] && scope_has_time(scope, event->time);
-}
-
 FIELDS_OF(kind_of)
 
 static bool any_has(const EventsState *state, const Scope *scope, const char *name)
 {
     bool found = false;
-    for (size_t i = 0; !found && i < state->events->count; i++) {
+    size_t count = state->events->count;
+    for (size_t i = 0; !found && i < count && work_is_kept(i, count); i++) {
         Arena arena = {0};
-        found = in_scope(scope, &state->events->items[i]) &&
+        found = events_in_scope(scope, &state->events->items[i]) &&
                 events_value_of(state, &state->events->items[i], name, &arena, &(EventField){0});
         arena_free(&arena);
     }
@@ -169,9 +167,7 @@ static bool list_events(Page *page, EventsState *state, const Scope *scope, size
 {
     if (!choose_fields(page, state, scope, error))
         return false;
-    for (size_t i = 0; i < state->events->count; i++)
-        if (in_scope(scope, &state->events->items[i]) && events_keeps(page, i))
-            ARRAY_PUSH(state->rows, i);
+    events_choose(page, scope);
     page_add_fact(page, "events", cell_count(state->rows.count));
     lines_add_fact(&page->headline, "Events", "%s of the trace's %s",
                    show_count((double)state->rows.count).text,
@@ -226,15 +222,14 @@ static bool fill(Page *page, EventsState *state, const Scope *scope, Error *erro
     }
     bool *wanted = arena_alloc(&page->arena, trace->event_kinds.count);
     size_t kinds = choose_kinds(state, pattern ? pattern : "*", wanted);
-    const EventList *events = trace->event_reader->list(trace->event_reader, wanted, error);
+    const EventList *events = state->events =
+        trace->event_reader->list(trace->event_reader, wanted, error);
     if (!events)
         return false;
-    if (pattern) {
-        state->events = events;
+    if (pattern)
         return list_events(page, state, scope, kinds, error);
-    }
     for (size_t i = 0; i < events->count; i++)
-        state->counts[events->items[i].kind] += in_scope(scope, &events->items[i]);
+        state->counts[events->items[i].kind] += events_in_scope(scope, &events->items[i]);
     list_kinds(page, state);
     return true;
 }

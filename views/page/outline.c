@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/core/sort.h"
+#include "model/core/work.h"
 #include "views/page/options.h"
 
 /* An unknown value has neither, and sorts last. */
@@ -15,6 +16,8 @@ typedef struct {
 
 typedef struct {
     const SortKey *keys;
+    size_t count;
+    uint32_t *spare; /* for half of the rows */
     int direction;
 } Ordering;
 
@@ -33,9 +36,8 @@ bool outline_check_sort(const Page *page, Error *error)
     return false;
 }
 
-static int by_key(const void *context, uint32_t left, uint32_t right)
+static inline int by_key(const Ordering *ordering, uint32_t left, uint32_t right)
 {
-    const Ordering *ordering = context;
     const SortKey *a = &ordering->keys[left];
     const SortKey *b = &ordering->keys[right];
     if (a->text && b->text)
@@ -45,12 +47,35 @@ static int by_key(const void *context, uint32_t left, uint32_t right)
     return (!a->text && isnan(a->number)) - (!b->text && isnan(b->number));
 }
 
+/* A stable merge sort. Unlike the C library's it can be cancelled, and it is quick on rows that are
+ * nearly in order, as millions of events are. */
+static void sort_part(const Ordering *ordering, uint32_t *order, size_t from, size_t until)
+{
+    size_t middle = from + (until - from) / 2;
+    if (middle == from || (until - from > 1024 && work_report(from, ordering->count)))
+        return;
+    sort_part(ordering, order, from, middle);
+    sort_part(ordering, order, middle, until);
+    if (by_key(ordering, order[middle - 1], order[middle]) <= 0)
+        return;
+    const uint32_t *left = memcpy(ordering->spare, order + from, (middle - from) * sizeof *order);
+    const uint32_t *left_end = left + (middle - from);
+    for (size_t to = from, right = middle; left < left_end; to++) {
+        if (to % 4096 == 0 && work_state() != WORK_WANTED)
+            until = right; /* the rest follows as it is */
+        bool takes_right = right < until && by_key(ordering, *left, order[right]) > 0;
+        order[to] = takes_right ? order[right++] : *left++;
+    }
+}
+
 static void sort_rows(const Outline *outline, RowId *rows, size_t count)
 {
     Arena copies = {0};
     Text scratch = {0};
-    SortKey *keys = xmalloc(count, sizeof *keys);
-    for (size_t i = 0; i < count; i++) {
+    SortKey *keys = xcalloc(count, sizeof *keys);
+    uint32_t *order = xcalloc(count + count / 2, sizeof *order);
+    for (size_t i = 0; i < count && work_goes_on(i, count); i++) {
+        order[i] = (uint32_t)i;
         Cell cell = outline->sort ? page_cell(outline->page, outline->sort, rows[i], &scratch)
                                   : cell_count(i);
         keys[i] = (SortKey){cell.type == CELL_UNKNOWN || cell.type == CELL_TEXT ? NAN : cell.number,
@@ -58,9 +83,9 @@ static void sort_rows(const Outline *outline, RowId *rows, size_t count)
         if (cell.type == CELL_TEXT)
             keys[i].text = scratch.len ? arena_strdup(&copies, cell.text) : cell.text;
     }
-    uint32_t *order = sort_new_ids(count, by_key, &(Ordering){keys, outline->falling ? -1 : 1});
+    sort_part(&(Ordering){keys, count, order + count, outline->falling ? -1 : 1}, order, 0, count);
     RowId *unsorted = memcpy(keys, rows, count * sizeof *rows);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && work_goes_on(i, count); i++)
         rows[i] = unsorted[order[i]];
     free(order);
     free(keys);
@@ -90,7 +115,7 @@ static size_t append_below(Outline *outline, RowId parent, unsigned depth, size_
     outline_children(outline, parent, &children);
     size_t hidden = top && children.count > top ? children.count - top : 0;
     children.count -= hidden;
-    for (;;) {
+    while (work_goes_on(outline->rows.count, outline->rows.count + waiting.count)) {
         while (children.count)
             ARRAY_PUSH(waiting, (OutlineRow){.id = children.items[--children.count],
                                              .depth = (uint16_t)depth});
@@ -154,6 +179,10 @@ void outline_open(Outline *outline, size_t index, unsigned levels)
     outline_close(outline, index);
     Outline below = {.page = outline->page, .sort = outline->sort, .falling = outline->falling};
     append_below(&below, parent.id, parent.depth + 1U, 0, parent.depth + levels, NULL);
+    if (work_state() != WORK_WANTED) {
+        outline_free(&below);
+        return;
+    }
     if (below.rows.count) {
         ARRAY_RESERVE(outline->rows, outline->rows.count + below.rows.count);
         OutlineRow *after = outline->rows.items + index + 1;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/core/pattern.h"
+#include "model/core/work.h"
 #include "views/page/options.h"
 
 Page *page_new(const View *view, const Workspace *workspace, const Query *query)
@@ -172,7 +173,8 @@ void page_children(const Page *page, RowId parent, RowIds *out)
 {
     if (page->rows && page->rows->children)
         page->rows->children(page, parent, out);
-    for (RowId row = 0; parent == ROOT_ROW && row < page->row_count; row++)
+    size_t count = parent == ROOT_ROW ? page->row_count : 0;
+    for (RowId row = 0; row < count && work_goes_on(row, count); row++)
         if (page_keeps_row(page, row))
             ARRAY_PUSH(*out, row);
 }

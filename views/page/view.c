@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "model/core/work.h"
 #include "model/native/module.h"
 
 const View *view_among(const View *const *views, const char *command)
@@ -69,7 +70,10 @@ Page *view_build(const View *view, const Workspace *workspace, const Query *quer
     Page *page = page_new(view, workspace, query);
     for (size_t i = 0; i < workspace->notes.count; i++)
         ARRAY_PUSH(page->warnings, workspace->notes.items[i]);
-    if (!view->build(page, error)) {
+    bool built = work_state() != WORK_DISCARDED && view->build(page, error);
+    if (work_state() == WORK_DISCARDED)
+        built = error_set(error, "Cancelled.");
+    if (!built) {
         page_free(page);
         return NULL;
     }

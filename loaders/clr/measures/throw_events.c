@@ -26,6 +26,6 @@ static void finish(void *types, const Decoded *decoded)
 }
 
 static const DecoderRow rows[] = {
-    {RUNTIME_PROVIDER, THROWN, .read = read_throw, .wants_stack = true}};
+    {RUNTIME_PROVIDER, THROWN, .read = read_throw, .wants_stack = true, .is_one_sample = true}};
 
 const EventDecoder throw_decoder = {DECODER_ROWS(rows), sizeof(Map), finish};
