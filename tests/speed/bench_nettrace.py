@@ -1,4 +1,7 @@
-"""Times clrlens beside dotnet-trace and TraceEvent on one machine, and prints Markdown."""
+"""Times clrlens beside dotnet-trace and TraceEvent on one machine, and prints Markdown.
+
+PARTS=ranking, peers or keys runs one part.
+"""
 import gzip
 import os
 import statistics
@@ -21,16 +24,22 @@ class Measure(NamedTuple):
     mebibytes: float
 
 
+def timed(command: Sequence[object]) -> Measure:
+    started = time.perf_counter()
+    done = subprocess.run(["/usr/bin/time", "-f", "%M", *map(str, command)], text=True,
+                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    assert done.returncode in (0, 1, 3), done.stderr  # a verdict is no error
+    return Measure(time.perf_counter() - started, int(done.stderr.split()[-1]) / 1024)
+
+
+def medians(results: Sequence[Measure]) -> Measure:
+    return Measure(*map(statistics.median, zip(*results)))
+
+
 def measure(command: Sequence[object], runs: int) -> Measure:
     """The medians of whole processes, after one run that warms the page cache."""
-    results = []
-    for _ in range(runs + 1):
-        started = time.perf_counter()
-        done = subprocess.run(["/usr/bin/time", "-f", "%M", *map(str, command)], text=True,
-                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-        assert done.returncode in (0, 1, 3), done.stderr  # a verdict is no error
-        results.append(Measure(time.perf_counter() - started, int(done.stderr.split()[-1]) / 1024))
-    return Measure(*map(statistics.median, zip(*results[1:])))
+    timed(command)
+    return medians([timed(command) for _ in range(runs)])
 
 
 def large_trace() -> Path:
@@ -69,21 +78,41 @@ def dotnet_trace() -> Path:
     return dotnet.tool("dotnet-trace")
 
 
+def rank(large: Path) -> None:
+    """In turns, since a shared machine's speed drifts."""
+    facts = report("info", large)["inputs"][0]
+    print(f"{facts['bytes'] / 1e6:.0f} MB, {facts['events']:,} events, {facts['samples']:,} samples\n")
+    ours = {"clrlens cost": [CLRLENS, "cost", large],
+            "The same on one thread": ["env", "CLRLENS_THREADS=1", CLRLENS, "cost", large],
+            "clrlens overview": [CLRLENS, "overview", large]}
+    turns: dict[str, list[Measure]] = {}
+    for _ in range(2):
+        for name, command in ours.items():
+            turns.setdefault(name, []).append(measure(command, 5))
+        turns.setdefault("dotnet-trace report topN", []).append(timed([dotnet_trace(), "report", large, "topN"]))
+    results = {name: medians(found) for name, found in turns.items()}
+    print("| Program | Time, s | Memory, MiB | Time, against the ranking |\n|---|--:|--:|--:|")
+    for name, result in results.items():
+        print(f"| {name} | {result.seconds:.3f} | {result.mebibytes:.0f} "
+              f"| {result.seconds / results['clrlens cost'].seconds:.2f} |", flush=True)
+
+
 def compare(large: Path) -> None:
     tool = dotnet_trace()
     small = FOLDER / "small.nettrace"
     small.write_bytes(gzip.decompress((SAMPLES / "json-default.nettrace.gz").read_bytes()))
     oracle = dotnet.build("tests/dotnet/Oracle")
 
-    print("| Trace | Program | Time, s | Memory, MiB | Time, against clrlens |\n|---|---|--:|--:|--:|")
+    print("\n| Trace | Program | Time, s | Memory, MiB | Time, against clrlens |\n|---|---|--:|--:|--:|")
     ours = {}
     for trace in (large, small):
         facts = report("info", trace)["inputs"][0]
         label = f"{facts['bytes'] / 1e6:.1f} MB, {facts['events']:,} events, {facts['samples']:,} samples"
         ours[trace] = measure([CLRLENS, "cost", trace], 9)
-        for name, result in [("clrlens cost", ours[trace]),
-                             ("TraceEvent, bare pass", measure(["dotnet", oracle, "count", trace], 3)),
-                             ("dotnet-trace report topN", measure([tool, "report", trace, "topN"], 3))]:
+        results = {"clrlens cost": ours[trace], "TraceEvent, bare pass": measure(["dotnet", oracle, "count", trace], 3)}
+        if trace == small:
+            results["dotnet-trace report topN"] = measure([tool, "report", trace, "topN"], 3)
+        for name, result in results.items():
             print(f"| {label} | {name} | {result.seconds:.3f} | {result.mebibytes:.0f} "
                   f"| {result.seconds / ours[trace].seconds:.1f} |", flush=True)
             label = ""
@@ -98,6 +127,23 @@ def compare(large: Path) -> None:
     huge.unlink()
 
 
+def cancel_time(large: Path) -> float:
+    """The most ms from Esc to the screen of before, while all events are being grouped."""
+    times = []
+    for wait in (0.02, 0.15, 0.3, 0.45, 0.6):
+        session = PtySession(large)
+        session.read_until(b"q quit")
+        session.press(b"7bthread")
+        os.write(session.master, b"\r")
+        time.sleep(wait)
+        started = time.monotonic()
+        os.write(session.master, b"\x1b")
+        session.read_until(b"Cancelled")
+        times.append(1000 * (session.last_byte - started))
+        session.close()
+    return max(times)
+
+
 def explore(large: Path) -> None:
     print("\n| Screen | Key | To the redrawn screen, ms |\n|---|---|--:|")
     cost = [("open Cost", b"3"), ("raw samples", b"r"), ("cursor down", DOWN), ("callers and callees", b"B"),
@@ -106,7 +152,11 @@ def explore(large: Path) -> None:
             ("back to the list", b"f"), ("group", b"a"), ("open Coverage", b"2")]
     methods = [("open Coverage", b"2"), ("page down", b" "), ("", b"\\"), ("filter, each letter", b"w"),
                ("filter, each letter", b"i"), ("filter, each letter", b"d"), ("", b"\r"), ("sort", b"<")]
-    for label, trace, steps in [("the large trace", large, cost), ("100,000 methods", many_methods(), methods)]:
+    events = [("", b"7"), ("list all events", b"a"), ("filter them", b":filter north\r"),
+              ("a filter that keeps most", b":filter exception\r")]
+    print(f"| all its events | Esc, at worst | {cancel_time(large):.0f} |")
+    for label, trace, steps in [("", large, events), ("the large trace", large, cost),
+                                ("100,000 methods", many_methods(), methods)]:
         for name, milliseconds in key_times(trace, steps).items():
             print(f"| {label} | {name} | {milliseconds:.0f} |", flush=True)
             label = ""
@@ -114,5 +164,6 @@ def explore(large: Path) -> None:
 
 if __name__ == "__main__":
     FOLDER.mkdir(parents=True, exist_ok=True)
-    compare(large_trace())
-    explore(large_trace())
+    for part, run_part in {"ranking": rank, "peers": compare, "keys": explore}.items():
+        if part in os.environ.get("PARTS", part):
+            run_part(large_trace())
