@@ -17,7 +17,7 @@ sys.path.insert(0, str(ROOT))
 from tests.support.cli import BUILD
 
 # These compare recordings, and other tests' load can shift the shares of one of them.
-NEED_QUIET = {"tests/explain/test_live.py", "tests/explain/test_live_guide.py"}
+NEED_QUIET = {"tests/explain/test_live.py", "tests/explain/test_live_service.py"}
 
 
 def kind_of(source):

@@ -89,8 +89,9 @@ static CandidateId find_method(const CostTable *table, CostSelection *selection,
     return owner.key;
 }
 
-/* A helper that grew under one caller, and not under its others, is called more by that one. */
-static CandidateId find_busier_caller(const CostTable *table, const MethodChange *change)
+/* A helper that grew under one caller, and not under its others, is called more by that one.
+ * Where the others have too little time to tell, it notes the caller as the main one. */
+static CandidateId find_busier_caller(const CostTable *table, MethodChange *change)
 {
     enum { MOST_LEVELS = 8 };
     const Work *work = &table->work;
@@ -109,8 +110,14 @@ static CandidateId find_busier_caller(const CostTable *table, const MethodChange
         Amount others = {0};
         for (size_t i = 0; i < all.count; i++) {
             const MethodCost *cost = selected(table, &all, i);
-            amount_add_cost(cost_key_caller(table, cost, callee) == caller.key ? &under : &others,
-                            cost, 1);
+            CandidateId other = cost_key_caller(table, cost, callee);
+            /* Where a frame was inlined, one chain of calls looks like two. */
+            if (other == caller.key)
+                amount_add_cost(&under, cost, 1);
+            else if (cost_key_below(table, cost, caller.key) == NO_ID &&
+                     !candidates_call(&table->candidates, other, caller.key) &&
+                     !candidates_call(&table->candidates, caller.key, other))
+                amount_add_cost(&others, cost, 1);
         }
         /* The others must have grown by less than half as much, in the logarithm. */
         double shrinking =
@@ -118,6 +125,8 @@ static CandidateId find_busier_caller(const CostTable *table, const MethodChange
         if (amount_per_unit(work, &others, heavy) > amount_per_unit(work, &others, !heavy) / 2 &&
             noise_counts_rule_out(work, &others, (Excess){-change->sign, .factor = shrinking}))
             found = caller.key;
+        else if (others.sides[heavy].sum > 0 && change->main_caller == NO_ID)
+            change->main_caller = caller.key;
         narrow(&all, selection_where(table, &all, cost_key_caller, callee, caller.key));
         callee = caller.key;
     }
@@ -130,6 +139,7 @@ static bool move_to_busier_caller(const CostTable *table, MethodChange *change)
     CandidateId caller = find_busier_caller(table, change);
     if (caller == NO_ID)
         return false;
+    change->main_caller = NO_ID;
     change->helper = change->method;
     change->method = change->host = caller;
     change->inner = change->inner == change->helper ? NO_ID : change->inner;
@@ -420,7 +430,7 @@ static void note_amounts(const CostTable *table, const CostSelection *selection,
 MethodChange causes_judge(const CostTable *table, CostSelection *selection, CandidateId host,
                           int sign)
 {
-    MethodChange change = {host, host, NO_ID, NO_ID, .sign = sign};
+    MethodChange change = {host, host, NO_ID, NO_ID, NO_ID, .sign = sign};
     if (!find_other_tier(table, selection, &change)) {
         if (!table_method(table, host)->is_placeholder)
             change.method = find_method(table, selection, host, sign);

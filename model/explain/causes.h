@@ -59,6 +59,7 @@ typedef struct {
     CandidateId host;   /* under which it was found: the method itself, or a caller */
     CandidateId inner;  /* the innermost frame with most of the change, if another; or NO_ID */
     CandidateId helper; /* the user's method below it that has the time, if another; or NO_ID */
+    CandidateId main_caller; /* of several; or NO_ID */
     int sign;
     Ground ground;
     Confidence confidence;

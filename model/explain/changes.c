@@ -10,7 +10,7 @@ enum { MOST_SPREAD_ROWS = 4, MOST_ROWS_OF_A_HOST = 8 };
 /* With less of all running time, the other methods cannot show how fast the machine was. */
 #define LEAST_REFERENCE 0.1
 
-/* Running, holding a thread and awaiting are searched one after the other. */
+/* Running, compiling, holding a thread and awaiting are searched one after the other. */
 typedef struct {
     CostTable *table;
     const Work *work;
@@ -20,7 +20,8 @@ typedef struct {
     double least; /* the smallest change that matters */
     double clear; /* below this, a method must also have doubled or halved */
     Amount all;
-    Amount reference; /* of the costs that are not known to have changed */
+    CostSelection queued; /* for a CPU */
+    Amount reference;     /* of the costs that are not known to have changed */
 } ChangeSearch;
 
 typedef struct {
@@ -46,23 +47,50 @@ static void add_costs(Amount *amount, const CostTable *table, const CostSelectio
     }
 }
 
+/* How much of a change in waiting the queue for a CPU could account for. More waits are more than
+ * longer ones, but for contentions, which the queue multiplies. */
+static double queueing_in(const ChangeSearch *search, const CostSelection *costs, int sign)
+{
+    const CostTable *table = search->table;
+    int heavy = heavy_side(sign);
+    double events[SIDE_COUNT] = {0};
+    Spent spent = (Spent)selection_leader(table, costs, sign, cost_key_spent, 0).key;
+    NameId route = 0;
+    for (size_t i = 0; i < costs->count; i++) {
+        const MethodCost *cost = selected(table, costs, i);
+        events[cost->side] += work_per_unit(search->work, cost->side, cost->events);
+        route = cost->spent == SPENT_UNSEEN ? cost->label : route;
+    }
+    if (spent != SPENT_LOCK && spent != SPENT_UNSEEN && events[heavy] > 2 * events[!heavy])
+        return 0;
+    double margin = fmax(sign * selection_change(table, &search->queued), 0);
+    if (!route)
+        return margin;
+    /* A route's unseen time holds its own queueing, and work that was not tied to its requests. */
+    double of_route = 0;
+    for (size_t i = 0; i < search->queued.count; i++) {
+        const MethodCost *cost = selected(table, &search->queued, i);
+        of_route +=
+            cost->label == route && cost->side == heavy ? fabs(cost_change(table, cost)) : 0;
+    }
+    const MethodChanges *rows = &search->found->rows;
+    for (const MethodChange *row = rows->items; row < rows->items + rows->count; row++)
+        of_route += row->is_outside && row->sign == sign ? fabs(change_of(row)) : 0;
+    return fmax(margin, of_route);
+}
+
 /* Every wait grows when threads have to queue for a CPU. Without the scheduler's figures, that may
  * be as much as the wait itself. */
-static Excess excess_needed(const ChangeSearch *search, int sign)
+static Excess excess_needed(const ChangeSearch *search, const CostSelection *costs, int sign)
 {
     const Work *work = search->work;
     Excess excess = {sign, .factor = search->rules->allowance};
-    if (search->kinds == SPENT_RUNNING) {
+    if (search->kinds == SPENT_RUNNING)
         excess.factor = work_has_unit(work) ? excess.factor : 1 + search->rules->threshold;
-    } else if (work->overlaps && work->runs.items[0].input->trace->own_sampler) {
-        const double *runnable = search->table->runnable;
-        int heavy = heavy_side(sign);
-        excess.margin = fmax(work_per_unit(work, heavy, runnable[heavy]) -
-                                 work_per_unit(work, !heavy, runnable[!heavy]),
-                             0);
-    } else if (!work->is_replicated && !work->timing) {
+    else if (work->overlaps && work->runs.items[0].input->trace->own_sampler)
+        excess.margin = queueing_in(search, costs, sign);
+    else if (!work->is_replicated && !work->timing)
         excess.factor = fmax(excess.factor, MACHINE_FACTOR);
-    }
     return excess;
 }
 
@@ -99,7 +127,7 @@ static bool has_grown(const ChangeSearch *search, const CostSelection *costs)
     if (!(fabs(change) >= search->least) || change == 0)
         return false;
     Amount amount = amount_when_warm(search, costs, sign_of(change));
-    Excess excess = excess_needed(search, sign_of(change));
+    Excess excess = excess_needed(search, costs, sign_of(change));
     if (fabs(change) < search->clear)
         excess.factor = fmax(excess.factor, MACHINE_FACTOR);
     return sign_of(change) * amount_change(search->work, &amount) > 0 &&
@@ -113,6 +141,22 @@ static bool can_judge_the_machine(const ChangeSearch *search, const Amount *refe
            reference->sides[heavy].sum > 0;
 }
 
+/* With nothing to hold it against, a change needs evidence of its own, replicates, or a size that
+ * no machine gives it. Without a unit of work, less time may only be less load. */
+static bool stands_alone(const ChangeSearch *search, const MethodChange *change,
+                         const Amount *amount)
+{
+    const Work *work = search->work;
+    if (change->ground < GROUND_SAME_CODE)
+        return true;
+    if (!work_has_unit(work) &&
+        (change->sign < 0 || change->ground == GROUND_SPREAD || work->unit == PER_SAMPLE))
+        return false;
+    return change->ground >= GROUND_ALLOCATES || (work_has_unit(work) && work->is_replicated) ||
+           (change->ground != GROUND_LIBRARY &&
+            noise_rules_out(work, amount, (Excess){change->sign, .factor = MACHINE_FACTOR}));
+}
+
 /* A slower machine, or a lighter load, raises the CPU time of all methods together. */
 static bool stands_out(const ChangeSearch *search, const MethodChange *change, const Amount *amount,
                        const Amount *reference)
@@ -124,11 +168,7 @@ static bool stands_out(const ChangeSearch *search, const MethodChange *change, c
         return true;
     const SideAmount *sides = reference->sides;
     if (!can_judge_the_machine(search, reference, change->sign))
-        return change->ground < GROUND_SAME_CODE || change->ground >= GROUND_ALLOCATES ||
-               (work_has_unit(work) && work->is_replicated) ||
-               (work->unit != PER_SAMPLE && change->ground != GROUND_LIBRARY &&
-                (work_has_unit(work) || change->ground != GROUND_SPREAD) &&
-                noise_rules_out(work, amount, (Excess){change->sign, .factor = MACHINE_FACTOR}));
+        return stands_alone(search, change, amount);
     double growth =
         amount_per_unit(work, reference, heavy) / amount_per_unit(work, reference, !heavy);
     double deviation = sqrt(fmax(sides[heavy].variance, 0) / pow(sides[heavy].sum, 2) +
@@ -163,7 +203,7 @@ static bool machine_could_cause(const ChangeSearch *search, const MethodChange *
 static void accept(ChangeSearch *search, MethodChange change, const CostSelection *costs)
 {
     Amount amount = selection_amount(search->table, costs);
-    change.chance = noise_chance(search->work, &amount, excess_needed(search, change.sign));
+    change.chance = noise_chance(search->work, &amount, excess_needed(search, costs, change.sign));
     for (size_t i = 0; i < costs->count; i++)
         selected(search->table, costs, i)->has_row = true;
     ARRAY_PUSH(search->found->rows, change);
@@ -227,8 +267,8 @@ static bool try_lost_optimisation(ChangeSearch *search, HostGroup *group)
         method->sides[heavy].self < search->rules->wholes[heavy] / 2)
         return false;
     Amount amount = selection_amount(search->table, &group->costs);
-    MethodChange change = {group->host, group->host,       NO_ID, NO_ID, sign,
-                           GROUND_TIER, .confidence = SURE};
+    MethodChange change = {group->host, group->host, NO_ID,       NO_ID,
+                           NO_ID,       sign,        GROUND_TIER, .confidence = SURE};
     for (int side = 0; side < SIDE_COUNT; side++)
         change.amounts[side] = amount_per_unit(search->work, &amount, side);
     change.by_kind[SPENT_CPU] = change_of(&change);
@@ -240,7 +280,7 @@ static void note_if_unsure(ChangeSearch *search, HostGroup *group)
 {
     int sign = sign_of(group->change);
     Amount amount = amount_when_warm(search, &group->costs, sign);
-    Excess excess = excess_needed(search, sign);
+    Excess excess = excess_needed(search, &group->costs, sign);
     double before = amount_per_unit(search->work, &amount, SIDE_BASE);
     double now = amount_per_unit(search->work, &amount, SIDE_SUBJECT);
     if (now > MACHINE_FACTOR * before + excess.margin &&
@@ -289,6 +329,25 @@ static HostGroups group_by_host(const CostTable *table, const CostSelection *all
     return groups;
 }
 
+static uint32_t key_of_pause(const CostTable *table, const MethodCost *cost, uint32_t unused)
+{
+    return cost->spent == SPENT_GC;
+}
+
+/* A few long GC pauses can drown a clear change in CPU time. Then the group goes on without them. */
+static bool has_grown_in_part(const ChangeSearch *search, HostGroup *group)
+{
+    if (has_grown(search, &group->costs))
+        return true;
+    CostSelection part = selection_where(search->table, &group->costs, key_of_pause, 0, false);
+    bool grew = part.count < group->costs.count && has_grown(search, &part) &&
+                selection_change(search->table, &part) * group->change > 0;
+    CostSelection unused = grew ? group->costs : part;
+    group->costs = grew ? part : group->costs;
+    ARRAY_FREE(unused);
+    return grew;
+}
+
 /* With a unit of work, what has grown is no reference for the machine's speed. Without one, a
  * method's gain is the others' loss, so each leaves the reference only with its row. */
 static void search_hosts(ChangeSearch *search, const CostSelection *all)
@@ -296,7 +355,7 @@ static void search_hosts(ChangeSearch *search, const CostSelection *all)
     HostGroups groups = group_by_host(search->table, all);
     bool has_unit = work_has_unit(search->work);
     for (size_t i = 0; has_unit && i < groups.count; i++)
-        if (has_grown(search, &groups.items[i].costs))
+        if (has_grown_in_part(search, &groups.items[i]))
             add_costs(&search->reference, search->table, &groups.items[i].costs, -1);
     for (HostGroup *group = groups.items; group < groups.items + groups.count; group++) {
         int rows = 0;
@@ -328,8 +387,9 @@ static bool search_callers(ChangeSearch *search)
     double largest = 0;
     for (size_t i = 0; i < totals.count; i++) {
         double change = amount_change(search->work, &totals.items[i].amount);
-        if (fabs(change) > fabs(largest) && noise_rules_out(search->work, &totals.items[i].amount,
-                                                            excess_needed(search, sign_of(change))))
+        if (fabs(change) > fabs(largest) &&
+            noise_rules_out(search->work, &totals.items[i].amount,
+                            (Excess){sign_of(change), .factor = 1 + search->rules->threshold}))
             largest = change;
     }
     CandidateId chosen = NO_ID;
@@ -370,17 +430,20 @@ static void set_limits(ChangeSearch *search)
 
 FoundChanges changes_find(CostTable *table, const ChangeRules *rules)
 {
-    static const unsigned families[] = {SPENT_RUNNING, SPENT_HOLDING, SPENT_AWAITING};
+    static const unsigned families[] = {SPENT_RUNNING, SPENT_BIT(SPENT_JIT), SPENT_HOLDING,
+                                        SPENT_AWAITING};
     FoundChanges found = {0};
     for (size_t i = 0; i < COUNT_OF(families); i++) {
         ChangeSearch search = {table, &table->work, rules, &found, .kinds = families[i]};
         CostSelection all = selection_of_kinds(table, search.kinds);
         search.all = search.reference = selection_amount(table, &all);
+        search.queued = selection_of_kinds(table, SPENT_BIT(SPENT_QUEUE));
         set_limits(&search);
         search_hosts(&search, &all);
         for (int row = 0;
              search.kinds != SPENT_AWAITING && row < MOST_SPREAD_ROWS && search_callers(&search);)
             row++;
+        ARRAY_FREE(search.queued);
         ARRAY_FREE(all);
     }
     return found;

@@ -77,8 +77,10 @@ static void add_cost(Collector *collector, const Piece *piece, double weight)
     cost->sum += weight * piece->amount;
     cost->variance += weight * weight * fabs(piece->amount) * piece->lump;
     cost->events += weight;
-    cost->by_slot[run_slot_at(run, request ? request->start : piece->from)] +=
-        (float)(weight * piece->amount);
+    size_t first = run_slot_at(run, request ? request->start : piece->from);
+    size_t last = request || piece->spent == SPENT_GC ? first : run_slot_at(run, piece->to);
+    for (size_t slot = first; slot <= last; slot++)
+        cost->by_slot[slot] += (float)(weight * piece->amount / (double)(last - first + 1));
 }
 
 static void add_time(Collector *collector, Piece piece)
@@ -212,6 +214,16 @@ static double lump_of_stay(ThreadCosts *thread, const Piece *piece)
     return 2 * thread->stay - piece->amount;
 }
 
+static NameId route_of(const Collector *collector, uint32_t request)
+{
+    const Requests *requests = &collector->run->requests;
+    return request == NO_ID
+               ? 0
+               : names_intern(
+                     collector->trace->names,
+                     slice_of(requests->routes.items[requests->list.items[request].route]));
+}
+
 /* A thread that had to wait for a CPU did so in proportion to how long it ran. */
 static void add_queueing(Collector *collector, Piece piece)
 {
@@ -223,20 +235,21 @@ static void add_queueing(Collector *collector, Piece piece)
     piece.amount *= (double)times.runnable / fmax((double)times.running, piece.amount);
     piece.spent = SPENT_QUEUE;
     piece.stack = EMPTY_STACK;
-    piece.label = 0;
+    piece.label = route_of(collector, piece.request);
     piece.lump = piece.amount;
     if (piece.amount > 0)
         add_time(collector, piece);
 }
 
-static NameId route_of(const Collector *collector, uint32_t request)
+/* A wait that began before the recording has no event, so only its samples tell of it. It belongs
+ * to no unit of work that the trace has. */
+static bool holds_up_work(const Collector *collector, const SampleCursor *sample)
 {
-    const Requests *requests = &collector->run->requests;
-    return request == NO_ID
-               ? 0
-               : names_intern(
-                     collector->trace->names,
-                     slice_of(requests->routes.items[requests->list.items[request].route]));
+    const ThreadCosts *thread = &collector->threads[sample->thread];
+    const StackFacts *facts = &collector->owners.stacks[sample->stack];
+    return collector->kinds[sample->stack].holds_up_work ||
+           (collector->work->unit == PER_SECOND && facts->on_pool && facts->in_handler &&
+            (!thread->explained.count || sample->time < thread->explained.items[0].from));
 }
 
 static void add_ranked_samples(Collector *collector)
@@ -255,7 +268,7 @@ static void add_ranked_samples(Collector *collector)
         ThreadCosts *thread = &collector->threads[sample.thread];
         bool waits = placement_is_apart(sample.placement);
         thread->stay_stack = waits ? thread->stay_stack : EMPTY_STACK;
-        if (kind->is_left_out || (waits && !(ns > 0 && kind->holds_up_work)) ||
+        if (kind->is_left_out || (waits && !(ns > 0 && holds_up_work(collector, &sample))) ||
             !scope_has_sample(&collector->run->scope, &sample) ||
             (ns > 0 && is_explained(collector, &sample)))
             continue;
@@ -286,7 +299,7 @@ static void add_blocked_samples(Collector *collector, const Measure *measure)
         const StackKind *kind = &collector->kinds[sample.stack];
         bool is_unreported =
             blocking_of_sample(collector->trace, collector->owners.stacks, measure, &sample, &span);
-        if (!kind->holds_up_work || kind->is_left_out ||
+        if (!holds_up_work(collector, &sample) || kind->is_left_out ||
             !(is_unreported || collector->owners.stacks[sample.stack].in_reported_wait) ||
             !scope_has_sample(&collector->run->scope, &sample) || is_explained(collector, &sample))
             continue;
@@ -460,12 +473,8 @@ static void collect_run(CostTable *table, const Run *run, unsigned recorded)
         add_counts(&collector, MEASURE_THROW, COUNTED_THROWS);
     if (work->unit == PER_OPERATION || work->unit == PER_SAMPLE)
         count_units_by_costs(table, run, first_cost);
-    for (uint32_t i = 0; i < trace->threads.count; i++) {
-        if (run->scope.threads[i] && trace->threads.items[i].readings.count)
-            table->runnable[run->side] +=
-                (double)scope_thread_times(&run->scope, trace, i).runnable;
+    for (uint32_t i = 0; i < trace->threads.count; i++)
         ARRAY_FREE(collector.threads[i].explained);
-    }
     idle_time_free(collector.idle);
     owners_free(&collector.owners);
     map_free(&collector.by_key);

@@ -34,7 +34,6 @@ typedef struct {
     ARRAY(MethodCost) costs;
     StackId **callers; /* by run and stack; none above an async method that resumed */
     double samples[SIDE_COUNT];
-    double runnable[SIDE_COUNT]; /* ns for which any thread waited for a CPU */
 } CostTable;
 
 /* Takes over the work. It sets each cost's amounts; placing_find_methods sets the rest. */

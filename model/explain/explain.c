@@ -32,7 +32,7 @@ static Amount whole_amount(const CostTable *table)
 {
     const Work *work = &table->work;
     if (!work->is_timed)
-        return amount_of_kinds(table, SPENT_RUNNING | SPENT_HOLDING);
+        return amount_of_kinds(table, SPENT_ON_A_THREAD);
     Amount amount = {0};
     for (int side = 0; side < SIDE_COUNT; side++) {
         amount.sides[side].sum = work->sides[side].time;
@@ -46,7 +46,7 @@ static void measure_sides(Explanation *explanation, const BenchRules *rules)
     const CostTable *table = &explanation->table;
     const Work *work = &table->work;
     Amount whole = whole_amount(table);
-    Amount running = amount_of_kinds(table, SPENT_RUNNING);
+    Amount running = amount_of_kinds(table, SPENT_RUNNING | SPENT_BIT(SPENT_JIT));
     Amount all = amount_of_kinds(table, SPENT_ANY_TIME);
     explanation->rules = (ChangeRules){.threshold = rules->threshold,
                                        noise_allowance(work, rules),
@@ -87,9 +87,10 @@ static void find_queueing(Explanation *explanation, int sign)
     for (size_t i = 0; i < rows->count; i++)
         if (rows->items[i].sign == sign && !is_awaiting(&rows->items[i]))
             added += fabs(change_of(&rows->items[i]));
-    Amount held = amount_of_kinds(&explanation->table, SPENT_RUNNING | SPENT_HOLDING);
-    double busy_threads = (held.sides[heavy].sum + explanation->table.runnable[heavy]) /
-                          (work->sides[heavy].seconds * 1e9);
+    Amount held = amount_of_kinds(&explanation->table, SPENT_ON_A_THREAD);
+    Amount queued = amount_of_kinds(&explanation->table, SPENT_BIT(SPENT_QUEUE));
+    double busy_threads =
+        (held.sides[heavy].sum + queued.sides[heavy].sum) / (work->sides[heavy].seconds * 1e9);
     if (!work->overlaps || 4 * added < amount_per_unit(work, &held, heavy) ||
         2 * busy_threads < work->runs.items[0].input->trace->cpu_count)
         return;
@@ -161,6 +162,19 @@ static bool is_echo(const CostTable *table, const MethodChange *caller, const Me
            caller->amounts[light] < callee->amounts[light] / 2;
 }
 
+/* To block on a call takes its time from the await, which is no gain; and the other way round. */
+static void drop_awaits_that_became_waits(MethodChanges *rows)
+{
+    bool blocks[SIDE_COUNT] = {0};
+    for (const MethodChange *row = rows->items; row < rows->items + rows->count; row++)
+        blocks[heavy_side(row->sign)] |= row->ground == GROUND_BLOCKED;
+    size_t kept = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        if (!is_awaiting(&rows->items[i]) || !blocks[!heavy_side(rows->items[i].sign)])
+            rows->items[kept++] = rows->items[i];
+    rows->count = kept;
+}
+
 /* Beside a slowdown, less waiting elsewhere is its effect: fewer requests get that far at once. */
 static bool is_worth_a_row(const Explanation *explanation, const MethodChange *row,
                            const MethodChange *first)
@@ -175,6 +189,7 @@ static void settle_rows(Explanation *explanation)
 {
     const CostTable *table = &explanation->table;
     MethodChanges *rows = &explanation->changes.rows;
+    drop_awaits_that_became_waits(rows);
     find_queueing(explanation, 1);
     find_queueing(explanation, -1);
     sort_rows(rows);
@@ -202,7 +217,7 @@ static bool may_queue_unseen(const Explanation *explanation)
 {
     const Work *work = &explanation->table.work;
     const SideWork *sides = work->sides;
-    Amount held = amount_of_kinds(&explanation->table, SPENT_RUNNING | SPENT_HOLDING);
+    Amount held = amount_of_kinds(&explanation->table, SPENT_ON_A_THREAD);
     return work->overlaps && amount_change(work, &held) > 0 &&
            sides[SIDE_SUBJECT].count / sides[SIDE_SUBJECT].seconds * explanation->rules.allowance <
                sides[SIDE_BASE].count / sides[SIDE_BASE].seconds;
@@ -212,22 +227,21 @@ static ChangeDirection measured_direction(const Explanation *explanation)
 {
     const Work *work = &explanation->table.work;
     const ChangeRules *rules = &explanation->rules;
-    if (work->timing || !work_has_unit(work))
+    if (work->timing || !work->is_timed)
         return work->timing ? direction_of_timing(work->timing) : DIRECTION_UNKNOWN;
     Amount whole = whole_amount(&explanation->table);
     int sign = amount_change(work, &whole) < 0 ? -1 : 1;
-    Excess excess = {sign, .factor = rules->is_one_build || !work->is_timed
-                                         ? fmax(MACHINE_FACTOR, rules->allowance)
-                                         : rules->allowance};
+    Excess excess = {sign, .factor = rules->is_one_build ? fmax(MACHINE_FACTOR, rules->allowance)
+                                                         : rules->allowance};
     if (noise_rules_out(work, &whole, excess))
         return sign > 0 ? DIRECTION_SLOWER : DIRECTION_FASTER;
     double shift = fabs(log(rules->wholes[SIDE_SUBJECT] / rules->wholes[SIDE_BASE]));
-    return work->is_timed && shift <= fmax(log1p(rules->threshold), log(rules->allowance) / 2)
-               ? DIRECTION_SAME
-               : DIRECTION_UNKNOWN;
+    return shift <= fmax(log1p(rules->threshold), log(rules->allowance) / 2) ? DIRECTION_SAME
+                                                                             : DIRECTION_UNKNOWN;
 }
 
-/* Rows beyond noise decide a change in the whole that is too small to prove itself. */
+/* Rows beyond noise decide a change in the whole that is too small to prove itself. If the whole
+ * stayed though methods changed, the program may run for a set time. */
 static ChangeDirection final_direction(const Explanation *explanation)
 {
     const Work *work = &explanation->table.work;
@@ -240,12 +254,15 @@ static ChangeDirection final_direction(const Explanation *explanation)
     double in_rows = whole - explanation->remainder;
     bool matters = fabs(whole) >= rules->threshold * rules->wholes[SIDE_BASE];
     if (direction <= DIRECTION_SAME && rows->count)
-        direction = !matters               ? (work->unit == PER_RUN ? DIRECTION_UNKNOWN : direction)
+        direction = !matters               ? (work->overlaps ? direction : DIRECTION_UNKNOWN)
                     : whole * in_rows <= 0 ? DIRECTION_UNKNOWN
                     : whole > 0            ? DIRECTION_SLOWER
                                            : DIRECTION_FASTER;
     const SideWork *sides = work->sides;
-    bool is_mixed = in_rows > 0 || may_queue_unseen(explanation) ||
+    bool any_slowdown = false;
+    for (size_t i = 0; i < rows->count; i++)
+        any_slowdown |= rows->items[i].sign > 0;
+    bool is_mixed = any_slowdown || !work->is_timed || may_queue_unseen(explanation) ||
                     sides[SIDE_SUBJECT].p50 > rules->allowance * sides[SIDE_BASE].p50 ||
                     sides[SIDE_SUBJECT].p99 > MACHINE_FACTOR * sides[SIDE_BASE].p99;
     return direction == DIRECTION_FASTER && is_mixed ? DIRECTION_UNKNOWN : direction;

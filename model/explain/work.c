@@ -235,6 +235,8 @@ static WorkUnit choose_unit(Work *work)
     NameId named = first->scope.interval;
     work->interval = named ? trace_text(first->input->trace, named) : SERVED_REQUEST;
     find_units(work, work->interval);
+    for (size_t i = 0; !named && i < work->runs.count; i++)
+        work->serves[work->runs.items[i].side] |= has_enough_units(&work->runs.items[i]);
     if (all_runs(work, named ? has_any_unit : has_enough_units))
         return requests_are_served(&first->requests) ? PER_REQUEST : PER_INTERVAL;
     work->interval = named ? NULL : find_main_interval(work);
@@ -322,7 +324,7 @@ static void cut_into_slots(Work *work, Run *run, size_t nth_of_side)
     size_t requests = run->requests.list.count;
     run->first_slot = nth_of_side % SLOTS;
     run->slot_count = side->runs > 1             ? 1
-                      : requests                 ? MIN(requests, (size_t)SLOTS)
+                      : requests >= FEWEST_UNITS ? MIN(requests, (size_t)SLOTS)
                       : work->unit == PER_SECOND ? SLOTS
                                                  : 1;
     side->slot_count = MAX(side->slot_count, run->first_slot + run->slot_count);

@@ -60,6 +60,7 @@ typedef struct {
     bool is_replicated;           /* on both sides */
     double mix_shift;             /* the largest factor between a route's shares on the two sides */
     const char *lone_route;       /* the busiest that only one side has; or NULL */
+    bool serves[SIDE_COUNT];      /* enough requests to count */
     SideWork sides[SIDE_COUNT];
 } Work;
 

@@ -2,7 +2,13 @@
 # Records tests/dotnet/Shop under load, with the defaults of `collect --pid`. Needs the .NET 10 SDK,
 # a built clrlens, and an otherwise idle machine.
 set -eu
-out=${1:?usage: record-shop.sh OUTPUT-FOLDER}
+out=${1:?usage: record-shop.sh OUTPUT-FOLDER [NAME FAULT]}
+name=${2:-shop}
+case ${3:-} in
+'') set -- lock allocation exceptions ;;
+none) set -- ;;
+*) set -- "$3" ;;
+esac
 root=$(dirname "$0")/../..
 
 # Traces hold the program's path, so it runs from a folder with a neutral name.
@@ -14,7 +20,7 @@ export TMPDIR="$work" CLRLENS_SOCKET_DIR="$work"
 
 # The service ends with its standard input.
 mkfifo "$work/input" "$work/output"
-dotnet "$work/app/Shop.dll" serve lock allocation exceptions <"$work/input" >"$work/output" &
+dotnet "$work/app/Shop.dll" serve "$@" <"$work/input" >"$work/output" &
 service=$!
 exec 3>"$work/input"
 read -r address <"$work/output"
@@ -29,4 +35,4 @@ wait "$service"
 
 mkdir -p "$out"
 gzip -9n <"$work/shop.nettrace" >"$out/shop.tmp"
-mv "$out/shop.tmp" "$out/shop.nettrace.gz"
+mv "$out/shop.tmp" "$out/$name.nettrace.gz"

@@ -126,6 +126,11 @@ static void doubt_explanation(Page *page, const ExplainState *state, const Expla
                   state->side_names[explanation->warm_up > 0 ? SIDE_SUBJECT : SIDE_BASE],
                   explain_show_amount(work, fabs(explanation->warm_up)).text,
                   explain_unit_words(work));
+    if (work->serves[SIDE_BASE] != work->serves[SIDE_SUBJECT])
+        page_warn(page, "explain.no-requests",
+                  "only %s shows requests; the other side hung, had no load, or was recorded "
+                  "without them, and `clrlens requests` on it says which",
+                  state->side_names[work->serves[SIDE_SUBJECT] ? SIDE_SUBJECT : SIDE_BASE]);
     if (work->lone_route)
         page_warn(page, "explain.routes-differ",
                   "only one side served %s; such routes are left out, so give both the same load",

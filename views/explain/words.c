@@ -295,6 +295,8 @@ void explain_add_evidence(Comparison *comparison, const MethodChange *change, Te
     else if (change->inner != NO_ID &&
              (!is_of_events || (change->ground == GROUND_BLOCKED && !change->label)))
         add_name(table, "; the largest part is in ", change->inner, out);
+    if (change->main_caller != NO_ID)
+        add_name(table, "; most of that is in calls from ", change->main_caller, out);
     if (change->may_be_queueing)
         text_add(out, "; this may only be queueing behind the rows above");
 }

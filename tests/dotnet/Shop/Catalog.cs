@@ -71,6 +71,13 @@ class Report(Catalog catalog)
         var text = new StringBuilder();
         foreach (string line in lines)
             text.Append(line);
+        Release();
         return text.ToString();
+    }
+
+    static void Release()
+    {
+        if (Faults.Has(Fault.Collect))
+            GC.Collect();
     }
 }

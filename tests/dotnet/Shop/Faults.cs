@@ -10,6 +10,12 @@ enum Fault
     Exceptions,    // Pricing.Discount finds out by an exception that a coupon is no number
     Regex,         // Validator.CheckEmail compiles its pattern for each order
     Quadratic,     // Catalog.Search looks for each name among all those before it
+    Collect,       // Report.Release asks for a full collection after each report
+    SyncCall,      // Shipping.Quote asks the warehouse with a call that blocks
+    Chatty,        // Orders.Recount asks the warehouse about five more lines, one after the other
+    SlowAwait,     // Payments.Authorize awaits something that is no HTTP call
+    Hashing,       // Payments.Fingerprint is new, and derives a key for each order
+    Resigning,     // Stamps.Signature digests a page eight times; Stamps.ETag still does so once
 }
 
 static class Faults

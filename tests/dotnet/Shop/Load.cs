@@ -2,7 +2,7 @@
 //   seconds=5 requests=N   it stops at whichever comes first
 //   clients=8              requests in flight at most
 //   rate=N                 requests a second in all; without it, each client sends at once again
-//   routes=product,order   only these of the mix
+//   routes=product,order   these routes; usually all but top
 // It prints JSON: the latencies that the clients saw, in all and by route.
 using System.Collections.Concurrent;
 using System.Diagnostics;
@@ -22,6 +22,7 @@ static class Load
         new("search", 4, random => Get($"/search?q={Catalog.Words[random.Next(Catalog.Words.Length)]}")),
         new("order", 5, Order),
         new("report", 1, random => Get($"/reports/2024-03-{random.Next(1, 29):D2}")),
+        new("top", 5, random => Get("/top")),
     ];
 
     static HttpRequestMessage Get(string path) => new(HttpMethod.Get, path);
@@ -46,7 +47,7 @@ static class Load
         double seconds = Number("seconds", double.IsFinite(requests) ? double.PositiveInfinity : 5);
         int clients = (int)Number("clients", 8);
         Route[] routes = settings.Remove("routes", out string? names)
-            ? [.. names.Split(',').Select(name => Mix.Single(route => route.Name == name))] : Mix;
+            ? [.. names.Split(',').Select(name => Mix.Single(route => route.Name == name))] : Mix[..^1];
         if (settings.Count > 0)
             throw new ArgumentException($"unknown setting {settings.Keys.First()}");
         Route[] turns = [.. routes.SelectMany(route => Enumerable.Repeat(route, route.Weight))];

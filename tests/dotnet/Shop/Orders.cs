@@ -1,4 +1,5 @@
 using System.Diagnostics.Tracing;
+using System.Security.Cryptography;
 using System.Text.RegularExpressions;
 
 namespace Shop;
@@ -24,10 +25,22 @@ class Orders(Catalog catalog, Warehouse warehouse, Audit audit)
         foreach (CartLine line in cart.Lines)
             total += catalog.Products[line.Product].Price * line.Quantity * (1 - Pricing.Discount(line.Coupon));
         bool inStock = await Reserve(cart.Lines[0]);
+        if (Faults.Has(Fault.Chatty))
+            inStock &= await Recount(cart.Lines[1..6]);
+        total += Shipping.Quote(warehouse, cart.Lines[0].Product);
+        await Payments.Authorize(customer);
         ShopEvents.Log.CheckoutStop();
         var receipt = new Receipt(number, customer, total, inStock, cart.Lines);
         audit.Record(receipt);
         return receipt;
+    }
+
+    async Task<bool> Recount(CartLine[] lines)
+    {
+        bool inStock = true;
+        foreach (CartLine line in lines)
+            inStock &= (await warehouse.Ask(line.Product)).Count >= line.Quantity;
+        return inStock;
     }
 
     async Task<bool> Reserve(CartLine line)
@@ -35,6 +48,31 @@ class Orders(Catalog catalog, Warehouse warehouse, Audit audit)
         Stock stock = Faults.Has(Fault.SyncOverAsync) ? warehouse.Ask(line.Product).Result
                                                       : await warehouse.Ask(line.Product);
         return stock.Count >= line.Quantity;
+    }
+}
+
+static class Shipping
+{
+    public static decimal Quote(Warehouse warehouse, int product)
+    {
+        if (!Faults.Has(Fault.SyncCall))
+            return 5;
+        using var request = new HttpRequestMessage(HttpMethod.Get, $"/stock/{product}");
+        using HttpResponseMessage response = warehouse.Client.Send(request);
+        return response.IsSuccessStatusCode ? 5 : 9;
+    }
+}
+
+static class Payments
+{
+    static byte[] Fingerprint(Guid customer) =>
+        Rfc2898DeriveBytes.Pbkdf2(customer.ToByteArray(), new byte[16], 3000, HashAlgorithmName.SHA256, 32);
+
+    public static async Task<int> Authorize(Guid customer)
+    {
+        if (Faults.Has(Fault.SlowAwait))
+            await Task.Delay(30);
+        return Faults.Has(Fault.Hashing) ? Fingerprint(customer)[0] : 0;
     }
 }
 
@@ -73,6 +111,8 @@ static class Pricing
 class Warehouse
 {
     readonly HttpClient client = new(new SocketsHttpHandler { UseProxy = false });
+
+    public HttpClient Client => client;
 
     public Uri Address { set => client.BaseAddress = value; }
 

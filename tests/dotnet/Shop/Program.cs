@@ -1,5 +1,6 @@
 // A JSON service on loopback, and its load generator:
-//   Shop serve [FAULT...]    prints its address, and runs until its standard input ends
+//   Shop serve [FAULT...]    prints its address, and runs until its standard input ends;
+//                            with --warm, /top has its final code by then
 //   Shop load URL [...]      see Load.cs
 namespace Shop;
 
@@ -9,8 +10,10 @@ static class Program
     {
         switch (args)
         {
-            case ["serve", .. var faults]:
-                Faults.SwitchOn(faults);
+            case ["serve", .. var words]:
+                Faults.SwitchOn(words.Except(["--warm"]));
+                if (words.Contains("--warm"))
+                    Ranking.WarmUp();
                 await Serve();
                 return 0;
             case ["load", var address, .. var settings]:
@@ -36,6 +39,7 @@ static class Program
         app.MapGet("/products/{id:int}", (int id, Catalog catalog) =>
             catalog.Find(id) is { } product ? Results.Ok(product) : Results.NotFound());
         app.MapGet("/search", (string q, Catalog catalog) => catalog.Search(q));
+        app.MapGet("/top", Ranking.Top);
         app.MapGet("/stock/{id:int}", (int id) => Warehouse.Count(id));
         app.MapPost("/customers/{customer:guid}/orders", (Guid customer, Cart cart, Orders orders) =>
             orders.Place(customer, cart));
