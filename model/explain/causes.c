@@ -122,8 +122,9 @@ static CandidateId find_busier_caller(const CostTable *table, MethodChange *chan
         /* The others must have grown by less than half as much, in the logarithm. */
         double shrinking =
             sqrt(amount_per_unit(work, &under, !heavy) / amount_per_unit(work, &under, heavy));
-        if (amount_per_unit(work, &others, heavy) > amount_per_unit(work, &others, !heavy) / 2 &&
-            noise_counts_rule_out(work, &others, (Excess){-change->sign, .factor = shrinking}))
+        if (amount_per_unit(work, &others, heavy) > amount_per_unit(work, &others, !heavy) / 4 &&
+            noise_counts_rule_out(work, &others, (Excess){-change->sign, .factor = shrinking},
+                                  BENCH_ALPHA))
             found = caller.key;
         else if (others.sides[heavy].sum > 0 && change->main_caller == NO_ID)
             change->main_caller = caller.key;
@@ -316,6 +317,9 @@ static Spent find_main_kind(const CostTable *table, const CostSelection *selecti
 {
     Spent spent = (Spent)selection_leader(table, selection, change->sign, cost_key_spent, 0).key;
     double added = 0;
+    if (spent == SPENT_BLOCKED && LOCK_WEIGHT * change->sign * change->by_kind[SPENT_LOCK] >
+                                      change->sign * change->by_kind[spent])
+        return SPENT_LOCK;
     if (spent != SPENT_CPU || !table_method(table, change->method)->is_own)
         return spent < COUNTED_BYTES ? spent : SPENT_CPU;
     if (count_doubled(table, change, COUNTED_THROWS, &added) &&

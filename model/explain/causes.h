@@ -53,6 +53,9 @@ typedef enum {
     GROUND_COUNT
 } Ground;
 
+/* A thread that sleeps or works while it holds a lock shows both; the lock is what others feel. */
+enum { LOCK_WEIGHT = 2 };
+
 /* A row of the answer. */
 typedef struct {
     CandidateId method;

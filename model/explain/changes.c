@@ -175,7 +175,8 @@ static bool stands_out(const ChangeSearch *search, const MethodChange *change, c
                             fmax(sides[!heavy].variance, 0) / pow(sides[!heavy].sum, 2));
     return noise_counts_rule_out(
         work, amount,
-        (Excess){change->sign, .factor = growth * (search->rules->allowance + deviation)});
+        (Excess){change->sign, .factor = growth * (search->rules->allowance + deviation)},
+        EXPLAIN_ALPHA);
 }
 
 /* Work that goes on beside the requests is divided among more or fewer of them as the load
@@ -334,7 +335,8 @@ static uint32_t key_of_pause(const CostTable *table, const MethodCost *cost, uin
     return cost->spent == SPENT_GC;
 }
 
-/* A few long GC pauses can drown a clear change in CPU time. Then the group goes on without them. */
+/* A few long GC pauses can drown a clear change in CPU time. Then the group goes on without them.
+ */
 static bool has_grown_in_part(const ChangeSearch *search, HostGroup *group)
 {
     if (has_grown(search, &group->costs))

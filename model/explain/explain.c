@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "model/core/sort.h"
+#include "model/explain/costs.h"
 
 const char *direction_name(ChangeDirection direction)
 {
@@ -116,11 +117,10 @@ static bool is_same_method(const CostTable *table, CandidateId a, CandidateId b)
     return a == b || (is_generated && slice_equal(paths[0], paths[1]));
 }
 
-/* A thread that holds a lock while it works or sleeps shows both; the lock is what others feel.
- * What is only left over ranks below what was seen. */
+/* What is only left over ranks below what was seen. */
 static double weight_of(const MethodChange *row)
 {
-    return fabs(change_of(row)) * (row->ground == GROUND_LOCK     ? 2
+    return fabs(change_of(row)) * (row->ground == GROUND_LOCK     ? LOCK_WEIGHT
                                    : row->ground == GROUND_UNSEEN ? 0.5
                                                                   : 1);
 }
@@ -231,8 +231,12 @@ static ChangeDirection measured_direction(const Explanation *explanation)
         return work->timing ? direction_of_timing(work->timing) : DIRECTION_UNKNOWN;
     Amount whole = whole_amount(&explanation->table);
     int sign = amount_change(work, &whole) < 0 ? -1 : 1;
-    Excess excess = {sign, .factor = rules->is_one_build ? fmax(MACHINE_FACTOR, rules->allowance)
-                                                         : rules->allowance};
+    /* Requests queue, so a little less CPU for a busy service can double their time. */
+    bool is_noisy = rules->is_one_build || (work->overlaps && !work->is_replicated);
+    Excess excess = {sign, .factor = fmax(rules->allowance, is_noisy ? MACHINE_FACTOR : 1)};
+    /* A quieter machine is no gain. */
+    Amount queued = amount_of_kinds(&explanation->table, SPENT_BIT(SPENT_QUEUE));
+    excess.margin = sign < 0 ? fmax(-amount_change(work, &queued), 0) / explanation->threads : 0;
     if (noise_rules_out(work, &whole, excess))
         return sign > 0 ? DIRECTION_SLOWER : DIRECTION_FASTER;
     double shift = fabs(log(rules->wholes[SIDE_SUBJECT] / rules->wholes[SIDE_BASE]));

@@ -4,9 +4,6 @@
 
 #include "model/core/stats.h"
 
-/* Small, because every method is tested. */
-#define ALPHA 0.001
-
 static double launch_allowance(double launch_noise)
 {
     return exp(stats_normal_limit(BENCH_ALPHA) * M_SQRT2 * launch_noise);
@@ -96,15 +93,15 @@ static Scores score(const Work *work, const Amount *amount, Excess excess)
 bool noise_rules_out(const Work *work, const Amount *amount, Excess excess)
 {
     Scores scores = score(work, amount, excess);
-    return scores.gap > 0 && scores.by_counts > stats_normal_limit(ALPHA) &&
-           (!scores.freedom || scores.rank_chance < ALPHA || scores.are_apart ||
-            scores.by_slots > stats_student_limit(ALPHA, scores.freedom));
+    return scores.gap > 0 && scores.by_counts > stats_normal_limit(EXPLAIN_ALPHA) &&
+           (!scores.freedom || scores.rank_chance < EXPLAIN_ALPHA || scores.are_apart ||
+            scores.by_slots > stats_student_limit(EXPLAIN_ALPHA, scores.freedom));
 }
 
-bool noise_counts_rule_out(const Work *work, const Amount *amount, Excess excess)
+bool noise_counts_rule_out(const Work *work, const Amount *amount, Excess excess, double alpha)
 {
     Scores scores = score(work, amount, excess);
-    return scores.gap > 0 && scores.by_counts > stats_normal_limit(ALPHA);
+    return scores.gap > 0 && scores.by_counts > stats_normal_limit(alpha);
 }
 
 static double student_chance(double score, size_t freedom)

@@ -3,6 +3,9 @@
 
 #include "model/explain/work.h"
 
+/* Small, because every method is tested. */
+#define EXPLAIN_ALPHA 0.001
+
 /* Sums over all the units of a side. */
 typedef struct {
     double sum, by_slot[SLOTS];
@@ -46,7 +49,7 @@ typedef struct {
 double noise_allowance(const Work *work, const BenchRules *rules);
 bool noise_rules_out(const Work *work, const Amount *amount, Excess excess);
 /* By the chance in samples and events alone: for amounts that a slow run changes together. */
-bool noise_counts_rule_out(const Work *work, const Amount *amount, Excess excess);
+bool noise_counts_rule_out(const Work *work, const Amount *amount, Excess excess, double alpha);
 /* The p-value of the first test. */
 double noise_chance(const Work *work, const Amount *amount, Excess excess);
 /* The deviation between replicates over that of independent samples; NAN without replicates. */

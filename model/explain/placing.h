@@ -1,7 +1,7 @@
 /* Which methods each cost is charged to. */
 #pragma once
 
-#include "model/explain/costs.h"
+#include "model/explain/cost_table.h"
 
 /* Sets the leaf, owner and host of every cost, the time of every method and call, and the code
  * that each method ran as. */

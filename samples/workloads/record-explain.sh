@@ -1,5 +1,5 @@
 #!/bin/sh
-# Traces both editions of the Invoices workload into the given folder.
+# Traces both editions of the Invoices workload, and Shop with and without a fault, into the given folder.
 # Needs the .NET 10 SDK, and clrlens on the PATH.
 set -eu
 out=${1:?usage: record-explain.sh OUTPUT-FOLDER}
@@ -21,3 +21,10 @@ record() {
 
 record old FIRST
 record new NEXT
+
+# The two traces name the same methods, so they pack far better together.
+"$here/record-shop.sh" "$work" shop-old none
+"$here/record-shop.sh" "$work" shop-new lock
+gzip -d "$work/shop-old.nettrace.gz" "$work/shop-new.nettrace.gz"
+tar -C "$work" --owner=0 --group=0 -cf - shop-old.nettrace shop-new.nettrace | xz -9e >"$out/shop.tmp"
+mv "$out/shop.tmp" "$out/shop.tar.xz"

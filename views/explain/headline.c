@@ -181,7 +181,8 @@ static void describe_only_comparison(Page *page, const Comparison *comparison)
     else if (!work_has_unit(work))
         describe_rates(lines, explanation);
     page->lead_lines = MIN(lines->lines.count, 2U);
-    if (work_has_unit(work) && comparison_has_changed(comparison))
+    if (work_has_unit(work) &&
+        (comparison_has_changed(comparison) || explanation->direction != DIRECTION_SAME))
         describe_rest(lines, explanation);
     if (explanation->threads >= 1.5)
         lines_add_fact(lines, "Threads", "%.1f worked at once, so their times are divided by that",
