@@ -116,7 +116,14 @@ JsonPlace json_place_after(JsonPlace place, Slice text)
         place = (JsonPlace){place.line + 1, 1};
         text = slice_from(text, (size_t)(feed - text.data) + 1);
     }
-    for (size_t at = 0; at < text.len; at++)
+    /* A report may be one line, so ASCII is counted a word at a time. */
+    size_t at = 0;
+    for (uint64_t word = 0; at + sizeof word <= text.len; at += sizeof word) {
+        memcpy(&word, text.data + at, sizeof word);
+        if (word & 0x8080808080808080U)
+            break;
+    }
+    for (place.column += at; at < text.len; at++)
         place.column += (text.data[at] & 0xC0) != 0x80;
     return place;
 }

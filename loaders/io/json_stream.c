@@ -74,9 +74,14 @@ static bool fail_here(JsonStream *stream, bool after_comma)
 /* How many bytes of the text belong to the string, object or array. */
 static size_t extend(Extent *extent, Slice text)
 {
+    static const bool matters[UINT8_MAX + 1] = {
+        ['"'] = 1, ['\\'] = 1, ['{'] = 1, ['}'] = 1, ['['] = 1, [']'] = 1};
     Extent at = *extent;
     size_t len = 0;
     while (len < text.len && !at.ended) {
+        for (size_t last = at.escaped ? len : text.len - 1;
+             len < last && !matters[(uint8_t)text.data[len]];)
+            len++;
         char c = text.data[len++];
         if (at.in_string) {
             at.in_string = at.escaped || c != '"';
