@@ -299,7 +299,8 @@ void coverage_summarise(Page *page, const CoverageState *state)
     add_facts(page, state);
     add_methods_line(&page->headline, state);
     add_samples_lines(page, state);
-    page->lead_lines = page->headline.lines.count;
+    const Trace *trace = state->coverage.trace;
+    page->lead_lines = trace->methods.count ? page->headline.lines.count : 0;
     if (state->baseline.trace)
         lines_add_fact(&page->headline, "Changed", "%s of %s on both sides; %s new, %s gone",
                        show_count((double)state->diff.changes.count).text,
