@@ -108,6 +108,27 @@ static const NativeFunction *function(NativeModule *base, uint32_t index)
     return known;
 }
 
+/* libdw 0.188 reads past a table of strings whose last one has no end. */
+static Dwarf *open_dwarf(Elf *elf)
+{
+    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    size_t names = 0;
+    GElf_Shdr header;
+    elf_getshdrstrndx(elf, &names);
+    for (Elf_Scn *section = NULL; dwarf && (section = elf_nextscn(elf, section));) {
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        bool has_strings =
+            name && (slice_ends(slice_of(name), "_str") || slice_ends(slice_of(name), "_str.dwo"));
+        const Elf_Data *data = has_strings ? elf_getdata(section, NULL) : NULL;
+        if (data && data->d_buf && data->d_size && ((const char *)data->d_buf)[data->d_size - 1]) {
+            dwarf_end(dwarf);
+            return NULL;
+        }
+    }
+    return dwarf;
+}
+
 static void locate(NativeModule *base, uint32_t index, uint32_t rva, SourceFrames *out)
 {
     ElfModule *module = (ElfModule *)base;
@@ -115,8 +136,7 @@ static void locate(NativeModule *base, uint32_t index, uint32_t rva, SourceFrame
     const OpenElf *files[] = {&module->debug, &module->binary};
     for (size_t i = 0; !module->sought_lines && i < COUNT_OF(files); i++)
         if (files[i]->elf && !module->lines.dwarf)
-            module->lines.dwarf =
-                dwarf_begin_elf(elf_file_handle(files[i]->elf), DWARF_C_READ, NULL);
+            module->lines.dwarf = open_dwarf(elf_file_handle(files[i]->elf));
     module->sought_lines = true;
     out->count = 0;
     ARRAY_PUSH(*out, (SourceFrame){.function = known->name});

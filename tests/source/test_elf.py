@@ -56,6 +56,12 @@ class Elf(FileTest):
         self.assertEqual({(row["kind"], row["line"]) for row in document["rows"]}, {("instruction", None)})
         self.assertIn("libgame.so.dbg does not match", document["summary"]["chain_gap"])
 
+    def test_dwarf_whose_strings_have_no_end_is_not_read(self):
+        trace = self.trace(self.write("app/libgame.so", self.library.read_bytes()))
+        tool("objcopy", "--update-section", f".debug_str={self.write('strings', 'x' * 200)}", f"{self.library}.dbg",
+             self.folder / "app/libgame.so.dbg")
+        self.assertEqual({row["line"] for row in report("native", trace, "--function", "work")["rows"]}, {None})
+
     def test_two_builds(self):
         rows = report("native", self.trace(), "--base", self.trace(self.other, self.other, "old.nettrace"),
                       "--function", "leaf", "--against", "base")["rows"]
