@@ -87,6 +87,15 @@ class Sample(FileTest):
         self.assertEqual((document["status"], reasons(document)["Precompiled.Reasons.Bypassed(int)"]), ("fail", "unknown"))
         self.assertRefused(run("coverage", TRACE, "--assemblies", self.folder / "none"), "none")
 
+    def test_a_composite_image_without_its_manifest_is_read_safely(self):
+        shutil.copytree(SAMPLES / "r2r/composite", self.folder / "app")
+        composite = self.folder / "app/Precompiled.r2r.dll"
+        data = composite.read_bytes()
+        entry = data.index(struct.pack("<I", 112), data.index(b"RTR\0"))
+        composite.write_bytes(data[:entry] + b"\xff" + data[entry + 1:])
+        document = report("coverage", TRACE, "--assemblies", composite.parent)
+        self.assertEqual(reasons(document)["Precompiled.Reasons.Plain(int)"], None)
+
     def test_the_list_of_compiled_methods_says_which_were_used(self):
         self.assertRefused(run("coverage", TRACE, "--compiled"), "--assemblies")
         rows = report("coverage", TRACE, "--assemblies", PUBLISHED, "--compiled")["rows"]

@@ -82,6 +82,7 @@ static void read_tables(R2rReader *reader, R2rImage *r2r, Assembly *own,
                             own,
                             .counts_manifest =
                                 r2r->major > 6 || (r2r->major == 6 && r2r->minor > 2)};
+    modules.manifest.strings = slice_of(""); /* for an image that has none */
     modules.manifest_types = (TypeNames){&modules.manifest, .names = reader->names};
     Cursor manifest = r2r_image_section(r2r, R2R_MANIFEST);
     r2r->failed |= manifest.size &&
