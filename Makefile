@@ -44,14 +44,6 @@ INSTALLED := $(BUILD)/clrlens:bin/clrlens \
 	packaging/completion.bash:share/bash-completion/completions/clrlens \
 	packaging/completion.zsh:share/zsh/site-functions/_clrlens \
 	$(foreach page,README.md CHANGELOG.md LICENSE $(wildcard docs/*),$(page):share/doc/clrlens/$(page))
-SAMPLES := $(sort $(wildcard samples/*.gz)) samples/runtime/sessions.nettrace.gz samples/il2cpp/arena.zip \
-	samples/hardware samples/cse samples/study/large.json \
-	samples/harness samples/bench/orders-after.json.gz \
-	samples/bench/orders-before.json.gz samples/bench/traced-before samples/bench/traced-after \
-	samples/pgo/checkout-sale.nettrace.gz samples/pgo/checkout-week.txt.gz \
-	--subject checkout-sale --baseline checkout-week --subject json-default \
-	--subject traced-after/results --baseline traced-before/results \
-	--subject orders-after --baseline orders-before
 
 .PHONY: all setup run test test-programs sanitize sanitized races line-coverage fuzz bench lint tidy typecheck format install uninstall \
 	deb portable clean
@@ -67,9 +59,8 @@ all:
 setup:
 	@packaging/setup.sh
 
-# The benchmark samples hold a regression, so with no terminal their verdict makes it exit 1.
 run: all
-	@$(BUILD)/clrlens $(SAMPLES) || [ $$? -eq 1 ]
+	@$(BUILD)/clrlens tour samples
 
 test-programs: $(BUILD)/clrlens $(BUILD)/$(SHIM) $(UNIT_TESTS) $(TEST_TOOLS)
 

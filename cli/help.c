@@ -2,8 +2,62 @@
 #include "views/registry.h"
 
 #include <ctype.h>
+#include <string.h>
 
 enum { LINE_WIDTH = 80, COMMAND_COLUMN = 14, OPTION_COLUMN = 26, USAGE_COLUMN = 7 };
+
+typedef struct {
+    const char *command;
+    const char *examples[3]; /* what follows the command */
+    const char *task;        /* of this command and those after it */
+} CommandHelp;
+
+static const CommandHelp commands[] = {
+    {"overview", {"app.nettrace", "app.nettrace --detail --from 5s --to 10s"}, "Find what is slow"},
+    {"cost",
+     {"app.nettrace --mine", "app.nettrace --measure alloc --group label",
+      "new.nettrace --base old.nettrace --tree"},
+     NULL},
+    {"requests",
+     {"app.nettrace --group route", "app.nettrace --route /search --max-p99 50ms"},
+     NULL},
+    {"gc", {"app.nettrace --group trigger", "app.nettrace --max-pause 50ms"}, NULL},
+    {"heap", {"app.gcdump --top 10", "after.nettrace --base before.nettrace --detail"}, NULL},
+    {"counters", {"app.nettrace", "app.nettrace --filter threadpool"}, NULL},
+    {"events", {"app.nettrace", "app.nettrace --filter Exception"}, NULL},
+    {"method",
+     {"Orders.Total app.nettrace", "Orders.Total new.nettrace --base old.nettrace"},
+     NULL},
+    {"explain",
+     {"new.nettrace --base old.nettrace", "traces/new --base traces/old"},
+     "Compare two builds"},
+    {"bench",
+     {"after/ --base before/", "after/ --base before/ --format md -o comment.md",
+      "reports/ --history"},
+     NULL},
+    {"ps", {"", "--format json"}, "Record"},
+    {"collect",
+     {"-o app.nettrace --pid 4242 --duration 30s", "-o app.nettrace -- dotnet app.dll",
+      "-o heap.nettrace --name App --profile gcdump"},
+     NULL},
+    {"info", {"app.nettrace", "traces/ --format json"}, NULL},
+    {"coverage",
+     {"app.nettrace --assemblies publish/ --group reason",
+      "app.nettrace --require-r2r MyApp.Parser"},
+     "See what the JIT did"},
+    {"pgo", {"new.mibc --base old.mibc", "app.mibc --assemblies bin/"}, NULL},
+    {"harness", {"plan.json -o results", "results"}, NULL},
+    {"experiment", {"plan.json -o results --detach", "results --stop"}, NULL},
+    {"cse", {"results", "results --benchmark Tiles --diff best"}, NULL},
+    {"native",
+     {"game.etl --symbols Build/ --mechanisms", "game.etl --symbols Build/ --function Battle.Tick"},
+     "Look at native code and the processor"},
+    {"symbols", {"game.etl --missing", "GameAssembly.pdb"}, NULL},
+    {"hardware", {"perf.data", "game.etl --by interval"}, NULL},
+    {"check", {"study.json", "study.bundle"}, "Keep the evidence"},
+    {"bundle", {"study.json -o study.bundle", "study.json -o study.bundle --format json"}, NULL},
+    {"tour", {"", "~/clrlens/samples"}, "Learn"},
+};
 
 /* Writes the text after `lead`, from `column` on, and breaks it at blanks to fit a terminal. */
 static void write_entry(const char *lead, int column, const char *text, FILE *out)
@@ -37,15 +91,27 @@ static void write_listed(const char *command, const char *purpose, FILE *out)
     write_entry(lead, COMMAND_COLUMN, purpose, out);
 }
 
+static void write_examples(const CommandHelp *help, FILE *out)
+{
+    fputs("Examples:\n", out);
+    for (size_t i = 0; i < COUNT_OF(help->examples) && help->examples[i]; i++)
+        fprintf(out, "  clrlens %s%s%s\n", help->command, *help->examples[i] ? " " : "",
+                help->examples[i]);
+    fputc('\n', out);
+}
+
 static void write_usage(const char *command, const char *arguments, const char *purpose, FILE *out)
 {
     Text text = {0};
-    text_printf(&text, "clrlens %s [OPTIONS]%s%s", command, *arguments ? " " : "", arguments);
-    write_entry("usage:", USAGE_COLUMN, text_str(&text), out);
-    fputc('\n', out);
-    text_clear(&text);
     text_printf(&text, "%c%s.", toupper((unsigned char)*purpose), purpose + 1);
     write_entry("", 0, text_str(&text), out);
+    fputc('\n', out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(commands[i].command, command) == 0)
+            write_examples(&commands[i], out);
+    text_clear(&text);
+    text_printf(&text, "clrlens %s [OPTIONS]%s%s", command, *arguments ? " " : "", arguments);
+    write_entry("usage:", USAGE_COLUMN, text_str(&text), out);
     fputc('\n', out);
     text_free(&text);
 }
@@ -71,16 +137,18 @@ static void write_program(FILE *out)
     fputs("usage: clrlens [OPTIONS] PATH...          the explorer; press ? for its keys\n"
           "       clrlens                            pick a running process, and capture it\n"
           "       clrlens COMMAND [OPTIONS] PATH...  the same answers, for a script\n\n"
-          "Explores .NET performance evidence. The explorer takes every command's options;\n"
-          "with no terminal, or with --format, it prints the overview.\n\n",
+          "Says where a .NET program's time and memory go, and why that changed. The\n"
+          "explorer takes every command's options; with no terminal, or with --format, it\n"
+          "prints the overview.\n",
           out);
-    for (const View *const *view = views; *view; view++)
-        if (!tool_named((*view)->command))
-            write_listed((*view)->command, (*view)->purpose, out);
-    for (const Tool *const *tool = tools; *tool; tool++)
-        write_listed((*tool)->command, (*tool)->purpose, out);
-    fputs("\n`clrlens COMMAND --help` lists a command's options; --version gives the version.\n",
-          out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        const char *command = commands[i].command;
+        const Tool *tool = tool_named(command);
+        if (commands[i].task)
+            fprintf(out, "\n%s:\n", commands[i].task);
+        write_listed(command, tool ? tool->purpose : registry_view(command)->purpose, out);
+    }
+    fputs("\n`clrlens COMMAND --help` gives examples and options; --version, the version.\n", out);
 }
 
 void help_write(const Arguments *arguments, FILE *out)

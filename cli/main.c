@@ -63,7 +63,7 @@ static int run(Arguments *arguments)
     if (is_study_alone(arguments, workspace))
         arguments->query.command = study_view.command;
     if (explores)
-        return explore(workspace, arguments, &error) ? 0 : console_report_error(&error);
+        return explore(workspace, arguments, NULL, &error) ? 0 : console_report_error(&error);
     int code = !mibc_output_is_wanted(arguments)                 ? batch_run(arguments, workspace)
                : mibc_output_write(arguments, workspace, &error) ? 0
                                                                  : console_report_error(&error);

@@ -5,11 +5,12 @@
 #include "cli/bundle/bundle.h"
 #include "cli/collect.h"
 #include "cli/experiment.h"
+#include "cli/explore/tour.h"
 #include "cli/harness.h"
 #include "cli/ps.h"
 
 const Tool *const tools[] = {
-    &bundle_tool, &ps_tool, &collect_tool, &harness_tool, &experiment_tool, NULL,
+    &bundle_tool, &ps_tool, &collect_tool, &harness_tool, &experiment_tool, &tour_tool, NULL,
 };
 
 const Tool *tool_named(const char *command)

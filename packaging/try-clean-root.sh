@@ -15,7 +15,7 @@ if command -v dotnet || command -v cc; then exit 1; fi
 git clone --quiet file:///srv/clrlens.git /srv/clrlens
 cd /srv/clrlens
 make setup run >/tmp/overview
-grep 'bound to R2R' /tmp/overview
+grep 'waits for a lock' /tmp/overview
 make setup test
 make install deb >/dev/null
 dpkg -i build/*.deb

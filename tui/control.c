@@ -31,6 +31,11 @@ RowId explorer_selected(const Explorer *explorer)
     return list_selected(&explorer->pane->list);
 }
 
+void explorer_select(Explorer *explorer, const char *identity)
+{
+    list_select_named(&explorer->pane->list, identity);
+}
+
 void explorer_say(Explorer *explorer, const char *format, ...)
 {
     va_list args;
@@ -43,6 +48,11 @@ void explorer_say(Explorer *explorer, const char *format, ...)
 bool explorer_ask(Explorer *explorer, const char *label, Text *answer)
 {
     return prompt_text(explorer, label, answer);
+}
+
+bool explorer_confirm(Explorer *explorer, const char *question)
+{
+    return prompt_yes(explorer, question);
 }
 
 void explorer_show(Explorer *explorer, const Lines *lines)

@@ -8,11 +8,13 @@ const Workspace *explorer_workspace(const Explorer *explorer);
 const Query *explorer_query(const Explorer *explorer); /* of every pane */
 const Page *explorer_page(const Explorer *explorer);   /* NULL when it could not be built */
 RowId explorer_selected(const Explorer *explorer);     /* ROOT_ROW when there is no row */
+void explorer_select(Explorer *explorer, const char *identity); /* on a page that was built */
 
 /* On the last line, until the next key. */
 PRINTF_LIKE(2, 3) void explorer_say(Explorer *explorer, const char *format, ...);
 /* Lets the user edit `answer` on the last line. Esc leaves it as it was, and gives false. */
 bool explorer_ask(Explorer *explorer, const char *label, Text *answer);
+bool explorer_confirm(Explorer *explorer, const char *question); /* one key; all but y is no */
 void explorer_show(Explorer *explorer, const Lines *lines); /* over the whole screen, until Esc */
 /* Takes over the query, and shows its command's page, or says why not. */
 bool explorer_apply(Explorer *explorer, Query query);

@@ -12,6 +12,7 @@
 #include "tui/time_range.h"
 #include "views/command_line.h"
 #include "views/page/table.h"
+#include "views/registry.h"
 
 static void show(Session *session, Lines *lines)
 {
@@ -190,11 +191,19 @@ static void act_on_page(Session *session, const Page *page, Action action)
     text_free(&text);
 }
 
+static void step_to_pane(Session *session, bool forward)
+{
+    size_t count = session->panes.count;
+    size_t at = (size_t)(session->pane - session->panes.items);
+    do
+        at = (at + (forward ? 1 : count - 1)) % count;
+    while (at && !registry_pane_has_data(session->workspace, session->panes.items[at].view->digit));
+    session_show(session, &session->panes.items[at]);
+}
+
 static void act(Session *session, Action action)
 {
     Pane *pane = session->pane;
-    size_t index = (size_t)(pane - session->panes.items);
-    size_t count = session->panes.count - 1; /* of those with a tab */
     Lines help = {0};
     if (pane->page && pane->page->flame_box && flame_act(&pane->list, &pane->zoom, action))
         return;
@@ -206,10 +215,8 @@ static void act(Session *session, Action action)
         session_back(session);
         break;
     case ACTION_NEXT_PANE:
-        session_show(session, &session->panes.items[index + 1 < count ? index + 1 : 0]);
-        break;
     case ACTION_PREVIOUS_PANE:
-        session_show(session, &session->panes.items[(index ? index : count) - 1]);
+        step_to_pane(session, action == ACTION_NEXT_PANE);
         break;
     case ACTION_SEARCH:
         prompt_search(session);

@@ -22,6 +22,7 @@ typedef struct {
     const ExplorerKey *const *keys;                   /* ends with NULL */
     void (*start)(Explorer *explorer, void *context); /* before the first key; may be NULL */
     void *context;
+    bool *went_back; /* if given, Esc with nothing left to undo ends the explorer, and sets it */
 } ExplorerActions;
 
 /* Takes over the workspace. Fails only before the screen is touched. */

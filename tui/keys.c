@@ -37,7 +37,9 @@ static const Binding bindings[] = {
     {ACTION_REVERSE, {'I'}, .help = "reverse the order"},
     {ACTION_OPTION, {':'}, .help = "set an option, as in :from 1.5s; with no value, clear it"},
     {ACTION_TIME_RANGE, {'T'}, .help = "choose a range on the timeline"},
-    {ACTION_NEXT_PANE, {'\t'}, .help = "the next pane; a digit goes to its own"},
+    {ACTION_NEXT_PANE,
+     {'\t'},
+     .help = "the next pane with data; a digit goes to its own, or says what would fill it"},
     {ACTION_PREVIOUS_PANE, {F(BTAB)}, .help = "the pane before"},
     {ACTION_DETAIL, {'d'}, .help = "hide or show the detail"},
     {ACTION_WHOLE_DETAIL, {'V'}, .help = "the row's whole detail"},
@@ -143,9 +145,26 @@ static void add_heading(Lines *out, const char *heading)
     lines_add(out, TONE_STRONG, "%s", heading);
 }
 
+static void explain_columns(const Page *page, Lines *out)
+{
+    size_t explained = 0;
+    for (size_t i = 0; i < page->columns.count; i++) {
+        const Column *column = &page->columns.items[i];
+        if (!column->help || column->audience == FOR_SCRIPTS)
+            continue;
+        if (explained++ == 0)
+            add_heading(out, "Columns");
+        add_entry(out, column->title, column->help);
+    }
+}
+
 void keys_help(const View *view, const ExplorerActions *actions, const Page *page, Lines *out)
 {
     lines_add(out, TONE_STRONG, "%s: %s", view->title, view->purpose);
+    if (page)
+        explain_columns(page, out);
+    if (view->keys)
+        add_heading(out, "Keys of this pane");
     for (const ViewKey *own = view->keys; own && own->key; own++)
         add_entry(out, (char[]){own->key, '\0'}, own->help);
     for (const ExplorerKey *const *handed = actions->keys; *handed; handed++)
@@ -164,14 +183,6 @@ void keys_help(const View *view, const ExplorerActions *actions, const Page *pag
     for (const ExplorerKey *const *handed = actions->keys; *handed; handed++)
         if (!(*handed)->command)
             add_entry(out, (char[]){(*handed)->key, '\0'}, (*handed)->help);
-    size_t explained = 0;
-    for (size_t i = 0; page && i < page->columns.count; i++) {
-        const Column *column = &page->columns.items[i];
-        if (column->help && explained++ == 0)
-            add_heading(out, "Columns");
-        if (column->help)
-            add_entry(out, column->title, column->help);
-    }
     add_heading(out, "Options of this pane, to type after :");
     for (const Option *const *option = view->options; *option; option++) {
         text_clear(&label);
@@ -191,12 +202,13 @@ static void add_hint(Text *out, int key, const char *hint, size_t room)
         text_truncate(out, before);
 }
 
-void keys_hints(const View *view, const ExplorerActions *actions, int width, Text *out)
+void keys_hints(const View *view, const ExplorerActions *actions, const Workspace *workspace,
+                int width, Text *out)
 {
-    static const char always[] = "? help  q quit";
+    const char *always = actions->went_back ? "Esc back  ? help  q quit" : "? help  q quit";
     size_t room = (size_t)MAX(width - (int)strlen(always), 0);
     for (const ViewKey *own = view->keys; own && own->key; own++)
-        if (own->hint)
+        if (own->hint && (!own->compares || workspace->inputs.count > 1))
             add_hint(out, own->key, own->hint, room);
     for (const ExplorerKey *const *handed = actions->keys; *handed; handed++)
         if ((*handed)->hint && is_own(view, *handed))

@@ -49,4 +49,5 @@ size_t keys_position_after(Action action, size_t position, size_t last, size_t p
 
 /* `page` may be NULL. */
 void keys_help(const View *view, const ExplorerActions *actions, const Page *page, Lines *out);
-void keys_hints(const View *view, const ExplorerActions *actions, int width, Text *out);
+void keys_hints(const View *view, const ExplorerActions *actions, const Workspace *workspace,
+                int width, Text *out);

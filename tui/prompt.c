@@ -82,6 +82,20 @@ bool prompt_text(Session *session, const char *label, Text *answer)
     return accepted;
 }
 
+bool prompt_yes(Session *session, const char *question)
+{
+    int key = KEY_NONE;
+    text_clear(&session->message);
+    do {
+        screen_draw(session);
+        screen_draw_footer(question, "", "");
+        refresh();
+        key = terminal_wait_key();
+    } while (key == FUNCTION_KEY(KEY_RESIZE));
+    session->quitting |= key == KEY_QUIT_NOW;
+    return key == 'y' || key == 'Y';
+}
+
 static void search_typed(Session *session, Prompt *prompt)
 {
     search_set_pattern(&session->search, text_str(&prompt->typed));

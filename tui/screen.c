@@ -36,28 +36,25 @@ static void draw_title(const Session *session)
 }
 
 /* From the widest to the narrowest. */
-typedef enum { TABS_WHOLE, TABS_BRIEF, TABS_ALL_BRIEF, TABS_TIGHT, TABS_DIGITS } TabStyle;
+typedef enum { TABS_WHOLE, TABS_TIGHT, TABS_DIGITS } TabStyle;
 
+/* A pane without data has no tab, though its digit still leads to what would fill it. */
 static void spell_tab(const Session *session, size_t index, TabStyle style, Text *tab)
 {
     const Pane *pane = &session->panes.items[index];
     const View *view = pane->view;
-    bool current = pane == session->pane;
-    bool is_brief = view->brief_title && (style == TABS_ALL_BRIEF || style == TABS_TIGHT ||
-                                          (style == TABS_BRIEF && !current));
-    const char *title = is_brief ? view->brief_title : view->title;
     const char *before = index && style != TABS_WHOLE ? " " : "";
     text_clear(tab);
-    if (current && view->digit)
-        text_printf(tab, "%s[%c %s]", before, view->digit, title);
-    else if (current)
-        text_printf(tab, "%s[%s]", before, title);
-    else if (view->digit && style == TABS_DIGITS)
+    if (pane == session->pane && view->digit)
+        text_printf(tab, "%s[%c %s]", before, view->digit, view->title);
+    else if (pane == session->pane)
+        text_printf(tab, "%s[%s]", before, view->title);
+    else if (!registry_pane_has_data(session->workspace, view->digit))
+        return;
+    else if (style == TABS_DIGITS)
         text_printf(tab, " %c", view->digit);
-    else if (view->digit && style == TABS_TIGHT)
-        text_printf(tab, " %c%s", view->digit, title);
-    else if (view->digit)
-        text_printf(tab, " %c %s%s", view->digit, title, style == TABS_WHOLE ? " " : "");
+    else
+        text_printf(tab, " %c %s%s", view->digit, view->title, style == TABS_WHOLE ? " " : "");
 }
 
 static TabStyle widest_tabs(const Session *session, Text *tab)
@@ -208,6 +205,7 @@ static void draw_list(Session *session, Area area)
     session->list_width = area.width - LIST_MARGIN;
     list_scroll_to_cursor(list, session->list_height);
     Table table = table_fit(&list->outline, session->list_width, terminal_charset());
+    table_tell_names_apart(&table, list->top, session->list_height);
     Text cell = {0};
     int x = area.x + LIST_MARGIN;
     terminal_draw_fill(area.y, area.x, area.width, " ", A_UNDERLINE);
@@ -245,7 +243,7 @@ static void draw_detail_below(const Lines *detail, Area area)
 static void draw_detail(const Session *session, Area *body)
 {
     const Pane *pane = session->pane;
-    bool beside = body->width >= WIDTH_FOR_SIDE_DETAIL;
+    bool beside = body->width >= WIDTH_FOR_SIDE_DETAIL && !pane->page->flame_box;
     if (session->hides_detail || !pane->page->rows->detail ||
         (!beside && body->height < LEAST_BODY_FOR_DETAIL))
         return;
@@ -269,13 +267,36 @@ static void draw_detail(const Session *session, Area *body)
     lines_free(&detail);
 }
 
+/* Long lines wrap if all then fit. Otherwise only the first does, since it holds the answer.
+ * Returns the rows used. */
+static int draw_headline(const Pane *pane, Area body)
+{
+    enum { ROWS_BELOW = 16, ROWS_AROUND_A_LIST = 10 };
+    const Lines *headline = &pane->page->headline;
+    int listed = (int)MIN(pane->list.outline.rows.count, (size_t)body.height);
+    int below = pane->page->rows && pane->page->rows->has_children
+                    ? ROWS_BELOW
+                    : MIN(ROWS_BELOW, listed + ROWS_AROUND_A_LIST);
+    size_t room = (size_t)MAX(body.height - below, body.height / 5);
+    size_t count = MIN(headline->lines.count, room);
+    Lines shown = {0};
+    wrap_lines(headline, 0, count, COLS - 1, terminal_charset(), &shown);
+    if (shown.lines.count > room && count) {
+        lines_free(&shown);
+        wrap_lines(headline, 0, 1, COLS - 1, terminal_charset(), &shown);
+        lines_copy_range(&shown, headline, 1, count);
+    }
+    int used = (int)MIN(shown.lines.count, room + 1);
+    for (int i = 0; i < used; i++)
+        terminal_draw_line(body.y + i, 1, COLS - 1, &shown, (size_t)i);
+    lines_free(&shown);
+    return used;
+}
+
 static void draw_page(Session *session, Area body)
 {
     const Page *page = session->pane->page;
-    int headline =
-        (int)MIN(page->headline.lines.count, (size_t)MAX(body.height - 16, body.height / 5));
-    for (int i = 0; i < headline; i++)
-        terminal_draw_line(body.y + i, 1, COLS - 1, &page->headline, (size_t)i);
+    int headline = draw_headline(session->pane, body);
     body.y += headline;
     body.height -= headline;
     if (page->timeline && body.height > LEAST_HEIGHT) {
@@ -335,7 +356,7 @@ static int draw_hints(const Session *session)
     if (session->covered)
         text_add(&hints, session->cover_hints);
     else
-        keys_hints(session->pane->view, session->actions, COLS - 2, &hints);
+        keys_hints(session->pane->view, session->actions, session->workspace, COLS - 2, &hints);
     screen_draw_footer(text_str(&hints), NULL, "");
     text_free(&hints);
     return 1;

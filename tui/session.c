@@ -339,10 +339,13 @@ void session_back(Session *session)
     }
     Query query = query_copy(&session->query);
     query_unset(&query, &OPTION_FILTER);
-    if (filter || undo_drilling(&query))
+    if (filter || undo_drilling(&query)) {
         session_apply(session, query);
-    else
-        query_free(&query);
+        return;
+    }
+    query_free(&query);
+    if (session->actions->went_back)
+        *session->actions->went_back = session->quitting = true;
 }
 
 void session_drop_pages(Session *session)

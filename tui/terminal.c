@@ -42,13 +42,16 @@ static void start_colours(void)
                                               [TONE_BAD] = COLOR_RED,
                                               [TONE_DOUBT] = COLOR_YELLOW,
                                               [TONE_ACCENT] = COLOR_CYAN};
+    /* The basic yellow and cyan are hard to read on white. These suit white and black. */
+    static const short of_256[TONE_COUNT] = {
+        [TONE_GOOD] = COLOR_GREEN, [TONE_BAD] = COLOR_RED, [TONE_DOUBT] = 136, [TONE_ACCENT] = 31};
     const char *no_colour = getenv("NO_COLOR");
     terminal.colour = (!no_colour || !*no_colour) && has_colors() && start_color() == OK;
     if (!terminal.colour)
         return;
     short background = use_default_colors() == OK ? -1 : COLOR_BLACK;
     for (int tone = TONE_GOOD; tone < TONE_COUNT; tone++)
-        init_pair((short)tone, colours[tone], background);
+        init_pair((short)tone, (COLORS == 256 ? of_256 : colours)[tone], background);
 }
 
 bool terminal_open(Error *error)

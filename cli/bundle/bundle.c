@@ -138,7 +138,7 @@ static bool check_usage(const Arguments *arguments, Error *error)
     if (study_kind_of(path, false) == BUNDLE_FILE)
         return error_set(error, "%s: is a bundle already; `clrlens check` verifies it", path);
     return access(path, R_OK) != 0 || study_kind_of(path, true) == STUDY_FILE ||
-           error_set(error, "%s: is not a study; write one, or open this and press S", path);
+           error_set(error, "%s: is not a study; write one, or open this and press W", path);
 }
 
 static bool write_result(const Arguments *arguments, const SealedContents *sealed, Error *error)

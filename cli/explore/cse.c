@@ -99,15 +99,6 @@ static void conclude(Explorer *explorer, bool ok, const char *success, const Err
     explorer_say(explorer, "%s", ok ? success : error->message);
 }
 
-static bool agrees(Explorer *explorer, const char *question)
-{
-    Text answer = {0};
-    bool yes =
-        explorer_ask(explorer, question, &answer) && answer.len && strchr("yY", *answer.data);
-    text_free(&answer);
-    return yes;
-}
-
 static bool start_runner(const char *folder, bool retry, Error *error)
 {
     Arena arena = {0};
@@ -144,7 +135,7 @@ static void start(Explorer *explorer, void *context)
     text_printf(&question, "Run the commands of %s%s? (y/n) ",
                 slice_file_name(slice_of(results->plan ? results->plan : "its plan")).data,
                 retry ? ", retrying what failed" : "");
-    if (agrees(explorer, text_str(&question)))
+    if (explorer_confirm(explorer, text_str(&question)))
         conclude(explorer, start_runner(results->folder, retry, &error),
                  "Started. It goes on if you quit.", &error);
     text_free(&question);

@@ -27,12 +27,15 @@ static void start(Explorer *explorer, void *context)
         capture_key.run(explorer, context);
 }
 
-bool explore(Workspace *workspace, Arguments *arguments, Error *error)
+bool explore(Workspace *workspace, Arguments *arguments, bool *went_back, Error *error)
 {
+    if (went_back)
+        *went_back = false;
     ExplorerActions actions = {.reload = reload,
                                .reloaded = explore_follow_searches,
                                .keys = keys,
                                .start = start,
-                               .context = arguments};
+                               .context = arguments,
+                               .went_back = went_back};
     return explorer_run(workspace, &arguments->query, &actions, error);
 }

@@ -4,4 +4,5 @@
 #include "cli/arguments.h"
 
 /* Takes over the workspace. Every action gets the arguments as its context. */
-bool explore(Workspace *workspace, Arguments *arguments, Error *error);
+/* With `went_back`, which may be NULL, Esc can end it too. */
+bool explore(Workspace *workspace, Arguments *arguments, bool *went_back, Error *error);

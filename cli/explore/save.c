@@ -141,4 +141,4 @@ static void run(Explorer *explorer, void *context)
     text_free(&path);
 }
 
-const ExplorerKey save_key = {'S', .help = "save what is open as a study or a bundle", .run = run};
+const ExplorerKey save_key = {'W', .help = "save what is open as a study or a bundle", .run = run};

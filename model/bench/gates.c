@@ -41,8 +41,31 @@ void bench_describe_ratio(const BenchPair *pair, Text *out)
         text_printf(out, "%s against %s", show_duration(pair->time.subject_ns).text,
                     show_duration(pair->time.base_ns).text);
     else
-        text_printf(out, "%s times the time (%s to %s)", show_ratio(pair->time.ratio).text,
-                    show_ratio(pair->time.low).text, show_ratio(pair->time.high).text);
+        text_printf(out, "%s times the baseline's time (%s to %s)",
+                    show_ratio(pair->time.ratio).text, show_ratio(pair->time.low).text,
+                    show_ratio(pair->time.high).text);
+    if (pair->time.figure != OF_QUARTILE)
+        text_printf(out, ", by %ss", bench_figure_name(pair->time.figure));
+}
+
+void bench_describe_speed(double ratio, double low, double high, Text *out)
+{
+    if (ratio < 1 && low > 0)
+        text_printf(out, "%s times faster (%s to %s)", show_ratio(1 / ratio).text,
+                    show_ratio(1 / high).text, show_ratio(1 / low).text);
+    else
+        text_printf(out, "%s times %s (%s to %s)", show_ratio(ratio).text,
+                    ratio < 1 ? "as slow" : "slower", show_ratio(low).text, show_ratio(high).text);
+}
+
+void bench_describe_change(const BenchPair *pair, Text *out)
+{
+    text_add(out, isnan(pair->time.ratio) ? "takes " : "is ");
+    if (isnan(pair->time.ratio)) {
+        bench_describe_ratio(pair, out);
+        return;
+    }
+    bench_describe_speed(pair->time.ratio, pair->time.low, pair->time.high, out);
     if (pair->time.figure != OF_QUARTILE)
         text_printf(out, ", by %ss", bench_figure_name(pair->time.figure));
 }
@@ -158,10 +181,10 @@ Verdict bench_gate_time(const BenchComparison *comparison, const Input *empty,
     const BenchPair *worst = bench_largest_change(comparison, BENCH_SLOWER);
     if (worst) {
         status = STATUS_FAIL;
-        text_printf(&reason, "%s of %s slower by over %g%%: %s takes ",
+        text_printf(&reason, "%s of %s slower by over %g%%: %s ",
                     show_count((double)comparison->changes[BENCH_SLOWER]).text, judged.text,
                     percent, worst->subject->first->short_name);
-        bench_describe_ratio(worst, &reason);
+        bench_describe_change(worst, &reason);
     } else if (say_unfit(comparison, empty, &reason)) {
         return verdict_conclude("bench.time", status, &reason, arena);
     } else if (has_other_hardware(comparison) && !accepted.machine) {

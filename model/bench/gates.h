@@ -21,5 +21,8 @@ const BenchPair *bench_largest_change(const BenchComparison *comparison, BenchCh
 const BenchPair *bench_largest_growth(const BenchComparison *comparison);
 /* Appends "1.52 times the time (1.41 to 1.60)", or both times where there is no ratio. */
 void bench_describe_ratio(const BenchPair *pair, Text *out);
+/* "85.0 times faster (50.0 to 100)", from a ratio of times and its interval. */
+void bench_describe_speed(double ratio, double low, double high, Text *out);
+void bench_describe_change(const BenchPair *pair, Text *out); /* "is 4.48 times slower (...)" */
 /* Appends "about 8 launches a side would decide it". */
 void bench_describe_need(size_t launches, const char *what, Text *out);

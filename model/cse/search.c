@@ -206,11 +206,12 @@ static void judge(const CseResults *results, const CseBenchmark *benchmark, CseS
         return;
     }
     standing->kind = kinds[cse_rematch_outcome(benchmark, standing->best)];
-    text_printf(reason, "mask %s has %.3f", cse_label(benchmark, standing->best).text,
-                figures->ratio);
+    text_printf(reason, "the best mask, %s, takes %.1f%% %s time than the JIT's default",
+                cse_label(benchmark, standing->best).text, 100 * fabs(figures->ratio - 1),
+                figures->ratio < 1 ? "less" : "more");
     if (!isnan(figures->low))
-        text_printf(reason, " (%.3f-%.3f)", figures->low, figures->high);
-    text_add(reason, " of the default's time");
+        text_printf(reason, " (%+.1f%% to %+.1f%%)", 100 * (figures->low - 1),
+                    100 * (figures->high - 1));
     if (results->from_reference)
         text_add(reason, ", in one run that was not repeated");
     else if (results->from_table)

@@ -245,8 +245,14 @@ static Status judge_throughput(const HarnessResults *results, const ModeFigures 
                         show_counted((double)plan->launches, "launch").text, FEWEST_LAUNCHES);
         return STATUS_INCONCLUSIVE;
     }
-    text_printf(reason, "%s takes %.2f times the time of %s (%.2f to %.2f)", plan->candidate->name,
-                found.ratio, plan->baseline->name, found.low, found.high);
+    if (found.low <= 1 && found.high >= 1) {
+        text_printf(reason, "%s and %s differ by no more than noise (time ratio %.2f to %.2f)",
+                    plan->candidate->name, plan->baseline->name, found.low, found.high);
+    } else {
+        text_printf(reason, "%s is ", plan->candidate->name);
+        bench_describe_speed(found.ratio, found.low, found.high, reason);
+        text_printf(reason, " than %s", plan->baseline->name);
+    }
     if (found.figure != OF_QUARTILE)
         text_printf(reason, ", by %ss", bench_figure_name(found.figure));
     /* To be unsure only whether it is the same or slower is to know that it is not faster. */
@@ -267,7 +273,8 @@ static Status judge_throughput(const HarnessResults *results, const ModeFigures 
     }
     if (found.change == BENCH_FASTER)
         return STATUS_PASS;
-    text_printf(reason, ", which may or may not be %g%% faster; ", plan->threshold * 100);
+    text_printf(reason, ": too noisy to tell whether %s is %g%% faster; ", plan->candidate->name,
+                plan->threshold * 100);
     bench_describe_need(found.launches_needed, "it", reason);
     return STATUS_INCONCLUSIVE;
 }

@@ -10,13 +10,23 @@ static const struct {
     [CAUSE_SAME_HASH] = {FIT_FRESH, "the code hash matches"},
     [CAUSE_SAME_IL] = {FIT_FRESH, "the IL is the same in the old assembly"},
     [CAUSE_SAME_BUILD] = {FIT_FRESH, "the assembly is the build that was profiled"},
-    [CAUSE_OFFSETS_FIT] = {FIT_FRESH, "the offsets fit, though the IL may have changed"},
+    [CAUSE_OFFSETS_FIT] =
+        {FIT_FRESH,
+         "its branches and calls are where the profile has them, though the IL may have changed"},
     [CAUSE_NO_DATA] = {FIT_FRESH, "the method exists, and has no data to fit"},
     [CAUSE_OTHER_HASH] = {FIT_STALE, "the code hash differs, so the JIT drops the data"},
-    [CAUSE_COUNTERS_MOVED] = {FIT_STALE, "a counter is at no block, so the JIT drops the counts"},
-    [CAUSE_SITES_MOVED] = {FIT_STALE, "a histogram is at no call, yet the JIT uses the counts"},
-    [CAUSE_SITES_LOST] = {FIT_STALE, "a histogram is at no call, so the JIT never finds it"},
-    [CAUSE_IL_CHANGED] = {FIT_STALE, "the IL changed, yet the offsets fit and the JIT uses them"},
+    [CAUSE_COUNTERS_MOVED] =
+        {FIT_STALE,
+         "the profile counts a branch that the method no longer has, so the JIT drops the counts"},
+    [CAUSE_SITES_MOVED] =
+        {FIT_STALE,
+         "the profile has types for a call that is no longer there, yet the JIT uses the counts"},
+    [CAUSE_SITES_LOST] =
+        {FIT_STALE,
+         "the profile has types for a call that is no longer there, so the JIT never uses them"},
+    [CAUSE_IL_CHANGED] =
+        {FIT_STALE,
+         "the IL changed, but its branches did not move, so the JIT uses the old counts"},
     [CAUSE_NO_TYPE] = {FIT_MISSING, "the assembly has no such type"},
     [CAUSE_NO_METHOD] = {FIT_MISSING, "the type has no method with this name and signature"},
     [CAUSE_NO_BODY] = {FIT_MISSING, "the method has no IL"},

@@ -141,10 +141,11 @@ Verdict pgo_gate_max_stale(const FitTotals *totals, const Input *subject, double
     if ((known + (double)totals->unknown) / methods > most + ROUNDING || !totals->unchecked)
         return verdict(id, STATUS_INCONCLUSIVE, arena, "%s, and %zu more could not be judged; %s",
                        figures, totals->unknown, advice);
-    return verdict(id, STATUS_INCONCLUSIVE, arena,
-                   "%s, and %zu fit by their offsets alone; give the assemblies that were profiled "
-                   "with --old-assemblies",
-                   figures, totals->unchecked);
+    return verdict(
+        id, STATUS_INCONCLUSIVE, arena,
+        "%s, and %zu more may be stale without it showing; give the assemblies that were profiled "
+        "with --old-assemblies",
+        figures, totals->unchecked);
 }
 
 Verdict pgo_gate_max_age(Dated collected, Dated built, bool is_cut, double most_days, Arena *arena)

@@ -17,7 +17,7 @@ class BenchPane(ScreenTest):
 
     def test_threshold_and_groups(self):
         screen = self.explore(BENCH / "orders-after.json.gz", "--base", BENCH / "orders-before.json.gz")
-        screen.press("5", "t").type("900").press("Enter").wait_for("threshold of 900%")
+        screen.press("5", "!").type("900").press("Enter").wait_for("threshold of 900%")
         screen.press("a", "a").wait_for("+ Shop.Orders.Export")
 
     def test_a_job_becomes_the_base(self):

@@ -28,7 +28,7 @@ class Pane(StandIn, ScreenTest):
         screen.wait_for("[6 CSE]")
         program.unlink()
         screen.press("s").wait_for("plan.json")
-        screen.press("y", "Enter").wait_for("could not start clrlens")
+        screen.press("y").wait_for("could not start clrlens")
 
     def test_it_follows_steers_and_leaves_the_search_running(self):
         self.prepare(independent([0.9, 0.8, 0.7], default=7), budget=3)
@@ -47,7 +47,7 @@ class Pane(StandIn, ScreenTest):
         self.assertFalse(report("cse", self.out)["summary"]["running"])
         self.hold(6)
         screen.press("s").wait_for("plan.json?")
-        screen.press("y", "Enter").wait_for("Running", "1 running")
+        screen.press("y").wait_for("Running", "1 running")
         self.held()
         screen.press("q").wait_for("exit=0")
         self.assertTrue(report("cse", self.out)["summary"]["running"])

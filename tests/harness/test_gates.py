@@ -57,7 +57,7 @@ class Correctness(HarnessTest):
 class Throughput(HarnessTest):
     def test_figures(self):
         document = self.harness(mode("a", 4000), mode("b", 1000, {"STARTS": "9000000000"}), traces={"a": JIT_ONLY, "b": desktop()})
-        self.assertGate(document, "throughput", "pass", "b takes 0.25 times")
+        self.assertGate(document, "throughput", "pass", "b is 4.00 times faster")
         row = rows(document)["b"]
         self.assertEqual((row["time_ns"], row["launches"], row["change"], row["role"], row["startup_ns"]), (1002, 3, "faster", "candidate", 9e9))
         self.assertAlmostEqual(row["operations_per_second"], 1e9 / 1002, delta=1)

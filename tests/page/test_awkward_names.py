@@ -7,7 +7,7 @@ import re
 from tests.support.awkward import MARK, awkward_files
 from tests.support.cli import FileTest, commands, run
 
-RUNS_PROGRAMS = {"ps", "collect", "experiment", "bundle"}
+RUNS_PROGRAMS = {"ps", "collect", "experiment", "bundle", "tour"}
 FURTHER = {"method": [MARK], "explain": ["--base", "FILE"], "events": ["--event", "*"], "cost": ["--tree"]}
 
 

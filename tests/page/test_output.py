@@ -22,6 +22,23 @@ class Usage(FileTest):
             for option in re.findall(r"^  --([a-z0-9-]+)", run(command, "--help").stdout, re.M):
                 self.assertRegex(manual, rf"Fl -{option}\s", f"{command} --{option}")
 
+    def test_help_lists_every_command_with_examples_that_parse(self):
+        completed = {line.split("\t")[0] for line in run("--complete", "").stdout.splitlines()}
+        self.assertEqual(set(commands()), completed)
+        for command in commands():
+            examples = re.findall(r"^  clrlens (.*)", run(command, "--help").stdout, re.M)
+            self.assertIn(len(examples), (2, 3), command)
+            for example in examples:
+                done = run(command, "--help", *example.split()[1:])
+                self.assertEqual(done.returncode, 0, done.stderr)
+
+    def test_module_and_assembly_mean_the_same(self):
+        for command, *words in (["cost", "json-default.nettrace.gz"], ["coverage", "json-default.nettrace.gz"],
+                                ["pgo", "pgo/checkout-sale.nettrace.gz"]):
+            module, assembly = (report(command, *words, "--group", by, cwd=SAMPLES)["rows"] for by in ("module", "assembly"))
+            self.assertEqual(module, assembly)
+            self.assertIn("System.Private.CoreLib", [row["name"] for row in module])
+
     def test_help_fits_a_terminal(self):
         self.assertIn("experiment", commands())
         for command in [[], *([name] for name in commands())]:

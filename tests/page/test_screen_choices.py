@@ -22,7 +22,7 @@ class Choices(ScreenTest):
         self.assertNotIn("--thread ", screen.copied("Y"))
 
     def test_the_key_of_a_list_leaves_the_list_before(self):
-        screen = self.explore(SAMPLES / "pgo/checkout-week.txt.gz").press("4", "u")
+        screen = self.explore(SAMPLES / "pgo/checkout-week.txt.gz").press("4", "H")
         screen.wait_for("open several profiles")
         screen.press("r").wait_for("Kind")
         self.assertIn("il_offset", report_of(screen)["rows"][0])

@@ -31,7 +31,7 @@ class RuntimePane(ScreenTest):
 
     def test_a_narrow_screen_keeps_every_tab_and_the_end_of_a_name(self):
         screen = self.explore(SAMPLE, size=(50, 24))
-        screen.press("8").wait_for("1Over 2Cov 3Cost 4PGO 5Bench 6CSE 7Evt [8 Run]")
+        screen.press("8").wait_for("1 Overview", "7 Events", "[8 Runtime]")
         screen.resize(80, 24).press("\\").type("fragmentation").wait_for("{gen0}", "{poh}")
 
     def test_it_opens_on_the_one_with_data(self):

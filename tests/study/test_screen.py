@@ -25,12 +25,12 @@ class Pane(ScreenTest):
     def test_a_bundle_is_browsed_as_its_study_is(self):
         screen = self.explore(ROOT / "tests/fixtures/study/version-1.bundle")
         screen.wait_for("Digest", "size=large", "negative")
-        screen.press("S").wait_for("a bundle already")
+        screen.press("W").wait_for("a bundle already")
 
 
 class Saving(ScreenTest):
     def save(self, screen, name, hypothesis=None):
-        screen.press("S").type(str(self.folder / name)).press("Enter")
+        screen.press("W").type(str(self.folder / name)).press("Enter")
         if hypothesis is not None:
             screen.wait_for("Hypothesis")
             screen.type(hypothesis).press("Enter")

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 from tests.support import nettrace as nt
-from tests.support.cli import CLRLENS, ENVIRONMENT, SAMPLES, report
+from tests.support.cli import CASES, CLRLENS, ENVIRONMENT, SAMPLES, needs_cases, report
 from tests.support.screen import ScreenTest
 
 DEFAULT, NO_R2R = (SAMPLES / f"json-{name}.nettrace.gz" for name in ("default", "nor2r"))
@@ -86,6 +86,23 @@ class Lists(Explorer):
 
     def test_help_lists_the_panes_keys_and_columns(self):
         self.shop(size=(100, 130)).press("3", "?").wait_for("the flame graph", "Ctrl-D", "Columns", "interval NAME")
+
+    def test_names_that_are_cut_alike_show_where_they_differ(self):
+        long = "Reconcile" + "VeryLong" * 12
+        program = nt.Program().run(f"{long}Alpha{long}", 9).run(f"{long}Omega{long}", 5)
+        text = self.explore(self.write("t", program.done())).press("3").wait_for("[3 Cost]")
+        names = re.findall(r"(?m)^[▶ ]+[\d.]+% +[\d.]+% .*?(Work\..*)$", text)
+        self.assertEqual(len(set(names)), 2, text)
+
+    @needs_cases
+    def test_overloads_of_a_long_name_show_their_last_parameter(self):
+        screen = self.explore(CASES / "display/generic.nettrace.gz", "--filter", "Reconcile")
+        screen.press("3").wait_for("[3 Cost]", "Reconcile(…, int)", "Reconcile(…, string)")
+
+    def test_a_flame_graph_has_the_whole_width(self):
+        text = self.shop("--flame", size=(160, 30)).press("3").wait_for("▶Work.Main()")
+        row = next(line for line in text.splitlines() if "Work.Parse" in line)
+        self.assertEqual(row.index("▏Work.Write"), 112)  # 70% of 160 columns
 
     def test_a_bad_option_changes_nothing(self):
         screen = self.shop().press("3", ":").type("thread 99").press("Enter")

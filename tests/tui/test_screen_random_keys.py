@@ -13,8 +13,8 @@ from tests.support.pty_session import PtySession
 ROUNDS = int(os.environ.get("KEY_ROUNDS", 12))
 KEYS_A_ROUND = 60
 ARROWS = [b"\x1bOA", b"\x1bOB", b"\x1bOC", b"\x1bOD"]
-# S writes to a path that is typed, so it comes only with a name within the scratch folder.
-KEYS = ([bytes([code]) for code in range(32, 127) if chr(code) not in "qS"] + [b"Sa.bundle\r", "漢".encode()]
+# W writes to a path that is typed, so it comes only with a name within the scratch folder.
+KEYS = ([bytes([code]) for code in range(32, 127) if chr(code) not in "qW"] + [b"Wa.bundle\r", "漢".encode()]
         + [b"\r", b"\r", b"\t", b"\x7f", *ARROWS] * 5 + [b"\x1b[Z", b"\x1b[5~", b"\x1b[6~", b"\x15", b"\x0c"])
 # Each is opened in a copy of samples/.
 OPENINGS = [

@@ -1,20 +1,41 @@
 """What `make run` shows a newcomer."""
-import shlex
-import subprocess
-
-from tests.support.cli import ROOT, SAMPLES
+from tests.support.cli import ROOT, SAMPLES, run
 from tests.support.screen import ScreenTest
 
 
 class Samples(ScreenTest):
-    def test_every_pane_has_rows(self):
-        recipe = subprocess.run(["make", "-s", "--eval", "words: ; @echo $(SAMPLES)", "words"], cwd=ROOT, check=True,
-                                capture_output=True, text=True).stdout
-        screen = self.explore(*(ROOT / word if word.startswith("samples/") else word for word in shlex.split(recipe)))
-        for keys, tab in [("x", "[Explain]"), ("2", "[2 Cov"), ("3", "[3 Cost]"), ("o", "[3 Native]"), ("s", "[3 Sym"),
-                          ("4", "[4 PGO]"), ("5", "[5 Bench]"), ("6", "[6 CSE]"), ("7", "[7 Ev"), ("8", "[8 Run"),
-                          ("9", "[9 Harn"), ("0", "[0 H"), ("=", "[= Study]"), ("?1", "[1 Over")]:
-            screen.press(*keys).wait_for(tab, "▶", "PGO")
+    def test_each_investigation_opens_on_its_answer_and_esc_returns(self):
+        screen = self.explore("tour", SAMPLES)
+        for topic, *answer in [
+                ("A slow service", "[1 Overview]", "Audit.Record waits for a lock"),
+                ("A slower build", "[Explain]", "Ledger.Total"),
+                ("A memory leak", "[8 Runtime]", "Shop.Session"),
+                ("R2R coverage", "[2 Coverage]", "Why no R2R"),
+                ("A PGO change", "[4 PGO]", "Program.Serve"),
+                ("A benchmark regression", "[5 Bench]", "times slower"),
+                ("A CSE search", "[6 CSE]", "no win"),
+                ("An IL2CPP cost", "[3 Cost]", "Enemy.TakeDamage"),
+                ("A study", "[= Study]", "PROCEED")]:
+            screen.wait_for(f"▶{topic}")
+            screen.press("Enter").wait_for(*answer, "Esc back")
+            screen.press("Escape").wait_for(f"▶{topic}")
+            screen.press("Down")
+        screen.press("Escape", "Up").wait_for("▶An IL2CPP cost")
+        screen.press("Enter").wait_for("[3 Cost]")
+        screen.press("q").wait_for("exit=0")
+
+    def test_with_no_terminal_it_prints_the_diagnosis(self):
+        done = run("tour", cwd=ROOT)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertIn("Audit.Record waits for a lock", done.stdout)
+        self.assertRefused(run("tour", self.folder), self.folder, "samples")
+
+    def test_only_panes_with_data_have_a_tab(self):
+        screen = self.explore(SAMPLES / "bench/orders-after.json.gz")
+        self.assertEqual(screen.text().splitlines()[1], "[1 Overview] 5 Bench")
+        screen.press("Tab").wait_for("[5 Bench]")
+        screen.press("4").wait_for("[4 PGO]", "No PGO profile is loaded")
+        screen.press("BTab").wait_for("[1 Overview] 5 Bench")
 
     def test_rows_of_the_other_lists_lead_on_or_have_a_detail(self):
         for paths, keys, words in [

@@ -224,13 +224,15 @@ static void add_comparison_columns(Page *page, const BenchState *state)
 {
     const Column columns[] = {
         {"change", "Change", get_change, .width = 7, .left = true,
-         .help = "what the interval shows; of a group, what most needs a look"},
+         .help = "slower or faster when the whole confidence interval says so; unsure when it is "
+                 "too wide to tell. A group shows its worst case"},
         {"ratio", "Ratio", get_ratio, .width = 6,
-         .help = "subject over base, as a rule of lower quartiles; of a group, the geometric mean"},
+         .help = "the new time over the baseline's, so above 1 is slower. It compares lower "
+                 "quartiles, as a rule; for a group, the geometric mean"},
         {"ratio_low", FIELD(CELL_NUMBER, pair_of, time.low)},
         {"ratio_high", FIELD(CELL_NUMBER, pair_of, time.high)},
         {"interval", "Interval", get_interval, .width = 9, .audience = FOR_PEOPLE,
-         .help = "where the ratio lies; 90%, and wider with more cases"},
+         .help = "the ratio's 90% confidence interval, widened for the number of cases"},
         {"median_ratio", "By median", get_median_ratio, .width = 10, .drop_rank = 3,
          .help = "the same ratio, from the medians of the launches"},
         {"launches_needed", "Needs", get_needed, .width = 6, .drop_rank = 4,
@@ -275,7 +277,8 @@ void bench_add_case_columns(Page *page, const BenchState *state)
     const Column figures[] = {
         {"median_ns", "Median", get_median, .width = 7,
          .drop_rank = compares && (is_crowded || has_long_names),
-         .audience = only_if(shows_medians, FOR_ALL), .help = "of all iterations"},
+         .audience = only_if(shows_medians, FOR_ALL),
+         .help = "the time of one operation: the median of all iterations"},
         {"median_low_ns", FIELD(CELL_NS, own_subject, median_bounds.low)},
         {"median_high_ns", FIELD(CELL_NS, own_subject, median_bounds.high)},
         {"quartile_ns", "Quartile", FIELD(CELL_NS, own_subject, quartile), .width = 9,
@@ -293,7 +296,8 @@ void bench_add_case_columns(Page *page, const BenchState *state)
          .audience = only_if(state->comparison.doubts, FOR_ALL),
          .help = "why to doubt the figures; the detail explains each"},
         {"job", "Job", get_job, .width = job_width, .left = true,
-         .audience = only_if(state->several_jobs, FOR_ALL)},
+         .audience = only_if(state->several_jobs, FOR_ALL),
+         .help = "the BenchmarkDotNet job that ran it"},
         {"class", TEXT_FIELD(case_of, type)},
         {"parameters", TEXT_FIELD(case_of, parameters)},
         {"parameter", .get = get_parameter, .rising = true},

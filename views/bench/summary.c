@@ -187,8 +187,7 @@ static void find_changes(Page *page, const BenchComparison *comparison)
         const BenchPair *pair = bench_largest_change(comparison, changes[i]);
         if (!pair)
             continue;
-        text_add(&text, "takes ");
-        bench_describe_ratio(pair, &text);
+        bench_describe_change(pair, &text);
         add_finding(page, pair->subject, bench_change_tone(changes[i]), &text);
     }
     const BenchPair *grown = bench_largest_growth(comparison);

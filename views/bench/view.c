@@ -4,6 +4,7 @@
 
 #include "views/bench/columns.h"
 #include "views/bench/state.h"
+#include "views/page/inputs.h"
 #include "views/page/page_inputs.h"
 #include "views/pgo/view.h"
 
@@ -241,7 +242,7 @@ static const ViewKey keys[] = {
     {'P', KEY_ACTS, &OPTION_BENCH_PGO, .help = "PGO on against off", .act_with = toggle_list},
     {'b', KEY_ACTS, .help = "compare the other jobs with this row's job, or stop",
      .act = choose_base_job},
-    {'t', KEY_PROMPTS, &OPTION_BENCH_THRESHOLD, .help = "set the threshold"},
+    {'!', KEY_PROMPTS, &OPTION_BENCH_THRESHOLD, .help = "set the threshold"},
     {0},
 };
 
@@ -254,5 +255,6 @@ const View bench_view = {
     .options = options,
     .keys = keys,
     .feeds_overview = true,
+    .suits = input_has_report,
     .build = build,
 };

@@ -27,7 +27,7 @@ const DoubtWords bench_doubt_words[] = {
     {DOUBT_DRIFT, "drift", "bench.drift",
      "the time drifted through the launch and reached no steady state; raise --warmupCount"},
     {DOUBT_MODES, "modes", "bench.modes",
-     "the times fall into several modes, so one figure tells only part"},
+     "the times are multimodal: they cluster around several values, so the median may mislead"},
     {DOUBT_FEW, "few", "bench.few-samples",
      "too few samples, under 5 a launch; raise --iterationCount"},
     {DOUBT_JOINED, "joined", "bench.joined-launches",

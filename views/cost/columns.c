@@ -252,7 +252,8 @@ static const Column change_columns[] = {
 
 static const Column columns[] = {
     {"name", "Method", get_name, .left = true, .is_name = true},
-    {"module", "Module", TEXT_FIELD(center_of_row, module), .width = 24, .drop_rank = 5},
+    {"module", "Module", TEXT_FIELD(center_of_row, module), .width = 24, .drop_rank = 5,
+     .help = "the assembly or native library that holds it"},
     {"self", "Self", get_self, .width = 6, .help = "share of the samples that end in it"},
     {"total", "Total", get_total, .width = 6, .drop_rank = 1,
      .help = "share of the samples with it on the stack, once each"},
@@ -260,8 +261,9 @@ static const Column columns[] = {
      .help = "self in the list and total in a tree, in the measure's unit"},
     {"self_share", .get = get_self_share},
     {"total_share", .get = get_total_share},
-    {"tier", "Tiers", get_tier, .width = 15, .drop_rank = 3, .left = true,
-     .help = "how its own code was compiled: by self in the list, by total in a tree"},
+    {"tier", "Tiers", get_tier, .width = 15, .least_width = 6, .drop_rank = 3, .left = true,
+     .help = "how the sampled code was compiled: R2R is precompiled, T0 unoptimised, T1 optimised, "
+             "and i instrumented. A narrow screen gives only the largest"},
     {"tiers", .get = get_tiers, .left = true},
     {"kind", .get = get_kind, .left = true},
     {"cause", .get = get_cause, .left = true},
@@ -281,14 +283,6 @@ static const Column baseline_columns[] = {
     {"delta_total_share", .get = get_total_share_delta},
 };
 
-static bool knows_tiers(const CostSide *side)
-{
-    for (size_t id = 0; id < side->trace->versions.count; id++)
-        if (side->trace->versions.items[id].kind < CODE_STUB)
-            return true;
-    return false;
-}
-
 void cost_add_columns(Page *page)
 {
     bool by_total = cost_goes_by_total(page);
@@ -306,7 +300,7 @@ void cost_add_columns(Page *page)
         else if (column.get == get_total)
             column.drop_rank = 0;
         if ((column.get == get_tier &&
-             (of_events || !knows_tiers(&state->tree.sides[SIDE_SUBJECT]))) ||
+             (of_events || !code_knows_tiers(state->tree.sides[SIDE_SUBJECT].trace))) ||
             (of_labels && (column.get == get_self || strcmp(column.key, "module") == 0)))
             column.audience = FOR_SCRIPTS;
         if (column.get == get_name && of_labels && measure_of(page)->kind == MEASURE_LOCK)

@@ -222,7 +222,8 @@ void cost_list_estimates(Page *page)
                                    .open = open_method};
     static const Column columns[] = {
         {"name", "Center", get_name, .left = true, .is_name = true},
-        {"module", "Module", TEXT_FIELD(center_of_row, module), .width = 20, .drop_rank = 3},
+        {"module", "Module", TEXT_FIELD(center_of_row, module), .width = 20, .drop_rank = 3,
+         .help = "the assembly or native library that holds it"},
         {"self", .get = get_self},
         {"total", .get = get_total},
         {"self_share", "Self", get_self_share, .width = 6, .help = "the mean over the replicates"},

@@ -118,12 +118,13 @@ void cost_list_processes(Page *page, CostState *state)
         {"pid", FIELD(CELL_COUNT, process_of, pid)},
         {"default", .get = get_default},
         {"self_share", "Share", get_share, .width = 6, .help = "of all work in scope"},
-        {"self", "Work", get_work, .width = 10},
+        {"self", "Work", get_work, .width = 10, .help = "its share of the samples"},
         {"switches", "Switches", get_switches, .width = 10, .drop_rank = 2, .audience = switches,
          .help = "onto a processor, in the whole trace"},
         {"running_ms", "Running", get_running, .width = 10, .drop_rank = 1, .audience = switches,
          .help = "time on a processor by the context switches, in the whole trace"},
-        {"runtime", "Runtime", get_runtime, .width = 24, .drop_rank = 3, .left = true},
+        {"runtime", "Runtime", get_runtime, .width = 24, .drop_rank = 3, .left = true,
+         .help = "the .NET runtime in it, if any"},
         {"command_line", .get = get_command_line, .left = true},
     };
     state->processes = arena_alloc(&page->arena, trace->processes.count * sizeof(ProcessCost));

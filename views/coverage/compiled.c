@@ -33,7 +33,8 @@ FIELDS_OF(entry_of)
 
 static const Column columns[] = {
     {"name", "Method", TEXT_FIELD(row_of, name), .is_name = true},
-    {"module", "Assembly", NAME_FIELD(entry_of, names.assembly), .width = 24, .drop_rank = 2},
+    {"module", "Assembly", NAME_FIELD(entry_of, names.assembly), .width = 24, .drop_rank = 2,
+     .help = "the assembly that holds it"},
     {"used", "Used", get_used, .width = 5, .help = "the trace shows that this code was bound"},
     {"with_profile", "PGO", FIELD(CELL_FLAG, entry_of, has_profile), .width = 4,
      .help = "compiled with profile data, which the image holds too"},

@@ -218,7 +218,8 @@ FIELDS_OF(method_of)
 
 static const Column leading_columns[] = {
     {"name", "Method", get_name, .left = true, .is_name = true},
-    {"module", "Assembly", NAME_FIELD(method_of, module), .width = 24, .drop_rank = 4},
+    {"module", "Assembly", NAME_FIELD(method_of, module), .width = 24, .drop_rank = 4,
+     .help = "the assembly that holds it"},
     {"status", "Status", get_status, .width = 15, .audience = FOR_SCRIPTS, .left = true},
     {"self", "Self", get_self, .width = 6,
      .help = "share of the working samples that end in the method"},

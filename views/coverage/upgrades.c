@@ -68,7 +68,8 @@ void coverage_list_upgrades(Page *page, CoverageState *state)
                                    .open = open_method};
     static const Column columns[] = {
         {"name", "Module or method", get_name, .left = true, .is_name = true},
-        {"time_ms", "Time", get_time, .width = 9, .rising = true},
+        {"time_ms", "Time", get_time, .width = 9, .rising = true,
+         .help = "when it happened, from the start of the trace"},
         {"event", "Event", get_event, .width = 15, .left = true},
     };
     for (size_t i = 0; i < state->late_modules.count; i++)

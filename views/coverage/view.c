@@ -4,6 +4,8 @@
 #include "model/trace/trust.h"
 #include "views/cost/options.h"
 #include "views/coverage/state.h"
+#include "views/page/code_text.h"
+#include "views/page/inputs.h"
 #include "views/page/page_inputs.h"
 
 static const Option all_option = {
@@ -245,24 +247,30 @@ static const ViewKey keys[] = {
      .help = "group by assembly, namespace, type, reason for no R2R, or nothing"},
     {'w', KEY_CYCLES, &OPTION_COVERAGE_STATUS,
      .help = "only the methods without R2R, or of one status"},
-    {'b', KEY_PROMPTS, &OPTION_ASSEMBLIES, .help = "read the reasons from a folder of assemblies"},
+    {'A', KEY_PROMPTS, &OPTION_ASSEMBLIES, .help = "read the reasons from a folder of assemblies"},
     COST_LINES_KEY,
-    {'A', KEY_CYCLES, &all_option, .help = "with a baseline: every method, or the changes"},
+    {'b', KEY_CYCLES, &all_option, .help = "with a baseline: every method, or the changes"},
     {'u', KEY_CYCLES, &upgrades_option, .help = "late R2R module loads and upgrades"},
     {'r', KEY_CYCLES, &OPTION_RAW, .help = "raw samples: with waits and GC polls"},
     {'!', KEY_PROMPTS, &require_r2r, .help = "ask whether matching methods were bound to R2R code"},
     {0},
 };
 
+static bool tells_of_code(const Input *input)
+{
+    return input->trace &&
+           (has_method_events(&input->trace->evidence) || code_knows_tiers(input->trace));
+}
+
 const View coverage_view = {
     .command = "coverage",
     .title = "Coverage",
-    .brief_title = "Cov",
     .digit = '2',
     .arguments = "TRACE",
     .purpose = "which methods ran as R2R, jitted or interpreted code",
     .options = options,
     .keys = keys,
     .feeds_overview = true,
+    .suits = tells_of_code,
     .build = build,
 };

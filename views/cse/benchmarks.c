@@ -81,13 +81,17 @@ void cse_show_benchmarks(Page *page)
 {
     static const RowSource rows = {children, identity, .detail = detail, .open = open_benchmark};
     static const Column columns[] = {
-        {"outcome", "Outcome", get_outcome, .width = 10, .left = true},
+        {"outcome", "Outcome", get_outcome, .width = 10, .left = true,
+         .help = "win: a mask beat the JIT's default again in fresh launches. no win: none did"},
         {"mask", "Best", get_mask, .width = 8, .left = true,
-         .help = "the fastest mask other than the default"},
+         .help = "the fastest mask other than the JIT's default. A mask has one bit for each "
+                 "common subexpression that may be eliminated"},
         {"ratio", "Ratio", get_ratio, .width = 6, .rising = true,
-         .help = "its time over the default's"},
-        {"interval", "Interval", get_interval, .width = 11, .audience = FOR_PEOPLE, .rising = true},
-        {"timed", "Timed", get_timed, .width = 5, .drop_rank = 1},
+         .help = "its time over the default's, so below 1 is faster"},
+        {"interval", "Interval", get_interval, .width = 11, .audience = FOR_PEOPLE, .rising = true,
+         .help = "the ratio's confidence interval"},
+        {"timed", "Timed", get_timed, .width = 5, .drop_rank = 1,
+         .help = "how many masks were timed"},
         {"noise", "Noise", get_noise, .width = 6, .drop_rank = 2,
          .help = "the usual deviation between launches of one mask"},
         {"benchmark", "Benchmark", TEXT_FIELD(benchmark_at, name), .is_name = true, .needs = 28},

@@ -102,13 +102,15 @@ void cse_show_effects(Page *page)
     Audience of_costs =
         state->count && state->searches[0].benchmark->way == WAY_SHIM ? FOR_ALL : FOR_SCRIPTS;
     const Column columns[] = {
-        {"bit", "Bit", get_bit, .width = 3, .rising = true},
+        {"bit", "Bit", get_bit, .width = 3, .rising = true, .help = "its bit in a mask"},
         {"effect", "Effect", get_effect, .width = 7, .rising = true,
          .help = "on the time, averaged over the pairs of masks that differ in this bit alone"},
         {"gain", "", get_gain, .width = 10, .drop_rank = 3, .audience = FOR_PEOPLE},
-        {"pairs", "Pairs", FIELD(CELL_COUNT, effect_at, pairs), .width = 5},
-        {"in_default", "Default", get_default, .width = 7},
-        {"in_best", "Best", get_best, .width = 4},
+        {"pairs", "Pairs", FIELD(CELL_COUNT, effect_at, pairs), .width = 5,
+         .help = "pairs of timed masks that differ only in this CSE"},
+        {"in_default", "Default", get_default, .width = 7,
+         .help = "whether the JIT does it by default"},
+        {"in_best", "Best", get_best, .width = 4, .help = "whether the best mask does it"},
         {"cost", "Cost", FIELD(CELL_COUNT, bit_at, cost), .width = 4, .drop_rank = 1,
          .audience = of_costs, .help = "the JIT's estimate for evaluating the expression once"},
         {"weighted_defs", "Defs", get_defs, .width = 8, .drop_rank = 4, .audience = of_costs,

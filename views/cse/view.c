@@ -5,6 +5,7 @@
 #include "model/core/pattern.h"
 #include "views/cse/state.h"
 #include "views/method/options.h"
+#include "views/page/inputs.h"
 #include "views/page/page_inputs.h"
 
 static bool has_journal(const Input *input)
@@ -195,5 +196,6 @@ const View cse_view = {
     .options = options,
     .keys = keys,
     .feeds_overview = true,
+    .suits = input_has_search,
     .build = build,
 };

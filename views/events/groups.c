@@ -90,12 +90,14 @@ void events_show_groups(Page *page)
 {
     static const RowSource rows = {children, identity, .open = open_group};
     static const Column columns[] = {
-        {"count", "Count", FIELD(CELL_COUNT, group_of, count), .width = 11},
+        {"count", "Count", FIELD(CELL_COUNT, group_of, count), .width = 11,
+         .help = "how many events have this value"},
         {"share", "Share", get_share, .width = 6, .drop_rank = 1,
          .help = "of the events that were chosen"},
         {"first_ms", "First", TIME_FIELD(group_of, first), .width = 7, .drop_rank = 2,
-         .rising = true},
-        {"last_ms", "Last", TIME_FIELD(group_of, last), .width = 7, .drop_rank = 3, .rising = true},
+         .rising = true, .help = "when the first came, from the start of the trace"},
+        {"last_ms", "Last", TIME_FIELD(group_of, last), .width = 7, .drop_rank = 3, .rising = true,
+         .help = "when the last came"},
     };
     const EventsState *state = page->state;
     add_up(page);

@@ -8,6 +8,7 @@
 #include "model/core/pattern.h"
 #include "model/core/work.h"
 #include "views/events/state.h"
+#include "views/page/inputs.h"
 #include "views/page/page_inputs.h"
 
 static void free_state(void *pointer)
@@ -186,10 +187,12 @@ static void list_kinds(Page *page, EventsState *state)
 {
     static const RowSource rows = {children, kind_identity, .open = open_kind};
     static const Column columns[] = {
-        {"count", "Count", get_count, .width = 11},
+        {"count", "Count", get_count, .width = 11, .help = "how many such events the trace holds"},
         {"share", "Share", get_share, .width = 6, .drop_rank = 2, .help = "of all events in scope"},
-        {"provider", "Provider", get_provider, .width = 20, .left = true},
-        {"id", "Id", FIELD(CELL_NUMBER, kind_of, id), .width = 5, .drop_rank = 1, .rising = true},
+        {"provider", "Provider", get_provider, .width = 20, .left = true,
+         .help = "the EventSource or runtime provider that wrote them"},
+        {"id", "Id", FIELD(CELL_NUMBER, kind_of, id), .width = 5, .drop_rank = 1, .rising = true,
+         .help = "the event's number within its provider"},
         {"name", "Event", get_name, .left = true},
     };
     for (size_t i = 0; i < state->trace->event_kinds.count; i++) {
@@ -283,23 +286,23 @@ static const Option *const options[] = {
     &OPTION_FILTER, SCOPE_OPTIONS,       &OPTION_SUBJECT,     NULL};
 
 static const ViewKey keys[] = {
-    {'a', KEY_ACTS, .hint = "all", .help = "list the events of every kind together",
+    {'A', KEY_ACTS, .hint = "all", .help = "list the events of every kind together",
      .act = list_all, .drills = true},
     {'c', KEY_PROMPTS, &OPTION_EVENT_FIELD, .hint = "column",
      .help = "give a field a column, to sort by"},
-    {'b', KEY_PROMPTS, &OPTION_EVENT_GROUP, .hint = "group", .help = "group the events by a field"},
+    {'a', KEY_PROMPTS, &OPTION_EVENT_GROUP, .hint = "group", .help = "group the events by a field"},
     {0},
 };
 
 const View events_view = {
     .command = "events",
     .title = "Events",
-    .brief_title = "Evt",
     .digit = '7',
     .arguments = "TRACE",
     .purpose = "counts by provider and event; single events with fields and stacks",
     .options = options,
     .keys = keys,
     .lists_events = true,
+    .suits = has_events,
     .build = build,
 };

@@ -189,7 +189,8 @@ void hardware_add_columns(Page *page, const HardwareState *state)
     if (state->by == BY_FUNCTION)
         page_add_columns(page,
                          &(Column){"module", "Module", TEXT_FIELD(hardware_row, module),
-                                   .width = 20, .drop_rank = 10},
+                                   .width = 20, .drop_rank = 10,
+                                   .help = "the assembly or native library that holds it"},
                          1);
     if (state->by == BY_THREAD)
         page_add_columns(page, &(Column){"thread", .get = get_thread}, 1);
@@ -197,7 +198,8 @@ void hardware_add_columns(Page *page, const HardwareState *state)
         page_add_columns(page,
                          &(Column){"occurrences", "Times",
                                    FIELD(CELL_COUNT, hardware_row, occurrences),
-                                   .zero_is_unknown = true, .width = 6, .drop_rank = 4},
+                                   .zero_is_unknown = true, .width = 6, .drop_rank = 4,
+                                   .help = "how many times the interval occurred"},
                          1);
     if (state->by == BY_INTERVAL || state->by == BY_TIME)
         page_add_columns(page, timed, COUNT_OF(timed));

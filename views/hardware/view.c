@@ -246,7 +246,7 @@ static const Option *const options[] = {&by_option,
 static const ViewKey keys[] = {
     {'a', KEY_ACTS, .hint = "rows", .help = "rows by function, module, interval, thread or time",
      .act = next_meaning},
-    {'t', KEY_CYCLES, &OPTION_HARDWARE_INCLUSIVE, .hint = "inclusive",
+    {'D', KEY_CYCLES, &OPTION_HARDWARE_INCLUSIVE, .hint = "inclusive",
      .help = "a function includes what it calls"},
     {0},
 };
@@ -254,7 +254,6 @@ static const ViewKey keys[] = {
 const View hardware_view = {
     .command = "hardware",
     .title = "Hardware",
-    .brief_title = "HW",
     .digit = '0',
     .arguments = "TRACE",
     .purpose = "hardware counters by function and interval: IPC, miss rates, Top-Down",

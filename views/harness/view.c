@@ -209,7 +209,6 @@ static const ViewKey keys[] = {
 const View harness_view = {
     .command = "harness",
     .title = "Harness",
-    .brief_title = "Harn",
     .digit = '9',
     .arguments = "DIR",
     .purpose = "the verdicts of a harness run",

@@ -58,7 +58,6 @@ static const Option *const options[] = {
 const View symbols_view = {
     .command = SYMBOLS_COMMAND,
     .title = "Symbols",
-    .brief_title = "Sym",
     .digit = '3',
     .arguments = "TRACE|PDB|BINARY|MAP",
     .purpose = "which samples have names, missing PDBs, code sizes, addresses",

@@ -7,6 +7,8 @@
 #include "views/overview/state.h"
 #include "views/page/shell_word.h"
 
+enum { ROOM_FOR_A_FINDING = 60 }; /* at 80 columns */
+
 static const OverviewRow *entry_of(const Page *page, RowId row)
 {
     return &((const OverviewState *)page->state)->rows.items[row];
@@ -37,9 +39,9 @@ static void detail(const Page *page, RowId row, Lines *out)
         lines_add(out, TONE_STRONG, "%s",
                   finding->name ? finding->name
                   : entry->view ? entry->view->title
-                                : "Doubt");
-    /* A screen may have cut the row. */
-    if (page->query.on_screen || !finding->remedy)
+                                : "Warning");
+    bool may_be_cut = page->query.on_screen && strlen(finding->text) > ROOM_FOR_A_FINDING;
+    if (may_be_cut || !finding->remedy)
         lines_add(out, TONE_PLAIN, "%s", finding->text);
     if (finding->detail)
         lines_add(out, TONE_PLAIN, "%s", finding->detail);
@@ -109,6 +111,22 @@ static Cell get_command(const Page *page, RowId row, Text *scratch)
     return cell_text(entry_of(page, row)->view ? entry_of(page, row)->view->command : NULL);
 }
 
+/* A screen has no room for the kind, so a row that is no finding says what it is. */
+static Cell get_text(const Page *page, RowId row, Text *scratch)
+{
+    const OverviewRow *entry = entry_of(page, row);
+    Cell cell = cell_text(entry->finding.text);
+    if (!page->query.on_screen || entry->view)
+        return cell;
+    const char *label = !entry->input                          ? "Warning"
+                        : page->workspace->inputs.count == 1   ? "Input"
+                        : strcmp(entry->kind, "subject") == 0  ? "Subject"
+                        : strcmp(entry->kind, "baseline") == 0 ? "Baseline"
+                                                               : "Input";
+    cell.tone = entry->input ? TONE_QUIET : TONE_DOUBT;
+    return cell_shown_as(cell, scratch, "%s: %s", label, entry->finding.text);
+}
+
 FIELDS_OF(entry_of)
 
 void overview_list_rows(Page *page)
@@ -123,7 +141,8 @@ void overview_list_rows(Page *page)
         has_shares |= finding->share > 0 && !(finding->cost > 0);
     }
     const Column columns[] = {
-        {"kind", "What", get_kind, .width = 10, .left = true, .drop_rank = 1},
+        {"kind", "What", get_kind, .width = 10, .left = true,
+         .audience = page->query.on_screen ? FOR_SCRIPTS : FOR_ALL},
         {"command", .get = get_command, .left = true},
         {"cost_ms", "Cost", get_cost, .width = 7, .audience = has_costs ? FOR_ALL : FOR_SCRIPTS,
          .help = "the time that it takes, added over threads"},
@@ -136,7 +155,9 @@ void overview_list_rows(Page *page)
         {"line", FIELD(CELL_NUMBER, entry_of, finding.line.line), .zero_is_unknown = true},
         {"remedy", TEXT_FIELD(entry_of, finding.remedy)},
         {"evidence", .get = get_evidence, .left = true},
-        {"text", "", TEXT_FIELD(entry_of, finding.text)},
+        {"text", "Finding", get_text, .left = true,
+         .help = "what stands out, the costliest first; Enter shows the evidence. The inputs and "
+                 "their warnings follow"},
     };
     page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;

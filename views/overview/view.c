@@ -341,18 +341,18 @@ static const Option *const options[] = {&OPTION_FILTER, &OPTION_SUBJECT, &OPTION
 
 static const ViewKey keys[] = {
     {'s', KEY_ACTS, &OPTION_SUBJECT, .hint = "subject", .help = "make this input the subject",
-     .act_with = choose},
+     .act_with = choose, .compares = true},
     {'b', KEY_ACTS, &OPTION_BASELINE, .hint = "baseline",
-     .help = "make this input the baseline, or stop comparing with it", .act_with = choose},
+     .help = "make this input the baseline, or stop comparing with it", .act_with = choose,
+     .compares = true},
     {'x', KEY_ACTS, .hint = "explain", .help = "which methods account for the change, and why",
-     .act = open_explanation, .drills = true},
+     .act = open_explanation, .drills = true, .compares = true},
     {0},
 };
 
 const View overview_view = {
     .command = "overview",
     .title = "Overview",
-    .brief_title = "Over",
     .digit = '1',
     .arguments = "PATH...",
     .purpose = "where the time went and what stands out; takes the options of every pane",

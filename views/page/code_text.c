@@ -100,3 +100,11 @@ void code_describe_evidence(unsigned evidence, Text *out)
         if (evidence >> bit & 1)
             text_printf(out, "%s%s", out->len > start ? ", " : "", names[bit]);
 }
+
+bool code_knows_tiers(const Trace *trace)
+{
+    for (size_t id = 0; id < trace->versions.count; id++)
+        if (trace->versions.items[id].kind < CODE_STUB)
+            return true;
+    return false;
+}

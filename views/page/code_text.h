@@ -16,3 +16,4 @@ void code_add_tiers(Lines *lines, const double by_kind[CODE_KIND_COUNT], double 
                     int bar_width);
 /* "entry point, rundown" */
 void code_describe_evidence(unsigned evidence, Text *out);
+bool code_knows_tiers(const Trace *trace);

@@ -22,9 +22,10 @@ typedef struct {
     const char *title; /* NULL for a column that only scripts get */
     /* Text that it builds goes into `scratch`, which is empty on entry. */
     Cell (*get)(const Page *page, RowId row, Text *scratch);
-    int width;     /* 0 for the one column that takes the rest, and that shows a tree's depth */
-    int needs;     /* for that column, if its names are short: the room that they take */
-    int drop_rank; /* on a narrow screen the highest goes first; 0 stays */
+    int width;       /* 0 for the one column that takes the rest, and that shows a tree's depth */
+    int needs;       /* for that column, if its names are short: the room that they take */
+    int least_width; /* to which it shrinks, with brief cells, before a name is cut; 0 if none */
+    int drop_rank;   /* on a narrow screen the highest goes first; 0 stays */
     Audience audience;
     bool left;    /* aligned left, and sorted rising, as text is */
     bool rising;  /* sorted rising, though aligned right */

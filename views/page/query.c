@@ -13,6 +13,15 @@ static bool is_choice(const char *choices, const char *value)
     return false;
 }
 
+/* .NET says assembly where profilers say module, so each stands for the other. */
+static const char *as_choice(const Option *option, const char *value)
+{
+    const char *other = strcmp(value, "module") == 0     ? "assembly"
+                        : strcmp(value, "assembly") == 0 ? "module"
+                                                         : value;
+    return option->kind == VALUE_CHOICE && is_choice(option->choices, other) ? other : value;
+}
+
 static bool parse_value(ValueKind kind, const char *text, double *number)
 {
     uint64_t whole = 0;
@@ -55,8 +64,9 @@ bool option_check(const Option *option, const char *value, Error *error)
         return *value || error_set(error, "--%s needs a %s that is not empty", option->name,
                                    option->value_name);
     case VALUE_CHOICE:
-        return is_choice(option->choices, value) || error_set(error, "--%s takes %s, not '%.200s'",
-                                                              option->name, option->choices, value);
+        return is_choice(option->choices, as_choice(option, value)) ||
+               error_set(error, "--%s takes %s, not '%.200s'", option->name, option->choices,
+                         value);
     default:
         return parse_value(option->kind, value, &number)
                    ? option_check_fraction(option, value, error)
@@ -117,7 +127,8 @@ void query_unset(Query *query, const Option *option)
 
 void query_set(Query *query, const Option *option, const char *value)
 {
-    Setting setting = {option, xstrdup(value), option->shared ? NULL : query->command};
+    Setting setting = {option, xstrdup(as_choice(option, value)),
+                       option->shared ? NULL : query->command};
     for (size_t i = query->settings.count; i-- > 0;)
         if (is_of(query, i, option) &&
             (!option->repeats || strcmp(query->settings.items[i].value, setting.value) == 0))

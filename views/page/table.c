@@ -1,6 +1,8 @@
 #include "views/page/table.h"
 
 enum { LEAST_FLEXIBLE_WIDTH = 40, ROOM_FOR_FULL_NAMES = 100, MOST_INDENT = 400 };
+/* The columns suit the first rows, so that they hold still while the list scrolls. */
+enum { ROWS_MEASURED = 12 };
 
 static Table with_all_columns(const Outline *outline, Charset charset)
 {
@@ -25,10 +27,11 @@ static int room_left(const Table *table, int width)
     return width;
 }
 
-static bool drop_a_column(Table *table)
+/* Of those whose rank is above `kept_rank`. */
+static bool drop_a_column(Table *table, int kept_rank)
 {
     size_t dropped = 0;
-    int highest = 0;
+    int highest = kept_rank;
     for (size_t i = 0; i < table->columns.count; i++) {
         const Column *column = table->columns.items[i].column;
         if (column->drop_rank > highest && column != table->outline->sort) {
@@ -36,22 +39,74 @@ static bool drop_a_column(Table *table)
             dropped = i;
         }
     }
-    if (!highest)
+    if (highest == kept_rank)
         return false;
     for (table->columns.count--; dropped < table->columns.count; dropped++)
         table->columns.items[dropped] = table->columns.items[dropped + 1];
     return true;
 }
 
+static Cell cell_at(Table *table, size_t row, const Column *column)
+{
+    return page_cell(table->outline->page, column, table->outline->rows.items[row].id,
+                     &table->scratch);
+}
+
+/* Replaces `out` with the cell's safe text. */
+static void spell(const Table *table, const Cell *cell, bool briefly, Text *out)
+{
+    Text raw = {0};
+    if (briefly && cell->brief)
+        text_add(&raw, cell->brief);
+    else
+        cell_show(cell, &raw);
+    text_clear(out);
+    display_add(out, text_slice(&raw), table->charset);
+    text_free(&raw);
+}
+
+typedef struct {
+    int whole, without_parameters;
+} NameWidths;
+
+static NameWidths measure_names(Table *table, const Column *column)
+{
+    NameWidths widest = {0};
+    for (size_t row = 0; row < MIN(table->outline->rows.count, (size_t)ROWS_MEASURED); row++) {
+        Cell cell = cell_at(table, row, column);
+        spell(table, &cell, true, &table->shown);
+        Slice name = text_slice(&table->shown);
+        int indent = table->marks_folds ? table->outline->rows.items[row].depth + 2 : 0;
+        widest.whole = MAX(widest.whole, indent + display_width(name));
+        name = slice_until(name, slice_find(name, "("));
+        widest.without_parameters = MAX(widest.without_parameters, indent + display_width(name));
+    }
+    return widest;
+}
+
+static void shrink_columns(Table *table)
+{
+    for (size_t i = 0; i < table->columns.count; i++)
+        if (table->columns.items[i].column->least_width)
+            table->columns.items[i].width = table->columns.items[i].column->least_width;
+}
+
 Table table_fit(const Outline *outline, int width, Charset charset)
 {
     Table table = with_all_columns(outline, charset);
     table.marks_folds = outline->page->rows && outline->page->rows->has_children;
-    int needs = table.columns.count ? ARRAY_LAST(table.columns).column->needs : 0;
-    needs = needs ? needs : MAX(LEAST_FLEXIBLE_WIDTH, width * 9 / 20);
-    while (room_left(&table, width) < needs && drop_a_column(&table))
+    if (!table.columns.count)
+        return table;
+    const Column *last = ARRAY_LAST(table.columns).column;
+    NameWidths names = last->is_name ? measure_names(&table, last) : (NameWidths){0};
+    int needs = last->needs ? last->needs : MAX(LEAST_FLEXIBLE_WIDTH, width * 9 / 20);
+    while (room_left(&table, width) < needs && drop_a_column(&table, 0))
         continue;
-    if (table.columns.count && !ARRAY_LAST(table.columns).column->width)
+    if (room_left(&table, width) < names.whole)
+        shrink_columns(&table);
+    while (room_left(&table, width) < names.without_parameters && drop_a_column(&table, 1))
+        continue;
+    if (!last->width)
         ARRAY_LAST(table.columns).width = MAX(room_left(&table, width), 1);
     return table;
 }
@@ -83,6 +138,7 @@ void table_free(Table *table)
     ARRAY_FREE(table->columns);
     text_free(&table->scratch);
     text_free(&table->shown);
+    shown_names_free(&table->names);
 }
 
 static void align(const PlacedColumn *placed, Slice text, Text *out)
@@ -122,28 +178,52 @@ static void add_indent(const Table *table, size_t row, int most, Text *out)
         text_add(out, entry->open ? "- " : outline_has_children(table->outline, row) ? "+ " : "  ");
 }
 
-Tone table_cell(Table *table, size_t row, size_t column, Text *out)
+/* Puts the indentation into `out`, and the cell's text into `table->shown`. */
+static Cell fit_cell(Table *table, size_t row, const PlacedColumn *placed, Text *out)
 {
-    const PlacedColumn *placed = &table->columns.items[column];
-    Cell cell = page_cell(table->outline->page, placed->column, table->outline->rows.items[row].id,
-                          &table->scratch);
+    Cell cell = cell_at(table, row, placed->column);
     Text *shown = &table->shown;
-    text_clear(out);
-    text_clear(shown);
-    cell_show(&cell, out);
-    display_add(shown, text_slice(out), table->charset);
-
+    spell(table, &cell, false, shown);
     text_clear(out);
     if (!placed->column->width)
         add_indent(table, row, MIN(placed->width / 4, MOST_INDENT), out);
     int room = placed->width - (int)out->len;
     /* Names keep one form down a column, whichever of them would fit. */
     if (cell.brief && (display_width(text_slice(shown)) > room ||
-                       (placed->column->is_name && placed->width < ROOM_FOR_FULL_NAMES))) {
-        text_clear(shown);
-        display_add(shown, slice_of(cell.brief), table->charset);
-    }
+                       (placed->column->is_name && placed->width < ROOM_FOR_FULL_NAMES)))
+        spell(table, &cell, true, shown);
     (placed->column->is_name ? display_shorten_name : display_clip)(shown, room, table->charset);
-    align(placed, text_slice(shown), out);
-    return cell.tone;
+    return cell;
+}
+
+void table_tell_names_apart(Table *table, size_t first, size_t count)
+{
+    if (!table->columns.count || !ARRAY_LAST(table->columns).column->is_name)
+        return;
+    const PlacedColumn *placed = &ARRAY_LAST(table->columns);
+    Text indent = {0};
+    table->first_named = first;
+    for (size_t row = first; row < MIN(first + count, table->outline->rows.count); row++) {
+        Cell cell = fit_cell(table, row, placed, &indent);
+        ShownName name = {.room = placed->width - (int)indent.len};
+        spell(table, &cell, false, &name.whole);
+        spell(table, &cell, true, &name.brief);
+        text_add_slice(&name.shown, text_slice(&table->shown));
+        ARRAY_PUSH(table->names, name);
+    }
+    shown_names_tell_apart(&table->names, table->charset);
+    text_free(&indent);
+}
+
+Tone table_cell(Table *table, size_t row, size_t column, Text *out)
+{
+    const PlacedColumn *placed = &table->columns.items[column];
+    Tone tone = fit_cell(table, row, placed, out).tone;
+    bool is_told_apart = column + 1 == table->columns.count && row >= table->first_named &&
+                         row - table->first_named < table->names.count;
+    align(placed,
+          text_slice(is_told_apart ? &table->names.items[row - table->first_named].shown
+                                   : &table->shown),
+          out);
+    return tone;
 }

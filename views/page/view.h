@@ -24,12 +24,12 @@ typedef struct {
     bool (*act_with)(const Page *page, RowId row, Jump *jump, const Option *option, Text *message);
     bool drills; /* Esc undoes it */
     bool needs_no_input;
+    bool compares; /* the last line offers it only when there are several inputs */
 } ViewKey;
 
 struct View {
     const char *command;
     const char *title;
-    const char *brief_title; /* for a crowded row of tabs; may be NULL */
     char digit;
     const char *arguments;        /* for the usage line */
     const char *purpose;          /* one line */
@@ -39,7 +39,8 @@ struct View {
     bool lists_events;            /* needs the input's bytes again */
     bool feeds_overview;          /* its findings and verdicts show there */
     bool gathers_verdicts;        /* from the pages of other views */
-    /* Views in a row that have one digit share a pane, which opens on one that has an input. */
+    /* A pane has a tab when an input suits one of its views. Views in a row that have one digit
+     * share a pane, which opens on one that has an input. */
     bool (*suits)(const Input *input);
     /* If set, the pane is there only for a workspace that this accepts. */
     bool (*is_offered)(const Workspace *workspace);

@@ -172,7 +172,7 @@ void pgo_describe_point(PgoState *state, const Point *point, Lines *out)
         lines_extend(out, TONE_PLAIN, "  %s %s %s %s", show_count(rate->part.value).text,
                      point->kind == POINT_BRANCH ? "of" : "in", show_count(rate->whole.value).text,
                      point->kind == POINT_BRANCH ? "runs of the branch"
-                     : point->of_busiest         ? "runs of the busiest counter"
+                     : point->of_busiest         ? "runs of the hottest branch"
                                                  : "calls");
     }
     if (point->on[SIDE_BASE] && point->on[SIDE_SUBJECT])

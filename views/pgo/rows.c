@@ -371,10 +371,11 @@ static const struct {
       .help = "the group's methods in order: · unchanged or fresh, ░▒▓█ ever more different"}},
     {BASED,
      {"change", "Change", get_change, .width = 7, .left = true,
-      .help = "changed is beyond noise; unsure is a large shift in too few samples"}},
+      .help = "changed: more than sampling noise explains. unsure: a large shift, in too few "
+              "samples to tell"}},
     {BASED,
      {"overlap", "Overlap", get_overlap, .width = 8, .drop_rank = 1, .rising = true,
-      .help = "how much of the two distributions coincides"}},
+      .help = "how far the two profiles agree on its branches and call targets; 100% is the same"}},
     {BASED,
      {"counter_overlap", FIELD(CELL_SHARE, method_of, diff.counter_overlap), .rising = true}},
     {BASED,

@@ -129,7 +129,8 @@ static void add_fit_lines(const PgoState *state, Lines *out)
         lines_add_fact(out, "Silent", "%s stale, yet the JIT will use the counts",
                        show_counted((double)fit->silent, "method").text);
     if (fit->unchecked)
-        lines_add_fact(out, "Bound", "%s fit by offsets alone; --old-assemblies finds changed IL",
+        lines_add_fact(out, "Unsure",
+                       "%s may be stale without it showing; add --old-assemblies to check",
                        show_size(fit->unchecked).text);
 }
 
@@ -183,13 +184,13 @@ static void add_similarity_line(const AuditTotals *totals, Lines *out)
         return;
     lines_extend_bar(out, &(BarPart){similarity, "█", TONE_GOOD}, 1, BAR_WIDTH);
     lines_extend(out, TONE_STRONG, "  %s", show_share(similarity).text);
-    lines_extend(out, TONE_PLAIN, " mean PGO overlap of %s",
+    lines_extend(out, TONE_PLAIN, " of the counts agree, on average over %s",
                  show_counted((double)(totals->methods - totals->uncompared), "method").text);
 }
 
 static void add_guess_line(const AuditTotals *totals, Lines *out)
 {
-    lines_add_fact(out, "Devirt", "%s gained, %s lost, %s changed; %s of them beyond noise",
+    lines_add_fact(out, "Guesses", "devirtualization: %s new, %s lost, %s changed; %s beyond noise",
                    show_size(totals->guesses[GUESS_GAINED]).text,
                    show_size(totals->guesses[GUESS_LOST]).text,
                    show_size(totals->guesses[GUESS_CHANGED]).text,
@@ -370,7 +371,7 @@ void pgo_summarise(Page *page, PgoState *state)
                 "The profile changed in");
     add_finding(page, state, changes_guess,
                 totals->sure_guesses[GUESS_CHANGED] + totals->sure_guesses[GUESS_LOST], "call",
-                "The JIT's guess changes at");
+                "Guarded devirtualization changes at");
     add_finding(page, state, is_out_of_date, totals->fit.stale + totals->fit.missing, "method",
                 "The profile no longer fits");
     find_hot_and_stale(page, state);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "model/pgo/gates.h"
+#include "views/page/inputs.h"
 #include "views/page/page_inputs.h"
 #include "views/pgo/state.h"
 
@@ -282,7 +283,7 @@ static const ViewKey keys[] = {
      .help = "the heat map by assembly, by type, or the methods"},
     {'A', KEY_PROMPTS, &OPTION_ASSEMBLIES,
      .help = "judge the profile against a folder of assemblies"},
-    {'u', KEY_ACTS, &OPTION_PGO_HISTORY, .help = "the updates of the profile",
+    {'H', KEY_ACTS, &OPTION_PGO_HISTORY, .help = "the updates of the profile",
      .act_with = toggle_list},
     {'r', KEY_ACTS, &records_option, .help = "the records as they were read",
      .act_with = toggle_list},
@@ -299,5 +300,6 @@ const View pgo_view = {
     .options = options,
     .keys = keys,
     .feeds_overview = true,
+    .suits = input_has_profile,
     .build = build,
 };

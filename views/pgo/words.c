@@ -176,7 +176,8 @@ void pgo_add_point(const Audit *audit, const Point *point, bool in_full, Text *o
     bool is_counter = point->kind == POINT_EDGE || point->kind == POINT_BLOCK;
     if (is_counter &&
         !isnan(fmax(rate_value(&point->rates[SIDE_BASE]), rate_value(&point->rates[SIDE_SUBJECT]))))
-        text_add(out, point->of_busiest ? repeats(point) ? " times the busiest" : " of the busiest"
+        text_add(out, point->of_busiest ? repeats(point) ? " per run of the hottest branch"
+                                                         : " of the hottest branch's runs"
                       : repeats(point)  ? " per call"
                                         : " of calls");
     if (point->guess && in_full)

@@ -62,7 +62,8 @@ void requests_show_blockers(Page *page)
     static const RowSource rows = {.identity = identity, .detail = detail};
     static const Column columns[] = {
         {"name", "Method", get_name, .left = true, .is_name = true, .needs = 32},
-        {"wait", "Blocked in", get_wait, .left = true, .width = 25, .drop_rank = 1},
+        {"wait", "Blocked in", get_wait, .left = true, .width = 25, .drop_rank = 1,
+         .help = "the call that the thread was blocked in"},
         {"threads", "Threads", FIELD(CELL_COUNT, blocker_of, threads), .width = 7,
          .help = "the most threads of the pool that it blocked at once"},
         {"added", "Added", FIELD(CELL_COUNT, blocker_of, added), .width = 5, .drop_rank = 2,

@@ -326,7 +326,6 @@ static const ViewKey keys[] = {
 const View requests_view = {
     .command = "requests",
     .title = "Runtime",
-    .brief_title = "Run",
     .digit = '8',
     .arguments = "TRACE",
     .purpose = "served requests: percentiles, where their time went, and a starved thread pool",

@@ -150,9 +150,12 @@ static void show_series(Page *page)
     static const Column columns[] = {
         {"last", "Last", FIELD_AS(figure, summary_of, last), .width = 9,
          .help = "+ marks what one interval added"},
-        {"min", "Min", FIELD_AS(figure, summary_of, min), .width = 9, .drop_rank = 4},
-        {"mean", "Mean", FIELD_AS(figure, summary_of, mean), .width = 9, .drop_rank = 2},
-        {"max", "Max", FIELD_AS(figure, summary_of, max), .width = 9, .drop_rank = 1},
+        {"min", "Min", FIELD_AS(figure, summary_of, min), .width = 9, .drop_rank = 4,
+         .help = "its lowest value"},
+        {"mean", "Mean", FIELD_AS(figure, summary_of, mean), .width = 9, .drop_rank = 2,
+         .help = "the mean of its values"},
+        {"max", "Max", FIELD_AS(figure, summary_of, max), .width = 9, .drop_rank = 1,
+         .help = "its highest value"},
         {"trend", "Trend", get_trend, .width = TREND_WIDTH, .audience = FOR_PEOPLE, .left = true,
          .help = "from the first point to the last, and from 0 to the largest"},
         {"points", "Points", FIELD(CELL_COUNT, summary_of, point_count), .audience = FOR_SCRIPTS},
@@ -183,11 +186,11 @@ static void show_points(Page *page, const CountersState *state)
         {"count", "Count", FIELD(CELL_COUNT, point_of, count), .width = 7, .drop_rank = 1,
          .audience = of_histograms},
         {"p50", "p50", FIELD_AS(figure, point_of, quantiles[0]), .width = 8,
-         .audience = of_histograms},
+         .audience = of_histograms, .help = "half of the measurements were below this"},
         {"p95", "p95", FIELD_AS(figure, point_of, quantiles[1]), .width = 8,
-         .audience = of_histograms},
+         .audience = of_histograms, .help = "95% of the measurements were below this"},
         {"p99", "p99", FIELD_AS(figure, point_of, quantiles[2]), .width = 8,
-         .audience = of_histograms},
+         .audience = of_histograms, .help = "99% of the measurements were below this"},
     };
     page->rows = &rows;
     page_add_columns(page, columns, COUNT_OF(columns));
@@ -320,7 +323,6 @@ static const ViewKey keys[] = {
 const View counters_view = {
     .command = "counters",
     .title = "Runtime",
-    .brief_title = "Run",
     .digit = '8',
     .arguments = "TRACE",
     .purpose = "EventCounters and Metrics as series over time",

@@ -164,7 +164,6 @@ static const ViewKey keys[] = {
 const View gc_view = {
     .command = "gc",
     .title = "Runtime",
-    .brief_title = "Run",
     .digit = '8',
     .arguments = "TRACE",
     .purpose = "garbage collections: pauses, heap sizes, and the code that triggered each",

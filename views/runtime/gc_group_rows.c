@@ -27,9 +27,12 @@ void gc_show_groups(Page *page)
                                          [GC_BY_REASON] = "Reason",
                                          [GC_BY_GENERATION] = "Generation"};
     static const Column of_subject[] = {
-        {"pause_ms", "Paused", TIME_FIELD(group_of, now.paused), .width = 7},
-        {"pause_share", "Of time", FIELD(CELL_SHARE, group_of, now.share), .width = 7},
-        {"collections", "GCs", FIELD(CELL_COUNT, group_of, now.collections), .width = 7},
+        {"pause_ms", "Paused", TIME_FIELD(group_of, now.paused), .width = 7,
+         .help = "how long these collections stopped the program"},
+        {"pause_share", "Of time", FIELD(CELL_SHARE, group_of, now.share), .width = 7,
+         .help = "the same, as a share of the elapsed time"},
+        {"collections", "GCs", FIELD(CELL_COUNT, group_of, now.collections), .width = 7,
+         .help = "how many collections"},
         {"max_pause_ms", "Longest", TIME_FIELD(group_of, now.most), .width = 7, .drop_rank = 2,
          .help = "the most that one collection paused for"},
     };
@@ -38,7 +41,7 @@ void gc_show_groups(Page *page)
         {"base_pause_share", "Base time", FIELD(CELL_SHARE, group_of, base.share), .width = 9,
          .help = "the share of the baseline's time"},
         {"base_collections", "Base GCs", FIELD(CELL_COUNT, group_of, base.collections), .width = 8,
-         .drop_rank = 1},
+         .drop_rank = 1, .help = "how many the baseline has"},
         {"base_max_pause_ms", TIME_FIELD(group_of, base.most)},
     };
     GcState *state = page->state;

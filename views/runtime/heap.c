@@ -258,7 +258,6 @@ static const ViewKey keys[] = {
 const View heap_view = {
     .command = "heap",
     .title = "Runtime",
-    .brief_title = "Run",
     .digit = '8',
     .arguments = "TRACE",
     .purpose = "a heap dump by type: count, size, paths from roots, and change against a base",

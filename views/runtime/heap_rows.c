@@ -159,7 +159,8 @@ void heap_show_types(Page *page)
     static const RowSource rows = {list_types, type_identity, .detail = type_detail};
     static const Column changes[] = {
         {"delta_bytes", "+/- Bytes", get_delta_bytes, .width = 10, .help = "against the base"},
-        {"delta_count", "+/- Count", get_delta_count, .width = 11},
+        {"delta_count", "+/- Count", get_delta_count, .width = 11,
+         .help = "how many more objects than in the earlier dump"},
         {"change", "Change", get_change, .width = 7, .drop_rank = 4, .left = true},
         {"base_count", "Base count", FIELD(CELL_COUNT, type_of, base.count),
          .audience = FOR_SCRIPTS},
@@ -173,7 +174,7 @@ void heap_show_types(Page *page)
          .help = "of the objects themselves"},
         {"share", "Share", get_share, .width = 6, .drop_rank = 3, .help = "of the dump's bytes"},
         {"count", "Count", FIELD(CELL_COUNT, type_of, now.count), .width = 10,
-         .drop_rank = compares},
+         .drop_rank = compares, .help = "how many live objects"},
         {"retained_bytes", "Retained", get_retained, .width = 9, .drop_rank = 2,
          .help = "the objects, and all that is reached only through one of them"},
         {"references", "References", FIELD(CELL_COUNT, type_of, now.references),
@@ -250,8 +251,10 @@ void heap_show_roots(Page *page)
         {"name", "Type", get_root_type, .left = true},
         {"retained_bytes", "Retained", get_root_retained, .width = 9,
          .help = "the root's object, and all that is reached only through it"},
-        {"bytes", "Bytes", get_root_bytes, .width = 8, .drop_rank = 1},
-        {"kind", "Root", get_root_kind, .width = 9, .left = true},
+        {"bytes", "Bytes", get_root_bytes, .width = 8, .drop_rank = 1,
+         .help = "their own size, without what they refer to"},
+        {"kind", "Root", get_root_kind, .width = 9, .left = true,
+         .help = "what keeps it alive, such as a static field or a stack"},
         {"field", "Field", NAME_FIELD(root_of, field), .width = 20},
     };
     page_add_columns(page, columns, COUNT_OF(columns));

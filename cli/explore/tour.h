@@ -1,0 +1,5 @@
+#pragma once
+
+#include "cli/tools.h"
+
+extern const Tool tour_tool;
