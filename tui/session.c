@@ -144,7 +144,9 @@ bool session_start(Session *session, Workspace *workspace, const Query *query,
     ARRAY_PUSH(session->panes, (Pane){.view = &method_view, .stale = true});
     offer_panes(session);
     session->pane = session->panes.items;
-    make_current(session, pane_of(session, query->command));
+    Pane *first = pane_of(session, query->command);
+    first->view = registry_view(query->command);
+    make_current(session, first);
     *error = session->pane->error;
     return session->pane->page != NULL;
 }

@@ -27,7 +27,7 @@ static const Investigation investigations[] = {
      "overview",
      {"/runtime/shop.nettrace.gz"}},
     {"A slower build",
-     "Which method made the new build slower, and why?",
+     "Which method is slower in the new build, and why?",
      "Traces of one program before and after a change of one line.",
      "explain",
      {"/explain/invoices-new.nettrace.gz", "--base", "/explain/invoices-old.nettrace.gz"}},
@@ -43,7 +43,7 @@ static const Investigation investigations[] = {
      "coverage",
      {"/r2r/precompiled.nettrace.gz", "--assemblies", "/r2r/published", "--group", "reason"}},
     {"A PGO change",
-     "Does an ordinary week's profile still fit during a sale?",
+     "Does a normal week's profile still fit during a sale?",
      "Two PGO profiles of one checkout. Right unfolds a method into its branches and calls.",
      "pgo",
      {"/pgo/checkout-sale.nettrace.gz", "--base", "/pgo/checkout-week.txt.gz"}},
@@ -194,6 +194,7 @@ static int print_first(Tour *tour, const Arguments *given)
     arguments.writer = given->writer;
     arguments.output = given->output;
     query_set(&arguments.query, &OPTION_DETAIL, "");
+    query_set(&arguments.query, &OPTION_TOP, "3");
     int code = workspace ? batch_run(&arguments, workspace) : console_report_error(&error);
     workspace_free(workspace);
     arguments_free(&arguments);

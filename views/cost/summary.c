@@ -38,7 +38,7 @@ static void add_waits_lines(Lines *lines, const CostProfile *profile)
     double all = profile->total_work + profile->total_waits;
     lines_add_fact(lines, "Left out", "%s of all samples were blocked or in native code",
                    show_share(profile->total_waits / all).text);
-    lines_extend(lines, TONE_QUIET, "; w or --waits shows where");
+    lines_extend(lines, TONE_QUIET, "; see w or --waits");
     /* Less than this of the work could not change what leads. */
     if (profile->outside <= 0.05 * profile->total_work)
         return;

@@ -1,5 +1,6 @@
 #include "views/page/shown_names.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define SEPARATORS " .,()<>"
@@ -25,27 +26,36 @@ static size_t first_difference(const char *name, const char *other)
     return at;
 }
 
-/* "(…, int)" for a parameter, and " [Orders]" for a word of a namespace or a type. */
-static void add_difference(Text *out, const char *name, size_t at, Charset charset)
+/* "(…, int)" for a parameter, and " [Orders]" for a word of a namespace or a type. Returns the
+ * width up to the end of the word that differs. */
+static int add_difference(Text *out, const char *name, size_t at, Charset charset)
 {
     size_t open = strcspn(name, "(");
-    if (at <= open) {
-        text_printf(out, " [%.*s]", (int)strcspn(name + at, SEPARATORS), name + at);
-        return;
-    }
-    display_add(out, slice_of(at == open + 1 ? "(" : name[at - 1] == ' ' ? "(…, " : "(…"), charset);
-    text_add(out, name + at);
+    Slice word = {name + at, strcspn(name + at, SEPARATORS)};
+    const char *lead = at <= open            ? " ["
+                       : at == open + 1      ? "("
+                       : name[at - 1] == ' ' ? "(…, "
+                                             : "(…";
+    display_add(out, slice_of(lead), charset);
+    text_add_slice(out, word);
+    int width = display_width(text_slice(out)) + 1;
+    text_add(out, at <= open ? "]" : word.data + word.len);
+    return width;
 }
 
-/* The ending gets up to half of the room. */
-static void shorten_with(const ShownName *name, Text *ending, Charset charset, Text *out)
+/* The difference gets up to half of the room, and whatever the rest of the name leaves. */
+static void shorten_around(const ShownName *name, size_t at, Charset charset, Text *out)
 {
+    Text ending = {0};
+    int needed = add_difference(&ending, text_str(&name->whole), at, charset);
     Slice brief = text_slice(&name->brief);
     Slice path = slice_until(brief, slice_find(brief, "("));
-    display_clip(ending, MAX(name->room / 2, name->room - display_width(path)), charset);
+    int least = MIN(needed, name->room / 2);
+    display_clip(&ending, MAX(least, name->room - display_width(path)), charset);
     text_add_slice(out, path);
-    display_shorten_name(out, name->room - display_width(text_slice(ending)), charset);
-    text_add_slice(out, text_slice(ending));
+    display_shorten_name(out, name->room - display_width(text_slice(&ending)), charset);
+    text_add_slice(out, text_slice(&ending));
+    text_free(&ending);
 }
 
 /* It is set apart from the name that is most like it. Leaves `out` empty if none looks alike. */
@@ -62,12 +72,8 @@ static void show_difference(const ShownNames *names, const ShownName *name, Char
             at = MAX(at, difference);
         }
     }
-    if (!found)
-        return;
-    Text ending = {0};
-    add_difference(&ending, whole, at, charset);
-    shorten_with(name, &ending, charset, out);
-    text_free(&ending);
+    if (found)
+        shorten_around(name, at, charset, out);
 }
 
 /* The last resort, for differences that are too long or too many. */

@@ -2,7 +2,7 @@
 
 enum { LEAST_FLEXIBLE_WIDTH = 40, ROOM_FOR_FULL_NAMES = 100, MOST_INDENT = 400 };
 /* The columns suit the first rows, so that they hold still while the list scrolls. */
-enum { ROWS_MEASURED = 12 };
+enum { ROWS_MEASURED = 8 };
 
 static Table with_all_columns(const Outline *outline, Charset charset)
 {

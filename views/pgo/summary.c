@@ -171,7 +171,7 @@ static void add_heat_line(const PgoState *state, Lines *out)
     if (heat.len) {
         lines_add_fact(out, "Heat", "%s", "");
         lines_extend(out, TONE_ACCENT, "%s", text_str(&heat));
-        lines_extend(out, TONE_QUIET, "  by assembly and type");
+        lines_extend(out, TONE_QUIET, "  methods by assembly and type; █ is worst");
     }
     text_free(&heat);
 }
@@ -184,7 +184,7 @@ static void add_similarity_line(const AuditTotals *totals, Lines *out)
         return;
     lines_extend_bar(out, &(BarPart){similarity, "█", TONE_GOOD}, 1, BAR_WIDTH);
     lines_extend(out, TONE_STRONG, "  %s", show_share(similarity).text);
-    lines_extend(out, TONE_PLAIN, " of the counts agree, on average over %s",
+    lines_extend(out, TONE_PLAIN, " alike, on average over %s",
                  show_counted((double)(totals->methods - totals->uncompared), "method").text);
 }
 
@@ -246,7 +246,7 @@ static void add_headline(Page *page, const PgoState *state)
         add_fit_lines(state, lines);
     if (state->timed)
         lines_add_fact(
-            lines, "Time", "%s of working samples in %s are in %s",
+            lines, "Time", "%s of the time in %s is in %s",
             show_share(MIN(state->has_base ? totals->changed_time : totals->time, 1.0)).text,
             input_short_name(state->timed), state->has_base ? "changed methods" : "these methods");
     if (state->has_base)
