@@ -5,6 +5,7 @@
 #include "cli/complete.h"
 #include "cli/console.h"
 #include "cli/explore/explore.h"
+#include "cli/explore/tour.h"
 #include "cli/help.h"
 #include "cli/loading.h"
 #include "cli/mibc_output.h"
@@ -96,6 +97,8 @@ int main(int argc, char **argv)
                                                                      : console_report_error(&error);
     } else if (!mibc_output_check(&arguments, &error) || !output_check(&arguments, &error)) {
         code = console_report_error(&error);
+    } else if (arguments.tool == &tour_tool) {
+        code = tour_run(&arguments);
     } else {
         code = arguments.tool ? arguments.tool->run(&arguments) : run(&arguments);
     }

@@ -5,9 +5,11 @@
 #include "cli/bundle/bundle.h"
 #include "cli/collect.h"
 #include "cli/experiment.h"
-#include "cli/explore/tour.h"
 #include "cli/harness.h"
 #include "cli/ps.h"
+
+const Tool tour_tool = {"tour", "[DIR]", "open the sample investigations that come with the source",
+                        .options = (const Option *const[]){NULL}};
 
 const Tool *const tools[] = {
     &bundle_tool, &ps_tool, &collect_tool, &harness_tool, &experiment_tool, &tour_tool, NULL,

@@ -15,6 +15,8 @@ typedef struct {
     bool never_replaces; /* -o names a folder or a new file, which the tool checks itself */
 } Tool;
 
+/* It has no `run`: it parses command lines itself, so main starts it. */
+extern const Tool tour_tool;
 extern const Tool *const tools[]; /* ends with NULL */
 
 const Tool *tool_named(const char *command);                   /* NULL when absent */

@@ -201,7 +201,7 @@ static int print_first(Tour *tour, const Arguments *given)
     return code;
 }
 
-static int run(const Arguments *arguments)
+int tour_run(const Arguments *arguments)
 {
     Error error;
     Tour tour = {.folder = arguments->paths.count ? arguments->paths.items[0].path : "samples"};
@@ -221,6 +221,3 @@ static int run(const Arguments *arguments)
     arena_free(&tour.arena);
     return code;
 }
-
-const Tool tour_tool = {"tour", "[DIR]", "open the sample investigations that come with the source",
-                        (const Option *const[]){NULL}, .run = run};

@@ -1,5 +1,5 @@
 #pragma once
 
-#include "cli/tools.h"
+#include "cli/arguments.h"
 
-extern const Tool tour_tool;
+int tour_run(const Arguments *arguments); /* returns the exit code */

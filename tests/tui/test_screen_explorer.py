@@ -67,7 +67,7 @@ class Lists(Explorer):
     def test_drill_in_and_back_restores_the_cursor(self):
         screen = self.explore(DEFAULT).press("2", "a", "j")
         group = screen.selected()
-        screen.press("Enter").wait_for(f"within: {group}", "History")
+        screen.press("Enter").wait_for(f"within: {group}", "Ran as")
         screen.press("V").wait_for("Raw name", "Esc back")
         screen.press("Escape", "Escape").wait_without("within")
         self.assertEqual(screen.selected(), group)

@@ -43,7 +43,7 @@ class RandomKeys(FileTest):
             self.assertIsNone(session.process.poll(), output[-3000:].decode(errors="replace"))
         for _ in range(20):
             if session.process.poll() is None:
-                output += session.press(b"\rq")
+                output += session.press(b"\rqq")  # Enter may open a detail, which takes one q
         self.assertEqual(session.process.wait(30), 0, output[-3000:].decode(errors="replace"))
         output += session.read()
         self.assertEqual(re.findall(rb"\x1b\[\?1049([hl])", output)[-1], b"l")
