@@ -79,6 +79,7 @@ class RandomKeys(FileTest):
                 self.addCleanup(session.close)
                 session.read_until(b"q quit")
                 path.write_bytes(change)
-                panes = b"".join(session.press(b"%d\r" % digit, quiet=0.005) for digit in range(1, 10))
+                panes = session.press(b"3V", quiet=0.005)  # an archive's code is read when it is first shown
+                panes += b"".join(session.press(b"%d\r" % digit, quiet=0.005) for digit in range(1, 10))
                 self.assertIsNone(session.process.poll())
                 self.assertRegex(panes, b"changed after it was loaded|cannot be unpacked")
