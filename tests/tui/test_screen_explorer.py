@@ -81,7 +81,7 @@ class Lists(Explorer):
     def test_keys_choose_the_subject_and_the_baseline(self):
         screen = self.explore(DEFAULT, NO_R2R).press("/").type("nor2r").press("Enter", "s")
         screen.wait_for("R2R code of System.Private.CoreLib")
-        screen.press("/").type("default.nettrace.gz  Net").press("Enter", "b", "2").wait_for("against  json-default", "r2r+jit → jit")
+        screen.press("Home", "/").type("json-default").press("Enter", "b", "2").wait_for("against  json-default", "r2r+jit → jit")
         self.assertEqual(self.run_copied_command(screen), report("coverage", NO_R2R, "--base", DEFAULT))
 
     def test_help_lists_the_panes_keys_and_columns(self):
