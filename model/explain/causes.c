@@ -356,7 +356,7 @@ static void count_events(const CostTable *table, const CostSelection *selection,
     ARRAY_FREE(events);
 }
 
-static uint32_t key_lost_r2r(const CostTable *table, const MethodCost *cost, uint32_t heavy)
+uint32_t causes_key_lost_r2r(const CostTable *table, const MethodCost *cost, uint32_t heavy)
 {
     const Trace *trace = table_run(table, cost)->input->trace;
     CandidateId id =
@@ -395,7 +395,7 @@ static MethodChange judge_kind(const CostTable *table, CostSelection *selection,
         return concluded(change, GROUND_THROWS, change.counts[heavy] > 0 ? SURE : LIKELY);
     case SPENT_JIT:
         return concluded(change,
-                         part_with_key(table, selection, key_lost_r2r, heavy) >= 0.5
+                         part_with_key(table, selection, causes_key_lost_r2r, heavy) >= 0.5
                              ? GROUND_LOST_R2R
                              : GROUND_COMPILES,
                          SURE);

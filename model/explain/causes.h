@@ -85,6 +85,8 @@ static inline double change_of(const MethodChange *change)
 /* The costs lie at and below `host`. It narrows the selection to those that the cause covers. */
 MethodChange causes_judge(const CostTable *table, CostSelection *selection, CandidateId host,
                           int sign);
+/* The method that the cost compiles, if that has R2R code only on the other side. */
+uint32_t causes_key_lost_r2r(const CostTable *table, const MethodCost *cost, uint32_t heavy);
 Why why_of(Ground ground);
 const char *why_name(Why why);
 const char *confidence_name(Confidence confidence);

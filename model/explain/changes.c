@@ -128,6 +128,13 @@ static bool has_grown(const ChangeSearch *search, const CostSelection *costs)
         return false;
     Amount amount = amount_when_warm(search, costs, sign_of(change));
     Excess excess = excess_needed(search, costs, sign_of(change));
+    /* A busy machine makes compilations longer, but no more. */
+    int heavy = heavy_side(sign_of(change));
+    if (search->kinds == SPENT_BIT(SPENT_JIT) &&
+        work_per_unit(search->work, heavy, amount.sides[heavy].events) <=
+            search->rules->allowance *
+                work_per_unit(search->work, !heavy, amount.sides[!heavy].events))
+        return false;
     if (fabs(change) < search->clear)
         excess.factor = fmax(excess.factor, MACHINE_FACTOR);
     return sign_of(change) * amount_change(search->work, &amount) > 0 &&
@@ -379,12 +386,31 @@ static uint32_t key_of_library(const CostTable *table, const MethodCost *cost, u
     return cost->owner == NO_ID && !cost->is_unplaced ? 0 : NO_ID;
 }
 
+static uint32_t key_of_place(const CostTable *table, const MethodCost *cost, uint32_t unused)
+{
+    return !cost->is_unplaced;
+}
+
+/* How many callers of such a sample can be trusted differs from run to run, which moves their time
+ * from one caller to another. */
+static void drop_unplaced_unless_grown(const ChangeSearch *search, CostSelection *costs)
+{
+    CostSelection unplaced = selection_where(search->table, costs, key_of_place, 0, false);
+    if (!has_grown(search, &unplaced)) {
+        CostSelection placed = selection_where(search->table, costs, key_of_place, 0, true);
+        ARRAY_FREE(*costs);
+        *costs = placed;
+    }
+    ARRAY_FREE(unplaced);
+}
+
 /* Many methods may each grow by too little, and library code may run under none of the user's.
  * The innermost caller of most of that is named: one of the user's, if there is one. */
 static bool search_callers(ChangeSearch *search)
 {
     const CostTable *table = search->table;
     CostSelection rest = selection_of_kinds(table, search->kinds);
+    drop_unplaced_unless_grown(search, &rest);
     MethodTotals totals = selection_totals(table, &rest, NO_ID, 2 * search->least);
     double largest = 0;
     for (size_t i = 0; i < totals.count; i++) {

@@ -303,11 +303,14 @@ static void add_up(Explanation *explanation)
     const CostTable *table = &explanation->table;
     const ChangeRules *rules = &explanation->rules;
     Amount warming = {0};
+    double lost_r2r = 0;
     for (size_t i = 0; i < table->costs.count; i++) {
         const MethodCost *cost = &table->costs.items[i];
         if (cost->spent < COUNTED_BYTES)
             explanation->rest[cost->spent] += cost_change(table, cost) / explanation->threads;
-        if (!cost->has_row && (cost->is_warming || cost->spent == SPENT_JIT))
+        if (!cost->has_row && causes_key_lost_r2r(table, cost, (uint32_t)cost->side) != NO_ID)
+            lost_r2r += cost_change(table, cost) / explanation->threads;
+        else if (!cost->has_row && (cost->is_warming || cost->spent == SPENT_JIT))
             amount_add_cost(&warming, cost, 1 / explanation->threads);
     }
     double *rest = explanation->rest;
@@ -316,6 +319,9 @@ static void add_up(Explanation *explanation)
     if (fabs(warm_up) > fmax(amount_per_unit(&table->work, &warming, light),
                              rules->threshold * rules->wholes[light]))
         explanation->warm_up = warm_up;
+    if (fabs(lost_r2r) >
+        rules->threshold * fmin(rules->wholes[SIDE_BASE], rules->wholes[SIDE_SUBJECT]))
+        explanation->lost_r2r = lost_r2r;
     explanation->remainder = rules->wholes[SIDE_SUBJECT] - rules->wholes[SIDE_BASE];
     MethodChanges *rows = &explanation->changes.rows;
     for (MethodChange *row = rows->items; row < rows->items + rows->count; row++) {

@@ -24,6 +24,7 @@ typedef struct {
     double remainder;           /* of the change in the whole, which no row has */
     double rest[COUNTED_BYTES]; /* the same by kind, as far as it is known */
     double warm_up;             /* the part of that which is a longer warm-up, if it matters */
+    double lost_r2r;            /* the same for compiling what had R2R code on the other side */
     double unnamed[SIDE_COUNT]; /* running time in no known method */
     double noise;               /* see noise_between_replicates */
     bool queues;                /* the rows kept the threads so busy that other work waited */

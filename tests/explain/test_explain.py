@@ -535,6 +535,11 @@ class Usage(FileTest):
         document = report("explain", SAMPLES / "explain/invoices-new.nettrace.gz", "--base", SAMPLES / "explain/invoices-old.nettrace.gz")
         self.assertEqual(short(document, "cause")[0], ("Invoices.Ledger.Total", "tier"))
 
+    def test_samples_of_unknown_place_that_only_change_their_callers_give_no_row(self):
+        """Both run for 3 s, nearly all of it at GC polls; one has R2R code switched off."""
+        document = report("explain", SAMPLES / "json-nor2r.nettrace.gz", "--base", SAMPLES / "json-default.nettrace.gz")
+        self.assertEqual([row for row in short(document, "cause") if row[1] != "tier"], [])
+
     def test_a_trace_against_itself(self):
         for name in ("json-default.nettrace.gz", "json-perf.txt.gz", "il2cpp/arena.zip"):
             document = report("explain", SAMPLES / name, "--base", SAMPLES / name)

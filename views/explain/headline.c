@@ -65,7 +65,9 @@ void explain_add_change(const Comparison *comparison, Text *out)
         return;
     }
     if (direction == DIRECTION_SAME)
-        text_add(out, "is as fast as before");
+        text_add(out, !comparison->is_timed && explanation->table.work.unit == PER_RUN
+                          ? "takes as long as before"
+                          : "is as fast as before");
     else if (direction == DIRECTION_UNKNOWN)
         text_add(out, explanation->changes.rows.count ? "differs, but not clearly in speed"
                       : ratio > 1                     ? "may be slower, or this is noise"

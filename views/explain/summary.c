@@ -126,6 +126,13 @@ static void doubt_explanation(Page *page, const ExplainState *state, const Expla
                   state->side_names[explanation->warm_up > 0 ? SIDE_SUBJECT : SIDE_BASE],
                   explain_show_amount(work, fabs(explanation->warm_up)).text,
                   explain_unit_words(work));
+    if (explanation->lost_r2r != 0)
+        page_warn(page, "explain.lost-r2r",
+                  "%s spent %s%s compiling methods that have R2R code on the other side; `clrlens "
+                  "coverage` says why they had none",
+                  state->side_names[explanation->lost_r2r > 0 ? SIDE_SUBJECT : SIDE_BASE],
+                  explain_show_amount(work, fabs(explanation->lost_r2r)).text,
+                  explain_unit_words(work));
     if (work->serves[SIDE_BASE] != work->serves[SIDE_SUBJECT])
         page_warn(page, "explain.no-requests",
                   "only %s shows requests; the other side hung, had no load, or was recorded "
