@@ -193,10 +193,10 @@ static void act_on_page(Session *session, const Page *page, Action action)
 
 static void step_to_pane(Session *session, bool forward)
 {
-    size_t count = session->panes.count;
+    size_t last = session->panes.count - 1;
     size_t at = (size_t)(session->pane - session->panes.items);
     do
-        at = (at + (forward ? 1 : count - 1)) % count;
+        at = forward ? (at < last ? at + 1 : 0) : (at ? at - 1 : last);
     while (at && !registry_pane_has_data(session->workspace, session->panes.items[at].view->digit));
     session_show(session, &session->panes.items[at]);
 }
