@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Callable, NamedTuple, Union
 
-from tests.bench import scale_inputs as inputs
+from tests.speed import scale_inputs as inputs
 from tests.speed.bench_nettrace import FOLDER, large_trace, measure
 from tests.support.cli import CLRLENS, report
 from tests.support.nettrace import repeat
