@@ -119,7 +119,7 @@ static uint32_t *follow_sequence(NettraceReader *reader, uint64_t capture_thread
     return last;
 }
 
-static uint32_t thread_of(NettraceReader *reader, uint64_t recorded)
+HOT uint32_t thread_of(NettraceReader *reader, uint64_t recorded)
 {
     uint32_t thread = map_get(&reader->thread_by_index, recorded);
     if (thread == NO_ID) {

@@ -46,9 +46,31 @@ static double variance_of(const Measure *measure, const SampleCursor *sample)
                                         : NAN;
 }
 
+static inline WorkAndWaits *step_at(WorkAndWaits *timeline, double step)
+{
+    return &timeline[step <= 0 ? 0 : step < TIMELINE_STEPS ? (int)step : TIMELINE_STEPS - 1];
+}
+
+static double steps_per_ns_of(const Trace *trace)
+{
+    return TIMELINE_STEPS / ((double)MAX(trace->duration, 0) + 1);
+}
+
+/* For an event that has no length. Returns its weight, or NAN outside the scope's times. */
+static double add_instant(CostProfile *profile, const Scope *scope, int64_t time,
+                          double steps_per_ns, bool apart, double weight)
+{
+    add_weight(step_at(profile->timeline, (double)time * steps_per_ns), apart, weight);
+    uint32_t range = scope ? scope_range_at(scope, time) : 0;
+    if (range == NO_ID)
+        return NAN;
+    add_weight(&profile->by_range[range], apart, weight);
+    return weight;
+}
+
 static void spread_over_timeline(CostProfile *profile, TimeRange span, bool apart, double weight)
 {
-    double steps_per_ns = TIMELINE_STEPS / ((double)MAX(profile->trace->duration, 0) + 1);
+    double steps_per_ns = steps_per_ns_of(profile->trace);
     double from = fmin(fmax((double)span.from * steps_per_ns, 0), TIMELINE_STEPS - 0.5);
     double to = fmin((double)span.to * steps_per_ns, TIMELINE_STEPS);
     if (to <= floor(from) + 1) {
@@ -84,6 +106,7 @@ static void add_events(CostProfile *profile, const Scope *scope, ProfileRules ru
 {
     const Measure *measure = profile->measure;
     bool has_length = measure_is_of_spans(measure) && !rules.unweighted;
+    double steps_per_ns = steps_per_ns_of(profile->trace);
     ARRAY_RESERVE(profile->by_label, 1);
     Map index_by_key[2] = {0};
     Map index_by_address = {0};
@@ -95,8 +118,10 @@ static void add_events(CostProfile *profile, const Scope *scope, ProfileRules ru
         TimeRange span = {sample.time, has_length ? sample_end(&sample) : sample.time};
         bool apart = !rules.raw && placement_is_apart(sample.placement);
         double weight = rules.unweighted ? 1 : sample.weight;
-        spread_over_timeline(profile, span, apart, weight);
-        weight = spread_over_ranges(profile, scope, span, apart, weight);
+        if (has_length)
+            spread_over_timeline(profile, span, apart, weight);
+        weight = has_length ? spread_over_ranges(profile, scope, span, apart, weight)
+                            : add_instant(profile, scope, sample.time, steps_per_ns, apart, weight);
         if (isnan(weight))
             continue;
         StackId stack = rules.raw ? sample.stack : sample.charged;
@@ -125,7 +150,7 @@ static void add_events(CostProfile *profile, const Scope *scope, ProfileRules ru
 static void add_samples(CostProfile *profile, const Scope *scope, ProfileRules rules)
 {
     const Samples samples = profile->measure->samples;
-    double steps_per_ns = TIMELINE_STEPS / ((double)MAX(profile->trace->duration, 0) + 1);
+    double steps_per_ns = steps_per_ns_of(profile->trace);
     double *outside = xcalloc(profile->trace->stacks.nodes.count, sizeof *outside);
     Map index_by_address = {0};
     FOR_EACH_SAMPLE (sample, &samples) {
@@ -137,17 +162,16 @@ static void add_samples(CostProfile *profile, const Scope *scope, ProfileRules r
         double step = (double)sample.time * steps_per_ns;
         Placement placement = rules.raw ? PLACED_RIGHT : sample.placement;
         bool waiting = placement_is_apart(placement);
-        add_weight(&profile->timeline[step <= 0               ? 0
-                                      : step < TIMELINE_STEPS ? (int)step
-                                                              : TIMELINE_STEPS - 1],
-                   waiting, weight);
+        add_weight(step_at(profile->timeline, step), waiting, weight);
         uint32_t range = scope ? scope_range_at(scope, sample.time) : 0;
         if (range == NO_ID)
             continue;
         (waiting ? profile->waits : profile->work)[rules.raw ? sample.stack : sample.charged] +=
             weight;
-        profile->unplaced += placement_is_unknown(placement) ? weight : 0;
-        profile->polled += placement == PLACED_AT_POLL ? weight : 0;
+        if (placement_is_unknown(placement)) {
+            profile->unplaced += weight;
+            profile->polled += placement == PLACED_AT_POLL ? weight : 0;
+        }
         if (placement == PLACED_OUTSIDE)
             outside[sample.stack] += weight;
         add_weight(&profile->by_thread[sample.thread], waiting, weight);

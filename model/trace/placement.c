@@ -63,20 +63,24 @@ static uint8_t *leaf_roles(const Trace *trace)
     return by_stack;
 }
 
-static Site *site_of(Placer *placer, NameId addresses, StackId stack)
+static uint32_t find_site(Placer *placer, NameId addresses, StackId stack)
+{
+    const Stacks *stacks = &placer->trace->stacks;
+    Slice recorded = names_slice(stacks->addresses, addresses);
+    uint64_t address = recorded.len ? stack_address_at(recorded, 0, stacks->address_size) : 0;
+    uint32_t *site = map_slot(&placer->site_by_address, address);
+    if (*site == NO_ID) {
+        *site = (uint32_t)placer->sites.count;
+        ARRAY_PUSH(placer->sites, (Site){.version = stacks->nodes.items[stack].version});
+    }
+    return *site;
+}
+
+static inline Site *site_of(Placer *placer, NameId addresses, StackId stack)
 {
     uint32_t *known = &placer->site_by_addresses[addresses];
-    if (!*known) {
-        const Stacks *stacks = &placer->trace->stacks;
-        Slice recorded = names_slice(stacks->addresses, addresses);
-        uint64_t address = recorded.len ? stack_address_at(recorded, 0, stacks->address_size) : 0;
-        uint32_t *site = map_slot(&placer->site_by_address, address);
-        if (*site == NO_ID) {
-            *site = (uint32_t)placer->sites.count;
-            ARRAY_PUSH(placer->sites, (Site){.version = stacks->nodes.items[stack].version});
-        }
-        *known = *site + 1;
-    }
+    if (!*known)
+        *known = find_site(placer, addresses, stack) + 1;
     return &placer->sites.items[*known - 1];
 }
 
