@@ -45,7 +45,9 @@ static Collected collected_on(Examination *exam, Occasion occasion)
     }
     SiteCosts triggers = sites_of_stacks(&exam->sites, by_stack);
     sum.trigger = triggers.count ? triggers.items[0].method : NO_ID;
-    sum.cost = sum.paused;
+    /* A pause stalls every request that is open, as a lock does every thread that waits. */
+    double stalled = exam->diagnosis->of_requests ? exam->diagnosis->time.ns[PART_GC] : 0;
+    sum.cost = sum.paused * (exam->gc.paused > 0 ? fmax(stalled / exam->gc.paused, 1) : 1);
     if (background > 0 && !isnan(exam->cpu.ns_per_weight))
         sum.cost += exam->cpu.in_background_gc * exam->cpu.ns_per_weight * background /
                     (double)exam->gc.background;
