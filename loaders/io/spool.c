@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "model/core/column.h"
+#include "model/core/threads.h"
 
 const char *spool_folder(void)
 {
@@ -46,6 +47,7 @@ void spool_columns(void)
 {
     Error unused;
     int fd = spool_new(&unused);
+    threads_use_one();
     if (fd >= 0)
         columns_spill_to(fd);
 }

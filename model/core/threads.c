@@ -8,8 +8,17 @@
 #include "model/core/array.h"
 #include "model/core/number.h"
 
+static bool uses_one;
+
+void threads_use_one(void)
+{
+    uses_one = true;
+}
+
 size_t threads_usable(void)
 {
+    if (uses_one)
+        return 1;
     const char *setting = getenv("CLRLENS_THREADS");
     uint64_t count = 0;
     cpu_set_t allowed;

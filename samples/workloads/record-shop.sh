@@ -4,8 +4,12 @@
 set -eu
 out=${1:?usage: record-shop.sh OUTPUT-FOLDER [NAME FAULT]}
 name=${2:-shop}
+rate=200
 case ${3:-} in
-'') set -- lock allocation exceptions ;;
+'')
+    set -- lock allocation exceptions
+    rate=280
+    ;;
 none) set -- ;;
 *) set -- "$3" ;;
 esac
@@ -25,7 +29,7 @@ service=$!
 exec 3>"$work/input"
 read -r address <"$work/output"
 
-DOTNET_EnableDiagnostics=0 dotnet "$work/app/Shop.dll" load "$address" seconds=14 rate=200 clients=16 &
+DOTNET_EnableDiagnostics=0 dotnet "$work/app/Shop.dll" load "$address" seconds=14 "rate=$rate" clients=16 &
 load=$!
 sleep 9
 "$root/build/clrlens" collect --pid "$service" --duration 3s -o "$work/shop.nettrace"

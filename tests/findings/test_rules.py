@@ -130,11 +130,11 @@ class Rules(FileTest):
 
 class Samples(FileTest):
     def test_the_faults_of_the_shop_lead_and_their_evidence_opens(self):
-        """It was recorded with a slow lock, string joins and exceptions switched on."""
+        """It was recorded with a sleep inside a lock, and exceptions, switched on."""
         trace = SAMPLES / "runtime/shop.nettrace.gz"
         found = findings_of(trace)
         self.assertEqual({(row["cause"], row["name"].split("(")[0]) for row in found},
-                         {("lock", "Shop.Audit.Record"), ("gc", "Shop.Report.Render"), ("exceptions", "Shop.Pricing.Discount")})
+                         {("lock", "Shop.Audit.Record"), ("blocked", "Shop.Audit.Record"), ("exceptions", "Shop.Pricing.Discount")})
         for row in found:
             self.assertEqual(report(*shlex.split(row["evidence"]), trace)["rows"][0]["name"], row["name"])
 
