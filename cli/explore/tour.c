@@ -21,7 +21,7 @@ typedef struct {
 
 static const Investigation investigations[] = {
     {"A slow service",
-     "Why do some requests take a third of a second?",
+     "Why do orders take fifty times as long as other requests?",
      "Three seconds of an ASP.NET Core service under load, recorded by `clrlens collect`. Enter on "
      "a finding shows its evidence.",
      "overview",

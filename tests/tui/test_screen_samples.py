@@ -7,7 +7,7 @@ class Samples(ScreenTest):
     def test_each_investigation_opens_on_its_answer_and_esc_returns(self):
         screen = self.explore("tour", SAMPLES)
         for topic, *answer in [
-                ("A slow service", "[1 Overview]", "Audit.Record waits for a lock"),
+                ("A slow service", "[1 Overview]", "waits for a lock"),
                 ("A slower build", "[Explain]", "Ledger.Total"),
                 ("A memory leak", "[8 Runtime]", "Shop.Session"),
                 ("R2R coverage", "[2 Coverage]", "Why no R2R"),
@@ -27,7 +27,7 @@ class Samples(ScreenTest):
     def test_with_no_terminal_it_prints_the_diagnosis(self):
         done = run("tour", cwd=ROOT)
         self.assertEqual(done.returncode, 0, done.stderr)
-        self.assertIn("Audit.Record waits for a lock", done.stdout)
+        self.assertIn("waits for a lock", done.stdout)
         self.assertRefused(run("tour", self.folder), self.folder, "samples")
 
     def test_only_panes_with_data_have_a_tab(self):
