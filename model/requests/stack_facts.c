@@ -27,6 +27,7 @@ static unsigned traits_of(const Trace *trace, const Method *method)
         {"System.Diagnostics.Tracing.", IS_PLUMBING},
         {"System.Net.Http.HttpTelemetry.", IS_PLUMBING},
         {"Interop.", IS_PLUMBING},
+        {"dynamicClass.IL_STUB_", IS_PLUMBING},
         {"System.", 0},
         {"Microsoft.AspNetCore.Server.", IS_SERVER},
         {"Microsoft.AspNetCore.Hosting.", 0},

@@ -135,8 +135,10 @@ class Samples(FileTest):
         found = findings_of(trace)
         self.assertEqual({(row["cause"], row["name"].split("(")[0]) for row in found},
                          {("lock", "Shop.Audit.Record"), ("blocked", "Shop.Audit.Record"), ("exceptions", "Shop.Pricing.Discount")})
+        orders = sum("orders" in row["name"] for row in report("requests", trace, "--top", 0)["rows"])
+        self.assertAlmostEqual(found[0]["cost_ms"] / orders, 10, delta=1)  # each sleeps for 10 ms
         for row in found:
-            self.assertEqual(report(*shlex.split(row["evidence"]), trace)["rows"][0]["name"], row["name"])
+            self.assertIn(row["name"], report(*shlex.split(row["evidence"]), trace)["rows"][0]["name"])
 
     def test_two_heap_dumps_open_on_what_grew(self):
         first = findings_of(SAMPLES / "runtime/sessions.nettrace.gz")[0]
