@@ -86,16 +86,16 @@ int main(int argc, char **argv)
     Arguments arguments;
     Error error;
     int code = 0;
-    if (!arguments_parse(&arguments, argc, argv, &error)) {
-        code = console_report_error(&error);
-    } else if (arguments.wants_help || arguments.wants_version) {
+    bool is_parsed = arguments_parse(&arguments, argc, argv, &error);
+    if (is_parsed && (arguments.wants_help || arguments.wants_version)) {
         if (arguments.wants_help)
             help_write(&arguments, stdout);
         else
             puts("clrlens " CLRLENS_VERSION);
         code = output_close(&(OutputFile){.stream = stdout}, &error) ? 0
                                                                      : console_report_error(&error);
-    } else if (!mibc_output_check(&arguments, &error) || !output_check(&arguments, &error)) {
+    } else if (!is_parsed || !mibc_output_check(&arguments, &error) ||
+               !output_check(&arguments, &error)) {
         code = console_report_error(&error);
     } else if (arguments.tool == &tour_tool) {
         code = tour_run(&arguments);

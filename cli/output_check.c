@@ -25,7 +25,8 @@ static void add_study_paths(const char *path, Arena *arena, Paths *out)
 /* Any word of a command may name a file. Its folders are not ours to search. */
 static void add_program_paths(char *const *words, Arena *arena, Paths *out)
 {
-    for (Slice rest = slice_of(getenv("PATH") ? getenv("PATH") : ""); *words && rest.len;) {
+    const char *search = getenv("PATH");
+    for (Slice rest = slice_of(search ? search : ""); *words && rest.len;) {
         Slice folder = slice_take_until(&rest, ":");
         ARRAY_PUSH(*out, arena_printf(arena, "%.*s/%s", (int)folder.len, folder.data, *words));
     }

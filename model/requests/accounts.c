@@ -57,6 +57,8 @@ static void charge(RequestSweep *sweep, Delay *delays, size_t count)
             delay->charged = take_free_time(sweep, MAX(delay->from, reached),
                                             MIN(delay->to, sweep->request->end));
             reached = MAX(reached, delay->to);
+            if (delay->is_sampled)
+                delay->beyond = unpaused(sweep, delay->from, delay->to) - delay->charged;
         }
         if (i + 1 == count || delays[i + 1].part != delay->part) {
             end_part(sweep);
@@ -96,21 +98,27 @@ Account accounts_sum(const Accounts *accounts, const uint32_t *chosen, size_t co
 {
     const Requests *requests = accounts->requests;
     Account sum = {0};
+    double beyond = 0;
     for (size_t i = 0; i < count; i++) {
         const Request *request = &requests->list.items[chosen[i]];
         sum.total += (double)request_length(request);
         sum.ns[PART_GC] += (double)gc_paused_between(&requests->trace->gc, request->process,
                                                      request->start, request->end);
         for (size_t at = accounts->first_delay[chosen[i]];
-             at < accounts->first_delay[chosen[i] + 1]; at++)
+             at < accounts->first_delay[chosen[i] + 1]; at++) {
             sum.ns[accounts->delays.items[at].part] += (double)accounts->delays.items[at].charged;
+            beyond += (double)accounts->delays.items[at].beyond;
+        }
     }
     double left = sum.total;
     for (size_t part = 0; part < PART_OTHER; part++) {
         sum.ns[part] = accounts->recorded[part] ? MIN(sum.ns[part], left) : NAN;
         left -= accounts->recorded[part] ? sum.ns[part] : 0;
     }
-    sum.ns[PART_OTHER] = left;
+    /* Short waits that the sampler missed have given their time to those that it saw. */
+    beyond = MIN(beyond, left);
+    sum.ns[PART_WAIT] += beyond;
+    sum.ns[PART_OTHER] = left - beyond;
     return sum;
 }
 
@@ -141,7 +149,7 @@ SiteTimes accounts_by_site(const Accounts *accounts, const uint32_t *chosen, siz
             }
             SiteTime *site = &sites.items[*index];
             site->count++;
-            site->ns += (double)delay->charged;
+            site->ns += (double)(delay->charged + delay->beyond);
             site->label = delay->charged > longest.items[*index] ? delay->label : site->label;
             longest.items[*index] = MAX(longest.items[*index], delay->charged);
         }

@@ -5,18 +5,30 @@
 #include "model/requests/blocking.h"
 #include "model/runtime/topics.h"
 
+/* A sampled wait is written at the look after it, so it was seen near the start of its span. */
+static uint32_t owner_of_blocking(const Owners *owners, const Measure *measure, SampleCursor sample,
+                                  const BlockedSpan *span)
+{
+    uint32_t request = owners_of_sample(owners, measure, &sample);
+    sample.time = span->from;
+    return request == NO_ID && measure->kind == MEASURE_BLOCKED
+               ? owners_of_sample(owners, measure, &sample)
+               : request;
+}
+
 static void add_blockings(const Owners *owners, const Measure *measure, TimePart part, Delays *out)
 {
     FOR_EACH_SAMPLE (sample, &measure->samples) {
         BlockedSpan span;
         uint32_t request =
             blocking_of_sample(owners->requests->trace, owners->stacks, measure, &sample, &span)
-                ? owners_of_sample(owners, measure, &sample)
+                ? owner_of_blocking(owners, measure, sample, &span)
                 : NO_ID;
         if (request != NO_ID)
-            ARRAY_PUSH(*out, (Delay){span.from, span.to, 0, request, part,
-                                     stack_facts_site(&owners->stacks[sample.stack]),
-                                     .label = span.label});
+            ARRAY_PUSH(*out,
+                       (Delay){span.from, span.to, 0, request, part,
+                               stack_facts_site(&owners->stacks[sample.stack]), .label = span.label,
+                               .is_sampled = measure->kind == MEASURE_BLOCKED});
     }
 }
 
@@ -53,7 +65,7 @@ static bool add_child_calls(const Owners *owners, Delays *out)
         if (request == NO_ID)
             continue;
         all_timed &= call->state != REQUEST_UNTIMED;
-        ARRAY_PUSH(*out, (Delay){call->start, call->end, 0, request, PART_CHILD,
+        ARRAY_PUSH(*out, (Delay){call->start, call->end, 0, request, .part = PART_CHILD,
                                  owners->stacks[mark->stack].mine, call->label, mark->stack});
     }
     requests_free(&calls);

@@ -22,9 +22,11 @@ typedef struct {
     int64_t charged;  /* what it adds to the request's account */
     uint32_t request;
     TimePart part;
-    MethodId site; /* the user's method, or else the innermost one that says anything; or NO_ID */
-    NameId label;  /* the lock, the compiled method, the kind of wait or the address; or 0 */
-    StackId stack; /* of a call or an await */
+    MethodId site;   /* the user's method, or else the innermost one that says anything; or NO_ID */
+    NameId label;    /* the lock, the compiled method, the kind of wait or the address; or 0 */
+    StackId stack;   /* of a call or an await */
+    bool is_sampled; /* its times are only near those of the wait */
+    int64_t beyond;  /* of such a one, what lies outside the request's free time */
 } Delay;
 
 typedef ARRAY(Delay) Delays;

@@ -101,6 +101,8 @@ static size_t skip_starts_before_ids(const Trace *trace, const Scope *scope, IdL
     return skipped;
 }
 
+enum { LONGEST_STOPPING_NS = 250000000 };
+
 /* `marks` are of one process. */
 static void add_requests(Requests *requests, const Scope *scope, IdList *marks)
 {
@@ -108,6 +110,9 @@ static void add_requests(Requests *requests, const Scope *scope, IdList *marks)
     const Mark *last = &trace->marks.items[ARRAY_LAST(*marks)];
     int64_t watched_to = trace->processes.items[process_of(trace, last)].watched_to;
     int64_t horizon = MAX(watched_to ? watched_to : trace->duration, last->time);
+    /* Events stop some time before the rundown that marks the end. */
+    if (watched_to && horizon - last->time < LONGEST_STOPPING_NS)
+        horizon = last->time;
     size_t at_least = requests->began_before + skip_starts_before_ids(trace, scope, marks);
     Occurrences found = intervals_pair(trace, marks);
     for (size_t i = 0; i < found.count; i++)

@@ -80,7 +80,7 @@ class Cpu(RequestsTest):
 class Sample(RequestsTest):
     def test_each_fault_of_shop_shows_only_in_the_route_that_has_it(self):
         rows = report("requests", SAMPLES / "runtime/shop.nettrace.gz")["rows"]
-        for site, method in (("lock_site", "Audit.Record"), ("wait_site", "Audit.Flush"), ("child_site", "Warehouse.Ask")):
+        for site, method in (("lock_site", "Audit.Record"), ("wait_site", "Audit.Record"), ("child_site", "Warehouse.Ask")):
             self.assertEqual({row["route"] for row in rows if row[site] == f"Shop.{method}"}, {"POST /customers/{id}/orders"})
 
 
