@@ -4,7 +4,7 @@ Both are of samples/workloads/Invoices: version 1 with the runtime's sampler, ve
 """
 import unittest
 
-from tests.support.cli import ROOT, report
+from tests.support.cli import ROOT, report, run
 
 RECORDINGS = ROOT / "tests/fixtures/recordings"
 
@@ -20,6 +20,8 @@ class Stored(unittest.TestCase):
                 self.assertEqual([tiers[f"Invoices.{name}"] for name in ("Ledger.Total", "Program.Parse")], ["tier1"] * 2)
                 self.assertTrue(report("pgo", trace, "--filter", "Ledger.Total")["rows"])
 
-    def test_version_2_keeps_its_lines_without_the_pdb(self):
-        rows = report("cost", RECORDINGS / "version-2.nettrace.gz", "--lines", "Ledger.Total")["rows"]
-        self.assertTrue(any(row["line"] and row["file"].endswith(".cs") for row in rows))
+    def test_version_2_keeps_its_code_and_its_threads_times(self):
+        trace = RECORDINGS / "version-2.nettrace.gz"
+        self.assertIn("ret", run("native", trace, "--function", "Ledger.Total", "--top", 0).stdout)
+        busiest = report("cost", trace, "--threads")["rows"][0]
+        self.assertAlmostEqual(busiest["running_ms"] / busiest["self"], 1, delta=0.05)  # a sample is 1 ms

@@ -1,4 +1,5 @@
 /* The center and the figures of a row. */
+#include <assert.h>
 #include <math.h>
 
 #include "views/cost/state.h"
@@ -39,6 +40,7 @@ double cost_row_kinds(const CostState *state, RowId row, double by_kind[CODE_KIN
     const CostSide *subject = &state->tree.sides[SIDE_SUBJECT];
     const Branch *branch =
         cost_row_kind(row) == ROW_BRANCH ? &state->branches.list.items[(uint32_t)row] : NULL;
+    assert(branch || cost_row_kind(row) != ROW_BRANCH);
     memset(by_kind, 0, CODE_KIND_COUNT * sizeof *by_kind);
     if (branch && branch->direction == TOWARD_CALLEES) {
         for (size_t i = 0; i < branch->strand_count; i++)

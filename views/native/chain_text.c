@@ -27,8 +27,8 @@ static void describe_source(const Chain *chain, Lines *out)
         lines_add_fact(out, "No lines", "%s", chain->no_lines);
     if (!chain->start.file.path || (chain->owns_module && chain->source->verified))
         return;
-    lines_add_fact(out, chain->module->kind == SYMBOLS_PDB ? "C++" : "Source", "%s:%u",
-                   file_name(chain->start.file.path), chain->start.line);
+    lines_add_fact(out, chain->module && chain->module->kind == SYMBOLS_PDB ? "C++" : "Source",
+                   "%s:%u", file_name(chain->start.file.path), chain->start.line);
     if (chain->managed_line.path)
         lines_extend(out, TONE_PLAIN, ", from %s:%u", file_name(chain->managed_line.path),
                      chain->managed_line.line);

@@ -39,7 +39,7 @@ static const char *keep(Page *page, const char *text)
 static const View *view_of(const char *command)
 {
     const View *const *view = consulted;
-    while (strcmp((*view)->command, command) != 0)
+    while (*view && strcmp((*view)->command, command) != 0)
         view++;
     return *view;
 }
