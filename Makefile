@@ -10,7 +10,7 @@ LIBRARIES := ncursesw zlib liblz4 libarchive expat libcjson libmd capstone libdw
 WARNINGS := -Wall -Wextra -Wconversion -Wno-unused-parameter -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 # The counters guide libFuzzer, and are cheap enough for the same build to run the tests.
 SANITIZERS := -O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all \
-	-fsanitize-coverage=inline-8bit-counters,pc-table
+	-fsanitize-coverage=inline-8bit-counters,pc-table -Wno-missing-field-initializers
 CLANG ?= $(shell command -v ccache) clang
 SECONDS ?= 600
 # The analyzer's usual budget for one function takes longer than all the rest of CI.

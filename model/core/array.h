@@ -37,6 +37,8 @@ static inline size_t array_last_index(size_t count)
 /* The value must not refer to the array's own count or items. */
 #define ARRAY_PUSH(a, ...) (ARRAY_RESERVE(a, (a).count + 1), (a).items[(a).count++] = (__VA_ARGS__))
 #define ARRAY_LAST(a) ((a).items[array_last_index((a).count)])
+/* For a loop over pointers. C allows no offset from NULL, even 0. */
+#define ARRAY_END(array) ((array).count ? (array).items + (array).count : (array).items)
 #define ARRAY_FREE(a) (free((void *)(a).items), (a).items = NULL, (a).count = (a).capacity = 0)
 
 #define COUNT_OF(table) (sizeof(table) / sizeof((table)[0]))

@@ -264,7 +264,7 @@ bool candidates_are_of_one_build(const CandidateTable *candidates, const Work *w
     NameId command = command_of(work->runs.items);
     Map builds = {0};
     bool same = command != 0;
-    for (const Run *run = work->runs.items; run < work->runs.items + work->runs.count; run++) {
+    for (const Run *run = work->runs.items; run < ARRAY_END(work->runs); run++) {
         const Trace *trace = run->input->trace;
         same &= command_of(run) == command;
         for (MethodId id = 0; same && id < trace->methods.count; id++) {

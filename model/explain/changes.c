@@ -74,7 +74,7 @@ static double queueing_in(const ChangeSearch *search, const CostSelection *costs
             cost->label == route && cost->side == heavy ? fabs(cost_change(table, cost)) : 0;
     }
     const MethodChanges *rows = &search->found->rows;
-    for (const MethodChange *row = rows->items; row < rows->items + rows->count; row++)
+    for (const MethodChange *row = rows->items; row < ARRAY_END(*rows); row++)
         of_route += row->is_outside && row->sign == sign ? fabs(change_of(row)) : 0;
     return fmax(margin, of_route);
 }
@@ -366,7 +366,7 @@ static void search_hosts(ChangeSearch *search, const CostSelection *all)
     for (size_t i = 0; has_unit && i < groups.count; i++)
         if (has_grown_in_part(search, &groups.items[i]))
             add_costs(&search->reference, search->table, &groups.items[i].costs, -1);
-    for (HostGroup *group = groups.items; group < groups.items + groups.count; group++) {
+    for (HostGroup *group = groups.items; group < ARRAY_END(groups); group++) {
         int rows = 0;
         bool grew = has_grown(search, &group->costs);
         while (rows < MOST_ROWS_OF_A_HOST && has_grown(search, &group->costs) &&

@@ -132,7 +132,7 @@ static void collect_run(CostTable *table, const Run *run, unsigned recorded)
 static unsigned find_common_topics(const Work *work)
 {
     unsigned topics = work->unit == PER_SAMPLE ? 0 : ~0U;
-    for (const Run *run = work->runs.items; run < work->runs.items + work->runs.count; run++) {
+    for (const Run *run = work->runs.items; run < ARRAY_END(work->runs); run++) {
         const Trace *trace = run->input->trace;
         for (Topic topic = 0; topic < TOPIC_COUNT; topic++)
             if (topic_recorded(trace, topic) == RECORDED_NO)

@@ -96,7 +96,7 @@ static void find_queueing(Explanation *explanation, int sign)
         2 * busy_threads < work->runs.items[0].input->trace->cpu_count)
         return;
     explanation->queues |= sign > 0;
-    for (MethodChange *row = rows->items; row < rows->items + rows->count; row++) {
+    for (MethodChange *row = rows->items; row < ARRAY_END(*rows); row++) {
         row->may_be_queueing |= row->sign == sign && is_awaiting(row);
         row->confidence = row->may_be_queueing ? POSSIBLE : row->confidence;
     }
@@ -166,7 +166,7 @@ static bool is_echo(const CostTable *table, const MethodChange *caller, const Me
 static void drop_awaits_that_became_waits(MethodChanges *rows)
 {
     bool blocks[SIDE_COUNT] = {0};
-    for (const MethodChange *row = rows->items; row < rows->items + rows->count; row++)
+    for (const MethodChange *row = rows->items; row < ARRAY_END(*rows); row++)
         blocks[heavy_side(row->sign)] |= row->ground == GROUND_BLOCKED;
     size_t kept = 0;
     for (size_t i = 0; i < rows->count; i++)
@@ -194,7 +194,7 @@ static void settle_rows(Explanation *explanation)
     find_queueing(explanation, -1);
     sort_rows(rows);
     MethodChanges kept = {0};
-    for (const MethodChange *row = rows->items; row < rows->items + rows->count; row++) {
+    for (const MethodChange *row = rows->items; row < ARRAY_END(*rows); row++) {
         size_t at = 0;
         while (at < kept.count && !is_same_method(table, kept.items[at].method, row->method) &&
                !is_echo(table, row, &kept.items[at]))
@@ -286,7 +286,7 @@ static Confidence most_confidence(const Explanation *explanation, const MethodCh
     const Work *work = &explanation->table.work;
     const Trace *first = work->runs.items[0].input->trace;
     Confidence most = work->timing && work->timing->change == BENCH_UNSURE ? LIKELY : SURE;
-    for (const Run *run = work->runs.items; run < work->runs.items + work->runs.count; run++) {
+    for (const Run *run = work->runs.items; run < ARRAY_END(work->runs); run++) {
         if (!measures_are_alike(first->ranked, run->input->trace->ranked))
             return POSSIBLE;
         most = quality_has_gaps(&run->input->quality) ? LIKELY : most;
@@ -324,7 +324,7 @@ static void add_up(Explanation *explanation)
         explanation->lost_r2r = lost_r2r;
     explanation->remainder = rules->wholes[SIDE_SUBJECT] - rules->wholes[SIDE_BASE];
     MethodChanges *rows = &explanation->changes.rows;
-    for (MethodChange *row = rows->items; row < rows->items + rows->count; row++) {
+    for (MethodChange *row = rows->items; row < ARRAY_END(*rows); row++) {
         for (int side = 0; side < SIDE_COUNT; side++)
             row->amounts[side] /= explanation->threads;
         for (size_t kind = 0; kind < COUNT_OF(row->by_kind); kind++)

@@ -205,7 +205,7 @@ static void add_pauses(Collector *collector)
 {
     double *costs = cost_pauses(collector);
     PauseCauses causes = pause_causes_find(collector->trace);
-    for (const PauseCause *cause = causes.items; cause < causes.items + causes.count; cause++) {
+    for (const PauseCause *cause = causes.items; cause < ARRAY_END(causes); cause++) {
         const GcPause *pause = &collector->trace->gc.pauses.items[cause->pause];
         if (costs[cause->pause] > 0)
             collector_add_time(collector,

@@ -269,7 +269,7 @@ static void weigh_routes(Work *work)
 {
     ARRAY(RouteCount) routes = {0};
     Map by_name = {0};
-    for (const Run *run = work->runs.items; run < work->runs.items + work->runs.count; run++) {
+    for (const Run *run = work->runs.items; run < ARRAY_END(work->runs); run++) {
         for (size_t i = 0; i < run->requests.list.count; i++) {
             const Request *request = &run->requests.list.items[i];
             uint32_t *id = map_slot(&by_name, route_key(run, request->route));
@@ -285,7 +285,8 @@ static void weigh_routes(Work *work)
     }
     double shared[SIDE_COUNT] = {0};
     double most_alone = FEWEST_UNITS - 1;
-    for (const RouteCount *route = routes.items; route < routes.items + routes.count; route++) {
+    for (size_t i = 0; i < routes.count; i++) {
+        const RouteCount *route = &routes.items[i];
         double count = route->counts[SIDE_BASE] + route->counts[SIDE_SUBJECT];
         for (int side = 0; side < SIDE_COUNT; side++)
             shared[side] += is_compared(route) ? route->counts[side] : 0;
@@ -297,7 +298,7 @@ static void weigh_routes(Work *work)
     bool weighs = 2 * shared[SIDE_BASE] > work->sides[SIDE_BASE].count &&
                   2 * shared[SIDE_SUBJECT] > work->sides[SIDE_SUBJECT].count;
     work->lone_route = weighs ? work->lone_route : NULL;
-    for (Run *run = work->runs.items; run < work->runs.items + work->runs.count; run++) {
+    for (Run *run = work->runs.items; run < ARRAY_END(work->runs); run++) {
         run->route_weights = xcalloc(run->requests.routes.count, sizeof(double));
         for (size_t i = 0; i < run->requests.routes.count; i++) {
             uint32_t id = map_get(&by_name, route_key(run, i));
@@ -386,7 +387,7 @@ Work work_measure(Runs runs, const BenchJudgement *timing)
 {
     drop_copies_and_idle_runs(&runs);
     Work work = {runs, .timing = timing, .mix_shift = 1};
-    for (Run *run = runs.items; run < runs.items + runs.count; run++) {
+    for (Run *run = runs.items; run < ARRAY_END(runs); run++) {
         const Trace *trace = run->input->trace;
         TimeRange window = scope_window(&run->scope);
         uint32_t process = scope_sole_process(&run->scope, trace);
@@ -403,7 +404,7 @@ Work work_measure(Runs runs, const BenchJudgement *timing)
     work.is_timed = work_has_unit(&work) && all_runs(&work, is_mostly_timed);
     weigh_routes(&work);
     size_t seen[SIDE_COUNT] = {0};
-    for (Run *run = runs.items; run < runs.items + runs.count; run++) {
+    for (Run *run = runs.items; run < ARRAY_END(runs); run++) {
         if (work.unit == PER_INTERVAL && !work.overlaps && !run->scope.interval)
             narrow_to_units(run);
         cut_into_slots(&work, run, seen[run->side]++);

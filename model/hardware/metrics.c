@@ -207,8 +207,7 @@ static bool gather(const CounterPlan *plan, unsigned needs, const CounterSum *su
     bool found = false;
     memset(by_role, 0, ROLE_NONE * sizeof *by_role);
     for (size_t level = 0; level < COUNT_OF(preferred) && !found; level++) {
-        for (const CounterGroup *group = plan->items; group && group < plan->items + plan->count;
-             group++) {
+        for (const CounterGroup *group = plan->items; group && group < ARRAY_END(*plan); group++) {
             if (group->levels != preferred[level] || (roles_present(group, sums) & needs) != needs)
                 continue;
             found = true;

@@ -1,4 +1,6 @@
 """Builds and traces .NET programs, away from the source folders."""
+import fcntl
+import functools
 import json
 import os
 import platform
@@ -6,6 +8,7 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
+from typing import Callable
 
 from tests.support.cli import BUILD, ROOT
 
@@ -14,6 +17,18 @@ TOOLS_VERSION = "10.0.750501"
 SAMPLER = "Microsoft-DotNETCore-SampleProfiler:0:5"
 
 
+def one_at_a_time(make: Callable) -> Callable:
+    """Test files run side by side, and several may need the same program."""
+    @functools.wraps(make)
+    def locked(name: str, *arguments: object, **options: object) -> object:
+        (BUILD / "dotnet").mkdir(parents=True, exist_ok=True)
+        with open(BUILD / "dotnet" / f"{Path(name).name}.lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            return make(name, *arguments, **options)
+    return locked
+
+
+@one_at_a_time
 def build(project: str, verb: str = "build") -> Path:
     """The program's .dll. `project` is its folder, from the root."""
     source = ROOT / project
@@ -30,6 +45,7 @@ def build(project: str, verb: str = "build") -> Path:
     return program
 
 
+@one_at_a_time
 def build_native(project: str) -> Path:
     """The program as NativeAOT compiles it, with its .dbg file beside it."""
     source = ROOT / project
@@ -58,6 +74,7 @@ def crossgen2(program: Path, *arguments: object) -> str:
     return done.stdout
 
 
+@one_at_a_time
 def tool(name: str) -> Path:
     """One of Microsoft's diagnostic tools, such as dotnet-trace."""
     path = BUILD / "dotnet/tools" / name
@@ -67,6 +84,7 @@ def tool(name: str) -> Path:
     return path
 
 
+@one_at_a_time
 def build_for_net11(project: str) -> tuple[Path, Path]:
     """A `dotnet` that runs .NET 11, and the program's .dll with runtime-async methods.
 
