@@ -4,6 +4,7 @@
 
 #include "model/explain/callees.h"
 #include "model/explain/pause_causes.h"
+#include "model/runtime/gc_figures.h"
 
 /* The part of a change that a method must have to be named for all of it. */
 #define MOST 0.75
@@ -221,8 +222,14 @@ static MethodChange judge_same_method(const CostTable *table, MethodChange chang
     return concluded(change, GROUND_SAME_CODE, LIKELY);
 }
 
+static uint32_t key_of_native_time(const CostTable *table, const MethodCost *cost, uint32_t unused)
+{
+    return cost->spent == SPENT_CPU && !code_kind_rank(cost->kind) ? 0 : NO_ID;
+}
+
 /* The host calls the method on one side only. */
-static MethodChange judge_new_call(const CostTable *table, MethodChange change)
+static MethodChange judge_new_call(const CostTable *table, const CostSelection *selection,
+                                   MethodChange change)
 {
     int heavy = heavy_side(change.sign);
     const CandidateMethod *method = table_method(table, change.method);
@@ -243,6 +250,9 @@ static MethodChange judge_new_call(const CostTable *table, MethodChange change)
         return concluded(change, GROUND_CALLS_MORE, LIKELY);
     if (code_changes_other_il(host))
         return concluded(change, GROUND_NEWLY_CALLED, LIKELY);
+    /* No inlining saves time in system calls. */
+    if (part_with_key(table, selection, key_of_native_time, 0) > 0.5)
+        return judge_same_method(table, change);
     /* Its time must have been in the host, whose code cannot have kept its size. */
     double shift = code_changes_size_shift(host);
     if (code_kind_may_inline(host->sides[!heavy].best_kind) && shift != 0 &&
@@ -270,11 +280,11 @@ static MethodChange judge_cpu(const CostTable *table, CostSelection *selection, 
     if (!method->is_own)
         return concluded(change, GROUND_LIBRARY, POSSIBLE);
     if (change.method != change.host)
-        return judge_new_call(table, change);
+        return judge_new_call(table, selection, change);
     if (code_changes_profile_explains(method, change.sign))
         return concluded(change, GROUND_PROFILE, LIKELY);
     if (!method->sides[!heavy_side(change.sign)].exists)
-        return judge_new_call(table, change);
+        return judge_new_call(table, selection, change);
     if (part_with_key(table, selection, key_owned_by, change.method) < 0.5 &&
         !code_changes_other_il(method))
         return concluded(change, GROUND_SPREAD, POSSIBLE);
@@ -303,13 +313,6 @@ static bool count_doubled(const CostTable *table, const MethodChange *change, Sp
     return noise_rules_out(&table->work, &amount, (Excess){change->sign, .factor = 2});
 }
 
-static uint32_t key_of_memory(const CostTable *table, const MethodCost *cost, uint32_t unused)
-{
-    return cost->spent == SPENT_GC || (cost->spent == SPENT_CPU && !code_kind_rank(cost->kind))
-               ? 0
-               : NO_ID;
-}
-
 /* Older runtimes throw in native code, and all of them allocate and clear memory there. No frame
  * names that work, so the counts of exceptions and bytes have to. */
 static Spent find_main_kind(const CostTable *table, const CostSelection *selection,
@@ -326,12 +329,14 @@ static Spent find_main_kind(const CostTable *table, const CostSelection *selecti
         fabs(selection_change(table, selection)) <= added * LONGEST_THROW_NS)
         return SPENT_THROWING;
     CostSelection pauses = selection_where(table, selection, cost_key_spent, 0, SPENT_GC);
-    bool pauses_grew = change->sign * selection_change(table, &pauses) > 0;
+    double paused = change->sign * selection_change(table, &pauses);
     ARRAY_FREE(pauses);
-    return pauses_grew && count_doubled(table, change, COUNTED_BYTES, &added) &&
-                   part_with_key(table, selection, key_of_memory, 0) > 0.5
-               ? SPENT_GC
-               : SPENT_CPU;
+    if (!(paused > 0) || !count_doubled(table, change, COUNTED_BYTES, &added))
+        return SPENT_CPU;
+    /* System calls and reflection are native too, so the bytes have to account for the time. */
+    double whole = fabs(selection_change(table, selection));
+    double native = whole * part_with_key(table, selection, key_of_native_time, 0);
+    return paused + fmin(native, added * GC_MOST_NS_FOR_A_BYTE) > whole / 2 ? SPENT_GC : SPENT_CPU;
 }
 
 static void count_events(const CostTable *table, const CostSelection *selection,

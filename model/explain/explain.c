@@ -306,7 +306,7 @@ static void add_up(Explanation *explanation)
     double lost_r2r = 0;
     for (size_t i = 0; i < table->costs.count; i++) {
         const MethodCost *cost = &table->costs.items[i];
-        if (cost->spent < COUNTED_BYTES)
+        if (cost->spent < COUNTED_BYTES && (cost->has_row || !cost->is_outside))
             explanation->rest[cost->spent] += cost_change(table, cost) / explanation->threads;
         if (!cost->has_row && causes_key_lost_r2r(table, cost, (uint32_t)cost->side) != NO_ID)
             lost_r2r += cost_change(table, cost) / explanation->threads;

@@ -5,7 +5,7 @@
 #include "model/core/number.h"
 
 /* A step holds several samples of a thread. */
-enum { MOST_STEPS = 4096, SHORTEST_STEP = 16 * NS_PER_MS };
+enum { MOST_STEPS = 4096, SHORTEST_STEP = 16 * NS_PER_MS, STEPS_OF_A_SAMPLED_WAIT = 4 };
 /* A thread with less of all running time only keeps watch, as for a key press or a timer. */
 #define WORKERS_SHARE 0.01
 
@@ -96,16 +96,20 @@ void idle_time_settle(IdleTime *idle)
     for (size_t i = 0; i < idle->waits.count; i++)
         spread(idle, &idle->waits.items[i]);
     ARRAY_FREE(idle->waits);
+    /* A sampled wait also stands for the short ones that were missed in the steps before it. */
+    double unclaimed = 0;
     for (size_t step = 0; step < idle->step_count; step++) {
         double *times = idle->steps[step];
         int64_t from = idle->run->window.from + (int64_t)step * idle->step;
         int64_t to = from + MIN(idle->step, idle->run->window.to - from);
-        double left = (double)run_time_in_scope(idle->run, from, to) - times[RANK_ACTIVE];
+        double left =
+            (double)run_time_in_scope(idle->run, from, to) - times[RANK_ACTIVE] + unclaimed;
         for (WaitRank rank = RANK_CAUSE; rank < RANK_COUNT; rank++) {
             double granted = fmax(fmin(times[rank], left), 0);
             left -= granted;
             times[rank] = granted > 0 ? granted / times[rank] : 0;
         }
+        unclaimed = fmin(fmax(left, 0), STEPS_OF_A_SAMPLED_WAIT * (double)SHORTEST_STEP);
     }
 }
 

@@ -6,7 +6,6 @@
 #include "model/core/stats.h"
 #include "model/requests/latency.h"
 
-#define RUNTIME "Microsoft-Windows-DotNETRuntime"
 #define NS_PER_SECOND 1e9
 
 /* Fewer requests, or occurrences of an interval that nobody named, are not the program's work. */
@@ -118,17 +117,7 @@ static bool has_times(const Run *run)
 /* The runtime unloads its application domain only as the process ends. */
 static bool is_whole_run(const Run *run)
 {
-    enum { DOMAIN_UNLOAD = 157 };
-    const Trace *trace = run->input->trace;
-    TimeRange window = scope_window(&run->scope);
-    bool ends = false;
-    for (size_t i = 0; i < trace->event_kinds.count; i++) {
-        const EventKind *kind = &trace->event_kinds.items[i];
-        ends |= kind->count && kind->id == DOMAIN_UNLOAD &&
-                slice_is(names_slice(trace->names, kind->provider), RUNTIME);
-    }
-    return ends && scope_evidence(&run->scope, trace).from_startup && !trace->of_whole_machine &&
-           !run->input->quality.truncated && window.from <= 0 && window.to >= trace->duration;
+    return scope_is_whole_run(&run->scope, run->input->trace) && !run->input->quality.truncated;
 }
 
 static bool has_enough_units(const Run *run)

@@ -35,6 +35,8 @@ static const FindingRule rules[] = {
      "Look at its lines and callees for work that can be cached, skipped or done in a better way."},
     {"slow-calls", "await", rules_slow_calls,
      "Look at what it calls; cache its answers, or make the calls at the same time."},
+    {"waiting-route", "await", rules_waiting_route,
+     "Record with `--profile default,awaits` to see how long each await takes."},
     {"starved-cpu", "blocked", rules_starved_cpu,
      "Look for a CPU limit on the container, and for other busy processes on the machine."},
     {"starved-pool", "blocked", rules_starved_pool,
@@ -195,9 +197,10 @@ bool diagnosis_weigh(Diagnosis *diagnosis, TraceFinding *finding)
         return true;
     finding->cost = finding->share * diagnosis->cpu;
     /* Advice on optimised code is for a program that is busy. */
-    double least = finding->cause && strcmp(finding->cause, "work") == 0 ? 0.2 : 0.02;
-    if (finding->cost < least * fmax(diagnosis->elapsed, diagnosis->time.total) &&
-        diagnosis->elapsed > 1e9)
+    double least = finding->cause && strcmp(finding->cause, "work") == 0
+                       ? 0.2 * fmax(diagnosis->elapsed, diagnosis->time.total)
+                       : 0.02 * fmax(diagnosis->elapsed, diagnosis_time_here(diagnosis));
+    if (finding->cost < least && diagnosis->elapsed > 1e9)
         return false;
     for (size_t i = 0; finding->name && finding->cause && strcmp(finding->cause, "work") != 0 &&
                        i < diagnosis->findings.count;

@@ -45,6 +45,8 @@ typedef struct {
 } Diagnosis;
 
 Diagnosis diagnosis_of(const Input *input, const Scope *scope);
+/* In ns, without calls, awaits and what was not seen. */
+double diagnosis_time_here(const Diagnosis *diagnosis);
 void diagnosis_free(Diagnosis *diagnosis);
 /* Whether so much time is worth a finding. An idle program has nothing that is. */
 bool diagnosis_is_notable(const Diagnosis *diagnosis, double cost);

@@ -11,15 +11,25 @@
 #define NOTABLE_NS 100e6
 #define NOTABLE_SHARE_OF_ELAPSED 0.01
 
-bool diagnosis_is_notable(const Diagnosis *diagnosis, double cost)
+double diagnosis_time_here(const Diagnosis *diagnosis)
 {
     const Account *time = &diagnosis->time;
-    /* Time spent here can also be what queues the rest, which then dwarfs it. */
-    double here = time->total - fmax(time->ns[PART_CHILD], 0) - fmax(time->ns[PART_AWAIT], 0) -
-                  fmax(time->ns[PART_OTHER], 0);
+    return time->total - fmax(time->ns[PART_CHILD], 0) - fmax(time->ns[PART_AWAIT], 0) -
+           fmax(time->ns[PART_OTHER], 0);
+}
+
+/* Time spent here can also be what queues the rest, which then dwarfs it. */
+bool diagnosis_is_notable(const Diagnosis *diagnosis, double cost)
+{
     return cost >= NOTABLE_NS && cost >= NOTABLE_SHARE_OF_ELAPSED * diagnosis->elapsed &&
-           (cost >= NOTABLE_SHARE * time->total ||
-            (2 * cost >= here && 2 * cost >= diagnosis->elapsed));
+           (cost >= NOTABLE_SHARE * diagnosis->time.total ||
+            (2 * cost >= diagnosis_time_here(diagnosis) && 2 * cost >= diagnosis->elapsed));
+}
+
+bool rule_is_notable_work(const Examination *exam, double cost)
+{
+    return rule_is_notable(exam, cost) || (exam->diagnosis->of_requests && cost >= NOTABLE_NS &&
+                                           cost >= NOTABLE_SHARE * exam->diagnosis->elapsed);
 }
 
 static const char *name_of(Examination *exam, MethodId method)

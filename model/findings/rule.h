@@ -50,6 +50,8 @@ SiteCosts rule_sites(Examination *exam, MeasureKind kind, bool (*keeps)(const Sa
  * cause could take, and none that an earlier rule took. All are in ns. */
 double rule_runtime_time(const Examination *exam, CenterId site, double most);
 void rule_take_runtime_time(Examination *exam, CenterId site, double ns);
+/* For CPU time, which a service pays for however long its requests await. */
+bool rule_is_notable_work(const Examination *exam, double cost);
 /* Without namespaces: List<Order>. */
 const char *rule_short_type(Examination *exam, NameId type);
 

@@ -19,4 +19,5 @@ void rules_sync_over_async(Examination *exam);
 void rules_blocked_thread(Examination *exam);
 void rules_starved_pool(Examination *exam);
 void rules_slow_calls(Examination *exam);
+void rules_waiting_route(Examination *exam);
 void rules_slow_tail(Examination *exam);

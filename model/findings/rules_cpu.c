@@ -52,7 +52,8 @@ void rules_hot_method(Examination *exam)
         }
         bool slows_requests = exam->diagnosis->of_requests &&
                               cost >= HOT_SHARE_OF_REQUESTS * exam->diagnosis->time.total;
-        if ((share < HOT_SHARE && !slows_requests) || !(isnan(cost) || rule_is_notable(exam, cost)))
+        if ((share < HOT_SHARE && !slows_requests) ||
+            !(isnan(cost) || rule_is_notable_work(exam, cost)))
             break;
         /* A healthy service spends much of its time in the server's sockets. */
         if (exam->served.count && !exam->is_users[site->method])

@@ -7,8 +7,6 @@
 enum { LARGE_OBJECT_BYTES = 85000, REASON_LARGE_ALLOCATION = 4, FEWEST_COLLECTIONS = 3 };
 /* The usual limit of a healthy service. */
 #define NOTABLE_PAUSE_SHARE 0.05
-/* The runtime hands out and clears a gigabyte a second at the least. */
-#define MOST_NS_FOR_A_BYTE 1.0
 #define NOTABLE_GROWTH_BYTES 50e6
 
 typedef enum { FOR_SMALL_OBJECTS, FOR_LARGE_OBJECTS, ON_REQUEST } Occasion;
@@ -88,7 +86,7 @@ static void blame_allocator(Examination *exam, Occasion occasion,
     caused = arena_strdup(exam->arena, caused);
     TraceFinding *finding = NULL;
     double allocating =
-        site ? rule_runtime_time(exam, site->center, site->weight * MOST_NS_FOR_A_BYTE) : 0;
+        site ? rule_runtime_time(exam, site->center, site->weight * GC_MOST_NS_FOR_A_BYTE) : 0;
     if (site && is_notable(exam, &collected, collected.cost + allocating)) {
         double cost = collected.cost + allocating;
         rule_take_runtime_time(exam, site->center, allocating);

@@ -38,7 +38,11 @@ void rules_contended_lock(Examination *exam)
     for (size_t i = 0; i < sites.count; i++) {
         const SiteCost *site = &sites.items[i];
         double cost = site->weight * NS_PER_MS;
-        if (!rule_is_notable(exam, cost))
+        /* Work under a lock and the waits for it are one fault, which neither may show alone. */
+        double work = 2 * cost >= exam->diagnosis->elapsed
+                          ? cpu_uses_time(&exam->cpu, USE_WORK, site->center)
+                          : 0;
+        if (!rule_is_notable(exam, cost + work))
             break;
         if (!owners.trace)
             owners = lock_owners_find(exam->trace, exam->scope);
@@ -99,14 +103,27 @@ void rules_sync_over_async(Examination *exam)
     report_pool_waits(exam, true);
 }
 
-/* A thread of one's own that sleeps, or that hardly runs, is idle by design. */
-static bool holds_up_work(const Examination *exam, const SampleCursor *sample, NameId leaf)
+/* A thread of one's own that hardly runs is idle by design. So is one that sleeps, unless the
+ * program runs to an end, which the sleep then delays. */
+static bool holds_up_work(const Examination *exam, const SampleCursor *sample, NameId leaf,
+                          bool is_whole_run)
 {
     const WorkAndWaits *cpu = &exam->cpu.profile.by_thread[sample->thread];
     return exam->sites.stacks[sample->stack].on_pool ||
-           (!slice_starts(names_slice(exam->trace->names, leaf), "System.Threading.") &&
+           ((is_whole_run ||
+             !slice_starts(names_slice(exam->trace->names, leaf), "System.Threading.")) &&
             4 * cpu->work >= exam->cpu.profile.total_work &&
             50 * cpu->work * exam->cpu.ns_per_weight >= exam->diagnosis->elapsed);
+}
+
+/* The account of threads has no sampled waits until they are known not to be idling. */
+static void add_to_waits(Diagnosis *diagnosis, double ns)
+{
+    Account *time = &diagnosis->time;
+    for (size_t i = 0; i < diagnosis->findings.count; i++)
+        diagnosis->findings.items[i].share *= time->total / (time->total + ns);
+    time->ns[PART_WAIT] = fmax(time->ns[PART_WAIT], 0) + ns;
+    time->total += ns;
 }
 
 /* Sleeps and synchronous I/O leave no event, so they come from sampled stacks. */
@@ -119,12 +136,13 @@ void rules_blocked_thread(Examination *exam)
         return;
     const Trace *trace = exam->trace;
     double *by_stack = xcalloc(trace->stacks.nodes.count, sizeof *by_stack);
+    bool is_whole_run = scope_is_whole_run(exam->scope, trace);
     FOR_EACH_SAMPLE (sample, &blocked->samples) {
         BlockedSpan blocking;
         if (scope_has_sample(exam->scope, &sample) &&
             blocking_of_sample(trace, exam->sites.stacks, blocked, &sample, &blocking) &&
             exam->sites.stacks[sample.stack].mine != NO_ID &&
-            holds_up_work(exam, &sample, blocking.label))
+            holds_up_work(exam, &sample, blocking.label, is_whole_run))
             by_stack[sample.stack] +=
                 (double)(blocking.to - blocking.from -
                          gc_paused_between(&trace->gc, trace->threads.items[sample.thread].process,
@@ -134,11 +152,15 @@ void rules_blocked_thread(Examination *exam)
     for (size_t i = 0; i < sites.count && rule_is_notable(exam, sites.items[i].weight); i++) {
         const SiteCost *site = &sites.items[i];
         MethodId callee = sites_main_callee(&exam->sites, by_stack, site);
+        if (!exam->diagnosis->of_requests)
+            add_to_waits(exam->diagnosis, site->weight);
         TraceFinding *finding =
             rule_report(exam, (Culprit){site->method, blocked}, site->weight,
                         "blocks its thread%s%s", callee == NO_ID ? "" : " in ",
                         callee == NO_ID ? "" : sites_short_name(&exam->sites, callee, exam->arena));
         finding->detail = describe_starvation(exam);
+        if (!exam->served.count)
+            finding->remedy = "Wait less often or less long, or do other work meanwhile.";
         finding->evidence = (EvidenceQuery){"cost", {{"waits", ""}, {"callees", finding->name}}};
     }
     ARRAY_FREE(sites);
@@ -166,18 +188,23 @@ void rules_starved_pool(Examination *exam)
     starvation_free(&starvation);
 }
 
-void rules_slow_calls(Examination *exam)
+/* A call ends only when its answer gets a thread, so a congested process makes all look slow.
+ * Infinite when an earlier finding can have caused that. */
+static double shortest_slow_call(const Examination *exam)
 {
-    static const TimePart parts[] = {PART_CHILD, PART_AWAIT};
-    /* A call ends only when its answer gets a thread, so a congested process makes all look slow.
-     */
     for (size_t i = 0; i < exam->diagnosis->findings.count; i++) {
         const TraceFinding *found = &exam->diagnosis->findings.items[i];
         if (found->name && found->cost > 0 &&
             (exam->is_congested || 2 * found->cost >= exam->diagnosis->elapsed))
-            return;
+            return INFINITY;
     }
-    double slow = exam->is_congested || !exam->trace->own_sampler ? SLOW_NS / 2 : SLOW_NS / 5;
+    return exam->is_congested || !exam->trace->own_sampler ? SLOW_NS / 2 : SLOW_NS / 5;
+}
+
+void rules_slow_calls(Examination *exam)
+{
+    static const TimePart parts[] = {PART_CHILD, PART_AWAIT};
+    double slow = shortest_slow_call(exam);
     for (size_t n = 0; exam->served.count && n < COUNT_OF(parts); n++) {
         SiteTimes sites =
             accounts_by_site(&exam->accounts, exam->served.items, exam->served.count, parts[n]);
@@ -238,8 +265,8 @@ static void report_tail(Examination *exam, const char *route, const IdList *slow
     ARRAY_FREE(sites);
 }
 
-/* By route, since routes differ by design. */
-void rules_slow_tail(Examination *exam)
+/* Each list is in rising order of length. */
+static IdList *finished_by_route(const Examination *exam)
 {
     const Requests *requests = &exam->requests;
     IdList *by_route = xcalloc(requests->routes.count, sizeof *by_route);
@@ -247,6 +274,65 @@ void rules_slow_tail(Examination *exam)
         if (requests->list.items[exam->served.items[i]].state == REQUEST_FINISHED)
             ARRAY_PUSH(by_route[requests->list.items[exam->served.items[i]].route],
                        exam->served.items[i]);
+    return by_route;
+}
+
+/* The user's method whose await was the last of most of those requests; or NO_ID. */
+static MethodId usually_last_to_resume(Examination *exam, const IdList *chosen)
+{
+    const Trace *trace = exam->trace;
+    double *by_stack = xcalloc(trace->stacks.nodes.count, sizeof *by_stack);
+    for (size_t i = 0; i < chosen->count; i++) {
+        uint32_t stop = exam->requests.list.items[chosen->items[i]].stop_mark;
+        by_stack[stack_facts_last_to_resume(trace, exam->sites.stacks,
+                                            trace->marks.items[stop].stack)]++;
+    }
+    SiteCosts sites = sites_of_stacks(&exam->sites, by_stack);
+    MethodId method = sites.count && 2 * sites.items[0].weight > (double)chosen->count
+                          ? sites.items[0].method
+                          : NO_ID;
+    ARRAY_FREE(sites);
+    free(by_stack);
+    return method;
+}
+
+/* Without the events of awaits, such as for a database, their time is what a route has left. */
+void rules_waiting_route(Examination *exam)
+{
+    const Account *time = &exam->diagnosis->time;
+    if (!exam->diagnosis->of_requests || isnan(time->ns[PART_CPU]) || !isnan(time->ns[PART_AWAIT]))
+        return;
+    double slow = shortest_slow_call(exam);
+    IdList *by_route = finished_by_route(exam);
+    for (size_t route = 0; route < exam->requests.routes.count; route++) {
+        const IdList *all = &by_route[route];
+        Account account = accounts_sum(&exam->accounts, all->items, all->count);
+        double unseen = account.ns[PART_OTHER];
+        if (rule_is_notable(exam, unseen) && 4 * unseen >= time->total &&
+            2 * unseen >= account.total && unseen >= slow * (double)all->count &&
+            (double)request_length(&exam->requests.list.items[all->items[all->count / 2]]) >=
+                slow) {
+            const char *name = arena_strdup(exam->arena, exam->requests.routes.items[route]);
+            MethodId method = usually_last_to_resume(exam, all);
+            TraceFinding *finding =
+                rule_report(exam, (Culprit){.method = method}, unseen, "%s%s%s for %s a request",
+                            method == NO_ID ? "" : "is the last to await in ", name,
+                            method == NO_ID ? " waits" : ", which waits",
+                            show_duration(unseen / (double)all->count).text);
+            finding->detail = "No thread ran or blocked for it then. An earlier await of the "
+                              "request may have that time.";
+            finding->evidence = (EvidenceQuery){"requests", {{"route", name}}};
+        }
+        ARRAY_FREE(by_route[route]);
+    }
+    free(by_route);
+}
+
+/* By route, since routes differ by design. */
+void rules_slow_tail(Examination *exam)
+{
+    const Requests *requests = &exam->requests;
+    IdList *by_route = finished_by_route(exam);
     for (size_t route = 0; route < requests->routes.count; route++) {
         const IdList *all = &by_route[route];
         double median =

@@ -77,3 +77,14 @@ StackFacts *stack_facts_new(const Trace *trace)
     free(traits);
     return all;
 }
+
+StackId stack_facts_last_to_resume(const Trace *trace, const StackFacts *facts, StackId end)
+{
+    const StackNode *nodes = trace->stacks.nodes.items;
+    StackId found = EMPTY_STACK;
+    for (StackId at = end; at != EMPTY_STACK; at = nodes[at].caller)
+        if (facts[at].resumed != facts[nodes[at].caller].resumed &&
+            facts[at].resumed == facts[at].mine)
+            found = at;
+    return found;
+}

@@ -17,6 +17,10 @@ typedef struct {
 
 NEVER_NULL StackFacts *stack_facts_new(const Trace *trace); /* by stack id; the caller frees it */
 
+/* The continuations of a request's last await run in the stack that ends it, so the outermost of
+ * the user's there is the one that awaited. Returns its frame, or EMPTY_STACK. */
+StackId stack_facts_last_to_resume(const Trace *trace, const StackFacts *facts, StackId end);
+
 /* The method to name for what happened at that stack, or NO_ID. */
 static inline MethodId stack_facts_site(const StackFacts *facts)
 {

@@ -4,6 +4,9 @@
 #include "model/runtime/topics.h"
 #include "model/trace/scope.h"
 
+/* The runtime hands out and clears a gigabyte a second at the least. */
+#define GC_MOST_NS_FOR_A_BYTE 1.0
+
 /* A figure that the trace does not give is NAN. Times are in ns, and sizes in bytes. */
 typedef struct {
     Recorded recorded;

@@ -258,3 +258,18 @@ ScopeRequest scope_request_merge(ScopeRequest first, const ScopeRequest *second)
                           first.from != TIME_UNKNOWN ? first.from : second->from,
                           first.to != TIME_NEVER ? first.to : second->to};
 }
+
+bool scope_is_whole_run(const Scope *scope, const Trace *trace)
+{
+    enum { DOMAIN_UNLOAD = 157 };
+    TimeRange window = scope_window(scope);
+    bool ends = false;
+    for (size_t i = 0; i < trace->event_kinds.count; i++) {
+        const EventKind *kind = &trace->event_kinds.items[i];
+        ends |=
+            kind->count && kind->id == DOMAIN_UNLOAD &&
+            slice_is(names_slice(trace->names, kind->provider), "Microsoft-Windows-DotNETRuntime");
+    }
+    return ends && scope_evidence(scope, trace).from_startup && !trace->of_whole_machine &&
+           window.from <= 0 && window.to >= trace->duration;
+}

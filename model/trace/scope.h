@@ -26,6 +26,8 @@ void scope_free(Scope *scope);
 uint32_t scope_sole_process(const Scope *scope, const Trace *trace); /* NO_ID when it has several */
 /* Which runtime events the processes in scope have. */
 RuntimeEvidence scope_evidence(const Scope *scope, const Trace *trace);
+/* Whether it has the start and the end of its process, and all between. */
+bool scope_is_whole_run(const Scope *scope, const Trace *trace);
 /* All 0 for a thread outside the scope. */
 ThreadTimes scope_thread_times(const Scope *scope, const Trace *trace, uint32_t thread);
 /* `first`, with what it leaves open taken from `second`. */

@@ -100,6 +100,42 @@ class Requests(FileTest):
                                        total_points=1.5, remainder=0).items():
                     self.assertAlmostEqual(document["summary"][key], value, msg=key)
 
+    def test_native_time_is_allocation_only_if_the_bytes_account_for_it(self):
+        def saves(size):
+            def steps(request, path):
+                healthy(request, path)
+                request.allocate("Save", size).collect(1)
+                request.trace.addresses["unnamed"] = 0x7F0000000000
+                request.work("Save;unnamed", 12)
+            return steps
+
+        self.assertEqual(short(self.explain(healthy, saves(20 * 10**6)), "cause"), [("Save", "gc")])
+        self.assertEqual(short(self.explain(healthy, saves(2000)), "cause"), [("Save", "new")])
+
+    def test_cpu_time_outside_requests_is_no_part_of_their_rest(self):
+        def slower(request, path):
+            healthy(request, path)
+            request.lock("Audit", 12)
+            for ms in range(3):
+                request.trace.sampled(request.now + ms + 1, f"Job{(request.of[0] + ms) % 40}", thread=5)
+
+        self.explain(healthy, slower)
+        self.assertNotRegex(run("explain", self.folder / "new", "--base", self.folder / "old").stdout, r"Rest .*CPU \+")
+
+    def test_short_sleeps_that_are_sampled_in_lumps_keep_their_time(self):
+        """The thread runs every other ms, and each 16 sleeps of 1 ms are seen as one."""
+        def batch(pace):
+            trace = RequestTrace().event(RUNTIME, 187, 0, bytes(64))
+            for n in range(1, 1025):
+                trace.sampled(n * pace, "Main;Parse")
+                if pace > 1 and n % 16 == 0:
+                    trace.sampled(n * pace + 1, "Main;Flush;System.Threading.Thread.Sleep", 16)
+            return trace.event(RUNTIME, 157, 1025 * pace, bytes(16)).stop(1025 * pace)
+
+        (name, cause, added), = short(self.explain(batch(1), batch(2)), "cause", "delta_ns")
+        self.assertEqual((name, cause), ("Flush", "blocked"))
+        self.assertAlmostEqual(added / MS, 1024, delta=50)
+
     def test_the_headline_is_measured(self):
         self.explain(healthy, lambda r, path: r.lock("Audit", 38))
         text = run("explain", self.folder / "new", "--base", self.folder / "old").stdout

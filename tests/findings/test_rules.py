@@ -4,8 +4,8 @@ import shlex
 from tests.support.cli import SAMPLES, FileTest, report, run
 from tests.support.event_measures import Service
 from tests.support.gc_trace import INDUCED, LARGE, GcTrace
-from tests.support.nettrace import varint, MS
-from tests.support.service import SERVER, STARVATION, TASK_WAIT, RequestTrace
+from tests.support.nettrace import varint, MS, RUNTIME
+from tests.support.service import LOOP, POOL, RESUME, SERVER, STARVATION, TASK_WAIT, RequestTrace
 
 
 class Events(Service, GcTrace):
@@ -107,6 +107,14 @@ class Rules(FileTest):
         self.assertEqual(self.found(served.stop()), [("blocked-thread", "blocked", "Flush()", 700)])
         self.assertEqual(self.found(RequestTrace().sampled(800, f"Main;Poll;{sleep}", blocked_ms=700).stop()), [])
 
+    def test_a_sleep_of_the_working_thread_delays_a_program_that_ends(self):
+        def batch():
+            return self.sampled({f"Main;Step{i}": 40 for i in range(8)}).sampled(800, "Main;Flush;System.Threading.Thread.Sleep", blocked_ms=400)
+        self.assertEqual(self.found(batch().stop()), [])
+        whole = batch().event(RUNTIME, 187, 0, bytes(64)).event(RUNTIME, 157, 850, bytes(16))
+        self.assertEqual(self.found(whole.stop()), [("blocked-thread", "blocked", "Flush()", 400)])
+        self.assertEqual(report("overview", self.path)["summary"]["time_ms"], 720)
+
     def test_slow_calls(self):
         def calls(ms):
             trace = RequestTrace()
@@ -115,6 +123,35 @@ class Rules(FileTest):
             return trace.stop()
         self.assertEqual(self.found(calls(50)), [("slow-calls", "await", "Ask()", 4000)])
         self.assertEqual(self.found(calls(3)), [])
+
+    def test_a_route_that_waits_without_events(self):
+        def waits(ms):
+            trace = RequestTrace().sampled(1, POOL, thread=7)
+            for n in range(1, 81):
+                trace.request("/order", n * 5, n * 5 + ms, (n,), stop_stack=f"{POOL};{RESUME};App.Work+<Pay>d__1.MoveNext;{RESUME};{LOOP}")
+            return trace.stop()
+        self.assertEqual(self.found(waits(50)), [("waiting-route", "await", "Pay [state machine]", 4000)])
+        self.assertIn("in GET /order, which waits for 50.0 ms a request", self.text())
+        self.assertEqual(self.found(waits(3)), [])
+
+    def awaiting(self, work_ms, lock_ms=0):
+        """100 short requests with work, among 1,200 that only await."""
+        trace = RequestTrace()
+        for n in range(1, 1201):
+            trace.request("/item", n / 2, n / 2 + 9, (n,), thread=9)
+        for n in range(100):
+            start, of, thread = 1 + n * 8, (2000 + n,), 10 + n % 4
+            trace.request("/order", start, None, of, thread)
+            if lock_ms:
+                trace.lock(start + 0.1, start + 0.1 + lock_ms, of, f"{SERVER};Price", thread)
+            for ms in range(work_ms):
+                trace.sampled(start + lock_ms + ms + 0.5, f"{SERVER};Price", thread=thread)
+            trace.request("/order", None, start + lock_ms + work_ms + 1, of, thread)
+        return trace.stop()
+
+    def test_awaits_hide_neither_a_hot_method_nor_its_lock(self):
+        self.assertEqual(self.found(self.awaiting(3)), [("hot-method", "work", "Price()", 300)])
+        self.assertEqual(self.found(self.awaiting(7, 6)), [("hot-method", "work", "Price()", 700), ("contended-lock", "lock", "Price()", 600)])
 
     def test_a_slow_tail_is_judged_within_its_route(self):
         self.assertEqual(self.found(RequestTrace().requests([2] * 196 + [302] * 4).stop()), [("slow-tail", "unknown", None, 1200)])
