@@ -11,6 +11,7 @@
 #include "loaders/copies.h"
 #include "loaders/native/symbols.h"
 #include "views/cost/view.h"
+#include "views/runtime/view.h"
 #include "views/study/view.h"
 
 /* A PDB, a binary or a map that is named beside a trace serves it, as --symbols would. */
@@ -55,8 +56,13 @@ Workspace *loading_run(const Arguments *arguments, bool keep_pipes, const Progre
     Workspace *workspace = workspace_new();
     LoadOptions options = {.keep_pipes = keep_pipes, .progress = progress};
     /* The explorer, in which any pane may follow, keeps pipes. */
-    options.ranks_only = arguments->view == &cost_view && !keep_pipes &&
-                         !query_has(&arguments->query, &OPTION_COST_MEASURE);
+    const Query *query = &arguments->query;
+    bool is_gc = arguments->view == &gc_view;
+    options.needs = (EventNeeds){
+        .is_narrow = (is_gc || arguments->view == &cost_view) && !keep_pipes,
+        .measure = is_gc ? "alloc" : query_text(query, &OPTION_COST_MEASURE),
+
+        .activities = query_has(query, &OPTION_INTERVAL) || query_has(query, &OPTION_TRACED_CASE)};
     if (!load_paths(workspace, arguments, options, error) ||
         !pgo_loading_run(workspace, arguments, progress, error)) {
         workspace_free(workspace);

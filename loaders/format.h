@@ -13,7 +13,7 @@ typedef struct {
     Input *input;             /* to fill */
     const Progress *progress; /* may be NULL; reading the source reports to it already */
     SymbolPlaces symbol_places;
-    bool ranks_only;    /* see LoadOptions */
+    EventNeeds needs;
     bool *is_lookalike; /* set on failure if the file is sound, and only starts like one of ours */
 } Loading;
 

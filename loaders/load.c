@@ -125,7 +125,7 @@ static bool load_as(Load *load, const Format *format, const Member *member, Erro
                        input,
                        .progress = load->options->progress,
                        .symbol_places = load->options->symbol_places,
-                       .ranks_only = load->options->ranks_only,
+                       .needs = load->options->needs,
                        .is_lookalike = &is_lookalike};
     const PartReader *reader = member->name ? format_part_reader(format) : NULL;
     void *part = reader ? reader->open(&loading, error) : NULL;

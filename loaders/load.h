@@ -10,11 +10,18 @@ typedef struct {
     size_t count;
 } SymbolPlaces;
 
+/* What a batch command will ask of a trace's events, so that a loader can skip the rest. */
+typedef struct {
+    bool is_narrow;      /* otherwise all is needed */
+    const char *measure; /* or NULL; of any other but the ranked one, a first sample is enough */
+    bool activities;     /* their ids, by which intervals and requests are told apart */
+} EventNeeds;
+
 typedef struct {
     SymbolPlaces symbol_places; /* borrowed while loading */
     bool as_base;
     bool keep_pipes; /* copy a pipe to a temporary file, so that its events can be listed later */
-    bool ranks_only; /* of a measure that is not the ranked one, a first sample is enough */
+    EventNeeds needs;
     const Progress *progress; /* may be NULL */
 } LoadOptions;
 

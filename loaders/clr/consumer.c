@@ -48,7 +48,7 @@ static bool matches(const DecoderRow *row, const Names *names, const EventType *
 
 EventRoute consumer_route(EventConsumer *consumer, const Names *names, EventType type)
 {
-    EventRoute route = {type, .first = (uint32_t)consumer->readings.count, .is_one_sample = true};
+    EventRoute route = {type, .first = (uint32_t)consumer->readings.count};
     for (size_t i = 0; i < consumer->decoders.count; i++) {
         const StartedDecoder *started = &consumer->decoders.items[i];
         for (size_t at = 0; at < started->decoder->row_count; at++) {
@@ -58,7 +58,7 @@ EventRoute consumer_route(EventConsumer *consumer, const Names *names, EventType
             ARRAY_PUSH(consumer->readings, (EventReading){row, started->state});
             route.count++;
             route.wants_stack |= row->wants_stack;
-            route.is_one_sample &= row->is_one_sample;
+            route.sole_measure = route.count == 1 ? row->sole_measure : NULL;
         }
     }
     return route;

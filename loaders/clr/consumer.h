@@ -13,7 +13,7 @@ typedef struct {
     EventType type;
     uint32_t first, count; /* a run of the consumer's readings */
     bool wants_stack;
-    bool is_one_sample; /* for every row */
+    const char *sole_measure; /* if it has one row, that row's */
 } EventRoute;
 
 typedef struct {

@@ -43,7 +43,7 @@ typedef struct {
     void (*read)(void *state, const RuntimeEvent *event, Cursor *payload);
     bool wants_stack;
     const char *name;
-    bool is_one_sample; /* each sound event is a sample of a measure of events, and no more */
+    const char *sole_measure; /* its key, if each sound event is a sample of it and no more */
 } DecoderRow;
 
 typedef struct MethodEvents MethodEvents;

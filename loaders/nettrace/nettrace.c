@@ -198,7 +198,7 @@ static bool load(const Loading *loading, Error *error)
     consumer_add(&builder.events.consumer, &eventpipe_decoder, &builder);
     consumer_add(&builder.events.consumer, &universal_decoder, &builder.universal);
     consumer_add(&builder.events.consumer, &sampler_decoder, &builder.sampler);
-    builder.events.ranks_only = loading->ranks_only;
+    builder.events.needs = loading->needs;
     nettrace_events_init(&builder.events, trace);
     if (loading->origin->repeatable)
         nettrace_pull_in_parallel(reader, loading->source, UINT64_MAX);

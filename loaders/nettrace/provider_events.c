@@ -1,5 +1,7 @@
 #include "loaders/nettrace/provider_events.h"
 
+#include <strings.h>
+
 static void on_layout(void *context, const EventLayout *layout)
 {
     NettraceEvents *events = context;
@@ -14,6 +16,12 @@ static void on_layout(void *context, const EventLayout *layout)
                                                                                : 0});
     if (!ARRAY_LAST(events->uses).route.count)
         nettrace_reader_only_count(&events->reader, (uint32_t)events->uses.count - 1);
+}
+
+static bool is_unwanted(const EventNeeds *needs, const char *measure)
+{
+    return needs->is_narrow && measure &&
+           (!needs->measure || strcasecmp(needs->measure, measure) != 0);
 }
 
 static void on_event(void *context, const NettraceEvent *event)
@@ -37,10 +45,12 @@ static void on_event(void *context, const NettraceEvent *event)
                            (uint8_t)trace->pointer_size,
                            event->activity,
                            event->related};
+    if (events->needs.is_narrow && !events->needs.activities)
+        header.activity = header.related = NULL;
     uint64_t damaged = events->consumer.damaged_events;
     consumer_read(&events->consumer, &use->route, &header,
                   cursor_on(event->payload, event->payload_size));
-    if (use->route.is_one_sample && events->ranks_only &&
+    if (is_unwanted(&events->needs, use->route.sole_measure) &&
         damaged == events->consumer.damaged_events) {
         use->route.count = 0;
         nettrace_reader_only_count(&events->reader, event->layout);

@@ -14,7 +14,7 @@ typedef struct {
     NettraceReader reader;
     EventConsumer consumer;
     ARRAY(LayoutUse) uses; /* of each of the reader's layouts */
-    bool ranks_only;       /* see LoadOptions */
+    EventNeeds needs;
 } NettraceEvents;
 
 /* `events` starts zeroed but for the consumer's decoders, and must not move. */

@@ -83,8 +83,8 @@ static void finish(void *state, const Decoded *decoded)
 }
 
 static const DecoderRow rows[] = {
-    {RUNTIME_PROVIDER, TICK, .read = read_tick, .wants_stack = true, .is_one_sample = true},
-    {RUNTIME_PROVIDER, SAMPLED, .read = read_sample, .wants_stack = true, .is_one_sample = true},
+    {RUNTIME_PROVIDER, TICK, .read = read_tick, .wants_stack = true, .sole_measure = "alloc"},
+    {RUNTIME_PROVIDER, SAMPLED, .read = read_sample, .wants_stack = true, .sole_measure = "alloc"},
 };
 
 const EventDecoder alloc_decoder = {DECODER_ROWS(rows), sizeof(Allocations), finish};

@@ -50,6 +50,6 @@ static void finish(void *state, const Decoded *decoded)
 }
 
 static const DecoderRow rows[] = {
-    {RUNTIME_PROVIDER, THROWN, .read = read_throw, .wants_stack = true, .is_one_sample = true}};
+    {RUNTIME_PROVIDER, THROWN, .read = read_throw, .wants_stack = true, .sole_measure = "throw"}};
 
 const EventDecoder throw_decoder = {DECODER_ROWS(rows), sizeof(Throws), finish};
