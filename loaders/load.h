@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     bool is_narrow;      /* otherwise all is needed */
     const char *measure; /* or NULL; of any other but the ranked one, a first sample is enough */
-    bool activities;     /* their ids, by which intervals and requests are told apart */
+    bool activities;     /* requests, and the ids by which intervals are told apart */
 } EventNeeds;
 
 typedef struct {

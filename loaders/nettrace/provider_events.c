@@ -14,6 +14,10 @@ static void on_layout(void *context, const EventLayout *layout)
                                                    : slice_ends(name, "Start") ? OPCODE_START
                                                    : slice_ends(name, "Stop")  ? OPCODE_STOP
                                                                                : 0});
+    Slice provider = names_slice(names, layout->provider);
+    if (events->needs.is_narrow && !events->needs.activities &&
+        (slice_is(provider, HOSTING_PROVIDER) || slice_is(provider, HTTP_PROVIDER)))
+        ARRAY_LAST(events->uses).route.count = 0;
     if (!ARRAY_LAST(events->uses).route.count)
         nettrace_reader_only_count(&events->reader, (uint32_t)events->uses.count - 1);
 }

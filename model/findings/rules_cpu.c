@@ -191,7 +191,7 @@ void rules_slow_startup(Examination *exam)
         loaded += exam->scope->processes[trace->modules.items[i].process] &&
                   trace->modules.items[i].loaded != TIME_UNKNOWN;
     if (rule_is_notable(exam, cost) && 10 * cost >= exam->diagnosis->elapsed &&
-        !exam->recompiling) {
+        exam->recompiling == 0) {
         bool has_main = sites.count && 2 * sites.items[0].weight > compiling;
         TraceFinding *finding =
             rule_report(exam,
