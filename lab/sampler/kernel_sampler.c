@@ -28,6 +28,8 @@ enum {
 typedef struct {
     int cpu, fd;
     struct perf_event_mmap_page *header; /* NULL until it is mapped */
+    ARRAY(int) thread_fds;
+    uint64_t lost_in_records, lost_told;
 } Ring;
 
 struct KernelSampler {
@@ -35,7 +37,6 @@ struct KernelSampler {
     struct perf_event_attr event;
     size_t page, ring_size;
     ARRAY(Ring) rings;
-    ARRAY(int) fds;
     Text record;
 };
 
@@ -88,10 +89,8 @@ static bool open_rings(KernelSampler *sampler)
         int fd = open_event(&holder, sampler->target->pid, cpu);
         if (fd < 0 && errno != ENODEV) /* else that CPU is off */
             return false;
-        if (fd >= 0) {
-            ARRAY_PUSH(sampler->fds, fd);
+        if (fd >= 0)
             ARRAY_PUSH(sampler->rings, (Ring){cpu, .fd = fd});
-        }
     }
     return sampler->rings.count && map_rings(sampler);
 }
@@ -100,11 +99,15 @@ static bool open_thread(KernelSampler *sampler, pid_t tid)
 {
     struct perf_event_attr *event = &sampler->event;
     for (size_t i = 0; i < sampler->rings.count; i++) {
-        const Ring *ring = &sampler->rings.items[i];
+        Ring *ring = &sampler->rings.items[i];
         int fd = open_event(event, tid, ring->cpu);
         if (fd < 0 && (errno == EACCES || errno == EPERM) && !event->exclude_kernel) {
             event->exclude_kernel = event->exclude_callchain_kernel = true;
             fd = open_event(event, tid, ring->cpu);
+        }
+        if (fd < 0 && errno == EINVAL && event->read_format) { /* before Linux 6.0 */
+            event->read_format = 0;
+            return open_thread(sampler, tid);
         }
         if (fd < 0 && errno == EINVAL && event->inherit_thread) { /* before Linux 5.13 */
             event->inherit_thread = false;
@@ -112,7 +115,7 @@ static bool open_thread(KernelSampler *sampler, pid_t tid)
         }
         if (fd < 0)
             return errno == ESRCH;
-        ARRAY_PUSH(sampler->fds, fd);
+        ARRAY_PUSH(ring->thread_fds, fd);
         if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0)
             return false;
         if (fd > sampler->target->last_kept_fd) {
@@ -173,6 +176,7 @@ KernelSampler *kernel_sampler_open(SampledProcess *target, Error *error)
     };
     bool has_rings = open_rings(sampler);
     sampler->event.inherit_thread = true;
+    sampler->event.read_format = PERF_FORMAT_LOST;
     sampler->event.sample_stack_user =
         (uint32_t)MIN(sampler->ring_size / SAMPLES_PER_RING, (size_t)LARGEST_STACK_COPY);
     if (has_rings && open_threads(sampler)) {
@@ -213,10 +217,33 @@ static void add_sample(KernelSampler *sampler, const PerfSample *sample, int cpu
     target_add_samples(target, thread, sample->time, 1, kernel_frames);
 }
 
-static void drain(KernelSampler *sampler, const Ring *ring)
+/* The kernel writes its record of a loss before that CPU's next sample, which may never come. */
+static uint64_t ask_for_losses(const Ring *ring)
+{
+    uint64_t lost = 0;
+    for (size_t i = 0; i < ring->thread_fds.count; i++) {
+        struct {
+            uint64_t value, lost;
+        } counts;
+        if (read(ring->thread_fds.items[i], &counts, sizeof counts) == sizeof counts)
+            lost += counts.lost;
+    }
+    return lost;
+}
+
+static void tell_losses(KernelSampler *sampler, Ring *ring, uint64_t lost)
+{
+    if (lost <= ring->lost_told)
+        return;
+    target_add_lost(sampler->target, 0, lost - ring->lost_told);
+    ring->lost_told = lost;
+}
+
+static void drain(KernelSampler *sampler, Ring *ring)
 {
     const char *data = (const char *)ring->header + sampler->page;
     uint64_t head = __atomic_load_n(&ring->header->data_head, __ATOMIC_ACQUIRE);
+    bool may_overflow = head - ring->header->data_tail > sampler->ring_size / 2;
     for (uint64_t tail = ring->header->data_tail; tail < head;) {
         size_t at = tail % sampler->ring_size;
         size_t size = ((const struct perf_event_header *)(const void *)(data + at))->size;
@@ -230,8 +257,8 @@ static void drain(KernelSampler *sampler, const Ring *ring)
         PerfRecord record;
         PerfSample sample;
         if (!perf_take_record(&bytes, &record))
-            return;
-        target_add_lost(sampler->target, 0, perf_lost_count(&record));
+            break;
+        ring->lost_in_records += perf_lost_count(&record);
         if (record.type == PERF_RECORD_SAMPLE &&
             perf_read_sample(&record, &sampler->event, &sample) &&
             sample.pid == (uint32_t)sampler->target->pid)
@@ -239,6 +266,8 @@ static void drain(KernelSampler *sampler, const Ring *ring)
         tail += size;
         __atomic_store_n(&ring->header->data_tail, tail, __ATOMIC_RELEASE);
     }
+    tell_losses(sampler, ring, may_overflow ? ask_for_losses(ring) : 0);
+    tell_losses(sampler, ring, ring->lost_in_records);
 }
 
 void kernel_sampler_run(KernelSampler *sampler, int stop)
@@ -263,9 +292,13 @@ void kernel_sampler_run(KernelSampler *sampler, int stop)
 void kernel_sampler_close(KernelSampler *sampler)
 {
     unmap_rings(sampler);
-    for (size_t i = 0; i < sampler->fds.count; i++)
-        close(sampler->fds.items[i]);
-    ARRAY_FREE(sampler->fds);
+    for (size_t i = 0; i < sampler->rings.count; i++) {
+        Ring *ring = &sampler->rings.items[i];
+        for (size_t k = 0; k < ring->thread_fds.count; k++)
+            close(ring->thread_fds.items[k]);
+        ARRAY_FREE(ring->thread_fds);
+        close(ring->fd);
+    }
     ARRAY_FREE(sampler->rings);
     text_free(&sampler->record);
     free(sampler);

@@ -1,4 +1,5 @@
 """collect's own samplers, on programs whose stacks and waits are known. Nothing here needs a quiet machine."""
+import contextlib
 import json
 import os
 import resource
@@ -228,9 +229,14 @@ class Harmless(SamplerTest):
     def test_lost_samples_are_counted_and_stay_in_the_total(self):
         target = self.target("mixed")
         process, helper = self.sampling(target, "kernel")
+        cpus = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(target.pid, cpus[:1])
         os.kill(helper, signal.SIGSTOP)
         used = Stacks.cpu_ms(target)
-        wait_until(lambda: Stacks.cpu_ms(target) > used + 700)  # the rings hold about 250 samples each
+        wait_until(lambda: Stacks.cpu_ms(target) > used + 700)  # a CPU's ring holds about 250 samples
+        for thread in Path(f"/proc/{target.pid}/task").iterdir():  # so that no later sample reports the loss
+            with contextlib.suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread.name), cpus[-1:])
         os.kill(helper, signal.SIGCONT)
         used = Stacks.cpu_ms(target)
         wait_until(lambda: Stacks.cpu_ms(target) > used + 200)
