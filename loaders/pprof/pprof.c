@@ -1,4 +1,3 @@
-/* Field numbers are those of pprof's profile.proto. */
 #include "loaders/pprof/pprof.h"
 
 #include <math.h>
@@ -6,27 +5,8 @@
 #include "loaders/export/numbered_stacks.h"
 #include "loaders/export/units.h"
 #include "loaders/io/cursor.h"
+#include "model/cost/pprof_fields.h"
 
-enum {
-    PROFILE_SAMPLE_TYPE = 1,
-    PROFILE_SAMPLE,
-    PROFILE_MAPPING,
-    PROFILE_LOCATION,
-    PROFILE_FUNCTION,
-    PROFILE_STRING,
-    PROFILE_PERIOD_TYPE = 11,
-    PROFILE_COMMENT = 13,
-    PROFILE_DEFAULT_TYPE,
-    PROFILE_LAST_FIELD,
-};
-enum { ANY_ID = 1 };
-enum { TYPE_NAME = 1, TYPE_UNIT };
-enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES };
-enum { MAPPING_FILE = 5 };
-enum { LOCATION_MAPPING = 2, LOCATION_LINE = 4 };
-enum { LINE_FUNCTION = 1 };
-enum { FUNCTION_NAME = 2, FUNCTION_FILE = 4 };
-enum { WIRE_VARINT = 0, WIRE_64 = 1, WIRE_BYTES = 2, WIRE_32 = 5 };
 enum { LARGEST_MIB = 512, MOST_FRAMES = 1000 * 1000 };
 
 typedef struct {
@@ -111,7 +91,7 @@ static Slice string_of(const Pprof *pprof, Cursor message, unsigned number)
 
 static void add_message(MessageTable *table, Cursor message)
 {
-    map_put(&table->by_id, value_of(message, ANY_ID), (uint32_t)table->messages.count);
+    map_put(&table->by_id, value_of(message, ENTRY_ID), (uint32_t)table->messages.count);
     ARRAY_PUSH(table->messages, message);
 }
 

@@ -2,6 +2,7 @@
 import collections
 import gzip
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -66,3 +67,33 @@ class Pprof(FileTest):
         rows = re.findall(r"^ *(\d+) +\S+% +\S+% +(\d+) +\S+% +App\.Work\.(\w+)", top, re.M)
         self.assertEqual({name: (int(flat), int(total)) for flat, total, name in rows},
                          {"Read": (500, 500), "Walk": (300, 300), "Parse": (200, 700), "Main": (0, 1000)})
+
+    def test_we_read_the_profiles_that_go_writes(self):
+        source = self.write("main.go", """package main
+            import ("os"; "runtime"; "runtime/pprof")
+            var kept [][]byte
+            var sum int
+            func spin(n int) { for i := 0; i < n; i++ { sum += i * sum >> 3 } }
+            func keep(size int) { kept = append(kept, make([]byte, size)) }
+            func small() { spin(1e6); keep(1e5) }
+            func large() { spin(3e6); keep(3e5) }
+            func main() {
+                cpu, _ := os.Create("cpu")
+                heap, _ := os.Create("heap")
+                pprof.StartCPUProfile(cpu)
+                for i := 0; i < 100; i++ { small(); large() }
+                pprof.StopCPUProfile()
+                runtime.GC()
+                pprof.WriteHeapProfile(heap)
+            }""")
+        subprocess.run(["go", "run", source], cwd=self.folder, check=True, env={**os.environ, "GOCACHE": str(self.folder / "cache")})
+        for name, unit in ("cpu", "ms"), ("heap", "B"):
+            with self.subTest(name):
+                top = subprocess.run(["go", "tool", "pprof", "-top", "-nodefraction=0", "-symbolize=none", f"-unit={unit}", name],
+                                     cwd=self.folder, check=True, capture_output=True, text=True).stdout
+                theirs = {function: (int(flat), int(total)) for flat, total, function in
+                          re.findall(r"^ *(\d+)\w* +\S+% +\S+% +(\d+)\w* +\S+% +(main\.\w+)", top, re.M)}
+                ours = {row["name"]: (row["self"], row["total"]) for row in report("cost", self.folder / name, "--top", 0)["rows"]
+                        if row["name"].startswith("main.")}
+                self.assertIn("main.large", theirs)
+                self.assertEqual(ours, theirs)

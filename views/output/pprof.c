@@ -1,4 +1,4 @@
-/* The subject's stacks as a gzipped pprof profile. Field numbers are those of profile.proto. */
+/* The subject's stacks as a gzipped pprof profile. */
 #include <math.h>
 #include <string.h>
 
@@ -6,22 +6,8 @@
 #include <zlib.h>
 
 #include "model/cost/call_tree.h"
+#include "model/cost/pprof_fields.h"
 #include "views/output/output.h"
-
-enum {
-    PROFILE_SAMPLE_TYPE = 1,
-    PROFILE_SAMPLE,
-    PROFILE_MAPPING,
-    PROFILE_LOCATION,
-    PROFILE_FUNCTION,
-    PROFILE_STRING
-};
-enum { TYPE_NAME = 1, TYPE_UNIT };
-enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES };
-enum { MAPPING_ID = 1, MAPPING_HAS_FUNCTIONS = 7 };
-enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_LINE = 4 };
-enum { LINE_FUNCTION = 1 };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
 
 static void add_varint(Text *out, uint64_t value)
 {
@@ -39,8 +25,7 @@ static void add_number(Text *out, unsigned field, uint64_t value)
 /* Empties `message`. */
 static void add_message(Text *out, unsigned field, Text *message)
 {
-    enum { LENGTH_DELIMITED = 2 };
-    add_varint(out, field << 3 | LENGTH_DELIMITED);
+    add_varint(out, field << 3 | WIRE_BYTES);
     add_varint(out, message->len);
     text_add_slice(out, text_slice(message));
     text_clear(message);
@@ -50,17 +35,17 @@ static void add_frames(Text *profile, const Centers *centers, Names *strings)
 {
     Text message = {0};
     Text line = {0};
-    add_number(&message, MAPPING_ID, 1);
+    add_number(&message, ENTRY_ID, 1);
     add_number(&message, MAPPING_HAS_FUNCTIONS, 1);
     add_message(profile, PROFILE_MAPPING, &message);
     for (size_t i = 0; i < centers->list.count; i++) {
-        add_number(&message, FUNCTION_ID, i + 1);
+        add_number(&message, ENTRY_ID, i + 1);
         add_number(&message, FUNCTION_NAME,
                    names_intern(strings, slice_of(centers->list.items[i].name)));
         add_number(&message, FUNCTION_FILE,
                    names_intern(strings, slice_of(centers->list.items[i].module)));
         add_message(profile, PROFILE_FUNCTION, &message);
-        add_number(&message, LOCATION_ID, i + 1);
+        add_number(&message, ENTRY_ID, i + 1);
         add_number(&message, LOCATION_MAPPING, 1);
         add_number(&line, LINE_FUNCTION, i + 1);
         add_message(&message, LOCATION_LINE, &line);
