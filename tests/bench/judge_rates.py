@@ -17,8 +17,8 @@ def percent(launches: str, answer: str, side: int, threshold: float, factor: flo
 
 
 def print_recorded(launches: str) -> None:
-    print("| Launches a side | Threshold | False alarm | Unchanged called same | +10% found "
-          "| +10% called same | Threefold found | Threefold found among 100 cases |")
+    print("| Launches per build | Threshold | False alarm | Unchanged called same | +10% found "
+          "| +10% called same | 3× found | 3× found among 100 cases |")
     print("|--:" * 8 + "|")
     for side, threshold in ((1, 0.05), (2, 0.05), (3, 0.05), (5, 0.02), (5, 0.05), (10, 0.02),
                             (10, 0.05)):
@@ -30,7 +30,7 @@ def print_recorded(launches: str) -> None:
 
 
 def print_typical(launches: str) -> None:
-    print("| Launches a side | +10% called same | Threefold called same | Threefold found |")
+    print("| Launches per build | +10% called same | 3× called same | 3× found |")
     print("|--:" * 4 + "|")
     for side in (3, 5, 10):
         cells = [percent(launches, answer, side, 0.05, factor, most=True)
@@ -39,8 +39,8 @@ def print_typical(launches: str) -> None:
 
 
 def print_simulated() -> None:
-    print("| Launches | False alarm: 1 a side, 5% | 3, 5% | 5, 2% | 10, 2% "
-          "| +10% found: 10, 2% | Threefold found: 1, 5% |")
+    print("| Launches | False alarm (1, 5%) | (3, 5%) | (5, 2%) | (10, 2%) "
+          "| +10% found (10, 2%) | 3× found (1, 5%) |")
     print("|---" + "|--:" * 6 + "|")
     for shape in SHAPES:
         launches = simulated(shape)
