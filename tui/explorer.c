@@ -113,7 +113,8 @@ static void select_only(Session *session, Jump *jump)
     query_free(&jump->query);
 }
 
-static void act_for_view(Session *session, const ViewKey *key)
+/* False when the view leaves the key to what it does in every pane. */
+static bool act_for_view(Session *session, const ViewKey *key)
 {
     const Pane *pane = session->pane;
     if (key->kind == KEY_CYCLES) {
@@ -122,15 +123,20 @@ static void act_for_view(Session *session, const ViewKey *key)
         prompt_value(session, key->option);
     } else if (pane->page && (!pane->page->lacks_input || key->needs_no_input)) {
         Jump jump = {.query = query_copy(&session->query)};
-        if (!view_key_act(key, pane->page, list_selected(&pane->list), &jump, &session->message))
+        if (!view_key_act(key, pane->page, list_selected(&pane->list), &jump, &session->message)) {
             query_free(&jump.query);
-        else if (key->drills)
+            return session->message.len > 0;
+        }
+        if (key->drills)
             session_jump(session, jump);
         else if (!jump.select)
             session_apply(session, jump.query);
         else
             select_only(session, &jump);
+    } else {
+        return false;
     }
+    return true;
 }
 
 static void act_on_page(Session *session, const Page *page, Action action)
@@ -252,17 +258,17 @@ static void handle_key(Session *session, int key)
 {
     if (key != FUNCTION_KEY(KEY_RESIZE))
         text_clear(&session->message);
+    const ViewKey *own = keys_of_view(session->pane->view, key);
+    if (own && act_for_view(session, own))
+        return;
     for (size_t i = 0; i < session->panes.count; i++) {
         if (key && session->panes.items[i].view->digit == key) {
             session_show(session, &session->panes.items[i]);
             return;
         }
     }
-    const ViewKey *own = keys_of_view(session->pane->view, key);
     const ExplorerKey *handed = keys_handed(session->pane->view, session->actions, key);
-    if (own)
-        act_for_view(session, own);
-    else if (handed)
+    if (handed)
         handed->run(session, session->actions->context);
     else
         act(session, key == KEY_QUIT_NOW ? ACTION_QUIT : action_of_key(key));

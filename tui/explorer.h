@@ -7,9 +7,9 @@
 typedef struct Session Explorer;
 
 typedef struct {
-    char key;
+    KeyMeaning meaning;
     const char *command; /* the one view that has this key; NULL for all */
-    const char *hint;    /* a word for the last line, or NULL */
+    bool hinted;         /* the last line offers it */
     const char *help;
     void (*run)(Explorer *explorer, void *context);
 } ExplorerKey;

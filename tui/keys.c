@@ -63,8 +63,8 @@ Action action_of_key(int key)
 
 const ViewKey *keys_of_view(const View *view, int key)
 {
-    for (const ViewKey *own = view->keys; own && own->key; own++)
-        if (own->key == key)
+    for (const ViewKey *own = view->keys; own && own->meaning; own++)
+        if (key_meaning_key(own->meaning) == key)
             return own;
     return NULL;
 }
@@ -78,7 +78,8 @@ const ExplorerKey *keys_handed(const View *view, const ExplorerActions *actions,
 {
     const ExplorerKey *found = NULL;
     for (const ExplorerKey *const *handed = actions->keys; *handed; handed++)
-        if ((*handed)->key == key && (is_own(view, *handed) || (!(*handed)->command && !found)))
+        if (key_meaning_key((*handed)->meaning) == key &&
+            (is_own(view, *handed) || (!(*handed)->command && !found)))
             found = *handed;
     return found;
 }
@@ -165,11 +166,11 @@ void keys_help(const View *view, const ExplorerActions *actions, const Page *pag
         explain_columns(page, out);
     if (view->keys)
         add_heading(out, "Keys of this pane");
-    for (const ViewKey *own = view->keys; own && own->key; own++)
-        add_entry(out, (char[]){own->key, '\0'}, own->help);
+    for (const ViewKey *own = view->keys; own && own->meaning; own++)
+        add_entry(out, (char[]){key_meaning_key(own->meaning), '\0'}, own->help);
     for (const ExplorerKey *const *handed = actions->keys; *handed; handed++)
         if (is_own(view, *handed))
-            add_entry(out, (char[]){(*handed)->key, '\0'}, (*handed)->help);
+            add_entry(out, (char[]){key_meaning_key((*handed)->meaning), '\0'}, (*handed)->help);
     add_heading(out, "In every pane");
     Text label = {0};
     for (size_t i = 0; i < COUNT_OF(bindings); i++) {
@@ -182,7 +183,7 @@ void keys_help(const View *view, const ExplorerActions *actions, const Page *pag
     }
     for (const ExplorerKey *const *handed = actions->keys; *handed; handed++)
         if (!(*handed)->command)
-            add_entry(out, (char[]){(*handed)->key, '\0'}, (*handed)->help);
+            add_entry(out, (char[]){key_meaning_key((*handed)->meaning), '\0'}, (*handed)->help);
     add_heading(out, "Options of this pane, to type after :");
     for (const Option *const *option = view->options; *option; option++) {
         text_clear(&label);
@@ -202,22 +203,27 @@ static void add_hint(Text *out, int key, const char *hint, size_t room)
         text_truncate(out, before);
 }
 
+static void add_meaning(Text *out, KeyMeaning meaning, size_t room)
+{
+    add_hint(out, key_meaning_key(meaning), key_meaning_word(meaning), room);
+}
+
 void keys_hints(const View *view, const ExplorerActions *actions, const Workspace *workspace,
                 int width, Text *out)
 {
     const char *always = actions->went_back ? "Esc back  ? help  q quit" : "? help  q quit";
     size_t room = (size_t)MAX(width - (int)strlen(always), 0);
-    for (const ViewKey *own = view->keys; own && own->key; own++)
-        if (own->hint && (!own->compares || workspace->inputs.count > 1))
-            add_hint(out, own->key, own->hint, room);
+    for (const ViewKey *own = view->keys; own && own->meaning; own++)
+        if (own->hinted && (!own->compares || workspace->inputs.count > 1))
+            add_meaning(out, own->meaning, room);
     for (const ExplorerKey *const *handed = actions->keys; *handed; handed++)
-        if ((*handed)->hint && is_own(view, *handed))
-            add_hint(out, (*handed)->key, (*handed)->hint, room);
+        if ((*handed)->hinted && is_own(view, *handed))
+            add_meaning(out, (*handed)->meaning, room);
     for (size_t i = 0; i < COUNT_OF(bindings); i++)
         if (bindings[i].hint)
             add_hint(out, bindings[i].keys[0], bindings[i].hint, room);
     for (const ExplorerKey *const *handed = actions->keys; *handed; handed++)
-        if ((*handed)->hint && !(*handed)->command)
-            add_hint(out, (*handed)->key, (*handed)->hint, room);
+        if ((*handed)->hinted && !(*handed)->command)
+            add_meaning(out, (*handed)->meaning, room);
     text_add(out, always);
 }

@@ -211,6 +211,6 @@ static void capture(Explorer *explorer, void *context)
     live_processes_free(&processes);
 }
 
-const ExplorerKey capture_key = {'L', .hint = "capture",
+const ExplorerKey capture_key = {MEANS_CAPTURE, .hinted = true,
                                  .help = "capture from a live process, and open the result",
                                  .run = capture};

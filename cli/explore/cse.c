@@ -156,7 +156,7 @@ static void stop(Explorer *explorer, void *context)
     Error error;
     const CseResults *results = chosen(explorer).results;
     if (results)
-        conclude(explorer, control_stop(results->folder, &error), "Stopped; s starts it again.",
+        conclude(explorer, control_stop(results->folder, &error), "Stopped; & starts it again.",
                  &error);
 }
 
@@ -170,7 +170,7 @@ static void queue(Explorer *explorer, void *context)
         return;
     Text mask = {0};
     text_printf(&mask, "%llx", (unsigned long long)selection.mask);
-    const char *message = selection.results->live ? "Queued." : "Queued; s starts the search.";
+    const char *message = selection.results->live ? "Queued." : "Queued; & starts the search.";
     if (explorer_ask(explorer, "Mask to queue, in hex: ", &mask))
         conclude(explorer,
                  control_queue(selection.results, selection.benchmark, text_str(&mask), &error),
@@ -178,9 +178,10 @@ static void queue(Explorer *explorer, void *context)
     text_free(&mask);
 }
 
-const ExplorerKey search_start_key = {'s', "cse", "start", "start or resume the search", start};
-const ExplorerKey search_pause_key = {'p', "cse", "pause", "pause the search, or let it go on",
+const ExplorerKey search_start_key = {MEANS_START, "cse", true, "start or resume the search",
+                                      start};
+const ExplorerKey search_pause_key = {MEANS_PAUSE, "cse", true, "pause the search, or let it go on",
                                       pause_or_resume};
-const ExplorerKey search_stop_key = {'x', "cse", "stop",
+const ExplorerKey search_stop_key = {MEANS_STOP, "cse", true,
                                      "stop the search; nothing finished is lost", stop};
-const ExplorerKey search_queue_key = {'m', "cse", "mask", "queue a mask by hand", queue};
+const ExplorerKey search_queue_key = {MEANS_QUEUE, "cse", true, "queue a mask by hand", queue};

@@ -141,4 +141,5 @@ static void run(Explorer *explorer, void *context)
     text_free(&path);
 }
 
-const ExplorerKey save_key = {'W', .help = "save what is open as a study or a bundle", .run = run};
+const ExplorerKey save_key = {MEANS_SAVE, .help = "save what is open as a study or a bundle",
+                              .run = run};

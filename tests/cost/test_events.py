@@ -268,7 +268,7 @@ class AnyMeasure(EventTest):
     def test_a_diff_can_go_by_total(self):
         old = self.samples("old", ("Main;Idle", 50), ("Main;Big", 20), *((f"Main;Wide;{n}", 10) for n in "ABC"))
         new = self.samples("new", ("Main;Idle", 30), ("Main;Big", 13), *((f"Main;Wide;{n}", 19) for n in "ABC"))
-        for options, first in ([], "Idle"), (["--by", "total"], "Wide"):
+        for options, first in ([], "Idle"), (["--inclusive"], "Wide"):
             self.assertEqual(short(report("cost", new, "--base", old, *options)["rows"][0]["name"]), first)
 
     def test_trees_skip_async_plumbing_but_keep_its_own_cost(self):

@@ -13,7 +13,7 @@ class EventsInCost(ScreenTest):
         screen.press("3").wait_for("Also has alloc, lock")
         screen.press("M").wait_for("9.00 MB allocated", "String.Concat")
         screen.press("u").wait_for("Work.Render")
-        screen.press("A").wait_for("Type", "+ System.String")
+        screen.press("O").wait_for("Type", "+ System.String")
         screen.press("Right").wait_for("Work.Render")
         self.assertRegex(screen.copied("Y"), r"^clrlens cost \S+ --measure alloc --mine --group label")
         screen.press("M").wait_for("lock in Work.Save", "Work.Flush for 100%")

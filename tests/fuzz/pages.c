@@ -61,7 +61,7 @@ static bool press_a_key(const Page *page, Jump *jump, uint64_t *state)
     RowId row = rows ? outline.rows.items[choose(state, rows)].id : ROOT_ROW;
     outline_free(&outline);
     size_t keys = 0;
-    while (page->view->keys && page->view->keys[keys].key)
+    while (page->view->keys && page->view->keys[keys].meaning)
         keys++;
     const ViewKey *key = keys ? &page->view->keys[choose(state, keys)] : NULL;
     if (!key || key->kind != KEY_ACTS)

@@ -8,6 +8,7 @@ class HarnessPane(ScreenTest):
         screen = self.explore(SAMPLES / "harness")
         text = screen.press("9").wait_for("Harness]", "PASS  correctness", "PASS  throughput", "PASS  coverage")
         self.assertRegex(text, r"State +Results +Time +Ratio +Startup +R2R +Traced +Mode")
-        screen.press("c").wait_for("Move to a mode that has a trace")
+        screen.press("2").wait_for("Coverage]")  # a mode without a trace leaves the digit as it is
+        screen.press("9").wait_for("Harness]")
         screen.press("End").wait_for("has no interpreter")
-        screen.press("Up", "c").wait_for("Coverage]", "tiered.nettrace")
+        screen.press("Up", "2").wait_for("Coverage]", "tiered.nettrace")

@@ -36,7 +36,7 @@ class Joined(ScreenTest):
         for digit, *keys in ("2b", "3", "4"):
             screen.press(digit, *keys, "/").type("Parse").press("Enter", "Enter").wait_for("[Method]", "App.Work.Parse(int)")
             screen.press("Escape").wait_for(f"[{digit} ")
-        screen.press("Enter", *["Down"] * 5, "m").wait_for("Method   App.Work.Main()")
+        screen.press("Enter", *["Down"] * 5, "J").wait_for("Method   App.Work.Main()")
         screen.press("Y").wait_for("clrlens method")
         screen.press("Tab").wait_for("[1 Overview]")
 

@@ -15,7 +15,7 @@ class NativePane(ScreenTest):
         screen.press("3", "j").wait_for("Arena.Battle.Tick(int)", "instructions")
         screen.press("o").wait_for("[3 Native]", "Assembly-CSharp.cpp")
         for row in (hottest, second):
-            screen.press("H").until(lambda _: hex(row["rva"]) in screen.selected(), hex(row["rva"]))
+            screen.press("e").until(lambda _: hex(row["rva"]) in screen.selected(), hex(row["rva"]))
         self.assertRegex(screen.copied("Y"), r"^clrlens native \S+ --module GameAssembly --function 0x[0-9a-f]+$")
         screen.press("/").type("→ List").press("Enter", "Enter").wait_for("System.Collections.Generic.List<object>.Add(T)")
         screen.press("Escape").wait_for("Arena.Battle.Tick(int)")
@@ -24,7 +24,7 @@ class NativePane(ScreenTest):
 
     def test_a_native_function_has_a_method_page_and_code(self):
         screen = self.explore(SAMPLE)
-        screen.press("3", "s", "o").wait_for("[3 Native]")
+        screen.press("3", "$", "o").wait_for("[3 Native]")
         screen.press("/").type("Battle").press("Enter", "Enter").wait_for("Method", "Cost ", "Native ", "Arena.Battle.Tick(int)")
         self.assertRegex(screen.copied("Y"), r"^clrlens method .*Battle_Tick")
         screen.press("Escape").wait_for("[3 Native]")
@@ -33,7 +33,7 @@ class NativePane(ScreenTest):
 
     def test_a_missing_pdb_gives_its_store_path(self):
         screen = self.explore(SAMPLE, "--symbols", self.folder)
-        screen.press("3", "s").wait_for("[3 Symbols]", "ambiguous")
+        screen.press("3", "$").wait_for("[3 Symbols]", "ambiguous")
         screen.press("m").wait_for("Path in a symbol store")
         self.assertEqual(screen.copied("y"), report("symbols", SAMPLE, "--missing")["rows"][0]["store_path"])
         self.assertIn(f"--symbols {self.folder} --missing", screen.copied("Y"))
@@ -44,4 +44,4 @@ class NativePane(ScreenTest):
             screen = self.explore(self.write("GameAssembly.pdb", archive.read("GameAssembly.pdb")))
         screen.wait_for("largest")
         screen.press("3").wait_for("[3 Symbols]", "[no function in .text]")
-        screen.press("a").type("1001").press("Enter").wait_for("[folded] Enemy_get_Health")
+        screen.press("@").type("1001").press("Enter").wait_for("[folded] Enemy_get_Health")

@@ -27,7 +27,7 @@ class RuntimePane(ScreenTest):
         screen.press("a").wait_for("Of time")
         screen.press("Enter").wait_for("GC 2: gen 2")
         self.assertRegex(screen.copied("Y"), r"^clrlens gc \S+ --group trigger --within 'App.Work.Tidy\(\)'$")
-        screen.press("Escape", "p").wait_for("Pause at 200.000 ms")
+        screen.press("Escape", "r").wait_for("Pause at 200.000 ms")
 
     def test_a_narrow_screen_keeps_every_tab_and_the_end_of_a_name(self):
         screen = self.explore(SAMPLE, size=(50, 24))

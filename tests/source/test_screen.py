@@ -23,6 +23,6 @@ class SourceKey(ScreenTest):
     def test_from_a_line_to_instructions_tiers_and_a_callee(self):
         self.screen.press("3", "S").wait_for("statement12();")
         self.screen.press("o").wait_for("[3 Native]", "Tier-1", "push rbp")
-        self.screen.press("x").wait_for("its Tier-0", "push rbx")
-        self.screen.press("t").wait_for("Tier     Tier-0")
+        self.screen.press("b").wait_for("its Tier-0", "push rbx")
+        self.screen.press("^").wait_for("Tier     Tier-0")
         self.assertRegex(self.screen.copied("Y"), r"--function 'Shop.Orders.Total\(int\)' --tier tier0$")

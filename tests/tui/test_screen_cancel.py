@@ -14,7 +14,7 @@ class Cancel(ScreenTest):
         path = nt.repeat(self.write("short", trace.done()), 120, self.folder / "long.nettrace")
         screen = self.explore(path).press("7")
         screen.wait_for("kinds listed")
-        screen.press("b").type("thread").press("Enter").wait_for("Esc cancels")
+        screen.press("a").type("Amount").press("Enter").wait_for("Esc cancels")
         return screen
 
     def test_escape(self):

@@ -170,7 +170,7 @@ class Cost(Explorer):
     def test_fold_and_hide_are_undone_by_esc(self):
         screen = self.shop().press("3", "z")
         self.assertEqual(screen.selected(), method("Parse"))
-        screen.press("x").wait_for("30 samples", "70 hidden")
+        screen.press("X").wait_for("30 samples", "70 hidden")
         screen.press("Escape", "Escape").wait_without("fold:")
         self.assertEqual(screen.selected(), method("Read"))
 

@@ -69,7 +69,7 @@ class RandomKeys(FileTest):
         self.write("search/experiments.jsonl", awkward_files()["journal"])
         shutil.copytree(SAMPLES / "cse", self.folder / "sample")
         for search in "search", "sample":
-            self.assertNotRegex(self.hammer(search, keys=[key for key in KEYS if key != b"s"]), HARM)
+            self.assertNotRegex(self.hammer(search, keys=[key for key in KEYS if key != b"&"]), HARM)
 
     def test_on_files_that_change_while_open(self):
         for change in (b"", b"\xff" * 300_000):

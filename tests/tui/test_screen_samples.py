@@ -39,10 +39,10 @@ class Samples(ScreenTest):
 
     def test_rows_of_the_other_lists_lead_on_or_have_a_detail(self):
         for paths, keys, words in [
-                (["cse"], "6\rf", ("f effects", "── Tiles")),
-                (["il2cpp/arena.zip"], "3soi", ("inlined",)),
-                (["il2cpp/arena.zip"], "3sb\r", ("[3 Native]", "Instruction")),
-                (["harness"], "9jc", ("[2 Cov", "1-r2r.nettrace")),
+                (["cse"], "6\rE", ("E estimates", "── Tiles")),
+                (["il2cpp/arena.zip"], "3$omm", ("inlined",)),
+                (["il2cpp/arena.zip"], "3$mm\r", ("[3 Native]", "Instruction")),
+                (["harness"], "9j2", ("[2 Cov", "1-r2r.nettrace")),
                 (["bench/traced-after"], "5\r", ("[3 Cost]", "Total")),
                 (["runtime/sessions.nettrace.gz"], "8mb", ("dump 1", "Shop.Session")),
                 (["explain/invoices-new.nettrace.gz", "--base", "explain/invoices-old.nettrace.gz"], "xt", ("[3 Cost]", "Ledger.Total"))]:

@@ -235,14 +235,15 @@ static const Option *const options[] = {
 };
 
 static const ViewKey keys[] = {
-    {'a', KEY_CYCLES, &OPTION_BENCH_GROUP, "group",
+    {MEANS_GROUP, KEY_CYCLES, &OPTION_BENCH_GROUP, .hinted = true,
      .help = "group by class, method, parameter, job or nothing"},
-    {'H', KEY_ACTS, &OPTION_BENCH_HISTORY, .hint = "history",
+    {MEANS_HISTORY, KEY_ACTS, &OPTION_BENCH_HISTORY, .hinted = true,
      .help = "each case through all reports", .act_with = toggle_list},
-    {'P', KEY_ACTS, &OPTION_BENCH_PGO, .help = "PGO on against off", .act_with = toggle_list},
-    {'b', KEY_ACTS, .help = "compare the other jobs with this row's job, or stop",
+    {MEANS_NEXT_LIST, KEY_ACTS, &OPTION_BENCH_PGO, .help = "PGO on against off",
+     .act_with = toggle_list},
+    {MEANS_BASELINE, KEY_ACTS, .help = "compare the other jobs with this row's job, or stop",
      .act = choose_base_job},
-    {'!', KEY_PROMPTS, &OPTION_BENCH_THRESHOLD, .help = "set the threshold"},
+    {MEANS_GATE, KEY_PROMPTS, &OPTION_BENCH_THRESHOLD, .help = "set the threshold"},
     {0},
 };
 

@@ -493,7 +493,7 @@ bool cost_build_lines(Page *page, Error *error)
 {
     static const RowSource rows = {children, identity, .detail = detail};
     static const Option *const of_frames[] = {&OPTION_COST_FOLD, &OPTION_COST_HIDE,
-                                              &OPTION_COST_GROUP, &OPTION_COST_BY};
+                                              &OPTION_COST_GROUP, &OPTION_COST_INCLUSIVE};
     for (const Option *const *mode = cost_modes; *mode; mode++)
         if (*mode != &OPTION_COST_LINES && query_has(&page->query, *mode))
             return error_set(error, "--lines is a list of its own; leave out --%s", (*mode)->name);

@@ -26,9 +26,8 @@ const Option OPTION_COST_GROUP = {"group", VALUE_CHOICE, "BY",
 const Option OPTION_COST_MINE = {
     "mine", VALUE_NONE,
     .help = "charge the frameworks' frames to your own method that called them"};
-const Option OPTION_COST_BY = {"by", VALUE_CHOICE, "WHICH",
-                               "rank the list, and its changes, by self or by total",
-                               .choices = "total|self"};
+const Option OPTION_COST_INCLUSIVE = {
+    "inclusive", VALUE_NONE, .help = "rank the list, and its changes, by total in place of self"};
 const Option OPTION_COST_WAITS = {
     "waits", VALUE_NONE, .help = "where threads were blocked or in native code, in place of work"};
 const Option OPTION_COST_MEASURE = {"measure", VALUE_TEXT, "KEY",

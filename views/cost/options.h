@@ -11,7 +11,7 @@ extern const Option OPTION_COST_THREADS, OPTION_COST_PROCESSES, OPTION_COST_CALL
 extern const Option OPTION_COST_CALLEES, OPTION_COST_FOLD, OPTION_COST_HIDE, OPTION_COST_GROUP;
 extern const Option OPTION_COST_WAITS, OPTION_COST_MEASURE, OPTION_CENTER, OPTION_REPLICATES;
 extern const Option OPTION_COST_LINES, OPTION_MIN_SHARE, OPTION_MAX_UNRESOLVED;
-extern const Option OPTION_COST_MINE, OPTION_COST_BY;
+extern const Option OPTION_COST_MINE, OPTION_COST_INCLUSIVE;
 
 typedef enum { COST_AS_LIST, COST_AS_TREE, COST_AS_CALLERS, COST_AS_CALLEES } CostMode;
 
@@ -27,8 +27,8 @@ void cost_jump(Jump *jump, CostMode mode, const char *method);
 bool cost_toggle_lines(const Page *page, RowId row, Jump *jump, Text *message);
 #define COST_LINES_KEY                                                                             \
     {                                                                                              \
-        'S', KEY_ACTS, .hint = "source", .help = "the method's cost by source line",               \
-                       .act = cost_toggle_lines, .drills = true                                    \
+        MEANS_SOURCE, KEY_ACTS, .hinted = true, .help = "the method's cost by source line",        \
+                                .act = cost_toggle_lines, .drills = true                           \
     }
 /* Leads to the benchmark's cost tree. */
 void cost_jump_to_benchmark(Jump *jump, const char *label);

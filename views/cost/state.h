@@ -61,7 +61,7 @@ static inline bool cost_lists_labels(const Page *page)
 /* A tree is about totals, and a list about self unless it is asked otherwise. */
 static inline bool cost_goes_by_total(const Page *page)
 {
-    return page->is_tree || query_is(&page->query, &OPTION_COST_BY, "total");
+    return page->is_tree || query_has(&page->query, &OPTION_COST_INCLUSIVE);
 }
 
 CenterId cost_row_center(const CostState *state, RowId row);

@@ -241,7 +241,7 @@ static bool build(Page *page, Error *error)
     bool stacked = has_stacks(page, sides.subject) && has_stacks(page, sides.baseline);
     bool as_tree = stacked && (asks_for_a_tree(query) || cost_lists_labels(page));
     if (as_tree)
-        page_warn_unused(page, &OPTION_COST_BY, "on a tree, which goes by total");
+        page_warn_unused(page, &OPTION_COST_INCLUSIVE, "on a tree, which goes by total");
     StackRules rules = rules_of(page, as_tree);
     Scope scopes[SIDE_COUNT] = {0};
     bool ok =
@@ -280,7 +280,7 @@ static const Option *const options[] = {
     &OPTION_COST_LINES,     &OPTION_COST_THREADS, &OPTION_COST_PROCESSES,
     &OPTION_CENTER,         &OPTION_REPLICATES,   &OPTION_MIN_SHARE,
     &OPTION_MAX_UNRESOLVED, &OPTION_COST_GROUP,   &OPTION_COST_MINE,
-    &OPTION_COST_BY,        &OPTION_COST_FOLD,    &OPTION_COST_HIDE,
+    &OPTION_COST_INCLUSIVE, &OPTION_COST_FOLD,    &OPTION_COST_HIDE,
     &OPTION_FILTER,         &OPTION_RAW,          &OPTION_COST_WAITS,
     SCOPE_OPTIONS,          &OPTION_TRACED_CASE,  &OPTION_PLATFORM,
     &OPTION_SUBJECT,        &OPTION_BASELINE,     NULL,

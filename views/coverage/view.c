@@ -243,16 +243,18 @@ static const Option *const options[] = {
 };
 
 static const ViewKey keys[] = {
-    {'a', KEY_CYCLES, &OPTION_COVERAGE_GROUP, "group",
+    {MEANS_GROUP, KEY_CYCLES, &OPTION_COVERAGE_GROUP, .hinted = true,
      .help = "group by assembly, namespace, type, reason for no R2R, or nothing"},
-    {'w', KEY_CYCLES, &OPTION_COVERAGE_STATUS,
+    {MEANS_STATUS, KEY_CYCLES, &OPTION_COVERAGE_STATUS,
      .help = "only the methods without R2R, or of one status"},
-    {'A', KEY_PROMPTS, &OPTION_ASSEMBLIES, .help = "read the reasons from a folder of assemblies"},
+    {MEANS_ASSEMBLIES, KEY_PROMPTS, &OPTION_ASSEMBLIES,
+     .help = "read the reasons from a folder of assemblies"},
     COST_LINES_KEY,
-    {'b', KEY_CYCLES, &all_option, .help = "with a baseline: every method, or the changes"},
-    {'u', KEY_CYCLES, &upgrades_option, .help = "late R2R module loads and upgrades"},
-    {'r', KEY_CYCLES, &OPTION_RAW, .help = "raw samples: with waits and GC polls"},
-    {'!', KEY_PROMPTS, &require_r2r, .help = "ask whether matching methods were bound to R2R code"},
+    {MEANS_ALL, KEY_CYCLES, &all_option, .help = "with a baseline: every method, or the changes"},
+    {MEANS_NEXT_LIST, KEY_CYCLES, &upgrades_option, .help = "late R2R module loads and upgrades"},
+    {MEANS_RAW, KEY_CYCLES, &OPTION_RAW, .help = "raw samples: with waits and GC polls"},
+    {MEANS_GATE, KEY_PROMPTS, &require_r2r,
+     .help = "ask whether matching methods were bound to R2R code"},
     {0},
 };
 

@@ -178,12 +178,13 @@ static bool open_method(const Page *page, RowId row, Jump *jump, Text *message)
 }
 
 static const ViewKey keys[] = {
-    {'M', KEY_ACTS, .help = "the page of the method that was varied", .act = open_method,
+    {MEANS_METHOD, KEY_ACTS, .help = "the page of the method that was varied", .act = open_method,
      .drills = true},
-    {'t', KEY_ACTS, .hint = "tree", .help = "the search as a tree, or as a list again",
+    {MEANS_TREE, KEY_ACTS, .hinted = true, .help = "the search as a tree, or as a list again",
      .act = toggle_tree, .drills = true},
-    {'f', KEY_ACTS, .hint = "effects", .help = "the average effect of each CSE, or the list again",
-     .act = toggle_effects, .drills = true},
+    {MEANS_ESTIMATES, KEY_ACTS, .hinted = true,
+     .help = "the average effect of each CSE, or the list again", .act = toggle_effects,
+     .drills = true},
     {0},
 };
 

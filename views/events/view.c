@@ -286,11 +286,12 @@ static const Option *const options[] = {
     &OPTION_FILTER, SCOPE_OPTIONS,       &OPTION_SUBJECT,     NULL};
 
 static const ViewKey keys[] = {
-    {'A', KEY_ACTS, .hint = "all", .help = "list the events of every kind together",
+    {MEANS_ALL, KEY_ACTS, .hinted = true, .help = "list the events of every kind together",
      .act = list_all, .drills = true},
-    {'c', KEY_PROMPTS, &OPTION_EVENT_FIELD, .hint = "column",
+    {MEANS_COLUMN, KEY_PROMPTS, &OPTION_EVENT_FIELD, .hinted = true,
      .help = "give a field a column, to sort by"},
-    {'a', KEY_PROMPTS, &OPTION_EVENT_GROUP, .hint = "group", .help = "group the events by a field"},
+    {MEANS_GROUP, KEY_PROMPTS, &OPTION_EVENT_GROUP, .hinted = true,
+     .help = "group the events by a field"},
     {0},
 };
 

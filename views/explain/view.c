@@ -72,7 +72,7 @@ static const Option *const options[] = {
 };
 
 static const ViewKey keys[] = {
-    {'t', KEY_ACTS, .hint = "tree", .help = "the method in the cost tree of both sides",
+    {MEANS_TREE, KEY_ACTS, .hinted = true, .help = "the method in the cost tree of both sides",
      .act = explain_open_tree, .drills = true},
     COST_LINES_KEY,
     {0},

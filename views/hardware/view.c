@@ -244,9 +244,9 @@ static const Option *const options[] = {&by_option,
                                         NULL};
 
 static const ViewKey keys[] = {
-    {'a', KEY_ACTS, .hint = "rows", .help = "rows by function, module, interval, thread or time",
-     .act = next_meaning},
-    {'D', KEY_CYCLES, &OPTION_HARDWARE_INCLUSIVE, .hint = "inclusive",
+    {MEANS_GROUP, KEY_ACTS, .hinted = true,
+     .help = "rows by function, module, interval, thread or time", .act = next_meaning},
+    {MEANS_TOTAL, KEY_CYCLES, &OPTION_HARDWARE_INCLUSIVE, .hinted = true,
      .help = "a function includes what it calls"},
     {0},
 };

@@ -35,10 +35,8 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
 static bool open_coverage(const Page *page, RowId row, Jump *jump, Text *message)
 {
     const ModeFigures *figures = row == ROOT_ROW ? NULL : &harness_state(page)->modes[row];
-    if (!figures || !figures->trace) {
-        text_add(message, "Move to a mode that has a trace first.");
+    if (!figures || !figures->trace)
         return false;
-    }
     jump_to(jump, coverage_view.command, NULL);
     query_set(&jump->query, &OPTION_SUBJECT, figures->trace->name);
     query_unset(&jump->query, &OPTION_PLATFORM);
@@ -201,8 +199,8 @@ static bool build(Page *page, Error *error)
 static const Option *const options[] = {&OPTION_FILTER, &OPTION_SUBJECT, NULL};
 
 static const ViewKey keys[] = {
-    {'c', KEY_ACTS, .hint = "coverage", .help = "open this mode's trace in the Coverage pane",
-     .act = open_coverage},
+    {MEANS_COVERAGE_PANE, KEY_ACTS, .hinted = true,
+     .help = "open this mode's trace in the Coverage pane", .act = open_coverage},
     {0},
 };
 

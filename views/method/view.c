@@ -232,10 +232,10 @@ static const Option *const options[] = {
 };
 
 static const ViewKey keys[] = {
-    {'m', KEY_ACTS, .hint = "its page", .help = "the page of this caller or callee",
+    {MEANS_METHOD, KEY_ACTS, .hinted = true, .help = "the page of this caller or callee",
      .act = open_neighbour, .drills = true},
     COST_LINES_KEY,
-    {'A', KEY_PROMPTS, &OPTION_ASSEMBLIES,
+    {MEANS_ASSEMBLIES, KEY_PROMPTS, &OPTION_ASSEMBLIES,
      .help = "judge its profile against a folder of assemblies"},
     {0},
 };

@@ -245,7 +245,7 @@ bool listing_go_to_hottest(const Page *page, RowId row, Jump *jump, Text *messag
             next = at;
     }
     if (hottest == ROOT_ROW) {
-        text_add(message, "This needs the disassembly of a function with samples.");
+        text_add(message, listing ? "No instruction of this function has samples." : "");
         return false;
     }
     Text scratch = {0};

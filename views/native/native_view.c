@@ -22,7 +22,7 @@ static bool build(Page *page, Error *error)
     return true;
 }
 
-static bool toggle(const Page *page, RowId row, Jump *jump, const Option *mode, Text *message)
+static bool toggle(Jump *jump, const Option *mode)
 {
     query_unset(&jump->query, &OPTION_NATIVE_MODULE);
     query_unset(&jump->query, &OPTION_NATIVE_TIER);
@@ -31,33 +31,41 @@ static bool toggle(const Page *page, RowId row, Jump *jump, const Option *mode, 
     return true;
 }
 
+static bool next_list(const Page *page, RowId row, Jump *jump, Text *message)
+{
+    bool is_second = query_has(&page->query, &OPTION_NATIVE_MECHANISMS) ||
+                     query_has(&page->query, &OPTION_NATIVE_INLINED);
+    return toggle(jump, is_second ? &OPTION_NATIVE_INLINED : &OPTION_NATIVE_MECHANISMS);
+}
+
 static bool show_code_or_functions(const Page *page, RowId row, Jump *jump, Text *message)
 {
     if (query_has_any(&page->query, modes))
-        return toggle(page, row, jump, NULL, message);
+        return toggle(jump, NULL);
     if (row != ROOT_ROW && native_disassemble_row(page, row, jump))
         return true;
-    text_add(message, "No code is known for this row; s shows which symbols are missing.");
+    text_add(message, "No code is known for this row. Press $ to see which symbols are missing.");
     return false;
 }
 
 static const ViewKey keys[] = {
-    {'o', KEY_ACTS, .hint = "code/list",
+    {MEANS_CODE, KEY_ACTS, .hinted = true,
      .help = "the function's disassembly, or the list of functions", .act = show_code_or_functions,
      .drills = true},
-    {'m', KEY_ACTS, &OPTION_NATIVE_MECHANISMS, .hint = "mechanisms",
-     .help = "cost by IL2CPP mechanism", .act_with = toggle},
-    {'i', KEY_ACTS, &OPTION_NATIVE_INLINED, .help = "the inlined functions", .act_with = toggle},
-    {'H', KEY_ACTS, .help = "in a disassembly, the instruction with the next most samples",
+    {MEANS_NEXT_LIST, KEY_ACTS, .hinted = true,
+     .help = "the cost of each IL2CPP mechanism, then inlined functions, then all functions",
+     .act = next_list},
+    {MEANS_HOTTEST, KEY_ACTS,
+     .help = "in a disassembly, the instruction with the next most samples",
      .act = listing_go_to_hottest},
-    {'t', KEY_ACTS, &OPTION_NATIVE_TIER, .help = "in a disassembly, the method's next tier",
+    {MEANS_TIER, KEY_ACTS, &OPTION_NATIVE_TIER, .help = "in a disassembly, the method's next tier",
      .act_with = listing_next_tier},
-    {'x', KEY_ACTS, &OPTION_NATIVE_AGAINST,
+    {MEANS_BASELINE, KEY_ACTS, &OPTION_NATIVE_AGAINST,
      .help = "in a disassembly, compare with the baseline or another tier",
      .act_with = listing_next_tier},
-    {'s', KEY_ACTS, .help = "the symbols: what has a name, and which PDBs are missing",
+    {MEANS_SYMBOLS, KEY_ACTS, .help = "the symbols: what has a name, and which PDBs are missing",
      .act = native_go_to_symbols},
-    {'c', KEY_ACTS, .hint = "cost", .help = "back to Cost", .act = native_go_to_cost,
+    {MEANS_COST_PANE, KEY_ACTS, .hinted = true, .help = "back to Cost", .act = native_go_to_cost,
      .needs_no_input = true},
     {0},
 };

@@ -31,21 +31,24 @@ static bool is_offered(const Workspace *workspace)
     return inputs_any(workspace, input_is_symbol_file) || native_has_images(workspace);
 }
 
-static bool toggle_mode(const Page *page, RowId row, Jump *jump, const Option *mode, Text *message)
+static bool next_list(const Page *page, RowId row, Jump *jump, Text *message)
 {
-    options_toggle_mode(&jump->query, modes, mode);
+    bool is_second =
+        query_has(&page->query, &OPTION_SYMBOLS_MISSING) || query_has(&page->query, &sizes_option);
+    options_toggle_mode(&jump->query, modes, is_second ? &sizes_option : &OPTION_SYMBOLS_MISSING);
     return true;
 }
 
 static const ViewKey keys[] = {
-    {'m', KEY_ACTS, &OPTION_SYMBOLS_MISSING, .hint = "missing",
-     .help = "the PDBs to get; y copies a row's store path", .act_with = toggle_mode},
-    {'b', KEY_ACTS, &sizes_option, .hint = "bytes",
-     .help = "the size table of the most sampled module", .act_with = toggle_mode},
-    {'a', KEY_PROMPTS, &OPTION_SYMBOLS_ADDRESS, .hint = "address", .help = "look up an address"},
-    {'o', KEY_ACTS, .hint = "native", .help = "the native functions",
+    {MEANS_NEXT_LIST, KEY_ACTS, .hinted = true,
+     .help = "the missing PDBs, where y copies a store path; then the size of each function of "
+             "the most sampled module",
+     .act = next_list},
+    {MEANS_ADDRESS, KEY_PROMPTS, &OPTION_SYMBOLS_ADDRESS, .hinted = true,
+     .help = "look up an address"},
+    {MEANS_CODE, KEY_ACTS, .hinted = true, .help = "the native functions",
      .act = native_go_to_functions},
-    {'c', KEY_ACTS, .hint = "cost", .help = "back to Cost", .act = native_go_to_cost,
+    {MEANS_COST_PANE, KEY_ACTS, .hinted = true, .help = "back to Cost", .act = native_go_to_cost,
      .needs_no_input = true},
     {0},
 };

@@ -340,13 +340,14 @@ static bool open_explanation(const Page *page, RowId row, Jump *jump, Text *mess
 static const Option *const options[] = {&OPTION_FILTER, &OPTION_SUBJECT, &OPTION_BASELINE, NULL};
 
 static const ViewKey keys[] = {
-    {'s', KEY_ACTS, &OPTION_SUBJECT, .hint = "subject", .help = "make this input the subject",
-     .act_with = choose, .compares = true},
-    {'b', KEY_ACTS, &OPTION_BASELINE, .hint = "baseline",
+    {MEANS_SUBJECT, KEY_ACTS, &OPTION_SUBJECT, .hinted = true,
+     .help = "make this input the subject", .act_with = choose, .compares = true},
+    {MEANS_BASELINE, KEY_ACTS, &OPTION_BASELINE, .hinted = true,
      .help = "make this input the baseline, or stop comparing with it", .act_with = choose,
      .compares = true},
-    {'x', KEY_ACTS, .hint = "explain", .help = "which methods account for the change, and why",
-     .act = open_explanation, .drills = true, .compares = true},
+    {MEANS_EXPLAIN, KEY_ACTS, .hinted = true,
+     .help = "which methods account for the change, and why", .act = open_explanation,
+     .drills = true, .compares = true},
     {0},
 };
 

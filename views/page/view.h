@@ -2,6 +2,7 @@
  * no tab, and that rows of the others lead to. */
 #pragma once
 
+#include "views/page/key_meaning.h"
 #include "views/page/options.h"
 #include "views/page/page.h"
 
@@ -12,16 +13,16 @@ typedef enum {
 } KeyKind;
 
 typedef struct {
-    char key;
+    KeyMeaning meaning;
     KeyKind kind;
     const Option *option;
-    const char *hint; /* a word for the last line, or NULL */
     const char *help;
     /* For KEY_ACTS. `row` is ROOT_ROW when there is none. Returns whether it changed the query;
-     * either way it may leave a message. */
+     * either way it may leave a message. With neither, the key does what it does in every pane. */
     bool (*act)(const Page *page, RowId row, Jump *jump, Text *message);
     /* In place of that, where keys differ only in their `option`. */
     bool (*act_with)(const Page *page, RowId row, Jump *jump, const Option *option, Text *message);
+    bool hinted; /* the last line offers it */
     bool drills; /* Esc undoes it */
     bool needs_no_input;
     bool compares; /* the last line offers it only when there are several inputs */

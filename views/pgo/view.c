@@ -279,15 +279,15 @@ static const Option *const options[] = {
 };
 
 static const ViewKey keys[] = {
-    {'a', KEY_CYCLES, &OPTION_PGO_GROUP, "heat map",
+    {MEANS_GROUP, KEY_CYCLES, &OPTION_PGO_GROUP, .hinted = true,
      .help = "the heat map by assembly, by type, or the methods"},
-    {'A', KEY_PROMPTS, &OPTION_ASSEMBLIES,
+    {MEANS_ASSEMBLIES, KEY_PROMPTS, &OPTION_ASSEMBLIES,
      .help = "judge the profile against a folder of assemblies"},
-    {'H', KEY_ACTS, &OPTION_PGO_HISTORY, .help = "the updates of the profile",
+    {MEANS_HISTORY, KEY_ACTS, &OPTION_PGO_HISTORY, .help = "the updates of the profile",
      .act_with = toggle_list},
-    {'r', KEY_ACTS, &records_option, .help = "the records as they were read",
+    {MEANS_RAW, KEY_ACTS, &records_option, .help = "the records as they were read",
      .act_with = toggle_list},
-    {'!', KEY_PROMPTS, &min_overlap, .help = "ask whether the similarity is at least this"},
+    {MEANS_GATE, KEY_PROMPTS, &min_overlap, .help = "ask whether the similarity is at least this"},
     {0},
 };
 

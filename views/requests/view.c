@@ -177,7 +177,7 @@ static const char *why_empty(Page *page, const RequestsState *state, bool lists_
                                ? "No request starts in the trace."
                                : runtime_explain_absence(page, trace, TOPIC_REQUESTS),
                            !names.len              ? ""
-                           : page->query.on_screen ? " Press A for other activities: "
+                           : page->query.on_screen ? " Press i for other activities: "
                                                    : " --activity lists one of these instead: ",
                            text_str(&names));
     }
@@ -314,12 +314,12 @@ static const Option *const options[] = {&max_p99_option,  &OPTION_REQUESTS_GROUP
 
 static const ViewKey keys[] = {
     RUNTIME_LIST_KEY,
-    {'a', KEY_ACTS, .hint = "group", .help = "list routes, single requests, or a histogram",
+    {MEANS_GROUP, KEY_ACTS, .hinted = true, .help = "list routes, single requests, or a histogram",
      .act = next_grouping},
-    {'p', KEY_ACTS, .hint = "pool", .help = "list what blocked a starved thread pool, or stop",
-     .act = toggle_pool},
-    {'A', KEY_ACTS, .hint = "activity", .help = "go to the trace's next start and stop activity",
-     .act = next_activity},
+    {MEANS_THREADS, KEY_ACTS, .hinted = true,
+     .help = "list what blocked a starved thread pool, or stop", .act = toggle_pool},
+    {MEANS_INTERVAL, KEY_ACTS, .hinted = true,
+     .help = "go to the trace's next start and stop activity", .act = next_activity},
     {0},
 };
 

@@ -316,7 +316,7 @@ static const Option *const options[] = {
 
 static const ViewKey keys[] = {
     RUNTIME_LIST_KEY,
-    {'p', KEY_CYCLES, &points_option, .help = "list every point, or a row a series"},
+    {MEANS_RAW, KEY_CYCLES, &points_option, .help = "list every point, or a row a series"},
     {0},
 };
 

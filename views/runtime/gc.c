@@ -154,9 +154,9 @@ static const Option *const options[] = {&max_pause_option,
 
 static const ViewKey keys[] = {
     RUNTIME_LIST_KEY,
-    {'a', KEY_ACTS, .hint = "group",
+    {MEANS_GROUP, KEY_ACTS, .hinted = true,
      .help = "group by trigger, reason or generation, or not at all", .act = next_grouping},
-    {'p', KEY_ACTS, .hint = "pauses", .help = "list the single pauses, or the collections",
+    {MEANS_RAW, KEY_ACTS, .hinted = true, .help = "list the single pauses, or the collections",
      .act = toggle_pauses},
     {0},
 };

@@ -248,10 +248,11 @@ static const Option *const options[] = {
 
 static const ViewKey keys[] = {
     RUNTIME_LIST_KEY,
-    {'r', KEY_CYCLES, &roots_option, .hint = "roots", .help = "list the roots, or the types"},
-    {'b', KEY_ACTS, .hint = "base", .help = "compare with the trace's dump before, or stop",
-     .act = compare_with_earlier},
-    {'D', KEY_PROMPTS, &dump_option, .help = "choose a dump by its number"},
+    {MEANS_GROUP, KEY_CYCLES, &roots_option, .hinted = true,
+     .help = "list the roots, or the types"},
+    {MEANS_BASELINE, KEY_ACTS, .hinted = true,
+     .help = "compare with the trace's dump before, or stop", .act = compare_with_earlier},
+    {MEANS_DUMP, KEY_PROMPTS, &dump_option, .help = "choose a dump by its number"},
     {0},
 };
 

@@ -26,6 +26,6 @@ const bool *runtime_chosen_processes(Page *page, const Input *input, bool as_bas
 bool runtime_next_list(const Page *page, RowId row, Jump *jump, Text *message);
 #define RUNTIME_LIST_KEY                                                                           \
     {                                                                                              \
-        'm', KEY_ACTS, .hint = "next list", .help = "go to the pane's next list",                  \
-                       .act = runtime_next_list, .needs_no_input = true                            \
+        MEANS_NEXT_LIST, KEY_ACTS, .hinted = true, .help = "go to the pane's next list",           \
+                                   .act = runtime_next_list, .needs_no_input = true                \
     }
