@@ -33,7 +33,7 @@ class Joined(ScreenTest):
 
     def test_enter_on_a_method_in_any_pane(self):
         screen = self.regression()
-        for digit, *keys in ("2b", "3", "4"):
+        for digit, *keys in ("2.", "3", "4"):
             screen.press(digit, *keys, "/").type("Parse").press("Enter", "Enter").wait_for("[Method]", "App.Work.Parse(int)")
             screen.press("Escape").wait_for(f"[{digit} ")
         screen.press("Enter", *["Down"] * 5, "J").wait_for("Method   App.Work.Main()")
