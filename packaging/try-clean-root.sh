@@ -17,12 +17,13 @@ cd /srv/clrlens
 make setup run >/tmp/overview
 grep 'waits for a lock' /tmp/overview
 make setup test
-make install deb >/dev/null
+make install deb portable >/dev/null
 dpkg -i build/*.deb
+tar -C /opt -xzf build/clrlens-*.tar.gz
 cp samples/json-default.nettrace.gz /tmp/trace
 cd /
 rm -rf /srv/clrlens
-for program in /usr/local/bin/clrlens /usr/bin/clrlens; do
+for program in /usr/local/bin/clrlens /usr/bin/clrlens /opt/clrlens-*/bin/clrlens; do
     $program coverage /tmp/trace --require-r2r Utf8JsonReader | grep PASS
 done
 END
