@@ -32,7 +32,7 @@ typedef struct {
 /* Of methods with data on either side. */
 typedef struct {
     size_t methods[SIDE_COUNT], shared;
-} Kinship;
+} SharedMethods;
 
 typedef struct {
     size_t methods; /* with data on either side */
@@ -41,7 +41,7 @@ typedef struct {
     size_t reshaped, solved, guessed_pairs, renumbered;
     size_t uncompared; /* with data on both sides, but collected in ways that do not compare */
     size_t never_ran;  /* on either side, so that they are alike for want of counts */
-    Kinship own, framework;
+    SharedMethods own, framework;
     double overlaps, overlaps_at_best;
     size_t by_overlap[OVERLAP_STEPS];
     size_t guesses[GUESS_COUNT], sure_guesses[GUESS_COUNT];

@@ -16,13 +16,17 @@ static Verdict verdict(const char *id, Status status, Arena *arena, const char *
 }
 
 /* Why the input's methods may not all be there, or NULL. */
-static const char *gap_doubt(const Input *input)
+static const char *gap_doubt(const Input *input, Arena *arena)
 {
     if (quality_has_gaps(&input->quality))
-        return "an input is cut short or lost events, so methods may be missing; record it again";
+        return arena_printf(
+            arena, "%s is cut short or lost events, so methods may be missing; record it again",
+            input->name);
     return input->profile->omits_processes
-               ? "a trace holds the profiles of several processes, and one was read; record each "
-                 "alone"
+               ? arena_printf(arena,
+                              "%s holds the profiles of several processes, and only one was read; "
+                              "record each alone",
+                              input->name)
                : NULL;
 }
 
@@ -32,14 +36,14 @@ static bool have_same_bytes(const Profile *a, const Profile *b)
 }
 
 /* A copy of a .mibc or a dump may be a profile that nobody updated, but no two traces are equal. */
-static const char *comparison_doubt(const Input *subject, const Input *base)
+static const char *comparison_doubt(const Input *subject, const Input *base, Arena *arena)
 {
     const Profile *profile = subject->profile;
     if (profile == base->profile ||
         (have_same_bytes(profile, base->profile) &&
          (profile->form == FORM_TRACE || (profile->file && profile->file == base->profile->file))))
         return "the profile is compared with itself; give the earlier one with --base";
-    return gap_doubt(subject) ? gap_doubt(subject) : gap_doubt(base);
+    return gap_doubt(subject, arena) ? gap_doubt(subject, arena) : gap_doubt(base, arena);
 }
 
 /* Why a similarity that is high enough does not show that the profiles are alike, or NULL. */
@@ -52,13 +56,13 @@ static const char *likeness_doubt(const AuditTotals *totals, bool seem_unrelated
         return "all their counts are 0; collect again, and let the program do its work";
     if (overlaps / ran < least - ROUNDING)
         return arena_printf(arena,
-                            "%s without the %s whose counts are 0 on both sides; narrow "
-                            "the gate with --filter",
+                            "only %s without the %s that never ran in either profile; narrow the "
+                            "gate with --filter",
                             show_share(overlaps / ran).text,
                             show_count((double)totals->never_ran).text);
     if (seem_unrelated && (totals->own.methods[SIDE_BASE] || totals->own.methods[SIDE_SUBJECT]) &&
         audit_seems_unrelated(totals))
-        return "the profiles seem to be of different programs, and share only the framework; "
+        return "the profiles seem to come from different programs, and share only the framework; "
                "check --base";
     return NULL;
 }
@@ -70,11 +74,12 @@ Verdict pgo_gate_min_overlap(const AuditTotals *totals, const Input *subject, co
     if (!totals)
         return (Verdict){id, STATUS_INCONCLUSIVE,
                          "there is no profile to compare with; give one with --base"};
-    if (comparison_doubt(subject, base))
-        return (Verdict){id, STATUS_INCONCLUSIVE, comparison_doubt(subject, base)};
+    if (comparison_doubt(subject, base, arena))
+        return (Verdict){id, STATUS_INCONCLUSIVE, comparison_doubt(subject, base, arena)};
     if (!totals->methods)
-        return (Verdict){id, STATUS_INCONCLUSIVE,
-                         "no method has data on either side; check the filter, or collect again"};
+        return (Verdict){
+            id, STATUS_INCONCLUSIVE,
+            "no method has PGO data in either profile; check --filter, or collect again"};
     double similarity = audit_similarity(totals);
     double at_best = audit_similarity_at_best(totals);
     const char *figures = arena_printf(
@@ -87,35 +92,40 @@ Verdict pgo_gate_min_overlap(const AuditTotals *totals, const Input *subject, co
         const char *doubt = likeness_doubt(totals, seem_unrelated, least, arena);
         if (doubt)
             return verdict(id, STATUS_INCONCLUSIVE, arena, "%s, but %s", figures, doubt);
-        return verdict(id, STATUS_PASS, arena, "%s, at least %s%s", figures, show_limit(least).text,
+        return verdict(id, STATUS_PASS, arena, "%s, at least the required %s%s", figures,
+                       show_limit(least).text,
                        have_same_bytes(subject->profile, base->profile)
                            ? "; the two files have the same bytes"
                            : "");
     }
     if (at_best < least - ROUNDING)
-        return verdict(id, STATUS_FAIL, arena, "%s, below %s", figures, show_limit(least).text);
+        return verdict(id, STATUS_FAIL, arena, "%s, below the required %s", figures,
+                       show_limit(least).text);
     if (totals->uncompared)
         return verdict(id, STATUS_INCONCLUSIVE, arena,
-                       "%s, but %zu were counted in ways that do not compare; collect both alike, "
-                       "or give --assemblies",
-                       figures, totals->uncompared);
+                       "%s, but %zu cannot be compared, since their counters differ in kind or are "
+                       "incomplete; collect both with the same settings%s",
+                       figures, totals->uncompared,
+                       totals->fit.methods ? "" : ", or give --assemblies");
     return verdict(id, STATUS_INCONCLUSIVE, arena,
-                   "%s, below %s, but without noise it could be %s; collect longer, or merge "
-                   "several runs",
+                   "%s, below the required %s, but that may be noise: it could be as high as %s; "
+                   "collect longer, or merge several runs",
                    figures, show_limit(least).text, show_share(at_best).text);
 }
 
-Verdict pgo_gate_max_stale(const FitTotals *totals, const Input *subject, double most, Arena *arena)
+Verdict pgo_gate_max_stale(const FitTotals *totals, const Input *subject, bool has_old_assemblies,
+                           double most, Arena *arena)
 {
     const char *id = GATE_MAX_STALE;
     if (!totals)
         return (Verdict){id, STATUS_INCONCLUSIVE,
-                         "there is no IL to judge by; give the build's folder with --assemblies"};
-    if (gap_doubt(subject))
-        return (Verdict){id, STATUS_INCONCLUSIVE, gap_doubt(subject)};
+                         "there are no assemblies to check the profile against; give the build's "
+                         "folder with --assemblies"};
+    if (gap_doubt(subject, arena))
+        return (Verdict){id, STATUS_INCONCLUSIVE, gap_doubt(subject, arena)};
     if (!totals->methods)
         return (Verdict){id, STATUS_INCONCLUSIVE,
-                         "no method has data; check the filter, or collect again"};
+                         "no method has PGO data; check --filter, or collect again"};
     double methods = (double)totals->methods;
     double known = (double)(totals->stale + totals->missing);
     double open = (double)(totals->unknown + totals->unchecked);
@@ -126,37 +136,41 @@ Verdict pgo_gate_max_stale(const FitTotals *totals, const Input *subject, double
               "--assemblies"
             : "add their assemblies with --assemblies, or leave them out with --filter";
     if (judged == 0)
-        return verdict(id, STATUS_INCONCLUSIVE, arena, "none of %s could be judged; %s",
+        return verdict(id, STATUS_INCONCLUSIVE, arena, "none of %s could be checked; %s",
                        show_counted(methods, "method").text, advice);
     const char *figures =
         arena_printf(arena, "%s%s of %s %s stale or missing (%s)",
                      totals->unchecked ? "at least " : "", show_count(known).text,
-                     show_counted(judged, totals->unknown ? "judged method" : "method").text,
+                     show_counted(judged, totals->unknown ? "checked method" : "method").text,
                      known == 1 ? "is" : "are", show_share(known / judged).text);
     if (known / methods > most + ROUNDING)
-        return verdict(id, STATUS_FAIL, arena, "%s, above %s", figures, show_limit(most).text);
+        return verdict(id, STATUS_FAIL, arena, "%s, above the limit of %s", figures,
+                       show_limit(most).text);
     if ((known + open) / methods <= most + ROUNDING)
-        return verdict(id, STATUS_PASS, arena, "%s, within %s%s", figures, show_limit(most).text,
+        return verdict(id, STATUS_PASS, arena, "%s, within the limit of %s%s", figures,
+                       show_limit(most).text,
                        open > 0 ? " even with those that could not be checked" : "");
     if ((known + (double)totals->unknown) / methods > most + ROUNDING || !totals->unchecked)
-        return verdict(id, STATUS_INCONCLUSIVE, arena, "%s, and %zu more could not be judged; %s",
+        return verdict(id, STATUS_INCONCLUSIVE, arena, "%s, and %zu more could not be checked; %s",
                        figures, totals->unknown, advice);
     return verdict(
-        id, STATUS_INCONCLUSIVE, arena,
-        "%s, and %zu more may be stale without it showing; give the assemblies that were profiled "
-        "with --old-assemblies",
-        figures, totals->unchecked);
+        id, STATUS_INCONCLUSIVE, arena, "%s, and %zu more may be stale without it showing; %s",
+        figures, totals->unchecked,
+        has_old_assemblies ? "--old-assemblies lacks them or is not the build that was profiled"
+                           : "give the assemblies that were profiled with --old-assemblies");
 }
 
 Verdict pgo_gate_max_age(Dated collected, Dated built, bool is_cut, double most_days, Arena *arena)
 {
     const char *id = GATE_MAX_AGE;
     if (collected.moment == NO_MOMENT)
-        return (Verdict){id, STATUS_INCONCLUSIVE,
-                         "nothing says when the profile was collected; give --collected or --git"};
+        return (Verdict){
+            id, STATUS_INCONCLUSIVE,
+            "the profile has no date; give --collected DATE, or --git if the file is committed"};
     if (built.moment == NO_MOMENT)
         return (Verdict){id, STATUS_INCONCLUSIVE,
-                         "the date of the consuming build is unknown; give --build-date or --git"};
+                         "the date of the build that uses the profile is unknown; give "
+                         "--build-date DATE, or --git"};
     double days = provenance_days_between(collected.moment, built.moment);
     if (days <= -1) /* a date without a time is the start of its day */
         return verdict(id, STATUS_INCONCLUSIVE, arena,
@@ -168,12 +182,12 @@ Verdict pgo_gate_max_age(Dated collected, Dated built, bool is_cut, double most_
         collected.is_latest ? "at least " : "", MAX(days, 0.0),
         provenance_show_day(collected.moment).text, provenance_show_day(built.moment).text);
     if (days > most_days)
-        return verdict(id, STATUS_FAIL, arena, "%s, above %g", figures, most_days);
+        return verdict(id, STATUS_FAIL, arena, "%s, above the limit of %g", figures, most_days);
     if (is_cut)
         return verdict(id, STATUS_INCONCLUSIVE, arena,
                        "%s, but it is cut short; record or copy it again", figures);
     if (collected.is_latest)
         return verdict(id, STATUS_INCONCLUSIVE, arena,
-                       "%s, but a commit gives only a lower bound; give --collected", figures);
-    return verdict(id, STATUS_PASS, arena, "%s, within %g", figures, most_days);
+                       "%s, but it may be older than its commit; give --collected DATE", figures);
+    return verdict(id, STATUS_PASS, arena, "%s, within the limit of %g", figures, most_days);
 }

@@ -134,7 +134,7 @@ class Diff(FileTest):
     def test_types_of_one_short_name_are_told_apart(self):
         old, new = (dump({"M": site(Capped=32)}).replace("App.Capped", name) for name in ("A.Capped", "B.Capped"))
         row, = report("pgo", self.write("new", new), "--base", self.write("old", old))["rows"]
-        self.assertEqual((row["change"], row["what"]), ("changed", "receiver IL_0001: A.Capped 100% → B.Capped 100%"))
+        self.assertEqual((row["change"], row["what"]), ("changed", "object type at IL_0001: A.Capped 100% → B.Capped 100%"))
 
     def test_time_ranks_the_changes_as_cost_counts_it(self):
         document = report("pgo", SALE, SALE_TRACE, "--subject", "sale.txt", "--base", WEEK)
@@ -190,9 +190,9 @@ class Staleness(FileTest):
         self.assertEqual((summary["stale_share"], summary["rejected_method_share"], document["status"]),
                          (4 / 15, 4 / 15, "inconclusive"))
         self.assertEqual(summary["rejected_count_share"], own["rejected_count_share"])
-        self.assertIn("4 of 15 judged methods are stale or missing (26.7%)", document["verdicts"][0]["reason"])
+        self.assertIn("4 of 15 checked methods are stale or missing (26.7%)", document["verdicts"][0]["reason"])
         self.assertRegex(run("pgo", SALE, "--assemblies", NEXT).stdout,
-                         rf"Rejected 26.7% of 15 methods, .*; {summary['unknown_methods']} more not judged")
+                         rf"Rejected by the JIT: 26.7% of 15 methods, .*\nUnknown  {summary['unknown_methods']} more methods not checked")
 
     def test_of_two_builds_in_a_folder_neither_is_chosen(self):
         def verdict(profile):

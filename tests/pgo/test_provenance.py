@@ -72,9 +72,9 @@ class Dates(FileTest):
         self.assertEqual(updates(SALE_TRACE, again), (0, 0, [False, None]))
         self.assertEqual(updates(SALE), (None, 0, [None]))
         text = run("pgo", *linux, "--updates").stdout
-        self.assertIn("does not say its runtime version, architecture", text)
+        self.assertIn("does not record its runtime version, architecture", text)
         self.assertNotRegex(text, "0 changes|same")
-        self.assertIn("at least 1 change in", run("pgo", *linux, windows, "--updates").stdout)
+        self.assertIn("at least 1 change of runtime", run("pgo", *linux, windows, "--updates").stdout)
 
     def test_git_runs_only_when_asked(self):
         self.write("bin/git", f"#!/bin/sh\n: >'{self.folder}/ran'\nexit 1\n").chmod(0o755)

@@ -69,7 +69,7 @@ class Reading(FileTest):
 
     def test_a_trace_without_a_profile_says_how_to_record_one(self):
         trace = SAMPLES / "json-default.nettrace.gz"
-        self.assertRefused(run("pgo", trace), "exits in order", "0x14001080018")
+        self.assertRefused(run("pgo", trace), "exits normally", "0x14001080018")
         self.assertEqual(report("pgo", trace, "--max-age", 9)["status"], "inconclusive")
         document = report("pgo", SALE, "--base", trace, "--min-overlap", 1)
         self.assertEqual(document["status"], "inconclusive")

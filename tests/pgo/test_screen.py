@@ -9,7 +9,7 @@ class Pane(ScreenTest):
         screen = self.explore(SALE, "--base", WEEK)
         screen.press("j", "Enter").wait_for("[4 PGO]")
         self.assertEqual(screen.selected(), "Checkout.Payments.Charge(IPayment, int)")
-        screen.press("Right", "j").wait_for("Base, 32 slots", "Subject, 32 slots", "Card", "Wallet")
+        screen.press("Right", "j").wait_for("Baseline, 32 samples", "New, 32 samples", "Card", "Wallet")
 
     def test_the_heat_map_opens_into_types_and_methods(self):
         screen = self.explore(SALE_TRACE, "--base", WEEK).press("4", "a")

@@ -5,7 +5,10 @@
 
 enum { BAR_WIDTH = 10, HEAT_WIDTH = 64, HEAT_LINES = 8, MOST_LISTED = 200 };
 
-static const char *const side_names[] = {"Base", "Subject"};
+static const char *side_name(const PgoState *state, int side)
+{
+    return !state->has_base ? "Profile" : side == SIDE_BASE ? "Baseline" : "New";
+}
 
 static int by_weight(const void *context, uint32_t a, uint32_t b)
 {
@@ -25,8 +28,8 @@ static void describe_points(PgoState *state, uint32_t method, Lines *out)
         text_clear(&text);
         pgo_add_point(&state->audit, point, true, &text);
         const char *label = !state->has_base           ? ""
-                            : !point->on[SIDE_BASE]    ? "subject"
-                            : !point->on[SIDE_SUBJECT] ? "base"
+                            : !point->on[SIDE_BASE]    ? "added"
+                            : !point->on[SIDE_SUBJECT] ? "removed"
                                                        : change_name(point->shift.change);
         lines_add(out, pgo_change_tone(point->shift.change), "%-*s", *label ? 9 : 0, label);
         lines_extend(out, TONE_PLAIN, "%s", text_str(&text));
@@ -41,15 +44,16 @@ static void describe_points(PgoState *state, uint32_t method, Lines *out)
 static void describe_shape(const AuditedMethod *method, Lines *out)
 {
     static const char *const shapes[] = {
-        [SHAPE_OTHER_CODE] = "the counters are at other offsets, so the code changed",
-        [SHAPE_OTHER_METHOD] = "the two sides were counted in different ways",
-        [SHAPE_UNFINISHED] = "one side never saw it return: OSR or the exit ended the counting",
-        [SHAPE_NO_COUNTS] = "one side's counts are all 0, which the JIT takes as no profile",
+        [SHAPE_OTHER_CODE] = "its code changed: the two profiles count different branches",
+        [SHAPE_OTHER_METHOD] = "the two profiles use different kinds of counter for it",
+        [SHAPE_UNFINISHED] = "in one profile it never returned: OSR or process exit came first",
+        [SHAPE_NO_COUNTS] = "its counts are all 0 in one profile, which the JIT takes as no data",
     };
     if (method->diff.shape != SHAPE_SAME)
-        lines_add_fact(out, "Shape", "%s", shapes[method->diff.shape]);
+        lines_add_fact(out, "Note", "%s", shapes[method->diff.shape]);
     if (method->guessed_pair)
-        lines_add_fact(out, "Paired", "by likeness, since a side does not name the instantiation");
+        lines_add_fact(out, "Paired",
+                       "by similar counts, since the names alone do not tell which is which");
 }
 
 static void describe_fit(const AuditedMethod *method, Lines *out)
@@ -77,19 +81,18 @@ void pgo_describe_method(PgoState *state, uint32_t method, Lines *out)
     if (has_fit && !fit_comes_first)
         describe_fit(audited, out);
     if (state->has_base && !isnan(audited->diff.counter_overlap))
-        lines_add_fact(out, "Overlap", "%s of the recorded counters, as compare-mibc has it",
+        lines_add_fact(out, "Overlap", "%s of the recorded counters, as in dotnet-pgo compare-mibc",
                        show_share(audited->diff.counter_overlap).text);
     for (int side = 0; side < SIDE_COUNT; side++) {
         const ProfileMethod *each = audited->methods[side];
         if (!each)
             continue;
-        if (each->record_count)
-            lines_add_fact(
-                out, side_names[side], "%s; the counters sum to %s",
-                show_counted(each->record_count, "record").text,
-                show_count(profile_method_count(state->audit.comparer.profiles[side], each)).text);
-        else
-            lines_add_fact(out, side_names[side], "listed, with no data");
+        double count = profile_method_count(state->audit.comparer.profiles[side], each);
+        lines_add_fact(out, side_name(state, side), "%s",
+                       each->record_count ? show_counted(each->record_count, "record").text
+                                          : "listed, with no data");
+        if (count > 0)
+            lines_extend(out, TONE_PLAIN, "; the counters sum to %s", show_count(count).text);
         if (each->has_hashes)
             lines_extend(out, TONE_PLAIN, "; code hash 0x%08X", each->code_hash);
     }
@@ -97,7 +100,7 @@ void pgo_describe_method(PgoState *state, uint32_t method, Lines *out)
         Text old = {0};
         profile_spell_method(&old, state->sides.baseline->profile->names,
                              audited->methods[SIDE_BASE]);
-        lines_add_fact(out, "Was", "%s", text_str(&old));
+        lines_add_fact(out, "Old name", "%s", text_str(&old));
         text_free(&old);
     }
     if (audited->assembly)
@@ -128,8 +131,9 @@ static void describe_site(PgoState *state, const Point *point, Lines *out)
             continue;
         filled[side] = profile_likely(comparer->profiles[side], point->sites[side]).filled;
         Text title = {0};
-        text_printf(&title, "%s, %s", side_names[side], show_counted(filled[side], "slot").text);
-        lines_extend(out, TONE_QUIET, "%-19s ", text_str(&title));
+        text_printf(&title, "%s, %s", side_name(state, side),
+                    show_counted(filled[side], "sample").text);
+        lines_extend(out, TONE_QUIET, "%-20s ", text_str(&title));
         text_free(&title);
     }
     sites_list_values(comparer, point->sites);
@@ -142,7 +146,7 @@ static void describe_site(PgoState *state, const Point *point, Lines *out)
             double share = value->slots[side] / MAX(filled[side], 1.0);
             if (point->on[side]) {
                 extend_with_bar(out, side, share);
-                lines_extend(out, TONE_PLAIN, " %6s   ", show_share(share).text);
+                lines_extend(out, TONE_PLAIN, " %6s    ", show_share(share).text);
             }
         }
         Text name = {0};
@@ -167,7 +171,7 @@ void pgo_describe_point(PgoState *state, const Point *point, Lines *out)
             continue;
         double largest = fmax(
             1, fmax(rate_value(&point->rates[SIDE_BASE]), rate_value(&point->rates[SIDE_SUBJECT])));
-        lines_add_fact(out, side_names[side], "%s", "");
+        lines_add_fact(out, side_name(state, side), "%s", "");
         extend_with_bar(out, side, rate_value(rate) / largest);
         lines_extend(out, TONE_PLAIN, "  %s %s %s %s", show_count(rate->part.value).text,
                      point->kind == POINT_BRANCH ? "of" : "in", show_count(rate->whole.value).text,
@@ -176,34 +180,36 @@ void pgo_describe_point(PgoState *state, const Point *point, Lines *out)
                                                  : "calls");
     }
     if (point->on[SIDE_BASE] && point->on[SIDE_SUBJECT])
-        lines_add_fact(out, "Noise", "%s",
-                       point->shift.beyond_noise ? point->shift.change == CHANGE_CHANGED
-                                                       ? "cannot explain the shift"
-                                                       : "cannot explain the shift, which is small"
-                       : point->shift.change     ? "could explain it: there is too little data"
-                                                 : "is all that differs");
+        lines_add_fact(
+            out, "Noise", "%s",
+            point->shift.beyond_noise
+                ? point->shift.change == CHANGE_CHANGED
+                      ? "the change is larger than sampling noise"
+                      : "the change is larger than sampling noise, but too small to count"
+            : point->shift.change ? "too few samples to tell a change from noise"
+                                  : "any difference is within sampling noise");
     if (point->kind == POINT_EDGE && !state->has_fit)
         lines_add(out, TONE_QUIET,
-                  "Only some edges are recorded; --assemblies gives every branch.");
+                  "The profile counts only some branches; --assemblies DIR shows them all.");
 }
 
 void pgo_describe_group(const PgoState *state, const PgoGroup *group, Lines *out)
 {
     lines_add(out, TONE_STRONG, "%s", group->name);
     if (state->has_base)
-        pgo_add_changes_line(&group->totals, out);
+        pgo_add_changes_lines(&group->totals, out);
     else
         lines_add_fact(out, "Methods", "%zu listed, %zu with data", group->count,
                        group->totals.methods);
     if (state->has_fit)
-        pgo_add_rejected_line(&group->totals.fit, out);
+        pgo_add_stale_lines(&group->totals.fit, out);
     size_t rows = MIN((group->count + HEAT_WIDTH - 1) / HEAT_WIDTH, (size_t)HEAT_LINES);
     for (size_t row = 0; row < rows && (state->has_base || state->has_fit); row++) {
         Text heat = {0};
         size_t start = group->count * row / rows;
         pgo_add_heat(state, group->first + start, group->count * (row + 1) / rows - start,
                      HEAT_WIDTH, &heat);
-        lines_add_fact(out, row ? "" : "Heat", "%s", text_str(&heat));
+        lines_add_fact(out, row ? "" : "Heat map", "%s", text_str(&heat));
         text_free(&heat);
     }
 }

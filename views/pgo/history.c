@@ -194,13 +194,13 @@ static void detail(const Page *page, RowId row, Lines *out)
     Shown packaged = provenance_show_day(
         update->version ? provenance_moment_of_version(update->version) : NO_MOMENT);
     const char *const facts[][2] = {
-        {"Changed", update->change},   {"Unknown", update->unsaid}, {"Unread", update->problem},
+        {"Changed", update->change},   {"Unknown", update->unsaid}, {"Error", update->problem},
         {"Holds", update->collection}, {"Title", update->title},    {"Commit", update->commit},
         {"Packaged", packaged.text},   {"File", update->name},      {"SHA-256", update->sha256},
     };
     lines_add(out, TONE_STRONG, "%s", identity(page, row, NULL));
     if (update->date.moment != NO_MOMENT)
-        lines_add_fact(out, "When", "%s%s (%s)", provenance_show_moment(update->date.moment).text,
+        lines_add_fact(out, "Date", "%s%s (%s)", provenance_show_moment(update->date.moment).text,
                        update->date.is_latest ? " or earlier" : "", update->date.source);
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         if (facts[i][1] && *facts[i][1])
@@ -226,14 +226,14 @@ static void add_updates_line(Page *page, const ProfileHistory *history)
     Lines *out = &page->headline;
     lines_add_fact(out, "Updates", "%zu%s", count, count > 1 ? ", newest first" : "");
     if (is_known)
-        lines_extend(out, TONE_PLAIN, "; %s%s in how it was collected", unknown ? "at least " : "",
-                     show_counted((double)changes, "change").text);
+        lines_extend(out, TONE_PLAIN, "; %s%s of runtime, platform or counters",
+                     unknown ? "at least " : "", show_counted((double)changes, "change").text);
     if (!unknown)
         return;
     lines_add_fact(out, "Setup",
                    "may have changed in %s: ", show_counted((double)unknown, "update").text);
     if (unsaid)
-        lines_extend(out, TONE_PLAIN, "a profile does not say its %s", unsaid);
+        lines_extend(out, TONE_PLAIN, "a profile does not record its %s", unsaid);
     else
         lines_extend(out, TONE_PLAIN, "the profiles were not read");
 }
@@ -253,10 +253,11 @@ static void summarise(Page *page, const ProfileHistory *history)
     }
     if (count && ARRAY_LAST(history->updates).date.is_latest)
         lines_add_fact(&page->headline, "Dates",
-                       "of commits, so each profile is at least that old");
+                       "are those of the commits, so each profile may be older");
     if (unmatched)
-        lines_add_fact(&page->headline, "Similar",
-                       "needs the profiles: open them from paths that hold their versions");
+        lines_add_fact(
+            &page->headline, "Similar",
+            "unknown without the profile files; name each, with its version in its path");
     else if (count == 1 && !ARRAY_LAST(history->updates).commit)
         lines_add_fact(&page->headline, "More", "open several profiles, or give --git or --pin");
     if (history->is_cut)
@@ -273,8 +274,10 @@ bool pgo_list_history(Page *page, PgoState *state, Error *error)
 {
     static const RowSource rows = {children, identity, .detail = detail};
     static const Column columns[] = {
-        {"name", "Update", get_name, .left = true},
-        {"date", "Date", get_date, .width = 10, .left = true},
+        {"name", "Update", get_name, .left = true,
+         .help = "the file, package version or commit title of this update"},
+        {"date", "Date", get_date, .width = 10, .left = true,
+         .help = "when the profile was collected, or else committed"},
         {"date_source", TEXT_FIELD(update_of, date.source)},
         {"commit", "Commit", get_commit, .width = 7, .drop_rank = 1, .left = true,
          .help = "the git commit that brought this profile"},
@@ -282,16 +285,18 @@ bool pgo_list_history(Page *page, PgoState *state, Error *error)
         {"version", TEXT_FIELD(update_of, version)},
         {"packaged", .get = get_packaged, .left = true},
         {"days_since_previous", "Days", get_gap, .width = 6, .drop_rank = 3,
-         .help = "since the update before"},
+         .help = "days since the previous update"},
         {"similarity", "Similar", FIELD(CELL_SHARE, update_of, similarity), .width = 8,
-         .rising = true, .help = "to the update before"},
+         .rising = true,
+         .help = "how alike this profile and the previous one are; 100% is the same"},
         {"methods", FIELD(CELL_COUNT, update_of, methods)},
         {"methods_with_data", "Methods", FIELD(CELL_COUNT, update_of, with_data), .width = 8,
-         .drop_rank = 2, .help = "methods with data"},
+         .drop_rank = 2, .help = "how many methods have PGO data"},
         {"sha256", TEXT_FIELD(update_of, sha256)},
         {"collection", TEXT_FIELD(update_of, collection)},
         {"collection_change", "Setup", get_change, .width = 7, .left = true,
-         .help = "whether runtime, OS, architecture or kind of counters changed"},
+         .help = "whether the runtime, OS, architecture or kind of counters changed since the "
+                 "previous update"},
         {"collection_changed", .get = get_changed},
         {"problem", TEXT_FIELD(update_of, problem)},
     };

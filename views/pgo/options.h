@@ -4,7 +4,8 @@
 #include "views/page/options.h"
 
 #define PGO_HOW_TO_RECORD                                                                          \
-    "Profile events come only when the program exits in order, not when a capture is stopped or "  \
+    "The runtime writes one only when the program exits normally, not when a capture is stopped "  \
+    "or "                                                                                          \
     "the program is killed. Record with `clrlens collect --profile pgo`, or the "                  \
     "provider " PROFILE_PROVIDER                                                                   \
     "; for a short run set DOTNET_TieredPGO_InstrumentOnlyHotCode=0 and DOTNET_TC_CallCounting=0"

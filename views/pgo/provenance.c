@@ -54,8 +54,8 @@ bool pgo_check_dates(const Page *page, Error *error)
     if (query_has(query, &OPTION_PIN)
             ? !pgo_git_facts(page, NULL)
             : query_has(query, &OPTION_GIT) && has_profile && !page->workspace->git.count)
-        return error_set(error, "git is asked as the files are loaded; start clrlens with --git "
-                                "or --pin");
+        return error_set(
+            error, "--git and --pin work only at start-up; start clrlens again with the option");
     return true;
 }
 
@@ -178,7 +178,7 @@ static void add_platform_line(const Profile *profile, Lines *out)
         lines_extend(out, TONE_PLAIN, "%s%s%s", i ? ", " : "", facts[i].text ? "" : "unknown ",
                      facts[i].text ? facts[i].text : names[i]);
         if (facts[i].text && !(facts[i + 1].text && !strcmp(facts[i].source, facts[i + 1].source)))
-            lines_extend(out, TONE_QUIET, " (%s)", facts[i].source);
+            lines_extend(out, TONE_QUIET, " (from %s)", facts[i].source);
     }
 }
 
@@ -214,7 +214,7 @@ static void add_side(Page *page, const Input *input, bool is_subject)
                   input_short_name(input));
 
     Lines *out = &page->headline;
-    lines_add_fact(out, is_subject ? "Subject" : "Base", "%s",
+    lines_add_fact(out, is_subject ? "File" : "Baseline", "%s",
                    input_distinct_name(page->workspace, input));
     if (profile->sha256.text) {
         lines_extend(out, TONE_QUIET, " (hash of %s)", profile->sha256.source);
@@ -222,16 +222,17 @@ static void add_side(Page *page, const Input *input, bool is_subject)
     }
     add_platform_line(profile, out);
     if (date.moment == NO_MOMENT) {
-        lines_add_fact(out, "When", "unknown; --collected or --git would say");
+        lines_add_fact(out, "Date", "not recorded; give it with --collected %sDATE%s",
+                       is_subject ? "" : "FILE=", git ? "" : ", or use --git");
     } else {
-        lines_add_fact(out, "When", "%s%s", moment.text, date.is_latest ? " or earlier" : "");
-        lines_extend(out, TONE_QUIET, " (%s)", date.source);
+        lines_add_fact(out, "Date", "%s%s", moment.text, date.is_latest ? " or earlier" : "");
+        lines_extend(out, TONE_QUIET, " (from %s)", date.source);
     }
     if (command.text)
         lines_add_fact(out, "Command", "%s", command.text);
     if (build.text) {
         lines_add_fact(out, "Build", "%s", build.text);
-        lines_extend(out, TONE_QUIET, " (%s)", build.source);
+        lines_extend(out, TONE_QUIET, " (from %s)", build.source);
     }
 }
 
@@ -246,11 +247,11 @@ void pgo_add_provenance(Page *page, const PgoState *state)
     page_add_fact(page, "age_is_lower_bound",
                   isnan(days) ? UNKNOWN_CELL : cell_flag(state->collected.is_latest));
     if (!isnan(days)) {
-        lines_add_fact(&page->headline, "Lag", "%s%.1f days %s the build of %s",
+        lines_add_fact(&page->headline, "Age", "collected %s%.1f days %s the build of %s",
                        state->collected.is_latest ? days < 0 ? "at most " : "at least " : "",
                        fabs(days), days < 0 ? "after" : "before",
                        provenance_show_day(state->built.moment).text);
-        lines_extend(&page->headline, TONE_QUIET, " (%s)", state->built.source);
+        lines_extend(&page->headline, TONE_QUIET, " (from %s)", state->built.source);
     }
     if (state->has_base)
         add_side(page, state->sides.baseline, false);

@@ -121,7 +121,7 @@ static void detail(const Page *page, RowId row, Lines *out)
     for (size_t i = 0; !is_number(record) && i < record->bin_count; i++) {
         text_clear(&text);
         add_bin(page, record, i, &text);
-        lines_add_fact(out, i ? "" : "Slots", "%s", text_str(&text));
+        lines_add_fact(out, i ? "" : "Samples", "%s", text_str(&text));
     }
     text_free(&text);
 }
@@ -133,7 +133,8 @@ void pgo_list_records(Page *page)
 {
     static const RowSource rows = {children, identity, .detail = detail, .open = method_open_row};
     static const Column columns[] = {
-        {"name", "Method", get_name, .left = true, .is_name = true},
+        {"name", "Method", get_name, .left = true, .is_name = true,
+         .help = "the method that the record belongs to"},
         {"module", NAME_FIELD(audited_of, assembly)},
         {"generic_arguments", .get = get_arguments, .left = true},
         {"kind", "Kind", get_kind, .width = 17, .left = true,
@@ -144,7 +145,8 @@ void pgo_list_records(Page *page)
         {"other", "Other", get_other, .width = 10, .drop_rank = 1, .rising = true,
          .help = "the target of an edge, or the flags of a call site"},
         {"slots", FIELD(CELL_COUNT, record_of, slots)},
-        {"value", "Value", get_value, .width = 11},
+        {"value", "Value", get_value, .width = 11,
+         .help = "the counter's value; the detail lists the samples of a histogram"},
         {"histogram", .get = get_histogram, .left = true},
     };
     page_add_columns(page, columns, COUNT_OF(columns));

@@ -63,8 +63,8 @@ void pgo_describe_point(PgoState *state, const Point *point, Lines *out);
 void pgo_describe_group(const PgoState *state, const PgoGroup *group, Lines *out);
 
 /* summary.c and facts.c */
-void pgo_add_changes_line(const AuditTotals *totals, Lines *out);
-void pgo_add_rejected_line(const FitTotals *fit, Lines *out);
+void pgo_add_changes_lines(const AuditTotals *totals, Lines *out);
+void pgo_add_stale_lines(const FitTotals *fit, Lines *out);
 void pgo_summarise(Page *page, PgoState *state);
 void pgo_add_facts(Page *page, const PgoState *state);
 

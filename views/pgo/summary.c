@@ -36,33 +36,40 @@ void pgo_summarise_profile(const Input *input, Text *out)
 
 static void describe_totals(const ProfileTotals *totals, Lines *out)
 {
-    lines_add_fact(out, "Profile", "%s, %s with data: %s edge, %s block, %s all zero",
+    lines_add_fact(out, "Profile", "%s, %s with PGO data",
                    show_counted((double)totals->methods, "method").text,
-                   show_size(totals->with_data).text, show_size(totals->with_edges).text,
+                   show_size(totals->with_data).text);
+}
+
+static void describe_counters(const ProfileTotals *totals, Lines *out)
+{
+    lines_add_fact(out, "Counters", "%s with edge counts, %s with block counts; %s with only zeros",
+                   show_counted((double)totals->with_edges, "method").text,
                    show_size(totals->with_blocks).text, show_size(totals->with_zero_counts).text);
 }
 
 static void describe_sites(const ProfileTotals *totals, Lines *out)
 {
-    lines_add_fact(out, "Sites", "%s type, %s method and %s value histograms",
-                   show_size(totals->type_histograms).text,
-                   show_size(totals->method_histograms).text,
-                   show_size(totals->value_histograms).text);
+    lines_add_fact(
+        out, "Sites", "histograms: %s of object types, %s of call targets, %s of lengths",
+        show_size(totals->type_histograms).text, show_size(totals->method_histograms).text,
+        show_size(totals->value_histograms).text);
     if (totals->type_histograms)
-        lines_add_fact(out, "Devirt", "%s of the type sites give a guess; %s empty, %s unknown",
-                       show_size(totals->devirtualized_sites).text,
+        lines_add_fact(out, "Devirt", "the JIT can guess the type at %s; %s never ran, %s unknown",
+                       show_counted((double)totals->devirtualized_sites, "site").text,
                        show_size(totals->empty_sites).text, show_size(totals->unknown_sites).text);
     if (totals->type_histograms == totals->empty_sites + totals->unknown_sites)
         return;
-    lines_add_fact(out, "Types", "%s", "");
-    extend_with_chart(out, "sites by top type: 0%", totals->by_likelihood, LIKELIHOOD_STEPS,
-                      "100%");
-    extend_with_chart(out, "  by number: 1", totals->by_type_count, MOST_TYPES_COUNTED, "8+");
+    lines_add_fact(out, "Types", "sites by the share of their commonest type: ");
+    extend_with_chart(out, "0%", totals->by_likelihood, LIKELIHOOD_STEPS, "100%");
+    lines_add_fact(out, "", "sites by how many types they saw: ");
+    extend_with_chart(out, "1", totals->by_type_count, MOST_TYPES_COUNTED, "8+");
 }
 
 void pgo_describe_profile(const Input *input, Lines *out)
 {
     describe_totals(&input->profile->totals, out);
+    describe_counters(&input->profile->totals, out);
     describe_sites(&input->profile->totals, out);
     Text how = {0};
     provenance_describe_collection(input->profile, &how);
@@ -72,45 +79,70 @@ void pgo_describe_profile(const Input *input, Lines *out)
         lines_add_fact(out, "SHA-256", "%s", input->profile->sha256.text);
 }
 
-void pgo_add_changes_line(const AuditTotals *totals, Lines *out)
+void pgo_add_changes_lines(const AuditTotals *totals, Lines *out)
 {
-    static const Change order[] = {CHANGE_CHANGED, CHANGE_UNSURE, CHANGE_SAME, CHANGE_ADDED,
-                                   CHANGE_REMOVED};
-    lines_add_fact(out, "Methods", "%s", "");
-    for (size_t i = 0; i < COUNT_OF(order); i++) {
-        size_t count = totals->by_change[order[i]];
-        lines_extend(out, TONE_PLAIN, "%s", i ? ", " : "");
-        lines_extend(out, count && order[i] ? pgo_change_tone(order[i]) : TONE_PLAIN, "%s %s",
-                     show_size(count).text, change_name(order[i]));
+    static const char *const others[] = {[CHANGE_SAME] = "the same",
+                                         [CHANGE_UNSURE] = "too noisy to tell",
+                                         [CHANGE_ADDED] = "added",
+                                         [CHANGE_REMOVED] = "removed"};
+    size_t changed = totals->by_change[CHANGE_CHANGED];
+    lines_add_fact(out, "Changed", "%s", "");
+    lines_extend(out, changed ? TONE_BAD : TONE_PLAIN, "%s of %s", show_size(changed).text,
+                 show_counted((double)totals->methods, "method").text);
+    lines_extend(out, TONE_PLAIN, " in the PGO profile, beyond sampling noise");
+    size_t listed = 0;
+    for (Change change = 0; change < CHANGE_COUNT; change++) {
+        if (change == CHANGE_CHANGED || !totals->by_change[change])
+            continue;
+        if (listed++)
+            lines_extend(out, TONE_PLAIN, ", ");
+        else
+            lines_add_fact(out, "Others", "%s", "");
+        lines_extend(out, change ? pgo_change_tone(change) : TONE_PLAIN, "%s %s",
+                     show_size(totals->by_change[change]).text, others[change]);
     }
 }
 
 static void extend_with_rejected(const FitTotals *fit, Lines *out)
 {
-    double judged = (double)fit_judged(fit);
-    if (judged == 0) {
-        lines_extend(out, TONE_DOUBT, "unknown: %s",
-                     fit->in_several_builds ? "the folder holds several builds of an assembly"
-                     : fit->methods         ? "no method could be found in the assemblies"
-                                            : "no data");
-        return;
-    }
     size_t rejected = fit_rejected(fit);
     lines_extend(out, rejected ? TONE_BAD : TONE_PLAIN, "%s%s",
                  fit_is_lower_bound(fit) ? "at least " : "",
-                 show_share((double)rejected / judged).text);
-    lines_extend(out, TONE_PLAIN, " of %s", show_counted(judged, "method").text);
+                 show_share((double)rejected / (double)fit_judged(fit)).text);
+    lines_extend(out, TONE_PLAIN, " of %s", show_counted((double)fit_judged(fit), "method").text);
     if (fit->counts > 0)
         lines_extend(out, TONE_PLAIN, ", %s of counts",
                      show_share(fit->rejected_counts / fit->counts).text);
-    if (fit->unknown)
-        lines_extend(out, TONE_DOUBT, "; %s more not judged", show_size(fit->unknown).text);
 }
 
-void pgo_add_rejected_line(const FitTotals *fit, Lines *out)
+void pgo_add_stale_lines(const FitTotals *fit, Lines *out)
 {
-    lines_add_fact(out, "Rejected", "%s", "");
-    extend_with_rejected(fit, out);
+    size_t stale = fit->stale + fit->missing;
+    lines_add_fact(out, "Stale", "%s", "");
+    if (!fit_judged(fit)) {
+        lines_extend(out, TONE_DOUBT, "unknown: %s",
+                     fit->in_several_builds ? "--assemblies holds several builds of an assembly"
+                     : fit->methods         ? "no profiled method was found in --assemblies"
+                                            : "no method has PGO data");
+        return;
+    }
+    Shown judged = show_counted((double)fit_judged(fit), "profiled method");
+    if (stale)
+        lines_extend(out, TONE_BAD, "%s%s of %s changed", fit->unchecked ? "at least " : "",
+                     show_size(stale).text, judged.text);
+    else
+        lines_extend(out, TONE_PLAIN, "none found in %s", judged.text);
+    if (fit->missing)
+        lines_extend(out, TONE_PLAIN, " (%s of them removed)", show_size(fit->missing).text);
+    if (stale) {
+        lines_add_fact(out, "Rejected", "by the JIT: ");
+        extend_with_rejected(fit, out);
+    }
+    if (fit->unknown) {
+        lines_add_fact(out, "Unknown", "%s", "");
+        lines_extend(out, TONE_DOUBT, "%s not checked: --assemblies has no usable IL",
+                     show_counted((double)fit->unknown, "more method").text);
+    }
 }
 
 static int by_rejected(const void *groups, uint32_t a, uint32_t b)
@@ -122,16 +154,14 @@ static int by_rejected(const void *groups, uint32_t a, uint32_t b)
 static void add_fit_lines(const PgoState *state, Lines *out)
 {
     const FitTotals *fit = &state->totals.fit;
-    lines_add_fact(out, "Fit", "%s fresh, %s stale, %s missing, %s unknown",
-                   show_size(fit->fresh).text, show_size(fit->stale).text,
-                   show_size(fit->missing).text, show_size(fit->unknown).text);
     if (fit->silent)
-        lines_add_fact(out, "Silent", "%s stale, yet the JIT will use the counts",
+        lines_add_fact(out, "Misused", "the JIT applies old counts to %s whose code changed",
                        show_counted((double)fit->silent, "method").text);
     if (fit->unchecked)
-        lines_add_fact(out, "Unsure",
-                       "%s may be stale without it showing; add --old-assemblies to check",
-                       show_size(fit->unchecked).text);
+        lines_add_fact(out, "Unsure", "%s may be stale without it showing; %s",
+                       show_count((double)fit->unchecked).text,
+                       state->audit.fitter.old ? "--old-assemblies does not fit them"
+                                               : "add --old-assemblies to check");
 }
 
 static void add_images_line(const EmbeddedTotals *embedded, Lines *out)
@@ -158,7 +188,7 @@ static void add_assembly_lines(const PgoState *state, Lines *out)
             lines_add_fact(out, "", "--group assembly lists the rest");
             break;
         }
-        lines_add_fact(out, "In", "%s: ", group->name);
+        lines_add_fact(out, "Rejected", "in %s: ", group->name);
         extend_with_rejected(&group->totals.fit, out);
     }
     free(ids);
@@ -169,9 +199,10 @@ static void add_heat_line(const PgoState *state, Lines *out)
     Text heat = {0};
     pgo_add_heat(state, 0, state->by_place.count, HEAT_WIDTH, &heat);
     if (heat.len) {
-        lines_add_fact(out, "Heat", "%s", "");
+        lines_add_fact(out, "Heat map", "%s", "");
         lines_extend(out, TONE_ACCENT, "%s", text_str(&heat));
-        lines_extend(out, TONE_QUIET, "  methods by assembly and type; █ is worst");
+        lines_extend(out, TONE_QUIET, "  by name; █ %s",
+                     state->has_base ? "changed most" : "is stale");
     }
     text_free(&heat);
 }
@@ -179,7 +210,8 @@ static void add_heat_line(const PgoState *state, Lines *out)
 static void add_similarity_line(const AuditTotals *totals, Lines *out)
 {
     double similarity = audit_similarity(totals);
-    lines_add_fact(out, "Similar", "%s", isnan(similarity) ? "unknown: nothing compares" : "");
+    lines_add_fact(out, "Similar", "%s",
+                   isnan(similarity) ? "unknown: no method can be compared" : "");
     if (isnan(similarity))
         return;
     lines_extend_bar(out, &(BarPart){similarity, "█", TONE_GOOD}, 1, BAR_WIDTH);
@@ -190,13 +222,18 @@ static void add_similarity_line(const AuditTotals *totals, Lines *out)
 
 static void add_guess_line(const AuditTotals *totals, Lines *out)
 {
-    lines_add_fact(out, "Guesses", "devirtualization: %s new, %s lost, %s changed; %s beyond noise",
-                   show_size(totals->guesses[GUESS_GAINED]).text,
-                   show_size(totals->guesses[GUESS_LOST]).text,
-                   show_size(totals->guesses[GUESS_CHANGED]).text,
-                   show_size(totals->sure_guesses[GUESS_GAINED] + totals->sure_guesses[GUESS_LOST] +
-                             totals->sure_guesses[GUESS_CHANGED])
-                       .text);
+    size_t all = 0;
+    size_t sure = 0;
+    for (int guess = GUESS_GAINED; guess < GUESS_COUNT; guess++) {
+        all += totals->guesses[guess];
+        sure += totals->sure_guesses[guess];
+    }
+    if (!all)
+        return;
+    lines_add_fact(out, "Devirt", "the JIT's type guess changes at %s",
+                   show_counted((double)sure, "call site").text);
+    if (all > sure)
+        lines_extend(out, TONE_PLAIN, "; %s more may be noise", show_size(all - sure).text);
 }
 
 static void add_overlap_lines(const AuditTotals *totals, Lines *out)
@@ -206,20 +243,21 @@ static void add_overlap_lines(const AuditTotals *totals, Lines *out)
         below_half += totals->by_overlap[i];
     lines_add_fact(out, "Overlap", "%s", "");
     extend_with_chart(out, "0%", totals->by_overlap, OVERLAP_STEPS, "100%");
-    lines_extend(out, TONE_PLAIN, "  %s below 50%%, %s from 95%%", show_size(below_half).text,
+    lines_extend(out, TONE_PLAIN, "  %s under 50%%, %s at 95%%+",
+                 show_counted((double)below_half, "method").text,
                  show_size(totals->by_overlap[OVERLAP_STEPS - 1]).text);
     for (int blocks = 0; blocks < 2; blocks++) {
         double methods = (double)totals->matched[blocks].methods;
         if (methods > 0)
             lines_add_fact(out, blocks ? "Blocks" : "Edges",
-                           "compare-mibc's overlap is %s over %s; %s below 50%%",
+                           "%s overlap over %s, as in dotnet-pgo; %s under 50%%",
                            show_share(totals->matched[blocks].overlaps / methods).text,
                            show_counted(methods, "method").text,
                            show_size(totals->matched[blocks].below_half).text);
     }
     if (totals->reshaped)
-        lines_add_fact(out, "Code", "%s of the changed have another flow graph, and count as 0",
-                       show_size(totals->reshaped).text);
+        lines_add_fact(out, "Code", "%s changed because the code did; each counts as 0%% alike",
+                       show_counted((double)totals->reshaped, "method").text);
 }
 
 static void add_headline(Page *page, const PgoState *state)
@@ -228,31 +266,36 @@ static void add_headline(Page *page, const PgoState *state)
     const AuditTotals *totals = &state->totals;
     const ProfileTotals *whole = &state->sides.subject->profile->totals;
     if (state->has_base)
-        add_similarity_line(totals, lines);
-    else
-        describe_totals(whole, lines);
+        pgo_add_changes_lines(totals, lines);
     if (state->has_fit)
-        pgo_add_rejected_line(&totals->fit, lines);
+        pgo_add_stale_lines(&totals->fit, lines);
+    if (!state->has_base && !state->has_fit)
+        describe_totals(whole, lines);
     if (state->reads_images)
         add_images_line(&totals->embedded, lines);
     page->lead_lines = lines->lines.count;
-    if (state->has_base)
-        pgo_add_changes_line(totals, lines);
-    if (state->has_base || state->has_fit)
-        add_heat_line(state, lines);
-    if (state->has_base)
-        add_guess_line(totals, lines);
     if (state->has_fit)
         add_fit_lines(state, lines);
+    if (state->has_base)
+        add_similarity_line(totals, lines);
     if (state->timed)
         lines_add_fact(
-            lines, "Time", "%s of the time in %s is in %s",
+            lines, "Time", "%s methods take %s of the time in %s",
+            state->has_base ? "changed" : "profiled",
             show_share(MIN(state->has_base ? totals->changed_time : totals->time, 1.0)).text,
-            input_short_name(state->timed), state->has_base ? "changed methods" : "these methods");
+            input_short_name(state->timed));
     if (state->has_base)
+        add_guess_line(totals, lines);
+    if (state->has_base || state->has_fit)
+        add_heat_line(state, lines);
+    if (state->has_base) {
         add_overlap_lines(totals, lines);
-    else
+    } else {
+        if (state->has_fit)
+            describe_totals(whole, lines);
+        describe_counters(whole, lines);
         describe_sites(whole, lines);
+    }
     if (state->has_fit)
         add_assembly_lines(state, lines);
 }
@@ -321,7 +364,7 @@ static void find_hot_and_stale(Page *page, const PgoState *state)
         const AuditedMethod *method = &methods[hot.items[i]];
         Text name = {0};
         pgo_add_method_name(state, method, &name);
-        Finding *finding = page_add_finding(page, TONE_DOUBT, "Hot, with a stale profile: %s",
+        Finding *finding = page_add_finding(page, TONE_DOUBT, "Hot method with a stale profile: %s",
                                             text_str(&name) + method->parts.type);
         finding->cause = "profile";
         finding->select = arena_strdup(&page->arena, text_str(&name));
@@ -342,7 +385,7 @@ static void doubt_empty(Page *page, const Input *input)
                      methods.text);
     page_warn(page, "pgo.no-counts",
               "%s: lists %s and has no counts, so it guides no optimization; collect again with "
-              "DOTNET_TieredPGO=1, and let the program exit in order",
+              "DOTNET_TieredPGO=1, and let the program exit normally",
               input_short_name(input), methods.text);
 }
 
@@ -355,7 +398,7 @@ void pgo_summarise(Page *page, PgoState *state)
         doubt_empty(page, state->sides.baseline);
         if (state->seem_unrelated)
             page_warn(page, "pgo.unrelated",
-                      "%s and %s share almost none of their own methods, so they seem to be of "
+                      "%s and %s share almost none of their own methods, so they seem to come from "
                       "different programs; check --base",
                       input_distinct_name(page->workspace, state->sides.subject),
                       input_distinct_name(page->workspace, state->sides.baseline));
@@ -368,11 +411,11 @@ void pgo_summarise(Page *page, PgoState *state)
         text_free(&difference);
     }
     add_finding(page, state, is_changed, totals->by_change[CHANGE_CHANGED], "method",
-                "The profile changed in");
+                "The PGO profile changed in");
     add_finding(page, state, changes_guess,
-                totals->sure_guesses[GUESS_CHANGED] + totals->sure_guesses[GUESS_LOST], "call",
-                "Guarded devirtualization changes at");
+                totals->sure_guesses[GUESS_CHANGED] + totals->sure_guesses[GUESS_LOST], "call site",
+                "The JIT's devirtualization guess changes at");
     add_finding(page, state, is_out_of_date, totals->fit.stale + totals->fit.missing, "method",
-                "The profile no longer fits");
+                "The PGO profile is stale for");
     find_hot_and_stale(page, state);
 }

@@ -8,23 +8,25 @@
 #include "views/pgo/state.h"
 
 static const Option time_from = {"time-from", VALUE_TEXT, "INPUT",
-                                 .help = "the trace whose samples rank the methods"};
-static const Option records_option = {"records", VALUE_NONE,
-                                      .help = "list the subject's records as they were read"};
+                                 .help = "rank the methods by their self time in this trace"};
+static const Option records_option = {
+    "records", VALUE_NONE, .help = "list the profile's raw records, as dotnet-pgo dump does"};
 static const Option compiled_option = {
-    "compiled", VALUE_NONE, .help = "say which methods the R2R images were compiled with data for"};
+    "compiled", VALUE_NONE,
+    .help = "show which methods of the R2R images in --assemblies were compiled with PGO data"};
 static const Option min_overlap = {"min-overlap",
                                    VALUE_PERCENT,
                                    "PCT",
-                                   "gate: the similarity to the baseline",
+                                   "gate: fail if the profile is less than PCT alike to --base",
                                    .smaller_is_easier = true,
                                    .gate = true};
-static const Option max_stale = {"max-stale", VALUE_PERCENT, "PCT",
-                                 "gate: the share of methods that are stale or missing",
-                                 .gate = true};
-static const Option max_age = {"max-age", VALUE_NUMBER, "DAYS",
-                               "gate: the time from collection to the consuming build",
-                               .gate = true};
+static const Option max_stale = {
+    "max-stale", VALUE_PERCENT, "PCT",
+    "gate: fail if over PCT of the profiled methods changed or are gone in --assemblies",
+    .gate = true};
+static const Option max_age = {
+    "max-age", VALUE_NUMBER, "DAYS",
+    "gate: fail if the profile is over DAYS older than the build that uses it", .gate = true};
 
 static void free_state(void *pointer)
 {
@@ -115,7 +117,9 @@ static bool rank_by_time(Page *page, PgoState *state, Error *error)
     if (!page_resolve_scope(page, input, false, &scope, error))
         return false;
     if (add_time(state, input, &scope, query_has(&page->query, &OPTION_RAW)) <= 0) {
-        page_warn(page, "pgo.no-time", "%s: no sample ends in a profiled method, so it ranks none",
+        page_warn(page, "pgo.no-time",
+                  "%s: none of its samples is in a profiled method, so the methods are not ranked "
+                  "by time",
                   input_short_name(input));
         return true;
     }
@@ -178,6 +182,7 @@ static void run_gates(Page *page, const PgoState *state)
     if (query_has(query, &max_stale))
         ARRAY_PUSH(page->verdicts,
                    pgo_gate_max_stale(state->has_fit ? &state->totals.fit : NULL, sides->subject,
+                                      state->audit.fitter.old != NULL,
                                       query_number(query, &max_stale, 0), &page->arena));
     if (query_has(query, &max_age))
         ARRAY_PUSH(page->verdicts,
@@ -282,12 +287,13 @@ static const ViewKey keys[] = {
     {MEANS_GROUP, KEY_CYCLES, &OPTION_PGO_GROUP, .hinted = true,
      .help = "the heat map by assembly, by type, or the methods"},
     {MEANS_ASSEMBLIES, KEY_PROMPTS, &OPTION_ASSEMBLIES,
-     .help = "judge the profile against a folder of assemblies"},
+     .help = "find stale methods, given a folder of assemblies"},
     {MEANS_HISTORY, KEY_ACTS, &OPTION_PGO_HISTORY, .help = "the updates of the profile",
      .act_with = toggle_list},
-    {MEANS_RAW, KEY_ACTS, &records_option, .help = "the records as they were read",
+    {MEANS_RAW, KEY_ACTS, &records_option, .help = "the profile's raw records",
      .act_with = toggle_list},
-    {MEANS_GATE, KEY_PROMPTS, &min_overlap, .help = "ask whether the similarity is at least this"},
+    {MEANS_GATE, KEY_PROMPTS, &min_overlap,
+     .help = "check for a minimum similarity to the baseline"},
     {0},
 };
 

@@ -135,14 +135,13 @@ static void add_place(const Point *point, bool in_full, Text *out)
     uint32_t offset = (uint32_t)point->offset;
     if (point->kind == POINT_SITE) {
         uint32_t kind = point->sites[point->on[SIDE_SUBJECT]]->kind;
-        text_add(out, kind == KIND_TYPE_HISTOGRAM     ? "receiver"
-                      : kind == KIND_METHOD_HISTOGRAM ? "target"
+        text_add(out, kind == KIND_TYPE_HISTOGRAM     ? "object type"
+                      : kind == KIND_METHOD_HISTOGRAM ? "call target"
                                                       : "length");
     } else {
-        text_add(out, point->kind == POINT_BRANCH  ? "branch"
-                      : point->kind == POINT_BLOCK ? "block"
-                      : point->target              ? "edge"
-                                                   : "exit");
+        text_add(out, point->kind == POINT_BLOCK                     ? "block"
+                      : point->kind == POINT_BRANCH || point->target ? "branch"
+                                                                     : "exit");
     }
     const char *path = point->line.path;
     if (path)
@@ -153,7 +152,7 @@ static void add_place(const Point *point, bool in_full, Text *out)
         text_printf(out, " to line %u", point->target_line.line);
     if (path && !in_full)
         return;
-    text_printf(out, " %sIL_%04x", path ? "(" : "", offset);
+    text_printf(out, " %sIL_%04x", path ? "(" : "at ", offset);
     if (in_full && (point->kind == POINT_BRANCH || (point->kind == POINT_EDGE && point->target)))
         text_printf(out, " to IL_%04x", (uint32_t)point->target);
     text_add(out, path ? ")" : "");
@@ -174,24 +173,27 @@ void pgo_add_point(const Audit *audit, const Point *point, bool in_full, Text *o
             add_rate(point, side, out);
     }
     bool is_counter = point->kind == POINT_EDGE || point->kind == POINT_BLOCK;
-    if (is_counter &&
-        !isnan(fmax(rate_value(&point->rates[SIDE_BASE]), rate_value(&point->rates[SIDE_SUBJECT]))))
+    bool has_rate =
+        !isnan(fmax(rate_value(&point->rates[SIDE_BASE]), rate_value(&point->rates[SIDE_SUBJECT])));
+    if (is_counter && has_rate)
         text_add(out, point->of_busiest ? repeats(point) ? " per run of the hottest branch"
                                                          : " of the hottest branch's runs"
                       : repeats(point)  ? " per call"
                                         : " of calls");
+    else if (point->kind == POINT_BRANCH && !repeats(point) && has_rate)
+        text_add(out, " taken");
     if (point->guess && in_full)
         text_printf(out, "; the devirtualization guess %s%s", guesses[point->guess],
-                    point->shift.change == CHANGE_CHANGED ? "" : ", which noise can explain");
+                    point->shift.change == CHANGE_CHANGED ? "" : ", though that may be noise");
 }
 
 void pgo_add_what_changed(PgoState *state, uint32_t method, Text *out)
 {
     static const char *const shapes[] = {
-        [SHAPE_OTHER_CODE] = "its flow graph differs",
-        [SHAPE_OTHER_METHOD] = "counted in different ways",
-        [SHAPE_UNFINISHED] = "one side never saw it return",
-        [SHAPE_NO_COUNTS] = "one side's counts are all 0",
+        [SHAPE_OTHER_CODE] = "its code changed: other branches",
+        [SHAPE_OTHER_METHOD] = "the profiles use different kinds of counter",
+        [SHAPE_UNFINISHED] = "it never returned in one profile",
+        [SHAPE_NO_COUNTS] = "its counts are all 0 in one profile",
     };
     const MethodDiff *diff = &state->audit.methods.items[method].diff;
     if (diff->change != CHANGE_CHANGED && diff->change != CHANGE_UNSURE)
