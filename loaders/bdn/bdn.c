@@ -134,11 +134,11 @@ void bdn_finish_report(const Loading *loading)
                   "measured in a debug build or under a debugger; run it again with -c Release");
     if (failed)
         notes_add(&input->notes, &input->arena, "bench.failed",
-                  "%s failed and left no times; the log of the run says why",
-                  show_counted((double)failed, "case").text);
+                  "%s failed and left no times; the BenchmarkDotNet log says why",
+                  show_counted((double)failed, "benchmark").text);
     if (!report->cases.count)
         notes_add(&input->notes, &input->arena, "bench.empty",
-                  "the report has no cases; check the filter of the run");
+                  "the report has no benchmarks; check the --filter of the BenchmarkDotNet run");
 }
 
 static bool load(const Loading *loading, Error *error)

@@ -38,14 +38,13 @@ const BenchPair *bench_largest_growth(const BenchComparison *comparison)
 void bench_describe_ratio(const BenchPair *pair, Text *out)
 {
     if (isnan(pair->time.ratio))
-        text_printf(out, "%s against %s", show_duration(pair->time.subject_ns).text,
+        text_printf(out, "%s, against the baseline's %s", show_duration(pair->time.subject_ns).text,
                     show_duration(pair->time.base_ns).text);
     else
-        text_printf(out, "%s times the baseline's time (%s to %s)",
-                    show_ratio(pair->time.ratio).text, show_ratio(pair->time.low).text,
-                    show_ratio(pair->time.high).text);
+        text_printf(out, "ratio %s (interval %s to %s)", show_ratio(pair->time.ratio).text,
+                    show_ratio(pair->time.low).text, show_ratio(pair->time.high).text);
     if (pair->time.figure != OF_QUARTILE)
-        text_printf(out, ", by %ss", bench_figure_name(pair->time.figure));
+        text_printf(out, ", comparing %ss", bench_figure_name(pair->time.figure));
 }
 
 void bench_describe_speed(double ratio, double low, double high, Text *out)
@@ -67,7 +66,7 @@ void bench_describe_change(const BenchPair *pair, Text *out)
     }
     bench_describe_speed(pair->time.ratio, pair->time.low, pair->time.high, out);
     if (pair->time.figure != OF_QUARTILE)
-        text_printf(out, ", by %ss", bench_figure_name(pair->time.figure));
+        text_printf(out, ", comparing %ss", bench_figure_name(pair->time.figure));
 }
 
 void bench_describe_need(size_t launches, const char *what, Text *out)
@@ -87,10 +86,11 @@ static void advise_launches(const BenchComparison *comparison, Text *out)
         if (pair->time.change != BENCH_UNSURE)
             continue;
         if (pair->latest_is_slower) {
-            text_printf(out,
-                        "; %s is slower in the latest reports, and older ones hide it: see "
-                        "--history, and give each side the reports of one build",
-                        pair->subject->first->short_name);
+            text_printf(
+                out,
+                "; %s is slower in the latest reports, and older ones hide it: see --history, and "
+                "compare only the reports of one build with those of another",
+                pair->subject->first->short_name);
             free(needs);
             return;
         }
@@ -123,7 +123,7 @@ static size_t list_open(const BenchComparison *comparison, BenchAccepted accepte
         size_t count = comparison->changes[kinds[i].change];
         if (count && kinds[i].accepted == wanted)
             text_printf(out, "%s%s %s", listed++ ? ", " : lead, show_count((double)count).text,
-                        bench_change_name(kinds[i].change));
+                        bench_change_phrase(kinds[i].change));
     }
     return listed;
 }
@@ -139,24 +139,24 @@ static void add_spelling(const BenchCase *result, const BenchCase *other, Text *
 static bool say_unfit(const BenchComparison *comparison, const Input *empty, Text *out)
 {
     if (empty)
-        text_printf(out, "%s has no cases, so some may be missing; run it again, or remove it",
+        text_printf(out, "%s has no benchmarks, so some may be missing; run it again, or remove it",
                     empty->name);
     for (size_t i = 0; !out->len && i < comparison->pairs.count; i++) {
         const BenchPair *pair = &comparison->pairs.items[i];
         if (pair->shared) {
             text_printf(out,
-                        "the base holds the same measurements as %s, so they are compared with "
-                        "themselves; give each side only its own runs",
+                        "the baseline holds the same measurements as %s, so they are compared with "
+                        "themselves; keep the new runs out of --base",
                         pair->shared->name);
         } else if (pair->namesake) {
             add_spelling(pair->subject->first, pair->namesake->first, out);
-            text_add(out, " was not compared with the base's ");
+            text_add(out, " was not compared with the baseline's ");
             add_spelling(pair->namesake->first, pair->subject->first, out);
             text_add(out, "; spell them alike, or rename one");
         } else if (pair->debug_base) {
             text_printf(out,
-                        "the base measured %s in a debug build or under a debugger, which would "
-                        "hide a regression; run it again with -c Release",
+                        "the baseline measured %s in a debug build or under a debugger, which "
+                        "would hide a regression; run it again with -c Release",
                         pair->subject->first->short_name);
         }
     }
@@ -171,12 +171,37 @@ static bool has_other_hardware(const BenchComparison *comparison)
     return false;
 }
 
+static Status say_no_slowdown(const BenchComparison *comparison, BenchAccepted accepted, Text *out)
+{
+    const size_t *counts = comparison->changes;
+    Shown judged = show_counted((double)comparison->judged, "benchmark");
+    double percent = comparison->rules.threshold * 100;
+    Text open = {0};
+    bool passes = !list_open(comparison, accepted, false, "", &open);
+    if (passes)
+        text_printf(out, "no slowdown of over %g%% found in %s", percent, judged.text);
+    else
+        text_printf(out, "cannot rule out a slowdown of over %g%%: %s (%s compared)", percent,
+                    text_str(&open), judged.text);
+    text_free(&open);
+    if (counts[BENCH_UNSURE] && !accepted.unsure)
+        advise_launches(comparison, out);
+    list_open(comparison, accepted, true, "; accepted ", out);
+    if (passes)
+        return STATUS_PASS;
+    text_printf(out, "; to pass anyway, give%s%s%s",
+                counts[BENCH_FAILED] && !accepted.failed ? " --accept failed" : "",
+                counts[BENCH_REMOVED] && !accepted.removed ? " --accept removed" : "",
+                counts[BENCH_UNSURE] && !accepted.unsure ? " --accept unsure" : "");
+    return STATUS_INCONCLUSIVE;
+}
+
 Verdict bench_gate_time(const BenchComparison *comparison, const Input *empty,
                         BenchAccepted accepted, Arena *arena)
 {
     Text reason = {0};
     Status status = STATUS_INCONCLUSIVE;
-    Shown judged = show_counted((double)comparison->judged, "case");
+    Shown judged = show_counted((double)comparison->judged, "benchmark");
     double percent = comparison->rules.threshold * 100;
     const BenchPair *worst = bench_largest_change(comparison, BENCH_SLOWER);
     if (worst) {
@@ -188,21 +213,16 @@ Verdict bench_gate_time(const BenchComparison *comparison, const Input *empty,
     } else if (say_unfit(comparison, empty, &reason)) {
         return verdict_conclude("bench.time", status, &reason, arena);
     } else if (has_other_hardware(comparison) && !accepted.machine) {
-        text_add(&reason, "the sides ran on different processors or numbers of cores, which could "
-                          "hide a slowdown; run both on one machine, or give --accept machine");
+        text_add(&reason,
+                 "the two builds ran on different processors or numbers of cores, which could hide "
+                 "a slowdown; run both on one machine, or give --accept machine");
         return verdict_conclude("bench.time", status, &reason, arena);
     } else if (!comparison->judged) {
-        text_add(&reason, "no case has times on both sides");
+        text_add(&reason, "no benchmark has times in both the baseline and the new results");
         list_open(comparison, (BenchAccepted){0}, false, ": ", &reason);
         text_add(&reason, "; give reports of the same benchmarks, and check --filter and --job");
     } else {
-        text_printf(&reason, "0 of %s shown slower by over %g%%", judged.text, percent);
-        if (!list_open(comparison, accepted, false, ", but ", &reason))
-            status = STATUS_PASS;
-        if (comparison->changes[BENCH_UNSURE] && !accepted.unsure)
-            advise_launches(comparison, &reason);
-        list_open(comparison, accepted, true, "; accepted ", &reason);
-        text_add(&reason, status == STATUS_PASS ? "" : "; --accept lets them pass");
+        status = say_no_slowdown(comparison, accepted, &reason);
     }
     if (comparison->assumed_noise)
         text_add(&reason, "; with so few launches, the noise between them is assumed");
@@ -218,28 +238,30 @@ Verdict bench_gate_allocations(const BenchComparison *comparison, const Input *e
 {
     const size_t *counts = comparison->allocations;
     size_t measured = comparison->pairs.count - counts[ALLOCATION_UNMEASURED];
-    Shown cases = show_counted((double)measured, "case");
+    Shown cases = show_counted((double)measured, "benchmark");
     double percent = comparison->rules.allocation_threshold * 100;
     const BenchPair *worst = bench_largest_growth(comparison);
     Text reason = {0};
     Status status = STATUS_INCONCLUSIVE;
     if (worst) {
         status = STATUS_FAIL;
-        text_printf(&reason, "%s of %s grew by over %g%%: %s allocates %s, up from %s",
+        text_printf(&reason,
+                    "%s of %s grew by over %g%%: %s allocates %s per operation, up from %s",
                     show_count((double)counts[ALLOCATION_MORE]).text, cases.text, percent,
                     worst->subject->first->short_name, show_bytes(worst->subject->allocated).text,
                     show_bytes(worst->base->allocated).text);
     } else if (!measured) {
-        text_add(&reason, "no case has allocations on both sides; run both with --memory");
+        text_add(&reason,
+                 "no benchmark has allocation figures for both builds; run both with --memory");
     } else if (!say_unfit(comparison, empty, &reason)) {
-        text_printf(&reason, "0 of %s shown to allocate over %g%% more", cases.text, percent);
+        text_printf(&reason, "no growth of over %g%% found in %s", percent, cases.text);
         status = counts[ALLOCATION_UNSURE] && !accepted.unsure ? STATUS_INCONCLUSIVE : STATUS_PASS;
         if (counts[ALLOCATION_UNSURE])
-            text_printf(&reason,
-                        "%s %s unsure, where the reports disagree or the subject ran without "
-                        "--memory",
-                        accepted.unsure ? "; accepted" : ", but",
-                        show_count((double)counts[ALLOCATION_UNSURE]).text);
+            text_printf(
+                &reason,
+                "%s %s unsure, where the reports disagree or the new build ran without --memory",
+                accepted.unsure ? "; accepted" : ", but",
+                show_count((double)counts[ALLOCATION_UNSURE]).text);
     }
     return verdict_conclude("bench.allocations", status, &reason, arena);
 }

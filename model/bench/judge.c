@@ -287,3 +287,8 @@ const char *bench_change_name(BenchChange change)
     };
     return names[change];
 }
+
+const char *bench_change_phrase(BenchChange change)
+{
+    return change == BENCH_UNSURE ? "too noisy to tell" : bench_change_name(change);
+}

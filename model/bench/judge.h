@@ -59,5 +59,6 @@ typedef struct {
  * number of cases that are judged together, any of which could raise a false alarm. */
 BenchJudgement bench_judge(BenchLaunches subject, BenchLaunches base, const BenchRules *rules,
                            size_t comparisons);
-const char *bench_figure_name(BenchFigure figure); /* "median" */
-const char *bench_change_name(BenchChange change); /* as in JSON */
+const char *bench_figure_name(BenchFigure figure);   /* "median" */
+const char *bench_change_name(BenchChange change);   /* as in JSON */
+const char *bench_change_phrase(BenchChange change); /* after a count, for people */

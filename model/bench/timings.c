@@ -65,7 +65,7 @@ static bool take(const ConditionRuns *runs, Timing *timing, Error *error)
     if (runs->failures)
         return error_set(error, "has failed runs; find out why, and run it again");
     if (runs->launches.count < FEWEST_LAUNCHES)
-        return error_set(error, "has %zu of the %d launches that it takes; run more",
+        return error_set(error, "has %zu of the %d launches that are needed; run more",
                          runs->launches.count, FEWEST_LAUNCHES);
     for (size_t i = 0; i < runs->launches.count; i++) {
         double time = bench_launch_time(&runs->launches.items[i]);

@@ -77,7 +77,7 @@ class Summaries(Comparison):
         self.write("new/0.json", bdn.text(bdn.case("A", [[500 + launch] * 3 + [6500] for launch in range(5)])))
         document = self.folders()
         self.assertEqual((document["status"], round(document["rows"][0]["ratio"], 1)), ("fail", 2))
-        self.assertIn("by means", document["verdicts"][0]["reason"])
+        self.assertIn("comparing means", document["verdicts"][0]["reason"])
 
     def test_noise_is_called_assumed_only_where_it_was(self):
         five = timed("A", 100, 101, 99, 102, 98)
@@ -103,7 +103,7 @@ class NoBase(Comparison):
 
     def test_a_side_that_holds_only_a_trace(self):
         path, trace = self.write("a.json", bdn.text(steady())), SAMPLES / "json-default.nettrace.gz"
-        self.assertOpen(report("bench", path, trace, "--baseline", 2), "no case has times on both sides")
+        self.assertOpen(report("bench", path, trace, "--baseline", 2), "no benchmark has times in both")
         self.assertOpen(report("overview", trace, "--base", path), "only the baseline")
 
 
@@ -160,7 +160,7 @@ class Lost(Comparison):
             self.write(f"{side}/b.json", bdn.text())
             self.write(f"{other}/a.json", bdn.text(steady(seed=1)))
             self.write(f"{other}/b.json", bdn.text(steady(method="B")))
-            self.assertOpen(self.folders("--accept", "removed"), f"{side}/b.json has no cases")
+            self.assertOpen(self.folders("--accept", "removed"), f"{side}/b.json has no benchmarks")
 
     def test_a_launch_that_crashed_after_others_ended_well(self):
         for launches in (1, 4):

@@ -70,7 +70,7 @@ class Reading(FileTest):
             self.write(f"other-{number}.json", content)
         document = report("bench", self.folder)
         self.assertEqual(len(document["inputs"]), 1)
-        self.assertIn(f"passed over {len(others)} ", document["warnings"][0]["text"])
+        self.assertIn(f"skipped {len(others)} ", document["warnings"][0]["text"])
 
     def test_a_date_says_where_it_came_from(self):
         for title, date in (("Lab-20260102-030405", "2026-01-02 03:04, from the title"),

@@ -69,7 +69,7 @@ class Tables(FileTest):
         self.write("Lab.Broken-report.csv", table("fast"))
         document = report("bench", self.folder)
         self.assertEqual(len(document["inputs"]), 1)
-        self.assertRegex(str(document["warnings"]), r"Lab\.Other-report\.csv: passed over.*Lab\.Broken")
+        self.assertRegex(str(document["warnings"]), r"Lab\.Other-report\.csv: skipped.*Lab\.Broken")
 
     def test_no_gate_passes_beside_a_table_that_is_broken_or_empty(self):
         gate = ("bench", self.folder / "new", "--base", self.write("old/Lab.A-report.csv", table("10.0 ns", "0.1 ns")), "--threshold", "90%")

@@ -17,7 +17,7 @@ class BenchPane(ScreenTest):
 
     def test_threshold_and_groups(self):
         screen = self.explore(BENCH / "orders-after.json.gz", "--base", BENCH / "orders-before.json.gz")
-        screen.press("5", "!").type("900").press("Enter").wait_for("threshold of 900%")
+        screen.press("5", "!").type("900").press("Enter").wait_for("under 900% counts as no change")
         screen.press("a", "a").wait_for("+ Shop.Orders.Export")
 
     def test_a_job_becomes_the_base(self):
@@ -28,6 +28,6 @@ class BenchPane(ScreenTest):
 
     def test_history(self):
         screen = self.explore(BENCH / "history")
-        screen.press("5").wait_for("8 reports as replicates")
-        screen.press("H").wait_for("1 of 1 case stepped", "with run-6.json.gz")
+        screen.press("5").wait_for("8 reports, as runs of one build")
+        screen.press("H").wait_for("1 of 1 benchmark changed", "in run-6.json.gz")
         screen.press("Right").wait_for("- Orders.Total", "run-1.json.gz")

@@ -72,10 +72,11 @@ static void detail(const Page *page, RowId row, Lines *out)
     }
     const BenchGroup *group = &state->groups.items[row - FIRST_GROUP_ROW];
     lines_add(out, TONE_STRONG, "%s", group->name);
-    lines_add_fact(out, "Cases", "%s", show_count((double)group->members.count).text);
+    lines_add_fact(out, "Count", "%s",
+                   show_counted((double)group->members.count, "benchmark").text);
     double ratio = bench_mean_ratio(state, &group->members);
     if (!isnan(ratio))
-        lines_add_fact(out, "Ratio", "%s, the geometric mean; Change is that of the worst case",
+        lines_add_fact(out, "Ratio", "%s, the geometric mean; Change shows the worst benchmark",
                        show_ratio(ratio).text);
 }
 

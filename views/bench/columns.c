@@ -224,23 +224,23 @@ static void add_comparison_columns(Page *page, const BenchState *state)
 {
     const Column columns[] = {
         {"change", "Change", get_change, .width = 7, .left = true,
-         .help = "slower or faster when the whole confidence interval says so; unsure when it is "
-                 "too wide to tell. A group shows its worst case"},
+         .help = "slower or faster when the whole confidence interval is beyond the threshold; "
+                 "unsure when it is too noisy to tell. A group shows its worst benchmark"},
         {"ratio", "Ratio", get_ratio, .width = 6,
-         .help = "the new time over the baseline's, so above 1 is slower. It compares lower "
-                 "quartiles, as a rule; for a group, the geometric mean"},
+         .help = "the new time over the baseline's, so above 1 is slower. It usually compares "
+                 "lower quartiles; for a group, the geometric mean"},
         {"ratio_low", FIELD(CELL_NUMBER, pair_of, time.low)},
         {"ratio_high", FIELD(CELL_NUMBER, pair_of, time.high)},
         {"interval", "Interval", get_interval, .width = 9, .audience = FOR_PEOPLE,
-         .help = "the ratio's 90% confidence interval, widened for the number of cases"},
+         .help = "the ratio's 90% confidence interval, widened when many benchmarks are compared"},
         {"median_ratio", "By median", get_median_ratio, .width = 10, .drop_rank = 3,
          .help = "the same ratio, from the medians of the launches"},
-        {"launches_needed", "Needs", get_needed, .width = 6, .drop_rank = 4,
+        {"launches_needed", "Launches needed", get_needed, .width = 15, .drop_rank = 4,
          .audience = state->comparison.changes[BENCH_UNSURE] ? FOR_ALL : FOR_SCRIPTS,
-         .help = "about how many launches a side would decide an unsure case"},
+         .help = "about how many launches of each build would decide an unsure benchmark"},
         {"base_launches", FIELD(CELL_COUNT, own_base, launches.count)},
-        {"base_median_ns", "Base", FIELD(CELL_NS, own_base, median), .width = 7, .drop_rank = 2,
-         .help = "the median of the base"},
+        {"base_median_ns", "Baseline", FIELD(CELL_NS, own_base, median), .width = 8, .drop_rank = 2,
+         .help = "the baseline's median time of one operation"},
         {"base_allocated_bytes", FIELD(CELL_BYTES, own_base, allocated)},
         {"allocation_change", .get = get_allocation_change, .left = true},
     };
@@ -273,7 +273,8 @@ void bench_add_case_columns(Page *page, const BenchState *state)
     bool is_crowded = state->several_jobs;
     bool has_means = state->comparison.doubts & DOUBT_MEAN;
     bool shows_medians = has_medians || !has_means;
-    const Column name = {"name", "Case", get_name, .left = true};
+    const Column name = {"name", "Benchmark", get_name, .left = true,
+                         .help = "the benchmark and its parameters, or a group of them"};
     const Column figures[] = {
         {"median_ns", "Median", get_median, .width = 7,
          .drop_rank = compares && (is_crowded || has_long_names),
@@ -281,20 +282,22 @@ void bench_add_case_columns(Page *page, const BenchState *state)
          .help = "the time of one operation: the median of all iterations"},
         {"median_low_ns", FIELD(CELL_NS, own_subject, median_bounds.low)},
         {"median_high_ns", FIELD(CELL_NS, own_subject, median_bounds.high)},
-        {"quartile_ns", "Quartile", FIELD(CELL_NS, own_subject, quartile), .width = 9,
-         .drop_rank = 3, .audience = only_if(!compares && shows_medians, FOR_ALL),
-         .help = "the lower quartile of a typical launch"},
+        {"quartile_ns", "Q1", FIELD(CELL_NS, own_subject, quartile), .width = 9, .drop_rank = 3,
+         .audience = only_if(!compares && shows_medians, FOR_ALL),
+         .help = "the lower quartile (Q1) of one operation's time, which noise moves least"},
         {"mean_ns", "Mean", FIELD(CELL_NS, own_subject, mean), .width = 7,
-         .audience = only_if(has_means, FOR_ALL), .help = "shown since a report gives no median"},
+         .audience = only_if(has_means, FOR_ALL),
+         .help = "the mean time of one operation, shown because a report has no median"},
         {"iterations", FIELD(CELL_COUNT, own_subject, samples)},
         {"launches", "Launches", FIELD(CELL_COUNT, own_subject, launches.count), .width = 9,
-         .drop_rank = compares ? 5 : 2, .help = "processes that measured it"},
+         .drop_rank = compares ? 5 : 2, .help = "how many processes measured it"},
         {"allocated_bytes", "Alloc", get_allocated, .width = 8, .drop_rank = compares && is_crowded,
          .audience = only_if(has_allocations, FOR_ALL),
-         .help = "bytes for one operation; ▲ and ▼ mark a change"},
+         .help = "bytes allocated by one operation; ▲ is more than the baseline, ▼ less"},
         {"doubts", "Doubts", get_doubts, .width = DOUBTS_WIDTH, .left = true,
          .audience = only_if(state->comparison.doubts, FOR_ALL),
-         .help = "why to doubt the figures; the detail explains each"},
+         .help = "reasons to distrust the figures, such as modes for a multimodal distribution; "
+                 "the detail explains each"},
         {"job", "Job", get_job, .width = job_width, .left = true,
          .audience = only_if(state->several_jobs, FOR_ALL),
          .help = "the BenchmarkDotNet job that ran it"},
@@ -305,7 +308,7 @@ void bench_add_case_columns(Page *page, const BenchState *state)
     const Column spread[] = {
         {"margin", "±", get_margin, .width = 6,
          .drop_rank = job_width > 8 && is_crowded && has_allocations && state->comparison.doubts,
-         .audience = FOR_PEOPLE, .help = "how far the median's 90% interval reaches"},
+         .audience = FOR_PEOPLE, .help = "the median's margin of error, at 90% confidence"},
         {"shape", "Shape", get_shape, .width = SHAPE_WIDTH, .audience = FOR_PEOPLE, .left = true,
 
          .help = "a histogram of the iterations, from the fastest to the slowest"},

@@ -13,20 +13,22 @@ static void describe_judgement(const BenchState *state, const BenchPair *pair, L
     lines_add_fact(out, "Change", "%s", "");
     lines_extend(out, bench_change_tone(time->change), "%s", bench_change_name(time->change));
     if (!pair->subject || !pair->base) {
-        lines_extend(out, TONE_PLAIN, ": only the %s has it", pair->base ? "base" : "subject");
+        lines_extend(out, TONE_PLAIN, ": it is only in the %s",
+                     pair->base ? "baseline" : "new results");
         return;
     }
     if (!pair->subject->launches.count || !pair->base->launches.count) {
-        lines_extend(out, TONE_PLAIN, ": the %s has no times",
-                     pair->subject->launches.count ? "base" : "subject");
+        lines_extend(out, TONE_PLAIN, ": there are no times in the %s",
+                     pair->subject->launches.count ? "baseline" : "new results");
         return;
     }
     Text text = {0};
     bench_describe_ratio(pair, &text);
     if (time->within_floor)
-        text_printf(&text, ", within the %g ns floor", state->rules.floor_ns);
+        text_printf(&text, ", but the difference is under %g ns (--noise-floor)",
+                    state->rules.floor_ns);
     else if (time->figure == OF_QUARTILE && !isnan(time->median_ratio))
-        text_printf(&text, "; by medians %s", show_ratio(time->median_ratio).text);
+        text_printf(&text, "; of medians %s", show_ratio(time->median_ratio).text);
     lines_extend(out, TONE_PLAIN, ": %s", text_str(&text));
     if (time->launches_needed) {
         text_clear(&text);
@@ -40,17 +42,17 @@ static void describe_basis(const BenchState *state, const BenchPair *pair, Lines
 {
     if (isnan(pair->time.ratio))
         return;
-    lines_add_fact(out, "Basis", "%zu against %s: ", pair->subject->launches.count,
+    lines_add_fact(out, "Test", "%zu against %s: ", pair->subject->launches.count,
                    show_counted((double)pair->base->launches.count, "launch").text);
     if (pair->time.basis == BASIS_ASSUMED_NOISE)
-        lines_extend(out, TONE_DOUBT, "%g%% of noise between launches is assumed",
+        lines_extend(out, TONE_DOUBT, "%g%% noise between launches is assumed",
                      state->rules.launch_noise * 100);
     else
-        lines_extend(out, TONE_PLAIN, "the %s of their %ss",
-                     pair->time.basis == BASIS_RANKS ? "ranks" : "spread",
+        lines_extend(out, TONE_PLAIN, "%s test of their %ss",
+                     pair->time.basis == BASIS_RANKS ? "Mann-Whitney" : "Student's t",
                      bench_figure_name(pair->time.figure));
     if (!isnan(pair->time.tail_ratio))
-        lines_add_fact(out, "Tail", "the 90th percentile has a ratio of %s",
+        lines_add_fact(out, "Tail", "the slow iterations (90th percentile) have a ratio of %s",
                        show_ratio(pair->time.tail_ratio).text);
 }
 
@@ -59,7 +61,7 @@ static void describe_figures(const BenchSeries *series, const char *label, Lines
     if (!series)
         return;
     if (!series->launches.count) {
-        lines_add_fact(out, label, "failed; the log of the run says why");
+        lines_add_fact(out, label, "failed; the BenchmarkDotNet log says why");
         return;
     }
     lines_add_fact(out, label, "%s %s", isnan(series->median) ? "mean" : "median",
@@ -68,9 +70,9 @@ static void describe_figures(const BenchSeries *series, const char *label, Lines
         lines_extend(out, TONE_PLAIN, " (%s to %s)", show_duration(series->median_bounds.low).text,
                      show_duration(series->median_bounds.high).text);
     if (!isnan(series->quartile))
-        lines_extend(out, TONE_PLAIN, ", quartile %s", show_duration(series->quartile).text);
+        lines_extend(out, TONE_PLAIN, ", Q1 %s", show_duration(series->quartile).text);
     if (!isnan(series->allocated))
-        lines_extend(out, TONE_PLAIN, ", %s", show_bytes(series->allocated).text);
+        lines_extend(out, TONE_PLAIN, ", allocates %s", show_bytes(series->allocated).text);
     if (series->failed_runs)
         lines_add_fact(out, "", "failed in %zu of %zu reports", series->failed_runs,
                        series->runs.count);
@@ -115,7 +117,7 @@ static void describe_launches(const BenchSeries *series, const char *label, Boun
 {
     if (!series || !series->launches.count)
         return;
-    lines_add(out, TONE_QUIET, "%-8s %8s %8s  iterations in order", label, "quartile", "median");
+    lines_add(out, TONE_QUIET, "%-8s %8s %8s  iterations in order", label, "Q1", "median");
     if (series->values.count)
         lines_extend(out, TONE_QUIET, ", %s to %s", show_duration(scale.low).text,
                      show_duration(scale.high).text);
@@ -180,9 +182,9 @@ void bench_describe_pair(const BenchState *state, const BenchPair *pair, Lines *
 
     if (compares)
         describe_judgement(state, pair, out);
-    describe_figures(pair->subject, compares ? "Subject" : "Time", out);
+    describe_figures(pair->subject, compares ? "New" : "Time", out);
     describe_shape(pair->subject, "", scale, out);
-    describe_figures(pair->base, "Base", out);
+    describe_figures(pair->base, "Baseline", out);
     describe_shape(pair->base, "", scale, out);
     for (const DoubtWords *words = bench_doubt_words; words->doubt; words++) {
         if (pair->doubts & words->doubt) {
@@ -194,16 +196,16 @@ void bench_describe_pair(const BenchState *state, const BenchPair *pair, Lines *
         lines_start_extras(out);
         describe_basis(state, pair, out);
     }
-    describe_launches(pair->subject, compares ? "Subject" : "Launch", scale, out);
-    describe_launches(pair->base, "Base", scale, out);
+    describe_launches(pair->subject, compares ? "New" : "Launch", scale, out);
+    describe_launches(pair->base, "Baseline", scale, out);
     if (!compares)
         lines_start_extras(out);
     for (size_t i = 0; i < state->followed.count; i++)
         if (state->followed.items[i] == series)
             bench_describe_history(&state->histories.items[i], out);
     describe_setting(pair->subject, "Job", out);
-    describe_setting(pair->base, "Base job", out);
+    describe_setting(pair->base, "Old job", out);
     describe_metrics(series->first, out);
-    describe_values(pair->subject, compares ? "Subject" : "Values", out);
-    describe_values(pair->base, "Base", out);
+    describe_values(pair->subject, compares ? "New" : "Values", out);
+    describe_values(pair->base, "Baseline", out);
 }

@@ -99,15 +99,24 @@ static void add_trend(Text *out, const BenchHistory *history, size_t width)
     free(values);
 }
 
-static void describe_step(const BenchPoint *point, Lines *out)
+void bench_describe_step(const BenchPoint *point, Text *out)
 {
     const BenchJudgement *step = &point->step;
-    lines_add_fact(out, "Step", "%s", "");
-    lines_extend(out, bench_change_tone(step->change), "%s", bench_change_name(step->change));
-    if (!isnan(step->ratio))
-        lines_extend(out, TONE_PLAIN, ", ratio %s (%s to %s),", show_ratio(step->ratio).text,
-                     show_ratio(step->low).text, show_ratio(step->high).text);
-    lines_extend(out, TONE_PLAIN, " with %s", input_short_name(point->run.input));
+    text_add(out, "became ");
+    if (isnan(step->ratio))
+        text_add(out, bench_change_name(step->change));
+    else
+        bench_describe_speed(step->ratio, step->low, step->high, out);
+    text_printf(out, " in %s", input_short_name(point->run.input));
+}
+
+static void describe_step(const BenchPoint *point, Lines *out)
+{
+    Text text = {0};
+    bench_describe_step(point, &text);
+    lines_add_fact(out, "Change", "%s", "");
+    lines_extend(out, bench_change_tone(point->step.change), "%s", text_str(&text));
+    text_free(&text);
 }
 
 void bench_describe_history(const BenchHistory *history, Lines *out)
@@ -117,12 +126,12 @@ void bench_describe_history(const BenchHistory *history, Lines *out)
     lines_add_fact(out, "History", "%s", "");
     lines_extend(out, TONE_ACCENT, "%s", text_str(&trend));
     lines_extend(out, TONE_PLAIN, "  %s%s", history->by_date ? "by date" : "in a guessed order",
-                 history->steps ? "" : "; no step is shown");
+                 history->steps ? "" : "; no change beyond noise");
     text_free(&trend);
     for (size_t i = 0; i < history->points.count; i++) {
         const BenchPoint *point = &history->points.items[i];
         if (point->mark)
-            lines_add_fact(out, "Mark", "%s  %s", date_of(point).text, point->mark->label);
+            lines_add_fact(out, "Update", "%s  %s", date_of(point).text, point->mark->label);
         else if (point->stepped)
             describe_step(point, out);
     }
@@ -130,7 +139,7 @@ void bench_describe_history(const BenchHistory *history, Lines *out)
 
 static void describe_runs(const BenchHistory *history, Lines *out)
 {
-    lines_add(out, TONE_QUIET, "%-16s %8s %8s  report, latest first", "Date", "quartile", "median");
+    lines_add(out, TONE_QUIET, "%-16s %8s %8s  report, latest first", "Date", "Q1", "median");
     for (size_t i = history->points.count; i-- > 0;) {
         const BenchPoint *point = &history->points.items[i];
         lines_add(out, TONE_PLAIN, "%-16s ", date_of(point).text);
@@ -142,7 +151,7 @@ static void describe_runs(const BenchHistory *history, Lines *out)
             lines_extend(out, point->stepped ? bench_change_tone(point->step.change) : TONE_PLAIN,
                          "%8s %8s  %s%s", bench_show_time(point->quartile).text,
                          bench_show_time(point->run.result->median).text,
-                         input_short_name(point->run.input), point->stepped ? "  step" : "");
+                         input_short_name(point->run.input), point->stepped ? "  changed" : "");
     }
 }
 
@@ -281,25 +290,28 @@ void bench_list_history(Page *page, BenchState *state)
     for (size_t i = 0; i < state->followed.count; i++)
         lacks_medians |= (state->followed.items[i]->doubts & DOUBT_MEAN) != 0;
     const Column columns[] = {
-        {"name", "Case", get_name, .left = true},
-        {"median_ns", "Median", get_median, .width = 7, .help = "of a case: in its latest report"},
+        {"name", "Benchmark", get_name, .left = true,
+         .help = "the benchmark and its parameters; unfold it for each report"},
+        {"median_ns", "Median", get_median, .width = 7,
+         .help = "the median time of one operation; for a benchmark, in its latest report"},
         {"mean_ns", "Mean", FIELD(CELL_NS, result_of, mean), .width = 7,
          .audience = lacks_medians ? FOR_ALL : FOR_SCRIPTS,
          .help = "the mean time of one operation"},
-        {"quartile_ns", "Quartile", get_quartile, .width = 9, .drop_rank = 2,
-         .help = "the lower quartile of a typical launch"},
+        {"quartile_ns", "Q1", get_quartile, .width = 9, .drop_rank = 2,
+         .help = "the lower quartile (Q1) of one operation's time, which noise moves least"},
         {"allocated_bytes", "Alloc", FIELD(CELL_BYTES, result_of, allocated), .width = 8,
          .drop_rank = 3, .help = "bytes allocated by one operation"},
         {"launches", "Launches", FIELD(CELL_COUNT, result_of, launch_count), .width = 9,
-         .drop_rank = 4, .help = "processes that measured it"},
+         .drop_rank = 4, .help = "how many processes measured it"},
         {"trend", "Trend", get_trend, .width = TREND_WIDTH, .audience = FOR_PEOPLE, .left = true,
          .help = "the lower quartile in each report, oldest first"},
-        {"step_ratio", "Step", get_step_ratio, .width = 6,
-         .help = "the ratio where the time stepped; of a case, its latest step"},
+        {"step_ratio", "Change", get_step_ratio, .width = 6,
+         .help = "the time after a change over the time before it: ▲ slower, ▼ faster. For a "
+                 "benchmark, its latest change"},
         {"step", .get = get_step, .left = true},
         {"step_report", .get = get_step_report, .left = true},
-        {"steps", "Steps", get_steps, .width = 6, .drop_rank = 1,
-         .help = "how many times its time stepped up or down"},
+        {"steps", "Changes", get_steps, .width = 7, .drop_rank = 1,
+         .help = "how many times it became slower or faster, beyond noise"},
         {"reports", "Reports", get_reports, .width = 8, .drop_rank = 5,
          .help = "how many reports hold it"},
         {"job", "Job", get_job, .width = 10, .left = true,

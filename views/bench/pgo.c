@@ -44,7 +44,8 @@ bool bench_mark_profile_updates(Page *page, BenchState *state, Error *error)
     }
     if (ok && !state->marks.count)
         page_warn(page, "bench.no-marks",
-                  "no update of a profile has a date; give the profile's file too, or --pin");
+                  "no PGO profile update has a date, so none is marked; name the profile's file "
+                  "too, or give --pin");
     history_free(&history);
     return ok;
 }
@@ -87,29 +88,33 @@ static void describe_ratio(const char *label, const BenchJudgement *judgement, c
 {
     if (isnan(judgement->ratio))
         return;
-    lines_add_fact(out, label, "%s (%s to %s) %s: ", show_ratio(judgement->ratio).text,
-                   show_ratio(judgement->low).text, show_ratio(judgement->high).text, what);
+    lines_add_fact(out, label, "%s", "");
     lines_extend(out, bench_change_tone(judgement->change), "%s",
                  bench_change_name(judgement->change));
+    lines_extend(out, TONE_PLAIN, ": %s is %s (%s to %s)", what, show_ratio(judgement->ratio).text,
+                 show_ratio(judgement->low).text, show_ratio(judgement->high).text);
 }
 
 static void detail(const Page *page, RowId row, Lines *out)
 {
     static const char *const meanings[] = {
-        [FROM_PROFILE] = "the profile: the time moved with PGO on, and not with it off",
-        [FROM_BOTH] = "both: the time moved with PGO off, and differently with it on",
-        [FROM_CODE] = "the code: the time moved alike with PGO on and off",
-        [FROM_UNSURE] = "unsure: more launches of all four would tell",
-        [FROM_NOTHING] = "none: the time is the same with PGO on and off",
+        [FROM_PROFILE] = "the profile: the time changed with PGO on, and not with it off",
+        [FROM_BOTH] = "both: the time changed with PGO off, and differently with it on",
+        [FROM_CODE] = "the code: the time changed equally with PGO on and off",
+        [FROM_UNSURE] = "too noisy to tell; run more launches of both jobs in both builds",
+        [FROM_NOTHING] = "none: the time did not change, with PGO on or off",
         [FROM_UNMEASURED] = "unknown: it needs one job with PGO on and one off, in both builds",
     };
     const PgoCase *item = case_of(page, row);
     lines_add(out, TONE_STRONG, "%s", item->first->name);
-    lines_add_fact(out, "Cause", "%s", meanings[item->source]);
-    describe_ratio("PGO on", &item->change[PGO_ON], "times the base", out);
-    describe_ratio("PGO off", &item->change[PGO_OFF], "times the base", out);
-    describe_ratio("Subject", &item->effect[SIDE_SUBJECT], "times its time without PGO", out);
-    describe_ratio("Base", &item->effect[SIDE_BASE], "times its time without PGO", out);
+    bool has_base = ((const BenchState *)page->state)->base.inputs.count > 0;
+    if (has_base)
+        lines_add_fact(out, "Cause", "%s", meanings[item->source]);
+    describe_ratio("PGO on", &item->change[PGO_ON], "new time / baseline time", out);
+    describe_ratio("PGO off", &item->change[PGO_OFF], "new time / baseline time", out);
+    describe_ratio(has_base ? "New" : "PGO", &item->effect[SIDE_SUBJECT],
+                   "time with PGO / time without", out);
+    describe_ratio("Baseline", &item->effect[SIDE_BASE], "time with PGO / time without", out);
 }
 
 static Cell get_name(const Page *page, RowId row, Text *scratch)
@@ -145,13 +150,14 @@ static Cell effect_cell(const Page *page, RowId row, size_t nth, Text *scratch)
 static void describe_effect(const char *label, const PgoEffect *effect, Lines *out)
 {
     if (!effect->cases) {
-        lines_add_fact(out, label, "no case ran with PGO both on and off");
+        lines_add_fact(out, label, "no benchmark ran with PGO both on and off");
         return;
     }
-    lines_add_fact(out, label, "PGO takes %s (%s to %s) of the time: %zu of %zu faster, %zu slower",
-                   show_ratio(effect->ratio.value).text, show_ratio(effect->ratio.low).text,
-                   show_ratio(effect->ratio.high).text, effect->faster, effect->cases,
-                   effect->slower);
+    Text speed = {0};
+    bench_describe_speed(effect->ratio.value, effect->ratio.low, effect->ratio.high, &speed);
+    lines_add_fact(out, label, "%s with PGO; %zu of %zu faster, %zu slower", text_str(&speed),
+                   effect->faster, effect->cases, effect->slower);
+    text_free(&speed);
 }
 
 static void add_effect(Page *page, const PgoEffect *effect, const char *label, const char *key)
@@ -201,11 +207,13 @@ static void doubt_study(Page *page, const PgoStudy *study)
     if (keeps_static)
         page_warn(page, "bench.static-pgo-on",
                   "TieredPGO=0 leaves static profiles in use, so this is the effect of dynamic PGO "
-                  "alone; set DOTNET_JitDisablePGO=1 and DOTNET_JitDisablePgo=1 too");
+                  "alone; to turn off both, also set DOTNET_JitDisablePGO=1 and "
+                  "DOTNET_JitDisablePgo=1 (runtimes differ in the spelling)");
     if (ambiguous)
         page_warn(page, "bench.pgo-jobs",
-                  "%s with several jobs on one side of the switch; keep one of each with --job",
-                  show_counted((double)ambiguous, "case").text);
+                  "%s ran in several jobs with PGO on, or several with it off; keep one of each "
+                  "with --job",
+                  show_counted((double)ambiguous, "benchmark").text);
 }
 
 FIELDS_OF(case_of)
@@ -214,15 +222,15 @@ bool bench_list_pgo_effect(Page *page, BenchState *state, Error *error)
 {
     static const RowSource rows = {children, identity, .detail = detail};
     static const Column columns[] = {
-        {"name", "Case", get_name, .left = true},
-        {"pgo_effect", "Effect", .get_nth = effect_cell, .nth = SIDE_SUBJECT, .width = 7,
-         .help = "its time with PGO on, over off"},
-        {"base_pgo_effect", "Before", .get_nth = effect_cell, .nth = SIDE_BASE, .width = 7,
-         .help = "the same in the base"},
-        {"ratio_on", "On", .get_nth = change_cell, .nth = PGO_ON, .width = 6,
-         .help = "subject over base, with PGO on"},
-        {"ratio_off", "Off", .get_nth = change_cell, .nth = PGO_OFF, .width = 6,
-         .help = "subject over base, with PGO off"},
+        {"name", "Benchmark", get_name, .left = true, .help = "the benchmark and its parameters"},
+        {"pgo_effect", "On/off", .get_nth = effect_cell, .nth = SIDE_SUBJECT, .width = 7,
+         .help = "its time with PGO on over its time with PGO off; below 1, PGO helps"},
+        {"base_pgo_effect", "Old on/off", .get_nth = effect_cell, .nth = SIDE_BASE, .width = 10,
+         .help = "the same ratio in the baseline"},
+        {"ratio_on", "Ratio on", .get_nth = change_cell, .nth = PGO_ON, .width = 8,
+         .help = "the new time over the baseline's, both with PGO on"},
+        {"ratio_off", "Ratio off", .get_nth = change_cell, .nth = PGO_OFF, .width = 9,
+         .help = "the new time over the baseline's, both with PGO off"},
         {"ratio_from_profile", FIELD(CELL_NUMBER, case_of, from_profile.value)},
         {"cause", "Cause", get_cause, .width = 7, .left = true,
          .help = "whether the change between the builds comes from the profile or the code"},
@@ -238,21 +246,31 @@ bool bench_list_pgo_effect(Page *page, BenchState *state, Error *error)
     doubt_study(page, study);
     if (study->cases.count && !study->effects[SIDE_SUBJECT].cases &&
         !study->cases.items[0].ambiguous)
-        return error_set(error, "no case ran with PGO both on and off; add a job with "
+        return error_set(error, "no benchmark ran with PGO both on and off; add a job with "
                                 "DOTNET_TieredPGO=0, or name the jobs or reports with --pgo-off");
     bool has_base = state->base.inputs.count > 0;
-    add_effect(page, &study->effects[SIDE_SUBJECT], "Subject", "pgo_effect");
+    add_effect(page, &study->effects[SIDE_SUBJECT], has_base ? "New" : "Overall", "pgo_effect");
     if (has_base) {
-        add_effect(page, &study->effects[SIDE_BASE], "Base", "base_pgo_effect");
+        add_effect(page, &study->effects[SIDE_BASE], "Baseline", "base_pgo_effect");
         lines_add_fact(&page->headline, "Cause", "%s", "");
     }
+    static const char *const phrases[] = {[FROM_PROFILE] = "changed by the profile",
+                                          [FROM_BOTH] = "changed by profile and code",
+                                          [FROM_CODE] = "changed by the code",
+                                          [FROM_UNSURE] = "too noisy to tell",
+                                          [FROM_NOTHING] = "unchanged"};
+    size_t listed = 0;
     for (ChangeSource source = 0; has_base && source < FROM_UNMEASURED; source++) {
         const char *name = change_source_name(source);
-        lines_extend(&page->headline, TONE_PLAIN, "%s%zu %s", source ? ", " : "",
-                     study->sources[source], name);
+        if (study->sources[source])
+            lines_extend(&page->headline, TONE_PLAIN, "%s%zu %s", listed++ ? ", " : "",
+                         study->sources[source], phrases[source]);
         page_add_fact(page, arena_printf(&page->arena, "cause_%s", name),
                       cell_count(study->sources[source]));
     }
+    if (has_base && !listed)
+        lines_extend(&page->headline, TONE_DOUBT,
+                     "unknown: no benchmark ran with PGO on and off in both builds");
     for (int build = 0; build < SIDE_COUNT; build++)
         describe_each_report(page, state, pools[build]);
     page_add_columns(page, columns, has_base ? COUNT_OF(columns) : 2);

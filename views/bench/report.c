@@ -8,7 +8,7 @@ enum { JOBS_LISTED = 6 };
 void bench_summarise(const Input *input, Text *out)
 {
     const BenchReport *report = input->bench;
-    text_add(out, show_counted((double)report->cases.count, "case").text);
+    text_add(out, show_counted((double)report->cases.count, "benchmark").text);
     if (report->jobs.count > 1)
         text_printf(out, ", %zu jobs", report->jobs.count);
 }
@@ -19,8 +19,8 @@ void bench_describe(const Input *input, Lines *out)
     size_t launches = 0;
     for (size_t i = 0; i < report->cases.count; i++)
         launches = MAX(launches, report->cases.items[i].launch_count);
-    lines_add_fact(out, "Cases", "%s, with up to %s each",
-                   show_count((double)report->cases.count).text,
+    lines_add_fact(out, "Holds", "%s, with up to %s each",
+                   show_counted((double)report->cases.count, "benchmark").text,
                    show_counted((double)launches, "launch").text);
     if (*report->title)
         lines_add_fact(out, "Title", "%s", report->title);

@@ -52,6 +52,7 @@ void bench_list_cases(Page *page, BenchState *state);
 /* history.c */
 void bench_follow(Page *page, BenchState *state);
 void bench_list_history(Page *page, BenchState *state);
+void bench_describe_step(const BenchPoint *point, Text *out); /* "became ... in REPORT" */
 void bench_describe_history(const BenchHistory *history, Lines *out);
 
 /* pgo.c */

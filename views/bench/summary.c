@@ -8,12 +8,27 @@
 
 #define NOTABLE_WARM_UP 0.1
 
+static Slice folder_of(const Input *input)
+{
+    Slice name = slice_of(input->name);
+    size_t slash = slice_find_last(name, '/');
+    return slice_until(name, slash < name.len ? slash : 0);
+}
+
 static void add_side_name(const Page *page, const BenchPool *pool, Text *out)
 {
-    if (pool->inputs.count == 1)
+    if (pool->inputs.count == 1) {
         text_add(out, input_distinct_name(page->workspace, pool->inputs.items[0]));
-    else
-        text_add(out, show_counted((double)pool->inputs.count, "report").text);
+        return;
+    }
+    text_add(out, show_counted((double)pool->inputs.count, "report").text);
+    Slice folder = pool->inputs.count ? folder_of(pool->inputs.items[0]) : slice_of("");
+    for (size_t i = 1; i < pool->inputs.count; i++)
+        if (!slice_equal(folder, folder_of(pool->inputs.items[i])))
+            return;
+    folder = slice_file_name(folder);
+    if (folder.len)
+        text_printf(out, " in %.*s/", (int)folder.len, folder.data);
 }
 
 static void name_inputs(Page *page, const BenchState *state)
@@ -50,7 +65,7 @@ static void add_launch_range(Text *out, const BenchSeriesList *list)
 
 static void say_pooling(Page *page, const BenchPool *pool, const char *label)
 {
-    enum { ROOM = 42 };
+    enum { ROOM = 34 };
     size_t most = 0;
     for (size_t i = 0; i < pool->series.count; i++)
         most = MAX(most, pool->series.items[i].runs.count);
@@ -66,8 +81,8 @@ static void say_pooling(Page *page, const BenchPool *pool, const char *label)
         }
         text_add(&names, name);
     }
-    lines_add_fact(&page->headline, label, "%zu reports as replicates: %s", pool->inputs.count,
-                   text_str(&names));
+    lines_add_fact(&page->headline, label, "%zu reports, as runs of one build: %s",
+                   pool->inputs.count, text_str(&names));
     text_free(&names);
 }
 
@@ -76,7 +91,7 @@ static void summarise_list(Page *page, const BenchState *state)
     Text text = {0};
     add_launch_range(&text, &state->subjects);
     lines_add_fact(&page->headline, "Bench", "%s, %s each",
-                   show_counted((double)state->subjects.count, "case").text, text_str(&text));
+                   show_counted((double)state->subjects.count, "benchmark").text, text_str(&text));
     text_free(&text);
     size_t failed = state->comparison.changes[BENCH_FAILED];
     if (failed)
@@ -102,18 +117,18 @@ static void warn_of_lone_launches(Page *page, const BenchComparison *comparison)
     }
     Text noise = {0};
     if (assumed)
-        text_printf(&noise, "%g%% is assumed", comparison->rules.launch_noise * 100);
+        text_printf(&noise, "%g%% noise is assumed", comparison->rules.launch_noise * 100);
     if (assumed == comparison->lone_launches)
         text_add(&noise, ", so only a large change shows");
     else if (assumed)
-        text_printf(&noise, " for %s, and the rest use that of the other side",
+        text_printf(&noise, " for %s of them, and the rest use the other build's noise",
                     show_count((double)assumed).text);
     else
-        text_add(&noise, "that of the other side's launches is used");
+        text_add(&noise, "the other build's noise is used");
     page_warn(page, "bench.one-launch",
-              "%s with one launch on a side, where noise between launches cannot be measured; %s. "
-              "Run with --launchCount 5, or give several reports a side",
-              show_counted((double)comparison->lone_launches, "case").text, text_str(&noise));
+              "%s had only one launch of a build, so the noise between launches is unknown; %s. "
+              "Run with --launchCount 5, or give several reports of each build",
+              show_counted((double)comparison->lone_launches, "benchmark").text, text_str(&noise));
     text_free(&noise);
 }
 
@@ -122,7 +137,7 @@ static void summarise_comparison(Page *page, const BenchState *state)
     const BenchComparison *comparison = &state->comparison;
     Lines *headline = &page->headline;
     lines_add_fact(headline, "Bench", "%s",
-                   show_counted((double)comparison->pairs.count, "case").text);
+                   show_counted((double)comparison->pairs.count, "benchmark").text);
     const char *separator = ": ";
     for (BenchChange change = 0; change < BENCH_CHANGE_COUNT; change++) {
         size_t count = comparison->changes[change];
@@ -131,21 +146,23 @@ static void summarise_comparison(Page *page, const BenchState *state)
             continue;
         lines_extend(headline, TONE_PLAIN, "%s", separator);
         lines_extend(headline, bench_change_tone(change), "%s %s", show_count((double)count).text,
-                     bench_change_name(change));
+                     bench_change_phrase(change));
         separator = ", ";
     }
     Text text = {0};
     add_launch_range(&text, &state->subjects);
     text_add(&text, " against ");
     add_launch_range(&text, &state->bases);
-    lines_add_fact(headline, "Judged", "%s, at a threshold of %g%%", text_str(&text),
+    lines_add_fact(headline, "Compared", "%s; under %g%% counts as no change", text_str(&text),
                    state->rules.threshold * 100);
     text_free(&text);
-    if (comparison->assumed_noise)
-        lines_extend(headline, TONE_DOUBT, "; %g%% noise assumed", state->rules.launch_noise * 100);
+    if (comparison->assumed_noise) {
+        lines_add_fact(headline, "Noise", "too few launches to measure it; ");
+        lines_extend(headline, TONE_DOUBT, "%g%% noise assumed", state->rules.launch_noise * 100);
+    }
     if (comparison->assumed_noise && comparison->assumed_noise < comparison->judged)
         lines_extend(headline, TONE_DOUBT, " for %s",
-                     show_count((double)comparison->assumed_noise).text);
+                     show_counted((double)comparison->assumed_noise, "benchmark").text);
     page_add_fact(page, "threshold", cell_of(CELL_SHARE, state->rules.threshold));
     page_add_fact(page, "more_allocations", cell_count(comparison->allocations[ALLOCATION_MORE]));
     warn_of_lone_launches(page, comparison);
@@ -163,8 +180,8 @@ static void warn_of_doubts(Page *page, const BenchComparison *comparison)
             page_warn(page, words->warning_id, "%s: %s",
                       bench_pair_series(first)->first->short_name, words->meaning);
         else if (count)
-            page_warn(page, words->warning_id, "%s: %s", show_counted((double)count, "case").text,
-                      words->meaning);
+            page_warn(page, words->warning_id, "%s: %s",
+                      show_counted((double)count, "benchmark").text, words->meaning);
     }
 }
 
@@ -211,9 +228,9 @@ static void find_slowest(Page *page, const BenchState *state)
     if (!slowest)
         return;
     Text text = {0};
-    text_printf(&text, "%s %s%s", state->subjects.count > 1 ? "is the slowest case, at" : "takes",
-                isnan(slowest->median) ? "a mean of " : "",
-                show_duration(bench_series_time(slowest)).text);
+    text_printf(
+        &text, "%s %s%s", state->subjects.count > 1 ? "is the slowest benchmark, at" : "takes",
+        isnan(slowest->median) ? "a mean of " : "", show_duration(bench_series_time(slowest)).text);
     add_finding(page, slowest, TONE_PLAIN, &text);
     text_free(&text);
 }
@@ -232,7 +249,7 @@ static void find_unsteady(Page *page, const BenchState *state)
         if (series->doubts & DOUBT_DRIFT)
             text_add(&text, "never reached a steady state: its time drifts");
         else if (warming >= NOTABLE_WARM_UP)
-            text_printf(&text, "never reached a steady state: %s ran before tier-up",
+            text_printf(&text, "never reached a steady state: %s of its time ran before tier-up",
                         show_share(warming).text);
         if (text.len)
             add_finding(page, series, TONE_DOUBT, &text)->share = bench_series_time(series) / whole;
@@ -246,7 +263,7 @@ static void say_guessed_order(Page *page, const BenchState *state)
         const BenchSeries *series = state->followed.items[i];
         if (state->histories.items[i].by_date || series->runs.count < 2)
             continue;
-        lines_extend(&page->headline, TONE_DOUBT, "; the order is a guess");
+        lines_extend(&page->headline, TONE_DOUBT, "; order guessed");
         page_warn(page, "bench.order-guessed",
                   "not every report has a date in its title, so their order is a guess from names "
                   "and arguments: %s first, %s last. If that is wrong, number the files from the "
@@ -260,31 +277,34 @@ static void say_guessed_order(Page *page, const BenchState *state)
 static void summarise_history(Page *page, const BenchState *state)
 {
     size_t stepped = 0;
+    const char *first_change = NULL;
     for (size_t i = 0; i < state->histories.count; i++) {
         const BenchPoint *point = state->histories.items[i].last_step;
         if (!point || stepped++)
             continue;
         Text text = {0};
-        text_printf(&text, "became %s with %s", bench_change_name(point->step.change),
-                    input_short_name(point->run.input));
+        bench_describe_step(point, &text);
         Finding *finding = add_finding(page, state->followed.items[i],
                                        bench_change_tone(point->step.change), &text);
         finding->option = &OPTION_BENCH_HISTORY;
         finding->value = "";
+        first_change = finding->text;
         text_free(&text);
     }
     if (!query_has(&page->query, &OPTION_BENCH_HISTORY)) {
-        say_pooling(page, &state->subject, "Pooled");
-        say_pooling(page, &state->base, "Base");
+        say_pooling(page, &state->subject, "Combined");
+        say_pooling(page, &state->base, "Baseline");
         return;
     }
-    lines_add_fact(&page->headline, "History", "%s; %s of %s stepped by over %g%%",
-                   show_counted((double)state->everything.inputs.count, "report").text,
+    lines_add_fact(&page->headline, "History", "%s of %s changed by over %g%% in %s",
                    show_count((double)stepped).text,
-                   show_counted((double)state->histories.count, "case").text,
-                   state->rules.threshold * 100);
+                   show_counted((double)state->histories.count, "benchmark").text,
+                   state->rules.threshold * 100,
+                   show_counted((double)state->everything.inputs.count, "report").text);
     page_add_fact(page, "stepped", cell_count(stepped));
     say_guessed_order(page, state);
+    if (first_change)
+        lines_add_fact(&page->headline, "", "%s", first_change);
 }
 
 void bench_summarise_page(Page *page, const BenchState *state)

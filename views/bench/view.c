@@ -8,14 +8,17 @@
 #include "views/page/page_inputs.h"
 #include "views/pgo/view.h"
 
-static const Option allocation_threshold = {"alloc-threshold", VALUE_PERCENT, "PCT",
-                                            "the same for allocated bytes (15%)", .shared = true};
+static const Option allocation_threshold = {
+    "alloc-threshold", VALUE_PERCENT, "PCT",
+    "ignore a change in allocated bytes under PCT (default 15%)", .shared = true};
 static const Option noise_floor = {"noise-floor", VALUE_NUMBER, "NS",
-                                   "a smaller difference in ns is the same (1)", .shared = true};
+                                   "ignore a difference under NS nanoseconds (default 1)",
+                                   .shared = true};
 static const Option accept = {"accept",
                               VALUE_CHOICE,
                               "WHAT",
-                              "pass despite unsure, failed, removed, allocations or machine",
+                              "pass despite benchmarks that are unsure, failed or removed, despite "
+                              "more allocations, or on another machine",
                               "unsure|failed|removed|allocations|machine",
                               .repeats = true,
                               .shared = true};
@@ -155,12 +158,11 @@ static bool build(Page *page, Error *error)
         return false;
     if (!state->subject.inputs.count) {
         page->lacks_input = true;
-        page->empty =
-            state->base.inputs.count
-                ? "Only the base has a BenchmarkDotNet report; give one as the subject too."
-                : "No BenchmarkDotNet report is loaded. Make one with `dotnet run -c "
-                  "Release -- --filter '*' --exporters json`, and open "
-                  "BenchmarkDotNet.Artifacts/results.";
+        page->empty = state->base.inputs.count
+                          ? "Only --base has a BenchmarkDotNet report; name the new report too."
+                          : "No BenchmarkDotNet report is loaded. Make one with `dotnet run -c "
+                            "Release -- --filter '*' --exporters json`, and open "
+                            "BenchmarkDotNet.Artifacts/results.";
         /* For the overview, which goes on without this page. */
         if (state->base.inputs.count && !query->on_screen)
             ARRAY_PUSH(page->verdicts, bench_gate_lacking(SIDE_SUBJECT));
@@ -170,7 +172,8 @@ static bool build(Page *page, Error *error)
         return false;
     compare(state);
     bench_follow(page, state);
-    page->empty = state->subject.series.count ? "No case matches." : "The report has no cases.";
+    page->empty =
+        state->subject.series.count ? "No benchmark matches." : "The report has no benchmarks.";
     if (!list_rows(page, state, error))
         return false;
     bench_summarise_page(page, state);
@@ -195,7 +198,7 @@ static bool choose_base_job(const Page *page, RowId row, Jump *jump, Text *messa
             ? NULL
             : bench_pair_of_row(page, row);
     if (!pair || !state->several_jobs) {
-        text_add(message, state->several_jobs ? "Move to a case first."
+        text_add(message, state->several_jobs ? "Move to a benchmark first."
                                               : "There is no other job. To compare reports, press "
                                                 "b on one in the overview.");
         return false;
@@ -238,8 +241,8 @@ static const ViewKey keys[] = {
     {MEANS_GROUP, KEY_CYCLES, &OPTION_BENCH_GROUP, .hinted = true,
      .help = "group by class, method, parameter, job or nothing"},
     {MEANS_HISTORY, KEY_ACTS, &OPTION_BENCH_HISTORY, .hinted = true,
-     .help = "each case through all reports", .act_with = toggle_list},
-    {MEANS_NEXT_LIST, KEY_ACTS, &OPTION_BENCH_PGO, .help = "PGO on against off",
+     .help = "follow each benchmark through all reports", .act_with = toggle_list},
+    {MEANS_NEXT_LIST, KEY_ACTS, &OPTION_BENCH_PGO, .help = "compare PGO on with PGO off",
      .act_with = toggle_list},
     {MEANS_BASELINE, KEY_ACTS, .help = "compare the other jobs with this row's job, or stop",
      .act = choose_base_job},
