@@ -52,8 +52,10 @@ static void check_unknown(const Evidence *evidence, Check *check)
     check->value = share->unresolved;
     if (share->replicates)
         check_settle(check, arena, few ? STATUS_PASS : STATUS_INCONCLUSIVE,
-                     "%s of the samples; the limit is %s%s", show_share(share->unresolved).text,
-                     show_limit(evidence->rules.max_unresolved).text, few ? "" : "; resolve them");
+                     "%s of the samples unattributed; the limit is %s%s",
+                     show_share(share->unresolved).text,
+                     show_limit(evidence->rules.max_unresolved).text,
+                     few ? "" : "; `clrlens symbols` says why");
     else
         check_settle(check, arena, STATUS_INCONCLUSIVE, "there are no samples");
     for (size_t i = 0; i < estimate->replicates.count; i++)
@@ -76,14 +78,14 @@ static void check_share(const Evidence *evidence, Check *check)
     Text figures = {0};
     estimate_describe_share(share, &figures);
     *check = (Check){.value = share->mean, .low = share->low, .high = share->high};
-    check_settle(check, arena, status, "%s is %s %s", text_str(&figures),
+    check_settle(check, arena, status, "self cost %s is %s %s", text_str(&figures),
                  status == STATUS_PASS   ? "above"
                  : status == STATUS_FAIL ? "not above"
-                                         : "not shown to be above or below",
+                                         : "too noisy to compare with",
                  show_limit(evidence->rules.min_share).text);
     text_free(&figures);
     for (size_t i = 0; i < evidence->centers.count; i++)
-        check_note(check, arena, "Center: %s",
+        check_note(check, arena, "Function: %s",
                    estimate->centers.items[evidence->centers.items[i]].center.name);
     for (size_t i = 0; i < estimate->replicates.count; i++) {
         const Replicate *replicate = &estimate->replicates.items[i];
@@ -133,9 +135,10 @@ static void decide(const Evidence *evidence, Checklist *checklist)
     Text reason = {0};
     checklist->status = STATUS_FAIL;
     if (failed & LINE(CHECK_SHARE) && !(blocked & NEEDED_FOR_TOO_SMALL)) {
-        text_printf(&reason, "%s is too small: %s", evidence->pattern, checks[CHECK_SHARE].figures);
+        text_printf(&reason, "%s is too small to optimise: %s", evidence->pattern,
+                    checks[CHECK_SHARE].figures);
     } else if (failed & LINE(CHECK_SENSITIVITY) && !(blocked & NEEDED_FOR_INSENSITIVE)) {
-        text_printf(&reason, "no sensitivity to %s: %s", evidence->pattern,
+        text_printf(&reason, "slowing %s down does not slow the workload: %s", evidence->pattern,
                     checks[CHECK_SENSITIVITY].figures);
     } else if (blocked) {
         checklist->status = STATUS_INCONCLUSIVE;
@@ -144,13 +147,15 @@ static void decide(const Evidence *evidence, Checklist *checklist)
                         &reason);
     } else {
         checklist->status = STATUS_PASS;
-        text_printf(&reason, "%s has ", evidence->pattern);
+        text_printf(&reason, "%s is worth optimising: its self cost is ", evidence->pattern);
         estimate_describe_share(&evidence->share, &reason);
-        text_add(&reason, " and the controls hold");
+        text_add(&reason, ", and the controls pass");
+        size_t waived = 0;
         for (CheckKind kind = CHECK_BRANCH; kind <= CHECK_MEMORY; kind++)
             if (checks[kind].status == STATUS_NONE)
-                text_printf(&reason, ", %s waived", check_name(kind));
-        text_add(&reason, "; a throughput gate must still follow");
+                text_printf(&reason, "%s%s", waived++ ? " and " : " (", check_name(kind));
+        text_add(&reason, waived ? " waived)" : "");
+        text_add(&reason, "; benchmark the change to confirm it");
     }
     checklist->reason = arena_strdup(evidence->arena, text_str(&reason));
     text_free(&reason);
@@ -219,10 +224,11 @@ Verdict attribution_gate_matrix(const StudyGate *gate, const size_t *counts, Are
                                                : STATUS_FAIL;
     return (Verdict){
         ATTRIBUTION_DECISION, status,
-        arena_printf(arena, "%s: of %s, %zu proceed, %zu negative, %zu blocked; %s must proceed%s",
-                     attribution_decision_name(status),
-                     show_counted((double)gate->cell_count, "cell").text, counts[STATUS_PASS],
-                     counts[STATUS_FAIL], counts[STATUS_INCONCLUSIVE],
-                     gate->needs_one_cell ? "one" : "all",
-                     counts[STATUS_PASS] ? "; a throughput gate must still follow" : "")};
+        arena_printf(
+            arena,
+            "%s: of %s, %zu proceed, %zu negative, %zu blocked; the gate needs %s to proceed%s",
+            attribution_decision_name(status), show_counted((double)gate->cell_count, "cell").text,
+            counts[STATUS_PASS], counts[STATUS_FAIL], counts[STATUS_INCONCLUSIVE],
+            gate->needs_one_cell ? "one" : "all",
+            counts[STATUS_PASS] ? "; benchmark the change to confirm it" : "")};
 }

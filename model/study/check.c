@@ -3,17 +3,23 @@
 static const struct {
     const char *name, *purpose;
 } kinds[] = {
-    [CHECK_BUILDS] = {"builds", "Every replicate comes from a build with a hash of its own"},
-    [CHECK_SYMBOLS] = {"symbols", "The names come from the build that ran"},
-    [CHECK_SCOPE] = {"scope", "The thread and the interval are explicit, and valid"},
+    [CHECK_BUILDS] = {"builds",
+                      "Each trace is of a separate build, so one lucky code layout cannot decide"},
+    [CHECK_SYMBOLS] = {"symbols", "The function names come from the build that ran"},
+    [CHECK_SCOPE] = {"scope", "Each trace names the thread and the time range to count"},
     [CHECK_UNKNOWN] = {"unknown", "Few samples are unresolved, ambiguous or lost"},
-    [CHECK_SHARE] = {"share", "The center's self share is above the minimum"},
-    [CHECK_CHAIN] = {"chain", "An IL2CPP center resolves from managed method to disassembly"},
-    [CHECK_DUTY] = {"duty", "A known function's share rises with its duty level"},
-    [CHECK_BRANCH] = {"branch", "The branch counter moves when branches are hard to predict"},
-    [CHECK_MEMORY] = {"memory", "The memory counter moves when the data is far apart"},
-    [CHECK_SENSITIVITY] = {"sensitivity", "Delays injected into the center slow the target"},
-    [CHECK_SENTINELS] = {"sentinels", "Those delays leave the other workloads as they were"},
+    [CHECK_SHARE] =
+        {"share",
+         "The function's self cost is above the minimum, with its whole confidence interval"},
+    [CHECK_CHAIN] = {"chain", "An IL2CPP method can be followed to its C++ lines and instructions"},
+    [CHECK_DUTY] =
+        {"duty", "The profiler works: a test function that is given more work gets more samples"},
+    [CHECK_BRANCH] = {"branch", "The branch counter rises when branches are hard to predict"},
+    [CHECK_MEMORY] = {"memory", "The memory counter rises when the data is far apart"},
+    [CHECK_SENSITIVITY] = {"sensitivity",
+                           "A delay added to the function (a dose) slows the workload"},
+    [CHECK_SENTINELS] =
+        {"sentinels", "That delay does not slow workloads that never run the function (sentinels)"},
     [CHECK_OBSERVER] = {"observer", "The profiler barely changes the workload's time"},
 };
 

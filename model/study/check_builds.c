@@ -80,10 +80,12 @@ static const char *build_problem(const Evidence *evidence, size_t index)
         if (are_known_equal(file_hash(own), file_hash(other)) ||
             are_known_equal(own->input->build->id, other->input->build->id) ||
             are_known_equal(recorded_id(evidence, own), recorded_id(evidence, other)))
-            return arena_printf(evidence->arena, "%s and %s are of one build; build each anew",
+            return arena_printf(evidence->arena,
+                                "%s and %s come from the same build; rebuild before each trace",
                                 other->input->name, own->input->name);
         if (!by_files && !by_ids)
-            return arena_printf(evidence->arena, "%s has no hash; name its binary as \"build\"",
+            return arena_printf(evidence->arena,
+                                "nothing identifies the build of %s; name its binary as \"build\"",
                                 (file_hash(other) ? own : other)->input->name);
     }
     return NULL;
@@ -112,7 +114,7 @@ void check_builds(const Evidence *evidence, Check *check)
         check_settle(check, arena, STATUS_INCONCLUSIVE, "%s", problem);
     else if (estimate->replicates.count < FEWEST_REPLICATES)
         check_settle(check, arena, STATUS_INCONCLUSIVE,
-                     "%s; record at least %d, each of its own build",
+                     "%s; record at least %d, each of a separate build",
                      show_counted(check->value, "distinct trace").text, FEWEST_REPLICATES);
     else
         check_settle(check, arena, STATUS_PASS, "%zu traces of %zu different builds",
@@ -135,14 +137,14 @@ static Status match_build(const Evidence *evidence, const Replicate *replicate, 
     }
     if (recorded && build->id && !are_known_equal(recorded, build->id)) {
         *words = arena_printf(evidence->arena,
-                              "the center did not run in %s; name the binary that it ran in",
+                              "the function did not run in %s; name the binary that it ran in",
                               build->path);
         return STATUS_INCONCLUSIVE;
     }
     bool checked = recorded && (module || build->id);
     *words = checked ? arena_printf(evidence->arena, "the trace and its %s have the id %s",
                                     module ? "PDB" : "binary", recorded)
-                     : "its names are the recorder's own";
+                     : "its names come from the profiler, with no build id to check";
     return checked ? STATUS_PASS : STATUS_NONE;
 }
 
@@ -164,7 +166,7 @@ void check_symbols(const Evidence *evidence, Check *check)
         check_settle(check, evidence->arena, STATUS_PASS, "each trace matches its build's id");
     else if (!check->status)
         check_settle(check, evidence->arena, STATUS_PASS,
-                     "named by the recorder; %zu of %zu have no id to check", unchecked,
+                     "names are from the profiler; %zu of %zu have no id to check", unchecked,
                      estimate->replicates.count);
 }
 
@@ -210,7 +212,7 @@ static void follow_chain(const Evidence *evidence, const Replicate *replicate, C
 
 void check_chain(const Evidence *evidence, Check *check)
 {
-    check_settle(check, evidence->arena, STATUS_NONE, "not an IL2CPP center");
+    check_settle(check, evidence->arena, STATUS_NONE, "applies only to IL2CPP code");
     for (size_t i = 0; i < evidence->estimate->replicates.count; i++)
         if (is_il2cpp_center(evidence, &evidence->estimate->replicates.items[i]))
             follow_chain(evidence, &evidence->estimate->replicates.items[i], check);

@@ -75,16 +75,17 @@ bool check_duty(const Evidence *evidence, Check *check, Error *error)
         check->value = (slope.low + slope.high) / 2;
         check->low = slope.low;
         check->high = slope.high;
-        check_note(check, arena, "Each unit of level adds %.3g to %.3g points of share",
+        check_note(check, arena, "Each unit of level adds %.3g to %.3g percentage points",
                    100 * slope.low, 100 * slope.high);
         if (curve.rises && slope.low > 0)
-            check_settle(check, arena, STATUS_PASS, "%s rises: %s", evidence->cell->duty_center,
-                         text_str(&curve.means));
+            check_settle(check, arena, STATUS_PASS, "%s rises with its load: %s",
+                         evidence->cell->duty_center, text_str(&curve.means));
         else
-            check_settle(
-                check, arena, STATUS_INCONCLUSIVE, "%s %s: %s; %s", evidence->cell->duty_center,
-                curve.rises ? "may rise by chance" : "does not rise", text_str(&curve.means),
-                curve.rises ? "record more traces" : "check the profiler and its symbols");
+            check_settle(check, arena, STATUS_INCONCLUSIVE, "%s %s: %s; %s",
+                         evidence->cell->duty_center,
+                         curve.rises ? "may rise by chance" : "does not rise with its load",
+                         text_str(&curve.means),
+                         curve.rises ? "record more traces" : "check the profiler and its symbols");
     }
     ARRAY_FREE(curve.levels);
     ARRAY_FREE(curve.shares);
@@ -139,7 +140,7 @@ static void settle_unmeasured(const Evidence *evidence, const CounterControl *co
         check_settle(check, evidence->arena, STATUS_NONE, "waived: %s", control->waiver);
     else
         check_settle(check, evidence->arena, STATUS_INCONCLUSIVE,
-                     "%s; record it, or give the reason why it is \"optional\"", why);
+                     "%s; record it, or waive it with \"optional\": \"REASON\"", why);
 }
 
 /* Events since a counter's last sample are not seen, so the low side may have had one more. */
@@ -183,8 +184,8 @@ bool check_counter(const Evidence *evidence, const CounterControl *control, Chec
         check_settle(check, arena, STATUS_PASS, "%s rises from 0", control->counter);
     else
         check_settle(check, arena, ratio >= control->min_ratio ? STATUS_PASS : STATUS_INCONCLUSIVE,
-                     "%s is %.1f times as high; %g expected%s", control->counter, ratio,
-                     control->min_ratio,
+                     "%s is %.1f times as high in the \"high\" runs; %g required%s",
+                     control->counter, ratio, control->min_ratio,
                      ratio >= control->min_ratio ? "" : "; check what the counter counts");
     return true;
 }

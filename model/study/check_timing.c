@@ -8,7 +8,7 @@
 
 enum { FEWEST_DOSES = 2 };
 
-#define ONLY_A_DELAY "A dose adds time. It says nothing of what removing the center would save."
+#define ONLY_A_DELAY "A dose is an added delay. It does not show what optimising would save."
 
 static Shown show_change(double ratio)
 {
@@ -58,9 +58,9 @@ static bool are_apart(const Evidence *evidence, const Timing *a, const Timing *b
 {
     bool shared = timings_share_runs(a, b);
     if (shared)
-        check_settle(
-            check, evidence->arena, STATUS_INCONCLUSIVE,
-            "the same runs stand on both sides; give each its own \"condition\" or \"inputs\"");
+        check_settle(check, evidence->arena, STATUS_INCONCLUSIVE,
+                     "the same runs are compared with themselves; give each its own \"condition\" "
+                     "or \"inputs\"");
     return !shared;
 }
 
@@ -101,19 +101,20 @@ void check_sensitivity(const Evidence *evidence, Check *check)
         stays_put &= reach_of(last) <= cell->tolerance;
         if (1 / timing_ratio(&timings[i], &timings[i - 1]).high > 1 + cell->tolerance)
             reversal = cell->doses.items[i].amount;
-        check_note(check, arena, "Dose %g: %s in time; %zu and %zu launches",
+        check_note(check, arena, "Dose %g: run time %s; %zu launches, and %zu at dose 0",
                    cell->doses.items[i].amount, describe(last, arena), timings[i].logs.count,
                    timings[0].logs.count);
     }
     check_note(check, arena, ONLY_A_DELAY);
     keep_figures(check, last);
     const char *figures =
-        arena_printf(arena, "dose %g: %s in time", cell->doses.items[cell->doses.count - 1].amount,
-                     describe(last, arena));
+        arena_printf(arena, "delay dose %g: run time %s",
+                     cell->doses.items[cell->doses.count - 1].amount, describe(last, arena));
     Shown tolerance = show_limit(cell->tolerance);
     if (reversal > 0)
         check_settle(check, arena, STATUS_INCONCLUSIVE,
-                     "the times are out of order at dose %g; check how it is injected", reversal);
+                     "dose %g ran faster than a smaller one; check how the delay is added",
+                     reversal);
     else if (last.low > 1 + cell->tolerance)
         check_settle(check, arena, STATUS_PASS, "%s", figures);
     else if (stays_put)
@@ -121,8 +122,8 @@ void check_sensitivity(const Evidence *evidence, Check *check)
                      tolerance.text);
     else
         check_settle(check, arena, STATUS_INCONCLUSIVE,
-                     "%s, not shown to exceed %s; use larger doses or more launches", figures,
-                     tolerance.text);
+                     "%s, too noisy to tell if that is over %s; use larger doses or more launches",
+                     figures, tolerance.text);
 }
 
 void check_sentinels(const Evidence *evidence, Check *check)
@@ -133,7 +134,7 @@ void check_sentinels(const Evidence *evidence, Check *check)
     const char *where = "";
     if (!cell->sentinels.count) {
         check_settle(check, arena, STATUS_INCONCLUSIVE,
-                     "missing; name \"sentinels\" that never run the center");
+                     "missing; name \"sentinels\" that never run the function");
         return;
     }
     for (size_t n = 0; n < cell->sentinels.count; n++) {
@@ -154,12 +155,13 @@ void check_sentinels(const Evidence *evidence, Check *check)
     keep_figures(check, worst);
     Shown tolerance = show_limit(cell->tolerance);
     if (reach_of(worst) <= cell->tolerance)
-        check_settle(check, arena, STATUS_PASS, "at worst %s, within %s", describe(worst, arena),
-                     tolerance.text);
+        check_settle(check, arena, STATUS_PASS, "other workloads: %s, within %s",
+                     describe(worst, arena), tolerance.text);
     else
         check_settle(
             check, arena, STATUS_INCONCLUSIVE, "%s: %s, %s %s; %s", where, describe(worst, arena),
-            is_beyond(worst, cell->tolerance) ? "beyond" : "not shown to be within", tolerance.text,
+            is_beyond(worst, cell->tolerance) ? "beyond" : "too noisy to tell if that is within",
+            tolerance.text,
             is_beyond(worst, cell->tolerance) ? "find what else the dose changed"
                                               : "run more launches");
 }
@@ -187,13 +189,15 @@ void check_observer(const Evidence *evidence, Check *check)
                show_duration(exp(on.logs.mean)).text, on.logs.count,
                show_duration(exp(off.logs.mean)).text, off.logs.count);
     if (reach_of(ratio) <= cell->max_effect)
-        check_settle(check, arena, STATUS_PASS, "%s in time, within %s", describe(ratio, arena),
-                     limit.text);
+        check_settle(check, arena, STATUS_PASS, "profiler overhead %s, within %s",
+                     describe(ratio, arena), limit.text);
     else if (is_beyond(ratio, cell->max_effect))
-        check_settle(check, arena, STATUS_INCONCLUSIVE, "%s in time, beyond %s; sample less often",
-                     describe(ratio, arena), limit.text);
-    else
         check_settle(check, arena, STATUS_INCONCLUSIVE,
-                     "%s in time, not shown to be within %s; run more launches",
-                     describe(ratio, arena), limit.text);
+                     "profiler overhead %s, beyond %s; sample less often", describe(ratio, arena),
+                     limit.text);
+    else
+        check_settle(
+            check, arena, STATUS_INCONCLUSIVE,
+            "profiler overhead %s, too noisy to tell if that is within %s; run more launches",
+            describe(ratio, arena), limit.text);
 }

@@ -10,7 +10,7 @@ from tests.study.support import StudyTest, elf, launches
 
 class Proceeding(StudyTest):
     def test_every_line_has_its_figures(self):
-        lines = self.assertDecided("proceed", {}, "a throughput gate must still follow")
+        lines = self.assertDecided("proceed", {}, "benchmark the change to confirm it")
         self.assertAlmostEqual(lines["share"]["low"], 0.11 - 2.919986 * 0.01 / math.sqrt(3), places=6)
         self.assertAlmostEqual(lines["duty"]["value"], 0.01)
         self.assertEqual([lines[name]["value"] for name in ("builds", "unknown", "branch", "memory")], [3, 0, 9, 9])
@@ -33,16 +33,16 @@ class Proceeding(StudyTest):
 class Evidence(StudyTest):
     def test_two_replicates_of_one_build(self):
         self.gate["inputs"][2] = {"path": self.trace("again", {"hot": 120}), "build": "builds/0"}
-        self.assertBlockedBy("builds", "run0.txt and traces/again.txt are of one build")
+        self.assertBlockedBy("builds", "run0.txt and traces/again.txt come from the same build")
 
     def test_one_build_whose_files_differ(self):
         self.write("builds/2", elf(bytes([1] * 20)) + b"signature")
         self.trace("run2", {"hot": 120}, build_id=bytes([1] * 20))
-        self.assertBlockedBy("builds", "of one build")
+        self.assertBlockedBy("builds", "from the same build")
 
     def test_a_replicate_without_a_hash(self):
         self.gate["inputs"][1] = self.trace("plain", {"hot": 110})
-        self.assertBlockedBy("builds", "plain.txt has no hash")
+        self.assertBlockedBy("builds", "nothing identifies the build of traces/plain.txt")
 
     def test_the_ids_in_the_traces_can_stand_for_the_binaries(self):
         self.gate["inputs"] = [entry["path"] for entry in self.gate["inputs"]]
@@ -85,11 +85,11 @@ class Evidence(StudyTest):
 
     def test_unknown_samples(self):
         self.gate["inputs"] = self.replicates([100, 110, 120], **{"[unknown]": 11})
-        self.assertBlockedBy("unknown", "1.1% of the samples; the limit is 1.0%")
+        self.assertBlockedBy("unknown", "1.1% of the samples unattributed; the limit is 1.0%")
 
     def test_a_share_that_could_be_on_either_side(self):
         self.gate["inputs"] = self.replicates([20, 35, 50])
-        self.assertBlockedBy("share", "not shown to be above or below 3.0%")
+        self.assertBlockedBy("share", "too noisy to compare with 3.0%")
 
     def test_a_center_that_matches_nothing(self):
         self.gate["center"] = "cold"
@@ -117,7 +117,7 @@ class Controls(StudyTest):
 
     def test_a_share_that_does_not_follow_its_duty(self):
         self.trace("duty40", {"known": 190})
-        self.assertBlockedBy("duty", "does not rise: 10.0%, 20.0%, 19.0%")
+        self.assertBlockedBy("duty", "does not rise with its load: 10.0%, 20.0%, 19.0%")
 
     def test_a_rise_that_could_be_chance(self):
         self.trace("duty20", {"known": 399})
@@ -126,7 +126,7 @@ class Controls(StudyTest):
     def test_a_counter_that_does_not_move(self):
         for line, counter in (("branch", "branch-misses"), ("memory", "cache-misses")):
             self.gate[line] = {**self.control(counter, high=1500), "optional": "A waiver hides no failure."}
-            self.assertBlockedBy(line, "1.5 times as high; 2 expected")
+            self.assertBlockedBy(line, "1.5 times as high in the \"high\" runs; 2 required")
             self.gate[line] = self.control(counter)
 
     def test_a_counter_goes_by_its_name_without_modifiers_or_by_its_role(self):
@@ -136,7 +136,7 @@ class Controls(StudyTest):
 
     def test_a_counter_as_a_rate(self):
         self.gate["branch"].update({"per": "instructions", "min-ratio": 5})
-        self.assertBlockedBy("branch", "4.5 times as high; 5 expected")
+        self.assertBlockedBy("branch", "4.5 times as high in the \"high\" runs; 5 required")
 
     def test_a_required_counter_that_is_missing(self):
         self.gate["memory"]["high"] = self.trace("timer-only", {})
@@ -148,15 +148,15 @@ class Controls(StudyTest):
 class Timings(StudyTest):
     def test_no_sensitivity(self):
         self.times.update({("emit", "5"): launches(100.5), ("emit", "10"): launches(101)})
-        self.assertDecided("negative", {"sensitivity": "fail"}, "no sensitivity")
+        self.assertDecided("negative", {"sensitivity": "fail"}, "slowing hot down does not slow the workload")
 
     def test_noise_is_not_a_lack_of_sensitivity(self):
         self.times.update({("emit", "5"): launches(100.5), ("emit", "10"): launches(101, spread=0.05)})
-        self.assertBlockedBy("sensitivity", "not shown to exceed 3.0%")
+        self.assertBlockedBy("sensitivity", "too noisy to tell if that is over 3.0%")
 
     def test_times_out_of_order(self):
         self.times["emit", "5"] = launches(130)
-        self.assertBlockedBy("sensitivity", "out of order at dose 10")
+        self.assertBlockedBy("sensitivity", "dose 10 ran faster than a smaller one")
 
     def test_too_few_launches(self):
         self.times["emit", "5"] = launches(105, count=2)
@@ -173,7 +173,7 @@ class Timings(StudyTest):
 
     def test_a_sentinel_that_is_not_shown_to_stay_put(self):
         self.times["idle", "10"] = launches(50, spread=0.05)
-        self.assertBlockedBy("sentinels", "not shown to be within 3.0%")
+        self.assertBlockedBy("sentinels", "too noisy to tell if that is within 3.0%")
 
     def test_no_sentinel(self):
         del self.gate["sensitivity"]["sentinels"]

@@ -197,6 +197,18 @@ class Checking(BundleTest):
         self.assertEqual((document["status"], warning_ids(document) & {"bundle.reworded", "bundle.differs"}), ("pass", {"bundle.reworded"}))
         self.assertRefused(run("check", self.reseal(members, lambda manifest: manifest.update(bundle=2))), "newer clrlens")
 
+    def test_another_release_s_wording_is_one_warning_and_its_other_figures_are_each_named(self):
+        def reword(manifest):
+            manifest["sealed_by"] = "clrlens 0.0.1"
+            for verdict in manifest["verdicts"]:
+                verdict["reason"] = "Once, " + verdict["reason"]
+            manifest["verdicts"][0]["reason"] += " 98.765%"
+
+        document = report("check", self.reseal(members_of(self.seal()[0]), reword))
+        figures, wording = [warning["text"] for warning in document["warnings"] if warning["id"] == "bundle.reworded"]
+        self.assertIn("98.765%", figures)
+        self.assertIn("only the wording has changed", wording)
+
     def test_its_study_reads_nothing_outside_it(self):
         members = members_of(self.seal()[0])
         members["files/study.json"] = members["files/study.json"].replace(b'"times.csv', b'"../times.csv')

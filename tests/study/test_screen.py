@@ -37,8 +37,8 @@ class Saving(ScreenTest):
         return screen
 
     def seal(self, screen, *answers):
-        self.save(screen, *answers).wait_for("Digest", "Sealed as")
-        screen.press("Enter").wait_without("Sealed as")
+        self.save(screen, *answers).wait_for("Digest", "File or variable")
+        screen.press("Enter").wait_without("File or variable")
 
     def test_what_is_open_becomes_a_study_or_a_bundle_with_the_same_verdicts(self):
         shutil.copytree(SAMPLES / "pgo", self.folder / "data/pgo")

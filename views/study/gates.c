@@ -114,8 +114,8 @@ static bool check_settings(const StudyGate *gate, StudySettings settings, Error 
             return false;
     }
     if (study_setting(settings, "max-age") && !study_setting(settings, OPTION_BUILD_DATE.name))
-        return error_set(error, "\"max-age\" needs the date of the consuming build; add "
-                                "\"build-date\", such as \"2025-11-04\"");
+        return error_set(error, "\"max-age\" needs the date of the build that uses the profile; "
+                                "add \"build-date\", such as \"2025-11-04\"");
     return !gate->cells || study_setting(settings, OPTION_CENTER.name) ||
            error_set(error, "\"center\" is missing; name the method or the symbol to judge");
 }

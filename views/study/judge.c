@@ -91,8 +91,8 @@ static bool judge_view_gate(Page *page, RowId row, Arena *arena, Error *error)
     lines_copy(&entry_at(page, row)->detail, &source->headline, source->headline.lines.count);
     if (!source->verdicts.count)
         page_warn(page, "study.no-verdict",
-                  "%s asks for no verdict; `clrlens %s --help` lists the gates", gate->name,
-                  gate->command);
+                  "%s sets no gate option, so it checks nothing; `clrlens %s --help` lists them",
+                  gate->name, gate->command);
     keep_warnings(page, source);
     page_free(source);
     return true;

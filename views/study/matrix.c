@@ -90,6 +90,7 @@ void study_add_matrix(const StudyState *state, RowId gate, Lines *out)
     for (size_t i = 0; i < state->entries.count; i++)
         if (state->entries.items[i].parent == gate)
             place(&grid, &state->entries.items[i], order);
+    lines_add(out, TONE_PLAIN, "Self cost and decision in each cell of %s:", own->name);
     NameId end = (NameId)names_count(grid.acrosses);
     NameId fitting = (NameId)MAX((LINE_WIDTH - grid.down_width) / grid.cell_width, 1);
     for (NameId first = 1; first < end; first += fitting)

@@ -134,14 +134,18 @@ void study_list_entries(Page *page)
         {"command", TEXT_FIELD(gate_of, command)},
         {"cell", TEXT_FIELD(entry_of, label)},
         {"status", "Result", get_status, .width = 8, .left = true,
-         .help = "unsure and blocked are inconclusive; - does not apply, or is waived"},
+         .help =
+             "pass, fail or unsure. For an attribution gate: proceed (worth optimising), negative "
+             "(not worth it) or blocked (evidence is missing). - does not apply, or is waived"},
         {"decision", .get = get_decision, .left = true},
         {"hypothesis", .get = get_hypothesis, .left = true},
         {"reason", TEXT_FIELD(entry_of, verdict.reason)},
         {"value", FIELD(CELL_NUMBER, entry_of, value)},
         {"low", FIELD(CELL_NUMBER, entry_of, low)},
         {"high", FIELD(CELL_NUMBER, entry_of, high)},
-        {"line", "Gate", get_line, .audience = FOR_PEOPLE, .left = true},
+        {"line", "Gate, and its checks", get_line, .audience = FOR_PEOPLE, .left = true,
+         .help =
+             "each gate with its hypothesis; unfolded, its verdicts or checks with their figures"},
     };
     page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;

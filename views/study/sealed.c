@@ -43,9 +43,11 @@ Page *study_sealed_page(const SealedContents *contents, const char *path, const 
     static const View view = {.command = "bundle", .title = "Bundle"};
     static const RowSource rows = {.identity = name_at};
     static const Column columns[] = {
-        {"kind", "Sealed as", get_kind, .width = 10, .left = true},
-        {"bytes", "Size", FIELD(CELL_BYTES, file_at, bytes), .width = 9},
-        {"name", "File or variable", get_name, .left = true},
+        {"kind", "Role", get_kind, .width = 10, .left = true, .help = "why the bundle holds it"},
+        {"bytes", "Size", FIELD(CELL_BYTES, file_at, bytes), .width = 9,
+         .help = "its size before compression"},
+        {"name", "File or variable", get_name, .left = true,
+         .help = "a file in the bundle, or an environment variable that a plan in it sets"},
         {"value", "Value", TEXT_FIELD(variable_at, value), .width = 1, .audience = FOR_SCRIPTS},
         {"file", "File", TEXT_FIELD(variable_at, file), .width = 1, .audience = FOR_SCRIPTS},
     };
@@ -64,9 +66,9 @@ Page *study_sealed_page(const SealedContents *contents, const char *path, const 
                    show_counted((double)contents->files.count, "file").text);
     if (contents->variables.count)
         lines_extend(&page->headline, TONE_DOUBT,
-                     " and %s of plans; check those before you share it",
+                     " and %s; check those for secrets before you share it",
                      show_counted((double)contents->variables.count, "environment value").text);
-    lines_add_fact(&page->headline, "Status", "%s", status_name(contents->status));
+    lines_add_fact(&page->headline, "Result", "%s", status_name(contents->status));
     lines_add_fact(&page->headline, "Digest", "%s", contents->digest);
     for (size_t i = 0; i < contents->links_left_out.count; i++)
         page_warn(

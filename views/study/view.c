@@ -7,7 +7,7 @@
 #include "views/study/state.h"
 
 const Option OPTION_DIGEST = {"digest", VALUE_TEXT, "HEX",
-                              .help = "the digest that was cited; another is an error"};
+                              .help = "refuse a bundle whose digest is not this one"};
 
 const StudyOutcomes *study_outcomes(const Page *page)
 {
@@ -118,7 +118,7 @@ const View study_view = {
     .title = "Study",
     .digit = '=',
     .arguments = "STUDY|BUNDLE",
-    .purpose = "every gate of a study; of a bundle, also its hashes and its record",
+    .purpose = "run a study's gates, or check that a bundle's results reproduce",
     .options = options,
     .feeds_overview = true,
     .is_offered = is_offered,
