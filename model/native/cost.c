@@ -60,11 +60,13 @@ SampleAccount native_account_for_samples(const Trace *trace, const double *weigh
     ARRAY_RESERVE(account.rows, 1);
     for (VersionId id = 0; id < trace->versions.count; id++) {
         const NativeSite *site = native_site_of(trace, id);
-        Naming naming = native_frame_naming(trace, id);
+        bool is_stripped = trace_method_of(trace, id)->is_stripped;
+        Naming naming = is_stripped ? NAMING_NOT_NAMED : native_frame_naming(trace, id);
         keys[id] = find_or_add(&rows, trace, id, naming, account.rows.count);
         if (keys[id] == account.rows.count)
-            ARRAY_PUSH(account.rows, (AccountRow){trace_method_of(trace, id)->module,
-                                                  site ? site->image : NO_ID, .naming = naming});
+            ARRAY_PUSH(account.rows,
+                       (AccountRow){trace_method_of(trace, id)->module, site ? site->image : NO_ID,
+                                    .naming = naming, .is_stripped = is_stripped});
         account.rows.items[keys[id]].self += self[id];
         account.by_naming[naming] += self[id];
         account.total += self[id];
@@ -98,7 +100,7 @@ const char *native_explain_naming(const Trace *trace, uint32_t image, Naming nam
         return "no image or method was loaded there; for jitted code, record the runtime's method "
                "events and rundown";
     case NAMING_NOT_NAMED:
-        return "the recorder gave no name, and no image to look it up in; record or export again "
+        return "the profiler gave no name, and no module to look it up in; record or export again "
                "with symbols";
     case NAMING_NO_STACK:
         return "these samples were recorded without a frame";

@@ -8,6 +8,7 @@ typedef struct {
     NameId module;
     uint32_t image; /* NO_ID when the frames have no address */
     Naming naming;
+    bool is_stripped; /* only the library is known */
     double self, total;
 } AccountRow;
 

@@ -16,7 +16,7 @@ static const struct {
                               "Checks that a static constructor has run, and finds static fields."},
     [MECHANISM_METADATA] = {"metadata", "lazy metadata",
                             "Loads the types, methods and strings that a method uses."},
-    [MECHANISM_DISPATCH] = {"dispatch", "dispatch",
+    [MECHANISM_DISPATCH] = {"dispatch", "virtual and interface dispatch",
                             "Finds and enters the target of a virtual or interface call."},
     [MECHANISM_DELEGATES] = {"delegates", "delegates", "Invokes and combines delegates."},
     [MECHANISM_ALLOCATION] = {"allocation", "allocation",
@@ -32,7 +32,8 @@ static const struct {
     [MECHANISM_SHARED_BODY] = {"shared-body", "managed code in generic bodies",
                                "The own work of _gshared and _fshared methods."},
     [MECHANISM_OTHER] = {"other", "other code", "The engine, libraries and the system."},
-    [MECHANISM_AMBIGUOUS] = {"ambiguous", "ambiguous", "Folded functions of different kinds."},
+    [MECHANISM_AMBIGUOUS] = {"ambiguous", "ambiguous",
+                             "Functions of different kinds that the linker merged into one."},
     [MECHANISM_UNRESOLVED] = {"unresolved", "unresolved", "Code with no name."},
 };
 

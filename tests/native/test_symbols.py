@@ -7,7 +7,7 @@ import uuid
 import zipfile
 from pathlib import Path
 
-from tests.support.cli import CLRLENS, FileTest, report, run, warning_ids
+from tests.support.cli import CLRLENS, ROOT, FileTest, report, run, warning_ids
 from tests.support.etl import Etl
 from tests.native.pdb import CHUNK, LENGTH_AND_ADVANCE, Pdb
 from tests.support.player import PID, TID, Arena, Library, compile_object, link, needs_llvm
@@ -47,6 +47,18 @@ class SeparatedCode(FileTest):
             trace.sample(time, PID, TID, [base + rva])
         self.assertEqual({row["name"]: row["self"] for row in report("cost", self.write("t.etl", trace))["rows"]},
                          {"Tick": 4, "Other": 1, "[unresolved in game]": 1})
+
+
+class WithoutImages(FileTest):
+    def test_a_stripped_library_is_not_called_resolved(self):
+        """The runtime that recorded the sample had no debug files."""
+        rows = [row for row in report("symbols", ROOT / "samples/json-cpu.nettrace.gz")["rows"] if row["module"] == "libclrjit.so"]
+        most = max(rows, key=lambda row: row["self"])
+        self.assertEqual(most["status"], "unresolved")
+        self.assertIn("stripped", most["reason"])
+
+    def test_a_trace_of_coreclr_has_no_il2cpp_overhead_to_state(self):
+        self.assertIn("none of its code was found", run("native", ROOT / "samples/json-cpu.nettrace.gz", "--mechanisms").stdout)
 
 
 class MicrosoftTools(FileTest):

@@ -66,7 +66,9 @@ static Cell get_status(const Page *page, RowId row, Text *scratch)
     bool by_map = naming == NAMING_RESOLVED && image && image->module->kind == SYMBOLS_MAP;
     return (Cell){.type = CELL_TEXT,
                   .text = status_of(naming),
-                  .shown = by_map ? "by linker map" : naming_brief(naming),
+                  .shown = by_map                           ? "by linker map"
+                           : row_of(page, row)->is_stripped ? "stripped"
+                                                            : naming_brief(naming),
                   .tone = naming == NAMING_PDB_MISMATCH ? TONE_BAD
                           : naming || by_map            ? TONE_DOUBT
                                                         : TONE_GOOD};
@@ -81,6 +83,9 @@ static Cell get_cause(const Page *page, RowId row, Text *scratch)
 static Cell get_reason(const Page *page, RowId row, Text *scratch)
 {
     const AccountRow *entry = row_of(page, row);
+    if (entry->is_stripped)
+        return cell_text("the library is stripped; put its debug file beside it or in "
+                         "/usr/lib/debug, and record again");
     return cell_text(native_explain_naming(((const NativeState *)page->state)->trace, entry->image,
                                            entry->naming));
 }
@@ -128,13 +133,13 @@ static void detail(const Page *page, RowId row, Lines *out)
     if (image && image->module->file)
         lines_add_fact(out, "Symbols", "%s", image->module->file);
     if (get_store_path(page, row, &text).text)
-        lines_add_fact(out, "Store", "%s", text_str(&text));
+        lines_add_fact(out, "PDB key", "%s", text_str(&text));
     if (image)
         lines_add_fact(out, "Image", "%s, %s at 0x%llx",
                        names_text(page->workspace->names, image->path),
                        show_bytes(image->size).text, (unsigned long long)image->base);
     if (!image && !reason)
-        lines_add_fact(out, "Symbols", "named by the recording itself");
+        lines_add_fact(out, "Symbols", "the trace holds the names");
     text_free(&text);
 }
 
@@ -161,9 +166,9 @@ static void add_findings(Page *page, const SampleAccount *account)
     }
     if (worst == ROOT_ROW || !(lacking > WORTH_A_FINDING * account->total))
         return;
-    Finding *finding =
-        page_add_finding(page, TONE_DOUBT, "%s of the samples lack their PDB, most of all in %s",
-                         show_share(lacking / account->total).text, module_name(page, worst));
+    Finding *finding = page_add_finding(
+        page, TONE_DOUBT, "%s of the samples have no name for lack of a PDB, mostly in %s",
+        show_share(lacking / account->total).text, module_name(page, worst));
     finding->option = &OPTION_SYMBOLS_MISSING;
     finding->value = "";
 }
@@ -194,7 +199,8 @@ static void summarise(Page *page, const SampleAccount *account)
                    show_share(parts[0].share).text, show_share(parts[1].share).text,
                    show_share(unresolved / account->total).text);
     if (account->inferred > 0)
-        lines_add_fact(&page->headline, "", "%s named only by the symbol before them, with no size",
+        lines_add_fact(&page->headline, "",
+                       "%s are named after the nearest symbol, which may be wrong",
                        show_share(account->inferred / account->total).text);
     add_findings(page, account);
 }
@@ -212,16 +218,20 @@ void native_list_account(Page *page)
     bool only_missing = query_has(&page->query, &OPTION_SYMBOLS_MISSING);
     const Column columns[] = {
         {"module", "Module", get_module, .left = true,
-         .audience = only_missing ? FOR_SCRIPTS : FOR_ALL},
+         .audience = only_missing ? FOR_SCRIPTS : FOR_ALL, .help = "the DLL or executable"},
         {"self", "Self", FIELD_AS(native_weight_cell, row_of, self), .width = 6,
-         .help = "share of the samples that end there"},
+         .help = "the share of all samples in its own code, in this state"},
         {"total", "Total", FIELD_AS(native_weight_cell, row_of, total), .width = 6, .drop_rank = 2,
-         .help = "share of the samples with such a frame on the stack"},
-        {"amount", "Amount", FIELD(CELL_COUNT, row_of, self), .width = 9, .drop_rank = 3,
-         .audience = FOR_PEOPLE},
-        {"status", "State", get_status, .width = 15, .drop_rank = 1, .left = true},
+         .help = "the share of all samples with such a frame anywhere on the stack"},
+        {"amount", native_amount_title(page), FIELD(CELL_COUNT, row_of, self), .width = 9,
+         .drop_rank = 3, .audience = FOR_PEOPLE, .help = "Self as an amount, in place of a share"},
+        {"status", "Symbols", get_status, .width = 15, .drop_rank = 1, .left = true,
+         .help = "resolved: the function is known. ambiguous: the linker merged several functions. "
+                 "Otherwise, why there is no name"},
         {"store_path", "Path in a symbol store", get_store_path,
-         .audience = only_missing ? FOR_ALL : FOR_SCRIPTS, .left = true},
+         .audience = only_missing ? FOR_ALL : FOR_SCRIPTS, .left = true,
+         .help = "append it to a symbol server's address to download the PDB, and save it under "
+                 "the same path in a --symbols folder"},
         {"self_share", .get = get_self_share},
         {"cause", .get = get_cause, .left = true},
         {"reason", .get = get_reason, .left = true},
@@ -236,7 +246,7 @@ void native_list_account(Page *page)
     page->rows = &rows;
     page->sort_key = "self";
     page->empty = !(account->total > 0) ? "There are no samples in this scope."
-                  : only_missing        ? "No sampled image lacks a PDB that the trace names."
+                  : only_missing        ? "No PDB is missing for the modules that have samples."
                                         : "No module matches.";
     summarise(page, account);
 }

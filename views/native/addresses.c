@@ -133,7 +133,7 @@ static bool look_up_all(const Page *page, Answers *answers, const char *list, Er
         len = strcspn(list, ", \t\r\n");
         uint64_t address = 0;
         ok = !len || native_parse_address((Slice){list, len}, &address) ||
-             error_set(error, "--address: '%.*s' is no address; give it in hex, as in 0x1a20",
+             error_set(error, "--address: '%.*s' is not an address; give it in hex, as in 0x1a20",
                        (int)MIN(len, (size_t)60), list);
         if (ok && len)
             look_up(answers, &native->images.items[answers->image], address, &frames);
@@ -154,9 +154,12 @@ bool native_list_addresses(Page *page, Error *error)
 {
     static const RowSource rows = {.identity = identity, .open = open_row};
     static const Column columns[] = {
-        {"address", "Address", get_address, .width = 14, .left = true},
-        {"name", "Function", get_name, .left = true, .help = "› marks an inlined function"},
-        {"line", "Line", get_line, .width = 22, .drop_rank = 1, .left = true},
+        {"address", "Address", get_address, .width = 14, .left = true,
+         .help = "the address that was asked for"},
+        {"name", "Function", get_name, .left = true,
+         .help = "the function there and the offset into it; › marks a function inlined there"},
+        {"line", "Line", get_line, .width = 22, .drop_rank = 1, .left = true,
+         .help = "its source file and line"},
         {"rva", FIELD_AS(native_rva_cell, answer_of, rva)},
         {"status", .get = get_status, .left = true},
         {"inline_depth", FIELD(CELL_COUNT, answer_of, depth)},

@@ -47,7 +47,7 @@ static void describe_code(const Chain *chain, Lines *out)
     if (chain->function && !chain->owns_module)
         lines_extend(out, TONE_PLAIN, " at 0x%x", chain->function->rva);
     if (chain->has_stack_size)
-        lines_extend(out, TONE_PLAIN, ", stack %s", show_count(chain->stack_size).text);
+        lines_extend(out, TONE_PLAIN, ", stack %s B", show_count(chain->stack_size).text);
     if (chain->code.problem) {
         lines_add_fact(out, chain->function ? "" : "Code", "%s", "");
         lines_extend(out, TONE_DOUBT, "no disassembly: %s", chain->code.problem);
@@ -78,8 +78,8 @@ void chain_describe(const Chain *chain, Lines *out)
     describe_source(chain, out);
     if (names.count > 1) {
         lines_add_fact(out, "Symbol", "%s", "");
-        lines_extend(out, TONE_DOUBT, "ambiguous: the linker folded %u functions into one",
-                     names.count);
+        lines_extend(out, TONE_DOUBT,
+                     "ambiguous: the linker folded %u identical functions into one", names.count);
     } else if (!is_titled(out, chain->symbol) || by_map) {
         lines_add_fact(out, chain->owns_module ? "Method" : "Symbol", "%s", chain->symbol);
     }

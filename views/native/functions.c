@@ -225,33 +225,36 @@ FIELDS_OF(chain_of)
 
 static const Column sample_columns[] = {
     {"self", "Self", FIELD_AS(native_weight_cell, cost_of, self), .width = 6,
-     .help = "share of the samples that end in it"},
+     .help = "the share of all samples in its own code"},
     {"total", "Total", FIELD_AS(native_weight_cell, cost_of, total), .width = 6, .drop_rank = 1,
-     .help = "share of the samples with it on the stack"},
+     .help = "the share of all samples in it and in what it calls"},
     {"self_share", FIELD_AS(native_share_cell, cost_of, self)},
     {"total_share", FIELD_AS(native_share_cell, cost_of, total)},
 };
 
 static const Column name_columns[] = {
     {"name", "Function", get_name, .left = true, .is_name = true,
-     .help = "with little room, its managed method; ? marks a guess"},
-    {"module", "Module", NAME_FIELD(cost_of, module), .width = 16, .drop_rank = 8},
-    {"mechanism", "Mechanism", get_mechanism, .width = 15, .drop_rank = 7, .left = true},
+     .help = "the native symbol, or on a narrow screen its managed method; ? marks a name that is "
+             "guessed from the symbol"},
+    {"module", "Module", NAME_FIELD(cost_of, module), .width = 16, .drop_rank = 8,
+     .help = "the DLL or executable that holds it"},
+    {"mechanism", "Mechanism", get_mechanism, .width = 15, .drop_rank = 7, .left = true,
+     .help = "the kind of IL2CPP runtime overhead that it is; blank for other code"},
     {"managed", .get = get_managed, .left = true},
     {"managed_evidence", .get = get_evidence, .left = true},
 };
 
 static const Column code_columns[] = {
-    {"size", "Bytes", get_size, .width = 6, .drop_rank = 2},
+    {"size", "Bytes", get_size, .width = 6, .drop_rank = 2, .help = "the size of its machine code"},
     {"instructions", "Instr", FIELD_AS(code_count, chain_of, code.counts.instructions), .width = 6,
      .drop_rank = 3,
-     .help = "instructions; ? marks counts that bytes with no decoding leave incomplete"},
+     .help = "how many instructions it has; ? means that some bytes could not be decoded"},
     {"calls", "Calls", FIELD_AS(code_count, chain_of, code.counts.calls), .width = 5,
-     .drop_rank = 4},
+     .drop_rank = 4, .help = "how many call instructions it has, not how often it ran"},
     {"branches", "Jumps", FIELD_AS(code_count, chain_of, code.counts.branches), .width = 5,
-     .drop_rank = 5, .help = "branches, conditional or not"},
+     .drop_rank = 5, .help = "how many jump instructions it has, conditional or not"},
     {"stack_size", "Stack", get_stack, .width = 5, .drop_rank = 6,
-     .help = "bytes of its frame, without the return address"},
+     .help = "the bytes of its stack frame, without the return address"},
     {"counts_complete", .get = get_complete},
     {"rva", FIELD_AS(native_rva_cell, function_of, rva)},
     {"size_inferred", FIELD(CELL_FLAG, function_of, size_inferred)},
@@ -271,6 +274,25 @@ static void add_columns(Page *page, const Column *columns, size_t count, bool fo
     }
 }
 
+static void say_hottest(Page *page, double whole)
+{
+    RowIds rows = {0};
+    children(page, ROOT_ROW, &rows);
+    RowId hottest = rows.count ? rows.items[0] : ROOT_ROW;
+    for (size_t i = 1; i < rows.count; i++)
+        if (cost_of(page, rows.items[i])->self > cost_of(page, hottest)->self)
+            hottest = rows.items[i];
+    ARRAY_FREE(rows);
+    if (hottest == ROOT_ROW || !(cost_of(page, hottest)->self > 0))
+        return;
+    Text scratch = {0};
+    Cell name = get_name(page, hottest, &scratch);
+    lines_add_fact(&page->headline, "Hottest", "%s self in %s",
+                   show_share(cost_of(page, hottest)->self / whole).text,
+                   name.brief ? name.brief : name.text);
+    text_free(&scratch);
+}
+
 static void summarise(Page *page, const NativeState *state, const Functions *functions)
 {
     double self = 0;
@@ -279,6 +301,8 @@ static void summarise(Page *page, const NativeState *state, const Functions *fun
     page_add_fact(page, "functions", cell_count(functions->costs.count));
     page_add_fact(page, "total",
                   state->trace ? cell_of(CELL_COUNT, state->profile.total_work) : UNKNOWN_CELL);
+    if (state->trace && state->profile.total_work > 0)
+        say_hottest(page, state->profile.total_work);
     lines_add_fact(&page->headline, functions->inlined ? "Inlined" : "Native", "%s",
                    show_counted((double)functions->costs.count, "function").text);
     if (!state->trace || !(state->profile.total_work > 0))
@@ -286,9 +310,10 @@ static void summarise(Page *page, const NativeState *state, const Functions *fun
     const char *base =
         unit_describe(state->trace->ranked->unit, state->profile.total_work, &page->arena);
     if (functions->inlined)
-        lines_extend(&page->headline, TONE_PLAIN, "; shares are of %s, and nest", base);
+        lines_extend(&page->headline, TONE_PLAIN,
+                     "; shares are of %s, and Total includes nested ones", base);
     else
-        lines_extend(&page->headline, TONE_PLAIN, " with a name hold %s of %s",
+        lines_extend(&page->headline, TONE_PLAIN, " take %s of %s",
                      show_share(self / state->profile.total_work).text, base);
 }
 
@@ -323,17 +348,23 @@ void native_list_functions(Page *page)
                     state->native->images.count || state->trace->details.code.count);
     page_add_columns(page, name_columns, COUNT_OF(name_columns));
     if (state->trace && state->trace->details.code.count && !functions->inlined)
-        page_add_columns(page, &(Column){"tier", "Tier", get_tier, .width = 6, .left = true}, 1);
+        page_add_columns(page,
+                         &(Column){"tier", "Tier", get_tier, .width = 6, .left = true,
+                                   .help = "how this version of the method was compiled"},
+                         1);
     page->rows = &rows;
     page->names_methods = true;
     page->sort_key = state->trace ? "self" : "size";
-    page->empty = functions->costs.count ? "No function matches."
-                  : functions->inlined
-                      ? "No sample is in inlined code. Only a full PDB tells of inlining."
-                  : !state->native->images.count && native_has_images(page->workspace)
-                      ? "This input has no native code. Another has: make it the subject in the "
-                        "overview, or with --subject."
-                      : "No native function has a name here; `clrlens symbols` says why.";
+    page->empty =
+        functions->costs.count ? "No function matches."
+        : functions->inlined   ? "No sample is in inlined code. Only a full PDB records inlining."
+        : !state->native->images.count && native_has_images(page->workspace)
+            ? "This input has no native code, but another has. Choose that one in the "
+              "overview, or with --subject."
+        : state->trace && !state->native->images.count &&
+                state->trace->ranked->kind == MEASURE_THREAD_TIME
+            ? "The runtime's sampler records no native code. Record with `clrlens collect`."
+            : "No native function has a name here; `clrlens symbols` says why.";
     summarise(page, state, functions);
     Text name = {0};
     bool has_generated = false;

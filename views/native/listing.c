@@ -83,14 +83,15 @@ static bool find_by_name(Page *page, const NativeState *state, const NativeCost 
     FunctionMatch choice = choose(page, state, &cost->functions, pattern, tier);
     if (!choice.best && tier)
         return error_set(error,
-                         "no %s code with samples or bytes matches '%.200s'; without --tier and "
-                         "--against, the listing names the method's tiers",
+                         "no %s code with samples or bytes matches '%.200s'; leave out --tier and "
+                         "--against to see which tiers it has",
                          tier, pattern);
     if (!choice.best && state->trace) {
         others = native_inlined_costs(state->trace, state->profile.work);
         choice = choose(page, state, &others, pattern, NULL);
         if (choice.best)
-            page_warn(page, "native.inlined", "%s was inlined; this is a function that holds it",
+            page_warn(page, "native.inlined",
+                      "%s was inlined; this shows a function that it was inlined into",
                       choice.best->name);
     }
     if (!choice.best && state->trace) {

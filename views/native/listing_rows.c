@@ -214,7 +214,8 @@ bool listing_next_tier(const Page *page, RowId row, Jump *jump, const Option *op
             next = others >> kind & 1 ? code_kind_key(kind) : next;
     }
     if (!next && (option == &OPTION_NATIVE_TIER || !listing || !listing->base)) {
-        text_add(message, "This needs a disassembly, and other code of its method.");
+        text_add(message,
+                 "Open the disassembly of a method that has another tier or a baseline first.");
         return false;
     }
     query_unset(&jump->query, &OPTION_NATIVE_AGAINST);
@@ -266,7 +267,7 @@ static void describe_tiers(Page *page, const FunctionListing *listing)
     for (CodeKind kind = 0; kind < CODE_KIND_COUNT; kind++)
         if (others >> kind & 1)
             lines_extend(&page->headline, TONE_QUIET, "%s %s",
-                         others & ((1U << kind) - 1) ? "," : "; --tier or --against gives",
+                         others & ((1U << kind) - 1) ? "," : "; --tier also shows",
                          code_kind_key(kind));
 }
 
@@ -297,7 +298,7 @@ static void describe_base(Page *page, const FunctionListing *listing)
                      show_counted((double)added, "instruction").text,
                      show_count((double)removed).text);
     else
-        lines_extend(&page->headline, TONE_PLAIN, "the same instructions, but for addresses");
+        lines_extend(&page->headline, TONE_PLAIN, "the same instructions, apart from addresses");
 }
 
 static void summarise(Page *page, const FunctionListing *listing)
@@ -334,8 +335,9 @@ static bool compare(Page *page, FunctionListing *listing, const char *against, E
 {
     static const Column columns[] = {
         {"base_share", "Before", FIELD_AS(get_base_share, entry_of, base_self), .width = 6,
-         .help = "the same share in the other code"},
-        {"change", "", get_change, .width = 1, .left = true},
+         .help = "the same share in the code that it is compared with"},
+        {"change", "", get_change, .width = 1, .left = true,
+         .help = "+ is only in this code, - only in the other"},
     };
     bool of_baseline = strcmp(against, "base") == 0;
     FunctionListing *base = page_alloc(page, sizeof *base, listing_free);
@@ -372,15 +374,18 @@ bool native_list_code(Page *page, Error *error)
     Audience of_samples = ((const NativeState *)page->state)->trace ? FOR_ALL : FOR_SCRIPTS;
     const Column columns[] = {
         {"share", "Share", get_share, .width = 6, .audience = of_samples,
-         .help = "of the samples that end in this function"},
+         .help = "this instruction's share of the function's self samples"},
         {"self", "Self", FIELD_AS(sample_cell, entry_of, self), .width = 6, .audience = of_samples,
          .drop_rank = 2,
-         .help = "samples here; the processor often reports the instruction after the slow one"},
-        {"called", "Called", FIELD_AS(sample_cell, entry_of, called), .width = 6,
+         .help =
+             "samples at this instruction; the processor often reports the one after the slow one"},
+        {"called", "Callees", FIELD_AS(sample_cell, entry_of, called), .width = 7,
          .audience = of_samples, .drop_rank = 1,
-         .help = "samples within what this instruction called"},
-        {"rva", "Address", get_rva, .width = 9, .rising = true},
-        {"encoding", "Bytes", get_bytes, .width = 20, .drop_rank = 3, .left = true},
+         .help = "samples in the functions that this instruction called"},
+        {"rva", "Address", get_rva, .width = 9, .rising = true,
+         .help = "its offset in the module, or in a jitted method"},
+        {"encoding", "Bytes", get_bytes, .width = 20, .drop_rank = 3, .left = true,
+         .help = "the instruction's machine code"},
         {"text", "Instruction, below its source line", get_text, .left = true,
          .help = "› marks inlined code; Enter follows a call"},
         {"kind", .get = get_kind, .left = true},

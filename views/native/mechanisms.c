@@ -4,35 +4,36 @@
 #include <string.h>
 
 #include "model/core/number.h"
+#include "model/cost/estimate.h"
 #include "views/native/state.h"
 #include "views/page/inputs.h"
 
 typedef struct {
-    MechanismHit charge;
+    MechanismHit hit;
     double weight;
-} Payer;
+} MechanismUse;
 
-/* Rows below MECHANISM_COUNT are mechanisms, and the payers follow. */
+/* Rows below MECHANISM_COUNT are mechanisms, and the uses follow. */
 typedef struct {
     double weights[MECHANISM_COUNT];
-    ARRAY(Payer) payers;
+    ARRAY(MechanismUse) uses;
 } Mechanisms;
 
-static const Payer *payer_of(const Page *page, RowId row)
+static const MechanismUse *use_of(const Page *page, RowId row)
 {
     const Mechanisms *mechanisms = native_rows(page);
-    return row < MECHANISM_COUNT ? NULL : &mechanisms->payers.items[row - MECHANISM_COUNT];
+    return row < MECHANISM_COUNT ? NULL : &mechanisms->uses.items[row - MECHANISM_COUNT];
 }
 
 static Mechanism mechanism_of(const Page *page, RowId row)
 {
-    return payer_of(page, row) ? payer_of(page, row)->charge.mechanism : (Mechanism)row;
+    return use_of(page, row) ? use_of(page, row)->hit.mechanism : (Mechanism)row;
 }
 
 static double weight_of(const Page *page, RowId row)
 {
     const Mechanisms *mechanisms = native_rows(page);
-    return payer_of(page, row) ? payer_of(page, row)->weight : mechanisms->weights[row];
+    return use_of(page, row) ? use_of(page, row)->weight : mechanisms->weights[row];
 }
 
 static NativeStore *store_of(const Page *page)
@@ -46,8 +47,8 @@ static void children(const Page *page, RowId parent, RowIds *out)
     for (RowId row = 0; parent == ROOT_ROW && row < MECHANISM_COUNT; row++)
         if (mechanisms->weights[row] != 0)
             ARRAY_PUSH(*out, row);
-    for (size_t i = 0; parent < MECHANISM_COUNT && i < mechanisms->payers.count; i++)
-        if (mechanisms->payers.items[i].charge.mechanism == parent)
+    for (size_t i = 0; parent < MECHANISM_COUNT && i < mechanisms->uses.count; i++)
+        if (mechanisms->uses.items[i].hit.mechanism == parent)
             ARRAY_PUSH(*out, MECHANISM_COUNT + i);
 }
 
@@ -58,22 +59,20 @@ static bool has_children(const Page *page, RowId row)
 
 static const char *identity(const Page *page, RowId row, Text *scratch)
 {
-    const Payer *payer = payer_of(page, row);
-    return !payer                 ? mechanism_key((Mechanism)row)
-           : payer->charge.caller ? payer->charge.caller
-                                  : payer->charge.via;
+    const MechanismUse *use = use_of(page, row);
+    return !use ? mechanism_key((Mechanism)row) : use->hit.caller ? use->hit.caller : use->hit.via;
 }
 
 static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
-    const Payer *payer = payer_of(page, row);
+    const MechanismUse *use = use_of(page, row);
     Cell cell = cell_text(identity(page, row, scratch));
-    if (!payer) {
+    if (!use) {
         cell.shown = mechanism_title((Mechanism)row);
         cell.tone = mechanism_is_overhead((Mechanism)row) ? TONE_STRONG : TONE_PLAIN;
         return cell;
     }
-    const char *names[] = {cell.text, payer->charge.via};
+    const char *names[] = {cell.text, use->hit.via};
     for (size_t i = 0; i < (strcmp(names[0], names[1]) != 0 ? 2U : 1U); i++) {
         Text spelled = {0};
         Cell name = native_symbol_cell(store_of(page), names[i], &spelled);
@@ -121,20 +120,20 @@ static Cell get_bar(const Page *page, RowId row, Text *scratch)
 
 static void detail(const Page *page, RowId row, Lines *out)
 {
-    const Payer *payer = payer_of(page, row);
+    const MechanismUse *use = use_of(page, row);
     lines_add(out, TONE_STRONG, "%s", mechanism_title(mechanism_of(page, row)));
-    if (!payer) {
+    if (!use) {
         lines_add(out, TONE_PLAIN, "%s", mechanism_meaning((Mechanism)row));
         return;
     }
-    if (payer->charge.caller && payer->charge.caller != payer->charge.via)
-        lines_add_fact(out, "For", "%s", payer->charge.caller);
-    lines_add_fact(out, "In", "%s", payer->charge.via);
+    if (use->hit.caller && use->hit.caller != use->hit.via)
+        lines_add_fact(out, "Caller", "%s", use->hit.caller);
+    lines_add_fact(out, "Calls", "%s", use->hit.via);
 }
 
 static bool open_row(const Page *page, RowId row, Jump *jump)
 {
-    if (!payer_of(page, row) || mechanism_of(page, row) == MECHANISM_UNRESOLVED)
+    if (!use_of(page, row) || mechanism_of(page, row) == MECHANISM_UNRESOLVED)
         return false;
     query_unset(&jump->query, &OPTION_NATIVE_MECHANISMS);
     query_unset(&jump->query, &OPTION_FILTER);
@@ -143,40 +142,39 @@ static bool open_row(const Page *page, RowId row, Jump *jump)
     return true;
 }
 
-static bool is_wanted(const Page *page, const MechanismHit *charge, VersionId leaf)
+static bool is_wanted(const Page *page, const MechanismHit *hit, VersionId leaf)
 {
     const char *filter = query_text(&page->query, &OPTION_FILTER);
     const Trace *trace = ((const NativeState *)page->state)->trace;
     return native_module_is_wanted(page, trace_method_of(trace, leaf)->module) &&
-           (!filter || chain_symbol_matches(store_of(page), filter, slice_of(charge->via)) ||
-            (charge->caller &&
-             chain_symbol_matches(store_of(page), filter, slice_of(charge->caller))));
+           (!filter || chain_symbol_matches(store_of(page), filter, slice_of(hit->via)) ||
+            (hit->caller && chain_symbol_matches(store_of(page), filter, slice_of(hit->caller))));
 }
 
 static void add_up(const Page *page, Mechanisms *mechanisms)
 {
     const NativeState *state = page->state;
     const Trace *trace = state->trace;
-    MechanismHit *charges = mechanisms_of_stacks(trace);
+    MechanismHit *hits = mechanisms_of_stacks(trace);
     Map rows = {0};
-    ARRAY_RESERVE(mechanisms->payers, 1);
+    ARRAY_RESERVE(mechanisms->uses, 1);
     for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++) {
-        MechanismHit charge = charges[stack];
+        MechanismHit hit = hits[stack];
         double weight = state->profile.work[stack];
-        if (weight == 0 || !is_wanted(page, &charge, trace->stacks.nodes.items[stack].version))
+        if (weight == 0 || !is_wanted(page, &hit, trace->stacks.nodes.items[stack].version))
             continue;
-        uint64_t key = map_hash_bytes(charge.via, strlen(charge.via), charge.mechanism);
-        uint32_t *row = map_slot(
-            &rows, charge.caller ? map_hash_bytes(charge.caller, strlen(charge.caller), key) : key);
+        uint64_t key = map_hash_bytes(hit.via, strlen(hit.via), hit.mechanism);
+        uint32_t *row =
+            map_slot(&rows, hit.caller ? map_hash_bytes(hit.caller, strlen(hit.caller), key) : key);
         if (*row == NO_ID) {
-            *row = (uint32_t)mechanisms->payers.count;
-            ARRAY_PUSH(mechanisms->payers, (Payer){charge, 0});
+            *row = (uint32_t)mechanisms->uses.count;
+            ARRAY_PUSH(mechanisms->uses, (MechanismUse){hit, 0});
         }
-        mechanisms->payers.items[*row].weight += weight;
-        mechanisms->weights[charge.mechanism] += weight;
+        mechanisms->uses.items[*row].weight += weight;
+        mechanisms->weights[hit.mechanism] += weight;
     }
     map_free(&rows);
-    free(charges);
+    free(hits);
 }
 
 /* Most mechanisms are inlined, and only a full PDB shows that. */
@@ -198,20 +196,39 @@ static double generated_without_inline_sites(const NativeState *state)
     return weight;
 }
 
+/* Returns their sum. */
+static double add_up_overhead(const Mechanisms *mechanisms, Mechanism *largest)
+{
+    double overhead = 0;
+    *largest = 0;
+    for (Mechanism mechanism = 0; mechanism_is_overhead(mechanism); mechanism++) {
+        overhead += mechanisms->weights[mechanism];
+        if (mechanisms->weights[mechanism] > mechanisms->weights[*largest])
+            *largest = mechanism;
+    }
+    return overhead;
+}
+
 static void summarise(Page *page, const Mechanisms *mechanisms)
 {
     const NativeState *state = page->state;
     double total = state->profile.total_work;
-    double overhead = 0;
-    for (Mechanism mechanism = 0; mechanism_is_overhead(mechanism); mechanism++)
-        overhead += mechanisms->weights[mechanism];
+    Mechanism most;
+    double overhead = add_up_overhead(mechanisms, &most);
     page_add_fact(page, "total", cell_of(CELL_COUNT, total));
     page_add_fact(page, "overhead_share", cell_share(overhead, total));
     if (!(total > 0))
         return;
-    lines_add_fact(&page->headline, "IL2CPP", "its mechanisms take %s of %s",
-                   show_share(overhead / total).text,
-                   unit_describe(state->trace->ranked->unit, total, &page->arena));
+    if (!(overhead > 0) && !estimate_has_generated_code(state->trace))
+        lines_add_fact(&page->headline, "IL2CPP",
+                       "none of its code was found; if this is a player, see `clrlens symbols`");
+    else
+        lines_add_fact(&page->headline, "IL2CPP", "runtime overhead takes %s of %s",
+                       show_share(overhead / total).text,
+                       unit_describe(state->trace->ranked->unit, total, &page->arena));
+    if (overhead > 0)
+        lines_add_fact(&page->headline, "Largest", "%s, with %s", mechanism_title(most),
+                       show_share(mechanisms->weights[most] / total).text);
     double hidden = generated_without_inline_sites(state);
     if (hidden > 0)
         page_warn(page, "native.no-inline-sites",
@@ -222,7 +239,7 @@ static void summarise(Page *page, const Mechanisms *mechanisms)
 
 static void free_rows(void *rows)
 {
-    ARRAY_FREE(((Mechanisms *)rows)->payers);
+    ARRAY_FREE(((Mechanisms *)rows)->uses);
 }
 
 void native_add_mechanism_finding(Page *page)
@@ -231,37 +248,37 @@ void native_add_mechanism_finding(Page *page)
     Mechanisms mechanisms = {0};
     add_up(page, &mechanisms);
     free_rows(&mechanisms);
-    double overhead = 0;
-    Mechanism most = 0;
-    for (Mechanism mechanism = 0; mechanism_is_overhead(mechanism); mechanism++) {
-        overhead += mechanisms.weights[mechanism];
-        most = mechanisms.weights[mechanism] > mechanisms.weights[most] ? mechanism : most;
-    }
+    Mechanism most;
+    double overhead = add_up_overhead(&mechanisms, &most);
     if (!(overhead > 0))
         return;
-    Finding *finding = page_add_finding(page, TONE_ACCENT,
-                                        "IL2CPP's mechanisms take %s of the samples; %s alone %s",
-                                        show_share(overhead / total).text, mechanism_title(most),
-                                        show_share(mechanisms.weights[most] / total).text);
+    Finding *finding = page_add_finding(
+        page, TONE_ACCENT, "IL2CPP's runtime overhead takes %s of the samples; %s alone takes %s",
+        show_share(overhead / total).text, mechanism_title(most),
+        show_share(mechanisms.weights[most] / total).text);
     finding->option = &OPTION_NATIVE_MECHANISMS;
     finding->value = "";
 }
 
-FIELDS_OF(payer_of)
+FIELDS_OF(use_of)
 
 void native_list_mechanisms(Page *page)
 {
     static const RowSource rows = {children, identity, .has_children = has_children,
                                    .detail = detail, .open = open_row};
-    static const Column columns[] = {
-        {"name", "Mechanism, and the methods that pay for it", get_name, .left = true},
-        {"self", "Self", get_self, .width = 6, .help = "each sample counts for one mechanism"},
-        {"amount", "Amount", get_amount, .width = 8, .drop_rank = 2, .audience = FOR_PEOPLE},
+    const Column columns[] = {
+        {"name", "Mechanism, and the methods that use it", get_name, .left = true,
+         .help = "a kind of work that IL2CPP adds, or other code; unfold it for the methods, as "
+                 "caller › runtime function"},
+        {"self", "Self", get_self, .width = 6,
+         .help = "its share of all samples; each sample counts in one row"},
+        {"amount", native_amount_title(page), get_amount, .width = 8, .drop_rank = 2,
+         .audience = FOR_PEOPLE, .help = "Self as an amount, in place of a share"},
         {"bar", "", get_bar, .width = 10, .drop_rank = 1, .audience = FOR_PEOPLE},
         {"self_share", .get = get_share},
         {"mechanism", .get = get_mechanism, .left = true},
         {"overhead", .get = get_overhead},
-        {"via", TEXT_FIELD(payer_of, charge.via)},
+        {"via", TEXT_FIELD(use_of, hit.via)},
     };
     Mechanisms *mechanisms = native_keep_rows(page, sizeof *mechanisms, free_rows);
     add_up(page, mechanisms);

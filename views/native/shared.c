@@ -96,7 +96,7 @@ bool native_check_modes(const Query *query, const Option *const *modes, Error *e
 {
     for (const Option *first = NULL; *modes; modes++) {
         if (first && query_has(query, *modes))
-            return error_set(error, "--%s and --%s are lists of their own; give one of them",
+            return error_set(error, "--%s and --%s cannot be combined; give one of them",
                              first->name, (*modes)->name);
         first = query_has(query, *modes) ? *modes : first;
     }
@@ -137,10 +137,10 @@ bool native_choose_image(Page *page, uint32_t *image, Error *error)
         if (native_module_is_wanted(page, native->images.items[i].name))
             *image = i;
     if (*image == NO_ID && wanted)
-        return error_set(error, "no image is called '%.200s'; `clrlens symbols` lists them",
+        return error_set(error, "no module is called '%.200s'; `clrlens symbols` lists them",
                          wanted);
     if (*image == NO_ID)
-        return error_set(error, "no sampled image has symbols; `clrlens symbols` says why");
+        return error_set(error, "no sampled module has symbols; `clrlens symbols` says why");
     const NativeModule *module = native_module(native, *image);
     return module->kind ||
            error_set(error, "%.200s has no symbols: %.700s", wanted, module->problem);
@@ -150,6 +150,12 @@ Cell native_weight_cell(const Page *page, RowId row, double weight, Text *scratc
 {
     const NativeState *state = page->state;
     return state->trace ? cell_weight(weight, state->profile.total_work, scratch) : UNKNOWN_CELL;
+}
+
+const char *native_amount_title(const Page *page)
+{
+    Unit unit = ((const NativeState *)page->state)->trace->ranked->unit;
+    return unit == UNIT_SAMPLE ? "Samples" : unit == UNIT_MS ? "ms" : "Amount";
 }
 
 Cell native_share_cell(const Page *page, RowId row, double weight, Text *scratch)

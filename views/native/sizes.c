@@ -165,7 +165,7 @@ static void summarise(Page *page, const Sizes *sizes, double in_functions)
     page_add_fact(page, "code_bytes", cell_of(CELL_COUNT, sizes->code_bytes));
     page_add_fact(page, "function_bytes", cell_of(CELL_COUNT, in_functions));
     page_add_fact(page, "gap_bytes", cell_of(CELL_COUNT, sizes->code_bytes - in_functions));
-    lines_add_fact(&page->headline, "Code", "%s: %s in %s, %s in none",
+    lines_add_fact(&page->headline, "Code", "%s: %s in %s, %s outside any",
                    show_counted(sizes->code_bytes, "byte").text, show_count(in_functions).text,
                    show_counted(sizes->module->function_count, "function").text,
                    show_count(sizes->code_bytes - in_functions).text);
@@ -183,7 +183,7 @@ static void add_finding(Page *page, const Sizes *sizes)
         return;
     Text scratch = {0};
     Cell name = get_name(page, largest, &scratch);
-    page_add_finding(page, TONE_PLAIN, "the largest function, of %s, is %s",
+    page_add_finding(page, TONE_PLAIN, "The largest function, at %s, is %s",
                      show_counted(sizes->bytes[largest], "byte").text,
                      name.brief ? name.brief : name.text)
         ->select = name.text;
@@ -202,12 +202,17 @@ bool native_list_sizes(Page *page, Error *error)
 {
     static const RowSource rows = {children, identity, .detail = detail, .open = open_row};
     static const Column columns[] = {
-        {"name", "Function", get_name, .left = true, .is_name = true},
-        {"bytes", "Bytes", get_bytes, .width = 9, .help = "each byte of code counts in one row"},
-        {"share", "Share", get_share, .width = 6, .drop_rank = 1, .help = "of all code bytes"},
-        {"rva", "Address", get_rva, .width = 9, .drop_rank = 3, .rising = true},
+        {"name", "Function", get_name, .left = true, .is_name = true,
+         .help = "the function, or the bytes of a section that are in none"},
+        {"bytes", "Bytes", get_bytes, .width = 9,
+         .help = "the size of its machine code; each byte counts in one row"},
+        {"share", "Share", get_share, .width = 6, .drop_rank = 1,
+         .help = "its share of the module's code bytes"},
+        {"rva", "Address", get_rva, .width = 9, .drop_rank = 3, .rising = true,
+         .help = "its offset from the start of the module (RVA)"},
         {"kind", "Kind", get_kind, .width = 8, .drop_rank = 2, .left = true,
-         .help = "inferred: the symbol has no size, and is taken to reach the next"},
+         .help = "folded: the linker merged identical functions. inferred: the size is the "
+                 "distance to the next symbol. gap: in no function"},
         {"size", FIELD(CELL_COUNT, function_of, size)},
         {"managed", .get = get_managed, .left = true},
         {"managed_evidence", .get = get_evidence, .left = true},

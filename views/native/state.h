@@ -34,6 +34,7 @@ bool native_module_is_wanted(const Page *page, NameId module);
 bool native_choose_image(Page *page, uint32_t *image, Error *error);
 /* A weight that people read as a share of the scope. */
 Cell native_weight_cell(const Page *page, RowId row, double weight, Text *scratch);
+const char *native_amount_title(const Page *page); /* of a column in the unit of the samples */
 Cell native_share_cell(const Page *page, RowId row, double weight, Text *scratch);
 Cell native_address_cell(uint32_t rva, Text *scratch);
 Cell native_rva_cell(const Page *page, RowId row, double rva, Text *scratch); /* for a field */

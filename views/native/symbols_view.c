@@ -2,7 +2,7 @@
 #include "views/page/inputs.h"
 
 static const Option sizes_option = {"sizes", VALUE_NONE,
-                                    .help = "every code byte of a module, by function"};
+                                    .help = "the code size of each function of a module"};
 
 static const Option *const modes[] = {&OPTION_SYMBOLS_MISSING, &sizes_option,
                                       &OPTION_SYMBOLS_ADDRESS, NULL};
@@ -19,7 +19,7 @@ static bool build(Page *page, Error *error)
     if (looks_up)
         return native_list_addresses(page, error);
     if (!state->trace && query_has(query, &OPTION_SYMBOLS_MISSING))
-        return error_set(error, "--missing lists what a trace lacks; give a trace");
+        return error_set(error, "--missing lists the PDBs that a trace needs; give a trace");
     if (!state->trace || query_has(query, &sizes_option))
         return native_list_sizes(page, error);
     native_list_account(page);
