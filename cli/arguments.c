@@ -7,8 +7,8 @@
 #include "views/pgo/view.h"
 #include "views/registry.h"
 
-static const Option base_option = {"base", VALUE_TEXT, "PATH", "a baseline to compare with",
-                                   .repeats = true};
+static const Option base_option = {"base", VALUE_TEXT, "PATH",
+                                   "the baseline: an older input to compare with", .repeats = true};
 static const Option format_option = {
     "format", VALUE_CHOICE, "FORMAT",
     "text, json, csv, md; for cost: folded, speedscope, pprof; for pgo: mibc",

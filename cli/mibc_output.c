@@ -86,7 +86,7 @@ bool mibc_output_write(const Arguments *arguments, const Workspace *workspace, E
     if (ok && file.others)
         console_say("%s", file.others);
     if (ok && file.command)
-        console_say("it states the command as: %s", file.command);
+        console_say("the file records this command line: %s", file.command);
     for (size_t i = 0; i < file.notes.count; i++)
         console_warn(file.notes.items[i].text);
     mibc_free(&file);

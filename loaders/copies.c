@@ -90,10 +90,10 @@ static bool is_copy(Workspace *workspace, size_t first, size_t index, bool of_on
             original = inputs[i];
     }
     if (original)
-        notes_add(
-            &workspace->notes, &workspace->arena, INPUT_PASSED_OVER,
-            "%s: passed over, since %s beside it is of a fuller format; name it to open it too",
-            input->name, slice_file_name(slice_of(original->name)).data);
+        notes_add(&workspace->notes, &workspace->arena, INPUT_PASSED_OVER,
+                  "%s: skipped, since %s beside it holds more detail; to open it too, name it on "
+                  "the command line",
+                  input->name, slice_file_name(slice_of(original->name)).data);
     return original != NULL;
 }
 

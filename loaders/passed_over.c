@@ -5,6 +5,7 @@
 #include "loaders/foreign.h"
 #include "loaders/io/encoding.h"
 #include "loaders/io/scan.h"
+#include "model/core/number.h"
 
 enum { MOST_NAMED = 3 };
 
@@ -122,8 +123,8 @@ bool passed_over_report(const PassedFiles *files, Workspace *workspace, size_t f
             notes_add(&workspace->notes, &workspace->arena, "input.unread", "%s: %s: %s", path,
                       name, file->refusal);
         } else if (file->format) {
-            notes_add(&workspace->notes, &workspace->arena, INPUT_PASSED_OVER,
-                      "%s: passed over %s: %s", path, name, file->refusal);
+            notes_add(&workspace->notes, &workspace->arena, INPUT_PASSED_OVER, "%s: skipped %s: %s",
+                      path, name, file->refusal);
         } else if (++others <= MOST_NAMED + 1) {
             text_separate(&names, ", ");
             text_add(&names, others > MOST_NAMED ? "..." : name);
@@ -131,7 +132,8 @@ bool passed_over_report(const PassedFiles *files, Workspace *workspace, size_t f
     }
     if (others)
         notes_add(&workspace->notes, &workspace->arena, INPUT_PASSED_OVER,
-                  "%s: passed over %zu of no known format: %s", path, others, text_str(&names));
+                  "%s: skipped %s of no known format: %s", path,
+                  show_counted((double)others, "file").text, text_str(&names));
     text_free(&names);
     return true;
 }

@@ -114,7 +114,7 @@ static bool extract_entry(Extraction *extraction, struct archive_entry *entry,
     if (!slice_starts(slice_of(name), BUNDLE_FOLDER) || !stays_inside(name))
         return error_set(error, "%.800s is %s", name,
                          members->count ? "an extra member, outside " BUNDLE_FOLDER GET_A_COPY
-                                        : "outside " BUNDLE_FOLDER ", so this is no intact bundle");
+                                        : "outside " BUNDLE_FOLDER ", so the bundle was altered");
     if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry) ||
         archive_entry_sparse_count(entry))
         return error_set(error, "the member %.800s is not a plain file" GET_A_COPY, name);

@@ -198,7 +198,7 @@ static bool find_home(const Gathering *gathering, const char **home, Error *erro
     *home =
         arena_printf(gathering->arena, BUNDLE_FILES "%s", climbed ? folder + above.len + 1 : "");
     return climbed == gathering->levels_up ||
-           error_set(error, "a path of the study climbs past the root; shorten it");
+           error_set(error, "a path in the study has too many ../ parts; shorten it");
 }
 
 static const char *member_for(const char *home, const char *path, Arena *arena)
@@ -234,10 +234,11 @@ static bool seal_file(BundleWriter *writer, const char *member, SealedFile *file
         return error_set(error, "%s: cannot open: %s; check the path and its permissions",
                          file->path, strerror(errno));
     file->bytes = fstat(fd, &status) == 0 ? (uint64_t)status.st_size : 0;
-    bool ok = bundle_add_file(writer, member, fd, error) &&
-              (!changed_since(fd, loaded) ||
-               error_set(error, "%s: changed after it was judged; wait until it is finished",
-                         file->path));
+    bool ok =
+        bundle_add_file(writer, member, fd, error) &&
+        (!changed_since(fd, loaded) ||
+         error_set(error, "%s: changed while the study was checked; wait until it is finished",
+                   file->path));
     close(fd);
     return ok;
 }

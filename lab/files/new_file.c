@@ -125,7 +125,7 @@ bool new_file_open(NewFile *file, const char *path, NewFileRules rules, Error *e
 {
     *file = (NewFile){.fd = -1, .folder = -1, .path = path, .rules = rules};
     if (!*path || slice_ends(slice_of(path), "/"))
-        return error_set(error, "'%s' is no name for a file; give it one", path);
+        return error_set(error, "'%s' is not a file name; give one", path);
     text_add(&file->target, path);
     struct stat old;
     bool exists = rules.replaces && stat(path, &old) == 0;

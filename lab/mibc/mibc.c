@@ -140,8 +140,8 @@ static void note_left_out(const MergedProfile *merge, NamingGap gap, MibcFile *f
                              "with `clrlens collect --profile pgo`",
         [GAP_DYNAMIC] = "they were made at run time, and cannot be precompiled",
         [GAP_DAMAGED] = "their entries are damaged, or their events were lost",
-        [GAP_OTHER_CODE] =
-            "a later profile has other code or other counters for them, and was kept",
+        [GAP_OTHER_CODE] = "a later profile has different code or counters for them, and its data "
+                           "was used instead",
     };
     const LeftOut *left_out = &merge->left_out[gap];
     Text text = {0};

@@ -110,10 +110,10 @@ static void note_differences(const InputList *inputs, MibcFile *file)
         provenance_difference(inputs->items[i - 1]->profile, inputs->items[i]->profile, &difference,
                               NULL);
         if (difference.len)
-            notes_add(
-                &file->notes, &file->arena, "pgo.collected-differently",
-                "%s and %s were collected differently (%s); the file states the latter's setup",
-                inputs->items[i - 1]->name, inputs->items[i]->name, text_str(&difference));
+            notes_add(&file->notes, &file->arena, "pgo.collected-differently",
+                      "%s and %s were collected differently (%s); the output records the settings "
+                      "of the second",
+                      inputs->items[i - 1]->name, inputs->items[i]->name, text_str(&difference));
     }
     text_free(&difference);
 }

@@ -52,7 +52,7 @@ static bool holds_code(const ElfFile *file)
 
 static void try_file(ElfModule *module, Found *found, bool has_its_name)
 {
-    Error error = {"it is no ELF file"};
+    Error error = {"it is not an ELF file"};
     OpenElf open = {.file = found_open(found, &error)};
     open.elf = open.file.fd < 0 ? NULL : elf_file_of_descriptor(open.file.fd);
     const char *id = open.elf ? elf_file_build_id(open.elf) : NULL;

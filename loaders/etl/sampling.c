@@ -195,8 +195,8 @@ void sampling_publish(Sampling *sampling, const EtlLog *log, const uint32_t *thr
             continue;
         if (measure_settle_periods(trace->ranked, UNIT_MS))
             notes_add(&input->notes, &input->arena, "etl.interval-changed",
-                      "the sampling interval changed while recording, so each sample weighs its "
-                      "own interval, in ms");
+                      "the sampling interval changed while recording, so each sample is weighted "
+                      "by its own interval, in ms");
         else
             trace->ranked->interval = NS_PER_INTERVAL * (int64_t)interval;
     }

@@ -88,11 +88,10 @@ void switches_publish(const Switches *switches, const uint32_t *thread_by_life, 
                   "Windows reported that another program changed the hardware counters, so their "
                   "figures may be wrong; close other profilers and record again");
     if (switches->stray_readings && !hardware->slices.count)
-        notes_add(
-            notes, &input->arena, "etl.counters-unplaced",
-            "the counters on %s are left out, since only a context switch says whose they are; "
-            "record them on CSwitch",
-            show_counted((double)switches->stray_readings, "event").text);
+        notes_add(notes, &input->arena, "etl.counters-unplaced",
+                  "the counters on %s are left out, since only a context switch ties them to a "
+                  "thread; record them on CSwitch",
+                  show_counted((double)switches->stray_readings, "event").text);
     if (switches->batches)
         notes_add(notes, &input->arena, "etl.compact-switches",
                   "compact context switches are not read; record with CSwitch in place of "

@@ -116,7 +116,7 @@ static bool add_samples(NumberedStacks *stacks, const StackWalk *walks, Error *e
                              "a weight is negative, as in a difference of two profiles; load "
                              "each one and compare them with --base");
         if (!(sample.weight < LARGEST_WEIGHT))
-            return error_set(error, "a weight is too large, or no number; export it again");
+            return error_set(error, "a weight is too large, or not a number; export it again");
         int64_t ns = 0;
         has_times &= export_time_from_units(fabs(sample.time) + sample.weight, NS_PER_MS, &ns);
         total += sample.weight;

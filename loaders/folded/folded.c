@@ -182,7 +182,7 @@ static bool read_line(Folded *folded, Slice line, Error *error)
     if (!split_line(line, &stack, &count))
         return !folded->lines.count ||
                line_error(error, number,
-                          "it does not end in a blank and a count; correct or remove the line");
+                          "it does not end in a space and a count; correct or remove the line");
     if (!folded->lines.count && (!looks_like_frames(stack) || looks_like_words(stack))) {
         EXPORT_NOTE(&folded->export, "folded.title",
                     "line %llu ends in a number but was taken for a title, and left out",
@@ -248,7 +248,7 @@ static bool add_samples(Folded *folded, Error *error)
     if (folded->spaced_count_at)
         EXPORT_NOTE(&folded->export, "folded.spaced-count",
                     "line %llu ends in two numbers, and only the last was read as its count; if "
-                    "the blank is a thousands mark, remove it",
+                    "the space is a thousands separator, remove it",
                     (unsigned long long)folded->spaced_count_at);
     /* The format's own decimal mark is the point. Only 1.234 among whole counts casts a doubt. */
     DecimalMark mark = DECIMAL_POINT;

@@ -142,7 +142,7 @@ const char *json_fault_of(Slice rest, bool after_comma)
         return "this is not valid JSON, which has no comments; remove the comment";
     if ((slice_starts(rest, "}") || slice_starts(rest, "]")) && after_comma)
         return "this is not valid JSON; remove the comma before the closing bracket";
-    return "this is not valid JSON; mend it here, or export it again";
+    return "this is not valid JSON; fix it here, or export it again";
 }
 
 static bool refuse_at(Slice text, size_t offset, const JsonParsing *parsing, const char *reason,

@@ -147,7 +147,7 @@ bool number_locale_decide(const NumberLocale *locale, DecimalMark *mark, Error *
         return true;
     return line_error(error, locale->ambiguous_at,
                       "'%s' is ambiguous: no number in the file shows whether that is a decimal "
-                      "or a thousands mark; save it without thousands marks, or with another "
-                      "number of decimals",
+                      "mark or a thousands separator; save it without thousands separators, or "
+                      "with another number of decimals",
                       locale->ambiguous_text);
 }

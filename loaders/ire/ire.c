@@ -193,7 +193,7 @@ static bool read_line(Report *report, Slice line, Error *error)
         return read_row(report, percent, rest, error);
     }
     if (in_report && report->export.lines.unended && parse_amount(first, &percent))
-        return line_error(error, report->export.lines.number, "the row is not whole");
+        return line_error(error, report->export.lines.number, "the row is incomplete");
     /* The lists that can follow have percentages too. */
     if (slice_starts(line, "Slow jitting") || slice_starts(line, "Benchmark:") ||
         slice_starts(line, "Total jit time"))

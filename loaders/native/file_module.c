@@ -198,16 +198,16 @@ void file_module_take_map(FileModule *module, const char *name)
 {
     if (!module->sought_binary || module->binary_problem)
         module->base.machine = module->map.machine;
-    explain_weakness(module, "the names are from a linker map, which only a time stamp ties to the "
-                             "image, and whose functions take in the padding after them");
+    explain_weakness(module, "the names are from a linker map, which can be matched to the binary "
+                             "only by time stamp; function sizes include padding");
     take_symbols(module, SYMBOLS_MAP, name, module->map.sections);
 }
 
 void file_module_take_exports(FileModule *module, const char *name)
 {
     pe_add_symbols(&module->binary, &module->table);
-    explain_weakness(module, "the functions are the binary's exports and unwind entries, so many "
-                             "have no name or are missing");
+    explain_weakness(module, "only the binary's exports and unwind entries are known, so many "
+                             "functions have no name or are missing");
     take_symbols(module, SYMBOLS_EXPORTS, name, module->binary.sections);
 }
 
@@ -225,12 +225,12 @@ static bool try_pdb(FileModule *module, Found *found, bool has_its_name)
     if (opened && !matches && has_its_name && module->base.naming == NAMING_PDB_MISSING) {
         bool same_guid = !memcmp(module->pdb.identity.guid, module->image.pdb.guid, GUID_BYTES);
         module->base.naming = NAMING_PDB_MISMATCH;
-        module->base.problem = arena_printf(
-            &store->base.arena,
-            "%s is of another build: its %s differs (%s, not %s); give the PDB of "
-            "the build that was run",
-            found->name, same_guid ? "age" : "GUID", keep_identity(store, &module->pdb.identity),
-            keep_identity(store, &module->image.pdb));
+        module->base.problem = arena_printf(&store->base.arena,
+                                            "%s is of another build: its %s differs (%s, not %s); "
+                                            "give the PDB of the build that was run",
+                                            found->name, same_guid ? "age" : "GUID",
+                                            keep_identity(store, &module->pdb.identity),
+                                            keep_identity(store, &module->image.pdb));
     } else if (matches || (!opened && has_its_name)) {
         module->base.naming = NAMING_PDB_UNREADABLE;
         module->base.problem = arena_printf(

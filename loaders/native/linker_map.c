@@ -120,7 +120,7 @@ bool linker_map_read(LinkerMap *map, Source *source, SymbolTable *table, Error *
             break;
     }
     if (!ok)
-        line_error(error, lines.number, "this is no whole row of a linker map");
+        line_error(error, lines.number, "this row of the linker map is incomplete");
     ok = ok && line_reader_check(&lines, error) &&
          (is_whole || line_error(error, lines.number, "the map ends within its symbols"));
     /* A section with no symbol has no known address. */

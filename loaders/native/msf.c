@@ -70,7 +70,7 @@ bool msf_open(Msf *msf, const OpenFile *file, Error *error)
     if (slice_starts(magic, MSFZ_START))
         return error_set(error, "it is compressed (MSFZ); " MSFZ_NEXT_STEP);
     if (!slice_starts(magic, MSF_MAGIC))
-        return error_set(error, "byte 0: it does not start as a PDB does");
+        return error_set(error, "byte 0: it has no PDB signature");
     uint32_t size = msf->block_size = cursor_u32(&head);
     cursor_u32(&head); /* the map of free blocks */
     uint64_t stated = (uint64_t)cursor_u32(&head) * size;
@@ -78,7 +78,7 @@ bool msf_open(Msf *msf, const OpenFile *file, Error *error)
     if (head.failed || stated > file->size)
         return error_set(error, "it is cut short at byte %llu", (unsigned long long)file->size);
     if (size < SMALLEST_BLOCK || size > LARGEST_BLOCK || size & (size - 1))
-        return error_set(error, "byte %d: %u is no block size", FIELDS_AT, size);
+        return error_set(error, "byte %d: %u is not a valid block size", FIELDS_AT, size);
     Cursor blocks =
         read_listed(msf, cursor_from(head, BLOCK_MAP_AT), blocks_for(msf, directory_bytes) * 4);
     return read_directory(msf, read_listed(msf, blocks, directory_bytes)) ||

@@ -64,7 +64,7 @@ static Block frame_v4(uint64_t offset, Cursor *input)
         framed = cursor_u8(input) == TAG_END;
     }
     if (!framed && !input->failed)
-        block.problem = "the bytes here are not a whole block";
+        block.problem = "the block here is damaged or incomplete";
     else if (oldest_reader > NEWEST_VERSION && !input->failed)
         block.problem = "a block needs a newer reader than this one";
     return block;

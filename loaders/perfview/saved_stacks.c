@@ -23,7 +23,7 @@ bool saved_stacks_number(const char *name, const char *text, double *value, Erro
     if (slice_has(digits, ",") && islessgreater(number.by_mark[0], number.by_mark[1]))
         return error_set(error,
                          "%s is '%.*s', which is ambiguous; write it with a decimal point and no "
-                         "thousands marks",
+                         "thousands separators",
                          name, EXCERPT(digits));
     *value = number.by_mark[isnan(number.by_mark[DECIMAL_POINT]) ? DECIMAL_COMMA : DECIMAL_POINT];
     return true;

@@ -68,7 +68,7 @@ static bool read_id(Xml *xml, const char **attributes, const char *name, bool ne
     uint64_t value = NO_ID;
     bool none = !text || strcmp(text, "-1") == 0;
     if (none ? needed : !scan_whole(slice_trim(slice_of(text)), &value) || value >= NO_ID)
-        return error_set(xml->error, "%s is missing or is no id; save the stacks again", name);
+        return error_set(xml->error, "%s is missing or is not an id; save the stacks again", name);
     *id = (uint32_t)value;
     return true;
 }

@@ -184,7 +184,7 @@ static bool read_sections(Mibc *mibc)
             ProfileMethod *method = &ARRAY_LAST(mibc->profile->methods);
             Item hash = next_item(&mibc->code);
             if (hash.kind != ITEM_NUMBER)
-                return fail(mibc, "a method's code hash is no number");
+                return fail(mibc, "a method's code hash is not a number");
             method->code_hash = (uint32_t)hash.value;
             method->has_code_hash = true;
         }
@@ -214,7 +214,7 @@ static bool read_group(Mibc *mibc, Token group)
     for (; item.kind == ITEM_TOKEN; item = next_item(&mibc->code)) {
         add_method(mibc, (Token)item.value);
         if (!read_sections(mibc) || mibc->problem || mibc->types.failed)
-            return fail(mibc, "a type or a signature makes no sense");
+            return fail(mibc, "a type or a signature is invalid");
     }
     return (item.kind == ITEM_END && !mibc->code.failed) ||
            fail(mibc, "a method's entry does not start with its token");

@@ -132,7 +132,7 @@ static bool read_bytes(const OpenFile *file, Text *out, Error *error)
     if (slice_is(head, "Micr"))
         return error_set(error, "it is a Windows PDB, and lines need DebugType portable");
     if (!portable_pdb_recognise(head))
-        return error_set(error, "it is no portable PDB");
+        return error_set(error, "it is not a portable PDB");
     size_t size = (size_t)file->size;
     if (file->size > LARGEST_PDB || !open_file_read(file, 0, text_room(out, size), size))
         return error_set(error, "it is larger than 512 MB, or changed while it was read");

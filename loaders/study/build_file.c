@@ -82,8 +82,8 @@ bool build_file_read(const char *path, const Progress *progress, StudyBuild *bui
 {
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return error_set(error, "%s: a \"build\" is one file; name the binary that has the center",
-                         path);
+        return error_set(
+            error, "%s: a \"build\" is one file; name the binary that holds the function", path);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return error_set(error, "%s: cannot open: %s; check the path and its permissions", path,

@@ -155,7 +155,7 @@ static bool read_frame(XperfDump *dump, StackRow *row, Error *error)
 {
     Slice text = dump_rows_text(&dump->rows, FIELD_TEXT);
     if (dump->export.lines.unended && !frame_has_module(text))
-        return line_error(error, dump->export.lines.number, "the frame is not whole");
+        return line_error(error, dump->export.lines.number, "the frame is incomplete");
     if (!read_field(dump, FIELD_NUMBER, &row->number, error) ||
         !read_field(dump, FIELD_ADDRESS, &row->address, error))
         return false;
@@ -308,7 +308,7 @@ static bool read_other(XperfDump *dump, Slice kind, Slice line, Error *error)
     bool only_kind =
         kind.data + kind.len == line.data + line.len && !text_table_is_code_fence(line);
     return !(lines->unended && only_kind) ||
-           line_error(error, lines->number, "the row is not whole");
+           line_error(error, lines->number, "the row is incomplete");
 }
 
 static bool read_line(XperfDump *dump, Slice line, Error *error)
