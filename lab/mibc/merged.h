@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     Names *names;
     const char *filter;
+    bool has_assemblies; /* the user gave some */
     MetadataWriter writer;
     ARRAY(MergedMethod) methods;
     LeftOut left_out[GAP_COUNT];

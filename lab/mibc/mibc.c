@@ -119,15 +119,17 @@ static void add_groups(MergedProfile *merge, Arena *arena)
     free(order);
 }
 
-static void add_wanted(Text *text, const Names *names, const IdList *wanted)
+static void add_wanted(Text *text, const Names *names, const IdList *wanted, bool has_some)
 {
     enum { MOST_NAMED = 4 };
-    text_add(text, "; add --assemblies with the folder of ");
+    text_printf(text, "; add %s--assemblies with the folder of ", has_some ? "another " : "");
     for (size_t i = 0; i < MIN(wanted->count, (size_t)MOST_NAMED); i++)
         text_printf(text, "%s%s", i ? ", " : "", names_text(names, wanted->items[i]));
     if (wanted->count > MOST_NAMED)
         text_printf(text, " and %zu more", wanted->count - MOST_NAMED);
-    text_add(text, wanted->count ? "" : "the program, and that of its framework");
+    if (!wanted->count)
+        text_add(text, has_some ? "their assembly, such as the framework's"
+                                : "the program, and one with that of its framework");
 }
 
 static void note_left_out(const MergedProfile *merge, NamingGap gap, MibcFile *file)
@@ -155,7 +157,7 @@ static void note_left_out(const MergedProfile *merge, NamingGap gap, MibcFile *f
         text_printf(&text, ", such as %.200s: %s", names_text(merge->names, left_out->example),
                     reasons[gap]);
         if (gap == GAP_NO_ASSEMBLY)
-            add_wanted(&text, merge->names, &left_out->wanted);
+            add_wanted(&text, merge->names, &left_out->wanted, merge->has_assemblies);
         notes_add(&file->notes, &file->arena, "mibc.left-out", "left out %s", text_str(&text));
     }
     text_free(&text);
@@ -173,10 +175,10 @@ static const char *describe_others(const MergedProfile *merge, Arena *arena)
     const char *list = NULL;
     for (NamingGap gap = GAP_NONE + 1; gap < GAP_COUNT; gap++)
         if (merge->left_out[gap].others)
-            list = arena_printf(arena, "%s%s %s %s",
-                                list ? list : "of the methods that have no data, it leaves out",
-                                list ? "," : "",
-                                show_count((double)merge->left_out[gap].others).text, reasons[gap]);
+            list = arena_printf(
+                arena, "%s%s %s %s",
+                list ? list : "methods without data that were left out:", list ? "," : "",
+                show_count((double)merge->left_out[gap].others).text, reasons[gap]);
     return list;
 }
 
@@ -200,8 +202,10 @@ static bool summarise(const MergedProfile *merge, const InputList *inputs, MibcF
     if (merge->guessed)
         notes_add(&file->notes, &file->arena, "mibc.guessed",
                   "for %s, the assembly of a parameter's type is a guess, and crossgen2 skips a "
-                  "wrong one; add --assemblies with the profiled build to be sure",
-                  show_counted((double)merge->guessed, "profiled method").text);
+                  "wrong one; %s",
+                  show_counted((double)merge->guessed, "profiled method").text,
+                  merge->has_assemblies ? "--assemblies lacks their assembly, so add its folder too"
+                                        : "add --assemblies with the profiled build to be sure");
     file->others = describe_others(merge, &file->arena);
     file->summary = arena_printf(&file->arena, "%s, %s of them with counts or histograms, from %s",
                                  show_counted((double)merge->methods.count, "method").text,
@@ -226,7 +230,8 @@ static int by_age(const void *context, uint32_t a, uint32_t b)
 bool mibc_make(const Workspace *workspace, const MibcRequest *request, MibcFile *file, Error *error)
 {
     *file = (MibcFile){0};
-    MergedProfile merge = {workspace->names, .filter = request->filter};
+    MergedProfile merge = {workspace->names, .filter = request->filter,
+                           .has_assemblies = request->assemblies != NULL};
     InputList inputs = {0};
     uint32_t *order = sort_new_ids(request->inputs.count, by_age, request);
     for (size_t i = 0; i < request->inputs.count; i++) {

@@ -127,7 +127,7 @@ static void warn_of_lone_launches(Page *page, const BenchComparison *comparison)
         text_add(&noise, "the other build's noise is used");
     page_warn(page, "bench.one-launch",
               "%s had only one launch of a build, so the noise between launches is unknown; %s. "
-              "Run with --launchCount 5, or give several reports of each build",
+              "Run with --launchCount 5 or more, or give several reports of each build",
               show_counted((double)comparison->lone_launches, "benchmark").text, text_str(&noise));
     text_free(&noise);
 }

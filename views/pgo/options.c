@@ -1,7 +1,7 @@
 #include "views/pgo/options.h"
 
 const Option OPTION_PGO_GROUP = {"group", VALUE_CHOICE, "BY",
-                                 "the heat map: a row for each assembly or type",
+                                 "group by assembly or type, with a heat map of each",
                                  .choices = "assembly|type"};
 const Option OPTION_GIT = {
     "git", VALUE_NONE, .shared = true,

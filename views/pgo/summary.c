@@ -286,7 +286,7 @@ static void add_headline(Page *page, const PgoState *state)
             input_short_name(state->timed));
     if (state->has_base)
         add_guess_line(totals, lines);
-    if (state->has_base || state->has_fit)
+    if (state->has_base || fit_judged(&totals->fit))
         add_heat_line(state, lines);
     if (state->has_base) {
         add_overlap_lines(totals, lines);
