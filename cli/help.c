@@ -13,7 +13,7 @@ typedef struct {
 } CommandHelp;
 
 static const CommandHelp commands[] = {
-    {"overview", {"app.nettrace", "app.nettrace --detail --from 5s --to 10s"}, "Find what is slow"},
+    {"overview", {"app.nettrace", "app.nettrace --detail --from 1s --to 3s"}, "Find what is slow"},
     {"cost",
      {"app.nettrace --mine", "app.nettrace --measure alloc --group label",
       "new.nettrace --base old.nettrace --tree"},
@@ -23,7 +23,7 @@ static const CommandHelp commands[] = {
      NULL},
     {"gc", {"app.nettrace --group trigger", "app.nettrace --max-pause 50ms"}, NULL},
     {"heap", {"app.gcdump --top 10", "after.nettrace --base before.nettrace --detail"}, NULL},
-    {"counters", {"app.nettrace", "app.nettrace --filter threadpool"}, NULL},
+    {"counters", {"counters.nettrace", "counters.nettrace --filter threadpool"}, NULL},
     {"events", {"app.nettrace", "app.nettrace --filter Exception"}, NULL},
     {"method",
      {"Orders.Total app.nettrace", "Orders.Total new.nettrace --base old.nettrace"},
@@ -56,7 +56,7 @@ static const CommandHelp commands[] = {
      {"game.etl --symbols Build/ --mechanisms", "game.etl --symbols Build/ --function Battle.Tick"},
      "Look at native code and the processor"},
     {"symbols", {"game.etl --missing", "GameAssembly.pdb"}, NULL},
-    {"hardware", {"perf.data", "game.etl --by interval"}, NULL},
+    {"hardware", {"perf.data", "perf.data --by interval"}, NULL},
     {"check", {"study.json", "study.bundle"}, "Keep the evidence"},
     {"bundle", {"study.json -o study.bundle", "study.json -o study.bundle --format json"}, NULL},
     {"tour", {"", "~/clrlens/samples"}, "Learn"},

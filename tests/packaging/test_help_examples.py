@@ -13,7 +13,7 @@ FILES = {"app.nettrace": "runtime/shop.nettrace.gz", "new.nettrace": NEW, "old.n
          "after/1": "bench/orders-after.json.gz", "before/1": "bench/orders-before.json.gz", "reports": "bench/history",
          "publish": "r2r/published", "bin": "pgo/next", "perf.data": "hardware/pages-perf.txt.gz",
          "new.mibc": "pgo/checkout-sale.txt.gz", "old.mibc": "pgo/checkout-week.txt.gz",
-         "app.mibc": "pgo/checkout-week.txt.gz", "pgo.nettrace": "pgo/checkout-sale.nettrace.gz"}
+         "counters.nettrace": HEAP, "app.mibc": "pgo/checkout-week.txt.gz", "pgo.nettrace": "pgo/checkout-sale.nettrace.gz"}
 RESULTS = {"harness": "harness", "cse": "cse"}
 
 
