@@ -78,9 +78,12 @@ static void check_verdicts(const Page *page)
     if (strcmp(page->view->command, "cost") == 0 &&
         (query_has(&page->query, &OPTION_TO) || query_has(&page->query, &OPTION_INTERVAL)))
         return;
+    /* Their gates are limits for one trace, whatever it is shown beside. */
+    bool ignores_base =
+        strcmp(page->view->command, "gc") == 0 || strcmp(page->view->command, "requests") == 0;
     bool is_cut = false;
-    for (size_t i = 0; i < page->inputs.count; i++)
-        is_cut |= page->inputs.items[i].input->quality.truncated;
+    for (const PageInput *at = page->inputs.items; at < ARRAY_END(page->inputs); at++)
+        is_cut |= at->input->quality.truncated && !(at->as_base && ignores_base);
     if (is_cut && verdicts_status(&page->verdicts) == STATUS_PASS) {
         output_write_verdicts(page, stderr);
         require(false, "a cut input passes no gate");
