@@ -53,7 +53,8 @@ static const char *fault_of(Estimate *estimate, const Replicate *replicate, cons
                             text_str(&scope->doubt));
     const Input *input = replicate->input;
     if (input->quality.unchecked_packing)
-        return "its packing is cut or damaged, so any sample may be wrong; copy or pack it again";
+        return "its compressed data is cut or damaged, so any sample may be wrong; copy or "
+               "compress it again";
     if (input->quality.truncated && replicate->window.to > input->trace->duration + 1)
         return "it is cut short, so an unknown number of samples is missing; record it again, or "
                "end the range before the cut";
@@ -209,15 +210,17 @@ static void explain(const Estimate *estimate, const ShareEstimate *share,
     estimate_describe_share(share, out);
     const Measure *measured = estimate->replicates.items[0].measure;
     bool is_biased = measured->kind == MEASURE_THREAD_TIME;
-    const char *remedy = is_biased ? RECORD_TRUE_SAMPLES : "resolve them";
+    const char *remedy =
+        is_biased ? trust_exact_sampler_advice(estimate->replicates.items[0].input->trace)
+                  : "add the missing symbols";
     text_printf(out, " of the %s in %s", measured->event ? measured->event : "samples",
-                show_counted((double)share->replicates, "replicate").text);
+                show_counted((double)share->replicates, "trace").text);
     if (status == STATUS_PASS)
         text_printf(out, ": above %s, with %s unresolved", least.text, unknown.text);
     else if (status == STATUS_FAIL)
         text_printf(out, ": not above %s, even with all unknown samples", least.text);
     else if (share->replicates < FEWEST_REPLICATES)
-        text_printf(out, "; record at least %d traces, each of a build of its own",
+        text_printf(out, "; record at least %d traces, each from a separate build",
                     FEWEST_REPLICATES);
     else if (has_too_few_samples(share, rules->min_share))
         text_printf(out, ", but %s are too few to tell that from %s; record for longer",
@@ -230,7 +233,7 @@ static void explain(const Estimate *estimate, const ShareEstimate *share,
                     is_biased ? "of an unknown method" : "unresolved, ambiguous or lost",
                     show_limit(rules->max_unresolved).text, remedy);
     else
-        text_printf(out, ", on both sides of %s; record more replicates", least.text);
+        text_printf(out, ", which may be above or below %s; record more traces", least.text);
 }
 
 Status estimate_judge(const Estimate *estimate, const ShareEstimate *share,
@@ -262,11 +265,11 @@ Verdict estimate_gate_center(const Estimate *estimate, const char *pattern, IdLi
     else
         text_printf(&reason, "'%s' ", pattern);
     if (named.count > 1)
-        text_printf(&reason, "(%zu centers) ", named.count);
+        text_printf(&reason, "(%zu matches) ", named.count);
     if (named.count || estimate_first_fault(estimate))
         status = estimate_judge(estimate, &share, rules, &reason);
     else
         text_add(&reason, "matches nothing that was sampled; it may have been inlined, so try its "
-                          "caller, or list the centers with --replicates");
+                          "caller, or list what was sampled with --replicates");
     return verdict_conclude("cost.center", status, &reason, arena);
 }

@@ -35,8 +35,8 @@ static const char *gap_doubt(const Coverage *coverage)
 {
     const Quality *quality = coverage->quality;
     if (quality->truncated)
-        return "the trace is cut short; record it again, and stop it in order so that rundown is "
-               "written";
+        return "the trace is cut short; record it again, and stop the recording before the process "
+               "is killed";
     if (quality_has_gaps(quality))
         return "events were lost; record it again with a larger buffer (dotnet-trace --buffersize)";
     return NULL;
@@ -133,9 +133,9 @@ static void say_confirmation(const Coverage *coverage, const Survey *found, Text
                     show_count((double)found->ran_r2r).text);
     else if (coverage->platform.wasm)
         text_add(reason,
-                 "; no sample confirms that it ran, as the wasm sampler may not see R2R code");
+                 "; no sample shows that code running, as the wasm sampler may not see R2R code");
     else
-        text_add(reason, "; no sample confirms that it ran");
+        text_add(reason, "; no sample shows that code running");
 }
 
 static Status doubt(Text *reason, const char *why)
@@ -167,7 +167,7 @@ static Status decide(const Coverage *coverage, const Gate *gate, const Survey *f
                    : doubt(reason, unseen_code_doubt(coverage));
     }
     if (found->count[UNTIMED]) {
-        text_printf(reason, "%s of %s cannot be placed in time, since %s",
+        text_printf(reason, "%s of %s may be inside or outside the time range, since %s",
                     show_count((double)found->count[UNTIMED]).text,
                     show_counted((double)found->matched, "matching method").text, untimed_advice);
         return STATUS_INCONCLUSIVE;
@@ -243,8 +243,8 @@ static MethodOutcome judge_not_interpreted(const Coverage *coverage, MethodId me
 
 Verdict coverage_gate_require_r2r(const ModuleImages *images, const char *pattern, Arena *arena)
 {
-    Gate gate = {"coverage.require-r2r",  judge_r2r,         "bound to R2R code",
-                 "not bound to R2R code", .seeks_r2r = true, .images = images};
+    Gate gate = {"coverage.require-r2r", judge_r2r,         "got R2R code",
+                 "got no R2R code",      .seeks_r2r = true, .images = images};
     return run_gate(images->coverage, &gate, pattern, arena);
 }
 
@@ -252,8 +252,8 @@ Verdict coverage_gate_require_upgrade(const Coverage *coverage, const char *patt
 {
     static const Gate gate = {"coverage.require-upgrade",
                               judge_upgrade,
-                              "upgraded from the interpreter to R2R code",
-                              "not upgraded from the interpreter to R2R code",
+                              "went from the interpreter to R2R code",
+                              "did not go from the interpreter to R2R code",
                               .needs_platform = true,
                               .seeks_r2r = true};
     return run_gate(coverage, &gate, pattern, arena);
@@ -263,7 +263,7 @@ Verdict coverage_gate_forbid_interpreted(const Coverage *coverage, const char *p
                                          Arena *arena)
 {
     static const Gate gate = {"coverage.forbid-interpreted", judge_not_interpreted,
-                              "free of interpreted code",    "interpreted",
+                              "ran without the interpreter", "ran in the interpreter",
                               .needs_platform = true,        .forbids_interpreted = true};
     return run_gate(coverage, &gate, pattern, arena);
 }
@@ -281,7 +281,7 @@ static Status decide_share(const Coverage *coverage, const CoverageTotals *total
         return STATUS_INCONCLUSIVE;
     }
     bool enough = reaches(totals->r2r_methods, totals->methods, minimum);
-    text_printf(reason, "%s of %s (%s) bound to R2R code, %s the minimum of %g%%",
+    text_printf(reason, "%s of %s (%s) got R2R code, %s the minimum of %g%%",
                 show_count((double)totals->r2r_methods).text,
                 show_counted((double)totals->methods, "method").text,
                 show_share((double)totals->r2r_methods / (double)totals->methods).text,

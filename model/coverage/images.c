@@ -18,7 +18,7 @@ static void find_switched_off(ModuleImages *images)
             off[trace->modules.items[i].process] =
                 images->modules[i].is_of_framework ? ANSWER_YES : ANSWER_MAYBE;
     for (size_t i = 0; i < trace->modules.count; i++)
-        if (trace->modules.items[i].r2r || images->modules[i].bound)
+        if (trace->modules.items[i].r2r || images->modules[i].bound || images->modules[i].has_ngen)
             off[trace->modules.items[i].process] = ANSWER_NO;
 }
 
@@ -37,7 +37,9 @@ ModuleImages module_images_of(const Coverage *coverage)
         bool bound = traced_method_had_r2r(trace, method);
         ARRAY_PUSH(image->methods, id);
         image->bound += bound;
-        image->without_r2r += !bound && coverage->methods[id].present;
+        image->without_r2r += !bound && coverage->methods[id].present &&
+                              !(coverage->methods[id].kinds & PRECOMPILED_KINDS);
+        image->has_ngen |= (coverage->methods[id].kinds & KIND_BIT(CODE_NGEN)) != 0;
         image->passed_over +=
             !bound && !method->r2r_rejected && !traced_method_is_instantiation(trace, method);
         images.is_tiered |= coverage->methods[id].kinds & KIND_BIT(CODE_TIER0);

@@ -20,6 +20,7 @@ typedef struct {
     IdList methods;
     size_t bound;         /* methods with R2R code */
     size_t passed_over;   /* ordinary methods that never had any, and whose code was not rejected */
+    bool has_ngen;        /* precompiled another way, as on Tizen */
     size_t without_r2r;   /* all that never had any, but for those made at run time */
     bool is_of_framework; /* it lies in a shared framework, which the user does not compile */
     bool is_from_framework; /* its file was found there, and not among those given */

@@ -16,7 +16,7 @@ typedef struct {
 static const char as_it_is[] = "the framework is built that way, so no change of yours helps";
 
 static const Wording wordings[REASON_COUNT] = {
-    [REASON_IL_ONLY] = {"il_only", "IL only", "{assembly} is IL only",
+    [REASON_IL_ONLY] = {"il_only", "IL only", "{assembly} is IL only, not precompiled",
                         "publish with -p:PublishReadyToRun=true, and run the published files"},
     [REASON_SWITCHED_OFF] = {"switched_off", "switched off",
                              "R2R code was switched off for the whole process",

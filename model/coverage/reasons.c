@@ -62,7 +62,7 @@ static Reason of_module(const ModuleImages *images, uint32_t index)
     if (module->r2r)
         return of_image_in_use(images, image);
     /* Runtimes before .NET 5 may leave the flag out. */
-    if (image->bound || module->dynamic)
+    if (image->bound || image->has_ngen || module->dynamic)
         return known(REASON_NONE);
     Answer off = images->runs_without_r2r[module->process];
     if (off == ANSWER_YES)

@@ -38,6 +38,12 @@ const char *why_name(Why why)
     return names[why];
 }
 
+const char *confidence_level(Confidence confidence)
+{
+    static const char *const levels[] = {[POSSIBLE] = "low", [LIKELY] = "medium", [SURE] = "high"};
+    return levels[confidence];
+}
+
 const char *confidence_name(Confidence confidence)
 {
     static const char *const names[] = {"possible", "likely", "sure"};

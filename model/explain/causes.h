@@ -89,4 +89,5 @@ MethodChange causes_judge(const CostTable *table, CostSelection *selection, Cand
 uint32_t causes_key_lost_r2r(const CostTable *table, const MethodCost *cost, uint32_t heavy);
 Why why_of(Ground ground);
 const char *why_name(Why why);
-const char *confidence_name(Confidence confidence);
+const char *confidence_name(Confidence confidence);  /* for scripts */
+const char *confidence_level(Confidence confidence); /* for people */

@@ -13,7 +13,7 @@ static const char *doubt_inputs(const CauseEvidence *evidence, Arena *arena)
         if (quality_has_gaps(&input->quality))
             return arena_printf(
                 arena,
-                "%s is cut short or lost events, so the first row may be wrong; record it again",
+                "%s is cut short or lost events, so the top method may be wrong; record it again",
                 input->name);
     }
     for (size_t i = 0; i < evidence->comparisons->count && !evidence->is_filtered; i++) {
@@ -21,7 +21,7 @@ static const char *doubt_inputs(const CauseEvidence *evidence, Arena *arena)
         if (evidence->has_rows && !comparison->is_traced && comparison_has_changed(comparison))
             return arena_printf(
                 arena,
-                "%s changed and has no traces, so the first row may be wrong; trace "
+                "%s changed and has no traces, so the top method may be wrong; trace "
                 "it, or choose with --benchmark",
                 comparison->short_name);
     }
@@ -36,12 +36,12 @@ static const char *doubt_runs(const Explanation *explanation, Arena *arena)
         const Trace *trace = input->trace;
         const char *doubt = trust_self_doubt(trace, trace->ranked);
         if (runs->items[i].scope.broken && !explanation->table.work.overlaps)
-            doubt = "its interval has unpaired marks; record it again";
+            doubt = "its interval has a start without a stop, or the reverse; record it again";
         /* Without replicates, noise is judged by how many samples there are. */
         if (!explanation->table.work.is_replicated && isnan(measure_sample_count(trace->ranked)) &&
             trace->ranked->unit != UNIT_MS)
             doubt = "it does not say how many samples it holds, so its noise is unknown; give two "
-                    "or more traces a side";
+                    "or more traces of each build";
         if (doubt)
             return arena_printf(arena, "%s: %s", input->name, doubt);
         for (const Run *other = runs->items; other < &runs->items[i]; other++)
@@ -60,10 +60,10 @@ static const char *doubt_names(const Explanation *explanation, const MethodChang
     if (!explanation_may_lack_names(explanation, row))
         return NULL;
     return arena_printf(arena,
-                        "%s of the samples have no name %s, and may be those of the first row; "
-                        "record both sides with `clrlens collect`, or with symbols",
+                        "%s of the samples have no method name %s, and may belong to the top "
+                        "method; record both with `clrlens collect`, or with symbols",
                         show_share(explanation->unnamed[light] / explanation->running[light]).text,
-                        light == SIDE_BASE ? "in the baseline" : "now");
+                        light == SIDE_BASE ? "in the baseline" : "in the new trace");
 }
 
 static const char *doubt_of(const CauseEvidence *evidence, Arena *arena)
@@ -86,7 +86,7 @@ Verdict explain_gate_cause(const CauseEvidence *evidence, const char *wanted, Ar
     Why why = why_of(row->ground);
     if (why != WHY_UNKNOWN && row->confidence > POSSIBLE)
         verdict.status = strcmp(why_name(why), wanted) == 0 ? STATUS_PASS : STATUS_FAIL;
-    verdict.reason = arena_printf(arena, "%s, %s: %s", why_name(why),
-                                  confidence_name(row->confidence), evidence->sentence);
+    verdict.reason = arena_printf(arena, "the cause is %s, with %s confidence: %s", why_name(why),
+                                  confidence_level(row->confidence), evidence->sentence);
     return verdict;
 }

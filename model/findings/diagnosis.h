@@ -38,7 +38,8 @@ typedef struct {
     /* The method with most of the CPU time, whether or not that stands out. */
     const char *hottest;
     double hottest_share;
-    double unplaced_share; /* of the working samples */
+    bool hottest_has_libraries; /* its share includes the library code that it calls */
+    double unplaced_share;      /* of the working samples */
     bool has_samples, is_idle;
     bool cpu_is_rough;            /* it is from the runtime's sampler */
     ARRAY(TraceFinding) findings; /* the costliest first */

@@ -27,6 +27,15 @@ static double *own_work(Examination *exam)
     return weights;
 }
 
+/* Code without a name is better known by its module. */
+static const char *name_callee(Examination *exam, MethodId callee)
+{
+    const Method *method = &exam->trace->methods.items[callee];
+    return method->kind == METHOD_UNRESOLVED && method->module
+               ? trace_text(exam->trace, method->module)
+               : sites_short_name(&exam->sites, callee, exam->arena);
+}
+
 void rules_hot_method(Examination *exam)
 {
     const CostProfile *profile = &exam->cpu.profile;
@@ -49,6 +58,8 @@ void rules_hot_method(Examination *exam)
         if (!i) {
             exam->diagnosis->hottest = sites_short_name(&exam->sites, site->method, exam->arena);
             exam->diagnosis->hottest_share = share;
+            exam->diagnosis->hottest_has_libraries =
+                exam->is_users[site->method] && exam->trace->has_stacks;
         }
         bool slows_requests = exam->diagnosis->of_requests &&
                               cost >= HOT_SHARE_OF_REQUESTS * exam->diagnosis->time.total;
@@ -62,7 +73,7 @@ void rules_hot_method(Examination *exam)
         TraceFinding *finding =
             rule_report(exam, (Culprit){site->method, measure}, cost, "has %s of the %s%s%s",
                         show_share(share).text, what, callee == NO_ID ? "" : ", mostly in ",
-                        callee == NO_ID ? "" : sites_short_name(&exam->sites, callee, exam->arena));
+                        callee == NO_ID ? "" : name_callee(exam, callee));
         finding->share = isnan(cost) ? share : finding->share;
         finding->evidence = exam->trace->has_stacks
                                 ? (EvidenceQuery){"cost", {{"callees", finding->name}}}
@@ -95,9 +106,9 @@ void rules_starved_cpu(Examination *exam)
         rule_report(exam, (Culprit){.method = NO_ID}, waited,
                     "The busiest thread waited %s for a CPU, and ran for %s",
                     show_duration(waited).text, show_duration((double)busiest.running).text);
-    finding->detail =
-        arena_printf(exam->arena, "The process got %s of %s.", show_ratio(running / elapsed).text,
-                     show_counted(trace->cpu_count, "CPU").text);
+    finding->detail = arena_printf(
+        exam->arena, "On average the process used %s of the machine's %s.",
+        show_ratio(running / elapsed).text, show_counted(trace->cpu_count, "CPU").text);
     finding->evidence = (EvidenceQuery){"cost", {{"threads", ""}}};
 }
 
@@ -168,13 +179,37 @@ void rules_repeated_compilation(Examination *exam)
             continue;
         exam->recompiling += site->weight * NS_PER_MS;
         rule_report(exam, (Culprit){site->method, jit}, site->weight * NS_PER_MS,
-                    "has the same code compiled over and over, %s times",
+                    "makes the JIT compile the same code over and over, %s times",
                     show_count(site->count).text)
             ->detail = arena_printf(exam->arena, "One of those methods is %s.",
                                     trace_text(exam->trace, site->label));
     }
     ARRAY_FREE(sites);
     cost_profile_free(&profile);
+}
+
+/* NULL where precompiling was done already, or is switched off: only coverage can say more. */
+static const char *how_to_precompile(const Examination *exam)
+{
+    const Trace *trace = exam->trace;
+    uint32_t process = scope_sole_process(exam->scope, trace);
+    RuntimeKind runtime =
+        process == NO_ID ? RUNTIME_UNKNOWN : trace->processes.items[process].runtime;
+    if (runtime == RUNTIME_FRAMEWORK)
+        return "Precompile the program with NGen.";
+    if (runtime == RUNTIME_MONO)
+        return "Precompile the program with -p:RunAOTCompilation=true.";
+    bool uses_r2r = false;
+    for (size_t i = 0; i < trace->modules.count; i++)
+        uses_r2r |= trace->modules.items[i].r2r;
+    for (size_t i = 0; i < trace->versions.count; i++) {
+        const CodeVersion *version = &trace->versions.items[i];
+        const Module *module = trace_module_of(trace, &trace->methods.items[version->method]);
+        if (exam->is_users[version->method] &&
+            (version->kind == CODE_R2R || (module && module->r2r)))
+            return NULL;
+    }
+    return uses_r2r ? "Precompile the program: publish with -p:PublishReadyToRun=true." : NULL;
 }
 
 void rules_slow_startup(Examination *exam)
@@ -185,8 +220,9 @@ void rules_slow_startup(Examination *exam)
     double cost = compiling * NS_PER_MS - exam->recompiling;
     double count = 0;
     size_t loaded = 0;
-    for (size_t i = 0; i < sites.count; i++)
-        count += sites.items[i].count;
+    /* With or without a stack, as `compiling` is. */
+    FOR_EACH_SAMPLE (sample, &trace_events_measure(trace, MEASURE_JIT)->samples)
+        count += scope_has_sample(exam->scope, &sample) && delays_its_caller(&sample);
     for (size_t i = 0; i < trace->modules.count; i++)
         loaded += exam->scope->processes[trace->modules.items[i].process] &&
                   trace->modules.items[i].loaded != TIME_UNKNOWN;
@@ -197,11 +233,13 @@ void rules_slow_startup(Examination *exam)
             rule_report(exam,
                         (Culprit){has_main ? sites.items[0].method : NO_ID,
                                   trace_events_measure(trace, MEASURE_JIT)},
-                        cost, "%s for the JIT, which compiles %s at their first call",
+                        cost, "%s for the JIT to compile %s",
                         has_main                                          ? "waits"
                         : scope_evidence(exam->scope, trace).from_startup ? "Startup waits"
                                                                           : "Warm-up waits",
                         show_counted(count, "method").text);
+        const char *remedy = how_to_precompile(exam);
+        finding->remedy = remedy ? remedy : finding->remedy;
         if (loaded)
             finding->detail = arena_printf(exam->arena, "%zu %s loaded meanwhile.", loaded,
                                            loaded == 1 ? "assembly was" : "assemblies were");

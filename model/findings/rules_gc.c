@@ -65,8 +65,8 @@ static bool is_notable(const Examination *exam, const Collected *collected, doub
 
 static const char *describe_pauses(Examination *exam, const Collected *collected)
 {
-    return arena_printf(exam->arena, "%s paused the program for %s, which is %s of the time.",
-                        show_counted((double)collected->count, "collection").text,
+    return arena_printf(exam->arena, "%s paused the program for %s, which is %s of the trace.",
+                        show_counted((double)collected->count, "GC").text,
                         show_duration(collected->paused).text,
                         show_share(collected->paused / exam->diagnosis->elapsed).text);
 }
@@ -97,16 +97,17 @@ static void blame_allocator(Examination *exam, Occasion occasion,
                                site->label_weight < 0.9 * site->weight ? "mostly of" : "of",
                                rule_short_type(exam, site->label))
                 : "";
-        finding =
-            2 * site->weight >= bytes
-                ? rule_report(exam, culprit, cost, "allocates %s%s, and causes %s",
-                              show_bytes(site->weight).text, type, caused)
-                : rule_report(exam, culprit, cost, "allocates most, %s of %s; all that causes %s",
-                              show_bytes(site->weight).text, show_bytes(bytes).text, caused);
+        finding = 2 * site->weight >= bytes
+                      ? rule_report(exam, culprit, cost, "allocates %s%s, and causes %s",
+                                    show_bytes(site->weight).text, type, caused)
+                      : rule_report(exam, culprit, cost,
+                                    "is the top allocator, with %s of the %s that cause %s",
+                                    show_bytes(site->weight).text, show_bytes(bytes).text, caused);
     } else if (!site && is_notable(exam, &collected, collected.cost)) {
-        finding = rule_report(
-            exam, (Culprit){.method = collected.trigger}, collected.cost,
-            collected.trigger == NO_ID ? "Allocations cause %s" : "triggers most of %s", caused);
+        finding = rule_report(exam, (Culprit){.method = collected.trigger}, collected.cost,
+                              collected.trigger == NO_ID ? "Allocations cause %s"
+                                                         : "triggers most of the %s",
+                              caused);
         finding->evidence = (EvidenceQuery){.command = "gc"};
     }
     if (finding)
@@ -141,9 +142,9 @@ void rules_induced_collections(Examination *exam)
     /* One that a tool asks for, as for a heap dump, has no managed stack. */
     if (collected.trigger == NO_ID || !is_notable(exam, &collected, collected.cost))
         return;
-    TraceFinding *finding = rule_report(exam, (Culprit){.method = collected.trigger},
-                                        collected.cost, "forces %s with GC.Collect",
-                                        show_counted((double)collected.count, "collection").text);
+    TraceFinding *finding =
+        rule_report(exam, (Culprit){.method = collected.trigger}, collected.cost,
+                    "forces %s with GC.Collect", show_counted((double)collected.count, "GC").text);
     finding->detail = describe_pauses(exam, &collected);
     finding->evidence = (EvidenceQuery){.command = "gc"};
 }
@@ -173,7 +174,7 @@ void rules_growing_heap(Examination *exam)
     if (to < 2 * from || to - from < NOTABLE_GROWTH_BYTES || 3 * span < exam->diagnosis->elapsed)
         return;
     rule_report(exam, (Culprit){.method = NO_ID}, NAN,
-                "The heap grew from %s to %s in %s, at each of %zu full GCs", show_bytes(from).text,
+                "The heap grew from %s to %s in %s, across %zu full GCs", show_bytes(from).text,
                 show_bytes(to).text, show_duration(span).text, count)
         ->evidence = (EvidenceQuery){.command = "gc"};
 }

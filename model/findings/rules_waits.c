@@ -16,15 +16,13 @@ static const char *describe_owner(Examination *exam, const LockOwners *owners, c
     const char *text = NULL;
     if (places.count && places.items[0].share >= 0.25) {
         const OwnerPlace *place = &places.items[0];
-        text = arena_printf(
-            exam->arena, "The thread that holds the lock is in %s%s%s for %s of that time.",
-            sites_short_name(&exam->sites, place->method, exam->arena),
-            place->inside == NO_ID ? "" : ", mostly in ",
-            place->inside == NO_ID
-                ? ""
-                : arena_printf(exam->arena, "%s,",
-                               sites_short_name(&exam->sites, place->inside, exam->arena)),
-            show_share(place->share).text);
+        text = arena_printf(exam->arena, "For %s of that time, the lock is held in %s%s%s.",
+                            show_share(place->share).text,
+                            sites_short_name(&exam->sites, place->method, exam->arena),
+                            place->inside == NO_ID ? "" : ", mostly in ",
+                            place->inside == NO_ID
+                                ? ""
+                                : sites_short_name(&exam->sites, place->inside, exam->arena));
     }
     ARRAY_FREE(places);
     return text;
@@ -160,7 +158,7 @@ void rules_blocked_thread(Examination *exam)
                         callee == NO_ID ? "" : sites_short_name(&exam->sites, callee, exam->arena));
         finding->detail = describe_starvation(exam);
         if (!exam->served.count)
-            finding->remedy = "Wait less often or less long, or do other work meanwhile.";
+            finding->remedy = "Shorten or remove the wait, or do other work meanwhile.";
         finding->evidence = (EvidenceQuery){"cost", {{"waits", ""}, {"callees", finding->name}}};
     }
     ARRAY_FREE(sites);
@@ -232,14 +230,15 @@ static void report_tail(Examination *exam, const char *route, const IdList *slow
 {
     static const struct {
         const char *cause, *words;
-    } parts[PART_COUNT] = {[PART_GC] = {"gc", "GC pauses"},
-                           [PART_LOCK] = {"lock", "locks"},
-                           [PART_JIT] = {"jit", "the JIT"},
-                           [PART_WAIT] = {"blocked", "blocking waits"},
-                           [PART_CHILD] = {"await", "HTTP calls"},
-                           [PART_AWAIT] = {"await", "awaits"},
-                           [PART_CPU] = {"work", "CPU time"},
-                           [PART_OTHER] = {"unknown", "what was not recorded, such as awaits"}};
+    } parts[PART_COUNT] = {
+        [PART_GC] = {"gc", "GC pauses"},
+        [PART_LOCK] = {"lock", "locks"},
+        [PART_JIT] = {"jit", "the JIT"},
+        [PART_WAIT] = {"blocked", "blocking waits"},
+        [PART_CHILD] = {"await", "HTTP calls"},
+        [PART_AWAIT] = {"await", "awaits"},
+        [PART_CPU] = {"work", "CPU time"},
+        [PART_OTHER] = {"unknown", "something that was not recorded, such as awaits"}};
     Account account = accounts_sum(&exam->accounts, slow->items, slow->count);
     TimePart main = PART_OTHER;
     for (TimePart part = 0; part < PART_COUNT; part++)
@@ -315,12 +314,12 @@ void rules_waiting_route(Examination *exam)
             const char *name = arena_strdup(exam->arena, exam->requests.routes.items[route]);
             MethodId method = usually_last_to_resume(exam, all);
             TraceFinding *finding =
-                rule_report(exam, (Culprit){.method = method}, unseen, "%s%s%s for %s a request",
+                rule_report(exam, (Culprit){.method = method}, unseen, "%s%s%s for %s per request",
                             method == NO_ID ? "" : "is the last to await in ", name,
                             method == NO_ID ? " waits" : ", which waits",
                             show_duration(unseen / (double)all->count).text);
-            finding->detail = "No thread ran or blocked for it then. An earlier await of the "
-                              "request may have that time.";
+            finding->detail = "No thread worked on the request in that time. An earlier await may "
+                              "be the slow one.";
             finding->evidence = (EvidenceQuery){"requests", {{"route", name}}};
         }
         ARRAY_FREE(by_route[route]);

@@ -66,6 +66,11 @@ static bool runtime_is_older(const Trace *trace, long major)
     return version && strtol(trace_text(trace, version), NULL, 10) < major;
 }
 
+bool topic_can_be_recorded(const Trace *trace, Topic topic)
+{
+    return !runtime_is_older(trace, topics[topic].switches[0].since);
+}
+
 static bool was_asked_for(const Trace *trace, Topic topic)
 {
     for (size_t i = 0; i < trace->asked_providers.count; i++) {

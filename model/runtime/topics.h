@@ -22,8 +22,9 @@ typedef enum {
 typedef enum { RECORDED_UNKNOWN, RECORDED_NO, RECORDED_YES } Recorded;
 
 Recorded topic_recorded(const Trace *trace, Topic topic);
-Topic topic_of_measure(const Measure *measure); /* of the runtime's events */
-const char *topic_profile(Topic topic);         /* for `collect --profile` */
+bool topic_can_be_recorded(const Trace *trace, Topic topic); /* its runtime is new enough */
+Topic topic_of_measure(const Measure *measure);              /* of the runtime's events */
+const char *topic_profile(Topic topic);                      /* for `collect --profile` */
 /* For a trace that has none of the topic's events: that none happened, or that they were not
  * recorded and how to record them. It starts in lower case and has no full stop. */
 const char *topic_explain_absence(const Trace *trace, Topic topic, Arena *arena);

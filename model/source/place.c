@@ -8,7 +8,7 @@ static const struct {
     [PLACE_LINE] = {NULL, NULL},
     [PLACE_PROLOG] = {"prolog", "the prolog"},
     [PLACE_EPILOG] = {"epilog", "the epilog"},
-    [PLACE_NO_STATEMENT] = {"no_statement", "code of no statement"},
+    [PLACE_NO_STATEMENT] = {"no_statement", "compiler-generated code"},
     [PLACE_PRECOMPILED] = {"precompiled", "precompiled code, which has no lines"},
     [PLACE_NO_IL_MAP] = {"no_il_map", "code without an IL map"},
     [PLACE_NO_SYMBOLS] = {"no_symbols", "code without symbols"},

@@ -5,6 +5,7 @@
 #include "model/core/number.h"
 #include "model/native/module.h"
 #include "model/trace/placement.h"
+#include "model/trace/platform.h"
 
 #define WORTH_A_WARNING 0.01
 
@@ -71,8 +72,8 @@ static void doubt_gaps(const Quality *quality, Notes *out, Arena *arena)
 {
     if (quality->truncated)
         notes_add(out, arena, "trace.truncated",
-                  "cut short at byte %llu: %s. All before it was read; if the capture is still "
-                  "running, stop it and reload",
+                  "cut short at byte %llu: %s. Everything before that was read; if the capture is "
+                  "still running, stop it and reload",
                   (unsigned long long)quality->whole_bytes, quality->cut_reason);
     if (quality->lost_events)
         notes_add(out, arena, "trace.lost-events",
@@ -80,8 +81,7 @@ static void doubt_gaps(const Quality *quality, Notes *out, Arena *arena)
                   show_counted((double)quality->lost_events, "event").text);
     if (quality->lost_at_start)
         notes_add(out, arena, "trace.late-start",
-                  "%s missing from before their thread's first recorded one; record again with a "
-                  "larger buffer",
+                  "%s lost at the start of the recording; record again with a larger buffer",
                   show_counted((double)quality->lost_at_start, "event").text);
     if (quality->damaged_events)
         notes_add(out, arena, "trace.damaged-events",
@@ -91,7 +91,8 @@ static void doubt_gaps(const Quality *quality, Notes *out, Arena *arena)
 
 static const char wasm_aot_doubt[] =
     "Mono leaves most wasm AOT methods out of its events and stacks, and can list one with a try "
-    "block as interpreted, so shares mislead; profile an AOT build with the browser's own tools";
+    "block as interpreted, so the percentages are wrong; profile an AOT build with the browser's "
+    "own tools";
 
 const char *trust_self_doubt(const Trace *trace, const Measure *measure)
 {
@@ -122,12 +123,33 @@ void trust_note_lost_buffers(Input *input, const char *id, uint64_t buffers)
     notes_add(&input->notes, &input->arena, id, "%s", input->trace->self_doubt);
 }
 
-const char *trust_describe_unplaced(double share, Arena *arena)
+static bool is_of_windows(const Trace *trace)
 {
-    return arena_printf(arena,
-                        "%s of the working samples stopped at a GC poll or after a native call, "
-                        "so the method that was running is unknown; " RECORD_TRUE_SAMPLES,
-                        show_share(share).text);
+    return slice_starts(names_slice(trace->names, trace->os), "Windows");
+}
+
+const char *trust_recorder(const Trace *trace)
+{
+    return is_of_windows(trace) ? "`PerfView collect`" : "`clrlens collect`";
+}
+
+const char *trust_exact_sampler_advice(const Trace *trace)
+{
+    if (platform_of(trace, NULL).wasm)
+        return "use the browser's own profiler";
+    if (is_of_windows(trace))
+        return "record with `PerfView collect`";
+    if (slice_starts(names_slice(trace->names, trace->os), "macOS"))
+        return "profile with Instruments";
+    /* Only `clrlens collect` writes down its providers. */
+    return trace->asked_providers.count ? "record with `--sampler kernel` or `ptrace`"
+                                        : "record with `clrlens collect`";
+}
+
+const char *trust_unplaced_cause(const Trace *trace, Arena *arena)
+{
+    return arena_printf(arena, ".NET's sampler stops only at safe points; %s",
+                        trust_exact_sampler_advice(trace));
 }
 
 static void doubt_samples(const Trace *trace, Notes *out, Arena *arena)
@@ -142,23 +164,26 @@ static void doubt_samples(const Trace *trace, Notes *out, Arena *arena)
                   trust_unresolved_cause(trace));
     if (quality.lost >= WORTH_A_WARNING * quality.total)
         notes_add(out, arena, "trace.lost-samples",
-                  "%s of the samples were lost, so every share may be that much too low; record "
-                  "again with a CPU to spare",
+                  "%s of the samples were lost, so a method's cost may be too low by that much; "
+                  "record again on a less busy machine",
                   show_share(quality.lost / quality.total).text);
     if (quality.cut >= WORTH_A_WARNING * quality.total)
-        notes_add(out, arena, "trace.cut-stacks",
-                  "%s of %s samples lost their outer frames, so totals near the root are too low",
-                  show_share(quality.cut / quality.total).text, whose);
+        notes_add(
+            out, arena, "trace.cut-stacks",
+            "%s of %s samples have a truncated stack, so the totals of outer callers are too low",
+            show_share(quality.cut / quality.total).text, whose);
     if (trace->ranked->kind == MEASURE_THREAD_TIME && trace->ranked->samples.count >= 100 &&
         !trace_is_native_aot(trace) &&
         (double)quality.running < WORTH_A_WARNING * (double)trace->ranked->samples.count)
-        notes_add(out, arena, "trace.all-external",
-                  "the threads were blocked or in native code nearly all the time, or this runtime "
-                  "says so of running ones too; `cost --waits` shows where they stayed");
-    if (trust_is_mostly_unplaced(quality.unplaced, quality.total - quality.apart))
         notes_add(
-            out, arena, "trace.unknown-place", "%s",
-            trust_describe_unplaced(quality.unplaced / (quality.total - quality.apart), arena));
+            out, arena, "trace.all-external",
+            "over 99%% of the samples are marked as blocked or in native code, which some runtimes "
+            "say of running threads too; `clrlens cost --waits` shows where they were");
+    if (trust_is_mostly_unplaced(quality.unplaced, quality.total - quality.apart))
+        notes_add(out, arena, "trace.unknown-place",
+                  "the running method is unknown in %s of the samples, since %s",
+                  show_share(quality.unplaced / (quality.total - quality.apart)).text,
+                  trust_unplaced_cause(trace, arena));
 }
 
 /* A PDB that is merely missing is usual, and counts only by its share. */
@@ -181,11 +206,6 @@ static void doubt_symbols(const Trace *trace, Notes *out, Arena *arena)
     map_free(&seen);
 }
 
-static bool is_of_windows(const Trace *trace)
-{
-    return strcmp(trace_text(trace, trace->os), "Windows") == 0;
-}
-
 static const char *native_aot_advice(const Trace *trace)
 {
     return is_of_windows(trace) ? NATIVE_AOT_CAUSE RECORD_NATIVE_AOT_ON_WINDOWS
@@ -198,8 +218,11 @@ const char *trust_sampler_advice(const Trace *trace)
         return is_of_windows(trace) ? RECORD_NATIVE_AOT_ON_WINDOWS : RECORD_NATIVE_AOT;
     if (trace->of_collect_linux)
         return "use `dotnet-trace collect-linux --profile cpu-sampling`";
-    return trace->of_whole_machine ? "use `wpr -start CPU` or `PerfView collect`"
-                                   : "enable the provider Microsoft-DotNETCore-SampleProfiler";
+    if (trace->of_whole_machine)
+        return "use `wpr -start CPU` or `PerfView collect`";
+    return trace->asked_providers.count
+               ? "use `clrlens collect` with its default profile and sampler"
+               : "enable the provider Microsoft-DotNETCore-SampleProfiler";
 }
 
 const char *trust_methods_advice(const Trace *trace)
@@ -228,7 +251,8 @@ const char *trust_unresolved_cause(const Trace *trace)
     if (trace_is_native_aot(trace))
         return native_aot_advice(trace);
     if (!trace->evidence.rundown_complete)
-        return "precompiled code is named by rundown, which is missing; stop the trace in order";
+        return "precompiled code is named by the rundown at the end of a trace, which is missing; "
+               "stop the recording before the process is killed";
     return "its method events were lost, or the code was freed before "
            "rundown; " RECORD_FROM_STARTUP;
 }
@@ -257,10 +281,11 @@ void trust_assess(Input *input)
     else if (from_runtime && !evidence->rundown_complete && !needs_none &&
              !trace_is_native_aot(trace))
         notes_add(out, arena, "trace.no-rundown",
-                  "%s, so %s; stop the trace in order, with rundown on",
+                  "%s (the list of methods at the end of a trace), so %s; stop the recording "
+                  "before the process is killed, and leave rundown on",
                   evidence->rundown_events ? "rundown did not finish" : "no rundown",
                   trace->named_by_entry_point
-                      ? "R2R frames are named by the nearest entry point below them"
+                      ? "the names of R2R frames are guessed from the nearest known address"
                   : trace->focus != NO_ID && evidence->from_startup
                       ? "precompiled methods may be missing"
                       : "methods from before the trace began may be missing");

@@ -5,12 +5,11 @@
 
 #define COVERAGE_PROVIDER "Microsoft-Windows-DotNETRuntime:0x3000020018:5"
 #define RECORD_FROM_STARTUP "record from startup with " COVERAGE_PROVIDER
-#define RECORD_TRUE_SAMPLES "record with `clrlens collect`"
 
 typedef struct {
     double total;               /* weight */
     double unresolved;          /* the innermost frame has no name */
-    double unresolved_in_waits; /* of those, the ones that are set apart */
+    double unresolved_in_waits; /* of those, the ones that count as waits */
     double stackless, lost;
     double apart, unplaced;           /* see Placement */
     double cut;                       /* the outer frames are missing */
@@ -25,7 +24,12 @@ static inline bool trust_is_mostly_unplaced(double unplaced, double work)
 {
     return unplaced > 0 && 2 * unplaced >= work;
 }
-const char *trust_describe_unplaced(double share, Arena *arena);
+/* Why the runtime's sampler leaves the running method unknown, and what to do. */
+const char *trust_unplaced_cause(const Trace *trace, Arena *arena);
+/* How to get samples that are not bound to safe points, where this trace was made. */
+const char *trust_exact_sampler_advice(const Trace *trace);
+/* The tool that records CPU samples and the runtime's events there. */
+const char *trust_recorder(const Trace *trace);
 /* Why frames have no name, and what to do about it. */
 const char *trust_unresolved_cause(const Trace *trace);
 /* Why the trace's self shares prove nothing, and what to do; NULL when they can be judged. */

@@ -127,8 +127,28 @@ static bool is_in_shared_folder(Slice path)
     return false;
 }
 
+/* A tool such as csc is a small program over assemblies that share the namespace of its Main. */
+static Slice *families_by_process(const Trace *trace)
+{
+    Slice *families = xcalloc(trace->processes.count, sizeof *families);
+    for (size_t i = 0; i < trace->processes.count; i++)
+        families[i] = family_of(names_slice(trace->names, trace->processes.items[i].name));
+    for (size_t i = 0; i < trace->methods.count; i++) {
+        const Method *method = &trace->methods.items[i];
+        if (method->kind != METHOD_MANAGED || !method->module ||
+            method->module != trace->processes.items[method->process].name)
+            continue;
+        Slice name = names_slice(trace->names, method->name);
+        if (slice_starts(name, "Microsoft.") &&
+            slice_starts(slice_from(name, method->parts.member), "Main("))
+            families[method->process] = family_of(name);
+    }
+    return families;
+}
+
 bool *user_code_methods(const Trace *trace)
 {
+    Slice *families = families_by_process(trace);
     Map by_module = {0};
     for (size_t i = 0; i < trace->modules.count; i++) {
         const Module *module = &trace->modules.items[i];
@@ -142,8 +162,7 @@ bool *user_code_methods(const Trace *trace)
         if (method->kind != METHOD_MANAGED || method->dynamic ||
             slice_starts(name, "dynamicClass."))
             continue;
-        Slice family =
-            family_of(names_slice(trace->names, trace->processes.items[method->process].name));
+        Slice family = families[method->process];
         uint32_t *known = map_slot(&by_module, map_pair(method->process, method->module));
         bool by_name = !method->module || method->is_native_aot; /* one image has all assemblies */
         if (*known == NO_ID || by_name)
@@ -157,6 +176,7 @@ bool *user_code_methods(const Trace *trace)
         own[i] = *known && !is_generated && !is_of_runtime;
     }
     map_free(&by_module);
+    free(families);
     return own;
 }
 

@@ -81,7 +81,7 @@ class Honesty(CostTest):
     def test_waits_are_set_apart_and_polls_charged_to_no_method(self):
         self.assertEqual(self.flat(self.program()), {"[running method unknown]": (4, 4), "Native": (2, 2), "Main": (0, 6)})
         text = run("cost", self.folder / "t").stdout
-        for words in ("6 samples of thread time", "76.9% of all samples were blocked", "66.7% of the working samples stopped at a GC poll"):
+        for words in ("6 samples of thread time", "76.9% of all samples, as blocked", "running method is unknown in 66.7% of the samples"):
             self.assertIn(words, text)
         self.assertEqual(self.flat(self.program(), "--waits")["Idle"], (0, 20))
         raw = self.flat(self.program(), "--raw")

@@ -83,7 +83,7 @@ class Rules(EstimateTest):
         self.assertJudged(self.traces([10, 11, 12]), "pass", "above 0.5%", "--min-share", "0.5%")
 
     def test_bounds_on_both_sides_of_the_minimum(self):
-        self.assertJudged(self.traces([25, 40, 55]), "inconclusive", "both sides")
+        self.assertJudged(self.traces([25, 40, 55]), "inconclusive", "may be above or below")
 
     def test_unknown_samples_that_could_flip_it(self):
         self.assertJudged(self.traces([25, 25, 26], [8, 8, 8]), "inconclusive", "could lift it")
@@ -102,7 +102,7 @@ class Rules(EstimateTest):
         first, second = self.traces([500, 501])
         packed = self.write("copy.gz", gzip.compress(first.read_bytes()))
         reordered = self.write("sorted", "\r\n".join(sorted(second.read_text().splitlines())) + "\r\n")
-        document = self.assertJudged([first, second, first, packed, reordered], "inconclusive", "2 replicates")
+        document = self.assertJudged([first, second, first, packed, reordered], "inconclusive", "in 2 traces")
         self.assertIn("cost.repeated", warning_ids(document))
 
     def test_a_pattern_that_matches_nothing_decides_nothing(self):
@@ -114,7 +114,7 @@ class Rules(EstimateTest):
         self.assertJudged(self.traces([100, 101, 0]), "inconclusive", "6.7%")
 
     def test_a_part_of_a_name_adds_up_its_centers_and_says_so(self):
-        document = self.assertJudged(self.traces([100, 100, 100]), "pass", "(2 centers) has 10.5%", center="ho")
+        document = self.assertJudged(self.traces([100, 100, 100]), "pass", "(2 matches) has 10.5%", center="ho")
         self.assertIn("cost.several-centers", warning_ids(document))
 
     def test_builds_match_although_their_hashes_differ(self):
@@ -179,7 +179,7 @@ class RuntimeTraces(EstimateTest):
         packed = bytearray(gzip.compress(paths[0].read_bytes()))
         packed[-8] ^= 1
         paths[0].write_bytes(packed)
-        self.assertJudged(paths, "inconclusive", "packing", "--interval", "Go", "--thread", 1)
+        self.assertJudged(paths, "inconclusive", "compressed data", "--interval", "Go", "--thread", 1)
 
     def test_lost_samples_are_unknown(self):
         summary = self.assertJudged(self.recordings(lose=25), "inconclusive", "over the limit", "--interval", "Go", "--thread", 1)["summary"]

@@ -166,7 +166,7 @@ class Blocking(EventTest):
     def test_an_owner_without_samples_is_unknown(self):
         path = self.write("t.nettrace", Service().contend(100, 100, f"Main;Save;{MONITOR}", owner=2).done())
         self.assertIsNone(self.cost(path, "lock")["summary"]["owner"])
-        self.assertRegex(run("cost", path, "--measure", "lock").stdout, "Owner +unknown: .*collect")
+        self.assertRegex(run("cost", path, "--measure", "lock").stdout, "Held in +unknown: .*collect")
 
 
 class Throws(EventTest):

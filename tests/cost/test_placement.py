@@ -34,7 +34,7 @@ class Made(FileTest):
         program = nt.Program().run("Main;Compute", 30).run("Reader;Receive", 70, state=nt.EXTERNAL, thread=2)
         program.run("Reader;Receive", thread=2)  # it woke while the sampler held the runtime
         self.assertEqual(self.cost(program), {"Compute": (30, 30), "Main": (0, 30)})
-        self.assertIn("70.3% may be native work, most of it in Work.Receive", run("cost", self.folder / "t").stdout)
+        self.assertIn("70.3% of all samples may be native work, mostly in Work.Receive", run("cost", self.folder / "t").stdout)
         self.assertEqual(shares(self.folder / "t", "--waits")["Receive"], (71, 71))
         self.assertEqual(shares(self.folder / "t", "--raw")["Receive"], (71, 71))
 
@@ -60,7 +60,7 @@ class Real(FileTest):
         self.assertEqual(document["rows"][0]["name"], UNKNOWN)
         self.assertFalse([row for row in document["rows"] if "Buffer." in row["name"] and row["self_share"] > 0.01])
         self.assertIn("trace.unknown-place", warning_ids(document))
-        self.assertIn("record with `clrlens collect`", run("cost", trace).stdout.splitlines()[1])
+        self.assertIn("record with `clrlens collect`", run("cost", trace).stdout.splitlines()[2])
         self.assertNotIn("Buffer.", run("overview", trace).stdout)
 
     @needs_corpus

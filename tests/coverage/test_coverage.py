@@ -89,6 +89,13 @@ class Histories(CoverageTest):
         row = self.rows(trace.sample(950, 0x1001).listed(1, "A.B.C()", 0x1000, nt.OPTIMIZED).end())["A.B.C()"]
         self.assertEqual((row["history"], row["self"]), ("minopt", 1))
 
+    def test_ngen_code_is_not_taken_for_r2r_that_was_switched_off(self):
+        trace = nt.Trace().started().module(1, "System.Private.CoreLib", nt.NGEN_MODULE)
+        trace.listed(1, "System.A.Old()", 0x1000).listed(2, "System.A.Late()", 0x5000, nt.TIER0)
+        path = self.write("ngen", trace.rundown_done().end())
+        self.assertNotIn("switched_off", [row["reason"] for row in report("coverage", path)["rows"]])
+        self.assertEqual([row["text"] for row in report("overview", path)["rows"] if row["kind"] == "finding"], [])
+
     def test_cold_parts_stubs_nameless_loads_and_rejection(self):
         trace = nt.Trace().module(1, "Old", nt.NGEN_MODULE).load(1, 2, None, 0x5000, nt.TIER0 | nt.REJECTED).load(1, 3, "x.Helper()", 0x6000, nt.STUB)
         trace.listed(1, "A.B.Split()", 0x1000).listed(1, "A.B.Split()", 0x9000, nt.COLD).listed(2, "A.B.Late()", 0x5000, nt.TIER0)
@@ -123,7 +130,7 @@ class Gates(CoverageTest):
     def test_on_whole_evidence(self):
         data = with_rundown(desktop()).end()
         self.assertVerdict(data, "--require-r2r fast", "pass", "all 2", "samples confirm that 1")
-        self.assertVerdict(data, "--require-r2r Idle", "pass", "no sample confirms")
+        self.assertVerdict(data, "--require-r2r Idle", "pass", "no sample shows that code running")
         self.assertVerdict(data, "--require-r2r *", "fail", "1 of 3", "Slow.Run")
         self.assertVerdict(data, "--require-r2r Absent", "inconclusive", "no method matches")
         self.assertVerdict(data, "--forbid-interpreted *", "pass", "inferred")
@@ -175,7 +182,7 @@ class Interpreters(CoverageTest):
         document = self.coverage(browser().end())
         self.assertEqual([(r["status"], r["upgraded_ms"]) for r in document["rows"]], [("interpreted+r2r", 510), ("interpreted", None)])
         self.assertEqual([document["summary"][key] for key in ("interpreted_methods", "jit_methods", "platform_inferred")], [2, 0, True])
-        self.assertIn("inferred", run("coverage", self.folder / "t").stdout)
+        self.assertIn("assumed interpreted", run("coverage", self.folder / "t").stdout)
         self.assertEqual(self.coverage(browser().end(), "--platform", "native")["summary"]["interpreted_methods"], 0)
         self.assertEqual(self.coverage(with_rundown(desktop()).end(), "--platform", "wasm")["summary"]["interpreted_methods"], 2)
 

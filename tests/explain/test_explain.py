@@ -42,7 +42,7 @@ class RequireCause(FileTest):
     def test_a_method_that_had_no_name_before_is_not_new(self):
         new = Build().work({"Main;Parse": 600, **STEADY}).done()
         self.assertJudged(Build().work(STEADY).done(), new, "new", "pass")
-        self.assertJudged(Build().work({"?": 400, **STEADY}).done(), new, "new", "inconclusive", "no name in the baseline")
+        self.assertJudged(Build().work({"?": 400, **STEADY}).done(), new, "new", "inconclusive", "no method name in the baseline")
 
 
 class WholeRuns(ExplainTest):
@@ -88,7 +88,7 @@ class WholeRuns(ExplainTest):
         self.assertLess(row["p_value"], 0.001)
         for key, value in dict(direction="slower", basis="whole_run", total_points=0.5, remainder=0, base_ns=800e6, ns=1200e6).items():
             self.assertAlmostEqual(document["summary"][key], value, msg=key)
-        self.assertIn("new is 50% slower: the run went from 800 ms to 1.20 s",
+        self.assertIn("new is 50% slower than old\nTime     800 ms → 1.20 s for the whole run",
                       run("explain", self.folder / "new", "--base", self.folder / "old").stdout)
 
     def test_a_gain(self):
@@ -140,7 +140,7 @@ class WholeRuns(ExplainTest):
 
         document = self.explain(warmed(20), warmed(600))
         self.assertEqual((short(document), warning_ids(document)), ([], {"explain.warm-up"}))
-        self.assertIn("new was less far through its warm-up: it spent 580 ms more", document["warnings"][0]["text"])
+        self.assertIn("new was less warmed up: it spent 580 ms more", document["warnings"][0]["text"])
         self.assertEqual(short(self.explain(warmed(20), warmed(6000))), [("Parse",)], "no warm-up is that slow")
 
     def test_a_stalled_thread_is_one_observation(self):
@@ -425,7 +425,7 @@ class Benchmarks(FileTest):
         self.assertEqual((row["name"], row["cause"], row["comparison"]), ("App.Work.Next()", "tier", "Lab.Suite.Parse"))
         for key, value in dict(points=0.24, delta_share=0.24, delta_ns=24, total_points=0.31, remainder=0.07).items():
             self.assertAlmostEqual(row[key], value, delta=0.002 * (100 if key == "delta_ns" else 1), msg=key)
-        sentence = "Parse is 31% slower: an operation went from 100 ns to 131 ns"
+        sentence = "Parse is 31% slower: 100 ns → 131 ns per operation"
         self.assertIn(sentence, run("explain", self.folder / "new", "--base", self.folder / "old").stdout)
         self.assertEqual(self.explain("--benchmark", "Print")["rows"], [])
         overview = report("overview", self.folder / "new", "--base", self.folder / "old")["rows"]
@@ -548,7 +548,7 @@ class Usage(FileTest):
     def test_a_side_that_only_waits(self):
         waits = self.write("a", Build(exits=False).work({"Main;System.Threading.Thread.Sleep": 50}).done())
         done = run("explain", waits, "--base", self.write("b", Build().work(STEADY).done()))
-        self.assertIn("no working samples", done.stdout)
+        self.assertIn("no samples of running code", done.stdout)
 
     def test_two_samplers(self):
         document = report("explain", SAMPLES / "json-perf.txt.gz", "--base", SAMPLES / "json-default.nettrace.gz")

@@ -17,7 +17,7 @@ class Guide(FileTest):
         done = subprocess.run(["sh", "-ec", script], cwd=self.folder, text=True, capture_output=True, stdin=subprocess.DEVNULL,
                               env={**ENVIRONMENT, "PATH": f"{CLRLENS.parent}{os.pathsep}{os.environ['PATH']}"})
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-        self.assertRegex(done.stdout, r"Method\n *\+.* lock +sure +Shop.Audit.Record")
+        self.assertRegex(done.stdout, r"Method\n *\+.* lock +high +Shop.Audit.Record")
         self.assertRegex(done.stdout, r"PASS +\+ why")
         printed = " ".join(done.stdout.split())
         for line in "".join(re.findall(r"```text\n(.*?)```", guide, re.S)).splitlines():

@@ -85,11 +85,11 @@ class Requests(FileTest):
         for fault, method, cause, words in [
                 (lambda r: r.work("Price", 12), "Price", "work", "does more"),
                 (lambda r: r.work("Sign", 12), "Sign", "new", "is new"),
-                (lambda r: r.lock("Audit", 12), "Audit", "lock", "1.00 times a request (0 before)"),
+                (lambda r: r.lock("Audit", 12), "Audit", "lock", "1.00 times per request (0 before)"),
                 (lambda r: r.sleep("Flush", 12), "Flush", "blocked", "Thread.Sleep"),
                 (lambda r: r.block("Reserve", 12), "Reserve", "blocked", "sync-over-async"),
-                (lambda r: r.call("Ask", 12), "Ask", "await", "HTTP calls to db:80, 2.00 times a request (1.00 before)"),
-                (lambda r: r.allocate("Render", 10**6).collect(12), "Render", "gc", "allocates 1.00 MB a request"),
+                (lambda r: r.call("Ask", 12), "Ask", "await", "HTTP calls to db:80, 2.00 times per request (1.00 before)"),
+                (lambda r: r.allocate("Render", 10**6).collect(12), "Render", "gc", "allocates 1.00 MB per request"),
                 (lambda r: r.throw("Coupon").work("Coupon;System.Runtime.EH.DispatchEx", 12), "Coupon", "exceptions", "FormatException"),
                 (lambda r: r.idle("Pay", 12), "Pay [state machine]", "await", "awaits")]:
             with self.subTest(method):
@@ -139,8 +139,8 @@ class Requests(FileTest):
     def test_the_headline_is_measured(self):
         self.explain(healthy, lambda r, path: r.lock("Audit", 38))
         text = run("explain", self.folder / "new", "--base", self.folder / "old").stdout
-        self.assertIn("new is slower: the median request went from 8.00 ms to 40.0 ms", text)
-        self.assertIn("99th percentile", text)
+        self.assertIn("new takes 5.0 times as long as old", text)
+        self.assertIn("median 8.00 ms → 40.0 ms, p99 8.00 ms → 40.0 ms", text)
 
     def test_the_gate_takes_the_new_causes(self):
         slow = service(lambda r, path: r.lock("Audit", 38))

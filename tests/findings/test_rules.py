@@ -4,7 +4,7 @@ import shlex
 from tests.support.cli import SAMPLES, FileTest, report, run
 from tests.support.event_measures import Service
 from tests.support.gc_trace import INDUCED, LARGE, GcTrace
-from tests.support.nettrace import varint, MS, RUNTIME
+from tests.support.nettrace import varint, MS, RUNTIME, TIER1, Program, Trace
 from tests.support.service import LOOP, POOL, RESUME, SERVER, STARVATION, TASK_WAIT, RequestTrace
 
 
@@ -40,6 +40,39 @@ class Rules(FileTest):
         trace = self.sampled({"Main;Search;System.String.IndexOf": 500, "Main;Search": 100, "Main;Parse": 200})
         self.assertEqual(self.found(trace.stop()), [("hot-method", "work", "Search()", 600), ("hot-method", "work", "Parse()", 200)])
         self.assertIn("Work.Search has 75.0% of the CPU time, mostly in String.IndexOf", self.text())
+
+    def test_a_tool_owns_the_assemblies_in_the_namespace_of_its_main(self):
+        def hottest(main):
+            trace = Trace().started().module(1, "app").module(2, "Microsoft.CodeAnalysis")
+            trace.load(0, 1, main, 0x1000, TIER1).load(0, 2, "Microsoft.CodeAnalysis.Binder.Bind()", 0x2000, TIER1, module=2)
+            trace.load(0, 3, "Microsoft.CodeAnalysis.Extensions.Add()", 0x3000, TIER1)
+            for time in range(1, 900):
+                trace.sample(time, 0x2004 + time % 200, 0x1004)
+            return [name for rule, _, name, _ in self.found(trace.rundown_done().end()) if rule == "hot-method"]
+        self.assertEqual(hottest("Microsoft.CodeAnalysis.Csc.Main()"), ["Microsoft.CodeAnalysis.Binder.Bind()"])
+        self.assertEqual(hottest("Shop.Program.Main()"), ["Shop.Program.Main()"])
+
+    def test_a_trace_without_samples_says_that_it_lacks_cpu_time(self):
+        self.assertEqual(self.found(Service().start_jit(1, 1, "Main").stop_jit(2, 1, "App.Work.A()").done()), [])
+        for words in "but the trace has no CPU samples", "their CPU time is not included", "No data  on CPU":
+            self.assertIn(words, self.text())
+
+    def test_advice_names_a_recorder_of_the_traces_platform(self):
+        for system, recorder in ("Linux", "`clrlens collect`"), ("Windows", "`PerfView collect`"):
+            self.found(Program().run("Main", 5).rundown_done(os=system).end())
+            self.assertRegex(self.text(), f"No data .*; record with {recorder}")
+
+    def test_startup_counts_compilations_without_a_stack_and_advises_r2r_only_where_it_is_missing(self):
+        def started(flags):
+            trace = Service().module(7, "Orders", flags).module(8, "System.Linq").load(0, 99, "Orders.Cart.Add()", 0x7000, module=7)
+            trace.module(1, "System.Runtime")
+            for i in range(26):
+                trace.start_jit(10 * i, i + 1, "").stop_jit(10 * i + 8, i + 1, f"System.Work.{chr(65 + i)}()")
+            self.assertEqual(self.found(trace.done()), [("slow-startup", "jit", None, 208)])
+            self.assertIn("to compile 26 methods", self.text())
+            return self.text()
+        self.assertIn("PublishReadyToRun", started(0))
+        self.assertNotIn("PublishReadyToRun", started(0x20))
 
     def test_spread_work_and_an_idle_program_have_no_finding(self):
         self.assertEqual(self.found(self.sampled({f"Main;Step{i}": 100 for i in range(8)}).stop()), [])
@@ -131,7 +164,7 @@ class Rules(FileTest):
                 trace.request("/order", n * 5, n * 5 + ms, (n,), stop_stack=f"{POOL};{RESUME};App.Work+<Pay>d__1.MoveNext;{RESUME};{LOOP}")
             return trace.stop()
         self.assertEqual(self.found(waits(50)), [("waiting-route", "await", "Pay [state machine]", 4000)])
-        self.assertIn("in GET /order, which waits for 50.0 ms a request", self.text())
+        self.assertIn("in GET /order, which waits for 50.0 ms per request", self.text())
         self.assertEqual(self.found(waits(3)), [])
 
     def awaiting(self, work_ms, lock_ms=0):

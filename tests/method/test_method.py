@@ -138,15 +138,15 @@ class Findings(FileTest):
         build = Build().compiled("Stuck", nt.TIER0).compiled("Cold", nt.TIER0).compiled("Refused", nt.TIER1 | nt.REJECTED)
         trace = self.write("a", build.work({"Hot": 450, "Stuck": 100, "Cold": 10, "Refused": 140, stale: 300}).done())
         found = self.findings(trace, profiles.WEEK, "--assemblies", profiles.NEXT)
-        expected = [("Work.Hot has 45.0% of the samples", 0.45), ("CSE search: Work.Hot", 0.45), ("stale profile: Shipping.Cost", 0.3),
-                    ("rejected for 1 method, such as Work.Refused", 0.14), ("Never left Tier-0: Work.Stuck", 0.1)]
+        expected = [("Work.Hot has 45.0% of the samples", 0.45), ("Work.Hot is hot Tier-1 code, and a candidate for a CSE search", 0.45), ("stale profile: Shipping.Cost", 0.3),
+                    ("Work.Refused had its R2R code rejected", 0.14), ("Work.Stuck never left Tier-0", 0.1)]
         self.assertEqual([share for _, share in found], [share for _, share in expected])
         for (text, _), (words, _) in zip(found, expected):
             self.assertIn(words, text)
 
     def test_the_interpreter(self):
         trace = self.write("a", Build().compiled("Stuck", nt.JITTED).work({"Stuck": 100}).done())
-        self.assertIn(("Never left the interpreter: Work.Stuck()", 1), self.findings(trace, "--platform", "wasm"))
+        self.assertIn(("Work.Stuck never left the interpreter", 1), self.findings(trace, "--platform", "wasm"))
 
     def test_benchmarks_that_never_settled(self):
         drifting = [[300 - 10 * n for n in range(15)]]
@@ -156,5 +156,5 @@ class Findings(FileTest):
         self.write("steady", profile_of("Lab.Suite.Steady", {"Parse": 100}, build=Build().compiled("Warm", nt.TIER0)))
         found = self.findings(self.folder)
         self.assertEqual([(text.split()[0], share) for text, share in found if "steady state" in text], [("Suite.Drifts", 0.46), ("Suite.Warms", 0.2)])
-        self.assertIn(("A candidate for a CSE search: Work.Parse(), in Lab.Suite.Steady", 1), found)
+        self.assertIn(("Work.Parse is hot Tier-1 code, and a candidate for a CSE search, in Lab.Suite.Steady", 1), found)
         self.assertFalse([text for text, _ in found if "Work.Warm" in text])

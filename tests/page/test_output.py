@@ -68,7 +68,7 @@ class Usage(FileTest):
     def test_with_no_terminal_the_overview_is_printed_and_gates_still_count(self):
         done = run(SAMPLES / "json-nor2r.nettrace.gz", "--require-r2r", "Utf8JsonReader")
         self.assertEqual(done.returncode, 1)
-        self.assertRegex(done.stdout, r"(?s)bound to R2R.*FAIL")
+        self.assertRegex(done.stdout, r"(?s)got R2R code.*FAIL")
 
 
 class Writers(FileTest):

@@ -58,7 +58,7 @@ class Producers(FileTest):
         for command in ("cost", "coverage", "overview", "info"):
             done = run(command, CASES / "nativeaot/cpu.nettrace.gz")
             self.assertRegex(done.stdout + done.stderr, "NativeAOT's events name no methods.*perf record")
-            self.assertNotRegex(done.stdout + done.stderr, "record from startup|stop the trace in order")
+            self.assertNotRegex(done.stdout + done.stderr, "record from startup|stop the recording before")
 
     def test_native_aot_names_no_types(self):
         document = report("heap", CASES / "nativeaot/heap.nettrace.gz")

@@ -34,7 +34,7 @@ class Lists(Explorer):
             screen = self.explore(path).press("2", "!").type("Utf8JsonReader").press("Enter", "\\").type("Text.Json").press("Enter")
             batch = report("coverage", path, "--require-r2r", "Utf8JsonReader", "--filter", "Text.Json")
             summary = batch["summary"]
-            text = screen.wait_for(status, f"{summary['r2r_method_share']:.1%} of {summary['methods']:,} bound to R2R; {summary['jit_methods']:,} jitted")
+            text = screen.wait_for(status, f"{summary['r2r_method_share']:.1%} of {summary['methods']:,} got R2R code; {summary['jit_methods']:,} jitted")
             self.assertEqual(batch["status"].upper(), status)
             self.assertIn(batch["verdicts"][0]["reason"].split("; ")[0], " ".join(text.split()))
             self.assertEqual(re.findall(r"^[▶ ]+([\d.]+%) ", text, re.M)[:3], [f"{row['self_share']:.1%}" for row in batch["rows"][:3]])

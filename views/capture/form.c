@@ -85,8 +85,9 @@ Page *capture_form_page(const CaptureForm *form)
     static const View view = {.command = "collect", .title = "Capture"};
     static const RowSource rows = {.identity = profile_identity, .detail = show_command};
     static const Column columns[] = {
-        {"profile", "Profile", get_profile, .width = 14, .left = true},
-        {"purpose", "Records", TEXT_FIELD(profile_at, purpose)},
+        {"profile", "Profile", get_profile, .width = 14, .left = true,
+         .help = "a set of events, as named by `clrlens collect --profile`"},
+        {"purpose", "Records", TEXT_FIELD(profile_at, purpose), .help = "what the trace will hold"},
     };
     Page *page = page_about(&view, form);
     page->rows = &rows;

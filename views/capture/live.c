@@ -33,16 +33,20 @@ Page *live_processes_page(const LiveProcesses *processes, const Query *query)
     static const View view = {.command = "ps", .title = "Processes"};
     static const RowSource rows = {.identity = process_identity};
     static const Column columns[] = {
-        {"pid", "Pid", FIELD(CELL_NUMBER, process_at, pid), .width = 7, .rising = true},
-        {"name", "Name", TEXT_FIELD(process_at, name), .width = 20},
+        {"pid", "Pid", FIELD(CELL_NUMBER, process_at, pid), .width = 7, .rising = true,
+         .help = "the process id, for `clrlens collect --pid`"},
+        {"name", "Name", TEXT_FIELD(process_at, name), .width = 20,
+         .help = "the name of the program"},
         {"assembly", "Assembly", TEXT_FIELD(process_at, assembly), .width = 20,
          .audience = FOR_SCRIPTS},
-        {"runtime_version", "Runtime", get_runtime, .width = 14, .left = true},
+        {"runtime_version", "Runtime", get_runtime, .width = 14, .left = true,
+         .help = "its version of .NET"},
         {"platform", "Platform", TEXT_FIELD(process_at, platform), .width = 12,
          .audience = FOR_SCRIPTS},
         {"problem", "Problem", TEXT_FIELD(process_at, problem), .width = 14,
          .audience = FOR_SCRIPTS},
-        {"command_line", "Command", TEXT_FIELD(process_at, command_line)},
+        {"command_line", "Command", TEXT_FIELD(process_at, command_line),
+         .help = "its command line"},
     };
     Page *page = page_new(&view, NULL, query);
     *(const LiveProcesses **)page_new_state(page, sizeof(void *), NULL) = processes;
@@ -85,7 +89,8 @@ void live_describe_progress(const CaptureStatus *status, Text *out)
 static void add_warnings(Page *page, const CaptureStatus *status)
 {
     if (status->lost_events)
-        page_warn(page, "collect.lost-events", "%s lost; raise --buffer, or ask for fewer",
+        page_warn(page, "collect.lost-events",
+                  "%s lost; raise --buffer, or record fewer kinds of events",
                   show_counted((double)status->lost_events, "event").text);
     if (status->other_runtimes && !status->chosen_by_name)
         page_warn(page, "collect.other-runtimes", "%s ran untraced beside process %" PRIu64 "%s",
@@ -125,7 +130,7 @@ static void describe_sampling(Page *page, const CaptureStatus *status)
                              (double)(status->lost_samples + status->samples))
                       .text,
                   status->sampler == SAMPLE_BY_KERNEL
-                      ? "the sampler could not keep up, so leave it a CPU"
+                      ? "the sampler could not keep up, so record on a less busy machine"
                       : "ptrace misses threads that run only briefly");
     if (status->misses_wait_stacks)
         page_warn(page, "collect.no-wait-stacks",
@@ -145,7 +150,7 @@ Page *live_capture_page(const CaptureStatus *status, const char *path, const Que
         [ENDING_DUMPED] = {"dumped", "the heap was dumped"},
         [ENDING_EXITED] = {"exited", "the process exited"},
         [ENDING_DIED] = {"died", "the process died"},
-        [ENDING_SILENT] = {"silent", "the runtime fell silent"},
+        [ENDING_SILENT] = {"silent", "the runtime stopped answering"},
         [ENDING_ABANDONED] = {"abandoned", "it was abandoned"},
         [ENDING_UNWRITABLE] = {"unwritable", "writing failed"},
     };

@@ -152,6 +152,15 @@ Cell cost_amount_cell(const Page *page, double amount, Text *scratch)
                          amount == 0 ? "0" : measure_show(measure_of(page), amount).text);
 }
 
+const char *cost_amount_title(const Measure *measure)
+{
+    static const char *const titles[] = {
+        [UNIT_SAMPLE] = "Samples",   [UNIT_MS] = "Time",        [UNIT_CYCLE] = "Cycles",
+        [UNIT_EVENT] = "Events",     [UNIT_PERCENT] = "Amount", [UNIT_BYTE] = "Bytes",
+        [UNIT_EXCEPTION] = "Thrown", [UNIT_UNKNOWN] = "Weight"};
+    return titles[measure->unit];
+}
+
 static Cell get_amount(const Page *page, RowId row, Text *scratch)
 {
     Cost cost = cost_of(page, row);
@@ -244,21 +253,25 @@ static Cell get_tiers(const Page *page, RowId row, Text *scratch)
 FIELDS_OF(center_of_row)
 
 static const Column change_columns[] = {
-    {"delta", "Δ pts", get_shown_share_delta, .width = 6, .audience = FOR_PEOPLE,
-     .help = "change of share in points: of self in the list, of total in a tree"},
+    {"delta", "Δ share", get_shown_share_delta, .width = 7, .audience = FOR_PEOPLE,
+     .help =
+         "change from the baseline in percentage points: of Self in the list, of Total in a tree"},
     {"delta_amount", "Δ amount", get_shown_delta, .width = 9, .audience = FOR_PEOPLE,
      .help = "the same change in samples, or in the measure's own unit"},
 };
 
 static const Column columns[] = {
-    {"name", "Method", get_name, .left = true, .is_name = true},
+    {"name", "Method", get_name, .left = true, .is_name = true,
+     .help = "what the cost is added up by; a name in [brackets] is no method, and its detail "
+             "explains it"},
     {"module", "Module", TEXT_FIELD(center_of_row, module), .width = 24, .drop_rank = 5,
      .help = "the assembly or native library that holds it"},
-    {"self", "Self", get_self, .width = 6, .help = "share of the samples that end in it"},
+    {"self", "Self", get_self, .width = 6,
+     .help = "share of the cost in its own code (PerfView's Exc)"},
     {"total", "Total", get_total, .width = 6, .drop_rank = 1,
-     .help = "share of the samples with it on the stack, once each"},
+     .help = "share of the cost in it and all that it calls (PerfView's Inc)"},
     {"amount", "Amount", get_amount, .width = 9, .drop_rank = 4, .audience = FOR_PEOPLE,
-     .help = "self in the list and total in a tree, in the measure's unit"},
+     .help = "Self in the list, and Total in a tree, as an amount instead of a share"},
     {"self_share", .get = get_self_share},
     {"total_share", .get = get_total_share},
     {"tier", "Tiers", get_tier, .width = 15, .least_width = 6, .drop_rank = 3, .left = true,
@@ -274,7 +287,8 @@ static const Column columns[] = {
 static const Column tree_column = {"toward", .get = get_toward, .left = true};
 
 static const Column baseline_columns[] = {
-    {"change", "", get_change, .width = 4, .left = true},
+    {"change", "", get_change, .width = 4, .left = true,
+     .help = "new or gone: only one of the two traces has it"},
     {"base_self", .get = get_base_self},
     {"base_total", .get = get_base_total},
     {"delta_self", .get = get_self_delta},
@@ -282,6 +296,14 @@ static const Column baseline_columns[] = {
     {"delta_self_share", .get = get_self_share_delta},
     {"delta_total_share", .get = get_total_share_delta},
 };
+
+static const char *group_title(Grouping grouping)
+{
+    return grouping == GROUP_BY_NAMESPACE ? "Namespace"
+           : grouping == GROUP_BY_TYPE    ? "Type"
+           : grouping == GROUP_BY_TIER    ? "Tier"
+                                          : "Group";
+}
 
 void cost_add_columns(Page *page)
 {
@@ -294,7 +316,8 @@ void cost_add_columns(Page *page)
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         Column column = columns[i];
         if (column.get == get_name && state->tree.centers.grouping != GROUP_BY_METHOD)
-            column.title = of_labels ? measure_label_title(measure_of(page)) : "Group";
+            column.title = of_labels ? measure_label_title(measure_of(page))
+                                     : group_title(state->tree.centers.grouping);
         if (column.get == (by_total ? get_self : get_total))
             column.drop_rank = 1;
         else if (column.get == get_total)
@@ -307,6 +330,8 @@ void cost_add_columns(Page *page)
             column.needs = 24; /* leaves room for its owner */
         if (column.get == get_amount && of_events)
             column.drop_rank = 0;
+        if (column.get == get_amount)
+            column.title = cost_amount_title(measure_of(page));
         page_add_columns(page, &column, 1);
         if (column.get == get_amount && of_events)
             cost_add_event_columns(page);

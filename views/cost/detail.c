@@ -50,8 +50,8 @@ const char *cost_center_cause(const CostState *state, const Center *center)
                      "missing"
                    : "the recorder could not walk these stacks to their end";
     if (strcmp(center->name, trace_marker_name(MARKER_UNKNOWN_PLACE)) == 0)
-        return "the runtime's sampler let these threads run on to a GC poll or the end of a native "
-               "call, so only their outer frames are known; " RECORD_TRUE_SAMPLES;
+        return ".NET's sampler stops a thread only at a safe point, such as a GC poll or the end "
+               "of a native call, so only the outer callers of these samples are known";
     if (strcmp(center->name, trace_marker_name(MARKER_BACKGROUND_JIT)) == 0)
         return "tiered compilation optimises hot methods on a thread of its own, which delays no "
                "caller";
@@ -59,10 +59,10 @@ const char *cost_center_cause(const CostState *state, const Center *center)
         return "these stacks hold only the runtime, frameworks and libraries; without --mine they "
                "have rows of their own";
     if (strcmp(center->name, trace_marker_name(MARKER_NO_STACK)) == 0)
-        return "these samples were recorded without a frame";
+        return "these samples were recorded without a stack";
     if (strcmp(center->name, trace_marker_name(MARKER_LEFT_OUT)) == 0)
         return "the export counts these in its totals but has no rows for them";
-    return "these samples have no frame left to be charged to";
+    return "every frame of these samples was folded away";
 }
 
 static void add_weight(Lines *out, const CostState *state, const char *label,
@@ -120,8 +120,8 @@ void cost_detail(const Page *page, RowId row, Lines *out)
     for (int side = SIDE_SUBJECT; side >= (cost_has_baseline(state) ? SIDE_BASE : SIDE_SUBJECT);
          side--) {
         lines_add(out, TONE_PLAIN, "%s",
-                  side == SIDE_BASE                    ? "Before: "
-                  : page->is_tree && !center->is_label ? "Here: "
+                  side == SIDE_BASE                    ? "Baseline: "
+                  : page->is_tree && !center->is_label ? "On this path: "
                                                        : "");
         if (!center->is_label)
             add_weight(out, state, "self", cost.self, side);
@@ -133,7 +133,7 @@ void cost_detail(const Page *page, RowId row, Lines *out)
     if (cause)
         lines_add(out, TONE_DOUBT, "Cause: %s", cause);
     if (page->is_tree && !center->is_label) {
-        lines_add(out, TONE_PLAIN, "Everywhere: ");
+        lines_add(out, TONE_PLAIN, "On all paths: ");
         add_weight(out, state, "self", state->tree.by_center[id].self, SIDE_SUBJECT);
         add_weight(out, state, "total", state->tree.by_center[id].total, SIDE_SUBJECT);
         lines_start_extras(out);

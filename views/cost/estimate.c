@@ -79,7 +79,7 @@ static bool add_replicates(Page *page, const Charging *charging, Error *error)
     for (size_t i = 0; ok && i < replicates.count; i++)
         ok = add_replicate(page, replicates.items[i], charging, error);
     for (size_t i = 0; i < bases.count; i++)
-        page_warn(page, "cost.base-unused", "%s is a baseline, so it is no replicate",
+        page_warn(page, "cost.base-unused", "%s is a baseline, so it is left out of the estimate",
                   bases.items[i]->name);
     ARRAY_FREE(replicates);
     ARRAY_FREE(bases);
@@ -97,9 +97,10 @@ static void warn_of_samplers(Page *page, const Estimate *estimate)
                       replicate->fault);
     }
     if (by_kind[MEASURE_THREAD_TIME])
-        page_warn(page, "cost.safe-point-bias",
-                  "the runtime's sampler stops threads only at safe points, which moves self time "
-                  "between methods alike in every replicate; confirm with perf or ETW");
+        page_warn(
+            page, "cost.safe-point-bias",
+            ".NET's sampler stops threads only at safe points, which shifts self time between "
+            "methods the same way in every trace; confirm with `clrlens collect`, perf or ETW");
     if (by_kind[MEASURE_THREAD_TIME] && by_kind[MEASURE_CPU])
         page_warn(page, "cost.samplers-differ",
                   "some traces measure CPU time and others thread time; record all alike");
@@ -110,7 +111,7 @@ static void judge_named(Page *page, EstimateState *state)
     const Estimate *estimate = &state->estimate;
     if (state->named.count > 1)
         page_warn(page, "cost.several-centers",
-                  "'%s' matches %zu centers, which are added up; a whole name picks one",
+                  "'%s' matches %zu names, which are added up; give a full name to pick one",
                   state->pattern, state->named.count);
     for (size_t i = 0; i < state->named.count; i++)
         if (estimate->centers.items[state->named.items[i]].merges)
@@ -148,21 +149,22 @@ static void summarise(Page *page, const EstimateState *state)
     page_add_fact(page, "supported_centers", cell_count(supported));
 
     page->subtitle = arena_printf(&page->arena, "self shares over %s",
-                                  show_counted((double)share->replicates, "replicate").text);
+                                  show_counted((double)share->replicates, "trace").text);
     Lines *lines = &page->headline;
-    lines_add_fact(lines, "100% is", "the samples of one trace; bounds are one-sided, at 95%%");
-    if (share->replicates)
-        lines_add_fact(lines, "Unknown", "%s, and at worst %s; every high bound includes it",
-                       show_share(share->unresolved).text,
-                       show_share(share->worst_unresolved).text);
-    lines_add_fact(lines, "Evidence", "supports %s above %s",
-                   show_counted((double)supported, "center").text,
+    lines_add_fact(lines, "Result", "%s clearly above %s of the samples",
+                   show_counted((double)supported, "row").text,
                    show_limit(state->rules.min_share).text);
     if (share->replicates < FEWEST_REPLICATES)
-        lines_extend(lines, TONE_DOUBT, "; it takes %d traces", FEWEST_REPLICATES);
+        lines_extend(lines, TONE_DOUBT, "; at least %d traces are needed", FEWEST_REPLICATES);
     else if (!estimate_has_few_unknowns(share, &state->rules))
-        lines_extend(lines, TONE_DOUBT, "; over %s is unknown",
+        lines_extend(lines, TONE_DOUBT, "; over %s have no name",
                      show_limit(state->rules.max_unresolved).text);
+    lines_add_fact(lines, "100% is",
+                   "the samples of one trace; Low and High are one-sided 95%% bounds");
+    if (share->replicates)
+        lines_add_fact(
+            lines, "Unknown", "%s of the samples (%s in the worst trace); High includes them",
+            show_share(share->unresolved).text, show_share(share->worst_unresolved).text);
 }
 
 bool cost_build_estimate(Page *page, const Charging *charging, Error *error)
@@ -172,7 +174,7 @@ bool cost_build_estimate(Page *page, const Charging *charging, Error *error)
     if (!read_rules(&page->query, &state->rules, error) || !add_replicates(page, charging, error))
         return false;
     page->lacks_input = !estimate->replicates.count;
-    page->empty = page->lacks_input ? COST_LACKS_TRACE : "No sampled center matches.";
+    page->empty = page->lacks_input ? COST_LACKS_TRACE : "No sampled method matches.";
     if (page->lacks_input)
         return true;
     state->shares = xcalloc(estimate->centers.count, sizeof *state->shares);

@@ -115,9 +115,10 @@ static Status status_of(const Page *page, RowId row, Text *reason)
 static Cell get_evidence(const Page *page, RowId row, Text *scratch)
 {
     static const Cell cells[] = {
-        [STATUS_PASS] = {CELL_TEXT, TONE_GOOD, .text = "pass", .shown = "supported"},
-        [STATUS_INCONCLUSIVE] = {CELL_TEXT, TONE_DOUBT, .text = "inconclusive", .shown = "unsure"},
-        [STATUS_FAIL] = {CELL_TEXT, TONE_QUIET, .text = "fail", .shown = "too small"},
+        [STATUS_PASS] = {CELL_TEXT, TONE_GOOD, .text = "pass", .shown = "yes"},
+        [STATUS_INCONCLUSIVE] = {CELL_TEXT, TONE_DOUBT, .text = "inconclusive",
+                                 .shown = "can't tell"},
+        [STATUS_FAIL] = {CELL_TEXT, TONE_QUIET, .text = "fail", .shown = "no"},
     };
     return replicate_of(page, row) ? BLANK_CELL : cells[status_of(page, row, NULL)];
 }
@@ -183,7 +184,7 @@ static void describe_replicate(const Replicate *replicate, CenterId center, Line
 {
     double self = estimate_replicate_weights(replicate, &center, 1).self;
     if (replicate->whole > 0)
-        lines_add(out, TONE_PLAIN, "%6s  %s of %s, %s unknown  %s",
+        lines_add(out, TONE_PLAIN, "%6s  %s of %s samples, %s unknown  %s",
                   show_share(self / replicate->whole).text, show_count(self).text,
                   show_count(replicate->whole).text, show_count(replicate->unknown).text,
                   replicate->input->name);
@@ -221,19 +222,23 @@ void cost_list_estimates(Page *page)
     static const RowSource rows = {children, identity, has_children, .detail = detail,
                                    .open = open_method};
     static const Column columns[] = {
-        {"name", "Center", get_name, .left = true, .is_name = true},
+        {"name", "Name", get_name, .left = true, .is_name = true,
+         .help = "a method or group; it opens into a row for each trace"},
         {"module", "Module", TEXT_FIELD(center_of_row, module), .width = 20, .drop_rank = 3,
          .help = "the assembly or native library that holds it"},
         {"self", .get = get_self},
         {"total", .get = get_total},
-        {"self_share", "Self", get_self_share, .width = 6, .help = "the mean over the replicates"},
+        {"self_share", "Self", get_self_share, .width = 6,
+         .help = "its share of the samples in its own code, as the mean of the traces"},
         {"total_share", .get = get_total_share},
-        {"low", "Low", get_low, .width = 6, .help = "the low bound, from resolved samples alone"},
-        {"high", "High", get_high, .width = 6, .help = "the high bound, with all that is unknown"},
+        {"low", "Low", get_low, .width = 6,
+         .help = "the lower 95% confidence bound of Self, from named samples alone"},
+        {"high", "High", get_high, .width = 6,
+         .help = "the upper 95% confidence bound of Self, if all unnamed samples were its own"},
         {"range", "Bounds", get_range, .width = RANGE_WIDTH, .drop_rank = 2, .audience = FOR_PEOPLE,
-         .help = "both bounds beside the minimum, on a log scale"},
-        {"status", "Evidence", get_evidence, .width = 9, .left = true,
-         .help = "what --center would say of it"},
+         .help = "Low to High on a log scale; the line marks --min-share"},
+        {"status", "Above min", get_evidence, .width = 10, .left = true,
+         .help = "whether Self is above --min-share, as the gate --center would say"},
         {"supported", .get = get_supported},
         {"replicate", .get = get_replicate, .left = true},
     };

@@ -19,8 +19,8 @@ static const struct {
 } words[] = {
     [MEASURE_ALLOC] = {" allocated", "sample", ""},
     [MEASURE_LOCK] = {" of waiting for locks", "contention", ""},
-    [MEASURE_WAIT] = {" blocked", "wait", " of idle threads' waits"},
-    [MEASURE_THROW] = {"", NULL, " thrown again, as each await does"},
+    [MEASURE_WAIT] = {" blocked", "wait", " of waiting by idle threads"},
+    [MEASURE_THROW] = {"", NULL, " rethrown, as by each await"},
     [MEASURE_JIT] = {" of JIT compilation", "compilation", ""},
 };
 
@@ -145,12 +145,12 @@ void cost_add_event_columns(Page *page)
         {"total_error", .get_nth = get_error, .nth = true},
         {"error", cost_has_baseline(state) ? "Δ error" : "Error", get_shown_error, .width = 9,
          .drop_rank = 2, .audience = FOR_PEOPLE,
-         .help = "of the amount or its change, from sampling: a 95% confidence interval"},
+         .help = "the sampling error of the bytes or their change, as a 95% confidence interval"},
     };
     const Column owners[] = {
-        {"owner", "Its owner was in", .get_nth = get_owner, .width = 24, .drop_rank = 3,
-         .left = true, .audience = state->owners.lack ? FOR_SCRIPTS : FOR_ALL,
-         .help = "where the thread that held the lock was, and for how much of the waiting"},
+        {"owner", "Held in", .get_nth = get_owner, .width = 24, .drop_rank = 3, .left = true,
+         .audience = state->owners.lack ? FOR_SCRIPTS : FOR_ALL,
+         .help = "the method that the lock's holder was in, and for what share of the waiting"},
         {"owner_share", .get_nth = get_owner, .nth = true},
     };
     page_add_columns(page, counts, measure_is_of_spans(measure) ? 3 : 2);
@@ -162,7 +162,7 @@ void cost_add_event_columns(Page *page)
 static void describe_owners(const CostState *state, OwnerPlaces places, size_t most, Lines *out)
 {
     const Trace *trace = subject_of(state)->trace;
-    const char *label = "Owner";
+    const char *label = "Held in";
     double known = 0;
     for (size_t i = 0; i < places.count; i++) {
         const OwnerPlace *place = &places.items[i];
@@ -176,7 +176,7 @@ static void describe_owners(const CostState *state, OwnerPlaces places, size_t m
             add_short_name(trace, place->inside, &where);
             text_add(&where, ")");
         }
-        lines_add_fact(out, label, "was in %s for %.0f%% of the waiting", text_str(&where),
+        lines_add_fact(out, label, "%s for %.0f%% of the waiting", text_str(&where),
                        100 * place->share);
         label = "";
         text_free(&where);
@@ -185,8 +185,8 @@ static void describe_owners(const CostState *state, OwnerPlaces places, size_t m
         lines_add_fact(out, label, "%sunknown: %s", *label ? "" : "otherwise ", state->owners.lack);
     else if (known < 0.5)
         lines_add_fact(out, label,
-                       "%s not seen for %.0f%%: off the CPU, or the lock was changing hands",
-                       *label ? "was" : "and", 100 * (1 - known));
+                       "unknown for %.0f%%: the holder was off the CPU, or the lock was free",
+                       100 * (1 - known));
     ARRAY_FREE(places);
 }
 
@@ -206,7 +206,7 @@ void cost_describe_events(const CostState *state, CenterId center, Lines *out)
                        labels.items[i].label ? trace_text(subject->trace, labels.items[i].label)
                                              : "not recorded");
     if (labels.count > LABELS_LISTED)
-        lines_add_fact(out, "", "and %zu more; A or --group label lists them",
+        lines_add_fact(out, "", "and %zu more; --group label lists them",
                        labels.count - LABELS_LISTED);
     ARRAY_FREE(labels);
 }
@@ -262,7 +262,7 @@ void cost_add_event_total(Page *page, const CostState *state)
     LabelTally all = state->tallies.by_call[ROOT_CALL].total[SIDE_SUBJECT];
     cost_add_event_amount(lines, measure, subject->whole, state->shows_waits);
     if (baseline->trace && cost_total_cell(baseline).type != CELL_UNKNOWN)
-        lines_extend(lines, TONE_PLAIN, " in %s, and %s in %s before",
+        lines_extend(lines, TONE_PLAIN, " in %s (baseline: %s in %s)",
                      show_duration((double)subject->trace->duration).text,
                      measure_show(measure, baseline->whole).text,
                      show_duration((double)baseline->trace->duration).text);
@@ -271,9 +271,10 @@ void cost_add_event_total(Page *page, const CostState *state)
                      show_share(tally_error(all.variance) / subject->whole).text,
                      show_counted(all.count, "sample").text);
     else if (words[measure->kind].event && !query_has(&page->query, &OPTION_FILTER))
-        lines_extend(
-            lines, TONE_PLAIN, ", in %s",
-            show_counted(all.count, measure->doubt ? "tick" : words[measure->kind].event).text);
+        lines_extend(lines, TONE_PLAIN, ", in %s",
+                     show_counted(all.count, measure->doubt ? "AllocationTick event"
+                                                            : words[measure->kind].event)
+                         .text);
 }
 
 void cost_add_event_lines(Page *page, const CostState *state)
@@ -283,7 +284,8 @@ void cost_add_event_lines(Page *page, const CostState *state)
         lines_add_fact(&page->headline, "Left out", "%s%s",
                        measure_show(measure, state->profile.total_waits).text,
                        words[measure->kind].apart);
-        lines_extend(&page->headline, TONE_QUIET, "; w or --waits shows where");
+        lines_extend(&page->headline, TONE_QUIET,
+                     page->query.on_screen ? "; w shows them" : "; see --waits");
     }
     if (measure->kind == MEASURE_LOCK && subject_of(state)->whole > 0)
         describe_owners(state, lock_owners_places(&state->owners, NO_ID, NULL), 1, &page->headline);

@@ -1,9 +1,9 @@
 #include "views/cost/lines.h"
 
 #include "model/core/number.h"
-#include "model/core/sort.h"
 #include "model/source/line_cost.h"
 #include "model/trace/trust.h"
+#include "views/cost/listing.h"
 #include "views/cost/state.h"
 #include "views/native/options.h"
 #include "views/page/page_inputs.h"
@@ -11,26 +11,10 @@
 #define DOUBTFUL_SHARE 0.2
 
 enum {
-    MOST_LISTED = 8,    /* methods, each with its source; more give one list by cost */
-    LONGEST_WHOLE = 40, /* lines of a method; a longer one shows only what is near a cost */
-    NEAR = 3,
+    MOST_LISTED = 8, /* methods, each with its source; more give one list by cost */
     HEAT_WIDTH = 5,
     TAB_WIDTH = 4,
 };
-
-typedef struct {
-    LineCost line;
-    Slice text;    /* of the source; its data is NULL when that is not at hand */
-    size_t indent; /* that the method's rows share */
-} SourceRow;
-
-typedef struct {
-    CostProfile profile;
-    LineCosts costs;
-    double whole, hottest;
-    size_t costly_methods;
-    ARRAY(SourceRow) rows;
-} LinesState;
 
 static void free_state(void *pointer)
 {
@@ -198,133 +182,12 @@ bool cost_lines_open_code(const Page *page, RowId row, Jump *jump)
     return true;
 }
 
-static int in_source_order(const void *context, uint32_t a, uint32_t b)
-{
-    const LineCosts *costs = context;
-    const LineCost *left = &costs->lines.items[a];
-    const LineCost *right = &costs->lines.items[b];
-    int order = COMPARE(costs->methods.items[right->source_method].cost.total,
-                        costs->methods.items[left->source_method].cost.total);
-    order = order ? order : COMPARE(left->source_method, right->source_method);
-    order = order ? order : COMPARE(left->place.kind, right->place.kind);
-    if (order || left->place.kind != PLACE_LINE)
-        return order;
-    order = strcmp(left->place.file.path, right->place.file.path);
-    return order ? order : COMPARE(left->place.line, right->place.line);
-}
-
-static const SourceText *source_of(const LinesState *state, const SourcePlace *place)
-{
-    NativeStore *store = state->profile.trace->native.store;
-    return place->kind == PLACE_LINE ? store->source(store, &place->file) : NULL;
-}
-
-static void add_row(LinesState *state, LineCost line)
-{
-    const SourceText *source = source_of(state, &line.place);
-    bool has_text = source && line.place.line - 1 < source->lines.count;
-    ARRAY_PUSH(state->rows,
-               (SourceRow){line, .text = has_text ? source->lines.items[line.place.line - 1]
-                                                  : (Slice){0}});
-}
-
-typedef struct {
-    uint32_t first, last;
-} ShownLines;
-
-static bool is_brace(const SourceText *source, uint32_t line)
-{
-    return line > 1 && line <= source->lines.count &&
-           slice_is(slice_trim(source->lines.items[line - 1]), "{");
-}
-
-/* What to show around a line that has a cost. */
-static ShownLines span_around(const LinesState *state, const LineCost *line)
-{
-    const Trace *trace = state->profile.trace;
-    const SourceText *source = source_of(state, &line->place);
-    SequencePoints points = place_points_of(trace, &trace->methods.items[line->method], NULL);
-    uint32_t at = line->place.line;
-    ShownLines method = {at, at};
-    for (size_t i = 0; i < points.count; i++) {
-        const SequencePoint *point = &points.items[i];
-        if (point->line && point->file->path == line->place.file.path)
-            method =
-                (ShownLines){MIN(method.first, point->line), MAX(method.last, point->end_line)};
-    }
-    /* The signature has no code, nor has the opening brace in an optimised build. */
-    if (is_brace(source, method.first))
-        method.first--;
-    else if (is_brace(source, method.first - 1))
-        method.first -= 2;
-    if (points.count && method.last - method.first < LONGEST_WHOLE)
-        return method;
-    ShownLines near = {at - MIN(at - 1, (uint32_t)NEAR), at + NEAR};
-    return points.count ? (ShownLines){MAX(near.first, method.first), MIN(near.last, method.last)}
-                        : near;
-}
-
-static void add_context(LinesState *state, LineCost like, uint32_t first, uint32_t last)
-{
-    like.cost = (SourceCost){0};
-    last = (uint32_t)MIN((size_t)last, source_of(state, &like.place)->lines.count);
-    for (like.place.line = first; like.place.line <= last; like.place.line++)
-        add_row(state, like);
-}
-
-static bool is_in_same_listing(const LineCost *a, const LineCost *b)
-{
-    return a->source_method == b->source_method && a->place.kind == PLACE_LINE &&
-           b->place.kind == PLACE_LINE && strcmp(a->place.file.path, b->place.file.path) == 0;
-}
-
-static void remove_shared_indent(SourceRow *rows, size_t count)
-{
-    size_t least = SIZE_MAX;
-    for (size_t i = 0; i < count; i++)
-        if (rows[i].text.data && slice_trim(rows[i].text).len)
-            least = MIN(least, strspn(rows[i].text.data, " \t"));
-    for (size_t i = 0; i < count; i++)
-        rows[i].indent = least;
-}
-
-static void list_rows(LinesState *state, bool with_context)
-{
-    const LineCost *lines = state->costs.lines.items;
-    size_t count = state->costs.lines.count;
-    uint32_t *order = sort_new_ids(count, in_source_order, &state->costs);
-    size_t first_row = 0;
-    uint32_t shown = 0; /* the last line of this listing so far */
-    uint32_t wanted = 0;
-    for (size_t i = 0; i < count; i++) {
-        const LineCost *line = &lines[order[i]];
-        bool goes_on = i + 1 < count && is_in_same_listing(line, &lines[order[i + 1]]);
-        bool has_context = with_context && line->place.kind == PLACE_LINE;
-        if (has_context) {
-            ShownLines span = span_around(state, line);
-            add_context(state, *line, MAX(span.first, shown + 1), line->place.line - 1);
-            wanted = MAX(wanted, span.last);
-            shown = goes_on ? MIN(wanted, lines[order[i + 1]].place.line - 1) : wanted;
-        }
-        add_row(state, *line);
-        if (has_context)
-            add_context(state, *line, line->place.line + 1, shown);
-        if (!goes_on || !has_context) {
-            remove_shared_indent(state->rows.items + first_row, state->rows.count - first_row);
-            first_row = state->rows.count;
-            shown = wanted = 0;
-        }
-        state->hottest = MAX(state->hottest, line->cost.total);
-    }
-    free(order);
-}
-
 /* A refused file is always named. Of many methods, the framework's have no PDB at hand. */
 static void warn_of_gaps(Page *page, const LinesState *state)
 {
     for (size_t i = 0; i < state->costs.lines.count; i++) {
         const LineCost *line = &state->costs.lines.items[i];
-        const SourceText *source = source_of(state, &line->place);
+        const SourceText *source = cost_listing_source(state, &line->place);
         if (line->place.is_refused)
             page_warn_once(page, "lines.pdb-refused", line->place.problem);
         if (state->costly_methods > MOST_LISTED)
@@ -383,12 +246,12 @@ static void summarise(Page *page, const LinesState *state)
         query_has(&page->query, &OPTION_COST_WAITS) ? "waiting" : measure_title(measure);
     double unplaced = state->costs.cost.unplaced;
     if (unplaced > 0 && unplaced >= DOUBTFUL_SHARE * state->costs.cost.total)
-        lines_add(lines, TONE_DOUBT,
-                  "%s of these samples ran on to a GC poll, perhaps from another line: trust only "
-                  "lines that run for milliseconds at a time, or record with `clrlens collect`.",
-                  show_share(unplaced / state->costs.cost.total).text);
+        lines_add(lines, TONE_DOUBT, "The line may be wrong in %s of these samples, since %s.",
+                  show_share(unplaced / state->costs.cost.total).text,
+                  trust_unplaced_cause(state->profile.trace, &page->arena));
     else if (hottest && by_self)
-        lines_add_fact(lines, "Hottest", "%s:%u; %s of these methods' self cost has a line",
+        lines_add_fact(lines, "Hottest",
+                       "%s:%u; the line is known for %s of these methods' self cost",
                        file_name(&hottest->place), hottest->place.line,
                        show_share(placed / MAX(state->costs.cost.self, 1e-9)).text);
     else if (hottest)
@@ -411,7 +274,8 @@ static void summarise(Page *page, const LinesState *state)
                        unit_describe(measure->unit, state->whole, &page->arena),
                        title ? " of " : "", title ? title : "");
     if (hottest)
-        lines_add_fact(lines, "Inlining", "an inlined callee is charged to the line that calls it");
+        lines_add_fact(lines, "Inlining",
+                       "an inlined callee counts as part of the line that calls it");
 }
 
 FIELDS_OF(line_of)
@@ -430,21 +294,27 @@ static void add_columns(Page *page, const LinesState *state)
     bool is_counted = state->profile.measure->unit == UNIT_SAMPLE;
     const Column columns[] = {
         {"name", "Method", get_name, .width = has_text ? 20 : 0, .left = true, .is_name = true,
+         .help = "the method that holds the line",
          .audience = state->costly_methods > 1 || !has_text ? FOR_ALL : FOR_SCRIPTS},
         {"file", TEXT_FIELD(line_of, place.file.path)},
-        {"line", "Line", get_line, .width = widest, .rising = true},
+        {"line", "Line", get_line, .width = widest, .rising = true,
+         .help = "the source file and line number"},
         {"self", FIELD(CELL_COUNT, line_of, cost.self)},
         {"self_share", "Self", FIELD_AS(get_share, line_of, cost.self), .width = 6, .drop_rank = 1,
-         .help = "at this line, and in what was inlined there"},
+         .help = "share of all cost that is at this line, or in code inlined there"},
         {"total_share", "Total", FIELD_AS(get_share, line_of, cost.total), .width = 6,
-         .help = "with all that the line calls"},
-        {"total", is_counted ? "Samples" : "Amount", FIELD_AS(get_amount, line_of, cost.total),
-         .width = is_counted ? 8 : 12, .drop_rank = 3},
+         .help = "the same with all that the line calls"},
+        {"total", cost_amount_title(state->profile.measure),
+         FIELD_AS(get_amount, line_of, cost.total), .width = is_counted ? 8 : 12, .drop_rank = 3,
+         .help = "Total as an amount instead of a share"},
         {"unplaced", "Unsure", FIELD_AS(get_share_of_unplaced, line_of, cost.unplaced), .width = 6,
          .audience = state->costs.cost.unplaced > 0 ? FOR_ALL : FOR_SCRIPTS,
-         .help = "the part of Total that ran on to a GC poll here, perhaps from another line"},
-        {"heat", "Heat", get_heat, .width = HEAT_WIDTH, .drop_rank = 2, .audience = FOR_PEOPLE},
+         .help = "the part of Total that was sampled at a safe point here, and may belong to "
+                 "another line"},
+        {"heat", "Heat", get_heat, .width = HEAT_WIDTH, .drop_rank = 2, .audience = FOR_PEOPLE,
+         .help = "Total as a bar, relative to the hottest line"},
         {"source", "Source", get_source, .left = true, .needs = 32,
+         .help = "the line's text, if the source file was found",
          .audience = has_text ? FOR_ALL : FOR_SCRIPTS},
         {"why_no_line", .get = get_why, .left = true},
     };
@@ -503,7 +373,7 @@ bool cost_build_lines(Page *page, Error *error)
     if (!sides.subject)
         return true;
     if (sides.baseline)
-        page_warn(page, INPUT_UNUSED, "lines move between builds, so these are of %s alone",
+        page_warn(page, INPUT_UNUSED, "line numbers differ between builds, so only %s is shown",
                   input_short_name(sides.subject));
     for (size_t i = 0; i < COUNT_OF(of_frames); i++)
         page_warn_unused(page, of_frames[i], "with --lines");
@@ -513,7 +383,7 @@ bool cost_build_lines(Page *page, Error *error)
     page->lists_all =
         state->costly_methods <= MOST_LISTED && !query_has(&page->query, &OPTION_SORT);
     page->sort_key = page->lists_all ? NULL : "self_share";
-    list_rows(state, page->lists_all);
+    cost_listing_fill(state, page->lists_all);
     add_columns(page, state);
     page->rows = &rows;
     page->empty = why_empty(page, state);

@@ -14,36 +14,39 @@ const Option OPTION_COST_CALLEES = {"callees", VALUE_TEXT, "PAT", "what the matc
 const Option OPTION_COST_LINES = {"lines", VALUE_TEXT, "PAT", "the matching methods by source line",
                                   .drills = true};
 const Option OPTION_COST_FOLD = {"fold",          VALUE_TEXT,
-                                 "PAT",           "charge matching frames to their callers",
+                                 "PAT",           "count matching frames as part of their callers",
                                  .repeats = true, .drills = true};
 const Option OPTION_COST_HIDE = {
     "hide",          VALUE_TEXT,    "PAT", "leave out the samples that have a matching frame",
     .repeats = true, .drills = true};
 const Option OPTION_COST_GROUP = {"group", VALUE_CHOICE, "BY",
-                                  "merge by module, namespace, type, tier or, for IL2CPP, managed; "
-                                  "label ranks allocated types, exceptions or locks",
+                                  "add up by module, namespace, type, tier or, for IL2CPP, managed "
+                                  "method; label ranks allocated types, exceptions or locks",
                                   .choices = "module|namespace|type|tier|managed|label"};
 const Option OPTION_COST_MINE = {
     "mine", VALUE_NONE,
-    .help = "charge the frameworks' frames to your own method that called them"};
+    .help = "just my code: count library code as part of your method that called it"};
 const Option OPTION_COST_INCLUSIVE = {
     "inclusive", VALUE_NONE, .help = "rank the list, and its changes, by total in place of self"};
 const Option OPTION_COST_WAITS = {
-    "waits", VALUE_NONE, .help = "where threads were blocked or in native code, in place of work"};
+    "waits", VALUE_NONE,
+    .help = "show where threads were blocked or in native code, instead of running"};
 const Option OPTION_COST_MEASURE = {"measure", VALUE_TEXT, "KEY",
                                     .help = "what to rank: cpu, thread_time, alloc, lock, wait, "
                                             "throw, jit, or a counter such as page-faults"};
 const Option OPTION_CENTER = {
     "center",       VALUE_TEXT,
-    "PAT",          "gate: is its self share, over all traces, worth optimising?",
+    "PAT",          "gate: this method's self share is above --min-share, over all traces",
     .drills = true, .gate = true};
-const Option OPTION_REPLICATES = {"replicates", VALUE_NONE,
-                                  .help = "every center with its bounds over all traces"};
+const Option OPTION_REPLICATES = {
+    "replicates", VALUE_NONE,
+    .help = "each method's self share over all traces, with a confidence interval"};
 const Option OPTION_MIN_SHARE = {"min-share", VALUE_PERCENT, "PCT",
-                                 .help = "the share that a center must be shown to exceed (3%)",
+                                 .help = "the self share that --center must exceed (3%)",
                                  .smaller_is_easier = true};
-const Option OPTION_MAX_UNRESOLVED = {"max-unresolved", VALUE_PERCENT, "PCT",
-                                      .help = "how much may be unknown for it to pass (1%)"};
+const Option OPTION_MAX_UNRESOLVED = {
+    "max-unresolved", VALUE_PERCENT, "PCT",
+    .help = "the share of unnamed samples up to which --center can pass (1%)"};
 
 const Option *const cost_modes[] = {&OPTION_COST_TREE,
                                     &OPTION_COST_BOTTOM_UP,

@@ -114,15 +114,18 @@ void cost_list_processes(Page *page, CostState *state)
     const Trace *trace = trace_of(page);
     Audience switches = trace->has_switches ? FOR_ALL : FOR_SCRIPTS;
     const Column columns[] = {
-        {"name", "Process", get_name, .left = true},
+        {"name", "Process", get_name, .left = true,
+         .help = "its name and id; Enter shows its methods"},
         {"pid", FIELD(CELL_COUNT, process_of, pid)},
         {"default", .get = get_default},
-        {"self_share", "Share", get_share, .width = 6, .help = "of all work in scope"},
-        {"self", "Work", get_work, .width = 10, .help = "its share of the samples"},
+        {"self_share", "Share", get_share, .width = 6,
+         .help = "its share of the cost of all processes"},
+        {"self", cost_amount_title(state->profile.measure), get_work, .width = 10,
+         .help = "its cost, without waits"},
         {"switches", "Switches", get_switches, .width = 10, .drop_rank = 2, .audience = switches,
-         .help = "onto a processor, in the whole trace"},
+         .help = "context switches to its threads, in the whole trace"},
         {"running_ms", "Running", get_running, .width = 10, .drop_rank = 1, .audience = switches,
-         .help = "time on a processor by the context switches, in the whole trace"},
+         .help = "its CPU time according to the context switches, in the whole trace"},
         {"runtime", "Runtime", get_runtime, .width = 24, .drop_rank = 3, .left = true,
          .help = "the .NET runtime in it, if any"},
         {"command_line", .get = get_command_line, .left = true},

@@ -87,6 +87,7 @@ bool cost_open_row(const Page *page, RowId row, Jump *jump);
 /* The summary, the headline, the timeline and the findings. */
 void cost_summarise(Page *page, const CostState *state, const Scope *scope);
 Cell cost_total_cell(const CostSide *side); /* unknown when its events were not recorded */
+const char *cost_amount_title(const Measure *measure);                 /* "Samples", "Bytes" */
 Cell cost_amount_cell(const Page *page, double amount, Text *scratch); /* in the measure's unit */
 const char *cost_explain_no_samples(Page *page, const Trace *trace, const Measure *measure);
 

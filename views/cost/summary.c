@@ -33,12 +33,13 @@ static void add_facts(Page *page, const CostState *state)
         cost_add_event_facts(page, state);
 }
 
-static void add_waits_lines(Lines *lines, const CostProfile *profile)
+static void add_waits_lines(Page *page, const CostProfile *profile)
 {
+    Lines *lines = &page->headline;
     double all = profile->total_work + profile->total_waits;
-    lines_add_fact(lines, "Left out", "%s of all samples were blocked or in native code",
+    lines_add_fact(lines, "Left out", "%s of all samples, as blocked or in native code",
                    show_share(profile->total_waits / all).text);
-    lines_extend(lines, TONE_QUIET, "; see w or --waits");
+    lines_extend(lines, TONE_QUIET, page->query.on_screen ? "; w shows them" : "; see --waits");
     /* Less than this of the work could not change what leads. */
     if (profile->outside <= 0.05 * profile->total_work)
         return;
@@ -46,7 +47,7 @@ static void add_waits_lines(Lines *lines, const CostProfile *profile)
     Slice name =
         slice_until(names_slice(profile->trace->names, site->name), site->parts.parameters);
     name = slice_from(name, site->parts.type);
-    lines_add_fact(lines, "", "%s may be native work, most of it in %.*s",
+    lines_add_fact(lines, "", "%s of all samples may be native work, mostly in %.*s",
                    show_share(profile->outside / all).text, (int)name.len, name.data);
 }
 
@@ -57,14 +58,13 @@ static void add_total(Page *page, const CostState *state)
     Lines *lines = &page->headline;
     const char *measure = state->shows_waits ? "waiting" : measure_title(subject->measure);
     if (trust_is_mostly_unplaced(subject->unplaced, subject->whole))
-        lines_add(lines, TONE_DOUBT, "%s.",
-                  trust_describe_unplaced(subject->unplaced / subject->whole, &page->arena));
+        code_add_unplaced(lines, subject->trace, subject->unplaced / subject->whole);
     lines_add_fact(lines, "100% is", "%s",
                    unit_describe(subject->measure->unit, subject->whole, &page->arena));
     if (measure)
         lines_extend(lines, TONE_PLAIN, " of %s", measure);
     if (baseline->trace)
-        lines_extend(lines, TONE_PLAIN, ", and %s before", show_count(baseline->whole).text);
+        lines_extend(lines, TONE_PLAIN, " (%s in the baseline)", show_count(baseline->whole).text);
 }
 
 static void add_base_lines(Page *page, const CostState *state)
@@ -82,7 +82,8 @@ static void add_base_lines(Page *page, const CostState *state)
         lines_extend(lines, TONE_DOUBT, "; %s in an unknown method",
                      show_share(subject->unplaced / subject->whole).text);
     if (subject->cut > 0 && subject->whole > 0)
-        lines_extend(lines, TONE_DOUBT, "; %s cut", show_share(subject->cut / subject->whole).text);
+        lines_extend(lines, TONE_DOUBT, "; %s with truncated stacks",
+                     show_share(subject->cut / subject->whole).text);
     if (measure_is_of_events(subject->measure))
         cost_add_event_lines(page, state);
     else if (!subject->trace->has_stacks)
@@ -90,7 +91,7 @@ static void add_base_lines(Page *page, const CostState *state)
     else if (query_has(&page->query, &OPTION_RAW) && measure_counts_waits(subject->measure))
         lines_add_fact(lines, "Raw", "blocked threads and GC polls count as they were recorded");
     else if (!state->shows_waits && state->profile.total_waits > 0)
-        add_waits_lines(lines, &state->profile);
+        add_waits_lines(page, &state->profile);
 }
 
 static void add_process_line(Page *page, const CostSide *subject, const Scope *scope)
@@ -109,7 +110,8 @@ static void add_process_line(Page *page, const CostSide *subject, const Scope *s
                    measure_is_of_events(subject->measure) ? measure_title(subject->measure)
                                                           : "samples");
     cost_profile_free(&machine);
-    lines_extend(&page->headline, TONE_QUIET, "; P lists all");
+    lines_extend(&page->headline, TONE_QUIET,
+                 page->query.on_screen ? "; P lists all" : "; --processes lists all");
     text_free(&name);
 }
 
@@ -126,7 +128,8 @@ static void add_measures_line(Page *page, const CostSide *subject)
     }
     if (others.len) {
         lines_add_fact(&page->headline, "Also has", "%s", text_str(&others));
-        lines_extend(&page->headline, TONE_QUIET, "; M or --measure shows each");
+        lines_extend(&page->headline, TONE_QUIET,
+                     page->query.on_screen ? "; M shows the next" : "; choose with --measure");
     }
     text_free(&others);
 }

@@ -91,14 +91,17 @@ void cost_list_threads(Page *page, CostState *state, const Scope *scope)
     Audience with_times = trace->own_sampler ? FOR_ALL : FOR_SCRIPTS;
     Audience without_times = trace->own_sampler ? FOR_SCRIPTS : FOR_ALL;
     const Column columns[] = {
-        {"name", "Thread", get_name, .left = true},
+        {"name", "Thread", get_name, .left = true,
+         .help = "its name and id; Enter shows its methods"},
         {"pid", FIELD(CELL_COUNT, process_of, pid)},
         {"thread", .get = get_tid},
-        {"self_share", "Share", get_share, .width = 6, .help = "of all work in scope"},
-        {"self", "Work", FIELD_AS(get_amount, weights_of, work), .width = 10,
-         .help = "its share of the working samples"},
+        {"self_share", "Share", get_share, .width = 6,
+         .help = "its share of the cost of all threads"},
+        {"self", cost_amount_title(state->profile.measure), FIELD_AS(get_amount, weights_of, work),
+         .width = 10, .help = "its cost, without waits"},
         {"waits", "Waits", FIELD_AS(get_amount, weights_of, waits), .width = 10,
-         .audience = without_times, .help = "how much it was blocked or in native code"},
+         .audience = without_times,
+         .help = "what was left out as blocked or in native code, in the same unit"},
         {"running_ms", "Running", TIME_FIELD(times_of, running), .width = 8, .audience = with_times,
          .help = "its time on a CPU"},
         {"runnable_ms", "CPU wait", TIME_FIELD(times_of, runnable), .width = 8,

@@ -65,7 +65,8 @@ static bool check_modes(const Query *query, Error *error)
                                 "options that ask for a tree");
     if (query_has(query, &OPTION_COST_WAITS) && query_has(query, &OPTION_RAW))
         return error_set(
-            error, "--raw sets no waits apart, so --waits would show nothing; give one of them");
+            error,
+            "--raw already counts the waits, so --waits would show nothing; give one of them");
     return true;
 }
 
@@ -123,14 +124,14 @@ static void compare_sides(Page *page, CostState *state)
     const Measure *baseline = state->tree.sides[SIDE_BASE].measure;
     state->same_unit = subject->unit == baseline->unit;
     if (!state->same_unit)
-        page_warn(
-            page, "cost.units-differ",
-            "the subject is weighed by %s and the baseline by %s, so only shares are compared",
-            unit_name(subject->unit), unit_name(baseline->unit));
+        page_warn(page, "cost.units-differ",
+                  "%s has the unit '%s' and the baseline '%s', so only shares are compared",
+                  input_short_name(page->inputs.items[0].input), unit_name(subject->unit),
+                  unit_name(baseline->unit));
     if (!measures_are_alike(subject, baseline))
         page_warn(page, "cost.samplers-differ",
-                  "one side measures %s and the other %s, so most changes are the samplers'; "
-                  "record both alike",
+                  "one trace measures %s and the other %s, which can explain most differences; "
+                  "record both the same way",
                   measure_title(subject), measure_title(baseline));
 }
 
@@ -143,15 +144,15 @@ static const char *why_empty(Page *page, const CostState *state)
     if (state->tree.sides[SIDE_SUBJECT].whole != 0)
         return "No sampled method matches.";
     if (measure_is_of_events(measure))
-        return state->shows_waits ? "Nothing was left out here."
+        return state->shows_waits ? "There are no idle waits or rethrown exceptions here."
                : state->profile.total_waits > 0
-                   ? "All that happened here is left out; --waits shows it."
-                   : "None happened in this scope.";
+                   ? "There are only idle waits or rethrown exceptions here; --waits shows them."
+                   : "None happened in the chosen time range and threads.";
     if (state->shows_waits)
         return "No thread was blocked or in native code here.";
     return state->profile.total_waits > 0 && state->profile.total_work == 0
                ? "The threads were blocked or in native code all the time; --waits shows where."
-               : "There are no samples in this scope.";
+               : "There are no samples in the chosen time range and threads.";
 }
 
 /* A thread or a process has all its samples, whatever their frames. */

@@ -32,14 +32,16 @@ FIELDS_OF(row_of)
 FIELDS_OF(entry_of)
 
 static const Column columns[] = {
-    {"name", "Method", TEXT_FIELD(row_of, name), .is_name = true},
+    {"name", "Method", TEXT_FIELD(row_of, name), .is_name = true,
+     .help = "a method that the R2R image has code for"},
     {"module", "Assembly", NAME_FIELD(entry_of, names.assembly), .width = 24, .drop_rank = 2,
      .help = "the assembly that holds it"},
-    {"used", "Used", get_used, .width = 5, .help = "the trace shows that this code was bound"},
+    {"used", "Used", get_used, .width = 5,
+     .help = "whether the runtime took this code, according to the trace"},
     {"with_profile", "PGO", FIELD(CELL_FLAG, entry_of, has_profile), .width = 4,
      .help = "compiled with profile data, which the image holds too"},
     {"address", "Address", get_address, .width = 10, .drop_rank = 1, .left = true,
-     .help = "of its code in the image, as in crossgen2's map"},
+     .help = "where its code is in the image, as in crossgen2's map file"},
 };
 
 static const char *name_of(Page *page, const CompiledMethod *entry)
@@ -79,5 +81,5 @@ void coverage_list_compiled(Page *page, CoverageState *state)
     page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;
     page->sort_key = "name";
-    page->empty = "No assembly that both the trace and --assemblies have holds such R2R code.";
+    page->empty = "None of the traced assemblies in --assemblies has matching R2R code.";
 }

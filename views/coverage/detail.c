@@ -24,13 +24,15 @@ static void describe_version(const Coverage *coverage, VersionId id, Lines *out)
     if (kind != version->kind && !coverage->platform.stated)
         text_add(&evidence, "; inferred");
     if (covered->in_effect == ANSWER_NO)
-        text_add(&evidence, "; out of scope");
+        text_add(&evidence, "; outside the time range");
     const char *samples = covered->self != 0 ? unit_describe(coverage->trace->ranked->unit,
                                                              covered->self, &out->arena)
                           : covered->ran     ? "on a stack"
                                              : "";
-    lines_add(out, TONE_PLAIN, "%-12s %8s %8s %14s  %s", code_kind_name(kind),
-              version->loaded == TIME_UNKNOWN ? "" : show_duration((double)version->loaded).text,
+    lines_add(out, TONE_PLAIN, "%-12s %11s %8s %14s  %s", code_kind_name(kind),
+              version->loaded == TIME_UNKNOWN
+                  ? ""
+                  : arena_printf(&out->arena, "at %s", show_duration((double)version->loaded).text),
               version->size ? show_bytes(version->size).text : "", samples, text_str(&evidence));
     text_free(&evidence);
 }

@@ -78,9 +78,10 @@ static Cell get_why(const Page *page, RowId row, Text *scratch)
 FIELDS_OF(group_of)
 
 static const Column reason_columns[] = {
-    {"name", "Why no R2R", get_reason, .width = 17, .left = true},
+    {"name", "Why no R2R", get_reason, .width = 17, .left = true,
+     .help = "why these methods got no precompiled code; the detail says what to change"},
     {"self", "Self", get_self, .width = 6,
-     .help = "share of the working samples that end in the group"},
+     .help = "share of the samples in these methods' own code, without waits"},
     {"methods", "Methods", FIELD(CELL_COUNT, group_of, totals.methods), .width = 8,
      .help = "how many of its methods ran"},
     {"guessed_methods", "Guessed", FIELD(CELL_COUNT, group_of, guessed), .width = 8,
@@ -91,9 +92,10 @@ static const Column reason_columns[] = {
 };
 
 static const Column columns[] = {
-    {"name", "Name", TEXT_FIELD(group_of, name), .is_name = true},
+    {"name", "Name", TEXT_FIELD(group_of, name), .is_name = true,
+     .help = "the assembly, namespace or type; Enter lists its methods"},
     {"self", "Self", get_self, .width = 6,
-     .help = "share of the working samples that end in the group"},
+     .help = "share of the samples in these methods' own code, without waits"},
     {"methods", "Methods", FIELD(CELL_COUNT, group_of, totals.methods), .width = 8,
      .help = "how many of its methods ran"},
     {"r2r_methods", "R2R", FIELD(CELL_COUNT, group_of, totals.r2r_methods), .width = 7,
@@ -112,7 +114,7 @@ static void detail(const Page *page, RowId row, Lines *out)
 {
     const CoverageTotals *totals = &group_of(page, row)->totals;
     lines_add(out, TONE_STRONG, "%s", group_of(page, row)->name);
-    lines_add_fact(out, "Methods", "%s: %s bound to R2R, %s jitted, %s interpreted",
+    lines_add_fact(out, "Methods", "%s: %s got R2R code, %s jitted, %s interpreted",
                    show_count((double)totals->methods).text,
                    show_count((double)totals->r2r_methods).text,
                    show_count((double)totals->jit_methods).text,
@@ -120,7 +122,7 @@ static void detail(const Page *page, RowId row, Lines *out)
     lines_add_fact(out, "Samples", "%s", totals->self > 0 ? "" : "none");
     if (totals->self > 0) {
         code_add_tiers(out, totals->self_by_kind, totals->self, DETAIL_BAR_WIDTH);
-        lines_add_fact(out, "", "of its own %s", show_count(totals->self).text);
+        lines_add_fact(out, "", "of the group's %s", show_counted(totals->self, "sample").text);
     }
 }
 

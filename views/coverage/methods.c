@@ -217,14 +217,15 @@ static Cell get_is_guess(const Page *page, RowId row, Text *scratch)
 FIELDS_OF(method_of)
 
 static const Column leading_columns[] = {
-    {"name", "Method", get_name, .left = true, .is_name = true},
+    {"name", "Method", get_name, .left = true, .is_name = true,
+     .help = "a method that the runtime prepared; it opens into its code versions"},
     {"module", "Assembly", NAME_FIELD(method_of, module), .width = 24, .drop_rank = 4,
      .help = "the assembly that holds it"},
     {"status", "Status", get_status, .width = 15, .audience = FOR_SCRIPTS, .left = true},
     {"self", "Self", get_self, .width = 6,
-     .help = "share of the working samples that end in the method"},
+     .help = "share of the samples in the method's own code, without waits"},
     {"samples", "Samples", get_samples, .width = 8, .drop_rank = 3, .audience = FOR_PEOPLE,
-     .help = "the same as a count"},
+     .help = "Self as a number of samples"},
     {"self_share", "Self", get_self_share, .audience = FOR_SCRIPTS},
     {"ran_as", "Ran as", get_ran_as, .width = 7, .drop_rank = 1, .left = true,
      .help = "the code with most samples; blank when no sample proves that it ran"},
@@ -232,7 +233,8 @@ static const Column leading_columns[] = {
 
 static const Column method_columns[] = {
     {"history", "History", get_history, .width = 14, .drop_rank = 2, .left = true,
-     .help = "its code versions in order; T0i and T1i are instrumented"},
+     .help = "its code versions in order: R2R is precompiled, T0 unoptimised, T1 optimised, and i "
+             "instrumented for PGO"},
     {"loaded_ms", "Loaded", get_loaded, .audience = FOR_SCRIPTS, .rising = true},
     {"code_bytes", "Bytes", get_size, .audience = FOR_SCRIPTS},
     {"evidence", "Evidence", get_evidence, .audience = FOR_SCRIPTS, .left = true},
@@ -246,7 +248,7 @@ static const Column method_columns[] = {
 
 static const Column change_columns[] = {
     {"change", "Before → now", get_change, .width = 19, .left = true,
-     .help = "the baseline's status, then the subject's"},
+     .help = "the kinds of code that it had in the baseline, and has now"},
     {"base_status", "Before", get_base_status, .audience = FOR_SCRIPTS, .left = true},
 };
 
@@ -257,7 +259,8 @@ static void add_reason_columns(Page *page)
                     query_is(&page->query, &OPTION_COVERAGE_GROUP, "reason");
     const Column columns[] = {
         {"why", "Why no R2R", get_why, .width = 17, .drop_rank = is_asked ? 0 : 5, .left = true,
-         .help = "? marks a guess; the detail has the reason and what to change"},
+         .help =
+             "why it got no precompiled code; ? marks a guess, and the detail says what to change"},
         {"reason", "Reason", get_reason, .audience = FOR_SCRIPTS, .left = true},
         {"why_is_guess", "Guess", get_is_guess, .audience = FOR_SCRIPTS},
     };
@@ -321,5 +324,5 @@ void coverage_list_changes(Page *page, CoverageState *state)
         if (coverage_lists_method(page, state->diff.changes.items[i].method))
             ARRAY_PUSH(state->rows, coverage_row(ROW_CHANGE, i));
     if (state->kept.count && !state->diff.changes.count)
-        page->empty = "No method that both traces have changed its status.";
+        page->empty = "No method gained or lost R2R, jitted or interpreted code.";
 }

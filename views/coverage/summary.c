@@ -3,6 +3,7 @@
 
 #include "model/core/number.h"
 #include "model/core/sort.h"
+#include "model/method/source_name.h"
 #include "model/trace/trust.h"
 #include "model/trace/user_code.h"
 #include "views/coverage/state.h"
@@ -76,13 +77,13 @@ static void add_methods_line(Lines *lines, const CoverageState *state)
     const CoverageTotals *totals = &state->totals;
     double methods = (double)totals->methods;
     size_t most = MAX(totals->r2r_methods, MAX(totals->aot_methods, totals->ngen_methods));
-    const char *kind = most == totals->r2r_methods   ? "bound to R2R"
-                       : most == totals->aot_methods ? "AOT"
-                                                     : "in NGen images";
+    const char *kind = most == totals->r2r_methods   ? "got R2R code"
+                       : most == totals->aot_methods ? "are AOT code"
+                                                     : "got NGen code";
     lines_add_fact(lines, "Methods", "%s", "");
     if (!totals->methods || !coverage_can_show_r2r(&state->coverage)) {
         lines_extend(lines, TONE_PLAIN, "%s%s", show_count(methods).text,
-                     totals->methods ? ", with no evidence on R2R" : "");
+                     totals->methods ? "; the trace does not show R2R use" : "");
     } else {
         lines_extend_bar(lines, &(BarPart){(double)most / methods, "█", TONE_GOOD}, 1, BAR_WIDTH);
         lines_extend(lines, TONE_STRONG, "  %s%s",
@@ -115,11 +116,10 @@ static void add_samples_lines(Page *page, const CoverageState *state)
     lines_add_fact(lines, "", "of %s",
                    unit_describe(coverage->trace->ranked->unit, sample_base(state), &page->arena));
     if (state->narrowed)
-        lines_extend(lines, TONE_PLAIN, " in these methods; Self is of all %s",
+        lines_extend(lines, TONE_PLAIN, " in these methods; Self is a share of all %s",
                      show_count(coverage->work).text);
     if (!state->narrowed && coverage->waits > 0)
-        lines_extend(lines, TONE_PLAIN, "; %s set apart",
-                     show_counted(coverage->waits, "wait").text);
+        lines_extend(lines, TONE_PLAIN, " (%s waiting left out)", show_count(coverage->waits).text);
     if (!state->narrowed && coverage->unplaced > 0)
         lines_extend(lines, TONE_DOUBT, "; %s in an unknown method",
                      show_share(coverage->unplaced / coverage->work).text);
@@ -130,41 +130,45 @@ static void add_evidence_lines(Lines *lines, const CoverageState *state)
     const RuntimeEvidence *evidence = &state->coverage.evidence;
     const Platform *platform = &state->coverage.platform;
     if (!has_method_events(evidence) && state->totals.methods) {
-        lines_add_fact(lines, "Evidence",
-                       "only the names of frames, so only sampled methods are counted");
+        lines_add_fact(lines, "Events", "none on methods, so only sampled methods are counted");
         return;
     }
     if (evidence->entry_point_events)
-        lines_add_fact(lines, "Evidence", "%s (%s failed)",
-                       show_counted((double)evidence->entry_point_events, "entry-point event").text,
+        lines_add_fact(lines, "Events", "%s (%s failed)",
+                       show_counted((double)evidence->entry_point_events, "R2R lookup").text,
                        show_count((double)evidence->failed_entry_point_events).text);
     else
-        lines_add_fact(lines, "Evidence", "no entry-point events");
+        lines_add_fact(lines, "Events", "no R2R lookups");
     lines_extend(lines, TONE_PLAIN, ", %s, %srundown",
-                 evidence->load_events ? show_counted((double)evidence->load_events, "load").text
-                                       : "no loads",
-                 evidence->rundown_complete ? ""
-                 : evidence->rundown_events ? "part of "
+                 evidence->load_events
+                     ? show_counted((double)evidence->load_events, "method load").text
+                     : "no method loads",
+                 evidence->rundown_complete ? "full "
+                 : evidence->rundown_events ? "partial "
                                             : "no ");
     if (platform->code == RUN_TIME_INTERPRETED)
-        lines_add_fact(lines, "Interp", "%s: %s", platform->stated ? "stated" : "inferred",
-                       platform->basis);
+        lines_add_fact(lines, "Platform", "%s: %s",
+                       platform->stated ? "has no JIT" : "assumed interpreted", platform->basis);
     if (platform->code == RUN_TIME_EITHER)
-        lines_add_fact(lines, "Interp", "unknown: %s", platform->basis);
+        lines_add_fact(lines, "Platform", "JIT or interpreter: %s", platform->basis);
     if (state->totals.upgraded_methods || state->late_modules.count)
-        lines_add_fact(lines, "Upgrades", "%s, after %s; --upgrades lists them",
+        lines_add_fact(lines, "Upgrades", "%s moved to R2R code, %s loaded late; see --upgrades",
                        show_counted((double)state->totals.upgraded_methods, "method").text,
-                       show_counted((double)state->late_modules.count, "late R2R module").text);
+                       show_counted((double)state->late_modules.count, "module").text);
 }
 
 static Finding *add_method_finding(Page *page, const Coverage *coverage, MethodId id, double weight,
-                                   const char *what)
+                                   const char *what, const char *remedy)
 {
-    Cell name = code_method_cell(coverage->trace, &coverage->trace->methods.items[id]);
-    Finding *finding = page_add_finding(page, TONE_DOUBT, "%s %s", what, name.brief);
-    finding->select = name.text;
+    const Method *method = &coverage->trace->methods.items[id];
+    const char *name = code_method_cell(coverage->trace, method).text;
+    Text short_name = {0};
+    source_name_add_short(&short_name, slice_of(name), method->parts);
+    Finding *finding = page_add_finding(page, TONE_DOUBT, "%s %s", text_str(&short_name), what);
+    text_free(&short_name);
+    finding->select = name;
     finding->cause = "tier";
-    finding->remedy = "The Coverage pane gives its history, and why it had no better code.";
+    finding->remedy = remedy;
     finding->share = coverage->work > 0 ? weight / coverage->work : 0;
     return finding;
 }
@@ -178,10 +182,10 @@ static int by_self(const void *context, uint32_t a, uint32_t b)
 static void find_unoptimised(Page *page, const Coverage *coverage, const IdList *hot)
 {
     static const char *const stuck[] = {
-        [CODE_INTERPRETED] = "Never left the interpreter:",
-        [CODE_MINOPT] = "Compiled without optimisation:",
-        [CODE_TIER0] = "Never left Tier-0:",
-        [CODE_TIER0_INSTRUMENTED] = "Never left Tier-0:",
+        [CODE_INTERPRETED] = "never left the interpreter",
+        [CODE_MINOPT] = "was compiled without optimisation",
+        [CODE_TIER0] = "never left Tier-0, which is unoptimised",
+        [CODE_TIER0_INSTRUMENTED] = "never left Tier-0, which is unoptimised",
     };
     for (size_t i = 0, found = 0; i < hot->count && found < MOST_FINDINGS; i++) {
         const MethodCoverage *method = &coverage->methods[hot->items[i]];
@@ -192,11 +196,17 @@ static void find_unoptimised(Page *page, const Coverage *coverage, const IdList 
         if (kind < CODE_INTERPRETED || kind > CODE_TIER0_INSTRUMENTED ||
             (!never_left && coverage->versions[main].self < WORTH_A_FINDING * coverage->work))
             continue;
-        add_method_finding(page, coverage, hot->items[i],
-                           never_left ? method->self : coverage->versions[main].self,
-                           never_left                 ? stuck[kind]
-                           : kind == CODE_INTERPRETED ? "Left the interpreter late:"
-                                                      : "Ran mostly as Tier-0:");
+        add_method_finding(
+            page, coverage, hot->items[i],
+            never_left ? method->self : coverage->versions[main].self,
+            never_left                 ? stuck[kind]
+            : kind == CODE_INTERPRETED ? "ran mostly in the interpreter"
+                                       : "ran mostly as Tier-0, which is unoptimised",
+            kind == CODE_INTERPRETED
+                ? "Precompile it with ReadyToRun or AOT, and load that code early."
+            : kind == CODE_MINOPT
+                ? "Build in Release; a huge method or NoOptimization has the same effect."
+                : "Record after warm-up to see whether it lasts; R2R code would start faster.");
         found++;
     }
 }
@@ -208,11 +218,11 @@ static void find_cse_candidate(Page *page, const Coverage *coverage, MethodId id
     double weight = main == NO_ID ? 0 : coverage->versions[main].self;
     if (weight >= fmax(DOMINANT_SHARE * coverage->work, FEWEST_DOMINANT_SAMPLES) &&
         coverage_kind(coverage, main) == CODE_TIER1) {
-        Finding *finding =
-            add_method_finding(page, coverage, id, weight, "A candidate for a CSE search:");
+        Finding *finding = add_method_finding(
+            page, coverage, id, weight, "is hot Tier-1 code, and a candidate for a CSE search",
+            "`clrlens experiment` tries the JIT's choices of common subexpressions in it.");
         finding->tone = TONE_PLAIN;
         finding->cause = "work";
-        finding->remedy = "`clrlens experiment` can search for the CSEs that make it fastest.";
     }
 }
 
@@ -238,8 +248,12 @@ static void find_rejected(Page *page, const CoverageState *state)
         (weight >= fmax(HOT_SHARE * coverage->work, FEWEST_HOT_SAMPLES) || is_own))
         add_method_finding(
             page, coverage, hottest, weight,
-            arena_printf(&page->arena, "R2R code was rejected for %s, such as",
-                         show_counted((double)state->totals.rejected_methods, "method").text));
+            state->totals.rejected_methods > 1
+                ? arena_printf(
+                      &page->arena, "and %s had their R2R code rejected",
+                      show_counted((double)state->totals.rejected_methods - 1, "other method").text)
+                : "had its R2R code rejected",
+            "`clrlens coverage --assemblies DIR` says why, from the files that ran.");
 }
 
 static void find_unused_images(Page *page, const CoverageState *state)
@@ -279,7 +293,8 @@ static void add_findings(Page *page, const CoverageState *state)
             ARRAY_PUSH(hot, state->kept.items[i]);
     sort_ids(hot.items, hot.count, by_self, coverage->methods);
     if (state->diff.changes.count)
-        page_add_finding(page, TONE_PLAIN, "%s changed status since the baseline",
+        page_add_finding(page, TONE_PLAIN,
+                         "%s gained or lost R2R, jitted or interpreted code since the baseline",
                          show_counted((double)state->diff.changes.count, "method").text);
     find_unoptimised(page, coverage, &hot);
     for (size_t i = 0, found = page->findings.count;
@@ -289,9 +304,10 @@ static void add_findings(Page *page, const CoverageState *state)
     find_rejected(page, state);
     size_t found = page->findings.count;
     find_unused_images(page, state);
-    if (page->findings.count == found && !state->totals.r2r_methods && state->totals.jit_methods &&
+    if (page->findings.count == found && !state->totals.r2r_methods &&
+        !state->totals.ngen_methods && state->totals.jit_methods &&
         state->coverage.evidence.rundown_complete)
-        page_add_finding(page, TONE_DOUBT, "No method was bound to R2R code");
+        page_add_finding(page, TONE_DOUBT, "No method got R2R code");
 }
 
 void coverage_summarise(Page *page, const CoverageState *state)
@@ -299,12 +315,11 @@ void coverage_summarise(Page *page, const CoverageState *state)
     add_facts(page, state);
     add_methods_line(&page->headline, state);
     add_samples_lines(page, state);
-    const Trace *trace = state->coverage.trace;
-    page->lead_lines = trace->methods.count ? page->headline.lines.count : 0;
+    page->lead_lines = state->totals.methods ? page->headline.lines.count : 0;
     if (state->baseline.trace)
-        lines_add_fact(&page->headline, "Changed", "%s of %s on both sides; %s new, %s gone",
+        lines_add_fact(&page->headline, "Changed", "%s of the %s in both traces; %s new, %s gone",
                        show_count((double)state->diff.changes.count).text,
-                       show_counted((double)state->diff.shared, "name").text,
+                       show_counted((double)state->diff.shared, "method").text,
                        show_count((double)state->diff.added).text,
                        show_count((double)state->diff.removed).text);
     add_evidence_lines(&page->headline, state);

@@ -67,10 +67,12 @@ void coverage_list_upgrades(Page *page, CoverageState *state)
     static const RowSource rows = {coverage_first_level, identity, .detail = detail,
                                    .open = open_method};
     static const Column columns[] = {
-        {"name", "Module or method", get_name, .left = true, .is_name = true},
+        {"name", "Module or method", get_name, .left = true, .is_name = true,
+         .help = "the module that was loaded, or the method that got R2R code"},
         {"time_ms", "Time", get_time, .width = 9, .rising = true,
          .help = "when it happened, from the start of the trace"},
-        {"event", "Event", get_event, .width = 15, .left = true},
+        {"event", "Event", get_event, .width = 15, .left = true,
+         .help = "an R2R module was loaded late, or a method left the interpreter for R2R code"},
     };
     for (size_t i = 0; i < state->late_modules.count; i++)
         ARRAY_PUSH(state->rows, coverage_row(ROW_MODULE, state->late_modules.items[i]));

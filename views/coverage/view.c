@@ -11,24 +11,30 @@
 static const Option all_option = {
     "all", VALUE_NONE, .help = "with a baseline, list every method, not only the changes"};
 static const Option upgrades_option = {
-    "upgrades", VALUE_NONE, .help = "list late R2R module loads and upgrades, with times"};
+    "upgrades", VALUE_NONE,
+    .help = "list when R2R modules loaded late, and when methods left the interpreter"};
 static const Option compiled_option = {
     "compiled", VALUE_NONE, .help = "list what the R2R images of --assemblies hold, used or not"};
-static const Option require_r2r = {
-    "require-r2r",   VALUE_TEXT,  "PAT", "gate: every matching method was bound to R2R code",
-    .repeats = true, .gate = true};
+static const Option require_r2r = {"require-r2r",   VALUE_TEXT,
+                                   "PAT",           "gate: every matching method got R2R code",
+                                   .repeats = true, .gate = true};
 static const Option require_upgrade = {
-    "require-upgrade", VALUE_TEXT,  "PAT", "gate: each went from the interpreter to R2R code",
-    .repeats = true,   .gate = true};
+    "require-upgrade",
+    VALUE_TEXT,
+    "PAT",
+    "gate: every matching method went from the interpreter to R2R code",
+    .repeats = true,
+    .gate = true};
 static const Option forbid_interpreted = {
     "forbid-interpreted", VALUE_TEXT,  "PAT", "gate: no matching method was interpreted",
     .repeats = true,      .gate = true};
-static const Option min_coverage = {"min-coverage",
-                                    VALUE_PERCENT,
-                                    "PCT",
-                                    "gate: this share of the kept methods was bound to R2R",
-                                    .smaller_is_easier = true,
-                                    .gate = true};
+static const Option min_coverage = {
+    "min-coverage",
+    VALUE_PERCENT,
+    "PCT",
+    "gate: at least this share of the methods (see --filter) got R2R code",
+    .smaller_is_easier = true,
+    .gate = true};
 
 static void free_state(void *pointer)
 {
@@ -253,8 +259,7 @@ static const ViewKey keys[] = {
     {MEANS_ALL, KEY_CYCLES, &all_option, .help = "with a baseline: every method, or the changes"},
     {MEANS_NEXT_LIST, KEY_CYCLES, &upgrades_option, .help = "late R2R module loads and upgrades"},
     {MEANS_RAW, KEY_CYCLES, &OPTION_RAW, .help = "raw samples: with waits and GC polls"},
-    {MEANS_GATE, KEY_PROMPTS, &require_r2r,
-     .help = "ask whether matching methods were bound to R2R code"},
+    {MEANS_GATE, KEY_PROMPTS, &require_r2r, .help = "ask whether matching methods got R2R code"},
     {0},
 };
 

@@ -93,7 +93,7 @@ void events_show_groups(Page *page)
         {"count", "Count", FIELD(CELL_COUNT, group_of, count), .width = 11,
          .help = "how many events have this value"},
         {"share", "Share", get_share, .width = 6, .drop_rank = 1,
-         .help = "of the events that were chosen"},
+         .help = "Count as a share of the listed events"},
         {"first_ms", "First", TIME_FIELD(group_of, first), .width = 7, .drop_rank = 2,
          .rising = true, .help = "when the first came, from the start of the trace"},
         {"last_ms", "Last", TIME_FIELD(group_of, last), .width = 7, .drop_rank = 3, .rising = true,
@@ -108,12 +108,13 @@ void events_show_groups(Page *page)
         page_add_columns(page,
                          &(Column){is_taken ? arena_printf(&page->arena, "field.%s", name) : name,
                                    name, .get_nth = get_sum, .nth = i, .width = 14,
-                                   .help = "added up"},
+                                   .help = "the sum of this field over the row's events"},
                          1);
     }
     page_add_columns(page,
                      &(Column){"name", query_text(&page->query, &OPTION_EVENT_GROUP),
-                               TEXT_FIELD(group_of, name)},
+                               TEXT_FIELD(group_of, name),
+                               .help = "the value that the events are grouped by"},
                      1);
     page->rows = &rows;
     page->sort_key = "count";

@@ -177,6 +177,7 @@ static Column column_of_field(Page *page, size_t nth)
     return (Column){events_is_column(name) ? arena_printf(&page->arena, "field.%s", name) : name,
                     name,
                     .get_nth = get_chosen,
+                    .help = "this field of the event's payload",
                     .nth = nth,
                     .width = is_text ? 20 : (int)MIN(MAX(strlen(name), 10U), 20U),
                     .left = is_text};
@@ -205,18 +206,21 @@ void events_show_singly(Page *page, size_t kinds)
         has_activities = event_of(page, state->rows.items[i])->activity;
     const Column columns[] = {
         {"time_ms", "Time, ms", get_time, .audience = FOR_SCRIPTS, .rising = true},
-        {"time", "Time, ms", get_shown_time, .width = 10, .audience = FOR_PEOPLE, .rising = true},
+        {"time", "Time, ms", get_shown_time, .width = 10, .audience = FOR_PEOPLE, .rising = true,
+         .help = "when it was written, from the start of the trace"},
         {"pid", "Process", get_pid, .width = 7, .drop_rank = 1,
+         .help = "the id of the process that wrote it",
          .audience = state->trace->of_whole_machine ? FOR_ALL : FOR_SCRIPTS},
-        {"thread", "Thread", get_thread, .width = 7, .drop_rank = 1},
+        {"thread", "Thread", get_thread, .width = 7, .drop_rank = 1,
+         .help = "the id of the thread that wrote it"},
         {"provider", "Provider", get_provider, .audience = FOR_SCRIPTS, .left = true},
         {"id", "Id", FIELD(CELL_NUMBER, kind_of, id), .audience = FOR_SCRIPTS},
-        {"name", "Event", get_name, .width = 24, .audience = kinds > 1 ? FOR_ALL : FOR_SCRIPTS,
-         .left = true},
+        {"name", "Event", get_name, .width = 24, .help = "the event's name",
+         .audience = kinds > 1 ? FOR_ALL : FOR_SCRIPTS, .left = true},
         {"fields", .get_nth = get_fields, .nth = false, .left = true},
         {"activity", "Activity", get_activity, .width = 10, .drop_rank = 2,
          .audience = has_activities ? FOR_ALL : FOR_SCRIPTS, .left = true,
-         .help = "a child's path extends its parent's"},
+         .help = "the path of its start-stop activity; a child's path extends its parent's"},
     };
     page_add_columns(page, columns, COUNT_OF(columns));
     for (size_t i = 0; i < state->chosen.count; i++) {
@@ -225,6 +229,7 @@ void events_show_singly(Page *page, size_t kinds)
     }
     page_add_columns(page,
                      &(Column){"shown_fields", "Fields", .get_nth = get_fields, .nth = true,
+                               .help = "its payload; the detail has all of it, and the stack",
                                .audience = FOR_PEOPLE, .left = true},
                      1);
     page->rows = &rows;

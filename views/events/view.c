@@ -188,12 +188,13 @@ static void list_kinds(Page *page, EventsState *state)
     static const RowSource rows = {children, kind_identity, .open = open_kind};
     static const Column columns[] = {
         {"count", "Count", get_count, .width = 11, .help = "how many such events the trace holds"},
-        {"share", "Share", get_share, .width = 6, .drop_rank = 2, .help = "of all events in scope"},
+        {"share", "Share", get_share, .width = 6, .drop_rank = 2,
+         .help = "Count as a share of all events in the chosen time range and threads"},
         {"provider", "Provider", get_provider, .width = 20, .left = true,
          .help = "the EventSource or runtime provider that wrote them"},
         {"id", "Id", FIELD(CELL_NUMBER, kind_of, id), .width = 5, .drop_rank = 1, .rising = true,
          .help = "the event's number within its provider"},
-        {"name", "Event", get_name, .left = true},
+        {"name", "Event", get_name, .left = true, .help = "the event's name; Enter lists each one"},
     };
     for (size_t i = 0; i < state->trace->event_kinds.count; i++) {
         state->total += state->counts[i];

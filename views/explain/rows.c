@@ -51,23 +51,23 @@ static void describe_certainty(const ExplainRow *row, Lines *out)
 {
     static const char *const meanings[] = {
         [POSSIBLE] = "other causes would look the same",
-        [LIKELY] = "the evidence points to it, and does not rule out all else",
-        [SURE] = "the runtime's own records show it",
+        [LIKELY] = "points to this cause, without ruling out others",
+        [SURE] = "the runtime's own events show this cause",
     };
     const MethodChange *change = row->change;
-    lines_add_fact(out, "Cause", "%s, %s: %s; ", why_name(why_of(change->ground)),
-                   confidence_name(change->confidence), meanings[change->confidence]);
+    lines_add_fact(out, "Evidence", "%s; the change has ", meanings[change->confidence]);
     lines_extend(out, TONE_PLAIN, change->chance < 1e-9 ? "p < 1e-9" : "p = %.1g", change->chance);
     if (change->ground == GROUND_SAME_CODE &&
         !row->comparison->explanation.audit.comparer.profiles[SIDE_BASE])
-        lines_add_fact(out, "Untested", "its branches and receivers; `--profile pgo` records them");
+        lines_add_fact(out, "Untested",
+                       "whether branches or call targets changed; `--profile pgo` records them");
 }
 
-void explain_describe_row(const ExplainRow *row, Lines *out)
+void explain_describe_row(const ExplainRow *row, bool names_comparison, Lines *out)
 {
     const Work *work = &row->comparison->explanation.table.work;
     Text text = {0};
-    if (*row->comparison->name) {
+    if (names_comparison) {
         text_printf(&text, "%s ", row->comparison->short_name);
         explain_add_change(row->comparison, &text);
         text_add(&text, ". ");
@@ -92,7 +92,8 @@ void explain_describe_row(const ExplainRow *row, Lines *out)
 static void detail(const Page *page, RowId row, Lines *out)
 {
     lines_add(out, TONE_STRONG, "%s", method_of(page, row)->name);
-    explain_describe_row(row_of(page, row), out);
+    explain_describe_row(row_of(page, row),
+                         ((const ExplainState *)page->state)->comparisons.count > 1, out);
 }
 
 static Cell get_name(const Page *page, RowId row, Text *scratch)
@@ -159,6 +160,7 @@ static Cell get_confidence(const Page *page, RowId row, Text *scratch)
 {
     Confidence confidence = row_of(page, row)->change->confidence;
     Cell cell = cell_text(confidence_name(confidence));
+    cell.shown = confidence_level(confidence);
     cell.tone = confidence == POSSIBLE ? TONE_DOUBT : TONE_PLAIN;
     return cell;
 }
@@ -206,21 +208,27 @@ static void add_columns(Page *page, const ExplainState *state)
 {
     bool several = state->comparisons.count > 1;
     const Column columns[] = {
-        {"name", "Method", get_name, .left = true, .is_name = true},
+        {"name", "Method", get_name, .left = true, .is_name = true,
+         .help = "the method responsible: your own where possible, with the library code it calls"},
         {"module", TEXT_FIELD(method_of, module)},
         {"delta_ns", "Change", get_time, .width = 9,
-         .help = "in its time for one unit of work, or else for one second"},
-        {"base_ns", "Before", .get_nth = get_amount, .nth = SIDE_BASE, .width = 8, .drop_rank = 4},
-        {"ns", "Now", .get_nth = get_amount, .nth = SIDE_SUBJECT, .width = 8, .drop_rank = 3},
+         .help = "Now minus Before: the time that it added or saved"},
+        {"base_ns", "Before", .get_nth = get_amount, .nth = SIDE_BASE, .width = 8, .drop_rank = 4,
+         .help = "its time in the baseline, per request, operation, run or second"},
+        {"ns", "Now", .get_nth = get_amount, .nth = SIDE_SUBJECT, .width = 8, .drop_rank = 3,
+         .help = "its time in the new trace, in the same unit"},
         {"points", .get = get_points},
         {"delta_share", .get = get_delta_share},
         {"base_share", .get_nth = get_share, .nth = SIDE_BASE},
         {"share", .get_nth = get_share, .nth = SIDE_SUBJECT},
-        {"cause", "Cause", get_cause, .width = 10, .left = true},
-        {"confidence", "How sure", get_confidence, .width = 8, .left = true,
-         .help = "of the cause: sure, likely or possible"},
-        {"comparison", "In", get_comparison, .width = 18, .left = true,
-         .audience = several ? FOR_ALL : FOR_SCRIPTS, .help = "the benchmark or program"},
+        {"cause", "Cause", get_cause, .width = 10, .left = true,
+         .help = "work: the same code does more; new: added code; tier: compiled differently; "
+                 "profile: other PGO data; or the kind of time that grew"},
+        {"confidence", "Confidence", get_confidence, .width = 10, .left = true,
+         .help = "in the cause: high, medium or low (in JSON: sure, likely, possible)"},
+        {"comparison", state->comparisons.items[0]->benchmark ? "Benchmark" : "Program",
+         get_comparison, .width = 18, .left = true, .audience = several ? FOR_ALL : FOR_SCRIPTS,
+         .help = "the benchmark or program in which it changed"},
         {"p_value", FIELD(CELL_NUMBER, change_at, chance)},
         {"evidence", TEXT_FIELD(row_of, evidence)},
         {"caller", .get = get_caller, .left = true},

@@ -110,8 +110,8 @@ static void doubt_runs(Page *page, const Runs *runs)
         const Input *input = runs->items[i].input;
         if (!measures_are_alike(first->input->trace->ranked, input->trace->ranked)) {
             page_warn(page, "explain.samplers-differ",
-                      "%s and %s come from different samplers, so most changes are theirs; record "
-                      "both alike",
+                      "%s and %s come from different samplers, which can explain most differences; "
+                      "record both the same way",
                       input_short_name(first->input), input_short_name(input));
             return;
         }
@@ -339,7 +339,8 @@ static bool add_group(InputPairing *pairing, const LabelledList *list, NameId gr
         }
         ok = add_comparison(pairing, facts, traces, error);
     } else if (traces[SIDE_BASE].count || traces[SIDE_SUBJECT].count) {
-        page_warn(page, "explain.unpaired", "%s has no counterpart on the other side",
+        page_warn(page, "explain.unpaired",
+                  "%s has no matching trace to compare with, so it is left out",
                   traces[traces[SIDE_SUBJECT].count > 0].items[0]->name);
     }
     ARRAY_FREE(traces[SIDE_BASE]);

@@ -35,20 +35,20 @@ bool explain_find_comparisons(Page *page, ExplainState *state, Error *error);
 Slice explain_short_name(const CandidateMethod *method);
 void explain_add_evidence(Comparison *comparison, const MethodChange *change, Text *out);
 void explain_add_sentence(const ExplainRow *row, Text *out); /* "Work.Parse added 24 ns ..." */
-const char *explain_unit_words(const Work *work);            /* " a request" */
+const char *explain_unit_words(const Work *work);            /* " per request" */
 const char *explain_kind_words(Spent spent);                 /* "lock waits" */
 Shown explain_show_amount(const Work *work, double amount);  /* 24 ns, or a share */
 Shown explain_show_change(const Work *work, double change);  /* +24 ns */
 
 /* headline.c */
-/* "is slower: the median request went from 14 ms to 61 ms" */
+/* "is 30% slower: 14 ms → 18 ms per operation" */
 void explain_add_change(const Comparison *comparison, Text *out);
 void explain_write_headline(Page *page, const ExplainState *state);
 
 /* rows.c */
 ExplainState *explain_compute(Page *page, Error *error); /* the page's state; NULL on failure */
 void explain_list_rows(Page *page, const ExplainState *state);
-void explain_describe_row(const ExplainRow *row, Lines *out);
+void explain_describe_row(const ExplainRow *row, bool names_comparison, Lines *out);
 bool explain_open_tree(const Page *page, RowId id, Jump *jump, Text *message);
 
 /* summary.c: the headline, the facts and the findings. */

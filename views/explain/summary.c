@@ -114,33 +114,34 @@ static void doubt_explanation(Page *page, const ExplainState *state, const Expla
 {
     const Work *work = &explanation->table.work;
     tell_of_near_misses(page, explanation, "explain.same-build", &explanation->changes.withheld,
-                        "both sides ran one build with one command, and a shared machine can do "
-                        "as much; record two or more traces a side");
+                        "both traces ran the same build and command, so a busy machine may be the "
+                        "cause; record two or more traces of each");
     if (!explanation->changes.rows.count)
         tell_of_near_misses(page, explanation, "explain.uneven", &explanation->changes.unsure,
-                            "too unevenly to rule out chance; record for longer, or more traces");
+                            "that varies too much within the traces to rule out chance; record for "
+                            "longer, or more traces");
     if (explanation->warm_up != 0)
         page_warn(page, "explain.warm-up",
-                  "%s was less far through its warm-up: it spent %s%s more in the JIT and in code "
-                  "that was yet to be optimised; let both sides warm up, then record",
+                  "%s was less warmed up: it spent %s more%s in the JIT and in unoptimised code; "
+                  "let both warm up, then record",
                   state->side_names[explanation->warm_up > 0 ? SIDE_SUBJECT : SIDE_BASE],
                   explain_show_amount(work, fabs(explanation->warm_up)).text,
                   explain_unit_words(work));
     if (explanation->lost_r2r != 0)
         page_warn(page, "explain.lost-r2r",
-                  "%s spent %s%s compiling methods that have R2R code on the other side; `clrlens "
+                  "%s spent %s%s jitting methods that had R2R code in the other trace; `clrlens "
                   "coverage` says why they had none",
                   state->side_names[explanation->lost_r2r > 0 ? SIDE_SUBJECT : SIDE_BASE],
                   explain_show_amount(work, fabs(explanation->lost_r2r)).text,
                   explain_unit_words(work));
     if (work->serves[SIDE_BASE] != work->serves[SIDE_SUBJECT])
         page_warn(page, "explain.no-requests",
-                  "only %s shows requests; the other side hung, had no load, or was recorded "
+                  "only %s shows requests; the other process hung, had no load, or was recorded "
                   "without them, and `clrlens requests` on it says which",
                   state->side_names[work->serves[SIDE_SUBJECT] ? SIDE_SUBJECT : SIDE_BASE]);
     if (work->lone_route)
         page_warn(page, "explain.routes-differ",
-                  "only one side served %s; such routes are left out, so give both the same load",
+                  "only one trace served %s, so that route is left out; give both the same load",
                   work->lone_route);
 }
 
@@ -160,11 +161,11 @@ static void doubt_comparisons(Page *page, const ExplainState *state)
     }
     if (untraced)
         page_warn(page, "explain.untraced",
-                  "%s has no trace on one side or both, so no method can be named; %s",
+                  "%s was not traced in both builds, so no method can be named; %s",
                   untraced->short_name, HOW_TO_TRACE_BENCHMARKS);
     if (thin)
         page_warn(page, "explain.few-samples",
-                  "%s has under %d working samples on a side, so only a large change in CPU time "
+                  "%s has under %d CPU samples for one build, so only a large change in CPU time "
                   "can show; record for longer",
                   *thin->name ? thin->short_name : "the comparison", FEW_SAMPLES);
 }

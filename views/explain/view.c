@@ -6,7 +6,7 @@
 #include "views/explain/state.h"
 
 static const Option require_cause = {
-    "require-cause",        VALUE_CHOICE, "CAUSE", "gate: the first row has this cause",
+    "require-cause",        VALUE_CHOICE, "CAUSE", "gate: the top method has this cause",
     .choices = WHY_CHOICES, .gate = true};
 
 static void run_gate(Page *page, const ExplainState *state, const char *cause)
@@ -42,9 +42,10 @@ static bool build(Page *page, Error *error)
         page->lacks_input = true;
         page->empty =
             query_has(&page->query, &OPTION_EXPLAIN_BENCHMARK)
-                ? "No benchmark on both sides matches --benchmark; `clrlens bench` lists them."
-                : "There is nothing to compare. Give sampled traces of one program, or "
-                  "BenchmarkDotNet's artifacts, on both sides: clrlens explain NEW --base OLD. In "
+                ? "No benchmark that both builds have matches --benchmark; `clrlens bench` lists "
+                  "them."
+                : "There is nothing to compare. Give two sampled traces of one program, or two "
+                  "folders of BenchmarkDotNet's artifacts: clrlens explain NEW --base OLD. In "
                   "the explorer, press b on an input of the overview.";
         return true;
     }
@@ -72,8 +73,9 @@ static const Option *const options[] = {
 };
 
 static const ViewKey keys[] = {
-    {MEANS_TREE, KEY_ACTS, .hinted = true, .help = "the method in the cost tree of both sides",
-     .act = explain_open_tree, .drills = true},
+    {MEANS_TREE, KEY_ACTS, .hinted = true,
+     .help = "the method in the call tree, compared with the baseline", .act = explain_open_tree,
+     .drills = true},
     COST_LINES_KEY,
     {0},
 };

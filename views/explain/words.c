@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "model/explain/places.h"
+#include "model/trace/trust.h"
 #include "views/explain/state.h"
 #include "views/pgo/view.h"
 
@@ -18,9 +19,9 @@ Slice explain_short_name(const CandidateMethod *method)
 const char *explain_unit_words(const Work *work)
 {
     static const char *const words[] = {
-        [PER_OPERATION] = " an operation", [PER_REQUEST] = " a request",
-        [PER_INTERVAL] = " each time",     [PER_RUN] = "",
-        [PER_SECOND] = " a second",        [PER_SAMPLE] = " of the samples"};
+        [PER_OPERATION] = " per operation", [PER_REQUEST] = " per request",
+        [PER_INTERVAL] = " each time",      [PER_RUN] = "",
+        [PER_SECOND] = " per second",       [PER_SAMPLE] = " of the samples"};
     return words[work->unit];
 }
 
@@ -77,10 +78,10 @@ static void add_profile(Explanation *explanation, const CandidateMethod *method,
     static const char *const words[] = {
         [PROFILE_TRIPS] = "loops a different number of times",
         [PROFILE_BRANCHES] = "takes other branches",
-        [PROFILE_RECEIVERS] = "calls other receivers",
-        [PROFILE_LOST] = "was compiled with a dynamic profile before, and is without one now",
-        [PROFILE_GAINED] = "was compiled without a dynamic profile before, and is with one now",
-        [PROFILE_STALE] = "has a stale profile",
+        [PROFILE_RECEIVERS] = "makes its virtual calls on other types",
+        [PROFILE_LOST] = "was compiled with dynamic PGO data before, and without it now",
+        [PROFILE_GAINED] = "was compiled without dynamic PGO data before, and with it now",
+        [PROFILE_STALE] = "has a stale PGO profile",
     };
     text_add(out, words[method->profile]);
     const Point *point = method->profile < PROFILE_LOST
@@ -117,10 +118,10 @@ static void add_inlining(const CostTable *table, const MethodChange *change, Tex
 static void add_same_code(const CandidateMethod *method, int sign, Text *out)
 {
     const Presence *sides = method->sides;
-    text_printf(out, "does %s", sign > 0 ? "more" : "less");
+    text_printf(out, "does %s work", sign > 0 ? "more" : "less");
     if (sides[SIDE_BASE].ran_as != sides[SIDE_SUBJECT].ran_as)
         return;
-    text_printf(out, ", as %s on both sides", tier_words(sides[SIDE_SUBJECT].ran_as));
+    text_printf(out, ", and ran as %s in both builds", tier_words(sides[SIDE_SUBJECT].ran_as));
     if (code_changes_other_size(method))
         add_sizes("; its code", sides[SIDE_BASE].code_size, sides[SIDE_SUBJECT].code_size, out);
 }
@@ -136,7 +137,7 @@ static void add_code_ground(Explanation *explanation, const MethodChange *change
     case GROUND_TIER:
         add_tiers(method, out);
         if (!method->is_own && change->host != change->method)
-            add_name(table, ", below ", change->host, out);
+            add_name(table, ", when called from ", change->host, out);
         break;
     case GROUND_PROFILE:
     case GROUND_TRIPS:
@@ -145,7 +146,7 @@ static void add_code_ground(Explanation *explanation, const MethodChange *change
     case GROUND_ADDED:
         text_add(out, grew ? "is new" : "is gone");
         if (change->host != change->method)
-            add_name(table, grew ? ", below " : " from ", change->host, out);
+            add_name(table, grew ? ", called from " : " from ", change->host, out);
         break;
     case GROUND_NEWLY_CALLED:
         add_name(table, grew ? "is newly called by " : "is no longer called by ", change->host,
@@ -155,26 +156,28 @@ static void add_code_ground(Explanation *explanation, const MethodChange *change
         add_inlining(table, change, out);
         break;
     case GROUND_EDITED:
-        text_printf(out, "does %s since it was edited", more);
+        text_printf(out, "was edited, and does %s work", more);
         add_sizes(": its IL", sides[SIDE_BASE].il_size, sides[SIDE_SUBJECT].il_size, out);
         break;
     case GROUND_CALLS_MORE:
-        text_printf(out, "asks %s of ", more);
+        text_printf(out, "spends %s time in ", more);
         add_name(table, "", change->helper, out);
-        text_add(out, ", whose other callers do not");
+        text_add(out, ", unlike that method's other callers");
         break;
     case GROUND_LIBRARY:
-        text_printf(out, "is library code that does %s, with none of your code above it", more);
+        text_printf(out, "is library code that does %s work, with none of your code on its stack",
+                    more);
         break;
     case GROUND_SPREAD:
         text_add(out, "calls several methods that each changed a little");
         break;
     case GROUND_UNPLACED:
-        text_add(out, "has that time somewhere below it; the runtime's sampler cannot tell where, "
-                      "so record with `clrlens collect`");
+        text_printf(
+            out, "spends that time in itself or a callee; .NET's sampler cannot tell which, so %s",
+            trust_exact_sampler_advice(table->work.runs.items[0].input->trace));
         break;
     case GROUND_UNRECORDED:
-        text_printf(out, "takes %s time; the input does not say what code it ran as", more);
+        text_printf(out, "takes %s time; the trace does not say how it was compiled", more);
         break;
     case GROUND_NOT_MANAGED:
         text_printf(out, "takes %s time, and is not a managed method", more);
@@ -189,7 +192,7 @@ static Shown show_rate(double count)
     return count >= 10 || count == 0 ? show_count(round(count)) : show_ratio(count);
 }
 
-/* ", 3.5 times a request (0 before)" */
+/* ", 3.5 times per request (0 before)" */
 static void add_counts(const Work *work, const MethodChange *change, Text *out)
 {
     if (change->counts[heavy_side(change->sign)] > 0)
@@ -201,8 +204,7 @@ static void add_allocations(const Work *work, const MethodChange *change, const 
                             Text *out)
 {
     if (!(change->counts[heavy_side(change->sign)] > 0)) {
-        text_add(out,
-                 "sets off collections; record with `--profile alloc` to see what it allocates");
+        text_add(out, "triggers GCs; to see what it allocates, record with `clrlens collect`");
         return;
     }
     text_printf(out, "allocates %s%s (%s before)", show_bytes(change->counts[SIDE_SUBJECT]).text,
@@ -249,21 +251,23 @@ static void add_event_ground(const CostTable *table, const MethodChange *change,
         return;
     case GROUND_UNSEEN:
         if (change->method == change->host)
-            text_add(out, "waits with no thread, as in an await");
+            text_add(out, "waits without holding a thread, as in an await");
         else
-            text_printf(out, "is the last method to resume in %s, which waits with no thread",
+            text_printf(out,
+                        "is the last method to resume in %s, which waits without holding a thread",
                         label);
         text_add(out, "; record with `--profile default,awaits` to see which await it is");
         return;
     case GROUND_COLLECTS:
-        text_add(out, "asks for a garbage collection");
+        text_add(out, "calls GC.Collect");
         break;
     case GROUND_THROWS:
         text_printf(out, "throws %s", *label ? label : "exceptions");
         break;
     case GROUND_LOST_R2R:
-        text_printf(out, "calls code that had R2R code %s, and must be jitted without it",
-                    change->sign > 0 ? "before" : "now");
+        text_printf(out, "calls methods that %s",
+                    change->sign > 0 ? "lost their R2R code, and waits for the JIT"
+                                     : "now have R2R code, and waits less for the JIT");
         break;
     case GROUND_COMPILES:
         text_add(out, "waits for the JIT");
@@ -298,7 +302,9 @@ void explain_add_evidence(Comparison *comparison, const MethodChange *change, Te
     if (change->main_caller != NO_ID)
         add_name(table, "; most of that is in calls from ", change->main_caller, out);
     if (change->may_be_queueing)
-        text_add(out, "; this may only be queueing behind the rows above");
+        text_add(
+            out,
+            "; this may only be a side effect of the methods above, which keep the threads busy");
 }
 
 void explain_add_sentence(const ExplainRow *row, Text *out)

@@ -4,17 +4,19 @@
 #include "views/hardware/state.h"
 
 const MetricLabel metric_labels[METRIC_COUNT] = {
-    {"ipc", "IPC", "IPC", "instructions for each cycle", false, 0},
-    {"cache_miss_rate", "Cache", "cache miss rate", "last-level misses, of the references", true,
-     2},
-    {"branch_miss_rate", "Branch", "branch miss rate", "mispredictions, of the branches", true, 2},
-    {"l1d_miss_rate", "L1D", "L1D miss rate", "data cache misses, of the loads", true, 4},
-    {"cache_mpki", "Cache/k", "cache MPKI", "last-level misses in 1,000 instructions", false, 5},
-    {"branch_mpki", "Branch/k", "branch MPKI", "mispredictions in 1,000 instructions", false, 5},
-    {"l1d_mpki", "L1D/k", "L1D MPKI", "data cache misses in 1,000 instructions", false, 6},
-    {"l1i_mpki", "L1I/k", "L1I MPKI", "instruction cache misses in 1,000 instructions", false, 6},
-    {"dtlb_mpki", "DTLB/k", "DTLB MPKI", "data TLB misses in 1,000 instructions", false, 6},
-    {"itlb_mpki", "ITLB/k", "ITLB MPKI", "instruction TLB misses in 1,000 instructions", false, 6},
+    {"ipc", "IPC", "IPC", "instructions per cycle", false, 0},
+    {"cache_miss_rate", "Cache", "cache miss rate",
+     "the share of last-level cache references that miss", true, 2},
+    {"branch_miss_rate", "Branch", "branch miss rate",
+     "the share of branches that are mispredicted", true, 2},
+    {"l1d_miss_rate", "L1D", "L1D miss rate", "the share of loads that miss the L1 data cache",
+     true, 4},
+    {"cache_mpki", "Cache/k", "cache MPKI", "last-level misses per 1,000 instructions", false, 5},
+    {"branch_mpki", "Branch/k", "branch MPKI", "mispredictions per 1,000 instructions", false, 5},
+    {"l1d_mpki", "L1D/k", "L1D MPKI", "data cache misses per 1,000 instructions", false, 6},
+    {"l1i_mpki", "L1I/k", "L1I MPKI", "instruction cache misses per 1,000 instructions", false, 6},
+    {"dtlb_mpki", "DTLB/k", "DTLB MPKI", "data TLB misses per 1,000 instructions", false, 6},
+    {"itlb_mpki", "ITLB/k", "ITLB MPKI", "instruction TLB misses per 1,000 instructions", false, 6},
     {"retiring", "Retire", "retiring", "Top-Down: issue slots that did useful work", true, 3},
     {"bad_speculation", "BadSpec", "bad speculation", "Top-Down: slots lost to wrong guesses", true,
      3},
@@ -184,7 +186,8 @@ void hardware_add_columns(Page *page, const HardwareState *state)
         page,
         &(Column){"name", titles[state->by], get_name,
                   .needs = state->by == BY_FUNCTION || state->by == BY_THREAD ? 32 : 22,
-                  .left = true, .is_name = state->by == BY_FUNCTION},
+                  .left = true, .is_name = state->by == BY_FUNCTION,
+                  .help = "what the counts are added up by; --by changes it"},
         1);
     if (state->by == BY_FUNCTION)
         page_add_columns(page,
@@ -205,7 +208,7 @@ void hardware_add_columns(Page *page, const HardwareState *state)
         page_add_columns(page, timed, COUNT_OF(timed));
     page_add_columns(page,
                      &(Column){"share", "Share", get_share, 6,
-                               .help = arena_printf(&page->arena, "of all %s in scope",
+                               .help = arena_printf(&page->arena, "its share of all %s",
                                                     hardware_counter_name(state, state->lead))},
                      1);
     page_add_columns(page, by_role, COUNT_OF(by_role));

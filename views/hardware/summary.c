@@ -63,10 +63,10 @@ static void add_miss_line(const HardwareState *state, const CounterSum *sums, co
     if (is_known(state, rate, sums) || !has_count) {
         add_metric_line(state, sums, label, rate, what, out);
         if (has_count)
-            lines_extend(out, TONE_PLAIN, "; %s in 1,000 instructions",
+            lines_extend(out, TONE_PLAIN, "; %s per 1,000 instructions",
                          shown_metric(state, per_thousand, sums, &out->arena));
     } else {
-        add_metric_line(state, sums, label, per_thousand, "misses in 1,000 instructions", out);
+        add_metric_line(state, sums, label, per_thousand, "misses per 1,000 instructions", out);
         lines_extend(out, TONE_QUIET, "; rate %s", why_unknown(state, rate, sums, &out->arena));
     }
 }
@@ -126,7 +126,7 @@ static void add_metric_lines(const HardwareState *state, const CounterSum *sums,
         return;
     }
     if (ipc || with_absent)
-        add_metric_line(state, sums, "IPC", METRIC_IPC, "instructions for each cycle", out);
+        add_metric_line(state, sums, "IPC", METRIC_IPC, "instructions per cycle", out);
     if (cache || with_absent)
         add_miss_line(state, sums, "Cache", METRIC_CACHE_MISS_RATE, METRIC_CACHE_MPKI,
                       "of last-level references miss", out);
@@ -144,7 +144,7 @@ static void add_counter_line(const HardwareState *state, const CounterSum *sums,
     lines_add(out, TONE_PLAIN, "%-20s ", hardware_counter_name(state, counter));
     if (isnan(sum->events) &&
         !state->trace->hardware.counters.items[counter].measure->samples.count) {
-        lines_extend(out, TONE_QUIET, "counted for threads, so absent for functions");
+        lines_extend(out, TONE_QUIET, "counted per thread, so not known per function");
         return;
     }
     lines_extend(out, TONE_PLAIN, "%s",
@@ -155,7 +155,7 @@ static void add_counter_line(const HardwareState *state, const CounterSum *sums,
     if (!isnan(sum->samples))
         lines_extend(out, TONE_QUIET, "; from %s", show_counted(sum->samples, "sample").text);
     else if (sum->prorated > 0)
-        lines_extend(out, TONE_DOUBT, "; %s prorated",
+        lines_extend(out, TONE_DOUBT, "; %s estimated by time",
                      show_share(sum->prorated / sum->events).text);
 }
 
@@ -230,7 +230,7 @@ static void add_base_line(Page *page, const HardwareState *state)
         lines_extend(&page->headline, TONE_PLAIN, ", from %s",
                      show_counted(lead->samples, "sample").text);
     if (lead->prorated > WORTH_SAYING * lead->events)
-        lines_extend(&page->headline, TONE_DOUBT, "; %s prorated",
+        lines_extend(&page->headline, TONE_DOUBT, "; %s estimated by time",
                      show_share(lead->prorated / lead->events).text);
     if (query_has(&page->query, &OPTION_HARDWARE_INCLUSIVE) && state->by <= BY_MODULE)
         lines_extend(&page->headline, TONE_PLAIN, "; rows include callees");
@@ -256,11 +256,11 @@ static void add_warnings(Page *page, const HardwareState *state)
         const HardwareRow *row = &state->rows.items[i];
         const CounterSum *lead = &row->sums[state->lead];
         if (row->occurrences && lead->prorated > lead->events / 2)
-            page_warn(
-                page, "hardware.prorated",
-                "%s of %s is in time slices that reach outside it, and was shared out by time; "
-                "sample the counters, or mark longer intervals",
-                show_share(lead->prorated / lead->events).text, row->name);
+            page_warn(page, "hardware.prorated",
+                      "%s of the count for %s is an estimate, as the counters were read before it "
+                      "began or after it ended; "
+                      "sample the counters, or mark longer intervals",
+                      show_share(lead->prorated / lead->events).text, row->name);
     }
 }
 
@@ -278,7 +278,7 @@ void hardware_add_summary(Page *page, const HardwareState *state)
                          shown_metric(state, largest, state->total, &page->arena),
                          metric_labels[largest].words);
     else if (is_known(state, METRIC_IPC, state->total))
-        page_add_finding(page, TONE_PLAIN, "%s instructions ran for each cycle",
+        page_add_finding(page, TONE_PLAIN, "The CPU ran %s instructions per cycle",
                          shown_metric(state, METRIC_IPC, state->total, &page->arena));
 }
 

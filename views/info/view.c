@@ -46,7 +46,7 @@ static void describe_samples(const Trace *trace, Lines *out)
     static const char *const samplers[] = {
         [MEASURE_CPU] = "CPU time",
         [MEASURE_THREAD_TIME] = "thread time, taken at safe points",
-        [MEASURE_UNSTATED] = "what the file does not state",
+        [MEASURE_UNSTATED] = "a kind that the file does not state",
     };
     if (!trace->ranked->samples.count) {
         lines_add_fact(out, "Samples", "none");
@@ -62,7 +62,7 @@ static void describe_samples(const Trace *trace, Lines *out)
                  trace->has_stacks ? show_counted((double)trace->threads.count, "thread").text
                                    : "no stacks");
     if (trace->ranked->kind == MEASURE_THREAD_TIME)
-        lines_extend(out, TONE_PLAIN, "; %s Managed, %s External",
+        lines_extend(out, TONE_PLAIN, "; %s managed, %s blocked or native",
                      show_count((double)quality.running).text,
                      show_count((double)quality.external).text);
 }
@@ -152,7 +152,7 @@ static void describe_trace(const Input *input, Lines *out)
                        show_count((double)input->quality.lost_events).text);
     describe_samples(trace, out);
     if (trace->event_reader)
-        lines_add_fact(out, "Methods", "%s entry-point, %s load and %s rundown events%s",
+        lines_add_fact(out, "Methods", "%s R2R lookups, %s loads, %s rundown events%s",
                        show_count((double)evidence->entry_point_events).text,
                        show_count((double)evidence->load_events).text,
                        show_count((double)evidence->rundown_events).text,
@@ -161,7 +161,7 @@ static void describe_trace(const Input *input, Lines *out)
         lines_add_fact(out, "Started", "%s", trace_text(trace, trace->started_utc));
     for (size_t i = 0; i < trace->asked_providers.count; i++) {
         const AskedProvider *asked = &trace->asked_providers.items[i];
-        lines_add_fact(out, i ? "" : "Asked", "%s:0x%llX:%u", trace_text(trace, asked->name),
+        lines_add_fact(out, i ? "" : "Provider", "%s:0x%llX:%u", trace_text(trace, asked->name),
                        (unsigned long long)asked->keywords, asked->level);
     }
     describe_processes(trace, out);
@@ -184,7 +184,7 @@ void info_describe_input(const Input *input, Lines *out)
     if (input->symbols)
         native_describe_symbols(input, out);
     for (size_t i = 0; i < input->notes.count; i++) {
-        lines_add(out, TONE_DOUBT, "Doubt    ");
+        lines_add(out, TONE_DOUBT, "Warning  ");
         lines_extend(out, TONE_PLAIN, "%s", input->notes.items[i].text);
     }
 }
@@ -268,10 +268,14 @@ FIELDS_OF(trace_of)
 FIELDS_OF(trace_with_events)
 
 static const Column columns[] = {
-    {"number", "#", get_number, .width = 3, .rising = true},
-    {"name", "Input", TEXT_FIELD(input_of, name)},
-    {"format", "Format", TEXT_FIELD(input_of, format), .width = 12},
-    {"trust", "Trust", get_trust, .width = 7, .left = true},
+    {"number", "#", get_number, .width = 3, .rising = true,
+     .help = "its position among the inputs"},
+    {"name", "Input", TEXT_FIELD(input_of, name), .help = "the file, or the member of an archive"},
+    {"format", "Format", TEXT_FIELD(input_of, format), .width = 12,
+     .help = "its format, found from its content"},
+    {"trust", "Trust", get_trust, .width = 7, .left = true,
+     .help =
+         "whole: no problem; caveats: it has warnings; partial: cut short, or events were lost"},
     {"dialect", TEXT_FIELD(input_of, format_detail)},
     {"runtime", .get = get_runtime, .left = true},
     {"cut_at_byte", .get = get_cut_at},

@@ -1,7 +1,7 @@
 #include "views/method/options.h"
 
-const Option OPTION_METHOD = {"method", VALUE_TEXT, "PAT", "the method, in place of the first word",
-                              .drills = true};
+const Option OPTION_METHOD = {"method", VALUE_TEXT, "PAT",
+                              "the method, instead of the first argument", .drills = true};
 
 bool method_jump(Jump *jump, const char *name)
 {

@@ -75,7 +75,11 @@ static void add_changes(Page *page, const MethodTarget *target, const Page *work
                                      explain_unit_words(work), *row->comparison->name ? " in " : "",
                                      row->comparison->short_name, row->evidence);
         lead_to(page, part, worksheet, row->identity, row->change->sign > 0 ? TONE_BAD : TONE_GOOD);
-        explain_describe_row(row, &part->detail);
+        explain_describe_row(row, *row->comparison->name != '\0', &part->detail);
+        for (size_t n = 0; n < worksheet->warnings.count; n++)
+            if (strcmp(worksheet->warnings.items[n].id, "explain.samplers-differ") == 0)
+                page_warn_once(page, worksheet->warnings.items[n].id,
+                               worksheet->warnings.items[n].text);
     }
 }
 
@@ -88,7 +92,7 @@ static void describe_change(PgoState *pgo, uint32_t id, Text *out)
     text_add(out, change_name(change));
     if (change == CHANGE_ADDED || change == CHANGE_REMOVED)
         text_printf(out, ": only the %s has data for it",
-                    change == CHANGE_ADDED ? "subject" : "baseline");
+                    change == CHANGE_ADDED ? "new profile" : "baseline");
     else if (what.len)
         text_printf(out, ": %s", text_str(&what));
     else if (isfinite(method->diff.overlap))

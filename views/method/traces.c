@@ -163,7 +163,7 @@ static void add_cost(Page *page, const MethodTarget *target, const TracedTarget 
     if (reading->around.cost.total <= 0) {
         if (whole > 0)
             method_add_part(page, target, "cost", reading->input, "%s",
-                            "on no sample's stack: rare, or inlined")
+                            "in no sample: it ran rarely, or was inlined")
                 ->share = 0;
         return;
     }

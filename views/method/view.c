@@ -150,10 +150,12 @@ static void add_columns(Page *page)
     const Column columns[] = {
         {"name", TEXT_FIELD(target_of, name)},
         {"module", TEXT_FIELD(target_of, module)},
-        {"part", "Part", get_part, .width = 9, .left = true},
-        {"side", "Side", get_side, .width = 6, .audience = has_base ? FOR_ALL : FOR_SCRIPTS,
-         .left = true},
-        {"input", "Input", get_input, .width = 16, .left = true,
+        {"part", "Topic", get_part, .width = 9, .left = true,
+         .help = "what the row is about; Enter opens the pane that has more"},
+        {"side", "When", get_side, .width = 6,
+         .help = "before is the baseline, and now what is compared with it",
+         .audience = has_base ? FOR_ALL : FOR_SCRIPTS, .left = true},
+        {"input", "Input", get_input, .width = 16, .left = true, .help = "the file that says so",
          .audience = several ? FOR_ALL : FOR_SCRIPTS},
         {"text", "", get_text, .left = true},
         {"share", FIELD(CELL_SHARE, part_of, share)},
@@ -189,7 +191,7 @@ static void summarise(Page *page, const MethodState *state, const char *pattern)
         page->inputs.count == 1 ? input_short_name(page->inputs.items[0].input) : "",
         page->inputs.count > 1 ? show_counted((double)page->inputs.count, "input").text : "");
     page->empty = state->targets.count
-                      ? "It has no code and no samples in this scope."
+                      ? "It has no code and no samples in the chosen time range and threads."
                       : "No method matches. One that was always inlined is in no trace; try its "
                         "caller.";
     if (only) {
@@ -244,7 +246,7 @@ const View method_view = {
     .command = METHOD_COMMAND,
     .title = "Method",
     .arguments = "PAT PATH...",
-    .purpose = "all that the inputs know of one method, on both sides",
+    .purpose = "everything about one method: cost, callers, code versions, PGO data and changes",
     .options = options,
     .first_word = &OPTION_METHOD,
     .keys = keys,

@@ -6,6 +6,7 @@
 #include "model/runtime/topics.h"
 #include "model/trace/trust.h"
 #include "views/overview/state.h"
+#include "views/page/code_text.h"
 #include "views/page/page_inputs.h"
 #include "views/requests/time_bar.h"
 
@@ -14,22 +15,24 @@ static void describe_time(Page *page, const Diagnosis *diagnosis)
     Lines *lines = &page->headline;
     const Latency *latency = &diagnosis->latency;
     if (latency->count && !isnan(latency->p50.ns))
-        lines_add_fact(lines, "Requests", "%s; median %s, 99%% %s %s",
+        lines_add_fact(lines, "Requests", "%s served; median %s, 99%% took %s %s",
                        show_count((double)latency->count).text, show_duration(latency->p50.ns).text,
                        latency->p99.at_least ? "at least" : "under",
                        show_duration(latency->p99.ns).text);
     if (diagnosis->time.total > 0 && time_bar_add(lines, &diagnosis->time) != PART_OTHER)
-        lines_add_fact(lines, "", "of %s in %s", show_duration(diagnosis->time.total).text,
-                       diagnosis->of_requests ? "all requests"
-                                              : "all threads, without their idle time");
+        lines_add_fact(lines, "", "of %s, %s", show_duration(diagnosis->time.total).text,
+                       diagnosis->of_requests ? "summed over all requests"
+                       : isnan(diagnosis->time.ns[PART_CPU])
+                           ? "summed over all threads; their CPU time is not included"
+                           : "summed over all threads; idle time is not included");
     if (diagnosis->cpu >= 0 && diagnosis->elapsed > 0 && !diagnosis->cpu_is_rough)
-        lines_add_fact(lines, "CPU", "%s, which is %s of one core",
-                       show_duration(diagnosis->cpu).text,
-                       show_share(diagnosis->cpu / diagnosis->elapsed).text);
+        lines_add_fact(lines, "CPU", "%s of CPU time, or %.2f cores on average",
+                       show_duration(diagnosis->cpu).text, diagnosis->cpu / diagnosis->elapsed);
     if (diagnosis->hottest)
-        lines_add_fact(lines, "Hottest", "%s, with %s of the %s", diagnosis->hottest,
+        lines_add_fact(lines, "Hottest", "%s: %s of the %s%s", diagnosis->hottest,
                        show_share(diagnosis->hottest_share).text,
-                       diagnosis->cpu >= 0 && !diagnosis->cpu_is_rough ? "CPU time" : "samples");
+                       diagnosis->cpu >= 0 && !diagnosis->cpu_is_rough ? "CPU time" : "samples",
+                       diagnosis->hottest_has_libraries ? ", with libraries" : "");
 }
 
 static void add_facts(Page *page, const Diagnosis *diagnosis)
@@ -70,6 +73,19 @@ bool overview_diagnose(Page *page, OverviewState *state, Error *error)
     return true;
 }
 
+static const char *how_to_record_all(Page *page, const Trace *trace)
+{
+    uint32_t process = trace->focus == NO_ID ? 0 : trace->focus;
+    RuntimeKind runtime =
+        trace->processes.count ? trace->processes.items[process].runtime : RUNTIME_UNKNOWN;
+    /* These leave events out, whatever is asked of them. */
+    if (runtime == RUNTIME_MONO || runtime == RUNTIME_NATIVE_AOT || runtime == RUNTIME_FRAMEWORK)
+        return "";
+    if (trace->asked_providers.count)
+        return "; record with `--profile default`";
+    return arena_printf(&page->arena, "; record with %s", trust_recorder(trace));
+}
+
 static void describe_unrecorded(Page *page, const Trace *trace)
 {
     static const struct {
@@ -80,15 +96,18 @@ static void describe_unrecorded(Page *page, const Trace *trace)
                   {TOPIC_WAITS, "waits"},
                   {TOPIC_EXCEPTIONS, "exceptions"}};
     Text names = {0};
+    if (!trace->ranked->samples.count && !trace->own_sampler)
+        text_add(&names, "CPU");
     for (size_t i = 0; has_method_events(&trace->evidence) && i < COUNT_OF(topics); i++) {
-        if (topic_recorded(trace, topics[i].topic) != RECORDED_YES) {
+        if (topic_recorded(trace, topics[i].topic) != RECORDED_YES &&
+            topic_can_be_recorded(trace, topics[i].topic)) {
             text_separate(&names, ", ");
             text_add(&names, topics[i].name);
         }
     }
     if (names.len)
-        lines_add_fact(&page->headline, "Unseen", "%s; `clrlens collect` records them",
-                       text_str(&names));
+        lines_add_fact(&page->headline, "No data", "on %s%s", text_str(&names),
+                       how_to_record_all(page, trace));
     text_free(&names);
 }
 
@@ -105,11 +124,12 @@ void overview_conclude(Page *page, OverviewState *state)
     }
     if (trust_is_mostly_unplaced(diagnosis->unplaced_share, 1) &&
         (!stands_out || 2 * diagnosis->time.ns[PART_CPU] > diagnosis->time.total))
-        lines_add(&page->headline, TONE_DOUBT, "%s.",
-                  trust_describe_unplaced(diagnosis->unplaced_share, &page->arena));
+        code_add_unplaced(&page->headline, state->diagnosed->trace, diagnosis->unplaced_share);
     else if (!stands_out)
         lines_add(&page->headline, TONE_GOOD, "Nothing stands out%s.",
-                  diagnosis->is_idle ? ": the program was nearly idle" : "");
+                  diagnosis->is_idle       ? ": the program was nearly idle"
+                  : diagnosis->has_samples ? ""
+                                           : " in the events, but the trace has no CPU samples");
     describe_time(page, diagnosis);
     describe_unrecorded(page, state->diagnosed->trace);
     lines_copy(&page->headline, &others, others.lines.count);

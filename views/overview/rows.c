@@ -35,13 +35,13 @@ static void detail(const Page *page, RowId row, Lines *out)
         info_describe_input(entry->input, out);
         return;
     }
-    if (finding->name || page->query.on_screen || !finding->remedy)
+    if (finding->name || page->query.on_screen)
         lines_add(out, TONE_STRONG, "%s",
                   finding->name ? finding->name
                   : entry->view ? entry->view->title
                                 : "Warning");
     bool may_be_cut = page->query.on_screen && strlen(finding->text) > ROOM_FOR_A_FINDING;
-    if (may_be_cut || !finding->remedy)
+    if (may_be_cut || (page->query.on_screen && !finding->remedy))
         lines_add(out, TONE_PLAIN, "%s", finding->text);
     if (finding->detail)
         lines_add(out, TONE_PLAIN, "%s", finding->detail);
@@ -79,17 +79,28 @@ static Cell get_evidence(const Page *page, RowId row, Text *scratch)
     return cell_text(text_str(scratch));
 }
 
+static const char *kind_title(const Page *page, const OverviewRow *entry)
+{
+    static const struct {
+        const char *key, *title;
+    } titles[] = {{"work", "CPU"},     {"gc", "GC"},           {"jit", "JIT"},
+                  {"lock", "Lock"},    {"blocked", "Blocked"}, {"exceptions", "Exceptions"},
+                  {"await", "Await"},  {"tier", "Tier"},       {"profile", "PGO"},
+                  {"new", "New code"}, {"doubt", "Warning"},   {"baseline", "Baseline"},
+                  {"subject", "Shown"}};
+    if (entry->input && page->workspace->inputs.count == 1)
+        return "Input";
+    const char *key = entry->finding.cause ? entry->finding.cause : entry->kind;
+    for (size_t i = 0; i < COUNT_OF(titles); i++)
+        if (strcmp(key, titles[i].key) == 0)
+            return titles[i].title;
+    return entry->view ? entry->view->title : "Input";
+}
+
 static Cell get_kind(const Page *page, RowId row, Text *scratch)
 {
     const OverviewRow *entry = entry_of(page, row);
-    const char *cause = entry->finding.cause;
-    return (Cell){.type = CELL_TEXT,
-                  .text = entry->kind,
-                  .shown = !entry->view                 ? NULL
-                           : !cause                     ? entry->view->title
-                           : strcmp(cause, "work") == 0 ? "CPU"
-                                                        : cause,
-                  .tone = entry->tone};
+    return (Cell){CELL_TEXT, entry->tone, .text = entry->kind, .shown = kind_title(page, entry)};
 }
 
 static Cell get_share(const Page *page, RowId row, Text *scratch)
@@ -118,13 +129,8 @@ static Cell get_text(const Page *page, RowId row, Text *scratch)
     Cell cell = cell_text(entry->finding.text);
     if (!page->query.on_screen || entry->view)
         return cell;
-    const char *label = !entry->input                          ? "Warning"
-                        : page->workspace->inputs.count == 1   ? "Input"
-                        : strcmp(entry->kind, "subject") == 0  ? "Subject"
-                        : strcmp(entry->kind, "baseline") == 0 ? "Baseline"
-                                                               : "Input";
     cell.tone = entry->input ? TONE_QUIET : TONE_DOUBT;
-    return cell_shown_as(cell, scratch, "%s: %s", label, entry->finding.text);
+    return cell_shown_as(cell, scratch, "%s: %s", kind_title(page, entry), entry->finding.text);
 }
 
 FIELDS_OF(entry_of)
@@ -141,13 +147,15 @@ void overview_list_rows(Page *page)
         has_shares |= finding->share > 0 && !(finding->cost > 0);
     }
     const Column columns[] = {
-        {"kind", "What", get_kind, .width = 10, .left = true,
+        {"kind", "Kind", get_kind, .width = 10, .left = true,
+         .help = "the cause of a finding, the role of an input, or a warning",
          .audience = page->query.on_screen ? FOR_SCRIPTS : FOR_ALL},
         {"command", .get = get_command, .left = true},
         {"cost_ms", "Cost", get_cost, .width = 7, .audience = has_costs ? FOR_ALL : FOR_SCRIPTS,
-         .help = "the time that it takes, added over threads"},
-        {"share", "Time", get_share, .width = 6, .audience = has_shares ? FOR_ALL : FOR_SCRIPTS,
-         .help = "its share of the time accounted for, of the samples, or of the benchmarks' time"},
+         .help = "the time that it costs, summed over threads or requests"},
+        {"share", "Share", get_share, .width = 6, .audience = has_shares ? FOR_ALL : FOR_SCRIPTS,
+         .help = "of the time in the Time line; without one, of the samples or of the benchmarks' "
+                 "time"},
         {"name", TEXT_FIELD(entry_of, finding.name)},
         {"cause", TEXT_FIELD(entry_of, finding.cause)},
         {"rule", TEXT_FIELD(entry_of, finding.rule)},
@@ -155,7 +163,7 @@ void overview_list_rows(Page *page)
         {"line", FIELD(CELL_NUMBER, entry_of, finding.line.line), .zero_is_unknown = true},
         {"remedy", TEXT_FIELD(entry_of, finding.remedy)},
         {"evidence", .get = get_evidence, .left = true},
-        {"text", "Finding", get_text, .left = true,
+        {"text", "Findings and inputs", get_text, .left = true,
          .help = "what stands out, the costliest first; Enter shows the evidence. The inputs and "
                  "their warnings follow"},
     };

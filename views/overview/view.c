@@ -21,6 +21,7 @@ typedef struct {
     const char **roles;   /* by input; NULL for one that no view shows */
     size_t named;         /* how many inputs the subtitle is about */
     EvidenceQuery growth; /* while the heap is asked what grew: the dumps that are compared */
+    bool explains;        /* a change has been put down to methods */
     Notes doubts;         /* of the views whose verdicts were asked for */
 } Harvest;
 
@@ -75,9 +76,10 @@ static void take_from(Page *page, const Page *source, Harvest *harvest)
         page->subtitle = keep(page, source->subtitle);
         harvest->named = source->inputs.count;
     }
-    /* Tiers are a detail beside where the time went. */
+    /* Tiers are a detail beside where the time went, or why it changed. */
+    harvest->explains |= source->view == &explain_view && source->findings.count;
     if (source->view != &coverage_view || source->verdicts.count ||
-        !(harvest->state->diagnosis.time.total > 0))
+        !(harvest->explains || harvest->state->diagnosis.time.total > 0))
         lines_copy(&page->headline, &source->headline, source->lead_lines);
     for (size_t i = 0; i < source->verdicts.count; i++) {
         Verdict verdict = source->verdicts.items[i];
@@ -341,7 +343,7 @@ static const Option *const options[] = {&OPTION_FILTER, &OPTION_SUBJECT, &OPTION
 
 static const ViewKey keys[] = {
     {MEANS_SUBJECT, KEY_ACTS, &OPTION_SUBJECT, .hinted = true,
-     .help = "make this input the subject", .act_with = choose, .compares = true},
+     .help = "show this input in the panes", .act_with = choose, .compares = true},
     {MEANS_BASELINE, KEY_ACTS, &OPTION_BASELINE, .hinted = true,
      .help = "make this input the baseline, or stop comparing with it", .act_with = choose,
      .compares = true},

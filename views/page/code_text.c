@@ -1,6 +1,7 @@
 #include "views/page/code_text.h"
 
 #include "model/core/number.h"
+#include "model/trace/trust.h"
 
 enum { LEGEND_ENTRIES = 3 };
 
@@ -90,6 +91,13 @@ void code_add_tiers(Lines *lines, const double by_kind[CODE_KIND_COUNT], double 
         lines_extend(lines, TONE_PLAIN, " %s %s", bands[band].name,
                      show_share(parts[band].share).text);
     }
+}
+
+void code_add_unplaced(Lines *lines, const Trace *trace, double share)
+{
+    lines_add(lines, TONE_DOUBT, "The running method is unknown in %s of the samples.",
+              show_share(share).text);
+    lines_add(lines, TONE_DOUBT, "%s.", trust_unplaced_cause(trace, &lines->arena));
 }
 
 void code_describe_evidence(unsigned evidence, Text *out)

@@ -14,6 +14,8 @@ code_kind_with_most(const double by_kind[CODE_KIND_COUNT]); /* CODE_UNKNOWN if n
  */
 void code_add_tiers(Lines *lines, const double by_kind[CODE_KIND_COUNT], double whole,
                     int bar_width);
+/* Adds two lines: in what share of the samples the running method is unknown, and why. */
+void code_add_unplaced(Lines *lines, const Trace *trace, double share);
 /* "entry point, rundown" */
 void code_describe_evidence(unsigned evidence, Text *out);
 bool code_knows_tiers(const Trace *trace);

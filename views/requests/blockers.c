@@ -39,7 +39,7 @@ static void detail(const Page *page, RowId row, Lines *out)
     lines_add(out, TONE_STRONG, "%s", identity(page, row, &name));
     text_free(&name);
     lines_add(out, TONE_PLAIN,
-              "It blocked up to %s of the pool, which added %s meanwhile, from %.3f to %.3f s.",
+              "It blocked up to %s at once, and the pool added %s, from %.3f to %.3f s.",
               show_counted(blocker->threads, "thread").text, show_count(blocker->added).text,
               (double)blocker->from / 1e9, (double)blocker->to / 1e9);
     lines_add(out, TONE_PLAIN, "Await it instead, or move it to a thread of its own.");
@@ -61,7 +61,8 @@ void requests_show_blockers(Page *page)
 {
     static const RowSource rows = {.identity = identity, .detail = detail};
     static const Column columns[] = {
-        {"name", "Method", get_name, .left = true, .is_name = true, .needs = 32},
+        {"name", "Method", get_name, .left = true, .is_name = true, .needs = 32,
+         .help = "the method that blocked threads of the pool"},
         {"wait", "Blocked in", get_wait, .left = true, .width = 25, .drop_rank = 1,
          .help = "the call that the thread was blocked in"},
         {"threads", "Threads", FIELD(CELL_COUNT, blocker_of, threads), .width = 7,
@@ -69,7 +70,7 @@ void requests_show_blockers(Page *page)
         {"added", "Added", FIELD(CELL_COUNT, blocker_of, added), .width = 5, .drop_rank = 2,
          .help = "the threads that the pool added meanwhile"},
         {"blocked_ms", "Blocked", FIELD_AS(in_ms, blocker_of, blocked), .width = 8,
-         .help = "added over the threads"},
+         .help = "the time that it blocked them for, summed over the threads"},
         {"from_ms", TIME_FIELD(blocker_of, from)},
         {"to_ms", TIME_FIELD(blocker_of, to)},
     };

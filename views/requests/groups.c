@@ -123,7 +123,8 @@ void requests_show_routes(Page *page)
     const RequestsState *state = requests_state(page);
     const Latency *all = &state->chosen.latency;
     const Column columns[] = {
-        {"name", "Route", TEXT_FIELD(group_of, name), .needs = 28},
+        {"name", "Route", TEXT_FIELD(group_of, name), .needs = 28,
+         .help = "the HTTP method and path, with ids left out; Enter lists its requests"},
         {"requests", "Count", FIELD(CELL_COUNT, group_of, latency.count), .width = 7,
          .help = "how many requests"},
         {"open", "Open", FIELD_AS(blank_if_zero, group_of, latency.open), .width = 5,
@@ -137,7 +138,7 @@ void requests_show_routes(Page *page)
         {"p90_ms", "p90", .get_nth = get_percentile, .nth = 1, .width = 8, .drop_rank = 7,
          .help = "90% of them took less than this"},
         {"p99_ms", "p99", .get_nth = get_percentile, .nth = 2, .width = 8,
-         .help = "99% took this long or less; > marks a time so far"},
+         .help = "99% took this long or less; > marks a request that had not finished"},
         {"max_ms", "Slowest", .get_nth = get_percentile, .nth = 3, .width = 8, .drop_rank = 6,
          .help = "the longest of them"},
         {"mean_ms", FIELD_AS(in_ms, group_of, latency.mean)},
@@ -158,14 +159,17 @@ void requests_show_histogram(Page *page)
 {
     static const RowSource rows = {list_steps, identity, .detail = detail, .open = open_step};
     static const Column columns[] = {
-        {"name", "Duration", TEXT_FIELD(group_of, name), .needs = 16},
+        {"name", "Duration", TEXT_FIELD(group_of, name), .needs = 16,
+         .help = "a range of request durations"},
         {"from_ms", .get_nth = get_bound, .nth = 0},
         {"to_ms", .get_nth = get_bound, .nth = 1},
         {"requests", "Count", FIELD(CELL_COUNT, group_of, latency.count), .width = 7,
          .help = "how many requests"},
         {"open", FIELD(CELL_COUNT, group_of, latency.open)},
-        {"share", "Share", get_share, .width = 6, .drop_rank = 9},
-        {"bar", "Histogram", get_bar, .width = BAR_WIDTH, .audience = FOR_PEOPLE, .left = true},
+        {"share", "Share", get_share, .width = 6, .drop_rank = 9,
+         .help = "Count as a share of all the requests"},
+        {"bar", "Histogram", get_bar, .width = BAR_WIDTH, .audience = FOR_PEOPLE, .left = true,
+         .help = "Count as a bar"},
     };
     page->rows = &rows;
     page_add_columns(page, columns, COUNT_OF(columns));

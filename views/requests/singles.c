@@ -113,18 +113,21 @@ void requests_show_singly(Page *page)
     const Latency *all = &state->chosen.latency;
     const Column columns[] = {
         {"name", requests_are_served(&state->requests) ? "Request" : "Activity", get_name,
-         .left = true, .needs = 24},
+         .left = true, .needs = 24,
+         .help = "what was asked for; the detail says where its time went"},
         {"route", .get = get_route, .left = true},
         {"pid", "Pid", get_pid, .width = 7, .drop_rank = 11, .rising = true,
+         .help = "the process that served it",
          .audience = state->has_several_processes ? FOR_ALL : FOR_SCRIPTS},
         {"start_ms", "Start", get_start, .width = 9, .drop_rank = 9, .rising = true,
          .help = "when it began, from the start of the trace"},
         {"state", "State", get_state, .width = 7, .drop_rank = 1, .left = true,
          .audience = all->failed || all->finished < all->count ? FOR_ALL : FOR_SCRIPTS,
-         .help = "open at the end, failed with an unhandled exception, or untimed"},
+         .help = "open: unfinished at the end; failed: an unhandled exception; untimed: its stop "
+                 "is unknown"},
         {"duration_ms", .get = get_duration},
         {"elapsed_ms", "Duration", get_elapsed, .width = 9,
-         .help = "> marks the time so far of one that was still open"},
+         .help = "from its start to its stop; > marks one that had not finished"},
         {"route_median_ms", .get = get_median},
     };
     page->rows = &rows;

@@ -80,7 +80,7 @@ static void describe_earlier(Page *page, const RequestsState *state)
 {
     Lines *lines = &page->headline;
     if (state->requests.began_before)
-        lines_add_fact(lines, "Earlier", "%s began before the recording was under way",
+        lines_add_fact(lines, "Earlier", "%s began before the recording did",
                        show_count((double)state->requests.began_before).text);
     if (state->requests.last_early_stop)
         lines_extend(lines, TONE_PLAIN, ", and ended by %s",

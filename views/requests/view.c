@@ -9,9 +9,9 @@
 #include "views/requests/state.h"
 #include "views/runtime/shared.h"
 
-static const Option max_p99_option = {"max-p99", VALUE_TIME, "TIME",
-                                      "fail if over 1% of the requests take longer, such as 200ms",
-                                      .gate = true};
+static const Option max_p99_option = {
+    "max-p99", VALUE_TIME, "TIME",
+    "gate: 99% of the requests take at most this long, such as 200ms", .gate = true};
 
 static void free_state(void *pointer)
 {

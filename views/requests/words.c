@@ -7,15 +7,18 @@
 const PartWords *requests_part_words(TimePart part)
 {
     static const PartWords words[PART_COUNT] = {
-        [PART_GC] = {"gc_ms", "GC", "GC pauses", "the process was paused, whoever allocated"},
+        [PART_GC] = {"gc_ms", "GC", "GC pauses",
+                     "time in which the GC had paused the process, whoever allocated"},
         [PART_LOCK] = {"lock_ms", "Locks", "Locks", "waiting for a lock"},
         [PART_JIT] = {"jit_ms", "JIT", "JIT", "waiting for methods to be compiled"},
         [PART_WAIT] = {"wait_ms", "Blocked", "Blocking waits",
                        "a thread was blocked, as in Task.Wait or .Result"},
         [PART_CHILD] = {"child_ms", "HTTP", "HTTP calls", "waiting for calls through HttpClient"},
-        [PART_AWAIT] = {"await_ms", "Awaits", "Awaits", "in other awaits"},
-        [PART_CPU] = {"cpu_ms", "CPU", "CPU", "running, by the CPU samples that can be tied to it"},
-        [PART_OTHER] = {"other_ms", "Other", "Other", "what no event explains"},
+        [PART_AWAIT] = {"await_ms", "Awaits", "Awaits", "in awaits other than HTTP calls"},
+        [PART_CPU] = {"cpu_ms", "CPU", "CPU",
+                      "running, according to the CPU samples that belong to the request"},
+        [PART_OTHER] = {"other_ms", "Other", "Other",
+                        "time that no recorded event explains, usually an await"},
     };
     return &words[part];
 }

@@ -12,8 +12,8 @@ enum { TREND_WIDTH = 12 };
 
 static const Option series_option = {"series", VALUE_TEXT, "PAT",
                                      "list the points of the series that match", .drills = true};
-static const Option points_option = {"points", VALUE_NONE,
-                                     .help = "list every point, and not a row a series"};
+static const Option points_option = {
+    "points", VALUE_NONE, .help = "list every data point, instead of one row for each series"};
 
 static void free_state(void *state)
 {
@@ -131,14 +131,16 @@ static void add_name_columns(Page *page)
 {
     bool several = ((const CountersState *)page->state)->trace->processes.count > 1;
     const Column columns[] = {
-        {"name", "Series", get_name, .left = true, .is_name = true},
+        {"name", "Series", get_name, .left = true, .is_name = true,
+         .help = "the counter or instrument, with its tags"},
         {"provider", "Provider", NAME_FIELD(series_of, provider), .width = 16, .drop_rank = 3,
          .help = "the EventSource or the meter"},
         {"tags", "Tags", NAME_FIELD(series_of, tags), .audience = FOR_SCRIPTS},
-        {"kind", "Kind", get_kind, .width = 9, .drop_rank = 5, .left = true},
+        {"kind", "Kind", get_kind, .width = 9, .drop_rank = 5, .left = true,
+         .help = "the type of counter or instrument; the detail says what a point means"},
         {"unit", "Unit", NAME_FIELD(series_of, unit), .audience = FOR_SCRIPTS},
         {"pid", "Pid", get_pid, .width = 7, .audience = several ? FOR_ALL : FOR_SCRIPTS,
-         .rising = true},
+         .rising = true, .help = "the process that reported it"},
     };
     page_add_columns(page, columns, COUNT_OF(columns));
 }
@@ -149,7 +151,7 @@ static void show_series(Page *page)
                                    .open = open_series};
     static const Column columns[] = {
         {"last", "Last", FIELD_AS(figure, summary_of, last), .width = 9,
-         .help = "+ marks what one interval added"},
+         .help = "its last value; + marks an increase over one interval"},
         {"min", "Min", FIELD_AS(figure, summary_of, min), .width = 9, .drop_rank = 4,
          .help = "its lowest value"},
         {"mean", "Mean", FIELD_AS(figure, summary_of, mean), .width = 9, .drop_rank = 2,
@@ -157,7 +159,7 @@ static void show_series(Page *page)
         {"max", "Max", FIELD_AS(figure, summary_of, max), .width = 9, .drop_rank = 1,
          .help = "its highest value"},
         {"trend", "Trend", get_trend, .width = TREND_WIDTH, .audience = FOR_PEOPLE, .left = true,
-         .help = "from the first point to the last, and from 0 to the largest"},
+         .help = "its values over time, scaled from 0 to the largest"},
         {"points", "Points", FIELD(CELL_COUNT, summary_of, point_count), .audience = FOR_SCRIPTS},
         {"total", "Added", FIELD_AS(figure, summary_of, added), .audience = FOR_SCRIPTS},
         {"count", "Count", FIELD(CELL_COUNT, summary_of, count), .audience = FOR_SCRIPTS},
@@ -178,13 +180,16 @@ static void show_points(Page *page, const CountersState *state)
         histograms &= state->rows.items[i].series->kind == SERIES_HISTOGRAM;
     Audience of_histograms = histograms ? FOR_ALL : FOR_SCRIPTS;
     const Column columns[] = {
-        {"time_ms", "Time", get_time, .width = 10, .rising = true, .help = "the interval's end"},
-        {"value", "Value", FIELD_AS(figure, point_of, value), .width = 9},
+        {"time_ms", "Time", get_time, .width = 10, .rising = true,
+         .help = "when it was reported, from the start of the trace"},
+        {"value", "Value", FIELD_AS(figure, point_of, value), .width = 9,
+         .help = "the value that was reported then"},
         {"total", "Added", FIELD_AS(figure, point_of, added), .width = 9,
          .drop_rank = 2 * histograms,
          .help = "a counter's change, or the sum of a histogram's measurements"},
         {"count", "Count", FIELD(CELL_COUNT, point_of, count), .width = 7, .drop_rank = 1,
-         .audience = of_histograms},
+         .audience = of_histograms,
+         .help = "how many measurements the histogram took in the interval"},
         {"p50", "p50", FIELD_AS(figure, point_of, quantiles[0]), .width = 8,
          .audience = of_histograms, .help = "half of the measurements were below this"},
         {"p95", "p95", FIELD_AS(figure, point_of, quantiles[1]), .width = 8,
@@ -316,7 +321,8 @@ static const Option *const options[] = {
 
 static const ViewKey keys[] = {
     RUNTIME_LIST_KEY,
-    {MEANS_RAW, KEY_CYCLES, &points_option, .help = "list every point, or a row a series"},
+    {MEANS_RAW, KEY_CYCLES, &points_option,
+     .help = "list every data point, or one row for each series"},
     {0},
 };
 

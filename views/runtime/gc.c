@@ -6,9 +6,11 @@
 #include "model/trace/describe.h"
 
 static const Option max_pause_option = {"max-pause", VALUE_TIME, "TIME",
-                                        "fail if a GC pause is longer, such as 50ms", .gate = true};
-static const Option max_share_option = {"max-pause-share", VALUE_PERCENT, "PCT",
-                                        "fail if GC pauses take more of the time", .gate = true};
+                                        "gate: no GC pause is longer than this, such as 50ms",
+                                        .gate = true};
+static const Option max_share_option = {
+    "max-pause-share", VALUE_PERCENT, "PCT",
+    "gate: GC pauses take at most this share of the elapsed time", .gate = true};
 
 static void free_state(void *pointer)
 {
@@ -71,9 +73,9 @@ static bool measure_side(Page *page, const Input *input, bool as_base, GcSide *s
 static const char *why_empty(Page *page, const GcSide *side)
 {
     if (side->trace->gc.pauses.count)
-        return "No collection matches, or none is of this process and range of time.";
+        return "No GC matches in the chosen process and time range.";
     if (side->figures.recorded == RECORDED_YES && quality_has_gaps(&side->input->quality))
-        return "What is left of the trace has no garbage collection.";
+        return "The trace is incomplete, and the part that was read has no GC.";
     return runtime_explain_absence(page, side->trace, TOPIC_GC);
 }
 

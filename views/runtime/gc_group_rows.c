@@ -29,17 +29,17 @@ void gc_show_groups(Page *page)
     static const Column of_subject[] = {
         {"pause_ms", "Paused", TIME_FIELD(group_of, now.paused), .width = 7,
          .help = "how long these collections stopped the program"},
-        {"pause_share", "Of time", FIELD(CELL_SHARE, group_of, now.share), .width = 7,
+        {"pause_share", "% time", FIELD(CELL_SHARE, group_of, now.share), .width = 7,
          .help = "the same, as a share of the elapsed time"},
         {"collections", "GCs", FIELD(CELL_COUNT, group_of, now.collections), .width = 7,
          .help = "how many collections"},
         {"max_pause_ms", "Longest", TIME_FIELD(group_of, now.most), .width = 7, .drop_rank = 2,
-         .help = "the most that one collection paused for"},
+         .help = "the longest that one of them paused the program"},
     };
     static const Column of_base[] = {
         {"base_pause_ms", TIME_FIELD(group_of, base.paused)},
-        {"base_pause_share", "Base time", FIELD(CELL_SHARE, group_of, base.share), .width = 9,
-         .help = "the share of the baseline's time"},
+        {"base_pause_share", "Base %", FIELD(CELL_SHARE, group_of, base.share), .width = 9,
+         .help = "the share of the elapsed time that they paused the baseline for"},
         {"base_collections", "Base GCs", FIELD(CELL_COUNT, group_of, base.collections), .width = 8,
          .drop_rank = 1, .help = "how many the baseline has"},
         {"base_max_pause_ms", TIME_FIELD(group_of, base.most)},
@@ -53,10 +53,11 @@ void gc_show_groups(Page *page)
         gc_groups_add(&state->groups, state->base.trace, &state->base.figures, by, true);
         page_add_columns(page, of_base, COUNT_OF(of_base));
     }
-    page_add_columns(
-        page,
-        &(Column){"name", titles[by], TEXT_FIELD(group_of, name), .is_name = by == GC_BY_TRIGGER},
-        1);
+    page_add_columns(page,
+                     &(Column){"name", titles[by], TEXT_FIELD(group_of, name),
+                               .is_name = by == GC_BY_TRIGGER,
+                               .help = "what these GCs have in common; Enter lists them"},
+                     1);
     page->rows = &rows;
     page->row_count = state->groups.list.count;
     page->sort_key = "pause_ms";

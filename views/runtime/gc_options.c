@@ -1,6 +1,7 @@
 #include "views/runtime/gc.h"
 
-const Option OPTION_GC_GROUP = {"group", VALUE_CHOICE, "BY", "add the collections up by this",
+const Option OPTION_GC_GROUP = {"group", VALUE_CHOICE, "BY",
+                                "one row for each triggering method, reason or generation",
                                 .choices = "trigger|reason|generation"};
 const Option OPTION_GC_WITHIN = {"within", VALUE_TEXT, "NAME",
                                  "with --group: list the collections of this group",

@@ -213,8 +213,8 @@ static void detail(const Page *page, RowId row, Lines *out)
         describe_collection(trace_of(page), own, out);
     else
         lines_add(out, TONE_PLAIN,
-                  "DATAS pauses to change its number of heaps, and so does a background collection "
-                  "that began before the trace.");
+                  "Either DATAS changed its number of heaps, or this pause belongs to a background "
+                  "GC that began before the trace.");
 }
 
 FIELDS_OF(collection_of)
@@ -225,29 +225,32 @@ void gc_show_rows(Page *page)
     static const RowSource collections = {list_collections, identity, .detail = detail};
     static const RowSource pauses = {list_pauses, identity, .detail = detail};
     const Column first[] = {
-        {"pid", "Pid", get_pid, .width = 7, .rising = true,
+        {"pid", "Pid", get_pid, .width = 7, .rising = true, .help = "the process that was paused",
          .audience = gc_state(page)->subject.figures.processes > 1 ? FOR_ALL : FOR_SCRIPTS},
         {"number", "GC", FIELD(CELL_NUMBER, collection_of, number), .width = 5, .rising = true,
          .help = "the collection's number since the process started"},
         {"start_ms", "Start", get_start, .width = 9, .drop_rank = 2, .rising = true,
          .help = "when it began, from the start of the trace"},
         {"generation", "Gen", get_generation, .width = 3,
-         .help = "B ran in the background, and F while a background one did"},
+         .help = "the oldest generation collected; B is a background GC, and F a foreground GC "
+                 "during one"},
         {"kind", .get = get_kind, .left = true},
         {"reason", "Reason", get_reason, .width = 16, .drop_rank = 1, .left = true,
          .help = "why the runtime started it"},
         {"pause_ms", "Pause", get_pause, .width = 7,
-         .help = "while every managed thread was stopped"},
+         .help = "how long every managed thread was stopped"},
     };
     static const Column of_collections[] = {
         {"suspend_ms", TIME_FIELD(collection_of, suspending)},
         {"duration_ms", .get = get_duration},
         {"before_bytes", "Before", .get_nth = get_heap, .nth = 0, .width = 7, .drop_rank = 3,
-         .help = "the size of the heap"},
+         .help = "the size of the heap before it"},
         {"after_bytes", "After", .get_nth = get_heap, .nth = 1, .width = 7,
          .help = "the size of the heap after it"},
         {"survived_bytes", "Survived", FIELD(CELL_BYTES, collection_of, promoted), .width = 8,
-         .drop_rank = 4, .help = "of the generations that it collected; this is what takes time"},
+         .drop_rank = 4,
+         .help =
+             "the bytes still alive in the collected generations, which is what makes a GC slow"},
         {"allocated_bytes", FIELD(CELL_BYTES, collection_of, allocated)},
         {"gen0_bytes", FIELD(CELL_BYTES, collection_of, after[GEN_0])},
         {"gen1_bytes", FIELD(CELL_BYTES, collection_of, after[GEN_1])},
@@ -260,15 +263,14 @@ void gc_show_rows(Page *page)
         {"thread", .get = get_thread},
     };
     static const Column of_pauses[] = {{"partial", FIELD(CELL_FLAG, pause_of, partial)}};
-    static const Column last = {
-        "trigger",
-        "Triggered by",
-        get_trigger,
-        .left = true,
-        .is_name = true,
-        .needs = 22,
-        .help =
-            "your innermost method that called GC.Collect, or whose allocation was one too many"};
+    static const Column last = {"trigger",
+                                "Triggered by",
+                                get_trigger,
+                                .left = true,
+                                .is_name = true,
+                                .needs = 22,
+                                .help = "your innermost method that called GC.Collect, or whose "
+                                        "allocation crossed the GC's threshold"};
     page_add_columns(page, first, COUNT_OF(first));
     if (lists_pauses(page))
         page_add_columns(page, of_pauses, COUNT_OF(of_pauses));

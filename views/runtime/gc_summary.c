@@ -61,8 +61,8 @@ static void describe_pauses(Lines *out, const GcSide *side)
     const GcFigures *figures = &side->figures;
     lines_add_fact(out, "Paused", "%s", "");
     if (figures->watched > 0)
-        lines_extend(out, TONE_STRONG, "%s%s of the time, ", figures->processes > 1 ? "up to " : "",
-                     show_share(figures->share).text);
+        lines_extend(out, TONE_STRONG, "%s%s of the time, in all ",
+                     figures->processes > 1 ? "up to " : "", show_share(figures->share).text);
     lines_extend(out, TONE_PLAIN, "%s", show_duration(figures->paused).text);
     for (size_t i = 0; i < MIN(figures->pauses.count, (size_t)LONGEST_NAMED); i++) {
         const GcPause *pause = &side->trace->gc.pauses.items[figures->pauses.items[i]];
@@ -82,7 +82,7 @@ static void describe_collections(Lines *out, const GcFigures *figures)
     for (size_t i = 0; i <= GEN_2; i++) {
         if (!figures->by_generation[i])
             continue;
-        lines_extend(out, TONE_PLAIN, "%s%s of gen %zu", separator,
+        lines_extend(out, TONE_PLAIN, "%s%s in gen %zu", separator,
                      show_count((double)figures->by_generation[i]).text, i);
         separator = ", ";
     }
@@ -158,15 +158,15 @@ static void describe_change(Page *page, const GcState *state)
     extend_change(out, "longest pause ", show_duration, base->longest, now->longest, "");
     lines_add_fact(out, "GCs", "%s", "");
     extend_change(out, "", show_rate, rate_of(base->collections.count, base),
-                  rate_of(now->collections.count, now), " a second");
-    extend_change(out, "; of gen 2, ", show_rate, rate_of(base->by_generation[GEN_2], base),
-                  rate_of(now->by_generation[GEN_2], now), " a second");
+                  rate_of(now->collections.count, now), " per second");
+    extend_change(out, "; in gen 2, ", show_rate, rate_of(base->by_generation[GEN_2], base),
+                  rate_of(now->by_generation[GEN_2], now), " per second");
     bool has_peaks = !isnan(base->peak_heap + now->peak_heap);
     if (has_peaks || !isnan(base->allocation_rate + now->allocation_rate))
         lines_add_fact(out, "Heap", "%s", "");
     extend_change(out, "peak ", show_bytes, base->peak_heap, now->peak_heap, "");
     extend_change(out, has_peaks ? "; allocates " : "allocates ", show_bytes,
-                  round(base->allocation_rate), round(now->allocation_rate), " a second");
+                  round(base->allocation_rate), round(now->allocation_rate), " per second");
     GcMode modes[] = {mode_of(&state->base), mode_of(&state->subject)};
     if (modes[0] && modes[1] && modes[0] != modes[1])
         lines_add_fact(out, "Mode", "%s → %s", gc_mode_name(modes[0]), gc_mode_name(modes[1]));

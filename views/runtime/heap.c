@@ -9,7 +9,7 @@ static const Option dump_option = {"dump", VALUE_WHOLE, "N",
                                    .help = "which of the trace's dumps to show, from 1"};
 static const Option base_dump_option = {
     "base-dump", VALUE_WHOLE, "N",
-    .help = "compare with this dump: of the base, or else of the trace"};
+    .help = "compare with dump N of the baseline, or of this trace without --base"};
 
 static void free_state(void *state)
 {
@@ -131,7 +131,8 @@ static void summarise_change(Page *page, const HeapState *state)
     text_add(&text, bytes != 0 ? " and " : " bytes and ");
     heap_add_change(&text, objects, false);
     lines_add_fact(&page->headline, "Change", "%s objects%s", text_str(&text),
-                   base->gap || state->dump->gap ? ", which may be only what a dump lacks" : "");
+                   base->gap || state->dump->gap ? ", perhaps only because a dump is incomplete"
+                                                 : "");
     text_free(&text);
 }
 
@@ -152,8 +153,10 @@ static void add_finding(Page *page, const HeapState *state, const Input *input)
     } else if (top) {
         Text name = {0};
         heap_add_short_name(state, top->now.name, &name);
-        page_add_finding(page, TONE_PLAIN, "%s %s %s of the %s heap in %s", text_str(&name),
-                         state->base ? "added" : "takes", show_bytes((double)most).text,
+        page_add_finding(page, TONE_PLAIN,
+                         state->base ? "%s grew by %s, in a heap of %s (%s)"
+                                     : "%s takes %s of the %s heap in %s",
+                         text_str(&name), show_bytes((double)most).text,
                          show_bytes((double)state->dump->bytes).text, input_short_name(input))
             ->select = trace_text(state->trace, top->now.name);
         text_free(&name);
@@ -206,7 +209,7 @@ static bool build(Page *page, Error *error)
     if (lacks_base_dump(page, &sides))
         page_warn(
             page, "heap.no-base",
-            "the base holds no heap dump; record one with `clrlens collect --profile gcdump`");
+            "the baseline holds no heap dump; record one with `clrlens collect --profile gcdump`");
 
     const Trace *trace = sides.subject->trace;
     HeapState *state = page_new_state(page, sizeof *state, free_state);
@@ -233,7 +236,7 @@ static bool compare_with_earlier(const Page *page, RowId row, Jump *jump, Text *
     }
     if (heap_state(page)->base || heap_state(page)->number == 1) {
         text_add(message, heap_state(page)->base
-                              ? "The base is another file; choose it in the overview."
+                              ? "The baseline is another file; choose it in the overview."
                               : "The trace has no earlier dump.");
         return false;
     }
@@ -251,7 +254,8 @@ static const ViewKey keys[] = {
     {MEANS_GROUP, KEY_CYCLES, &roots_option, .hinted = true,
      .help = "list the roots, or the types"},
     {MEANS_BASELINE, KEY_ACTS, .hinted = true,
-     .help = "compare with the trace's dump before, or stop", .act = compare_with_earlier},
+     .help = "compare with the trace's previous dump, or stop comparing",
+     .act = compare_with_earlier},
     {MEANS_DUMP, KEY_PROMPTS, &dump_option, .help = "choose a dump by its number"},
     {0},
 };
@@ -261,7 +265,7 @@ const View heap_view = {
     .title = "Runtime",
     .digit = '8',
     .arguments = "TRACE",
-    .purpose = "a heap dump by type: count, size, paths from roots, and change against a base",
+    .purpose = "a heap dump by type: count, size, paths from roots, and what grew",
     .options = options,
     .keys = keys,
     .feeds_overview = true,

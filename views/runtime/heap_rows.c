@@ -138,13 +138,13 @@ static void type_detail(const Page *page, RowId row, Lines *out)
     const HeapState *state = heap_state(page);
     const TypeRow *type = type_of(page, row);
     lines_add(out, TONE_STRONG, "%s", trace_text(state->trace, type->now.name));
-    lines_add_fact(out, "Objects", "%s in %s", show_count((double)type->now.count).text,
+    lines_add_fact(out, "Objects", "%s, taking %s", show_count((double)type->now.count).text,
                    show_bytes((double)type->now.bytes).text);
     Cell retained = get_retained(page, row, NULL);
     if (retained.type != CELL_UNKNOWN)
         lines_extend(out, TONE_PLAIN, "; they retain %s", show_bytes(retained.number).text);
     if (state->base)
-        lines_add_fact(out, "Base", "%s in %s", show_count((double)type->base.count).text,
+        lines_add_fact(out, "Baseline", "%s, taking %s", show_count((double)type->base.count).text,
                        show_bytes((double)type->base.bytes).text);
     if (paths_of(page, row))
         describe_paths(page, paths_of(page, row), type->now.count, out);
@@ -158,10 +158,12 @@ void heap_show_types(Page *page)
 {
     static const RowSource rows = {list_types, type_identity, .detail = type_detail};
     static const Column changes[] = {
-        {"delta_bytes", "+/- Bytes", get_delta_bytes, .width = 10, .help = "against the base"},
+        {"delta_bytes", "+/- Bytes", get_delta_bytes, .width = 10,
+         .help = "how many more bytes than in the earlier dump"},
         {"delta_count", "+/- Count", get_delta_count, .width = 11,
          .help = "how many more objects than in the earlier dump"},
-        {"change", "Change", get_change, .width = 7, .drop_rank = 4, .left = true},
+        {"change", "Change", get_change, .width = 7, .drop_rank = 4, .left = true,
+         .help = "how the type differs from the earlier dump"},
         {"base_count", "Base count", FIELD(CELL_COUNT, type_of, base.count),
          .audience = FOR_SCRIPTS},
         {"base_bytes", "Base bytes", FIELD(CELL_BYTES, type_of, base.bytes),
@@ -169,14 +171,16 @@ void heap_show_types(Page *page)
     };
     bool compares = heap_state(page)->base;
     const Column columns[] = {
-        {"name", "Type", get_name, .left = true},
+        {"name", "Type", get_name, .left = true,
+         .help = "the type of the objects; the detail shows what keeps them alive"},
         {"bytes", "Bytes", FIELD(CELL_BYTES, type_of, now.bytes), .width = 8,
-         .help = "of the objects themselves"},
-        {"share", "Share", get_share, .width = 6, .drop_rank = 3, .help = "of the dump's bytes"},
+         .help = "the size of the objects themselves, without what they refer to"},
+        {"share", "Share", get_share, .width = 6, .drop_rank = 3,
+         .help = "Bytes as a share of the whole heap"},
         {"count", "Count", FIELD(CELL_COUNT, type_of, now.count), .width = 10,
          .drop_rank = compares, .help = "how many live objects"},
         {"retained_bytes", "Retained", get_retained, .width = 9, .drop_rank = 2,
-         .help = "the objects, and all that is reached only through one of them"},
+         .help = "their size plus all that is reachable only through one of them"},
         {"references", "References", FIELD(CELL_COUNT, type_of, now.references),
          .audience = FOR_SCRIPTS},
         {"path", "Path", get_path, .audience = FOR_SCRIPTS, .left = true},
@@ -248,14 +252,16 @@ void heap_show_roots(Page *page)
 {
     static const RowSource rows = {.children = list_roots, .identity = root_identity};
     static const Column columns[] = {
-        {"name", "Type", get_root_type, .left = true},
+        {"name", "Type", get_root_type, .left = true,
+         .help = "the type of the object that the root refers to"},
         {"retained_bytes", "Retained", get_root_retained, .width = 9,
-         .help = "the root's object, and all that is reached only through it"},
+         .help = "the size of that object plus all that is reachable only through it"},
         {"bytes", "Bytes", get_root_bytes, .width = 8, .drop_rank = 1,
-         .help = "their own size, without what they refer to"},
+         .help = "the object's own size, without what it refers to"},
         {"kind", "Root", get_root_kind, .width = 9, .left = true,
          .help = "what keeps it alive, such as a static field or a stack"},
-        {"field", "Field", NAME_FIELD(root_of, field), .width = 20},
+        {"field", "Field", NAME_FIELD(root_of, field), .width = 20,
+         .help = "the name of the static field, if the root is one"},
     };
     page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;
