@@ -212,5 +212,5 @@ class Samples(FileTest):
 
     def test_two_heap_dumps_open_on_what_grew(self):
         first = findings_of(SAMPLES / "runtime/sessions.nettrace.gz")[0]
-        self.assertIn("Session added", first["text"])
+        self.assertIn("Session grew by", first["text"])
         self.assertEqual(first["evidence"], "heap --base-dump 1")

@@ -24,7 +24,7 @@ class RuntimePane(ScreenTest):
         trace = GcTrace().collect(1, 100, 10, "Main;Parse").collect(2, 200, 30, "Main;Tidy", generation=2)
         screen = self.explore(self.write("t", trace.stopped(400)))
         screen.press("8").wait_for("[GC]", "10.0% of the time", "Size", "Pauses", "App.Work.Main()")
-        screen.press("a").wait_for("Of time")
+        screen.press("a").wait_for("% time")
         screen.press("Enter").wait_for("GC 2: gen 2")
         self.assertRegex(screen.copied("Y"), r"^clrlens gc \S+ --group trigger --within 'App.Work.Tidy\(\)'$")
         screen.press("Escape", "r").wait_for("Pause at 200.000 ms")

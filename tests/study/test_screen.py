@@ -10,16 +10,16 @@ class Pane(ScreenTest):
     def test_a_study_opens_on_its_checklist_and_leads_to_its_replicates(self):
         screen = self.explore(SAMPLES / "study/large.json")
         screen.wait_for("Study]", "PROCEED", "5 traces of 5 different builds")
-        screen.press("/").type("share").press("Enter", "Enter").wait_for("Cost]", "5 replicates", "supported")
-        screen.press("E").wait_without("supported")
-        screen.press("E").wait_for("other_work", "too small")
+        screen.press("/").type("share").press("Enter", "Enter").wait_for("Cost]", "over 5 traces", "Above min", " yes ")
+        screen.press("E").wait_without("Above min")
+        screen.press("E").wait_for("other_work", " no ")
         screen.press("!").wait_for("PASS  center")
         screen.press("Escape", "Escape").wait_for("Study]")
 
     def test_every_key_of_cost_works_from_an_estimate_and_its_replicates(self):
         for key in "tcBazxpPiosw!":
             screen = self.explore(*sorted(SAMPLES.glob("study/traces/mix-[123]*")), "--replicates")
-            screen.press("3", "Right", "j").wait_for("3 replicates")
+            screen.press("3", "Right", "j").wait_for("over 3 traces")
             screen.press(key, "1").wait_for("Overview]")
 
     def test_a_bundle_is_browsed_as_its_study_is(self):

@@ -150,9 +150,9 @@ class Cost(Explorer):
 
     def test_the_hottest_path_and_a_search_open_the_tree(self):
         screen = self.shop("--tree").press("3", "e")
-        screen.wait_for("Here: self 50 (50.0%)")
+        screen.wait_for("On this path: self 50 (50.0%)")
         self.assertEqual(screen.press("Left").selected(), method("Parse"))
-        screen.press("/").type("flush").press("Enter").wait_for("Here: self 25 (25.0%)")
+        screen.press("/").type("flush").press("Enter").wait_for("On this path: self 25 (25.0%)")
 
     def test_walking_and_zooming_the_flame_graph(self):
         screen = self.shop().press("3", "f")

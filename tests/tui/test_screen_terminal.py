@@ -59,7 +59,7 @@ class Terminal(FileTest):
         self.assertIn(b"R2R > T1i > T1", output)
 
     def test_a_dumb_terminal_gets_the_overview(self):
-        session = self.start(until=b"subject", TERM="dumb")
+        session = self.start(until=b"Input", TERM="dumb")
         self.assertEqual(session.process.wait(30), 0)
         self.assertNotIn(b"\x1b", self.output)
 

@@ -142,7 +142,10 @@ static const char *why_empty(Page *page, const CostState *state)
     if (!measure->samples.count)
         return cost_explain_no_samples(page, trace, measure);
     if (state->tree.sides[SIDE_SUBJECT].whole != 0)
-        return "No sampled method matches.";
+        return cost_lists_labels(page) && query_has(&page->query, &OPTION_FILTER)
+                   ? "No method on these stacks matches; the filter looks at methods, not at these "
+                     "rows."
+                   : "No sampled method matches.";
     if (measure_is_of_events(measure))
         return state->shows_waits ? "There are no idle waits or rethrown exceptions here."
                : state->profile.total_waits > 0

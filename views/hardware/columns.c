@@ -132,7 +132,7 @@ static void add_counter_columns(Page *page, const HardwareState *state)
         page_add_columns(
             page,
             &(Column){arena_printf(&page->arena, "count_%s", name), name, .get_nth = counter_cell,
-                      .nth = i, .width = width,
+                      .nth = i, .width = width, .help = "how many events this counter counted",
                       .drop_rank = i == state->lead ? 7
                                    : has_role       ? 9
                                                     : 8,
