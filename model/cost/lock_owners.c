@@ -8,6 +8,8 @@
 
 /* On a busy machine, the runtime's sampler can be this late. */
 enum { LONGEST_GAP = 50 * NS_PER_MS };
+/* Samples are a millisecond apart, so they cannot say where an owner was in less waiting. */
+enum { SHORTEST_SAMPLED_MS = 1 };
 
 /* Something that a thread, or a lock, did from one time to another. */
 typedef struct {
@@ -285,7 +287,7 @@ OwnerPlaces lock_owners_places(const LockOwners *owners, NameId lock, const bool
         if (2 * ends.items[i].share > place->share)
             place->inside = ends.items[i].inside;
     }
-    places.count = waited > 0 ? places.count : 0;
+    places.count = waited >= SHORTEST_SAMPLED_MS ? places.count : 0;
     for (size_t i = 0; i < places.count; i++)
         places.items[i].share = fmin(places.items[i].share / waited, 1);
     if (places.count)

@@ -41,7 +41,7 @@ class Capture(ScreenTest):
         screen.press("o").type(".new").press("Enter", "Enter").wait_for("[1 Overview]", "taken.new", "Work.Parse", "no counter")
         self.assertLessEqual({RUNTIME, SAMPLER, "Mine"}, mock.providers_in(runtime.requests[1][1]).keys())
         self.assertEqual(taken.read_text(), "mine")
-        screen.press("1").wait_for("Shown: json-default")
+        screen.press("1").wait_for("Input: json-default", "Shown: taken.new")
 
     def test_going_back(self):
         screen = self.open()

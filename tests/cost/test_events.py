@@ -163,6 +163,12 @@ class Blocking(EventTest):
         summary = self.cost(trace, "lock")["summary"]
         self.assertEqual((short(summary["owner"]), round(summary["owner_share"], 2)), ("Flush", 0.2))
 
+    def test_a_wait_far_shorter_than_a_sample_has_no_owner(self):
+        trace = Service().contend(100.5, 0.004, f"Main;Save;{MONITOR}", owner=2)
+        for time in range(90, 110):
+            trace.run("Main;Save;Flush", time=time, thread=2)
+        self.assertIsNone(self.cost(trace, "lock")["summary"]["owner"])
+
     def test_an_owner_without_samples_is_unknown(self):
         path = self.write("t.nettrace", Service().contend(100, 100, f"Main;Save;{MONITOR}", owner=2).done())
         self.assertIsNone(self.cost(path, "lock")["summary"]["owner"])

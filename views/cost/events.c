@@ -185,7 +185,7 @@ static void describe_owners(const CostState *state, OwnerPlaces places, size_t m
         lines_add_fact(out, label, "%sunknown: %s", *label ? "" : "otherwise ", state->owners.lack);
     else if (known < 0.5)
         lines_add_fact(out, label,
-                       "unknown for %.0f%%: the holder was off the CPU, or the lock was free",
+                       "unknown for %.0f%% of the waiting: no sample shows the holder then",
                        100 * (1 - known));
     ARRAY_FREE(places);
 }

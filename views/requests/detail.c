@@ -59,7 +59,7 @@ static void add_sites(const AccountTable *table, TimePart part, Lines *out)
 
 static void extend_with_unrecorded(const AccountTable *table, Lines *out)
 {
-    const char *separator = "  may be this, which was not recorded: ";
+    const char *separator = "  not recorded, so counted here: ";
     for (TimePart part = 0; part < PART_OTHER; part++) {
         if (table->state->accounts.recorded[part])
             continue;
