@@ -253,7 +253,7 @@ static Cell get_tiers(const Page *page, RowId row, Text *scratch)
 FIELDS_OF(center_of_row)
 
 static const Column change_columns[] = {
-    {"delta", "Δ share", get_shown_share_delta, .width = 7, .audience = FOR_PEOPLE,
+    {"delta", "Δ share", get_shown_share_delta, .width = 8, .audience = FOR_PEOPLE,
      .help =
          "change from the baseline in percentage points: of Self in the list, of Total in a tree"},
     {"delta_amount", "Δ amount", get_shown_delta, .width = 9, .audience = FOR_PEOPLE,

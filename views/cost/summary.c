@@ -82,7 +82,7 @@ static void add_base_lines(Page *page, const CostState *state)
         lines_extend(lines, TONE_DOUBT, "; %s in an unknown method",
                      show_share(subject->unplaced / subject->whole).text);
     if (subject->cut > 0 && subject->whole > 0)
-        lines_extend(lines, TONE_DOUBT, "; %s with truncated stacks",
+        lines_extend(lines, TONE_DOUBT, "; %s truncated stacks",
                      show_share(subject->cut / subject->whole).text);
     if (measure_is_of_events(subject->measure))
         cost_add_event_lines(page, state);

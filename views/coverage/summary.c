@@ -283,6 +283,35 @@ static void find_unused_images(Page *page, const CoverageState *state)
     ARRAY_FREE(unused);
 }
 
+/* Which methods tier up differs between any two runs, so that is no finding. */
+static void find_changes(Page *page, const CoverageState *state)
+{
+    static const struct {
+        CodeKind kind;
+        bool is_gained;
+        Tone tone;
+        const char *words;
+    } changes[] = {
+        {CODE_R2R, false, TONE_DOUBT, "had R2R code in the baseline, and none now"},
+        {CODE_R2R, true, TONE_PLAIN, "had no R2R code in the baseline, and got it now"},
+        {CODE_INTERPRETED, true, TONE_DOUBT, "ran in the interpreter now, and not in the baseline"},
+        {CODE_INTERPRETED, false, TONE_PLAIN,
+         "ran in the interpreter in the baseline, and not now"},
+    };
+    for (size_t n = 0; n < COUNT_OF(changes); n++) {
+        size_t count = 0;
+        for (size_t i = 0; i < state->diff.changes.count; i++) {
+            const StatusChange *change = &state->diff.changes.items[i];
+            KindSet moved = changes[n].is_gained ? change->after & ~change->before
+                                                 : change->before & ~change->after;
+            count += (moved & KIND_BIT(changes[n].kind)) != 0;
+        }
+        if (count)
+            page_add_finding(page, changes[n].tone, "%s %s",
+                             show_counted((double)count, "method").text, changes[n].words);
+    }
+}
+
 static void add_findings(Page *page, const CoverageState *state)
 {
     const Coverage *coverage = &state->coverage;
@@ -292,10 +321,7 @@ static void add_findings(Page *page, const CoverageState *state)
             fmax(HOT_SHARE * coverage->work, FEWEST_HOT_SAMPLES))
             ARRAY_PUSH(hot, state->kept.items[i]);
     sort_ids(hot.items, hot.count, by_self, coverage->methods);
-    if (state->diff.changes.count)
-        page_add_finding(page, TONE_PLAIN,
-                         "%s gained or lost R2R, jitted or interpreted code since the baseline",
-                         show_counted((double)state->diff.changes.count, "method").text);
+    find_changes(page, state);
     find_unoptimised(page, coverage, &hot);
     for (size_t i = 0, found = page->findings.count;
          i < hot.count && page->findings.count == found && !state->baseline.trace; i++)
