@@ -164,9 +164,11 @@ static void doubt_samples(const Trace *trace, Notes *out, Arena *arena)
                   trust_unresolved_cause(trace));
     if (quality.lost >= WORTH_A_WARNING * quality.total)
         notes_add(out, arena, "trace.lost-samples",
-                  "%s of the samples were lost, so a method's cost may be too low by that much; "
-                  "record again on a less busy machine",
-                  show_share(quality.lost / quality.total).text);
+                  "%s of the samples were lost, so a method's cost may be too low by that much; %s",
+                  show_share(quality.lost / quality.total).text,
+                  strcmp(trace_text(trace, trace->own_sampler), "ptrace") == 0
+                      ? "ptrace misses short-lived threads, which `--sampler kernel` sees"
+                      : "record again on a less busy machine");
     if (quality.cut >= WORTH_A_WARNING * quality.total)
         notes_add(
             out, arena, "trace.cut-stacks",

@@ -89,6 +89,18 @@ class Histories(CoverageTest):
         row = self.rows(trace.sample(950, 0x1001).listed(1, "A.B.C()", 0x1000, nt.OPTIMIZED).end())["A.B.C()"]
         self.assertEqual((row["history"], row["self"]), ("minopt", 1))
 
+    def test_the_overview_reports_lost_r2r_code_and_not_mere_tier_up(self):
+        def run_with(*tiers):
+            trace = nt.Trace().started().module(1, "App").listed(9, "A.B.Other()", 0x9000)
+            for n, flags in enumerate(tiers, 1):
+                trace.listed(1, "A.B.Work()", 0x1000 * n, flags)
+            return trace.rundown_done().end()
+        def findings(*tiers):
+            rows = report("overview", self.write("new", run_with(*tiers)), "--base", self.write("old", run_with(nt.PRECOMPILED)))["rows"]
+            return [row["text"] for row in rows if row["kind"] == "finding"]
+        self.assertEqual(findings(nt.PRECOMPILED, nt.TIER1), [])
+        self.assertEqual(findings(nt.TIER0), ["1 method had R2R code in the baseline, and none now"])
+
     def test_ngen_code_is_not_taken_for_r2r_that_was_switched_off(self):
         trace = nt.Trace().started().module(1, "System.Private.CoreLib", nt.NGEN_MODULE)
         trace.listed(1, "System.A.Old()", 0x1000).listed(2, "System.A.Late()", 0x5000, nt.TIER0)

@@ -304,7 +304,8 @@ static void find_changes(Page *page, const CoverageState *state)
             const StatusChange *change = &state->diff.changes.items[i];
             KindSet moved = changes[n].is_gained ? change->after & ~change->before
                                                  : change->before & ~change->after;
-            count += (moved & KIND_BIT(changes[n].kind)) != 0;
+            count += moved & KIND_BIT(changes[n].kind) &&
+                     !(changes[n].kind == CODE_R2R && change->r2r_in_doubt);
         }
         if (count)
             page_add_finding(page, changes[n].tone, "%s %s",
