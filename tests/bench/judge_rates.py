@@ -18,7 +18,7 @@ def percent(launches: str, answer: str, side: int, threshold: float, factor: flo
 
 def print_recorded(launches: str) -> None:
     print("| Launches per build | Threshold | False alarm | Unchanged called same | +10% found "
-          "| +10% called same | 3× found | 3× found among 100 cases |")
+          "| +10% called same | 3× found | 3× found among 100 |")
     print("|--:" * 8 + "|")
     for side, threshold in ((1, 0.05), (2, 0.05), (3, 0.05), (5, 0.02), (5, 0.05), (10, 0.02),
                             (10, 0.05)):
