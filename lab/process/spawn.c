@@ -5,9 +5,12 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "model/core/arena.h"
 
 /* So that a closed pipe or a limit on file size fails a write, as a full disk does. */
 static void set_write_signals(void (*action)(int))
@@ -55,6 +58,14 @@ void spawn_detach(const char *name, int kept, int also_kept)
     }
     if (open_files)
         closedir(open_files);
+}
+
+void *spawn_shared_memory(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        alloc_fail();
+    return memory;
 }
 
 int spawn_reap(pid_t child)

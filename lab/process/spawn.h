@@ -13,5 +13,7 @@ bool spawn_pipe(int ends[2]);
 /* For a fork that will not exec: leaves our session, takes a name, and closes every descriptor but
  * two, so that nobody who reads our output waits for it. */
 void spawn_detach(const char *name, int kept, int also_kept);
+/* Zeroed, and the same in every later fork. munmap frees it. */
+void *spawn_shared_memory(size_t size);
 /* Waits for a child to end, and gives its status. */
 int spawn_reap(pid_t child);
