@@ -10,8 +10,8 @@
 #include "lab/process/child.h"
 #include "model/harness/harness.h"
 
-static const Option launches_option = {
-    "launches", VALUE_WHOLE, "N", .help = "timed launches of each mode, in place of the plan's"};
+static const Option launches_option = {"launches", VALUE_WHOLE, "N",
+                                       .help = "time each mode N times, whatever the plan says"};
 /* For the help: the parser knows -o by itself. */
 static const Option output_option = {"output", VALUE_TEXT, "DIR",
                                      .help = "with a PLAN, the new results folder; also -o"};
@@ -76,7 +76,7 @@ static const Option *const options[] = {&output_option,  &launches_option, &OPTI
 const Tool harness_tool = {
     .command = "harness",
     .arguments = "PLAN -o DIR | DIR",
-    .purpose = "run a workload in several modes, and judge results, speed and code",
+    .purpose = "check that a runtime mode or build is faster, with the same results",
     .options = options,
     .run = run,
     .never_replaces = true,

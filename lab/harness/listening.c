@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -68,8 +69,10 @@ static _Noreturn void become_listener(int channel, const char *url, const char *
                                    &outcome.text);
     if (!outcome.ok && watch.announced && !status.pid)
         error_set(&outcome.text, "no runtime connected to %s; %.600s", status.address,
-                  status.refused_clients ? status.refusal.message
-                                         : "give it $CLRLENS_LISTEN as DOTNET_DiagnosticPorts");
+                  status.refused_clients
+                      ? status.refusal.message
+                      : "build it with EnableDiagnostics=true, and start it through /clrlens.js or "
+                        "with $CLRLENS_LISTEN as DOTNET_DiagnosticPorts");
     int placeholder = outcome.ok ? -1 : open(path, O_WRONLY | O_CREAT, 0600);
     if (placeholder >= 0)
         close(placeholder);
@@ -113,6 +116,11 @@ void listening_stop(const Listening *listening)
 {
     if (listening->pid)
         send(listening->channel, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+bool listening_has_ended(const Listening *listening)
+{
+    return !listening->pid || poll(&(struct pollfd){listening->channel, POLLIN, 0}, 1, 0) > 0;
 }
 
 bool listening_finish(Listening *listening, Error *error)

@@ -19,5 +19,6 @@ bool listening_start(Listening *listening, const char *url, const char *provider
                      Arena *arena, Error *error);
 /* Asks the runtime for rundown and the end of the trace, and does not wait. */
 void listening_stop(const Listening *listening);
+bool listening_has_ended(const Listening *listening);
 /* Call it once the workload has ended. False when no trace was written. */
 bool listening_finish(Listening *listening, Error *error);

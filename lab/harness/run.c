@@ -23,11 +23,12 @@
 #define WORK_FOLDER ".work"
 /* A mode that keeps hanging would cost its timeout in every round. */
 enum { MOST_FAILURES = 2 };
+enum { MOST_RECORDINGS = 3 };
 
 typedef struct {
     const char *build_folder, *profile;
-    size_t failures;
-    bool dropped;
+    size_t failures, recordings;
+    bool dropped, needs_new_trace;
 } ModeState;
 
 typedef struct {
@@ -77,19 +78,23 @@ static bool read_plan(HarnessRun *run)
                               error_set(run->error, "cannot find its folder: %s", strerror(errno)));
 }
 
+static const char *from_plan_folder(const HarnessRun *run, const char *path)
+{
+    return *path == '/' ? path : arena_printf(run->arena, "%s/%s", run->plan_folder, path);
+}
+
 static bool find_profiles(HarnessRun *run)
 {
     const HarnessPlan *plan = &run->results->plan;
     run->states = arena_alloc(run->arena, plan->mode_count * sizeof *run->states);
     for (size_t i = 0; i < plan->mode_count; i++) {
         const char *profile = plan->modes[i].profile;
-        run->states[i].profile = !profile || *profile == '/'
-                                     ? profile
-                                     : arena_printf(run->arena, "%s/%s", run->plan_folder, profile);
+        run->states[i].profile = profile ? from_plan_folder(run, profile) : NULL;
         if (profile && access(run->states[i].profile, R_OK) != 0)
-            return error_set(run->error,
-                             "mode %s: profile %.600s: %s; its path starts at the plan's folder",
-                             plan->modes[i].name, profile, strerror(errno));
+            return error_set(
+                run->error,
+                "mode %s: cannot read the profile %.600s: %s; give its path from the plan's folder",
+                plan->modes[i].name, profile, strerror(errno));
     }
     return true;
 }
@@ -155,6 +160,21 @@ static ChildRequest request_for(const HarnessRun *run, const HarnessMode *mode, 
                           {environment->items, environment->count},
                           run->plan_folder,
                           .timeout = timeout};
+}
+
+static Workload workload_of(const HarnessRun *run, const HarnessMode *mode,
+                            const StringList *environment, Tracer *tracer)
+{
+    Workload workload = {
+        request_for(run, mode, mode->command, environment, run->results->plan.timeout),
+        .tracer = tracer};
+    if (mode->page) {
+        size_t query = strcspn(mode->page, "?");
+        const char *path = expand(run, mode, arena_copy(run->arena, mode->page, query));
+        workload.page =
+            (BrowserPage){from_plan_folder(run, path), expand(run, mode, mode->page + query)};
+    }
+    return workload;
 }
 
 static StringList environment_of(const HarnessRun *run, const HarnessMode *mode)
@@ -241,8 +261,14 @@ static const char *trace_name(const HarnessRun *run, const HarnessMode *mode)
                         mode->name);
 }
 
+static bool lacks_its_end(const Input *input)
+{
+    return !input->trace->evidence.rundown_complete || input->quality.truncated;
+}
+
 /* A trace that cannot be read stays out of the folder, which it would keep from opening. So does
- * that of an unavailable mode, which is of whatever the runtime did instead. */
+ * that of an unavailable mode, which is of whatever the runtime did instead, and one that lacks its
+ * end while another may yet be recorded. */
 static bool adopt_trace(HarnessRun *run, const char *path, HarnessLaunch *launch, Error *error)
 {
     Workspace *workspace = workspace_new();
@@ -253,9 +279,14 @@ static bool adopt_trace(HarnessRun *run, const char *path, HarnessLaunch *launch
     Effect effect =
         ok ? mode_figures(run->results, launch->mode, input, run->arena).effect : (Effect){0};
     const char *name = trace_name(run, launch->mode);
+    ModeState *state = state_of(run, launch->mode);
     if (effect.kind == EFFECT_UNAVAILABLE) {
         launch->outcome = LAUNCH_UNAVAILABLE;
         launch->problem = effect.reason;
+    } else if (input && ok && lacks_its_end(input) && launch->outcome == LAUNCH_OK &&
+               ++state->recordings < MOST_RECORDINGS) {
+        state->needs_new_trace = true;
+        ok = error_set(error, "the trace lacked its end, so it was recorded again");
     } else if (ok && (chmod(path, 0600) != 0 ||
                       rename(path, arena_printf(run->arena, "%s/%s", run->folder, name)) != 0)) {
         ok = error_set(error, "%.800s: cannot move it: %s", path, strerror(errno));
@@ -270,6 +301,7 @@ static bool adopt_trace(HarnessRun *run, const char *path, HarnessLaunch *launch
 static bool launch_traced(HarnessRun *run, const HarnessMode *mode, bool may_sample)
 {
     const HarnessPlan *plan = &run->results->plan;
+    state_of(run, mode)->needs_new_trace = false;
     if (state_of(run, mode)->dropped || mode->tracing == TRACING_NONE)
         return true;
     announce(run, "tracing %s", mode->name);
@@ -282,9 +314,7 @@ static bool launch_traced(HarnessRun *run, const HarnessMode *mode, bool may_sam
             &tracer, plan, mode, may_sample,
             arena_printf(run->arena, "%s/" WORK_FOLDER "/trace-%s", run->folder, mode->name),
             &environment, run->arena, &error)) {
-        ended =
-            workload_run_traced(request_for(run, mode, mode->command, &environment, plan->timeout),
-                                tracer_stop, &tracer, run->arena, &launch);
+        ended = workload_launch(workload_of(run, mode, &environment, &tracer), run->arena, &launch);
         const char *path = tracer_finish(&tracer, run->arena, &error);
         if (ended && tracer.was_out_of_reach && launch.outcome == LAUNCH_OK) {
             ARRAY_FREE(environment);
@@ -311,8 +341,7 @@ static bool launch_timed(HarnessRun *run, const HarnessMode *mode, size_t round)
     announce(run, "timing %s, round %zu of %zu", mode->name, round + 1, plan->launches);
     HarnessLaunch launch = {.mode = mode, .purpose = LAUNCH_TIMED};
     StringList environment = environment_of(run, mode);
-    bool ended = workload_run(request_for(run, mode, mode->command, &environment, plan->timeout),
-                              run->arena, &launch);
+    bool ended = workload_launch(workload_of(run, mode, &environment, NULL), run->arena, &launch);
     ARRAY_FREE(environment);
     return !ended || record(run, launch);
 }
@@ -325,7 +354,8 @@ static bool run_launches(HarnessRun *run)
     bool ok = save(run);
     for (size_t i = 0; ok && i < modes && !child_was_interrupted(); i++)
         ok = build(run, &plan->modes[i]);
-    for (size_t i = 0; ok && i < modes && !child_was_interrupted(); i++)
+    for (size_t i = 0; ok && i < modes && !child_was_interrupted();
+         i += !run->states[i].needs_new_trace)
         ok = launch_traced(run, &plan->modes[i], true);
     /* Every other round runs backwards, so that a machine that drifts favours no mode. */
     for (size_t i = 0; ok && i < modes * plan->launches && !child_was_interrupted(); i++) {

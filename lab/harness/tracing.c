@@ -88,9 +88,14 @@ bool tracer_start(Tracer *tracer, const HarnessPlan *plan, const HarnessMode *mo
     return true;
 }
 
-void tracer_stop(void *tracer)
+void tracer_stop(const Tracer *tracer)
 {
-    listening_stop(&((Tracer *)tracer)->listening);
+    listening_stop(&tracer->listening);
+}
+
+bool tracer_has_ended(const Tracer *tracer)
+{
+    return listening_has_ended(&tracer->listening);
 }
 
 static int is_trace(const struct dirent *entry)
@@ -126,7 +131,7 @@ const char *tracer_finish(Tracer *tracer, Arena *arena, Error *error)
     else if (tracer->mode->tracing == TRACING_VARIABLES)
         error_set(
             error,
-            "no .NET process wrote one; for a browser, set \"trace\" to \"listen\" or \"file\"");
+            "no .NET process wrote one; for a browser, give a \"page\" in place of the command");
     else
         error_set(error, "the workload saved no file as $CLRLENS_TRACE");
     for (int i = 0; i < count; i++)

@@ -25,7 +25,8 @@ void tracing_switch_off(StringList *environment);
  * from the runtime. After a success, tracer_finish must follow. */
 bool tracer_start(Tracer *tracer, const HarnessPlan *plan, const HarnessMode *mode, bool may_sample,
                   const char *folder, StringList *environment, Arena *arena, Error *error);
-/* Ends the trace of a runtime that will not exit by itself. `tracer` is a Tracer. */
-void tracer_stop(void *tracer);
+/* Ends the trace of a runtime that will not exit by itself. */
+void tracer_stop(const Tracer *tracer);
+bool tracer_has_ended(const Tracer *tracer); /* so the runtime is no longer needed */
 /* Call it once the launch has ended. The path of the trace, or NULL with the error set. */
 const char *tracer_finish(Tracer *tracer, Arena *arena, Error *error);

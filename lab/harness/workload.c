@@ -17,8 +17,8 @@ typedef struct {
     size_t result_bytes;
     ARRAY(double) iterations;
     const char *unavailable, *breach;
-    void (*on_done)(void *context); /* may be NULL */
-    void *context;
+    Tracer *tracer; /* may be NULL */
+    bool is_done;
 } WorkloadOutput;
 
 /* Bytes as text that JSON can hold. What is not UTF-8 becomes \xNN, and so does a backslash that
@@ -106,8 +106,9 @@ static const char *take_unavailable(WorkloadOutput *reading, Slice rest, double 
 
 static const char *take_done(WorkloadOutput *reading, Slice rest, double time)
 {
-    if (reading->on_done)
-        reading->on_done(reading->context);
+    reading->is_done = true;
+    if (reading->tracer)
+        tracer_stop(reading->tracer);
     return NULL;
 }
 
@@ -152,7 +153,7 @@ static const char *breach_of(const WorkloadOutput *reading)
 static bool conclude(const ChildResult *result, const char *breach, Arena *arena,
                      HarnessLaunch *launch)
 {
-    launch->problem = result->problem ? result->problem : breach;
+    launch->problem = result->problem ? as_text(slice_of(result->problem), arena) : breach;
     launch->outcome = result->end == CHILD_TIMED_OUT ? LAUNCH_HUNG
                       : launch->problem              ? LAUNCH_FAILED
                                                      : LAUNCH_OK;
@@ -173,19 +174,25 @@ static void *kept(const void *items, size_t size, Arena *arena)
     return size ? memcpy(arena_alloc(arena, size), items, size) : NULL;
 }
 
-bool workload_run(ChildRequest request, Arena *arena, HarnessLaunch *launch)
+static bool page_can_close(void *context)
 {
-    return workload_run_traced(request, NULL, NULL, arena, launch);
+    const WorkloadOutput *reading = context;
+    return reading->unavailable ||
+           (reading->is_done && (!reading->tracer || tracer_has_ended(reading->tracer)));
 }
 
-bool workload_run_traced(ChildRequest request, void (*on_done)(void *context), void *context,
-                         Arena *arena, HarnessLaunch *launch)
+bool workload_launch(Workload workload, Arena *arena, HarnessLaunch *launch)
 {
-    WorkloadOutput reading = {
-        .arena = arena, .startup = NAN, .on_done = on_done, .context = context};
-    request.take_line = take_line;
-    request.context = &reading;
-    ChildResult result = child_run(&request, arena);
+    WorkloadOutput reading = {.arena = arena, .startup = NAN, .tracer = workload.tracer};
+    ChildRequest *request = &workload.command;
+    request->take_line = take_line;
+    request->context = &reading;
+    if (workload.page.path)
+        request->watcher = (ChildWatcher){.has_enough = page_can_close, .context = &reading};
+    ChildResult result =
+        workload.page.path ? browser_run(request, workload.page, arena) : child_run(request, arena);
+    if (result.end == CHILD_TIMED_OUT && reading.is_done && reading.tracer)
+        result.problem = "hung while its trace was ending";
     bool whole = conclude(&result, breach_of(&reading), arena, launch);
     if (reading.unavailable) {
         launch->outcome = LAUNCH_UNAVAILABLE;
@@ -201,4 +208,9 @@ bool workload_run_traced(ChildRequest request, void (*on_done)(void *context), v
     ARRAY_FREE(reading.results);
     ARRAY_FREE(reading.iterations);
     return whole;
+}
+
+bool workload_run(ChildRequest request, Arena *arena, HarnessLaunch *launch)
+{
+    return workload_launch((Workload){.command = request}, arena, launch);
 }

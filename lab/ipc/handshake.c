@@ -3,14 +3,10 @@
 #include <sha1.h>
 #include <string.h>
 
+#include "lab/ipc/http.h"
 #include "model/core/array.h"
 
 enum { KEY_LENGTH = 24, LONGEST_QUOTE = 200 };
-
-static bool is_any_case(Slice text, const char *word)
-{
-    return slice_equal_in_any_case(text, slice_of(word));
-}
 
 static bool is_loopback_origin(Slice origin)
 {
@@ -20,8 +16,8 @@ static bool is_loopback_origin(Slice origin)
         digits--;
     Slice host =
         slice_ends(slice_until(origin, digits), ":") ? slice_until(origin, digits - 1) : origin;
-    return (is_any_case(scheme, "http") || is_any_case(scheme, "https")) &&
-           (is_any_case(host, "localhost") || slice_is(host, "127.0.0.1") ||
+    return (http_word_is(scheme, "http") || http_word_is(scheme, "https")) &&
+           (http_word_is(host, "localhost") || slice_is(host, "127.0.0.1") ||
             slice_is(host, "[::1]"));
 }
 
@@ -51,50 +47,39 @@ static void add_accept_key(Text *out, Slice key)
     text_add_char(out, '=');
 }
 
-static bool refuse(Text *response, const char *status)
-{
-    text_printf(response, "HTTP/1.1 %s\r\nConnection: close\r\nContent-Length: 0\r\n\r\n", status);
-    return false;
-}
-
 static int quoted_length(Slice text)
 {
     return (int)MIN(text.len, (size_t)LONGEST_QUOTE);
 }
 
-bool handshake_answer(Slice request, const WebPolicy *policy, Text *response, Error *refusal)
+bool handshake_answer(Slice head, const WebPolicy *policy, Text *response, Error *refusal)
 {
-    Slice first_line = slice_take_until(&request, "\r\n");
-    bool is_get = slice_is(slice_take_until(&first_line, " "), "GET");
-    Slice target = slice_take_until(&first_line, " ");
-    Slice path = slice_take_until(&target, "?");
+    HttpRequest request = http_read_request(head);
+    Slice path = request.path;
     Slice key = {"", 0};
     bool upgrades = false;
     bool known_version = false;
-    while (request.len) {
-        Slice value = slice_take_until(&request, "\r\n");
-        Slice name = slice_trim(slice_take_until(&value, ":"));
-        value = slice_trim(value);
-        key = is_any_case(name, "Sec-WebSocket-Key") ? value : key;
-        upgrades |= is_any_case(name, "Upgrade") && is_any_case(value, "websocket");
-        known_version |= is_any_case(name, "Sec-WebSocket-Version") && slice_is(value, "13");
+    for (Slice name, value; http_next_header(&request.headers, &name, &value);) {
+        key = http_word_is(name, "Sec-WebSocket-Key") ? value : key;
+        upgrades |= http_word_is(name, "Upgrade") && http_word_is(value, "websocket");
+        known_version |= http_word_is(name, "Sec-WebSocket-Version") && slice_is(value, "13");
         /* Any page can reach a loopback port. Only browsers say where they come from. */
-        if (is_any_case(name, "Origin") && !is_allowed(value, policy)) {
+        if (http_word_is(name, "Origin") && !is_allowed(value, policy)) {
             error_set(refusal,
                       "a page from %.*s is not allowed; if it is yours, name it in --origin",
                       quoted_length(value), value.data);
-            return refuse(response, "403 Forbidden");
+            return http_refuse(response, "403 Forbidden");
         }
     }
-    if (!is_get || !upgrades || !known_version || key.len != KEY_LENGTH) {
+    if (!slice_is(request.method, "GET") || !upgrades || !known_version || key.len != KEY_LENGTH) {
         error_set(refusal,
                   "a client did not ask for a WebSocket; give the runtime a ws:// address");
-        return refuse(response, "400 Bad Request");
+        return http_refuse(response, "400 Bad Request");
     }
     if (policy->path && !slice_is(path, policy->path)) {
         error_set(refusal, "a client asked for %.*s, and we listen on %.200s; make them agree",
                   quoted_length(path), path.data, policy->path);
-        return refuse(response, "404 Not Found");
+        return http_refuse(response, "404 Not Found");
     }
     text_add(response, "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\n"
                        "Connection: Upgrade\r\nSec-WebSocket-Accept: ");

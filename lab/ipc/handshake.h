@@ -9,5 +9,5 @@ typedef struct {
     const char *const *origins; /* besides pages from loopback; ends with NULL, or is NULL */
 } WebPolicy;
 
-/* `request` ends with its blank line. Gives the response either way. */
-bool handshake_answer(Slice request, const WebPolicy *policy, Text *response, Error *refusal);
+/* Gives the response either way. */
+bool handshake_answer(Slice head, const WebPolicy *policy, Text *response, Error *refusal);

@@ -9,7 +9,9 @@
 #include <unistd.h>
 #include <wslay/wslay.h>
 
-enum { READ_SIZE = 256 << 10, LONGEST_HANDSHAKE = 64 << 10 };
+#include "lab/ipc/http.h"
+
+enum { READ_SIZE = 256 << 10 };
 
 static void drop_start(Text *text, size_t count)
 {
@@ -130,11 +132,11 @@ static void shake_hands(Link *link)
         .on_frame_recv_chunk_callback = take_chunk,
     };
     Slice wire = text_slice(&link->wire_in);
-    size_t end = slice_find(wire, "\r\n\r\n");
+    size_t end = slice_find(wire, HTTP_HEAD_END);
     if (slice_starts(wire, "ADVR")) {
         link->closed = !error_set(&link->refusal, "a runtime came without WebSocket; use tcp://");
     } else if (end == wire.len) {
-        if (wire.len > LONGEST_HANDSHAKE)
+        if (wire.len > HTTP_LONGEST_HEAD)
             link->closed = !error_set(&link->refusal, "a client's request has no end");
     } else if (!handshake_answer(slice_until(wire, end), link->web, &link->wire_out,
                                  &link->refusal)) {
@@ -143,7 +145,7 @@ static void shake_hands(Link *link)
         if (wslay_event_context_server_init(&link->frames, &callbacks, link) != 0)
             alloc_fail();
         wslay_event_config_set_no_buffering(link->frames, 1);
-        link->unframed = end + 4;
+        link->unframed = end + strlen(HTTP_HEAD_END);
     }
 }
 

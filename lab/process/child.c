@@ -2,15 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lab/files/files.h"
 #include "lab/process/cleanup.h"
 #include "lab/process/descendants.h"
 #include "lab/process/spawn.h"
@@ -32,12 +33,18 @@ typedef struct {
 
 static volatile sig_atomic_t interrupted;
 
+/* Shared with the process that cleans up. */
+typedef struct {
+    volatile pid_t group;
+    char scratch[PATH_MAX]; /* or empty */
+} RunningCommand;
+
 /* Every command inherits a variable with this name, and a value of its own. */
 typedef struct {
     pid_t owner; /* a fork of ours starts its own */
     char name[sizeof "CLRLENS_RUN_0123456789abcdef="];
     unsigned commands;
-    volatile pid_t *running_group; /* shared with the process that cleans up */
+    RunningCommand *running;
     Cleanup cleanup;
 } Marking;
 
@@ -67,23 +74,43 @@ bool child_was_interrupted(void)
     return interrupted;
 }
 
+static void remove_scratch(void)
+{
+    if (*marking.running->scratch)
+        file_remove_tree(marking.running->scratch);
+    *marking.running->scratch = 0;
+}
+
 static void end_marked(const void *unused)
 {
-    descendants_end((Descendants){marking.name, *marking.running_group}, GRACE_MS);
+    descendants_end((Descendants){marking.name, marking.running->group}, GRACE_MS);
+    remove_scratch();
+}
+
+static void start_marking(void)
+{
+    if (marking.owner == getpid())
+        return;
+    marking = (Marking){.owner = getpid(), .running = spawn_shared_memory(sizeof(RunningCommand))};
+    snprintf(marking.name, sizeof marking.name, "CLRLENS_RUN_%08x%08x=", (unsigned)getpid(),
+             (unsigned)(uint64_t)clock_ms());
+    marking.cleanup = cleanup_at_end(end_marked, NULL);
+}
+
+const char *child_new_scratch(const char *parent, Arena *arena)
+{
+    start_marking();
+    char *path = marking.running->scratch;
+    snprintf(path, PATH_MAX, "%.4000s/clrlens-XXXXXX", parent);
+    if (mkdtemp(path))
+        return arena_strdup(arena, path);
+    *path = 0;
+    return NULL;
 }
 
 static void choose_mark(Child *child)
 {
-    if (marking.owner != getpid()) {
-        void *shared =
-            mmap(NULL, sizeof(pid_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-        if (shared == MAP_FAILED)
-            alloc_fail();
-        marking = (Marking){.owner = getpid(), .running_group = shared};
-        snprintf(marking.name, sizeof marking.name, "CLRLENS_RUN_%08x%08x=", (unsigned)getpid(),
-                 (unsigned)(uint64_t)clock_ms());
-        marking.cleanup = cleanup_at_end(end_marked, NULL);
-    }
+    start_marking();
     /* Of one length, since the size of the environment can shift a benchmark's stack. */
     if (!child->request->spares_daemons)
         snprintf(child->mark, sizeof child->mark, "%s%08x", marking.name, ++marking.commands);
@@ -117,7 +144,7 @@ static _Noreturn void become_command(Child *child, const int *write_ends)
 {
     const ChildRequest *request = child->request;
     setpgid(0, 0);
-    *marking.running_group = getpid();
+    marking.running->group = getpid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     spawn_restore_signals();
     set_variables(request->environment);
@@ -165,9 +192,8 @@ static double elapsed_ns(const Child *child)
     return (clock_ms() - child->started_ms) * NS_PER_MS;
 }
 
-static void keep_output(Child *child, Slice bytes)
+void child_keep_output(Text *output, Slice bytes)
 {
-    Text *output = &child->output;
     text_add_slice(output, bytes);
     if (output->len > KEPT_OUTPUT) {
         size_t start = output->len - KEPT_OUTPUT;
@@ -182,8 +208,8 @@ static void end_line(Child *child)
     Slice line = text_slice(&child->line);
     line.len -= slice_ends(line, "\r");
     if (!request->take_line || !request->take_line(request->context, line, elapsed_ns(child))) {
-        keep_output(child, line);
-        keep_output(child, slice_of("\n"));
+        child_keep_output(&child->output, line);
+        child_keep_output(&child->output, slice_of("\n"));
     }
     text_clear(&child->line);
 }
@@ -217,10 +243,10 @@ static bool read_pipes(Child *child, int wait_ms)
         if (len <= 0) {
             close(from->fd);
             from->fd = -1;
-        } else if (i == OUT) {
+        } else if (i == (child->request->takes_errors ? ERR : OUT)) {
             split_lines(child, (Slice){bytes, (size_t)len});
-        } else if (i == ERR) {
-            keep_output(child, (Slice){bytes, (size_t)len});
+        } else if (i != EXEC) {
+            child_keep_output(&child->output, (Slice){bytes, (size_t)len});
         } else {
             memcpy(&child->exec_error, bytes, sizeof child->exec_error);
         }
@@ -272,7 +298,9 @@ static ChildResult supervise(Child *child, Arena *arena)
     }
     /* What it leaves running would slow the launches that follow. */
     kill(-child->pid, SIGKILL);
-    *marking.running_group = 0;
+    if (*marking.running->scratch) /* none may be left to write there */
+        descendants_end((Descendants){child->mark, child->pid}, 0);
+    marking.running->group = 0;
     int status = spawn_reap(child->pid);
     for (int reads = 0; reads < MOST_DRAINED && read_pipes(child, 0);)
         reads++;
@@ -308,6 +336,8 @@ ChildResult child_run(const ChildRequest *request, Arena *arena)
             (ChildResult){CHILD_FAILED, .problem = arena_printf(arena, "could not start %s: %s",
                                                                 request->words.items[0],
                                                                 strerror(child.exec_error))};
+    remove_scratch();
+    result.never_started = child.exec_error != 0;
     result.output = arena_strdup(arena, text_str(&child.output));
     for (int i = 0; i < PIPE_COUNT; i++)
         if (child.pipes[i].fd >= 0)

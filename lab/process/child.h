@@ -24,6 +24,7 @@ typedef struct {
     bool (*take_line)(void *context, Slice line, double time);
     void *context;
     ChildWatcher watcher;
+    bool takes_errors;   /* `take_line` gets standard error instead */
     bool spares_daemons; /* what leaves its group is meant to outlive us */
 } ChildRequest;
 
@@ -33,11 +34,17 @@ typedef struct {
     ChildEnd end;
     const char *problem; /* such as "exited with code 3"; NULL after success */
     const char *output;  /* the end of standard error and of the lines that were not taken */
+    bool never_started;
 } ChildResult;
 
 /* From then on, SIGINT, SIGTERM and SIGHUP end the running child, and not us. */
 void child_catch_signals(void);
 bool child_was_interrupted(void);
 ChildResult child_run(const ChildRequest *request, Arena *arena);
+/* A new private folder for the next child_run, which must follow. When that command ends, so does
+ * all that it started, and the folder is removed, even if we are killed. NULL sets errno. */
+const char *child_new_scratch(const char *parent, Arena *arena);
+/* Adds the bytes, and keeps only as much of the end as a ChildResult does. */
+void child_keep_output(Text *output, Slice bytes);
 /* Ends what the commands left running outside their groups. If we are killed, that happens too. */
 void child_end_descendants(void);

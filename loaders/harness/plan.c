@@ -13,7 +13,7 @@ enum { MOST_MODES = 64, LONGEST_NAME = 40, USUAL_LAUNCHES = 10 };
 #define USUAL_BUILD_TIMEOUT_NS 900e9
 
 /* The keys that a plan sets for all modes, and that a mode may set for itself. */
-#define SETUP_KEYS "command", "build", "env", "trace", "listen", "platform"
+#define SETUP_KEYS "command", "page", "browser", "build", "env", "trace", "listen", "platform"
 
 static const char *read_platform(Strict *strict, const cJSON *object, const char *fallback)
 {
@@ -25,10 +25,31 @@ static const char *read_platform(Strict *strict, const cJSON *object, const char
     return platform;
 }
 
-static void read_setup(Strict *strict, const cJSON *object, HarnessMode *mode)
+/* A mode's command replaces the plan's page, and its page the plan's command. */
+static void read_workload(Strict *strict, const cJSON *object, HarnessMode *mode, Strings *browser)
 {
-    if (json_member(object, "command"))
+    const char *page = strict_text(strict, object, "page", NULL);
+    if (page && !*page)
+        strict_fail(strict, "\"page\" is empty; name an HTML file, or a folder with an index.html");
+    if (json_member(object, "browser"))
+        *browser = strict_strings(strict, object, "browser");
+    if (!browser->count)
+        strict_fail(strict, "\"browser\" is empty; name a program, such as [\"chromium\"]");
+    if (json_member(object, "command")) {
+        if (page)
+            strict_fail(strict, "there is both a \"command\" and a \"page\"; keep one");
         mode->command = strict_strings(strict, object, "command");
+        mode->page = NULL;
+    } else if (page) {
+        mode->page = page;
+    }
+    if (mode->page)
+        mode->command = *browser;
+}
+
+static void read_setup(Strict *strict, const cJSON *object, HarnessMode *mode, Strings *browser)
+{
+    read_workload(strict, object, mode, browser);
     if (json_member(object, "build"))
         mode->build = strict_strings(strict, object, "build");
     mode->environment = strict_environment(strict, object, "env", mode->environment);
@@ -81,7 +102,14 @@ static Strings joined(Strings first, Strings second, Arena *arena)
 static void check_mode(Strict *strict, const HarnessMode *mode)
 {
     if (!mode->command.count)
-        strict_fail(strict, "no \"command\"; give one here or for the whole plan");
+        strict_fail(strict, "no \"command\" or \"page\"; give one here or for the whole plan");
+    if (mode->page && !mode->build.count && strstr(mode->page, "{build}"))
+        strict_fail(strict, "the page uses {build}, and there is no \"build\" to fill it");
+    if (mode->page && mode->tracing == TRACING_FILE)
+        strict_fail(strict, "a page cannot save a file; set \"trace\" to \"listen\" or \"none\"");
+    if (mode->page && mode->tracing == TRACING_LISTEN &&
+        !slice_starts(slice_of(mode->listen), "ws://"))
+        strict_fail(strict, "a page connects only to a ws:// address; leave out \"listen\"");
     if (!mode->build.count && harness_words_mention(mode->command, "{build}"))
         strict_fail(strict, "the command uses {build}, and there is no \"build\" to fill it");
     if (mode->profile && !harness_words_mention(mode->build, "{profile}"))
@@ -89,7 +117,7 @@ static void check_mode(Strict *strict, const HarnessMode *mode)
                     "nothing uses \"profile\"; pass {profile} to the compiler in \"build\"");
 }
 
-static HarnessMode read_mode(Strict *strict, const cJSON *item, HarnessMode mode)
+static HarnessMode read_mode(Strict *strict, const cJSON *item, HarnessMode mode, Strings browser)
 {
     static const char *const keys[] = {"name",  "like",     "profile",  "shows",
                                        "lacks", "optional", SETUP_KEYS, NULL};
@@ -103,7 +131,9 @@ static HarnessMode read_mode(Strict *strict, const cJSON *item, HarnessMode mode
     check_name(strict, mode.name);
     strict->place = arena_printf(strict->arena, "mode %s", mode.name);
     mode.environment = joined(mode.environment, mode_kind_environment(mode.kind), strict->arena);
-    read_setup(strict, item, &mode);
+    read_setup(strict, item, &mode, &browser);
+    if (mode.page && mode.tracing == TRACING_VARIABLES)
+        mode.tracing = TRACING_LISTEN;
     mode.profile = strict_text(strict, item, "profile", NULL);
     mode.own_build = mode.profile || json_member(item, "build");
     mode.shows = read_kinds(strict, item, "shows");
@@ -116,7 +146,9 @@ static HarnessMode read_mode(Strict *strict, const cJSON *item, HarnessMode mode
 static void read_modes(Strict *strict, const cJSON *root, HarnessPlan *plan)
 {
     HarnessMode common = {.listen = USUAL_ADDRESS};
-    read_setup(strict, root, &common);
+    static const char *const chromium[] = {"chromium"};
+    Strings browser = {chromium, 1};
+    read_setup(strict, root, &common, &browser);
     const cJSON *list = strict_array(strict, root, "modes");
     int count = cJSON_GetArraySize(list);
     if (count < 2 || count > MOST_MODES)
@@ -126,7 +158,7 @@ static void read_modes(Strict *strict, const cJSON *root, HarnessPlan *plan)
     for (const cJSON *item = json_items(list); item && !strict->failed; item = item->next) {
         size_t index = plan->mode_count++;
         strict->place = arena_printf(strict->arena, "mode %zu", index + 1);
-        modes[index] = read_mode(strict, item, common);
+        modes[index] = read_mode(strict, item, common, browser);
         for (size_t i = 0; i < index; i++)
             if (strcasecmp(modes[i].name, modes[index].name) == 0)
                 strict_fail(strict, "two modes have this name; rename one, and use \"like\"");
@@ -159,7 +191,9 @@ void harness_plan_read(Strict *strict, const cJSON *root, HarnessPlan *plan)
     plan->baseline = harness_plan_mode(strict, plan, root, "baseline");
     plan->candidate = harness_plan_mode(strict, plan, root, "candidate");
     if (plan->baseline == plan->candidate)
-        strict_fail(strict, "\"baseline\" and \"candidate\" name one mode; name two");
+        strict_fail(
+            strict,
+            "\"baseline\" and \"candidate\" name one mode; name the two that you want to compare");
     plan->launches = strict_count(strict, root, "launches", HARNESS_MOST_LAUNCHES, USUAL_LAUNCHES);
     plan->timeout = strict_duration(strict, root, "timeout", USUAL_TIMEOUT_NS);
     plan->build_timeout = strict_duration(strict, root, "build_timeout", USUAL_BUILD_TIMEOUT_NS);

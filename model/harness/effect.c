@@ -107,18 +107,20 @@ Effect effect_with_images(const HarnessResults *results, const HarnessMode *mode
         return effect;
     Shown methods = show_counted((double)build->profiled_methods, "method");
     if (!build->compiled_with_profile)
-        return (Effect){EFFECT_IGNORED,
-                        arena_printf(arena,
-                                     "its R2R images hold profile data, but for none of the %s in "
-                                     "its profile; check that the compiler gets {profile}, and "
-                                     "that the profile is of this program",
-                                     methods.text)};
+        return (Effect){
+            EFFECT_IGNORED,
+            .reason = arena_printf(arena,
+                                   "its R2R images hold profile data, but for none of the %s in "
+                                   "its profile; check that the compiler gets {profile}, and "
+                                   "that the profile is of this program",
+                                   methods.text)};
     const char *held =
-        arena_printf(arena, "%s of the %s in its profile were compiled with data",
+        arena_printf(arena, "%s of the %s in its profile were compiled with profile data",
                      show_count((double)build->compiled_with_profile).text, methods.text);
     if (effect.kind == EFFECT_UNCHECKED)
-        return (Effect){EFFECT_CONFIRMED, held};
-    return (Effect){effect.kind, arena_printf(arena, "%s; %s", effect.reason, held)};
+        return (Effect){EFFECT_CONFIRMED, .reason = held};
+    effect.reason = arena_printf(arena, "%s; %s", effect.reason, held);
+    return effect;
 }
 
 static void expect(EffectCheck *check, size_t count, bool wanted, const char *what)
@@ -127,18 +129,23 @@ static void expect(EffectCheck *check, size_t count, bool wanted, const char *wh
                                             show_counted((double)count, "method").text, what)
                              : arena_printf(check->arena, "no method %s", what);
     if (!count && !coverage_shows_all_r2r(check->coverage)) {
+        const Coverage *coverage = check->coverage;
+        bool is_cut = !coverage->evidence.rundown_complete || coverage->quality->truncated;
         if (!check->broken.reason)
-            check->broken = (Effect){
-                EFFECT_UNCONFIRMED,
-                arena_printf(check->arena,
-                             "its trace shows %s, but lacks rundown or events; let the workload "
-                             "end in order",
-                             seen)};
+            check->broken =
+                (Effect){EFFECT_UNCONFIRMED,
+                         .reason = arena_printf(
+                             check->arena, "its trace shows %s, but %s", seen,
+                             is_cut ? "lacks its end, where the runtime lists all methods; let the "
+                                      "workload return from Main"
+                                    : "some of its events are missing; run the plan again"),
+                         .lacks_trace_end = is_cut};
     } else if ((count > 0) != wanted) {
         if (check->broken.kind != EFFECT_IGNORED)
-            check->broken = (Effect){
-                EFFECT_IGNORED,
-                arena_printf(check->arena,
+            check->broken =
+                (Effect){EFFECT_IGNORED,
+                         .reason = arena_printf(
+                             check->arena,
                              "its trace shows %s; check the mode's command and variables", seen)};
     } else {
         text_separate(&check->held, ", ");
@@ -213,12 +220,13 @@ static Effect check_runtime(const HarnessMode *mode, const Coverage *coverage, A
                       (mode->shows & KIND_BIT(CODE_INTERPRETED));
     const char *lack = lack_of(mode->kind, interprets, coverage, arena);
     if (lack)
-        return (Effect){EFFECT_UNAVAILABLE, lack};
+        return (Effect){EFFECT_UNAVAILABLE, .reason = lack};
     bool needs_platform = interprets || (uses_jit(mode->kind) && is_mono(coverage->trace));
     if (needs_platform && platform->code == RUN_TIME_EITHER)
         return (Effect){EFFECT_UNCONFIRMED,
-                        "this runtime reports jitted and interpreted code alike; if you know "
-                        "which it ran, give the mode a \"platform\""};
+                        .reason =
+                            "this runtime reports jitted and interpreted code alike; if you know "
+                            "which it ran, give the mode a \"platform\""};
     return (Effect){0};
 }
 
@@ -246,12 +254,13 @@ Effect effect_in_trace(const HarnessMode *mode, const Coverage *coverage,
     if (mode->kind == MODE_INTERPRETER && coverage->platform.wasm && is_mono(coverage->trace))
         text_add(&check.held, "; no trace shows whether the jiterpreter ran");
     if (mode->kind == MODE_NO_PGO)
-        text_add(&check.held, "; no trace shows whether static data was used");
+        text_add(&check.held, "; no trace shows whether static PGO data was used");
     if (mode->kind == MODE_JIT && coverage->platform.code == RUN_TIME_EITHER)
-        text_add(&check.held, "; only its variables rule out the interpreter");
+        text_add(&check.held, "; no trace tells this from interpreted code, but its variables turn "
+                              "the interpreter off");
     if (coverage->platform.stated)
-        text_add(&check.held, "; the platform is the plan's word");
-    Effect confirmed = {EFFECT_CONFIRMED, arena_strdup(arena, text_str(&check.held))};
+        text_add(&check.held, "; this relies on the plan's \"platform\"");
+    Effect confirmed = {EFFECT_CONFIRMED, .reason = arena_strdup(arena, text_str(&check.held))};
     text_free(&check.held);
     return check.broken.reason ? check.broken : confirmed;
 }

@@ -6,6 +6,7 @@
 #include "model/bench/gates.h"
 #include "model/core/number.h"
 #include "model/coverage/gates.h"
+#include "model/harness/aot_path.h"
 
 enum { QUOTED_BEFORE = 24, QUOTED_AFTER = 24, SAME_RESULTS = -1 };
 
@@ -35,12 +36,13 @@ static bool say_not_in_effect(const ModeFigures *figures, Text *reason)
 /* Launches that are missing could be the ones that would have broken the gate. */
 static bool say_incomplete(const HarnessPlan *plan, const ModeFigures *figures, Text *reason)
 {
-    if (!figures->failure && figures->timed.count >= plan->launches)
+    const HarnessLaunch *failure = figures->costly_failure;
+    if (!failure && figures->timed.count >= plan->launches)
         return false;
     text_separate(reason, ", but ");
-    if (figures->failure)
-        text_printf(reason, "a %s launch of %s %s", launch_purpose_names[figures->failure->purpose],
-                    figures->mode->name, figures->failure->problem);
+    if (failure)
+        text_printf(reason, "a %s of %s %s", launch_noun(failure), figures->mode->name,
+                    failure->problem);
     else
         text_printf(reason, "%s has only %zu of its %zu launches; run the plan to its end",
                     figures->mode->name, figures->timed.count, plan->launches);
@@ -147,6 +149,12 @@ static void say_difference(const HarnessLaunch *reference, const HarnessLaunch *
     quote_around(seen, at, out);
 }
 
+/* Results come from the workload's lines, so how a trace ended has no bearing on them. */
+static bool results_count(Effect effect)
+{
+    return effect_counts(effect) || effect.lacks_trace_end;
+}
+
 static Status judge_correctness(const HarnessResults *results, const ModeFigures *modes,
                                 Text *reason)
 {
@@ -159,7 +167,7 @@ static Status judge_correctness(const HarnessResults *results, const ModeFigures
     }
     size_t agreeing = 0;
     for (size_t i = 0; i < plan->mode_count; i++)
-        agreeing += effect_counts(modes[i].effect) &&
+        agreeing += results_count(modes[i].effect) &&
                     harness_results_agree(results, modes, modes[i].mode) == ANSWER_YES;
     if (reference && agreeing > 1)
         text_printf(reason, "the same %s in %zu modes",
@@ -168,7 +176,8 @@ static Status judge_correctness(const HarnessResults *results, const ModeFigures
     for (size_t i = 0; i < plan->mode_count; i++) {
         if (modes[i].mode->optional && modes[i].effect.kind == EFFECT_UNAVAILABLE)
             excused++;
-        else if (say_not_in_effect(&modes[i], reason) || say_incomplete(plan, &modes[i], reason))
+        else if ((!results_count(modes[i].effect) && say_not_in_effect(&modes[i], reason)) ||
+                 say_incomplete(plan, &modes[i], reason))
             return STATUS_INCONCLUSIVE;
     }
     if (agreeing < 2) {
@@ -176,8 +185,11 @@ static Status judge_correctness(const HarnessResults *results, const ModeFigures
         return STATUS_INCONCLUSIVE;
     }
     if (excused)
-        text_printf(reason, "; %s unavailable",
-                    show_counted((double)excused, "optional mode").text);
+        text_printf(reason, "; %s cannot run", show_counted((double)excused, "optional mode").text);
+    for (size_t i = 0; i < plan->mode_count; i++)
+        if (modes[i].effect.lacks_trace_end)
+            text_printf(reason, "; no whole trace confirms that %s took effect",
+                        modes[i].mode->name);
     return STATUS_PASS;
 }
 
@@ -254,11 +266,11 @@ static Status judge_throughput(const HarnessResults *results, const ModeFigures 
         text_printf(reason, " than %s", plan->baseline->name);
     }
     if (found.figure != OF_QUARTILE)
-        text_printf(reason, ", by %ss", bench_figure_name(found.figure));
+        text_printf(reason, ", comparing %ss", bench_figure_name(found.figure));
     /* To be unsure only whether it is the same or slower is to know that it is not faster. */
     if (found.change == BENCH_SLOWER || found.change == BENCH_SAME ||
         found.low >= 1 / (1 + plan->threshold)) {
-        text_printf(reason, ", so it is not faster by %g%%%s", plan->threshold * 100,
+        text_printf(reason, ", so it misses the required gain of %g%%%s", plan->threshold * 100,
                     found.within_floor ? " and 1 ns" : "");
         return STATUS_FAIL;
     }
@@ -266,8 +278,8 @@ static Status judge_throughput(const HarnessResults *results, const ModeFigures 
         return STATUS_INCONCLUSIVE;
     if (found.change == BENCH_FASTER && wins_only_by_warm_up(plan, candidate, baseline)) {
         text_printf(reason,
-                    ", but %s was still getting faster, and its last iterations are not shown to "
-                    "be slower; warm up for longer",
+                    ", but %s was still getting faster, and may have caught up by its last "
+                    "iterations; let the workload warm up for longer",
                     plan->baseline->name);
         return STATUS_INCONCLUSIVE;
     }
@@ -296,12 +308,13 @@ static Verdict gate_hot_path(const HarnessPlan *plan, const Coverage *coverage, 
         bool sure = plan->interval && (covered->sure_kinds & others);
         verdict.status = sure ? STATUS_FAIL : STATUS_INCONCLUSIVE;
         verdict.reason =
-            arena_printf(arena, "%s: %s was bound to R2R code, but also had %s code %s", pattern,
+            arena_printf(arena, "%s: %s had R2R code, but also %s code %s", pattern,
                          trace_text(trace, method->name),
                          covered->kinds & JITTED_KINDS ? "jitted" : "interpreted",
                          sure             ? "during the steady state"
                          : plan->interval ? "at a time that the trace does not give"
-                                          : "at some time; name the steady state as \"interval\"");
+                                          : "at some time; to leave out the warm-up, mark the "
+                                            "timed part and name it in the plan's \"interval\"");
     }
     return verdict;
 }
@@ -326,11 +339,9 @@ static Status judge_coverage(const HarnessResults *results, const ModeFigures *m
     /* A mode that was ignored still has a trace, which may show the hot path running otherwise. */
     if (candidate->effect.kind != EFFECT_IGNORED && say_not_in_effect(candidate, reason))
         return STATUS_INCONCLUSIVE;
-    if (plan->candidate->kind == MODE_AOT) {
-        text_add(reason, "this gate is for R2R code, and the candidate has AOT code; leave out "
-                         "\"hot_path\" and \"min_coverage\"");
-        return STATUS_INCONCLUSIVE;
-    }
+    if (plan->candidate->kind == MODE_AOT)
+        return say_not_in_effect(candidate, reason) ? STATUS_INCONCLUSIVE
+                                                    : harness_judge_aot_path(plan, modes, reason);
     Coverage coverage;
     CoverageTotals totals;
     Error error = {""};

@@ -17,6 +17,14 @@ void harness_results_free(HarnessResults *results)
     free(results);
 }
 
+const char *launch_noun(const HarnessLaunch *launch)
+{
+    static const char *const nouns[] = {[LAUNCH_BUILD] = "build",
+                                        [LAUNCH_TRACED] = "traced launch",
+                                        [LAUNCH_TIMED] = "timed launch"};
+    return nouns[launch->purpose];
+}
+
 bool harness_words_mention(Strings words, const char *placeholder)
 {
     for (size_t i = 0; i < words.count; i++)

@@ -26,6 +26,7 @@ typedef struct {
     const char *name;
     ModeKind kind;
     Strings command, build; /* the build may be empty */
+    const char *page;       /* if set, the command is the browser that opens it */
     bool own_build;         /* otherwise it shares the plan's */
     Strings environment;    /* NAME=VALUE; the last of a name counts */
     const char *profile;    /* these two may be NULL */
@@ -92,6 +93,7 @@ void harness_results_free(HarnessResults *results); /* accepts NULL */
 extern const char *const mode_kind_names[], *const tracing_names[];
 extern const char *const launch_purpose_names[], *const launch_outcome_names[];
 
+const char *launch_noun(const HarnessLaunch *launch); /* such as "build" or "timed launch" */
 bool harness_words_mention(Strings words, const char *placeholder);
 /* The variables that put a stock runtime into the mode. */
 Strings mode_kind_environment(ModeKind kind);

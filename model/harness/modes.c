@@ -53,8 +53,10 @@ bool mode_coverage(const HarnessMode *mode, const Input *trace, const char *inte
     request.interval = interval;
     bool ok = scope_resolve(&scope, trace->trace, &request, error);
     if (ok && scope.broken)
-        ok = error_set(error, "its interval is invalid (%s); pair each start with a stop",
-                       text_str(&scope.doubt));
+        ok = error_set(
+            error,
+            "the marks of its steady state do not pair up (%s); write a stop event for each start",
+            text_str(&scope.doubt));
     *totals = (CoverageTotals){0};
     if (ok) {
         *coverage =
@@ -67,11 +69,35 @@ bool mode_coverage(const HarnessMode *mode, const Input *trace, const char *inte
     return ok;
 }
 
+/* A traced launch that printed all that a timed one does, and failed only after that. */
+static bool failed_at_its_end(const HarnessResults *results, const HarnessLaunch *launch)
+{
+    if (!launch || launch->purpose != LAUNCH_TRACED || launch->outcome == LAUNCH_OK ||
+        !launch->report.iteration_count)
+        return false;
+    for (size_t i = 0; i < results->launches.count; i++) {
+        const HarnessLaunch *timed = &results->launches.items[i];
+        if (timed->mode == launch->mode && timed->purpose == LAUNCH_TIMED &&
+            timed->outcome == LAUNCH_OK)
+            return launch->report.results.count == timed->report.results.count;
+    }
+    return false;
+}
+
+static void note_failure(const HarnessResults *results, const HarnessLaunch *launch,
+                         ModeFigures *figures)
+{
+    if (figures->failures++ == 0)
+        figures->failure = launch;
+    if (!figures->costly_failure && !failed_at_its_end(results, launch))
+        figures->costly_failure = launch;
+}
+
 static const char *why_no_trace(const ModeFigures *figures, Arena *arena)
 {
     const HarnessLaunch *traced = figures->traced;
     if (figures->mode->tracing == TRACING_NONE)
-        return "the plan takes no trace of it; set its \"trace\"";
+        return "it was not traced; remove \"trace\": \"none\" from the plan";
     if (!traced)
         return "the run ended before its traced launch; run the plan again";
     if (traced->trace)
@@ -83,14 +109,15 @@ static const char *why_no_trace(const ModeFigures *figures, Arena *arena)
 
 static Effect read_trace(ModeFigures *figures, Arena *arena)
 {
-    Effect effect = {EFFECT_UNCHECKED, "the plan gives it no \"like\", \"shows\" or \"lacks\""};
+    Effect effect = {EFFECT_UNCHECKED, .reason = "the plan names no kind of code to look for in "
+                                                 "its trace; add \"like\", \"shows\" or \"lacks\""};
     bool checkable = harness_mode_is_checkable(figures->mode);
     Coverage coverage;
     Error error;
     if (!figures->trace)
-        return checkable ? (Effect){EFFECT_UNCONFIRMED, figures->why_no_trace} : effect;
+        return checkable ? (Effect){EFFECT_UNCONFIRMED, .reason = figures->why_no_trace} : effect;
     if (!mode_coverage(figures->mode, figures->trace, NULL, &coverage, &figures->totals, &error))
-        return (Effect){EFFECT_UNCONFIRMED, arena_strdup(arena, error.message)};
+        return (Effect){EFFECT_UNCONFIRMED, .reason = arena_strdup(arena, error.message)};
     figures->knows_r2r = coverage_can_show_r2r(&coverage);
     if (checkable)
         effect = effect_in_trace(figures->mode, &coverage, &figures->totals, arena);
@@ -146,22 +173,24 @@ ModeFigures mode_figures(const HarnessResults *results, const HarnessMode *mode,
             lacking = launch->problem;
         else if (launch->outcome == LAUNCH_OK)
             ran |= launch->purpose != LAUNCH_BUILD;
-        else if (figures.failures++ == 0)
-            figures.failure = launch;
+        else
+            note_failure(results, launch, &figures);
     }
     sum_up_times(results, &figures, arena);
     figures.why_no_trace = trace ? NULL : why_no_trace(&figures, arena);
     figures.effect = effect_with_images(results, mode, read_trace(&figures, arena), arena);
+    if (figures.effect.kind == EFFECT_UNCONFIRMED && failed_at_its_end(results, figures.traced))
+        figures.effect.lacks_trace_end |= !figures.traced->trace;
     const char *ignored = effect_why_profile_is_ignored(results, mode, arena);
     if (ignored && figures.effect.kind < EFFECT_IGNORED)
-        figures.effect = (Effect){EFFECT_IGNORED, ignored};
+        figures.effect = (Effect){EFFECT_IGNORED, .reason = ignored};
     if (lacking)
-        figures.effect = (Effect){EFFECT_UNAVAILABLE, lacking};
+        figures.effect = (Effect){EFFECT_UNAVAILABLE, .reason = lacking};
     else if (figures.failure && !ran && figures.effect.kind != EFFECT_UNAVAILABLE)
-        figures.effect =
-            (Effect){EFFECT_FAILED,
-                     arena_printf(arena, "its %s %s",
-                                  figures.failure->purpose == LAUNCH_BUILD ? "build" : "workload",
-                                  figures.failure->problem)};
+        figures.effect = (Effect){
+            EFFECT_FAILED,
+            .reason = arena_printf(arena, "its %s %s",
+                                   figures.failure->purpose == LAUNCH_BUILD ? "build" : "workload",
+                                   figures.failure->problem)};
     return figures;
 }

@@ -17,6 +17,7 @@ typedef enum {
 typedef struct {
     EffectKind kind;
     const char *reason;
+    bool lacks_trace_end; /* it is unconfirmed only because its traced launch ended badly */
 } Effect;
 
 typedef struct {
@@ -28,6 +29,8 @@ typedef struct {
     bool knows_r2r;               /* as coverage_can_show_r2r */
     const HarnessLaunch *traced;  /* NULL without one */
     const HarnessLaunch *failure; /* the first, or NULL */
+    /* The first failure that leaves results or times unknown, or NULL. */
+    const HarnessLaunch *costly_failure;
     size_t failures;
     BenchLaunches timed;
     size_t warming_launches; /* those that were still getting faster */

@@ -13,6 +13,8 @@ extern const Parser parsers[]; /* ends with a zeroed one */
 
 void parse_workload_output(Slice bytes);
 void parse_tool_output(Slice bytes);
+void parse_page_request(Slice bytes);
+void parse_console_log(Slice bytes);
 
 void write_input(Slice bytes); /* to the file that --file names */
 /* Reports a broken promise as a finding. */

@@ -219,5 +219,7 @@ const Parser parsers[] = {
     {"options", parse_options},
     {"workload-output", parse_workload_output},
     {"tool-output", parse_tool_output},
+    {"page-request", parse_page_request},
+    {"console-log", parse_console_log},
     {0},
 };

@@ -115,6 +115,12 @@ def all_targets():
         "providers": Target([b'Mine:0xFF:5:a=1;b="x,y",Microsoft-Windows-DotNETRuntime:0x10:Verbose,Mine']),
         "workload-output": Target([b"clrlens ready 5\nclrlens result a b\nother\nclrlens iteration 120.5 3\nclrlens done\n",
                                    b"clrlens unavailable no interpreter\r\n"]),
+        "page-request": Target([b"GET %s HTTP/1.1\r\nAccept: */*\r\nHost: 127.0.0.1:80" % path
+                                for path in (b"/", b"/lib/a%20b.wasm?v=1", b"/clrlens.js", b"/lib/%2e%2e/../secret", b"/.env")],
+                               beside={"site/index.html": b"public", "site/lib/a b.wasm": b"public", "site/.env": b"secret",
+                                       "secret": b"secret", "site2/index.html": b"secret"}),
+        "console-log": Target([b'[7:7:1231/085500.1:INFO:CONSOLE:12] "clrlens result "a"\r\nb", source: http://127.0.0.1/ (12)\n'
+                               b'[7:9:1231/085500.1:ERROR:bus.cc:408] no bus\n[1231/085500.1:INFO:CONSOLE(3)] "Uncaught x", source:  (3)']),
         "tool-output": Target(seeds.tool_output()),
         "options": Target(list(seeds.command_lines()), words=tuple(workspace), beside=workspace),
     }

@@ -37,8 +37,8 @@ def desktop(*versions, major=10, r2r=True, rundown=True):
     trace.load(0.5, 2, "App.Json.Cold()", 0x900000, nt.OPTIMIZED).listed(2, "App.Json.Cold()", 0x900000, nt.OPTIMIZED)
     if r2r:
         trace.entry_point(1, 1, HOT, 0x1000).listed(1, HOT, 0x1000)
-    for number, (time, flags) in enumerate(versions):
-        trace.load(time, 1, HOT, 0x800000 + 0x1000 * number, flags)
+    for number, (ms, flags) in enumerate(versions):
+        trace.load(ms, 1, HOT, 0x800000 + 0x1000 * number, flags)
     steady(trace).sample(2, 0x900004).sample(300, 0x900004)
     return (trace.rundown_done() if rundown else trace).end()
 

@@ -54,6 +54,36 @@ class Correctness(HarnessTest):
         self.assertEqual([verdict["status"] for verdict in alone["verdicts"]], ["inconclusive"] * 2)
 
 
+class TraceEndings(HarnessTest):
+    def test_a_trace_without_its_end_is_recorded_again(self):
+        self.write("whole", desktop())
+        document = self.harness(mode("a"), mode("r2r", 100, {"LAST": "cp whole r2r.trace"}), traces={"r2r": desktop(rundown=False)}, hot_path=["Json.Hot"])
+        self.assertEqual((document["status"], self.launches().count("r2r traced")), ("pass", 2))
+        self.assertEqual((self.results / "1-r2r.nettrace").read_bytes(), desktop())
+
+    def test_the_results_of_a_launch_that_is_repeated_still_count(self):
+        once = {"FIRST": "[ -e seen ] || RESULT=41; touch seen"}
+        self.assertGate(self.harness(mode("a"), mode("r2r", env=once), traces={"r2r": desktop(rundown=False)}), "correctness", "fail", "41")
+
+    def test_correctness_needs_no_end_of_a_trace(self):
+        for trace in (desktop(rundown=False), desktop()[:-30]):
+            document = self.harness(mode("a"), mode("r2r", 100), traces={"r2r": trace}, hot_path=["Json.Hot"])
+            self.assertGate(document, "correctness", "pass", "no whole trace confirms that r2r")
+            self.assertGate(document, "throughput", "inconclusive", "lacks its end")
+            self.assertGate(document, "coverage", "inconclusive")
+            self.assertEqual(self.launches().count("r2r traced"), 3)
+
+    def test_a_traced_launch_may_fail_only_after_its_last_line(self):
+        dies = '[ -z "$CLRLENS_TRACE" ] || kill -9 $$'
+        document = self.harness(mode("a"), mode("r2r", 100, {"LAST": dies}), traces={"r2r": desktop()})
+        self.assertEqual(document["status"], "pass")
+        self.assertIn("harness.launch-failed", warning_ids(document))
+        self.assertGate(self.harness(mode("a"), mode("jit", 100, {"LAST": dies}), trace="file"), "correctness", "pass", "no whole trace")
+        for env in ({"FIRST": dies}, {"LAST": dies + "; echo clrlens result more"}):
+            document = self.harness(mode("a", env={"LAST": "echo clrlens result more"} if "LAST" in env else {}), mode("r2r", 100, env), traces={"r2r": desktop()})
+            self.assertGate(document, "correctness", "inconclusive", "signal 9")
+
+
 class Throughput(HarnessTest):
     def test_figures(self):
         document = self.harness(mode("a", 4000), mode("b", 1000, {"STARTS": "9000000000"}), traces={"a": JIT_ONLY, "b": desktop()})
@@ -84,7 +114,7 @@ class Throughput(HarnessTest):
 
     def test_a_candidate_whose_typical_iteration_is_slower_does_not_pass(self):
         mostly_slow = {"LAST": "for i in 1 2 3 4 5 6 7 8; do echo clrlens iteration $((3000 + launch)); done"}
-        self.assertGate(self.harness(mode("a"), mode("b", 500, mostly_slow)), "throughput", "fail", "3.00 times", "by medians")
+        self.assertGate(self.harness(mode("a"), mode("b", 500, mostly_slow)), "throughput", "fail", "3.00 times", "comparing medians")
 
     def test_a_baseline_that_is_still_warming_up_must_lose_at_its_end_too(self):
         warming = mode("a", env={"FIRST": "for i in $(seq 40 -1 11); do echo clrlens iteration ${i}00; done"})
@@ -142,7 +172,7 @@ class Modes(HarnessTest):
         untiered = desktop(r2r=False, major=11)
         document = self.harness(mode("interpreter", platform="interpreter"), mode("jit", platform="jit"), traces={"interpreter": untiered, "jit": untiered})
         self.assertEqual(column(document, "state"), ["confirmed"] * 2)
-        self.assertIn("the plan's word", document["rows"][0]["reason"])
+        self.assertIn('relies on the plan', document["rows"][0]["reason"])
 
 
 class Profiles(HarnessTest):
@@ -211,9 +241,22 @@ class Coverage(HarnessTest):
             self.assertGate(self.judge(browser(time), "lazy-r2r", interval="Steady"), "coverage", "fail")
         self.assertGate(self.judge(browser(250), "lazy-r2r"), "coverage", "inconclusive", "interval")
 
-    def test_a_trace_cannot_prove_an_aot_hot_path(self):
+    def test_one_trace_cannot_prove_an_aot_hot_path(self):
         aot = gzip.decompress((SAMPLES / "wasm/aot.nettrace.gz").read_bytes())
         self.assertGate(self.judge(aot, "aot", hot_path=["Work.Light"]), "coverage", "inconclusive", "AOT")
+
+    def test_an_aot_hot_path_is_what_only_the_interpreter_mode_interpreted(self):
+        """By its source, WasmShares calls Work.Heavy, which has no try block."""
+        traces = {name: gzip.decompress((SAMPLES / f"wasm/{file}.nettrace.gz").read_bytes()) for name, file in [("interpreter", "interpreted"), ("aot", "aot")]}
+        for keys, aot, status, words in [({"hot_path": ["Work.Heavy"]}, "aot", "pass", "1 matching method ran as AOT code"),
+                                         ({"hot_path": ["Work.Heavy", "Work.Typo"]}, "aot", "inconclusive", "Work.Typo: no such method"),
+                                         ({"hot_path": ["System."]}, "aot", "inconclusive", "as interpreted"),
+                                         ({"hot_path": ["Work.Heavy"]}, "interpreter", "inconclusive", "did not take effect"),
+                                         ({"hot_path": ["Work.Heavy"]}, "cut", "inconclusive", "lacks"),
+                                         ({"min_coverage": "1%"}, "aot", "inconclusive", "min_coverage")]:
+            with self.subTest(aot=aot, **keys):
+                document = self.harness(mode("interpreter"), mode("aot"), traces={**traces, "aot": traces.get(aot, traces["aot"][:-5000])}, launches=1, **keys)
+                self.assertGate(document, "coverage", status, words)
 
     def test_a_browser_build_without_probes_still_has_its_intervals(self):
         trace = nt.Trace().started().module(1, "App").sample(0).entry_point(1, 1, HOT, 0x1000).listed(1, HOT, 0x1000)

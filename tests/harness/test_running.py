@@ -4,28 +4,13 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
-from pathlib import Path
 
+from tests.support.capture import is_gone, wait_until
 from tests.support.cli import CLRLENS, ENVIRONMENT, ROOT, report, run, warning_ids
 from tests.harness.support import HarnessTest, column, desktop, mode, rows
 
 STORED = ROOT / "tests/fixtures/harness/version-1"
 HANG = "sleep 60 & echo $! >sleeper.tmp; mv sleeper.tmp sleeper; wait"
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.02)
-
-
-def is_gone(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] == "Z"
-    except OSError:
-        return True
 
 
 class Plans(HarnessTest):

@@ -24,12 +24,6 @@ Cell harness_r2r_share(const ModeFigures *figures)
                : UNKNOWN_CELL;
 }
 
-Cell harness_overhead(const ModeFigures *figures, Text *scratch)
-{
-    return cell_shown_as(cell_of(CELL_NUMBER, figures->overhead), scratch, "%+.0f%%",
-                         figures->overhead * 100);
-}
-
 static Cell get_role(const Page *page, RowId row, Text *scratch)
 {
     const HarnessPlan *plan = &harness_state(page)->results->plan;
@@ -88,7 +82,8 @@ static Cell get_r2r(const Page *page, RowId row, Text *scratch)
 
 static Cell get_overhead(const Page *page, RowId row, Text *scratch)
 {
-    return harness_overhead(mode_at(page, row), scratch);
+    double overhead = mode_at(page, row)->overhead;
+    return cell_shown_as(cell_of(CELL_NUMBER, overhead), scratch, "%+.0f%%", overhead * 100);
 }
 
 static Cell get_upgrades(const Page *page, RowId row, Text *scratch)
@@ -109,25 +104,32 @@ FIELDS_OF(judgement_at)
 void harness_add_columns(Page *page)
 {
     static const Column columns[] = {
-        {"name", "Mode", get_name, .left = true},
+        {"name", "Mode", get_name, .left = true,
+         .help = "a way to run the workload, as the plan names it"},
         {"state", "State", get_state, .width = 11, .left = true,
-         .help = "whether the mode's trace shows that it took effect"},
+         .help = "confirmed: its trace shows that it took effect; ignored: it did not; "
+                 "unconfirmed: no trace can tell; unchecked: the plan names nothing to look for"},
         {"results", "Results", get_results, .width = 7, .drop_rank = 1, .left = true,
          .help = "whether every launch printed the baseline's results"},
-        {"time_ns", "Time", FIELD(CELL_NS, mode_at, time), .width = 8, .rising = true,
-         .help = "one operation: the median of the launches' lower quartiles"},
+        {"time_ns", "Time/op", FIELD(CELL_NS, mode_at, time), .width = 8, .rising = true,
+         .help = "the time of one operation: each launch gives its lower quartile, and this is "
+                 "their median"},
         {"ratio", "Ratio", get_ratio, .width = 6, .rising = true,
-         .help = "the time over the baseline's"},
+         .help = "its time divided by the baseline's; below 1 is faster"},
         {"change", "Change", get_change, .width = 6, .drop_rank = 5, .left = true,
-         .help = "faster, slower or the same, against the baseline mode"},
+         .help = "faster or slower than the baseline, the same, or unsure when the launches are "
+                 "too noisy to tell"},
         {"startup_ns", "Startup", FIELD(CELL_NS, mode_at, startup), .width = 8, .drop_rank = 2,
-         .rising = true, .help = "from the start of the command to its ready line; never gated"},
+         .rising = true,
+         .help =
+             "from the start of the command or browser to \"clrlens ready\"; no verdict uses it"},
         {"r2r_method_share", "R2R", get_r2r, .width = 6, .drop_rank = 3,
-         .help = "of the methods in the whole trace, those bound to R2R code"},
-        {"tracing_overhead", "Traced", get_overhead, .width = 6, .drop_rank = 4,
-         .help = "how much longer an operation took in the one traced launch"},
+         .help = "the share of the methods in its trace that had precompiled ReadyToRun code"},
+        {"tracing_overhead", "Tracing", get_overhead, .width = 7, .drop_rank = 4,
+         .help = "how much longer an operation took while it was traced; rough, since it is from "
+                 "one launch"},
         {"launches", "Launches", FIELD(CELL_COUNT, mode_at, timed.count), .width = 8,
-         .drop_rank = 6, .help = "processes that were timed"},
+         .drop_rank = 6, .help = "how many launches were timed"},
         {"role", .get = get_role, .left = true},
         {"reason", TEXT_FIELD(mode_at, effect.reason)},
         {"failed_launches", FIELD(CELL_COUNT, mode_at, failures)},

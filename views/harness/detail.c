@@ -23,16 +23,18 @@ static void describe_times(const HarnessState *state, RowId row, Lines *out)
     const BenchJudgement *found = &state->against_baseline[row];
     if (!figures->timed.count)
         return;
-    lines_add_fact(out, "Time", "%s, or %s operations a second, from %zu of %zu launches",
+    lines_add_fact(out, "Time", "%s an operation, or %s a second, from %zu of %zu launches",
                    show_duration(figures->time).text, show_count(round(1e9 / figures->time)).text,
                    figures->timed.count, state->results->plan.launches);
     if (!isnan(found->ratio) && isnan(found->low))
-        lines_add_fact(out, "Ratio", "%s against %s, from too few launches for an interval",
+        lines_add_fact(out, "Ratio",
+                       "%s of the time of %s; too few launches for a confidence interval",
                        show_ratio(found->ratio).text, state->results->plan.baseline->name);
     else if (!isnan(found->ratio))
-        lines_add_fact(out, "Ratio", "%s (%s to %s) against %s: %s", show_ratio(found->ratio).text,
+        lines_add_fact(out, "Ratio", "%s of the time of %s (confidence interval %s to %s): %s",
+                       show_ratio(found->ratio).text, state->results->plan.baseline->name,
                        show_ratio(found->low).text, show_ratio(found->high).text,
-                       state->results->plan.baseline->name, bench_change_name(found->change));
+                       bench_change_name(found->change));
     lines_add_fact(out, "Launches", "%s", "");
     for (size_t i = 0; i < figures->timed.count; i++)
         lines_extend(out, TONE_PLAIN, "%s%s", i ? ", " : "",
@@ -41,8 +43,7 @@ static void describe_times(const HarnessState *state, RowId row, Lines *out)
 
 static void describe_failure(const HarnessLaunch *launch, Lines *out)
 {
-    lines_add_fact(out, "Failure", "a %s launch %s", launch_purpose_names[launch->purpose],
-                   launch->problem);
+    lines_add_fact(out, "Failure", "a %s %s", launch_noun(launch), launch->problem);
     for (Slice rest = slice_of(launch->output ? launch->output : ""); rest.len;) {
         Slice line = slice_until(rest, slice_find(rest, "\n"));
         lines_add_fact(out, "", "%.*s", (int)line.len, line.data);
@@ -80,8 +81,10 @@ void harness_detail(const Page *page, RowId row, Lines *out)
         describe_results(state->results, figures, out);
     if (figures->trace)
         lines_add_fact(out, "Trace", "%s", figures->trace->name);
-    add_words(out, "Command", mode->command);
-    add_words(out, "Sets", mode->environment);
+    if (mode->page)
+        lines_add_fact(out, "Page", "%s", mode->page);
+    add_words(out, mode->page ? "Browser" : "Command", mode->command);
+    add_words(out, "Env", mode->environment);
     add_words(out, "Build", mode->build);
     if (mode->profile)
         lines_add_fact(out, "Profile", "%s", mode->profile);

@@ -20,4 +20,3 @@ void harness_detail(const Page *page, RowId row, Lines *out);
 Tone harness_effect_tone(Effect effect);
 /* Unknown without a trace that could show R2R code. */
 Cell harness_r2r_share(const ModeFigures *figures);
-Cell harness_overhead(const ModeFigures *figures, Text *scratch);

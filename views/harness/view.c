@@ -90,19 +90,17 @@ static void summarise_coverage(Page *page, const ModeFigures *candidate)
     page_add_fact(page, "tracing_overhead", cell_of(CELL_NUMBER, candidate->overhead));
     if (!known)
         return;
+    const char *name = candidate->mode->name;
     if (totals->aot_methods)
-        lines_add_fact(&page->headline, "Coverage", "%s listed as AOT, %s as interpreted",
-                       show_counted((double)totals->aot_methods, "method").text,
-                       show_count((double)totals->interpreted_methods).text);
+        lines_add_fact(&page->headline, "Code", "%s left %s to the interpreter, at most", name,
+                       show_counted((double)totals->interpreted_methods, "method").text);
     else
-        lines_add_fact(&page->headline, "Coverage", "%s of %s bound to R2R; %s",
+        lines_add_fact(&page->headline, "Code", "%s had R2R code for %s of its %s", name,
                        show_share(share.number).text,
-                       show_counted((double)totals->methods, "method").text,
-                       show_counted((double)totals->upgraded_methods, "upgrade").text);
-    Text overhead = {0};
-    if (harness_overhead(candidate, &overhead).type != CELL_UNKNOWN)
-        lines_extend(&page->headline, TONE_PLAIN, "; tracing %s", text_str(&overhead));
-    text_free(&overhead);
+                       show_counted((double)totals->methods, "method").text);
+    if (totals->upgraded_methods)
+        lines_extend(&page->headline, TONE_PLAIN, "; %s began in the interpreter",
+                     show_count((double)totals->upgraded_methods).text);
 }
 
 static void summarise(Page *page, const HarnessState *state)
@@ -118,7 +116,7 @@ static void summarise(Page *page, const HarnessState *state)
     page_add_fact(page, "ratio", cell_of(CELL_NUMBER, found->ratio));
     page_add_fact(page, "ratio_low", cell_of(CELL_NUMBER, found->low));
     page_add_fact(page, "ratio_high", cell_of(CELL_NUMBER, found->high));
-    lines_add_fact(&page->headline, "Compared", "candidate %s against baseline %s, %s each",
+    lines_add_fact(&page->headline, "Compared", "%s with the baseline %s, in %s each",
                    plan->candidate->name, plan->baseline->name,
                    show_counted((double)plan->launches, "launch").text);
     summarise_coverage(page, candidate);
@@ -143,9 +141,10 @@ static void warn_of_mode(Page *page, const ModeFigures *figures)
     const HarnessLaunch *failure = figures->failure;
     if (failure) {
         Slice said = slice_until(last_line(failure->output), QUOTED);
-        page_warn(page, "harness.launch-failed", "mode %s: %zu failed; a %s launch %s%s%.*s",
-                  figures->mode->name, figures->failures, launch_purpose_names[failure->purpose],
-                  failure->problem, said.len ? "; its last line: " : "", (int)said.len, said.data);
+        page_warn(page, "harness.launch-failed", "mode %s had %s: a %s %s%s%.*s",
+                  figures->mode->name, show_counted((double)figures->failures, "failure").text,
+                  launch_noun(failure), failure->problem, said.len ? "; its last line: " : "",
+                  (int)said.len, said.data);
     }
     if (!effect_counts(figures->effect) && figures->effect.kind != EFFECT_FAILED)
         page_warn(page,
@@ -155,7 +154,8 @@ static void warn_of_mode(Page *page, const ModeFigures *figures)
                   figures->effect.reason);
     if (2 * figures->warming_launches > figures->timed.count)
         page_warn(page, "harness.not-steady",
-                  "mode %s: %zu of %zu launches were still getting faster; warm up for longer",
+                  "mode %s: %zu of %zu launches were still getting faster while they were timed; "
+                  "let the workload warm up for longer",
                   figures->mode->name, figures->warming_launches, figures->timed.count);
 }
 
@@ -169,7 +169,8 @@ static void run_gates(Page *page, const HarnessState *state)
         ARRAY_PUSH(page->verdicts, coverage);
     else if (results->plan.candidate->kind != MODE_AOT)
         page_warn(page, "harness.no-hot-path",
-                  "the plan names no \"hot_path\", so nothing shows that native code ran");
+                  "the plan names no \"hot_path\", so nothing shows that the hot methods ran as "
+                  "R2R code; add it if that matters");
 }
 
 static bool build(Page *page, Error *error)
@@ -209,7 +210,7 @@ const View harness_view = {
     .title = "Harness",
     .digit = '9',
     .arguments = "DIR",
-    .purpose = "the verdicts of a harness run",
+    .purpose = "whether a mode gave the same results, ran faster, and ran precompiled code",
     .options = options,
     .keys = keys,
     .feeds_overview = true,
