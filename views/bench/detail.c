@@ -7,10 +7,23 @@
 
 enum { HISTOGRAM_WIDTH = 20, ITERATIONS_WIDTH = 30 };
 
+static void describe_speed(const BenchJudgement *time, Lines *out)
+{
+    Text text = {0};
+    bench_describe_speed(time->ratio, time->low, time->high, &text);
+    lines_extend(out, bench_change_tone(time->change), "%s", text_str(&text));
+    lines_extend(out, TONE_PLAIN, ", comparing %ss", bench_figure_name(time->figure));
+    text_free(&text);
+}
+
 static void describe_judgement(const BenchState *state, const BenchPair *pair, Lines *out)
 {
     const BenchJudgement *time = &pair->time;
     lines_add_fact(out, "Change", "%s", "");
+    if ((time->change == BENCH_SLOWER || time->change == BENCH_FASTER) && !isnan(time->ratio)) {
+        describe_speed(time, out);
+        return;
+    }
     lines_extend(out, bench_change_tone(time->change), "%s", bench_change_name(time->change));
     if (!pair->subject || !pair->base) {
         lines_extend(out, TONE_PLAIN, ": it is only in the %s",

@@ -101,7 +101,11 @@ static void detail(const Page *page, RowId row, Lines *out)
               entry->kind == ENTRY_CHECK ? check_purpose(entry->check) : entry->name);
     if (entry->kind == ENTRY_GATE)
         lines_add(out, TONE_PLAIN, "%s", entry->gate->hypothesis);
-    if (*entry->verdict.reason)
+    /* The verdict of an only gate is always in view. */
+    if (entry->kind == ENTRY_GATE && entry->gate->cells && page->workspace->study->gates.count == 1)
+        lines_add(out, TONE_QUIET,
+                  "The decision rests on the rows below; the detail of each explains it.");
+    else if (*entry->verdict.reason)
         lines_add(out, page_status_tone(entry->verdict.status), "%s", entry->verdict.reason);
     lines_copy(out, &entry->detail, entry->detail.lines.count);
 }
