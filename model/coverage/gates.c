@@ -243,7 +243,7 @@ static MethodOutcome judge_not_interpreted(const Coverage *coverage, MethodId me
 
 Verdict coverage_gate_require_r2r(const ModuleImages *images, const char *pattern, Arena *arena)
 {
-    Gate gate = {"coverage.require-r2r", judge_r2r,         "bound to R2R code",
+    Gate gate = {"coverage.require-r2r", judge_r2r,         "got R2R code",
                  "got no R2R code",      .seeks_r2r = true, .images = images};
     return run_gate(images->coverage, &gate, pattern, arena);
 }

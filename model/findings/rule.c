@@ -38,21 +38,22 @@ static const char *name_of(Examination *exam, MethodId method)
     return exam->sites.centers.list.items[center].name;
 }
 
-TraceFinding *rule_report(Examination *exam, Culprit culprit, double cost, const char *format, ...)
+TraceFinding *rule_report(Examination *exam, FindingSite where, double cost, const char *format,
+                          ...)
 {
     const Account *time = &exam->diagnosis->time;
     TraceFinding finding = {exam->rule->id, exam->rule->cause, cost, .remedy = exam->rule->remedy,
                             .share = cost > 0 && time->total > 0 ? fmin(cost / time->total, 1) : 0};
     Text text = {0};
-    if (culprit.measure)
+    if (where.measure)
         finding.evidence =
-            (EvidenceQuery){"cost", {{"measure", measure_key(culprit.measure)}, {"mine", ""}}};
-    if (culprit.method != NO_ID) {
-        finding.name = arena_strdup(exam->arena, name_of(exam, culprit.method));
-        text_printf(&text, "%s ", sites_short_name(&exam->sites, culprit.method, exam->arena));
-        if (culprit.measure)
-            finding.line = line_cost_hottest(exam->trace, culprit.measure, exam->scope,
-                                             culprit.method, HOT_BY_TOTAL);
+            (EvidenceQuery){"cost", {{"measure", measure_key(where.measure)}, {"mine", ""}}};
+    if (where.method != NO_ID) {
+        finding.name = arena_strdup(exam->arena, name_of(exam, where.method));
+        text_printf(&text, "%s ", sites_short_name(&exam->sites, where.method, exam->arena));
+        if (where.measure)
+            finding.line = line_cost_hottest(exam->trace, where.measure, exam->scope, where.method,
+                                             HOT_BY_TOTAL);
     }
     if (finding.line.path)
         text_printf(&text, "(%s) ", hot_line_text(finding.line, exam->arena));

@@ -36,12 +36,13 @@ struct Examination {
 typedef struct {
     MethodId method;        /* or NO_ID */
     const Measure *measure; /* NULL when no line can be given */
-} Culprit;
+} FindingSite;
 
 /* The text follows the method's name and line, if it has them. The evidence is the measure's list
  * of the user's methods, unless the caller sets another. Valid until the next call. */
 PRINTF_LIKE(4, 5)
-TraceFinding *rule_report(Examination *exam, Culprit culprit, double cost, const char *format, ...);
+TraceFinding *rule_report(Examination *exam, FindingSite where, double cost, const char *format,
+                          ...);
 /* The samples of one measure of events by site, without those that `keeps` refuses. It may be NULL.
  * `total` gets their weight, with or without a site. */
 SiteCosts rule_sites(Examination *exam, MeasureKind kind, bool (*keeps)(const SampleCursor *),

@@ -71,7 +71,7 @@ void rules_hot_method(Examination *exam)
             continue;
         MethodId callee = sites_main_callee(&exam->sites, weights, site);
         TraceFinding *finding =
-            rule_report(exam, (Culprit){site->method, measure}, cost, "has %s of the %s%s%s",
+            rule_report(exam, (FindingSite){site->method, measure}, cost, "has %s of the %s%s%s",
                         show_share(share).text, what, callee == NO_ID ? "" : ", mostly in ",
                         callee == NO_ID ? "" : name_callee(exam, callee));
         finding->share = isnan(cost) ? share : finding->share;
@@ -103,7 +103,7 @@ void rules_starved_cpu(Examination *exam)
         !rule_is_notable(exam, waited))
         return;
     TraceFinding *finding =
-        rule_report(exam, (Culprit){.method = NO_ID}, waited,
+        rule_report(exam, (FindingSite){.method = NO_ID}, waited,
                     "The busiest thread waited %s for a CPU, and ran for %s",
                     show_duration(waited).text, show_duration((double)busiest.running).text);
     finding->detail = arena_printf(
@@ -124,7 +124,8 @@ void rules_exceptions(Examination *exam)
         if (rate < EXCEPTIONS_A_SECOND && !rule_is_notable(exam, cost))
             continue;
         rule_take_runtime_time(exam, site->center, native);
-        rule_report(exam, (Culprit){site->method, trace_events_measure(exam->trace, MEASURE_THROW)},
+        rule_report(exam,
+                    (FindingSite){site->method, trace_events_measure(exam->trace, MEASURE_THROW)},
                     exam->trace->ranked->kind == MEASURE_CPU && cost > 0 ? cost : NAN,
                     "throws %s %s%ss", show_count(site->weight).text,
                     site->label_weight < site->weight ? "exceptions, mostly " : "",
@@ -178,7 +179,7 @@ void rules_repeated_compilation(Examination *exam)
         if (repeats < FEWEST_REPEATS || 2 * repeats < site->count)
             continue;
         exam->recompiling += site->weight * NS_PER_MS;
-        rule_report(exam, (Culprit){site->method, jit}, site->weight * NS_PER_MS,
+        rule_report(exam, (FindingSite){site->method, jit}, site->weight * NS_PER_MS,
                     "makes the JIT compile the same code over and over, %s times",
                     show_count(site->count).text)
             ->detail = arena_printf(exam->arena, "One of those methods is %s.",
@@ -231,8 +232,8 @@ void rules_slow_startup(Examination *exam)
         bool has_main = sites.count && 2 * sites.items[0].weight > compiling;
         TraceFinding *finding =
             rule_report(exam,
-                        (Culprit){has_main ? sites.items[0].method : NO_ID,
-                                  trace_events_measure(trace, MEASURE_JIT)},
+                        (FindingSite){has_main ? sites.items[0].method : NO_ID,
+                                      trace_events_measure(trace, MEASURE_JIT)},
                         cost, "%s for the JIT to compile %s",
                         has_main                                          ? "waits"
                         : scope_evidence(exam->scope, trace).from_startup ? "Startup waits"

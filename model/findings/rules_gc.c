@@ -90,7 +90,7 @@ static void blame_allocator(Examination *exam, Occasion occasion,
     if (site && is_notable(exam, &collected, collected.cost + allocating)) {
         double cost = collected.cost + allocating;
         rule_take_runtime_time(exam, site->center, allocating);
-        Culprit culprit = {site->method, trace_events_measure(exam->trace, MEASURE_ALLOC)};
+        FindingSite where = {site->method, trace_events_measure(exam->trace, MEASURE_ALLOC)};
         const char *type =
             2 * site->label_weight > site->weight
                 ? arena_printf(exam->arena, " %s %s",
@@ -98,13 +98,13 @@ static void blame_allocator(Examination *exam, Occasion occasion,
                                rule_short_type(exam, site->label))
                 : "";
         finding = 2 * site->weight >= bytes
-                      ? rule_report(exam, culprit, cost, "allocates %s%s, and causes %s",
+                      ? rule_report(exam, where, cost, "allocates %s%s, and causes %s",
                                     show_bytes(site->weight).text, type, caused)
-                      : rule_report(exam, culprit, cost,
+                      : rule_report(exam, where, cost,
                                     "is the top allocator, with %s of the %s that cause %s",
                                     show_bytes(site->weight).text, show_bytes(bytes).text, caused);
     } else if (!site && is_notable(exam, &collected, collected.cost)) {
-        finding = rule_report(exam, (Culprit){.method = collected.trigger}, collected.cost,
+        finding = rule_report(exam, (FindingSite){.method = collected.trigger}, collected.cost,
                               collected.trigger == NO_ID ? "Allocations cause %s"
                                                          : "triggers most of the %s",
                               caused);
@@ -143,7 +143,7 @@ void rules_induced_collections(Examination *exam)
     if (collected.trigger == NO_ID || !is_notable(exam, &collected, collected.cost))
         return;
     TraceFinding *finding =
-        rule_report(exam, (Culprit){.method = collected.trigger}, collected.cost,
+        rule_report(exam, (FindingSite){.method = collected.trigger}, collected.cost,
                     "forces %s with GC.Collect", show_counted((double)collected.count, "GC").text);
     finding->detail = describe_pauses(exam, &collected);
     finding->evidence = (EvidenceQuery){.command = "gc"};
@@ -173,7 +173,7 @@ void rules_growing_heap(Examination *exam)
     double span = (double)(last->start - first->start);
     if (to < 2 * from || to - from < NOTABLE_GROWTH_BYTES || 3 * span < exam->diagnosis->elapsed)
         return;
-    rule_report(exam, (Culprit){.method = NO_ID}, NAN,
+    rule_report(exam, (FindingSite){.method = NO_ID}, NAN,
                 "The heap grew from %s to %s in %s, across %zu full GCs", show_bytes(from).text,
                 show_bytes(to).text, show_duration(span).text, count)
         ->evidence = (EvidenceQuery){.command = "gc"};

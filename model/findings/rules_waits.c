@@ -44,7 +44,8 @@ void rules_contended_lock(Examination *exam)
             break;
         if (!owners.trace)
             owners = lock_owners_find(exam->trace, exam->scope);
-        rule_report(exam, (Culprit){site->method, trace_events_measure(exam->trace, MEASURE_LOCK)},
+        rule_report(exam,
+                    (FindingSite){site->method, trace_events_measure(exam->trace, MEASURE_LOCK)},
                     cost, "waits for a lock, %s", show_counted(site->count, "time").text)
             ->detail = describe_owner(exam, &owners, site);
     }
@@ -86,7 +87,8 @@ static void report_pool_waits(Examination *exam, bool for_tasks)
         if (waits_for_a_task(exam, site) != for_tasks)
             continue;
         const char *starved = describe_starvation(exam);
-        rule_report(exam, (Culprit){site->method, trace_events_measure(exam->trace, MEASURE_WAIT)},
+        rule_report(exam,
+                    (FindingSite){site->method, trace_events_measure(exam->trace, MEASURE_WAIT)},
                     site->weight * NS_PER_MS, "%s the thread pool %s %s, %s",
                     starved ? "starves" : "blocks", for_tasks ? "with" : "in",
                     for_tasks ? ".Result or .Wait()" : trace_text(exam->trace, site->label),
@@ -153,7 +155,7 @@ void rules_blocked_thread(Examination *exam)
         if (!exam->diagnosis->of_requests)
             add_to_waits(exam->diagnosis, site->weight);
         TraceFinding *finding =
-            rule_report(exam, (Culprit){site->method, blocked}, site->weight,
+            rule_report(exam, (FindingSite){site->method, blocked}, site->weight,
                         "blocks its thread%s%s", callee == NO_ID ? "" : " in ",
                         callee == NO_ID ? "" : sites_short_name(&exam->sites, callee, exam->arena));
         finding->detail = describe_starvation(exam);
@@ -178,7 +180,7 @@ void rules_starved_pool(Examination *exam)
     MethodId site = starvation.blockers.count ? starvation.blockers.items[0].site : NO_ID;
     site = site != NO_ID && exam->is_users[site] ? site : NO_ID;
     if (rule_is_notable(exam, (double)starvation.time))
-        rule_report(exam, (Culprit){.method = site}, (double)starvation.time,
+        rule_report(exam, (FindingSite){.method = site}, (double)starvation.time,
                     "%s, which grows to %s",
                     site == NO_ID ? "Work waits for the thread pool" : "starves the thread pool",
                     show_counted(starvation.most_threads, "thread").text)
@@ -211,7 +213,7 @@ void rules_slow_calls(Examination *exam)
         if (site && rule_is_notable(exam, site->ns) &&
             4 * site->ns >= exam->diagnosis->time.total && site->ns >= slow * (double)site->count) {
             TraceFinding *finding = rule_report(
-                exam, (Culprit){.method = site->site}, site->ns, "%s %s, %s each on average",
+                exam, (FindingSite){.method = site->site}, site->ns, "%s %s, %s each on average",
                 site->site == NO_ID ? "Requests await" : "awaits",
                 show_counted((double)site->count, parts[n] == PART_CHILD ? "HTTP call" : "task")
                     .text,
@@ -252,10 +254,10 @@ static void report_tail(Examination *exam, const char *route, const IdList *slow
     MethodId site =
         sites.count && 2 * sites.items[0].ns > account.ns[main] ? sites.items[0].site : NO_ID;
     TraceFinding *finding = rule_report(
-        exam, (Culprit){.method = site}, excess, "%s%s to %s %s %s on average; the median is %s",
-        site == NO_ID ? "" : "makes ", show_counted((double)slow->count, "request").text, route,
-        site == NO_ID ? "took" : "take", show_duration(account.total / (double)slow->count).text,
-        show_duration(median).text);
+        exam, (FindingSite){.method = site}, excess,
+        "%s%s to %s %s %s on average; the median is %s", site == NO_ID ? "" : "makes ",
+        show_counted((double)slow->count, "request").text, route, site == NO_ID ? "took" : "take",
+        show_duration(account.total / (double)slow->count).text, show_duration(median).text);
     finding->cause = parts[main].cause;
     finding->detail =
         arena_printf(exam->arena, "%s of their time went to %s.",
@@ -313,11 +315,11 @@ void rules_waiting_route(Examination *exam)
                 slow) {
             const char *name = arena_strdup(exam->arena, exam->requests.routes.items[route]);
             MethodId method = usually_last_to_resume(exam, all);
-            TraceFinding *finding =
-                rule_report(exam, (Culprit){.method = method}, unseen, "%s%s%s for %s per request",
-                            method == NO_ID ? "" : "is the last to await in ", name,
-                            method == NO_ID ? " waits" : ", which waits",
-                            show_duration(unseen / (double)all->count).text);
+            TraceFinding *finding = rule_report(exam, (FindingSite){.method = method}, unseen,
+                                                "%s%s%s for %s per request",
+                                                method == NO_ID ? "" : "is the last to await in ",
+                                                name, method == NO_ID ? " waits" : ", which waits",
+                                                show_duration(unseen / (double)all->count).text);
             finding->detail = "No thread worked on the request in that time. An earlier await may "
                               "be the slow one.";
             finding->evidence = (EvidenceQuery){"requests", {{"route", name}}};

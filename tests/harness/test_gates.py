@@ -215,7 +215,7 @@ class Coverage(HarnessTest):
 
     def test_the_hot_path_must_be_r2r(self):
         document = self.judge(desktop(), "r2r")
-        self.assertGate(document, "coverage", "pass", "bound to R2R")
+        self.assertGate(document, "coverage", "pass", "got R2R code")
         self.assertEqual((document["summary"]["r2r_method_share"], document["summary"]["upgraded_methods"]), (0.5, 0))
         self.assertGate(self.judge(JIT_ONLY, "r2r"), "coverage", "fail", "Json.Hot")
         self.assertGate(self.judge(desktop(), hot_path=["Json.Hot", "Json.Cold"]), "coverage", "fail", "Json.Cold")

@@ -44,7 +44,7 @@ typedef struct {
 typedef struct {
     ARRAY(MethodTarget) targets;
     ARRAY(Part) parts;
-    ARRAY(Page *) worksheets; /* without rows; their states hold the figures of other subjects */
+    ARRAY(Page *) source_pages; /* without rows; their states hold the figures of other subjects */
 } MethodState;
 
 /* targets.c */

@@ -13,16 +13,16 @@
 
 /* Choosing inputs writes to a page. This one takes the warnings, which are the other view's to
  * give, and owns the figures. `subject` may be NULL. */
-static Page *new_worksheet(Page *page, const View *view, const Input *subject)
+static Page *new_source_page(Page *page, const View *view, const Input *subject)
 {
     MethodState *state = page->state;
     Jump jump = {.query = query_copy(&page->query)};
     jump_to(&jump, view->command, NULL);
     if (subject)
         query_set(&jump.query, &OPTION_SUBJECT, subject->name);
-    ARRAY_PUSH(state->worksheets, page_new(view, page->workspace, &jump.query));
+    ARRAY_PUSH(state->source_pages, page_new(view, page->workspace, &jump.query));
     query_free(&jump.query);
-    return ARRAY_LAST(state->worksheets);
+    return ARRAY_LAST(state->source_pages);
 }
 
 /* Figures that cannot be had add nothing, as when only some of the traces have the scope that was
@@ -30,7 +30,7 @@ static Page *new_worksheet(Page *page, const View *view, const Input *subject)
 static bool do_without(Page *page)
 {
     MethodState *state = page->state;
-    page_free(state->worksheets.items[--state->worksheets.count]);
+    page_free(state->source_pages.items[--state->source_pages.count]);
     return !query_has(&page->query, &OPTION_ASSEMBLIES) &&
            !query_has(&page->query, &OPTION_OLD_ASSEMBLIES);
 }
@@ -39,7 +39,7 @@ bool method_compute_subjects(Page *page, MethodState *state, Error *error)
 {
     Sides sides;
     bool ok =
-        (explain_compute(new_worksheet(page, &explain_view, NULL), error) || do_without(page)) &&
+        (explain_compute(new_source_page(page, &explain_view, NULL), error) || do_without(page)) &&
         inputs_choose_sides(page->workspace, &page->query, input_has_profile, &sides, error);
     for (size_t i = 0; ok && i < page->workspace->inputs.count; i++) {
         const Input *input = page->workspace->inputs.items[i];
@@ -48,23 +48,23 @@ bool method_compute_subjects(Page *page, MethodState *state, Error *error)
         for (size_t n = 0; n < state->targets.count && !input->is_base; n++)
             has_one |= target_is_in(&state->targets.items[n], input);
         if (input->profile && input != sides.baseline && has_one)
-            ok = pgo_compute(new_worksheet(page, &pgo_view, input), error) || do_without(page);
+            ok = pgo_compute(new_source_page(page, &pgo_view, input), error) || do_without(page);
     }
     return ok;
 }
 
-static void lead_to(Page *page, Part *part, const Page *worksheet, const char *select, Tone tone)
+static void lead_to(Page *page, Part *part, const Page *source_page, const char *select, Tone tone)
 {
-    part->command = worksheet->view->command;
+    part->command = source_page->view->command;
     part->select = arena_strdup(&page->arena, select);
     part->tone = tone == TONE_QUIET ? TONE_PLAIN : tone;
-    for (size_t i = 0; i < worksheet->inputs.count; i++)
-        method_show_input(page, worksheet->inputs.items[i].input);
+    for (size_t i = 0; i < source_page->inputs.count; i++)
+        method_show_input(page, source_page->inputs.items[i].input);
 }
 
-static void add_changes(Page *page, const MethodTarget *target, const Page *worksheet)
+static void add_changes(Page *page, const MethodTarget *target, const Page *source_page)
 {
-    const ExplainState *explained = worksheet->state;
+    const ExplainState *explained = source_page->state;
     for (size_t i = 0; i < explained->rows.count; i++) {
         const ExplainRow *row = &explained->rows.items[i];
         const Work *work = &row->comparison->explanation.table.work;
@@ -74,12 +74,13 @@ static void add_changes(Page *page, const MethodTarget *target, const Page *work
                                      explain_show_change(work, change_of(row->change)).text,
                                      explain_unit_words(work), *row->comparison->name ? " in " : "",
                                      row->comparison->short_name, row->evidence);
-        lead_to(page, part, worksheet, row->identity, row->change->sign > 0 ? TONE_BAD : TONE_GOOD);
+        lead_to(page, part, source_page, row->identity,
+                row->change->sign > 0 ? TONE_BAD : TONE_GOOD);
         explain_describe_row(row, *row->comparison->name != '\0', &part->detail);
-        for (size_t n = 0; n < worksheet->warnings.count; n++)
-            if (strcmp(worksheet->warnings.items[n].id, "explain.samplers-differ") == 0)
-                page_warn_once(page, worksheet->warnings.items[n].id,
-                               worksheet->warnings.items[n].text);
+        for (size_t n = 0; n < source_page->warnings.count; n++)
+            if (strcmp(source_page->warnings.items[n].id, "explain.samplers-differ") == 0)
+                page_warn_once(page, source_page->warnings.items[n].id,
+                               source_page->warnings.items[n].text);
     }
 }
 
@@ -109,13 +110,13 @@ static void describe_data(const Profile *profile, const AuditedMethod *method, T
         show_count((double)profile_count_sites(profile, method->methods[SIDE_SUBJECT])).text);
 }
 
-static void lead_to_profile(Page *page, Part *part, const Page *worksheet, uint32_t id, Tone tone)
+static void lead_to_profile(Page *page, Part *part, const Page *source_page, uint32_t id, Tone tone)
 {
-    PgoState *pgo = worksheet->state;
+    PgoState *pgo = source_page->state;
     Text name = {0};
     Lines detail = {0};
     pgo_add_method_name(pgo, &pgo->audit.methods.items[id], &name);
-    lead_to(page, part, worksheet, text_str(&name), tone);
+    lead_to(page, part, source_page, text_str(&name), tone);
     part->suits = input_has_profile;
     pgo_describe_method(pgo, id, &detail);
     lines_copy_range(&part->detail, &detail, 1, detail.lines.count);
@@ -123,9 +124,10 @@ static void lead_to_profile(Page *page, Part *part, const Page *worksheet, uint3
     text_free(&name);
 }
 
-static void add_profile(Page *page, const MethodTarget *target, const Page *worksheet, uint32_t id)
+static void add_profile(Page *page, const MethodTarget *target, const Page *source_page,
+                        uint32_t id)
 {
-    PgoState *pgo = worksheet->state;
+    PgoState *pgo = source_page->state;
     const Input *input = pgo->sides.subject;
     const AuditedMethod *method = &pgo->audit.methods.items[id];
     const char *arguments = pgo_text(pgo, audit_method_at(method)->arguments);
@@ -136,7 +138,7 @@ static void add_profile(Page *page, const MethodTarget *target, const Page *work
         describe_data(input->profile, method, &text);
     Part *part = method_add_part(page, target, "profile", input, "%s%s%s", text_str(&text),
                                  *arguments ? "; for " : "", arguments);
-    lead_to_profile(page, part, worksheet, id,
+    lead_to_profile(page, part, source_page, id,
                     pgo->has_base ? pgo_change_tone(method->diff.change) : TONE_PLAIN);
     text_free(&text);
     if (!pgo->has_fit || !method->methods[SIDE_SUBJECT])
@@ -144,33 +146,33 @@ static void add_profile(Page *page, const MethodTarget *target, const Page *work
     Fit fit = fit_of(method->fit.cause);
     part = method_add_part(page, target, "staleness", input, "%s: %s", fit_name(fit),
                            fit_reason(method->fit.cause));
-    lead_to_profile(page, part, worksheet, id, pgo_fit_tone(fit));
+    lead_to_profile(page, part, source_page, id, pgo_fit_tone(fit));
 }
 
-static void add_profiles(Page *page, const MethodTarget *target, const Page *worksheet)
+static void add_profiles(Page *page, const MethodTarget *target, const Page *source_page)
 {
-    const PgoState *pgo = worksheet->state;
+    const PgoState *pgo = source_page->state;
     uint32_t *ids = pgo_rank_places(pgo, 0, pgo->by_place.count);
     for (size_t i = 0; i < pgo->by_place.count; i++)
         if (target_identity(target, pgo_text(pgo, pgo->audit.methods.items[ids[i]].name)))
-            add_profile(page, target, worksheet, ids[i]);
+            add_profile(page, target, source_page, ids[i]);
     free(ids);
 }
 
 void method_add_changes(Page *page, const MethodTarget *target)
 {
     const MethodState *state = page->state;
-    for (size_t i = 0; i < state->worksheets.count; i++)
-        if (state->worksheets.items[i]->view == &explain_view)
-            add_changes(page, target, state->worksheets.items[i]);
+    for (size_t i = 0; i < state->source_pages.count; i++)
+        if (state->source_pages.items[i]->view == &explain_view)
+            add_changes(page, target, state->source_pages.items[i]);
 }
 
 void method_add_profiles(Page *page, const MethodTarget *target)
 {
     const MethodState *state = page->state;
-    for (size_t i = 0; i < state->worksheets.count; i++)
-        if (state->worksheets.items[i]->view == &pgo_view)
-            add_profiles(page, target, state->worksheets.items[i]);
+    for (size_t i = 0; i < state->source_pages.count; i++)
+        if (state->source_pages.items[i]->view == &pgo_view)
+            add_profiles(page, target, state->source_pages.items[i]);
 }
 
 /* A results folder holds each search twice: in its journal, and in a table. */

@@ -22,11 +22,11 @@ static void free_state(void *pointer)
         lines_free(&state->parts.items[i].detail);
     for (size_t i = 0; i < state->targets.count; i++)
         ARRAY_FREE(state->targets.items[i].family);
-    for (size_t i = 0; i < state->worksheets.count; i++)
-        page_free(state->worksheets.items[i]);
+    for (size_t i = 0; i < state->source_pages.count; i++)
+        page_free(state->source_pages.items[i]);
     ARRAY_FREE(state->parts);
     ARRAY_FREE(state->targets);
-    ARRAY_FREE(state->worksheets);
+    ARRAY_FREE(state->source_pages);
 }
 
 /* So that the method is what is copied, and what follows the user to the next pane. */

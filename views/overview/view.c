@@ -23,7 +23,7 @@ typedef struct {
     EvidenceQuery growth; /* while the heap is asked what grew: the dumps that are compared */
     bool explains;        /* a change has been put down to methods */
     Notes doubts;         /* of the views whose verdicts were asked for */
-} Harvest;
+} ViewResults;
 
 static void free_state(void *pointer)
 {
@@ -66,20 +66,20 @@ static bool is_about_samples(const Page *source, const OverviewState *state)
     return state->diagnosed && source->view != &bench_view && source->inputs.count;
 }
 
-static void take_from(Page *page, const Page *source, Harvest *harvest)
+static void take_from(Page *page, const Page *source, ViewResults *results)
 {
     for (size_t i = 0; i < source->inputs.count; i++)
         for (size_t index = 0; index < page->workspace->inputs.count; index++)
             if (page->workspace->inputs.items[index] == source->inputs.items[i].input)
-                harvest->roles[index] = source->inputs.items[i].as_base ? "baseline" : "subject";
+                results->roles[index] = source->inputs.items[i].as_base ? "baseline" : "subject";
     if (!*page->subtitle) {
         page->subtitle = keep(page, source->subtitle);
-        harvest->named = source->inputs.count;
+        results->named = source->inputs.count;
     }
     /* Tiers are a detail beside where the time went, or why it changed. */
-    harvest->explains |= source->view == &explain_view && source->findings.count;
+    results->explains |= source->view == &explain_view && source->findings.count;
     if (source->view != &coverage_view || source->verdicts.count ||
-        !(harvest->explains || harvest->state->diagnosis.time.total > 0))
+        !(results->explains || results->state->diagnosis.time.total > 0))
         lines_copy(&page->headline, &source->headline, source->lead_lines);
     for (size_t i = 0; i < source->verdicts.count; i++) {
         Verdict verdict = source->verdicts.items[i];
@@ -89,21 +89,21 @@ static void take_from(Page *page, const Page *source, Harvest *harvest)
     }
     for (size_t i = 0; i < source->findings.count; i++) {
         OverviewRow row = row_of_finding(page, source, &source->findings.items[i]);
-        if (harvest->growth.command)
-            row.finding.evidence = harvest->growth;
-        if (!is_about_samples(source, harvest->state) ||
-            diagnosis_weigh(&harvest->state->diagnosis, &row.finding))
-            ARRAY_PUSH(harvest->state->rows, row);
+        if (results->growth.command)
+            row.finding.evidence = results->growth;
+        if (!is_about_samples(source, results->state) ||
+            diagnosis_weigh(&results->state->diagnosis, &row.finding))
+            ARRAY_PUSH(results->state->rows, row);
     }
 }
 
 /* An input that one view passes over may be there for another. */
-static void take_doubts(Page *page, const Page *source, Harvest *harvest)
+static void take_doubts(Page *page, const Page *source, ViewResults *results)
 {
     for (size_t i = 0; i < source->warnings.count; i++) {
         const Note *note = &source->warnings.items[i];
         if (strcmp(note->id, INPUT_UNUSED) != 0)
-            ARRAY_PUSH(harvest->doubts, (Note){keep(page, note->id), keep(page, note->text)});
+            ARRAY_PUSH(results->doubts, (Note){keep(page, note->id), keep(page, note->text)});
     }
 }
 
@@ -180,7 +180,7 @@ static EvidenceQuery compare_dumps(const Page *page, Query *query)
 }
 
 /* A pane's filter or grouping is no part of the overview, unless a gate depends on it. */
-static bool consult(Page *page, const View *view, Harvest *harvest, Error *error)
+static bool consult(Page *page, const View *view, ViewResults *results, Error *error)
 {
     Query query = query_copy(&page->query);
     query.command = view->command;
@@ -194,18 +194,18 @@ static bool consult(Page *page, const View *view, Harvest *harvest, Error *error
             query_remove(&query, i);
     if (!gated && shows_a_whole_benchmark(page, view)) {
         if (view == &coverage_view)
-            consult_benchmarks(page, harvest->state);
+            consult_benchmarks(page, results->state);
         query_free(&query);
         return true;
     }
-    harvest->growth =
+    results->growth =
         !gated && view == &heap_view ? compare_dumps(page, &query) : (EvidenceQuery){0};
     Page *source = view_build(view, page->workspace, &query, error);
     bool ok = source && (!gated || !source->lacks_input || error_set(error, "%s", source->empty));
     if (ok)
-        take_from(page, source, harvest);
+        take_from(page, source, results);
     if (ok && (gated || source->verdicts.count))
-        take_doubts(page, source, harvest);
+        take_doubts(page, source, results);
     page_free(source);
     query_free(&query);
     return ok;
@@ -259,12 +259,12 @@ static void rank_findings(OverviewState *state)
 }
 
 /* One view's subtitle would pass for that of all, where others show inputs of their own. */
-static void correct_subtitle(Page *page, const Harvest *harvest)
+static void correct_subtitle(Page *page, const ViewResults *results)
 {
     size_t shown = 0;
     for (size_t i = 0; i < page->workspace->inputs.count; i++)
-        shown += harvest->roles[i] != NULL;
-    if (shown > harvest->named)
+        shown += results->roles[i] != NULL;
+    if (shown > results->named)
         page->subtitle =
             keep(page, show_counted((double)page->workspace->inputs.count, "input").text);
 }
@@ -272,24 +272,24 @@ static void correct_subtitle(Page *page, const Harvest *harvest)
 static bool build(Page *page, Error *error)
 {
     OverviewState *state = page_new_state(page, sizeof *state, free_state);
-    Harvest harvest = {
+    ViewResults results = {
         state, .roles = arena_alloc(&page->arena, page->workspace->inputs.count * sizeof(char *))};
     if (!overview_diagnose(page, state, error))
         return false;
     for (const View *const *view = consulted; *view; view++) {
-        if ((*view)->feeds_overview && !consult(page, *view, &harvest, error)) {
-            ARRAY_FREE(harvest.doubts);
+        if ((*view)->feeds_overview && !consult(page, *view, &results, error)) {
+            ARRAY_FREE(results.doubts);
             return false;
         }
     }
-    correct_subtitle(page, &harvest);
+    correct_subtitle(page, &results);
     rank_findings(state);
     if (state->diagnosed)
         overview_conclude(page, state);
-    list_inputs(page, state, harvest.roles);
-    for (size_t i = 0; i < harvest.doubts.count; i++)
-        page_warn_once(page, harvest.doubts.items[i].id, harvest.doubts.items[i].text);
-    ARRAY_FREE(harvest.doubts);
+    list_inputs(page, state, results.roles);
+    for (size_t i = 0; i < results.doubts.count; i++)
+        page_warn_once(page, results.doubts.items[i].id, results.doubts.items[i].text);
+    ARRAY_FREE(results.doubts);
     for (size_t i = 0; i < page->warnings.count; i++)
         ARRAY_PUSH(state->rows, (OverviewRow){"doubt", TONE_DOUBT,
                                               .finding.text = page->warnings.items[i].text});
