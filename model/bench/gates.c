@@ -72,9 +72,9 @@ void bench_describe_change(const BenchPair *pair, Text *out)
 void bench_describe_need(size_t launches, const char *what, Text *out)
 {
     if (launches < MOST_LAUNCHES_ADVISED)
-        text_printf(out, "about %zu launches a side would decide %s", launches, what);
+        text_printf(out, "about %zu launches of each would decide %s", launches, what);
     else
-        text_printf(out, "it would take %zu or more launches a side to decide %s", launches, what);
+        text_printf(out, "it would take %zu or more launches of each to decide %s", launches, what);
 }
 
 static void advise_launches(const BenchComparison *comparison, Text *out)

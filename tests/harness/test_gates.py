@@ -123,7 +123,7 @@ class Throughput(HarnessTest):
 
     def test_noisy_launches_decide_nothing(self):
         document = self.harness(mode("a"), mode("b", env={"FIRST": "TAKES=$((launch * 400))"}))
-        self.assertGate(document, "throughput", "inconclusive", "launches a side")
+        self.assertGate(document, "throughput", "inconclusive", "launches of each")
 
     def test_launches_are_interleaved_and_untraced(self):
         self.harness(mode("a"), mode("b"), mode("c"), trace="file")
