@@ -45,7 +45,7 @@ INSTALLED := $(BUILD)/clrlens:bin/clrlens \
 	packaging/completion.zsh:share/zsh/site-functions/_clrlens \
 	$(foreach page,README.md CHANGELOG.md LICENSE $(wildcard docs/*),$(page):share/doc/clrlens/$(page))
 
-.PHONY: all setup run test test-programs sanitize sanitized races line-coverage fuzz bench lint tidy typecheck format install uninstall \
+.PHONY: all setup run picture test test-programs sanitize sanitized races line-coverage fuzz bench lint tidy typecheck format install uninstall \
 	deb portable clean
 # Goals run in the order given; each builds in parallel through a make of its own.
 ifeq ($(MAKELEVEL),0)
@@ -61,6 +61,11 @@ setup:
 
 run: all
 	@$(BUILD)/clrlens tour samples
+
+# The README's picture. Needs tmux.
+picture: all
+	@env -u NO_COLOR python3 packaging/picture.py --size 80x19 -o docs/diagnosis.svg \
+		$(BUILD)/clrlens samples/runtime/shop.nettrace.gz
 
 test-programs: $(BUILD)/clrlens $(BUILD)/$(SHIM) $(UNIT_TESTS) $(TEST_TOOLS)
 
