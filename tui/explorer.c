@@ -60,7 +60,7 @@ static void show_verdicts(Session *session, const Page *page)
 static void copy(Session *session, const char *text)
 {
     bool whole = terminal_copy(text);
-    session_say(session, "%s: %s", whole ? "Copied" : "Copied the start of", text);
+    session_say(session, "%s: %s", whole ? "Copied" : "Copied only the start of", text);
 }
 
 static void change_sort(Session *session, Action action)
@@ -245,7 +245,8 @@ static void act(Session *session, Action action)
         clearok(curscr, true);
         break;
     case ACTION_HELP:
-        keys_help(pane->view, session->actions, pane->page, &help);
+        keys_help(pane->view, session->actions, pane->page ? &pane->list.outline : NULL,
+                  session->list_width, &help);
         show(session, &help);
         break;
     default:

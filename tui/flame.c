@@ -68,10 +68,7 @@ static void draw_box(const Page *page, Box box, bool selected, int y, Area area)
     Text scratch = {0};
     Text name = {0};
     FlameBox look = page->flame_box(page, box.id, &scratch);
-    attr_t tone = terminal_attributes(look.tone);
-    attr_t attributes = selected         ? A_REVERSE | A_BOLD
-                        : tone & A_COLOR ? tone | A_REVERSE
-                                         : A_UNDERLINE;
+    attr_t attributes = terminal_box_attributes(look.tone, selected);
     terminal_draw_fill(y, area.x + left, width, " ", attributes);
     int used = terminal_draw_text(y, area.x + left, width, selected ? "▶" : "▏", attributes);
     if (*look.badge && display_width(slice_of(look.badge)) <= width - used)

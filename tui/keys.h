@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tui/explorer.h"
+#include "views/page/outline.h"
 
 typedef enum {
     ACTION_NONE,
@@ -47,7 +48,8 @@ const ExplorerKey *keys_handed(const View *view, const ExplorerActions *actions,
 /* Where a moving action leads from `position`, within 0 to `last`. Other actions only clamp it. */
 size_t keys_position_after(Action action, size_t position, size_t last, size_t page_height);
 
-/* `page` may be NULL. */
-void keys_help(const View *view, const ExplorerActions *actions, const Page *page, Lines *out);
+/* `outline` is NULL for a pane without a page. */
+void keys_help(const View *view, const ExplorerActions *actions, const Outline *outline,
+               int list_width, Lines *out);
 void keys_hints(const View *view, const ExplorerActions *actions, const Workspace *workspace,
-                int width, Text *out);
+                bool has_rows, int width, Text *out);

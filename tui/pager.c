@@ -1,6 +1,7 @@
 #include "tui/pager.h"
 
 #include "tui/keys.h"
+#include "tui/screen.h"
 #include "tui/terminal.h"
 #include "tui/wrap.h"
 
@@ -11,12 +12,11 @@ static void draw(const Lines *wrapped, size_t top, const char *note)
     for (size_t i = 0; i < height && top + i < wrapped->lines.count; i++)
         terminal_draw_line((int)i, 1, COLS - 1, wrapped, top + i);
     Text footer = {0};
-    text_printf(&footer, " Esc back  y copy  %s", note);
+    text_printf(&footer, "Esc back  y copy  %s", note);
     if (wrapped->lines.count > height)
-        text_printf(&footer, "Arrows scroll: %zu to %zu of %zu", top + 1,
+        text_printf(&footer, "Arrows scroll (lines %zu to %zu of %zu)", top + 1,
                     MIN(top + height, wrapped->lines.count), wrapped->lines.count);
-    terminal_draw_fill(LINES - 1, 0, COLS, " ", A_REVERSE);
-    terminal_draw_text(LINES - 1, 0, COLS, text_str(&footer), A_REVERSE);
+    screen_draw_keys(text_str(&footer));
     text_free(&footer);
     refresh();
 }
@@ -35,7 +35,7 @@ static const char *copy_all(const Lines *lines)
     bool whole = terminal_copy_safe(text_slice(&all));
     text_free(&all);
     text_free(&line);
-    return whole ? "Copied.  " : "Copied the start.  ";
+    return whole ? "Copied.  " : "Copied only the start.  ";
 }
 
 bool pager_show(const Lines *lines)

@@ -13,6 +13,7 @@ typedef struct Prompt Prompt;
 struct Prompt {
     const char *label;
     Text typed;
+    const char *help; /* shown while there is no message; may be NULL */
     void (*changed)(Session *session, Prompt *prompt);  /* may be NULL */
     void (*complete)(Session *session, Prompt *prompt); /* for Tab; may be NULL */
 };
@@ -52,7 +53,8 @@ static bool ask(Session *session, Prompt *prompt)
         if (edited && prompt->changed)
             prompt->changed(session, prompt);
         text_clear(&note);
-        text_add(&note, text_str(&session->message));
+        text_add(&note, session->message.len || !prompt->help ? text_str(&session->message)
+                                                              : prompt->help);
         text_clear(&session->message);
         screen_draw(session);
         screen_draw_footer(prompt->label, text_str(&prompt->typed), text_str(&note));
@@ -153,7 +155,8 @@ void prompt_value(Session *session, const Option *option)
     char *before = xstrdup(current ? current : "");
     Text label = {0};
     text_printf(&label, "%s: ", option->name);
-    Prompt prompt = {text_str(&label), .changed = option == &OPTION_FILTER ? filter_typed : NULL};
+    Prompt prompt = {text_str(&label), .help = option->help,
+                     .changed = option == &OPTION_FILTER ? filter_typed : NULL};
     text_add(&prompt.typed, before);
     bool accepted = ask(session, &prompt);
     const char *value = accepted ? text_str(&prompt.typed) : before;
@@ -224,8 +227,10 @@ void prompt_option(Session *session)
         if (option)
             set_option(session, option, copy);
         else
-            session_say(session, "'%.*s' is not one option of this pane; ? lists them",
-                        (int)name.len, name.data);
+            session_say(
+                session,
+                "This pane has no option '%.*s', or several start so. Press ? for the list.",
+                (int)name.len, name.data);
         free(copy);
     }
     text_free(&prompt.typed);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/core/number.h"
+#include "model/core/unicode.h"
 #include "tui/flame.h"
 #include "tui/keys.h"
 #include "tui/terminal.h"
@@ -17,6 +18,11 @@ enum {
     WIDTH_FOR_SIDE_DETAIL = 150,
     LEAST_BODY_FOR_DETAIL = 11,
     LIST_MARGIN = 1,
+    HEIGHT_FOR_TWO_ROWS_OF_TABS = 20,
+    WIDEST_TAB = 14,
+    WIDEST_POSITION = 12,
+    LEAST_DETAIL = 4,
+    HEIGHT_FOR_WHOLE_DETAIL = 16,
 };
 
 static void draw_title(const Session *session)
@@ -27,11 +33,12 @@ static void draw_title(const Session *session)
         text_printf(&warnings, " %s (v) ",
                     show_counted((double)page->warnings.count, "warning").text);
     int room = COLS - (int)warnings.len;
+    attr_t badge = terminal_box_attributes(TONE_DOUBT, false);
     terminal_draw_fill(0, 0, COLS, " ", A_REVERSE);
     int used = terminal_draw_text(0, 0, room, " clrlens  ", A_REVERSE | A_BOLD);
     terminal_draw_text(0, used, room - used, page ? page->subtitle : "", A_REVERSE);
     terminal_draw_text(0, room, COLS - room, text_str(&warnings),
-                       A_REVERSE | terminal_attributes(TONE_DOUBT));
+                       badge & A_COLOR ? badge : A_REVERSE);
     text_free(&warnings);
 }
 
@@ -59,38 +66,52 @@ static void spell_tab(const Session *session, size_t index, TabStyle style, Text
 
 static TabStyle widest_tabs(const Session *session, Text *tab)
 {
-    TabStyle style = TABS_WHOLE;
-    for (; style < TABS_DIGITS; style++) {
-        size_t width = 0;
+    size_t widths[TABS_DIGITS] = {0};
+    for (TabStyle style = TABS_WHOLE; style < TABS_DIGITS; style++) {
         for (size_t i = 0; i < session->panes.count; i++) {
             spell_tab(session, i, style, tab);
-            width += tab->len;
+            widths[style] += tab->len;
         }
-        if (width <= (size_t)COLS)
-            break;
     }
-    return style;
+    bool has_two_rows = LINES >= HEIGHT_FOR_TWO_ROWS_OF_TABS;
+    size_t room = (size_t)(has_two_rows ? 2 * COLS - WIDEST_TAB : COLS);
+    return widths[TABS_WHOLE] <= (size_t)COLS ? TABS_WHOLE
+           : widths[TABS_TIGHT] <= room       ? TABS_TIGHT
+                                              : TABS_DIGITS;
 }
 
-static void draw_tabs(const Session *session)
+/* Returns what is left of their last row. */
+static Area draw_tabs(const Session *session)
 {
     Text tab = {0};
     int x = 0;
+    int y = 1;
     TabStyle style = widest_tabs(session, &tab);
     for (size_t i = 0; i < session->panes.count; i++) {
         bool current = &session->panes.items[i] == session->pane;
         spell_tab(session, i, style, &tab);
-        x += terminal_draw_text(1, x, COLS - x, text_str(&tab),
+        if (style == TABS_TIGHT && x + (int)tab.len > COLS) {
+            x = 0;
+            y++;
+        }
+        x += terminal_draw_text(y, x, COLS - x, text_str(&tab),
                                 current ? A_BOLD | terminal_attributes(TONE_ACCENT) : A_NORMAL);
     }
+    text_free(&tab);
+    return (Area){y, x, 1, COLS - x};
+}
+
+static void draw_position(const Session *session, Area area)
+{
     const List *list = &session->pane->list;
-    text_clear(&tab);
-    text_printf(&tab, "%s/%s", show_count((double)list->cursor + 1).text,
+    Text text = {0};
+    text_printf(&text, "%s/%s", show_count((double)list->cursor + 1).text,
                 show_count((double)list->outline.rows.count).text);
     if (list->outline.rows.count > session->list_height && !session->pane->page->flame_box &&
-        x + (int)tab.len + 2 <= COLS)
-        terminal_draw_text(1, COLS - 1 - (int)tab.len, (int)tab.len, text_str(&tab), A_NORMAL);
-    text_free(&tab);
+        (int)text.len + 2 <= area.width)
+        terminal_draw_text(area.y, COLS - 1 - (int)text.len, (int)text.len, text_str(&text),
+                           A_NORMAL);
+    text_free(&text);
 }
 
 /* A method's full name would push the rest off the line. */
@@ -105,8 +126,9 @@ static const char *brief_value(const Setting *setting, Text *scratch)
     return text_str(scratch);
 }
 
-/* The options in force that nothing else on the screen shows. Returns the rows used. */
-static int draw_breadcrumb(const Session *session, int y)
+/* The options in force that nothing else on the screen shows. They follow the tabs if there is
+ * room, and `rest` is what they leave there. Returns the further rows used. */
+static int draw_breadcrumb(const Session *session, Area *rest)
 {
     const View *view = session->pane->view;
     Text trail = {0};
@@ -124,10 +146,14 @@ static int draw_breadcrumb(const Session *session, int y)
     }
     text_add(&trail, session->pane->zoom ? "› zoomed" : "");
     text_free(&value);
-    int used =
-        terminal_draw_text(y, 1, COLS - 1, text_str(&trail), terminal_attributes(TONE_ACCENT)) > 0;
+    int width = display_width(slice_trim(text_slice(&trail)));
+    bool fits = width + 2 + WIDEST_POSITION <= rest->width;
+    int x = fits ? rest->x + 2 : 1;
+    terminal_draw_text(rest->y + !fits, x, COLS - x, text_str(&trail),
+                       terminal_attributes(TONE_ACCENT));
+    rest->width -= fits && width ? width + 2 : 0;
     text_free(&trail);
-    return used;
+    return width && !fits;
 }
 
 /* Draws up to the area's height, and marks it when there is more. Returns the rows used. */
@@ -160,7 +186,7 @@ static void draw_notice(const char *text, Tone tone, Area area)
 static void draw_failure(const char *message, Area area)
 {
     Text text = {0};
-    text_printf(&text, "%s. To clear an option, type : and its name.", message);
+    text_printf(&text, "%s. To clear an option, press : and type its name.", message);
     draw_notice(text_str(&text), TONE_DOUBT, area);
     text_free(&text);
 }
@@ -183,6 +209,17 @@ static int draw_verdicts(const Page *page, Area area)
     return height;
 }
 
+/* In reverse video a bar or a sparkline would say the opposite. */
+static bool has_blocks(Slice text)
+{
+    while (text.len) {
+        uint32_t code = utf8_next(&text);
+        if (code >= U'▁' && code <= U'▓')
+            return true;
+    }
+    return false;
+}
+
 static void draw_row(Table *table, size_t row, bool selected, Area area, Text *cell)
 {
     int x = area.x + LIST_MARGIN;
@@ -192,8 +229,9 @@ static void draw_row(Table *table, size_t row, bool selected, Area area, Text *c
     }
     for (size_t column = 0; column < table->columns.count; column++) {
         Tone tone = table_cell(table, row, column, cell);
-        terminal_draw_safe_text(area.y, x, area.x + area.width - x, text_slice(cell),
-                                selected ? A_REVERSE : terminal_attributes(tone));
+        terminal_draw_safe_text(
+            area.y, x, area.x + area.width - x, text_slice(cell),
+            selected && !has_blocks(text_slice(cell)) ? A_REVERSE : terminal_attributes(tone));
         x += table->columns.items[column].width + COLUMN_GAP;
     }
 }
@@ -232,51 +270,63 @@ static void draw_detail_below(const Lines *detail, Area area)
     /* Blanks are cheaper to send than a rule that moves with each title. */
     terminal_draw_text(area.y, area.x, 3, "── ", terminal_attributes(TONE_PLAIN));
     terminal_draw_safe_text(area.y, area.x + 3, area.width - 3, text_slice(&safe), A_BOLD);
-    size_t end = detail->essential ? detail->essential : detail->lines.count;
+    bool is_roomy = area.height >= HEIGHT_FOR_WHOLE_DETAIL;
+    size_t end = detail->essential && !is_roomy ? detail->essential : detail->lines.count;
     draw_wrapped(detail, 1, end, (Area){area.y + 1, area.x + 1, area.height - 1, area.width - 2},
                  " …");
     text_free(&title);
     text_free(&safe);
 }
 
-/* Takes the detail's room out of `body`. */
+/* What the list leaves of the body, after its titles and a blank row. */
+static int rows_to_spare(const Pane *pane, Area body)
+{
+    size_t listed = MIN(pane->list.outline.rows.count, (size_t)body.height);
+    return pane->page->flame_box ? 0 : body.height - 2 - (int)listed;
+}
+
+/* Takes the detail's room out of `body`. A short list keeps the whole width, and leaves its spare
+ * rows to the detail. */
 static void draw_detail(const Session *session, Area *body)
 {
     const Pane *pane = session->pane;
-    bool beside = body->width >= WIDTH_FOR_SIDE_DETAIL && !pane->page->flame_box;
+    int spare = rows_to_spare(pane, *body);
+    bool beside =
+        body->width >= WIDTH_FOR_SIDE_DETAIL && !pane->page->flame_box && spare < body->height / 2;
     if (session->hides_detail || !pane->page->rows->detail ||
-        (!beside && body->height < LEAST_BODY_FOR_DETAIL))
+        (!beside && body->height < LEAST_BODY_FOR_DETAIL && spare < LEAST_DETAIL))
         return;
     Lines detail = {0};
     pane->page->rows->detail(pane->page, list_selected(&pane->list), &detail);
     if (beside) {
-        int width = MIN(body->width * 9 / 20, 84);
+        int width = MIN(body->width * 2 / 5, 82);
         body->width -= width;
         for (int i = 0; i < body->height; i++)
             terminal_draw_text(body->y + i, body->width, 1, "│", A_NORMAL);
         draw_wrapped(&detail, 0, detail.lines.count,
                      (Area){body->y, body->width + 2, body->height, width - 2}, " …");
     } else if (detail.lines.count) {
-        /* A short list leaves its spare rows to the detail. */
-        int spare =
-            body->height - 2 - (int)MIN(pane->list.outline.rows.count, (size_t)body->height);
-        int height = MAX(body->height * 3 / 10, pane->page->rows->has_children ? 0 : spare);
-        body->height -= MAX(height, 4);
-        draw_detail_below(&detail, (Area){body->y + body->height, 0, MAX(height, 4), body->width});
+        int usual =
+            MAX(pane->page->flame_box ? body->height / 7 : body->height * 3 / 10, LEAST_DETAIL);
+        int height = MAX(usual, spare);
+        body->height -= height;
+        draw_detail_below(&detail, (Area){body->y + body->height, 0, height, body->width});
     }
     lines_free(&detail);
 }
 
 /* Long lines wrap if all then fit. Otherwise only the first does, since it holds the answer.
  * Returns the rows used. */
-static int draw_headline(const Pane *pane, Area body)
+static int draw_headline(const Pane *pane, Area body, bool is_cover)
 {
     enum { ROWS_BELOW = 16, ROWS_AROUND_A_LIST = 10 };
+    static const char more[] = " v more";
     const Lines *headline = &pane->page->headline;
     int listed = (int)MIN(pane->list.outline.rows.count, (size_t)body.height);
+    int for_long_list = MAX(ROWS_BELOW, body.height * 4 / 5);
     int below = pane->page->rows && pane->page->rows->has_children
-                    ? ROWS_BELOW
-                    : MIN(ROWS_BELOW, listed + ROWS_AROUND_A_LIST);
+                    ? for_long_list
+                    : MIN(for_long_list, listed + ROWS_AROUND_A_LIST);
     size_t room = (size_t)MAX(body.height - below, body.height / 5);
     size_t count = MIN(headline->lines.count, room);
     Lines shown = {0};
@@ -287,8 +337,15 @@ static int draw_headline(const Pane *pane, Area body)
         lines_copy_range(&shown, headline, 1, count);
     }
     int used = (int)MIN(shown.lines.count, room + 1);
+    bool is_cut = !is_cover && (count < headline->lines.count || (size_t)used < shown.lines.count);
+    int row_for_more = -1;
     for (int i = 0; i < used; i++)
-        terminal_draw_line(body.y + i, 1, COLS - 1, &shown, (size_t)i);
+        if (terminal_draw_line(body.y + i, 1, COLS - 1, &shown, (size_t)i) + (int)sizeof more <
+            COLS)
+            row_for_more = i;
+    if (is_cut && row_for_more >= 0)
+        terminal_draw_text(body.y + row_for_more, COLS - (int)sizeof more, (int)sizeof more, more,
+                           terminal_attributes(TONE_QUIET));
     lines_free(&shown);
     return used;
 }
@@ -296,7 +353,7 @@ static int draw_headline(const Pane *pane, Area body)
 static void draw_page(Session *session, Area body)
 {
     const Page *page = session->pane->page;
-    int headline = draw_headline(session->pane, body);
+    int headline = draw_headline(session->pane, body, session->covered != NULL);
     body.y += headline;
     body.height -= headline;
     if (page->timeline && body.height > LEAST_HEIGHT) {
@@ -309,6 +366,10 @@ static void draw_page(Session *session, Area body)
         draw_notice(page->empty, TONE_PLAIN, body);
         return;
     }
+    if (headline && !session->covered && rows_to_spare(session->pane, body) > body.height / 2) {
+        body.y++;
+        body.height--;
+    }
     draw_detail(session, &body);
     if (page->flame_box)
         flame_draw(&session->pane->list, session->pane->zoom, body);
@@ -319,7 +380,8 @@ static void draw_page(Session *session, Area body)
 void screen_draw_footer(const char *label, const char *typed, const char *note)
 {
     int y = LINES - 1;
-    int note_width = MIN(display_width(slice_of(note)), COLS / 2);
+    int asked = display_width(slice_of(label)) + (typed ? display_width(slice_of(typed)) : 0);
+    int note_width = MIN(display_width(slice_of(note)), MAX(COLS - asked - 6, COLS / 4));
     move(y, 0);
     clrtoeol();
     terminal_draw_text(y, COLS - 1 - note_width, note_width, note, A_NORMAL);
@@ -350,14 +412,34 @@ static int draw_message(const Session *session)
     return height;
 }
 
+void screen_draw_keys(const char *hints)
+{
+    int x = 1;
+    move(LINES - 1, 0);
+    clrtoeol();
+    for (Slice rest = slice_of(hints); rest.len;) {
+        Slice hint = slice_until(rest, MIN(slice_find(rest, "  ") + 2, rest.len));
+        /* The keys that are always there need not stand out. */
+        bool is_usual =
+            slice_starts(hint, "Esc ") || slice_starts(hint, "? ") || slice_starts(hint, "q ");
+        Slice key = slice_until(hint, is_usual ? 0 : slice_find(hint, " "));
+        x += terminal_draw_safe_text(LINES - 1, x, COLS - 1 - x, key,
+                                     A_BOLD | terminal_attributes(TONE_ACCENT));
+        x += terminal_draw_safe_text(LINES - 1, x, COLS - 1 - x, slice_from(hint, key.len),
+                                     A_NORMAL);
+        rest = slice_from(rest, hint.len);
+    }
+}
+
 static int draw_hints(const Session *session)
 {
     Text hints = {0};
     if (session->covered)
         text_add(&hints, session->cover_hints);
     else
-        keys_hints(session->pane->view, session->actions, session->workspace, COLS - 2, &hints);
-    screen_draw_footer(text_str(&hints), NULL, "");
+        keys_hints(session->pane->view, session->actions, session->workspace,
+                   session->pane->list.outline.rows.count > 0, COLS - 2, &hints);
+    screen_draw_keys(text_str(&hints));
     text_free(&hints);
     return 1;
 }
@@ -370,13 +452,13 @@ void screen_draw(Session *session)
         return;
     }
     int footer = session->message.len ? draw_message(session) : draw_hints(session);
-    int y = session->covered ? 1 : 2 + draw_breadcrumb(session, 2);
+    Area beside_tabs = session->covered ? (Area){0} : draw_tabs(session);
+    int y = beside_tabs.y + 1 + (session->covered ? 0 : draw_breadcrumb(session, &beside_tabs));
     Area body = {y, 0, LINES - footer - y, COLS};
     if (session->pane->page)
         draw_page(session, body);
     else
         draw_failure(session->pane->error.message, body);
     draw_title(session);
-    if (!session->covered)
-        draw_tabs(session);
+    draw_position(session, beside_tabs);
 }

@@ -20,7 +20,7 @@ static struct {
     SCREEN *screen;
     FILE *keys;
     Charset charset;
-    bool colour;
+    bool colour, has_256;
     ARRAY(int) waiting; /* keys that came during long work */
     size_t next_waiting;
 } terminal;
@@ -36,22 +36,45 @@ static void leave_screen(void)
         endwin();
 }
 
+/* A tone's text has the colour pair of its number. */
+enum { FIRST_BOX_PAIR = TONE_COUNT, SELECTED_BOX_PAIR = 2 * TONE_COUNT };
+
+/* We cannot know the background, and the basic colours differ by palette: xterm's green is lost on
+ * white, and its red on black. These have a contrast of about 3 or more on both. */
+static void define_256_colours(short background)
+{
+    enum { BLACK = 16, WHITE = 231, PURPLE = 90 };
+    static const struct {
+        short text, box;
+    } colours[TONE_COUNT] = {
+        [TONE_PLAIN] = {0, 250},   [TONE_QUIET] = {244, 246}, [TONE_STRONG] = {0, 250},
+        [TONE_GOOD] = {28, 114},   [TONE_BAD] = {167, 210},   [TONE_DOUBT] = {136, 179},
+        [TONE_ACCENT] = {32, 110},
+    };
+    for (int tone = 0; tone < TONE_COUNT; tone++) {
+        if (colours[tone].text)
+            init_pair((short)tone, colours[tone].text, background);
+        init_pair((short)(FIRST_BOX_PAIR + tone), BLACK, colours[tone].box);
+    }
+    init_pair(SELECTED_BOX_PAIR, WHITE, PURPLE);
+}
+
 static void start_colours(void)
 {
-    static const short colours[TONE_COUNT] = {[TONE_GOOD] = COLOR_GREEN,
-                                              [TONE_BAD] = COLOR_RED,
-                                              [TONE_DOUBT] = COLOR_YELLOW,
-                                              [TONE_ACCENT] = COLOR_CYAN};
-    /* The basic yellow and cyan are hard to read on white. These suit white and black. */
-    static const short of_256[TONE_COUNT] = {
-        [TONE_GOOD] = COLOR_GREEN, [TONE_BAD] = COLOR_RED, [TONE_DOUBT] = 136, [TONE_ACCENT] = 31};
+    static const short basic[TONE_COUNT] = {[TONE_GOOD] = COLOR_GREEN,
+                                            [TONE_BAD] = COLOR_RED,
+                                            [TONE_DOUBT] = COLOR_YELLOW,
+                                            [TONE_ACCENT] = COLOR_CYAN};
     const char *no_colour = getenv("NO_COLOR");
     terminal.colour = (!no_colour || !*no_colour) && has_colors() && start_color() == OK;
+    terminal.has_256 = terminal.colour && COLORS == 256;
     if (!terminal.colour)
         return;
     short background = use_default_colors() == OK ? -1 : COLOR_BLACK;
-    for (int tone = TONE_GOOD; tone < TONE_COUNT; tone++)
-        init_pair((short)tone, (COLORS == 256 ? of_256 : colours)[tone], background);
+    if (terminal.has_256)
+        define_256_colours(background);
+    for (int tone = TONE_GOOD; !terminal.has_256 && tone < TONE_COUNT; tone++)
+        init_pair((short)tone, basic[tone], background);
 }
 
 bool terminal_open(Error *error)
@@ -221,9 +244,18 @@ bool terminal_copy(const char *text)
 
 attr_t terminal_attributes(Tone tone)
 {
-    if (tone >= TONE_GOOD && terminal.colour)
+    if (tone == TONE_QUIET ? terminal.has_256 : tone >= TONE_GOOD && terminal.colour)
         return (attr_t)COLOR_PAIR(tone);
     return tone == TONE_STRONG || tone == TONE_BAD ? A_BOLD : tone == TONE_QUIET ? A_DIM : A_NORMAL;
+}
+
+attr_t terminal_box_attributes(Tone tone, bool selected)
+{
+    if (terminal.has_256)
+        return selected ? (attr_t)COLOR_PAIR(SELECTED_BOX_PAIR) | A_BOLD
+                        : (attr_t)COLOR_PAIR(FIRST_BOX_PAIR + tone);
+    attr_t text = terminal_attributes(tone);
+    return selected ? A_REVERSE | A_BOLD : text & A_COLOR ? text | A_REVERSE : A_UNDERLINE;
 }
 
 int terminal_draw_safe_text(int y, int x, int width, Slice safe, attr_t attributes)

@@ -35,6 +35,7 @@ typedef struct {
 } Area;
 
 attr_t terminal_attributes(Tone tone);
+attr_t terminal_box_attributes(Tone tone, bool selected); /* the tone as a background */
 /* Each draws within one row of the screen, and returns the width that it used. */
 int terminal_draw_safe_text(int y, int x, int width, Slice safe, attr_t attributes);
 int terminal_draw_text(int y, int x, int width, const char *text, attr_t attributes);

@@ -62,7 +62,8 @@ void time_range_choose(Session *session)
 {
     const Timeline *timeline = session->pane->page->timeline;
     if (!timeline) {
-        session_say(session, "This pane has no timeline; :from and :to set a range.");
+        session_say(session,
+                    "This pane has no timeline. To set a range, type :from 1.5s or :to 2s.");
         return;
     }
     Query before = query_copy(&session->query);
@@ -76,11 +77,10 @@ void time_range_choose(Session *session)
     int key = KEY_NONE;
     while (key != '\r' && key != 'T' && key != KEY_ESCAPE && key != KEY_QUIT_NOW) {
         screen_draw(session);
-        screen_draw_footer(
+        screen_draw_keys(
             choice.active
-                ? "Left/Right move the END  Tab other edge  < > slide  0 all  Enter  Esc"
-                : "Left/Right move the START  Tab other edge  < > slide  0 all  Enter  Esc",
-            NULL, "");
+                ? "Arrows move the END  Tab the start  <> slide  0 all  Enter keep  Esc cancel"
+                : "Arrows move the START  Tab the end  <> slide  0 all  Enter keep  Esc cancel");
         refresh();
         text_clear(&session->message);
         bool changed = false;

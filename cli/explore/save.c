@@ -87,7 +87,7 @@ static void show_sealed(Explorer *explorer, const Saving *saving)
 {
     explorer_cover(explorer,
                    study_sealed_page(&saving->sealed, saving->path, &(Query){.command = "bundle"}),
-                   "Enter or Esc back  / search");
+                   "Esc back  / search");
     explorer_wait(explorer, "\r", EXPLORER_FOREVER);
     explorer_uncover(explorer);
     explorer_say(explorer, "Sealed %s, with the digest %s", saving->path, saving->sealed.digest);

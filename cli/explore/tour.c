@@ -21,7 +21,7 @@ typedef struct {
 
 static const Investigation investigations[] = {
     {"A slow service",
-     "Why do orders take fifty times as long as other requests?",
+     "Why are orders so much slower than other requests?",
      "Three seconds of an ASP.NET Core service under load, recorded by `clrlens collect`. Enter on "
      "a finding shows its evidence.",
      "overview",
@@ -135,7 +135,7 @@ static void choose(Explorer *explorer, void *context)
 {
     Tour *tour = context;
     explorer_cover(explorer, list_page(tour, explorer_query(explorer)),
-                   "Up Down choose  Enter open  q quit");
+                   "Arrows choose  Enter open  q quit");
     explorer_select(explorer, investigations[tour->chosen].topic);
     /* One Esc too many, on the way back here, must not end the tour. */
     int key = 0;

@@ -122,7 +122,7 @@ class Lists(Explorer):
     def test_resizing_keeps_the_selection(self):
         screen = self.shop().press("2", "j").resize(20, 4)
         screen.wait_for("Too small")
-        self.assertRegex(screen.resize(200, 50).wait_for("Raw name"), r"│ App.Work.Flush")
+        self.assertRegex(screen.resize(200, 50).wait_for("Raw name"), r"── App.Work.Flush")
         self.assertEqual(screen.selected(), method("Flush"))
 
     def test_a_trace_from_a_pipe_leaves_the_keys_to_the_terminal(self):

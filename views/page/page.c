@@ -236,6 +236,7 @@ const char *page_verdict_short_id(const Verdict *verdict)
 
 void page_describe_verdict(const Verdict *verdict, Lines *out)
 {
-    lines_add(out, page_status_tone(verdict->status), "%s", statuses[verdict->status].label);
-    lines_extend(out, TONE_PLAIN, "  %s %s", page_verdict_short_id(verdict), verdict->reason);
+    lines_add(out, page_status_tone(verdict->status), "%s  ", statuses[verdict->status].label);
+    lines_extend(out, TONE_STRONG, "%s:", page_verdict_short_id(verdict));
+    lines_extend(out, TONE_PLAIN, " %s", verdict->reason);
 }

@@ -175,5 +175,5 @@ void jump_to(Jump *jump, const char *command, const char *select);
 
 Tone page_status_tone(Status status);
 const char *page_verdict_short_id(const Verdict *verdict); /* without its command */
-/* Adds a line such as "PASS  require-r2r Reader: all 3 ...". */
+/* Adds a line such as "PASS  require-r2r: Reader: all 3 ...". */
 void page_describe_verdict(const Verdict *verdict, Lines *out);

@@ -1,8 +1,15 @@
 #include "views/page/table.h"
 
-enum { LEAST_FLEXIBLE_WIDTH = 40, ROOM_FOR_FULL_NAMES = 100, MOST_INDENT = 400 };
+enum {
+    LEAST_FLEXIBLE_WIDTH = 40,
+    ROOM_FOR_MOST_NAMES = 60,
+    ROOM_FOR_FULL_NAMES = 100,
+    MOST_INDENT = 400
+};
 /* The columns suit the first rows, so that they hold still while the list scrolls. */
 enum { ROWS_MEASURED = 8 };
+/* Up to this many rows, every cell is measured, and a column takes only the room that it needs. */
+enum { SHORT_LIST = 100 };
 
 static Table with_all_columns(const Outline *outline, Charset charset)
 {
@@ -27,6 +34,12 @@ static int room_left(const Table *table, int width)
     return width;
 }
 
+static void remove_column(Table *table, size_t at)
+{
+    for (table->columns.count--; at < table->columns.count; at++)
+        table->columns.items[at] = table->columns.items[at + 1];
+}
+
 /* Of those whose rank is above `kept_rank`. */
 static bool drop_a_column(Table *table, int kept_rank)
 {
@@ -41,8 +54,7 @@ static bool drop_a_column(Table *table, int kept_rank)
     }
     if (highest == kept_rank)
         return false;
-    for (table->columns.count--; dropped < table->columns.count; dropped++)
-        table->columns.items[dropped] = table->columns.items[dropped + 1];
+    remove_column(table, dropped);
     return true;
 }
 
@@ -86,9 +98,50 @@ static NameWidths measure_names(Table *table, const Column *column)
 
 static void shrink_columns(Table *table)
 {
-    for (size_t i = 0; i < table->columns.count; i++)
-        if (table->columns.items[i].column->least_width)
-            table->columns.items[i].width = table->columns.items[i].column->least_width;
+    for (size_t i = 0; i < table->columns.count; i++) {
+        PlacedColumn *placed = &table->columns.items[i];
+        if (placed->column->least_width)
+            placed->width = MIN(placed->width, placed->column->least_width);
+    }
+}
+
+static int widest_cell(Table *table, const Column *column)
+{
+    int widest = 0;
+    for (size_t row = 0; row < table->outline->rows.count; row++) {
+        Cell cell = cell_at(table, row, column);
+        spell(table, &cell, column->is_name, &table->shown);
+        int indent =
+            column->width || !table->marks_folds ? 0 : table->outline->rows.items[row].depth + 2;
+        widest = MAX(widest, indent + display_width(text_slice(&table->shown)));
+    }
+    return widest;
+}
+
+/* A title keeps room for the mark of sorting, so that the columns hold still under < and >. A blank
+ * column goes, unless a row that is still folded could fill it. */
+static void tighten_columns(Table *table)
+{
+    for (size_t i = table->columns.count - 1; i-- > 0;) {
+        PlacedColumn *placed = &table->columns.items[i];
+        int title = display_width(slice_of(placed->column->title)) + 1;
+        int widest = widest_cell(table, placed->column);
+        placed->width = MIN(placed->width, MAX(title, widest));
+        if (!widest && !table->marks_folds && placed->column != table->outline->sort)
+            remove_column(table, i);
+    }
+}
+
+/* Gives room that the last column does not need to text that would be cut. */
+static void widen_cut_columns(Table *table, int spare)
+{
+    for (size_t i = 0; spare > 0 && i < table->columns.count; i++) {
+        PlacedColumn *placed = &table->columns.items[i];
+        int lacking = placed->width ? widest_cell(table, placed->column) - placed->width : 0;
+        int given = MIN(MAX(lacking, 0), spare);
+        placed->width += given;
+        spare -= given;
+    }
 }
 
 Table table_fit(const Outline *outline, int width, Charset charset)
@@ -98,16 +151,26 @@ Table table_fit(const Outline *outline, int width, Charset charset)
     if (!table.columns.count)
         return table;
     const Column *last = ARRAY_LAST(table.columns).column;
+    bool is_short = outline->rows.count <= SHORT_LIST && !last->width;
     NameWidths names = last->is_name ? measure_names(&table, last) : (NameWidths){0};
     int needs = last->needs ? last->needs : MAX(LEAST_FLEXIBLE_WIDTH, width * 9 / 20);
+    int longest = is_short ? widest_cell(&table, last) : MAX(names.whole, ROOM_FOR_MOST_NAMES);
+    if (is_short) {
+        tighten_columns(&table);
+        longest = MAX(longest, display_width(slice_of(last->title)) + 3);
+        needs = table.marks_folds ? needs : MIN(needs, longest);
+    }
     while (room_left(&table, width) < needs && drop_a_column(&table, 0))
         continue;
-    if (room_left(&table, width) < names.whole)
+    if (room_left(&table, width) < longest)
         shrink_columns(&table);
     while (room_left(&table, width) < names.without_parameters && drop_a_column(&table, 1))
         continue;
+    if (is_short)
+        widen_cut_columns(&table, room_left(&table, width) - longest);
     if (!last->width)
         ARRAY_LAST(table.columns).width = MAX(room_left(&table, width), 1);
+    table.is_cramped = is_short && room_left(&table, width) < longest;
     return table;
 }
 
@@ -189,8 +252,9 @@ static Cell fit_cell(Table *table, size_t row, const PlacedColumn *placed, Text 
         add_indent(table, row, MIN(placed->width / 4, MOST_INDENT), out);
     int room = placed->width - (int)out->len;
     /* Names keep one form down a column, whichever of them would fit. */
-    if (cell.brief && (display_width(text_slice(shown)) > room ||
-                       (placed->column->is_name && placed->width < ROOM_FOR_FULL_NAMES)))
+    if (cell.brief &&
+        (display_width(text_slice(shown)) > room || (!placed->column->width && table->is_cramped) ||
+         (placed->column->is_name && placed->width < ROOM_FOR_FULL_NAMES)))
         spell(table, &cell, true, shown);
     (placed->column->is_name ? display_shorten_name : display_clip)(shown, room, table->charset);
     return cell;

@@ -16,6 +16,7 @@ typedef struct {
     const Outline *outline;
     Charset charset;
     bool marks_folds; /* shows + and - on rows that can open */
+    bool is_cramped;  /* some cell of the last column does not fit */
 
     ARRAY(PlacedColumn) columns;
     Text scratch, shown;

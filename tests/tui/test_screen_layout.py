@@ -1,0 +1,38 @@
+"""How the room of the screen is shared out."""
+import re
+
+from tests.support.cli import SAMPLES
+from tests.support.screen import ScreenTest
+
+SHOP = SAMPLES / "runtime/shop.nettrace.gz"
+
+
+class Layout(ScreenTest):
+    def test_many_tabs_keep_their_words_on_two_rows(self):
+        screen = self.explore(SHOP, *(SAMPLES / name for name in (
+            "pgo/checkout-week.txt.gz", "bench/orders-after.json.gz", "cse", "harness", "hardware")))
+        tabs = " ".join(screen.text().splitlines()[1:3])
+        for title in "Overview", "Coverage", "Cost", "PGO", "Bench", "CSE", "Events", "Runtime", "Harness", "Hardware":
+            self.assertRegex(tabs, rf"\d {title}")
+
+    def test_an_option_takes_a_row_only_when_it_must(self):
+        screen = self.explore(SHOP).press("3", "t")
+        self.assertIn("› tree", screen.wait_for("› tree").splitlines()[1])
+        screen.resize(60, 24).until(lambda text: text.splitlines()[2] == " › tree", "a row of its own")
+
+    def test_a_short_list_keeps_the_whole_width(self):
+        screen = self.explore(SHOP, size=(200, 50))
+        self.assertNotIn("│", screen.wait_for("── "))
+        screen.press("3").until(lambda text: "│" in text and "── " not in text, "the detail beside the list")
+
+    def test_a_sparkline_is_not_reversed_by_the_selection(self):
+        screen = self.explore(SHOP)
+        screen.press("8").wait_for("[Requests]", "GET /products")
+        row = next(line for line in screen.tmux("capture-pane", "-p", "-e").splitlines() if "▶" in line)
+        before_blocks = re.split("[▁-█]", row, maxsplit=1)
+        self.assertEqual(len(before_blocks), 2, row)
+        self.assertEqual(re.findall(r"\x1b\[([07])[;m]", before_blocks[0])[-1], "0", row)
+
+    def test_help_starts_with_the_columns_on_the_screen(self):
+        text = self.explore(SHOP).press("3", "?").wait_for("y copy", "Columns")
+        self.assertRegex(text, r"(?s)\n Columns\n +Self .* Total .* wider screen\n.* Module ")
