@@ -64,7 +64,7 @@ run: all
 
 # The README's picture. Needs tmux.
 picture: all
-	@env -u NO_COLOR python3 packaging/picture.py --size 80x19 -o docs/diagnosis.svg \
+	@env -u NO_COLOR python3 packaging/picture.py --size 80x21 -o docs/diagnosis.svg \
 		$(BUILD)/clrlens samples/runtime/shop.nettrace.gz
 
 test-programs: $(BUILD)/clrlens $(BUILD)/$(SHIM) $(UNIT_TESTS) $(TEST_TOOLS)

@@ -319,14 +319,15 @@ static void draw_detail(const Session *session, Area *body)
  * Returns the rows used. */
 static int draw_headline(const Pane *pane, Area body, bool is_cover)
 {
-    enum { ROWS_BELOW = 16, ROWS_AROUND_A_LIST = 10 };
+    enum { ROWS_BELOW = 16, ROWS_AROUND_A_LIST = 8 };
     static const char more[] = " v more";
     const Lines *headline = &pane->page->headline;
     int listed = (int)MIN(pane->list.outline.rows.count, (size_t)body.height);
     int for_long_list = MAX(ROWS_BELOW, body.height * 4 / 5);
     int below = pane->page->rows && pane->page->rows->has_children
                     ? for_long_list
-                    : MIN(for_long_list, listed + ROWS_AROUND_A_LIST);
+                    : MIN(for_long_list,
+                          listed + ROWS_AROUND_A_LIST + (pane->page->verdicts.count ? 2 : 0));
     size_t room = (size_t)MAX(body.height - below, body.height / 5);
     size_t count = MIN(headline->lines.count, room);
     Lines shown = {0};
