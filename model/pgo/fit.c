@@ -132,7 +132,8 @@ MethodFit fit_judge(Fitter *fitter, const Profile *profile, const ProfileMethod 
         return fit;
     uint32_t hash = fitter->graph.code_hash;
     /* Old IL that the profile does not fit is not what it was collected on, and proves nothing. */
-    if (judge_in(fitter, fitter->old, profile, method).cause == CAUSE_OFFSETS_FIT)
+    FitCause in_old = judge_in(fitter, fitter->old, profile, method).cause;
+    if (in_old == CAUSE_OFFSETS_FIT || in_old == CAUSE_SAME_BUILD)
         fit.cause = fitter->graph.code_hash == hash ? CAUSE_SAME_IL : CAUSE_IL_CHANGED;
     return fit;
 }

@@ -60,6 +60,16 @@ class Compiler(FileTest):
                    report("pgo", self.folder / "circle.mibc", "--base", self.folder / "square.mibc")["rows"]}
         self.assertEqual([changes[f"Precompiled.Shapes.{name}"] for name in ("Total", "Apply")], ["changed"] * 2)
 
+    def test_the_build_that_a_trace_names_serves_as_the_old_one(self):
+        trace = self.record("square")
+        rebuilt = shutil.copytree(self.app, self.folder / "rebuilt") / "Precompiled.dll"
+        image = bytearray(rebuilt.read_bytes())
+        image[image.index(b"RSDS") + 4] ^= 1  # the same IL, with another PDB's id
+        rebuilt.write_bytes(image)
+        check = "pgo", trace, "--assemblies", rebuilt.parent, "--filter", "Precompiled.", "--max-stale", 0
+        self.assertEqual(report(*check)["status"], "inconclusive")
+        self.assertEqual(report(*check, "--old-assemblies", self.app)["status"], "pass")
+
     def test_it_finds_the_methods_that_the_trace_alone_named(self):
         trace = self.record("square")
         hidden = self.app.rename(self.folder / "hidden")
