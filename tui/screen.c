@@ -20,7 +20,6 @@ enum {
     LIST_MARGIN = 1,
     HEIGHT_FOR_TWO_ROWS_OF_TABS = 20,
     WIDEST_TAB = 14,
-    WIDEST_POSITION = 12,
     LEAST_DETAIL = 4,
     HEIGHT_FOR_WHOLE_DETAIL = 16,
 };
@@ -147,7 +146,9 @@ static int draw_breadcrumb(const Session *session, Area *rest)
     text_add(&trail, session->pane->zoom ? "› zoomed" : "");
     text_free(&value);
     int width = display_width(slice_trim(text_slice(&trail)));
-    bool fits = width + 2 + WIDEST_POSITION <= rest->width;
+    size_t digits = strlen(show_count((double)session->pane->list.outline.rows.count).text);
+    int widest_position = 2 * (int)digits + 3;
+    bool fits = width + 2 + widest_position <= rest->width;
     int x = fits ? rest->x + 2 : 1;
     terminal_draw_text(rest->y + !fits, x, COLS - x, text_str(&trail),
                        terminal_attributes(TONE_ACCENT));

@@ -48,7 +48,7 @@ static void define_256_colours(short background)
         short text, box;
     } colours[TONE_COUNT] = {
         [TONE_PLAIN] = {0, 250},   [TONE_QUIET] = {244, 246}, [TONE_STRONG] = {0, 250},
-        [TONE_GOOD] = {28, 114},   [TONE_BAD] = {167, 210},   [TONE_DOUBT] = {136, 179},
+        [TONE_GOOD] = {64, 114},   [TONE_BAD] = {167, 210},   [TONE_DOUBT] = {136, 179},
         [TONE_ACCENT] = {32, 110},
     };
     for (int tone = 0; tone < TONE_COUNT; tone++) {

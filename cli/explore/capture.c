@@ -43,7 +43,7 @@ static const LiveProcess *pick_process(Explorer *explorer, LiveProcesses *proces
         bool has_files = explorer_workspace(explorer)->inputs.count;
         if (!has_files)
             lines_add(&page->headline, TONE_QUIET, "%s",
-                      "To open files, run `clrlens PATH...`; `clrlens --help` has the rest.");
+                      "To open files, run `clrlens PATH...`; `clrlens --help` lists the commands.");
         explorer_cover(explorer, page,
                        has_files ? "Enter capture  R refresh  / search  Esc back"
                                  : "Enter capture  R refresh  / search  q quit");
@@ -97,7 +97,7 @@ static CaptureWish watch(void *context, const CaptureStatus *status)
     dialogue->drawn_ms = clock_ms();
     bool records = status->phase == PHASE_RECORDING;
     explorer_cover(explorer, capture_progress_page(&dialogue->form, status),
-                   records ? "Enter stop and open" : "Esc give up");
+                   records ? "Enter stop and open" : "Esc cancel");
     int key = explorer_wait(explorer, "\r", 0);
     return key == EXPLORER_ESCAPE && !records && !explorer_is_quitting(explorer) ? CAPTURE_ABANDON
            : key                                                                 ? CAPTURE_STOP
@@ -144,7 +144,8 @@ static bool set_up_and_record(Dialogue *dialogue)
         } else if (key == 't') {
             ask_duration(dialogue);
         } else if (key == 'c') {
-            explorer_ask(explorer, "Also the counters of: ", &form->counters);
+            explorer_ask(explorer, "Also record the counters of (meter or EventSource names): ",
+                         &form->counters);
         } else if (key == EXPLORER_ENTER) {
             form->marked = form->marked ? form->marked : selected;
             if (record(dialogue, &error))

@@ -90,7 +90,8 @@ static void show_sealed(Explorer *explorer, const Saving *saving)
                    "Esc back  / search");
     explorer_wait(explorer, "\r", EXPLORER_FOREVER);
     explorer_uncover(explorer);
-    explorer_say(explorer, "Sealed %s, with the digest %s", saving->path, saving->sealed.digest);
+    explorer_say(explorer, "Wrote the bundle %s. Its digest is %s", saving->path,
+                 saving->sealed.digest);
 }
 
 static void save_as(Explorer *explorer, Saving *saving)
@@ -114,7 +115,7 @@ static void save_as(Explorer *explorer, Saving *saving)
     if (!ok || (!as_bundle && !write_study(saving, &error)))
         explorer_say(explorer, "%s", error.message);
     else if (!as_bundle)
-        explorer_say(explorer, "Saved the study %s; `clrlens check` judges it.", saving->path);
+        explorer_say(explorer, "Saved the study %s; `clrlens check` runs its gates.", saving->path);
     else if (explorer_edit_workspace(explorer, write_bundle, saving))
         show_sealed(explorer, saving);
 }
@@ -126,10 +127,11 @@ static void run(Explorer *explorer, void *context)
     if (!workspace->arguments.count)
         explorer_say(explorer, "Nothing is open, so there is nothing to save.");
     else if (workspace->study && workspace->study->seal)
-        explorer_say(explorer, "This is a bundle already; copy its file.");
+        explorer_say(explorer, "This is a bundle already. To share it, copy its file.");
     else if (explorer_ask(explorer,
-                          workspace->study ? "Seal the study as: "
-                                           : "Save as (NAME.json is a study, else a bundle): ",
+                          workspace->study
+                              ? "Save the study and its inputs as a bundle named: "
+                              : "Save as (NAME.json: a study; other names: a bundle): ",
                           &path) &&
              path.len) {
         Saving saving = {.path = text_str(&path)};
@@ -141,5 +143,7 @@ static void run(Explorer *explorer, void *context)
     text_free(&path);
 }
 
-const ExplorerKey save_key = {MEANS_SAVE, .help = "save what is open as a study or a bundle",
+const ExplorerKey save_key = {MEANS_SAVE,
+                              .help = "save what is open as a study, which lists the inputs and "
+                                      "gates, or as a bundle, which holds the files too",
                               .run = run};

@@ -21,19 +21,19 @@ typedef struct {
 
 static const Investigation investigations[] = {
     {"A slow service",
-     "Why are orders so much slower than other requests?",
+     "Where do a web service's requests lose their time?",
      "Three seconds of an ASP.NET Core service under load, recorded by `clrlens collect`. Enter on "
      "a finding shows its evidence.",
      "overview",
      {"/runtime/shop.nettrace.gz"}},
     {"A slower build",
      "Which method is slower in the new build, and why?",
-     "Traces of one program before and after a change of one line.",
+     "Traces of one program, before and after one method got [MethodImpl(AggressiveOptimization)].",
      "explain",
      {"/explain/invoices-new.nettrace.gz", "--base", "/explain/invoices-old.nettrace.gz"}},
     {"A memory leak",
      "What grew between two heap dumps, and what holds it?",
-     "Two heap dumps of a shop that never forgets a session.",
+     "Two heap dumps of a shop that never removes a session, taken five seconds apart.",
      "heap",
      {"/runtime/sessions.nettrace.gz", "--base-dump", "1"}},
     {"R2R coverage",
@@ -54,7 +54,8 @@ static const Investigation investigations[] = {
      {"/bench/orders-after.json.gz", "--base", "/bench/orders-before.json.gz"}},
     {"A CSE search",
      "Does another choice of CSEs beat the JIT's own?",
-     "Three loops, each timed with different common subexpressions eliminated. Enter on one lists "
+     "Three loops, each timed with different sets of common subexpressions eliminated (CSEs). "
+     "Enter on one lists "
      "the sets that were tried.",
      "cse",
      {"/cse"}},
@@ -66,7 +67,8 @@ static const Investigation investigations[] = {
      {"/il2cpp/arena.zip"}},
     {"A study",
      "Is a function costly enough to be worth optimising?",
-     "Five builds under Linux perf, with the controls that the answer must pass.",
+     "Five builds of a test program under Linux perf. The study checks one function's cost, and "
+     "whether the measurement can be trusted.",
      "check",
      {"/study/large.json"}},
 };
@@ -125,7 +127,7 @@ static Page *list_page(Tour *tour, const Query *query)
     lines_add(&page->headline, TONE_PLAIN,
               "Enter opens one on its answer, and Esc returns to this list.");
     lines_add(&page->headline, TONE_PLAIN,
-              "For your own: `clrlens FILE`, or `clrlens` to record a running process.");
+              "Open your own file with `clrlens FILE`; plain `clrlens` records a process.");
     lines_add(&page->headline, TONE_PLAIN, "%s", "");
     page_add_columns(page, columns, COUNT_OF(columns));
     return page;

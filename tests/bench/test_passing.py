@@ -263,7 +263,7 @@ class Undated(FileTest):
                 folder = SAMPLES / f"bench/traced-{side}"
                 self.assertEqual(self.trace_of(next(folder.glob("results/*")), title, exporter), [next(folder.glob("*.gz")).name.split()[1]])
                 self.assertEqual(self.trace_of(SAMPLES / f"bench/orders-{side}.json.gz", title, exporter), [])
-                self.assertRefused(run("cost", self.folder, "--benchmark", "Total"), "not shown to be from the run of", "report.json")
+                self.assertRefused(run("cost", self.folder, "--benchmark", "Total"), "comes from the same run as", "report.json")
 
     def test_a_trace_of_an_extra_launch_ends_just_before_its_report(self):
         # The later trace lasts from 17:50:11 to 17:50:14, and the report's iterations add up to over 10 s.

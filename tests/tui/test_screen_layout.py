@@ -36,3 +36,24 @@ class Layout(ScreenTest):
     def test_help_starts_with_the_columns_on_the_screen(self):
         text = self.explore(SHOP).press("3", "?").wait_for("y copy", "Columns")
         self.assertRegex(text, r"(?s)\n Columns\n +Self .* Total .* wider screen\n.* Module ")
+
+    def test_help_explains_every_column_of_every_pane(self):
+        for words, keys in [
+                ("runtime/shop.nettrace.gz", ["1", "2", "3", "p", "7", "8", "m"]),
+                ("runtime/sessions.nettrace.gz", ["8", "m"]),
+                ("explain/invoices-new.nettrace.gz --base explain/invoices-old.nettrace.gz", ["x", "3", "Enter"]),
+                ("pgo/checkout-sale.nettrace.gz --base pgo/checkout-week.txt.gz", ["4", "a"]),
+                ("bench/orders-after.json.gz --base bench/orders-before.json.gz", ["5"]),
+                ("il2cpp/arena.zip", ["3", "$", "o", "o"]),
+                ("harness", ["9"]), ("hardware", ["0"]), ("study/large.json", ["="])]:
+            screen = self.explore(*(word if word[0] == "-" else SAMPLES / word for word in words.split()), size=(140, 60))
+            for key in keys:
+                with self.subTest(words, key=key):
+                    # The command is copied only once the screen before it has been drawn.
+                    screen.press(key, "Home").copied("Y")
+                    lines = screen.wait_for("Copied").splitlines()
+                    titles = lines[next(n for n, line in enumerate(lines) if line.startswith("▶")) - 1]
+                    explained = screen.press("?").wait_for("y copy")
+                    screen.press("?").wait_without("y copy")
+                    for title in re.split(" {2,}", re.sub("[▼▲]", " ", titles).strip()):
+                        self.assertIn(f"\n   {title}  ", explained)

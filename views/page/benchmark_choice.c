@@ -113,10 +113,11 @@ static const Input *report_of_other_run(const TracedCase *choice, const InputLis
 static bool check_own_run(const TracedCase *choice, const InputList *reports, Error *error)
 {
     const Input *report = choice ? report_of_other_run(choice, reports) : NULL;
-    return !report || error_set(error,
-                                "%.400s is not shown to be from the run of %.300s; run again with "
-                                "--profiler EP, or open that trace without the report",
-                                choice->input->name, report->name);
+    return !report ||
+           error_set(error,
+                     "nothing shows that %.400s comes from the same run as %.300s; run again with "
+                     "--profiler EP, or open that trace without the report",
+                     choice->input->name, report->name);
 }
 
 static bool is_same_benchmark(const TracedCase *a, const TracedCase *b)

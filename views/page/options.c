@@ -11,10 +11,15 @@ const Option OPTION_BASELINE = {"baseline",      VALUE_TEXT,
 const Option OPTION_FILTER = {"filter", VALUE_TEXT, "PAT", .help = "keep the rows that match"};
 const Option OPTION_RAW = {
     "raw", VALUE_NONE,
-    .help = "the samples as recorded: waits count as work, and GC polls as places", .shared = true};
-const Option OPTION_PLATFORM = {
-    "platform",       VALUE_CHOICE,  "NAME", "where it ran; without a JIT, code is interpreted",
-    PLATFORM_CHOICES, .shared = true};
+    .help = "use the samples as recorded: keep waits, GC polls and compiler-generated names",
+    .shared = true};
+const Option OPTION_PLATFORM = {"platform",
+                                VALUE_CHOICE,
+                                "NAME",
+                                "the platform that it ran on; on one without a JIT, code that is "
+                                "not precompiled is interpreted",
+                                PLATFORM_CHOICES,
+                                .shared = true};
 const Option OPTION_PROCESS = {"process", VALUE_TEXT, "NAME|PID", "only this process; * for all",
                                .shared = true};
 const Option OPTION_THREAD = {"thread", VALUE_TEXT, "NAME|ID", "only this thread", .shared = true};
@@ -23,20 +28,25 @@ const Option OPTION_FROM = {"from", VALUE_TIME, "TIME",
 const Option OPTION_TO = {"to", VALUE_TIME, "TIME", "only up to this time", .shared = true};
 const Option OPTION_INTERVAL = {"interval", VALUE_TEXT, "NAME", "only within this named interval",
                                 .shared = true};
-const Option OPTION_SORT = {"sort", VALUE_TEXT, "KEY", .help = "sort by this JSON key"};
+const Option OPTION_SORT = {"sort", VALUE_TEXT, "KEY",
+                            .help = "sort by a column, named by its key in --format json"};
 const Option OPTION_REVERSE = {"reverse", VALUE_NONE, .help = "reverse the order"};
 const Option OPTION_TOP = {"top", VALUE_WHOLE, "N", .help = "only the first N rows; 0 for all"};
 const Option OPTION_DEPTH = {"depth", VALUE_WHOLE, "N",
-                             .help = "open rows to N levels below the first"};
-const Option OPTION_DETAIL = {"detail", VALUE_NONE, .help = "give each row's detail too"};
+                             .help = "unfold rows to N levels below the first"};
+const Option OPTION_DETAIL = {"detail", VALUE_NONE, .help = "print each row's detail too"};
 const Option OPTION_ASSEMBLIES = {"assemblies",    VALUE_TEXT,
                                   "DIR",           "the folder of the program's assemblies",
                                   .repeats = true, .shared = true};
 const Option OPTION_OLD_ASSEMBLIES = {
-    "old-assemblies", VALUE_TEXT,    "DIR", "the assemblies that it was collected on",
-    .repeats = true,  .shared = true};
+    "old-assemblies",
+    VALUE_TEXT,
+    "DIR",
+    "the folder of the assemblies that the profile was collected on",
+    .repeats = true,
+    .shared = true};
 const Option OPTION_TRACED_CASE = {"benchmark", VALUE_TEXT, "PAT",
-                                   "the measured iterations in this benchmark's trace",
+                                   "use this benchmark's trace, and only its measured iterations",
                                    .drills = true};
 
 const Option *const scope_options[] = {SCOPE_OPTIONS, NULL};

@@ -13,7 +13,8 @@ static bool check_side(Page *page, InputTest suits, const Sides *sides, bool is_
     const Input *named = NULL;
     inputs_last_named(page->workspace, &page->query, option, suits, &named, error);
     if (!named && !is_base && !page->query.on_screen && query_has(&page->query, option))
-        page_warn(page, INPUT_UNUSED, "--subject %s is no input for `clrlens %s`, so this is %s",
+        page_warn(page, INPUT_UNUSED,
+                  "--subject %s names no input that `clrlens %s` can use, so this shows %s",
                   query_text(&page->query, option), page->view->command, sides->subject->name);
     size_t count = inputs_count_side(page->workspace, suits, is_base,
                                      is_base ? sides->subject : sides->baseline, NULL);
@@ -21,8 +22,9 @@ static bool check_side(Page *page, InputTest suits, const Sides *sides, bool is_
         return true;
     if (!is_base && query_has_gate(&page->query))
         return error_set(
-            error, "a gate judges one input, and %zu were given; choose one with --subject", count);
-    page_warn(page, "input.several", "showing %s, the first of %zu; choose another with --%s",
+            error, "a gate checks one input, but %zu were given; choose one with --subject", count);
+    page_warn(page, "input.several",
+              "showing %s, the first of %zu inputs; choose another with --%s",
               (is_base ? sides->baseline : sides->subject)->name, count, option->name);
     return true;
 }
@@ -148,7 +150,8 @@ bool page_resolve_scope(Page *page, const Input *input, bool as_base, Scope *sco
         drop_foreign_ids(page, input, &request);
     bool measured = query_has(&page->query, &OPTION_TRACED_CASE);
     if (measured && !query_is(&page->query, &OPTION_INTERVAL, MEASURED_INTERVAL))
-        page_warn_unused(page, &OPTION_INTERVAL, "with --benchmark, which has its own");
+        page_warn_unused(page, &OPTION_INTERVAL,
+                         "with --benchmark, which uses its measured iterations");
     request.interval = measured ? MEASURED_INTERVAL : request.interval;
     if (!request.process && (page->spans_processes || measured))
         request.process = "*";
@@ -169,7 +172,7 @@ bool page_measured_scope(Page *page, const Input *input, Scope *scope, Error *er
 {
     for (const Option *const *option = scope_options; *option; option++)
         page_warn_unused(page, *option,
-                         "on a benchmark's trace, where the measured iterations count");
+                         "on a benchmark's trace, where only the measured iterations count");
     return bench_trace_scope(input->trace, scope, error);
 }
 

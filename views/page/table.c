@@ -2,7 +2,7 @@
 
 enum {
     LEAST_FLEXIBLE_WIDTH = 40,
-    ROOM_FOR_MOST_NAMES = 60,
+    ROOM_FOR_MOST_NAMES = 80,
     ROOM_FOR_FULL_NAMES = 100,
     MOST_INDENT = 400
 };
@@ -164,7 +164,8 @@ Table table_fit(const Outline *outline, int width, Charset charset)
         continue;
     if (room_left(&table, width) < longest)
         shrink_columns(&table);
-    while (room_left(&table, width) < names.without_parameters && drop_a_column(&table, 1))
+    int uncut = MAX(names.without_parameters, is_short ? MIN(longest, LEAST_FLEXIBLE_WIDTH) : 0);
+    while (room_left(&table, width) < uncut && drop_a_column(&table, 1))
         continue;
     if (is_short)
         widen_cut_columns(&table, room_left(&table, width) - longest);
