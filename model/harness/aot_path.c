@@ -42,24 +42,24 @@ static Status judge_patterns(const HarnessPlan *plan, const Coverage *candidate,
         const char *pattern = plan->hot_path.items[i];
         InterpretedMethods ran = interpreted_in(interpreter, pattern);
         InterpretedMethods left = interpreted_in(candidate, pattern);
-        if (left.count || !ran.count)
-            text_clear(reason);
-        text_separate(reason, ". ");
-        text_printf(reason, "%s: ", pattern);
+        if (ran.count && !left.count) {
+            text_separate(reason, ", ");
+            text_printf(reason, "%s (%s)", pattern, show_counted((double)ran.count, "method").text);
+            continue;
+        }
+        text_clear(reason);
         if (left.count)
             text_printf(reason,
-                        "%s lists %s as interpreted, as Mono also does for AOT code with a try or "
-                        "using block; if it has one, name the methods that it calls",
-                        plan->candidate->name, left.first);
-        else if (!ran.count)
-            text_printf(reason, "no such method ran in mode %s; check the pattern",
+                        "%s: mode %s lists %s as interpreted, as Mono also does for AOT code with "
+                        "a try or using block; if it has one, name the methods that it calls",
+                        pattern, plan->candidate->name, left.first);
+        else
+            text_printf(reason, "%s: no such method ran in mode %s; check the pattern", pattern,
                         interpreter_name);
-        if (left.count || !ran.count)
-            return STATUS_INCONCLUSIVE;
-        text_printf(reason, "%s ran as AOT code: interpreted in mode %s, and never in %s",
-                    show_counted((double)ran.count, "matching method").text, interpreter_name,
-                    plan->candidate->name);
+        return STATUS_INCONCLUSIVE;
     }
+    text_printf(reason, " ran as AOT code: mode %s interpreted them, and mode %s did not",
+                interpreter_name, plan->candidate->name);
     return STATUS_PASS;
 }
 

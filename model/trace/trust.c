@@ -68,17 +68,27 @@ SampleQuality trust_sample_quality(const Trace *trace)
     return quality_in(trace, NO_ID);
 }
 
-static void doubt_gaps(const Quality *quality, Notes *out, Arena *arena)
+static bool browser_dropped_end(const Input *input)
 {
+    const Trace *trace = input->trace;
+    return trace && trace->evidence.rundown_events && !trace->evidence.rundown_complete &&
+           !input->quality.truncated && platform_of(trace, NULL).wasm;
+}
+
+static void doubt_gaps(const Input *input, Notes *out, Arena *arena)
+{
+    const Quality *quality = &input->quality;
     if (quality->truncated)
         notes_add(out, arena, "trace.truncated",
                   "cut short at byte %llu: %s. Everything before that was read; if the capture is "
                   "still running, stop it and reload",
                   (unsigned long long)quality->whole_bytes, quality->cut_reason);
     if (quality->lost_events)
-        notes_add(out, arena, "trace.lost-events",
-                  "%s lost while recording; record again with a larger buffer or fewer providers",
-                  show_counted((double)quality->lost_events, "event").text);
+        notes_add(out, arena, "trace.lost-events", "%s lost while recording%s",
+                  show_counted((double)quality->lost_events, "event").text,
+                  browser_dropped_end(input)
+                      ? ""
+                      : "; record again with a larger buffer or fewer providers");
     if (quality->lost_at_start)
         notes_add(out, arena, "trace.late-start",
                   "%s lost at the start of the recording; record again with a larger buffer",
@@ -263,7 +273,7 @@ void trust_assess(Input *input)
 {
     Notes *out = &input->notes;
     Arena *arena = &input->arena;
-    doubt_gaps(&input->quality, out, arena);
+    doubt_gaps(input, out, arena);
     const Trace *trace = input->trace;
     if (!trace)
         return;
@@ -280,6 +290,9 @@ void trust_assess(Input *input)
         notes_add(out, arena, "trace.no-rundown",
                   "no rundown, so methods without samples may be missing; for coverage, record "
                   "with `clrlens collect`");
+    else if (browser_dropped_end(input))
+        notes_add(out, arena, "trace.no-rundown",
+                  "rundown did not finish, so methods may be missing; " BROWSER_CLOCK_ADVICE);
     else if (from_runtime && !evidence->rundown_complete && !needs_none &&
              !trace_is_native_aot(trace))
         notes_add(out, arena, "trace.no-rundown",

@@ -3,6 +3,10 @@
 
 #include "model/workspace.h"
 
+#define BROWSER_CLOCK_ADVICE                                                                       \
+    "a browser drops the last events of a trace unless you first run the line that "               \
+    "docs/capture.md gives under \"A browser app\""
+
 #define COVERAGE_PROVIDER "Microsoft-Windows-DotNETRuntime:0x3000020018:5"
 #define RECORD_FROM_STARTUP "record from startup with " COVERAGE_PROVIDER
 

@@ -61,6 +61,14 @@ class TraceEndings(HarnessTest):
         self.assertEqual((document["status"], self.launches().count("r2r traced")), ("pass", 2))
         self.assertEqual((self.results / "1-r2r.nettrace").read_bytes(), desktop())
 
+    def test_a_browser_that_dropped_the_end_of_rundown_is_named(self):
+        for size, named in [(4, True), (8, False)]:
+            trace = nt.Trace(pointer_size=size).started(major=11).module(1, "App", flags=0).listed(1, HOT, 0x1000, nt.OPTIMIZED)
+            trace.event("Microsoft-DotNETCore-EventPipe", 1, 1000, nt.utf16("app") + nt.utf16("Unknown") * 2, name="ProcessInfo")
+            [text] = [one["text"] for one in report("coverage", self.write("cut", trace.end()))["warnings"] if one["id"] == "trace.no-rundown"]
+            self.assertEqual("A browser app" in text, named, text)
+        self.assertIn("## A browser app\n", (ROOT / "docs/capture.md").read_text())
+
     def test_the_results_of_a_launch_that_is_repeated_still_count(self):
         once = {"FIRST": "[ -e seen ] || RESULT=41; touch seen"}
         self.assertGate(self.harness(mode("a"), mode("r2r", env=once), traces={"r2r": desktop(rundown=False)}), "correctness", "fail", "41")
@@ -248,7 +256,7 @@ class Coverage(HarnessTest):
     def test_an_aot_hot_path_is_what_only_the_interpreter_mode_interpreted(self):
         """By its source, WasmShares calls Work.Heavy, which has no try block."""
         traces = {name: gzip.decompress((SAMPLES / f"wasm/{file}.nettrace.gz").read_bytes()) for name, file in [("interpreter", "interpreted"), ("aot", "aot")]}
-        for keys, aot, status, words in [({"hot_path": ["Work.Heavy"]}, "aot", "pass", "1 matching method ran as AOT code"),
+        for keys, aot, status, words in [({"hot_path": ["Work.Heavy"]}, "aot", "pass", "Work.Heavy (1 method) ran as AOT code"),
                                          ({"hot_path": ["Work.Heavy", "Work.Typo"]}, "aot", "inconclusive", "Work.Typo: no such method"),
                                          ({"hot_path": ["System."]}, "aot", "inconclusive", "as interpreted"),
                                          ({"hot_path": ["Work.Heavy"]}, "interpreter", "inconclusive", "did not take effect"),

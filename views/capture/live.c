@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "model/core/number.h"
+#include "model/trace/trust.h"
 #include "views/page/shell_word.h"
 
 static const LiveProcess *process_at(const Page *page, RowId row)
@@ -88,7 +89,11 @@ void live_describe_progress(const CaptureStatus *status, Text *out)
 
 static void add_warnings(Page *page, const CaptureStatus *status)
 {
-    if (status->lost_events)
+    if (status->lost_events && slice_starts(slice_of(status->address), "ws://"))
+        page_warn(page, "collect.lost-events",
+                  "%s lost; " BROWSER_CLOCK_ADVICE ", or else raise --buffer",
+                  show_counted((double)status->lost_events, "event").text);
+    else if (status->lost_events)
         page_warn(page, "collect.lost-events",
                   "%s lost; raise --buffer, or record fewer kinds of events",
                   show_counted((double)status->lost_events, "event").text);

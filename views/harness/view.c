@@ -92,7 +92,8 @@ static void summarise_coverage(Page *page, const ModeFigures *candidate)
         return;
     const char *name = candidate->mode->name;
     if (totals->aot_methods)
-        lines_add_fact(&page->headline, "Code", "%s left %s to the interpreter, at most", name,
+        lines_add_fact(&page->headline, "Code",
+                       "%s interpreted at most %s, and ran the rest as AOT code", name,
                        show_counted((double)totals->interpreted_methods, "method").text);
     else
         lines_add_fact(&page->headline, "Code", "%s had R2R code for %s of its %s", name,
