@@ -2,15 +2,14 @@
 
 #include <string.h>
 
-#include "model/core/number.h"
 #include "model/core/unicode.h"
 #include "tui/flame.h"
+#include "tui/header.h"
 #include "tui/keys.h"
 #include "tui/terminal.h"
 #include "tui/timeline.h"
 #include "tui/wrap.h"
 #include "views/page/table.h"
-#include "views/registry.h"
 
 enum {
     LEAST_HEIGHT = 8,
@@ -18,144 +17,9 @@ enum {
     WIDTH_FOR_SIDE_DETAIL = 150,
     LEAST_BODY_FOR_DETAIL = 11,
     LIST_MARGIN = 1,
-    HEIGHT_FOR_TWO_ROWS_OF_TABS = 20,
-    WIDEST_TAB = 14,
     LEAST_DETAIL = 4,
     HEIGHT_FOR_WHOLE_DETAIL = 16,
 };
-
-static void draw_title(const Session *session)
-{
-    const Page *page = session->pane->page;
-    Text warnings = {0};
-    if (page && page->warnings.count)
-        text_printf(&warnings, " %s (v) ",
-                    show_counted((double)page->warnings.count, "warning").text);
-    int room = COLS - (int)warnings.len;
-    attr_t badge = terminal_box_attributes(TONE_DOUBT, false);
-    terminal_draw_fill(0, 0, COLS, " ", A_REVERSE);
-    int used = terminal_draw_text(0, 0, room, " clrlens  ", A_REVERSE | A_BOLD);
-    terminal_draw_text(0, used, room - used, page ? page->subtitle : "", A_REVERSE);
-    terminal_draw_text(0, room, COLS - room, text_str(&warnings),
-                       badge & A_COLOR ? badge : A_REVERSE);
-    text_free(&warnings);
-}
-
-/* From the widest to the narrowest. */
-typedef enum { TABS_WHOLE, TABS_TIGHT, TABS_DIGITS } TabStyle;
-
-/* A pane without data has no tab, though its digit still leads to what would fill it. */
-static void spell_tab(const Session *session, size_t index, TabStyle style, Text *tab)
-{
-    const Pane *pane = &session->panes.items[index];
-    const View *view = pane->view;
-    const char *before = index && style != TABS_WHOLE ? " " : "";
-    text_clear(tab);
-    if (pane == session->pane && view->digit)
-        text_printf(tab, "%s[%c %s]", before, view->digit, view->title);
-    else if (pane == session->pane)
-        text_printf(tab, "%s[%s]", before, view->title);
-    else if (!registry_pane_has_data(session->workspace, view->digit))
-        return;
-    else if (style == TABS_DIGITS)
-        text_printf(tab, " %c", view->digit);
-    else
-        text_printf(tab, " %c %s%s", view->digit, view->title, style == TABS_WHOLE ? " " : "");
-}
-
-static TabStyle widest_tabs(const Session *session, Text *tab)
-{
-    size_t widths[TABS_DIGITS] = {0};
-    for (TabStyle style = TABS_WHOLE; style < TABS_DIGITS; style++) {
-        for (size_t i = 0; i < session->panes.count; i++) {
-            spell_tab(session, i, style, tab);
-            widths[style] += tab->len;
-        }
-    }
-    bool has_two_rows = LINES >= HEIGHT_FOR_TWO_ROWS_OF_TABS;
-    size_t room = (size_t)(has_two_rows ? 2 * COLS - WIDEST_TAB : COLS);
-    return widths[TABS_WHOLE] <= (size_t)COLS ? TABS_WHOLE
-           : widths[TABS_TIGHT] <= room       ? TABS_TIGHT
-                                              : TABS_DIGITS;
-}
-
-/* Returns what is left of their last row. */
-static Area draw_tabs(const Session *session)
-{
-    Text tab = {0};
-    int x = 0;
-    int y = 1;
-    TabStyle style = widest_tabs(session, &tab);
-    for (size_t i = 0; i < session->panes.count; i++) {
-        bool current = &session->panes.items[i] == session->pane;
-        spell_tab(session, i, style, &tab);
-        if (style == TABS_TIGHT && x + (int)tab.len > COLS) {
-            x = 0;
-            y++;
-        }
-        x += terminal_draw_text(y, x, COLS - x, text_str(&tab),
-                                current ? A_BOLD | terminal_attributes(TONE_ACCENT) : A_NORMAL);
-    }
-    text_free(&tab);
-    return (Area){y, x, 1, COLS - x};
-}
-
-static void draw_position(const Session *session, Area area)
-{
-    const List *list = &session->pane->list;
-    Text text = {0};
-    text_printf(&text, "%s/%s", show_count((double)list->cursor + 1).text,
-                show_count((double)list->outline.rows.count).text);
-    if (list->outline.rows.count > session->list_height && !session->pane->page->flame_box &&
-        (int)text.len + 2 <= area.width)
-        terminal_draw_text(area.y, COLS - 1 - (int)text.len, (int)text.len, text_str(&text),
-                           A_NORMAL);
-    text_free(&text);
-}
-
-/* A method's full name would push the rest off the line. */
-static const char *brief_value(const Setting *setting, Text *scratch)
-{
-    Slice value = slice_of(setting->value);
-    RawMethodName name = method_name_split(value);
-    if (!setting->option->drills || name.no_signature)
-        return setting->value;
-    text_clear(scratch);
-    text_add_slice(scratch, name.member);
-    return text_str(scratch);
-}
-
-/* The options in force that nothing else on the screen shows. They follow the tabs if there is
- * room, and `rest` is what they leave there. Returns the further rows used. */
-static int draw_breadcrumb(const Session *session, Area *rest)
-{
-    const View *view = session->pane->view;
-    Text trail = {0};
-    Text value = {0};
-    for (size_t i = 0; i < session->query.settings.count; i++) {
-        const Setting *setting = &session->query.settings.items[i];
-        const Option *option = setting->option;
-        bool shown_elsewhere = option->gate || option == &OPTION_SORT ||
-                               option == &OPTION_REVERSE || option == view->first_word ||
-                               option == &OPTION_SUBJECT || option == &OPTION_BASELINE;
-        if (query_sees(&session->query, setting) && !shown_elsewhere &&
-            (view == views[0] || view_option(view, option->name)))
-            text_printf(&trail, "› %s%s%s  ", option->name, *setting->value ? ": " : "",
-                        brief_value(setting, &value));
-    }
-    text_add(&trail, session->pane->zoom ? "› zoomed" : "");
-    text_free(&value);
-    int width = display_width(slice_trim(text_slice(&trail)));
-    size_t digits = strlen(show_count((double)session->pane->list.outline.rows.count).text);
-    int widest_position = 2 * (int)digits + 3;
-    bool fits = width + 2 + widest_position <= rest->width;
-    int x = fits ? rest->x + 2 : 1;
-    terminal_draw_text(rest->y + !fits, x, COLS - x, text_str(&trail),
-                       terminal_attributes(TONE_ACCENT));
-    rest->width -= fits && width ? width + 2 : 0;
-    text_free(&trail);
-    return width && !fits;
-}
 
 /* Draws up to the area's height, and marks it when there is more. Returns the rows used. */
 static int draw_wrapped(const Lines *lines, size_t first, size_t end, Area area, const char *more)
@@ -454,13 +318,12 @@ void screen_draw(Session *session)
         return;
     }
     int footer = session->message.len ? draw_message(session) : draw_hints(session);
-    Area beside_tabs = session->covered ? (Area){0} : draw_tabs(session);
-    int y = beside_tabs.y + 1 + (session->covered ? 0 : draw_breadcrumb(session, &beside_tabs));
+    Area beside_tabs = {0};
+    int y = header_draw(session, &beside_tabs);
     Area body = {y, 0, LINES - footer - y, COLS};
     if (session->pane->page)
         draw_page(session, body);
     else
         draw_failure(session->pane->error.message, body);
-    draw_title(session);
-    draw_position(session, beside_tabs);
+    header_draw_position(session, beside_tabs);
 }
