@@ -15,8 +15,8 @@
 #include "views/study/view.h"
 
 /* A PDB, a binary or a map that is named beside a trace serves it, as --symbols would. */
-static bool load_paths(Workspace *workspace, const Arguments *arguments, LoadOptions options,
-                       Error *error)
+static bool load_arguments(Workspace *workspace, const Arguments *arguments, LoadOptions options,
+                           Error *error)
 {
     ARRAY(const char *) places = {0};
     bool ok = true;
@@ -32,18 +32,25 @@ static bool load_paths(Workspace *workspace, const Arguments *arguments, LoadOpt
         if (symbols_are_at(arguments->paths.items[i].path))
             ARRAY_PUSH(places, arguments->paths.items[i].path);
     options.symbol_places = (SymbolPlaces){places.items, places.count};
+    ARRAY(Argument) waiting = {0};
     for (size_t i = 0; ok && i < arguments->paths.count; i++) {
         options.as_base = arguments->paths.items[i].is_base;
         const char *path = arguments->paths.items[i].path;
         bool alone = arguments->paths.count == 1;
         StudyKind kind = study_kind_of(path, alone && arguments->view == &study_view);
-        if (kind && alone && arguments->symbol_places.count)
+        if (!kind) {
+            ARRAY_PUSH(waiting, (Argument){path, options.as_base});
+        } else if (alone && arguments->symbol_places.count) {
             ok = error_set(
                 error, "%s: a study names its own symbols; give them as \"symbols\" there", path);
-        else
-            ok = kind ? study_loading_of_path(workspace, path, kind, &options, error)
-                      : load_path(workspace, path, &options, error);
+        } else {
+            ok = load_paths(workspace, waiting.items, waiting.count, &options, error) &&
+                 study_loading_of_path(workspace, path, kind, &options, error);
+            waiting.count = 0;
+        }
     }
+    ok = ok && load_paths(workspace, waiting.items, waiting.count, &options, error);
+    ARRAY_FREE(waiting);
     ARRAY_FREE(places);
     if (!workspace->study)
         copies_remove_reports(workspace);
@@ -63,7 +70,7 @@ Workspace *loading_run(const Arguments *arguments, bool keep_pipes, const Progre
         .measure = is_gc ? "alloc" : query_text(query, &OPTION_COST_MEASURE),
 
         .activities = query_has(query, &OPTION_INTERVAL) || query_has(query, &OPTION_TRACED_CASE)};
-    if (!load_paths(workspace, arguments, options, error) ||
+    if (!load_arguments(workspace, arguments, options, error) ||
         !pgo_loading_run(workspace, arguments, progress, error)) {
         workspace_free(workspace);
         return NULL;

@@ -27,14 +27,12 @@ bool copies_may_be(const char *format)
     return kind_of(format).rank > 0;
 }
 
-/* Without what the tools add for each format, as in Orders-report-github.md or a.speedscope.json.
- */
-static Slice stem_of(const Input *input)
+Slice copies_stem_of(const char *path)
 {
     static const char *const endings[] = {".gz",       ".txt",      ".json",  ".csv",
                                           ".md",       ".pb",       ".pprof", ".speedscope",
                                           ".chromium", ".nettrace", ".data",  "-jit"};
-    Slice name = slice_file_name(slice_of(input->name));
+    Slice name = slice_file_name(slice_of(path));
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         name.len -= slice_ends(name, endings[i]) ? strlen(endings[i]) : 0;
     static const char *const exporters[] = {"-compressed", "-full",    "-brief",        "-github",
@@ -65,7 +63,8 @@ static bool is_same_result(const Input *fuller, const Input *copy, bool comes_fi
 {
     int lead = kind_of(copy->format).rank - kind_of(fuller->format).rank;
     return (lead > 0 || (lead == 0 && comes_first && strcmp(fuller->name, copy->name) != 0)) &&
-           stands_beside(fuller, copy) && slice_equal(stem_of(fuller), stem_of(copy));
+           stands_beside(fuller, copy) &&
+           slice_equal(copies_stem_of(fuller->name), copies_stem_of(copy->name));
 }
 
 bool copies_is_needless(const Workspace *workspace, size_t first, const Input *input)

@@ -6,6 +6,9 @@
 
 /* Whether a file of this format may be a lesser copy of another. */
 bool copies_may_be(const char *format);
+/* The file's name without what the tools add for each format, as in Orders-report-github.md or
+ * a.speedscope.json. Only a file of the same stem makes another needless. */
+Slice copies_stem_of(const char *path);
 /* Whether one of the inputs from `first` on makes this one, which is not loaded yet, needless. */
 bool copies_is_needless(const Workspace *workspace, size_t first, const Input *input);
 /* Removes and frees the copies among the inputs from `first` on, which came from one PATH. */

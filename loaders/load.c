@@ -16,6 +16,7 @@
 #include "loaders/io/unpack.h"
 #include "loaders/native/symbols.h"
 #include "loaders/passed_over.h"
+#include "loaders/together.h"
 #include "model/native/aot_names.h"
 #include "model/trace/trust.h"
 
@@ -332,39 +333,96 @@ static bool load_search(Load *load, const char *path, bool *ok, Error *error)
     return true;
 }
 
+static bool load_folder(Load *load, const char *path, int depth, Error *error);
+
+static bool load_entry(Load *load, const char *path, int depth, Error *error)
+{
+    struct stat status;
+    /* A link to a folder is not followed, since it could lead back here. */
+    if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && depth < DEEPEST_FOLDER)
+        return load_folder(load, path, depth + 1, error);
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        return load_file(load, path, error);
+    pass_over(load, path, NULL,
+              access(path, F_OK) == 0 ? "it is not a plain file"
+                                      : "it is a broken link; restore what it leads to",
+              true);
+    return true;
+}
+
+typedef struct {
+    const char *path;
+    bool waits; /* for those before it, since one of them may make it needless */
+    size_t symbol_files;
+    PassedFiles passed_over;
+} FolderEntry;
+
+typedef struct {
+    Load *load;
+    int depth;
+    FolderEntry *entries;
+} FolderLoad;
+
+static bool load_entry_apart(void *context, size_t index, Workspace *part, const Progress *progress,
+                             Error *error)
+{
+    const FolderLoad *folder = context;
+    FolderEntry *entry = &folder->entries[index];
+    LoadOptions options = *folder->load->options;
+    options.progress = progress;
+    Load own = {part, &options, .in_folder = true,
+                .takes_symbol_files = folder->load->takes_symbol_files};
+    bool ok = entry->waits || load_entry(&own, entry->path, folder->depth, error);
+    entry->symbol_files = own.symbol_files;
+    entry->passed_over = own.passed_over;
+    return ok;
+}
+
+static bool join_entry(void *context, size_t index, Error *error)
+{
+    const FolderLoad *folder = context;
+    const FolderEntry *entry = &folder->entries[index];
+    Load *load = folder->load;
+    load->symbol_files += entry->symbol_files;
+    for (size_t i = 0; i < entry->passed_over.count; i++) {
+        const PassedFile *file = &entry->passed_over.items[i];
+        pass_over(load, file->path, file->name, file->refusal, file->is_blank);
+        ARRAY_LAST(load->passed_over).foreign = file->foreign;
+        ARRAY_LAST(load->passed_over).format = file->format;
+    }
+    return !entry->waits || load_entry(load, entry->path, folder->depth, error);
+}
+
 static bool load_folder(Load *load, const char *path, int depth, Error *error)
 {
     bool ok = true;
     if (load_search(load, path, &ok, error))
         return ok;
-    struct dirent **entries = NULL;
-    int count = scandir(path, &entries, is_visible, alphasort);
+    struct dirent **listed = NULL;
+    int count = scandir(path, &listed, is_visible, alphasort);
     if (count < 0)
         return error_set(error, "%s: cannot list: %s; check its permissions", path,
                          strerror(errno));
-    Text child = {0};
+    FolderLoad folder = {load, depth, xcalloc((size_t)count, sizeof(FolderEntry))};
+    Arena paths = {0};
+    Map stems = {0};
     for (int i = 0; i < count; i++) {
-        struct stat status;
-        text_clear(&child);
-        text_printf(&child, "%s%s%s", path, slice_ends(slice_of(path), "/") ? "" : "/",
-                    entries[i]->d_name);
-        free(entries[i]);
-        if (!ok)
-            continue;
-        /* A link to a folder is not followed, since it could lead back here. */
-        if (lstat(child.data, &status) == 0 && S_ISDIR(status.st_mode) && depth < DEEPEST_FOLDER)
-            ok = load_folder(load, child.data, depth + 1, error);
-        else if (stat(child.data, &status) == 0 && S_ISREG(status.st_mode))
-            ok = load_file(load, child.data, error);
-        else
-            pass_over(load, child.data, NULL,
-                      access(child.data, F_OK) == 0
-                          ? "it is not a plain file"
-                          : "it is a broken link; restore what it leads to",
-                      true);
+        const char *child = arena_printf(
+            &paths, "%s%s%s", path, slice_ends(slice_of(path), "/") ? "" : "/", listed[i]->d_name);
+        Slice stem = copies_stem_of(child);
+        uint32_t *namesake = map_slot(&stems, map_hash_bytes(stem.data, stem.len, 0));
+        folder.entries[i] = (FolderEntry){child, .waits = *namesake != NO_ID};
+        *namesake = 0;
+        free(listed[i]);
     }
-    text_free(&child);
-    free(entries);
+    LoadJobs jobs = {(size_t)count, load_entry_apart, join_entry, &folder};
+    ok = together_load(load->workspace, &jobs, load->options->progress, error);
+    for (int i = 0; i < count; i++)
+        ARRAY_FREE(folder.entries[i].passed_over);
+    map_free(&stems);
+    arena_free(&paths);
+    free(folder.entries);
+    free(listed);
     return ok;
 }
 
@@ -386,5 +444,42 @@ bool load_path(Workspace *workspace, const char *path, const LoadOptions *option
     copies_remove(workspace, before);
     ok = ok && passed_over_report(&load.passed_over, workspace, before, path, error);
     ARRAY_FREE(load.passed_over);
+    return ok;
+}
+
+typedef struct {
+    const Argument *paths;
+    const LoadOptions *options;
+} PathsLoad;
+
+static bool load_path_apart(void *context, size_t index, Workspace *part, const Progress *progress,
+                            Error *error)
+{
+    const PathsLoad *load = context;
+    LoadOptions options = *load->options;
+    options.as_base = load->paths[index].is_base;
+    options.progress = progress;
+    return load_path(part, load->paths[index].path, &options, error);
+}
+
+/* A pipe is not read before its turn: that could wait for ever, and hold back an earlier error. */
+static bool may_block(const char *path)
+{
+    struct stat status;
+    return strcmp(path, "-") == 0 ||
+           (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+}
+
+bool load_paths(Workspace *workspace, const Argument *paths, size_t count,
+                const LoadOptions *options, Error *error)
+{
+    bool ok = true;
+    for (size_t first = 0, end = 0; ok && first < count; first = end) {
+        for (end = first + 1; end < count && !may_block(paths[end].path);)
+            end++;
+        LoadJobs jobs = {end - first, load_path_apart,
+                         .context = &(PathsLoad){paths + first, options}};
+        ok = together_load(workspace, &jobs, options->progress, error);
+    }
     return ok;
 }

@@ -28,5 +28,8 @@ typedef struct {
 /* In a folder or an archive, files of no known format are passed over with a note. A file of a
  * known format that cannot be read is always an error. */
 bool load_path(Workspace *workspace, const char *path, const LoadOptions *options, Error *error);
+/* The same for several at once, each on its own side. The result is as if they came in turn. */
+bool load_paths(Workspace *workspace, const Argument *paths, size_t count,
+                const LoadOptions *options, Error *error);
 /* The same for a nameless file, which stays open. An error does not repeat the name. */
 bool load_spool(Workspace *workspace, int fd, const char *name, Error *error);

@@ -5,7 +5,7 @@
 Workspace *workspace_new(void)
 {
     Workspace *workspace = xcalloc(1, sizeof *workspace);
-    workspace->names = names_new_of_strings();
+    workspace->names = names_new_shared();
     return workspace;
 }
 

@@ -315,17 +315,22 @@ static void name_triggers(Trace *trace)
     free(innermost);
 }
 
-static int by_process_and_time(const void *context, uint32_t a, uint32_t b)
+static int64_t time_of_event(const void *events, uint32_t id)
 {
-    const GcEvent *events = context;
-    int order = COMPARE(events[a].process, events[b].process);
-    return order ? order : COMPARE(events[a].time, events[b].time);
+    return ((const GcEvent *)events)[id].time;
+}
+
+static int64_t process_of_event(const void *events, uint32_t id)
+{
+    return ((const GcEvent *)events)[id].process;
 }
 
 void gc_history_replay(const GcHistory *history, const Decoded *decoded)
 {
     const GcEvent *events = history->events.items;
-    uint32_t *order = sort_new_ids(history->events.count, by_process_and_time, events);
+    uint32_t *order = sort_unsorted_ids(history->events.count);
+    sort_ids_by_key(order, history->events.count, time_of_event, events);
+    sort_ids_by_key(order, history->events.count, process_of_event, events);
     GcLog *log = &decoded->trace->gc;
     for (size_t at = 0; at < history->events.count;) {
         GcReplay replay = {history,

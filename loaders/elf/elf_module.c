@@ -4,6 +4,7 @@
 
 #include "loaders/elf/dwarf_lines.h"
 #include "loaders/elf/elf_file.h"
+#include "model/core/work.h"
 #include "model/native/aot_names.h"
 
 typedef struct {
@@ -134,12 +135,14 @@ static void locate(NativeModule *base, uint32_t index, uint32_t rva, SourceFrame
     ElfModule *module = (ElfModule *)base;
     const NativeFunction *known = function(base, index);
     const OpenElf *files[] = {&module->debug, &module->binary};
+    out->count = 0;
+    ARRAY_PUSH(*out, (SourceFrame){.function = known->name});
+    if (work_report(0, 0) == WORK_DISCARDED)
+        return;
     for (size_t i = 0; !module->sought_lines && i < COUNT_OF(files); i++)
         if (files[i]->elf && !module->lines.dwarf)
             module->lines.dwarf = open_dwarf(elf_file_handle(files[i]->elf));
     module->sought_lines = true;
-    out->count = 0;
-    ARRAY_PUSH(*out, (SourceFrame){.function = known->name});
     dwarf_lines_locate(&module->lines, known->rva, rva, out);
 }
 
@@ -189,10 +192,12 @@ static void read_layout(ElfModule *module, const ElfFile *file)
 static void read_functions(ElfModule *module)
 {
     FunctionTable *table = &module->table;
-    if (module->binary.elf)
+    if (module->binary.elf && work_report(0, 3) != WORK_DISCARDED)
         elf_file_add_functions(module->binary.elf, table);
-    if (module->debug.elf)
+    if (module->debug.elf && work_report(1, 3) != WORK_DISCARDED)
         elf_file_add_functions(module->debug.elf, table);
+    if (work_report(2, 3) == WORK_DISCARDED)
+        return;
     function_table_seal(table);
     size_t kept = 0;
     for (size_t i = 0; i < table->list.count; i++) {

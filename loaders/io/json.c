@@ -23,7 +23,8 @@ static void release(void *pointer)
         free(pointer);
 }
 
-/* Before any thread starts, since the hooks are global. */
+/* Before any thread starts, since the hooks are global. So is what cJSON_GetErrorPtr gives, which
+ * is therefore never used. */
 __attribute__((constructor)) static void install_hooks(void)
 {
     cJSON_InitHooks(&(cJSON_Hooks){allocate, release});

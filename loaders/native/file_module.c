@@ -90,6 +90,7 @@ static bool has_binary(FileModule *module)
         open_file_close(&module->binary_file);
     }
     ARRAY_FREE(found);
+    module->sought_binary = !module->binary_problem || work_state() != WORK_DISCARDED;
     return !module->binary_problem;
 }
 
@@ -105,7 +106,8 @@ static void locate(NativeModule *base, uint32_t index, uint32_t rva, SourceFrame
     const RawSymbol *procedure = symbol_table_procedure(&module->table, index);
     out->count = 0;
     ARRAY_PUSH(*out, (SourceFrame){.function = known->name});
-    if (base->kind == SYMBOLS_PDB && procedure && known->names.count == 1)
+    if (base->kind == SYMBOLS_PDB && procedure && known->names.count == 1 &&
+        work_report(0, 0) != WORK_DISCARDED)
         pdb_locate(&module->pdb, procedure, rva, out);
 }
 
@@ -267,7 +269,7 @@ static bool try_map(FileModule *module, Found *found)
     OpenFile file = found_open(found, &error);
     if (file.fd < 0)
         return false;
-    Source source = source_from_fd(file.fd, found->path, NULL);
+    Source source = source_from_fd(file.fd, found->path, &KEPT_WORK_PROGRESS);
     bool is_map = linker_map_recognise(source_peek(&source, 4096));
     bool ok = is_map && linker_map_read(&module->map, &source, &module->table, &error);
     source_close(&source);

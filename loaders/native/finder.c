@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "loaders/io/unpack.h"
+#include "model/core/work.h"
 
 enum { DEEPEST_FOLDER = 10, MOST_ENTRIES = 1000000, STORE_DEPTH = 2 };
 
@@ -74,7 +75,7 @@ static void list_folder(Finder *finder, const char *prefix, PlaceKind kind, int 
     struct dirent **entries = NULL;
     int count = scandir(*prefix ? prefix : ".", &entries, NULL, alphasort);
     Text path = {0};
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count && work_is_kept(finder->listed_entries, 0); i++) {
         const char *name = entries[i]->d_name;
         struct stat status;
         text_clear(&path);
@@ -125,7 +126,7 @@ static void list_archive(Finder *finder, const Origin *archive)
     int fd = origin_open(&packed, &unused);
     if (fd < 0)
         return;
-    Source source = source_from_fd(fd, archive->path, NULL);
+    Source source = source_from_fd(fd, archive->path, &KEPT_WORK_PROGRESS);
     unpack_walk(&source, list_member, &(ArchiveListing){finder, archive}, &unused, &unused);
     source_close(&source);
     close(fd);
@@ -189,17 +190,38 @@ static void collect(const Finder *finder, Slice name, FoundList *out)
     }
 }
 
+/* Takes back what was listed since `before`, if the work is discarded and the list may have gaps.
+ */
+static bool keep_listing(Finder *finder, const Finder *before)
+{
+    if (work_state() != WORK_DISCARDED)
+        return true;
+    while (finder->files.count > before->files.count) {
+        const Found *last = finder->files.items[--finder->files.count];
+        map_put(&finder->last_by_name, key_of(name_of(last)), last->namesake);
+    }
+    finder->loose.count = before->loose.count;
+    finder->listed_entries = before->listed_entries;
+    return false;
+}
+
 void finder_find(Finder *finder, Slice name, FoundList *out)
 {
-    while (finder->listed_places < finder->places.count)
-        list_place(finder, &finder->places.items[finder->listed_places++]);
+    for (; finder->listed_places < finder->places.count; finder->listed_places++) {
+        const Finder before = *finder;
+        if (work_state() != WORK_DISCARDED)
+            list_place(finder, &finder->places.items[finder->listed_places]);
+        if (!keep_listing(finder, &before))
+            break;
+    }
     collect(finder, name, out);
     for (size_t i = 0; i < out->count; i++) {
         Found *found = out->items[i];
         if (found->is_store_entry && !found->is_used) {
-            found->is_used = true;
+            const Finder before = *finder;
             list_folder(finder, arena_printf(&finder->arena, "%s/", found->path), PLACE_NAMED,
                         STORE_DEPTH);
+            found->is_used = keep_listing(finder, &before);
         }
     }
     collect(finder, name, out);
@@ -237,7 +259,7 @@ void finder_add_recorded(Finder *finder, const char *path, FoundList *out)
 
 OpenFile found_open(const Found *found, Error *error)
 {
-    int fd = found->origin ? origin_open(found->origin, error)
+    int fd = found->origin ? origin_open_watched(found->origin, &KEPT_WORK_PROGRESS, error)
                            : open(found->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0 && !found->origin)
         error_set(error, "cannot open it: %s", strerror(errno));

@@ -1,6 +1,7 @@
 #include "loaders/native/pdb.h"
 
 #include "loaders/native/pe.h"
+#include "model/core/work.h"
 
 enum { DBI_HEADER_BYTES = 64, NO_STREAM = 0xFFFF, PAGE_BYTES = 4096, CHUNK_BYTES = 256 * 1024 };
 enum { S_PUBLIC = 0x110E, S_SEPARATED_CODE = 0x1132 };
@@ -250,7 +251,7 @@ static uint32_t public_stream(const Pdb *pdb)
 static bool scan_publics(Pdb *pdb, Text *buffer, RawSymbols *out)
 {
     uint32_t size = msf_size(&pdb->msf, public_stream(pdb));
-    for (uint32_t start = 0; size - start >= 4;) {
+    for (uint32_t start = 0; size - start >= 4 && work_report(start, size) != WORK_DISCARDED;) {
         Cursor chunk = msf_copy(&pdb->msf, public_stream(pdb), start,
                                 MIN(size - start, (uint32_t)CHUNK_BYTES), buffer);
         while (cursor_left(&chunk) >= 4 && cursor_left(&chunk) >= 2U + u16_at(chunk, chunk.pos)) {
@@ -303,13 +304,14 @@ bool pdb_index(Pdb *pdb, uint32_t image_size, SymbolTable *table, Error *error)
         return error_set(error, "its list of object files is damaged");
     Text buffer = {0};
     bool ok = true;
-    for (size_t i = 0; ok && i < pdb->units.count; i++)
+    for (size_t i = 0;
+         ok && i < pdb->units.count && work_report(i, pdb->units.count) != WORK_DISCARDED; i++)
         ok = scan_unit(pdb, (uint16_t)i, &buffer, &table->symbols) ||
              error_set(error, "the symbols of its object file %zu are damaged", i + 1);
     ok = ok && (scan_publics(pdb, &buffer, &table->symbols) ||
                 error_set(error, "its public symbols are damaged"));
     text_free(&buffer);
-    return ok;
+    return ok && (work_state() != WORK_DISCARDED || error_set(error, "it was not read"));
 }
 
 /* A function has a record for each step of its prologue. */

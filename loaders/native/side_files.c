@@ -62,7 +62,7 @@ static void read_map(FileStore *store, Found *found, const char *role, MapReader
     OpenFile file = found_open(found, &error);
     bool ok = file.fd >= 0;
     if (ok) {
-        Source source = source_from_fd(file.fd, found->path, NULL);
+        Source source = source_from_fd(file.fd, found->path, &KEPT_WORK_PROGRESS);
         ok = read(store, &source, &error);
         source_close(&source);
         open_file_close(&file);
@@ -114,14 +114,16 @@ static bool mapped_method(NativeStore *base, Slice symbol, MappedMethod *out)
 {
     FileStore *store = (FileStore *)base;
     SideFiles *files = side_files_of(store);
-    if (!files->read_methods) {
+    if (!files->read_methods && work_state() != WORK_DISCARDED) {
+        size_t bad_maps = base->bad_maps.count;
         FoundList found = {0};
         finder_find(&store->finder, slice_of("MethodMap.tsv"), &found);
         finder_add_renamed(&store->finder, slice_of("MethodMap.tsv"), &found);
         for (size_t i = 0; i < found.count; i++)
             read_map(store, found.items[i], "method-map", read_method_map);
         ARRAY_FREE(found);
-        files->read_methods = true;
+        files->read_methods = work_state() != WORK_DISCARDED;
+        base->bad_maps.count = files->read_methods ? base->bad_maps.count : bad_maps;
     }
     uint32_t id = map_get(&files->method_by_symbol, map_hash_bytes(symbol.data, symbol.len, 0));
     const MethodRow *row = id < files->methods.count ? &files->methods.items[id] : NULL;
@@ -207,8 +209,10 @@ static const SourceText *source(NativeStore *base, const SourceFile *file)
     uint32_t known = map_get(&files->source_by_content, key);
     if (known < files->sources.count)
         return files->sources.items[known];
+    static const SourceText unread = {.problem = "it was not read"};
+    if (work_report(0, 0) == WORK_DISCARDED)
+        return &unread;
     SourceText *text = arena_alloc(&store->base.arena, sizeof *text);
-    map_put(&files->source_by_content, key, (uint32_t)files->sources.count);
     ARRAY_PUSH(files->sources, text);
 
     Slice name = slice_file_name(slice_of(file->path));
@@ -230,6 +234,8 @@ static const SourceText *source(NativeStore *base, const SourceFile *file)
     for (size_t i = 0; i < found.count && text->problem; i++)
         try_source(store, found.items[i], file, text);
     ARRAY_FREE(found);
+    if (work_state() != WORK_DISCARDED)
+        map_put(&files->source_by_content, key, (uint32_t)files->sources.count - 1);
     return text;
 }
 
@@ -287,9 +293,12 @@ static ManagedLine mapped_line(NativeStore *base, const SourceFile *file, uint32
 {
     FileStore *store = (FileStore *)base;
     SideFiles *files = side_files_of(store);
-    if (!files->read_lines)
+    if (!files->read_lines && work_state() != WORK_DISCARDED) {
+        size_t bad_maps = base->bad_maps.count;
         read_line_map(store);
-    files->read_lines = true;
+        files->read_lines = files->lines.root || work_state() != WORK_DISCARDED;
+        base->bad_maps.count = files->read_lines ? base->bad_maps.count : bad_maps;
+    }
     const char *name = slice_file_name(slice_of(file->path)).data;
     const cJSON *generated = members_of(files->lines.root);
     while (generated && strcasecmp(slice_file_name(slice_of(generated->string)).data, name) != 0)

@@ -1,4 +1,5 @@
-/* The NativeStore that reads files. */
+/* The NativeStore that reads files. Once the work is discarded it reads no further, answers as if
+ * nothing were found, and remembers none of that. */
 #pragma once
 
 #include "loaders/native/finder.h"
@@ -6,6 +7,7 @@
 #include "loaders/native/pdb.h"
 #include "loaders/native/pe.h"
 #include "loaders/source/managed_pdbs.h"
+#include "model/core/work.h"
 
 typedef struct SideFiles SideFiles;
 typedef struct FileModule FileModule;
@@ -19,6 +21,7 @@ typedef struct {
     Map elf_module_by_file;
     SideFiles *side_files; /* NULL until one is asked for */
     ManagedPdbs managed;
+    FileModule *unread; /* the answer to discarded work; NULL until it is needed */
 } FileStore;
 
 struct FileModule {

@@ -6,16 +6,34 @@
 #include "loaders/io/spool.h"
 #include "loaders/native/store.h"
 
+static NativeModule *unread_module(FileStore *store)
+{
+    if (!store->unread) {
+        store->unread = file_module_new(store, &(NativeImage){0});
+        store->modules.count--;
+        store->unread->sought_binary = true;
+        store->unread->base.problem = store->unread->binary_problem = "it was not read";
+    }
+    return &store->unread->base;
+}
+
 static NativeModule *open_elf_module(FileStore *store, const NativeImage *image)
 {
     uint32_t *id = map_slot(&store->elf_module_by_file, map_pair(image->path, image->build_id));
-    if (*id == NO_ID) {
-        *id = (uint32_t)store->elf_modules.count;
-        ARRAY_PUSH(store->elf_modules, elf_module_open(&store->base, &store->finder,
-                                                       names_text(store->names, image->path),
-                                                       names_text(store->names, image->build_id)));
+    if (*id != NO_ID)
+        return store->elf_modules.items[*id];
+    if (work_state() == WORK_DISCARDED)
+        return unread_module(store);
+    NativeModule *module =
+        elf_module_open(&store->base, &store->finder, names_text(store->names, image->path),
+                        names_text(store->names, image->build_id));
+    if (work_state() == WORK_DISCARDED) {
+        elf_module_free(module);
+        return unread_module(store);
     }
-    return store->elf_modules.items[*id];
+    *id = (uint32_t)store->elf_modules.count;
+    ARRAY_PUSH(store->elf_modules, module);
+    return module;
 }
 
 /* Processes may map one file at different bases. */
@@ -30,9 +48,14 @@ static NativeModule *open_module(NativeStore *base, const NativeImage *image)
             known->timestamp == image->timestamp && pdb_identity_equal(&known->pdb, &image->pdb))
             return &store->modules.items[i]->base;
     }
+    if (work_state() == WORK_DISCARDED)
+        return unread_module(store);
     FileModule *module = file_module_new(store, image);
     file_module_find_symbols(module);
-    return &module->base;
+    if (work_state() != WORK_DISCARDED)
+        return &module->base;
+    file_module_free(store->modules.items[--store->modules.count]);
+    return unread_module(store);
 }
 
 static ManagedSymbols *managed_symbols(NativeStore *base, NameId path, NameId pdb_path,
@@ -48,6 +71,8 @@ static void free_store(NativeStore *base)
     FileStore *store = (FileStore *)base;
     for (size_t i = 0; i < store->modules.count; i++)
         file_module_free(store->modules.items[i]);
+    if (store->unread)
+        file_module_free(store->unread);
     ARRAY_FREE(store->modules);
     for (size_t i = 0; i < store->elf_modules.count; i++)
         elf_module_free(store->elf_modules.items[i]);

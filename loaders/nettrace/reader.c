@@ -9,7 +9,7 @@ static const char *const block_names[] = {
 void nettrace_reader_init(NettraceReader *reader, Trace *trace, NettraceSink sink)
 {
     *reader = (NettraceReader){.trace = trace, .sink = sink, .wanted = 1};
-    reader->stacks = (RawStacks){.bytes = names_new(), .pointer_size = 8};
+    reader->stacks = (RawStacks){.bytes = names_new_by_hash(), .pointer_size = 8};
 }
 
 void nettrace_reader_free(NettraceReader *reader)

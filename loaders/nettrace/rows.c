@@ -287,6 +287,8 @@ static const BlockDigest *digest_of(NettraceReader *reader, const Block *block)
     return made;
 }
 
+#define ROWS_FETCHED_AHEAD ((size_t)8)
+
 static void read_kept_rows(NettraceReader *reader, const Block *block, DigestPart part)
 {
     const uint8_t *body = block->body.data;
@@ -294,6 +296,11 @@ static void read_kept_rows(NettraceReader *reader, const Block *block, DigestPar
     NettraceEvent event = {0};
     for (size_t i = part.from; i < part.until; i++) {
         const KeptRow *row = &rows[i];
+        /* The bytes are in the cache of the processor that read them. */
+        const KeptRow *later = &rows[MIN(i + ROWS_FETCHED_AHEAD, part.until - 1)];
+        __builtin_prefetch(body + later->payload);
+        __builtin_prefetch(body + later->payload + later->payload_size);
+        __builtin_prefetch(&rows[MIN(i + 4 * ROWS_FETCHED_AHEAD, part.until - 1)]);
         if (i == part.from || row->activity != row[-1].activity || row->related != row[-1].related)
             set_activity(
                 reader,

@@ -1,5 +1,6 @@
 #include "loaders/source/managed_pdbs.h"
 #include "loaders/clr/fields.h"
+#include "model/core/work.h"
 
 typedef struct {
     NativeStore *store; /* NULL when no file is to count as used */
@@ -88,10 +89,18 @@ ManagedSymbols *managed_pdbs_find(ManagedPdbs *pdbs, NativeStore *store, Finder 
     uint64_t key =
         map_hash_bytes(assembly, strlen(assembly), map_hash_bytes(build, strlen(build), 0));
     uint32_t *id = map_slot(&pdbs->by_module, key);
+    static ManagedSymbols unread = {.problem = "it was not read"};
     if (*id == NO_ID) {
+        PortablePdb *found = work_report(0, 0) == WORK_DISCARDED
+                                 ? NULL
+                                 : search_for(&(PdbSearch){store, &store->arena, .build = build},
+                                              finder, assembly, pdb);
+        if (work_state() == WORK_DISCARDED) {
+            portable_pdb_free(found);
+            return &unread;
+        }
         *id = (uint32_t)pdbs->pdbs.count;
-        ARRAY_PUSH(pdbs->pdbs, search_for(&(PdbSearch){store, &store->arena, .build = build},
-                                          finder, assembly, pdb));
+        ARRAY_PUSH(pdbs->pdbs, found);
     }
     return &pdbs->pdbs.items[*id]->base;
 }

@@ -1,5 +1,6 @@
 #include "model/core/alloc.h"
 
+#include <malloc.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,15 +14,24 @@ void alloc_fail(void)
     exit(2);
 }
 
+/* The first touch of a page costs several times what filling it does, unless the page is huge. */
+static void *in_huge_pages(void *block, size_t bytes)
+{
+    if (!block)
+        alloc_fail();
+    if (bytes >= 2 * HUGE_PAGE_BYTES) {
+        size_t into_page = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+        madvise((char *)block - into_page, into_page + malloc_usable_size(block), MADV_HUGEPAGE);
+    }
+    return block;
+}
+
 void *xrealloc(void *old, size_t count, size_t size)
 {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes))
         alloc_fail();
-    void *block = realloc(old, bytes ? bytes : 1);
-    if (!block)
-        alloc_fail();
-    return block;
+    return in_huge_pages(realloc(old, bytes ? bytes : 1), bytes);
 }
 
 void *xmalloc(size_t count, size_t size)
@@ -31,10 +41,7 @@ void *xmalloc(size_t count, size_t size)
 
 void *xcalloc(size_t count, size_t size)
 {
-    void *block = calloc(count ? count : 1, size ? size : 1);
-    if (!block)
-        alloc_fail();
-    return block;
+    return in_huge_pages(calloc(count ? count : 1, size ? size : 1), count * size);
 }
 
 void alloc_discard_front(void *block, size_t bytes)

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #define NEVER_NULL __attribute__((returns_nonnull))
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
 NEVER_NULL void *xmalloc(size_t count, size_t size);
 NEVER_NULL void *xcalloc(size_t count, size_t size);

@@ -1,3 +1,4 @@
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for mremap */
 #include "model/core/column.h"
 
 #include <fcntl.h>
@@ -10,7 +11,7 @@
 
 #include "model/core/array.h"
 
-enum { MOST_ON_HEAP = 8 << 20, ALIGNMENT = 64 << 10, COPIED_AT_ONCE = 2 << 20 };
+enum { MOST_IN_MEMORY = 8 << 20, ALIGNMENT = 64 << 10, COPIED_AT_ONCE = 2 << 20 };
 
 /* Address space alone: the file grows beneath it. */
 #define MAPPED_BYTES (SIZE_MAX > UINT32_MAX ? (size_t)(UINT64_C(1) << 38) : (size_t)1 << 30)
@@ -19,7 +20,7 @@ static struct {
     int fd;
     char *start; /* NULL without a file */
     size_t used;
-    size_t on_heap;
+    _Atomic size_t in_memory;
 } spill;
 
 void columns_spill_to(int fd)
@@ -53,22 +54,49 @@ static char *claim(size_t bytes)
     return spill.start + spill.used - bytes;
 }
 
+/* A long column has a mapping of its own: it grows without a copy, and huge pages fill it from its
+ * first byte. */
+static bool is_mapped(size_t bytes)
+{
+    return bytes >= HUGE_PAGE_BYTES;
+}
+
+static void *grow_in_memory(void *old, size_t old_bytes, size_t bytes)
+{
+    if (!is_mapped(bytes))
+        return xrealloc(old, bytes, 1);
+    void *grown = is_mapped(old_bytes) ? mremap(old, old_bytes, bytes, MREMAP_MAYMOVE)
+                                       : mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (grown == MAP_FAILED)
+        alloc_fail();
+    madvise(grown, bytes, MADV_HUGEPAGE);
+    if (old && !is_mapped(old_bytes)) {
+        memcpy(grown, old, old_bytes);
+        free(old);
+    }
+    return grown;
+}
+
 void column_free(void *column, size_t bytes)
 {
     if (is_spilled(column)) {
         madvise(column, bytes + -bytes % ALIGNMENT, MADV_REMOVE);
     } else if (column) {
-        spill.on_heap -= bytes;
-        free(column);
+        spill.in_memory -= bytes;
+        if (is_mapped(bytes))
+            munmap(column, bytes);
+        else
+            free(column);
     }
 }
 
 void *column_grow(void *old, size_t old_bytes, size_t bytes)
 {
-    char *grown = spill.on_heap + bytes > MOST_ON_HEAP || is_spilled(old) ? claim(bytes) : NULL;
+    char *grown = spill.in_memory + bytes > MOST_IN_MEMORY || is_spilled(old) ? claim(bytes) : NULL;
     if (!grown && !is_spilled(old)) {
-        spill.on_heap += bytes - old_bytes;
-        return xrealloc(old, bytes, 1);
+        spill.in_memory += bytes - old_bytes;
+        return grow_in_memory(old, old_bytes, bytes);
     }
     grown = grown ? grown : column_grow(NULL, 0, bytes);
     for (size_t done = 0; done < old_bytes; done += COPIED_AT_ONCE) {

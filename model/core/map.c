@@ -10,10 +10,10 @@
 
 enum { SMALL_CAPACITY = 1024 };
 
-static void grow(Map *map)
+static void grow(Map *map, size_t capacity)
 {
     Map old = *map;
-    map->capacity = old.slots ? old.capacity * 2 : 16;
+    map->capacity = capacity;
     map->slots = xcalloc(map->capacity, sizeof *map->slots);
     for (size_t i = 0; old.slots && i < old.capacity; i++)
         if (old.slots[i].used)
@@ -21,12 +21,25 @@ static void grow(Map *map)
     free(old.slots);
 }
 
+/* A small map is kept sparse: it is cheap, and a lookup seldom needs a second probe. */
+static size_t room_in(size_t capacity)
+{
+    return capacity <= SMALL_CAPACITY ? capacity / 8 : capacity / 3 * 2;
+}
+
+void map_reserve(Map *map, size_t count)
+{
+    size_t capacity = map->slots ? map->capacity : 16;
+    while (room_in(capacity) < count)
+        capacity *= 2;
+    if (capacity > map->capacity)
+        grow(map, capacity);
+}
+
 uint32_t *map_add_slot(Map *map, uint64_t absent_key)
 {
-    /* A small map is kept sparse: it is cheap, and a lookup seldom needs a second probe. */
-    size_t room = map->capacity <= SMALL_CAPACITY ? map->capacity / 8 : map->capacity / 3 * 2;
-    if (!map->slots || map->count >= room)
-        grow(map);
+    if (map->count >= room_in(map->capacity))
+        map_reserve(map, map->count + 1);
     MapSlot *slot = map_probe(map, absent_key);
     assert(!slot->used);
     *slot = (MapSlot){.key = absent_key, .id = NO_ID, .used = 1};

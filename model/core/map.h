@@ -51,6 +51,7 @@ static inline uint32_t *map_slot(Map *map, uint64_t key)
 }
 
 void map_put(Map *map, uint64_t key, uint32_t id);
+void map_reserve(Map *map, size_t count);
 void map_free(Map *map); /* leaves it empty and usable */
 
 uint64_t map_hash_bytes(const void *bytes, size_t len, uint64_t seed);

@@ -1,6 +1,7 @@
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for sched_getaffinity */
 #include "model/core/threads.h"
 
+#include <malloc.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -29,6 +30,8 @@ size_t threads_usable(void)
 
 bool threads_start(pthread_t *thread, void *(*run)(void *context), void *context)
 {
+    /* Each arena of the C library takes 64 MiB of addresses, which `ulimit -v` counts. */
+    mallopt(M_ARENA_MAX, 4);
     sigset_t all;
     sigset_t usual;
     sigfillset(&all);

@@ -293,10 +293,13 @@ static void judge_measure(StackJudge *judge, Measure *measure)
     Samples *samples = &measure->samples;
     judge->stacks = xcalloc(judge->trace->stacks.nodes.count, sizeof *judge->stacks);
     samples->charged = column_grow(NULL, 0, samples->capacity * sizeof *samples->charged);
+    bool any_rethrows = false;
     FOR_EACH_SAMPLE (sample, samples) {
         StackVerdict *verdict = &judge->stacks[sample.stack];
-        if (verdict->cause == EMPTY_STACK)
+        if (verdict->cause == EMPTY_STACK) {
             *verdict = judge_stack(judge, measure->kind, sample.stack);
+            any_rethrows |= verdict->rethrows;
+        }
         samples->charged[sample.index] = verdict->cause;
         if (measure->kind != MEASURE_WAIT)
             continue;
@@ -305,7 +308,7 @@ static void judge_measure(StackJudge *judge, Measure *measure)
         if (verdict->is_idle)
             samples_place(samples, sample.index, PLACED_APART);
     }
-    if (measure->kind == MEASURE_THROW)
+    if (measure->kind == MEASURE_THROW && any_rethrows)
         set_passed_on_apart(judge, samples);
     if (measure->kind == MEASURE_LOCK)
         name_locks(judge->trace, samples);

@@ -1,5 +1,4 @@
 #include "model/cost/profile.h"
-#include "model/core/work.h"
 
 #include <math.h>
 
@@ -101,6 +100,27 @@ static double spread_over_ranges(CostProfile *profile, const Scope *scope, TimeR
     return within;
 }
 
+/* Exceptions come in long runs of one stack and label. Returns how many from this one on are alike
+ * in all that a profile tells apart, and lie within one step of the timeline and one range. */
+static size_t run_length(const Samples *samples, size_t first, const Scope *scope,
+                         double steps_per_ns)
+{
+    const int64_t *time = samples->time;
+    uint32_t range = scope ? scope_range_at(scope, time[first]) : 0;
+    TimeRange within =
+        scope && range != NO_ID ? scope->ranges.items[range] : (TimeRange){INT64_MIN, INT64_MAX};
+    double step_end = floor((double)time[first] * steps_per_ns) + 1;
+    size_t last = MIN(samples->count, first - first % WORK_STRIDE + WORK_STRIDE);
+    size_t at = first + 1;
+    while (range != NO_ID && at < last && samples->stack[at] == samples->stack[first] &&
+           samples->thread[at] == samples->thread[first] &&
+           samples->state[at] == samples->state[first] &&
+           samples->label[at] == samples->label[first] && time[at] >= time[first] &&
+           time[at] <= within.to && (double)time[at] * steps_per_ns < step_end)
+        at++;
+    return at - first;
+}
+
 /* A wait counts for as much of it as lies in the scope. */
 static void add_events(CostProfile *profile, const Scope *scope, ProfileRules rules)
 {
@@ -110,14 +130,17 @@ static void add_events(CostProfile *profile, const Scope *scope, ProfileRules ru
     ARRAY_RESERVE(profile->by_label, 1);
     Map index_by_key[2] = {0};
     Map index_by_address = {0};
+    bool has_runs = measure->kind == MEASURE_THROW && measure->samples.label &&
+                    !measure->samples.weight && !rules.keeps && !rules.by_address;
     FOR_EACH_SAMPLE (sample, &measure->samples) {
-        if (!work_is_kept(sample.index, measure->samples.count))
-            break;
         if ((scope && !scope->threads[sample.thread]) || (rules.keeps && !rules.keeps(&sample)))
             continue;
         TimeRange span = {sample.time, has_length ? sample_end(&sample) : sample.time};
         bool apart = !rules.raw && placement_is_apart(sample.placement);
-        double weight = rules.unweighted ? 1 : sample.weight;
+        size_t count =
+            has_runs ? run_length(&measure->samples, sample.index, scope, steps_per_ns) : 1;
+        sample.index += count - 1;
+        double weight = rules.unweighted || has_runs ? (double)count : sample.weight;
         if (has_length)
             spread_over_timeline(profile, span, apart, weight);
         weight = has_length ? spread_over_ranges(profile, scope, span, apart, weight)
@@ -139,7 +162,7 @@ static void add_events(CostProfile *profile, const Scope *scope, ProfileRules ru
         }
         LabelCost *cost = &profile->by_label.items[*index];
         cost->weight += weight;
-        cost->tally.count++;
+        cost->tally.count += (double)count;
         cost->tally.variance += variance_of(measure, &sample);
     }
     map_free(&index_by_key[false]);
@@ -154,8 +177,6 @@ static void add_samples(CostProfile *profile, const Scope *scope, ProfileRules r
     double *outside = xcalloc(profile->trace->stacks.nodes.count, sizeof *outside);
     Map index_by_address = {0};
     FOR_EACH_SAMPLE (sample, &samples) {
-        if (!work_is_kept(sample.index, samples.count))
-            break;
         if (scope && !scope->threads[sample.thread])
             continue;
         double weight = rules.unweighted ? 1 : sample.weight;
@@ -253,6 +274,23 @@ FrameCost *cost_profile_by_frame(const CostProfile *profile, const uint32_t *gro
     free(below);
     free(repeats);
     return groups;
+}
+
+bool *cost_profile_seen_frames(const Trace *trace, const Measure *measure, const Scope *scope)
+{
+    bool *stacks = xcalloc(trace->stacks.nodes.count, sizeof *stacks);
+    bool *frames = xcalloc(trace->versions.count, sizeof *frames);
+    const Samples samples = measure->samples;
+    FOR_EACH_SAMPLE (sample, &samples)
+        if (sample.weight != 0 && scope_has_sample(scope, &sample))
+            stacks[sample.stack] = true;
+    for (size_t stack = trace->stacks.nodes.count; stack-- > 1;) {
+        StackNode node = trace->stacks.nodes.items[stack];
+        stacks[node.caller] |= stacks[stack];
+        frames[node.version] |= stacks[stack];
+    }
+    free(stacks);
+    return frames;
 }
 
 FrameCost *cost_profile_by_method(const CostProfile *profile)

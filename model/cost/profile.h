@@ -76,6 +76,8 @@ typedef struct {
 FrameCost *cost_profile_by_frame(const CostProfile *profile, const uint32_t *group_by_version,
                                  size_t group_count);
 FrameCost *cost_profile_by_method(const CostProfile *profile);
+/* For each code version: was it on the recorded stack of any sample? The caller frees it. */
+bool *cost_profile_seen_frames(const Trace *trace, const Measure *measure, const Scope *scope);
 
 /* The work at and below some methods. In recursion a sample counts once: for the outermost caller,
  * and the innermost callee. */

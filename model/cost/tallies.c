@@ -60,12 +60,9 @@ double tally_error(double variance)
     return 1.96 * sqrt(variance);
 }
 
-static int by_falling_weight(const void *a, const void *b)
+static int by_falling_weight(const void *labels, uint32_t a, uint32_t b)
 {
-    const CallLabel *left = a;
-    const CallLabel *right = b;
-    return left->weight != right->weight ? COMPARE(right->weight, left->weight)
-                                         : COMPARE(left->label, right->label);
+    return COMPARE(((const CallLabel *)labels)[b].weight, ((const CallLabel *)labels)[a].weight);
 }
 
 CallLabels tallies_labels_below(const CallTree *tree, CenterId center)
@@ -90,8 +87,13 @@ CallLabels tallies_labels_below(const CallTree *tree, CenterId center)
         labels.items[*index].weight += label->weight;
         add(&labels.items[*index].tally, label->tally);
     }
-    qsort(labels.items, labels.count, sizeof *labels.items, by_falling_weight);
+    uint32_t *order = sort_new_ids(labels.count, by_falling_weight, labels.items);
+    CallLabels sorted = {0};
+    for (size_t i = 0; i < labels.count; i++)
+        ARRAY_PUSH(sorted, labels.items[order[i]]);
+    free(order);
+    ARRAY_FREE(labels);
     map_free(&index_by_label);
     free(is_below);
-    return labels;
+    return sorted;
 }

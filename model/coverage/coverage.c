@@ -91,21 +91,17 @@ static void count_samples(Coverage *coverage, const Scope *scope, bool raw)
 {
     CostProfile profile =
         cost_profile(coverage->trace, coverage->trace->ranked, scope, (ProfileRules){.raw = raw});
-    CostProfile recorded =
-        cost_profile(coverage->trace, profile.measure, scope, (ProfileRules){.raw = true});
-    FrameCost *work = cost_profile_by_frame(&profile, NULL, coverage->trace->versions.count);
-    FrameCost *seen = cost_profile_by_frame(&recorded, NULL, coverage->trace->versions.count);
-    for (size_t i = 0; i < coverage->trace->versions.count; i++) {
-        coverage->versions[i].ran = seen[i].total != 0;
-        coverage->versions[i].self = work[i].self;
-    }
+    const Trace *trace = coverage->trace;
+    bool *seen = cost_profile_seen_frames(trace, profile.measure, scope);
+    for (size_t i = 0; i < trace->versions.count; i++)
+        coverage->versions[i].ran = seen[i];
+    for (size_t stack = trace->stacks.nodes.count; stack-- > 1;)
+        coverage->versions[trace->stacks.nodes.items[stack].version].self += profile.work[stack];
     coverage->work = profile.total_work;
     coverage->waits = profile.total_waits;
     coverage->polled = profile.polled;
     coverage->unplaced = profile.unplaced;
-    free(work);
     free(seen);
-    cost_profile_free(&recorded);
     cost_profile_free(&profile);
 }
 

@@ -35,7 +35,7 @@ static NameId host_of_call(const Trace *trace, NameId address)
 static void add_calls_and_awaits(Collector *collector)
 {
     Accounts accounts = accounts_new(&collector->owners);
-    for (size_t i = 0; i < accounts.delays.count; i++) {
+    for (size_t i = 0; i < accounts.delays.count && work_is_kept(i, accounts.delays.count); i++) {
         const Delay *delay = &accounts.delays.items[i];
         bool is_call = delay->part == PART_CHILD;
         if ((is_call || delay->part == PART_AWAIT) && delay->charged &&
@@ -53,7 +53,7 @@ static void add_calls_and_awaits(Collector *collector)
 static void add_unseen_time(Collector *collector)
 {
     const Requests *requests = &collector->run->requests;
-    for (uint32_t i = 0; i < requests->list.count; i++) {
+    for (uint32_t i = 0; i < requests->list.count && work_is_kept(i, requests->list.count); i++) {
         const Request *request = &requests->list.items[i];
         double time = (double)request_length(request) + collector->unseen[i];
         StackId end = request->stop_mark == NO_ID
@@ -148,7 +148,8 @@ CostTable costs_collect(Work work)
     CostTable table = {work, .callers = (StackId **)xcalloc(work.runs.count, sizeof(StackId *))};
     table.candidates = candidates_list(&table.work);
     unsigned recorded = find_common_topics(&work);
-    for (size_t i = 0; i < work.runs.count; i++)
+    for (size_t i = 0; i < work.runs.count && work_report(i, work.runs.count) != WORK_DISCARDED;
+         i++)
         collect_run(&table, &work.runs.items[i], recorded);
     return table;
 }

@@ -346,8 +346,10 @@ Explanation explain(Runs runs, const ProfileSides *profiles, const BenchJudgemen
 {
     Explanation explanation = {.table = costs_collect(work_measure(runs, timing))};
     CostTable *table = &explanation.table;
-    placing_find_methods(table);
-    measure_sides(&explanation, rules);
+    if (work_state() != WORK_DISCARDED)
+        placing_find_methods(table);
+    if (work_state() != WORK_DISCARDED)
+        measure_sides(&explanation, rules);
     if (!explanation.has_work)
         return explanation;
     explanation.audit = code_changes_find(&table->candidates, profiles);

@@ -186,7 +186,9 @@ static double *cost_pauses(Collector *collector)
         if (run->scope.processes[log->pauses.items[i].process])
             costs[i] =
                 (double)run_time_in_scope(run, log->pauses.items[i].from, log->pauses.items[i].to);
-    for (size_t i = 0; by_requests && i < run->requests.list.count; i++) {
+    for (size_t i = 0;
+         by_requests && i < run->requests.list.count && work_is_kept(i, run->requests.list.count);
+         i++) {
         const Request *request = &run->requests.list.items[i];
         for (size_t at = gc_first_pause_after(log, request->process, request->start);
              at < log->pauses.count && log->pauses.items[at].process == request->process &&
@@ -205,7 +207,8 @@ static void add_pauses(Collector *collector)
 {
     double *costs = cost_pauses(collector);
     PauseCauses causes = pause_causes_find(collector->trace);
-    for (const PauseCause *cause = causes.items; cause < ARRAY_END(causes); cause++) {
+    for (size_t i = 0; i < causes.count && work_is_kept(i, causes.count); i++) {
+        const PauseCause *cause = &causes.items[i];
         const GcPause *pause = &collector->trace->gc.pauses.items[cause->pause];
         if (costs[cause->pause] > 0)
             collector_add_time(collector,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "model/core/work.h"
 #include "model/native/module.h"
 
 static const struct {
@@ -66,9 +67,11 @@ void image_pdb_store_path(Text *out, const Names *names, const NativeImage *imag
 NativeModule *native_module(const NativeCode *native, uint32_t image)
 {
     NativeImage *known = &native->images.items[image];
-    if (!known->module)
-        known->module = native->store->open(native->store, known);
-    return known->module;
+    NativeModule *module =
+        known->module ? known->module : native->store->open(native->store, known);
+    if (work_state() != WORK_DISCARDED)
+        known->module = module;
+    return module;
 }
 
 uint32_t native_function_at_rva(const NativeModule *module, uint32_t rva)

@@ -56,7 +56,8 @@ typedef ARRAY(BranchCounter) BranchCounters;
 typedef struct {
     int64_t key, value; /* the same, unless the key leaves out outer types or generated numbers */
     uint32_t slots[SIDE_COUNT];
-    bool is_ambiguous; /* it may be one of several that the other side names */
+    bool is_ambiguous;           /* it may be one of several that the other side names */
+    const char *key_text, *text; /* of a type or a method; otherwise NULL */
 } SiteValue;
 
 typedef ARRAY(SiteValue) SiteValues;

@@ -79,26 +79,35 @@ void profile_add_method(Profile *profile, ProfileMethod method)
     ARRAY_PUSH(profile->methods, method);
 }
 
+enum { BINS_SEARCHED = 8 }; /* for one that has a new slot's value */
+
 static int by_value(const void *a, const void *b)
 {
     return COMPARE(((const ProfileBin *)a)->value, ((const ProfileBin *)b)->value);
 }
 
+/* Types and methods stay in the order of their first slots, since their ids have no order. */
 static void merge_last_bins(Profile *profile)
 {
     if (!profile->records.count || ARRAY_LAST(profile->records).bin_count < 2)
         return;
     ProfileRecord *record = &ARRAY_LAST(profile->records);
     ProfileBin *bins = &profile->bins.items[record->first_bin];
-    qsort(bins, record->bin_count, sizeof *bins, by_value);
-    uint32_t last = 0;
-    for (uint32_t i = 1; i < record->bin_count; i++) {
-        if (bins[i].value == bins[last].value)
-            bins[last].slots += bins[i].slots;
+    if (record_content(record->kind) < HOLDS_TYPES)
+        qsort(bins, record->bin_count, sizeof *bins, by_value);
+    if (record->bin_count <= BINS_SEARCHED)
+        return;
+    Map index_by_value = {0};
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < record->bin_count; i++) {
+        uint32_t *index = map_slot(&index_by_value, (uint64_t)bins[i].value);
+        if (*index == NO_ID)
+            bins[ *index = kept++] = bins[i];
         else
-            bins[++last] = bins[i];
+            bins[*index].slots += bins[i].slots;
     }
-    record->bin_count = last + 1;
+    map_free(&index_by_value);
+    record->bin_count = kept;
     profile->bins.count = record->first_bin + record->bin_count;
 }
 
@@ -117,7 +126,6 @@ void profile_add_value(Profile *profile, int64_t value)
 
 void profile_add_handle(Profile *profile, int64_t value, uint32_t handle)
 {
-    enum { BINS_SEARCHED = 8 };
     ProfileRecord *record = &ARRAY_LAST(profile->records);
     if (record_content(record->kind) == HOLDS_32)
         value = (uint32_t)value;

@@ -31,12 +31,17 @@ static NameId short_name(Comparer *comparer, NameId name)
     return *key;
 }
 
+static int by_number_or_text(int64_t a, const char *a_text, int64_t b, const char *b_text)
+{
+    return a != b && a_text && b_text ? strcmp(a_text, b_text) : COMPARE(a, b);
+}
+
 static int by_key(const void *a, const void *b)
 {
     const SiteValue *left = a;
     const SiteValue *right = b;
-    return left->key != right->key ? COMPARE(left->key, right->key)
-                                   : COMPARE(left->value, right->value);
+    int order = by_number_or_text(left->key, left->key_text, right->key, right->key_text);
+    return order ? order : by_number_or_text(left->value, left->text, right->value, right->text);
 }
 
 static int64_t key_of(Comparer *comparer, const ProfileRecord *site, int64_t value)
@@ -116,6 +121,10 @@ void sites_list_values(Comparer *comparer, const ProfileRecord *const sites[SIDE
             const ProfileBin *bin = profile_bin(comparer->profiles[side], sites[side], i);
             SiteValue value = {key_of(comparer, sites[side], bin->value), .value = bin->value};
             value.slots[side] = bin->slots;
+            if (sites[side]->kind != KIND_VALUE_HISTOGRAM && bin->value > SLOT_EMPTY) {
+                value.key_text = names_text(comparer->profiles[side]->names, (NameId)value.key);
+                value.text = names_text(comparer->profiles[side]->names, (NameId)value.value);
+            }
             if (bin->value != SLOT_EMPTY)
                 ARRAY_PUSH(*values, value);
         }

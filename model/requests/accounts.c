@@ -40,7 +40,7 @@ static void end_part(RequestSweep *sweep)
 {
     for (size_t i = 0; i < sweep->fresh.count; i++)
         ARRAY_PUSH(sweep->taken, sweep->fresh.items[i]);
-    if (sweep->fresh.count)
+    if (sweep->fresh.count && sweep->taken.count > 1)
         qsort(sweep->taken.items, sweep->taken.count, sizeof(TimeRange), by_from);
     sweep->fresh.count = 0;
 }
@@ -70,16 +70,19 @@ static void charge(RequestSweep *sweep, Delay *delays, size_t count)
 Accounts accounts_new(const Owners *owners)
 {
     const Requests *requests = owners->requests;
-    Accounts accounts = {requests,
-                         .first_delay = xcalloc(requests->list.count + 1, sizeof(size_t))};
+    Accounts accounts = {requests, .first_delay = xcalloc(requests->list.count + 1, sizeof(size_t)),
+                         .paused = xcalloc(requests->list.count, sizeof(int64_t))};
     accounts.delays = delays_find(owners, accounts.recorded);
     RequestSweep sweep = {.trace = requests->trace};
-    for (size_t i = 0, end = 0; i < requests->list.count; i++) {
+    for (size_t i = 0, end = 0; i < requests->list.count && work_is_kept(i, requests->list.count);
+         i++) {
         size_t first = end;
         while (end < accounts.delays.count && accounts.delays.items[end].request == i)
             end++;
         accounts.first_delay[i + 1] = end;
         sweep.request = &requests->list.items[i];
+        accounts.paused[i] = request_length(sweep.request) -
+                             unpaused(&sweep, sweep.request->start, sweep.request->end);
         if (end > first)
             charge(&sweep, &accounts.delays.items[first], end - first);
     }
@@ -92,6 +95,7 @@ void accounts_free(Accounts *accounts)
 {
     ARRAY_FREE(accounts->delays);
     free(accounts->first_delay);
+    free(accounts->paused);
 }
 
 Account accounts_sum(const Accounts *accounts, const uint32_t *chosen, size_t count)
@@ -99,11 +103,10 @@ Account accounts_sum(const Accounts *accounts, const uint32_t *chosen, size_t co
     const Requests *requests = accounts->requests;
     Account sum = {0};
     double beyond = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && work_is_kept(i, count); i++) {
         const Request *request = &requests->list.items[chosen[i]];
         sum.total += (double)request_length(request);
-        sum.ns[PART_GC] += (double)gc_paused_between(&requests->trace->gc, request->process,
-                                                     request->start, request->end);
+        sum.ns[PART_GC] += (double)accounts->paused[chosen[i]];
         for (size_t at = accounts->first_delay[chosen[i]];
              at < accounts->first_delay[chosen[i] + 1]; at++) {
             sum.ns[accounts->delays.items[at].part] += (double)accounts->delays.items[at].charged;
@@ -135,7 +138,7 @@ SiteTimes accounts_by_site(const Accounts *accounts, const uint32_t *chosen, siz
     SiteTimes sites = {0};
     ARRAY(int64_t) longest = {0};
     Map index_by_site = {0};
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && work_is_kept(i, count); i++) {
         for (size_t at = accounts->first_delay[chosen[i]];
              at < accounts->first_delay[chosen[i] + 1]; at++) {
             const Delay *delay = &accounts->delays.items[at];

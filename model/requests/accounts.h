@@ -8,6 +8,7 @@ typedef struct {
     bool recorded[PART_COUNT]; /* the time of a part that is not lies in PART_OTHER */
     Delays delays;             /* by request, part and start */
     size_t *first_delay;       /* by request, and one more */
+    int64_t *paused;           /* by request: its time in GC pauses */
 } Accounts;
 
 Accounts accounts_new(const Owners *owners);

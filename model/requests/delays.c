@@ -57,7 +57,7 @@ static bool add_child_calls(const Owners *owners, Delays *out)
         return false;
     Requests calls = requests_find(trace, NULL, HTTP_CALL);
     bool all_timed = true;
-    for (size_t i = 0; i < calls.list.count; i++) {
+    for (size_t i = 0; i < calls.list.count && work_is_kept(i, calls.list.count); i++) {
         const Request *call = &calls.list.items[i];
         const Mark *mark = &trace->marks.items[call->start_mark];
         uint32_t request =
@@ -91,7 +91,7 @@ static uint64_t task_key(const AwaitChains *chains, const AwaitEvent *event, uin
 static bool link_awaits(AwaitChains *chains, size_t count)
 {
     Map resumption_by_task = {0};
-    for (uint32_t i = (uint32_t)count; i-- > 0;) {
+    for (uint32_t i = (uint32_t)count; i-- > 0 && work_is_kept(count - 1 - i, count);) {
         const AwaitEvent *event = &chains->events[i];
         uint64_t key = task_key(chains, event, event->task);
         if (event->resumes) {
@@ -131,7 +131,8 @@ static bool add_awaits(const Owners *owners, Delays *out)
     AwaitChains chains = {owners, log->awaits.items,
                           .resumed = xcalloc(log->awaits.count + 1, sizeof(int64_t))};
     bool are_timed = link_awaits(&chains, log->awaits.count);
-    for (size_t i = 0; are_timed && i < log->awaits.count; i++) {
+    for (size_t i = 0; are_timed && i < log->awaits.count && work_is_kept(i, log->awaits.count);
+         i++) {
         const AwaitEvent *event = &chains.events[i];
         if (event->resumes ||
             map_get(&chains.task_that_awaits, task_key(&chains, event, event->task)) == 1)
@@ -153,14 +154,34 @@ static bool add_awaits(const Owners *owners, Delays *out)
     return are_timed || !log->awaits.count;
 }
 
-static int by_request_part_and_start(const void *left, const void *right)
+static int64_t request_of_delay(const void *delays, uint32_t id)
 {
-    const Delay *a = left;
-    const Delay *b = right;
+    return ((const Delay *)delays)[id].request;
+}
+
+static int by_request_part_and_start(const void *delays, uint32_t left, uint32_t right)
+{
+    const Delay *a = (const Delay *)delays + left;
+    const Delay *b = (const Delay *)delays + right;
     return a->request != b->request ? COMPARE(a->request, b->request)
            : a->part != b->part     ? COMPARE(a->part, b->part)
            : a->from != b->from     ? COMPARE(a->from, b->from)
                                     : COMPARE(b->to, a->to);
+}
+
+/* The first sort leaves little for the second to do. */
+static Delays sorted(Delays found)
+{
+    uint32_t *order = sort_unsorted_ids(found.count);
+    sort_ids_by_key(order, found.count, request_of_delay, found.items);
+    sort_ids_while(order, found.count, by_request_part_and_start, found.items, work_is_kept);
+    Delays delays = {0};
+    ARRAY_RESERVE(delays, found.count);
+    for (size_t i = 0; i < found.count && work_is_kept(i, found.count); i++)
+        ARRAY_PUSH(delays, found.items[order[i]]);
+    free(order);
+    ARRAY_FREE(found);
+    return delays;
 }
 
 Delays delays_find(const Owners *owners, bool recorded[PART_COUNT])
@@ -186,7 +207,5 @@ Delays delays_find(const Owners *owners, bool recorded[PART_COUNT])
     }
     recorded[PART_CHILD] &= add_child_calls(owners, &delays);
     recorded[PART_AWAIT] &= add_awaits(owners, &delays);
-    if (delays.count)
-        qsort(delays.items, delays.count, sizeof(Delay), by_request_part_and_start);
-    return delays;
+    return sorted(delays);
 }

@@ -5,27 +5,32 @@
 #include "model/core/number.h"
 #include "model/core/sort.h"
 
-static int by_length(const void *list, uint32_t left, uint32_t right)
+static int64_t length_then_state(const void *list, uint32_t id)
 {
-    const Request *a = (const Request *)list + left;
-    const Request *b = (const Request *)list + right;
-    int order = COMPARE(request_length(a), request_length(b));
-    return order ? order : COMPARE(a->state, b->state);
+    const Request *request = (const Request *)list + id;
+    return MIN(request_length(request), INT64_MAX / 4) * 4 + request->state;
 }
 
-static Percentile percentile(const Requests *requests, const IdList *rising, double fraction)
+/* `finished` tells of each in `rising`. The fractions rise too. */
+static void find_percentiles(const Requests *requests, const IdList *rising, const bool *finished,
+                             Latency *latency)
 {
     const double rounding = 1 + 1e-9;
+    const double fractions[] = {0.5, 0.9, 0.99, 1};
+    Percentile *found[] = {&latency->p50, &latency->p90, &latency->p99, &latency->max};
+    const Request *list = requests->list.items;
+    size_t next = 0;
     double slower = 1;
-    for (size_t i = 0; i < rising->count; i++) {
-        const Request *request = &requests->list.items[rising->items[i]];
-        if (request->state == REQUEST_FINISHED)
+    for (size_t i = 0; i < rising->count && next < COUNT_OF(found); i++) {
+        if (finished[i])
             slower *= 1 - 1 / (double)(rising->count - i);
-        if (slower <= (1 - fraction) * rounding)
-            return (Percentile){(double)request_length(request), false, rising->items[i]};
+        while (next < COUNT_OF(found) && slower <= (1 - fractions[next]) * rounding)
+            *found[next++] = (Percentile){(double)request_length(&list[rising->items[i]]), false,
+                                          rising->items[i]};
     }
-    return (Percentile){(double)request_length(&requests->list.items[ARRAY_LAST(*rising)]), true,
-                        NO_ID};
+    while (next < COUNT_OF(found))
+        *found[next++] =
+            (Percentile){(double)request_length(&list[ARRAY_LAST(*rising)]), true, NO_ID};
 }
 
 /* The untimed ones are those that overlap, so the rest are no fair sample. */
@@ -37,13 +42,17 @@ static bool has_percentiles(const Latency *latency)
 Latency latency_of(const Requests *requests, IdList *chosen)
 {
     const Percentile unknown = {NAN, false, NO_ID};
+    sort_ids_by_key(chosen->items, chosen->count, length_then_state, requests->list.items);
+    /* Callers count on the order, which one alone has. */
+    if (work_state() == WORK_DISCARDED)
+        chosen->count = MIN(chosen->count, (size_t)1);
     Latency latency = {chosen->count, .p50 = unknown, .p90 = unknown, .p99 = unknown,
                        .max = unknown};
-    sort_ids(chosen->items, chosen->count, by_length, requests->list.items);
+    bool *finished = xcalloc(chosen->count, sizeof *finished);
     double finished_time = 0;
-    for (size_t i = 0; i < chosen->count; i++) {
+    for (size_t i = 0; i < chosen->count && work_is_kept(i, chosen->count); i++) {
         const Request *request = &requests->list.items[chosen->items[i]];
-        latency.finished += request->state == REQUEST_FINISHED;
+        latency.finished += finished[i] = request->state == REQUEST_FINISHED;
         latency.open += request->state == REQUEST_OPEN;
         latency.untimed += request->state == REQUEST_UNTIMED;
         latency.failed += request->failed;
@@ -51,13 +60,11 @@ Latency latency_of(const Requests *requests, IdList *chosen)
         finished_time += request->state == REQUEST_FINISHED ? (double)request_length(request) : 0;
     }
     latency.mean = NAN;
-    if (!has_percentiles(&latency))
-        return latency;
-    latency.mean = latency.finished ? finished_time / (double)latency.finished : NAN;
-    latency.p50 = percentile(requests, chosen, 0.5);
-    latency.p90 = percentile(requests, chosen, 0.9);
-    latency.p99 = percentile(requests, chosen, 0.99);
-    latency.max = percentile(requests, chosen, 1);
+    if (has_percentiles(&latency)) {
+        latency.mean = latency.finished ? finished_time / (double)latency.finished : NAN;
+        find_percentiles(requests, chosen, finished, &latency);
+    }
+    free(finished);
     return latency;
 }
 
@@ -73,8 +80,8 @@ int64_t latency_step_start(size_t step)
 size_t latency_step(int64_t ns)
 {
     size_t step = 0;
-    while (step + 1 < LATENCY_STEPS && ns >= latency_step_start(step + 1))
-        step++;
+    for (int64_t start = latency_step_start(1); step + 1 < LATENCY_STEPS && ns >= start; step++)
+        start = step % 3 == 1 ? start / 2 * 5 : start * 2;
     return step;
 }
 

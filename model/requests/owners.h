@@ -1,21 +1,14 @@
 /* Which request an event or a sample belongs to, as far as the evidence tells. */
 #pragma once
 
-#include "model/requests/requests.h"
+#include "model/requests/sightings.h"
 #include "model/requests/stack_facts.h"
-
-/* A thread was seen to work for a request, or for none. */
-typedef struct {
-    int64_t time;
-    uint32_t thread, request;
-    StackId stack;
-} RequestSighting;
 
 typedef struct {
     const Requests *requests;
-    StackFacts *stacks;               /* by stack id */
-    uint32_t *by_activity;            /* the innermost request that holds it, or NO_ID */
-    ARRAY(RequestSighting) sightings; /* by thread, then by time */
+    StackFacts *stacks;    /* by stack id */
+    uint32_t *by_activity; /* the innermost request that holds it, or NO_ID */
+    RequestSightings *sightings;
 } Owners;
 
 Owners owners_new(const Requests *requests);

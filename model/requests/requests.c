@@ -18,13 +18,10 @@ static uint32_t process_of(const Trace *trace, const Mark *mark)
     return trace->threads.items[mark->thread].process;
 }
 
-static int by_process_and_time(const void *context, uint32_t left, uint32_t right)
+static int64_t process_of_mark(const void *context, uint32_t id)
 {
     const Trace *trace = context;
-    const Mark *a = &trace->marks.items[left];
-    const Mark *b = &trace->marks.items[right];
-    int order = COMPARE(process_of(trace, a), process_of(trace, b));
-    return order ? order : COMPARE(a->time, b->time);
+    return process_of(trace, &trace->marks.items[id]);
 }
 
 static int by_start(const void *left, const void *right)
@@ -38,15 +35,20 @@ static int by_start(const void *left, const void *right)
 static IdList marks_of(const Trace *trace, const Scope *scope, const char *activity)
 {
     IdList marks = {0};
-    Slice wanted = slice_of(activity);
-    for (uint32_t i = 0; i < trace->marks.count; i++) {
+    Map is_wanted = {0};
+    for (uint32_t i = 0; i < trace->marks.count && work_is_kept(i, trace->marks.count); i++) {
         const Mark *mark = &trace->marks.items[i];
-        if (mark->kind != MARK_POINT && mark->thread != NO_ID &&
-            (!scope || scope->processes[process_of(trace, mark)]) &&
-            slice_equal(names_slice(trace->names, mark->name), wanted))
+        uint32_t *wanted = map_slot(&is_wanted, mark->name);
+        if (*wanted == NO_ID)
+            *wanted = slice_is(names_slice(trace->names, mark->name), activity);
+        if (*wanted && mark->kind != MARK_POINT && mark->thread != NO_ID &&
+            (!scope || scope->processes[process_of(trace, mark)]))
             ARRAY_PUSH(marks, i);
     }
-    sort_ids(marks.items, marks.count, by_process_and_time, trace);
+    map_free(&is_wanted);
+    sort_ids_by_key(marks.items, marks.count, intervals_time_of_mark, trace->marks.items);
+    if (trace->processes.count > 1)
+        sort_ids_by_key(marks.items, marks.count, process_of_mark, trace);
     return marks;
 }
 
@@ -115,7 +117,7 @@ static void add_requests(Requests *requests, const Scope *scope, IdList *marks)
         horizon = last->time;
     size_t at_least = requests->began_before + skip_starts_before_ids(trace, scope, marks);
     Occurrences found = intervals_pair(trace, marks);
-    for (size_t i = 0; i < found.count; i++)
+    for (size_t i = 0; i < found.count && work_is_kept(i, found.count); i++)
         add_request(requests, scope, found.items[i], horizon);
     requests->began_before = MAX(requests->began_before, at_least);
     ARRAY_FREE(found);
@@ -165,7 +167,9 @@ Requests requests_find(const Trace *trace, const Scope *scope, const char *activ
 {
     Requests requests = {trace, .activity = activity};
     IdList marks = marks_of(trace, scope, activity);
-    for (size_t first = 0, end = 0; first < marks.count; first = end) {
+    size_t processes = 0;
+    for (size_t first = 0, end = 0; first < marks.count && work_state() != WORK_DISCARDED;
+         first = end, processes++) {
         uint32_t process = process_of(trace, &trace->marks.items[marks.items[first]]);
         while (end < marks.count &&
                process_of(trace, &trace->marks.items[marks.items[end]]) == process)
@@ -173,7 +177,9 @@ Requests requests_find(const Trace *trace, const Scope *scope, const char *activ
         add_requests(&requests, scope, &(IdList){marks.items + first, .count = end - first});
     }
     ARRAY_FREE(marks);
-    if (requests.list.count)
+    if (work_state() == WORK_DISCARDED)
+        requests.list.count = 0;
+    if (requests.list.count && processes > 1)
         qsort(requests.list.items, requests.list.count, sizeof(Request), by_start);
     mark_failures(&requests);
     if (has_paths(&requests))

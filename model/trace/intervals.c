@@ -16,10 +16,9 @@ size_t time_ranges_first_reaching(const TimeRanges *ranges, int64_t time)
     return low;
 }
 
-static int by_time(const void *context, uint32_t a, uint32_t b)
+int64_t intervals_time_of_mark(const void *marks, uint32_t id)
 {
-    const Mark *marks = context;
-    return COMPARE(marks[a].time, marks[b].time);
+    return ((const Mark *)marks)[id].time;
 }
 
 static int by_start(const void *a, const void *b)
@@ -28,9 +27,9 @@ static int by_start(const void *a, const void *b)
 }
 
 typedef struct {
-    size_t open;   /* starts that have not stopped */
-    size_t latest; /* the occurrence of the last of them */
-    bool tangled;  /* two starts were open at once, and not all have stopped since */
+    uint32_t open;   /* starts that have not stopped */
+    uint32_t latest; /* the occurrence of the last of them */
+    bool tangled;    /* two starts were open at once, and not all have stopped since */
 } Track;
 
 typedef enum { TRACK_BY_ACTIVITY, TRACK_BY_THREAD } Tracking;
@@ -41,7 +40,7 @@ static void follow(Occurrences *found, Track *track, uint32_t mark, MarkKind kin
         track->tangled = track->open++ > 0;
         if (track->tangled)
             found->items[track->latest].ambiguous = true;
-        track->latest = found->count;
+        track->latest = (uint32_t)found->count;
         ARRAY_PUSH(*found, (Occurrence){mark, NO_ID, track->tangled});
     } else if (track->open && !track->tangled) {
         track->open = 0;
@@ -52,25 +51,29 @@ static void follow(Occurrences *found, Track *track, uint32_t mark, MarkKind kin
     }
 }
 
+/* These count up from 0, which is for a mark without a thread or an activity. */
+static uint32_t track_key(const Mark *mark, Tracking tracking)
+{
+    return tracking == TRACK_BY_THREAD ? mark->thread + 1 : mark->activity;
+}
+
 static Occurrences pair_marks(const Trace *trace, const IdList *marks, Tracking tracking)
 {
     Occurrences found = {0};
     ARRAY_RESERVE(found, 1);
-    Map track_by_key = {0};
-    ARRAY(Track) tracks = {0};
-    ARRAY_RESERVE(tracks, 1);
+    uint32_t lowest = UINT32_MAX;
+    uint32_t highest = 0;
     for (size_t i = 0; i < marks->count; i++) {
-        const Mark *mark = &trace->marks.items[marks->items[i]];
-        uint32_t *track =
-            map_slot(&track_by_key, tracking == TRACK_BY_THREAD ? mark->thread : mark->activity);
-        if (*track == NO_ID) {
-            *track = (uint32_t)tracks.count;
-            ARRAY_PUSH(tracks, (Track){0});
-        }
-        follow(&found, &tracks.items[*track], marks->items[i], mark->kind);
+        uint32_t key = track_key(&trace->marks.items[marks->items[i]], tracking);
+        lowest = MIN(lowest, key);
+        highest = MAX(highest, key);
     }
-    map_free(&track_by_key);
-    ARRAY_FREE(tracks);
+    Track *tracks = xcalloc(marks->count ? highest - lowest + 1 : 0, sizeof *tracks);
+    for (size_t i = 0; i < marks->count && work_is_kept(i, marks->count); i++) {
+        const Mark *mark = &trace->marks.items[marks->items[i]];
+        follow(&found, &tracks[track_key(mark, tracking) - lowest], marks->items[i], mark->kind);
+    }
+    free(tracks);
     return found;
 }
 
@@ -152,8 +155,9 @@ Intervals intervals_find(const Trace *trace)
     ARRAY(IdList) groups = {0};
     ARRAY_RESERVE(groups, 1);
     Map group_by_name = {0};
-    uint32_t *order = sort_new_ids(trace->marks.count, by_time, trace->marks.items);
-    for (size_t i = 0; i < trace->marks.count; i++) {
+    uint32_t *order = sort_unsorted_ids(trace->marks.count);
+    sort_ids_by_key(order, trace->marks.count, intervals_time_of_mark, trace->marks.items);
+    for (size_t i = 0; i < trace->marks.count && work_is_kept(i, trace->marks.count); i++) {
         const Mark *mark = &trace->marks.items[order[i]];
         if (mark->kind == MARK_POINT)
             continue;

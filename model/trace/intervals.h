@@ -41,3 +41,4 @@ void intervals_free(Intervals *intervals);
 /* Appends what was left out or merged, such as "1 unpaired mark left out"; nothing when all is
  * well. */
 void interval_describe_faults(const Interval *interval, Text *out);
+int64_t intervals_time_of_mark(const void *marks, uint32_t id); /* an IdKey */

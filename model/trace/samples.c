@@ -15,14 +15,21 @@ void stacks_free(Stacks *stacks)
     names_free(stacks->addresses);
 }
 
+/* Most nodes come right after their caller, where they are found without the map. */
 StackId stacks_push(Stacks *stacks, StackId caller, VersionId version)
 {
-    uint32_t *id = map_slot(&stacks->by_content, map_pair(caller, version));
-    if (*id == NO_ID) {
-        *id = (StackId)stacks->nodes.count;
-        ARRAY_PUSH(stacks->nodes, (StackNode){caller, version});
+    StackId id = (StackId)stacks->nodes.count;
+    if (caller + 1 < id) {
+        StackNode next = stacks->nodes.items[caller + 1];
+        if (next.caller == caller && next.version == version)
+            return caller + 1;
+        uint32_t *known = map_slot(&stacks->by_content, map_pair(caller, version));
+        if (*known != NO_ID)
+            return *known;
+        *known = id;
     }
-    return *id;
+    ARRAY_PUSH(stacks->nodes, (StackNode){caller, version});
+    return id;
 }
 
 static uint32_t key_of(StackNode node, const uint32_t *key_by_version)
@@ -77,30 +84,19 @@ void samples_grow(Samples *samples)
     samples->capacity = capacity;
 }
 
-void samples_add_weighted(Samples *samples, Sample sample, double weight)
+void samples_start_weights(Samples *samples)
 {
-    samples_add(samples, sample);
-    if (!samples->weight && weight != 1) {
-        samples->weight = column_grow(NULL, 0, samples->capacity * sizeof *samples->weight);
-        for (size_t i = 0; i < samples->count; i++)
-            samples->weight[i] = 1;
-    }
-    if (samples->weight)
-        samples->weight[samples->count - 1] = weight;
+    samples->weight = column_grow(NULL, 0, samples->capacity * sizeof *samples->weight);
+    for (size_t i = 0; i < samples->count; i++)
+        samples->weight[i] = 1;
 }
 
-void samples_add_noted(Samples *samples, Sample sample, double weight, SampleNotes notes)
+void samples_start_notes(Samples *samples)
 {
-    samples_add_weighted(samples, sample, weight);
-    if (!samples->label) {
-        assert(samples->count == 1);
-        samples->label = column_grow(NULL, 0, samples->capacity * sizeof *samples->label);
-        samples->activity = column_grow(NULL, 0, samples->capacity * sizeof *samples->activity);
-        samples->detail = column_grow(NULL, 0, samples->capacity * sizeof *samples->detail);
-    }
-    samples->label[samples->count - 1] = notes.label;
-    samples->activity[samples->count - 1] = notes.activity;
-    samples->detail[samples->count - 1] = notes.detail;
+    assert(samples->count == 1);
+    samples->label = column_grow(NULL, 0, samples->capacity * sizeof *samples->label);
+    samples->activity = column_grow(NULL, 0, samples->capacity * sizeof *samples->activity);
+    samples->detail = column_grow(NULL, 0, samples->capacity * sizeof *samples->detail);
 }
 
 void samples_forget_weights(Samples *samples)

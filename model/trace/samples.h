@@ -7,6 +7,7 @@
 #include "model/core/array.h"
 #include "model/core/column.h"
 #include "model/core/map.h"
+#include "model/core/work.h"
 #include "model/trace/code.h"
 
 typedef uint32_t StackId;
@@ -101,9 +102,8 @@ typedef struct {
 } Samples;
 
 void samples_grow(Samples *samples);
-void samples_add_weighted(Samples *samples, Sample sample, double weight);
-/* Either all of a measure's samples have notes, or none. */
-void samples_add_noted(Samples *samples, Sample sample, double weight, SampleNotes notes);
+void samples_start_weights(Samples *samples);
+void samples_start_notes(Samples *samples);
 void samples_forget_weights(Samples *samples); /* each is then 1 */
 void samples_free(Samples *samples);
 
@@ -119,6 +119,28 @@ static inline void samples_add(Samples *samples, Sample sample)
     samples->state[at] = (uint8_t)sample.state;
     if (samples->weight)
         samples->weight[at] = 1;
+}
+
+static inline void samples_add_weighted(Samples *samples, Sample sample, double weight)
+{
+    samples_add(samples, sample);
+    if (!samples->weight && weight != 1)
+        samples_start_weights(samples);
+    if (samples->weight)
+        samples->weight[samples->count - 1] = weight;
+}
+
+/* Either all of a measure's samples have notes, or none. */
+static inline void samples_add_noted(Samples *samples, Sample sample, double weight,
+                                     SampleNotes notes)
+{
+    size_t at = samples->count;
+    samples_add_weighted(samples, sample, weight);
+    if (!samples->label)
+        samples_start_notes(samples);
+    samples->label[at] = notes.label;
+    samples->activity[at] = notes.activity;
+    samples->detail[at] = notes.detail;
 }
 
 static inline void samples_place(Samples *samples, size_t index, Placement placement)
@@ -152,7 +174,11 @@ static inline __attribute__((always_inline)) bool samples_read(const Samples *sa
     size_t i = at->index;
     if (i >= samples->count)
         return false;
-    columns_pass(i);
+    if (i % WORK_STRIDE == 0) {
+        columns_pass(i);
+        if (!work_is_kept(i, samples->count))
+            return false;
+    }
     *at = (SampleCursor){i,
                          samples->time[i],
                          samples->thread[i],
@@ -173,6 +199,7 @@ static inline int64_t sample_end(const SampleCursor *sample)
     return sample->time + (int64_t)(sample->weight * 1e6 + 0.5);
 }
 
-/* Every pass over samples goes through this, so that long columns leave memory behind it. */
+/* Every pass over samples goes through this, so that long columns leave memory behind it, and
+ * so that it ends early when the work is discarded. */
 #define FOR_EACH_SAMPLE(sample, samples)                                                           \
     for (SampleCursor sample = {0}; samples_read(samples, &(sample)); (sample).index++)

@@ -19,7 +19,7 @@ Trace *trace_new(Names *names)
     trace->ranked = trace_measure(trace, MEASURE_UNSTATED, NULL);
     trace->focus = NO_ID;
     stacks_init(&trace->stacks);
-    trace->activities = names_new();
+    trace->activities = names_new_by_hash();
     return trace;
 }
 
@@ -333,7 +333,7 @@ static bool is_further_measure(const Trace *trace, const Measure *measure)
 
 const Measure *trace_events_measure(const Trace *trace, MeasureKind kind)
 {
-    static Measure empty[MEASURE_KIND_COUNT];
+    static _Thread_local Measure empty[MEASURE_KIND_COUNT];
     for (size_t i = 0; i < trace->measures.count; i++)
         if (trace->measures.items[i]->kind == kind)
             return trace->measures.items[i];

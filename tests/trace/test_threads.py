@@ -1,10 +1,13 @@
-"""Traces that are long enough to be read on several threads. `make races` runs these under ThreadSanitizer."""
+"""Long traces and several inputs, which are read on several threads. `make races` runs these under ThreadSanitizer."""
 import functools
 import gzip
+import json
+import os
+import re
 import struct
 
 from tests.support import nettrace as nt
-from tests.support.cli import FileTest, report, run
+from tests.support.cli import SAMPLES, FileTest, report, run
 from tests.support.event_measures import Service
 
 ROUNDS, FILLERS = 40, 300
@@ -69,3 +72,58 @@ class Threads(FileTest):
         for _ in range(5):
             trace.event(nt.SAMPLER, 0, 30, struct.pack("<I", nt.MANAGED), name="again")
         self.assertEqual(self.alike("info", self.write("t", trace.done()))["inputs"][0]["samples"], 6)
+
+
+class SeveralInputs(FileTest):
+    """They load at once, with the result of loading them in turn."""
+
+    def alike(self, *arguments):
+        one, *others = (run(*arguments, env={"CLRLENS_THREADS": count}) for count in "124")
+        for other in others:
+            self.assertEqual((other.returncode, other.stdout, other.stderr), (one.returncode, one.stdout, one.stderr))
+        return one
+
+    def test_inputs_and_warnings_keep_their_order(self):
+        """The first takes longest, and there are more than are loaded in one round."""
+        paths = [self.write("run-00", long_trace(4)[0][:-1])]
+        paths += [self.write(f"run-{n:02}", nt.Program().run(f"Main;Step{n}", n).done()[:-1]) for n in range(1, 70)]
+        for arguments in (paths, [self.folder]):
+            document = json.loads(self.alike("info", *arguments, "--format", "json").stdout)
+            self.assertEqual([facts["samples"] for facts in document["inputs"]], [3 * ROUNDS, *range(1, 70)])
+            cut = [warning["text"] for warning in document["warnings"] if warning["id"] == "trace.truncated"]
+            self.assertEqual([re.search(r"run-(\d+)", text)[1] for text in cut], [f"{n:02}" for n in range(70)])
+
+    def test_the_error_is_that_of_the_first_that_fails(self):
+        rows = "".join(f"Main;Step{n} 1\n" for n in range(100_000))
+        paths = [self.write("a-good", "Main 1\n"), self.write("b-late", rows + "Main;Step x\n"), self.write("c-early", b"Nettrace")]
+        for arguments in (paths, [self.folder]):
+            done = self.alike("info", *arguments)
+            self.assertEqual(done.returncode, 2)
+            self.assertRegex(done.stderr, "b-late: line 100,?001")
+            self.assertNotIn("c-early", done.stderr)
+
+    def test_a_pipe_is_not_opened_after_an_error(self):
+        os.mkfifo(self.folder / "pipe")
+        self.assertIn("broken", self.alike("info", self.write("broken", b"Nettrace"), self.folder / "pipe").stderr)
+
+    def test_every_format_of_the_samples(self):
+        paths = [SAMPLES / name for name in ("bench/traced-after", "bench/history", "cse", "harness", "hardware", "il2cpp", "pgo",
+                                             "runtime", "study/timings.csv", "wasm")]
+        self.assertEqual(self.alike("info", *paths, "--format", "json").returncode, 0)
+
+    def test_comparisons(self):
+        for command, subject, base in [("explain", "explain/invoices-new.nettrace.gz", "explain/invoices-old.nettrace.gz"),
+                                       ("pgo", "pgo/checkout-sale.txt.gz", "pgo/checkout-week.txt.gz"),
+                                       ("bench", "bench/orders-after.json.gz", "bench/orders-before.json.gz")]:
+            self.assertIn(self.alike(command, SAMPLES / subject, "--base", SAMPLES / base, "--detail").returncode, (0, 1, 3))
+
+    def test_ties_do_not_follow_the_names_of_another_input(self):
+        def throwing(name, *types):
+            trace = Service()
+            for n, kind in enumerate(types):
+                trace.throw(n, "Main;Parse", kind)
+            return self.write(name, trace.done())
+
+        subject = throwing("subject", "App.First", "App.Second")
+        detail = self.alike("cost", "--base", throwing("base", "App.Second", "App.First"), subject, "--measure", "throw", "--detail").stdout
+        self.assertLess(detail.index("App.First"), detail.index("App.Second"))

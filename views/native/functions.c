@@ -91,7 +91,7 @@ static const Chain *chain_of(const Page *page, RowId row)
     if (functions->chain_row != row) {
         chain_free(&functions->chain);
         functions->chain = native_chain_of(page->state, cost);
-        functions->chain_row = row;
+        functions->chain_row = work_state() == WORK_DISCARDED ? ROOT_ROW : row;
     }
     return &functions->chain;
 }

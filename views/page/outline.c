@@ -16,8 +16,6 @@ typedef struct {
 
 typedef struct {
     const SortKey *keys;
-    size_t count;
-    uint32_t *spare; /* for half of the rows */
     int direction;
 } Ordering;
 
@@ -36,8 +34,9 @@ bool outline_check_sort(const Page *page, Error *error)
     return false;
 }
 
-static inline int by_key(const Ordering *ordering, uint32_t left, uint32_t right)
+static int by_key(const void *context, uint32_t left, uint32_t right)
 {
+    const Ordering *ordering = context;
     const SortKey *a = &ordering->keys[left];
     const SortKey *b = &ordering->keys[right];
     if (a->text && b->text)
@@ -47,33 +46,12 @@ static inline int by_key(const Ordering *ordering, uint32_t left, uint32_t right
     return (!a->text && isnan(a->number)) - (!b->text && isnan(b->number));
 }
 
-/* A stable merge sort. Unlike the C library's it can be cancelled, and it is quick on rows that are
- * nearly in order, as millions of events are. */
-static void sort_part(const Ordering *ordering, uint32_t *order, size_t from, size_t until)
-{
-    size_t middle = from + (until - from) / 2;
-    if (middle == from || (until - from > 1024 && work_report(from, ordering->count)))
-        return;
-    sort_part(ordering, order, from, middle);
-    sort_part(ordering, order, middle, until);
-    if (by_key(ordering, order[middle - 1], order[middle]) <= 0)
-        return;
-    const uint32_t *left = memcpy(ordering->spare, order + from, (middle - from) * sizeof *order);
-    const uint32_t *left_end = left + (middle - from);
-    for (size_t to = from, right = middle; left < left_end; to++) {
-        if (to % 4096 == 0 && work_state() != WORK_WANTED)
-            until = right; /* the rest follows as it is */
-        bool takes_right = right < until && by_key(ordering, *left, order[right]) > 0;
-        order[to] = takes_right ? order[right++] : *left++;
-    }
-}
-
 static void sort_rows(const Outline *outline, RowId *rows, size_t count)
 {
     Arena copies = {0};
     Text scratch = {0};
     SortKey *keys = xcalloc(count, sizeof *keys);
-    uint32_t *order = xcalloc(count + count / 2, sizeof *order);
+    uint32_t *order = xcalloc(count, sizeof *order);
     for (size_t i = 0; i < count && work_goes_on(i, count); i++) {
         order[i] = (uint32_t)i;
         Cell cell = outline->sort ? page_cell(outline->page, outline->sort, rows[i], &scratch)
@@ -83,7 +61,8 @@ static void sort_rows(const Outline *outline, RowId *rows, size_t count)
         if (cell.type == CELL_TEXT)
             keys[i].text = scratch.len ? arena_strdup(&copies, cell.text) : cell.text;
     }
-    sort_part(&(Ordering){keys, count, order + count, outline->falling ? -1 : 1}, order, 0, count);
+    sort_ids_while(order, count, by_key, &(Ordering){keys, outline->falling ? -1 : 1},
+                   work_goes_on);
     RowId *unsorted = memcpy(keys, rows, count * sizeof *rows);
     for (size_t i = 0; i < count && work_goes_on(i, count); i++)
         rows[i] = unsorted[order[i]];

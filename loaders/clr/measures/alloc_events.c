@@ -3,14 +3,16 @@
 
 #include "loaders/clr/measures/event_samples.h"
 
-enum { TICK = 10, SAMPLED = 303, BYTES_PER_SAMPLE = 100 * 1024 };
+enum { TICK = 10, SAMPLED = 303, BYTES_PER_SAMPLE = 100 * 1024, KNOWN_SIZES = 1021 };
 
 typedef struct {
     Map types;
     Samples ticks;
     Map sampled_processes;
-    uint64_t last_size;
-    double last_weight;
+    struct {
+        uint64_t size;
+        double weight;
+    } known[KNOWN_SIZES];
 } Allocations;
 
 static void read_tick(void *state, const RuntimeEvent *event, Cursor *payload)
@@ -50,12 +52,14 @@ static void read_sample(void *state, const RuntimeEvent *event, Cursor *payload)
     payload->failed |= size == 0 || size > INT64_MAX;
     if (payload->failed)
         return;
-    if (size != allocations->last_size)
-        allocations->last_weight = unbiased_bytes((double)size);
-    allocations->last_size = size;
+    size_t slot = size % KNOWN_SIZES;
+    if (allocations->known[slot].size != size) {
+        allocations->known[slot].size = size;
+        allocations->known[slot].weight = unbiased_bytes((double)size);
+    }
     sample.notes.detail = (uint32_t)MIN(size, UINT32_MAX);
     map_put(&allocations->sampled_processes, event->process, true);
-    event_sample_add(event->trace, MEASURE_ALLOC, sample, allocations->last_weight);
+    event_sample_add(event->trace, MEASURE_ALLOC, sample, allocations->known[slot].weight);
 }
 
 /* A process that has both would count its bytes twice. */

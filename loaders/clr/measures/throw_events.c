@@ -4,6 +4,7 @@
 enum { THROWN = 80 };
 
 typedef struct {
+    Samples *samples;
     Map types;
     Text last_payload; /* exceptions that come by the million are mostly one and the same */
     SampleNotes last_notes;
@@ -32,13 +33,16 @@ static SampleNotes read_notes(Throws *throws, Names *names, Cursor *payload)
     return notes;
 }
 
-static void read_throw(void *throws, const RuntimeEvent *event, Cursor *payload)
+static void read_throw(void *state, const RuntimeEvent *event, Cursor *payload)
 {
+    Throws *throws = state;
     SampleNotes notes = read_notes(throws, event->trace->names, payload);
     if (payload->failed)
         return;
-    notes.activity = trace_activity(event->trace, event->activity);
-    samples_add_noted(&trace_measure(event->trace, MEASURE_THROW, NULL)->samples,
+    notes.activity = event->activity ? trace_activity(event->trace, event->activity) : 0;
+    if (!throws->samples)
+        throws->samples = &trace_measure(event->trace, MEASURE_THROW, NULL)->samples;
+    samples_add_noted(throws->samples,
                       (Sample){event->time, event->thread, event->stack, SAMPLE_RUNNING}, 1, notes);
 }
 

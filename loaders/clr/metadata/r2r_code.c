@@ -165,40 +165,45 @@ static ImageState read_component(R2rReader *reader, R2rCode *self, R2rImage *stu
     return composite->r2r.failed ? IMAGE_DAMAGED : IMAGE_R2R;
 }
 
-static int by_identity(const CompiledMethod *a, const CompiledMethod *b)
+static int by_identity(const Names *names, const CompiledMethod *a, const CompiledMethod *b)
 {
-    const uint32_t keys[][2] = {{a->token, b->token},
-                                {a->names.assembly, b->names.assembly},
-                                {a->names.type, b->names.type},
-                                {a->names.member, b->names.member},
-                                {a->names.signature, b->names.signature},
-                                {a->names.arguments, b->names.arguments}};
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (keys[i][0] != keys[i][1])
-            return COMPARE(keys[i][0], keys[i][1]);
-    return 0;
+    const NameId keys[][2] = {{a->names.assembly, b->names.assembly},
+                              {a->names.type, b->names.type},
+                              {a->names.member, b->names.member},
+                              {a->names.signature, b->names.signature},
+                              {a->names.arguments, b->names.arguments}};
+    int order = COMPARE(a->token, b->token);
+    for (size_t i = 0; !order && i < COUNT_OF(keys); i++)
+        order = names_compare(names, keys[i][0], keys[i][1]);
+    return order;
 }
 
-static int code_before_profile(const void *left, const void *right)
+typedef struct {
+    const Names *names;
+    const CompiledMethod *methods;
+} CompiledOrder;
+
+static int code_before_profile(const void *context, uint32_t left, uint32_t right)
 {
-    const CompiledMethod *a = left;
-    const CompiledMethod *b = right;
-    int order = by_identity(a, b);
-    return order ? order : COMPARE(b->address, a->address);
+    const CompiledOrder *of = context;
+    int order = by_identity(of->names, &of->methods[left], &of->methods[right]);
+    return order ? order : COMPARE(of->methods[right].address, of->methods[left].address);
 }
 
-static void publish_methods(AssemblyCode *code, CompiledMethods *found)
+static void publish_methods(const Names *names, AssemblyCode *code, const CompiledMethods *found)
 {
-    if (found->count)
-        qsort(found->items, found->count, sizeof *found->items, code_before_profile);
+    uint32_t *order =
+        sort_new_ids(found->count, code_before_profile, &(CompiledOrder){names, found->items});
     for (size_t i = 0; i < found->count; i++) {
-        const CompiledMethod *method = &found->items[i];
+        const CompiledMethod *method = &found->items[order[i]];
         code->has_profiles |= method->has_profile;
-        if (method->has_profile && i && by_identity(method, method - 1) == 0)
+        if (method->has_profile && i &&
+            by_identity(names, method, &found->items[order[i - 1]]) == 0)
             ARRAY_LAST(code->methods).has_profile = true;
         else
             ARRAY_PUSH(code->methods, *method);
     }
+    free(order);
 }
 
 static void read_image(R2rReader *reader, R2rCode *self)
@@ -221,7 +226,7 @@ static void read_image(R2rReader *reader, R2rCode *self)
         code->state = r2r.failed ? IMAGE_DAMAGED : IMAGE_R2R;
     }
     if (code->state == IMAGE_R2R)
-        publish_methods(code, &found);
+        publish_methods(reader->names, code, &found);
     ARRAY_FREE(found);
 }
 
