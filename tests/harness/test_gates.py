@@ -4,7 +4,7 @@ import re
 import shutil
 
 from tests.support import nettrace as nt
-from tests.support.cli import ROOT, SAMPLES, report, warning_ids
+from tests.support.cli import ROOT, SAMPLES, report, run, warning_ids
 from tests.harness.support import HOT, HarnessTest, browser, column, desktop, mode, rows, steady
 
 INSTRUMENTED = nt.JITTED | 7 << 7
@@ -21,6 +21,11 @@ class Correctness(HarnessTest):
         document = self.harness(mode("a"), mode("b", 10), mode("c", env={"RESULT": "43"}))
         self.assertGate(document, "correctness", "fail", 'result 2 differs: a gave "42", and c gave "43"')
         self.assertEqual((document["status"], column(document, "results")), ("fail", ["same", "same", "differ"]))
+
+    def test_the_overview_leads_with_what_decided(self):
+        for env, words in [({}, "b is faster than a, with the same results"), ({"RESULT": "43"}, "The correctness verdict fails: result 2 differs")]:
+            self.harness(mode("a"), mode("b", 10, env))
+            self.assertIn(words, run("overview", self.results).stdout)
 
     def test_every_launch_counts(self):
         for first, words in [('[ $launch = 3 ] && RESULT=41', 'b gave "41"'), ('[ -n "$CLRLENS_TRACE" ] && RESULT=40', 'b gave "40"')]:

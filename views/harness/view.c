@@ -1,6 +1,7 @@
 #include "views/harness/view.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "model/core/number.h"
 #include "views/coverage/view.h"
@@ -121,10 +122,20 @@ static void summarise(Page *page, const HarnessState *state)
                    plan->candidate->name, plan->baseline->name,
                    show_counted((double)plan->launches, "launch").text);
     summarise_coverage(page, candidate);
-    page_add_finding(page, page_status_tone(verdicts_status(&page->verdicts)),
-                     "%s: %s against %s: %s", plan->name, plan->candidate->name,
-                     plan->baseline->name, status_name(verdicts_status(&page->verdicts)))
-        ->select = plan->candidate->name;
+    Status status = verdicts_status(&page->verdicts);
+    const Verdict *deciding = page->verdicts.items;
+    while (deciding->status != status)
+        deciding++;
+    Tone tone = page_status_tone(status);
+    const char *candidate_name = plan->candidate->name;
+    if (status == STATUS_PASS)
+        page_add_finding(page, tone, "%s is faster than %s, with the same results", candidate_name,
+                         plan->baseline->name)
+            ->select = candidate_name;
+    else
+        page_add_finding(page, tone, "The %s verdict %s: %s", strchr(deciding->id, '.') + 1,
+                         status == STATUS_FAIL ? "fails" : "is inconclusive", deciding->reason)
+            ->select = candidate_name;
 }
 
 static Slice last_line(const char *output)
