@@ -25,6 +25,10 @@ class Layout(ScreenTest):
         self.assertNotIn("│", screen.wait_for("── "))
         screen.press("3").until(lambda text: "│" in text and "── " not in text, "the detail beside the list")
 
+    def test_a_narrow_screen_keeps_the_name(self):
+        screen = self.explore(SAMPLES / "bench/orders-after.json.gz", "--base", SAMPLES / "bench/orders-before.json.gz", size=(50, 14))
+        screen.press("5").until(lambda text: re.search(r"▶slower +4.48 .* Orders.Total\(", text), "the ratio and the name")
+
     def test_a_sparkline_is_not_reversed_by_the_selection(self):
         screen = self.explore(SHOP)
         screen.press("8").wait_for("[Requests]", "GET /products")

@@ -1,4 +1,6 @@
 /* A row for each thread, to choose a scope from. */
+#include <string.h>
+
 #include "model/core/number.h"
 #include "views/cost/state.h"
 #include "views/page/inputs.h"
@@ -42,7 +44,11 @@ static void children(const Page *page, RowId parent, RowIds *out)
 
 static Cell get_name(const Page *page, RowId row, Text *scratch)
 {
-    return cell_text(identity(page, row, scratch));
+    Cell cell = cell_text(identity(page, row, scratch));
+    /* With one process, its name would crowd out the thread's. */
+    if (trace_of(page)->processes.count == 1)
+        cell.brief = strstr(cell.text, ", thread ") + strlen(", ");
+    return cell;
 }
 
 static Cell get_tid(const Page *page, RowId row, Text *scratch)

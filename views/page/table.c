@@ -1,6 +1,7 @@
 #include "views/page/table.h"
 
 enum {
+    LEAST_NAME_WIDTH = 20,
     LEAST_FLEXIBLE_WIDTH = 40,
     ROOM_FOR_MOST_NAMES = 80,
     ROOM_FOR_FULL_NAMES = 100,
@@ -56,6 +57,18 @@ static bool drop_a_column(Table *table, int kept_rank)
         return false;
     remove_column(table, dropped);
     return true;
+}
+
+/* The last resort, on a screen too narrow for the columns that should stay. */
+static bool drop_the_rightmost(Table *table)
+{
+    for (size_t i = table->columns.count - 1; i-- > 1;) {
+        if (table->columns.items[i].column != table->outline->sort) {
+            remove_column(table, i);
+            return true;
+        }
+    }
+    return false;
 }
 
 static Cell cell_at(Table *table, size_t row, const Column *column)
@@ -166,6 +179,9 @@ Table table_fit(const Outline *outline, int width, Charset charset)
         shrink_columns(&table);
     int uncut = MAX(names.without_parameters, is_short ? MIN(longest, LEAST_FLEXIBLE_WIDTH) : 0);
     while (room_left(&table, width) < uncut && drop_a_column(&table, 1))
+        continue;
+    while (!last->width && room_left(&table, width) < MIN(MIN(needs, longest), LEAST_NAME_WIDTH) &&
+           drop_the_rightmost(&table))
         continue;
     if (is_short)
         widen_cut_columns(&table, room_left(&table, width) - longest);
