@@ -113,7 +113,7 @@ lint:
 	+@$(SUBMAKE) -k typecheck tidy
 
 typecheck:
-	$(CC) $(COMPILE) $(WARNINGS) -Werror -fsyntax-only $(SOURCES) lab/shim/shim.c
+	$(CC) $(COMPILE) $(WARNINGS) -Werror -fsyntax-only $(SOURCES) $(wildcard lab/shim/*.c)
 
 tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(ALL_C)))
 
@@ -145,9 +145,9 @@ $(BUILD)/clrlens: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK)
 
 # It runs inside other programs, so it takes no sanitizer, and -O2 makes its dlopen a tail call.
-$(BUILD)/$(SHIM): lab/shim/shim.c lab/shim/shim.h Makefile
+$(BUILD)/$(SHIM): $(wildcard lab/shim/*.[ch]) Makefile
 	@mkdir -p $(@D)
-	$(CC) -std=c11 -I. $(WARNINGS) -O2 -fPIC -fvisibility=hidden -shared -o $@ $< -ldl
+	$(CC) -std=c11 -I. $(WARNINGS) -O2 -fPIC -fvisibility=hidden -shared -o $@ $(filter %.c,$^) -ldl
 
 $(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(SHARED_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK) $(shell pkg-config --libs cmocka)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,6 +18,7 @@
 #include "lab/process/spawn.h"
 #include "loaders/cse/journal.h"
 #include "loaders/io/spool.h"
+#include "model/core/clock.h"
 #include "model/cse/gates.h"
 #include "model/cse/plan.h"
 #include "views/cse/view.h"
@@ -25,30 +27,62 @@
 static const Option output_option = {"output", VALUE_TEXT, "DIR",
                                      .help = "with a PLAN, its results folder; also -o"};
 static const Option budget_option = {"budget", VALUE_WHOLE, "N",
-                                     .help = "the most experiments to time for each benchmark"};
+                                     .help = "the most masks to time for each benchmark"};
 static const Option retry_option = {"retry", VALUE_NONE,
                                     .help = "run again what failed or was skipped"};
 static const Option detach_option = {"detach", VALUE_NONE,
-                                     .help = "go on in the background, past a logout"};
+                                     .help = "run in the background, even after you log out"};
 static const Option pause_option = {"pause", VALUE_NONE,
-                                    .help = "let the runner of DIR start nothing new"};
+                                    .help = "pause the search in DIR, once its launches end"};
 static const Option resume_option = {"resume", VALUE_NONE, .help = "end a pause"};
-static const Option stop_option = {"stop", VALUE_NONE, .help = "end the runner of DIR"};
+static const Option stop_option = {"stop", VALUE_NONE,
+                                   .help = "stop the search in DIR; it can be resumed"};
 static const Option queue_option = {"queue", VALUE_TEXT, "MASK",
-                                    .help = "have this mask timed next, whatever the budget"};
-static const Option job_option = {"job", VALUE_TEXT, "JOB",
-                                  .help = "what a runner passes to clrlens on another machine"};
+                                    .help = "time this mask next and in full, whatever the budget"};
+static const Option job_option = {"job", VALUE_TEXT, "-",
+                                  .help = "internal: run one job of a search, from standard input"};
 
-static int do_job(const char *word)
+static int do_job(const char *from)
 {
     Error error;
     Arena arena = {0};
     Job job;
-    int code = !job_decode(word, &job, &arena, &error) ? console_report_error(&error)
-               : worker_run(&job, stdout)              ? 0
-                                                       : EXIT_USAGE;
+    char *line = NULL;
+    size_t room = 0;
+    bool is_piped = strcmp(from, "-") == 0;
+    ssize_t len = is_piped ? getline(&line, &room, stdin) : 0;
+    Slice text = is_piped ? (Slice){line, (size_t)MAX(len, 0)} : slice_of(from);
+    int code = !job_read(text, &job, &arena, &error) ? console_report_error(&error)
+               : worker_run(&job, stdout)            ? 0
+                                                     : EXIT_USAGE;
+    free(line);
     arena_free(&arena);
     return code;
+}
+
+/* A terminal gets one line that is kept up to date, and a log a new line now and then. */
+static void show_progress(const char *progress)
+{
+    enum { MINUTE = 60, LOG_EVERY_S = 10 };
+    static double started_ms;
+    static long shown_s = -LOG_EVERY_S;
+    static uint64_t shown;
+    started_ms = started_ms > 0 ? started_ms : clock_ms();
+    long seconds = lround(floor((clock_ms() - started_ms) / 1000));
+    uint64_t hash = map_hash_bytes(progress, strlen(progress), 0);
+    bool on_terminal = isatty(STDERR_FILENO);
+    if (on_terminal ? hash == shown && seconds == shown_s
+                    : hash == shown || seconds < shown_s + LOG_EVERY_S)
+        return;
+    shown = hash;
+    shown_s = seconds;
+    Text line = {0};
+    text_printf(&line, "%ld:%02ld, %s", seconds / MINUTE, seconds % MINUTE, progress);
+    if (on_terminal)
+        console_show(line.data);
+    else
+        console_say("%s", line.data);
+    text_free(&line);
 }
 
 static Workspace *load_results(const Arguments *arguments, const char *folder, Error *error)
@@ -154,7 +188,7 @@ static int search(const Arguments *arguments, const char *plan, const char *fold
                                  (size_t)query_number(query, &budget_option, 0),
                                  query_has(query, &retry_option),
                                  query_text(query, &OPTION_CSE_BENCHMARK),
-                                 !detaches && isatty(STDERR_FILENO) ? console_show : NULL,
+                                 show_progress,
                                  console_warn,
                                  detaches ? leave_terminal : NULL};
     int code = 0;
@@ -190,8 +224,7 @@ static bool check_usage(const Arguments *arguments, bool has_plan, size_t orders
     bool is_ours = has_plan || file_exists(text_str(&journal));
     text_free(&journal);
     if (!is_ours)
-        return error_set(error, "%.800s: holds no search of ours; start one with PLAN -o DIR",
-                         path);
+        return error_set(error, "%.800s: holds no search; start one with PLAN -o DIR", path);
     if (budget < CSE_LEAST_BUDGET || budget > CSE_MOST_BUDGET)
         return error_set(error, "--budget takes a number from %d to %d", CSE_LEAST_BUDGET,
                          CSE_MOST_BUDGET);

@@ -89,7 +89,7 @@ static CseSelection chosen(Explorer *explorer)
     CseSelection selection = cse_selection(explorer_page(explorer), explorer_selected(explorer));
     if (is_own_folder(selection.results))
         return selection;
-    explorer_say(explorer, "That is for a folder made by `clrlens experiment PLAN -o DIR`.");
+    explorer_say(explorer, "That key needs a folder made by `clrlens experiment PLAN -o DIR`.");
     return (CseSelection){0};
 }
 
@@ -147,7 +147,8 @@ static void pause_or_resume(Explorer *explorer, void *context)
     const CseResults *results = chosen(explorer).results;
     if (!results)
         return;
-    const char *message = results->paused ? "Resumed." : "Paused; what is running will finish.";
+    const char *message =
+        results->paused ? "Resumed." : "Paused; the launches under way will finish.";
     conclude(explorer, control_pause(results->folder, !results->paused, &error), message, &error);
 }
 
@@ -184,4 +185,5 @@ const ExplorerKey search_pause_key = {MEANS_PAUSE, "cse", true, "pause the searc
                                       pause_or_resume};
 const ExplorerKey search_stop_key = {MEANS_STOP, "cse", true,
                                      "stop the search; nothing finished is lost", stop};
-const ExplorerKey search_queue_key = {MEANS_QUEUE, "cse", true, "queue a mask by hand", queue};
+const ExplorerKey search_queue_key = {MEANS_QUEUE, "cse", true,
+                                      "time a mask of your choice next, and in full", queue};

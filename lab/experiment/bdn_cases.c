@@ -162,7 +162,7 @@ static const char *run_host(Lab *lab, Target *entry, const char *program, const 
                                        lab->plan_folder, &lab->arena);
     if (slice_ends(slice_of(project), "proj"))
         project = file_folder(project, &lab->arena);
-    lab_announce(lab, true, "running BenchmarkDotNet once on %s", planned->name);
+    lab_announce(lab, "running BenchmarkDotNet once, to build and list %s", planned->name);
     const char *problem = build_step_run(lab, (Strings){words.items, words.count},
                                          entry->environment, project, &entry->bdn_log);
     ARRAY_FREE(words);

@@ -10,6 +10,7 @@
 #include "lab/files/new_file.h"
 #include "loaders/cse/folder.h"
 #include "loaders/cse/journal.h"
+#include "model/cse/search.h"
 
 #define STOP_FILE ".stop"
 /* An empty file in it, named MASK.BENCHMARK, asks for that mask. */
@@ -52,9 +53,10 @@ bool control_stop(const char *folder, Error *error)
     return true;
 }
 
-static bool is_waiting(const CseExperiment *experiment)
+static bool is_waiting(const CseBenchmark *benchmark, uint32_t index)
 {
-    return experiment->state == CSE_QUEUED || experiment->state == CSE_SCREENED;
+    CseState state = benchmark->experiments.items[index].state;
+    return state == CSE_QUEUED || state == CSE_SCREENED || cse_was_dropped(benchmark, index);
 }
 
 static bool check_mask(const CseBenchmark *benchmark, const char *text, uint64_t *mask,
@@ -68,8 +70,7 @@ static bool check_mask(const CseBenchmark *benchmark, const char *text, uint64_t
         return error_set(error, "%.400s has %u bits, so its masks go up to %s", benchmark->name,
                          benchmark->width, cse_mask_text(cse_low_bits(benchmark->width)).text);
     uint32_t known = cse_find_mask(benchmark, *mask);
-    if (known != NO_ID &&
-        (known == CSE_DEFAULT || !is_waiting(&benchmark->experiments.items[known])))
+    if (known != NO_ID && (known == CSE_DEFAULT || !is_waiting(benchmark, known)))
         return error_set(error, "mask %s has been tried already, as %s", cse_mask_text(*mask).text,
                          cse_label(benchmark, known).text);
     return true;
@@ -134,7 +135,7 @@ static void take_mask(Store *store, const char *name)
     uint32_t known = cse_find_mask(benchmark, mask);
     if (known == NO_ID)
         store_queue(store, benchmark, &mask, 1, NO_ID, true);
-    else if (is_waiting(&benchmark->experiments.items[known]))
+    else if (is_waiting(benchmark, known))
         store_append(store, store_record_of("promote", benchmark, known));
 }
 

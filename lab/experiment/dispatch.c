@@ -82,11 +82,20 @@ static bool has_gone_silent(void *context)
 /* ssh gives its words to a shell and srun does not, so none of ours may need quotes. */
 static void relay_job(const Dispatcher *dispatcher, const Slot *slot, const Job *job)
 {
+    Error error;
+    FILE *input = file_temporary_stream(&error);
+    if (!input || !job_write(job, input) || fseek(input, 0, SEEK_SET) != 0) {
+        fprintf(slot->output, FAILURE_PREFIX "cannot write the job: %s\n",
+                input ? strerror(errno) : error.message);
+        if (input)
+            fclose(input);
+        return;
+    }
     Arena arena = {0};
     Strings prefix = slot->runner->prefix;
     const char *program = slot->runner->program ? slot->runner->program : file_own_program(&arena);
     const char *own[] = {program && cse_is_plain_word(program) ? program : "clrlens", "experiment",
-                         "--job", job_encode(job, &arena)};
+                         "--job", "-"};
     size_t count = prefix.count + COUNT_OF(own);
     const char **words = arena_alloc(&arena, count * sizeof *words);
     for (size_t i = 0; i < count; i++)
@@ -99,7 +108,9 @@ static void relay_job(const Dispatcher *dispatcher, const Slot *slot, const Job 
         .timeout = INFINITY, .take_line = relay_line,
         .context = &relay,   .watcher = {.has_enough = has_gone_silent, .context = &relay}};
     request.spares_daemons = true; /* other jobs may share a connection that ssh keeps */
+    request.input = input;
     ChildResult result = child_run(&request, &arena);
+    fclose(input);
     Slice said = slice_of(result.output);
     while (slice_ends(said, "\n") || slice_ends(said, "\r"))
         said.len--;

@@ -14,8 +14,9 @@ typedef struct {
     FILE *output;
     double started_ms, rests_until_ms;
     size_t failures;  /* in a row */
-    CseStepKind step; /* these two are the caller's */
+    CseStepKind step; /* this and the rest are the caller's */
     uint32_t experiment;
+    bool times, is_brief;
 } Slot;
 
 typedef struct {

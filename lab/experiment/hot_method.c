@@ -38,7 +38,7 @@ static void rank(const Trace *trace, const CostProfile *profile, HotMethod *hot,
     uint32_t *order = sort_new_ids(trace->versions.count, by_falling_self, costs);
     Text table = {0};
     *hot = (HotMethod){.samples = profile->total_work};
-    text_printf(&table, "%s working samples within the measured iterations\n",
+    text_printf(&table, "%s CPU samples within the measured iterations\n",
                 show_count(profile->total_work).text);
     for (size_t i = 0; i < trace->versions.count && costs[order[i]].self > 0; i++) {
         const CodeVersion *code = &trace->versions.items[order[i]];
@@ -51,10 +51,10 @@ static void rank(const Trace *trace, const CostProfile *profile, HotMethod *hot,
         if (!i && trace_is_marker(trace, method, MARKER_UNKNOWN_PLACE))
             hot->leader = arena_printf(
                 arena,
-                "for %s the runtime's sampler cannot tell the method, so name the \"method\"",
+                "the method is unknown for %s of the samples, so give the \"method\" in the plan",
                 show_share(share).text);
         else if (!i)
-            hot->leader = arena_printf(arena, "%s, as %s code, has %s", name,
+            hot->leader = arena_printf(arena, "the hottest is %s (%s), with %s", name,
                                        code_kind_name(code->kind), show_share(share).text);
         if (!hot->name && method->kind == METHOD_MANAGED && !method->dynamic &&
             (code->kind == CODE_TIER1 || code->kind == CODE_OPTIMIZED)) {

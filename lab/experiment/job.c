@@ -6,7 +6,7 @@
 
 #include "loaders/io/strict.h"
 
-enum { PROTOCOL = 1, REPLY_CHUNK = 32 * 1024 };
+enum { PROTOCOL = 2, REPLY_CHUNK = 32 * 1024 };
 
 typedef enum { AS_TEXT, AS_STRINGS, AS_FLAG, AS_COUNT, AS_NUMBER } Form;
 
@@ -39,22 +39,21 @@ static const JobField job_fields[] = {
     FIELD(Job, pairs, AS_FLAG),
     FIELD(Job, known_hosts, AS_STRINGS),
     FIELD(Job, launches, AS_COUNT),
-    FIELD(Job, most_launches, AS_COUNT),
-    FIELD(Job, noise, AS_NUMBER),
+    FIELD(Job, first_launches, AS_COUNT),
+    FIELD(Job, always_pairs, AS_FLAG),
+    FIELD(Job, turn, AS_COUNT),
+    FIELD(Job, known_code, AS_STRINGS),
+    FIELD(Job, is_brief, AS_FLAG),
     FIELD(Job, timeout, AS_NUMBER),
     {0},
 };
 
 static const JobField launch_fields[] = {
-    FIELD(JobLaunch, of_default, AS_FLAG),
-    FIELD(JobLaunch, problem, AS_TEXT),
-    FIELD(JobLaunch, log, AS_TEXT),
-    FIELD(JobLaunch, listing, AS_TEXT),
-    FIELD(JobLaunch, decisions, AS_TEXT),
-    FIELD(JobLaunch, result, AS_TEXT),
-    FIELD(JobLaunch, iterations, AS_TEXT),
-    FIELD(JobLaunch, time, AS_NUMBER),
-    {0},
+    FIELD(JobLaunch, of_default, AS_FLAG), FIELD(JobLaunch, is_duplicate, AS_FLAG),
+    FIELD(JobLaunch, problem, AS_TEXT),    FIELD(JobLaunch, log, AS_TEXT),
+    FIELD(JobLaunch, listing, AS_TEXT),    FIELD(JobLaunch, decisions, AS_TEXT),
+    FIELD(JobLaunch, result, AS_TEXT),     FIELD(JobLaunch, iterations, AS_TEXT),
+    FIELD(JobLaunch, time, AS_NUMBER),     {0},
 };
 
 static const JobField reply_fields[] = {
@@ -119,25 +118,22 @@ static char *printed(cJSON *object)
     return text;
 }
 
-const char *job_encode(const Job *job, Arena *arena)
+bool job_write(const Job *job, FILE *out)
 {
     cJSON *object = as_json(job, job_fields);
     cJSON_AddNumberToObject(object, "protocol", PROTOCOL);
     char *text = printed(object);
-    char *word = arena_alloc(arena, 2 * strlen(text) + 1);
-    for (size_t i = 0; text[i]; i++)
-        snprintf(word + 2 * i, 3, "%02x", (unsigned char)text[i]);
+    fprintf(out, "%s\n", text);
     cJSON_free(text);
-    return word;
+    return fflush(out) == 0 && !ferror(out);
 }
 
-bool job_decode(const char *word, Job *job, Arena *arena, Error *error)
+bool job_read(Slice line, Job *job, Arena *arena, Error *error)
 {
-    size_t len = strlen(word) / 2;
-    char *text = arena_alloc(arena, len + 1);
-    for (size_t i = 0; i < len; i++)
-        text[i] = (char)strtoul((char[]){word[2 * i], word[2 * i + 1], 0}, NULL, 16);
-    cJSON *object = cJSON_Parse(text);
+    if (!line.len)
+        return error_set(error, "no job arrived; the runner's \"prefix\" must pass standard input "
+                                "on, as ssh does without -n, and docker exec with -i");
+    cJSON *object = cJSON_ParseWithLength(line.data, line.len);
     Strict strict = {.arena = arena, .error = error};
     from_json(&strict, object, job_fields, job);
     bool ours = !strict.failed && json_number(object, "protocol") == PROTOCOL && job->runner &&

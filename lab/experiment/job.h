@@ -25,14 +25,19 @@ typedef struct {
     const char *listed_as; /* a compile stops at this method's final listing */
     const char *interval, *providers;
     Strings variables, default_variables;
-    bool pairs;          /* launch the default in turn with it, */
-    Strings known_hosts; /* unless the host is one of these */
-    size_t launches, most_launches;
-    double noise, timeout;
+    /* A host that is not known gets `first_launches`, if that is more, and the default in turn with
+     * them. A known one gets the default only with `always_pairs`. */
+    bool pairs, always_pairs;
+    Strings known_hosts;
+    size_t launches, first_launches;
+    size_t turn;        /* the default goes first in even turns */
+    Strings known_code; /* hashes of listings, at which a launch stops since it is a duplicate */
+    bool is_brief;      /* a launch of BenchmarkDotNet stops after a few optimised iterations */
+    double timeout;
 } Job;
 
 typedef struct {
-    bool of_default;
+    bool of_default, is_duplicate;
     const char *problem;
     const char *log, *listing, *decisions; /* its output, and what the JIT and the shim wrote */
     const char *result;                    /* a digest of its results; "" without any */
@@ -55,9 +60,9 @@ typedef struct {
     HotMethod hot;
 } Reply;
 
-/* As one word that no shell will change. */
-NEVER_NULL const char *job_encode(const Job *job, Arena *arena);
-bool job_decode(const char *word, Job *job, Arena *arena, Error *error);
+/* As one line. It holds the plan's variables, so it must not go on a command line. */
+bool job_write(const Job *job, FILE *out);
+bool job_read(Slice line, Job *job, Arena *arena, Error *error);
 
 bool reply_write(const Reply *reply, FILE *out);
 /* `text` is what followed REPLY_PREFIX on each line, joined. False unless it is whole. */

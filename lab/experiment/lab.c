@@ -9,9 +9,27 @@
 #include "lab/files/files.h"
 #include "lab/process/child.h"
 #include "loaders/cse/folder.h"
+#include "model/cse/progress.h"
+
+static void show_progress(Lab *lab)
+{
+    Text step = {0};
+    if (lab->progress_records != lab->store.records)
+        cse_progress_step(lab->store.results, &step);
+    lab->progress_records = lab->store.records;
+    if (step.len) {
+        CseProgress progress = cse_progress(lab->store.results);
+        text_clear(&lab->progress);
+        text_printf(&lab->progress, "%s: %s", cse_progress_left(&progress).text, step.data);
+    }
+    if (lab->progress.len)
+        lab->request->announce(lab->progress.data);
+    text_free(&step);
+}
 
 bool lab_goes_on(Lab *lab)
 {
+    show_progress(lab);
     control_take_masks(&lab->store);
     lab->stopped |= child_was_interrupted() || control_wants_stop(&lab->store);
     if (!lab->failed && lab->store.failed) {
@@ -19,26 +37,22 @@ bool lab_goes_on(Lab *lab)
         lab->failed = true;
     }
     if (!lab->failed && !dispatch_has_hope(&lab->dispatcher, NULL))
-        lab->failed =
-            !error_set(lab->error, "%.900s; no runner is left, so mend that and run it again",
-                       lab->dispatcher.failure.message);
+        lab->failed = !error_set(lab->error,
+                                 "%.900s; no runner is left, so fix that and run the search again",
+                                 lab->dispatcher.failure.message);
     return !lab->stopped && !lab->failed;
 }
 
-void lab_announce(Lab *lab, bool recorded, const char *format, ...)
+void lab_announce(Lab *lab, const char *format, ...)
 {
     Text text = {0};
     va_list args;
     va_start(args, format);
     text_vprintf(&text, format, args);
     va_end(args);
-    if (lab->request->announce)
-        lab->request->announce(text_str(&text));
-    if (recorded) {
-        cJSON *record = store_record_of("activity", NULL, NO_ID);
-        store_record_add_text(record, "text", text.len ? text.data : NULL);
-        store_append(&lab->store, record);
-    }
+    cJSON *record = store_record_of("activity", NULL, NO_ID);
+    store_record_add_text(record, "text", text.len ? text.data : NULL);
+    store_append(&lab->store, record);
     text_free(&text);
 }
 
@@ -96,6 +110,14 @@ const char *lab_settings(Lab *lab, const Target *target)
     return arena_printf(&lab->arena, "%016" PRIx64, hash);
 }
 
+void lab_record_add_rules(const Lab *lab, cJSON *record)
+{
+    store_record_add_number(record, "threshold", lab->plan.threshold);
+    store_record_add_number(record, "each_launches", (double)lab->plan.launches);
+    store_record_add_number(record, "confirm_launches", (double)lab->plan.confirm_launches);
+    store_record_add_number(record, "noise", lab->plan.noise);
+}
+
 void lab_begin(Lab *lab, Target *target)
 {
     const char *kept[][2] = {{"build.log", target->build_log},
@@ -104,7 +126,7 @@ void lab_begin(Lab *lab, Target *target)
     cJSON *record = store_record_of("begin", target->benchmark, NO_ID);
     store_record_add_text(record, "settings", lab_settings(lab, target));
     store_record_add_text(record, "vary", cse_way_names[lab->plan.way]);
-    store_record_add_number(record, "threshold", lab->plan.threshold);
+    lab_record_add_rules(lab, record);
     cJSON *knobs = lab->plan.knob_count ? cJSON_AddArrayToObject(record, "knobs") : NULL;
     for (size_t i = 0; i < lab->plan.knob_count; i++)
         cJSON_AddItemToArray(knobs, cJSON_CreateString(lab->plan.knobs[i].name));
@@ -225,7 +247,7 @@ void lab_keep_logs(Lab *lab, const Target *target, const char *name, const Reply
         add_log(&text, launch->log);
         if (launch->problem || i + 1 == reply->launches.count)
             add_log(&text, launch->decisions);
-        if (launch->problem)
+        if (launch->problem && !launch->is_duplicate)
             text_printf(&text, "# it %s\n", launch->problem);
         text_add(&text, "\n");
     }

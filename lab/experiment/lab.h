@@ -28,20 +28,24 @@ typedef struct {
     Store store;
     Dispatcher dispatcher;
     Targets targets;
-    bool stopped; /* it was asked to */
-    bool failed;  /* with the error set */
+    Text progress;           /* the step and the time left, */
+    size_t progress_records; /* as of so many records */
+    bool stopped;            /* it was asked to */
+    bool failed;             /* with the error set */
     Error *error;
 } Lab;
 
 /* Takes in what was asked from outside. False once the run is to end. */
 bool lab_goes_on(Lab *lab);
-/* For the terminal; with `recorded`, also for those who watch the folder. */
-PRINTF_LIKE(3, 4) void lab_announce(Lab *lab, bool recorded, const char *format, ...);
+/* Says what the run does outside the experiments; "" for nothing. */
+PRINTF_LIKE(2, 3) void lab_announce(Lab *lab, const char *format, ...);
 /* Ends the benchmark with an error.txt, whose first line is the reason. `log` may be NULL. */
 PRINTF_LIKE(4, 5)
 void lab_give_up(Lab *lab, const Target *target, const char *log, const char *format, ...);
 /* The runner failed, and not the benchmark. */
 void lab_blame(Lab *lab, Slot *slot, const char *failure);
+/* Adds what in the plan decides how many launches are made, and how they are judged. */
+void lab_record_add_rules(const Lab *lab, cJSON *record);
 /* Sets the benchmark's earlier results aside, and starts it afresh. */
 void lab_begin(Lab *lab, Target *target);
 /* A hash of what in the plan can change the target's results. */

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "lab/experiment/ways.h"
+#include "lab/shim/shim.h"
+#include "model/core/clock.h"
 
 #define BDN_PROVIDER "BenchmarkDotNet.EngineEventSource:0xFFFFFFFF:5"
 #define BDN_INTERVAL "WorkloadActual"
@@ -16,6 +18,8 @@ typedef struct {
     Arena arena;
     HotMethod hot; /* without a name when the plan names the method */
     const char *pattern, *listed_as;
+    const char *result; /* of the profiled launch, where others may be brief; or NULL */
+    double launch_ns;   /* what that launch took, or NaN */
     bool code_varies;
 } Preparation;
 
@@ -76,7 +80,8 @@ static bool profile(Preparation *preparation)
     Job job = lab_job(lab, target, JOB_PROFILE, arena);
     job.interval = job.is_bdn ? BDN_INTERVAL : planned->interval;
     job.providers = job.is_bdn ? BDN_PROVIDER : planned->providers;
-    lab_announce(lab, true, "profiling %s", target->name);
+    lab_announce(lab, "profiling %s to find its hottest method", target->name);
+    double started_ms = clock_ms();
     const JobLaunch *launch = run_job(preparation, job, "profile", &reply);
     if (launch && (launch->problem || !reply.hot.table))
         lab_give_up(lab, target, reply.launches.items[0].log, "the profiled launch %s",
@@ -89,16 +94,22 @@ static bool profile(Preparation *preparation)
     if (hot->samples < FEWEST_SAMPLES)
         return skip(preparation,
                     arena_printf(arena,
-                                 "the measured iterations hold only %s; make them longer, or name "
-                                 "the \"method\"",
-                                 show_counted(hot->samples, "working sample").text));
+                                 "the measured iterations hold only %s; make them longer, or give "
+                                 "the \"method\" in the plan",
+                                 show_counted(hot->samples, "CPU sample").text));
     if (!hot->name || hot->share < planned->min_share)
-        return skip(preparation,
-                    arena_printf(
-                        arena, "no Tier-1 method has %s of the working samples; %s%s",
-                        show_share(planned->min_share).text, hot->leader,
-                        job.interval ? "" : "; mark the iterations as an \"interval\" to be sure"));
+        return skip(
+            preparation,
+            arena_printf(arena, "no Tier-1 method takes %s of the CPU time; %s%s",
+                         show_share(planned->min_share).text, hot->leader,
+                         job.interval
+                             ? ""
+                             : "; if that is from the warm-up, give the plan an \"interval\""));
     preparation->hot = *hot;
+    if (way_launches_briefly(&lab->plan, target)) {
+        preparation->result = launch->result;
+        preparation->launch_ns = round((clock_ms() - started_ms) * NS_PER_MS);
+    }
     return true;
 }
 
@@ -177,11 +188,15 @@ static const JobLaunch *compile(Preparation *preparation, bool stock, const Comp
     Arena *arena = &preparation->arena;
     Job job = way_job(preparation->lab, preparation->target, JOB_COMPILE, as ? as->method_key : 0,
                       as ? &as->code.performed : NULL, preparation->pattern, arena);
-    const char **variables = arena_alloc(arena, (job.variables.count + 1) * sizeof *variables);
-    for (size_t i = 0; i < job.variables.count; i++)
+    size_t count = job.variables.count;
+    const char **variables = arena_alloc(arena, (count + 2) * sizeof *variables);
+    for (size_t i = 0; i < count; i++)
         variables[i] = job.variables.items[i];
-    variables[job.variables.count] = extra;
-    job.variables = (Strings){variables, job.variables.count + (extra != NULL)};
+    if (extra)
+        variables[count++] = extra;
+    if (preparation->lab->plan.way == WAY_SHIM && !stock && !as && !extra)
+        variables[count++] = SHIM_PLACES "=1";
+    job.variables = (Strings){variables, count};
     job.listed_as = preparation->listed_as;
     job.uses_shim &= !stock;
     return run_job(preparation, job,
@@ -252,7 +267,7 @@ static bool check_shim(Preparation *preparation, const JobLaunch *stock, Compile
     if (!agrees)
         lab_give_up(preparation->lab, preparation->target, NULL,
                     "the shim does not give the stock listing, so it cannot be trusted with this "
-                    "JIT; use a checked JIT, or knobs");
+                    "JIT; set \"vary\" to \"checked\" or \"knobs\"");
     return agrees;
 }
 
@@ -269,7 +284,7 @@ static bool find_default(Preparation *preparation, Compiled *compiled)
         listing_spell_method(slice_of(named), &spelled);
     preparation->pattern = pattern_for(spelled.len ? spelled.data : method, &preparation->arena);
     text_free(&spelled);
-    lab_announce(lab, true, "compiling the default of %s", preparation->target->name);
+    lab_announce(lab, "compiling %s with the JIT's default CSEs", preparation->target->name);
     Reply reply;
     const JobLaunch *launch = compile(preparation, uses_shim, NULL, NULL, &reply);
     if (!launch || !choose_method(preparation, launch))
@@ -301,14 +316,17 @@ static void record_default(Preparation *preparation, const Compiled *compiled)
     store_record_add_number(record, "share", preparation->hot.name ? preparation->hot.share : NAN);
     if (preparation->code_varies)
         cJSON_AddTrueToObject(record, "code_varies");
+    store_record_add_text(record, "result", preparation->result);
+    store_record_add_number(record, "took_ns", preparation->launch_ns);
     ways_record_add_code(record, benchmark, compiled);
+    ways_record_add_places(record, compiled, &preparation->arena);
     store_append(&preparation->lab->store, record);
     text_free(&name);
 }
 
 void prepare_default(Lab *lab, Target *target)
 {
-    Preparation preparation = {lab, .target = target};
+    Preparation preparation = {lab, .target = target, .launch_ns = NAN};
     Compiled compiled;
     /* Knobs that all act on the whole process need no method, nor even .NET. */
     bool needs_method =
@@ -318,6 +336,6 @@ void prepare_default(Lab *lab, Target *target)
                      : read_default(&preparation, &(JobLaunch){0}, NULL, &compiled))
         record_default(&preparation, &compiled);
     else if (target->benchmark->skipped)
-        lab_announce(lab, true, "%s", "");
+        lab_announce(lab, "%s", "");
     arena_free(&preparation.arena);
 }

@@ -37,6 +37,18 @@ static bool read_plan(Lab *lab, const char *path)
     return !way->check || way->check(lab, lab->error);
 }
 
+static double guess_builds_ns(const CsePlan *plan)
+{
+    enum { BUILD_S = 10, BENCHMARKDOTNET_S = 45 };
+    bool builds = false;
+    double seconds = 0;
+    for (size_t i = 0; i < plan->benchmark_count; i++) {
+        builds |= plan->benchmarks[i].build.count || plan->benchmarks[i].project;
+        seconds += plan->benchmarks[i].project ? BENCHMARKDOTNET_S : 0;
+    }
+    return (seconds + (builds ? BUILD_S : 0)) * 1e9;
+}
+
 static void record_run(Lab *lab, const char *plan_path)
 {
     const ExperimentRequest *request = lab->request;
@@ -52,6 +64,8 @@ static void record_run(Lab *lab, const char *plan_path)
     store_record_add_text(record, "plan", file_relative_path(lab->store.folder, real, &lab->arena));
     store_record_add_number(record, "budget", (double)(request->budget ? request->budget : usual));
     store_record_add_number(record, "slots", (double)lab->dispatcher.slots.count);
+    store_record_add_number(record, "planned", (double)lab->plan.benchmark_count);
+    store_record_add_number(record, "builds_ns", guess_builds_ns(&lab->plan));
     store_append(&lab->store, record);
 }
 
@@ -113,9 +127,11 @@ static bool settle_errors(Lab *lab, const Target *target)
         store_append(&lab->store, store_record_of("retry", benchmark, NO_ID));
     }
     if (reason)
-        lab->request->warn(arena_printf(
-            &lab->arena, "%s: skipped for its " CSE_ERROR_FILE "; --retry runs it again",
-            target->name));
+        lab->request->warn(
+            arena_printf(&lab->arena,
+                         "%s: skipped, since it failed before (see its " CSE_ERROR_FILE
+                         "); --retry runs it again",
+                         target->name));
     return !benchmark->error;
 }
 
@@ -147,6 +163,8 @@ static void reconcile(Lab *lab, Target *target)
         return;
     bool same_settings =
         benchmark->settings && strcmp(benchmark->settings, lab_settings(lab, target)) == 0;
+    if (same_settings && benchmark->hosts.count)
+        lab_announce(lab, "checking that the earlier results of %s still hold", target->name);
     bool reusable = same_settings && setup_is_unchanged(lab, target);
     if (!lab_goes_on(lab))
         return;
@@ -156,9 +174,9 @@ static void reconcile(Lab *lab, Target *target)
                          same_settings ? "its files, the runtime or the machine" : "its settings"));
     if (!reusable)
         lab_begin(lab, target);
-    if (benchmark->threshold != lab->plan.threshold) {
+    if (benchmark->threshold != lab->plan.threshold || !benchmark->rules.launches) {
         cJSON *record = store_record_of("threshold", benchmark, NO_ID);
-        store_record_add_number(record, "threshold", lab->plan.threshold);
+        lab_record_add_rules(lab, record);
         store_append(&lab->store, record);
     }
 }
@@ -180,7 +198,7 @@ static void run_searches(Lab *lab)
         record_list(lab);
     for (size_t i = 0; i < lab->targets.count && lab_goes_on(lab); i++)
         reconcile(lab, &lab->targets.items[i]);
-    lab_announce(lab, true, "%s", "");
+    lab_announce(lab, "%s", "");
     for (Target *target = NULL; lab_goes_on(lab) && (target = next_with_work(lab));)
         search_run(lab, target);
     table_file_write(&lab->store);
@@ -204,6 +222,7 @@ bool experiment_run(const ExperimentRequest *request, bool *was_stopped, Error *
     dispatch_close(&lab.dispatcher);
     store_close(&lab.store);
     ARRAY_FREE(lab.targets);
+    text_free(&lab.progress);
     arena_free(&lab.arena);
     return !lab.failed;
 }

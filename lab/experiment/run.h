@@ -9,7 +9,7 @@ typedef struct {
     size_t budget;          /* 0 for the plan's, or without a plan, the last run's */
     bool retry;             /* what failed or was skipped, */
     const char *retry_only; /* among the benchmarks that match this, if it is not NULL */
-    void (*announce)(const char *step); /* may be NULL */
+    void (*announce)(const char *progress); /* often, with the time left and the current step */
     void (*warn)(const char *text);
     /* Called once the plan is read and the folder is ours, with the path for a log; may be NULL. */
     void (*started)(const char *log_path);

@@ -5,11 +5,11 @@
 
 #include "lab/experiment/control.h"
 #include "lab/experiment/prepare.h"
+#include "lab/experiment/step_job.h"
 #include "lab/experiment/table_file.h"
 #include "lab/experiment/ways.h"
 
-/* On a noisy machine, an experiment gets up to so many times its usual launches. */
-enum { NOISY_FACTOR = 3, MOST_RESTARTS = 2 };
+enum { MOST_RESTARTS = 2 };
 
 /* A job that has come back. */
 typedef struct {
@@ -26,11 +26,9 @@ typedef struct {
 static uint32_t original_of(const Lab *lab, const CseBenchmark *benchmark, uint64_t mask,
                             uint64_t hash)
 {
-    uint64_t process_bits = way_process_bits(&lab->plan);
     for (uint32_t i = 0; hash && i < benchmark->experiments.count; i++) {
         const CseExperiment *known = &benchmark->experiments.items[i];
-        if (known->compiled && known->state != CSE_DUPLICATE && known->code.hash == hash &&
-            (known->mask & process_bits) == (mask & process_bits))
+        if (way_may_duplicate(&lab->plan, mask, known) && known->code.hash == hash)
             return i;
     }
     return NO_ID;
@@ -73,46 +71,19 @@ static bool compile_on_paper(Lab *lab, const CseBenchmark *benchmark, uint32_t i
     return false;
 }
 
-/* Those where the step can do without the default beside it. */
-static Strings hosts_with_default(const CseBenchmark *benchmark, CseStepKind step, Arena *arena)
-{
-    const char **names = arena_alloc(arena, (benchmark->hosts.count + 1) * sizeof *names);
-    bool is_steady = step == STEP_TIME && !(cse_noise(benchmark) > CSE_HIGH_NOISE);
-    size_t count = 0;
-    for (size_t i = 0; i < benchmark->hosts.count; i++) {
-        const char *name = benchmark->hosts.items[i].name;
-        if (step == STEP_COMPILE || (is_steady && cse_has_default_on(benchmark, name)))
-            names[count++] = name;
-    }
-    return (Strings){names, count};
-}
-
 static void start(Lab *lab, Target *target, const CseStep *step, Slot *slot)
 {
-    static const char *const verbs[] = {
-        [STEP_COMPILE] = "compiling", [STEP_TIME] = "timing", [STEP_REMATCH] = "measuring again"};
-    const CseBenchmark *benchmark = target->benchmark;
     Arena arena = {0};
-    Job job = way_job(lab, target, step->kind == STEP_COMPILE ? JOB_COMPILE : JOB_TIME,
-                      benchmark->method_key, &benchmark->experiments.items[step->index].mask,
-                      benchmark->pattern, &arena);
-    job.known_hosts = hosts_with_default(benchmark, step->kind, &arena);
-    if (step->kind == STEP_TIME) {
-        job.launches = lab->plan.launches;
-        job.most_launches = NOISY_FACTOR * job.launches;
-        job.noise = lab->plan.noise;
-    } else if (step->kind == STEP_REMATCH) {
-        job.launches = lab->plan.confirm_launches;
-    }
+    Job job = step_job(lab, target, step, &arena);
     slot->step = step->kind;
     slot->experiment = step->index;
+    slot->times = job.kind == JOB_TIME;
+    slot->is_brief = job.is_brief;
     if (lab_start(lab, slot, job)) {
-        cJSON *record = store_record_of("start", benchmark, step->index);
+        cJSON *record = store_record_of("start", target->benchmark, step->index);
         store_record_add_text(record, "runner", slot->runner->name);
+        store_record_add_text(record, "step", cse_step_names[step->kind]);
         store_append(&lab->store, record);
-        lab_announce(lab, false, "%zu of %zu timed; %s %s of %s", cse_count(benchmark, CSE_DONE),
-                     lab->store.results->budget, verbs[step->kind],
-                     cse_label(benchmark, step->index).text, benchmark->name);
     }
     arena_free(&arena);
 }
@@ -151,27 +122,30 @@ static bool check_unchanged(const StepOutcome *outcome)
     return false;
 }
 
-/* Each launch must have run, under the mask that was asked for, to the default's results. */
+/* Each launch must have compiled the mask that was asked for. With `result`, it must also have run,
+ * and unless it was brief, to the default's results. */
 static bool check_launches(const StepOutcome *outcome, const char **result)
 {
     const Reply *reply = &outcome->delivery->reply;
-    bool compiles = outcome->delivery->slot->step == STEP_COMPILE;
+    bool compares = result && !outcome->delivery->slot->is_brief;
     for (size_t i = 0; i < reply->launches.count; i++) {
         const JobLaunch *launch = &reply->launches.items[i];
         const char *ignored = way_read(outcome->lab, outcome->benchmark->listed_as, launch,
                                        launch->of_default ? NULL : &outcome->mask,
                                        &outcome->compiled[i], outcome->arena);
         const char *problem = launch->problem;
-        if (outcome->compiled[i].code.hash && compiles)
+        bool ended_the_job = launch->of_default && i + 1 == reply->launches.count;
+        if (outcome->compiled[i].code.hash && !result && !ended_the_job)
             problem = NULL;
         else if (!problem && !outcome->compiled[i].code.hash && outcome->lab->plan.way != WAY_KNOBS)
             problem = "gave no listing of the method";
-        if (!compiles && !problem && !*result && launch->of_default)
+        if (compares && !problem && !*result && launch->of_default)
             *result = launch->result;
-        if (!compiles && !problem &&
+        if (compares && !problem &&
             (!*result || !launch->result || strcmp(*result, launch->result) != 0))
-            problem = launch->of_default ? "prints other results from launch to launch"
-                                         : "printed other results than the default";
+            problem = launch->of_default
+                          ? "prints different results in different launches"
+                          : "printed other results than the default, so its code may be wrong";
         if (problem && launch->of_default && !lab_host(outcome->benchmark, reply->host) &&
             outcome->benchmark->hosts.count)
             return release(outcome, arena_printf(outcome->arena, "the default %s", problem));
@@ -208,10 +182,15 @@ static bool check_host(const StepOutcome *outcome)
     return true;
 }
 
+/* A launch that compiles a mask goes on to time it, unless its code is known. */
 static void take_compiled(const StepOutcome *outcome)
 {
     const CseBenchmark *benchmark = outcome->benchmark;
-    const Compiled *compiled = &outcome->compiled[outcome->delivery->reply.launches.count - 1];
+    const JobLaunch *launches = outcome->delivery->reply.launches.items;
+    size_t last = outcome->delivery->reply.launches.count - 1;
+    while (last && launches[last].of_default)
+        last--;
+    const Compiled *compiled = &outcome->compiled[last];
     uint32_t original = original_of(outcome->lab, benchmark, outcome->mask, compiled->code.hash);
     prepare_keep_listing(outcome->lab, outcome->target, cse_mask_text(outcome->mask).text,
                          compiled->listing.text);
@@ -221,8 +200,9 @@ static void take_compiled(const StepOutcome *outcome)
                     "the mask is being ignored: the default has %s, and mask 0 gives the same code",
                     show_counted(cses, "CSE").text);
     else
-        record_compiled(outcome->lab, benchmark, outcome->index, compiled, original,
-                        outcome->delivery->took_ns);
+        record_compiled(
+            outcome->lab, benchmark, outcome->index, compiled, original,
+            outcome->delivery->slot->times && original == NO_ID ? NAN : outcome->delivery->took_ns);
 }
 
 static void keep_report(const StepOutcome *outcome, const char *name)
@@ -245,9 +225,11 @@ static void keep_report(const StepOutcome *outcome, const char *name)
 static void take_timed(const StepOutcome *outcome, const char *result)
 {
     const Reply *reply = &outcome->delivery->reply;
-    bool again = outcome->delivery->slot->step == STEP_REMATCH;
-    cJSON *record =
-        store_record_of(again ? "rematch" : "timed", outcome->benchmark, outcome->index);
+    const Slot *slot = outcome->delivery->slot;
+    cJSON *record = store_record_of(slot->step >= STEP_TRIAL ? cse_step_names[slot->step] : "timed",
+                                    outcome->benchmark, outcome->index);
+    if (slot->is_brief)
+        cJSON_AddTrueToObject(record, "brief");
     store_record_add_text(record, "host", reply->host);
     store_record_add_text(record, "result", outcome->benchmark->result ? NULL : result);
     store_record_add_number(record, "took_ns", round(outcome->delivery->took_ns));
@@ -262,6 +244,24 @@ static void take_timed(const StepOutcome *outcome, const char *result)
         cJSON_AddItemToArray(sides[reply->launches.items[i].of_default], launch);
     }
     store_append(&outcome->lab->store, record);
+}
+
+/* Of the job's log and report, which no other job of the mask has. */
+static const char *name_of(const StepOutcome *outcome)
+{
+    const CseExperiment *experiment = &outcome->benchmark->experiments.items[outcome->index];
+    const Slot *slot = outcome->delivery->slot;
+    const char *mask = arena_strdup(outcome->arena, cse_mask_text(outcome->mask).text);
+    if (!slot->times || ARRAY_LAST(outcome->delivery->reply.launches).is_duplicate)
+        return arena_printf(outcome->arena, "%s-compile", mask);
+    if (slot->step == STEP_REMATCH)
+        return arena_printf(outcome->arena, "%s-again-%zu", mask, experiment->rematch_rounds + 1);
+    if (slot->step == STEP_TRIAL)
+        return arena_printf(outcome->arena, "%s-trial-%zu", mask,
+                            experiment->rematch.count / CSE_TRIAL_LAUNCHES + 1);
+    return experiment->launches.count
+               ? arena_printf(outcome->arena, "%s-launch-%zu", mask, experiment->launches.count + 1)
+               : mask;
 }
 
 static void take_delivery(Lab *lab, Target *target, const Delivery *delivery, Arena *arena)
@@ -282,25 +282,24 @@ static void take_delivery(Lab *lab, Target *target, const Delivery *delivery, Ar
         release(&outcome, delivery->failure ? delivery->failure : "the reply holds no launch");
         return;
     }
-    const char *name =
-        arena_printf(arena, "%s%s", cse_mask_text(outcome.mask).text,
-                     slot->step == STEP_COMPILE ? "-compile"
-                     : slot->step == STEP_REMATCH
-                         ? arena_printf(arena, "-again-%zu", experiment->rematch_rounds + 1)
-                         : "");
+    const char *name = name_of(&outcome);
     const char *result = benchmark->result;
     if (!check_unchanged(&outcome))
         return;
     lab_keep_logs(lab, target, name, &delivery->reply);
+    if (slot->step == STEP_COMPILE) {
+        if (!check_launches(&outcome, NULL) || !check_host(&outcome))
+            return;
+        slot->failures = 0;
+        take_compiled(&outcome);
+        if (!slot->times || benchmark->error || experiment->state != CSE_QUEUED)
+            return;
+    }
     if (!check_launches(&outcome, &result) || !check_host(&outcome))
         return;
     slot->failures = 0;
-    if (slot->step == STEP_COMPILE) {
-        take_compiled(&outcome);
-    } else {
-        keep_report(&outcome, name);
-        take_timed(&outcome, result);
-    }
+    keep_report(&outcome, name);
+    take_timed(&outcome, result);
 }
 
 /* Returns false when the step must wait for a slot. */
@@ -347,7 +346,7 @@ void search_run(Lab *lab, Target *target)
         Delivery delivery;
         if (dispatch_collect(&lab->dispatcher, &delivery, &arena)) {
             take_delivery(lab, target, &delivery, &arena);
-            if (delivery.slot->step != STEP_COMPILE)
+            if (delivery.slot->times)
                 table_file_write(&lab->store);
         }
         arena_free(&arena);

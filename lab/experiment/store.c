@@ -90,7 +90,7 @@ bool store_open(Store *store, const char *path, Error *error)
     const char *journal = store_path(store, NULL, CSE_JOURNAL_FILE, arena);
     if (shows_files(path) && !file_exists(journal))
         return error_set(
-            error, "%.800s: holds other files than results of ours; choose a new folder", path);
+            error, "%.800s: holds other files, and no search; choose a new or empty folder", path);
     return take_lock(store, path, error) && open_journal(store, journal, error);
 }
 
@@ -144,6 +144,7 @@ void store_append(Store *store, cJSON *record)
     /* A record that a reader would refuse must not reach the file. */
     if (!store->failed && !cse_journal_apply(store->results, record, &store->failure))
         store->failed = true;
+    store->records++;
     bool holds_times = cJSON_HasObjectItem(record, "launches");
     if (!store->failed && (!spool_write_all(store->journal, text_slice(&line)) ||
                            (holds_times && fsync(store->journal) != 0)))

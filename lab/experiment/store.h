@@ -16,6 +16,7 @@ typedef struct {
     const char *folder; /* a real path */
     CseResults *results;
     int lock, journal;
+    size_t records; /* appended by this run */
     bool failed;
     Error failure;
 } Store;

@@ -47,12 +47,12 @@ static uint64_t stated_mask(const CseBenchmark *benchmark, uint32_t index)
                : benchmark->experiments.items[index].mask;
 }
 
-static void add_row(Text *out, const CseBenchmark *benchmark, uint32_t index, const char *outcome)
+static void add_row(Text *out, const CseBenchmark *benchmark, uint32_t index, CseFigures figures,
+                    const char *outcome)
 {
     enum { NS_PER_US = 1000 };
     const CseExperiment *experiment = &benchmark->experiments.items[index];
     const CseCode *code = &experiment->code;
-    CseFigures figures = cse_figures(benchmark, index);
     add_text(out, benchmark->name);
     add_number(out, index, 0);
     add_text(out, cse_mask_text(stated_mask(benchmark, index)).text);
@@ -84,11 +84,12 @@ void table_file_write(Store *store)
     for (size_t i = 0; i < store->results->benchmarks.count; i++) {
         const CseBenchmark *benchmark = store->results->benchmarks.items[i];
         CseStanding standing = cse_standing(store->results, benchmark, &arena);
+        const CseFigures *figures = cse_row_figures(benchmark, &arena);
         for (uint32_t at = 0; at < benchmark->experiments.count; at++) {
             /* As in the reference tool's table, a row is something that was tried. */
             const CseExperiment *experiment = &benchmark->experiments.items[at];
             if (!experiment->folded && (at == CSE_DEFAULT || experiment->state > CSE_RUNNING))
-                add_row(&out, benchmark, at,
+                add_row(&out, benchmark, at, figures[at],
                         at == standing.best ? cse_standing_name(standing.kind) : NULL);
         }
     }

@@ -32,7 +32,7 @@ static Build build(Lab *lab, const PlannedBenchmark *planned, Builds *builds)
     for (size_t i = 0; i < builds->count; i++)
         if (strcmp(builds->items[i].folder, made.folder) == 0)
             return builds->items[i];
-    lab_announce(lab, true, "building %s", planned->name);
+    lab_announce(lab, "building %s", planned->name);
     const char *problem =
         file_make_folders(made.folder)
             ? build_step_run(lab, build_step_fill_in(lab, words, "{build}", made.folder),

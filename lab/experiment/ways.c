@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "lab/experiment/source_lines.h"
 #include "lab/files/files.h"
 #include "lab/shim/shim.h"
 #include "loaders/io/whole_file.h"
@@ -53,11 +54,13 @@ static const char *read_shim(const CsePlan *plan, const JobLaunch *launch, const
     bool found = false;
     bool within = false;
     char *position = NULL;
-    for (char *line = strtok_r(arena_strdup(arena, launch->decisions ? launch->decisions : ""),
-                               "\n", &position);
-         line; line = strtok_r(NULL, "\n", &position)) {
+    const char *log = launch->decisions ? launch->decisions : "";
+    char *copy = arena_strdup(arena, log);
+    for (char *line = strtok_r(copy, "\n", &position); line;
+         line = strtok_r(NULL, "\n", &position)) {
         if (slice_starts(slice_of(line), "refused "))
-            return arena_printf(arena, "%s; use a checked JIT, or knobs", strchr(line, ' ') + 1);
+            return arena_printf(arena, "%s; set \"vary\" to \"checked\" or \"knobs\"",
+                                strchr(line, ' ') + 1);
         if (slice_starts(slice_of(line), "compiled ")) {
             char *size = NULL;
             uint64_t key = strtoull(strchr(line, ' '), &size, 16);
@@ -65,6 +68,7 @@ static const char *read_shim(const CsePlan *plan, const JobLaunch *launch, const
             if (within) {
                 found = true;
                 compiled->method_key = key;
+                compiled->log = log + (line - copy);
                 code->offered = code->performed = 0;
             }
         } else if (within && slice_starts(slice_of(line), "cse ")) {
@@ -273,6 +277,43 @@ uint64_t way_process_bits(const CsePlan *plan)
     for (size_t bit = 0; bit < plan->knob_count; bit++)
         bits |= (uint64_t)!plan->knobs[bit].only_code << bit;
     return bits;
+}
+
+bool way_launches_briefly(const CsePlan *plan, const Target *target)
+{
+    return target->planned->project && plan->way != WAY_KNOBS;
+}
+
+bool way_may_duplicate(const CsePlan *plan, uint64_t mask, const CseExperiment *known)
+{
+    return known->compiled && known->state != CSE_DUPLICATE &&
+           !((known->mask ^ mask) & way_process_bits(plan));
+}
+
+void ways_record_add_places(cJSON *record, const Compiled *compiled, Arena *arena)
+{
+    cJSON *places = NULL;
+    Slice log = slice_of(compiled->log ? compiled->log : "");
+    log = slice_until(log, slice_find(log, "\ncompiled "));
+    for (Slice rest = log; rest.len;) {
+        Slice line = slice_take_until(&rest, "\n");
+        const char *whole = arena_printf(arena, "\n%.*s\n", (int)line.len, line.data);
+        Slice before = slice_until(log, (size_t)(line.data - log.data));
+        if (!slice_take_prefix(&line, SOURCE_LINE_PREFIX) || slice_find(before, whole) < before.len)
+            continue;
+        char *numbers = arena_copy(arena, line.data, line.len);
+        cJSON *item = cJSON_CreateObject();
+        store_record_add_number(item, "bit", (double)strtoul(numbers, &numbers, 10));
+        store_record_add_number(item, "line", (double)strtoul(numbers, &numbers, 10));
+        store_record_add_number(item, "last_line", (double)strtoul(numbers, &numbers, 10));
+        slice_take_until(&line, "\t");
+        Slice file = slice_take_until(&line, "\t");
+        store_record_add_text(item, "file", arena_copy(arena, file.data, file.len));
+        store_record_add_text(item, "text",
+                              line.len ? arena_copy(arena, line.data, line.len) : NULL);
+        places = places ? places : cJSON_AddArrayToObject(record, "places");
+        cJSON_AddItemToArray(places, item);
+    }
 }
 
 void ways_record_add_code(cJSON *record, const CseBenchmark *benchmark, const Compiled *compiled)

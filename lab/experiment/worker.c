@@ -10,6 +10,7 @@
 
 #include "lab/experiment/fingerprint.h"
 #include "lab/experiment/hot_method.h"
+#include "lab/experiment/source_lines.h"
 #include "lab/files/files.h"
 #include "lab/files/scratch.h"
 #include "lab/harness/tracing.h"
@@ -20,12 +21,15 @@
 #include "loaders/io/spool.h"
 #include "loaders/io/whole_file.h"
 #include "model/bench/bench.h"
-#include "model/cse/figures.h"
 #include "model/cse/listing.h"
 
 enum { LONGEST_LOG = 4 * 1024 * 1024 };
 /* BenchmarkDotNet subtracts its overhead, which can leave 0. */
 #define LEAST_NS 1e-3
+/* A brief launch ends with so many iterations, once they cover so much time. */
+enum { BRIEF_ITERATIONS = 3 };
+#define BRIEF_NS 200e6
+#define SHORTEST_ITERATION_NS 10e6
 
 typedef ARRAY(double) Times;
 
@@ -42,7 +46,10 @@ typedef struct {
     Times iterations;
     StringList results;
     off_t listed;
-    bool has_listing;
+    bool of_default, has_listing, is_duplicate;
+    Times early;     /* of a brief launch: iterations of any stage that ran the final code */
+    double early_ns; /* what they cover */
+    bool iteration_is_optimised; /* the one that is under way */
 } Worker;
 
 static const char *expanded(Worker *worker, const char *word)
@@ -74,6 +81,15 @@ static void see_output(void *context, Slice bytes)
             text_add_char(log, bytes.data[i]);
 }
 
+static bool is_known_code(const Worker *worker, const Listing *listing)
+{
+    Strings known = worker->job->known_code;
+    for (size_t i = 0; listing && !worker->of_default && i < known.count; i++)
+        if (strcmp(known.items[i], cse_mask_text(listing_hash(listing)).text) == 0)
+            return true;
+    return false;
+}
+
 /* The shim tells of a compilation just after its listing, so it gets until the next look. */
 static bool has_final_listing(Worker *worker)
 {
@@ -85,6 +101,7 @@ static bool has_final_listing(Worker *worker)
         const Listing *last = listings_last(&listings, worker->job->listed_as);
         worker->listed = status.st_size;
         worker->has_listing = last && listing_is_final(last);
+        worker->is_duplicate = is_known_code(worker, last);
         if (worker->has_listing && worker->job->uses_shim &&
             !strstr(contents(worker, worker->decisions),
                     arena_printf(&worker->arena, " %.0f\n", last->size))) {
@@ -97,26 +114,47 @@ static bool has_final_listing(Worker *worker)
     return worker->has_listing;
 }
 
+static bool has_brief_time(const Worker *worker)
+{
+    return worker->early.count >= BRIEF_ITERATIONS && worker->early_ns >= BRIEF_NS;
+}
+
 static bool has_enough(void *context)
 {
     Worker *worker = context;
+    const Job *job = worker->job;
     struct pollfd reader = {.fd = fileno(worker->out)};
     worker->abandoned |= poll(&reader, 1, 0) > 0; /* the connection has dropped */
-    return worker->abandoned || (worker->job->kind == JOB_COMPILE && worker->job->listed_as &&
-                                 has_final_listing(worker));
+    bool watches = job->kind == JOB_COMPILE || job->is_brief || job->known_code.count;
+    bool is_listed = watches && job->listed_as && has_final_listing(worker);
+    return worker->abandoned || has_brief_time(worker) ||
+           (is_listed && (job->kind == JOB_COMPILE || worker->is_duplicate));
 }
 
 /* Such as "WorkloadResult   1: 480 op, 17735897.00 ns, 36.9498 us/op". */
+static void take_iteration(Worker *worker, const char *line)
+{
+    const char *figures = strchr(line, ':');
+    char *end = NULL;
+    double operations = figures ? strtod(figures + 1, &end) : 0;
+    if (!(operations > 0) || strncmp(end, " op,", strlen(" op,")) != 0)
+        return;
+    double ns = strtod(end + strlen(" op,"), NULL);
+    if (slice_starts(slice_of(line), "WorkloadResult")) {
+        ARRAY_PUSH(worker->iterations, fmax(ns / operations, LEAST_NS));
+    } else if (worker->iteration_is_optimised && ns >= SHORTEST_ITERATION_NS) {
+        ARRAY_PUSH(worker->early, ns / operations);
+        worker->early_ns += ns;
+    }
+}
+
 static bool take_bdn_line(void *context, Slice line, double time)
 {
     Worker *worker = context;
     const char *text = arena_copy(&worker->arena, line.data, line.len);
-    const char *figures = slice_starts(line, "WorkloadResult") ? strchr(text, ':') : NULL;
-    char *end = NULL;
-    double operations = figures ? strtod(figures + 1, &end) : 0;
-    if (end && operations > 0 && strncmp(end, " op,", strlen(" op,")) == 0)
-        ARRAY_PUSH(worker->iterations,
-                   fmax(strtod(end + strlen(" op,"), NULL) / operations, LEAST_NS));
+    if (slice_starts(line, "Workload"))
+        take_iteration(worker, text);
+    worker->iteration_is_optimised = worker->job->is_brief && worker->has_listing;
     if (slice_starts(line, "clrlens result"))
         ARRAY_PUSH(worker->results, text);
     return false;
@@ -124,7 +162,7 @@ static bool take_bdn_line(void *context, Slice line, double time)
 
 static void add_variables(Worker *worker, Strings own, StringList *environment)
 {
-    static const char *const cleared[] = {SHIM_LOG, SHIM_METHOD, SHIM_MASK, SHIM_JIT};
+    static const char *const cleared[] = {SHIM_LOG, SHIM_METHOD, SHIM_MASK, SHIM_PLACES, SHIM_JIT};
     const Job *job = worker->job;
     Arena *arena = &worker->arena;
     for (size_t i = 0; i < COUNT_OF(cleared); i++)
@@ -137,8 +175,13 @@ static void add_variables(Worker *worker, Strings own, StringList *environment)
         ARRAY_PUSH(*environment, "DOTNET_JitDisasmDiffable=1");
         ARRAY_PUSH(*environment, arena_printf(arena, "DOTNET_JitStdOutFile=%s", worker->listing));
     }
-    if (job->kind == JOB_COMPILE) /* a runtime that is stopped would leave its sockets behind */
+    /* A runtime that is stopped would leave its sockets and pipes behind. */
+    if (job->kind == JOB_COMPILE)
         ARRAY_PUSH(*environment, "DOTNET_EnableDiagnostics=0");
+    if (job->kind == JOB_TIME && job->listed_as) {
+        ARRAY_PUSH(*environment, "DOTNET_EnableDiagnostics_IPC=0");
+        ARRAY_PUSH(*environment, "DOTNET_EnableDiagnostics_Debugger=0");
+    }
     if (!job->uses_shim)
         return;
     const char *others = getenv("LD_PRELOAD");
@@ -160,6 +203,8 @@ static const char *run_command(Worker *worker, ChildRequest request)
         ChildResult result = child_run(&request, &worker->arena);
         if (job->kind == JOB_COMPILE)
             return worker->has_listing ? NULL : result.problem;
+        if (has_brief_time(worker))
+            return NULL;
         return result.problem || worker->iterations.count
                    ? result.problem
                    : "printed no WorkloadResult line, so the benchmark may have thrown";
@@ -175,21 +220,22 @@ static const char *run_command(Worker *worker, ChildRequest request)
 
 static void summarise(Worker *worker, JobLaunch *launch)
 {
+    const Times *times = has_brief_time(worker) ? &worker->early : &worker->iterations;
     Text list = {0};
     uint64_t digest = 0;
     for (size_t i = 0; i < worker->results.count; i++)
         digest = map_hash_bytes(worker->results.items[i], strlen(worker->results.items[i]), digest);
-    for (size_t i = 0; i < worker->iterations.count; i++)
-        text_printf(&list, "%s%.6g", i ? ", " : "", worker->iterations.items[i]);
+    for (size_t i = 0; i < times->count; i++)
+        text_printf(&list, "%s%.6g", i ? ", " : "", times->items[i]);
     launch->result = worker->results.count ? arena_printf(&worker->arena, "%" PRIx64, digest) : "";
     launch->iterations = arena_printf(&worker->arena, "[%s]", text_str(&list));
-    launch->time =
-        worker->iterations.count
-            ? bench_launch_of(worker->iterations.items, worker->iterations.count).quartile
-            : NAN;
+    launch->time = times->count ? bench_launch_of(times->items, times->count).quartile : NAN;
     launch->log = arena_strdup(&worker->arena, text_str(&worker->log));
     launch->listing = contents(worker, worker->listing);
-    launch->decisions = contents(worker, worker->decisions);
+    launch->decisions = source_lines_resolve(contents(worker, worker->decisions), &worker->arena);
+    Listings listings = listings_split(slice_of(launch->listing));
+    launch->is_duplicate = is_known_code(worker, listings_last(&listings, worker->job->listed_as));
+    ARRAY_FREE(listings);
     text_free(&list);
 }
 
@@ -206,9 +252,11 @@ static bool launch_once(Worker *worker, bool of_default, Strings extra)
         ARRAY_PUSH(environment, extra.items[i]);
     unlink(worker->listing);
     unlink(worker->decisions);
-    worker->iterations.count = worker->results.count = 0;
+    worker->iterations.count = worker->early.count = worker->results.count = 0;
     worker->listed = 0;
-    worker->has_listing = false;
+    worker->early_ns = 0;
+    worker->has_listing = worker->is_duplicate = worker->iteration_is_optimised = false;
+    worker->of_default = of_default;
     text_clear(&worker->log);
     text_add(&worker->log, "$");
     for (size_t i = 0; i < own.count + job->command.count; i++)
@@ -229,36 +277,22 @@ static bool launch_once(Worker *worker, bool of_default, Strings extra)
     ARRAY_FREE(environment);
     worker->abandoned |= child_was_interrupted() || fputs(ALIVE_LINE "\n", worker->out) < 0 ||
                          fflush(worker->out) != 0;
-    return !worker->abandoned && (!launch.problem || job->kind == JOB_COMPILE);
-}
-
-/* Whether the time of either side is still known too roughly. */
-static bool is_noisy(const Worker *worker)
-{
-    bool noisy = false;
-    Times times = {0};
-    for (int side = 0; side < 2; side++) {
-        times.count = 0;
-        for (size_t i = 0; i < worker->reply.launches.count; i++)
-            if (worker->reply.launches.items[i].of_default == side)
-                ARRAY_PUSH(times, worker->reply.launches.items[i].time);
-        noisy |= cse_deviation(times.items, times.count) >
-                 worker->job->noise * sqrt((double)times.count);
-    }
-    ARRAY_FREE(times);
-    return noisy;
+    return !worker->abandoned && !launch.is_duplicate &&
+           (!launch.problem || job->kind == JOB_COMPILE);
 }
 
 static void launch_rounds(Worker *worker)
 {
     const Job *job = worker->job;
-    bool pairs = job->pairs;
+    bool is_known = false;
     for (size_t i = 0; i < job->known_hosts.count; i++)
-        pairs &= strcmp(job->known_hosts.items[i], worker->reply.host) != 0;
-    /* The sides take turns at going first, so that a machine that drifts favours neither. */
-    for (size_t round = 0;
-         round < job->launches || (round < job->most_launches && is_noisy(worker)); round++) {
-        bool default_first = pairs && round % 2 == 0;
+        is_known |= strcmp(job->known_hosts.items[i], worker->reply.host) == 0;
+    bool pairs = job->pairs && (job->always_pairs || !is_known);
+    size_t rounds = is_known ? job->launches : MAX(job->launches, job->first_launches);
+    /* The sides take turns at going first, so that a machine that drifts favours neither. A new
+     * host starts with the default, whose code decides whether the host will do. */
+    for (size_t round = 0; round < rounds; round++) {
+        bool default_first = pairs && (round + (is_known ? job->turn : 0)) % 2 == 0;
         if (!launch_once(worker, default_first, (Strings){0}) ||
             (pairs && !launch_once(worker, !default_first, (Strings){0})))
             return;
@@ -368,6 +402,7 @@ bool worker_run(const Job *job, FILE *out)
     bool ok = !worker.abandoned && reply_write(&worker.reply, out);
     ARRAY_FREE(worker.reply.launches);
     ARRAY_FREE(worker.iterations);
+    ARRAY_FREE(worker.early);
     ARRAY_FREE(worker.results);
     text_free(&worker.log);
     arena_free(&worker.arena);

@@ -153,8 +153,8 @@ static _Noreturn void become_command(Child *child, const int *write_ends)
     char **words = xcalloc(request->words.count + 1, sizeof *words);
     for (size_t i = 0; i < request->words.count; i++)
         words[i] = xstrdup(request->words.items[i]);
-    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    if (words[0] && nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 &&
+    int input = request->input ? fileno(request->input) : open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (words[0] && input >= 0 && dup2(input, STDIN_FILENO) >= 0 &&
         dup2(write_ends[OUT], STDOUT_FILENO) >= 0 && dup2(write_ends[ERR], STDERR_FILENO) >= 0 &&
         chdir(request->folder) == 0)
         execvp(words[0], words);

@@ -2,6 +2,8 @@
  * that does not outlive it, and within a time limit. */
 #pragma once
 
+#include <stdio.h>
+
 #include "model/core/text.h"
 #include "model/harness/harness.h"
 
@@ -26,6 +28,7 @@ typedef struct {
     ChildWatcher watcher;
     bool takes_errors;   /* `take_line` gets standard error instead */
     bool spares_daemons; /* what leaves its group is meant to outlive us */
+    FILE *input;         /* its standard input; NULL for none */
 } ChildRequest;
 
 typedef enum { CHILD_SUCCEEDED, CHILD_FAILED, CHILD_TIMED_OUT, CHILD_INTERRUPTED } ChildEnd;

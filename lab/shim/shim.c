@@ -16,11 +16,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lab/shim/places.h"
+
 #define EXPORTED __attribute__((visibility("default")))
 #define HEURISTIC_NAME "Standard CSE Heuristic"
 #define VERSION_MARK "@(#)Version "
 
-enum { OLDEST_RUNTIME = 9, NEWEST_RUNTIME = 10 };
+enum { OLDEST_RUNTIME = 9, NEWEST_RUNTIME = 11 };
 enum { CHECK_SLOTS_BEFORE_NAME = 5, NAME_PROLOG_BYTES = 16, LEA_BYTES = 7, MOST_SEGMENTS = 16 };
 
 /* The first fields of three of the JIT's own types. */
@@ -57,6 +59,7 @@ typedef struct {
 
 typedef struct {
     bool masked;
+    PlacedMethod method;
     size_t count;
     Decision decisions[SHIM_MOST_CANDIDATES];
 } Compilation;
@@ -76,7 +79,8 @@ static PromotionCheck *real_check;
 static CompileMethod *real_compile;
 static int log_file = -1;
 static const char *listing_path;
-static bool has_mask;
+static long runtime_version;
+static bool has_mask, logs_places;
 static uint64_t wanted_method, mask;
 /* By value, since an exception may pass through compile_method. */
 static _Thread_local Compilation current;
@@ -98,6 +102,8 @@ static bool promotion_check(Heuristic *heuristic, Candidate *candidate)
         refuse("this JIT keeps its CSE candidates in a layout that the shim does not know");
         return chosen;
     }
+    if (logs_places && !current.count)
+        places_note(current.method, heuristic->sorted, count);
     bool performed = current.masked ? mask >> attempt & 1 : chosen;
     /* With JitOptRepeat, only the first pass is told. */
     if (!current.count || attempt > current.decisions[current.count - 1].attempt)
@@ -137,6 +143,8 @@ static void log_compilation(uint64_t key, uint32_t size)
                 seen->defs * SHIM_WEIGHT_SCALE, seen->uses * SHIM_WEIGHT_SCALE, decision->chosen,
                 decision->performed);
     }
+    if (logs_places && current.count)
+        places_write(out);
     if (fclose(out) == 0 && write(log_file, text, len) < 0)
         perror("clrlens shim");
     free(text);
@@ -147,15 +155,18 @@ static int compile_method(void *jit, void *runtime, MethodInfo *method, unsigned
 {
     /* A compilation can run a class constructor, which is compiled in turn. */
     bool outer_masked = current.masked;
+    PlacedMethod outer_method = current.method;
     uint64_t key = key_of(method);
     off_t listed = listing_size();
     current.masked = has_mask && key == wanted_method;
+    current.method = (PlacedMethod){method->il, method->il_size, runtime_version};
     current.count = 0;
     int result = real_compile(jit, runtime, method, flags, entry, size);
     fflush(NULL); /* the JIT buffers its listings */
     if (result == 0 && listing_size() != listed)
         log_compilation(key, *size);
     current.masked = outer_masked;
+    current.method = outer_method;
     current.count = 0;
     return result;
 }
@@ -250,9 +261,9 @@ static const char *wrap(void ***jit)
     if (!jit || !dl_iterate_phdr(find_image, &image))
         return "the JIT did not start";
     const char *version = find_text(&image, VERSION_MARK, strlen(VERSION_MARK));
-    long major = version ? strtol(version + strlen(VERSION_MARK), NULL, 10) : 0;
-    if (major < OLDEST_RUNTIME || major > NEWEST_RUNTIME)
-        return "the shim knows only the JITs of .NET 9 and 10";
+    runtime_version = version ? strtol(version + strlen(VERSION_MARK), NULL, 10) : 0;
+    if (runtime_version < OLDEST_RUNTIME || runtime_version > NEWEST_RUNTIME)
+        return "the shim knows only the JITs of .NET 9, 10 and 11";
     void **check_slot = find_check_slot(&image);
     void **compile_slot = *jit;
     if (!check_slot || (const uint8_t *)compile_slot < image.relro.start ||
@@ -284,6 +295,7 @@ void jitStartup(void *host)
     has_mask = method_text && mask_text;
     wanted_method = has_mask ? strtoull(method_text, NULL, 16) : 0;
     mask = has_mask ? strtoull(mask_text, NULL, 16) : 0;
+    logs_places = getenv(SHIM_PLACES) != NULL;
     listing_path = getenv("DOTNET_JitStdOutFile");
     const char *problem = wrap(getJit());
     if (problem)

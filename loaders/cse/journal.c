@@ -26,6 +26,14 @@ static double number_of(Record *record, const cJSON *object, const char *key)
     return strict_number(&record->strict, object, key, NAN);
 }
 
+/* 0 when absent. */
+static size_t count_of(Record *record, const char *key)
+{
+    return json_member(record->json, key)
+               ? strict_count(&record->strict, record->json, key, UINT16_MAX, 1)
+               : 0;
+}
+
 static uint64_t as_hex(Record *record, const cJSON *value)
 {
     uint64_t number = 0;
@@ -60,6 +68,8 @@ static void apply_run(Record *record)
     results->plan = text_of(record, "plan", NULL);
     results->budget = strict_count(&record->strict, record->json, "budget", CSE_MOST_BUDGET, 1);
     results->slots = strict_count(&record->strict, record->json, "slots", UINT16_MAX, 1);
+    results->planned = count_of(record, "planned");
+    results->builds_ns = strict_number(&record->strict, record->json, "builds_ns", 0);
 }
 
 static void apply_end(Record *record)
@@ -76,7 +86,8 @@ static void apply_activity(Record *record)
 static void apply_list(Record *record)
 {
     CseResults *results = record->results;
-    results->benchmarks.count = 0;
+    results->benchmarks.count = results->planned = 0;
+    results->builds_ns = 0;
     const cJSON *item = json_items(strict_array(&record->strict, record->json, "benchmarks"));
     for (; item && !record->strict.failed; item = item->next) {
         const char *folder = strict_text(&record->strict, item, "folder", "");
@@ -90,21 +101,25 @@ static void apply_list(Record *record)
     }
 }
 
+static void apply_threshold(Record *record)
+{
+    Strict *strict = &record->strict;
+    record->benchmark->threshold = strict_number(strict, record->json, "threshold", 0);
+    record->benchmark->rules =
+        (CseRules){count_of(record, "each_launches"), count_of(record, "confirm_launches"),
+                   strict_number(strict, record->json, "noise", 0)};
+}
+
 static void apply_begin(Record *record)
 {
     CseBenchmark *benchmark = record->benchmark;
     cse_benchmark_clear(benchmark);
     benchmark->settings = text_of(record, "settings", "");
     benchmark->way = (CseWay)strict_choice(&record->strict, record->json, "vary", cse_way_names, 0);
-    benchmark->threshold = strict_number(&record->strict, record->json, "threshold", 0);
+    apply_threshold(record);
     Strings knobs = strict_strings(&record->strict, record->json, "knobs");
     for (; benchmark->width < MIN(knobs.count, CSE_MOST_BITS); benchmark->width++)
         benchmark->bits[benchmark->width].knobs = knobs.items[benchmark->width];
-}
-
-static void apply_threshold(Record *record)
-{
-    record->benchmark->threshold = strict_number(&record->strict, record->json, "threshold", 0);
 }
 
 static void apply_host(Record *record)
@@ -161,6 +176,31 @@ static void read_code(Record *record, CseExperiment *experiment)
     }
 }
 
+static void read_places(Record *record)
+{
+    for (const cJSON *item = json_items(strict_array(&record->strict, record->json, "places"));
+         item; item = item->next) {
+        double bit = number_of(record, item, "bit");
+        if (bit < CSE_MOST_BITS)
+            ARRAY_PUSH(record->benchmark->places,
+                       (CsePlace){(unsigned)bit, strict_text(&record->strict, item, "file", ""),
+                                  strict_text(&record->strict, item, "text", NULL),
+                                  strict_number(&record->strict, item, "line", 0),
+                                  strict_number(&record->strict, item, "last_line", 0)});
+    }
+}
+
+static double took_ns(Record *record)
+{
+    return strict_number(&record->strict, record->json, "took_ns", 0);
+}
+
+static void add_cost(Record *record, CseCost *cost, size_t launches)
+{
+    cost->ns += took_ns(record);
+    cost->count += took_ns(record) > 0 ? (double)launches : 0;
+}
+
 static void apply_default(Record *record)
 {
     CseBenchmark *benchmark = record->benchmark;
@@ -174,6 +214,9 @@ static void apply_default(Record *record)
     benchmark->method_key = as_hex(record, json_member(record->json, "method_key"));
     benchmark->share = number_of(record, record->json, "share");
     benchmark->code_varies = strict_flag(&record->strict, record->json, "code_varies");
+    benchmark->result = text_of(record, "result", NULL);
+    add_cost(record, &benchmark->whole_launch, 1);
+    read_places(record);
     CseExperiment *experiment = cse_add_experiment(benchmark, 0, NO_ID);
     read_code(record, experiment);
     experiment->mask = experiment->code.performed;
@@ -186,14 +229,16 @@ static void apply_queue(Record *record)
     const cJSON *item = json_items(strict_array(&record->strict, record->json, "masks"));
     if (!record->benchmark->experiments.count)
         strict_fail(&record->strict, "masks are queued before the default");
-    for (; item && !record->strict.failed; item = item->next)
-        cse_add_experiment(record->benchmark, as_hex(record, item), parent)->by_hand =
-            strict_flag(&record->strict, record->json, "by_hand");
+    for (; item && !record->strict.failed; item = item->next) {
+        CseExperiment *added = cse_add_experiment(record->benchmark, as_hex(record, item), parent);
+        added->by_hand = added->in_full = strict_flag(&record->strict, record->json, "by_hand");
+    }
 }
 
 static void apply_promote(Record *record)
 {
-    record->experiment->by_hand = true;
+    record->experiment->by_hand |= record->experiment->state != CSE_DONE;
+    record->experiment->in_full = true;
     if (record->experiment->state == CSE_SCREENED)
         record->experiment->state = CSE_QUEUED;
 }
@@ -201,6 +246,8 @@ static void apply_promote(Record *record)
 static void apply_start(Record *record)
 {
     record->experiment->runner = text_of(record, "runner", "");
+    record->experiment->step = (CseStepKind)strict_choice(&record->strict, record->json, "step",
+                                                          cse_step_names, STEP_TIME);
     if (record->experiment->state == CSE_QUEUED)
         record->experiment->state = CSE_RUNNING;
 }
@@ -210,7 +257,7 @@ static void apply_release(Record *record)
     record->experiment->runner = NULL;
     if (record->experiment->state == CSE_RUNNING)
         record->experiment->state = CSE_QUEUED;
-    record->results->busy_ns += strict_number(&record->strict, record->json, "took_ns", 0);
+    record->benchmark->spent_ns += took_ns(record);
 }
 
 static void apply_compiled(Record *record)
@@ -218,6 +265,7 @@ static void apply_compiled(Record *record)
     CseExperiment *experiment = record->experiment;
     CseExperiment *all = record->benchmark->experiments.items;
     apply_release(record);
+    record->benchmark->later_masks_ns += all[CSE_DEFAULT].launches.count ? took_ns(record) : 0;
     read_code(record, experiment);
     if (strict_flag(&record->strict, record->json, "screened"))
         experiment->state = CSE_SCREENED;
@@ -231,8 +279,10 @@ static void apply_compiled(Record *record)
     }
 }
 
-static void read_launches(Record *record, const char *key, const char *host, CseLaunches *out)
+/* Returns how many. */
+static size_t read_launches(Record *record, const char *key, const char *host, CseLaunches *out)
 {
+    size_t before = out->count;
     for (const cJSON *item = json_items(strict_array(&record->strict, record->json, key)); item;
          item = item->next) {
         CseLaunch launch = {host, number_of(record, item, "ns"),
@@ -242,31 +292,51 @@ static void read_launches(Record *record, const char *key, const char *host, Cse
         else
             strict_fail(&record->strict, "a launch takes \"ns\", above 0");
     }
+    return out->count - before;
 }
 
 static void apply_timed(Record *record)
 {
+    CseBenchmark *benchmark = record->benchmark;
     CseExperiment *experiment = record->experiment;
-    CseExperiment *base = &record->benchmark->experiments.items[CSE_DEFAULT];
+    CseExperiment *base = &benchmark->experiments.items[CSE_DEFAULT];
     const char *host = text_of(record, "host", "");
     apply_release(record);
-    record->results->timings++;
-    record->benchmark->result = text_of(record, "result", record->benchmark->result);
-    read_launches(record, "launches", host, &experiment->launches);
-    read_launches(record, "default", host, &experiment->beside);
-    if (!cse_has_default_on(record->benchmark, host))
+    benchmark->result = text_of(record, "result", benchmark->result);
+    add_cost(record, &benchmark->launch,
+             read_launches(record, "launches", host, &experiment->launches) +
+                 read_launches(record, "default", host, &experiment->beside));
+    if (cse_has_default_on(benchmark, host))
+        benchmark->later_masks_ns += took_ns(record);
+    else
         read_launches(record, "default", host, &base->launches);
     experiment->state = base->state = CSE_DONE;
+}
+
+static void read_fresh_launches(Record *record, CseCost *cost)
+{
+    const char *host = text_of(record, "host", "");
+    apply_release(record);
+    record->benchmark->result = text_of(record, "result", record->benchmark->result);
+    add_cost(record, cost,
+             read_launches(record, "launches", host, &record->experiment->rematch) +
+                 read_launches(record, "default", host, &record->experiment->rematch_default));
+}
+
+static void apply_trial(Record *record)
+{
+    record->experiment->trial_was_brief = strict_flag(&record->strict, record->json, "brief");
+    read_fresh_launches(record, &record->benchmark->launch);
 }
 
 static void apply_rematch(Record *record)
 {
     CseExperiment *experiment = record->experiment;
-    const char *host = text_of(record, "host", "");
-    apply_release(record);
+    if (experiment->trial_was_brief)
+        experiment->rematch.count = experiment->rematch_default.count = 0;
+    experiment->trial_was_brief = false;
     experiment->rematch_rounds++;
-    read_launches(record, "launches", host, &experiment->rematch);
-    read_launches(record, "default", host, &experiment->rematch_default);
+    read_fresh_launches(record, &record->benchmark->whole_launch);
 }
 
 static void apply_failed(Record *record)
@@ -300,6 +370,7 @@ static const struct {
     {"release", OF_EXPERIMENT, apply_release},
     {"compiled", OF_EXPERIMENT, apply_compiled},
     {"timed", OF_EXPERIMENT, apply_timed},
+    {"trial", OF_EXPERIMENT, apply_trial},
     {"rematch", OF_EXPERIMENT, apply_rematch},
     {"failed", OF_EXPERIMENT, apply_failed},
 };

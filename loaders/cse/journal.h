@@ -7,7 +7,7 @@
 
 #define CSE_JOURNAL_FILE "experiments.jsonl"
 #define CSE_JOURNAL_KEY "experiment_results"
-enum { CSE_JOURNAL_VERSION = 1 };
+enum { CSE_JOURNAL_VERSION = 2 };
 
 extern const Format cse_journal_format;
 

@@ -9,6 +9,9 @@ const char *const cse_way_names[] = {"shim", "checked", "knobs", NULL};
 const char *const cse_state_names[] = {"queued",   "running", "done", "duplicate",
                                        "screened", "error",   NULL};
 
+const char *const cse_step_names[] = {"none", "wait",  "prepare", "expand", "compile",
+                                      "time", "trial", "rematch", NULL};
+
 CseResults *cse_results_new(void)
 {
     CseResults *results = xcalloc(1, sizeof *results);
@@ -27,6 +30,7 @@ void cse_benchmark_clear(CseBenchmark *benchmark)
     }
     ARRAY_FREE(benchmark->experiments);
     ARRAY_FREE(benchmark->hosts);
+    ARRAY_FREE(benchmark->places);
     *benchmark = (CseBenchmark){
         .name = benchmark->name, .folder = benchmark->folder, .way = WAY_UNSTATED, .share = NAN};
     for (size_t i = 0; i < CSE_MOST_BITS; i++)

@@ -20,11 +20,39 @@ typedef enum {
     CSE_ERROR,
 } CseState;
 
+typedef enum {
+    STEP_NONE,    /* finished, skipped or failed */
+    STEP_WAIT,    /* for what is running */
+    STEP_PREPARE, /* find the method and compile the default */
+    STEP_EXPAND,  /* queue the masks that differ from the experiment's in one bit */
+    STEP_COMPILE,
+    STEP_TIME,
+    STEP_TRIAL, /* a few fresh launches of the best, which can rule a win out but not in */
+    STEP_REMATCH,
+} CseStepKind;
+
 /* What a bit of a mask stands for: an attempt of the JIT, or a set of knobs. */
 typedef struct {
     const char *knobs; /* the set's name, or NULL */
     double number, cost, size, defs, uses;
 } CseBit;
+
+/* A statement in which a CSE's expression occurs, with those that the JIT merged into it. */
+typedef struct {
+    unsigned bit;
+    const char *file, *text; /* the text is NULL when the source was not at hand */
+    double line, last_line;
+} CsePlace;
+
+/* Of the plan. All are 0 in a search that a journal of version 1 began, until it is resumed. */
+typedef struct {
+    size_t launches, confirm_launches;
+    double noise;
+} CseRules;
+
+typedef struct {
+    double ns, count;
+} CseCost;
 
 typedef struct {
     const char *host;
@@ -45,17 +73,20 @@ typedef struct {
     uint64_t mask;
     bool has_mask; /* a checked JIT does not tell the default's */
     bool by_hand, compiled;
-    bool folded; /* it only revealed the default's mask, and is no experiment of its own */
+    bool in_full; /* it was asked for, so it gets its launches however slow the first is */
+    bool folded;  /* it only revealed the default's mask, and is no experiment of its own */
     CseState state;
     uint32_t parent, original; /* what it extends, and what it duplicates; or NO_ID */
     CseCode code;
     const char *problem; /* with CSE_ERROR */
     const char *runner;  /* while work on it is under way, or NULL */
+    CseStepKind step;    /* that work */
     CseLaunches launches;
     CseLaunches beside; /* of the default, if it took turns with those */
     /* The best is measured again in rounds, interleaved with the default. */
     CseLaunches rematch, rematch_default;
-    size_t rematch_rounds;
+    size_t rematch_rounds;            /* 0 while those launches are a trial's */
+    bool trial_was_brief;             /* so its launches do not count towards the first round */
     double stated_time, stated_ratio; /* of a table, which has no launches */
 } CseExperiment;
 
@@ -69,6 +100,7 @@ typedef struct {
     const char *settings; /* a hash of what in the plan can change a result; NULL before a start */
     CseWay way;
     double threshold; /* a smaller gain is no win */
+    CseRules rules;
 
     const char *method; /* as C# spells it, like Method.name; NULL until it is known */
     const char *listed_as, *pattern, *tier; /* in listings, for JitDisasm, and the listing's tier */
@@ -80,8 +112,13 @@ typedef struct {
 
     CseBit bits[CSE_MOST_BITS];
     unsigned width;
+    ARRAY(CsePlace) places;
     ARRAY(CseHost) hosts;
     ARRAY(CseExperiment) experiments; /* in the order of queueing; the default is first */
+
+    /* What its jobs took: in all, by launch, and for the masks after the first on each host. */
+    CseCost launch, whole_launch;
+    double spent_ns, later_masks_ns;
 } CseBenchmark;
 
 typedef struct CseResults CseResults;
@@ -99,7 +136,8 @@ struct CseResults {
     const char *activity; /* what it does outside the experiments, or NULL */
     const char *failure;  /* why the latest run ended early, or NULL */
     uint64_t journal_bytes;
-    double busy_ns, timings; /* what the jobs took, and how many of them were timings */
+    size_t planned;   /* while a run builds: the benchmarks of its plan, */
+    double builds_ns; /* and a guess at how long building takes */
 
     /* Appends the listing; false when there is none. NULL without a folder. */
     bool (*read_listing)(const CseResults *results, const CseBenchmark *benchmark, uint32_t index,
@@ -126,4 +164,4 @@ bool cse_parse_mask(Slice text, uint64_t *mask);                /* hex, with or 
 uint64_t cse_low_bits(unsigned count);
 
 /* The words of the stored formats, by enum value. Each list ends with NULL. */
-extern const char *const cse_way_names[], *const cse_state_names[];
+extern const char *const cse_way_names[], *const cse_state_names[], *const cse_step_names[];

@@ -88,9 +88,38 @@ CseFigures cse_figures(const CseBenchmark *benchmark, uint32_t index)
         return cse_search_figures(benchmark, index);
     size_t challengers = 0;
     for (size_t i = 0; i < benchmark->experiments.count; i++)
-        challengers += benchmark->experiments.items[i].rematch_rounds > 0;
+        challengers += benchmark->experiments.items[i].rematch.count > 0;
     return compare(&experiment->rematch, &experiment->rematch_default,
                    CSE_REMATCH_ROUNDS * challengers);
+}
+
+/* Of all its launches on the first host. */
+static double time_of_default(const CseBenchmark *benchmark)
+{
+    CseLaunches all = {0};
+    for (size_t i = 0; i < benchmark->experiments.count; i++) {
+        const CseExperiment *experiment = &benchmark->experiments.items[i];
+        for (size_t at = 0; at < experiment->beside.count; at++)
+            ARRAY_PUSH(all, experiment->beside.items[at]);
+        for (size_t at = 0; at < experiment->rematch_default.count; at++)
+            ARRAY_PUSH(all, experiment->rematch_default.items[at]);
+    }
+    const CseLaunches *first = &benchmark->experiments.items[CSE_DEFAULT].launches;
+    double time = first->count ? median_on(&all, first->items[0].host) : NAN;
+    ARRAY_FREE(all);
+    return time;
+}
+
+CseFigures *cse_row_figures(const CseBenchmark *benchmark, Arena *arena)
+{
+    size_t count = benchmark->experiments.count;
+    CseFigures *rows = arena_alloc(arena, (count + 1) * sizeof *rows);
+    double base = count ? time_of_default(benchmark) : NAN;
+    for (uint32_t i = 0; i < count; i++) {
+        rows[i] = cse_figures(benchmark, i);
+        rows[i].time = isnan(base * rows[i].ratio) ? rows[i].time : base * rows[i].ratio;
+    }
+    return rows;
 }
 
 uint32_t cse_best(const CseBenchmark *benchmark)
@@ -155,13 +184,14 @@ double cse_noise(const CseBenchmark *benchmark)
 CseOutcome cse_rematch_outcome(const CseBenchmark *benchmark, uint32_t index)
 {
     /* With fewer, the interval would rest on an assumed noise. Each round adds at least one. */
-    if (benchmark->experiments.items[index].rematch.count < CSE_REMATCH_ROUNDS)
+    const CseExperiment *experiment = &benchmark->experiments.items[index];
+    if (experiment->rematch.count < CSE_REMATCH_ROUNDS)
         return OUTCOME_UNSURE;
     CseFigures figures = cse_figures(benchmark, index);
     double limit = 1 - benchmark->threshold;
-    return figures.high < limit   ? OUTCOME_WIN
-           : figures.low >= limit ? OUTCOME_NO_WIN
-                                  : OUTCOME_UNSURE;
+    return figures.high < limit && experiment->rematch_rounds ? OUTCOME_WIN
+           : figures.low >= limit                             ? OUTCOME_NO_WIN
+                                                              : OUTCOME_UNSURE;
 }
 
 void cse_effects(const CseBenchmark *benchmark, CseEffect effects[CSE_MOST_BITS])

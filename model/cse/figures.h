@@ -5,7 +5,9 @@
 
 /* The best is measured again until the answer is clear, in at most so many rounds. */
 enum { CSE_REMATCH_ROUNDS = 3 };
-/* A machine that is noisier than this also drifts, and an earlier default is no yardstick. */
+/* Of each side in a trial: the fewest with which a rank test can decide. */
+enum { CSE_TRIAL_LAUNCHES = 4 };
+/* A machine that is noisier than this also drifts, and an earlier default is no baseline. */
 #define CSE_HIGH_NOISE 0.05
 
 typedef struct {
@@ -18,6 +20,9 @@ typedef struct {
 CseFigures cse_search_figures(const CseBenchmark *benchmark, uint32_t index);
 /* The same, unless it was measured again: picking the best of many flatters the first figure. */
 CseFigures cse_figures(const CseBenchmark *benchmark, uint32_t index);
+/* Those of every experiment, for a table. Launches from another minute or host are not comparable,
+ * so each time is the default's, times the ratio. */
+NEVER_NULL CseFigures *cse_row_figures(const CseBenchmark *benchmark, Arena *arena);
 /* The fastest experiment other than the default, or NO_ID. */
 uint32_t cse_best(const CseBenchmark *benchmark);
 

@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/cse/cse.h"
-
 #define HEADER "; Assembly listing for method "
 #define FOOTER "; Total bytes of code "
 
@@ -103,6 +101,18 @@ const Listing *listings_last(const Listings *listings, const char *method)
     return last;
 }
 
+Slice listing_of_experiment(const CseResults *results, const CseBenchmark *benchmark,
+                            uint32_t index, Text *storage)
+{
+    if (results->read_listing)
+        results->read_listing(results, benchmark, index, storage);
+    Listings listings = listings_split(text_slice(storage));
+    const Listing *listing = listings_last(&listings, NULL);
+    Slice text = listing ? listing->text : slice_of("");
+    ARRAY_FREE(listings);
+    return text;
+}
+
 void listing_code_lines(Slice text, Slices *out)
 {
     while (text.len) {
@@ -112,6 +122,11 @@ void listing_code_lines(Slice text, Slices *out)
         if (code.len)
             ARRAY_PUSH(*out, slice_until(line, (size_t)(code.data + code.len - line.data)));
     }
+}
+
+bool listing_is_instruction(Slice line)
+{
+    return slice_starts(line, " ") || slice_starts(line, "\t");
 }
 
 uint64_t listing_hash(const Listing *listing)

@@ -1,11 +1,16 @@
 #include "model/cse/search.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "model/core/sort.h"
 
 /* Duplicates and screened masks cost no budget, but must come to an end too. */
-enum { MOST_MASKS_PER_TIMING = 16, REFERENCE_BITS = 32, REMATCH_IN_TIMINGS = 6 };
+enum { MOST_MASKS_PER_TIMING = 16, REFERENCE_BITS = 32 };
+/* A mask that looks like a win gets up to so many times the plan's launches, if they are noisy. */
+enum { NOISY_FACTOR = 3 };
+/* A few launches can agree by luck, so their deviation never counts as less than this. */
+#define LEAST_NOISE 0.01
 
 size_t cse_count(const CseBenchmark *benchmark, CseState state)
 {
@@ -51,16 +56,25 @@ static bool is_busy(const CseBenchmark *benchmark)
     return false;
 }
 
+static void add_if_new(const CseBenchmark *benchmark, uint64_t mask, CseStep *step)
+{
+    if (cse_find_mask(benchmark, mask) == NO_ID)
+        step->masks[step->mask_count++] = mask;
+}
+
+/* The likeliest gains come first: adding a costly CSE, and then leaving out a cheap one. */
 static bool expand(const CseBenchmark *benchmark, uint32_t index, CseStep *step)
 {
     const CseExperiment *experiment = &benchmark->experiments.items[index];
-    uint64_t missing = experiment->code.offered & ~experiment->code.performed;
+    uint64_t performed = experiment->code.performed;
     *step = (CseStep){.kind = STEP_EXPAND, .index = index};
-    for (unsigned bit = 0; experiment->has_mask && bit < CSE_MOST_BITS; bit++) {
-        uint64_t mask = experiment->code.performed | (uint64_t)1 << bit;
-        if (missing >> bit & 1 && cse_find_mask(benchmark, mask) == NO_ID)
-            step->masks[step->mask_count++] = mask;
-    }
+    for (unsigned bit = 0; experiment->has_mask && bit < CSE_MOST_BITS; bit++)
+        if ((experiment->code.offered & ~performed) >> bit & 1)
+            add_if_new(benchmark, performed | (uint64_t)1 << bit, step);
+    /* A search of version 1 only added, and must stay finished. */
+    for (unsigned bit = CSE_MOST_BITS; benchmark->rules.launches && bit--;)
+        if (experiment->has_mask && performed >> bit & 1)
+            add_if_new(benchmark, performed & ~((uint64_t)1 << bit), step);
     return step->mask_count > 0;
 }
 
@@ -88,6 +102,86 @@ static bool expand_fastest(const CseBenchmark *benchmark, CseStep *step)
     return found;
 }
 
+/* The factor by which so many launches may be off: two standard errors. */
+static double margin_of(double noise, size_t launches)
+{
+    return exp(2 * fmax(noise, LEAST_NOISE) / sqrt((double)launches));
+}
+
+static bool is_noisy(const CseLaunches *launches, double wanted)
+{
+    double *times = xmalloc(launches->count, sizeof *times);
+    size_t count = 0;
+    for (size_t i = 0; i < launches->count; i++)
+        if (strcmp(launches->items[i].host, launches->items[0].host) == 0)
+            times[count++] = launches->items[i].time;
+    bool noisy = cse_deviation(times, count) > wanted * sqrt((double)count);
+    free(times);
+    return noisy;
+}
+
+/* A mask is launched again only while that may change which one is confirmed. */
+static uint32_t next_contender(const CseBenchmark *benchmark)
+{
+    const CseRules *rules = &benchmark->rules;
+    uint32_t best = rules->launches ? cse_best(benchmark) : NO_ID;
+    if (best == NO_ID)
+        return NO_ID;
+    double noise = cse_noise(benchmark);
+    double limit = 1 - benchmark->threshold;
+    double least = cse_search_figures(benchmark, best).ratio;
+    for (uint32_t i = CSE_DEFAULT + 1; i < benchmark->experiments.count; i++) {
+        const CseExperiment *experiment = &benchmark->experiments.items[i];
+        size_t count = experiment->launches.count;
+        if (experiment->state != CSE_DONE || experiment->runner || !count ||
+            count >= NOISY_FACTOR * rules->launches)
+            continue;
+        if (experiment->in_full && count < rules->launches)
+            return i;
+        double ratio = cse_search_figures(benchmark, i).ratio;
+        double margin = margin_of(noise, count);
+        if (!experiment->rematch.count &&
+            (count < rules->launches ? ratio < fmin(limit, least) * margin
+                                     : ratio < fmin(limit, least * margin) &&
+                                           is_noisy(&experiment->launches, rules->noise)))
+            return i;
+    }
+    return NO_ID;
+}
+
+bool cse_was_dropped(const CseBenchmark *benchmark, uint32_t index)
+{
+    const CseExperiment *experiment = &benchmark->experiments.items[index];
+    return index != CSE_DEFAULT && experiment->state == CSE_DONE && !experiment->runner &&
+           !experiment->in_full && !experiment->rematch.count &&
+           experiment->launches.count < benchmark->rules.launches;
+}
+
+bool cse_is_clear_winner(const CseBenchmark *benchmark, uint32_t index)
+{
+    CseFigures figures = cse_search_figures(benchmark, index);
+    return figures.ratio * margin_of(cse_noise(benchmark), MAX(figures.launches, 1)) <
+           1 - benchmark->threshold;
+}
+
+/* Most searches end without a win, and a trial shows that sooner than a round would. */
+static CseStepKind confirmation_of(const CseBenchmark *benchmark, uint32_t best)
+{
+    const CseExperiment *experiment = &benchmark->experiments.items[best];
+    if (experiment->rematch_rounds >= CSE_REMATCH_ROUNDS ||
+        cse_rematch_outcome(benchmark, best) != OUTCOME_UNSURE)
+        return STEP_NONE;
+    if (experiment->rematch_rounds || benchmark->rules.confirm_launches <= CSE_TRIAL_LAUNCHES)
+        return STEP_REMATCH;
+    if (!experiment->rematch.count)
+        return cse_is_clear_winner(benchmark, best) ? STEP_REMATCH : STEP_TRIAL;
+    return experiment->trial_was_brief &&
+                   experiment->rematch.count / CSE_TRIAL_LAUNCHES < CSE_REMATCH_ROUNDS &&
+                   cse_figures(benchmark, best).ratio >= 1 - benchmark->threshold
+               ? STEP_TRIAL
+               : STEP_REMATCH;
+}
+
 CseStep cse_next_step(const CseBenchmark *benchmark, size_t budget)
 {
     CseStep step = {.kind = STEP_NONE};
@@ -99,6 +193,11 @@ CseStep cse_next_step(const CseBenchmark *benchmark, size_t budget)
         return (CseStep){STEP_EXPAND, NO_ID, .mask_count = 1};
     bool within_budget = cse_spent(benchmark) < budget;
     uint32_t queued = next_queued(benchmark, within_budget);
+    uint32_t contender = queued != NO_ID && benchmark->experiments.items[queued].by_hand
+                             ? NO_ID
+                             : next_contender(benchmark);
+    if (contender != NO_ID)
+        return (CseStep){STEP_TIME, .index = contender};
     if (queued != NO_ID)
         return (CseStep){benchmark->experiments.items[queued].compiled ? STEP_TIME : STEP_COMPILE,
                          .index = queued};
@@ -109,28 +208,15 @@ CseStep cse_next_step(const CseBenchmark *benchmark, size_t budget)
         expand_fastest(benchmark, &step))
         return step;
     uint32_t best = cse_best(benchmark);
-    if (best != NO_ID && benchmark->experiments.items[best].rematch_rounds < CSE_REMATCH_ROUNDS &&
-        cse_rematch_outcome(benchmark, best) == OUTCOME_UNSURE)
-        return (CseStep){STEP_REMATCH, .index = best};
-    return (CseStep){.kind = STEP_NONE};
+    return (CseStep){best == NO_ID ? STEP_NONE : confirmation_of(benchmark, best), .index = best};
 }
 
-double cse_time_left(const CseResults *results)
+double cse_most_masks(const CseBenchmark *benchmark, size_t budget)
 {
-    double searching = 0;
-    double rematches = 0;
-    for (size_t i = 0; i < results->benchmarks.count; i++) {
-        const CseBenchmark *benchmark = results->benchmarks.items[i];
-        if (cse_next_step(benchmark, results->budget).kind == STEP_NONE)
-            continue;
-        double most = benchmark->width ? exp2(benchmark->width) : INFINITY;
-        double finished = (double)cse_spent(benchmark) - (double)cse_count(benchmark, CSE_RUNNING);
-        searching += fmax(0, fmin(most, (double)results->budget) - finished);
-        rematches += REMATCH_IN_TIMINGS;
-    }
-    return results->timings > 0 ? results->busy_ns / results->timings *
-                                      (searching / (double)results->slots + rematches)
-                                : NAN;
+    double by_hand = 0;
+    for (size_t i = 0; i < benchmark->experiments.count; i++)
+        by_hand += benchmark->experiments.items[i].by_hand;
+    return fmin(benchmark->width ? exp2(benchmark->width) : INFINITY, (double)budget + by_hand);
 }
 
 /* Of the rows reached so far, the fastest that is not yet expanded; the earliest on a tie. */
@@ -206,16 +292,24 @@ static void judge(const CseResults *results, const CseBenchmark *benchmark, CseS
         return;
     }
     standing->kind = kinds[cse_rematch_outcome(benchmark, standing->best)];
-    text_printf(reason, "the best mask, %s, takes %.1f%% %s time than the JIT's default",
-                cse_label(benchmark, standing->best).text, 100 * fabs(figures->ratio - 1),
-                figures->ratio < 1 ? "less" : "more");
+    Shown mask = cse_label(benchmark, standing->best);
+    Shown threshold = show_limit(benchmark->threshold);
+    if (standing->kind == STANDING_WIN || results->from_table)
+        text_printf(reason, "the best mask, %s,", mask.text);
+    else if (standing->kind == STANDING_NO_WIN)
+        text_printf(reason, "the best mask, %s, does not save %s: it", mask.text, threshold.text);
+    else
+        text_printf(reason, "too noisy to tell whether the best mask, %s, saves %s: it", mask.text,
+                    threshold.text);
+    text_printf(reason, " takes %.1f%% %s time than the JIT's default",
+                100 * fabs(figures->ratio - 1), figures->ratio < 1 ? "less" : "more");
     if (!isnan(figures->low))
-        text_printf(reason, " (%+.1f%% to %+.1f%%)", 100 * (figures->low - 1),
+        text_printf(reason, " (confidence interval %+.1f%% to %+.1f%%)", 100 * (figures->low - 1),
                     100 * (figures->high - 1));
     if (results->from_reference)
         text_add(reason, ", in one run that was not repeated");
     else if (results->from_table)
-        text_add(reason, ", by a table without its launches; open the results folder");
+        text_add(reason, ", but a table cannot confirm that; open its results folder");
 }
 
 CseStanding cse_standing(const CseResults *results, const CseBenchmark *benchmark, Arena *arena)
@@ -231,9 +325,10 @@ CseStanding cse_standing(const CseResults *results, const CseBenchmark *benchmar
     } else if (!results->from_table &&
                cse_next_step(benchmark, results->budget).kind != STEP_NONE) {
         standing.kind = STANDING_UNFINISHED;
-        text_printf(&reason, "%zu timed", cse_count(benchmark, CSE_DONE));
+        text_printf(&reason, "%s timed",
+                    show_counted((double)cse_count(benchmark, CSE_DONE), "mask").text);
         if (standing.best != NO_ID)
-            text_printf(&reason, "; the best so far is mask %s, at %.3f",
+            text_printf(&reason, "; the best so far, %s, takes %.3f times the default's time",
                         cse_label(benchmark, standing.best).text, standing.figures.ratio);
     } else {
         judge(results, benchmark, &standing, &reason);

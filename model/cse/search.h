@@ -4,16 +4,6 @@
 
 #include "model/cse/figures.h"
 
-typedef enum {
-    STEP_PREPARE, /* find the method and compile the default */
-    STEP_COMPILE,
-    STEP_TIME,
-    STEP_EXPAND, /* queue the masks, each of which adds a bit to the experiment */
-    STEP_REMATCH,
-    STEP_WAIT, /* for what is running */
-    STEP_NONE, /* finished, skipped or failed */
-} CseStepKind;
-
 typedef struct {
     CseStepKind kind;
     uint32_t index; /* of the experiment; NO_ID for the expansion that queues mask 0 */
@@ -23,8 +13,12 @@ typedef struct {
 
 CseStep cse_next_step(const CseBenchmark *benchmark, size_t budget);
 size_t cse_count(const CseBenchmark *benchmark, CseState state);
-/* At most; NaN until something has been timed. */
-double cse_time_left(const CseResults *results);
+/* That the search can time, the default included. */
+double cse_most_masks(const CseBenchmark *benchmark, size_t budget);
+/* Whether it had fewer launches than the plan's, because it could not be a win, or not the best. */
+bool cse_was_dropped(const CseBenchmark *benchmark, uint32_t index);
+/* Whether its launches so far beat the threshold by more than their noise. */
+bool cse_is_clear_winner(const CseBenchmark *benchmark, uint32_t index);
 
 /* Replays the reference tool's search over its rows: gives each its parent, and queues what that
  * search would try next. */

@@ -102,10 +102,10 @@ class Interruptions(SearchTest):
         wait_until(lambda: {mask: row["state"] for mask, row in by_mask(report("cse", self.out)).items()}
                    == {7: "done", 0: "done", 6: "queued"}, "the pause")
         self.assertTrue(report("cse", self.out)["summary"]["paused"])
-        hold = self.hold(1)
+        hold = self.hold(3)
         run("experiment", self.out, "--resume")
         launch = self.held()
-        self.assertEqual([mask for mask, _, _ in self.launches()], [7, 0, 6, 1])
+        self.assertEqual([mask for mask, _, _ in self.launches()], [7, 0, 6, 3])
         self.assertEqual(run("experiment", self.out, "--stop").returncode, 0)
         self.assertTrue(has_ended(launch))
         self.assertRefused(run("experiment", self.out, "--stop"), "no search is running")
@@ -135,7 +135,7 @@ class Hosts(SearchTest):
         self.prepare({**TWO, "code_by_host": {"odd": "\n vzeroupper"}}, runners=[host("usual"), host("odd")])
         found = self.search()
         self.assertEqual({(row["host"], row["state"]) for row in found["rows"]}, {("usual@usual", "done")})
-        self.assertIn("odd", {name for _, name, _ in self.launches("compile")})
+        self.assertIn("odd", {name for _, name, _ in self.launches() + self.launches("compile")})
 
     def test_without_a_runner_it_stops_and_blames_no_benchmark(self):
         self.prepare(TWO, runners=[{"name": "down", "prefix": ["sh", "-c", "echo no route >&2; exit 255"]}])
@@ -153,7 +153,7 @@ class Elsewhere(SearchTest):
         shutil.copy(BUILD / "libclrlens-jit.so", prefix / "lib/clrlens")
         done = subprocess.run([prefix / "bin/clrlens", "experiment", self.plan, "-o", self.out],
                               env=ENVIRONMENT, capture_output=True, text=True)
-        self.assertEqual((done.returncode, done.stderr), (0, ""))
+        self.assertEqual((done.returncode, [line for line in done.stderr.splitlines() if " left: " not in line]), (0, []))
 
     def test_an_archive_of_the_folder_gives_its_verdict(self):
         self.prepare(TWO)

@@ -27,9 +27,22 @@ class StockRuntime(FileTest):
     def assertFourWaysOfPair(self, found, folder):
         self.assertEqual({mask: row["state"] for mask, row in by_mask(found).items()},
                          dict.fromkeys(range(4), "done"))
-        self.assertEqual([operations((folder / f"{name}.dasm").read_text())
-                          for name in ("default", "00000000", "00000001", "00000002")],
-                         [(1, 1), (2, 2), (1, 2), (2, 1)])
+        default, none, *singles = (operations((folder / f"{name}.dasm").read_text())
+                                   for name in ("default", "00000000", "00000001", "00000002"))
+        self.assertEqual((default, none, sorted(singles)), ((1, 1), (2, 2), [(1, 2), (2, 1)]))
+        rows = report("cse", self.out, "--show", "effects", "--filter", "CSE #")["rows"]
+        self.assertEqual([row["saves"].lstrip("v") for row in rows],
+                         ["divsd" if single == (1, 2) else "sqrtsd" for single in singles])
+        self.assertGreaterEqual(rows[0]["cost"], rows[1]["cost"])
+
+    def assertLinesOfPair(self, source):
+        lines = [line.strip() for line in (ROOT / source).read_text().splitlines()]
+        first, second, both = (lines.index(line) + 1 for line in
+                               ("sum += x / y;", "sum -= Math.Sqrt(x);", "x += x / y + Math.Sqrt(x);"))
+        # The JIT merges the first two statements, since only the second reads the first one's sum.
+        self.assertEqual([(row["lines"], row["source"]) for row in
+                          report("cse", self.out, "--show", "effects", "--filter", "CSE #")["rows"]],
+                         [(f"Program.cs:{first}-{second},{both}", "sum += x / y; sum -= Math.Sqrt(x);")] * 2)
 
     def test_a_command_from_its_profile_to_its_outcome(self):
         program = str(dotnet.build("samples/workloads/CseKernels"))
@@ -42,8 +55,23 @@ class StockRuntime(FileTest):
         pair, clear = report("cse", self.out, "--show", "benchmarks")["rows"]
         self.assertEqual((pair["method"], clear["outcome"]), ("CseKernels.Kernels.Pair(double, double, int)", "skipped"))
         self.assertIn(pair["outcome"], ("win", "no win", "unsure"))
-        divide, root = report("cse", self.out, "--show", "effects", "--benchmark", "Pair")["rows"]
-        self.assertGreater(divide["cost"], root["cost"])
+        self.assertLinesOfPair("samples/workloads/CseKernels/Program.cs")
+
+    def test_dotnet_11(self):
+        self.write("CseHost/Program.cs", "return;")
+        shutil.copy(ROOT / "tests/dotnet/RuntimeAsync/RuntimeAsync.csproj", self.folder / "CseHost")
+        host, _ = dotnet.build_for_net11(str(self.folder / "CseHost"))
+        command = [str(host), "--fx-version", "11.0.0", str(dotnet.build("samples/workloads/CseKernels")), "pair"]
+        found = self.search(benchmarks=[{"name": "Pair", "command": command, "method": "Kernels.Pair"}])
+        self.assertFourWaysOfPair(found, self.out / "Pair")
+        self.assertLinesOfPair("samples/workloads/CseKernels/Program.cs")
+
+    def test_code_inlined_from_the_framework_has_its_callers_line(self):
+        program = str(dotnet.build("samples/workloads/CseKernels"))
+        self.search(budget=2, env=UNTIERED, benchmarks=[
+            {"name": "Hash", "command": ["dotnet", program, "schedule"], "method": "Everyday.Schedule"}])
+        sources = {row["source"] for row in report("cse", self.out, "--show", "effects")["rows"]}
+        self.assertLessEqual({"uint s0", "uint s1"}, {source[:7] for source in sources if source})
 
     def test_knobs_that_a_release_jit_reads_and_ignores(self):
         program = str(dotnet.build("samples/workloads/CseKernels"))
@@ -67,19 +95,21 @@ class StockRuntime(FileTest):
                               env={**os.environ, **UNTIERED, "LD_PRELOAD": str(BUILD / "libclrlens-jit.so"),
                                    "CLRLENS_SHIM_LOG": str(self.folder / "log")})
         self.assertIn("clrlens result", done.stdout)
-        self.assertRegex((self.folder / "log").read_text(), r"^refused .*9 and 10\n$")
+        self.assertRegex((self.folder / "log").read_text(), r"^refused .*9, 10 and 11\n$")
 
     def test_benchmarkdotnet(self):
         shutil.copytree(ROOT / "tests/dotnet/CseBench", self.folder / "CseBench")
         plan = self.write("plan.json", json.dumps({**BRIEF, "env": UNTIERED, "benchmarks": [
             {"project": "CseBench", "filter": "*Advance*",
              "arguments": ["--iterationTime", "20", "--warmupCount", "1", "--iterationCount", "8"]}]}))
-        out = self.folder / "results"
+        self.out = out = self.folder / "results"
         subprocess.run([BUILD / "clrlens", "experiment", plan, "-o", out], check=True, capture_output=True)
         found = report("cse", out)
         self.assertEqual((found["rows"][0]["benchmark"], found["summary"]["method"]),
                          ("Orbits.Steps.Advance(Count: 2000)", "Orbits.Steps.Pair(double, double, int)"))
         folder, = out.glob("Orbits*")
         self.assertFourWaysOfPair(found, folder)
+        self.assertLinesOfPair("tests/dotnet/CseBench/Program.cs")
+        self.assertIn("clrlens result", next(folder.glob("*-again-1.log")).read_text())
         self.assertNotIn("cse.no-result", warning_ids(found))
         self.assertEqual(report("bench", folder / "bdn-report.json")["rows"][0]["name"], found["rows"][0]["benchmark"])

@@ -101,6 +101,13 @@ class StoredFolders(FileTest):
         failed = FIXTURE.read_text().splitlines()[1] + '\n{"event":"end","reason":"the build failed"}\n'
         self.assertEqual(self.statuses(FIXTURE.read_text() + failed), ["inconclusive", "inconclusive"])
 
+    def test_version_2(self):
+        """The stand-in took 1000 ns in every launch, so a trial ended the search."""
+        found = report("cse", FIXTURE.with_name("experiments-2.jsonl"))
+        self.assertEqual(found["summary"]["outcome"], "no win")
+        self.assertEqual([(row["time_ns"], row["launches"], row["measured_again"]) for row in found["rows"]],
+                         [(1000, 3, False), (1000, 4, True)])
+
     def test_two_launches_a_side_are_no_win(self):
         records = [json.loads(line) for line in FIXTURE.read_text().splitlines()]
         rematch, = (record for record in records if record.get("event") == "rematch")
@@ -109,7 +116,7 @@ class StoredFolders(FileTest):
 
     def test_damage_is_named_by_line(self):
         text = FIXTURE.read_text()
-        for old, new, words in [('"experiment_results":1', '"experiment_results":2', ["line 1", "newer"]),
+        for old, new, words in [('"experiment_results":1', '"experiment_results":3', ["line 1", "newer"]),
                                 ('"folder":"Kernel"', '"folder":"../Kernel"', ["not a folder of the results"]),
                                 ('"experiment":3', '"experiment":4', ["names no experiment"]),
                                 ('"ns":1000', '"ns":0', ["above 0"]), ('{"event":"queue"', '{"event', ["not JSON"])]:

@@ -56,13 +56,14 @@ class Search(SearchTest):
         self.assertEqual([mask for mask, _, _ in self.launches()][:6], [0, 1, 2, 4, 3, 6])
         self.assertEqual(set(self.timings()), {0, 1, 2, 4, 3, 6})
 
-    def test_equal_code_is_compiled_and_never_timed(self):
+    def test_a_launch_is_stopped_at_code_that_is_known(self):
         table = independent([0.9, 1], default=3)
         table["rows"][2]["code"] = table["rows"][0]["code"]
         self.prepare(table)
+        self.hold(2)  # it would never end
         rows = by_mask(self.search())
         self.assertEqual((rows[2]["state"], rows[2]["same_as"]), ("duplicate", "00000000"))
-        self.assertNotIn(2, self.timings())
+        self.assertNotIn("00000002-report.json", [path.name for path in (self.out / "Kernel").iterdir()])
 
     def test_a_lucky_first_time_is_no_win(self):
         self.prepare(independent([1, 1], default=3, m1={"times": [700] + [1000] * 20}))
@@ -71,7 +72,7 @@ class Search(SearchTest):
         self.assertEqual(by_mask(found)[1]["ratio"], 1)
 
     def test_noise_brings_more_launches_and_no_verdict(self):
-        self.prepare(independent([1], default=1, m0={"times": [800, 1200, 900, 1100]}),
+        self.prepare(independent([1], default=1, m0={"times": [800, 1100, 850, 1050]}),
                      launches=2, confirm_launches=2)
         found = self.search("--require-win")
         self.assertEqual((found["code"], found["summary"]["outcome"]), (3, "unsure"))

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "model/cse/instructions.h"
 #include "model/cse/listing.h"
 #include "model/cse/search.h"
 #include "tests/support/unit.h"
@@ -88,12 +89,48 @@ static void a_listings_method_is_spelled_as_in_c_sharp(void **state)
     }
 }
 
+static void assert_saves(const char *without, const char *with, const char *saved, size_t removed,
+                         size_t added)
+{
+    Arena arena = {0};
+    CseCodeChange change = cse_instructions_between(slice_of(without), slice_of(with), &arena);
+    assert_string_equal(change.saved, saved);
+    assert_int_equal(change.removed.count, removed);
+    assert_int_equal(change.added.count, added);
+    arena_free(&arena);
+}
+
+static void registers_copies_and_spills_are_not_what_a_cse_saves(void **state)
+{
+    assert_saves(
+        "L1:\n idiv edx:eax, esi\n add r8d, dword ptr [rdi+0x08]\n idiv edx:eax, esi\n"
+        " mov ecx, dword ptr [rdi+0x08]\n idiv edx:eax, esi\n call [M:Log(double):double]\n",
+        "L1:\n push rbx\n mov ebx, dword ptr [rdi+0x08]\n idiv edx:eax, r9d\n mov r11d, eax\n"
+        " mov dword ptr [rbp-0x2C], eax\n add r10d, ebx\n",
+        "2 idiv, load, call M:Log", 4, 2);
+}
+
+static void a_hoisted_instruction_is_saved_in_any_layout(void **state)
+{
+    static const char plain[] = "L1:\n xor eax, eax\nL2:\n vsqrtsd xmm1, xmm0\n dec edi\n"
+                                " jne SHORT L2\nL3:\n ret\n";
+    static const char hoisted[] = "L1:\n xor eax, eax\n vsqrtsd xmm2, xmm0\nL2:\n dec edi\n"
+                                  " jne SHORT L2\nL3:\n ret\n";
+    static const char exit_first[] = "L1:\n xor eax, eax\n jmp L3\nL2:\n ret\nL3:\n"
+                                     " vsqrtsd xmm1, xmm0\n dec edi\n je L2\nL4:\n jmp L3\n";
+    assert_saves(plain, hoisted, "vsqrtsd", 1, 1);
+    assert_saves(exit_first, hoisted, "vsqrtsd", 1, 1);
+    assert_saves(exit_first, plain, "", 0, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_diff_is_shortest_and_holds_both_texts),
         cmocka_unit_test(masks_that_were_never_tried_leave_a_search_unsure),
         cmocka_unit_test(a_listings_method_is_spelled_as_in_c_sharp),
+        cmocka_unit_test(registers_copies_and_spills_are_not_what_a_cse_saves),
+        cmocka_unit_test(a_hoisted_instruction_is_saved_in_any_layout),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,7 @@
 #include "lab/git/git.h"
 #include "lab/git/profile_git.h"
 #include "lab/harness/workload.h"
+#include "model/cse/instructions.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Through cat, so that the splitting into lines is part of it. */
@@ -26,9 +27,17 @@ static void read_every_way(const Reply *reply, Arena *arena)
     for (size_t i = 0; i < reply->launches.count; i++) {
         for (unsigned way = WAY_SHIM; way <= WAY_KNOBS; way++) {
             Lab lab = {.plan.way = way};
+            Compiled compiled;
+            cJSON *record = store_record_of("default", NULL, NO_ID);
             way_read(&lab, "K:Hot[int](int[],int):long", &reply->launches.items[i],
-                     i % 2 ? &mask : NULL, &(Compiled){0}, arena);
+                     i % 2 ? &mask : NULL, &compiled, arena);
+            ways_record_add_places(record, &compiled, arena);
+            cJSON_Delete(record);
         }
+        const char *listings[] = {reply->launches.items[0].listing,
+                                  reply->launches.items[i].listing};
+        if (listings[0] && listings[1])
+            cse_instructions_between(slice_of(listings[0]), slice_of(listings[1]), arena);
     }
 }
 
@@ -39,11 +48,7 @@ void parse_tool_output(Slice bytes)
     Reply reply;
     if (reply_read(bytes, &reply, &arena))
         read_every_way(&reply, &arena);
-    Text word = {0};
-    for (size_t i = 0; i < bytes.len && slice_starts(bytes, "{"); i++)
-        text_printf(&word, "%02x", (uint8_t)bytes.data[i]);
-    job_decode(text_str(&word), &(Job){0}, &arena, &(Error){0});
-    text_free(&word);
+    job_read(bytes, &(Job){0}, &arena, &(Error){0});
     bdn_read_command(bytes, &(Target){0}, &arena);
     GitChanges changes = {0};
     git_parse_changes(bytes, &arena, &changes);

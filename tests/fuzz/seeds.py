@@ -223,8 +223,8 @@ def packed():
 def tool_output():
     listing = LISTING.decode()
     size = re.search(r"Total bytes of code (\d+)", listing)[1]
-    launch = {"listing": listing, "decisions": f"compiled 1f {size}\ncse 0 2 1 43 9 100 100\n", "time": 5, "iterations": "[1]"}
-    job = {"protocol": 1, "kind": 2, "runner": "local", "plan_folder": ".", "folder": ".", "command": ["a"], "launches": 2}
+    launch = {"listing": listing, "decisions": f"compiled 1f {size}\ncse 0 2 1 43 9 100 100\nline 0 7 8\tK.cs\ta / b\n", "time": 5, "iterations": "[1]"}
+    job = {"protocol": 2, "kind": 2, "runner": "local", "plan_folder": ".", "folder": ".", "command": ["a"], "launches": 2}
     return [json.dumps({"host": "a", "fingerprint": "1", "hot.share": 0.5, "launches": [launch, launch]}).encode(),
             json.dumps(job).encode(),
             b'dotnet A.dll --anonymousPipes 1 2 --benchmarkName "A.B(N: \\"a\\")" --job Default --benchmarkId 0 in /a',

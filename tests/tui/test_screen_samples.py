@@ -39,7 +39,7 @@ class Samples(ScreenTest):
 
     def test_rows_of_the_other_lists_lead_on_or_have_a_detail(self):
         for paths, keys, words in [
-                (["cse"], "6\rE", ("E estimates", "── Tiles")),
+                (["cse"], "6\rS", ("S source", "── Tiles")),
                 (["il2cpp/arena.zip"], "3$omm", ("inlined",)),
                 (["il2cpp/arena.zip"], "3$mm\r", ("[3 Native]", "Instruction")),
                 (["harness"], "9j2", ("[2 Cov", "1-r2r.nettrace")),

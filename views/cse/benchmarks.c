@@ -23,10 +23,12 @@ static void detail(const Page *page, RowId row, Lines *out)
     lines_add(out, cse_standing_tone(search->standing.kind), "%s",
               cse_standing_name(search->standing.kind));
     lines_extend(out, TONE_PLAIN, ": %s", search->standing.reason);
+    if (search->standing.kind == STANDING_WIN)
+        cse_describe_changes(page, search, search->standing.best, CSE_CHANGES_IN_HEADLINE, out);
     if (benchmark->method)
         lines_add_fact(out, "Method", "%s", benchmark->method);
     if (!isnan(benchmark->share))
-        lines_add_fact(out, "", "%s of the working samples", show_share(benchmark->share).text);
+        lines_add_fact(out, "", "%s of the CPU time", show_share(benchmark->share).text);
     lines_start_extras(out);
     for (size_t i = 0; i < benchmark->hosts.count; i++)
         lines_add_fact(out, i ? "" : "Hosts", "%s", benchmark->hosts.items[i].name);
@@ -82,8 +84,9 @@ void cse_show_benchmarks(Page *page)
     static const RowSource rows = {children, identity, .detail = detail, .open = open_benchmark};
     static const Column columns[] = {
         {"outcome", "Outcome", get_outcome, .width = 10, .left = true,
-         .help = "win: a mask beat the JIT's default again in fresh launches. no win: none did"},
-        {"mask", "Best", get_mask, .width = 8, .left = true,
+         .help = "win: a mask beat the JIT's default again in fresh launches. no win: the best "
+                 "mask did not. unsure: too noisy to tell"},
+        {"mask", "Best mask", get_mask, .width = 9, .left = true,
          .help = "the fastest mask other than the JIT's default. A mask has one bit for each "
                  "common subexpression that may be eliminated"},
         {"ratio", "Ratio", get_ratio, .width = 6, .rising = true,
@@ -93,7 +96,7 @@ void cse_show_benchmarks(Page *page)
         {"timed", "Timed", get_timed, .width = 5, .drop_rank = 1,
          .help = "how many masks were timed"},
         {"noise", "Noise", get_noise, .width = 6, .drop_rank = 2,
-         .help = "the usual deviation between launches of one mask"},
+         .help = "how much the launches of one mask vary"},
         {"benchmark", "Benchmark", TEXT_FIELD(benchmark_at, name), .is_name = true, .needs = 28},
         {"ratio_low", FIELD(CELL_NUMBER, standing_at, figures.low)},
         {"ratio_high", FIELD(CELL_NUMBER, standing_at, figures.high)},

@@ -48,14 +48,3 @@ Cell cse_interval_cell(double low, double high, Text *scratch)
     text_printf(scratch, "%.3f-%.3f", low, high);
     return (Cell){CELL_NUMBER, TONE_QUIET, high, .shown = text_str(scratch)};
 }
-
-void cse_name_bit(const CseBenchmark *benchmark, unsigned bit, Text *out)
-{
-    const CseBit *meaning = &benchmark->bits[bit];
-    if (meaning->knobs)
-        text_add(out, meaning->knobs);
-    else if (!isnan(meaning->number))
-        text_printf(out, "CSE #%02.0f", meaning->number);
-    else
-        text_printf(out, "attempt %u", bit);
-}

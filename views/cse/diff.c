@@ -1,6 +1,4 @@
 /* A row for each line of a listing, against the default's. */
-#include <string.h>
-
 #include "model/cse/listing.h"
 #include "views/cse/state.h"
 
@@ -52,18 +50,13 @@ static bool read_code(const Page *page, uint32_t index, Text *storage, Slices *l
     const CseBenchmark *benchmark = cse_state(page)->searches[0].benchmark;
     if (!results->read_listing)
         return error_set(error, "this input has no listings; open the results folder, unpacked");
-    results->read_listing(results, benchmark, index, storage);
-    Listings listings = listings_split(text_slice(storage));
-    const Listing *listing = listings_last(&listings, NULL);
-    bool found = listing != NULL;
-    if (listing)
-        listing_code_lines(listing->text, lines);
-    ARRAY_FREE(listings);
-    return found || error_set(error, "%.400s: the folder has no whole listing for %s",
-                              benchmark->name, cse_label(benchmark, index).text);
+    Slice listing = listing_of_experiment(results, benchmark, index, storage);
+    listing_code_lines(listing, lines);
+    return listing.len || error_set(error, "%.400s: the folder has no whole listing for %s",
+                                    benchmark->name, cse_label(benchmark, index).text);
 }
 
-static void summarise(Page *page, uint32_t index)
+static void summarise(Page *page, uint32_t from, uint32_t index)
 {
     const CseViewState *state = cse_state(page);
     const CseBenchmark *benchmark = state->searches[0].benchmark;
@@ -75,10 +68,24 @@ static void summarise(Page *page, uint32_t index)
     }
     page_add_fact(page, "lines_added", cell_count(added));
     page_add_fact(page, "lines_removed", cell_count(removed));
-    lines_add_fact(&page->headline, "Diff", "default → %s: %s added, %zu removed; %s → %s bytes",
-                   cse_label(benchmark, index).text, show_counted((double)added, "line").text,
-                   removed, show_count(benchmark->experiments.items[CSE_DEFAULT].code.size).text,
+    lines_add_fact(&page->headline, "Diff", "%s → %s: %s added, %zu removed; %s → %s bytes",
+                   cse_label(benchmark, from).text, cse_label(benchmark, index).text,
+                   show_counted((double)added, "line").text, removed,
+                   show_count(benchmark->experiments.items[from].code.size).text,
                    show_count(benchmark->experiments.items[index].code.size).text);
+    if (from == CSE_DEFAULT)
+        cse_describe_changes(page, state->searches, index, CSE_CHANGES_IN_HEADLINE,
+                             &page->headline);
+}
+
+static uint32_t experiment_named(const Searched *search, Slice name)
+{
+    uint64_t mask = 0;
+    uint32_t index = slice_is(name, "best")        ? search->standing.best
+                     : slice_is(name, "default")   ? CSE_DEFAULT
+                     : cse_parse_mask(name, &mask) ? cse_find_mask(search->benchmark, mask)
+                                                   : NO_ID;
+    return index < search->benchmark->experiments.count ? index : NO_ID;
 }
 
 bool cse_show_diff(Page *page, const char *mask, Error *error)
@@ -90,25 +97,26 @@ bool cse_show_diff(Page *page, const char *mask, Error *error)
     };
     CseViewState *state = cse_state(page);
     if (state->count != 1)
-        return error_set(error, "--diff is of one benchmark; choose it with --benchmark");
+        return error_set(error, "--diff needs one benchmark; choose it with --benchmark");
     const Searched *search = state->searches;
-    uint64_t bits = 0;
-    uint32_t index = strcmp(mask, "best") == 0      ? search->standing.best
-                     : strcmp(mask, "default") == 0 ? CSE_DEFAULT
-                     : cse_parse_mask(slice_of(mask), &bits)
-                         ? cse_find_mask(search->benchmark, bits)
-                         : NO_ID;
-    if (index >= search->benchmark->experiments.count)
-        return error_set(error, "%.400s has no experiment '%.80s'; --diff takes a mask, or best",
+    Slice name = slice_of(mask);
+    uint32_t from = slice_find(name, "..") < name.len
+                        ? experiment_named(search, slice_take_until(&name, ".."))
+                        : CSE_DEFAULT;
+    uint32_t index = experiment_named(search, name);
+    if (from == NO_ID || index == NO_ID)
+        return error_set(error,
+                         "%.400s has no experiment '%.80s'; --diff takes a mask that was tried, "
+                         "best, or two as in 5..default",
                          search->benchmark->name, mask);
     Slices before = {0};
     Slices after = {0};
-    bool ok = read_code(page, CSE_DEFAULT, &state->before, &before, error) &&
+    bool ok = read_code(page, from, &state->before, &before, error) &&
               read_code(page, index, &state->after, &after, error);
     line_diff(&before, &after, &state->diff);
     ARRAY_FREE(before);
     ARRAY_FREE(after);
-    summarise(page, index);
+    summarise(page, from, index);
     page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;
     page->lists_all = true;

@@ -107,6 +107,7 @@ static void describe_launches(const char *label, const CseLaunches *launches, Li
 
 static void detail(const Page *page, RowId row, Lines *out)
 {
+    enum { MOST_CHANGES = 6 };
     const CseBenchmark *benchmark = cse_search_at(page, row)->benchmark;
     const CseExperiment *experiment = experiment_at(page, row);
     uint32_t index = cse_index_at(row);
@@ -117,29 +118,36 @@ static void detail(const Page *page, RowId row, Lines *out)
     if (experiment->runner)
         lines_add_fact(out, "Running", "on %s", experiment->runner);
     if (experiment->state == CSE_QUEUED && cse_state(page)->results->from_reference)
-        lines_add_fact(out, "Next", "the reference search has not run it, and would do so next");
+        lines_add_fact(out, "Next", "Performance Explorer has not run it, and would do so next");
     if (experiment->state == CSE_SCREENED)
         lines_add_fact(out, "Screened",
-                       "not timed, for its PerfScore; queue it by hand to time it");
+                       "not timed, since its PerfScore is too high; Q queues it all the same");
     if (experiment->original != NO_ID)
-        lines_add_fact(out, "Same as", "%s, so it is not timed again",
+        lines_add_fact(out, "Same as", "the code of %s, so it is not timed again",
                        cse_label(benchmark, experiment->original).text);
-    uint64_t performed = experiment->compiled ? experiment->code.performed : experiment->mask;
-    if (experiment->has_mask)
+    uint64_t performed = cse_performed(experiment);
+    cse_describe_changes(page, cse_search_at(page, row), index, MOST_CHANGES, out);
+    if (experiment->has_mask && !cse_changed_bits(benchmark, index))
         describe_bits(benchmark, benchmark->way == WAY_KNOBS ? "Knobs" : "CSEs", performed, out);
     if (experiment->has_mask && experiment->mask & ~performed)
-        describe_bits(benchmark, "Unviable", experiment->mask & ~performed, out);
+        describe_bits(benchmark, "Not viable", experiment->mask & ~performed, out);
     describe_launches("Launches", &experiment->launches, out);
+    if (cse_was_dropped(benchmark, index))
+        lines_extend(out, TONE_QUIET, "  (no more, since it is not near a win)");
     if (experiment->rematch.count)
-        lines_add_fact(out, "Again", "%.3f in the search; then %zu more, in turn with the default",
+        lines_add_fact(out, "Again",
+                       "its ratio was %.3f in the search; the row is from %zu fresh launches, in "
+                       "turn with the default",
                        cse_search_figures(benchmark, index).ratio, experiment->rematch.count);
     lines_start_extras(out);
-    describe_launches("", &experiment->rematch, out);
-    describe_launches("Default", &experiment->rematch_default, out);
+    describe_launches("Fresh", &experiment->rematch, out);
+    describe_launches(
+        "Default", experiment->rematch.count ? &experiment->rematch_default : &experiment->beside,
+        out);
     if (experiment->by_hand)
         lines_add_fact(out, "Queued", "by hand");
     else if (experiment->parent != NO_ID)
-        lines_add_fact(out, "Extends", "%s",
+        lines_add_fact(out, "Made from", "%s",
                        cse_label(benchmark, shown_parent(benchmark, index)).text);
 }
 
@@ -175,30 +183,49 @@ static Cell mask_of(const Page *page, RowId row, uint32_t index, Text *scratch)
     return mask_cell(experiment->has_mask ? experiment->mask : UINT32_MAX, scratch);
 }
 
+static Cell get_change(const Page *page, RowId row, Text *scratch)
+{
+    cse_add_change(cse_search_at(page, row)->benchmark, cse_index_at(row), scratch);
+    return cell_text(text_str(scratch));
+}
+
+/* A mask that differs from the default in one CSE also says what that is. */
+static void add_what_differs(const Page *page, const Searched *search, uint32_t index, Text *out)
+{
+    uint64_t changed = cse_changed_bits(search->benchmark, index);
+    text_add(out, changed ? "  " : "");
+    cse_add_change(search->benchmark, index, out);
+    if (__builtin_popcountll(changed) != 1 || search->benchmark->way == WAY_KNOBS)
+        return;
+    const char *saved = cse_code_change(page, search, (unsigned)__builtin_ctzll(changed))->saved;
+    if (saved && *saved)
+        text_printf(out, " (%s)", saved);
+}
+
 static Cell get_mask(const Page *page, RowId row, Text *scratch)
 {
     const Searched *search = cse_search_at(page, row);
-    Cell cell = mask_of(page, row, cse_index_at(row), scratch);
-    const char *note = cse_index_at(row) == CSE_DEFAULT             ? "default"
-                       : cse_index_at(row) == search->standing.best ? "best"
-                                                                    : NULL;
-    if (note) {
-        size_t shown = scratch->len + 1;
-        text_add_char(scratch, 0);
-        if (experiment_at(page, row)->has_mask)
-            text_printf(scratch, "%s ", cse_mask_text(experiment_at(page, row)->mask).text);
-        text_add(scratch, note);
-        cell = (Cell){CELL_TEXT, TONE_STRONG, .text = text_str(scratch),
-                      .shown = text_str(scratch) + shown, .brief = note};
-    }
-    return cell;
+    uint32_t index = cse_index_at(row);
+    const char *note = index == CSE_DEFAULT             ? "default"
+                       : index == search->standing.best ? "best"
+                                                        : "";
+    mask_of(page, row, index, scratch);
+    size_t shown = scratch->len + 1;
+    text_add_char(scratch, 0);
+    if (experiment_at(page, row)->has_mask)
+        text_printf(scratch, "%s%s", cse_mask_text(experiment_at(page, row)->mask).text,
+                    *note ? " " : "");
+    text_add(scratch, note);
+    add_what_differs(page, search, index, scratch);
+    return (Cell){CELL_TEXT, *note ? TONE_STRONG : TONE_PLAIN, .text = text_str(scratch),
+                  .shown = text_str(scratch) + shown};
 }
 
 /* Bit 0 is on the right, as in the mask. */
 static Cell get_bits(const Page *page, RowId row, Text *scratch)
 {
     const CseExperiment *experiment = experiment_at(page, row);
-    uint64_t performed = experiment->compiled ? experiment->code.performed : experiment->mask;
+    uint64_t performed = cse_performed(experiment);
     for (unsigned bit = cse_search_at(page, row)->benchmark->width; experiment->has_mask && bit--;)
         text_add(scratch, performed >> bit & 1 ? "█" : experiment->mask >> bit & 1 ? "×" : "·");
     return cell_text(text_str(scratch));
@@ -246,6 +273,8 @@ ROW_FACT(get_index, cell_count(cse_index_at(row)))
 ROW_FACT(get_default, cell_flag(cse_index_at(row) == CSE_DEFAULT))
 ROW_FACT(get_interval,
          cse_interval_cell(figures_at(page, row)->low, figures_at(page, row)->high, scratch))
+ROW_FACT(get_measured,
+         cell_of(CELL_NS, cse_figures(cse_search_at(page, row)->benchmark, cse_index_at(row)).time))
 ROW_FACT(get_again, cell_flag(experiment_at(page, row)->rematch.count > 0))
 ROW_FACT(get_parent, mask_of(page, row, experiment_at(page, row)->parent, scratch))
 ROW_FACT(get_same_as, mask_of(page, row, experiment_at(page, row)->original, scratch))
@@ -258,7 +287,7 @@ FIELDS_OF(figures_at)
 
 void cse_show_experiments(Page *page, bool as_tree)
 {
-    enum { WIDEST_BITS_KEPT = 16 };
+    enum { WIDEST_BITS_KEPT = 10 };
     static const RowSource list = {children, identity, .detail = detail, .open = open_diff};
     static const RowSource tree = {children, identity, has_children, detail, .open = open_diff};
     const CseViewState *state = cse_state(page);
@@ -271,24 +300,30 @@ void cse_show_experiments(Page *page, bool as_tree)
             of_scores = isnan(benchmark->experiments.items[at].code.score) ? of_scores : FOR_ALL;
     }
     const Column columns[] = {
-        {"bits", "Bits", get_bits, .width = width, .drop_rank = width > WIDEST_BITS_KEPT ? 6 : 1,
+        {"bits", "Bits", get_bits, .width = width, .drop_rank = width > WIDEST_BITS_KEPT ? 6 : 3,
          .audience = FOR_PEOPLE,
-         .help = "█ performed, × asked for but not viable; bit 0 is on the right"},
+         .help = "one for each CSE: █ made, · not made, × asked for but gone with an outer CSE. "
+                 "Bit 0 is on the right"},
         {"state", "State", get_state, .width = 9, .left = true,
-         .help = "how far this mask has got"},
+         .help = "done: timed. duplicate: its code is another mask's, so it is not timed again"},
         {"code_size", "Bytes", FIELD(CELL_COUNT, experiment_at, code.size), .width = 6,
          .drop_rank = 2, .rising = true, .help = "the size of the method's machine code"},
         {"perf_score", "Score", get_score, .width = 7, .drop_rank = 3, .audience = of_scores,
-         .rising = true, .help = "a checked JIT's estimate of the cost; it never decides"},
-        {"time_ns", "Time", FIELD(CELL_NS, figures_at, time), .width = 8, .drop_rank = 4,
-         .rising = true, .help = "one operation: the median of the launches' lower quartiles"},
+         .rising = true,
+         .help = "PerfScore, a checked JIT's estimate of the cost. Only times decide a win"},
+        {"time_ns", "Time", FIELD(CELL_NS, figures_at, time), .width = 8, .drop_rank = 1,
+         .rising = true,
+         .help = "of one operation: the default's time, times the ratio. The detail has the "
+                 "launches as measured"},
         {"ratio", "Ratio", get_ratio, .width = 6, .rising = true,
-         .help = "the time over the default's on the same host"},
+         .help = "its time over the default's on the same host, so below 1 is faster"},
         {"interval", "Interval", get_interval, .width = 11, .audience = FOR_PEOPLE, .rising = true,
          .help = "the ratio's confidence interval"},
         {"index", "#", get_index, .width = 3, .drop_rank = 5, .rising = true,
          .help = "the order in which the search reached it"},
-        {"mask", "Mask", get_mask, .left = true, .needs = as_tree ? 26 : 16},
+        {"mask", "Mask", get_mask, .left = true, .needs = as_tree ? 34 : 28,
+         .help = "in hex, and the CSEs that it adds to the default's (+) or omits (-). For a "
+                 "single one, the instructions that it saves"},
         {"default", .get = get_default},
         {"performed", .get = get_performed, .left = true},
         {"cse_count", FIELD(CELL_COUNT, experiment_at, code.cse_count)},
@@ -300,6 +335,8 @@ void cse_show_experiments(Page *page, bool as_tree)
         {"parent", .get = get_parent, .left = true},
         {"same_as", .get = get_same_as, .left = true},
         {"error", TEXT_FIELD(experiment_at, problem)},
+        {"change", .get = get_change, .left = true},
+        {"measured_ns", .get = get_measured},
     };
     cse_add_benchmark_column(page);
     page_add_columns(page, columns, COUNT_OF(columns));

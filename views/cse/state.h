@@ -2,8 +2,11 @@
 #pragma once
 
 #include "model/core/line_diff.h"
+#include "model/cse/instructions.h"
 #include "model/cse/search.h"
 #include "views/cse/view.h"
+
+enum { CSE_CHANGES_IN_HEADLINE = 3 };
 
 typedef struct {
     const CseBenchmark *benchmark;
@@ -11,6 +14,7 @@ typedef struct {
     CseFigures *figures; /* by experiment */
     bool *listed;        /* by experiment, on the page of those */
     CseEffect effects[CSE_MOST_BITS];
+    CseCodeChange **changes; /* by bit, each read when it is first needed */
 } Searched;
 
 typedef struct {
@@ -19,6 +23,7 @@ typedef struct {
     size_t count;
     Text before, after; /* the listings of a diff */
     DiffLines diff;
+    Arena arena; /* for those changes */
 } CseViewState;
 
 static inline CseViewState *cse_state(const Page *page)
@@ -62,3 +67,17 @@ Cell cse_ratio_cell(double ratio, Text *scratch);
 Cell cse_interval_cell(double low, double high, Text *scratch);
 /* "CSE #07", or the name of a set of knobs. */
 void cse_name_bit(const CseBenchmark *benchmark, unsigned bit, Text *out);
+void cse_add_place(const CsePlace *place, bool with_file, Text *out); /* Tiles.cs:41-42 */
+/* "Tiles.cs:41,43"; nothing when its lines are unknown. */
+void cse_add_lines_of(const CseBenchmark *benchmark, unsigned bit, Text *out);
+NEVER_NULL const CseCodeChange *cse_code_change(const Page *page, const Searched *search,
+                                                unsigned bit);
+/* "CSE #07 at Tiles.cs:41, which saves idiv", as far as that is known. */
+void cse_describe_bit(const Page *page, const Searched *search, unsigned bit, Text *out);
+uint64_t cse_performed(const CseExperiment *experiment); /* until it is compiled, its mask */
+/* In which it differs from the default; none when either mask is unknown. */
+uint64_t cse_changed_bits(const CseBenchmark *benchmark, uint32_t index);
+/* A line for each of those bits, up to the most. */
+void cse_describe_changes(const Page *page, const Searched *search, uint32_t index, size_t most,
+                          Lines *out);
+void cse_add_change(const CseBenchmark *benchmark, uint32_t index, Text *out); /* "+#07 -#03" */

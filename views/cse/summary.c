@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "model/cse/gates.h"
+#include "model/cse/progress.h"
 #include "views/cse/state.h"
 
 static size_t count_standing(const CseViewState *state, CseStandingKind kind)
@@ -20,6 +21,11 @@ static size_t count_experiments(const CseViewState *state, CseState wanted)
     return count;
 }
 
+static const char *varied(const CseViewState *state)
+{
+    return state->count && state->searches->benchmark->way == WAY_KNOBS ? "knobs" : "CSEs";
+}
+
 static void add_facts(Page *page, const CseViewState *state)
 {
     static const char *const keys[] = {"wins",       "no_wins", "unsure",
@@ -31,8 +37,14 @@ static void add_facts(Page *page, const CseViewState *state)
     page_add_fact(page, "timed", cell_count(count_experiments(state, CSE_DONE)));
     page_add_fact(page, "running", cell_flag(results->live));
     page_add_fact(page, "paused", cell_flag(results->paused));
-    page_add_fact(page, "time_left_ns",
-                  cell_of(CELL_NS, results->live ? cse_time_left(results) : NAN));
+    CseProgress progress = results->live ? cse_progress(results) : (CseProgress){.left_ns = NAN};
+    Text step = {0};
+    cse_progress_step(results, &step);
+    page_add_fact(page, "time_left_ns", cell_of(CELL_NS, progress.left_ns));
+    page_add_fact(page, "time_left_is_guess",
+                  results->live ? cell_flag(progress.is_guess) : UNKNOWN_CELL);
+    page_add_fact(page, "step", cell_text(arena_strdup(&page->arena, text_str(&step))));
+    text_free(&step);
     const Searched *only = state->count == 1 ? state->searches : NULL;
     CseFigures figures = only ? only->standing.figures : (CseFigures){NAN, NAN, NAN, NAN, 0};
     page_add_fact(page, "method", cell_text(only ? only->benchmark->method : NULL));
@@ -48,26 +60,19 @@ static void add_facts(Page *page, const CseViewState *state)
 
 static void describe_progress(Page *page, const CseResults *results)
 {
-    enum { BAR_WIDTH = 20, MINUTE = 60 };
-    double done = 0;
-    for (size_t i = 0; i < results->benchmarks.count; i++) {
-        const CseBenchmark *benchmark = results->benchmarks.items[i];
-        double most = fmin((double)results->budget, benchmark->width ? exp2(benchmark->width) : 1);
-        done += cse_next_step(benchmark, results->budget).kind == STEP_NONE
-                    ? 1
-                    : fmin((double)cse_count(benchmark, CSE_DONE), most) / (most + 1);
-    }
-    BarPart part = {done / (double)MAX(results->benchmarks.count, 1), "█", TONE_ACCENT};
-    double left = cse_time_left(results);
+    enum { BAR_WIDTH = 20 };
+    CseProgress progress = cse_progress(results);
+    BarPart part = {progress.share_done, "█", TONE_ACCENT};
+    Text step = {0};
+    cse_progress_step(results, &step);
     lines_add_fact(&page->headline, results->paused ? "Paused" : "Running", "%s", "");
     lines_extend_bar(&page->headline, &part, 1, BAR_WIDTH);
-    double seconds = ceil(left / 1e9);
-    if (seconds > 0)
-        lines_extend(&page->headline, TONE_PLAIN, "  up to %.0f %s left",
-                     seconds > 2 * MINUTE ? seconds / MINUTE : seconds,
-                     seconds > 2 * MINUTE ? "min" : "s");
-    if (results->activity)
-        lines_extend(&page->headline, TONE_PLAIN, "  %s", results->activity);
+    lines_extend(&page->headline, TONE_PLAIN, "  %s", cse_progress_left(&progress).text);
+    lines_add_fact(&page->headline, "Now", "%s",
+                   step.len          ? step.data
+                   : results->paused ? "waiting to be resumed"
+                                     : "choosing the next step");
+    text_free(&step);
 }
 
 static void describe_counts(Page *page, const CseViewState *state)
@@ -83,11 +88,17 @@ static void describe_counts(Page *page, const CseViewState *state)
             lines_extend(&page->headline, order[i] == CSE_ERROR ? TONE_BAD : TONE_PLAIN, ", %zu %s",
                          count_experiments(state, order[i]),
                          order[i] == CSE_QUEUED && results->from_reference
-                             ? "that the reference search would try next"
-                             : cse_state_names[order[i]]);
+                             ? "that Performance Explorer would try next"
+                         : order[i] == CSE_DUPLICATE ? "with the code of another"
+                         : order[i] == CSE_ERROR     ? "failed"
+                                                     : cse_state_names[order[i]]);
     double noise = state->count == 1 ? cse_noise(state->searches->benchmark) : NAN;
     if (!isnan(noise))
-        lines_extend(&page->headline, TONE_PLAIN, "; noise %s", show_share(noise).text);
+        lines_extend(&page->headline, TONE_PLAIN, "; launches of one mask vary by %s",
+                     show_share(noise).text);
+    if (state->count > 1)
+        lines_extend(&page->headline, TONE_QUIET, "  (a mask names one choice of %s)",
+                     varied(state));
 }
 
 static void describe_standing(const Searched *search, Lines *out)
@@ -103,15 +114,28 @@ static void describe_one(Page *page, const Searched *search)
     if (benchmark->method)
         lines_add_fact(&page->headline, "Method", "%s", benchmark->method);
     if (!isnan(benchmark->share))
-        lines_extend(&page->headline, TONE_QUIET, "  %s of samples",
+        lines_extend(&page->headline, TONE_QUIET, "  %s of the CPU time",
                      show_share(benchmark->share).text);
     lines_add_fact(&page->headline, "Outcome", "%s", "");
     describe_standing(search, &page->headline);
+    if (search->standing.kind == STANDING_WIN && !query_has(&page->query, &OPTION_CSE_DIFF))
+        cse_describe_changes(page, search, search->standing.best, CSE_CHANGES_IN_HEADLINE,
+                             &page->headline);
 }
 
 static void describe_several(Page *page, const CseViewState *state)
 {
     const char *separator = ": ";
+    size_t wins = count_standing(state, STANDING_WIN);
+    size_t searched = state->count - count_standing(state, STANDING_SKIPPED);
+    const char *choice = varied(state);
+    if (wins)
+        lines_add(&page->headline, TONE_GOOD,
+                  "Another choice of %s beats the JIT's default in %zu of %s.", choice, wins,
+                  show_counted((double)state->count, "benchmark").text);
+    else if (searched && searched == count_standing(state, STANDING_NO_WIN))
+        lines_add(&page->headline, TONE_STRONG,
+                  "No choice of %s that was tried beats the JIT's default.", choice);
     lines_add_fact(&page->headline, "Outcomes", "%s",
                    show_counted((double)state->count, "benchmark").text);
     for (CseStandingKind kind = 0; kind < STANDING_COUNT; kind++) {
@@ -160,22 +184,22 @@ static void warn_of(Page *page, const CseBenchmark *benchmark)
     }
     if (failed)
         page_warn(page, "cse.experiment-error", "%s: %s failed; mask %s: %s", benchmark->name,
-                  show_counted((double)cse_count(benchmark, CSE_ERROR), "experiment").text,
+                  show_counted((double)cse_count(benchmark, CSE_ERROR), "mask").text,
                   cse_mask_text(failed->mask).text, failed->problem);
     if (varies)
         page_warn(page, "cse.code-varies",
-                  "%s: one mask gave different code in different launches; warm up for longer, or "
-                  "set DOTNET_TieredPGO=0",
+                  "%s: one mask gave different code in different launches, as dynamic PGO can; for "
+                  "steady code, set DOTNET_TieredPGO to 0 in the plan's \"env\"",
                   benchmark->name);
     if (cse_noise(benchmark) > CSE_HIGH_NOISE)
-        page_warn(
-            page, "cse.noisy",
-            "%s: launches of one mask differ by %s, so the ranking is doubtful; use a quieter "
-            "machine",
-            benchmark->name, show_share(cse_noise(benchmark)).text);
+        page_warn(page, "cse.noisy",
+                  "%s: launches of one mask vary by %s, so the ranking is doubtful; use a quieter "
+                  "machine",
+                  benchmark->name, show_share(cse_noise(benchmark)).text);
     if (benchmark->result && !*benchmark->result)
         page_warn(page, "cse.no-result",
-                  "%s: prints no result, so wrong code would pass; print \"clrlens result TEXT\" "
+                  "%s: prints no result, so a mask that miscompiles it could win; print \"clrlens "
+                  "result TEXT\" "
                   "from [GlobalCleanup]",
                   benchmark->name);
 }
@@ -210,11 +234,11 @@ void cse_summarise_page(Page *page)
         describe_progress(page, results);
     if (state->count == 1)
         describe_one(page, state->searches);
-    else
+    else if (state->count || !results->live)
         describe_several(page, state);
     if (page->workspace->inputs.count == 1)
         page->lead_lines = page->headline.lines.count;
-    if (!query_has(&page->query, &OPTION_CSE_DIFF))
+    if (!query_has(&page->query, &OPTION_CSE_DIFF) && (state->count || !results->live))
         describe_counts(page, state);
     add_verdicts(page, state);
     add_findings(page, state);

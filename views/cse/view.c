@@ -72,6 +72,7 @@ static void free_state(void *pointer)
     text_free(&state->before);
     text_free(&state->after);
     ARRAY_FREE(state->diff);
+    arena_free(&state->arena);
 }
 
 static void compute(Page *page, const CseResults *results)
@@ -86,12 +87,10 @@ static void compute(Page *page, const CseResults *results)
         if (!is_chosen(benchmark, name, exact))
             continue;
         Searched *search = &state->searches[state->count++];
-        size_t count = benchmark->experiments.count;
         search->benchmark = benchmark;
         search->standing = cse_standing(results, benchmark, &page->arena);
-        search->figures = arena_alloc(&page->arena, (count + 1) * sizeof *search->figures);
-        for (uint32_t at = 0; at < count; at++)
-            search->figures[at] = cse_figures(benchmark, at);
+        search->figures = cse_row_figures(benchmark, &page->arena);
+        search->changes = arena_alloc(&page->arena, CSE_MOST_BITS * sizeof(CseCodeChange *));
         cse_effects(benchmark, search->effects);
     }
 }
@@ -115,7 +114,8 @@ static bool build(Page *page, Error *error)
     cse_summarise_page(page);
     page->empty = !count && query_has(query, &OPTION_CSE_BENCHMARK) ? "No benchmark matches."
                   : query_has(query, &OPTION_FILTER)                ? "No row matches."
-                                                                    : "There are no experiments.";
+                  : sides.subject->cse->live                        ? "No mask has been tried yet."
+                                                                    : "No mask was tried.";
     if (diff)
         return cse_show_diff(page, diff, error);
     if (query_is(query, &OPTION_CSE_SHOW, "benchmarks"))
@@ -180,11 +180,12 @@ static bool open_method(const Page *page, RowId row, Jump *jump, Text *message)
 static const ViewKey keys[] = {
     {MEANS_METHOD, KEY_ACTS, .help = "the page of the method that was varied", .act = open_method,
      .drills = true},
-    {MEANS_TREE, KEY_ACTS, .hinted = true, .help = "the search as a tree, or as a list again",
-     .act = toggle_tree, .drills = true},
-    {MEANS_ESTIMATES, KEY_ACTS, .hinted = true,
-     .help = "the average effect of each CSE, or the list again", .act = toggle_effects,
+    {MEANS_TREE, KEY_ACTS, .hinted = true,
+     .help = "which mask led to which, as a tree; again for the list", .act = toggle_tree,
      .drills = true},
+    {MEANS_SOURCE, KEY_ACTS, .hinted = true,
+     .help = "each CSE with its source line, instructions and effect; again for the masks",
+     .act = toggle_effects, .drills = true},
     {0},
 };
 

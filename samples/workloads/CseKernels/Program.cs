@@ -92,7 +92,7 @@ internal static class Program
             "pair" => () => Kernels.Pair(2, 4000, 2000),
             "tiles" => () => Kernels.Tiles(cells, 1920, 16) % 1_000_000_007,
             "clear" => () => Kernels.Clear(bytes),
-            _ => throw new ArgumentException("name a kernel: pair, tiles or clear"),
+            _ => Everyday.Named(arguments[0]) ?? throw new ArgumentException("name a kernel, such as pair or tiles"),
         };
 
         WarmUp(kernel);
