@@ -49,7 +49,7 @@ class Layout(ScreenTest):
                 ("pgo/checkout-sale.nettrace.gz --base pgo/checkout-week.txt.gz", ["4", "a"]),
                 ("bench/orders-after.json.gz --base bench/orders-before.json.gz", ["5"]),
                 ("il2cpp/arena.zip", ["3", "$", "o", "o"]),
-                ("harness", ["9"]), ("hardware", ["0"]), ("study/large.json", ["="])]:
+                ("cse", ["6", "Enter", "S"]), ("harness", ["9"]), ("hardware", ["0"]), ("study/large.json", ["="])]:
             screen = self.explore(*(word if word[0] == "-" else SAMPLES / word for word in words.split()), size=(140, 60))
             for key in keys:
                 with self.subTest(words, key=key):

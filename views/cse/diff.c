@@ -93,7 +93,8 @@ bool cse_show_diff(Page *page, const char *mask, Error *error)
     static const RowSource rows = {children, .identity = identity};
     static const Column columns[] = {
         {"change", "", get_change, .width = 1, .left = true},
-        {"text", "Code", get_text, .left = true},
+        {"text", "Code", get_text, .left = true,
+         .help = "the JIT's disassembly; + marks an added line, and - a removed one"},
     };
     CseViewState *state = cse_state(page);
     if (state->count != 1)

@@ -247,7 +247,7 @@ void cse_show_effects(Page *page)
          .width = of_knobs          ? 0
                   : way == WAY_SHIM ? 7
                                     : 10,
-         .needs = of_knobs ? 16 : 0},
+         .needs = of_knobs ? 16 : 0, .help = "the CSE, or the JIT setting, that was varied"},
         {"number", FIELD(CELL_COUNT, bit_at, number)},
         {"size", FIELD(CELL_COUNT, bit_at, size)},
         {"lines", "Source", get_lines, .left = true, .width = MAX(lines, 6),
