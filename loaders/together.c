@@ -2,10 +2,13 @@
 
 #include <stdatomic.h>
 
+#include "loaders/io/late_progress.h"
 #include "model/core/threads.h"
 
 /* Both bound the memory: of the loads that run at once, and of those that wait to be joined. */
 enum { MOST_AT_ONCE = 4, MOST_IN_ROUND = 64 };
+
+#define CANCELLED "loading was cancelled"
 
 static _Atomic size_t helpers_at_work; /* in all rounds, since a job may start one of its own */
 
@@ -51,9 +54,15 @@ static bool run_next(LoadRound *round)
     if (!is_wanted)
         return false;
     LoadJob *job = &round->list[at];
-    job->ok = round->jobs->load(round->jobs->context, round->first + at, &job->part,
-                                &(Progress){report, job}, &job->error);
+    const Progress progress = {report, job};
+    const Progress *outer = late_progress_follow(&progress);
+    job->ok = round->jobs->load(round->jobs->context, round->first + at, &job->part, &progress,
+                                &job->error);
+    late_progress_follow(outer);
     pthread_mutex_lock(&round->lock);
+    /* A reader of symbols that is cancelled only finds none. */
+    if (job->ok && at >= round->wanted)
+        job->ok = error_set(&job->error, CANCELLED);
     job->has_ended = true;
     round->wanted = job->ok ? round->wanted : MIN(round->wanted, at);
     while (round->shown < round->wanted && round->list[round->shown].has_ended)
@@ -126,8 +135,7 @@ bool together_load(Workspace *workspace, const LoadJobs *jobs, const Progress *p
         *round = (LoadRound){jobs, progress, first, .wanted = count};
         pthread_mutex_init(&round->lock, NULL);
         for (size_t i = 0; i < count; i++)
-            round->list[i] = (LoadJob){round, .part.names = workspace->names,
-                                       .error = {"loading was cancelled"}};
+            round->list[i] = (LoadJob){round, .part.names = workspace->names, .error = {CANCELLED}};
         run_round(round, count);
         for (size_t i = 0; i < count; i++) {
             LoadJob *job = &round->list[i];

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "model/core/clock.h"
+#include "tui/busy.h"
 #include "tui/flame.h"
 #include "tui/keys.h"
 #include "tui/prompt.h"
@@ -20,24 +21,29 @@ static void show(Session *session, Lines *lines)
     lines_free(lines);
 }
 
-static void show_detail(Session *session, const Page *page, RowId row)
+static void show_detail(Session *session)
 {
-    Lines detail = {0};
-    if (page->rows->detail)
-        page->rows->detail(page, row, &detail);
-    if (detail.lines.count)
-        show(session, &detail);
+    List *list = &session->pane->list;
+    list_prepare(list, (size_t)LINES, true);
+    if (list->detail.lines.count)
+        explorer_show(session, &list->detail);
 }
 
 static void open_selected(Session *session, const Page *page, RowId row)
 {
     Jump jump = {.query = query_copy(&session->query)};
-    if (page->rows->open && page->rows->open(page, row, &jump)) {
+    busy_begin(WORK_DISCARDED);
+    bool jumps = page->rows->open && page->rows->open(page, row, &jump);
+    bool finished = busy_end();
+    if (finished && jumps) {
         session_jump(session, jump);
         return;
     }
     query_free(&jump.query);
-    show_detail(session, page, row);
+    if (finished)
+        show_detail(session);
+    else
+        session_say(session, "Cancelled.");
 }
 
 static void show_verdicts(Session *session, const Page *page)
@@ -123,7 +129,14 @@ static bool act_for_view(Session *session, const ViewKey *key)
         prompt_value(session, key->option);
     } else if (pane->page && (!pane->page->lacks_input || key->needs_no_input)) {
         Jump jump = {.query = query_copy(&session->query)};
-        if (!view_key_act(key, pane->page, list_selected(&pane->list), &jump, &session->message)) {
+        busy_begin(WORK_DISCARDED);
+        bool acts =
+            view_key_act(key, pane->page, list_selected(&pane->list), &jump, &session->message);
+        if (!busy_end()) {
+            acts = false;
+            session_say(session, "Cancelled.");
+        }
+        if (!acts) {
             query_free(&jump.query);
             return session->message.len > 0;
         }
@@ -183,7 +196,7 @@ static void act_on_page(Session *session, const Page *page, Action action)
         break;
     case ACTION_WHOLE_DETAIL:
         if (row != ROOT_ROW)
-            show_detail(session, page, row);
+            show_detail(session);
         break;
     case ACTION_OPEN:
         if (row != ROOT_ROW)
@@ -292,9 +305,10 @@ static void wait_and_act(Session *session)
 bool explorer_run(Workspace *workspace, const Query *query, const ExplorerActions *actions,
                   Error *error)
 {
-    Session session;
+    Session session = {.workspace = workspace};
+    /* First, so that it can show the progress of the first page. */
     bool started =
-        session_start(&session, workspace, query, actions, error) && terminal_open(error);
+        terminal_open(error) && session_start(&session, workspace, query, actions, error);
     if (started && actions->start)
         actions->start(&session, actions->context);
     while (started && !session.quitting) {
@@ -302,7 +316,7 @@ bool explorer_run(Workspace *workspace, const Query *query, const ExplorerAction
         refresh();
         wait_and_act(&session);
     }
-    if (started)
+    if (terminal_is_open())
         terminal_close();
     session_free(&session);
     return started;

@@ -88,6 +88,8 @@ static size_t top_of(const Page *page)
     return (size_t)query_number(&page->query, &OPTION_TOP, 0);
 }
 
+static void select_named(List *list, const char *identity);
+
 List list_build(const Page *page, const ListPlace *place)
 {
     static const ListPlace nowhere;
@@ -99,7 +101,7 @@ List list_build(const Page *page, const ListPlace *place)
     if (restorer.found != SIZE_MAX)
         list.cursor = restorer.found;
     else if (restorer.place->identity && page->names_methods)
-        list_select_named(&list, restorer.place->identity);
+        select_named(&list, restorer.place->identity);
     list.top = list.cursor - MIN(restorer.place->screen_row, list.cursor);
     return list;
 }
@@ -107,6 +109,7 @@ List list_build(const Page *page, const ListPlace *place)
 void list_free(List *list)
 {
     outline_free(&list->outline);
+    lines_free(&list->detail);
     *list = (List){0};
 }
 
@@ -114,6 +117,52 @@ RowId list_selected(const List *list)
 {
     return list->cursor < list->outline.rows.count ? list->outline.rows.items[list->cursor].id
                                                    : ROOT_ROW;
+}
+
+static void read_rows(List *list, size_t from, size_t until)
+{
+    const Page *page = list->outline.page;
+    Text scratch = {0};
+    for (size_t at = from; at < until && work_state() == WORK_WANTED; at++) {
+        if (at >= list->read_from && at < list->read_until)
+            continue;
+        outline_has_children(&list->outline, at);
+        for (size_t i = 0; i < page->columns.count; i++)
+            if (page->columns.items[i].title && page->columns.items[i].audience != FOR_SCRIPTS)
+                page_cell(page, &page->columns.items[i], list->outline.rows.items[at].id, &scratch);
+    }
+    text_free(&scratch);
+    list->read_from = from;
+    list->read_until = until;
+}
+
+bool list_prepare(List *list, size_t reach, bool with_detail)
+{
+    const Page *page = list->outline.page;
+    size_t count = list->outline.rows.count;
+    RowId row = list_selected(list);
+    bool has_same_rows = list->prepared_count == count;
+    if (row == ROOT_ROW ||
+        (has_same_rows && list->prepared_row == row && (list->has_detail || !with_detail)))
+        return !list->was_cancelled;
+    if (!has_same_rows || list->was_cancelled)
+        list->read_until = 0;
+    list->prepared_row = row;
+    list->prepared_count = count;
+    list->has_detail = with_detail;
+    lines_free(&list->detail);
+    busy_begin(WORK_DISCARDED);
+    read_rows(list, list->cursor - MIN(list->cursor, reach), MIN(list->cursor + reach, count));
+    if (with_detail && page->rows->detail)
+        page->rows->detail(page, row, &list->detail);
+    list->was_cancelled = !busy_end();
+    if (list->was_cancelled) {
+        lines_free(&list->detail);
+        lines_add(&list->detail, TONE_PLAIN, "Cancelled");
+        lines_add(&list->detail, TONE_QUIET,
+                  "Some figures may be missing. To try again, move to another row.");
+    }
+    return !list->was_cancelled;
 }
 
 static bool has_child_below(const List *list)
@@ -151,12 +200,14 @@ void list_close_row(List *list)
 
 void list_follow_first_child(List *list)
 {
+    busy_begin(WORK_CANCELLED);
     for (; list_selected(list) != ROOT_ROW; list->cursor++) {
         if (!list->outline.rows.items[list->cursor].open)
             outline_open(&list->outline, list->cursor, 1);
         if (!has_child_below(list))
-            return;
+            break;
     }
+    busy_end();
 }
 
 void list_reveal(List *list, const Outline *all, size_t index)
@@ -209,21 +260,25 @@ static size_t find_named(const Outline *outline, const char *identity)
     return found;
 }
 
-bool list_select_named(List *list, const char *identity)
+static void select_named(List *list, const char *identity)
 {
     size_t at = find_named(&list->outline, identity);
-    bool found = at < list->outline.rows.count;
-    if (found) {
+    if (at < list->outline.rows.count) {
         list->cursor = at;
     } else if (list->outline.page->is_tree) {
         Outline all = list_all_rows(list);
         at = find_named(&all, identity);
-        found = at < all.rows.count && work_state() == WORK_WANTED;
-        if (found)
+        if (at < all.rows.count && work_state() == WORK_WANTED)
             list_reveal(list, &all, at);
         outline_free(&all);
     }
-    return found;
+}
+
+void list_select_named(List *list, const char *identity)
+{
+    busy_begin(WORK_CANCELLED);
+    select_named(list, identity);
+    busy_end();
 }
 
 void list_scroll_to_cursor(List *list, size_t height)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/core/unicode.h"
+#include "model/core/work.h"
 #include "tui/flame.h"
 #include "tui/header.h"
 #include "tui/keys.h"
@@ -161,23 +162,21 @@ static void draw_detail(const Session *session, Area *body)
     if (session->hides_detail || !pane->page->rows->detail ||
         (!beside && body->height < LEAST_BODY_FOR_DETAIL && spare < LEAST_DETAIL))
         return;
-    Lines detail = {0};
-    pane->page->rows->detail(pane->page, list_selected(&pane->list), &detail);
+    const Lines *detail = &pane->list.detail;
     if (beside) {
         int width = MIN(body->width * 2 / 5, 82);
         body->width -= width;
         for (int i = 0; i < body->height; i++)
             terminal_draw_text(body->y + i, body->width, 1, "│", A_NORMAL);
-        draw_wrapped(&detail, 0, detail.lines.count,
+        draw_wrapped(detail, 0, detail->lines.count,
                      (Area){body->y, body->width + 2, body->height, width - 2}, " …");
-    } else if (detail.lines.count) {
+    } else if (detail->lines.count) {
         int usual =
             MAX(pane->page->flame_box ? body->height / 7 : body->height * 3 / 10, LEAST_DETAIL);
         int height = MAX(usual, spare);
         body->height -= height;
-        draw_detail_below(&detail, (Area){body->y + body->height, 0, height, body->width});
+        draw_detail_below(detail, (Area){body->y + body->height, 0, height, body->width});
     }
-    lines_free(&detail);
 }
 
 /* Long lines wrap if all then fit. Otherwise only the first does, since it holds the answer.
@@ -310,7 +309,7 @@ static int draw_hints(const Session *session)
     return 1;
 }
 
-void screen_draw(Session *session)
+static void draw_all(Session *session)
 {
     erase();
     if (LINES < LEAST_HEIGHT || COLS < LEAST_WIDTH) {
@@ -326,4 +325,13 @@ void screen_draw(Session *session)
     else
         draw_failure(session->pane->error.message, body);
     header_draw_position(session, beside_tabs);
+}
+
+void screen_draw(Session *session)
+{
+    /* What was cancelled must not be read after all, for a cell. */
+    if (!list_prepare(&session->pane->list, (size_t)LINES, !session->hides_detail))
+        work_set_state(WORK_DISCARDED);
+    draw_all(session);
+    work_set_state(WORK_WANTED);
 }

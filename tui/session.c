@@ -88,13 +88,6 @@ static void make_current(Session *session, Pane *pane)
         error_set(&pane->error, "Cancelled. To try again, leave this pane and come back.");
 }
 
-static void select_named(Pane *pane, const char *identity)
-{
-    busy_begin(WORK_CANCELLED);
-    list_select_named(&pane->list, identity);
-    busy_end();
-}
-
 static bool has_input(const Workspace *workspace, const View *view)
 {
     for (size_t i = 0; view->suits && i < workspace->inputs.count; i++)
@@ -148,7 +141,7 @@ bool session_start(Session *session, Workspace *workspace, const Query *query,
     first->view = registry_view(query->command);
     make_current(session, first);
     *error = session->pane->error;
-    return session->pane->page != NULL;
+    return session->pane->page || session->pane->stale; /* which it is after a cancel */
 }
 
 static void step_free(Step *step)
@@ -189,7 +182,7 @@ void session_show(Session *session, Pane *pane)
         RowId selected = list_selected(&pane->list);
         if (selected != ROOT_ROW &&
             strcmp(page_identity(pane->page, selected, &scratch), method) != 0)
-            select_named(pane, method);
+            list_select_named(&pane->list, method);
     }
     free(method);
     text_free(&scratch);
@@ -257,7 +250,7 @@ void session_jump(Session *session, Jump jump)
     if (apply_at(session, jump.query, &(ListPlace){0}) == BUILD_DONE) {
         ARRAY_PUSH(to->steps, step);
         if (select && to->page)
-            select_named(to, select);
+            list_select_named(&to->list, select);
     } else {
         step_free(&step);
     }

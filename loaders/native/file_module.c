@@ -1,4 +1,5 @@
 /* Matches an image with its PDB, map and binary. What does not match is never used. */
+#include "loaders/io/late_progress.h"
 #include "loaders/native/store.h"
 
 #define PAGE_MASK 0xFFFU
@@ -269,7 +270,7 @@ static bool try_map(FileModule *module, Found *found)
     OpenFile file = found_open(found, &error);
     if (file.fd < 0)
         return false;
-    Source source = source_from_fd(file.fd, found->path, &KEPT_WORK_PROGRESS);
+    Source source = source_from_fd(file.fd, found->path, &LATE_PROGRESS);
     bool is_map = linker_map_recognise(source_peek(&source, 4096));
     bool ok = is_map && linker_map_read(&module->map, &source, &module->table, &error);
     source_close(&source);

@@ -7,6 +7,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "loaders/io/late_progress.h"
 #include "loaders/io/unpack.h"
 #include "model/core/work.h"
 
@@ -126,7 +127,7 @@ static void list_archive(Finder *finder, const Origin *archive)
     int fd = origin_open(&packed, &unused);
     if (fd < 0)
         return;
-    Source source = source_from_fd(fd, archive->path, &KEPT_WORK_PROGRESS);
+    Source source = source_from_fd(fd, archive->path, &LATE_PROGRESS);
     unpack_walk(&source, list_member, &(ArchiveListing){finder, archive}, &unused, &unused);
     source_close(&source);
     close(fd);
@@ -259,7 +260,7 @@ void finder_add_recorded(Finder *finder, const char *path, FoundList *out)
 
 OpenFile found_open(const Found *found, Error *error)
 {
-    int fd = found->origin ? origin_open_watched(found->origin, &KEPT_WORK_PROGRESS, error)
+    int fd = found->origin ? origin_open_watched(found->origin, &LATE_PROGRESS, error)
                            : open(found->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0 && !found->origin)
         error_set(error, "cannot open it: %s", strerror(errno));

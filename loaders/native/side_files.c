@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "loaders/io/json.h"
+#include "loaders/io/late_progress.h"
 #include "loaders/io/line_reader.h"
 #include "loaders/io/scan.h"
 #include "loaders/native/store.h"
@@ -62,7 +63,7 @@ static void read_map(FileStore *store, Found *found, const char *role, MapReader
     OpenFile file = found_open(found, &error);
     bool ok = file.fd >= 0;
     if (ok) {
-        Source source = source_from_fd(file.fd, found->path, &KEPT_WORK_PROGRESS);
+        Source source = source_from_fd(file.fd, found->path, &LATE_PROGRESS);
         ok = read(store, &source, &error);
         source_close(&source);
         open_file_close(&file);

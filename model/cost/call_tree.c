@@ -90,7 +90,8 @@ static uint8_t rules_of_version(Import *import, VersionId version)
 static void apply_rules(Import *import, const double *weights)
 {
     CostSide *figures = import->figures;
-    for (size_t stack = 1; stack < import->count; stack++) {
+    for (size_t stack = 1; stack < import->count && work_is_kept(stack - 1, import->count);
+         stack++) {
         StackNode node = import->nodes[stack];
         uint8_t inherited = import->stack_rules[node.caller] & (RULE_HIDE | RULE_FOCUS | RULE_CUT);
         uint8_t rules = rules_of_version(import, node.version) | inherited;
@@ -116,7 +117,8 @@ static void apply_rules(Import *import, const double *weights)
         if (rules & RULE_FOCUS)
             import->total[stack] = import->self[stack] = weight;
     }
-    for (size_t stack = import->count; stack-- > 1;) {
+    for (size_t stack = import->count;
+         stack-- > 1 && work_is_kept(import->count - 1 - stack, import->count);) {
         StackId caller = import->nodes[stack].caller;
         if (isnan(import->total[stack]))
             continue;
@@ -129,26 +131,33 @@ static void apply_rules(Import *import, const double *weights)
     }
 }
 
+/* Most calls come right after their parents, where they are found without the map. */
 static CallId child_call(CallTree *tree, CallId parent, CenterId center)
 {
-    uint32_t *id = map_slot(&tree->by_parent_and_center, map_pair(parent, center));
-    if (*id == NO_ID) {
-        *id = (CallId)tree->calls.count;
-        Call call = {.parent = parent,
-                     .first_child = NO_ID,
-                     .next_sibling = tree->calls.items[parent].first_child,
-                     .center = center};
-        ARRAY_PUSH(tree->calls, call);
-        tree->calls.items[parent].first_child = *id;
+    CallId id = (CallId)tree->calls.count;
+    if (parent + 1 < id) {
+        const Call *next = &tree->calls.items[parent + 1];
+        if (next->parent == parent && next->center == center)
+            return parent + 1;
+        uint32_t *known = map_slot(&tree->by_parent_and_center, map_pair(parent, center));
+        if (*known != NO_ID)
+            return *known;
+        *known = id;
     }
-    return *id;
+    Call call = {.parent = parent,
+                 .first_child = NO_ID,
+                 .next_sibling = tree->calls.items[parent].first_child,
+                 .center = center};
+    ARRAY_PUSH(tree->calls, call);
+    return tree->calls.items[parent].first_child = id;
 }
 
 static void place_stacks(Import *import)
 {
     CallTree *tree = import->tree;
     CallId *calls = xcalloc(import->count, sizeof *calls);
-    for (StackId stack = 1; stack < import->count; stack++) {
+    for (StackId stack = 1; stack < import->count && work_is_kept(stack - 1, import->count);
+         stack++) {
         StackNode node = import->nodes[stack];
         CallId parent = calls[stack] = calls[node.caller];
         bool is_skipped = import->stack_rules[stack] & RULE_SKIP;
@@ -261,7 +270,7 @@ static void total_versions(Import *import)
 {
     const Trace *trace = import->figures->trace;
     bool *repeats = stacks_find_repeats(import->nodes, import->count, NULL, trace->versions.count);
-    for (size_t stack = 1; stack < import->count; stack++)
+    for (size_t stack = 1; stack < import->count && work_is_kept(stack - 1, import->count); stack++)
         if (!repeats[stack] && !isnan(import->total[stack]))
             import->figures->versions[import->nodes[stack].version].total +=
                 trace->has_stacks ? import->total[stack] : NAN;
@@ -361,7 +370,8 @@ void call_tree_finish(CallTree *tree)
     for (size_t id = 0; id < tree->calls.count; id++)
         shape[id] = (StackNode){calls[id].parent, calls[id].center};
     bool *repeats = stacks_find_repeats(shape, tree->calls.count, NULL, tree->centers.list.count);
-    for (size_t id = tree->calls.count; id-- > 1;) {
+    for (size_t id = tree->calls.count;
+         id-- > 1 && work_is_kept(tree->calls.count - 1 - id, tree->calls.count);) {
         Call *call = &calls[id];
         call->recursive = repeats[id];
         for (int side = 0; side < SIDE_COUNT; side++) {

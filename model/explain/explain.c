@@ -346,16 +346,19 @@ Explanation explain(Runs runs, const ProfileSides *profiles, const BenchJudgemen
 {
     Explanation explanation = {.table = costs_collect(work_measure(runs, timing))};
     CostTable *table = &explanation.table;
-    if (work_state() != WORK_DISCARDED)
-        placing_find_methods(table);
+    placing_find_methods(table);
     if (work_state() != WORK_DISCARDED)
         measure_sides(&explanation, rules);
+    if (work_state() == WORK_DISCARDED)
+        explanation.has_work = false;
     if (!explanation.has_work)
         return explanation;
     explanation.audit = code_changes_find(&table->candidates, profiles);
     explanation.direction = measured_direction(&explanation);
     if (!timing || timing->change != BENCH_SAME)
         explanation.changes = changes_find(table, &explanation.rules);
+    if (work_state() == WORK_DISCARDED)
+        explanation.changes.rows.count = table->costs.count = 0;
     settle_rows(&explanation);
     add_up(&explanation);
     explanation.direction = final_direction(&explanation);

@@ -13,7 +13,7 @@ static bool is_named(const CandidateMethod *method)
 /* A native program, or one that is all framework, has no code that is known as the user's. */
 static void make_sure_of_own_code(CostTable *table)
 {
-    for (size_t i = 0; i < table->costs.count; i++) {
+    for (size_t i = 0; i < table->costs.count && work_is_kept(i, table->costs.count); i++) {
         const MethodCost *cost = &table->costs.items[i];
         FOR_EACH_FRAME(at, table, cost)
         if (table_method(table, run_candidate_at(table_run(table, cost), at))->is_own)
@@ -100,7 +100,7 @@ static void find_kinds_that_ran(CostTable *table)
         for (int side = 0; side < SIDE_COUNT; side++)
             table->candidates.list.items[id].sides[side].ran_as =
                 table->candidates.list.items[id].sides[side].best_kind;
-    for (size_t i = 0; i < table->costs.count; i++) {
+    for (size_t i = 0; i < table->costs.count && work_is_kept(i, table->costs.count); i++) {
         const MethodCost *cost = &table->costs.items[i];
         if (cost->spent != SPENT_CPU || cost->leaf == NO_ID || !code_kind_rank(cost->kind))
             continue;
@@ -177,16 +177,16 @@ void placing_find_methods(CostTable *table)
 {
     make_sure_of_own_code(table);
     MethodCost *costs = table->costs.items;
-    for (size_t i = 0; i < table->costs.count; i++)
+    for (size_t i = 0; i < table->costs.count && work_is_kept(i, table->costs.count); i++)
         find_owner(table, &costs[i]);
     const MethodCost **seen =
         (const MethodCost **)xcalloc(table->candidates.list.count + 1, sizeof *seen);
-    for (size_t i = 0; i < table->costs.count; i++)
+    for (size_t i = 0; i < table->costs.count && work_is_kept(i, table->costs.count); i++)
         if (is_in_stacks(&costs[i]))
             weigh_frames(table, &costs[i], seen);
     free((void *)seen);
     find_kinds_that_ran(table);
-    for (size_t i = 0; i < table->costs.count; i++) {
+    for (size_t i = 0; i < table->costs.count && work_is_kept(i, table->costs.count); i++) {
         costs[i].is_warming = is_warming(table, &costs[i]);
         if (is_in_stacks(&costs[i]))
             costs[i].host = find_host(table, &costs[i]);

@@ -17,7 +17,7 @@ void amount_add_cost(Amount *amount, const MethodCost *cost, double factor)
 Amount selection_amount(const CostTable *table, const CostSelection *selection)
 {
     Amount amount = {0};
-    for (size_t i = 0; i < selection->count; i++)
+    for (size_t i = 0; i < selection->count && work_is_kept(i, selection->count); i++)
         amount_add_cost(&amount, selected(table, selection, i), 1);
     return amount;
 }
@@ -25,7 +25,7 @@ Amount selection_amount(const CostTable *table, const CostSelection *selection)
 double selection_change(const CostTable *table, const CostSelection *selection)
 {
     double change = 0;
-    for (size_t i = 0; i < selection->count; i++)
+    for (size_t i = 0; i < selection->count && work_is_kept(i, selection->count); i++)
         change += cost_change(table, selected(table, selection, i));
     return change;
 }
@@ -33,7 +33,7 @@ double selection_change(const CostTable *table, const CostSelection *selection)
 CostSelection selection_of_kinds(const CostTable *table, unsigned kinds)
 {
     CostSelection selection = {0};
-    for (uint32_t i = 0; i < table->costs.count; i++)
+    for (uint32_t i = 0; i < table->costs.count && work_is_kept(i, table->costs.count); i++)
         if ((SPENT_BIT(table->costs.items[i].spent) & kinds) && !table->costs.items[i].has_row)
             ARRAY_PUSH(selection, i);
     return selection;
@@ -84,7 +84,7 @@ CostSelection selection_where(const CostTable *table, const CostSelection *from,
                               uint32_t argument, uint32_t wanted)
 {
     CostSelection selection = {0};
-    for (size_t i = 0; i < from->count; i++)
+    for (size_t i = 0; i < from->count && work_is_kept(i, from->count); i++)
         if (key(table, selected(table, from, i), argument) == wanted)
             ARRAY_PUSH(selection, from->items[i]);
     return selection;
@@ -95,7 +95,7 @@ Leader selection_leader(const CostTable *table, const CostSelection *selection, 
 {
     ARRAY(Leader) groups = {0};
     Map by_key = {0};
-    for (size_t i = 0; i < selection->count; i++) {
+    for (size_t i = 0; i < selection->count && work_is_kept(i, selection->count); i++) {
         const MethodCost *cost = selected(table, selection, i);
         uint32_t group = key(table, cost, argument);
         uint32_t *index = map_slot(&by_key, group);
@@ -134,7 +134,7 @@ static int by_size(const void *context, uint32_t a, uint32_t b)
 static void sum_frames(const CostTable *table, const CostSelection *selection, CandidateId top,
                        FrameSums *sums, uint32_t *by_method)
 {
-    for (size_t i = 0; i < selection->count; i++) {
+    for (size_t i = 0; i < selection->count && work_is_kept(i, selection->count); i++) {
         const MethodCost *cost = selected(table, selection, i);
         double change = cost_change(table, cost);
         FOR_EACH_FRAME(at, table, cost)
@@ -173,7 +173,8 @@ MethodTotals selection_totals(const CostTable *table, const CostSelection *selec
         ARRAY_PUSH(totals, (MethodTotal){.method = sum->method});
         sum->total = (uint32_t)totals.count;
     }
-    for (size_t i = 0; totals.count && i < selection->count; i++) {
+    for (size_t i = 0; totals.count && i < selection->count && work_is_kept(i, selection->count);
+         i++) {
         const MethodCost *cost = selected(table, selection, i);
         FOR_EACH_FRAME(at, table, cost)
         {

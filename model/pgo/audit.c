@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/core/work.h"
 #include "model/method/name.h"
 #include "model/pgo/names.h"
 #include "model/pgo/pairing.h"
@@ -90,7 +91,13 @@ Audit audit_profiles(const Profile *subject, const Profile *base, AssemblySet *a
         pairing_list_methods(&audit, subject, base);
     for (size_t id = 0; !base && id < subject->methods.count; id++)
         ARRAY_PUSH(audit.methods, (AuditedMethod){.methods = {NULL, &subject->methods.items[id]}});
+    /* A method may have an assembly read, so each looks for a cancel. */
     for (size_t i = 0; i < audit.methods.count; i++) {
+        if (assemblies ? work_report(i, audit.methods.count) == WORK_DISCARDED
+                       : !work_is_kept(i, audit.methods.count)) {
+            audit.methods.count = 0;
+            break;
+        }
         AuditedMethod *method = &audit.methods.items[i];
         const ProfileMethod *const *sides = method->methods;
         method->has_data = audit_method_at(method)->record_count ||
@@ -114,7 +121,7 @@ Audit audit_profiles(const Profile *subject, const Profile *base, AssemblySet *a
 void audit_name_methods(Audit *audit)
 {
     Text scratch = {0};
-    for (size_t i = 0; i < audit->methods.count; i++) {
+    for (size_t i = 0; i < audit->methods.count && work_is_kept(i, audit->methods.count); i++) {
         AuditedMethod *method = &audit->methods.items[i];
         if (method->has_data || !audit->comparer.profiles[SIDE_BASE])
             method->name = profile_method_name(audit->comparer.profiles[SIDE_SUBJECT],
@@ -125,7 +132,8 @@ void audit_name_methods(Audit *audit)
 
 void audit_find_embedded(Audit *audit)
 {
-    for (size_t i = 0; i < audit->methods.count; i++) {
+    for (size_t i = 0;
+         i < audit->methods.count && work_report(i, audit->methods.count) != WORK_DISCARDED; i++) {
         AuditedMethod *method = &audit->methods.items[i];
         if (method->methods[SIDE_SUBJECT])
             method->embedded =

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/core/map.h"
+#include "model/core/work.h"
 #include "model/runtime/heap_retained.h"
 
 enum { LONGEST_CYCLE = 8 };
@@ -98,7 +99,7 @@ static void find_paths(const HeapDump *dump, HeapReach *reach)
                           .queued_group = xmalloc(1, bytes)};
     for (RootKind kind = ROOT_STATIC; kind <= ROOT_OTHER; kind++)
         reach_roots(&search, kind);
-    for (size_t next = 0; next < search.queued; next++) {
+    for (size_t next = 0; next < search.queued && work_is_kept(next, dump->objects); next++) {
         uint32_t object = search.queue[next];
         const uint32_t *range = &dump->first_target.items[object];
         for (uint32_t i = range[0]; i < range[1]; i++) {
@@ -127,7 +128,9 @@ static void free_reach(HeapReach *reach)
 
 const HeapReach *heap_reach(HeapDump *dump)
 {
-    if (dump->gap || dump->reach)
+    if (dump->reach && dump->reach->is_partial && work_state() != WORK_DISCARDED)
+        free_reach(dump->reach);
+    else if (dump->gap || dump->reach)
         return dump->reach;
     HeapReach *reach = dump->reach = xcalloc(1, sizeof *reach);
     dump->free_reach = free_reach;
@@ -136,6 +139,7 @@ const HeapReach *heap_reach(HeapDump *dump)
     reach->retained_by_root = xcalloc(dump->roots.count + 1, sizeof(uint64_t));
     heap_measure_retained(dump, reach->retained_by_type, reach->retained_by_root);
     find_paths(dump, reach);
+    reach->is_partial = work_state() == WORK_DISCARDED;
     return reach;
 }
 

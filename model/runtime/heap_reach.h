@@ -22,6 +22,7 @@ struct HeapReach {
     uint32_t *holder; /* by object: the one before it on its path; itself if a root holds it */
     TypePaths *by_type;
     uint64_t *retained_by_type, *retained_by_root;
+    bool is_partial; /* the work was discarded, so it is done again when it is next wanted */
 };
 
 /* Worked out once and kept by the dump. NULL for an incomplete dump. */

@@ -2,6 +2,8 @@
  * Vertices are numbered in depth-first order, and vertex 0 stands for all roots. */
 #include "model/runtime/heap_retained.h"
 
+#include "model/core/work.h"
+
 #include <string.h>
 
 typedef struct {
@@ -11,6 +13,12 @@ typedef struct {
     uint32_t *object_of;
     uint32_t *above; /* the parent in the search, and later the immediate dominator */
 } Tree;
+
+/* Each pass asks before its first step, so none runs on what a discarded one left. */
+static bool goes_on(const Tree *tree, uint32_t done)
+{
+    return work_is_kept(done, tree->count);
+}
 
 static uint32_t visit(Tree *tree, uint32_t object, uint32_t parent, uint32_t *next_target)
 {
@@ -25,10 +33,13 @@ static void number_vertices(Tree *tree)
 {
     const HeapDump *dump = tree->dump;
     uint32_t *next_target = xmalloc(dump->objects + 1, sizeof *next_target);
-    for (size_t i = 0; i < dump->roots.count; i++) {
+    for (size_t i = 0; i < dump->roots.count && work_is_kept(i, dump->roots.count); i++) {
         uint32_t root = dump->roots.items[i].object;
         uint32_t vertex = tree->vertex_of[root] ? 0 : visit(tree, root, 0, next_target);
-        while (vertex) {
+        for (size_t step = 1; vertex; step++) {
+            if (step % WORK_STRIDE == 0 &&
+                work_report(tree->count, dump->objects) == WORK_DISCARDED)
+                break;
             if (next_target[vertex] == dump->first_target.items[tree->object_of[vertex] + 1]) {
                 vertex = tree->above[vertex];
                 continue;
@@ -52,7 +63,7 @@ static Referrers find_referrers(const Tree *tree)
     Referrers referrers = {xcalloc((size_t)tree->count + 1, sizeof(uint32_t)),
                            xmalloc(dump->targets.count + 1, sizeof(uint32_t))};
     for (int filling = 0; filling < 2; filling++) {
-        for (uint32_t vertex = 1; vertex < tree->count; vertex++) {
+        for (uint32_t vertex = 1; vertex < tree->count && goes_on(tree, vertex - 1); vertex++) {
             const uint32_t *range = &dump->first_target.items[tree->object_of[vertex]];
             for (uint32_t i = range[0]; i < range[1]; i++) {
                 uint32_t *first = &referrers.first[tree->vertex_of[dump->targets.items[i]]];
@@ -97,7 +108,8 @@ static void find_dominators(Tree *tree)
                      .least = xcalloc(1, bytes)};
     for (size_t i = 0; i < dump->roots.count; i++)
         semi[tree->vertex_of[dump->roots.items[i].object]] = 0;
-    for (uint32_t vertex = tree->count - 1; vertex > 0; vertex--) {
+    for (uint32_t vertex = tree->count - 1; vertex > 0 && goes_on(tree, tree->count - 1 - vertex);
+         vertex--) {
         for (uint32_t i = referrers.first[vertex]; i < referrers.first[vertex + 1]; i++) {
             uint32_t from = referrers.vertices[i];
             uint32_t candidate = from > vertex ? least_above(&forest, from, vertex) : from;
@@ -110,7 +122,7 @@ static void find_dominators(Tree *tree)
     uint32_t *jump = forest.ancestor;
     uint32_t *depth = forest.least;
     jump[0] = depth[0] = 0;
-    for (uint32_t vertex = 1; vertex < tree->count; vertex++) {
+    for (uint32_t vertex = 1; vertex < tree->count && goes_on(tree, vertex - 1); vertex++) {
         uint32_t at = tree->above[vertex];
         while (at > semi[vertex])
             at = jump[at] > semi[vertex] ? jump[at] : tree->above[at];
@@ -134,11 +146,13 @@ static void sum_by_type(const Tree *tree, const uint64_t *retained, uint64_t *by
     uint32_t *sibling = xcalloc(tree->count, sizeof *sibling);
     uint32_t *open = xcalloc(tree->dump->types.count + 1, sizeof *open);
     const uint32_t *type_of = tree->dump->type_of.items;
-    for (uint32_t vertex = tree->count - 1; vertex > 0; vertex--) {
+    for (uint32_t vertex = tree->count - 1; vertex > 0 && goes_on(tree, tree->count - 1 - vertex);
+         vertex--) {
         sibling[vertex] = child[tree->above[vertex]];
         child[tree->above[vertex]] = vertex;
     }
-    for (uint32_t vertex = 0; vertex || child[0];) {
+    for (uint32_t vertex = 0, step = 0; (vertex || child[0]) && goes_on(tree, step % tree->count);
+         step++) {
         uint32_t next = child[vertex];
         if (!next) {
             open[type_of[tree->object_of[vertex]]]--;
@@ -163,7 +177,8 @@ void heap_measure_retained(const HeapDump *dump, uint64_t *by_type, uint64_t *by
     number_vertices(&tree);
     find_dominators(&tree);
     uint64_t *retained = xcalloc(tree.count, sizeof *retained);
-    for (uint32_t vertex = tree.count - 1; vertex > 0; vertex--) {
+    for (uint32_t vertex = tree.count - 1; vertex > 0 && goes_on(&tree, tree.count - 1 - vertex);
+         vertex--) {
         retained[vertex] += heap_object_size(dump, tree.object_of[vertex]);
         retained[tree.above[vertex]] += retained[vertex];
     }

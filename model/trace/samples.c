@@ -44,11 +44,11 @@ bool *stacks_find_repeats(const StackNode *nodes, size_t count, const uint32_t *
     uint32_t *first_child = xcalloc(count, sizeof *first_child);
     uint32_t *next_sibling = xcalloc(count, sizeof *next_sibling);
     uint32_t *on_path = xcalloc(key_count, sizeof *on_path);
-    for (uint32_t node = 1; node < count; node++) {
+    for (uint32_t node = 1; node < count && work_is_kept(node - 1, count); node++) {
         next_sibling[node] = first_child[nodes[node].caller];
         first_child[nodes[node].caller] = node;
     }
-    for (uint32_t node = first_child[0]; node;) {
+    for (uint32_t node = first_child[0], seen = 0; node && work_is_kept(seen, count); seen++) {
         repeats[node] = on_path[key_of(nodes[node], key_by_version)]++ > 0;
         uint32_t next = first_child[node];
         for (; !next && node; node = nodes[node].caller) {

@@ -7,6 +7,7 @@ import struct
 import subprocess
 import termios
 import time
+from pathlib import Path
 
 from tests.support.cli import CLRLENS, ENVIRONMENT
 
@@ -27,8 +28,11 @@ class PtySession:
     def is_idle(self):
         if self.process.poll() is not None:
             return True
-        with open(f"/proc/{self.process.pid}/stat") as stat:
-            return stat.read().rpartition(") ")[2][0] in "STZ"
+        try:
+            return all(path.read_text().rpartition(") ")[2][0] in "STZ"
+                       for path in Path(f"/proc/{self.process.pid}/task").glob("*/stat"))
+        except OSError:  # a thread has just ended
+            return False
 
     def read(self, quiet=0.05):
         """All that it writes until it has been asleep and silent for a while."""

@@ -17,11 +17,12 @@ class EveryPoint(unittest.TestCase):
                 self.assertGreater(int(done.stdout), 0)
 
     def test_a_service(self):
-        self.check(f"overview {SHOP}", f"requests {SHOP}", f"gc {SHOP}", f"cost {SHOP} --measure lock")
+        self.check(f"overview {SHOP}", f"requests {SHOP}", f"gc {SHOP}", f"cost {SHOP} --measure lock",
+                   f"cost {SHOP} --bottom-up", "heap runtime/sessions.nettrace.gz")
 
     def test_comparisons(self):
         self.check(f"explain {SHOP} --base {SHOP}", "explain explain/invoices-new.nettrace.gz --base explain/invoices-old.nettrace.gz",
-                   "pgo pgo/checkout-sale.txt.gz --base pgo/checkout-week.txt.gz")
+                   "pgo pgo/checkout-sale.txt.gz --base pgo/checkout-week.txt.gz", "pgo pgo/checkout-week.txt.gz --assemblies pgo/next")
 
     def test_symbols_that_are_read_late(self):
         self.check("native il2cpp/arena.zip", "cost il2cpp/arena.zip")

@@ -179,13 +179,25 @@ static EvidenceQuery compare_dumps(const Page *page, Query *query)
     return compared;
 }
 
+/* These have no findings, so without a gate they would only name the trace once more. */
+static bool would_add_nothing(const Page *page, const View *view, const ViewResults *results)
+{
+    if (view != &cost_view && view != &requests_view && view != &gc_view)
+        return false;
+    for (size_t i = 0; i < page->workspace->inputs.count; i++)
+        if (results->roles[i] && input_has_trace(page->workspace->inputs.items[i]))
+            return true;
+    return false;
+}
+
 /* A pane's filter or grouping is no part of the overview, unless a gate depends on it. */
 static bool consult(Page *page, const View *view, ViewResults *results, Error *error)
 {
     Query query = query_copy(&page->query);
     query.command = view->command;
     bool gated = query_has_gate(&query) || query_has(&query, &OPTION_DIGEST);
-    if (!gated && view->is_offered && !view->is_offered(page->workspace)) {
+    if (!gated && ((view->is_offered && !view->is_offered(page->workspace)) ||
+                   would_add_nothing(page, view, results))) {
         query_free(&query);
         return true;
     }

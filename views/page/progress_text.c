@@ -4,7 +4,7 @@
 #include "model/core/number.h"
 #include "views/page/lines.h"
 
-enum { QUIET_MS = 300, STEP_MS = 60, BAR_WIDTH = 16 };
+enum { QUIET_MS = 100, STEP_MS = 60, BAR_WIDTH = 16 };
 
 ProgressText progress_text_start(void)
 {

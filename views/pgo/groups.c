@@ -62,7 +62,8 @@ void pgo_keep_methods(Page *page, PgoState *state)
 {
     const char *filter = query_text(&page->query, &OPTION_FILTER);
     AuditTotals whole = {0};
-    for (uint32_t id = 0; id < state->audit.methods.count; id++) {
+    for (uint32_t id = 0;
+         id < state->audit.methods.count && work_is_kept(id, state->audit.methods.count); id++) {
         const AuditedMethod *method = &state->audit.methods.items[id];
         if (filter && state->has_base)
             audit_add_to_totals(&state->audit, method, &whole);

@@ -19,7 +19,7 @@ const Points *pgo_points(PgoState *state, uint32_t method)
 {
     if (state->listed_method != method)
         audit_points(&state->audit, &state->audit.methods.items[method]);
-    state->listed_method = method;
+    state->listed_method = work_state() == WORK_DISCARDED ? NO_ID : method;
     return &state->audit.comparer.points;
 }
 
