@@ -29,3 +29,33 @@ bool blocking_of_sample(const Trace *trace, const StackFacts *stacks, const Meas
     return stacks[sample->stack].in_handler && !stacks[sample->stack].in_reported_wait &&
            can_block(trace, leaf);
 }
+
+/* The sampler adds up the short waits of one stack, so their span also covers the work between
+ * them. Where one thread waits far longer than all the occurrences last, it cannot be waiting in
+ * them. */
+bool *blocking_new_outside_flags(const Requests *requests, const Measure *measure)
+{
+    if (measure->kind != MEASURE_BLOCKED || requests_are_served(requests) || !requests->list.count)
+        return NULL;
+    TimeRange covered = {requests->list.items[0].start, 0};
+    double inside = 0;
+    for (size_t i = 0; i < requests->list.count; i++) {
+        covered.to = MAX(covered.to, requests->list.items[i].end);
+        inside += (double)request_length(&requests->list.items[i]);
+    }
+    bool *is_outside = xcalloc(requests->trace->stacks.nodes.count, sizeof *is_outside);
+    double *waited = xcalloc(measure->samples.count, sizeof *waited);
+    Map by_thread_and_stack = {0};
+    uint32_t pairs = 0;
+    FOR_EACH_SAMPLE (sample, &measure->samples) {
+        if (sample.time < covered.from || sample.time > covered.to)
+            continue;
+        uint32_t *pair = map_slot(&by_thread_and_stack, map_pair(sample.thread, sample.stack));
+        *pair = *pair == NO_ID ? pairs++ : *pair;
+        waited[*pair] += sample.weight * NS_PER_MS;
+        is_outside[sample.stack] |= waited[*pair] > 2 * inside;
+    }
+    map_free(&by_thread_and_stack);
+    free(waited);
+    return is_outside;
+}

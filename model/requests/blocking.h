@@ -1,6 +1,7 @@
 /* The times for which a thread could not go on, from the measures that tell of them. */
 #pragma once
 
+#include "model/requests/requests.h"
 #include "model/requests/stack_facts.h"
 
 typedef struct {
@@ -12,3 +13,7 @@ typedef struct {
  * thread's, and for sampled blocked time that the runtime's events give exactly. */
 bool blocking_of_sample(const Trace *trace, const StackFacts *stacks, const Measure *measure,
                         const SampleCursor *sample, BlockedSpan *out);
+/* A flag for each stack, which the caller frees: its sampled waits lie between the occurrences of
+ * an activity, and not in them. NULL for other measures, and for served requests, whose stacks
+ * tell. */
+bool *blocking_new_outside_flags(const Requests *requests, const Measure *measure);

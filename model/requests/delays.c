@@ -18,18 +18,20 @@ static uint32_t owner_of_blocking(const Owners *owners, const Measure *measure, 
 
 static void add_blockings(const Owners *owners, const Measure *measure, TimePart part, Delays *out)
 {
+    bool *is_outside = blocking_new_outside_flags(owners->requests, measure);
     FOR_EACH_SAMPLE (sample, &measure->samples) {
         BlockedSpan span;
         uint32_t request =
             blocking_of_sample(owners->requests->trace, owners->stacks, measure, &sample, &span)
                 ? owner_of_blocking(owners, measure, sample, &span)
                 : NO_ID;
-        if (request != NO_ID)
+        if (request != NO_ID && !(is_outside && is_outside[sample.stack]))
             ARRAY_PUSH(*out,
                        (Delay){span.from, span.to, 0, request, part,
                                stack_facts_site(&owners->stacks[sample.stack]), .label = span.label,
                                .is_sampled = measure->kind == MEASURE_BLOCKED});
     }
+    free(is_outside);
 }
 
 /* False when it is not known how much time a sample stands for. */

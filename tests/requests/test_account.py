@@ -69,6 +69,15 @@ class Cpu(RequestsTest):
         self.assertEqual(sorted(self.rows(trace, "cpu_ms")), [(0,), (0,), (0,), (0.25,)])
         self.assertEqual(self.rows(trace, "cpu_ms", "other_ms", options=["--group", "route"]), [(0.25, 0)])
 
+    def test_sleeps_between_activities_are_not_given_to_one_that_stalled(self):
+        def waited(sleep_ms):
+            trace = RequestTrace(version=6)
+            for number, (start, end) in enumerate([(10, 11), (300, 340), (800, 801)], 1):
+                trace.log("Shop", 1, start, of=(number,), name="CheckoutStart").log("Shop", 2, end, of=(number,), name="CheckoutStop")
+            trace.sampled(330, "Main;System.Threading.Thread.Sleep", blocked_ms=sleep_ms)
+            return self.report(trace, "--activity", "Checkout")["rows"][0]["wait_ms"] or 0
+        self.assertEqual((round(waited(16)), waited(280)), (16, 0))
+
     def test_sampled_waits_fill_in_what_has_no_event(self):
         trace = RequestTrace(version=6).request("/a", 10, 90, (1,)).wait(50, 58, (1,), f"{SERVER};Get;{TASK_WAIT}")
         trace.sampled(40, f"{SERVER};Nap;System.Threading.Thread.Sleep", blocked_ms=20)
