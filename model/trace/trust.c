@@ -234,7 +234,10 @@ const char *trust_sampler_advice(const Trace *trace)
         return "use `wpr -start CPU` or `PerfView collect`";
     return trace->asked_providers.count
                ? "use `clrlens collect` with its default profile and sampler"
-               : "enable the provider Microsoft-DotNETCore-SampleProfiler";
+           : is_of_windows(trace) ? "use `PerfView collect`, or enable the provider "
+                                    "Microsoft-DotNETCore-SampleProfiler"
+                                  : "use `clrlens collect`, or enable the provider "
+                                    "Microsoft-DotNETCore-SampleProfiler";
 }
 
 const char *trust_methods_advice(const Trace *trace)

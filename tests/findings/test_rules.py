@@ -54,7 +54,7 @@ class Rules(FileTest):
 
     def test_a_trace_without_samples_says_that_it_lacks_cpu_time(self):
         self.assertEqual(self.found(Service().start_jit(1, 1, "Main").stop_jit(2, 1, "App.Work.A()").done()), [])
-        for words in "but the trace has no CPU samples", "their CPU time is not included", "No data  on CPU":
+        for words in "but the trace has no CPU samples", "without their CPU time", "No data  on CPU":
             self.assertIn(words, self.text())
 
     def test_advice_names_a_recorder_of_the_traces_platform(self):

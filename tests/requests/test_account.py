@@ -71,11 +71,11 @@ class Cpu(RequestsTest):
 
     def test_sleeps_between_activities_are_not_given_to_one_that_stalled(self):
         def waited(sleep_ms):
-            trace = RequestTrace(version=6)
+            trace = RequestTrace(version=6).wait(850, 851, (), f"Main;{TASK_WAIT}")
             for number, (start, end) in enumerate([(10, 11), (300, 340), (800, 801)], 1):
                 trace.log("Shop", 1, start, of=(number,), name="CheckoutStart").log("Shop", 2, end, of=(number,), name="CheckoutStop")
             trace.sampled(330, "Main;System.Threading.Thread.Sleep", blocked_ms=sleep_ms)
-            return self.report(trace, "--activity", "Checkout")["rows"][0]["wait_ms"] or 0
+            return self.report(trace, "--activity", "Checkout")["rows"][0]["wait_ms"]
         self.assertEqual((round(waited(16)), waited(280)), (16, 0))
 
     def test_sampled_waits_fill_in_what_has_no_event(self):

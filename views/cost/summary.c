@@ -64,7 +64,7 @@ static void add_total(Page *page, const CostState *state)
     if (measure)
         lines_extend(lines, TONE_PLAIN, " of %s", measure);
     if (baseline->trace)
-        lines_extend(lines, TONE_PLAIN, " (%s in the baseline)", show_count(baseline->whole).text);
+        lines_extend(lines, TONE_PLAIN, " (baseline: %s)", show_count(baseline->whole).text);
 }
 
 static void add_base_lines(Page *page, const CostState *state)

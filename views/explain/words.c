@@ -63,7 +63,7 @@ static const char *tier_words(CodeKind kind)
 {
     return kind == CODE_MINOPT        ? "unoptimised code"
            : kind == CODE_INTERPRETED ? "interpreted code"
-           : kind == CODE_OPTIMIZED   ? "optimised code without tiering"
+           : kind == CODE_OPTIMIZED   ? "optimised code without tiering or dynamic PGO"
                                       : code_kind_name(kind);
 }
 

@@ -20,11 +20,11 @@ static void describe_time(Page *page, const Diagnosis *diagnosis)
                        latency->p99.at_least ? "at least" : "under",
                        show_duration(latency->p99.ns).text);
     if (diagnosis->time.total > 0 && time_bar_add(lines, &diagnosis->time) != PART_OTHER)
-        lines_add_fact(lines, "", "of %s, %s", show_duration(diagnosis->time.total).text,
+        lines_add_fact(lines, "", "100%% is %s, %s", show_duration(diagnosis->time.total).text,
                        diagnosis->of_requests ? "summed over all requests"
                        : isnan(diagnosis->time.ns[PART_CPU])
-                           ? "summed over all threads; their CPU time is not included"
-                           : "summed over all threads; idle time is not included");
+                           ? "summed over all threads, without their CPU time"
+                           : "summed over all threads, without their idle time");
     if (diagnosis->cpu >= 0 && diagnosis->elapsed > 0 && !diagnosis->cpu_is_rough)
         lines_add_fact(lines, "CPU", "%s of CPU time, or %.2f cores on average",
                        show_duration(diagnosis->cpu).text, diagnosis->cpu / diagnosis->elapsed);

@@ -7,7 +7,7 @@
 #include "views/overview/state.h"
 #include "views/page/shell_word.h"
 
-enum { ROOM_FOR_A_FINDING = 60 }; /* at 80 columns */
+enum { ROOM_FOR_A_FINDING = 68, ROOM_OF_A_SHARE = 8 }; /* at 80 columns */
 
 static const OverviewRow *entry_of(const Page *page, RowId row)
 {
@@ -27,6 +27,17 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
     return entry->input ? entry->input->name : entry->finding.text;
 }
 
+/* A hot method's sentence has a share of its own. */
+static void describe_share(const Diagnosis *diagnosis, const TraceFinding *finding, Lines *out)
+{
+    if (finding->rule && strcmp(finding->cause, "work") != 0 && finding->cost > 0 &&
+        finding->cost <= diagnosis->time.total)
+        lines_add(out, TONE_PLAIN, "That is %s of the %s that all %s took.",
+                  show_share(finding->cost / diagnosis->time.total).text,
+                  show_duration(diagnosis->time.total).text,
+                  diagnosis->of_requests ? "requests" : "threads");
+}
+
 static void detail(const Page *page, RowId row, Lines *out)
 {
     const OverviewRow *entry = entry_of(page, row);
@@ -40,11 +51,16 @@ static void detail(const Page *page, RowId row, Lines *out)
                   finding->name ? finding->name
                   : entry->view ? entry->view->title
                                 : "Warning");
-    bool may_be_cut = page->query.on_screen && strlen(finding->text) > ROOM_FOR_A_FINDING;
+    bool shows_shares = page_column(page, "share")->audience == FOR_ALL;
+    bool may_be_cut =
+        page->query.on_screen &&
+        strlen(finding->text) + (shows_shares ? ROOM_OF_A_SHARE : 0) > ROOM_FOR_A_FINDING;
     if (may_be_cut || (page->query.on_screen && !finding->remedy))
         lines_add(out, TONE_PLAIN, "%s", finding->text);
     if (finding->detail)
         lines_add(out, TONE_PLAIN, "%s", finding->detail);
+    else
+        describe_share(&((const OverviewState *)page->state)->diagnosis, finding, out);
     if (finding->remedy)
         lines_add(out, TONE_ACCENT, "%s", finding->remedy);
 }

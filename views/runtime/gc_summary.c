@@ -61,14 +61,14 @@ static void describe_pauses(Lines *out, const GcSide *side)
     const GcFigures *figures = &side->figures;
     lines_add_fact(out, "Paused", "%s", "");
     if (figures->watched > 0)
-        lines_extend(out, TONE_STRONG, "%s%s of the time, in all ",
-                     figures->processes > 1 ? "up to " : "", show_share(figures->share).text);
+        lines_extend(out, TONE_STRONG, "%s%s of the time, ", figures->processes > 1 ? "up to " : "",
+                     show_share(figures->share).text);
     lines_extend(out, TONE_PLAIN, "%s", show_duration(figures->paused).text);
     for (size_t i = 0; i < MIN(figures->pauses.count, (size_t)LONGEST_NAMED); i++) {
         const GcPause *pause = &side->trace->gc.pauses.items[figures->pauses.items[i]];
         lines_extend(out, TONE_PLAIN, "%s",
                      i                           ? ", "
-                     : figures->pauses.count > 1 ? "; longest pauses "
+                     : figures->pauses.count > 1 ? " in all; longest "
                                                  : "; one pause of ");
         lines_extend(out, i ? TONE_PLAIN : TONE_STRONG, "%s",
                      show_duration(gc_pause_length(pause)).text);
