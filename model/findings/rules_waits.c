@@ -159,6 +159,10 @@ void rules_blocked_thread(Examination *exam)
                         "blocks its thread%s%s", callee == NO_ID ? "" : " in ",
                         callee == NO_ID ? "" : sites_short_name(&exam->sites, callee, exam->arena));
         finding->detail = describe_starvation(exam);
+        if (!finding->detail)
+            finding->detail = arena_printf(
+                exam->arena, "On average, %.2f threads were blocked there at any moment.",
+                site->weight / exam->diagnosis->elapsed);
         if (!exam->served.count)
             finding->remedy = "Shorten or remove the wait, or do other work meanwhile.";
         finding->evidence = (EvidenceQuery){"cost", {{"waits", ""}, {"callees", finding->name}}};

@@ -4,6 +4,7 @@
 #include "model/core/number.h"
 #include "model/core/sort.h"
 #include "model/method/source_name.h"
+#include "model/trace/trust.h"
 #include "model/trace/user_code.h"
 #include "views/coverage/state.h"
 #include "views/page/code_text.h"
@@ -107,7 +108,8 @@ static void add_samples_lines(Page *page, const CoverageState *state)
         if (coverage->trace->ranked->samples.count)
             lines_add_fact(lines, "Samples", "none here");
         else
-            lines_add_fact(lines, "Samples", "none recorded, so the methods' costs are unknown");
+            lines_add_fact(lines, "Samples", "none, so costs are unknown; %s",
+                           trust_sampler_advice(coverage->trace));
         return;
     }
     lines_add_fact(lines, "Samples", "%s", "");

@@ -27,17 +27,6 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
     return entry->input ? entry->input->name : entry->finding.text;
 }
 
-/* A hot method's sentence has a share of its own. */
-static void describe_share(const Diagnosis *diagnosis, const TraceFinding *finding, Lines *out)
-{
-    if (finding->rule && strcmp(finding->cause, "work") != 0 && finding->cost > 0 &&
-        finding->cost <= diagnosis->time.total)
-        lines_add(out, TONE_PLAIN, "That is %s of the %s that all %s took.",
-                  show_share(finding->cost / diagnosis->time.total).text,
-                  show_duration(diagnosis->time.total).text,
-                  diagnosis->of_requests ? "requests" : "threads");
-}
-
 static void detail(const Page *page, RowId row, Lines *out)
 {
     const OverviewRow *entry = entry_of(page, row);
@@ -59,8 +48,6 @@ static void detail(const Page *page, RowId row, Lines *out)
         lines_add(out, TONE_PLAIN, "%s", finding->text);
     if (finding->detail)
         lines_add(out, TONE_PLAIN, "%s", finding->detail);
-    else
-        describe_share(&((const OverviewState *)page->state)->diagnosis, finding, out);
     if (finding->remedy)
         lines_add(out, TONE_ACCENT, "%s", finding->remedy);
 }
