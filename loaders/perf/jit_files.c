@@ -37,6 +37,7 @@ static void add_code(JitFiles *files, uint32_t pid, Slice name, uint64_t start, 
         ARRAY_PUSH(files->code,
                    (CodeRange){pid, names_intern(files->texts, text_slice(&text)), start,
                                start + size, from, TIME_NEVER, .from_is_hint = true});
+    files->lists_r2r_code |= slice_ends(name, "[PreJIT]");
     text_free(&text);
 }
 

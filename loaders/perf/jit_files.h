@@ -8,8 +8,9 @@ typedef struct {
     CodeMap code; /* a range's process is its pid, and its version an id in `texts` */
     Names *texts;
     bool times_agree; /* the samples are on the clock of a jitdump */
-    Map wanted;       /* pids that have samples */
-    Map found;        /* pid and kind of file */
+    bool lists_r2r_code;
+    Map wanted; /* pids that have samples */
+    Map found;  /* pid and kind of file */
 } JitFiles;
 
 /* Looks in the input's archive, beside it, in the folders of --symbols, and where the runtime wrote

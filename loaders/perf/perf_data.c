@@ -244,6 +244,9 @@ static void find_jit_files(PerfData *data)
     /* The runtime maps its jitdump, so that perf records where it is. */
     for (size_t i = 0; data->files.is_of_this_machine && i < data->files.files.count; i++)
         jit_files_try(jit, data->files.files.items[i].path);
+    for (size_t i = 0; i < jit->code.count; i++)
+        map_put(&data->perf.pids_with_names, jit->code.items[i].process, 0);
+    data->perf.has_r2r_names = jit->lists_r2r_code;
     code_map_seal(&jit->code);
 }
 

@@ -38,8 +38,12 @@ static VersionId read_frame(Export *export, uint32_t process, Slice text)
         return trace_stripped_frame(trace, process, module);
     if (!frame_is_unresolved(symbol))
         return frame_of_symbol(trace, process, symbol, module);
-    perf->saw_double_mapping |= double_mapped;
-    perf->saw_nameless_assembly |= slice_ends(file, ".dll");
+    bool has_names = map_get(&perf->pids_with_names, trace->processes.items[process].pid) != NO_ID;
+    if (double_mapped && has_names)
+        trace->unresolved_cause = "the perf map does not list it, as with some of the runtime's "
+                                  "stubs; `clrlens collect` names those";
+    perf->saw_double_mapping |= double_mapped && !has_names;
+    perf->saw_nameless_assembly |= slice_ends(file, ".dll") && !(has_names && perf->has_r2r_names);
     return trace_unresolved_frame(trace, process, module);
 }
 
@@ -230,5 +234,6 @@ bool perf_samples_finish(PerfSamples *perf, bool ok)
         note_missing_names(perf);
     }
     ARRAY_FREE(perf->samples);
+    map_free(&perf->pids_with_names);
     return export_finish(&perf->export, ok);
 }

@@ -21,8 +21,10 @@ typedef struct {
     Export export;
     ARRAY(NamedSample) samples;
     bool has_times, has_pids;
-    bool is_of_text; /* so perf named the frames */
-    bool saw_double_mapping, saw_nameless_assembly;
+    bool is_of_text;                                /* so perf named the frames */
+    bool saw_double_mapping, saw_nameless_assembly; /* in frames without a name */
+    bool has_r2r_names;                             /* from a jitdump */
+    Map pids_with_names;                            /* from that or a perf map */
 } PerfSamples;
 
 void perf_samples_begin(PerfSamples *perf, const Loading *loading, const char *dialect);

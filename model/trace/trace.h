@@ -137,7 +137,8 @@ typedef struct Trace {
     Measure *ranked;           /* the one that is meant when none is named; never NULL */
     EventReader *event_reader; /* NULL when single events cannot be listed */
 
-    const char *self_doubt; /* as a measure's doubt, but of them all */
+    const char *self_doubt;       /* as a measure's doubt, but of them all */
+    const char *unresolved_cause; /* why some code has no name, where the loader knows; or NULL */
     bool has_times, has_stacks, has_switches;
     bool of_whole_machine; /* what is known of one process says nothing of another */
     bool of_collect_linux; /* the recorder named the code itself, and asks for no rundown */

@@ -72,18 +72,26 @@ static bool press_a_key(const Page *page, Jump *jump, uint64_t *state)
     return changed;
 }
 
+/* The other gates are limits for one input, whatever it is shown beside. */
+static bool judges_baseline(const Page *page)
+{
+    static const char *const comparing[] = {"bench.", "explain.", "pgo.min-overlap"};
+    for (const Verdict *at = page->verdicts.items; at < ARRAY_END(page->verdicts); at++)
+        for (size_t i = 0; i < COUNT_OF(comparing); i++)
+            if (slice_starts(slice_of(at->id), comparing[i]))
+                return true;
+    return false;
+}
+
 static void check_verdicts(const Page *page)
 {
     /* A cost gate may pass on a range that ends before the cut. */
     if (strcmp(page->view->command, "cost") == 0 &&
         (query_has(&page->query, &OPTION_TO) || query_has(&page->query, &OPTION_INTERVAL)))
         return;
-    /* Their gates are limits for one trace, whatever it is shown beside. */
-    bool ignores_base =
-        strcmp(page->view->command, "gc") == 0 || strcmp(page->view->command, "requests") == 0;
     bool is_cut = false;
     for (const PageInput *at = page->inputs.items; at < ARRAY_END(page->inputs); at++)
-        is_cut |= at->input->quality.truncated && !(at->as_base && ignores_base);
+        is_cut |= at->input->quality.truncated && (!at->as_base || judges_baseline(page));
     if (is_cut && verdicts_status(&page->verdicts) == STATUS_PASS) {
         output_write_verdicts(page, stderr);
         require(false, "a cut input passes no gate");

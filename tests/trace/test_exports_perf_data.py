@@ -26,6 +26,11 @@ class PerfData(ExportTest):
         self.assertSelf(perf_data.recording(), {"Shop.First()": 1, "Shop.Second()": 2, **NATIVE})
         self.assertNotIn("input.passed-over", warning_ids(report("cost", self.folder)))
 
+    def test_a_map_that_is_there_is_not_asked_for(self):
+        self.write("perf-40.map", "5020 10 void [App] Shop::Sum()[OptimizedTier1]\n")
+        document = self.assertSelf(perf_data.recording(), {"Shop.Sum()": 1, "[unresolved]": 2, **NATIVE})
+        self.assertNotIn("perf.double-mapped", warning_ids(document))
+
     def test_perfcollects_zip_gives_its_samples_once(self):
         members = {"a.trace/perf.data": perf_data.recording(), "a.trace/perf-jit.data": perf_data.recording(),
                    "a.trace/perf-40.map": perf_data.PERF_MAP, "a.trace/lttngTrace/metadata": "/* CTF 1.8 */\n"}
