@@ -259,6 +259,8 @@ static void doubt_native_aot_heap(const Trace *trace, Notes *out, Arena *arena)
 
 const char *trust_unresolved_cause(const Trace *trace)
 {
+    if (trace->unresolved_cause)
+        return trace->unresolved_cause;
     if (trace->native.images.count && !trace->native.images.items[0].build_id)
         return "`clrlens symbols` gives each cause, and lists the PDBs to get";
     if (trace->ranked->kind != MEASURE_THREAD_TIME || trace->ranked->aggregated)

@@ -30,6 +30,7 @@ class PerfData(ExportTest):
         self.write("perf-40.map", "5020 10 void [App] Shop::Sum()[OptimizedTier1]\n")
         document = self.assertSelf(perf_data.recording(), {"Shop.Sum()": 1, "[unresolved]": 2, **NATIVE})
         self.assertNotIn("perf.double-mapped", warning_ids(document))
+        self.assertIn("the perf map does not list it", str(document["warnings"]))
 
     def test_perfcollects_zip_gives_its_samples_once(self):
         members = {"a.trace/perf.data": perf_data.recording(), "a.trace/perf-jit.data": perf_data.recording(),
