@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lab/experiment/worker.h"
@@ -14,8 +15,11 @@
 #include "lab/process/spawn.h"
 #include "loaders/cse/plan.h"
 #include "model/core/clock.h"
+#include "model/core/line_diff.h"
 
 #define FAILURE_PREFIX "clrlens-failure "
+/* A failure that holds even if a reply came. */
+#define MISUSE_PREFIX "clrlens-misuse "
 enum { MOST_FAILURES = 3, REST_MS = 500, WAIT_MS = 100, LONGEST_SILENCE_MS = 120000 };
 
 void dispatch_open(Dispatcher *dispatcher, const CsePlan *plan, const char *plan_folder)
@@ -58,25 +62,51 @@ bool dispatch_has_hope(const Dispatcher *dispatcher, const CseRunner *runner)
 typedef struct {
     FILE *out;
     double patience_ms;
-    double heard_ms; /* 0 while the job may still be waiting in a scheduler's queue */
+    double heard_ms;    /* 0 while the job may still be waiting in a scheduler's queue */
+    const char *misuse; /* what the prefix does that no job can bear, or NULL */
 } Relay;
 
 static bool relay_line(void *context, Slice line, double time)
 {
     Relay *relay = context;
+    bool starts = slice_is(line, START_LINE);
     bool replies = slice_starts(line, REPLY_PREFIX);
-    if (!replies && !slice_is(line, ALIVE_LINE))
+    if (starts && relay->heard_ms > 0)
+        relay->misuse = "starts a job several times at once, which spoils its times; give srun -n1";
+    if (!starts && slice_ends(line, START_LINE))
+        relay->misuse = "puts text before the job's lines; leave out srun's --label, or the like";
+    if (!starts && !replies && !slice_is(line, ALIVE_LINE))
         return false;
     relay->heard_ms = clock_ms();
-    if (replies)
+    if (starts || replies)
         fprintf(relay->out, "%.*s\n", (int)line.len, line.data);
+    fflush(relay->out);
     return true;
 }
 
-static bool has_gone_silent(void *context)
+static bool is_hopeless(void *context)
 {
     const Relay *relay = context;
-    return relay->heard_ms > 0 && clock_ms() - relay->heard_ms > relay->patience_ms;
+    return relay->misuse ||
+           (relay->heard_ms > 0 && clock_ms() - relay->heard_ms > relay->patience_ms);
+}
+
+/* A scheduler adds a line of its own after the one that gives the cause. */
+static void add_last_lines(Slice said, Text *out)
+{
+    enum { QUOTED_LINES = 2 };
+    Slices lines = {0};
+    while (said.len) {
+        Slice line = slice_trim(slice_take_until(&said, "\n"));
+        line.len -= slice_ends(line, "\r");
+        if (line.len)
+            ARRAY_PUSH(lines, line);
+    }
+    size_t first = lines.count - MIN(lines.count, QUOTED_LINES);
+    for (size_t i = first; i < lines.count; i++)
+        text_printf(out, "%s%.*s", i == first ? ": " : " / ", (int)lines.items[i].len,
+                    lines.items[i].data);
+    ARRAY_FREE(lines);
 }
 
 /* ssh gives its words to a shell and srun does not, so none of ours may need quotes. */
@@ -106,21 +136,20 @@ static void relay_job(const Dispatcher *dispatcher, const Slot *slot, const Job 
     ChildRequest request = {
         {words, count},      .folder = dispatcher->plan_folder,
         .timeout = INFINITY, .take_line = relay_line,
-        .context = &relay,   .watcher = {.has_enough = has_gone_silent, .context = &relay}};
+        .context = &relay,   .watcher = {.has_enough = is_hopeless, .context = &relay}};
     request.spares_daemons = true; /* other jobs may share a connection that ssh keeps */
     request.input = input;
     ChildResult result = child_run(&request, &arena);
     fclose(input);
-    Slice said = slice_of(result.output);
-    while (slice_ends(said, "\n") || slice_ends(said, "\r"))
-        said.len--;
-    size_t newline = slice_find_last(said, '\n');
-    said = newline < said.len ? slice_from(said, newline + 1) : said;
-    fprintf(slot->output, FAILURE_PREFIX "%s %s%s%.*s\n", words[0],
-            result.end == CHILD_TIMED_OUT ? "went silent"
-            : result.problem              ? result.problem
-                                          : "ended without a reply",
-            said.len ? ": " : "", (int)said.len, said.data);
+    Text said = {0};
+    add_last_lines(slice_of(relay.misuse ? "" : result.output), &said);
+    fprintf(slot->output, "%s%s %s%s\n", relay.misuse ? MISUSE_PREFIX : FAILURE_PREFIX, words[0],
+            relay.misuse                    ? relay.misuse
+            : result.end == CHILD_TIMED_OUT ? "went silent"
+            : result.problem                ? result.problem
+                                            : "ended without a reply",
+            text_str(&said));
+    text_free(&said);
     arena_free(&arena);
 }
 
@@ -179,18 +208,18 @@ static Delivery deliver(Slot *slot, Arena *arena)
     Text reply = {0};
     char *line = NULL;
     size_t room = 0;
+    bool is_misused = false;
     reap(slot);
     rewind(slot->output);
     for (ssize_t len = 0; (len = getline(&line, &room, slot->output)) > 0;) {
         Slice text = {line, (size_t)len - 1};
         if (slice_starts(text, REPLY_PREFIX))
             text_add_slice(&reply, slice_from(text, strlen(REPLY_PREFIX)));
-        if (slice_starts(text, FAILURE_PREFIX)) {
-            text = slice_from(text, strlen(FAILURE_PREFIX));
+        is_misused |= slice_starts(text, MISUSE_PREFIX);
+        if (slice_take_prefix(&text, FAILURE_PREFIX) || slice_take_prefix(&text, MISUSE_PREFIX))
             delivery.failure = arena_copy(arena, text.data, text.len);
-        }
     }
-    if (reply_read(text_slice(&reply), &delivery.reply, arena))
+    if (!is_misused && reply_read(text_slice(&reply), &delivery.reply, arena))
         delivery.failure = delivery.reply.problem;
     free(line);
     text_free(&reply);
@@ -211,6 +240,23 @@ bool dispatch_collect(Dispatcher *dispatcher, Delivery *delivery, Arena *arena)
     if (ended < count)
         *delivery = deliver(&dispatcher->slots.items[ended], arena);
     return ended < count;
+}
+
+const CseRunner *dispatch_awaited_runner(const Dispatcher *dispatcher)
+{
+    enum { USUAL_START_MS = 2000 };
+    const CseRunner *awaited = NULL;
+    for (size_t i = 0; i < dispatcher->slots.count; i++) {
+        const Slot *slot = &dispatcher->slots.items[i];
+        struct stat status;
+        if (!slot->courier)
+            continue;
+        if (fstat(fileno(slot->output), &status) != 0 || status.st_size)
+            return NULL;
+        if (slot->runner->prefix.count && clock_ms() - slot->started_ms > USUAL_START_MS)
+            awaited = slot->runner;
+    }
+    return awaited;
 }
 
 void dispatch_blame(Dispatcher *dispatcher, Slot *slot, const char *failure)

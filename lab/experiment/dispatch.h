@@ -43,6 +43,8 @@ bool dispatch_has_hope(const Dispatcher *dispatcher, const CseRunner *runner);
 bool dispatch_start(Dispatcher *dispatcher, Slot *slot, Job job, Error *error);
 /* False if no job ended within a short wait. */
 bool dispatch_collect(Dispatcher *dispatcher, Delivery *delivery, Arena *arena);
+/* One that has not started its job for a while, as in a full queue, if no job runs; or NULL. */
+const CseRunner *dispatch_awaited_runner(const Dispatcher *dispatcher);
 /* The slot rests for a while, and is given up after a few failures in a row. */
 void dispatch_blame(Dispatcher *dispatcher, Slot *slot, const char *failure);
 void dispatch_cancel(Dispatcher *dispatcher); /* every job */

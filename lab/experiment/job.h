@@ -9,6 +9,7 @@
 #include "model/harness/harness.h"
 
 /* What a worker prints starts with one of these. */
+#define START_LINE "clrlens-start"
 #define ALIVE_LINE "clrlens-alive"
 #define REPLY_PREFIX "clrlens-reply "
 

@@ -13,6 +13,12 @@
 
 static void show_progress(Lab *lab)
 {
+    const CseRunner *awaited = dispatch_awaited_runner(&lab->dispatcher);
+    if (!awaited != !lab->store.results->awaited) {
+        cJSON *record = store_record_of("await", NULL, NO_ID);
+        store_record_add_text(record, "runner", awaited ? awaited->name : NULL);
+        store_append(&lab->store, record);
+    }
     Text step = {0};
     if (lab->progress_records != lab->store.records)
         cse_progress_step(lab->store.results, &step);

@@ -389,7 +389,7 @@ bool worker_run(const Job *job, FILE *out)
 {
     Worker worker = {.job = job, .out = out};
     child_catch_signals();
-    fputs(ALIVE_LINE "\n", out);
+    fputs(START_LINE "\n", out);
     fflush(out);
     worker.reply.problem = set_up(&worker);
     identify(&worker);

@@ -83,6 +83,11 @@ static void apply_activity(Record *record)
     record->results->activity = text_of(record, "text", NULL);
 }
 
+static void apply_await(Record *record)
+{
+    record->results->awaited = text_of(record, "runner", NULL);
+}
+
 static void apply_list(Record *record)
 {
     CseResults *results = record->results;
@@ -356,6 +361,7 @@ static const struct {
     {"run", OF_RUN, apply_run},
     {"end", OF_RUN, apply_end},
     {"activity", OF_RUN, apply_activity},
+    {"await", OF_RUN, apply_await},
     {"list", OF_RUN, apply_list},
     {"begin", OF_BENCHMARK, apply_begin},
     {"threshold", OF_BENCHMARK, apply_threshold},

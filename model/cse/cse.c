@@ -99,7 +99,7 @@ void cse_widen(CseBenchmark *benchmark, uint64_t mask)
 
 void cse_stop_running(CseResults *results)
 {
-    results->activity = NULL;
+    results->activity = results->awaited = NULL;
     for (size_t i = 0; i < results->all.count; i++) {
         CseBenchmark *benchmark = results->all.items[i];
         for (size_t at = 0; at < benchmark->experiments.count; at++) {

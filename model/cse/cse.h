@@ -134,6 +134,7 @@ struct CseResults {
     size_t budget, slots;
     bool live, paused;    /* a runner holds the folder */
     const char *activity; /* what it does outside the experiments, or NULL */
+    const char *awaited;  /* the runner that it waits for, while no job has started; or NULL */
     const char *failure;  /* why the latest run ended early, or NULL */
     uint64_t journal_bytes;
     size_t planned;   /* while a run builds: the benchmarks of its plan, */

@@ -114,6 +114,10 @@ static void describe(const CseResults *results, const CseBenchmark *benchmark, u
 void cse_progress_step(const CseResults *results, Text *out)
 {
     size_t running = 0;
+    if (results->awaited) {
+        text_printf(out, "waiting for the runner %s to start a job", results->awaited);
+        return;
+    }
     for (size_t i = 0; i < results->benchmarks.count; i++) {
         const CseBenchmark *benchmark = results->benchmarks.items[i];
         for (uint32_t at = 0; at < benchmark->experiments.count; at++)

@@ -92,6 +92,23 @@ class Runners(SearchTest):
         self.prepare(independent([0.5], default=1), runners=[{"prefix": ["sh", "-c", 'exec "$@" </dev/null', "ssh"]}])
         self.assertRefused(run("experiment", self.plan, "-o", self.out), "must pass standard input")
 
+    def test_what_slurm_can_do_to_a_job_is_named(self):
+        """The scripts do what srun 22.05 did with -n2, with --label, and with a wrong path."""
+        for script, words in [('job=$(cat); for task in 0 1; do printf "%s\\n" "$job" | "$@"; done', ["several times", "-n1"]),
+                              ('"$@" | sed "s/^/0: /"', ["--label"]),
+                              ('echo "execve(): No such file" >&2; echo "task 0: Exited" >&2; exit 2', ["No such file"])]:
+            with self.subTest(script):
+                self.prepare(independent([0.5], default=1), runners=[{"prefix": ["sh", "-c", script, "srun"]}])
+                self.assertRefused(run("experiment", self.plan, "-o", self.out), *words)
+
+    def test_a_job_in_a_queue_is_not_said_to_run(self):
+        self.prepare(independent([0.5], default=1), runners=[
+            {"name": "slurm", "prefix": ["sh", "-c", 'until [ -e go ]; do sleep 0.02; done; exec "$@"', "srun"]}])
+        runner = self.start()
+        wait_until(lambda: "waiting for the runner slurm" in run("cse", self.out).stdout, "the wait")
+        self.write("go", "")
+        self.assertEqual(runner.wait(), 0)
+
 
 class Version1(SearchTest):
     def test_an_unfinished_search_resumes_and_a_finished_one_stays_so(self):

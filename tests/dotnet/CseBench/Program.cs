@@ -1,4 +1,4 @@
-// A benchmark whose hot method has exactly two CSE candidates.
+// Benchmarks for `clrlens experiment`. The hot method of the first has exactly two CSE candidates.
 using System.Runtime.CompilerServices;
 using BenchmarkDotNet.Attributes;
 using BenchmarkDotNet.Running;
@@ -29,6 +29,31 @@ namespace Orbits
                 x += x / y + Math.Sqrt(x);
             } while (--steps > 0);
             return sum;
+        }
+    }
+
+    public class Maps
+    {
+        private readonly int[] cells = [.. Enumerable.Range(0, 2000).Select(n => 500_009 + n * 6151)];
+
+        [Benchmark]
+        public long Tiles() => Hash(cells, 1920, 16);
+
+        [GlobalCleanup]
+        public void PrintResult() => Console.WriteLine($"clrlens result {Tiles()}");
+
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        private static long Hash(int[] cells, int width, int size)
+        {
+            long hash = 0;
+            foreach (int cell in cells)
+            {
+                hash += cell / width / size;
+                hash = hash * 31 + cell % width;
+                hash ^= cell / width / size + (cell >> 3);
+                hash = hash * 17 + (cell % width ^ cell >> 3);
+            }
+            return hash;
         }
     }
 }
