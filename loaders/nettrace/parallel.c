@@ -7,7 +7,7 @@
 #include "model/core/threads.h"
 
 /* A stretch fits a processor's cache. Past a few helpers, the calling thread sets the pace. */
-enum { STRETCH_BYTES = 512 * 1024, STRETCH_COUNT = 8, MOST_HELPERS = 3 };
+enum { STRETCH_BYTES = 192 * 1024, STRETCH_COUNT = 8, MOST_HELPERS = 3 };
 
 typedef struct {
     SourceBuffer buffer;

@@ -299,6 +299,7 @@ static void read_kept_rows(NettraceReader *reader, const Block *block, DigestPar
         /* The bytes are in the cache of the processor that read them. */
         const KeptRow *later = &rows[MIN(i + ROWS_FETCHED_AHEAD, part.until - 1)];
         __builtin_prefetch(body + later->payload);
+        __builtin_prefetch(body + later->payload + later->payload_size / 2);
         __builtin_prefetch(body + later->payload + later->payload_size);
         __builtin_prefetch(&rows[MIN(i + 4 * ROWS_FETCHED_AHEAD, part.until - 1)]);
         if (i == part.from || row->activity != row[-1].activity || row->related != row[-1].related)

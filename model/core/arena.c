@@ -4,10 +4,11 @@
 #include <string.h>
 
 #include "model/core/array.h"
+#include "model/core/huge_pages.h"
 #include "model/core/poison.h"
 #include "model/core/text.h"
 
-enum { FIRST_CHUNK = 4096, LARGEST_CHUNK = 1 << 20 };
+enum { FIRST_CHUNK = 4096 };
 
 struct ArenaChunk {
     ArenaChunk *older;
@@ -20,9 +21,10 @@ static void *take(Arena *arena, size_t wanted)
     size_t size = (wanted + POISONED_GAP + 7) & ~(size_t)7;
     ArenaChunk *chunk = arena->newest;
     if (!chunk || size > chunk->size - chunk->used) {
-        size_t usual = chunk ? MIN(chunk->size * 2, (size_t)LARGEST_CHUNK) : FIRST_CHUNK;
-        size_t room = MAX(size, usual);
-        chunk = xmalloc(sizeof *chunk + room, 1);
+        size_t usual =
+            chunk ? MIN((sizeof *chunk + chunk->size) * 2, HUGE_PAGE_BYTES) : FIRST_CHUNK;
+        size_t room = MAX(size, usual - sizeof *chunk);
+        chunk = huge_pages_alloc(sizeof *chunk + room);
         *chunk = (ArenaChunk){.older = arena->newest, .size = room};
         POISON(chunk->bytes, room);
         arena->newest = chunk;

@@ -2,11 +2,12 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "model/core/alloc.h"
+#include "model/core/huge_pages.h"
 
 enum { SMALL_CAPACITY = 1024 };
 
@@ -14,7 +15,9 @@ static void grow(Map *map, size_t capacity)
 {
     Map old = *map;
     map->capacity = capacity;
-    map->slots = xcalloc(map->capacity, sizeof *map->slots);
+    /* Written at once: a page that is first read and then written faults twice. */
+    size_t bytes = capacity * sizeof *map->slots;
+    map->slots = memset(huge_pages_alloc(bytes), 0, bytes);
     for (size_t i = 0; old.slots && i < old.capacity; i++)
         if (old.slots[i].used)
             *map_probe(map, old.slots[i].key) = old.slots[i];

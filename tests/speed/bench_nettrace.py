@@ -84,7 +84,9 @@ def rank(large: Path) -> None:
     print(f"{facts['bytes'] / 1e6:.0f} MB, {facts['events']:,} events, {facts['samples']:,} samples\n")
     ours = {"clrlens cost": [CLRLENS, "cost", large],
             "The same on one thread": ["env", "CLRLENS_THREADS=1", CLRLENS, "cost", large],
-            "clrlens overview": [CLRLENS, "overview", large]}
+            "clrlens overview": [CLRLENS, "overview", large],
+            "Two such traces, cost --base": [CLRLENS, "cost", large, "--base", large],
+            "Two on one thread": ["env", "CLRLENS_THREADS=1", CLRLENS, "cost", large, "--base", large]}
     turns: dict[str, list[Measure]] = {}
     for _ in range(2):
         for name, command in ours.items():

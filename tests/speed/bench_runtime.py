@@ -67,6 +67,9 @@ def compare(trace: Path) -> None:
         for mode, title in modes.items():
             seconds = time_once(["dotnet", oracle, mode, trace])
             print(f"| TraceEvent: {title} | {seconds:.1f} | {seconds / ours.seconds:.1f} |", flush=True)
+    for command in ("cost", "overview", "requests"):
+        ours = measure([CLRLENS, command, trace], 5)
+        print(f"| clrlens {command} ({ours.mebibytes:.0f} MiB) | {ours.seconds:.3f} | |", flush=True)
     Path(f"{trace}.etlx").unlink(missing_ok=True)
     trace.with_suffix(".etlx").unlink(missing_ok=True)
 

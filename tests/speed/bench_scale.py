@@ -4,13 +4,14 @@ usage: bench_scale.py [WORD]    only the rows that hold the word"""
 import functools
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 from typing import Callable, NamedTuple, Union
 
 from tests.speed import scale_inputs as inputs
 from tests.speed.bench_nettrace import FOLDER, large_trace, measure
-from tests.support.cli import CLRLENS, report
+from tests.support.cli import BUILD, CLRLENS, report
 from tests.support.nettrace import repeat
 
 LAB = FOLDER / "scale"
@@ -91,7 +92,14 @@ CASES = [
 def row(case: Case) -> None:
     usual, large = (measure([CLRLENS, *case.words(count)], 2) for count in (case.count, 10 * case.count))
     print(f"| {case.label} | {case.count:,} {case.unit} | {usual.seconds:.2f} | {large.seconds:.2f} "
-          f"| {usual.mebibytes:.0f} | {large.mebibytes:.0f} |", flush=True)
+          f"| {usual.mebibytes:.0f} | {large.mebibytes:.0f} | {cancel_delay(case)} |", flush=True)
+
+
+def cancel_delay(case: Case) -> str:
+    """The ms of processor time that the page takes, and the most that pass between Esc and its end."""
+    words = [word for word in map(str, case.words(10 * case.count)) if word not in ("--format", "json", "pprof")]
+    done = subprocess.run([BUILD / "tests/tools/cancel", "delay", *words], capture_output=True, text=True, check=True)
+    return " | ".join(done.stdout.split())
 
 
 def past_four_gigabytes() -> None:
@@ -109,7 +117,8 @@ def past_four_gigabytes() -> None:
 
 def main(word: str = "") -> None:
     LAB.mkdir(parents=True, exist_ok=True)
-    print("| Job | Usual size | Time, s | Tenfold | Memory, MiB | Tenfold |\n|---|--:|--:|--:|--:|--:|")
+    print("| Job | Usual size | Time, s | Tenfold | Memory, MiB | Tenfold | Its page, ms | Esc, ms |\n"
+          "|---|--:|--:|--:|--:|--:|--:|--:|")
     for case in CASES:
         if word in f"{case.label} {case.unit}":
             row(case)
