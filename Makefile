@@ -28,8 +28,7 @@ SHARED_OBJECTS := $(filter-out $(BUILD)/cli/main.o,$(OBJECTS))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 # Only what runs beside another thread is instrumented, which saves most of a build.
-THREADED := $(patsubst %.c,%.o,$(wildcard loaders/nettrace/*.c loaders/io/*.c loaders/clr/*.c \
-	model/core/*.c model/trace/*.c views/events/*.c tui/*.c))
+THREADED := $(patsubst %.c,%.o,$(filter loaders/% model/% views/events/% tui/%,$(SOURCES)))
 RACE_OBJECTS := $(THREADED:%=$(BUILD)/sanitized-threads/%)
 FUZZER := $(BUILD)/tests/fuzz/fuzzer
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/fuzz/*.c))

@@ -135,7 +135,7 @@ def cancel_time(large: Path) -> float:
     for wait in (0.02, 0.15, 0.3, 0.45, 0.6):
         session = PtySession(large)
         session.read_until(b"q quit")
-        session.press(b"7bthread")
+        session.press(b"7athread")
         os.write(session.master, b"\r")
         time.sleep(wait)
         started = time.monotonic()
@@ -148,13 +148,13 @@ def cancel_time(large: Path) -> float:
 
 def explore(large: Path) -> None:
     print("\n| Screen | Key | To the redrawn screen, ms |\n|---|---|--:|")
-    cost = [("open Cost", b"3"), ("raw samples", b"r"), ("cursor down", DOWN), ("callers and callees", b"B"),
-            ("top-down tree", b"t"), ("hottest path", b"e"), ("bottom-up tree", b"b"), ("flame graph", b"f"),
+    cost = [("open Cost", b"3"), ("raw samples", b"r"), ("cursor down", DOWN), ("callers", b"c"),
+            ("top-down tree", b"t"), ("hottest path", b"e"), ("bottom-up tree", b"U"), ("flame graph", b"f"),
             ("walk the flame graph", UP), ("", b"T"), ("move the time range", RIGHT), ("", b"\r"),
             ("back to the list", b"f"), ("group", b"a"), ("open Coverage", b"2")]
     methods = [("open Coverage", b"2"), ("page down", b" "), ("", b"\\"), ("filter, each letter", b"w"),
                ("filter, each letter", b"i"), ("filter, each letter", b"d"), ("", b"\r"), ("sort", b"<")]
-    events = [("", b"7"), ("list all events", b"a"), ("filter them", b":filter north\r"),
+    events = [("", b"7"), ("list all events", b"."), ("filter them", b":filter north\r"),
               ("a filter that keeps most", b":filter exception\r")]
     print(f"| all its events | Esc, at worst | {cancel_time(large):.0f} |")
     for label, trace, steps in [("", large, events), ("the large trace", large, cost),
