@@ -23,7 +23,7 @@ class Shop(CaptureTest):
         self.assertNotEqual(json.loads(output)["status"], "inconclusive", errors)
 
     def test_the_defaults_give_routes_locks_calls_and_cpu(self):
-        self.record(["lock", "slow-child", "allocation"], clients=8)
+        self.record(["lock", "slow-child", "allocation"], clients=16)
         routes = {row["name"]: row for row in report("requests", self.trace, "--group", "route")["rows"]}
         self.assertEqual(set(routes), {ORDERS, "GET /products/{id}", "GET /search", "GET /stock/{id}", "GET /reports/{id}"})
         self.assertGreater(routes["GET /stock/{id}"]["p50_ms"], 35)
