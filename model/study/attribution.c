@@ -24,7 +24,7 @@ static void check_scope(const Evidence *evidence, Check *check)
 {
     const Estimate *estimate = evidence->estimate;
     Arena *arena = evidence->arena;
-    check_settle(check, arena, STATUS_PASS, "a thread and an interval are named for each trace");
+    check_settle(check, arena, STATUS_PASS, "each trace names its thread and time range");
     for (size_t i = 0; i < estimate->replicates.count; i++) {
         const Replicate *replicate = &estimate->replicates.items[i];
         const ScopeRequest *scope = replicate->input->scope;
@@ -52,8 +52,7 @@ static void check_unknown(const Evidence *evidence, Check *check)
     check->value = share->unresolved;
     if (share->replicates)
         check_settle(check, arena, few ? STATUS_PASS : STATUS_INCONCLUSIVE,
-                     "%s of the samples unattributed; the limit is %s%s",
-                     show_share(share->unresolved).text,
+                     "%s are unattributed; the limit is %s%s", show_share(share->unresolved).text,
                      show_limit(evidence->rules.max_unresolved).text,
                      few ? "" : "; `clrlens symbols` says why");
     else
@@ -121,9 +120,9 @@ static void describe_blocks(const Checklist *checklist, unsigned blocked, Text *
     size_t listed = 0;
     for (CheckKind kind = 0; kind < CHECK_COUNT; kind++) {
         if (blocked & LINE(kind) && listed++ == 0)
-            text_printf(out, "%s: %s", check_name(kind), checklist->checks[kind].figures);
+            text_printf(out, "%s: %s", check_title(kind), checklist->checks[kind].figures);
         else if (blocked & LINE(kind))
-            text_printf(out, "%s%s", listed == 2 ? "; also blocked: " : ", ", check_name(kind));
+            text_printf(out, "%s%s", listed == 2 ? "; also unsure: " : ", ", check_title(kind));
     }
 }
 
@@ -135,7 +134,7 @@ static void decide(const Evidence *evidence, Checklist *checklist)
     Text reason = {0};
     checklist->status = STATUS_FAIL;
     if (failed & LINE(CHECK_SHARE) && !(blocked & NEEDED_FOR_TOO_SMALL)) {
-        text_printf(&reason, "%s is too small to optimise: %s", evidence->pattern,
+        text_printf(&reason, "the function %s is too small to optimise: %s", evidence->pattern,
                     checks[CHECK_SHARE].figures);
     } else if (failed & LINE(CHECK_SENSITIVITY) && !(blocked & NEEDED_FOR_INSENSITIVE)) {
         text_printf(&reason, "slowing %s down does not slow the workload: %s", evidence->pattern,
@@ -147,14 +146,15 @@ static void decide(const Evidence *evidence, Checklist *checklist)
                         &reason);
     } else {
         checklist->status = STATUS_PASS;
-        text_printf(&reason, "%s is worth optimising: its self cost is ", evidence->pattern);
+        text_printf(&reason, "the function %s is worth optimising: its self cost is ",
+                    evidence->pattern);
         estimate_describe_share(&evidence->share, &reason);
-        text_add(&reason, ", and the controls pass");
+        text_add(&reason, ", and the checks pass");
         size_t waived = 0;
         for (CheckKind kind = CHECK_BRANCH; kind <= CHECK_MEMORY; kind++)
             if (checks[kind].status == STATUS_NONE)
                 text_printf(&reason, "%s%s", waived++ ? " and " : " (", check_name(kind));
-        text_add(&reason, waived ? " waived)" : "");
+        text_add(&reason, waived > 1 ? " counters waived)" : waived ? " counter waived)" : "");
         text_add(&reason, "; benchmark the change to confirm it");
     }
     checklist->reason = arena_strdup(evidence->arena, text_str(&reason));
@@ -206,11 +206,9 @@ void checklist_free(Checklist *checklist)
         ARRAY_FREE(checklist->checks[kind].notes);
 }
 
-Verdict attribution_gate(const Checklist *checklist, Arena *arena)
+Verdict attribution_gate(const Checklist *checklist)
 {
-    return (Verdict){ATTRIBUTION_DECISION, checklist->status,
-                     arena_printf(arena, "%s: %s", attribution_decision_name(checklist->status),
-                                  checklist->reason)};
+    return (Verdict){ATTRIBUTION_DECISION, checklist->status, checklist->reason};
 }
 
 Verdict attribution_gate_matrix(const StudyGate *gate, const size_t *counts, Arena *arena)
@@ -224,11 +222,9 @@ Verdict attribution_gate_matrix(const StudyGate *gate, const size_t *counts, Are
                                                : STATUS_FAIL;
     return (Verdict){
         ATTRIBUTION_DECISION, status,
-        arena_printf(
-            arena,
-            "%s: of %s, %zu proceed, %zu negative, %zu blocked; the gate needs %s to proceed%s",
-            attribution_decision_name(status), show_counted((double)gate->cell_count, "cell").text,
-            counts[STATUS_PASS], counts[STATUS_FAIL], counts[STATUS_INCONCLUSIVE],
-            gate->needs_one_cell ? "one" : "all",
-            counts[STATUS_PASS] ? "; benchmark the change to confirm it" : "")};
+        arena_printf(arena, "of %s, %zu worth optimising, %zu not, %zu unsure; a pass needs %s%s",
+                     show_counted((double)gate->cell_count, "variant").text, counts[STATUS_PASS],
+                     counts[STATUS_FAIL], counts[STATUS_INCONCLUSIVE],
+                     gate->needs_one_cell ? "one" : "all",
+                     counts[STATUS_PASS] ? "; benchmark the change to confirm it" : "")};
 }

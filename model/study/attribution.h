@@ -15,6 +15,6 @@ bool attribution_decide(const Evidence *evidence, Checklist *checklist, Error *e
 void checklist_free(Checklist *checklist);
 const char *attribution_decision_name(Status status); /* proceed, negative or blocked */
 
-Verdict attribution_gate(const Checklist *checklist, Arena *arena);
+Verdict attribution_gate(const Checklist *checklist);
 /* Of a gate with several cells, from how many of them have each status. */
 Verdict attribution_gate_matrix(const StudyGate *gate, const size_t *counts, Arena *arena);

@@ -41,7 +41,8 @@ typedef struct {
     const Verdicts *on_center; /* what `clrlens cost --center` says of the cell */
 } Evidence;
 
-const char *check_name(CheckKind kind);
+const char *check_name(CheckKind kind);  /* in JSON and study files */
+const char *check_title(CheckKind kind); /* for people */
 const char *check_purpose(CheckKind kind);
 Verdict check_verdict(const Check *check, CheckKind kind, Arena *arena);
 PRINTF_LIKE(4, 5)

@@ -30,7 +30,7 @@ static void add_points(const Evidence *evidence, const Estimate *estimate, doubl
     curve->last_mean = share.mean;
     text_separate(&curve->means, ", ");
     text_add(&curve->means, show_share(share.mean).text);
-    check_note(check, evidence->arena, "Level %g: %s has %s in %s", level,
+    check_note(check, evidence->arena, "Work level %g: %s has %s of the samples in %s", level,
                evidence->cell->duty_center, show_share(share.mean).text,
                show_counted((double)share.replicates, "trace").text);
     ARRAY_FREE(centers);
@@ -78,12 +78,13 @@ bool check_duty(const Evidence *evidence, Check *check, Error *error)
         check_note(check, arena, "Each unit of level adds %.3g to %.3g percentage points",
                    100 * slope.low, 100 * slope.high);
         if (curve.rises && slope.low > 0)
-            check_settle(check, arena, STATUS_PASS, "%s rises with its load: %s",
-                         evidence->cell->duty_center, text_str(&curve.means));
+            check_settle(check, arena, STATUS_PASS, "more work gets more samples: %s",
+                         text_str(&curve.means));
         else
-            check_settle(check, arena, STATUS_INCONCLUSIVE, "%s %s: %s; %s",
+            check_settle(check, arena, STATUS_INCONCLUSIVE,
+                         "the share of the test function %s %s: %s; %s",
                          evidence->cell->duty_center,
-                         curve.rises ? "may rise by chance" : "does not rise with its load",
+                         curve.rises ? "may rise by chance" : "does not rise with its work",
                          text_str(&curve.means),
                          curve.rises ? "record more traces" : "check the profiler and its symbols");
     }

@@ -8,7 +8,9 @@
 
 enum { FEWEST_DOSES = 2 };
 
-#define ONLY_A_DELAY "A dose is an added delay. It does not show what optimising would save."
+#define ONLY_A_DELAY                                                                               \
+    "A delay's size is its \"dose\" in the study file, in the author's own unit. It does not "     \
+    "show what optimising would save."
 
 static Shown show_change(double ratio)
 {
@@ -77,7 +79,7 @@ static const Timing *find_doses(const Evidence *evidence, const char *workload, 
     Timing *timings = arena_alloc(arena, doses.count * sizeof *timings);
     for (size_t i = 0; i < doses.count; i++) {
         if (!find(evidence, workload, &doses.items[i],
-                  arena_printf(arena, "at dose %g", doses.items[i].amount), &timings[i], check))
+                  arena_printf(arena, "at delay %g", doses.items[i].amount), &timings[i], check))
             return NULL;
         for (size_t earlier = 0; earlier < i; earlier++)
             if (!are_apart(evidence, &timings[earlier], &timings[i], check))
@@ -101,28 +103,28 @@ void check_sensitivity(const Evidence *evidence, Check *check)
         stays_put &= reach_of(last) <= cell->tolerance;
         if (1 / timing_ratio(&timings[i], &timings[i - 1]).high > 1 + cell->tolerance)
             reversal = cell->doses.items[i].amount;
-        check_note(check, arena, "Dose %g: run time %s; %zu launches, and %zu at dose 0",
+        check_note(check, arena, "Delay %g: run time %s; %zu launches, and %zu with no delay",
                    cell->doses.items[i].amount, describe(last, arena), timings[i].logs.count,
                    timings[0].logs.count);
     }
     check_note(check, arena, ONLY_A_DELAY);
     keep_figures(check, last);
     const char *figures =
-        arena_printf(arena, "delay dose %g: run time %s",
+        arena_printf(arena, "at size %g, run time %s",
                      cell->doses.items[cell->doses.count - 1].amount, describe(last, arena));
     Shown tolerance = show_limit(cell->tolerance);
     if (reversal > 0)
         check_settle(check, arena, STATUS_INCONCLUSIVE,
-                     "dose %g ran faster than a smaller one; check how the delay is added",
+                     "delay %g ran faster than a smaller one; check how the delay is added",
                      reversal);
     else if (last.low > 1 + cell->tolerance)
         check_settle(check, arena, STATUS_PASS, "%s", figures);
     else if (stays_put)
-        check_settle(check, arena, STATUS_FAIL, "%s; every dose is within %s", figures,
+        check_settle(check, arena, STATUS_FAIL, "%s; every delay is within %s", figures,
                      tolerance.text);
     else
         check_settle(check, arena, STATUS_INCONCLUSIVE,
-                     "%s, too noisy to tell if that is over %s; use larger doses or more launches",
+                     "%s, too noisy to tell if that is over %s; use larger delays or more launches",
                      figures, tolerance.text);
 }
 
@@ -134,7 +136,7 @@ void check_sentinels(const Evidence *evidence, Check *check)
     const char *where = "";
     if (!cell->sentinels.count) {
         check_settle(check, arena, STATUS_INCONCLUSIVE,
-                     "missing; name \"sentinels\" that never run the function");
+                     "missing; list as \"sentinels\" workloads that never run the function");
         return;
     }
     for (size_t n = 0; n < cell->sentinels.count; n++) {
@@ -143,7 +145,7 @@ void check_sentinels(const Evidence *evidence, Check *check)
             return;
         for (size_t i = 1; i < cell->doses.count; i++) {
             TimeRatio ratio = timing_ratio(&timings[i], &timings[0]);
-            const char *place = arena_printf(arena, "%s at dose %g", cell->sentinels.items[n],
+            const char *place = arena_printf(arena, "%s at delay %g", cell->sentinels.items[n],
                                              cell->doses.items[i].amount);
             check_note(check, arena, "%s: %s", place, describe(ratio, arena));
             if (reach_of(ratio) >= reach_of(worst)) {
@@ -155,14 +157,14 @@ void check_sentinels(const Evidence *evidence, Check *check)
     keep_figures(check, worst);
     Shown tolerance = show_limit(cell->tolerance);
     if (reach_of(worst) <= cell->tolerance)
-        check_settle(check, arena, STATUS_PASS, "other workloads: %s, within %s",
-                     describe(worst, arena), tolerance.text);
+        check_settle(check, arena, STATUS_PASS, "unaffected: %s, within %s", describe(worst, arena),
+                     tolerance.text);
     else
         check_settle(
             check, arena, STATUS_INCONCLUSIVE, "%s: %s, %s %s; %s", where, describe(worst, arena),
             is_beyond(worst, cell->tolerance) ? "beyond" : "too noisy to tell if that is within",
             tolerance.text,
-            is_beyond(worst, cell->tolerance) ? "find what else the dose changed"
+            is_beyond(worst, cell->tolerance) ? "find what else the delay changed"
                                               : "run more launches");
 }
 
@@ -189,8 +191,8 @@ void check_observer(const Evidence *evidence, Check *check)
                show_duration(exp(on.logs.mean)).text, on.logs.count,
                show_duration(exp(off.logs.mean)).text, off.logs.count);
     if (reach_of(ratio) <= cell->max_effect)
-        check_settle(check, arena, STATUS_PASS, "profiler overhead %s, within %s",
-                     describe(ratio, arena), limit.text);
+        check_settle(check, arena, STATUS_PASS, "overhead %s, within %s", describe(ratio, arena),
+                     limit.text);
     else if (is_beyond(ratio, cell->max_effect))
         check_settle(check, arena, STATUS_INCONCLUSIVE,
                      "profiler overhead %s, beyond %s; sample less often", describe(ratio, arena),

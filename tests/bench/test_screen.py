@@ -15,6 +15,11 @@ class BenchPane(ScreenTest):
         self.assertEqual(screen.selected(), "Shop.Orders.Find(Count: 1000)")
         screen.press("Enter").wait_for("5 against 5 launches", "iterations in order")
 
+    def test_the_ratio_is_reconciled_with_the_medians_shown(self):
+        screen = self.explore(BENCH / "orders-after.json.gz", "--base", BENCH / "orders-before.json.gz")
+        screen.press("5").wait_for("not median over median", "median 268 ns", "median 57.7 ns", f"medians give {268 / 57.7:.2f}",
+                                   "90%+ CI", "0→8.10 kB  ", "24 B→0 B  multimodal")
+
     def test_threshold_and_groups(self):
         screen = self.explore(BENCH / "orders-after.json.gz", "--base", BENCH / "orders-before.json.gz")
         screen.press("5", "!").type("900").press("Enter").wait_for("under 900% counts as no change")

@@ -11,6 +11,11 @@ class Pane(ScreenTest):
         self.assertEqual(screen.selected(), "Checkout.Payments.Charge(IPayment, int)")
         screen.press("Right", "j").wait_for("Baseline, 32 samples", "New, 32 samples", "Card", "Wallet")
 
+    def test_a_comparison_opens_with_its_answer_and_what_to_do(self):
+        self.explore(SALE_TRACE, "--base", WEEK).press("4").wait_for(
+            "no longer fits 5 of 21 methods", "build with its profile", "1 call site, in Payments.Charge", "Similarity", "similar  ")
+        self.explore(WEEK, "--base", WEEK).press("4").wait_for("still fits", "keep the baseline")
+
     def test_the_heat_map_opens_into_types_and_methods(self):
         screen = self.explore(SALE_TRACE, "--base", WEEK).press("4", "a")
         self.assertEqual(screen.selected(), "Checkout")

@@ -85,7 +85,7 @@ class Evidence(StudyTest):
 
     def test_unknown_samples(self):
         self.gate["inputs"] = self.replicates([100, 110, 120], **{"[unknown]": 11})
-        self.assertBlockedBy("unknown", "1.1% of the samples unattributed; the limit is 1.0%")
+        self.assertBlockedBy("unknown", "1.1% are unattributed; the limit is 1.0%")
 
     def test_a_share_that_could_be_on_either_side(self):
         self.gate["inputs"] = self.replicates([20, 35, 50])
@@ -105,19 +105,20 @@ class Evidence(StudyTest):
         stops = {"share": "fail", "sensitivity": "inconclusive", "sentinels": "inconclusive"}
         self.assertDecided("negative", stops, "too small")
         del self.gate["duty"]
-        self.assertDecided("blocked", {**stops, "duty": "inconclusive"}, "blocked: duty: missing")
+        self.assertDecided("blocked", {**stops, "duty": "inconclusive"}, "Profiler test: missing")
 
 
 class Controls(StudyTest):
     def test_a_missing_control(self):
         whole = self.gate
-        for line in ("duty", "branch", "memory", "observer"):
+        for line, title in (("duty", "Profiler test"), ("branch", "Branch counter"), ("memory", "Memory counter"),
+                            ("observer", "Profiler's cost")):
             self.gate = {key: value for key, value in whole.items() if key != line}
-            self.assertBlockedBy(line, f"{line}: missing")
+            self.assertBlockedBy(line, f"{title}: missing")
 
     def test_a_share_that_does_not_follow_its_duty(self):
         self.trace("duty40", {"known": 190})
-        self.assertBlockedBy("duty", "does not rise with its load: 10.0%, 20.0%, 19.0%")
+        self.assertBlockedBy("duty", "does not rise with its work: 10.0%, 20.0%, 19.0%")
 
     def test_a_rise_that_could_be_chance(self):
         self.trace("duty20", {"known": 399})
@@ -142,7 +143,7 @@ class Controls(StudyTest):
         self.gate["memory"]["high"] = self.trace("timer-only", {})
         self.assertBlockedBy("memory", "timer-only.txt has no counter cache-misses")
         self.gate["memory"]["optional"] = "no PMU"
-        self.assertEqual(self.assertDecided("proceed", {}, "memory waived")["memory"]["reason"], "waived: no PMU")
+        self.assertEqual(self.assertDecided("proceed", {}, "memory counter waived")["memory"]["reason"], "waived: no PMU")
 
 
 class Timings(StudyTest):
@@ -156,11 +157,11 @@ class Timings(StudyTest):
 
     def test_times_out_of_order(self):
         self.times["emit", "5"] = launches(130)
-        self.assertBlockedBy("sensitivity", "dose 10 ran faster than a smaller one")
+        self.assertBlockedBy("sensitivity", "delay 10 ran faster than a smaller one")
 
     def test_too_few_launches(self):
         self.times["emit", "5"] = launches(105, count=2)
-        self.assertBlockedBy("sensitivity", "emit at dose 5 has 2 of the 3 launches")
+        self.assertBlockedBy("sensitivity", "emit at delay 5 has 2 of the 3 launches")
 
     def test_one_dose_is_not_several(self):
         del self.gate["sensitivity"]["doses"][1]
@@ -242,7 +243,7 @@ class Matrix(StudyTest):
                          {"variant=a, fan-out=1": "negative", "variant=a, fan-out=8": "proceed", "variant=b, fan-out=1": "blocked"})
         self.assertEqual(document["status"], "fail")
         self.assertRegex(run("check", self.study()).stdout,
-                         r"variant +fan-out=1 +fan-out=8\n a +1.1% negative +11.0% +proceed\n b +3.5% +blocked +-\n")
+                         r"variant +fan-out=1 +fan-out=8\n a +1.1% +no +11.0% +yes\n b +3.5% +unsure +-\n")
 
     def test_one_cell_can_be_enough_and_a_cell_can_set_its_own_keys(self):
         cells = self.ladder()

@@ -28,7 +28,7 @@ class Sealing(BundleTest):
         self.assertEqual((manifest["bundle"], manifest["status"], manifest["environment"]), (1, "pass", {"cpu": "One"}))
         self.assertEqual(sorted(members["exports/input-1/tree.folded"].decode().splitlines()), ["main;hot 100", "main;rest 900"])
         self.assertTrue(any(b"branch-misses" in content for name, content in members.items() if name.endswith("counters.csv")))
-        self.assertIn(b"PROCEED", members["verdicts.txt"])
+        self.assertIn(b"is worth optimising", members["verdicts.txt"])
         manual = (ROOT / "man/clrlens-formats.5").read_text()
         for key in [*manifest, *first]:
             self.assertRegex(manual, rf"\b{key}\b")

@@ -9,8 +9,8 @@ from tests.support.screen import ScreenTest
 class Pane(ScreenTest):
     def test_a_study_opens_on_its_checklist_and_leads_to_its_replicates(self):
         screen = self.explore(SAMPLES / "study/large.json")
-        screen.wait_for("Study]", "PROCEED", "5 traces of 5 different builds")
-        screen.press("/").type("share").press("Enter", "Enter").wait_for("Cost]", "over 5 traces", "Above min", " yes ")
+        screen.wait_for("Study]", "PASS", "Separate builds  5 traces of 5 different builds", "Injected delay", "to confirm it")
+        screen.press("/").type("Function's cost").press("Enter", "Enter").wait_for("Cost]", "over 5 traces", "Above min", " yes ")
         screen.press("E").wait_without("Above min")
         screen.press("E").wait_for("other_work", " no ")
         screen.press("!").wait_for("PASS  center")
@@ -24,7 +24,7 @@ class Pane(ScreenTest):
 
     def test_a_bundle_is_browsed_as_its_study_is(self):
         screen = self.explore(ROOT / "tests/fixtures/study/version-1.bundle")
-        screen.wait_for("Digest", "size=large", "negative")
+        screen.wait_for("Digest", "size=large", "whether it is worth optimising")
         screen.press("W").wait_for("a bundle already")
 
 

@@ -15,7 +15,7 @@ class Samples(ScreenTest):
                 ("A benchmark regression", "[5 Bench]", "times slower"),
                 ("A CSE search", "[6 CSE]", "no win"),
                 ("An IL2CPP cost", "[3 Cost]", "Enemy.TakeDamage"),
-                ("A study", "[= Study]", "PROCEED")]:
+                ("A study", "[= Study]", "Is the function planted_large worth optimising?")]:
             screen.wait_for(f"▶{topic}")
             screen.press("Enter").wait_for(*answer, "Esc back")
             screen.press("Escape").wait_for(f"▶{topic}")

@@ -6,7 +6,7 @@
 
 #include "views/page/display.h"
 
-enum { SHAPE_WIDTH = 8, WIDEST_JOB = 13, DOUBTS_WIDTH = 6 };
+enum { SHAPE_WIDTH = 8, WIDEST_JOB = 13, DOUBTS_WIDTH = 6, ALLOC_WIDTH = 8 };
 
 static const BenchGroup *group_of(const Page *page, RowId row)
 {
@@ -124,8 +124,14 @@ static Cell get_allocated(const Page *page, RowId row, Text *scratch)
     Cell cell = figure(row, CELL_BYTES, subject_of(page, row)->allocated);
     if (pair->allocation == ALLOCATION_MORE || pair->allocation == ALLOCATION_LESS) {
         bool grew = pair->allocation == ALLOCATION_MORE;
-        text_printf(scratch, "%s%s", grew ? "▲" : "▼", show_bytes(cell.number).text);
-        cell.shown = text_str(scratch);
+        double before = base_of(page, row)->allocated;
+        Shown now = show_bytes(cell.number);
+        text_printf(scratch, "%s→%s", before > 0 ? show_bytes(before).text : "0", now.text);
+        size_t brief = scratch->len + 1;
+        text_add_char(scratch, 0);
+        text_printf(scratch, "%s%s", now.text, grew ? "▲" : "▼");
+        cell.shown = scratch->data;
+        cell.brief = scratch->data + brief;
         cell.tone = grew ? TONE_BAD : TONE_GOOD;
     }
     return cell;
@@ -141,21 +147,26 @@ static Cell get_shape(const Page *page, RowId row, Text *scratch)
     return (Cell){.type = CELL_TEXT, .text = text_str(scratch), .tone = TONE_ACCENT};
 }
 
+/* People get the first doubt, and a + if there are more. */
 static Cell get_doubts(const Page *page, RowId row, Text *scratch)
 {
-    unsigned doubts = pair_of(page, row)->doubts;
-    if (!doubts)
+    const char *label = NULL;
+    size_t count = 0;
+    for (const DoubtWords *words = bench_doubt_words; words->doubt; words++) {
+        if (pair_of(page, row)->doubts & words->doubt) {
+            text_separate(scratch, " ");
+            text_add(scratch, words->id);
+            label = count++ ? label : words->label;
+        }
+    }
+    if (!label)
         return BLANK_CELL;
-    bench_add_doubts(scratch, doubts);
-    size_t len = scratch->len;
-    char first[DOUBTS_WIDTH + 1] = {0};
-    size_t first_len = strcspn(scratch->data, " ");
-    memcpy(first, scratch->data, MIN(first_len, (size_t)DOUBTS_WIDTH - 1));
+    size_t shown = scratch->len + 1;
     text_add_char(scratch, 0);
-    text_printf(scratch, "%s%s", first, first_len < len ? "+" : "…");
+    text_printf(scratch, "%s%s", label, count > 1 ? "+" : "");
     return (Cell){.type = CELL_TEXT,
                   .text = scratch->data,
-                  .brief = scratch->data + len + 1,
+                  .shown = scratch->data + shown,
                   .tone = TONE_DOUBT};
 }
 
@@ -198,9 +209,9 @@ static Cell get_interval(const Page *page, RowId row, Text *scratch)
                          show_ratio(time->low).text, show_ratio(time->high).text);
 }
 
-static Cell get_median_ratio(const Page *page, RowId row, Text *scratch)
+static Cell get_ratio_of_times(const Page *page, RowId row, Text *scratch)
 {
-    double ratio = pair_of(page, row)->time.median_ratio;
+    double ratio = bench_ratio_of_times(pair_of(page, row));
     return row >= FIRST_GROUP_ROW ? BLANK_CELL : bench_ratio_cell(ratio, scratch);
 }
 
@@ -226,19 +237,21 @@ static void add_comparison_columns(Page *page, const BenchState *state)
         {"change", "Change", get_change, .width = 7, .left = true,
          .help = "slower or faster when the whole confidence interval is beyond the threshold; "
                  "unsure when it is too noisy to tell. A group shows its worst benchmark"},
-        {"ratio", "Ratio", get_ratio, .width = 6,
-         .help = "the new time over the baseline's, so above 1 is slower. It usually compares "
-                 "lower quartiles; for a group, the geometric mean"},
+        {"ratio", "Ratio", get_ratio, .width = 5,
+         .help = "new over baseline, so above 1 is slower. Each new launch is compared with each "
+                 "baseline launch, usually by lower quartile, and this is the median of those "
+                 "ratios. For a group, the geometric mean"},
         {"ratio_low", FIELD(CELL_NUMBER, pair_of, time.low)},
         {"ratio_high", FIELD(CELL_NUMBER, pair_of, time.high)},
-        {"interval", "Interval", get_interval, .width = 9, .audience = FOR_PEOPLE,
+        {"interval", "90%+ CI", get_interval, .width = 9, .audience = FOR_PEOPLE,
          .help = "the ratio's 90% confidence interval, widened when many benchmarks are compared"},
-        {"median_ratio", "By median", get_median_ratio, .width = 10, .drop_rank = 3,
-         .help = "the same ratio, from the medians of the launches"},
+        {"median_ratio", FIELD(CELL_NUMBER, pair_of, time.median_ratio)},
         {"launches_needed", "Launches needed", get_needed, .width = 15, .drop_rank = 4,
          .audience = state->comparison.changes[BENCH_UNSURE] ? FOR_ALL : FOR_SCRIPTS,
          .help = "about how many launches of each build would decide an unsure benchmark"},
         {"base_launches", FIELD(CELL_COUNT, own_base, launches.count)},
+        {"ratio_of_medians", "Median/Baseline", get_ratio_of_times, .width = 15, .drop_rank = 3,
+         .audience = FOR_PEOPLE, .help = "Median divided by Baseline; it decides nothing"},
         {"base_median_ns", "Baseline", FIELD(CELL_NS, own_base, median), .width = 8, .drop_rank = 2,
          .help = "the baseline's median time of one operation"},
         {"base_allocated_bytes", FIELD(CELL_BYTES, own_base, allocated)},
@@ -252,11 +265,24 @@ static Audience only_if(bool is_useful, Audience audience)
     return is_useful ? audience : FOR_SCRIPTS;
 }
 
+static int widest_shown(const Page *page, Cell (*get)(const Page *, RowId, Text *), int least)
+{
+    const BenchState *state = page->state;
+    Text scratch = {0};
+    for (size_t row = 0; row < state->comparison.pairs.count; row++) {
+        text_clear(&scratch);
+        const char *shown = get(page, row, &scratch).shown;
+        least = MAX(least, shown ? display_width(slice_of(shown)) : 0);
+    }
+    text_free(&scratch);
+    return least;
+}
+
 void bench_add_case_columns(Page *page, const BenchState *state)
 {
     int job_width = 4;
     bool has_allocations = false;
-    bool has_long_names = false;
+    size_t longest_name = 0;
     bool has_medians = false;
     Text scratch = {0};
     for (size_t row = 0; row < state->comparison.pairs.count; row++) {
@@ -265,10 +291,14 @@ void bench_add_case_columns(Page *page, const BenchState *state)
         has_allocations |= !isnan(subject_of(page, row)->allocated);
         has_medians |= !isnan(subject_of(page, row)->median);
         text_clear(&scratch);
-        has_long_names |=
-            strlen(bench_name_cell(case_of(page, row), &scratch).brief) > BRIEF_NAME_BYTES;
+        size_t name_len = strlen(bench_name_cell(case_of(page, row), &scratch).brief);
+        longest_name = MAX(longest_name, name_len);
     }
     text_free(&scratch);
+    int alloc_width = widest_shown(page, get_allocated, ALLOC_WIDTH);
+    int doubts_width = widest_shown(page, get_doubts, DOUBTS_WIDTH);
+    int room_taken = alloc_width - ALLOC_WIDTH + doubts_width - DOUBTS_WIDTH;
+    bool has_long_names = longest_name + (size_t)room_taken > BRIEF_NAME_BYTES;
     bool compares = state->compares;
     bool is_crowded = state->several_jobs;
     bool has_means = state->comparison.doubts & DOUBT_MEAN;
@@ -291,13 +321,16 @@ void bench_add_case_columns(Page *page, const BenchState *state)
         {"iterations", FIELD(CELL_COUNT, own_subject, samples)},
         {"launches", "Launches", FIELD(CELL_COUNT, own_subject, launches.count), .width = 9,
          .drop_rank = compares ? 5 : 2, .help = "how many processes measured it"},
-        {"allocated_bytes", "Alloc", get_allocated, .width = 8, .drop_rank = compares && is_crowded,
-         .audience = only_if(has_allocations, FOR_ALL),
-         .help = "bytes allocated by one operation; ▲ is more than the baseline, ▼ less"},
-        {"doubts", "Doubts", get_doubts, .width = DOUBTS_WIDTH, .left = true,
+        {"allocated_bytes", "Alloc", get_allocated, .width = alloc_width,
+         .least_width = has_long_names || is_crowded ? ALLOC_WIDTH : 0,
+         .drop_rank = compares && is_crowded, .audience = only_if(has_allocations, FOR_ALL),
+         .help = "bytes allocated by one operation. A change shows as baseline→new, or where that "
+                 "does not fit, as the new total with ▲ (grew) or ▼ (shrank)"},
+        {"doubts", "Doubts", get_doubts, .width = doubts_width,
+         .least_width = has_long_names || is_crowded ? DOUBTS_WIDTH : 0, .left = true,
          .audience = only_if(state->comparison.doubts, FOR_ALL),
-         .help = "reasons to distrust the figures, such as modes for a multimodal distribution; "
-                 "the detail explains each"},
+         .help = "a reason to distrust the figures, with + if there are more; the detail explains "
+                 "each"},
         {"job", "Job", get_job, .width = job_width, .left = true,
          .audience = only_if(state->several_jobs, FOR_ALL),
          .help = "the BenchmarkDotNet job that ran it"},

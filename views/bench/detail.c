@@ -12,7 +12,7 @@ static void describe_speed(const BenchJudgement *time, Lines *out)
     Text text = {0};
     bench_describe_speed(time->ratio, time->low, time->high, &text);
     lines_extend(out, bench_change_tone(time->change), "%s", text_str(&text));
-    lines_extend(out, TONE_PLAIN, ", comparing %ss", bench_figure_name(time->figure));
+    lines_extend(out, TONE_PLAIN, ", with 90%% confidence or more");
     text_free(&text);
 }
 
@@ -40,8 +40,6 @@ static void describe_judgement(const BenchState *state, const BenchPair *pair, L
     if (time->within_floor)
         text_printf(&text, ", but the difference is under %g ns (--noise-floor)",
                     state->rules.floor_ns);
-    else if (time->figure == OF_QUARTILE && !isnan(time->median_ratio))
-        text_printf(&text, "; of medians %s", show_ratio(time->median_ratio).text);
     lines_extend(out, TONE_PLAIN, ": %s", text_str(&text));
     if (time->launches_needed) {
         text_clear(&text);
@@ -49,6 +47,25 @@ static void describe_judgement(const BenchState *state, const BenchPair *pair, L
         lines_add_fact(out, "", "%s", text_str(&text));
     }
     text_free(&text);
+}
+
+/* The ratio is not that of the two medians shown below it, so this gives both. */
+static void describe_ratio(const BenchPair *pair, Lines *out)
+{
+    const BenchJudgement *time = &pair->time;
+    if (isnan(time->ratio))
+        return;
+    size_t pairs = pair->subject->launches.count * pair->base->launches.count;
+    const char *figure = bench_figure_name(time->figure);
+    lines_add_fact(out, "Ratio", "%s by %ss", show_ratio(time->ratio).text, figure);
+    if (pairs > 1)
+        lines_extend(out, TONE_PLAIN, ", over %s launch pairs", show_count((double)pairs).text);
+    else
+        lines_extend(out, TONE_PLAIN, " (%s / %s)", show_duration(time->subject_ns).text,
+                     show_duration(time->base_ns).text);
+    double of_times = bench_ratio_of_times(pair);
+    if (!isnan(of_times))
+        lines_extend(out, TONE_PLAIN, "; medians give %s", show_ratio(of_times).text);
 }
 
 static void describe_basis(const BenchState *state, const BenchPair *pair, Lines *out)
@@ -69,7 +86,8 @@ static void describe_basis(const BenchState *state, const BenchPair *pair, Lines
                        show_ratio(pair->time.tail_ratio).text);
 }
 
-static void describe_figures(const BenchSeries *series, const char *label, Lines *out)
+static void describe_figures(const BenchSeries *series, const char *label, bool compares,
+                             Lines *out)
 {
     if (!series)
         return;
@@ -82,7 +100,7 @@ static void describe_figures(const BenchSeries *series, const char *label, Lines
     if (!isnan(series->median_bounds.low))
         lines_extend(out, TONE_PLAIN, " (%s to %s)", show_duration(series->median_bounds.low).text,
                      show_duration(series->median_bounds.high).text);
-    if (!isnan(series->quartile))
+    if (!compares && !isnan(series->quartile))
         lines_extend(out, TONE_PLAIN, ", Q1 %s", show_duration(series->quartile).text);
     if (!isnan(series->allocated))
         lines_extend(out, TONE_PLAIN, ", allocates %s", show_bytes(series->allocated).text);
@@ -193,15 +211,17 @@ void bench_describe_pair(const BenchState *state, const BenchPair *pair, Lines *
     widen_to(&scale, pair->subject);
     widen_to(&scale, pair->base);
 
-    if (compares)
+    if (compares) {
         describe_judgement(state, pair, out);
-    describe_figures(pair->subject, compares ? "New" : "Time", out);
+        describe_ratio(pair, out);
+    }
+    describe_figures(pair->subject, compares ? "New" : "Time", compares, out);
     describe_shape(pair->subject, "", scale, out);
-    describe_figures(pair->base, "Baseline", out);
+    describe_figures(pair->base, "Baseline", compares, out);
     describe_shape(pair->base, "", scale, out);
     for (const DoubtWords *words = bench_doubt_words; words->doubt; words++) {
         if (pair->doubts & words->doubt) {
-            lines_add(out, TONE_DOUBT, "%-8s ", words->word);
+            lines_add(out, TONE_DOUBT, "%-8s ", "Doubt");
             lines_extend(out, TONE_PLAIN, "%s", words->meaning);
         }
     }

@@ -68,14 +68,15 @@ void bench_summarise_page(Page *page, const BenchState *state);
 /* words.c */
 typedef struct {
     BenchDoubt doubt;
-    const char *word, *warning_id, *meaning;
+    const char *id, *label; /* for scripts, and for people */
+    const char *warning_id, *meaning;
 } DoubtWords;
 
 extern const DoubtWords bench_doubt_words[]; /* ends with a zeroed row */
-void bench_add_doubts(Text *out, unsigned doubts);
 const char *bench_job_label(const BenchState *state, const BenchJob *job);
 Cell bench_name_cell(const BenchCase *result, Text *scratch);
 const char *bench_identity(const BenchState *state, const BenchSeries *series, Text *scratch);
+double bench_ratio_of_times(const BenchPair *pair); /* of the two times shown; may be NaN */
 Tone bench_change_tone(BenchChange change);
 Shown bench_show_time(double ns);    /* "-" for NaN */
 Shown bench_show_date(int64_t date); /* 2026-03-05 03:03 */

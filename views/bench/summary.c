@@ -7,6 +7,7 @@
 #include "views/page/inputs.h"
 
 #define NOTABLE_WARM_UP 0.1
+#define VISIBLE_DIFFERENCE 0.005
 
 static Slice folder_of(const Input *input)
 {
@@ -132,6 +133,16 @@ static void warn_of_lone_launches(Page *page, const BenchComparison *comparison)
     text_free(&noise);
 }
 
+static bool some_ratio_differs_from_medians(const BenchComparison *comparison)
+{
+    for (size_t i = 0; i < comparison->pairs.count; i++) {
+        const BenchPair *pair = &comparison->pairs.items[i];
+        if (fabs(log(pair->time.ratio / bench_ratio_of_times(pair))) > VISIBLE_DIFFERENCE)
+            return true;
+    }
+    return false;
+}
+
 static void summarise_comparison(Page *page, const BenchState *state)
 {
     const BenchComparison *comparison = &state->comparison;
@@ -163,6 +174,9 @@ static void summarise_comparison(Page *page, const BenchState *state)
     if (comparison->assumed_noise && comparison->assumed_noise < comparison->judged)
         lines_extend(headline, TONE_DOUBT, " for %s",
                      show_counted((double)comparison->assumed_noise, "benchmark").text);
+    if (some_ratio_differs_from_medians(comparison))
+        lines_add_fact(headline, "Ratio",
+                       "compares each launch with each, so it is not median over median");
     page_add_fact(page, "threshold", cell_of(CELL_SHARE, state->rules.threshold));
     page_add_fact(page, "more_allocations", cell_count(comparison->allocations[ALLOCATION_MORE]));
     warn_of_lone_launches(page, comparison);

@@ -8,46 +8,43 @@
 enum { WIDEST_HISTOGRAM = 64 };
 
 const DoubtWords bench_doubt_words[] = {
-    {DOUBT_SHARED, "shared", "bench.both-sides",
+    {DOUBT_SHARED, "shared", "same run", "bench.both-sides",
      "the same run is in the baseline and in the new results, so it is compared with itself"},
-    {DOUBT_SPELLING, "name", "bench.spelling",
+    {DOUBT_SPELLING, "name", "spelling", "bench.spelling",
      "the baseline spells the name differently, so the two were not compared"},
-    {DOUBT_PARTIAL, "partial", "bench.partial",
+    {DOUBT_PARTIAL, "partial", "partial", "bench.partial",
      "a report lacks some of its launches or iterations; check the BenchmarkDotNet log for a "
      "crash"},
-    {DOUBT_TAIL, "tail", "bench.tail",
+    {DOUBT_TAIL, "tail", "tail only", "bench.tail",
      "the slow iterations changed and the fast ones did not; look for pauses or contention"},
-    {DOUBT_DEBUG, "debug", NULL, "measured in a debug build or under a debugger; use -c Release"},
-    {DOUBT_MACHINE, "machine", "bench.machine",
+    {DOUBT_DEBUG, "debug", "debug", NULL,
+     "measured in a debug build or under a debugger; use -c Release"},
+    {DOUBT_MACHINE, "machine", "machine", "bench.machine",
      "measured on different machines or systems; run both builds on one machine"},
-    {DOUBT_RUNTIME, "runtime", "bench.runtime",
+    {DOUBT_RUNTIME, "runtime", "runtime", "bench.runtime",
      "measured on different runtimes, so the runtime may be what changed"},
-    {DOUBT_JOB, "job", "bench.job", "the baseline ran with other job settings"},
-    {DOUBT_STEP, "step", "bench.step",
+    {DOUBT_JOB, "job", "other job", "bench.job", "the baseline ran with other job settings"},
+    {DOUBT_STEP, "step", "mixed runs", "bench.step",
      "the time changed between reports that are combined as runs of one build; see --history"},
-    {DOUBT_DRIFT, "drift", "bench.drift",
+    {DOUBT_DRIFT, "drift", "drift", "bench.drift",
      "the time kept changing during a launch, and reached no steady state; raise --warmupCount"},
-    {DOUBT_MODES, "modes", "bench.modes",
+    {DOUBT_MODES, "modes", "multimodal", "bench.modes",
      "the times are multimodal (in clusters), so the median may mislead"},
-    {DOUBT_FEW, "few", "bench.few-samples",
+    {DOUBT_FEW, "few", "few values", "bench.few-samples",
      "fewer than 5 iterations in a launch; raise --iterationCount"},
-    {DOUBT_JOINED, "joined", "bench.joined-launches",
+    {DOUBT_JOINED, "joined", "joined", "bench.joined-launches",
      "the report does not say which launch an iteration is from, so all count as one launch; use "
      "--exporters json"},
-    {DOUBT_MEAN, "mean", "bench.mean-only",
+    {DOUBT_MEAN, "mean", "mean only", "bench.mean-only",
      "a report gives only the mean, which a few slow iterations move; use --exporters json"},
     {0},
 };
 
-void bench_add_doubts(Text *out, unsigned doubts)
+double bench_ratio_of_times(const BenchPair *pair)
 {
-    size_t start = out->len;
-    for (const DoubtWords *words = bench_doubt_words; words->doubt; words++) {
-        if (doubts & words->doubt) {
-            text_add(out, out->len > start ? " " : "");
-            text_add(out, words->word);
-        }
-    }
+    if (!pair->subject || !pair->base || !(pair->base->median > 0))
+        return NAN;
+    return pair->subject->median / pair->base->median;
 }
 
 const char *bench_job_label(const BenchState *state, const BenchJob *job)

@@ -8,6 +8,8 @@
 #include "views/pgo/state.h"
 
 enum { HEAT_WIDTH = 16 };
+/* Beside a lower similarity, the word "same" would look like a contradiction. */
+#define READS_AS_SAME 0.95
 
 typedef enum { ROW_ASSEMBLY, ROW_TYPE, ROW_METHOD, ROW_POINT } PgoRowKind;
 
@@ -181,6 +183,18 @@ static Cell get_kind(const Page *page, RowId row, Text *scratch)
     return cell_text(kinds[kind_of(row) + (point ? point->kind : 0)]);
 }
 
+static Cell get_overlap(const Page *page, RowId row, Text *scratch)
+{
+    const AuditedMethod *method = method_of(page, row);
+    const Point *point = point_of(page, row);
+    if (!point)
+        return cell_of(CELL_SHARE, method ? method->diff.overlap
+                                          : audit_similarity(&group_of(page, row)->totals));
+    bool has_rates =
+        !isnan(rate_value(&point->rates[SIDE_BASE]) + rate_value(&point->rates[SIDE_SUBJECT]));
+    return cell_of(CELL_SHARE, has_rates ? 1 - point->shift.size : point->overlap);
+}
+
 static Cell get_change(const Page *page, RowId row, Text *scratch)
 {
     const AuditedMethod *method = method_of(page, row);
@@ -199,19 +213,11 @@ static Cell get_change(const Page *page, RowId row, Text *scratch)
                 change =
                     totals->by_change[each] == totals->methods ? each : MIN(each, CHANGE_CHANGED);
     }
-    return (Cell){.type = CELL_TEXT, .text = change_name(change), .tone = pgo_change_tone(change)};
-}
-
-static Cell get_overlap(const Page *page, RowId row, Text *scratch)
-{
-    const AuditedMethod *method = method_of(page, row);
-    const Point *point = point_of(page, row);
-    if (!point)
-        return cell_of(CELL_SHARE, method ? method->diff.overlap
-                                          : audit_similarity(&group_of(page, row)->totals));
-    bool has_rates =
-        !isnan(rate_value(&point->rates[SIDE_BASE]) + rate_value(&point->rates[SIDE_SUBJECT]));
-    return cell_of(CELL_SHARE, has_rates ? 1 - point->shift.size : point->overlap);
+    Cell cell = {.type = CELL_TEXT, .text = change_name(change), .tone = pgo_change_tone(change)};
+    Cell overlap = change == CHANGE_SAME ? get_overlap(page, row, scratch) : UNKNOWN_CELL;
+    if (overlap.type == CELL_SHARE && overlap.number < READS_AS_SAME)
+        cell.shown = "similar";
+    return cell;
 }
 
 static Cell or_blank(Cell cell)
@@ -364,7 +370,8 @@ static const struct {
 } columns[] = {
     {0,
      {"name", "Name", get_name, .left = true, .is_name = true,
-      .help = "the assembly, type or method; unfold a method for its branches and call sites"}},
+      .help = "the assembly, type or method; unfold a method for its branches and call sites. M0 "
+              "and T0 are the first generic parameters of the method and its type"}},
     {0, {"module", .get = get_module, .left = true}},
     {0, {"generic_arguments", .get = get_arguments, .left = true}},
     {NESTED, {"kind", .get = get_kind, .left = true}},
@@ -374,10 +381,11 @@ static const struct {
               "changed or stale"}},
     {BASED,
      {"change", "Change", get_change, .width = 7, .left = true,
-      .help = "changed: by more than sampling noise. unsure: too few samples to tell. added, "
+      .help = "changed: by more than sampling noise. same, similar: any difference is small or "
+              "within noise. unsure: too few samples to tell. added, "
               "removed: in only one profile"}},
     {BASED,
-     {"overlap", "Overlap", get_overlap, .width = 8, .drop_rank = 1, .rising = true,
+     {"overlap", "Similarity", get_overlap, .width = 10, .drop_rank = 1, .rising = true,
       .help = "how far the two profiles agree on its branches and call targets; 100% is the same"}},
     {BASED,
      {"counter_overlap", FIELD(CELL_SHARE, method_of, diff.counter_overlap), .rising = true}},

@@ -79,17 +79,12 @@ void pgo_describe_profile(const Input *input, Lines *out)
         lines_add_fact(out, "SHA-256", "%s", input->profile->sha256.text);
 }
 
-void pgo_add_changes_lines(const AuditTotals *totals, Lines *out)
+static void add_others_line(const AuditTotals *totals, Lines *out)
 {
-    static const char *const others[] = {[CHANGE_SAME] = "the same",
+    static const char *const others[] = {[CHANGE_SAME] = "the same or similar",
                                          [CHANGE_UNSURE] = "too noisy to tell",
                                          [CHANGE_ADDED] = "added",
                                          [CHANGE_REMOVED] = "removed"};
-    size_t changed = totals->by_change[CHANGE_CHANGED];
-    lines_add_fact(out, "Changed", "%s", "");
-    lines_extend(out, changed ? TONE_BAD : TONE_PLAIN, "%s of %s", show_size(changed).text,
-                 show_counted((double)totals->methods, "method").text);
-    lines_extend(out, TONE_PLAIN, " in the PGO profile, beyond sampling noise");
     size_t listed = 0;
     for (Change change = 0; change < CHANGE_COUNT; change++) {
         if (change == CHANGE_CHANGED || !totals->by_change[change])
@@ -101,6 +96,16 @@ void pgo_add_changes_lines(const AuditTotals *totals, Lines *out)
         lines_extend(out, change ? pgo_change_tone(change) : TONE_PLAIN, "%s %s",
                      show_size(totals->by_change[change]).text, others[change]);
     }
+}
+
+void pgo_add_changes_lines(const AuditTotals *totals, Lines *out)
+{
+    size_t changed = totals->by_change[CHANGE_CHANGED];
+    lines_add_fact(out, "Changed", "%s", "");
+    lines_extend(out, changed ? TONE_BAD : TONE_PLAIN, "%s of %s", show_size(changed).text,
+                 show_counted((double)totals->methods, "method").text);
+    lines_extend(out, TONE_PLAIN, " in the PGO profile, beyond sampling noise");
+    add_others_line(totals, out);
 }
 
 static void extend_with_rejected(const FitTotals *fit, Lines *out)
@@ -216,88 +221,8 @@ static void add_similarity_line(const AuditTotals *totals, Lines *out)
         return;
     lines_extend_bar(out, &(BarPart){similarity, "█", TONE_GOOD}, 1, BAR_WIDTH);
     lines_extend(out, TONE_STRONG, "  %s", show_share(similarity).text);
-    lines_extend(out, TONE_PLAIN, " alike, on average over %s",
+    lines_extend(out, TONE_PLAIN, " on average over %s; 100%% is equal",
                  show_counted((double)(totals->methods - totals->uncompared), "method").text);
-}
-
-static void add_guess_line(const AuditTotals *totals, Lines *out)
-{
-    size_t all = 0;
-    size_t sure = 0;
-    for (int guess = GUESS_GAINED; guess < GUESS_COUNT; guess++) {
-        all += totals->guesses[guess];
-        sure += totals->sure_guesses[guess];
-    }
-    if (!all)
-        return;
-    lines_add_fact(out, "Devirt", "the JIT's type guess changes at %s",
-                   show_counted((double)sure, "call site").text);
-    if (all > sure)
-        lines_extend(out, TONE_PLAIN, "; %s more may be noise", show_size(all - sure).text);
-}
-
-static void add_overlap_lines(const AuditTotals *totals, Lines *out)
-{
-    size_t below_half = 0;
-    for (size_t i = 0; i < OVERLAP_STEPS / 2; i++)
-        below_half += totals->by_overlap[i];
-    lines_add_fact(out, "Overlap", "%s", "");
-    extend_with_chart(out, "0%", totals->by_overlap, OVERLAP_STEPS, "100%");
-    lines_extend(out, TONE_PLAIN, "  %s under 50%%, %s at 95%%+",
-                 show_counted((double)below_half, "method").text,
-                 show_size(totals->by_overlap[OVERLAP_STEPS - 1]).text);
-    for (int blocks = 0; blocks < 2; blocks++) {
-        double methods = (double)totals->matched[blocks].methods;
-        if (methods > 0)
-            lines_add_fact(out, blocks ? "Blocks" : "Edges",
-                           "%s overlap over %s, as in dotnet-pgo; %s under 50%%",
-                           show_share(totals->matched[blocks].overlaps / methods).text,
-                           show_counted(methods, "method").text,
-                           show_size(totals->matched[blocks].below_half).text);
-    }
-    if (totals->reshaped)
-        lines_add_fact(out, "Code", "%s changed because the code did; each counts as 0%% alike",
-                       show_counted((double)totals->reshaped, "method").text);
-}
-
-static void add_headline(Page *page, const PgoState *state)
-{
-    Lines *lines = &page->headline;
-    const AuditTotals *totals = &state->totals;
-    const ProfileTotals *whole = &state->sides.subject->profile->totals;
-    if (state->has_base)
-        pgo_add_changes_lines(totals, lines);
-    if (state->has_fit)
-        pgo_add_stale_lines(&totals->fit, lines);
-    if (!state->has_base && !state->has_fit)
-        describe_totals(whole, lines);
-    if (state->reads_images)
-        add_images_line(&totals->embedded, lines);
-    page->lead_lines = lines->lines.count;
-    if (state->has_fit)
-        add_fit_lines(state, lines);
-    if (state->has_base)
-        add_similarity_line(totals, lines);
-    if (state->timed)
-        lines_add_fact(
-            lines, "Time", "%s methods take %s of the time in %s",
-            state->has_base ? "changed" : "profiled",
-            show_share(MIN(state->has_base ? totals->changed_time : totals->time, 1.0)).text,
-            input_short_name(state->timed));
-    if (state->has_base)
-        add_guess_line(totals, lines);
-    if (state->has_base || fit_judged(&totals->fit))
-        add_heat_line(state, lines);
-    if (state->has_base) {
-        add_overlap_lines(totals, lines);
-    } else {
-        if (state->has_fit)
-            describe_totals(whole, lines);
-        describe_counters(whole, lines);
-        describe_sites(whole, lines);
-    }
-    if (state->has_fit)
-        add_assembly_lines(state, lines);
 }
 
 /* The first of the page's order that passes the test; NO_ID when none does. */
@@ -313,14 +238,161 @@ static uint32_t foremost(const PgoState *state, bool (*test)(const AuditedMethod
     return best;
 }
 
-static bool is_changed(const AuditedMethod *method)
-{
-    return method->diff.change == CHANGE_CHANGED;
-}
-
 static bool changes_guess(const AuditedMethod *method)
 {
     return method->sure_guesses[GUESS_CHANGED] || method->sure_guesses[GUESS_LOST];
+}
+
+static bool changes_or_gains_guess(const AuditedMethod *method)
+{
+    return changes_guess(method) || method->sure_guesses[GUESS_GAINED];
+}
+
+static void add_guess_line(const PgoState *state, Lines *out)
+{
+    size_t all = 0;
+    size_t sure = 0;
+    for (int guess = GUESS_GAINED; guess < GUESS_COUNT; guess++) {
+        all += state->totals.guesses[guess];
+        sure += state->totals.sure_guesses[guess];
+    }
+    if (all && !sure)
+        lines_add_fact(out, "Devirt", "the JIT's type guess differs at %s, which may be noise",
+                       show_counted((double)all, "call site").text);
+    if (!sure)
+        return;
+    lines_add_fact(out, "Devirt", "the JIT's type guess changes at %s",
+                   show_counted((double)sure, "call site").text);
+    uint32_t id = foremost(state, changes_or_gains_guess);
+    if (id != NO_ID) {
+        const AuditedMethod *method = &state->audit.methods.items[id];
+        Slice name = slice_of(pgo_text(state, method->name) + method->parts.type);
+        lines_extend(out, TONE_PLAIN, ", %sin %.*s", sure > 1 ? "as " : "",
+                     (int)slice_find(name, "("), name.data);
+    }
+    if (all > sure)
+        lines_add_fact(out, "", "%s more may be noise", show_size(all - sure).text);
+}
+
+static void add_overlap_lines(const AuditTotals *totals, Lines *out)
+{
+    size_t below_half = 0;
+    for (size_t i = 0; i < OVERLAP_STEPS / 2; i++)
+        below_half += totals->by_overlap[i];
+    lines_add_fact(out, "Spread", "%s", "");
+    extend_with_chart(out, "0%", totals->by_overlap, OVERLAP_STEPS, "100%");
+    lines_extend(out, TONE_PLAIN, "  %s under 50%% similar, %s at 95%%+",
+                 show_counted((double)below_half, "method").text,
+                 show_size(totals->by_overlap[OVERLAP_STEPS - 1]).text);
+    for (int blocks = 0; blocks < 2; blocks++) {
+        double methods = (double)totals->matched[blocks].methods;
+        if (methods > 0)
+            lines_add_fact(out, blocks ? "Blocks" : "Edges",
+                           "%s overlap over %s, as in dotnet-pgo; %s under 50%%",
+                           show_share(totals->matched[blocks].overlaps / methods).text,
+                           show_counted(methods, "method").text,
+                           show_size(totals->matched[blocks].below_half).text);
+    }
+    if (totals->reshaped)
+        lines_add_fact(out, "Code", "%s changed because the code did; each counts as 0%% similar",
+                       show_counted((double)totals->reshaped, "method").text);
+}
+
+static bool lacks_counts(const Input *input)
+{
+    const ProfileTotals *totals = &input->profile->totals;
+    size_t histograms = totals->type_histograms + totals->method_histograms;
+    return totals->methods && totals->counts <= 0 && (!histograms || totals->with_zero_counts);
+}
+
+/* Says whether the baseline still fits, and returns what to do about it. */
+static const char *add_result_line(const PgoState *state, Lines *out)
+{
+    const size_t *counts = state->totals.by_change;
+    const Input *subject = state->sides.subject;
+    const Input *baseline = state->sides.baseline;
+    Shown methods = show_counted((double)state->totals.methods, "method");
+    lines_add_fact(out, "Result", "%s", "");
+    if (state->seem_unrelated) {
+        lines_extend(out, TONE_DOUBT, "the two PGO profiles seem to be of different programs");
+        return "give --base a profile of the same program";
+    }
+    if (lacks_counts(subject) || lacks_counts(baseline)) {
+        lines_extend(out, TONE_DOUBT, "unknown: %s has no counts",
+                     input_short_name(lacks_counts(subject) ? subject : baseline));
+        return "record it again with DOTNET_TieredPGO=1, and let the program exit";
+    }
+    if (counts[CHANGE_CHANGED]) {
+        lines_extend(out, TONE_BAD, "the baseline PGO profile no longer fits %s of %s",
+                     show_size(counts[CHANGE_CHANGED]).text, methods.text);
+        return "if the new run is typical, build with its profile and benchmark that";
+    }
+    if (quality_has_gaps(&subject->quality) || quality_has_gaps(&baseline->quality)) {
+        lines_extend(out, TONE_DOUBT, "no change was found, but a PGO profile is incomplete");
+        return "record it again; the warning says what is missing";
+    }
+    if (counts[CHANGE_SAME] <= state->totals.never_ran) {
+        lines_extend(out, TONE_DOUBT, "unknown: no method has enough data in both PGO profiles");
+        return "record both in the same way, with more work";
+    }
+    if (counts[CHANGE_UNSURE] || counts[CHANGE_ADDED]) {
+        lines_extend(out, TONE_PLAIN,
+                     "the baseline PGO profile fits %s of %s; none clearly changed",
+                     show_size(counts[CHANGE_SAME]).text, methods.text);
+        return "keep the baseline, unless an added or unsure method below is hot";
+    }
+    lines_extend(out, TONE_GOOD, "the baseline PGO profile still fits: none of %s changed",
+                 methods.text);
+    return "keep the baseline; these methods need no new profile";
+}
+
+static void add_headline(Page *page, const PgoState *state)
+{
+    Lines *lines = &page->headline;
+    const AuditTotals *totals = &state->totals;
+    const ProfileTotals *whole = &state->sides.subject->profile->totals;
+    const char *next = state->has_base ? add_result_line(state, lines) : NULL;
+    if (next && totals->fit.stale + totals->fit.missing)
+        next = "record a profile of the build in --assemblies: this one is stale";
+    if (state->has_fit)
+        pgo_add_stale_lines(&totals->fit, lines);
+    if (!state->has_base && !state->has_fit)
+        describe_totals(whole, lines);
+    if (state->reads_images)
+        add_images_line(&totals->embedded, lines);
+    page->lead_lines = lines->lines.count;
+    if (next)
+        lines_add_fact(lines, "Next", "%s", next);
+    if (state->has_fit)
+        add_fit_lines(state, lines);
+    if (state->timed)
+        lines_add_fact(
+            lines, "Time", "%s methods take %s of the time in %s",
+            state->has_base ? "changed" : "profiled",
+            show_share(MIN(state->has_base ? totals->changed_time : totals->time, 1.0)).text,
+            input_short_name(state->timed));
+    if (state->has_base) {
+        add_others_line(totals, lines);
+        add_guess_line(state, lines);
+        add_similarity_line(totals, lines);
+    }
+    if (state->has_base || fit_judged(&totals->fit))
+        add_heat_line(state, lines);
+    if (state->has_base) {
+        add_overlap_lines(totals, lines);
+    } else {
+        if (state->has_fit)
+            describe_totals(whole, lines);
+        describe_counters(whole, lines);
+        describe_sites(whole, lines);
+    }
+    if (state->has_fit)
+        add_assembly_lines(state, lines);
+}
+
+static bool is_changed(const AuditedMethod *method)
+{
+    return method->diff.change == CHANGE_CHANGED;
 }
 
 static bool is_out_of_date(const AuditedMethod *method)
@@ -376,11 +448,9 @@ static void find_hot_and_stale(Page *page, const PgoState *state)
 
 static void doubt_empty(Page *page, const Input *input)
 {
-    const ProfileTotals *totals = &input->profile->totals;
-    size_t histograms = totals->type_histograms + totals->method_histograms;
-    if (!totals->methods || totals->counts > 0 || (histograms && !totals->with_zero_counts))
+    if (!lacks_counts(input))
         return;
-    Shown methods = show_counted((double)totals->methods, "method");
+    Shown methods = show_counted((double)input->profile->totals.methods, "method");
     page_add_finding(page, TONE_BAD, "%s lists %s and has no counts", input_short_name(input),
                      methods.text);
     page_warn(page, "pgo.no-counts",

@@ -149,12 +149,12 @@ static void add_place(const Point *point, bool in_full, Text *out)
     /* An edge starts where its block does, so its end says more. */
     if (path && point->target_line.path == path && point->target_line.line != point->line.line &&
         (in_full || point->kind == POINT_EDGE))
-        text_printf(out, " to line %u", point->target_line.line);
+        text_printf(out, ", target line %u", point->target_line.line);
     if (path && !in_full)
         return;
     text_printf(out, " %sIL_%04x", path ? "(" : "at ", offset);
     if (in_full && (point->kind == POINT_BRANCH || (point->kind == POINT_EDGE && point->target)))
-        text_printf(out, " to IL_%04x", (uint32_t)point->target);
+        text_printf(out, ", target IL_%04x", (uint32_t)point->target);
     text_add(out, path ? ")" : "");
 }
 

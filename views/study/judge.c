@@ -107,7 +107,7 @@ static void keep_figures(StudyEntry *entry, const Check *check)
 
 static void list_checks(Page *page, RowId row, const Checklist *checklist)
 {
-    settle(page, row, attribution_gate(checklist, &page->arena));
+    settle(page, row, attribution_gate(checklist));
     keep_figures(entry_at(page, row), &checklist->checks[CHECK_SHARE]);
     for (CheckKind kind = 0; kind < CHECK_COUNT; kind++) {
         const Check *check = &checklist->checks[kind];

@@ -51,14 +51,15 @@ static void extend_padded(Lines *out, Tone tone, const char *text, int width, bo
 
 static void extend_square(const Grid *grid, NameId down, NameId across, Lines *out)
 {
+    static const char *const answers[] = {"-", "yes", "unsure", "no"};
     const StudyEntry *entry = NULL;
     for (size_t i = 0; i < grid->squares.count; i++)
         if (grid->squares.items[i].down == down && grid->squares.items[i].across == across)
             entry = grid->squares.items[i].entry;
     Text text = {0};
     if (entry)
-        text_printf(&text, "%s %8s", isnan(entry->value) ? "" : show_share(entry->value).text,
-                    attribution_decision_name(entry->verdict.status));
+        text_printf(&text, "%s %6s", isnan(entry->value) ? "" : show_share(entry->value).text,
+                    answers[entry->verdict.status]);
     extend_padded(out, entry ? page_status_tone(entry->verdict.status) : TONE_QUIET,
                   entry ? text_str(&text) : "-", grid->cell_width, false);
     text_free(&text);
@@ -90,7 +91,8 @@ void study_add_matrix(const StudyState *state, RowId gate, Lines *out)
     for (size_t i = 0; i < state->entries.count; i++)
         if (state->entries.items[i].parent == gate)
             place(&grid, &state->entries.items[i], order);
-    lines_add(out, TONE_PLAIN, "Self cost and decision in each cell of %s:", own->name);
+    lines_add(out, TONE_PLAIN, "%s: each variant's self cost, and whether it is worth optimising",
+              own->name);
     NameId end = (NameId)names_count(grid.acrosses);
     NameId fitting = (NameId)MAX((LINE_WIDTH - grid.down_width) / grid.cell_width, 1);
     for (NameId first = 1; first < end; first += fitting)

@@ -1,6 +1,4 @@
 /* Gates, which unfold into their cells, checklists and verdicts. */
-#include <string.h>
-
 #include "views/study/state.h"
 
 static const StudyEntry *entry_of(const Page *page, RowId row)
@@ -17,15 +15,12 @@ static Cell get_status(const Page *page, RowId row, Text *scratch)
 {
     static const char *const words[][STATUS_FAIL + 1] = {
         {"-", "PASS", "UNSURE", "FAIL"},
-        {"-", "pass", "unsure", "fail"},
-        {"-", "PROCEED", "BLOCKED", "NEGATIVE"},
-        {"-", "ok", "blocked", "negative"},
+        {"skipped", "pass", "unsure", "fail"},
     };
     const StudyEntry *entry = entry_of(page, row);
-    size_t kind = (entry->gate->cells ? 2U : 0) + (entry->kind >= ENTRY_CHECK);
     return (Cell){CELL_TEXT, page_status_tone(entry->verdict.status),
                   .text = status_name(entry->verdict.status),
-                  .shown = words[kind][entry->verdict.status]};
+                  .shown = words[entry->kind >= ENTRY_CHECK][entry->verdict.status]};
 }
 
 static Cell get_line(const Page *page, RowId row, Text *scratch)
@@ -34,7 +29,9 @@ static Cell get_line(const Page *page, RowId row, Text *scratch)
     if (entry->kind == ENTRY_GATE)
         text_printf(scratch, "%s: %s", entry->name, entry->gate->hypothesis);
     else if (entry->kind == ENTRY_CELL)
-        text_printf(scratch, "%s:%s", entry->name, strchr(entry->verdict.reason, ' '));
+        text_printf(scratch, "%s: %s", entry->name, entry->verdict.reason);
+    else if (entry->kind == ENTRY_CHECK)
+        text_printf(scratch, "%-15s  %s", check_title(entry->check), entry->verdict.reason);
     else
         text_printf(scratch, "%-11s %s", entry->name, entry->verdict.reason);
     return (Cell){CELL_TEXT, entry->kind == ENTRY_GATE ? TONE_STRONG : TONE_PLAIN,
@@ -97,14 +94,21 @@ static const char *identity(const Page *page, RowId row, Text *scratch)
 static void detail(const Page *page, RowId row, Lines *out)
 {
     const StudyEntry *entry = entry_of(page, row);
-    lines_add(out, TONE_STRONG, "%s",
-              entry->kind == ENTRY_CHECK ? check_purpose(entry->check) : entry->name);
-    if (entry->kind == ENTRY_GATE)
-        lines_add(out, TONE_PLAIN, "%s", entry->gate->hypothesis);
     /* The verdict of an only gate is always in view. */
-    if (entry->kind == ENTRY_GATE && entry->gate->cells && page->workspace->study->gates.count == 1)
-        lines_add(out, TONE_QUIET,
-                  "The decision rests on the rows below; the detail of each explains it.");
+    bool is_only_question =
+        entry->kind == ENTRY_GATE && entry->cell && page->workspace->study->gates.count == 1;
+    if (is_only_question)
+        lines_add(out, TONE_STRONG, "Is the function %s worth optimising?",
+                  study_setting(entry->cell->settings, "center"));
+    else
+        lines_add(out, TONE_STRONG, "%s",
+                  entry->kind == ENTRY_CHECK ? check_purpose(entry->check) : entry->name);
+    if (entry->kind == ENTRY_GATE && !is_only_question)
+        lines_add(out, TONE_PLAIN, "%s", entry->gate->hypothesis);
+    if (is_only_question)
+        lines_add(out, TONE_PLAIN,
+                  "It is if it costs enough, and an injected delay slows the workload. The other "
+                  "checks test the measurement itself. Select one to read what it tests.");
     else if (*entry->verdict.reason)
         lines_add(out, page_status_tone(entry->verdict.status), "%s", entry->verdict.reason);
     lines_copy(out, &entry->detail, entry->detail.lines.count);
@@ -138,18 +142,17 @@ void study_list_entries(Page *page)
         {"command", TEXT_FIELD(gate_of, command)},
         {"cell", TEXT_FIELD(entry_of, label)},
         {"status", "Result", get_status, .width = 8, .left = true,
-         .help =
-             "pass, fail or unsure. For an attribution gate: proceed (worth optimising), negative "
-             "(not worth it) or blocked (evidence is missing). - does not apply, or is waived"},
+         .help = "pass, fail or unsure (evidence is missing or too noisy). A check is skipped if "
+                 "it does not apply, or the study waives it"},
         {"decision", .get = get_decision, .left = true},
         {"hypothesis", .get = get_hypothesis, .left = true},
         {"reason", TEXT_FIELD(entry_of, verdict.reason)},
         {"value", FIELD(CELL_NUMBER, entry_of, value)},
         {"low", FIELD(CELL_NUMBER, entry_of, low)},
         {"high", FIELD(CELL_NUMBER, entry_of, high)},
-        {"line", "Gate, and its checks", get_line, .audience = FOR_PEOPLE, .left = true,
-         .help =
-             "each gate with its hypothesis; unfolded, its verdicts or checks with their figures"},
+        {"line", "Claim, and the checks behind it", get_line, .audience = FOR_PEOPLE, .left = true,
+         .help = "each claim (a gate of the study file), by name; unfolded, its verdicts or checks "
+                 "with their figures"},
     };
     page_add_columns(page, columns, COUNT_OF(columns));
     page->rows = &rows;

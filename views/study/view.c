@@ -67,15 +67,13 @@ static void summarise(Page *page, const Study *study)
         if (entry->gate->cells && !entry->cell)
             study_add_matrix(state, row, &page->headline);
         page_add_finding(page, page_status_tone(entry->verdict.status), "%s: %s: %s", entry->name,
-                         entry->gate->cells ? attribution_decision_name(entry->verdict.status)
-                                            : status_name(entry->verdict.status),
-                         entry->gate->hypothesis)
+                         status_name(entry->verdict.status), entry->gate->hypothesis)
             ->select = entry->name;
     }
     if (study->seal)
         lines_add_fact(&page->headline, "Digest", "%s", study->seal->digest);
-    page->subtitle = arena_printf(&page->arena, "%s  %s, %s", study->name,
-                                  show_counted((double)study->gates.count, "gate").text,
+    page->subtitle = arena_printf(&page->arena, "Study \"%s\"  %s, %s", study->name,
+                                  show_counted((double)study->gates.count, "claim").text,
                                   show_counted((double)page->inputs.count, "input").text);
     page_add_fact(page, "name", cell_text(study->name));
     page_add_fact(page, "gates", cell_count(study->gates.count));
