@@ -88,7 +88,8 @@ static bool is_minor(const Page *page, RowId row)
 
 static const char *identity(const Page *page, RowId row, Text *scratch)
 {
-    return entry_of(page, row)->name;
+    const StudyEntry *entry = entry_of(page, row);
+    return entry->kind == ENTRY_CHECK ? check_title(entry->check) : entry->name;
 }
 
 static void detail(const Page *page, RowId row, Lines *out)
