@@ -35,13 +35,13 @@ void map_reserve(Map *map, size_t count)
     size_t capacity = map->slots ? map->capacity : 16;
     while (room_in(capacity) < count)
         capacity *= 2;
-    if (capacity > map->capacity)
+    if (!map->slots || capacity > map->capacity)
         grow(map, capacity);
 }
 
 uint32_t *map_add_slot(Map *map, uint64_t absent_key)
 {
-    if (map->count >= room_in(map->capacity))
+    if (!map->slots || map->count >= room_in(map->capacity))
         map_reserve(map, map->count + 1);
     MapSlot *slot = map_probe(map, absent_key);
     assert(!slot->used);

@@ -47,8 +47,9 @@ void sort_ids_while(uint32_t *ids, size_t count, IdOrder order, const void *cont
 {
     if (count < 2)
         return;
-    Sorting sorting = {
-        ids, xmalloc(count / 2, sizeof *ids), count, order, context, .goes_on = goes_on};
+    Sorting sorting = {.count = count, order, context, goes_on};
+    sorting.ids = ids;
+    sorting.spare = xmalloc(count / 2, sizeof *ids);
     merge_sort(&sorting, 0, count);
     free(sorting.spare);
 }

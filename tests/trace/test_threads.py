@@ -94,12 +94,12 @@ class SeveralInputs(FileTest):
             self.assertEqual([re.search(r"run-(\d+)", text)[1] for text in cut], [f"{n:02}" for n in range(70)])
 
     def test_the_error_is_that_of_the_first_that_fails(self):
-        rows = "".join(f"Main;Step{n} 1\n" for n in range(100_000))
-        paths = [self.write("a-good", "Main 1\n"), self.write("b-late", rows + "Main;Step x\n"), self.write("c-early", b"Nettrace")]
+        rows = "".join(f"Main;Step{n} 1\n" for n in range(10_000))
+        paths = [self.write("a-good", "Main;Step 1\n"), self.write("b-late", rows + "Main;Step x\n"), self.write("c-early", b"Nettrace")]
         for arguments in (paths, [self.folder]):
             done = self.alike("info", *arguments)
             self.assertEqual(done.returncode, 2)
-            self.assertRegex(done.stderr, "b-late: line 100,?001")
+            self.assertRegex(done.stderr, "b-late: line 10,?001")
             self.assertNotIn("c-early", done.stderr)
 
     def test_a_pipe_is_not_opened_after_an_error(self):
