@@ -61,7 +61,7 @@ static const Investigation investigations[] = {
      {"/cse"}},
     {"An IL2CPP cost",
      "Which C# methods take a game's CPU time?",
-     "A constructed ETL trace of C++ in the shape of IL2CPP's output, with its PDB. The key o "
+     "A synthetic Windows (ETL) trace of a small IL2CPP-style game, with its PDB. The key o "
      "shows a method's instructions.",
      "cost",
      {"/il2cpp/arena.zip"}},

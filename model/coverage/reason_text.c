@@ -16,7 +16,7 @@ typedef struct {
 static const char as_it_is[] = "the framework is built that way, so no change of yours helps";
 
 static const Wording wordings[REASON_COUNT] = {
-    [REASON_IL_ONLY] = {"il_only", "IL only", "{assembly} is IL only, not precompiled",
+    [REASON_IL_ONLY] = {"il_only", "not precompiled", "{assembly} is IL only, not precompiled",
                         "publish with -p:PublishReadyToRun=true, and run the published files"},
     [REASON_SWITCHED_OFF] = {"switched_off", "switched off",
                              "R2R code was switched off for the whole process",
@@ -53,7 +53,7 @@ static const Wording wordings[REASON_COUNT] = {
                                         "it is marked AggressiveOptimization, which crossgen2 "
                                         "leaves to the JIT",
                                         "remove that option from its [MethodImpl]", as_it_is},
-    [REASON_BYPASSED] = {"bypassed", "bypassed", "it is marked [BypassReadyToRun]",
+    [REASON_BYPASSED] = {"bypassed", "opted out", "it is marked [BypassReadyToRun]",
                          "remove that attribute", as_it_is},
     [REASON_ALWAYS_THROWS] = {"always_throws", "always throws",
                               "it always throws, and crossgen2 skips such methods",
@@ -79,14 +79,14 @@ static const Wording wordings[REASON_COUNT] = {
                                 "the runtime rejected its R2R code, which is compiled for "
                                 "{processor}",
                                 FOR_PROCESSOR, COMPOSITE ", and " FOR_PROCESSOR},
-    [REASON_CHANGED_DEPENDENCY] = {"rejected", "rejected",
+    [REASON_CHANGED_DEPENDENCY] = {"rejected", "R2R code rejected",
                                    "the runtime rejected its R2R code, since a type or method of "
                                    "another assembly differs from what it was compiled against",
                                    "publish all assemblies again, together"},
-    [REASON_REJECTED] = {"rejected", "rejected",
+    [REASON_REJECTED] = {"rejected", "R2R code rejected",
                          "it was compiled, but the runtime or a profiler rejected its R2R code",
                          "publish all assemblies again, together, and run without a profiler"},
-    [REASON_REJECTED_UNREAD] = {"rejected", "rejected",
+    [REASON_REJECTED_UNREAD] = {"rejected", "R2R code rejected",
                                 "it was compiled, but the runtime rejected its R2R code, as it "
                                 "does for another instruction set or a changed dependency",
                                 "to see which, " READ_IMAGE},
@@ -96,8 +96,8 @@ static const Wording wordings[REASON_COUNT] = {
                               "profile that lists it (clrlens pgo --format mibc)",
                               COMPOSITE},
     [REASON_VERSION_BUBBLE] = {"version_bubble", "version bubble",
-                               "this generic instantiation has a struct from outside {assembly} "
-                               "as an argument, so it crosses the version bubble",
+                               "a type argument is a struct from outside {assembly}.dll, and R2R "
+                               "code may depend only on its own assembly (its version bubble)",
                                "use a class or a primitive type as the argument, or " COMPOSITE},
     [REASON_PARTIAL_IMAGE] = {"partial_image", "partial image",
                               "the image of {assembly} has only the methods that its profile lists",

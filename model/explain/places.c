@@ -36,6 +36,14 @@ static const Measure *measure_of(const Trace *trace, const MethodChange *change,
     }
 }
 
+const Measure *places_measure(const CostTable *table, const MethodChange *change, bool *of_waits)
+{
+    HotBy by = HOT_BY_TOTAL;
+    const Measure *measure = measure_of(heavy_run(table, change)->input->trace, change, &by);
+    *of_waits = by == HOT_BY_WAITS;
+    return measure;
+}
+
 HotLine places_hot_line(const CostTable *table, const MethodChange *change)
 {
     const Run *run = heavy_run(table, change);

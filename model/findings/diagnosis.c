@@ -8,30 +8,38 @@
 #include "model/requests/starvation.h"
 #include "model/trace/user_code.h"
 
+#define PAUSE_BASIS "The cost counts a GC pause once for each request that it stalled"
+#define GC_BASIS PAUSE_BASIS ", and CPU time in the allocator and in background GCs."
+
 /* A rule may leave out what an earlier one has reported, so the general ones come last. */
 static const FindingRule rules[] = {
     {"exceptions", "exceptions", rules_exceptions,
-     "Check for the case instead of throwing, as TryParse and TryGetValue do."},
+     "Check for the case instead of throwing, as TryParse and TryGetValue do.",
+     "The cost is the CPU time of throwing; the evidence counts the exceptions."},
     {"repeated-compilation", "jit", rules_repeated_compilation,
      "Build the Regex, expression or serializer options once, and keep them in a static field."},
     {"large-objects", "gc", rules_large_objects,
-     "Only a gen 2 GC frees objects over 85 kB: use ArrayPool, or smaller buffers."},
+     "Only a gen 2 GC frees objects over 85 kB: use ArrayPool, or smaller buffers.", GC_BASIS},
     {"gc-pressure", "gc", rules_gc_pressure,
-     "Allocate less there: reuse buffers, use spans, and presize collections."},
+     "Allocate less there: reuse buffers, use spans, and presize collections.", GC_BASIS},
     {"induced-collections", "gc", rules_induced_collections,
-     "Remove the call to GC.Collect, and let the GC decide when to run."},
+     "Remove the call to GC.Collect, and let the GC decide when to run.", PAUSE_BASIS "."},
     {"growing-heap", "gc", rules_growing_heap,
      "Take two dumps with `clrlens collect --profile gcdump`, and open both to see what grew."},
     {"contended-lock", "lock", rules_contended_lock,
      "Do less while holding the lock, split it, or use a concurrent collection."},
     {"sync-over-async", "blocked", rules_sync_over_async,
-     "Await the task, and make the callers async."},
+     "Await the task, and make the callers async.",
+     "The cost counts only the waits of thread pool threads."},
     {"blocked-thread", "blocked", rules_blocked_thread,
-     "Use the async form of the call, such as Task.Delay, WaitAsync or ReadAsync."},
+     "Use the async form of the call, such as Task.Delay, WaitAsync or ReadAsync.",
+     "The cost leaves out GC pauses, and threads that are idle by design."},
     {"slow-startup", "jit", rules_slow_startup,
-     "`clrlens coverage --group reason` says why they were not precompiled."},
+     "`clrlens coverage --group reason` says why they were not precompiled.",
+     "The cost leaves out background compilation, which delays no caller."},
     {"hot-method", "work", rules_hot_method,
-     "Look in its lines and callees for work to cache, skip or do more cheaply."},
+     "Look in its lines and callees for work to cache, skip or do more cheaply.",
+     "The cost leaves out your other methods that it calls, GC, JIT and exceptions."},
     {"slow-calls", "await", rules_slow_calls,
      "Speed up what it calls, cache the answers, or make the calls concurrently."},
     {"waiting-route", "await", rules_waiting_route,
@@ -41,7 +49,8 @@ static const FindingRule rules[] = {
     {"starved-pool", "blocked", rules_starved_pool,
      "Move long work off the thread pool, or call ThreadPool.SetMinThreads."},
     {"slow-tail", "unknown", rules_slow_tail,
-     "Open a slow request, and compare it with the median one beside it."},
+     "Open a slow request, and compare it with the median one beside it.",
+     "The cost is what those requests took beyond the median."},
 };
 
 static double elapsed_in(const Trace *trace, const Scope *scope)

@@ -23,6 +23,7 @@ typedef struct {
     const char *text;   /* one sentence, which starts with the method */
     const char *detail; /* what adds to that; may be NULL */
     const char *remedy;
+    const char *basis; /* what the cost counts, where the evidence has another figure; or NULL */
     EvidenceQuery evidence;
 } TraceFinding;
 

@@ -42,12 +42,19 @@ TraceFinding *rule_report(Examination *exam, FindingSite where, double cost, con
                           ...)
 {
     const Account *time = &exam->diagnosis->time;
-    TraceFinding finding = {exam->rule->id, exam->rule->cause, cost, .remedy = exam->rule->remedy,
+    TraceFinding finding = {exam->rule->id,
+                            exam->rule->cause,
+                            cost,
+                            .remedy = exam->rule->remedy,
+                            .basis = exam->rule->basis,
                             .share = cost > 0 && time->total > 0 ? fmin(cost / time->total, 1) : 0};
     Text text = {0};
+    /* Library code has no row of its own among the user's methods. */
+    bool is_library = where.method != NO_ID && !exam->is_users[where.method];
     if (where.measure)
-        finding.evidence =
-            (EvidenceQuery){"cost", {{"measure", measure_key(where.measure)}, {"mine", ""}}};
+        finding.evidence = (EvidenceQuery){
+            "cost",
+            {{"measure", measure_key(where.measure)}, {is_library ? "inclusive" : "mine", ""}}};
     if (where.method != NO_ID) {
         finding.name = arena_strdup(exam->arena, name_of(exam, where.method));
         text_printf(&text, "%s ", sites_short_name(&exam->sites, where.method, exam->arena));

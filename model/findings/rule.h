@@ -11,6 +11,7 @@ typedef struct {
     const char *id, *cause;
     void (*test)(Examination *trace);
     const char *remedy;
+    const char *basis; /* see TraceFinding */
 } FindingRule;
 
 struct Examination {
@@ -39,7 +40,7 @@ typedef struct {
 } FindingSite;
 
 /* The text follows the method's name and line, if it has them. The evidence is the measure's list
- * of the user's methods, unless the caller sets another. Valid until the next call. */
+ * of methods, unless the caller sets another. Valid until the next call. */
 PRINTF_LIKE(4, 5)
 TraceFinding *rule_report(Examination *exam, FindingSite where, double cost, const char *format,
                           ...);

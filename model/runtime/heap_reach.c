@@ -47,10 +47,13 @@ static uint32_t group_below(ReachSearch *search, uint32_t parent, uint32_t objec
 {
     uint32_t type = search->dump->type_of.items[object];
     uint32_t *group = map_slot(&search->by_parent, map_pair(parent, type));
-    if (*group == NO_ID)
-        *group = repeated_group(search, parent, type);
+    if (*group != NO_ID)
+        return *group;
+    *group = repeated_group(search, parent, type);
     if (*group == NO_ID)
         *group = add_group(search, object, parent, search->groups.items[parent].path.root);
+    else
+        search->groups.items[*group].path.is_chain = true;
     return *group;
 }
 

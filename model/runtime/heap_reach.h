@@ -11,6 +11,7 @@ typedef struct {
     uint32_t count;
     uint32_t nearest; /* the object with the shortest path */
     uint32_t root;
+    bool is_chain; /* some are reached through others of them */
 } HeapPath;
 
 typedef struct {

@@ -11,7 +11,7 @@ static const struct {
     [PLACE_NO_STATEMENT] = {"no_statement", "compiler-generated code"},
     [PLACE_PRECOMPILED] = {"precompiled", "precompiled code, which has no lines"},
     [PLACE_NO_IL_MAP] = {"no_il_map", "code without an IL map"},
-    [PLACE_NO_SYMBOLS] = {"no_symbols", "code without symbols"},
+    [PLACE_NO_SYMBOLS] = {"no_symbols", "no line information"},
     [PLACE_NO_ADDRESS] = {"no_address", "samples without an address"},
 };
 

@@ -23,8 +23,10 @@ void trace_describe_processes(const Trace *trace, const Scope *scope, Text *out)
     size_t count = 0;
     for (size_t i = 0; i < trace->processes.count; i++)
         count += scope->processes[i];
-    if (sole != NO_ID)
-        trace_describe_process(trace, sole, out);
+    const Process *own = sole == NO_ID ? NULL : &trace->processes.items[sole];
+    if (own)
+        text_printf(out, "%s (pid %llu)", own->name ? trace_text(trace, own->name) : "process",
+                    (unsigned long long)own->pid);
     else if (count == trace->processes.count)
         text_add(out, "all processes");
     else

@@ -165,7 +165,11 @@ const char *trust_unplaced_cause(const Trace *trace, Arena *arena)
 static void doubt_samples(const Trace *trace, Notes *out, Arena *arena)
 {
     SampleQuality quality = quality_in(trace, trace->focus);
-    const char *whose = trace->focus == NO_ID ? "all" : "the default process's";
+    NameId name = trace->focus == NO_ID ? 0 : trace->processes.items[trace->focus].name;
+    const char *whose =
+        trace->focus == NO_ID
+            ? "all"
+            : arena_printf(arena, "%s's", name ? trace_text(trace, name) : "the main process");
     if (quality.total <= 0)
         return;
     if (quality.unresolved - quality.unresolved_in_waits >= WORTH_A_WARNING * quality.total)

@@ -1,7 +1,7 @@
 """Real traces, whose faults are known from their source."""
 import unittest
 
-from tests.findings.test_rules import findings_of
+from tests.findings.test_rules import assert_evidence_has_lines, findings_of
 from tests.support.cli import CASES, CORPUS, needs_cases, needs_corpus
 
 
@@ -17,6 +17,14 @@ class RealTraces(unittest.TestCase):
         self.assertEqual(leading(CASES / "idle/web.nettrace.gz"), [("work", "Prices.Quote")])
         for healthy in "explain/lock/before", "explain/regex/before", "idle/pool-net10", "idle/pool-net11":
             self.assertEqual(findings_of(CASES / f"{healthy}.nettrace.gz"), [], healthy)
+
+    @needs_cases
+    @needs_corpus
+    def test_evidence_leads_to_lines(self):
+        for trace in (CASES / "explain/lock/after.nettrace.gz", CASES / "explain/regex/after.nettrace.gz", CASES / "idle/web.nettrace.gz",
+                      CORPUS / "runtime/net10-blocking.nettrace.gz", CORPUS / "runtime/net10-gc-server.nettrace.gz"):
+            for finding in findings_of(trace):
+                assert_evidence_has_lines(self, trace, finding)
 
     @needs_corpus
     def test_planted(self):

@@ -20,11 +20,24 @@ def findings_of(*arguments):
     return [row for row in report("overview", *arguments)["rows"] if row["kind"] == "finding"]
 
 
+def assert_evidence_has_lines(test, trace, finding):
+    """The evidence lists the method, and the key S there, which swaps the mode for --lines, finds its cost."""
+    words = shlex.split(finding["evidence"] or "")
+    if words[:1] != ["cost"] or not finding["name"] or not finding["rule"]:
+        return
+    test.assertTrue(any(finding["name"] in row["name"] for row in report(*words, trace, "--top", 0)["rows"]), finding)
+    kept = words[:words.index("--callees")] if "--callees" in words else words
+    test.assertGreater(report(*kept, "--lines", finding["name"], trace)["summary"]["methods_total"], 0, finding)
+
+
 class Rules(FileTest):
     def found(self, data):
         self.path = self.write("t", data)
+        findings = findings_of(self.path)
+        for finding in findings:
+            assert_evidence_has_lines(self, self.path, finding)
         return [(row["rule"], row["cause"], row["name"] and row["name"].removeprefix("App.Work."), row["cost_ms"] and round(row["cost_ms"]))
-                for row in findings_of(self.path) if row["rule"]]
+                for row in findings if row["rule"]]
 
     def text(self):
         return run("overview", self.path, "--detail").stdout
@@ -209,6 +222,13 @@ class Samples(FileTest):
         self.assertAlmostEqual(found[0]["cost_ms"] / orders, 10, delta=1)  # each sleeps for 10 ms
         for row in found:
             self.assertIn(row["name"], report(*shlex.split(row["evidence"]), trace)["rows"][0]["name"])
+            assert_evidence_has_lines(self, trace, row)
+
+    def test_blocked_time_has_a_unit_and_says_why_it_is_more_than_the_findings(self):
+        for mode in "--callees", "--lines":
+            text = run("cost", SAMPLES / "runtime/shop.nettrace.gz", "--waits", mode, "Audit.Record").stdout
+            self.assertRegex(text, r"100% is +[\d.]+ s of waiting.*\n.*idle threads and GC pauses")
+            self.assertRegex(text, r"% +2\.\d\d s ")
 
     def test_two_heap_dumps_open_on_what_grew(self):
         first = findings_of(SAMPLES / "runtime/sessions.nettrace.gz")[0]

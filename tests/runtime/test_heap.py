@@ -116,6 +116,16 @@ class Heap(FileTest):
         self.assertEqual([(row["name"], row["count"], row["delta_bytes"], row["retained_bytes"]) for row in rows[:2]],
                          [("Shop.Session", 6000, 3000 * 32, 6000 * 32 + 3000 * 40), ("Shop.Cart", 3000, 1500 * 40, 3000 * 40)])
 
+    def test_a_linked_list_is_told_from_the_items_of_an_array(self):
+        self.assertIn("(5 linked together, ", run("heap", self.file(chain(5), statics={"List": 16}), "--detail").stdout)
+        objects = {16: ("Node[]", 24, [32, 48]), 32: ("Node", 24, []), 48: ("Node", 24, [])}
+        self.assertIn("Node  (2, 48 B)", run("heap", self.file(objects, statics={"All": 16}), "--detail").stdout)
+
+    def test_what_shrank_is_named(self):
+        old = self.file({16: ("Cart", 100, []), 32: ("Order", 500, [])}, "old")
+        new = self.file({16: ("Cart", 800, []), 32: ("Order", 200, [])}, "new")
+        self.assertIn("types grew by 700 B, others shrank by 300 B (Order: -300 B)", run("heap", new, "--base", old).stdout)
+
     def test_without_a_dump(self):
         self.assertRefused(run("heap", SAMPLES / "json-default.nettrace.gz"), "clrlens collect --profile gcdump")
 

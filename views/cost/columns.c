@@ -149,7 +149,7 @@ static const Measure *measure_of(const Page *page)
 Cell cost_amount_cell(const Page *page, double amount, Text *scratch)
 {
     return cell_shown_as(cell_of(CELL_COUNT, amount), scratch, "%s",
-                         amount == 0 ? "0" : measure_show(measure_of(page), amount).text);
+                         amount == 0 ? "0" : cost_show_amount(measure_of(page), amount).text);
 }
 
 const char *cost_amount_title(const Measure *measure)

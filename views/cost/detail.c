@@ -71,7 +71,7 @@ static void add_weight(Lines *out, const CostState *state, const char *label,
     double share = cost_share(state, weights, side);
     if (isfinite(share))
         lines_extend(out, TONE_PLAIN, "%s %s (%s)  ", label,
-                     measure_show(state->profile.measure, weights[side]).text,
+                     cost_show_amount(state->tree.sides[side].measure, weights[side]).text,
                      show_share(share).text);
 }
 

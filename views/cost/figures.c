@@ -60,3 +60,16 @@ double cost_row_kinds(const CostState *state, RowId row, double by_kind[CODE_KIN
         sum += by_kind[kind];
     return sum;
 }
+
+Shown cost_show_amount(const Measure *measure, double amount)
+{
+    return measure->unit == UNIT_MS ? show_duration(amount * NS_PER_MS)
+                                    : measure_show(measure, amount);
+}
+
+const char *cost_describe_amount(const Measure *measure, double amount, Arena *arena)
+{
+    return measure->kind == MEASURE_BLOCKED
+               ? arena_strdup(arena, show_duration(amount * NS_PER_MS).text)
+               : unit_describe(measure->unit, amount, arena);
+}

@@ -147,7 +147,7 @@ static Cell get_amount(const Page *page, RowId row, double weight, Text *scratch
     else if (measure_is_of_events(measure))
         cell = cell_shown_as(cell, scratch, "%s", measure_show(measure, weight).text);
     else if (unit != UNIT_SAMPLE)
-        cell = cell_shown_as(cell, scratch, "%s", unit_describe(unit, weight, &arena));
+        cell = cell_shown_as(cell, scratch, "%s", cost_describe_amount(measure, weight, &arena));
     arena_free(&arena);
     return cell;
 }
@@ -157,6 +157,23 @@ static Cell get_why(const Page *page, RowId row, Text *scratch)
     return cell_text(place_kind_key(line_of(page, row)->place.kind));
 }
 
+static const char *why_no_line(const SourcePlace *place)
+{
+    switch (place->kind) {
+    case PLACE_PRECOMPILED:
+        return "R2R code has no lines; record for longer, so that the method is jitted, or run it "
+               "with DOTNET_ReadyToRun=0";
+    case PLACE_NO_IL_MAP:
+        return "the trace has no IL map for some of this code; record it with rundown, or with the "
+               "runtime's keyword 0x20000";
+    case PLACE_NO_ADDRESS:
+        return "lines need the address of each frame, and the input gives names; open the "
+               ".nettrace or .etl file itself";
+    default:
+        return place->problem;
+    }
+}
+
 static void detail(const Page *page, RowId row, Lines *out)
 {
     const LinesState *state = page->state;
@@ -164,6 +181,8 @@ static void detail(const Page *page, RowId row, Lines *out)
     const SourceMethod *method = method_of(page, row);
     Text title = {0};
     lines_add(out, TONE_STRONG, "%s", identity(page, row, &title));
+    if (why_no_line(&line->place))
+        lines_add_fact(out, "No line", "%s", why_no_line(&line->place));
     lines_add_fact(out, "Cost", "%s of %s", show_share(line->cost.total / method->cost.total).text,
                    method->name + method->parts.type);
     if (line->cost.total != 0)
@@ -201,17 +220,11 @@ static void warn_of_gaps(Page *page, const LinesState *state)
                            "the symbols have no checksum of the source, so it may have changed "
                            "since the build");
         if (line->place.kind == PLACE_PRECOMPILED)
-            page_warn_once(page, "lines.precompiled",
-                           "R2R code has no lines; record for longer, so that the method is "
-                           "jitted, or run it with DOTNET_ReadyToRun=0");
+            page_warn_once(page, "lines.precompiled", why_no_line(&line->place));
         if (line->place.kind == PLACE_NO_IL_MAP)
-            page_warn_once(page, "lines.no-il-map",
-                           "the trace has no IL map for some of this code; record it with "
-                           "rundown, or with the runtime's keyword 0x20000");
+            page_warn_once(page, "lines.no-il-map", why_no_line(&line->place));
         if (line->place.kind == PLACE_NO_ADDRESS)
-            page_warn_once(page, "lines.no-address",
-                           "lines need the address of each frame, and the input gives names; "
-                           "open the .nettrace or .etl file itself");
+            page_warn_once(page, "lines.no-address", why_no_line(&line->place));
     }
 }
 
@@ -271,8 +284,9 @@ static void summarise(Page *page, const LinesState *state)
                               query_has(&page->query, &OPTION_COST_WAITS));
     else
         lines_add_fact(lines, "100% is", "%s%s%s",
-                       unit_describe(measure->unit, state->whole, &page->arena),
+                       cost_describe_amount(measure, state->whole, &page->arena),
                        title ? " of " : "", title ? title : "");
+    cost_qualify_blocked_time(lines, measure);
     if (hottest)
         lines_add_fact(lines, "Inlining",
                        "an inlined callee counts as part of the line that calls it");
@@ -284,9 +298,11 @@ static void add_columns(Page *page, const LinesState *state)
 {
     int widest = 4;
     bool has_text = false;
+    bool has_lines = false;
     for (size_t i = 0; i < state->rows.count; i++) {
         const SourceRow *row = &state->rows.items[i];
         has_text |= row->text.data || row->line.place.kind != PLACE_LINE;
+        has_lines |= row->line.place.kind == PLACE_LINE;
         if (row->line.place.kind == PLACE_LINE)
             widest = MAX(widest, (int)MIN(strlen(file_name(&row->line.place)), 26U) + 1 +
                                      (int)strlen(show_exact(row->line.place.line).text));
@@ -298,7 +314,7 @@ static void add_columns(Page *page, const LinesState *state)
          .audience = state->costly_methods > 1 || !has_text ? FOR_ALL : FOR_SCRIPTS},
         {"file", TEXT_FIELD(line_of, place.file.path)},
         {"line", "Line", get_line, .width = widest, .rising = true,
-         .help = "the source file and line number"},
+         .audience = has_lines ? FOR_ALL : FOR_SCRIPTS, .help = "the source file and line number"},
         {"self", FIELD(CELL_COUNT, line_of, cost.self)},
         {"self_share", "Self", FIELD_AS(get_share, line_of, cost.self), .width = 6, .drop_rank = 1,
          .help = "share of all cost that is at this line, or in code inlined there"},
@@ -324,12 +340,15 @@ static void add_columns(Page *page, const LinesState *state)
 static bool add_up(Page *page, LinesState *state, const Input *input, Error *error)
 {
     const Query *query = &page->query;
-    const Measure *measure =
-        trace_find_measure(input->trace, query_text(query, &OPTION_COST_MEASURE), error);
+    const char *key = query_text(query, &OPTION_COST_MEASURE);
+    bool asks_for_waits = query_has(query, &OPTION_COST_WAITS);
+    const Measure *blocked =
+        asks_for_waits ? cost_profile_blocked_measure(input->trace, key) : NULL;
+    const Measure *measure = blocked ? blocked : trace_find_measure(input->trace, key, error);
     Scope scope = {0};
     bool ok = (measure || error_at(error, input->name)) &&
               page_resolve_scope(page, input, false, &scope, error);
-    bool of_waits = query_has(query, &OPTION_COST_WAITS);
+    bool of_waits = asks_for_waits && !blocked;
     if (ok && measure) {
         state->profile =
             cost_profile(input->trace, measure, &scope,
@@ -354,9 +373,15 @@ static const char *why_empty(Page *page, const LinesState *state)
         return "No line matches the filter.";
     if (!state->profile.measure->samples.count)
         return cost_explain_no_samples(page, state->profile.trace, state->profile.measure);
-    return state->costs.methods.count
-               ? "The matching methods have no cost here. Where one was inlined, try its caller."
-               : "No method matches. One that was always inlined is in no trace; try its caller.";
+    if (!state->costs.methods.count)
+        return "No method matches. One that was always inlined is in no trace; try its caller.";
+    const Trace *trace = state->profile.trace;
+    return arena_printf(
+        &page->arena,
+        "The matching methods have no cost here. Where one was inlined, try its caller.%s",
+        !trace_next_measure(trace, trace->ranked) ? ""
+        : page->query.on_screen                   ? " M shows the next measure, and w the waits."
+                                                  : " Or try another --measure, or --waits.");
 }
 
 bool cost_build_lines(Page *page, Error *error)

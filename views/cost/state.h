@@ -87,8 +87,13 @@ bool cost_open_row(const Page *page, RowId row, Jump *jump);
 /* The summary, the headline, the timeline and the findings. */
 void cost_summarise(Page *page, const CostState *state, const Scope *scope);
 Cell cost_total_cell(const CostSide *side); /* unknown when its events were not recorded */
-const char *cost_amount_title(const Measure *measure);                 /* "Samples", "Bytes" */
+const char *cost_amount_title(const Measure *measure); /* "Samples", "Bytes" */
+Shown cost_show_amount(const Measure *measure, double amount);
 Cell cost_amount_cell(const Page *page, double amount, Text *scratch); /* in the measure's unit */
+const char *cost_describe_amount(const Measure *measure, double amount,
+                                 Arena *arena); /* "2.24 s" */
+/* Follows the line "100% is", and adds nothing to another measure. */
+void cost_qualify_blocked_time(Lines *lines, const Measure *measure);
 const char *cost_explain_no_samples(Page *page, const Trace *trace, const Measure *measure);
 
 /* These are only for a measure of events. */

@@ -60,11 +60,23 @@ static void add_total(Page *page, const CostState *state)
     if (trust_is_mostly_unplaced(subject->unplaced, subject->whole))
         code_add_unplaced(lines, subject->trace, subject->unplaced / subject->whole);
     lines_add_fact(lines, "100% is", "%s",
-                   unit_describe(subject->measure->unit, subject->whole, &page->arena));
+                   cost_describe_amount(subject->measure, subject->whole, &page->arena));
     if (measure)
         lines_extend(lines, TONE_PLAIN, " of %s", measure);
     if (baseline->trace)
-        lines_extend(lines, TONE_PLAIN, " (baseline: %s)", show_count(baseline->whole).text);
+        lines_extend(lines, TONE_PLAIN, " (baseline: %s)",
+                     baseline->measure->kind == MEASURE_BLOCKED
+                         ? show_duration(baseline->whole * NS_PER_MS).text
+                         : show_count(baseline->whole).text);
+}
+
+void cost_qualify_blocked_time(Lines *lines, const Measure *measure)
+{
+    if (measure->kind != MEASURE_BLOCKED)
+        return;
+    lines_add_fact(lines, "", "%s", "");
+    lines_extend(lines, TONE_QUIET,
+                 "sampled; includes idle threads and GC pauses, which findings omit");
 }
 
 static void add_base_lines(Page *page, const CostState *state)
@@ -84,6 +96,7 @@ static void add_base_lines(Page *page, const CostState *state)
     if (subject->cut > 0 && subject->whole > 0)
         lines_extend(lines, TONE_DOUBT, "; %s truncated stacks",
                      show_share(subject->cut / subject->whole).text);
+    cost_qualify_blocked_time(lines, subject->measure);
     if (measure_is_of_events(subject->measure))
         cost_add_event_lines(page, state);
     else if (!subject->trace->has_stacks)

@@ -84,7 +84,7 @@ static const Column reason_columns[] = {
      .help = "share of the samples in these methods' own code, without waits"},
     {"methods", "Methods", FIELD(CELL_COUNT, group_of, totals.methods), .width = 8,
      .help = "how many of its methods ran"},
-    {"guessed_methods", "Guessed", FIELD(CELL_COUNT, group_of, guessed), .width = 8,
+    {"guessed_methods", "Reason unsure", FIELD(CELL_COUNT, group_of, guessed), .width = 13,
      .help = "methods for which the reason is a guess"},
     {"example", "Such as", get_example, .left = true, .is_name = true,
      .help = "the method with most samples"},
@@ -179,8 +179,8 @@ void coverage_list_groups(Page *page, CoverageState *state)
     }
     map_free(&group_by_name);
     names_free(names);
-    page_add_columns(page, by_reason ? reason_columns : columns,
-                     by_reason ? COUNT_OF(reason_columns) : COUNT_OF(columns));
+    coverage_add_columns(page, by_reason ? reason_columns : columns,
+                         by_reason ? COUNT_OF(reason_columns) : COUNT_OF(columns));
     page->rows = by_reason ? &reason_rows : &rows;
     page->sort_key = by_reason && state->totals.self <= 0 ? "methods" : "self";
     if (by_reason && state->kept.count)

@@ -252,6 +252,29 @@ static const Column change_columns[] = {
     {"base_status", "Before", get_base_status, .audience = FOR_SCRIPTS, .left = true},
 };
 
+static bool would_be_empty(const Coverage *coverage, const char *key)
+{
+    if (strcmp(key, "ran_as") != 0)
+        return coverage->work <= 0 && (strcmp(key, "self") == 0 || strstr(key, "sample"));
+    for (size_t i = 0; i < coverage->trace->versions.count; i++)
+        if (coverage->versions[i].ran)
+            return false;
+    return true;
+}
+
+void coverage_add_columns(Page *page, const Column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        Column column = columns[i];
+        if (would_be_empty(coverage_of(page), column.key)) {
+            if (column.audience == FOR_PEOPLE)
+                continue;
+            column.audience = FOR_SCRIPTS;
+        }
+        page_add_columns(page, &column, 1);
+    }
+}
+
 static void add_reason_columns(Page *page)
 {
     bool is_asked = query_has(&page->query, &OPTION_COVERAGE_STATUS) ||
@@ -299,7 +322,7 @@ static void use_method_rows(Page *page)
 {
     static const RowSource rows = {children, coverage_method_identity, .has_children = has_children,
                                    .detail = coverage_method_detail, .open = method_open_row};
-    page_add_columns(page, leading_columns, COUNT_OF(leading_columns));
+    coverage_add_columns(page, leading_columns, COUNT_OF(leading_columns));
     page->rows = &rows;
     page->sort_key = "self";
     page->names_methods = true;

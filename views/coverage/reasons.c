@@ -45,11 +45,12 @@ void coverage_describe_reason(const Reason *reason, Lines *out)
     if (!reason->kind)
         return;
     Text text = {0};
-    reason_add_cause(reason, &text);
-    lines_add_fact(out, "No R2R", "%s", text_str(&text));
-    text_clear(&text);
+    /* A small screen cuts the end, and the row names the reason already. */
     reason_add_remedy(reason, &text);
     lines_add_fact(out, "Fix", "%s", text_str(&text));
+    text_clear(&text);
+    reason_add_cause(reason, &text);
+    lines_add_fact(out, "No R2R", "%s", text_str(&text));
     text_free(&text);
 }
 

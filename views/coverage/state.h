@@ -53,6 +53,8 @@ static inline CoverageRowKind coverage_row_kind(RowId row)
 
 /* The method of a method, version or change row. */
 MethodId coverage_row_method(const CoverageState *state, RowId row);
+/* Without samples, the columns about them are only for scripts. */
+void coverage_add_columns(Page *page, const Column *columns, size_t count);
 void coverage_first_level(const Page *page, RowId parent, RowIds *out);
 
 /* Each gives the page its rows and columns. */

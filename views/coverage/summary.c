@@ -135,18 +135,24 @@ static void add_evidence_lines(Lines *lines, const CoverageState *state)
         return;
     }
     if (evidence->entry_point_events)
-        lines_add_fact(lines, "Events", "%s (%s failed)",
-                       show_counted((double)evidence->entry_point_events, "R2R lookup").text,
-                       show_count((double)evidence->failed_entry_point_events).text);
+        lines_add_fact(
+            lines, "Events", "%s (%s failed%s)",
+            show_counted((double)evidence->entry_point_events, "R2R lookup").text,
+            show_count((double)evidence->failed_entry_point_events).text,
+            state->narrowed || !state->totals.failed_lookup_methods
+                ? ""
+                : arena_printf(
+                      &lines->arena, ", for %s",
+                      show_counted((double)state->totals.failed_lookup_methods, "method").text));
     else
         lines_add_fact(lines, "Events", "no R2R lookups");
-    lines_extend(lines, TONE_PLAIN, ", %s, %srundown",
+    lines_extend(lines, TONE_PLAIN, ", %s%s",
                  evidence->load_events
                      ? show_counted((double)evidence->load_events, "method load").text
                      : "no method loads",
-                 evidence->rundown_complete ? "full "
-                 : evidence->rundown_events ? "partial "
-                                            : "no ");
+                 evidence->rundown_complete ? ""
+                 : evidence->rundown_events ? "; the closing list of methods (rundown) is partial"
+                                            : "; no closing list of methods (rundown)");
     if (platform->code == RUN_TIME_INTERPRETED)
         lines_add_fact(lines, "Platform", "%s: %s",
                        platform->stated ? "has no JIT" : "assumed interpreted", platform->basis);

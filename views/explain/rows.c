@@ -85,6 +85,8 @@ void explain_describe_row(const ExplainRow *row, bool names_comparison, Lines *o
     if (kinds > 1)
         lines_add_fact(out, "Made of", "%s", text_str(&text));
     text_free(&text);
+    if (explain_remedy(row))
+        lines_add(out, TONE_ACCENT, "%s", explain_remedy(row));
     lines_start_extras(out);
     describe_certainty(row, out);
 }
@@ -153,7 +155,10 @@ static Cell get_time(const Page *page, RowId row, Text *scratch)
 
 static Cell get_cause(const Page *page, RowId row, Text *scratch)
 {
-    return cell_text(why_name(why_of(row_of(page, row)->change->ground)));
+    Why why = why_of(change_at(page, row)->ground);
+    Cell cell = cell_text(why_name(why));
+    cell.shown = why == WHY_TIER ? "JIT tier" : NULL;
+    return cell;
 }
 
 static Cell get_confidence(const Page *page, RowId row, Text *scratch)
@@ -222,7 +227,7 @@ static void add_columns(Page *page, const ExplainState *state)
         {"base_share", .get_nth = get_share, .nth = SIDE_BASE},
         {"share", .get_nth = get_share, .nth = SIDE_SUBJECT},
         {"cause", "Cause", get_cause, .width = 10, .left = true,
-         .help = "work: the same code does more; new: added code; tier: compiled differently; "
+         .help = "work: the same code does more; new: added code; JIT tier: compiled differently; "
                  "profile: other PGO data; or the kind of time that grew"},
         {"confidence", "Confidence", get_confidence, .width = 10, .left = true,
          .help = "in the cause: high, medium or low (in JSON: sure, likely, possible)"},
@@ -327,5 +332,19 @@ bool explain_open_tree(const Page *page, RowId id, Jump *jump, Text *message)
         cost_jump(jump, COST_AS_TREE, NULL);
     jump->select =
         row_method(row, row->change->is_unsampled ? row->change->host : row->change->method)->name;
+    return true;
+}
+
+bool explain_open_lines(const Page *page, RowId id, Jump *jump, Text *message)
+{
+    if (!cost_toggle_lines(page, id, jump, message))
+        return false;
+    bool of_waits = false;
+    const Measure *measure =
+        places_measure(&explanation_at(page, id)->table, change_at(page, id), &of_waits);
+    if (of_waits || (measure && measure->kind == MEASURE_BLOCKED))
+        query_set(&jump->query, &OPTION_COST_WAITS, "");
+    else if (measure && measure_is_of_events(measure) && measure->samples.count)
+        query_set(&jump->query, &OPTION_COST_MEASURE, measure_key(measure));
     return true;
 }

@@ -50,6 +50,10 @@ ExplainState *explain_compute(Page *page, Error *error); /* the page's state; NU
 void explain_list_rows(Page *page, const ExplainState *state);
 void explain_describe_row(const ExplainRow *row, bool names_comparison, Lines *out);
 bool explain_open_tree(const Page *page, RowId id, Jump *jump, Text *message);
+bool explain_open_lines(const Page *page, RowId id, Jump *jump, Text *message);
+
+/* remedies.c */
+const char *explain_remedy(const ExplainRow *row); /* NULL when there is nothing to do */
 
 /* summary.c: the headline, the facts and the findings. */
 void explain_summarise(Page *page, ExplainState *state);

@@ -72,6 +72,7 @@ static void add_findings(Page *page, const ExplainState *state)
         Finding *finding = page_add_finding(page, row->change->sign > 0 ? TONE_BAD : TONE_GOOD,
                                             "%s", text_str(&text));
         finding->select = row->identity;
+        finding->remedy = explain_remedy(row);
         finding->cause = why_name(why_of(row->change->ground));
     }
     text_free(&text);

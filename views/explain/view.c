@@ -2,7 +2,6 @@
 
 #include "model/explain/gate.h"
 #include "views/bench/view.h"
-#include "views/cost/options.h"
 #include "views/explain/state.h"
 
 static const Option require_cause = {
@@ -76,7 +75,9 @@ static const ViewKey keys[] = {
     {MEANS_TREE, KEY_ACTS, .hinted = true,
      .help = "the method in the call tree, compared with the baseline", .act = explain_open_tree,
      .drills = true},
-    COST_LINES_KEY,
+    {MEANS_SOURCE, KEY_ACTS, .hinted = true,
+     .help = "the method's lines, by the kind of time that changed", .act = explain_open_lines,
+     .drills = true},
     {0},
 };
 

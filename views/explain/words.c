@@ -69,6 +69,11 @@ static const char *tier_words(CodeKind kind)
 
 static void add_tiers(const CandidateMethod *method, Text *out)
 {
+    if (method->sides[SIDE_BASE].ran_as == CODE_TIER1 &&
+        method->sides[SIDE_SUBJECT].ran_as == CODE_OPTIMIZED) {
+        text_add(out, "ran as Tier-1 before; now it skips tiering, so it gets no dynamic PGO");
+        return;
+    }
     text_printf(out, "ran as %s before and as %s now", tier_words(method->sides[SIDE_BASE].ran_as),
                 tier_words(method->sides[SIDE_SUBJECT].ran_as));
 }

@@ -13,6 +13,9 @@ static void describe_managed(ManagedName managed, const char *name, Lines *out)
     lines_extend(out, managed.evidence == MANAGED_GUESS ? TONE_DOUBT : TONE_QUIET, "  (%s%s%s)",
                  managed.body ? body_kind_brief(managed.body) : "", managed.body ? "; " : "",
                  evidence[managed.evidence]);
+    if (managed.body == BODY_SHARED || managed.body == BODY_FULLY_SHARED)
+        lines_add_fact(out, "Shared",
+                       "this one function serves many instantiations of the generic");
 }
 
 static const char *file_name(const char *path)

@@ -32,7 +32,7 @@ static void describe_time(Page *page, const Diagnosis *diagnosis)
         lines_add_fact(lines, "Hottest", "%s: %s of the %s%s", diagnosis->hottest,
                        show_share(diagnosis->hottest_share).text,
                        diagnosis->cpu >= 0 && !diagnosis->cpu_is_rough ? "CPU time" : "samples",
-                       diagnosis->hottest_has_libraries ? ", with libraries" : "");
+                       diagnosis->hottest_has_libraries ? ", including library calls" : "");
 }
 
 static void add_facts(Page *page, const Diagnosis *diagnosis)

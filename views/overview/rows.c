@@ -50,6 +50,8 @@ static void detail(const Page *page, RowId row, Lines *out)
         lines_add(out, TONE_PLAIN, "%s", finding->detail);
     if (finding->remedy)
         lines_add(out, TONE_ACCENT, "%s", finding->remedy);
+    if (finding->basis && finding->cost > 0)
+        lines_add(out, TONE_QUIET, "%s", finding->basis);
 }
 
 static bool open_finding(const Page *page, RowId row, Jump *jump)
@@ -166,7 +168,7 @@ void overview_list_rows(Page *page)
         {"line", FIELD(CELL_NUMBER, entry_of, finding.line.line), .zero_is_unknown = true},
         {"remedy", TEXT_FIELD(entry_of, finding.remedy)},
         {"evidence", .get = get_evidence, .left = true},
-        {"text", "Findings and inputs", get_text, .left = true,
+        {"text", "Findings, then the inputs", get_text, .left = true,
          .help = "what stands out, the costliest first; Enter shows the evidence. The inputs and "
                  "their warnings follow"},
     };

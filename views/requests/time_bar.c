@@ -2,7 +2,7 @@
 
 #include "views/requests/state.h"
 
-enum { NAMED_PARTS = 3, BAR_WIDTH = 16 };
+enum { NAMED_PARTS = 3, BAR_WIDTH = 14 };
 
 /* Of the parts with at least 1% of the time, but for the other. */
 static size_t find_largest_parts(const Account *account, TimePart largest[NAMED_PARTS])
@@ -43,7 +43,9 @@ TimePart time_bar_add(Lines *lines, const Account *account)
     lines_extend_bar(lines, bar, count, BAR_WIDTH);
     for (size_t i = 0; i < count; i++) {
         lines_extend(lines, bar[i].tone, "  %s", bar[i].glyph);
-        lines_extend(lines, TONE_PLAIN, " %s %.0f%%", requests_part_words(largest[i])->column,
+        lines_extend(lines, TONE_PLAIN, " %s %.0f%%",
+                     largest[i] == PART_CHILD ? "HTTP out"
+                                              : requests_part_words(largest[i])->column,
                      bar[i].share * 100);
     }
     lines_extend(lines, TONE_QUIET, "  rest %.0f%%", MAX(rest, 0) * 100);

@@ -1,6 +1,8 @@
 /* Chooses a dump and its base, and says what they hold. */
 #include "views/runtime/heap.h"
 
+#include <math.h>
+
 #include "model/core/number.h"
 
 static const Option roots_option = {"roots", VALUE_NONE,
@@ -136,6 +138,32 @@ static void summarise_change(Page *page, const HeapState *state)
     text_free(&text);
 }
 
+/* Without this, the rows at the top would add up to more than the change. */
+static void describe_shrinkage(Page *page, const HeapState *state)
+{
+    double grown = 0;
+    double shrunk = 0;
+    double most = 0;
+    NameId name = 0;
+    for (size_t i = 0; i < state->types.count; i++) {
+        const TypeRow *type = &state->types.items[i];
+        double lost = (double)type->base.bytes - (double)type->now.bytes;
+        if (type->is_unpaired)
+            return;
+        *(lost > 0 ? &shrunk : &grown) += fabs(lost);
+        name = lost > most ? type->now.name : name;
+        most = fmax(most, lost);
+    }
+    if (grown == 0 || shrunk <= grown / 100)
+        return;
+    Text type = {0};
+    heap_add_short_name(state, name, &type);
+    lines_add_fact(&page->headline, "", "types grew by %s, others shrank by %s (%s: -%s)",
+                   show_bytes(grown).text, show_bytes(shrunk).text, text_str(&type),
+                   show_bytes(most).text);
+    text_free(&type);
+}
+
 /* The largest type, or the one that grew most. */
 static void add_finding(Page *page, const HeapState *state, const Input *input)
 {
@@ -218,9 +246,10 @@ static bool build(Page *page, Error *error)
     summarise(page, state);
     describe_dump(page, sides.subject, dump, "Heap");
     if (base) {
-        describe_dump(page, base_input, base, "Base");
+        describe_dump(page, base_input, base, "Baseline");
         summarise_change(page, state);
         doubt_nameless_types(page, state, base_input->trace);
+        describe_shrinkage(page, state);
     }
     add_finding(page, state, sides.subject);
     (query_has(&page->query, &roots_option) ? heap_show_roots : heap_show_types)(page);

@@ -120,7 +120,8 @@ static void describe_paths(const Page *page, const TypePaths *paths, uint64_t co
         text_clear(&text);
         heap_add_path(heap_state(page), path, true, &text);
         lines_add_fact(out, i ? "" : "Held by", "%s", text_str(&text));
-        lines_extend(out, TONE_QUIET, "  (%s, %s)", show_count(path->count).text,
+        lines_extend(out, TONE_QUIET, "  (%s%s, %s)", show_count(path->count).text,
+                     path->is_chain ? " linked together" : "",
                      show_bytes((double)path->bytes).text);
         listed += path->count;
     }
@@ -130,6 +131,12 @@ static void describe_paths(const Page *page, const TypePaths *paths, uint64_t co
     if (count > paths->reached)
         lines_add_fact(out, "No path", "to %s from any root that the dump lists",
                        show_counted((double)(count - paths->reached), "object").text);
+    if (paths->reached) {
+        lines_start_extras(out);
+        lines_add(out, TONE_QUIET,
+                  "A dump names static fields without their class, and no other fields; search "
+                  "your source for the names in the path.");
+    }
     text_free(&text);
 }
 

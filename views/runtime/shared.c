@@ -44,7 +44,7 @@ static const struct {
 
 static void name_lists(Page *page)
 {
-    lines_add_fact(&page->headline, "List (m)", "%s", "");
+    lines_add_fact(&page->headline, "View (m)", "%s", "");
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         if (strcmp(lists[i].command, page->view->command) == 0)
             lines_extend(&page->headline, TONE_STRONG, "[%s] ", lists[i].title);
