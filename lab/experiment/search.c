@@ -257,8 +257,7 @@ static const char *name_of(const StepOutcome *outcome)
     if (slot->step == STEP_REMATCH)
         return arena_printf(outcome->arena, "%s-again-%zu", mask, experiment->rematch_rounds + 1);
     if (slot->step == STEP_TRIAL)
-        return arena_printf(outcome->arena, "%s-trial-%zu", mask,
-                            experiment->rematch.count / CSE_TRIAL_LAUNCHES + 1);
+        return arena_printf(outcome->arena, "%s-trial-%zu", mask, experiment->rematch.count + 1);
     return experiment->launches.count
                ? arena_printf(outcome->arena, "%s-launch-%zu", mask, experiment->launches.count + 1)
                : mask;

@@ -59,11 +59,11 @@ Job step_job(Lab *lab, const Target *target, const CseStep *step, Arena *arena)
         job.turn = experiment->launches.count + 1; /* so that a duplicate is seen first */
         return job;
     }
-    /* A trial of whole launches is the start of the first round. */
-    size_t made =
-        experiment->rematch_rounds || experiment->trial_was_brief ? 0 : experiment->rematch.count;
+    /* Launches of the same kind that a trial made are the start of a round. */
+    size_t made = experiment->trial_was_brief == job.is_brief ? experiment->rematch.count : 0;
     job.always_pairs = true;
-    job.launches = step->kind == STEP_TRIAL ? CSE_TRIAL_LAUNCHES
-                                            : MAX(plan->confirm_launches, made + 1) - made;
+    job.launches = step->kind == STEP_TRIAL && !made
+                       ? CSE_TRIAL_LAUNCHES
+                       : plan->confirm_launches - made % plan->confirm_launches;
     return job;
 }

@@ -19,14 +19,15 @@ static double each(CseCost cost, double fallback)
 static double confirmation_left(const CseBenchmark *benchmark, CseStepKind step, double launch)
 {
     uint32_t best = cse_best(benchmark);
-    double round =
-        2 * (double)benchmark->rules.confirm_launches * each(benchmark->whole_launch, launch);
-    if (best != NO_ID && cse_is_clear_winner(benchmark, best))
-        return round;
-    if (best != NO_ID && cse_noise(benchmark) > benchmark->threshold)
-        return round * fmax(1, CSE_REMATCH_ROUNDS -
-                                   (double)benchmark->experiments.items[best].rematch_rounds);
-    return step == STEP_REMATCH ? round : 2 * CSE_TRIAL_LAUNCHES * launch;
+    bool may_win = step == STEP_REMATCH || (best != NO_ID && cse_is_clear_winner(benchmark, best));
+    double launches = may_win ? (double)benchmark->rules.confirm_launches : CSE_TRIAL_LAUNCHES;
+    if (best != NO_ID && cse_noise(benchmark) > benchmark->threshold) {
+        const CseExperiment *experiment = &benchmark->experiments.items[best];
+        size_t made = may_win && experiment->trial_was_brief ? 0 : experiment->rematch.count;
+        launches = fmax(launches, CSE_REMATCH_ROUNDS * (double)benchmark->rules.confirm_launches -
+                                      (double)made);
+    }
+    return 2 * launches * (may_win ? each(benchmark->whole_launch, launch) : launch);
 }
 
 static double time_left(const CseResults *results, const CseBenchmark *benchmark, double launch)

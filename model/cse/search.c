@@ -175,11 +175,13 @@ static CseStepKind confirmation_of(const CseBenchmark *benchmark, uint32_t best)
         return STEP_REMATCH;
     if (!experiment->rematch.count)
         return cse_is_clear_winner(benchmark, best) ? STEP_REMATCH : STEP_TRIAL;
-    return experiment->trial_was_brief &&
-                   experiment->rematch.count / CSE_TRIAL_LAUNCHES < CSE_REMATCH_ROUNDS &&
-                   cse_figures(benchmark, best).ratio >= 1 - benchmark->threshold
-               ? STEP_TRIAL
-               : STEP_REMATCH;
+    /* Brief launches cost a fraction of whole ones, so they go on until a win is in sight. */
+    CseFigures figures = cse_figures(benchmark, best);
+    if (!experiment->trial_was_brief || figures.high < 1)
+        return STEP_REMATCH;
+    if (experiment->rematch.count < CSE_REMATCH_ROUNDS * benchmark->rules.confirm_launches)
+        return STEP_TRIAL;
+    return figures.ratio < 1 - benchmark->threshold ? STEP_REMATCH : STEP_NONE;
 }
 
 CseStep cse_next_step(const CseBenchmark *benchmark, size_t budget)

@@ -72,6 +72,40 @@ static void masks_that_were_never_tried_leave_a_search_unsure(void **state)
     assert_int_equal(standing_after_duplicates(7, 96), STANDING_UNSURE);
 }
 
+/* The default takes 700 to 1300 ns in turn, and mask 0 the same, times the ratio. */
+static CseStepKind step_after_brief_trial(size_t launches, double ratio)
+{
+    CseResults *results = cse_results_new();
+    CseBenchmark *benchmark = cse_add_benchmark(results, "B");
+    benchmark->threshold = 0.02;
+    benchmark->rules = (CseRules){1, 8, 0.01};
+    for (uint64_t mask = 2; mask--;) {
+        CseExperiment *experiment = cse_add_experiment(benchmark, mask, NO_ID);
+        experiment->state = CSE_DONE;
+        ARRAY_PUSH(experiment->launches, (CseLaunch){"host", 1000, 0});
+    }
+    CseExperiment *best = &ARRAY_LAST(benchmark->experiments);
+    best->trial_was_brief = true;
+    for (size_t i = 0; i < launches; i++) {
+        double time = 700 + 600 * (double)i / (double)(launches - 1);
+        ARRAY_PUSH(best->rematch_default, (CseLaunch){"host", time, 0});
+        ARRAY_PUSH(best->rematch, (CseLaunch){"host", time * ratio, 0});
+    }
+    assert_int_not_equal(cse_rematch_outcome(benchmark, 1), OUTCOME_WIN);
+    CseStepKind kind = cse_next_step(benchmark, 2).kind;
+    cse_results_free(results);
+    return kind;
+}
+
+static void whole_launches_are_spent_only_on_a_win_in_sight(void **state)
+{
+    assert_int_equal(step_after_brief_trial(4, 0.95), STEP_TRIAL);
+    assert_int_equal(step_after_brief_trial(4, 0.3), STEP_REMATCH);
+    assert_int_equal(step_after_brief_trial(4, 3), STEP_NONE);
+    assert_int_equal(step_after_brief_trial(24, 0.95), STEP_REMATCH);
+    assert_int_equal(step_after_brief_trial(24, 1), STEP_NONE);
+}
+
 static void a_listings_method_is_spelled_as_in_c_sharp(void **state)
 {
     static const char *const cases[][2] = {
@@ -128,6 +162,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_diff_is_shortest_and_holds_both_texts),
         cmocka_unit_test(masks_that_were_never_tried_leave_a_search_unsure),
+        cmocka_unit_test(whole_launches_are_spent_only_on_a_win_in_sight),
         cmocka_unit_test(a_listings_method_is_spelled_as_in_c_sharp),
         cmocka_unit_test(registers_copies_and_spills_are_not_what_a_cse_saves),
         cmocka_unit_test(a_hoisted_instruction_is_saved_in_any_layout),
