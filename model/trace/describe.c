@@ -17,14 +17,16 @@ void trace_describe_thread(const Trace *trace, uint32_t thread, Text *out)
                 trace_text(trace, own->name));
 }
 
-void trace_describe_processes(const Trace *trace, const Scope *scope, Text *out)
+void trace_describe_processes(const Trace *trace, const Scope *scope, bool for_people, Text *out)
 {
     uint32_t sole = scope_sole_process(scope, trace);
     size_t count = 0;
     for (size_t i = 0; i < trace->processes.count; i++)
         count += scope->processes[i];
     const Process *own = sole == NO_ID ? NULL : &trace->processes.items[sole];
-    if (own)
+    if (own && !for_people)
+        trace_describe_process(trace, sole, out);
+    else if (own)
         text_printf(out, "%s (pid %llu)", own->name ? trace_text(trace, own->name) : "process",
                     (unsigned long long)own->pid);
     else if (count == trace->processes.count)

@@ -102,6 +102,7 @@ bool cost_toggle_lines(const Page *page, RowId row, Jump *jump, Text *message)
         jump_to(jump, COST_COMMAND, NULL);
     cost_leave_modes(&jump->query);
     query_unset(&jump->query, &OPTION_FILTER);
+    query_unset(&jump->query, &OPTION_COST_INCLUSIVE);
     query_set(&jump->query, &OPTION_COST_LINES, page_identity(page, row, &name));
     text_free(&name);
     return true;

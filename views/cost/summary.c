@@ -113,7 +113,7 @@ static void add_process_line(Page *page, const CostSide *subject, const Scope *s
     if (!trace->of_whole_machine || page->spans_processes)
         return;
     Text name = {0};
-    trace_describe_processes(trace, scope, &name);
+    trace_describe_processes(trace, scope, true, &name);
     double own = 0;
     CostProfile machine = cost_profile(trace, subject->measure, NULL, (ProfileRules){.raw = true});
     for (size_t i = 0; i < trace->processes.count; i++)

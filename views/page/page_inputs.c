@@ -133,11 +133,13 @@ static void name_processes(Page *page, const Trace *trace, const Scope *scope, b
         if (strcmp(page->summary.items[i].key, key) == 0)
             return;
     Text text = {0};
-    trace_describe_processes(trace, scope, &text);
+    trace_describe_processes(trace, scope, false, &text);
     uint32_t sole = scope_sole_process(scope, trace);
     page_add_fact(page, key, cell_text(text_str(&text)));
     page_add_fact(page, as_base ? "base_pid" : "pid",
                   sole == NO_ID ? UNKNOWN_CELL : cell_count(trace->processes.items[sole].pid));
+    text_clear(&text);
+    trace_describe_processes(trace, scope, true, &text);
     page->subtitle = arena_printf(&page->arena, "%s%s%s", page->subtitle,
                                   as_base ? " against " : "  ", text_str(&text));
     text_free(&text);
