@@ -179,11 +179,11 @@ static void queue(Explorer *explorer, void *context)
     text_free(&mask);
 }
 
-const ExplorerKey search_start_key = {MEANS_START, "cse", true, "start or resume the search",
+const ExplorerKey search_start_key = {MEANS_START, "cse", false, "start or resume the search",
                                       start};
-const ExplorerKey search_pause_key = {MEANS_PAUSE, "cse", true, "pause the search, or let it go on",
-                                      pause_or_resume};
-const ExplorerKey search_stop_key = {MEANS_STOP, "cse", true,
+const ExplorerKey search_pause_key = {MEANS_PAUSE, "cse", false,
+                                      "pause the search, or let it go on", pause_or_resume};
+const ExplorerKey search_stop_key = {MEANS_STOP, "cse", false,
                                      "stop the search; nothing finished is lost", stop};
-const ExplorerKey search_queue_key = {MEANS_QUEUE, "cse", true,
+const ExplorerKey search_queue_key = {MEANS_QUEUE, "cse", false,
                                       "time a mask of your choice next, and in full", queue};

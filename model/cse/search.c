@@ -294,20 +294,20 @@ static void judge(const CseResults *results, const CseBenchmark *benchmark, CseS
         return;
     }
     standing->kind = kinds[cse_rematch_outcome(benchmark, standing->best)];
-    Shown mask = cse_label(benchmark, standing->best);
-    Shown threshold = show_limit(benchmark->threshold);
-    if (standing->kind == STANDING_WIN || results->from_table)
-        text_printf(reason, "the best mask, %s,", mask.text);
-    else if (standing->kind == STANDING_NO_WIN)
-        text_printf(reason, "the best mask, %s, does not save %s: it", mask.text, threshold.text);
-    else
-        text_printf(reason, "too noisy to tell whether the best mask, %s, saves %s: it", mask.text,
-                    threshold.text);
-    text_printf(reason, " takes %.1f%% %s time than the JIT's default",
-                100 * fabs(figures->ratio - 1), figures->ratio < 1 ? "less" : "more");
+    text_printf(reason,
+                standing->kind == STANDING_WIN ? "mask %s" : "the best alternative, mask %s,",
+                cse_label(benchmark, standing->best).text);
+    bool is_faster = figures->ratio < 1;
+    text_printf(reason, " is %.1f%% %s than the default", 100 * fabs(figures->ratio - 1),
+                is_faster ? "faster" : "slower");
     if (!isnan(figures->low))
-        text_printf(reason, " (confidence interval %+.1f%% to %+.1f%%)", 100 * (figures->low - 1),
-                    100 * (figures->high - 1));
+        text_printf(reason, " (confidence interval %.1f%% to %.1f%%)",
+                    100 * (is_faster ? 1 - figures->high : figures->low - 1),
+                    100 * (is_faster ? 1 - figures->low : figures->high - 1));
+    if (standing->kind != STANDING_WIN && !results->from_table)
+        text_printf(reason, "; a win needs %s faster%s", show_limit(benchmark->threshold).text,
+                    standing->kind == STANDING_UNSURE ? ", and the noise is too large to tell"
+                                                      : "");
     if (results->from_reference)
         text_add(reason, ", in one run that was not repeated");
     else if (results->from_table)

@@ -13,7 +13,7 @@ class Pane(StandIn, ScreenTest):
         for row in report("cse", SAMPLES / "cse", "--show", "benchmarks")["rows"][:2]:
             self.assertRegex(text, rf"{row['outcome']} +{row['mask']} +{row['ratio']:.3f} +{row['ratio_low']:.3f}-")
         self.assertIn("--show benchmarks", screen.copied("Y"))
-        screen.press("Down", "Enter").wait_for("Kernels.Pair", "00000003 default", "-#01 (vdivsd)")
+        screen.press("Down", "Enter").wait_for("Kernels.Pair", "00000003 default", "omits #02 (vsqrtsd)")
         screen.press("S").wait_for("CSE #01", "CSE #02", "Effect", "Removes  vdivsd")
         screen.press("Enter").wait_for("00000002 → default", "vdivsd")
         screen.press("Escape").wait_for("Effect")

@@ -115,7 +115,10 @@ class Options(FileTest):
         def masks(*more):
             rows = report("cse", SAMPLES / "cse", "--benchmark", "Tiles", "--show", "tree", *more)["rows"]
             return {row["mask"]: row["depth"] for row in rows}
-        self.assertEqual(masks("--filter", "00000005"), {"00000000": 0, "00000001": 1, "00000005": 2})
+        parents = {row["mask"]: row["parent"] for row in report("cse", SAMPLES / "cse", "--benchmark", "Tiles")["rows"]}
+        mask, parent = next((mask, parent) for mask, parent in parents.items()
+                            if parent and parents[parent] and not parents[parents[parent]])
+        self.assertEqual(masks("--filter", mask), {parents[parent]: 0, parent: 1, mask: 2})
         self.assertEqual(masks("--filter", "nothing"), {})
 
     def test_old_assemblies_alone_are_refused_on_the_page_of_a_method(self):

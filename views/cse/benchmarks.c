@@ -23,14 +23,14 @@ static void detail(const Page *page, RowId row, Lines *out)
     lines_add(out, cse_standing_tone(search->standing.kind), "%s",
               cse_standing_name(search->standing.kind));
     lines_extend(out, TONE_PLAIN, ": %s", search->standing.reason);
-    if (search->standing.kind == STANDING_WIN)
+    if (search->standing.best != NO_ID)
         cse_describe_changes(page, search, search->standing.best, CSE_CHANGES_IN_HEADLINE, out);
     if (benchmark->method)
         lines_add_fact(out, "Method", "%s", benchmark->method);
     if (!isnan(benchmark->share))
         lines_add_fact(out, "", "%s of the CPU time", show_share(benchmark->share).text);
     lines_start_extras(out);
-    for (size_t i = 0; i < benchmark->hosts.count; i++)
+    for (size_t i = 0; benchmark->hosts.count > 1 && i < benchmark->hosts.count; i++)
         lines_add_fact(out, i ? "" : "Hosts", "%s", benchmark->hosts.items[i].name);
     if (benchmark->folder)
         lines_add_fact(out, "Folder", "%s", benchmark->folder);
@@ -93,7 +93,7 @@ void cse_show_benchmarks(Page *page)
          .help = "its time over the default's, so below 1 is faster"},
         {"interval", "Interval", get_interval, .width = 11, .audience = FOR_PEOPLE, .rising = true,
          .help = "the ratio's confidence interval"},
-        {"timed", "Timed", get_timed, .width = 5, .drop_rank = 1,
+        {"timed", "Masks tried", get_timed, .width = 11, .drop_rank = 1,
          .help = "how many masks were timed"},
         {"noise", "Noise", get_noise, .width = 6, .drop_rank = 2,
          .help = "how much the launches of one mask vary"},

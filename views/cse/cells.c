@@ -19,7 +19,8 @@ void cse_add_benchmark_column(Page *page)
                      .width = (int)strlen("Benchmark"),
                      .audience = state->count > 1 ? FOR_ALL : FOR_SCRIPTS,
                      .left = true,
-                     .is_name = true};
+                     .is_name = true,
+                     .help = "whose hottest method was varied"};
     for (size_t i = 0; i < state->count; i++)
         column.width =
             MAX(column.width, (int)MIN(strlen(state->searches[i].benchmark->name), WIDEST));

@@ -95,13 +95,15 @@ static void describe_bits(const CseBenchmark *benchmark, const char *label, uint
     text_free(&names);
 }
 
-static void describe_launches(const char *label, const CseLaunches *launches, Lines *out)
+static void describe_launches(const CseBenchmark *benchmark, const char *label,
+                              const CseLaunches *launches, Lines *out)
 {
     for (size_t i = 0; i < launches->count; i++) {
         const CseLaunch *launch = &launches->items[i];
         if (!i || !slice_is(slice_of(launch->host), launch[-1].host))
-            lines_add_fact(out, i ? "" : label, "on %s:", launch->host);
-        lines_extend(out, TONE_PLAIN, "  %s", show_duration(launch->time).text);
+            lines_add_fact(out, i ? "" : label, benchmark->hosts.count > 1 ? "on %s: " : "%.0s",
+                           launch->host);
+        lines_extend(out, TONE_PLAIN, "%s  ", show_duration(launch->time).text);
     }
 }
 
@@ -131,7 +133,7 @@ static void detail(const Page *page, RowId row, Lines *out)
         describe_bits(benchmark, benchmark->way == WAY_KNOBS ? "Knobs" : "CSEs", performed, out);
     if (experiment->has_mask && experiment->mask & ~performed)
         describe_bits(benchmark, "Not viable", experiment->mask & ~performed, out);
-    describe_launches("Launches", &experiment->launches, out);
+    describe_launches(benchmark, "Launches", &experiment->launches, out);
     if (cse_was_dropped(benchmark, index))
         lines_extend(out, TONE_QUIET, "  (no more, since it is not near a win)");
     if (experiment->rematch.count)
@@ -140,10 +142,10 @@ static void detail(const Page *page, RowId row, Lines *out)
                        "turn with the default",
                        cse_search_figures(benchmark, index).ratio, experiment->rematch.count);
     lines_start_extras(out);
-    describe_launches("Fresh", &experiment->rematch, out);
+    describe_launches(benchmark, "Fresh", &experiment->rematch, out);
     describe_launches(
-        "Default", experiment->rematch.count ? &experiment->rematch_default : &experiment->beside,
-        out);
+        benchmark, "Default",
+        experiment->rematch.count ? &experiment->rematch_default : &experiment->beside, out);
     if (experiment->by_hand)
         lines_add_fact(out, "Queued", "by hand");
     else if (experiment->parent != NO_ID)
@@ -206,9 +208,10 @@ static Cell get_mask(const Page *page, RowId row, Text *scratch)
 {
     const Searched *search = cse_search_at(page, row);
     uint32_t index = cse_index_at(row);
-    const char *note = index == CSE_DEFAULT             ? "default"
-                       : index == search->standing.best ? "best"
-                                                        : "";
+    const char *note = index == CSE_DEFAULT                    ? "default"
+                       : index != search->standing.best        ? ""
+                       : search->standing.kind == STANDING_WIN ? "winner"
+                                                               : "best alternative";
     mask_of(page, row, index, scratch);
     size_t shown = scratch->len + 1;
     text_add_char(scratch, 0);
@@ -321,9 +324,9 @@ void cse_show_experiments(Page *page, bool as_tree)
          .help = "the ratio's confidence interval"},
         {"index", "#", get_index, .width = 3, .drop_rank = 5, .rising = true,
          .help = "the order in which the search reached it"},
-        {"mask", "Mask", get_mask, .left = true, .needs = as_tree ? 34 : 28,
-         .help = "in hex, and the CSEs that it adds to the default's (+) or omits (-). For a "
-                 "single one, the instructions that it saves"},
+        {"mask", "Mask", get_mask, .left = true, .needs = as_tree ? 40 : 36,
+         .help = "one choice of CSEs in hex, and how it differs from the JIT's default. For a "
+                 "single CSE, the instructions that it saves"},
         {"default", .get = get_default},
         {"performed", .get = get_performed, .left = true},
         {"cse_count", FIELD(CELL_COUNT, experiment_at, code.cse_count)},

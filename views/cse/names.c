@@ -108,16 +108,20 @@ void cse_add_change(const CseBenchmark *benchmark, uint32_t index, Text *out)
         text_add(out, "no CSEs");
         return;
     }
-    const char *separator = "";
-    for (unsigned bit = 0; bit < CSE_MOST_BITS; bit++) {
-        const CseBit *meaning = &benchmark->bits[bit];
-        if (!(changed >> bit & 1))
-            continue;
-        text_printf(out, "%s%c", separator, performed >> bit & 1 ? '+' : '-');
-        separator = " ";
-        if (isnan(meaning->number))
-            cse_name_bit(benchmark, bit, out);
-        else
-            text_printf(out, "#%02.0f", meaning->number);
+    size_t start = out->len;
+    for (int adds = 1; adds >= 0; adds--) {
+        uint64_t bits = changed & (adds ? performed : ~performed);
+        if (bits)
+            text_printf(out, "%s%s", out->len > start ? ", " : "", adds ? "adds" : "omits");
+        for (unsigned bit = 0; bit < CSE_MOST_BITS; bit++) {
+            const CseBit *meaning = &benchmark->bits[bit];
+            if (!(bits >> bit & 1))
+                continue;
+            text_add(out, meaning->knobs && bits & cse_low_bits(bit) ? " and " : " ");
+            if (isnan(meaning->number))
+                cse_name_bit(benchmark, bit, out);
+            else
+                text_printf(out, "#%02.0f", meaning->number);
+        }
     }
 }

@@ -80,4 +80,5 @@ uint64_t cse_changed_bits(const CseBenchmark *benchmark, uint32_t index);
 /* A line for each of those bits, up to the most. */
 void cse_describe_changes(const Page *page, const Searched *search, uint32_t index, size_t most,
                           Lines *out);
-void cse_add_change(const CseBenchmark *benchmark, uint32_t index, Text *out); /* "+#07 -#03" */
+void cse_add_change(const CseBenchmark *benchmark, uint32_t index,
+                    Text *out); /* "adds #07, omits #03" */

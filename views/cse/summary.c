@@ -72,6 +72,9 @@ static void describe_progress(Page *page, const CseResults *results)
                    step.len          ? step.data
                    : results->paused ? "waiting to be resumed"
                                      : "choosing the next step");
+    if (page->query.on_screen)
+        lines_add_fact(&page->headline, "Keys", "Z %s the search, K stops it, and Q queues a mask",
+                       results->paused ? "resumes" : "pauses");
     text_free(&step);
 }
 
@@ -94,11 +97,12 @@ static void describe_counts(Page *page, const CseViewState *state)
                                                      : cse_state_names[order[i]]);
     double noise = state->count == 1 ? cse_noise(state->searches->benchmark) : NAN;
     if (!isnan(noise))
-        lines_extend(&page->headline, TONE_PLAIN, "; launches of one mask vary by %s",
-                     show_share(noise).text);
+        lines_extend(&page->headline, TONE_PLAIN, "; launches vary by %s", show_share(noise).text);
     if (state->count > 1)
         lines_extend(&page->headline, TONE_QUIET, "  (a mask names one choice of %s)",
                      varied(state));
+    else if (page->query.on_screen && !query_is(&page->query, &OPTION_CSE_SHOW, "effects"))
+        lines_extend(&page->headline, TONE_QUIET, "; S lists the %s", varied(state));
 }
 
 static void describe_standing(const Searched *search, Lines *out)
@@ -245,8 +249,8 @@ void cse_summarise_page(Page *page)
     if (results->failure)
         page_warn(page, "cse.run-failed", "the last run ended early: %s", results->failure);
     if (!results->live && count_standing(state, STANDING_UNFINISHED))
-        page_warn(page, "cse.stopped",
-                  "the search is not running; `clrlens experiment DIR` resumes it");
+        page_warn(page, "cse.stopped", "the search is not running; %s resumes it",
+                  page->query.on_screen ? "the key &" : "`clrlens experiment DIR`");
     for (size_t i = 0; i < state->count; i++)
         warn_of(page, state->searches[i].benchmark);
 }
