@@ -47,8 +47,8 @@ const char *explain_remedy(const ExplainRow *row)
         [GROUND_LOST_R2R] = "`clrlens coverage --group reason` says why they have no R2R code.",
         [GROUND_ADDED] = new_call,
         [GROUND_NEWLY_CALLED] = new_call,
-        [GROUND_INLINING] = "Look for NoInlining on it, or for what made it larger; "
-                            "AggressiveInlining may restore it.",
+        [GROUND_INLINING] =
+            "Look for NoInlining, or for what made it larger; try AggressiveInlining.",
         [GROUND_EDITED] = review,
         [GROUND_SAME_CODE] = review,
         [GROUND_UNRECORDED] = review,
@@ -62,8 +62,8 @@ const char *explain_remedy(const ExplainRow *row)
             "Allocate less there: reuse buffers, use spans, and presize collections.",
         [GROUND_COLLECTS] = "Remove the call to GC.Collect, and let the GC decide when to run.",
         [GROUND_THROWS] = "Check for the case instead of throwing, as TryParse and TryGetValue do.",
-        [GROUND_COMPILES] = "If it builds a Regex, an expression or serializer options, do that "
-                            "once; otherwise precompile with ReadyToRun.",
+        [GROUND_COMPILES] =
+            "Build a Regex, expression or serializer options once; precompile the rest with R2R.",
         [GROUND_LOCK] = "Do less while holding the lock, split it, or use a concurrent collection.",
         [GROUND_BLOCKED] = "Remove or shorten the wait, or await the async form of the call.",
         [GROUND_CALL] = slow_call,
