@@ -137,7 +137,7 @@ static void take_iteration(Worker *worker, const char *line)
     const char *figures = strchr(line, ':');
     char *end = NULL;
     double operations = figures ? strtod(figures + 1, &end) : 0;
-    if (!(operations > 0) || strncmp(end, " op,", strlen(" op,")) != 0)
+    if (!end || !(operations > 0) || strncmp(end, " op,", strlen(" op,")) != 0)
         return;
     double ns = strtod(end + strlen(" op,"), NULL);
     if (slice_starts(slice_of(line), "WorkloadResult")) {

@@ -21,7 +21,7 @@ static double confirmation_left(const CseBenchmark *benchmark, CseStepKind step,
     uint32_t best = cse_best(benchmark);
     bool may_win = step == STEP_REMATCH || (best != NO_ID && cse_is_clear_winner(benchmark, best));
     double launches = may_win ? (double)benchmark->rules.confirm_launches : CSE_TRIAL_LAUNCHES;
-    if (best != NO_ID && cse_noise(benchmark) > benchmark->threshold) {
+    if (best < benchmark->experiments.count && cse_noise(benchmark) > benchmark->threshold) {
         const CseExperiment *experiment = &benchmark->experiments.items[best];
         size_t made = may_win && experiment->trial_was_brief ? 0 : experiment->rematch.count;
         launches = fmax(launches, CSE_REMATCH_ROUNDS * (double)benchmark->rules.confirm_launches -
