@@ -37,23 +37,22 @@ namespace Orbits
         private readonly int[] cells = [.. Enumerable.Range(0, 2000).Select(n => 500_009 + n * 6151)];
 
         [Benchmark]
-        public long Tiles() => Hash(cells, 1920, 16);
+        public long Tiles() => Weigh(cells, 1920, 16);
 
         [GlobalCleanup]
         public void PrintResult() => Console.WriteLine($"clrlens result {Tiles()}");
 
         [MethodImpl(MethodImplOptions.NoInlining)]
-        private static long Hash(int[] cells, int width, int size)
+        private static long Weigh(int[] cells, int width, int size)
         {
-            long hash = 0;
-            foreach (int cell in cells)
+            long weight = 0;
+            for (int i = 0; i < cells.Length; i++)
             {
-                hash += cell / width / size;
-                hash = hash * 31 + cell % width;
-                hash ^= cell / width / size + (cell >> 3);
-                hash = hash * 17 + (cell % width ^ cell >> 3);
+                weight += cells[i] / size * (i / width) + i % width;
+                if (cells[i] / size > width * size)
+                    weight -= i / width + width * size;
             }
-            return hash;
+            return weight;
         }
     }
 }
