@@ -75,7 +75,7 @@ def compare(folder: Path, label: str, output: str) -> bool:
         ours.append(seconds)
         seconds, count = timed([BUILD / "tests/tools/cjson_parse", *files])
         theirs.append(seconds)
-        if int(count) != 2 * CLASSES * CASES_EACH or b"5,000 cases" not in page:
+        if int(count) != 2 * CLASSES * CASES_EACH or b"5,000 benchmarks" not in page:
             sys.exit("a program did not read every case")
     ratio = min(ours) / min(theirs)
     megabytes = sum(file.stat().st_size for file in files) / 1e6
