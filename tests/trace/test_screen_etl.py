@@ -8,7 +8,7 @@ class WholeMachine(ScreenTest):
     def test_another_process_is_chosen_from_the_list(self):
         trace = switched().sample(11, 40, 7, [HOT]).sample(12, 40, 7, [HOT]).sample(20.5, 50, 9, [0x10])
         screen = self.explore(self.write("a.etl", bytes(trace)))
-        screen.press("3").wait_for("game (40)", "Game.Hot()", "P lists all")
+        screen.press("3").wait_for("game (pid 40)", "Game.Hot()", "P lists all")
         screen.press("P").wait_for("other (50)")
         screen.press("Down", "Enter").wait_for("process: 50", "[unresolved]")
         self.assertRegex(screen.copied("Y"), r"^clrlens cost \S+ --process 50$")
