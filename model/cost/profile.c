@@ -175,27 +175,31 @@ static void add_samples(CostProfile *profile, const Scope *scope, ProfileRules r
     const Samples samples = profile->measure->samples;
     double steps_per_ns = steps_per_ns_of(profile->trace);
     double *outside = xcalloc(profile->trace->stacks.nodes.count, sizeof *outside);
+    double *const by_stack[] = {profile->work, profile->waits};
+    double by_placement[PLACED_AT_RETURN + 1] = {0};
+    bool *is_sampled = profile->is_sampled;
     Map index_by_address = {0};
     FOR_EACH_SAMPLE (sample, &samples) {
         if (scope && !scope->threads[sample.thread])
             continue;
         double weight = rules.unweighted ? 1 : sample.weight;
-        double step = (double)sample.time * steps_per_ns;
         Placement placement = rules.raw ? PLACED_RIGHT : sample.placement;
         bool waiting = placement_is_apart(placement);
-        add_weight(step_at(profile->timeline, step), waiting, weight);
+        if (!rules.is_brief)
+            add_weight(step_at(profile->timeline, (double)sample.time * steps_per_ns), waiting,
+                       weight);
         uint32_t range = scope ? scope_range_at(scope, sample.time) : 0;
         if (range == NO_ID)
             continue;
-        (waiting ? profile->waits : profile->work)[rules.raw ? sample.stack : sample.charged] +=
-            weight;
-        if (placement_is_unknown(placement)) {
-            profile->unplaced += weight;
-            profile->polled += placement == PLACED_AT_POLL ? weight : 0;
+        by_stack[waiting][rules.raw ? sample.stack : sample.charged] += weight;
+        by_placement[placement] += weight;
+        add_weight(&profile->by_thread[sample.thread], waiting, weight);
+        if (rules.is_brief) {
+            is_sampled[sample.stack] |= weight != 0;
+            continue;
         }
         if (placement == PLACED_OUTSIDE)
             outside[sample.stack] += weight;
-        add_weight(&profile->by_thread[sample.thread], waiting, weight);
         add_weight(&profile->by_range[range], waiting, weight);
         if (rules.by_address) {
             AddressCost *at = address_cost(profile, &index_by_address, sample.stack, sample.index);
@@ -203,6 +207,8 @@ static void add_samples(CostProfile *profile, const Scope *scope, ProfileRules r
             at->unplaced += placement_is_unknown(placement) ? weight : 0;
         }
     }
+    profile->polled = by_placement[PLACED_AT_POLL];
+    profile->unplaced = profile->polled + by_placement[PLACED_AT_RETURN];
     find_outside_site(profile, outside);
     free(outside);
     map_free(&index_by_address);
@@ -216,6 +222,7 @@ CostProfile cost_profile(const Trace *trace, const Measure *measure, const Scope
                            .measure = measure,
                            .work = xcalloc(stack_count, sizeof(double)),
                            .waits = xcalloc(stack_count, sizeof(double)),
+                           .is_sampled = xcalloc(stack_count, sizeof(bool)),
                            .by_thread = xcalloc(trace->threads.count, sizeof(WorkAndWaits)),
                            .by_process = xcalloc(trace->processes.count, sizeof(WorkAndWaits)),
                            .by_range =
@@ -238,6 +245,7 @@ void cost_profile_free(CostProfile *profile)
 {
     free(profile->work);
     free(profile->waits);
+    free(profile->is_sampled);
     free(profile->by_thread);
     free(profile->by_process);
     free(profile->by_range);
@@ -276,14 +284,12 @@ FrameCost *cost_profile_by_frame(const CostProfile *profile, const uint32_t *gro
     return groups;
 }
 
-bool *cost_profile_seen_frames(const Trace *trace, const Measure *measure, const Scope *scope)
+bool *cost_profile_seen_frames(const CostProfile *profile)
 {
-    bool *stacks = xcalloc(trace->stacks.nodes.count, sizeof *stacks);
+    const Trace *trace = profile->trace;
+    size_t count = trace->stacks.nodes.count;
+    bool *stacks = memcpy(xmalloc(count, sizeof *stacks), profile->is_sampled, count);
     bool *frames = xcalloc(trace->versions.count, sizeof *frames);
-    const Samples samples = measure->samples;
-    FOR_EACH_SAMPLE (sample, &samples)
-        if (sample.weight != 0 && scope_has_sample(scope, &sample))
-            stacks[sample.stack] = true;
     for (size_t stack = trace->stacks.nodes.count; stack-- > 1;) {
         StackNode node = trace->stacks.nodes.items[stack];
         stacks[node.caller] |= stacks[stack];

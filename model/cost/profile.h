@@ -12,6 +12,7 @@ typedef struct {
     bool unweighted; /* each sample counts as 1 */
     bool (*keeps)(const SampleCursor *sample); /* of a measure of events; NULL keeps all */
     bool by_address;                           /* fills the list of that name */
+    bool is_brief; /* quicker: no sums by range or time, or of `outside`, but `is_sampled` */
 } ProfileRules;
 
 typedef struct {
@@ -45,6 +46,7 @@ typedef struct {
     const Trace *trace;
     const Measure *measure;
     double *work, *waits; /* by stack id */
+    bool *is_sampled;     /* by the stack that was recorded, whichever was charged */
     WorkAndWaits *by_thread, *by_process;
     WorkAndWaits *by_range; /* of the scope */
     ARRAY(AddressCost) by_address;
@@ -77,7 +79,7 @@ FrameCost *cost_profile_by_frame(const CostProfile *profile, const uint32_t *gro
                                  size_t group_count);
 FrameCost *cost_profile_by_method(const CostProfile *profile);
 /* For each code version: was it on the recorded stack of any sample? The caller frees it. */
-bool *cost_profile_seen_frames(const Trace *trace, const Measure *measure, const Scope *scope);
+bool *cost_profile_seen_frames(const CostProfile *profile);
 
 /* The work at and below some methods. In recursion a sample counts once: for the outermost caller,
  * and the innermost callee. */

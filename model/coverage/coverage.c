@@ -89,10 +89,10 @@ static void add_thunks(Coverage *coverage, const Method *facts, MethodCoverage *
 
 static void count_samples(Coverage *coverage, const Scope *scope, bool raw)
 {
-    CostProfile profile =
-        cost_profile(coverage->trace, coverage->trace->ranked, scope, (ProfileRules){.raw = raw});
+    CostProfile profile = cost_profile(coverage->trace, coverage->trace->ranked, scope,
+                                       (ProfileRules){.raw = raw, .is_brief = true});
     const Trace *trace = coverage->trace;
-    bool *seen = cost_profile_seen_frames(trace, profile.measure, scope);
+    bool *seen = cost_profile_seen_frames(&profile);
     for (size_t i = 0; i < trace->versions.count; i++)
         coverage->versions[i].ran = seen[i];
     for (size_t stack = trace->stacks.nodes.count; stack-- > 1;)

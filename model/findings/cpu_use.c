@@ -108,12 +108,12 @@ CpuUses cpu_uses_of(SiteIndex *index, const Scope *scope)
 {
     const Trace *trace = index->trace;
     size_t count = trace->stacks.nodes.count;
-    CpuUses uses = {cost_profile(trace, trace->ranked, scope, (ProfileRules){0}),
+    CpuUses uses = {cost_profile(trace, trace->ranked, scope, (ProfileRules){.is_brief = true}),
                     .ns_per_weight = ns_per_weight(trace)};
     Scope paused = {.threads = scope->threads, .ranges = paused_ranges(trace, scope)};
     CostProfile in_pauses = {0};
     if (paused.ranges.count && trace->ranked->kind == MEASURE_CPU)
-        in_pauses = cost_profile(trace, trace->ranked, &paused, (ProfileRules){0});
+        in_pauses = cost_profile(trace, trace->ranked, &paused, (ProfileRules){.is_brief = true});
     uses.in_pauses = in_pauses.total_work;
     uint8_t *use_by_stack = uses_by_stack(index);
     for (CpuUse use = 0; use < USE_COUNT; use++)
