@@ -46,6 +46,9 @@ typedef struct {
     double time;
 } JobLaunch;
 
+/* Fewer cannot tell a fifth of the time from chance. */
+enum { FEWEST_PROFILE_SAMPLES = 10 };
+
 /* The Tier-1 method with the most samples. */
 typedef struct {
     const char *name, *raw_name;

@@ -9,8 +9,6 @@
 
 #define BDN_PROVIDER "BenchmarkDotNet.EngineEventSource:0xFFFFFFFF:5"
 #define BDN_INTERVAL "WorkloadActual"
-/* Fewer cannot tell a fifth of the time from chance. */
-enum { FEWEST_SAMPLES = 10 };
 
 typedef struct {
     Lab *lab;
@@ -91,7 +89,7 @@ static bool profile(Preparation *preparation)
     const HotMethod *hot = &reply.hot;
     lab_add_host(lab, target, &reply);
     store_write(&lab->store, target->benchmark, "hotfunctions.txt", slice_of(hot->table));
-    if (hot->samples < FEWEST_SAMPLES)
+    if (hot->samples < FEWEST_PROFILE_SAMPLES)
         return skip(preparation,
                     arena_printf(arena,
                                  "the measured iterations hold only %s; make them longer, or give "

@@ -303,7 +303,7 @@ static void profile(Worker *worker, bool may_sample)
 {
     Arena *arena = &worker->arena;
     HarnessPlan plan = {.providers = worker->job->providers};
-    HarnessMode mode = {.tracing = TRACING_VARIABLES};
+    HarnessMode mode = {.kind = MODE_TIERED, .tracing = TRACING_VARIABLES};
     StringList variables = {0};
     Tracer tracer;
     Error error;
@@ -313,13 +313,14 @@ static void profile(Worker *worker, bool may_sample)
                            arena, &error);
     bool ran = ok && launch_once(worker, false, (Strings){variables.items, variables.count});
     const char *trace = ok ? tracer_finish(&tracer, arena, &error) : NULL;
-    if (ran && tracer.was_out_of_reach) {
-        text_clear(&worker->log);
-        worker->reply.launches.count = 0;
-        profile(worker, false);
-    } else if (ran) {
+    if (ran && !tracer.was_out_of_reach)
         ok = trace && hot_method_find(trace, worker->job->interval, text_slice(&worker->log),
                                       &worker->reply.hot, arena, &error);
+    /* The runtime samples by the clock, so it still sees a launch that hardly got a CPU. */
+    if (ran && ok && may_sample &&
+        (tracer.was_out_of_reach || worker->reply.hot.samples < FEWEST_PROFILE_SAMPLES)) {
+        worker->reply.launches.count = 0;
+        profile(worker, false);
     }
     if (!ok)
         ARRAY_PUSH(

@@ -57,6 +57,12 @@ class StockRuntime(FileTest):
         self.assertIn(pair["outcome"], ("win", "no win", "unsure"))
         self.assertLinesOfPair("samples/workloads/CseKernels/Program.cs")
 
+    def test_the_profile_is_not_left_to_the_runtimes_sampler(self):
+        """That one stops at GC polls, and missed the method of most samples in a tight loop."""
+        self.search(benchmarks=[{"name": "a", "command": ["sh", "-c", "echo $DOTNET_EventPipeConfig >providers"]}])
+        self.assertIn("DotNETRuntime", (self.folder / "providers").read_text())
+        self.assertNotIn("SampleProfiler", (self.folder / "providers").read_text())
+
     def test_dotnet_11(self):
         self.write("CseHost/Program.cs", "return;")
         shutil.copy(ROOT / "tests/dotnet/RuntimeAsync/RuntimeAsync.csproj", self.folder / "CseHost")
