@@ -54,7 +54,7 @@ static const Investigation investigations[] = {
      {"/bench/orders-after.json.gz", "--base", "/bench/orders-before.json.gz"}},
     {"A CSE search",
      "Does another choice of CSEs beat the JIT's own?",
-     "Three loops, each timed with different sets of common subexpressions eliminated (CSEs). "
+     "Four loops, each timed with different sets of common subexpressions eliminated (CSEs). "
      "Enter on one lists "
      "the sets that were tried.",
      "cse",

@@ -101,6 +101,12 @@ class StoredFolders(FileTest):
         failed = FIXTURE.read_text().splitlines()[1] + '\n{"event":"end","reason":"the build failed"}\n'
         self.assertEqual(self.statuses(FIXTURE.read_text() + failed), ["inconclusive", "inconclusive"])
 
+    def test_the_samples_winner_differs_by_the_instruction_that_it_names(self):
+        listings = [(SAMPLES / f"cse/Schedule/{name}.dasm").read_text() for name in ("default", "00000d93")]
+        self.assertEqual(listings[1].count(" lea ") - listings[0].count(" lea "), 1)
+        self.assertRegex(run("cse", SAMPLES / "cse", "--benchmark", "Schedule").stdout,
+                         r"win: mask 00000d93 .*\nOmits +CSE #06 at Everyday.cs:\d+, which saves lea\n")
+
     def test_version_2(self):
         """The stand-in took 1000 ns in every launch, so a trial ended the search."""
         found = report("cse", FIXTURE.with_name("experiments-2.jsonl"))

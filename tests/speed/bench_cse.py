@@ -1,6 +1,6 @@
 """Times whole CSE searches, beside the same searches by release 0.1.0. Needs a quiet machine.
 
-usage: bench_cse.py [CASE...]    the cases are tiles, benchmarkdotnet and default-job, which is long
+usage: bench_cse.py [CASE...]    a kernel of CseKernels, or bdn-MS for BenchmarkDotNet with iterations of MS
 PEER names the release's program. Without it, the release is built from this repository's history.
 """
 import json
@@ -34,11 +34,9 @@ def peer() -> Path:
 
 def plan_of(case: str) -> Json:
     """Every setting that is not given here is the default."""
-    project = {"project": "CseBench", "filter": "*Tiles*"}
-    if case == "benchmarkdotnet":
-        return {"budget": 6, "benchmarks": [{**project, "arguments": ["--iterationTime", "50"]}]}
-    if case == "default-job":
-        return {"budget": 6, "benchmarks": [project]}
+    if case.startswith("bdn-"):
+        return {"budget": 6, "benchmarks": [
+            {"project": "CseBench", "filter": "*Tiles*", "arguments": ["--iterationTime", case[len("bdn-"):]]}]}
     program = str(dotnet.build("samples/workloads/CseKernels"))
     return {"providers": "CseKernels:0xFFFFFFFF:5", "interval": "Steady",
             "benchmarks": [{"name": case, "command": ["dotnet", program, case]}]}
@@ -66,7 +64,7 @@ def main() -> int:
     release = peer()
     print("| Search | clrlens | Outcome | 0.1.0 | Outcome | Ratio |\n|---|--:|---|--:|---|--:|", flush=True)
     met = True
-    for case in sys.argv[1:] or ["tiles", "benchmarkdotnet"]:
+    for case in sys.argv[1:] or ["tiles", "bdn-50", "bdn-250"]:
         plan = plan_of(case)
         (ours, our_outcome), (theirs, their_outcome) = search(CLRLENS, plan), search(release, plan)
         print(f"| {case} | {ours:.0f} s | {our_outcome} | {theirs:.0f} s | {their_outcome} | {ours / theirs:.2f} |",
