@@ -102,8 +102,8 @@ fuzz: sanitized
 # Needs the .NET SDK, and about 4 GB of disk. BENCH narrows it, as in `make bench BENCH=nettrace`.
 bench:
 	+@$(SUBMAKE) test-programs
-	@set -e; for script in tests/speed/bench_$(BENCH)*.py; do \
-		BUILD=$(BUILD) PYTHONPATH=. python3 -B $$script; done
+	@missed=0; for script in tests/speed/bench_$(BENCH)*.py; do \
+		BUILD=$(BUILD) PYTHONPATH=. python3 -B $$script || missed=1; done; exit $$missed
 
 lint:
 	clang-format --dry-run -Werror $(ALL_C)
