@@ -13,7 +13,7 @@ class Samples(ScreenTest):
                 ("R2R coverage", "[2 Coverage]", "Why no R2R"),
                 ("A PGO change", "[4 PGO]", "Program.Serve"),
                 ("A benchmark regression", "[5 Bench]", "times slower"),
-                ("A CSE search", "[6 CSE]", "no win"),
+                ("A CSE search", "[6 CSE]", "Best win Schedule: mask"),
                 ("An IL2CPP cost", "[3 Cost]", "Enemy.TakeDamage"),
                 ("A study", "[= Study]", "Is the function planted_large worth optimising?")]:
             screen.wait_for(f"▶{topic}")

@@ -127,6 +127,20 @@ static void describe_one(Page *page, const Searched *search)
                              &page->headline);
 }
 
+static void name_largest_win(Page *page, const CseViewState *state)
+{
+    const CseStanding *largest = NULL;
+    for (size_t i = 0; i < state->count; i++) {
+        const CseStanding *standing = &state->searches[i].standing;
+        if (standing->kind == STANDING_WIN &&
+            (!largest || standing->figures.ratio < largest->figures.ratio))
+            largest = standing;
+    }
+    if (largest)
+        lines_add_fact(&page->headline, "Best win", "%s: %s", largest->benchmark->name,
+                       largest->reason);
+}
+
 static void describe_several(Page *page, const CseViewState *state)
 {
     const char *separator = ": ";
@@ -140,6 +154,7 @@ static void describe_several(Page *page, const CseViewState *state)
     else if (searched && searched == count_standing(state, STANDING_NO_WIN))
         lines_add(&page->headline, TONE_STRONG,
                   "No choice of %s that was tried beats the JIT's default.", choice);
+    name_largest_win(page, state);
     lines_add_fact(&page->headline, "Outcomes", "%s",
                    show_counted((double)state->count, "benchmark").text);
     for (CseStandingKind kind = 0; kind < STANDING_COUNT; kind++) {
