@@ -5,13 +5,18 @@
 #include <unistd.h>
 
 #include "lab/files/files.h"
+#include "lab/sampler/pace.h"
+#include "loaders/clr/metadata/assembly.h"
+#include "loaders/clr/metadata/r2r_image.h"
 #include "model/trace/trace.h"
 
 /* Mapping ids. The kernel has the upper half of the addresses, and no code lies in the first page.
  */
 enum { KERNEL_ID = 1, MADE_UP_ID, FIRST_ID };
 #define KERNEL_START (UINT64_C(0xFFFF) << 48)
-enum { MADE_UP_START = 0x100, MADE_UP_SIZE = 0x10, IDLE_PER_LOOK = 20 };
+enum { MADE_UP_START = 0x100, MADE_UP_SIZE = 0x10 };
+/* Reading the list gets a 20th of our time, and may draw ahead, since new code comes in bursts. */
+enum { IDLE_PER_LOOK = 20, MOST_AHEAD_NS = 2000000000 };
 
 /* Microsoft's runtime is stripped, so its threads' names are all that tells these apart. The kernel
  * keeps 15 characters of a name. */
@@ -141,15 +146,32 @@ static uint32_t read_mapping(Mappings *mappings, Slice line)
     return (uint32_t)mappings->all.count - 1;
 }
 
+/* False when no mapping has the address. */
+static bool note_use(Mappings *mappings, uint64_t address, uint64_t time)
+{
+    uint32_t id = find_id(mappings, address);
+    CodeMapping *mapping = id == NO_ID ? NULL : mappings->all.items[id];
+    if (!mapping || !*mapping->path)
+        return mapping;
+    if (!mapping->is_announced)
+        announce(mappings, FIRST_ID + id, mapping, time);
+    mapping->is_announced = true;
+    if (mapping->elf)
+        map_slot(&mapping->used, address);
+    return true;
+}
+
 bool mappings_refresh(Mappings *mappings)
 {
-    uint64_t started = clock_ns();
-    if (started < mappings->next_look)
+    uint64_t now = clock_ns();
+    if (now + MOST_AHEAD_NS < mappings->looks_paid_at)
         return false;
     Arena arena = {0};
     IdList current = {0};
+    uint64_t used = pace_cpu_ns();
     Slice rest = file_of_process((uint64_t)mappings->pid, "maps", &arena);
-    uint64_t read = clock_ns();
+    mappings->looks_paid_at =
+        MAX(mappings->looks_paid_at, now) + IDLE_PER_LOOK * (pace_cpu_ns() - used);
     while (rest.len) {
         uint32_t id = read_mapping(mappings, slice_take_until(&rest, "\n"));
         if (id != NO_ID)
@@ -160,7 +182,10 @@ bool mappings_refresh(Mappings *mappings)
         mappings->current = current;
     }
     arena_free(&arena);
-    mappings->next_look = read + IDLE_PER_LOOK * MIN(read - started, UINT64_C(20000000));
+    for (size_t i = 0; i < mappings->unplaced.capacity; i++)
+        if (mappings->unplaced.slots[i].used)
+            note_use(mappings, mappings->unplaced.slots[i].key, now);
+    map_free(&mappings->unplaced);
     return current.count;
 }
 
@@ -175,17 +200,10 @@ void mappings_open(Mappings *mappings, pid_t pid, uint32_t own_pid, Journal *jou
 
 void mappings_use(Mappings *mappings, uint64_t address, uint64_t time)
 {
-    uint32_t id = find_id(mappings, address);
-    if (id == NO_ID && mappings_refresh(mappings))
-        id = find_id(mappings, address);
-    CodeMapping *mapping = id == NO_ID ? NULL : mappings->all.items[id];
-    if (!mapping || !*mapping->path)
-        return;
-    if (!mapping->is_announced)
-        announce(mappings, FIRST_ID + id, mapping, time);
-    mapping->is_announced = true;
-    if (mapping->elf)
-        map_slot(&mapping->used, address);
+    if (!note_use(mappings, address, time))
+        map_slot(&mappings->unplaced, address);
+    if (mappings->unplaced.count)
+        mappings_refresh(mappings);
 }
 
 void mappings_use_kernel(Mappings *mappings, uint64_t address, uint64_t time)
@@ -272,10 +290,32 @@ static void write_stubs(Mappings *mappings, uint32_t id)
                  (Function){heap.start, heap.end, .name = "stub <made by the runtime>"});
 }
 
+/* R2R code calls other methods through these, and no event tells of them. */
+static void write_call_thunks(Mappings *mappings, size_t id)
+{
+    const CodeMapping *mapping = mappings->all.items[id];
+    Assembly file = {
+        .path = arena_printf(&mappings->arena, "%s%s", root_path(mappings), mapping->path)};
+    Slice bytes = assembly_read_bytes(&file);
+    image_cli_header(&file.image, bytes);
+    R2rImage r2r;
+    if (r2r_image_open(&r2r, &file.image) || r2r_image_open_composite(&r2r, &file.image)) {
+        Cursor section = r2r_image_section(&r2r, R2R_CALL_THUNKS);
+        Slice thunks = cursor_slice(&section, cursor_left(&section));
+        uint64_t start =
+            thunks.len ? mapping->start + (uint64_t)(thunks.data - bytes.data) - mapping->offset
+                       : 0;
+        if (start >= mapping->start && start < mapping->end)
+            write_symbol(mappings, ENTRY_SYMBOL, FIRST_ID + id,
+                         (Function){start, start + thunks.len, .name = "stub <R2R call thunk>"});
+    }
+    assembly_free(&file);
+}
+
 void mappings_close(Mappings *mappings)
 {
     FunctionTable table = {0};
-    mappings->next_look = 0;
+    mappings->looks_paid_at = 0;
     mappings_refresh(mappings);
     for (size_t i = 0; i < mappings->current.count; i++)
         if (!*mappings->all.items[mappings->current.items[i]]->path)
@@ -284,6 +324,8 @@ void mappings_close(Mappings *mappings)
         CodeMapping *mapping = mappings->all.items[id];
         if (mapping->used.count)
             elf_file_read_functions(mapping->elf, root_path(mappings), mapping->path, &table);
+        else if (mapping->is_announced && !mapping->elf)
+            write_call_thunks(mappings, id);
         write_symbols(mappings, FIRST_ID + id, &mapping->used, &table, mapping->bias);
         map_free(&mapping->used);
         elf_file_close(mapping->elf);

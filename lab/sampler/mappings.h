@@ -33,8 +33,9 @@ typedef struct {
     int root; /* its file system, which stays open after it has gone */
     Arena arena;
     ARRAY(CodeMapping *) all;
-    IdList current; /* those of `all` that are mapped now, by address */
-    uint64_t next_look;
+    IdList current;         /* those of `all` that are mapped now, by address */
+    uint64_t looks_paid_at; /* when the time that reading the list took is made up for */
+    Map unplaced;           /* addresses in use that the list lacked when it was last read */
     Map kernel_addresses;
     unsigned made_up_frames; /* a bit for each that is in use */
     uint64_t symbol_count;

@@ -4,6 +4,7 @@ import json
 import os
 import resource
 import signal
+import struct
 import subprocess
 import time
 from pathlib import Path
@@ -59,6 +60,27 @@ class Stacks(SamplerTest):
                 self.assertGreater(weight(waits, "Main", "Native", "Nap"), 30)
                 self.assertLessEqual(weight(waits, "[stack cut]"), 0.01 * sum(waits.values()))
                 self.assertEqual(warning_ids(report("cost", self.trace)) & {"trace.unresolved", "trace.no-rundown"}, set())
+
+    def test_libraries_that_load_just_before_the_end_are_named(self):
+        for sampler in SAMPLERS:
+            with self.subTest(sampler):
+                self.launch("native", 0.01, "--sampler", sampler)
+                self.assertEqual([stack for stack in stacks(self.trace) if "[unresolved]" in stack], [])
+
+    def test_the_call_thunks_of_an_r2r_image_are_named(self):
+        self.launch("mixed", 0.1)
+        def values(event, *options):
+            return [row["values"] for row in
+                    report("events", self.trace, "--event", f"Universal.System/{event}", "--top", 0, *options)["rows"]]
+        [library] = [row for row in values("ProcessMapping") if row["FileName"].endswith("/System.Private.CoreLib.dll")]
+        [thunks] = [row for row in values("ProcessSymbol", "--where", "Name=stub <R2R call thunk>")
+                    if row["MappingId"] == library["Id"]]
+        image = Path(library["FileName"]).read_bytes()
+        header = image.index(b"RTR\0\x10\0")
+        [count] = struct.unpack_from("<I", image, header + 12)
+        address, size = next(entry[1:] for entry in struct.iter_unpack("<III", image[header + 16:][:12 * count]) if entry[0] == 106)
+        start, last = int(thunks["StartAddress"], 16), int(thunks["EndAddress"], 16)
+        self.assertEqual((start % 4096, last + 1 - start), (address % 4096, size))
 
     def test_the_callers_of_frameless_replaced_and_deep_methods(self):
         expected = {"leaf": {"Leaf": ("Main", "CallsLeaf", "Leaf")},
