@@ -1,6 +1,7 @@
 """The installed runtime as an oracle: its code hashes, its signatures and its JIT's verdicts."""
 import collections
 import gzip
+import json
 import os
 import re
 import shutil
@@ -28,12 +29,17 @@ class Runtime(FileTest):
         framework = re.search(rf"NETCore.App {version} \[(.*)\]", runtimes)[1] + "/" + version
         methods = text.read_text().count("@@@")
         self.assertGreater(methods, 500)
+        # The runtime writes one form after the other, and another thread can compile a method in between.
+        traced = json.loads(subprocess.run(["dotnet", dotnet.build("tests/dotnet/Oracle"), "report", trace], check=True,
+                                           capture_output=True).stdout)["events"]["Microsoft-Windows-DotNETRuntime/298"]
         self.assertEqual(records_of(report("pgo", text, "--records")), read_dump(text))
         for subject, base in (text, trace), (trace, text):
             rows = report("pgo", subject, "--base", base, "--assemblies", framework,
                           "--assemblies", self.program.parent)["rows"]
-            self.assertEqual(collections.Counter((row["fit"], row["change"]) for row in rows),
-                             {("fresh", "same"): methods})
+            self.assertEqual(collections.Counter((row["fit"], row["change"]) for row in rows
+                                                 if row["change"] not in ("added", "removed")),
+                             {("fresh", "same"): min(methods, traced)})
+            self.assertEqual(len(rows), max(methods, traced))
 
     def test_the_jit_drops_what_we_call_stale(self):
         app = shutil.copytree(self.program.parent, self.folder / "app")
