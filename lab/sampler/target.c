@@ -107,7 +107,8 @@ void target_add_samples(SampledProcess *target, const TargetThread *thread, uint
 }
 
 /* Every wait ends in the same few functions of the runtime and the C library, which say less than
- * the managed method that called them. A helper thread of the runtime has no other frames. */
+ * the managed method that called them. A helper thread of the runtime has no other frames. Those of
+ * a direct call to the C library stay, since they tell it from a method that the GC holds. */
 static Addresses telling_frames(const SampledProcess *target, Addresses wait)
 {
     bool has_runtime = false;
@@ -116,7 +117,8 @@ static Addresses telling_frames(const SampledProcess *target, Addresses wait)
         if (!mapping || mapping->role == MAPPING_LIBRARY)
             return wait;
         if (mapping->role == MAPPING_MANAGED)
-            return (Addresses){.items = wait.items + i, .count = wait.count - i};
+            return has_runtime ? (Addresses){.items = wait.items + i, .count = wait.count - i}
+                               : wait;
         has_runtime |= mapping->role == MAPPING_RUNTIME;
     }
     return has_runtime ? (Addresses){0} : wait;

@@ -12,7 +12,8 @@ enum {
     RULE_HIDE = 4,
     RULE_FOCUS = 8,
     RULE_CUT = 16,
-    RULE_SKIP = 32
+    RULE_SKIP = 32,
+    RULE_DISOWN = 64, /* what folds into it is not its callers' */
 };
 
 /* One side on its way into the tree. The arrays are by stack id, but for `version_rules`. */
@@ -75,6 +76,8 @@ static uint8_t rules_of_version(Import *import, VersionId version)
         *known |=
             !import->focus || version_matches(import, version, &import->focus, 1) ? RULE_FOCUS : 0;
         *known |= is_others_code(import, trace->versions.items[version].method) ? RULE_FOLD : 0;
+        if (rules->mine && frame_is_request_pipeline(trace, trace_method_of(trace, version)))
+            *known |= RULE_DISOWN;
         if (rules->skips_plumbing &&
             frame_is_async_plumbing(trace, trace_method_of(trace, version)) &&
             !version_matches(import, version, rules->kept.items, rules->kept.count))
@@ -125,7 +128,8 @@ static void apply_rules(Import *import, const double *weights)
         import->total[caller] =
             import->total[stack] + (isnan(import->total[caller]) ? 0 : import->total[caller]);
         if (import->stack_rules[stack] & RULE_FOLD) {
-            import->self[caller] += import->self[stack];
+            import->self[import->stack_rules[stack] & RULE_DISOWN ? EMPTY_STACK : caller] +=
+                import->self[stack];
             import->self[stack] = 0;
         }
     }
@@ -161,7 +165,8 @@ static void place_stacks(Import *import)
         StackNode node = import->nodes[stack];
         CallId parent = calls[stack] = calls[node.caller];
         bool is_skipped = import->stack_rules[stack] & RULE_SKIP;
-        import->ends[stack] = import->ends[node.caller];
+        import->ends[stack] =
+            import->stack_rules[stack] & RULE_DISOWN ? ROOT_CALL : import->ends[node.caller];
         if (isnan(import->total[stack]) || import->stack_rules[stack] & RULE_FOLD ||
             (is_skipped && import->self[stack] == 0))
             continue;

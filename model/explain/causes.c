@@ -5,6 +5,7 @@
 #include "model/explain/callees.h"
 #include "model/explain/pause_causes.h"
 #include "model/runtime/gc_figures.h"
+#include "model/trace/frame_roles.h"
 
 /* The part of a change that a method must have to be named for all of it. */
 #define MOST 0.75
@@ -419,7 +420,8 @@ static MethodChange judge_kind(const CostTable *table, CostSelection *selection,
     case SPENT_CALL:
     case SPENT_AWAIT:
         move_to_busier_caller(table, &change);
-        return concluded(change, change.spent == SPENT_CALL ? GROUND_CALL : GROUND_AWAIT, SURE);
+        return concluded(change, change.spent == SPENT_CALL ? GROUND_CALL : GROUND_AWAIT,
+                         table->work.overlaps ? SURE : LIKELY);
     case SPENT_UNSEEN:
         return judge_unseen(table, selection, change);
     default:
@@ -451,7 +453,8 @@ MethodChange causes_judge(const CostTable *table, CostSelection *selection, Cand
             change.method = find_method(table, selection, host, sign);
         Leader leaf = selection_leader(table, selection, sign, cost_key_leaf, 0);
         if (leaf.key != change.method && leaf.part >= 0.25 &&
-            table_method(table, leaf.key)->kind != METHOD_MARKER)
+            table_method(table, leaf.key)->kind != METHOD_MARKER &&
+            !frame_is_il_stub(slice_of(table_method(table, leaf.key)->name)))
             change.inner = leaf.key;
         note_amounts(table, selection, &change);
         change.spent = find_main_kind(table, selection, &change);

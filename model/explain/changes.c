@@ -73,10 +73,10 @@ static double queueing_in(const ChangeSearch *search, const CostSelection *costs
         of_route +=
             cost->label == route && cost->side == heavy ? fabs(cost_change(table, cost)) : 0;
     }
-    const MethodChanges *rows = &search->found->rows;
-    for (const MethodChange *row = rows->items; row < ARRAY_END(*rows); row++)
-        of_route += row->is_outside && row->sign == sign ? fabs(change_of(row)) : 0;
-    return fmax(margin, of_route);
+    double untied = 0;
+    for (const MethodCost *cost = table->costs.items; cost < ARRAY_END(table->costs); cost++)
+        untied += cost->has_row && cost->is_outside ? sign * cost_change(table, cost) : 0;
+    return fmax(margin, of_route + fmax(untied, 0));
 }
 
 /* Every wait grows when threads have to queue for a CPU. Without the scheduler's figures, that may

@@ -31,6 +31,9 @@ void collector_add_cost(Collector *collector, const Piece *piece, double weight)
                                               .is_outside = is_outside});
     }
     MethodCost *cost = &table->costs.items[*id];
+    MethodId library = collector->owners.stacks[piece->stack].library;
+    if (library != NO_ID && collector->work->overlaps && (SPENT_BIT(piece->spent) & SPENT_RUNNING))
+        cost->library = collector->trace->methods.items[library].module;
     cost->sum += weight * piece->amount;
     cost->variance += weight * weight * fabs(piece->amount) * piece->lump;
     cost->events += weight;
@@ -50,12 +53,13 @@ void collector_add_time(Collector *collector, Piece piece)
         piece.lump = fmin(piece.lump, longest);
     if (piece.request != NO_ID && piece.spent != SPENT_QUEUE)
         collector->unseen[piece.request] -= piece.amount;
-    bool is_blocked = piece.spent == SPENT_BLOCKED;
+    bool is_blocked = piece.spent == SPENT_BLOCKED || piece.spent == SPENT_AWAIT;
     if (collector->idle && !(collector->work->unit == PER_SECOND && is_blocked && facts->on_pool)) {
         ThreadSpan span = {piece.thread, piece.from, piece.to, piece.amount,
-                           !is_blocked               ? THREAD_ACTIVE
-                           : facts->in_reported_wait ? THREAD_WAITS_FOR_OTHERS
-                                                     : THREAD_BLOCKED};
+                           !is_blocked                  ? THREAD_ACTIVE
+                           : piece.spent == SPENT_AWAIT ? THREAD_AWAITS
+                           : facts->in_reported_wait    ? THREAD_WAITS_FOR_OTHERS
+                                                        : THREAD_BLOCKED};
         if (collector->is_surveying)
             idle_time_note(collector->idle, &span);
         else if (is_blocked)

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "model/explain/cost_table.h"
-#include "model/explain/idle_time.h"
 #include "model/explain/stack_kinds.h"
 #include "model/requests/owners.h"
 #include "model/runtime/topics.h"
+#include "model/trace/idle_time.h"
 
 typedef struct {
     TimeRanges explained; /* by a contention, a wait or a compilation; in order and apart */

@@ -13,6 +13,7 @@ typedef struct {
     Spent spent;
     NameId label;    /* the lock, kind of wait, type, address, route or compiled method; or 0 */
     bool is_outside; /* not known to be part of any request */
+    NameId library;  /* in a service, the assembly that ran with none of the user's code; or 0 */
     double sum, variance, events;
     float by_slot[SLOTS];
 
@@ -32,6 +33,7 @@ typedef struct {
     Work work;
     CandidateTable candidates;
     ARRAY(MethodCost) costs;
-    StackId **callers; /* by run and stack; none above an async method that resumed */
+    StackId **callers; /* by run and stack; none above an async method that resumed, or the request
+                          pipeline */
     double samples[SIDE_COUNT];
 } CostTable;

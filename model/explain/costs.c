@@ -101,7 +101,7 @@ static void collect_run(CostTable *table, const Run *run, unsigned recorded)
     table->callers[run - work->runs.items] = stack_kinds_callers(trace, collector.owners.stacks);
     size_t first_cost = table->costs.count;
     if (!work->overlaps && recorded) {
-        collector.idle = idle_time_new(run, work_has_unit(work));
+        collector.idle = idle_time_new(trace, &run->scope, work_has_unit(work));
         collector.is_surveying = true;
         thread_costs_add(&collector);
         idle_time_settle(collector.idle);

@@ -42,27 +42,54 @@ static Amount whole_amount(const CostTable *table)
     return amount;
 }
 
+/* Blocking and awaits count only while no thread runs, so they are the unit's own time already. */
+#define SPENT_IDLE (SPENT_BIT(SPENT_BLOCKED) | SPENT_BIT(SPENT_AWAIT))
+
+static double count_parallel_threads(const CostTable *table, const double *wholes)
+{
+    const Work *work = &table->work;
+    Amount active = amount_of_kinds(table, SPENT_ANY_TIME & ~SPENT_IDLE);
+    Amount idle = amount_of_kinds(table, SPENT_IDLE);
+    double threads = 1;
+    for (int side = 0; work->is_timed && !work->overlaps && side < SIDE_COUNT; side++) {
+        /* What is left of a mostly idle unit is too small to divide by. */
+        double time = fmax(wholes[side] - amount_per_unit(work, &idle, side), wholes[side] / 4);
+        threads = time > 0 ? fmax(threads, amount_per_unit(work, &active, side) / time) : threads;
+    }
+    return threads;
+}
+
+/* All times are divided by the threads in the end. */
+static void multiply_idle_time(CostTable *table, double threads)
+{
+    for (MethodCost *cost = table->costs.items; cost < ARRAY_END(table->costs); cost++) {
+        if (!(SPENT_BIT(cost->spent) & SPENT_IDLE))
+            continue;
+        cost->sum *= threads;
+        cost->variance *= threads * threads;
+        for (size_t slot = 0; slot < SLOTS; slot++)
+            cost->by_slot[slot] *= (float)threads;
+    }
+}
+
 static void measure_sides(Explanation *explanation, const BenchRules *rules)
 {
     const CostTable *table = &explanation->table;
     const Work *work = &table->work;
     Amount whole = whole_amount(table);
     Amount running = amount_of_kinds(table, SPENT_RUNNING | SPENT_BIT(SPENT_JIT));
-    Amount all = amount_of_kinds(table, SPENT_ANY_TIME);
     explanation->rules = (ChangeRules){.threshold = rules->threshold,
                                        noise_allowance(work, rules),
                                        !work->timing && !work->is_replicated &&
                                            candidates_are_of_one_build(&table->candidates, work)};
-    explanation->threads = 1;
     explanation->has_work = true;
     for (int side = 0; side < SIDE_COUNT; side++) {
         double time = explanation->rules.wholes[side] = amount_per_unit(work, &whole, side);
         explanation->running[side] = amount_per_unit(work, &running, side);
         explanation->has_work &= time > 0 && isfinite(time);
-        if (work->is_timed && !work->overlaps && time > 0)
-            explanation->threads =
-                fmax(explanation->threads, amount_per_unit(work, &all, side) / time);
     }
+    explanation->threads = count_parallel_threads(table, explanation->rules.wholes);
+    multiply_idle_time(&explanation->table, explanation->threads);
     explanation->noise = noise_between_replicates(work, &running);
     for (size_t i = 0; i < table->costs.count; i++) {
         const MethodCost *cost = &table->costs.items[i];

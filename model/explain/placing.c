@@ -166,11 +166,12 @@ static CandidateId find_placeholder(CostTable *table, const MethodCost *cost)
 {
     if (cost->spent == SPENT_GC && cost->stack == EMPTY_STACK)
         return candidates_placeholder(&table->candidates, "[GC pauses]");
-    return cost->label && (cost->spent == SPENT_UNSEEN || cost->spent == SPENT_CALL)
-               ? candidates_placeholder(
-                     &table->candidates,
-                     trace_text(table_run(table, cost)->input->trace, cost->label))
-               : NO_ID;
+    NameId name = cost->spent == SPENT_UNSEEN || cost->spent == SPENT_CALL ? cost->label
+                  : cost->is_unplaced                                      ? 0
+                                                                           : cost->library;
+    return name ? candidates_placeholder(&table->candidates,
+                                         trace_text(table_run(table, cost)->input->trace, name))
+                : NO_ID;
 }
 
 void placing_find_methods(CostTable *table)

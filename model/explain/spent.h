@@ -10,7 +10,7 @@ typedef enum {
     SPENT_LOCK,
     SPENT_BLOCKED,
     SPENT_CALL,    /* through HttpClient */
-    SPENT_AWAIT,   /* as the runtime's events tell it */
+    SPENT_AWAIT,   /* by the runtime's events, or inferred where units do not overlap */
     SPENT_UNSEEN,  /* what those leave of a request; its stack is where the request ends */
     SPENT_QUEUE,   /* waiting for a CPU; in a request, an estimate that is part of the last */
     COUNTED_BYTES, /* this and the next are no times */

@@ -66,7 +66,8 @@ StackId *stack_kinds_callers(const Trace *trace, const StackFacts *facts)
     StackId *callers = xcalloc(trace->stacks.nodes.count + 1, sizeof *callers);
     for (StackId id = 1; id < trace->stacks.nodes.count; id++) {
         StackId caller = trace->stacks.nodes.items[id].caller;
-        callers[id] = facts[id].resumed == facts[caller].resumed ? caller : EMPTY_STACK;
+        bool starts_anew = facts[id].resumed != facts[caller].resumed || facts[id].is_pipeline;
+        callers[id] = starts_anew ? EMPTY_STACK : caller;
     }
     return callers;
 }

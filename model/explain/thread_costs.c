@@ -6,6 +6,7 @@
 #include "model/core/sort.h"
 #include "model/explain/pause_causes.h"
 #include "model/requests/blocking.h"
+#include "model/requests/inferred_awaits.h"
 
 static int64_t paused_between(const Collector *collector, uint32_t thread, int64_t from, int64_t to)
 {
@@ -84,15 +85,12 @@ static double lump_of_stay(ThreadCosts *thread, const Piece *piece)
     return 2 * thread->stay - piece->amount;
 }
 
-/* A thread that had to wait for a CPU did so in proportion to how long it ran. */
 static void add_queueing(Collector *collector, Piece piece)
 {
-    const int64_t near = 20 * (int64_t)NS_PER_MS;
     const ThreadReadings *readings = &collector->trace->threads.items[piece.thread].readings;
     if (!readings->count || (collector->work->overlaps && piece.request == NO_ID))
         return;
-    ThreadTimes times = thread_times_between(readings, piece.from - near, piece.from + near);
-    piece.amount *= (double)times.runnable / fmax((double)times.running, piece.amount);
+    piece.amount = thread_times_queueing(readings, piece.from, piece.amount);
     piece.spent = SPENT_QUEUE;
     piece.stack = EMPTY_STACK;
     piece.label = collector_route_of(collector, piece.request);
@@ -175,6 +173,17 @@ static void add_blocked_samples(Collector *collector, const Measure *measure)
     }
 }
 
+static void add_inferred_awaits(Collector *collector)
+{
+    InferredAwaits awaits =
+        inferred_awaits_find(collector->trace, &collector->run->scope, collector->owners.stacks);
+    for (const InferredAwait *one = awaits.items; one < ARRAY_END(awaits); one++)
+        collector_add_time(collector,
+                           (Piece){SPENT_AWAIT, one->stack, 0, NO_ID, NO_ID, one->span.from,
+                                   one->span.to, one->span.time, one->span.time});
+    ARRAY_FREE(awaits);
+}
+
 /* A pause costs as much as the requests that it stops. */
 static double *cost_pauses(Collector *collector)
 {
@@ -243,4 +252,6 @@ void thread_costs_add(Collector *collector)
     for (size_t i = 0; i < trace->measures.count; i++)
         if (trace->measures.items[i]->kind == MEASURE_BLOCKED && collector->recorded)
             add_blocked_samples(collector, trace->measures.items[i]);
+    if (collector->idle && work_has_unit(collector->work))
+        add_inferred_awaits(collector);
 }

@@ -21,14 +21,7 @@ size_t run_slot_at(const Run *run, int64_t time)
 
 int64_t run_time_in_scope(const Run *run, int64_t from, int64_t to)
 {
-    const TimeRanges *ranges = &run->scope.ranges;
-    int64_t sum = 0;
-    from = MAX(from, run->window.from);
-    to = MIN(to, run->window.to);
-    for (size_t i = time_ranges_first_reaching(ranges, from);
-         from < to && i < ranges->count && ranges->items[i].from < to; i++)
-        sum += MIN(ranges->items[i].to, to) - MAX(ranges->items[i].from, from);
-    return sum;
+    return scope_time_between(&run->scope, MAX(from, run->window.from), MIN(to, run->window.to));
 }
 
 /* Where a trace does not state its sampler's period, the gaps on busy threads show it. */
@@ -378,12 +371,7 @@ Work work_measure(Runs runs, const BenchJudgement *timing)
     Work work = {runs, .timing = timing, .mix_shift = 1};
     for (Run *run = runs.items; run < ARRAY_END(runs); run++) {
         const Trace *trace = run->input->trace;
-        TimeRange window = scope_window(&run->scope);
-        uint32_t process = scope_sole_process(&run->scope, trace);
-        int64_t end = process == NO_ID ? 0 : trace->processes.items[process].watched_to;
-        end = end ? end : trace->duration;
-        run->window.from = MAX(window.from, 0);
-        run->window.to = MAX(MIN(window.to, end), run->window.from);
+        run->window = scope_watched_window(&run->scope, trace);
         run->ns_per_weight = find_ns_per_weight(trace);
         work.sides[run->side].runs++;
     }

@@ -39,12 +39,18 @@ static const FindingRule rules[] = {
     {"blocked-thread", "blocked", rules_blocked_thread,
      .remedy = "Use the async form of the call, such as Task.Delay, WaitAsync or ReadAsync.",
      .basis = "The cost leaves out GC pauses, and threads that are idle by design."},
+    {"idle-awaits", "await", rules_idle_awaits,
+     .remedy = "Await less often, or start several tasks and await them with Task.WhenAll.",
+     .basis = "The cost is the time in which no thread ran before this method resumed."},
     {"slow-startup", "jit", rules_slow_startup,
      .remedy = "`clrlens coverage --group reason` says why they were not precompiled.",
      .basis = "The cost leaves out background compilation, which delays no caller."},
     {"hot-method", "work", rules_hot_method,
      .remedy = "Look in its lines and callees for work to cache, skip or do more cheaply.",
      .basis = "The cost leaves out your other methods that it calls, GC, JIT and exceptions."},
+    {"hot-library", "work", rules_hot_library,
+     .remedy = "Give it less to do: return or fetch fewer rows and fields, or cache the result.",
+     .basis = "The cost is its CPU time with none of your methods on the stack."},
     {"slow-calls", "await", rules_slow_calls,
      .remedy = "Speed up what it calls, cache the answers, or make the calls concurrently."},
     {"waiting-route", "await", rules_waiting_route,
@@ -133,7 +139,9 @@ static bool is_congested(const Trace *trace, const Scope *scope)
         all.running += times.running;
         all.runnable += times.runnable;
     }
-    return lacks_threads || 2 * all.runnable > all.running;
+    /* No long queue forms unless, on average, at least one thread is ready to run. */
+    bool is_busy = (double)(all.running + all.runnable) > elapsed_in(trace, scope);
+    return lacks_threads || (is_busy && 2 * all.runnable > all.running);
 }
 
 static int by_cost(const void *context, uint32_t a, uint32_t b)
@@ -169,6 +177,7 @@ Diagnosis diagnosis_of(const Input *input, const Scope *scope)
     exam.sites = sites_index(trace, stacks ? stacks : exam.owners.stacks);
     exam.is_users = user_code_methods(trace);
     exam.cpu = cpu_uses_of(&exam.sites, scope);
+    exam.standstill = standstill_of(&exam.sites, scope, &exam.cpu);
     const CostProfile *profile = &exam.cpu.profile;
     diagnosis.cpu = diagnosis.has_samples || trace->own_sampler
                         ? profile->total_work * exam.cpu.ns_per_weight
@@ -195,6 +204,7 @@ Diagnosis diagnosis_of(const Input *input, const Scope *scope)
     }
     requests_free(&exam.requests);
     cpu_uses_free(&exam.cpu);
+    standstill_free(&exam.standstill);
     sites_free_index(&exam.sites);
     gc_figures_free(&exam.gc);
     ARRAY_FREE(exam.served);

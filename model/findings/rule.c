@@ -32,10 +32,10 @@ bool rule_is_notable_work(const Examination *exam, double cost)
                                            cost >= NOTABLE_SHARE * exam->diagnosis->elapsed);
 }
 
-static const char *name_of(Examination *exam, MethodId method)
+const char *rule_method_name(Examination *exam, MethodId method)
 {
     CenterId center = sites_center_of(&exam->sites, method);
-    return exam->sites.centers.list.items[center].name;
+    return arena_strdup(exam->arena, exam->sites.centers.list.items[center].name);
 }
 
 TraceFinding *rule_report(Examination *exam, FindingSite where, double cost, const char *format,
@@ -56,7 +56,7 @@ TraceFinding *rule_report(Examination *exam, FindingSite where, double cost, con
             "cost",
             {{"measure", measure_key(where.measure)}, {is_library ? "inclusive" : "mine", ""}}};
     if (where.method != NO_ID) {
-        finding.name = arena_strdup(exam->arena, name_of(exam, where.method));
+        finding.name = rule_method_name(exam, where.method);
         text_printf(&text, "%s ", sites_short_name(&exam->sites, where.method, exam->arena));
         if (where.measure)
             finding.line = line_cost_hottest(exam->trace, where.measure, exam->scope, where.method,

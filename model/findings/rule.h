@@ -3,6 +3,7 @@
 
 #include "model/findings/cpu_use.h"
 #include "model/findings/diagnosis.h"
+#include "model/findings/standstill.h"
 #include "model/runtime/gc_figures.h"
 
 typedef struct Examination Examination;
@@ -23,6 +24,7 @@ struct Examination {
     SiteIndex sites;
     bool *is_users; /* by method */
     CpuUses cpu;
+    Standstill standstill;
     GcFigures gc;
     Requests requests;
     Owners owners;
@@ -54,6 +56,7 @@ double rule_runtime_time(const Examination *exam, CenterId site, double most);
 void rule_take_runtime_time(Examination *exam, CenterId site, double ns);
 /* For CPU time, which a service pays for however long its requests await. */
 bool rule_is_notable_work(const Examination *exam, double cost);
+const char *rule_method_name(Examination *exam, MethodId method); /* as the Cost pane has it */
 /* Without namespaces: List<Order>. */
 const char *rule_short_type(Examination *exam, NameId type);
 

@@ -4,6 +4,7 @@
 #include "model/findings/rule.h"
 
 void rules_hot_method(Examination *exam);
+void rules_hot_library(Examination *exam);
 void rules_starved_cpu(Examination *exam);
 void rules_exceptions(Examination *exam);
 void rules_repeated_compilation(Examination *exam);
@@ -17,6 +18,7 @@ void rules_growing_heap(Examination *exam);
 void rules_contended_lock(Examination *exam);
 void rules_sync_over_async(Examination *exam);
 void rules_blocked_thread(Examination *exam);
+void rules_idle_awaits(Examination *exam);
 void rules_starved_pool(Examination *exam);
 void rules_slow_calls(Examination *exam);
 void rules_waiting_route(Examination *exam);

@@ -6,6 +6,8 @@
 
 #define HOT_SHARE 0.25
 #define HOT_SHARE_OF_REQUESTS 0.2
+/* More, since a healthy service spends much of its time on serializing. */
+#define HOT_LIBRARY_SHARE (1 / 3.0)
 /* Up to .NET 8, a throw through a few frames takes some tens of microseconds. */
 #define MOST_NS_FOR_A_THROW 100e3
 enum { FEWEST_HOT_SAMPLES = 20, MOST_HOT_METHODS = 3 };
@@ -70,16 +72,58 @@ void rules_hot_method(Examination *exam)
         if (exam->served.count && !exam->is_users[site->method])
             continue;
         MethodId callee = sites_main_callee(&exam->sites, weights, site);
-        TraceFinding *finding =
-            rule_report(exam, (FindingSite){site->method, measure}, cost, "has %s of the %s%s%s",
-                        show_share(share).text, what, callee == NO_ID ? "" : ", mostly in ",
-                        callee == NO_ID ? "" : name_callee(exam, callee));
+        /* The server's own threads can use far more CPU time than its requests last. */
+        bool by_requests = share < HOT_SHARE;
+        TraceFinding *finding = rule_report(
+            exam, (FindingSite){site->method, measure}, cost, "has %s of the %s%s%s",
+            show_share(by_requests ? fmin(cost / exam->diagnosis->time.total, 1) : share).text,
+            by_requests ? "requests' time" : what, callee == NO_ID ? "" : ", mostly in ",
+            callee == NO_ID ? "" : name_callee(exam, callee));
         finding->share = isnan(cost) ? share : finding->share;
         finding->evidence = exam->trace->has_stacks
                                 ? (EvidenceQuery){"cost", {{"callees", finding->name}}}
                                 : (EvidenceQuery){.command = "cost"};
     }
     ARRAY_FREE(sites);
+    free(weights);
+}
+
+/* Such as the serializer of a handler's result, or a database client after its first await. */
+void rules_hot_library(Examination *exam)
+{
+    const Trace *trace = exam->trace;
+    if (!exam->diagnosis->of_requests || exam->diagnosis->cpu_is_rough)
+        return;
+    double *weights = own_work(exam);
+    double *by_method = xcalloc(trace->methods.count, sizeof *by_method);
+    for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++)
+        if (exam->sites.stacks[stack].library != NO_ID)
+            by_method[exam->sites.stacks[stack].library] += weights[stack];
+    double *by_module = xcalloc(names_count(trace->names), sizeof *by_module);
+    NameId most = 0;
+    for (size_t i = 0; i < trace->methods.count; i++) {
+        NameId module = trace->methods.items[i].module;
+        by_module[module] += by_method[i];
+        most = by_module[module] > by_module[most] ? module : most;
+    }
+    MethodId entry = NO_ID;
+    for (MethodId i = 0; i < trace->methods.count; i++)
+        if (trace->methods.items[i].module == most &&
+            (entry == NO_ID || by_method[i] > by_method[entry]))
+            entry = i;
+    double cost = by_module[most] * exam->cpu.ns_per_weight;
+    if (most && cost >= HOT_LIBRARY_SHARE * exam->diagnosis->time.total &&
+        rule_is_notable_work(exam, cost)) {
+        TraceFinding *finding = rule_report(
+            exam, (FindingSite){.method = NO_ID}, cost,
+            "%s uses %s of CPU time per request, outside your methods", trace_text(trace, most),
+            show_duration(cost / (double)exam->served.count).text);
+        finding->detail = arena_printf(exam->arena, "The largest part is below %s.",
+                                       sites_short_name(&exam->sites, entry, exam->arena));
+        finding->evidence = (EvidenceQuery){"cost", {{"callees", rule_method_name(exam, entry)}}};
+    }
+    free(by_module);
+    free(by_method);
     free(weights);
 }
 

@@ -91,7 +91,9 @@ static void report_pool_waits(Examination *exam, bool for_tasks)
                     (FindingSite){site->method, trace_events_measure(exam->trace, MEASURE_WAIT)},
                     site->weight * NS_PER_MS, "%s the thread pool %s %s, %s",
                     starved ? "starves" : "blocks", for_tasks ? "with" : "in",
-                    for_tasks ? ".Result or .Wait()" : trace_text(exam->trace, site->label),
+                    for_tasks     ? ".Result or .Wait()"
+                    : site->label ? trace_text(exam->trace, site->label)
+                                  : "a wait",
                     show_counted(site->count, "time").text)
             ->detail = starved;
     }
@@ -117,29 +119,39 @@ static bool holds_up_work(const Examination *exam, const SampleCursor *sample, N
 }
 
 /* The account of threads has no sampled waits until they are known not to be idling. */
-static void add_to_waits(Diagnosis *diagnosis, double ns)
+static void add_to_time(Diagnosis *diagnosis, TimePart part, double ns)
 {
     Account *time = &diagnosis->time;
     for (size_t i = 0; i < diagnosis->findings.count; i++)
         diagnosis->findings.items[i].share *= time->total / (time->total + ns);
-    time->ns[PART_WAIT] = fmax(time->ns[PART_WAIT], 0) + ns;
+    time->ns[part] = fmax(time->ns[part], 0) + ns;
     time->total += ns;
+}
+
+static const char *name_blocking_call(Examination *exam, MethodId callee)
+{
+    if (callee == NO_ID)
+        return "";
+    const char *name = sites_short_name(&exam->sites, callee, exam->arena);
+    /* Inlining leaves only a helper of it, whose name nobody knows. */
+    return slice_starts(slice_of(name), "TaskAwaiter") ? " on a task, with GetResult()"
+                                                       : arena_printf(exam->arena, " in %s", name);
 }
 
 /* Sleeps and synchronous I/O leave no event, so they come from sampled stacks. */
 void rules_blocked_thread(Examination *exam)
 {
     report_pool_waits(exam, false);
-    Error absent;
-    const Measure *blocked = trace_find_measure(exam->trace, "blocked", &absent);
-    if (!blocked)
+    const Measure *blocked = trace_events_measure(exam->trace, MEASURE_BLOCKED);
+    if (!blocked->samples.count)
         return;
     const Trace *trace = exam->trace;
     double *by_stack = xcalloc(trace->stacks.nodes.count, sizeof *by_stack);
     bool is_whole_run = scope_is_whole_run(exam->scope, trace);
+    bool *is_reported = blocking_new_reported_flags(trace);
     FOR_EACH_SAMPLE (sample, &blocked->samples) {
         BlockedSpan blocking;
-        if (scope_has_sample(exam->scope, &sample) &&
+        if (!is_reported[sample.index] && scope_has_sample(exam->scope, &sample) &&
             blocking_of_sample(trace, exam->sites.stacks, blocked, &sample, &blocking) &&
             exam->sites.stacks[sample.stack].mine != NO_ID &&
             holds_up_work(exam, &sample, blocking.label, is_whole_run))
@@ -148,16 +160,17 @@ void rules_blocked_thread(Examination *exam)
                          gc_paused_between(&trace->gc, trace->threads.items[sample.thread].process,
                                            blocking.from, blocking.to));
     }
+    free(is_reported);
+    for (StackId stack = 0; stack < trace->stacks.nodes.count; stack++)
+        by_stack[stack] = fmax(by_stack[stack], exam->standstill.blocked[stack]);
     SiteCosts sites = sites_of_stacks(&exam->sites, by_stack);
     for (size_t i = 0; i < sites.count && rule_is_notable(exam, sites.items[i].weight); i++) {
         const SiteCost *site = &sites.items[i];
-        MethodId callee = sites_main_callee(&exam->sites, by_stack, site);
         if (!exam->diagnosis->of_requests)
-            add_to_waits(exam->diagnosis, site->weight);
-        TraceFinding *finding =
-            rule_report(exam, (FindingSite){site->method, blocked}, site->weight,
-                        "blocks its thread%s%s", callee == NO_ID ? "" : " in ",
-                        callee == NO_ID ? "" : sites_short_name(&exam->sites, callee, exam->arena));
+            add_to_time(exam->diagnosis, PART_WAIT, site->weight);
+        TraceFinding *finding = rule_report(
+            exam, (FindingSite){site->method, blocked}, site->weight, "blocks its thread%s",
+            name_blocking_call(exam, sites_main_callee(&exam->sites, by_stack, site)));
         finding->detail = describe_starvation(exam);
         if (!finding->detail)
             finding->detail = arena_printf(
@@ -169,6 +182,53 @@ void rules_blocked_thread(Examination *exam)
     }
     ARRAY_FREE(sites);
     free(by_stack);
+}
+
+/* A continuation often runs in the call that completed its task. */
+static const char *what_was_awaited(Examination *exam, const SiteCost *site)
+{
+    static const struct {
+        const char *caller, *words;
+    } sources[] = {{"System.Threading.TimerQueue", "a timer, as in Task.Delay,"},
+                   {"System.Net.Sockets.", "a socket"}};
+    const Trace *trace = exam->trace;
+    const StackNode *nodes = trace->stacks.nodes.items;
+    double by_source[COUNT_OF(sources)] = {0};
+    for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++) {
+        double awaited = exam->standstill.awaited[stack];
+        if (awaited <= 0 ||
+            sites_center_of(&exam->sites, sites_method_at(&exam->sites, stack)) != site->center)
+            continue;
+        for (size_t i = 0; i < COUNT_OF(sources); i++) {
+            StackId at = stack;
+            while (at && !slice_starts(names_slice(trace->names,
+                                                   trace_method_of(trace, nodes[at].version)->name),
+                                       sources[i].caller))
+                at = nodes[at].caller;
+            if (at && 2 * (by_source[i] += awaited) > site->weight)
+                return sources[i].words;
+        }
+    }
+    return "a task";
+}
+
+void rules_idle_awaits(Examination *exam)
+{
+    SiteCosts sites = sites_of_stacks(&exam->sites, exam->standstill.awaited);
+    for (size_t i = 0; i < sites.count && rule_is_notable(exam, sites.items[i].weight); i++) {
+        const SiteCost *site = &sites.items[i];
+        add_to_time(exam->diagnosis, PART_AWAIT, site->weight);
+        TraceFinding *finding =
+            rule_report(exam, (FindingSite){.method = site->method}, site->weight,
+                        "awaits %s while no thread runs", what_was_awaited(exam, site));
+        finding->detail = arena_printf(exam->arena, "That is %s of the run.",
+                                       show_share(site->weight / exam->diagnosis->elapsed).text);
+        finding->evidence =
+            standstill_is_async_entry(exam->trace, site->method)
+                ? (EvidenceQuery){"cost", {{"waits", ""}, {"callees", finding->name}}}
+                : (EvidenceQuery){"cost", {{"callers", finding->name}}};
+    }
+    ARRAY_FREE(sites);
 }
 
 /* A batch program keeps its pool busy by design. */

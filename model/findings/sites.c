@@ -2,6 +2,7 @@
 
 #include "model/core/sort.h"
 #include "model/native/chain.h"
+#include "model/trace/frame_roles.h"
 
 SiteIndex sites_index(const Trace *trace, const StackFacts *stacks)
 {
@@ -143,7 +144,9 @@ MethodId sites_main_callee(SiteIndex *index, const double *weights, const SiteCo
         MethodId callee = NO_ID;
         for (StackId at = stack; at && trace->versions.items[nodes[at].version].method != own;
              at = nodes[at].caller)
-            callee = trace->versions.items[nodes[at].version].method;
+            if (!frame_is_il_stub(
+                    names_slice(trace->names, trace_method_of(trace, nodes[at].version)->name)))
+                callee = trace->versions.items[nodes[at].version].method;
         if (callee != NO_ID && 2 * (by_method[callee] += weights[stack]) > site->weight)
             main = callee;
     }

@@ -17,3 +17,6 @@ bool blocking_of_sample(const Trace *trace, const StackFacts *stacks, const Meas
  * an activity, and not in them. NULL for other measures, and for served requests, whose stacks
  * tell. */
 bool *blocking_new_outside_flags(const Requests *requests, const Measure *measure);
+/* By sample of blocked time: whether it is a lock or a wait that has an event, although inlining
+ * has left only a stub of the call. The caller frees the flags. */
+NEVER_NULL bool *blocking_new_reported_flags(const Trace *trace);

@@ -19,7 +19,12 @@ static uint32_t owner_of_blocking(const Owners *owners, const Measure *measure, 
 static void add_blockings(const Owners *owners, const Measure *measure, TimePart part, Delays *out)
 {
     bool *is_outside = blocking_new_outside_flags(owners->requests, measure);
+    bool *is_reported = measure->kind == MEASURE_BLOCKED
+                            ? blocking_new_reported_flags(owners->requests->trace)
+                            : NULL;
     FOR_EACH_SAMPLE (sample, &measure->samples) {
+        if (is_reported && is_reported[sample.index])
+            continue;
         BlockedSpan span;
         uint32_t request =
             blocking_of_sample(owners->requests->trace, owners->stacks, measure, &sample, &span)
@@ -32,6 +37,7 @@ static void add_blockings(const Owners *owners, const Measure *measure, TimePart
                                .is_sampled = measure->kind == MEASURE_BLOCKED});
     }
     free(is_outside);
+    free(is_reported);
 }
 
 /* False when it is not known how much time a sample stands for. */

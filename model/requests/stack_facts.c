@@ -1,4 +1,6 @@
 #include "model/requests/stack_facts.h"
+
+#include "model/trace/frame_roles.h"
 #include "model/trace/user_code.h"
 
 enum {
@@ -9,6 +11,8 @@ enum {
     IS_STATE_MACHINE = 16,
     RESUMES = 32,
     REPORTS_WAITS = 64,
+    IS_PIPELINE = 128,
+    IS_LIBRARY = 256,
 };
 
 static unsigned traits_of(const Trace *trace, const Method *method)
@@ -27,7 +31,6 @@ static unsigned traits_of(const Trace *trace, const Method *method)
         {"System.Diagnostics.Tracing.", IS_PLUMBING},
         {"System.Net.Http.HttpTelemetry.", IS_PLUMBING},
         {"Interop.", IS_PLUMBING},
-        {"dynamicClass.IL_STUB_", IS_PLUMBING},
         {"System.", 0},
         {"Microsoft.AspNetCore.Server.", IS_SERVER},
         {"Microsoft.AspNetCore.Hosting.", 0},
@@ -35,27 +38,43 @@ static unsigned traits_of(const Trace *trace, const Method *method)
     if (method->kind != METHOD_MANAGED)
         return IS_PLUMBING | (trace_is_marker(trace, method, MARKER_CUT_STACK) ? IS_POOL : 0);
     Slice name = names_slice(trace->names, method->name);
+    if (frame_is_il_stub(name))
+        return IS_PLUMBING;
     if (slice_starts(name, "System.Runtime.CompilerServices.") &&
         slice_find(name, "StateMachineBox") < name.len &&
         !slice_starts(slice_from(name, method->parts.member), "GetStateMachineBox"))
         return IS_PLUMBING | RESUMES;
     unsigned traits =
         slice_starts(slice_from(name, method->parts.member), "MoveNext") ? IS_STATE_MACHINE : 0;
+    traits |= frame_is_request_pipeline(trace, method) ? IS_PIPELINE : 0;
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (slice_starts(name, known[i].prefix))
             return traits | known[i].traits;
     return traits | IS_HANDLER;
 }
 
+/* Of code that is not the user's. Every request passes through these, whatever it does. */
+static bool is_chosen_library(const Trace *trace, const Method *method)
+{
+    static const char *const common[] = {"Microsoft.AspNetCore.", "System.Private.CoreLib",
+                                         "System.Net.Sockets", "System.IO.Pipelines",
+                                         "System.Collections"};
+    for (size_t i = 0; i < COUNT_OF(common); i++)
+        if (slice_starts(names_slice(trace->names, method->module), common[i]))
+            return false;
+    return method->kind == METHOD_MANAGED && !method->dynamic && method->module;
+}
+
 StackFacts *stack_facts_new(const Trace *trace)
 {
-    uint8_t *traits = xmalloc(trace->methods.count + 1, 1);
+    unsigned *traits = xmalloc(trace->methods.count + 1, sizeof *traits);
     for (size_t i = 0; i < trace->methods.count; i++)
-        traits[i] = (uint8_t)traits_of(trace, &trace->methods.items[i]);
+        traits[i] = traits_of(trace, &trace->methods.items[i]) |
+                    (is_chosen_library(trace, &trace->methods.items[i]) ? IS_LIBRARY : 0);
     bool *is_mine = user_code_methods(trace);
     const StackNode *nodes = trace->stacks.nodes.items;
     StackFacts *all = xmalloc(trace->stacks.nodes.count + 1, sizeof *all);
-    all[EMPTY_STACK] = (StackFacts){NO_ID, NO_ID, .caller = NO_ID};
+    all[EMPTY_STACK] = (StackFacts){NO_ID, NO_ID, NO_ID, .library = NO_ID};
     for (StackId id = 1; id < trace->stacks.nodes.count; id++) {
         StackId outer = nodes[id].caller;
         MethodId method = trace->versions.items[nodes[id].version].method;
@@ -63,9 +82,14 @@ StackFacts *stack_facts_new(const Trace *trace)
         StackFacts facts = all[outer];
         if (own & IS_STATE_MACHINE && outer &&
             traits[trace->versions.items[nodes[outer].version].method] & RESUMES)
-            facts = (StackFacts){method, NO_ID, NO_ID, facts.on_pool,
-                                 .in_server = (own & IS_SERVER) != 0};
-        facts.mine = is_mine[method] ? method : facts.mine;
+            facts = (StackFacts){method, NO_ID,         NO_ID,
+                                 NO_ID,  facts.on_pool, .in_server = (own & IS_SERVER) != 0};
+        facts.is_pipeline = (own & IS_PIPELINE) != 0;
+        facts.mine = is_mine[method] ? method : facts.is_pipeline ? NO_ID : facts.mine;
+        if (facts.mine != NO_ID || facts.is_pipeline)
+            facts.library = NO_ID;
+        else if (facts.library == NO_ID && own & IS_LIBRARY)
+            facts.library = method;
         facts.caller = own & IS_PLUMBING ? facts.caller : method;
         facts.on_pool |= (own & IS_POOL) != 0;
         facts.in_handler |= (own & IS_HANDLER) != 0;

@@ -6,12 +6,15 @@
 
 /* Each method is NO_ID when the stack has none. */
 typedef struct {
-    MethodId resumed;      /* the innermost async method that runs after an await */
-    MethodId mine;         /* the innermost of the user's */
-    MethodId caller;       /* the innermost that is not the plumbing of tasks, threads or events */
-    bool on_pool;          /* of a thread of the pool, or cut before that could show */
+    MethodId resumed; /* the innermost async method that runs after an await */
+    MethodId mine;    /* the innermost of the user's, unless it only passed a request on */
+    MethodId caller;  /* the innermost that is not the plumbing of tasks, threads or events */
+    MethodId
+        library;  /* without one of the user's: the outermost of a library, such as a serializer */
+    bool on_pool; /* of a thread of the pool, or cut before that could show */
     bool in_server;        /* what resumed is the web server's loop over a connection */
     bool in_handler;       /* it has code that is neither the web server's nor the base library's */
+    bool is_pipeline;      /* its innermost frame is a step of ASP.NET Core's */
     bool in_reported_wait; /* it ends in a lock or a wait for which the runtime has events */
 } StackFacts;
 

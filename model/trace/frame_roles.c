@@ -111,3 +111,20 @@ bool frame_is_async_plumbing(const Trace *trace, const Method *method)
             return true;
     return false;
 }
+
+bool frame_is_request_pipeline(const Trace *trace, const Method *method)
+{
+    static const char *const steps[] = {"Middleware", "Mvc.Infrastructure.ResourceInvoker",
+                                        "Mvc.Infrastructure.ControllerActionInvoker",
+                                        "RequestDelegateFactory"};
+    Slice type = slice_until(names_slice(trace->names, method->name), method->parts.member);
+    for (size_t i = 0; slice_starts(type, "Microsoft.AspNetCore.") && i < COUNT_OF(steps); i++)
+        if (slice_find(type, steps[i]) < type.len)
+            return true;
+    return false;
+}
+
+bool frame_is_il_stub(Slice name)
+{
+    return slice_starts(name, "dynamicClass.IL_STUB_");
+}

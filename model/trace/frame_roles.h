@@ -14,4 +14,9 @@ typedef enum {
 
 /* Whether it only starts an async method, or resumes one. */
 bool frame_is_async_plumbing(const Trace *trace, const Method *method);
+/* Whether it is a step of ASP.NET Core's pipeline. Middleware and filters that call one only pass
+ * the request on, so what happens below it is not theirs. */
+bool frame_is_request_pipeline(const Trace *trace, const Method *method);
+/* Whether the runtime made it, to call native code for instance. Its name tells a user nothing. */
+bool frame_is_il_stub(Slice name);
 FrameRole frame_role(const Trace *trace, const Method *method);

@@ -236,6 +236,25 @@ RuntimeEvidence scope_evidence(const Scope *scope, const Trace *trace)
     return sum;
 }
 
+TimeRange scope_watched_window(const Scope *scope, const Trace *trace)
+{
+    TimeRange window = scope_window(scope);
+    uint32_t process = scope_sole_process(scope, trace);
+    int64_t end = process == NO_ID ? 0 : trace->processes.items[process].watched_to;
+    int64_t from = MAX(window.from, 0);
+    return (TimeRange){from, MAX(MIN(window.to, end ? end : trace->duration), from)};
+}
+
+int64_t scope_time_between(const Scope *scope, int64_t from, int64_t to)
+{
+    const TimeRanges *ranges = &scope->ranges;
+    int64_t sum = 0;
+    for (size_t i = time_ranges_first_reaching(ranges, from);
+         from < to && i < ranges->count && ranges->items[i].from < to; i++)
+        sum += MIN(ranges->items[i].to, to) - MAX(ranges->items[i].from, from);
+    return sum;
+}
+
 ThreadTimes scope_thread_times(const Scope *scope, const Trace *trace, uint32_t thread)
 {
     ThreadTimes sum = {0};

@@ -28,6 +28,9 @@ uint32_t scope_sole_process(const Scope *scope, const Trace *trace); /* NO_ID wh
 RuntimeEvidence scope_evidence(const Scope *scope, const Trace *trace);
 /* Whether it has the start and the end of its process, and all between. */
 bool scope_is_whole_run(const Scope *scope, const Trace *trace);
+/* The scope's window, as far as the program was watched in it: without the rundown. */
+TimeRange scope_watched_window(const Scope *scope, const Trace *trace);
+int64_t scope_time_between(const Scope *scope, int64_t from, int64_t to);
 /* All 0 for a thread outside the scope. */
 ThreadTimes scope_thread_times(const Scope *scope, const Trace *trace, uint32_t thread);
 /* `first`, with what it leaves open taken from `second`. */

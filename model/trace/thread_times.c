@@ -69,3 +69,11 @@ ThreadTimes thread_times_between(const ThreadReadings *readings, int64_t from, i
     times.blocked = MAX(last.time - first.time - times.running - times.runnable, 0);
     return times;
 }
+
+double thread_times_queueing(const ThreadReadings *readings, int64_t time, double ns)
+{
+    enum { NEAR_NS = 20000000 };
+    time = within(time, -LONGEST, LONGEST);
+    ThreadTimes times = thread_times_between(readings, time - NEAR_NS, time + NEAR_NS);
+    return times.runnable ? ns * (double)times.runnable / MAX((double)times.running, ns) : 0;
+}

@@ -26,3 +26,5 @@ void thread_times_seal(ThreadReadings *readings); /* after the last, and before 
 /* Between two readings, times are taken to be spread evenly. What lies outside the thread's life
  * counts as nothing. */
 ThreadTimes thread_times_between(const ThreadReadings *readings, int64_t from, int64_t to);
+/* How long the thread waited for a CPU in order to run for `ns` at that time. */
+double thread_times_queueing(const ThreadReadings *readings, int64_t time, double ns);

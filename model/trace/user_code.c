@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "model/core/pattern.h"
+#include "model/trace/frame_roles.h"
 
 /* A package is copied beside the program, so only its name tells it from the program. Each entry
  * is the first words of an assembly's name, or of a namespace. */
@@ -203,10 +204,16 @@ StackId *user_code_innermost(const Trace *trace)
     const StackNode *nodes = trace->stacks.nodes.items;
     bool *own = user_code_methods(trace);
     StackId *innermost = xcalloc(trace->stacks.nodes.count, sizeof *innermost);
-    for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++)
-        innermost[stack] = own[trace->versions.items[nodes[stack].version].method]
-                               ? stack
-                               : innermost[nodes[stack].caller];
+    bool *is_pipeline = xcalloc(trace->methods.count, sizeof *is_pipeline);
+    for (size_t i = 0; i < trace->methods.count; i++)
+        is_pipeline[i] = frame_is_request_pipeline(trace, &trace->methods.items[i]);
+    for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++) {
+        MethodId method = trace->versions.items[nodes[stack].version].method;
+        innermost[stack] = own[method]           ? stack
+                           : is_pipeline[method] ? EMPTY_STACK
+                                                 : innermost[nodes[stack].caller];
+    }
+    free(is_pipeline);
     free(own);
     return innermost;
 }

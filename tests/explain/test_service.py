@@ -3,7 +3,7 @@ from tests.explain.support import short
 from tests.support import event_measures
 from tests.support.cli import FileTest, report, run, warning_ids
 from tests.support.nettrace import MS, RUNTIME, utf16
-from tests.support.service import LOOP, POOL, RESUME, SERVER, TASK_WAIT, RequestTrace
+from tests.support.service import ENDPOINT, LOOP, POOL, RESUME, SERIALIZE, SERVER, TASK_WAIT, RequestTrace, awaiting_run, whole_run
 
 HANDLER = f"{SERVER};Handle"
 
@@ -75,6 +75,10 @@ def healthy(request, path):
     request.work("Price", 2).call("Ask", 4)
 
 
+def in_ms(document):
+    return [(name, cause, round(ns / MS)) for name, cause, ns in short(document, "cause", "delta_ns")]
+
+
 class Requests(FileTest):
     def explain(self, old, new, *options):
         sides = [side if isinstance(side, bytes) else service(side) for side in (old, new)]
@@ -135,6 +139,34 @@ class Requests(FileTest):
         (name, cause, added), = short(self.explain(batch(1), batch(2)), "cause", "delta_ns")
         self.assertEqual((name, cause), ("Flush", "blocked"))
         self.assertAlmostEqual(added / MS, 1024, delta=50)
+
+    def test_an_await_delays_a_whole_run(self):
+        document = self.explain(awaiting_run(0).stop(288), awaiting_run(64).stop(800))
+        self.assertEqual(in_ms(document), [("Send [state machine]", "await", 512)])
+
+    def test_time_in_which_no_thread_runs_is_not_divided_among_the_threads(self):
+        def batch(sleep):
+            trace = whole_run(8 * (32 + sleep))
+            for start in range(0, 8 * (32 + sleep), 32 + sleep):
+                for ms in range(32):
+                    for thread in range(1, 5):
+                        trace.sampled(start + ms + 0.5, "Work;Parse", thread=thread)
+                if sleep:
+                    trace.sampled(start + 32 + sleep, "Work;Reload;System.Threading.Thread.Sleep", sleep)
+            return trace.stop(8 * (32 + sleep))
+
+        self.assertEqual(in_ms(self.explain(batch(0), batch(64))), [("Reload", "blocked", 512)])
+
+    def test_a_library_that_the_framework_calls_is_named_and_not_the_middleware_above_it(self):
+        def serializes(ms):
+            def steps(request, path):
+                if SERIALIZE not in request.trace.addresses:
+                    request.trace.library("System.Text.Json", SERIALIZE)
+                healthy(request.work(f"Authenticate;{ENDPOINT};{SERIALIZE}", ms), path)
+            return steps
+
+        self.assertEqual([(row["name"], row["cause"], row["delta_ns"]) for row in self.explain(serializes(1), serializes(13))["rows"]],
+                         [("System.Text.Json", "work", 12 * MS)])
 
     def test_the_headline_is_measured(self):
         self.explain(healthy, lambda r, path: r.lock("Audit", 38))

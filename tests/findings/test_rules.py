@@ -1,11 +1,13 @@
 """Each rule, on a trace whose costs are known by construction, and on one just short of it."""
+import itertools
 import shlex
 
 from tests.support.cli import SAMPLES, FileTest, report, run
 from tests.support.event_measures import Service
 from tests.support.gc_trace import INDUCED, LARGE, GcTrace
 from tests.support.nettrace import varint, MS, RUNTIME, TIER1, Program, Trace
-from tests.support.service import LOOP, POOL, RESUME, SERVER, STARVATION, TASK_WAIT, RequestTrace
+from tests.support.service import (ENDPOINT, LOOP, POOL, RESUME, SERIALIZE, SERVER, STARVATION, STUB, TASK_WAIT, RequestTrace,
+                                   awaiting_run, whole_run)
 
 
 class Events(Service, GcTrace):
@@ -26,7 +28,7 @@ def assert_evidence_has_lines(test, trace, finding):
     if words[:1] != ["cost"] or not finding["name"] or not finding["rule"]:
         return
     test.assertTrue(any(finding["name"] in row["name"] for row in report(*words, trace, "--top", 0)["rows"]), finding)
-    kept = words[:words.index("--callees")] if "--callees" in words else words
+    kept = list(itertools.takewhile(lambda word: word not in ("--callees", "--callers"), words))
     test.assertGreater(report(*kept, "--lines", finding["name"], trace)["summary"]["methods_total"], 0, finding)
 
 
@@ -161,6 +163,57 @@ class Rules(FileTest):
         self.assertEqual(self.found(whole.stop()), [("blocked-thread", "blocked", "Flush()", 400)])
         self.assertEqual(report("overview", self.path)["summary"]["time_ms"], 720)
 
+    def test_a_wait_in_native_code_is_named_by_its_function_and_not_by_the_stub(self):
+        trace = RequestTrace().request("/order", 10, 810, (1,)).native("sqlite3_step")
+        trace.sampled(800, f"{SERVER};Query;{STUB};sqlite3_step", blocked_ms=700)
+        self.assertEqual(self.found(trace.stop()), [("blocked-thread", "blocked", "Query()", 700)])
+        self.assertIn("Work.Query blocks its thread in sqlite3_step", self.text())
+
+    def test_a_wait_that_was_inlined_counts_once(self):
+        trace = RequestTrace().request("/order", 10, 810, (1,)).wait(100, 800, (1,), f"{SERVER};Enter")
+        trace.sampled(800, f"{SERVER};Enter;{STUB}", blocked_ms=700)
+        self.assertEqual(self.found(trace.stop()), [("blocked-thread", "blocked", "Enter()", 700)])
+        self.assertIn("blocks the thread pool in a wait, 1 time", self.text())
+
+    def test_a_run_is_delayed_by_the_wait_during_which_no_thread_runs(self):
+        """Eight rounds of 32 ms of work and 64 ms in the wait."""
+        def waits(call, other_thread_works=False):
+            trace = whole_run(800)
+            for start in range(0, 768, 96):
+                for ms in range(32):
+                    trace.sampled(start + ms + 0.5, f"Main;Step{ms % 8}")
+                for ms in range(32, 96 * other_thread_works):
+                    trace.sampled(start + ms + 0.5, f"Other;Step{ms % 8}", thread=2)
+                trace.sampled(start + 96, call, blocked_ms=64)
+            return trace
+        convert = "Main;Convert;System.Diagnostics.Process.WaitForExit;System.Threading.WaitHandle.WaitOne"
+        self.assertEqual(self.found(waits(convert).stop()), [("blocked-thread", "blocked", "Convert()", 512)])
+        self.assertIn("in Process.WaitForExit", self.text())
+        self.assertEqual(self.found(waits(convert, other_thread_works=True).stop()), [])
+        self.assertEqual(self.found(waits(convert).module(9, "Microsoft.Extensions.Hosting").stop()), [])
+        self.assertEqual(self.found(waits(f"App.Work.<Main>;{TASK_WAIT}").stop()), [("idle-awaits", "await", "<Main>()", 512)])
+
+    def test_a_run_is_delayed_by_the_await_after_which_it_goes_on(self):
+        self.assertEqual(self.found(awaiting_run(64).stop()), [("idle-awaits", "await", "Send [state machine]", 512)])
+        self.assertIn("Work.Send awaits a timer, as in Task.Delay, while no thread runs", self.text())
+        self.assertEqual(self.found(awaiting_run(0).stop()), [])
+        self.assertEqual(self.found(awaiting_run(64, sleeps=True).stop()), [("blocked-thread", "blocked", "Flush()", 512)])
+
+    def test_what_the_framework_does_below_a_middleware_is_not_the_middlewares(self):
+        def served(serializing_ms):
+            trace = RequestTrace().library("System.Text.Json", SERIALIZE)
+            for n in range(1, 81):
+                trace.request("/books", n * 10, n * 10 + 8, (n,))
+                for ms in range(8):
+                    work = SERIALIZE if ms < serializing_ms else f"Step{ms}"
+                    trace.sampled(n * 10 + ms + 0.5, f"{SERVER};Authenticate;{ENDPOINT};{work}")
+            return trace.stop()
+        self.assertEqual(self.found(served(6)), [("hot-library", "work", None, 480)])
+        self.assertIn("System.Text.Json uses 6.00 ms of CPU time per request", self.text())
+        own = {row["name"]: row["self"] for row in report("cost", self.path, "--mine")["rows"]}
+        self.assertEqual((own["[none of your code]"], own["App.Work.Authenticate()"]), (480, 0))
+        self.assertEqual(self.found(served(2)), [])
+
     def test_slow_calls(self):
         def calls(ms):
             trace = RequestTrace()
@@ -179,6 +232,7 @@ class Rules(FileTest):
         self.assertEqual(self.found(waits(50)), [("waiting-route", "await", "Pay [state machine]", 4000)])
         self.assertIn("in GET /order, which waits for 50.0 ms per request", self.text())
         self.assertEqual(self.found(waits(3)), [])
+        self.assertIn("Unseen   100% of the time, probably awaits", self.text())
 
     def awaiting(self, work_ms, lock_ms=0):
         """100 short requests with work, among 1,200 that only await."""

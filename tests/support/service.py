@@ -13,6 +13,9 @@ POOL = ("System.Threading.PortableThreadPool+WorkerThread.WorkerThreadStart;"
 RESUME = "System.Threading.ExecutionContext.RunInternal"
 LOOP = "Microsoft.AspNetCore.Server.Kestrel.HttpProtocol+<ProcessRequests>d__1.MoveNext"
 SERVER = f"{POOL};{RESUME};{LOOP}"
+ENDPOINT = "Microsoft.AspNetCore.Routing.EndpointMiddleware.Invoke"
+SERIALIZE = "System.Text.Json.JsonSerializer.Serialize"
+STUB = "dynamicClass.IL_STUB_PInvoke"
 TASK_WAIT = "System.Threading.Tasks.Task.InternalWait;System.Threading.Tasks.Task.SpinThenBlockingWait"
 
 
@@ -45,6 +48,15 @@ class RequestTrace(Program):
             self.addresses[name] = 0x10000 + 0x100 * len(self.addresses)
             self.load(0, self.addresses[name], name, self.addresses[name], module=2)
         return super().address(name)
+
+    def library(self, module, name):
+        self.addresses[name] = 0x10000 + 0x100 * len(self.addresses)
+        return self.module(3, module).load(0, self.addresses[name], name, self.addresses[name], module=3)
+
+    def native(self, name):
+        start = self.addresses[name] = 0x900000 + 0x100 * len(self.addresses)
+        return self.log("Universal.System", 4, 0, varint(1) + varint(1) + varint(start) + varint(start + 0xFF) + sized16(name.encode()),
+                        name="ProcessSymbol")
 
     def log(self, provider, event_id, time, payload=b"", of=(), stack="", **more):
         frames = [self.address(name) for name in reversed(stack.split(";")) if name]
@@ -104,6 +116,23 @@ class RequestTrace(Program):
     def stop(self, time=900):
         """Rundown begins then, and lasts until 1000 ms or later."""
         return self.event(RUNDOWN, 148, time, bytes(2)).done()
+
+
+def whole_run(end):
+    """It has the runtime's start, and its end at that time."""
+    return RequestTrace().event(RUNTIME, 187, 0, bytes(64)).event(RUNTIME, 157, end, bytes(16))
+
+
+def awaiting_run(pause, sleeps=False):
+    """Nine rounds of 32 ms of work in an async method. Between them it awaits a timer, or else sleeps."""
+    trace = whole_run(9 * 32 + 8 * pause)
+    resumed = f"{POOL};System.Threading.TimerQueue.FireNextTimers;{RESUME};App.Work+<Send>d__1.MoveNext"
+    for start in range(0, 9 * (32 + pause), 32 + pause):
+        if start and sleeps:
+            trace.sampled(start, f"{resumed};Flush;System.Threading.Thread.Sleep", blocked_ms=pause)
+        for ms in range(32):
+            trace.sampled(start + ms + 0.5, f"{resumed};Step{ms % 8}")
+    return trace
 
 
 def busy_service(**options):

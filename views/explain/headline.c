@@ -215,7 +215,7 @@ static void describe_only_comparison(Page *page, const Comparison *comparison)
         describe_rest(lines, explanation);
     if (explanation->threads >= 1.5)
         lines_add_fact(lines, "Threads",
-                       "%.1f ran at once, so the methods' times are divided by that",
+                       "%.1f ran at once, so the methods' running times are divided by that",
                        explanation->threads);
     describe_noise(lines, explanation);
 }

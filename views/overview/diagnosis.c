@@ -25,6 +25,7 @@ static void describe_time(Page *page, const Diagnosis *diagnosis)
                        : isnan(diagnosis->time.ns[PART_CPU])
                            ? "summed over all threads, without their CPU time"
                            : "summed over all threads, without their idle time");
+    time_bar_explain_rest(lines, &diagnosis->time);
     if (diagnosis->cpu >= 0 && diagnosis->elapsed > 0 && !diagnosis->cpu_is_rough)
         lines_add_fact(lines, "CPU", "%s of CPU time, or %.2f cores on average",
                        show_duration(diagnosis->cpu).text, diagnosis->cpu / diagnosis->elapsed);

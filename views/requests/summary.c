@@ -125,6 +125,7 @@ static void describe_time(Page *page, const RequestsState *state)
     TimePart largest = time_bar_add(&page->headline, &state->chosen.account);
     if (largest != PART_OTHER)
         describe_largest_site(page, state, largest);
+    time_bar_explain_rest(&page->headline, &state->chosen.account);
 }
 
 static void describe_pool(Page *page, const RequestsState *state)

@@ -1,5 +1,7 @@
 #include "views/requests/time_bar.h"
 
+#include <math.h>
+
 #include "views/requests/state.h"
 
 enum { NAMED_PARTS = 3, BAR_WIDTH = 14 };
@@ -50,6 +52,15 @@ TimePart time_bar_add(Lines *lines, const Account *account)
     }
     lines_extend(lines, TONE_QUIET, "  rest %.0f%%", MAX(rest, 0) * 100);
     return largest[0];
+}
+
+void time_bar_explain_rest(Lines *lines, const Account *account)
+{
+    if (2 * account->ns[PART_OTHER] > account->total && !isnan(account->ns[PART_CPU]) &&
+        isnan(account->ns[PART_AWAIT]))
+        lines_add_fact(lines, "Unseen",
+                       "%.0f%% of the time, probably awaits; use `--profile default,awaits`",
+                       100 * account->ns[PART_OTHER] / account->total);
 }
 
 const char *time_bar_part_key(TimePart part)

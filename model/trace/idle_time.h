@@ -3,12 +3,12 @@
  */
 #pragma once
 
-#include "model/explain/work.h"
+#include "model/trace/scope.h"
 
-typedef enum { THREAD_ACTIVE, THREAD_BLOCKED, THREAD_WAITS_FOR_OTHERS } ThreadDoing;
+typedef enum { THREAD_ACTIVE, THREAD_BLOCKED, THREAD_AWAITS, THREAD_WAITS_FOR_OTHERS } ThreadDoing;
 
 typedef struct {
-    uint32_t thread; /* may be NO_ID when active */
+    uint32_t thread; /* may be NO_ID unless it is blocked */
     int64_t from, to;
     double time;
     ThreadDoing doing;
@@ -17,7 +17,7 @@ typedef struct {
 typedef struct IdleTime IdleTime;
 
 /* Without `counts_all`, a thread that hardly ever runs gets no share at all. */
-NEVER_NULL IdleTime *idle_time_new(const Run *run, bool counts_all);
+NEVER_NULL IdleTime *idle_time_new(const Trace *trace, const Scope *scope, bool counts_all);
 void idle_time_free(IdleTime *idle); /* accepts NULL */
 /* Note every span, settle once, and then ask of each blocked span what part of it counts. */
 void idle_time_note(IdleTime *idle, const ThreadSpan *span);

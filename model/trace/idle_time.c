@@ -1,4 +1,4 @@
-#include "model/explain/idle_time.h"
+#include "model/trace/idle_time.h"
 
 #include <math.h>
 
@@ -9,11 +9,13 @@ enum { MOST_STEPS = 4096, SHORTEST_STEP = 16 * NS_PER_MS, STEPS_OF_A_SAMPLED_WAI
 /* A thread with less of all running time only keeps watch, as for a key press or a timer. */
 #define WORKERS_SHARE 0.01
 
-/* Idle time goes first to workers that sleep or do I/O, and then to threads that wait for them. */
-typedef enum { RANK_ACTIVE, RANK_CAUSE, RANK_BYSTANDER, RANK_COUNT } WaitRank;
+/* Idle time goes first to workers that sleep or do I/O, then to awaits, and last to the threads
+ * that wait for those. */
+typedef enum { RANK_ACTIVE, RANK_CAUSE, RANK_AWAIT, RANK_BYSTANDER, RANK_COUNT } WaitRank;
 
 struct IdleTime {
-    const Run *run;
+    const Scope *scope;
+    TimeRange window;
     bool counts_all;
     int64_t step;
     size_t step_count;
@@ -23,14 +25,16 @@ struct IdleTime {
     ARRAY(ThreadSpan) waits;
 };
 
-IdleTime *idle_time_new(const Run *run, bool counts_all)
+IdleTime *idle_time_new(const Trace *trace, const Scope *scope, bool counts_all)
 {
-    int64_t length = run->window.to - run->window.from;
+    TimeRange window = scope_watched_window(scope, trace);
+    int64_t length = window.to - window.from;
     IdleTime *idle = xmalloc(1, sizeof *idle);
-    *idle = (IdleTime){run, counts_all, .step = MAX(length / MOST_STEPS, (int64_t)SHORTEST_STEP)};
+    *idle = (IdleTime){scope, window, counts_all,
+                       .step = MAX(length / MOST_STEPS, (int64_t)SHORTEST_STEP)};
     idle->step_count = (size_t)(length / idle->step) + 1;
     idle->steps = xcalloc(idle->step_count, sizeof *idle->steps);
-    idle->active = xcalloc(run->input->trace->threads.count + 1, sizeof(double));
+    idle->active = xcalloc(trace->threads.count + 1, sizeof(double));
     return idle;
 }
 
@@ -46,26 +50,27 @@ void idle_time_free(IdleTime *idle)
 
 static bool is_worker(const IdleTime *idle, uint32_t thread)
 {
-    return idle->active[thread] > WORKERS_SHARE * idle->all_active;
+    return thread != NO_ID && idle->active[thread] > WORKERS_SHARE * idle->all_active;
 }
 
 static WaitRank rank_of(const IdleTime *idle, const ThreadSpan *span)
 {
     return span->doing == THREAD_ACTIVE                                     ? RANK_ACTIVE
+           : span->doing == THREAD_AWAITS                                   ? RANK_AWAIT
            : span->doing == THREAD_BLOCKED && is_worker(idle, span->thread) ? RANK_CAUSE
                                                                             : RANK_BYSTANDER;
 }
 
 static size_t step_at(const IdleTime *idle, int64_t time)
 {
-    const TimeRange *window = &idle->run->window;
+    const TimeRange *window = &idle->window;
     return (size_t)((MIN(MAX(time, window->from), window->to) - window->from) / idle->step);
 }
 
 /* The part of the span that lies in the step. */
 static double part_in(const IdleTime *idle, const ThreadSpan *span, size_t step)
 {
-    double from = (double)idle->run->window.from + (double)step * (double)idle->step;
+    double from = (double)idle->window.from + (double)step * (double)idle->step;
     double overlap =
         fmin((double)span->to, from + (double)idle->step) - fmax((double)span->from, from);
     return span->to > span->from ? fmax(overlap, 0) / ((double)span->to - (double)span->from) : 1;
@@ -100,10 +105,10 @@ void idle_time_settle(IdleTime *idle)
     double unclaimed = 0;
     for (size_t step = 0; step < idle->step_count; step++) {
         double *times = idle->steps[step];
-        int64_t from = idle->run->window.from + (int64_t)step * idle->step;
-        int64_t to = from + MIN(idle->step, idle->run->window.to - from);
+        int64_t from = idle->window.from + (int64_t)step * idle->step;
+        int64_t to = from + MIN(idle->step, idle->window.to - from);
         double left =
-            (double)run_time_in_scope(idle->run, from, to) - times[RANK_ACTIVE] + unclaimed;
+            (double)scope_time_between(idle->scope, from, to) - times[RANK_ACTIVE] + unclaimed;
         for (WaitRank rank = RANK_CAUSE; rank < RANK_COUNT; rank++) {
             double granted = fmax(fmin(times[rank], left), 0);
             left -= granted;

@@ -1,0 +1,119 @@
+#include "model/findings/standstill.h"
+
+#include "model/requests/blocking.h"
+#include "model/requests/inferred_awaits.h"
+
+/* A program whose own code runs for less of the time does nothing but wait. */
+#define LEAST_WORK 0.02
+
+static bool works_until_done(const SiteIndex *sites, const Scope *scope, const CpuUses *cpu)
+{
+    const Trace *trace = sites->trace;
+    if (!trace->own_sampler || !scope_is_whole_run(scope, trace))
+        return false;
+    for (size_t i = 0; i < trace->modules.count; i++)
+        if (slice_is(names_slice(trace->names, trace->modules.items[i].name),
+                     "Microsoft.Extensions.Hosting"))
+            return false;
+    double work = 0;
+    for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++)
+        for (CpuUse use = 0; sites->stacks[stack].mine != NO_ID && use < USE_COUNT; use++)
+            work += cpu->by_stack[use][stack];
+    return work * cpu->ns_per_weight >= LEAST_WORK * (double)trace->duration;
+}
+
+/* Spinning is part of a wait. Contention has a finding of its own, which says what the lock's owner
+ * was doing. */
+static void note_activity(IdleTime *idle, const SiteIndex *sites, const Scope *scope,
+                          const CpuUses *cpu)
+{
+    const Trace *trace = sites->trace;
+    FOR_EACH_SAMPLE (sample, &trace->ranked->samples) {
+        if (cpu->by_stack[USE_SPINNING][sample.stack] > 0 || !scope_has_sample(scope, &sample))
+            continue;
+        double ns = sample.weight * cpu->ns_per_weight;
+        ns += thread_times_queueing(&trace->threads.items[sample.thread].readings, sample.time, ns);
+        idle_time_note(idle,
+                       &(ThreadSpan){sample.thread, sample.time, sample.time, ns, THREAD_ACTIVE});
+    }
+    const Measure *locks = trace_events_measure(trace, MEASURE_LOCK);
+    FOR_EACH_SAMPLE (sample, &locks->samples) {
+        BlockedSpan span;
+        if (scope_has_sample(scope, &sample) &&
+            blocking_of_sample(trace, sites->stacks, locks, &sample, &span))
+            idle_time_note(idle, &(ThreadSpan){NO_ID, span.from, span.to,
+                                               (double)(span.to - span.from), THREAD_ACTIVE});
+    }
+}
+
+typedef struct {
+    ThreadSpan span;
+    double *sum; /* that its share goes to; may be NULL */
+} Wait;
+
+typedef ARRAY(Wait) Waits;
+
+bool standstill_is_async_entry(const Trace *trace, MethodId method)
+{
+    Slice name = names_slice(trace->names, trace->methods.items[method].name);
+    return slice_find(name, ".<Main>(") < name.len;
+}
+
+/* NULL for the thread pool, all of whose waits other rules count. */
+static double *sum_of_blocking(const SiteIndex *sites, StackId stack, Standstill *standstill)
+{
+    const StackFacts *facts = &sites->stacks[stack];
+    return standstill_is_async_entry(sites->trace, facts->mine) ? &standstill->awaited[stack]
+           : facts->on_pool                                     ? NULL
+                                                                : &standstill->blocked[stack];
+}
+
+static void list_blockings(const SiteIndex *sites, const Scope *scope, Standstill *standstill,
+                           Waits *out)
+{
+    const Measure *blocked = trace_events_measure(sites->trace, MEASURE_BLOCKED);
+    FOR_EACH_SAMPLE (sample, &blocked->samples) {
+        const StackFacts *facts = &sites->stacks[sample.stack];
+        BlockedSpan span;
+        bool has_no_event =
+            blocking_of_sample(sites->trace, sites->stacks, blocked, &sample, &span);
+        if (facts->mine != NO_ID && scope_has_sample(scope, &sample))
+            ARRAY_PUSH(*out,
+                       (Wait){{sample.thread, span.from, span.to, (double)(span.to - span.from),
+                               has_no_event ? THREAD_BLOCKED : THREAD_WAITS_FOR_OTHERS},
+                              .sum = sum_of_blocking(sites, sample.stack, standstill)});
+    }
+}
+
+Standstill standstill_of(const SiteIndex *sites, const Scope *scope, const CpuUses *cpu)
+{
+    const Trace *trace = sites->trace;
+    Standstill standstill = {xcalloc(trace->stacks.nodes.count, sizeof(double)),
+                             xcalloc(trace->stacks.nodes.count, sizeof(double))};
+    if (!works_until_done(sites, scope, cpu))
+        return standstill;
+    Waits waits = {0};
+    list_blockings(sites, scope, &standstill, &waits);
+    InferredAwaits awaits = inferred_awaits_find(trace, scope, sites->stacks);
+    for (const InferredAwait *one = awaits.items; one < ARRAY_END(awaits); one++)
+        ARRAY_PUSH(waits, (Wait){one->span, .sum = &standstill.awaited[one->stack]});
+
+    IdleTime *idle = idle_time_new(trace, scope, true);
+    note_activity(idle, sites, scope, cpu);
+    for (const Wait *wait = waits.items; wait < ARRAY_END(waits); wait++)
+        idle_time_note(idle, &wait->span);
+    idle_time_settle(idle);
+    for (const Wait *wait = waits.items; wait < ARRAY_END(waits); wait++)
+        if (wait->sum)
+            *wait->sum += wait->span.time * idle_time_share(idle, &wait->span);
+    idle_time_free(idle);
+    ARRAY_FREE(awaits);
+    ARRAY_FREE(waits);
+    return standstill;
+}
+
+void standstill_free(Standstill *standstill)
+{
+    free(standstill->blocked);
+    free(standstill->awaited);
+}
