@@ -114,12 +114,15 @@ bool frame_is_async_plumbing(const Trace *trace, const Method *method)
 
 bool frame_is_request_pipeline(const Trace *trace, const Method *method)
 {
-    static const char *const steps[] = {"Middleware", "Mvc.Infrastructure.ResourceInvoker",
-                                        "Mvc.Infrastructure.ControllerActionInvoker",
-                                        "RequestDelegateFactory"};
-    Slice type = slice_until(names_slice(trace->names, method->name), method->parts.member);
-    for (size_t i = 0; slice_starts(type, "Microsoft.AspNetCore.") && i < COUNT_OF(steps); i++)
-        if (slice_find(type, steps[i]) < type.len)
+    static const char *const steps[] = {"Middleware.Invoke",
+                                        "Middleware.<Invoke",
+                                        "MiddlewareImpl.Invoke",
+                                        "MiddlewareImpl.<Invoke",
+                                        "Mvc.Infrastructure.ResourceInvoker.",
+                                        "Mvc.Infrastructure.ControllerActionInvoker."};
+    Slice name = names_slice(trace->names, method->name);
+    for (size_t i = 0; slice_starts(name, "Microsoft.AspNetCore.") && i < COUNT_OF(steps); i++)
+        if (slice_find(name, steps[i]) < name.len)
             return true;
     return false;
 }
