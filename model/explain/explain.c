@@ -185,7 +185,8 @@ static bool is_echo(const CostTable *table, const MethodChange *caller, const Me
     return table->work.runs.items[0].input->trace->ranked->kind == MEASURE_THREAD_TIME &&
            caller->ground == GROUND_SAME_CODE && caller->inner == NO_ID &&
            caller->sign == callee->sign && callee->spent == SPENT_CPU &&
-           candidates_call(&table->candidates, caller->method, callee->method) &&
+           candidates_call(&table->candidates, caller->method,
+                           callee->is_unsampled ? callee->host : callee->method) &&
            caller->amounts[light] < callee->amounts[light] / 2;
 }
 

@@ -5,11 +5,11 @@ import shutil
 import subprocess
 
 from tests.support import dotnet
-from tests.support.cli import FileTest, needs_dotnet, report
+from tests.support.capture import CaptureTest
+from tests.support.cli import needs_dotnet, report
 
-# What `collect --profile coverage,pgo` records, and that with the JIT's decisions on inlining.
+# What `collect --profile coverage,pgo` records.
 USUAL = f"Microsoft-Windows-DotNETRuntime:0x170010A0018:5,{dotnet.SAMPLER}"
-WITH_INLINING = f"Microsoft-Windows-DotNETRuntime:0x170010A1018:5,{dotnet.SAMPLER}"
 NO_TIER_UP = {"DOTNET_TC_CallCounting": "0"}
 
 Plant = collections.namedtuple("Plant", "program method cause before after rounds", defaults=({}, {}, 30_000))
@@ -34,13 +34,13 @@ PLANTS = [
 
 
 @needs_dotnet
-class Planted(FileTest):
+class Planted(CaptureTest):
     def setUp(self):
         super().setUp()
         self.before = dotnet.build("tests/dotnet/Planted")
         self.after = self.before.parent.parent / "after" / self.before.name
 
-    def record(self, plant, program, side, settings, config=USUAL):
+    def record(self, plant, program, side, settings):
         folder = self.folder / plant.program / side
         folder.mkdir(parents=True)
         if plant.program == "Tiles":
@@ -49,7 +49,7 @@ class Planted(FileTest):
             profile = shutil.copy(self.saved_profile(plant), folder)
             settings = {"DOTNET_ReadPGOData": "1", "DOTNET_PGODataPath": profile, "DOTNET_TieredPGO": "0"}
         dotnet.record(program, folder / "run.nettrace", plant.program, plant.rounds,
-                      DOTNET_EventPipeConfig=config, **settings)
+                      DOTNET_EventPipeConfig=USUAL, **settings)
         return folder
 
     def saved_profile(self, plant):
@@ -75,9 +75,12 @@ class Planted(FileTest):
         self.assertLessEqual(len(missed), 2, missed)
 
     def test_the_jit_says_why_it_no_longer_inlines(self):
-        plant = PLANTS[-1]
-        base = self.record(plant, self.before, "base", {}, WITH_INLINING)
-        new = self.record(plant, self.after, "new", {}, WITH_INLINING)
+        """Recorded as docs/explain.md advises."""
+        def collected(program, name):
+            self.collect("--profile", "default", "--providers", "Microsoft-Windows-DotNETRuntime:0x1000:5",
+                         "--", "dotnet", program, "Buckets", 60_000)
+            return self.trace.rename(self.folder / name)
+        base, new = collected(self.before, "base.nettrace"), collected(self.after, "new.nettrace")
         row = report("explain", new, "--base", base)["rows"][0]
         self.assertEqual((row["name"], row["cause"]), ("Planted.Buckets.Slot(uint, uint)", "new"))
         self.assertIn("noinline", row["evidence"])
