@@ -1,6 +1,7 @@
 #include "model/explain/stack_kinds.h"
 
 #include "model/runtime/topics.h"
+#include "model/trace/frame_roles.h"
 
 #define STARTS_TRACING "System.Diagnostics.Tracing.EventSource.Initialize"
 
@@ -14,11 +15,6 @@ static StackKind kind_of_method(const Trace *trace, const Method *method)
         {"System.Runtime.ExceptionServices.", SPENT_THROWING},
         {"System.Exception.", SPENT_THROWING},
         {"IL_Throw", SPENT_THROWING},
-        {"System.Threading.Monitor.Enter", SPENT_LOCK},
-        {"System.Threading.Monitor.TryEnter", SPENT_LOCK},
-        {"System.Threading.Monitor.ReliableEnter", SPENT_LOCK},
-        {"System.Threading.Lock.TryEnterSlow", SPENT_LOCK},
-        {"System.Threading.SpinLock.Continue", SPENT_LOCK},
         {"System.GC.Collect", SPENT_GC},
         {"System.GC.WaitForPendingFinalizers", SPENT_GC},
     };
@@ -26,6 +22,8 @@ static StackKind kind_of_method(const Trace *trace, const Method *method)
     Slice module = names_slice(trace->names, method->module);
     if (slice_starts(module, "libclrjit") || slice_starts(module, "clrjit"))
         return (StackKind){.spent = SPENT_JIT};
+    if (frame_takes_lock(name))
+        return (StackKind){.spent = SPENT_LOCK};
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (slice_starts(name, known[i].start))
             return (StackKind){.spent = known[i].spent};

@@ -148,3 +148,12 @@ double cpu_uses_time(const CpuUses *uses, CpuUse use, CenterId site)
                ? 0
                : uses->ns_per_weight * sites_weight_of(&uses->sites[use], site);
 }
+
+double cpu_uses_below_own_code(const CpuUses *uses, const SiteIndex *index)
+{
+    double work = 0;
+    for (StackId stack = 1; stack < index->trace->stacks.nodes.count; stack++)
+        for (CpuUse use = 0; index->stacks[stack].mine != NO_ID && use < USE_COUNT; use++)
+            work += uses->by_stack[use][stack];
+    return work * uses->ns_per_weight;
+}

@@ -24,3 +24,5 @@ CpuUses cpu_uses_of(SiteIndex *index, const Scope *scope);
 void cpu_uses_free(CpuUses *uses);
 /* In ns; 0 when that is unknown. */
 double cpu_uses_time(const CpuUses *uses, CpuUse use, CenterId site);
+/* In ns, with a method of the user's on the stack; NAN when that is unknown. */
+double cpu_uses_below_own_code(const CpuUses *uses, const SiteIndex *index);

@@ -31,6 +31,9 @@ static const FindingRule rules[] = {
     {"growing-heap", "gc", rules_growing_heap,
      .remedy =
          "Take two dumps with `clrlens collect --profile gcdump`, and open both to see what grew."},
+    {"stuck-thread", "lock", rules_stuck_threads,
+     .remedy = "Take locks in the same order everywhere, and do not wait while holding one.",
+     .basis = "The wait began before the recording, so it has lasted longer than its cost."},
     {"contended-lock", "lock", rules_contended_lock,
      .remedy = "Do less while holding the lock, split it, or use a concurrent collection."},
     {"sync-over-async", "blocked", rules_sync_over_async,
@@ -144,6 +147,17 @@ static bool is_congested(const Trace *trace, const Scope *scope)
     return lacks_threads || (is_busy && 2 * all.runnable > all.running);
 }
 
+/* Starting a recording takes the runtime up to a tenth of a second, and none of the user's code. */
+static bool is_idle(const Examination *exam)
+{
+    const Diagnosis *diagnosis = exam->diagnosis;
+    if (exam->served.count || diagnosis->cpu_is_rough || !(diagnosis->cpu >= 0))
+        return false;
+    double busy = fmax(diagnosis->cpu, diagnosis->time.total);
+    double own = cpu_uses_below_own_code(&exam->cpu, &exam->sites);
+    return 50 * fmax(busy - (exam->trace->own_sampler ? 100e6 : 0), own) < diagnosis->elapsed;
+}
+
 static int by_cost(const void *context, uint32_t a, uint32_t b)
 {
     const TraceFinding *findings = context;
@@ -191,11 +205,10 @@ Diagnosis diagnosis_of(const Input *input, const Scope *scope)
     if (diagnosis.of_requests)
         diagnosis.time = accounts_sum(&exam.accounts, exam.served.items, exam.served.count);
     diagnosis.cpu_is_rough = trace->ranked->kind == MEASURE_THREAD_TIME;
-    diagnosis.is_idle = !exam.served.count && !diagnosis.cpu_is_rough &&
-                        50 * fmax(diagnosis.cpu, diagnosis.time.total) < diagnosis.elapsed &&
-                        diagnosis.cpu >= 0;
+    diagnosis.is_idle = is_idle(&exam);
     for (exam.rule = rules; exam.rule < rules + COUNT_OF(rules); exam.rule++)
         exam.rule->test(&exam);
+    rules_note_main_wait(&exam);
     rank(&diagnosis);
 
     if (exam.served.count) {

@@ -41,6 +41,9 @@ typedef struct {
     double hottest_share;
     bool hottest_has_libraries; /* its share includes the library code that it calls */
     double unplaced_share;      /* of the working samples */
+    /* Of a program that mostly waits: where, in words, and for what share of the time; or NULL. */
+    const char *main_wait;
+    double main_wait_share;
     bool has_samples, is_idle;
     bool cpu_is_rough;            /* it is from the runtime's sampler */
     ARRAY(TraceFinding) findings; /* the costliest first */

@@ -19,6 +19,9 @@ void rules_contended_lock(Examination *exam);
 void rules_sync_over_async(Examination *exam);
 void rules_blocked_thread(Examination *exam);
 void rules_idle_awaits(Examination *exam);
+void rules_stuck_threads(Examination *exam);
+void rules_note_main_wait(Examination *exam);
+
 void rules_starved_pool(Examination *exam);
 void rules_slow_calls(Examination *exam);
 void rules_waiting_route(Examination *exam);

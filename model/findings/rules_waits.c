@@ -1,4 +1,4 @@
-/* Rules on time in which work stood still. */
+/* Rules on time in which threads stood still. */
 #include <math.h>
 #include <string.h>
 
@@ -6,9 +6,6 @@
 #include "model/findings/rules.h"
 #include "model/requests/blocking.h"
 #include "model/requests/starvation.h"
-
-enum { TAIL_FACTOR = 10 };
-#define SLOW_NS 50e6
 
 static const char *describe_owner(Examination *exam, const LockOwners *owners, const SiteCost *site)
 {
@@ -112,7 +109,8 @@ static bool holds_up_work(const Examination *exam, const SampleCursor *sample, N
 {
     const WorkAndWaits *cpu = &exam->cpu.profile.by_thread[sample->thread];
     return exam->sites.stacks[sample->stack].on_pool ||
-           ((is_whole_run ||
+           (!exam->diagnosis->is_idle &&
+            (is_whole_run ||
              !slice_starts(names_slice(exam->trace->names, leaf), "System.Threading.")) &&
             4 * cpu->work >= exam->cpu.profile.total_work &&
             50 * cpu->work * exam->cpu.ns_per_weight >= exam->diagnosis->elapsed);
@@ -134,7 +132,7 @@ static const char *name_blocking_call(Examination *exam, MethodId callee)
         return "";
     const char *name = sites_short_name(&exam->sites, callee, exam->arena);
     /* Inlining leaves only a helper of it, whose name nobody knows. */
-    return slice_starts(slice_of(name), "TaskAwaiter") ? " on a task, with GetResult()"
+    return slice_starts(slice_of(name), "TaskAwaiter") ? " on a task"
                                                        : arena_printf(exam->arena, " in %s", name);
 }
 
@@ -184,6 +182,17 @@ void rules_blocked_thread(Examination *exam)
     free(by_stack);
 }
 
+/* Whether the name of one of the stack's frames starts so. */
+static bool is_below(const Trace *trace, StackId stack, const char *start)
+{
+    for (; stack; stack = trace->stacks.nodes.items[stack].caller) {
+        const Method *method = trace_method_of(trace, trace->stacks.nodes.items[stack].version);
+        if (slice_starts(names_slice(trace->names, method->name), start))
+            return true;
+    }
+    return false;
+}
+
 /* A continuation often runs in the call that completed its task. */
 static const char *what_was_awaited(Examination *exam, const SiteCost *site)
 {
@@ -192,22 +201,16 @@ static const char *what_was_awaited(Examination *exam, const SiteCost *site)
     } sources[] = {{"System.Threading.TimerQueue", "a timer, as in Task.Delay,"},
                    {"System.Net.Sockets.", "a socket"}};
     const Trace *trace = exam->trace;
-    const StackNode *nodes = trace->stacks.nodes.items;
     double by_source[COUNT_OF(sources)] = {0};
     for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++) {
         double awaited = exam->standstill.awaited[stack];
         if (awaited <= 0 ||
             sites_center_of(&exam->sites, sites_method_at(&exam->sites, stack)) != site->center)
             continue;
-        for (size_t i = 0; i < COUNT_OF(sources); i++) {
-            StackId at = stack;
-            while (at && !slice_starts(names_slice(trace->names,
-                                                   trace_method_of(trace, nodes[at].version)->name),
-                                       sources[i].caller))
-                at = nodes[at].caller;
-            if (at && 2 * (by_source[i] += awaited) > site->weight)
+        for (size_t i = 0; i < COUNT_OF(sources); i++)
+            if (is_below(trace, stack, sources[i].caller) &&
+                2 * (by_source[i] += awaited) > site->weight)
                 return sources[i].words;
-        }
     }
     return "a task";
 }
@@ -231,191 +234,74 @@ void rules_idle_awaits(Examination *exam)
     ARRAY_FREE(sites);
 }
 
-/* A batch program keeps its pool busy by design. */
-void rules_starved_pool(Examination *exam)
+static void report_stuck(Examination *exam, const double *by_stack, bool for_lock)
 {
-    if (!exam->served.count)
-        return;
-    for (size_t i = 0; i < exam->diagnosis->findings.count; i++)
-        if (strcmp(exam->diagnosis->findings.items[i].cause, "blocked") == 0 ||
-            strcmp(exam->diagnosis->findings.items[i].cause, "lock") == 0)
-            return;
-    Starvation starvation = starvation_find(exam->trace, exam->scope);
-    MethodId site = starvation.blockers.count ? starvation.blockers.items[0].site : NO_ID;
-    site = site != NO_ID && exam->is_users[site] ? site : NO_ID;
-    if (rule_is_notable(exam, (double)starvation.time))
-        rule_report(exam, (FindingSite){.method = site}, (double)starvation.time,
-                    "%s, which grows to %s",
-                    site == NO_ID ? "Work waits for the thread pool" : "starves the thread pool",
-                    show_counted(starvation.most_threads, "thread").text)
-            ->evidence = (EvidenceQuery){"requests", {{"pool", ""}}};
-    starvation_free(&starvation);
-}
-
-/* A call ends only when its answer gets a thread, so a congested process makes all look slow.
- * Infinite when an earlier finding can have caused that. */
-static double shortest_slow_call(const Examination *exam)
-{
-    for (size_t i = 0; i < exam->diagnosis->findings.count; i++) {
-        const TraceFinding *found = &exam->diagnosis->findings.items[i];
-        if (found->name && found->cost > 0 &&
-            (exam->is_congested || 2 * found->cost >= exam->diagnosis->elapsed))
-            return INFINITY;
-    }
-    return exam->is_congested || !exam->trace->own_sampler ? SLOW_NS / 2 : SLOW_NS / 5;
-}
-
-void rules_slow_calls(Examination *exam)
-{
-    static const TimePart parts[] = {PART_CHILD, PART_AWAIT};
-    double slow = shortest_slow_call(exam);
-    for (size_t n = 0; exam->served.count && n < COUNT_OF(parts); n++) {
-        SiteTimes sites =
-            accounts_by_site(&exam->accounts, exam->served.items, exam->served.count, parts[n]);
-        const SiteTime *site = sites.count ? &sites.items[0] : NULL;
-        /* A service is meant to call others, so only slow calls with much of its time stand out. */
-        if (site && rule_is_notable(exam, site->ns) &&
-            4 * site->ns >= exam->diagnosis->time.total && site->ns >= slow * (double)site->count) {
-            TraceFinding *finding = rule_report(
-                exam, (FindingSite){.method = site->site}, site->ns, "%s %s, %s each on average",
-                site->site == NO_ID ? "Requests await" : "awaits",
-                show_counted((double)site->count, parts[n] == PART_CHILD ? "HTTP call" : "task")
-                    .text,
-                show_duration(site->ns / (double)site->count).text);
-            if (site->label)
-                finding->detail = arena_printf(exam->arena, "The slowest was to %s.",
-                                               trace_text(exam->trace, site->label));
-            finding->evidence = (EvidenceQuery){.command = "requests"};
+    const Measure *blocked = trace_events_measure(exam->trace, MEASURE_BLOCKED);
+    SiteCosts sites = sites_of_stacks(&exam->sites, by_stack);
+    for (const SiteCost *site = sites.items; site < ARRAY_END(sites); site++) {
+        if (!exam->diagnosis->of_requests)
+            add_to_time(exam->diagnosis, for_lock ? PART_LOCK : PART_WAIT, site->weight);
+        TraceFinding *finding = rule_report(
+            exam, (FindingSite){site->method, blocked}, site->weight, "is stuck%s",
+            for_lock ? " waiting for a lock"
+                     : name_blocking_call(exam, sites_main_callee(&exam->sites, by_stack, site)));
+        finding->detail = arena_printf(
+            exam->arena, "%s stood there for the whole recording.%s",
+            show_counted(fmax(round(site->weight / exam->diagnosis->elapsed), 1), "thread").text,
+            for_lock && sites.count > 1 ? " This may be a deadlock." : "");
+        finding->evidence = (EvidenceQuery){"cost", {{"waits", ""}, {"callers", finding->name}}};
+        if (!for_lock) {
+            finding->cause = "blocked";
+            finding->remedy = "Await the call with a timeout, and find out why it does not end.";
         }
-        ARRAY_FREE(sites);
     }
-}
-
-static void report_tail(Examination *exam, const char *route, const IdList *slow, double median,
-                        double excess)
-{
-    static const struct {
-        const char *cause, *words;
-    } parts[PART_COUNT] = {
-        [PART_GC] = {"gc", "GC pauses"},
-        [PART_LOCK] = {"lock", "locks"},
-        [PART_JIT] = {"jit", "the JIT"},
-        [PART_WAIT] = {"blocked", "blocking waits"},
-        [PART_CHILD] = {"await", "HTTP calls"},
-        [PART_AWAIT] = {"await", "awaits"},
-        [PART_CPU] = {"work", "CPU time"},
-        [PART_OTHER] = {"unknown", "something that was not recorded, such as awaits"}};
-    Account account = accounts_sum(&exam->accounts, slow->items, slow->count);
-    TimePart main = PART_OTHER;
-    for (TimePart part = 0; part < PART_COUNT; part++)
-        main = account.ns[part] > account.ns[main] ? part : main;
-    /* An earlier finding already has what slows them. */
-    for (size_t i = 0; i < exam->diagnosis->findings.count; i++)
-        if (strcmp(exam->diagnosis->findings.items[i].cause, parts[main].cause) == 0 ||
-            exam->diagnosis->findings.items[i].cost > excess / 2)
-            return;
-    SiteTimes sites = accounts_by_site(&exam->accounts, slow->items, slow->count, main);
-    MethodId site =
-        sites.count && 2 * sites.items[0].ns > account.ns[main] ? sites.items[0].site : NO_ID;
-    TraceFinding *finding = rule_report(
-        exam, (FindingSite){.method = site}, excess,
-        "%s%s to %s %s %s on average; the median is %s", site == NO_ID ? "" : "makes ",
-        show_counted((double)slow->count, "request").text, route, site == NO_ID ? "took" : "take",
-        show_duration(account.total / (double)slow->count).text, show_duration(median).text);
-    finding->cause = parts[main].cause;
-    finding->detail =
-        arena_printf(exam->arena, "%s of their time went to %s.",
-                     show_share(account.ns[main] / account.total).text, parts[main].words);
-    finding->evidence = (EvidenceQuery){"requests", {{"route", arena_strdup(exam->arena, route)}}};
     ARRAY_FREE(sites);
 }
 
-/* Each list is in rising order of length. */
-static IdList *finished_by_route(const Examination *exam)
+/* Any other wait may be the rest of a thread that has nothing to do. */
+static bool should_end_soon(const Examination *exam, StackId stack)
 {
-    const Requests *requests = &exam->requests;
-    IdList *by_route = xcalloc(requests->routes.count, sizeof *by_route);
-    for (size_t i = 0; i < exam->served.count; i++)
-        if (requests->list.items[exam->served.items[i]].state == REQUEST_FINISHED)
-            ARRAY_PUSH(by_route[requests->list.items[exam->served.items[i]].route],
-                       exam->served.items[i]);
-    return by_route;
+    const StackFacts *facts = &exam->sites.stacks[stack];
+    return facts->on_pool && facts->in_reported_wait &&
+           (is_below(exam->trace, stack, "Microsoft.AspNetCore.Server.") ||
+            is_below(exam->trace, stack, "System.Threading.Tasks.Task.SpinThenBlockingWait"));
 }
 
-/* The user's method whose await was the last of most of those requests; or NO_ID. */
-static MethodId usually_last_to_resume(Examination *exam, const IdList *chosen)
+void rules_stuck_threads(Examination *exam)
 {
-    const Trace *trace = exam->trace;
-    double *by_stack = xcalloc(trace->stacks.nodes.count, sizeof *by_stack);
-    for (size_t i = 0; i < chosen->count; i++) {
-        uint32_t stop = exam->requests.list.items[chosen->items[i]].stop_mark;
-        by_stack[stack_facts_last_to_resume(trace, exam->sites.stacks,
-                                            trace->marks.items[stop].stack)]++;
+    size_t count = exam->trace->stacks.nodes.count;
+    double *endless = standstill_new_endless_waits(&exam->sites, exam->scope);
+    double *for_locks = xcalloc(count, sizeof *for_locks);
+    for (StackId stack = 1; stack < count; stack++) {
+        for_locks[stack] = exam->sites.stacks[stack].in_lock_wait ? endless[stack] : 0;
+        if (endless[stack] > 0 && (for_locks[stack] > 0 || !should_end_soon(exam, stack)))
+            endless[stack] = 0;
     }
+    report_stuck(exam, for_locks, true);
+    report_stuck(exam, endless, false);
+    free(for_locks);
+    free(endless);
+}
+
+/* Not a finding, since such a program may only have nothing to do. */
+void rules_note_main_wait(Examination *exam)
+{
+    Diagnosis *diagnosis = exam->diagnosis;
+    if (exam->served.count || diagnosis->time.total >= diagnosis->elapsed / 2)
+        return;
+    double *by_stack = standstill_new_main_waits(&exam->sites, exam->scope, &exam->cpu);
     SiteCosts sites = sites_of_stacks(&exam->sites, by_stack);
-    MethodId method = sites.count && 2 * sites.items[0].weight > (double)chosen->count
-                          ? sites.items[0].method
-                          : NO_ID;
+    if (sites.count && sites.items[0].weight >= diagnosis->elapsed / 2) {
+        const SiteCost *site = &sites.items[0];
+        diagnosis->main_wait =
+            standstill_is_async_entry(exam->trace, site->method)
+                ? "Main awaits a task"
+                : arena_printf(
+                      exam->arena, "%s blocks%s",
+                      sites_short_name(&exam->sites, site->method, exam->arena),
+                      name_blocking_call(exam, sites_main_callee(&exam->sites, by_stack, site)));
+        diagnosis->main_wait_share = fmin(site->weight / diagnosis->elapsed, 1);
+    }
     ARRAY_FREE(sites);
     free(by_stack);
-    return method;
-}
-
-/* Without the events of awaits, such as for a database, their time is what a route has left. */
-void rules_waiting_route(Examination *exam)
-{
-    const Account *time = &exam->diagnosis->time;
-    if (!exam->diagnosis->of_requests || isnan(time->ns[PART_CPU]) || !isnan(time->ns[PART_AWAIT]))
-        return;
-    double slow = shortest_slow_call(exam);
-    IdList *by_route = finished_by_route(exam);
-    for (size_t route = 0; route < exam->requests.routes.count; route++) {
-        const IdList *all = &by_route[route];
-        Account account = accounts_sum(&exam->accounts, all->items, all->count);
-        double unseen = account.ns[PART_OTHER];
-        if (rule_is_notable(exam, unseen) && 4 * unseen >= time->total &&
-            2 * unseen >= account.total && unseen >= slow * (double)all->count &&
-            (double)request_length(&exam->requests.list.items[all->items[all->count / 2]]) >=
-                slow) {
-            const char *name = arena_strdup(exam->arena, exam->requests.routes.items[route]);
-            MethodId method = usually_last_to_resume(exam, all);
-            TraceFinding *finding = rule_report(exam, (FindingSite){.method = method}, unseen,
-                                                "%s%s%s for %s per request",
-                                                method == NO_ID ? "" : "is the last to await in ",
-                                                name, method == NO_ID ? " waits" : ", which waits",
-                                                show_duration(unseen / (double)all->count).text);
-            finding->detail = "No thread worked on the request in that time. An earlier await may "
-                              "be the slow one.";
-            finding->evidence = (EvidenceQuery){"requests", {{"route", name}}};
-        }
-        ARRAY_FREE(by_route[route]);
-    }
-    free(by_route);
-}
-
-/* By route, since routes differ by design. */
-void rules_slow_tail(Examination *exam)
-{
-    const Requests *requests = &exam->requests;
-    IdList *by_route = finished_by_route(exam);
-    for (size_t route = 0; route < requests->routes.count; route++) {
-        const IdList *all = &by_route[route];
-        double median =
-            all->count ? (double)request_length(&requests->list.items[all->items[all->count / 2]])
-                       : 0;
-        IdList slow = {0};
-        double excess = 0;
-        for (size_t i = 0; i < all->count; i++) {
-            double length = (double)request_length(&requests->list.items[all->items[i]]);
-            if (length >= fmax(TAIL_FACTOR * median, SLOW_NS)) {
-                ARRAY_PUSH(slow, all->items[i]);
-                excess += length - median;
-            }
-        }
-        if (slow.count >= 3 && 100 * slow.count >= all->count && rule_is_notable(exam, excess))
-            report_tail(exam, requests->routes.items[route], &slow, median, excess);
-        ARRAY_FREE(slow);
-        ARRAY_FREE(by_route[route]);
-    }
-    free(by_route);
 }

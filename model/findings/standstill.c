@@ -1,10 +1,14 @@
 #include "model/findings/standstill.h"
 
+#include "model/core/number.h"
 #include "model/requests/blocking.h"
 #include "model/requests/inferred_awaits.h"
 
 /* A program whose own code runs for less of the time does nothing but wait. */
 #define LEAST_WORK 0.02
+#define SHORTEST_ENDLESS_NS 1e9
+/* Less than all, since the sampler starts and stops a little apart from the events. */
+#define ENDLESS_SHARE 0.9
 
 static bool works_until_done(const SiteIndex *sites, const Scope *scope, const CpuUses *cpu)
 {
@@ -15,11 +19,7 @@ static bool works_until_done(const SiteIndex *sites, const Scope *scope, const C
         if (slice_is(names_slice(trace->names, trace->modules.items[i].name),
                      "Microsoft.Extensions.Hosting"))
             return false;
-    double work = 0;
-    for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++)
-        for (CpuUse use = 0; sites->stacks[stack].mine != NO_ID && use < USE_COUNT; use++)
-            work += cpu->by_stack[use][stack];
-    return work * cpu->ns_per_weight >= LEAST_WORK * (double)trace->duration;
+    return cpu_uses_below_own_code(cpu, sites) >= LEAST_WORK * (double)trace->duration;
 }
 
 /* Spinning is part of a wait. Contention has a finding of its own, which says what the lock's owner
@@ -116,4 +116,57 @@ void standstill_free(Standstill *standstill)
 {
     free(standstill->blocked);
     free(standstill->awaited);
+}
+
+/* A wait that began before the recording has no event, and other rules have those that do. */
+double *standstill_new_endless_waits(const SiteIndex *sites, const Scope *scope)
+{
+    const Trace *trace = sites->trace;
+    const Samples *blocked = &trace_events_measure(trace, MEASURE_BLOCKED)->samples;
+    double *by_stack = xcalloc(trace->stacks.nodes.count, sizeof *by_stack);
+    TimeRange window = scope_watched_window(scope, trace);
+    double length = (double)scope_time_between(scope, window.from, window.to);
+    if (!blocked->count || length < SHORTEST_ENDLESS_NS)
+        return by_stack;
+    struct {
+        StackId stack;
+        double ns;
+        bool has_moved;
+    } *threads = xcalloc(trace->threads.count, sizeof *threads);
+    FOR_EACH_SAMPLE (sample, &trace_events_measure(trace, MEASURE_LOCK)->samples)
+        threads[sample.thread].has_moved = true;
+    FOR_EACH_SAMPLE (sample, &trace_events_measure(trace, MEASURE_WAIT)->samples)
+        threads[sample.thread].has_moved = true;
+    FOR_EACH_SAMPLE (sample, blocked) {
+        if (!scope_has_sample(scope, &sample))
+            continue;
+        threads[sample.thread].has_moved |=
+            threads[sample.thread].stack && threads[sample.thread].stack != sample.stack;
+        threads[sample.thread].stack = sample.stack;
+        threads[sample.thread].ns += sample.weight * NS_PER_MS;
+    }
+    for (size_t i = 0; i < trace->threads.count; i++)
+        if (!threads[i].has_moved && threads[i].ns >= ENDLESS_SHARE * length &&
+            sites->stacks[threads[i].stack].mine != NO_ID)
+            by_stack[threads[i].stack] += threads[i].ns;
+    free(threads);
+    return by_stack;
+}
+
+double *standstill_new_main_waits(const SiteIndex *sites, const Scope *scope, const CpuUses *cpu)
+{
+    const Trace *trace = sites->trace;
+    const WorkAndWaits *by_thread = cpu->profile.by_thread;
+    double *by_stack = xcalloc(trace->stacks.nodes.count, sizeof *by_stack);
+    const Samples *blocked = &trace_events_measure(trace, MEASURE_BLOCKED)->samples;
+    uint32_t busiest = NO_ID;
+    FOR_EACH_SAMPLE (sample, blocked)
+        if (sites->stacks[sample.stack].mine != NO_ID && scope_has_sample(scope, &sample) &&
+            (busiest == NO_ID || by_thread[sample.thread].work > by_thread[busiest].work))
+            busiest = sample.thread;
+    FOR_EACH_SAMPLE (sample, blocked)
+        if (sample.thread == busiest && sites->stacks[sample.stack].mine != NO_ID &&
+            scope_has_time(scope, sample.time))
+            by_stack[sample.stack] += sample.weight * NS_PER_MS;
+    return by_stack;
 }

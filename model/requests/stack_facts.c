@@ -13,6 +13,7 @@ enum {
     REPORTS_WAITS = 64,
     IS_PIPELINE = 128,
     IS_LIBRARY = 256,
+    TAKES_LOCK = 512,
 };
 
 static unsigned traits_of(const Trace *trace, const Method *method)
@@ -46,6 +47,7 @@ static unsigned traits_of(const Trace *trace, const Method *method)
         return IS_PLUMBING | RESUMES;
     unsigned traits =
         slice_starts(slice_from(name, method->parts.member), "MoveNext") ? IS_STATE_MACHINE : 0;
+    traits |= frame_takes_lock(name) ? TAKES_LOCK : 0;
     traits |= frame_is_request_pipeline(trace, method) ? IS_PIPELINE : 0;
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (slice_starts(name, known[i].prefix))
@@ -95,6 +97,7 @@ StackFacts *stack_facts_new(const Trace *trace)
         facts.in_handler |= (own & IS_HANDLER) != 0;
         facts.in_reported_wait =
             own & IS_PLUMBING && (own & REPORTS_WAITS || facts.in_reported_wait);
+        facts.in_lock_wait = own & IS_PLUMBING && (own & TAKES_LOCK || facts.in_lock_wait);
         all[id] = facts;
     }
     free(is_mine);

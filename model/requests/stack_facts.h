@@ -16,6 +16,7 @@ typedef struct {
     bool in_handler;       /* it has code that is neither the web server's nor the base library's */
     bool is_pipeline;      /* its innermost frame is a step of ASP.NET Core's */
     bool in_reported_wait; /* it ends in a lock or a wait for which the runtime has events */
+    bool in_lock_wait;     /* in a lock */
 } StackFacts;
 
 NEVER_NULL StackFacts *stack_facts_new(const Trace *trace); /* by stack id; the caller frees it */

@@ -131,3 +131,15 @@ bool frame_is_il_stub(Slice name)
 {
     return slice_starts(name, "dynamicClass.IL_STUB_");
 }
+
+bool frame_takes_lock(Slice name)
+{
+    static const char *const starts[] = {
+        "System.Threading.Monitor.Enter", "System.Threading.Monitor.TryEnter",
+        "System.Threading.Monitor.ReliableEnter", "System.Threading.Lock.TryEnterSlow",
+        "System.Threading.SpinLock.Continue"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (slice_starts(name, starts[i]))
+            return true;
+    return false;
+}

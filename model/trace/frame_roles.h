@@ -19,4 +19,5 @@ bool frame_is_async_plumbing(const Trace *trace, const Method *method);
 bool frame_is_request_pipeline(const Trace *trace, const Method *method);
 /* Whether the runtime made it, to call native code for instance. Its name tells a user nothing. */
 bool frame_is_il_stub(Slice name);
+bool frame_takes_lock(Slice name);
 FrameRole frame_role(const Trace *trace, const Method *method);

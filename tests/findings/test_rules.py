@@ -199,6 +199,30 @@ class Rules(FileTest):
         self.assertEqual(self.found(awaiting_run(0).stop()), [])
         self.assertEqual(self.found(awaiting_run(64, sleeps=True).stop()), [("blocked-thread", "blocked", "Flush()", 512)])
 
+    def stood(self, *stacks):
+        """Each on a thread of its own, for all 2 s."""
+        trace = RequestTrace().sampled(1, POOL, thread=9)
+        for time in range(500, 2001, 500):
+            for thread, stack in enumerate(stacks, 1):
+                trace.sampled(time, stack, blocked_ms=500, thread=thread)
+        return self.found(trace.stop(2000))
+
+    def test_threads_that_were_stuck_before_the_recording_began(self):
+        enter = "System.Threading.Monitor.Enter_Slowpath"
+        self.assertEqual(self.stood(f"Main;Transfer;{enter}", f"Refund;{enter}", f"Refund;{enter}"),
+                         [("stuck-thread", "lock", "Refund()", 4000), ("stuck-thread", "lock", "Transfer()", 2000)])
+        self.assertIn("2 threads stood there for the whole recording. This may be a deadlock.", self.text())
+        self.assertEqual(self.stood(f"{POOL};Build;{TASK_WAIT}"), [("stuck-thread", "blocked", "Build()", 2000)])
+
+    def test_a_thread_that_may_only_rest_is_named_but_is_no_finding(self):
+        self.assertEqual(self.stood(f"{POOL};Consume;System.Threading.SemaphoreSlim.Wait"), [])
+        self.assertEqual(self.stood(f"Main;Load;{TASK_WAIT}"), [])
+        self.assertRegex(self.text(), "nearly idle.\nWaiting +Work.Load blocks in Task.InternalWait, for 100% of the time\nCPU")
+        sleeper = whole_run(880).sampled(870, "Main;System.Threading.Thread.Sleep", blocked_ms=800)
+        for ms in range(60):
+            sleeper.sampled(ms + 1, "System.StartupHookProvider.ManagedStartup")
+        self.assertEqual(self.found(sleeper.stop()), [])
+
     def test_what_the_framework_does_below_a_middleware_is_not_the_middlewares(self):
         def served(serializing_ms):
             trace = RequestTrace().library("System.Text.Json", SERIALIZE)

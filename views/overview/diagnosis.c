@@ -19,7 +19,12 @@ static void describe_time(Page *page, const Diagnosis *diagnosis)
                        show_count((double)latency->count).text, show_duration(latency->p50.ns).text,
                        latency->p99.at_least ? "at least" : "under",
                        show_duration(latency->p99.ns).text);
-    if (diagnosis->time.total > 0 && time_bar_add(lines, &diagnosis->time) != PART_OTHER)
+    if (diagnosis->main_wait)
+        lines_add_fact(lines, "Waiting", "%s, for %.0f%% of the time", diagnosis->main_wait,
+                       100 * diagnosis->main_wait_share);
+    /* The parts of next to no time say nothing. */
+    bool has_time = diagnosis->time.total > 0 && (!diagnosis->is_idle || diagnosis->findings.count);
+    if (has_time && time_bar_add(lines, &diagnosis->time) != PART_OTHER)
         lines_add_fact(lines, "", "100%% is %s, %s", show_duration(diagnosis->time.total).text,
                        diagnosis->of_requests ? "summed over all requests"
                        : isnan(diagnosis->time.ns[PART_CPU])

@@ -1,0 +1,198 @@
+/* Rules on what delays a service's requests while none of its threads works on them. */
+#include <math.h>
+#include <string.h>
+
+#include "model/findings/rules.h"
+#include "model/requests/starvation.h"
+
+enum { TAIL_FACTOR = 10 };
+#define SLOW_NS 50e6
+
+/* A batch program keeps its pool busy by design. */
+void rules_starved_pool(Examination *exam)
+{
+    if (!exam->served.count)
+        return;
+    for (size_t i = 0; i < exam->diagnosis->findings.count; i++)
+        if (strcmp(exam->diagnosis->findings.items[i].cause, "blocked") == 0 ||
+            strcmp(exam->diagnosis->findings.items[i].cause, "lock") == 0)
+            return;
+    Starvation starvation = starvation_find(exam->trace, exam->scope);
+    MethodId site = starvation.blockers.count ? starvation.blockers.items[0].site : NO_ID;
+    site = site != NO_ID && exam->is_users[site] ? site : NO_ID;
+    if (rule_is_notable(exam, (double)starvation.time))
+        rule_report(exam, (FindingSite){.method = site}, (double)starvation.time,
+                    "%s, which grows to %s",
+                    site == NO_ID ? "Work waits for the thread pool" : "starves the thread pool",
+                    show_counted(starvation.most_threads, "thread").text)
+            ->evidence = (EvidenceQuery){"requests", {{"pool", ""}}};
+    starvation_free(&starvation);
+}
+
+/* A call ends only when its answer gets a thread, so a congested process makes all look slow.
+ * Infinite when an earlier finding can have caused that. */
+static double shortest_slow_call(const Examination *exam)
+{
+    for (size_t i = 0; i < exam->diagnosis->findings.count; i++) {
+        const TraceFinding *found = &exam->diagnosis->findings.items[i];
+        if (found->name && found->cost > 0 &&
+            (exam->is_congested || 2 * found->cost >= exam->diagnosis->elapsed))
+            return INFINITY;
+    }
+    return exam->is_congested || !exam->trace->own_sampler ? SLOW_NS / 2 : SLOW_NS / 5;
+}
+
+void rules_slow_calls(Examination *exam)
+{
+    static const TimePart parts[] = {PART_CHILD, PART_AWAIT};
+    double slow = shortest_slow_call(exam);
+    for (size_t n = 0; exam->served.count && n < COUNT_OF(parts); n++) {
+        SiteTimes sites =
+            accounts_by_site(&exam->accounts, exam->served.items, exam->served.count, parts[n]);
+        const SiteTime *site = sites.count ? &sites.items[0] : NULL;
+        /* A service is meant to call others, so only slow calls with much of its time stand out. */
+        if (site && rule_is_notable(exam, site->ns) &&
+            4 * site->ns >= exam->diagnosis->time.total && site->ns >= slow * (double)site->count) {
+            TraceFinding *finding = rule_report(
+                exam, (FindingSite){.method = site->site}, site->ns, "%s %s, %s each on average",
+                site->site == NO_ID ? "Requests await" : "awaits",
+                show_counted((double)site->count, parts[n] == PART_CHILD ? "HTTP call" : "task")
+                    .text,
+                show_duration(site->ns / (double)site->count).text);
+            if (site->label)
+                finding->detail = arena_printf(exam->arena, "The slowest was to %s.",
+                                               trace_text(exam->trace, site->label));
+            finding->evidence = (EvidenceQuery){.command = "requests"};
+        }
+        ARRAY_FREE(sites);
+    }
+}
+
+static void report_tail(Examination *exam, const char *route, const IdList *slow, double median,
+                        double excess)
+{
+    static const struct {
+        const char *cause, *words;
+    } parts[PART_COUNT] = {
+        [PART_GC] = {"gc", "GC pauses"},
+        [PART_LOCK] = {"lock", "locks"},
+        [PART_JIT] = {"jit", "the JIT"},
+        [PART_WAIT] = {"blocked", "blocking waits"},
+        [PART_CHILD] = {"await", "HTTP calls"},
+        [PART_AWAIT] = {"await", "awaits"},
+        [PART_CPU] = {"work", "CPU time"},
+        [PART_OTHER] = {"unknown", "something that was not recorded, such as awaits"}};
+    Account account = accounts_sum(&exam->accounts, slow->items, slow->count);
+    TimePart main = PART_OTHER;
+    for (TimePart part = 0; part < PART_COUNT; part++)
+        main = account.ns[part] > account.ns[main] ? part : main;
+    /* An earlier finding already has what slows them. */
+    for (size_t i = 0; i < exam->diagnosis->findings.count; i++)
+        if (strcmp(exam->diagnosis->findings.items[i].cause, parts[main].cause) == 0 ||
+            exam->diagnosis->findings.items[i].cost > excess / 2)
+            return;
+    SiteTimes sites = accounts_by_site(&exam->accounts, slow->items, slow->count, main);
+    MethodId site =
+        sites.count && 2 * sites.items[0].ns > account.ns[main] ? sites.items[0].site : NO_ID;
+    TraceFinding *finding = rule_report(
+        exam, (FindingSite){.method = site}, excess,
+        "%s%s to %s %s %s on average; the median is %s", site == NO_ID ? "" : "makes ",
+        show_counted((double)slow->count, "request").text, route, site == NO_ID ? "took" : "take",
+        show_duration(account.total / (double)slow->count).text, show_duration(median).text);
+    finding->cause = parts[main].cause;
+    finding->detail =
+        arena_printf(exam->arena, "%s of their time went to %s.",
+                     show_share(account.ns[main] / account.total).text, parts[main].words);
+    finding->evidence = (EvidenceQuery){"requests", {{"route", arena_strdup(exam->arena, route)}}};
+    ARRAY_FREE(sites);
+}
+
+/* Each list is in rising order of length. */
+static IdList *finished_by_route(const Examination *exam)
+{
+    const Requests *requests = &exam->requests;
+    IdList *by_route = xcalloc(requests->routes.count, sizeof *by_route);
+    for (size_t i = 0; i < exam->served.count; i++)
+        if (requests->list.items[exam->served.items[i]].state == REQUEST_FINISHED)
+            ARRAY_PUSH(by_route[requests->list.items[exam->served.items[i]].route],
+                       exam->served.items[i]);
+    return by_route;
+}
+
+/* The user's method whose await was the last of most of those requests; or NO_ID. */
+static MethodId usually_last_to_resume(Examination *exam, const IdList *chosen)
+{
+    const Trace *trace = exam->trace;
+    double *by_stack = xcalloc(trace->stacks.nodes.count, sizeof *by_stack);
+    for (size_t i = 0; i < chosen->count; i++) {
+        uint32_t stop = exam->requests.list.items[chosen->items[i]].stop_mark;
+        by_stack[stack_facts_last_to_resume(trace, exam->sites.stacks,
+                                            trace->marks.items[stop].stack)]++;
+    }
+    SiteCosts sites = sites_of_stacks(&exam->sites, by_stack);
+    MethodId method = sites.count && 2 * sites.items[0].weight > (double)chosen->count
+                          ? sites.items[0].method
+                          : NO_ID;
+    ARRAY_FREE(sites);
+    free(by_stack);
+    return method;
+}
+
+/* Without the events of awaits, such as for a database, their time is what a route has left. */
+void rules_waiting_route(Examination *exam)
+{
+    const Account *time = &exam->diagnosis->time;
+    if (!exam->diagnosis->of_requests || isnan(time->ns[PART_CPU]) || !isnan(time->ns[PART_AWAIT]))
+        return;
+    double slow = shortest_slow_call(exam);
+    IdList *by_route = finished_by_route(exam);
+    for (size_t route = 0; route < exam->requests.routes.count; route++) {
+        const IdList *all = &by_route[route];
+        Account account = accounts_sum(&exam->accounts, all->items, all->count);
+        double unseen = account.ns[PART_OTHER];
+        if (rule_is_notable(exam, unseen) && 4 * unseen >= time->total &&
+            2 * unseen >= account.total && unseen >= slow * (double)all->count &&
+            (double)request_length(&exam->requests.list.items[all->items[all->count / 2]]) >=
+                slow) {
+            const char *name = arena_strdup(exam->arena, exam->requests.routes.items[route]);
+            MethodId method = usually_last_to_resume(exam, all);
+            TraceFinding *finding = rule_report(exam, (FindingSite){.method = method}, unseen,
+                                                "%s%s%s for %s per request",
+                                                method == NO_ID ? "" : "is the last to await in ",
+                                                name, method == NO_ID ? " waits" : ", which waits",
+                                                show_duration(unseen / (double)all->count).text);
+            finding->detail = "No thread worked on the request in that time. An earlier await may "
+                              "be the slow one.";
+            finding->evidence = (EvidenceQuery){"requests", {{"route", name}}};
+        }
+        ARRAY_FREE(by_route[route]);
+    }
+    free(by_route);
+}
+
+/* By route, since routes differ by design. */
+void rules_slow_tail(Examination *exam)
+{
+    const Requests *requests = &exam->requests;
+    IdList *by_route = finished_by_route(exam);
+    for (size_t route = 0; route < requests->routes.count; route++) {
+        const IdList *all = &by_route[route];
+        double median =
+            all->count ? (double)request_length(&requests->list.items[all->items[all->count / 2]])
+                       : 0;
+        IdList slow = {0};
+        double excess = 0;
+        for (size_t i = 0; i < all->count; i++) {
+            double length = (double)request_length(&requests->list.items[all->items[i]]);
+            if (length >= fmax(TAIL_FACTOR * median, SLOW_NS)) {
+                ARRAY_PUSH(slow, all->items[i]);
+                excess += length - median;
+            }
+        }
+        if (slow.count >= 3 && 100 * slow.count >= all->count && rule_is_notable(exam, excess))
+            report_tail(exam, requests->routes.items[route], &slow, median, excess);
+        ARRAY_FREE(slow);
+        ARRAY_FREE(by_route[route]);
+    }
+    free(by_route);
+}
