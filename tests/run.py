@@ -16,8 +16,8 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 from tests.support.cli import BUILD
 
-# These compare recordings, and other tests' load can shift the shares of one of them.
-NEED_QUIET = {"tests/explain/test_live.py", "tests/explain/test_live_service.py"}
+# These judge where the time of a recording went, which other tests' load would change.
+NEED_QUIET = {"tests/explain/test_live.py", "tests/explain/test_live_service.py", "tests/findings/test_live.py"}
 
 
 def kind_of(source):

@@ -41,8 +41,9 @@ static double variance_of(const Measure *measure, const SampleCursor *sample)
     if (measure->kind != MEASURE_ALLOC)
         return 0;
     return sample->detail == UINT32_MAX ? 0
-           : sample->detail             ? sample->weight * (sample->weight - sample->detail)
-                                        : NAN;
+           : sample->detail > TICK_OF_LARGE_OBJECTS
+               ? sample->weight * (sample->weight - sample->detail)
+               : NAN;
 }
 
 static inline WorkAndWaits *step_at(WorkAndWaits *timeline, double step)

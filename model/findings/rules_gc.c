@@ -115,25 +115,24 @@ static void blame_allocator(Examination *exam, Occasion occasion,
     ARRAY_FREE(sites);
 }
 
-/* A tick does not say how large its object is. */
-static bool may_be_small(const SampleCursor *allocation)
+static bool is_large(const SampleCursor *allocation)
 {
-    return allocation->detail < LARGE_OBJECT_BYTES;
+    return allocation->detail == TICK_OF_LARGE_OBJECTS || allocation->detail >= LARGE_OBJECT_BYTES;
 }
 
-static bool may_be_large(const SampleCursor *allocation)
+static bool is_small(const SampleCursor *allocation)
 {
-    return !allocation->detail || allocation->detail >= LARGE_OBJECT_BYTES;
+    return !is_large(allocation);
 }
 
 void rules_gc_pressure(Examination *exam)
 {
-    blame_allocator(exam, FOR_SMALL_OBJECTS, may_be_small);
+    blame_allocator(exam, FOR_SMALL_OBJECTS, is_small);
 }
 
 void rules_large_objects(Examination *exam)
 {
-    blame_allocator(exam, FOR_LARGE_OBJECTS, may_be_large);
+    blame_allocator(exam, FOR_LARGE_OBJECTS, is_large);
 }
 
 void rules_induced_collections(Examination *exam)

@@ -6,6 +6,7 @@
 #include "model/findings/rules.h"
 #include "model/requests/blocking.h"
 #include "model/requests/starvation.h"
+#include "model/runtime/topics.h"
 
 static const char *describe_owner(Examination *exam, const LockOwners *owners, const SiteCost *site)
 {
@@ -102,18 +103,57 @@ void rules_sync_over_async(Examination *exam)
     report_pool_waits(exam, true);
 }
 
+/* Whether the name of one of the stack's frames starts so. */
+static bool is_below(const Trace *trace, StackId stack, const char *start)
+{
+    for (; stack; stack = trace->stacks.nodes.items[stack].caller) {
+        const Method *method = trace_method_of(trace, trace->stacks.nodes.items[stack].version);
+        if (slice_starts(names_slice(trace->names, method->name), start))
+            return true;
+    }
+    return false;
+}
+
+/* Of a wait for another thread. Any other may be the rest of a thread that has nothing to do. */
+static bool should_end_soon(const Examination *exam, StackId stack)
+{
+    const StackFacts *facts = &exam->sites.stacks[stack];
+    return facts->on_pool && facts->in_reported_wait &&
+           (is_below(exam->trace, stack, "Microsoft.AspNetCore.Server.") ||
+            is_below(exam->trace, stack, "System.Threading.Tasks.Task.SpinThenBlockingWait"));
+}
+
+/* Before .NET 10, `lock` leaves no frame of its own, unlike every other way to wait. */
+static bool waits_for_lock(const Examination *exam, StackId stack)
+{
+    const Trace *trace = exam->trace;
+    const StackFacts *facts = &exam->sites.stacks[stack];
+    return facts->in_lock_wait ||
+           (trace->versions.items[trace->stacks.nodes.items[stack].version].method == facts->mine &&
+            topics_runtime_is_older(trace, 10));
+}
+
+static bool is_stuck(const Examination *exam, StackId stack)
+{
+    return exam->standstill.endless[stack] > 0 &&
+           (waits_for_lock(exam, stack) || should_end_soon(exam, stack));
+}
+
 /* A thread of one's own that hardly runs is idle by design. So is one that sleeps, unless the
  * program runs to an end, which the sleep then delays. */
 static bool holds_up_work(const Examination *exam, const SampleCursor *sample, NameId leaf,
                           bool is_whole_run)
 {
     const WorkAndWaits *cpu = &exam->cpu.profile.by_thread[sample->thread];
-    return exam->sites.stacks[sample->stack].on_pool ||
-           (!exam->diagnosis->is_idle &&
-            (is_whole_run ||
-             !slice_starts(names_slice(exam->trace->names, leaf), "System.Threading.")) &&
-            4 * cpu->work >= exam->cpu.profile.total_work &&
-            50 * cpu->work * exam->cpu.ns_per_weight >= exam->diagnosis->elapsed);
+    const StackFacts *facts = &exam->sites.stacks[sample->stack];
+    if (facts->in_reported_wait)
+        return !is_stuck(exam, sample->stack) &&
+               (facts->in_lock_wait || should_end_soon(exam, sample->stack));
+    return facts->on_pool || (!exam->diagnosis->is_idle &&
+                              (is_whole_run || !slice_starts(names_slice(exam->trace->names, leaf),
+                                                             "System.Threading.")) &&
+                              4 * cpu->work >= exam->cpu.profile.total_work &&
+                              50 * cpu->work * exam->cpu.ns_per_weight >= exam->diagnosis->elapsed);
 }
 
 /* The account of threads has no sampled waits until they are known not to be idling. */
@@ -131,9 +171,11 @@ static const char *name_blocking_call(Examination *exam, MethodId callee)
     if (callee == NO_ID)
         return "";
     const char *name = sites_short_name(&exam->sites, callee, exam->arena);
-    /* Inlining leaves only a helper of it, whose name nobody knows. */
-    return slice_starts(slice_of(name), "TaskAwaiter") ? " on a task"
-                                                       : arena_printf(exam->arena, " in %s", name);
+    /* Inlining can leave only a helper of .Result or .Wait(), whose name nobody knows. */
+    Slice called = slice_of(name);
+    bool is_of_task = slice_starts(called, "TaskAwaiter") ||
+                      slice_starts(called, "Task.Internal") || slice_starts(called, "Task<");
+    return is_of_task ? " on a task" : arena_printf(exam->arena, " in %s", name);
 }
 
 /* Sleeps and synchronous I/O leave no event, so they come from sampled stacks. */
@@ -180,17 +222,6 @@ void rules_blocked_thread(Examination *exam)
     }
     ARRAY_FREE(sites);
     free(by_stack);
-}
-
-/* Whether the name of one of the stack's frames starts so. */
-static bool is_below(const Trace *trace, StackId stack, const char *start)
-{
-    for (; stack; stack = trace->stacks.nodes.items[stack].caller) {
-        const Method *method = trace_method_of(trace, trace->stacks.nodes.items[stack].version);
-        if (slice_starts(names_slice(trace->names, method->name), start))
-            return true;
-    }
-    return false;
 }
 
 /* A continuation often runs in the call that completed its task. */
@@ -258,29 +289,19 @@ static void report_stuck(Examination *exam, const double *by_stack, bool for_loc
     ARRAY_FREE(sites);
 }
 
-/* Any other wait may be the rest of a thread that has nothing to do. */
-static bool should_end_soon(const Examination *exam, StackId stack)
-{
-    const StackFacts *facts = &exam->sites.stacks[stack];
-    return facts->on_pool && facts->in_reported_wait &&
-           (is_below(exam->trace, stack, "Microsoft.AspNetCore.Server.") ||
-            is_below(exam->trace, stack, "System.Threading.Tasks.Task.SpinThenBlockingWait"));
-}
-
 void rules_stuck_threads(Examination *exam)
 {
     size_t count = exam->trace->stacks.nodes.count;
-    double *endless = standstill_new_endless_waits(&exam->sites, exam->scope);
     double *for_locks = xcalloc(count, sizeof *for_locks);
-    for (StackId stack = 1; stack < count; stack++) {
-        for_locks[stack] = exam->sites.stacks[stack].in_lock_wait ? endless[stack] : 0;
-        if (endless[stack] > 0 && (for_locks[stack] > 0 || !should_end_soon(exam, stack)))
-            endless[stack] = 0;
-    }
+    double *others = xcalloc(count, sizeof *others);
+    for (StackId stack = 1; stack < count; stack++)
+        if (is_stuck(exam, stack))
+            (waits_for_lock(exam, stack) ? for_locks : others)[stack] =
+                exam->standstill.endless[stack];
     report_stuck(exam, for_locks, true);
-    report_stuck(exam, endless, false);
+    report_stuck(exam, others, false);
     free(for_locks);
-    free(endless);
+    free(others);
 }
 
 /* Not a finding, since such a program may only have nothing to do. */

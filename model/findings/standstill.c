@@ -9,6 +9,8 @@
 #define SHORTEST_ENDLESS_NS 1e9
 /* Less than all, since the sampler starts and stops a little apart from the events. */
 #define ENDLESS_SHARE 0.9
+/* A signal may wake it for a moment. */
+#define MOST_RUNNING_WHEN_STUCK 1e-4
 
 static bool works_until_done(const SiteIndex *sites, const Scope *scope, const CpuUses *cpu)
 {
@@ -75,21 +77,61 @@ static void list_blockings(const SiteIndex *sites, const Scope *scope, Standstil
     FOR_EACH_SAMPLE (sample, &blocked->samples) {
         const StackFacts *facts = &sites->stacks[sample.stack];
         BlockedSpan span;
-        bool has_no_event =
-            blocking_of_sample(sites->trace, sites->stacks, blocked, &sample, &span);
+        bool is_own_wait =
+            blocking_of_sample(sites->trace, sites->stacks, blocked, &sample, &span) &&
+            !facts->in_reported_wait;
         if (facts->mine != NO_ID && scope_has_sample(scope, &sample))
             ARRAY_PUSH(*out,
                        (Wait){{sample.thread, span.from, span.to, (double)(span.to - span.from),
-                               has_no_event ? THREAD_BLOCKED : THREAD_WAITS_FOR_OTHERS},
+                               is_own_wait ? THREAD_BLOCKED : THREAD_WAITS_FOR_OTHERS},
                               .sum = sum_of_blocking(sites, sample.stack, standstill)});
     }
+}
+
+/* A wait that began before the recording has no event, and other rules have those that do. */
+static double *new_endless_waits(const SiteIndex *sites, const Scope *scope)
+{
+    const Trace *trace = sites->trace;
+    const Samples *blocked = &trace_events_measure(trace, MEASURE_BLOCKED)->samples;
+    double *by_stack = xcalloc(trace->stacks.nodes.count, sizeof *by_stack);
+    TimeRange window = scope_watched_window(scope, trace);
+    double length = (double)scope_time_between(scope, window.from, window.to);
+    if (!blocked->count || length < SHORTEST_ENDLESS_NS)
+        return by_stack;
+    struct {
+        StackId stack;
+        double ns;
+        bool has_moved;
+    } *threads = xcalloc(trace->threads.count, sizeof *threads);
+    FOR_EACH_SAMPLE (sample, &trace_events_measure(trace, MEASURE_LOCK)->samples)
+        threads[sample.thread].has_moved = true;
+    FOR_EACH_SAMPLE (sample, &trace_events_measure(trace, MEASURE_WAIT)->samples)
+        threads[sample.thread].has_moved = true;
+    FOR_EACH_SAMPLE (sample, blocked) {
+        if (!scope_has_sample(scope, &sample))
+            continue;
+        threads[sample.thread].has_moved |=
+            threads[sample.thread].stack && threads[sample.thread].stack != sample.stack;
+        threads[sample.thread].stack = sample.stack;
+        threads[sample.thread].ns += sample.weight * NS_PER_MS;
+    }
+    for (uint32_t i = 0; i < trace->threads.count; i++)
+        if (!threads[i].has_moved &&
+            (double)scope_thread_times(scope, trace, i).running <
+                MOST_RUNNING_WHEN_STUCK * length &&
+            threads[i].ns >= ENDLESS_SHARE * length &&
+            sites->stacks[threads[i].stack].mine != NO_ID)
+            by_stack[threads[i].stack] += threads[i].ns;
+    free(threads);
+    return by_stack;
 }
 
 Standstill standstill_of(const SiteIndex *sites, const Scope *scope, const CpuUses *cpu)
 {
     const Trace *trace = sites->trace;
     Standstill standstill = {xcalloc(trace->stacks.nodes.count, sizeof(double)),
-                             xcalloc(trace->stacks.nodes.count, sizeof(double))};
+                             xcalloc(trace->stacks.nodes.count, sizeof(double)),
+                             .endless = new_endless_waits(sites, scope)};
     if (!works_until_done(sites, scope, cpu))
         return standstill;
     Waits waits = {0};
@@ -116,41 +158,7 @@ void standstill_free(Standstill *standstill)
 {
     free(standstill->blocked);
     free(standstill->awaited);
-}
-
-/* A wait that began before the recording has no event, and other rules have those that do. */
-double *standstill_new_endless_waits(const SiteIndex *sites, const Scope *scope)
-{
-    const Trace *trace = sites->trace;
-    const Samples *blocked = &trace_events_measure(trace, MEASURE_BLOCKED)->samples;
-    double *by_stack = xcalloc(trace->stacks.nodes.count, sizeof *by_stack);
-    TimeRange window = scope_watched_window(scope, trace);
-    double length = (double)scope_time_between(scope, window.from, window.to);
-    if (!blocked->count || length < SHORTEST_ENDLESS_NS)
-        return by_stack;
-    struct {
-        StackId stack;
-        double ns;
-        bool has_moved;
-    } *threads = xcalloc(trace->threads.count, sizeof *threads);
-    FOR_EACH_SAMPLE (sample, &trace_events_measure(trace, MEASURE_LOCK)->samples)
-        threads[sample.thread].has_moved = true;
-    FOR_EACH_SAMPLE (sample, &trace_events_measure(trace, MEASURE_WAIT)->samples)
-        threads[sample.thread].has_moved = true;
-    FOR_EACH_SAMPLE (sample, blocked) {
-        if (!scope_has_sample(scope, &sample))
-            continue;
-        threads[sample.thread].has_moved |=
-            threads[sample.thread].stack && threads[sample.thread].stack != sample.stack;
-        threads[sample.thread].stack = sample.stack;
-        threads[sample.thread].ns += sample.weight * NS_PER_MS;
-    }
-    for (size_t i = 0; i < trace->threads.count; i++)
-        if (!threads[i].has_moved && threads[i].ns >= ENDLESS_SHARE * length &&
-            sites->stacks[threads[i].stack].mine != NO_ID)
-            by_stack[threads[i].stack] += threads[i].ns;
-    free(threads);
-    return by_stack;
+    free(standstill->endless);
 }
 
 double *standstill_new_main_waits(const SiteIndex *sites, const Scope *scope, const CpuUses *cpu)

@@ -32,8 +32,9 @@ bool blocking_of_sample(const Trace *trace, const StackFacts *stacks, const Meas
     const Method *leaf = trace_method_of(trace, trace->stacks.nodes.items[sample->stack].version);
     *out = (BlockedSpan){out->from - length / 2, out->to - length / 2,
                          leaf->kind == METHOD_MANAGED ? leaf->name : 0};
-    return stacks[sample->stack].in_handler && !stacks[sample->stack].in_reported_wait &&
-           can_block(trace, leaf);
+    const StackFacts *facts = &stacks[sample->stack];
+    return facts->in_handler && !facts->has_wait_event &&
+           (facts->in_reported_wait || can_block(trace, leaf));
 }
 
 static void flag_those_within(const Trace *trace, MeasureKind kind, bool *flags)

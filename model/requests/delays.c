@@ -213,6 +213,7 @@ Delays delays_find(const Owners *owners, bool recorded[PART_COUNT])
         else if (kind == MEASURE_WAIT || kind == MEASURE_BLOCKED)
             add_blockings(owners, measure, PART_WAIT, &delays);
     }
+    recorded[PART_WAIT] |= trace_events_measure(trace, MEASURE_BLOCKED)->samples.count > 0;
     recorded[PART_CHILD] &= add_child_calls(owners, &delays);
     recorded[PART_AWAIT] &= add_awaits(owners, &delays);
     return sorted(delays);

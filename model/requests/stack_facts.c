@@ -1,5 +1,6 @@
 #include "model/requests/stack_facts.h"
 
+#include "model/runtime/topics.h"
 #include "model/trace/frame_roles.h"
 #include "model/trace/user_code.h"
 
@@ -74,6 +75,8 @@ StackFacts *stack_facts_new(const Trace *trace)
         traits[i] = traits_of(trace, &trace->methods.items[i]) |
                     (is_chosen_library(trace, &trace->methods.items[i]) ? IS_LIBRARY : 0);
     bool *is_mine = user_code_methods(trace);
+    bool has_locks = topic_recorded(trace, TOPIC_LOCKS) != RECORDED_NO;
+    bool has_waits = topic_recorded(trace, TOPIC_WAITS) != RECORDED_NO;
     const StackNode *nodes = trace->stacks.nodes.items;
     StackFacts *all = xmalloc(trace->stacks.nodes.count + 1, sizeof *all);
     all[EMPTY_STACK] = (StackFacts){NO_ID, NO_ID, NO_ID, .library = NO_ID};
@@ -98,6 +101,8 @@ StackFacts *stack_facts_new(const Trace *trace)
         facts.in_reported_wait =
             own & IS_PLUMBING && (own & REPORTS_WAITS || facts.in_reported_wait);
         facts.in_lock_wait = own & IS_PLUMBING && (own & TAKES_LOCK || facts.in_lock_wait);
+        facts.has_wait_event =
+            facts.in_reported_wait && (facts.in_lock_wait ? has_locks : has_waits);
         all[id] = facts;
     }
     free(is_mine);

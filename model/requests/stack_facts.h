@@ -17,6 +17,7 @@ typedef struct {
     bool is_pipeline;      /* its innermost frame is a step of ASP.NET Core's */
     bool in_reported_wait; /* it ends in a lock or a wait for which the runtime has events */
     bool in_lock_wait;     /* in a lock */
+    bool has_wait_event;   /* and this trace has those events, which for waits takes .NET 9 */
 } StackFacts;
 
 NEVER_NULL StackFacts *stack_facts_new(const Trace *trace); /* by stack id; the caller frees it */

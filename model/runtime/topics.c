@@ -60,7 +60,7 @@ static const Process *main_process(const Trace *trace)
     return &none;
 }
 
-static bool runtime_is_older(const Trace *trace, long major)
+bool topics_runtime_is_older(const Trace *trace, long major)
 {
     NameId version = main_process(trace)->runtime_version;
     return version && strtol(trace_text(trace, version), NULL, 10) < major;
@@ -68,7 +68,7 @@ static bool runtime_is_older(const Trace *trace, long major)
 
 bool topic_can_be_recorded(const Trace *trace, Topic topic)
 {
-    return !runtime_is_older(trace, topics[topic].switches[0].since);
+    return !topics_runtime_is_older(trace, topics[topic].switches[0].since);
 }
 
 static bool was_asked_for(const Trace *trace, Topic topic)
@@ -81,7 +81,8 @@ static bool was_asked_for(const Trace *trace, Topic topic)
             Switch way = topics[topic].switches[n];
             /* Level 0 lets every event through. */
             if (way.level && (!way.keyword || asked->keywords & way.keyword) &&
-                (!asked->level || asked->level >= way.level) && !runtime_is_older(trace, way.since))
+                (!asked->level || asked->level >= way.level) &&
+                !topics_runtime_is_older(trace, way.since))
                 return true;
         }
     }
@@ -92,7 +93,8 @@ Recorded topic_recorded(const Trace *trace, Topic topic)
 {
     if (has_telltale(trace, topic))
         return RECORDED_YES;
-    if (runtime_is_older(trace, topics[topic].switches[0].since) || !trace->event_kinds.count)
+    if (topics_runtime_is_older(trace, topics[topic].switches[0].since) ||
+        !trace->event_kinds.count)
         return RECORDED_NO;
     /* With the GC keyword on, CoreCLR reports each time that its sampler suspends the threads. */
     if (topic == TOPIC_GC && main_process(trace)->runtime == RUNTIME_CORECLR &&
@@ -130,7 +132,7 @@ const char *topic_explain_absence(const Trace *trace, Topic topic, Arena *arena)
     Recorded recorded = topic_recorded(trace, topic);
     if (recorded == RECORDED_YES)
         return arena_printf(arena, "%s were being recorded, and none happened", noun);
-    if (runtime_is_older(trace, way.since))
+    if (topics_runtime_is_older(trace, way.since))
         return arena_printf(arena, "%s were not recorded: only .NET %ld and later report them",
                             noun, way.since);
     if (was_asked_for(trace, topic))

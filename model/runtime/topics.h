@@ -28,3 +28,5 @@ const char *topic_profile(Topic topic);                      /* for `collect --p
 /* For a trace that has none of the topic's events: that none happened, or that they were not
  * recorded and how to record them. It starts in lower case and has no full stop. */
 const char *topic_explain_absence(const Trace *trace, Topic topic, Arena *arena);
+/* False when its version is not known. */
+bool topics_runtime_is_older(const Trace *trace, long major);

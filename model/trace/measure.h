@@ -24,13 +24,16 @@ typedef enum {
     MEASURE_COUNTER,     /* events of a hardware or kernel counter */
     /* The rest are of the runtime's events. Each comment gives a sample's label, then its detail.
      */
-    MEASURE_ALLOC, /* the type; the object's size, or 0 for a tick */
+    MEASURE_ALLOC, /* the type; the object's size, or for a tick its TickHeap */
     MEASURE_LOCK,  /* the lock; the thread that held it, or NO_ID */
     MEASURE_WAIT,  /* the kind of wait; whether it blocks a thread of the pool */
     MEASURE_THROW, /* the type; a hash of the message */
     MEASURE_JIT,   /* the compiled method; whether that was in the background */
     MEASURE_KIND_COUNT
 } MeasureKind;
+
+/* No object is as small as these. */
+typedef enum { TICK_OF_SMALL_OBJECTS, TICK_OF_LARGE_OBJECTS } TickHeap;
 
 typedef struct {
     MeasureKind kind;

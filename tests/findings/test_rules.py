@@ -116,6 +116,13 @@ class Rules(FileTest):
         self.assertIn("and causes 10 full GCs", self.text())
         self.assertEqual(self.found(self.collected(0, 2, 5000)), [])
 
+    def test_ticks_tell_large_objects_from_small_ones(self):
+        trace = Events()
+        for i in range(10):
+            trace.tick(90 * i, "Main;Buffer", "System.Byte[]", 200_000, large=True).tick(90 * i, "Main;Log", "System.String", 900_000)
+            trace.collect(i + 1, 90 * i + 1, 30, "Main;Log", generation=2, reason=LARGE)
+        self.assertEqual(self.found(trace.stopped(950)), [("large-objects", "gc", "Buffer()", 300)])
+
     def test_an_induced_collection_goes_to_its_caller(self):
         self.assertEqual(self.found(self.collected(INDUCED, 30, 5000)), [("induced-collections", "gc", "Log()", 300)])
 
@@ -199,9 +206,9 @@ class Rules(FileTest):
         self.assertEqual(self.found(awaiting_run(0).stop()), [])
         self.assertEqual(self.found(awaiting_run(64, sleeps=True).stop()), [("blocked-thread", "blocked", "Flush()", 512)])
 
-    def stood(self, *stacks):
+    def stood(self, *stacks, major=10):
         """Each on a thread of its own, for all 2 s."""
-        trace = RequestTrace().sampled(1, POOL, thread=9)
+        trace = RequestTrace().started(major=major).sampled(1, POOL, thread=9)
         for time in range(500, 2001, 500):
             for thread, stack in enumerate(stacks, 1):
                 trace.sampled(time, stack, blocked_ms=500, thread=thread)
@@ -214,10 +221,20 @@ class Rules(FileTest):
         self.assertIn("2 threads stood there for the whole recording. This may be a deadlock.", self.text())
         self.assertEqual(self.stood(f"{POOL};Build;{TASK_WAIT}"), [("stuck-thread", "blocked", "Build()", 2000)])
 
+    def test_before_dotnet_10_a_lock_has_no_frame(self):
+        self.assertEqual(self.stood("Main;Transfer", major=9), [("stuck-thread", "lock", "Transfer()", 2000)])
+        self.assertEqual(self.stood("Main;Transfer"), [])
+
+    def test_before_dotnet_9_a_wait_has_only_samples(self):
+        trace = RequestTrace().started(major=8).request("/order", 10, 810, (1,))
+        trace.sampled(800, f"{SERVER};Reserve;{TASK_WAIT}", blocked_ms=700)
+        self.assertEqual(self.found(trace.stop()), [("blocked-thread", "blocked", "Reserve()", 700)])
+        self.assertEqual(report("requests", self.path)["summary"]["wait_ms"], 700)
+
     def test_a_thread_that_may_only_rest_is_named_but_is_no_finding(self):
         self.assertEqual(self.stood(f"{POOL};Consume;System.Threading.SemaphoreSlim.Wait"), [])
         self.assertEqual(self.stood(f"Main;Load;{TASK_WAIT}"), [])
-        self.assertRegex(self.text(), "nearly idle.\nWaiting +Work.Load blocks in Task.InternalWait, for 100% of the time\nCPU")
+        self.assertRegex(self.text(), "nearly idle.\nWaiting +Work.Load blocks on a task, for 100% of the time\nCPU")
         sleeper = whole_run(880).sampled(870, "Main;System.Threading.Thread.Sleep", blocked_ms=800)
         for ms in range(60):
             sleeper.sampled(ms + 1, "System.StartupHookProvider.ManagedStartup")

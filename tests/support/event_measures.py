@@ -8,8 +8,8 @@ def allocation(type_name, size, pointer_size=8):
     return bytes(4 + 2 + pointer_size) + utf16(type_name) + bytes(pointer_size) + struct.pack("<QQ", size, 0)
 
 
-def tick(type_name, amount, pointer_size=8):
-    return (struct.pack("<IIHQ", amount % 2**32, 0, 0, amount) + bytes(pointer_size) + utf16(type_name)
+def tick(type_name, amount, pointer_size=8, large=False):
+    return (struct.pack("<IIHQ", amount % 2**32, large, 0, amount) + bytes(pointer_size) + utf16(type_name)
             + bytes(4 + pointer_size) + struct.pack("<Q", 24))
 
 
@@ -41,8 +41,8 @@ class Service(Program):
     def allocate(self, time, stack, type_name, size, **more):
         return self.at(303, time, stack, allocation(type_name, size, self.pointer_size), **more)
 
-    def tick(self, time, stack, type_name, amount, **more):
-        return self.at(10, time, stack, tick(type_name, amount, self.pointer_size), **more)
+    def tick(self, time, stack, type_name, amount, large=False, **more):
+        return self.at(10, time, stack, tick(type_name, amount, self.pointer_size, large), **more)
 
     def start_wait(self, time, stack, **more):
         return self.at(301, time, stack, bytes(3 + self.pointer_size), **more)

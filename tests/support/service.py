@@ -54,9 +54,8 @@ class RequestTrace(Program):
         return self.module(3, module).load(0, self.addresses[name], name, self.addresses[name], module=3)
 
     def native(self, name):
-        start = self.addresses[name] = 0x900000 + 0x100 * len(self.addresses)
-        return self.log("Universal.System", 4, 0, varint(1) + varint(1) + varint(start) + varint(start + 0xFF) + sized16(name.encode()),
-                        name="ProcessSymbol")
+        self.addresses[name] = 0x900000 + 0x100 * len(self.addresses)
+        return self.symbol(name, self.addresses[name])
 
     def log(self, provider, event_id, time, payload=b"", of=(), stack="", **more):
         frames = [self.address(name) for name in reversed(stack.split(";")) if name]

@@ -265,9 +265,12 @@ static void find_rejected(Page *page, const CoverageState *state)
 
 static void find_unused_images(Page *page, const CoverageState *state)
 {
+    enum { FEWEST_OF_FRAMEWORK = 20 };
     UnusedImages unused = {0};
     reason_list_unused_images(&state->images, &unused);
-    if (unused.count) {
+    /* A few methods of the framework cost nothing, and nobody can mend them. */
+    if (unused.count && (!slice_starts(slice_of(unused.items[0].reason.assembly), "System.") ||
+                         unused.items[0].methods >= FEWEST_OF_FRAMEWORK)) {
         const UnusedImage *image = &unused.items[0];
         Text cause = {0};
         Text remedy = {0};

@@ -3,6 +3,7 @@
 
 #include "loaders/clr/measures/event_samples.h"
 
+enum { LARGE_OBJECT_HEAP = 1 };
 enum { TICK = 10, SAMPLED = 303, BYTES_PER_SAMPLE = 100 * 1024, KNOWN_SIZES = 1021 };
 
 typedef struct {
@@ -20,7 +21,8 @@ static void read_tick(void *state, const RuntimeEvent *event, Cursor *payload)
     Allocations *allocations = state;
     EventSample tick = event_sample_of(event);
     uint64_t bytes = cursor_u32(payload);
-    cursor_u32(payload); /* the heap */
+    tick.notes.detail =
+        cursor_u32(payload) == LARGE_OBJECT_HEAP ? TICK_OF_LARGE_OBJECTS : TICK_OF_SMALL_OBJECTS;
     /* Before .NET Framework 4.5 it ends here, with the runtime's instance. */
     if (cursor_left(payload) > 2) {
         cursor_u16(payload);
@@ -74,7 +76,7 @@ static void finish(void *state, const Decoded *decoded)
         Measure *measure = trace_measure(trace, MEASURE_ALLOC, NULL);
         samples_add_noted(&measure->samples,
                           (Sample){tick.time, tick.thread, tick.stack, tick.state}, tick.weight,
-                          (SampleNotes){tick.label, tick.activity, 0});
+                          (SampleNotes){tick.label, tick.activity, tick.detail});
         measure->doubt =
             "these are allocation ticks, which charge each 100 kB to its last object: the "
             "total is right, but code that allocates in a fixed pattern can get far too "

@@ -86,6 +86,25 @@ internal static class Program
             throw new IOException("epoll_wait was interrupted");
     }
 
+    // Nothing runs for most of the time, and only the thread that works says why.
+    [MethodImpl(Apart)] private static void Prepare() { for (int i = 0; i < 50; i++) Mixed(); }
+    [MethodImpl(Apart)] private static void WaitForTask() { Task.Delay(40).Wait(); state++; }
+    private static async Task AwaitTimers() { for (int i = 0; i < 25; i++) { await Task.Delay(40); Prepare(); } }
+
+    private static readonly object Left = new(), Right = new();
+    private static readonly Barrier BothHold = new(3);
+    [MethodImpl(Apart)] private static void LeftFirst() { lock (Left) { BothHold.SignalAndWait(); lock (Right) state++; } }
+    [MethodImpl(Apart)] private static void RightFirst() { lock (Right) { BothHold.SignalAndWait(); lock (Left) state++; } }
+
+    private static void Deadlock()
+    {
+        Start("Left", LeftFirst);
+        Start("Right", RightFirst);
+        BothHold.SignalAndWait();
+        while (Monitor.LockContentionCount < 2)
+            Thread.Sleep(10);
+    }
+
     private static readonly Dictionary<string, int[]> Table = Enumerable.Range(0, 50).ToDictionary(n => $"key {n}", n => new[] { n, n * n });
     private static void Json() => state += (ulong)JsonSerializer.Deserialize<Dictionary<string, int[]>>(JsonSerializer.Serialize(Table))!.Count;
 
@@ -107,6 +126,8 @@ internal static class Program
             Start("Idle", () => Thread.Sleep(Timeout.Infinite));
         if (scene is "osr" or "signals")
             Start("Endless", CallsEndlessLoop);
+        if (scene == "deadlock")
+            Deadlock();
         if (args.Length > 2)
             Start("Answer", Answer);
         Console.WriteLine($"ready {Environment.ProcessId}");
@@ -120,6 +141,9 @@ internal static class Program
                 case "osr": LongLoop(clock, seconds); break;
                 case "native": Native(); break;
                 case "waits": ShortSleep(); LongSleep(); break;
+                case "task": for (int i = 0; i < 25; i++) { Prepare(); WaitForTask(); } break;
+                case "await": AwaitTimers().Wait(); break;
+                case "deadlock": LongSleep(); break;
                 case "deep": Descend(300); break;
                 case "zeros": ReadZeros(); break;
                 case "poll": WorkAndPoll(); break;
