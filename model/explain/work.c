@@ -232,11 +232,13 @@ typedef struct {
     const char *name;
     double counts[SIDE_COUNT];
     bool ever_finishes;
+    bool lasts[SIDE_COUNT]; /* on both sides, its requests are connections and no units of work */
 } RouteCount;
 
 static bool is_compared(const RouteCount *route)
 {
-    return route->counts[SIDE_BASE] > 0 && route->counts[SIDE_SUBJECT] > 0 && route->ever_finishes;
+    return route->counts[SIDE_BASE] > 0 && route->counts[SIDE_SUBJECT] > 0 &&
+           route->ever_finishes && !(route->lasts[SIDE_BASE] && route->lasts[SIDE_SUBJECT]);
 }
 
 static uint64_t route_key(const Run *run, size_t route)
@@ -252,6 +254,7 @@ static void weigh_routes(Work *work)
     ARRAY(RouteCount) routes = {0};
     Map by_name = {0};
     for (const Run *run = work->runs.items; run < ARRAY_END(work->runs); run++) {
+        bool *lasts = requests_new_lasting_flags(&run->requests);
         for (size_t i = 0; i < run->requests.list.count; i++) {
             const Request *request = &run->requests.list.items[i];
             uint32_t *id = map_slot(&by_name, route_key(run, request->route));
@@ -262,8 +265,10 @@ static void weigh_routes(Work *work)
             }
             routes.items[*id].counts[run->side]++;
             routes.items[*id].ever_finishes |= request->state != REQUEST_OPEN;
+            routes.items[*id].lasts[run->side] |= lasts[request->route];
             work->sides[run->side].count++;
         }
+        free(lasts);
     }
     double shared[SIDE_COUNT] = {0};
     double most_alone = FEWEST_UNITS - 1;
@@ -272,7 +277,8 @@ static void weigh_routes(Work *work)
         double count = route->counts[SIDE_BASE] + route->counts[SIDE_SUBJECT];
         for (int side = 0; side < SIDE_COUNT; side++)
             shared[side] += is_compared(route) ? route->counts[side] : 0;
-        if (!is_compared(route) && route->ever_finishes && count > most_alone) {
+        if (!(route->counts[SIDE_BASE] > 0 && route->counts[SIDE_SUBJECT] > 0) &&
+            route->ever_finishes && count > most_alone) {
             most_alone = count;
             work->lone_route = route->name;
         }

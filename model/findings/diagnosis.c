@@ -117,6 +117,35 @@ static Account time_of_threads(const Examination *exam)
     return time;
 }
 
+/* They are kept if something recorded holds them up, such as a lock. */
+static void leave_out_connections(Examination *exam)
+{
+    const Requests *requests = &exam->requests;
+    bool *lasts = requests_new_lasting_flags(requests);
+    IdList lists[2] = {0};
+    for (uint32_t i = 0; i < requests->list.count; i++)
+        ARRAY_PUSH(lists[lasts[requests->list.items[i].route]], i);
+    IdList *lasting = &lists[true];
+    Account account = accounts_sum(&exam->accounts, lasting->items, lasting->count);
+    double awaiting = account.ns[PART_OTHER] + fmax(account.ns[PART_AWAIT], 0);
+    if (lasting->count && awaiting >= 0.9 * account.total) {
+        Diagnosis *diagnosis = exam->diagnosis;
+        uint32_t first = requests->list.items[lasting->items[0]].route;
+        size_t routes = 0;
+        for (size_t route = 0; route < requests->routes.count; route++)
+            routes += lasts[route];
+        diagnosis->connections = lasting->count;
+        diagnosis->connections_route = arena_printf(
+            exam->arena, "%s%s", requests->routes.items[first], routes > 1 ? " and others" : "");
+        IdList all = exam->served;
+        exam->served = lists[false];
+        lists[false] = all;
+    }
+    ARRAY_FREE(lists[false]);
+    ARRAY_FREE(lists[true]);
+    free(lasts);
+}
+
 static void examine_requests(Examination *exam)
 {
     exam->requests = requests_find(exam->trace, exam->scope, SERVED_REQUEST);
@@ -126,6 +155,7 @@ static void examine_requests(Examination *exam)
         return;
     exam->owners = owners_new(&exam->requests);
     exam->accounts = accounts_new(&exam->owners);
+    leave_out_connections(exam);
     exam->diagnosis->latency = latency_of(&exam->requests, &exam->served);
 }
 

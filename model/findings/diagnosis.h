@@ -34,6 +34,8 @@ typedef struct {
     Account time;
     bool of_requests;
     Latency latency;
+    size_t connections; /* requests that stay open, and are left out of all the above */
+    const char *connections_route;
     double cpu;     /* ns of all threads; NAN when unknown */
     double elapsed; /* ns */
     /* The method with most of the CPU time, whether or not that stands out. */

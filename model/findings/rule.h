@@ -29,7 +29,7 @@ struct Examination {
     Requests requests;
     Owners owners;
     Accounts accounts;
-    IdList served; /* every request, in rising order of length */
+    IdList served; /* every request but the connections, in rising order of length */
     SiteCosts taken;
     bool is_congested;  /* ready work waited long for a thread or a CPU */
     double recompiling; /* ns of compilation that a finding has taken */

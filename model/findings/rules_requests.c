@@ -108,14 +108,15 @@ static void report_tail(Examination *exam, const char *route, const IdList *slow
 }
 
 /* Each list is in rising order of length. */
-static IdList *finished_by_route(const Examination *exam)
+static IdList *list_by_route(const Examination *exam, bool with_open)
 {
     const Requests *requests = &exam->requests;
     IdList *by_route = xcalloc(requests->routes.count, sizeof *by_route);
-    for (size_t i = 0; i < exam->served.count; i++)
-        if (requests->list.items[exam->served.items[i]].state == REQUEST_FINISHED)
-            ARRAY_PUSH(by_route[requests->list.items[exam->served.items[i]].route],
-                       exam->served.items[i]);
+    for (size_t i = 0; i < exam->served.count; i++) {
+        const Request *request = &requests->list.items[exam->served.items[i]];
+        if (request->state == REQUEST_FINISHED || (with_open && request->state == REQUEST_OPEN))
+            ARRAY_PUSH(by_route[request->route], exam->served.items[i]);
+    }
     return by_route;
 }
 
@@ -126,8 +127,9 @@ static MethodId usually_last_to_resume(Examination *exam, const IdList *chosen)
     double *by_stack = xcalloc(trace->stacks.nodes.count, sizeof *by_stack);
     for (size_t i = 0; i < chosen->count; i++) {
         uint32_t stop = exam->requests.list.items[chosen->items[i]].stop_mark;
-        by_stack[stack_facts_last_to_resume(trace, exam->sites.stacks,
-                                            trace->marks.items[stop].stack)]++;
+        if (stop != NO_ID)
+            by_stack[stack_facts_last_to_resume(trace, exam->sites.stacks,
+                                                trace->marks.items[stop].stack)]++;
     }
     SiteCosts sites = sites_of_stacks(&exam->sites, by_stack);
     MethodId method = sites.count && 2 * sites.items[0].weight > (double)chosen->count
@@ -145,7 +147,7 @@ void rules_waiting_route(Examination *exam)
     if (!exam->diagnosis->of_requests || isnan(time->ns[PART_CPU]) || !isnan(time->ns[PART_AWAIT]))
         return;
     double slow = shortest_slow_call(exam);
-    IdList *by_route = finished_by_route(exam);
+    IdList *by_route = list_by_route(exam, true);
     for (size_t route = 0; route < exam->requests.routes.count; route++) {
         const IdList *all = &by_route[route];
         Account account = accounts_sum(&exam->accounts, all->items, all->count);
@@ -161,8 +163,17 @@ void rules_waiting_route(Examination *exam)
                                                 method == NO_ID ? "" : "is the last to await in ",
                                                 name, method == NO_ID ? " waits" : ", which waits",
                                                 show_duration(unseen / (double)all->count).text);
-            finding->detail = "No thread worked on the request in that time. An earlier await may "
-                              "be the slow one.";
+            size_t open = 0;
+            for (size_t i = 0; i < all->count; i++)
+                open += exam->requests.list.items[all->items[i]].state == REQUEST_OPEN;
+            finding->detail =
+                2 * open > all->count
+                    ? arena_printf(exam->arena,
+                                   "%s of its %s never ended. Unless they are streams, they hang.",
+                                   show_count((double)open).text,
+                                   show_counted((double)all->count, "request").text)
+                    : "No thread worked on the request in that time. An earlier await may be the "
+                      "slow one.";
             finding->evidence = (EvidenceQuery){"requests", {{"route", name}}};
         }
         ARRAY_FREE(by_route[route]);
@@ -174,7 +185,7 @@ void rules_waiting_route(Examination *exam)
 void rules_slow_tail(Examination *exam)
 {
     const Requests *requests = &exam->requests;
-    IdList *by_route = finished_by_route(exam);
+    IdList *by_route = list_by_route(exam, false);
     for (size_t route = 0; route < requests->routes.count; route++) {
         const IdList *all = &by_route[route];
         double median =

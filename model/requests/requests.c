@@ -219,3 +219,27 @@ const char *request_name(const Requests *requests, const Request *request, Text 
     text_printf(scratch, "%s %s", requests->activity, label);
     return text_str(scratch);
 }
+
+bool *requests_new_lasting_flags(const Requests *requests)
+{
+    enum { SECOND_NS = 1000000000 };
+    struct {
+        size_t all, lasting;
+    } *counts = xcalloc(requests->routes.count + 1, sizeof *counts);
+    for (const Request *one = requests->list.items; one < ARRAY_END(requests->list); one++) {
+        counts[one->route].all++;
+        counts[one->route].lasting +=
+            one->state == REQUEST_OPEN && request_length(one) >= SECOND_NS;
+    }
+    bool *flags = xcalloc(requests->routes.count + 1, sizeof *flags);
+    size_t flagged = 0;
+    for (size_t route = 0; route < requests->routes.count; route++) {
+        flags[route] = counts[route].lasting && 2 * counts[route].lasting >= counts[route].all;
+        flagged += flags[route] ? counts[route].all : 0;
+    }
+    /* A service in which most requests stay open has hung. */
+    if (2 * flagged > requests->list.count)
+        memset(flags, 0, requests->routes.count * sizeof *flags);
+    free(counts);
+    return flags;
+}

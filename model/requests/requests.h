@@ -36,6 +36,10 @@ typedef struct {
 Requests requests_find(const Trace *trace, const Scope *scope, const char *activity);
 void requests_free(Requests *requests);
 bool requests_are_served(const Requests *requests);
+/* By route: whether its requests stay open, as WebSockets and streams do, beside at least as many
+ * others. Their length says nothing of speed, and would dwarf all else. The caller frees the flags.
+ */
+NEVER_NULL bool *requests_new_lasting_flags(const Requests *requests);
 /* The name of each activity that starts in the trace, once, in order of first start. */
 IdList requests_activities(const Trace *trace);
 /* The label where that is a path, and otherwise the activity with the label. It may use `scratch`,

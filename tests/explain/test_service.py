@@ -168,6 +168,18 @@ class Requests(FileTest):
         self.assertEqual([(row["name"], row["cause"], row["delta_ns"]) for row in self.explain(serializes(1), serializes(13))["rows"]],
                          [("System.Text.Json", "work", 12 * MS)])
 
+    def test_connections_that_stay_open_are_no_units_of_work(self):
+        def with_streams(lock_ms):
+            def steps(request, path):
+                healthy(request.lock("Audit", lock_ms), path)
+                if request.of[0] <= 10:
+                    request.trace.request("/events", request.now, None if request.of[0] > 2 else 5000, (500 + request.of[0],), 3)
+            return steps
+
+        document = self.explain(with_streams(1), with_streams(10))
+        self.assertEqual((in_ms(document), document["summary"]["direction"], warning_ids(document)), ([("Audit", "lock", 9)], "slower", set()))
+        self.assertAlmostEqual(document["summary"]["total_points"], 1)
+
     def test_the_headline_is_measured(self):
         self.explain(healthy, lambda r, path: r.lock("Audit", 38))
         text = run("explain", self.folder / "new", "--base", self.folder / "old").stdout

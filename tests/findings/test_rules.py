@@ -275,6 +275,17 @@ class Rules(FileTest):
         self.assertEqual(self.found(waits(3)), [])
         self.assertIn("Unseen   100% of the time, probably awaits", self.text())
 
+    def test_connections_that_stay_open_hide_no_finding_and_a_hung_service_is_one(self):
+        def served(streams, others):
+            trace = RequestTrace().sampled(1, POOL, thread=7)
+            for n in range(1, others + 1):
+                trace.request("/order", n * 10, n * 10 + 8, (n,)).lock(n * 10, n * 10 + 7, (n,), f"{SERVER};Price")
+            return trace.requests([None] * streams, "/events", 100).stop(5000)
+        self.assertEqual(self.found(served(20, 80)), [("contended-lock", "lock", "Price()", 560)])
+        self.assertRegex(self.text(), "Requests 80 served.*\nLeft out 20 requests to GET /events")
+        self.assertEqual([finding[:3] for finding in self.found(served(20, 3))], [("waiting-route", "await", None)])
+        self.assertIn("20 of its 20 requests never ended", self.text())
+
     def awaiting(self, work_ms, lock_ms=0):
         """100 short requests with work, among 1,200 that only await."""
         trace = RequestTrace()

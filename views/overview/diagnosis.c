@@ -19,6 +19,10 @@ static void describe_time(Page *page, const Diagnosis *diagnosis)
                        show_count((double)latency->count).text, show_duration(latency->p50.ns).text,
                        latency->p99.at_least ? "at least" : "under",
                        show_duration(latency->p99.ns).text);
+    if (diagnosis->connections)
+        lines_add_fact(lines, "Left out", "%s to %s, which stay open as streams do",
+                       show_counted((double)diagnosis->connections, "request").text,
+                       diagnosis->connections_route);
     if (diagnosis->main_wait)
         lines_add_fact(lines, "Waiting", "%s, for %.0f%% of the time", diagnosis->main_wait,
                        100 * diagnosis->main_wait_share);
