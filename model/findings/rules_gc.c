@@ -149,7 +149,14 @@ void rules_induced_collections(Examination *exam)
 }
 
 /* Only a full collection shows what is alive. */
-void rules_growing_heap(Examination *exam)
+typedef struct {
+    double from, to, span;
+    size_t count; /* of the collections; 0 when the growth is too small or too brief */
+} HeapGrowth;
+
+/* Over the last collections of that generation or above, each of which left more than the one
+ * before. */
+static HeapGrowth last_growth(const Examination *exam, unsigned generation)
 {
     const Collection *first = NULL;
     const Collection *last = NULL;
@@ -158,7 +165,9 @@ void rules_growing_heap(Examination *exam)
         const Collection *collection =
             &exam->trace->gc.collections.items[exam->gc.collections.items[i]];
         double size = gc_heap_size(collection->after);
-        if (collection->generation != GEN_2 || isnan(size))
+        /* A background collection ends after those that start during it. */
+        if (collection->generation < generation || isnan(size) ||
+            (generation < GEN_2 && collection->kind == GC_BACKGROUND))
             continue;
         if (last && size <= gc_heap_size(last->after))
             count = 0;
@@ -166,14 +175,31 @@ void rules_growing_heap(Examination *exam)
         last = collection;
     }
     if (count < FEWEST_COLLECTIONS)
-        return;
-    double from = gc_heap_size(first->after);
-    double to = gc_heap_size(last->after);
-    double span = (double)(last->start - first->start);
-    if (to < 2 * from || to - from < NOTABLE_GROWTH_BYTES || 3 * span < exam->diagnosis->elapsed)
-        return;
-    rule_report(exam, (FindingSite){.method = NO_ID}, NAN,
-                "The heap grew from %s to %s in %s, across %zu full GCs", show_bytes(from).text,
-                show_bytes(to).text, show_duration(span).text, count)
+        return (HeapGrowth){0};
+    HeapGrowth growth = {gc_heap_size(first->after), gc_heap_size(last->after),
+                         (double)(last->start - first->start), count};
+    return growth.to - growth.from >= NOTABLE_GROWTH_BYTES &&
+                   3 * growth.span >= exam->diagnosis->elapsed
+               ? growth
+               : (HeapGrowth){0};
+}
+
+void rules_growing_heap(Examination *exam)
+{
+    HeapGrowth growth = last_growth(exam, GEN_2);
+    const char *proof = arena_printf(exam->arena, "across %zu full GCs", growth.count);
+    if (!growth.count || growth.to < 2 * growth.from) {
+        /* A large heap has few full GCs. A program that starts up is meant to fill its heap. */
+        growth = last_growth(exam, GEN_0);
+        double kept = (growth.to - growth.from) / (exam->gc.allocation_rate * growth.span / 1e9);
+        if (!growth.count || !(kept >= 0.5) ||
+            scope_evidence(exam->scope, exam->trace).from_startup)
+            return;
+        proof =
+            arena_printf(exam->arena, "and kept %.0f%% of what was allocated", 100 * fmin(kept, 1));
+    }
+    rule_report(exam, (FindingSite){.method = NO_ID}, NAN, "The heap grew from %s to %s in %s, %s",
+                show_bytes(growth.from).text, show_bytes(growth.to).text,
+                show_duration(growth.span).text, proof)
         ->evidence = (EvidenceQuery){.command = "gc"};
 }

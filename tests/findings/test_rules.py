@@ -135,6 +135,23 @@ class Rules(FileTest):
         self.assertEqual(self.found(heap([i * 40_000_000 for i in range(1, 7)])), [("growing-heap", "gc", None, None)])
         self.assertEqual(self.found(heap([40_000_000, 240_000_000] * 3)), [])
 
+    def test_a_large_heap_that_keeps_what_is_allocated(self):
+        class Attached(GcTrace):
+            def started(self):
+                return self
+
+        def heap(kept_mb, kind=Attached):
+            """40 MB are allocated between two collections."""
+            trace = kind()
+            for i in range(7):
+                size = (2000 + i * kept_mb) * 10**6
+                trace.collect(i + 1, 150 * i + 10, 1, generation=0, before=size + (40 - kept_mb) * 10**6, after=size)
+            return trace.stopped(950)
+        self.assertEqual(self.found(heap(30)), [("growing-heap", "gc", None, None)])
+        self.assertIn("from 2.00 GB to 2.18 GB in 900 ms, and kept 75% of", self.text())
+        self.assertEqual(self.found(heap(10)), [])
+        self.assertEqual(self.found(heap(30, GcTrace)), [])
+
     def test_findings_are_ranked_by_cost(self):
         trace = Service()
         for thread in 1, 2, 3:
