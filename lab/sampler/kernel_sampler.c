@@ -15,7 +15,7 @@
 
 enum {
     ALL_RINGS = 128 << 20,
-    LARGEST_RING = 8 << 20,
+    LARGEST_RING = 16 << 20,
     SMALLEST_RING = 64 << 10,
     SAMPLES_PER_RING = 64, /* at least, which sets how much of a stack is copied */
     LARGEST_STACK_COPY = 32 << 10,
@@ -254,6 +254,7 @@ static void drain(KernelSampler *sampler, Ring *ring)
             text_append(&sampler->record, data, at + size - sampler->ring_size);
             bytes = cursor_on(sampler->record.data, size);
         }
+        sampler->target->is_behind = head - tail > sampler->ring_size / 8;
         PerfRecord record;
         PerfSample sample;
         if (!perf_take_record(&bytes, &record))
@@ -266,6 +267,7 @@ static void drain(KernelSampler *sampler, Ring *ring)
         tail += size;
         __atomic_store_n(&ring->header->data_tail, tail, __ATOMIC_RELEASE);
     }
+    sampler->target->is_behind = false;
     tell_losses(sampler, ring, may_overflow ? ask_for_losses(ring) : 0);
     tell_losses(sampler, ring, ring->lost_in_records);
 }

@@ -98,8 +98,9 @@ void target_add_samples(SampledProcess *target, const TargetThread *thread, uint
     if (!count)
         return;
     Slice stack = prepare_stack(target, thread, time, &target->frames, kernel_frames);
-    code_copies_add_sample(&target->copies, &target->mappings, target->frames.items,
-                           target->frames.count);
+    if (!target->is_behind)
+        code_copies_add_sample(&target->copies, &target->mappings, target->frames.items,
+                               target->frames.count);
     for (; count > 0; count--) {
         journal_number(target->journal, 1);
         journal_add(target->journal, ENTRY_CPU, thread->own_tid, time, stack);

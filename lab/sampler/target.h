@@ -60,6 +60,7 @@ typedef struct {
     int last_kept_fd;
     bool samples_by_stopping; /* so that time which no stop stood for is lost */
     bool misses_kernel;       /* so that time there is only counted */
+    bool is_behind;           /* samples may soon be lost, so code is not copied meanwhile */
 } SampledProcess;
 
 /* NULL when the process has gone. */

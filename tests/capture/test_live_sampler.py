@@ -255,7 +255,7 @@ class Harmless(SamplerTest):
         os.sched_setaffinity(target.pid, cpus[:1])
         os.kill(helper, signal.SIGSTOP)
         used = Stacks.cpu_ms(target)
-        wait_until(lambda: Stacks.cpu_ms(target) > used + 700)  # a CPU's ring holds about 250 samples
+        wait_until(lambda: Stacks.cpu_ms(target) > used + 1000)  # a CPU's ring holds about 500 samples
         for thread in Path(f"/proc/{target.pid}/task").iterdir():  # so that no later sample reports the loss
             with contextlib.suppress(ProcessLookupError):
                 os.sched_setaffinity(int(thread.name), cpus[-1:])
@@ -282,7 +282,11 @@ class Harmless(SamplerTest):
     def test_thousands_of_threads(self):
         target = self.target("threads")
         for sampler in SAMPLERS:
-            self.assertHas(self.collect("--pid", target.pid, "--sampler", sampler, "--duration", "700ms"), whole=True)
+            process, _ = self.sampling(target, sampler)
+            used = Stacks.cpu_ms(target)
+            wait_until(lambda used=used: Stacks.cpu_ms(target) > used + 700)
+            process.terminate()
+            self.assertHas(self.finish(process), whole=True)
             self.assertGreater(weight(stacks(self.trace), "Main", "Mixed", "Half"), 10)
             rows = report("cost", self.trace, "--threads", "--top", 0)["rows"]
             self.assertEqual(sum(row["name"].endswith(" Idle") and row["blocked_ms"] > 300 for row in rows), 2000)
