@@ -134,6 +134,15 @@ static void skip_replaced_frame(Unwinder *unwinder, const StackMemory *stack, Re
     }
 }
 
+/* An earlier call of the same code can have left its return address in the present one's frame. */
+static bool leads_to_a_caller(Unwinder *unwinder, const StackMemory *stack, const Registers *frame)
+{
+    UnwindSite site = site_at(unwinder, frame->value[REGISTER_PC], true);
+    Registers caller = {0};
+    return site.rules && cfi_step(site.rules, stack, frame, &caller) == STEP_TO_CALLER &&
+           is_return_address(unwinder, caller.value[REGISTER_PC]);
+}
+
 /* For hand-written code that has no usable rules, as when OpenSSL keeps its frame's address below
  * the stack pointer, where the kernel copies nothing. The stack is searched for a call to this
  * code. */
@@ -143,6 +152,7 @@ static bool step_by_search(Unwinder *unwinder, const StackMemory *stack, const R
     uint64_t pc = callee->value[REGISTER_PC];
     const CodeMapping *home = mappings_find(unwinder->mappings, pc);
     uint64_t nearest = LARGEST_ROUTINE;
+    bool is_sound = false;
     uint64_t from = callee->value[REGISTER_SP];
     uint64_t word = 0;
     for (uint64_t slot = from; home && home->elf && slot < from + FARTHEST_SEARCH &&
@@ -150,13 +160,16 @@ static bool step_by_search(Unwinder *unwinder, const StackMemory *stack, const R
          slot += WORD) {
         uint64_t distance = word >= home->start && word < home->end
                                 ? pc - code_scan_call_target(unwinder->code, word)
-                                : nearest;
-        if (distance >= nearest)
+                                : LARGEST_ROUTINE;
+        if (distance > nearest || distance == LARGEST_ROUTINE || (distance == nearest && is_sound))
             continue;
+        Registers found = {0};
+        registers_set(&found, REGISTER_SP, slot + WORD);
+        registers_set(&found, REGISTER_PC, word);
+        is_sound = leads_to_a_caller(unwinder, stack, &found);
+        if (distance < nearest || is_sound)
+            *caller = found;
         nearest = distance;
-        caller->known = 0;
-        registers_set(caller, REGISTER_SP, slot + WORD);
-        registers_set(caller, REGISTER_PC, word);
     }
     return nearest < LARGEST_ROUTINE;
 }
