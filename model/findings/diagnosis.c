@@ -184,8 +184,8 @@ static bool is_idle(const Examination *exam)
     if (exam->served.count || diagnosis->cpu_is_rough || !(diagnosis->cpu >= 0))
         return false;
     double busy = fmax(diagnosis->cpu, diagnosis->time.total);
-    double own = cpu_uses_below_own_code(&exam->cpu, &exam->sites);
-    return 50 * fmax(busy - (exam->trace->own_sampler ? 100e6 : 0), own) < diagnosis->elapsed;
+    return 50 * (busy - (exam->trace->own_sampler ? 100e6 : 0)) < diagnosis->elapsed &&
+           !(50 * cpu_uses_below_own_code(&exam->cpu, &exam->sites) >= diagnosis->elapsed);
 }
 
 static int by_cost(const void *context, uint32_t a, uint32_t b)

@@ -248,6 +248,8 @@ static const char *what_was_awaited(Examination *exam, const SiteCost *site)
 
 void rules_idle_awaits(Examination *exam)
 {
+    if (!exam->trace->own_sampler)
+        return;
     SiteCosts sites = sites_of_stacks(&exam->sites, exam->standstill.awaited);
     for (size_t i = 0; i < sites.count && rule_is_notable(exam, sites.items[i].weight); i++) {
         const SiteCost *site = &sites.items[i];
@@ -291,6 +293,8 @@ static void report_stuck(Examination *exam, const double *by_stack, bool for_loc
 
 void rules_stuck_threads(Examination *exam)
 {
+    if (!exam->trace->own_sampler)
+        return;
     size_t count = exam->trace->stacks.nodes.count;
     double *for_locks = xcalloc(count, sizeof *for_locks);
     double *others = xcalloc(count, sizeof *others);
@@ -308,7 +312,8 @@ void rules_stuck_threads(Examination *exam)
 void rules_note_main_wait(Examination *exam)
 {
     Diagnosis *diagnosis = exam->diagnosis;
-    if (exam->served.count || diagnosis->time.total >= diagnosis->elapsed / 2)
+    if (!exam->trace->own_sampler || exam->served.count ||
+        diagnosis->time.total >= diagnosis->elapsed / 2)
         return;
     double *by_stack = standstill_new_main_waits(&exam->sites, exam->scope, &exam->cpu);
     SiteCosts sites = sites_of_stacks(&exam->sites, by_stack);

@@ -300,6 +300,7 @@ class Rules(FileTest):
             return trace.requests([None] * streams, "/events", 100).stop(5000)
         self.assertEqual(self.found(served(20, 80)), [("contended-lock", "lock", "Price()", 560)])
         self.assertRegex(self.text(), "Requests 80 served.*\nLeft out 20 requests to GET /events")
+        self.assertEqual([report("overview", self.path)["summary"][key] for key in ("requests_left_out", "time_ms")], [20, 640])
         self.assertEqual([finding[:3] for finding in self.found(served(20, 3))], [("waiting-route", "await", None)])
         self.assertIn("20 of its 20 requests never ended", self.text())
 

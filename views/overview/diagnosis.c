@@ -51,6 +51,8 @@ static void add_facts(Page *page, const Diagnosis *diagnosis)
     page_add_fact(page, "time_ms",
                   diagnosis->time.total > 0 ? cell_of(CELL_MS, diagnosis->time.total / NS_PER_MS)
                                             : UNKNOWN_CELL);
+    page_add_fact(page, "requests_left_out", cell_count(diagnosis->connections));
+    page_add_fact(page, "main_wait", cell_text(diagnosis->main_wait));
     for (TimePart part = 0; part < PART_COUNT; part++)
         page_add_fact(page, time_bar_part_key(part),
                       cell_of(CELL_MS, diagnosis->time.ns[part] / NS_PER_MS));
