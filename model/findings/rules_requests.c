@@ -50,9 +50,11 @@ void rules_slow_calls(Examination *exam)
         SiteTimes sites =
             accounts_by_site(&exam->accounts, exam->served.items, exam->served.count, parts[n]);
         const SiteTime *site = sites.count ? &sites.items[0] : NULL;
-        /* A service is meant to call others, so only slow calls with much of its time stand out. */
+        /* A service is meant to call others, so only calls that hold a request long, and have much
+         * of all time, stand out. */
         if (site && rule_is_notable(exam, site->ns) &&
-            4 * site->ns >= exam->diagnosis->time.total && site->ns >= slow * (double)site->count) {
+            4 * site->ns >= exam->diagnosis->time.total &&
+            site->ns >= slow * (double)site->requests) {
             TraceFinding *finding = rule_report(
                 exam, (FindingSite){.method = site->site}, site->ns, "%s %s, %s each on average",
                 site->site == NO_ID ? "Requests await" : "awaits",

@@ -151,7 +151,8 @@ SiteTimes accounts_by_site(const Accounts *accounts, const uint32_t *chosen, siz
                 ARRAY_PUSH(longest, 0);
             }
             SiteTime *site = &sites.items[*index];
-            site->count++;
+            site->requests += !site->count++ || site->last_request != chosen[i];
+            site->last_request = chosen[i];
             site->ns += (double)(delay->charged + delay->beyond);
             site->label = delay->charged > longest.items[*index] ? delay->label : site->label;
             longest.items[*index] = MAX(longest.items[*index], delay->charged);

@@ -28,6 +28,8 @@ typedef struct {
     NameId label;  /* of its longest delay */
     size_t count;
     double ns;
+    size_t requests; /* that those delays are in */
+    uint32_t last_request;
 } SiteTime;
 
 typedef ARRAY(SiteTime) SiteTimes;

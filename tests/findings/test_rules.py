@@ -280,6 +280,12 @@ class Rules(FileTest):
             return trace.stop()
         self.assertEqual(self.found(calls(50)), [("slow-calls", "await", "Ask()", 4000)])
         self.assertEqual(self.found(calls(3)), [])
+        chatty = RequestTrace()
+        for n in range(1, 81):
+            chatty.request("/order", n * 5, n * 5 + 51, (n,))
+            for call in range(10):
+                chatty.call("/stock", n * 5 + call * 5, n * 5 + call * 5 + 3, (n, call + 1), "Ask")
+        self.assertEqual(self.found(chatty.stop()), [("slow-calls", "await", "Ask()", 2400)])
 
     def test_a_route_that_waits_without_events(self):
         def waits(ms):
