@@ -226,10 +226,14 @@ static bool fill(Page *page, EventsState *state, const Scope *scope, Error *erro
     }
     bool *wanted = arena_alloc(&page->arena, trace->event_kinds.count);
     size_t kinds = choose_kinds(state, pattern ? pattern : "*", wanted);
+    size_t known_threads = trace->threads.count;
     const EventList *events = state->events =
         trace->event_reader->list(trace->event_reader, wanted, error);
     if (!events)
         return false;
+    /* Another trace in its place can have as many events, on threads that the scope lacks. */
+    if (trace->threads.count != known_threads)
+        return error_set(error, "the file changed after it was loaded; reload it");
     if (pattern)
         return list_events(page, state, scope, kinds, error);
     for (size_t i = 0; i < events->count; i++)
