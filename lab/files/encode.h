@@ -7,15 +7,21 @@
 
 static inline void encode_uint(Text *out, uint64_t value, size_t bytes)
 {
+    char *room = text_room(out, bytes);
     for (size_t i = 0; i < bytes; i++)
-        text_add_char(out, (char)(value >> (8 * i)));
+        room[i] = (char)(value >> (8 * i));
+    text_truncate(out, out->len + bytes);
 }
 
 static inline void encode_varint(Text *out, uint64_t value)
 {
+    enum { LONGEST = 10 };
+    char *room = text_room(out, LONGEST);
+    size_t len = 0;
     for (; value >= 0x80; value >>= 7)
-        text_add_char(out, (char)(value | 0x80));
-    text_add_char(out, (char)value);
+        room[len++] = (char)(value | 0x80);
+    room[len++] = (char)value;
+    text_truncate(out, out->len + len);
 }
 
 /* A varint length, then the bytes. */

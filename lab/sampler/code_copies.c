@@ -6,6 +6,7 @@ enum {
     INNER_FRAMES = 4, /* the managed frames of a sample that count */
     FEWEST_SAMPLES = 2,
     SMALLEST_SHARE = 2000, /* one in so many samples */
+    GROWTH = 4,            /* of a page's samples, at which it is copied again */
     NEIGHBOURS = 4,        /* pages on each side, since a method's bounds are not known yet */
     LONGEST_CALL = 12,
     LONGEST_STUB = 24,
@@ -19,10 +20,10 @@ static bool peek(const Mappings *mappings, uint64_t address, void *out, size_t s
            pread(mappings->memory->fd, out, size, (off_t)address) == (ssize_t)size;
 }
 
-static uint64_t word_at(const Mappings *mappings, uint64_t address)
+static uint64_t word_at(Memory *cells, uint64_t address)
 {
     uint64_t word = 0;
-    return peek(mappings, address, &word, sizeof word) ? word : 0;
+    return memory_read(cells, address, &word, sizeof word) == sizeof word ? word : 0;
 }
 
 /* What an instruction that ends in a 32-bit displacement refers to. */
@@ -41,7 +42,7 @@ static bool is_managed(const Mappings *mappings, uint64_t address)
 
 /* Where the x64 stub at this address goes: itself when there is none, and 0 when it asks the
  * runtime to compile its method. */
-static uint64_t after_stub(const Mappings *mappings, uint64_t address)
+static uint64_t after_stub(Memory *cells, const Mappings *mappings, uint64_t address)
 {
     static const struct {
         const char *start;
@@ -52,7 +53,8 @@ static uint64_t after_stub(const Mappings *mappings, uint64_t address)
         {"\x48\x8B\x05", 12}, /* counts calls */
     };
     uint8_t code[LONGEST_STUB];
-    if (!is_managed(mappings, address) || !peek(mappings, address, code, sizeof code))
+    if (!is_managed(mappings, address) ||
+        memory_read(cells, address, code, sizeof code) != sizeof code)
         return address;
     Slice bytes = {(const char *)code, sizeof code};
     for (size_t i = 0; i < COUNT_OF(stubs); i++) {
@@ -60,7 +62,7 @@ static uint64_t after_stub(const Mappings *mappings, uint64_t address)
         bool counts = slice_starts(slice_from(bytes, 7), "\x66\xFF\x08");
         if (slice_starts(bytes, stubs[i].start) && counts == (stubs[i].jump == 12) &&
             slice_starts(slice_from(bytes, stubs[i].jump), "\xFF\x25")) {
-            uint64_t next = word_at(mappings, relative(code + end, address + end));
+            uint64_t next = word_at(cells, relative(code + end, address + end));
             return stubs[i].jump == 7 && !is_managed(mappings, next) ? 0 : next;
         }
     }
@@ -79,9 +81,9 @@ static uint64_t target_of(CodeCopies *copies, const Mappings *mappings, uint64_t
     uint32_t *known = map_slot(&copies->target_by_operand, operand);
     if (*known != NO_ID)
         return copies->targets.items[*known];
-    uint64_t target = is_cell ? word_at(mappings, operand) : operand;
+    uint64_t target = is_cell ? word_at(&copies->cells, operand) : operand;
     for (int left = MOST_STUBS; left > 0; left--) {
-        uint64_t next = after_stub(mappings, target);
+        uint64_t next = after_stub(&copies->cells, mappings, target);
         if (next == target)
             break;
         target = next;
@@ -98,6 +100,8 @@ static void add_calls(CodeCopies *copies, const Mappings *mappings, uint64_t pag
     if (time > copies->targets_until) {
         map_free(&copies->target_by_operand);
         copies->targets.count = 0;
+        copies->cells.fd = mappings->memory->fd;
+        memory_forget(&copies->cells);
         copies->targets_until = time + TARGETS_LAST_NS;
     }
     for (size_t at = 0; at < MEMORY_PAGE; at++) {
@@ -164,10 +168,10 @@ static void add_frame(CodeCopies *copies, const Mappings *mappings, uint64_t fra
     bool is_new = !(page->sampled_parts & part);
     page->sampled_parts |= part;
     page->samples++;
-    bool has_doubled = (page->samples & (page->samples - 1)) == 0;
     bool is_hot =
         page->samples >= FEWEST_SAMPLES && page->samples * SMALLEST_SHARE >= copies->samples;
-    bool is_due = is_hot && has_doubled;
+    bool is_due = is_hot && page->samples >= GROWTH * page->samples_at_copy;
+    page->samples_at_copy = is_due ? page->samples : page->samples_at_copy;
     if ((is_due || (is_new && page->hash)) && copy_page(copies, mappings, address, is_due))
         for (int64_t step = -NEIGHBOURS; step <= NEIGHBOURS; step++)
             copy_page(copies, mappings, address + (uint64_t)(step * MEMORY_PAGE), false);

@@ -5,7 +5,7 @@
 #include "lab/sampler/mappings.h"
 
 typedef struct {
-    uint64_t samples;
+    uint64_t samples, samples_at_copy;
     uint64_t sampled_parts; /* a bit for each 64 bytes */
     uint64_t hash;          /* of the copy in the journal; 0 when it has none */
 } CopiedPage;
@@ -17,6 +17,7 @@ typedef struct {
     ARRAY(uint64_t) targets;
     Map target_by_operand;
     uint64_t targets_until; /* a callee that is not yet compiled may be by then */
+    Memory cells;           /* and stubs, which lie close together; as old as the targets */
     uint64_t samples;
 } CodeCopies;
 

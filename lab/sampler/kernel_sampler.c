@@ -22,6 +22,11 @@ enum {
     LOOK_NS = 8000000,
     IDLE_LOOKS = 128,
     MOST_LISTINGS = 8,
+    /* A thread's timer is set at each of its turns on a CPU, which in a virtual machine takes
+     * microseconds. From this many turns a second for each CPU, a timer for each CPU costs less. */
+    MANY_TURNS = 2000,
+    FEW_TURNS = 500,
+    COUNT_TURNS_NS = 100000000,
 };
 
 /* One CPU's samples, of all threads. */
@@ -29,7 +34,9 @@ typedef struct {
     int cpu, fd;
     struct perf_event_mmap_page *header; /* NULL until it is mapped */
     ARRAY(int) thread_fds;
-    uint64_t lost_in_records, lost_told;
+    int cpu_timer_fd; /* -1 while the threads' timers are in use */
+    uint64_t cpu_timer_id;
+    uint64_t lost_by_closed, lost_in_records, lost_told;
 } Ring;
 
 struct KernelSampler {
@@ -38,6 +45,10 @@ struct KernelSampler {
     size_t page, ring_size;
     ARRAY(Ring) rings;
     Text record;
+    bool uses_cpu_timers, cpu_timers_are_refused;
+    uint64_t switched_at; /* between the two kinds of timer */
+    uint64_t turns, turns_counted_at;
+    uint64_t own_samples, foreign_samples; /* since then */
 };
 
 static int open_event(struct perf_event_attr *event, pid_t tid, int cpu)
@@ -90,7 +101,7 @@ static bool open_rings(KernelSampler *sampler)
         if (fd < 0 && errno != ENODEV) /* else that CPU is off */
             return false;
         if (fd >= 0)
-            ARRAY_PUSH(sampler->rings, (Ring){cpu, .fd = fd});
+            ARRAY_PUSH(sampler->rings, (Ring){cpu, .fd = fd, .cpu_timer_fd = -1});
     }
     return sampler->rings.count && map_rings(sampler);
 }
@@ -197,11 +208,18 @@ static bool is_second_event(TargetThread *thread, const PerfSample *sample, int 
     return *first != (uint32_t)sample->id;
 }
 
-static void add_sample(KernelSampler *sampler, const PerfSample *sample, int cpu)
+static void add_sample(KernelSampler *sampler, const PerfSample *sample, const Ring *ring)
 {
     SampledProcess *target = sampler->target;
+    bool is_of_cpu_timer = sample->id == ring->cpu_timer_id;
+    bool had_cpu_timers = sampler->uses_cpu_timers == (sample->time >= sampler->switched_at);
+    bool is_own = sample->pid == (uint32_t)target->pid;
+    sampler->own_samples += is_own;
+    sampler->foreign_samples += !is_own && is_of_cpu_timer;
+    if (!is_own || is_of_cpu_timer != had_cpu_timers) /* both kinds run as they are switched */
+        return;
     TargetThread *thread = threads_find(target, (pid_t)sample->tid);
-    if (is_second_event(thread, sample, cpu))
+    if (!is_of_cpu_timer && is_second_event(thread, sample, ring->cpu))
         return;
     Addresses *frames = &target->frames;
     frames->count = 0;
@@ -217,17 +235,20 @@ static void add_sample(KernelSampler *sampler, const PerfSample *sample, int cpu
     target_add_samples(target, thread, sample->time, 1, kernel_frames);
 }
 
+static uint64_t lost_by_event(int fd)
+{
+    struct {
+        uint64_t value, lost;
+    } counts;
+    return fd >= 0 && read(fd, &counts, sizeof counts) == sizeof counts ? counts.lost : 0;
+}
+
 /* The kernel writes its record of a loss before that CPU's next sample, which may never come. */
 static uint64_t ask_for_losses(const Ring *ring)
 {
-    uint64_t lost = 0;
-    for (size_t i = 0; i < ring->thread_fds.count; i++) {
-        struct {
-            uint64_t value, lost;
-        } counts;
-        if (read(ring->thread_fds.items[i], &counts, sizeof counts) == sizeof counts)
-            lost += counts.lost;
-    }
+    uint64_t lost = ring->lost_by_closed + lost_by_event(ring->cpu_timer_fd);
+    for (size_t i = 0; i < ring->thread_fds.count; i++)
+        lost += lost_by_event(ring->thread_fds.items[i]);
     return lost;
 }
 
@@ -235,7 +256,11 @@ static void tell_losses(KernelSampler *sampler, Ring *ring, uint64_t lost)
 {
     if (lost <= ring->lost_told)
         return;
-    target_add_lost(sampler->target, 0, lost - ring->lost_told);
+    /* A CPU's timer loses other programs' samples too, presumably in the share that they have. */
+    uint64_t count = lost - ring->lost_told;
+    if (sampler->foreign_samples)
+        count = count * sampler->own_samples / (sampler->own_samples + sampler->foreign_samples);
+    target_add_lost(sampler->target, 0, count);
     ring->lost_told = lost;
 }
 
@@ -261,9 +286,8 @@ static void drain(KernelSampler *sampler, Ring *ring)
             break;
         ring->lost_in_records += perf_lost_count(&record);
         if (record.type == PERF_RECORD_SAMPLE &&
-            perf_read_sample(&record, &sampler->event, &sample) &&
-            sample.pid == (uint32_t)sampler->target->pid)
-            add_sample(sampler, &sample, ring->cpu);
+            perf_read_sample(&record, &sampler->event, &sample))
+            add_sample(sampler, &sample, ring);
         tail += size;
         __atomic_store_n(&ring->header->data_tail, tail, __ATOMIC_RELEASE);
     }
@@ -272,11 +296,75 @@ static void drain(KernelSampler *sampler, Ring *ring)
     tell_losses(sampler, ring, ring->lost_in_records);
 }
 
+static void close_cpu_timers(KernelSampler *sampler)
+{
+    for (Ring *ring = sampler->rings.items; ring < ARRAY_END(sampler->rings); ring++) {
+        ring->lost_by_closed += lost_by_event(ring->cpu_timer_fd);
+        if (ring->cpu_timer_fd >= 0)
+            close(ring->cpu_timer_fd);
+        ring->cpu_timer_fd = -1;
+    }
+}
+
+/* That takes root or CAP_PERFMON. */
+static bool open_cpu_timers(KernelSampler *sampler)
+{
+    struct perf_event_attr event = sampler->event;
+    event.inherit = event.inherit_thread = false;
+    event.exclude_idle = true;
+    for (Ring *ring = sampler->rings.items; ring < ARRAY_END(sampler->rings); ring++) {
+        int fd = ring->cpu_timer_fd = open_event(&event, -1, ring->cpu);
+        if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_ID, &ring->cpu_timer_id) != 0 ||
+            ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0) {
+            close_cpu_timers(sampler);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void tell_thread_timers(KernelSampler *sampler, unsigned long request)
+{
+    for (const Ring *ring = sampler->rings.items; ring < ARRAY_END(sampler->rings); ring++)
+        for (size_t i = 0; i < ring->thread_fds.count; i++)
+            ioctl(ring->thread_fds.items[i], request, 0);
+}
+
+static void note_switch(KernelSampler *sampler)
+{
+    sampler->uses_cpu_timers = !sampler->uses_cpu_timers;
+    sampler->switched_at = clock_ns();
+    sampler->own_samples = sampler->foreign_samples = 0;
+}
+
+static void choose_timers(KernelSampler *sampler, uint64_t now)
+{
+    uint64_t elapsed = now - sampler->turns_counted_at;
+    if (elapsed < COUNT_TURNS_NS || sampler->cpu_timers_are_refused)
+        return;
+    double rate = (double)(sampler->target->turns - sampler->turns) * 1e9 /
+                  (double)(elapsed * sampler->rings.count);
+    sampler->turns = sampler->target->turns;
+    sampler->turns_counted_at = now;
+    if (sampler->uses_cpu_timers && rate < FEW_TURNS) {
+        tell_thread_timers(sampler, PERF_EVENT_IOC_ENABLE);
+        note_switch(sampler);
+        close_cpu_timers(sampler);
+    } else if (!sampler->uses_cpu_timers && rate > MANY_TURNS) {
+        sampler->cpu_timers_are_refused = !open_cpu_timers(sampler);
+        if (sampler->cpu_timers_are_refused)
+            return;
+        note_switch(sampler);
+        tell_thread_timers(sampler, PERF_EVENT_IOC_DISABLE);
+    }
+}
+
 void kernel_sampler_run(KernelSampler *sampler, int stop)
 {
     enum { IDLE_PER_LOOK = 10 };
     SampledProcess *target = sampler->target;
     uint64_t next_look = 0;
+    sampler->turns_counted_at = clock_ns();
     for (bool goes_on = true; goes_on;) {
         goes_on = pace_sleep(stop, pace_vary(LOOK_NS)) && !target->journal->write_errno;
         uint64_t started = clock_ns();
@@ -286,6 +374,7 @@ void kernel_sampler_run(KernelSampler *sampler, int stop)
             uint64_t used = pace_cpu_ns();
             goes_on &= threads_look(target, IDLE_LOOKS, NULL, NULL);
             next_look = started + IDLE_PER_LOOK * (pace_cpu_ns() - used);
+            choose_timers(sampler, started);
         }
         journal_flush(target->journal, started - LOOK_NS);
     }
@@ -293,6 +382,7 @@ void kernel_sampler_run(KernelSampler *sampler, int stop)
 
 void kernel_sampler_close(KernelSampler *sampler)
 {
+    close_cpu_timers(sampler);
     unmap_rings(sampler);
     for (size_t i = 0; i < sampler->rings.count; i++) {
         Ring *ring = &sampler->rings.items[i];

@@ -5,11 +5,13 @@
 
 #include "model/core/text.h"
 
-enum { MEMORY_PAGE = 4096, MEMORY_PAGES = 16 };
+enum { MEMORY_PAGE = 4096, MEMORY_PAGES = 256 };
 
 typedef struct {
     int fd;                      /* of /proc/PID/mem; without it, every read fails */
-    uint64_t held[MEMORY_PAGES]; /* the address of each page, or 0 */
+    size_t count;                /* pages are used in order, so that few are ever touched */
+    uint64_t held[MEMORY_PAGES]; /* the address of each */
+    uint8_t slot_by_hash[4096];  /* a guess, which `held` confirms */
     char pages[MEMORY_PAGES][MEMORY_PAGE];
 } Memory;
 

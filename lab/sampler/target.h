@@ -57,6 +57,7 @@ typedef struct {
     Map thread_by_tid;
     size_t next_idle; /* idle threads are looked at in turns */
     uint64_t listed_at;
+    uint64_t turns; /* of all threads on a CPU, as far as looks have found them */
     int last_kept_fd;
     bool samples_by_stopping; /* so that time which no stop stood for is lost */
     bool misses_kernel;       /* so that time there is only counted */

@@ -266,6 +266,7 @@ static bool look_at(SampledProcess *target, TargetThread *thread)
     /* A long wait gets an entry of its own, or the work after it would seem spread over it. */
     if (has_run && thread->is_blocked && thread->looked_at - thread->told_at >= TELL_EVERY)
         tell_times(target, thread, thread->looked_at);
+    target->turns += usage.turns - MIN(thread->usage.turns, usage.turns);
     thread->usage = usage;
     thread->ran_at = has_run ? now : thread->ran_at;
     /* A thread is named as it starts, and seldom later. */

@@ -13,6 +13,12 @@ typedef struct {
     bool follows_call, follows_patchpoint;
 } UnwindSite;
 
+typedef struct {
+    uint64_t pc, sp;
+} WalkedFrame;
+
+typedef ARRAY(WalkedFrame) Walk;
+
 struct Unwinder {
     Mappings *mappings;
     Memory *code;
@@ -20,6 +26,10 @@ struct Unwinder {
     Map site_by_address;
     ARRAY(UnwindSite) sites;
     uint64_t stale_from;
+    /* A thread's outer frames seldom change, so each stack's last walk is kept, outermost first. */
+    Map walk_by_region;
+    ARRAY(Walk) last_walks;
+    Walk inner; /* of the present walk, innermost first */
 };
 
 Unwinder *unwinder_new(Mappings *mappings, Memory *code)
@@ -36,12 +46,17 @@ static void forget_sites(Unwinder *unwinder)
     ARRAY_FREE(unwinder->sites);
     map_free(&unwinder->site_by_address);
     code_scan_forget(unwinder->scan);
+    for (size_t i = 0; i < unwinder->last_walks.count; i++)
+        ARRAY_FREE(unwinder->last_walks.items[i]);
+    ARRAY_FREE(unwinder->last_walks);
+    map_free(&unwinder->walk_by_region);
 }
 
 void unwinder_free(Unwinder *unwinder)
 {
     forget_sites(unwinder);
     code_scan_free(unwinder->scan);
+    ARRAY_FREE(unwinder->inner);
     free(unwinder);
 }
 
@@ -218,6 +233,33 @@ static bool follow_chain(Unwinder *unwinder, const StackMemory *stack, uint64_t 
     return last && last->role == MAPPING_STARTS_THREADS;
 }
 
+/* The frames of this stack's last walk whose return addresses are still in their places. */
+static Walk *unchanged_frames(Unwinder *unwinder, const StackMemory *stack, uint64_t sp)
+{
+    enum { REGION = 1 << 18 };
+    uint32_t *id = map_slot(&unwinder->walk_by_region, sp / REGION);
+    if (*id == NO_ID) {
+        *id = (uint32_t)unwinder->last_walks.count;
+        ARRAY_PUSH(unwinder->last_walks, (Walk){0});
+    }
+    Walk *walk = &unwinder->last_walks.items[*id];
+    size_t count = 0;
+    for (uint64_t word = 0; count < walk->count &&
+                            stack_memory_word(stack, walk->items[count].sp - WORD, &word) &&
+                            word == walk->items[count].pc;)
+        count++;
+    walk->count = count;
+    return walk;
+}
+
+/* Whether the walk has come to one of those frames. Drops the ones that it has passed. */
+static bool reaches(Walk *outer, WalkedFrame frame)
+{
+    while (outer->count && ARRAY_LAST(*outer).sp < frame.sp)
+        outer->count--;
+    return outer->count && ARRAY_LAST(*outer).sp == frame.sp && ARRAY_LAST(*outer).pc == frame.pc;
+}
+
 void unwinder_walk(Unwinder *unwinder, Registers registers, const StackMemory *stack, Cursor chain,
                    Addresses *out)
 {
@@ -228,16 +270,32 @@ void unwinder_walk(Unwinder *unwinder, Registers registers, const StackMemory *s
     }
     uint64_t first_fp = registers.value[REGISTER_FP];
     UnwindStep last = STEP_TO_INTERRUPTED;
+    Walk *outer = unchanged_frames(unwinder, stack, registers.value[REGISTER_SP]);
+    Walk *inner = &unwinder->inner;
+    inner->count = 0;
+    bool has_joined = false;
     while (out->count < DEEPEST_STACK) {
-        ARRAY_PUSH(*out, registers.value[REGISTER_PC]);
+        WalkedFrame frame = {registers.value[REGISTER_PC], registers.value[REGISTER_SP]};
+        has_joined = last == STEP_TO_CALLER && reaches(outer, frame) &&
+                     out->count + outer->count <= DEEPEST_STACK;
+        if (has_joined)
+            break;
+        ARRAY_PUSH(*out, frame.pc);
+        ARRAY_PUSH(*inner, frame);
         Registers caller = {0};
         last = step(unwinder, stack, &registers, last == STEP_TO_CALLER, &caller);
         if (last == STEP_FAILED || last == STEP_AT_ROOT)
             break;
         registers = caller;
     }
+    outer->count = has_joined ? outer->count : 0;
+    for (size_t i = outer->count; i-- > 0;)
+        ARRAY_PUSH(*out, outer->items[i].pc);
+    bool is_at_root = has_joined || last == STEP_AT_ROOT;
+    for (size_t i = inner->count; is_at_root && i-- > 0;)
+        ARRAY_PUSH(*outer, inner->items[i]);
     bool is_whole =
-        last == STEP_AT_ROOT ||
+        is_at_root ||
         (last == STEP_FAILED && chain.size && registers_know(&registers, REGISTER_FP) &&
          follow_chain(unwinder, stack, first_fp, registers.value[REGISTER_FP], chain, out));
     if (!is_whole)

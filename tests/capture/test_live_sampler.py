@@ -271,6 +271,32 @@ class Harmless(SamplerTest):
         self.assertEqual(found[("[lost samples]",)], summary["lost_samples"])
         self.assertAlmostEqual(sum(found.values()) / sum(row["running_ms"] or 0 for row in self.threads().values()), 1, delta=0.15)
 
+    def test_threads_that_switch_often_are_sampled_by_cpu_and_without_other_programs(self):
+        def count_timers():
+            return sum("perf_event" in os.path.realpath(fd) for fd in Path(f"/proc/{helper}/fd").iterdir())
+
+        def let_work():
+            used = Stacks.cpu_ms(target)
+            wait_until(lambda: Stacks.cpu_ms(target) > used + 400)
+        may_sample_cpus = subprocess.run(["perf", "stat", "-a", "-e", "cpu-clock", "true"], capture_output=True).returncode == 0
+        target = self.target("turns", "taskset", "--cpu-list", min(os.sched_getaffinity(0)))
+        self.start(["sha256sum", "/dev/zero"])
+        process, helper = self.sampling(target, "kernel")
+        let_work()
+        busy = count_timers()
+        target.send_signal(signal.SIGSTOP)
+        if may_sample_cpus and os.cpu_count() <= 4:  # two threads are too few for a large machine
+            wait_until(lambda: count_timers() == busy - os.cpu_count())
+        target.send_signal(signal.SIGCONT)
+        let_work()
+        process.terminate()
+        self.finish(process)
+        threads = self.threads()
+        self.assertLessEqual({"dotnet", "Partner"}, set(threads))
+        self.assertNotIn("sha256sum", threads)
+        self.assertAlmostEqual(sum(stacks(self.trace).values()) / sum(row["running_ms"] or 0 for row in threads.values()), 1, delta=0.15)
+        self.assertAlmostEqual(weight(stacks(self.trace), "Main", "Half") / weight(stacks(self.trace), "Half"), 0.75, delta=0.1)
+
     def test_a_full_disk(self):
         def cap():
             resource.setrlimit(resource.RLIMIT_FSIZE, (20_000,) * 2)

@@ -86,6 +86,21 @@ internal static class Program
             throw new IOException("epoll_wait was interrupted");
     }
 
+    // Two threads hand the work to each other many thousand times a second.
+    [DllImport("libc")] private static extern int eventfd(int count, int flags);
+    [DllImport("libc")] private static extern int eventfd_read(int counter, out ulong count);
+    [DllImport("libc")] private static extern int eventfd_write(int counter, ulong count);
+    private static readonly int MainsTurn = eventfd(1, 0), PartnersTurn = eventfd(0, 0);
+
+    [MethodImpl(Optimized)]
+    private static void TakeTurn(int own, int other, int work)
+    {
+        eventfd_read(own, out _);
+        for (int i = 0; i < work; i++)
+            state = Half(state);
+        eventfd_write(other, 1);
+    }
+
     // Nothing runs for most of the time, and only the thread that works says why.
     [MethodImpl(Apart)] private static void Prepare() { for (int i = 0; i < 50; i++) Mixed(); }
     [MethodImpl(Apart)] private static void WaitForTask() { Task.Delay(40).Wait(); state++; }
@@ -126,6 +141,8 @@ internal static class Program
             Start("Idle", () => Thread.Sleep(Timeout.Infinite));
         if (scene is "osr" or "signals")
             Start("Endless", CallsEndlessLoop);
+        if (scene == "turns")
+            Start("Partner", () => { for (; ; ) TakeTurn(PartnersTurn, MainsTurn, 10); });
         if (scene == "deadlock")
             Deadlock();
         if (args.Length > 2)
@@ -146,6 +163,7 @@ internal static class Program
                 case "deadlock": LongSleep(); break;
                 case "deep": Descend(300); break;
                 case "zeros": ReadZeros(); break;
+                case "turns": TakeTurn(MainsTurn, PartnersTurn, 30); break;
                 case "poll": WorkAndPoll(); break;
                 case "json": Json(); break;
                 case "signals": Signals(null); break;
