@@ -172,21 +172,26 @@ bool mappings_refresh(Mappings *mappings)
     Slice rest = file_of_process((uint64_t)mappings->pid, "maps", &arena);
     mappings->looks_paid_at =
         MAX(mappings->looks_paid_at, now) + IDLE_PER_LOOK * (pace_cpu_ns() - used);
+    uint64_t last_start = 0;
     while (rest.len) {
-        uint32_t id = read_mapping(mappings, slice_take_until(&rest, "\n"));
+        Slice line = slice_take_until(&rest, "\n");
+        last_start = strtoull(line.data, NULL, 16);
+        uint32_t id = read_mapping(mappings, line);
         if (id != NO_ID)
             ARRAY_PUSH(current, id);
     }
-    if (current.count) { /* else the process has gone, and its last samples need the old list */
-        ARRAY_FREE(mappings->current);
-        mappings->current = current;
-    }
+    /* The list breaks off where the process ends, and its last samples need the rest. */
+    for (const uint32_t *id = mappings->current.items; id < ARRAY_END(mappings->current); id++)
+        if (mappings->all.items[*id]->start > last_start)
+            ARRAY_PUSH(current, *id);
+    ARRAY_FREE(mappings->current);
+    mappings->current = current;
     arena_free(&arena);
     for (size_t i = 0; i < mappings->unplaced.capacity; i++)
         if (mappings->unplaced.slots[i].used)
             note_use(mappings, mappings->unplaced.slots[i].key, now);
     map_free(&mappings->unplaced);
-    return current.count;
+    return last_start;
 }
 
 void mappings_open(Mappings *mappings, pid_t pid, uint32_t own_pid, Journal *journal,

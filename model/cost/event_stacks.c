@@ -57,6 +57,8 @@ static const struct {
     {"System.Threading.Barrier.", BLOCKS, "Barrier.SignalAndWait"},
     {"System.Threading.Thread.Join", BLOCKS, "Thread.Join"},
     {"System.Threading.Thread.<Join", BLOCKS, "Thread.Join"},
+    {"System.Diagnostics.ProcessWaitState.WaitForExit", BLOCKS, "Process.WaitForExit"},
+    {"System.Diagnostics.Process.WaitForExit", BLOCKS, "Process.WaitForExit"},
     {"System.Collections.Concurrent.BlockingCollection<*.Add", BLOCKS, "BlockingCollection.Add"},
     {"System.Collections.Concurrent.BlockingCollection<*.TryAdd", BLOCKS, "BlockingCollection.Add"},
     {"System.Collections.Concurrent.BlockingCollection<", BLOCKS | CONSUMES,

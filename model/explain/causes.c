@@ -444,6 +444,17 @@ static void note_amounts(const CostTable *table, const CostSelection *selection,
     change->is_outside = outside / change_of(change) > MOST;
 }
 
+/* A new method is tested together with its caller, from which it may have taken its time. If it
+ * took next to none, the row is its own. */
+static void leave_out_caller(const CostTable *table, CostSelection *selection, CandidateId method)
+{
+    CostSelection own = selection_where(table, selection, cost_key_below, method, method);
+    if (fabs(selection_change(table, &own) / selection_change(table, selection) - 1) < 0.1)
+        narrow(selection, own);
+    else
+        ARRAY_FREE(own);
+}
+
 MethodChange causes_judge(const CostTable *table, CostSelection *selection, CandidateId host,
                           int sign)
 {
@@ -460,6 +471,9 @@ MethodChange causes_judge(const CostTable *table, CostSelection *selection, Cand
         change.spent = find_main_kind(table, selection, &change);
         count_events(table, selection, &change);
         change = judge_kind(table, selection, change);
+        if (change.method != host &&
+            !table_method(table, change.method)->sides[!heavy_side(sign)].exists)
+            leave_out_caller(table, selection, change.method);
     }
     note_amounts(table, selection, &change);
     return change;

@@ -404,6 +404,27 @@ static void drop_unplaced_unless_grown(const ChangeSearch *search, CostSelection
     ARRAY_FREE(unplaced);
 }
 
+/* The change of those costs' owners, wherever they ran. An await that starts or ceases to wait
+ * moves their time to or from a caller without changing it. */
+static double change_of_owners(const CostTable *table, const CostSelection *costs,
+                               const CostSelection *all)
+{
+    Map owners = {0};
+    double change = 0;
+    for (size_t i = 0; i < costs->count; i++) {
+        const MethodCost *cost = selected(table, costs, i);
+        if (cost->owner == NO_ID)
+            change += cost_change(table, cost);
+        else
+            map_put(&owners, cost->owner, true);
+    }
+    for (size_t i = 0; i < all->count; i++)
+        if (map_get(&owners, selected(table, all, i)->owner) != NO_ID)
+            change += cost_change(table, selected(table, all, i));
+    map_free(&owners);
+    return change;
+}
+
 /* Many methods may each grow by too little, and library code may run under none of the user's.
  * The innermost caller of most of that is named: one of the user's, if there is one. */
 static bool search_callers(ChangeSearch *search)
@@ -436,6 +457,7 @@ static bool search_callers(ChangeSearch *search)
     /* What is mostly one method's has had its test, and gets no second. */
     bool found = has_grown(search, &below) && selection_change(table, &below) / largest >= 0.5 &&
                  selection_leader(table, &below, sign_of(largest), cost_key_owner, 0).part < 0.5 &&
+                 change_of_owners(table, &below, &rest) / largest >= 0.5 &&
                  try_row(search, chosen, &below, true);
     ARRAY_FREE(below);
     ARRAY_FREE(totals);

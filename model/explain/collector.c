@@ -32,8 +32,9 @@ void collector_add_cost(Collector *collector, const Piece *piece, double weight)
     }
     MethodCost *cost = &table->costs.items[*id];
     MethodId library = collector->owners.stacks[piece->stack].library;
-    if (library != NO_ID && collector->work->overlaps && (SPENT_BIT(piece->spent) & SPENT_RUNNING))
-        cost->library = collector->trace->methods.items[library].module;
+    if (!cost->library && library != NO_ID && collector->work->overlaps &&
+        (SPENT_BIT(piece->spent) & SPENT_RUNNING))
+        cost->library = stack_facts_library_name(collector->trace, library);
     cost->sum += weight * piece->amount;
     cost->variance += weight * weight * fabs(piece->amount) * piece->lump;
     cost->events += weight;

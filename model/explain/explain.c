@@ -144,12 +144,14 @@ static bool is_same_method(const CostTable *table, CandidateId a, CandidateId b)
     return a == b || (is_generated && slice_equal(paths[0], paths[1]));
 }
 
-/* What is only left over ranks below what was seen. */
+/* What is only left over ranks below what was seen, and so does what no method of the user's has.
+ */
 static double weight_of(const MethodChange *row)
 {
-    return fabs(change_of(row)) * (row->ground == GROUND_LOCK     ? LOCK_WEIGHT
-                                   : row->ground == GROUND_UNSEEN ? 0.5
-                                                                  : 1);
+    return fabs(change_of(row)) * (row->ground == GROUND_LOCK ? LOCK_WEIGHT
+                                   : row->ground == GROUND_UNSEEN || row->ground == GROUND_LIBRARY
+                                       ? 0.5
+                                       : 1);
 }
 
 static int by_rank(const void *left, const void *right)

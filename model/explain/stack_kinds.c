@@ -65,7 +65,9 @@ StackId *stack_kinds_callers(const Trace *trace, const StackFacts *facts)
     for (StackId id = 1; id < trace->stacks.nodes.count; id++) {
         StackId caller = trace->stacks.nodes.items[id].caller;
         bool starts_anew = facts[id].resumed != facts[caller].resumed || facts[id].is_pipeline;
-        callers[id] = starts_anew ? EMPTY_STACK : caller;
+        callers[id] = facts[id].loop_starter ? facts[id].loop_starter
+                      : starts_anew          ? EMPTY_STACK
+                                             : caller;
     }
     return callers;
 }

@@ -4,7 +4,7 @@
 
 #include "model/trace/frame_roles.h"
 
-enum { USE_OF_CALLER = USE_COUNT, USE_BACKGROUND_GC };
+enum { USE_OF_CALLER = USE_COUNT, USE_BACKGROUND_GC, USE_BACKGROUND_JIT };
 
 static bool starts_with_any(Slice name, const char *const *starts)
 {
@@ -28,6 +28,8 @@ static uint8_t use_of_method(const Trace *trace, const Method *method)
     module = slice_until(module, slice_find(module, "."));
     if (slice_is(name, "[background GC thread]"))
         return USE_BACKGROUND_GC;
+    if (slice_is(name, "[background JIT thread]"))
+        return USE_BACKGROUND_JIT;
     if (method->kind != METHOD_MANAGED)
         return slice_is(module, "clrjit")                               ? USE_JIT
                : slice_is(module, "coreclr") || slice_is(module, "clr") ? USE_RUNTIME
@@ -122,6 +124,8 @@ CpuUses cpu_uses_of(SiteIndex *index, const Scope *scope)
         double weight = uses.profile.work[stack] - (in_pauses.work ? in_pauses.work[stack] : 0);
         if (use_by_stack[stack] == USE_BACKGROUND_GC)
             uses.in_background_gc += weight;
+        else if (use_by_stack[stack] == USE_BACKGROUND_JIT)
+            uses.in_background_jit += weight;
         else
             uses.by_stack[use_by_stack[stack]][stack] = weight;
     }

@@ -17,7 +17,7 @@ typedef struct {
     double ns_per_weight;        /* NAN when the input does not say */
     double *by_stack[USE_COUNT]; /* weights, without what ran during GC pauses */
     SiteCosts sites[USE_COUNT];
-    double in_pauses, in_background_gc;
+    double in_pauses, in_background_gc, in_background_jit;
 } CpuUses;
 
 CpuUses cpu_uses_of(SiteIndex *index, const Scope *scope);

@@ -5,7 +5,6 @@
 
 #include "model/core/sort.h"
 #include "model/findings/rules.h"
-#include "model/requests/starvation.h"
 #include "model/trace/user_code.h"
 
 #define PAUSE_BASIS "The cost counts a GC pause once for each request that it stalled"
@@ -54,6 +53,9 @@ static const FindingRule rules[] = {
     {"hot-library", "work", rules_hot_library,
      .remedy = "Give it less to do: return or fetch fewer rows and fields, or cache the result.",
      .basis = "The cost is its CPU time with none of your methods on the stack."},
+    {"hung-requests", "await", rules_hung_requests,
+     .remedy = "Give its awaits a timeout. `--profile default,awaits` records which one it is.",
+     .basis = "The cost is how long they had been open when the recording ended."},
     {"slow-calls", "await", rules_slow_calls,
      .remedy = "Speed up what it calls, cache the answers, or make the calls concurrently."},
     {"waiting-route", "await", rules_waiting_route,
@@ -159,11 +161,8 @@ static void examine_requests(Examination *exam)
     exam->diagnosis->latency = latency_of(&exam->requests, &exam->served);
 }
 
-static bool is_congested(const Trace *trace, const Scope *scope)
+static bool queues_for_cpus(const Trace *trace, const Scope *scope)
 {
-    Starvation starvation = starvation_find(trace, scope);
-    bool lacks_threads = starvation.time > 0;
-    starvation_free(&starvation);
     ThreadTimes all = {0};
     for (uint32_t i = 0; i < trace->threads.count; i++) {
         if (!scope->threads[i] || !trace->threads.items[i].readings.count)
@@ -174,7 +173,7 @@ static bool is_congested(const Trace *trace, const Scope *scope)
     }
     /* No long queue forms unless, on average, at least one thread is ready to run. */
     bool is_busy = (double)(all.running + all.runnable) > elapsed_in(trace, scope);
-    return lacks_threads || (is_busy && 2 * all.runnable > all.running);
+    return is_busy && 2 * all.runnable > all.running;
 }
 
 /* Starting a recording takes the runtime up to a tenth of a second, and none of the user's code. */
@@ -216,7 +215,10 @@ Diagnosis diagnosis_of(const Input *input, const Scope *scope)
                            .has_samples = trace->ranked->samples.count > 0};
     Examination exam = {trace, scope, &diagnosis, &diagnosis.arena, .gc = gc_figures(trace, scope)};
     examine_requests(&exam);
-    exam.is_congested = exam.served.count && is_congested(trace, scope);
+    exam.starvation = starvation_find(trace, scope);
+    exam.is_congested =
+        exam.served.count && (exam.starvation.time > 0 || queues_for_cpus(trace, scope));
+    diagnosis.may_queue = starvation_makes_queues(&exam.starvation);
     StackFacts *stacks = exam.served.count ? NULL : stack_facts_new(trace);
     exam.sites = sites_index(trace, stacks ? stacks : exam.owners.stacks);
     exam.is_users = user_code_methods(trace);
@@ -228,6 +230,8 @@ Diagnosis diagnosis_of(const Input *input, const Scope *scope)
                         : NAN;
     diagnosis.unplaced_share =
         profile->total_work > 0 ? profile->unplaced / profile->total_work : 0;
+    diagnosis.background_jit_share =
+        profile->total_work > 0 ? exam.cpu.in_background_jit / profile->total_work : 0;
     diagnosis.time = time_of_threads(&exam);
     /* A few requests beside other work are not where the time went. */
     diagnosis.of_requests =
@@ -252,6 +256,8 @@ Diagnosis diagnosis_of(const Input *input, const Scope *scope)
     gc_figures_free(&exam.gc);
     ARRAY_FREE(exam.served);
     ARRAY_FREE(exam.taken);
+    map_free(&exam.with_overhead);
+    starvation_free(&exam.starvation);
     free(stacks);
     free(exam.is_users);
     return diagnosis;

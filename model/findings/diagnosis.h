@@ -36,8 +36,10 @@ typedef struct {
     Latency latency;
     size_t connections; /* requests that stay open, and are left out of all the above */
     const char *connections_route;
-    double cpu;     /* ns of all threads; NAN when unknown */
-    double elapsed; /* ns */
+    double cpu;                  /* ns of all threads; NAN when unknown */
+    double background_jit_share; /* of that */
+    double elapsed;              /* ns */
+    bool may_queue;              /* requests, for a CPU or a thread */
     /* The method with most of the CPU time, whether or not that stands out. */
     const char *hottest;
     double hottest_share;

@@ -4,6 +4,7 @@
 #include "model/findings/cpu_use.h"
 #include "model/findings/diagnosis.h"
 #include "model/findings/standstill.h"
+#include "model/requests/starvation.h"
 #include "model/runtime/gc_figures.h"
 
 typedef struct Examination Examination;
@@ -30,7 +31,9 @@ struct Examination {
     Owners owners;
     Accounts accounts;
     IdList served; /* every request but the connections, in rising order of length */
+    Starvation starvation;
     SiteCosts taken;
+    Map with_overhead;  /* the centers that have a finding for their throwing or their waiting */
     bool is_congested;  /* ready work waited long for a thread or a CPU */
     double recompiling; /* ns of compilation that a finding has taken */
 };

@@ -23,6 +23,7 @@ void rules_stuck_threads(Examination *exam);
 void rules_note_main_wait(Examination *exam);
 
 void rules_starved_pool(Examination *exam);
+void rules_hung_requests(Examination *exam);
 void rules_slow_calls(Examination *exam);
 void rules_waiting_route(Examination *exam);
 void rules_slow_tail(Examination *exam);

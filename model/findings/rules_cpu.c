@@ -1,5 +1,6 @@
 /* Rules on what keeps a processor busy: a method, exceptions, the JIT. */
 #include <math.h>
+#include <string.h>
 
 #include "model/findings/rules.h"
 #include "model/method/source_name.h"
@@ -8,23 +9,30 @@
 #define HOT_SHARE_OF_REQUESTS 0.2
 /* More, since a healthy service spends much of its time on serializing. */
 #define HOT_LIBRARY_SHARE (1 / 3.0)
+#define HOT_LIBRARY_NS 1e6 /* for each request, which is many times a usual response's */
 /* Up to .NET 8, a throw through a few frames takes some tens of microseconds. */
 #define MOST_NS_FOR_A_THROW 100e3
 enum { FEWEST_HOT_SAMPLES = 20, MOST_HOT_METHODS = 3 };
 enum { FEWEST_EXCEPTIONS = 200, EXCEPTIONS_A_SECOND = 100, FEWEST_REPEATS = 20 };
 
+/* With the throwing and spinning below a method of the user's, unless a finding has that. */
 static double *own_work(Examination *exam)
 {
     double *weights = xmalloc(exam->trace->stacks.nodes.count, sizeof *weights);
     for (StackId stack = 0; stack < exam->trace->stacks.nodes.count; stack++) {
         double in_runtime = exam->cpu.by_stack[USE_RUNTIME][stack];
-        MethodId site = in_runtime > 0 ? sites_method_at(&exam->sites, stack) : NO_ID;
+        double overhead =
+            exam->cpu.by_stack[USE_EXCEPTIONS][stack] + exam->cpu.by_stack[USE_SPINNING][stack];
+        MethodId site = in_runtime + overhead > 0 ? sites_method_at(&exam->sites, stack) : NO_ID;
+        CenterId center = site == NO_ID ? NO_ID : sites_center_of(&exam->sites, site);
+        if (site == NO_ID || !exam->is_users[site] ||
+            map_get(&exam->with_overhead, center) != NO_ID)
+            overhead = 0;
         if (site != NO_ID && exam->taken.count) {
-            CenterId center = sites_center_of(&exam->sites, site);
             double all = cpu_uses_time(&exam->cpu, USE_RUNTIME, center);
             in_runtime *= all > 0 ? rule_runtime_time(exam, center, all) / all : 1;
         }
-        weights[stack] = exam->cpu.by_stack[USE_WORK][stack] + in_runtime;
+        weights[stack] = exam->cpu.by_stack[USE_WORK][stack] + in_runtime + overhead;
     }
     return weights;
 }
@@ -36,6 +44,22 @@ static const char *name_callee(Examination *exam, MethodId callee)
     return method->kind == METHOD_UNRESOLVED && method->module
                ? trace_text(exam->trace, method->module)
                : sites_short_name(&exam->sites, callee, exam->arena);
+}
+
+/* A method can also run beside the requests, as in a hosted service. */
+static double share_of_requests(Examination *exam, const SiteCost *site, double cost)
+{
+    double all = exam->diagnosis->time.total;
+    if (!exam->diagnosis->of_requests || cost < HOT_SHARE_OF_REQUESTS * all)
+        return 0;
+    SiteTimes sites =
+        accounts_by_site(&exam->accounts, exam->served.items, exam->served.count, PART_CPU);
+    double inside = 0;
+    for (const SiteTime *time = sites.items; time < ARRAY_END(sites); time++)
+        if (time->site != NO_ID && sites_center_of(&exam->sites, time->site) == site->center)
+            inside += time->ns;
+    ARRAY_FREE(sites);
+    return 2 * inside >= cost ? fmin(cost / all, 1) : 0;
 }
 
 void rules_hot_method(Examination *exam)
@@ -63,22 +87,19 @@ void rules_hot_method(Examination *exam)
             exam->diagnosis->hottest_has_libraries =
                 exam->is_users[site->method] && exam->trace->has_stacks;
         }
-        bool slows_requests = exam->diagnosis->of_requests &&
-                              cost >= HOT_SHARE_OF_REQUESTS * exam->diagnosis->time.total;
-        if ((share < HOT_SHARE && !slows_requests) ||
-            !(isnan(cost) || rule_is_notable_work(exam, cost)))
-            break;
+        /* The server's own threads can use far more CPU time than its requests last. */
+        bool by_requests = share < HOT_SHARE * (1 - exam->diagnosis->background_jit_share);
+        share = by_requests ? share_of_requests(exam, site, cost) : share;
         /* A healthy service spends much of its time in the server's sockets. */
-        if (exam->served.count && !exam->is_users[site->method])
+        if (!(share > 0) || !(isnan(cost) || rule_is_notable_work(exam, cost)) ||
+            (exam->served.count && !exam->is_users[site->method]))
             continue;
         MethodId callee = sites_main_callee(&exam->sites, weights, site);
-        /* The server's own threads can use far more CPU time than its requests last. */
-        bool by_requests = share < HOT_SHARE;
-        TraceFinding *finding = rule_report(
-            exam, (FindingSite){site->method, measure}, cost, "has %s of the %s%s%s",
-            show_share(by_requests ? fmin(cost / exam->diagnosis->time.total, 1) : share).text,
-            by_requests ? "requests' time" : what, callee == NO_ID ? "" : ", mostly in ",
-            callee == NO_ID ? "" : name_callee(exam, callee));
+        TraceFinding *finding =
+            rule_report(exam, (FindingSite){site->method, measure}, cost, "has %s of the %s%s%s",
+                        show_share(share).text, by_requests ? "requests' time" : what,
+                        callee == NO_ID ? "" : ", mostly in ",
+                        callee == NO_ID ? "" : name_callee(exam, callee));
         finding->share = isnan(cost) ? share : finding->share;
         finding->evidence = exam->trace->has_stacks
                                 ? (EvidenceQuery){"cost", {{"callees", finding->name}}}
@@ -88,6 +109,60 @@ void rules_hot_method(Examination *exam)
     free(weights);
 }
 
+typedef struct {
+    NameId name;
+    MethodId entry; /* below which it has most of its weight */
+    double weight;
+} LibraryCost;
+
+static LibraryCost costliest_library(const Examination *exam, const double *weights)
+{
+    const Trace *trace = exam->trace;
+    double *by_method = xcalloc(trace->methods.count, sizeof *by_method);
+    for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++)
+        if (exam->sites.stacks[stack].library != NO_ID)
+            by_method[exam->sites.stacks[stack].library] += weights[stack];
+    LibraryCost *libraries = xcalloc(trace->methods.count, sizeof *libraries);
+    Map by_name = {0};
+    LibraryCost most = {0};
+    for (MethodId i = 0; i < trace->methods.count; i++) {
+        if (!(by_method[i] > 0))
+            continue;
+        NameId name = stack_facts_library_name(trace, i);
+        uint32_t *first = map_slot(&by_name, name);
+        *first = MIN(*first, i);
+        LibraryCost *sum = &libraries[*first];
+        bool leads = !sum->name || by_method[i] > by_method[sum->entry];
+        *sum = (LibraryCost){name, leads ? i : sum->entry, sum->weight + by_method[i]};
+        most = sum->weight > most.weight ? *sum : most;
+    }
+    map_free(&by_name);
+    free(libraries);
+    free(by_method);
+    return most;
+}
+
+/* The route in whose requests the library has most of its samples, if there are others; or NULL. */
+static const char *main_route(const Examination *exam, const LibraryCost *library)
+{
+    const Requests *requests = &exam->requests;
+    const Measure *measure = exam->trace->ranked;
+    double *by_route = xcalloc(requests->routes.count, sizeof *by_route);
+    const char *found = NULL;
+    FOR_EACH_SAMPLE (sample, &measure->samples) {
+        MethodId entry = exam->sites.stacks[sample.stack].library;
+        uint32_t request = entry != NO_ID && requests->routes.count > 1 &&
+                                   stack_facts_library_name(exam->trace, entry) == library->name
+                               ? owners_of_sample(&exam->owners, measure, &sample)
+                               : NO_ID;
+        uint32_t route = request == NO_ID ? NO_ID : requests->list.items[request].route;
+        if (route != NO_ID && (by_route[route] += sample.weight) >= 0.75 * library->weight)
+            found = requests->routes.items[route];
+    }
+    free(by_route);
+    return found;
+}
+
 /* Such as the serializer of a handler's result, or a database client after its first await. */
 void rules_hot_library(Examination *exam)
 {
@@ -95,36 +170,32 @@ void rules_hot_library(Examination *exam)
     if (!exam->diagnosis->of_requests || exam->diagnosis->cpu_is_rough)
         return;
     double *weights = own_work(exam);
-    double *by_method = xcalloc(trace->methods.count, sizeof *by_method);
+    double work = 0;
     for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++)
-        if (exam->sites.stacks[stack].library != NO_ID)
-            by_method[exam->sites.stacks[stack].library] += weights[stack];
-    double *by_module = xcalloc(names_count(trace->names), sizeof *by_module);
-    NameId most = 0;
-    for (size_t i = 0; i < trace->methods.count; i++) {
-        NameId module = trace->methods.items[i].module;
-        by_module[module] += by_method[i];
-        most = by_module[module] > by_module[most] ? module : most;
-    }
-    MethodId entry = NO_ID;
-    for (MethodId i = 0; i < trace->methods.count; i++)
-        if (trace->methods.items[i].module == most &&
-            (entry == NO_ID || by_method[i] > by_method[entry]))
-            entry = i;
-    double cost = by_module[most] * exam->cpu.ns_per_weight;
-    if (most && cost >= HOT_LIBRARY_SHARE * exam->diagnosis->time.total &&
-        rule_is_notable_work(exam, cost)) {
-        TraceFinding *finding = rule_report(
-            exam, (FindingSite){.method = NO_ID}, cost,
-            "%s uses %s of CPU time per request, outside your methods", trace_text(trace, most),
-            show_duration(cost / (double)exam->served.count).text);
-        finding->detail = arena_printf(exam->arena, "The largest part is below %s.",
-                                       sites_short_name(&exam->sites, entry, exam->arena));
-        finding->evidence = (EvidenceQuery){"cost", {{"callees", rule_method_name(exam, entry)}}};
-    }
-    free(by_module);
-    free(by_method);
+        work += weights[stack];
+    LibraryCost library = costliest_library(exam, weights);
     free(weights);
+    const char *name = trace_text(trace, library.name);
+    bool logs = strstr("Microsoft.Extensions.Logging Serilog NLog log4net", name);
+    double cost = library.weight * exam->cpu.ns_per_weight;
+    double each = cost / (double)exam->served.count;
+    bool is_hot = cost >= HOT_LIBRARY_SHARE * exam->diagnosis->time.total ||
+                  (library.weight >= HOT_SHARE * work && (logs || each >= HOT_LIBRARY_NS));
+    if (!library.name || !is_hot || !rule_is_notable_work(exam, cost))
+        return;
+    const char *route = main_route(exam, &library);
+    TraceFinding *finding = rule_report(exam, (FindingSite){.method = NO_ID}, cost,
+                                        "%s uses %s of CPU time per request, outside your methods",
+                                        name, show_duration(each).text);
+    finding->detail = arena_printf(exam->arena, "The largest part is below %s%s%s.",
+                                   sites_short_name(&exam->sites, library.entry, exam->arena),
+                                   route ? ", in " : "", route ? route : "");
+    finding->evidence =
+        (EvidenceQuery){"cost", {{"callees", rule_method_name(exam, library.entry)}}};
+    if (logs)
+        finding->remedy = "Log less: raise the level under Logging:LogLevel in appsettings.json.";
+    else if (strstr(name, "Compression"))
+        finding->remedy = "Choose CompressionLevel.Fastest, or compress only large responses.";
 }
 
 /* Of one thread, since the waits of many overlap and pool threads yield while they spin. */
@@ -142,9 +213,8 @@ void rules_starved_cpu(Examination *exam)
     }
     double elapsed = exam->diagnosis->elapsed;
     double waited = (double)busiest.runnable;
-    bool fills_machine = 4 * running >= 3 * elapsed * trace->cpu_count;
-    if (fills_machine || 3 * waited < 2 * (double)busiest.running || 4 * waited < elapsed ||
-        !rule_is_notable(exam, waited))
+    if (exam->starvation.cpus_are_full || 3 * waited < 2 * (double)busiest.running ||
+        4 * waited < elapsed || !rule_is_notable(exam, waited))
         return;
     TraceFinding *finding =
         rule_report(exam, (FindingSite){.method = NO_ID}, waited,

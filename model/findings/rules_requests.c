@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "model/findings/rules.h"
-#include "model/requests/starvation.h"
 
-enum { TAIL_FACTOR = 10 };
+enum { TAIL_FACTOR = 10, FEWEST_SLOW = 3 };
 #define SLOW_NS 50e6
+#define HUNG_NS 1e9
 
 /* A batch program keeps its pool busy by design. */
 void rules_starved_pool(Examination *exam)
@@ -17,16 +17,15 @@ void rules_starved_pool(Examination *exam)
         if (strcmp(exam->diagnosis->findings.items[i].cause, "blocked") == 0 ||
             strcmp(exam->diagnosis->findings.items[i].cause, "lock") == 0)
             return;
-    Starvation starvation = starvation_find(exam->trace, exam->scope);
-    MethodId site = starvation.blockers.count ? starvation.blockers.items[0].site : NO_ID;
+    const Starvation *starvation = &exam->starvation;
+    MethodId site = starvation->blockers.count ? starvation->blockers.items[0].site : NO_ID;
     site = site != NO_ID && exam->is_users[site] ? site : NO_ID;
-    if (rule_is_notable(exam, (double)starvation.time))
-        rule_report(exam, (FindingSite){.method = site}, (double)starvation.time,
+    if (rule_is_notable(exam, (double)starvation->time))
+        rule_report(exam, (FindingSite){.method = site}, (double)starvation->time,
                     "%s, which grows to %s",
                     site == NO_ID ? "Work waits for the thread pool" : "starves the thread pool",
-                    show_counted(starvation.most_threads, "thread").text)
+                    show_counted(starvation->most_threads, "thread").text)
             ->evidence = (EvidenceQuery){"requests", {{"pool", ""}}};
-    starvation_free(&starvation);
 }
 
 /* A call ends only when its answer gets a thread, so a congested process makes all look slow.
@@ -35,8 +34,9 @@ static double shortest_slow_call(const Examination *exam)
 {
     for (size_t i = 0; i < exam->diagnosis->findings.count; i++) {
         const TraceFinding *found = &exam->diagnosis->findings.items[i];
-        if (found->name && found->cost > 0 &&
-            (exam->is_congested || 2 * found->cost >= exam->diagnosis->elapsed))
+        if (strcmp(found->rule, "hung-requests") == 0 ||
+            (found->name && found->cost > 0 &&
+             (exam->is_congested || 2 * found->cost >= exam->diagnosis->elapsed)))
             return INFINITY;
     }
     return exam->is_congested || !exam->trace->own_sampler ? SLOW_NS / 2 : SLOW_NS / 5;
@@ -183,6 +183,54 @@ void rules_waiting_route(Examination *exam)
     free(by_route);
 }
 
+/* Those that are still open, long after later ones of their route have ended. */
+static IdList list_hung(const Requests *requests, const IdList *route)
+{
+    int64_t longest = 0;
+    for (size_t i = 0; i < route->count; i++)
+        if (requests->list.items[route->items[i]].state == REQUEST_FINISHED)
+            longest = MAX(longest, request_length(&requests->list.items[route->items[i]]));
+    IdList hung = {0};
+    for (size_t i = 0; longest && i < route->count; i++) {
+        const Request *request = &requests->list.items[route->items[i]];
+        if (request->state == REQUEST_OPEN &&
+            (double)request_length(request) >= fmax(TAIL_FACTOR * (double)longest, HUNG_NS))
+            ARRAY_PUSH(hung, route->items[i]);
+    }
+    return hung;
+}
+
+/* A route in which every request hangs looks like a stream, and is left to rules_waiting_route. */
+void rules_hung_requests(Examination *exam)
+{
+    IdList *by_route = list_by_route(exam, true);
+    for (size_t route = 0; route < exam->requests.routes.count; route++) {
+        IdList hung = list_hung(&exam->requests, &by_route[route]);
+        Account account = accounts_sum(&exam->accounts, hung.items, hung.count);
+        double waited = account.ns[PART_OTHER] + fmax(account.ns[PART_AWAIT], 0);
+        if (hung.count >= FEWEST_SLOW && 2 * waited > account.total) {
+            const char *name = arena_strdup(exam->arena, exam->requests.routes.items[route]);
+            SiteTimes sites = accounts_by_site(&exam->accounts, hung.items, hung.count, PART_AWAIT);
+            MethodId site =
+                sites.count && 2 * sites.items[0].ns > waited ? sites.items[0].site : NO_ID;
+            TraceFinding *finding = rule_report(
+                exam, (FindingSite){.method = site}, account.total, "%s%s of %s to %s%s",
+                site == NO_ID ? "" : "awaits without end in ", show_count((double)hung.count).text,
+                show_counted((double)by_route[route].count, "request").text, name,
+                site == NO_ID ? " never ended" : "");
+            finding->detail = arena_printf(
+                exam->arena,
+                "They had been open for %s on average, with no thread at work on them.",
+                show_duration(account.total / (double)hung.count).text);
+            finding->evidence = (EvidenceQuery){"requests", {{"route", name}}};
+            ARRAY_FREE(sites);
+        }
+        ARRAY_FREE(hung);
+        ARRAY_FREE(by_route[route]);
+    }
+    free(by_route);
+}
+
 /* By route, since routes differ by design. */
 void rules_slow_tail(Examination *exam)
 {
@@ -202,7 +250,8 @@ void rules_slow_tail(Examination *exam)
                 excess += length - median;
             }
         }
-        if (slow.count >= 3 && 100 * slow.count >= all->count && rule_is_notable(exam, excess))
+        if (slow.count >= FEWEST_SLOW && 100 * slow.count >= all->count &&
+            rule_is_notable(exam, excess))
             report_tail(exam, requests->routes.items[route], &slow, median, excess);
         ARRAY_FREE(slow);
         ARRAY_FREE(by_route[route]);

@@ -5,7 +5,6 @@
 #include "model/cost/lock_owners.h"
 #include "model/findings/rules.h"
 #include "model/requests/blocking.h"
-#include "model/requests/starvation.h"
 #include "model/runtime/topics.h"
 
 static const char *describe_owner(Examination *exam, const LockOwners *owners, const SiteCost *site)
@@ -42,10 +41,20 @@ void rules_contended_lock(Examination *exam)
             break;
         if (!owners.trace)
             owners = lock_owners_find(exam->trace, exam->scope);
-        rule_report(exam,
-                    (FindingSite){site->method, trace_events_measure(exam->trace, MEASURE_LOCK)},
-                    cost, "waits for a lock, %s", show_counted(site->count, "time").text)
-            ->detail = describe_owner(exam, &owners, site);
+        /* A thread spins before it waits, partly in the runtime's native code. */
+        double native = rule_runtime_time(exam, site->center, INFINITY);
+        double spinning = native + cpu_uses_time(&exam->cpu, USE_SPINNING, site->center);
+        bool spins = 4 * spinning >= cost;
+        rule_take_runtime_time(exam, site->center, spins ? native : 0);
+        TraceFinding *finding = rule_report(
+            exam, (FindingSite){site->method, trace_events_measure(exam->trace, MEASURE_LOCK)},
+            cost + (spins ? spinning : 0), "waits for a lock, %s",
+            show_counted(site->count, "time").text);
+        finding->detail = describe_owner(exam, &owners, site);
+        if (spins)
+            finding->basis =
+                arena_printf(exam->arena, "The cost includes %s of CPU time in spinning.",
+                             show_duration(spinning).text);
     }
     if (owners.trace)
         lock_owners_free(&owners);
@@ -54,15 +63,12 @@ void rules_contended_lock(Examination *exam)
 
 static const char *describe_starvation(Examination *exam)
 {
-    Starvation starvation = starvation_find(exam->trace, exam->scope);
-    const char *text =
-        !starvation.shortages.count
-            ? NULL
-            : arena_printf(exam->arena, "The thread pool was starved for %s, and grew to %s.",
-                           show_duration((double)starvation.time).text,
-                           show_counted(starvation.most_threads, "thread").text);
-    starvation_free(&starvation);
-    return text;
+    const Starvation *starvation = &exam->starvation;
+    return !starvation->shortages.count
+               ? NULL
+               : arena_printf(exam->arena, "The thread pool was starved for %s, and grew to %s.",
+                              show_duration((double)starvation->time).text,
+                              show_counted(starvation->most_threads, "thread").text);
 }
 
 static bool blocks_the_pool(const SampleCursor *wait)

@@ -131,6 +131,15 @@ double sites_weight_of(const SiteCosts *costs, CenterId center)
     return 0;
 }
 
+/* The runtime's native code has no names, and only passes a call to ICU on. */
+static bool only_passes_on(const Trace *trace, const Method *method, MethodId callee)
+{
+    return frame_is_il_stub(names_slice(trace->names, method->name)) ||
+           (callee != NO_ID &&
+            slice_starts(names_slice(trace->names, method->module), "libcoreclr") &&
+            slice_starts(names_slice(trace->names, trace->methods.items[callee].module), "libicu"));
+}
+
 MethodId sites_main_callee(SiteIndex *index, const double *weights, const SiteCost *site)
 {
     const Trace *trace = index->trace;
@@ -142,12 +151,11 @@ MethodId sites_main_callee(SiteIndex *index, const double *weights, const SiteCo
         if (own == NO_ID || sites_center_of(index, own) != site->center)
             continue;
         MethodId callee = NO_ID;
-        for (StackId at = stack; at && trace->versions.items[nodes[at].version].method != own;
-             at = nodes[at].caller)
-            if (!frame_is_il_stub(
-                    names_slice(trace->names, trace_method_of(trace, nodes[at].version)->name)))
+        StackId at = stack; /* ends empty on the other threads of a parallel loop */
+        for (; at && trace->versions.items[nodes[at].version].method != own; at = nodes[at].caller)
+            if (!only_passes_on(trace, trace_method_of(trace, nodes[at].version), callee))
                 callee = trace->versions.items[nodes[at].version].method;
-        if (callee != NO_ID && 2 * (by_method[callee] += weights[stack]) > site->weight)
+        if (at && callee != NO_ID && 2 * (by_method[callee] += weights[stack]) > site->weight)
             main = callee;
     }
     free(by_method);

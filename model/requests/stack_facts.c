@@ -15,6 +15,7 @@ enum {
     IS_PIPELINE = 128,
     IS_LIBRARY = 256,
     TAKES_LOCK = 512,
+    ENCODES_STREAMS = 1024,
 };
 
 static unsigned traits_of(const Trace *trace, const Method *method)
@@ -49,6 +50,10 @@ static unsigned traits_of(const Trace *trace, const Method *method)
     unsigned traits =
         slice_starts(slice_from(name, method->parts.member), "MoveNext") ? IS_STATE_MACHINE : 0;
     traits |= frame_takes_lock(name) ? TAKES_LOCK : 0;
+    traits |=
+        slice_starts(name, "System.IO.Compression.") || slice_starts(name, "System.Net.Security.")
+            ? ENCODES_STREAMS
+            : 0;
     traits |= frame_is_request_pipeline(trace, method) ? IS_PIPELINE : 0;
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (slice_starts(name, known[i].prefix))
@@ -77,6 +82,7 @@ StackFacts *stack_facts_new(const Trace *trace)
     bool *is_mine = user_code_methods(trace);
     bool has_locks = topic_recorded(trace, TOPIC_LOCKS) != RECORDED_NO;
     bool has_waits = topic_recorded(trace, TOPIC_WAITS) != RECORDED_NO;
+    StackId *starters = user_code_loop_starters(trace);
     const StackNode *nodes = trace->stacks.nodes.items;
     StackFacts *all = xmalloc(trace->stacks.nodes.count + 1, sizeof *all);
     all[EMPTY_STACK] = (StackFacts){NO_ID, NO_ID, NO_ID, .library = NO_ID};
@@ -87,13 +93,22 @@ StackFacts *stack_facts_new(const Trace *trace)
         StackFacts facts = all[outer];
         if (own & IS_STATE_MACHINE && outer &&
             traits[trace->versions.items[nodes[outer].version].method] & RESUMES)
-            facts = (StackFacts){method, NO_ID,         NO_ID,
-                                 NO_ID,  facts.on_pool, .in_server = (own & IS_SERVER) != 0};
+            facts = (StackFacts){method,
+                                 NO_ID,
+                                 NO_ID,
+                                 NO_ID,
+                                 .on_pool = facts.on_pool,
+                                 .in_server = (own & IS_SERVER) != 0};
         facts.is_pipeline = (own & IS_PIPELINE) != 0;
         facts.mine = is_mine[method] ? method : facts.is_pipeline ? NO_ID : facts.mine;
+        facts.loop_starter = starters[id];
+        if (starters[id])
+            facts.mine = trace->versions.items[nodes[starters[id]].version].method;
         if (facts.mine != NO_ID || facts.is_pipeline)
             facts.library = NO_ID;
-        else if (facts.library == NO_ID && own & IS_LIBRARY)
+        else if (own & IS_LIBRARY &&
+                 (facts.library == NO_ID ||
+                  (own & ENCODES_STREAMS && !(traits[facts.library] & ENCODES_STREAMS))))
             facts.library = method;
         facts.caller = own & IS_PLUMBING ? facts.caller : method;
         facts.on_pool |= (own & IS_POOL) != 0;
@@ -105,9 +120,26 @@ StackFacts *stack_facts_new(const Trace *trace)
             facts.in_reported_wait && (facts.in_lock_wait ? has_locks : has_waits);
         all[id] = facts;
     }
+    free(starters);
     free(is_mine);
     free(traits);
     return all;
+}
+
+NameId stack_facts_library_name(const Trace *trace, MethodId library)
+{
+    static const char *const families[] = {"Microsoft.Extensions.Logging",
+                                           "Microsoft.Extensions.DependencyInjection",
+                                           "Microsoft.EntityFrameworkCore",
+                                           "Microsoft.IdentityModel",
+                                           "OpenTelemetry",
+                                           "Serilog",
+                                           "NLog"};
+    NameId module = trace->methods.items[library].module;
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        if (slice_starts(names_slice(trace->names, module), families[i]))
+            return names_intern(trace->names, slice_of(families[i]));
+    return module;
 }
 
 StackId stack_facts_last_to_resume(const Trace *trace, const StackFacts *facts, StackId end)

@@ -9,9 +9,11 @@ typedef struct {
     MethodId resumed; /* the innermost async method that runs after an await */
     MethodId mine;    /* the innermost of the user's, unless it only passed a request on */
     MethodId caller;  /* the innermost that is not the plumbing of tasks, threads or events */
-    MethodId
-        library;  /* without one of the user's: the outermost of a library, such as a serializer */
-    bool on_pool; /* of a thread of the pool, or cut before that could show */
+    /* Without one of the user's: the outermost of a library, such as a serializer; or of the one
+     * that compresses or encrypts the stream that it writes to. */
+    MethodId library;
+    StackId loop_starter;  /* see user_code_loop_starters; `mine` takes account of it */
+    bool on_pool;          /* of a thread of the pool, or cut before that could show */
     bool in_server;        /* what resumed is the web server's loop over a connection */
     bool in_handler;       /* it has code that is neither the web server's nor the base library's */
     bool is_pipeline;      /* its innermost frame is a step of ASP.NET Core's */
@@ -25,6 +27,9 @@ NEVER_NULL StackFacts *stack_facts_new(const Trace *trace); /* by stack id; the 
 /* The continuations of a request's last await run in the stack that ends it, so the outermost of
  * the user's there is the one that awaited. Returns its frame, or EMPTY_STACK. */
 StackId stack_facts_last_to_resume(const Trace *trace, const StackFacts *facts, StackId end);
+
+/* Its assembly, or the main one of a library that has several. */
+NameId stack_facts_library_name(const Trace *trace, MethodId library);
 
 /* The method to name for what happened at that stack, or NO_ID. */
 static inline MethodId stack_facts_site(const StackFacts *facts)

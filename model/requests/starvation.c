@@ -134,6 +134,14 @@ static void add_blockers(Starvation *starvation, const Trace *trace, const Addit
     free(stacks);
 }
 
+static bool fills_cpus(const Trace *trace, const Scope *scope)
+{
+    double running = 0;
+    for (uint32_t i = 0; i < trace->threads.count; i++)
+        running += (double)scope_thread_times(scope, trace, i).running;
+    return running > 0.7 * trace->cpu_count * (double)scope_time_between(scope, 0, trace->duration);
+}
+
 Starvation starvation_find(const Trace *trace, const Scope *scope)
 {
     Starvation starvation = {0};
@@ -144,6 +152,7 @@ Starvation starvation_find(const Trace *trace, const Scope *scope)
         add_blockers(&starvation, trace, &late);
     else
         starvation_free(&starvation);
+    starvation.cpus_are_full = scope && fills_cpus(trace, scope);
     ARRAY_FREE(late);
     return starvation;
 }

@@ -27,8 +27,15 @@ typedef struct {
     ARRAY(Blocker) blockers;   /* most blocked time first */
     int64_t time;              /* in which any shortage lasted, added over processes */
     uint32_t added, most_threads;
+    bool cpus_are_full; /* on average, the scope's threads kept nearly all of them busy */
 } Starvation;
 
 /* A NULL scope is all of every process. */
 Starvation starvation_find(const Trace *trace, const Scope *scope);
+/* Whether requests may have spent their unrecorded time in a queue. */
+static inline bool starvation_makes_queues(const Starvation *starvation)
+{
+    return starvation->time > 0 || starvation->cpus_are_full;
+}
+
 void starvation_free(Starvation *starvation);

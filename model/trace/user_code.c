@@ -217,3 +217,56 @@ StackId *user_code_innermost(const Trace *trace)
     free(own);
     return innermost;
 }
+
+static bool runs_parallel_loops(const Trace *trace, VersionId version)
+{
+    Slice module = names_slice(trace->names, trace_method_of(trace, version)->module);
+    return slice_is(module, "System.Threading.Tasks.Parallel") ||
+           slice_is(module, "System.Linq.Parallel");
+}
+
+/* The thread that starts a loop takes part in it, so it shows the same code below the user's frame.
+ * Where that code calls the user's, it has not inlined it. */
+static Map starters_by_version(const Trace *trace, const StackId *innermost,
+                               const bool *is_parallel)
+{
+    const StackNode *nodes = trace->stacks.nodes.items;
+    bool *calls_own = xcalloc(trace->stacks.nodes.count, sizeof *calls_own);
+    for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++)
+        calls_own[nodes[stack].caller] |= innermost[stack] == stack;
+    Map starters = {0};
+    for (StackId stack = 1; stack < trace->stacks.nodes.count; stack++) {
+        if (!is_parallel[nodes[stack].version] || !innermost[stack] || calls_own[stack])
+            continue;
+        StackId *known = map_slot(&starters, nodes[stack].version);
+        if (*known == NO_ID)
+            *known = innermost[stack];
+        else if (user_code_method(trace, innermost, *known) !=
+                 user_code_method(trace, innermost, stack))
+            *known = EMPTY_STACK;
+    }
+    free(calls_own);
+    return starters;
+}
+
+StackId *user_code_loop_starters(const Trace *trace)
+{
+    const StackNode *nodes = trace->stacks.nodes.items;
+    StackId *found = xcalloc(trace->stacks.nodes.count + 1, sizeof *found);
+    bool *is_parallel = xcalloc(trace->versions.count, sizeof *is_parallel);
+    bool has_loops = false;
+    for (VersionId version = 0; version < trace->versions.count; version++)
+        has_loops |= is_parallel[version] = runs_parallel_loops(trace, version);
+    StackId *innermost = has_loops ? user_code_innermost(trace) : NULL;
+    Map starters = has_loops ? starters_by_version(trace, innermost, is_parallel) : (Map){0};
+    for (StackId stack = 1; starters.count && stack < trace->stacks.nodes.count; stack++) {
+        innermost[stack] = innermost[stack] ? innermost[stack] : innermost[nodes[stack].caller];
+        StackId starter = innermost[stack] ? NO_ID : map_get(&starters, nodes[stack].version);
+        if (starter != NO_ID)
+            found[stack] = innermost[stack] = starter;
+    }
+    map_free(&starters);
+    free(innermost);
+    free(is_parallel);
+    return found;
+}

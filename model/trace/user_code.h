@@ -12,6 +12,11 @@ bool *user_code_others(const Trace *trace);
 /* For each stack: that stack up to its innermost frame of the user's, or EMPTY_STACK. The caller
  * frees them. */
 StackId *user_code_innermost(const Trace *trace);
+/* The JIT inlines the body of a parallel loop into the library, which then runs on other threads
+ * under none of the user's frames. For each stack at which such work begins, this gives the user's
+ * frame that runs the loop, if only one method can be it; else EMPTY_STACK. The caller frees them.
+ */
+StackId *user_code_loop_starters(const Trace *trace);
 /* The method of that frame, or NO_ID. */
 static inline MethodId user_code_method(const Trace *trace, const StackId *innermost, StackId stack)
 {

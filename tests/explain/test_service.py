@@ -3,7 +3,7 @@ from tests.explain.support import short
 from tests.support import event_measures
 from tests.support.cli import FileTest, report, run, warning_ids
 from tests.support.nettrace import MS, RUNTIME, utf16
-from tests.support.service import ENDPOINT, LOOP, POOL, RESUME, SERIALIZE, SERVER, TASK_WAIT, RequestTrace, awaiting_run, whole_run
+from tests.support.service import ENDPOINT, LOOP, POOL, RESUME, SERIALIZE, SERVER, TASK_WAIT, RequestTrace, awaiting_run, parallel_run, whole_run
 
 HANDLER = f"{SERVER};Handle"
 
@@ -126,6 +126,15 @@ class Requests(FileTest):
         self.explain(healthy, slower)
         self.assertNotRegex(run("explain", self.folder / "new", "--base", self.folder / "old").stdout, r"Rest .*CPU \+")
 
+    def test_a_row_of_work_beside_the_requests_is_not_called_latency(self):
+        def with_job(request, path):
+            healthy(request, path)
+            for ms in range(20):
+                request.trace.sampled(request.now + ms + 1, "Index", thread=5)
+
+        self.assertEqual(in_ms(self.explain(healthy, with_job)), [("Index", "new", 20)])
+        self.assertIn("Outside  +20.0 ms per request", run("explain", self.folder / "new", "--base", self.folder / "old").stdout)
+
     def test_short_sleeps_that_are_sampled_in_lumps_keep_their_time(self):
         """The thread runs every other ms, and each 16 sleeps of 1 ms are seen as one."""
         def batch(pace):
@@ -139,6 +148,19 @@ class Requests(FileTest):
         (name, cause, added), = short(self.explain(batch(1), batch(2)), "cause", "delta_ns")
         self.assertEqual((name, cause), ("Flush", "blocked"))
         self.assertAlmostEqual(added / MS, 1024, delta=50)
+
+    def test_a_parallel_loop_has_one_row_though_its_body_is_inlined(self):
+        document = self.explain(parallel_run(0), parallel_run(600))
+        self.assertEqual(short(document, "cause"), [("Tally", "new")])
+
+    def test_work_that_moves_behind_an_await_is_not_saved(self):
+        def run_under(root, added_ms):
+            trace = whole_run(600 + added_ms)
+            for ms in range(600 + added_ms):
+                trace.sampled(ms + 0.5, f"{root};App.Work+<Run>d__1.MoveNext;{f'Step{ms % 4}' if ms < 600 else 'Send'}")
+            return trace.stop(600 + added_ms)
+        document = self.explain(run_under("Main;Run", 0), run_under(f"{POOL};{RESUME}", 400))
+        self.assertEqual((in_ms(document), document["summary"]["direction"]), ([("Send", "new", 400)], "slower"))
 
     def test_an_await_delays_a_whole_run(self):
         document = self.explain(awaiting_run(0).stop(288), awaiting_run(64).stop(800))

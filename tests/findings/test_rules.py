@@ -7,7 +7,7 @@ from tests.support.event_measures import Service
 from tests.support.gc_trace import INDUCED, LARGE, GcTrace
 from tests.support.nettrace import varint, MS, RUNTIME, TIER1, Program, Trace
 from tests.support.service import (ENDPOINT, LOOP, POOL, RESUME, SERIALIZE, SERVER, STARVATION, STUB, TASK_WAIT, RequestTrace,
-                                   awaiting_run, whole_run)
+                                   awaiting_run, parallel_run, whole_run)
 
 
 class Events(Service, GcTrace):
@@ -270,7 +270,67 @@ class Rules(FileTest):
         self.assertIn("System.Text.Json uses 6.00 ms of CPU time per request", self.text())
         own = {row["name"]: row["self"] for row in report("cost", self.path, "--mine")["rows"]}
         self.assertEqual((own["[none of your code]"], own["App.Work.Authenticate()"]), (480, 0))
-        self.assertEqual(self.found(served(2)), [])
+        self.assertEqual(self.found(served(1)), [])
+
+    def beside_awaits(self, trace, stack, every):
+        """400 requests of 40 ms. Each does 1 ms of its own work, and one in so many also runs the stack for 2 ms."""
+        for n in range(1, 401):
+            start, thread, runs = n * 2, 10 + n % 4, n % every == 0
+            trace.request("/list" if runs else "/item", start, None, (n,), thread).sampled(start + 0.5, f"{SERVER};Step{n % 8}", thread=thread)
+            for ms in range(2 * runs):
+                trace.sampled(start + ms + 1.5, f"{SERVER};{ENDPOINT};{stack}", thread=thread)
+            trace.request("", None, start + 8, (n,), thread=9)
+        return trace.stop()
+
+    def test_a_library_is_hot_by_its_time_in_a_request_or_as_a_logger(self):
+        log, write = "Microsoft.Extensions.Logging.LoggerMessage.Log", "Microsoft.Extensions.Logging.Console.Processor.Write"
+        def libraries():
+            return (RequestTrace().library("System.Text.Json", SERIALIZE).library("Microsoft.Extensions.Logging.Abstractions", log)
+                    .library("Microsoft.Extensions.Logging.Console", write))
+        self.assertEqual(self.found(self.beside_awaits(libraries(), SERIALIZE, 2)), [("hot-library", "work", None, 400)])
+        self.assertIn("JsonSerializer.Serialize, in GET /list.", self.text())
+        self.assertEqual(self.found(self.beside_awaits(libraries(), SERIALIZE, 4)), [])
+        logging = libraries()
+        for ms in range(100):
+            logging.sampled(ms + 0.5, write, thread=5)
+        self.assertEqual(self.found(self.beside_awaits(logging, log, 8)), [("hot-library", "work", None, 200)])
+        self.assertRegex(self.text(), "Microsoft.Extensions.Logging uses 500 us(.|\n)*Log less")
+
+    def test_compression_is_not_the_serializers_time(self):
+        flush = "System.IO.Compression.BrotliStream.Flush"
+        trace = RequestTrace().library("System.Text.Json", SERIALIZE).library("System.IO.Compression.Brotli", flush)
+        self.assertEqual(self.found(self.beside_awaits(trace, f"{SERIALIZE};{flush}", 1)), [("hot-library", "work", None, 800)])
+        self.assertIn("System.IO.Compression.Brotli uses 2.00 ms", self.text())
+
+    def test_work_beside_the_requests_is_none_of_their_time(self):
+        trace = RequestTrace().requests([2] * 400)
+        for ms in range(800):
+            trace.sampled(ms + 0.5, "Poll" if ms % 5 == 0 else POOL, thread=5)
+        self.assertEqual(self.found(trace.stop()), [])
+
+    def test_the_background_jit_hides_no_hot_method(self):
+        trace = self.sampled({"Main;Search": 150, **{f"Main;Step{i}": 35 for i in range(10)}}).native("[background JIT thread]")
+        for ms in range(500):
+            trace.sampled(ms + 0.5, "[background JIT thread]", thread=5)
+        self.assertEqual(self.found(trace.stop()), [("hot-method", "work", "Search()", 150)])
+        self.assertIn("; 50% is JIT warm-up", self.text())
+
+    def test_stack_traces_and_spinning_are_work_unless_a_finding_has_them(self):
+        for callee in "System.Diagnostics.StackTrace.ToString", "System.Threading.Monitor.Enter_Slowpath":
+            self.assertEqual(self.found(self.sampled({f"Main;Tag;{callee}": 700, "Main;Tag": 100}).stop()), [("hot-method", "work", "Tag()", 800)])
+        contended = self.sampled({f"Main;Tag;{callee}": 700, "Main;Tag": 100}).lock(10, 410, (), "Main;Tag", thread=2)
+        self.assertEqual(self.found(contended.stop()), [("contended-lock", "lock", "Tag()", 1100)])
+        self.assertIn("includes 700 ms of CPU time in spinning", self.text())
+
+    def test_the_other_threads_of_a_parallel_loop_work_for_the_method_that_runs_it(self):
+        for other_loop in False, True:
+            self.assertEqual(self.found(parallel_run(300, other_loop)), [("hot-method", "work", "Tally()", 600)])
+
+    def test_requests_that_hang_among_others_of_their_route(self):
+        self.assertEqual(self.found(RequestTrace().requests([None] * 4 + [2] * 96).sampled(1, POOL, thread=7).stop(2000)),
+                         [("hung-requests", "await", None, 4 * 2000 - 10)])
+        self.assertRegex(self.text(), "1% took over(.|\n)*4 of 100 requests to GET /work never ended")
+        self.assertNotIn("hung-requests", str(self.found(RequestTrace().requests([None] * 4 + [600] * 96).stop(2000))))
 
     def test_slow_calls(self):
         def calls(ms):

@@ -138,8 +138,9 @@ class Findings(FileTest):
         build = Build().compiled("Stuck", nt.TIER0).compiled("Cold", nt.TIER0).compiled("Refused", nt.TIER1 | nt.REJECTED)
         trace = self.write("a", build.work({"Hot": 450, "Stuck": 100, "Cold": 10, "Refused": 140, stale: 300}).done())
         found = self.findings(trace, profiles.WEEK, "--assemblies", profiles.NEXT)
-        expected = [("Work.Hot has 45.0% of the samples", 0.45), ("Work.Hot is hot Tier-1 code, and a candidate for a CSE search", 0.45), ("stale profile: Shipping.Cost", 0.3),
-                    ("Work.Refused had its R2R code rejected", 0.14), ("Work.Stuck never left Tier-0", 0.1)]
+        expected = [("Work.Hot has 45.0% of the samples", 0.45), ("stale profile: Shipping.Cost", 0.3),
+                    ("Work.Refused had its R2R code rejected", 0.14), ("Work.Stuck never left Tier-0", 0.1),
+                    ("Work.Hot is hot Tier-1 code, and a candidate for a CSE search", 0.45)]
         self.assertEqual([share for _, share in found], [share for _, share in expected])
         for (text, _), (words, _) in zip(found, expected):
             self.assertIn(words, text)

@@ -49,9 +49,13 @@ class RequestTrace(Program):
             self.load(0, self.addresses[name], name, self.addresses[name], module=2)
         return super().address(name)
 
-    def library(self, module, name):
-        self.addresses[name] = 0x10000 + 0x100 * len(self.addresses)
-        return self.module(3, module).load(0, self.addresses[name], name, self.addresses[name], module=3)
+    def library(self, module, *names):
+        number = 3 + len(self.addresses)
+        self.module(number, module)
+        for name in names:
+            self.addresses[name] = 0x10000 + 0x100 * len(self.addresses)
+            self.load(0, self.addresses[name], name, self.addresses[name], module=number)
+        return self
 
     def native(self, name):
         self.addresses[name] = 0x900000 + 0x100 * len(self.addresses)
@@ -132,6 +136,17 @@ def awaiting_run(pause, sleeps=False):
         for ms in range(32):
             trace.sampled(start + ms + 0.5, f"{resumed};Step{ms % 8}")
     return trace
+
+
+def parallel_run(body_ms, other_loop=False):
+    """Two threads run a loop of Tally, whose body is inlined. Another loop's body is not."""
+    start, replica, worker = (f"System.Threading.Tasks.{name}" for name in ("Parallel.For", "TaskReplicator+Replica.Execute", "Parallel.ForWorker"))
+    trace = whole_run(200 + body_ms).library("System.Threading.Tasks.Parallel", start, replica, worker)
+    for ms in range(200):
+        trace.sampled(ms + 0.5, f"Main;Sum;{start};{replica};{worker};Step{ms % 8}" if other_loop else f"Main;Step{ms % 8}")
+    for ms in range(200, 200 + body_ms):
+        trace.sampled(ms + 0.5, f"Main;Tally;{start};{replica};{worker}").sampled(ms + 0.5, f"{POOL};{replica};{worker}", thread=2)
+    return trace.stop(200 + body_ms)
 
 
 def busy_service(**options):

@@ -15,13 +15,13 @@ static void add_against(const char *word, const char *baseline, Text *out)
 static void add_ratio(double ratio, const char *baseline, Text *out)
 {
     if (ratio >= 2)
-        text_printf(out, "takes %.1f times as long", ratio);
+        text_printf(out, "takes %.*f times as long", ratio < 10, ratio);
     else if (ratio >= 1)
         text_printf(out, "is %.0f%% slower", 100 * (ratio - 1));
     else if (ratio > 0.5)
         text_printf(out, "takes %.0f%% less time", 100 * (1 - ratio));
     else
-        text_printf(out, "is %.1f times as fast", 1 / ratio);
+        text_printf(out, "is %.*f times as fast", ratio > 0.1, 1 / ratio);
     add_against(ratio >= 2 || ratio <= 0.5 ? "as" : "than", baseline, out);
 }
 
@@ -166,6 +166,15 @@ static void describe_rest(Lines *lines, const Explanation *explanation)
     double least = fabs(wholes[SIDE_SUBJECT] - wholes[SIDE_BASE]) / 10;
     if (fabs(explanation->remainder) < least / 10)
         return;
+    double outside = 0;
+    const MethodChanges *rows = &explanation->changes.rows;
+    for (const MethodChange *row = rows->items; row < ARRAY_END(*rows); row++)
+        outside += row->is_outside ? change_of(row) : 0;
+    if (outside * explanation->remainder < 0) {
+        lines_add_fact(lines, "Outside", "%s%s below is work outside requests, and not latency",
+                       explain_show_change(work, outside).text, explain_unit_words(work));
+        return;
+    }
     lines_add_fact(lines, "Rest", "%s%s is not explained by the methods below",
                    explain_show_change(work, explanation->remainder).text,
                    explain_unit_words(work));

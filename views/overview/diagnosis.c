@@ -10,14 +10,23 @@
 #include "views/page/page_inputs.h"
 #include "views/requests/time_bar.h"
 
+static void describe_cpu(Lines *lines, const Diagnosis *diagnosis)
+{
+    lines_add_fact(lines, "CPU", "%s of CPU time, or %.2f cores on average",
+                   show_duration(diagnosis->cpu).text, diagnosis->cpu / diagnosis->elapsed);
+    if (diagnosis->background_jit_share >= 0.2 && !diagnosis->is_idle)
+        lines_extend(lines, TONE_PLAIN, "; %.0f%% is JIT warm-up",
+                     100 * diagnosis->background_jit_share);
+}
+
 static void describe_time(Page *page, const Diagnosis *diagnosis)
 {
     Lines *lines = &page->headline;
     const Latency *latency = &diagnosis->latency;
     if (latency->count && !isnan(latency->p50.ns))
-        lines_add_fact(lines, "Requests", "%s served; median %s, 99%% took %s %s",
+        lines_add_fact(lines, "Requests", "%s served; median %s, %s %s",
                        show_count((double)latency->count).text, show_duration(latency->p50.ns).text,
-                       latency->p99.at_least ? "at least" : "under",
+                       latency->p99.at_least ? "1% took over" : "99% took under",
                        show_duration(latency->p99.ns).text);
     if (diagnosis->connections)
         lines_add_fact(lines, "Left out", "%s to %s, which stay open as streams do",
@@ -34,11 +43,10 @@ static void describe_time(Page *page, const Diagnosis *diagnosis)
                        : isnan(diagnosis->time.ns[PART_CPU])
                            ? "summed over all threads, without their CPU time"
                            : "summed over all threads, without their idle time");
-    time_bar_explain_rest(lines, &diagnosis->time);
+    time_bar_explain_rest(lines, &diagnosis->time, diagnosis->may_queue);
     if (diagnosis->cpu >= 0 && diagnosis->elapsed > 0 && !diagnosis->cpu_is_rough)
-        lines_add_fact(lines, "CPU", "%s of CPU time, or %.2f cores on average",
-                       show_duration(diagnosis->cpu).text, diagnosis->cpu / diagnosis->elapsed);
-    if (diagnosis->hottest)
+        describe_cpu(lines, diagnosis);
+    if (diagnosis->hottest && diagnosis->hottest_share >= 0.05)
         lines_add_fact(lines, "Hottest", "%s: %s of the %s%s", diagnosis->hottest,
                        show_share(diagnosis->hottest_share).text,
                        diagnosis->cpu >= 0 && !diagnosis->cpu_is_rough ? "CPU time" : "samples",

@@ -241,6 +241,12 @@ static void list_inputs(Page *page, OverviewState *state, const char **roles)
 }
 
 /* The explanation of a change leads, in its own order. */
+/* What could be tried on a hot method adds no cost to that method's finding. */
+static bool is_suggestion(const TraceFinding *finding)
+{
+    return !finding->rule && finding->cause && strcmp(finding->cause, "work") == 0;
+}
+
 static int by_weight(const void *context, uint32_t a, uint32_t b)
 {
     const OverviewRow *left = &((const OverviewRow *)context)[a];
@@ -248,7 +254,8 @@ static int by_weight(const void *context, uint32_t a, uint32_t b)
     int order = COMPARE(right->view == &explain_view, left->view == &explain_view);
     if (order || left->view == &explain_view)
         return order;
-    order = COMPARE(fmax(right->finding.cost, 0), fmax(left->finding.cost, 0));
+    order = COMPARE(is_suggestion(&left->finding), is_suggestion(&right->finding));
+    order = order ? order : COMPARE(fmax(right->finding.cost, 0), fmax(left->finding.cost, 0));
     order = order ? order : COMPARE(right->finding.share, left->finding.share);
     return order ? order : COMPARE(right->finding.rule != NULL, left->finding.rule != NULL);
 }

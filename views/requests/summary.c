@@ -125,7 +125,8 @@ static void describe_time(Page *page, const RequestsState *state)
     TimePart largest = time_bar_add(&page->headline, &state->chosen.account);
     if (largest != PART_OTHER)
         describe_largest_site(page, state, largest);
-    time_bar_explain_rest(&page->headline, &state->chosen.account);
+    time_bar_explain_rest(&page->headline, &state->chosen.account,
+                          starvation_makes_queues(&state->starvation));
 }
 
 static void describe_pool(Page *page, const RequestsState *state)

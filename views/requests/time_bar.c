@@ -50,17 +50,19 @@ TimePart time_bar_add(Lines *lines, const Account *account)
                                               : requests_part_words(largest[i])->column,
                      bar[i].share * 100);
     }
-    lines_extend(lines, TONE_QUIET, "  rest %.0f%%", MAX(rest, 0) * 100);
+    if (rest >= 0.005)
+        lines_extend(lines, TONE_QUIET, "  rest %.0f%%", rest * 100);
     return largest[0];
 }
 
-void time_bar_explain_rest(Lines *lines, const Account *account)
+void time_bar_explain_rest(Lines *lines, const Account *account, bool may_queue)
 {
     if (2 * account->ns[PART_OTHER] > account->total && !isnan(account->ns[PART_CPU]) &&
         isnan(account->ns[PART_AWAIT]))
-        lines_add_fact(lines, "Unseen",
-                       "%.0f%% of the time, probably awaits; use `--profile default,awaits`",
-                       100 * account->ns[PART_OTHER] / account->total);
+        lines_add_fact(lines, "Unseen", "%.0f%% of the time, %s",
+                       100 * account->ns[PART_OTHER] / account->total,
+                       may_queue ? "in awaits or in a queue for busy CPUs or threads"
+                                 : "probably awaits; use `--profile default,awaits`");
 }
 
 const char *time_bar_part_key(TimePart part)
