@@ -121,7 +121,7 @@ static Amount amount_when_warm(const ChangeSearch *search, const CostSelection *
     return amount;
 }
 
-static bool has_grown(const ChangeSearch *search, const CostSelection *costs)
+static bool exceeds_noise(const ChangeSearch *search, const CostSelection *costs)
 {
     double change = selection_change(search->table, costs);
     if (!(fabs(change) >= search->least) || change == 0)
@@ -139,6 +139,47 @@ static bool has_grown(const ChangeSearch *search, const CostSelection *costs)
         excess.factor = fmax(excess.factor, MACHINE_FACTOR);
     return sign_of(change) * amount_change(search->work, &amount) > 0 &&
            noise_rules_out(search->work, &amount, excess);
+}
+
+/* The costs, and all others that their owners have under other callers. */
+static CostSelection with_owners_others(const ChangeSearch *search, const CostSelection *costs)
+{
+    const CostTable *table = search->table;
+    CostSelection wider = {0};
+    Map owners = {0};
+    for (size_t i = 0; i < costs->count; i++) {
+        if (selected(table, costs, i)->owner == NO_ID)
+            ARRAY_PUSH(wider, costs->items[i]);
+        else
+            map_put(&owners, selected(table, costs, i)->owner, true);
+    }
+    CostSelection all = selection_of_kinds(table, search->kinds);
+    for (size_t i = 0; i < all.count; i++)
+        if (map_get(&owners, selected(table, &all, i)->owner) != NO_ID)
+            ARRAY_PUSH(wider, all.items[i]);
+    ARRAY_FREE(all);
+    map_free(&owners);
+    return wider;
+}
+
+/* A caller that Tier-1 inlines has its callees' time only during the warm-up. Whether that just
+ * lasted longer shows only beside their later time. */
+static bool has_grown(const ChangeSearch *search, const CostSelection *costs)
+{
+    if (!exceeds_noise(search, costs))
+        return false;
+    double change = selection_change(search->table, costs);
+    double in_warm_up = 0;
+    for (size_t i = 0; i < costs->count; i++)
+        if (selected(search->table, costs, i)->is_warming)
+            in_warm_up += cost_change(search->table, selected(search->table, costs, i));
+    if (in_warm_up / change < 0.5)
+        return true;
+    CostSelection wider = with_owners_others(search, costs);
+    bool grew =
+        exceeds_noise(search, &wider) && selection_change(search->table, &wider) * change > 0;
+    ARRAY_FREE(wider);
+    return grew;
 }
 
 static bool can_judge_the_machine(const ChangeSearch *search, const Amount *reference, int sign)
@@ -404,27 +445,6 @@ static void drop_unplaced_unless_grown(const ChangeSearch *search, CostSelection
     ARRAY_FREE(unplaced);
 }
 
-/* The change of those costs' owners, wherever they ran. An await that starts or ceases to wait
- * moves their time to or from a caller without changing it. */
-static double change_of_owners(const CostTable *table, const CostSelection *costs,
-                               const CostSelection *all)
-{
-    Map owners = {0};
-    double change = 0;
-    for (size_t i = 0; i < costs->count; i++) {
-        const MethodCost *cost = selected(table, costs, i);
-        if (cost->owner == NO_ID)
-            change += cost_change(table, cost);
-        else
-            map_put(&owners, cost->owner, true);
-    }
-    for (size_t i = 0; i < all->count; i++)
-        if (map_get(&owners, selected(table, all, i)->owner) != NO_ID)
-            change += cost_change(table, selected(table, all, i));
-    map_free(&owners);
-    return change;
-}
-
 /* Many methods may each grow by too little, and library code may run under none of the user's.
  * The innermost caller of most of that is named: one of the user's, if there is one. */
 static bool search_callers(ChangeSearch *search)
@@ -454,11 +474,14 @@ static bool search_callers(ChangeSearch *search)
                           : table_method(table, chosen)->is_own
                               ? selection_where(table, &rest, cost_key_below, chosen, chosen)
                               : selection_where(table, &rest, key_of_library, 0, 0);
+    /* An await that starts or ceases to wait moves time from one caller to another. */
+    CostSelection wider = with_owners_others(search, &below);
     /* What is mostly one method's has had its test, and gets no second. */
     bool found = has_grown(search, &below) && selection_change(table, &below) / largest >= 0.5 &&
                  selection_leader(table, &below, sign_of(largest), cost_key_owner, 0).part < 0.5 &&
-                 change_of_owners(table, &below, &rest) / largest >= 0.5 &&
+                 selection_change(table, &wider) / largest >= 0.5 &&
                  try_row(search, chosen, &below, true);
+    ARRAY_FREE(wider);
     ARRAY_FREE(below);
     ARRAY_FREE(totals);
     ARRAY_FREE(rest);

@@ -124,7 +124,8 @@ static void find_kinds_that_ran(CostTable *table)
  * and this one was still on its way. Code that lost its R2R form is more than that. */
 static bool is_warming(const CostTable *table, const MethodCost *cost)
 {
-    const KindSet early = KIND_BIT(CODE_TIER0) | KIND_BIT(CODE_R2R) | INSTRUMENTED_KINDS;
+    const KindSet early =
+        KIND_BIT(CODE_TIER0) | KIND_BIT(CODE_R2R) | KIND_BIT(CODE_OSR) | INSTRUMENTED_KINDS;
     if (cost->spent != SPENT_CPU || cost->leaf == NO_ID || !(KIND_BIT(cost->kind) & early))
         return false;
     const Presence *here = &table_method(table, cost->leaf)->sides[cost->side];

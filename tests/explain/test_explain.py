@@ -143,6 +143,13 @@ class WholeRuns(ExplainTest):
         self.assertIn("new was less warmed up: it spent 580 ms more", document["warnings"][0]["text"])
         self.assertEqual(short(self.explain(warmed(20), warmed(6000))), [("Parse",)], "no warm-up is that slow")
 
+    def test_a_longer_warm_up_under_a_caller_that_is_later_inlined_has_no_row(self):
+        def warmed(count):
+            build = Build().compiled("Parse", nt.TIER0).compiled("Round", nt.TIER0).work({"Main;Step;Round;Parse": count})
+            return build.compiled("Parse", time=build.now - 0.5).work({"Main;Step;Parse": 300, **STEADY})
+
+        self.assertEqual(short(self.explain(warmed(20), warmed(250))), [])
+
     def test_a_stalled_thread_is_one_observation(self):
         def stalled(count):
             build = Build().work({"Main;Parse": 200, **STEADY}, pace=4)

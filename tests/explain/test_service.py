@@ -155,12 +155,12 @@ class Requests(FileTest):
 
     def test_work_that_moves_behind_an_await_is_not_saved(self):
         def run_under(root, added_ms):
-            trace = whole_run(600 + added_ms)
-            for ms in range(600 + added_ms):
-                trace.sampled(ms + 0.5, f"{root};App.Work+<Run>d__1.MoveNext;{f'Step{ms % 4}' if ms < 600 else 'Send'}")
-            return trace.stop(600 + added_ms)
-        document = self.explain(run_under("Main;Run", 0), run_under(f"{POOL};{RESUME}", 400))
-        self.assertEqual((in_ms(document), document["summary"]["direction"]), ([("Send", "new", 400)], "slower"))
+            trace = whole_run(1200 + added_ms)
+            for ms in range(1200 + added_ms):
+                trace.sampled(ms + 0.5, f"{root};App.Work+<Run>d__1.MoveNext;{f'Step{ms % 4}' if ms < 1200 else 'Send'}")
+            return trace.stop(1200 + added_ms)
+        document = self.explain(run_under("Main;Run", 0), run_under(f"{POOL};{RESUME}", 800))
+        self.assertEqual((in_ms(document), document["summary"]["direction"]), ([("Send", "new", 800)], "slower"))
 
     def test_an_await_delays_a_whole_run(self):
         document = self.explain(awaiting_run(0).stop(288), awaiting_run(64).stop(800))
