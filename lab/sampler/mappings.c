@@ -8,6 +8,7 @@
 #include "lab/sampler/pace.h"
 #include "loaders/clr/metadata/assembly.h"
 #include "loaders/clr/metadata/r2r_image.h"
+#include "loaders/io/scan.h"
 #include "model/trace/trace.h"
 
 /* Mapping ids. The kernel has the upper half of the addresses, and no code lies in the first page.
@@ -37,8 +38,9 @@ static void announce(Mappings *mappings, uint64_t id, const CodeMapping *mapping
         journal_string(journal, slice_of(arena_printf(
                                     &mappings->arena,
                                     "{\"type\": \"ELF\",\"build_id\": \"%s\",\"p_vaddr\": "
-                                    "\"0x%" PRIx64 "\",\"p_offset\": \"0x%" PRIx64 "\"}",
-                                    build, mapping->start - mapping->bias, mapping->offset)));
+                                    "\"0x%" PRIx64 "\",\"p_offset\": \"0x%" PRIx64 "\"%s}",
+                                    build, mapping->start - mapping->bias, mapping->offset,
+                                    mapping->is_single_file ? ",\"has_runtime\": true" : "")));
         journal_string(journal, slice_of(""));
         journal_add(journal, ENTRY_MAPPING_METADATA, mappings->own_pid, time, (Slice){0});
     }
@@ -103,7 +105,8 @@ static MappingRole role_of(const Mappings *mappings, const CodeMapping *mapping)
     Slice file = slice_file_name(slice_of(mapping->path));
     if (!mapping->elf)
         return MAPPING_MANAGED;
-    if (slice_starts(file, "libcoreclr") || slice_is(file, "libSystem.Native.so"))
+    if (mapping->is_single_file || slice_starts(file, "libcoreclr") ||
+        slice_is(file, "libSystem.Native.so"))
         return MAPPING_RUNTIME;
     bool starts = !mappings->all.count; /* the program is mapped lowest */
     for (size_t i = 0; i < COUNT_OF(starters); i++)
@@ -138,7 +141,14 @@ static uint32_t read_mapping(Mappings *mappings, Slice line)
     }
     seen.path = arena_copy(&mappings->arena, path.data, path.len);
     seen.elf = open_elf(mappings, &seen, is_deleted);
+    /* A single-file program has its assemblies behind its own code. */
+    if (seen.elf && !elf_file_has_code_from(seen.elf, seen.offset)) {
+        elf_file_close(seen.elf);
+        seen.elf = NULL;
+    }
     seen.bias = seen.elf ? elf_file_bias(seen.elf, seen.start, seen.offset) : 0;
+    seen.is_single_file = seen.elf && !slice_has(slice_file_name(path), ".so") &&
+                          elf_file_exports(seen.elf, "DotNetRuntimeInfo");
     seen.role = role_of(mappings, &seen);
     CodeMapping *added = arena_alloc(&mappings->arena, sizeof *added);
     *added = seen;

@@ -21,6 +21,7 @@ typedef struct {
     ElfFile *elf;     /* NULL for managed code */
     uint64_t bias;
     MappingRole role;
+    bool is_single_file; /* a program that has the runtime linked in */
     bool is_announced;
     Map used; /* the addresses that need a name */
 } CodeMapping;

@@ -76,14 +76,25 @@ void elf_file_close(ElfFile *file)
     free(file);
 }
 
+static bool find_code_from(const ElfFile *file, uint64_t offset, GElf_Phdr *segment)
+{
+    for (int i = 0; gelf_getphdr(file->elf, i, segment); i++)
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
+            offset < segment->p_offset + segment->p_filesz)
+            return true;
+    return false;
+}
+
+bool elf_file_has_code_from(const ElfFile *file, uint64_t offset)
+{
+    return find_code_from(file, offset, &(GElf_Phdr){0});
+}
+
 uint64_t elf_file_bias(const ElfFile *file, uint64_t start, uint64_t offset)
 {
     GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
-        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
-            offset < segment.p_offset + segment.p_filesz)
-            return start - offset + segment.p_offset - segment.p_vaddr;
-    return start - offset;
+    return start - offset +
+           (find_code_from(file, offset, &segment) ? segment.p_offset - segment.p_vaddr : 0);
 }
 
 const char *elf_file_build_id(const ElfFile *file)
@@ -95,6 +106,23 @@ Dwarf_Frame *elf_file_frame(ElfFile *file, uint64_t address)
 {
     Dwarf_Frame *frame = NULL;
     return file->frames && dwarf_cfi_addrframe(file->frames, address, &frame) == 0 ? frame : NULL;
+}
+
+bool elf_file_exports(const ElfFile *file, const char *symbol)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM
+                             ? elf_getdata(section, NULL)
+                             : NULL;
+        GElf_Sym entry;
+        for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
+            const char *name = elf_strptr(file->elf, header.sh_link, entry.st_name);
+            if (name && entry.st_shndx != SHN_UNDEF && strcmp(name, symbol) == 0)
+                return true;
+        }
+    }
+    return false;
 }
 
 void elf_file_add_functions(const ElfFile *file, FunctionTable *table)

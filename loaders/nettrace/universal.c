@@ -69,7 +69,8 @@ static void read_metadata(void *state, const RuntimeEvent *event, Cursor *payloa
         const char *build_id = json_text(document.root, "build_id");
         ElfMetadata elf = {names_intern(event->trace->names, slice_of(build_id)),
                            strtoull(json_text(document.root, "p_vaddr"), NULL, 16) -
-                               strtoull(json_text(document.root, "p_offset"), NULL, 16)};
+                               strtoull(json_text(document.root, "p_offset"), NULL, 16),
+                           json_member(document.root, "has_runtime") != NULL};
         /* Without those two, where a file's code lies is a guess. */
         if (*build_id && json_member(document.root, "p_vaddr") &&
             !build_id[strspn(build_id, "0123456789abcdef")]) {
@@ -214,8 +215,13 @@ static void add_symbols(Namer *namer, bool in_assemblies)
 }
 
 /* Our sampler wrote down every name that a library has, so none is missing. */
-static VersionId nameless_frame(Trace *trace, const UniversalRange *mapping)
+static VersionId nameless_frame(const UniversalEvents *events, Trace *trace,
+                                const UniversalRange *mapping)
 {
+    uint32_t elf = map_get(&events->elf_file_by_id, mapping->metadata);
+    if (elf != NO_ID && events->elf_files.items[elf].has_runtime)
+        return trace_stripped_frame(trace, mapping->process,
+                                    names_intern(trace->names, slice_of(LINKED_RUNTIME)));
     Slice file = names_slice(trace->names, mapping->name);
     bool is_library =
         slice_ends(file, ".so") || slice_has(file, ".so.") || slice_is(file, "[vdso]");
@@ -245,7 +251,7 @@ void universal_publish(const UniversalEvents *events, Trace *trace, AddressSpace
     for (uint32_t i = 0; i < events->mappings.count; i++) {
         const UniversalRange *mapping = &events->mappings.items[i];
         map_put(&namer.mapping_by_id, key_in(mapping->process, mapping->mapping), i);
-        add_range(&space->layers[LAYER_IMAGES], mapping, nameless_frame(trace, mapping));
+        add_range(&space->layers[LAYER_IMAGES], mapping, nameless_frame(events, trace, mapping));
         add_elf_image(events, mapping, trace, space);
     }
     if (events->symbols.count) {

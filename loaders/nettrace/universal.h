@@ -16,7 +16,8 @@ typedef struct {
 /* What the recorder read in an ELF file. */
 typedef struct {
     NameId build_id;
-    uint64_t shift; /* of its code: the address in the file, less the offset */
+    uint64_t shift;   /* of its code: the address in the file, less the offset */
+    bool has_runtime; /* our sampler says so of a single-file program */
 } ElfMetadata;
 
 typedef struct {

@@ -31,9 +31,9 @@ static uint8_t use_of_method(const Trace *trace, const Method *method)
     if (slice_is(name, "[background JIT thread]"))
         return USE_BACKGROUND_JIT;
     if (method->kind != METHOD_MANAGED)
-        return slice_is(module, "clrjit")                               ? USE_JIT
-               : slice_is(module, "coreclr") || slice_is(module, "clr") ? USE_RUNTIME
-                                                                        : USE_OF_CALLER;
+        return slice_is(module, "clrjit")               ? USE_JIT
+               : frame_is_native_runtime(trace, method) ? USE_RUNTIME
+                                                        : USE_OF_CALLER;
     if (starts_with_any(name, throwing))
         return USE_EXCEPTIONS;
     return frame_role(trace, method) == FRAME_WAIT ? USE_SPINNING : USE_WORK;

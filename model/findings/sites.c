@@ -135,8 +135,7 @@ double sites_weight_of(const SiteCosts *costs, CenterId center)
 static bool only_passes_on(const Trace *trace, const Method *method, MethodId callee)
 {
     return frame_is_il_stub(names_slice(trace->names, method->name)) ||
-           (callee != NO_ID &&
-            slice_starts(names_slice(trace->names, method->module), "libcoreclr") &&
+           (callee != NO_ID && frame_is_native_runtime(trace, method) &&
             slice_starts(names_slice(trace->names, trace->methods.items[callee].module), "libicu"));
 }
 

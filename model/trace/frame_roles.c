@@ -132,6 +132,15 @@ bool frame_is_il_stub(Slice name)
     return slice_starts(name, "dynamicClass.IL_STUB_");
 }
 
+bool frame_is_native_runtime(const Trace *trace, const Method *method)
+{
+    Slice module = names_slice(trace->names, method->module);
+    module = slice_until(module, slice_find(module, "."));
+    return method->kind != METHOD_MANAGED &&
+           (slice_is(module, "libcoreclr") || slice_is(module, "coreclr") ||
+            slice_is(module, "clr") || slice_is(module, LINKED_RUNTIME));
+}
+
 bool frame_takes_lock(Slice name)
 {
     static const char *const starts[] = {

@@ -19,5 +19,7 @@ bool frame_is_async_plumbing(const Trace *trace, const Method *method);
 bool frame_is_request_pipeline(const Trace *trace, const Method *method);
 /* Whether the runtime made it, to call native code for instance. Its name tells a user nothing. */
 bool frame_is_il_stub(Slice name);
+/* Whether it is in the runtime's native code, other than the JIT's library. */
+bool frame_is_native_runtime(const Trace *trace, const Method *method);
 bool frame_takes_lock(Slice name);
 FrameRole frame_role(const Trace *trace, const Method *method);

@@ -18,6 +18,9 @@
 #define WHOLE_R2R_IMAGE "[R2R code in "
 /* The only frame of the time that a user's sampler can count in the kernel, but not sample. */
 #define UNSEEN_KERNEL_FRAME "[kernel, whose callers need root]"
+#define LINKED_RUNTIME                                                                             \
+    "singlefilehost" /* as a module: the native code of a single-file program                      \
+                      */
 
 typedef enum {
     RUNTIME_UNKNOWN,

@@ -126,6 +126,15 @@ class Stacks(SamplerTest):
         self.assertGreater(weight(found, "stub <made by the runtime>"), 0)
         self.assertLess(report("cost", self.trace)["summary"]["unresolved_share"], 0.02)
 
+    def test_the_runtime_of_a_single_file_program_is_known_as_such(self):
+        self.collect("--", dotnet.build_native("tests/dotnet/Sampled", "PublishSingleFile"), "json", 1)
+        found = stacks(self.trace)
+        self.assertGreater(weight(found, "[background JIT thread]", "[singlefilehost]"), 0)
+        self.assertGreater(sum(count for stack, count in found.items() if stack[:2] == ("Main", "Json")), 50)
+        self.assertLess(report("cost", self.trace)["summary"]["unresolved_share"], 0.02)
+        self.collect("--", dotnet.build_native("tests/dotnet/Sampled", "PublishSingleFile"), "waits", 0.5)
+        self.assertGreater(weight(stacks(self.trace, "--waits"), "Main", "LongSleep", "System.Threading.Thread.Sleep"), 100)
+
     def test_traceevent_reads_the_same_events_and_stacks(self):
         summary = self.launch("leaf", 0.5)
         theirs = json.loads(subprocess.run(["dotnet", dotnet.build("tests/dotnet/Oracle"), "report", self.trace],

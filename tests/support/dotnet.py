@@ -46,16 +46,16 @@ def build(project: str, verb: str = "build") -> Path:
 
 
 @one_at_a_time
-def build_native(project: str) -> Path:
-    """The program as NativeAOT compiles it, with its .dbg file beside it."""
+def build_native(project: str, how: str = "PublishAot") -> Path:
+    """The program as NativeAOT compiles it, with its .dbg file beside it; or with PublishSingleFile."""
     source = ROOT / project
-    folder = BUILD / "dotnet" / f"{source.name}-native"
+    folder = BUILD / "dotnet" / f"{source.name}-{how}"
     program = folder / "out" / source.name
     if not program.exists() or program.stat().st_mtime < max(path.stat().st_mtime for path in source.iterdir()):
         shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(source, folder / "source")
         done = subprocess.run(["dotnet", "publish", folder / "source", "-c", "Release", "-o", program.parent,
-                               "-p:PublishAot=true", "--disable-build-servers", "-v", "quiet"],
+                               f"-p:{how}=true", "--self-contained", "--disable-build-servers", "-v", "quiet"],
                               capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
     return program

@@ -240,13 +240,13 @@ static void list_inputs(Page *page, OverviewState *state, const char **roles)
     text_free(&text);
 }
 
-/* The explanation of a change leads, in its own order. */
 /* What could be tried on a hot method adds no cost to that method's finding. */
 static bool is_suggestion(const TraceFinding *finding)
 {
     return !finding->rule && finding->cause && strcmp(finding->cause, "work") == 0;
 }
 
+/* The explanation of a change leads, in its own order. */
 static int by_weight(const void *context, uint32_t a, uint32_t b)
 {
     const OverviewRow *left = &((const OverviewRow *)context)[a];
