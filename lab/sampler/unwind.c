@@ -17,7 +17,7 @@ typedef struct {
     uint64_t pc, sp;
 } WalkedFrame;
 
-typedef ARRAY(WalkedFrame) Walk;
+typedef ARRAY(WalkedFrame) WalkedFrames;
 
 struct Unwinder {
     Mappings *mappings;
@@ -28,8 +28,8 @@ struct Unwinder {
     uint64_t stale_from;
     /* A thread's outer frames seldom change, so each stack's last walk is kept, outermost first. */
     Map walk_by_region;
-    ARRAY(Walk) last_walks;
-    Walk inner; /* of the present walk, innermost first */
+    ARRAY(WalkedFrames) last_walks;
+    WalkedFrames inner; /* of the present walk, innermost first */
 };
 
 Unwinder *unwinder_new(Mappings *mappings, Memory *code)
@@ -234,15 +234,15 @@ static bool follow_chain(Unwinder *unwinder, const StackMemory *stack, uint64_t 
 }
 
 /* The frames of this stack's last walk whose return addresses are still in their places. */
-static Walk *unchanged_frames(Unwinder *unwinder, const StackMemory *stack, uint64_t sp)
+static WalkedFrames *unchanged_frames(Unwinder *unwinder, const StackMemory *stack, uint64_t sp)
 {
     enum { REGION = 1 << 18 };
     uint32_t *id = map_slot(&unwinder->walk_by_region, sp / REGION);
     if (*id == NO_ID) {
         *id = (uint32_t)unwinder->last_walks.count;
-        ARRAY_PUSH(unwinder->last_walks, (Walk){0});
+        ARRAY_PUSH(unwinder->last_walks, (WalkedFrames){0});
     }
-    Walk *walk = &unwinder->last_walks.items[*id];
+    WalkedFrames *walk = &unwinder->last_walks.items[*id];
     size_t count = 0;
     for (uint64_t word = 0; count < walk->count &&
                             stack_memory_word(stack, walk->items[count].sp - WORD, &word) &&
@@ -253,7 +253,7 @@ static Walk *unchanged_frames(Unwinder *unwinder, const StackMemory *stack, uint
 }
 
 /* Whether the walk has come to one of those frames. Drops the ones that it has passed. */
-static bool reaches(Walk *outer, WalkedFrame frame)
+static bool reaches(WalkedFrames *outer, WalkedFrame frame)
 {
     while (outer->count && ARRAY_LAST(*outer).sp < frame.sp)
         outer->count--;
@@ -270,8 +270,8 @@ void unwinder_walk(Unwinder *unwinder, Registers registers, const StackMemory *s
     }
     uint64_t first_fp = registers.value[REGISTER_FP];
     UnwindStep last = STEP_TO_INTERRUPTED;
-    Walk *outer = unchanged_frames(unwinder, stack, registers.value[REGISTER_SP]);
-    Walk *inner = &unwinder->inner;
+    WalkedFrames *outer = unchanged_frames(unwinder, stack, registers.value[REGISTER_SP]);
+    WalkedFrames *inner = &unwinder->inner;
     inner->count = 0;
     bool has_joined = false;
     while (out->count < DEEPEST_STACK) {
