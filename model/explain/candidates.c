@@ -280,3 +280,17 @@ bool candidates_are_of_one_build(const CandidateTable *candidates, const Work *w
     map_free(&builds);
     return same;
 }
+
+bool candidates_share_source(const CandidateTable *candidates, CandidateId a, CandidateId b)
+{
+    const CandidateMethod *methods[] = {&candidates->list.items[a], &candidates->list.items[b]};
+    Slice paths[2];
+    bool is_generated = false;
+    for (size_t i = 0; i < 2; i++) {
+        Slice name = slice_of(methods[i]->name);
+        Slice path = slice_until(name, MIN(name.len, methods[i]->parts.parameters));
+        paths[i] = slice_until(path, slice_find(path, " ["));
+        is_generated |= paths[i].len < path.len;
+    }
+    return a == b || (is_generated && slice_equal(paths[0], paths[1]));
+}

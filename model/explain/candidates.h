@@ -78,6 +78,8 @@ CandidateCall *candidates_add_call(CandidateTable *candidates, CandidateId calle
 /* NULL when nothing showed it. */
 const CandidateCall *candidates_call(const CandidateTable *candidates, CandidateId caller,
                                      CandidateId callee);
+/* An async method has a frame for its start and one for its state machine, and lambdas may too. */
+bool candidates_share_source(const CandidateTable *candidates, CandidateId a, CandidateId b);
 /* Whether every run had the same command line, and the same build of the user's code. */
 bool candidates_are_of_one_build(const CandidateTable *candidates, const Work *work);
 

@@ -441,6 +441,9 @@ static void note_amounts(const CostTable *table, const CostSelection *selection,
         change->by_kind[cost->spent] += cost_change(table, cost);
         outside += cost->is_outside ? cost_change(table, cost) : 0;
     }
+    /* Unseen time can be below zero, by the error of the samples that were taken from it. */
+    for (int side = 0; side < SIDE_COUNT; side++)
+        change->amounts[side] = fmax(change->amounts[side], 0);
     change->is_outside = outside / change_of(change) > MOST;
 }
 

@@ -162,8 +162,22 @@ static CostSelection with_owners_others(const ChangeSearch *search, const CostSe
     return wider;
 }
 
-/* A caller that Tier-1 inlines has its callees' time only during the warm-up. Whether that just
- * lasted longer shows only beside their later time. */
+/* Whether the owners' other costs lost, or gained, most of the change; and a good part of their own
+ * time with it, which noise would not do. */
+static bool has_only_moved(const CostTable *table, const CostSelection *costs,
+                           const CostSelection *wider)
+{
+    double change = selection_change(table, costs);
+    double of_others = selection_change(table, wider) - change;
+    Amount others = selection_amount(table, wider);
+    add_costs(&others, table, costs, -1);
+    return of_others / change < -0.5 &&
+           3 * fabs(of_others) >
+               amount_per_unit(&table->work, &others, heavy_side(-sign_of(change)));
+}
+
+/* Inlining and awaits move a method's time from one caller to another. And a caller that Tier-1
+ * inlines has that time only during the warm-up, which may just have lasted longer. */
 static bool has_grown(const ChangeSearch *search, const CostSelection *costs)
 {
     if (!exceeds_noise(search, costs))
@@ -173,11 +187,11 @@ static bool has_grown(const ChangeSearch *search, const CostSelection *costs)
     for (size_t i = 0; i < costs->count; i++)
         if (selected(search->table, costs, i)->is_warming)
             in_warm_up += cost_change(search->table, selected(search->table, costs, i));
-    if (in_warm_up / change < 0.5)
-        return true;
     CostSelection wider = with_owners_others(search, costs);
     bool grew =
-        exceeds_noise(search, &wider) && selection_change(search->table, &wider) * change > 0;
+        in_warm_up / change < 0.5
+            ? !has_only_moved(search->table, costs, &wider)
+            : exceeds_noise(search, &wider) && selection_change(search->table, &wider) * change > 0;
     ARRAY_FREE(wider);
     return grew;
 }
@@ -245,7 +259,11 @@ static bool machine_could_cause(const ChangeSearch *search, const MethodChange *
                                 const Amount *amount)
 {
     bool is_of_code = change->ground < GROUND_SAME_CODE && change->ground != GROUND_INLINING;
+    int heavy = heavy_side(change->sign);
+    bool is_counted = change->ground >= GROUND_ALLOCATES &&
+                      change->counts[heavy] > MACHINE_FACTOR * change->counts[!heavy];
     return search->rules->is_one_build && search->kinds == SPENT_RUNNING && !is_of_code &&
+           !is_counted &&
            !noise_rules_out(search->work, amount, (Excess){change->sign, .factor = MACHINE_FACTOR});
 }
 
@@ -474,14 +492,10 @@ static bool search_callers(ChangeSearch *search)
                           : table_method(table, chosen)->is_own
                               ? selection_where(table, &rest, cost_key_below, chosen, chosen)
                               : selection_where(table, &rest, key_of_library, 0, 0);
-    /* An await that starts or ceases to wait moves time from one caller to another. */
-    CostSelection wider = with_owners_others(search, &below);
     /* What is mostly one method's has had its test, and gets no second. */
     bool found = has_grown(search, &below) && selection_change(table, &below) / largest >= 0.5 &&
                  selection_leader(table, &below, sign_of(largest), cost_key_owner, 0).part < 0.5 &&
-                 selection_change(table, &wider) / largest >= 0.5 &&
                  try_row(search, chosen, &below, true);
-    ARRAY_FREE(wider);
     ARRAY_FREE(below);
     ARRAY_FREE(totals);
     ARRAY_FREE(rest);

@@ -104,6 +104,16 @@ static bool is_awaiting(const MethodChange *row)
     return SPENT_BIT(row->spent) & SPENT_AWAITING;
 }
 
+bool explanation_blames_connecting(const Explanation *explanation, const MethodChange *row)
+{
+    const Runs *runs = &explanation->table.work.runs;
+    bool differs = row->ground == GROUND_CALL;
+    for (const Run *run = runs->items; differs && run < ARRAY_END(*runs); run++)
+        differs =
+            requests_calls_connect_anew(run->input->trace) == (run->side == heavy_side(row->sign));
+    return differs;
+}
+
 /* When some methods keep the threads busy, everything that needs a thread to go on waits longer.
  * That is their effect, however large, and not a second cause. */
 static void find_queueing(Explanation *explanation, int sign)
@@ -124,24 +134,10 @@ static void find_queueing(Explanation *explanation, int sign)
         return;
     explanation->queues |= sign > 0;
     for (MethodChange *row = rows->items; row < ARRAY_END(*rows); row++) {
-        row->may_be_queueing |= row->sign == sign && is_awaiting(row);
+        row->may_be_queueing |= row->sign == sign && is_awaiting(row) &&
+                                !explanation_blames_connecting(explanation, row);
         row->confidence = row->may_be_queueing ? POSSIBLE : row->confidence;
     }
-}
-
-/* An async method has a frame for its start and one for its state machine. */
-static bool is_same_method(const CostTable *table, CandidateId a, CandidateId b)
-{
-    const CandidateMethod *methods[] = {table_method(table, a), table_method(table, b)};
-    Slice paths[2];
-    bool is_generated = false;
-    for (size_t i = 0; i < 2; i++) {
-        Slice name = slice_of(methods[i]->name);
-        Slice path = slice_until(name, MIN(name.len, methods[i]->parts.parameters));
-        paths[i] = slice_until(path, slice_find(path, " ["));
-        is_generated |= paths[i].len < path.len;
-    }
-    return a == b || (is_generated && slice_equal(paths[0], paths[1]));
 }
 
 /* What is only left over ranks below what was seen, and so does what no method of the user's has.
@@ -226,7 +222,8 @@ static void settle_rows(Explanation *explanation)
     MethodChanges kept = {0};
     for (const MethodChange *row = rows->items; row < ARRAY_END(*rows); row++) {
         size_t at = 0;
-        while (at < kept.count && !is_same_method(table, kept.items[at].method, row->method) &&
+        while (at < kept.count &&
+               !candidates_share_source(&table->candidates, kept.items[at].method, row->method) &&
                !is_echo(table, row, &kept.items[at]))
             at++;
         if (!is_worth_a_row(explanation, row, rows->items))

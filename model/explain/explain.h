@@ -34,6 +34,8 @@ typedef struct {
  * unless a benchmark gives a ratio. */
 Explanation explain(Runs runs, const ProfileSides *profiles, const BenchJudgement *timing,
                     const BenchRules *rules);
+/* Whether only the side with the longer HTTP calls opened a connection for each. */
+bool explanation_blames_connecting(const Explanation *explanation, const MethodChange *row);
 void explanation_free(Explanation *explanation);
 /* Whether samples without a name on the other side could be those of the row. */
 bool explanation_may_lack_names(const Explanation *explanation, const MethodChange *row);

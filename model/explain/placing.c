@@ -63,6 +63,13 @@ static void find_owner(CostTable *table, MethodCost *cost)
     cost->leaf = cost->leaf == NO_ID ? innermost : cost->leaf;
 }
 
+/* The start of an async method only runs its state machine, and comes and goes with inlining. */
+static bool only_starts(const CostTable *table, CandidateId caller, CandidateId callee)
+{
+    return slice_ends(slice_of(table_method(table, callee)->name), " [state machine]") &&
+           candidates_share_source(&table->candidates, caller, callee);
+}
+
 /* `seen` has, for each method, the last cost that counted towards its total. */
 static void weigh_frames(CostTable *table, const MethodCost *cost, const MethodCost **seen)
 {
@@ -76,7 +83,7 @@ static void weigh_frames(CostTable *table, const MethodCost *cost, const MethodC
         CandidateMethod *method = table_method(table, id);
         method->sides[cost->side].total += seen[id] == cost ? 0 : time;
         seen[id] = cost;
-        if (!method->is_own)
+        if (!method->is_own || (callee != NO_ID && only_starts(table, id, callee)))
             continue;
         if (callee != NO_ID && callee != id) {
             CandidateCall *call = candidates_add_call(&table->candidates, id, callee);
@@ -153,7 +160,8 @@ static CandidateId find_host(const CostTable *table, const MethodCost *cost)
     FOR_EACH_FRAME(at, table, cost)
     {
         CandidateId id = run_candidate_at(table_run(table, cost), at);
-        if (host == NO_ID || id == host || !table_method(table, id)->is_own)
+        if (host == NO_ID || id == host || !table_method(table, id)->is_own ||
+            only_starts(table, id, host))
             continue;
         const CandidateCall *call = candidates_call(&table->candidates, id, host);
         if (!call || !is_on_one_side(call))

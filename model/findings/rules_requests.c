@@ -50,24 +50,48 @@ void rules_slow_calls(Examination *exam)
         SiteTimes sites =
             accounts_by_site(&exam->accounts, exam->served.items, exam->served.count, parts[n]);
         const SiteTime *site = sites.count ? &sites.items[0] : NULL;
+        bool connects = parts[n] == PART_CHILD && requests_calls_connect_anew(exam->trace);
         /* A service is meant to call others, so only calls that hold a request long, and have much
          * of all time, stand out. */
         if (site && rule_is_notable(exam, site->ns) &&
             4 * site->ns >= exam->diagnosis->time.total &&
-            site->ns >= slow * (double)site->requests) {
+            (connects || site->ns >= slow * (double)site->requests)) {
             TraceFinding *finding = rule_report(
                 exam, (FindingSite){.method = site->site}, site->ns, "%s %s, %s each on average",
-                site->site == NO_ID ? "Requests await" : "awaits",
+                connects ? (site->site == NO_ID ? "Requests connect anew for" : "connects anew for")
+                : site->site == NO_ID ? "Requests await"
+                                      : "awaits",
                 show_counted((double)site->count, parts[n] == PART_CHILD ? "HTTP call" : "task")
                     .text,
                 show_duration(site->ns / (double)site->count).text);
             if (site->label)
                 finding->detail = arena_printf(exam->arena, "The slowest was to %s.",
                                                trace_text(exam->trace, site->label));
+            finding->remedy = connects ? REUSE_CONNECTIONS : finding->remedy;
             finding->evidence = (EvidenceQuery){.command = "requests"};
         }
         ARRAY_FREE(sites);
     }
+}
+
+/* The user's method whose await was the last of most of those requests; or NO_ID. */
+static MethodId usually_last_to_resume(Examination *exam, const IdList *chosen)
+{
+    const Trace *trace = exam->trace;
+    double *by_stack = xcalloc(trace->stacks.nodes.count, sizeof *by_stack);
+    for (size_t i = 0; i < chosen->count; i++) {
+        uint32_t stop = exam->requests.list.items[chosen->items[i]].stop_mark;
+        if (stop != NO_ID)
+            by_stack[stack_facts_last_to_resume(trace, exam->sites.stacks,
+                                                trace->marks.items[stop].stack)]++;
+    }
+    SiteCosts sites = sites_of_stacks(&exam->sites, by_stack);
+    MethodId method = sites.count && 2 * sites.items[0].weight > (double)chosen->count
+                          ? sites.items[0].method
+                          : NO_ID;
+    ARRAY_FREE(sites);
+    free(by_stack);
+    return method;
 }
 
 static void report_tail(Examination *exam, const char *route, const IdList *slow, double median,
@@ -96,12 +120,14 @@ static void report_tail(Examination *exam, const char *route, const IdList *slow
     SiteTimes sites = accounts_by_site(&exam->accounts, slow->items, slow->count, main);
     MethodId site =
         sites.count && 2 * sites.items[0].ns > account.ns[main] ? sites.items[0].site : NO_ID;
+    bool awaits = main == PART_OTHER && !exam->is_congested && !isnan(account.ns[PART_CPU]);
+    site = awaits ? usually_last_to_resume(exam, slow) : site;
     TraceFinding *finding = rule_report(
         exam, (FindingSite){.method = site}, excess,
         "%s%s to %s %s %s on average; the median is %s", site == NO_ID ? "" : "makes ",
         show_counted((double)slow->count, "request").text, route, site == NO_ID ? "took" : "take",
         show_duration(account.total / (double)slow->count).text, show_duration(median).text);
-    finding->cause = parts[main].cause;
+    finding->cause = awaits ? "await" : parts[main].cause;
     finding->detail =
         arena_printf(exam->arena, "%s of their time went to %s.",
                      show_share(account.ns[main] / account.total).text, parts[main].words);
@@ -120,26 +146,6 @@ static IdList *list_by_route(const Examination *exam, bool with_open)
             ARRAY_PUSH(by_route[request->route], exam->served.items[i]);
     }
     return by_route;
-}
-
-/* The user's method whose await was the last of most of those requests; or NO_ID. */
-static MethodId usually_last_to_resume(Examination *exam, const IdList *chosen)
-{
-    const Trace *trace = exam->trace;
-    double *by_stack = xcalloc(trace->stacks.nodes.count, sizeof *by_stack);
-    for (size_t i = 0; i < chosen->count; i++) {
-        uint32_t stop = exam->requests.list.items[chosen->items[i]].stop_mark;
-        if (stop != NO_ID)
-            by_stack[stack_facts_last_to_resume(trace, exam->sites.stacks,
-                                                trace->marks.items[stop].stack)]++;
-    }
-    SiteCosts sites = sites_of_stacks(&exam->sites, by_stack);
-    MethodId method = sites.count && 2 * sites.items[0].weight > (double)chosen->count
-                          ? sites.items[0].method
-                          : NO_ID;
-    ARRAY_FREE(sites);
-    free(by_stack);
-    return method;
 }
 
 /* Without the events of awaits, such as for a database, their time is what a route has left. */

@@ -131,12 +131,19 @@ double sites_weight_of(const SiteCosts *costs, CenterId center)
     return 0;
 }
 
-/* The runtime's native code has no names, and only passes a call to ICU on. */
+/* Whether its callee, which may be NO_ID, says more: as a native library's function does below the
+ * runtime's nameless code, or a sort below LINQ. */
 static bool only_passes_on(const Trace *trace, const Method *method, MethodId callee)
 {
-    return frame_is_il_stub(names_slice(trace->names, method->name)) ||
-           (callee != NO_ID && frame_is_native_runtime(trace, method) &&
-            slice_starts(names_slice(trace->names, trace->methods.items[callee].module), "libicu"));
+    Slice name = names_slice(trace->names, method->name);
+    if (frame_is_il_stub(name))
+        return true;
+    const Method *inner = callee == NO_ID ? NULL : &trace->methods.items[callee];
+    if (inner && frame_is_native_runtime(trace, method))
+        return inner->kind == METHOD_NATIVE && !frame_is_native_runtime(trace, inner) &&
+               !slice_is(names_slice(trace->names, inner->module), "vmlinux");
+    return inner && inner->kind == METHOD_MANAGED &&
+           (slice_starts(name, "System.Linq.Enumerable.") || slice_starts(name, "System.Lazy<"));
 }
 
 MethodId sites_main_callee(SiteIndex *index, const double *weights, const SiteCost *site)

@@ -243,3 +243,18 @@ bool *requests_new_lasting_flags(const Requests *requests)
     free(counts);
     return flags;
 }
+
+bool requests_calls_connect_anew(const Trace *trace)
+{
+    enum { REQUEST_START = 1, CONNECTION_ESTABLISHED = 4, FEWEST = 20 };
+    uint64_t calls = 0;
+    uint64_t connections = 0;
+    for (const EventKind *kind = trace->event_kinds.items; kind < ARRAY_END(trace->event_kinds);
+         kind++) {
+        if (!slice_is(names_slice(trace->names, kind->provider), HTTP_PROVIDER))
+            continue;
+        calls += kind->id == REQUEST_START ? kind->count : 0;
+        connections += kind->id == CONNECTION_ESTABLISHED ? kind->count : 0;
+    }
+    return connections >= FEWEST && 4 * connections >= 3 * calls;
+}

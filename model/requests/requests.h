@@ -50,3 +50,8 @@ static inline int64_t request_length(const Request *request)
 {
     return request->end - request->start;
 }
+
+/* Whether most of the trace's HTTP calls, and many, had to open a connection. */
+bool requests_calls_connect_anew(const Trace *trace);
+#define REUSE_CONNECTIONS                                                                          \
+    "Keep one HttpClient, or use IHttpClientFactory, so that connections are reused."

@@ -29,6 +29,7 @@ static unsigned traits_of(const Trace *trace, const Method *method)
         {"System.Threading.ExecutionContext.Run", IS_PLUMBING | RESUMES},
         {"System.Threading.Thread.Join", IS_PLUMBING | REPORTS_WAITS},
         {"System.Threading.Thread.", IS_PLUMBING},
+        {"System.Threading.Spin", IS_PLUMBING}, /* these sleep, which has no event */
         {"System.Threading.", IS_PLUMBING | REPORTS_WAITS},
         {"System.Runtime.CompilerServices.", IS_PLUMBING},
         {"System.Diagnostics.Tracing.", IS_PLUMBING},

@@ -30,6 +30,22 @@ KeptCode code_details_code(const CodeDetails *details, VersionId version)
 }
 
 /* Of entries at one offset, all but the last have no code. */
+void il_map_find_neighbours(IlMap map, uint32_t native_offset, uint32_t *before, uint32_t *after)
+{
+    IlMapEntry last = {0, IL_NONE};
+    IlMapEntry next = {UINT32_MAX, IL_NONE};
+    for (const IlMapEntry *entry = map.items; entry < map.items + map.count; entry++) {
+        if (entry->il_offset == IL_NONE)
+            continue;
+        if (entry->native_offset <= native_offset)
+            last = entry->native_offset >= last.native_offset ? *entry : last;
+        else
+            next = entry->native_offset < next.native_offset ? *entry : next;
+    }
+    *before = last.il_offset;
+    *after = next.il_offset;
+}
+
 uint32_t il_map_find(IlMap map, uint32_t native_offset)
 {
     IlMapEntry found = {0, IL_NONE};

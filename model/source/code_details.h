@@ -47,3 +47,5 @@ SequencePoints code_details_lines(const CodeDetails *details, NameId build, uint
 KeptCode code_details_code(const CodeDetails *details, VersionId version);
 
 uint32_t il_map_find(IlMap map, uint32_t native_offset);
+/* The nearest IL offsets before and after that place, other than IL_NONE where there are any. */
+void il_map_find_neighbours(IlMap map, uint32_t native_offset, uint32_t *before, uint32_t *after);

@@ -105,6 +105,25 @@ static bool is_one_line(SequencePoints points)
     return first->line;
 }
 
+static const SequencePoint *point_at(SequencePoints points, uint32_t il_offset)
+{
+    return il_offset == IL_NONE || il_offset == IL_PROLOG || il_offset == IL_EPILOG
+               ? NULL
+               : sequence_points_find(points, il_offset);
+}
+
+/* The JIT leaves parts of inlined code unmapped. Within the code of one line, they are that line's.
+ */
+static const SequencePoint *point_around(SequencePoints points, IlMap map, uint32_t native_offset)
+{
+    uint32_t offsets[2];
+    il_map_find_neighbours(map, native_offset, &offsets[0], &offsets[1]);
+    const SequencePoint *before = point_at(points, offsets[0]);
+    const SequencePoint *after = point_at(points, offsets[1]);
+    return before && after && before->line == after->line && before->file == after->file ? before
+                                                                                         : NULL;
+}
+
 static SourcePlace place_in_jitted(const Trace *trace, CodeSite site)
 {
     SourcePlace place = {.kind = PLACE_NO_STATEMENT};
@@ -120,7 +139,7 @@ static SourcePlace place_in_jitted(const Trace *trace, CodeSite site)
     if (il_offset == IL_PROLOG || il_offset == IL_EPILOG)
         return (SourcePlace){.kind = il_offset == IL_PROLOG ? PLACE_PROLOG : PLACE_EPILOG};
     const SequencePoint *point =
-        il_offset == IL_NONE ? NULL : sequence_points_find(points, il_offset);
+        il_offset == IL_NONE ? point_around(points, map, site.offset) : point_at(points, il_offset);
     return point ? (SourcePlace){PLACE_LINE, *point->file, .line = point->line} : place;
 }
 

@@ -23,5 +23,5 @@ struct ManagedSymbols {
 };
 
 /* As in an exception's stack trace, code that the compiler added counts as the statement before it.
- * NULL when there is none. */
+ * NULL when there is none, and in a Razor page, where such code writes the markup. */
 const SequencePoint *sequence_points_find(SequencePoints points, uint32_t il_offset);

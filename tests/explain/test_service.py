@@ -135,6 +135,26 @@ class Requests(FileTest):
         self.assertEqual(in_ms(self.explain(healthy, with_job)), [("Index", "new", 20)])
         self.assertIn("Outside  +20.0 ms per request", run("explain", self.folder / "new", "--base", self.folder / "old").stdout)
 
+    def test_an_async_methods_start_that_is_inlined_in_one_build_is_no_change(self):
+        def asks(through):
+            return lambda request, path: request.work("Price", 2).call(f"{through(request.of[0])}App.Work+<Ask>d__1.MoveNext", 4)
+
+        self.assertEqual(self.explain(asks(lambda number: ""), asks(lambda number: "Ask;" * (number % 2)))["rows"], [])
+
+    def test_a_call_that_comes_through_a_wrapper_in_one_build_is_no_change(self):
+        def asks(through):
+            return lambda request, path: request.work("Price", 2).call(f"{through(request.of[0])}Ask", 4)
+
+        self.assertEqual(self.explain(asks(lambda number: ""), asks(lambda number: "Retry;" * (number % 2)))["rows"], [])
+
+    def test_a_new_connection_for_each_call_is_named(self):
+        def connects(request, path):
+            request.trace.connect(request.now)
+            request.work("Price", 2).call("Ask", 16)
+
+        [row] = self.explain(healthy, connects)["rows"]
+        self.assertIn("now opens a connection for each", row["evidence"])
+
     def test_short_sleeps_that_are_sampled_in_lumps_keep_their_time(self):
         """The thread runs every other ms, and each 16 sleeps of 1 ms are seen as one."""
         def batch(pace):

@@ -340,6 +340,11 @@ class Rules(FileTest):
             return trace.stop()
         self.assertEqual(self.found(calls(50)), [("slow-calls", "await", "Ask()", 4000)])
         self.assertEqual(self.found(calls(3)), [])
+        connecting = RequestTrace()
+        for n in range(1, 81):
+            connecting.request("/order", n * 5, n * 5 + 4, (n,)).call("/stock", n * 5, n * 5 + 3, (n, 1), "Ask").connect(n * 5 + 1)
+        self.assertEqual(self.found(connecting.stop()), [("slow-calls", "await", "Ask()", 240)])
+        self.assertRegex(self.text(), "Ask connects anew for 80 HTTP calls(.|\n)*IHttpClientFactory")
         chatty = RequestTrace()
         for n in range(1, 81):
             chatty.request("/order", n * 5, n * 5 + 51, (n,))
@@ -392,6 +397,16 @@ class Rules(FileTest):
     def test_a_slow_tail_is_judged_within_its_route(self):
         self.assertEqual(self.found(RequestTrace().requests([2] * 196 + [302] * 4).stop()), [("slow-tail", "unknown", None, 1200)])
         self.assertEqual(self.found(RequestTrace().requests([2] * 196).requests([302] * 4, "/report", 197).stop()), [])
+
+    def test_a_tail_that_holds_no_thread_is_named_by_its_last_await(self):
+        trace = RequestTrace().sampled(1, POOL, thread=7).requests([2] * 196)
+        for n in range(197, 201):
+            trace.request("/work", n, n + 302, (n,), stop_stack=f"{POOL};{RESUME};App.Work+<Retry>d__1.MoveNext;{RESUME};{LOOP}")
+        self.assertEqual(self.found(trace.stop()), [("slow-tail", "await", "Retry [state machine]", 1200)])
+
+    def test_a_hot_method_is_told_by_what_linq_does_for_it(self):
+        self.found(self.sampled({"Main;Rank;System.Linq.Enumerable.First;System.Array.Sort": 500, "Main;Rank": 100}).stop())
+        self.assertIn("mostly in Array.Sort", self.text())
 
     def test_a_starved_cpu(self):
         def waited(ms):

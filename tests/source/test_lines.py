@@ -26,6 +26,15 @@ class Lines(FileTest):
                          {("Shop.Orders.Total(int)", "/src/Generated.cs")})
         self.assertEqual(document["summary"]["methods_self"], sum(OF_TOTAL.values()))
 
+    def test_unmapped_code_within_a_line_is_that_lines(self):
+        self.write("trace/Shop.pdb", PDB)
+        trace = MappedTrace().jitted(1, "Shop.Orders.Total(int32)", TOTAL, [(0, 4), (0x10, -1), (0x20, 6), (0x30, -1), (0x40, 12)])
+        self.assertEqual(costs(self.lines("Total", trace=trace.samples(5, TOTAL + 0x18).samples(3, TOTAL + 0x38))), {12: 5, "no_statement": 3})
+
+    def test_the_markup_of_a_razor_page_is_not_the_expression_before_it(self):
+        self.write("trace/Shop.pdb", portable_pdb({"/src/Index.cshtml": SOURCE, "/src/Generated.cs": b""}, METHODS))
+        self.assertEqual([costs(self.lines("Orders.Total"))[key] for key in (12, "no_statement")], [30 + 7, 2 + 4])
+
     def test_a_call_belongs_to_the_line_before_its_return_address(self):
         self.write("trace/Shop.pdb", PDB)
         document = self.lines("Main")

@@ -85,6 +85,9 @@ class RequestTrace(Program):
         self.log(HTTP, 1, start, address, of, stack, name="RequestStart")
         return self.log(HTTP, 2, end, struct.pack("<i", 200), of, name="RequestStop", thread=2)
 
+    def connect(self, time):
+        return self.log(HTTP, 4, time, name="ConnectionEstablished", thread=2)
+
     def pause(self, start, end, number=1):
         self.log(RUNTIME, 9, start, struct.pack("<IIH", 1, number, 0), thread=9)
         self.log(RUNTIME, 1, start, struct.pack("<4IHQ", number, 0, 0, 0, 0, 0), thread=9)

@@ -167,11 +167,12 @@ static void describe_rest(Lines *lines, const Explanation *explanation)
     if (fabs(explanation->remainder) < least / 10)
         return;
     double outside = 0;
+    double in_rows = wholes[SIDE_SUBJECT] - wholes[SIDE_BASE] - explanation->remainder;
     const MethodChanges *rows = &explanation->changes.rows;
     for (const MethodChange *row = rows->items; row < ARRAY_END(*rows); row++)
         outside += row->is_outside ? change_of(row) : 0;
-    if (outside * explanation->remainder < 0) {
-        lines_add_fact(lines, "Outside", "%s%s below is work outside requests, and not latency",
+    if (outside * explanation->remainder < 0 && outside / in_rows > 0.5) {
+        lines_add_fact(lines, "Outside", "%s%s below is work that is in no request's time",
                        explain_show_change(work, outside).text, explain_unit_words(work));
         return;
     }
@@ -185,7 +186,9 @@ static void describe_rest(Lines *lines, const Explanation *explanation)
     }
     Text kinds = {0};
     for (Spent spent = 0; spent < COUNTED_BYTES; spent++) {
-        if (fabs(explanation->rest[spent]) <= least)
+        /* Kinds that cancel each other say nothing of the rest. */
+        double part = explanation->rest[spent] / explanation->remainder;
+        if (fabs(explanation->rest[spent]) <= least || part < 0 || part > 2)
             continue;
         text_separate(&kinds, ", ");
         text_printf(&kinds, "%s %s", explain_kind_words(spent),

@@ -73,6 +73,8 @@ const char *explain_remedy(const ExplainRow *row)
     const CandidateMethod *method = row_method(row, change->method);
     if (change->sign <= 0 || change->may_be_queueing)
         return NULL;
+    if (explanation_blames_connecting(&row->comparison->explanation, change))
+        return REUSE_CONNECTIONS;
     if (change->ground == GROUND_TIER)
         return of_tier(method->sides[SIDE_SUBJECT].ran_as);
     return change->ground == GROUND_PROFILE || change->ground == GROUND_TRIPS

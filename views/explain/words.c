@@ -294,6 +294,9 @@ void explain_add_evidence(Comparison *comparison, const MethodChange *change, Te
         add_event_ground(table, change, out);
     else
         add_code_ground(&comparison->explanation, change, out);
+    if (explanation_blames_connecting(&comparison->explanation, change))
+        text_printf(out, ", and %s opens a connection for each",
+                    change->sign > 0 ? "now" : "no longer");
     if (is_of_events && change->helper != NO_ID)
         add_name(table, ", through ", change->helper, out);
     if (change->ground == GROUND_LIBRARY && change->label)

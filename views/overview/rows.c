@@ -88,11 +88,11 @@ static const char *kind_title(const Page *page, const OverviewRow *entry)
 {
     static const struct {
         const char *key, *title;
-    } titles[] = {{"work", "CPU"},     {"gc", "GC"},           {"jit", "JIT"},
-                  {"lock", "Lock"},    {"blocked", "Blocked"}, {"exceptions", "Exceptions"},
-                  {"await", "Await"},  {"tier", "Tier"},       {"profile", "PGO"},
-                  {"new", "New code"}, {"doubt", "Warning"},   {"baseline", "Baseline"},
-                  {"subject", "Shown"}};
+    } titles[] = {{"work", "CPU"},      {"gc", "GC"},           {"jit", "JIT"},
+                  {"lock", "Lock"},     {"blocked", "Blocked"}, {"exceptions", "Exceptions"},
+                  {"await", "Await"},   {"tier", "Tier"},       {"profile", "PGO"},
+                  {"new", "New code"},  {"doubt", "Warning"},   {"baseline", "Baseline"},
+                  {"subject", "Shown"}, {"unknown", "Unknown"}};
     if (entry->input && page->workspace->inputs.count == 1)
         return "Input";
     const char *key = entry->finding.cause ? entry->finding.cause : entry->kind;
