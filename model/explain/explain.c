@@ -201,6 +201,23 @@ static void drop_awaits_that_became_waits(MethodChanges *rows)
     rows->count = kept;
 }
 
+/* With other inlining, a method's work shows in its lambda or its state machine instead. */
+static void drop_moves_within_methods(const CostTable *table, MethodChanges *rows)
+{
+    MethodChanges kept = {0};
+    for (const MethodChange *row = rows->items; row < ARRAY_END(*rows); row++) {
+        double net = 0;
+        for (const MethodChange *other = rows->items; other < ARRAY_END(*rows); other++)
+            if (other->spent == row->spent &&
+                candidates_share_source(&table->candidates, row->method, other->method))
+                net += change_of(other);
+        if (2 * row->sign * net >= row->sign * change_of(row))
+            ARRAY_PUSH(kept, *row);
+    }
+    ARRAY_FREE(*rows);
+    *rows = kept;
+}
+
 /* Beside a slowdown, less waiting elsewhere is its effect: fewer requests get that far at once. */
 static bool is_worth_a_row(const Explanation *explanation, const MethodChange *row,
                            const MethodChange *first)
@@ -216,6 +233,7 @@ static void settle_rows(Explanation *explanation)
     const CostTable *table = &explanation->table;
     MethodChanges *rows = &explanation->changes.rows;
     drop_awaits_that_became_waits(rows);
+    drop_moves_within_methods(table, rows);
     find_queueing(explanation, 1);
     find_queueing(explanation, -1);
     sort_rows(rows);

@@ -61,8 +61,8 @@ TraceFinding *rule_report(Examination *exam, FindingSite where, double cost, con
             map_put(&exam->with_overhead, sites_center_of(&exam->sites, where.method), true);
         text_printf(&text, "%s ", sites_short_name(&exam->sites, where.method, exam->arena));
         if (where.measure)
-            finding.line = line_cost_hottest(exam->trace, where.measure, exam->scope, where.method,
-                                             HOT_BY_TOTAL);
+            finding.line =
+                line_cost_hottest(exam->trace, where.measure, exam->scope, where.method, where.by);
     }
     if (finding.line.path)
         text_printf(&text, "(%s) ", hot_line_text(finding.line, exam->arena));

@@ -42,6 +42,7 @@ struct Examination {
 typedef struct {
     MethodId method;        /* or NO_ID */
     const Measure *measure; /* NULL when no line can be given */
+    HotBy by;
 } FindingSite;
 
 /* The text follows the method's name and line, if it has them. The evidence is the measure's list

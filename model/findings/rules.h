@@ -3,6 +3,8 @@
 
 #include "model/findings/rule.h"
 
+#define SHORTEN_THE_LOCK "Do less while holding the lock, split it, or use a concurrent collection."
+
 void rules_hot_method(Examination *exam);
 void rules_hot_library(Examination *exam);
 void rules_starved_cpu(Examination *exam);
@@ -18,6 +20,7 @@ void rules_growing_heap(Examination *exam);
 void rules_contended_lock(Examination *exam);
 void rules_sync_over_async(Examination *exam);
 void rules_blocked_thread(Examination *exam);
+void rules_sampled_waits(Examination *exam);
 void rules_idle_awaits(Examination *exam);
 void rules_stuck_threads(Examination *exam);
 void rules_note_main_wait(Examination *exam);

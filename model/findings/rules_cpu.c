@@ -95,11 +95,11 @@ void rules_hot_method(Examination *exam)
             (exam->served.count && !exam->is_users[site->method]))
             continue;
         MethodId callee = sites_main_callee(&exam->sites, weights, site);
-        TraceFinding *finding =
-            rule_report(exam, (FindingSite){site->method, measure}, cost, "has %s of the %s%s%s",
-                        show_share(share).text, by_requests ? "requests' time" : what,
-                        callee == NO_ID ? "" : ", mostly in ",
-                        callee == NO_ID ? "" : name_callee(exam, callee));
+        TraceFinding *finding = rule_report(exam, (FindingSite){site->method, .measure = measure},
+                                            cost, "has %s of the %s%s%s", show_share(share).text,
+                                            by_requests ? "requests' time" : what,
+                                            callee == NO_ID ? "" : ", mostly in ",
+                                            callee == NO_ID ? "" : name_callee(exam, callee));
         finding->share = isnan(cost) ? share : finding->share;
         finding->evidence = exam->trace->has_stacks
                                 ? (EvidenceQuery){"cost", {{"callees", finding->name}}}
@@ -226,6 +226,29 @@ void rules_starved_cpu(Examination *exam)
     finding->evidence = (EvidenceQuery){"cost", {{"threads", ""}}};
 }
 
+/* A library that throws after an await has none of the user's code on its stack. This is the user's
+ * method at whose await most of those exceptions arrive; or NO_ID. */
+static MethodId find_awaiter(Examination *exam, const SiteCost *thrower)
+{
+    double *by_stack = xcalloc(exam->trace->stacks.nodes.count, sizeof *by_stack);
+    Map passed_on = {
+        0}; /* by thread: whether its last exception has yet to reach the user's code */
+    FOR_EACH_SAMPLE (sample, &trace_events_measure(exam->trace, MEASURE_THROW)->samples) {
+        bool is_own = exam->sites.stacks[sample.stack].mine != NO_ID;
+        if (is_own && placement_is_apart(sample.placement) && sample.label == thrower->label &&
+            map_get(&passed_on, sample.thread) == true)
+            by_stack[sample.stack]++;
+        map_put(&passed_on, sample.thread, !is_own);
+    }
+    SiteCosts sites = sites_of_stacks(&exam->sites, by_stack);
+    MethodId found =
+        sites.count && 2 * sites.items[0].weight > thrower->weight ? sites.items[0].method : NO_ID;
+    ARRAY_FREE(sites);
+    map_free(&passed_on);
+    free(by_stack);
+    return found;
+}
+
 void rules_exceptions(Examination *exam)
 {
     double all = 0;
@@ -238,14 +261,23 @@ void rules_exceptions(Examination *exam)
         if (rate < EXCEPTIONS_A_SECOND && !rule_is_notable(exam, cost))
             continue;
         rule_take_runtime_time(exam, site->center, native);
-        rule_report(exam,
-                    (FindingSite){site->method, trace_events_measure(exam->trace, MEASURE_THROW)},
-                    exam->trace->ranked->kind == MEASURE_CPU && cost > 0 ? cost : NAN,
-                    "throws %s %s%ss", show_count(site->weight).text,
-                    site->label_weight < site->weight ? "exceptions, mostly " : "",
-                    rule_short_type(exam, site->label))
-            ->detail =
+        MethodId awaiter = exam->is_users[site->method] ? NO_ID : find_awaiter(exam, site);
+        FindingSite where = {site->method,
+                             .measure = trace_events_measure(exam->trace, MEASURE_THROW)};
+        TraceFinding *finding = rule_report(
+            exam, awaiter == NO_ID ? where : (FindingSite){.method = awaiter},
+            exam->trace->ranked->kind == MEASURE_CPU && cost > 0 ? cost : NAN, "%s %s %s%ss",
+            awaiter == NO_ID ? "throws" : "awaits calls that throw", show_count(site->weight).text,
+            site->label_weight < site->weight ? "exceptions, mostly " : "",
+            rule_short_type(exam, site->label));
+        finding->detail =
             arena_printf(exam->arena, "That is %s a second.", show_count(round(rate)).text);
+        if (awaiter != NO_ID) {
+            finding->evidence =
+                (EvidenceQuery){"cost", {{"measure", "throw"}, {"waits", ""}, {"mine", ""}}};
+            finding->remedy =
+                "Find out why the calls fail, or check their result instead of letting them throw.";
+        }
     }
     ARRAY_FREE(sites);
 }
@@ -293,7 +325,7 @@ void rules_repeated_compilation(Examination *exam)
         if (repeats < FEWEST_REPEATS || 2 * repeats < site->count)
             continue;
         exam->recompiling += site->weight * NS_PER_MS;
-        rule_report(exam, (FindingSite){site->method, jit}, site->weight * NS_PER_MS,
+        rule_report(exam, (FindingSite){site->method, .measure = jit}, site->weight * NS_PER_MS,
                     "makes the JIT compile the same code over and over, %s times",
                     show_count(site->count).text)
             ->detail = arena_printf(exam->arena, "One of those methods is %s.",
@@ -347,7 +379,7 @@ void rules_slow_startup(Examination *exam)
         TraceFinding *finding =
             rule_report(exam,
                         (FindingSite){has_main ? sites.items[0].method : NO_ID,
-                                      trace_events_measure(trace, MEASURE_JIT)},
+                                      .measure = trace_events_measure(trace, MEASURE_JIT)},
                         cost, "%s for the JIT to compile %s",
                         has_main                                          ? "waits"
                         : scope_evidence(exam->scope, trace).from_startup ? "Startup waits"

@@ -90,7 +90,8 @@ static void blame_allocator(Examination *exam, Occasion occasion,
     if (site && is_notable(exam, &collected, collected.cost + allocating)) {
         double cost = collected.cost + allocating;
         rule_take_runtime_time(exam, site->center, allocating);
-        FindingSite where = {site->method, trace_events_measure(exam->trace, MEASURE_ALLOC)};
+        FindingSite where = {site->method,
+                             .measure = trace_events_measure(exam->trace, MEASURE_ALLOC)};
         const char *type =
             2 * site->label_weight > site->weight
                 ? arena_printf(exam->arena, " %s %s",

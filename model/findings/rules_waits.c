@@ -47,7 +47,8 @@ void rules_contended_lock(Examination *exam)
         bool spins = 4 * spinning >= cost;
         rule_take_runtime_time(exam, site->center, spins ? native : 0);
         TraceFinding *finding = rule_report(
-            exam, (FindingSite){site->method, trace_events_measure(exam->trace, MEASURE_LOCK)},
+            exam,
+            (FindingSite){site->method, .measure = trace_events_measure(exam->trace, MEASURE_LOCK)},
             cost + (spins ? spinning : 0), "waits for a lock, %s",
             show_counted(site->count, "time").text);
         finding->detail = describe_owner(exam, &owners, site);
@@ -91,14 +92,15 @@ static void report_pool_waits(Examination *exam, bool for_tasks)
         if (waits_for_a_task(exam, site) != for_tasks)
             continue;
         const char *starved = describe_starvation(exam);
-        rule_report(exam,
-                    (FindingSite){site->method, trace_events_measure(exam->trace, MEASURE_WAIT)},
-                    site->weight * NS_PER_MS, "%s the thread pool %s %s, %s",
-                    starved ? "starves" : "blocks", for_tasks ? "with" : "in",
-                    for_tasks     ? ".Result or .Wait()"
-                    : site->label ? trace_text(exam->trace, site->label)
-                                  : "a wait",
-                    show_counted(site->count, "time").text)
+        rule_report(
+            exam,
+            (FindingSite){site->method, .measure = trace_events_measure(exam->trace, MEASURE_WAIT)},
+            site->weight * NS_PER_MS, "%s the thread pool %s %s, %s",
+            starved ? "starves" : "blocks", for_tasks ? "with" : "in",
+            for_tasks     ? ".Result or .Wait()"
+            : site->label ? trace_text(exam->trace, site->label)
+                          : "a wait",
+            show_counted(site->count, "time").text)
             ->detail = starved;
     }
     ARRAY_FREE(sites);
@@ -168,7 +170,8 @@ static void add_to_time(Diagnosis *diagnosis, TimePart part, double ns)
     Account *time = &diagnosis->time;
     for (size_t i = 0; i < diagnosis->findings.count; i++)
         diagnosis->findings.items[i].share *= time->total / (time->total + ns);
-    time->ns[part] = fmax(time->ns[part], 0) + ns;
+    if (part != PART_OTHER)
+        time->ns[part] = fmax(time->ns[part], 0) + ns;
     time->total += ns;
 }
 
@@ -214,9 +217,10 @@ void rules_blocked_thread(Examination *exam)
         const SiteCost *site = &sites.items[i];
         if (!exam->diagnosis->of_requests)
             add_to_time(exam->diagnosis, PART_WAIT, site->weight);
-        TraceFinding *finding = rule_report(
-            exam, (FindingSite){site->method, blocked}, site->weight, "blocks its thread%s",
-            name_blocking_call(exam, sites_main_callee(&exam->sites, by_stack, site)));
+        TraceFinding *finding =
+            rule_report(exam, (FindingSite){site->method, .measure = blocked}, site->weight,
+                        "blocks its thread%s",
+                        name_blocking_call(exam, sites_main_callee(&exam->sites, by_stack, site)));
         finding->detail = describe_starvation(exam);
         if (!finding->detail)
             finding->detail = arena_printf(
@@ -228,6 +232,99 @@ void rules_blocked_thread(Examination *exam)
     }
     ARRAY_FREE(sites);
     free(by_stack);
+}
+
+typedef enum { STAYS_FOR_LOCK, STAYS_IN_WAIT, STAYS_OUTSIDE, STAY_KINDS } StayKind;
+
+/* STAY_KINDS for a sample of the runtime's sampler that an event has, or that holds up no work. */
+static StayKind stay_of(const Examination *exam, const SampleCursor *sample)
+{
+    const StackFacts *facts = &exam->sites.stacks[sample->stack];
+    if (!placement_is_apart(sample->placement) || facts->mine == NO_ID)
+        return STAY_KINDS;
+    MeasureKind events = facts->in_lock_wait ? MEASURE_LOCK : MEASURE_WAIT;
+    if (facts->in_reported_wait && trace_events_measure(exam->trace, events)->samples.count)
+        return STAY_KINDS;
+    return facts->in_lock_wait                                              ? STAYS_FOR_LOCK
+           : !facts->on_pool                                                ? STAY_KINDS
+           : sample->placement == PLACED_IN_WAIT || facts->in_reported_wait ? STAYS_IN_WAIT
+                                                                            : STAYS_OUTSIDE;
+}
+
+/* In ns. A thread that stays in one place all the time may be a consumer with nothing to do. */
+static void add_up_stays(const Examination *exam, double *by_stack[STAY_KINDS])
+{
+    Map samples_by_place = {0};
+    FOR_EACH_SAMPLE (sample, &exam->trace->ranked->samples) {
+        StayKind kind = stay_of(exam, &sample);
+        if (kind == STAY_KINDS || !scope_has_sample(exam->scope, &sample))
+            continue;
+        uint32_t *count = map_slot(&samples_by_place, map_pair(sample.thread, sample.stack));
+        *count = *count == NO_ID ? 1 : *count + 1;
+        by_stack[kind][sample.stack] += sample.weight * exam->cpu.ns_per_weight;
+    }
+    for (size_t i = 0; i < samples_by_place.capacity; i++) {
+        const MapSlot *place = &samples_by_place.slots[i];
+        StackId stack = (StackId)place->key;
+        double time = place->id * exam->cpu.ns_per_weight;
+        if (!place->used || time < 0.9 * exam->diagnosis->elapsed || should_end_soon(exam, stack))
+            continue;
+        for (StayKind kind = STAYS_IN_WAIT; kind < STAY_KINDS; kind++)
+            by_stack[kind][stack] = fmax(by_stack[kind][stack] - time, 0);
+    }
+    map_free(&samples_by_place);
+}
+
+static void report_stays(Examination *exam, StayKind kind, const double *by_stack)
+{
+    SiteCosts sites = sites_of_stacks(&exam->sites, by_stack);
+    for (size_t i = 0; i < sites.count && rule_is_notable(exam, sites.items[i].weight); i++) {
+        const SiteCost *site = &sites.items[i];
+        if (!exam->diagnosis->of_requests)
+            add_to_time(exam->diagnosis,
+                        kind == STAYS_FOR_LOCK  ? PART_LOCK
+                        : kind == STAYS_IN_WAIT ? PART_WAIT
+                                                : PART_OTHER,
+                        site->weight);
+        const char *call =
+            name_blocking_call(exam, sites_main_callee(&exam->sites, by_stack, site));
+        TraceFinding *finding =
+            rule_report(exam, (FindingSite){site->method, exam->trace->ranked, HOT_BY_WAITS},
+                        site->weight, "%s%s",
+                        kind == STAYS_FOR_LOCK  ? "waits for a lock"
+                        : kind == STAYS_IN_WAIT ? "blocks a pool thread"
+                                                : "blocks or runs native code",
+                        kind == STAYS_FOR_LOCK ? "" : call);
+        finding->detail =
+            arena_printf(exam->arena, "On average, %.2f threads were there at any moment.",
+                         site->weight / exam->diagnosis->elapsed);
+        finding->evidence = (EvidenceQuery){"cost", {{"waits", ""}, {"callees", finding->name}}};
+        if (kind == STAYS_FOR_LOCK) {
+            finding->cause = "lock";
+            finding->remedy = SHORTEN_THE_LOCK;
+        } else if (kind == STAYS_OUTSIDE) {
+            finding->cause = "unknown";
+            finding->remedy = "To tell which of the two it is, record with `clrlens collect`.";
+        }
+    }
+    ARRAY_FREE(sites);
+}
+
+/* The runtime's sampler is right about the stacks of threads that stand still. */
+void rules_sampled_waits(Examination *exam)
+{
+    const Measure *measure = exam->trace->ranked;
+    if (measure->kind != MEASURE_THREAD_TIME || measure->aggregated ||
+        isnan(exam->cpu.ns_per_weight))
+        return;
+    double *by_stack[STAY_KINDS];
+    for (StayKind kind = 0; kind < STAY_KINDS; kind++)
+        by_stack[kind] = xcalloc(exam->trace->stacks.nodes.count, sizeof(double));
+    add_up_stays(exam, by_stack);
+    for (StayKind kind = 0; kind < STAY_KINDS; kind++) {
+        report_stays(exam, kind, by_stack[kind]);
+        free(by_stack[kind]);
+    }
 }
 
 /* A continuation often runs in the call that completed its task. */
@@ -281,7 +378,7 @@ static void report_stuck(Examination *exam, const double *by_stack, bool for_loc
         if (!exam->diagnosis->of_requests)
             add_to_time(exam->diagnosis, for_lock ? PART_LOCK : PART_WAIT, site->weight);
         TraceFinding *finding = rule_report(
-            exam, (FindingSite){site->method, blocked}, site->weight, "is stuck%s",
+            exam, (FindingSite){site->method, .measure = blocked}, site->weight, "is stuck%s",
             for_lock ? " waiting for a lock"
                      : name_blocking_call(exam, sites_main_callee(&exam->sites, by_stack, site)));
         finding->detail = arena_printf(

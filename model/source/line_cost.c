@@ -182,7 +182,7 @@ static LineCosts add_up(Tally *tally, const bool *asked, bool of_waits)
     return tally->costs;
 }
 
-typedef enum { MATCH_NONE, MATCH_IN_ARGUMENTS, MATCH_OWN_NAME } NameMatch;
+typedef enum { MATCH_NONE, MATCH_IN_ARGUMENTS, MATCH_OWN_NAME, MATCH_WHOLE_NAME } NameMatch;
 
 static NameMatch match_of(const Trace *trace, const Method *method, const char *pattern)
 {
@@ -197,12 +197,19 @@ static NameMatch match_of(const Trace *trace, const Method *method, const char *
     if (matches)
         method_name_without_arguments(&bare, spelling.path);
     bool is_own = bare.len == spelling.path.len || pattern_matches(pattern, text_slice(&bare));
+    Slice ending = slice_from(text_slice(&bare), bare.len - MIN(bare.len, strlen(pattern) + 1));
+    bool is_whole = slice_starts(ending, ".") &&
+                    slice_equal_in_any_case(slice_from(ending, 1), slice_of(pattern));
     text_free(&bare);
     text_free(&storage);
-    return !matches ? MATCH_NONE : is_own ? MATCH_OWN_NAME : MATCH_IN_ARGUMENTS;
+    return !matches   ? MATCH_NONE
+           : is_whole ? MATCH_WHOLE_NAME
+           : is_own   ? MATCH_OWN_NAME
+                      : MATCH_IN_ARGUMENTS;
 }
 
-/* An async method's name is also a generic argument of the framework's code that runs it. */
+/* An async method's name is also a generic argument of the framework's code that runs it. And
+ * a short name, such as Collect, is also a part of many others. */
 LineCosts line_costs_of(const CostProfile *profile, LineRules rules, const char *pattern)
 {
     const Trace *trace = profile->trace;

@@ -150,6 +150,20 @@ class WholeRuns(ExplainTest):
 
         self.assertEqual(short(self.explain(warmed(20), warmed(250))), [])
 
+    def test_work_that_shows_in_a_lambda_instead_of_its_method_is_no_change(self):
+        fill, body = "System.Linq.Enumerable.Fill", "App.Work+<>c.<Read>b__0_0"
+        def listing(counts):
+            return Build().compiled("Read").compiled(body).work({f"Main;{fill};{body}": 30, "Main;Read": 30, **counts, **STEADY})
+
+        self.assertEqual(short(self.explain(listing({f"Main;Read;{fill}": 500}), listing({f"Main;{fill};{body}": 500}))), [])
+
+    def test_a_debug_build_is_named(self):
+        debug = Build()
+        for name in {frame for stack in STEADY for frame in stack.split(";")}:
+            debug.compiled(name, MINOPT)
+        self.assertIn("explain.debug-build", warning_ids(self.explain(STEADY, debug.work(STEADY))))
+        self.assertNotIn("explain.debug-build", warning_ids(self.explain(STEADY, STEADY)))
+
     def test_a_stalled_thread_is_one_observation(self):
         def stalled(count):
             build = Build().work({"Main;Parse": 200, **STEADY}, pace=4)

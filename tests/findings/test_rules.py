@@ -5,7 +5,7 @@ import shlex
 from tests.support.cli import SAMPLES, FileTest, report, run
 from tests.support.event_measures import Service
 from tests.support.gc_trace import INDUCED, LARGE, GcTrace
-from tests.support.nettrace import varint, MS, RUNTIME, TIER1, Program, Trace
+from tests.support.nettrace import varint, EXTERNAL, MS, RUNTIME, TIER1, Program, Trace
 from tests.support.service import (ENDPOINT, LOOP, POOL, RESUME, SERIALIZE, SERVER, STARVATION, STUB, TASK_WAIT, RequestTrace,
                                    awaiting_run, parallel_run, whole_run)
 
@@ -102,6 +102,16 @@ class Rules(FileTest):
         self.assertEqual(self.found(trace.stop()), [("exceptions", "exceptions", "Parse()", 700)])
         self.assertIn("throws 300 FormatExceptions", self.text())
 
+    def test_a_librarys_exceptions_go_to_the_method_that_awaits_it(self):
+        trace = Sampled()
+        for i in range(300):
+            trace.throw(i, f"{POOL};System.Net.Http.HttpClient.Send", "System.TimeoutException")
+            trace.throw(i, f"{POOL};Quote;System.Runtime.ExceptionServices.ExceptionDispatchInfo.Throw", "System.TimeoutException")
+        self.path = self.write("t", trace.stop())
+        [finding] = [row for row in findings_of(self.path) if row["rule"]]
+        self.assertEqual(finding["text"], "Work.Quote awaits calls that throw 300 TimeoutExceptions")
+        self.assertEqual(report(*shlex.split(finding["evidence"]), self.path)["rows"][0]["name"], finding["name"])
+
     def collected(self, reason, pause, size):
         trace = Events()
         for i in range(10):
@@ -178,6 +188,21 @@ class Rules(FileTest):
         served = RequestTrace().request("/order", 10, 810, (1,)).sampled(800, f"{SERVER};Flush;{sleep}", blocked_ms=700)
         self.assertEqual(self.found(served.stop()), [("blocked-thread", "blocked", "Flush()", 700)])
         self.assertEqual(self.found(RequestTrace().sampled(800, f"Main;Poll;{sleep}", blocked_ms=700).stop()), [])
+
+    def test_the_runtimes_sampler_shows_who_holds_the_pool_and_who_waits_for_a_lock(self):
+        def staying(stack, until=600):
+            trace = RequestTrace()
+            for ms in range(1, 1000):
+                trace.run(f"Main;Step{ms % 8}", time=ms)
+                trace.run(stack if ms <= until else f"{POOL};System.Threading.LowLevelLifoSemaphore.Wait", time=ms, thread=2, state=EXTERNAL)
+            return self.found(trace.done())
+        sleep, enter = "System.Threading.Thread.Sleep", "System.Threading.Monitor.Enter_Slowpath"
+        self.assertEqual(staying(f"{POOL};Flush;{sleep}"), [("sampled-wait", "blocked", "Flush()", 600)])
+        self.assertEqual(staying(f"Audit;{enter}"), [("sampled-wait", "lock", "Audit()", 600)])
+        self.assertEqual(staying(f"{POOL};Sign;System.Security.Cryptography.RSA.SignHash"), [("sampled-wait", "unknown", "Sign()", 600)])
+        self.assertEqual(staying(f"{POOL};Ask;{TASK_WAIT}", 999), [("sampled-wait", "blocked", "Ask()", 999)])
+        for idle in (f"Poll;{sleep}", 600), (f"{POOL};Consume;System.Threading.SemaphoreSlim.Wait", 999):
+            self.assertEqual(staying(*idle), [])
 
     def test_a_sleep_of_the_working_thread_delays_a_program_that_ends(self):
         def batch():

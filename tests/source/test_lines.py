@@ -35,6 +35,11 @@ class Lines(FileTest):
         self.write("trace/Shop.pdb", portable_pdb({"/src/Index.cshtml": SOURCE, "/src/Generated.cs": b""}, METHODS))
         self.assertEqual([costs(self.lines("Orders.Total"))[key] for key in (12, "no_statement")], [30 + 7, 2 + 4])
 
+    def test_a_methods_whole_name_does_not_also_find_longer_ones(self):
+        self.write("trace/Shop.pdb", PDB)
+        trace = shop_trace().jitted(2, "Shop.Totals.Sum()", 0x90000, [(0, 0)]).samples(3, 0x90004)
+        self.assertEqual({row["name"] for row in self.lines("total", trace=trace)["rows"]}, {"Shop.Orders.Total(int)"})
+
     def test_a_call_belongs_to_the_line_before_its_return_address(self):
         self.write("trace/Shop.pdb", PDB)
         document = self.lines("Main")

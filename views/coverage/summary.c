@@ -4,6 +4,7 @@
 #include "model/core/number.h"
 #include "model/core/sort.h"
 #include "model/method/source_name.h"
+#include "model/trace/frame_roles.h"
 #include "model/trace/trust.h"
 #include "model/trace/user_code.h"
 #include "views/coverage/state.h"
@@ -224,7 +225,8 @@ static void find_cse_candidate(Page *page, const Coverage *coverage, MethodId id
     VersionId main = coverage_main_version(coverage, id);
     double weight = main == NO_ID ? 0 : coverage->versions[main].self;
     if (weight >= fmax(DOMINANT_SHARE * coverage->work, FEWEST_DOMINANT_SAMPLES) &&
-        coverage_kind(coverage, main) == CODE_TIER1) {
+        coverage_kind(coverage, main) == CODE_TIER1 &&
+        frame_role(coverage->trace, &coverage->trace->methods.items[id]) == FRAME_WORK) {
         Finding *finding = add_method_finding(
             page, coverage, id, weight, "is hot Tier-1 code, and a candidate for a CSE search",
             "`clrlens experiment` tries the JIT's choices of common subexpressions in it.");

@@ -111,6 +111,22 @@ static void tell_of_near_misses(Page *page, const Explanation *explanation, cons
     }
 }
 
+/* Whether the side ran the user's code unoptimised, and the other did not. */
+static bool is_debug_build(const CandidateTable *candidates, int side)
+{
+    double unoptimised = 0;
+    double all = 0;
+    for (const CandidateMethod *one = candidates->list.items; one < ARRAY_END(candidates->list);
+         one++) {
+        if (!one->is_own || !one->sides[side].exists || !one->sides[!side].exists)
+            continue;
+        all++;
+        unoptimised +=
+            one->sides[side].best_kind == CODE_MINOPT && one->sides[!side].best_kind != CODE_MINOPT;
+    }
+    return all > 2 && 2 * unoptimised > all;
+}
+
 static void doubt_explanation(Page *page, const ExplainState *state, const Explanation *explanation)
 {
     const Work *work = &explanation->table.work;
@@ -135,6 +151,12 @@ static void doubt_explanation(Page *page, const ExplainState *state, const Expla
                   state->side_names[explanation->lost_r2r > 0 ? SIDE_SUBJECT : SIDE_BASE],
                   explain_show_amount(work, fabs(explanation->lost_r2r)).text,
                   explain_unit_words(work));
+    for (int side = 0; side < SIDE_COUNT; side++)
+        if (is_debug_build(&explanation->table.candidates, side))
+            page_warn(page, "explain.debug-build",
+                      "only %s ran your code unoptimised, as a Debug build does; compare two "
+                      "Release builds",
+                      state->side_names[side]);
     if (work->serves[SIDE_BASE] != work->serves[SIDE_SUBJECT])
         page_warn(page, "explain.no-requests",
                   "only %s shows requests; the other process hung, had no load, or was recorded "
