@@ -9,6 +9,7 @@ void rules_hot_method(Examination *exam);
 void rules_hot_library(Examination *exam);
 void rules_starved_cpu(Examination *exam);
 void rules_exceptions(Examination *exam);
+
 void rules_repeated_compilation(Examination *exam);
 void rules_slow_startup(Examination *exam);
 

@@ -4,6 +4,7 @@
 
 #include "model/cost/lock_owners.h"
 #include "model/findings/rules.h"
+#include "model/findings/waits.h"
 #include "model/requests/blocking.h"
 #include "model/runtime/topics.h"
 
@@ -111,26 +112,6 @@ void rules_sync_over_async(Examination *exam)
     report_pool_waits(exam, true);
 }
 
-/* Whether the name of one of the stack's frames starts so. */
-static bool is_below(const Trace *trace, StackId stack, const char *start)
-{
-    for (; stack; stack = trace->stacks.nodes.items[stack].caller) {
-        const Method *method = trace_method_of(trace, trace->stacks.nodes.items[stack].version);
-        if (slice_starts(names_slice(trace->names, method->name), start))
-            return true;
-    }
-    return false;
-}
-
-/* Of a wait for another thread. Any other may be the rest of a thread that has nothing to do. */
-static bool should_end_soon(const Examination *exam, StackId stack)
-{
-    const StackFacts *facts = &exam->sites.stacks[stack];
-    return facts->on_pool && facts->in_reported_wait &&
-           (is_below(exam->trace, stack, "Microsoft.AspNetCore.Server.") ||
-            is_below(exam->trace, stack, "System.Threading.Tasks.Task.SpinThenBlockingWait"));
-}
-
 /* Before .NET 10, `lock` leaves no frame of its own, unlike every other way to wait. */
 static bool waits_for_lock(const Examination *exam, StackId stack)
 {
@@ -144,7 +125,7 @@ static bool waits_for_lock(const Examination *exam, StackId stack)
 static bool is_stuck(const Examination *exam, StackId stack)
 {
     return exam->standstill.endless[stack] > 0 &&
-           (waits_for_lock(exam, stack) || should_end_soon(exam, stack));
+           (waits_for_lock(exam, stack) || waits_should_end_soon(exam, stack));
 }
 
 /* A thread of one's own that hardly runs is idle by design. So is one that sleeps, unless the
@@ -156,35 +137,12 @@ static bool holds_up_work(const Examination *exam, const SampleCursor *sample, N
     const StackFacts *facts = &exam->sites.stacks[sample->stack];
     if (facts->in_reported_wait)
         return !is_stuck(exam, sample->stack) &&
-               (facts->in_lock_wait || should_end_soon(exam, sample->stack));
+               (facts->in_lock_wait || waits_should_end_soon(exam, sample->stack));
     return facts->on_pool || (!exam->diagnosis->is_idle &&
                               (is_whole_run || !slice_starts(names_slice(exam->trace->names, leaf),
                                                              "System.Threading.")) &&
                               4 * cpu->work >= exam->cpu.profile.total_work &&
                               50 * cpu->work * exam->cpu.ns_per_weight >= exam->diagnosis->elapsed);
-}
-
-/* The account of threads has no sampled waits until they are known not to be idling. */
-static void add_to_time(Diagnosis *diagnosis, TimePart part, double ns)
-{
-    Account *time = &diagnosis->time;
-    for (size_t i = 0; i < diagnosis->findings.count; i++)
-        diagnosis->findings.items[i].share *= time->total / (time->total + ns);
-    if (part != PART_OTHER)
-        time->ns[part] = fmax(time->ns[part], 0) + ns;
-    time->total += ns;
-}
-
-static const char *name_blocking_call(Examination *exam, MethodId callee)
-{
-    if (callee == NO_ID)
-        return "";
-    const char *name = sites_short_name(&exam->sites, callee, exam->arena);
-    /* Inlining can leave only a helper of .Result or .Wait(), whose name nobody knows. */
-    Slice called = slice_of(name);
-    bool is_of_task = slice_starts(called, "TaskAwaiter") ||
-                      slice_starts(called, "Task.Internal") || slice_starts(called, "Task<");
-    return is_of_task ? " on a task" : arena_printf(exam->arena, " in %s", name);
 }
 
 /* Sleeps and synchronous I/O leave no event, so they come from sampled stacks. */
@@ -216,11 +174,11 @@ void rules_blocked_thread(Examination *exam)
     for (size_t i = 0; i < sites.count && rule_is_notable(exam, sites.items[i].weight); i++) {
         const SiteCost *site = &sites.items[i];
         if (!exam->diagnosis->of_requests)
-            add_to_time(exam->diagnosis, PART_WAIT, site->weight);
-        TraceFinding *finding =
-            rule_report(exam, (FindingSite){site->method, .measure = blocked}, site->weight,
-                        "blocks its thread%s",
-                        name_blocking_call(exam, sites_main_callee(&exam->sites, by_stack, site)));
+            waits_add_to_time(exam->diagnosis, PART_WAIT, site->weight);
+        TraceFinding *finding = rule_report(
+            exam, (FindingSite){site->method, .measure = blocked}, site->weight,
+            "blocks its thread%s",
+            waits_name_blocking_call(exam, sites_main_callee(&exam->sites, by_stack, site)));
         finding->detail = describe_starvation(exam);
         if (!finding->detail)
             finding->detail = arena_printf(
@@ -232,99 +190,6 @@ void rules_blocked_thread(Examination *exam)
     }
     ARRAY_FREE(sites);
     free(by_stack);
-}
-
-typedef enum { STAYS_FOR_LOCK, STAYS_IN_WAIT, STAYS_OUTSIDE, STAY_KINDS } StayKind;
-
-/* STAY_KINDS for a sample of the runtime's sampler that an event has, or that holds up no work. */
-static StayKind stay_of(const Examination *exam, const SampleCursor *sample)
-{
-    const StackFacts *facts = &exam->sites.stacks[sample->stack];
-    if (!placement_is_apart(sample->placement) || facts->mine == NO_ID)
-        return STAY_KINDS;
-    MeasureKind events = facts->in_lock_wait ? MEASURE_LOCK : MEASURE_WAIT;
-    if (facts->in_reported_wait && trace_events_measure(exam->trace, events)->samples.count)
-        return STAY_KINDS;
-    return facts->in_lock_wait                                              ? STAYS_FOR_LOCK
-           : !facts->on_pool                                                ? STAY_KINDS
-           : sample->placement == PLACED_IN_WAIT || facts->in_reported_wait ? STAYS_IN_WAIT
-                                                                            : STAYS_OUTSIDE;
-}
-
-/* In ns. A thread that stays in one place all the time may be a consumer with nothing to do. */
-static void add_up_stays(const Examination *exam, double *by_stack[STAY_KINDS])
-{
-    Map samples_by_place = {0};
-    FOR_EACH_SAMPLE (sample, &exam->trace->ranked->samples) {
-        StayKind kind = stay_of(exam, &sample);
-        if (kind == STAY_KINDS || !scope_has_sample(exam->scope, &sample))
-            continue;
-        uint32_t *count = map_slot(&samples_by_place, map_pair(sample.thread, sample.stack));
-        *count = *count == NO_ID ? 1 : *count + 1;
-        by_stack[kind][sample.stack] += sample.weight * exam->cpu.ns_per_weight;
-    }
-    for (size_t i = 0; i < samples_by_place.capacity; i++) {
-        const MapSlot *place = &samples_by_place.slots[i];
-        StackId stack = (StackId)place->key;
-        double time = place->id * exam->cpu.ns_per_weight;
-        if (!place->used || time < 0.9 * exam->diagnosis->elapsed || should_end_soon(exam, stack))
-            continue;
-        for (StayKind kind = STAYS_IN_WAIT; kind < STAY_KINDS; kind++)
-            by_stack[kind][stack] = fmax(by_stack[kind][stack] - time, 0);
-    }
-    map_free(&samples_by_place);
-}
-
-static void report_stays(Examination *exam, StayKind kind, const double *by_stack)
-{
-    SiteCosts sites = sites_of_stacks(&exam->sites, by_stack);
-    for (size_t i = 0; i < sites.count && rule_is_notable(exam, sites.items[i].weight); i++) {
-        const SiteCost *site = &sites.items[i];
-        if (!exam->diagnosis->of_requests)
-            add_to_time(exam->diagnosis,
-                        kind == STAYS_FOR_LOCK  ? PART_LOCK
-                        : kind == STAYS_IN_WAIT ? PART_WAIT
-                                                : PART_OTHER,
-                        site->weight);
-        const char *call =
-            name_blocking_call(exam, sites_main_callee(&exam->sites, by_stack, site));
-        TraceFinding *finding =
-            rule_report(exam, (FindingSite){site->method, exam->trace->ranked, HOT_BY_WAITS},
-                        site->weight, "%s%s",
-                        kind == STAYS_FOR_LOCK  ? "waits for a lock"
-                        : kind == STAYS_IN_WAIT ? "blocks a pool thread"
-                                                : "blocks or runs native code",
-                        kind == STAYS_FOR_LOCK ? "" : call);
-        finding->detail =
-            arena_printf(exam->arena, "On average, %.2f threads were there at any moment.",
-                         site->weight / exam->diagnosis->elapsed);
-        finding->evidence = (EvidenceQuery){"cost", {{"waits", ""}, {"callees", finding->name}}};
-        if (kind == STAYS_FOR_LOCK) {
-            finding->cause = "lock";
-            finding->remedy = SHORTEN_THE_LOCK;
-        } else if (kind == STAYS_OUTSIDE) {
-            finding->cause = "unknown";
-            finding->remedy = "To tell which of the two it is, record with `clrlens collect`.";
-        }
-    }
-    ARRAY_FREE(sites);
-}
-
-/* The runtime's sampler is right about the stacks of threads that stand still. */
-void rules_sampled_waits(Examination *exam)
-{
-    const Measure *measure = exam->trace->ranked;
-    if (measure->kind != MEASURE_THREAD_TIME || measure->aggregated ||
-        isnan(exam->cpu.ns_per_weight))
-        return;
-    double *by_stack[STAY_KINDS];
-    for (StayKind kind = 0; kind < STAY_KINDS; kind++)
-        by_stack[kind] = xcalloc(exam->trace->stacks.nodes.count, sizeof(double));
-    add_up_stays(exam, by_stack);
-    for (StayKind kind = 0; kind < STAY_KINDS; kind++) {
-        report_stays(exam, kind, by_stack[kind]);
-        free(by_stack[kind]);
-    }
 }
 
 /* A continuation often runs in the call that completed its task. */
@@ -342,7 +207,7 @@ static const char *what_was_awaited(Examination *exam, const SiteCost *site)
             sites_center_of(&exam->sites, sites_method_at(&exam->sites, stack)) != site->center)
             continue;
         for (size_t i = 0; i < COUNT_OF(sources); i++)
-            if (is_below(trace, stack, sources[i].caller) &&
+            if (waits_is_below(trace, stack, sources[i].caller) &&
                 2 * (by_source[i] += awaited) > site->weight)
                 return sources[i].words;
     }
@@ -356,7 +221,7 @@ void rules_idle_awaits(Examination *exam)
     SiteCosts sites = sites_of_stacks(&exam->sites, exam->standstill.awaited);
     for (size_t i = 0; i < sites.count && rule_is_notable(exam, sites.items[i].weight); i++) {
         const SiteCost *site = &sites.items[i];
-        add_to_time(exam->diagnosis, PART_AWAIT, site->weight);
+        waits_add_to_time(exam->diagnosis, PART_AWAIT, site->weight);
         TraceFinding *finding =
             rule_report(exam, (FindingSite){.method = site->method}, site->weight,
                         "awaits %s while no thread runs", what_was_awaited(exam, site));
@@ -376,11 +241,12 @@ static void report_stuck(Examination *exam, const double *by_stack, bool for_loc
     SiteCosts sites = sites_of_stacks(&exam->sites, by_stack);
     for (const SiteCost *site = sites.items; site < ARRAY_END(sites); site++) {
         if (!exam->diagnosis->of_requests)
-            add_to_time(exam->diagnosis, for_lock ? PART_LOCK : PART_WAIT, site->weight);
+            waits_add_to_time(exam->diagnosis, for_lock ? PART_LOCK : PART_WAIT, site->weight);
         TraceFinding *finding = rule_report(
             exam, (FindingSite){site->method, .measure = blocked}, site->weight, "is stuck%s",
-            for_lock ? " waiting for a lock"
-                     : name_blocking_call(exam, sites_main_callee(&exam->sites, by_stack, site)));
+            for_lock
+                ? " waiting for a lock"
+                : waits_name_blocking_call(exam, sites_main_callee(&exam->sites, by_stack, site)));
         finding->detail = arena_printf(
             exam->arena, "%s stood there for the whole recording.%s",
             show_counted(fmax(round(site->weight / exam->diagnosis->elapsed), 1), "thread").text,
@@ -425,10 +291,10 @@ void rules_note_main_wait(Examination *exam)
         diagnosis->main_wait =
             standstill_is_async_entry(exam->trace, site->method)
                 ? "Main awaits a task"
-                : arena_printf(
-                      exam->arena, "%s blocks%s",
-                      sites_short_name(&exam->sites, site->method, exam->arena),
-                      name_blocking_call(exam, sites_main_callee(&exam->sites, by_stack, site)));
+                : arena_printf(exam->arena, "%s blocks%s",
+                               sites_short_name(&exam->sites, site->method, exam->arena),
+                               waits_name_blocking_call(
+                                   exam, sites_main_callee(&exam->sites, by_stack, site)));
         diagnosis->main_wait_share = fmin(site->weight / diagnosis->elapsed, 1);
     }
     ARRAY_FREE(sites);

@@ -156,7 +156,7 @@ def slowdown(folder: Path) -> None:
     with running(["dotnet", web], cwd=web.parent) as server:
         load = load_command(server)
         requests_per_second(load(2 * WARMUP))
-        print_slowdowns("ASP.NET Core service, every core busy", server.pid, folder, lambda: requests_per_second(load(WINDOW)))
+        print_slowdowns("ASP.NET Core service, every core busy", server.pid, folder, lambda: requests_per_second(load(3 * WINDOW)))
 
 
 if __name__ == "__main__":
