@@ -56,14 +56,18 @@ void rules_slow_calls(Examination *exam)
         if (site && rule_is_notable(exam, site->ns) &&
             4 * site->ns >= exam->diagnosis->time.total &&
             (connects || site->ns >= slow * (double)site->requests)) {
-            TraceFinding *finding = rule_report(
-                exam, (FindingSite){.method = site->site}, site->ns, "%s %s, %s each on average",
-                connects ? (site->site == NO_ID ? "Requests connect anew for" : "connects anew for")
-                : site->site == NO_ID ? "Requests await"
-                                      : "awaits",
-                show_counted((double)site->count, parts[n] == PART_CHILD ? "HTTP call" : "task")
-                    .text,
-                show_duration(site->ns / (double)site->count).text);
+            Shown count =
+                show_counted((double)site->count, parts[n] == PART_CHILD ? "HTTP call" : "task");
+            Shown each = show_duration(site->ns / (double)site->count);
+            FindingSite where = {.method = site->site};
+            TraceFinding *finding =
+                connects
+                    ? rule_report(exam, where, site->ns, "%s a new connection for each of %s of %s",
+                                  site->site == NO_ID ? "Requests open" : "opens", count.text,
+                                  each.text)
+                    : rule_report(exam, where, site->ns, "%s %s, %s each on average",
+                                  site->site == NO_ID ? "Requests await" : "awaits", count.text,
+                                  each.text);
             if (site->label)
                 finding->detail = arena_printf(exam->arena, "The slowest was to %s.",
                                                trace_text(exam->trace, site->label));
@@ -223,11 +227,11 @@ void rules_hung_requests(Examination *exam)
                 exam, (FindingSite){.method = site}, account.total, "%s%s of %s to %s%s",
                 site == NO_ID ? "" : "awaits without end in ", show_count((double)hung.count).text,
                 show_counted((double)by_route[route].count, "request").text, name,
-                site == NO_ID ? " never ended" : "");
-            finding->detail = arena_printf(
-                exam->arena,
-                "They had been open for %s on average, with no thread at work on them.",
-                show_duration(account.total / (double)hung.count).text);
+                site == NO_ID ? " hang" : "");
+            finding->detail = arena_printf(exam->arena,
+                                           "They never ended, and had waited for %s on average "
+                                           "with no thread at work on them.",
+                                           show_duration(account.total / (double)hung.count).text);
             finding->evidence = (EvidenceQuery){"requests", {{"route", name}}};
             ARRAY_FREE(sites);
         }

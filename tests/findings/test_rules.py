@@ -354,7 +354,7 @@ class Rules(FileTest):
     def test_requests_that_hang_among_others_of_their_route(self):
         self.assertEqual(self.found(RequestTrace().requests([None] * 4 + [2] * 96).sampled(1, POOL, thread=7).stop(2000)),
                          [("hung-requests", "await", None, 4 * 2000 - 10)])
-        self.assertRegex(self.text(), "1% took over(.|\n)*4 of 100 requests to GET /work never ended")
+        self.assertRegex(self.text(), "1% took over(.|\n)*4 of 100 requests to GET /work hang")
         self.assertNotIn("hung-requests", str(self.found(RequestTrace().requests([None] * 4 + [600] * 96).stop(2000))))
 
     def test_slow_calls(self):
@@ -369,7 +369,7 @@ class Rules(FileTest):
         for n in range(1, 81):
             connecting.request("/order", n * 5, n * 5 + 4, (n,)).call("/stock", n * 5, n * 5 + 3, (n, 1), "Ask").connect(n * 5 + 1)
         self.assertEqual(self.found(connecting.stop()), [("slow-calls", "await", "Ask()", 240)])
-        self.assertRegex(self.text(), "Ask connects anew for 80 HTTP calls(.|\n)*IHttpClientFactory")
+        self.assertRegex(self.text(), "Ask opens a new connection for each of 80 HTTP calls of 3.00 ms(.|\n)*IHttpClientFactory")
         chatty = RequestTrace()
         for n in range(1, 81):
             chatty.request("/order", n * 5, n * 5 + 51, (n,))
