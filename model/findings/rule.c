@@ -57,7 +57,8 @@ TraceFinding *rule_report(Examination *exam, FindingSite where, double cost, con
             {{"measure", measure_key(where.measure)}, {is_library ? "inclusive" : "mine", ""}}};
     if (where.method != NO_ID) {
         finding.name = rule_method_name(exam, where.method);
-        if (strstr("exceptions lock blocked", finding.cause))
+        if (strcmp(finding.cause, "exceptions") == 0 || strcmp(finding.cause, "lock") == 0 ||
+            strcmp(finding.cause, "blocked") == 0)
             map_put(&exam->with_overhead, sites_center_of(&exam->sites, where.method), true);
         text_printf(&text, "%s ", sites_short_name(&exam->sites, where.method, exam->arena));
         if (where.measure)

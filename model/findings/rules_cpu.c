@@ -162,6 +162,16 @@ static const char *main_route(const Examination *exam, const LibraryCost *librar
     return found;
 }
 
+static bool is_logger(const char *library)
+{
+    static const char *const loggers[] = {"Microsoft.Extensions.Logging", "Serilog", "NLog",
+                                          "log4net"};
+    for (size_t i = 0; i < COUNT_OF(loggers); i++)
+        if (strcmp(library, loggers[i]) == 0)
+            return true;
+    return false;
+}
+
 /* Such as the serializer of a handler's result, or a database client after its first await. */
 void rules_hot_library(Examination *exam)
 {
@@ -175,7 +185,7 @@ void rules_hot_library(Examination *exam)
     LibraryCost library = costliest_library(exam, weights);
     free(weights);
     const char *name = trace_text(trace, library.name);
-    bool logs = strstr("Microsoft.Extensions.Logging Serilog NLog log4net", name);
+    bool logs = is_logger(name);
     double cost = library.weight * exam->cpu.ns_per_weight;
     double each = cost / (double)exam->served.count;
     bool is_hot = cost >= HOT_LIBRARY_SHARE * exam->diagnosis->time.total ||
@@ -192,7 +202,8 @@ void rules_hot_library(Examination *exam)
     finding->evidence =
         (EvidenceQuery){"cost", {{"callees", rule_method_name(exam, library.entry)}}};
     if (logs)
-        finding->remedy = "Log less: raise the level under Logging:LogLevel in appsettings.json.";
+        finding->remedy =
+            "Log less: raise the minimum level, as under Logging:LogLevel in appsettings.json.";
     else if (strstr(name, "Compression"))
         finding->remedy = "Choose CompressionLevel.Fastest, or compress only large responses.";
 }
