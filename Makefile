@@ -80,10 +80,11 @@ sanitized:
 sanitize: sanitized
 	@BUILD=$(BUILD)/sanitized python3 -B tests/run.py --no-live --fuzz $(TESTS)
 
-# With randomised addresses, ThreadSanitizer does not start on newer kernels.
+# With randomised addresses, ThreadSanitizer does not start on newer kernels. Without TZ,
+# mktime replaces a string at each call, under a lock of the C library's that it cannot see.
 races:
 	+@$(SUBMAKE) $(BUILD)/sanitized-threads/clrlens
-	@BUILD=$(BUILD)/sanitized-threads TSAN_OPTIONS=halt_on_error=1 setarch -R \
+	@BUILD=$(BUILD)/sanitized-threads TZ=UTC TSAN_OPTIONS=halt_on_error=1 setarch -R \
 		python3 -B tests/run.py trace/test_threads test_screen_cancel
 
 # Needs clang's runtimes and llvm. The report follows even a failed test.
