@@ -37,6 +37,7 @@ static void count_rundown(void *recording, const RuntimeEvent *event, Cursor *pa
 static void count_sample(void *recording, const RuntimeEvent *event, Cursor *payload)
 {
     status_of(recording)->samples++;
+    status_of(recording)->slow_samples += cursor_varint(payload) > 1;
 }
 
 /* Beside ours, the runtime's samples are only events that were asked for. */

@@ -11,6 +11,7 @@
 #include "lab/files/files.h"
 #include "lab/sampler/pace.h"
 #include "lab/sampler/threads.h"
+#include "lab/sampler/timer_choice.h"
 #include "loaders/perf/records.h"
 
 enum {
@@ -22,10 +23,6 @@ enum {
     LOOK_NS = 8000000,
     IDLE_LOOKS = 128,
     MOST_LISTINGS = 8,
-    /* A thread's timer is set at each of its turns on a CPU, which in a virtual machine takes
-     * microseconds. From this many turns a second for each CPU, a timer for each CPU costs less. */
-    MANY_TURNS = 2000,
-    FEW_TURNS = 500,
     COUNT_TURNS_NS = 100000000,
 };
 
@@ -45,10 +42,13 @@ struct KernelSampler {
     size_t page, ring_size;
     ARRAY(Ring) rings;
     Text record;
-    bool uses_cpu_timers, cpu_timers_are_refused;
-    uint64_t switched_at; /* between the two kinds of timer */
-    uint64_t turns, turns_counted_at;
+    TimerMachine machine;
+    Timers timers, earlier_timers;
+    uint32_t switches; /* between kinds of timer */
+    uint64_t switched_at;
     uint64_t own_samples, foreign_samples; /* since then */
+    Usage counted;                         /* the target's `usage`, at `counted_at` */
+    uint64_t counted_at;
 };
 
 static int open_event(struct perf_event_attr *event, pid_t tid, int cpu)
@@ -177,8 +177,8 @@ KernelSampler *kernel_sampler_open(SampledProcess *target, Error *error)
         .size = sizeof sampler->event,
         .config = PERF_COUNT_SW_CPU_CLOCK,
         .sample_period = SAMPLE_INTERVAL_NS,
-        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CALLCHAIN |
-                       PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_PERIOD |
+                       PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .sample_regs_user = registers_perf_mask(),
         .inherit = true,
         .exclude_hv = true,
@@ -192,6 +192,8 @@ KernelSampler *kernel_sampler_open(SampledProcess *target, Error *error)
         (uint32_t)MIN(sampler->ring_size / SAMPLES_PER_RING, (size_t)LARGEST_STACK_COPY);
     if (has_rings && open_threads(sampler)) {
         target->misses_kernel = sampler->event.exclude_kernel;
+        sampler->machine =
+            (TimerMachine){sampler->rings.count, .turn_cost_ns = timer_choice_turn_cost_ns()};
         return sampler;
     }
     explain_refusal(errno, error);
@@ -200,9 +202,10 @@ KernelSampler *kernel_sampler_open(SampledProcess *target, Error *error)
 }
 
 /* A thread that started while we attached can have both an inherited event and its own. */
-static bool is_second_event(TargetThread *thread, const PerfSample *sample, int cpu)
+static bool is_second_event(TargetThread *thread, const PerfSample *sample, int cpu,
+                            uint32_t switches)
 {
-    uint32_t *first = map_slot(&thread->event_by_cpu, (uint64_t)cpu);
+    uint32_t *first = map_slot(&thread->event_by_cpu, map_pair(switches, (uint32_t)cpu));
     if (*first == NO_ID)
         *first = (uint32_t)sample->id;
     return *first != (uint32_t)sample->id;
@@ -212,14 +215,19 @@ static void add_sample(KernelSampler *sampler, const PerfSample *sample, const R
 {
     SampledProcess *target = sampler->target;
     bool is_of_cpu_timer = sample->id == ring->cpu_timer_id;
-    bool had_cpu_timers = sampler->uses_cpu_timers == (sample->time >= sampler->switched_at);
+    Timers source = is_of_cpu_timer                       ? TIMERS_OF_CPUS
+                    : sample->period > SAMPLE_INTERVAL_NS ? TIMERS_SLOW
+                                                          : TIMERS_OF_THREADS;
+    bool is_earlier = sample->time < sampler->switched_at;
     bool is_own = sample->pid == (uint32_t)target->pid;
     sampler->own_samples += is_own;
     sampler->foreign_samples += !is_own && is_of_cpu_timer;
-    if (!is_own || is_of_cpu_timer != had_cpu_timers) /* both kinds run as they are switched */
+    /* Two kinds run as they are switched. */
+    if (!is_own || source != (is_earlier ? sampler->earlier_timers : sampler->timers))
         return;
     TargetThread *thread = threads_find(target, (pid_t)sample->tid);
-    if (!is_of_cpu_timer && is_second_event(thread, sample, ring->cpu))
+    if (!is_of_cpu_timer &&
+        is_second_event(thread, sample, ring->cpu, sampler->switches - is_earlier))
         return;
     Addresses *frames = &target->frames;
     frames->count = 0;
@@ -232,7 +240,9 @@ static void add_sample(KernelSampler *sampler, const PerfSample *sample, const R
         unwinder_walk(target->unwinder, registers,
                       &(StackMemory){.base = registers.value[REGISTER_SP], .copy = sample->stack},
                       perf_chain_part(sample->chain, (uint64_t)PERF_CONTEXT_USER), frames);
-    target_add_samples(target, thread, sample->time, 1, kernel_frames);
+    target_add_samples(target, thread, sample->time,
+                       (TakenSamples){1, source == TIMERS_SLOW ? SLOW_TIMER_INTERVALS : 1},
+                       kernel_frames);
 }
 
 static uint64_t lost_by_event(int fd)
@@ -260,7 +270,8 @@ static void tell_losses(KernelSampler *sampler, Ring *ring, uint64_t lost)
     uint64_t count = lost - ring->lost_told;
     if (sampler->foreign_samples)
         count = count * sampler->own_samples / (sampler->own_samples + sampler->foreign_samples);
-    target_add_lost(sampler->target, 0, count);
+    target_add_lost(sampler->target, 0,
+                    count * (sampler->event.sample_period / SAMPLE_INTERVAL_NS));
     ring->lost_told = lost;
 }
 
@@ -330,33 +341,86 @@ static void tell_thread_timers(KernelSampler *sampler, unsigned long request)
             ioctl(ring->thread_fds.items[i], request, 0);
 }
 
-static void note_switch(KernelSampler *sampler)
+static void close_thread_timers(Ring *ring, size_t from, size_t to)
 {
-    sampler->uses_cpu_timers = !sampler->uses_cpu_timers;
+    size_t kept = from;
+    for (size_t i = from; i < ring->thread_fds.count; i++) {
+        int fd = ring->thread_fds.items[i];
+        if (i >= to) {
+            ring->thread_fds.items[kept++] = fd;
+            continue;
+        }
+        ring->lost_by_closed += lost_by_event(fd);
+        close(fd);
+    }
+    ring->thread_fds.count = kept;
+}
+
+static void note_switch(KernelSampler *sampler, Timers timers)
+{
+    sampler->earlier_timers = sampler->timers;
+    sampler->timers = timers;
+    sampler->switches++;
     sampler->switched_at = clock_ns();
     sampler->own_samples = sampler->foreign_samples = 0;
 }
 
+/* A new period would not reach the timers that threads have inherited, so all are made anew. If
+ * that fails, the old ones stay. */
+static bool replace_thread_timers(KernelSampler *sampler, Timers timers)
+{
+    uint64_t old_period = sampler->event.sample_period;
+    size_t *old_counts = xcalloc(sampler->rings.count, sizeof *old_counts);
+    for (size_t i = 0; i < sampler->rings.count; i++)
+        old_counts[i] = sampler->rings.items[i].thread_fds.count;
+    sampler->event.sample_period =
+        (uint64_t)SAMPLE_INTERVAL_NS * (timers == TIMERS_SLOW ? SLOW_TIMER_INTERVALS : 1);
+    bool ok = open_threads(sampler);
+    if (ok)
+        note_switch(sampler, timers);
+    else
+        sampler->event.sample_period = old_period;
+    for (size_t i = 0; i < sampler->rings.count; i++) {
+        Ring *ring = &sampler->rings.items[i];
+        close_thread_timers(ring, ok ? 0 : old_counts[i],
+                            ok ? old_counts[i] : ring->thread_fds.count);
+    }
+    free(old_counts);
+    return ok;
+}
+
+static void switch_timers(KernelSampler *sampler, Timers timers)
+{
+    if (timers == TIMERS_OF_CPUS) {
+        sampler->machine.cpu_timers_are_refused = !open_cpu_timers(sampler);
+        if (sampler->machine.cpu_timers_are_refused)
+            return;
+        note_switch(sampler, timers);
+        tell_thread_timers(sampler, PERF_EVENT_IOC_DISABLE);
+    } else if (sampler->timers == TIMERS_OF_CPUS) {
+        tell_thread_timers(sampler, PERF_EVENT_IOC_ENABLE);
+        note_switch(sampler, timers);
+        close_cpu_timers(sampler);
+    } else {
+        sampler->machine.slow_timers_are_refused = !replace_thread_timers(sampler, timers);
+    }
+}
+
 static void choose_timers(KernelSampler *sampler, uint64_t now)
 {
-    uint64_t elapsed = now - sampler->turns_counted_at;
-    if (elapsed < COUNT_TURNS_NS || sampler->cpu_timers_are_refused)
+    Usage usage = sampler->target->usage;
+    TimerLoad load = {(double)(usage.turns - sampler->counted.turns),
+                      (double)(usage.running - sampler->counted.running),
+                      (double)(now - sampler->counted_at)};
+    /* Timers that are replaced lose what they have counted, and slow ones have counted more. */
+    if (load.elapsed_ns <
+        COUNT_TURNS_NS * (sampler->timers == TIMERS_SLOW ? SLOW_TIMER_INTERVALS : 1))
         return;
-    double rate = (double)(sampler->target->turns - sampler->turns) * 1e9 /
-                  (double)(elapsed * sampler->rings.count);
-    sampler->turns = sampler->target->turns;
-    sampler->turns_counted_at = now;
-    if (sampler->uses_cpu_timers && rate < FEW_TURNS) {
-        tell_thread_timers(sampler, PERF_EVENT_IOC_ENABLE);
-        note_switch(sampler);
-        close_cpu_timers(sampler);
-    } else if (!sampler->uses_cpu_timers && rate > MANY_TURNS) {
-        sampler->cpu_timers_are_refused = !open_cpu_timers(sampler);
-        if (sampler->cpu_timers_are_refused)
-            return;
-        note_switch(sampler);
-        tell_thread_timers(sampler, PERF_EVENT_IOC_DISABLE);
-    }
+    sampler->counted = usage;
+    sampler->counted_at = now;
+    Timers timers = timer_choice(sampler->timers, &sampler->machine, load);
+    if (timers != sampler->timers)
+        switch_timers(sampler, timers);
 }
 
 void kernel_sampler_run(KernelSampler *sampler, int stop)
@@ -364,7 +428,7 @@ void kernel_sampler_run(KernelSampler *sampler, int stop)
     enum { IDLE_PER_LOOK = 10 };
     SampledProcess *target = sampler->target;
     uint64_t next_look = 0;
-    sampler->turns_counted_at = clock_ns();
+    sampler->counted_at = clock_ns();
     for (bool goes_on = true; goes_on;) {
         goes_on = pace_sleep(stop, pace_vary(LOOK_NS)) && !target->journal->write_errno;
         uint64_t started = clock_ns();
@@ -386,8 +450,7 @@ void kernel_sampler_close(KernelSampler *sampler)
     unmap_rings(sampler);
     for (size_t i = 0; i < sampler->rings.count; i++) {
         Ring *ring = &sampler->rings.items[i];
-        for (size_t k = 0; k < ring->thread_fds.count; k++)
-            close(ring->thread_fds.items[k]);
+        close_thread_timers(ring, 0, ring->thread_fds.count);
         ARRAY_FREE(ring->thread_fds);
         close(ring->fd);
     }

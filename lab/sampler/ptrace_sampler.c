@@ -115,7 +115,7 @@ static void sample_and_release(PtraceSampler *tracer, TargetThread *thread, int 
         thread->is_seized = false;
         tracer->seized--;
     }
-    target_add_samples(target, thread, clock_ns(), due, 0);
+    target_add_samples(target, thread, clock_ns(), (TakenSamples){due, 1}, 0);
 }
 
 /* Only a peek: a signal that a thread stopped for then survives our death, and the exit of our own

@@ -93,16 +93,16 @@ static Slice prepare_stack(SampledProcess *target, const TargetThread *thread, u
 }
 
 void target_add_samples(SampledProcess *target, const TargetThread *thread, uint64_t time,
-                        uint64_t count, size_t kernel_frames)
+                        TakenSamples samples, size_t kernel_frames)
 {
-    if (!count)
+    if (!samples.count)
         return;
     Slice stack = prepare_stack(target, thread, time, &target->frames, kernel_frames);
     if (!target->is_behind)
         code_copies_add_sample(&target->copies, &target->mappings, target->frames.items,
                                target->frames.count);
-    for (; count > 0; count--) {
-        journal_number(target->journal, 1);
+    for (uint64_t i = 0; i < samples.count; i++) {
+        journal_number(target->journal, samples.intervals);
         journal_add(target->journal, ENTRY_CPU, thread->own_tid, time, stack);
     }
 }

@@ -57,7 +57,7 @@ typedef struct {
     Map thread_by_tid;
     size_t next_idle; /* idle threads are looked at in turns */
     uint64_t listed_at;
-    uint64_t turns; /* of all threads on a CPU, as far as looks have found them */
+    Usage usage; /* the turns and running time of all threads, as far as looks have found them */
     int last_kept_fd;
     bool samples_by_stopping; /* so that time which no stop stood for is lost */
     bool misses_kernel;       /* so that time there is only counted */
@@ -72,9 +72,15 @@ bool target_is_readable(
     const SampledProcess *target); /* its memory, and where its threads are blocked */
 /* Of a thread that stands still. The result is in `frames`. */
 void target_unwind_live(SampledProcess *target, Registers registers);
+
+typedef struct {
+    uint64_t count;
+    uint64_t intervals; /* that each stands for */
+} TakenSamples;
+
 /* Their stack is `frames`, whose first `kernel_frames` are the kernel's. */
 void target_add_samples(SampledProcess *target, const TargetThread *thread, uint64_t time,
-                        uint64_t count, size_t kernel_frames);
+                        TakenSamples samples, size_t kernel_frames);
 void target_add_wait(SampledProcess *target, const TargetThread *thread, uint64_t time);
 void target_add_lost(SampledProcess *target, uint32_t own_tid,
                      uint64_t samples); /* 0 for any thread */

@@ -184,7 +184,7 @@ static void tell_kernel_time(SampledProcess *target, TargetThread *thread, uint6
     thread->kernel_time += count * SAMPLE_INTERVAL_NS;
     target->frames.count = 0;
     ARRAY_PUSH(target->frames, mappings_unseen_kernel_frame(&target->mappings, now));
-    target_add_samples(target, thread, now, count, 1);
+    target_add_samples(target, thread, now, (TakenSamples){count, 1}, 1);
 }
 
 /* The scheduler's figures are up to date only while the thread is blocked. */
@@ -266,7 +266,8 @@ static bool look_at(SampledProcess *target, TargetThread *thread)
     /* A long wait gets an entry of its own, or the work after it would seem spread over it. */
     if (has_run && thread->is_blocked && thread->looked_at - thread->told_at >= TELL_EVERY)
         tell_times(target, thread, thread->looked_at);
-    target->turns += usage.turns - MIN(thread->usage.turns, usage.turns);
+    target->usage.turns += usage.turns - MIN(thread->usage.turns, usage.turns);
+    target->usage.running += usage.running - MIN(thread->usage.running, usage.running);
     thread->usage = usage;
     thread->ran_at = has_run ? now : thread->ran_at;
     /* A thread is named as it starts, and seldom later. */

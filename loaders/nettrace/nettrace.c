@@ -158,7 +158,11 @@ static void finish(NettraceBuilder *builder, const Loading *loading)
     input->format_detail = builder->events.reader.version == 6 ? "NetTrace 6" : "NetTrace 4";
     input->quality = quality_of(builder, input, source_peek(loading->source, 1).len > 0);
     trace->has_times = trace->has_stacks = true;
-    measure_settle_periods(builder->cpu, UNIT_UNKNOWN);
+    if (trace->own_sampler) /* its weights are intervals */
+        builder->cpu->skipped_intervals =
+            measure_total(builder->cpu) - (double)builder->cpu->samples.count;
+    if (builder->cpu->skipped_intervals <= 0)
+        measure_settle_periods(builder->cpu, UNIT_UNKNOWN);
     trace->ranked =
         builder->cpu->samples.count || trace->own_sampler ? builder->cpu : builder->thread_time;
     trace->of_collect_linux = !trace->own_sampler && (builder->universal.mappings.count ||

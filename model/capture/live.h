@@ -88,7 +88,8 @@ typedef struct {
     Error sampler_refusals; /* why no better one is, and what would allow it; or empty */
     bool runtime_is_elsewhere, misses_kernel_time, misses_wait_stacks;
     uint64_t lost_samples;
-    bool whole; /* the file has its end tag */
+    uint64_t slow_samples; /* among `samples`: taken less often, so as not to slow the process */
+    bool whole;            /* the file has its end tag */
     bool heap_dumped;
     char kept_as[PATH_MAX]; /* where an incomplete trace is, if an earlier file kept the name */
     int write_errno;        /* with ENDING_UNWRITABLE */

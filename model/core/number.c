@@ -152,7 +152,9 @@ bool parse_duration(const char *text, int64_t *ns)
 Shown show_ratio(double ratio)
 {
     Shown shown = {"-"};
-    if (ratio >= 9999.5 || (ratio < 0.0095 && ratio > 0))
+    if (ratio >= 999.5 && ratio < 1e9)
+        return show_count(round(ratio));
+    if (ratio >= 1e9 || (ratio < 0.0095 && ratio > 0))
         snprintf(shown.text, sizeof shown.text, "%.1g", ratio);
     else if (!isnan(ratio))
         snprintf(shown.text, sizeof shown.text, "%.*f", ratio < 9.995 ? 2 : ratio < 99.95, ratio);

@@ -13,7 +13,7 @@ typedef struct {
 
 Shown show_count(double count);    /* 1,979; 12.5 when it is not whole */
 Shown show_share(double fraction); /* 12.4%; never 0.0% or 100.0% unless it is exactly so */
-Shown show_ratio(double ratio);    /* 1.03, 12.5, 0.004 */
+Shown show_ratio(double ratio);    /* 1.03, 12.5, 31,250, 0.004 */
 Shown show_limit(double fraction); /* 3.0%, 0.04%: a share that a user gave, never rounded */
 Shown show_duration(double ns);    /* 412 ms */
 Shown show_bytes(double bytes);    /* 2.6 MB */

@@ -137,7 +137,7 @@ static void add_ranked_samples(Collector *collector)
                        sample.time,
                        sample.time,
                        sample.weight * scale,
-                       per_sample * scale};
+                       (trace->own_sampler ? sample.weight : per_sample) * scale};
         if (waits)
             piece.lump = lump_of_stay(thread, &piece);
         else if (collector->owners.stacks[sample.charged].mine == NO_ID)

@@ -105,6 +105,6 @@ double measure_total(const Measure *measure)
 double measure_sample_count(const Measure *measure)
 {
     if (measure->unit == UNIT_SAMPLE)
-        return measure_total(measure);
+        return measure_total(measure) - measure->skipped_intervals;
     return measure->aggregated ? NAN : (double)measure->samples.count;
 }

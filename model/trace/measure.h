@@ -37,13 +37,14 @@ typedef enum { TICK_OF_SMALL_OBJECTS, TICK_OF_LARGE_OBJECTS } TickHeap;
 
 typedef struct {
     MeasureKind kind;
-    Unit unit;          /* of a weight */
-    const char *event;  /* what its samples count, when that is known and not time; or NULL */
-    Samples samples;    /* every sample's stack has at least one frame, if only a marker */
-    int64_t interval;   /* between samples; 0 when unknown */
-    bool aggregated;    /* a record sums several samples */
-    bool is_ranked_too; /* a counter whose samples are also the trace's ranked ones */
-    const char *doubt;  /* why its self shares prove nothing, and what to do; or NULL */
+    Unit unit;                /* of a weight */
+    const char *event;        /* what its samples count, when that is known and not time; or NULL */
+    Samples samples;          /* every sample's stack has at least one frame, if only a marker */
+    int64_t interval;         /* between samples; 0 when unknown */
+    double skipped_intervals; /* in the weights of samples that were taken less often */
+    bool aggregated;          /* a record sums several samples */
+    bool is_ranked_too;       /* a counter whose samples are also the trace's ranked ones */
+    const char *doubt;        /* why its self shares prove nothing, and what to do; or NULL */
 } Measure;
 
 const char *unit_name(Unit unit); /* in the singular */

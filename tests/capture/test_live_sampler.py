@@ -42,8 +42,9 @@ class SamplerTest(CaptureTest):
         return process
 
     def threads(self, *options):
+        """Of several with one name, the busiest."""
         return {row["name"].partition(", thread ")[2].partition(" ")[2]: row
-                for row in report("cost", self.trace, "--threads", "--top", 0, *options)["rows"]}
+                for row in reversed(report("cost", self.trace, "--threads", "--top", 0, *options)["rows"])}
 
 
 class Stacks(SamplerTest):
@@ -203,6 +204,17 @@ class Reach(SamplerTest):
                 self.finish(self.start([clrlens, "collect", "--format", "json", "-o", self.trace, "--sampler", sampler, "--",
                                         "dotnet", program, "zeros", 1], stderr=subprocess.PIPE, **options))
                 self.assertGreater(weight(stacks(self.trace), frame), 0.5 * self.threads()["dotnet"]["running_ms"])
+
+    def test_without_root_threads_that_switch_often_keep_their_time_and_shares(self):
+        """Whether that takes slow timers depends on the machine."""
+        clrlens, program, options = without_root(self.folder, self.program)
+        summary = self.finish(self.start([clrlens, "collect", "--format", "json", "-o", self.trace, "--sampler", "kernel", "--", "taskset",
+                                          "--cpu-list", min(os.sched_getaffinity(0)), "dotnet", program, "turns", 6], stderr=subprocess.PIPE, **options))
+        found = stacks(self.trace)
+        self.assertEqual(sum(found.values()), summary["samples"] + 9 * summary["slow_samples"] + summary["lost_samples"])
+        sampled_share = sum(found.values()) / sum(row["running_ms"] or 0 for row in self.threads().values())
+        self.assertTrue(0.5 < sampled_share < 1.25, sampled_share)  # a thread's timer misses the switches themselves
+        self.assertAlmostEqual(weight(found, "Main", "Half") / weight(found, "Half"), 0.75, delta=0.2)
 
     def test_the_child_of_a_wrapper(self):
         self.collect("--name", "Sampled", "--", "sh", "-c", 'sleep 0.1; dotnet "$0" mixed 0.4; true', self.program)

@@ -48,6 +48,15 @@ class SamplerEvents(FileTest):
         self.assertAlmostEqual(self.cost(Recording().wait(500, 400), "--waits", "--to", "200ms")["summary"]["total"], 100)
         self.assertEqual(self.cost(Recording(is_own=False).cpu(1, FUNCTION).wait(500, 400), "--waits")["rows"], [])
 
+    def test_a_sample_of_a_slow_timer_stands_for_several_intervals(self):
+        for values, total in [([1, 10, 10], 21), ([10, 10], 20)]:
+            recording = Recording()
+            for time, value in enumerate(values):
+                recording.event("Universal.Events", 1, time + 1, varint(value), stack=[FUNCTION], thread=WORKER, name="cpu")
+            document = self.cost(recording)
+            self.assertEqual((document["summary"]["total"], document["summary"]["unit"], document["inputs"][0]["samples"]),
+                             (total, "sample", len(values)))
+
     def test_a_stripped_library_is_one_known_frame_and_lost_samples_are_unknown(self):
         recording = Recording().cpu(1, LIBRARY + 1, LIBRARY + 9, FUNCTION)
         document = self.cost(recording.event(OWN, 3, 2, varint(3), thread=0, name="LostSamples"), "--tree", "--depth", 5)

@@ -33,6 +33,7 @@ static void numbers_are_shown_for_people(void **state)
     assert_string_equal(show_count(1234567).text, "1,234,567");
     assert_string_equal(show_count(-1000).text, "-1,000");
     assert_string_equal(show_count(12.5).text, "12.5");
+    assert_string_equal(show_ratio(33971.6).text, "33,972");
     assert_string_equal(show_duration(999.6e6).text, "1.00 s");
     assert_string_equal(show_duration(41.2e6).text, "41.2 ms");
     assert_string_equal(show_bytes(812).text, "812 B");

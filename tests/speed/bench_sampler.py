@@ -54,12 +54,13 @@ def self_shares(trace: Path) -> Counter:
     return shares
 
 
-def by_perf(pid: int, folder: Path) -> tuple[Counter, Counter]:
+def by_perf(pid: int, folder: Path, *scope: str) -> tuple[Counter, Counter]:
     """With the kernel's functions, and with their time given to the code that entered the kernel."""
     data, whole, folded = folder / "perf.data", folder / "whole.txt", folder / "folded.txt"
-    subprocess.run(["perf", "record", "-q", "-N", "-g", "-e", "cpu-clock", "-F", "999", "-p", str(pid), "-o", data,
+    subprocess.run(["perf", "record", "-q", "-N", "-g", "-e", "cpu-clock", "-F", "999", *scope, "-o", data,
                     "--", "sleep", str(SECONDS)], check=True)
-    text = subprocess.run(["perf", "script", "-f", "--no-inline", "-i", data], check=True, capture_output=True).stdout
+    text = subprocess.run(["perf", "script", "-f", "--no-inline", "--pid", str(pid), "-i", data], check=True,
+                          capture_output=True).stdout
     whole.write_bytes(text)
     folded.write_bytes(re.sub(rb"(?m)^\tffff[0-9a-f]{12} .*\n", b"", text))
     return self_shares(whole), self_shares(folded)
@@ -75,26 +76,28 @@ def by_clrlens(pid: int, folder: Path, sampler: str, clrlens: Path = CLRLENS, se
 
 
 def print_overlaps(name: str, pid: int, folder: Path, clrlens: Path = CLRLENS, **options: object) -> None:
-    """All recordings are of one process, in turns, so that the JIT's choices are the same."""
+    """All recordings are of one process, in turns, so that the JIT's choices are the same. The reference is `perf -a`,
+    since the timers of `perf -p` add time to each thread switch."""
     time.sleep(1)
     by_clrlens(pid, folder, "kernel", clrlens, WARMUP, "default", **options)  # a first session makes the runtime compile code
-    first = by_perf(pid, folder)
+    first = by_perf(pid, folder, "-a")
     kernel, ptrace = (by_clrlens(pid, folder, sampler, clrlens, **options) for sampler in ("kernel", "ptrace"))
     usual = by_clrlens(pid, folder, "kernel", clrlens, profile="default", **options)
-    second = by_perf(pid, folder)
+    second = by_perf(pid, folder, "-a")
+    of_threads, _ = by_perf(pid, folder, "-p", str(pid))
     runtime = by_clrlens(pid, folder, "runtime", clrlens, 2, **options)
 
     def with_perf(shares: Counter, form: int) -> float:
         return statistics.mean(sum((shares & perf[form]).values()) for perf in (first, second))
-    overlaps = [sum((first[0] & second[0]).values()), with_perf(kernel, 0), with_perf(usual, 0),
+    overlaps = [sum((first[0] & second[0]).values()), with_perf(of_threads, 0), with_perf(kernel, 0), with_perf(usual, 0),
                 sum((first[1] & second[1]).values()), with_perf(ptrace, 1), with_perf(runtime, 1)]
     print(f"| {name} | " + " | ".join(f"{overlap:.1%}" for overlap in overlaps) + " |", flush=True)
 
 
 def overlap(folder: Path) -> None:
     sampled, orders, web = map(dotnet.build, ("tests/dotnet/Sampled", "samples/workloads/JsonOrders", "tests/dotnet/StockWeb"))
-    print("| Overlap with perf | perf again | kernel | kernel, default events | perf again, no kernel frames | ptrace | runtime |"
-          "\n|---|--:|--:|--:|--:|--:|--:|")
+    print("| Overlap with perf -a | perf -a again | perf -p | kernel | kernel, default events | perf -a again, no kernel frames "
+          "| ptrace | runtime |\n|---|--:|--:|--:|--:|--:|--:|--:|")
     with running(["dotnet", sampled, "mixed", 600], FOR_PERF) as target:
         print_overlaps("Finely mixed methods", target.pid, folder)
     clrlens, program, options = without_root(folder, sampled)
@@ -107,19 +110,21 @@ def overlap(folder: Path) -> None:
         print_overlaps("ASP.NET Core service", server.pid, folder)
 
 
-def print_slowdowns(name: str, pid: int, folder: Path, rate: Callable[[], float]) -> None:
+def print_slowdowns(name: str, pid: int, folder: Path, rate: Callable[[], float], clrlens: Path, user: dict) -> None:
     """Each recorder's window lies between two without one, since the machine's speed drifts."""
     trace = folder / "timed.nettrace"
-    recorders = [[CLRLENS, "collect", "--pid", pid, "--sampler", sampler, "--profile", profile, "-o", trace]
-                 for sampler, profile in [("kernel", "cpu"), ("ptrace", "cpu"), ("kernel", "default")]]
-    recorders.append(["perf", "record", "-q", "-N", "-B", "-g", "-e", "cpu-clock", "-F", 999, "-p", pid, "-o", trace])
-    recorders.append([dotnet_trace(), "collect", "--process-id", pid, "-o", trace])
+
+    def collect(sampler: str, profile: str = "cpu") -> list[object]:
+        return [clrlens, "collect", "--pid", pid, "--sampler", sampler, "--profile", profile, "-o", trace]
+    perf = ["perf", "record", "-q", "-N", "-B", "-g", "-e", "cpu-clock", "-F", 999, "-o", trace]
+    recorders = [(collect("kernel"), {}), (collect("kernel"), user), (collect("ptrace"), {}), (collect("kernel", "default"), {}),
+                 ([*perf, "-a"], {}), ([*perf, "-p", pid], {}), ([dotnet_trace(), "collect", "--process-id", pid, "-o", trace], {})]
     slowdowns: list[list[float]] = [[] for _ in recorders]
     before = rate()
     for _ in range(ROUNDS):
-        for command, found in zip(recorders, slowdowns):
+        for (command, options), found in zip(recorders, slowdowns):
             trace.unlink(missing_ok=True)
-            with running(command, stop=signal.SIGINT, stderr=subprocess.DEVNULL) as recorder:
+            with running(command, stop=signal.SIGINT, stderr=subprocess.DEVNULL, **options) as recorder:
                 while not any(folder.glob("timed.nettrace*")):
                     assert recorder.poll() is None, command
                     time.sleep(0.01)
@@ -148,15 +153,19 @@ def requests_per_second(command: list[str]) -> float:
 
 def slowdown(folder: Path) -> None:
     sampled, web = map(dotnet.build, ("tests/dotnet/Sampled", "tests/dotnet/StockWeb"))
-    print("\n| Slowdown: median (quartiles) | kernel | ptrace | kernel, default events | perf | dotnet-trace |\n|---|--:|--:|--:|--:|--:|")
-    with running(["dotnet", sampled, "json", 600, "ask"]) as target:
+    print("\n| Slowdown: median (quartiles) | kernel | kernel, no root | ptrace | kernel, default events | perf -a | perf -p "
+          "| dotnet-trace |\n|---|--:|--:|--:|--:|--:|--:|--:|")
+    clrlens, program, user = without_root(folder, sampled)
+    with running(["dotnet", program, "json", 600, "ask"], **user) as target:
         target.stdout.readline()
         time.sleep(WARMUP)
-        print_slowdowns("JSON on one thread", target.pid, folder, lambda: rounds_per_second(target))
-    with running(["dotnet", web], cwd=web.parent) as server:
+        print_slowdowns("JSON on one thread", target.pid, folder, lambda: rounds_per_second(target), clrlens, user)
+    clrlens, program, user = without_root(folder, web)
+    with running(["dotnet", program], **{**user, "cwd": program.parent}) as server:
         load = load_command(server)
         requests_per_second(load(2 * WARMUP))
-        print_slowdowns("ASP.NET Core service, every core busy", server.pid, folder, lambda: requests_per_second(load(3 * WINDOW)))
+        print_slowdowns("ASP.NET Core service, every core busy", server.pid, folder,
+                        lambda: requests_per_second(load(3 * WINDOW)), clrlens, user)
 
 
 if __name__ == "__main__":

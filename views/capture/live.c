@@ -114,6 +114,7 @@ static void describe_sampling(Page *page, const CaptureStatus *status)
     page_add_fact(page, "sampler_note", cell_text(*refusals ? refusals : NULL));
     page_add_fact(page, "samples", cell_count(status->samples));
     page_add_fact(page, "lost_samples", is_own ? cell_count(status->lost_samples) : UNKNOWN_CELL);
+    page_add_fact(page, "slow_samples", is_own ? cell_count(status->slow_samples) : UNKNOWN_CELL);
     if (is_own)
         lines_add(&page->headline, TONE_PLAIN, "Took %s with %s, and lost %s%s",
                   show_counted((double)status->samples, "CPU sample").text,
@@ -124,6 +125,10 @@ static void describe_sampling(Page *page, const CaptureStatus *status)
         lines_add(&page->headline, TONE_DOUBT,
                   "Took %s with the runtime's sampler, which often misses the running method",
                   show_counted((double)status->samples, "sample").text);
+    if (status->slow_samples)
+        lines_add(&page->headline, TONE_QUIET,
+                  "While threads switched very often, samples were taken every 10 ms instead of 1 "
+                  "ms, so as not to slow them; run as root for more samples");
     if (*refusals && status->sampler == SAMPLE_BY_RUNTIME && !status->runtime_is_elsewhere)
         page_warn(page, "collect.runtime-sampler", "only the runtime's sampler could be used: %s",
                   refusals);
