@@ -63,10 +63,12 @@ class Elf(FileTest):
         self.assertEqual({row["line"] for row in report("native", trace, "--function", "work")["rows"]}, {None})
 
     def test_two_builds(self):
-        rows = report("native", self.trace(), "--base", self.trace(self.other, self.other, "old.nettrace"),
-                      "--function", "leaf", "--against", "base")["rows"]
-        self.assertEqual([(row["change"], row["text"].split()[-1]) for row in rows if row["change"] != "both"],
-                         [("removed", "0x4567"), ("added", "0x1235")])
+        address = report("native", self.trace(), "--function", "leaf")["summary"]["rva"]
+        for function in ("leaf", hex(address)):
+            rows = report("native", self.trace(), "--base", self.trace(self.other, self.other, "old.nettrace"),
+                          "--function", function, "--against", "base")["rows"]
+            self.assertEqual([(row["change"], row["text"].split()[-1]) for row in rows if row["change"] != "both"],
+                             [("removed", "0x4567"), ("added", "0x1235")])
         self.assertRefused(run("native", self.trace(), "--function", "leaf", "--against", "base"), "--base")
 
 

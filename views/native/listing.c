@@ -70,9 +70,13 @@ static bool find_by_address(Page *page, uint64_t address, FunctionCost *found, E
     uint64_t rva = address - (address >= image->base ? image->base : 0);
     found->module = image->name;
     found->function = rva < NO_ID ? native_function_at_rva(image->module, (uint32_t)rva) : NO_ID;
-    return found->function != NO_ID ||
-           error_set(error, "no function of %s holds 0x%llx; `clrlens symbols --sizes` lists them",
-                     names_text(native->names, image->name), (unsigned long long)address);
+    if (found->function == NO_ID)
+        return error_set(error,
+                         "no function of %s holds 0x%llx; `clrlens symbols --sizes` lists them",
+                         names_text(native->names, image->name), (unsigned long long)address);
+    const NativeFunction *function = image->module->function(image->module, found->function);
+    found->name = function->managed ? function->managed : function->name;
+    return true;
 }
 
 /* Sampled functions come first, then the hosts of inlined ones, and then all that have symbols. */
