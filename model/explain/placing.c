@@ -96,11 +96,29 @@ static void weigh_frames(CostTable *table, const MethodCost *cost, const MethodC
     }
 }
 
+typedef struct {
+    CandidateId method;
+    double by_kind[SIDE_COUNT][CODE_KIND_COUNT];
+} KindTimes;
+
+/* Warm-up code is several times slower, so it can have most of the time and little of the work.
+ * A side with a quarter of its time in better code than the other side ever got ran as that. */
+static void look_past_warm_up(Presence *sides, const KindTimes *times)
+{
+    if (code_kind_rank(sides[SIDE_BASE].ran_as) != code_kind_rank(sides[SIDE_SUBJECT].ran_as) ||
+        code_kind_may_inline(sides[SIDE_BASE].ran_as))
+        return;
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        CodeKind best = sides[side].best_kind;
+        const double *by_kind = times->by_kind[side];
+        if (code_kind_rank(best) > code_kind_rank(sides[!side].best_kind) &&
+            3 * by_kind[best] >= by_kind[sides[side].ran_as])
+            sides[side].ran_as = best;
+    }
+}
+
 static void find_kinds_that_ran(CostTable *table)
 {
-    typedef struct {
-        double by_kind[SIDE_COUNT][CODE_KIND_COUNT];
-    } KindTimes;
     ARRAY(KindTimes) times = {0};
     Map by_method = {0};
     for (size_t id = 0; id < table->candidates.list.count; id++)
@@ -114,7 +132,7 @@ static void find_kinds_that_ran(CostTable *table)
         uint32_t *index = map_slot(&by_method, cost->leaf);
         if (*index >= times.count) {
             *index = (uint32_t)times.count;
-            ARRAY_PUSH(times, (KindTimes){0});
+            ARRAY_PUSH(times, (KindTimes){.method = cost->leaf});
         }
         Presence *presence = &table_method(table, cost->leaf)->sides[cost->side];
         double *by_kind = times.items[*index].by_kind[cost->side];
@@ -123,6 +141,8 @@ static void find_kinds_that_ran(CostTable *table)
         if (by_kind[cost->kind] > by_kind[presence->ran_as])
             presence->ran_as = cost->kind;
     }
+    for (size_t i = 0; i < times.count; i++)
+        look_past_warm_up(table_method(table, times.items[i].method)->sides, &times.items[i]);
     map_free(&by_method);
     ARRAY_FREE(times);
 }

@@ -300,6 +300,12 @@ class Causes(ExplainTest):
         document = self.explain(Build().compiled("Parse", nt.TIER0).work(self.BEFORE), self.AFTER)
         self.assertEqual(short(document, "cause"), [("Parse", "work")])
 
+    def test_a_lost_tier_is_the_cause_although_warm_up_had_most_of_the_baselines_time(self):
+        old = Build().compiled("Parse", nt.TIER0).work({"Main;Parse": 120})
+        old = old.compiled("Parse", time=old.now - 0.5).work({"Main;Parse": 100, **STEADY})
+        new = Build().compiled("Parse", nt.TIER0).work({"Main;Parse": 800, **STEADY})
+        self.assertEqual(short(self.explain(old, new), "cause"), [("Parse", "tier")])
+
     def test_a_tier_covers_only_the_time_in_its_own_code(self):
         def handler(flags, count):
             return Build().compiled("Handle", flags).work({"Main;Handle": 5, "Main;Handle;System.Regex.Scan": count, **STEADY})
